@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"huddle/internal/bridge"
 	"huddle/internal/store"
 	"huddle/internal/team"
 	"huddle/internal/testbed/hubtest"
@@ -124,4 +125,27 @@ func TestFormat1OpensWhole(t *testing.T) {
 			t.Errorf("alice is not told %q:\n%s", part, said)
 		}
 	}
+}
+
+func TestFormat2OpensWhole(t *testing.T) {
+	t.Parallel()
+	script, err := os.ReadFile("testdata/format2.sql")
+	check(t, err)
+	path := newPath(t)
+	hubtest.Exec(t, path, string(script))
+	s := open(t, path)
+	loaded, saved, err := s.Load(t.Context(), "shop", team.Options{})
+	check(t, err)
+	if notes, tickets := loaded.Status(epoch().Add(time.Minute)).Notes, len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
+		t.Errorf("the snapshot ends at %d of %d events, with %d notes and %d tickets; want it, a tail, and two of each", saved, loaded.Seq(), notes, tickets)
+	}
+	page, err := s.Tasks(t.Context(), "", bridge.Query{Team: "shop", Limit: 10})
+	if err != nil || len(page.Tasks) != 1 || page.Tasks[0].State != bridge.Completed {
+		t.Fatalf("tasks = %+v, %v; want one that is completed", page, err)
+	}
+	events, err := s.TaskEvents(t.Context(), page.Tasks[0].ID, 0)
+	if err != nil || len(events) != 5 || events[0].Prompt[0].Text != "hello, 円" {
+		t.Errorf("its events = %+v, %v; want five, from its prompt on", events, err)
+	}
+	check(t, s.AddToken(t.Context(), store.Token{Name: "alice", Team: "shop", Hash: []byte{1}}))
 }

@@ -25,6 +25,8 @@ type Store struct {
 	writer *sql.DB // a single connection
 	reader *sql.DB
 	insert *sql.Stmt
+
+	tokenNews news
 }
 
 // Open opens the database at path, creating or migrating it as need be. A
