@@ -5,9 +5,17 @@ import (
 	"slices"
 )
 
-// Bearing says how much a document bears on a topic: the weighted part of the
-// topic that it covers, up to 1; or 0 if what they share could well be chance.
-func (x *Index[D]) Bearing(doc, topic Terms) float64 {
+// A Bearing says how much a document bears on a topic.
+type Bearing struct {
+	Covered float64 // the weighted part of the topic that the document covers, up to 1
+	Needed  float64 // what it must cover, given the sort of terms shared, not to be chance
+}
+
+// Holds reports whether the document bears on the topic.
+func (b Bearing) Holds() bool { return b.Covered >= b.Needed }
+
+// Bearing weighs a document against a topic.
+func (x *Index[D]) Bearing(doc, topic Terms) Bearing {
 	const (
 		enoughOfSeveral  = 0.25
 		enoughOfOne      = 0.45
@@ -16,18 +24,18 @@ func (x *Index[D]) Bearing(doc, topic Terms) float64 {
 	)
 	both, size, shared := x.share(topic, doc, 1)
 	if len(shared) == 0 {
-		return 0
+		return Bearing{0, enoughOfOne}
 	}
-	telling := len(slices.DeleteFunc(shared, Term.isCommon))
-	covered := both / size * focus(doc)
-	switch {
-	case covered >= enoughOfOne,
-		covered >= enoughOfSeveral && telling > 1,
-		covered >= enoughOfDecision && telling > 0 && slices.ContainsFunc(doc, Term.isDecision),
-		telling >= enoughTerms && 3*len(shared) >= len(doc):
-		return covered
+	b := Bearing{both / size * focus(doc), enoughOfOne}
+	switch telling := len(slices.DeleteFunc(shared, Term.isCommon)); {
+	case telling >= enoughTerms && 3*len(shared) >= len(doc):
+		b.Needed = min(enoughOfSeveral, b.Covered*(enoughTerms/float64(telling)))
+	case telling > 1:
+		b.Needed = enoughOfSeveral
+	case telling > 0 && slices.ContainsFunc(doc, Term.isDecision):
+		b.Needed = enoughOfDecision
 	}
-	return 0
+	return b
 }
 
 // Rare reports whether few enough documents hold one of the terms for a mention

@@ -49,9 +49,9 @@ func (a *Analyzer) Work(text string) Work {
 	return w
 }
 
-// sameWorkCosine is the least similarity at which two descriptions are taken
+// SameWorkCosine is the least similarity at which two descriptions are taken
 // for the same work.
-const sameWorkCosine = 0.6
+const SameWorkCosine = 0.6
 
 // SameWork reports whether a and b describe the same work, weighing each term
 // by its rarity in the index.
@@ -65,7 +65,14 @@ func (x *Index[D]) SameWork(a, b Work) bool {
 	if len(shared) < 2 {
 		return len(shared) == 1 && len(p) == 1 && len(q) == 1
 	}
-	return both/math.Sqrt(sizeP*sizeQ) >= sameWorkCosine && !siblings(a, b, p, q)
+	return both/math.Sqrt(sizeP*sizeQ) >= SameWorkCosine && !siblings(a, b, p, q)
+}
+
+// Cosine is the similarity of two descriptions' terms, from 0 to 1.
+func (x *Index[D]) Cosine(a, b Work) float64 {
+	both, sizeA, _ := x.share(a.Terms, b.Terms, 2)
+	_, sizeB, _ := x.share(b.Terms, nil, 2)
+	return both / max(math.Sqrt(sizeA*sizeB), 1)
 }
 
 func (w Work) shares(c craft) bool { return c == building || slices.Contains(w.crafts, c) }

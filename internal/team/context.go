@@ -8,14 +8,16 @@ import (
 	"huddle/internal/target"
 )
 
+// noteCandidates is how many notes that share words with some work are weighed against it.
+const noteCandidates = 24
+
 // handOver gives an agent the earlier notes that bear on some work: the latest
 // about its targets, and the best of those that match its words. Notes that it
 // has already had keep their places, so older ones do not trickle in later.
 func (t *Team) handOver(a *agent, work match.Terms, tags []match.Terms, targets []target.Target) {
 	const (
-		byTarget   = 8
-		byWords    = 3
-		candidates = 24
+		byTarget = 8
+		byWords  = 3
 	)
 	for _, n := range t.notes.on(targets, byTarget) {
 		t.hand(a, n)
@@ -23,30 +25,32 @@ func (t *Team) handOver(a *agent, work match.Terms, tags []match.Terms, targets 
 	if len(work) == 0 {
 		return
 	}
-	unrelated := func(n *note) bool { return t.bearing(n.topic, work, tags) == 0 }
-	for _, n := range firstN(slices.DeleteFunc(t.notes.byWords.Search(work, candidates), unrelated), byWords) {
+	unrelated := func(n *note) bool { return !t.bearing(n.topic, work, tags).Holds() }
+	for _, n := range firstN(slices.DeleteFunc(t.notes.byWords.Search(work, noteCandidates), unrelated), byWords) {
 		t.hand(a, n)
 	}
 }
 
 func (t *Team) hand(a *agent, n *note) {
-	if own := n.author == a.Name && n.seq > a.Began; !own && !a.Heard[n.id] {
+	if !a.knows(n) {
 		t.raise(a, Alert{Kind: Context, With: []Name{n.author}, ID: n.id})
 	}
 }
 
-// bearing says how much a topic bears on work with the given terms and domain
-// tags: from 0, not at all, to 1.
-func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms) float64 {
+// knows reports whether the agent wrote a note, or has been handed it.
+func (a *agent) knows(n *note) bool { return n.author == a.Name && n.seq > a.Began || a.Heard[n.id] }
+
+// bearing says how much a topic bears on work with the given terms and domain tags.
+func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms) match.Bearing {
 	const byTag = 0.4
-	if slices.ContainsFunc(p.tags, work.HasAll) {
-		return 1
+	b := t.notes.byWords.Bearing(p.terms, work)
+	switch {
+	case slices.ContainsFunc(p.tags, work.HasAll):
+		b.Covered = 1
+	case slices.ContainsFunc(tags, func(tag match.Terms) bool { return p.terms.HasAll(tag) && t.notes.byWords.Rare(tag) }):
+		b.Covered, b.Needed = max(b.Covered, byTag), min(b.Needed, byTag)
 	}
-	score := t.notes.byWords.Bearing(p.terms, work)
-	if slices.ContainsFunc(tags, func(tag match.Terms) bool { return p.terms.HasAll(tag) && t.notes.byWords.Rare(tag) }) {
-		return max(score, byTag)
-	}
-	return score
+	return b
 }
 
 // concerned returns the live agents that a topic bears on, the most concerned
@@ -59,8 +63,8 @@ func (t *Team) concerned(p topic) []*agent {
 	)
 	scores := make(map[*agent]float64)
 	for _, a := range t.intents.Search(p.terms, candidates) {
-		if score := t.bearing(p, a.topic, a.tags); score > 0 {
-			scores[a] = score
+		if b := t.bearing(p, a.topic, a.tags); b.Holds() {
+			scores[a] = b.Covered
 		}
 	}
 	horizon := t.horizon()
