@@ -63,8 +63,9 @@ func (h *Hub) Identify(ctx context.Context, teamName string, who team.Who) (know
 
 // A LogQuery selects from a team's log.
 type LogQuery struct {
-	All    bool // start at the beginning, rather than with the last [RecentEvents]
-	Follow bool // go on with events as they are stored
+	All    bool     // start at the beginning, rather than with the last [RecentEvents]
+	After  team.Seq // with All, start after this event
+	Follow bool     // go on with events as they are stored
 }
 
 // RecentEvents is how much of the log is shown by default.
@@ -79,7 +80,7 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		return err
 	}
 	var (
-		seq       team.Seq
+		seq       = q.After
 		_, erased = r.watch()
 	)
 	for recent := !q.All; ; recent = false {
