@@ -73,7 +73,8 @@ func Run(ctx context.Context, opts Options) error {
 		Logger:   opts.Logger,
 		OnCommit: notifier.Observe,
 	})
-	d := &daemon{Options: opts, lock: lock, hub: h, station: station.New(h, opts.Home, opts.Config, opts.Logger), notifier: notifier}
+	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier}
+	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
 	if err = d.openBridge(ctx, db); err == nil {
 		err = d.serve(ctx)
 		d.gateway.Close()
@@ -111,6 +112,7 @@ type daemon struct {
 	Options
 	lock     *flock.Flock
 	hub      *hub.Hub
+	teams    *switchboard
 	station  *station.Station
 	notifier *notify.Notifier
 	gateway  *bridge.Gateway
@@ -144,18 +146,19 @@ func (d *daemon) serve(ctx context.Context) error {
 	g, ctx := errgroup.WithContext(ctx)
 	peers := a2a.New(d.gateway, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
 	defer peers.Close()
-	results := courier.New(d.gateway, d.hub.Call, d.Home.Path("owed"), d.Logger)
+	results := courier.New(d.gateway, d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
 	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.gateway, Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx)}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{
 		A2A: peers, Card: http.HandlerFunc(peers.ServeCard),
-		MCP: mcp.NewHandler(d.hub, askPeer), SSE: mcp.NewSSEHandler(ctx, d.hub, askPeer),
+		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
-			Hub: d.hub, Station: d.station, Bridge: d.gateway, Courier: results,
+			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Stopping: ctx,
-		}.Handler(),
+		}.Routes(),
+		Elsewhere: d.teams.elsewhere,
 	}
 	g.Go(func() error { return d.serveHTTP(ctx, local, routes.Local()) })
 	if tcp != nil {

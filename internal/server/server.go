@@ -2,25 +2,18 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"crypto/subtle"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"huddle/internal/member"
+	"huddle/internal/team"
 )
-
-// Routes are the adapters to serve.
-type Routes struct {
-	MCP http.Handler // at /mcp: the coordination tools and, if [Bridged], ask_peer
-	SSE http.Handler // at /sse: the same, on the older transport
-	API http.Handler // under /v1/: everything, for the owner
-
-	A2A  http.Handler // under /a2a/: the bridge, which runs peers
-	Card http.Handler // a peer's public card
-}
 
 // Tokens say who may do what over TCP.
 type Tokens struct {
@@ -30,40 +23,31 @@ type Tokens struct {
 	Open   bool   // the coordination tools need no token at all
 }
 
-// An access is a level of trust. Each includes those before it.
-type access int
-
-const (
-	anyone access = iota
-	coordinator
-	bridger
-	owner
-)
-
 // BridgeMember is who holds the bridge's token, and sees only the tasks asked for with it.
 const BridgeMember = "bridge-token"
 
-type memberKey struct{}
-
-// Member returns whose token the bridge's routes were called with: "" for the owner's.
+// Member returns whose tasks a request may see: "" for the owner's.
 func Member(ctx context.Context) string {
-	member, _ := ctx.Value(memberKey{}).(string)
-	return member
+	id := member.From(ctx)
+	if id.Standing == member.Bridger {
+		return BridgeMember
+	}
+	return id.Name
 }
 
 // Bridged reports whether a request was made with the right to call peers.
-func Bridged(ctx context.Context) bool { return ctx.Value(memberKey{}) != nil }
+func Bridged(ctx context.Context) bool { return member.From(ctx).Standing >= member.Bridger }
 
 // Local returns the handler for the local socket, whose folder's mode admits
 // only the owner.
 func (rt Routes) Local() http.Handler {
-	return rt.mux(func(*http.Request) access { return owner })
+	return rt.mux(func(*http.Request) member.Identity { return member.Identity{Standing: member.Owner} })
 }
 
 // Loopback returns the handler for a TCP listener on a loopback address. Any
 // program on the machine can reach that, and so can any page in a browser.
 func (rt Routes) Loopback(tokens Tokens) http.Handler {
-	mux := rt.mux(tokens.access)
+	mux := rt.mux(tokens.identify)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		host := url.URL{Host: r.Host}
 		switch origin := r.Header.Get("Origin"); {
@@ -77,53 +61,71 @@ func (rt Routes) Loopback(tokens Tokens) http.Handler {
 	})
 }
 
-func (rt Routes) mux(accessOf func(*http.Request) access) http.Handler {
+func (rt Routes) mux(identify func(*http.Request) member.Identity) http.Handler {
 	mux := http.NewServeMux()
-	route := func(pattern string, need access, h http.Handler) {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			switch has := accessOf(r); {
-			case has >= need && has == bridger:
-				h.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), memberKey{}, BridgeMember)))
-			case has == owner:
-				h.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), memberKey{}, "")))
-			case has >= need:
-				h.ServeHTTP(w, r)
-			case has == anyone || r.Header.Get("Authorization") == "":
-				w.Header().Set("WWW-Authenticate", `Bearer realm="huddle"`)
-				http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, as in the config that huddle serve prints or, for A2A, from the file bridge-token in the state folder", http.StatusUnauthorized)
-			case has == bridger:
-				http.Error(w, "this token is good for the bridge and the coordination tools only", http.StatusForbidden)
+	for _, route := range rt.Table() {
+		mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) {
+			id, named := identify(r), r.Header.Get(member.TeamHeader)
+			switch {
+			case id.Standing < route.Needs:
+				refuse(w, r, id)
+				return
+			case id.Standing != member.Member:
+				id.Team = cmp.Or(named, team.Default)
+			case named != "" && named != id.Team:
+				http.Error(w, "this token is good for the team "+id.Team+" only", http.StatusForbidden)
+				return
 			default:
-				http.Error(w, "this token is good for the coordination tools only", http.StatusForbidden)
+				r.Header.Set(member.TeamHeader, id.Team)
 			}
+			rt.dispatch(route, w, r.WithContext(member.With(r.Context(), id)))
 		})
 	}
-	route("GET /healthz", anyone, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") }))
-	route("/mcp", coordinator, rt.MCP)
-	route("/mcp/{$}", coordinator, rt.MCP)
-	route("/sse", coordinator, rt.SSE)
-	route("GET /.well-known/agent-card.json", anyone, rt.Card)
-	route("GET /a2a/{peer}/.well-known/agent-card.json", anyone, rt.Card)
-	route("/a2a/", bridger, rt.A2A)
-	route("/v1/", owner, rt.API)
-	route("/", coordinator, http.NotFoundHandler())
 	return mux
 }
 
-func (t Tokens) access(r *http.Request) access {
+func (rt Routes) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
+	id := member.From(r.Context())
+	if rt.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Standing == member.Member) {
+		switch h, err := rt.Elsewhere(r, id.Team); {
+		case err != nil:
+			Fail(w, err)
+			return
+		case h != nil:
+			route.Handler = h
+		}
+	}
+	route.Handler.ServeHTTP(w, r)
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
+	switch {
+	case id.Standing == member.Stranger || r.Header.Get("Authorization") == "":
+		w.Header().Set("WWW-Authenticate", `Bearer realm="huddle"`)
+		http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, as in the config that huddle serve prints or, for A2A, from the file bridge-token in the state folder", http.StatusUnauthorized)
+	case id.Standing == member.Member:
+		http.Error(w, "only the hub's owner can do that", http.StatusForbidden)
+	case id.Standing == member.Bridger:
+		http.Error(w, "this token is good for the bridge and the coordination tools only", http.StatusForbidden)
+	default:
+		http.Error(w, "this token is good for the coordination tools only", http.StatusForbidden)
+	}
+}
+
+func (t Tokens) identify(r *http.Request) member.Identity {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	is := func(want string) bool {
 		return strings.EqualFold(scheme, "Bearer") && want != "" && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(want)) == 1
 	}
 	switch {
 	case is(t.Owner):
-		return owner
+		return member.Identity{Standing: member.Owner}
 	case is(t.Bridge):
-		return bridger
+		return member.Identity{Standing: member.Bridger}
 	case is(t.MCP) || t.Open:
-		return coordinator
+		return member.Identity{Standing: member.Coordinator}
 	}
-	return anyone
+	return member.Identity{}
 }
 
 // IsLoopback reports whether a host name or address is this machine's own.

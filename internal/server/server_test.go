@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"huddle/internal/member"
 	"huddle/internal/server"
 )
 
@@ -23,7 +24,8 @@ func routes() server.Routes {
 		}
 		_, _ = io.WriteString(w, reached)
 	})
-	return server.Routes{MCP: adapter, SSE: adapter, API: adapter, A2A: adapter, Card: adapter}
+	api := []server.Route{{Pattern: "POST /v1/{any...}", Needs: member.Owner, Handler: adapter}}
+	return server.Routes{MCP: adapter, SSE: adapter, API: api, A2A: adapter, Card: adapter}
 }
 
 func tokens(open bool) server.Tokens {
@@ -84,7 +86,6 @@ func everyRoute() []route {
 		{"POST /v1/forget", api},
 		{"POST /v1/info", api},
 		{"POST /v1/stop", api},
-		{"GET /v1/yet-to-come", api},
 		{"POST /%761/stop", api},
 		{"GET /", unknown},
 		{"POST /healthz", unknown},

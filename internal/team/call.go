@@ -36,6 +36,7 @@ type Who struct {
 // A Profile is what is known of an agent's setting. In a call, a zero field
 // leaves what is known as it is.
 type Profile struct {
+	Member     string `json:"member,omitempty"` // whose token it calls with, as stamped by the adapter; "" for the owner
 	Client     string `json:"client,omitempty"`
 	Role       Name   `json:"role,omitempty"`       // an address for messages and tickets; it confers nothing
 	Repository string `json:"repository,omitempty"` // set if a station merges its checkouts

@@ -9,6 +9,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/courier"
 	"huddle/internal/fault"
+	"huddle/internal/server"
 )
 
 // The bridge's paths. Whoever can reach them is the owner, so the caller that a
@@ -56,42 +57,56 @@ type (
 
 	// An eventLine is one line of a task's events. The last has no event.
 	eventLine struct {
-		Event   *bridge.Event `json:"event,omitempty"`
-		Failure *failure      `json:"failure,omitempty"`
+		Event   *bridge.Event   `json:"event,omitempty"`
+		Failure *server.Failure `json:"failure,omitempty"`
 	}
 )
 
-func (s Service) handleBridge(mux *http.ServeMux) {
-	g := s.Bridge
-	handle(mux, pathPeers, func(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo, error) {
-		if err := s.FindPeers(); err != nil {
-			return nil, err
-		}
-		return g.Peers(ctx, by)
-	})
-	handle(mux, pathSubmit, func(ctx context.Context, r submitRequest) (bridge.Task, error) { return g.Submit(ctx, r.By, r.Request) })
-	handle(mux, pathTask, func(ctx context.Context, r taskRequest) (reply taskReply, err error) {
-		reply.Task, reply.Events, err = g.Task(ctx, r.By, r.ID)
-		return reply, err
-	})
-	handle(mux, pathTasks, func(ctx context.Context, r tasksRequest) (bridge.Page, error) { return g.Tasks(ctx, r.By, r.Query) })
-	handle(mux, pathPermit, func(ctx context.Context, r taskRequest) (none, error) {
-		return none{}, g.Permit(ctx, r.By, r.ID, r.Allow)
-	})
-	handle(mux, pathCancel, func(ctx context.Context, r taskRequest) (bridge.Task, error) { return g.Cancel(ctx, r.By, r.ID) })
-	handle(mux, pathForgetTask, func(ctx context.Context, r taskRequest) (none, error) { return none{}, g.Forget(ctx, r.By, r.ID) })
-	handle(mux, pathOwe, func(ctx context.Context, d courier.Debt) (none, error) { return none{}, s.Courier.Owe(ctx, d) })
-	handle(mux, pathDischarge, func(ctx context.Context, r dischargeRequest) (none, error) {
-		return none{}, s.Courier.Discharge(ctx, r.Debt, r.Events)
-	})
-	mux.HandleFunc("POST "+pathEvents, s.serveEvents)
+func (s Service) peers(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo, error) {
+	if err := s.FindPeers(); err != nil {
+		return nil, err
+	}
+	return s.Bridge.Peers(ctx, by)
+}
+
+func (s Service) submit(ctx context.Context, r submitRequest) (bridge.Task, error) {
+	return s.Bridge.Submit(ctx, r.By, r.Request)
+}
+
+func (s Service) task(ctx context.Context, r taskRequest) (reply taskReply, err error) {
+	reply.Task, reply.Events, err = s.Bridge.Task(ctx, r.By, r.ID)
+	return reply, err
+}
+
+func (s Service) tasks(ctx context.Context, r tasksRequest) (bridge.Page, error) {
+	return s.Bridge.Tasks(ctx, r.By, r.Query)
+}
+
+func (s Service) permit(ctx context.Context, r taskRequest) (none, error) {
+	return none{}, s.Bridge.Permit(ctx, r.By, r.ID, r.Allow)
+}
+
+func (s Service) cancel(ctx context.Context, r taskRequest) (bridge.Task, error) {
+	return s.Bridge.Cancel(ctx, r.By, r.ID)
+}
+
+func (s Service) forgetTask(ctx context.Context, r taskRequest) (none, error) {
+	return none{}, s.Bridge.Forget(ctx, r.By, r.ID)
+}
+
+func (s Service) owe(ctx context.Context, d courier.Debt) (none, error) {
+	return none{}, s.Courier.Owe(ctx, d)
+}
+
+func (s Service) discharge(ctx context.Context, r dischargeRequest) (none, error) {
+	return none{}, s.Courier.Discharge(ctx, r.Debt, r.Events)
 }
 
 // forgetTeam deletes a team's tasks and all else of it. It may have only the one or the other.
-func (s Service) forgetTeam(ctx context.Context, r teamRequest) (none, error) {
-	tasks, err := s.Bridge.ForgetTeam(ctx, r.Team)
+func (s Service) forgetTeam(ctx context.Context, _ none) (none, error) {
+	tasks, err := s.Bridge.ForgetTeam(ctx, teamOf(ctx))
 	if err == nil {
-		err = s.Hub.ForgetTeam(ctx, r.Team)
+		err = s.Hub.ForgetTeam(ctx, teamOf(ctx))
 	}
 	if tasks > 0 && fault.KindOf(err) == fault.NotFound {
 		err = nil
@@ -114,7 +129,7 @@ func (s Service) serveEvents(w http.ResponseWriter, r *http.Request) {
 	}
 	var last eventLine
 	if err != nil {
-		last.Failure = failureOf(err)
+		last.Failure = server.FailureOf(err)
 	}
 	_ = enc.Encode(last) // nobody is left to tell if this fails
 }
@@ -190,7 +205,7 @@ func (c *Client) Events(ctx context.Context, by bridge.Caller, id string, after 
 		case err != nil:
 			return lost(err)
 		case line.Failure != nil:
-			return line.Failure.err()
+			return line.Failure.Err()
 		case line.Event == nil:
 			return nil
 		}

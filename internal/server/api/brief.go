@@ -11,7 +11,7 @@ import (
 // NewBriefClient is [NewClient] for a process that makes a call or two and exits.
 // It keeps no connection, so it needs no closing.
 func NewBriefClient(dial func(context.Context) (net.Conn, error)) *Client {
-	return &Client{&http.Client{Transport: direct(dial)}}
+	return NewRemoteClient(localBase, direct(dial), "")
 }
 
 // direct makes each request on a connection of its own, on the caller's goroutine.

@@ -10,22 +10,46 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/member"
+	"huddle/internal/server"
 	"huddle/internal/station"
 	"huddle/internal/team"
 )
 
 // A Client calls a running hub. It is safe for concurrent use.
-type Client struct{ http *http.Client }
+type Client struct {
+	http        *http.Client
+	base, token string
+	team        string // that its requests name, if any
+}
+
+// localBase stands for a hub that is reached by a dialler, whatever the address.
+const localBase = "http://localhost"
 
 // NewClient returns a client that reaches the hub through dial.
 func NewClient(dial func(context.Context) (net.Conn, error)) *Client {
-	return &Client{&http.Client{Transport: &http.Transport{
+	return NewRemoteClient(localBase, &http.Transport{
 		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		DisableCompression: true,
-	}}}
+	}, "")
+}
+
+// NewRemoteClient returns a client of the hub at a base URL. A nil transport means
+// [http.DefaultTransport]. It follows no redirect, which would take the token along.
+func NewRemoteClient(base string, transport http.RoundTripper, token string) *Client {
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(base, "/"), token: token}
+}
+
+// of returns a client whose requests name a team.
+func (c *Client) of(teamName string) *Client {
+	named := *c
+	named.team = teamName
+	return &named
 }
 
 // Close releases the client's idle connections.
@@ -33,6 +57,9 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // Info describes the hub's process.
 func (c *Client) Info(ctx context.Context) (Info, error) { return ask[Info](ctx, c, pathInfo, none{}) }
+
+// Self says who the hub takes this client to be.
+func (c *Client) Self(ctx context.Context) (Self, error) { return ask[Self](ctx, c, pathSelf, none{}) }
 
 // Stop asks the hub to shut down, and does not wait for it to.
 func (c *Client) Stop(ctx context.Context) error {
@@ -46,32 +73,47 @@ func (c *Client) Call(ctx context.Context, teamName string, call team.Call) (tea
 	if call.ID == "" {
 		call.ID = rand.Text()[:12]
 	}
-	reply, err := ask[team.Reply](ctx, c, pathCall, callRequest{teamName, call})
+	reply, err := ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{call})
 	if errors.Is(err, errLost) && ctx.Err() == nil {
-		return ask[team.Reply](ctx, c, pathCall, callRequest{teamName, call})
+		return ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{call})
 	}
 	return reply, err
 }
 
 // Settle is [hub.Hub.Settle].
 func (c *Client) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	_, err := ask[none](ctx, c, pathSettle, settleRequest{teamName, r, carried})
+	_, err := ask[none](ctx, c.of(teamName), pathSettle, settleRequest{r, carried})
 	return err
+}
+
+// AwaitWake is [hub.Hub.AwaitWake].
+func (c *Client) AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error) {
+	return ask[bool](ctx, c.of(teamName), pathAwait, who)
+}
+
+// Survey is [hub.Hub.Survey].
+func (c *Client) Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error) {
+	return ask[[]team.Awaited](ctx, c.of(teamName), pathSurvey, s)
+}
+
+// Identify is [hub.Hub.Identify].
+func (c *Client) Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error) {
+	return ask[team.Who](ctx, c.of(teamName), pathIdentify, who)
 }
 
 // Status is [hub.Hub.Status].
 func (c *Client) Status(ctx context.Context, teamName string) (hub.Status, error) {
-	return ask[hub.Status](ctx, c, pathStatus, teamRequest{teamName})
+	return ask[hub.Status](ctx, c.of(teamName), pathStatus, none{})
 }
 
 // Tickets is [hub.Hub.Tickets].
 func (c *Client) Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error) {
-	return ask[[]team.Ticket](ctx, c, pathTickets, ticketsRequest{teamName, all})
+	return ask[[]team.Ticket](ctx, c.of(teamName), pathTickets, ticketsRequest{all})
 }
 
 // ForgetTeam is [hub.Hub.ForgetTeam].
 func (c *Client) ForgetTeam(ctx context.Context, teamName string) error {
-	_, err := ask[none](ctx, c, pathForget, teamRequest{teamName})
+	_, err := ask[none](ctx, c.of(teamName), pathForget, none{})
 	return err
 }
 
@@ -98,7 +140,7 @@ func (c *Client) Refresh(ctx context.Context) error {
 
 // Log is [hub.Hub.Log].
 func (c *Client) Log(ctx context.Context, teamName string, q hub.LogQuery, send func([]team.Event) error) error {
-	body, err := post(ctx, c, pathLog, logRequest{teamName, q})
+	body, err := post(ctx, c.of(teamName), pathLog, q)
 	if err != nil {
 		return err
 	}
@@ -109,7 +151,7 @@ func (c *Client) Log(ctx context.Context, teamName string, q hub.LogQuery, send 
 		case err != nil:
 			return lost(err)
 		case page.Failure != nil:
-			return page.Failure.err()
+			return page.Failure.Err()
 		case page.Done:
 			return nil
 		}
@@ -150,9 +192,18 @@ func post[In any](ctx context.Context, c *Client, path string, in In) (io.ReadCl
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://localhost"+path, bytes.NewReader(data))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, bytes.NewReader(data))
 	if err != nil {
 		return nil, err
+	}
+	if c.team != "" {
+		if err := team.CheckName(c.team); err != nil { // here, since a header cannot hold every string
+			return nil, err
+		}
+		req.Header.Set(member.TeamHeader, c.team)
+	}
+	if c.token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	resp, err := c.http.Do(req)
 	if err != nil {
@@ -162,9 +213,28 @@ func post[In any](ctx context.Context, c *Client, path string, in In) (io.ReadCl
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
-	var f failure
-	if json.NewDecoder(resp.Body).Decode(&f) != nil {
-		return nil, fault.New(fault.Internal, "the hub answered %s; if huddle was upgraded, run huddle stop", resp.Status)
+	return nil, refusal(resp)
+}
+
+// ErrBadToken is in the error of a request whose token the hub does not know.
+var ErrBadToken = errors.New("the hub does not know this token")
+
+// refusal returns the error that a response stands for. It may be from the guard,
+// or from a proxy in front of the hub.
+func refusal(resp *http.Response) error {
+	const longest = 64 << 10
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, longest)) // the status is enough
+	var f server.Failure
+	if json.Unmarshal(body, &f) == nil && f.Kind != "" {
+		return f.Err()
 	}
-	return nil, f.err()
+	switch resp.StatusCode {
+	case http.StatusUnauthorized:
+		return fault.New(fault.Refused, "%w: it may have been revoked; ask the hub's owner for another", ErrBadToken)
+	case http.StatusForbidden:
+		return fault.New(fault.Refused, "the hub refused: %.200q", bytes.TrimSpace(body))
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return fault.New(fault.Unavailable, "the hub answered %s: try again shortly", resp.Status)
+	}
+	return fault.New(fault.Internal, "the hub answered %s; if huddle was upgraded, run huddle stop", resp.Status)
 }

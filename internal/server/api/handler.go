@@ -11,6 +11,8 @@ import (
 	"huddle/internal/bridge/courier"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/member"
+	"huddle/internal/server"
 	"huddle/internal/station"
 	"huddle/internal/team"
 )
@@ -21,6 +23,7 @@ const maxBody = 16 << 20
 // A Service is what the API serves.
 type Service struct {
 	Hub     *hub.Hub
+	Teams   Teams // takes each call to wherever its team is
 	Station *station.Station
 	Bridge  *bridge.Gateway
 	Courier *courier.Courier
@@ -33,35 +36,76 @@ type Service struct {
 	Stopping context.Context
 }
 
-// Handler returns the API's handler. It checks no token.
-func (s Service) Handler() http.Handler {
-	mux := http.NewServeMux()
-	handle(mux, pathInfo, func(context.Context, none) (Info, error) { return s.Info, nil })
-	handle(mux, pathStop, func(context.Context, none) (none, error) { s.Stop(); return none{}, nil })
-	handle(mux, pathCall, func(ctx context.Context, r callRequest) (team.Reply, error) {
-		reply, err := s.Hub.Call(ctx, r.Team, r.Call)
-		return reply, errors.Join(err, s.returnIfGone(ctx, r.Team, reply.Receipt))
-	})
-	handle(mux, pathSettle, func(ctx context.Context, r settleRequest) (none, error) {
-		return none{}, s.Hub.Settle(ctx, r.Team, r.Receipt, r.Carried)
-	})
-	handle(mux, pathStatus, func(ctx context.Context, r teamRequest) (hub.Status, error) { return s.Hub.Status(ctx, r.Team) })
-	handle(mux, pathTickets, func(ctx context.Context, r ticketsRequest) ([]team.Ticket, error) {
-		return s.Hub.Tickets(ctx, r.Team, r.All)
-	})
-	handle(mux, pathForget, s.forgetTeam)
-	mux.HandleFunc("POST "+pathLog, s.serveLog)
+// Teams are what a station needs of a hub, and Identify.
+type Teams interface {
+	station.Hub
+	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
+}
 
-	handle(mux, pathHook, func(ctx context.Context, r station.HookRequest) (station.HookResponse, error) {
-		resp, err := s.Station.Hook(ctx, r)
-		return resp, errors.Join(err, s.returnIfGone(ctx, resp.Team, resp.Receipt))
-	})
-	handle(mux, pathWait, s.wait)
-	handle(mux, pathResolve, func(_ context.Context, h station.Hint) (team.Who, error) { return s.Station.Resolve(h), nil })
-	handle(mux, pathRefresh, func(ctx context.Context, _ none) (none, error) { return none{}, s.Station.Refresh(ctx) })
-	s.handleBridge(mux)
-	s.handleOffers(mux)
-	return mux
+func teamOf(ctx context.Context) string { return member.From(ctx).Team }
+
+func (s Service) info(context.Context, none) (Info, error) { return s.Info, nil }
+
+func (s Service) self(ctx context.Context, _ none) (Self, error) {
+	return Self{member.From(ctx), s.Info.Version}, nil
+}
+
+func (s Service) stop(context.Context, none) (none, error) {
+	s.Stop()
+	return none{}, nil
+}
+
+func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
+	r.Call.Who = member.From(ctx).Stamp(r.Call.Who)
+	reply, err := s.Teams.Call(ctx, teamOf(ctx), r.Call)
+	return reply, errors.Join(err, s.returnIfGone(ctx, teamOf(ctx), reply.Receipt))
+}
+
+func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
+	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
+}
+
+func (s Service) await(ctx context.Context, who team.Who) (bool, error) {
+	ctx, cancel := s.untilStopping(ctx)
+	defer cancel()
+	due, err := s.Teams.AwaitWake(ctx, teamOf(ctx), member.From(ctx).Stamp(who))
+	if ctx.Err() != nil {
+		return false, errStopped
+	}
+	return due, err
+}
+
+func (s Service) survey(ctx context.Context, survey team.Survey) ([]team.Awaited, error) {
+	return s.Teams.Survey(ctx, teamOf(ctx), survey)
+}
+
+func (s Service) identify(ctx context.Context, who team.Who) (team.Who, error) {
+	return s.Teams.Identify(ctx, teamOf(ctx), member.From(ctx).Stamp(who))
+}
+
+func (s Service) status(ctx context.Context, _ none) (hub.Status, error) {
+	status, err := s.Hub.Status(ctx, teamOf(ctx))
+	if member.From(ctx).Standing != member.Owner {
+		status.OtherTeams = []hub.OtherTeam{}
+	}
+	return status, err
+}
+
+func (s Service) tickets(ctx context.Context, r ticketsRequest) ([]team.Ticket, error) {
+	return s.Hub.Tickets(ctx, teamOf(ctx), r.All)
+}
+
+func (s Service) hook(ctx context.Context, r station.HookRequest) (station.HookResponse, error) {
+	resp, err := s.Station.Hook(ctx, r)
+	return resp, errors.Join(err, s.returnIfGone(ctx, resp.Team, resp.Receipt))
+}
+
+func (s Service) resolve(_ context.Context, h station.Hint) (team.Who, error) {
+	return s.Station.Resolve(h), nil
+}
+
+func (s Service) refresh(ctx context.Context, _ none) (none, error) {
+	return none{}, s.Station.Refresh(ctx)
 }
 
 func (s Service) wait(ctx context.Context, r waitRequest) (station.HookResponse, error) {
@@ -82,25 +126,24 @@ func (s Service) returnIfGone(ctx context.Context, teamName string, r team.Recei
 	if ctx.Err() == nil || r.IsZero() {
 		return nil
 	}
-	return s.Hub.Settle(ctx, teamName, r, false)
+	return s.Teams.Settle(ctx, teamName, r, false)
 }
 
-func handle[In, Out any](mux *http.ServeMux, path string, f func(context.Context, In) (Out, error)) {
-	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+// answer makes a handler of a function that takes a request and gives a response.
+func answer[In, Out any](f func(context.Context, In) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		var out Out
 		in, err := decode[In](w, r)
 		if err == nil {
 			out, err = f(r.Context(), in)
 		}
-		w.Header().Set("Content-Type", "application/json")
 		if err != nil {
-			f := failureOf(err)
-			w.WriteHeader(f.status())
-			_ = json.NewEncoder(w).Encode(f) // nobody is left to tell if this fails
+			server.Fail(w, err)
 			return
 		}
-		_ = json.NewEncoder(w).Encode(out)
-	})
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(out) // nobody is left to tell if this fails
+	}
 }
 
 // decode refuses fields that it does not know, so that an older hub cannot
@@ -124,18 +167,18 @@ func (s Service) serveLog(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := s.untilStopping(r.Context())
 	defer cancel()
 	enc := json.NewEncoder(w)
-	req, err := decode[logRequest](w, r)
+	query, err := decode[hub.LogQuery](w, r)
 	if err == nil {
-		err = s.Hub.Log(ctx, req.Team, req.Query, func(events []team.Event) error {
+		err = s.Hub.Log(ctx, teamOf(ctx), query, func(events []team.Event) error {
 			return errors.Join(enc.Encode(logPage{Events: events}), http.NewResponseController(w).Flush())
 		})
 	}
 	last := logPage{Done: true}
 	switch {
 	case ctx.Err() != nil:
-		last = logPage{Failure: failureOf(errStopped)}
+		last = logPage{Failure: server.FailureOf(errStopped)}
 	case err != nil:
-		last = logPage{Failure: failureOf(err)}
+		last = logPage{Failure: server.FailureOf(err)}
 	}
 	_ = enc.Encode(last)
 }

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"net/http"
 
 	"huddle/internal/bridge"
 	"huddle/internal/station"
@@ -36,29 +35,30 @@ type (
 	}
 )
 
-func (s Service) handleOffers(mux *http.ServeMux) {
-	handle(mux, pathOffer, func(ctx context.Context, r OfferRequest) (o station.Offer, err error) {
-		o, who := station.Offer{Peer: r.Peer, Team: r.Team}, r.By
-		if r.Agent != "" {
-			who = team.Who{Name: r.Agent}
-		}
-		if o.Agent, err = s.Hub.Identify(ctx, r.Team, who); err != nil {
-			return o, err
-		}
-		return o, s.Station.Offer(r.By, o)
-	})
-	handle(mux, pathWithdraw, func(_ context.Context, r OfferRequest) (station.Offer, error) {
-		return s.Station.Withdraw(r.By, r.Team, r.Peer)
-	})
-	handle(mux, pathListen, func(ctx context.Context, r channelRequest) (string, error) {
-		ctx, cancel := s.untilStopping(ctx)
-		defer cancel()
-		return s.Station.Listen(ctx, r.Process)
-	})
-	handle(mux, pathChannelPermit, func(ctx context.Context, r channelRequest) (reply permitReply, _ error) {
-		reply.Allow, reply.Asked = s.Station.Permit(ctx, r.Process, r.Permission)
-		return reply, nil
-	})
+func (s Service) offer(ctx context.Context, r OfferRequest) (o station.Offer, err error) {
+	o, who := station.Offer{Peer: r.Peer, Team: r.Team}, r.By
+	if r.Agent != "" {
+		who = team.Who{Name: r.Agent}
+	}
+	if o.Agent, err = s.Teams.Identify(ctx, r.Team, who); err != nil {
+		return o, err
+	}
+	return o, s.Station.Offer(r.By, o)
+}
+
+func (s Service) withdraw(_ context.Context, r OfferRequest) (station.Offer, error) {
+	return s.Station.Withdraw(r.By, r.Team, r.Peer)
+}
+
+func (s Service) listen(ctx context.Context, r channelRequest) (string, error) {
+	ctx, cancel := s.untilStopping(ctx)
+	defer cancel()
+	return s.Station.Listen(ctx, r.Process)
+}
+
+func (s Service) relayPermit(ctx context.Context, r channelRequest) (reply permitReply, _ error) {
+	reply.Allow, reply.Asked = s.Station.Permit(ctx, r.Process, r.Permission)
+	return reply, nil
 }
 
 // Offer is [station.Station.Offer].

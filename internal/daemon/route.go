@@ -1,0 +1,89 @@
+package daemon
+
+import (
+	"context"
+	"net/http"
+
+	"huddle/internal/hub"
+	"huddle/internal/team"
+)
+
+// A teamHub is a hub that has a team: this process's, or a client of another's.
+type teamHub interface {
+	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
+	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
+	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
+	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
+	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
+	Status(ctx context.Context, teamName string) (hub.Status, error)
+}
+
+// A switchboard takes each call to the hub that has its team. The parts of this
+// process reach teams through it, and so need not know where they are.
+type switchboard struct {
+	here *hub.Hub
+}
+
+// pick returns the hub that has a team.
+func (s *switchboard) pick(_ context.Context, _ string) (teamHub, error) {
+	return s.here, nil
+}
+
+// elsewhere is [server.Routes.Elsewhere].
+func (s *switchboard) elsewhere(_ *http.Request, _ string) (http.Handler, error) {
+	return nil, nil
+}
+
+func (s *switchboard) Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return team.Reply{}, err
+	}
+	return h.Call(ctx, teamName, c)
+}
+
+func (s *switchboard) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return err
+	}
+	return h.Settle(ctx, teamName, r, carried)
+}
+
+func (s *switchboard) AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error) {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return false, err
+	}
+	return h.AwaitWake(ctx, teamName, who)
+}
+
+func (s *switchboard) Survey(ctx context.Context, teamName string, survey team.Survey) ([]team.Awaited, error) {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return nil, err
+	}
+	return h.Survey(ctx, teamName, survey)
+}
+
+func (s *switchboard) Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error) {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return team.Who{}, err
+	}
+	return h.Identify(ctx, teamName, who)
+}
+
+func (s *switchboard) Status(ctx context.Context, teamName string) (hub.Status, error) {
+	h, err := s.pick(ctx, teamName)
+	if err != nil {
+		return hub.Status{}, err
+	}
+	return h.Status(ctx, teamName)
+}
+
+// Bury ends the agents of this station for which gone holds. A member's agents are
+// on another machine, whose processes and checkouts cannot be seen from here.
+func (s *switchboard) Bury(gone func(team.Profile) bool) {
+	s.here.Bury(func(p team.Profile) bool { return p.Member == "" && gone(p) })
+}

@@ -1,0 +1,60 @@
+package server
+
+import (
+	"io"
+	"net/http"
+	"slices"
+
+	"huddle/internal/member"
+)
+
+// Routes are the adapters to serve.
+type Routes struct {
+	MCP http.Handler // at /mcp: the coordination tools and, if [Bridged], ask_peer
+	SSE http.Handler // at /sse: the same, on the older transport
+
+	A2A  http.Handler // under /a2a/: the bridge, which runs peers
+	Card http.Handler // a peer's card
+
+	API []Route // under /v1/
+
+	// Elsewhere, if set, is asked about each request that is of a team, once the
+	// guard has admitted it. If it returns a handler, that serves the request in
+	// place of the route's own; if an error, the caller gets that.
+	Elsewhere func(r *http.Request, team string) (http.Handler, error)
+}
+
+// A Route is a handler with the terms on which the guard lets a request reach it.
+// The handler learns of the caller and the team from [member.From].
+type Route struct {
+	Pattern string          // as for [http.ServeMux]
+	Needs   member.Standing // the least that may call it
+	Scope   Scope
+	Handler http.Handler
+}
+
+// A Scope says where a route's requests are answered.
+type Scope int
+
+// The scopes.
+const (
+	OfProcess Scope = iota // here
+	OfTeam                 // wherever the team is
+	OfCaller               // a member's, wherever its team is; the owner's, here
+)
+
+// Table returns every route that is served.
+func (rt Routes) Table() []Route {
+	health := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
+	return slices.Concat(rt.API, []Route{
+		{"GET /healthz", member.Stranger, OfProcess, health},
+		{"/mcp", member.Coordinator, OfTeam, rt.MCP},
+		{"/mcp/{$}", member.Coordinator, OfTeam, rt.MCP},
+		{"/sse", member.Coordinator, OfTeam, rt.SSE},
+		{"GET /.well-known/agent-card.json", member.Stranger, OfCaller, rt.Card},
+		{"GET /a2a/{peer}/.well-known/agent-card.json", member.Stranger, OfCaller, rt.Card},
+		{"/a2a/", member.Bridger, OfTeam, rt.A2A},
+		{"/v1/", member.Member, OfProcess, http.NotFoundHandler()},
+		{"/", member.Coordinator, OfProcess, http.NotFoundHandler()},
+	})
+}
