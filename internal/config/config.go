@@ -35,6 +35,8 @@ type Config struct {
 	IgnorePaths     []string   `toml:"ignore_paths"`
 	IgnoreCheckouts []string   `toml:"ignore_checkouts"`
 
+	Share Share `toml:"share"` // the most that any joined repository shares
+
 	DefaultPeer string          `toml:"default_peer"`
 	Peers       map[string]Peer `toml:"peers"`
 

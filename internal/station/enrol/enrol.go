@@ -1,5 +1,5 @@
 // Package enrol keeps the list of repositories that Huddle follows on this
-// machine, and of what is paused.
+// machine, of what is paused, and of the hubs that they have joined.
 //
 // The list is in the state folder, so that no repository can enrol itself. Each
 // entry is a file named for its path: a hook learns all it needs from three
@@ -9,10 +9,9 @@ package enrol
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
+	"slices"
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/config"
@@ -95,27 +94,9 @@ func (l List) Resume(path string) error { return l.drop(pausedDir, path) }
 
 // Repositories returns the entries whose repositories still exist.
 func (l List) Repositories() ([]Repository, error) {
-	files, err := os.ReadDir(l.Home.Path(enrolledDir))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	var found []Repository
-	for _, file := range files {
-		if file.Name()[0] == '.' { // a write in progress
-			continue
-		}
-		path := filepath.Join(l.Home.Path(enrolledDir), file.Name())
-		data, err := os.ReadFile(path)
-		var r Repository
-		if err == nil {
-			err = json.Unmarshal(data, &r)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
-		if _, err := os.Stat(r.CommonDir); err == nil {
-			found = append(found, r)
-		}
-	}
-	return found, nil
+	all, err := entries[Repository](l, enrolledDir)
+	return slices.DeleteFunc(all, func(r Repository) bool {
+		_, err := os.Stat(r.CommonDir)
+		return err != nil
+	}), err
 }

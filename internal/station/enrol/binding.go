@@ -1,0 +1,168 @@
+package enrol
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"huddle/internal/atomicfile"
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/repo"
+	"huddle/internal/team"
+)
+
+const (
+	joinedDir = "joined"
+
+	// markFile, in a repository's common folder, holds its [Binding.Mark].
+	markFile = "huddle-joined"
+)
+
+// A Binding ties a repository, with all its worktrees, to a team on another
+// machine's hub. It holds a token, so it is never printed or logged.
+type Binding struct {
+	CommonDir string `json:"common_dir"`
+	Checkout  string `json:"checkout"` // the one that joined
+
+	// Handle is the team's name on this machine, such as "shop@hub.example.com".
+	// No two bindings have the same.
+	Handle string `json:"handle"`
+
+	// Mark is random, and the repository has a copy. That grants nothing: it keeps
+	// another repository that is cloned to the same path from inheriting the binding.
+	Mark string `json:"mark"`
+
+	URL    string       `json:"url"`
+	CA     string       `json:"ca,omitempty"` // PEM; if set, the only authorities that are trusted
+	Token  string       `json:"token"`
+	Team   string       `json:"team"` // as the hub names it
+	Member string       `json:"member"`
+	Share  config.Share `json:"share"` // the most that the user agreed to
+}
+
+// SameSeat reports whether both speak as one member to one team of one hub.
+func (b Binding) SameSeat(other Binding) bool {
+	return b.URL == other.URL && b.Team == other.Team && b.Member == other.Member
+}
+
+func (b Binding) marked() bool {
+	mark, err := os.ReadFile(filepath.Join(b.CommonDir, markFile))
+	return err == nil && strings.TrimSpace(string(mark)) == b.Mark
+}
+
+// BindingFile returns the file whose change means that a repository has joined or left.
+func (l List) BindingFile(commonDir string) string { return l.Home.Entry(joinedDir, commonDir) }
+
+// Binding returns a repository's binding, and whether it has one.
+func (l List) Binding(commonDir string) (b Binding, ok bool, err error) {
+	err = readEntry(l.BindingFile(commonDir), &b)
+	if errors.Is(err, os.ErrNotExist) || err == nil && !b.marked() {
+		return Binding{}, false, nil
+	}
+	return b, err == nil, err
+}
+
+// Bindings returns those of all the repositories that still exist. It returns the
+// ones that it could read even with an error.
+func (l List) Bindings() ([]Binding, error) {
+	all, err := entries[Binding](l, joinedDir)
+	return slices.DeleteFunc(all, func(b Binding) bool { return !b.marked() }), err
+}
+
+// Bind records a binding, and returns it with its handle and mark. It keeps those
+// of the one that it replaces if it is for the same seat.
+func (l List) Bind(b Binding) (Binding, error) {
+	all, _ := l.Bindings() // one that cannot be read holds no handle
+	b.Handle, b.Mark = handle(b, all), rand.Text()
+	for _, old := range all {
+		if old.CommonDir == b.CommonDir && old.SameSeat(b) {
+			b.Handle, b.Mark = old.Handle, old.Mark
+		}
+	}
+	data, err := json.Marshal(b)
+	if err == nil {
+		err = atomicfile.Write(filepath.Join(b.CommonDir, markFile), []byte(b.Mark+"\n"), 0o644)
+	}
+	if err != nil {
+		return Binding{}, err
+	}
+	return b, l.put(joinedDir, b.CommonDir, data)
+}
+
+// handle returns a name for a binding's team that none of the others has.
+func handle(b Binding, others []Binding) string {
+	stem := b.Team + "@hub"
+	if u, err := url.Parse(b.URL); err == nil && team.CheckName(b.Team+"@"+u.Hostname()) == nil {
+		stem = b.Team + "@" + u.Hostname()
+	}
+	stem = strings.ToValidUTF8(stem[:min(len(stem), team.MaxName-len("-9999"))], "")
+	name := stem
+	for n := 2; slices.ContainsFunc(others, func(o Binding) bool { return o.Handle == name }); n++ {
+		name = stem + "-" + strconv.Itoa(n)
+	}
+	return name
+}
+
+// Unbind removes a repository's binding, and with it the token.
+func (l List) Unbind(commonDir string) error {
+	os.Remove(filepath.Join(commonDir, markFile)) // alone, it means nothing
+	return l.drop(joinedDir, commonDir)
+}
+
+// Team returns the name, on this machine, of a checkout's team: the handle of the
+// one that it has joined, or else its own. A git config that names another
+// repository's handle is refused, since only huddle join may lead to a hub.
+func (l List) Team(ctx context.Context, c repo.Checkout) (string, error) {
+	if b, ok, err := l.Binding(c.CommonDir); ok || err != nil {
+		return b.Handle, err
+	}
+	name, err := c.Team(ctx)
+	if err != nil || !strings.Contains(name, "@") {
+		return name, err
+	}
+	all, _ := l.Bindings() // one that cannot be read leads nowhere
+	if slices.ContainsFunc(all, func(b Binding) bool { return b.Handle == name }) {
+		return "", fault.New(fault.Refused, "this repository's git config names the team %s, which it has not joined: run huddle join, or git config --unset huddle.team", name)
+	}
+	return name, nil
+}
+
+func readEntry[T any](path string, into *T) error {
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("read %s: %w", path, err)
+	}
+	return nil
+}
+
+// entries returns those of one of the list's folders that can be read.
+func entries[T any](l List, dir string) (found []T, err error) {
+	files, err := os.ReadDir(l.Home.Path(dir))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	for _, file := range files {
+		if file.Name()[0] == '.' { // a write in progress
+			continue
+		}
+		var entry T
+		if failure := readEntry(filepath.Join(l.Home.Path(dir), file.Name()), &entry); failure == nil {
+			found = append(found, entry)
+		} else if !errors.Is(failure, os.ErrNotExist) {
+			err = errors.Join(err, failure)
+		}
+	}
+	return found, err
+}
