@@ -31,6 +31,10 @@ type Config struct {
 	IntentTTL     Duration `toml:"intent_ttl"`
 	NotifyCommand string   `toml:"notify_command"`
 
+	// SharePrompts lets what users type to their agents leave the machine: for a
+	// model, a tracer or a hub elsewhere.
+	SharePrompts bool `toml:"share_prompts"`
+
 	OnConflict      OnConflict `toml:"on_conflict"`
 	IgnorePaths     []string   `toml:"ignore_paths"`
 	IgnoreCheckouts []string   `toml:"ignore_checkouts"`

@@ -42,6 +42,9 @@ type Alert struct {
 
 	Outcome *Outcome `json:"outcome,omitempty"` // With then holds its task
 
+	// Why is set by a rule whose evidence the fields above do not give.
+	Why *Reason `json:"why,omitempty"`
+
 	Held      bool `json:"held,omitempty"` // the stakes are in an edit not yet made
 	Generated bool `json:"generated,omitempty"`
 	Known     bool `json:"known,omitempty"` // it has as good as been said, and is not queued
@@ -112,6 +115,9 @@ func (t *Team) text(a *agent, q *queued) string {
 // raise queues an alert. The rules may fill only half of a queue, so that they
 // never crowd out a message.
 func (t *Team) raise(a *agent, al Alert) {
+	if al.Why != nil && al.Why.Threshold > 0 {
+		al.Why.Strictness = t.strictness(al.Kind)
+	}
 	if al.addressed() || len(a.Queue) < MaxQueue/2 {
 		t.emit(Event{Kind: Raised, Agent: a.Name, Alert: &al})
 	}

@@ -35,6 +35,7 @@ const (
 	Raised       EventKind = "alert"     // Alert; Agent is its recipient
 	Delivered    EventKind = "delivered" // Seqs, Woke
 	Dropped      EventKind = "dropped"   // Seqs: alerts that were out of date
+	Judged       EventKind = "verdict"   // Judgement; Agent is the alert's recipient
 )
 
 // An Event is one thing that happened to a team. Its JSON form is what is stored.
@@ -65,6 +66,8 @@ type Event struct {
 	Reworded bool            `json:"reworded,omitempty"` // it is the same work as the last intent
 	Woke     bool            `json:"woke,omitempty"`
 	Heir     bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
+
+	Judgement *Judgement `json:"judgement,omitempty"`
 
 	// Prompted marks text taken from a user's prompt, which must not leave the
 	// machine unless the user has opted in.
@@ -103,6 +106,7 @@ func (t *Team) Apply(e Event) {
 		return
 	}
 	t.seq = e.Seq
+	t.outcomes.record(&e)
 	switch e.Kind {
 	case Joined:
 		t.applyJoin(e)
@@ -127,6 +131,8 @@ func (t *Team) applyTo(a *agent, e Event) {
 		return
 	case Delivered, Dropped:
 		t.dequeue(a, e)
+		return
+	case Judged:
 		return
 	case Expired:
 		t.free(a, e.Seq)

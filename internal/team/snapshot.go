@@ -22,6 +22,7 @@ type snapshot struct {
 	Jobs      []*job         `json:"jobs,omitempty"`
 	Conflicts []*Conflict    `json:"conflicts,omitempty"`
 	Calls     []pastCall     `json:"calls,omitempty"` // the person's
+	Outcomes  outcomes       `json:"outcomes"`
 }
 
 type savedAgent struct {
@@ -37,6 +38,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	enc := json.NewEncoder(zw)
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.person.Recent}
 	head.Conflicts = t.conflicts.sorted()
+	head.Outcomes = t.outcomes
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -78,6 +80,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 		return nil, fmt.Errorf("decode snapshot: %w", err)
 	}
 	t.seq, t.notes.last, t.person.Recent = s.Seq, s.LastNote, s.Calls
+	t.outcomes = s.Outcomes
 	maps.Copy(t.named, s.Named)
 	for _, c := range s.Conflicts {
 		t.conflicts.add(c)

@@ -51,6 +51,7 @@ type Team struct {
 	tickets   ticketbook
 	history   history
 	conflicts conflictbook
+	outcomes  outcomes
 	words     match.Analyzer
 
 	// These belong to the decision in progress.
