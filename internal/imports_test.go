@@ -4,7 +4,6 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -103,14 +102,20 @@ func TestImportsPointInwards(t *testing.T) {
 	}
 }
 
-func TestBinaryLinksNeitherGRPCNorProtobuf(t *testing.T) {
-	deps, err := exec.CommandContext(t.Context(), "go", "list", "-deps", "../cmd/huddle").Output()
-	if err != nil {
-		t.Fatalf("list the binary's packages: %v", err)
+func TestHeavySDKsStayBehindTheirPackages(t *testing.T) {
+	homes := map[string]string{
+		"go.opentelemetry.io github.com/Arize-ai":           "./trace",
+		"google.golang.org/genai":                           "./intermediary/model",
+		"google.golang.org/grpc google.golang.org/protobuf": "./trace/tracetest",
+		"github.com/a2aproject/a2a-go/v2/a2acompat":         "",
 	}
-	for pkg := range strings.FieldsSeq(string(deps)) {
-		if within(pkg, "google.golang.org/grpc google.golang.org/protobuf") {
-			t.Fatalf("the binary links %s, whose initialisation every hook would wait for: translate A2A 0.3 with bridge/a2awire, not the SDK's a2av0", pkg)
+	for from, imports := range readGraph(t) {
+		for sdks, home := range homes {
+			for _, to := range imports {
+				if within(to, sdks) && !within(from, home) {
+					t.Errorf("%s imports %s, whose initialisation every hook waits for: it belongs only in %q", from, to, home)
+				}
+			}
 		}
 	}
 }

@@ -1,0 +1,117 @@
+// Package trace sends what Huddle decides to Phoenix, or any OTLP endpoint, as
+// OpenTelemetry spans with OpenInference's attributes.
+//
+// A nil [*Tracer] is tracing turned off: it and its nil spans do nothing.
+package trace
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	otel "go.opentelemetry.io/otel/trace"
+
+	"huddle/internal/fault"
+)
+
+// DefaultProject is the default of [Options.Project].
+const DefaultProject = "huddle"
+
+const (
+	tracesPath     = "/v1/traces"
+	requestTimeout = 10 * time.Second
+)
+
+// Options configure a [Tracer].
+type Options struct {
+	Endpoint     string            // the server's URL, with or without /v1/traces; "" turns tracing off
+	Project      string            // Phoenix's project; "" means [DefaultProject]
+	APIKey       string            // sent as a bearer token, if set
+	Headers      map[string]string // sent with every request
+	SharePrompts bool              // spans may hold what users typed
+	Logger       *slog.Logger      // nil means no log
+}
+
+// A Tracer records spans. It is safe for concurrent use, and only its methods
+// that return an error wait for the network.
+type Tracer struct {
+	opts     Options
+	server   *server
+	resource *resource.Resource
+	provider *sdk.TracerProvider
+	spans    otel.Tracer
+}
+
+// New returns a tracer, which the caller closes, or nil if there is no endpoint.
+func New(ctx context.Context, opts Options) (*Tracer, error) {
+	if opts.Endpoint == "" {
+		return nil, nil
+	}
+	opts.Project = cmp.Or(opts.Project, DefaultProject)
+	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
+	headers := make(map[string]string)
+	if opts.APIKey != "" {
+		headers["Authorization"] = "Bearer " + opts.APIKey
+	}
+	maps.Copy(headers, opts.Headers)
+	t := &Tracer{
+		opts: opts,
+		server: &server{
+			base:    strings.TrimSuffix(strings.TrimRight(opts.Endpoint, "/"), tracesPath),
+			headers: headers,
+			client: &http.Client{
+				Timeout:       requestTimeout,
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // keys go nowhere else
+			},
+		},
+		resource: resource.NewSchemaless(attribute.String("service.name", "huddle"), attribute.String("openinference.project.name", opts.Project)),
+	}
+	exporter, err := t.exporter(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t.provider, t.spans = t.provide(sdk.WithBatcher(exporter, sdk.WithBatchTimeout(time.Second), sdk.WithMaxExportBatchSize(32)))
+	return t, nil
+}
+
+// exporter returns one that goes where the options say, whatever OpenTelemetry's
+// own variables do.
+func (t *Tracer) exporter(ctx context.Context, more ...otlptracehttp.Option) (sdk.SpanExporter, error) {
+	exporter, err := otlptracehttp.New(ctx, append([]otlptracehttp.Option{
+		otlptracehttp.WithEndpointURL(t.server.base + tracesPath),
+		otlptracehttp.WithHeaders(t.server.headers),
+		otlptracehttp.WithHTTPClient(t.server.client),
+		otlptracehttp.WithCompression(otlptracehttp.GzipCompression),
+	}, more...)...)
+	if err != nil {
+		return nil, fault.New(fault.Invalid, "set up traces: %w", err)
+	}
+	return exporter, nil
+}
+
+func (t *Tracer) provide(option sdk.TracerProviderOption) (*sdk.TracerProvider, otel.Tracer) {
+	limits := sdk.NewSpanLimits()
+	limits.AttributeCountLimit = 1_000 // each message of a model call takes several
+	p := sdk.NewTracerProvider(option, sdk.WithResource(t.resource), sdk.WithSampler(sdk.AlwaysSample()), sdk.WithRawSpanLimits(limits))
+	return p, p.Tracer("huddle")
+}
+
+// Close sends the spans that are left, for a moment at most.
+func (t *Tracer) Close() {
+	if t == nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if err := t.provider.Shutdown(ctx); err != nil {
+		t.opts.Logger.Warn("the last spans were not sent", "error", err)
+	}
+}
