@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
 	"huddle/internal/hub"
 	"huddle/internal/team"
 )
@@ -14,6 +16,8 @@ type teamHub interface {
 	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
 	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
 	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
+	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
+	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
 	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
 	Status(ctx context.Context, teamName string) (hub.Status, error)
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/store"
 	"huddle/internal/team"
@@ -35,6 +36,8 @@ type Options struct {
 type Hub struct {
 	store *store.Store
 	opts  Options
+
+	exchange exchange.Exchange
 
 	mu    sync.Mutex
 	rooms map[string]*room
@@ -132,6 +135,7 @@ func (h *Hub) ForgetTeam(ctx context.Context, teamName string) error {
 	b, err := h.batchLocked(r)
 	if err == nil {
 		b.Erase, b.Events = true, nil
+		h.exchange.Forget(teamName)
 		r.team, r.saved = team.New(h.opts.Rules), 0
 	}
 	r.mu.Unlock()

@@ -23,6 +23,7 @@ func (h *Hub) upkeepLoop(ctx context.Context) {
 		case <-sweep.C:
 			h.eachLoaded(func(t *team.Team) []team.Event { return t.Sweep(time.Now()) })
 			h.unloadIdle()
+			h.exchange.Sweep(time.Now())
 		case <-prune.C:
 			if err := h.prune(ctx); err != nil && ctx.Err() == nil {
 				h.opts.Logger.Error("pruning failed", "error", err)

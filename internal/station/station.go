@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"huddle/internal/config"
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
 	"huddle/internal/station/checkout"
@@ -25,6 +27,8 @@ type Hub interface {
 	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
 	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
 	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
+	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
+	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
 	Bury(gone func(team.Profile) bool)
 }
 

@@ -26,6 +26,8 @@ func (s Service) Routes() []server.Route {
 		route(pathSettle, members, ofTeam, answer(s.settle)),
 		route(pathAwait, members, ofTeam, answer(s.await)),
 		route(pathSurvey, members, ofTeam, answer(s.survey)),
+		route(pathPublish, members, ofTeam, answer(s.publish)),
+		route(pathFollow, members, ofTeam, s.serveFollow),
 		route(pathIdentify, members, ofTeam, answer(s.identify)),
 		route(pathStatus, members, ofTeam, answer(s.status)),
 		route(pathTickets, members, ofTeam, answer(s.tickets)),
@@ -58,7 +60,7 @@ func (s Service) Routes() []server.Route {
 // so that [server.Routes.Elsewhere] may leave it here.
 func Switched(r *http.Request) bool {
 	switch r.URL.Path {
-	case pathCall, pathSettle, pathAwait, pathSurvey, pathIdentify:
+	case pathCall, pathSettle, pathAwait, pathSurvey, pathPublish, pathFollow, pathIdentify:
 		return true
 	}
 	return false

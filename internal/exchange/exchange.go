@@ -1,0 +1,200 @@
+// Package exchange passes unmerged work between the stations of a team, so that
+// each can merge the others' checkouts with its own.
+//
+// A station publishes a [Manifest] for each checkout, with the contents that the
+// hub lacks, and follows the others' into a [Mirror]. The hub keeps it all in
+// memory only: no code reaches its disk, and stations publish again when they
+// reconnect. Both ends check what they are given.
+package exchange
+
+import (
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/fault"
+)
+
+// Limits on what a hub holds. A content counts for each checkout that has it.
+const (
+	MaxCheckouts   = 256 // of one member
+	MaxSources     = 64  // of one member; the one that has been away longest makes room
+	MaxMemberBytes = 128 << 20
+	MaxTeamBytes   = 512 << 20
+
+	// Linger is how long the work of a station that has gone offline is kept.
+	Linger = 24 * time.Hour
+)
+
+// An Update is what a station publishes.
+type Update struct {
+	Source
+	Checkouts []string  `json:"checkouts"` // all that it shares; any other is withdrawn
+	Manifest  *Manifest `json:"manifest,omitempty"`
+	Contents  Contents  `json:"contents,omitempty"` // of the manifest, as far as the hub may lack them
+}
+
+// An Exchange holds the work of any number of teams. The zero value is empty, and
+// it is safe for concurrent use.
+type Exchange struct {
+	mu     sync.Mutex
+	boards map[string]*board // by team
+}
+
+// A board is one team's part of an [Exchange].
+type board struct {
+	shelf
+	sizes   map[Key]int
+	sources map[Source]*presence
+	changed chan struct{} // closed and replaced by each change
+}
+
+type presence struct {
+	feeds int
+	seen  time.Time
+}
+
+// enterLocked returns a team's board, with the source present on it.
+func (e *Exchange) enterLocked(teamName string, source Source) (*board, error) {
+	if !isText(source.Repository) {
+		return nil, fault.New(fault.Invalid, "the request must name a repository, in at most %d bytes", MaxText)
+	}
+	b := e.boards[teamName]
+	if b == nil {
+		b = &board{newShelf(), map[Key]int{}, map[Source]*presence{}, make(chan struct{})}
+		if e.boards == nil {
+			e.boards = map[string]*board{}
+		}
+		e.boards[teamName] = b
+	}
+	if b.sources[source] == nil {
+		if err := b.makeRoom(source.Member); err != nil {
+			return nil, err
+		}
+		b.sources[source] = &presence{}
+		b.announce()
+	}
+	b.sources[source].seen = time.Now()
+	return b, nil
+}
+
+func (b *board) makeRoom(member string) error {
+	own := slices.DeleteFunc(slices.Collect(maps.Keys(b.sources)), func(s Source) bool { return s.Member != member })
+	if len(own) < MaxSources {
+		return nil
+	}
+	if own = slices.DeleteFunc(own, func(s Source) bool { return b.sources[s].feeds > 0 }); len(own) == 0 {
+		return fault.New(fault.Limit, "a member may share at most %d clones with a team: use another token", MaxSources)
+	}
+	b.evict(slices.MinFunc(own, func(x, y Source) int { return b.sources[x].seen.Compare(b.sources[y].seen) }))
+	return nil
+}
+
+func (b *board) announce() {
+	close(b.changed)
+	b.changed = make(chan struct{})
+}
+
+// keep withdraws all of a source's checkouts but the given ones.
+func (b *board) keep(source Source, checkouts []string) {
+	for k := range b.manifests {
+		if k.Source == source && !slices.Contains(checkouts, k.Checkout) {
+			b.put(k, nil, nil)
+			delete(b.sizes, k)
+			b.announce()
+		}
+	}
+}
+
+func (b *board) evict(source Source) {
+	b.keep(source, nil)
+	delete(b.sources, source)
+}
+
+// Publish applies an update. If its manifest needs contents that neither it nor the
+// team has, the manifest is left out, and their ids are returned.
+func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, err error) {
+	if err := u.check(); err != nil {
+		return nil, err
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	b, err := e.enterLocked(teamName, u.Source)
+	if err != nil {
+		return nil, err
+	}
+	if b.keep(u.Source, u.Checkouts); u.Manifest == nil {
+		return nil, nil
+	}
+	contents, missing := b.gather(u.Manifest, u.Contents)
+	if len(missing) > 0 {
+		return missing, nil
+	}
+	k, size := Key{u.Source, u.Manifest.Checkout}, contents.size()
+	if size > MaxBytes {
+		return nil, fault.New(fault.Limit, "a checkout's files take %d bytes, over the limit of %d", size, MaxBytes)
+	}
+	if err := b.admit(k, size+u.Manifest.size()); err != nil {
+		return nil, err
+	}
+	b.put(k, u.Manifest, contents)
+	b.announce()
+	return nil, nil
+}
+
+func (u Update) check() error {
+	switch {
+	case len(u.Checkouts) > MaxCheckouts:
+		return fault.New(fault.Limit, "a member may share at most %d checkouts with a team: leave some out with ignore_checkouts", MaxCheckouts)
+	case u.Manifest == nil:
+		return nil
+	}
+	if err := u.Manifest.check(); err != nil {
+		return err
+	}
+	return u.Contents.check()
+}
+
+// admit books a checkout's size, if its member and its team have the room.
+func (b *board) admit(k Key, size int) error {
+	checkouts, ofMember, ofTeam := 1, size, size
+	for other, n := range b.sizes {
+		if other == k {
+			continue
+		}
+		if ofTeam += n; other.Member == k.Member {
+			checkouts, ofMember = checkouts+1, ofMember+n
+		}
+	}
+	if checkouts > MaxCheckouts || ofMember > MaxMemberBytes || ofTeam > MaxTeamBytes {
+		return fault.New(fault.Limit, "the hub holds at most %d checkouts and %d MiB of a member's work, and %d MiB of a team's: leave some out with ignore_checkouts or ignore_paths",
+			MaxCheckouts, MaxMemberBytes>>20, MaxTeamBytes>>20)
+	}
+	b.sizes[k] = size
+	return nil
+}
+
+// Sweep drops the work of the stations that have been away for [Linger].
+func (e *Exchange) Sweep(now time.Time) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for name, b := range e.boards {
+		for source, p := range b.sources {
+			if p.feeds == 0 && now.Sub(p.seen) > Linger {
+				b.evict(source)
+			}
+		}
+		if len(b.sources) == 0 {
+			delete(e.boards, name)
+		}
+	}
+}
+
+// Forget drops all of a team's work. Its feeds hear nothing more.
+func (e *Exchange) Forget(teamName string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.boards, teamName)
+}

@@ -1,0 +1,90 @@
+package exchange
+
+import (
+	"time"
+
+	"huddle/internal/conflict"
+)
+
+// Pulse is the longest that a stream of [News] stays silent, so that a station can
+// tell a quiet team from a broken link.
+const Pulse = 10 * time.Second
+
+// A Subscription asks for the work of all of a team's sources but one.
+type Subscription struct {
+	Source
+	Have []conflict.ID `json:"have,omitempty"` // contents that need not be sent again
+}
+
+// News is one checkout's new manifest, or its withdrawal, or the end of a round.
+type News struct {
+	Key      Key       `json:"key,omitzero"`
+	Manifest *Manifest `json:"manifest,omitempty"`
+	Contents Contents  `json:"contents,omitempty"` // those of the manifest that the station lacks
+
+	// Current says that the station has now had all that there is, and Company
+	// whether the team has any other source.
+	Current bool `json:"current,omitempty"`
+	Company bool `json:"company,omitempty"`
+}
+
+// A Feed gives one station a team's work. A slow station holds nobody up: it skips
+// to the latest manifests. It is not safe for concurrent use.
+type Feed struct {
+	exchange *Exchange
+	board    *board
+	source   Source
+	sent     shelf    // as the station's mirror has it
+	had      Contents // ids only: what the mirror holds besides, until the first round ends
+}
+
+// Subscribe starts a feed, which the caller closes.
+func (e *Exchange) Subscribe(teamName string, s Subscription) (*Feed, error) {
+	had := make(Contents, len(s.Have))
+	for _, id := range s.Have {
+		had[id] = nil
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	b, err := e.enterLocked(teamName, s.Source)
+	if err != nil {
+		return nil, err
+	}
+	b.sources[s.Source].feeds++
+	return &Feed{e, b, s.Source, newShelf(), had}, nil
+}
+
+// Close ends the feed. Its source's work stays for [Linger].
+func (f *Feed) Close() {
+	f.exchange.mu.Lock()
+	defer f.exchange.mu.Unlock()
+	p := f.board.sources[f.source]
+	p.feeds, p.seen = p.feeds-1, time.Now()
+}
+
+// Round returns what has changed since the last round, and a channel that is closed
+// when there may be more.
+func (f *Feed) Round() (round []News, more <-chan struct{}) {
+	f.exchange.mu.Lock()
+	defer f.exchange.mu.Unlock()
+	for k, m := range f.board.manifests {
+		if k.Source == f.source || f.sent.manifests[k] == m {
+			continue
+		}
+		news := News{Key: k, Manifest: m, Contents: Contents{}}
+		all, lacked := f.sent.gather(m, f.had)
+		for _, id := range lacked {
+			news.Contents[id], all[id] = f.board.contents[id], nil
+		}
+		f.sent.put(k, m, all)
+		round = append(round, news)
+	}
+	for k := range f.sent.manifests {
+		if f.board.manifests[k] == nil {
+			f.sent.put(k, nil, nil)
+			round = append(round, News{Key: k})
+		}
+	}
+	f.had = nil
+	return append(round, News{Current: true, Company: len(f.board.sources) > 1}), f.board.changed
+}

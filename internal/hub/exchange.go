@@ -1,0 +1,68 @@
+package hub
+
+import (
+	"context"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+	"huddle/internal/fault"
+	"huddle/internal/team"
+)
+
+// Publish is [exchange.Exchange.Publish].
+func (h *Hub) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
+	if err := h.view(ctx, teamName, func(*team.Team) {}); err != nil {
+		return nil, err
+	}
+	return h.exchange.Publish(teamName, u)
+}
+
+// Follow sends a station the others' work as it changes, until ctx ends or send
+// fails. It also fails once the team has been unloaded or read back, since its
+// surveys are then lost and its work may be elsewhere: a station that follows anew
+// sends both again.
+func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error {
+	const checkEvery = 2 * time.Second
+	r, err := h.enter(ctx, teamName)
+	if err != nil {
+		return err
+	}
+	followed := r.team
+	r.mu.Unlock()
+	feed, err := h.exchange.Subscribe(teamName, s)
+	if err != nil {
+		return err
+	}
+	defer feed.Close()
+	check := time.NewTicker(checkEvery)
+	defer check.Stop()
+	for {
+		round, more := feed.Round()
+		for _, news := range round {
+			if err := send(news); err != nil {
+				return err
+			}
+		}
+		for sent := time.Now(); more != nil && time.Since(sent) < exchange.Pulse-checkEvery; {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-h.stopped:
+				return fault.New(fault.Unavailable, "the hub has stopped")
+			case <-more:
+				more = nil
+			case <-check.C:
+				if !r.holds(followed) {
+					return fault.New(fault.Unavailable, "team %s has been reloaded", teamName)
+				}
+			}
+		}
+	}
+}
+
+func (r *room) holds(t *team.Team) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.team == t
+}

@@ -1,0 +1,99 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+	"huddle/internal/member"
+	"huddle/internal/server"
+	"huddle/internal/team"
+)
+
+const (
+	pathPublish = "/v1/publish"
+	pathFollow  = "/v1/follow"
+)
+
+// A newsPage is one line of the response at pathFollow.
+type newsPage struct {
+	exchange.News
+	Failure *server.Failure `json:"failure,omitempty"`
+}
+
+// memberOf returns whose work a request is about, whatever it claims.
+func memberOf(ctx context.Context, claimed string) string {
+	return member.From(ctx).Stamp(team.Who{Profile: team.Profile{Member: claimed}}).Member
+}
+
+func (s Service) publish(ctx context.Context, u exchange.Update) ([]conflict.ID, error) {
+	u.Member = memberOf(ctx, u.Member)
+	return s.Teams.Publish(ctx, teamOf(ctx), u)
+}
+
+func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
+	ctx, cancel := s.untilStopping(r.Context())
+	defer cancel()
+	sub, err := decode[exchange.Subscription](w, r)
+	if err != nil {
+		server.Fail(w, err)
+		return
+	}
+	sub.Member = memberOf(ctx, sub.Member)
+	w.Header().Set("Content-Type", "application/x-ndjson")
+	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the news back
+	enc := json.NewEncoder(w)
+	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n exchange.News) error {
+		if err := enc.Encode(newsPage{News: n}); err != nil || !n.Current {
+			return err
+		}
+		return http.NewResponseController(w).Flush()
+	})
+	if ctx.Err() != nil {
+		err = errStopped
+	}
+	_ = enc.Encode(newsPage{Failure: server.FailureOf(err)}) // nobody is left to tell if this fails
+}
+
+// Publish is [hub.Hub.Publish].
+func (c *Client) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
+	return ask[[]conflict.ID](ctx, c.of(teamName), pathPublish, u)
+}
+
+// Follow is [hub.Hub.Follow]. It gives up on a hub that has fallen silent.
+func (c *Client) Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error {
+	const patience = 3 * exchange.Pulse
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	silence := time.AfterFunc(patience, func() { cancel(errors.New("it has fallen silent")) })
+	defer silence.Stop()
+	body, err := post(ctx, c.of(teamName), pathFollow, s)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	dec := json.NewDecoder(readerFunc(func(p []byte) (int, error) {
+		silence.Reset(patience) // a large manifest may take longer than that to come
+		return body.Read(p)
+	}))
+	for {
+		var page newsPage
+		switch err := dec.Decode(&page); {
+		case err != nil:
+			return lost(err)
+		case page.Failure != nil:
+			return page.Failure.Err()
+		}
+		if err := send(page.News); err != nil {
+			return err
+		}
+	}
+}
+
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
