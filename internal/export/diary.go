@@ -1,0 +1,98 @@
+package export
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"huddle/internal/team"
+)
+
+// A diary writes events/DATE.md, by the day in UTC. It only ever adds lines, so a
+// day stays whole after the hub has pruned it.
+type diary struct {
+	day     string
+	last    entry // the latest that the day's file had when it was opened
+	pending []byte
+}
+
+// An entry is the place of a line in a day. Its time is there for a team that
+// was forgotten, whose numbers start again.
+type entry struct {
+	clock string
+	seq   team.Seq
+}
+
+const entryFormat = "- %s #%d "
+
+func (d *diary) file() string { return "events/" + d.day + ".md" }
+
+func (d *diary) add(f *folder, e team.Event) error {
+	if day := e.At.UTC().Format(time.DateOnly); day != d.day {
+		if err := d.turnTo(f, day); err != nil {
+			return err
+		}
+	}
+	if clock := e.At.UTC().Format(time.TimeOnly); e.Seq > d.last.seq || clock > d.last.clock {
+		d.pending = fmt.Appendf(d.pending, entryFormat+"%s %s\n", clock, e.Seq, inline(e.Author()), line(e))
+	}
+	return nil
+}
+
+// turnTo finishes the present day, and finds where another's file ends.
+func (d *diary) turnTo(f *folder, day string) error {
+	if err := d.flush(f); err != nil {
+		return err
+	}
+	d.day, d.last = day, entry{}
+	old, err := f.read(d.file())
+	if err != nil {
+		return err
+	}
+	whole := old[:bytes.LastIndexByte(old, '\n')+1] // less what a crash cut short
+	for rest := string(whole); ; {
+		at := strings.LastIndex(rest, "\n- ")
+		if at < 0 {
+			return f.write(d.file(), "# "+day+" (UTC)\n\n")
+		}
+		if _, err := fmt.Sscanf(rest[at+1:], entryFormat, &d.last.clock, &d.last.seq); err == nil {
+			break
+		}
+		d.last, rest = entry{}, rest[:at]
+	}
+	if len(whole) < len(old) {
+		return f.put(d.file(), os.O_TRUNC, string(whole))
+	}
+	return nil
+}
+
+func (d *diary) flush(f *folder) error {
+	if len(d.pending) == 0 {
+		return nil
+	}
+	text := string(d.pending)
+	d.pending = nil
+	return f.put(d.file(), os.O_APPEND, text)
+}
+
+// line words an event. The text of a note or ticket stands in its own file alone,
+// so that forgetting it leaves no copy.
+func line(e team.Event) string {
+	ticket := link(e.ID, ticketFile(e.ID))
+	switch e.Kind {
+	case team.Shared:
+		return "noted " + link(e.ID, noteFile(e.ID))
+	case team.TicketOpened:
+		return "opened " + ticket + " for " + inline(e.To)
+	case team.TicketRouted:
+		return "passed " + ticket + " to " + inline(e.To)
+	case team.TicketTaken:
+		return "took " + ticket
+	case team.TicketClosed:
+		return "closed " + ticket
+	default:
+		return inline(e.Describe())
+	}
+}

@@ -1,0 +1,104 @@
+// Package export keeps a folder of markdown in step with a team: a file for each
+// agent, note and ticket, and one for each day's events. The same history always
+// gives the same bytes, and a file that would not change is not written, so the
+// folder can be kept in git.
+package export
+
+import (
+	"context"
+	"errors"
+
+	"huddle/internal/hub"
+	"huddle/internal/team"
+)
+
+// A Hub is where the teams are kept. Its methods are those of the hub package.
+type Hub interface {
+	Log(ctx context.Context, teamName string, q hub.LogQuery, send func([]team.Event) error) error
+	Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error)
+}
+
+// Options say what to export, and where.
+type Options struct {
+	Team    string
+	Dir     string
+	Prompts bool // intents that were taken from users' prompts are written too
+}
+
+// A Summary counts what a team's export holds.
+type Summary struct {
+	Agents  int `json:"agents"`
+	Events  int `json:"events"`
+	Notes   int `json:"notes"`
+	Tickets int `json:"tickets"`
+	Written int `json:"written"` // files changed or deleted by the last run
+}
+
+// An Exporter writes one team to one folder. It is not safe for concurrent use.
+type Exporter struct {
+	hub  Hub
+	opts Options
+	progress
+}
+
+// A progress is what an [Exporter] knows of the events that it has written.
+type progress struct {
+	seq      team.Seq
+	events   int
+	lastNote int
+	notes    map[int]bool           // by number
+	tickets  map[string]team.Ticket // by id
+	agents   map[string]*agent      // by file
+	diary    diary
+}
+
+// New returns an Exporter that has read nothing yet.
+func New(h Hub, opts Options) *Exporter { return &Exporter{hub: h, opts: opts} }
+
+// Run brings the folder up to date. The first run, and the one after a failure,
+// reads the team's whole log; the others read only what is new.
+func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
+	f := &folder{path: x.opts.Dir, team: x.opts.Team}
+	defer func() {
+		if err = errors.Join(err, f.close()); err != nil {
+			x.progress = progress{}
+		}
+	}()
+	if x.agents == nil {
+		x.notes, x.tickets, x.agents = make(map[int]bool), make(map[string]team.Ticket), make(map[string]*agent)
+	}
+	ticketsChanged := false
+	err = x.hub.Log(ctx, x.opts.Team, hub.LogQuery{All: true, After: x.seq}, func(page []team.Event) error {
+		for _, e := range page {
+			ticketsChanged = ticketsChanged || aboutTicket(e) || e.Kind == team.Forgot
+			if err := x.take(f, e); err != nil {
+				return err
+			}
+		}
+		return x.diary.flush(f)
+	})
+	if err == nil && ticketsChanged {
+		err = x.writeTickets(ctx, f)
+	}
+	if err == nil {
+		err = x.writeAgents(f)
+	}
+	return Summary{len(x.agents), x.events, len(x.notes), len(x.tickets), len(f.written)}, err
+}
+
+// take exports one event.
+func (x *Exporter) take(f *folder, e team.Event) error {
+	x.seq = e.Seq
+	if e.Reading { // reads would drown the rest
+		return nil
+	}
+	if e.Prompted && !x.opts.Prompts {
+		e.Text = "(from a prompt, which is not exported)"
+	}
+	x.events++
+	x.observe(e)
+	if err := x.keepNote(f, e); err != nil {
+		return err
+	}
+	return x.diary.add(f, e)
+}

@@ -1,0 +1,74 @@
+package export
+
+import (
+	"context"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"huddle/internal/team"
+)
+
+func noteFile(id string) string   { return "notes/" + url.PathEscape(id) + ".md" }
+func ticketFile(id string) string { return "tickets/" + url.PathEscape(id) + ".md" }
+
+func aboutTicket(e team.Event) bool { return e.Kind.Restores() && e.Kind != team.Shared }
+
+// keepNote writes the note that an event shares, or deletes the one that it
+// forgets. A gap in the numbers is a forgotten note too: the event that said so
+// may have been pruned.
+func (x *Exporter) keepNote(f *folder, e team.Event) error {
+	n, _ := strconv.Atoi(strings.TrimPrefix(e.ID, "n"))
+	if e.Kind == team.Forgot {
+		delete(x.notes, n)
+		return f.remove(noteFile(e.ID))
+	}
+	if e.Kind != team.Shared {
+		return nil
+	}
+	for x.lastNote++; x.lastNote < min(n, team.MaxNotes); x.lastNote++ {
+		if err := f.remove(noteFile("n" + strconv.Itoa(x.lastNote))); err != nil {
+			return err
+		}
+	}
+	x.notes[n] = true
+	p := newPage("Note " + e.ID)
+	p.field("From", who(e.Agent)+", "+when(e.At))
+	p.field("About", targets(e.Targets))
+	p.text(e.Text)
+	return f.write(noteFile(e.ID), p.String())
+}
+
+func (x *Exporter) writeTickets(ctx context.Context, f *folder) error {
+	tickets, err := x.hub.Tickets(ctx, x.opts.Team, true)
+	if err != nil {
+		return err
+	}
+	for _, k := range tickets {
+		if x.tickets[k.ID] == k {
+			continue
+		}
+		if err := f.write(ticketFile(k.ID), ticketPage(k)); err != nil {
+			return err
+		}
+		x.tickets[k.ID] = k
+	}
+	return nil
+}
+
+func ticketPage(k team.Ticket) string {
+	p := newPage("Ticket " + k.ID)
+	if k.Urgent {
+		k.Status += ", urgent"
+	}
+	p.field("Status", inline(k.Status))
+	p.field("From", who(k.Opener)+", "+when(k.Opened))
+	p.field("For", inline(k.To))
+	p.field("Taken by", who(k.Taker))
+	if k.Closer != "" {
+		p.field("Closed by", who(k.Closer)+", "+when(k.Closed))
+	}
+	p.text(k.Text)
+	p.section("Outcome", k.Outcome)
+	return p.String()
+}
