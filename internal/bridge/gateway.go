@@ -117,6 +117,13 @@ func (g *Gateway) Close() {
 	g.journal.close()
 }
 
+// Busy reports whether a turn is running or queued, which [Gateway.Close] would fail.
+func (g *Gateway) Busy() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.pending > 0
+}
+
 func errStopping() error { return fault.New(fault.Unavailable, "the hub was stopped") }
 
 // release lets go of a run that the store can answer for, or that was never stored.

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
+	"huddle/internal/proc"
 	"huddle/internal/server/api"
 )
 
@@ -48,7 +51,7 @@ func (a *app) serveCommand() *cobra.Command {
 					}
 				}
 			}
-			return daemon.Run(ctx, opts)
+			return makeWay(daemon.Run(ctx, opts))
 		},
 	}))
 	c.Flags().StringVar(&addr, "addr", "", "loopback `HOST:PORT` to listen on (default $HUDDLE_ADDR, else "+config.DefaultAddr+")")
@@ -56,7 +59,19 @@ func (a *app) serveCommand() *cobra.Command {
 	c.Flags().BoolVar(&opts.NoAuth, "no-auth", false, "let any program on this machine use the coordination tools without a token")
 	c.Flags().BoolVar(&opts.Background, "background", false, "run as a hub that a client started")
 	c.Flags().Lookup("background").Hidden = true
+	c.Flags().BoolVar(&opts.Successor, successorFlag, false, "run in the place of an older hub")
+	c.Flags().Lookup(successorFlag).Hidden = true
 	return c
+}
+
+const successorFlag = "successor"
+
+// makeWay runs the same command with a newer program, if that is why the hub ended.
+func makeWay(ended error) error {
+	if next, ok := errors.AsType[*daemon.SuccessorError](ended); ok {
+		return proc.Replace(next.Program, append(os.Args[1:], "--"+successorFlag))
+	}
+	return ended
 }
 
 func (a *app) stopCommand() *cobra.Command {

@@ -30,6 +30,7 @@ type Config struct {
 	DB            string   `toml:"db"`
 	IntentTTL     Duration `toml:"intent_ttl"`
 	NotifyCommand string   `toml:"notify_command"`
+	ExportDir     string   `toml:"export_dir"`
 
 	// SharePrompts lets what users type to their agents leave the machine: for a
 	// model, a tracer or a hub elsewhere.
@@ -71,7 +72,10 @@ func (o *OnConflict) UnmarshalText(text []byte) error {
 
 // Variables lists the environment variables that [Load] reads.
 func Variables() []string {
-	return []string{"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT"}
+	return []string{
+		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT",
+		"HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
+	}
 }
 
 // Load reads the home's config.toml, if there is one, and lets the environment
@@ -97,6 +101,14 @@ func Load(home Home) (Config, error) {
 	}
 	if _, ok := c.Peers["echo"]; ok {
 		return Config{}, fmt.Errorf("%s: echo is the built-in peer: give [peers.echo] another name", home.Path("config.toml"))
+	}
+	if dir := cmp.Or(os.Getenv("HUDDLE_EXPORT_DIR"), os.Getenv("SUBSTRATE_LOCAL_ROOT")); dir != "" {
+		c.ExportDir, err = absolute(dir, "")
+	} else if c.ExportDir != "" {
+		c.ExportDir, err = absolute(c.ExportDir, string(home))
+	}
+	if err != nil {
+		return Config{}, err
 	}
 	base := string(home)
 	if db := os.Getenv("HUDDLE_DB"); db != "" {

@@ -21,6 +21,7 @@ import (
 	"huddle/internal/bridge/courier"
 	"huddle/internal/bridge/roster"
 	"huddle/internal/config"
+	"huddle/internal/export"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/notify"
@@ -46,6 +47,9 @@ type Options struct {
 	// its TCP address if that is taken, and gives way to a hub that a user starts.
 	Background bool
 
+	// Successor is set when the process has just been an older hub: see [SuccessorError].
+	Successor bool
+
 	Ready func(api.Info) // called once the hub answers
 }
 
@@ -57,23 +61,30 @@ func Run(ctx context.Context, opts Options) error {
 	if err := opts.Home.Create(); err != nil {
 		return err
 	}
-	lock, err := claim(ctx, opts.Home, opts.Background)
+	lock, err := claim(ctx, opts)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
+	if err := recordBuild(opts.Home); err != nil {
+		return err
+	}
 	defer paceCollector()()
 	db, err := store.Open(ctx, opts.Config.DB)
 	if err != nil {
 		return err
 	}
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
+	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	h := hub.New(db, hub.Options{
-		Rules:    team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
-		Logger:   opts.Logger,
-		OnCommit: notifier.Observe,
+		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
+		Logger: opts.Logger,
+		OnCommit: func(teamName string, events []team.Event) {
+			notifier.Observe(teamName, events)
+			mirror.Observe(teamName, events)
+		},
 	})
-	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier}
+	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier, mirror: mirror}
 	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
 	if err = d.openBridge(ctx, db); err == nil {
 		err = d.serve(ctx)
@@ -115,6 +126,7 @@ type daemon struct {
 	teams    *switchboard
 	station  *station.Station
 	notifier *notify.Notifier
+	mirror   *export.Mirror
 	gateway  *bridge.Gateway
 	roster   *roster.Roster
 }
@@ -143,6 +155,7 @@ func (d *daemon) serve(ctx context.Context) error {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	ctx, succeed, successor := awaitSuccessor(ctx)
 	g, ctx := errgroup.WithContext(ctx)
 	peers := a2a.New(d.gateway, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
 	defer peers.Close()
@@ -156,7 +169,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
-			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Stopping: ctx,
+			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere,
 	}
@@ -165,9 +178,10 @@ func (d *daemon) serve(ctx context.Context) error {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, routes.Loopback(tokens)) })
 	}
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
+	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
 	g.Go(func() error { d.whileHomeExists(ctx); stop(); return nil })
 	d.Ready(info)
-	return g.Wait()
+	return errors.Join(g.Wait(), successor())
 }
 
 func (d *daemon) tokens() (t server.Tokens, err error) {

@@ -33,8 +33,19 @@ const (
 	poll     = 5 * time.Millisecond
 )
 
-// Client returns a client of the home's hub that fails if there is none.
+// Client returns a client of the home's hub that fails if there is none, and
+// replaces one that is outdated.
 func Client(home config.Home) *api.Client {
+	return api.NewClient(func(ctx context.Context) (net.Conn, error) {
+		if conn, err := DialCurrent(ctx, home); !errors.Is(err, errOutdated) {
+			return conn, err
+		}
+		return DialOrStart(ctx, home)
+	})
+}
+
+// plainClient returns a client of whichever hub the home has.
+func plainClient(home config.Home) *api.Client {
 	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return Dial(ctx, home) })
 }
 
@@ -43,10 +54,10 @@ func StartingClient(home config.Home) *api.Client {
 	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return DialOrStart(ctx, home) })
 }
 
-// DialOrStart is [Dial], starting a hub in the background if need be. However
-// many callers race, one hub is started.
+// DialOrStart is [Dial], starting a hub in the background or replacing an outdated
+// one if need be. However many callers race, one hub is started.
 func DialOrStart(ctx context.Context, home config.Home) (net.Conn, error) {
-	if conn, err := Dial(ctx, home); !errors.Is(err, ErrNotRunning) {
+	if conn, err := DialCurrent(ctx, home); !errors.Is(err, ErrNotRunning) {
 		return conn, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -70,6 +81,7 @@ func start(ctx context.Context, home config.Home) (net.Conn, error) {
 	if _, err := starting.TryLockContext(ctx, poll); err != nil {
 		return nil, err
 	}
+	retire(ctx, home)
 	var died <-chan error
 	for {
 		if conn, err := Dial(ctx, home); !errors.Is(err, ErrNotRunning) {
@@ -158,18 +170,19 @@ func OpenLog(home config.Home) (*os.File, error) {
 }
 
 // claim takes the hub's lock. A hub that a user starts takes over from one that a
-// client started.
-func claim(ctx context.Context, home config.Home, background bool) (*flock.Flock, error) {
+// client started, or that is outdated, unless that would fail a task.
+func claim(ctx context.Context, opts Options) (*flock.Flock, error) {
+	home, background := opts.Home, opts.Background
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if !background { // its starter holds this lock
+	if !background && !opts.Successor { // their starter holds this lock
 		starting := flock.New(home.Path(startLock))
 		defer starting.Close()
 		if _, err := starting.TryLockContext(ctx, poll); err != nil {
 			return nil, fmt.Errorf("wait for another start: %w", err)
 		}
 	}
-	client := Client(home)
+	client := plainClient(home)
 	defer client.Close()
 	for lock := flock.New(home.Path(hubLock)); ctx.Err() == nil; time.Sleep(poll) {
 		if locked, err := lock.TryLock(); locked || err != nil {
@@ -177,10 +190,12 @@ func claim(ctx context.Context, home config.Home, background bool) (*flock.Flock
 		}
 		switch info, err := client.Info(ctx); {
 		case err != nil: // it is on its way up or down
-		case info.Background && !background:
-			_ = client.Stop(ctx) // the lock tells whether it did
-		default:
+		case background || !info.Background && !outdated(home):
 			return nil, fault.New(fault.Unavailable, "a hub is already running for %s (pid %d, at %s): use it, or end it with huddle stop", home, info.PID, info.Addr)
+		case info.Busy:
+			return nil, fault.New(fault.Unavailable, "the hub of %s (pid %d) is running a task: try again once huddle tasks shows it done, or end both with huddle stop", home, info.PID)
+		default:
+			_ = client.Stop(ctx) // the lock tells whether it did
 		}
 	}
 	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer", home.Path(hubLock))
@@ -191,7 +206,7 @@ func claim(ctx context.Context, home config.Home, background bool) (*flock.Flock
 func Stop(ctx context.Context, home config.Home) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	client := Client(home)
+	client := plainClient(home)
 	defer client.Close()
 	info, err := client.Info(ctx)
 	if errors.Is(err, ErrNotRunning) {

@@ -82,7 +82,11 @@ func (r Relay) Run(ctx context.Context) {
 // ask passes a request to the station, putting the timer back for a cold start.
 func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Timer) (station.HookResponse, error) {
 	req.Patience = patience(deadline())
-	resp, err := r.hub(daemon.Dial).Hook(ctx, req)
+	dial := daemon.DialCurrent
+	if req.Event.Last() { // it starts no hub, and so replaces none
+		dial = daemon.Dial
+	}
+	resp, err := r.hub(dial).Hook(ctx, req)
 	down := errors.Is(err, daemon.ErrNotRunning) && !req.Event.Last()
 	if !down && !resp.Cold {
 		return resp, err

@@ -89,7 +89,7 @@ func (s Setup) checkHub(ctx context.Context, e *exam) bool {
 		return false
 	}
 	e.add("hub", "it is this version", unless(info.Version == version.String(), "it is %s and this is %s", info.Version, version.String()),
-		"Run huddle stop; the next hook starts this one.")
+		"An older hub is replaced once its tasks are done. If this copy is the older one, upgrade it.")
 	return true
 }
 

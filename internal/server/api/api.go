@@ -9,14 +9,6 @@ import (
 	"huddle/internal/team"
 )
 
-// Info describes the process that runs a hub.
-type Info struct {
-	Version    string `json:"version"`
-	PID        int    `json:"pid"`
-	Addr       string `json:"addr,omitempty"` // "" if it serves only the local socket
-	Background bool   `json:"background"`     // a client started it
-}
-
 // Self is who a hub takes a caller to be.
 type Self struct {
 	member.Identity
@@ -26,12 +18,10 @@ type Self struct {
 // Every request is a POST to one of these paths. One that concerns a team names it
 // in [member.TeamHeader].
 const (
-	pathInfo     = "/v1/info"
 	pathSelf     = "/v1/self"
 	pathAwait    = "/v1/await"
 	pathSurvey   = "/v1/survey"
 	pathIdentify = "/v1/identify"
-	pathStop     = "/v1/stop"
 	pathCall     = "/v1/call"
 	pathSettle   = "/v1/settle"
 	pathStatus   = "/v1/status"

@@ -55,17 +55,8 @@ func (c *Client) of(teamName string) *Client {
 // Close releases the client's idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// Info describes the hub's process.
-func (c *Client) Info(ctx context.Context) (Info, error) { return ask[Info](ctx, c, pathInfo, none{}) }
-
 // Self says who the hub takes this client to be.
 func (c *Client) Self(ctx context.Context) (Self, error) { return ask[Self](ctx, c, pathSelf, none{}) }
-
-// Stop asks the hub to shut down, and does not wait for it to.
-func (c *Client) Stop(ctx context.Context) error {
-	_, err := ask[none](ctx, c, pathStop, none{})
-	return err
-}
 
 // Call is [hub.Hub.Call]. If the connection is lost it tries once more, under
 // the same id, so that the call takes effect once across a restart of the hub.

@@ -30,6 +30,8 @@ type Service struct {
 	Info    Info
 	Stop    func() // begins a shutdown, and does not wait for it
 
+	Succeed func(program string) // the same, after which the process becomes that program
+
 	FindPeers func() error // brings the bridge's peers up to date
 
 	// Stopping ends the responses that would otherwise never end.
@@ -44,15 +46,8 @@ type Teams interface {
 
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }
 
-func (s Service) info(context.Context, none) (Info, error) { return s.Info, nil }
-
 func (s Service) self(ctx context.Context, _ none) (Self, error) {
 	return Self{member.From(ctx), s.Info.Version}, nil
-}
-
-func (s Service) stop(context.Context, none) (none, error) {
-	s.Stop()
-	return none{}, nil
 }
 
 func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {

@@ -21,6 +21,7 @@ func (s Service) Routes() []server.Route {
 		route(pathSelf, members, ofProcess, answer(s.self)),
 		route(pathInfo, owner, ofProcess, answer(s.info)),
 		route(pathStop, owner, ofProcess, answer(s.stop)),
+		route(pathSucceed, owner, ofProcess, answer(s.succeed)),
 
 		route(pathCall, members, ofTeam, answer(s.call)),
 		route(pathSettle, members, ofTeam, answer(s.settle)),

@@ -1,0 +1,35 @@
+package version
+
+import (
+	"os"
+
+	"golang.org/x/mod/semver"
+)
+
+// A Build tells one installed copy of Huddle from another.
+type Build struct {
+	Version  string `json:"version"`
+	Program  string `json:"program"`  // the path of its file
+	Modified int64  `json:"modified"` // when that was written, in Unix nanoseconds
+	Size     int64  `json:"size"`
+}
+
+// Installed describes this program's file as it is now. A process that has
+// outlived an upgrade so describes the new file, under its own old version.
+func Installed() Build {
+	b := Build{Version: String()}
+	b.Program, _ = os.Executable() // it works on every system that Huddle is built for
+	if info, err := os.Stat(b.Program); err == nil {
+		b.Modified, b.Size = info.ModTime().UnixNano(), info.Size()
+	}
+	return b
+}
+
+// Supersedes reports whether b should take over from a running build: it is a
+// later version or, where versions cannot tell, has been put in the other's place.
+func (b Build) Supersedes(running Build) bool {
+	if order := semver.Compare(b.Version, running.Version); order != 0 && semver.IsValid(b.Version) && semver.IsValid(running.Version) {
+		return order > 0
+	}
+	return b.Size > 0 && b.Program == running.Program && (b.Modified != running.Modified || b.Size != running.Size)
+}
