@@ -27,7 +27,7 @@ func TestUpgradeReplacesABackgroundHubAtTheNextHook(t *testing.T) {
 	m, dir := initialised(t)
 	s := m.Session(hook.Claude, "one", dir)
 	s.Start()
-	m.Run(dir, "huddle", "send", "claude-1", "Wait for the release.")
+	m.Run(dir, "huddle", "send", "one", "Wait for the release.")
 	before, _ := m.Info()
 
 	reinstall(t, m)
