@@ -3,7 +3,6 @@ package bridge
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -87,10 +86,6 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
 	cfg.KeepWarm = cmp.Or(cfg.KeepWarm, 10*time.Minute)
-	open, err := s.OpenTasks(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("read unfinished tasks: %w", err)
-	}
 	g := &Gateway{
 		cfg: cfg, store: s, peers: make(map[string]*peer), runs: make(map[string]*run),
 		lanes: make(map[ContextKey]*lane), openers: make(map[string]*lane),
@@ -98,12 +93,10 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	g.life, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	g.peers[Echo] = newPeer(g.life, echoSpec())
 	g.journal = startJournal(s, cfg.Logger, g.release)
-	g.mu.Lock()
-	for _, rec := range open {
-		g.runs[rec.Task.ID] = revive(g.journal, rec)
+	if err := g.Adopt(ctx); err != nil {
+		g.Close()
+		return nil, err
 	}
-	g.mu.Unlock()
-	g.journal.sync()
 	return g, nil
 }
 

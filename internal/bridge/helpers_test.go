@@ -57,11 +57,11 @@ type disk struct {
 	slow sync.Mutex // commits wait while a test holds it
 }
 
-func (d *disk) SaveTasks(ctx context.Context, records []bridge.Record) error {
+func (d *disk) SaveTasks(ctx context.Context, records []bridge.Record) ([]string, error) {
 	d.slow.Lock()
 	defer d.slow.Unlock()
 	if d.full.Load() {
-		return errors.New("database or disk is full")
+		return nil, errors.New("database or disk is full")
 	}
 	return d.Store.SaveTasks(ctx, records)
 }

@@ -3,6 +3,7 @@ package bridge
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -96,12 +97,15 @@ func (j *journal) commit(ctx context.Context) error {
 	if len(runs) == 0 {
 		return nil
 	}
-	err := j.store.SaveTasks(ctx, records)
+	taken, err := j.store.SaveTasks(ctx, records)
 	if err != nil {
 		err = fault.New(fault.Unavailable, "the hub cannot write to its database; check that its disk has room, and try again: %w", err)
 	}
 	for i, r := range runs {
-		if err == nil && r.committed(records[i]) || err != nil && r.failed(err) {
+		if slices.Contains(taken, r.id) {
+			r.disown()
+			j.release(r.id)
+		} else if err == nil && r.committed(records[i]) || err != nil && r.failed(err) {
 			j.release(r.id)
 		}
 	}

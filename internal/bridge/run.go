@@ -45,6 +45,7 @@ type run struct {
 	answer    chan bool // while a permission is asked
 	askedWith []string  // the environment of the turn that asked a question
 	followers int
+	disowned  bool          // another replica has taken it over
 	listed    bool          // with the journal
 	trouble   error         // why its events could not be stored, until they are
 	changed   chan struct{} // if anyone is waiting, closed by the next change
@@ -263,7 +264,7 @@ func (r *run) seal() (Record, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.listed = false
-	return Record{Task: r.task, Token: r.token, Last: r.last, Events: r.afterLocked(r.stored)}, r.stored > 0 || r.trouble == nil
+	return Record{Task: r.task, Token: r.token, Last: r.last, Events: r.afterLocked(r.stored)}, !r.disowned && (r.stored > 0 || r.trouble == nil)
 }
 
 // committed notes that a record is stored, and reports whether it was the task's last.

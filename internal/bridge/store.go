@@ -4,8 +4,9 @@ import "context"
 
 // A Store keeps a gateway's tasks. It is safe for concurrent use.
 type Store interface {
-	// SaveTasks stores all of the records, durably, or none.
-	SaveTasks(ctx context.Context, records []Record) error
+	// SaveTasks stores all of the records, durably, or none. It leaves out the tasks
+	// that another replica has taken over, and returns their ids.
+	SaveTasks(ctx context.Context, records []Record) (taken []string, err error)
 
 	// Task returns a task's record, without events, and whether there is one.
 	Task(ctx context.Context, id string) (Record, bool, error)
@@ -13,7 +14,8 @@ type Store interface {
 	// Tasks lists a member's tasks, or everyone's for "". The query has a limit.
 	Tasks(ctx context.Context, member string, q Query) (Page, error)
 
-	// OpenTasks returns the records, without events, of the tasks that are not final.
+	// OpenTasks returns the records, without events, of the tasks that are not final
+	// and that no other replica runs. They are this gateway's from then on.
 	OpenTasks(ctx context.Context) ([]Record, error)
 
 	// TaskEvents returns the next few of a task's events, or none at their end.

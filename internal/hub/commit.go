@@ -2,6 +2,7 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"huddle/internal/fault"
@@ -38,7 +39,7 @@ func (h *Hub) batchLocked(r *room) (*batch, error) {
 		return nil, fault.New(fault.Unavailable, "the hub is stopping")
 	default:
 	}
-	r.open = &batch{Change: store.Change{Team: r.name}, done: make(chan struct{})}
+	r.open = &batch{Change: store.Change{Team: r.name, Term: r.term}, done: make(chan struct{})}
 	r.last, h.dirty = r.open, append(h.dirty, r)
 	select {
 	case h.kick <- struct{}{}:
@@ -92,7 +93,7 @@ func (h *Hub) commit(ctx context.Context) {
 		return
 	}
 	err := h.store.Commit(ctx, changes...)
-	if err != nil {
+	if err != nil && !errors.Is(err, store.ErrMoved) && !errors.Is(err, store.ErrUnsure) {
 		h.opts.Logger.Error("commit failed", "error", err)
 		err = fault.New(fault.Unavailable, "the hub cannot write to its database, so nothing was stored; try again later: %w", err)
 		h.mu.Lock()
@@ -101,7 +102,7 @@ func (h *Hub) commit(ctx context.Context) {
 	}
 	for i, b := range batches {
 		rooms[i].conclude(b, err)
-		if err == nil && h.opts.OnCommit != nil {
+		if err == nil && !b.Empty() && h.opts.OnCommit != nil {
 			h.opts.OnCommit(b.Team, b.Events)
 		}
 	}
@@ -137,7 +138,9 @@ func (r *room) conclude(b *batch, err error) {
 	close(b.done)
 	if err != nil {
 		if next := r.open; next != nil { // it builds on what has failed
-			next.err = err
+			if next.err = err; errors.Is(err, store.ErrUnsure) {
+				next.err = store.ErrMoved // this one was never sent
+			}
 			close(next.done)
 		}
 		r.team, r.open, r.last = nil, nil, nil
@@ -149,5 +152,7 @@ func (r *room) conclude(b *batch, err error) {
 	if b.Erase {
 		r.erased++
 	}
-	r.announceLocked()
+	if !b.Empty() {
+		r.announceLocked()
+	}
 }

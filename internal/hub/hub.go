@@ -5,10 +5,14 @@
 // a write. One goroutine commits the events of all the calls that have gathered
 // meanwhile. If a commit fails, every call that saw its events fails, and the
 // teams concerned are read back from the store, so that no trace of it is left.
+//
+// On a database that replicas share, a hub runs only the teams that it leads, and
+// fails with [store.ErrMoved] for the rest.
 package hub
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -30,12 +34,16 @@ type Options struct {
 	// OnCommit, if set, is given each team's events once they are stored, in
 	// order. It must not block.
 	OnCommit func(teamName string, events []team.Event)
+
+	// Others, if set, returns the [Hub.Headcounts] of the other replicas.
+	Others func(context.Context) []OtherTeam
 }
 
 // A Hub serves any number of teams from one store. It is safe for concurrent use.
 type Hub struct {
-	store *store.Store
-	opts  Options
+	store   *store.Store
+	replica *store.Replica // nil for a lone hub
+	opts    Options
 
 	exchange exchange.Exchange
 
@@ -60,7 +68,7 @@ func New(s *store.Store, opts Options) *Hub {
 		opts.Rules.IntentTTL = team.DefaultIntentTTL
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Hub{store: s, opts: opts, rooms: make(map[string]*room), kick: make(chan struct{}, 1), stop: stop, stopped: ctx.Done()}
+	h := &Hub{store: s, replica: s.Replica(), opts: opts, rooms: make(map[string]*room), kick: make(chan struct{}, 1), stop: stop, stopped: ctx.Done()}
 	h.workers.Go(func() { h.commitLoop(ctx) })
 	h.workers.Go(func() { h.upkeepLoop(ctx) })
 	return h
@@ -91,7 +99,9 @@ func (h *Hub) Call(ctx context.Context, teamName string, c team.Call) (team.Repl
 	switch {
 	case err == nil:
 		return reply, refusal
-	case c.Reads() && fault.KindOf(err) == fault.Unavailable:
+	case errors.Is(err, store.ErrUnsure) && (c.ID != "" || c.Reads()): // it is safe to repeat
+		return team.Reply{}, fault.New(fault.Unavailable, "%w", err)
+	case c.Reads() && h.replica == nil && fault.KindOf(err) == fault.Unavailable:
 		err = h.view(ctx, teamName, func(t *team.Team) { reply = t.Peek(c, time.Now()) })
 		return reply, err
 	}
@@ -109,8 +119,7 @@ func (h *Hub) Settle(ctx context.Context, teamName string, receipt team.Receipt,
 	if !carried { // the alerts are due again, and no commit will say so
 		r.announceLocked()
 	}
-	_, err = h.decideLocked(r, func(t *team.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
-	return err
+	return h.decideLocked(r, func(t *team.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
 }
 
 // Survey is [team.Team.Survey].

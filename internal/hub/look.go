@@ -29,6 +29,10 @@ func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
 	if err := h.view(ctx, teamName, func(t *team.Team) { s.Status = t.Status(time.Now()) }); err != nil {
 		return Status{}, err
 	}
+	if h.replica != nil { // to look at another team would be to take it
+		s.OtherTeams = append(s.OtherTeams, h.census(ctx, teamName)...)
+		return s, nil
+	}
 	teams, err := h.store.Teams(ctx)
 	if err != nil {
 		return Status{}, err

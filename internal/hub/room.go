@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/store"
 	"huddle/internal/team"
 )
 
@@ -15,11 +16,13 @@ type room struct {
 
 	mu      sync.Mutex
 	team    *team.Team // nil until it is loaded, and after a failed commit
+	term    store.Term // in which it was loaded
 	saved   team.Seq   // where its snapshot ends
 	open    *batch     // gathering events
 	last    *batch     // the latest that is not yet stored
 	used    time.Time
 	erased  int           // how often the team has been forgotten
+	shut    chan struct{} // while the team is being moved or replaced; then closed
 	changed chan struct{} // if anyone is waiting, closed by the next change
 }
 
@@ -29,7 +32,9 @@ func (h *Hub) enter(ctx context.Context, name string) (*room, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.mu.Lock()
+	if err := h.lockLed(ctx, r); err != nil {
+		return nil, err
+	}
 	if r.used = time.Now(); r.team != nil {
 		return r, nil
 	}
@@ -65,22 +70,25 @@ func (h *Hub) decide(ctx context.Context, name string, f func(*team.Team) []team
 		return nil, err
 	}
 	defer r.mu.Unlock()
-	return h.decideLocked(r, f)
+	if err := h.decideLocked(r, f); err != nil {
+		return nil, err
+	}
+	return h.vouchLocked(r)
 }
 
-func (h *Hub) decideLocked(r *room, f func(*team.Team) []team.Event) (*batch, error) {
+func (h *Hub) decideLocked(r *room, f func(*team.Team) []team.Event) error {
 	if err := h.writable(); err != nil {
-		return nil, err
+		return err
 	}
 	if events := f(r.team); len(events) > 0 {
 		b, err := h.batchLocked(r)
 		if err != nil {
 			r.team = nil
-			return nil, err
+			return err
 		}
 		b.Events = append(b.Events, events...)
 	}
-	return r.last, nil
+	return nil
 }
 
 // update is [Hub.decide], and waits for the batch.
@@ -99,7 +107,10 @@ func (h *Hub) view(ctx context.Context, name string, f func(*team.Team)) error {
 		if err != nil {
 			return err
 		}
-		b := r.look(f)
+		b, err := h.look(r, f)
+		if err != nil {
+			return err
+		}
 		if b.wait() == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -107,10 +118,10 @@ func (h *Hub) view(ctx context.Context, name string, f func(*team.Team)) error {
 }
 
 // look runs f in a room that has been entered, and leaves it.
-func (r *room) look(f func(*team.Team)) *batch {
+func (h *Hub) look(r *room, f func(*team.Team)) (*batch, error) {
 	defer r.mu.Unlock()
 	f(r.team)
-	return r.last
+	return h.vouchLocked(r)
 }
 
 // watch returns a channel that the room's next change closes, and how often the

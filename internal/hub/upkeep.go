@@ -2,10 +2,12 @@ package hub
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
+	"huddle/internal/store"
 	"huddle/internal/team"
 )
 
@@ -49,8 +51,8 @@ func (h *Hub) allRooms() []*room {
 func (h *Hub) eachLoaded(f func(*team.Team) []team.Event) {
 	for _, r := range h.allRooms() {
 		r.mu.Lock()
-		if r.team != nil {
-			_, _ = h.decideLocked(r, f)
+		if h.loadedLocked(r) {
+			_ = h.decideLocked(r, f)
 		}
 		r.mu.Unlock()
 	}
@@ -75,7 +77,9 @@ func (h *Hub) prune(ctx context.Context) error {
 	}
 	for _, l := range teams {
 		if l.Unsaved > 0 {
-			if err := h.save(ctx, l.Name); err != nil {
+			if err := h.save(ctx, l.Name); errors.Is(err, store.ErrMoved) {
+				continue // its leader sees to it
+			} else if err != nil {
 				return err
 			}
 		}

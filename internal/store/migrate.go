@@ -6,60 +6,53 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"path"
+	"strconv"
 
 	"huddle/internal/fault"
 )
 
-// A database's format is the number of migrations that it has had. A released
-// migration is never edited. A new kind of event needs one too, even if it is
-// empty, so that an older program refuses what it would misread.
-//
-//go:embed migrations/*.sql
+// Format is the number of the last migration, which both databases and backups
+// share. A released migration is never edited. A new kind of event needs one too,
+// even if it is empty, so that an older program refuses what it would misread.
+const Format = 3
+
+//go:embed migrations
 var migrationFiles embed.FS
 
-func migrations() []string {
-	names, _ := fs.Glob(migrationFiles, "migrations/*.sql") // the pattern is valid
-	return names
+// Each file's name starts with the four digits of the format that it leads to.
+const (
+	sqliteMigrations   = "migrations/*.sql"
+	postgresMigrations = "migrations/postgres/*.sql"
+)
+
+func checkFormat(format int) error {
+	if format > Format {
+		return fault.New(fault.Unavailable, "it was written by a newer Huddle (format %d; this one reads up to %d): upgrade huddle", format, Format)
+	}
+	return nil
 }
 
-// applicationID marks a database as Huddle's: "Hudl".
-const applicationID = 0x4875646c
-
-// formatOf reads a database's format without writing to it, and refuses one that
-// this program must not touch.
-func formatOf(ctx context.Context, path string) (int, error) {
-	db, err := connect(path, 1, "mode=ro")
-	if err != nil {
-		return 0, err
-	}
-	defer db.Close()
-	var owner, format, tables int
-	err = db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &format, &tables)
-	switch known := len(migrations()); {
-	case err != nil:
-		return 0, err
-	case format < 0, owner != applicationID && (owner != 0 || format != 0 || tables > 0):
-		return 0, fault.New(fault.Unavailable, "it is not a Huddle database")
-	case format > known:
-		return 0, fault.New(fault.Unavailable, "it was written by a newer Huddle (format %d; this one reads up to %d): upgrade huddle", format, known)
-	}
-	return format, nil
-}
-
-func (s *Store) migrate(ctx context.Context, from int) error {
-	for i, name := range migrations()[from:] {
-		script, err := migrationFiles.ReadFile(name)
-		if err != nil {
-			return err
+// migrate runs the scripts that follow a format. stamp is the statement that records
+// a format, with %d for the number.
+func migrate(ctx context.Context, tx *sql.Tx, scripts string, format int, stamp string) error {
+	names, _ := fs.Glob(migrationFiles, scripts) // the pattern is valid
+	for _, name := range names {
+		next, _ := strconv.Atoi(path.Base(name)[:4])
+		if next <= format {
+			continue
 		}
-		err = s.transact(ctx, func(tx *sql.Tx) error {
-			_, err := tx.ExecContext(ctx, fmt.Sprintf("%s\nPRAGMA application_id = %d; PRAGMA user_version = %d", script, applicationID, from+i+1))
-			return err
-		})
+		script, err := migrationFiles.ReadFile(name)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, string(script)+"\n"+fmt.Sprintf(stamp, next))
+		}
 		if err != nil {
 			return fmt.Errorf("migrate with %s: %w", name, err)
 		}
+		format = next
+	}
+	if format != Format {
+		return fmt.Errorf("there is no migration from format %d to %d", format, Format)
 	}
 	return nil
 }

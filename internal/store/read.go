@@ -15,64 +15,63 @@ import (
 
 // Load rebuilds a team, and says where its snapshot ends. It reads the snapshot,
 // the notes and tickets, and the events since; never the rest of the history.
-// Nothing may be committed for the team meanwhile.
-func (s *Store) Load(ctx context.Context, name string, opts team.Options) (*team.Team, team.Seq, error) {
-	var snapshot []byte
-	err := s.reader.QueryRowContext(ctx, `SELECT snapshot FROM teams WHERE name = ?`, name).Scan(&snapshot)
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return nil, 0, fmt.Errorf("read snapshot: %w", err)
-	}
-	t, err := team.Restore(snapshot, opts)
+func (s *Store) Load(ctx context.Context, name string, opts team.Options) (t *team.Team, saved team.Seq, err error) {
+	err = s.consistently(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		var snapshot []byte
+		err := tx.QueryRowContext(ctx, `SELECT snapshot FROM teams WHERE name = $1`, name).Scan(&snapshot)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return fmt.Errorf("read snapshot: %w", err)
+		}
+		if t, err = team.Restore(snapshot, opts); err != nil {
+			return err
+		}
+		saved = t.Seq()
+		restored := `SELECT body FROM ` + s.engine.phrases().restored + ` WHERE team = $1 AND seq <= $2 AND kept = 2 ORDER BY seq`
+		if err := scan(ctx, tx, t.Apply, restored, name, saved); err != nil {
+			return err
+		}
+		return scan(ctx, tx, t.Apply, `SELECT body FROM events WHERE team = $1 AND seq > $2 ORDER BY seq`, name, saved)
+	})
 	if err != nil {
 		return nil, 0, err
-	}
-	saved := t.Seq()
-	for _, query := range []string{
-		`SELECT body FROM events INDEXED BY restored_events WHERE team = ? AND seq <= ? AND kept = 2 ORDER BY seq`,
-		`SELECT body FROM events WHERE team = ? AND seq > ? ORDER BY seq`,
-	} {
-		if err := s.scan(ctx, t.Apply, query, name, saved); err != nil {
-			return nil, 0, err
-		}
 	}
 	return t, saved, nil
 }
 
 // After returns up to limit of a team's events that follow seq, oldest first.
 func (s *Store) After(ctx context.Context, name string, seq team.Seq, limit int) (events []team.Event, err error) {
-	err = s.scan(ctx, func(e team.Event) { events = append(events, e) },
-		`SELECT body FROM events WHERE team = ? AND seq > ? ORDER BY seq LIMIT ?`, name, seq, limit)
+	err = scan(ctx, s.reader, func(e team.Event) { events = append(events, e) },
+		`SELECT body FROM events WHERE team = $1 AND seq > $2 ORDER BY seq LIMIT $3`, name, seq, limit)
 	return events, err
 }
 
 // Latest returns up to limit of a team's last events, oldest first.
 func (s *Store) Latest(ctx context.Context, name string, limit int) (events []team.Event, err error) {
-	err = s.scan(ctx, func(e team.Event) { events = append(events, e) },
-		`SELECT body FROM events WHERE team = ? ORDER BY seq DESC LIMIT ?`, name, limit)
+	err = scan(ctx, s.reader, func(e team.Event) { events = append(events, e) },
+		`SELECT body FROM events WHERE team = $1 ORDER BY seq DESC LIMIT $2`, name, limit)
 	slices.Reverse(events)
 	return events, err
 }
 
-func (s *Store) scan(ctx context.Context, use func(team.Event), query string, args ...any) error {
-	rows, err := s.reader.QueryContext(ctx, query, args...)
-	if err != nil {
-		return fmt.Errorf("read events: %w", err)
-	}
-	defer rows.Close()
-	for rows.Next() {
+func scan(ctx context.Context, q querier, use func(team.Event), query string, args ...any) error {
+	err := each(ctx, q, func(rows *sql.Rows) error {
 		var (
 			body sql.RawBytes
 			e    team.Event
 		)
 		if err := rows.Scan(&body); err != nil {
-			return fmt.Errorf("read event: %w", err)
+			return err
 		}
 		if err := json.Unmarshal(body, &e); err != nil {
-			return fmt.Errorf("decode event: %w", err)
+			return err
 		}
 		use(e)
+		return nil
+	}, query, args...)
+	if err != nil {
+		return fmt.Errorf("read events: %w", err)
 	}
-	return rows.Err()
+	return nil
 }
 
 // A Listing names a stored team.
@@ -84,23 +83,20 @@ type Listing struct {
 
 // Teams lists the stored teams by name.
 func (s *Store) Teams(ctx context.Context) ([]Listing, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT name, coalesce(at, 0), coalesce(seq - snapshot_seq, 0) FROM teams
-		LEFT JOIN events ON team = name AND seq = (SELECT max(seq) FROM events WHERE team = name) ORDER BY name`)
-	if err != nil {
-		return nil, fmt.Errorf("list teams: %w", err)
-	}
-	defer rows.Close()
 	var teams []Listing
-	for rows.Next() {
+	err := each(ctx, s.reader, func(rows *sql.Rows) error {
 		var (
 			l  Listing
 			at int64
 		)
-		if err := rows.Scan(&l.Name, &at, &l.Unsaved); err != nil {
-			return nil, fmt.Errorf("list teams: %w", err)
-		}
+		err := rows.Scan(&l.Name, &at, &l.Unsaved)
 		l.Last = time.UnixMilli(at)
 		teams = append(teams, l)
+		return err
+	}, `SELECT name, coalesce((SELECT at FROM events WHERE team = name ORDER BY seq DESC LIMIT 1), 0),
+		coalesce((SELECT max(seq) FROM events WHERE team = name) - snapshot_seq, 0) FROM teams ORDER BY name`)
+	if err != nil {
+		return nil, fmt.Errorf("list teams: %w", err)
 	}
-	return teams, rows.Err()
+	return teams, nil
 }

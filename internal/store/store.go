@@ -1,113 +1,146 @@
-// Package store keeps teams' events and snapshots in SQLite.
+// Package store keeps teams' events and snapshots, tasks and tokens: in SQLite for
+// a lone hub, or in PostgreSQL for any number of replicas.
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
-
-	"github.com/gofrs/flock"
-	_ "modernc.org/sqlite" // registers the driver
 
 	"huddle/internal/fault"
 )
 
 // A Store is one open database. It is safe for concurrent use; reads never wait
 // for a write.
+//
+// Its queries are written once, in the SQL that both databases understand.
 type Store struct {
-	lock   *flock.Flock
-	writer *sql.DB // a single connection
-	reader *sql.DB
-	insert *sql.Stmt
+	engine  engine
+	replica *Replica // nil on SQLite
+	writer  *sql.DB  // for what needs no lead of a team
+	reader  *sql.DB
 
 	tokenNews news
 }
 
-// Open opens the database at path, creating or migrating it as need be. A
-// database that is newer than this program, is not Huddle's or is in use by
-// another hub is refused untouched.
-func Open(ctx context.Context, path string) (_ *Store, err error) {
-	file, _ := filepath.EvalSymlinks(path) // "" if it is yet to be made
-	s := &Store{lock: flock.New(cmp.Or(file, path) + ".lock")}
-	defer func() {
-		if err != nil {
-			err = errors.Join(fmt.Errorf("open %s: %w", path, err), s.Close())
-		}
-	}()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return nil, err
-	}
-	if locked, err := s.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fault.New(fault.Unavailable, "another hub is using it")
-	}
-	// SQLite gives its journal the mode of the database.
-	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	f.Close()
-	version, err := formatOf(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	// secure_delete overwrites what is forgotten, rather than merely freeing it.
-	s.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
-		"&_pragma=secure_delete(on)&_pragma=journal_size_limit(8000000)")
-	if err != nil {
-		return nil, err
-	}
-	if err := s.migrate(ctx, version); err != nil {
-		return nil, err
-	}
-	if s.insert, err = s.writer.PrepareContext(ctx, `INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`); err != nil {
-		return nil, err
-	}
-	s.reader, err = connect(path, 4, "_pragma=query_only(on)")
-	return s, err
+// An engine does what the two databases do differently.
+type engine interface {
+	// commit runs f in a transaction, if this process leads the teams of the changes.
+	commit(ctx context.Context, changes []*Change, f func(context.Context, *sql.Tx) error) error
+
+	addEvents(ctx context.Context, tx *sql.Tx, rows []eventRow) error
+
+	// scrub removes what copies it can of text that has just been deleted.
+	scrub(ctx context.Context)
+
+	// verbatim returns the argument that stores s byte for byte.
+	verbatim(s string) any
+
+	phrases() phrases
+	close() error
 }
 
-func connect(path string, connections int, params string) (*sql.DB, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + params}
-	db, err := sql.Open("sqlite", uri.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(connections)
-	return db, nil
+// Phrases are the parts of queries on which the databases disagree.
+type phrases struct {
+	restored string // the table of events, for a search of those with kept = 2
+	json     string // the column body, as JSON
 }
 
-// Close releases the database.
+// Open opens the SQLite file at a path or the PostgreSQL database at a URL,
+// creating or migrating its tables as need be. A database that is newer than this
+// program or is not Huddle's, or a file that another hub is using, is refused
+// untouched. No error holds a password.
+func Open(ctx context.Context, db string) (*Store, error) {
+	switch scheme, _, isURL := strings.Cut(db, "://"); {
+	case !isURL && strings.Contains(db, "password="):
+		return nil, fault.New(fault.Invalid, "name a PostgreSQL database by its URL, such as %s", exampleURL)
+	case !isURL:
+		return openSQLite(ctx, db)
+	case scheme == "postgres" || scheme == "postgresql":
+		return openPostgres(ctx, db)
+	}
+	return nil, fault.New(fault.Invalid, "the database must be the path of a SQLite file, or a URL such as %s", exampleURL)
+}
+
+// Close releases the database, and with it every team that this process leads.
 func (s *Store) Close() error {
 	var errs []error
-	for _, db := range []*sql.DB{s.reader, s.writer} {
-		if db != nil {
-			errs = append(errs, db.Close())
-		}
+	if s.reader != nil && s.reader != s.writer {
+		errs = append(errs, s.reader.Close())
 	}
-	return errors.Join(append(errs, s.lock.Close())...)
+	return errors.Join(append(errs, s.engine.close())...)
+}
+
+// Replica returns this process's place among those that share the database, or nil
+// if it has the database to itself.
+func (s *Store) Replica() *Replica { return s.replica }
+
+// A querier is a pool, a connection or a transaction.
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// A beginner is a pool or a connection.
+type beginner interface {
+	BeginTx(ctx context.Context, opts *sql.TxOptions) (*sql.Tx, error)
 }
 
 // transact runs f in a transaction, and commits if it succeeds.
-func (s *Store) transact(ctx context.Context, f func(*sql.Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
+func transact(ctx context.Context, db beginner, opts *sql.TxOptions, f func(context.Context, *sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, opts)
 	if err != nil {
 		return err
 	}
-	if err := f(tx); err != nil {
-		_ = tx.Rollback() // SQLite may have rolled back already; err is the cause
+	if err := f(ctx, tx); err != nil {
+		_ = tx.Rollback() // the database may have rolled back already; err is the cause
 		return err
 	}
 	return tx.Commit()
+}
+
+// consistently lets f read the database as it stood at one moment.
+func (s *Store) consistently(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
+	return transact(ctx, s.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, f)
+}
+
+// each calls use for each row of a query, up to the first error.
+func each(ctx context.Context, q querier, use func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := use(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// column returns the values of a query that has one column.
+func column[T any](ctx context.Context, q querier, query string, args ...any) (values []T, err error) {
+	err = each(ctx, q, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(&values[len(values)-1])
+	}, query, args...)
+	return values, err
+}
+
+// affected counts the rows that a statement has changed.
+func affected(result sql.Result, err error) (int, error) {
+	if err != nil {
+		return 0, err
+	}
+	n, err := result.RowsAffected()
+	return int(n), err
+}
+
+// text makes a caller's string fit to be a key. PostgreSQL would fail the statement,
+// and all else in its commit, for a NUL or for bytes that are not UTF-8.
+func text(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\ufffd"), "\x00", "\ufffd")
 }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,7 +16,7 @@ import (
 
 // Task implements [bridge.Store].
 func (s *Store) Task(ctx context.Context, id string) (bridge.Record, bool, error) {
-	records, err := s.records(ctx, `id = ?`, id)
+	records, err := s.records(ctx, `id = $1`, text(id))
 	if len(records) == 0 {
 		return bridge.Record{}, false, err
 	}
@@ -26,32 +25,43 @@ func (s *Store) Task(ctx context.Context, id string) (bridge.Record, bool, error
 
 // OpenTasks implements [bridge.Store].
 func (s *Store) OpenTasks(ctx context.Context) ([]bridge.Record, error) {
-	return s.records(ctx, `open = 1`)
+	if s.replica == nil {
+		return s.records(ctx, `open = 1`)
+	}
+	if err := s.replica.adopt(ctx); err != nil {
+		return nil, fmt.Errorf("adopt tasks: %w", err)
+	}
+	return s.records(ctx, `open = 1 AND runner = $1`, s.replica.id)
 }
 
 // Tasks implements [bridge.Store].
 func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridge.Page, error) {
 	where, args := `true`, []any(nil)
+	param := func(value any) string {
+		args = append(args, value)
+		return "$" + strconv.Itoa(len(args))
+	}
 	for _, f := range []struct{ column, value string }{{"member", member}, {"team", q.Team}, {"peer", q.Peer}, {"context", q.Context}, {"state", string(q.State)}} {
 		if f.value != "" || f.column == "member" && q.Own {
-			where, args = where+` AND `+f.column+` = ?`, append(args, f.value)
+			where += ` AND ` + f.column + ` = ` + param(text(f.value))
 		}
 	}
 	if q.State != "" && !q.State.Final() {
 		where += ` AND open = 1` // which has an index
 	}
 	if !q.After.IsZero() {
-		where, args = where+` AND updated >= ?`, append(args, q.After.UnixNano())
+		where += ` AND updated >= ` + param(q.After.UnixNano())
 	}
 	page := bridge.Page{Tasks: []bridge.Task{}}
 	if err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where, args...).Scan(&page.Total); err != nil {
 		return bridge.Page{}, fmt.Errorf("count tasks: %w", err)
 	}
 	if q.Totals {
-		t := new(bridge.Totals)
+		t, usage := new(bridge.Totals), s.engine.phrases().json+` -> 'usage'`
 		err := s.reader.QueryRowContext(ctx, `SELECT sum(input), sum(output), sum(cost), count(*) - count(input + output), count(*) - count(cost)
-			FROM (SELECT body ->> '$.usage.input_tokens' AS input, body ->> '$.usage.output_tokens' AS output, body ->> '$.usage.cost_usd' AS cost
-			FROM tasks WHERE `+where+` LIMIT -1)`, // the limit keeps SQLite from reading each figure twice
+			FROM (SELECT CAST(usage ->> 'input_tokens' AS bigint) AS input, CAST(usage ->> 'output_tokens' AS bigint) AS output,
+			CAST(usage ->> 'cost_usd' AS double precision) AS cost
+			FROM (SELECT `+usage+` AS usage FROM tasks WHERE `+where+` LIMIT 1e18) AS usages) AS figures`, // the limit has each body read once
 			args...).Scan(&t.InputTokens, &t.OutputTokens, &t.CostUSD, &t.UnknownTokens, &t.UnknownCost)
 		if err != nil {
 			return bridge.Page{}, fmt.Errorf("total tasks: %w", err)
@@ -64,9 +74,10 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 		if err != nil || id == "" {
 			return bridge.Page{}, fault.New(fault.Invalid, "%q is not a cursor: pass the one that came with the page before", q.Cursor)
 		}
-		where, args = where+` AND (updated, id) < (?, ?)`, append(args, updated, id)
+		where += ` AND (updated, id) < (` + param(updated) + `, ` + param(text(id)) + `)`
 	}
-	records, err := s.records(ctx, where+` ORDER BY updated DESC, id DESC LIMIT ?`, append(args, q.Limit+1)...)
+	where += ` ORDER BY updated DESC, id DESC LIMIT ` + param(q.Limit+1)
+	records, err := s.records(ctx, where, args...)
 	if len(records) > q.Limit {
 		records = records[:q.Limit]
 		end := records[q.Limit-1].Task
@@ -79,32 +90,29 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 }
 
 func (s *Store) records(ctx context.Context, where string, args ...any) ([]bridge.Record, error) {
-	rows, err := s.reader.QueryContext(ctx, `SELECT token, last, body FROM tasks WHERE `+where, args...)
-	if err != nil {
-		return nil, fmt.Errorf("read tasks: %w", err)
-	}
-	defer rows.Close()
 	var records []bridge.Record
-	for rows.Next() {
+	err := each(ctx, s.reader, func(rows *sql.Rows) error {
 		var (
 			rec  bridge.Record
 			body sql.RawBytes
 		)
 		if err := rows.Scan(&rec.Token, &rec.Last, &body); err != nil {
-			return nil, fmt.Errorf("read task: %w", err)
+			return err
 		}
-		if err := json.Unmarshal(body, &rec.Task); err != nil {
-			return nil, fmt.Errorf("decode task: %w", err)
-		}
+		err := json.Unmarshal(body, &rec.Task)
 		records = append(records, rec)
+		return err
+	}, `SELECT token, last, body FROM tasks WHERE `+where, args...)
+	if err != nil {
+		return nil, fmt.Errorf("read tasks: %w", err)
 	}
-	return records, rows.Err()
+	return records, nil
 }
 
 // TaskEvents implements [bridge.Store].
 func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.Event, error) {
 	const enough = 256 << 10 // bytes
-	rows, err := s.reader.QueryContext(ctx, `SELECT body FROM task_events WHERE task = ? AND last > ? ORDER BY last`, id, after)
+	rows, err := s.reader.QueryContext(ctx, `SELECT body FROM task_events WHERE task = $1 AND last > $2 ORDER BY last LIMIT 256`, text(id), after)
 	if err != nil {
 		return nil, fmt.Errorf("read task's events: %w", err)
 	}
@@ -121,15 +129,20 @@ func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.
 		if err := json.Unmarshal(body, &some); err != nil {
 			return nil, fmt.Errorf("decode task's events: %w", err)
 		}
-		events, size = append(events, some...), size+len(body)
+		for _, e := range some {
+			if e.Seq > after { // rows overlap where a commit of unknown outcome was repeated
+				events, after = append(events, e), e.Seq
+			}
+		}
+		size += len(body)
 	}
-	return slices.DeleteFunc(events, func(e bridge.Event) bool { return e.Seq <= after }), rows.Err()
+	return events, rows.Err()
 }
 
 // Context implements [bridge.Store].
 func (s *Store) Context(ctx context.Context, key bridge.ContextKey) (dir, token string, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT dir, token FROM tasks WHERE context = ? AND peer = ? AND member = ?
-		ORDER BY token = '', updated DESC LIMIT 1`, key.ID, key.Peer, key.Member).Scan(&dir, &token)
+	err = s.reader.QueryRowContext(ctx, `SELECT dir, token FROM tasks WHERE context = $1 AND peer = $2 AND member = $3
+		ORDER BY token = '', updated DESC LIMIT 1`, text(key.ID), text(key.Peer), text(key.Member)).Scan(&dir, &token)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return "", "", fmt.Errorf("read context: %w", err)
 	}

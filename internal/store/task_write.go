@@ -12,69 +12,104 @@ import (
 
 var _ bridge.Store = (*Store)(nil)
 
-// SaveTasks implements [bridge.Store].
-func (s *Store) SaveTasks(ctx context.Context, records []bridge.Record) error {
-	return s.transact(ctx, func(tx *sql.Tx) error {
-		putTask, err := tx.PrepareContext(ctx, `INSERT INTO tasks (id, member, team, peer, context, dir, token, state, open, updated, last, body)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET token = excluded.token,
-			state = excluded.state, open = excluded.open, updated = excluded.updated, last = excluded.last, body = excluded.body`)
-		if err != nil {
-			return err
-		}
-		defer putTask.Close()
-		addEvents, err := tx.PrepareContext(ctx, `INSERT INTO task_events (task, last, body) VALUES (?, ?, ?)`)
-		if err != nil {
-			return err
-		}
-		defer addEvents.Close()
+const (
+	addTask = `INSERT INTO tasks (id, member, team, peer, context, dir, token, state, open, updated, last, body)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
+	addTaskEvents = `INSERT INTO task_events (task, last, body) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`
+)
 
-		var body []byte
-		for i := range records {
-			rec, t := &records[i], &records[i].Task
-			if body, err = json.Append(body[:0], t, 0); err != nil {
-				return fmt.Errorf("encode task: %w", err)
-			}
-			_, err = putTask.ExecContext(ctx, t.ID, t.Caller.Member, t.Caller.Team, t.Peer, t.Context, t.Dir, rec.Token,
-				string(t.State), !t.State.Final(), t.Updated.UnixNano(), int64(rec.Last), string(body))
-			if err != nil {
-				return fmt.Errorf("save task: %w", err)
-			}
-			if len(rec.Events) == 0 {
-				continue
-			}
-			if body, err = json.Append(body[:0], rec.Events, 0); err != nil {
-				return fmt.Errorf("encode task's events: %w", err)
-			}
-			if _, err := addEvents.ExecContext(ctx, t.ID, int64(rec.Last), string(body)); err != nil {
-				return fmt.Errorf("add task's events: %w", err)
-			}
+// taskColumns returns the arguments of [addTask].
+func (s *Store) taskColumns(rec *bridge.Record) ([]any, error) {
+	t, open := &rec.Task, int64(1)
+	if t.State.Final() {
+		open = 0
+	}
+	body, err := json.Append(nil, t, 0)
+	if err != nil {
+		return nil, fmt.Errorf("encode task: %w", err)
+	}
+	return []any{
+		text(t.ID), text(t.Caller.Member), text(t.Caller.Team), text(t.Peer), text(t.Context), s.engine.verbatim(t.Dir), s.engine.verbatim(rec.Token),
+		string(t.State), open, t.Updated.UnixNano(), int64(rec.Last), string(body),
+	}, nil
+}
+
+// SaveTasks implements [bridge.Store].
+func (s *Store) SaveTasks(ctx context.Context, records []bridge.Record) (taken []string, err error) {
+	err = s.engine.commit(ctx, nil, func(ctx context.Context, tx *sql.Tx) (err error) {
+		var own []bridge.Record
+		if own, taken, err = s.replica.own(ctx, tx, records); err != nil {
+			return fmt.Errorf("lock tasks: %w", err)
 		}
-		return nil
+		return s.putTasks(ctx, tx, own)
 	})
+	return taken, err
+}
+
+func (s *Store) putTasks(ctx context.Context, tx *sql.Tx, records []bridge.Record) error {
+	putTask, err := tx.PrepareContext(ctx, addTask+` ON CONFLICT (id) DO UPDATE SET token = excluded.token,
+		state = excluded.state, open = excluded.open, updated = excluded.updated, last = excluded.last, body = excluded.body`)
+	if err != nil {
+		return err
+	}
+	defer putTask.Close()
+	addEvents, err := tx.PrepareContext(ctx, addTaskEvents)
+	if err != nil {
+		return err
+	}
+	defer addEvents.Close()
+
+	var body []byte
+	for i := range records {
+		rec := &records[i]
+		columns, err := s.taskColumns(rec)
+		if err != nil {
+			return err
+		}
+		if _, err := putTask.ExecContext(ctx, columns...); err != nil {
+			return fmt.Errorf("save task: %w", err)
+		}
+		if len(rec.Events) == 0 {
+			continue
+		}
+		if body, err = json.Append(body[:0], rec.Events, 0); err != nil {
+			return fmt.Errorf("encode task's events: %w", err)
+		}
+		if _, err := addEvents.ExecContext(ctx, rec.Task.ID, int64(rec.Last), string(body)); err != nil {
+			return fmt.Errorf("add task's events: %w", err)
+		}
+	}
+	return nil
 }
 
 // ForgetTasks implements [bridge.Store].
-func (s *Store) ForgetTasks(ctx context.Context, id, team string) (int, error) {
-	which, name := `open = 0 AND id = ?`, id
+func (s *Store) ForgetTasks(ctx context.Context, id, team string) (n int, err error) {
+	key, value := "id", id
 	if id == "" {
-		which, name = `open = 0 AND team = ?`, team
+		key, value = "team", team
 	}
-	var n int64
-	err := s.transact(ctx, func(tx *sql.Tx) error {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM task_events WHERE task IN (SELECT id FROM tasks WHERE `+which+`)`, name); err != nil {
-			return err
-		}
-		result, err := tx.ExecContext(ctx, `DELETE FROM tasks WHERE `+which, name)
-		if err == nil {
-			n, err = result.RowsAffected()
-		}
+	err = transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		n, err = deleteTasks(ctx, tx, key, value)
 		return err
 	})
 	if err != nil {
-		return 0, fmt.Errorf("delete tasks: %w", err)
+		return 0, err
 	}
 	if n > 0 {
-		s.scrub(ctx)
+		s.engine.scrub(ctx)
 	}
-	return int(n), nil
+	return n, nil
+}
+
+// deleteTasks deletes the final tasks that have a value in a column, and counts them.
+func deleteTasks(ctx context.Context, tx *sql.Tx, key, value string) (int, error) {
+	// The ids come first, lest a task that ends between two statements leave its events.
+	ids, err := column[string](ctx, tx, `DELETE FROM tasks WHERE open = 0 AND `+key+` = $1 RETURNING id`, text(value))
+	for i := 0; err == nil && i < len(ids); i++ {
+		_, err = tx.ExecContext(ctx, `DELETE FROM task_events WHERE task = $1`, ids[i])
+	}
+	if err != nil {
+		return 0, fmt.Errorf("delete tasks: %w", err)
+	}
+	return len(ids), nil
 }

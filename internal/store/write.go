@@ -15,6 +15,7 @@ import (
 // A Change is what to store for one team, in the order of its fields.
 type Change struct {
 	Team   string
+	Term   Term // in which the team was loaded
 	Erase  bool // delete all that is stored for the team
 	Events []team.Event
 
@@ -23,60 +24,98 @@ type Change struct {
 	SnapshotSeq team.Seq
 }
 
+// Empty reports whether there is nothing to store. To commit such a change is to
+// check that the team is still led in its term.
+func (c *Change) Empty() bool { return !c.Erase && len(c.Events) == 0 && c.Snapshot == nil }
+
 // deletes reports whether the change removes something that a user wants gone.
 func (c *Change) deletes() bool {
 	return c.Erase || slices.ContainsFunc(c.Events, func(e team.Event) bool { return e.Kind == team.Forgot })
 }
 
-// Commit stores all of the changes, durably, or none.
+// An eventRow is an event as it is stored and backed up.
+type eventRow struct {
+	Team string          `json:"team"`
+	Seq  int64           `json:"seq"`
+	At   int64           `json:"at"`
+	Kept int64           `json:"kept"`
+	Body json.RawMessage `json:"body"`
+}
+
+// Commit stores all of the changes, one for each team, durably, or none. Only with
+// [ErrUnsure] is it unknown which.
 func (s *Store) Commit(ctx context.Context, changes ...*Change) error {
-	err := s.transact(ctx, func(tx *sql.Tx) error {
+	rows, err := eventRows(changes)
+	if err != nil {
+		return err
+	}
+	err = s.engine.commit(ctx, changes, func(ctx context.Context, tx *sql.Tx) error {
 		for _, c := range changes {
-			if err := s.write(ctx, tx, c); err != nil {
+			if err := prepareTeam(ctx, tx, c); err != nil {
+				return err
+			}
+		}
+		if err := s.engine.addEvents(ctx, tx, rows); err != nil {
+			return fmt.Errorf("add events: %w", err)
+		}
+		for _, c := range changes {
+			if err := finishTeam(ctx, tx, c); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	if err == nil && slices.ContainsFunc(changes, (*Change).deletes) {
-		s.scrub(ctx)
+		s.engine.scrub(ctx)
 	}
 	return err
 }
 
-// scrub removes the last copies of deleted text. secure_delete overwrites a row
-// where it now is, but not where it was before SQLite rebalanced its page, so the
-// database is rebuilt; then the journal is emptied. Commits wait meanwhile. If a
-// full disk or a reader prevents either step, the deletion still stands.
-func (s *Store) scrub(ctx context.Context) {
-	_, _ = s.writer.ExecContext(ctx, `VACUUM`)
-	_, _ = s.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+func eventRows(changes []*Change) ([]eventRow, error) {
+	var rows []eventRow
+	for _, c := range changes {
+		rows = slices.Grow(rows, len(c.Events))
+		for i := range c.Events {
+			e := &c.Events[i]
+			body, err := json.Marshal(e)
+			if err != nil {
+				return nil, fmt.Errorf("encode event: %w", err)
+			}
+			rows = append(rows, eventRow{c.Team, int64(e.Seq), e.At.UnixMilli(), keeping(e.Kind), body})
+		}
+	}
+	return rows, nil
 }
 
-func (s *Store) write(ctx context.Context, tx *sql.Tx, c *Change) error {
+// prepareTeam does what comes before a change's events.
+func prepareTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 	if c.Erase {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = ?1; DELETE FROM teams WHERE name = ?1`, c.Team); err != nil {
-			return fmt.Errorf("erase team: %w", err)
+		if err := eraseTeam(ctx, tx, c.Team); err != nil {
+			return err
 		}
 	}
 	if len(c.Events) > 0 && c.Events[0].Seq == 1 {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO teams (name) VALUES (?)`, c.Team); err != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO teams (name) VALUES ($1)`, c.Team); err != nil {
 			return fmt.Errorf("add team: %w", err)
 		}
 	}
-	insert := tx.StmtContext(ctx, s.insert)
-	defer insert.Close()
+	return nil
+}
+
+func eraseTeam(ctx context.Context, tx *sql.Tx, name string) error {
+	for _, statement := range []string{`DELETE FROM events WHERE team = $1`, `DELETE FROM teams WHERE name = $1`} {
+		if _, err := tx.ExecContext(ctx, statement, name); err != nil {
+			return fmt.Errorf("erase team: %w", err)
+		}
+	}
+	return nil
+}
+
+// finishTeam does what comes after a change's events.
+func finishTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 	for i := range c.Events {
-		e := &c.Events[i]
-		body, err := json.Marshal(e)
-		if err != nil {
-			return fmt.Errorf("encode event: %w", err)
-		}
-		if _, err := insert.ExecContext(ctx, c.Team, int64(e.Seq), e.At.UnixMilli(), keeping(e.Kind), string(body)); err != nil {
-			return fmt.Errorf("add event: %w", err)
-		}
-		if e.Kind == team.Forgot {
-			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = ? AND seq = ?`, c.Team, e.Seqs[0]); err != nil {
+		if e := &c.Events[i]; e.Kind == team.Forgot {
+			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, c.Team, e.Seqs[0]); err != nil {
 				return fmt.Errorf("delete note: %w", err)
 			}
 		}
@@ -84,7 +123,7 @@ func (s *Store) write(ctx context.Context, tx *sql.Tx, c *Change) error {
 	if c.Snapshot == nil {
 		return nil
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE teams SET snapshot_seq = ?, snapshot = ? WHERE name = ?`, c.SnapshotSeq, c.Snapshot, c.Team); err != nil {
+	if _, err := tx.ExecContext(ctx, `UPDATE teams SET snapshot_seq = $1, snapshot = $2 WHERE name = $3`, c.SnapshotSeq, c.Snapshot, c.Team); err != nil {
 		return fmt.Errorf("save snapshot: %w", err)
 	}
 	return nil
@@ -108,14 +147,14 @@ func (s *Store) Prune(ctx context.Context, name string, before time.Time) error 
 	for after := int64(0); ; after += step {
 		var first, at int64
 		err := s.reader.QueryRowContext(ctx, `SELECT coalesce(min(seq), 0), coalesce(min(at), 0) FROM (SELECT seq, at FROM events
-			WHERE team = ?1 AND seq > ?2 AND kept = 0 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = ?1)
-			ORDER BY seq LIMIT 1)`, name, after).Scan(&first, &at)
+			WHERE team = $1 AND seq > $2 AND kept = 0 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = $1)
+			ORDER BY seq LIMIT 1) AS oldest`, name, after).Scan(&first, &at)
 		if err != nil || first == 0 || at >= before.UnixMilli() {
 			return err
 		}
 		after = first - 1
-		_, err = s.writer.ExecContext(ctx, `DELETE FROM events WHERE team = ?1 AND seq > ?2 AND kept = 0 AND at < ?3
-			AND seq <= min(?2 + ?4, (SELECT snapshot_seq FROM teams WHERE name = ?1))`, name, after, before.UnixMilli(), step)
+		_, err = s.writer.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq > $2 AND kept = 0 AND at < $3
+			AND seq <= $4 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = $1)`, name, after, before.UnixMilli(), after+step)
 		if err != nil {
 			return err
 		}

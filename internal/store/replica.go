@@ -1,0 +1,211 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/netip"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/segmentio/encoding/json"
+)
+
+const (
+	// Patience is how long a request waits for the database, or for a team's next leader.
+	Patience = 15 * time.Second
+
+	// A replica is put out when another has made missedBeats heartbeats to its none.
+	// No clocks are compared, and a database that stalls them all costs nobody a place.
+	beatEvery   = time.Second
+	missedBeats = 5
+
+	silence        = 5 * time.Second // from the server, after which a connection is taken for lost
+	reconnectEvery = 100 * time.Millisecond
+)
+
+// A Replica is this process's place among those that share a database. It keeps a
+// session open, begins another when that is lost, and puts out replicas that hang.
+// It is safe for concurrent use.
+type Replica struct {
+	id             int64
+	pool, unpooled *sql.DB
+	current        atomic.Pointer[session] // the latest, which may have ended
+	commits        atomic.Int64
+	card           atomic.Pointer[Card]
+
+	reading sync.Mutex // so that an older roster never replaces a newer
+	roster  atomic.Pointer[[]Entry]
+
+	news      news
+	tokenNews *news
+
+	life   context.Context
+	stop   context.CancelFunc
+	keeper sync.WaitGroup
+}
+
+// A Card is what a replica tells the others about itself.
+type Card struct {
+	Home        string   `json:"home"` // the same for each run from one state folder
+	Addr        string   `json:"addr"`
+	Certificate []byte   `json:"certificate"`
+	Tokens      [][]byte `json:"tokens"` // the hashes of its own
+}
+
+// An Entry is a replica in the roster.
+type Entry struct {
+	ID    int64
+	Term  Term
+	Gone  bool // it has stopped, or been put out
+	Teams int  // how many it leads
+	Card
+
+	beat int64
+}
+
+func startReplica(ctx context.Context, id int64, pool, unpooled *sql.DB, tokenNews *news) (*Replica, error) {
+	r := &Replica{id: id, pool: pool, unpooled: unpooled, tokenNews: tokenNews}
+	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.roster.Store(new([]Entry))
+	s, err := r.begin(ctx, nil)
+	if err != nil {
+		r.stop()
+		return nil, err
+	}
+	r.current.Store(s)
+	r.keeper.Go(func() { r.keep(s) })
+	return r, nil
+}
+
+func (r *Replica) close() error {
+	if r.life.Err() != nil {
+		return nil
+	}
+	connected := r.Trouble() == nil
+	r.stop()
+	r.keeper.Wait()
+	if connected {
+		ctx, cancel := context.WithTimeout(context.Background(), silence)
+		defer cancel()
+		_ = r.retire(ctx, r.pool, r.id) // the others would notice in a few beats
+	}
+	return errors.Join(r.pool.Close(), r.unpooled.Close())
+}
+
+// ID returns the replica's number in the roster.
+func (r *Replica) ID() int64 { return r.id }
+
+// Session returns the latest term, and a context that ends with it.
+func (r *Replica) Session() (Term, context.Context) {
+	s := r.current.Load()
+	return s.term, s.life
+}
+
+// Trouble says why the replica is out of touch with the database, or is nil.
+func (r *Replica) Trouble() error { return context.Cause(r.current.Load().life) }
+
+// Await returns once the replica is in touch with the database, or fails after [Patience].
+func (r *Replica) Await(ctx context.Context) error {
+	if r.Trouble() == nil {
+		return nil
+	}
+	return r.retrying(ctx, func(*session) error { return nil })
+}
+
+// Changed returns a channel that is closed when a session next begins or ends, or
+// the roster is next read, which is at each heartbeat.
+func (r *Replica) Changed() <-chan struct{} { return r.news.next() }
+
+// Roster returns the replicas, with those that have gone in the last day, as last
+// read. The caller must not change it.
+func (r *Replica) Roster() []Entry { return *r.roster.Load() }
+
+// Refresh reads the roster now.
+func (r *Replica) Refresh(ctx context.Context) error { return r.read(ctx, r.pool) }
+
+func (r *Replica) read(ctx context.Context, q querier) error {
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, silence/2) // a heartbeat may be waiting for the lock
+	defer cancel()
+	var roster []Entry
+	err := each(ctx, q, func(rows *sql.Rows) error {
+		var (
+			e    Entry
+			card []byte
+		)
+		if err := rows.Scan(&e.ID, &e.Term, &e.Gone, &e.beat, &card, &e.Teams); err != nil {
+			return err
+		}
+		err := json.Unmarshal(card, &e.Card)
+		roster = append(roster, e)
+		return err
+	}, `SELECT id, term, gone, beat, card, coalesce(teams, 0) FROM replicas
+		LEFT JOIN (SELECT term, count(*) AS teams FROM leads GROUP BY term) AS led USING (term)
+		WHERE seen > now() - interval '1 day' ORDER BY id`)
+	if err != nil {
+		return fmt.Errorf("list the replicas: %w", err)
+	}
+	r.roster.Store(&roster)
+	r.news.tell()
+	return nil
+}
+
+// LocalAddr returns the address from which this machine reaches the database: loopback,
+// if it does so through a Unix socket.
+func (r *Replica) LocalAddr(ctx context.Context) (addr netip.Addr, err error) {
+	conn, err := r.pool.Conn(ctx)
+	if err != nil {
+		return addr, err
+	}
+	defer conn.Close()
+	err = native(conn, func(c *pgx.Conn) error {
+		local, err := netip.ParseAddrPort(c.PgConn().Conn().LocalAddr().String())
+		if addr = local.Addr(); err != nil {
+			addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+		}
+		return nil
+	})
+	return addr, err
+}
+
+func native(conn *sql.Conn, f func(*pgx.Conn) error) error {
+	return conn.Raw(func(c any) error { return f(c.(*stdlib.Conn).Conn()) })
+}
+
+// Announce puts the replica's card in the roster, in place of those of earlier runs
+// from its state folder, and clears away what others have left.
+func (r *Replica) Announce(ctx context.Context, card Card) error {
+	r.card.Store(&card)
+	// A run that still holds its lock is from a copy of the folder.
+	_, err := r.pool.ExecContext(ctx, `WITH ended AS (DELETE FROM replicas WHERE id <> $1
+			AND (home = $2 OR seen < now() - interval '1 day') AND pg_try_advisory_xact_lock_shared(term))
+		DELETE FROM leads WHERE team IN (SELECT team FROM leads WHERE pg_try_advisory_xact_lock_shared(term) FOR UPDATE SKIP LOCKED)`, r.id, card.Home)
+	if err == nil {
+		err = r.publish(ctx, r.pool)
+	}
+	if err != nil {
+		return fmt.Errorf("join the other replicas: %w", err)
+	}
+	return r.Refresh(ctx)
+}
+
+func (r *Replica) publish(ctx context.Context, q querier) error {
+	card := r.card.Load()
+	if card == nil {
+		return nil
+	}
+	data, _ := json.Marshal(card) // a card always encodes
+	_, err := q.ExecContext(ctx, `UPDATE replicas SET home = $2, card = $3 WHERE id = $1 RETURNING pg_notify('huddle', 'replicas')`, r.id, card.Home, string(data))
+	return err
+}
+
+func (r *Replica) retire(ctx context.Context, q querier, id int64) error {
+	_, err := q.ExecContext(ctx, `UPDATE replicas SET gone = true WHERE id = $1 RETURNING pg_notify('huddle', 'replicas')`, id)
+	return err
+}

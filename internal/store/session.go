@@ -1,0 +1,171 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"huddle/internal/fault"
+)
+
+// A Term is one unbroken spell of a replica's connection to the database. A team
+// that is read in one term cannot be written in another. A lone hub's is 0.
+type Term int64
+
+// Errors of a database that replicas share.
+var (
+	// ErrMoved says that nothing was done, because this replica does not lead the
+	// team, or has not led it without a break.
+	ErrMoved error = &fault.Error{Kind: fault.Unavailable, Err: errors.New("the team is moving between replicas, so nothing was stored: try again")}
+
+	// ErrUnsure says that a commit was sent, and that the database has been out of
+	// reach ever since.
+	ErrUnsure = errors.New("the database was lost during the commit, so this may or may not have been stored: look before you repeat it")
+)
+
+// A session is the connection that holds a term's advisory lock. All that needs the
+// lead of a team goes through it, so nothing can be written once the lock is lost,
+// and whoever finds the lock free knows that no commit is still on its way.
+type session struct {
+	replica *Replica
+	term    Term
+	conn    *sql.Conn
+	turn    chan struct{} // full while conn is in use
+	teams   sync.Map      // the names of those that it leads
+
+	life context.Context
+	end  context.CancelCauseFunc
+
+	// Once the next session has begun, settled is closed and stored is the number of
+	// the last commit that took effect, or -1 if that is no longer on record.
+	settled chan struct{}
+	stored  int64
+}
+
+// statementLimit is how long a session may leave a request unanswered, unless the
+// caller sets a deadline, before it is taken for lost.
+const statementLimit = 30 * time.Second
+
+func (s *session) leads(team string) bool {
+	_, ok := s.teams.Load(team)
+	return ok
+}
+
+// use gives f the connection. Cancelling ctx ends only the wait for it, since to
+// interrupt a statement is to lose the connection. If it has been lost, the session
+// ends and the error is [ErrMoved].
+func (s *session) use(ctx context.Context, f func(context.Context) error) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-s.life.Done():
+		return ErrMoved
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	deadline := time.Now().Add(statementLimit)
+	if later, ok := ctx.Deadline(); ok && later.After(deadline) {
+		deadline = later
+	}
+	ctx, cancel := context.WithDeadline(s.life, deadline)
+	defer cancel()
+	err := f(ctx)
+	if err != nil && (ctx.Err() != nil || s.conn.PingContext(ctx) != nil) {
+		s.end(err)
+		return ErrMoved
+	}
+	return err
+}
+
+// commit runs f in a transaction. If the connection is lost when the outcome is no
+// longer known, it waits for the next session to find out.
+func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
+	var sent int64 // the commit's number, once it may have been sent
+	err := s.use(ctx, func(ctx context.Context) error {
+		return transact(ctx, s.conn, nil, func(ctx context.Context, tx *sql.Tx) error {
+			if err := f(ctx, tx); err != nil {
+				return err
+			}
+			n := s.replica.commits.Add(1)
+			if _, err := tx.ExecContext(ctx, `UPDATE commits SET last = $2 WHERE replica = $1`, s.replica.id, n); err != nil {
+				return err
+			}
+			sent = n
+			return nil
+		})
+	})
+	if sent == 0 || !errors.Is(err, ErrMoved) {
+		return err
+	}
+	select {
+	case <-s.settled:
+		if s.stored >= sent {
+			return nil
+		} else if s.stored >= 0 {
+			return ErrMoved
+		}
+	case <-time.After(Patience):
+	case <-s.replica.life.Done():
+	}
+	return ErrUnsure
+}
+
+// begin opens a session in a new term, after making sure that the one before, which
+// may be nil, is over.
+func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err error) {
+	s := &session{replica: r, term: Term(newKey()), turn: make(chan struct{}, 1), settled: make(chan struct{})}
+	if s.conn, err = r.unpooled.Conn(ctx); err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			s.conn.Close()
+		}
+	}()
+	if _, err := postgresFormat(ctx, s.conn); err != nil {
+		return nil, err
+	}
+	if before != nil { // the server may not have noticed its end
+		if err := terminate(ctx, s.conn, before.term); err != nil {
+			return nil, err
+		}
+	}
+	var stored int64
+	err = s.conn.QueryRowContext(ctx, `WITH joined AS (
+			INSERT INTO replicas (id, term) SELECT $1, $2 FROM pg_advisory_lock($2)
+			ON CONFLICT (id) DO UPDATE SET term = excluded.term, beat = replicas.beat + 1, gone = false, seen = now() RETURNING id)
+		INSERT INTO commits (replica, last) SELECT id, $3 FROM joined ON CONFLICT (replica) DO UPDATE SET last = commits.last RETURNING last`,
+		r.id, int64(s.term), -min(r.commits.Load(), 1)).Scan(&stored)
+	if err != nil {
+		return nil, err
+	}
+	if before != nil {
+		before.stored = stored
+		close(before.settled)
+	}
+	s.life, s.end = context.WithCancelCause(r.life)
+	return s, nil
+}
+
+// close ends the session, and waits for whoever is using it.
+func (s *session) close(cause error) {
+	s.end(cause)
+	s.turn <- struct{}{}
+	s.conn.Close()
+}
+
+// terminate has the server end a term's session, and waits until it has.
+func terminate(ctx context.Context, q querier, term Term) error {
+	_, err := q.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+		AND mode = 'ExclusiveLock' AND (classid::bigint << 32 | objid::bigint) = $1`, int64(term))
+	if err == nil {
+		_, err = q.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, int64(term))
+	}
+	if err != nil {
+		return fmt.Errorf("end a replica's session: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // registers the driver
+
+	"huddle/internal/fault"
+)
+
+// sqlite is the engine of a lone hub, whose lock on the file gives it every team.
+type sqlite struct {
+	lock   *flock.Flock
+	writer *sql.DB // a single connection
+	insert *sql.Stmt
+}
+
+func openSQLite(ctx context.Context, path string) (_ *Store, err error) {
+	file, _ := filepath.EvalSymlinks(path) // "" if it is yet to be made
+	e := &sqlite{lock: flock.New(cmp.Or(file, path) + ".lock")}
+	defer func() {
+		if err != nil {
+			err = errors.Join(fmt.Errorf("open %s: %w", path, err), e.close())
+		}
+	}()
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	if locked, err := e.lock.TryLock(); err != nil {
+		return nil, err
+	} else if !locked {
+		return nil, fault.New(fault.Unavailable, "another hub is using it")
+	}
+	// SQLite gives its journal the mode of the database.
+	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	f.Close()
+	format, err := sqliteFormat(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	// secure_delete overwrites what is forgotten, rather than merely freeing it.
+	e.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
+		"&_pragma=secure_delete(on)&_pragma=journal_size_limit(8000000)")
+	if err != nil {
+		return nil, err
+	}
+	err = transact(ctx, e.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		return migrate(ctx, tx, sqliteMigrations, format, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %%d", applicationID))
+	})
+	if err != nil {
+		return nil, err
+	}
+	if e.insert, err = e.writer.PrepareContext(ctx, `INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`); err != nil {
+		return nil, err
+	}
+	reader, err := connect(path, 4, "_pragma=query_only(on)")
+	if err != nil {
+		return nil, err
+	}
+	return &Store{engine: e, writer: e.writer, reader: reader}, nil
+}
+
+func connect(path string, connections int, params string) (*sql.DB, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + params}
+	db, err := sql.Open("sqlite", uri.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(connections)
+	return db, nil
+}
+
+// applicationID marks a file as Huddle's: "Hudl".
+const applicationID = 0x4875646c
+
+// sqliteFormat reads a file's format without writing to it, and refuses one that
+// this program must not touch.
+func sqliteFormat(ctx context.Context, path string) (int, error) {
+	db, err := connect(path, 1, "mode=ro")
+	if err != nil {
+		return 0, err
+	}
+	defer db.Close()
+	var owner, format, tables int
+	err = db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &format, &tables)
+	switch {
+	case err != nil:
+		return 0, err
+	case format < 0, owner != applicationID && (owner != 0 || format != 0 || tables > 0):
+		return 0, fault.New(fault.Unavailable, "it is not a Huddle database")
+	}
+	return format, checkFormat(format)
+}
+
+func (e *sqlite) close() (err error) {
+	if e.writer != nil {
+		err = e.writer.Close()
+	}
+	return errors.Join(err, e.lock.Close())
+}
+
+func (e *sqlite) commit(ctx context.Context, _ []*Change, f func(context.Context, *sql.Tx) error) error {
+	return transact(ctx, e.writer, nil, f)
+}
+
+func (e *sqlite) addEvents(ctx context.Context, tx *sql.Tx, rows []eventRow) error {
+	insert := tx.StmtContext(ctx, e.insert)
+	defer insert.Close()
+	for i := range rows {
+		r := &rows[i]
+		if _, err := insert.ExecContext(ctx, r.Team, r.Seq, r.At, r.Kept, string(r.Body)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// scrub removes the last copies. secure_delete overwrites a row where it now is,
+// but not where it was before SQLite rebalanced its page, so the database is
+// rebuilt; then the journal is emptied. Commits wait meanwhile. If a full disk or a
+// reader prevents either step, the deletion still stands.
+func (e *sqlite) scrub(ctx context.Context) {
+	_, _ = e.writer.ExecContext(ctx, `VACUUM`)
+	_, _ = e.writer.ExecContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`)
+}
+
+func (*sqlite) verbatim(s string) any { return s }
+
+func (*sqlite) phrases() phrases {
+	return phrases{restored: `events INDEXED BY restored_events`, json: `body`}
+}
