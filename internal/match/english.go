@@ -16,6 +16,15 @@ func isFiller(word string) bool {
 	return false
 }
 
+// isPlace reports whether a word is a preposition that may say where work is done.
+func isPlace(word string) bool {
+	switch word {
+	case "to", "in", "into", "on", "of", "for", "from":
+		return true
+	}
+	return false
+}
+
 // isGeneric reports whether a stem is used of any work at all, and so says
 // nothing about which work is meant.
 func isGeneric(stem string) bool {

@@ -1,9 +1,6 @@
 package match
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // A Bearing says how much a document bears on a topic.
 type Bearing struct {
@@ -22,7 +19,7 @@ func (x *Index[D]) Bearing(doc, topic Terms) Bearing {
 		enoughOfDecision = 0.3 // to miss a decision costs more than to miss a finding
 		enoughTerms      = 4   // a long topic, such as a whole prompt, is never mostly covered
 	)
-	both, size, shared := x.share(topic, doc, 1)
+	both, size, shared := x.share(topic, doc)
 	if len(shared) == 0 {
 		return Bearing{0, enoughOfOne}
 	}
@@ -38,6 +35,14 @@ func (x *Index[D]) Bearing(doc, topic Terms) Bearing {
 	return b
 }
 
+// Holders counts the documents, besides one, that hold a term.
+func (x *Index[D]) Holders(t Term, besides D) int {
+	if i, ok := x.slotOf[besides]; ok && x.slots[i].terms.Has(t) {
+		return len(x.postings[t]) - 1
+	}
+	return len(x.postings[t])
+}
+
 // Rare reports whether few enough documents hold one of the terms for a mention
 // of them all to single a document out.
 func (x *Index[D]) Rare(terms Terms) bool {
@@ -45,12 +50,12 @@ func (x *Index[D]) Rare(terms Terms) bool {
 	return slices.ContainsFunc(terms, func(t Term) bool { return len(x.postings[t]) <= few })
 }
 
-// share sums the weights, raised to a power, of the terms of a that b holds and
+// share sums the weights of the terms of a that b holds and
 // of all the terms of a, and returns the first.
-func (x *Index[D]) share(a, b Terms, power float64) (both, all float64, shared Terms) {
+func (x *Index[D]) share(a, b Terms) (both, all float64, shared Terms) {
 	const commonWeight = 0.5
 	for _, t := range a {
-		w := math.Pow(x.weight(t), power)
+		w := x.weight(t)
 		if t.isCommon() {
 			w *= commonWeight
 		}

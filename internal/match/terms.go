@@ -45,10 +45,26 @@ func (ts Terms) HasAll(other Terms) bool {
 	return len(other) > 0 && !slices.ContainsFunc(other, func(t Term) bool { return !ts.Has(t) })
 }
 
+// Shares reports whether the sets have at least n terms in common.
+func (ts Terms) Shares(other Terms, n int) bool {
+	for _, t := range ts {
+		if other.Has(t) {
+			n--
+		}
+	}
+	return n <= 0
+}
+
 // An Analyzer turns text into [Terms], remembering the words that it has met.
 // The zero value is ready; it is not safe for concurrent use.
 type Analyzer struct {
-	known map[string]Term // zero for a word that carries no meaning
+	known map[string]lexeme
+}
+
+// A lexeme is a word as the rules see it. It is zero for mere grammar.
+type lexeme struct {
+	stem string
+	term Term // zero if the word is generic
 }
 
 const maxKnownWords = 1 << 16
@@ -58,7 +74,7 @@ func (a *Analyzer) Terms(texts ...string) Terms {
 	terms := make(Terms, 0, 64)
 	for _, text := range texts {
 		for word := range Words(text) {
-			if term := a.term(word); term != 0 {
+			if term := a.lexeme(word).term; term != 0 {
 				terms = append(terms, term)
 			}
 		}
@@ -78,7 +94,7 @@ func (a *Analyzer) Spellings(texts ...string) Terms {
 	n := len(terms)
 	for _, text := range texts {
 		for word := range compounds(text) {
-			if term := a.term(word); term != 0 {
+			if term := a.lexeme(word).term; term != 0 {
 				terms = append(terms, term)
 			}
 		}
@@ -100,16 +116,17 @@ func compounds(text string) iter.Seq[string] {
 	}
 }
 
-func (a *Analyzer) term(word string) Term {
-	term, ok := a.known[word]
+func (a *Analyzer) lexeme(word string) lexeme {
+	l, ok := a.known[word]
 	if !ok {
 		if a.known == nil || len(a.known) >= maxKnownWords {
-			a.known = make(map[string]Term)
+			a.known = make(map[string]lexeme)
 		}
-		term = termOf(strings.ToLower(singular(word)))
-		a.known[strings.Clone(word)] = term
+		word = strings.Clone(word) // or the whole text would be kept
+		l = lexemeOf(strings.ToLower(singular(word)))
+		a.known[word] = l
 	}
-	return term
+	return l
 }
 
 // singular turns "APIs" into "API", which the stemmer would not.
@@ -120,14 +137,14 @@ func singular(word string) string {
 	return word
 }
 
-func termOf(word string) Term {
+func lexemeOf(word string) lexeme {
 	number := word[0] >= '0' && word[0] <= '9'
-	if isFiller(word) || len(word) == 1 && !number {
-		return 0
+	if isFiller(word) || word == "a" || word == "i" {
+		return lexeme{}
 	}
 	stem := Stem(word)
-	if isGeneric(stem) {
-		return 0
+	if isGeneric(stem) || len(word) == 1 && !number {
+		return lexeme{stem: stem}
 	}
 	h := fnv.New64a()
 	h.Write([]byte(stem))
@@ -141,7 +158,7 @@ func termOf(word string) Term {
 	if isDecision(stem) {
 		term |= decisionBit
 	}
-	return term
+	return lexeme{stem, term}
 }
 
 // Stem returns the English stem of a word in lower case.

@@ -9,84 +9,153 @@ import (
 // Work is a description of a piece of work, ready to be compared.
 type Work struct {
 	Terms     Terms
-	words     []word // in order, less the grammar
+	words     []word   // in order, less the grammar
+	trigrams  []uint32 // of the terms' stems; a sorted set
 	compounds []compound
 	craft     craft   // that its opening words name
 	crafts    []craft // that it names anywhere
+
+	// object counts the words that say what is done, before a preposition brings
+	// in where: "add metrics" of "add metrics to the mailer". It is 0 if none does.
+	object int
 }
 
 type word struct {
-	stem string
-	term Term // zero if it is generic
+	lexeme
+	parts int // the terms in its identifier or path, itself included
 }
 
 // A compound is a word such as "GraphQL", which another may write "graphql".
 type compound struct {
-	whole Term
+	whole lexeme
 	parts Terms
 }
 
 // Work analyses a description such as "add rate limiting to the login route".
 func (a *Analyzer) Work(text string) Work {
 	const openingWords = 3 // as in "write unit tests"
-	w := Work{Terms: a.Terms(text)}
-	for s := range Words(text) {
-		lower := strings.ToLower(s)
-		if isFiller(lower) || lower == "a" || lower == "i" {
-			continue
+	var w Work
+	for field := range strings.FieldsSeq(text) {
+		if w.object == 0 && isPlace(field) && slices.ContainsFunc(w.words, word.tells) {
+			w.object = len(w.words)
 		}
-		stem := Stem(lower)
-		if c := craftOf(stem); c != building {
-			if w.crafts = append(w.crafts, c); w.craft == building && len(w.words) < openingWords {
-				w.craft = c
+		first, terms := len(w.words), len(w.Terms)
+		for s := range Words(field) {
+			l := a.lexeme(s)
+			if l.stem == "" {
+				continue
+			}
+			if c := craftOf(l.stem); c != building && !slices.Contains(w.crafts, c) {
+				if w.crafts = append(w.crafts, c); w.craft == building && len(w.words) < openingWords {
+					w.craft = c
+				}
+			}
+			if w.words = append(w.words, word{lexeme: l}); l.term != 0 {
+				w.Terms, w.trigrams = append(w.Terms, l.term), appendTrigrams(w.trigrams, l.stem)
 			}
 		}
-		w.words = append(w.words, word{stem, a.term(s)})
+		for i := first; i < len(w.words); i++ {
+			w.words[i].parts = len(w.Terms) - terms
+		}
 	}
 	for s := range compounds(text) {
-		w.compounds = append(w.compounds, compound{a.term(s), a.Terms(s)})
+		w.compounds = append(w.compounds, compound{a.lexeme(s), a.Terms(s)})
+	}
+	slices.Sort(w.trigrams)
+	w.Terms, w.trigrams = setOf(w.Terms), slices.Compact(w.trigrams)
+	return w
+}
+
+// Spellings returns the terms to look for: "GraphQL" whole as well as in parts.
+func (w *Work) Spellings() Terms {
+	if len(w.compounds) == 0 {
+		return w.Terms
+	}
+	terms := slices.Clone(w.Terms)
+	for _, c := range w.compounds {
+		terms = append(terms, c.whole.term)
+	}
+	return setOf(terms)
+}
+
+// tells reports whether the word says something of which work is meant.
+func (w word) tells() bool { return w.term != 0 && !w.term.isCommon() }
+
+// appendTrigrams appends each run of three bytes in a stem with a zero at each end.
+func appendTrigrams(to []uint32, stem string) []uint32 {
+	const three = 1<<24 - 1
+	run := uint32(stem[0])
+	for i := 1; i < len(stem); i++ {
+		run = (run<<8 | uint32(stem[i])) & three
+		to = append(to, run)
+	}
+	return append(to, run<<8&three)
+}
+
+// spelling is the cosine of two descriptions' trigrams. Unlike their terms, it
+// sees through a typo, an abbreviation, or two words run together.
+func spelling(a, b *Work) float64 {
+	both := 0
+	for p, q := a.trigrams, b.trigrams; len(p) > 0 && len(q) > 0; {
+		switch {
+		case p[0] < q[0]:
+			p = p[1:]
+		case p[0] > q[0]:
+			q = q[1:]
+		default:
+			both, p, q = both+1, p[1:], q[1:]
+		}
+	}
+	return float64(both) / max(math.Sqrt(float64(len(a.trigrams)*len(b.trigrams))), 1)
+}
+
+// spelledAs returns w with those compounds whole that other has whole. Its
+// trigrams stay as they are.
+func (w *Work) spelledAs(other *Work) *Work {
+	for _, c := range w.compounds {
+		if !other.Terms.Has(c.whole.term) || w.Terms.Has(c.whole.term) {
+			continue
+		}
+		joined := *w
+		joined.Terms = setOf(append(slices.DeleteFunc(slices.Clone(w.Terms), c.parts.Has), c.whole.term))
+		joined.words = slices.Clone(w.words)
+		for i, part := range joined.words {
+			if c.parts.Has(part.term) {
+				joined.words[i] = word{c.whole, 1}
+			}
+		}
+		w = &joined
 	}
 	return w
 }
 
-// SameWorkCosine is the least similarity at which two descriptions are taken
-// for the same work.
-const SameWorkCosine = 0.6
+// A Distinction is a sign that two descriptions are of different work, however
+// many words they share. It reads as a clause.
+type Distinction string
 
-// SameWork reports whether a and b describe the same work, weighing each term
-// by its rarity in the index.
-func (x *Index[D]) SameWork(a, b Work) bool {
-	if !a.shares(b.craft) || !b.shares(a.craft) || hasOwnNumber(a.Terms, b.Terms) && hasOwnNumber(b.Terms, a.Terms) {
-		return false
+// The values of [Distinction].
+const (
+	OtherCraft   Distinction = "one builds, tests, documents or reviews, and the other does not"
+	OtherNumber  Distinction = "each has a number that the other lacks"
+	OtherSubject Distinction = "they are one sentence with different subjects"
+	OnlyThePlace Distinction = "they share where the work is, but not what it is"
+)
+
+func distinguish(a, b *Work) Distinction {
+	switch {
+	case !a.practises(b.craft) || !b.practises(a.craft):
+		return OtherCraft
+	case hasOwnNumber(a.Terms, b.Terms) && hasOwnNumber(b.Terms, a.Terms):
+		return OtherNumber
+	case siblings(a, b):
+		return OtherSubject
+	case neighbours(a, b) || neighbours(b, a):
+		return OnlyThePlace
 	}
-	p, q := a.spelledAs(b.Terms), b.spelledAs(a.Terms)
-	both, sizeP, shared := x.share(p, q, 2)
-	_, sizeQ, _ := x.share(q, nil, 2)
-	if len(shared) < 2 {
-		return len(shared) == 1 && len(p) == 1 && len(q) == 1
-	}
-	return both/math.Sqrt(sizeP*sizeQ) >= SameWorkCosine && !siblings(a, b, p, q)
+	return ""
 }
 
-// Cosine is the similarity of two descriptions' terms, from 0 to 1.
-func (x *Index[D]) Cosine(a, b Work) float64 {
-	both, sizeA, _ := x.share(a.Terms, b.Terms, 2)
-	_, sizeB, _ := x.share(b.Terms, nil, 2)
-	return both / max(math.Sqrt(sizeA*sizeB), 1)
-}
-
-func (w Work) shares(c craft) bool { return c == building || slices.Contains(w.crafts, c) }
-
-// spelledAs returns w's terms, with those compounds whole that other has whole.
-func (w Work) spelledAs(other Terms) Terms {
-	terms := w.Terms
-	for _, c := range w.compounds {
-		if other.Has(c.whole) {
-			terms = setOf(append(slices.DeleteFunc(slices.Clone(terms), c.parts.Has), c.whole))
-		}
-	}
-	return terms
-}
+func (w *Work) practises(c craft) bool { return c == building || slices.Contains(w.crafts, c) }
 
 // hasOwnNumber reports whether a holds a number that b lacks. "Port chapter 3"
 // and "port chapter 4" are different work.
@@ -94,28 +163,49 @@ func hasOwnNumber(a, b Terms) bool {
 	return slices.ContainsFunc(a, func(t Term) bool { return t.isNumber() && !b.Has(t) })
 }
 
-// siblings reports whether a and b, whose terms are p and q, are one sentence
-// with a different subject filled in. That is how work is dealt out, whereas
-// two who hit on the same work seldom agree on all the other words.
-func siblings(a, b Work, p, q Terms) bool {
+// siblings reports whether a and b are one sentence with a different subject
+// filled in. That is how work is dealt out, whereas two who hit on the same work
+// seldom agree on all the other words.
+func siblings(a, b *Work) bool {
 	const longestSubject = 2
 	v, w := a.words, b.words
-	for len(v) > 0 && len(w) > 0 && v[0] == w[0] {
+	for len(v) > 0 && len(w) > 0 && v[0].lexeme == w[0].lexeme {
 		v, w = v[1:], w[1:]
 	}
 	opensAlike, endsAlike := len(v) < len(a.words), false
-	for len(v) > 0 && len(w) > 0 && v[len(v)-1] == w[len(w)-1] {
+	for len(v) > 0 && len(w) > 0 && v[len(v)-1].lexeme == w[len(w)-1].lexeme {
 		v, w, endsAlike = v[:len(v)-1], w[:len(w)-1], true
 	}
 	if !opensAlike || min(len(v), len(w)) == 0 || max(len(v), len(w)) > longestSubject {
 		return false
 	}
-	own := func(words []word, mine, theirs Terms) bool {
-		return slices.ContainsFunc(words, func(w word) bool { return mine.Has(w.term) && !theirs.Has(w.term) })
-	}
 	// A generic word is a subject in "the create user route", but not in "the login bug".
 	if endsAlike {
-		return own(v, p, q) || own(w, q, p)
+		return b.lacksAny(v) || a.lacksAny(w)
 	}
-	return own(v, p, q) && own(w, q, p)
+	return b.lacksAny(v) && a.lacksAny(w)
+}
+
+// neighbours reports whether a and b share only one name, which for a is where
+// its work is, and b too does something of its own: "add metrics to the mail
+// queue" and "translate the mail queue's errors".
+func neighbours(a, b *Work) bool {
+	inB := func(w word) bool { return w.tells() && b.Terms.Has(w.term) }
+	ownOfB := func(w word) bool { return w.tells() && !a.Terms.Has(w.term) }
+	return a.object > 0 && !slices.ContainsFunc(a.words[:a.object], inB) && slices.ContainsFunc(b.words, ownOfB) &&
+		a.runsOf(b.Terms) == 1 && b.runsOf(a.Terms) == 1
+}
+
+// runsOf counts the unbroken runs of w's words that are among some terms.
+func (w *Work) runsOf(terms Terms) (runs int) {
+	for i, x := range w.words {
+		if terms.Has(x.term) && (i == 0 || !terms.Has(w.words[i-1].term)) {
+			runs++
+		}
+	}
+	return runs
+}
+
+func (w *Work) lacksAny(words []word) bool {
+	return slices.ContainsFunc(words, func(x word) bool { return x.term != 0 && !w.Terms.Has(x.term) })
 }

@@ -39,6 +39,7 @@ type Alert struct {
 	Ended  []Ended  `json:"ended,omitempty"`
 	Landed *Awaited `json:"landed,omitempty"` // Text is then the trunk's name
 	Change *Change  `json:"change,omitempty"`
+	Done   *Done    `json:"done,omitempty"` // Text is then its intent
 
 	Outcome *Outcome `json:"outcome,omitempty"` // With then holds its task
 
@@ -138,7 +139,7 @@ func (t *Team) enqueue(a *agent, e Event) {
 			}
 		}
 	case Duplicate:
-		a.tell(duplicateTopic, t.agent(q.With[0]).Intent.ID)
+		a.tell(duplicateTopic, t.duplicateOf(&q.Alert))
 	default:
 	}
 }

@@ -57,6 +57,7 @@ func (t *Team) touch(a *agent, touch Touch) {
 	})
 	if collides {
 		t.findOverlap(a.claims[touch.Target.Key()])
+		t.reconsider(a.claims[touch.Target.Key()])
 	}
 	if first {
 		t.handOver(a, nil, nil, []target.Target{touch.Target})

@@ -2,6 +2,7 @@ package team
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"huddle/internal/match"
@@ -20,29 +21,42 @@ func (t *Team) handOver(a *agent, work match.Terms, tags []match.Terms, targets 
 		byWords  = 3
 	)
 	for _, n := range t.notes.on(targets, byTarget) {
-		t.hand(a, n)
+		t.hand(a, n, nil, nil)
 	}
 	if len(work) == 0 {
 		return
 	}
-	unrelated := func(n *note) bool { return !t.bearing(n.topic, work, tags).Holds() }
+	unrelated := func(n *note) bool { return !t.bearing(n.topic, work, tags, t.strictness(Context)).Holds() }
 	for _, n := range firstN(slices.DeleteFunc(t.notes.byWords.Search(work, noteCandidates), unrelated), byWords) {
-		t.hand(a, n)
+		t.hand(a, n, work, tags)
 	}
 }
 
-func (t *Team) hand(a *agent, n *note) {
-	if !a.knows(n) {
-		t.raise(a, Alert{Kind: Context, With: []Name{n.author}, ID: n.id})
+// hand tells an agent of a note that bears on the given work or, if its words do
+// not, on a target.
+func (t *Team) hand(a *agent, n *note, work match.Terms, tags []match.Terms) {
+	if a.knows(n) {
+		return
 	}
+	why := &Reason{Rule: "note-on-target", Facts: []string{"note " + n.id + " is about a target that the agent touches or names"}}
+	if b := t.bearing(n.topic, work, tags, t.strictness(Context)); b.Holds() {
+		why = &Reason{
+			Rule: "note-on-work", Score: b.Covered, Threshold: b.Needed,
+			Facts: []string{fmt.Sprintf("note %s covers %.0f%% of the agent's words, weighed by rarity", n.id, 100*b.Covered)},
+		}
+	}
+	t.raise(a, Alert{Kind: Context, With: []Name{n.author}, ID: n.id, Why: why})
 }
 
 // knows reports whether the agent wrote a note, or has been handed it.
 func (a *agent) knows(n *note) bool { return n.author == a.Name && n.seq > a.Began || a.Heard[n.id] }
 
 // bearing says how much a topic bears on work with the given terms and domain tags.
-func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms) match.Bearing {
-	const byTag = 0.4
+func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms, strictness float64) match.Bearing {
+	const (
+		byTag     = 0.4
+		strictest = 0.5 // is added to what is needed, as a part of it
+	)
 	b := t.notes.byWords.Bearing(p.terms, work)
 	switch {
 	case slices.ContainsFunc(p.tags, work.HasAll):
@@ -50,12 +64,13 @@ func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms) match.Bear
 	case slices.ContainsFunc(tags, func(tag match.Terms) bool { return p.terms.HasAll(tag) && t.notes.byWords.Rare(tag) }):
 		b.Covered, b.Needed = max(b.Covered, byTag), min(b.Needed, byTag)
 	}
+	b.Needed *= 1 + strictest*strictness
 	return b
 }
 
 // concerned returns the live agents that a topic bears on, the most concerned
 // first: those that change its targets, then by their intents.
-func (t *Team) concerned(p topic) []*agent {
+func (t *Team) concerned(p topic, strictness float64) []*agent {
 	const (
 		candidates = 100
 		changing   = 2.0
@@ -63,7 +78,7 @@ func (t *Team) concerned(p topic) []*agent {
 	)
 	scores := make(map[*agent]float64)
 	for _, a := range t.intents.Search(p.terms, candidates) {
-		if b := t.bearing(p, a.topic, a.tags); b.Holds() {
+		if b := t.bearing(p, a.topic, a.tags, strictness); b.Holds() {
 			scores[a] = b.Covered
 		}
 	}

@@ -25,7 +25,7 @@ const (
 	Shared       EventKind = "note"      // ID, Text, Targets
 	Forgot       EventKind = "forget"    // ID, Seqs: the note's event, which the store deletes
 	Sent         EventKind = "message"   // To, Text
-	TicketOpened EventKind = "ticket"    // ID, Text, To, Urgent
+	TicketOpened EventKind = "ticket"    // ID, Text, To, Urgent, Note
 	TicketRouted EventKind = "reroute"   // ID, Text, To
 	TicketTaken  EventKind = "take"      // ID
 	TicketClosed EventKind = "close"     // ID, Text, To (its opener)
@@ -47,6 +47,7 @@ type Event struct {
 	Call  string    `json:"call,omitempty"`
 
 	ID       string          `json:"id,omitempty"`
+	Note     string          `json:"note,omitempty"` // the id of the note that has a ticket's text
 	To       Name            `json:"to,omitempty"`
 	Text     string          `json:"text,omitempty"`
 	Action   string          `json:"action,omitempty"`
@@ -98,7 +99,11 @@ func (t *Team) Apply(e Event) {
 		t.notes.add(e, &t.words)
 	case Forgot:
 		t.notes.remove(e.ID)
-	case TicketOpened, TicketRouted, TicketTaken, TicketClosed:
+		t.quoteNote(e.ID)
+	case TicketOpened:
+		t.tickets.apply(e, &t.words)
+		t.quoteNote(e.Note)
+	case TicketRouted, TicketTaken, TicketClosed:
 		t.tickets.apply(e, &t.words)
 	default:
 	}

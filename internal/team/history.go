@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -17,12 +18,19 @@ type job struct {
 	Ended    time.Time       `json:"ended"`
 	Changed  []target.Target `json:"changed,omitempty"` // the latest few
 	Total    int             `json:"total,omitempty"`   // of changed targets
+
+	ID         Seq    `json:"id,omitempty"` // of the intent
+	Repository string `json:"repository,omitempty"`
+	Checkout   string `json:"checkout,omitempty"`
+	Branch     string `json:"branch,omitempty"`
 }
 
-// A history holds a team's latest jobs, oldest first, for answering questions.
+// A history holds a team's latest jobs, oldest first, for answering questions and
+// for telling of work that has been done already.
 type history struct {
 	jobs    []*job
 	byWords match.Index[*job]
+	byFile  map[string][]*job // by the key of each changed target, the latest few
 }
 
 const (
@@ -48,10 +56,17 @@ func (h *history) recordLapse(a *agent, horizon stamp, words *match.Analyzer) {
 }
 
 func newJob(a *agent, ended time.Time, changes []*claim) *job {
-	return &job{
+	j := &job{
 		Agent: a.Name, Intent: clip(a.Intent.Text, longQuote), Prompted: a.Intent.Prompted,
 		Ended: ended, Changed: targetsOf(firstN(changes, maxJobTargets)), Total: len(changes),
 	}
+	if len(changes) > 0 {
+		j.ID, j.Repository, j.Checkout = a.Intent.ID, a.Repository, cmp.Or(changes[0].Checkout, a.Checkout)
+		if j.Checkout == a.Checkout {
+			j.Branch = a.Branch
+		}
+	}
+	return j
 }
 
 func targetsOf(claims []*claim) (targets []target.Target) {
@@ -63,16 +78,31 @@ func targetsOf(claims []*claim) (targets []target.Target) {
 
 func (h *history) add(j *job, words *match.Analyzer) {
 	for len(h.jobs) >= maxJobs || len(h.jobs) > 0 && j.Ended.Sub(h.jobs[0].Ended) > Retention {
-		h.byWords.Remove(h.jobs[0])
-		h.jobs = h.jobs[1:]
+		h.dropOldest()
 	}
 	h.keep(j, words)
 }
 
+func (h *history) dropOldest() {
+	old := h.jobs[0]
+	h.jobs = h.jobs[1:]
+	h.byWords.Remove(old)
+	for _, t := range old.Changed {
+		key := t.Key()
+		if h.byFile[key] = slices.DeleteFunc(h.byFile[key], func(j *job) bool { return j == old }); len(h.byFile[key]) == 0 {
+			delete(h.byFile, key)
+		}
+	}
+}
+
 func (h *history) keep(j *job, words *match.Analyzer) {
+	if h.byFile == nil {
+		h.byFile = make(map[string][]*job)
+	}
 	texts := []string{j.Intent}
 	for _, t := range j.Changed {
 		texts = append(texts, string(t))
+		h.byFile[t.Key()] = lastN(append(h.byFile[t.Key()], j), maxLatest)
 	}
 	h.jobs = append(h.jobs, j)
 	h.byWords.Put(j, words.Terms(texts...))

@@ -32,14 +32,14 @@ func (t *Team) intend(a *agent, in Intent) {
 	for _, name := range in.Domain {
 		t.findOverlap(a.claims[name.Key()])
 	}
-	t.findDuplicates(a, a.work, "")
+	t.findDuplicates(a, "")
 	t.handOver(a, a.topic, a.tags, slices.Concat(in.Domain, target.Mentions(in.Text, maxMentions)))
 }
 
 func (t *Team) state(a *agent, in Intent, prompted bool) {
 	t.emit(Event{
 		Kind: Intended, Agent: a.Name, Text: in.Text, Targets: in.Domain, Prompted: prompted,
-		Reworded: a.Intent.Text != "" && (in.Text == a.Intent.Text || t.intents.SameWork(a.work, t.words.Work(in.Text))),
+		Reworded: a.Intent.Text != "" && (in.Text == a.Intent.Text || t.sameness.SameWork(&a.work, new(t.words.Work(in.Text)))),
 	})
 }
 
@@ -63,7 +63,7 @@ func (t *Team) prompt(a *agent, text string) {
 		t.state(a, Intent{Text: lines[0]}, true)
 	}
 	for _, line := range lines {
-		t.findDuplicates(a, t.words.Work(line), line)
+		t.findDuplicates(a, line)
 	}
 	t.handOver(a, t.words.Terms(text), nil, target.Mentions(text, maxMentions))
 }

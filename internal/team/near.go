@@ -24,6 +24,7 @@ type NearMiss struct {
 
 const (
 	maxNearMisses = 3   // of each kind
+	nearOdds      = 2.5 // under the threshold for a duplicate
 	nearBearing   = 0.5 // of what a note needs to be handed over
 )
 
@@ -69,7 +70,7 @@ func (t *Team) NoteNearMisses(id string, now time.Time) []NearMiss {
 }
 
 func (t *Team) nearNote(a *agent, n *note) (NearMiss, bool) {
-	b := t.bearing(n.topic, a.topic, a.tags)
+	b := t.bearing(n.topic, a.topic, a.tags, t.strictness(Context))
 	return NearMiss{
 		Kind: Context, Agent: a.Name, With: n.author, Note: n.id,
 		Text: clip(n.Text, longQuote), Prompted: a.Intent.Prompted, Score: b.Covered, Threshold: b.Needed,
@@ -77,12 +78,12 @@ func (t *Team) nearNote(a *agent, n *note) (NearMiss, bool) {
 }
 
 func (t *Team) nearDuplicates(a *agent) (misses []NearMiss) {
-	for _, b := range t.intents.SearchFunc(a.work.Terms, 16, func(b *agent) bool { return !kin(a, b) && t.live(b) }) {
-		score := t.intents.Cosine(a.work, b.work)
-		if score >= match.SameWorkCosine/2 && !slices.Contains(a.Told[duplicateTopic], b.Intent.ID) {
+	threshold := t.duplicateThreshold()
+	for _, r := range t.resemblances(a, &a.work) {
+		if r.job == nil && r.odds >= threshold-nearOdds && r.odds < threshold && !slices.Contains(a.Told[duplicateTopic], r.intent) {
 			misses = append(misses, NearMiss{
-				Kind: Duplicate, Agent: a.Name, With: b.Name, Text: clip(b.Intent.Text, longQuote),
-				Prompted: a.Intent.Prompted || b.Intent.Prompted, Score: score, Threshold: match.SameWorkCosine,
+				Kind: Duplicate, Agent: a.Name, With: r.With, Text: clip(r.text, longQuote),
+				Prompted: a.Intent.Prompted || r.prompted, Score: chance(r.odds), Threshold: chance(threshold),
 			})
 		}
 	}

@@ -139,8 +139,12 @@ func (t *Team) share(a *agent, n Note) (string, error) {
 	}
 	id := "n" + strconv.Itoa(t.notes.last+1)
 	t.emit(Event{Kind: Shared, Agent: a.Name, ID: id, Text: n.Text, Targets: n.About})
-	for _, b := range t.concerned(t.notes.byID[id].topic) {
-		t.hand(b, t.notes.byID[id])
+	shared := t.notes.byID[id]
+	if a.Name != Person {
+		t.escalate(a, shared)
+	}
+	for _, b := range t.concerned(shared.topic, t.strictness(Context)) {
+		t.hand(b, shared, b.topic, b.tags)
 	}
 	return id, nil
 }

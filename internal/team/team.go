@@ -11,6 +11,7 @@
 package team
 
 import (
+	"cmp"
 	"time"
 
 	"huddle/internal/match"
@@ -32,12 +33,16 @@ type Options struct {
 	// IntentTTL is how long a touch lasts, and how long an agent may be quiet
 	// before its intent expires. Zero means [DefaultIntentTTL].
 	IntentTTL time.Duration
+
+	// Sameness weighs the words of two intents. Zero means [match.Tuned].
+	Sameness match.Weights
 }
 
 // A Team is the live state of agents that coordinate.
 type Team struct {
-	ttl time.Duration
-	seq Seq
+	ttl      time.Duration
+	sameness match.Weights
+	seq      Seq
 
 	agents  map[string]*agent // by folded name; those that have gone, too
 	present map[*agent]bool   // those that have not
@@ -67,10 +72,12 @@ func New(opts Options) *Team {
 	}
 	return &Team{
 		ttl:       opts.IntentTTL,
+		sameness:  cmp.Or(opts.Sameness, match.Tuned()),
 		agents:    make(map[string]*agent),
 		present:   make(map[*agent]bool),
 		byKey:     make(map[string]*agent),
 		named:     make(map[string]int),
+		tickets:   ticketbook{byNote: make(map[string]*Ticket)},
 		conflicts: newConflictbook(),
 		person:    agent{Name: Person},
 	}
@@ -105,7 +112,9 @@ func (t *Team) do(c Call) (Reply, error) {
 		}
 		t.callID = ""
 	}
-	reply.Answer = t.read(a, c)
+	if reply.Answer = t.read(a, c); c.Note != nil {
+		reply.Answer = t.escalation(reply.ID)
+	}
 	if a.Name != Person {
 		t.findConflicts(a)
 		t.deliver(a, c, &reply)

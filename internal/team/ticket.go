@@ -36,6 +36,7 @@ type Ticket struct {
 	ID       string    `json:"id"`
 	Status   string    `json:"status"` // open, taken or closed
 	Text     string    `json:"text"`
+	Note     string    `json:"note,omitempty"` // the id of the note that it came from
 	Urgent   bool      `json:"urgent,omitempty"`
 	Opener   Name      `json:"opener"`
 	Opened   time.Time `json:"opened"`
@@ -55,8 +56,9 @@ const (
 
 // A ticketbook holds a team's tickets.
 type ticketbook struct {
-	all     []*Ticket // ticket "t1" is first
-	pending []*Ticket // those not closed
+	all     []*Ticket          // ticket "t1" is first
+	pending []*Ticket          // those not closed
+	byNote  map[string]*Ticket // those that notes became
 	byWords match.Index[*Ticket]
 }
 
@@ -71,9 +73,12 @@ func (b *ticketbook) apply(e Event, words *match.Analyzer) {
 	k := b.get(e.ID)
 	switch e.Kind {
 	case TicketOpened:
-		k = &Ticket{ID: e.ID, Status: open, Text: e.Text, Urgent: e.Urgent, Opener: e.Agent, Opened: e.At, To: e.To, routedAt: e.Seq}
+		k = &Ticket{ID: e.ID, Status: open, Text: e.Text, Note: e.Note, Urgent: e.Urgent, Opener: e.Agent, Opened: e.At, To: e.To, routedAt: e.Seq}
 		b.all, b.pending = append(b.all, k), append(b.pending, k)
 		b.byWords.Put(k, words.Terms(k.Text))
+		if k.Note != "" {
+			b.byNote[k.Note] = k
+		}
 	case TicketRouted:
 		k.Status, k.To, k.Taker, k.routedAt = open, e.To, "", e.Seq
 	case TicketTaken:
@@ -138,7 +143,7 @@ func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) error {
 	}
 	switch to := t.handlers(a.Name, r.To); {
 	case r.To == "":
-		r.To = t.bestPlaced(a.Name, r.Text)
+		r.To = t.bestPlaced(a.Name, topicOf(r.Text, nil, &t.words))
 	case len(to) == 0 && t.agent(r.To) == a:
 		return fault.New(fault.Invalid, "%s is you: name another agent or a role, or nobody to have it routed", r.To)
 	case len(to) == 0: // nobody by that name is here; the ticket must not be lost
@@ -159,15 +164,14 @@ func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) error {
 
 // bestPlaced picks who should get a ticket: a role that it names, else the
 // agent that it most concerns, else the person.
-func (t *Team) bestPlaced(opener Name, text string) Name {
-	p := topicOf(text, nil, &t.words)
+func (t *Team) bestPlaced(opener Name, p topic) Name {
 	eligible := func(a *agent) bool { return a.Name != opener && a.Parent == "" && len(a.Queue) < MaxQueue }
 	for _, a := range t.others(nil) {
 		if a.Role != "" && eligible(a) && p.terms.HasAll(t.words.Terms(string(a.Role))) {
 			return a.Role
 		}
 	}
-	for _, a := range t.concerned(p) {
+	for _, a := range t.concerned(p, 0) {
 		if eligible(a) {
 			return a.Name
 		}
@@ -187,7 +191,7 @@ func (t *Team) handlers(opener, to Name) []*agent {
 func (t *Team) offer(k *Ticket) []Name {
 	to := t.handlers(k.Opener, k.To)
 	for _, a := range to {
-		t.raise(a, Alert{Kind: TicketAlert, With: []Name{k.Opener}, ID: k.ID, Urgent: k.Urgent})
+		t.raise(a, Alert{Kind: TicketAlert, With: []Name{k.Opener}, ID: k.ID, Urgent: k.Urgent, Why: k.reason()})
 	}
 	if len(to) == 0 {
 		return []Name{Person}
@@ -207,9 +211,9 @@ func (t *Team) reroute() {
 		}
 		to := k.To // others of its role may be left
 		if to != Person && len(t.handlers(k.Opener, to)) == 0 {
-			to = t.bestPlaced(k.Opener, k.Text)
+			to = t.bestPlaced(k.Opener, topicOf(k.Text, nil, &t.words))
 		}
-		t.emit(Event{Kind: TicketRouted, ID: k.ID, Text: k.Text, To: to})
+		t.emit(Event{Kind: TicketRouted, ID: k.ID, Text: k.storedText(), To: to})
 		t.offer(k)
 	}
 }

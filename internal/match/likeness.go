@@ -1,0 +1,124 @@
+package match
+
+import (
+	"math"
+	"slices"
+)
+
+// A Likeness is the evidence, in their words, that two descriptions are of the
+// same work.
+type Likeness struct {
+	Shared []string // the stems that both have
+
+	// Rarity grows with each shared term, and by more the fewer others use it.
+	// That is what makes a phrase count for more in a small team.
+	Rarity float64
+
+	Spelling float64 // how alike their letters are, from 0 to 1
+	RunnerUp float64 // the best Spelling of some other work: if high, this is just how the team talks
+
+	Identical bool        // they have the very same terms, and not only common ones
+	Distinct  Distinction // if set, it outweighs the rest
+}
+
+// Compare weighs a description against each of its rivals. Holders counts the
+// descriptions besides w that hold a term, whether or not they are among those.
+func Compare(w *Work, rivals []*Work, holders func(Term) int) []Likeness {
+	all := make([]Likeness, len(rivals))
+	for i, r := range rivals {
+		all[i].Spelling = spelling(w, r)
+	}
+	for i, r := range rivals {
+		l, a, b := &all[i], w.spelledAs(r), r.spelledAs(w)
+		l.Distinct, l.Identical = distinguish(a, b), slices.Equal(a.Terms, b.Terms) && slices.ContainsFunc(a.words, word.tells)
+		// That several are on the same work already is no reason to doubt one more.
+		var twins []*Work
+		for j, other := range rivals {
+			switch {
+			case j == i:
+			case l.Distinct == "" && areTwins(r, other):
+				twins = append(twins, other)
+			default:
+				l.RunnerUp = max(l.RunnerUp, all[j].Spelling)
+			}
+		}
+		l.Shared, l.Rarity = rarity(a, b, func(t Term) int {
+			n := holders(t)
+			for _, twin := range twins {
+				if twin.Terms.Has(t) {
+					n--
+				}
+			}
+			return n
+		})
+	}
+	return all
+}
+
+// areTwins reports whether one description only adds a little to the other.
+func areTwins(a, b *Work) bool {
+	const alike = 0.7
+	return spelling(a, b) >= alike && (a.Terms.HasAll(b.Terms) || b.Terms.HasAll(a.Terms)) && distinguish(a, b) == ""
+}
+
+func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64) {
+	const (
+		commonWeight = 0.6
+		usualTerms   = 8 // longer descriptions share more by chance
+	)
+	for _, t := range a.Terms {
+		if !b.Terms.Has(t) {
+			continue
+		}
+		// The parts of one identifier are not so many coincidences.
+		v, w := a.plainest(t), b.plainest(t)
+		weight := 1 / math.Sqrt(float64(min(v.parts, w.parts))) / float64(max(holders(t), 1))
+		if t.isCommon() {
+			weight *= commonWeight
+		}
+		shared, rarity = append(shared, v.stem), rarity+weight
+	}
+	slices.Sort(shared)
+	size := math.Sqrt(float64(len(a.Terms) * len(b.Terms)))
+	return shared, math.Log1p(rarity * usualTerms / max(size, usualTerms))
+}
+
+// plainest returns the use of one of w's terms that stands most alone.
+func (w *Work) plainest(t Term) (best word) {
+	for _, x := range w.words {
+		if x.term == t && (best.parts == 0 || x.parts < best.parts) {
+			best = x
+		}
+	}
+	return best
+}
+
+// Weights turn a [Likeness] into the log-odds that it is the same work.
+type Weights struct {
+	Bias, Rarity, Spelling, RunnerUp float64
+
+	Threshold float64 // the log-odds that are worth an alert
+}
+
+// Tuned returns the weights that bench/duplicate fits to pull requests whose
+// reviewers marked them as duplicates.
+func Tuned() Weights {
+	return Weights{Bias: -4.79, Rarity: 3.62, Spelling: 4.96, RunnerUp: -2.71, Threshold: 0.82}
+}
+
+// Odds returns the log-odds of a likeness, whatever its [Likeness.Distinct].
+func (w Weights) Odds(l Likeness) float64 {
+	const ofIdentical = 2 // in a crowd on one task no term is rare
+	odds := w.Bias + w.Rarity*l.Rarity + w.Spelling*l.Spelling + w.RunnerUp*l.RunnerUp
+	if l.Identical {
+		return max(odds, ofIdentical)
+	}
+	return odds
+}
+
+// SameWork reports whether two descriptions are of the same work, with no others
+// to go by.
+func (w Weights) SameWork(a, b *Work) bool {
+	l := Compare(a, []*Work{b}, func(Term) int { return 1 })[0]
+	return l.Distinct == "" && w.Odds(l) >= w.Threshold
+}

@@ -1,0 +1,79 @@
+package team
+
+import (
+	"fmt"
+	"strconv"
+
+	"huddle/internal/match"
+)
+
+// escalate opens a ticket for a note that plainly calls for help, unless its
+// author has one open for the same thing. The ticket's events only point to the
+// note, so that forgetting the note deletes the only copy of its text.
+func (t *Team) escalate(a *agent, n *note) {
+	plea := match.ReadPlea(n.Text)
+	if !plea.Plain() || len(t.tickets.pending) >= MaxOpenTickets {
+		return
+	}
+	work := t.words.Work(clip(n.Text, MaxIntent))
+	for _, k := range t.tickets.byWords.SearchFunc(work.Terms, crowd, func(k *Ticket) bool { return k.Opener == a.Name && k.Status != closed }) {
+		if t.sameness.SameWork(&work, new(t.words.Work(clip(k.Text, MaxIntent)))) {
+			return
+		}
+	}
+	id := "t" + strconv.Itoa(len(t.tickets.all)+1)
+	t.emit(Event{
+		Kind: TicketOpened, Agent: a.Name, ID: id, Note: n.id, Text: pleaStandIn(n.id),
+		To: t.bestPlaced(a.Name, n.topic), Urgent: plea.Urgent,
+	})
+	k := t.tickets.get(id)
+	t.offer(k)
+	for _, b := range t.handlers(k.Opener, k.To) { // the ticket quotes the note
+		t.raise(b, Alert{Kind: Context, With: []Name{a.Name}, ID: n.id, Known: true})
+	}
+}
+
+func pleaStandIn(note string) string { return "the call for help in note " + note }
+
+// storedText returns what events may say of the ticket.
+func (k *Ticket) storedText() string {
+	if k.Note != "" {
+		return pleaStandIn(k.Note)
+	}
+	return k.Text
+}
+
+// reason explains a ticket that a rule opened, and is nil for any other.
+func (k *Ticket) reason() *Reason {
+	if k.Note == "" {
+		return nil
+	}
+	what := "that holds up work"
+	if k.Urgent {
+		what = "urgent"
+	}
+	return &Reason{Rule: "call-for-help", Facts: []string{fmt.Sprintf("note %s asks for help with something %s", k.Note, what)}}
+}
+
+// quoteNote gives the ticket that a note became, if any, the note's text, or says
+// that it has been forgotten.
+func (t *Team) quoteNote(id string) {
+	k := t.tickets.byNote[id]
+	if k == nil {
+		return
+	}
+	k.Text = pleaStandIn(id) + ", since forgotten"
+	if n := t.notes.byID[id]; n != nil {
+		k.Text = n.Text
+	}
+	t.tickets.byWords.Put(k, t.words.Terms(k.Text))
+}
+
+// escalation tells the author of a note that it became a ticket, if it did.
+func (t *Team) escalation(note string) string {
+	k := t.tickets.byNote[note]
+	if k == nil {
+		return ""
+	}
+	return fmt.Sprintf("That reads as a call for help, so it is now ticket %s%s, for %s. If none is needed: ticket close %[1]s.", k.ID, k.urgency(), k.To)
+}
