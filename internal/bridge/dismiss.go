@@ -18,7 +18,7 @@ func (r *run) question() (Options, bool) {
 // dismiss tells an [Asker] that its question's task has been canceled, unless another
 // task has taken the conversation on from there.
 func (g *Gateway) dismiss(ctx context.Context, key ContextKey, question Options) {
-	p, err := g.peer(key.Peer)
+	p, err := g.peer(Caller{}, key.Peer)
 	if err != nil {
 		return
 	}

@@ -208,17 +208,7 @@ func (g *Gateway) ForgetTeam(ctx context.Context, team string) (int, error) {
 	if team == "" {
 		return 0, fault.New(fault.Invalid, "name the team whose tasks to forget")
 	}
-	var open []string
-	g.mu.Lock()
-	for id, r := range g.runs {
-		if t, _ := r.view(); t.Caller.Team == team {
-			open = append(open, id)
-		}
-	}
-	g.mu.Unlock()
-	for _, id := range open {
-		_, _ = g.Cancel(ctx, Caller{}, id) // it may have ended meanwhile
-	}
+	g.CancelAll(ctx, func(by Caller) bool { return by.Team == team })
 	g.journal.sync()
 	return g.store.ForgetTasks(ctx, "", team)
 }

@@ -22,6 +22,9 @@ type Spec struct {
 	// Problem, if set, is why it cannot be called. It is listed all the same.
 	Problem string
 
+	// Offers say which members may call it. The owner always may.
+	Offers []Offer
+
 	// Process is set for a peer that the bridge starts on this machine. It works
 	// in a folder, and joins the team there as an agent.
 	Process bool
@@ -124,12 +127,18 @@ func (g *Gateway) SetDefault(name string) {
 	g.chosen = name
 }
 
-func (g *Gateway) defaultLocked() string {
-	if g.chosen != "" {
+// offeredLocked returns the names of the peers that a caller may know of, sorted.
+func (g *Gateway) offeredLocked(by Caller) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.peers)), func(name string) bool { return !g.peers[name].admits(by) })
+}
+
+func (g *Gateway) defaultLocked(by Caller) string {
+	_, _, seated := by.seat()
+	if p := g.peers[g.chosen]; g.chosen != "" && (!seated || p != nil && p.admits(by)) {
 		return g.chosen
 	}
 	var best Spec
-	for _, name := range slices.Sorted(maps.Keys(g.peers)) {
+	for _, name := range g.offeredLocked(by) {
 		if p := g.peers[name]; p.Problem == "" && p.Preference > best.Preference {
 			best = p.Spec
 		}
@@ -137,18 +146,21 @@ func (g *Gateway) defaultLocked() string {
 	return best.Name
 }
 
-// peer returns the named peer, or the default one, if it can be called.
-func (g *Gateway) peer(name string) (*peer, error) {
+// peer returns the named peer, or the default one, if the caller can call it.
+func (g *Gateway) peer(by Caller, name string) (*peer, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if name == "" {
-		name = g.defaultLocked()
+		name = g.defaultLocked(by)
 	}
+	_, _, seated := by.seat()
 	switch p := g.peers[name]; {
+	case seated && (p == nil || !p.admits(by)):
+		return nil, fault.New(fault.NotFound, "no peer %q is offered to you: choose from %s, or ask whoever runs it to offer it", name, strings.Join(g.offeredLocked(by), ", "))
 	case name == "":
 		return nil, fault.New(fault.NotFound, "there is no default peer: name one that huddle peers lists, install an agent such as Claude Code or Codex, or set default_peer in config.toml")
 	case p == nil:
-		return nil, fault.New(fault.NotFound, "there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(slices.Sorted(maps.Keys(g.peers)), ", "))
+		return nil, fault.New(fault.NotFound, "there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(g.offeredLocked(by), ", "))
 	case p.Problem != "":
 		return nil, fault.New(fault.Unavailable, "peer %s cannot be called: %s", name, p.Problem)
 	default:
@@ -157,12 +169,13 @@ func (g *Gateway) peer(name string) (*peer, error) {
 }
 
 // Peers implements [Service]. They are sorted by name.
-func (g *Gateway) Peers(context.Context, Caller) ([]PeerInfo, error) {
+func (g *Gateway) Peers(_ context.Context, by Caller) ([]PeerInfo, error) {
+	by.Member = g.member(by)
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var all []PeerInfo
-	preferred := g.defaultLocked()
-	for _, name := range slices.Sorted(maps.Keys(g.peers)) {
+	preferred := g.defaultLocked(by)
+	for _, name := range g.offeredLocked(by) {
 		p := g.peers[name]
 		all = append(all, PeerInfo{Name: name, Kind: p.Kind, Description: p.Description, Default: name == preferred, Problem: p.Problem, Env: p.borrowed()})
 	}

@@ -118,7 +118,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Follow the team", a.statusCommand(), a.conflictsCommand(), a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
 	group("Call other agents", a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
 	group("Follow a playbook", a.playbookCommand())
-	group("Run the hub", a.serveCommand(), a.stopCommand())
+	group("Run the hub", a.serveCommand(), a.stopCommand(), a.tokenCommand())
 	group("For agents' clients", a.mcpCommand(), a.acpCommand(), a.hookCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

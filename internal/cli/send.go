@@ -14,6 +14,7 @@ import (
 )
 
 func (a *app) sendCommand() *cobra.Command {
+	var directive bool
 	c := a.teamed(a.printing(&cobra.Command{
 		Use:   "send TO [TEXT...]",
 		Short: "Send a message to an agent, a role or all",
@@ -26,13 +27,14 @@ func (a *app) sendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reply, err := s.call(ctx, team.Call{Message: &team.Message{To: team.Name(args[0]), Text: text}})
+			reply, err := s.call(ctx, team.Call{Message: &team.Message{To: team.Name(args[0]), Text: text, Directive: directive}})
 			if err != nil {
 				return err
 			}
 			return report(a, reply, "Sent to "+names(reply.To)+".")
 		}),
 	}))
+	c.Flags().BoolVar(&directive, "directive", false, "send it with the authority of a lead")
 	c.ValidArgsFunction = a.complete(func(s team.Status) []string {
 		options := []string{string(team.Everyone)}
 		for _, agent := range s.Agents {

@@ -18,6 +18,7 @@ import (
 func (a *app) serveCommand() *cobra.Command {
 	var (
 		addr, db string
+		serving  config.Serving
 		opts     daemon.Options
 	)
 	c := a.teamed(a.printing(&cobra.Command{
@@ -36,6 +37,12 @@ func (a *app) serveCommand() *cobra.Command {
 				return err
 			}
 			opts.Config.Addr, opts.Config.DB = cmp.Or(addr, opts.Config.Addr), cmp.Or(db, opts.Config.DB)
+			set := &opts.Config.Serving
+			set.TLSCert, set.TLSKey = cmp.Or(serving.TLSCert, set.TLSCert), cmp.Or(serving.TLSKey, set.TLSKey)
+			set.PublicURL = cmp.Or(serving.PublicURL, set.PublicURL)
+			if cmd.Flags().Changed("behind-proxy") {
+				set.BehindProxy = serving.BehindProxy
+			}
 			opts.Logger = slog.New(slog.NewTextHandler(a.err, nil))
 			opts.Ready = func(info api.Info) {
 				opts.Logger.Info("ready", "version", info.Version, "pid", info.PID, "addr", info.Addr)
@@ -46,7 +53,7 @@ func (a *app) serveCommand() *cobra.Command {
 					return err
 				}
 				opts.Ready = func(info api.Info) {
-					if err := a.welcome(opts, info.Addr, teamName); err != nil {
+					if err := a.welcome(opts, info, teamName); err != nil {
 						opts.Logger.Warn("cannot print the configs", "error", err)
 					}
 				}
@@ -54,8 +61,12 @@ func (a *app) serveCommand() *cobra.Command {
 			return makeWay(daemon.Run(ctx, opts))
 		},
 	}))
-	c.Flags().StringVar(&addr, "addr", "", "loopback `HOST:PORT` to listen on (default $HUDDLE_ADDR, else "+config.DefaultAddr+")")
+	c.Flags().StringVar(&addr, "addr", "", "`HOST:PORT` to listen on; off loopback, with TLS or a proxy (default $HUDDLE_ADDR, else "+config.DefaultAddr+")")
 	c.Flags().StringVar(&db, "db", "", "`path` of the SQLite database (default $HUDDLE_DB, else in the state folder)")
+	c.Flags().StringVar(&serving.TLSCert, "tls-cert", "", "PEM `file` of the certificate chain; it is read again when it changes")
+	c.Flags().StringVar(&serving.TLSKey, "tls-key", "", "PEM `file` of the certificate's key")
+	c.Flags().BoolVar(&serving.BehindProxy, "behind-proxy", false, "a proxy in front of the hub serves TLS")
+	c.Flags().StringVar(&serving.PublicURL, "public-url", "", "`URL` by which other machines know the hub, such as https://huddle.example.com")
 	c.Flags().BoolVar(&opts.NoAuth, "no-auth", false, "let any program on this machine use the coordination tools without a token")
 	c.Flags().BoolVar(&opts.Background, "background", false, "run as a hub that a client started")
 	c.Flags().Lookup("background").Hidden = true

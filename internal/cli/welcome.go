@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"runtime"
@@ -10,6 +11,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/daemon"
+	"huddle/internal/server/api"
 	"huddle/internal/setup"
 )
 
@@ -38,14 +40,15 @@ type headers struct {
 }
 
 // welcome prints how to connect to a hub that has just started. It prints no token.
-func (a *app) welcome(opts daemon.Options, addr, teamName string) error {
+func (a *app) welcome(opts daemon.Options, info api.Info, teamName string) error {
+	base := cmp.Or(info.URL, "https://YOUR-PROXY")
 	binary, err := setup.Binary(opts.Home)
 	if err != nil {
 		return err
 	}
 	var stdio, http clientConfig
 	stdio.Servers.Huddle = serverEntry{Command: binary, Args: []string{"mcp", "--home", string(opts.Home)}}
-	http.Servers.Huddle = serverEntry{Type: "http", URL: "http://" + addr + "/mcp", Headers: headers{Agent: "alice", Team: teamName}}
+	http.Servers.Huddle = serverEntry{Type: "http", URL: base + "/mcp", Headers: headers{Agent: "alice", Team: teamName}}
 	tokenFile, setup := opts.Home.Path(config.MCPToken), "No token is needed (--no-auth)."
 	if !opts.NoAuth {
 		http.Servers.Huddle.Headers.Authorization = "Bearer ${" + tokenVariable + "}"
@@ -54,12 +57,30 @@ func (a *app) welcome(opts daemon.Options, addr, teamName string) error {
 	if a.json {
 		return printJSON(a.out, struct {
 			Addr      string       `json:"addr"`
+			URL       string       `json:"url,omitempty"`
 			Stdio     clientConfig `json:"stdio"`
 			HTTP      clientConfig `json:"http"`
 			TokenFile string       `json:"token_file"`
-		}{addr, stdio, http, tokenFile})
+		}{info.Addr, info.URL, stdio, http, tokenFile})
 	}
-	_, err = fmt.Fprintf(a.out, `Huddle is ready at http://%s. Ctrl-C stops it.
+	if info.Exposed {
+		_, err = fmt.Fprintf(a.out, `Huddle is ready at %s, listening on %s. Ctrl-C stops it.
+
+Make each member a token, on this machine:
+
+huddle token create NAME --team %s
+
+The member then runs this in its clone, and pastes the token:
+
+huddle join %[1]s
+
+Or it gives any MCP client this, with %[5]s set to the token and a name for each agent:
+
+%[4]s
+`, base, info.Addr, teamName, indented(http), tokenVariable)
+		return err
+	}
+	_, err = fmt.Fprintf(a.out, `Huddle is ready at %s. Ctrl-C stops it.
 
 Paste this into any MCP client. It needs no secret, and finds its team and name by itself:
 
@@ -70,7 +91,7 @@ Or use HTTP, with a name of its own for each agent:
 %s
 
 %s
-`, addr, indented(stdio), indented(http), setup)
+`, base, indented(stdio), indented(http), setup)
 	return err
 }
 

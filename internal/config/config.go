@@ -31,6 +31,9 @@ type Config struct {
 	IntentTTL     Duration `toml:"intent_ttl"`
 	NotifyCommand string   `toml:"notify_command"`
 	ExportDir     string   `toml:"export_dir"`
+	TeamWakes     bool     `toml:"team_wakes"` // other members' messages may wake this machine's agents
+
+	Serving
 
 	// SharePrompts lets what users type to their agents leave the machine: for a
 	// model, a tracer or a hub elsewhere.
@@ -74,6 +77,7 @@ func (o *OnConflict) UnmarshalText(text []byte) error {
 func Variables() []string {
 	return []string{
 		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT",
+		"HUDDLE_TLS_CERT", "HUDDLE_TLS_KEY", "HUDDLE_BEHIND_PROXY", "HUDDLE_PUBLIC_URL",
 		"HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
 	}
 }
@@ -98,6 +102,9 @@ func Load(home Home) (Config, error) {
 		if err := c.OnConflict.UnmarshalText([]byte(value)); err != nil {
 			return Config{}, fault.New(fault.Invalid, "HUDDLE_ON_CONFLICT: %w", err)
 		}
+	}
+	if err := c.settleServing(home); err != nil {
+		return Config{}, err
 	}
 	if _, ok := c.Peers["echo"]; ok {
 		return Config{}, fmt.Errorf("%s: echo is the built-in peer: give [peers.echo] another name", home.Path("config.toml"))

@@ -86,6 +86,9 @@ func (h Home) Create() error {
 	return os.Chmod(string(h), 0o700)
 }
 
+// TokenPrefix starts every token, so that one that strays into a text is masked.
+const TokenPrefix = "huddle_"
+
 // The files that hold bearer tokens.
 const (
 	OwnerToken  = "token"
@@ -103,6 +106,6 @@ func (h Home) Token(name string) (string, error) {
 	if token := strings.TrimSpace(string(data)); token != "" {
 		return token, nil
 	}
-	token := "huddle_" + rand.Text()
+	token := TokenPrefix + rand.Text()
 	return token, atomicfile.Write(h.Path(name), []byte(token+"\n"), 0o600)
 }

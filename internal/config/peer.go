@@ -7,6 +7,9 @@ type Peer struct {
 	Description string `toml:"description"`
 	Disabled    bool   `toml:"disabled"`
 
+	// Offer lets members call it: by team, their names or "all".
+	Offer map[string][]string `toml:"offer"`
+
 	Command []string `toml:"command"`
 	Env     []string `toml:"env"`  // NAME, or NAME=value
 	Dirs    []string `toml:"dirs"` // open to remote callers

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"runtime"
@@ -24,11 +23,12 @@ import (
 	"huddle/internal/export"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/member/roll"
+	"huddle/internal/meter"
 	"huddle/internal/notify"
 	"huddle/internal/server"
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
-	"huddle/internal/server/hangup"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/store"
@@ -55,8 +55,12 @@ type Options struct {
 
 // Run serves until ctx ends or the hub is told to stop.
 func Run(ctx context.Context, opts Options) error {
-	if err := check(opts.Config); err != nil {
-		return err
+	if strings.Contains(opts.Config.DB, "://") {
+		return fault.New(fault.Invalid, "the database must be the path of a SQLite file, not a URL")
+	}
+	door, shut := newDoor(opts.Config, opts.NoAuth, opts.Logger)
+	if shut != nil && !opts.Background { // which may lack the flags that huddle serve is given
+		return shut
 	}
 	if err := opts.Home.Create(); err != nil {
 		return err
@@ -76,18 +80,24 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
+	counts := meter.New(version.String())
 	h := hub.New(db, hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		OnCommit: func(teamName string, events []team.Event) {
 			notifier.Observe(teamName, events)
 			mirror.Observe(teamName, events)
+			counts.Observe(teamName, events)
 		},
 	})
 	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier, mirror: mirror}
+	d.door, d.shut, d.meter = door, shut, counts
 	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
 	if err = d.openBridge(ctx, db); err == nil {
-		err = d.serve(ctx)
+		if err = d.openRoll(ctx, db); err == nil {
+			err = d.serve(ctx)
+			d.roll.Close()
+		}
 		d.gateway.Close()
 	}
 	d.station.Close()
@@ -106,19 +116,6 @@ func paceCollector() (restore func()) {
 	}
 }
 
-func check(c config.Config) error {
-	host, _, err := net.SplitHostPort(c.Addr)
-	switch {
-	case err != nil:
-		return fault.New(fault.Invalid, "the address %q must be HOST:PORT, such as %s", c.Addr, config.DefaultAddr)
-	case !server.IsLoopback(host):
-		return fault.New(fault.Invalid, "the hub listens on loopback only, and %q is not: use an address such as %s", c.Addr, config.DefaultAddr)
-	case strings.Contains(c.DB, "://"):
-		return fault.New(fault.Invalid, "the database must be the path of a SQLite file, not a URL")
-	}
-	return nil
-}
-
 type daemon struct {
 	Options
 	lock     *flock.Flock
@@ -129,6 +126,10 @@ type daemon struct {
 	mirror   *export.Mirror
 	gateway  *bridge.Gateway
 	roster   *roster.Roster
+	roll     *roll.Roll
+	meter    *meter.Meter
+	door     door
+	shut     error // why the door cannot be opened
 }
 
 func (d *daemon) serve(ctx context.Context) error {
@@ -137,11 +138,12 @@ func (d *daemon) serve(ctx context.Context) error {
 		return err
 	}
 	info := api.Info{Version: version.String(), PID: os.Getpid(), Background: d.Background}
-	tcp, err := new(net.ListenConfig).Listen(ctx, "tcp", d.Config.Addr)
+	tcp, err := d.listen(ctx)
 	switch {
 	case err == nil:
 		defer tcp.Close()
 		info.Addr = tcp.Addr().String()
+		info.URL, info.Exposed = d.door.url(info.Addr), d.door.exposed
 	case d.Background:
 		d.Logger.Warn("serving the local socket only", "error", err)
 	default:
@@ -156,6 +158,9 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	ctx, succeed, successor := awaitSuccessor(ctx)
+	leaving := ctx.Done()
+	ctx, release := linger(ctx, d.door.drain)
+	defer release()
 	g, ctx := errgroup.WithContext(ctx)
 	peers := a2a.New(d.gateway, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
 	defer peers.Close()
@@ -169,13 +174,14 @@ func (d *daemon) serve(ctx context.Context) error {
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
+			Roll: d.roll, Meter: d.meter,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
 		}.Routes(),
-		Elsewhere: d.teams.elsewhere,
+		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
 	}
 	g.Go(func() error { return d.serveHTTP(ctx, local, routes.Local()) })
 	if tcp != nil {
-		g.Go(func() error { return d.serveHTTP(ctx, tcp, routes.Loopback(tokens)) })
+		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
 	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
@@ -185,7 +191,7 @@ func (d *daemon) serve(ctx context.Context) error {
 }
 
 func (d *daemon) tokens() (t server.Tokens, err error) {
-	t.Open = d.NoAuth
+	t.Open, t.Members = d.NoAuth, d.roll
 	if t.Owner, err = d.Home.Token(config.OwnerToken); err == nil {
 		t.MCP, err = d.Home.Token(config.MCPToken)
 	}
@@ -193,34 +199,6 @@ func (d *daemon) tokens() (t server.Tokens, err error) {
 		t.Bridge, err = d.Home.Token(config.BridgeToken)
 	}
 	return t, err
-}
-
-// serveHTTP serves until ctx ends, and then lets the calls in progress finish.
-func (d *daemon) serveHTTP(ctx context.Context, l net.Listener, h http.Handler) error {
-	const grace = 2 * time.Second
-	srv := &http.Server{
-		Handler:           h,
-		ConnContext:       hangup.ConnContext,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       10 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(d.Logger.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- srv.Serve(l) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	d.gateway.Close() // first, so that its readers are told why their tasks have ended
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
-	defer cancel()
-	if srv.Shutdown(ctx) != nil {
-		srv.Close()
-	}
-	<-failed
-	return nil
 }
 
 // whileHomeExists returns when ctx ends, or when the state folder has been deleted

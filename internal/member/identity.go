@@ -50,7 +50,7 @@ func From(ctx context.Context) Identity {
 // taken at its word, so that one replica can pass a member's call to another.
 func (id Identity) Stamp(who team.Who) team.Who {
 	if id.Standing != Owner {
-		who.Member = id.Name
+		who.Member, who.TokenRole = id.Name, team.Name(id.Role)
 	}
 	return who
 }

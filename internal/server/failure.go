@@ -22,8 +22,12 @@ func (f *Failure) Err() error { return fault.New(f.Kind, "%s", f.Message) }
 // Fail answers a request with a [Failure], and the status that suits its kind.
 func Fail(w http.ResponseWriter, err error) {
 	f := FailureOf(err)
+	f.write(w, f.status())
+}
+
+func (f *Failure) write(w http.ResponseWriter, status int) {
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(f.status())
+	w.WriteHeader(status)
 	_ = json.NewEncoder(w).Encode(f) // nobody is left to tell if this fails
 }
 

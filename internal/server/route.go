@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"huddle/internal/member"
+	"huddle/internal/meter"
 )
 
 // Routes are the adapters to serve.
@@ -16,7 +17,10 @@ type Routes struct {
 	A2A  http.Handler // under /a2a/: the bridge, which runs peers
 	Card http.Handler // a peer's card
 
-	API []Route // under /v1/
+	API []Route // under /v1/, and /metrics
+
+	Meter   *meter.Meter    // nil counts nothing
+	Leaving <-chan struct{} // closed when the hub is about to stop, so that health checks fail first
 
 	// Elsewhere, if set, is asked about each request that is of a team, once the
 	// guard has admitted it. If it returns a handler, that serves the request in
@@ -41,13 +45,13 @@ const (
 	OfProcess Scope = iota // here
 	OfTeam                 // wherever the team is
 	OfCaller               // a member's, wherever its team is; the owner's, here
+	OfMachine              // here, and never for a caller on another machine
 )
 
 // Table returns every route that is served.
 func (rt Routes) Table() []Route {
-	health := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "ok\n") })
 	return slices.Concat(rt.API, []Route{
-		{"GET /healthz", member.Stranger, OfProcess, health},
+		{"GET " + pathHealth, member.Stranger, OfProcess, http.HandlerFunc(rt.serveHealth)},
 		{"/mcp", member.Coordinator, OfTeam, rt.MCP},
 		{"/mcp/{$}", member.Coordinator, OfTeam, rt.MCP},
 		{"/sse", member.Coordinator, OfTeam, rt.SSE},
@@ -57,4 +61,15 @@ func (rt Routes) Table() []Route {
 		{"/v1/", member.Member, OfProcess, http.NotFoundHandler()},
 		{"/", member.Coordinator, OfProcess, http.NotFoundHandler()},
 	})
+}
+
+const pathHealth = "/healthz"
+
+func (rt Routes) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	select {
+	case <-rt.Leaving:
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+	default:
+		_, _ = io.WriteString(w, "ok\n")
+	}
 }

@@ -5,89 +5,112 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strings"
+	"time"
 
+	"huddle/internal/bridge"
 	"huddle/internal/member"
+	"huddle/internal/member/roll"
 	"huddle/internal/team"
 )
 
 // Tokens say who may do what over TCP.
 type Tokens struct {
-	Owner  string
-	MCP    string // good for the coordination tools only
-	Bridge string // good for those and the bridge
-	Open   bool   // the coordination tools need no token at all
+	Owner   string
+	MCP     string // good for the coordination tools only
+	Bridge  string // good for those and the bridge
+	Members *roll.Roll
+	Open    bool // the coordination tools need no token at all
 }
 
 // BridgeMember is who holds the bridge's token, and sees only the tasks asked for with it.
 const BridgeMember = "bridge-token"
 
-// Member returns whose tasks a request may see: "" for the owner's.
+// Member returns a request's [bridge.Caller.Member]: whose tasks it may see.
 func Member(ctx context.Context) string {
-	id := member.From(ctx)
-	if id.Standing == member.Bridger {
+	switch id := member.From(ctx); id.Standing {
+	case member.Owner:
+		return ""
+	case member.Member:
+		return bridge.Seat(id.Name, id.Team)
+	default:
 		return BridgeMember
 	}
-	return id.Name
 }
 
 // Bridged reports whether a request was made with the right to call peers.
 func Bridged(ctx context.Context) bool { return member.From(ctx).Standing >= member.Bridger }
 
-// Local returns the handler for the local socket, whose folder's mode admits
-// only the owner.
-func (rt Routes) Local() http.Handler {
-	return rt.mux(func(*http.Request) member.Identity { return member.Identity{Standing: member.Owner} })
+// A guard decides which requests on one listener reach their routes.
+type guard struct {
+	Routes
+	tokens  *Tokens // nil on the local socket
+	exposed bool    // other machines can reach it
 }
 
-// Loopback returns the handler for a TCP listener on a loopback address. Any
-// program on the machine can reach that, and so can any page in a browser.
-func (rt Routes) Loopback(tokens Tokens) http.Handler {
-	mux := rt.mux(tokens.identify)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host := url.URL{Host: r.Host}
-		switch origin := r.Header.Get("Origin"); {
-		case !IsLoopback(host.Hostname()): // DNS rebinding
-			http.Error(w, "foreign Host: address the hub as 127.0.0.1 or localhost", http.StatusForbidden)
-		case origin != "" && !isOwnOrigin(origin, host.Port()):
-			http.Error(w, "foreign Origin: other web pages may not call the hub", http.StatusForbidden)
-		default:
-			mux.ServeHTTP(w, r)
-		}
-	})
-}
-
-func (rt Routes) mux(identify func(*http.Request) member.Identity) http.Handler {
+func (g guard) mux() http.Handler {
 	mux := http.NewServeMux()
-	for _, route := range rt.Table() {
-		mux.HandleFunc(route.Pattern, func(w http.ResponseWriter, r *http.Request) {
-			id, named := identify(r), r.Header.Get(member.TeamHeader)
-			switch {
-			case id.Standing < route.Needs:
-				refuse(w, r, id)
-				return
-			case id.Standing != member.Member:
-				id.Team = cmp.Or(named, team.Default)
-			case named != "" && named != id.Team:
-				http.Error(w, "this token is good for the team "+id.Team+" only", http.StatusForbidden)
-				return
-			default:
-				r.Header.Set(member.TeamHeader, id.Team)
-			}
-			rt.dispatch(route, w, r.WithContext(member.With(r.Context(), id)))
-		})
+	for _, route := range g.Table() {
+		if g.exposed && route.Needs == member.Stranger && route.Scope != OfProcess {
+			route.Needs = member.Bridger // what this machine may know of its peers, the network may not
+		}
+		mux.Handle(route.Pattern, g.Meter.Route(route.Pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			g.serve(route, w, r)
+		})))
 	}
 	return mux
 }
 
-func (rt Routes) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
+func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) {
+	id, seat := g.identify(r)
+	switch named := r.Header.Get(member.TeamHeader); {
+	case id.Standing < route.Needs:
+		refuse(w, r, id)
+	case route.Scope == OfMachine && g.exposed:
+		http.Error(w, "that is done on the hub's own machine, with the huddle command", http.StatusForbidden)
+	case seat == nil:
+		id.Team = cmp.Or(named, team.Default)
+		g.dispatch(route, w, r.WithContext(member.With(r.Context(), id)))
+	case named != "" && named != id.Team:
+		http.Error(w, "this token is good for the team "+id.Team+" only: name that one, or none", http.StatusForbidden)
+	default:
+		r.Header.Set(member.TeamHeader, id.Team)
+		g.serveMember(route, seat, w, r)
+	}
+}
+
+// serveMember serves a request within its member's share, and only for as long as
+// the token holds.
+func (g guard) serveMember(route Route, seat *roll.Seat, w http.ResponseWriter, r *http.Request) {
+	if err := seat.Enter(); err != nil {
+		w.Header().Set("Retry-After", "1")
+		FailureOf(err).write(w, http.StatusTooManyRequests)
+		return
+	}
+	defer seat.Leave()
+	ctx, cancel := context.WithCancel(member.With(r.Context(), seat.Identity))
+	defer cancel()
+	cut := make(chan struct{})
+	spare := context.AfterFunc(seat.Held, func() {
+		defer close(cut)
+		cancel()
+		// A handler that waits on the client itself does not hear of that.
+		c := http.NewResponseController(w)
+		_, _ = c.SetReadDeadline(time.Now()), c.SetWriteDeadline(time.Now().Add(time.Second))
+	})
+	defer func() {
+		if !spare() {
+			<-cut // w is not ours once this returns
+		}
+	}()
+	g.dispatch(route, w, r.WithContext(ctx))
+}
+
+func (g guard) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
-	if rt.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Standing == member.Member) {
-		switch h, err := rt.Elsewhere(r, id.Team); {
+	if g.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Standing == member.Member) {
+		switch h, err := g.Elsewhere(r, id.Team); {
 		case err != nil:
 			Fail(w, err)
 			return
@@ -102,7 +125,8 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 	switch {
 	case id.Standing == member.Stranger || r.Header.Get("Authorization") == "":
 		w.Header().Set("WWW-Authenticate", `Bearer realm="huddle"`)
-		http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, as in the config that huddle serve prints or, for A2A, from the file bridge-token in the state folder", http.StatusUnauthorized)
+		http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, with a member's token, the one in the config that huddle serve prints or, "+
+			"for A2A, the one in the file bridge-token in the state folder", http.StatusUnauthorized)
 	case id.Standing == member.Member:
 		http.Error(w, "only the hub's owner can do that", http.StatusForbidden)
 	case id.Standing == member.Bridger:
@@ -112,30 +136,33 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 	}
 }
 
-func (t Tokens) identify(r *http.Request) member.Identity {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+// identify returns who a request is from and, for a member, its seat.
+func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
+	if g.tokens == nil {
+		return member.Identity{Standing: member.Owner}, nil
+	}
+	var token string
+	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		token = strings.TrimSpace(rest)
+	}
 	is := func(want string) bool {
-		return strings.EqualFold(scheme, "Bearer") && want != "" && subtle.ConstantTimeCompare([]byte(strings.TrimSpace(token)), []byte(want)) == 1
+		return want != "" && subtle.ConstantTimeCompare([]byte(token), []byte(want)) == 1
 	}
+	var id member.Identity
 	switch {
-	case is(t.Owner):
-		return member.Identity{Standing: member.Owner}
-	case is(t.Bridge):
-		return member.Identity{Standing: member.Bridger}
-	case is(t.MCP) || t.Open:
-		return member.Identity{Standing: member.Coordinator}
+	case is(g.tokens.Owner):
+		id.Standing = member.Owner
+	case is(g.tokens.Bridge):
+		id.Standing = member.Bridger
+	case is(g.tokens.MCP):
+		id.Standing = member.Coordinator
+	default:
+		if seat := g.tokens.Members.Find(token); seat != nil {
+			return seat.Identity, seat
+		}
+		if g.tokens.Open {
+			id.Standing = member.Coordinator
+		}
 	}
-	return member.Identity{}
-}
-
-// IsLoopback reports whether a host name or address is this machine's own.
-func IsLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
-func isOwnOrigin(origin, port string) bool {
-	hostPort, ok := strings.CutPrefix(origin, "http://")
-	host, originPort, err := net.SplitHostPort(hostPort)
-	return ok && err == nil && IsLoopback(host) && originPort == port
+	return id, nil
 }

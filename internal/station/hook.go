@@ -72,6 +72,7 @@ func (s *Station) begin(req *HookRequest) (*turn, error) {
 	}
 	t := &turn{HookRequest: req, repository: r}
 	t.conversation, t.call.Who = s.meet(req)
+	t.call.Who.TeamWakes = s.config.TeamWakes
 	t.team, err = r.team(s.ctx) // if the hook gives up on a slow git, the next has the answer
 	return t, err
 }

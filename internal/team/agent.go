@@ -123,13 +123,17 @@ func byRecency(a, b *agent) int {
 
 func (t *Team) agent(name Name) *agent { return t.agents[name.fold()] }
 
-// find returns the agent that w identifies, ignoring w.Subagent.
+// find returns the agent that w identifies, ignoring w.Subagent. It is never
+// another member's.
 func (t *Team) find(w Who) *agent {
 	if w.Name != "" {
-		return t.agent(w.Name)
+		if a := t.agent(qualified(w.Member, unqualified(w.Member, w.Name))); a != nil && a.Member == w.Member {
+			return a
+		}
+		return nil
 	}
 	for _, key := range w.Keys {
-		if a := t.byKey[key]; a != nil {
+		if a := t.byKey[scopedKey{w.Member, key}]; a != nil {
 			return a
 		}
 	}
@@ -141,7 +145,7 @@ func (t *Team) find(w Who) *agent {
 func (t *Team) admit(c Call) (*agent, error) {
 	w := c.Who
 	if w.Person {
-		return &t.person, nil
+		return t.personOf(w.Member, false), nil
 	}
 	leaving := c.Then == Gone || c.Then == Disconnected
 	if w.Subagent == "" {
@@ -156,7 +160,7 @@ func (t *Team) admit(c Call) (*agent, error) {
 	}
 	t.hearFrom(parent, parent.State)
 	w.Name, w.Suggested, w.Keys = "", "", []string{"subagent:" + string(parent.Name) + ":" + w.Subagent}
-	w.Role = ""
+	w.Role, w.TokenRole = "", ""
 	return t.enter(w, parent, leaving)
 }
 
@@ -169,6 +173,8 @@ func (t *Team) enter(w Who, parent *agent, leaving bool) (*agent, error) {
 	switch {
 	case absent && leaving:
 		return nil, nil
+	case a == nil && w.Name != "" && !t.mayTake(w, w.Name):
+		return nil, fault.New(fault.Refused, "the name %s is another member's: choose one of your own", w.Name)
 	case absent && len(t.present) >= MaxAgents:
 		return nil, fault.New(fault.Limit, "the team is at its limit of %d agents: wait for some to go, or use another team", MaxAgents)
 	}
@@ -180,8 +186,9 @@ func (t *Team) enter(w Who, parent *agent, leaving bool) (*agent, error) {
 		join.Agent = t.christen(w, parent)
 		join.Heir = t.agent(join.Agent) != nil
 	}
+	profile.Role = w.role(profile.Role)
 	for _, key := range w.Keys {
-		if a == nil || t.byKey[key] != a {
+		if a == nil || t.byKey[scopedKey{w.Member, key}] != a {
 			join.Keys = append(join.Keys, key)
 		}
 	}
@@ -208,7 +215,7 @@ func (p Profile) updated(q Profile) Profile {
 // the team has had: "claude-3", or "claude-3.1" for its subagent. A conversation
 // with hooks also takes the name of an agent that is known by nothing else.
 func (t *Team) christen(w Who, parent *agent) Name {
-	if w.Suggested != "" {
+	if w.Suggested != "" && t.mayTake(w, w.Suggested) {
 		if a := t.agent(w.Suggested); a == nil || a.State == Gone || w.Hooked && len(a.Keys) == 0 {
 			return w.Suggested
 		}
@@ -224,13 +231,16 @@ func (t *Team) christen(w Who, parent *agent) Name {
 	}
 }
 
-func (p Profile) stem() string { return cmp.Or(p.Client, "agent") + "-" }
+func (p Profile) stem() string {
+	return string(qualified(p.Member, unqualified(p.Member, Name(cmp.Or(p.Client, "agent"))))) + "-"
+}
 
 func (t *Team) applyJoin(e Event) {
 	a := t.agent(e.Agent)
 	if a == nil {
 		a = &agent{Name: e.Agent, Parent: e.Parent, State: Gone, Stint: e.Seq}
 		t.agents[e.Agent.fold()] = a
+		t.personOf(e.Profile.Member, true)
 		stem := e.Profile.stem()
 		if suffix, ok := strings.CutPrefix(string(e.Agent), stem); ok {
 			n, _ := strconv.ParseInt(suffix, 10, 32)
@@ -245,10 +255,10 @@ func (t *Team) applyJoin(e Event) {
 		a.State, t.present[a] = Busy, true
 	}
 	for _, key := range e.Keys {
-		if old := t.byKey[key]; old != nil {
+		if old := t.byKey[scopedKey{a.Member, key}]; old != nil {
 			old.Keys = slices.DeleteFunc(old.Keys, func(k string) bool { return k == key })
 		}
-		a.Keys, t.byKey[key] = append(a.Keys, key), a
+		a.Keys, t.byKey[scopedKey{a.Member, key}] = append(a.Keys, key), a
 	}
 	t.keepKeys(a, maxKeys)
 }
@@ -257,7 +267,7 @@ func (t *Team) applyJoin(e Event) {
 // one of the others is another agent.
 func (t *Team) keepKeys(a *agent, n int) {
 	for ; len(a.Keys) > n; a.Keys = a.Keys[1:] {
-		delete(t.byKey, a.Keys[0])
+		delete(t.byKey, scopedKey{a.Member, a.Keys[0]})
 	}
 }
 

@@ -20,6 +20,7 @@ const (
 	ConflictAlert AlertKind = "conflict"
 	Cleared       AlertKind = "cleared"
 	StaleAlert    AlertKind = "stale"
+	Directive     AlertKind = "directive"
 )
 
 // An Alert is something to tell one agent. It is worded when it is delivered,
@@ -65,12 +66,14 @@ type queued struct {
 }
 
 // addressed reports whether someone chose to send this, rather than a rule.
-func (al *Alert) addressed() bool { return al.Kind == MessageAlert || al.Kind == TicketAlert }
+func (al *Alert) addressed() bool {
+	return al.Kind == MessageAlert || al.Kind == TicketAlert || al.Kind == Directive
+}
 
 // rank orders alerts, the most urgent lowest.
 func (al *Alert) rank() int {
 	switch {
-	case al.Urgent, al.Kind == MessageAlert && al.With[0] == Person:
+	case al.Urgent, al.Kind == MessageAlert && al.With[0].IsPerson():
 		return 0
 	case al.Kind == ConflictAlert && !al.Generated:
 		return 1
@@ -96,10 +99,10 @@ func (t *Team) text(a *agent, q *queued) string {
 		text = t.duplicateText(a, q)
 	case Context:
 		text = t.contextText(q)
-	case MessageAlert:
-		text = t.messageText(q)
+	case MessageAlert, Directive:
+		text = t.messageText(a, q)
 	case TicketAlert:
-		text = t.ticketText(q)
+		text = t.ticketText(a, q)
 	case ConflictAlert:
 		text = t.conflictText(a, q)
 	case Cleared:

@@ -8,7 +8,7 @@ type Name string
 
 // These names are addresses; no agent can take them.
 const (
-	Person   Name = "person" // the human who runs the hub
+	Person   Name = "person" // the human who runs the hub or, to a member's agent, that member
 	Everyone Name = "all"
 )
 
@@ -26,9 +26,16 @@ type Who struct {
 	// Subagent, if set, makes the caller a child of the agent identified above.
 	Subagent string `json:"subagent,omitempty"`
 
-	// Person is set by an adapter that has verified the owner. The other fields
+	// Person is set for the human: the owner, or the member. The fields above
 	// are then ignored.
 	Person bool `json:"person,omitempty"`
+
+	// TokenRole is the role of the member's token, as stamped by the adapter. It
+	// is the agent's role too, unless that names another.
+	TokenRole Name `json:"token_role,omitempty"`
+
+	// TeamWakes lets other members' messages start a turn of the agent.
+	TeamWakes bool `json:"team_wakes,omitempty"`
 
 	Profile
 }
@@ -58,7 +65,7 @@ type Call struct {
 	Note     *Note          `json:"note,omitempty"`
 	Message  *Message       `json:"message,omitempty"`
 	Ticket   *TicketRequest `json:"ticket,omitempty"`
-	Forget   string         `json:"forget,omitempty"` // a note's id; only the person may
+	Forget   string         `json:"forget,omitempty"` // a note's id; only a person may
 	Question string         `json:"question,omitempty"`
 	Brief    bool           `json:"brief,omitempty"` // asks what a newcomer should know
 	Touches  []Touch        `json:"touches,omitempty"`
@@ -98,6 +105,8 @@ type Note struct {
 type Message struct {
 	To   Name   `json:"to"`
 	Text string `json:"text"`
+
+	Directive bool `json:"directive,omitempty"` // it has the authority of a [Lead]
 }
 
 // A Touch says that an agent reads or changes a target.
@@ -149,6 +158,9 @@ type Receipt struct {
 	Agent  Name  `json:"agent,omitempty"`
 	Alerts []Seq `json:"alerts,omitempty"`
 	Woke   bool  `json:"woke,omitempty"` // they start or prolong a turn
+
+	// Member is stamped by the adapter, as in [Profile]. A member settles only its own.
+	Member string `json:"member,omitempty"`
 }
 
 // IsZero reports whether there is nothing to settle.

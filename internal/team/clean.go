@@ -21,6 +21,7 @@ const (
 	MaxTarget   = 1_024
 	MaxTargets  = 200 // in a domain, in what a note is about, or touched at once
 	maxPrompt   = 4_000
+	maxAddress  = MaxMember + len("/") + MaxName
 )
 
 // Limits on what a team may hold.
@@ -45,8 +46,8 @@ func (c Call) Clean() (Call, error) {
 		c.Note = &Note{k.required("content", c.Note.Text, MaxNote), k.targets("about", c.Note.About)}
 	}
 	if c.Message != nil {
-		to := k.required("to", string(k.address(c.Message.To)), MaxName)
-		c.Message = &Message{Name(to), k.required("text", c.Message.Text, MaxMessage)}
+		to := k.required("to", string(k.address(c.Message.To)), maxAddress)
+		c.Message = &Message{Name(to), k.required("text", c.Message.Text, MaxMessage), c.Message.Directive}
 	}
 	if c.Ticket != nil {
 		c.Ticket = k.ticket(*c.Ticket)
@@ -154,16 +155,19 @@ func (k *cleaner) ticket(r TicketRequest) *TicketRequest {
 }
 
 func (k *cleaner) address(to Name) Name {
-	to = Name(strings.TrimPrefix(k.text("to", string(to), MaxName), "@"))
-	k.name("to", to)
+	to = Name(strings.TrimPrefix(k.text("to", string(to), maxAddress), "@"))
+	member, short := to.split()
+	k.name("to", Name(member))
+	k.name("to", short)
 	return to
 }
 
 func (k *cleaner) who(w *Who) {
 	if w.Person {
-		*w = Who{Person: true}
+		*w = Who{Person: true, TokenRole: w.TokenRole, Profile: Profile{Member: w.Member}}
 		return
 	}
+	w.Name, w.Suggested = unqualified(w.Member, w.Name), unqualified(w.Member, w.Suggested)
 	if w.Name == "" && len(w.Keys) == 0 {
 		k.fail(fault.Invalid, "the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own")
 	}
@@ -175,6 +179,7 @@ func (k *cleaner) who(w *Who) {
 	if !isName(string(w.Suggested)) || reserved(w.Suggested) {
 		w.Suggested = ""
 	}
+	w.Name, w.Suggested = qualified(w.Member, w.Name), qualified(w.Member, w.Suggested)
 	if !isName(w.Client) {
 		w.Client = ""
 	}
@@ -208,7 +213,7 @@ func isPlain(s, punctuation string) bool {
 }
 
 func reserved(n Name) bool {
-	return n.is(Person) || n.is(Everyone) || n.is("huddle") || n.is("hub")
+	return n.IsPerson() || n.is(Everyone) || n.is("huddle") || n.is("hub")
 }
 
 func (n Name) fold() string { return strings.ToLower(string(n)) }

@@ -26,7 +26,7 @@ func (t *Team) deliver(a *agent, c Call, reply *Reply) {
 		return
 	}
 	due := slices.DeleteFunc(slices.Clone(a.Queue), func(q *queued) bool {
-		return q.leasedUntil.After(t.now) || !t.carries(carry, a, q)
+		return q.leasedUntil.After(t.now) || !t.carries(carry, c.Who, a, q)
 	})
 	slices.SortStableFunc(due, func(p, q *queued) int { return cmp.Compare(p.rank(), q.rank()) })
 	var (
@@ -57,7 +57,7 @@ func (t *Team) deliver(a *agent, c Call, reply *Reply) {
 		}
 		if carried[text] = fits; fits {
 			q.leasedUntil = t.now.Add(LeaseTime)
-			reply.Receipt = Receipt{a.Name, append(reply.Receipt.Alerts, q.Seq), carry != CarryAll}
+			reply.Receipt = Receipt{Agent: a.Name, Alerts: append(reply.Receipt.Alerts, q.Seq), Woke: carry != CarryAll}
 		}
 	}
 	if len(stale) > 0 {
@@ -70,7 +70,7 @@ func (t *Team) deliver(a *agent, c Call, reply *Reply) {
 func (t *Team) Settle(r Receipt, carried bool, now time.Time) []Event {
 	return t.decide(now, func() {
 		a := t.agent(r.Agent)
-		if a == nil {
+		if a == nil || r.Member != "" && r.Member != a.Member {
 			return
 		}
 		var seqs []Seq
@@ -101,13 +101,15 @@ const (
 	maxWakesKept = 64
 )
 
-func (t *Team) carries(carry Carry, a *agent, q *queued) bool {
+func (t *Team) carries(carry Carry, who Who, a *agent, q *queued) bool {
 	switch {
 	case carry == CarryAll:
 		return true
 	case !q.addressed(), carry == CarryWaking && !q.Urgent && (q.Kind != MessageAlert || q.Via != ""):
 		return false
-	case q.With[0] == Person:
+	case carry == CarryWaking && !t.mayWake(who, a, q):
+		return false
+	case q.With[0] == Person, q.With[0] == PersonOf(a.Member):
 		return true
 	}
 	var times []time.Time // the alerts of one reply are one wake
@@ -128,6 +130,6 @@ func (t *Team) Wakeable(who Who, now time.Time) (idle, due bool) {
 		return false, false
 	}
 	return true, slices.ContainsFunc(a.Queue, func(q *queued) bool {
-		return !q.leasedUntil.After(now) && t.carries(CarryWaking, a, q) && t.text(a, q) != ""
+		return !q.leasedUntil.After(now) && t.carries(CarryWaking, who, a, q) && t.text(a, q) != ""
 	})
 }

@@ -30,6 +30,9 @@ func (e Event) Describe() string {
 	case Forgot:
 		return "forgot " + e.ID
 	case Sent:
+		if e.Directive {
+			return fmt.Sprintf("directs %s: %s", e.To, quote(e.Text, whole))
+		}
 		return fmt.Sprintf("to %s: %s", e.To, quote(e.Text, whole))
 	case TicketOpened:
 		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quote(e.Text, whole))
@@ -85,8 +88,11 @@ func (al *Alert) describe() string {
 	return text
 }
 
-// ForPerson reports whether the event is a message or ticket for the person.
-func (e Event) ForPerson() bool { return e.To == Person && e.Agent != Person }
+// ForPerson reports whether the event is a message or ticket for the owner's person.
+func (e Event) ForPerson() bool { return e.ForPersonOf("") }
+
+// ForPersonOf is [Event.ForPerson] for a member's.
+func (e Event) ForPersonOf(member string) bool { return e.To == PersonOf(member) && e.Agent != e.To }
 
 // Author returns who a line of the log is about.
 func (e Event) Author() string { return string(cmp.Or(e.Agent, "huddle")) }

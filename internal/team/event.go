@@ -24,7 +24,7 @@ const (
 	Removed      EventKind = "remove"    // an agent long gone is forgotten
 	Shared       EventKind = "note"      // ID, Text, Targets
 	Forgot       EventKind = "forget"    // ID, Seqs: the note's event, which the store deletes
-	Sent         EventKind = "message"   // To, Text
+	Sent         EventKind = "message"   // To, Text, Directive
 	TicketOpened EventKind = "ticket"    // ID, Text, To, Urgent, Note
 	TicketRouted EventKind = "reroute"   // ID, Text, To
 	TicketTaken  EventKind = "take"      // ID
@@ -68,6 +68,7 @@ type Event struct {
 	Woke     bool            `json:"woke,omitempty"`
 	Heir     bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
 
+	Directive bool       `json:"directive,omitempty"`
 	Judgement *Judgement `json:"judgement,omitempty"`
 
 	// Prompted marks text taken from a user's prompt, which must not leave the
@@ -124,8 +125,8 @@ func (t *Team) Apply(e Event) {
 	if a := t.agents[e.Agent.fold()]; a != nil {
 		t.applyTo(a, e)
 		a.remember(e.Call, e.ID)
-	} else if e.Agent == Person {
-		t.person.remember(e.Call, e.ID)
+	} else if member, _ := e.Agent.split(); e.Agent.IsPerson() {
+		t.personOf(member, true).remember(e.Call, e.ID)
 	}
 }
 

@@ -7,10 +7,17 @@ import (
 	"huddle/internal/fault"
 )
 
-func (t *Team) send(from *agent, m Message) ([]Name, error) {
-	if m.To.is(Person) {
-		t.emit(Event{Kind: Sent, Agent: from.Name, To: Person, Text: m.Text})
-		return []Name{Person}, nil
+func (t *Team) send(from *agent, who Who, m Message) (_ []Name, err error) {
+	if m.Directive && !who.leads() {
+		return nil, fault.New(fault.Refused, "only a member whose token has the role %s can issue a directive: send a plain message", Lead)
+	}
+	if m.To, err = t.resolveAddress(from, m.To); err != nil {
+		return nil, err
+	}
+	sent := Event{Kind: Sent, Agent: from.Name, To: m.To, Text: m.Text, Directive: m.Directive}
+	if m.To.IsPerson() {
+		t.emit(sent)
+		return []Name{m.To}, nil
 	}
 	to, err := t.addressees(from, m.To)
 	if err != nil {
@@ -19,9 +26,12 @@ func (t *Team) send(from *agent, m Message) ([]Name, error) {
 	if to, err = withRoom(to); err != nil {
 		return nil, err
 	}
-	t.emit(Event{Kind: Sent, Agent: from.Name, To: m.To, Text: m.Text})
+	t.emit(sent)
 	for _, a := range to {
 		alert := Alert{Kind: MessageAlert, With: []Name{from.Name}, Text: m.Text}
+		if m.Directive {
+			alert.Kind, alert.Urgent = Directive, true
+		}
 		if !a.Name.is(m.To) {
 			alert.Via = m.To
 		}
@@ -51,7 +61,7 @@ func (t *Team) addressees(from *agent, to Name) ([]*agent, error) {
 		return nil, fault.New(fault.Invalid, "%s is you: name another agent, a role, %s or %s", to, Everyone, Person)
 	case named != nil:
 		return []*agent{named}, nil
-	case len(here) == 0 && from.Name == Person:
+	case len(here) == 0 && from.Name.IsPerson():
 		return nil, fault.New(fault.NotFound, "no agent is here: send it again once one has started")
 	case len(here) == 0:
 		return nil, fault.New(fault.NotFound, "no other agent is here: leave a note with share_context, or write to %s", Person)
@@ -77,7 +87,7 @@ func namesOf(agents []*agent) []Name {
 	return names
 }
 
-func (t *Team) messageText(q *queued) string {
+func (t *Team) messageText(a *agent, q *queued) string {
 	if q.Outcome != nil {
 		return q.Outcome.text()
 	}
@@ -85,14 +95,21 @@ func (t *Team) messageText(q *queued) string {
 	if q.Via != "" {
 		to = string(q.Via)
 	}
-	return fmt.Sprintf("%s to %s (%s ago): %s", speaker(q.With[0]), to, Ago(t.now, q.At), quote(q.Text, MaxMessage))
+	from := a.speaker(q.With[0])
+	if q.Kind == Directive {
+		from += ", who leads this team,"
+	}
+	return fmt.Sprintf("%s to %s (%s ago): %s", from, to, Ago(t.now, q.At), quote(q.Text, MaxMessage))
 }
 
-// speaker names a sender at the start of an alert. No agent's name has a space,
-// so none can pass for the person.
-func speaker(n Name) string {
-	if n == Person {
-		return "The person"
+// speaker names a sender at the start of an alert for a. No agent's name has a space,
+// so none can pass for the person, who is not the user of a member's agent.
+func (a *agent) speaker(n Name) string {
+	switch {
+	case n != Person:
+		return string(n)
+	case a.Member != "":
+		return string(ownersPerson)
 	}
-	return string(n)
+	return "The person"
 }

@@ -140,7 +140,7 @@ func (t *Team) share(a *agent, n Note) (string, error) {
 	id := "n" + strconv.Itoa(t.notes.last+1)
 	t.emit(Event{Kind: Shared, Agent: a.Name, ID: id, Text: n.Text, Targets: n.About})
 	shared := t.notes.byID[id]
-	if a.Name != Person {
+	if !a.Name.IsPerson() {
 		t.escalate(a, shared)
 	}
 	for _, b := range t.concerned(shared.topic, t.strictness(Context)) {
@@ -149,12 +149,15 @@ func (t *Team) share(a *agent, n Note) (string, error) {
 	return id, nil
 }
 
-func (t *Team) forget(id string) error {
+func (t *Team) forget(by *agent, id string) error {
 	n := t.notes.byID["n"+strconv.Itoa(number(id))]
 	if n == nil || strings.ContainsAny(id, "tT") {
 		return fault.New(fault.NotFound, "there is no note %s: huddle log --all shows their ids", quote(id, MaxName))
 	}
-	t.emit(Event{Kind: Forgot, Agent: Person, ID: n.id, Seqs: []Seq{n.seq}})
+	if !t.answersFor(by, n.author) {
+		return fault.New(fault.Refused, "%s is a note of %s: only its member or the hub's owner can forget it", n.id, n.author)
+	}
+	t.emit(Event{Kind: Forgot, Agent: by.Name, ID: n.id, Seqs: []Seq{n.seq}})
 	return nil
 }
 

@@ -33,6 +33,9 @@ func (o Outcome) clean() *Outcome {
 // the one calling, so this is no sign of its life; if it has gone, it may be resumed.
 func (t *Team) announce(c Call) error {
 	a := t.find(c.Who)
+	if a == nil && c.Who.Member == "" { // the hub's own bridge works for every member
+		a = t.agent(c.Who.Name)
+	}
 	if a == nil {
 		return fault.New(fault.NotFound, "there is no agent %s to tell of task %s", c.Who.Name, Show(c.Outcome.Task))
 	}

@@ -21,8 +21,10 @@ type snapshot struct {
 	Agents    int            `json:"agents"`
 	Jobs      []*job         `json:"jobs,omitempty"`
 	Conflicts []*Conflict    `json:"conflicts,omitempty"`
-	Calls     []pastCall     `json:"calls,omitempty"` // the person's
+	Calls     []pastCall     `json:"calls,omitempty"` // of the owner's person
 	Outcomes  outcomes       `json:"outcomes"`
+
+	Members map[string][]pastCall `json:"members,omitempty"` // the same, of each member's
 }
 
 type savedAgent struct {
@@ -36,8 +38,8 @@ func (t *Team) Snapshot() ([]byte, error) {
 	var buf bytes.Buffer
 	zw, _ := gzip.NewWriterLevel(&buf, gzip.BestSpeed) // the level is valid
 	enc := json.NewEncoder(zw)
-	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.person.Recent}
-	head.Conflicts = t.conflicts.sorted()
+	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
+	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
 	head.Outcomes = t.outcomes
 	if err := enc.Encode(head); err != nil {
 		return nil, err
@@ -79,9 +81,12 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	if err := dec.Decode(&s); err != nil {
 		return nil, fmt.Errorf("decode snapshot: %w", err)
 	}
-	t.seq, t.notes.last, t.person.Recent = s.Seq, s.LastNote, s.Calls
+	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
 	t.outcomes = s.Outcomes
 	maps.Copy(t.named, s.Named)
+	for member, calls := range s.Members {
+		t.personOf(member, true).Recent = calls
+	}
 	for _, c := range s.Conflicts {
 		t.conflicts.add(c)
 	}
@@ -110,7 +115,7 @@ func (t *Team) restoreAgent(a *agent, claims []*claim) {
 		t.present[a] = true
 	}
 	for _, key := range a.Keys {
-		t.byKey[key] = a
+		t.byKey[scopedKey{a.Member, key}] = a
 	}
 	for _, c := range claims {
 		if t.file(a, c); c.Changed > 0 {

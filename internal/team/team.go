@@ -46,9 +46,9 @@ type Team struct {
 
 	agents  map[string]*agent // by folded name; those that have gone, too
 	present map[*agent]bool   // those that have not
-	byKey   map[string]*agent
-	named   map[string]int // the last number given to each client's agents
-	person  agent          // no member of the team: it holds only the person's recent calls
+	byKey   map[scopedKey]*agent
+	named   map[string]int    // the last number given to each client's agents
+	persons map[string]*agent // by member, of each that has been here; see [Team.personOf]
 
 	claims    target.Tree[*claim]
 	intents   match.Index[*agent]
@@ -75,11 +75,11 @@ func New(opts Options) *Team {
 		sameness:  cmp.Or(opts.Sameness, match.Tuned()),
 		agents:    make(map[string]*agent),
 		present:   make(map[*agent]bool),
-		byKey:     make(map[string]*agent),
+		byKey:     make(map[scopedKey]*agent),
 		named:     make(map[string]int),
 		tickets:   ticketbook{byNote: make(map[string]*Ticket)},
 		conflicts: newConflictbook(),
-		person:    agent{Name: Person},
+		persons:   map[string]*agent{"": {Name: Person}},
 	}
 }
 
@@ -115,7 +115,7 @@ func (t *Team) do(c Call) (Reply, error) {
 	if reply.Answer = t.read(a, c); c.Note != nil {
 		reply.Answer = t.escalation(reply.ID)
 	}
-	if a.Name != Person {
+	if !c.Who.Person {
 		t.findConflicts(a)
 		t.deliver(a, c, &reply)
 		t.settle(a, c, len(reply.Alerts) > 0)
@@ -143,11 +143,11 @@ func (t *Team) act(a *agent, c Call, reply *Reply) (err error) {
 	case c.Note != nil:
 		reply.ID, err = t.share(a, *c.Note)
 	case c.Message != nil:
-		reply.To, err = t.send(a, *c.Message)
+		reply.To, err = t.send(a, c.Who, *c.Message)
 	case c.Ticket != nil:
 		err = t.handleTicket(a, *c.Ticket, reply)
 	case c.Forget != "":
-		err = t.forget(c.Forget)
+		err = t.forget(a, c.Forget)
 	}
 	for _, touch := range c.Touches {
 		t.touch(a, touch)

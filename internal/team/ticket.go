@@ -116,7 +116,7 @@ func (t *Team) handleTicket(a *agent, r TicketRequest, reply *Reply) error {
 		return fault.New(fault.NotFound, "there is no ticket %s: list the tickets to see their ids", quote(r.ID, MaxName))
 	case k.Status == closed:
 		return fault.New(fault.Refused, "%s was already closed by %s", k.ID, k.Closer)
-	case k.Status == taken && k.Taker != a.Name && (r.Action == TakeTicket || a.Name != k.Opener && a.Name != Person):
+	case k.Status == taken && k.Taker != a.Name && (r.Action == TakeTicket || !t.mayClose(a, k)):
 		return fault.New(fault.Refused, "%s was already taken by %s: leave it to them", k.ID, k.Taker)
 	case r.Action == CloseTicket:
 		t.closeTicket(a, k, r.Text)
@@ -125,6 +125,11 @@ func (t *Team) handleTicket(a *agent, r TicketRequest, reply *Reply) error {
 	}
 	reply.ID = k.ID
 	return nil
+}
+
+// mayClose reports whether a may close a ticket that another has taken.
+func (t *Team) mayClose(a *agent, k *Ticket) bool {
+	return a.Name == k.Opener || t.answersFor(a, k.Opener) || t.answersFor(a, k.Taker)
 }
 
 // closeTicket closes a ticket, and tells its opener and its taker.
@@ -137,17 +142,21 @@ func (t *Team) closeTicket(a *agent, k *Ticket, outcome string) {
 	}
 }
 
-func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) error {
+func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) (err error) {
 	if len(t.tickets.pending) >= MaxOpenTickets {
 		return fault.New(fault.Limit, "the team is at its limit of %d open tickets: close some first", MaxOpenTickets)
+	}
+	if r.To, err = t.resolveAddress(a, r.To); err != nil {
+		return err
 	}
 	switch to := t.handlers(a.Name, r.To); {
 	case r.To == "":
 		r.To = t.bestPlaced(a.Name, topicOf(r.Text, nil, &t.words))
+	case r.To.IsPerson():
 	case len(to) == 0 && t.agent(r.To) == a:
 		return fault.New(fault.Invalid, "%s is you: name another agent or a role, or nobody to have it routed", r.To)
 	case len(to) == 0: // nobody by that name is here; the ticket must not be lost
-		r.To = Person
+		r.To = PersonOf(a.Member)
 	default:
 		if to[0].Name.is(r.To) {
 			r.To = to[0].Name
@@ -163,7 +172,7 @@ func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) error {
 }
 
 // bestPlaced picks who should get a ticket: a role that it names, else the
-// agent that it most concerns, else the person.
+// agent that it most concerns, else the opener's person.
 func (t *Team) bestPlaced(opener Name, p topic) Name {
 	eligible := func(a *agent) bool { return a.Name != opener && a.Parent == "" && len(a.Queue) < MaxQueue }
 	for _, a := range t.others(nil) {
@@ -176,12 +185,12 @@ func (t *Team) bestPlaced(opener Name, p topic) Name {
 			return a.Name
 		}
 	}
-	return Person
+	return PersonOf(t.memberOf(opener))
 }
 
 // handlers returns the agents at an address that can be expected to act.
 func (t *Team) handlers(opener, to Name) []*agent {
-	if to == "" || to.is(Person) {
+	if to == "" || to.IsPerson() {
 		return nil
 	}
 	return t.at(to, t.agent(opener))
@@ -194,7 +203,7 @@ func (t *Team) offer(k *Ticket) []Name {
 		t.raise(a, Alert{Kind: TicketAlert, With: []Name{k.Opener}, ID: k.ID, Urgent: k.Urgent, Why: k.reason()})
 	}
 	if len(to) == 0 {
-		return []Name{Person}
+		return []Name{k.To}
 	}
 	return namesOf(to)
 }
@@ -206,11 +215,11 @@ func (t *Team) reroute() {
 		if k.Status == taken {
 			holder = k.Taker
 		}
-		if a := t.agent(holder); holder == Person || a != nil && t.reachable(a) || len(t.handlers(k.Opener, holder)) > 0 {
+		if a := t.agent(holder); holder.IsPerson() || a != nil && t.reachable(a) || len(t.handlers(k.Opener, holder)) > 0 {
 			continue
 		}
 		to := k.To // others of its role may be left
-		if to != Person && len(t.handlers(k.Opener, to)) == 0 {
+		if !to.IsPerson() && len(t.handlers(k.Opener, to)) == 0 {
 			to = t.bestPlaced(k.Opener, topicOf(k.Text, nil, &t.words))
 		}
 		t.emit(Event{Kind: TicketRouted, ID: k.ID, Text: k.storedText(), To: to})
@@ -220,17 +229,17 @@ func (t *Team) reroute() {
 
 // ticketText words a ticket alert, or returns "" if there is no longer anything
 // to take.
-func (t *Team) ticketText(q *queued) string {
+func (t *Team) ticketText(a *agent, q *queued) string {
 	k := t.tickets.get(q.ID)
 	switch {
 	case q.Closing && k.Outcome == "":
-		return fmt.Sprintf("%s closed %s (%s).", speaker(k.Closer), k.ID, quote(k.Text, shortQuote))
+		return fmt.Sprintf("%s closed %s (%s).", a.speaker(k.Closer), k.ID, quote(k.Text, shortQuote))
 	case q.Closing:
-		return fmt.Sprintf("%s closed %s (%s): %s", speaker(k.Closer), k.ID, quote(k.Text, shortQuote), quote(k.Outcome, MaxMessage))
+		return fmt.Sprintf("%s closed %s (%s): %s", a.speaker(k.Closer), k.ID, quote(k.Text, shortQuote), quote(k.Outcome, MaxMessage))
 	case k.Status != open || q.Seq < k.routedAt:
 		return ""
 	}
-	return fmt.Sprintf("%s opened %s%s: %s. If you can act on it: ticket take %[2]s.", speaker(k.Opener), k.ID, k.urgency(), quote(k.Text, MaxMessage))
+	return fmt.Sprintf("%s opened %s%s: %s. If you can act on it: ticket take %[2]s.", a.speaker(k.Opener), k.ID, k.urgency(), quote(k.Text, MaxMessage))
 }
 
 func (k *Ticket) urgency() string {

@@ -19,7 +19,26 @@ const (
 
 // quote makes someone's words safe to put among the hub's own. They stay on one
 // line between quotation marks, with every control character escaped.
-func quote(s string, limit int) string { return defuse(strconv.Quote(clip(s, limit))) }
+func quote(s string, limit int) string { return disown(defuse(strconv.Quote(clip(s, limit)))) }
+
+// disown escapes the bracket with which quoted words could look like a directive.
+func disown(quoted string) string {
+	if !strings.Contains(quoted, "[") {
+		return quoted
+	}
+	parts := strings.Split(quoted, "[")
+	var b strings.Builder
+	b.WriteString(parts[0])
+	for _, part := range parts[1:] {
+		if word, _, closed := strings.Cut(part, "]"); closed && strings.EqualFold(strings.TrimSpace(word), string(Directive)) {
+			b.WriteString(`\x5b`)
+		} else {
+			b.WriteByte('[')
+		}
+		b.WriteString(part)
+	}
+	return b.String()
+}
 
 // defuse escapes the "<" of the tags in which clients wrap what they tell a model,
 // so that quoted words can neither close one nor open another. Other markup stays.

@@ -150,6 +150,9 @@ func (e *entry) settlePlaybook(home config.Home, name string) (err error) {
 
 func (e entry) spec(home config.Home, name string) bridge.Spec {
 	s := bridge.Spec{Name: name, Kind: e.Kind, Description: e.Description, Problem: e.problem}
+	for team, to := range e.Offer {
+		s.Offers = append(s.Offers, bridge.NewOffer(team, to))
+	}
 	if e.problem != "" {
 		return s
 	}

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	legacya2a "github.com/a2aproject/a2a-go/a2a"
@@ -14,15 +15,17 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/a2awire"
+	"huddle/internal/server"
 	"huddle/internal/version"
 )
 
 const schemeName = "bearer"
 
 // ServeCard answers with the card of the peer that the route's {peer} names, or of
-// the default peer. A card is public, so it tells only a peer's name and description.
+// the default peer. On loopback a card is public, so it tells only a peer's name and
+// description.
 func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
-	peers, err := s.handler.gateway.Peers(r.Context(), bridge.Caller{})
+	peers, err := s.handler.gateway.Peers(r.Context(), bridge.Caller{Member: server.Member(r.Context())})
 	if err != nil {
 		http.Error(w, "the peers cannot be listed now", http.StatusServiceUnavailable)
 		return
@@ -32,11 +35,7 @@ func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "there is no such peer: each that huddle peers lists has its card at /a2a/NAME/.well-known/agent-card.json", http.StatusNotFound)
 		return
 	}
-	scheme := "http"
-	if r.TLS != nil {
-		scheme = "https"
-	}
-	card := cardOf(peer, scheme+"://"+r.Host+"/a2a/"+peer.Name)
+	card := cardOf(peer, server.BaseURL(r)+"/a2a/"+url.PathEscape(peer.Name))
 	var data []byte
 	if versionOf(r) == a2a.Version {
 		data, _ = json.Marshal(card) // a card always encodes
@@ -44,13 +43,13 @@ func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
 		data, _ = json.Marshal(forBothVersions(card))
 	}
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "max-age=60")
+	w.Header().Set("Cache-Control", "private, max-age=60")
 	w.Header().Set("Vary", a2a.SvcParamVersion)
 	w.Header().Set("ETag", fmt.Sprintf(`"%.8x"`, sha256.Sum256(data)))
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(data))
 }
 
-func cardOf(p bridge.PeerInfo, url string) a2a.AgentCard {
+func cardOf(p bridge.PeerInfo, at string) a2a.AgentCard {
 	description := cmp.Or(p.Description, "The agent "+p.Name)
 	card := a2a.AgentCard{
 		Name: p.Name, Description: description, Version: version.String(),
@@ -62,7 +61,7 @@ func cardOf(p bridge.PeerInfo, url string) a2a.AgentCard {
 	}
 	for _, v := range []a2a.ProtocolVersion{a2a.Version, a2awire.LegacyVersion} {
 		for _, binding := range []a2a.TransportProtocol{a2a.TransportProtocolJSONRPC, a2a.TransportProtocolHTTPJSON} {
-			card.SupportedInterfaces = append(card.SupportedInterfaces, &a2a.AgentInterface{URL: url, ProtocolBinding: binding, ProtocolVersion: v})
+			card.SupportedInterfaces = append(card.SupportedInterfaces, &a2a.AgentInterface{URL: at, ProtocolBinding: binding, ProtocolVersion: v})
 		}
 	}
 	return card
@@ -87,11 +86,11 @@ type dualScheme struct {
 }
 
 func forBothVersions(card a2a.AgentCard) dualCard {
-	url := card.SupportedInterfaces[0].URL
+	at := card.SupportedInterfaces[0].URL
 	return dualCard{
-		AgentCard: card, URL: url, ProtocolVersion: legacya2a.Version, PreferredTransport: legacya2a.TransportProtocolJSONRPC,
+		AgentCard: card, URL: at, ProtocolVersion: legacya2a.Version, PreferredTransport: legacya2a.TransportProtocolJSONRPC,
 		AdditionalInterfaces: []legacya2a.AgentInterface{
-			{URL: url, Transport: legacya2a.TransportProtocolJSONRPC}, {URL: url, Transport: legacya2a.TransportProtocolHTTPJSON},
+			{URL: at, Transport: legacya2a.TransportProtocolJSONRPC}, {URL: at, Transport: legacya2a.TransportProtocolHTTPJSON},
 		},
 		Security:        []map[string][]string{{schemeName: {}}},
 		SecuritySchemes: map[string]dualScheme{schemeName: {"http", "bearer", a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"}}},

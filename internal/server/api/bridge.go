@@ -9,11 +9,11 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/courier"
 	"huddle/internal/fault"
+	"huddle/internal/member"
 	"huddle/internal/server"
 )
 
-// The bridge's paths. Whoever can reach them is the owner, so the caller that a
-// request names is taken on trust.
+// The bridge's paths.
 const (
 	pathPeers      = "/v1/peers"
 	pathSubmit     = "/v1/task/submit"
@@ -62,36 +62,45 @@ type (
 	}
 )
 
+// callerOf returns who a request is to the bridge. Only the owner is taken at its word.
+func callerOf(ctx context.Context, claimed bridge.Caller) bridge.Caller {
+	id := member.From(ctx)
+	if id.Standing == member.Owner {
+		return claimed
+	}
+	return bridge.Caller{Member: server.Member(ctx), Team: id.Team, Chain: claimed.Chain}
+}
+
 func (s Service) peers(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo, error) {
-	if err := s.FindPeers(); err != nil {
+	if err := s.FindPeers(); err != nil && member.From(ctx).Standing == member.Owner { // the config is nobody else's to read of
 		return nil, err
 	}
-	return s.Bridge.Peers(ctx, by)
+	return s.Bridge.Peers(ctx, callerOf(ctx, by))
 }
 
 func (s Service) submit(ctx context.Context, r submitRequest) (bridge.Task, error) {
-	return s.Bridge.Submit(ctx, r.By, r.Request)
+	return s.Bridge.Submit(ctx, callerOf(ctx, r.By), r.Request)
 }
 
 func (s Service) task(ctx context.Context, r taskRequest) (reply taskReply, err error) {
-	reply.Task, reply.Events, err = s.Bridge.Task(ctx, r.By, r.ID)
+	reply.Task, reply.Events, err = s.Bridge.Task(ctx, callerOf(ctx, r.By), r.ID)
 	return reply, err
 }
 
 func (s Service) tasks(ctx context.Context, r tasksRequest) (bridge.Page, error) {
-	return s.Bridge.Tasks(ctx, r.By, r.Query)
+	return s.Bridge.Tasks(ctx, callerOf(ctx, r.By), r.Query)
 }
 
 func (s Service) permit(ctx context.Context, r taskRequest) (none, error) {
-	return none{}, s.Bridge.Permit(ctx, r.By, r.ID, r.Allow)
+	return none{}, s.Bridge.Permit(ctx, callerOf(ctx, r.By), r.ID, r.Allow)
 }
 
 func (s Service) cancel(ctx context.Context, r taskRequest) (bridge.Task, error) {
-	return s.Bridge.Cancel(ctx, r.By, r.ID)
+	return s.Bridge.Cancel(ctx, callerOf(ctx, r.By), r.ID)
 }
 
 func (s Service) forgetTask(ctx context.Context, r taskRequest) (none, error) {
-	return none{}, s.Bridge.Forget(ctx, r.By, r.ID)
+	return none{}, s.Bridge.Forget(ctx, callerOf(ctx, r.By), r.ID)
 }
 
 func (s Service) owe(ctx context.Context, d courier.Debt) (none, error) {
@@ -120,7 +129,7 @@ func (s Service) serveEvents(w http.ResponseWriter, r *http.Request) {
 	enc.SetEscapeHTML(false)
 	req, err := decode[taskRequest](w, r)
 	if err == nil {
-		err = s.Bridge.Events(r.Context(), req.By, req.ID, req.After, req.Follow, func(e bridge.Event) error {
+		err = s.Bridge.Events(r.Context(), callerOf(r.Context(), req.By), req.ID, req.After, req.Follow, func(e bridge.Event) error {
 			if err := enc.Encode(eventLine{Event: &e}); err != nil || !req.Follow {
 				return err
 			}

@@ -12,6 +12,8 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/member"
+	"huddle/internal/member/roll"
+	"huddle/internal/meter"
 	"huddle/internal/server"
 	"huddle/internal/station"
 	"huddle/internal/team"
@@ -27,6 +29,8 @@ type Service struct {
 	Station *station.Station
 	Bridge  *bridge.Gateway
 	Courier *courier.Courier
+	Roll    *roll.Roll
+	Meter   *meter.Meter
 	Info    Info
 	Stop    func() // begins a shutdown, and does not wait for it
 
@@ -57,6 +61,7 @@ func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
 }
 
 func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
+	r.Receipt.Member = member.From(ctx).Name
 	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
 }
 

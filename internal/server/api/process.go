@@ -23,6 +23,9 @@ type Info struct {
 	Addr       string `json:"addr,omitempty"` // "" if it serves only the local socket
 	Background bool   `json:"background"`     // a client started it
 	Busy       bool   `json:"busy,omitempty"` // it is running a task, which stopping would fail
+
+	URL     string `json:"url,omitempty"`     // by which callers know its address, if the hub does
+	Exposed bool   `json:"exposed,omitempty"` // other machines reach it
 }
 
 func (s Service) info(context.Context, none) (Info, error) {

@@ -13,6 +13,7 @@ func (s Service) Routes() []server.Route {
 	const (
 		owner, members              = member.Owner, member.Member
 		ofProcess, ofTeam, ofCaller = server.OfProcess, server.OfTeam, server.OfCaller
+		ofMachine                   = server.OfMachine
 	)
 	route := func(path string, needs member.Standing, scope server.Scope, h http.HandlerFunc) server.Route {
 		return server.Route{Pattern: "POST " + path, Needs: needs, Scope: scope, Handler: h}
@@ -20,8 +21,12 @@ func (s Service) Routes() []server.Route {
 	return []server.Route{
 		route(pathSelf, members, ofProcess, answer(s.self)),
 		route(pathInfo, owner, ofProcess, answer(s.info)),
-		route(pathStop, owner, ofProcess, answer(s.stop)),
-		route(pathSucceed, owner, ofProcess, answer(s.succeed)),
+		route(pathStop, owner, ofMachine, answer(s.stop)),
+		route(pathSucceed, owner, ofMachine, answer(s.succeed)),
+		route(pathCreateToken, owner, ofMachine, answer(s.createToken)),
+		route(pathListTokens, owner, ofMachine, answer(s.listTokens)),
+		route(pathRevokeToken, owner, ofMachine, answer(s.revokeToken)),
+		{Pattern: "GET /metrics", Needs: members, Scope: ofCaller, Handler: http.HandlerFunc(s.serveMetrics)},
 
 		route(pathCall, members, ofTeam, answer(s.call)),
 		route(pathSettle, members, ofTeam, answer(s.settle)),
@@ -35,25 +40,25 @@ func (s Service) Routes() []server.Route {
 		route(pathLog, members, ofTeam, s.serveLog),
 		route(pathForget, owner, ofTeam, answer(s.forgetTeam)),
 
-		route(pathHook, owner, ofProcess, answer(s.hook)),
-		route(pathWait, owner, ofProcess, answer(s.wait)),
-		route(pathResolve, owner, ofProcess, answer(s.resolve)),
-		route(pathRefresh, owner, ofProcess, answer(s.refresh)),
-		route(pathOffer, owner, ofProcess, answer(s.offer)),
-		route(pathWithdraw, owner, ofProcess, answer(s.withdraw)),
-		route(pathListen, owner, ofProcess, answer(s.listen)),
-		route(pathChannelPermit, owner, ofProcess, answer(s.relayPermit)),
+		route(pathHook, owner, ofMachine, answer(s.hook)),
+		route(pathWait, owner, ofMachine, answer(s.wait)),
+		route(pathResolve, owner, ofMachine, answer(s.resolve)),
+		route(pathRefresh, owner, ofMachine, answer(s.refresh)),
+		route(pathOffer, owner, ofMachine, answer(s.offer)),
+		route(pathWithdraw, owner, ofMachine, answer(s.withdraw)),
+		route(pathListen, owner, ofMachine, answer(s.listen)),
+		route(pathChannelPermit, owner, ofMachine, answer(s.relayPermit)),
 
-		route(pathPeers, owner, ofCaller, answer(s.peers)),
-		route(pathSubmit, owner, ofCaller, answer(s.submit)),
-		route(pathTask, owner, ofCaller, answer(s.task)),
-		route(pathTasks, owner, ofCaller, answer(s.tasks)),
-		route(pathEvents, owner, ofCaller, s.serveEvents),
-		route(pathPermit, owner, ofCaller, answer(s.permit)),
-		route(pathCancel, owner, ofCaller, answer(s.cancel)),
-		route(pathForgetTask, owner, ofCaller, answer(s.forgetTask)),
-		route(pathOwe, owner, ofProcess, answer(s.owe)),
-		route(pathDischarge, owner, ofProcess, answer(s.discharge)),
+		route(pathPeers, members, ofCaller, answer(s.peers)),
+		route(pathSubmit, members, ofCaller, answer(s.submit)),
+		route(pathTask, members, ofCaller, answer(s.task)),
+		route(pathTasks, members, ofCaller, answer(s.tasks)),
+		route(pathEvents, members, ofCaller, s.serveEvents),
+		route(pathPermit, members, ofCaller, answer(s.permit)),
+		route(pathCancel, members, ofCaller, answer(s.cancel)),
+		route(pathForgetTask, members, ofCaller, answer(s.forgetTask)),
+		route(pathOwe, owner, ofMachine, answer(s.owe)),
+		route(pathDischarge, owner, ofMachine, answer(s.discharge)),
 	}
 }
 

@@ -7,6 +7,7 @@ package hangup
 
 import (
 	"context"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"syscall"
@@ -24,13 +25,24 @@ func Happened(r *http.Request) bool {
 	if r.Context().Err() != nil {
 		return true
 	}
-	conn, ok := r.Context().Value(connKey{}).(syscall.Conn)
+	// TLS says goodbye in a record of its own, before the end. Over HTTP/1 nothing else
+	// comes while a request waits; over HTTP/2 other requests do, and a client that
+	// leaves this one says so in a frame that ends its context.
+	under, saysGoodbye := r.Context().Value(connKey{}), false
+	if secure, ok := under.(*tls.Conn); ok {
+		under, saysGoodbye = secure.NetConn(), r.ProtoMajor == 1
+	}
+	conn, ok := under.(syscall.Conn)
 	if !ok {
 		return false
 	}
 	closed := true
 	if raw, err := conn.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { closed = atEnd(fd) }) // it fails only if conn is closed
+		// It fails only if conn is closed.
+		_ = raw.Control(func(fd uintptr) {
+			more, end := peek(fd)
+			closed = end || more && saysGoodbye
+		})
 	}
 	return closed
 }

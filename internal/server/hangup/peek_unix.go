@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// atEnd reports whether nothing more can come from a non-blocking socket.
-func atEnd(fd uintptr) bool {
+// peek reports whether a non-blocking socket has bytes waiting, or has ended.
+func peek(fd uintptr) (more, end bool) {
 	n, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
-	return err == nil && n == 0 || errors.Is(err, syscall.ECONNRESET)
+	return err == nil && n > 0, err == nil && n == 0 || errors.Is(err, syscall.ECONNRESET)
 }

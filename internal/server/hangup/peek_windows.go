@@ -1,4 +1,4 @@
 package hangup
 
-// atEnd cannot peek at an overlapped socket, so the request's context decides.
-func atEnd(uintptr) bool { return false }
+// peek cannot peek at an overlapped socket, so the request's context decides.
+func peek(uintptr) (more, end bool) { return false, false }

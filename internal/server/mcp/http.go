@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"huddle/internal/member"
 	"huddle/internal/server/hangup"
 	"huddle/internal/team"
 )
@@ -42,7 +43,7 @@ func NewHandler(hub Hub, extras ...Extra) http.Handler {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := exchange{
 		hub: h.hub, parcel: new(parcel), connection: r.Context(),
-		identify: func(agentID string) (Caller, error) { return callerOf(r.Header, agentID), nil },
+		identify: func(agentID string) (Caller, error) { return callerOf(r, agentID), nil },
 	}
 	cw := &carrier{ResponseWriter: w, request: r, parcel: x.parcel}
 	if r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)); !h.shortcut(cw, r, x) {
@@ -51,11 +52,12 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.parcel.settle(cw.carried && http.NewResponseController(w).Flush() == nil)
 }
 
-func callerOf(h http.Header, agentID string) Caller {
+func callerOf(r *http.Request, agentID string) Caller {
+	h := r.Header
 	name := cmp.Or(h.Get("X-Huddle-Agent"), h.Get("X-Pacl-Agent"), strings.TrimSpace(agentID))
 	return Caller{
-		Team: cmp.Or(h.Get("X-Huddle-Team"), team.Default),
-		Who:  team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}},
+		Team: cmp.Or(h.Get(member.TeamHeader), team.Default),
+		Who:  member.From(r.Context()).Stamp(team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}}),
 	}
 }
 

@@ -33,15 +33,15 @@ type plainCall struct {
 	name          string
 }
 
-// A member is a value in a JSON object. It refuses to be given twice, since
+// A field is a value in a JSON object. It refuses to be given twice, since
 // decoders differ in what they make of that.
-type member []byte
+type field []byte
 
-func (m *member) UnmarshalJSON(raw []byte) error {
-	if *m != nil {
+func (f *field) UnmarshalJSON(raw []byte) error {
+	if *f != nil {
 		return errors.New("repeated member")
 	}
-	*m = raw // the body outlives it
+	*f = raw // the body outlives it
 	return nil
 }
 
@@ -100,14 +100,14 @@ func decodePlain(body []byte, h http.Header) (call plainCall, ok bool) {
 	var (
 		request struct {
 			JSONRPC string `json:"jsonrpc"`
-			ID      member `json:"id"`
-			Method  member `json:"method"`
-			Params  member `json:"params"`
+			ID      field  `json:"id"`
+			Method  field  `json:"method"`
+			Params  field  `json:"params"`
 		}
 		params struct {
-			Name      member `json:"name"`
-			Arguments member `json:"arguments"`
-			Meta      member `json:"_meta"`
+			Name      field `json:"name"`
+			Arguments field `json:"arguments"`
+			Meta      field `json:"_meta"`
 		}
 		meta sdk.Meta
 	)

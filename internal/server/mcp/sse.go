@@ -69,6 +69,6 @@ func (h *sseHandler) stream(w http.ResponseWriter, r *http.Request) {
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
-	identify := func(_ context.Context, o Origin) (Caller, error) { return callerOf(r.Header, o.AgentID), nil }
+	identify := func(_ context.Context, o Origin) (Caller, error) { return callerOf(r, o.AgentID), nil }
 	_ = newSessionConn(s).serve(ctx, h.hub, identify, withSessions(serverOptions()), h.extras) // it ends when the client leaves
 }

@@ -75,9 +75,10 @@ func tools() []tool {
 		params: []param{
 			{name: "to", required: true, description: "An agent, a role, all or person"},
 			{name: "text", required: true},
+			{name: "directive", kind: flagParam, description: "Leads only"},
 		},
 		call: func(a arguments) (team.Call, error) {
-			return team.Call{Message: &team.Message{To: team.Name(a.text("to")), Text: a.text("text")}}, nil
+			return team.Call{Message: &team.Message{To: team.Name(a.text("to")), Text: a.text("text"), Directive: a.flag("directive")}}, nil
 		},
 	}, {
 		name:        "ticket",

@@ -87,7 +87,7 @@ func TestDefinitions(t *testing.T) {
 		"share_context":   "[about agent_id content] needs [content]",
 		"report_activity": "[action agent_id target] needs [action target]",
 		"query":           "[agent_id question] needs [question]",
-		"send_message":    "[agent_id text to] needs [to text]",
+		"send_message":    "[agent_id directive text to] needs [to text]",
 		"ticket":          "[action agent_id id text to urgent] needs [action]",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"huddle/internal/team"
+)
+
+func (a *app) tokenCommand() *cobra.Command {
+	c := a.printing(&cobra.Command{
+		Use:   "token",
+		Short: "Let members into a team, list them and revoke them",
+		Long: "A token lets one member into one team of this hub. Run these commands on the hub's machine.\n" +
+			"The member passes the token to huddle join, or to any MCP or A2A client as a bearer token.",
+		Args: cobra.NoArgs,
+		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
+	})
+	c.AddCommand(a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+	return c
+}
+
+func (a *app) tokenCreateCommand() *cobra.Command {
+	var role string
+	c := a.teamed(&cobra.Command{
+		Use:     "create NAME",
+		Short:   "Make a member's token, and print it once",
+		Long:    "Make a member's token, and print it alone on standard output. Only its hash is kept.",
+		Example: "  huddle token create alice --team shop --role lead",
+		Args:    cobra.ExactArgs(1),
+		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
+			grant, err := s.hub.CreateToken(ctx, args[0], s.team, role)
+			if err != nil {
+				return err
+			}
+			if !a.json {
+				fmt.Fprintf(a.err, "The token of %s for team %s, which cannot be shown again:\n", grant.Name, grant.Team)
+			}
+			return report(a, grant, grant.Token)
+		}),
+	})
+	c.Flags().StringVar(&role, "role", "", "`name` of the role of the member's agents; "+string(team.Lead)+" may also issue directives")
+	return c
+}
+
+func (a *app) tokenListCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "list",
+		Short: "List the members",
+		Args:  cobra.NoArgs,
+		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
+			members, err := s.hub.Tokens(ctx, a.teamFlag)
+			if err != nil {
+				return err
+			}
+			if len(members) == 0 {
+				return report(a, members, "There are no members: add one with huddle token create NAME.")
+			}
+			rows := table{{"MEMBER", "TEAM", "ROLE", "CREATED"}}
+			for _, m := range members {
+				rows = append(rows, []string{m.Name, m.Team, m.Role, team.Ago(time.Now(), m.Created) + " ago"})
+			}
+			return report(a, members, rows.text(a.width()))
+		}),
+	}
+	c.Flags().StringVar(&a.teamFlag, "team", "", "only those of the team with this `name`")
+	return c
+}
+
+func (a *app) tokenRevokeCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use:   "revoke NAME",
+		Short: "End a member's tokens at once",
+		Long:  "End a member's tokens at once, with its open streams, agents and tasks. Its notes and tickets stay.",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
+			revoked, err := s.hub.RevokeToken(ctx, args[0], a.teamFlag)
+			if err != nil {
+				return err
+			}
+			var lines []string
+			for _, m := range revoked {
+				lines = append(lines, fmt.Sprintf("Revoked the token of %s for team %s.", m.Name, m.Team))
+			}
+			return report(a, revoked, strings.Join(lines, "\n"))
+		}),
+	}
+	c.Flags().StringVar(&a.teamFlag, "team", "", "only its token for the team with this `name`")
+	return c
+}

@@ -1,0 +1,24 @@
+package daemon
+
+import (
+	"context"
+
+	"huddle/internal/bridge"
+	"huddle/internal/member"
+	"huddle/internal/member/roll"
+	"huddle/internal/store"
+)
+
+// openRoll reads the members. What one leaves running ends with its token.
+func (d *daemon) openRoll(ctx context.Context, db *store.Store) (err error) {
+	d.roll, err = roll.Open(ctx, db, roll.Options{Rate: d.Config.MemberRate, Logger: d.Logger, OnRevoke: func(id member.Identity) {
+		d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Seat(id.Name, id.Team) })
+		if h, err := d.teams.pick(ctx, id.Team); err != nil || h != teamHub(d.hub) {
+			return // the replica that has the team sees to its agents
+		}
+		if err := d.hub.Expel(ctx, id.Team, id.Name); err != nil {
+			d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
+		}
+	}})
+	return err
+}

@@ -1,0 +1,190 @@
+// Package roll keeps the members of a hub: it issues and revokes their tokens,
+// recognises them from memory, and holds each to its share of the hub.
+package roll
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/member"
+	"huddle/internal/store"
+	"huddle/internal/team"
+)
+
+// An Entry is a member of one team.
+type Entry struct {
+	member.Identity
+	Created time.Time `json:"created"`
+}
+
+// Options configure a [Roll]. The zero value is usable.
+type Options struct {
+	Rate   int          // requests a second for each member; zero means [DefaultRate]
+	Logger *slog.Logger // nil means no log
+
+	// OnRevoke, if set, is told of each token that has stopped working, whichever
+	// replica revoked it. The calls come one at a time.
+	OnRevoke func(member.Identity)
+}
+
+type hash = [sha256.Size]byte
+
+// A Roll is safe for concurrent use.
+type Roll struct {
+	store *store.Store
+	opts  Options
+
+	reading sync.Mutex // held while the seats are brought up to date
+	seats   atomic.Pointer[map[hash]*Seat]
+
+	stop    context.CancelFunc
+	watcher sync.WaitGroup
+}
+
+// Open reads the members from a store, and follows it from then on. The caller
+// closes the roll before the store.
+func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
+	if opts.Logger == nil {
+		opts.Logger = slog.New(slog.DiscardHandler)
+	}
+	r := &Roll{store: s, opts: opts}
+	r.seats.Store(new(map[hash]*Seat))
+	changed := s.TokensChanged()
+	if err := r.read(ctx); err != nil {
+		return nil, err
+	}
+	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.watcher.Go(func() { r.watch(ctx, changed) })
+	return r, nil
+}
+
+// Close stops following the store.
+func (r *Roll) Close() {
+	r.stop()
+	r.watcher.Wait()
+}
+
+func (r *Roll) watch(ctx context.Context, changed <-chan struct{}) {
+	var retry <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-changed:
+		case <-retry:
+		}
+		changed, retry = r.store.TokensChanged(), nil
+		if err := r.read(ctx); err != nil && ctx.Err() == nil {
+			r.opts.Logger.Warn("cannot read the members' tokens", "error", err)
+			retry = time.After(time.Second)
+		}
+	}
+}
+
+// read brings the seats up to date, and ends those whose tokens have gone.
+func (r *Roll) read(ctx context.Context) error {
+	r.reading.Lock()
+	defer r.reading.Unlock()
+	tokens, err := r.store.Tokens(ctx)
+	if err != nil {
+		return err
+	}
+	old, seats := *r.seats.Load(), make(map[hash]*Seat, len(tokens))
+	for _, t := range tokens {
+		var h hash
+		copy(h[:], t.Hash)
+		if seats[h] = old[h]; seats[h] == nil {
+			seats[h] = newSeat(entryOf(t).Identity, r.opts.Rate)
+		}
+	}
+	r.seats.Store(&seats)
+	for h, seat := range old {
+		if seats[h] != nil {
+			continue
+		}
+		if seat.revoke(); r.opts.OnRevoke != nil {
+			r.opts.OnRevoke(seat.Identity)
+		}
+	}
+	return nil
+}
+
+func entryOf(t store.Token) Entry {
+	return Entry{member.Identity{Standing: member.Member, Name: t.Name, Team: t.Team, Role: t.Role}, t.Created}
+}
+
+// Find returns the seat of a token, or nil. A nil roll has none. Only the token's
+// hash is looked up, so the time that this takes says nothing of any token.
+func (r *Roll) Find(token string) *Seat {
+	if r == nil {
+		return nil
+	}
+	return (*r.seats.Load())[sha256.Sum256([]byte(token))]
+}
+
+// Seated reports whether a team has any members.
+func (r *Roll) Seated(teamName string) bool {
+	for _, seat := range *r.seats.Load() {
+		if seat.Team == teamName {
+			return true
+		}
+	}
+	return false
+}
+
+// Create makes a member's token for a team, which works once this returns. Nothing
+// can show the token again. The case of the name and the role is ignored.
+func (r *Roll) Create(ctx context.Context, name, teamName, role string) (_ Entry, token string, _ error) {
+	t := store.Token{Name: strings.ToLower(name), Team: teamName, Role: strings.ToLower(role), Created: time.Now().Truncate(time.Millisecond).UTC()}
+	for _, err := range []error{team.CheckMember(t.Name), team.CheckName(t.Team), team.CheckRole(team.Name(t.Role))} {
+		if err != nil {
+			return Entry{}, "", err
+		}
+	}
+	// The token is too random to be guessed from its hash, so that need not be slow.
+	token = config.TokenPrefix + rand.Text()
+	sum := sha256.Sum256([]byte(token))
+	t.Hash = sum[:]
+	if err := r.store.AddToken(ctx, t); err != nil {
+		return Entry{}, "", err
+	}
+	return entryOf(t), token, r.read(context.WithoutCancel(ctx))
+}
+
+// List returns the members of a team or, for "", of all, by name and team.
+func (r *Roll) List(ctx context.Context, teamName string) ([]Entry, error) {
+	tokens, err := r.store.Tokens(ctx)
+	entries := []Entry{}
+	for _, t := range tokens {
+		if teamName == "" || t.Team == teamName {
+			entries = append(entries, entryOf(t))
+		}
+	}
+	return entries, err
+}
+
+// Revoke ends a member's token for a team or, for "", for every team, and returns
+// what it has ended. Once it has, the tokens' requests have been told to stop.
+func (r *Roll) Revoke(ctx context.Context, name, teamName string) ([]Entry, error) {
+	entries, err := r.List(ctx, teamName)
+	if err != nil {
+		return nil, err
+	}
+	name = strings.ToLower(name)
+	if entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Name != name }); len(entries) == 0 {
+		return nil, fault.New(fault.NotFound, "there is no such token of %s: huddle token list shows them", team.Show(name))
+	}
+	if _, err := r.store.RevokeTokens(ctx, name, teamName); err != nil {
+		return nil, err
+	}
+	return entries, r.read(context.WithoutCancel(ctx))
+}

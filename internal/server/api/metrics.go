@@ -1,0 +1,30 @@
+package api
+
+import (
+	"net/http"
+
+	"huddle/internal/bridge"
+	"huddle/internal/member"
+	"huddle/internal/meter"
+	"huddle/internal/server"
+)
+
+// serveMetrics gives the owner all that this process counts. Those sums would tell a
+// member of other teams, so it gets only a census of its own team and its own tasks.
+func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+	whose := server.Member(r.Context())
+	census := meter.Census{Tasks: len(s.Bridge.Unfinished(func(by bridge.Caller) bool { return whose == "" || by.Member == whose }))}
+	if member.From(r.Context()).Standing == member.Owner {
+		census.Teams, census.Agents = s.Hub.Census()
+		s.Meter.Write(w)
+	} else {
+		status, err := s.Hub.Status(r.Context(), teamOf(r.Context()))
+		if err != nil {
+			server.Fail(w, err)
+			return
+		}
+		census.Teams, census.Agents = min(len(status.Agents), 1), len(status.Agents)
+	}
+	census.Write(w)
+}
