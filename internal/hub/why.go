@@ -5,13 +5,28 @@ import (
 	"context"
 	"time"
 
+	"huddle/internal/fault"
 	"huddle/internal/team"
 )
 
+// judged lets f look at a team whose overdue verdicts have been given, which after a
+// restart no sweep may have done yet. If they cannot be stored, it looks all the same.
+func (h *Hub) judged(ctx context.Context, teamName string, f func(*team.Team)) error {
+	_ = h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Judge(time.Now()) })
+	return h.view(ctx, teamName, f)
+}
+
 // Alerts is [team.Team.Alerts].
 func (h *Hub) Alerts(ctx context.Context, teamName, of string, limit int) (alerts []team.Summary, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { alerts = t.Alerts(of, limit) })
+	err = h.judged(ctx, teamName, func(t *team.Team) { alerts = t.Alerts(of, limit) })
 	return alerts, err
+}
+
+// Stats is [team.Team.Stats].
+func (h *Hub) Stats(ctx context.Context, teamName string, q team.StatsQuery) (stats team.Stats, err error) {
+	var refusal error
+	err = h.judged(ctx, teamName, func(t *team.Team) { stats, refusal = t.Stats(q, time.Now()) })
+	return stats, cmp.Or(err, refusal)
 }
 
 // Refine is [team.Team.Refine].
@@ -22,4 +37,69 @@ func (h *Hub) Refine(ctx context.Context, teamName string, r team.Refinement) er
 		return events
 	})
 	return cmp.Or(err, refusal)
+}
+
+// Why explains an alert from the team's log.
+func (h *Hub) Why(ctx context.Context, teamName string, id team.Seq) (x team.Explanation, err error) {
+	page, err := h.store.After(ctx, teamName, id-1, 1)
+	if err != nil {
+		return x, err
+	}
+	if len(page) == 0 || page[0].Seq != id || page[0].Kind != team.Raised {
+		return x, fault.New(fault.NotFound, "team %s has no alert %d, or has pruned it: huddle why lists the latest", team.Show(teamName), id)
+	}
+	raised := page[0]
+	trail, err := h.trail(ctx, teamName, raised)
+	if err == nil {
+		err = h.view(ctx, teamName, func(t *team.Team) { x = t.Explain(raised, trail, time.Now()) })
+	}
+	return x, err
+}
+
+// trail returns the events that concern an alert.
+func (h *Hub) trail(ctx context.Context, teamName string, raised team.Event) (trail []team.Event, err error) {
+	var (
+		seqs  []team.Seq
+		known bool
+	)
+	if err := h.judged(ctx, teamName, func(t *team.Team) { seqs, known = t.Trail(raised) }); err != nil {
+		return nil, err
+	}
+	if !known {
+		return h.searchTrail(ctx, teamName, raised)
+	}
+	for _, seq := range seqs {
+		page, err := h.store.After(ctx, teamName, seq-1, 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(page) > 0 && page[0].Concerns(raised.Seq) {
+			trail = append(trail, page[0])
+		}
+	}
+	return trail, nil
+}
+
+// searchTrail reads on from an old alert until nothing more can concern it: it has
+// been dropped, or has a verdict and is no longer recent enough to be refined.
+func (h *Hub) searchTrail(ctx context.Context, teamName string, raised team.Event) (trail []team.Event, err error) {
+	const pageSize = 500
+	judged, later := false, 0
+	for seq := raised.Seq; !judged || later < team.RecentAlerts; {
+		page, err := h.store.After(ctx, teamName, seq, pageSize)
+		if err != nil || len(page) == 0 {
+			return trail, err
+		}
+		for _, e := range page {
+			switch seq = e.Seq; {
+			case e.Kind == team.Raised && !e.Alert.Known:
+				later++
+			case e.Concerns(raised.Seq) && e.Kind == team.Dropped:
+				return append(trail, e), nil
+			case e.Concerns(raised.Seq):
+				trail, judged = append(trail, e), judged || e.Kind == team.Judged
+			}
+		}
+	}
+	return trail, nil
 }

@@ -55,6 +55,8 @@ type agent struct {
 	Wakes  []wake               `json:"wakes,omitempty"`
 	Recent []pastCall           `json:"recent,omitempty"`
 
+	Watches []*watch `json:"watches,omitempty"` // its alerts that await verdicts
+
 	stored time.Time         // Seen, as of the last event
 	claims map[string]*claim // by target key
 	latest []*claim          // the last few that it changed, newest first

@@ -63,6 +63,7 @@ type queued struct {
 	Again bool      `json:"again,omitempty"` // the agent had already been told of this subject
 
 	leasedUntil time.Time
+	said        string // as it was last leased; "" if another alert of that reply said it
 }
 
 // addressed reports whether someone chose to send this, rather than a rule.

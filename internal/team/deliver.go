@@ -49,8 +49,10 @@ func (t *Team) deliver(a *agent, c Call, reply *Reply) {
 			stale = append(stale, q.Seq)
 			continue
 		case repeat && q.Kind != MessageAlert:
+			q.said = ""
 		case reply.Waiting == 0 && len(reply.Alerts) < MaxAlerts && (size == 0 || size+len(text) <= maxAlertBytes):
 			fits, size, reply.Alerts = true, size+len(text), append(reply.Alerts, text)
+			q.said = text
 		default:
 			fits = false
 			reply.Waiting++
@@ -73,15 +75,18 @@ func (t *Team) Settle(r Receipt, carried bool, now time.Time) []Event {
 		if a == nil || r.Member != "" && r.Member != a.Member {
 			return
 		}
-		var seqs []Seq
+		e := Event{Kind: Delivered, Agent: a.Name, Woke: r.Woke}
 		for _, q := range a.Queue {
 			if slices.Contains(r.Alerts, q.Seq) {
-				q.leasedUntil, seqs = time.Time{}, append(seqs, q.Seq)
+				if q.leasedUntil.IsZero() { // the lease was before a restart
+					q.said = t.text(a, q)
+				}
+				q.leasedUntil, e.Seqs, e.Said = time.Time{}, append(e.Seqs, q.Seq), append(e.Said, q.record())
 			}
 		}
-		if carried && len(seqs) > 0 {
-			t.emit(Event{Kind: Delivered, Agent: a.Name, Seqs: seqs, Woke: r.Woke})
-		} else if r.Woke && len(seqs) > 0 && a.State == Busy { // the turn that they were to start never did
+		if carried && len(e.Seqs) > 0 {
+			t.emit(e)
+		} else if r.Woke && len(e.Seqs) > 0 && a.State == Busy { // the turn that they were to start never did
 			t.emit(Event{Kind: Became, Agent: a.Name, State: Idle})
 		}
 	})

@@ -47,7 +47,9 @@ func (e Event) Describe() string {
 	case Resolved:
 		return fmt.Sprintf("found that %s and %s no longer conflict in %s", Show(e.Conflict.Sides[0].Name), Show(e.Conflict.Sides[1].Name), Show(e.Conflict.File))
 	case Raised:
-		return e.Alert.describe()
+		if text := e.Alert.describe(); text != "" {
+			return fmt.Sprintf("%s (alert %d)", text, e.Seq)
+		}
 	default:
 	}
 	return ""

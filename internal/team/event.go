@@ -33,7 +33,7 @@ const (
 	Conflicted   EventKind = "conflict"  // ID, Conflict
 	Resolved     EventKind = "cleared"   // ID, Conflict (only its file and names)
 	Raised       EventKind = "alert"     // Alert; Agent is its recipient
-	Delivered    EventKind = "delivered" // Seqs, Woke
+	Delivered    EventKind = "delivered" // Seqs, Said, Woke
 	Dropped      EventKind = "dropped"   // Seqs: alerts that were out of date
 	Judged       EventKind = "verdict"   // Judgement; Agent is the alert's recipient
 )
@@ -69,6 +69,7 @@ type Event struct {
 	Heir     bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
 
 	Directive bool       `json:"directive,omitempty"`
+	Said      []Said     `json:"said,omitempty"` // one for each of Seqs
 	Judgement *Judgement `json:"judgement,omitempty"`
 
 	// Prompted marks text taken from a user's prompt, which must not leave the
@@ -113,6 +114,7 @@ func (t *Team) Apply(e Event) {
 	}
 	t.seq = e.Seq
 	t.outcomes.record(&e)
+	t.follow(t.agents[e.Agent.fold()], &e)
 	switch e.Kind {
 	case Joined:
 		t.applyJoin(e)

@@ -10,6 +10,8 @@ import (
 // rules go by the clock themselves, so a late sweep costs only memory.
 func (t *Team) Sweep(now time.Time) []Event {
 	return t.decide(now, func() {
+		t.concludeOverdue()
+		t.pronounce() // before any agent is removed
 		// Lapsing is a pass over the agent's claims; slack makes it rare.
 		horizon, slack := t.horizon(), stamp(t.ttl.Milliseconds()/10)
 		for _, name := range slices.Sorted(maps.Keys(t.agents)) {

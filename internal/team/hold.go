@@ -48,6 +48,7 @@ func (t *Team) hold(a *agent, attempts []Attempt, reply *Reply) bool {
 	reply.Receipt = Receipt{Agent: a.Name, Alerts: []Seq{q.Seq}}
 	reply.Hold = fmt.Sprintf("[%s] %s%s Huddle held the edit, so nothing was written. %s If it has to be as it is, repeat it and it goes through.",
 		ConflictAlert, first.account(a, "this edit"), besides(views), first.advice(true))
+	q.said = reply.Hold
 	return true
 }
 

@@ -76,7 +76,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open snapshot: %w", err)
 	}
-	var s snapshot
+	s := snapshot{Outcomes: t.outcomes}
 	dec := json.NewDecoder(zr)
 	if err := dec.Decode(&s); err != nil {
 		return nil, fmt.Errorf("decode snapshot: %w", err)
@@ -113,6 +113,9 @@ func (t *Team) restoreAgent(a *agent, claims []*claim) {
 	a.stored, t.agents[a.Name.fold()] = a.Seen, a
 	if a.State != Gone {
 		t.present[a] = true
+	}
+	if len(a.Watches) > 0 {
+		t.outcomes.watched[a] = true
 	}
 	for _, key := range a.Keys {
 		t.byKey[scopedKey{a.Member, key}] = a

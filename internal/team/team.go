@@ -80,6 +80,7 @@ func New(opts Options) *Team {
 		tickets:   ticketbook{byNote: make(map[string]*Ticket)},
 		conflicts: newConflictbook(),
 		persons:   map[string]*agent{"": {Name: Person}},
+		outcomes:  newOutcomes(),
 	}
 }
 
@@ -106,6 +107,7 @@ func (t *Team) do(c Call) (Reply, error) {
 	if id, done := a.recall(c.ID); done {
 		reply.ID = id
 	} else {
+		t.weighCall(a, &c)
 		t.callID = c.ID
 		if err := t.act(a, c, &reply); err != nil {
 			return Reply{}, err
@@ -183,8 +185,10 @@ func (t *Team) Peek(c Call, now time.Time) Reply {
 func (t *Team) decide(now time.Time, f func()) []Event {
 	t.now = now
 	f()
+	t.callID = ""
+	t.pronounce()
 	events := t.emitted
-	t.emitted, t.callID = nil, ""
+	t.emitted = nil
 	return events
 }
 

@@ -239,6 +239,10 @@ func (t *Team) ticketText(a *agent, q *queued) string {
 	case k.Status != open || q.Seq < k.routedAt:
 		return ""
 	}
+	return k.offerText(a)
+}
+
+func (k *Ticket) offerText(a *agent) string {
 	return fmt.Sprintf("%s opened %s%s: %s. If you can act on it: ticket take %[2]s.", a.speaker(k.Opener), k.ID, k.urgency(), quote(k.Text, MaxMessage))
 }
 

@@ -54,7 +54,7 @@ func TestPersonCanOpenATicketForARole(t *testing.T) {
 	w.sweep()
 	w.agent("dana").poll().says("[ticket] The person opened t1")
 	w.agent("dana").do(ticket(team.CloseTicket, "t1", "Pruned old logs"))
-	equal(t, "person notified", w.events[len(w.events)-1].ForPerson(), true)
+	equal(t, "person notified", slices.ContainsFunc(w.events, team.Event.ForPerson), true)
 }
 
 func TestOneTakerWinsAndTheOpenerHearsOfTheClose(t *testing.T) {

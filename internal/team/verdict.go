@@ -39,6 +39,15 @@ const RecentAlerts = 1_000
 type outcomes struct {
 	Recent []*Summary          `json:"recent,omitempty"` // by id
 	Debts  map[AlertKind]stamp `json:"debts,omitempty"`  // when each will have run off
+
+	Buckets []*bucket `json:"buckets,omitempty"` // by time, then kind
+
+	watched map[*agent]bool // those with alerts that await verdicts
+	plain   map[*agent]bool // those for which the decision in progress has found one
+}
+
+func newOutcomes() outcomes {
+	return outcomes{watched: make(map[*agent]bool), plain: make(map[*agent]bool)}
 }
 
 // A Summary is an alert in a list. It holds nobody's words.
@@ -51,6 +60,7 @@ type Summary struct {
 	Raised    time.Time  `json:"raised"`
 	Delivered *time.Time `json:"delivered,omitempty"`
 	Dropped   *time.Time `json:"dropped,omitempty"`
+	Tokens    int        `json:"tokens,omitempty"` // as in [Said]
 	Verdict   Verdict    `json:"verdict,omitempty"`
 	Events    []Seq      `json:"events,omitempty"` // that delivered, dropped or judged it
 }
@@ -64,7 +74,7 @@ func summarise(e Event) *Summary {
 func (s *Summary) update(e Event) {
 	switch s.Events = append(s.Events, e.Seq); e.Kind {
 	case Delivered:
-		s.Delivered = new(e.At)
+		s.Delivered, s.Tokens = new(e.At), e.said(slices.Index(e.Seqs, s.ID)).Tokens
 	case Dropped:
 		s.Dropped = new(e.At)
 	default:
@@ -99,6 +109,7 @@ func (o *outcomes) record(e *Event) {
 			s.update(*e)
 		}
 		o.charge(e.Judgement, e.At)
+		o.count(e.Judgement)
 	default:
 	}
 }

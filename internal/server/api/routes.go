@@ -37,6 +37,9 @@ func (s Service) Routes() []server.Route {
 		route(pathIdentify, members, ofTeam, answer(s.identify)),
 		route(pathStatus, members, ofTeam, answer(s.status)),
 		route(pathTickets, members, ofTeam, answer(s.tickets)),
+		route(pathAlerts, members, ofTeam, answer(s.alerts)),
+		route(pathWhy, members, ofTeam, answer(s.why)),
+		route(pathStats, members, ofTeam, answer(s.stats)),
 		route(pathLog, members, ofTeam, s.serveLog),
 		route(pathForget, owner, ofTeam, answer(s.forgetTeam)),
 
