@@ -1,0 +1,113 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+)
+
+// anthropic speaks the Messages API, which has no embeddings.
+type anthropic struct {
+	config Config
+	web    *http.Client
+}
+
+type (
+	messagesRequest struct {
+		Model     string         `json:"model"`
+		MaxTokens int            `json:"max_tokens"`
+		System    string         `json:"system,omitempty"`
+		Messages  []messagesTurn `json:"messages"`
+		Tools     []messagesTool `json:"tools,omitempty"`
+	}
+	messagesTurn struct {
+		Role    string          `json:"role"`
+		Content json.RawMessage `json:"content"` // of blocks
+	}
+	messagesTool struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description"`
+		InputSchema json.RawMessage `json:"input_schema"`
+	}
+	block struct {
+		Type string `json:"type"`
+		Text string `json:"text,omitempty"`
+
+		ID    string          `json:"id,omitempty"` // these are of a tool_use
+		Name  string          `json:"name,omitempty"`
+		Input json.RawMessage `json:"input,omitempty"`
+
+		ToolUseID string `json:"tool_use_id,omitempty"` // and these of a tool_result
+		Content   string `json:"content,omitempty"`
+		IsError   bool   `json:"is_error,omitempty"`
+	}
+	messagesResponse struct {
+		Content    json.RawMessage `json:"content"`
+		StopReason string          `json:"stop_reason"`
+		Usage      struct {
+			Input        int `json:"input_tokens"`
+			CacheWritten int `json:"cache_creation_input_tokens"`
+			CacheRead    int `json:"cache_read_input_tokens"`
+			Output       int `json:"output_tokens"`
+		} `json:"usage"`
+	}
+)
+
+func (a *anthropic) complete(ctx context.Context, r Request) (Reply, error) {
+	body := messagesRequest{Model: a.config.Name, MaxTokens: r.MaxTokens, System: r.System}
+	for _, t := range r.Tools {
+		body.Tools = append(body.Tools, messagesTool{t.Name, t.Description, t.Schema})
+	}
+	for _, m := range r.Messages {
+		if !m.empty() {
+			body.Messages = append(body.Messages, turnOf(m))
+		}
+	}
+	base := strings.TrimSuffix(strings.TrimSuffix(a.config.URL, "/"), "/v1") // gateways publish it either way
+	resp, err := post[messagesResponse](ctx, a.web, base, "/v1/messages", body)
+	if err != nil {
+		return Reply{}, err
+	}
+	return resp.reply()
+}
+
+func turnOf(m Message) messagesTurn {
+	turn := messagesTurn{"user", m.native}
+	if m.FromModel {
+		turn.Role = "assistant"
+	}
+	if m.native != nil {
+		return turn
+	}
+	var blocks []block
+	for _, r := range m.Results { // results must come before any text
+		blocks = append(blocks, block{Type: "tool_result", ToolUseID: r.Call.ID, Content: r.Text, IsError: r.Failed})
+	}
+	if m.Text != "" {
+		blocks = append(blocks, block{Type: "text", Text: m.Text})
+	}
+	turn.Content, _ = json.Marshal(blocks) // they hold only strings
+	return turn
+}
+
+func (r messagesResponse) reply() (Reply, error) {
+	var blocks []block
+	if json.Unmarshal(r.Content, &blocks) != nil {
+		return Reply{}, errNoTurn
+	}
+	reply := Reply{Stop: Finished, Reason: r.StopReason, Usage: Usage{r.Usage.Input + r.Usage.CacheWritten + r.Usage.CacheRead, r.Usage.Output}}
+	switch r.StopReason {
+	case "max_tokens", "model_context_window_exceeded":
+		reply.Stop = Truncated
+	case "refusal":
+		reply.Stop = Refused
+	}
+	reply.native = r.Content
+	for _, b := range blocks {
+		if reply.Text += b.Text; b.Type == "tool_use" {
+			reply.Calls = append(reply.Calls, Call{b.ID, b.Name, b.Input})
+		}
+	}
+	return reply, nil
+}
