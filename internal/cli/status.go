@@ -40,6 +40,9 @@ func (a *app) statusText(s hub.Status, now time.Time) string {
 	if len(s.Tickets) > 0 {
 		parts = append(parts, a.ticketTable(s.Tickets, now))
 	}
+	if s.Model != nil {
+		parts = append(parts, modelText(s.Model, now))
+	}
 	if len(s.OtherTeams) > 0 {
 		t := table{{"OTHER TEAM", "AGENTS", "IN"}}
 		for _, o := range s.OtherTeams {

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -45,6 +46,8 @@ type Config struct {
 
 	Share Share `toml:"share"` // the most that any joined repository shares
 
+	Model Model `toml:"model"`
+
 	DefaultPeer string          `toml:"default_peer"`
 	Peers       map[string]Peer `toml:"peers"`
 
@@ -75,11 +78,11 @@ func (o *OnConflict) UnmarshalText(text []byte) error {
 
 // Variables lists the environment variables that [Load] reads.
 func Variables() []string {
-	return []string{
+	return slices.Concat(modelVariables(), []string{
 		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT",
 		"HUDDLE_TLS_CERT", "HUDDLE_TLS_KEY", "HUDDLE_BEHIND_PROXY", "HUDDLE_PUBLIC_URL",
 		"HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
-	}
+	})
 }
 
 // Load reads the home's config.toml, if there is one, and lets the environment
@@ -116,6 +119,9 @@ func Load(home Home) (Config, error) {
 	}
 	if err != nil {
 		return Config{}, err
+	}
+	if c.Model, err = c.Model.load(home); err != nil {
+		return Config{}, fault.New(fault.Invalid, "the model's settings: %w", err)
 	}
 	base := string(home)
 	if db := os.Getenv("HUDDLE_DB"); db != "" {

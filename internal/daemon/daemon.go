@@ -23,6 +23,7 @@ import (
 	"huddle/internal/export"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/intermediary"
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/notify"
@@ -74,6 +75,10 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer paceCollector()()
+	adviser, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger})
+	if err != nil {
+		return err
+	}
 	db, err := store.Open(ctx, opts.Config.DB)
 	if err != nil {
 		return err
@@ -81,7 +86,7 @@ func Run(ctx context.Context, opts Options) error {
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	counts := meter.New(version.String())
-	h := hub.New(db, hub.Options{
+	h := hub.New(db, adviser.Attend(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		OnCommit: func(teamName string, events []team.Event) {
@@ -89,7 +94,8 @@ func Run(ctx context.Context, opts Options) error {
 			mirror.Observe(teamName, events)
 			counts.Observe(teamName, events)
 		},
-	})
+	}))
+	adviser.Start(h)
 	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier, mirror: mirror}
 	d.door, d.shut, d.meter = door, shut, counts
 	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
@@ -101,6 +107,7 @@ func Run(ctx context.Context, opts Options) error {
 		d.gateway.Close()
 	}
 	d.station.Close()
+	adviser.Close()
 	h.Close()
 	return errors.Join(err, db.Close())
 }

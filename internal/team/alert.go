@@ -44,6 +44,9 @@ type Alert struct {
 
 	Outcome *Outcome `json:"outcome,omitempty"` // With then holds its task
 
+	// Advised is set if the model raised it, to what it is about. Text is then the model's.
+	Advised string `json:"advised,omitempty"`
+
 	// Why is set by a rule whose evidence the fields above do not give.
 	Why *Reason `json:"why,omitempty"`
 
@@ -92,6 +95,9 @@ func (al *Alert) rank() int {
 
 // text words an alert, or returns "" if it is out of date.
 func (t *Team) text(a *agent, q *queued) string {
+	if q.Advised != "" {
+		return t.adviceText(q)
+	}
 	var text string
 	switch q.Kind {
 	case Overlap:
@@ -123,6 +129,12 @@ func (t *Team) raise(a *agent, al Alert) {
 	if al.Why != nil && al.Why.Threshold > 0 {
 		al.Why.Strictness = t.strictness(al.Kind)
 	}
+	if !t.withhold(a, al) {
+		t.post(a, al)
+	}
+}
+
+func (t *Team) post(a *agent, al Alert) {
 	if al.addressed() || len(a.Queue) < MaxQueue/2 {
 		t.emit(Event{Kind: Raised, Agent: a.Name, Alert: &al})
 	}

@@ -48,8 +48,10 @@ func (e Event) Describe() string {
 		return fmt.Sprintf("found that %s and %s no longer conflict in %s", Show(e.Conflict.Sides[0].Name), Show(e.Conflict.Sides[1].Name), Show(e.Conflict.File))
 	case Raised:
 		if text := e.Alert.describe(); text != "" {
-			return fmt.Sprintf("%s (alert %d)", text, e.Seq)
+			return fmt.Sprintf("%s%s (alert %d)", text, e.Alert.describeAdvice(), e.Seq)
 		}
+	case Consulted:
+		return e.Consultation.describe()
 	default:
 	}
 	return ""

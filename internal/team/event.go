@@ -72,6 +72,8 @@ type Event struct {
 	Said      []Said     `json:"said,omitempty"` // one for each of Seqs
 	Judgement *Judgement `json:"judgement,omitempty"`
 
+	Consultation *Consultation `json:"consultation,omitempty"`
+
 	// Prompted marks text taken from a user's prompt, which must not leave the
 	// machine unless the user has opted in.
 	Prompted bool `json:"prompted,omitempty"`
@@ -114,6 +116,7 @@ func (t *Team) Apply(e Event) {
 	}
 	t.seq = e.Seq
 	t.outcomes.record(&e)
+	t.counsel.apply(&e)
 	t.follow(t.agents[e.Agent.fold()], &e)
 	switch e.Kind {
 	case Joined:
@@ -140,7 +143,7 @@ func (t *Team) applyTo(a *agent, e Event) {
 	case Delivered, Dropped:
 		t.dequeue(a, e)
 		return
-	case Judged:
+	case Judged, Withheld:
 		return
 	case Expired:
 		t.free(a, e.Seq)

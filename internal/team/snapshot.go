@@ -23,6 +23,7 @@ type snapshot struct {
 	Conflicts []*Conflict    `json:"conflicts,omitempty"`
 	Calls     []pastCall     `json:"calls,omitempty"` // of the owner's person
 	Outcomes  outcomes       `json:"outcomes"`
+	Counsel   counsel        `json:"counsel"`
 
 	Members map[string][]pastCall `json:"members,omitempty"` // the same, of each member's
 }
@@ -40,7 +41,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	enc := json.NewEncoder(zw)
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
-	head.Outcomes = t.outcomes
+	head.Outcomes, head.Counsel = t.outcomes, t.counsel
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 		return nil, fmt.Errorf("decode snapshot: %w", err)
 	}
 	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
-	t.outcomes = s.Outcomes
+	t.outcomes, t.counsel = s.Outcomes, s.Counsel
 	maps.Copy(t.named, s.Named)
 	for member, calls := range s.Members {
 		t.personOf(member, true).Recent = calls

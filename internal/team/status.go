@@ -16,6 +16,8 @@ type Status struct {
 
 	Conflicts []FileStatus `json:"conflicts"`
 	Shared    []FileStatus `json:"shared"` // changed in several checkouts, and merging cleanly
+
+	Model *ModelStatus `json:"model,omitempty"` // nil if the hub has none
 }
 
 // AgentStatus is one agent at a glance.
@@ -35,7 +37,7 @@ type AgentStatus struct {
 // Status describes the team. Looking changes nothing.
 func (t *Team) Status(now time.Time) Status {
 	t.now = now
-	s := Status{Agents: []AgentStatus{}, Tickets: t.Tickets(false), Notes: len(t.notes.all)}
+	s := Status{Agents: []AgentStatus{}, Tickets: t.Tickets(false), Notes: len(t.notes.all), Model: t.modelStatus()}
 	s.Conflicts, s.Shared = t.merges()
 	for _, a := range t.roll() {
 		if !t.reachable(a) {

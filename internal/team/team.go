@@ -36,12 +36,16 @@ type Options struct {
 
 	// Sameness weighs the words of two intents. Zero means [match.Tuned].
 	Sameness match.Weights
+
+	// Model, if there is one, says how things stand with it. It must not block.
+	Model func() Adviser
 }
 
 // A Team is the live state of agents that coordinate.
 type Team struct {
 	ttl      time.Duration
 	sameness match.Weights
+	model    func() Adviser
 	seq      Seq
 
 	agents  map[string]*agent // by folded name; those that have gone, too
@@ -57,12 +61,14 @@ type Team struct {
 	history   history
 	conflicts conflictbook
 	outcomes  outcomes
+	counsel   counsel
 	words     match.Analyzer
 
 	// These belong to the decision in progress.
-	now     time.Time
-	callID  string
-	emitted []Event
+	now       time.Time
+	callID    string
+	prompting bool // the call holds a prompt
+	emitted   []Event
 }
 
 // New returns a team to which nothing has happened.
@@ -73,6 +79,7 @@ func New(opts Options) *Team {
 	return &Team{
 		ttl:       opts.IntentTTL,
 		sameness:  cmp.Or(opts.Sameness, match.Tuned()),
+		model:     opts.Model,
 		agents:    make(map[string]*agent),
 		present:   make(map[*agent]bool),
 		byKey:     make(map[scopedKey]*agent),
@@ -108,7 +115,7 @@ func (t *Team) do(c Call) (Reply, error) {
 		reply.ID = id
 	} else {
 		t.weighCall(a, &c)
-		t.callID = c.ID
+		t.callID, t.prompting = c.ID, c.Prompt != ""
 		if err := t.act(a, c, &reply); err != nil {
 			return Reply{}, err
 		}
@@ -119,6 +126,7 @@ func (t *Team) do(c Call) (Reply, error) {
 	}
 	if !c.Who.Person {
 		t.findConflicts(a)
+		t.releaseOverdue()
 		t.deliver(a, c, &reply)
 		t.settle(a, c, len(reply.Alerts) > 0)
 	}
@@ -188,7 +196,7 @@ func (t *Team) decide(now time.Time, f func()) []Event {
 	t.callID = ""
 	t.pronounce()
 	events := t.emitted
-	t.emitted = nil
+	t.emitted, t.prompting = nil, false
 	return events
 }
 

@@ -1,0 +1,75 @@
+package hub
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"huddle/internal/team"
+)
+
+// A Reading is the next batch of a team's events, as its model is to hear of it.
+type Reading struct {
+	team.Dossier
+	team.Backlog
+	Skipped int // events before the batch that were passed over, as too many to catch up on
+}
+
+// More reports whether events follow the batch.
+func (r Reading) More() bool { return r.Through != 0 && r.Through < r.Last }
+
+// Read returns the batch that follows the model's cursor. It changes nothing.
+func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) {
+	const pageSize, maxBacklog = 1_000, 5_000
+	if r.Backlog, err = h.Backlog(ctx, teamName); err != nil {
+		return r, err
+	}
+	from := max(r.Cursor, r.Last-maxBacklog)
+	events, err := h.store.After(ctx, teamName, from, pageSize)
+	if err != nil {
+		return r, err
+	}
+	r.Skipped = int(from - r.Cursor)
+	return r, h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) })
+}
+
+// Backlog is [team.Team.Backlog].
+func (h *Hub) Backlog(ctx context.Context, teamName string) (b team.Backlog, err error) {
+	err = h.view(ctx, teamName, func(t *team.Team) { b = t.Backlog(time.Now()) })
+	return b, err
+}
+
+// Inquire is [team.Team.Inquire].
+func (h *Hub) Inquire(ctx context.Context, teamName string, q team.Inquiry) (answer string, err error) {
+	err = h.view(ctx, teamName, func(t *team.Team) { answer = t.Inquire(q, time.Now()) })
+	return answer, err
+}
+
+// Advise is [team.Team.Advise], and returns once its effects are stored.
+func (h *Hub) Advise(ctx context.Context, teamName string, v team.Advice) (outcome string, err error) {
+	if v, err = v.Clean(); err != nil {
+		return "", err
+	}
+	var refusal error
+	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
+		outcome, events, refusal = t.Advise(v, time.Now())
+		return events
+	})
+	return outcome, cmp.Or(err, refusal)
+}
+
+// Consult is [team.Team.Consult].
+func (h *Hub) Consult(ctx context.Context, teamName string, c team.Consultation) error {
+	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Consult(c, time.Now()) })
+}
+
+// ActiveSince names the teams that this hub leads, and that have had an event since a time.
+func (h *Hub) ActiveSince(ctx context.Context, since time.Time) (names []string, err error) {
+	teams, err := h.store.Teams(ctx)
+	for _, l := range teams {
+		if !l.Last.Before(since) && h.Leads(l.Name) {
+			names = append(names, l.Name)
+		}
+	}
+	return names, err
+}
