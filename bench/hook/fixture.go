@@ -78,7 +78,7 @@ func (f *fixture) populate(ctx context.Context) error {
 }
 
 func (f *fixture) checkAgents(ctx context.Context, dir string) error {
-	name, err := caller.At(dir).Team(ctx, "")
+	name, err := caller.At(dir).Checkout.Team(ctx)
 	if err != nil {
 		return err
 	}

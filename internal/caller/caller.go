@@ -10,7 +10,9 @@ import (
 	"os"
 	"path/filepath"
 
+	"huddle/internal/config"
 	"huddle/internal/repo"
+	"huddle/internal/station/enrol"
 	"huddle/internal/target"
 	"huddle/internal/team"
 )
@@ -28,15 +30,20 @@ func At(dir string) Place {
 }
 
 // Team returns the team that flag names, else the one that $HUDDLE_TEAM does, else
-// the repository's.
-func (p Place) Team(ctx context.Context, flag string) (string, error) {
+// the repository's. In one that has joined a hub, the name that the team has there
+// stands for its handle.
+func (p Place) Team(ctx context.Context, home config.Home, flag string) (string, error) {
+	list := enrol.List{Home: home}
 	if name := cmp.Or(flag, os.Getenv("HUDDLE_TEAM")); name != "" {
+		if b, _, _ := list.Binding(p.Checkout.CommonDir); b.Team == name { // one that cannot be read names no team
+			return b.Handle, nil
+		}
 		return name, nil
 	}
 	if p.Checkout.Root == "" {
 		return team.Default, nil
 	}
-	name, err := p.Checkout.Team(ctx)
+	name, err := list.Team(ctx, p.Checkout)
 	if err != nil {
 		return "", fmt.Errorf("find this repository's team (or name one with --team): %w", err)
 	}

@@ -69,13 +69,13 @@ func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, er
 	return caller, nil
 }
 
-// currentTeam asks git again when the repository's config has changed.
+// currentTeam asks git again when the repository's config or binding has changed.
 func (c *Connection) currentTeam(ctx context.Context) (_ string, err error) {
 	if c.config == nil {
 		c.config = checkout.Stamps{}
 	}
-	if !c.config.Check(filepath.Join(c.Checkout.CommonDir, "config")) || c.team == "" {
-		c.team, err = c.Team(ctx, c.Flags.Team)
+	if !c.config.Check(filepath.Join(c.Checkout.CommonDir, "config"), c.List.BindingFile(c.Checkout.CommonDir)) || c.team == "" {
+		c.team, err = c.Team(ctx, c.List.Home, c.Flags.Team)
 	}
 	return c.team, err
 }

@@ -46,7 +46,7 @@ func (a *app) acpCommand() *cobra.Command {
 				Peer:   served.Name,
 				Logger: slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelWarn})),
 				Caller: func(ctx context.Context, dir string) (bridge.Caller, error) {
-					name, err := caller.At(dir).Team(ctx, a.teamFlag)
+					name, err := caller.At(dir).Team(ctx, home, a.teamFlag)
 					return session{team: name}.caller(), err
 				},
 			}, a.in, a.out)

@@ -114,7 +114,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set up", a.initCommand(), a.uninitCommand(), a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
+	group("Set up", a.initCommand(), a.uninitCommand(), a.joinCommand(), a.leaveCommand(), a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
 	group("Follow the team", a.statusCommand(), a.conflictsCommand(), a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
 	group("Judge the alerts", a.whyCommand(), a.statsCommand())
 	group("Call other agents", a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
@@ -172,7 +172,7 @@ func (a *app) withClient(connect func(config.Home) *api.Client, run func(context
 		if err != nil {
 			return err
 		}
-		name, err := caller.At(".").Team(cmd.Context(), a.teamFlag)
+		name, err := caller.At(".").Team(cmd.Context(), home, a.teamFlag)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,11 @@ func initText(r setup.Result) []string {
 	} else if r.DryRun {
 		opening = "Would enrol %s, with its worktrees, in team %s."
 	}
-	lines := append([]string{fmt.Sprintf(opening, r.Checkout, r.Team)}, clientLines(r, "already wired")...)
+	lines := []string{fmt.Sprintf(opening, r.Checkout, r.Team)}
+	if r.Link != nil {
+		lines = append(lines, linkText(r.Link))
+	}
+	lines = append(lines, clientLines(r, "already wired")...)
 	switch {
 	case r.Paused:
 		return append(lines, "", "This checkout is paused: huddle resume ends that.")

@@ -86,7 +86,7 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 		Alert: func(ctx context.Context, n playbook.Notice) {
 			running := daemon.Client(home)
 			defer running.Close()
-			liaison.Alerter(running)(ctx, n)
+			liaison.Alerter(running, home)(ctx, n)
 		},
 	}
 }

@@ -31,7 +31,7 @@ func (a *app) sendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report(a, reply, "Sent to "+names(reply.To)+".")
+			return a.reportReply(reply, "Sent to "+names(reply.To)+".")
 		}),
 	}))
 	c.Flags().BoolVar(&directive, "directive", false, "send it with the authority of a lead")

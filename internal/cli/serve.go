@@ -48,7 +48,7 @@ func (a *app) serveCommand() *cobra.Command {
 				opts.Logger.Info("ready", "version", info.Version, "pid", info.PID, "addr", info.Addr)
 			}
 			if !opts.Background {
-				teamName, err := caller.At(".").Team(ctx, a.teamFlag)
+				teamName, err := caller.At(".").Team(ctx, opts.Home, a.teamFlag)
 				if err != nil {
 					return err
 				}

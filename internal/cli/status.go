@@ -20,6 +20,13 @@ func (a *app) statusCommand() *cobra.Command {
 		Long:  "Show the team's agents and open tickets, and name the other teams that are active.\nLooking changes nothing, and starts no hub.",
 		Args:  cobra.NoArgs,
 		RunE: a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+			link, err := a.link(ctx, s)
+			if err != nil {
+				return err
+			}
+			if link != nil {
+				return a.joinedStatus(ctx, s, link)
+			}
 			status, err := s.hub.Status(ctx, s.team)
 			if err != nil {
 				return err

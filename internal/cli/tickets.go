@@ -59,7 +59,7 @@ func (a *app) openTicketCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report(a, reply, "Opened "+reply.ID+" for "+names(reply.To)+".")
+			return a.reportReply(reply, "Opened "+reply.ID+" for "+names(reply.To)+".")
 		}),
 	}
 	c.Flags().StringVar((*string)(&request.To), "to", "", "an agent, a role or all (default: whoever is best placed)")
@@ -74,7 +74,7 @@ func (a *app) ticketCommand(action team.TicketAction, done string, c *cobra.Comm
 		if err != nil {
 			return err
 		}
-		return report(a, reply, done+" "+reply.ID+".")
+		return a.reportReply(reply, done+" "+reply.ID+".")
 	})
 	c.ValidArgsFunction = a.complete(func(s team.Status) (ids []string) {
 		for _, k := range s.Tickets {

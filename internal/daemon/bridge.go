@@ -28,7 +28,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	}
 	d.roster = roster.New(d.gateway, d.Home)
 	d.roster.Playbook = func(p config.Peer) bridge.Peer {
-		return liaison.Peer{Dir: p.Playbook, Agent: p.Agent, Options: playbook.Options{Home: d.Home, Sync: p.Sync, Alert: liaison.Alerter(d.teams)}}
+		return liaison.Peer{Dir: p.Playbook, Agent: p.Agent, Options: playbook.Options{Home: d.Home, Sync: p.Sync, Alert: liaison.Alerter(d.teams, d.Home)}}
 	}
 	d.roster.Apply(d.Config)
 	d.station.Host(d.gateway)

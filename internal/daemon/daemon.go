@@ -24,6 +24,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/intermediary"
+	"huddle/internal/link"
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/notify"
@@ -98,7 +99,9 @@ func Run(ctx context.Context, opts Options) error {
 	adviser.Start(h)
 	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier, mirror: mirror}
 	d.door, d.shut, d.meter = door, shut, counts
+	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Tell})
 	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
+	d.station.Notice = d.teams.links.Notice
 	if err = d.openBridge(ctx, db); err == nil {
 		if err = d.openRoll(ctx, db); err == nil {
 			err = d.serve(ctx)
@@ -108,6 +111,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	d.station.Close()
 	adviser.Close()
+	d.teams.links.Close()
 	h.Close()
 	return errors.Join(err, db.Close())
 }
@@ -181,7 +185,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
-			Roll: d.roll, Meter: d.meter,
+			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,

@@ -7,6 +7,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
 	"huddle/internal/hub"
+	"huddle/internal/link"
 	"huddle/internal/team"
 )
 
@@ -25,16 +26,26 @@ type teamHub interface {
 // A switchboard takes each call to the hub that has its team. The parts of this
 // process reach teams through it, and so need not know where they are.
 type switchboard struct {
-	here *hub.Hub
+	here  *hub.Hub
+	links *link.Links // to the teams that this machine has joined
 }
 
 // pick returns the hub that has a team.
-func (s *switchboard) pick(_ context.Context, _ string) (teamHub, error) {
+func (s *switchboard) pick(_ context.Context, teamName string) (teamHub, error) {
+	if l, err := s.links.Of(teamName); l != nil || err != nil {
+		return l, err
+	}
 	return s.here, nil
 }
 
 // elsewhere is [server.Routes.Elsewhere].
-func (s *switchboard) elsewhere(_ *http.Request, _ string) (http.Handler, error) {
+func (s *switchboard) elsewhere(r *http.Request, teamName string) (http.Handler, error) {
+	switch l, err := s.links.Of(teamName); {
+	case err != nil:
+		return nil, err
+	case l != nil:
+		return l.Elsewhere(r)
+	}
 	return nil, nil
 }
 
@@ -89,5 +100,6 @@ func (s *switchboard) Status(ctx context.Context, teamName string) (hub.Status, 
 // Bury ends the agents of this station for which gone holds. A member's agents are
 // on another machine, whose processes and checkouts cannot be seen from here.
 func (s *switchboard) Bury(gone func(team.Profile) bool) {
+	s.links.Bury(gone)
 	s.here.Bury(func(p team.Profile) bool { return p.Member == "" && gone(p) })
 }

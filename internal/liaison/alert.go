@@ -4,11 +4,15 @@ package liaison
 
 import (
 	"context"
+	"path"
 	"time"
 
+	"huddle/internal/config"
 	"huddle/internal/hub"
 	"huddle/internal/playbook"
 	"huddle/internal/repo"
+	"huddle/internal/station/enrol"
+	"huddle/internal/station/machine"
 	"huddle/internal/team"
 )
 
@@ -23,24 +27,26 @@ type Hub interface {
 
 // Alerter returns a [playbook.Options.Alert] that tells the live agents of the
 // repository's team. Failures are ignored, since the handoff is in the next brief.
-func Alerter(h Hub) func(context.Context, playbook.Notice) {
+func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 	return func(ctx context.Context, n playbook.Notice) {
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		checkout, _ := repo.Find(n.Dir)
-		teamName, err := checkout.Team(ctx)
+		teamName, err := enrol.List{Home: home}.Team(ctx, checkout)
 		if err != nil {
 			return
 		}
 		status, _ := h.Status(ctx, teamName)
 		who, spoke := team.Who{Name: sender}, false
 		for _, a := range status.Agents {
-			text, ok := n.For(string(a.Name), string(a.Role))
-			if !ok {
+			text, ok := n.For(string(a.Name), path.Base(string(a.Name)), string(a.Role)) // a member's is MEMBER/name
+			switch branch := checkout.Branch(); {                                        // its own files may lack the row
+			case !ok:
 				continue
-			}
-			if a.Checkout != checkout.Root { // its own files may lack the row
+			case machine.Of(a.Checkout) == "" && a.Checkout != checkout.Root:
 				text += " (in " + n.Dir + ")"
+			case machine.Of(a.Checkout) != "" && branch != "" && a.Branch != branch:
+				text += " (on branch " + branch + ")"
 			}
 			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Message: &team.Message{To: a.Name, Text: text}, Carry: team.CarryNone})
 			spoke = true

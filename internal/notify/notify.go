@@ -38,14 +38,18 @@ func New(command string, log *slog.Logger) *Notifier {
 // Observe queues a notice for each event that is for the person. It never blocks.
 func (n *Notifier) Observe(teamName string, events []team.Event) {
 	for i := range events {
-		if n.command == "" || !events[i].ForPerson() {
-			continue
+		if n.command != "" && events[i].ForPerson() {
+			n.Tell(teamName, events[i])
 		}
-		select {
-		case n.queue <- notice{teamName, events[i]}:
-		default:
-			n.log.Warn("notify_command is too slow; skipping a notice", "team", teamName)
-		}
+	}
+}
+
+// Tell queues a notice of an event. It too never blocks.
+func (n *Notifier) Tell(teamName string, e team.Event) {
+	select {
+	case n.queue <- notice{teamName, e}:
+	default:
+		n.log.Warn("notify_command is too slow; skipping a notice", "team", teamName)
 	}
 }
 

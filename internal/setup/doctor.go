@@ -26,7 +26,7 @@ import (
 
 // A Check is a [install.Finding] about some part of the path from an agent to the hub.
 type Check struct {
-	Part string `json:"part"` // "hub", "repository" or a client
+	Part string `json:"part"` // "hub", "repository", "link" or a client
 	install.Finding
 }
 
@@ -57,6 +57,9 @@ func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 	cfg, err := config.Load(s.Home)
 	running := e.add("hub", "the settings can be read", err, "Correct that.") && s.checkHub(ctx, &e)
 	followed := s.checkRepository(ctx, &e, cfg)
+	if running && followed {
+		s.checkLink(ctx, &e)
+	}
 	in := s.installer(BinaryPath(s.Home))
 	if len(clients) == 0 {
 		clients = in.Found()

@@ -12,6 +12,7 @@ import (
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
@@ -46,6 +47,8 @@ type Result struct {
 	Others   int      `json:"other_repositories"` // that are enrolled
 	Clients  []Client `json:"clients"`
 	DryRun   bool     `json:"dry_run,omitempty"`
+
+	Link *api.LinkStatus `json:"link,omitempty"` // if the repository has joined a hub
 }
 
 // A Client is the part of a [Result] about one client.
@@ -71,6 +74,11 @@ func (s Setup) Init(ctx context.Context, teamName string, clients []hook.Client)
 	result, entry, err := s.survey()
 	if err != nil {
 		return result, err
+	}
+	if b, joined, err := s.Binding(); err != nil {
+		return result, err
+	} else if joined && teamName != "" {
+		return result, fault.New(fault.Refused, "this repository has joined team %s at %s: run huddle leave to put it in another", b.Team, b.URL)
 	}
 	recorded, err := s.Checkout.RecordedTeam(ctx)
 	if err != nil {
@@ -101,6 +109,9 @@ func (s Setup) Init(ctx context.Context, teamName string, clients []hook.Client)
 	result.Clients = s.carryOut(in, clients, in.Plan)
 	result.Paused = s.list().Paused(s.Checkout)
 	s.refresh(ctx)
+	if result.Link = s.link(ctx); result.Link != nil {
+		result.Team = result.Link.Handle
+	}
 	return result, nil
 }
 
@@ -112,6 +123,9 @@ func (s Setup) Uninit(ctx context.Context) (Result, error) {
 		return result, err
 	}
 	if result.Changed = s.list().Enrolled(s.Checkout); result.Changed && !s.DryRun {
+		if _, _, err := s.Leave(ctx, false); err != nil {
+			return result, err
+		}
 		if recorded, _ := s.Checkout.RecordedTeam(ctx); recorded != "" && recorded == entry.Recorded {
 			err = s.Checkout.RecordTeam(ctx, "")
 		}

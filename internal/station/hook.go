@@ -85,12 +85,16 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 		}
 		defer s.warm.Store(req.Checkout.CommonDir, true)
 	}
+	began := time.Now()
 	t, err := s.begin(&req)
 	if err != nil {
 		return HookResponse{}, err
 	}
 	t.describe(ctx)
 	t.greet()
+	// A hub on another machine gets what git has left, and a third more.
+	ctx, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))
+	defer cancel()
 	reply, err := s.hub.Call(ctx, t.team, t.call)
 	s.tendOffer(t, len(reply.Alerts) > 0)
 	if err != nil {
@@ -103,7 +107,11 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	if req.Event.Client == hook.Codex {
 		s.tendCodex(t, len(reply.Alerts) > 0)
 	}
-	return t.respond(reply), nil
+	resp := t.respond(reply)
+	if s.Notice != nil && req.Event.Client != hook.Cursor && !req.Event.Last() { // or else it would not be shown
+		resp.Answer.Notice = s.Notice(t.team)
+	}
+	return resp, nil
 }
 
 // describe turns the event into a call.

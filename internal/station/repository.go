@@ -69,7 +69,7 @@ func (r *repository) configure(ctx context.Context) error {
 	r.configuring.Lock()
 	defer r.configuring.Unlock()
 	s, old, fresh := r.station, r.current.Load(), len(r.sources) == 0
-	if r.sources == nil || r.sources.Check(filepath.Join(r.commonDir, "config"), s.list.Home.Path("config.toml")) && !fresh {
+	if r.sources == nil || r.sources.Check(filepath.Join(r.commonDir, "config"), s.list.Home.Path("config.toml"), s.list.BindingFile(r.commonDir)) && !fresh {
 		return nil
 	}
 	cfg, err := config.Load(s.list.Home)
@@ -81,7 +81,7 @@ func (r *repository) configure(ctx context.Context) error {
 	}
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches, next.options.Logger = s.watches, s.log
-	next.team, err = repo.Checkout{Root: r.commonDir, CommonDir: r.commonDir}.Team(ctx)
+	next.team, err = s.list.Team(ctx, repo.Checkout{Root: r.commonDir, CommonDir: r.commonDir})
 	if old != nil && sameOptions(old.options, next.options) {
 		next.radar = old.radar
 	} else if err == nil {
@@ -91,12 +91,22 @@ func (r *repository) configure(ctx context.Context) error {
 		clear(r.sources)
 		return err
 	}
+	if old != nil && old.team != next.team {
+		r.move(ctx, old.team)
+	}
 	r.current.Store(next)
 	if old != nil && old.radar != next.radar {
 		old.radar.Close()
 		r.report(ctx, false) // the new radar's first report may have come before it was stored
 	}
 	return nil
+}
+
+// move takes the repository's agents and conflicts out of the team that it has left.
+// Those that are idle then go on waiting in the new one.
+func (r *repository) move(ctx context.Context, from string) {
+	r.station.hub.Bury(func(p team.Profile) bool { return p.Repository == r.commonDir })
+	_, _ = r.station.hub.Survey(ctx, from, team.Survey{Repository: r.commonDir}) // nobody is left to hear of a failure
 }
 
 // survey catches up with the settings, and gives the hub the radar's latest report

@@ -34,6 +34,10 @@ type Hub interface {
 
 // A Station is safe for concurrent use.
 type Station struct {
+	// Notice, if set before the first hook, gives what the user has yet to be told
+	// about the way to a team's hub.
+	Notice func(teamName string) string
+
 	hub     Hub
 	list    enrol.List
 	config  config.Config

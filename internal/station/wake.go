@@ -60,6 +60,11 @@ func (s *Station) awaitWake(ctx context.Context, t *turn) (team.Reply, error) {
 		if errors.Is(context.Cause(ctx), errAsked) {
 			return team.Reply{}, errAsked
 		}
+		if name, _ := t.repository.team(s.ctx); name != t.team && ctx.Err() == nil { // it has joined a hub, or left one
+			if t.team = name; s.idle(ctx, t) == nil {
+				continue
+			}
+		}
 		if !due {
 			return team.Reply{}, err
 		}

@@ -1,6 +1,10 @@
 package team
 
-import "huddle/internal/target"
+import (
+	"time"
+
+	"huddle/internal/target"
+)
 
 // A Name identifies an agent within its team, such as "alice" or "claude-3".
 // Case is ignored.
@@ -79,6 +83,11 @@ type Call struct {
 	// Outcome is for the bridge. It is told to Who, and the call does nothing else.
 	Outcome *Outcome `json:"outcome,omitempty"`
 
+	// These are for a station on another machine. Waited is how long the call has
+	// been queued there, if its caller has gone on.
+	Post   *Post         `json:"post,omitempty"`
+	Waited time.Duration `json:"waited,omitempty"`
+
 	Then  State `json:"then,omitempty"` // the caller's state after the call; zero means Busy
 	Carry Carry `json:"carry,omitempty"`
 }
@@ -145,6 +154,8 @@ type Reply struct {
 	Answer string `json:"answer,omitempty"`
 	ID     string `json:"id,omitempty"` // of the note or ticket concerned
 	To     []Name `json:"to,omitempty"` // who a message or ticket went to
+
+	Queued bool `json:"queued,omitempty"` // the hub is out of reach, and will get the call later
 
 	Hold    string   `json:"hold,omitempty"` // why the caller's edit must not be made yet
 	Alerts  []string `json:"alerts,omitempty"`

@@ -39,6 +39,9 @@ func (c Call) Clean() (Call, error) {
 	var k cleaner
 	k.who(&c.Who)
 	k.length("call id", c.ID, MaxName)
+	if c.Post != nil {
+		k.length("the call's stream", c.Post.Stream, MaxName)
+	}
 	if c.Intent != nil {
 		c.Intent = &Intent{k.text("intent", c.Intent.Text, MaxIntent), k.targets("domain", c.Intent.Domain)}
 	}

@@ -73,6 +73,7 @@ type Event struct {
 	Judgement *Judgement `json:"judgement,omitempty"`
 
 	Consultation *Consultation `json:"consultation,omitempty"`
+	Post         *Post         `json:"post,omitempty"`
 
 	// Prompted marks text taken from a user's prompt, which must not leave the
 	// machine unless the user has opted in.
@@ -121,6 +122,8 @@ func (t *Team) Apply(e Event) {
 	switch e.Kind {
 	case Joined:
 		t.applyJoin(e)
+	case Posted:
+		t.applyPost(e)
 	case Conflicted:
 		t.conflicts.add(e.Conflict)
 	case Resolved:

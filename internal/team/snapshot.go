@@ -26,6 +26,8 @@ type snapshot struct {
 	Counsel   counsel        `json:"counsel"`
 
 	Members map[string][]pastCall `json:"members,omitempty"` // the same, of each member's
+
+	Postmarks map[string][]postmark `json:"postmarks,omitempty"`
 }
 
 type savedAgent struct {
@@ -42,6 +44,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
 	head.Outcomes, head.Counsel = t.outcomes, t.counsel
+	head.Postmarks = t.postmarks
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -84,6 +87,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	}
 	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
 	t.outcomes, t.counsel = s.Outcomes, s.Counsel
+	t.postmarks = s.Postmarks
 	maps.Copy(t.named, s.Named)
 	for member, calls := range s.Members {
 		t.personOf(member, true).Recent = calls

@@ -18,6 +18,7 @@ type Survey struct {
 	Conflicts  []conflict.Conflict
 	Shared     []conflict.Shared
 	Landed     []Awaited // those that have now reached the trunk
+	Post       *Post     // set if it may be overtaken on its way by a later one
 }
 
 // A Checkout is one working tree in a [Survey].
@@ -66,6 +67,9 @@ func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Even
 	last := t.conflicts.surveys[s.Repository]
 	if last == nil {
 		last = &survey{endings: make(map[string]ending)}
+	}
+	if s.Post.behind(last.Post) {
+		return nil, nil
 	}
 	next := &survey{s, make(map[string]Checkout, len(s.Checkouts)), make(map[string]*conflict.Conflict, len(s.Conflicts)), last.endings}
 	for _, c := range s.Checkouts {

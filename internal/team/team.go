@@ -62,6 +62,7 @@ type Team struct {
 	conflicts conflictbook
 	outcomes  outcomes
 	counsel   counsel
+	postmarks map[string][]postmark // by member, the stream last heard from last
 	words     match.Analyzer
 
 	// These belong to the decision in progress.
@@ -98,7 +99,7 @@ func (t *Team) Seq() Seq { return t.seq }
 // returns have been applied, and must be stored even if there is an error: a
 // refused call may still have introduced its caller.
 func (t *Team) Do(c Call, now time.Time) (reply Reply, events []Event, err error) {
-	events = t.decide(now, func() { reply, err = t.do(c) })
+	events = t.decide(now, func() { reply, err = t.once(c) })
 	return reply, events, err
 }
 

@@ -36,6 +36,8 @@ type Service struct {
 
 	Succeed func(program string) // the same, after which the process becomes that program
 
+	Link func(ctx context.Context, handle string) (LinkStatus, error) // describes a joined team's
+
 	FindPeers func() error // brings the bridge's peers up to date
 
 	// Stopping ends the responses that would otherwise never end.

@@ -29,6 +29,7 @@ func (s Service) Routes() []server.Route {
 		{Pattern: "GET /metrics", Needs: members, Scope: ofCaller, Handler: http.HandlerFunc(s.serveMetrics)},
 
 		route(pathCall, members, ofTeam, answer(s.call)),
+		route(pathBundle, members, ofTeam, answer(s.bundle)),
 		route(pathSettle, members, ofTeam, answer(s.settle)),
 		route(pathAwait, members, ofTeam, answer(s.await)),
 		route(pathSurvey, members, ofTeam, answer(s.survey)),
@@ -46,6 +47,7 @@ func (s Service) Routes() []server.Route {
 		route(pathHook, owner, ofMachine, answer(s.hook)),
 		route(pathWait, owner, ofMachine, answer(s.wait)),
 		route(pathResolve, owner, ofMachine, answer(s.resolve)),
+		route(pathLink, owner, ofProcess, answer(s.link)),
 		route(pathRefresh, owner, ofMachine, answer(s.refresh)),
 		route(pathOffer, owner, ofMachine, answer(s.offer)),
 		route(pathWithdraw, owner, ofMachine, answer(s.withdraw)),

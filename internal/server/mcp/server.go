@@ -78,6 +78,7 @@ type result struct {
 	Answer string      `json:"answer,omitempty"`
 	ID     string      `json:"id,omitempty"`
 	To     []team.Name `json:"to,omitempty"`
+	Queued bool        `json:"queued,omitempty"`
 
 	Context string        `json:"context,omitempty"`
 	State   bridge.State  `json:"state,omitempty"` // of a task whose turn is over
@@ -147,7 +148,7 @@ func (o outcome) forSDK() *sdk.CallToolResult {
 
 func render(reply team.Reply, err error) outcome {
 	const namedRecipients = 10
-	return result{Answer: reply.Answer, ID: reply.ID, To: reply.To[:min(len(reply.To), namedRecipients)]}.encode(reply, err)
+	return result{Answer: reply.Answer, ID: reply.ID, Queued: reply.Queued, To: reply.To[:min(len(reply.To), namedRecipients)]}.encode(reply, err)
 }
 
 // encode completes the result with a reply's alerts, and any error.

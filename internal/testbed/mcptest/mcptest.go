@@ -31,6 +31,7 @@ type Result struct {
 	Answer  string   `json:"answer"`
 	ID      string   `json:"id"`
 	To      []string `json:"to"`
+	Queued  bool     `json:"queued"`
 	Context string   `json:"context"`
 	State   string   `json:"state"`
 	Next    string   `json:"next"`

@@ -1,0 +1,237 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/link"
+	"huddle/internal/setup"
+	"huddle/internal/station/enrol"
+)
+
+type joinFlags struct {
+	share, ca    string
+	trusted, yes bool
+}
+
+func (a *app) joinCommand() *cobra.Command {
+	var flags joinFlags
+	c := a.printing(&cobra.Command{
+		Use:   "join URL",
+		Short: "Put this repository in a team on another machine's hub",
+		Long: "Bind this repository, with all its worktrees, to a team on the hub at URL. The token, which the\n" +
+			"hub's owner makes with huddle token create, is read from standard input and names the team.\n" +
+			"It says what will be shared, and asks.",
+		Example: "  huddle join https://hub.example.com\n  huddle join --yes --share paths --ca ca.pem https://10.0.0.5:7477 < token.txt",
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("give the hub's URL and nothing else: the token goes on standard input")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, args []string) error { return a.join(cmd.Context(), args[0], flags) },
+	})
+	c.Flags().StringVar(&flags.share, "share", "", "how much to share: `code`, or only paths (default: as before or in config.toml, else code)")
+	c.Flags().StringVar(&flags.ca, "ca", "", "trust only the authority in this PEM `file` for the hub's certificate")
+	c.Flags().BoolVar(&flags.trusted, "trusted-network", false, "allow plain http to a hub that is not on this machine")
+	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
+	_ = c.RegisterFlagCompletionFunc("share", cobra.FixedCompletions([]string{"code", "paths"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return c
+}
+
+func (a *app) join(ctx context.Context, url string, flags joinFlags) error {
+	s, err := a.here()
+	if err != nil {
+		return err
+	}
+	cfg, err := config.Load(s.Home)
+	if err != nil {
+		return err
+	}
+	b, err := flags.binding(s, cfg, url)
+	if err != nil {
+		return err
+	}
+	if b.Token, err = a.readToken(ctx); err != nil {
+		return err
+	}
+	if b, err = link.Check(ctx, b); err != nil {
+		return err
+	}
+	if err := s.MayJoin(b); err != nil {
+		return err
+	}
+	terms := joinTerms(s.Checkout.Root, b, cfg)
+	if flags.yes && !a.json {
+		fmt.Fprintln(a.out, terms)
+	} else {
+		fmt.Fprintln(a.err, terms)
+	}
+	if !flags.yes {
+		if err := a.askToJoin(); err != nil {
+			return err
+		}
+	}
+	r, err := s.Join(ctx, b)
+	if err != nil {
+		return err
+	}
+	lines := append([]string{linkText(r.Link)}, clientLines(r, "already wired")...)
+	if r.Paused {
+		lines = append(lines, "This checkout is paused: huddle resume ends that.")
+	}
+	return a.reportSetup(r, append(lines, "Running agents are in the team from their next step. huddle status shows it; huddle leave undoes this."))
+}
+
+// binding returns what the command line says of a binding. To join the same hub
+// again, as with a new token, keeps what was chosen before.
+func (flags joinFlags) binding(s setup.Setup, cfg config.Config, url string) (b enrol.Binding, err error) {
+	if b.URL, err = link.ParseURL(url, flags.trusted); err != nil {
+		return b, err
+	}
+	if old, _, _ := s.Binding(); old.URL == b.URL { // one that cannot be read has nothing to keep
+		b.Share, b.CA = old.Share, old.CA
+	}
+	if flags.share != "" {
+		if err := b.Share.UnmarshalText([]byte(flags.share)); err != nil {
+			return b, fault.New(fault.Invalid, "--%w", err)
+		}
+		if b.Share.Least(cfg.Share) != b.Share {
+			return b, fault.New(fault.Invalid, `%s has share = "paths", which holds for every repository: take that out to share code`, s.Home.Path("config.toml"))
+		}
+	}
+	b.Share = b.Share.Least(cfg.Share)
+	if flags.ca == "" {
+		return b, nil
+	}
+	f, err := os.Open(flags.ca)
+	if err != nil {
+		return b, fault.New(fault.Invalid, "--ca: %w", err)
+	}
+	defer f.Close()
+	b.CA, err = link.ReadAuthority(config.Text(f))
+	return b, err
+}
+
+// readToken reads the token from standard input, without showing it on a terminal.
+func (a *app) readToken(ctx context.Context) (string, error) {
+	tty, ok := a.in.(*os.File)
+	if !ok || !a.interactive() {
+		data, err := io.ReadAll(io.LimitReader(config.Text(a.in), 64<<10))
+		if err != nil {
+			return "", fmt.Errorf("read the token: %w", err)
+		}
+		return link.ParseToken(string(data))
+	}
+	fd := int(tty.Fd())
+	before, err := term.GetState(fd)
+	if err != nil {
+		return "", fmt.Errorf("read the token: %w", err)
+	}
+	ctx, stop := untilSignalled(ctx) // which would otherwise leave the terminal without its echo
+	defer stop()
+	fmt.Fprint(a.err, "Token (it is not shown): ")
+	defer fmt.Fprintln(a.err)
+	typed := make(chan []byte, 1)
+	go func() { // ends with the line, or with this process
+		line, _ := term.ReadPassword(fd) // no line is no token
+		typed <- line
+	}()
+	select {
+	case line := <-typed:
+		return link.ParseToken(string(line))
+	case <-ctx.Done():
+		return "", cmp.Or(term.Restore(fd, before), errNotJoined)
+	}
+}
+
+var errNotJoined = fault.New(fault.Refused, "nothing was joined, and nothing shared")
+
+// askToJoin asks on the terminal, even if standard input has brought the token.
+func (a *app) askToJoin() error {
+	keys := a.in
+	if !a.interactive() {
+		name := "/dev/tty"
+		if runtime.GOOS == "windows" {
+			name = "CONIN$"
+		}
+		tty, err := os.Open(name)
+		if err != nil {
+			return fault.New(fault.Invalid, "there is no terminal on which to ask whether to share that: add --yes")
+		}
+		defer tty.Close()
+		keys = tty
+	}
+	fmt.Fprint(a.err, "Join? [y/N] ")
+	if !saysYes(bufio.NewReader(keys)) {
+		return errNotJoined
+	}
+	return nil
+}
+
+// joinTerms says what a binding shares, as docs/join.md does in full.
+func joinTerms(root string, b enrol.Binding, cfg config.Config) string {
+	shared := []string{
+		"agents' intents, notes, messages, tickets and questions",
+		"the names of branches, and the paths of the files that are read and changed",
+	}
+	kept := []string{"files that git ignores or that look like secrets", "this machine's paths and your user name"}
+	if b.Share == config.ShareCode {
+		shared = append(shared, "the contents of changed files, committed or not, which conflict checks need (--share paths sends none)")
+	} else {
+		kept = append(kept, "any line of code, so other machines' agents hear of overlap and not of conflicts")
+	}
+	if cfg.SharePrompts {
+		shared = append(shared, "your prompts, since config.toml has share_prompts = true")
+	} else {
+		kept = append([]string{"your prompts"}, kept...)
+	}
+	const item = "\n  - "
+	text := fmt.Sprintf("%s and its worktrees will be in team %s at %s, as %s.\nShared with that hub and the team:%s%s\nNever sent:%s%s\n",
+		inert(root), b.Team, b.URL, b.Member, item, strings.Join(shared, item), item, strings.Join(kept, item))
+	if strings.HasPrefix(b.URL, "http:") {
+		text += "The connection is not encrypted.\n"
+	}
+	return text
+}
+
+func (a *app) leaveCommand() *cobra.Command {
+	c := a.printing(&cobra.Command{
+		Use:   "leave",
+		Short: "Undo huddle join for this repository",
+		Long: "Stop sharing with the hub that this repository has joined, and delete its token from this machine.\n" +
+			"Its agents are coordinated here again. The notes, messages and tickets that the team has had stay there.",
+		Args: cobra.NoArgs,
+	})
+	discard := c.Flags().Bool("discard", false, "leave even if something is still queued for the hub")
+	c.RunE = func(cmd *cobra.Command, _ []string) error {
+		s, err := a.here()
+		if err != nil {
+			return err
+		}
+		b, left, err := s.Leave(cmd.Context(), *discard)
+		if err != nil {
+			return err
+		}
+		text := "This repository has joined no hub."
+		if left {
+			text = fmt.Sprintf("Left %s. Nothing more is shared, and the token is deleted here; only the hub's owner can revoke it.", cmp.Or(b.URL, "the hub"))
+		}
+		return report(a, struct {
+			Left bool `json:"left"`
+		}{left}, text)
+	}
+	return c
+}

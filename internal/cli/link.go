@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"huddle/internal/daemon"
+	"huddle/internal/hub"
+	"huddle/internal/server/api"
+	"huddle/internal/station/enrol"
+	"huddle/internal/team"
+)
+
+// link tries the link to the session's team and describes it, or returns nil if the
+// team is not on another hub. Only for one that is does it start the station.
+func (a *app) link(ctx context.Context, s session) (*api.LinkStatus, error) {
+	home, err := a.home()
+	if err != nil {
+		return nil, err
+	}
+	bindings, _ := enrol.List{Home: home}.Bindings() // one that cannot be read has no link
+	if !slices.ContainsFunc(bindings, func(b enrol.Binding) bool { return b.Handle == s.team }) {
+		return nil, nil
+	}
+	station := daemon.StartingClient(home)
+	defer station.Close()
+	status, err := station.Link(ctx, s.team)
+	return &status, err
+}
+
+// joinedStatus is huddle status for a team on another hub. If that cannot be asked, it
+// still shows the link, and fails.
+func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus) error {
+	both := struct {
+		*hub.Status
+		Link *api.LinkStatus `json:"link"`
+	}{Link: link}
+	if link.Problem != "" && link.State != api.LinkSlow {
+		return cmp.Or(report(a, both, linkText(link)), error(exitError(exitFailed)))
+	}
+	status, err := s.hub.Status(ctx, s.team)
+	if err != nil {
+		return cmp.Or(report(a, both, linkText(link)), err)
+	}
+	both.Status = &status
+	return report(a, both, linkText(link)+"\n"+a.statusText(status, time.Now()))
+}
+
+// linkText describes a binding and its link.
+func linkText(l *api.LinkStatus) string {
+	if l == nil {
+		return ""
+	}
+	text := fmt.Sprintf("Joined team %s at %s, as %s, sharing %s.", l.Team, l.URL, l.Member, l.Share)
+	switch {
+	case l.Problem != "" && l.Since.IsZero():
+		text += " The link cannot be tried: " + inert(l.Problem) + "."
+	case l.Problem != "":
+		text += fmt.Sprintf("\nFor %s, %s.", team.Ago(time.Now(), l.Since), inert(l.Problem))
+	case l.State == api.LinkUp:
+		text += fmt.Sprintf(" The link is up (%d ms).", l.RoundTrip.Milliseconds())
+	}
+	lines := []string{text}
+	if l.Queued > 0 {
+		lines = append(lines, fmt.Sprintf("Queued, to be sent when it answers: %d.", l.Queued))
+	}
+	for _, refusal := range l.Refused {
+		lines = append(lines, "A "+inert(refusal))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// reportReply prints the outcome of a call: done, unless it is only queued.
+func (a *app) reportReply(reply team.Reply, done string) error {
+	if reply.Queued {
+		done = reply.Answer
+	}
+	return report(a, reply, done)
+}

@@ -1,0 +1,217 @@
+package link
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/server/api"
+	"huddle/internal/team"
+)
+
+// A purpose says what becomes of a call while the hub cannot be reached.
+type purpose int
+
+const (
+	activity purpose = iota // was observed: it is queued, and the oldest gives way if there is no room
+	speech                  // was said: it is on disk before it is sent, and is never dropped
+	inquiry                 // is worth nothing without its answer: it fails
+)
+
+func purposeOf(c team.Call) purpose {
+	switch {
+	case c.Reads(), c.Forget != "", c.Ticket != nil && c.Ticket.Action == team.TakeTicket,
+		c.Outcome != nil: // the courier has a queue of its own
+		return inquiry
+	case c.Intent != nil, c.Note != nil, c.Message != nil, c.Ticket != nil:
+		return speech
+	}
+	return activity
+}
+
+// Call makes a call on the team. It returns by ctx's deadline, and at once if the
+// hub is known not to answer that soon; the reply then says that it is queued.
+func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, error) {
+	c.Who.Member = l.Binding.Member // so that it is checked as the hub will check it
+	local, err := c.Clean()
+	if err != nil {
+		return team.Reply{}, err
+	}
+	if _, hurried := ctx.Deadline(); !hurried {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	local.ID = cmp.Or(local.ID, rand.Text())
+	c = l.Filter.call(ctx, local)
+	agent, carry := agentKey(c.Who), c.Carry
+
+	l.mu.Lock()
+	if l.roll.see(agent, local) {
+		l.rouse()
+	}
+	late := l.takeTrayLocked(agent, carry)
+	l.mu.Unlock()
+	if len(late.Alerts) > 0 {
+		c.Carry = team.CarryNone
+	}
+	reply, err := l.dispatch(ctx, c)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err != nil {
+		l.settleLocked(late.Receipt, false)
+		return team.Reply{}, err
+	}
+	if reply.Hold != "" { // which has the receipt to itself
+		l.settleLocked(late.Receipt, false)
+	} else if len(late.Alerts) > 0 {
+		reply.Alerts, reply.Waiting, reply.Receipt = late.Alerts, late.Waiting, late.Receipt
+	}
+	reply.Agent = l.roll.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
+	if carry == team.CarryAll && reply.Hold == "" && !c.Who.Person {
+		l.outbox.deliverReturned(agent, &reply, time.Now())
+	}
+	return reply, nil
+}
+
+// dispatch takes a filtered call to the hub by the way that suits its purpose.
+func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
+	switch purposeOf(c) {
+	case inquiry:
+		if err := l.catchUp(ctx); err != nil {
+			return team.Reply{}, err
+		}
+		reply, refusal, err := l.callNow(ctx, c)
+		if err != nil {
+			return team.Reply{}, fault.New(fault.Unavailable, "%s", unreachable(l.Binding, err))
+		}
+		return reply, refusal
+	case activity:
+		l.mu.Lock()
+		direct := l.health.answersBy(ctx) && !l.outbox.behind()
+		l.mu.Unlock()
+		if !direct {
+			break
+		}
+		// If it got there after all, the hub knows the queued one by its id.
+		if reply, refusal, err := l.callNow(ctx, c); err == nil {
+			return reply, refusal
+		}
+	case speech:
+	}
+	return l.queue(ctx, c)
+}
+
+// callNow sends a call past the outbox. It returns the hub's answer, yes or no, or
+// else the error that kept it from giving one.
+func (l *Link) callNow(ctx context.Context, c team.Call) (reply team.Reply, refusal, err error) {
+	began := time.Now()
+	answer, err := l.exchange(ctx, []team.Call{c})
+	switch {
+	case err != nil:
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.gaveUpLocked(ctx, began)
+		return team.Reply{}, nil, err
+	case answer.Failure != nil:
+		return team.Reply{}, answer.Failure.Err(), nil
+	}
+	return answer.Replies[0], nil, nil
+}
+
+// queue puts a call in the outbox, and waits for its answer if that can come in time.
+func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.ctx.Err() != nil {
+		return team.Reply{}, errClosed
+	}
+	said := purposeOf(c) == speech || slices.ContainsFunc(c.Touches, func(t team.Touch) bool { return t.Checkout == "" })
+	if l.health.state == api.LinkRevoked {
+		if said {
+			return team.Reply{}, l.problemLocked()
+		}
+		return team.Reply{}, nil
+	}
+	began, waits := time.Now(), l.health.answersBy(ctx)
+	e, err := l.outbox.add(keepsake(c), began, waits)
+	if err != nil {
+		return team.Reply{}, err
+	}
+	l.health.urge = l.health.urge || said || waits
+	l.rouse()
+	if waits && e.waiter == nil {
+		w := &waiter{call: c}
+		e.waiter = w
+		l.waitLocked(ctx, func() bool { return w.answered || !l.health.usable() })
+		if e.waiter = nil; w.answered {
+			return w.reply, w.refusal
+		}
+		l.gaveUpLocked(ctx, began)
+	}
+	reply := team.Reply{Queued: true}
+	if said {
+		reply.Answer = "Queued, and not yet delivered: the team's hub is not answering. It will be sent once the hub does, so do not send it again."
+	}
+	return reply, nil
+}
+
+// gaveUpLocked notes a wait that its deadline ended. One that was short anyway, as
+// when git has used a hook's time up, says nothing of the hub.
+func (l *Link) gaveUpLocked(ctx context.Context, began time.Time) {
+	const fair = 100 * time.Millisecond
+	if waited := time.Since(began); errors.Is(ctx.Err(), context.DeadlineExceeded) && waited >= fair {
+		l.health.tooSlow(waited, time.Now())
+		l.rouse()
+	}
+}
+
+// keepsake returns what is worth keeping of a call whose caller has gone on. It
+// holds no line of code: an edit can no longer be held, and a file can be read again.
+func keepsake(c team.Call) team.Call {
+	c.Attempts, c.Brief = nil, false
+	c.Stale = slices.Clone(c.Stale)
+	for i := range c.Stale {
+		c.Stale[i].Hunks = nil
+	}
+	return c
+}
+
+// A tray holds alerts that came after their call had returned, for the agent's next.
+// It is how they get through a link that is always slower than a hook can wait.
+type tray struct {
+	team.Reply
+	at time.Time
+}
+
+// trayLife is how long alerts are trusted to be up to date.
+const trayLife = 10 * time.Minute
+
+// keepLocked deals with the alerts of a reply that nobody was waiting for.
+func (l *Link) keepLocked(c team.Call, reply team.Reply) {
+	agent := agentKey(c.Who)
+	if _, full := l.trays[agent]; full || c.Carry != team.CarryAll || len(reply.Alerts) == 0 {
+		l.settleLocked(reply.Receipt, false)
+		return
+	}
+	l.trays[agent] = tray{reply, time.Now()}
+}
+
+// takeTrayLocked returns an agent's late alerts, if its call can carry them.
+func (l *Link) takeTrayLocked(agent string, carry team.Carry) team.Reply {
+	t, ok := l.trays[agent]
+	if !ok || carry == team.CarryNone {
+		return team.Reply{}
+	}
+	delete(l.trays, agent)
+	if carry != team.CarryAll || time.Since(t.at) > trayLife { // the hub is to choose, or word them anew
+		l.settleLocked(t.Receipt, false)
+		return team.Reply{}
+	}
+	return t.Reply
+}

@@ -1,0 +1,66 @@
+package link
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"huddle/internal/hub"
+	"huddle/internal/team"
+)
+
+// relayNotices follows the team's log for what is addressed to this member's person,
+// until the link stops. Its place is kept in a file, so that what came while the
+// machine was off is told once it is on.
+func (l *Link) relayNotices(notify func(handle string, e team.Event)) {
+	for {
+		connected, release, err := l.Connected(l.ctx)
+		if err != nil {
+			return
+		}
+		err = l.followLog(connected, notify)
+		release()
+		l.log.Debug("lost the team's log", "error", err)
+		l.Stumbled(l.ctx)
+	}
+}
+
+func (l *Link) followLog(ctx context.Context, notify func(string, team.Event)) error {
+	var place, saved team.Seq
+	err := l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{}, func(recent []team.Event) error {
+		if len(recent) > 0 {
+			place = recent[len(recent)-1].Seq
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	path := filepath.Join(l.folder, "noticed")
+	keep := func() error {
+		saved = place
+		return os.WriteFile(path, []byte(strconv.FormatInt(int64(place), 10)), 0o600)
+	}
+	kept, _ := os.ReadFile(path) // a new link starts from now
+	if seq, err := strconv.ParseInt(string(kept), 10, 64); err == nil {
+		place = min(place, team.Seq(seq)) // a team that was forgotten numbers its events anew
+	}
+	if err := keep(); err != nil {
+		return err
+	}
+	return l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{All: true, After: place, Follow: true}, func(events []team.Event) error {
+		told := false
+		for _, e := range events {
+			if place = e.Seq; e.ForPersonOf(l.Binding.Member) {
+				notify(l.Binding.Handle, e)
+				told = true
+			}
+		}
+		const stride = 1_000 // how much of the log may have to be read twice
+		if told || place-saved > stride {
+			return keep()
+		}
+		return nil
+	})
+}

@@ -1,0 +1,80 @@
+package link
+
+import (
+	"context"
+	"slices"
+
+	"huddle/internal/config"
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+)
+
+// Publish is the hub's. It fails at once during an outage, and queues nothing: a
+// station publishes all its work again when [Link.Follow] is back.
+func (l *Link) Publish(ctx context.Context, _ string, u exchange.Update) ([]conflict.ID, error) {
+	l.mu.Lock()
+	usable, problem := l.health.usable(), l.problemLocked()
+	ctx, release := l.untilOutageLocked(ctx)
+	l.mu.Unlock()
+	defer release()
+	if !usable {
+		return nil, problem
+	}
+	missing, err := l.Client.Publish(ctx, l.Binding.Team, l.Filter.update(u))
+	if err != nil && transient(err) {
+		l.doubt()
+	}
+	return missing, err
+}
+
+// Follow is the hub's. During an outage it waits for the end of that.
+func (l *Link) Follow(ctx context.Context, _ string, s exchange.Subscription, send func(exchange.News) error) error {
+	connected, release, err := l.Connected(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	err = l.Client.Follow(connected, l.Binding.Team, exchange.Subscription{Source: l.Filter.source(s.Source), Have: s.Have}, send)
+	if connected.Err() == nil {
+		l.doubt()
+	}
+	return err
+}
+
+func (f *Filter) source(s exchange.Source) exchange.Source {
+	return exchange.Source{Repository: f.Place(s.Repository)}
+}
+
+// update returns what may leave of a checkout's work. A file whose content may not
+// is listed as withheld, so that the team falls back to overlap for it.
+func (f *Filter) update(u exchange.Update) exchange.Update {
+	out := exchange.Update{Source: f.source(u.Source)}
+	for _, root := range u.Checkouts {
+		out.Checkouts = append(out.Checkouts, f.Place(root))
+	}
+	m := u.Manifest
+	if m == nil {
+		return out
+	}
+	out.Contents, out.Manifest = exchange.Contents{}, &exchange.Manifest{
+		Checkout: f.Place(m.Checkout), Name: f.Label(f.Text(m.Name)), Revision: m.Revision, Lineage: m.Lineage,
+		Anchor: m.Anchor, Commits: m.Commits, Fork: m.Fork, Time: m.Time,
+	}
+	withheld, code := slices.Clone(m.Withheld), f.Share() == config.ShareCode
+	for _, file := range m.Files {
+		ids := file.Contents()
+		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, func(id conflict.ID) bool { return holdsCredential(u.Contents[id]) }) {
+			withheld = append(withheld, file.Path)
+			continue
+		}
+		out.Manifest.Files = append(out.Manifest.Files, file)
+		for _, id := range ids {
+			if content, ok := u.Contents[id]; ok {
+				out.Contents[id] = content
+			}
+		}
+	}
+	slices.Sort(withheld)
+	out.Manifest.Withheld = f.nameable(withheld)
+	return out
+}

@@ -1,0 +1,141 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/server"
+	"huddle/internal/team"
+)
+
+// Protocol numbers the meaning of what a station and a hub send each other. It
+// rises with any change that the other side would misread; a field that the hub
+// does not know needs none, since the hub refuses that by itself.
+const Protocol = 1
+
+// MaxBundled is the most calls, and the most settlements, in one [Bundle].
+const MaxBundled = 100
+
+const (
+	pathBundle = "/v1/bundle"
+	pathLink   = "/v1/link"
+)
+
+// A Bundle is all that a station has for its hub, in one round trip. The parts take
+// effect in the order in which they are declared, and each may safely be repeated.
+type Bundle struct {
+	Protocol int          `json:"protocol"`
+	Settled  []Settlement `json:"settled,omitempty"`
+	Survey   *team.Survey `json:"survey,omitempty"`
+	Calls    []team.Call  `json:"calls,omitempty"`
+}
+
+// A Settlement says whether a reply's alerts reached their agent.
+type Settlement struct {
+	Receipt team.Receipt `json:"receipt"`
+	Carried bool         `json:"carried"`
+}
+
+// A BundleReply answers a [Bundle]. The calls stop at the first that fails, so that
+// none overtakes it.
+type BundleReply struct {
+	Protocol      int             `json:"protocol"`
+	Version       string          `json:"version"` // the hub's
+	Awaited       []team.Awaited  `json:"awaited,omitempty"`
+	SurveyFailure *server.Failure `json:"survey_failure,omitempty"`
+	Replies       []team.Reply    `json:"replies,omitempty"`
+	Failure       *server.Failure `json:"failure,omitempty"` // of the call after the last reply
+}
+
+// Send sends a bundle, once more if the connection is lost. An error of kind
+// [fault.Invalid] means that the two sides do not understand each other.
+func (c *Client) Send(ctx context.Context, teamName string, b Bundle) (BundleReply, error) {
+	b.Protocol = Protocol
+	reply, err := ask[BundleReply](ctx, c.of(teamName), pathBundle, b)
+	if errors.Is(err, errLost) && ctx.Err() == nil {
+		reply, err = ask[BundleReply](ctx, c.of(teamName), pathBundle, b)
+	}
+	switch {
+	case err != nil:
+		return BundleReply{}, err
+	case reply.Protocol == 0 || len(reply.Replies) > len(b.Calls):
+		return BundleReply{}, fault.New(fault.Unavailable, "what answers there is not a Huddle hub")
+	case reply.Protocol != Protocol:
+		return BundleReply{}, fault.New(fault.Invalid, "the hub is version %.40q, with protocol %d, and this machine has protocol %d", reply.Version, reply.Protocol, Protocol)
+	}
+	return reply, nil
+}
+
+func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
+	out := BundleReply{Protocol: Protocol, Version: s.Info.Version}
+	if b.Protocol != Protocol {
+		return out, nil // which says why nothing was done
+	}
+	if max(len(b.Calls), len(b.Settled)) > MaxBundled {
+		return out, fault.New(fault.Limit, "a bundle holds at most %d calls and as many settlements", MaxBundled)
+	}
+	for _, settled := range b.Settled {
+		if _, err := s.settle(ctx, settleRequest(settled)); fault.KindOf(err) == fault.Unavailable {
+			return out, err
+		}
+	}
+	if b.Survey != nil {
+		var err error
+		if out.Awaited, err = s.survey(ctx, *b.Survey); fault.KindOf(err) == fault.Unavailable {
+			return out, err
+		} else if err != nil {
+			out.SurveyFailure = server.FailureOf(err)
+		}
+	}
+	for _, c := range b.Calls {
+		reply, err := s.call(ctx, callRequest{c})
+		if err != nil {
+			out.Failure = server.FailureOf(err)
+			break
+		}
+		out.Replies = append(out.Replies, reply)
+	}
+	return out, nil
+}
+
+// A LinkState says how a station's way to a remote hub is doing.
+type LinkState string
+
+// The states of a link.
+const (
+	LinkConnecting   LinkState = "connecting"
+	LinkUp           LinkState = "up"
+	LinkSlow         LinkState = "slow" // hooks do not wait for it, and alerts come a step late
+	LinkUnreachable  LinkState = "unreachable"
+	LinkRevoked      LinkState = "revoked"
+	LinkIncompatible LinkState = "incompatible"
+)
+
+// A LinkStatus describes a joined team's binding, and the link to its hub.
+type LinkStatus struct {
+	URL    string       `json:"url"`
+	Team   string       `json:"team"`
+	Handle string       `json:"handle"`
+	Member string       `json:"member"`
+	Share  config.Share `json:"share"`
+
+	State      LinkState     `json:"state"`
+	Since      time.Time     `json:"since,omitzero"`
+	Problem    string        `json:"problem,omitempty"` // with what to do about it
+	RoundTrip  time.Duration `json:"round_trip_ns,omitempty"`
+	HubVersion string        `json:"hub_version,omitempty"`
+	Queued     int           `json:"queued"`            // intents, notes, messages and tickets
+	Refused    []string      `json:"refused,omitempty"` // queued calls whose makers have yet to hear of that
+}
+
+// Link tries the link to a joined team's hub, and describes it.
+func (c *Client) Link(ctx context.Context, handle string) (LinkStatus, error) {
+	return ask[LinkStatus](ctx, c.of(handle), pathLink, none{})
+}
+
+func (s Service) link(ctx context.Context, _ none) (LinkStatus, error) {
+	return s.Link(ctx, teamOf(ctx))
+}
