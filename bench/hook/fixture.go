@@ -43,26 +43,7 @@ func content(first string) []byte {
 }
 
 func (f *fixture) populate(ctx context.Context) error {
-	main := filepath.Join(f.Dir, "main")
-	for n := range files {
-		path := filepath.Join(main, fileName(n))
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, content(fileName(n)), 0o600)); err != nil {
-			return err
-		}
-	}
-	commands := []string{"git init -qb main", "git add -A", "git -c user.name=Bench -c user.email=bench@example.com commit -qm Start"}
-	for n := range worktrees {
-		commands = append(commands, fmt.Sprintf("git worktree add -q ../w%d", n))
-	}
-	for _, line := range commands {
-		cmd := f.Command(ctx, homeName, "git", strings.Fields(line)[1:]...)
-		if cmd.Dir = main; cmd.Run() != nil {
-			return fmt.Errorf("%s failed", line)
-		}
-	}
-	enrol := f.Command(ctx, homeName, f.Binary, "init")
-	enrol.Dir = main
-	if err := enrol.Run(); err != nil {
+	if err := f.Repository(ctx, homeName, worktrees, files, func(n int) (string, []byte) { return fileName(n), content(fileName(n)) }); err != nil {
 		return err
 	}
 	time.Sleep(time.Second) // git rereads files that are as young as its index
@@ -74,7 +55,7 @@ func (f *fixture) populate(ctx context.Context) error {
 			}
 		}
 	}
-	return f.checkAgents(ctx, main)
+	return f.checkAgents(ctx, filepath.Join(f.Dir, "main"))
 }
 
 func (f *fixture) checkAgents(ctx context.Context, dir string) error {
