@@ -10,8 +10,8 @@ import (
 // A vector holds the bias and the three measures of a likeness, or their weights.
 type vector [4]float64
 
-// fit finds weights by logistic regression, and then the lowest threshold that
-// gives no more than the given share of false alarms.
+// fit finds weights by logistic regression, and then the threshold that gives
+// about the given share of false alarms.
 func fit(episodes []*episode, rate float64) match.Weights {
 	var (
 		pairs []vector
@@ -43,11 +43,21 @@ func fit(episodes []*episode, rate float64) match.Weights {
 			tops = append(tops, top)
 		}
 	}
-	if slices.Sort(tops); len(tops) > 0 {
-		const margin = 0.01
-		w.Threshold = tops[len(tops)-1-int(rate*float64(len(tops)))] + margin
-	}
+	w.Threshold = quantile(tops, 1-rate)
 	return w
+}
+
+// quantile averages the values around a quantile, since so far out in the tail
+// any one of them is mostly luck.
+func quantile(values []float64, q float64) float64 {
+	const around = 2
+	slices.Sort(values)
+	at := int(q * float64(len(values)))
+	near, sum := values[max(at-around, 0):min(at+around+1, len(values))], 0.0
+	for _, v := range near {
+		sum += v
+	}
+	return sum / float64(max(len(near), 1))
 }
 
 // regress minimises the log loss, with a slight ridge, by Newton's method.

@@ -24,7 +24,7 @@ import (
 )
 
 func main() {
-	rate := flag.Float64("rate", 0.015, "the `share` of false alarms that a threshold may give on the episodes it is fitted to")
+	rate := flag.Float64("rate", 0.015, "the `share` of false alarms that a threshold should give on the episodes it is fitted to")
 	verbose := flag.Bool("v", false, "list the held-out false alarms")
 	flag.Parse()
 	if flag.NArg() != 1 || *rate < 0 || *rate >= 1 {

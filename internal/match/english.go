@@ -69,6 +69,15 @@ const (
 	reviewing
 )
 
+// isMaking reports whether a stem is a verb for making something new.
+func isMaking(stem string) bool {
+	switch stem {
+	case "ad", "add", "build", "creat", "implement":
+		return true
+	}
+	return false
+}
+
 func craftOf(stem string) craft {
 	switch stem {
 	case "test":

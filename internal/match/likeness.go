@@ -64,7 +64,7 @@ func areTwins(a, b *Work) bool {
 func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64) {
 	const (
 		commonWeight = 0.6
-		usualTerms   = 8 // longer descriptions share more by chance
+		usualPairs   = 7 * 7 // what two descriptions share by chance grows as the product of their sizes
 	)
 	for _, t := range a.Terms {
 		if !b.Terms.Has(t) {
@@ -79,8 +79,7 @@ func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64
 		shared, rarity = append(shared, v.stem), rarity+weight
 	}
 	slices.Sort(shared)
-	size := math.Sqrt(float64(len(a.Terms) * len(b.Terms)))
-	return shared, math.Log1p(rarity * usualTerms / max(size, usualTerms))
+	return shared, math.Log1p(rarity * usualPairs / float64(max(len(a.Terms)*len(b.Terms), usualPairs)))
 }
 
 // plainest returns the use of one of w's terms that stands most alone.
@@ -103,7 +102,7 @@ type Weights struct {
 // Tuned returns the weights that bench/duplicate fits to pull requests whose
 // reviewers marked them as duplicates.
 func Tuned() Weights {
-	return Weights{Bias: -4.79, Rarity: 3.62, Spelling: 4.96, RunnerUp: -2.71, Threshold: 0.82}
+	return Weights{Bias: -4.70, Rarity: 3.68, Spelling: 4.92, RunnerUp: -2.81, Threshold: 0.98}
 }
 
 // Odds returns the log-odds of a likeness, whatever its [Likeness.Distinct].

@@ -3,7 +3,6 @@ package match
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A Plea is what a text has of a call for help. Only what is said of the
@@ -20,116 +19,75 @@ func (p Plea) Plain() bool { return p.Asks && (p.Urgent || p.Blocks) }
 // Near reports whether the text has only half of what [Plea.Plain] needs.
 func (p Plea) Near() bool { return p != Plea{} && !p.Plain() }
 
-// ReadPlea reads English text for a call for help.
+// ReadPlea reads English text for a call for help. Its two halves must be close
+// together: a long report has each of them somewhere.
 func ReadPlea(text string) Plea {
-	var p Plea
-	for _, sentence := range sentences(text) {
-		if sentence.supposes() {
-			continue
-		}
-		for _, c := range sentence {
-			for i := range c {
-				switch {
-				case c.settles(i):
-					p = Plea{}
-				case c.asks(i) && c.affirms(i):
-					p.Asks = true
-				}
-				p.Urgent = p.Urgent || c.presses(i) && c.affirms(i)
-				p.Blocks = p.Blocks || c.blocks(i) && c.affirms(i)
-			}
+	const reach = 4 // sentences
+	var (
+		p    Plea
+		last int // the sentence that last gave to p
+	)
+	for n, s := range sentences(text) {
+		switch next, settled := s.plea(); {
+		case next == Plea{} && !settled:
+		case settled, n-last > reach && !p.Plain():
+			p, last = next, n
+		default:
+			p, last = Plea{p.Asks || next.Asks, p.Urgent || next.Urgent, p.Blocks || next.Blocks}, n
 		}
 	}
 	return p
 }
 
-// A clause is words in lower case, without apostrophes.
-type clause []string
-
-type sentence []clause
-
-// sentences splits text, leaving out what is between quotation marks or backticks.
-func sentences(text string) []sentence {
-	var (
-		all     []sentence
-		current sentence
-		words   clause
-	)
-	endClause := func() {
-		if len(words) > 0 {
-			current, words = append(current, words), nil
-		}
+// plea also reports whether the sentence settles what came before.
+func (s sentence) plea() (p Plea, settled bool) {
+	if s.supposes() {
+		return Plea{}, false
 	}
-	for line := range strings.Lines(unquoted(strings.ToLower(text))) {
-		for field := range strings.FieldsSeq(line + " .") {
-			word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-			if word == "" || word == "but" || word == "so" {
-				endClause()
-			} else {
-				words = append(words, strings.ReplaceAll(strings.ReplaceAll(word, "'", ""), "’", ""))
+	for _, c := range s {
+		for i := range c {
+			if c.settles(i) {
+				p, settled = Plea{}, true
 			}
-			tail := field[strings.Index(field, word)+len(word):]
-			if strings.ContainsAny(tail, ",:;.!?)") {
-				endClause()
-			}
-			if strings.ContainsAny(tail, ";.!?") && len(current) > 0 {
-				all, current = append(all, current), nil
-			}
+			p.Asks = p.Asks || c.asks(i) && c.affirms(i) && !c.conditional(i)
+			p.Urgent = p.Urgent || c.presses(i) && c.affirms(i)
+			p.Blocks = p.Blocks || c.blocks(i) && c.affirms(i)
 		}
 	}
-	return all
+	return p, settled
 }
 
-// unquoted drops what is quoted. A mark that nothing closes quotes nothing.
-func unquoted(text string) string {
-	text = strings.NewReplacer("```", "`", "“", `"`, "”", `"`, "—", " - ").Replace(text)
-	var b strings.Builder
-	for {
-		i := strings.IndexAny(text, "\"`")
-		if i < 0 {
-			return b.String() + text
-		}
-		b.WriteString(text[:i] + " ")
-		_, rest, closed := strings.Cut(text[i+1:], text[i:i+1])
-		if !closed {
-			rest = text[i+1:]
-		}
-		text = rest
-	}
-}
-
-// is reports whether there is a word at i, and it is in a list separated by spaces.
-func (c clause) is(i int, list string) bool {
-	if i < 0 || i >= len(c) {
-		return false
-	}
-	for word := range strings.SplitSeq(list, " ") {
-		if word == c[i] {
-			return true
-		}
-	}
-	return false
-}
-
-// within is [clause.is] for any word from one place to another, both included.
-func (c clause) within(from, to int, list string) bool {
-	for i := max(from, 0); i <= min(to, len(c)-1); i++ {
-		if c.is(i, list) {
-			return true
-		}
-	}
-	return false
-}
-
-// supposes reports whether the sentence opens with a condition, as a runbook's
-// do. "If anyone can help" is only good manners.
+// supposes reports whether the sentence opens with a condition, as a runbook's do.
 func (s sentence) supposes() bool {
 	return slices.ContainsFunc(s[:min(len(s), 2)], func(c clause) bool {
-		polite := c.is(1, "anyone anybody someone somebody you") && c.is(2, "can could has have knows know")
-		return !polite && (c.is(0, "if when whenever unless suppose imagine") ||
+		return !c.polite(0) && (c.is(0, "if when whenever unless suppose imagine") ||
 			c.is(0, "should") && !c.is(1, "i we") ||
 			c.is(0, "in for during next") && c.within(1, 2, "case event future any anything time"))
 	})
+}
+
+// polite reports whether a condition at i is only good manners: "if anyone can help".
+func (c clause) polite(i int) bool {
+	able := c.is(i+1, anyone+" you") && c.is(i+2, "can could has have knows know")
+	return c.is(i, "if") && (able || c.is(i+1, "possible"))
+}
+
+// conditional reports whether what is said at i hangs on a condition that follows.
+func (c clause) conditional(i int) bool {
+	const reach = 8
+	for j := i + 1; j <= i+reach; j++ {
+		if c.is(j, "if when whenever") && !c.polite(j) && !c.is(j-1, "check see confirm know me us") {
+			return true
+		}
+	}
+	return false
+}
+
+// classifies reports whether the word at i names a class of things, as in "urgent
+// tickets go first", rather than saying how anything is.
+func (c clause) classifies(i int) bool {
+	return i+1 < len(c) && !c.is(i-1, "is are am im were its still") && len(c[i+1]) > 3 && strings.HasSuffix(c[i+1], "s") &&
+		!strings.HasSuffix(c[i+1], "ss") && !c.is(i+1, "needs this status")
 }
 
 // affirms reports whether the word at i is said of how things are now.
@@ -137,7 +95,7 @@ func (c clause) affirms(i int) bool {
 	const (
 		reach   = 4
 		denying = "no not never nothing none nobody isnt arent dont doesnt wont without longer"
-		past    = "was were wasnt werent had got used yesterday yesterdays earlier previous last postmortem"
+		past    = "was were wasnt werent had used yesterday yesterdays earlier previous last postmortem"
 		unreal  = "would might may ever"
 	)
 	from := i - reach
@@ -146,28 +104,29 @@ func (c clause) affirms(i int) bool {
 			from = j
 		}
 	}
-	supposed := c.within(i-2*reach, i-1, "if when whenever unless case") && !c.is(i, "help")
+	supposed := c.within(i-2*reach, i-1, "if when whenever unless case") && !c.polite(0)
 	return !supposed && !c.within(from, i-1, denying) && !c.within(from, i-1, past) && !c.within(from, i-1, unreal)
 }
 
+// Who is asked, what they are asked to do, and what they are asked for.
+const (
+	anyone = "someone somebody anyone anybody"
+	aid    = "help look take fix investigate check advise assist unblock approve review restart grant escalate respond " +
+		"reply jump step pick handle sign confirm decide send give renew restore roll revert rotate call"
+	wanted = anyone + " help hand hands eyes attention assistance support fix fixing fixed hotfix decision approval sign-off " +
+		"signoff review access answer input owner engineer engineering eng dev developer human escalation action investigation"
+)
+
 // asks reports whether the word at i asks someone to act.
 func (c clause) asks(i int) bool {
-	const (
-		anyone = "someone somebody anyone anybody"
-		aid    = "help look take fix investigate check advise assist unblock approve review restart grant escalate respond " +
-			"reply jump step pick handle sign confirm decide send give renew restore roll revert rotate call"
-		wanted = anyone + " help hand hands eyes attention assistance support fix fixing fixed hotfix decision approval sign-off " +
-			"signoff review access answer input owner engineer engineering eng dev developer human escalation action investigation"
-	)
 	switch c[i] {
 	case "can", "could", "will":
-		return c.is(i+1, anyone+" you") || c.is(i-1, "who "+anyone) && c.within(i+1, i+2, aid) ||
+		return c.is(i+1, anyone+" you") || c.is(i+1, "use") && c.within(i+2, i+4, "help hand") || c.is(i-1, "who "+anyone) && c.within(i+1, i+2, aid) ||
 			i == 0 && c.within(2, 4, aid+" please")
 	case "please", "pls", "plz":
 		return c.within(i+1, i+2, aid+" "+anyone) && !c.is(i+1, "dont do never") || c.is(i-1, "help")
-	case "need", "needs", "require", "requires", "requesting":
-		return c.within(i+1, i+4, wanted) && !c.is(i+1, "no") && (!c.is(i+1, "to") || c.is(i+2, "be")) ||
-			c.is(i-1, anyone) || c.is(i+1, "to") && c.is(i+2, aid) && i > 0 && !c.within(i-2, i-1, "i you")
+	case "need", "needs", "require", "requires", "requesting", "wants", "demands", "demanding":
+		return c.wants(i)
 	case "must", "should", "has":
 		return c.is(i-1, anyone) && c.within(i+1, i+2, aid)
 	case "help":
@@ -180,13 +139,24 @@ func (c clause) asks(i int) bool {
 	return false
 }
 
+// wants reports whether what is needed at i is something from someone else.
+func (c clause) wants(i int) bool {
+	if c.is(i+1, "to") { // "I need to look" is a plan, and "finance needs to look" a request
+		return c.is(i-1, anyone) || c.is(i+2, "be") && c.is(i+3, wanted) || c.is(i+2, aid) && i > 0 && !c.within(i-2, i-1, "i we you")
+	}
+	toAct := func(j int) bool { return c.is(j, "to") && c.is(j+1, aid) } // "need an admin to renew it"
+	return !c.is(i+1, "no") && (c.within(i+1, i+4, wanted) || toAct(i+2) || toAct(i+3) || toAct(i+4))
+}
+
 // presses reports whether the word at i says that something cannot wait.
 func (c clause) presses(i int) bool {
 	switch c[i] {
-	case "urgent", "urgently", "asap", "emergency", "immediately", "immediate", "p0", "sev1", "sev-1", "sev0", "outage":
+	case "urgently", "asap", "immediately", "immediate", "p0", "sev1", "sev-1", "sev0":
 		return true
+	case "urgent", "emergency", "outage":
+		return !c.classifies(i)
 	case "critical":
-		return !c.is(i+1, "section sections path css")
+		return !c.is(i+1, "section path css") && !c.classifies(i)
 	case "down":
 		return c.is(i-1, "is are been still went its completely prod production")
 	case "now", "away":
@@ -195,7 +165,7 @@ func (c clause) presses(i int) bool {
 		return c.is(i-1, "as") && c.is(i+2, "possible")
 	case "today", "tonight", "eod":
 		return c.within(0, i, "need needs must due deadline expires by")
-	case "threatening", "threatens", "threaten", "churn", "furious":
+	case "threatening", "threatens", "threaten", "furious":
 		return true
 	case "losing":
 		return c.within(i+1, i+2, "money data customers orders revenue sales")
@@ -207,7 +177,7 @@ func (c clause) presses(i int) bool {
 func (c clause) blocks(i int) bool {
 	switch c[i] {
 	case "blocked", "stuck", "blocker", "showstopper":
-		return true
+		return !c.classifies(i)
 	case "blocking", "blocks":
 		return c.is(i+1, "me us my our the all every everyone everything release launch") || c[i] == "blocking" && i == len(c)-1
 	case "cannot", "cant", "unable":

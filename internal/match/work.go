@@ -14,15 +14,15 @@ type Work struct {
 	compounds []compound
 	craft     craft   // that its opening words name
 	crafts    []craft // that it names anywhere
-
-	// object counts the words that say what is done, before a preposition brings
-	// in where: "add metrics" of "add metrics to the mailer". It is 0 if none does.
-	object int
 }
 
 type word struct {
 	lexeme
 	parts int // the terms in its identifier or path, itself included
+
+	// place is set if it may only say where the work is, as "mailer" does in
+	// "add metrics to the mailer" and in "mailer: add metrics".
+	place bool
 }
 
 // A compound is a word such as "GraphQL", which another may write "graphql".
@@ -33,29 +33,32 @@ type compound struct {
 
 // Work analyses a description such as "add rate limiting to the login route".
 func (a *Analyzer) Work(text string) Work {
-	const openingWords = 3 // as in "write unit tests"
-	var w Work
+	const longestLabel = 4
+	var (
+		w     Work
+		place bool
+	)
 	for field := range strings.FieldsSeq(text) {
-		if w.object == 0 && isPlace(field) && slices.ContainsFunc(w.words, word.tells) {
-			w.object = len(w.words)
-		}
+		// The first word is the verb: "move to Vitest" names no place.
+		place = place || isPlace(field) && len(w.words) > 1 && slices.ContainsFunc(w.words[1:], word.tells)
 		first, terms := len(w.words), len(w.Terms)
 		for s := range Words(field) {
 			l := a.lexeme(s)
 			if l.stem == "" {
 				continue
 			}
-			if c := craftOf(l.stem); c != building && !slices.Contains(w.crafts, c) {
-				if w.crafts = append(w.crafts, c); w.craft == building && len(w.words) < openingWords {
-					w.craft = c
-				}
-			}
-			if w.words = append(w.words, word{lexeme: l}); l.term != 0 {
+			w.noteCraft(craftOf(l.stem))
+			if w.words = append(w.words, word{lexeme: l, place: place}); l.term != 0 {
 				w.Terms, w.trigrams = append(w.Terms, l.term), appendTrigrams(w.trigrams, l.stem)
 			}
 		}
 		for i := first; i < len(w.words); i++ {
 			w.words[i].parts = len(w.Terms) - terms
+		}
+		if len(w.words) <= longestLabel && (strings.HasSuffix(field, ":") || strings.HasSuffix(field, "]")) {
+			for i := range w.words {
+				w.words[i].place = true
+			}
 		}
 	}
 	for s := range compounds(text) {
@@ -64,6 +67,18 @@ func (a *Analyzer) Work(text string) Work {
 	slices.Sort(w.trigrams)
 	w.Terms, w.trigrams = setOf(w.Terms), slices.Compact(w.trigrams)
 	return w
+}
+
+// noteCraft takes in the craft that the next word names.
+func (w *Work) noteCraft(c craft) {
+	const openingWords = 3 // as in "write unit tests"
+	// One adds tests and documents, but to "add audit logs" is to build.
+	if c == building || slices.Contains(w.crafts, c) || c == reviewing && len(w.words) > 0 && isMaking(w.words[0].stem) {
+		return
+	}
+	if w.crafts = append(w.crafts, c); w.craft == building && len(w.words) < openingWords {
+		w.craft = c
+	}
 }
 
 // Spellings returns the terms to look for: "GraphQL" whole as well as in parts.
@@ -121,7 +136,7 @@ func (w *Work) spelledAs(other *Work) *Work {
 		joined.words = slices.Clone(w.words)
 		for i, part := range joined.words {
 			if c.parts.Has(part.term) {
-				joined.words[i] = word{c.whole, 1}
+				joined.words[i] = word{c.whole, 1, part.place}
 			}
 		}
 		w = &joined
@@ -167,7 +182,7 @@ func hasOwnNumber(a, b Terms) bool {
 // filled in. That is how work is dealt out, whereas two who hit on the same work
 // seldom agree on all the other words.
 func siblings(a, b *Work) bool {
-	const longestSubject = 2
+	const shortSubject = 2 // a longer one must be no more than the rest
 	v, w := a.words, b.words
 	for len(v) > 0 && len(w) > 0 && v[0].lexeme == w[0].lexeme {
 		v, w = v[1:], w[1:]
@@ -176,7 +191,7 @@ func siblings(a, b *Work) bool {
 	for len(v) > 0 && len(w) > 0 && v[len(v)-1].lexeme == w[len(w)-1].lexeme {
 		v, w, endsAlike = v[:len(v)-1], w[:len(w)-1], true
 	}
-	if !opensAlike || min(len(v), len(w)) == 0 || max(len(v), len(w)) > longestSubject {
+	if !opensAlike || min(len(v), len(w)) == 0 || max(len(v), len(w)) > max(shortSubject, len(a.words)-len(v)) {
 		return false
 	}
 	// A generic word is a subject in "the create user route", but not in "the login bug".
@@ -190,10 +205,18 @@ func siblings(a, b *Work) bool {
 // its work is, and b too does something of its own: "add metrics to the mail
 // queue" and "translate the mail queue's errors".
 func neighbours(a, b *Work) bool {
-	inB := func(w word) bool { return w.tells() && b.Terms.Has(w.term) }
+	does := func(w word) bool { return w.tells() && !w.place }
+	doneInB := func(w word) bool { return does(w) && slices.ContainsFunc(b.words, w.akin) }
 	ownOfB := func(w word) bool { return w.tells() && !a.Terms.Has(w.term) }
-	return a.object > 0 && !slices.ContainsFunc(a.words[:a.object], inB) && slices.ContainsFunc(b.words, ownOfB) &&
-		a.runsOf(b.Terms) == 1 && b.runsOf(a.Terms) == 1
+	return a.runsOf(b.Terms) == 1 && b.runsOf(a.Terms) == 1 &&
+		slices.ContainsFunc(a.words, does) && !slices.ContainsFunc(a.words, doneInB) && slices.ContainsFunc(b.words, ownOfB)
+}
+
+// akin reports whether two words are one, or have a root that the stemmer misses,
+// as "search" and "searchable" do.
+func (w word) akin(v word) bool {
+	const root = 5
+	return w.stem == v.stem || min(len(w.stem), len(v.stem)) >= root && (strings.HasPrefix(w.stem, v.stem) || strings.HasPrefix(v.stem, w.stem))
 }
 
 // runsOf counts the unbroken runs of w's words that are among some terms.

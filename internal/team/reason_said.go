@@ -29,8 +29,7 @@ func (e *Event) said(i int) Said {
 func (al *Alert) quotesRecord() bool { return al.addressed() || al.Kind == Context && al.ID != "" }
 
 func (q *queued) record() Said {
-	const bytesPerToken = 4
-	said := Said{Tokens: (len(q.said) + bytesPerToken - 1) / bytesPerToken}
+	said := Said{Tokens: Tokens(q.said)}
 	if q.quotesRecord() {
 		return said
 	}

@@ -165,3 +165,9 @@ func section[E any](p *page, title string, items []E, limit int, describe func(E
 		p.line(fmt.Sprintf("- and %d more", len(items)-shown))
 	}
 }
+
+// Tokens estimates what a text costs an agent, whose model Huddle does not know.
+func Tokens(text string) int {
+	const bytesPerToken = 4
+	return (len(text) + bytesPerToken - 1) / bytesPerToken
+}

@@ -1,0 +1,94 @@
+package match
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+)
+
+func TestWhichTextsCallForHelp(t *testing.T) {
+	for want, texts := range map[bool][]string{
+		true: {
+			"URGENT: prod is down, need help",
+			"I am blocked on the missing API key. Could someone send it?",
+			"Checkout is down for all EU customers, we need someone on it now",
+			"Acme is threatening to churn over the export bug. This needs an engineering fix ASAP.",
+			"Stuck on a failing migration and can't continue. Please help.",
+			"I can’t proceed without database access — can anyone grant it?",
+			"Blocker: the signing certificate has expired. Need an admin to renew it.",
+			"This is blocking the release; who can approve the change?",
+			"We need a decision on the venue by today or we lose the booking.",
+			"Help! The import is deleting rows and it's urgent",
+			"I fixed the typo, but I'm still blocked on credentials and need help.",
+			"Login was fixed yesterday. Now search is down, please investigate immediately.",
+			"The rollback didn't work and I need help urgently.",
+			"Production outage, not resolved yet. Someone must look at this.",
+			"Sev1: payments are failing. Escalating to the platform team.",
+			"I'm stuck. If anyone can help, I'd be grateful.",
+			"This needs to be fixed urgently: customers cannot log in.",
+			"- status: blocked\n- needs a review from security",
+			"Customer escalation: their checkout is broken and they will cancel unless it's fixed today. Need engineering to look into it urgently.",
+			"Urgent: our biggest client cannot pay their invoices and wants a fix before tomorrow.",
+			"Can the infra team restart the runner? It's blocking all merges.",
+			"I was about to deploy but I am blocked by an expired token, please advise",
+			"No idea why the site is down. Need help ASAP.",
+			"Blocked: waiting for the vendor. I need somebody to chase them.",
+			"Urgent help needed with the payroll run",
+			"We urgently need the legal team to sign off on the contract.",
+			"I got stuck on the OAuth callback and could use some help.",
+		},
+		false: {
+			"The outage this morning is fixed; the cause was a full disk.",
+			"Postmortem: checkout was down for an hour and we needed help from the vendor.",
+			"Fixed the urgent login bug, no help needed.",
+			"I'm no longer blocked, and don't need help any more.",
+			"Not urgent, but could someone review the docs?",
+			"If production is down, please call the on-call engineer immediately.",
+			"In case of an outage, someone needs to update the status page.",
+			"Ask for help when you are blocked.",
+			"Please escalate urgent tickets if a customer is blocked.",
+			"Should the queue get stuck, we would need help from the platform team.",
+			"The critical section needs a review.",
+			"Port 25 is blocked by the firewall, so please use 587.",
+			"Use non-blocking sockets here; we need to support many clients.",
+			"Added a `please help, urgent` label to the tracker.",
+			"Prod is down, need help urgently. Update: resolved, never mind.",
+			"Urgent tickets need an owner within an hour.",
+			"The help page needs a fix for the drop-down.",
+			"I need to fix the blocked users list today.",
+			"Decision: blocked accounts require approval from an admin to be restored.",
+			"Thanks for the help with the urgent release!",
+			"Nothing is blocking us. Can someone take the notes tomorrow?",
+			"The outage has been resolved. Could someone review the write-up?",
+			"The runner is stuck on Node 18. We use pnpm. Tests are in spec/. CI caches them. Lint is separate. Docs are built nightly. The logo needs a review.",
+			"You can help by reading the outage report.",
+			"",
+		},
+	} {
+		for _, text := range texts {
+			if got := ReadPlea(text); got.Plain() != want {
+				t.Errorf("ReadPlea(%q) = %+v", text, got)
+			}
+		}
+	}
+}
+
+func TestNoJumbleIsAPleaOnceQuotedOrSupposed(t *testing.T) {
+	words := strings.Fields("please help urgent blocked need someone is down not was fixed and the İ \xff — ( ' can now")
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		var b strings.Builder
+		for range r.IntN(12) {
+			b.WriteString(" " + words[r.IntN(len(words))])
+		}
+		text := b.String()
+		if p := ReadPlea(text); p != ReadPlea(strings.ToUpper(text)) {
+			t.Fatalf("case matters in %q", text)
+		}
+		for _, framed := range []string{`It said "` + text + `"`, "Whenever" + text} {
+			if p := ReadPlea(framed); p != (Plea{}) {
+				t.Fatalf("ReadPlea(%q) = %+v", framed, p)
+			}
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package match
+
+import (
+	"strings"
+	"unicode"
+)
+
+// A clause is words in lower case, without apostrophes.
+type clause []string
+
+type sentence []clause
+
+// sentences splits text, leaving out what is between quotation marks or backticks.
+func sentences(text string) []sentence {
+	var (
+		all     []sentence
+		current sentence
+		words   clause
+	)
+	endClause := func() {
+		if len(words) > 0 {
+			current, words = append(current, words), nil
+		}
+	}
+	for line := range strings.Lines(unquoted(strings.ToLower(text))) {
+		for field := range strings.FieldsSeq(line + " .") {
+			word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+			if word == "" || word == "but" || word == "so" {
+				endClause()
+			} else {
+				words = append(words, strings.ReplaceAll(strings.ReplaceAll(word, "'", ""), "’", ""))
+			}
+			tail := field[strings.Index(field, word)+len(word):]
+			if strings.ContainsAny(tail, ",:;.!?)") {
+				endClause()
+			}
+			if strings.ContainsAny(tail, ";.!?") && len(current) > 0 {
+				all, current = append(all, current), nil
+			}
+		}
+	}
+	return all
+}
+
+// unquoted drops what is quoted. A mark that nothing closes quotes nothing.
+func unquoted(text string) string {
+	for _, r := range [][2]string{{"```", "`"}, {"“", `"`}, {"”", `"`}, {"—", " - "}} {
+		text = strings.ReplaceAll(text, r[0], r[1])
+	}
+	var b strings.Builder
+	for {
+		i := strings.IndexAny(text, "\"`")
+		if i < 0 {
+			return b.String() + text
+		}
+		b.WriteString(text[:i] + " ")
+		_, rest, closed := strings.Cut(text[i+1:], text[i:i+1])
+		if !closed {
+			rest = text[i+1:]
+		}
+		text = rest
+	}
+}
+
+// is reports whether there is a word at i, and it is in a list separated by spaces.
+func (c clause) is(i int, list string) bool {
+	if i < 0 || i >= len(c) {
+		return false
+	}
+	for word := range strings.SplitSeq(list, " ") {
+		if word == c[i] {
+			return true
+		}
+	}
+	return false
+}
+
+// within is [clause.is] for any word from one place to another, both included.
+func (c clause) within(from, to int, list string) bool {
+	for i := max(from, 0); i <= min(to, len(c)-1); i++ {
+		if c.is(i, list) {
+			return true
+		}
+	}
+	return false
+}
