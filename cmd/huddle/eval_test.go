@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"huddle/internal/eval"
+	"huddle/internal/intermediary/model/modeltest"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -35,4 +36,22 @@ expect = [{ agent = "ben", kind = "context" }]`)
 			t.Errorf("%s holds %v", dir, left)
 		}
 	}
+}
+
+func TestEvalAsksTheConfiguredModel(t *testing.T) {
+	t.Parallel()
+	m, model := huddletest.New(t), modeltest.New(t)
+	m.Setenv("HUDDLE_MODEL", "m-1")
+	m.Setenv("HUDDLE_MODEL_URL", model.URL("openai"))
+	args := []string{"eval", "--only", "an emergency that asks for nothing"}
+
+	wantOutcome(t, m.Huddle(m.Home, append(args, "--rules")...), 0, "On rules alone", "1 missed for want of a model")
+	if n := len(model.Requests()); n > 0 {
+		t.Errorf("--rules asked the model %d times", n)
+	}
+	if got := m.Huddle(m.Home, args...); got.Code != 3 || !strings.Contains(got.Stdout, "With m-1 (scaffolded; ") {
+		t.Errorf("a model that does nothing gave %+v", got)
+	}
+	model.Play(modeltest.Step{Status: 401, Text: "bad key"})
+	wantOutcome(t, m.Huddle(m.Home, args...), 1, "left the team to the rules")
 }

@@ -8,12 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/config"
 	"huddle/internal/eval"
 	"huddle/internal/fault"
 )
 
 const evalHelp = `Play scenarios through a throw-away hub, and compare the alerts with those expected. With no
-file, it plays the built-in scenarios, which are model-labelled. It exits 3 if any fails.
+file, it plays the built-in scenarios, which are model-labelled. It uses the configured model,
+if there is one, and exits 3 if any scenario fails.
 
 A file is TOML:
 
@@ -33,7 +35,10 @@ and at most one of: intent (with domain), prompt, finish, read, edit, note (with
 message or directive (with to), ticket (with to and urgent), take, close, leave.`
 
 func (a *app) evalCommand() *cobra.Command {
-	var only string
+	var (
+		only  string
+		rules bool
+	)
 	c := a.printing(&cobra.Command{
 		Use:     "eval [FILE...]",
 		Short:   "Measure the alerts against scenarios, built-in or your own",
@@ -45,6 +50,11 @@ func (a *app) evalCommand() *cobra.Command {
 				return err
 			}
 			var opts eval.Options
+			if !rules {
+				if opts, err = a.evalOptions(len(scenarios)); err != nil {
+					return err
+				}
+			}
 			ctx, stop := untilSignalled(cmd.Context())
 			defer stop()
 			r, err := eval.Run(ctx, scenarios, opts)
@@ -57,8 +67,23 @@ func (a *app) evalCommand() *cobra.Command {
 			return exitError(exitNo)
 		},
 	})
+	c.Flags().BoolVar(&rules, "rules", false, "use the rules alone, even if a model is configured")
 	c.Flags().StringVar(&only, "only", "", "play only the scenarios whose names hold this `text`")
 	return c
+}
+
+// evalOptions asks for the configured model, if any. That is slow, so it shows progress.
+func (a *app) evalOptions(scenarios int) (opts eval.Options, err error) {
+	home, err := a.home()
+	if err != nil {
+		return opts, err
+	}
+	if opts.Config, err = config.Load(home); err != nil || !opts.Config.Model.On() {
+		return opts, err
+	}
+	fmt.Fprintf(a.err, "Playing %s with the model %s. For the rules alone, add --rules.\n", count(scenarios, "scenario"), inert(opts.Config.Model.Name))
+	opts.Progress = func(r eval.Result) { fmt.Fprintf(a.err, "%s: %s\n", r.Outcome, inert(r.Name)) }
+	return opts, nil
 }
 
 func chosenScenarios(files []string, only string) (scenarios []eval.Scenario, err error) {
@@ -98,6 +123,9 @@ func evalText(r eval.Report, builtIn bool) string {
 		})
 	}
 	how := "On rules alone"
+	if r.Model != "" {
+		how = fmt.Sprintf("With %s (%s; %s, %d tokens%s)", inert(r.Model), r.Mode, count(r.Spend.Calls, "call"), r.Spend.Tokens(), costText(r.Spend))
+	}
 	fmt.Fprintf(&b, "%s\n\n%s: %d passed, %d failed", rows.text(0), how, r.Passed, r.Failed)
 	if r.NeedsModel > 0 {
 		fmt.Fprintf(&b, ", %d missed for want of a model", r.NeedsModel)

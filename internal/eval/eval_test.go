@@ -9,8 +9,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"huddle/internal/config"
 	"huddle/internal/eval"
 	"huddle/internal/fault"
+	"huddle/internal/intermediary/model/modeltest"
 )
 
 func load(t *testing.T, text string) ([]eval.Scenario, error) {
@@ -133,5 +135,29 @@ func TestFaultsInAFileAreNamed(t *testing.T) {
 	_, err := run(t, steps(`{agent = "a", take = "t7"}`), eval.Options{})
 	if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), `scenario "x": step 1: there is no ticket`) {
 		t.Errorf("a step that the hub refuses gave %v", err)
+	}
+}
+
+func TestModelsAlertsAndTokensAreCounted(t *testing.T) {
+	const scenario = `
+[[scenario]]
+name = "other words"
+needs_model = true
+steps = [{ agent = "ana", intent = "Write the privacy policy" }, { agent = "ben", intent = "Redactar la política de privacidad" }]
+expect = [{ agent = "ben", kind = "duplicate", from = "ana" }]
+allow = [{ agent = "ana", kind = "duplicate" }]`
+	for _, mode := range []string{config.Scaffolded, config.Agnostic} {
+		model := modeltest.New(t, modeltest.Step{Text: "nothing yet"},
+			modeltest.Use("alert", `{"to":"ben","kind":"duplicate","with":"ana","text":"She is writing it in English."}`))
+		var opts eval.Options
+		opts.Config.Model = config.Model{Mode: mode, Provider: "openai", Name: "m-1", URL: model.URL("openai")}
+		r, err := run(t, scenario, opts)
+		if err != nil {
+			t.Fatal(err)
+		}
+		tokens := len(model.Requests()) * (modeltest.InputTokens + modeltest.OutputTokens)
+		if r.Passed != 1 || r.Model != "m-1" || r.Mode != mode || r.Spend.Tokens() != tokens {
+			t.Errorf("%s: want %d tokens, got %+v", mode, tokens, r)
+		}
 	}
 }

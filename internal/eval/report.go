@@ -10,7 +10,9 @@ import (
 
 // A Report is the outcome of some scenarios.
 type Report struct {
-	Model string `json:"model,omitempty"` // "" on rules alone
+	Model string     `json:"model,omitempty"` // "" on rules alone
+	Mode  string     `json:"mode,omitempty"`
+	Spend team.Spend `json:"model_spend,omitzero"`
 
 	Passed     int `json:"passed"`
 	Failed     int `json:"failed"`

@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,20 +13,26 @@ import (
 	"strings"
 	"time"
 
+	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/intermediary"
 	"huddle/internal/store"
 	"huddle/internal/team"
 )
 
 // Options configure [Run]. The zero value runs the rules alone.
 type Options struct {
+	// Config gives the model, if any, and whether it may read prompts.
+	Config config.Config
+
 	// Progress, if set, is given each result as it comes.
 	Progress func(Result)
 }
 
 // Run plays each scenario as a team of its own, in a hub whose temporary folder
-// is removed afterwards.
+// is removed afterwards. It stops if the model fails, since the figures would then
+// be those of the rules.
 func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err error) {
 	dir, err := os.MkdirTemp("", "huddle-eval-")
 	if err != nil {
@@ -36,18 +44,33 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 		return Report{}, err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
-	h := hub.New(db, hub.Options{})
+	// The default is for a few teams, and here each scenario is one, with a budget of its own.
+	opts.Config.Model.HubTokensPerHour = cmp.Or(opts.Config.Model.HubTokensPerHour, math.MaxInt)
+	model, err := intermediary.New(ctx, opts.Config, intermediary.Options{})
+	if err != nil {
+		return Report{}, err
+	}
+	h := hub.New(db, model.Attend(hub.Options{}))
 	defer h.Close()
+	model.Start(h)
+	defer model.Close()
 
 	var report Report
 	for i, s := range scenarios {
-		p := play{hub: h, team: "scenario-" + strconv.Itoa(i+1)}
+		p := play{hub: h, model: model, team: "scenario-" + strconv.Itoa(i+1)}
 		for n, step := range s.Steps {
 			if err := p.take(ctx, step); err != nil {
 				return Report{}, fmt.Errorf("scenario %q: step %d: %w", s.Name, n+1, err)
 			}
 		}
-		result := judge(s, p.heard, false)
+		status, err := h.Status(ctx, p.team)
+		if err != nil {
+			return Report{}, err
+		}
+		if m := status.Model; m != nil {
+			report.Model, report.Mode, report.Spend = m.Name, m.Mode, report.Spend.Plus(m.Day)
+		}
+		result := judge(s, p.heard, model != nil)
 		if report.Scenarios = append(report.Scenarios, result); opts.Progress != nil {
 			opts.Progress(result)
 		}
@@ -58,8 +81,9 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 
 // A play is one scenario under way.
 type play struct {
-	hub  *hub.Hub
-	team string
+	hub   *hub.Hub
+	model *intermediary.Intermediary // nil on rules alone
+	team  string
 
 	present []team.Name
 	began   time.Time // of the latest step
@@ -67,7 +91,7 @@ type play struct {
 	heard   []Heard
 }
 
-// take makes a step's call, and then has everyone collect their alerts.
+// take makes a step's call. Everyone then collects the rules' alerts, and later the model's.
 func (p *play) take(ctx context.Context, step Step) error {
 	call, err := step.call()
 	if err != nil {
@@ -85,6 +109,16 @@ func (p *play) take(ctx context.Context, step Step) error {
 	default:
 		return err
 	}
+	if err := p.collect(ctx); err != nil || p.model == nil {
+		return err
+	}
+	if err := p.model.CatchUp(ctx, p.team); err != nil {
+		return err
+	}
+	return p.collect(ctx)
+}
+
+func (p *play) collect(ctx context.Context) error {
 	for _, name := range p.present {
 		if err := p.call(ctx, team.Call{Who: team.Who{Name: name}}); err != nil {
 			return err
