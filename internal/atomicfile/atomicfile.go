@@ -14,20 +14,28 @@ import (
 // is a symbolic link, as dotfile managers make, the link stays and its target
 // is written, even a target that does not exist yet.
 func Write(path string, data []byte, permIfNew fs.FileMode) error {
-	path, err := Target(path)
-	if err != nil {
-		return err
-	}
 	perm := permIfNew
 	if info, err := os.Stat(path); err == nil {
 		perm = info.Mode().Perm()
+	}
+	return Stream(path, perm, func(f *os.File) error {
+		_, err := f.Write(data)
+		return err
+	})
+}
+
+// Stream is [Write] for contents that fill puts in a file, and that get the given
+// permissions whatever was there before. If fill fails, nothing is replaced.
+func Stream(path string, perm fs.FileMode, fill func(*os.File) error) error {
+	path, err := Target(path)
+	if err != nil {
+		return err
 	}
 	tmp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return err
 	}
-	_, err = tmp.Write(data)
-	if err = errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err == nil {
+	if err = errors.Join(fill(tmp), tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err == nil {
 		err = os.Rename(tmp.Name(), path)
 	}
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 
 // Adopt takes up the unfinished tasks that no gateway runs: those of an earlier hub,
 // of a replica that has gone, or of a backup. They fail, unless they wait for the
-// answer to a question.
+// answer to a question. It also lets go of those that another replica has taken.
 func (g *Gateway) Adopt(ctx context.Context) error {
 	open, err := g.store.OpenTasks(ctx)
 	for i := 0; err == nil && i < len(open); i++ {
@@ -18,8 +18,22 @@ func (g *Gateway) Adopt(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("read unfinished tasks: %w", err)
 	}
+	g.recheck()
 	g.journal.sync()
 	return nil
+}
+
+// recheck has every unfinished task stored again, which shows whether it is still ours.
+func (g *Gateway) recheck() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for _, r := range g.runs {
+		r.mu.Lock()
+		if !r.task.State.Final() {
+			r.listLocked()
+		}
+		r.mu.Unlock()
+	}
 }
 
 func (g *Gateway) adopt(ctx context.Context, id string) error {

@@ -119,7 +119,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Judge the alerts", a.whyCommand(), a.statsCommand(), a.evalCommand())
 	group("Call other agents", a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
 	group("Follow a playbook", a.playbookCommand())
-	group("Run the hub", a.serveCommand(), a.stopCommand(), a.tokenCommand())
+	group("Run the hub", a.serveCommand(), a.stopCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand())
 	group("For agents' clients", a.mcpCommand(), a.acpCommand(), a.hookCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()

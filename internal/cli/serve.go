@@ -39,7 +39,7 @@ func (a *app) serveCommand() *cobra.Command {
 			opts.Config.Addr, opts.Config.DB = cmp.Or(addr, opts.Config.Addr), cmp.Or(db, opts.Config.DB)
 			set := &opts.Config.Serving
 			set.TLSCert, set.TLSKey = cmp.Or(serving.TLSCert, set.TLSCert), cmp.Or(serving.TLSKey, set.TLSKey)
-			set.PublicURL = cmp.Or(serving.PublicURL, set.PublicURL)
+			set.PublicURL, set.ReplicaAddr = cmp.Or(serving.PublicURL, set.PublicURL), cmp.Or(serving.ReplicaAddr, set.ReplicaAddr)
 			if cmd.Flags().Changed("behind-proxy") {
 				set.BehindProxy = serving.BehindProxy
 			}
@@ -62,7 +62,8 @@ func (a *app) serveCommand() *cobra.Command {
 		},
 	}))
 	c.Flags().StringVar(&addr, "addr", "", "`HOST:PORT` to listen on; off loopback, with TLS or a proxy (default $HUDDLE_ADDR, else "+config.DefaultAddr+")")
-	c.Flags().StringVar(&db, "db", "", "`path` of the SQLite database (default $HUDDLE_DB, else in the state folder)")
+	c.Flags().StringVar(&db, "db", "", "`path` of the SQLite database, or a postgres:// URL (default $HUDDLE_DB, else in the state folder)")
+	c.Flags().StringVar(&serving.ReplicaAddr, "replica-addr", "", "`HOST:PORT` for the other replicas (default: any port, on the address that reaches the database)")
 	c.Flags().StringVar(&serving.TLSCert, "tls-cert", "", "PEM `file` of the certificate chain; it is read again when it changes")
 	c.Flags().StringVar(&serving.TLSKey, "tls-key", "", "PEM `file` of the certificate's key")
 	c.Flags().BoolVar(&serving.BehindProxy, "behind-proxy", false, "a proxy in front of the hub serves TLS")

@@ -15,6 +15,10 @@ type Serving struct {
 	BehindProxy bool   `toml:"behind_proxy"` // which serves TLS in its place
 	PublicURL   string `toml:"public_url"`
 
+	// Where a replica hears the others, and where they reach it if that differs.
+	ReplicaAddr      string `toml:"replica_addr"`
+	ReplicaAdvertise string `toml:"replica_advertise"`
+
 	MemberRate int      `toml:"member_rate"` // requests a second
 	Drain      Duration `toml:"drain"`       // between failing health checks and closing
 }
@@ -40,5 +44,7 @@ func (s *Serving) settleServing(home Home) (err error) {
 		return fault.New(fault.Invalid, "%s: member_rate must be a number of requests a second, above 0", home.Path("config.toml"))
 	}
 	s.PublicURL = cmp.Or(os.Getenv("HUDDLE_PUBLIC_URL"), s.PublicURL)
+	s.ReplicaAddr = cmp.Or(os.Getenv("HUDDLE_REPLICA_ADDR"), s.ReplicaAddr)
+	s.ReplicaAdvertise = cmp.Or(os.Getenv("HUDDLE_REPLICA_ADVERTISE"), s.ReplicaAdvertise)
 	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,6 +18,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/courier"
 	"huddle/internal/bridge/roster"
+	"huddle/internal/cluster"
 	"huddle/internal/config"
 	"huddle/internal/export"
 	"huddle/internal/fault"
@@ -57,9 +57,6 @@ type Options struct {
 
 // Run serves until ctx ends or the hub is told to stop.
 func Run(ctx context.Context, opts Options) error {
-	if strings.Contains(opts.Config.DB, "://") {
-		return fault.New(fault.Invalid, "the database must be the path of a SQLite file, not a URL")
-	}
 	door, shut := newDoor(opts.Config, opts.NoAuth, opts.Logger)
 	if shut != nil && !opts.Background { // which may lack the flags that huddle serve is given
 		return shut
@@ -87,9 +84,11 @@ func Run(ctx context.Context, opts Options) error {
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	counts := meter.New(version.String())
+	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror}
 	h := hub.New(db, adviser.Attend(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
+		Others: d.otherTeams,
 		OnCommit: func(teamName string, events []team.Event) {
 			notifier.Observe(teamName, events)
 			mirror.Observe(teamName, events)
@@ -97,23 +96,34 @@ func Run(ctx context.Context, opts Options) error {
 		},
 	}))
 	adviser.Start(h)
-	d := &daemon{Options: opts, lock: lock, hub: h, teams: &switchboard{here: h}, notifier: notifier, mirror: mirror}
+	d.hub, d.teams = h, &switchboard{here: h, own: h}
 	d.door, d.shut, d.meter = door, shut, counts
 	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Tell})
-	d.station = station.New(d.teams, opts.Home, opts.Config, opts.Logger)
-	d.station.Notice = d.teams.links.Notice
-	if err = d.openBridge(ctx, db); err == nil {
-		if err = d.openRoll(ctx, db); err == nil {
-			err = d.serve(ctx)
-			d.roll.Close()
-		}
-		d.gateway.Close()
-	}
-	d.station.Close()
+	err = d.run(ctx)
 	adviser.Close()
 	d.teams.links.Close()
 	h.Close()
 	return errors.Join(err, db.Close())
+}
+
+// run starts the parts that stand on the hub, serves, and stops them again.
+func (d *daemon) run(ctx context.Context) error {
+	if err := d.joinCluster(ctx); err != nil {
+		return err
+	}
+	defer d.leaveCluster()
+	d.station = station.New(d.teams, d.Home, d.Config, d.Logger)
+	d.station.Notice = d.teams.links.Notice
+	defer d.station.Close()
+	if err := d.openBridge(ctx, d.db); err != nil {
+		return err
+	}
+	defer d.gateway.Close()
+	if err := d.openRoll(ctx, d.db); err != nil {
+		return err
+	}
+	defer d.roll.Close()
+	return d.serve(ctx)
 }
 
 // paceCollector has the heap grow between collections by half of what is live
@@ -130,7 +140,9 @@ func paceCollector() (restore func()) {
 type daemon struct {
 	Options
 	lock     *flock.Flock
+	db       *store.Store
 	hub      *hub.Hub
+	cluster  *cluster.Cluster // nil for a lone hub
 	teams    *switchboard
 	station  *station.Station
 	notifier *notify.Notifier
@@ -173,11 +185,11 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, release := linger(ctx, d.door.drain)
 	defer release()
 	g, ctx := errgroup.WithContext(ctx)
-	peers := a2a.New(d.gateway, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
+	peers := a2a.New(d.tasks(), a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
 	defer peers.Close()
-	results := courier.New(d.gateway, d.teams.Call, d.Home.Path("owed"), d.Logger)
+	results := courier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
-	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.gateway, Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
+	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx)}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{
@@ -185,11 +197,12 @@ func (d *daemon) serve(ctx context.Context) error {
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
-			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status,
+			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
 	}
+	d.serveCluster(ctx, g, &routes, &tokens)
 	g.Go(func() error { return d.serveHTTP(ctx, local, routes.Local()) })
 	if tcp != nil {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })

@@ -28,6 +28,10 @@ type teamHub interface {
 type switchboard struct {
 	here  *hub.Hub
 	links *link.Links // to the teams that this machine has joined
+	own   teamHub     // here or, among replicas, whichever of them leads the team
+
+	// relay, if set, takes a request to that replica.
+	relay func(*http.Request, string) (http.Handler, error)
 }
 
 // pick returns the hub that has a team.
@@ -35,7 +39,7 @@ func (s *switchboard) pick(_ context.Context, teamName string) (teamHub, error) 
 	if l, err := s.links.Of(teamName); l != nil || err != nil {
 		return l, err
 	}
-	return s.here, nil
+	return s.own, nil
 }
 
 // elsewhere is [server.Routes.Elsewhere].
@@ -45,6 +49,8 @@ func (s *switchboard) elsewhere(r *http.Request, teamName string) (http.Handler,
 		return nil, err
 	case l != nil:
 		return l.Elsewhere(r)
+	case s.relay != nil:
+		return s.relay(r, teamName)
 	}
 	return nil, nil
 }

@@ -14,6 +14,13 @@ import (
 // only the owner.
 func (rt Routes) Local() http.Handler { return guard{Routes: rt}.mux() }
 
+// Relayed returns the handler for requests that a guard has admitted already, on this
+// replica or another, and whose context holds their identity. They are answered here.
+func (rt Routes) Relayed() http.Handler {
+	rt.Elsewhere, rt.Meter = nil, nil
+	return guard{Routes: rt, relayed: true}.mux()
+}
+
 // Loopback returns the handler for a TCP listener on a loopback address. Any
 // program on the machine can reach that, and so can any page in a browser.
 func (rt Routes) Loopback(tokens Tokens) http.Handler {
@@ -49,12 +56,17 @@ func (rt Routes) Exposed(tokens Tokens, public string) http.Handler {
 		case origin != "" && !strings.EqualFold(origin, base):
 			refuseOrigin(w)
 		default:
-			mux.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), baseKey{}, base)))
+			mux.ServeHTTP(w, r.WithContext(WithBaseURL(r.Context(), base)))
 		}
 	})
 }
 
 type baseKey struct{}
+
+// WithBaseURL returns a context for a request whose [BaseURL] is known.
+func WithBaseURL(ctx context.Context, base string) context.Context {
+	return context.WithValue(ctx, baseKey{}, base)
+}
 
 // BaseURL returns the hub's URL as the maker of a request knows it, with no path.
 func BaseURL(r *http.Request) string {

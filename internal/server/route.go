@@ -21,6 +21,7 @@ type Routes struct {
 
 	Meter   *meter.Meter    // nil counts nothing
 	Leaving <-chan struct{} // closed when the hub is about to stop, so that health checks fail first
+	Trouble func() error    // if set, health checks also fail while it gives an error
 
 	// Elsewhere, if set, is asked about each request that is of a team, once the
 	// guard has admitted it. If it returns a handler, that serves the request in
@@ -70,6 +71,10 @@ func (rt Routes) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	case <-rt.Leaving:
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 	default:
+		if rt.Trouble != nil && rt.Trouble() != nil { // whose words are not for strangers
+			http.Error(w, "out of touch with the database", http.StatusServiceUnavailable)
+			return
+		}
 		_, _ = io.WriteString(w, "ok\n")
 	}
 }

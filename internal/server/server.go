@@ -22,6 +22,9 @@ type Tokens struct {
 	Bridge  string // good for those and the bridge
 	Members *roll.Roll
 	Open    bool // the coordination tools need no token at all
+
+	// Shared, if set, says what a token is good for as another replica's own.
+	Shared func(token string) member.Standing
 }
 
 // BridgeMember is who holds the bridge's token, and sees only the tasks asked for with it.
@@ -46,6 +49,7 @@ func Bridged(ctx context.Context) bool { return member.From(ctx).Standing >= mem
 type guard struct {
 	Routes
 	tokens  *Tokens // nil on the local socket
+	relayed bool    // another guard has put the identity in the context
 	exposed bool    // other machines can reach it
 }
 
@@ -138,6 +142,9 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 
 // identify returns who a request is from and, for a member, its seat.
 func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
+	if g.relayed {
+		return member.From(r.Context()), nil
+	}
 	if g.tokens == nil {
 		return member.Identity{Standing: member.Owner}, nil
 	}
@@ -160,8 +167,11 @@ func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
 		if seat := g.tokens.Members.Find(token); seat != nil {
 			return seat.Identity, seat
 		}
+		if g.tokens.Shared != nil {
+			id.Standing = g.tokens.Shared(token)
+		}
 		if g.tokens.Open {
-			id.Standing = member.Coordinator
+			id.Standing = max(id.Standing, member.Coordinator)
 		}
 	}
 	return id, nil

@@ -51,10 +51,14 @@ type Replica struct {
 
 // A Card is what a replica tells the others about itself.
 type Card struct {
-	Home        string   `json:"home"` // the same for each run from one state folder
-	Addr        string   `json:"addr"`
-	Certificate []byte   `json:"certificate"`
-	Tokens      [][]byte `json:"tokens"` // the hashes of its own
+	Home        string `json:"home"` // the same for each run from one state folder
+	Addr        string `json:"addr"`
+	Certificate []byte `json:"certificate"`
+
+	// The hashes of its own tokens.
+	Owner  []byte `json:"owner"`
+	Bridge []byte `json:"bridge"`
+	MCP    []byte `json:"mcp"`
 }
 
 // An Entry is a replica in the roster.

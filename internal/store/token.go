@@ -42,24 +42,26 @@ func (s *Store) RevokeTokens(ctx context.Context, name, team string) (int, error
 }
 
 // Tokens lists the members' tokens by name and team.
-func (s *Store) Tokens(ctx context.Context) ([]Token, error) { return tokens(ctx, s.reader) }
-
-func tokens(ctx context.Context, q querier) ([]Token, error) {
+func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 	var tokens []Token
-	err := each(ctx, q, func(rows *sql.Rows) error {
-		var (
-			t       Token
-			created int64
-		)
-		err := rows.Scan(&t.Name, &t.Team, &t.Role, &t.Hash, &created)
-		t.Created = time.UnixMilli(created).UTC()
+	err := each(ctx, s.reader, func(rows *sql.Rows) error {
+		t, err := scanToken(rows)
 		tokens = append(tokens, t)
 		return err
-	}, `SELECT name, team, role, hash, created FROM tokens ORDER BY name, team`)
+	}, selectTokens+` ORDER BY name, team`)
 	if err != nil {
 		return nil, fmt.Errorf("list tokens: %w", err)
 	}
 	return tokens, nil
+}
+
+const selectTokens = `SELECT name, team, role, hash, created FROM tokens`
+
+func scanToken(rows *sql.Rows) (t Token, err error) {
+	var created int64
+	err = rows.Scan(&t.Name, &t.Team, &t.Role, &t.Hash, &created)
+	t.Created = time.UnixMilli(created).UTC()
+	return t, err
 }
 
 // TokensChanged returns a channel that is closed when the tokens may next have

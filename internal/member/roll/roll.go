@@ -34,6 +34,9 @@ type Options struct {
 	// OnRevoke, if set, is told of each token that has stopped working, whichever
 	// replica revoked it. The calls come one at a time.
 	OnRevoke func(member.Identity)
+
+	// OnChange, if set, is called before a token is reported as made or revoked here.
+	OnChange func(context.Context)
 }
 
 type hash = [sha256.Size]byte
@@ -59,7 +62,7 @@ func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
 	r := &Roll{store: s, opts: opts}
 	r.seats.Store(new(map[hash]*Seat))
 	changed := s.TokensChanged()
-	if err := r.read(ctx); err != nil {
+	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -83,15 +86,15 @@ func (r *Roll) watch(ctx context.Context, changed <-chan struct{}) {
 		case <-retry:
 		}
 		changed, retry = r.store.TokensChanged(), nil
-		if err := r.read(ctx); err != nil && ctx.Err() == nil {
+		if err := r.Refresh(ctx); err != nil && ctx.Err() == nil {
 			r.opts.Logger.Warn("cannot read the members' tokens", "error", err)
 			retry = time.After(time.Second)
 		}
 	}
 }
 
-// read brings the seats up to date, and ends those whose tokens have gone.
-func (r *Roll) read(ctx context.Context) error {
+// Refresh brings the seats up to date, and ends those whose tokens have gone.
+func (r *Roll) Refresh(ctx context.Context) error {
 	r.reading.Lock()
 	defer r.reading.Unlock()
 	tokens, err := r.store.Tokens(ctx)
@@ -116,6 +119,13 @@ func (r *Roll) read(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (r *Roll) changed(ctx context.Context) error {
+	if r.opts.OnChange != nil {
+		defer r.opts.OnChange(ctx)
+	}
+	return r.Refresh(ctx)
 }
 
 func entryOf(t store.Token) Entry {
@@ -157,7 +167,7 @@ func (r *Roll) Create(ctx context.Context, name, teamName, role string) (_ Entry
 	if err := r.store.AddToken(ctx, t); err != nil {
 		return Entry{}, "", err
 	}
-	return entryOf(t), token, r.read(context.WithoutCancel(ctx))
+	return entryOf(t), token, r.changed(context.WithoutCancel(ctx))
 }
 
 // List returns the members of a team or, for "", of all, by name and team.
@@ -186,5 +196,5 @@ func (r *Roll) Revoke(ctx context.Context, name, teamName string) ([]Entry, erro
 	if _, err := r.store.RevokeTokens(ctx, name, teamName); err != nil {
 		return nil, err
 	}
-	return entries, r.read(context.WithoutCancel(ctx))
+	return entries, r.changed(context.WithoutCancel(ctx))
 }

@@ -75,28 +75,28 @@ func (s Service) peers(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo
 	if err := s.FindPeers(); err != nil && member.From(ctx).Standing == member.Owner { // the config is nobody else's to read of
 		return nil, err
 	}
-	return s.Bridge.Peers(ctx, callerOf(ctx, by))
+	return s.Tasks.Peers(ctx, callerOf(ctx, by))
 }
 
 func (s Service) submit(ctx context.Context, r submitRequest) (bridge.Task, error) {
-	return s.Bridge.Submit(ctx, callerOf(ctx, r.By), r.Request)
+	return s.Tasks.Submit(ctx, callerOf(ctx, r.By), r.Request)
 }
 
 func (s Service) task(ctx context.Context, r taskRequest) (reply taskReply, err error) {
-	reply.Task, reply.Events, err = s.Bridge.Task(ctx, callerOf(ctx, r.By), r.ID)
+	reply.Task, reply.Events, err = s.Tasks.Task(ctx, callerOf(ctx, r.By), r.ID)
 	return reply, err
 }
 
 func (s Service) tasks(ctx context.Context, r tasksRequest) (bridge.Page, error) {
-	return s.Bridge.Tasks(ctx, callerOf(ctx, r.By), r.Query)
+	return s.Tasks.Tasks(ctx, callerOf(ctx, r.By), r.Query)
 }
 
 func (s Service) permit(ctx context.Context, r taskRequest) (none, error) {
-	return none{}, s.Bridge.Permit(ctx, callerOf(ctx, r.By), r.ID, r.Allow)
+	return none{}, s.Tasks.Permit(ctx, callerOf(ctx, r.By), r.ID, r.Allow)
 }
 
 func (s Service) cancel(ctx context.Context, r taskRequest) (bridge.Task, error) {
-	return s.Bridge.Cancel(ctx, callerOf(ctx, r.By), r.ID)
+	return s.Tasks.Cancel(ctx, callerOf(ctx, r.By), r.ID)
 }
 
 func (s Service) forgetTask(ctx context.Context, r taskRequest) (none, error) {
@@ -113,6 +113,12 @@ func (s Service) discharge(ctx context.Context, r dischargeRequest) (none, error
 
 // forgetTeam deletes a team's tasks and all else of it. It may have only the one or the other.
 func (s Service) forgetTeam(ctx context.Context, _ none) (none, error) {
+	for _, state := range []bridge.State{bridge.Queued, bridge.Working, bridge.InputRequired} { // some may run on other replicas
+		page, _ := s.Tasks.Tasks(ctx, bridge.Caller{}, bridge.Query{Team: teamOf(ctx), State: state, Limit: bridge.MaxPage})
+		for _, t := range page.Tasks {
+			_, _ = s.Tasks.Cancel(ctx, bridge.Caller{}, t.ID) // it may have ended meanwhile
+		}
+	}
 	tasks, err := s.Bridge.ForgetTeam(ctx, teamOf(ctx))
 	if err == nil {
 		err = s.Hub.ForgetTeam(ctx, teamOf(ctx))
@@ -129,7 +135,7 @@ func (s Service) serveEvents(w http.ResponseWriter, r *http.Request) {
 	enc.SetEscapeHTML(false)
 	req, err := decode[taskRequest](w, r)
 	if err == nil {
-		err = s.Bridge.Events(r.Context(), callerOf(r.Context(), req.By), req.ID, req.After, req.Follow, func(e bridge.Event) error {
+		err = s.Tasks.Events(r.Context(), callerOf(r.Context(), req.By), req.ID, req.After, req.Follow, func(e bridge.Event) error {
 			if err := enc.Encode(eventLine{Event: &e}); err != nil || !req.Follow {
 				return err
 			}

@@ -179,11 +179,24 @@ func ask[Out, In any](ctx context.Context, c *Client, path string, in In) (out O
 
 // post returns the body of a successful response.
 func post[In any](ctx context.Context, c *Client, path string, in In) (io.ReadCloser, error) {
+	resp, err := postJSON(ctx, c, path, in)
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}
+
+func postJSON[In any](ctx context.Context, c *Client, path string, in In) (*http.Response, error) {
 	data, err := json.Marshal(in)
 	if err != nil {
 		return nil, err
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, bytes.NewReader(data))
+	return c.send(ctx, path, bytes.NewReader(data))
+}
+
+// send returns a successful response.
+func (c *Client) send(ctx context.Context, path string, body io.Reader) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, body)
 	if err != nil {
 		return nil, err
 	}
@@ -201,7 +214,7 @@ func post[In any](ctx context.Context, c *Client, path string, in In) (io.ReadCl
 		return nil, lost(err)
 	}
 	if resp.StatusCode == http.StatusOK {
-		return resp.Body, nil
+		return resp, nil
 	}
 	defer resp.Body.Close()
 	return nil, refusal(resp)

@@ -28,6 +28,7 @@ type Service struct {
 	Teams   Teams // takes each call to wherever its team is
 	Station *station.Station
 	Bridge  *bridge.Gateway
+	Tasks   bridge.Service // takes each call to wherever its task is
 	Courier *courier.Courier
 	Roll    *roll.Roll
 	Meter   *meter.Meter
@@ -37,6 +38,8 @@ type Service struct {
 	Succeed func(program string) // the same, after which the process becomes that program
 
 	Link func(ctx context.Context, handle string) (LinkStatus, error) // describes a joined team's
+
+	Restore func(ctx context.Context, backup io.Reader, opts RestoreOptions) (hub.Contents, error)
 
 	FindPeers func() error // brings the bridge's peers up to date
 
@@ -63,7 +66,7 @@ func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
 }
 
 func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
-	r.Receipt.Member = member.From(ctx).Name
+	r.Receipt.Member = memberOf(ctx, r.Receipt.Member)
 	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
 }
 

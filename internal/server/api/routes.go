@@ -23,6 +23,8 @@ func (s Service) Routes() []server.Route {
 		route(pathInfo, owner, ofProcess, answer(s.info)),
 		route(pathStop, owner, ofMachine, answer(s.stop)),
 		route(pathSucceed, owner, ofMachine, answer(s.succeed)),
+		route(pathBackup, owner, server.OfMachine, s.serveBackup),
+		route(pathRestore, owner, server.OfMachine, s.serveRestore),
 		route(pathCreateToken, owner, ofMachine, answer(s.createToken)),
 		route(pathListTokens, owner, ofMachine, answer(s.listTokens)),
 		route(pathRevokeToken, owner, ofMachine, answer(s.revokeToken)),

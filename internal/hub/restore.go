@@ -1,0 +1,35 @@
+package hub
+
+import (
+	"context"
+	"io"
+
+	"huddle/internal/store"
+)
+
+// Contents is [store.Contents].
+type Contents = store.Contents
+
+// Backup is [store.Store.Backup]. It has all that any call has been told is stored.
+func (h *Hub) Backup(ctx context.Context, w io.Writer, only string) error {
+	return h.store.Backup(ctx, w, only)
+}
+
+// Restore is [store.Store.Restore] on a live hub. The teams' calls wait meanwhile,
+// and then see what was restored.
+func (h *Hub) Restore(ctx context.Context, restoration *store.Restoration) (err error) {
+	var rooms []*room
+	defer func() {
+		for _, r := range rooms {
+			r.reopen(err == nil)
+		}
+	}()
+	for _, name := range restoration.Led() { // in order of name, so that two restores cannot each wait for the other
+		r, err := h.vacate(ctx, name)
+		if err != nil {
+			return err
+		}
+		rooms = append(rooms, r)
+	}
+	return h.store.Restore(ctx, restoration)
+}

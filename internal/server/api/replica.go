@@ -1,0 +1,23 @@
+package api
+
+import (
+	"context"
+	"net/http"
+)
+
+// Reads reports whether a request changes nothing, and so can be made again.
+func Reads(r *http.Request) bool {
+	switch r.URL.Path {
+	case pathStatus, pathTickets, pathLog, pathPeers, pathTask, pathTasks, pathEvents:
+		return true
+	}
+	return r.Method == http.MethodGet
+}
+
+// Answer makes a handler for a path that replicas add to the API among themselves.
+func Answer[In, Out any](f func(context.Context, In) (Out, error)) http.Handler { return answer(f) }
+
+// Ask calls a path that is served by [Answer].
+func Ask[Out, In any](ctx context.Context, c *Client, path string, in In) (Out, error) {
+	return ask[Out](ctx, c, path, in)
+}

@@ -1,0 +1,139 @@
+package store
+
+import (
+	"compress/gzip"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"huddle/internal/bridge"
+	"huddle/internal/fault"
+)
+
+// A backup is lines of JSON in gzip, whose checksum and length cover all of it: a
+// [Manifest], and then a backupLine for each row.
+
+// backupKind is how a backup is told from any other file.
+const backupKind = "huddle-backup"
+
+// A Manifest says what a backup holds.
+type Manifest struct {
+	Kind    string    `json:"kind"`
+	Format  int       `json:"format"` // see [Format]
+	Created time.Time `json:"created"`
+	Teams   []string  `json:"teams"`
+}
+
+// A backupLine has one of its fields set.
+type backupLine struct {
+	Team       *teamRow       `json:"team,omitempty"`
+	Event      *eventRow      `json:"event,omitempty"`
+	Task       *taskRow       `json:"task,omitempty"`
+	TaskEvents *taskEventsRow `json:"task_events,omitempty"`
+	Token      *Token         `json:"token,omitempty"`
+}
+
+type teamRow struct {
+	Name        string `json:"name"`
+	SnapshotSeq int64  `json:"snapshot_seq"`
+	Snapshot    []byte `json:"snapshot"`
+}
+
+type taskRow struct {
+	Task  bridge.Task `json:"task"`
+	Dir   []byte      `json:"dir"` // as it is, which the task's JSON may not have
+	Token []byte      `json:"token"`
+	Last  int         `json:"last"`
+}
+
+type taskEventsRow struct {
+	Team string          `json:"team"`
+	Task string          `json:"task"`
+	Last int64           `json:"last"`
+	Body json.RawMessage `json:"body"`
+}
+
+// knownTeams lists the teams of which anything is stored.
+func knownTeams(ctx context.Context, q querier) ([]string, error) {
+	return column[string](ctx, q, `SELECT name FROM teams UNION SELECT team FROM tokens UNION SELECT team FROM tasks WHERE team <> '' ORDER BY 1`)
+}
+
+// Backup writes a team or, for "", all teams and the tasks of none, as they stood at
+// one moment. Commits go on meanwhile. If it fails, what it has written cannot be
+// taken for a whole backup.
+func (s *Store) Backup(ctx context.Context, w io.Writer, only string) error {
+	return s.consistently(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		m := Manifest{Kind: backupKind, Format: Format, Created: time.Now().UTC().Truncate(time.Second)}
+		if m.Teams, err = knownTeams(ctx, tx); err != nil {
+			return fmt.Errorf("list teams: %w", err)
+		}
+		if only != "" {
+			if !slices.Contains(m.Teams, only) {
+				return fault.New(fault.NotFound, "there is no team %q: huddle status names the active ones", only)
+			}
+			m.Teams = []string{only}
+		}
+		zw, _ := gzip.NewWriterLevel(w, gzip.BestSpeed) // the level is valid
+		enc := json.NewEncoder(zw)
+		enc.SetEscapeHTML(false)
+		if err := enc.Encode(m); err != nil {
+			return err
+		}
+		if err := dump(ctx, tx, only, func(l backupLine) error { return enc.Encode(l) }); err != nil {
+			return fmt.Errorf("back up: %w", err)
+		}
+		return zw.Close()
+	})
+}
+
+func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) error) error {
+	var body []byte
+	for _, table := range []struct {
+		query, team, order string
+		scan               func(*sql.Rows) (backupLine, error)
+	}{
+		{`SELECT name, snapshot_seq, snapshot FROM teams`, `name`, `name`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(teamRow)
+			return backupLine{Team: r}, rows.Scan(&r.Name, &r.SnapshotSeq, &r.Snapshot)
+		}},
+		{`SELECT team, seq, at, kept, body FROM events`, `team`, `team, seq`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(eventRow)
+			return backupLine{Event: r}, rows.Scan(&r.Team, &r.Seq, &r.At, &r.Kept, (*[]byte)(&r.Body))
+		}},
+		{`SELECT dir, token, last, body FROM tasks`, `team`, `id`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(taskRow)
+			if err := rows.Scan(&r.Dir, &r.Token, &r.Last, &body); err != nil {
+				return backupLine{}, err
+			}
+			return backupLine{Task: r}, json.Unmarshal(body, &r.Task)
+		}},
+		{`SELECT team, task, e.last, e.body FROM task_events AS e JOIN tasks ON id = task`, `team`, `task, e.last`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(taskEventsRow)
+			return backupLine{TaskEvents: r}, rows.Scan(&r.Team, &r.Task, &r.Last, (*[]byte)(&r.Body))
+		}},
+		{selectTokens, `team`, `name, team`, func(rows *sql.Rows) (backupLine, error) {
+			t, err := scanToken(rows)
+			return backupLine{Token: &t}, err
+		}},
+	} {
+		query, args := table.query, []any(nil)
+		if only != "" {
+			query, args = query+` WHERE `+table.team+` = $1`, []any{only}
+		}
+		err := each(ctx, tx, func(rows *sql.Rows) error {
+			line, err := table.scan(rows)
+			if err != nil {
+				return err
+			}
+			return emit(line)
+		}, query+` ORDER BY `+table.order, args...)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
