@@ -115,7 +115,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		root.AddCommand(commands...)
 	}
 	group("Set up", a.initCommand(), a.uninitCommand(), a.joinCommand(), a.leaveCommand(), a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
-	group("Follow the team", a.statusCommand(), a.conflictsCommand(), a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
+	group("Follow the team", a.uiCommand(), a.watching(a.statusCommand()), a.conflictsCommand(), a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
 	group("Judge the alerts", a.whyCommand(), a.statsCommand(), a.evalCommand())
 	group("Call other agents", a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
 	group("Follow a playbook", a.playbookCommand())

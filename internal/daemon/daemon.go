@@ -32,6 +32,7 @@ import (
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
+	"huddle/internal/server/web"
 	"huddle/internal/station"
 	"huddle/internal/store"
 	"huddle/internal/team"
@@ -84,7 +85,7 @@ func Run(ctx context.Context, opts Options) error {
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	counts := meter.New(version.String())
-	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror}
+	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
 	h := hub.New(db, adviser.Attend(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
@@ -92,6 +93,7 @@ func Run(ctx context.Context, opts Options) error {
 		OnCommit: func(teamName string, events []team.Event) {
 			notifier.Observe(teamName, events)
 			mirror.Observe(teamName, events)
+			d.feeds.Observe(teamName, events)
 			counts.Observe(teamName, events)
 		},
 	}))
@@ -149,6 +151,7 @@ type daemon struct {
 	mirror   *export.Mirror
 	gateway  *bridge.Gateway
 	roster   *roster.Roster
+	feeds    *web.Feeds
 	roll     *roll.Roll
 	meter    *meter.Meter
 	door     door
@@ -202,6 +205,11 @@ func (d *daemon) serve(ctx context.Context) error {
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
 	}
+	dashboard, err := d.addDashboard(ctx, &routes, tokens, info.Addr)
+	if err != nil {
+		return err
+	}
+	g.Go(dashboard)
 	d.serveCluster(ctx, g, &routes, &tokens)
 	g.Go(func() error { return d.serveHTTP(ctx, local, routes.Local()) })
 	if tcp != nil {

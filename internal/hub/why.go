@@ -39,8 +39,16 @@ func (h *Hub) Refine(ctx context.Context, teamName string, r team.Refinement) er
 	return cmp.Or(err, refusal)
 }
 
-// Why explains an alert from the team's log.
-func (h *Hub) Why(ctx context.Context, teamName string, id team.Seq) (x team.Explanation, err error) {
+// Why is [Hub.Explain], once the team's overdue verdicts have been given.
+func (h *Hub) Why(ctx context.Context, teamName string, id team.Seq) (team.Explanation, error) {
+	if err := h.judged(ctx, teamName, func(*team.Team) {}); err != nil {
+		return team.Explanation{}, err
+	}
+	return h.Explain(ctx, teamName, id)
+}
+
+// Explain explains an alert from the team's log. It changes nothing.
+func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team.Explanation, err error) {
 	page, err := h.store.After(ctx, teamName, id-1, 1)
 	if err != nil {
 		return x, err
@@ -62,7 +70,7 @@ func (h *Hub) trail(ctx context.Context, teamName string, raised team.Event) (tr
 		seqs  []team.Seq
 		known bool
 	)
-	if err := h.judged(ctx, teamName, func(t *team.Team) { seqs, known = t.Trail(raised) }); err != nil {
+	if err := h.view(ctx, teamName, func(t *team.Team) { seqs, known = t.Trail(raised) }); err != nil {
 		return nil, err
 	}
 	if !known {

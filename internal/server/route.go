@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"huddle/internal/member"
+	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 )
 
@@ -22,6 +23,10 @@ type Routes struct {
 	Meter   *meter.Meter    // nil counts nothing
 	Leaving <-chan struct{} // closed when the hub is about to stop, so that health checks fail first
 	Trouble func() error    // if set, health checks also fail while it gives an error
+
+	// Session, if set, recognises a browser that has signed in, on the routes that are
+	// open to it. It gives a member's seat too.
+	Session func(r *http.Request) (member.Identity, *roll.Seat, bool)
 
 	// Elsewhere, if set, is asked about each request that is of a team, once the
 	// guard has admitted it. If it returns a handler, that serves the request in

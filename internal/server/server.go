@@ -167,6 +167,11 @@ func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
 		if seat := g.tokens.Members.Find(token); seat != nil {
 			return seat.Identity, seat
 		}
+		if g.Session != nil {
+			if id, seat, ok := g.Session(r); ok {
+				return id, seat
+			}
+		}
 		if g.tokens.Shared != nil {
 			id.Standing = g.tokens.Shared(token)
 		}

@@ -32,6 +32,7 @@ const (
 	Lost         EventKind = "lose"      // Loss
 	Conflicted   EventKind = "conflict"  // ID, Conflict
 	Resolved     EventKind = "cleared"   // ID, Conflict (only its file and names)
+	Dismissed    EventKind = "dismiss"   // Seqs: a letter of the person who is Agent
 	Raised       EventKind = "alert"     // Alert; Agent is its recipient
 	Delivered    EventKind = "delivered" // Seqs, Said, Woke
 	Dropped      EventKind = "dropped"   // Seqs: alerts that were out of date
@@ -128,6 +129,8 @@ func (t *Team) Apply(e Event) {
 		t.conflicts.add(e.Conflict)
 	case Resolved:
 		t.applyResolved(e.ID)
+	case Sent, Dismissed:
+		t.applyLetter(e)
 	default:
 	}
 	if a := t.agents[e.Agent.fold()]; a != nil {

@@ -38,9 +38,7 @@ func (t *Team) merges() (conflicts, shared []FileStatus) {
 	}
 	for _, s := range t.conflicts.surveys {
 		for _, f := range s.Shared {
-			roots := slices.DeleteFunc(slices.Clone(f.Checkouts), func(root string) bool {
-				return s.checkouts[root].Quiet || t.abandoned(s.checkouts[root])
-			})
+			roots := t.audibleRoots(s, f)
 			for _, root := range roots {
 				if _, conflicts := conflicting[f.File][root]; !conflicts && len(roots) > 1 {
 					clean.add(f.File, conflict.Side{Checkout: root, Name: s.checkouts[root].Name, Path: f.File})

@@ -20,6 +20,7 @@ type snapshot struct {
 	Named     map[string]int `json:"named,omitempty"`
 	Agents    int            `json:"agents"`
 	Jobs      []*job         `json:"jobs,omitempty"`
+	Letters   []Letter       `json:"letters,omitempty"`
 	Conflicts []*Conflict    `json:"conflicts,omitempty"`
 	Calls     []pastCall     `json:"calls,omitempty"` // of the owner's person
 	Outcomes  outcomes       `json:"outcomes"`
@@ -44,7 +45,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
 	head.Outcomes, head.Counsel = t.outcomes, t.counsel
-	head.Postmarks = t.postmarks
+	head.Postmarks, head.Letters = t.postmarks, t.letters
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	}
 	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
 	t.outcomes, t.counsel = s.Outcomes, s.Counsel
-	t.postmarks = s.Postmarks
+	t.postmarks, t.letters = s.Postmarks, s.Letters
 	maps.Copy(t.named, s.Named)
 	for member, calls := range s.Members {
 		t.personOf(member, true).Recent = calls

@@ -58,6 +58,7 @@ type Team struct {
 	intents   match.Index[*agent]
 	notes     notebook
 	tickets   ticketbook
+	letters   []Letter
 	history   history
 	conflicts conflictbook
 	outcomes  outcomes

@@ -1,0 +1,57 @@
+// Package browser drives a headless Chromium, for tests and benchmarks of the pages
+// that Huddle serves.
+package browser
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/chromedp/chromedp"
+)
+
+// Start starts the Chromium on PATH with a new profile in dir, and with nothing of this
+// process's environment. Each [chromedp.NewContext] of the context that it returns is a
+// tab. The caller calls stop, and then removes dir.
+func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ error) {
+	program, err := find()
+	if err != nil {
+		return nil, nil, err
+	}
+	options := []chromedp.ExecAllocatorOption{
+		chromedp.ExecPath(program), chromedp.UserDataDir(filepath.Join(dir, "profile")),
+		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "PATH=/usr/bin:/bin", "TZ=UTC"), // Debian's chromium is a shell script
+		chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
+		chromedp.Flag("password-store", "basic"), chromedp.Flag("use-mock-keychain", true), chromedp.Flag("disable-dev-shm-usage", true),
+		// It has no business on any network.
+		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
+	}
+	if os.Geteuid() == 0 { // as root, it will not start otherwise
+		options = append(options, chromedp.NoSandbox)
+	}
+	ctx, release := chromedp.NewExecAllocator(ctx, options...)
+	ctx, cancel := chromedp.NewContext(ctx)
+	stop = func() {
+		_ = chromedp.Cancel(ctx) // asks it to close; if it does not, it is killed
+		cancel()
+		release()
+	}
+	if err := chromedp.Do(ctx); err != nil {
+		stop()
+		return nil, nil, err
+	}
+	return ctx, stop, nil
+}
+
+func find() (string, error) {
+	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("no chromium is on PATH: install it, as with apt-get install chromium")
+}

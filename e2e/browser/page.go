@@ -1,0 +1,193 @@
+package browser
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+
+	"huddle/internal/testbed"
+)
+
+// A Browser is one profile of Chromium. It ends with the test.
+type Browser struct {
+	tb  testing.TB
+	ctx context.Context
+}
+
+// New starts a browser, or fails the test.
+func New(tb testing.TB) *Browser {
+	tb.Helper()
+	ctx, stop, err := Start(context.WithoutCancel(tb.Context()), tb.TempDir())
+	if err != nil {
+		tb.Fatalf("start the browser: %v", err)
+	}
+	tb.Cleanup(stop)
+	return &Browser{tb, ctx}
+}
+
+// A Page is one tab. Its methods fail the test if they fail. So does an exception that
+// the page does not catch, and a breach of its content policy.
+type Page struct {
+	tb  testing.TB
+	ctx context.Context
+
+	// Close closes the tab, which the end of the test does too.
+	Close func()
+}
+
+// Open opens a URL in a new tab, which shares its storage with the others.
+func (b *Browser) Open(url string) *Page {
+	b.tb.Helper()
+	return b.open(url)
+}
+
+// OpenApart opens a URL as another person's browser would, with storage of its own.
+func (b *Browser) OpenApart(url string) *Page {
+	b.tb.Helper()
+	return b.open(url, chromedp.WithNewBrowserContext())
+}
+
+func (b *Browser) open(url string, options ...chromedp.ContextOption) *Page {
+	b.tb.Helper()
+	ctx, cancel := chromedp.NewContext(b.ctx, append(options, chromedp.WithNewWindow(true))...)
+	messages := chromedp.Console(ctx)
+	var reader sync.WaitGroup
+	reader.Go(func() {
+		for m, err := range messages {
+			if err != nil {
+				return
+			}
+			if text := m.String(); m.IsException() || strings.Contains(text, "Content Security Policy") {
+				b.tb.Errorf("the page reports: %s", text)
+			}
+		}
+	})
+	p := &Page{b.tb, ctx, sync.OnceFunc(func() { cancel(); reader.Wait() })}
+	b.tb.Cleanup(p.Close)
+	p.Resize(1360, 860)
+	p.Go(url)
+	return p
+}
+
+// Do runs actions in the tab.
+func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
+	p.tb.Helper()
+	run(p, chromedp.Steps(actions...))
+}
+
+func run[T any](p *Page, action chromedp.Action[T]) T {
+	p.tb.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, testbed.Patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, action)
+	if err != nil {
+		p.tb.Fatalf("in the browser: %v", err)
+	}
+	return value
+}
+
+// Go loads a URL afresh, even if only its fragment is new.
+func (p *Page) Go(url string) {
+	p.tb.Helper()
+	p.Do(chromedp.Navigate("about:blank"), chromedp.Navigate(url))
+}
+
+// Eval returns the value of an expression, once that has settled. Each %s in it stands
+// for the next of the texts, as a string.
+func Eval[T any](p *Page, expression string, texts ...string) T {
+	p.tb.Helper()
+	return run(p, chromedp.Evaluate[T](fill(expression, texts), chromedp.EvalAwaitPromise))
+}
+
+func fill(expression string, texts []string) string {
+	if len(texts) == 0 {
+		return expression
+	}
+	literals := make([]any, len(texts))
+	for i, text := range texts {
+		literals[i], _ = json.Marshal(text) // any string can be
+	}
+	return fmt.Sprintf(expression, literals...)
+}
+
+// Await waits until an expression, as for [Eval], is truthy.
+func (p *Page) Await(expression string, texts ...string) {
+	p.tb.Helper()
+	for deadline := time.Now().Add(testbed.Patience); !Eval[bool](p, "!!("+expression+")", texts...); time.Sleep(25 * time.Millisecond) {
+		if p.tb.Failed() || time.Now().After(deadline) {
+			p.tb.Fatalf("gave up waiting until %s; the page reads:\n%s", fill(expression, texts), p.Text())
+		}
+	}
+}
+
+// matching is the first element that a selector finds with a text in it.
+const matching = `[...document.querySelectorAll(%s)].find((el) => el.textContent.includes(%s))`
+
+// See waits until an element that a selector finds has a text in it.
+func (p *Page) See(selector, text string) {
+	p.tb.Helper()
+	p.Await(matching, selector, text)
+}
+
+// Miss waits until none has.
+func (p *Page) Miss(selector, text string) {
+	p.tb.Helper()
+	p.Await("!"+matching, selector, text)
+}
+
+// Click waits for an element as [Page.See] does, and clicks it.
+func (p *Page) Click(selector, text string) {
+	p.tb.Helper()
+	p.Await(matching+"?.dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true})) !== undefined", selector, text)
+}
+
+// Type waits for a field, moves to it, and presses keys as [Page.Press] does.
+func (p *Page) Type(selector, keys string) {
+	p.tb.Helper()
+	p.Await("(document.querySelector(%s)?.focus(), document.activeElement.matches(%s))", selector, selector)
+	p.Press(keys)
+}
+
+// Press presses keys wherever the focus is. Enter is "\r".
+func (p *Page) Press(keys string) {
+	p.tb.Helper()
+	p.Do(chromedp.KeyEvent(keys))
+}
+
+// Text returns all that can be read on the page.
+func (p *Page) Text() string {
+	p.tb.Helper()
+	return Eval[string](p, "document.body.innerText")
+}
+
+// Resize sets the size of the window.
+func (p *Page) Resize(width, height int64) {
+	p.tb.Helper()
+	p.Do(chromedp.EmulateViewport(width, height))
+}
+
+// Prefer sets the system's theme: "light" or "dark".
+func (p *Page) Prefer(theme string) {
+	p.tb.Helper()
+	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
+		_, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
+		return err
+	}))
+}
+
+// Screenshot saves what the window shows as a PNG.
+func (p *Page) Screenshot(path string) {
+	p.tb.Helper()
+	if err := os.WriteFile(path, run(p, chromedp.CaptureScreenshot()), 0o600); err != nil {
+		p.tb.Fatal(err)
+	}
+}

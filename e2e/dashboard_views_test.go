@@ -1,0 +1,85 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"flag"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"huddle/e2e/browser"
+)
+
+var shots = flag.String("shots", "", "a `folder` in which to save screenshots of each view of the dashboard")
+
+// look waits until a view shows a text, and checks that it fits a desk's screen and a phone's.
+func look(t *testing.T, p *browser.Page, stage, view, text string) {
+	t.Helper()
+	p.Click("nav a", view)
+	p.See("main[data-view="+strings.ToLower(view)+"]", text)
+	photograph(t, p, stage+"-"+strings.ToLower(view))
+}
+
+func photograph(t *testing.T, p *browser.Page, name string) {
+	t.Helper()
+	for _, screen := range []struct {
+		name, theme   string
+		width, height int64
+	}{{"phone", "light", 390, 1200}, {"dark", "dark", 1360, 860}, {"light", "light", 1360, 860}} {
+		if *shots == "" && screen.name == "dark" {
+			continue
+		}
+		p.Resize(screen.width, screen.height)
+		if browser.Eval[bool](p, "document.documentElement.scrollWidth > innerWidth") {
+			t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
+		}
+		if *shots != "" {
+			p.Prefer(screen.theme)
+			browser.Eval[bool](p, "new Promise((drawn) => setTimeout(drawn, 200, true))")
+			p.Screenshot(filepath.Join(*shots, name+"-"+screen.name+".png"))
+		}
+	}
+}
+
+func TestDashboardViews(t *testing.T) {
+	s := newScene(t)
+	p := browser.New(t).Open(s.link())
+	look(t, p, "empty", "Overview", "No agent is here yet")
+	look(t, p, "empty", "Conflicts", "No checkout is being compared")
+	look(t, p, "empty", "Timeline", "Nothing has happened yet")
+	look(t, p, "empty", "Notes", "No notes yet")
+	look(t, p, "empty", "Tasks", "No tasks yet")
+	look(t, p, "empty", "Playbook", "This team has no playbook")
+
+	s.Run(s.root, "huddle", "playbook", "init")
+	s.Run(s.root, "huddle", "playbook", "product", "add", "gift-cards")
+	s.Run(s.root, "huddle", "playbook", "product", "add", "wishlist")
+	s.link() // which tells the hub of the playbook
+	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count", "sum += withTax(it.Price, region) * it.Count")
+	s.crowd(48)
+	s.Run(s.root, "huddle", "ask", "echo", "Review payments/retry.go for races")
+	s.Run(s.root, "huddle", "ask", "echo", "Summarise what changed in the cart today")
+
+	look(t, p, "busy", "Conflicts", "withTax(it.Price, region)")
+	p.See(".hunk", "coupon.Off(it)")
+	look(t, p, "busy", "Overview", "should yield")
+	p.Click(".agents a", "gemini-2")
+	p.See("dialog", "mail/receipt.go")
+	photograph(t, p, "busy-agent")
+	p.Click("dialog button", "Close")
+	p.Miss("dialog", "")
+	p.Click("nav a", "Timeline")
+	p.Type("[data-view=timeline] .filter", "duplicate")
+	p.Click(".events a", "[duplicate]")
+	p.Type(".filter", strings.Repeat("\b", len("duplicate")))
+	p.See("[aria-label=Why]", "webhook")
+	photograph(t, p, "busy-timeline")
+	look(t, p, "busy", "Notes", "must be idempotent")
+	p.Type(".filter", "PACKED order")
+	p.Miss(".notes li", "must be idempotent")
+	p.See(".notes mark", "packed")
+	look(t, p, "busy", "Tasks", "Review payments")
+	p.See(".block.reply", "Summarise what changed")
+	look(t, p, "busy", "Playbook", "wishlist")
+}

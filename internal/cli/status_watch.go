@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"huddle/internal/daemon"
+	"huddle/internal/fault"
+	"huddle/internal/hub"
+	"huddle/internal/team"
+)
+
+// watching gives the status command its --watch flag.
+func (a *app) watching(c *cobra.Command) *cobra.Command {
+	watch := c.Flags().BoolP("watch", "w", false, "keep it up to date until interrupted; in a pipe, print it again at each change")
+	once := c.RunE
+	c.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*watch {
+			return once(cmd, args)
+		}
+		return a.withClient(daemon.Client, a.watchStatus)(cmd, args)
+	}
+	return c
+}
+
+// watchStatus goes on while the hub is away, since an agent's next call brings it back.
+func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
+	ctx, stop := untilSignalled(ctx)
+	defer stop()
+	show := a.printChanges()
+	if a.height() > 0 && !a.json {
+		fmt.Fprint(a.out, "\x1b[?1049h\x1b[?25l") // the other screen, with no cursor
+		defer fmt.Fprint(a.out, "\x1b[?25h\x1b[?1049l")
+		show = a.repaint
+	}
+	for {
+		status, err := s.hub.Status(ctx, s.team)
+		switch {
+		case ctx.Err() != nil:
+			return nil //nolint:nilerr // An interrupt is how it ends.
+		case err != nil && fault.KindOf(err) != fault.Unavailable:
+			return err
+		}
+		if err := show(status, err); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Second):
+		}
+	}
+}
+
+// printChanges returns a function that prints a status, or why there is none, unless
+// that is what it printed last.
+func (a *app) printChanges() func(hub.Status, error) error {
+	var last string
+	return func(status hub.Status, away error) error {
+		var now bytes.Buffer
+		if away != nil {
+			now.WriteString(away.Error())
+		} else if err := printJSON(&now, status); err != nil {
+			return err
+		}
+		if now.String() == last {
+			return nil
+		}
+		if last = now.String(); away != nil {
+			_, err := fmt.Fprintln(a.err, "huddle: waiting:", away)
+			return err
+		}
+		return report(a, status, a.statusText(status, time.Now())+"\n")
+	}
+}
+
+func (a *app) repaint(status hub.Status, away error) error {
+	lines := []string{"Waiting: " + inert(fmt.Sprint(away))}
+	if away == nil {
+		lines = a.screen(status, time.Now(), a.height())
+	}
+	for i, line := range lines {
+		lines[i] = cut(line, max(a.width()-1, 2)) // a line that wrapped would scroll the screen
+	}
+	_, err := io.WriteString(a.out, "\x1b[H"+strings.Join(lines, "\x1b[K\r\n")+"\x1b[J")
+	return err
+}
+
+// screen lays a status out in so many lines. What needs the person comes first, and
+// then the agents that are at work.
+func (a *app) screen(s hub.Status, now time.Time, height int) []string {
+	headline, _, _ := strings.Cut(a.statusText(s, now), "\n")
+	lines := []string{headline}
+	add := func(text string, room int) {
+		part := strings.Split(text, "\n")
+		if room = max(room, 3); len(part) > room {
+			part = append(part[:room-1], fmt.Sprintf("and %d more", len(part)-room+1))
+		}
+		lines = slices.Concat(lines, []string{""}, part)
+	}
+	if len(s.Tickets) > 0 {
+		add(a.ticketTable(first(s.Tickets, func(k team.Ticket) bool { return k.Urgent || k.To.IsPerson() }), now), height/4)
+	}
+	if len(s.Conflicts) > 0 {
+		add(a.mergeTable(s.Conflicts, nil), height/4)
+	}
+	if len(s.Agents) > 0 {
+		add(a.agentTable(first(s.Agents, func(agent team.AgentStatus) bool { return agent.State == team.Busy }), now), height-len(lines)-1)
+	}
+	return lines[:min(len(lines), max(height, 1))]
+}
+
+// first returns a list with the items that matter moved to its front.
+func first[T any](list []T, matters func(T) bool) []T {
+	rest := slices.DeleteFunc(slices.Clone(list), matters)
+	return append(slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !matters(item) }), rest...)
+}
+
+// height returns the height of the terminal that output goes to, or 0 in a pipe.
+func (a *app) height() int {
+	f, ok := a.out.(*os.File)
+	if !ok {
+		return 0
+	}
+	_, height, _ := term.GetSize(int(f.Fd()))
+	return max(height, 0)
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"huddle/internal/caller"
+	"huddle/internal/config"
+	"huddle/internal/daemon"
+	"huddle/internal/fault"
+	"huddle/internal/playbook"
+	"huddle/internal/proc"
+	"huddle/internal/server/web"
+	"huddle/internal/station/enrol"
+)
+
+// A signIn is what the ui command prints.
+type signIn struct {
+	URL       string    `json:"url"`
+	Team      string    `json:"team"`
+	Expires   time.Time `json:"expires"`
+	WatchOnly bool      `json:"watch_only"`
+}
+
+func (a *app) uiCommand() *cobra.Command {
+	var noOpen, remote bool
+	c := a.teamed(a.printing(&cobra.Command{
+		Use:   "ui",
+		Short: "Open the live dashboard in a browser",
+		Long: "Print a link to the dashboard, and open it. The link signs one browser in, once, within 5 minutes.\n" +
+			"A link that is made in an agent's shell can only watch.",
+		Args: cobra.NoArgs,
+		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
+			link, err := a.signIn(ctx, s, remote)
+			if err != nil {
+				return err
+			}
+			lines := []string{fmt.Sprintf("Team %s's dashboard. This link works once, within %.0f minutes:", s.team, web.LinkLife.Minutes()), "", link.URL}
+			if link.WatchOnly {
+				lines = append(lines, "", "It can only watch, because this is an agent's shell. To answer from the page, run huddle ui in your own terminal.")
+			}
+			if err := report(a, link, strings.Join(lines, "\n")); err != nil || noOpen || a.json {
+				return err
+			}
+			if err := proc.Browse(link.URL); err != nil {
+				fmt.Fprintf(a.err, "Open it yourself: no browser was started (%v).\n", err)
+			}
+			return nil
+		}),
+	}))
+	c.Flags().BoolVar(&noOpen, "no-open", false, "only print the link, as --json does")
+	c.Flags().BoolVar(&remote, "remote", false, "in a joined repository, link to the team's hub itself, for another device")
+	return c
+}
+
+func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error) {
+	home, err := a.home()
+	if err != nil {
+		return signIn{}, err
+	}
+	var base, joined string
+	if remote {
+		joined = s.team
+		base, err = joinedURL(home, s.team)
+	} else if base, err = s.hub.DashboardURL(ctx); err == nil {
+		err = showPlaybooks(ctx, home, s.team)
+	}
+	if err != nil {
+		return signIn{}, err
+	}
+	// The person's gates are shut to an agent's shell, and a page must not open them.
+	request := web.LinkRequest{Team: s.team, WatchOnly: caller.InAgentShell()}
+	link, err := s.hub.DashboardLink(ctx, joined, request)
+	return signIn{base + link.Path, s.team, link.Expires, request.WatchOnly}, err
+}
+
+func joinedURL(home config.Home, teamName string) (string, error) {
+	bindings, _ := enrol.List{Home: home}.Bindings() // it gives those that it could read
+	i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Handle == teamName })
+	if i < 0 {
+		return "", fault.New(fault.Invalid, "team %s is on this machine: leave out --remote", teamName)
+	}
+	return strings.TrimRight(bindings[i].URL, "/"), nil
+}
+
+// showPlaybooks tells the dashboard of the playbook here, and of those of the other
+// enrolled repositories, whose teams the page can switch to.
+func showPlaybooks(ctx context.Context, home config.Home, teamName string) error {
+	dirs := make(map[string]string)
+	repositories, _ := enrol.List{Home: home}.Repositories() // as above
+	for _, r := range repositories {
+		if dir, ok := playbook.Find(filepath.Dir(r.CommonDir)); ok {
+			if name, err := caller.At(dir).Team(ctx, home, ""); err == nil {
+				dirs[name] = dir
+			}
+		}
+	}
+	if dir, ok := playbook.Find("."); ok {
+		dirs[teamName] = dir
+	}
+	for name, dir := range dirs {
+		if err := daemon.ShowPlaybook(home, name, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}

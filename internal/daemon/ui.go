@@ -1,0 +1,164 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"huddle/internal/atomicfile"
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/liaison"
+	"huddle/internal/playbook"
+	"huddle/internal/server"
+	"huddle/internal/server/web"
+	"huddle/internal/station/enrol"
+)
+
+// In the state folder.
+const (
+	windowFile   = "ui-addr"      // a port that the kernel picked, where pages may be open
+	playbooksDir = "ui-playbooks" // each team's playbook's folder
+)
+
+// A window is where a browser on this machine finds the dashboard. That is the hub's
+// own address, if it has one that is plain HTTP on loopback, and otherwise a port that
+// serves nothing else. A port that the kernel picked is taken again after a restart,
+// since open pages and their sessions belong to it.
+type window struct {
+	d       *daemon
+	ctx     context.Context // the hub's life
+	handler http.Handler
+
+	mu      sync.Mutex
+	addr    string
+	picked  bool
+	servers sync.WaitGroup
+}
+
+// addDashboard adds the dashboard to the routes. The hub listens at addr, which may be
+// "". The caller then calls run, which returns once ctx has ended and all is shut.
+func (d *daemon) addDashboard(ctx context.Context, routes *server.Routes, tokens server.Tokens, addr string) (run func() error, _ error) {
+	key, err := d.passKey(ctx, tokens)
+	if err != nil {
+		return nil, err
+	}
+	w := &window{d: d, ctx: ctx}
+	dashboard := web.New(web.Options{
+		Hub: d.hub, Bridge: d.tasks(), Feeds: d.feeds, Members: d.roll, Secret: key,
+		Address: w.open, Joined: d.joinedTeams, Playbook: d.playbookOf,
+	})
+	routes.API, routes.Session = append(routes.API, dashboard.Routes()...), dashboard.Identify
+	only := http.NewServeMux()
+	only.Handle(web.Path, routes.Loopback(tokens))
+	w.handler = only
+	if d.door.url(addr) == "http://"+addr && addr != "" && !d.door.exposed {
+		w.addr, w.picked = addr, strings.HasSuffix(d.Config.Addr, ":0")
+	}
+	w.reopen()
+	return func() error {
+		<-ctx.Done()
+		d.feeds.Close() // or the pages' streams would hold up the shutdown
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.servers.Wait()
+		return nil
+	}, nil
+}
+
+// passKey returns the key that signs links and sessions. Replicas share one. A lone
+// hub's is the owner's token, so that its database, or a backup, lets nobody in.
+func (d *daemon) passKey(ctx context.Context, tokens server.Tokens) ([]byte, error) {
+	if d.cluster != nil {
+		return d.db.Secret(ctx, "dashboard")
+	}
+	return []byte(tokens.Owner), nil
+}
+
+// reopen listens where pages may still be open, if it can.
+func (w *window) reopen() {
+	path := w.d.Home.Path(windowFile)
+	info, err := os.Stat(path)
+	if err != nil || time.Since(info.ModTime()) > web.SessionLife {
+		return
+	}
+	last, _ := os.ReadFile(path) // if it cannot be read, it names no address
+	if host, _, err := net.SplitHostPort(string(last)); err != nil || !server.IsLoopback(host) || string(last) == w.addr {
+		return
+	}
+	if addr, err := w.listen(string(last)); err != nil {
+		w.d.Logger.Warn("pages that are open need a new link", "error", err)
+	} else if w.addr == "" || w.picked {
+		w.addr, w.picked = addr, true
+	}
+}
+
+func (w *window) listen(addr string) (string, error) {
+	l, err := new(net.ListenConfig).Listen(w.ctx, "tcp", addr)
+	if err != nil {
+		return "", err
+	}
+	w.servers.Go(func() {
+		if err := w.d.serveHTTP(w.ctx, l, w.handler); err != nil {
+			w.d.Logger.Warn("the dashboard's port has failed", "error", err)
+		}
+	})
+	return l.Addr().String(), nil
+}
+
+// open is [web.Options.Address].
+func (w *window) open() (url string, err error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.addr == "" && w.ctx.Err() != nil {
+		return "", fault.New(fault.Unavailable, "the hub is stopping")
+	}
+	if w.addr == "" {
+		if w.addr, err = w.listen("127.0.0.1:0"); err != nil {
+			return "", fault.New(fault.Unavailable, "find a port for the dashboard: %w", err)
+		}
+		w.picked = true
+	}
+	if w.picked {
+		err = atomicfile.Write(w.d.Home.Path(windowFile), []byte(w.addr), 0o600)
+	}
+	return "http://" + w.addr, err
+}
+
+func (d *daemon) joinedTeams() (handles []string) {
+	bindings, _ := enrol.List{Home: d.Home}.Bindings() // it gives those that it could read
+	for _, b := range bindings {
+		handles = append(handles, b.Handle)
+	}
+	return handles
+}
+
+// ShowPlaybook has the dashboard show the playbook in a folder as a team's.
+func ShowPlaybook(home config.Home, teamName, dir string) error {
+	path := home.Entry(playbooksDir, teamName)
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, []byte(dir), 0o600)
+}
+
+// playbookOf is [web.Options.Playbook].
+func (d *daemon) playbookOf(teamName string) (*playbook.Playbook, error) {
+	dir, err := os.ReadFile(d.Home.Entry(playbooksDir, teamName))
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := playbook.Find(string(dir)); !ok {
+		return nil, nil
+	}
+	return playbook.Open(string(dir), playbook.Options{Home: d.Home, Person: true, Alert: liaison.Alerter(d.teams, d.Home)})
+}

@@ -1,0 +1,236 @@
+package web
+
+import (
+	"context"
+	"crypto/rand"
+	"sync"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/hub"
+	"huddle/internal/team"
+)
+
+const (
+	// After a frame, a feed rests. The rest grows with the events that the frame stood
+	// for, so that a quiet team is shown at once, and a flat-out one once a second.
+	leastRest, restPerEvent, mostRest = 60 * time.Millisecond, time.Millisecond, time.Second
+
+	glance = 2 * time.Second // how often it looks for what changes with no event, such as an intent's expiry
+	linger = 6 * time.Second // how long it outlasts its last reader, which may be polling
+
+	keptBytes  = 1 << 20 // of past frames; a page that is further behind is sent the whole
+	keptFrames = 128
+	firstSpan  = 3_000 // events that a new feed's timeline looks back over
+)
+
+// Feeds keep the pages of each team up to date. A team has a feed only while a page is
+// open on it. The feed finds and encodes what has changed, once, and each page takes
+// the frames at its own pace. The zero value is ready to use.
+type Feeds struct {
+	mu      sync.Mutex // before any feed's
+	byTeam  map[string]*feed
+	closed  bool
+	workers sync.WaitGroup
+}
+
+type feed struct {
+	id   string // tells its frames from those of an earlier feed, or another process's
+	kick chan struct{}
+	stop context.CancelFunc
+
+	// These are under the lock of [Feeds].
+	news    [][]team.Event
+	readers int
+	left    time.Time // when the last reader did
+
+	mu      sync.Mutex
+	rows    rows
+	number  int      // of the last frame; 0 until there is one
+	frames  [][]byte // the latest, each a line
+	size    int      // of those
+	whole   []byte   // one frame that stands for all so far, if a page has needed it
+	changed chan struct{}
+	err     error // why it has ended
+}
+
+// A frame is one line of what a page is sent.
+type frame struct {
+	Feed   string `json:"feed"`
+	Number int    `json:"frame"`
+	Whole  bool   `json:"whole,omitempty"` // the rows replace all that the page has
+	Rows   rows   `json:"rows"`
+}
+
+func (f frame) line() []byte { return append(encode(f), '\n') }
+
+// Observe is for [hub.Options.OnCommit].
+func (fs *Feeds) Observe(teamName string, events []team.Event) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f := fs.byTeam[teamName]; f != nil {
+		f.news = append(f.news, events)
+		select {
+		case f.kick <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Close ends every feed, and so every page's stream.
+func (fs *Feeds) Close() {
+	fs.mu.Lock()
+	fs.closed = true
+	for _, f := range fs.byTeam {
+		f.stop()
+	}
+	fs.mu.Unlock()
+	fs.workers.Wait()
+}
+
+func errStopped() error { return fault.New(fault.Unavailable, "the hub is stopping") }
+
+// open returns a team's feed, starting it if need be. The caller then leaves it.
+func (fs *Feeds) open(h *hub.Hub, teamName string) (f *feed, leave func(), err error) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if fs.closed {
+		return nil, nil, errStopped()
+	}
+	if f = fs.byTeam[teamName]; f == nil {
+		ctx, stop := context.WithCancel(context.Background())
+		f = &feed{id: rand.Text()[:8], kick: make(chan struct{}, 1), stop: stop, rows: make(rows), changed: make(chan struct{})}
+		if fs.byTeam == nil {
+			fs.byTeam = make(map[string]*feed)
+		}
+		fs.byTeam[teamName] = f
+		fs.workers.Go(func() {
+			defer stop()
+			err := fs.run(ctx, h, teamName, f)
+			if err == nil || ctx.Err() != nil {
+				err = errStopped()
+			}
+			fs.remove(teamName, f)
+			f.end(err)
+		})
+	}
+	f.readers++
+	return f, func() {
+		fs.mu.Lock()
+		defer fs.mu.Unlock()
+		f.readers, f.left = f.readers-1, time.Now()
+	}, nil
+}
+
+func (fs *Feeds) remove(teamName string, f *feed) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if fs.byTeam[teamName] == f {
+		delete(fs.byTeam, teamName)
+	}
+}
+
+// collect returns a feed's news. If nobody wants it, it removes the feed instead.
+func (fs *Feeds) collect(teamName string, f *feed) (news [][]team.Event, wanted bool) {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	if f.readers == 0 && time.Since(f.left) > linger {
+		delete(fs.byTeam, teamName)
+		return nil, false
+	}
+	news, f.news = f.news, nil
+	return news, true
+}
+
+// run makes a feed's frames until it is not wanted, or the team cannot be seen.
+func (fs *Feeds) run(ctx context.Context, h *hub.Hub, teamName string, f *feed) error {
+	v, err := h.View(ctx, teamName)
+	if err != nil {
+		return err
+	}
+	timeline, _, err := h.Timeline(ctx, teamName, v.Seq+1, firstSpan)
+	if err != nil {
+		return err
+	}
+	var sent tables
+	for events := 0; ; {
+		if v.Seq < timeline.Last() { // the team has been forgotten
+			timeline = new(team.Timeline)
+		}
+		f.publish(sent.update(v, timeline.Moments()))
+		await(ctx, min(leastRest+time.Duration(events)*restPerEvent, mostRest), nil)
+		await(ctx, glance, f.kick)
+		news, wanted := fs.collect(teamName, f)
+		if !wanted || ctx.Err() != nil {
+			return nil //nolint:nilerr // It was told to stop.
+		}
+		events = 0
+		for _, batch := range news {
+			timeline.Add(batch)
+			events += len(batch)
+		}
+		if v, err = h.View(ctx, teamName); err != nil {
+			return err
+		}
+	}
+}
+
+func await(ctx context.Context, longest time.Duration, signal <-chan struct{}) {
+	select {
+	case <-ctx.Done():
+	case <-signal:
+	case <-time.After(longest):
+	}
+}
+
+func (f *feed) publish(changes rows) {
+	if len(changes) == 0 {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.rows.apply(changes)
+	f.number, f.whole = f.number+1, nil
+	if f.number > 1 { // nobody has the one before the first
+		line := frame{Feed: f.id, Number: f.number, Rows: changes}.line()
+		f.frames, f.size = append(f.frames, line), f.size+len(line)
+	}
+	for len(f.frames) > keptFrames || f.size > keptBytes {
+		f.frames, f.size = f.frames[1:], f.size-len(f.frames[0])
+	}
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+func (f *feed) end(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.err = err
+	close(f.changed)
+}
+
+// A cursor is the last frame that a page has had.
+type cursor struct {
+	Feed   string `json:"feed"`
+	Number int    `json:"frame"`
+}
+
+// read returns the lines that bring a page up to date, and moves its cursor past them.
+// The channel is closed when there may be more.
+func (f *feed) read(at *cursor) (lines [][]byte, more <-chan struct{}, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch behind := f.number - at.Number; {
+	case f.err != nil || f.number == 0:
+		return nil, f.changed, f.err
+	case at.Feed == f.id && behind >= 0 && behind <= len(f.frames):
+		lines = f.frames[len(f.frames)-behind:]
+	default:
+		if f.whole == nil {
+			f.whole = frame{Feed: f.id, Number: f.number, Whole: true, Rows: f.rows}.line()
+		}
+		lines = [][]byte{f.whole}
+	}
+	*at = cursor{f.id, f.number}
+	return lines, f.changed, nil
+}

@@ -1,0 +1,39 @@
+package web
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// A memo shares what is costly to find, and that nothing announces, among the pages
+// that ask for it at about the same time. The zero value is ready to use.
+type memo[T any] struct {
+	mu      sync.Mutex
+	answers map[string]func() (T, error)
+}
+
+// get returns what find gives for a key, which was found less than life ago.
+func (m *memo[T]) get(ctx context.Context, key string, life time.Duration, find func(context.Context) (T, error)) (T, error) {
+	m.mu.Lock()
+	answer := m.answers[key]
+	if answer == nil {
+		answer = sync.OnceValues(func() (T, error) {
+			defer time.AfterFunc(life, func() { m.drop(key) })
+			return find(context.WithoutCancel(ctx)) // others may be waiting for it
+		})
+		if m.answers == nil {
+			m.answers = make(map[string]func() (T, error))
+		}
+		m.answers[key] = answer
+	}
+	m.mu.Unlock()
+	return answer()
+}
+
+// drop has the next to ask find the answer afresh.
+func (m *memo[T]) drop(key string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.answers, key)
+}

@@ -1,0 +1,102 @@
+// Calls the hub. The session is a token in this origin's storage, sent as a header.
+// A cookie would go to every other port of localhost too.
+
+import { redraw, state } from './state.js';
+
+const SESSION = 'huddle.session';
+
+export const signedIn = () => localStorage.getItem(SESSION) !== null;
+
+// signIn trades the secret of a one-time link for a session.
+export async function signIn(link) {
+  const response = await post('enter', { link }, { token: link, team: '' });
+  localStorage.setItem(SESSION, (await response.json()).token);
+}
+
+export function signOut(why) {
+  localStorage.removeItem(SESSION);
+  Object.assign(state, { session: null, locked: why, tables: new Map(), loaded: false });
+  redraw();
+}
+
+// post returns a successful response. Its error says what to do, and has the status.
+export async function post(route, body, { signal = AbortSignal.timeout(120_000), token = localStorage.getItem(SESSION), team = state.team } = {}) {
+  const headers = { 'Content-Type': 'application/json', Authorization: `Bearer ${token}` };
+  if (team) headers['X-Huddle-Team'] = encodeHeader(team);
+  let response;
+  try {
+    response = await fetch(`/ui/api/${route}`, { method: 'POST', headers, body: JSON.stringify(body), signal, credentials: 'omit' });
+  } catch {
+    throw new Error('The hub cannot be reached.');
+  }
+  if (response.ok) return response;
+  const text = await response.text();
+  const message = response.headers.get('Content-Type') === 'application/json' ? JSON.parse(text).error : text.trim();
+  throw Object.assign(new Error(message), { status: response.status });
+}
+
+// encodeHeader spells text as UTF-8, one character to a byte, as headers need.
+const encodeHeader = (text) => String.fromCharCode(...new TextEncoder().encode(text));
+
+export const ask = async (route, body = {}, options = {}) => (await post(route, body, options)).json();
+
+const resources = new Map();
+
+// use returns the latest answer of a route as {data, error}, asking when the question
+// or "rev" is new, and again every so many milliseconds. It is called while drawing,
+// and what a drawing does not use is forgotten.
+export function use(route, body = {}, { every = 0, rev = '', keep = false } = {}) {
+  const question = JSON.stringify([state.team, body]);
+  let r = resources.get(route);
+  if (r?.question !== question) {
+    r = { question, data: keep && r?.team === state.team ? r.data : undefined, team: state.team, text: '', due: 0 };
+    resources.set(route, r);
+  }
+  if (r.rev !== rev) r.due = 0;
+  Object.assign(r, { body, every, rev, used: true });
+  poll(route, r);
+  return r;
+}
+
+async function poll(route, r) {
+  if (r.busy || Date.now() < r.due || resources.get(route) !== r) return;
+  const { text, error, rev } = r;
+  clearTimeout(r.timer);
+  r.busy = true;
+  r.due = Infinity;
+  try {
+    r.text = await (await post(route, r.body)).text();
+    if (r.text !== text) r.data = JSON.parse(r.text);
+    r.error = '';
+  } catch (e) {
+    r.error = e.message;
+    if (e.status === 401 && route === 'session') signOut('This session has ended.');
+  }
+  r.busy = false;
+  const wait = r.due === 0 || r.rev !== rev ? 1 : (r.error ? 1000 : r.every) * (document.hidden ? 10 : 1);
+  if (wait) {
+    r.due = Date.now() + wait;
+    r.timer = setTimeout(() => {
+      r.due = 0;
+      poll(route, r);
+    }, wait);
+  }
+  if (r.text !== text || r.error !== error) redraw();
+}
+
+// refresh has everything in use asked for again at the next drawing.
+export function refresh() {
+  for (const r of resources.values()) r.due = 0;
+  redraw();
+}
+
+// sweep forgets what the drawing that has just ended did not use.
+export function sweep() {
+  for (const [route, r] of resources) {
+    if (!r.used) resources.delete(route);
+    r.used = false;
+  }
+}
+
+// forget drops every answer, as they were given to another session.
+export const forget = () => resources.clear();

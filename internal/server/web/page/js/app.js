@@ -1,0 +1,49 @@
+// Signs in, follows the address, and draws.
+
+import { forget, refresh, signedIn, signIn, signOut, sweep, use } from './api.js';
+import { draw } from './dom.js';
+import { listenToKeys } from './keys.js';
+import { follow } from './live.js';
+import { shell, signInPage } from './shell.js';
+import { drawWith, href, readAddress, redraw, state } from './state.js';
+
+const root = document.getElementById('app');
+let following = null;
+
+function render() {
+  const session = signedIn() && use('session', {}, { every: 5000, keep: true });
+  state.session = (session && (session.data ?? state.session)) || null;
+  if (state.session && !state.team) location.replace(href('', '', state.session.team));
+  const team = state.session ? state.team : '';
+  if (team && following !== team) follow();
+  following = team;
+  draw(root, team ? shell() : signInPage(session));
+  sweep();
+}
+
+async function navigate() {
+  const link = new URLSearchParams(location.hash.slice(1)).get('link');
+  if (link) {
+    history.replaceState(null, '', location.pathname); // the secret stays out of the history
+    try {
+      await signIn(link);
+      Object.assign(state, { session: null, locked: '' });
+      following = null;
+      forget();
+    } catch (e) {
+      state.locked = e.status === 401 || e.status === 409 ? 'That link has been used, or has run out.' : e.message;
+    }
+  }
+  const { view } = state;
+  Object.assign(state, readAddress());
+  if (state.view !== view) scrollTo(0, 0);
+  redraw();
+}
+
+addEventListener('hashchange', navigate);
+addEventListener('storage', () => (signedIn() ? refresh() : signOut('')));
+document.addEventListener('visibilitychange', () => document.hidden || refresh());
+setInterval(redraw, 20_000); // ages move on
+listenToKeys();
+drawWith(render);
+navigate();

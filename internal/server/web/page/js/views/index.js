@@ -1,0 +1,23 @@
+// The views, in the order of their tabs.
+
+import { h } from '../dom.js';
+import { rows } from '../state.js';
+import { agentSheet, agentsPanel } from './agents.js';
+import { chartPanel } from './chart.js';
+import { conflictsView } from './conflicts.js';
+import { needs, needsPanel } from './needs.js';
+import { notesView } from './notes.js';
+import { playbookView } from './playbook.js';
+import { openTasks, tasksView } from './tasks.js';
+import { latestPanel, timelineView } from './timeline.js';
+
+const overview = () => h('div.split', null, h('div.stack', null, needsPanel(), agentsPanel()), h('div.stack', null, chartPanel(), latestPanel()), agentSheet());
+
+export const views = [
+  { path: '', title: 'Overview', draw: overview, badge: () => needs().length },
+  { path: 'conflicts', title: 'Conflicts', draw: conflictsView, badge: () => rows('conflict').length },
+  { path: 'timeline', title: 'Timeline', draw: timelineView },
+  { path: 'notes', title: 'Notes', draw: notesView },
+  { path: 'tasks', title: 'Tasks', draw: tasksView, badge: () => openTasks().length },
+  { path: 'playbook', title: 'Playbook', draw: playbookView },
+];

@@ -1,0 +1,207 @@
+package web
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/member"
+	"huddle/internal/member/roll"
+	"huddle/internal/team"
+)
+
+// How long a link and a session last.
+const (
+	LinkLife    = 5 * time.Minute
+	SessionLife = 30 * 24 * time.Hour
+)
+
+// A right is what a pass allows, or a route asks of one.
+type right int
+
+const (
+	tokenOnly right = iota // no pass will do
+	mayEnter               // a link's
+	mayLook
+	mayAct // includes mayLook
+)
+
+// A pass is a link or a session. It is signed rather than remembered, so that it holds
+// after a restart, and on every replica.
+type pass struct {
+	member.Identity        // for the owner, Team is the one to show first
+	Credential      string `json:"credential,omitempty"` // of the member's token that it came from
+	Link            string `json:"link,omitempty"`       // a link's own random name
+	WatchOnly       bool   `json:"watch_only,omitempty"`
+	Expires         int64  `json:"expires"`
+
+	seat *roll.Seat // a member's, once it is verified
+}
+
+func (p pass) allows(r right) bool {
+	if p.Link != "" {
+		return r == mayEnter
+	}
+	return r == mayLook || r == mayAct && !p.WatchOnly
+}
+
+func (d *Dashboard) sign(p pass) string {
+	claims, _ := json.Marshal(p) // it has only strings and numbers
+	text := base64.RawURLEncoding.EncodeToString(claims)
+	return text + "." + d.signature(text)
+}
+
+func (d *Dashboard) signature(text string) string {
+	mac := hmac.New(sha256.New, d.opts.Secret)
+	mac.Write([]byte("huddle dashboard pass\x00" + text))
+	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
+}
+
+// verify returns the pass that a token is, if it still holds.
+func (d *Dashboard) verify(token string) (p pass, ok bool) {
+	text, signature, _ := strings.Cut(token, ".")
+	if !hmac.Equal([]byte(signature), []byte(d.signature(text))) {
+		return pass{}, false
+	}
+	claims, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil || json.Unmarshal(claims, &p) != nil || time.Now().Unix() >= p.Expires {
+		return pass{}, false
+	}
+	if p.Standing = member.Owner; p.Name != "" {
+		seat, mark := d.opts.Members.Holder(p.Name, p.Team)
+		if seat == nil || mark != p.Credential {
+			return pass{}, false
+		}
+		p.Identity, p.seat = seat.Identity, seat
+	}
+	return p, true
+}
+
+func bearer(r *http.Request) string {
+	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	return token
+}
+
+// Identify is [server.Routes.Session]. It says whose link or session a request has, if
+// that is good for the route that it asks for.
+func (d *Dashboard) Identify(r *http.Request) (member.Identity, *roll.Seat, bool) {
+	p, ok := d.verify(bearer(r))
+	return p.Identity, p.seat, ok && p.allows(d.rights[r.URL.Path])
+}
+
+// links are those that have been made here, and not yet used. To remember these, and
+// not the used ones, means that a restart can lose a link but never revive one.
+type links struct {
+	mu      sync.Mutex
+	expires map[string]int64
+}
+
+func (l *links) add(p pass) error {
+	const most = 1_000
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := time.Now().Unix()
+	maps.DeleteFunc(l.expires, func(_ string, expires int64) bool { return expires <= now })
+	if len(l.expires) >= most {
+		return fault.New(fault.Limit, "%d links are waiting to be used: try again in %v", most, LinkLife)
+	}
+	if l.expires == nil {
+		l.expires = make(map[string]int64)
+	}
+	l.expires[p.Link] = p.Expires
+	return nil
+}
+
+// spend reports whether a link had not been used.
+func (l *links) spend(p pass) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, unused := l.expires[p.Link]
+	delete(l.expires, p.Link)
+	return unused
+}
+
+// The routes under [APIPath] that are for commands, with a token, and not for the page.
+const (
+	AddressRoute = "address" // gives what [Options.Address] does
+	LinkRoute    = "link"    // takes a [LinkRequest], and gives a [Link]
+)
+
+func (d *Dashboard) address(context.Context, request[none]) (string, error) { return d.opts.Address() }
+
+// A LinkRequest asks for a way to sign in as the caller.
+type LinkRequest struct {
+	Team      string `json:"team,omitempty"`       // to show first; a member has only its own
+	WatchOnly bool   `json:"watch_only,omitempty"` // the session can change nothing
+}
+
+// A Link signs one browser in.
+type Link struct {
+	// Path follows the hub's address. The secret is its fragment, which a browser
+	// sends to no server, and so which no log has.
+	Path    string    `json:"path"`
+	Expires time.Time `json:"expires"`
+}
+
+func (d *Dashboard) link(_ context.Context, r request[LinkRequest]) (Link, error) {
+	expires := time.Now().Add(LinkLife).Truncate(time.Second)
+	p := pass{Identity: r.Identity, Link: rand.Text()[:12], WatchOnly: r.in.WatchOnly, Expires: expires.Unix()}
+	if r.Standing == member.Member {
+		_, p.Credential = d.opts.Members.Holder(r.Name, r.Team)
+	} else if r.in.Team != "" {
+		p.Team = r.in.Team
+	}
+	if err := team.CheckName(p.Team); err != nil {
+		return Link{}, err
+	}
+	return Link{Path + "#link=" + d.sign(p), expires}, d.links.add(p)
+}
+
+type (
+	entry struct {
+		Link string `json:"link"` // here too, as a proxy may put its own token in the header
+	}
+	entered struct {
+		Token string `json:"token"`
+	}
+)
+
+func (d *Dashboard) enter(_ context.Context, r request[entry]) (entered, error) {
+	p, ok := d.verify(r.in.Link)
+	if !ok || !d.links.spend(p) {
+		return entered{}, fault.New(fault.Refused, "that link has been used, or has run out")
+	}
+	p.Link, p.Expires = "", time.Now().Add(SessionLife).Unix()
+	return entered{d.sign(p)}, nil
+}
+
+type sessionReply struct {
+	Member    string   `json:"member"`
+	Team      string   `json:"team"`
+	Teams     []string `json:"teams"`
+	WatchOnly bool     `json:"watch_only"`
+}
+
+func (d *Dashboard) session(ctx context.Context, r request[none]) (reply sessionReply, err error) {
+	reply = sessionReply{Member: r.Name, Team: r.Team, Teams: []string{r.Team}}
+	if p, ok := d.verify(r.token); ok {
+		reply.Team, reply.WatchOnly = p.Team, p.WatchOnly
+	}
+	if r.Standing == member.Owner {
+		reply.Teams, err = d.teams.get(ctx, "", 2*time.Second, func(ctx context.Context) ([]string, error) {
+			names, err := d.opts.Hub.TeamNames(ctx)
+			return append(names, d.opts.Joined()...), err
+		})
+		reply.Teams = append([]string{reply.Team}, reply.Teams...)
+	}
+	return reply, err
+}

@@ -1,0 +1,141 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"huddle/internal/bridge"
+	"huddle/internal/fault"
+	"huddle/internal/member"
+	"huddle/internal/server"
+)
+
+type taskList struct {
+	Tasks []bridge.Task `json:"tasks"` // the latest, and all that wait for input
+	Total int           `json:"total"`
+}
+
+func callerOf(ctx context.Context) bridge.Caller {
+	return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}
+}
+
+func tasksKey(id member.Identity) string { return id.Team + " " + id.Name }
+
+func (d *Dashboard) listTasks(ctx context.Context, r request[none]) (taskList, error) {
+	const latest = 50
+	return d.tasks.get(ctx, tasksKey(r.Identity), 500*time.Millisecond, func(ctx context.Context) (taskList, error) {
+		by := callerOf(ctx)
+		page, err := d.opts.Bridge.Tasks(ctx, by, bridge.Query{Team: r.Team, Limit: latest})
+		if err != nil {
+			return taskList{}, err
+		}
+		// A request for permission must be seen though it is old, or its caller named no team.
+		waiting, err := d.opts.Bridge.Tasks(ctx, by, bridge.Query{State: bridge.InputRequired, Limit: bridge.MaxPage})
+		for _, t := range waiting.Tasks {
+			listed := slices.ContainsFunc(page.Tasks, func(u bridge.Task) bool { return u.ID == t.ID })
+			if !listed && cmp.Or(t.Caller.Team, r.Team) == r.Team {
+				page.Tasks = append(page.Tasks, t)
+			}
+		}
+		return taskList{page.Tasks, page.Total}, err
+	})
+}
+
+type (
+	readRequest struct {
+		ID    string `json:"id"`
+		After int    `json:"after"`
+	}
+	readReply struct {
+		Pieces []piece `json:"pieces"`
+		Last   int     `json:"last"` // the last event that they cover
+	}
+
+	// A piece continues the one before it, if that is of its kind and not a tool's.
+	piece struct {
+		Kind   string            `json:"kind"` // prompt, reply, thought or tool
+		Text   string            `json:"text"`
+		Tool   string            `json:"tool,omitempty"`
+		Status bridge.ToolStatus `json:"status,omitempty"`
+	}
+)
+
+// readTask gives the next stretch of a task. It does not follow the task: a request for
+// permission stands for as long as anyone does, and looking must change nothing.
+func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readReply, error) {
+	const enough = 64 << 10
+	reply, size, full := readReply{[]piece{}, r.in.After}, 0, errors.New("enough for now")
+	err := d.opts.Bridge.Events(ctx, callerOf(ctx), r.in.ID, r.in.After, false, func(e bridge.Event) error {
+		if p, ok := pieceOf(e); ok {
+			if len(p.Text) > enough {
+				p.Text = strings.ToValidUTF8(p.Text[:enough], "") + "…"
+			}
+			reply.Pieces, size = append(reply.Pieces, p), size+len(p.Text)+len(p.Kind)
+		}
+		if reply.Last = e.Seq; size > enough {
+			return full
+		}
+		return nil
+	})
+	if errors.Is(err, full) {
+		err = nil
+	}
+	return reply, err
+}
+
+func pieceOf(e bridge.Event) (piece, bool) {
+	switch u := e.Update; {
+	case e.Prompt != nil:
+		texts := make([]string, len(e.Prompt))
+		for i, part := range e.Prompt {
+			texts[i] = textOf(part)
+		}
+		return piece{Kind: "prompt", Text: strings.Join(texts, "\n")}, true
+	case u == nil:
+		return piece{}, false
+	case u.Reply != nil:
+		return piece{Kind: "reply", Text: textOf(*u.Reply)}, true
+	case u.Tool != nil:
+		return piece{Kind: "tool", Text: u.Tool.Title, Tool: u.Tool.ID, Status: u.Tool.Status}, true
+	default:
+		return piece{Kind: "thought", Text: u.Thought}, true
+	}
+}
+
+func textOf(p bridge.Part) string {
+	if p.Bytes != nil {
+		return "[" + cmp.Or(p.Name, p.MediaType, "a file") + "]"
+	}
+	return cmp.Or(p.Text, p.URL, string(p.Data))
+}
+
+type permitRequest struct {
+	ID    string    `json:"id"`
+	Asked time.Time `json:"asked"` // the task's Updated, as the person saw it
+	Allow bool      `json:"allow"`
+}
+
+func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (said, error) {
+	defer d.tasks.drop(tasksKey(r.Identity))
+	by := callerOf(ctx)
+	t, _, err := d.opts.Bridge.Task(ctx, by, r.in.ID)
+	switch {
+	case err != nil:
+		return said{}, err
+	case !t.Updated.Equal(r.in.Asked): // or a yes could go to a request that the person has not seen
+		return said{}, fault.New(fault.Refused, "that request has already been answered")
+	case r.in.Allow:
+		return said{"Allowed."}, d.opts.Bridge.Permit(ctx, by, t.ID, true)
+	}
+	return said{"Denied."}, d.opts.Bridge.Permit(ctx, by, t.ID, false)
+}
+
+func (d *Dashboard) cancel(ctx context.Context, r request[idRequest]) (said, error) {
+	defer d.tasks.drop(tasksKey(r.Identity))
+	_, err := d.opts.Bridge.Cancel(ctx, callerOf(ctx), r.in.ID)
+	return said{"Canceled."}, err
+}

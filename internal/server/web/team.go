@@ -1,0 +1,99 @@
+package web
+
+import (
+	"context"
+	"fmt"
+
+	"huddle/internal/fault"
+	"huddle/internal/member"
+	"huddle/internal/team"
+)
+
+type (
+	agentRequest struct {
+		Name team.Name `json:"name"`
+	}
+	idRequest struct {
+		ID string `json:"id"`
+	}
+	notesRequest struct {
+		Search string `json:"search"`
+		Limit  int    `json:"limit"`
+	}
+	notesReply struct {
+		Notes []team.NoteView `json:"notes"`
+		Found int             `json:"found"`
+	}
+	historyRequest struct {
+		Before team.Seq `json:"before"`
+	}
+	historyReply struct {
+		Marks   []team.Mark `json:"marks"`
+		Earlier team.Seq    `json:"earlier"` // what to ask before next
+	}
+	seqRequest struct {
+		Seq team.Seq `json:"seq"`
+	}
+)
+
+func (d *Dashboard) agent(ctx context.Context, r request[agentRequest]) (team.AgentDetail, error) {
+	return d.opts.Hub.AgentDetail(ctx, r.Team, r.in.Name)
+}
+
+func (d *Dashboard) conflict(ctx context.Context, r request[idRequest]) (team.ConflictLines, error) {
+	return d.opts.Hub.ConflictLines(ctx, r.Team, r.in.ID)
+}
+
+func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply notesReply, err error) {
+	const most = 500
+	if len(r.in.Search) > team.MaxQuestion {
+		return reply, fault.New(fault.Limit, "the search is over the limit of %d bytes: use a few words", team.MaxQuestion)
+	}
+	shelf, err := d.opts.Hub.Shelf(ctx, r.Team)
+	reply.Notes, reply.Found = shelf.Search(r.in.Search, min(r.in.Limit, most))
+	return reply, err
+}
+
+func (d *Dashboard) history(ctx context.Context, r request[historyRequest]) (historyReply, error) {
+	const span = 10_000
+	timeline, start, err := d.opts.Hub.Timeline(ctx, r.Team, r.in.Before, span)
+	if err != nil {
+		return historyReply{}, err
+	}
+	reply := historyReply{[]team.Mark{}, start}
+	for _, m := range timeline.Moments() {
+		reply.Marks = append(reply.Marks, m.Mark())
+	}
+	return reply, nil
+}
+
+func (d *Dashboard) why(ctx context.Context, r request[seqRequest]) (team.Explanation, error) {
+	return d.opts.Hub.Explain(ctx, r.Team, r.in.Seq)
+}
+
+// call makes a call as the person whose page it is.
+func (d *Dashboard) call(ctx context.Context, id member.Identity, c team.Call) (team.Reply, error) {
+	c.Who = id.Stamp(team.Who{Person: true})
+	return d.opts.Hub.Call(ctx, id.Team, c)
+}
+
+func (d *Dashboard) send(ctx context.Context, r request[team.Message]) (said, error) {
+	reply, err := d.call(ctx, r.Identity, team.Call{Message: &r.in})
+	if len(reply.To) == 1 {
+		return said{fmt.Sprintf("Sent to %s.", reply.To[0])}, err
+	}
+	return said{fmt.Sprintf("Sent to %d agents.", len(reply.To))}, err
+}
+
+func (d *Dashboard) ticket(ctx context.Context, r request[team.TicketRequest]) (said, error) {
+	did := map[team.TicketAction]string{team.TakeTicket: "Took", team.CloseTicket: "Closed"}[r.in.Action]
+	if did == "" {
+		return said{}, fault.New(fault.Invalid, "a ticket can be taken or closed here: open one with huddle tickets open")
+	}
+	reply, err := d.call(ctx, r.Identity, team.Call{Ticket: &r.in})
+	return said{did + " " + reply.ID + "."}, err
+}
+
+func (d *Dashboard) dismiss(ctx context.Context, r request[seqRequest]) (said, error) {
+	return said{"Dismissed."}, d.opts.Hub.Dismiss(ctx, r.Team, team.PersonOf(r.Name), r.in.Seq)
+}

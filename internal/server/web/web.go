@@ -1,0 +1,170 @@
+// Package web serves the dashboard: a page that is embedded in the binary, and the
+// routes that give it data and carry out what the person asks.
+//
+// The page holds a signed session in its origin's storage, and sends it as a bearer
+// token. There is no cookie, so another site or port has nothing to ride on. A
+// session opens the routes of this package and no others.
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"huddle/internal/bridge"
+	"huddle/internal/fault"
+	"huddle/internal/hub"
+	"huddle/internal/member"
+	"huddle/internal/member/roll"
+	"huddle/internal/playbook"
+	"huddle/internal/server"
+)
+
+// Options are what a [Dashboard] shows, and how it knows who may look.
+type Options struct {
+	Hub     *hub.Hub
+	Bridge  bridge.Service
+	Members *roll.Roll
+	Feeds   *Feeds // which the hub tells of its commits
+
+	// Secret signs links and sessions. Replicas must have the same.
+	Secret []byte
+
+	// Address returns the URL at which a browser on this machine finds the hub.
+	Address func() (string, error)
+
+	// Joined returns this machine's names for the teams that it has joined.
+	Joined func() []string
+
+	// Playbook opens a team's playbook on this machine, for the person. It returns
+	// nil if there is none.
+	Playbook func(team string) (*playbook.Playbook, error)
+}
+
+// A Dashboard serves any number of pages. It is safe for concurrent use.
+type Dashboard struct {
+	opts   Options
+	links  links
+	rights map[string]right // by path
+
+	teams  memo[[]string]
+	tasks  memo[taskList]
+	trends memo[*trend]
+	boards memo[boardReply]
+}
+
+// New returns a dashboard. It does nothing until a page asks.
+func New(opts Options) *Dashboard {
+	d := &Dashboard{opts: opts, rights: make(map[string]right)}
+	for _, r := range d.table() {
+		d.rights[APIPath+r.name] = r.right
+	}
+	return d
+}
+
+// The page is at Path, and each of its requests is a POST of JSON under APIPath.
+const (
+	Path    = "/ui/"
+	APIPath = Path + "api/"
+)
+
+type route struct {
+	name    string
+	right   right
+	needs   member.Standing
+	scope   server.Scope
+	handler http.HandlerFunc
+}
+
+func (d *Dashboard) table() []route {
+	const (
+		owner, members    = member.Owner, member.Member
+		ofProcess, ofTeam = server.OfProcess, server.OfTeam
+	)
+	routes := []route{
+		// The owner names no team in these two, so a link is made and spent in one place:
+		// where the default team is led or, for a member, where its own is.
+		{LinkRoute, tokenOnly, members, ofTeam, answer(d.link)},
+		{"enter", mayEnter, members, ofTeam, answer(d.enter)},
+		{AddressRoute, tokenOnly, owner, server.OfMachine, answer(d.address)},
+		{"session", mayLook, members, ofProcess, answer(d.session)},
+
+		{"live", mayLook, members, ofTeam, d.serveLive},
+		{"agent", mayLook, members, ofTeam, answer(d.agent)},
+		{"conflict", mayLook, members, ofTeam, answer(d.conflict)},
+		{"notes", mayLook, members, ofTeam, answer(d.notes)},
+		{"history", mayLook, members, ofTeam, answer(d.history)},
+		{"why", mayLook, members, ofTeam, answer(d.why)},
+		{"trend", mayLook, members, ofTeam, answer(d.trend)},
+		{"send", mayAct, members, ofTeam, answer(d.send)},
+		{"ticket", mayAct, members, ofTeam, answer(d.ticket)},
+		{"dismiss", mayAct, members, ofTeam, answer(d.dismiss)},
+
+		{"playbook", mayLook, owner, ofProcess, answer(d.board)},
+		{"playbook/act", mayAct, owner, ofProcess, answer(d.play)},
+	}
+	for _, r := range []route{
+		{"tasks", mayLook, members, ofTeam, answer(d.listTasks)},
+		{"task", mayLook, members, ofTeam, answer(d.readTask)},
+		{"permit", mayAct, members, ofTeam, answer(d.permit)},
+		{"cancel", mayAct, members, ofTeam, answer(d.cancel)},
+	} {
+		// A machine that has joined a team still runs the tasks for its own peers.
+		routes = append(routes, r, route{"here/" + r.name, r.right, owner, ofProcess, r.handler})
+	}
+	return routes
+}
+
+// Routes returns the dashboard's routes, for a guard that has [Dashboard.Identify].
+func (d *Dashboard) Routes() []server.Route {
+	routes := []server.Route{{Pattern: "GET " + Path, Handler: page()}}
+	for _, r := range d.table() {
+		routes = append(routes, server.Route{Pattern: "POST " + APIPath + r.name, Needs: r.needs, Scope: r.scope, Handler: Protect(r.handler)})
+	}
+	return routes
+}
+
+// A request is what a page sent, and who it is.
+type request[In any] struct {
+	member.Identity
+	in    In
+	token string // that it was made with
+}
+
+type none struct{}
+
+// said tells the person what was done.
+type said struct {
+	Said string `json:"said"`
+}
+
+// answer makes a handler of a function that takes a request and gives a response.
+func answer[In, Out any](f func(context.Context, request[In]) (Out, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		var out Out
+		req, err := decode[In](w, r)
+		if err == nil {
+			out, err = f(r.Context(), req)
+		}
+		if err != nil {
+			server.Fail(w, err)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(out) // nobody is left to tell if this fails
+	}
+}
+
+func decode[In any](w http.ResponseWriter, r *http.Request) (request[In], error) {
+	const maxBody = 1 << 20
+	req := request[In]{Identity: member.From(r.Context()), token: bearer(r)}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
+	if err == nil {
+		err = json.Unmarshal(body, &req.in)
+	}
+	if err != nil {
+		return req, fault.New(fault.Invalid, "the hub cannot read the request (%w); if huddle was upgraded, reload the page", err)
+	}
+	return req, nil
+}

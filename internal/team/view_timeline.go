@@ -1,0 +1,111 @@
+package team
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// What a [Timeline] holds. Touches are counted apart, so that they crowd nothing out.
+const (
+	timelineEvents  = 400
+	timelineTouches = 200
+)
+
+// A Timeline holds the latest events that are worth showing, in bounded memory. The
+// zero value is empty.
+type Timeline struct {
+	last            Seq
+	events, touches []Moment
+}
+
+// A Moment is one event of a [Timeline]. It is worded only if it is shown, and two
+// that are equal give the same [Mark].
+type Moment struct {
+	event   *Event
+	verdict Verdict
+}
+
+// A Mark is a [Moment] as a dashboard shows it.
+type Mark struct {
+	Seq   Seq       `json:"seq"`
+	At    time.Time `json:"at"`
+	Kind  EventKind `json:"kind"`
+	Agent string    `json:"agent"`
+	With  []Name    `json:"with,omitempty"` // an alert's other parties, or an address
+	Text  string    `json:"text"`
+	Alert AlertKind `json:"alert,omitempty"`
+	Acted bool      `json:"acted,omitempty"`
+}
+
+// Last returns the number of the last event that was added.
+func (l *Timeline) Last() Seq { return l.last }
+
+// Add takes in events that come in order, and that will not change. It skips those
+// that it has had, and starts again at a team's first: the team has been forgotten.
+func (l *Timeline) Add(events []Event) {
+	for i := range events {
+		switch e := &events[i]; {
+		case e.Seq == 1:
+			*l = Timeline{}
+			l.add(e)
+		case e.Seq > l.last:
+			l.add(e)
+		}
+	}
+}
+
+func (l *Timeline) add(e *Event) {
+	switch l.last = e.Seq; e.Kind {
+	case Touched:
+		l.touches = append(l.touches[max(len(l.touches)+1-timelineTouches, 0):], Moment{event: e})
+	case Judged:
+		l.Judge(e.Judgement.Alert, e.Judgement.Verdict)
+	default:
+		if e.Kind == Forgot {
+			l.events = slices.DeleteFunc(l.events, func(m Moment) bool { return slices.Contains(e.Seqs, m.Seq()) })
+		}
+		if e.Describe() != "" {
+			l.events = append(l.events[max(len(l.events)+1-timelineEvents, 0):], Moment{event: new(*e)}) // a copy, which pins no neighbours
+		}
+	}
+}
+
+// Judge gives an alert its verdict, if the alert is held.
+func (l *Timeline) Judge(alert Seq, v Verdict) {
+	if i, ok := slices.BinarySearchFunc(l.events, alert, func(m Moment, seq Seq) int { return cmp.Compare(m.Seq(), seq) }); ok {
+		l.events[i].verdict = v
+	}
+}
+
+// Moments returns what is held, in order.
+func (l *Timeline) Moments() []Moment {
+	all := slices.Concat(l.events, l.touches)
+	slices.SortFunc(all, func(a, b Moment) int { return cmp.Compare(a.Seq(), b.Seq()) })
+	return all
+}
+
+// Start returns the first event that is held, if earlier ones have been let go for
+// want of room, and otherwise 0. Touches do not count.
+func (l *Timeline) Start() Seq {
+	if len(l.events) < timelineEvents {
+		return 0
+	}
+	return l.events[0].Seq()
+}
+
+// Seq returns the number of the moment's event.
+func (m Moment) Seq() Seq { return m.event.Seq }
+
+// Mark words the moment.
+func (m Moment) Mark() Mark {
+	e := m.event
+	mark := Mark{Seq: e.Seq, At: e.At, Kind: e.Kind, Agent: e.Author(), Text: clip(e.Describe(), longQuote), Acted: m.verdict == ActedOn}
+	switch {
+	case e.Alert != nil:
+		mark.Alert, mark.With = e.Alert.Kind, firstN(e.Alert.With, crowd)
+	case e.To != "":
+		mark.With = []Name{e.To}
+	}
+	return mark
+}
