@@ -69,13 +69,20 @@ func run(ctx context.Context, span time.Duration) error {
 	}
 	startUp := time.Since(began)
 
-	rates, err := compare(ctx, span, empty, small, large)
+	stalled, stop, err := startStalled(ctx, r)
+	if err != nil {
+		return err
+	}
+	defer stop()
+
+	rates, err := compare(ctx, span, empty, small, large, stalled)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("empty tool, stock SDK              %v\n", rates[0])
 	fmt.Printf("report_activity, new hub           %v   %.2f x the empty tool\n", rates[1], rates[1].Rate()/rates[0].Rate())
 	fmt.Printf("report_activity, large team        %v   %.0f%% of the new hub\n", rates[2], 100*rates[2].Rate()/rates[1].Rate())
+	fmt.Printf("report_activity, model stalled     %v   %.0f%% of the new hub\n", rates[3], 100*rates[3].Rate()/rates[1].Rate())
 	if err := tour(ctx, r, span, large); err != nil {
 		return err
 	}
