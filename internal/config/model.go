@@ -99,7 +99,7 @@ func (m Model) load(home Home) (_ Model, err error) {
 			return Model{}, fmt.Errorf("HUDDLE_MODEL_TOKENS_PER_HOUR must be a whole number, not %q", value)
 		}
 	}
-	if m.Key, err = m.Key.resolve(home); err != nil {
+	if m.Key, err = m.resolve(home); err != nil {
 		return Model{}, err
 	}
 	return m, m.check()
@@ -107,15 +107,25 @@ func (m Model) load(home Home) (_ Model, err error) {
 
 // overridden applies the variables that say which model, and where.
 func (m Model) overridden() Model {
-	was, n := m.providerName(), m
-	n.Name, n.URL = cmp.Or(variable("HUDDLE_MODEL"), m.Name), cmp.Or(variable("HUDDLE_MODEL_URL"), m.URL)
-	n.Provider = cmp.Or(strings.ToLower(variable("HUDDLE_MODEL_PROVIDER")), m.Provider)
-	// Gemini CLI has a variable of this name too, so it never displaces another provider.
-	if name := variable("GEMINI_MODEL"); name != "" && variable("HUDDLE_MODEL") == "" && n.providerName() == "gemini" {
-		n.Provider, n.Name = "gemini", name
+	n, name, address := m, variable("HUDDLE_MODEL"), variable("HUDDLE_MODEL_URL")
+	var was string // the table's provider, if it has chosen one
+	if m.Provider+m.Name != "" {
+		was = m.providerName()
 	}
-	if m.Provider+m.Name != "" && n.providerName() != was { // what the table says of one provider is not for another
-		n.Name, n.URL, n.Key, n.Embedding = variable("HUDDLE_MODEL"), variable("HUDDLE_MODEL_URL"), Key{}, ""
+	if name == "" {
+		n.Provider = was
+	}
+	n.Name, n.URL, n.Provider = cmp.Or(name, m.Name), cmp.Or(address, m.URL), cmp.Or(strings.ToLower(variable("HUDDLE_MODEL_PROVIDER")), n.Provider)
+	// Gemini CLI has a variable of this name too, so it never displaces another provider.
+	if gemini := variable("GEMINI_MODEL"); gemini != "" && name == "" && n.providerName() == "gemini" {
+		n.Provider, n.Name = "gemini", gemini
+	}
+	switch {
+	case was == "":
+	case n.providerName() != was: // what the table says of one provider is not for another
+		n.URL, n.Key, n.Embedding = address, Key{}, ""
+	case n.URL != m.URL && was != "gemini": // nor is its key for another server of the same format
+		n.Key = Key{}
 	}
 	if m.Name != "" && n.Name != m.Name {
 		n.InputPrice, n.OutputPrice = nil, nil

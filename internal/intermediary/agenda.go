@@ -20,6 +20,7 @@ type item struct {
 	due      time.Time // zero if no news is waiting
 	rest     time.Time // after a failure, it is not taken before this
 	failures int       // in a row
+	err      error     // of its last turn
 	taken    bool
 
 	waiting []chan<- error // for the next turn
@@ -59,12 +60,16 @@ func (a *agenda) addLocked(team string, due time.Time) *item {
 }
 
 // hurry gives a team a turn now, and returns where to hear that it has caught up.
+// A team that must rest for long fails at once.
 func (a *agenda) hurry(team string) <-chan error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	done := make(chan error, 1)
-	it := a.addLocked(team, time.Now())
-	it.waiting = append(it.waiting, done)
+	if it := a.addLocked(team, time.Now()); time.Until(it.rest) > time.Minute {
+		done <- it.err
+	} else {
+		it.waiting = append(it.waiting, done)
+	}
 	return done
 }
 
@@ -113,7 +118,7 @@ func (a *agenda) tryTake() (first *item, wait time.Duration, changed <-chan stru
 func (a *agenda) done(it *item, o outcome) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if it.taken, it.rest = false, o.retry; o.retry.IsZero() {
+	if it.taken, it.rest, it.err = false, o.retry, o.err; o.retry.IsZero() {
 		it.failures = 0
 	} else {
 		it.failures++

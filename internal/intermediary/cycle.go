@@ -69,7 +69,7 @@ func (c *cycle) review(ctx context.Context) (err error) {
 		return err
 	}
 	r := c.reading
-	missed := r.Cursor > 0 && (r.Skipped > 0 || r.Stale) // what came before the model did is not its to miss
+	missed := (r.Cursor > 0 || r.Withheld > 0) && (r.Skipped > 0 || r.Stale) // what came before the model did is not its to miss
 	if missed {
 		if err := c.leaveToRules(ctx, &setback{why: "the model has fallen behind, so it will not hear of the oldest events", retry: time.Now()}); err != nil {
 			return err

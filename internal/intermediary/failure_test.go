@@ -17,12 +17,13 @@ import (
 
 func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 	truncated := modeltest.Step{Calls: []modeltest.Call{{Name: "alert", Arguments: tellBob}}, Truncated: true}
+	stall := make(chan struct{})
 	for name, tc := range map[string]struct {
 		script []modeltest.Step
 		why    string
 		again  bool // the model is asked about the batch again
 	}{
-		"time-out":     {[]modeltest.Step{modeltest.Stall()}, "no answer came in time", true},
+		"time-out":     {[]modeltest.Step{{Hold: stall}}, "no answer came in time", true},
 		"429":          {[]modeltest.Step{{Status: 429, Text: "slow down"}}, "HTTP 429: slow down", true},
 		"503":          {[]modeltest.Step{{Status: 503, Text: "busy"}}, "HTTP 503: busy", true},
 		"400":          {[]modeltest.Step{{Status: 400, Text: "too long"}}, "HTTP 400: too long", false},
@@ -48,7 +49,10 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 			r.has(r.log(), "Huddle's model left the team to the rules: ", tc.why)
 			r.has(r.status().Trouble.What, tc.why)
 
-			r.config.Model.Timeout.Duration = 0
+			if name == "time-out" { // the call may have timed out before it reached its step
+				r.config.Model.Timeout.Duration = 0
+				close(stall)
+			}
 			r.restart()
 			before := len(r.model.Requests())
 			r.has(log.String(), tc.why)

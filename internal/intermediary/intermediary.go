@@ -87,7 +87,7 @@ func New(ctx context.Context, c config.Config, opts Options) (*Intermediary, err
 
 // Connect returns a client of the model that loaded settings name.
 func Connect(ctx context.Context, s config.Model) (*model.Client, error) {
-	return model.New(ctx, model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Key.Read})
+	return model.New(ctx, model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Read})
 }
 
 // Attend returns the options of a hub that tells the intermediary its news, and
@@ -198,7 +198,7 @@ func (m *Intermediary) awaitKey(ctx context.Context) bool {
 // resume finds the teams that may have news waiting, or have spent from this
 // hour's budget.
 func (m *Intermediary) resume(ctx context.Context) {
-	names, err := m.hub.ActiveSince(ctx, time.Now().Add(-time.Hour))
+	names, err := m.hub.ActiveSince(ctx, time.Now().Add(-team.MaxNewsAge))
 	if err != nil && ctx.Err() == nil {
 		m.Logger.Warn("the model will hear of waiting news only with each team's next", "error", err)
 	}

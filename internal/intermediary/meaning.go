@@ -97,13 +97,14 @@ func (c *cycle) nearInMeaning(ctx context.Context) string {
 // embed gets as many of the missing vectors as one call may ask for. The rest
 // come with later batches.
 func (c *cycle) embed(ctx context.Context, passages []team.Passage) error {
+	const maxBytes = 24_000 // so that the budget has room left for the batch
 	var (
 		texts   []string
 		size    int
 		failure error
 	)
 	for _, p := range passages {
-		if len(texts) < model.MaxEmbedded && c.vectors.of(p.Text) == nil && !slices.Contains(texts, p.Text) {
+		if len(texts) < model.MaxEmbedded && size < maxBytes && c.vectors.of(p.Text) == nil && !slices.Contains(texts, p.Text) {
 			texts, size = append(texts, p.Text), size+len(p.Text)
 		}
 	}

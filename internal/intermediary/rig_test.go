@@ -105,9 +105,9 @@ func (r *rig) intend(agent team.Name, text string) string {
 	return r.call(agent, team.Call{Intent: &team.Intent{Text: text}})
 }
 
-func (r *rig) note(agent team.Name, text string) string {
+func (r *rig) note(agent team.Name, text string) {
 	r.Helper()
-	return r.call(agent, team.Call{Note: &team.Note{Text: text}})
+	r.call(agent, team.Call{Note: &team.Note{Text: text}})
 }
 
 func (r *rig) edit(agent team.Name, file target.Target) string {

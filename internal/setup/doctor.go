@@ -56,6 +56,9 @@ func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 	var e exam
 	cfg, err := config.Load(s.Home)
 	running := e.add("hub", "the settings can be read", err, "Correct that.") && s.checkHub(ctx, &e)
+	if running {
+		s.checkModel(ctx, &e, cfg.Model)
+	}
 	followed := s.checkRepository(ctx, &e, cfg)
 	if running && followed {
 		s.checkLink(ctx, &e)

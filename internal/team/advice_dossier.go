@@ -20,6 +20,9 @@ const (
 	MajorNews
 )
 
+// MaxNewsAge is how long news waits for a model that is down or out of budget.
+const MaxNewsAge = 2 * time.Hour
+
 // News weighs an event for a model that may or may not read prompts.
 func (e *Event) News(sharePrompts bool) News {
 	switch {
@@ -65,11 +68,12 @@ func (p Passage) Line() string {
 type Backlog struct {
 	Cursor, Last Seq // it has dealt with the events up to one, and the team has had those up to the other
 	Spent        int // tokens, this hour
+	Withheld     int // alerts that await its decision
 }
 
 // Backlog changes nothing.
 func (t *Team) Backlog(now time.Time) Backlog {
-	return Backlog{t.counsel.Cursor, t.seq, t.counsel.thisHour(now).Tokens()}
+	return Backlog{t.counsel.Cursor, t.seq, t.counsel.thisHour(now).Tokens(), len(t.counsel.Withheld)}
 }
 
 // A batch is the news being gathered into a dossier.
@@ -97,7 +101,7 @@ func (t *Team) Dossier(events []Event, now time.Time) (d Dossier) {
 		if news == MajorNews && e.Kind != Withheld && b.size > maxBatchBytes { // what was withheld goes with its cause
 			break
 		}
-		if d.Through = e.Seq; now.Sub(e.At) > t.ttl {
+		if d.Through = e.Seq; now.Sub(e.At) > MaxNewsAge {
 			d.Stale = d.Stale || news == MajorNews
 		} else if news != NoNews || e.Kind == Raised || e.Kind == Judged {
 			t.gather(&b, e)

@@ -142,5 +142,8 @@ func (g *gemini) embed(ctx context.Context, texts []string) (vectors [][]float32
 			vectors = append(vectors, e.Values)
 		}
 	}
-	return vectors, 0, nil
+	if resp.UsageMetadata != nil {
+		tokens = int(resp.UsageMetadata.PromptTokenCount)
+	}
+	return vectors, tokens, nil
 }

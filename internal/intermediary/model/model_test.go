@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -30,13 +31,16 @@ func connect(t *testing.T, provider, url, key string) *model.Client {
 	return c
 }
 
-func eachProvider(t *testing.T, test func(*testing.T, *modeltest.Server, *model.Client)) {
+// eachProvider yields a new server and its client for each provider.
+func eachProvider(t *testing.T) iter.Seq2[*modeltest.Server, *model.Client] {
 	t.Helper()
-	for _, provider := range modeltest.Providers() {
-		t.Run(provider, func(t *testing.T) {
-			s := modeltest.New(t)
-			test(t, s, connect(t, provider, s.URL(provider), modeltest.Key))
-		})
+	return func(yield func(*modeltest.Server, *model.Client) bool) {
+		for _, provider := range modeltest.Providers() {
+			t.Log(provider)
+			if s := modeltest.New(t); !yield(s, connect(t, provider, s.URL(provider), modeltest.Key)) {
+				return
+			}
+		}
 	}
 }
 
@@ -84,7 +88,7 @@ func equal[V any](t *testing.T, what string, got, want V) {
 }
 
 func TestConversationWithTools(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		s.Play(modeltest.Step{Text: "Let me look.", Calls: []modeltest.Call{{Name: "weather", Arguments: `{"at":"Oslo"}`}, {Name: "weather", Arguments: `{}`}}},
 			modeltest.Step{Text: "Yes."})
 		first := complete(t, c, question())
@@ -99,20 +103,20 @@ func TestConversationWithTools(t *testing.T) {
 			Provider: string(c.Provider()), Model: "m-1", Key: modeltest.Key, System: "Be brief.", Prompt: "Is it <b>raining</b>?",
 			Results: []string{`about {"at":"Oslo"}`, "about {}"}, Tools: []string{"weather"}, MaxTokens: 77,
 		})
-	})
+	}
 }
 
 func TestAnEmptyTurnIsNotSentBack(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		s.Play(modeltest.Step{})
 		r := question()
 		r.Messages = append(r.Messages, complete(t, c, r).Message, model.Message{Text: "Well?"})
 		equal(t, "text", complete(t, c, r).Text, "done")
-	})
+	}
 }
 
 func TestRepliesThatDoNotFinishHaveNoCalls(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		cut := modeltest.Use("weather", `{}`)
 		cut.Truncated = true
 		s.Play(cut, modeltest.Step{Refused: true})
@@ -121,24 +125,24 @@ func TestRepliesThatDoNotFinishHaveNoCalls(t *testing.T) {
 				t.Errorf("got %+v, want it %s, counted, and with no call", reply, want)
 			}
 		}
-	})
+	}
 }
 
 func TestAMalformedCallDoesNotSpoilTheConversation(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		s.Play(modeltest.Use("weather", `{"at":`))
 		reply := complete(t, c, question())
 		if c.Provider() == model.Gemini {
 			equal(t, "stop", reply.Stop, model.Malformed)
-			return
+			continue
 		}
 		equal(t, "calls", len(reply.Calls), 1)
 		equal(t, "text", complete(t, c, answered(question(), reply)).Text, "done")
-	})
+	}
 }
 
 func TestFailures(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		for _, tc := range []struct {
 			step modeltest.Step
 			want model.Error
@@ -162,7 +166,7 @@ func TestFailures(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 		defer cancel()
 		equal(t, "time-out", failureOf(ctx, t, c).Message, "no answer came in time")
-	})
+	}
 }
 
 func TestRetryAfterMayBeADate(t *testing.T) {
@@ -225,15 +229,15 @@ func TestALocalServersLooseReply(t *testing.T) {
 }
 
 func TestEmbeddings(t *testing.T) {
-	eachProvider(t, func(t *testing.T, s *modeltest.Server, c *model.Client) {
+	for s, c := range eachProvider(t) {
 		s.Alike("cat", "kitten")
 		vectors, tokens, err := c.Embed(t.Context(), []string{"a cat", "a kitten", "a bridge"})
 		if c.Provider() == model.Anthropic {
 			equal(t, "kind", fault.KindOf(err), fault.Invalid)
-			return
+			continue
 		}
-		if err != nil || tokens == 0 || !cmp.Equal(vectors[0], vectors[1]) || cmp.Equal(vectors[1], vectors[2]) {
-			t.Errorf("got %d tokens and error %v, want a count, and the first two vectors alone alike", tokens, err)
+		if err != nil || tokens != 3 || !cmp.Equal(vectors[0], vectors[1]) || cmp.Equal(vectors[1], vectors[2]) {
+			t.Errorf("got %d tokens and error %v, want 3, and the first two vectors alone alike", tokens, err)
 		}
-	})
+	}
 }

@@ -131,6 +131,6 @@ func geminiEmbeddings(body string) (texts []string, answer func([][]float32) obj
 		for _, vector := range vectors {
 			all = append(all, object{"values": vector})
 		}
-		return object{"embeddings": all}
+		return object{"embeddings": all, "usageMetadata": object{"promptTokenCount": len(all)}}
 	}, err
 }
