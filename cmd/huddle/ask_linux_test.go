@@ -9,18 +9,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func TestAskPutsPermissionsToATerminal(t *testing.T) {
-	t.Parallel()
+// openTerminal returns the two ends of a new one.
+func openTerminal(t *testing.T) (keyboard, terminal *os.File) {
+	t.Helper()
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|unix.O_NOCTTY, 0)
 	check(t, err)
-	defer keyboard.Close()
+	t.Cleanup(func() { keyboard.Close() })
 	check(t, unix.IoctlSetPointerInt(int(keyboard.Fd()), unix.TIOCSPTLCK, 0))
 	n, err := unix.IoctlGetUint32(int(keyboard.Fd()), unix.TIOCGPTN)
 	check(t, err)
-	terminal, err := os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
+	terminal, err = os.OpenFile(fmt.Sprint("/dev/pts/", n), os.O_RDWR|unix.O_NOCTTY, 0)
 	check(t, err)
-	defer terminal.Close()
+	t.Cleanup(func() { terminal.Close() })
+	return keyboard, terminal
+}
 
+func TestAskPutsPermissionsToATerminal(t *testing.T) {
+	t.Parallel()
+	keyboard, terminal := openTerminal(t)
 	m := withFakePeer(t, "")
 	for typed, reply := range map[string]string{"y\n": "allowed", "\n": "denied"} {
 		cmd := m.Command(m.Home, "huddle", "ask", "fake", "permit")

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/fault"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
@@ -72,6 +71,9 @@ func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, err
 	} else if len(late.Alerts) > 0 {
 		reply.Alerts, reply.Waiting, reply.Receipt = late.Alerts, late.Waiting, late.Receipt
 	}
+	if c.Message != nil && reply.To == nil && !reply.Queued { // the hub had it already, and its first reply was lost
+		reply.To = []team.Name{c.Message.To}
+	}
 	reply.Agent = l.roll.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
 	if carry == team.CarryAll && reply.Hold == "" && !c.Who.Person {
 		l.outbox.deliverReturned(agent, &reply, time.Now())
@@ -88,7 +90,7 @@ func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
 		}
 		reply, refusal, err := l.callNow(ctx, c)
 		if err != nil {
-			return team.Reply{}, fault.New(fault.Unavailable, "%s", unreachable(l.Binding, err))
+			return team.Reply{}, l.explain(err)
 		}
 		return reply, refusal
 	case activity:
@@ -133,10 +135,7 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 	}
 	said := purposeOf(c) == speech || slices.ContainsFunc(c.Touches, func(t team.Touch) bool { return t.Checkout == "" })
 	if l.health.state == api.LinkRevoked {
-		if said {
-			return team.Reply{}, l.problemLocked()
-		}
-		return team.Reply{}, nil
+		return l.turnAwayLocked(said)
 	}
 	began, waits := time.Now(), l.health.answersBy(ctx)
 	e, err := l.outbox.add(keepsake(c), began, waits)
@@ -152,6 +151,10 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 		if e.waiter = nil; w.answered {
 			return w.reply, w.refusal
 		}
+		if l.health.state == api.LinkRevoked && l.ctx.Err() == nil {
+			l.outbox.remove(e)
+			return l.turnAwayLocked(said)
+		}
 		l.gaveUpLocked(ctx, began)
 	}
 	reply := team.Reply{Queued: true}
@@ -159,6 +162,15 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 		reply.Answer = "Queued, and not yet delivered: the team's hub is not answering. It will be sent once the hub does, so do not send it again."
 	}
 	return reply, nil
+}
+
+// turnAwayLocked answers a call once the token has been revoked. What was only
+// observed is dropped in silence, since the user is told once.
+func (l *Link) turnAwayLocked(said bool) (team.Reply, error) {
+	if said {
+		return team.Reply{}, l.problemLocked()
+	}
+	return team.Reply{}, nil
 }
 
 // gaveUpLocked notes a wait that its deadline ended. One that was short anyway, as

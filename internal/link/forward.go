@@ -55,17 +55,12 @@ func (l *Link) forward(w http.ResponseWriter, r *http.Request) {
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			l.mu.Lock()
 			if ctx.Err() == nil {
+				l.mu.Lock()
 				l.failedLocked(err)
-				l.rouse()
+				l.mu.Unlock()
 			}
-			problem := l.problemLocked()
-			l.mu.Unlock()
-			if problem == nil {
-				problem = errClosed
-			}
-			server.Fail(w, problem)
+			server.Fail(w, l.explain(err))
 		},
 	}
 	proxy.ServeHTTP(w, r.WithContext(ctx))

@@ -143,6 +143,16 @@ func (l *Link) problemLocked() error {
 	}
 }
 
+// explain returns the error for a request that the hub has not answered.
+func (l *Link) explain(err error) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.health.usable() {
+		return fault.New(fault.Unavailable, "%s", unreachable(l.Binding, err))
+	}
+	return l.problemLocked()
+}
+
 func unreachable(b enrol.Binding, err error) string {
 	return fmt.Sprintf("the team's hub at %s cannot be reached (%s)", b.URL, cause(err))
 }

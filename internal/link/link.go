@@ -196,7 +196,7 @@ func inquire[T any](ctx context.Context, l *Link, ask func(context.Context) (T, 
 	}
 	if answer, err = ask(ctx); err != nil && (ctx.Err() != nil || transient(err)) {
 		l.doubt()
-		err = fault.New(fault.Unavailable, "%s", unreachable(l.Binding, err))
+		err = l.explain(err)
 	}
 	return answer, err
 }

@@ -223,8 +223,9 @@ func (o *outbox) front() (entries []*entry, size int) {
 
 // remove deletes an entry. If its file stays, the hub will know it for a repeat.
 func (o *outbox) remove(e *entry) {
+	held := len(o.queued) + len(o.returned)
 	o.queued, o.returned = without(o.queued, e), without(o.returned, e)
-	if e.speech() {
+	if e.speech() && len(o.queued)+len(o.returned) < held {
 		o.spoken, o.spokenBytes = o.spoken-1, o.spokenBytes-e.size
 	}
 	os.Remove(o.path(e))

@@ -173,6 +173,7 @@ func (l *Link) failedLocked(err error) {
 	}
 	l.bundles.Close() // its other connections are no likelier to work
 	l.announceLocked()
+	l.rouse()
 }
 
 // errands are what the hub is owed besides calls. They go with whichever request
