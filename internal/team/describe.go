@@ -86,7 +86,7 @@ func (al *Alert) describe() string {
 		verb = "held by"
 	}
 	text := strings.TrimSpace(fmt.Sprintf("is %s [%s] %s", verb, al.Kind, list(al.With, len(al.With), crowd)))
-	if about := cmp.Or(al.ID, string(al.Target)); about != "" {
+	if about := al.About(); about != "" {
 		text += ": " + Show(about)
 	}
 	return text

@@ -48,10 +48,22 @@ type Finding struct {
 	Model   string    `json:"model,omitempty"`
 }
 
-// Concerns reports whether the event delivers, drops or judges an alert.
-func (e *Event) Concerns(alert Seq) bool {
-	return (e.Kind == Delivered || e.Kind == Dropped) && slices.Contains(e.Seqs, alert) || e.Kind == Judged && e.Judgement.Alert == alert
+// Alerts returns the ids of the alerts that the event raises, delivers, drops or judges.
+func (e *Event) Alerts() []Seq {
+	switch e.Kind {
+	case Raised:
+		return []Seq{e.Seq}
+	case Delivered, Dropped:
+		return e.Seqs
+	case Judged:
+		return []Seq{e.Judgement.Alert}
+	default:
+		return nil
+	}
 }
+
+// Concerns reports whether an alert is one of [Event.Alerts].
+func (e *Event) Concerns(alert Seq) bool { return slices.Contains(e.Alerts(), alert) }
 
 // Trail returns the events that have concerned an alert since it was raised. It
 // reports false if that is too long ago for the team to know, and the log must be read.
@@ -77,7 +89,7 @@ func (t *Team) Explain(raised Event, trail []Event, now time.Time) Explanation {
 	x := Explanation{Summary: *summarise(raised), Reason: raised.Alert.Reason()}
 	for _, e := range trail {
 		if x.update(e); e.Kind == Delivered {
-			x.Text = e.said(slices.Index(e.Seqs, x.ID)).Text
+			x.Text = e.SaidOf(x.ID).Text
 		} else if j := e.Judgement; j != nil {
 			x.Verdicts = append(x.Verdicts, Finding{e.At, j.Verdict, j.Grounds, j.Model})
 		}

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,8 +18,9 @@ type Said struct {
 	Text string `json:"text,omitempty"`
 }
 
-// said returns what a [Delivered] event keeps of its ith alert. Older ones kept nothing.
-func (e *Event) said(i int) Said {
+// SaidOf returns what a [Delivered] event keeps of an alert. Older ones kept nothing.
+func (e *Event) SaidOf(alert Seq) Said {
+	i := slices.Index(e.Seqs, alert)
 	if i < 0 || i >= len(e.Said) {
 		return Said{}
 	}

@@ -65,16 +65,19 @@ type Summary struct {
 	Events    []Seq      `json:"events,omitempty"` // that delivered, dropped or judged it
 }
 
+// About returns the id of the alert's note or ticket, or else its target, if it has one.
+func (al *Alert) About() string { return cmp.Or(al.ID, string(al.Target)) }
+
 func summarise(e Event) *Summary {
 	al := e.Alert
-	return &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: cmp.Or(al.ID, string(al.Target)), Raised: e.At}
+	return &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: al.About(), Raised: e.At}
 }
 
 // update applies an event that delivers, drops or judges the alert.
 func (s *Summary) update(e Event) {
 	switch s.Events = append(s.Events, e.Seq); e.Kind {
 	case Delivered:
-		s.Delivered, s.Tokens = new(e.At), e.said(slices.Index(e.Seqs, s.ID)).Tokens
+		s.Delivered, s.Tokens = new(e.At), e.SaidOf(s.ID).Tokens
 	case Dropped:
 		s.Dropped = new(e.At)
 	default:

@@ -147,8 +147,7 @@ func (t *Team) concludeOverdue() {
 // startWatches applies a [Delivered] event, while its alerts are still queued.
 func (t *Team) startWatches(a *agent, e *Event) {
 	for _, q := range a.Queue {
-		i := slices.Index(e.Seqs, q.Seq)
-		if i < 0 {
+		if !slices.Contains(e.Seqs, q.Seq) {
 			continue
 		}
 		w := &watch{Alert: q.Seq, Kind: q.Kind, Delivered: e.At, With: q.With, Target: q.Target, ID: q.ID}
@@ -157,7 +156,7 @@ func (t *Team) startWatches(a *agent, e *Event) {
 			w.rule(Unclear, "went as it was told")
 		}
 		a.Watches, t.outcomes.watched[a] = append(a.Watches, w), true
-		t.outcomes.bucket(e.At, q.Kind).add(Counts{Sent: 1, Tokens: e.said(i).Tokens})
+		t.outcomes.bucket(e.At, q.Kind).add(Counts{Sent: 1, Tokens: e.SaidOf(q.Seq).Tokens})
 	}
 }
 

@@ -19,9 +19,8 @@ import (
 
 // A server is where spans go. If it is Phoenix, it also has a REST API.
 type server struct {
-	base    string
-	headers map[string]string
-	client  *http.Client
+	base   string
+	client *http.Client
 }
 
 // A refusal is an answer that is not what was asked for.
@@ -50,9 +49,6 @@ func ask[T any](ctx context.Context, s *server, method, path string, body []byte
 		return nil, err
 	}
 	req.Header.Set("Content-Type", "application/json")
-	for name, value := range s.headers {
-		req.Header.Set(name, value)
-	}
 	resp, err := s.client.Do(req)
 	if err != nil {
 		return nil, err

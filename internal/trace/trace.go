@@ -7,8 +7,8 @@ package trace
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
-	"maps"
 	"net/http"
 	"strings"
 	"time"
@@ -32,12 +32,16 @@ const (
 
 // Options configure a [Tracer].
 type Options struct {
-	Endpoint     string            // the server's URL, with or without /v1/traces; "" turns tracing off
-	Project      string            // Phoenix's project; "" means [DefaultProject]
-	APIKey       string            // sent as a bearer token, if set
-	Headers      map[string]string // sent with every request
-	SharePrompts bool              // spans may hold what users typed
-	Logger       *slog.Logger      // nil means no log
+	Endpoint string // the server's URL, with or without /v1/traces; "" turns tracing off
+	Project  string // Phoenix's project; "" means [DefaultProject]
+
+	// Key, if set, returns the key for a request, or "" for none. It goes in KeyHeader
+	// or, if that is "", as a bearer token.
+	Key       func() (string, error)
+	KeyHeader string
+
+	SharePrompts bool         // spans may hold what users typed
+	Logger       *slog.Logger // nil means no log
 }
 
 // A Tracer records spans. It is safe for concurrent use, and only its methods
@@ -47,7 +51,11 @@ type Tracer struct {
 	server   *server
 	resource *resource.Resource
 	provider *sdk.TracerProvider
-	spans    otel.Tracer
+	spans    otel.Tracer // the intermediary's, which are sent in batches as best they can be
+
+	// A [Reporter] makes its spans with the first, and does its own retrying with the second.
+	decisions otel.Tracer
+	once      sdk.SpanExporter
 }
 
 // New returns a tracer, which the caller closes, or nil if there is no endpoint.
@@ -57,17 +65,15 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 	}
 	opts.Project = cmp.Or(opts.Project, DefaultProject)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	headers := make(map[string]string)
-	if opts.APIKey != "" {
-		headers["Authorization"] = "Bearer " + opts.APIKey
+	if opts.Key == nil {
+		opts.Key = func() (string, error) { return "", nil }
 	}
-	maps.Copy(headers, opts.Headers)
 	t := &Tracer{
 		opts: opts,
 		server: &server{
-			base:    strings.TrimSuffix(strings.TrimRight(opts.Endpoint, "/"), tracesPath),
-			headers: headers,
+			base: strings.TrimSuffix(strings.TrimRight(opts.Endpoint, "/"), tracesPath),
 			client: &http.Client{
+				Transport:     transport{http.DefaultTransport, opts.Key, opts.KeyHeader},
 				Timeout:       requestTimeout,
 				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // keys go nowhere else
 			},
@@ -78,6 +84,10 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if t.once, err = t.exporter(ctx, otlptracehttp.WithRetry(otlptracehttp.RetryConfig{})); err != nil {
+		return nil, err
+	}
+	_, t.decisions = t.provide(sdk.WithIDGenerator(givenIDs{}))
 	t.provider, t.spans = t.provide(sdk.WithBatcher(exporter, sdk.WithBatchTimeout(time.Second), sdk.WithMaxExportBatchSize(32)))
 	return t, nil
 }
@@ -87,7 +97,7 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 func (t *Tracer) exporter(ctx context.Context, more ...otlptracehttp.Option) (sdk.SpanExporter, error) {
 	exporter, err := otlptracehttp.New(ctx, append([]otlptracehttp.Option{
 		otlptracehttp.WithEndpointURL(t.server.base + tracesPath),
-		otlptracehttp.WithHeaders(t.server.headers),
+		otlptracehttp.WithHeaders(nil),
 		otlptracehttp.WithHTTPClient(t.server.client),
 		otlptracehttp.WithCompression(otlptracehttp.GzipCompression),
 	}, more...)...)
@@ -111,7 +121,7 @@ func (t *Tracer) Close() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
-	if err := t.provider.Shutdown(ctx); err != nil {
+	if err := errors.Join(t.provider.Shutdown(ctx), t.once.Shutdown(ctx)); err != nil {
 		t.opts.Logger.Warn("the last spans were not sent", "error", err)
 	}
 }
