@@ -46,7 +46,8 @@ type Config struct {
 
 	Share Share `toml:"share"` // the most that any joined repository shares
 
-	Model Model `toml:"model"`
+	Model  Model  `toml:"model"`
+	Traces Traces `toml:"traces"`
 
 	DefaultPeer string          `toml:"default_peer"`
 	Peers       map[string]Peer `toml:"peers"`
@@ -78,7 +79,7 @@ func (o *OnConflict) UnmarshalText(text []byte) error {
 
 // Variables lists the environment variables that [Load] reads.
 func Variables() []string {
-	return slices.Concat(modelVariables(), []string{
+	return slices.Concat(modelVariables(), traceVariables(), []string{
 		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT",
 		"HUDDLE_TLS_CERT", "HUDDLE_TLS_KEY", "HUDDLE_BEHIND_PROXY", "HUDDLE_PUBLIC_URL", "HUDDLE_REPLICA_ADDR", "HUDDLE_REPLICA_ADVERTISE",
 		"HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
@@ -119,6 +120,9 @@ func Load(home Home) (Config, error) {
 	}
 	if err != nil {
 		return Config{}, err
+	}
+	if c.Traces, err = c.Traces.load(home); err != nil {
+		return Config{}, fault.New(fault.Invalid, "the settings for traces: %w", err)
 	}
 	if c.Model, err = c.Model.load(home); err != nil {
 		return Config{}, fault.New(fault.Invalid, "the model's settings: %w", err)

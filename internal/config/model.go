@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"net/url"
 	"os"
 	"slices"
 	"strconv"
@@ -160,8 +159,8 @@ func (m Model) check() error {
 	bad := func(price *float64) bool {
 		return price != nil && (*price < 0 || math.IsNaN(*price) || math.IsInf(*price, 0))
 	}
-	switch u, err := url.Parse(m.URL); {
-	case err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "":
+	switch {
+	case !isServiceURL(m.URL):
 		// It is not quoted, since it may hold a key.
 		return errors.New("the url must be like http://localhost:11434/v1, with no user or query: a key goes in api_key_file")
 	case m.TokensPerHour < 0 || m.HubTokensPerHour < 0 || m.MaxOutputTokens < 0:

@@ -74,7 +74,12 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer paceCollector()()
-	adviser, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger})
+	tracer, err := newTracer(ctx, opts)
+	if err != nil {
+		return err
+	}
+	defer tracer.Close()
+	adviser, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
 	if err != nil {
 		return err
 	}
@@ -84,6 +89,7 @@ func Run(ctx context.Context, opts Options) error {
 	}
 	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
+	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
 	counts := meter.New(version.String())
 	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
 	h := hub.New(db, adviser.Attend(hub.Options{
@@ -94,6 +100,7 @@ func Run(ctx context.Context, opts Options) error {
 			notifier.Observe(teamName, events)
 			mirror.Observe(teamName, events)
 			d.feeds.Observe(teamName, events)
+			reporter.Observe(teamName, events)
 			counts.Observe(teamName, events)
 		},
 	}))
@@ -105,6 +112,7 @@ func Run(ctx context.Context, opts Options) error {
 	adviser.Close()
 	d.teams.links.Close()
 	h.Close()
+	stopReporter()
 	return errors.Join(err, db.Close())
 }
 

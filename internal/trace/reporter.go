@@ -85,20 +85,14 @@ func (r *Reporter) Observe(teamName string, events []team.Event) {
 	}
 }
 
-// Run reports until ctx ends. What is left then waits for the next start.
+// Run reports until ctx ends, and for a second more at most. What is left then waits for the next start.
 func (r *Reporter) Run(ctx context.Context) {
 	const gather = 250 * time.Millisecond
 	if r == nil {
 		return
 	}
-	for {
-		r.hear(ctx)
-		if r.save(); ctx.Err() != nil {
-			return
-		}
-		r.attempt(ctx, &r.spans, "spans", r.sendSpans)
-		r.attempt(ctx, &r.verdicts, "verdicts", r.sendVerdicts)
-		r.save()
+	for ctx.Err() == nil {
+		r.round(ctx)
 		select {
 		case <-time.After(gather):
 		case <-ctx.Done():
@@ -110,6 +104,17 @@ func (r *Reporter) Run(ctx context.Context) {
 			}
 		}
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	r.round(ctx)
+}
+
+func (r *Reporter) round(ctx context.Context) {
+	r.hear(ctx)
+	r.save() // before the server can keep it waiting
+	r.attempt(ctx, &r.spans, "spans", r.sendSpans)
+	r.attempt(ctx, &r.verdicts, "verdicts", r.sendVerdicts)
+	r.save()
 }
 
 // done reports whether all that has been heard of has been sent.
