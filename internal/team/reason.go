@@ -18,7 +18,7 @@ type Reason struct {
 	Threshold float64 `json:"threshold,omitempty"`
 
 	// Strictness is how far the team's ignoring such alerts had raised the
-	// threshold. [Team.raise] fills it in.
+	// threshold. It is filled in as the alert is raised.
 	Strictness float64 `json:"strictness,omitempty"`
 
 	Facts []string `json:"facts,omitempty"` // the evidence, a short clause each, safe to print
