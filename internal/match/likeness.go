@@ -102,7 +102,7 @@ type Weights struct {
 // Tuned returns the weights that bench/duplicate fits to pull requests whose
 // reviewers marked them as duplicates.
 func Tuned() Weights {
-	return Weights{Bias: -4.70, Rarity: 3.68, Spelling: 4.92, RunnerUp: -2.81, Threshold: 0.98}
+	return Weights{Bias: -4.68, Rarity: 3.63, Spelling: 4.98, RunnerUp: -2.78, Threshold: 0.99}
 }
 
 // Odds returns the log-odds of a likeness, whatever its [Likeness.Distinct].

@@ -105,7 +105,8 @@ func (c clause) affirms(i int) bool {
 		}
 	}
 	supposed := c.within(i-2*reach, i-1, "if when whenever unless case") && !c.polite(0)
-	return !supposed && !c.within(from, i-1, denying) && !c.within(from, i-1, past) && !c.within(from, i-1, unreal)
+	mended := func(j int) bool { return c.is(j, "fixed resolved cleared") && c.is(j+1, "the an a that our") }
+	return !supposed && !mended(i-2) && !mended(i-3) && !c.within(from, i-1, denying) && !c.within(from, i-1, past) && !c.within(from, i-1, unreal)
 }
 
 // Who is asked, what they are asked to do, and what they are asked for.
@@ -175,20 +176,23 @@ func (c clause) presses(i int) bool {
 
 // blocks reports whether the word at i says that work is held up.
 func (c clause) blocks(i int) bool {
+	const advance = "proceed continue progress finish ship release deploy merge go work"
 	switch c[i] {
 	case "blocked", "stuck", "blocker", "showstopper":
 		return !c.classifies(i)
 	case "blocking", "blocks":
 		return c.is(i+1, "me us my our the all every everyone everything release launch") || c[i] == "blocking" && i == len(c)-1
+	case "nobody":
+		return c.is(i+1, "can") && c.is(i+2, advance)
 	case "cannot", "cant", "unable":
-		return c.within(i+1, i+2, "proceed continue progress finish ship release deploy merge go") || c.within(i-2, i-1, "customers users")
+		return c.within(i+1, i+2, advance) || c.within(i-2, i-1, "customers users")
 	}
 	return false
 }
 
 // settles reports whether the word at i says that the trouble is over.
 func (c clause) settles(i int) bool {
-	const hoped = "be get gets need needs until once before after when can could want"
+	const hoped = "be get gets need needs until unless if once before after when can could want"
 	over := false
 	switch c[i] {
 	case "fixed", "resolved", "solved", "unblocked", "sorted", "mitigated", "recovered", "restored":

@@ -201,16 +201,27 @@ func siblings(a, b *Work) bool {
 	return b.lacksAny(v) && a.lacksAny(w)
 }
 
-// neighbours reports whether a and b share only one name, which for a is where
-// its work is, and b too does something of its own: "add metrics to the mail
-// queue" and "translate the mail queue's errors".
+// neighbours reports whether a and b share only one name, which is not what a does.
+// It may be where: "add metrics to the mail queue" and "translate the mail queue's
+// errors". Or, if it is two words, it may be whose:
+// "mail queue metrics" and "mail queue retries".
 func neighbours(a, b *Work) bool {
-	does := func(w word) bool { return w.tells() && !w.place }
-	doneInB := func(w word) bool { return does(w) && slices.ContainsFunc(b.words, w.akin) }
-	ownOfB := func(w word) bool { return w.tells() && !a.Terms.Has(w.term) }
-	return a.runsOf(b.Terms) == 1 && b.runsOf(a.Terms) == 1 &&
-		slices.ContainsFunc(a.words, does) && !slices.ContainsFunc(a.words, doneInB) && slices.ContainsFunc(b.words, ownOfB)
+	name, one := a.onlyRun(b.Terms)
+	if _, oneInB := b.onlyRun(a.Terms); !one || !oneInB {
+		return false
+	}
+	ownOfB := func(w word) bool { return w.tells() && !slices.ContainsFunc(a.words, w.akin) }
+	if next := name.end; name.words == 2 && next < len(a.words) && a.words[next].does() &&
+		!slices.ContainsFunc(b.words, a.words[next].akin) {
+		return slices.ContainsFunc(b.words, func(w word) bool { return w.does() && ownOfB(w) })
+	}
+	doneInB := func(w word) bool { return w.does() && slices.ContainsFunc(b.words, w.akin) }
+	return slices.ContainsFunc(a.words, word.does) && !slices.ContainsFunc(a.words, doneInB) &&
+		(name.words <= 2 && name.telling == 1 || slices.ContainsFunc(b.words, ownOfB))
 }
+
+// does reports whether the word says what is done.
+func (w word) does() bool { return w.tells() && !w.place }
 
 // akin reports whether two words are one, or have a root that the stemmer misses,
 // as "search" and "searchable" do.
@@ -219,14 +230,26 @@ func (w word) akin(v word) bool {
 	return w.stem == v.stem || min(len(w.stem), len(v.stem)) >= root && (strings.HasPrefix(w.stem, v.stem) || strings.HasPrefix(v.stem, w.stem))
 }
 
-// runsOf counts the unbroken runs of w's words that are among some terms.
-func (w *Work) runsOf(terms Terms) (runs int) {
+// A run is a stretch of a description's words.
+type run struct {
+	end            int // the index after its last
+	words, telling int
+}
+
+// onlyRun returns the words of w that are among some terms, if they stand together.
+func (w *Work) onlyRun(terms Terms) (r run, ok bool) {
 	for i, x := range w.words {
-		if terms.Has(x.term) && (i == 0 || !terms.Has(w.words[i-1].term)) {
-			runs++
+		if !terms.Has(x.term) {
+			continue
+		}
+		if ok && r.end != i {
+			return run{}, false
+		}
+		if r.end, r.words, ok = i+1, r.words+1, true; x.tells() {
+			r.telling++
 		}
 	}
-	return runs
+	return r, ok
 }
 
 func (w *Work) lacksAny(words []word) bool {

@@ -38,8 +38,12 @@ func BenchmarkLargeTeam(b *testing.B) {
 	}{
 		{"touch", func(i int) team.Call { return touch("edit", file(i%100_000)) }},
 		{"intent", func(i int) team.Call { return intent(fmt.Sprint("Port ledger report ", i)) }},
-		{"like intent", func(i int) team.Call { return intent(strings.Repeat("Port the ledger report to the new cache. ", 1+i%40)) }},
-		{"note", func(i int) team.Call { return note(fmt.Sprint("We decided that retries need a fix; can we cap them at ", i%9)) }},
+		{"like intent", func(i int) team.Call {
+			return intent(strings.Repeat("Port the ledger report to the new cache. ", 1+i%40))
+		}},
+		{"note", func(i int) team.Call {
+			return note(fmt.Sprint("We decided that retries need a fix; can we cap them at ", i%9))
+		}},
 		{"ask words", func(int) team.Call { return team.Call{Question: "what did agent7 find in the ledger cache?"} }},
 		{"ask folder", func(int) team.Call { return team.Call{Question: "is anyone in src/pkg7?"} }},
 		{"ask top folder", func(int) team.Call { return team.Call{Question: "is anyone in src/?"} }},

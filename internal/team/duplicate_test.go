@@ -71,6 +71,8 @@ func TestWhichIntentsAreTheSameWork(t *testing.T) {
 			{"Add tests for login", "Add tests for checkout"},
 			{"Add metrics to the mail queue", "Translate the mail queue's errors"},
 			{"Speed up the order history page", "Add filters to the order history page"},
+			{"Implement shopping cart persistence", "Fix shopping cart badge count"},
+			{"Refactor the auth module", "Add passkeys to the auth module"},
 			{"Fix the login redirect loop", "Restyle the login form"},
 			{"Migrate billing from Jest to Vitest", "Migrate search from Jest to Vitest"},
 			{"Write the job ad for a designer", "Write the job ad for a senior data engineer"},
