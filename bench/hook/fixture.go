@@ -140,7 +140,7 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 		return station.HookRequest{}, err
 	}
 	e, err := hook.Parse(hook.Claude, payload, func(string) string { return "" })
-	req, _ := relay.Relay{Home: f.home()}.Request(e) // the hub refuses one that is not followed
+	req, _ := relay.Relay{Home: f.home(), Origin: caller.Here()}.Request(e) // the hub refuses one that is not followed
 	req.Patience = time.Second
 	return req, err
 }

@@ -12,6 +12,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/proc"
+	"huddle/internal/relay"
 	"huddle/internal/server/api"
 )
 
@@ -58,6 +59,7 @@ func (a *app) serveCommand() *cobra.Command {
 					}
 				}
 			}
+			opts.Hooks = relay.Host
 			return makeWay(daemon.Run(ctx, opts))
 		},
 	}))

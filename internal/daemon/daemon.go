@@ -53,6 +53,9 @@ type Options struct {
 	// Successor is set when the process has just been an older hub: see [SuccessorError].
 	Successor bool
 
+	// Hooks, if set, serves hooks' processes for as long as the hub answers.
+	Hooks func(context.Context, config.Home, *slog.Logger)
+
 	Ready func(api.Info) // called once the hub answers
 }
 
@@ -224,6 +227,9 @@ func (d *daemon) serve(ctx context.Context) error {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
+	if d.Hooks != nil {
+		g.Go(func() error { d.Hooks(ctx, d.Home, d.Logger); return nil })
+	}
 	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
 	g.Go(func() error { d.whileHomeExists(ctx); stop(); return nil })
 	d.Ready(info)

@@ -1,5 +1,8 @@
-// Package relay is the process that a client runs as a hook. It passes the event
-// to the station and prints the answer. Whatever goes wrong, the agent goes on.
+// Package relay is what a client runs as a hook. It passes the event to the station
+// and prints the answer. Whatever goes wrong, the agent goes on.
+//
+// It runs in the hook's own process or, where [express] can spare that process its
+// start-up, within the hub.
 package relay
 
 import (
@@ -12,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/server/api"
@@ -30,9 +34,9 @@ const (
 // deadline, as on a slow machine.
 const TimeoutVariable = "HUDDLE_HOOK_TIMEOUT"
 
-func deadline() time.Duration {
+func (r Relay) deadline() time.Duration {
 	var d config.Duration
-	if value := os.Getenv(TimeoutVariable); value == "" || d.UnmarshalText([]byte(value)) != nil {
+	if value := r.Origin.Getenv(TimeoutVariable); value == "" || d.UnmarshalText([]byte(value)) != nil {
 		return defaultDeadline
 	}
 	return d.Duration
@@ -47,15 +51,18 @@ const maxPayload = 64 << 20
 type Relay struct {
 	Home     config.Home
 	Client   hook.Client
+	Origin   caller.Origin // of the hook's process
 	In       io.Reader
 	Out, Err io.Writer
+
+	hosted bool // it runs within the hub, which it must then neither start nor replace
 }
 
 // Run answers the event.
 func (r Relay) Run(ctx context.Context) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	timer := time.AfterFunc(deadline(), giveUp)
+	timer := time.AfterFunc(r.deadline(), giveUp)
 	defer timer.Stop()
 
 	event, err := r.read(ctx)
@@ -81,7 +88,7 @@ func (r Relay) Run(ctx context.Context) {
 
 // ask passes a request to the station, putting the timer back for a cold start.
 func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Timer) (station.HookResponse, error) {
-	req.Patience = patience(deadline())
+	req.Patience = patience(r.deadline())
 	dial := daemon.DialCurrent
 	if req.Event.Last() { // it starts no hub, and so replaces none
 		dial = daemon.Dial
@@ -92,7 +99,7 @@ func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Tim
 		return resp, err
 	}
 	if !down || !r.warned(req) { // a hub that cannot start gets the longer wait once
-		longer := max(deadline(), coldDeadline)
+		longer := max(r.deadline(), coldDeadline)
 		timer.Reset(longer)
 		req.Patience = patience(longer)
 	}
@@ -101,6 +108,9 @@ func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Tim
 }
 
 func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *api.Client {
+	if r.hosted {
+		dial = daemon.Dial
+	}
 	return api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, r.Home) })
 }
 
@@ -108,7 +118,7 @@ func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *a
 // nothing. Other clients run the hooks in Claude Code's settings, and some leave
 // out their arguments.
 func (r Relay) Stray(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, deadline())
+	ctx, cancel := context.WithTimeout(ctx, r.deadline())
 	defer cancel()
 	r.Client = hook.Claude
 	if _, err := r.read(ctx); err != nil {
@@ -127,7 +137,7 @@ func (r Relay) read(ctx context.Context) (hook.Event, error) {
 	}()
 	select {
 	case data := <-payload:
-		return hook.Parse(r.Client, data, os.Getenv)
+		return hook.Parse(r.Client, data, r.Origin.Getenv)
 	case <-ctx.Done():
 		return hook.Event{Client: r.Client}, errors.New("the client did not send its event")
 	}
@@ -141,7 +151,9 @@ func write(w io.Writer, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	signal.Ignore(syscall.SIGPIPE) // if the client has stopped listening, the hub must hear of that
+	if _, direct := w.(*os.File); direct {
+		signal.Ignore(syscall.SIGPIPE) // if the client has stopped listening, the hub must hear of that
+	}
 	_, err := w.Write(data)
 	return err
 }
@@ -152,7 +164,7 @@ func (r Relay) settle(ctx context.Context, resp station.HookResponse, carried bo
 	if resp.Receipt.IsZero() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), deadline()/2)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.deadline()/2)
 	defer cancel()
 	_ = r.hub(daemon.Dial).Settle(ctx, resp.Team, resp.Receipt, carried)
 }
