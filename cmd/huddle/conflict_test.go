@@ -151,11 +151,10 @@ func TestOverlapStaysWhereNothingIsMerged(t *testing.T) {
 		t.Errorf("an agent without hooks got %+v", got)
 	}
 
-	clone := filepath.Join(y.Home, "clone")
-	y.Git(y.Home, "clone", "-q", y.root, clone)
-	y.Run(clone, "huddle", "init")
+	site := y.Repo("site", nil)
+	y.Run(site, "huddle", "init", "--team", y.Git(y.root, "config", "huddle.team"))
 	y.bob.Write("h.txt", "bob's\n")
-	wantOnly(t, y.join("erin", clone).Write("h.txt", "erin's\n"), "[overlap] bob", "h.txt")
+	wantOnly(t, y.join("erin", site).Write("h.txt", "erin's\n"), "[overlap] bob", "h.txt")
 }
 
 func TestEditsWithNoHookAreTold(t *testing.T) {

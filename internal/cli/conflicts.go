@@ -1,11 +1,18 @@
 package cli
 
 import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
+	"huddle/internal/daemon"
 	"huddle/internal/mask"
+	"huddle/internal/repo"
 	"huddle/internal/station"
 	"huddle/internal/station/radar"
 )
@@ -48,7 +55,8 @@ type sharedEntry struct {
 
 type checkoutEntry struct {
 	Name    string `json:"name"`
-	Root    string `json:"root"`
+	Root    string `json:"root,omitempty"`
+	Remote  bool   `json:"remote,omitempty"` // it is of another clone
 	Changed int    `json:"changed"`
 	Skipped string `json:"skipped,omitempty"` // why it was not compared
 }
@@ -60,7 +68,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 		Short: "Show where this repository's worktrees would conflict",
 		Long: "Merge the work in each worktree of this repository, committed or not, with each other and with\n" +
 			"the trunk, and show what conflicts. It needs no hub and no init, changes nothing, and exits 3\n" +
-			"if there is a conflict.",
+			"if there is a conflict. While a hub runs, the work in the team's other clones is included.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var cfg config.Config
@@ -74,6 +82,9 @@ func (a *app) conflictsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if home != "" {
+				addRemote(cmd.Context(), home, &scan)
+			}
 			r := conflictReportOf(scan, diff)
 			if err := report(a, r, r.text(a.width(), diff)); err != nil || len(r.Conflicts) == 0 {
 				return err
@@ -85,15 +96,57 @@ func (a *app) conflictsCommand() *cobra.Command {
 	return c
 }
 
+// addRemote adds to a scan what a running station has found in other clones. Their
+// checkouts go by their members' names too, or else by their places.
+func addRemote(ctx context.Context, home config.Home, scan *radar.Report) {
+	checkout, ok := repo.Find(".")
+	if !ok {
+		return
+	}
+	client := daemon.Client(home)
+	defer client.Close()
+	found, _ := client.Remote(ctx, checkout) // with no station, there is only this clone
+	names, taken := make(map[string]string), make(map[string]bool)
+	for _, c := range scan.Checkouts {
+		names[c.Root], taken[c.Name] = c.Name, true
+	}
+	for _, c := range found.Remotes {
+		if c.Key.Member != "" {
+			c.Name = c.Key.Member + ":" + c.Name
+		}
+		if taken[c.Name] || c.Key.Member == "" {
+			c.Name += " (" + c.Key.Checkout + ")"
+		}
+		names[c.Root], taken[c.Name], scan.Remotes = c.Name, true, append(scan.Remotes, c)
+	}
+	for _, c := range found.Conflicts {
+		for i, side := range c.Sides {
+			c.Sides[i].Name = cmp.Or(names[side.Checkout], side.Name)
+		}
+		scan.Conflicts = append(scan.Conflicts, c)
+	}
+	slices.SortStableFunc(scan.Conflicts, func(a, b conflict.Conflict) int { return strings.Compare(a.File, b.File) })
+	for _, f := range found.Shared {
+		if i := slices.IndexFunc(scan.Shared, func(s conflict.Shared) bool { return s.File == f.File }); i < 0 {
+			scan.Shared = append(scan.Shared, f)
+		} else {
+			scan.Shared[i].Checkouts = slices.Compact(slices.Sorted(slices.Values(append(f.Checkouts, scan.Shared[i].Checkouts...))))
+		}
+	}
+}
+
 func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 	r := conflictReport{[]conflictEntry{}, []sharedEntry{}, []checkoutEntry{}, scan.Trunk.Name}
 	names, onTrunk := make(map[string]string), make(map[string]bool)
 	for _, c := range scan.Checkouts {
-		entry := checkoutEntry{c.Name, c.Root, len(c.Changed), c.Problem}
+		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
 		if c.Paused && c.Problem == "" {
 			entry.Skipped = "it is in the middle of a merge or rebase"
 		}
 		names[c.Root], onTrunk[c.Root], r.Checkouts = c.Name, c.Trunk, append(r.Checkouts, entry)
+	}
+	for _, c := range scan.Remotes {
+		names[c.Root], r.Checkouts = c.Name, append(r.Checkouts, checkoutEntry{Name: c.Name, Remote: true, Changed: c.Changed})
 	}
 	for _, c := range scan.Conflicts {
 		// A checkout of the trunk's branch adds nothing to what the trunk says.
@@ -116,6 +169,9 @@ func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {
 		entry.Between[i], entry.Sides[i] = side.Name, sideEntry{side.Checkout, side.Path, side.Deleted, nil}
+		if radar.IsRemote(side.Checkout) {
+			entry.Sides[i].Checkout = ""
+		}
 		for _, h := range side.Hunks {
 			shown := hunkEntry{Start: h.Start, End: h.End}
 			if withLines {

@@ -15,6 +15,7 @@ type Engine struct {
 	works    map[string]*work
 	verdicts map[pair]verdict
 	stale    map[pair]bool // to be judged again
+	judges   func(a, b string) bool
 }
 
 // A pair is two checkouts, in order.
@@ -47,8 +48,13 @@ func NewEngine(history History) *Engine {
 		works:    map[string]*work{},
 		verdicts: map[pair]verdict{},
 		stale:    map[pair]bool{},
+		judges:   func(a, b string) bool { return a != b },
 	}
 }
+
+// Only confines an Engine that holds no work yet to some pairs of checkouts, which
+// must each be of two.
+func (e *Engine) Only(judges func(a, b string) bool) { e.judges = judges }
 
 // Set adds or replaces works, whose Files must not be changed afterwards. It
 // judges again only the pairs that the difference can affect: after an edit to a
@@ -89,7 +95,7 @@ func (e *Engine) settle(ctx context.Context) error {
 	var first error
 	for p := range e.stale {
 		a, b := e.works[p[0]], e.works[p[1]]
-		if a != nil && b != nil && a != b {
+		if a != nil && b != nil && e.judges(p[0], p[1]) {
 			r := e.reader(ctx)
 			v := r.judge(a, b, e.verdicts[p].base)
 			if r.err != nil {
@@ -108,7 +114,7 @@ func (e *Engine) affected(r *reader, old, w *work) []pair {
 	edited, onlyEdits := r.edits(old, w)
 	var pairs []pair
 	for checkout, other := range e.works {
-		if checkout == w.Checkout {
+		if !e.judges(checkout, w.Checkout) {
 			continue
 		}
 		p := pairOf(checkout, w.Checkout)

@@ -52,7 +52,8 @@ type board struct {
 }
 
 type presence struct {
-	feeds int
+	feeds int // that are open
+	begun int // ever
 	seen  time.Time
 }
 

@@ -10,10 +10,14 @@ import (
 // tell a quiet team from a broken link.
 const Pulse = 10 * time.Second
 
+// Transit is how long one manifest and its contents may take to send, on a slow link.
+const Transit = 2 * time.Minute
+
 // A Subscription asks for the work of all of a team's sources but one.
 type Subscription struct {
 	Source
 	Have []conflict.ID `json:"have,omitempty"` // contents that need not be sent again
+	Bare bool          `json:"bare,omitempty"` // it asks for no work, only to know that the hub is there
 }
 
 // News is one checkout's new manifest, or its withdrawal, or the end of a round.
@@ -34,6 +38,8 @@ type Feed struct {
 	exchange *Exchange
 	board    *board
 	source   Source
+	number   int // among its source's
+	bare     bool
 	sent     shelf    // as the station's mirror has it
 	had      Contents // ids only: what the mirror holds besides, until the first round ends
 }
@@ -50,8 +56,9 @@ func (e *Exchange) Subscribe(teamName string, s Subscription) (*Feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.sources[s.Source].feeds++
-	return &Feed{e, b, s.Source, newShelf(), had}, nil
+	p := b.sources[s.Source]
+	p.feeds, p.begun = p.feeds+1, p.begun+1
+	return &Feed{e, b, s.Source, p.begun, s.Bare, newShelf(), had}, nil
 }
 
 // Close ends the feed. Its source's work stays for [Linger].
@@ -62,13 +69,22 @@ func (f *Feed) Close() {
 	p.feeds, p.seen = p.feeds-1, time.Now()
 }
 
+// Superseded reports whether its source has begun several feeds since, and so this one
+// is to be closed: its connection has died unnoticed, or the station is a runaway.
+func (f *Feed) Superseded() bool {
+	const spare = 4
+	f.exchange.mu.Lock()
+	defer f.exchange.mu.Unlock()
+	return f.board.sources[f.source].begun-f.number >= spare
+}
+
 // Round returns what has changed since the last round, and a channel that is closed
 // when there may be more.
 func (f *Feed) Round() (round []News, more <-chan struct{}) {
 	f.exchange.mu.Lock()
 	defer f.exchange.mu.Unlock()
 	for k, m := range f.board.manifests {
-		if k.Source == f.source || f.sent.manifests[k] == m {
+		if f.bare || k.Source == f.source || f.sent.manifests[k] == m {
 			continue
 		}
 		news := News{Key: k, Manifest: m, Contents: Contents{}}

@@ -90,6 +90,22 @@ func (m *Manifest) Contents() (ids []conflict.ID) {
 	return slices.Compact(ids)
 }
 
+// Paths returns those of all the files that the checkout has changed, sorted.
+func (m *Manifest) Paths() []string {
+	paths := slices.Clone(m.Withheld)
+	for _, f := range m.Files {
+		paths = append(paths, f.Path)
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// Withholds reports whether the checkout has changed a file without sending it.
+func (m *Manifest) Withholds(path string) bool {
+	_, found := slices.BinarySearch(m.Withheld, path)
+	return found
+}
+
 // size is roughly the memory that it takes, without its contents.
 func (m *Manifest) size() int {
 	const perEntry = 256
@@ -110,13 +126,12 @@ func (m *Manifest) check() error {
 	if m.Lineage.Root != "" {
 		commits = append(commits, m.Lineage.Root)
 	}
-	paths := slices.Clone(m.Withheld)
 	for _, f := range m.Files {
-		if paths = append(paths, f.Path); !isVersion(f.Base) || !isVersion(f.Now.Version) || f.Now.Driver > conflict.Whole {
+		if !isVersion(f.Base) || !isVersion(f.Now.Version) || f.Now.Driver > conflict.Whole {
 			return fault.New(fault.Invalid, "the manifest's entry for %.80q is not a file as git would record it", f.Path)
 		}
 	}
-	slices.Sort(paths)
+	paths := m.Paths()
 	switch bad := slices.IndexFunc(paths, func(path string) bool { return !ValidPath(path) }); {
 	case len(paths) > MaxFiles || len(m.Commits) > MaxCommits:
 		return fault.New(fault.Limit, "a manifest may list at most %d files and %d commits", MaxFiles, MaxCommits)

@@ -27,7 +27,7 @@ func (m *Mirror) Subscribe(source Source) Subscription {
 		m.had = m.shelf.contents
 	}
 	m.shelf, m.parcels = newShelf(), map[Key]Parcel{}
-	return Subscription{source, slices.Collect(maps.Keys(m.had))}
+	return Subscription{Source: source, Have: slices.Collect(maps.Keys(m.had))}
 }
 
 // Apply takes in the next of a stream. After an error, the stream is of no more use.

@@ -56,6 +56,9 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscripti
 				if !r.holds(followed) {
 					return fault.New(fault.Unavailable, "team %s has been reloaded", teamName)
 				}
+				if feed.Superseded() {
+					return fault.New(fault.Unavailable, "the station has connected again")
+				}
 			}
 		}
 	}

@@ -124,6 +124,9 @@ func (h *Hub) Settle(ctx context.Context, teamName string, receipt team.Receipt,
 
 // Survey is [team.Team.Survey].
 func (h *Hub) Survey(ctx context.Context, teamName string, s team.Survey) (awaited []team.Awaited, err error) {
+	if err := s.Check(); err != nil {
+		return nil, err
+	}
 	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
 		awaited, events = t.Survey(s, time.Now())
 		return events

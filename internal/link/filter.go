@@ -280,7 +280,7 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	for _, c := range s.Checkouts {
 		out.Checkouts = append(out.Checkouts, team.Checkout{
 			Root: f.Place(c.Root), Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,
-			Changed: f.nameable(c.Changed),
+			Changed: f.nameable(c.Changed), Revision: c.Revision, Withheld: f.nameable(c.Withheld), Remote: f.remote(c.Remote),
 		})
 	}
 	for _, c := range s.Conflicts {
@@ -299,6 +299,14 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	}
 	out.Landed = relocate(s.Landed, f.Place) // which the hub gave
 	return out
+}
+
+// remote returns what may leave of another clone's checkout, whose names the hub gave.
+func (f *Filter) remote(r *team.Remote) *team.Remote {
+	if r == nil {
+		return nil
+	}
+	return &team.Remote{Member: r.Member, Repository: r.Repository, Checkout: r.Checkout, Guessed: r.Guessed, Behind: f.nameable(r.Behind)}
 }
 
 func relocate(awaited []team.Awaited, place func(string) string) []team.Awaited {

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/server/api"
@@ -112,6 +113,9 @@ func (l *Link) close(left bool) {
 	l.mu.Unlock()
 	if worthTrying {
 		_, _ = l.bundles.Send(ctx, l.Binding.Team, b) // or else alerts repeat, and agents expire
+		if left {
+			_, _ = l.Client.Publish(ctx, l.Binding.Team, exchange.Update{Source: l.Filter.source(exchange.Source{Repository: l.Binding.CommonDir})}) // or else its work lingers
+		}
 		l.bundles.Close()
 	}
 }

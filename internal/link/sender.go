@@ -244,6 +244,7 @@ func (e *errands) take() (b api.Bundle) {
 	e.settled = append(kept, e.settled[n:]...)
 	if e.surveyDue() {
 		b.Survey = new(e.survey)
+		b.Survey.Sent = time.Now() // it may have waited, and the hub sets its clock by this
 	}
 	return b
 }

@@ -34,7 +34,7 @@ func (l *Link) Follow(ctx context.Context, _ string, s exchange.Subscription, se
 		return err
 	}
 	defer release()
-	err = l.Client.Follow(connected, l.Binding.Team, exchange.Subscription{Source: l.Filter.source(s.Source), Have: s.Have}, send)
+	err = l.Client.Follow(connected, l.Binding.Team, exchange.Subscription{Source: l.Filter.source(s.Source), Have: s.Have, Bare: s.Bare}, send)
 	if connected.Err() == nil {
 		l.doubt()
 	}

@@ -75,6 +75,21 @@ func Lines(lines []string, paths ...string) []string {
 	return strings.Split(assignment().ReplaceAllString(text, "${1}"+Mark+"${2}"), "\n")
 }
 
+// SecretText reports whether a file's text holds a credential: one of a well-known
+// format, or a quoted value that is given a name such as password.
+func SecretText(text string) bool {
+	if Secrets(text) != text {
+		return true
+	}
+	hints := []string{"passw", "secret", "key", "token"} // the pattern is slow, and few lines need it
+	for line := range strings.Lines(strings.ToLower(text)) {
+		if slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) }) && assignment().MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
+
 // A few lines of a file may hold a key's body without its header: full lines of
 // base64, perhaps in string literals, and then a shorter one; or only that last one.
 var keyBody = sync.OnceValue(func() *regexp.Regexp {

@@ -1,7 +1,6 @@
 package station
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -30,6 +29,6 @@ func landed(ctx context.Context, watch *radar.Radar, awaited []team.Awaited, bef
 
 // pending reports whether awaited work is, as far as is known, still only in its checkout.
 func pending(report radar.Report, w team.Awaited) bool {
-	i, ok := slices.BinarySearchFunc(report.Checkouts, w.From, func(c radar.Checkout, root string) int { return cmp.Compare(c.Root, root) })
-	return ok && (report.Checkouts[i].Paused || slices.Contains(report.Checkouts[i].Changed, w.Path))
+	c, _ := report.Checkout(w.From)
+	return c.Paused || slices.Contains(c.Changed, w.Path)
 }

@@ -28,13 +28,14 @@ type repository struct {
 	surveyed  *settings    // under which it had that
 }
 
-// settings are what config.toml and a repository's git config say, with a radar
-// that obeys them. They are replaced whole.
+// settings are what config.toml and a repository's git config and binding say, with
+// a radar and a sharing that obey them. They are replaced whole.
 type settings struct {
-	team    string
+	seat
 	config  config.Config
 	options radar.Options
 	radar   *radar.Radar
+	sharing *sharing
 }
 
 func newRepository(s *Station, commonDir string) (*repository, error) {
@@ -48,10 +49,19 @@ func (r *repository) close() {
 	r.configuring.Lock()
 	defer r.configuring.Unlock()
 	r.sources = nil
-	r.radar().Close()
+	r.current.Load().close()
+}
+
+func (s *settings) close() {
+	s.sharing.close()
+	s.radar.Close()
 }
 
 func (r *repository) radar() *radar.Radar { return r.current.Load().radar }
+
+func (r *repository) paused(root string) bool {
+	return r.station.list.Paused(repo.Checkout{Root: root, CommonDir: r.commonDir})
+}
 
 func checkoutOf(p team.Profile) repo.Checkout {
 	return repo.Checkout{Root: p.Checkout, CommonDir: p.Repository}
@@ -81,85 +91,45 @@ func (r *repository) configure(ctx context.Context) error {
 	}
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches, next.options.Logger = s.watches, s.log
-	next.team, err = s.list.Team(ctx, repo.Checkout{Root: r.commonDir, CommonDir: r.commonDir})
-	if old != nil && sameOptions(old.options, next.options) {
-		next.radar = old.radar
-	} else if err == nil {
-		next.radar, err = radar.Follow(s.ctx, r.commonDir, next.options, func() { r.report(s.ctx, false) })
+	next.seat, err = r.findSeat(ctx, cfg)
+	if err == nil && old != nil && old.seat == next.seat && sameOptions(old.options, next.options) {
+		next.radar, next.sharing = old.radar, old.sharing
+		r.current.Store(next)
+		return nil
+	}
+	if err == nil {
+		next.sharing = newSharing(r, next.seat)
+		next.radar, err = radar.Follow(s.ctx, r.commonDir, next.options, func() {
+			next.sharing.nudge()
+			_ = r.report(s.ctx, false) // it has been logged
+		})
 	}
 	if err != nil {
 		clear(r.sources)
 		return err
 	}
-	if old != nil && old.team != next.team {
-		r.move(ctx, old.team)
-	}
 	r.current.Store(next)
-	if old != nil && old.radar != next.radar {
-		old.radar.Close()
-		r.report(ctx, false) // the new radar's first report may have come before it was stored
+	if old != nil {
+		old.close()
+		if old.team != next.team {
+			r.move(ctx, old.team)
+		}
 	}
+	next.sharing.start(next.radar)
 	return nil
 }
 
-// move takes the repository's agents and conflicts out of the team that it has left.
-// Those that are idle then go on waiting in the new one.
+func (r *repository) findSeat(ctx context.Context, cfg config.Config) (at seat, err error) {
+	binding, joined, err := r.station.list.Binding(r.commonDir)
+	if at = (seat{binding.Handle, joined, binding.Share.Least(cfg.Share)}); !joined && err == nil {
+		at.team, err = r.station.list.Team(ctx, repo.Checkout{Root: r.commonDir, CommonDir: r.commonDir})
+	}
+	return at, err
+}
+
+// move takes the repository's agents, work and conflicts out of the team that it has
+// left. Those that are idle then go on waiting in the new one.
 func (r *repository) move(ctx context.Context, from string) {
 	r.station.hub.Bury(func(p team.Profile) bool { return p.Repository == r.commonDir })
-	_, _ = r.station.hub.Survey(ctx, from, team.Survey{Repository: r.commonDir}) // nobody is left to hear of a failure
-}
-
-// survey catches up with the settings, and gives the hub the radar's latest report
-// if it is new or always is set.
-func (r *repository) survey(ctx context.Context, always bool) {
-	if err := r.configure(r.station.ctx); err != nil && r.station.ctx.Err() == nil {
-		r.station.log.Warn("cannot apply the settings", "repository", r.commonDir, "error", err)
-	}
-	r.report(ctx, always)
-}
-
-// report gives the hub the radar's latest report, if it is new or always is set.
-func (r *repository) report(ctx context.Context, always bool) {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
-	s := r.current.Load()
-	report := s.radar.Report()
-	if report.Version == 0 || s == r.surveyed && report.Version == r.last.Version && !always {
-		return
-	}
-	survey := r.surveyOf(report)
-	if report.Trunk.Commit != r.last.Trunk.Commit {
-		// An agent is to hear of a landing and of what it ends as one thing. So the
-		// hub is asked what is awaited by a survey that it has had, if there is one.
-		known := survey
-		if r.surveyed != nil {
-			known = r.surveyOf(r.last)
-		}
-		awaited, _ := r.station.hub.Survey(ctx, s.team, known) // the next call fails too
-		survey.Landed = landed(ctx, s.radar, awaited, r.last, report)
-	}
-	switch _, err := r.station.hub.Survey(ctx, s.team, survey); {
-	case ctx.Err() != nil: // the next report covers this one
-	case err != nil:
-		r.station.log.Warn("cannot report conflicts", "repository", r.commonDir, "error", err)
-	default:
-		r.surveyed, r.last = s, report
-	}
-}
-
-// withdraw tells the hub that the repository is no longer followed.
-func (r *repository) withdraw(ctx context.Context) {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
-	// Its agents have gone, so nobody hears of what a failure leaves.
-	_, _ = r.station.hub.Survey(ctx, r.current.Load().team, team.Survey{Repository: r.commonDir})
-}
-
-func (r *repository) surveyOf(report radar.Report) team.Survey {
-	s := team.Survey{Repository: r.commonDir, Trunk: report.Trunk.Name, Conflicts: report.Conflicts, Shared: report.Shared}
-	for _, c := range report.Checkouts {
-		quiet := c.Paused || r.station.list.Paused(repo.Checkout{Root: c.Root, CommonDir: r.commonDir})
-		s.Checkouts = append(s.Checkouts, team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet, Changed: c.Changed, LastChange: c.LastChange})
-	}
-	return s
+	r.withdraw(ctx, from)
 }

@@ -131,10 +131,10 @@ func (s *Station) Refresh(ctx context.Context) error {
 	}
 	s.hub.Bury(func(p team.Profile) bool { return p.Repository != "" && !s.list.Follows(checkoutOf(p)) })
 	for _, r := range s.unfollow(func(r *repository) bool { return !s.list.Holds(r.commonDir) }) {
-		r.withdraw(ctx)
+		r.withdraw(ctx, r.current.Load().team)
 	}
 	for _, r := range s.following() {
-		r.survey(ctx, true)
+		r.survey(ctx)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
+	"huddle/internal/station/radar"
 	"huddle/internal/target"
 	"huddle/internal/team"
 )
@@ -65,7 +66,7 @@ func (t *turn) beforeTool(ctx context.Context) {
 	})
 	t.announce(gitCtx, edits)
 	if len(t.call.Attempts) > 0 {
-		t.repository.report(ctx, false) // the hub holds nothing before its first survey
+		_ = t.repository.report(ctx, false) // the hub holds nothing before its first survey
 	}
 }
 
@@ -130,6 +131,7 @@ func (t *turn) try(ctx context.Context, f File, content []byte) {
 	}
 	created, _ := s.radar.Try(ctx, f.Root, f.Path, content, content == nil) // in doubt, the edit goes ahead
 	for _, c := range created {
+		c = s.quotable(c, s.radar.Report(), s.joined && !radar.Shareable(f.Path, content))
 		t.call.Attempts = append(t.call.Attempts, team.Attempt{Checkout: f.Root, Conflict: c})
 	}
 }
@@ -183,7 +185,7 @@ func (t *turn) afterTool(ctx context.Context) {
 	if t.Event.Shell {
 		t.lookAround(gitCtx, ran)
 	}
-	r.report(ctx, false)
+	_ = r.report(ctx, false) // it has been logged
 }
 
 // lookAround has the radar find out what a shell command has changed. It waits

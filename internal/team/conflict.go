@@ -17,7 +17,7 @@ import (
 // while its lines change, and so holds none of them.
 type Conflict struct {
 	ID         string        `json:"id"`
-	Repository string        `json:"repository"`
+	Repository string        `json:"repository"` // "" if it is between two clones
 	File       string        `json:"file"`
 	Kind       conflict.Kind `json:"kind"`
 	Sides      [2]Side       `json:"sides"`
@@ -31,6 +31,8 @@ type Side struct {
 	Checkout string `json:"checkout,omitempty"` // "" for the trunk
 	Name     string `json:"name"`
 	By       []Name `json:"by,omitempty"` // the agents that had changed the file there
+
+	Repository string `json:"repository,omitempty"` // set if the other side's is another
 }
 
 // Abandonment is how long work that no agent attends to still counts.
@@ -40,11 +42,16 @@ const Abandonment = 7 * 24 * time.Hour
 type conflictbook struct {
 	byID       map[string]*Conflict
 	byCheckout map[string]map[string]*Conflict
-	surveys    map[string]*survey // by repository
+	surveys    map[string]*survey   // by repository
+	crossings  map[string]*crossing // by id
+	endings    map[string]ending    // of the last while, by id
 }
 
 func newConflictbook() conflictbook {
-	return conflictbook{make(map[string]*Conflict), make(map[string]map[string]*Conflict), make(map[string]*survey)}
+	return conflictbook{
+		byID: make(map[string]*Conflict), byCheckout: make(map[string]map[string]*Conflict),
+		surveys: make(map[string]*survey), crossings: make(map[string]*crossing), endings: make(map[string]ending),
+	}
 }
 
 func (b *conflictbook) add(c *Conflict) {
@@ -94,14 +101,27 @@ func hash(parts ...string) string {
 
 // audible returns a conflict as it is now, or nil if it may not be spoken of.
 func (t *Team) audible(c *Conflict) *conflict.Conflict {
-	s := t.conflicts.surveys[c.Repository]
-	if s == nil || s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+	now, sides := t.conflicts.shown(c)
+	if sides[0].Quiet || sides[1].Quiet || t.abandoned(sides[0]) || t.abandoned(sides[1]) {
 		return nil
 	}
-	if t.abandoned(s.checkouts[c.Sides[0].Checkout]) || t.abandoned(s.checkouts[c.Sides[1].Checkout]) {
-		return nil
+	return now
+}
+
+// shown returns a conflict as the surveys show it, or nil if they do not, and its
+// sides as their own stations describe them.
+func (b *conflictbook) shown(c *Conflict) (now *conflict.Conflict, sides [2]Checkout) {
+	for i, side := range c.Sides {
+		if s := b.surveys[cmp.Or(side.Repository, c.Repository)]; s != nil {
+			now, sides[i] = s.conflicts[c.ID], s.checkouts[side.Checkout]
+		}
 	}
-	return s.conflicts[c.ID]
+	if x := b.crossings[c.ID]; x != nil && x.audible {
+		return x.seen, sides
+	} else if c.crosses() {
+		return nil, sides
+	}
+	return now, sides
 }
 
 // abandoned reports whether a checkout's work has aged out.
@@ -147,7 +167,7 @@ func (t *Team) changers(side conflict.Side) (found []*agent) {
 		return nil
 	}
 	for c := range t.claims.Overlapping(target.File(side.Path)) {
-		if c.Checkout == side.Checkout && c.Changed > 0 && t.reachable(c.agent) && !slices.Contains(found, c.agent) {
+		if c.agent.place(c.Checkout) == side.Checkout && c.Changed > 0 && t.reachable(c.agent) && !slices.Contains(found, c.agent) {
 			found = append(found, c.agent)
 		}
 	}
@@ -158,10 +178,10 @@ func (t *Team) changers(side conflict.Side) (found []*agent) {
 // residents returns the agents in a checkout, less subagents beside their parents.
 func (t *Team) residents(checkout string) (found []*agent) {
 	for a := range t.present {
-		if a.Checkout != checkout || !t.reachable(a) {
+		if a.place(a.Checkout) != checkout || !t.reachable(a) {
 			continue
 		}
-		if parent := t.agent(a.Parent); parent == nil || parent.Checkout != checkout {
+		if parent := t.agent(a.Parent); parent == nil || parent.Checkout != a.Checkout {
 			found = append(found, a)
 		}
 	}

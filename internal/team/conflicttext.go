@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict"
+	"huddle/internal/mask"
 )
 
 // namedConflicts is how many files or parties an alert lists.
@@ -16,7 +17,7 @@ func (p party) name() string {
 	case p.isTrunk():
 		return Show(p.Name)
 	case len(p.agents) == 0:
-		return "checkout " + Show(p.Name)
+		return "checkout " + Show(label(p.Checkout, p.Name))
 	}
 	return string(p.agents[0].Name)
 }
@@ -30,7 +31,7 @@ func (p party) introduce(to *agent) string {
 	case p.isTrunk():
 		return "Work that has landed on " + Show(p.Name)
 	case len(p.agents) == 0:
-		return "Work left in checkout " + Show(p.Name) + " (no other agent is there)"
+		return "Work left in " + p.name() + " (no other agent is there)"
 	case !p.seen:
 		return fmt.Sprintf("Work in the checkout of %s (on %s%s)", p.name(), Show(p.Name), p.agents[0].aside())
 	}
@@ -69,6 +70,9 @@ func (v view) account(to *agent, own string) string {
 	}
 	if len(v.rival.Hunks) > 0 && !v.rival.Deleted {
 		text += ". Theirs: " + showExcerpts(excerpts(v.rival.Hunks, pathsOf(v.Conflict)...))
+		if h := v.rival.Hunks[0]; len(h.Lines)+len(h.Base) == 0 && !slices.ContainsFunc(pathsOf(v.Conflict), mask.SecretFile) {
+			text += " (the hub is not given the lines: huddle conflicts --diff shows them)"
+		}
 	}
 	return text + "."
 }
@@ -133,16 +137,24 @@ func (t *Team) clearedText(a *agent, q *queued) string {
 	if q.Landed != nil {
 		return t.landedText(q)
 	}
-	var files, with []string
+	var files, with, outrun []string
+	var trunk string
 	for _, e := range q.Ended {
 		if a.landedOn(e.File) == nil && t.conflicts.byID[e.ID] == nil && !t.conflicts.withTrunk(e.Checkout, e.File) {
 			files, with = append(files, Show(e.File)), append(with, e.With)
+			if e.Trunk != "" {
+				outrun, trunk = append(outrun, Show(e.File)), e.Trunk
+			}
 		}
 	}
 	if len(files) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Your work no longer conflicts with %s in %s.", listOnce(with), listOnce(files))
+	text := fmt.Sprintf("Your work no longer conflicts with %s in %s.", listOnce(with), listOnce(files))
+	if len(outrun) > 0 {
+		text += fmt.Sprintf(" But %s has commits that you lack, which do conflict with it in %s: fetch, and rebase or merge.", Show(trunk), listOnce(outrun))
+	}
+	return text
 }
 
 func listOnce(items []string) string {

@@ -54,9 +54,13 @@ func (t *Team) hold(a *agent, attempts []Attempt, reply *Reply) bool {
 
 // holds reports whether an attempt is a reason to hold its edit.
 func (t *Team) holds(a *agent, at *Attempt) (view, bool) {
-	c, s := &at.Conflict, t.conflicts.surveys[a.Repository]
-	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == at.Checkout })
-	if _, again := t.held(a, idOf(c)); again || side < 0 || c.Generated || c.Inherited || s == nil || s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+	s := t.conflicts.surveys[a.place(a.Repository)]
+	if s == nil {
+		return view{}, false
+	}
+	c, _ := s.placed(at.Conflict)
+	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.place(at.Checkout) })
+	if _, again := t.held(a, idOf(c)); again || side < 0 || c.Generated || c.Inherited || s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
 		return view{}, false
 	}
 	rival := t.party(c.Sides[1-side], nil).without(a)

@@ -37,7 +37,7 @@ func (t *Team) merges() (conflicts, shared []FileStatus) {
 		}
 	}
 	for _, s := range t.conflicts.surveys {
-		for _, f := range s.Shared {
+		for _, f := range s.shared {
 			roots := t.audibleRoots(s, f)
 			for _, root := range roots {
 				if _, conflicts := conflicting[f.File][root]; !conflicts && len(roots) > 1 {
@@ -54,7 +54,7 @@ func (t *Team) statusOf(y tally) []FileStatus {
 	for _, file := range slices.Sorted(maps.Keys(y)) {
 		status := FileStatus{File: file}
 		for _, root := range slices.Sorted(maps.Keys(y[file])) {
-			status.Between = append(status.Between, y[file][root].Name)
+			status.Between = append(status.Between, label(root, y[file][root].Name))
 			status.Agents = append(status.Agents, namesOf(t.changers(y[file][root]))...)
 		}
 		slices.Sort(status.Agents)

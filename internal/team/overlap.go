@@ -28,7 +28,7 @@ func subject(c, d *claim) target.Target {
 func (t *Team) collide(c, d *claim) bool {
 	horizon := t.horizon()
 	switch {
-	case !c.active(horizon) || !d.active(horizon) || kin(c.agent, d.agent) || !t.live(d.agent) || apart(c, d):
+	case !c.active(horizon) || !d.active(horizon) || kin(c.agent, d.agent) || !t.live(d.agent) || t.apart(c, d):
 		return false
 	case c.Changed <= horizon && d.Changed <= horizon:
 		return !c.Target.IsTag() && !d.Target.IsTag()
@@ -36,12 +36,17 @@ func (t *Team) collide(c, d *claim) bool {
 	return true
 }
 
-// apart reports whether two claims are on files in different checkouts of one
-// repository. Merging those tells whether they really conflict.
-func apart(c, d *claim) bool {
+// apart reports whether two claims are on files in different checkouts that are
+// merged with each other. That tells whether they really conflict.
+func (t *Team) apart(c, d *claim) bool {
 	files := c.Checkout != "" || d.Checkout != "" || c.Target.IsPath() || d.Target.IsPath()
-	return files && c.agent.Repository != "" && c.agent.Repository == d.agent.Repository &&
-		cmp.Or(c.Checkout, c.agent.Checkout) != cmp.Or(d.Checkout, d.agent.Checkout)
+	switch {
+	case !files || c.agent.Repository == "" || d.agent.Repository == "":
+		return false
+	case c.agent.Repository != d.agent.Repository || c.agent.Member != d.agent.Member:
+		return t.conflicts.merged(c, d)
+	}
+	return cmp.Or(c.Checkout, c.agent.Checkout) != cmp.Or(d.Checkout, d.agent.Checkout)
 }
 
 // rivals returns the claims that collide with c: the narrowest first, then the

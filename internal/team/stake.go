@@ -73,7 +73,7 @@ func (t *Team) unknownConflicts(a *agent) (found []*Conflict) {
 		}
 	}
 	for _, root := range roots {
-		for id, c := range t.conflicts.byCheckout[root] {
+		for id, c := range t.conflicts.byCheckout[a.place(root)] {
 			if _, known := a.Knows[id]; !known {
 				found = append(found, c)
 			}

@@ -67,7 +67,7 @@ func (t *Team) warnStale(a *agent, s Stale) {
 func (t *Team) lastChanger(a *agent, s Stale) *agent {
 	var last *claim
 	for c := range t.claims.Overlapping(target.File(s.Path)) {
-		if s.Trunk == "" && c.agent != a && c.Checkout == s.Checkout && c.Changed >= stampOf(s.ReadAt) && (last == nil || byLastChange(c, last) < 0) {
+		if s.Trunk == "" && c.agent != a && c.agent.place(c.Checkout) == a.place(s.Checkout) && c.Changed >= stampOf(s.ReadAt) && (last == nil || byLastChange(c, last) < 0) {
 			last = c
 		}
 	}
@@ -89,7 +89,7 @@ func (t *Team) staleText(a *agent, q *queued) string {
 		what = ": " + showExcerpts(ch.Excerpts) + "."
 	}
 	if ch.Trunk != "" {
-		if t.conflicts.withTrunk(ch.Checkout, string(q.Target)) {
+		if t.conflicts.withTrunk(a.place(ch.Checkout), string(q.Target)) {
 			return ""
 		}
 		return fmt.Sprintf("%s %s %s on %s since you read it (%s)%s Your copy lacks that: rebase or merge before relying on it.",

@@ -1,6 +1,7 @@
 package team
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -12,6 +13,8 @@ import (
 // A Survey is what merging the checkouts of one repository shows now. Each one
 // replaces the last, and its contents must not be changed afterwards.
 type Survey struct {
+	Member     string    // stamped by the adapter; "" for the owner
+	Sent       time.Time // by the station's clock, as its other times are
 	Repository string
 	Trunk      string // its name
 	Checkouts  []Checkout
@@ -27,6 +30,12 @@ type Checkout struct {
 	Quiet      bool     // it is paused or in mid-merge: its conflicts are neither news nor over
 	Changed    []string // the paths of its work that has not landed, sorted
 	LastChange time.Time
+
+	// Revision is that of its work as other clones have it, and 0 if they do not.
+	// Withheld are the paths of it whose contents they are not given, sorted.
+	Revision int64
+	Withheld []string
+	Remote   *Remote // set if it is of another clone, which only Root then stands for
 }
 
 // Has reports whether the checkout has work on a file that has not landed.
@@ -42,15 +51,24 @@ type Ended struct {
 	Checkout string   `json:"checkout"`        // the recipient's side
 	With     string   `json:"with"`            // whose work it was with, ready to print
 	Await    *Awaited `json:"await,omitempty"` // set if the recipient gave way unasked
+	Trunk    string   `json:"trunk,omitempty"` // set if it conflicts with commits there that it lacks
 }
 
-// A survey is the latest [Survey] of a repository. It is not stored, and so
-// neither are the lines that it quotes: a station sends another when it starts.
+// A survey is the latest [Survey] of a repository, with everything under its [place].
+// It is not stored, and so neither are the lines that it quotes: a station sends
+// another whenever it reaches the hub anew.
 type survey struct {
-	Survey
+	member, repository, trunk string
+
+	post *Post
+	at   time.Time
+	slow time.Duration // how far the station's clock is behind the hub's
+
+	places    map[string]string // by the station's name for each checkout
 	checkouts map[string]Checkout
 	conflicts map[string]*conflict.Conflict // by id
-	endings   map[string]ending             // of the last while, by id
+	order     []*conflict.Conflict          // the same, as they were given
+	shared    []conflict.Shared
 }
 
 // An ending is a conflict as it was last seen. A stash or a switch of branch
@@ -64,95 +82,112 @@ type ending struct {
 // Survey records the conflicts that have arisen or are over, and returns what
 // agents wait to see land. Each agent hears of a conflict when it next calls.
 func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Event) {
-	last := t.conflicts.surveys[s.Repository]
-	if last == nil {
-		last = &survey{endings: make(map[string]ending)}
-	}
-	if s.Post.behind(last.Post) {
+	b, next := &t.conflicts, s.index()
+	last := cmp.Or(b.surveys[next.repository], &survey{})
+	if s.Post.behind(last.post) {
 		return nil, nil
 	}
-	next := &survey{s, make(map[string]Checkout, len(s.Checkouts)), make(map[string]*conflict.Conflict, len(s.Conflicts)), last.endings}
-	for _, c := range s.Checkouts {
-		next.checkouts[c.Root] = c
+	if next.at, next.post = now, s.Post; !s.Sent.IsZero() {
+		next.slow = now.Sub(s.Sent)
 	}
-	maps.DeleteFunc(next.endings, func(_ string, e ending) bool { return now.Sub(e.at) > t.ttl })
-	t.conflicts.surveys[s.Repository] = next
+	maps.DeleteFunc(b.endings, func(_ string, e ending) bool { return now.Sub(e.at) > t.ttl })
+	b.keep(next)
 	events = t.decide(now, func() {
-		t.record(last, next)
-		t.resolve(last, next)
-		for _, w := range s.Landed {
-			if a := t.agent(w.Agent); a != nil && slices.Contains(a.Awaits, w) {
-				t.raise(a, Alert{Kind: Cleared, Target: target.Target(w.Path), Text: s.Trunk, Landed: &w})
+		for _, c := range next.order {
+			if id := idOf(c); b.byID[id] == nil && !next.crosses(c) {
+				t.record(c, Conflict{ID: id, Repository: next.repository}, last, next)
 			}
+		}
+		over := t.cross(last, next)
+		for id, c := range b.byID {
+			if !c.crosses() && c.Repository == next.repository && next.conflicts[id] == nil && !next.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+				over = append(over, c)
+			}
+		}
+		t.resolve(over, last)
+		t.fallBack(last, next)
+		for _, w := range s.Landed {
+			t.land(w, next)
 		}
 	})
 	for a := range t.present {
-		if a.Repository == s.Repository {
-			awaited = append(awaited, a.Awaits...)
+		if a.place(a.Repository) == next.repository {
+			for _, w := range a.Awaits {
+				w.Checkout, w.From = next.local(w.Checkout), next.local(w.From)
+				awaited = append(awaited, w)
+			}
 		}
 	}
 	return awaited, events
 }
 
-// record indexes a survey's conflicts, and stores those that are new.
-func (t *Team) record(last, next *survey) {
-	for i := range next.Conflicts {
-		c := &next.Conflicts[i]
-		if c.Inherited { // it is really one side's conflict with the trunk
-			continue
+// land tells an agent of the survey's repository that work which it awaits has landed.
+func (t *Team) land(w Awaited, s *survey) {
+	a := t.agent(w.Agent)
+	if a == nil || a.place(a.Repository) != s.repository {
+		return
+	}
+	for _, own := range slices.Clone(a.Awaits) {
+		// The station has no name for a checkout that it no longer sees.
+		if w.Checkout, w.From = own.Checkout, own.From; w == own {
+			t.raise(a, Alert{Kind: Cleared, Target: target.Target(w.Path), Text: s.trunk, Landed: &own})
 		}
-		id := idOf(c)
-		if next.conflicts[id] != nil {
-			continue
-		}
-		if next.conflicts[id] = c; t.conflicts.byID[id] != nil {
-			continue
-		}
-		record := &Conflict{ID: id, Repository: next.Repository, File: c.File, Kind: c.Kind, Since: t.seq}
-		record.Yields, record.Resumed = last.blame(id, c)
-		for i, side := range c.Sides {
-			record.Sides[i] = Side{side.Checkout, side.Name, namesOf(t.changers(side))}
-		}
-		t.emit(Event{Kind: Conflicted, ID: id, Conflict: record})
 	}
 }
 
-// blame returns the side that made a conflict that is new since this survey, and
-// whether it is only an earlier one come back. The trunk never yields. Otherwise it
-// is the side that came to the file last or, if both were there, changed it last.
-func (s *survey) blame(id string, c *conflict.Conflict) (side int, resumed bool) {
-	same := func(i int) bool { return digest(s.endings[id].Conflict, i) == digest(c, i) }
-	if e, ok := s.endings[id]; ok && same(0) && same(1) {
+// record stores a conflict that is new, given a record with its id and repositories.
+func (t *Team) record(c *conflict.Conflict, record Conflict, last, next *survey) {
+	record.File, record.Kind, record.Since = c.File, c.Kind, t.seq
+	witnesses := [2]*survey{last, last}
+	for i, side := range c.Sides {
+		home := record.Sides[i].Repository
+		if home != "" && home != next.repository {
+			witnesses[i] = cmp.Or(t.conflicts.surveys[home], &survey{})
+		} else if last.checkouts == nil {
+			witnesses[i] = &survey{slow: next.slow}
+		}
+		record.Sides[i] = Side{side.Checkout, label(side.Checkout, side.Name), namesOf(t.changers(side)), home}
+	}
+	record.Yields, record.Resumed = t.conflicts.blame(c, witnesses)
+	t.emit(Event{Kind: Conflicted, ID: record.ID, Conflict: &record})
+}
+
+// blame returns the side that made a conflict that is new since each side's station
+// gave a survey, and whether it is only an earlier one come back. The trunk never
+// yields. Otherwise it is the side that came to the file last or, if both were there,
+// changed it last by the hub's clock.
+func (b *conflictbook) blame(c *conflict.Conflict, before [2]*survey) (side int, resumed bool) {
+	e, ended := b.endings[idOf(c)]
+	if ended && digest(e.Conflict, 0) == digest(c, 0) && digest(e.Conflict, 1) == digest(c, 1) {
 		return e.yields, true
 	}
-	first := func(i int) bool {
-		own, other := c.Sides[i], c.Sides[1-i]
-		return s.checkouts[own.Checkout].Has(own.Path) && !s.checkouts[other.Checkout].Has(other.Path)
-	}
-	if c.Sides[0].Checkout == conflict.Trunk || first(0) || !first(1) && !c.Sides[0].Changed.After(c.Sides[1].Changed) {
+	had := func(i int) bool { return before[i].checkouts[c.Sides[i].Checkout].Has(c.Sides[i].Path) }
+	first := func(i int) bool { return had(i) && !had(1-i) && before[1-i].checkouts != nil }
+	changed := func(i int) time.Time { return c.Sides[i].Changed.Add(before[i].slow) }
+	if c.Sides[0].Checkout == conflict.Trunk || first(0) || !first(1) && !changed(0).After(changed(1)) {
 		return 1, false
 	}
 	return 0, false
 }
 
-// resolve ends the conflicts that a survey no longer shows, and tells those who
-// had heard of them.
-func (t *Team) resolve(last, next *survey) {
-	var over []*Conflict
-	for id, c := range t.conflicts.byID {
-		if c.Repository == next.Repository && next.conflicts[id] == nil && !next.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
-			over = append(over, c)
-		}
-	}
+// resolve ends conflicts, and tells those who had heard of them.
+func (t *Team) resolve(over []*Conflict, last *survey) {
 	if len(over) == 0 {
 		return
+	}
+	b := &t.conflicts
+	seen := func(c *Conflict) *conflict.Conflict {
+		if c.crosses() {
+			return b.crossings[c.ID].seen
+		}
+		return last.conflicts[c.ID]
 	}
 	slices.SortFunc(over, byFile)
 	for _, a := range t.roll() {
 		var ended []Ended
 		for _, c := range over {
-			if k := a.Knows[c.ID]; k.Heard && next.standing(t.conflicts.byCheckout[c.Sides[k.Side].Checkout], c.File) < crowd {
-				ended = append(ended, t.ended(a, c, k.Side, last.conflicts[c.ID]))
+			if k := a.Knows[c.ID]; k.Heard && b.standing(c.Sides[k.Side].Checkout, c.File) < crowd {
+				ended = append(ended, t.ended(a, c, k.Side, seen(c)))
 			}
 		}
 		if len(ended) > 0 {
@@ -160,11 +195,15 @@ func (t *Team) resolve(last, next *survey) {
 		}
 	}
 	for _, c := range over {
-		if seen := last.conflicts[c.ID]; seen != nil {
-			next.endings[c.ID] = ending{seen, c.Yields, t.now}
+		if was := seen(c); was != nil {
+			b.endings[c.ID] = ending{was, c.Yields, t.now}
 		}
-		t.emit(Event{Kind: Resolved, ID: c.ID, Conflict: &Conflict{File: c.File, Sides: [2]Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}}}})
+		t.emitResolved(c)
 	}
+}
+
+func (t *Team) emitResolved(c *Conflict) {
+	t.emit(Event{Kind: Resolved, ID: c.ID, Conflict: &Conflict{File: c.File, Sides: [2]Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}}}})
 }
 
 // ended describes the end of a conflict to the agent on one side. It was last seen
@@ -175,7 +214,7 @@ func (t *Team) ended(a *agent, c *Conflict, side int, seen *conflict.Conflict) E
 		theirs = seen.Sides[1-side]
 	}
 	rival := t.party(theirs, c.Sides[1-side].By).without(a)
-	e := Ended{ID: c.ID, File: c.File, Checkout: c.Sides[side].Checkout, With: rival.name()}
+	e := Ended{ID: c.ID, File: c.File, Checkout: c.Sides[side].Checkout, With: rival.name(), Trunk: t.conflicts.outrun(c, side)}
 	if seen != nil && c.Yields != side && rival.seen && len(rival.agents) > 0 && a.changed(c.File) > rival.agents[0].changed(theirs.Path) {
 		e.Await = view{seen, side, rival}.await(a)
 	}
@@ -190,10 +229,10 @@ func (a *agent) changed(path string) stamp {
 	return 0
 }
 
-// standing counts those of some conflicts that are in a file and that the survey shows.
-func (s *survey) standing(conflicts map[string]*Conflict, file string) (n int) {
-	for id, c := range conflicts {
-		if c.File == file && s.conflicts[id] != nil {
+// standing counts a checkout's conflicts in a file that are still shown.
+func (b *conflictbook) standing(checkout, file string) (n int) {
+	for _, c := range b.byCheckout[checkout] {
+		if shown, _ := b.shown(c); c.File == file && shown != nil {
 			n++
 		}
 	}

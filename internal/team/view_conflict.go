@@ -1,6 +1,7 @@
 package team
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -68,22 +69,38 @@ func (t *Team) viewMerges() (m Merges) {
 			m.Conflicts = append(m.Conflicts, t.viewConflict(c, now))
 		}
 	}
-	for _, s := range t.conflicts.surveys {
-		if s.Trunk != "" {
-			m.Checkouts = append(m.Checkouts, CheckoutView{ID: conflict.Trunk, Name: s.Trunk, Trunk: true})
+	listed, shared := make(map[string]bool), make(map[string][]int) // by root; the indexes of a file's entries
+	for _, repository := range slices.Sorted(maps.Keys(t.conflicts.surveys)) {
+		s := t.conflicts.surveys[repository]
+		if s.trunk != "" && !listed[conflict.Trunk] {
+			m.Checkouts, listed[conflict.Trunk] = append(m.Checkouts, CheckoutView{ID: conflict.Trunk, Name: s.trunk, Trunk: true}), true
 		}
-		for _, c := range s.Checkouts {
-			if !t.abandoned(c) {
-				m.Checkouts = append(m.Checkouts, CheckoutView{ID: c.Root, Name: c.Name, Quiet: c.Quiet})
+		for _, root := range slices.Sorted(maps.Keys(s.checkouts)) {
+			// Its own station describes it, unless that has not been heard from.
+			c, home := s.checkouts[root], t.conflicts.surveys[s.home(root)]
+			if (home == s || home == nil) && !listed[root] && !t.abandoned(c) {
+				m.Checkouts, listed[root] = append(m.Checkouts, CheckoutView{ID: root, Name: label(root, c.Name), Quiet: c.Quiet}), true
 			}
 		}
-		for _, f := range firstN(s.Shared, maxViewed) {
-			if roots := t.audibleRoots(s, f); len(roots) > 1 {
-				m.Shared = append(m.Shared, SharedView{f.File, roots})
-			}
+		for _, f := range firstN(s.shared, maxViewed) {
+			m.share(SharedView{f.File, t.audibleRoots(s, f)}, shared)
 		}
 	}
 	return m
+}
+
+// share lists a file, as one with what other stations have said of the same checkouts.
+func (m *Merges) share(f SharedView, entries map[string][]int) {
+	if len(f.Checkouts) < 2 {
+		return
+	}
+	for _, i := range entries[f.File] {
+		if all := &m.Shared[i].Checkouts; slices.ContainsFunc(f.Checkouts, func(root string) bool { return slices.Contains(*all, root) }) {
+			*all = slices.Compact(slices.Sorted(slices.Values(append(*all, f.Checkouts...))))
+			return
+		}
+	}
+	entries[f.File], m.Shared = append(entries[f.File], len(m.Shared)), append(m.Shared, f)
 }
 
 // audibleRoots returns the checkouts of a shared file that may be spoken of.
@@ -98,7 +115,7 @@ func (t *Team) viewConflict(c *Conflict, now *conflict.Conflict) ConflictView {
 		p := t.party(side, c.Sides[i].By)
 		names := namesOf(p.agents)
 		slices.Sort(names) // their order of recency would change with every call
-		v.Sides[i] = SideView{side.Checkout, side.Name, side.Path, side.Deleted, firstN(names, crowd)}
+		v.Sides[i] = SideView{side.Checkout, label(side.Checkout, side.Name), side.Path, side.Deleted, firstN(names, crowd)}
 		if side.Changed.After(v.Changed) {
 			v.Changed = side.Changed
 		}
@@ -106,7 +123,7 @@ func (t *Team) viewConflict(c *Conflict, now *conflict.Conflict) ConflictView {
 			yielders = p.agents
 		}
 	}
-	switch name := now.Sides[c.Yields].Name; {
+	switch name := v.Sides[c.Yields].Name; {
 	case now.Generated || now.Inherited: // a tool mends the one, and the other is listed with the trunk too
 	case len(yielders) == 0:
 		v.Neglect = name + " should yield, and no agent works there."

@@ -10,13 +10,16 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
 	"huddle/internal/member"
+	"huddle/internal/repo"
 	"huddle/internal/server"
+	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
 
 const (
 	pathPublish = "/v1/publish"
 	pathFollow  = "/v1/follow"
+	pathRemote  = "/v1/remote"
 )
 
 // A newsPage is one line of the response at pathFollow.
@@ -46,17 +49,28 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	sub.Member = memberOf(ctx, sub.Member)
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the news back
-	enc := json.NewEncoder(w)
+	enc, response := json.NewEncoder(w), http.NewResponseController(w)
 	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n exchange.News) error {
+		_ = response.SetWriteDeadline(time.Now().Add(exchange.Transit)) // without one, it waits for the connection to break
 		if err := enc.Encode(newsPage{News: n}); err != nil || !n.Current {
 			return err
 		}
-		return http.NewResponseController(w).Flush()
+		return response.Flush()
 	})
 	if ctx.Err() != nil {
 		err = errStopped
 	}
 	_ = enc.Encode(newsPage{Failure: server.FailureOf(err)}) // nobody is left to tell if this fails
+	_ = response.SetWriteDeadline(time.Time{})
+}
+
+func (s Service) remote(ctx context.Context, c repo.Checkout) (radar.Report, error) {
+	return s.Station.Remote(ctx, c), nil
+}
+
+// Remote is [station.Station.Remote].
+func (c *Client) Remote(ctx context.Context, checkout repo.Checkout) (radar.Report, error) {
+	return ask[radar.Report](ctx, c, pathRemote, checkout)
 }
 
 // Publish is [hub.Hub.Publish].

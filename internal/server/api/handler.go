@@ -81,6 +81,7 @@ func (s Service) await(ctx context.Context, who team.Who) (bool, error) {
 }
 
 func (s Service) survey(ctx context.Context, survey team.Survey) ([]team.Awaited, error) {
+	survey.Member = memberOf(ctx, survey.Member)
 	return s.Teams.Survey(ctx, teamOf(ctx), survey)
 }
 

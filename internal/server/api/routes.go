@@ -50,6 +50,7 @@ func (s Service) Routes() []server.Route {
 		route(pathWait, owner, ofMachine, answer(s.wait)),
 		route(pathResolve, owner, ofMachine, answer(s.resolve)),
 		route(pathLink, owner, ofProcess, answer(s.link)),
+		route(pathRemote, owner, ofMachine, answer(s.remote)),
 		route(pathRefresh, owner, ofMachine, answer(s.refresh)),
 		route(pathOffer, owner, ofMachine, answer(s.offer)),
 		route(pathWithdraw, owner, ofMachine, answer(s.withdraw)),

@@ -14,6 +14,8 @@ type workingHistory struct {
 	members map[string]*member
 }
 
+func (r *Radar) working() workingHistory { return workingHistory{r.history, r.members} }
+
 // Content implements [conflict.History].
 func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
 	var why error // that no working tree could give it, if one has it

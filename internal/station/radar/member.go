@@ -25,8 +25,9 @@ type member struct {
 	committed committed
 
 	// Guarded by Radar.mu. A writer of seen also holds reading.
-	name string
-	seen sighting
+	name   string
+	seen   sighting
+	packed packing
 }
 
 // A sighting is the result of reading a member.
@@ -232,7 +233,7 @@ func (r *Radar) feed(ctx context.Context, m *member, seen sighting) {
 // judgeLocked brings the engine up to date with some members.
 func (r *Radar) judgeLocked(ctx context.Context, members []*member, works ...conflict.Work) {
 	for _, m := range members {
-		if !m.counts() || m.paused() {
+		if m.packed.current = false; !m.counts() || m.paused() {
 			r.engine.Remove(m.Root)
 			continue
 		}

@@ -162,7 +162,7 @@ func (p *patrol) visit(ctx context.Context, b *beat, req request) {
 // retry judges the pairs that could not be judged before.
 func (p *patrol) retry(ctx context.Context) {
 	p.mu.Lock()
-	if p.unjudged != nil {
+	if p.unjudged != nil || p.crossing != nil && p.crossing.unjudged != nil {
 		p.judgeLocked(ctx, nil)
 	}
 	p.mu.Unlock()

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"huddle/internal/conflict"
+	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
@@ -47,8 +48,11 @@ type Radar struct {
 	engine      *conflict.Engine
 	members     map[string]*member // by root
 	trunk       Trunk
-	unpublished bool  // the report may be out of date
-	unjudged    error // why some pair could not be judged, if it could not
+	upstream    conflict.Commit  // the trunk as it was last fetched or pushed
+	lineage     exchange.Lineage // zero until it is needed
+	crossing    *crossing        // nil unless the work is shared; a writer also holds surveying
+	unpublished bool             // the report may be out of date
+	unjudged    error            // why some pair could not be judged, if it could not
 }
 
 func newRadar(ctx context.Context, commonDir string, opts Options) (*Radar, error) {
@@ -61,7 +65,7 @@ func newRadar(ctx context.Context, commonDir string, opts Options) (*Radar, erro
 	r := &Radar{commonDir: repo.Resolve(commonDir), opts: opts, news: make(chan struct{}, 1), members: map[string]*member{}}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.history = history.New(r.commonDir)
-	r.engine = conflict.NewEngine(workingHistory{r.history, r.members})
+	r.engine = conflict.NewEngine(r.working())
 	r.report.Store(&Report{})
 	return r, nil
 }
@@ -108,8 +112,8 @@ func isWorkTree(ctx context.Context, c repo.Checkout) bool {
 // Radar is closed. It returns at once and reads the checkouts in the background.
 //
 // Notify is called after the first report, and after any that differs in its
-// conflicts, shared files or trunk, or in which checkouts there are and which
-// are paused. The calls come one at a time from a goroutine that holds no lock,
+// conflicts, shared files, trunk or parcels, or in which checkouts there are and
+// which are paused. The calls come one at a time from a goroutine that holds no lock,
 // and one call can stand for several reports.
 func Follow(ctx context.Context, commonDir string, opts Options, notify func()) (*Radar, error) {
 	r, err := newRadar(ctx, commonDir, opts)
@@ -196,7 +200,9 @@ func (r *Radar) Try(ctx context.Context, root, path string, content []byte, dele
 		}
 		r.mu.Lock()
 		created, err := r.engine.Try(ctx, m.Root, paths[0], file, stored)
+		remote, failure := r.tryLocked(ctx, m, paths[0], file, stored)
 		r.mu.Unlock()
+		created, err = append(created, remote...), errors.Join(err, failure)
 		if len(created) == 0 {
 			return nil, err
 		}

@@ -9,15 +9,19 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
+	"huddle/internal/exchange"
 )
 
 // A Report is what a radar knows at one moment. It must not be changed.
 type Report struct {
-	Version   uint64 // grows with each change; 0 until every checkout has been read once
+	// Version is 0 until every checkout has been read once. It then grows with each
+	// change, except to the work of a remote checkout where that meets nothing here.
+	Version   uint64
 	Trunk     Trunk
-	Checkouts []Checkout // ordered by Root
-	Conflicts []conflict.Conflict
-	Shared    []conflict.Shared
+	Checkouts []Checkout          // ordered by Root
+	Remotes   []Remote            // ordered by Root
+	Conflicts []conflict.Conflict // those with remote checkouts last
+	Shared    []conflict.Shared   // likewise
 }
 
 // A Checkout is one working tree in a [Report].
@@ -31,6 +35,19 @@ type Checkout struct {
 	Problem    string    // why it cannot be read, if it cannot
 	Changed    []string  // the paths of its work that has not landed, sorted
 	LastChange time.Time // the newest of that work; zero if it has none
+
+	// Parcel is its work as others are to have it, after [Radar.Share]. It is zero if
+	// that cannot be shared.
+	Parcel exchange.Parcel
+}
+
+// Checkout returns the checkout at root, and whether there is one.
+func (r Report) Checkout(root string) (Checkout, bool) {
+	i, ok := slices.BinarySearchFunc(r.Checkouts, root, func(c Checkout, root string) int { return cmp.Compare(c.Root, root) })
+	if !ok {
+		return Checkout{}, false
+	}
+	return r.Checkouts[i], true
 }
 
 // Report returns the latest report, without waiting.
@@ -48,13 +65,16 @@ func (r *Radar) publish() {
 		return
 	}
 	r.unpublished = false
+	r.crossLocked(r.ctx)
 	last := r.Report()
 	next := Report{
 		Version:   last.Version,
 		Trunk:     r.trunk,
-		Conflicts: slices.DeleteFunc(r.engine.Conflicts(), r.opts.ignoresConflict),
+		Conflicts: r.engine.Conflicts(),
 		Shared:    r.engine.Shared(),
 	}
+	r.crossing.addTo(&next)
+	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
 	for _, root := range slices.Sorted(maps.Keys(r.members)) {
 		if m := r.members[root]; m.counts() {
 			next.Checkouts = append(next.Checkouts, r.describeLocked(m))
@@ -63,11 +83,15 @@ func (r *Radar) publish() {
 	news := last.Version == 0 || last.Trunk != next.Trunk ||
 		!reflect.DeepEqual(last.Conflicts, next.Conflicts) ||
 		!reflect.DeepEqual(last.Shared, next.Shared) ||
-		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool { return a.Root == b.Root && a.Paused == b.Paused })
-	if !news && reflect.DeepEqual(last.Checkouts, next.Checkouts) {
-		return
+		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool {
+			return a.Root == b.Root && a.Paused == b.Paused && a.Parcel.Manifest == b.Parcel.Manifest
+		}) ||
+		!slices.EqualFunc(last.Remotes, next.Remotes, func(a, b Remote) bool {
+			return a.Root == b.Root && a.Guessed == b.Guessed && slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)
+		})
+	if news || !reflect.DeepEqual(last.Checkouts, next.Checkouts) {
+		next.Version++
 	}
-	next.Version++
 	r.report.Store(&next)
 	if news {
 		select {
@@ -84,6 +108,7 @@ func (r *Radar) describeLocked(m *member) Checkout {
 		Trunk:   m.seen.Branch != "" && m.seen.Branch == r.trunk.Branch,
 		Paused:  m.paused(),
 		Problem: m.seen.problem,
+		Parcel:  m.packed.Parcel,
 	}
 	for _, path := range m.seen.paths {
 		if !r.engine.Landed(m.Root, path) {

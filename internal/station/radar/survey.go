@@ -44,9 +44,15 @@ func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) err
 	if err != nil {
 		return err
 	}
-	trunk, err := r.findTrunk(ctx, next.shared)
+	trunk, upstream, err := r.findTrunk(ctx, next.shared)
 	if err != nil {
 		return err
+	}
+	lineage := r.lineage // only a survey writes it
+	if r.crossing != nil && upstream != "" && lineage.Name == "" {
+		if lineage, err = r.findLineage(ctx, upstream); err != nil {
+			return err
+		}
 	}
 	work := conflict.Work{Checkout: conflict.Trunk, Name: trunk.Name, Head: trunk.Commit, Fork: trunk.Commit}
 	if trunk.Commit != "" {
@@ -58,7 +64,7 @@ func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) err
 	}
 
 	r.mu.Lock()
-	r.trunk = trunk
+	r.trunk, r.upstream, r.lineage = trunk, upstream, lineage
 	r.enrolLocked(append(listed, known...))
 	r.judgeLocked(ctx, r.nameLocked(), work)
 	behind := slices.DeleteFunc(r.membersLocked(), func(m *member) bool { return m.seen.read && m.seen.trunk == trunk.Commit })

@@ -106,9 +106,9 @@ func (all refs) has(name string) bool {
 	return all[local].commit != "" || all[remote].commit != ""
 }
 
-// findTrunk returns the trunk, and notes in stamps the files whose change could
-// alter it.
-func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, error) {
+// findTrunk returns the trunk and its commit as last fetched or pushed, and notes in
+// stamps the files whose change could alter them.
+func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, conflict.Commit, error) {
 	watch := func(names ...string) {
 		for _, name := range names {
 			stamps.Check(filepath.Join(r.commonDir, name))
@@ -117,7 +117,7 @@ func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, e
 	watch("config", "packed-refs", "reftable", "HEAD", "refs/heads", "refs/remotes/origin")
 	all, err := readRefs(ctx, r.commonDir)
 	if err != nil {
-		return Trunk{}, err
+		return Trunk{}, "", err
 	}
 	names := []string{
 		r.opts.Trunk,
@@ -130,7 +130,7 @@ func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, e
 	}
 	i := slices.IndexFunc(names, all.has)
 	if i < 0 {
-		return Trunk{}, nil
+		return Trunk{}, "", nil
 	}
 	if r.opts.Trunk != "" && i > 0 {
 		r.opts.Logger.Warn("the trunk that is configured does not exist", "configured", r.opts.Trunk, "using", names[i])
@@ -140,7 +140,7 @@ func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, e
 	watch(cmp.Or(local, remote), remote)
 	chosen, err := r.further(ctx, all, local, remote)
 	name := strings.TrimPrefix(strings.TrimPrefix(chosen, localPrefix), remotePrefix)
-	return Trunk{Branch: branch, Name: name, Commit: all[chosen].commit}, err
+	return Trunk{Branch: branch, Name: name, Commit: all[chosen].commit}, cmp.Or(all[remote].commit, all[local].commit), err
 }
 
 // further returns the local ref if it has all that the remote one has. If they

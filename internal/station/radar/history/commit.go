@@ -135,3 +135,13 @@ func (s *Store) LastChange(ctx context.Context, tip conflict.Commit, path string
 	}
 	return c, err
 }
+
+// Since returns the commits that tip has and another lacks, each before its parents,
+// up to a limit.
+func (s *Store) Since(ctx context.Context, from, tip conflict.Commit, limit int) ([]conflict.Commit, error) {
+	if from == tip {
+		return nil, nil
+	}
+	out, err := checkout.Git(ctx, s.dir, "rev-list", "--topo-order", "--max-count="+strconv.Itoa(limit), string(tip), "^"+string(from), "--")
+	return parseIDs(out), err
+}

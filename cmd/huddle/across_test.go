@@ -1,0 +1,277 @@
+package main
+
+import (
+	"encoding/base64"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"huddle/internal/hub"
+	"huddle/internal/station/hook"
+	"huddle/internal/team"
+	"huddle/internal/testbed"
+	"huddle/internal/testbed/cable"
+	"huddle/internal/testbed/huddletest"
+)
+
+// A desk is a clone with an agent in it.
+type desk struct {
+	*huddletest.Laptop
+	agent *huddletest.Session
+	t     *testing.T
+}
+
+func newOffice(t *testing.T) *huddletest.Remote {
+	t.Helper()
+	t.Parallel()
+	r := huddletest.NewRemote(t, map[string]string{"f.txt": numbered(), "g.txt": numbered(), ".gitignore": "local/\n"})
+	r.Git(r.Origin, "config", "receive.denyCurrentBranch", "updateInstead")
+	return r
+}
+
+func seat(t *testing.T, l *huddletest.Laptop) desk {
+	t.Helper()
+	d := desk{l, l.Session(hook.Claude, "dev", l.Root), t}
+	d.agent.Start()
+	return d
+}
+
+// found is what huddle conflicts --json prints.
+type found struct {
+	Checkouts []struct {
+		Remote  bool
+		Changed int
+	}
+}
+
+// others returns how many files each checkout of another clone has changed, as the
+// station has them, in ascending order.
+func (d desk) others() (changed []int) {
+	for _, c := range decodeJSON[found](d.t, d.Huddle(d.Root, "conflicts", "--json").Stdout).Checkouts {
+		if c.Remote {
+			changed = append(changed, c.Changed)
+		}
+	}
+	slices.Sort(changed)
+	return changed
+}
+
+func (d desk) sees(changed ...int) {
+	d.t.Helper()
+	testbed.Eventually(d.t, fmt.Sprint("a station sees other clones with the changes ", changed), func() bool { return slices.Equal(d.others(), changed) })
+}
+
+func (d desk) hears(parts ...string) {
+	d.t.Helper()
+	(&yard{t: d.t}).hears(d.agent, parts...)
+}
+
+func (d desk) put(path, content string) { d.Write(filepath.Join(d.Root, path), content) }
+
+// standing waits until the hub's status shows so many files in conflict.
+func standing(t *testing.T, r *huddletest.Remote, n int) (status hub.Status) {
+	t.Helper()
+	testbed.Eventually(t, fmt.Sprint("the hub shows conflicts in ", n, " files"), func() bool {
+		status = huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", huddletest.RemoteTeam)[0]
+		return len(status.Conflicts) == n
+	})
+	return status
+}
+
+func wantRecorded(t *testing.T, r *huddletest.Remote, arisen, ended int) {
+	t.Helper()
+	if got := [2]int{len(logged(r, team.Conflicted)), len(logged(r, team.Resolved))}; got != [2]int{arisen, ended} {
+		t.Errorf("the log has %d conflicts and %d ends, want %d and %d", got[0], got[1], arisen, ended)
+	}
+}
+
+// clashAcross has first and then second change line 5 of f.txt, and hear of it.
+func clashAcross(first, second desk, firstName, secondName string) {
+	t := first.t
+	t.Helper()
+	wantSilence(t, first.agent.Edit("f.txt", "line 05", "first five"))
+	testbed.Eventually(t, "the first edit has crossed", func() bool { return slices.Contains(second.others(), 1) })
+	wantHold(t, second.agent.Edit("f.txt", "line 05", "second five"), firstName+" (on main", `now "first five", was "line 05"`, "You should yield")
+	wantSilence(t, second.agent.Edit("f.txt", "line 05", "second five"))
+	first.hears("[conflict] "+secondName+" (on main", `now "second five"`, "You were first")
+}
+
+func TestConflictCrossesMachines(t *testing.T) {
+	r := newOffice(t)
+	ana, ben, cy := seat(t, r.Member("ana")), seat(t, r.Member("ben")), seat(t, r.Member("cy"))
+	ana.sees(0, 0)
+	ben.sees(0, 0)
+	cy.sees(0, 0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+	wantSilence(t, cy.agent.Edit("f.txt", "line 20", "merges cleanly"))
+
+	want := []team.FileStatus{{File: "f.txt", Between: []string{"ana:main", "ben:main"}, Agents: []team.Name{"ana/dev", "ben/dev"}}}
+	if diff := cmp.Diff(want, standing(t, r, 1).Conflicts); diff != "" {
+		t.Errorf("status (-want +got):\n%s", diff)
+	}
+	if got := ana.Huddle(ana.Root, "conflicts", "--diff"); got.Code != 3 || !strings.Contains(got.Stdout, "1 conflict in 1 file, among 3 checkouts") ||
+		!strings.Contains(got.Stdout, "ben:main, line 5\n    - line 05\n    + second five") {
+		t.Errorf("huddle conflicts ended with %+v", got)
+	}
+
+	// To commit on the trunk is not to land.
+	ana.agent.Shell("git commit -qam Five")
+	ben.agent.Edit("g.txt", "line 01", "elsewhere")
+	ana.sees(1, 2)
+	wantRecorded(t, r, 1, 0)
+
+	ben.put("f.txt", numbered("line 12", "moved")) // with no hook
+	ana.hears("[cleared] Your work no longer conflicts with ben/dev in f.txt.")
+	ben.hears("[cleared] Your work no longer conflicts with ana/dev in f.txt.")
+	wantSilence(t, ana.agent.Prompt("ok"), ben.agent.Prompt("ok"), cy.agent.Prompt("ok"))
+	wantRecorded(t, r, 1, 1)
+
+	ana.Git(ana.Root, "push", "-q")
+	ben.Git(ben.Root, "fetch", "-q")
+	ben.hears("[cleared] ana/dev's work on f.txt has reached origin/main")
+
+	wantOutcome(t, cy.Huddle(cy.Root, "leave"), 0, "Left")
+	ben.sees(0)
+	for _, text := range []string{"first five", "second five", "merges cleanly"} {
+		if files := holders(t, string(r.State()), text); files != nil {
+			t.Errorf("the hub has written %q to %q", text, files)
+		}
+	}
+}
+
+func TestWorkThatIsPushedStillConflicts(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+	ana.Git(ana.Root, "commit", "-qam", "Five")
+	ana.Git(ana.Root, "push", "-q")
+	ben.hears("[cleared]", "main has commits that you lack, which do conflict with it in f.txt: fetch")
+	ben.Git(ben.Root, "fetch", "-q")
+	ben.hears("[conflict]", "origin/main", `"first five"`)
+}
+
+func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+
+	// Ana still has ben's work, and her edits are held against it.
+	wantSilence(t, ben.agent.Edit("g.txt", "line 09", "ben's nine"))
+	ana.sees(2)
+	ben.Cable.Set(cable.Cut)
+	wantHold(t, ana.agent.Edit("g.txt", "line 09", "ana's nine"), "ben/dev", `"ben's nine"`)
+	standing(t, r, 1)
+
+	// The hub comes back with nothing of his, which does not clear it either.
+	r.Hub.Kill()
+	r.Hub = r.Serve()
+	ana.Cable.Retarget(r.Hub.Addr)
+	ben.Cable.Retarget(r.Hub.Addr)
+	ana.sees()
+	ben.Cable.Set(cable.Sound)
+	ana.sees(2)
+	standing(t, r, 1)
+	wantRecorded(t, r, 1, 0)
+
+	ben.put("f.txt", numbered())
+	standing(t, r, 0)
+	testbed.Eventually(t, "ana hears that it has cleared", func() bool { return ana.agent.Prompt("ok").Told("[cleared]", "ben/dev") })
+	wantRecorded(t, r, 1, 1)
+}
+
+func TestHubsOwnRepositoryTakesPart(t *testing.T) {
+	r := newOffice(t)
+	r.Run(r.Origin, "huddle", "init", "--team", huddletest.RemoteTeam)
+	owner, ana := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin}), seat(t, r.Member("ana"))
+	owner.sees(0)
+	clashAcross(owner, ana, "dev", "ana/dev")
+	owner.Run(owner.Root, "huddle", "pause")
+	ana.sees()
+	wantRecorded(t, r, 1, 0)
+}
+
+func TestClonesOnOneMachineAreMerged(t *testing.T) {
+	y := newYard(t)
+	clone := filepath.Join(y.Home, "clone")
+	y.Git(y.Home, "clone", "-q", y.root, clone)
+	y.Run(clone, "huddle", "init")
+	erin := seat(t, &huddletest.Laptop{Machine: y.Machine, Root: clone})
+	y.alice.Edit("f.txt", "line 05", "alice's five")
+	erin.sees(0, 0, 1)
+	wantSilence(t, erin.agent.Edit("f.txt", "line 20", "merges cleanly"))
+	wantHold(t, erin.agent.Edit("f.txt", "line 05", "erin's five"), "alice (on a", `"alice's five"`)
+}
+
+// sent returns all that has gone up a laptop's cable, with what was in base64 decoded.
+func sent(l *huddletest.Laptop) string {
+	data, _ := l.Cable.Sent()
+	return regexp.MustCompile(`"[A-Za-z0-9+/]{4,}=*"`).ReplaceAllStringFunc(data, func(quoted string) string {
+		plain, _ := base64.StdEncoding.DecodeString(strings.Trim(quoted, `"`))
+		return quoted + string(plain)
+	})
+}
+
+func TestWhatIsWithheldIsNeverSent(t *testing.T) {
+	const key = "AKIA" + "IOSFODNN7EXAMPLE"
+	r := newOffice(t)
+	r.Write(filepath.Join(r.Origin, "old.txt"), numbered("line 01", key, "line 05", "canary in a base"))
+	r.Git(r.Origin, "add", "-A")
+	r.Git(r.Origin, "commit", "-qm", "Leak a key")
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	ben.sees(0)
+	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other.Start()
+
+	other.Read("g.txt")
+	ana.Write(filepath.Join(other.Dir, "g.txt"), numbered("line 01", key, "line 20", "canary that is stale"))
+	for path, content := range map[string]string{
+		"local/notes": "canary ignored\n", ".env": "canary by name\n", "old.txt": numbered("line 05", "canary with a secret base"),
+		"g.txt": numbered("line 20", "canary by content", "line 30", `password = "correct-horse"`),
+	} {
+		ana.agent.Write(path, content)
+		ana.agent.Write(path, content) // it may have been held
+		other.Write(path, strings.ReplaceAll(content, "canary", "another canary"))
+	}
+	ana.agent.Write("plain.txt", "this one may leave\n")
+	ben.sees(1, 3)
+	ben.agent.Prompt("ok")
+	if got := ben.agent.Edit("g.txt", "line 20", "ben's"); got.Hold != "" || !got.Told("[overlap] ana/", "g.txt") {
+		t.Errorf("an edit to a file that is withheld elsewhere gave %+v, want an overlap", got)
+	}
+	all := sent(ana.Laptop)
+	if leaked := regexp.MustCompile(`.{0,80}(canary|AKIA|correct-horse|\.env|local/notes).{0,40}`).FindAllString(all, -1); leaked != nil {
+		t.Errorf("these left the machine: %q", leaked)
+	}
+	if !strings.Contains(all, "this one may leave") {
+		t.Error("the test cannot see the contents that are sent")
+	}
+}
+
+func TestSharingPathsSendsNoLine(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana", "--share", "paths")), seat(t, r.Member("ben"))
+	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other.Start()
+
+	// Her own worktrees are still merged.
+	wantSilence(t, ana.agent.Edit("f.txt", "line 05", "canary five"))
+	wantHold(t, other.Edit("f.txt", "line 05", "another canary"), "ana/dev", "Theirs: line 5 (the hub is not given the lines")
+	wantSilence(t, other.Edit("f.txt", "line 05", "another canary"))
+	ana.hears("[conflict] ana/other")
+	if got := ana.Huddle(ana.Root, "conflicts", "--diff"); !strings.Contains(got.Stdout, "another canary") {
+		t.Errorf("huddle conflicts ended with %+v", got)
+	}
+
+	wantOnly(t, ben.agent.Edit("f.txt", "line 05", "ben's five"), "[overlap] ana/", "f.txt")
+	if all := sent(ana.Laptop); strings.Contains(all, "canary") || strings.Contains(all, "line 0") {
+		t.Error("a line left the machine")
+	}
+}

@@ -1,0 +1,281 @@
+package radar_test
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+	"huddle/internal/station/radar"
+	"huddle/internal/station/radar/oracle"
+)
+
+// A clone is one of a world's repository, with a radar of its own.
+type clone struct {
+	*radar.Radar
+	name, root string
+}
+
+func (w *world) clone(name string, flags ...string) clone {
+	w.t.Helper()
+	root := filepath.Join(w.Home, name)
+	w.Git(w.Home, slices.Concat([]string{"clone", "-q"}, flags, []string{"file://" + filepath.ToSlash(w.main), root})...)
+	r, err := radar.Unpatrolled(w.t.Context(), filepath.Join(root, ".git"))
+	w.must(err)
+	w.t.Cleanup(r.Close)
+	w.must(r.Share(w.t.Context(), nil))
+	return clone{r, name, root}
+}
+
+// swap passes the clones' work through an exchange.
+func (w *world) swap(clones ...clone) {
+	w.t.Helper()
+	var e exchange.Exchange
+	for _, c := range clones {
+		w.must(c.Look(w.t.Context(), c.root))
+		own, _ := c.Report().Checkout(c.root)
+		p := exchange.Publisher{
+			Source: exchange.Source{Member: c.name, Repository: "clone"},
+			Send:   func(u exchange.Update) ([]conflict.ID, error) { return e.Publish("team", u) },
+		}
+		w.must(p.Publish([]exchange.Parcel{own.Parcel}))
+	}
+	for _, c := range clones {
+		var mirror exchange.Mirror
+		feed, err := e.Subscribe("team", mirror.Subscribe(exchange.Source{Member: c.name, Repository: "clone"}))
+		w.must(err)
+		round, _ := feed.Round()
+		for _, news := range round {
+			w.must(mirror.Apply(news))
+		}
+		w.must(c.Share(w.t.Context(), mirror.Parcels()))
+	}
+}
+
+// sees returns another clone's checkout as c has it, and the files in which they conflict.
+func (c clone) sees(other clone) (remote radar.Remote, files []string) {
+	report := c.Report()
+	for _, r := range report.Remotes {
+		if r.Key.Member == other.name {
+			return r, oracle.Files(report.Conflicts, c.root, r.Root)
+		}
+	}
+	return radar.Remote{}, nil
+}
+
+func TestClonesAgreeOnTheirConflicts(t *testing.T) {
+	type scene struct {
+		*world
+		a, b clone
+	}
+	advance := func(s scene, line int) { // the trunk, at the origin
+		s.edit(s.main, "f", line, "the trunk's")
+		s.commit(s.main, "Advance")
+	}
+	pull := func(s scene, c clone) { s.Git(c.root, "pull", "-q") }
+	both := func(s scene, lineA, lineB int) {
+		s.edit(s.a.root, "f", lineA, "a's")
+		s.edit(s.b.root, "f", lineB, "b's")
+	}
+	onOneBranch := func(s scene) {
+		s.Git(s.a.root, "switch", "-qc", "feature")
+		s.edit(s.a.root, "f", 5, "the branch's")
+		s.commit(s.a.root, "Begin")
+		s.Git(s.a.root, "push", "-q", "origin", "feature")
+		s.Git(s.b.root, "fetch", "-q")
+		s.Git(s.b.root, "switch", "-q", "feature")
+	}
+	for _, tt := range []struct {
+		name     string
+		play     func(*scene)
+		conflict bool
+	}{
+		{"uncommitted edits", func(s *scene) { both(*s, 5, 5) }, true},
+		{"edits apart", func(s *scene) { both(*s, 5, 15) }, false},
+		{"a commit on the trunk that is not pushed", func(s *scene) { both(*s, 5, 5); s.commit(s.a.root, "Mine") }, true},
+		{"one trunk ahead", func(s *scene) { advance(*s, 10); pull(*s, s.a); both(*s, 5, 5) }, true},
+		{"one trunk ahead, in the other's lines", func(s *scene) { advance(*s, 10); pull(*s, s.a); both(*s, 5, 10) }, false},
+		{"one branch on both", func(s *scene) { onOneBranch(*s) }, false},
+		{"one branch, further on one", func(s *scene) {
+			onOneBranch(*s)
+			s.edit(s.a.root, "f", 5, "further")
+			s.commit(s.a.root, "Go on")
+			s.edit(s.b.root, "f", 15, "b's")
+		}, false},
+		{"one branch, merged with the trunk on one", func(s *scene) {
+			onOneBranch(*s)
+			advance(*s, 10)
+			s.Git(s.a.root, "pull", "-q", "--no-rebase", "origin", "main")
+			s.Git(s.b.root, "fetch", "-q")
+			s.edit(s.b.root, "f", 5, "b's")
+		}, false},
+		{"work that has landed", func(s *scene) {
+			s.edit(s.a.root, "f", 5, "the trunk's")
+			advance(*s, 5)
+			s.Git(s.a.root, "fetch", "-q")
+			pull(*s, s.b)
+			s.edit(s.b.root, "f", 5, "b's")
+		}, false},
+		{"a shallow clone that lacks the other's fork", func(s *scene) {
+			advance(*s, 10)
+			s.b = s.clone("shallow", "--depth=1")
+			both(*s, 5, 5)
+		}, true},
+		{"a shallow clone that builds on the trunk's change", func(s *scene) {
+			advance(*s, 10)
+			s.b = s.clone("shallow", "--depth=1")
+			both(*s, 5, 10)
+		}, false},
+	} {
+		t.Run(tt.name, func(t *testing.T) {
+			w := newWorld(t, map[string]string{"f": numbered("f", 20)})
+			s := &scene{w, w.clone("a"), w.clone("b")}
+			tt.play(s)
+			w.swap(s.a, s.b)
+			for _, pair := range [][2]clone{{s.a, s.b}, {s.b, s.a}} {
+				if remote, files := pair[0].sees(pair[1]); remote.Root == "" || (len(files) > 0) != tt.conflict {
+					t.Errorf("%s sees %+v, with conflicts in %q", pair[0].name, remote, files)
+				}
+			}
+		})
+	}
+}
+
+func TestAnotherRepositoryIsNotMerged(t *testing.T) {
+	w := newWorld(t, map[string]string{"README": "app\n"})
+	a := w.clone("a")
+	w.main = w.Repo("site", map[string]string{"README": "site\n"})
+	b := w.clone("b")
+	w.write(a.root, "README", "a's\n")
+	w.write(b.root, "README", "b's\n")
+	if w.swap(a, b); len(a.Report().Remotes)+len(a.Report().Conflicts) > 0 {
+		t.Errorf("got %+v, want nothing of the other repository", a.Report())
+	}
+}
+
+func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
+	const key = "AKIA" + "IOSFODNN7EXAMPLE"
+	w := newWorld(t, map[string]string{".gitignore": "ignored\n", "was-secret.go": "key = " + key + "\n", "f": numbered("f", 20)})
+	a, b := w.clone("a"), w.clone("b")
+	for path, content := range map[string]string{
+		"ignored": "canary", ".env": "canary", "was-secret.go": "canary", "key.go": "canary " + key, "plain.go": "fine",
+		"named.go": `canary, db_Password = "correct-horse"`, "binary": "canary\x00", "large": strings.Repeat("canary\n", exchange.MaxContent/6),
+	} {
+		w.write(a.root, path, content)
+		w.write(b.root, path, "b's")
+	}
+	w.edit(b.root, "f", 5, "b's")
+	w.swap(a, b)
+	own, _ := a.Report().Checkout(a.root)
+	if diff := cmp.Diff([]string{".env", "binary", "key.go", "large", "named.go", "was-secret.go"}, own.Parcel.Manifest.Withheld); diff != "" {
+		t.Errorf("withheld (-want +got):\n%s", diff)
+	}
+	if len(own.Parcel.Contents) != 1 || len(own.Parcel.Manifest.Files) != 1 {
+		t.Errorf("the parcel has %q, want only plain.go", own.Parcel.Contents)
+	}
+	for _, pair := range [][2]clone{{a, b}, {b, a}} {
+		if _, files := pair[0].sees(pair[1]); !slices.Equal(files, []string{"plain.go"}) {
+			t.Errorf("%s finds conflicts in %q, want only plain.go", pair[0].name, files)
+		}
+	}
+	for text, want := range map[string]int{"a's": 1, key: 0} {
+		if created, err := a.Try(t.Context(), a.root, "f", []byte(w.edited(a.root, "f", 5, text)), false); len(created) != want || err != nil {
+			t.Errorf("writing %q would create %v, %v; want %d conflicts", text, created, err, want)
+		}
+	}
+}
+
+var cloneSeeds = flag.Uint64("clone-seeds", 6, "how many random histories TestRandomClones tries")
+
+// TestRandomClones has three clones commit, push, fetch and edit at random. A station
+// that has the other's commits of the trunk must find what git finds when it merges the
+// two, less what the one behind has against the trunk. One that lacks them must agree
+// with that on the conflicts of content in files that nobody has moved.
+func TestRandomClones(t *testing.T) {
+	for seed := range *cloneSeeds {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			files := map[string]string{}
+			for i := range 6 {
+				name := fmt.Sprintf("d%d/f%d", i%4, i)
+				files[name] = numbered(name, 10)
+			}
+			g := generator{world: newWorld(t, files), rng: rand.New(rand.NewPCG(seed, 1))}
+			clones := g.growClones()
+			for step := range 18 {
+				if g.change(clones[g.rng.IntN(len(clones))].root); step%9 == 8 {
+					g.swap(clones...)
+				}
+			}
+			commits := map[string]string{}
+			for _, c := range clones {
+				commit, err := oracle.Snapshot(t.Context(), c.root)
+				g.must(err)
+				g.Git(c.root, "push", "-q", "origin", commit+":refs/snapshots/"+c.name)
+				commits[c.name] = commit
+			}
+			for i, a := range clones {
+				for _, b := range clones[:i] {
+					want, err := oracle.Merge(t.Context(), g.main, commits[a.name], commits[b.name])
+					g.must(err)
+					g.compareClones(a, b, want)
+				}
+			}
+		})
+	}
+}
+
+// growClones makes clones at different commits of the trunk, some on another's branch.
+func (g *generator) growClones() (clones []clone) {
+	for i := range 3 {
+		c := g.clone(fmt.Sprint("c", i))
+		branch := fmt.Sprint("b", i)
+		switch g.rng.IntN(4) {
+		case 0: // it works on the trunk
+		case 1:
+			if i > 0 {
+				g.Git(c.root, "switch", "-qc", branch, fmt.Sprint("origin/pushed", i-1))
+				break
+			}
+			fallthrough
+		default:
+			g.Git(c.root, "switch", "-qc", branch)
+		}
+		for j, root := range []string{c.root, c.root, g.main} {
+			if g.rng.IntN(2) == 0 {
+				g.change(root)
+				g.commit(root, "Work")
+				g.log = append(g.log, filepath.Base(root)+" commits")
+			}
+			if j == 0 {
+				g.Git(c.root, "push", "-q", "origin", fmt.Sprint("HEAD:refs/heads/pushed", i))
+			}
+		}
+		clones = append(clones, c)
+	}
+	return clones
+}
+
+func (g *generator) compareClones(a, b clone, want []string) {
+	remote, got := a.sees(b)
+	back, guessed := b.sees(a)
+	if remote.Root == "" || back.Root == "" || remote.Guessed {
+		g.t.Fatalf("%s, which is never behind, sees %+v, and is seen as %+v", a.name, remote, back)
+	}
+	against := append(slices.Clone(got), remote.Behind...)
+	missed := slices.ContainsFunc(want, func(file string) bool { return !slices.Contains(against, file) })
+	invented := slices.ContainsFunc(got, func(file string) bool { return !slices.Contains(want, file) })
+	history := strings.Join(g.log, "\n")
+	if missed || invented {
+		g.t.Errorf("%s and %s conflict in %q; git says %q. History:\n%s", a.name, b.name, got, want, history)
+	}
+	if !slices.Equal(got, guessed) && (!back.Guessed || !strings.Contains(history, "app moves")) {
+		g.t.Errorf("%s finds %q, and %s %q. History:\n%s", a.name, got, b.name, guessed, history)
+	}
+}

@@ -1,0 +1,206 @@
+package station
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"huddle/internal/config"
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+	"huddle/internal/fault"
+	"huddle/internal/repo"
+	"huddle/internal/station/radar"
+)
+
+// How long to wait before trying the hub again, at first and at most.
+const (
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = 5 * time.Second
+)
+
+// A seat is a repository's place in a team.
+type seat struct {
+	team   string
+	joined bool // the team is on another machine's hub
+	share  config.Share
+}
+
+// A sharing exchanges a repository's work with the other clones of its team, for as
+// long as its seat stays the same. Its stream also shows when the hub has been reached
+// anew, and so needs the work and the survey again.
+type sharing struct {
+	seat
+	repository *repository
+	radar      *radar.Radar
+
+	changed chan struct{} // holds a value while there may be something to send
+	streams atomic.Int64  // how many have begun
+
+	stop  context.CancelFunc
+	tasks sync.WaitGroup
+}
+
+func newSharing(r *repository, at seat) *sharing {
+	return &sharing{seat: at, repository: r, changed: make(chan struct{}, 1)}
+}
+
+func (s *sharing) start(watch *radar.Radar) {
+	ctx, stop := context.WithCancel(s.repository.station.ctx)
+	s.radar, s.stop = watch, stop
+	s.nudge() // the radar's first report may have come before its settings were stored
+	s.tasks.Go(func() { s.follow(ctx) })
+	s.tasks.Go(func() { s.publish(ctx) })
+}
+
+func (s *sharing) close() {
+	s.stop()
+	s.tasks.Wait()
+}
+
+func (r *repository) source() exchange.Source { return exchange.Source{Repository: r.commonDir} }
+
+// nudge has whatever has changed sent in the background.
+func (s *sharing) nudge() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}
+
+// follow gives the radar the others' work. While the hub is out of reach, the radar
+// keeps the last that it had.
+func (s *sharing) follow(ctx context.Context) {
+	var mirror exchange.Mirror
+	// On its own hub, a repository packs nothing until someone is there to have it.
+	wanted := s.share == config.ShareCode
+	active := wanted && s.joined
+	if active {
+		_ = s.radar.Share(ctx, nil) // the radar logs what it cannot read
+	}
+	for wait := firstRetry; ctx.Err() == nil; wait = pause(ctx, wait) {
+		sub, begun, news := mirror.Subscribe(s.repository.source()), false, true
+		sub.Bare = !wanted
+		err := s.repository.station.hub.Follow(ctx, s.team, sub, func(n exchange.News) error {
+			if err := mirror.Apply(n); err != nil || !n.Current {
+				news = true
+				return err
+			}
+			if wanted && n.Company && !active || active && news {
+				active, news = true, false
+				_ = s.radar.Share(ctx, mirror.Parcels())
+			}
+			if !begun {
+				begun, wait = true, firstRetry
+				s.streams.Add(1)
+				s.nudge()
+			}
+			return nil
+		})
+		if wait < lastRetry { // after that, it has been said
+			s.repository.warn(ctx, "cannot follow the work in other clones", err)
+		}
+	}
+}
+
+// publish keeps the hub up to date with the radar.
+func (s *sharing) publish(ctx context.Context) {
+	var (
+		p        *exchange.Publisher
+		stream   int64 // that p was made for
+		surveyed bool  // since then
+	)
+	for wait := firstRetry; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-s.changed:
+		}
+		if now := s.streams.Load(); p == nil || now != stream {
+			p, stream, surveyed = s.publisher(ctx), now, false
+		}
+		var err error
+		if report := s.radar.Report(); report.Version > 0 {
+			err = p.Publish(s.parcels(report))
+			s.repository.warn(ctx, "cannot share the work in this repository", err)
+		}
+		failure := s.repository.report(ctx, !surveyed)
+		surveyed = surveyed || failure == nil
+		if !passing(err) && !passing(failure) {
+			wait = firstRetry
+			continue
+		}
+		wait = pause(ctx, wait)
+		s.nudge()
+	}
+}
+
+func (s *sharing) publisher(ctx context.Context) *exchange.Publisher {
+	return &exchange.Publisher{Source: s.repository.source(), Send: func(u exchange.Update) (missing []conflict.ID, err error) {
+		ctx, cancel := context.WithTimeout(ctx, exchange.Transit)
+		defer cancel()
+		return s.repository.station.hub.Publish(ctx, s.team, u)
+	}}
+}
+
+// parcels returns the work that is to be shared.
+func (s *sharing) parcels(report radar.Report) (parcels []exchange.Parcel) {
+	for _, c := range report.Checkouts {
+		if c.Parcel.Manifest != nil && !s.repository.paused(c.Root) {
+			parcels = append(parcels, c.Parcel)
+		}
+	}
+	return parcels
+}
+
+// pause waits for about as long as it is told, and returns how long the next is to be.
+// The jitter keeps a team's stations from coming back to a hub all at once.
+func pause(ctx context.Context, wait time.Duration) time.Duration {
+	timer := time.NewTimer(wait/2 + rand.N(wait/2))
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+	case <-timer.C:
+	}
+	return min(2*wait, lastRetry)
+}
+
+// passing reports whether a failure is one that trying again may mend.
+func passing(err error) bool {
+	return fault.KindOf(err) == fault.Unavailable || errors.Is(err, context.DeadlineExceeded)
+}
+
+// warn logs a failure, unless the hub is only out of reach, which its link reports.
+func (r *repository) warn(ctx context.Context, what string, err error) {
+	if err != nil && ctx.Err() == nil && !passing(err) {
+		r.station.log.Warn(what, "repository", r.commonDir, "error", err)
+	}
+}
+
+// Remote returns what the radar of a checkout's repository has found in other clones:
+// a report with only them, and their conflicts and shared files. It is empty if the
+// repository is not followed.
+func (s *Station) Remote(ctx context.Context, c repo.Checkout) radar.Report {
+	r := s.repository(c.CommonDir)
+	if r == nil || len(r.radar().Report().Remotes) == 0 {
+		return radar.Report{}
+	}
+	_ = r.radar().CatchUp(ctx, c.Root) // the radar logs what it cannot read
+	all := r.radar().Report()
+	report := radar.Report{Remotes: all.Remotes}
+	for _, c := range all.Conflicts {
+		if radar.IsRemote(c.Sides[0].Checkout) || radar.IsRemote(c.Sides[1].Checkout) {
+			report.Conflicts = append(report.Conflicts, c)
+		}
+	}
+	for _, f := range all.Shared {
+		if slices.ContainsFunc(f.Checkouts, radar.IsRemote) {
+			report.Shared = append(report.Shared, f)
+		}
+	}
+	return report
+}
