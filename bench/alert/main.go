@@ -3,6 +3,11 @@
 // worktrees that bench/radar leaves in a folder, and puts back what it changes.
 //
 //	go run ./bench/radar -dir DIR && go run ./bench/alert -dir DIR
+//
+// With -machines it makes that many clones instead, each with its own station, and
+// measures how soon an edit in one is known in another.
+//
+//	go run ./bench/alert -machines 20
 package main
 
 import (
@@ -25,13 +30,15 @@ func main() {
 	log.SetFlags(0)
 	dir := flag.String("dir", "", "the folder that was given to bench/radar")
 	idle := flag.Duration("idle", 30*time.Second, "how long to measure idling")
+	machines := flag.Int("machines", 0, "measure between this many machines, at least 2, instead")
+	rounds := flag.Int("rounds", 40, "how many edits to time between machines")
 	flag.Parse()
-	if err := run(*dir, *idle); err != nil {
+	if err := run(*dir, *machines, *rounds, *idle); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(dir string, idle time.Duration) (err error) {
+func run(dir string, machines, rounds int, idle time.Duration) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	r, err := rig.New(ctx)
@@ -39,6 +46,9 @@ func run(dir string, idle time.Duration) (err error) {
 		return err
 	}
 	defer os.RemoveAll(r.Dir)
+	if machines > 0 {
+		return runMachines(ctx, r, max(machines, 2), max(rounds, 1), idle)
+	}
 	y := &yard{Rig: r, originals: make(map[string][]byte)}
 	defer func() { err = errors.Join(err, y.close(context.WithoutCancel(ctx))) }()
 	if err := y.open(ctx, dir); err != nil {
@@ -46,10 +56,7 @@ func run(dir string, idle time.Duration) (err error) {
 	}
 	measureIdle(y.hub.Process.Pid, idle)
 
-	for _, step := range []struct {
-		name string
-		play func(ctx context.Context, agent int) (time.Duration, error)
-	}{
+	for _, s := range []step{
 		{"hook with nothing to do", y.prompt},
 		{"hooks around a shell command", y.shell},
 		{"edit, to its hold", y.held},
@@ -58,17 +65,31 @@ func run(dir string, idle time.Duration) (err error) {
 		{"shell command, with a conflict", y.shell},
 		{"edit of a file that all conflict in", y.crowded},
 	} {
-		var times rig.Times
-		for agent := range y.roots {
-			took, err := step.play(ctx, agent)
-			if err != nil {
-				return fmt.Errorf("%s: %w", step.name, err)
-			}
-			times.Calls = append(times.Calls, took)
+		if err := s.measure(ctx, len(y.roots), len(y.roots)); err != nil {
+			return err
 		}
-		slices.Sort(times.Calls)
-		fmt.Printf("%-36s median %6.1f ms   worst %6.1f ms of %d\n", step.name, times.Millis(0.5), times.Millis(1), len(times.Calls))
 	}
+	return nil
+}
+
+// A step is something that an agent does, and times.
+type step struct {
+	name string
+	play func(ctx context.Context, agent int) (time.Duration, error)
+}
+
+// measure has the agents play a step in turn, and prints how long it took.
+func (s step) measure(ctx context.Context, rounds, agents int) error {
+	var times rig.Times
+	for round := range rounds {
+		took, err := s.play(ctx, round%agents)
+		if err != nil {
+			return fmt.Errorf("%s: %w", s.name, err)
+		}
+		times.Calls = append(times.Calls, took)
+	}
+	slices.Sort(times.Calls)
+	fmt.Printf("%-38s median %6.1f ms   worst %6.1f ms of %d\n", s.name, times.Millis(0.5), times.Millis(1), len(times.Calls))
 	return nil
 }
 

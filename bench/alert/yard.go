@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,10 +27,11 @@ type yard struct {
 	crowd     string   // the file that all come to conflict in
 	originals map[string][]byte
 	hub       *exec.Cmd
+	homes     map[string]string // of the checkouts that are not on the hub's machine, by root
 }
 
 func (y *yard) huddle(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := y.Command(ctx, "home", y.Binary, args...)
+	cmd := y.Command(ctx, cmp.Or(y.homes[dir], "home"), y.Binary, args...)
 	cmd.Dir = dir
 	return cmd
 }
