@@ -42,7 +42,7 @@ func run(ctx context.Context, events team.Seq) error {
 	}
 	fmt.Printf("%d events, %d alerts delivered\n", events, len(alerts))
 	huddle := func(args string) error { return r.Command(ctx, "home", r.Binary, strings.Fields(args)...).Run() }
-	err = huddle("status")
+	err = huddle("stats") // which starts the hub
 	for _, args := range []string{"version", "stats", "stats --by hour", "why", fmt.Sprint("why ", alerts[len(alerts)-1]), fmt.Sprint("why ", alerts[0])} {
 		var times rig.Times
 		if err == nil {

@@ -57,6 +57,7 @@ type agent struct {
 
 	Watches []*watch `json:"watches,omitempty"` // its alerts that await verdicts
 
+	early  []*watch          // as in [Team.watchLeased]
 	stored time.Time         // Seen, as of the last event
 	claims map[string]*claim // by target key
 	latest []*claim          // the last few that it changed, newest first

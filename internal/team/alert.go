@@ -66,6 +66,7 @@ type queued struct {
 	Again bool      `json:"again,omitempty"` // the agent had already been told of this subject
 
 	leasedUntil time.Time
+	early       *watch // as in [Team.watchLeased]
 	said        string // as it was last leased; "" if another alert of that reply said it
 }
 

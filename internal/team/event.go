@@ -119,10 +119,12 @@ func (t *Team) Apply(e Event) {
 	t.seq = e.Seq
 	t.outcomes.record(&e)
 	t.counsel.apply(&e)
-	t.follow(t.agents[e.Agent.fold()], &e)
+	a := t.agent(e.Agent)
+	t.follow(a, &e)
 	switch e.Kind {
 	case Joined:
 		t.applyJoin(e)
+		a = t.agent(e.Agent)
 	case Posted:
 		t.applyPost(e)
 	case Conflicted:
@@ -133,7 +135,7 @@ func (t *Team) Apply(e Event) {
 		t.applyLetter(e)
 	default:
 	}
-	if a := t.agents[e.Agent.fold()]; a != nil {
+	if a != nil {
 		t.applyTo(a, e)
 		a.remember(e.Call, e.ID)
 	} else if member, _ := e.Agent.split(); e.Agent.IsPerson() {

@@ -79,11 +79,11 @@ func TestStatsByPeriodAndSince(t *testing.T) {
 	}
 	count := func(q team.StatsQuery) string {
 		stats, err := bob.team.Stats(q, bob.now)
-		text := fmt.Sprintf("%d %s", stats.Total.Sent, fault.KindOf(err))
+		parts := []string{fmt.Sprintf("%d %s", stats.Total.Sent, fault.KindOf(err))}
 		for _, p := range stats.Periods {
-			text += fmt.Sprintf(", %s: %d", p.Start.Format("2 15:04"), p.Kinds[0].Sent)
+			parts = append(parts, fmt.Sprintf("%s: %d", p.Start.Format("2 15:04"), p.Kinds[0].Sent))
 		}
-		return text
+		return strings.Join(parts, ", ")
 	}
 	const india = 5*3600 + 1800
 	equal(t, "since", count(team.StatsQuery{Since: start.Add(time.Minute)}), "3 ")

@@ -49,7 +49,7 @@ func (t *Team) weighEvent(a *agent, w *watch, e *Event) {
 
 // weighCall takes as evidence the parts of a call that leave no event.
 func (t *Team) weighCall(a *agent, c *Call) {
-	if len(a.Watches) == 0 {
+	if t.watchLeased(a); len(a.Watches) == 0 {
 		return
 	}
 	for _, w := range a.Watches {

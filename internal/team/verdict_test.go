@@ -224,33 +224,47 @@ func TestEveryDeliveredAlertGetsOneVerdictAndIsCounted(t *testing.T) {
 		}
 		m.wait(time.Hour) // the monkey's clock may have gone back
 		m.timeUp()
-		var (
-			owed = make(map[team.Seq]bool)
-			want team.Counts
-		)
-		stats, _ := m.team.Stats(team.StatsQuery{}, m.now)
-		for _, e := range m.events {
-			switch j := e.Judgement; {
-			case e.Kind == team.Delivered:
-				for i, id := range e.Seqs {
-					if owed[id] = true; !e.At.Before(stats.Since) {
-						want.Sent, want.Tokens = want.Sent+1, want.Tokens+e.Said[i].Tokens
-					}
+		m.Log("seed", seed)
+		m.audit()
+	}
+}
+
+// audit holds the team's explanations and counts to its events.
+func (m *monkey) audit() {
+	var (
+		owed = make(map[team.Seq]bool)
+		want team.Counts
+	)
+	stats, _ := m.team.Stats(team.StatsQuery{}, m.now)
+	for _, e := range m.events {
+		switch j := e.Judgement; {
+		case e.Kind == team.Delivered:
+			for i, id := range e.Seqs {
+				if owed[id] = true; !e.At.Before(stats.Since) {
+					want.Sent, want.Tokens = want.Sent+1, want.Tokens+e.Said[i].Tokens
 				}
-			case e.Kind == team.Raised:
-				if x := m.explain(e.Seq); x.Reason.Rule == "" || x.Text == "" && x.Unsaid == "" {
-					t.Fatalf("seed %d: unexplained: %+v", seed, x)
-				}
-			case j != nil && (!owed[j.Alert] || j.Grounds == "" || e.Call != ""):
-				t.Fatalf("seed %d: a verdict that was not due: %+v", seed, j)
-			case j != nil:
-				delete(owed, j.Alert)
 			}
-		}
-		if got := stats.Total; len(owed) > 0 || got.Open() != 0 || got.Sent != want.Sent || got.Tokens != want.Tokens {
-			t.Errorf("seed %d: %v have no verdict; counted %+v, want %+v", seed, owed, got, want)
+		case e.Kind == team.Raised:
+			if x := m.explain(e.Seq); x.Reason.Rule == "" || x.Text == "" && x.Unsaid == "" {
+				m.Fatalf("unexplained: %+v", x)
+			}
+		case j != nil && (!owed[j.Alert] || j.Grounds == "" || e.Call != ""):
+			m.Fatalf("a verdict that was not due: %+v", j)
+		case j != nil:
+			delete(owed, j.Alert)
 		}
 	}
+	if got := stats.Total; len(owed) > 0 || got.Open() != 0 || got.Sent != want.Sent || got.Tokens != want.Tokens {
+		m.Errorf("%v have no verdict; counted %+v, want %+v", owed, got, want)
+	}
+}
+
+func TestActingBeforeTheReceiptIsInCounts(t *testing.T) {
+	_, bob := pairOf(t, func(alice, _ actor) { alice.open("bob", "the build is red") })
+	r := bob.lease(team.Call{})
+	bob.do(ticket(team.TakeTicket, "t1", ""))
+	bob.settle(r.Receipt, true)
+	equal(t, "verdict", bob.judged(team.TicketAlert), "acted_on: took t1")
 }
 
 func TestAlertsThatAwaitVerdictsAreBounded(t *testing.T) {

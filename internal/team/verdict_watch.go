@@ -69,6 +69,11 @@ func (w *watch) rule(v Verdict, grounds string) {
 // follow applies an event to the alerts that await verdicts, before it changes
 // anything else. For an agent that has none it does next to nothing.
 func (t *Team) follow(a *agent, e *Event) {
+	if a != nil {
+		for _, w := range a.early {
+			t.weighEvent(a, w, e)
+		}
+	}
 	switch e.Kind {
 	case Delivered:
 		t.startWatches(a, e)
@@ -150,13 +155,38 @@ func (t *Team) startWatches(a *agent, e *Event) {
 		if !slices.Contains(e.Seqs, q.Seq) {
 			continue
 		}
-		w := &watch{Alert: q.Seq, Kind: q.Kind, Delivered: e.At, With: q.With, Target: q.Target, ID: q.ID}
-		w.Contacted = slices.ContainsFunc(a.Queue, func(p *queued) bool { return p != q && w.isContact(&p.Alert) })
-		if t.setDemand(a, &q.Alert, w); a.State == Gone {
-			w.rule(Unclear, "went as it was told")
+		w := t.newWatch(a, q, e.At)
+		if q.early != nil && q.early.Verdict == ActedOn {
+			w.rule(ActedOn, q.early.Grounds)
+		} else if a.State == Gone {
+			w.rule(Unclear, "went before it could act")
 		}
 		a.Watches, t.outcomes.watched[a] = append(a.Watches, w), true
 		t.outcomes.bucket(e.At, q.Kind).add(Counts{Sent: 1, Tokens: e.SaidOf(q.Seq).Tokens})
+	}
+}
+
+func (t *Team) newWatch(a *agent, q *queued, delivered time.Time) *watch {
+	w := &watch{Alert: q.Seq, Kind: q.Kind, Delivered: delivered, With: q.With, Target: q.Target, ID: q.ID}
+	w.Contacted = slices.ContainsFunc(a.Queue, func(p *queued) bool { return p != q && w.isContact(&p.Alert) })
+	t.setDemand(a, &q.Alert, w)
+	return w
+}
+
+// watchLeased watches the alerts that a caller has been handed and whose receipt is
+// still on its way, so that one that acts at once has the credit. Like leases, these
+// watches are not stored.
+func (t *Team) watchLeased(a *agent) {
+	a.early = nil
+	for _, q := range a.Queue {
+		if !q.leasedUntil.After(t.now) {
+			q.early = nil
+			continue
+		}
+		if q.early == nil {
+			q.early = t.newWatch(a, q, t.now)
+		}
+		a.early = append(a.early, q.early)
 	}
 }
 
