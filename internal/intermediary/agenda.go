@@ -32,7 +32,11 @@ type outcome struct {
 	more  bool      // events follow the batch
 	retry time.Time // if set, the batch failed and is to be tried again then
 	err   error     // why the rules took over
+	busy  bool      // the endpoint was only too busy
 }
+
+// shortRest is the longest that those who wait for a team are kept waiting for a retry.
+const shortRest = 90 * time.Second
 
 func newAgenda() *agenda {
 	return &agenda{items: make(map[string]*item), changed: make(chan struct{})}
@@ -65,7 +69,7 @@ func (a *agenda) hurry(team string) <-chan error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	done := make(chan error, 1)
-	if it := a.addLocked(team, time.Now()); time.Until(it.rest) > time.Minute {
+	if it := a.addLocked(team, time.Now()); time.Until(it.rest) > shortRest {
 		done <- it.err
 	} else {
 		it.waiting = append(it.waiting, done)
@@ -123,7 +127,8 @@ func (a *agenda) done(it *item, o outcome) {
 	} else {
 		it.failures++
 	}
-	if o.err != nil || !o.more {
+	hopeful := o.busy && !o.retry.IsZero() && time.Until(o.retry) <= shortRest && it.failures < maxAttempts
+	if o.err != nil && !hopeful || o.err == nil && !o.more {
 		for _, done := range it.served {
 			done <- o.err
 		}

@@ -35,6 +35,7 @@ type cycle struct {
 type setback struct {
 	why   string
 	retry time.Time // when the model is asked about the batch again; zero means never
+	busy  bool      // the endpoint answered 429 or 5xx
 }
 
 func (s *setback) Error() string { return s.why }
@@ -49,7 +50,7 @@ func (c *cycle) run(ctx context.Context) outcome {
 	s, ok := errors.AsType[*setback](err)
 	if ok && ctx.Err() == nil {
 		if err = c.leaveToRules(ctx, s); err == nil {
-			return outcome{c.reading.More(), s.retry, fault.New(fault.Unavailable, "the model left the team to the rules: %w", s)}
+			return outcome{c.reading.More(), s.retry, fault.New(fault.Unavailable, "the model left the team to the rules: %w", s), s.busy}
 		}
 	}
 	switch {
@@ -97,7 +98,7 @@ func (c *cycle) leaveToRules(ctx context.Context, s *setback) error {
 
 func (c *cycle) consult(ctx context.Context) (err error) {
 	if why, until := c.health.resting(time.Now()); why != "" {
-		return &setback{why, until}
+		return &setback{why: why, retry: until}
 	}
 	var last string
 	ctx, span := c.Tracer.Cycle(ctx, c.team, c.reading.Text, c.sharePrompts)
@@ -163,7 +164,7 @@ func (c *cycle) ask(ctx context.Context, r model.Request) (reply model.Reply, er
 // failed decides what a call that got no reply means for the batch.
 func (c *cycle) failed(e *model.Error) *setback {
 	now := time.Now()
-	s := &setback{why: c.settings.Name + " failed: " + e.Error()}
+	s := &setback{why: c.settings.Name + " failed: " + e.Error(), busy: e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError}
 	s.retry = c.health.fail(s.why, e.RetryAfter, now)
 	switch own := now.Add(backoff(c.failures)); {
 	case fault.KindOf(e) == fault.Invalid, e.Status == http.StatusInternalServerError && c.failures+1 >= maxAttempts:
@@ -182,7 +183,7 @@ func (c *cycle) metered(ctx context.Context, input, output int, call func(ctx co
 	}
 	now := time.Now()
 	if output, err = c.budget.reserve(c.team, b.Spent, input, output, now); err != nil {
-		return &setback{err.Error(), now.Truncate(time.Hour).Add(time.Hour)}
+		return &setback{why: err.Error(), retry: now.Truncate(time.Hour).Add(time.Hour)}
 	}
 	bounded, cancel := context.WithTimeout(ctx, c.settings.Timeout.Duration)
 	defer cancel()

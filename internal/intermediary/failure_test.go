@@ -2,6 +2,7 @@ package intermediary_test
 
 import (
 	"bytes"
+	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/intermediary/model/modeltest"
+	"huddle/internal/target"
+	"huddle/internal/team"
 	"huddle/internal/testbed"
 )
 
@@ -79,10 +82,7 @@ func TestTheModelMayCorrectItself(t *testing.T) {
 func TestTheModelIsAskedAgainOnceItIsBack(t *testing.T) {
 	r := newRig(t, config.Agnostic)
 	r.twoOnOneJob()
-	r.model.Play(modeltest.Use("alert", tellBob), modeltest.Step{Status: 500}, modeltest.Use("alert", tellBob))
-	r.start()
-	testbed.Eventually(t, "the second attempt", func() bool { return len(r.model.Requests()) == 4 })
-	r.catchUp()
+	r.catchUp(modeltest.Use("alert", tellBob), modeltest.Step{Status: 500}, modeltest.Use("alert", tellBob))
 	r.has(r.results(), "said once")
 	if got := r.poll("bob"); strings.Count(got, "[duplicate]") != 1 || r.status().Problem != "" {
 		t.Errorf("bob got %q, and the problem is %q", got, r.status().Problem)
@@ -104,6 +104,26 @@ func TestRetryAfterRestsEveryTeam(t *testing.T) {
 	r.has(r.edit("bob", "cart.go"), "[overlap]")
 	testbed.Eventually(t, "its turn", func() bool { return r.status().Trouble != nil })
 	r.asked(1)
+}
+
+func TestNewsTooFarBehindIsPassedOverAloud(t *testing.T) {
+	r := newRig(t, config.Scaffolded)
+	r.note("alice", "the first")
+	r.catchUp()
+	r.restart()
+	r.note("alice", "the buried")
+	for i := range 26 {
+		var reads []team.Touch
+		for j := range team.MaxTargets {
+			reads = append(reads, team.Touch{Action: "read", Target: target.Target(fmt.Sprintf("%d/%d.go", i, j))})
+		}
+		r.call("bob", team.Call{Touches: reads})
+	}
+	r.note("alice", "the latest")
+	r.catchUp()
+	r.asked(2)
+	r.has(r.last().Prompt, `alice noted n3: "the latest"`)
+	r.has(r.status().Trouble.What, "fallen behind")
 }
 
 func TestAStalledModelHoldsUpNoCall(t *testing.T) {

@@ -118,17 +118,17 @@ const (
 	gatherMinor = time.Minute
 )
 
+// observe gives a team a turn for any event. One that finds no news costs a read,
+// and this way a team that has come from another replica brings its backlog.
 func (m *Intermediary) observe(teamName string, events []team.Event) {
-	news := team.NoNews
+	gather := gatherMinor
 	for i := range events {
-		news = max(news, events[i].News(m.sharePrompts))
+		if events[i].News(m.sharePrompts) == team.MajorNews {
+			gather = gatherMajor
+		}
 	}
-	switch news {
-	case team.MajorNews:
-		m.agenda.add(teamName, time.Now().Add(gatherMajor))
-	case team.MinorNews:
-		m.agenda.add(teamName, time.Now().Add(gatherMinor))
-	case team.NoNews:
+	if len(events) > 0 {
+		m.agenda.add(teamName, time.Now().Add(gather))
 	}
 }
 
@@ -163,8 +163,8 @@ func (m *Intermediary) Close() {
 }
 
 // CatchUp has the model hear a team's news at once, and returns when it has dealt
-// with all that was stored before the call. An error says why it has not; the rules
-// have then taken over.
+// with all that was stored before the call. It waits out a few short spells of 429
+// or 5xx. An error says why it has not caught up; the rules have then taken over.
 func (m *Intermediary) CatchUp(ctx context.Context, teamName string) error {
 	if m == nil {
 		return nil
