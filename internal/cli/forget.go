@@ -23,7 +23,7 @@ func (a *app) forgetCommand() *cobra.Command {
 		Use:   "forget {NOTE | TASK | --team NAME}",
 		Short: "Delete a note, a task or a whole team, for good",
 		Long: "Delete a note, by the id that huddle log shows; a task, by the id that huddle tasks shows; or,\n" +
-			"with --team alone, all that is stored for that team. The text is overwritten in the database.",
+			"with --team alone, all that is stored for that team. In SQLite, the text is overwritten.",
 		Example: "  huddle forget n12\n  huddle forget --team old-project",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {

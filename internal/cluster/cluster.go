@@ -46,6 +46,7 @@ type Options struct {
 type Cluster struct {
 	replica     *store.Replica
 	hub         *hub.Hub
+	home        string
 	log         *slog.Logger
 	certificate tls.Certificate
 	listener    net.Listener
@@ -61,7 +62,7 @@ type Cluster struct {
 // Join adds a hub to the roster of its store's replicas. The caller serves
 // [Cluster.Handler] on [Cluster.Listener], and closes the cluster before the hub.
 func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options) (_ *Cluster, err error) {
-	c := &Cluster{replica: replica, hub: h, log: opts.Logger, fellows: make(map[int64]*fellow), uses: make(map[string]*use)}
+	c := &Cluster{replica: replica, hub: h, home: opts.Home, log: opts.Logger, fellows: make(map[int64]*fellow), uses: make(map[string]*use)}
 	if c.certificate, err = newCertificate(); err != nil {
 		return nil, err
 	}
@@ -119,8 +120,8 @@ func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
 	)
 	for {
 		changed := c.replica.Changed()
-		if now := c.replica.Trouble(); now != nil && trouble == nil {
-			c.log.Warn("lost the database; requests wait for it", "error", now)
+		if now := c.replica.Trouble(); now != nil && (trouble == nil || now.Error() != trouble.Error()) {
+			c.log.Warn("out of touch with the database; requests wait for it", "error", now)
 			trouble = now
 		} else if now == nil && trouble != nil {
 			c.log.Info("the database is back")

@@ -14,6 +14,8 @@ import (
 // What only replicas ask of each other.
 const (
 	pathRefresh    = "/replica/refresh"
+	pathProfiles   = "/replica/profiles"
+	pathBury       = "/replica/bury"
 	pathYield      = "/replica/yield"
 	pathHeadcounts = "/replica/headcounts"
 )
@@ -38,6 +40,8 @@ func (c *Cluster) ownRoutes(rest http.Handler, refresh func(context.Context) err
 		return none{}, err
 	}))
 	mux.Handle(pathHeadcounts, api.Answer(func(context.Context, none) ([]hub.OtherTeam, error) { return c.hub.Headcounts(), nil }))
+	mux.Handle(pathProfiles, api.Answer(c.profiles))
+	mux.Handle(pathBury, api.Answer(c.bury))
 	return mux
 }
 

@@ -88,7 +88,7 @@ func (c *Cluster) pass(w http.ResponseWriter, r *http.Request, to *fellow) (fail
 	switch {
 	case failure == nil || untouched(failure):
 		return failure
-	case api.Reads(r):
+	case api.Repeatable(r):
 		return fault.New(fault.Unavailable, "lost the replica that leads the team: %w", failure)
 	}
 	return fault.New(fault.Internal, "lost the replica that leads the team, so this may or may not have been done: look before you repeat it (%w)", failure)

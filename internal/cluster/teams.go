@@ -44,6 +44,7 @@ func ask[In, Out any](ctx context.Context, c *Cluster, method func(leader, conte
 
 // Call is [hub.Hub.Call]. It takes effect once, however often it has to be made.
 func (c *Cluster) Call(ctx context.Context, teamName string, call team.Call) (reply team.Reply, err error) {
+	call.Who.Profile = c.stamp(ctx, call.Who.Profile)
 	repeatable, unsure := call.ID != "" || call.Reads(), false
 	err = c.carry(ctx, errand{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
 		if f != nil && call.ID == "" {
@@ -60,7 +61,9 @@ func (c *Cluster) Call(ctx context.Context, teamName string, call team.Call) (re
 		return reply, err
 	}
 	// The last try's error may say that nothing was stored, which need not hold of the first.
-	c.log.Warn("gave a call up", "team", teamName, "error", err)
+	if ctx.Err() == nil {
+		c.log.Warn("gave a call up", "team", teamName, "error", err)
+	}
 	kind := fault.Internal
 	if repeatable {
 		kind = fault.Unavailable

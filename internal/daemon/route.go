@@ -23,12 +23,18 @@ type teamHub interface {
 	Status(ctx context.Context, teamName string) (hub.Status, error)
 }
 
+// An ownHub has the teams that this machine has not joined elsewhere.
+type ownHub interface {
+	teamHub
+	Bury(gone func(team.Profile) bool)
+}
+
 // A switchboard takes each call to the hub that has its team. The parts of this
 // process reach teams through it, and so need not know where they are.
 type switchboard struct {
 	here  *hub.Hub
 	links *link.Links // to the teams that this machine has joined
-	own   teamHub     // here or, among replicas, whichever of them leads the team
+	own   ownHub      // here or, among replicas, whichever of them leads the team
 
 	// relay, if set, takes a request to that replica.
 	relay func(*http.Request, string) (http.Handler, error)
@@ -107,5 +113,5 @@ func (s *switchboard) Status(ctx context.Context, teamName string) (hub.Status, 
 // on another machine, whose processes and checkouts cannot be seen from here.
 func (s *switchboard) Bury(gone func(team.Profile) bool) {
 	s.links.Bury(gone)
-	s.here.Bury(func(p team.Profile) bool { return p.Member == "" && gone(p) })
+	s.own.Bury(func(p team.Profile) bool { return p.Member == "" && gone(p) })
 }

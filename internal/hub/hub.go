@@ -35,6 +35,10 @@ type Options struct {
 	// order. It must not block.
 	OnCommit func(teamName string, events []team.Event)
 
+	// OnTake, if set, is told of each team with a past that a replica loads, since
+	// another may have left work on it undone. It must not block.
+	OnTake func(teamName string)
+
 	// Others, if set, returns the [Hub.Headcounts] of the other replicas.
 	Others func(context.Context) []OtherTeam
 }

@@ -134,8 +134,8 @@ func (h *Hub) Headcounts() (teams []OtherTeam) {
 	return teams
 }
 
-// census returns the headcounts of all replicas by name, leaving one team out.
-func (h *Hub) census(ctx context.Context, but string) []OtherTeam {
+// allHeadcounts returns the headcounts of all replicas by name, leaving one team out.
+func (h *Hub) allHeadcounts(ctx context.Context, but string) []OtherTeam {
 	teams := h.Headcounts()
 	if h.opts.Others != nil {
 		teams = append(teams, h.opts.Others(ctx)...)

@@ -30,7 +30,7 @@ func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
 		return Status{}, err
 	}
 	if h.replica != nil { // to look at another team would be to take it
-		s.OtherTeams = append(s.OtherTeams, h.census(ctx, teamName)...)
+		s.OtherTeams = append(s.OtherTeams, h.allHeadcounts(ctx, teamName)...)
 		return s, nil
 	}
 	teams, err := h.store.Teams(ctx)

@@ -43,6 +43,9 @@ func (h *Hub) enter(ctx context.Context, name string) (*room, error) {
 		r.mu.Unlock()
 		return nil, fault.New(fault.Unavailable, "load team %s: %w", name, err)
 	}
+	if h.replica != nil && h.opts.OnTake != nil && r.team.Seq() > 0 {
+		h.opts.OnTake(name)
+	}
 	return r, nil
 }
 

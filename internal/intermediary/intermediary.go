@@ -102,6 +102,7 @@ func (m *Intermediary) Attend(opts hub.Options) hub.Options {
 			next(teamName, events)
 		}
 	}
+	opts.OnTake = func(teamName string) { m.agenda.add(teamName, time.Now().Add(gatherMajor)) }
 	opts.Rules.Model = func() team.Adviser {
 		return team.Adviser{
 			Name: m.settings.Name, Decides: m.settings.Mode == config.Agnostic, SharePrompts: m.sharePrompts,

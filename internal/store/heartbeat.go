@@ -13,11 +13,14 @@ import (
 func (r *Replica) keep(s *session) {
 	for {
 		s.close(r.attend(s))
+		if r.life.Err() == nil {
+			r.sockets.cut()
+		}
 		r.news.tell()
 		if s = r.reconnect(s); s == nil {
 			return
 		}
-		r.pool.SetMaxIdleConns(0) // they have probably been lost too
+		r.pool.SetMaxIdleConns(0) // drops those that were cut while idle
 		r.pool.SetMaxIdleConns(poolSize)
 		r.current.Store(s)
 		r.news.tell()
@@ -26,15 +29,19 @@ func (r *Replica) keep(s *session) {
 
 // reconnect returns the session after one that has ended, or nil if the replica is closed.
 func (r *Replica) reconnect(before *session) *session {
-	for r.life.Err() == nil {
+	for pause := 20 * time.Millisecond; r.life.Err() == nil; pause = min(pause*3/2, beatEvery) {
 		ctx, cancel := context.WithTimeout(r.life, silence)
 		s, err := r.begin(ctx, before)
 		cancel()
 		if err == nil {
 			return s
 		}
+		if r.life.Err() == nil {
+			before.obstacle.Store(&err)
+			r.news.tell()
+		}
 		select {
-		case <-time.After(reconnectEvery):
+		case <-time.After(pause):
 		case <-r.life.Done():
 		}
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -23,6 +24,7 @@ func (r *Replica) Term(team string) (Term, bool) {
 
 // Lead returns the term of the replica that leads a team, after taking the team if
 // none does. It waits for a database that is out of reach, up to [Patience].
+// On a nil Replica it returns 0.
 func (r *Replica) Lead(ctx context.Context, team string) (leader Term, err error) {
 	if term, ok := r.Term(team); ok {
 		return term, nil
@@ -76,7 +78,7 @@ func (r *Replica) retrying(ctx context.Context, f func(*session) error) error {
 		case <-r.life.Done():
 			return fault.New(fault.Unavailable, "the hub is stopping")
 		case <-timeout.C:
-			return fault.New(fault.Unavailable, "the hub cannot reach its database, so nothing was stored; try again later: %w", context.Cause(r.current.Load().life))
+			return fault.New(fault.Unavailable, "the hub cannot reach its database, so nothing was stored; try again later: %w", cmp.Or(r.Trouble(), ErrMoved))
 		}
 	}
 }

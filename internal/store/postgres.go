@@ -42,19 +42,20 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 			set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`, strconv.FormatInt(id, 10))
 		return err
 	})
-	pool, unpooled := stdlib.OpenDB(*config, prepare), stdlib.OpenDB(*config, prepare)
-	pool.SetMaxOpenConns(poolSize)
-	pool.SetMaxIdleConns(poolSize)
-	unpooled.SetMaxIdleConns(0)
+	r := &Replica{id: id, unpooled: stdlib.OpenDB(*config, prepare)}
+	config.DialFunc = r.sockets.track(config.DialFunc)
+	r.pool = stdlib.OpenDB(*config, prepare)
+	r.pool.SetMaxOpenConns(poolSize)
+	r.pool.SetMaxIdleConns(poolSize)
+	r.unpooled.SetMaxIdleConns(0)
 
-	s := &Store{writer: pool, reader: pool}
-	if err = transact(ctx, pool, nil, migratePostgres); err == nil {
-		s.replica, err = startReplica(ctx, id, pool, unpooled, &s.tokenNews)
+	s := &Store{engine: postgres{r}, replica: r, writer: r.pool, reader: r.pool}
+	if err = transact(ctx, r.pool, nil, migratePostgres); err == nil {
+		err = r.start(ctx, &s.tokenNews)
 	}
 	if err != nil {
-		return nil, errors.Join(fault.New(fault.Unavailable, "open the database %q at %s: %w", config.Database, config.Host, err), pool.Close(), unpooled.Close())
+		return nil, errors.Join(fault.New(fault.Unavailable, "open the database %q at %s: %w", config.Database, config.Host, err), r.pool.Close(), r.unpooled.Close())
 	}
-	s.engine = postgres{s.replica}
 	return s, nil
 }
 

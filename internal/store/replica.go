@@ -24,8 +24,7 @@ const (
 	beatEvery   = time.Second
 	missedBeats = 5
 
-	silence        = 5 * time.Second // from the server, after which a connection is taken for lost
-	reconnectEvery = 100 * time.Millisecond
+	silence = 5 * time.Second // from the server, after which a connection is taken for lost
 )
 
 // A Replica is this process's place among those that share a database. It keeps a
@@ -34,6 +33,7 @@ const (
 type Replica struct {
 	id             int64
 	pool, unpooled *sql.DB
+	sockets        sockets                 // the pool's
 	current        atomic.Pointer[session] // the latest, which may have ended
 	commits        atomic.Int64
 	card           atomic.Pointer[Card]
@@ -72,18 +72,18 @@ type Entry struct {
 	beat int64
 }
 
-func startReplica(ctx context.Context, id int64, pool, unpooled *sql.DB, tokenNews *news) (*Replica, error) {
-	r := &Replica{id: id, pool: pool, unpooled: unpooled, tokenNews: tokenNews}
+func (r *Replica) start(ctx context.Context, tokenNews *news) error {
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
+	r.tokenNews = tokenNews
 	r.roster.Store(new([]Entry))
 	s, err := r.begin(ctx, nil)
 	if err != nil {
 		r.stop()
-		return nil, err
+		return err
 	}
 	r.current.Store(s)
 	r.keeper.Go(func() { r.keep(s) })
-	return r, nil
+	return nil
 }
 
 func (r *Replica) close() error {
@@ -111,7 +111,13 @@ func (r *Replica) Session() (Term, context.Context) {
 }
 
 // Trouble says why the replica is out of touch with the database, or is nil.
-func (r *Replica) Trouble() error { return context.Cause(r.current.Load().life) }
+func (r *Replica) Trouble() error {
+	s := r.current.Load()
+	if err := s.obstacle.Load(); err != nil {
+		return *err
+	}
+	return context.Cause(s.life)
+}
 
 // Await returns once the replica is in touch with the database, or fails after [Patience].
 func (r *Replica) Await(ctx context.Context) error {
@@ -130,15 +136,24 @@ func (r *Replica) Changed() <-chan struct{} { return r.news.next() }
 func (r *Replica) Roster() []Entry { return *r.roster.Load() }
 
 // Refresh reads the roster now.
-func (r *Replica) Refresh(ctx context.Context) error { return r.read(ctx, r.pool) }
+func (r *Replica) Refresh(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, silence/2) // a heartbeat may have to wait for this
+	defer cancel()
+	conn, err := r.pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return r.read(ctx, conn)
+}
 
-func (r *Replica) read(ctx context.Context, q querier) error {
+func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 	r.reading.Lock()
 	defer r.reading.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, silence/2) // a heartbeat may be waiting for the lock
+	ctx, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
 	var roster []Entry
-	err := each(ctx, q, func(rows *sql.Rows) error {
+	err := each(ctx, conn, func(rows *sql.Rows) error {
 		var (
 			e    Entry
 			card []byte

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"huddle/internal/fault"
@@ -38,6 +39,8 @@ type session struct {
 
 	life context.Context
 	end  context.CancelCauseFunc
+
+	obstacle atomic.Pointer[error] // why the next session could not begin, at the last try
 
 	// Once the next session has begun, settled is closed and stored is the number of
 	// the last commit that took effect, or -1 if that is no longer on record.

@@ -210,7 +210,7 @@ func (p Profile) updated(q Profile) Profile {
 		p.Checkout, p.Branch, p.Repository = q.Checkout, q.Branch, cmp.Or(q.Repository, p.Repository)
 	}
 	p.Client, p.Role, p.Process = cmp.Or(q.Client, p.Client), cmp.Or(q.Role, p.Role), cmp.Or(q.Process, p.Process)
-	p.Hooked = p.Hooked || q.Hooked
+	p.Hooked, p.Replica = p.Hooked || q.Hooked, cmp.Or(q.Replica, p.Replica)
 	return p
 }
 

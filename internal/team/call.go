@@ -54,6 +54,7 @@ type Profile struct {
 	Checkout   string `json:"checkout,omitempty"`   // the root of its working tree
 	Branch     string `json:"branch,omitempty"`
 	Process    string `json:"process,omitempty"` // lets its station notice a crash
+	Replica    string `json:"replica,omitempty"` // whose machine its station is on, if on any replica's
 	Hooked     bool   `json:"hooked,omitempty"`  // its client reports what it does
 }
 

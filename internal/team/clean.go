@@ -187,7 +187,7 @@ func (k *cleaner) who(w *Who) {
 		w.Client = ""
 	}
 	k.count("the agent's keys", len(w.Keys))
-	for _, s := range append([]string{w.Repository, w.Checkout, w.Branch, w.Process, w.Subagent}, w.Keys...) {
+	for _, s := range append([]string{w.Repository, w.Checkout, w.Branch, w.Process, w.Replica, w.Subagent}, w.Keys...) {
 		k.length("a path or key of the agent", s, 4*MaxTarget)
 	}
 }

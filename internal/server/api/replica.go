@@ -5,10 +5,10 @@ import (
 	"net/http"
 )
 
-// Reads reports whether a request changes nothing, and so can be made again.
-func Reads(r *http.Request) bool {
+// Repeatable reports whether a request does no harm if it is made twice.
+func Repeatable(r *http.Request) bool {
 	switch r.URL.Path {
-	case pathStatus, pathTickets, pathLog, pathPeers, pathTask, pathTasks, pathEvents:
+	case pathBundle, pathStatus, pathTickets, pathAlerts, pathWhy, pathStats, pathLog, pathPeers, pathTask, pathTasks, pathEvents:
 		return true
 	}
 	return r.Method == http.MethodGet
