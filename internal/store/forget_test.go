@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"huddle/internal/store"
+	"huddle/internal/store/storetest"
 	"huddle/internal/team"
 	"huddle/internal/testbed/hubtest"
 )
@@ -22,30 +23,30 @@ func TestForgottenNotesLeaveTheFiles(t *testing.T) {
 	t.Parallel()
 	const notes = 600
 	path, random := newPath(t), rand.New(rand.NewPCG(1, 2))
-	s := open(t, path)
-	teams := []*writer{newWriter(t, s, "a"), newWriter(t, s, "b"), newWriter(t, s, "c")}
+	s := storetest.Open(t, path)
+	teams := []*storetest.Writer{storetest.NewWriter(t, s, "a"), storetest.NewWriter(t, s, "b"), storetest.NewWriter(t, s, "c")}
 	ids := make([]string, notes)
 	for i := range notes {
 		w := teams[i%len(teams)]
-		ids[i] = w.do("alice", hubtest.Note(strings.Repeat(marker(i), 1+random.IntN(1<<random.IntN(10))))).ID
+		ids[i] = w.Do("alice", hubtest.Note(strings.Repeat(marker(i), 1+random.IntN(1<<random.IntN(10))))).ID
 		if random.IntN(10) == 0 {
-			w.commit()
+			w.Commit()
 		}
 	}
 	for _, w := range teams {
-		w.save()
+		w.Save()
 	}
 	const kept = 100
 	order := random.Perm(notes)
 	for n, i := range order[kept:] {
 		w := teams[i%len(teams)]
-		if w.do(team.Person, team.Call{Forget: ids[i]}); n%50 == 0 {
-			w.commit()
+		if w.Do(team.Person, team.Call{Forget: ids[i]}); n%50 == 0 {
+			w.Commit()
 		}
 	}
 	for _, w := range teams {
-		w.commit()
-		w.wantLoadsWhole()
+		w.Commit()
+		w.WantLoadsWhole()
 	}
 
 	files := onDisk(t, path) // with the store still open
@@ -58,9 +59,9 @@ func TestForgottenNotesLeaveTheFiles(t *testing.T) {
 
 func TestSnapshotHoldsNoNote(t *testing.T) {
 	t.Parallel()
-	w := newWriter(t, open(t, newPath(t)), "shop")
-	w.do("bob", hubtest.Edit("src/cart.go"))
-	id := w.do("alice", hubtest.Note(marker(1)+"opens src/cart.go")).ID // an alert of it waits for bob
+	w := storetest.NewWriter(t, storetest.Open(t, newPath(t)), "shop")
+	w.Do("bob", hubtest.Edit("src/cart.go"))
+	id := w.Do("alice", hubtest.Note(marker(1)+"opens src/cart.go")).ID // an alert of it waits for bob
 	snapshot, err := w.Snapshot()
 	check(t, err)
 	zr, err := gzip.NewReader(bytes.NewReader(snapshot))
@@ -70,12 +71,12 @@ func TestSnapshotHoldsNoNote(t *testing.T) {
 		t.Errorf("snapshot = %s, %v; want the note's id, and not its text, which forgetting could not reach", text, err)
 	}
 
-	w.save()
-	w.do(team.Person, team.Call{Forget: id})
-	w.commit()
-	loaded, _, err := w.store.Load(t.Context(), "shop", team.Options{})
+	w.Save()
+	w.Do(team.Person, team.Call{Forget: id})
+	w.Commit()
+	loaded, _, err := w.Store.Load(t.Context(), "shop", team.Options{})
 	check(t, err)
-	reply, _, err := loaded.Do(team.Call{Who: team.Who{Name: "bob"}, Note: &team.Note{Text: "another"}}, w.now)
+	reply, _, err := loaded.Do(team.Call{Who: team.Who{Name: "bob"}, Note: &team.Note{Text: "another"}}, w.Now)
 	if err != nil || len(reply.Alerts) > 0 || reply.ID == id {
 		t.Errorf("after forgetting %s: %+v, %v; want no alert of it, and a new id", id, reply, err)
 	}
@@ -84,13 +85,13 @@ func TestSnapshotHoldsNoNote(t *testing.T) {
 func TestErasedTeamLeavesTheFiles(t *testing.T) {
 	t.Parallel()
 	path := newPath(t)
-	s := open(t, path)
-	gone, stays := newWriter(t, s, "skunkworks"), newWriter(t, s, "shop")
+	s := storetest.Open(t, path)
+	gone, stays := storetest.NewWriter(t, s, "skunkworks"), storetest.NewWriter(t, s, "shop")
 	for range 20 {
-		gone.work("moonshot.go")
-		gone.save()
-		stays.work("cart.go")
-		stays.commit()
+		gone.Work("moonshot.go")
+		gone.Save()
+		stays.Work("cart.go")
+		stays.Commit()
 	}
 	check(t, s.Commit(t.Context(), &store.Change{Team: "skunkworks", Erase: true}))
 
@@ -100,9 +101,9 @@ func TestErasedTeamLeavesTheFiles(t *testing.T) {
 			t.Errorf("%q is in the files: %t, want %t", text, got, want)
 		}
 	}
-	stays.wantLoadsWhole()
-	again := newWriter(t, s, "skunkworks")
-	again.work("new.go")
-	again.commit()
-	again.wantLoadsWhole()
+	stays.WantLoadsWhole()
+	again := storetest.NewWriter(t, s, "skunkworks")
+	again.Work("new.go")
+	again.Commit()
+	again.WantLoadsWhole()
 }

@@ -13,6 +13,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/store"
+	"huddle/internal/store/storetest"
 	"huddle/internal/team"
 	"huddle/internal/testbed/hubtest"
 )
@@ -36,7 +37,7 @@ func TestOpenRefusesUntouched(t *testing.T) {
 			t.Parallel()
 			path := newPath(t)
 			if tc.ours {
-				check(t, open(t, path).Close())
+				check(t, storetest.Open(t, path).Close())
 			}
 			if tc.sql != "" {
 				hubtest.Exec(t, path, tc.sql)
@@ -58,7 +59,7 @@ func TestOpenRefusesUntouched(t *testing.T) {
 func TestOneHubToADatabase(t *testing.T) {
 	t.Parallel()
 	path, link := newPath(t), newPath(t)
-	first := open(t, path)
+	first := storetest.Open(t, path)
 	check(t, os.Symlink(path, link))
 	for _, name := range []string{path, link} {
 		if _, err := store.Open(t.Context(), name); err == nil || !strings.Contains(err.Error(), "another hub") {
@@ -66,16 +67,16 @@ func TestOneHubToADatabase(t *testing.T) {
 		}
 	}
 	check(t, first.Close())
-	open(t, link)
+	storetest.Open(t, link)
 }
 
 func TestOpenTakesAnyPathAndKeepsItPrivate(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "100% née", "a b?mode=ro#c.db")
-	w := newWriter(t, open(t, path), "shop")
-	w.work("cart.go")
-	w.commit()
-	w.wantLoadsWhole()
+	w := storetest.NewWriter(t, storetest.Open(t, path), "shop")
+	w.Work("cart.go")
+	w.Commit()
+	w.WantLoadsWhole()
 	for _, file := range []string{path, path + "-wal"} {
 		info, err := os.Stat(file)
 		check(t, err)
@@ -93,13 +94,13 @@ func TestFormat1OpensWhole(t *testing.T) {
 	check(t, err)
 	path := newPath(t)
 	hubtest.Exec(t, path, string(script))
-	loaded, saved, err := open(t, path).Load(t.Context(), "shop", team.Options{})
+	loaded, saved, err := storetest.Open(t, path).Load(t.Context(), "shop", team.Options{})
 	check(t, err)
 	if saved == 0 || saved >= loaded.Seq() {
 		t.Fatalf("the snapshot ends at %d of %d events; want both it and a tail", saved, loaded.Seq())
 	}
 
-	now := epoch().Add(time.Minute)
+	now := storetest.Epoch().Add(time.Minute)
 	status := loaded.Status(now)
 	var got []string
 	for _, a := range status.Agents {
@@ -133,10 +134,10 @@ func TestFormat2OpensWhole(t *testing.T) {
 	check(t, err)
 	path := newPath(t)
 	hubtest.Exec(t, path, string(script))
-	s := open(t, path)
+	s := storetest.Open(t, path)
 	loaded, saved, err := s.Load(t.Context(), "shop", team.Options{})
 	check(t, err)
-	if notes, tickets := loaded.Status(epoch().Add(time.Minute)).Notes, len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
+	if notes, tickets := loaded.Status(storetest.Epoch().Add(time.Minute)).Notes, len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
 		t.Errorf("the snapshot ends at %d of %d events, with %d notes and %d tickets; want it, a tail, and two of each", saved, loaded.Seq(), notes, tickets)
 	}
 	page, err := s.Tasks(t.Context(), "", bridge.Query{Team: "shop", Limit: 10})

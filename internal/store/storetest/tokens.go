@@ -1,4 +1,4 @@
-package store_test
+package storetest
 
 import (
 	"bytes"
@@ -10,13 +10,12 @@ import (
 	"huddle/internal/store"
 )
 
-func TestTokens(t *testing.T) {
-	t.Parallel()
-	s := open(t, newPath(t))
+func tokens(t *testing.T, d Database) {
+	s := Open(t, d.New(t))
 	want := []store.Token{
-		{Name: "Zoe", Team: "shop", Role: "lead", Hash: []byte{0, 1}, Created: epoch()},
-		{Name: "alice", Team: "blog", Hash: []byte{0, 2}, Created: epoch()},
-		{Name: "alice", Team: "shop", Hash: []byte{0, 3}, Created: epoch()},
+		{Name: "Zoe", Team: "shop", Role: "lead", Hash: []byte{0, 1}, Created: Epoch()},
+		{Name: "alice", Team: "blog", Hash: []byte{0, 2}, Created: Epoch()},
+		{Name: "alice", Team: "shop", Hash: []byte{0, 3}, Created: Epoch()},
 	}
 	changed := s.TokensChanged()
 	for _, token := range want {
@@ -41,9 +40,8 @@ func TestTokens(t *testing.T) {
 	}
 }
 
-func TestSecrets(t *testing.T) {
-	t.Parallel()
-	s := open(t, newPath(t))
+func secrets(t *testing.T, d Database) {
+	s := Open(t, d.New(t))
 	var values [3][]byte
 	for i, name := range []string{"sessions", "other", "sessions"} {
 		var err error

@@ -1,0 +1,12 @@
+package pgtest
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+const quit = syscall.SIGKILL
+
+func dropRoot(*exec.Cmd) {}
+
+func giveAway(...string) error { return nil }
