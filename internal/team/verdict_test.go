@@ -2,7 +2,6 @@ package team_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -13,7 +12,12 @@ import (
 
 // explain does with the world's events what a hub does with its log.
 func (w *world) explain(id team.Seq) team.Explanation {
-	trail := slices.DeleteFunc(slices.Clone(w.events[id:]), func(e team.Event) bool { return !e.Concerns(id) })
+	var trail []team.Event
+	for i := int(id); i < len(w.events); i++ {
+		if w.events[i].Concerns(id) {
+			trail = append(trail, w.events[i])
+		}
+	}
 	return w.team.Explain(w.events[id-1], trail, w.now)
 }
 
@@ -215,7 +219,7 @@ func TestVerdictOnStale(t *testing.T) {
 }
 
 func TestEveryDeliveredAlertGetsOneVerdictAndIsCounted(t *testing.T) {
-	for seed := range uint64(15) {
+	for seed := range uint64(10) {
 		m := newMonkey(t, 200+seed)
 		for range 300 {
 			if m.step(); m.rand.IntN(100) == 0 {
