@@ -47,6 +47,14 @@ func (f *fixture) populate(ctx context.Context) error {
 		return err
 	}
 	time.Sleep(time.Second) // git rereads files that are as young as its index
+	if err := f.greet(ctx); err != nil {
+		return err
+	}
+	return f.checkAgents(ctx, filepath.Join(f.Dir, "main"))
+}
+
+// greet has each agent send one event of each kind.
+func (f *fixture) greet(ctx context.Context) error {
 	for n := range agents {
 		for _, k := range kinds() {
 			payload, err := f.agent(n).payload(k, 0)
@@ -55,7 +63,7 @@ func (f *fixture) populate(ctx context.Context) error {
 			}
 		}
 	}
-	return f.checkAgents(ctx, filepath.Join(f.Dir, "main"))
+	return nil
 }
 
 func (f *fixture) checkAgents(ctx context.Context, dir string) error {

@@ -2,6 +2,10 @@
 // which the local socket takes hook events. Fifty agents are live throughout.
 //
 //	go run ./bench/hook
+//
+// With -rtt, it measures hooks in a repository that has joined another hub instead.
+//
+//	go run ./bench/hook -rtt 50ms -runs 100
 package main
 
 import (
@@ -27,13 +31,14 @@ func main() {
 	log.SetFlags(0)
 	runs := flag.Int("runs", 500, "hook processes for each kind of event")
 	span := flag.Duration("time", 3*time.Second, "length of each run on the socket")
+	rtt := flag.Duration("rtt", 0, "round trip to a hub to join")
 	flag.Parse()
-	if err := run(context.Background(), *runs, *span); err != nil {
+	if err := run(context.Background(), *runs, *span, *rtt); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, runs int, span time.Duration) error {
+func run(ctx context.Context, runs int, span, rtt time.Duration) error {
 	r, err := rig.New(ctx)
 	if err != nil {
 		return err
@@ -43,6 +48,9 @@ func run(ctx context.Context, runs int, span time.Duration) error {
 	defer func() { _, _ = daemon.Stop(ctx, f.home()) }() // a hub also stops once its home is deleted
 	if err := f.populate(ctx); err != nil {
 		return err
+	}
+	if rtt > 0 {
+		return timeLink(ctx, f, runs, rtt)
 	}
 	if err := timeProcesses(ctx, f, runs); err != nil {
 		return err
