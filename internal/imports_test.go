@@ -79,6 +79,7 @@ func TestImportsPointInwards(t *testing.T) {
 		{"./store", "", "./hub ./station ./intermediary ./playbook ./config " + adapters + " " + peers, "the store knows nouns, and runs nothing"},
 		{"./hub", "", "./station ./playbook ./repo ./config net/http " + adapters, "a hub may be far from any checkout, and knows no protocol"},
 		{"./station", "", "./store", "a station reaches the hub as it would a remote one"},
+		{"./link", "", "./store ./cluster " + wiring, "a link reaches its hub over the network"},
 		{"./bridge", "", "./playbook", "the bridge only carries"},
 		{"./playbook", "", "./store ./hub", "the playbook needs no server"},
 		{adapters, "", "./store", "an adapter only translates"},

@@ -187,6 +187,22 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	return out
 }
 
+// request returns what may leave of the JSON object that a person's request is. What
+// they have typed is in its strings.
+func (f *Filter) request(body []byte) []byte {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(body, &fields) != nil {
+		return nil // which the hub refuses, as it would have
+	}
+	for name, value := range fields {
+		if text := ""; json.Unmarshal(value, &text) == nil && text != "" {
+			fields[name], _ = json.Marshal(f.Text(mask.Secrets(text))) // a string always encodes
+		}
+	}
+	body, _ = json.Marshal(fields) // and so does what has been decoded
+	return body
+}
+
 func (f *Filter) touches(ctx context.Context, c team.Call) (out []team.Touch) {
 	for _, t := range c.Touches {
 		if t.Checkout == "" {

@@ -1,7 +1,9 @@
 package link
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -15,9 +17,12 @@ import (
 	"huddle/internal/server/api"
 )
 
+// maxForwarded bounds a request that is forwarded, in bytes.
+const maxForwarded = 1 << 20
+
 // Elsewhere is [server.Routes.Elsewhere] for this link's team. What an agent says or
-// does stays here, to come through [Link.Call] and so through the filter; what only
-// looks at the team goes to its hub.
+// does stays here, to come through [Link.Call] and its outbox; what the person
+// asks of the team, in a command or on the dashboard, goes to its hub.
 func (l *Link) Elsewhere(r *http.Request) (http.Handler, error) {
 	if member.From(r.Context()).Standing == member.Member {
 		return nil, fault.New(fault.Refused, "team %s is on another hub: join that one", l.Binding.Handle)
@@ -30,6 +35,13 @@ func (l *Link) Elsewhere(r *http.Request) (http.Handler, error) {
 }
 
 func (l *Link) forward(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxForwarded))
+	if err != nil {
+		server.Fail(w, fault.New(fault.Invalid, "read the request: %w", err))
+		return
+	}
+	body = l.Filter.request(body)
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 	ctx, release, err := l.reach(r.Context())
 	if err != nil {
 		server.Fail(w, err)
