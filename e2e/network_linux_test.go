@@ -176,10 +176,10 @@ func TestATeamOnThreeHosts(t *testing.T) {
 	writer.Await("[ticket]", "Rotate the keys")
 	writer.Call("ticket", mcptest.Args{"action": "take", "id": ticket})
 
-	// Ana's packets vanish. Her hooks have the deadline that users' have.
+	// Ana's packets vanish. Her hooks have a deadline that a loaded machine can keep.
 	coder.Start()
 	server.ip(t, "link set dev port2 down")
-	coder.Env = append(coder.Env, "HUDDLE_HOOK_TIMEOUT=")
+	coder.Env = append(coder.Env, "HUDDLE_HOOK_TIMEOUT=3s")
 	notices := coder.Edit("settings.txt", "limit = 10", "limit = 4096").Notice
 	for range 5 {
 		notices += coder.Read("README").Notice

@@ -82,6 +82,10 @@ func TestJoinAndLeave(t *testing.T) {
 	}
 	wantOutcome(t, ana.Huddle(worktree, "status"), 0, "Joined team shop at "+ana.URL, "link is up", "ana/hooked", "ana/tools")
 	wantOutcome(t, ana.Huddle(worktree, "log", "--team", "shop"), 0, "After joining")
+	ana.Run(ana.Root, "huddle", "export", filepath.Join(ana.Home, "export"))
+	if holders(t, filepath.Join(ana.Home, "export"), "After joining") == nil {
+		t.Error("the export lacks the team's note")
+	}
 	wantOutcome(t, ana.Huddle(ana.Root, "init"), 0, "Joined team shop")
 	wantOutcome(t, ana.Huddle(ana.Root, "init", "--team", "other"), 3, "huddle leave")
 	wantOutcome(t, join(remote.Token("ben"), ana.URL), 3, "as ana", "huddle leave")
@@ -157,6 +161,8 @@ func TestATeamAcrossMachines(t *testing.T) {
 	if got := ben.Session(hook.Codex, "rival", ben.Root).Edit("cart.py", "limit = 10", "limit = 30"); !got.Told("[overlap]", "ana/coder", "cart.py") {
 		t.Errorf("with only paths shared, ben's agent was told %+v", got)
 	}
+
+	wantOutcome(t, ben.Huddle(ben.Root, "why", "ben/rival"), 0, "overlap")
 
 	id := helper.Call("ticket", mcptest.Args{"action": "open", "text": "Rotate the keys", "to": "ana/coder"}).ID
 	wantSaid(t, coder.Prompt("Go on"), "[ticket]", "ben/helper", "Rotate the keys")

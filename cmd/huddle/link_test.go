@@ -136,6 +136,7 @@ func TestAnOutageThatOutlastsBothProcesses(t *testing.T) {
 	tools.Call("share_context", mcptest.Args{"content": "three"})
 	ana.Cable.Set(cable.Sound)
 
+	testbed.Eventually(t, "the link is up", func() bool { return linkOf(t, ana).State == api.LinkUp })
 	tools.Await("Your queued message to nobody", "Lost?")
 	testbed.Eventually(t, "the person's message comes", func() bool { return coder.Prompt("And now?").Told("From the person") })
 	if diff := cmp.Diff([]string{"one", "two", "three"}, logged(remote, team.Shared)); diff != "" || len(logged(remote, team.Touched)) != 1 {

@@ -44,7 +44,6 @@ func ParseURL(typed string, trusted bool) (string, error) {
 
 // newTransport returns one that keeps its connections, and notices when one has died.
 func newTransport(b enrol.Binding) *http.Transport {
-	const patience = 5 * time.Second
 	t := &http.Transport{
 		DialContext:         (&net.Dialer{Timeout: patience}).DialContext,
 		TLSHandshakeTimeout: patience,
@@ -85,7 +84,7 @@ func ReadAuthority(r io.Reader) (string, error) {
 // Check asks a binding's hub whose its token is, and returns the binding with that
 // member and team. It sends nothing else.
 func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 3*patience)
 	defer cancel()
 	transport := newTransport(b)
 	defer transport.CloseIdleConnections()

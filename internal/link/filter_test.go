@@ -108,8 +108,8 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	all.Call, all.Survey, all.Update = f.call(t.Context(), all.Call), f.surveyAt(all.Survey, f.Share()), f.update(all.Update)
 	want := []string{
 		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process", // private
-		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Update.Source.Member", // the hub's to stamp
-		".Call.Post", ".Call.Waited", ".Survey.Post", // the link's to add
+		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member", // the hub's to stamp
+		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", // the link's to add
 	}
 	got := empty("", reflect.ValueOf(all))
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {

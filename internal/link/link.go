@@ -17,8 +17,8 @@ import (
 	"huddle/internal/team"
 )
 
-// patience is how long a caller with no deadline of its own waits for the hub.
-const patience = 3 * time.Second
+// patience is how long a request may go unanswered before the hub is taken to be gone.
+const patience = 5 * time.Second
 
 var errClosed = fault.New(fault.Unavailable, "the link to the team's hub has closed: try again")
 

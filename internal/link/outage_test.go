@@ -5,6 +5,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -92,6 +93,17 @@ func TestOutages(t *testing.T) {
 				t.Error("the next outage was not told of exactly once")
 			}
 		})
+	}
+}
+
+func TestAHubDoesNothingForAnotherProtocol(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	got := httptest.NewRecorder()
+	w.serve(got, httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/v1/bundle",
+		strings.NewReader(`{"protocol":99,"calls":[{"who":{"name":"coder"},"note":{"text":"From the future"}}]}`)))
+	if !strings.Contains(got.Body.String(), fmt.Sprint(`"protocol":`, api.Protocol)) || w.texts(team.Shared) != nil {
+		t.Errorf("it answered %s, and has the notes %q", got.Body, w.texts(team.Shared))
 	}
 }
 
@@ -284,7 +296,6 @@ func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
 	for _, name := range []string{"dead", "alive"} {
 		w.do("", team.Call{Who: team.Who{Suggested: team.Name(name), Keys: []string{name}, Profile: team.Profile{Process: name, Checkout: w.root}}})
 	}
-	w.status() // by when the sender has saved the roll
 	w.restartStation()
 	w.links.Bury(func(p team.Profile) bool { return p.Process == "dead" })
 	w.heal()

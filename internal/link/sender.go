@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"huddle/internal/fault"
@@ -28,7 +27,6 @@ func (l *Link) keepSending() {
 	for {
 		select {
 		case <-l.ctx.Done():
-			return
 		case <-l.wake:
 		case <-timer.C:
 		}
@@ -36,6 +34,9 @@ func (l *Link) keepSending() {
 		l.roll.save(l.log)
 		delay, due := l.dueLocked(time.Now())
 		l.mu.Unlock()
+		if l.ctx.Err() != nil {
+			return
+		}
 		if due && delay <= 0 {
 			l.send()
 		}
@@ -61,10 +62,7 @@ func (l *Link) dueLocked(now time.Time) (delay time.Duration, due bool) {
 
 // send makes one attempt at the front of the outbox.
 func (l *Link) send() {
-	const (
-		shortest = 5 * time.Second
-		slowest  = 32 << 10 // bytes a second that a link is taken to carry
-	)
+	const slowest = 32 << 10 // bytes a second that a link is taken to carry
 	l.mu.Lock()
 	entries, size := l.outbox.front()
 	calls, now := make([]team.Call, len(entries)), time.Now()
@@ -75,7 +73,7 @@ func (l *Link) send() {
 	maps.DeleteFunc(l.trays, func(_ string, t tray) bool { return now.Sub(t.at) > trayLife })
 	l.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(l.ctx, shortest+time.Duration(size/slowest)*time.Second)
+	ctx, cancel := context.WithTimeout(l.ctx, patience+time.Duration(size/slowest)*time.Second)
 	defer cancel()
 	answer, err := l.exchange(ctx, calls)
 
@@ -174,91 +172,4 @@ func (l *Link) failedLocked(err error) {
 	l.bundles.Close() // its other connections are no likelier to work
 	l.announceLocked()
 	l.rouse()
-}
-
-// errands are what the hub is owed besides calls. They go with whichever request
-// leaves first, and with each one after it until the hub has answered.
-type errands struct {
-	stream   string
-	since    time.Time // when the oldest arose
-	carriers int       // requests under way
-	settled  []api.Settlement
-
-	survey     team.Survey // the latest; its Post is nil until there is one
-	surveySize int
-	surveyed   bool // the hub has it
-	awaited    []team.Awaited
-}
-
-func (e *errands) surveyDue() bool { return e.survey.Post != nil && !e.surveyed }
-
-func (e *errands) pending() bool { return len(e.settled) > 0 || e.surveyDue() }
-
-func (e *errands) weight() int {
-	if e.surveyDue() {
-		return e.surveySize
-	}
-	return 0
-}
-
-func (e *errands) arise() {
-	if !e.pending() {
-		e.since = time.Now()
-	}
-}
-
-func (e *errands) settle(r team.Receipt, carried bool) {
-	e.arise()
-	e.settled = append(e.settled, api.Settlement{Receipt: r, Carried: carried})
-	if carried { // an agent that hears of a conflict begins to wait for the other side's work
-		e.repeatSurvey()
-	}
-}
-
-func (e *errands) replaceSurvey(s team.Survey, size int) {
-	e.arise()
-	if e.surveyDue() { // a landing is told of only once
-		s.Landed = slices.Concat(e.survey.Landed, slices.DeleteFunc(s.Landed, func(w team.Awaited) bool { return slices.Contains(e.survey.Landed, w) }))
-	}
-	s.Post = &team.Post{Stream: e.stream, N: 1}
-	if e.survey.Post != nil {
-		s.Post.N += e.survey.Post.N
-	}
-	e.survey, e.surveySize, e.surveyed = s, size, false
-}
-
-func (e *errands) repeatSurvey() {
-	if s := e.survey; s.Post != nil {
-		s.Landed = nil
-		e.replaceSurvey(s, e.surveySize)
-	}
-}
-
-// take starts a request's bundle. [errands.back] must follow.
-func (e *errands) take() (b api.Bundle) {
-	e.carriers++
-	n := min(len(e.settled), api.MaxBundled)
-	b.Settled = slices.Clone(e.settled[:n])
-	// Alerts are given back only once: a repeat could end a later lease on them.
-	kept := slices.DeleteFunc(slices.Clone(b.Settled), func(s api.Settlement) bool { return !s.Carried })
-	e.settled = append(kept, e.settled[n:]...)
-	if e.surveyDue() {
-		b.Survey = new(e.survey)
-		b.Survey.Sent = time.Now() // it may have waited, and the hub sets its clock by this
-	}
-	return b
-}
-
-func (e *errands) back(b api.Bundle, answer api.BundleReply, delivered bool) {
-	if e.carriers--; !delivered {
-		return
-	}
-	e.settled = slices.DeleteFunc(e.settled, func(s api.Settlement) bool {
-		return s.Carried && slices.ContainsFunc(b.Settled, func(sent api.Settlement) bool {
-			return sent.Carried && slices.Equal(sent.Receipt.Alerts, s.Receipt.Alerts)
-		})
-	})
-	if b.Survey != nil && b.Survey.Post == e.survey.Post {
-		e.surveyed, e.awaited = true, answer.Awaited
-	}
 }

@@ -94,9 +94,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	t.repository.current.Load().redactStale(t.call.Stale)
 	t.greet()
 	// A hub on another machine gets what git has left, and a third more.
-	ctx, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))
+	calling, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))
 	defer cancel()
-	reply, err := s.hub.Call(ctx, t.team, t.call)
+	reply, err := s.hub.Call(calling, t.team, t.call)
 	s.tendOffer(t, len(reply.Alerts) > 0)
 	if err != nil {
 		return HookResponse{}, err
@@ -109,7 +109,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 		s.tendCodex(t, len(reply.Alerts) > 0)
 	}
 	resp := t.respond(reply)
-	if s.Notice != nil && req.Event.Client != hook.Cursor && !req.Event.Last() { // or else it would not be shown
+	if s.Notice != nil && ctx.Err() == nil && req.Event.Client != hook.Cursor && !req.Event.Last() { // or else it would not be shown
 		resp.Answer.Notice = s.Notice(t.team)
 	}
 	return resp, nil
