@@ -1,4 +1,4 @@
-.PHONY: test lint e2e e2e-slow bench
+.PHONY: test lint e2e e2e-slow bench soak dist
 
 # Needs only Go and git.
 test:
@@ -22,6 +22,13 @@ e2e-slow: e2e/slow/node_modules/.package-lock.json
 
 e2e/slow/node_modules/.package-lock.json: e2e/slow/package.json e2e/slow/package-lock.json
 	cd e2e/slow && npm ci
+
+# Archives and their checksums, in dist/.
+dist:
+	go run ./deploy/dist
+
+soak:
+	go run ./bench/soak
 
 bench:
 	go run ./bench/hub
