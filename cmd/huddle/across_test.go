@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -11,7 +12,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"huddle/internal/exchange"
 	"huddle/internal/hub"
+	"huddle/internal/server/api"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -83,10 +86,11 @@ func standing(t *testing.T, r *huddletest.Remote, n int) (status hub.Status) {
 	return status
 }
 
-func wantRecorded(t *testing.T, r *huddletest.Remote, arisen, ended int) {
+// wantOneRecord checks that the log has a single conflict, and so many ends of one.
+func wantOneRecord(t *testing.T, r *huddletest.Remote, ended int) {
 	t.Helper()
-	if got := [2]int{len(logged(r, team.Conflicted)), len(logged(r, team.Resolved))}; got != [2]int{arisen, ended} {
-		t.Errorf("the log has %d conflicts and %d ends, want %d and %d", got[0], got[1], arisen, ended)
+	if got := [2]int{len(logged(r, team.Conflicted)), len(logged(r, team.Resolved))}; got != [2]int{1, ended} {
+		t.Errorf("the log has %d conflicts and %d ends, want 1 and %d", got[0], got[1], ended)
 	}
 }
 
@@ -123,13 +127,13 @@ func TestConflictCrossesMachines(t *testing.T) {
 	ana.agent.Shell("git commit -qam Five")
 	ben.agent.Edit("g.txt", "line 01", "elsewhere")
 	ana.sees(1, 2)
-	wantRecorded(t, r, 1, 0)
+	wantOneRecord(t, r, 0)
 
 	ben.put("f.txt", numbered("line 12", "moved")) // with no hook
 	ana.hears("[cleared] Your work no longer conflicts with ben/dev in f.txt.")
 	ben.hears("[cleared] Your work no longer conflicts with ana/dev in f.txt.")
 	wantSilence(t, ana.agent.Prompt("ok"), ben.agent.Prompt("ok"), cy.agent.Prompt("ok"))
-	wantRecorded(t, r, 1, 1)
+	wantOneRecord(t, r, 1)
 
 	ana.Git(ana.Root, "push", "-q")
 	ben.Git(ben.Root, "fetch", "-q")
@@ -178,12 +182,38 @@ func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
 	ben.Cable.Set(cable.Sound)
 	ana.sees(2)
 	standing(t, r, 1)
-	wantRecorded(t, r, 1, 0)
+	wantOneRecord(t, r, 0)
 
 	ben.put("f.txt", numbered())
 	standing(t, r, 0)
 	testbed.Eventually(t, "ana hears that it has cleared", func() bool { return ana.agent.Prompt("ok").Told("[cleared]", "ben/dev") })
-	wantRecorded(t, r, 1, 1)
+	wantOneRecord(t, r, 1)
+}
+
+func TestMemberPublishesOnlyAsItself(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+
+	eve, found := api.NewRemoteClient("http://"+r.Hub.Addr, nil, r.Token("eve")), errors.New("found")
+	defer eve.Close()
+	var bens exchange.Source
+	err := eve.Follow(t.Context(), huddletest.RemoteTeam, exchange.Subscription{Source: exchange.Source{Repository: "hers"}}, func(n exchange.News) error {
+		if bens = n.Key.Source; bens.Member == "ben" {
+			return found
+		}
+		return nil
+	})
+	if !errors.Is(err, found) {
+		t.Fatal(err)
+	}
+	_, err = eve.Publish(t.Context(), huddletest.RemoteTeam, exchange.Update{Source: bens})
+	check(t, err)
+	_, err = eve.Survey(t.Context(), huddletest.RemoteTeam, team.Survey{Member: bens.Member, Repository: bens.Repository})
+	check(t, err)
+	seat(t, r.Member("cy")).sees(1, 1)
+	wantOneRecord(t, r, 0)
 }
 
 func TestHubsOwnRepositoryTakesPart(t *testing.T) {
@@ -192,9 +222,17 @@ func TestHubsOwnRepositoryTakesPart(t *testing.T) {
 	owner, ana := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin}), seat(t, r.Member("ana"))
 	owner.sees(0)
 	clashAcross(owner, ana, "dev", "ana/dev")
+
+	// Members can read the log, which has the lines of stale files.
+	owner.agent.Read("g.txt")
+	owner.put("g.txt", numbered("line 01", "AKIA"+"IOSFODNN7EXAMPLE", "line 20", "canary"))
+	if got := owner.agent.Edit("g.txt", "line 10", "ten"); !got.Told("[stale]", "line 20") || got.Told("canary") {
+		t.Errorf("a stale file with a key in it gave %+v, want only its lines' numbers", got)
+	}
+
 	owner.Run(owner.Root, "huddle", "pause")
 	ana.sees()
-	wantRecorded(t, r, 1, 0)
+	wantOneRecord(t, r, 0)
 }
 
 func TestClonesOnOneMachineAreMerged(t *testing.T) {

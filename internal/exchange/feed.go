@@ -26,10 +26,11 @@ type News struct {
 	Manifest *Manifest `json:"manifest,omitempty"`
 	Contents Contents  `json:"contents,omitempty"` // those of the manifest that the station lacks
 
-	// Current says that the station has now had all that there is, and Company
-	// whether the team has any other source.
+	// Current says that the station has now had all that there is. With it, Company
+	// says whether the team has any other source, and Members whether any is a member's.
 	Current bool `json:"current,omitempty"`
 	Company bool `json:"company,omitempty"`
+	Members bool `json:"members,omitempty"`
 }
 
 // A Feed gives one station a team's work. A slow station holds nobody up: it skips
@@ -102,5 +103,9 @@ func (f *Feed) Round() (round []News, more <-chan struct{}) {
 		}
 	}
 	f.had = nil
-	return append(round, News{Current: true, Company: len(f.board.sources) > 1}), f.board.changed
+	end := News{Current: true, Company: len(f.board.sources) > 1}
+	for source := range f.board.sources {
+		end.Members = end.Members || source.Member != ""
+	}
+	return append(round, end), f.board.changed
 }

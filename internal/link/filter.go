@@ -64,12 +64,6 @@ func (f *Filter) nameable(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !f.MayName(file) })
 }
 
-// holdsCredential reports whether a file looks like a secret by what is in it.
-func holdsCredential(content []byte) bool {
-	text := string(content)
-	return mask.Secrets(text) != text
-}
-
 // Ignored reports whether git ignores a file of the checkout at root, or cannot say
 // that it does not. Nothing of such a file leaves; the radar never reports one.
 func (f *Filter) Ignored(ctx context.Context, root, file string) bool {

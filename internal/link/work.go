@@ -7,6 +7,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
+	"huddle/internal/mask"
 )
 
 // Publish is the hub's. It fails at once during an outage, and queues nothing: a
@@ -63,7 +64,7 @@ func (f *Filter) update(u exchange.Update) exchange.Update {
 	withheld, code := slices.Clone(m.Withheld), f.Share() == config.ShareCode
 	for _, file := range m.Files {
 		ids := file.Contents()
-		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, func(id conflict.ID) bool { return holdsCredential(u.Contents[id]) }) {
+		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, func(id conflict.ID) bool { return mask.SecretText(string(u.Contents[id])) }) {
 			withheld = append(withheld, file.Path)
 			continue
 		}

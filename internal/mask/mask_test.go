@@ -87,3 +87,17 @@ func TestSecretFile(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretText(t *testing.T) {
+	for text, want := range map[string]bool{
+		"id = AKIA" + "IOSFODNN7EXAMPLE\n":           true,
+		"x := 1\r\nAPI_Key := \"correct-horse\"\r\n": true,
+		"url = postgres://app:hunter2@db/shop":       true,
+		"password = os.Getenv(\"PASSWORD\")\n":       false,
+		"keys := []string{\"alphabetical\"}\n":       false,
+	} {
+		if got := SecretText(text); got != want {
+			t.Errorf("SecretText(%q) = %t, want %t", text, got, want)
+		}
+	}
+}

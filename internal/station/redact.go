@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"huddle/internal/config"
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
 	"huddle/internal/mask"
@@ -11,13 +12,15 @@ import (
 	"huddle/internal/team"
 )
 
-// The link to another machine's hub masks the lines that it carries, but sees only
-// those. What follows keeps back every line of a file that may not be sent whole.
+// public reports whether what the hub is given can be read on other machines. It is
+// then given no line of a file that may not be sent whole: masking, which the link and
+// the hub both do, sees only the lines themselves.
+func (s *sharing) public() bool { return s.joined || s.members.Load() }
 
 // quotable returns a conflict without its lines if they are withheld, or if the report
 // says that either side's file is.
-func (at seat) quotable(c conflict.Conflict, report radar.Report, withheld bool) conflict.Conflict {
-	if !at.joined {
+func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bool) conflict.Conflict {
+	if !s.public() {
 		return c
 	}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
@@ -33,13 +36,13 @@ func (at seat) quotable(c conflict.Conflict, report radar.Report, withheld bool)
 }
 
 // redactStale takes the lines out of the stale files that may not be sent.
-func (at seat) redactStale(stale []team.Stale) {
-	if !at.joined {
+func (s *sharing) redactStale(stale []team.Stale) {
+	if !s.public() {
 		return
 	}
-	for i, s := range stale {
-		content, ok := readFile(File{Root: s.Checkout, Path: s.Path}.abs(), exchange.MaxContent)
-		stale[i].Hunks = redact(s.Hunks, !ok || !radar.Shareable(s.Path, content))
+	for i, f := range stale {
+		content, ok := readFile(File{Root: f.Checkout, Path: f.Path}.abs(), exchange.MaxContent)
+		stale[i].Hunks = redact(f.Hunks, s.share != config.ShareCode || !ok || !radar.Shareable(f.Path, content))
 	}
 }
 

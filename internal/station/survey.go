@@ -35,10 +35,10 @@ func (r *repository) report(ctx context.Context, always bool) error {
 		if r.surveyed != nil {
 			known = r.last
 		}
-		awaited, _ := r.station.hub.Survey(ctx, s.team, r.surveyOf(s.seat, known)) // the next call fails too
+		awaited, _ := r.station.hub.Survey(ctx, s.team, r.surveyOf(s.sharing, known)) // the next call fails too
 		arrived = landed(ctx, s.radar, awaited, r.last, report)
 	}
-	survey := r.surveyOf(s.seat, report)
+	survey := r.surveyOf(s.sharing, report)
 	survey.Landed = arrived
 	_, err := r.station.hub.Survey(ctx, s.team, survey)
 	if r.warn(ctx, "cannot report conflicts", err); err == nil {
@@ -60,7 +60,7 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 	_, _ = r.station.hub.Publish(ctx, teamName, exchange.Update{Source: r.source()})
 }
 
-func (r *repository) surveyOf(at seat, report radar.Report) team.Survey {
+func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
 	quiet := make(map[string]bool)
 	for _, c := range report.Checkouts {
@@ -81,7 +81,7 @@ func (r *repository) surveyOf(at seat, report radar.Report) team.Survey {
 		})
 	}
 	for _, c := range report.Conflicts {
-		s.Conflicts = append(s.Conflicts, at.quotable(c, report, quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]))
+		s.Conflicts = append(s.Conflicts, with.quotable(c, report, quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]))
 	}
 	return s
 }

@@ -131,7 +131,7 @@ func (t *turn) try(ctx context.Context, f File, content []byte) {
 	}
 	created, _ := s.radar.Try(ctx, f.Root, f.Path, content, content == nil) // in doubt, the edit goes ahead
 	for _, c := range created {
-		c = s.quotable(c, s.radar.Report(), s.joined && !radar.Shareable(f.Path, content))
+		c = s.sharing.quotable(c, s.radar.Report(), s.sharing.public() && !radar.Shareable(f.Path, content))
 		t.call.Attempts = append(t.call.Attempts, team.Attempt{Checkout: f.Root, Conflict: c})
 	}
 }

@@ -1,9 +1,7 @@
 package team_test
 
 import (
-	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -87,10 +85,11 @@ func (w *world) crossed() (arisen, ended int) {
 	return arisen, ended
 }
 
-func wantCrossed(t *testing.T, w *world, arisen, ended int) {
+// wantOneRecord checks that a single conflict has arisen, and how often one has ended.
+func wantOneRecord(t *testing.T, w *world, ended int) {
 	t.Helper()
-	if a, e := w.crossed(); a != arisen || e != ended {
-		t.Fatalf("%d conflicts have arisen and %d ended, want %d and %d", a, e, arisen, ended)
+	if a, e := w.crossed(); a != 1 || e != ended {
+		t.Fatalf("%d conflicts have arisen and %d ended, want 1 and %d", a, e, ended)
 	}
 }
 
@@ -117,7 +116,7 @@ func crossing(t *testing.T) (w *world, ana, ben *post) {
 	ben.poll().says(`[conflict] ana/dev (on main) changed f.go…"x = ana"…You should yield`)
 	ana.sees(ben.conflicting())
 	ana.poll().says(`[conflict] ben/dev (on main) changed f.go…"x = ben"…You were first`)
-	wantCrossed(t, w, 1, 0)
+	wantOneRecord(t, w, 0)
 	return w, ana, ben
 }
 
@@ -130,7 +129,7 @@ func TestCrossingIsClearedOnceThoughOneStationLags(t *testing.T) {
 	ana.change().says("[cleared] …ben/dev in f.go")
 	ana.sees(old)
 	ana.sees(ben.merging())
-	wantCrossed(t, w, 1, 1)
+	wantOneRecord(t, w, 1)
 }
 
 func TestCrossingIsShownOnce(t *testing.T) {
@@ -155,7 +154,7 @@ func TestCrossingIsNotClearedByWhatIsUnknown(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w, ana, ben := crossing(t)
 			lose(ana, ben)
-			wantCrossed(t, w, 1, 0)
+			wantOneRecord(t, w, 0)
 		})
 	}
 }
@@ -169,7 +168,7 @@ func TestCrossingThatNobodyCanJudgeIsDroppedInSilence(t *testing.T) {
 		ana.sees()
 		ana.poll().silent()
 	}
-	wantCrossed(t, w, 1, 1)
+	wantOneRecord(t, w, 1)
 }
 
 func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
@@ -182,13 +181,13 @@ func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
 			ana.sees(ben.merging())
 		}
 	}
-	wantCrossed(t, w, 1, 1)
+	wantOneRecord(t, w, 1)
 }
 
 func TestStationWithTheCommitsOverrulesAGuess(t *testing.T) {
 	w, ana, ben := crossing(t)
 	ben.sees(sight{of: ana, revision: ana.revision, guessed: true})
-	wantCrossed(t, w, 1, 0)
+	wantOneRecord(t, w, 0)
 }
 
 func TestThirdMemberCanNeitherEndNorInventACrossing(t *testing.T) {
@@ -201,7 +200,7 @@ func TestThirdMemberCanNeitherEndNorInventACrossing(t *testing.T) {
 		forged.Conflicts = append(forged.Conflicts, conflict.Conflict{File: "g.go", Sides: [2]conflict.Side{ana.side(roots[0]), ben.side(roots[1])}})
 	}
 	eve.send(forged)
-	wantCrossed(t, w, 1, 0)
+	wantOneRecord(t, w, 0)
 
 	// What she calls her own is hers, whatever its name.
 	forged.Checkouts, forged.Conflicts = nil, []conflict.Conflict{{File: "g.go", Sides: [2]conflict.Side{ana.side("@ana root"), ben.side("@ben root")}}}
@@ -226,53 +225,64 @@ func TestFileThatComesToBeWithheldOverlaps(t *testing.T) {
 	ana.poll().says("[overlap] ben/dev is editing f.go")
 }
 
+// A laggard is a station whose news and surveys are slow.
+type laggard struct {
+	*post
+	other    *laggard
+	onLine   []bool // whether each of its revisions changes the line
+	has      int64  // the other's revision
+	underWay []team.Survey
+}
+
+func (l *laggard) survey() {
+	seen := sight{of: l.other.post, revision: l.has, conflicts: l.onLine[l.revision] && l.other.onLine[l.has]}
+	l.underWay = append(l.underWay, l.draft(seen))
+}
+
+func (l *laggard) catchUp() {
+	l.has = l.other.revision
+	l.survey()
+}
+
+func (l *laggard) deliver(n int) {
+	for ; n > 0 && len(l.underWay) > 0; n-- {
+		l.send(l.underWay[0])
+		l.underWay = l.underWay[1:]
+	}
+}
+
 // TestCrossingsSettleOnTheTruth delays work and surveys at random. The hub may skip a
 // conflict that came and went, but must record no more than there were, and must be
 // right once the stations have caught up.
 func TestCrossingsSettleOnTheTruth(t *testing.T) {
 	for seed := range uint64(200) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			rng := rand.New(rand.NewPCG(seed, 0))
-			w, ana, ben := posts(t)
-			both := [2]*post{ana, ben}
-			onLine := [2][]bool{{false, false}, {false, false}} // whether each revision changes the line
-			has := [2]int64{1, 1}                               // each station's revision of the other
-			var under [2][]team.Survey                          // way
-			survey := func(i int) {
-				seen := sight{of: both[1-i], revision: has[i], conflicts: onLine[i][both[i].revision] && onLine[1-i][has[i]]}
-				under[i] = append(under[i], both[i].draft(seen))
-			}
-			arrivals := 0 // of either side at the line
-			for range 40 {
-				switch i := rng.IntN(2); rng.IntN(3) {
-				case 0:
-					was, now := onLine[i][both[i].revision], rng.IntN(3) > 0
-					if onLine[i] = append(onLine[i], now); now && !was {
-						arrivals++
-					}
-					both[i].revision++
-					survey(i)
-				case 1:
-					has[i] = both[1-i].revision
-					survey(i)
-				case 2:
-					if len(under[i]) > 0 {
-						both[i].send(under[i][0])
-						under[i] = under[i][1:]
-					}
+		rng := rand.New(rand.NewPCG(seed, 0))
+		w, ana, ben := posts(t)
+		a, b := &laggard{post: ana, onLine: make([]bool, 2), has: 1}, &laggard{post: ben, onLine: make([]bool, 2), has: 1}
+		a.other, b.other = b, a
+		arrivals := 0 // of either side at the line
+		for range 40 {
+			switch l := []*laggard{a, b}[rng.IntN(2)]; rng.IntN(3) {
+			case 0:
+				now := rng.IntN(3) > 0
+				if now && !l.onLine[l.revision] {
+					arrivals++
 				}
+				l.onLine, l.revision = append(l.onLine, now), l.revision+1
+				l.survey()
+			case 1:
+				l.catchUp()
+			case 2:
+				l.deliver(1)
 			}
-			for i, p := range both {
-				has[i] = both[1-i].revision
-				survey(i)
-				for s := range slices.Values(under[i]) {
-					p.send(s)
-				}
-			}
-			arisen, ended := w.crossed()
-			if truth := onLine[0][ana.revision] && onLine[1][ben.revision]; (arisen > ended) != truth || arisen > arrivals {
-				t.Errorf("%d conflicts arose and %d ended, of %d arrivals; the truth is %t", arisen, ended, arrivals, truth)
-			}
-		})
+		}
+		for _, l := range []*laggard{a, b} {
+			l.catchUp()
+			l.deliver(len(l.underWay))
+		}
+		arisen, ended := w.crossed()
+		if truth := a.onLine[a.revision] && b.onLine[b.revision]; (arisen > ended) != truth || arisen > arrivals {
+			t.Errorf("seed %d: %d conflicts arose and %d ended, of %d arrivals; the truth is %t", seed, arisen, ended, arrivals, truth)
+		}
 	}
 }

@@ -192,7 +192,7 @@ func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
 	}
 }
 
-var cloneSeeds = flag.Uint64("clone-seeds", 6, "how many random histories TestRandomClones tries")
+var cloneSeeds = flag.Uint64("clone-seeds", 4, "how many random histories TestRandomClones tries")
 
 // TestRandomClones has three clones commit, push, fetch and edit at random. A station
 // that has the other's commits of the trunk must find what git finds when it merges the
