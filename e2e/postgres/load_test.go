@@ -5,6 +5,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"regexp"
 	"sync"
 	"sync/atomic"
@@ -63,6 +64,10 @@ func TestNothingAcknowledgedIsLostOrStoredTwice(t *testing.T) {
 		f.start(r)
 	}
 	server.Crash()
+	testbed.Eventually(t, "a health check fails", func() bool {
+		status, _, _ := fetch(f.request(http.MethodGet, f.url+"/healthz", "", "", ""))
+		return status == http.StatusServiceUnavailable
+	})
 	check(t, server.Start(t.Context()))
 	everyoneGoesOn()
 	if failures.Load() > 0 {

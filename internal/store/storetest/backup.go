@@ -71,6 +71,11 @@ func restore(t *testing.T, s *store.Store, file []byte, only string, replace boo
 	return s.Restore(t.Context(), r)
 }
 
+func (d Database) backup(t *testing.T) {
+	t.Parallel()
+	Move(t, d, d)
+}
+
 // Move checks that a backup takes everything from one kind of database to another.
 func Move(t *testing.T, from, to Database) {
 	t.Helper()
@@ -99,7 +104,8 @@ func Move(t *testing.T, from, to Database) {
 	}
 }
 
-func restoreRefusesAndReplaces(t *testing.T, d Database) {
+func (d Database) restoreRefusesAndReplaces(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	writers := populate(t, s)
 	file, shop := backUp(t, s, ""), rowsOf(t, s, "shop")
@@ -142,7 +148,8 @@ func pack(text string) []byte {
 	return file.Bytes()
 }
 
-func restoreRefusesDamage(t *testing.T, d Database) {
+func (d Database) restoreRefusesDamage(t *testing.T) {
+	t.Parallel()
 	source, empty := Open(t, d.New(t)), Open(t, d.New(t))
 	populate(t, source)
 	file := backUp(t, source, "")
@@ -177,7 +184,8 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func backupIsOfOneMoment(t *testing.T, d Database) {
+func (d Database) backupIsOfOneMoment(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	w, want := populate(t, s)[1], rowsOf(t, s, "")
 	var file bytes.Buffer

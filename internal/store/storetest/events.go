@@ -15,7 +15,8 @@ import (
 	"huddle/internal/testbed/hubtest"
 )
 
-func roundTrip(t *testing.T, d Database) {
+func (d Database) roundTrip(t *testing.T) {
+	t.Parallel()
 	db := d.New(t)
 	s := Open(t, db)
 	shop, blog := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
@@ -45,7 +46,8 @@ func roundTrip(t *testing.T, d Database) {
 	}
 }
 
-func loadReadsNoOtherHistory(t *testing.T, d Database) {
+func (d Database) loadReadsNoOtherHistory(t *testing.T) {
+	t.Parallel()
 	db := d.New(t)
 	w := NewWriter(t, Open(t, db), "shop")
 	w.Work("src/cart.go")
@@ -61,7 +63,8 @@ func loadReadsNoOtherHistory(t *testing.T, d Database) {
 	}
 }
 
-func commitIsAllOrNothing(t *testing.T, d Database) {
+func (d Database) commitIsAllOrNothing(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	good, bad := NewWriter(t, s, "good"), NewWriter(t, s, "bad")
 	good.Work("a.go")
@@ -77,7 +80,8 @@ func commitIsAllOrNothing(t *testing.T, d Database) {
 	good.WantLoadsWhole()
 }
 
-func prune(t *testing.T, d Database) {
+func (d Database) prune(t *testing.T) {
+	t.Parallel()
 	const touches = 4_500 // more than two steps
 	s := Open(t, d.New(t))
 	w, other := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
@@ -111,7 +115,8 @@ func prune(t *testing.T, d Database) {
 	}
 }
 
-func forget(t *testing.T, d Database) {
+func (d Database) forget(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	shop, blog := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
 	blog.Work("moonshot.md")

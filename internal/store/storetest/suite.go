@@ -16,27 +16,20 @@ type Database struct {
 // Run runs the suite.
 func Run(t *testing.T, d Database) {
 	t.Helper()
-	for name, test := range map[string]func(*testing.T, Database){
-		"round trip":                     roundTrip,
-		"load reads no other history":    loadReadsNoOtherHistory,
-		"commit is all or nothing":       commitIsAllOrNothing,
-		"prune":                          prune,
-		"forget":                         forget,
-		"tokens":                         tokens,
-		"secrets":                        secrets,
-		"tasks":                          tasks,
-		"any bytes":                      anyBytes,
-		"repeated task commit":           repeatedTaskCommit,
-		"backup":                         func(t *testing.T, d Database) { t.Helper(); Move(t, d, d) },
-		"restore refuses and replaces":   restoreRefusesAndReplaces,
-		"restore refuses a damaged file": restoreRefusesDamage,
-		"backup is of a single moment":   backupIsOfOneMoment,
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			test(t, d)
-		})
-	}
+	t.Run("round trip", d.roundTrip)
+	t.Run("load reads no other history", d.loadReadsNoOtherHistory)
+	t.Run("commit is all or nothing", d.commitIsAllOrNothing)
+	t.Run("prune", d.prune)
+	t.Run("forget", d.forget)
+	t.Run("tokens", d.tokens)
+	t.Run("secrets", d.secrets)
+	t.Run("tasks", d.tasks)
+	t.Run("any bytes", d.anyBytes)
+	t.Run("repeated task commit", d.repeatedTaskCommit)
+	t.Run("backup", d.backup)
+	t.Run("restore refuses and replaces", d.restoreRefusesAndReplaces)
+	t.Run("restore refuses a damaged file", d.restoreRefusesDamage)
+	t.Run("backup is of a single moment", d.backupIsOfOneMoment)
 }
 
 // Open opens a store until the test ends.

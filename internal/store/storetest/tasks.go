@@ -25,7 +25,8 @@ func save(t *testing.T, s *store.Store, records ...bridge.Record) {
 	}
 }
 
-func tasks(t *testing.T, d Database) {
+func (d Database) tasks(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	// They were updated at the same moment, so only the order of bytes orders them.
 	records := []bridge.Record{
@@ -73,7 +74,8 @@ func tasks(t *testing.T, d Database) {
 }
 
 // anyBytes checks that no string of a caller's can fail a commit, which others share.
-func anyBytes(t *testing.T, d Database) {
+func (d Database) anyBytes(t *testing.T) {
+	t.Parallel()
 	const odd = "a\x00b\xff\\u0000'$1"
 	s := Open(t, d.New(t))
 	rec := Record("task-1", odd, bridge.Completed)
@@ -101,7 +103,8 @@ func anyBytes(t *testing.T, d Database) {
 }
 
 // A commit of unknown outcome is made again, with what has gathered since.
-func repeatedTaskCommit(t *testing.T, d Database) {
+func (d Database) repeatedTaskCommit(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	rec := Record("task-1", "shop", bridge.Working)
 	save(t, s, rec)

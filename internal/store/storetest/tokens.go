@@ -10,7 +10,8 @@ import (
 	"huddle/internal/store"
 )
 
-func tokens(t *testing.T, d Database) {
+func (d Database) tokens(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	want := []store.Token{
 		{Name: "Zoe", Team: "shop", Role: "lead", Hash: []byte{0, 1}, Created: Epoch()},
@@ -40,7 +41,8 @@ func tokens(t *testing.T, d Database) {
 	}
 }
 
-func secrets(t *testing.T, d Database) {
+func (d Database) secrets(t *testing.T) {
+	t.Parallel()
 	s := Open(t, d.New(t))
 	var values [3][]byte
 	for i, name := range []string{"sessions", "other", "sessions"} {
