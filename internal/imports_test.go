@@ -67,7 +67,7 @@ func TestPurePackagesImportOnlyPureOnes(t *testing.T) {
 	}
 }
 
-const peers = "./bridge/claude ./bridge/codex ./bridge/acp ./bridge/a2a ./bridge/openclaw ./bridge/live"
+const peers = "./bridge/claude ./bridge/codex ./bridge/acp ./bridge/a2a ./bridge/openclaw ./bridge/live ./bridge/forward"
 
 func TestImportsPointInwards(t *testing.T) {
 	const (

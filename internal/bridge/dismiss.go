@@ -12,13 +12,13 @@ const dismissWait = 5 * time.Second
 func (r *run) question() (Options, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return Options{Resume: r.token, Env: r.askedWith}, r.task.Asks()
+	return Options{Resume: r.token, For: r.key.Member, Env: r.askedWith}, r.task.Asks()
 }
 
 // dismiss tells an [Asker] that its question's task has been canceled, unless another
 // task has taken the conversation on from there.
-func (g *Gateway) dismiss(ctx context.Context, key ContextKey, question Options) {
-	p, err := g.peer(Caller{}, key.Peer)
+func (g *Gateway) dismiss(ctx context.Context, by Caller, key ContextKey, question Options) {
+	p, err := g.peer(by, key.Peer)
 	if err != nil {
 		return
 	}

@@ -60,7 +60,7 @@ func (g *Gateway) allows(ctx context.Context, p *peer, by Caller, dir string) bo
 		return slices.ContainsFunc(p.Dirs, func(top string) bool { return within(repo.Resolve(top), dir) })
 	}
 	// To a member, the other enrolled checkouts are other teams'.
-	if _, _, seated := by.seat(); !seated && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
+	if _, _, seated := by.Seat(); !seated && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
 		return true
 	}
 	usual, err := g.workplace(ctx, p, by)

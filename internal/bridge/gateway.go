@@ -43,6 +43,10 @@ type Config struct {
 	// each agent. The peer waits for it.
 	Witness func(Sighting)
 
+	// Discover, if set, brings up to date the peers that a team has elsewhere. It is
+	// called before they are listed, and before one that is not known is called.
+	Discover func(ctx context.Context, team string) error
+
 	// KeepWarm is how long an unused conversation stays open. Zero means 10 minutes.
 	KeepWarm time.Duration
 
@@ -65,7 +69,7 @@ type Gateway struct {
 	journal *journal
 
 	mu      sync.Mutex
-	peers   map[string]*peer
+	peers   map[peerKey]*peer
 	chosen  string // the default peer, if one was chosen
 	lanes   map[ContextKey]*lane
 	openers map[string]*lane // by the task that its conversation has in HUDDLE_CHAIN
@@ -87,11 +91,11 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	}
 	cfg.KeepWarm = cmp.Or(cfg.KeepWarm, 10*time.Minute)
 	g := &Gateway{
-		cfg: cfg, store: s, peers: make(map[string]*peer), runs: make(map[string]*run),
+		cfg: cfg, store: s, peers: make(map[peerKey]*peer), runs: make(map[string]*run),
 		lanes: make(map[ContextKey]*lane), openers: make(map[string]*lane),
 	}
 	g.life, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	g.peers[Echo] = newPeer(g.life, echoSpec())
+	g.peers[peerKey{name: Echo}] = newPeer(g.life, echoSpec())
 	g.journal = startJournal(s, cfg.Logger, g.release)
 	if err := g.Adopt(ctx); err != nil {
 		g.Close()
@@ -183,10 +187,10 @@ func (g *Gateway) Cancel(ctx context.Context, by Caller, id string) (Task, error
 	if err := r.await(ctx, func() bool { return r.told.State.Final() }); err != nil {
 		return Task{}, err
 	}
-	if asked {
-		g.dismiss(ctx, r.key, question)
-	}
 	t, _ := r.view()
+	if asked {
+		g.dismiss(ctx, t.Caller, r.key, question)
+	}
 	return t, nil
 }
 

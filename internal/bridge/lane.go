@@ -145,7 +145,7 @@ func (l *lane) open(t *turn) (err error) {
 	}
 	l.close()
 	opts := t.opts
-	opts.ReadOnly = opts.ReadOnly && !t.peer.AsksFirst
+	opts.For, opts.ReadOnly = l.key.Member, opts.ReadOnly && !t.peer.AsksFirst
 	if !t.fresh {
 		if _, opts.Resume, err = l.g.store.Context(t.ctx, l.key); err != nil {
 			return err

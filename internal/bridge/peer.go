@@ -26,6 +26,7 @@ type Asker interface {
 // Options say how a conversation is to run.
 type Options struct {
 	Resume string // a [Conversation.Token]; "" starts afresh
+	For    string // the [Caller.Member] whose context it is
 
 	// These are for a peer that runs as a process on this machine.
 	Dir string   // its working folder

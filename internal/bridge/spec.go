@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"container/list"
 	"context"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +19,9 @@ type Spec struct {
 
 	// Problem, if set, is why it cannot be called. It is listed all the same.
 	Problem string
+
+	// Team, if set, is the only one in which it has that name: it is another machine's.
+	Team string
 
 	// Offers say which members may call it. The owner always may.
 	Offers []Offer
@@ -59,6 +60,11 @@ type Spec struct {
 	Preference int
 }
 
+// A peerKey tells a peer from all others.
+type peerKey struct{ team, name string }
+
+func (s *Spec) key() peerKey { return peerKey{s.Team, s.Name} }
+
 // A peer is a [Spec] in service.
 type peer struct {
 	Spec
@@ -94,10 +100,10 @@ func (g *Gateway) Add(s Spec) error {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.peers[s.Name] != nil {
+	if g.peers[s.key()] != nil {
 		return fault.New(fault.Refused, "there is already a peer named %s: choose another name", s.Name)
 	}
-	g.peers[s.Name] = newPeer(g.life, s)
+	g.peers[s.key()] = newPeer(g.life, s)
 	return nil
 }
 
@@ -105,16 +111,19 @@ func (g *Gateway) Add(s Spec) error {
 func (g *Gateway) Put(s Spec) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.peers[s.Name] = newPeer(g.life, s)
+	g.peers[s.key()] = newPeer(g.life, s)
 }
 
 // Remove withdraws a peer, if it is there. Its unfinished turns fail with the
 // cause, and its conversations close.
-func (g *Gateway) Remove(name string, cause error) {
+func (g *Gateway) Remove(name string, cause error) { g.RemoveFrom("", name, cause) }
+
+// RemoveFrom is [Gateway.Remove] for a peer with a [Spec.Team].
+func (g *Gateway) RemoveFrom(team, name string, cause error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if p := g.peers[name]; p != nil {
-		delete(g.peers, name)
+	if p := g.peers[peerKey{team, name}]; p != nil {
+		delete(g.peers, p.key())
 		p.end(cause)
 	}
 }
@@ -125,59 +134,4 @@ func (g *Gateway) SetDefault(name string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.chosen = name
-}
-
-// offeredLocked returns the names of the peers that a caller may know of, sorted.
-func (g *Gateway) offeredLocked(by Caller) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(g.peers)), func(name string) bool { return !g.peers[name].admits(by) })
-}
-
-func (g *Gateway) defaultLocked(by Caller) string {
-	_, _, seated := by.seat()
-	if p := g.peers[g.chosen]; g.chosen != "" && (!seated || p != nil && p.admits(by)) {
-		return g.chosen
-	}
-	var best Spec
-	for _, name := range g.offeredLocked(by) {
-		if p := g.peers[name]; p.Problem == "" && p.Preference > best.Preference {
-			best = p.Spec
-		}
-	}
-	return best.Name
-}
-
-// peer returns the named peer, or the default one, if the caller can call it.
-func (g *Gateway) peer(by Caller, name string) (*peer, error) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if name == "" {
-		name = g.defaultLocked(by)
-	}
-	_, _, seated := by.seat()
-	switch p := g.peers[name]; {
-	case seated && (p == nil || !p.admits(by)):
-		return nil, fault.New(fault.NotFound, "no peer %q is offered to you: choose from %s, or ask whoever runs it to offer it", name, strings.Join(g.offeredLocked(by), ", "))
-	case name == "":
-		return nil, fault.New(fault.NotFound, "there is no default peer: name one that huddle peers lists, install an agent such as Claude Code or Codex, or set default_peer in config.toml")
-	case p == nil:
-		return nil, fault.New(fault.NotFound, "there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(g.offeredLocked(by), ", "))
-	case p.Problem != "":
-		return nil, fault.New(fault.Unavailable, "peer %s cannot be called: %s", name, p.Problem)
-	default:
-		return p, nil
-	}
-}
-
-// Peers implements [Service]. They are sorted by name.
-func (g *Gateway) Peers(_ context.Context, by Caller) ([]PeerInfo, error) {
-	by.Member = g.member(by)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var all []PeerInfo
-	preferred := g.defaultLocked(by)
-	for _, name := range g.offeredLocked(by) {
-		p := g.peers[name]
-		all = append(all, PeerInfo{Name: name, Kind: p.Kind, Description: p.Description, Default: name == preferred, Problem: p.Problem, Env: p.borrowed()})
-	}
-	return all, nil
 }

@@ -43,7 +43,7 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 			return nil, fault.New(fault.Invalid, "task %s belongs to peer %s and context %s", req.Task, key.Peer, key.ID)
 		}
 	}
-	p, err := g.peer(by, key.Peer)
+	p, err := g.seek(ctx, by, key.Peer)
 	if err != nil {
 		return nil, err
 	}

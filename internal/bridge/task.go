@@ -165,6 +165,8 @@ type PeerInfo struct {
 
 	// Env names the variables that its config has it take from the environment.
 	Env []string `json:"env,omitempty"`
+
+	Offers []Offer `json:"offers,omitempty"`
 }
 
 // FindPeer returns the peer with a name or, for "", the default one.

@@ -52,7 +52,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			stdio := mcp.Stdio{Hub: hub, Identify: conn.Identify, NoTools: flags.Enrolled && !conn.List.Enrolled(conn.Checkout)}
 			running := daemon.Client(home)
 			defer running.Close()
-			stdio.Extras = []mcp.Extra{askPeer(home, conn.Dir, hub, running), mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role))}
+			stdio.Extras = []mcp.Extra{askPeer(home, conn, hub, running), mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role))}
 			if on, _ := strconv.ParseBool(os.Getenv(channelVariable)); on {
 				stdio.Channel = channel(running)
 			}
@@ -74,8 +74,10 @@ func (a *app) mcpCommand() *cobra.Command {
 	return c
 }
 
-// askPeer returns the tool for a client that works in dir. Listing it starts no hub.
-func askPeer(home config.Home, dir string, hub, running *api.Client) mcp.Extra {
+// askPeer returns the tool for a client's connection. Listing it starts no hub, except
+// in a repository that has joined one.
+func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client) mcp.Extra {
+	dir := conn.Dir
 	if filepath.Dir(dir) == dir { // where a desktop app starts its servers, and no place to work
 		dir = ""
 	}
@@ -85,7 +87,13 @@ func askPeer(home config.Home, dir string, hub, running *api.Client) mcp.Extra {
 			return bridge.Caller{Local: true, Chain: bridge.InheritedChain()}, true
 		},
 		List: func(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo, error) {
+			// If either fails, this machine's peers are still listed.
+			joined, _, _ := conn.List.Binding(conn.Checkout.CommonDir)
+			by.Team, _ = conn.Team(ctx, home, conn.Flags.Team)
 			peers, err := running.Peers(ctx, by)
+			if errors.Is(err, daemon.ErrNotRunning) && joined.Handle != "" { // only its link knows the team's
+				return hub.Peers(ctx, by)
+			}
 			if errors.Is(err, daemon.ErrNotRunning) {
 				return roster.Foresee(home)
 			}

@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,14 +16,14 @@ func (a *app) peersCommand() *cobra.Command {
 	return a.printing(&cobra.Command{
 		Use:   "peers",
 		Short: "List the agents that can be asked",
-		Long:  "List the agents that can be asked: those on the hub's PATH, and those in config.toml.",
+		Long:  "List the agents that can be asked: those on the hub's PATH, those in config.toml, and those that\nthe team's other members offer.",
 		Args:  cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
 			peers, err := s.hub.Peers(ctx, s.caller())
 			if err != nil {
 				return err
 			}
-			t, problems := table{{"PEER", "KIND", "STATUS", "DESCRIPTION"}}, ""
+			t, problems := table{{"PEER", "KIND", "STATUS", "OFFERED TO", "DESCRIPTION"}}, ""
 			for _, p := range peers {
 				var status string
 				switch {
@@ -30,13 +32,28 @@ func (a *app) peersCommand() *cobra.Command {
 				case p.Default:
 					status = "default"
 				}
-				t = append(t, []string{p.Name, p.Kind, cmp.Or(status, "available"), p.Description})
+				t = append(t, []string{p.Name, p.Kind, cmp.Or(status, "available"), offeredTo(p, s.team), p.Description})
+				for _, o := range p.Offers {
+					if strings.HasPrefix(s.team, o.Team+"@") {
+						problems += "\n" + inert(fmt.Sprintf("%s: to offer it to the team that you have joined, write %q in place of %s in its offer", p.Name, s.team, o.Team))
+					}
+				}
 			}
 			return report(a, struct {
 				Peers []bridge.PeerInfo `json:"peers"`
 			}{peers}, t.text(a.width())+problems)
 		}),
 	})
+}
+
+// offeredTo returns the members of a team who may call a peer.
+func offeredTo(p bridge.PeerInfo, teamName string) string {
+	for _, o := range p.Offers {
+		if o.Team == teamName {
+			return strings.Join(o.To, ", ")
+		}
+	}
+	return ""
 }
 
 // completePeer offers the peers as a command's first argument, if a hub runs.

@@ -10,11 +10,14 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/liaison"
 	"huddle/internal/playbook"
+	"huddle/internal/station/checkout"
 	"huddle/internal/store"
+	"huddle/internal/teampeer"
 )
 
 // openBridge starts the gateway, with the peers on PATH and in config.toml.
 func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
+	d.teamPeers = &teampeer.Station{Links: d.teams.links, Logger: d.Logger}
 	d.gateway, err = bridge.New(ctx, db, bridge.Config{
 		Logger: d.Logger,
 		// A peer's hooks and commands must find this hub, however it was told of its folder.
@@ -22,6 +25,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		Enrolled:  d.station.Enrolled,
 		Workplace: d.station.Workplace,
 		Witness:   d.station.Witness,
+		Discover:  d.teamPeers.Discover,
 	})
 	if err != nil {
 		return err
@@ -32,5 +36,12 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	}
 	d.roster.Apply(d.Config)
 	d.station.Host(d.gateway)
+	var applied checkout.Stamp
+	d.teamPeers.Gateway, d.teamPeers.Reread = d.gateway, func() {
+		if now := checkout.StampOf(d.Home.Path("config.toml")); !applied.Holds(now) {
+			applied = now
+			_ = d.roster.Refresh() // the station logs a config that is half typed
+		}
+	}
 	return nil
 }

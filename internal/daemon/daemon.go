@@ -25,6 +25,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/intermediary"
 	"huddle/internal/link"
+	"huddle/internal/member"
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/notify"
@@ -36,6 +37,7 @@ import (
 	"huddle/internal/station"
 	"huddle/internal/store"
 	"huddle/internal/team"
+	"huddle/internal/teampeer"
 	"huddle/internal/version"
 )
 
@@ -152,21 +154,22 @@ func paceCollector() (restore func()) {
 
 type daemon struct {
 	Options
-	lock     *flock.Flock
-	db       *store.Store
-	hub      *hub.Hub
-	cluster  *cluster.Cluster // nil for a lone hub
-	teams    *switchboard
-	station  *station.Station
-	notifier *notify.Notifier
-	mirror   *export.Mirror
-	gateway  *bridge.Gateway
-	roster   *roster.Roster
-	feeds    *web.Feeds
-	roll     *roll.Roll
-	meter    *meter.Meter
-	door     door
-	shut     error // why the door cannot be opened
+	lock      *flock.Flock
+	db        *store.Store
+	hub       *hub.Hub
+	cluster   *cluster.Cluster // nil for a lone hub
+	teams     *switchboard
+	station   *station.Station
+	notifier  *notify.Notifier
+	mirror    *export.Mirror
+	gateway   *bridge.Gateway
+	roster    *roster.Roster
+	teamPeers *teampeer.Station
+	feeds     *web.Feeds
+	roll      *roll.Roll
+	meter     *meter.Meter
+	door      door
+	shut      error // why the door cannot be opened
 }
 
 func (d *daemon) serve(ctx context.Context) error {
@@ -204,7 +207,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	results := courier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
 	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
-		return bridge.Caller{Member: server.Member(ctx)}, server.Bridged(ctx)
+		return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{
 		A2A: peers, Card: http.HandlerFunc(peers.ServeCard),
@@ -212,6 +215,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
 			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
+			Host:      teampeer.NewHost(d.gateway, d.hub.Leads).Serve,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
@@ -227,6 +231,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
+	g.Go(func() error { d.teamPeers.Run(ctx); return nil })
 	if d.Hooks != nil {
 		g.Go(func() error { d.Hooks(ctx, d.Home, d.Logger); return nil })
 	}

@@ -21,5 +21,6 @@ func (d *daemon) openRoll(ctx context.Context, db *store.Store) (err error) {
 			d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
 		}
 	}})
+	d.teams.keepsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.Seated(teamName) }
 	return err
 }

@@ -36,6 +36,10 @@ type switchboard struct {
 	links *link.Links // to the teams that this machine has joined
 	own   ownHub      // here or, among replicas, whichever of them leads the team
 
+	// keepsPrompts reports whether what the owner types must stay out of a team, as
+	// out of a joined one, because it has members.
+	keepsPrompts func(teamName string) bool
+
 	// relay, if set, takes a request to that replica.
 	relay func(*http.Request, string) (http.Handler, error)
 }
@@ -65,6 +69,9 @@ func (s *switchboard) Call(ctx context.Context, teamName string, c team.Call) (t
 	h, err := s.pick(ctx, teamName)
 	if err != nil {
 		return team.Reply{}, err
+	}
+	if c.Prompt != "" && c.Who.Member == "" && s.keepsPrompts(teamName) {
+		c.Prompt = ""
 	}
 	return h.Call(ctx, teamName, c)
 }

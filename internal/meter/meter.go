@@ -51,6 +51,7 @@ func (m *Meter) Route(route string, h http.Handler) http.Handler {
 	label := fmt.Sprintf("route=%q", route)
 	latency, total := "huddle_request_duration_seconds{"+label+"}", "huddle_requests_total{"+label+`,outcome="`
 	buckets := []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5}
+	m.set.GetOrCreateCounter(total + outcome(http.StatusOK) + `"}`) // so that a rate can be taken of its first requests
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		watched := &response{ResponseWriter: w, begun: func(status int) {

@@ -56,6 +56,7 @@ func (rt Routes) Exposed(tokens Tokens, public string) http.Handler {
 		case origin != "" && !strings.EqualFold(origin, base):
 			refuseOrigin(w)
 		default:
+			w.Header().Set("X-Accel-Buffering", "no") // or nginx holds streams back
 			mux.ServeHTTP(w, r.WithContext(WithBaseURL(r.Context(), base)))
 		}
 	})

@@ -10,8 +10,11 @@ import (
 // Lead is the role of a token that may issue directives.
 const Lead Name = "lead"
 
+// Owner is what members call the owner of their hub, which has no name of its own.
+const Owner = "owner"
+
 // ownersPerson is how a member's agent, for which [Person] is its own, writes to the owner's.
-const ownersPerson Name = "owner/" + Person
+const ownersPerson Name = Owner + "/" + Person
 
 // MaxMember is the length of the longest name of a member, in bytes.
 const MaxMember = 32
@@ -24,7 +27,7 @@ func CheckMember(s string) error {
 	case s == "" || len(s) > MaxMember || !strings.Contains(letters, s[:1]) || strings.Trim(s, letters+"-_.") != "":
 		return fault.New(fault.Invalid, "%s cannot name a member: use up to %d of a-z, 0-9, dots, hyphens and underscores, starting with a letter or digit",
 			quote(s, MaxName), MaxMember)
-	case reserved(Name(s)) || PersonOf(s) == ownersPerson:
+	case reserved(Name(s)) || s == Owner:
 		return fault.New(fault.Invalid, "the name %s is reserved: choose another", s)
 	}
 	return nil

@@ -2,6 +2,7 @@ package peertest
 
 import (
 	"context"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
@@ -47,6 +48,7 @@ func (s Subject) hangAtStart(t *testing.T) {
 	cause := "did not answer"
 	if s.Remote {
 		server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body) // a hang-up is noticed only after the body's end
 			cancel()
 			<-r.Context().Done()
 		}))

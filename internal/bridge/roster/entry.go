@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"os/exec"
 	"slices"
@@ -150,8 +151,8 @@ func (e *entry) settlePlaybook(home config.Home, name string) (err error) {
 
 func (e entry) spec(home config.Home, name string) bridge.Spec {
 	s := bridge.Spec{Name: name, Kind: e.Kind, Description: e.Description, Problem: e.problem}
-	for team, to := range e.Offer {
-		s.Offers = append(s.Offers, bridge.NewOffer(team, to))
+	for _, team := range slices.Sorted(maps.Keys(e.Offer)) {
+		s.Offers = append(s.Offers, bridge.NewOffer(team, e.Offer[team]))
 	}
 	if e.problem != "" {
 		return s

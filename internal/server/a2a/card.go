@@ -25,7 +25,7 @@ const schemeName = "bearer"
 // the default peer. On loopback a card is public, so it tells only a peer's name and
 // description.
 func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
-	peers, err := s.handler.gateway.Peers(r.Context(), bridge.Caller{Member: server.Member(r.Context())})
+	peers, err := s.handler.gateway.Peers(r.Context(), callOf(r).by)
 	if err != nil {
 		http.Error(w, "the peers cannot be listed now", http.StatusServiceUnavailable)
 		return

@@ -58,6 +58,7 @@ func New(gateway bridge.Service, opts Options) *Server {
 			c := callOf(r)
 			r = r.WithContext(withCall(log.AttachLogger(r.Context(), quiet), c))
 			r.Body = http.MaxBytesReader(w, r.Body, MaxBody)
+			r.URL.RawPath = "" // the slash in MEMBER/peer comes escaped
 			http.StripPrefix("/a2a/"+c.peer, next).ServeHTTP(w, r)
 		})
 	}

@@ -180,6 +180,7 @@ func (c *Client) lend(ctx context.Context, by bridge.Caller, r bridge.Request) (
 		}
 		r.Peer = t.Peer
 	}
+	by.Team = "" // its peers elsewhere borrow nothing, and are not worth waiting for
 	peers, err := c.Peers(ctx, by)
 	peer, ok := bridge.FindPeer(peers, r.Peer)
 	if !ok {

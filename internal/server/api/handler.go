@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net"
 	"net/http"
 
 	"huddle/internal/bridge"
@@ -42,6 +43,9 @@ type Service struct {
 	Restore func(ctx context.Context, backup io.Reader, opts RestoreOptions) (hub.Contents, error)
 
 	FindPeers func() error // brings the bridge's peers up to date
+
+	// Host takes over a connection on which a member offers its peers.
+	Host func(context.Context, member.Identity, net.Conn)
 
 	// Stopping ends the responses that would otherwise never end.
 	Stopping context.Context

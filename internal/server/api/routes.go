@@ -65,6 +65,7 @@ func (s Service) Routes() []server.Route {
 		route(pathPermit, members, ofCaller, answer(s.permit)),
 		route(pathCancel, members, ofCaller, answer(s.cancel)),
 		route(pathForgetTask, members, ofCaller, answer(s.forgetTask)),
+		{Pattern: "GET " + pathTunnel, Needs: members, Scope: ofTeam, Handler: http.HandlerFunc(s.serveTunnel)},
 		route(pathOwe, owner, ofMachine, answer(s.owe)),
 		route(pathDischarge, owner, ofMachine, answer(s.discharge)),
 	}

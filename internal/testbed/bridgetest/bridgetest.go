@@ -67,6 +67,9 @@ func New(tb testing.TB, cfg bridge.Config) (g *bridge.Gateway, dir string) {
 	return g, dir
 }
 
+// Peer returns the [Actor], for a spec of the test's own.
+func Peer() bridge.Peer { return actor{} }
+
 type actor struct {
 	opts   bridge.Options
 	memory string

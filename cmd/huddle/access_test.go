@@ -1,0 +1,148 @@
+package main
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"huddle/internal/config"
+	"huddle/internal/daemon"
+	"huddle/internal/testbed/huddletest"
+)
+
+// The callers that a route admits. "machine" is the owner on the hub's own machine.
+const (
+	toMachine = "machine"
+	toOwner   = toMachine + " owner"
+	toMembers = toOwner + " member lead"
+	toBridge  = toMembers + " bridge"
+	toTools   = toBridge + " tools"
+	toLocals  = toTools + " stranger" // but only [toBridge] from another machine
+	toAnyone  = toLocals + " anywhere"
+)
+
+// everyRoute says who may call each route.
+func everyRoute() map[string]string {
+	routes := map[string]string{
+		"GET /healthz": toAnyone, "GET /ui/": toAnyone,
+		"GET /.well-known/agent-card.json": toLocals, "GET /a2a/{peer}/.well-known/agent-card.json": toLocals,
+		"/mcp": toTools, "/mcp/{$}": toTools, "/sse": toTools, "/": toTools,
+		"/a2a/": toBridge,
+		"/v1/":  toMembers, "GET /metrics": toMembers, "GET /v1/tunnel": toMembers,
+	}
+	for admitted, paths := range map[string]string{
+		toMembers: `self call bundle settle await survey publish follow identify status tickets alerts why stats log peers
+			task/submit task/get task/list task/events task/permit task/cancel task/forget
+			ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes ui/history ui/why ui/trend ui/send ui/ticket ui/dismiss
+			ui/tasks ui/task ui/permit ui/cancel`,
+		toOwner: `info forget ui/playbook ui/playbook/act ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
+		toMachine: `stop succeed backup restore token/create token/list token/revoke hook wait resolve link remote refresh
+			offer withdraw channel/listen channel/permit task/owe task/discharge ui/address`,
+	} {
+		for path := range strings.FieldsSeq(paths) {
+			if name, ok := strings.CutPrefix(path, "ui/"); ok {
+				routes["POST /ui/api/"+name] = admitted
+			} else {
+				routes["POST /v1/"+path] = admitted
+			}
+		}
+	}
+	return routes
+}
+
+// request makes one whose body no route can read, so that it has no effect.
+func request(t *testing.T, client *http.Client, method, url string, headers ...string) *http.Response {
+	t.Helper()
+	r, err := http.NewRequestWithContext(t.Context(), method, url, strings.NewReader("?"))
+	check(t, err)
+	for pair := range slices.Chunk(headers, 2) {
+		if r.Header.Set(pair[0], pair[1]); pair[0] == "Host" {
+			r.Host = pair[1]
+		}
+	}
+	resp, err := client.Do(r)
+	check(t, err)
+	t.Cleanup(func() { resp.Body.Close() })
+	return resp
+}
+
+func fetch(t *testing.T, client *http.Client, method, url string, headers ...string) (status int, body string) {
+	t.Helper()
+	resp := request(t, client, method, url, headers...) //nolint:bodyclose // request sees to that
+	data, err := io.ReadAll(resp.Body)
+	check(t, err)
+	return resp.StatusCode, string(data)
+}
+
+func newToken(m *huddletest.Machine, args ...string) string {
+	return m.Run(m.Home, "huddle", append([]string{"token", "create"}, args...)...)
+}
+
+func TestEveryRouteByEveryCaller(t *testing.T) {
+	t.Parallel()
+	for door, flags := range map[string][]string{"loopback": nil, "no auth": {"--no-auth"}, "proxy": {"--behind-proxy"}} {
+		t.Run(door, func(t *testing.T) {
+			t.Parallel()
+			m := huddletest.New(t)
+			base := "http://" + m.Serve(flags...).Addr
+			callers := []struct{ kind, token, team string }{
+				{"stranger", "", ""},
+				{"stranger", "huddle_guess", ""},
+				{"stranger", newToken(m, "gone", "--team", "shop"), ""},
+				{"tools", m.Read(config.MCPToken), ""},
+				{"bridge", m.Read(config.BridgeToken), ""},
+				{"member", newToken(m, "ann", "--team", "shop"), ""},
+				{"lead", newToken(m, "lena", "--team", "shop", "--role", "lead"), "shop"},
+				{"trespasser", newToken(m, "eve", "--team", "blog", "--role", "lead"), "shop"},
+				{"owner", m.Read(config.OwnerToken), "shop"},
+				{"machine", "", ""},
+			}
+			m.Run(m.Home, "huddle", "token", "revoke", "gone")
+			socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return daemon.Dial(ctx, m.State()) }}}
+			defer socket.CloseIdleConnections()
+
+			// The hub's metrics name every route that it has.
+			_, metrics := fetch(t, socket, http.MethodGet, base+"/metrics")
+			rows := everyRoute()
+			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
+				pattern := found[1]
+				admitted, ok := rows[pattern]
+				if delete(rows, pattern); !ok {
+					t.Errorf("%s has no row: say who may call it", pattern)
+					continue
+				}
+				switch {
+				case door == "proxy" && admitted == toLocals:
+					admitted = toBridge
+				case door != "proxy" && admitted == toMachine:
+					admitted = toOwner
+				case door == "no auth" && admitted == toTools:
+					admitted = toLocals
+				}
+				method, path, ok := strings.Cut(pattern, " ")
+				if !ok {
+					method, path = http.MethodPost, pattern
+				}
+				url := base + strings.NewReplacer("{peer}", "echo", "{$}", "").Replace(path)
+				for _, c := range callers {
+					client := http.DefaultClient
+					if c.kind == "machine" {
+						client = socket
+					}
+					status, body := fetch(t, client, method, url, "Authorization", "Bearer "+c.token, "X-Huddle-Team", c.team)
+					if denied := status == http.StatusUnauthorized || status == http.StatusForbidden; denied == slices.Contains(strings.Fields(admitted), c.kind) {
+						t.Errorf("%s by %s: %d %.100q; it is for %s", pattern, c.kind, status, body, admitted)
+					}
+				}
+			}
+			if len(rows) > 0 {
+				t.Errorf("these rows have no route: %v", rows)
+			}
+		})
+	}
+}

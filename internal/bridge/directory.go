@@ -1,0 +1,118 @@
+package bridge
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/team"
+)
+
+// A directory holds the peers that one caller may know of, by name.
+type directory map[string]*peer
+
+func (d directory) names() []string { return slices.Sorted(maps.Keys(d)) }
+
+func (g *Gateway) directoryLocked(by Caller) directory {
+	d := make(directory)
+	for _, p := range g.peers {
+		if (p.Team == "" || p.Team == by.team()) && p.admits(by) {
+			d[p.Name] = p
+		}
+	}
+	return d
+}
+
+// team returns the team whose peers the caller can reach.
+func (c Caller) team() string {
+	_, seat, _ := c.Seat()
+	return cmp.Or(seat, c.Team, team.Default)
+}
+
+func (g *Gateway) defaultLocked(by Caller, d directory) string {
+	if _, _, seated := by.Seat(); g.chosen != "" && (!seated || d[g.chosen] != nil) {
+		return g.chosen
+	}
+	var best Spec
+	for _, name := range d.names() {
+		if p := d[name]; p.Problem == "" && p.Preference > best.Preference {
+			best = p.Spec
+		}
+	}
+	return best.Name
+}
+
+// peer returns the named peer, or the default one, if the caller can call it.
+func (g *Gateway) peer(by Caller, name string) (*peer, error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	// A hub may have thousands of other teams' peers, so the usual call lists none.
+	if p := cmp.Or(g.peers[peerKey{name: name}], g.peers[peerKey{by.team(), name}]); p != nil && p.Problem == "" && p.admits(by) {
+		return p, nil
+	}
+	d := g.directoryLocked(by)
+	if name == "" {
+		name = g.defaultLocked(by, d)
+	}
+	_, _, seated := by.Seat()
+	switch p := d[name]; {
+	case p == nil && (seated || isTeams(name)):
+		return nil, fault.New(fault.NotFound, "no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it", name, strings.Join(d.names(), ", "))
+	case name == "":
+		return nil, fault.New(fault.NotFound, "there is no default peer: name one that huddle peers lists, install an agent such as Claude Code or Codex, or set default_peer in config.toml")
+	case p == nil:
+		return nil, fault.New(fault.NotFound, "there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(d.names(), ", "))
+	case p.Problem != "":
+		return nil, fault.New(fault.Unavailable, "peer %s cannot be called: %s", name, p.Problem)
+	default:
+		return p, nil
+	}
+}
+
+// isTeams reports whether a name is that of another machine's peer, as "ann/codex" is.
+func isTeams(name string) bool { return strings.Contains(name, "/") }
+
+// seek is [Gateway.peer], after asking the team again for one of its own that cannot be called.
+func (g *Gateway) seek(ctx context.Context, by Caller, name string) (*peer, error) {
+	p, err := g.peer(by, name)
+	if err == nil || !isTeams(name) {
+		return p, err
+	}
+	if err := g.discover(ctx, by, 10*time.Second); err != nil {
+		return nil, err
+	}
+	return g.peer(by, name)
+}
+
+func (g *Gateway) discover(ctx context.Context, by Caller, patience time.Duration) error {
+	if _, _, seated := by.Seat(); seated || by.Team == "" || g.cfg.Discover == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return g.cfg.Discover(ctx, by.Team)
+}
+
+// Peers implements [Service]. They are sorted by name. A member learns nothing of their config.
+func (g *Gateway) Peers(ctx context.Context, by Caller) ([]PeerInfo, error) {
+	by.Member = g.member(by)
+	_ = g.discover(ctx, by, 2*time.Second) // those of this machine are still of use
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	var all []PeerInfo
+	d := g.directoryLocked(by)
+	preferred := g.defaultLocked(by, d)
+	for _, name := range d.names() {
+		p := d[name]
+		info := PeerInfo{Name: name, Kind: p.Kind, Description: p.Description, Default: name == preferred, Problem: p.Problem}
+		if _, _, seated := by.Seat(); !seated {
+			info.Env, info.Offers = p.borrowed(), p.Offers
+		}
+		all = append(all, info)
+	}
+	return all, nil
+}
