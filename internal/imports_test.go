@@ -87,6 +87,8 @@ func TestImportsPointInwards(t *testing.T) {
 		{"./hub ./store ./station ./bridge ./intermediary ./playbook ./config " + adapters, "", wiring, "the parts do not know how they are wired"},
 		{".", "./store", "database/sql modernc.org github.com/jackc", "only the store knows a driver"},
 		{".", "./cli", "github.com/spf13", "only the command line parses flags"},
+		{".", "./cli ./demo", "./demo", "the product is whole without the demo"},
+		{"./demo", "", "./hub ./store ./team ./station ./daemon ./server/api", "the demo reaches the hub only as its users do"},
 		{".", "", "./testbed testing", "test support stays out of the binary"},
 	}
 	for from, imports := range readGraph(t) {

@@ -121,6 +121,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Follow a playbook", a.playbookCommand())
 	group("Run the hub", a.serveCommand(), a.stopCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand())
 	group("For agents' clients", a.mcpCommand(), a.acpCommand(), a.hookCommand())
+	root.AddCommand(a.demoCommand())
 	root.AddCommand(a.versionCommand())
 	root.InitDefaultCompletionCmd()
 	if c, _, err := root.Find([]string{"completion"}); err == nil { // its arguments are checked only if it can run

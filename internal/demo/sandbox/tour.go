@@ -1,0 +1,42 @@
+package sandbox
+
+// The panes' agents.
+const left, right = "erin", "finn"
+
+// A Line is something to type as one of the agents.
+type Line struct {
+	Agent string `json:"agent"`
+	Text  string `json:"text"`
+}
+
+// A Tour is lines to suggest, the last of which brings an alert.
+type Tour struct {
+	Kind  string `json:"kind"` // of that alert
+	Title string `json:"title"`
+	Lines []Line `json:"lines"`
+}
+
+func tours() []Tour {
+	return []Tour{
+		{"overlap", "Overlap", []Line{{left, "edit src/cart.py"}, {right, "edit src/cart.py"}}},
+		{"duplicate", "Duplicate work", []Line{{left, "Add discount codes to the shopping basket"}, {right, "Support discount codes in the shopping basket"}}},
+		{"context", "Handoff", []Line{{left, "note: src/search.py must never query the live database"}, {right, "read src/search.py"}}},
+		{"message", "Message", []Line{{right, "tell erin The cart is yours, I will wait"}, {left, "Who is doing what?"}}},
+		{"ticket", "Escalation", []Line{{left, "I'm blocked: src/search.py crashes. Can someone fix it urgently?"}, {right, "tickets"}}},
+	}
+}
+
+// A NextStep is a command for the visitor's own repository.
+type NextStep struct {
+	Command string `json:"command"`
+	Does    string `json:"does"`
+}
+
+// NextSteps returns what to run after the demo.
+func NextSteps() []NextStep {
+	return []NextStep{
+		{"huddle init", "wires your agents' clients, for every worktree"},
+		{"huddle ui", "shows the team, live"},
+		{"huddle conflicts", "compares your worktrees now, with no set-up"},
+	}
+}

@@ -1,0 +1,2 @@
+def search(index, words):
+    return index.lookup(words.lower().split())
