@@ -83,6 +83,58 @@ func newToken(m *huddletest.Machine, args ...string) string {
 	return m.Run(m.Home, "huddle", append([]string{"token", "create"}, args...)...)
 }
 
+// admittedAt returns whom a row admits at a kind of door.
+func admittedAt(door, row string) []string {
+	switch {
+	case door == "proxy" && row == toLocals:
+		row = toBridge
+	case door != "proxy" && row == toMachine:
+		row = toOwner
+	case door == "no auth" && row == toTools:
+		row = toLocals
+	}
+	return strings.Fields(row)
+}
+
+// A visitor is one kind of caller, with the team that it names.
+type visitor struct {
+	kind, token, team string
+	client            *http.Client
+}
+
+// everyVisitor ends with the one on the local socket.
+func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
+	t.Helper()
+	revoked, tcp := newToken(m, "gone", "--team", "shop"), http.DefaultClient
+	m.Run(m.Home, "huddle", "token", "revoke", "gone")
+	socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return daemon.Dial(ctx, m.State()) }}}
+	t.Cleanup(socket.CloseIdleConnections)
+	return []visitor{
+		{"stranger", "", "", tcp},
+		{"stranger", "huddle_guess", "", tcp},
+		{"stranger", revoked, "", tcp},
+		{"tools", m.Read(config.MCPToken), "", tcp},
+		{"bridge", m.Read(config.BridgeToken), "", tcp},
+		{"member", newToken(m, "ann", "--team", "shop"), "", tcp},
+		{"lead", newToken(m, "lena", "--team", "shop", "--role", "lead"), "shop", tcp},
+		{"trespasser", newToken(m, "eve", "--team", "blog", "--role", "lead"), "shop", tcp},
+		{"owner", m.Read(config.OwnerToken), "shop", tcp},
+		{"machine", "", "", socket},
+	}
+}
+
+// try reports whether the guard lets the visitor through to a route, and what it was told.
+func (v visitor) try(t *testing.T, base, pattern string) (admitted bool, said string) {
+	t.Helper()
+	method, path, ok := strings.Cut(pattern, " ")
+	if !ok {
+		method, path = http.MethodPost, pattern
+	}
+	url := base + strings.NewReplacer("{peer}", "echo", "{$}", "").Replace(path)
+	status, body := fetch(t, v.client, method, url, "Authorization", "Bearer "+v.token, "X-Huddle-Team", v.team)
+	return status != http.StatusUnauthorized && status != http.StatusForbidden, body
+}
+
 func TestEveryRouteByEveryCaller(t *testing.T) {
 	t.Parallel()
 	for door, flags := range map[string][]string{"loopback": nil, "no auth": {"--no-auth"}, "proxy": {"--behind-proxy"}} {
@@ -90,53 +142,18 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 			t.Parallel()
 			m := huddletest.New(t)
 			base := "http://" + m.Serve(flags...).Addr
-			callers := []struct{ kind, token, team string }{
-				{"stranger", "", ""},
-				{"stranger", "huddle_guess", ""},
-				{"stranger", newToken(m, "gone", "--team", "shop"), ""},
-				{"tools", m.Read(config.MCPToken), ""},
-				{"bridge", m.Read(config.BridgeToken), ""},
-				{"member", newToken(m, "ann", "--team", "shop"), ""},
-				{"lead", newToken(m, "lena", "--team", "shop", "--role", "lead"), "shop"},
-				{"trespasser", newToken(m, "eve", "--team", "blog", "--role", "lead"), "shop"},
-				{"owner", m.Read(config.OwnerToken), "shop"},
-				{"machine", "", ""},
-			}
-			m.Run(m.Home, "huddle", "token", "revoke", "gone")
-			socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return daemon.Dial(ctx, m.State()) }}}
-			defer socket.CloseIdleConnections()
-
-			// The hub's metrics name every route that it has.
-			_, metrics := fetch(t, socket, http.MethodGet, base+"/metrics")
-			rows := everyRoute()
+			rows, visitors := everyRoute(), everyVisitor(t, m)
+			_, metrics := visitors[len(visitors)-1].try(t, base, "GET /metrics") // which name every route that the hub has
 			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
 				pattern := found[1]
-				admitted, ok := rows[pattern]
+				row, ok := rows[pattern]
 				if delete(rows, pattern); !ok {
-					t.Errorf("%s has no row: say who may call it", pattern)
+					t.Errorf("%s has no row in everyRoute: say who may call it", pattern)
 					continue
 				}
-				switch {
-				case door == "proxy" && admitted == toLocals:
-					admitted = toBridge
-				case door != "proxy" && admitted == toMachine:
-					admitted = toOwner
-				case door == "no auth" && admitted == toTools:
-					admitted = toLocals
-				}
-				method, path, ok := strings.Cut(pattern, " ")
-				if !ok {
-					method, path = http.MethodPost, pattern
-				}
-				url := base + strings.NewReplacer("{peer}", "echo", "{$}", "").Replace(path)
-				for _, c := range callers {
-					client := http.DefaultClient
-					if c.kind == "machine" {
-						client = socket
-					}
-					status, body := fetch(t, client, method, url, "Authorization", "Bearer "+c.token, "X-Huddle-Team", c.team)
-					if denied := status == http.StatusUnauthorized || status == http.StatusForbidden; denied == slices.Contains(strings.Fields(admitted), c.kind) {
-						t.Errorf("%s by %s: %d %.100q; it is for %s", pattern, c.kind, status, body, admitted)
+				for _, v := range visitors {
+					if admitted, said := v.try(t, base, pattern); admitted != slices.Contains(admittedAt(door, row), v.kind) {
+						t.Errorf("%s is for %s, and %s was told %.100q", pattern, admittedAt(door, row), v.kind, said)
 					}
 				}
 			}

@@ -117,6 +117,18 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	}
 }
 
+func TestRevokedMembersWorkIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	r := huddletest.NewRemote(t, map[string]string{"a.txt": "a\n"})
+	ann, bob := r.Member("ann"), r.Member("bob")
+	ann.Write(filepath.Join(ann.Root, "a.txt"), "ann's\n")
+	bob.Write(filepath.Join(bob.Root, "a.txt"), "bob's\n")
+	conflicts := func() bool { return strings.Contains(bob.Huddle(bob.Root, "conflicts").Stdout, "a.txt") }
+	testbed.Eventually(t, "they conflict", conflicts)
+	r.Run(r.Home, "huddle", "token", "revoke", "ann")
+	testbed.Eventually(t, "ann's work has gone", func() bool { return !conflicts() })
+}
+
 func TestRunawayMemberIsSlowedAlone(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)

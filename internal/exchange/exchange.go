@@ -193,6 +193,19 @@ func (e *Exchange) Sweep(now time.Time) {
 	}
 }
 
+// Expel drops all of a member's work from a team.
+func (e *Exchange) Expel(teamName, member string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if b := e.boards[teamName]; b != nil {
+		for source := range b.sources {
+			if source.Member == member {
+				b.keep(source, nil) // its presence is for its feeds to end, and for Sweep
+			}
+		}
+	}
+}
+
 // Forget drops all of a team's work. Its feeds hear nothing more.
 func (e *Exchange) Forget(teamName string) {
 	e.mu.Lock()

@@ -115,7 +115,7 @@ func send(t *testing.T, h http.Handler, request, host, origin, authorization str
 	}
 }
 
-func TestEveryRouteByEveryCaller(t *testing.T) {
+func TestPathsReachOnlyTheirOwnRoutes(t *testing.T) {
 	t.Parallel()
 	guarded, open := routes().Loopback(tokens(false)), routes().Loopback(tokens(true))
 	for kind, caller := range [callers]struct {

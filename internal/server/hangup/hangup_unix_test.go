@@ -4,6 +4,7 @@ package hangup_test
 
 import (
 	"context"
+	"crypto/tls"
 	"io"
 	"net"
 	"net/http"
@@ -53,6 +54,28 @@ func TestHappened(t *testing.T) {
 		check(t, client.Close())
 		testbed.Eventually(t, "a connection that was "+name+" is noticed", func() bool { return hangup.Happened(r) })
 	}
+}
+
+// Over HTTP/1 the bytes that follow a request are TLS's goodbye. Over HTTP/2 they may
+// be another request.
+func TestUnderTLS(t *testing.T) {
+	t.Parallel()
+	client, server, _ := connect(t)
+	ctx := hangup.ConnContext(t.Context(), tls.Server(server, new(tls.Config)))
+	one, two := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil), httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil)
+	if two.ProtoMajor = 2; hangup.Happened(one) {
+		t.Error("a quiet client was taken to have gone")
+	}
+	_, err := io.WriteString(client, "x")
+	check(t, err)
+	testbed.Eventually(t, "the goodbye is noticed", func() bool { return hangup.Happened(one) })
+	if hangup.Happened(two) {
+		t.Error("a frame of HTTP/2 was taken for a goodbye")
+	}
+	_, err = server.Read(make([]byte, 1))
+	check(t, err)
+	check(t, client.Close())
+	testbed.Eventually(t, "the end is noticed", func() bool { return hangup.Happened(two) })
 }
 
 func TestWithoutAConnectionTheContextDecides(t *testing.T) {
