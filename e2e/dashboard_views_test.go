@@ -52,9 +52,7 @@ func TestDashboardViews(t *testing.T) {
 	look(t, p, "empty", "Tasks", "No tasks yet")
 	look(t, p, "empty", "Playbook", "This team has no playbook")
 
-	s.Run(s.root, "huddle", "playbook", "init")
-	s.Run(s.root, "huddle", "playbook", "product", "add", "gift-cards")
-	s.Run(s.root, "huddle", "playbook", "product", "add", "wishlist")
+	s.playbook("gift-cards", "May gift cards pay for shipping?")
 	s.link() // which tells the hub of the playbook
 	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count", "sum += withTax(it.Price, region) * it.Count")
 	s.crowd(48)
@@ -64,6 +62,7 @@ func TestDashboardViews(t *testing.T) {
 	look(t, p, "busy", "Conflicts", "withTax(it.Price, region)")
 	p.See(".hunk", "coupon.Off(it)")
 	look(t, p, "busy", "Overview", "should yield")
+	p.See(".chart", "alerts acted on")
 	p.Click(".agents a", "gemini-2")
 	p.See("dialog", "mail/receipt.go")
 	photograph(t, p, "busy-agent")
@@ -81,5 +80,5 @@ func TestDashboardViews(t *testing.T) {
 	p.See(".notes mark", "packed")
 	look(t, p, "busy", "Tasks", "Review payments")
 	p.See(".block.reply", "Summarise what changed")
-	look(t, p, "busy", "Playbook", "wishlist")
+	look(t, p, "busy", "Playbook", "gift-cards")
 }

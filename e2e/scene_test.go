@@ -21,7 +21,6 @@ type scene struct {
 	*huddletest.Machine
 	t      *testing.T
 	root   string
-	hub    *huddletest.Hub
 	client *api.Client
 }
 
@@ -42,9 +41,9 @@ func newScene(t *testing.T) *scene {
 }
 
 // link returns a new link to the dashboard.
-func (s *scene) link(flags ...string) string {
+func (s *scene) link() string {
 	s.t.Helper()
-	return huddletest.JSON[struct{ URL string }](s.Machine, s.root, append([]string{"ui"}, flags...)...)[0].URL
+	return huddletest.JSON[struct{ URL string }](s.Machine, s.root, "ui")[0].URL
 }
 
 // do makes a call as an agent, which hears its alerts.
@@ -64,6 +63,21 @@ func (s *scene) do(agent team.Name, c team.Call) team.Reply {
 func (s *scene) ticket(agent team.Name, text string) {
 	s.t.Helper()
 	s.do(agent, team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: text}})
+}
+
+// playbook starts one with a product at the person's gate, and a
+// question for the person.
+func (s *scene) playbook(product, question string) {
+	s.t.Helper()
+	s.Run(s.root, "huddle", "playbook", "init")
+	s.Write(filepath.Join(s.root, "playbook.toml"), `phase = [
+		{ name = "PROPOSED", gates = [{ approval = "person" }] },
+		{ name = "BUILD", turns = ["builder", "qa"] },
+		{ name = "LIVE", agents = ["*"] },
+	]`)
+	s.Git(s.root, "commit", "-qam", "Shorten the pipeline")
+	s.Run(s.root, "huddle", "playbook", "product", "add", product)
+	s.Run(s.root, "huddle", "playbook", "escalation", "add", "--from", "builder", "--to", "person", question)
 }
 
 func edits(files ...target.Target) (c team.Call) {

@@ -171,7 +171,9 @@ type (
 		Link string `json:"link"` // here too, as a proxy may put its own token in the header
 	}
 	entered struct {
-		Token string `json:"token"`
+		Token     string `json:"token"`
+		Team      string `json:"team"`
+		WatchOnly bool   `json:"watch_only"`
 	}
 )
 
@@ -181,7 +183,7 @@ func (d *Dashboard) enter(_ context.Context, r request[entry]) (entered, error) 
 		return entered{}, fault.New(fault.Refused, "that link has been used, or has run out")
 	}
 	p.Link, p.Expires = "", time.Now().Add(SessionLife).Unix()
-	return entered{d.sign(p)}, nil
+	return entered{d.sign(p), p.Team, p.WatchOnly}, nil
 }
 
 type sessionReply struct {

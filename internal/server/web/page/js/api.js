@@ -7,10 +7,13 @@ const SESSION = 'huddle.session';
 
 export const signedIn = () => localStorage.getItem(SESSION) !== null;
 
-// signIn trades the secret of a one-time link for a session.
+// signIn trades the secret of a one-time link for a session, and returns the team to
+// show. One that can only watch does not take the place of one that still holds.
 export async function signIn(link) {
-  const response = await post('enter', { link }, { token: link, team: '' });
-  localStorage.setItem(SESSION, (await response.json()).token);
+  const { token, team, watch_only: watchOnly } = await ask('enter', { link }, { token: link, team: '' });
+  const present = watchOnly && signedIn() && (await ask('session', {}, { team: '' }).catch(() => null));
+  if (!present) localStorage.setItem(SESSION, token);
+  return team;
 }
 
 export function signOut(why) {
@@ -44,12 +47,13 @@ const resources = new Map();
 
 // use returns the latest answer of a route as {data, error}, asking when the question
 // or "rev" is new, and again every so many milliseconds. It is called while drawing,
-// and what a drawing does not use is forgotten.
-export function use(route, body = {}, { every = 0, rev = '', keep = false } = {}) {
-  const question = JSON.stringify([state.team, body]);
+// and what a drawing does not use is forgotten. With "keep", the answer to the last
+// question stands until the next one's has come.
+export function use(route, body = {}, { every = 0, rev = '', keep = false, team = state.team } = {}) {
+  const question = JSON.stringify([team, body]);
   let r = resources.get(route);
   if (r?.question !== question) {
-    r = { question, data: keep && r?.team === state.team ? r.data : undefined, team: state.team, text: '', due: 0 };
+    r = { question, data: keep && r?.team === team ? r.data : undefined, team, text: '', due: 0 };
     resources.set(route, r);
   }
   if (r.rev !== rev) r.due = 0;
@@ -65,7 +69,7 @@ async function poll(route, r) {
   r.busy = true;
   r.due = Infinity;
   try {
-    r.text = await (await post(route, r.body)).text();
+    r.text = await (await post(route, r.body, { team: r.team })).text();
     if (r.text !== text) r.data = JSON.parse(r.text);
     r.error = '';
   } catch (e) {

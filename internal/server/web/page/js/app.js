@@ -11,11 +11,12 @@ const root = document.getElementById('app');
 let following = null;
 
 function render() {
-  const session = signedIn() && use('session', {}, { every: 5000, keep: true });
-  state.session = (session && (session.data ?? state.session)) || null;
-  if (state.session && !state.team) location.replace(href('', '', state.session.team));
-  const team = state.session ? state.team : '';
-  if (team && following !== team) follow();
+  const session = signedIn() ? use('session', {}, { every: 5000, team: '' }) : null;
+  state.session = session?.data ?? null;
+  const allowed = state.session && state.team && (!state.session.member || state.team === state.session.team);
+  if (state.session && !allowed) location.replace(href('', '', state.session.team));
+  const team = allowed ? state.team : '';
+  if (following !== team) follow(team);
   following = team;
   draw(root, team ? shell() : signInPage(session));
   sweep();
@@ -26,7 +27,7 @@ async function navigate() {
   if (link) {
     history.replaceState(null, '', location.pathname); // the secret stays out of the history
     try {
-      await signIn(link);
+      history.replaceState(null, '', href('', '', await signIn(link)));
       Object.assign(state, { session: null, locked: '' });
       following = null;
       forget();

@@ -9,19 +9,19 @@ const STREAMS = 4;
 
 let stop = new AbortController();
 
-// follow replaces the rows with those of state.team.
-export function follow() {
+// follow replaces the rows with those of a team, or with none.
+export function follow(team) {
   stop.abort();
   stop = new AbortController();
   Object.assign(state, { tables: new Map(), loaded: false, trouble: '' });
-  if (state.team) run(stop.signal);
+  if (team) run(team, stop.signal);
 }
 
-async function run(signal) {
+async function run(team, signal) {
   const at = { feed: '', frame: 0 };
-  for (let failures = 0; !signal.aborted && state.session; ) {
+  for (let failures = 0; !signal.aborted; ) {
     try {
-      const streamed = await withStream(0, (stream) => read(at, stream, signal));
+      const streamed = await withStream(0, (stream) => read(team, at, stream, signal));
       failures = 0;
       if (!streamed) await rest(document.hidden ? 4000 : 150);
     } catch (e) {
@@ -60,17 +60,17 @@ async function withStream(slot, f) {
 }
 
 // read applies the frames of one response. The hub ends a stream within half a minute.
-async function read(at, stream, signal) {
+async function read(team, at, stream, signal) {
   const request = new AbortController();
   const abort = () => request.abort();
   const deadline = setTimeout(abort, 45_000);
   signal.addEventListener('abort', abort);
   try {
-    const response = await post('live', { ...at, stream }, { signal: request.signal });
+    const response = await post('live', { ...at, stream }, { team, signal: request.signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let partial = ''; ; ) {
       const { done, value } = await reader.read();
-      if (done || signal.aborted || !state.session) return;
+      if (done || signal.aborted) return;
       const lines = (partial + value).split('\n');
       partial = lines.pop();
       for (const line of lines) apply(JSON.parse(line), at);

@@ -2,7 +2,7 @@
 
 import { use } from '../api.js';
 import { h } from '../dom.js';
-import { byName, count } from '../format.js';
+import { ago, byName, count } from '../format.js';
 import { answer, code, empty, facts, filter, mayAct, message, panel, sheet, tag, when } from '../parts.js';
 import { href, redraw, row, rows, state } from '../state.js';
 
@@ -32,15 +32,24 @@ export function agentsPanel() {
     found.length > limit && h('button.more', { type: 'button', onclick: () => { limit += PAGE; redraw(); } }, `Show more of ${found.length}`));
 }
 
+const described = new WeakMap(); // by agent's row; to give the same description again costs no drawing
+
 function agentRow(a, conflicted) {
   const files = a.latest ?? a.domain ?? [];
+  const clashing = files.filter((f) => conflicted.has(`${a.name} ${f}`));
+  const context = [ago(a.seen), ...clashing].join('\n');
+  if (described.get(a)?.context !== context) described.set(a, { context, row: describe(a, files, clashing) });
+  return described.get(a).row;
+}
+
+function describe(a, files, clashing) {
   return h('tr', { key: a.name },
     h('th.agent', { scope: 'row' }, h('a', { href: href('', a.name), 'data-stop': true }, presence(a.name, a.state))),
     h('td.state', null, a.state),
     h('td.client', null, a.client),
     h('td.branch', { title: a.branch }, a.branch),
     h('td.intent', { title: a.intent }, a.intent),
-    h('td.files', { title: files.join('\n') }, files.map((f) => h('span', { key: f, class: conflicted.has(`${a.name} ${f}`) && 'clash' }, base(f)))),
+    h('td.files', { title: files.join('\n') }, files.map((f) => h('span', { key: f, class: clashing.includes(f) && 'clash' }, base(f)))),
     h('td.seen', null, when(a.seen)));
 }
 

@@ -18,6 +18,8 @@ export function conflictsView() {
     return panel('Conflicts', {}, empty('No checkout is being compared', 'Run ', code('huddle init'), ' in your repository and give each agent a worktree. Their work is merged in memory as they edit, committed or not.'));
   }
   const open = row('conflict', state.item) ?? (state.item ? null : conflicts[0]);
+  // It is pinned in the address, so that a new conflict does not take its place on screen.
+  if (open && !state.item) location.replace(href('conflicts', open.id));
   const left = row('team', 'team').unlisted;
   return h('div.split.leading', null,
     h('div.stack', null,

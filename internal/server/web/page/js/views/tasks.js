@@ -48,7 +48,7 @@ export function tasksView() {
   if (!state.item) location.replace(href('tasks', list[0].id));
   const open = list.find((t) => t.id === state.item);
   return h('div.split.even', null,
-    panel('Tasks', { count: Math.max(answer.data?.total ?? 0, list.length) },
+    panel('Tasks', { count: Math.max(answer.data?.total ?? 0, list.length), aside: h('span.columns', { 'aria-hidden': true }, h('span.figure', null, 'Tokens'), h('span.figure', null, 'Cost')) },
       h('ul.list.tasks', null, list.map((t) => h('li', { key: t.id }, h('a', { href: href('tasks', t.id), 'data-stop': true, 'aria-current': t === open ? 'true' : null },
         h('span.status', null, tag(t.state === 'input-required' ? 'waiting' : t.state)), h('b', null, t.peer), h('span.grow', null, t.title),
         h('span.figure', { title: 'Tokens' }, tokens(t.usage)), h('span.figure', { title: 'Cost' }, cost(t.usage)), when(t.created))))),

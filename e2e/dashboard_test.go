@@ -1,0 +1,196 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"huddle/e2e/browser"
+	"huddle/internal/bridge"
+	"huddle/internal/target"
+	"huddle/internal/team"
+	"huddle/internal/testbed"
+	"huddle/internal/testbed/huddletest"
+)
+
+// hears waits until an agent is given an alert with a text in it.
+func (s *scene) hears(agent team.Name, text string) {
+	s.t.Helper()
+	testbed.Eventually(s.t, string(agent)+" hears "+text, func() bool {
+		return strings.Contains(strings.Join(s.do(agent, team.Call{}).Alerts, "\n"), text)
+	})
+}
+
+func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
+	s, b := newScene(t), browser.New(t)
+	link := s.link()
+	address, _, _ := strings.Cut(link, "#")
+	s.do("alice", team.Call{Intent: &team.Intent{Text: "Rework the secret sauce"}})
+
+	stranger := b.OpenApart(address + "#/" + sceneTeam)
+	stranger.See("h1", "Sign in from your terminal")
+	p := b.Open(link)
+	p.See(".agents", "Rework the secret sauce")
+	if at := browser.Eval[string](p, "location.href + document.cookie"); at != address+"#/"+sceneTeam {
+		t.Errorf("the address and cookies are %q, which should hold no secret", at)
+	}
+	stranger.Go(link)
+	stranger.See("[role=alert]", "That link has been used")
+	if text := stranger.Text(); strings.Contains(text, "alice") {
+		t.Errorf("a used link shows the team:\n%s", text)
+	}
+
+	// Typing and a selection survive what arrives around them.
+	s.ticket("alice", "Which region first?")
+	p.Type(".need textarea", "Start with ")
+	s.do("aaron", team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: "Production is down", Urgent: true}})
+	p.See(".need:first-child", "Production is down")
+	p.Press("Europe\r")
+	s.hears("alice", "Start with Europe")
+	p.Miss(".need", "Which region first?")
+	browser.Eval[bool](p, "(getSelection().selectAllChildren([...document.querySelectorAll('td.intent')].at(-1)), true)")
+	s.do("abel", edits("a.go"))
+	s.do("alice", edits("sauce.go"))
+	p.See(".agents", "sauce.go")
+	if got := browser.Eval[string](p, "String(getSelection())"); got != "Rework the secret sauce" {
+		t.Errorf("the selection has become %q", got)
+	}
+
+	// A browser has six connections for an origin, and every page must be live.
+	pages := []*browser.Page{p}
+	for range 6 {
+		pages = append(pages, b.Open(address))
+	}
+	s.Run(s.root, "huddle", "stop")
+	p.See(".banner", "The hub is away")
+	s.Run(s.root, "huddle", "send", "alice", "Back again") // which starts another
+	for _, page := range pages {
+		page.See("[aria-label=Latest]", "Back again")
+	}
+	p.Miss(".banner", "")
+	p.Click("button", "Sign out")
+	pages[1].See("h1", "Sign in from your terminal")
+}
+
+func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
+	s := newScene(t)
+	s.FakePeer("fake", "")
+	s.playbook("gift-cards", "May we take cards?")
+	p := browser.New(t).Open(s.link())
+
+	s.do("alice", team.Call{Message: &team.Message{To: team.Person, Text: "Is the freeze on?"}})
+	s.do("bob", team.Call{Message: &team.Message{To: team.Person, Text: "Just so you know"}})
+	p.Type("[aria-label='Reply to alice']", "From noon\r")
+	s.hears("alice", "From noon")
+	p.Miss(".need", "Is the freeze on?")
+	p.Click(".need button", "Dismiss")
+	p.Miss(".need", "Just so you know")
+
+	p.Click(".agents a", "bob")
+	p.Type("dialog textarea", "Take a break\r")
+	s.hears("bob", "Take a break")
+	p.Miss("dialog", "")
+
+	p.Type("[aria-label='Your answer to builder']", "Yes, all of them\r")
+	p.Miss(".need", "May we take cards?")
+	p.Click(".need button", "Approve")
+	p.Click(".need button", "Advance")
+	p.See(".notice", "gift-cards moved from PROPOSED to BUILD")
+	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") || !strings.Contains(log, "person approves gift-cards") {
+		t.Errorf("the playbook's log lacks what the person did:\n%s", log)
+	}
+
+	by := bridge.Caller{Team: sceneTeam, Local: true}
+	task, err := s.client.Submit(t.Context(), by, bridge.Request{Peer: "fake", Dir: s.root, Permits: true, Prompt: []bridge.Part{{Text: "permit"}}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended := make(chan error, 1) // a caller follows its task, or the request would lapse
+	go func() {
+		ended <- s.client.Events(t.Context(), by, task.ID, 0, true, func(bridge.Event) error { return nil })
+	}()
+	p.See(".need", "rm -r build")
+	p.Click(".need button", "Allow")
+	p.Press("5")
+	p.See(".block.reply", "allowed")
+	if err := <-ended; err != nil {
+		t.Error(err)
+	}
+}
+
+func TestDashboardShowsHostileTextAsText(t *testing.T) {
+	hostile := func(place string) string {
+		return fmt.Sprintf(`<img src=x onerror="window.ran=1" class=planted><script>window.ran=1</script>[%s](javascript:ran=1)`, place)
+	}
+	s := newScene(t)
+	s.playbook("shop", hostile("blocker"))
+	link := s.link()
+	s.collide("// "+hostile("ours"), "// "+hostile("theirs"))
+	file := target.Target(`<b class=planted>.go`)
+	for _, name := range []team.Name{"alice", "bob"} {
+		s.do(name, team.Call{Who: team.Who{Profile: team.Profile{Checkout: "/" + string(name), Branch: hostile("branch")}}, Intent: &team.Intent{Text: hostile("intent")}})
+		s.do(name, edits(file))
+	}
+	s.do("alice", team.Call{Note: &team.Note{Text: hostile("note"), About: []target.Target{file}}})
+	s.do("alice", team.Call{Message: &team.Message{To: team.Person, Text: hostile("message")}})
+	s.ticket("bob", hostile("ticket"))
+	s.Run(s.root, "huddle", "ask", "echo", hostile("task"))
+
+	p := browser.New(t).Open(link)
+	check := func(selector string, texts ...string) {
+		t.Helper()
+		for _, text := range texts {
+			p.See(selector, text)
+		}
+		if browser.Eval[bool](p, `!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`) {
+			t.Fatalf("markup was let in beside %s", texts)
+		}
+	}
+	check("main", hostile("intent"), hostile("branch"), hostile("message"), hostile("ticket"), hostile("blocker"), string(file))
+	p.Click(".agents a", "alice")
+	check("dialog", hostile("intent"), string(file))
+	p.Click("dialog button", "Close")
+	p.Miss("dialog", "")
+	for _, view := range [][]string{
+		{"Conflicts", hostile("ours"), hostile("theirs")}, {"Notes", hostile("note")}, {"Tasks", hostile("task")}, {"Playbook", hostile("blocker")}, {"Timeline", "<img src=x"},
+	} {
+		p.Click("nav a", view[0])
+		check("main[data-view="+strings.ToLower(view[0])+"]", view[1:]...)
+	}
+	p.Click(".events a", "[overlap]")
+	check("[aria-label=Why]", string(file))
+	p.Go(strings.Replace(link, "#link=", "#/"+sceneTeam+"//<img%20class=planted>/", 1))
+	check("dialog h2", "<img class=planted>")
+
+	// Were a view ever to try, the browser would refuse.
+	if browser.Eval[bool](p, "(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()") {
+		t.Error("the page may parse markup")
+	}
+}
+
+func TestDashboardOfAJoinedRepository(t *testing.T) {
+	r := huddletest.NewRemote(t, map[string]string{filepath.Join("cart", "total.go"): prices})
+	r.Hub.AgentOf("payroll", "clerk").Edit("salaries.csv")
+	ann := r.Member("ann")
+	bot := r.Hub.AgentOf(huddletest.RemoteTeam, "bot")
+	bot.Edit("cart/total.go")
+	b := browser.New(t)
+	var pages []*browser.Page
+	for _, args := range [][]string{{"ui"}, {"ui", "--remote"}} {
+		p := b.Open(huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
+		p.See(".tools", "ann")
+		p.Click(".agents a", "bot")
+		p.Type("dialog textarea", "Hello\r")
+		bot.Await("ann/person", "Hello")
+		if text := p.Text(); strings.Contains(text, "payroll") {
+			t.Errorf("huddle %s shows another team:\n%s", args, text)
+		}
+		pages = append(pages, p)
+	}
+	r.Run(r.Home, "huddle", "token", "revoke", "ann")
+	pages[0].See("main", "This team cannot be shown")
+	pages[1].See("h1", "Sign in from your terminal")
+}
