@@ -61,7 +61,7 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 
 	// A browser has six connections for an origin, and every page must be live.
 	pages := []*browser.Page{p}
-	for range 6 {
+	for range 5 {
 		pages = append(pages, b.Open(address))
 	}
 	s.Run(s.root, "huddle", "stop")

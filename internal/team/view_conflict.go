@@ -124,7 +124,7 @@ func (t *Team) viewConflict(c *Conflict, now *conflict.Conflict) ConflictView {
 		}
 	}
 	switch name := v.Sides[c.Yields].Name; {
-	case now.Generated || now.Inherited: // a tool mends the one, and the other is listed with the trunk too
+	case now.Generated: // a tool mends it
 	case len(yielders) == 0:
 		v.Neglect = name + " should yield, and no agent works there."
 	case !slices.ContainsFunc(yielders, func(a *agent) bool { return a.State == Busy }):

@@ -28,7 +28,7 @@ async function run(team, signal) {
       if (signal.aborted) return;
       failures++;
       // A hub that refuses is not one that is away: what it showed must go.
-      if (e.status === 401 || e.status === 403) {
+      if ([401, 403, 409].includes(e.status)) {
         Object.assign(state, { tables: new Map(), loaded: false });
         at.feed = '';
       }
