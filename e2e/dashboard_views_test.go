@@ -26,7 +26,7 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 	for _, screen := range []struct {
 		name, theme   string
 		width, height int64
-	}{{"phone", "light", 390, 1200}, {"dark", "dark", 1360, 860}, {"light", "light", 1360, 860}} {
+	}{{"phone", "light", 390, 1200}, {"dark", "dark", 1360, 1000}, {"light", "light", 1360, 1000}} {
 		if *shots == "" && screen.name == "dark" {
 			continue
 		}
@@ -61,8 +61,10 @@ func TestDashboardViews(t *testing.T) {
 
 	look(t, p, "busy", "Conflicts", "withTax(it.Price, region)")
 	p.See(".hunk", "coupon.Off(it)")
-	look(t, p, "busy", "Overview", "should yield")
+	p.Click("nav a", "Overview")
+	p.See(".need", "needs your go")
 	p.See(".chart", "alerts acted on")
+	look(t, p, "busy", "Overview", "should yield")
 	p.Click(".agents a", "gemini-2")
 	p.See("dialog", "mail/receipt.go")
 	photograph(t, p, "busy-agent")

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,6 +30,7 @@ func (b *bench) callRate(ctx context.Context) error {
 		name string
 		come audience
 		runs []rig.Times
+		cpu  []time.Duration // the hub's, for each call
 	}{{name: "no page", come: nobody}, {name: "ten pages' requests", come: b.requests}, {name: "ten pages in Chromium", come: b.tabs}}
 	for range b.rounds {
 		for i, a := range audiences {
@@ -34,7 +38,9 @@ func (b *bench) callRate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			before := b.hubCPU()
 			run, err := rig.Drive(callers, b.span, func(caller, n int) error { return b.work(ctx, (caller+n*callers)%agents, n) })
+			audiences[i].cpu = append(audiences[i].cpu, (b.hubCPU()-before)/time.Duration(max(len(run.Calls), 1)))
 			if err := errors.Join(err, leave()); err != nil {
 				return err
 			}
@@ -44,9 +50,21 @@ func (b *bench) callRate(ctx context.Context) error {
 	alone := rig.Median(audiences[0].runs).Rate()
 	for _, a := range audiences {
 		run := rig.Median(a.runs)
-		fmt.Printf("%-22s %v   %+5.1f%%\n", a.name, run, (run.Rate()/alone-1)*100)
+		fmt.Printf("%-22s %v   %+5.1f%%   hub's CPU %3d µs a call\n", a.name, run, (run.Rate()/alone-1)*100, slices.Min(a.cpu).Microseconds())
 	}
 	return nil
+}
+
+// hubCPU returns the time that the hub's threads have run. Only Linux tells; elsewhere it is 0.
+func (b *bench) hubCPU() (total time.Duration) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", b.hub.Cmd.Process.Pid)) // the pattern is sound
+	for _, thread := range threads {
+		var ran time.Duration
+		stat, _ := os.ReadFile(thread) // it may have ended
+		_, _ = fmt.Sscan(string(stat), &ran)
+		total += ran
+	}
+	return total
 }
 
 func nobody(context.Context) (func() error, error) {
@@ -76,7 +94,7 @@ func (b *bench) requests(ctx context.Context) (func() error, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var g errgroup.Group
 	for range pages {
-		for route, every := range map[string]time.Duration{"live": 0, "tasks": 700 * time.Millisecond, "playbook": 2 * time.Second, "trend": 4 * time.Second, "session": 5 * time.Second} {
+		for route, every := range map[string]time.Duration{"live": 0, "tasks": time.Second, "playbook": 2 * time.Second, "trend": 4 * time.Second, "session": 5 * time.Second} {
 			g.Go(func() error {
 				for {
 					if err := b.read(ctx, route); ctx.Err() == nil && err != nil {

@@ -23,7 +23,7 @@ async function run(team, signal) {
     try {
       const streamed = await withStream(0, (stream) => read(team, at, stream, signal));
       failures = 0;
-      if (!streamed) await rest(document.hidden ? 4000 : 150);
+      if (!streamed) await rest(document.hidden ? 4000 : 500);
     } catch (e) {
       if (signal.aborted) return;
       failures++;

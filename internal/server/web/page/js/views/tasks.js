@@ -13,7 +13,7 @@ export const isFinal = (t) => ['completed', 'failed', 'canceled'].includes(t.sta
 // one that this machine has joined, here too. Each is a prefix of the routes, and its answer.
 function sources() {
   const prefixes = state.you === state.session.member ? [''] : ['', 'here/'];
-  return prefixes.map((at) => ({ at, answer: use(`${at}tasks`, {}, { every: 700 }) }));
+  return prefixes.map((at) => ({ at, answer: use(`${at}tasks`, {}, { every: 1000 }) }));
 }
 
 const tasks = () => sources().flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at }))).sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
