@@ -25,6 +25,7 @@ func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ e
 		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "PATH=/usr/bin:/bin", "TZ=UTC"), // Debian's chromium is a shell script
 		chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
 		chromedp.Flag("password-store", "basic"), chromedp.Flag("use-mock-keychain", true), chromedp.Flag("disable-dev-shm-usage", true),
+		chromedp.Flag("disable-lcd-text", true), // whose coloured fringes spoil a screenshot
 		// It has no business on any network.
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
 		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),

@@ -129,9 +129,14 @@ func TestThePageIsGuardedAndSelfContained(t *testing.T) {
 		}
 	}
 	forbidden := regexp.MustCompile(`innerHTML|outerHTML|insertAdjacentHTML|document\.write|\beval\(|https?://[^'"]*`)
+	index, err := files.ReadFile("page/index.html")
+	s.check(err)
 	s.check(fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
+		}
+		if name := strings.TrimPrefix(path, "page/"); name != "index.html" && !strings.Contains(string(index), `"`+name+`"`) {
+			t.Errorf("index.html does not have %s loaded at once", name)
 		}
 		data, err := files.ReadFile(path)
 		for _, found := range forbidden.FindAllString(string(data), -1) {

@@ -27,7 +27,7 @@ export function playbookNeeds() {
         return { ...need, kind: 'terms', text: 'On this machine, the playbook would (+ is new):', controls: () => [terms(board.terms), h('div.answer', null, press('Accept', 'accept', board.terms.digest))] };
       case 'answer':
         if (escalation) {
-          return { ...need, kind: 'blocker', title: [h('b', null, escalation.from), ` asks (${n.id})`, n.product && [' about ', need.title]], text: escalation.question,
+          return { ...need, kind: 'blocker', title: [h('b', null, escalation.from), ' asks', n.product && [' about ', need.title]], text: escalation.question,
             controls: () => answer(key, { label: `Your answer to ${escalation.from}` }, [choice('Answer', 'answer')]) };
         }
         return { ...need, kind: 'handoff', controls: () => answer(key, { label: 'A note for the record', required: false }, steps(handoff).map(([label, verb]) => choice(label, verb))) };

@@ -85,7 +85,7 @@ function line(mark, current, time) {
 function detail(mark) {
   if (!mark && Number(state.item) > 0) return whyPanel(Number(state.item)); // an alert that has left the timeline
   if (!mark) return panel('Why', {}, empty('Pick an event', 'For an alert, this says which rule fired, on what evidence, and whether the agent acted on it.'));
-  if (!mark.alert) return panel('Event', {}, facts(['When', date(mark.at)], ['What', h('span.text', null, sentence(mark))]));
+  if (!mark.alert) return panel('Event', { class: 'sticky' }, facts(['When', date(mark.at)], ['What', h('span.text', null, sentence(mark))]));
   return whyPanel(mark.seq);
 }
 

@@ -10,10 +10,10 @@ const verdicts = { acted_on: ['acted on', 'cleared'], ignored: ['ignored', 'over
 export function whyPanel(id) {
   const answer = use('why', { seq: id }, { every: 2000 });
   const x = answer.data;
-  if (!x) return panel('Why', {}, pending(answer));
+  if (!x) return panel('Why', { class: 'sticky' }, pending(answer));
   const { rule, model, score = 0, threshold, strictness, facts: evidence } = x.reason;
   const outcome = verdicts[x.verdict] ?? [x.stage, x.stage];
-  return panel('Why', { aside: h('div.aside', null, tag(x.kind), tag(...outcome)) },
+  return panel('Why', { class: 'sticky', aside: h('div.aside', null, tag(x.kind), tag(...outcome)) },
     facts(
       ['To', [h('b', null, x.to), ' ', h('span.quiet', null, `${date(x.raised)} · alert ${x.id}`)]],
       [x.delivered ? 'Said' : x.text ? 'To say' : 'Not said', x.text ? h('p.text.said', null, x.text) : x.unsaid],
