@@ -180,11 +180,11 @@ func TestATeamOnThreeHosts(t *testing.T) {
 	coder.Start()
 	server.ip(t, "link set dev port2 down")
 	coder.Env = append(coder.Env, "HUDDLE_HOOK_TIMEOUT=3s")
-	notices := coder.Edit("settings.txt", "limit = 10", "limit = 4096").Notice
+	notices := []string{coder.Edit("settings.txt", "limit = 10", "limit = 4096").Notice}
 	for range 5 {
-		notices += coder.Read("README").Notice
+		notices = append(notices, coder.Read("README").Notice)
 	}
-	if strings.Count(notices, "Huddle: the team's hub") != 1 {
+	if strings.Count(strings.Join(notices, "\n"), "Huddle: the team's hub") != 1 {
 		t.Errorf("ana was told %q", notices)
 	}
 	for _, text := range []string{"First", "Second"} {

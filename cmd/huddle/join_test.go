@@ -187,3 +187,13 @@ func decodeJSON[T any](t *testing.T, text string) (value T) {
 	check(t, json.Unmarshal([]byte(text), &value))
 	return value
 }
+
+func TestAHandoffAlertsAnAgentInAJoinedTeam(t *testing.T) {
+	t.Parallel()
+	ana := huddletest.NewRemote(t, shopFiles()).Member("ana")
+	ana.Run(ana.Root, "huddle", "playbook", "init")
+	qa := ana.Session(hook.Claude, "qa", ana.Worktree(ana.Root, "checks"))
+	qa.Start()
+	ana.Run(ana.Root, "huddle", "playbook", "handoff", "add", "--to", "qa", "Check the total")
+	wantSaid(t, qa.Read("README"), "ana/playbook", "Check the total", "(on branch main)")
+}

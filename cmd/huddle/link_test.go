@@ -32,6 +32,49 @@ func sentBy(l *huddletest.Laptop) string {
 	return strings.Join(all, "\n")
 }
 
+// plantCanaries has agents work with all that must not leave, each marked "canary".
+func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
+	t.Helper()
+	credential := "AKIA" + "CANARY0123456789"
+	worktree := filepath.Join(ana.Home, "canary-folder")
+	ana.Git(ana.Root, "worktree", "add", "-q", "-b", "canaryuser/fix", worktree)
+	one, two, three := ana.Session(hook.Claude, "one", ana.Root), ana.Session(hook.Claude, "two", worktree), ana.Session(hook.Claude, "three", worktree)
+	one.ID = "canary-session"
+	one.Start()
+	one.Prompt("canary-prompt: fix the cart")
+	ana.Write(filepath.Join(worktree, "local", "canary-ignored.txt"), "canary-ignored 1\n")
+	for _, file := range []string{"local/canary-ignored.txt", "canary-secrets.yaml", "README"} {
+		three.Read(file)
+	}
+	for i, s := range []*huddletest.Session{one, two} {
+		n := string(rune('1' + i))
+		for file, content := range map[string]string{
+			"local/canary-ignored.txt": "canary-ignored 2" + n, ".env": "KEY=canary-env" + n, "canary-secrets.yaml": "key: canary-secret" + n,
+			"aws.py": "key = '" + credential + "' # " + n, "README": "line-of-code " + n,
+		} {
+			if s.Write(file, content+"\n").Hold != "" {
+				s.Write(file, content+"\n")
+			}
+		}
+	}
+	ana.Write(filepath.Join(worktree, "notes.txt"), "canary-later 1\n")
+	three.Read("notes.txt")
+	ana.Write(filepath.Join(ana.Root, ".git", "info", "exclude"), "notes.txt\n")
+	ana.Write(filepath.Join(worktree, "notes.txt"), "canary-ignored by now\n")
+	wantSaid(t, three.Write("README", "line-of-code 3\n"), "README")
+
+	tools := ana.Stdio(worktree, "--agent", "tools")
+	tools.Call("update_intent", mcptest.Args{"intent": "Mend " + worktree + "/cart.py", "domain": []string{".env", "local/canary-ignored.txt", ana.Root + "/README"}})
+	tools.Call("share_context", mcptest.Args{"content": "The key " + credential + " is in " + ana.Home + "/keys"})
+	tools.Edit(filepath.Join(worktree, "canary-secrets.yaml"))
+	tools.Ask("who has " + ana.Root + "/cart.py?")
+	ana.Run(worktree, "huddle", "send", "all", "Look at "+worktree+"/cart.py")
+	for _, command := range []string{"status", "log", "tickets", "stats", "doctor"} {
+		ana.Huddle(worktree, command)
+	}
+	one.End()
+}
+
 func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 	t.Parallel()
 	for _, share := range []string{"code", "paths"} {
@@ -46,44 +89,7 @@ func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 			ana.Serve()
 			ana.Join(remote.Token("ana"), "--share", share)
 
-			credential := "AKIA" + "CANARY0123456789"
-			worktree := filepath.Join(ana.Home, "canary-folder")
-			ana.Git(ana.Root, "worktree", "add", "-q", "-b", "canaryuser/fix", worktree)
-			one, two, three := ana.Session(hook.Claude, "one", ana.Root), ana.Session(hook.Claude, "two", worktree), ana.Session(hook.Claude, "three", worktree)
-			one.ID = "canary-session"
-			one.Start()
-			one.Prompt("canary-prompt: fix the cart")
-			ana.Write(filepath.Join(worktree, "local", "canary-ignored.txt"), "canary-ignored 1\n")
-			for _, file := range []string{"local/canary-ignored.txt", "canary-secrets.yaml", "README"} {
-				three.Read(file)
-			}
-			for i, s := range []*huddletest.Session{one, two} {
-				n := string(rune('1' + i))
-				for file, content := range map[string]string{
-					"local/canary-ignored.txt": "canary-ignored 2" + n, ".env": "KEY=canary-env" + n, "canary-secrets.yaml": "key: canary-secret" + n,
-					"aws.py": "key = '" + credential + "' # " + n, "README": "line-of-code " + n,
-				} {
-					if s.Write(file, content+"\n").Hold != "" {
-						s.Write(file, content+"\n")
-					}
-				}
-			}
-			ana.Write(filepath.Join(worktree, "notes.txt"), "canary-later 1\n")
-			three.Read("notes.txt")
-			ana.Write(filepath.Join(ana.Root, ".git", "info", "exclude"), "notes.txt\n")
-			ana.Write(filepath.Join(worktree, "notes.txt"), "canary-ignored by now\n")
-			wantSaid(t, three.Write("README", "line-of-code 3\n"), "README")
-
-			tools := ana.Stdio(worktree, "--agent", "tools")
-			tools.Call("update_intent", mcptest.Args{"intent": "Mend " + worktree + "/cart.py", "domain": []string{".env", "local/canary-ignored.txt", ana.Root + "/README"}})
-			tools.Call("share_context", mcptest.Args{"content": "The key " + credential + " is in " + ana.Home + "/keys"})
-			tools.Edit(filepath.Join(worktree, "canary-secrets.yaml"))
-			tools.Ask("who has " + ana.Root + "/cart.py?")
-			ana.Run(worktree, "huddle", "send", "all", "Look at "+worktree+"/cart.py")
-			for _, command := range []string{"status", "log", "tickets", "stats", "doctor"} {
-				ana.Huddle(worktree, command)
-			}
-			one.End()
+			plantCanaries(t, ana)
 
 			// What may leave does, so the search is of the right bytes.
 			for _, want := range []string{"Mend cart.py", "is in ~/keys", "ana/fix", `"attempts"`, `"stale"`, `"Conflicts":[`} {

@@ -135,7 +135,7 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 	}
 	said := purposeOf(c) == speech || slices.ContainsFunc(c.Touches, func(t team.Touch) bool { return t.Checkout == "" })
 	if l.health.state == api.LinkRevoked {
-		return l.turnAwayLocked(said)
+		return team.Reply{}, l.turnAwayLocked(said)
 	}
 	began, waits := time.Now(), l.health.answersBy(ctx)
 	e, err := l.outbox.add(keepsake(c), began, waits)
@@ -153,7 +153,7 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 		}
 		if l.health.state == api.LinkRevoked && l.ctx.Err() == nil {
 			l.outbox.remove(e)
-			return l.turnAwayLocked(said)
+			return team.Reply{}, l.turnAwayLocked(said)
 		}
 		l.gaveUpLocked(ctx, began)
 	}
@@ -166,11 +166,11 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 
 // turnAwayLocked answers a call once the token has been revoked. What was only
 // observed is dropped in silence, since the user is told once.
-func (l *Link) turnAwayLocked(said bool) (team.Reply, error) {
+func (l *Link) turnAwayLocked(said bool) error {
 	if said {
-		return team.Reply{}, l.problemLocked()
+		return l.problemLocked()
 	}
-	return team.Reply{}, nil
+	return nil
 }
 
 // gaveUpLocked notes a wait that its deadline ended. One that was short anyway, as

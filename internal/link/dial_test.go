@@ -16,7 +16,7 @@ import (
 func TestParseURL(t *testing.T) {
 	t.Parallel()
 	for typed, want := range map[string]string{
-		" https://Hub.Example.com/ ":       "https://hub.example.com",
+		"https://Hub.Example.com/\r\n":     "https://hub.example.com",
 		"hub.example.com:7477":             "https://hub.example.com:7477",
 		"HTTPS://example.com/huddle/mcp/":  "https://example.com/huddle",
 		"http://[::1]:7477":                "http://[::1]:7477",

@@ -43,7 +43,7 @@ func newTestFilter(t *testing.T, settings string) (*Filter, *testbed.Bed) {
 
 // fill gives every field under v a value.
 func fill(v reflect.Value) {
-	switch v.Kind() { //nolint:exhaustive // Any other kind fails the test.
+	switch v.Kind() {
 	case reflect.String:
 		v.SetString("x")
 	case reflect.Bool:
@@ -69,8 +69,8 @@ func fill(v reflect.Value) {
 			v.Set(reflect.ValueOf(time.Now()))
 			return
 		}
-		for i := range v.NumField() {
-			fill(v.Field(i))
+		for _, field := range v.Fields() {
+			fill(field)
 		}
 	default:
 		v.Set(reflect.ValueOf(1).Convert(v.Type()))
@@ -87,8 +87,8 @@ func empty(name string, v reflect.Value) (names []string) {
 	case v.Kind() == reflect.Slice, v.Kind() == reflect.Array:
 		return empty(name, v.Index(0))
 	case v.Kind() == reflect.Struct && v.Type() != reflect.TypeFor[time.Time]():
-		for i := range v.NumField() {
-			names = append(names, empty(name+"."+v.Type().Field(i).Name, v.Field(i))...)
+		for field, value := range v.Fields() {
+			names = append(names, empty(name+"."+field.Name, value)...)
 		}
 	}
 	return names
