@@ -74,6 +74,9 @@ func (a *app) join(ctx context.Context, url string, flags joinFlags) error {
 		return err
 	}
 	terms := joinTerms(s.Checkout.Root, b, cfg)
+	if !(enrol.List{Home: s.Home}).Enrolled(s.Checkout) {
+		terms += "It will also be enrolled, and your agents' clients wired, as by huddle init.\n"
+	}
 	if flags.yes && !a.json {
 		fmt.Fprintln(a.out, terms)
 	} else {

@@ -109,6 +109,7 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	want := []string{
 		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process", // private
 		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member", // the hub's to stamp
+		".Call.Who.Profile.Replica",                                  // likewise
 		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", // the link's to add
 	}
 	got := empty("", reflect.ValueOf(all))
