@@ -46,7 +46,7 @@ func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
 		status, err := s.hub.Status(ctx, s.team)
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // An interrupt is how it ends.
+			return nil // an interrupt is how it ends
 		case err != nil && fault.KindOf(err) != fault.Unavailable:
 			return err
 		}

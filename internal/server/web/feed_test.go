@@ -58,8 +58,10 @@ func TestEveryReaderConverges(t *testing.T) {
 			values[key] = strings.Repeat("x", random.IntN(2)*random.IntN(40)*step/750*100)
 		}
 		var list [][2]string
+		want := make(map[string]json.RawMessage)
 		for key, value := range values {
-			list = append(list, [2]string{fmt.Sprint(key), value})
+			row := [2]string{fmt.Sprint(key), value}
+			list, want[row[0]] = append(list, row), encode(row)
 		}
 		changes := make(rows)
 		sent.update(changes, "row", list, func(v [2]string) string { return v[0] }, encode)
@@ -71,10 +73,6 @@ func TestEveryReaderConverges(t *testing.T) {
 				lines, _, _ := f.read(new(v.at))
 				for _, line := range lines {
 					v.take(bufio.NewReader(strings.NewReader(string(line))))
-				}
-				want := make(map[string]json.RawMessage)
-				for _, value := range list {
-					want[value[0]] = encode(value)
 				}
 				if !maps.EqualFunc(want, v.rows["row"], slices.Equal) {
 					t.Fatalf("at step %d, reader %d has other rows than the feed", step, i)

@@ -86,7 +86,7 @@ func (s *site) post(token, path string, in any, headers ...string) (int, io.Read
 	for i := 0; i < len(headers); i += 2 {
 		req.Header.Set(headers[i], headers[i+1])
 	}
-	resp, err := http.DefaultClient.Do(req) //nolint:bodyclose // The test's end closes it.
+	resp, err := http.DefaultClient.Do(req)
 	s.check(err)
 	s.t.Cleanup(func() { resp.Body.Close() })
 	return resp.StatusCode, resp.Body
@@ -124,9 +124,10 @@ func (s *site) signIn(token string, r LinkRequest) string {
 	return ask[entered](s, link, "enter", entry{link}).Token
 }
 
-func (s *site) member(name, teamName string) (token string) {
+// ann makes her a member of a team.
+func (s *site) ann(teamName string) (token string) {
 	s.t.Helper()
-	_, token, err := s.opts.Members.Create(s.t.Context(), name, teamName, "")
+	_, token, err := s.opts.Members.Create(s.t.Context(), "ann", teamName, "")
 	s.check(err)
 	return token
 }

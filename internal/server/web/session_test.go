@@ -39,7 +39,7 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 		"a link":             {s.secret(ownerToken, LinkRequest{}), func(r route) bool { return r.name == "enter" }},
 		"a watcher":          {s.signIn(ownerToken, LinkRequest{WatchOnly: true}), func(r route) bool { return r.right == mayLook }},
 		"the owner":          {session, func(r route) bool { return r.right >= mayLook }},
-		"a member":           {s.signIn(s.member("ann", "shop"), LinkRequest{}), func(r route) bool { return r.right >= mayLook && r.needs == member.Member }},
+		"a member":           {s.signIn(s.ann("shop"), LinkRequest{}), func(r route) bool { return r.right >= mayLook && r.needs == member.Member }},
 	} {
 		for _, r := range s.table() {
 			if got := admitted(holder.token, r.name); got != holder.opens(r) {
@@ -80,7 +80,7 @@ func TestAMemberSeesItsTeamActsAsItselfAndIsCutOff(t *testing.T) {
 	_, err := s.hub.Call(t.Context(), "payroll", team.Call{Who: team.Who{Name: "clerk"}})
 	s.check(err)
 	s.hub.Do("bob", team.Call{})
-	session := s.signIn(s.member("ann", team.Default), LinkRequest{Team: "payroll"})
+	session := s.signIn(s.ann(team.Default), LinkRequest{Team: "payroll"})
 	want := sessionReply{Member: "ann", Team: team.Default, Teams: []string{team.Default}}
 	if diff := cmp.Diff(want, ask[sessionReply](s, session, "session", none{})); diff != "" {
 		t.Error(diff)
@@ -102,7 +102,7 @@ func TestAMemberSeesItsTeamActsAsItselfAndIsCutOff(t *testing.T) {
 	v.take(lines)
 	_, err = s.opts.Members.Revoke(t.Context(), "ann", "")
 	s.check(err)
-	s.member("ann", team.Default) // a new token does not revive the old one's sessions
+	s.ann(team.Default) // a new token does not revive the old one's sessions
 	if got := s.status(session, "session", none{}); got != http.StatusUnauthorized {
 		t.Errorf("after the token was revoked, the status is %d", got)
 	}

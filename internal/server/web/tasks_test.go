@@ -67,7 +67,7 @@ func TestAPermissionIsAnsweredOnlyAsItWasSeen(t *testing.T) {
 
 func TestAMemberSeesOnlyItsOwnTasks(t *testing.T) {
 	s := newSite(t)
-	ann := s.member("ann", team.Default)
+	ann := s.ann(team.Default)
 	id := s.submit(bridge.Caller{Team: team.Default}, "hello")
 	task := s.listed(id, func(t bridge.Task) bool { return t.State.Final() })
 	if got := ask[taskList](s, ann, "tasks", none{}); len(got.Tasks) > 0 || got.Total > 0 {
