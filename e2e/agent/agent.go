@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"testing"
 
@@ -99,8 +98,11 @@ func Install(tb testing.TB, bed *testbed.Bed, kind Kind) *Agent {
 // pattern, such as ".bin/conformance".
 func Module(tb testing.TB, pattern string) string {
 	tb.Helper()
-	_, source, _, _ := runtime.Caller(0)
-	matches, _ := filepath.Glob(filepath.Join(filepath.Dir(source), "..", "node_modules", pattern))
+	dir, _ := os.Getwd() // a test starts in its package's folder, which is in e2e
+	for filepath.Base(dir) != "e2e" && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	matches, _ := filepath.Glob(filepath.Join(dir, "node_modules", pattern))
 	if len(matches) == 0 {
 		tb.Fatalf("e2e/node_modules has no %s: run `npm ci` in e2e", pattern)
 	}
