@@ -100,5 +100,27 @@ function apply(frame, at) {
   }
   Object.assign(at, { feed: frame.feed, frame: frame.frame });
   state.loaded = true;
+  if (isRoutine(frame)) redrawRoutine();
+  else redraw();
+}
+
+// isRoutine reports whether a frame only has agents going about their work.
+function isRoutine({ whole, rows: { agent, mark = {}, ...others } }) {
+  return !whole && Object.keys(others).length === 0 && Object.values(mark).every((m) => !m || m.kind === 'touch' || m.kind === 'intent');
+}
+
+// Routine changes are drawn at once, until they come in a steady stream: then once a
+// second, which is as much as can be read, and spares the machine that the agents use.
+const BURST = 5;
+let paid = 0; // when the drawings so far will have been paid for, at a second each
+let waiting = false;
+
+async function redrawRoutine() {
+  if (waiting) return;
+  waiting = true;
+  paid = Math.max(paid, performance.now()) + 1000;
+  const wait = paid - BURST * 1000 - performance.now();
+  if (wait > 0) await sleep(wait);
+  waiting = false;
   redraw();
 }
