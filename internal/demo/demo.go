@@ -10,9 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
-	"sync"
 
 	"huddle/internal/config"
 	"huddle/internal/demo/reviewer"
@@ -99,7 +97,9 @@ func perform(ctx context.Context, opts Options, show func(context.Context, *stag
 	}
 	defer peer.close()
 	files, _ := fs.Sub(shop, "shop") // the name is valid
-	s, err := stage.New(running, stage.Options{Program: opts.Program, Name: "shop", Files: files, Config: fmt.Sprintf(hubConfig, peer.url)})
+	s, err := stage.New(running, stage.Options{
+		Program: opts.Program, Name: "shop", Team: "scripted-demo", Files: files, Config: fmt.Sprintf(hubConfig, peer.url, stage.Patience),
+	})
 	if err != nil {
 		return explain(err)
 	}
@@ -116,6 +116,7 @@ kind = "a2a"
 url = %q
 description = "A script that checks refunds"
 asks_first = true
+timeout = "%v"
 `
 
 // host serves the sandbox until ctx ends.
@@ -148,7 +149,7 @@ func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error 
 		}
 	}
 	n.prose("Ctrl-C ends the demo.")
-	<-ctx.Done()
+	n.linger(ctx)
 	return nil
 }
 
@@ -177,39 +178,4 @@ func findModel(ctx context.Context, settings func() (config.Model, error)) (*san
 	}
 	return &sandbox.Model{Client: client, MaxTokens: m.MaxOutputTokens, Timeout: cmp.Or(m.Timeout.Duration, intermediary.DefaultTimeout)},
 		fmt.Sprintf("They are driven by %s, from your model settings: what you type there goes to %s, at your cost. --no-model prevents that.", m.Name, m.URL)
-}
-
-// A site is a server on loopback, at a port that the kernel has picked.
-type site struct {
-	url   string
-	close func() // ends its requests, and waits for them
-}
-
-func serve(ctx context.Context, handler func(url string) http.Handler) (site, error) {
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
-		return site{}, err
-	}
-	url := "http://" + l.Addr().String()
-	var running sync.WaitGroup
-	server := &http.Server{
-		Handler: handler(url), ReadHeaderTimeout: stage.Patience,
-		ConnState: func(_ net.Conn, state http.ConnState) {
-			switch state {
-			case http.StateNew:
-				running.Add(1)
-			case http.StateClosed, http.StateHijacked:
-				running.Done()
-			default:
-			}
-		},
-	}
-	ctx, cancel := context.WithCancel(ctx)
-	server.BaseContext = func(net.Listener) context.Context { return ctx }
-	running.Go(func() { _ = server.Serve(l) }) // it ends when it is closed
-	return site{url, func() {
-		cancel()
-		_ = server.Close() // Shutdown would wait for a browser's spare connections
-		running.Wait()
-	}}, nil
 }

@@ -160,7 +160,8 @@ func TestEndingEarlyLeavesNothing(t *testing.T) {
 	}{
 		{"Ctrl-C while it sets up", "Huddle demo", os.Interrupt, 0},
 		{"Ctrl-C in the story", "[conflict]", os.Interrupt, 0},
-		{"a closed pipe", "Huddle demo", nil, 1},
+		{"a pipe closed in the story", "[overlap]", nil, 1},
+		{"a pipe closed after the last line", "Ctrl-C ends", nil, 1},
 		{"kill -9", "Ctrl-C ends", os.Kill, -1},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

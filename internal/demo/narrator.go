@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -106,6 +107,16 @@ func (n *narrator) pause(ctx context.Context) {
 		sleep(ctx, min(beat+time.Duration(n.unread)*letter, longest))
 	}
 	n.unread = 0
+}
+
+// linger waits until ctx ends. With nothing more to write, it has to look whether its
+// reader has gone.
+func (n *narrator) linger(ctx context.Context) {
+	for ; ctx.Err() == nil; sleep(ctx, 250*time.Millisecond) {
+		if f, ok := n.Out.(*os.File); ok && abandoned(f) {
+			n.fail(io.ErrClosedPipe)
+		}
+	}
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -96,6 +96,15 @@ func (v visit) say(agent, text string) string {
 	return turn.String()
 }
 
+func (v visit) follow(tour sandbox.Tour) {
+	v.t.Helper()
+	var turn string
+	for _, line := range tour.Lines {
+		turn = v.say(line.Agent, line.Text)
+	}
+	wantIn(v.t, turn, `"[`+tour.Kind+`] `)
+}
+
 func TestSandboxWithNoModel(t *testing.T) {
 	u := newUser(t)
 	u.Write(u.State().Path("config.toml"), "[model]\nname = 'm'\nurl = 'http://127.0.0.1:1/v1'\napi_key_file = 'absent'\n")
@@ -103,11 +112,7 @@ func TestSandboxWithNoModel(t *testing.T) {
 	wantIn(t, v.printed, "Your model cannot be used (there is no key", "/ui/#link=")
 
 	for _, tour := range v.state().Tours {
-		var turn string
-		for _, line := range tour.Lines {
-			turn = v.say(line.Agent, line.Text)
-		}
-		wantIn(t, turn, `"[`+tour.Kind+`] `)
+		v.follow(tour)
 	}
 	wantIn(t, v.say("erin", "take t99"), `"ok":false`)
 	wantIn(t, v.post("dashboard", "{}").body, "/ui/#link=")
@@ -196,10 +201,13 @@ func TestSandboxWithAModel(t *testing.T) {
 	}
 }
 
-func TestNoModelFlag(t *testing.T) {
+func TestNoModelFlagAndToursBackwards(t *testing.T) {
 	u, models := withModel(t, "openai")
 	v := u.visit("--no-model")
-	if wantIn(t, v.say("erin", "Fix the cart"), "update_intent"); models.Heard() != "" {
+	for _, tour := range slices.Backward(v.state().Tours) {
+		v.follow(tour)
+	}
+	if models.Heard() != "" {
 		t.Errorf("the model heard %s", models.Heard())
 	}
 	v.leave()

@@ -21,6 +21,7 @@ type Entry struct {
 // A Transcript is a pane's latest entries, oldest first.
 type Transcript struct {
 	Agent   string  `json:"agent"`
+	Role    string  `json:"role"`
 	Entries []Entry `json:"entries"`
 }
 
@@ -31,7 +32,7 @@ type mind interface {
 
 // A pane is one agent and its transcript.
 type pane struct {
-	name string
+	name, role string
 
 	turn sync.Mutex // held while the mind is at work
 	mind mind
@@ -67,7 +68,7 @@ func (p *pane) record(e Entry) {
 func (p *pane) transcript() Transcript {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return Transcript{p.name, slices.Clone(p.entries)}
+	return Transcript{p.name, p.role, slices.Clone(p.entries)}
 }
 
 // call has an agent call a tool, and shows that.

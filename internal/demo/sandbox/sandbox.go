@@ -34,17 +34,17 @@ type Sandbox struct {
 // New puts two agents on a stage, each in a worktree. With a nil model, rules stand in for one.
 func New(ctx context.Context, s *stage.Stage, m *Model) (*Sandbox, error) {
 	box := &Sandbox{stage: s, key: rand.Text()}
-	for _, name := range []string{left, right} {
-		dir, err := s.Worktree(ctx, name)
-		if err != nil {
+	for _, part := range []stage.Part{{Name: left, Role: leftRole}, {Name: right, Role: rightRole}} {
+		var err error
+		if part.Dir, err = s.Worktree(ctx, part.Role); err != nil {
 			return nil, err
 		}
-		agent := s.Cast(stage.Part{Name: name, Dir: dir})
+		agent := s.Cast(part)
 		// Its first call makes it known to the hub, so that the other can write to it.
 		if _, err := agent.Call(ctx, intend("")); err != nil {
 			return nil, err
 		}
-		p := &pane{name: name, mind: rules{agent}}
+		p := &pane{name: part.Name, role: part.Role, mind: rules{agent}}
 		if m != nil {
 			box.model = m.Client.Name()
 			if p.mind, err = m.drive(ctx, agent); err != nil {

@@ -1,7 +1,10 @@
 package sandbox
 
-// The panes' agents.
-const left, right = "erin", "finn"
+// The panes' agents, and their roles.
+const (
+	left, leftRole   = "erin", "frontend"
+	right, rightRole = "finn", "backend"
+)
 
 // A Line is something to type as one of the agents.
 type Line struct {
@@ -9,7 +12,7 @@ type Line struct {
 	Text  string `json:"text"`
 }
 
-// A Tour is lines to suggest, the last of which brings an alert.
+// A Tour is lines to suggest, the last of which brings an alert whichever tours came before.
 type Tour struct {
 	Kind  string `json:"kind"` // of that alert
 	Title string `json:"title"`
@@ -19,10 +22,10 @@ type Tour struct {
 func tours() []Tour {
 	return []Tour{
 		{"overlap", "Overlap", []Line{{left, "edit src/cart.py"}, {right, "edit src/cart.py"}}},
-		{"duplicate", "Duplicate work", []Line{{left, "Add discount codes to the shopping basket"}, {right, "Support discount codes in the shopping basket"}}},
+		{"duplicate", "Duplicate", []Line{{left, "Add discount codes to the shopping basket"}, {right, "Support discount codes in the shopping basket"}}},
 		{"context", "Handoff", []Line{{left, "note: src/search.py must never query the live database"}, {right, "read src/search.py"}}},
-		{"message", "Message", []Line{{right, "tell erin The cart is yours, I will wait"}, {left, "Who is doing what?"}}},
-		{"ticket", "Escalation", []Line{{left, "I'm blocked: src/search.py crashes. Can someone fix it urgently?"}, {right, "tickets"}}},
+		{"message", "Message", []Line{{right, "tell erin The cart is yours, I will wait"}, {left, "Who is on src/cart.py?"}}},
+		{"ticket", "Ticket", []Line{{left, "I'm blocked: the orders API is down. Can someone in backend fix it urgently?"}, {right, "tickets"}}},
 	}
 }
 

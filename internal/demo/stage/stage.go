@@ -31,7 +31,8 @@ const Patience = 30 * time.Second
 // Options say what a [Stage] starts with.
 type Options struct {
 	Program string // the huddle binary
-	Name    string // of the repository and its team
+	Name    string // of the repository
+	Team    string
 	Files   fs.FS  // its first commit
 	Config  string // the hub's config.toml
 }
@@ -78,7 +79,7 @@ func (s *Stage) build(ctx context.Context, opts Options) error {
 	if err := s.serve(ctx); err != nil {
 		return err
 	}
-	_, err := output(s.command(ctx, s.Repo, s.program, "init", "--team", opts.Name))
+	_, err := output(s.command(ctx, s.Repo, s.program, "init", "--team", opts.Team))
 	return err
 }
 
@@ -99,11 +100,11 @@ func (s *Stage) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("start the demo's hub: %w", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, Patience)
-	defer cancel()
-	defer context.AfterFunc(ctx, func() { _ = hub.Process.Kill() })()
+	// Ctrl-C waits for this, since only a hub that is ready can be asked to clear up.
+	defer time.AfterFunc(Patience, func() { _ = hub.Process.Kill() }).Stop()
 	if _, err := bufio.NewReader(out).ReadString('\n'); err != nil {
-		return fault.New(fault.Unavailable, "the demo's hub did not start (%w): %s", hub.Wait(), bytes.TrimSpace(log.Bytes()))
+		_ = hub.Wait() // its outcome is in ProcessState
+		return fault.New(fault.Unavailable, "the demo's hub did not start (%v): %s", hub.ProcessState, bytes.TrimSpace(log.Bytes()))
 	}
 	s.hub = hub
 	return nil
@@ -153,10 +154,12 @@ func (s *Stage) Dashboard(ctx context.Context) (string, error) {
 }
 
 // command returns a command with the stage's environment. It is out of reach of the
-// terminal's Ctrl-C, so that [Stage.Close] can end things in order.
+// terminal's Ctrl-C, and has time to finish when ctx ends, so that no child of a
+// killed git is still writing while [Stage.Close] removes the folder.
 func (s *Stage) command(ctx context.Context, dir, program string, args ...string) *exec.Cmd {
+	const grace = 5 * time.Second
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Dir, cmd.Env, cmd.WaitDelay = dir, slices.Clone(s.env), Patience
+	cmd.Dir, cmd.Env, cmd.Cancel, cmd.WaitDelay = dir, slices.Clone(s.env), nil, grace
 	proc.Detach(cmd)
 	return cmd
 }

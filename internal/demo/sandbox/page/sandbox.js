@@ -9,7 +9,7 @@ const ENDED = 'The demo has ended. Run huddle demo for a new sandbox.';
 let state; // as the server gave it; a pane also has "busy" and "shown"
 let locked = ''; // why there is none
 let trouble = '';
-let tour = 0;
+let tour = 0; // past the last is the phrasebook
 const tried = new Set(); // of the tours' lines
 
 async function post(route, body = {}) {
@@ -65,23 +65,29 @@ const code = (...text) => h('code.text', null, text);
 const brand = () => h('span.brand', null, h('img', { src: 'ui/icon.svg', alt: '', width: 18, height: 18 }), 'Huddle');
 
 function guide() {
-  const { lines } = state.tours[tour];
-  const next = lines.find((line) => !tried.has(line));
+  const titles = [...state.tours.map((t) => t.title), ...(state.model ? [] : ['Your own words'])];
   return h('section.panel.guide', null,
     h('header', null,
       h('h2', null, 'Try'),
-      h('div.aside', null, state.tours.map((t, i) => h('button', { type: 'button', 'aria-pressed': i === tour, onclick: () => { tour = i; render(); } }, t.title)))),
-    h('ol.moves', null, lines.map((line, i) => {
-      const side = state.panes.findIndex((p) => p.agent === line.agent);
-      const onclick = async () => {
-        await say(state.panes[side], line.text, () => tried.add(line));
-        // On a phone the pane is further down. The last line brings the alert.
-        if (line === lines.at(-1)) document.querySelectorAll('.pane')[side].scrollIntoView({ block: 'nearest' });
-      };
-      return h('li', { 'data-side': side }, h('button', { type: 'button', 'data-next': line === next, 'aria-disabled': !!state.panes[side].busy, onclick },
-        h('span.order', null, tried.has(line) ? '✓' : i + 1), h('b.name', null, line.agent), h('span', null, line.text)));
-    })));
+      titles.map((title, i) => h('button', { type: 'button', 'aria-pressed': i === tour, onclick: () => { tour = i; render(); } }, title))),
+    tour < state.tours.length ? moves(state.tours[tour].lines) : phrasebook());
 }
+
+function moves(lines) {
+  const next = lines.find((line) => !tried.has(line));
+  return h('ol.moves', null, lines.map((line, i) => {
+    const side = state.panes.findIndex((p) => p.agent === line.agent);
+    const onclick = async () => {
+      await say(state.panes[side], line.text, () => tried.add(line));
+      // On a phone the pane is further down. The last line brings the alert.
+      if (line === lines.at(-1)) document.querySelectorAll('.pane')[side].scrollIntoView({ block: 'nearest' });
+    };
+    return h('li', { 'data-side': side }, h('button', { type: 'button', 'data-next': line === next, 'aria-disabled': !!state.panes[side].busy, onclick },
+      h('span.order', null, tried.has(line) ? '✓' : i + 1), h('b.name', null, line.agent), h('span', null, line.text), h('span.go', null, 'Send')));
+  }));
+}
+
+const phrasebook = () => h('dl.phrases', null, state.rules.map((r) => h('div', null, h('dt', null, r.text), h('dd', null, code('→ ', r.tool)))));
 
 function alertCard(text) {
   const [label = '', kind] = text.match(/^\[(\w+)\]/) ?? [];
@@ -96,7 +102,7 @@ function exchange({ call, reply }) {
       code('→ ', h('b', null, call.tool), ' ', JSON.stringify(call.arguments)),
       said ? h('details', null, h('summary', null, 'the hub’s reply, as sent'), code(reply.raw)) : code('← ', reply.raw)),
     reply.error && h('p.told.text', { 'data-tone': 'failed' }, reply.error),
-    reply.answer && h('p.told.text', { 'data-tone': 'answer' }, reply.answer),
+    reply.answer && h('p.answer.text', null, reply.answer),
     alerts.map(alertCard));
 }
 
@@ -106,12 +112,11 @@ function entry(e) {
   return e.typed ? h('p.typed.text', null, e.typed) : h('p.words.text', null, e.words);
 }
 
-function blank(pane, side) {
-  const explain = !state.model && side === 0;
+function blank(pane) {
+  const how = state.model ? 'Ask as you would ask a coding agent.' : 'Type a task, a question, “edit” and a path, or “note:” and a decision. Each line becomes one tool call.';
   return h('div.empty', null,
     h('p.lead', null, `Give ${pane.agent} something to do`),
-    h('p', null, explain ? 'Each line becomes one tool call:' : `Huddle tells ${pane.agent} only what concerns it, in the reply to its next call.`),
-    explain && h('dl.phrases', null, state.rules.map((r) => [h('dt', null, r.text), h('dd', null, h('code', null, r.tool))])));
+    h('p', null, how));
 }
 
 function paneView(pane, side) {
@@ -127,12 +132,12 @@ function paneView(pane, side) {
   };
   return h('section.panel.pane', { 'data-side': side, 'data-agent': pane.agent, 'aria-label': pane.agent },
     h('header', null,
-      h('h2.name', null, pane.agent),
+      h('h2.name', null, pane.agent, h('span.role', null, pane.role)),
       h('span.aside', null,
         h('span.quiet', { role: 'status' }, pane.busy && 'working…'),
         h('span.tag', null, state.model ? `driven by ${state.model}` : 'scripted, no model'))),
     h('div.log', { role: 'log', tabindex: 0, 'aria-label': `${pane.agent}’s conversation`, after: follow },
-      pane.entries.length > 0 ? pane.entries.map(entry) : blank(pane, side)),
+      pane.entries.length > 0 ? pane.entries.map(entry) : blank(pane)),
     h('form', { onsubmit },
       h('input', { name: 'line', autocomplete: 'off', autocapitalize: 'off', placeholder: `Type as ${pane.agent}`, 'aria-label': `Type as ${pane.agent}` }),
       h('button.primary', { 'aria-disabled': !!pane.busy }, 'Send')));
@@ -151,7 +156,7 @@ function page() {
     h('main.sandbox', null,
       h('div.intro', null,
         h('h1', null, 'Two agents that cannot see each other'),
-        h('p', null, 'Set them to work on the same thing, and watch one find out. The calls and the hub’s replies are real. ',
+        h('p', null, 'Set them to work on the same thing, and each finds out in the reply to its next call. The calls and the hub’s replies are real. ',
           state.model ? `What you type goes to ${state.model}, from your model settings.` : 'No model is used.')),
       guide(),
       h('div.panes', null, state.panes.map(paneView)),
