@@ -36,6 +36,7 @@ func TestDemoSandbox(t *testing.T) {
 	const markup = "<img src=x onerror=alert(1)>"
 	p.Type(finn+"input", "tell erin "+markup+"\r")
 	p.See(finn+".wire", "send_message")
+	p.Miss(erin, "working…")
 	p.Type(erin+"input", "Who is doing what?\r")
 	p.See(erin+".told", markup)
 	p.Go(link[0])

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/http"
+	"os"
 
 	"huddle/internal/config"
 	"huddle/internal/demo/reviewer"
@@ -89,7 +90,7 @@ func perform(ctx context.Context, opts Options, show func(context.Context, *stag
 	n := &narrator{Screen: opts.Screen, fail: stop}
 	n.block("", "", 0, bold, "Huddle demo")
 	n.prose("Four agents work on a small shop. They are scripted: no model plays them. The hub, the hooks and git are real, " +
-		"and all that stands behind a bar (│) is Huddle's own text, as the agent gets it.")
+		"and what stands behind a bar (│) is what Huddle gave the agent, word for word.")
 
 	peer, err := serve(running, reviewer.Handler)
 	if err != nil {
@@ -168,6 +169,9 @@ func findModel(ctx context.Context, settings func() (config.Model, error)) (*san
 	}
 	if !m.On() {
 		return nil, "You have no model configured, so " + none
+	}
+	if m.Env != "" && os.Getenv(m.Env) == "" { // the client's own words for this are for a hub
+		return unusable(fmt.Errorf("%s is not set here", m.Env))
 	}
 	client, err := intermediary.Connect(ctx, m)
 	if err == nil {

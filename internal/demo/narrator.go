@@ -152,7 +152,7 @@ func (n *narrator) aside(text string) {
 	n.block(indent, indent, gutter, faint, text)
 }
 
-// quote prints Huddle's own words behind a bar. Nothing else is ever behind one.
+// quote prints what Huddle gave an agent behind a bar. Nothing else is ever behind one.
 func (n *narrator) quote(kind, text string) {
 	bar := strings.Repeat(" ", gutter) + n.paint(tone(kind), "│") + " "
 	for line := range strings.Lines(text) {

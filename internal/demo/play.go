@@ -74,8 +74,8 @@ func (a *actor) step(what string, do func(context.Context) (stage.Reply, error))
 	return a
 }
 
-func (a *actor) isAsked(prompt string) *actor {
-	return a.step(fmt.Sprintf("is asked: %q", prompt), func(ctx context.Context) (stage.Reply, error) { return a.agent.Begin(ctx, prompt) })
+func (a *actor) isAsked(prompt string) {
+	a.step(fmt.Sprintf("is asked: %q", prompt), func(ctx context.Context) (stage.Reply, error) { return a.agent.Begin(ctx, prompt) })
 }
 
 func (a *actor) reads(path string) *actor {
@@ -95,8 +95,8 @@ func (a *actor) shares(note string, about ...string) *actor {
 	return a.calls("share_context", stage.Arguments{Content: note, About: about}, fmt.Sprintf("%q", note))
 }
 
-func (a *actor) runsGit(what string, args ...string) *actor {
-	return a.step(what, func(ctx context.Context) (stage.Reply, error) { return a.agent.Git(ctx, args...) })
+func (a *actor) runsGit(what string, args ...string) {
+	a.step(what, func(ctx context.Context) (stage.Reply, error) { return a.agent.Git(ctx, args...) })
 }
 
 // answered shows the answer to the latest step, in the tone of a kind.
@@ -156,10 +156,10 @@ func (a *actor) readsUntil(path, kind, mention string) *actor {
 }
 
 // verifies has the reviewer judge a file, and requires a verdict.
-func (a *actor) verifies(path, criterion, want string) *actor {
+func (a *actor) verifies(path, criterion, want string) {
 	args := []string{"verify", "--criteria", criterion, path}
 	a.step("runs "+stage.CommandLine("huddle", args...), func(ctx context.Context) (stage.Reply, error) { return a.agent.Huddle(ctx, args...) })
 	first, _, _ := strings.Cut(a.last.Answer, "\n")
 	verdict := strings.TrimPrefix(first, "Verdict: ")
-	return a.answered(verdict).require(verdict == want, "the verdict should have been %s, and was %q", want, verdict)
+	a.answered(verdict).require(verdict == want, "the verdict should have been %s, and was %q", want, verdict)
 }

@@ -74,7 +74,7 @@ func (d *driven) respond(ctx context.Context, typed string, show func(Entry)) er
 		}
 		switch {
 		case err != nil:
-			return fmt.Errorf("the model failed: %w", err)
+			return fmt.Errorf("the model gave no answer: %w", err)
 		case reply.Stop != model.Finished:
 			return fmt.Errorf("the model's reply was %s (%s)", reply.Stop, reply.Reason)
 		case len(reply.Calls) > maxCalls:
