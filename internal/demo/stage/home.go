@@ -36,6 +36,7 @@ func (s *Stage) furnish(ctx context.Context, hubConfig string) error {
 	s.env = []string{
 		"HOME=" + home, "TMPDIR=" + temp, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1",
 		"HUDDLE_HOME=" + state, "HUDDLE_ADDR=127.0.0.1:0", "HUDDLE_HOOK_TIMEOUT=" + Patience.String(),
+		"GORACE=atexit_sleep_ms=0 halt_on_error=1", // or in a build with the race detector, each hook lingers for a second
 	}
 	if runtime.GOOS == "windows" { // where os/exec adds SYSTEMROOT
 		s.env = append(s.env, "USERPROFILE="+home, "APPDATA="+home, "LOCALAPPDATA="+home, "TMP="+temp, "TEMP="+temp)
