@@ -76,6 +76,9 @@ func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64
 		if t.isCommon() {
 			weight *= commonWeight
 		}
+		if v.label || w.label { // it names an area, in which there is other work
+			weight *= commonWeight
+		}
 		shared, rarity = append(shared, v.stem), rarity+weight
 	}
 	slices.Sort(shared)
@@ -102,7 +105,7 @@ type Weights struct {
 // Tuned returns the weights that bench/duplicate fits to pull requests whose
 // reviewers marked them as duplicates.
 func Tuned() Weights {
-	return Weights{Bias: -4.68, Rarity: 3.63, Spelling: 4.98, RunnerUp: -2.78, Threshold: 0.99}
+	return Weights{Bias: -4.51, Rarity: 3.51, Spelling: 5.19, RunnerUp: -3.00, Threshold: 0.74}
 }
 
 // Odds returns the log-odds of a likeness, whatever its [Likeness.Distinct].

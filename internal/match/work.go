@@ -23,6 +23,7 @@ type word struct {
 	// place is set if it may only say where the work is, as "mailer" does in
 	// "add metrics to the mailer" and in "mailer: add metrics".
 	place bool
+	label bool // it is in such an opening label
 }
 
 // A compound is a word such as "GraphQL", which another may write "graphql".
@@ -57,7 +58,7 @@ func (a *Analyzer) Work(text string) Work {
 		}
 		if len(w.words) <= longestLabel && (strings.HasSuffix(field, ":") || strings.HasSuffix(field, "]")) {
 			for i := range w.words {
-				w.words[i].place = true
+				w.words[i].place, w.words[i].label = true, true
 			}
 		}
 	}
@@ -73,10 +74,11 @@ func (a *Analyzer) Work(text string) Work {
 func (w *Work) noteCraft(c craft) {
 	const openingWords = 3 // as in "write unit tests"
 	// One adds tests and documents, but to "add audit logs" is to build.
-	if c == building || slices.Contains(w.crafts, c) || c == reviewing && len(w.words) > 0 && isMaking(w.words[0].stem) {
+	built := c == reviewing && len(w.words) > 0 && isMaking(w.words[0].stem)
+	if c == building || slices.Contains(w.crafts, c) || built && len(w.words) == 1 {
 		return
 	}
-	if w.crafts = append(w.crafts, c); w.craft == building && len(w.words) < openingWords {
+	if w.crafts = append(w.crafts, c); !built && w.craft == building && len(w.words) < openingWords {
 		w.craft = c
 	}
 }
@@ -136,7 +138,7 @@ func (w *Work) spelledAs(other *Work) *Work {
 		joined.words = slices.Clone(w.words)
 		for i, part := range joined.words {
 			if c.parts.Has(part.term) {
-				joined.words[i] = word{c.whole, 1, part.place}
+				joined.words[i] = word{c.whole, 1, part.place, part.label}
 			}
 		}
 		w = &joined
@@ -187,7 +189,8 @@ func siblings(a, b *Work) bool {
 	for len(v) > 0 && len(w) > 0 && v[0].lexeme == w[0].lexeme {
 		v, w = v[1:], w[1:]
 	}
-	opensAlike, endsAlike := len(v) < len(a.words), false
+	opening := a.words[:len(a.words)-len(v)]
+	opensAlike, endsAlike := slices.ContainsFunc(opening, func(x word) bool { return !x.label }), false
 	for len(v) > 0 && len(w) > 0 && v[len(v)-1].lexeme == w[len(w)-1].lexeme {
 		v, w, endsAlike = v[:len(v)-1], w[:len(w)-1], true
 	}

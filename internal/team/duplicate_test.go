@@ -50,6 +50,8 @@ func TestWhichIntentsAreTheSameWork(t *testing.T) {
 			{"Add rate limiting to the public API", "Implement rate limiting middleware"},
 			{"Refactor the checkout payment flow", "Clean up the payment flow in checkout"},
 			{"Migrate from Jest to Vitest", "Replace jest with vitest"},
+			{"Paginate the audit log endpoint", "Add pagination to the audit log API"},
+			{"mailer: expose a getter for the reply address", "mailer: create a getter for the reply address"},
 			{"修复登录页面的超时问题", "登录页面的超时问题需要解决"},
 		},
 		false: {
@@ -77,6 +79,8 @@ func TestWhichIntentsAreTheSameWork(t *testing.T) {
 			{"Migrate billing from Jest to Vitest", "Migrate search from Jest to Vitest"},
 			{"Write the job ad for a designer", "Write the job ad for a senior data engineer"},
 			{"Payment service: add tracing", "Payment service: fix rounding of refunds"},
+			{"Audit the payment logs", "Add audit logs to payments"},
+			{"mailer: add tests for bounces", "mailer: add tests for digests"},
 			{"Add password reset", "Add a password strength meter"},
 			{"Implement the shopping cart backend", "Implement the shopping cart UI"},
 			{"Implement the create user endpoint", "Implement the delete user endpoint"},

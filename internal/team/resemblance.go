@@ -16,8 +16,8 @@ import (
 // words are tuned on names no files, so these are judged rather than fitted.
 const (
 	sameFileOdds      = 2.5
-	changesApartOdds  = -2.0 // either may yet come to the other's files
-	declaredApartOdds = -4.5
+	changesApartOdds  = -2.5 // either may yet come to the other's files
+	declaredApartOdds = -5.0
 	strictestOdds     = 1.0 // added to the threshold
 
 	// similarTerms must be shared for a common file to count: one is often only its name.

@@ -12,7 +12,7 @@ import (
 
 // These are alike, but not enough for an alert on their words alone.
 const (
-	looseOne = "Stop the importer hanging and timing out on huge customer spreadsheets"
+	looseOne = "Stop the importer hanging, crashing and timing out on huge customer spreadsheets with macros"
 	looseTwo = "Stream spreadsheet rows so nightly imports use less memory and finish before morning"
 )
 
