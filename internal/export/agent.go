@@ -32,9 +32,11 @@ func agentFile(name team.Name) string {
 	return "agents/" + strings.ToLower(strings.ReplaceAll(string(name), "/", "+")) + ".md"
 }
 
+func isAgent(name team.Name) bool { return name != "" && name != team.Model && !name.IsPerson() }
+
 // who returns a name, with a link if it is an agent's.
 func who(name team.Name) string {
-	if name == "" || name == team.Person {
+	if !isAgent(name) {
 		return inline(name)
 	}
 	return link(string(name), (&url.URL{Path: agentFile(name)}).EscapedPath())
@@ -42,7 +44,7 @@ func who(name team.Name) string {
 
 // observe notes what an event says of its agent.
 func (x *Exporter) observe(e team.Event) {
-	if e.Agent == "" || e.Agent == team.Person {
+	if !isAgent(e.Agent) {
 		return
 	}
 	a := x.agents[agentFile(e.Agent)]

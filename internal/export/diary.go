@@ -92,6 +92,10 @@ func line(e team.Event) string {
 		return "took " + ticket
 	case team.TicketClosed:
 		return "closed " + ticket
+	case team.Raised: // the model's words may repeat a note, or a prompt
+		al := *e.Alert
+		al.Text, e.Alert = "", &al
+		return inline(e.Describe())
 	default:
 		return inline(e.Describe())
 	}

@@ -59,7 +59,7 @@ func (m *Mirror) Run(ctx context.Context, h Hub) {
 	const pause, pauseAfterFailure = 500 * time.Millisecond, time.Minute
 	exporters := make(map[string]*Exporter)
 	failed := make(map[string]time.Time)
-	for ctx.Err() == nil {
+	for stopping := false; !stopping; {
 		select {
 		case <-m.wake:
 		case <-ctx.Done():
@@ -68,6 +68,7 @@ func (m *Mirror) Run(ctx context.Context, h Hub) {
 		case <-time.After(pause):
 		case <-ctx.Done():
 		}
+		stopping = ctx.Err() != nil // what changes during this round needs one more
 		for name, afresh := range m.take() {
 			if afresh || exporters[name] == nil {
 				exporters[name] = New(h, Options{Team: name, Dir: m.dirOf(name), Prompts: m.prompts})
