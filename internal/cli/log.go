@@ -24,7 +24,7 @@ func (a *app) logCommand() *cobra.Command {
 			return s.hub.Log(ctx, s.team, q, func(events []team.Event) error {
 				for _, e := range events {
 					if !a.json {
-						fmt.Fprintf(out, "%s  %s %s\n", e.At.Local().Format(time.DateTime), e.Author(), e.Describe())
+						fmt.Fprintf(out, "%s  %s %s%s\n", e.At.Local().Format(time.DateTime), e.Author(), e.Describe(), e.DescribeAlerts())
 					} else if err := printJSON(out, e); err != nil {
 						return err
 					}

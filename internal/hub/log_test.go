@@ -76,3 +76,30 @@ func TestFollow(t *testing.T) {
 		}
 	})
 }
+
+func TestLogGivesTheAlertsOfAMessageAcrossPages(t *testing.T) {
+	t.Parallel()
+	const agents, messages = 40, 15 // more than a page
+	h := hubtest.New(t, hub.Options{})
+	for i := range agents {
+		h.Do(nth(i), team.Call{})
+	}
+	for range messages {
+		h.Do(team.Person, hubtest.Message(team.Everyone, "news"))
+	}
+	seen := 0
+	check(t, h.Log(t.Context(), team.Default, hub.LogQuery{All: true}, func(events []team.Event) error {
+		for _, e := range events {
+			if e.Kind != team.Sent {
+				continue
+			}
+			if seen++; e.DescribeAlerts() != fmt.Sprintf(" (alerts %d to %d)", e.Seq+1, e.Seq+agents) {
+				t.Errorf("message %d ends %q", e.Seq, e.DescribeAlerts())
+			}
+		}
+		return nil
+	}))
+	if seen != messages {
+		t.Errorf("the log has %d messages, want %d", seen, messages)
+	}
+}

@@ -3,7 +3,6 @@ package hub
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"huddle/internal/team"
@@ -102,10 +101,13 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 			return err
 		}
 		more := !recent && len(page) == pageSize
+		if more {
+			page = team.WholeEntries(page)
+		}
 		if len(page) > 0 {
 			seq = page[len(page)-1].Seq
 		}
-		if page = slices.DeleteFunc(page, func(e team.Event) bool { return e.Describe() == "" }); recent {
+		if page = team.Entries(page); recent {
 			page = page[max(len(page)-RecentEvents, 0):]
 		}
 		if err := send(page); err != nil || !more && !q.Follow {

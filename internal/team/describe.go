@@ -35,7 +35,7 @@ func (e Event) Describe() string {
 		}
 		return fmt.Sprintf("to %s: %s", e.To, quote(e.Text, whole))
 	case TicketOpened:
-		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quote(e.Text, whole))
+		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quote(cmp.Or(e.Text, pleaStandIn(e.Note)), whole))
 	case TicketRouted:
 		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, quote(e.Text, whole))
 	case TicketTaken:
@@ -78,7 +78,7 @@ func (p *Profile) describe() string {
 }
 
 func (al *Alert) describe() string {
-	if al.addressed() || al.Known { // the message or ticket has its own line
+	if al.carries() || al.Known { // the message or ticket has its own line
 		return ""
 	}
 	verb := "told"
