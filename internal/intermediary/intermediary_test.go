@@ -124,6 +124,9 @@ func TestTheModelRefinesAVerdict(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	r.edit("alice", "cart.go")
 	r.has(r.edit("bob", "cart.go"), "[overlap]")
+	for range 3 { // which the rules take for ignoring it
+		r.edit("bob", "cart.go")
+	}
 	alerts, err := r.hub.Alerts(t.Context(), r.team, "bob", 1)
 	r.check(err)
 	r.catchUp(modeltest.Use("refine_verdict", fmt.Sprintf(`{"alert":%d,"verdict":"acted_on","grounds":"it waited"}`, alerts[0].ID)))

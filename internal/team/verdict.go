@@ -137,7 +137,7 @@ type Refinement struct {
 	Model   string
 }
 
-// Refine gives a recent, delivered alert a model's verdict in place of the rules'.
+// Refine gives a recent alert a model's verdict in place of the rules'.
 // A model has one say: it cannot refine a verdict twice.
 func (t *Team) Refine(r Refinement, now time.Time) ([]Event, error) {
 	const deliveryAndTwoVerdicts = 3
@@ -151,6 +151,8 @@ func (t *Team) Refine(r Refinement, now time.Time) ([]Event, error) {
 		return nil, fault.New(fault.NotFound, "%d is not one of the team's last %d alerts", r.Alert, RecentAlerts)
 	case s.Delivered == nil:
 		return nil, fault.New(fault.Refused, "alert %d has not been delivered, so there is nothing to judge", r.Alert)
+	case s.Verdict == "":
+		return nil, fault.New(fault.Refused, "the agent still has time to act on alert %d: wait for the rules' verdict", r.Alert)
 	case s.Verdict == r.Verdict:
 		return nil, nil
 	case len(s.Events) >= deliveryAndTwoVerdicts:

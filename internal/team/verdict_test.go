@@ -340,3 +340,16 @@ func TestModelRefinesAVerdictOnce(t *testing.T) {
 	stats, _ := bob.team.Stats(team.StatsQuery{}, bob.now)
 	equal(t, "counts", stats.Total, team.Counts{Sent: 1, ActedOn: 1, Tokens: bob.last(team.Overlap).Tokens})
 }
+
+func TestModelRefinesOnlyAVerdictThatWasGivenHoweverLongAgo(t *testing.T) {
+	_, bob := pairOf(t, func(alice, bob actor) { alice.edit("a.go"); bob.edit("a.go") })
+	r := team.Refinement{Alert: bob.last(team.Overlap).ID, Verdict: team.Ignored, Grounds: "x"}
+	_, err := bob.team.Refine(r, bob.now)
+	equal(t, "while bob may yet act", fault.KindOf(err), fault.Refused)
+	for range 2 { // bob goes, and is removed
+		bob.wait(team.Retention + time.Hour)
+		bob.sweep()
+	}
+	events, err := bob.team.Refine(r, bob.now)
+	equal(t, "refined", err == nil && len(events) == 1, true)
+}

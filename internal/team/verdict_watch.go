@@ -78,6 +78,9 @@ func (t *Team) follow(a *agent, e *Event) {
 	case Delivered:
 		t.startWatches(a, e)
 	case Judged:
+		if a == nil { // a model may refine a verdict after its agent has been removed
+			return
+		}
 		a.Watches = slices.DeleteFunc(a.Watches, func(w *watch) bool { return w.Alert == e.Judgement.Alert })
 		if len(a.Watches) == 0 {
 			a.Watches = nil
@@ -137,6 +140,9 @@ func (t *Team) pronounce() {
 
 // Judge gives their verdicts to the alerts whose time is up, as [Team.Sweep] does.
 func (t *Team) Judge(now time.Time) []Event { return t.decide(now, t.concludeOverdue) }
+
+// AwaitsVerdicts reports whether a delivered alert has yet to be judged.
+func (t *Team) AwaitsVerdicts() bool { return len(t.outcomes.watched) > 0 }
 
 func (t *Team) concludeOverdue() {
 	for a := range t.outcomes.watched {
