@@ -1,6 +1,8 @@
 package intermediary
 
 import (
+	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -54,6 +56,15 @@ func (b *budget) reserve(teamName string, spent, input, output int, now time.Tim
 	output = min(output, b.team-spent-input, b.hub-b.total-input)
 	b.recordLocked(teamName, spent+input+output, now)
 	return output, nil
+}
+
+// lost returns what to count for a call that failed, given the most it could have
+// used. A provider may finish one that timed out, and charge for all of it.
+func lost(ctx context.Context, most team.Spend) team.Spend {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return most
+	}
+	return team.Spend{}
 }
 
 // priced adds the cost of one call, if the settings give its price.

@@ -148,7 +148,7 @@ func (c *cycle) ask(ctx context.Context, r model.Request) (reply model.Reply, er
 		ctx, span := c.Tracer.ModelCall(ctx, c.traced(r))
 		reply, failure = c.client.Complete(ctx, r)
 		if span.Answered(tracedReply(reply), failure); failure != nil {
-			return team.Spend{}
+			return lost(ctx, team.Spend{Calls: 1, Input: r.Tokens(), Output: output})
 		}
 		return team.Spend{Calls: 1, Input: reply.Usage.Input, Output: reply.Usage.Output}
 	})

@@ -60,7 +60,7 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 			before := len(r.model.Requests())
 			r.has(log.String(), tc.why)
 			r.catchUp()
-			if b, err := r.hub.Backlog(t.Context(), r.team); err != nil || tc.again && r.status().Day.Calls == 0 || !tc.again && (len(r.model.Requests()) > before || b.Cursor == 0) {
+			if b, err := r.hub.Backlog(t.Context(), r.team); err != nil || tc.again && b.Cursor == 0 || !tc.again && (len(r.model.Requests()) > before || b.Cursor == 0) {
 				t.Errorf("asked %d times, then %d, with %+v: want it asked again: %v (%v)", before, len(r.model.Requests()), b, tc.again, err)
 			}
 		})
@@ -208,5 +208,28 @@ func TestAForgottenTeamIsNotBroughtBack(t *testing.T) {
 	r.catchUp()
 	if b, err := r.hub.Backlog(t.Context(), r.team); err != nil || b.Last != 0 {
 		t.Errorf("got %+v, %v, want no event", b, err)
+	}
+}
+
+func TestACallThatTimesOutCountsAgainstTheBudget(t *testing.T) {
+	withinOneHour()
+	r := newRig(t, config.Scaffolded, func(r *rig) {
+		r.config.Model.TokensPerHour, r.config.Model.Timeout.Duration = 4_000, 50*time.Millisecond
+	})
+	r.twoOnOneJob()
+	r.model.Play(modeltest.Stall())
+	r.start()
+	testbed.Eventually(t, "the budget's end", func() bool { s := r.status(); return s.Trouble != nil && strings.Contains(s.Trouble.What, "budget") })
+	if s := r.status().Day; s.Calls != 1 || s.Tokens() != 4_000 {
+		t.Errorf("got %+v, want one call that took the whole budget", s)
+	}
+}
+
+func TestNonsenseUsageGivesNoBudgetBack(t *testing.T) {
+	r := newRig(t, config.Scaffolded)
+	r.twoOnOneJob()
+	r.catchUp(modeltest.Step{Raw: `{"choices":[{"message":{"content":"done"}}],"usage":{"prompt_tokens":-9000,"completion_tokens":5}}`})
+	if s := r.status().Day; s.Input <= 0 {
+		t.Errorf("got %+v, want an estimate", s)
 	}
 }

@@ -107,7 +107,7 @@ func (t *Team) Dossier(events []Event, now time.Time) (d Dossier) {
 			t.gather(&b, e)
 		}
 	}
-	if !b.major && (len(b.editors) == 0 || len(t.present) < 2) { // a lone agent's edits collide with nothing
+	if !b.major && (len(b.editors) == 0 || !t.asksOfEdits()) {
 		return d
 	}
 	d.Text, d.Fresh = t.compose(&b), b.fresh
@@ -115,6 +115,12 @@ func (t *Team) Dossier(events []Event, now time.Time) (d Dossier) {
 		d.Known = t.passages()
 	}
 	return d
+}
+
+// asksOfEdits reports whether edits alone are worth a call. A lone agent's collide with
+// nothing, and a busy team's would leave no budget for its intents and notes.
+func (t *Team) asksOfEdits() bool {
+	return len(t.present) > 1 && t.counsel.thisHour(t.now).Tokens() <= t.adviser().Budget/2
 }
 
 func (t *Team) gather(b *batch, e *Event) {

@@ -225,6 +225,18 @@ func TestSpendingIsKeptByTheHour(t *testing.T) {
 	equal(t, "spent", w.team.Backlog(w.now).Spent, 0)
 }
 
+func TestEditsAloneLeaveHalfTheBudget(t *testing.T) {
+	w := newWorld(t)
+	w.withModel(false).Budget = 1_000
+	w.agent("alice").edit("a.go")
+	w.agent("bob").edit("b.go")
+	contains(t, w.dossier().Text, "bob: b.go")
+	w.consult(team.Consultation{Spend: team.Spend{Calls: 1, Input: 501}})
+	equal(t, "asked of edits", w.dossier().Text, "")
+	w.agent("bob").note("Prices are in cents.")
+	contains(t, w.dossier().Text, "cents…bob: b.go")
+}
+
 // Whatever agents and a model do, no prompt reaches the model, and the team's state
 // follows from its events.
 func TestRandomAdviceLeaksNoPromptAndReplays(t *testing.T) {

@@ -166,7 +166,7 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 		return Reply{}, c.transport.explain(ctx, err)
 	}
 	reply.FromModel = true
-	if reply.Usage == (Usage{}) { // some local servers count nothing, and a budget must still bind
+	if u := reply.Usage; u == (Usage{}) || min(u.Input, u.Output) < 0 { // some local servers count nothing, and a budget must still bind
 		reply.Usage = Usage{r.Tokens(), Tokens(reply.size())}
 	}
 	if reply.Stop != Finished { // a call that was cut short may still parse
@@ -196,7 +196,8 @@ func (c *Client) Embed(ctx context.Context, texts []string) (vectors [][]float32
 	if err != nil {
 		return nil, 0, c.transport.explain(ctx, err)
 	}
-	if tokens == 0 {
+	if tokens <= 0 {
+		tokens = 0
 		for _, text := range texts {
 			tokens += Tokens(len(text))
 		}
