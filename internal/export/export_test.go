@@ -179,7 +179,9 @@ func TestManyRunsGiveWhatOneDoes(t *testing.T) {
 		agent, text := team.Name(fmt.Sprint("agent-", random.IntN(4))), fmt.Sprint("subject ", i)
 		calls := []team.Call{
 			hubtest.Note(text), hubtest.Edit(target.Target(fmt.Sprint("f", random.IntN(9)))), hubtest.Message(team.Person, text),
-			{Intent: &team.Intent{Text: text}}, {Intent: &team.Intent{}}, {Then: team.Gone},
+			{Intent: &team.Intent{Text: text}},
+			{Intent: &team.Intent{}},
+			{Then: team.Gone},
 		}
 		h.Do(agent, calls[random.IntN(len(calls))])
 		switch random.IntN(8) {
@@ -221,4 +223,27 @@ func TestMirrorFollowsEveryTeam(t *testing.T) {
 	<-done
 	wantIn(t, files(t, dir)["notes/n1.md"], "heron")
 	wantIn(t, files(t, dir)["teams/shop%2Fweb/notes/n1.md"], "stork")
+}
+
+func TestTheModelIsNoAgentAndLeavesNoCopyOfANote(t *testing.T) {
+	t.Parallel()
+	h, dir := hubtest.New(t, hub.Options{}), t.TempDir()
+	h.Do("bob", team.Call{})
+	h.Do("alice", hubtest.Note("the word is quokka"))
+	for _, v := range []team.Advice{
+		{Alert: &team.AdvisedAlert{To: "bob", Kind: team.Context, Note: "n1", Text: "Say quokka."}},
+		{Ticket: &team.AdvisedTicket{Source: "n1", Text: "Change quokka."}},
+	} {
+		_, err := h.Advise(t.Context(), team.Default, v)
+		check(t, err)
+	}
+	if sum := run(t, h, dir); sum.Agents != 2 {
+		t.Errorf("%d agents were exported, want alice and bob", sum.Agents)
+	}
+	wantIn(t, joined(t, dir, "tickets/"), "From: Huddle's model,", "Change quokka.")
+	h.Do(team.Person, team.Call{Forget: "n1"})
+	run(t, h, dir)
+	if all := joined(t, dir, ""); strings.Contains(all, "quokka") {
+		t.Errorf("the note is still in:\n%s", all)
+	}
 }

@@ -3,10 +3,12 @@ package hub
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"huddle/internal/fault"
 	"huddle/internal/store"
+	"huddle/internal/team"
 )
 
 // A batch is one team's part of one commit.
@@ -119,13 +121,17 @@ func (h *Hub) seal(r *room) *batch {
 	if r.open = nil; b == nil || r.team == nil {
 		return b
 	}
-	if unsaved := int(r.team.Seq() - r.saved); b.save || unsaved >= leastEvents && unsaved >= r.team.Size()/thingsPerEvent {
+	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot }) // the last snapshot may hold the model's words on that note
+	if unsaved := int(r.team.Seq() - r.saved); b.save || forgets || unsaved >= leastEvents && unsaved >= r.team.Size()/thingsPerEvent {
 		snapshot, err := r.team.Snapshot()
 		if err != nil {
 			h.opts.Logger.Error("snapshot failed", "team", r.name, "error", err)
 			return b
 		}
 		b.Snapshot, b.SnapshotSeq, r.saved = snapshot, r.team.Seq(), r.team.Seq()
+		if r.team.AwaitsVerdicts() { // upkeep loads only the teams that are listed with an unsaved event
+			b.SnapshotSeq--
+		}
 	}
 	return b
 }

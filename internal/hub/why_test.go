@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"huddle/internal/fault"
@@ -61,5 +62,20 @@ func TestSweepGivesTheVerdictThatARestartLeftOpen(t *testing.T) {
 	testbed.Eventually(t, "a verdict is stored", func() bool {
 		events, err := h.Store.After(t.Context(), team.Default, 0, 100)
 		return err == nil && strings.Contains(fmt.Sprint(events), string(team.Judged))
+	})
+}
+
+func TestVerdictThatWasOpenAtASnapshotComesUnasked(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		h := hubtest.New(t, hub.Options{})
+		h.Do("alice", hubtest.Edit("a.go"))
+		h.Do("bob", hubtest.Edit("a.go"))
+		time.Sleep(2 * time.Minute) // upkeep takes a snapshot
+		h.Restart()
+		time.Sleep(team.VerdictWindow + time.Minute)
+		if verdicts := storedTexts(t, h, team.Default, team.Judged); len(verdicts) != 1 {
+			t.Errorf("%d verdicts are stored, want 1", len(verdicts))
+		}
 	})
 }

@@ -118,6 +118,9 @@ func finishTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, c.Team, e.Seqs[0]); err != nil {
 				return fmt.Errorf("delete note: %w", err)
 			}
+			if err := redact(ctx, tx, c.Team, e); err != nil {
+				return err
+			}
 		}
 	}
 	if c.Snapshot == nil {

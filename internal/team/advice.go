@@ -50,6 +50,7 @@ type counsel struct {
 	Cursor   Seq         `json:"cursor,omitempty"` // the events up to this have been dealt with
 	Memory   string      `json:"memory,omitempty"`
 	Prompted bool        `json:"prompted,omitempty"` // the memory was written with prompts in sight
+	Forgot   Seq         `json:"forgot,omitempty"`   // the last event that forgot a note
 	Said     []saying    `json:"said,omitempty"`
 	Withheld []*withheld `json:"withheld,omitempty"` // oldest first
 	Hours    []Hour      `json:"hours,omitempty"`
@@ -125,6 +126,8 @@ func (t *Team) Advise(v Advice, now time.Time) (outcome string, events []Event, 
 			outcome, err = t.adviseAlert(*v.Alert)
 		case v.Ticket != nil:
 			outcome, err = t.adviseTicket(*v.Ticket)
+		case v.Memory != nil && v.Through < t.counsel.Forgot: // it may have the note before it
+			err = fault.New(fault.Refused, "a note has just been forgotten, so nothing of this batch can be remembered")
 		case v.Memory != nil:
 			if outcome = "Kept."; *v.Memory != t.counsel.Memory {
 				t.emit(Event{Kind: Remembered, Agent: Model, Text: *v.Memory, Prompted: t.adviser().SharePrompts})
@@ -221,11 +224,11 @@ func (t *Team) told(a *agent, al *Alert) bool {
 
 func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
 	var (
-		subject string
-		raiser  Name
+		subject, note string
+		raiser        Name
 	)
 	if n := t.notes.byID[v.Source]; n != nil {
-		subject, raiser = n.id, n.author
+		subject, note, raiser = n.id, n.id, n.author
 	} else if a := t.agent(Name(v.Source)); a != nil && t.reachable(a) {
 		subject, raiser = string(a.Name)+":"+strconv.Itoa(int(max(a.Stint, a.Intent.ID))), a.Name
 	} else {
@@ -239,7 +242,7 @@ func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
 	}
 	var reply Reply
 	r := TicketRequest{Text: v.Text, To: cmp.Or(v.To, t.bestPlaced(raiser, topicOf(v.Text, nil, &t.words))), Urgent: v.Urgent}
-	if err := t.openTicket(&agent{Name: Model}, r, &reply); err != nil {
+	if err := t.openTicket(&agent{Name: Model}, r, note, &reply); err != nil {
 		return "", err
 	}
 	t.emit(Event{Kind: Escalated, Agent: Model, ID: reply.ID, Text: subject})
@@ -276,8 +279,6 @@ func (c *counsel) apply(e *Event) {
 		c.Said = lastN(append(c.Said, saying{e.Agent, e.Alert.Advised, e.At}), maxSaidKept)
 	case e.Kind == Escalated:
 		c.Said = lastN(append(c.Said, saying{"", e.Text, e.At}), maxSaidKept)
-	case e.Kind == Forgot: // the memory may hold the note's words
-		c.Memory = ""
 	case e.Kind == Remembered:
 		c.Memory, c.Prompted = e.Text, e.Prompted
 	case e.Kind == Withheld:
@@ -297,7 +298,7 @@ func (t *Team) adviceText(q *queued) string {
 	}
 	text := fmt.Sprintf("[%s] %s advises, about %s: %s.", q.Kind, Model, about, quote(q.Text, 2*MaxAdvice))
 	if q.ID != "" {
-		if n := t.notes.byID[q.ID]; n != nil {
+		if n := t.notes.byID[q.ID]; n != nil && q.Text != "" {
 			return text + " " + t.noteLine(n, 2*longQuote)
 		}
 		return ""
@@ -310,8 +311,11 @@ func (t *Team) adviceText(q *queued) string {
 
 // describeAdvice returns the end of the log's line for an alert of the model's.
 func (al *Alert) describeAdvice() string {
-	if al.Advised == "" {
+	switch {
+	case al.Advised == "":
 		return ""
+	case al.Text == "":
+		return ", by " + string(Model)
 	}
 	return fmt.Sprintf(", by %s: %s", Model, quote(al.Text, 2*MaxAdvice))
 }

@@ -48,7 +48,7 @@ type Event struct {
 	Call  string    `json:"call,omitempty"`
 
 	ID       string          `json:"id,omitempty"`
-	Note     string          `json:"note,omitempty"` // the id of the note that has a ticket's text
+	Note     string          `json:"note,omitempty"` // the id of the note that a ticket came from
 	To       Name            `json:"to,omitempty"`
 	Text     string          `json:"text,omitempty"`
 	Action   string          `json:"action,omitempty"`
@@ -125,6 +125,8 @@ func (t *Team) Apply(e Event) {
 	case Joined:
 		t.applyJoin(e)
 		a = t.agent(e.Agent)
+	case Forgot:
+		t.forgetAdvice(&e)
 	case Posted:
 		t.applyPost(e)
 	case Conflicted:

@@ -45,7 +45,7 @@ func (k *Ticket) storedText() string {
 
 // reason explains a ticket that a rule opened, and is nil for any other.
 func (k *Ticket) reason() *Reason {
-	if k.Note == "" {
+	if k.Note == "" || k.Opener == Model {
 		return nil
 	}
 	what := "that holds up work"
@@ -56,14 +56,15 @@ func (k *Ticket) reason() *Reason {
 }
 
 // quoteNote gives the ticket that a note became, if any, the note's text, or says
-// that it has been forgotten.
+// that it has been forgotten. The model's tickets have words of their own until then.
 func (t *Team) quoteNote(id string) {
 	k := t.tickets.byNote[id]
 	if k == nil {
 		return
 	}
-	k.Text = pleaStandIn(id) + ", since forgotten"
-	if n := t.notes.byID[id]; n != nil {
+	if n := t.notes.byID[id]; n == nil {
+		k.Text = pleaStandIn(id) + ", since forgotten"
+	} else if k.Opener != Model {
 		k.Text = n.Text
 	}
 	t.tickets.byWords.Put(k, t.words.Terms(k.Text))

@@ -107,7 +107,7 @@ func (t *Team) handleTicket(a *agent, r TicketRequest, reply *Reply) error {
 	case ListTickets:
 		return nil
 	case OpenTicket:
-		return t.openTicket(a, r, reply)
+		return t.openTicket(a, r, "", reply)
 	default:
 	}
 	k := t.tickets.get(r.ID)
@@ -142,7 +142,8 @@ func (t *Team) closeTicket(a *agent, k *Ticket, outcome string) {
 	}
 }
 
-func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) (err error) {
+// openTicket opens a ticket, which may come from a note.
+func (t *Team) openTicket(a *agent, r TicketRequest, note string, reply *Reply) (err error) {
 	if len(t.tickets.pending) >= MaxOpenTickets {
 		return fault.New(fault.Limit, "the team is at its limit of %d open tickets: close some first", MaxOpenTickets)
 	}
@@ -166,7 +167,7 @@ func (t *Team) openTicket(a *agent, r TicketRequest, reply *Reply) (err error) {
 		}
 	}
 	reply.ID = "t" + strconv.Itoa(len(t.tickets.all)+1)
-	t.emit(Event{Kind: TicketOpened, Agent: a.Name, ID: reply.ID, Text: r.Text, To: r.To, Urgent: r.Urgent})
+	t.emit(Event{Kind: TicketOpened, Agent: a.Name, ID: reply.ID, Note: note, Text: r.Text, To: r.To, Urgent: r.Urgent})
 	reply.To = t.offer(t.tickets.get(reply.ID))
 	return nil
 }
