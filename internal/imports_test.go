@@ -51,7 +51,7 @@ func within(pkg, roots string) bool {
 
 func TestPurePackagesImportOnlyPureOnes(t *testing.T) {
 	const (
-		pure      = "./team ./match ./merge ./conflict ./target ./mask ./generated ./fault"
+		pure      = "./team ./match ./merge ./conflict ./target ./mask ./generated ./shorten ./fault"
 		libraries = "github.com/blevesearch/snowballstem github.com/bmatcuk/doublestar github.com/hashicorp/golang-lru " +
 			"github.com/segmentio/encoding/json golang.org/x/text"
 		impure = "os net syscall database log io/fs io/ioutil path/filepath crypto/rand math/rand plugin unsafe"
@@ -75,7 +75,7 @@ func TestImportsPointInwards(t *testing.T) {
 		wiring   = "./cli ./daemon"
 	)
 	rules := []struct{ from, except, to, why string }{
-		{"./match ./merge ./mask ./target ./generated ./fault", "", "./team ./conflict", "a leaf knows nothing of its users"},
+		{"./match ./merge ./mask ./target ./generated ./shorten ./fault", "", "./team ./conflict", "a leaf knows nothing of its users"},
 		{"./store", "", "./hub ./station ./intermediary ./playbook ./config " + adapters + " " + peers, "the store knows nouns, and runs nothing"},
 		{"./hub", "", "./station ./playbook ./repo ./config net/http " + adapters, "a hub may be far from any checkout, and knows no protocol"},
 		{"./station", "", "./store", "a station reaches the hub as it would a remote one"},

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 )
 
 // restAfterFailure spaces the tries on a disk that is full.
@@ -45,7 +46,7 @@ func (j *journal) add(r *run) {
 	j.mu.Lock()
 	j.dirty = append(j.dirty, r)
 	j.mu.Unlock()
-	signal(j.kick)
+	sleep.Rouse(j.kick)
 }
 
 // sync waits until there has been a try at storing all that was added before.
@@ -53,7 +54,7 @@ func (j *journal) sync() {
 	j.mu.Lock()
 	next := j.next
 	j.mu.Unlock()
-	signal(j.kick)
+	sleep.Rouse(j.kick)
 	select {
 	case <-next:
 	case <-j.stopped:
@@ -73,10 +74,7 @@ func (j *journal) loop(ctx context.Context) {
 			j.log.Error("storing tasks failed", "error", err)
 		}
 		if failing = err != nil; failing {
-			select {
-			case <-time.After(restAfterFailure):
-			case <-ctx.Done():
-			}
+			sleep.For(ctx, restAfterFailure)
 		}
 	}
 }
@@ -110,12 +108,4 @@ func (j *journal) commit(ctx context.Context) error {
 		}
 	}
 	return err
-}
-
-// signal wakes whoever waits on a channel with room for one, and never blocks.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"huddle/internal/sleep"
 )
 
 // A lane takes one context's turns in order, and keeps its conversation warm
@@ -40,7 +42,7 @@ func (l *lane) wakeLocked() {
 	if l.idle != nil {
 		l.peer.warm.Remove(l.idle)
 		l.idle = nil
-		signal(l.nudge)
+		sleep.Rouse(l.nudge)
 	}
 }
 

@@ -3,7 +3,8 @@ package bridge
 import (
 	"context"
 	"strings"
-	"unicode/utf8"
+
+	"huddle/internal/shorten"
 )
 
 // Resting reports whether the task's turn is over: it is final, or has asked a question.
@@ -55,9 +56,6 @@ func ReadReply(ctx context.Context, s Service, by Caller, id string, offset, lim
 	if len(text) <= limit {
 		return Excerpt{Text: text, Files: files}, err
 	}
-	end := limit
-	for end > max(limit-utf8.UTFMax, 1) && !utf8.RuneStart(text[end]) {
-		end--
-	}
+	end := max(len(shorten.Bytes(text, limit)), 1) // so that a reader always gets further
 	return Excerpt{text[:end], offset + end, files}, err
 }

@@ -20,6 +20,7 @@ import (
 	"huddle/internal/daemon"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
+	"huddle/internal/sleep"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
 )
@@ -115,9 +116,7 @@ func channel(hub *api.Client) *mcp.Channel {
 				if text, err := hub.Listen(ctx, client.ID()); err == nil {
 					return text, nil
 				}
-				select {
-				case <-time.After(time.Second): // a hub that was stopped stays stopped for this
-				case <-ctx.Done():
+				if !sleep.For(ctx, time.Second) { // a hub that was stopped stays stopped for this
 					return "", ctx.Err()
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"huddle/internal/bridge"
+	"huddle/internal/shorten"
 )
 
 // A replyPrinter writes a reply to standard output as it arrives, byte for byte,
@@ -42,7 +43,7 @@ func (p *replyPrinter) hear(e bridge.Event) error {
 		return p.print(*u.Reply)
 	case u.Tool != nil && u.Tool.Title != "" && u.Tool.Status == bridge.ToolRunning && p.watched:
 		p.endLine()
-		fmt.Fprintln(p.app.err, cut("· "+inert(u.Tool.Title), max(p.app.width(), 20)))
+		fmt.Fprintln(p.app.err, shorten.Chars("· "+inert(u.Tool.Title), max(p.app.width(), 20)))
 	}
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/shorten"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -53,10 +55,7 @@ func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
 		if err := show(status, err); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
+		sleep.For(ctx, time.Second)
 	}
 }
 
@@ -88,7 +87,7 @@ func (a *app) repaint(status hub.Status, away error) error {
 		lines = a.screen(status, time.Now(), a.height())
 	}
 	for i, line := range lines {
-		lines[i] = cut(line, max(a.width()-1, 2)) // a line that wrapped would scroll the screen
+		lines[i] = shorten.Chars(line, max(a.width()-1, 2)) // a line that wrapped would scroll the screen
 	}
 	_, err := io.WriteString(a.out, "\x1b[H"+strings.Join(lines, "\x1b[K\r\n")+"\x1b[J")
 	return err

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
+
+	"huddle/internal/shorten"
 )
 
 // A table is rows of cells under a row of headings. Cells may hold anyone's text.
@@ -40,7 +42,7 @@ func (t table) text(width int) string {
 		var cells []string
 		for i, cell := range row {
 			if widths[i] > 0 {
-				cells = append(cells, cut(cmp.Or(cell, "-"), widths[i]))
+				cells = append(cells, shorten.Chars(cmp.Or(cell, "-"), widths[i]))
 			}
 		}
 		_, _ = w.Write([]byte(strings.Join(cells, "\t") + "\n")) // a Builder cannot fail
@@ -60,13 +62,6 @@ func inert(s string) string {
 		}
 	}
 	return b.String()
-}
-
-func cut(s string, width int) string {
-	if runes := []rune(s); len(runes) > width {
-		return string(runes[:width-1]) + "…"
-	}
-	return s
 }
 
 // width returns the width of the terminal that output goes to, or 0 in a pipe.

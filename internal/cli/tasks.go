@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
+	"huddle/internal/shorten"
 	"huddle/internal/team"
 )
 
@@ -105,7 +106,7 @@ func (a *app) taskTable(page bridge.Page, now time.Time) string {
 	if width := a.width(); width > 0 {
 		const others, least = 80, 16
 		for _, row := range t[1:] {
-			row[len(row)-1] = cut(row[len(row)-1], max(width-others, least))
+			row[len(row)-1] = shorten.Chars(row[len(row)-1], max(width-others, least))
 		}
 	}
 	sum := page.Totals

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 	"huddle/internal/store"
 )
 
@@ -49,9 +50,7 @@ func (c *Cluster) carry(ctx context.Context, e errand) error {
 		if fault.KindOf(err) != fault.Unavailable || time.Now().After(deadline) {
 			return err
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
+		if !sleep.For(ctx, pause) {
 			return err
 		}
 	}

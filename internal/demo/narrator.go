@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"huddle/internal/demo/stage"
+	"huddle/internal/sleep"
 )
 
 // A Screen is where the demo is told.
@@ -104,7 +105,7 @@ func wrap(text string, room int) (lines []string) {
 func (n *narrator) pause(ctx context.Context) {
 	const beat, letter, longest = 400 * time.Millisecond, 13 * time.Millisecond, 6 * time.Second
 	if n.Paced && n.unread > 0 {
-		sleep(ctx, min(beat+time.Duration(n.unread)*letter, longest))
+		sleep.For(ctx, min(beat+time.Duration(n.unread)*letter, longest))
 	}
 	n.unread = 0
 }
@@ -112,17 +113,10 @@ func (n *narrator) pause(ctx context.Context) {
 // linger waits until ctx ends. With nothing more to write, it has to look whether its
 // reader has gone.
 func (n *narrator) linger(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep(ctx, 250*time.Millisecond) {
+	for ; ctx.Err() == nil; sleep.For(ctx, 250*time.Millisecond) {
 		if f, ok := n.Out.(*os.File); ok && abandoned(f) {
 			n.fail(io.ErrClosedPipe)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }
 

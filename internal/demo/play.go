@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/demo/stage"
+	"huddle/internal/sleep"
 )
 
 // A play is one telling of the story. After its first failure, each step does nothing,
@@ -149,7 +150,7 @@ func (a *actor) hears(kind, mention string) *actor {
 func (a *actor) readsUntil(path, kind, mention string) *actor {
 	a.reads(path)
 	for deadline := time.Now().Add(stage.Patience); a.err == nil && a.find(kind, mention) < 0 && time.Now().Before(deadline); {
-		sleep(a.ctx, 50*time.Millisecond)
+		sleep.For(a.ctx, 50*time.Millisecond)
 		a.step("", func(ctx context.Context) (stage.Reply, error) { return a.agent.Read(ctx, path) })
 	}
 	return a.hears(kind, mention)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -48,10 +49,7 @@ func (m *Mirror) retry(teamName string) {
 
 func (m *Mirror) noteLocked(teamName string, afresh bool) {
 	m.changed[teamName] = m.changed[teamName] || afresh
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(m.wake)
 }
 
 // Run exports until ctx ends, and then what is left.
@@ -64,10 +62,7 @@ func (m *Mirror) Run(ctx context.Context, h Hub) {
 		case <-m.wake:
 		case <-ctx.Done():
 		}
-		select { // more changes gather
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, pause)       // more changes gather
 		stopping = ctx.Err() != nil // what changes during this round needs one more
 		for name, afresh := range m.take() {
 			if afresh || exporters[name] == nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 	"huddle/internal/store"
 	"huddle/internal/team"
 )
@@ -43,10 +44,7 @@ func (h *Hub) batchLocked(r *room) (*batch, error) {
 	}
 	r.open = &batch{Change: store.Change{Team: r.name, Term: r.term}, done: make(chan struct{})}
 	r.last, h.dirty = r.open, append(h.dirty, r)
-	select {
-	case h.kick <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(h.kick)
 	return r.open, nil
 }
 

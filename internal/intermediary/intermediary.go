@@ -19,6 +19,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/intermediary/model"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 	"huddle/internal/trace"
 )
@@ -188,10 +189,8 @@ func (m *Intermediary) awaitKey(ctx context.Context) bool {
 		if m.health.lack(err); err == nil {
 			return true
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, time.Second) {
 			return false
-		case <-time.After(time.Second):
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"huddle/internal/mask"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/sleep"
 )
 
 const (
@@ -93,10 +94,8 @@ func (c conversation) follow(ctx context.Context, h rules.Handoff, out bridge.Li
 			told = h.Status
 			out.Update(bridge.Update{Thought: fmt.Sprintf("Handoff %s is %s.\n", h.ID, h.Status)})
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, every) {
 			return ctx.Err()
-		case <-time.After(every):
 		}
 		switch now, err := c.pb.Handoff(ctx, h.ID); {
 		case err == nil:

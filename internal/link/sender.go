@@ -9,15 +9,13 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/server/api"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
 // rouse has the sender look for work.
 func (l *Link) rouse() {
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(l.wake)
 }
 
 // keepSending sends the outbox, and whatever no call has taken along, until the link stops.

@@ -17,6 +17,7 @@ import (
 	"huddle/internal/mask"
 	"huddle/internal/playbook/rules"
 	"huddle/internal/proc"
+	"huddle/internal/shorten"
 )
 
 // A Review asks a peer whether files meet criteria.
@@ -227,24 +228,14 @@ func (pb *Playbook) command(ctx context.Context, line, product string) string {
 	if strings.Contains(line, "{product}") && !rules.ShellSafe(product) {
 		return fmt.Sprintf(`the name %q is not safe in a command; write "$HUDDLE_PRODUCT" in place of {product}`, product)
 	}
-	var output tail
+	output := shorten.Tail{Size: 1000}
 	cmd := proc.Shell(ctx, strings.ReplaceAll(line, "{product}", product))
 	cmd.Dir, cmd.Env = pb.dir, append(os.Environ(), "HUDDLE_PRODUCT="+product)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
 	if err := cmd.Run(); err != nil && (cmd.ProcessState == nil || !cmd.ProcessState.Success()) {
-		return strings.TrimSuffix(fmt.Sprintf("%v: %s", err, mask.Secrets(strings.TrimSpace(string(output)))), ": ")
+		return strings.TrimSuffix(fmt.Sprintf("%v: %s", err, mask.Secrets(strings.TrimSpace(string(output.Kept)))), ": ")
 	}
 	return ""
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 1000
-	*t = append(*t, p...)
-	*t = (*t)[max(len(*t)-kept, 0):]
-	return len(p), nil
 }
 
 func (pb *Playbook) verdict(ctx context.Context, g rules.Gate, product string) (string, error) {

@@ -12,6 +12,8 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/mask"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/shorten"
+	"huddle/internal/sleep"
 )
 
 // A Job is one run of an agent. Its context carries the time limit.
@@ -82,12 +84,7 @@ func (pb *Playbook) supervise(ctx context.Context, g agenda, s rules.Start) rule
 	defer cancel()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(watchEvery):
-			}
+		for sleep.For(ctx, watchEvery) {
 			b := pb.read()
 			if h, halted := b.Halted(g.agent, s.Run.Product); halted {
 				stop(interruptionError{rules.Stopped, h.String()})
@@ -115,7 +112,7 @@ func (pb *Playbook) supervise(ctx context.Context, g agenda, s rules.Start) rule
 	default:
 		r.Outcome, r.Note = rules.Errored, err.Error()
 	}
-	r.Note = rules.Clip(strings.Join(strings.Fields(mask.Secrets(r.Note)), " "), noteRunes)
+	r.Note = shorten.Chars(strings.Join(strings.Fields(mask.Secrets(r.Note)), " "), noteRunes)
 	return r
 }
 

@@ -10,6 +10,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/mask"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/shorten"
 )
 
 // maxSends is how many jobs may be under way before a handoff waits to be sent.
@@ -56,7 +57,7 @@ func (pb *Playbook) send(ctx context.Context, peer string, h rules.Handoff, limi
 	if err != nil {
 		step, reply = rules.Fail, err.Error()
 	}
-	reply = rules.Clip(mask.Secrets(reply), rules.MaxTextBytes/utf8.UTFMax)
+	reply = shorten.Chars(mask.Secrets(reply), rules.MaxTextBytes/utf8.UTFMax)
 	return func() (Event, error) {
 		ended, err := change(context.WithoutCancel(ctx), pb, h.To, func(b *rules.Board) (rules.Handoff, string, error) {
 			h, err := b.RecordReply(h.ID, step, reply)

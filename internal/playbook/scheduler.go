@@ -15,6 +15,7 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/sleep"
 )
 
 const (
@@ -61,10 +62,8 @@ func (pb *Playbook) Run(ctx context.Context, report func(Event)) error {
 		case err != nil:
 			fresh(Event{Time: pb.opts.Now(), Skipped: err.Error()})
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, tick) {
 			return nil
-		case <-time.After(tick):
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/live"
+	"huddle/internal/sleep"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/wake"
 	"huddle/internal/team"
@@ -40,10 +41,7 @@ func (s *Station) tendOffer(t *turn, goesOn bool) {
 // it has one, or else the wait for its wake-up. One that comes later looks by itself.
 func (s *Station) ring(o Offer) {
 	if bell, ok := s.offers.channels.Load(o.Agent.Process); ok {
-		select {
-		case bell.(chan struct{}) <- struct{}{}:
-		default:
-		}
+		sleep.Rouse(bell.(chan struct{}))
 		return
 	}
 	s.mu.Lock()

@@ -9,6 +9,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/repo"
+	"huddle/internal/shorten"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -170,7 +171,7 @@ func contextOf(reply team.Reply) string {
 	// The hub rations the rest, so this is one long quotation that escapes have swollen.
 	if room := hook.MaxContext - len(more); len(text) > room {
 		const cut = `…" (cut short: huddle log has all of it)`
-		text = strings.ToValidUTF8(text[:room-len(cut)], "") + cut
+		text = shorten.Bytes(text, room-len(cut)) + cut
 	}
 	return text + more
 }

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/sleep"
 	"huddle/internal/station/radar"
 )
 
@@ -67,10 +68,7 @@ func (r *repository) source() exchange.Source { return exchange.Source{Repositor
 
 // nudge has whatever has changed sent in the background.
 func (s *sharing) nudge() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(s.changed)
 }
 
 // follow gives the radar the others' work. While the hub is out of reach, the radar
@@ -165,12 +163,7 @@ func (s *sharing) parcels(report radar.Report) (parcels []exchange.Parcel) {
 // pause waits for about as long as it is told, and returns how long the next is to be.
 // The jitter keeps a team's stations from coming back to a hub all at once.
 func pause(ctx context.Context, wait time.Duration) time.Duration {
-	timer := time.NewTimer(wait/2 + rand.N(wait/2))
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-timer.C:
-	}
+	sleep.For(ctx, wait/2+rand.N(wait/2))
 	return min(2*wait, lastRetry)
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/atomicfile"
+	"huddle/internal/sleep"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/wake"
 	"huddle/internal/team"
@@ -93,9 +94,7 @@ func startCodex(ctx context.Context, t *turn, text string) error {
 		if !errors.Is(err, wake.ErrBusy) {
 			return err
 		}
-		select {
-		case <-time.After(100 * time.Millisecond): // it may still be winding its turn up
-		case <-ctx.Done():
+		if !sleep.For(ctx, 100*time.Millisecond) { // it may still be winding its turn up
 			return err
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"huddle/internal/sleep"
 )
 
 // keep attends to a session, and to each that follows it, until the replica is closed.
@@ -40,10 +42,7 @@ func (r *Replica) reconnect(before *session) *session {
 			before.obstacle.Store(&err)
 			r.news.tell()
 		}
-		select {
-		case <-time.After(pause):
-		case <-r.life.Done():
-		}
+		sleep.For(r.life, pause)
 	}
 	return nil
 }

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
+	"huddle/internal/shorten"
 	"huddle/internal/target"
 )
 
@@ -69,10 +69,7 @@ func clip(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
-	for limit > 0 && !utf8.RuneStart(s[limit]) {
-		limit--
-	}
-	return s[:limit] + "…"
+	return shorten.Bytes(s, limit) + "…"
 }
 
 // Show returns a target, branch or path as it is if it is plain, and otherwise

@@ -12,7 +12,6 @@ import (
 	"net"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,6 +21,7 @@ import (
 	"huddle/internal/member"
 	"huddle/internal/server/api"
 	"huddle/internal/server/tunnel"
+	"huddle/internal/shorten"
 	"huddle/internal/team"
 )
 
@@ -51,7 +51,7 @@ type offer struct {
 // forwarded returns the spec of a peer that runs elsewhere. How many turns it takes
 // at once, and how long it may be silent, is for the gateway that runs it to say.
 func forwarded(teamName, name string, o offer, p forward.Peer) bridge.Spec {
-	clip := func(s string) string { return strings.ToValidUTF8(s[:min(len(s), maxText)], "") }
+	clip := func(s string) string { return shorten.Bytes(s, maxText) }
 	return bridge.Spec{
 		Team: teamName, Name: name, Kind: clip(o.Kind), Description: clip(o.Description), Problem: clip(o.Problem),
 		Peer: p, Limit: 64, Timeout: 24 * time.Hour,

@@ -11,6 +11,7 @@ import (
 	"huddle/internal/bridge/forward"
 	"huddle/internal/fault"
 	"huddle/internal/link"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -80,10 +81,7 @@ func (s *Station) tend(ctx context.Context, l *link.Link) {
 		} else if pause = min(2*pause, longestPause); pause == 4*poll { // once is an outage, which the link tells of
 			s.Logger.Warn("cannot offer peers to the team", "team", l.Binding.Handle, "error", err)
 		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, pause)
 	}
 }
 

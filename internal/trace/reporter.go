@@ -12,6 +12,7 @@ import (
 
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -79,10 +80,7 @@ func (r *Reporter) Observe(teamName string, events []team.Event) {
 		return
 	}
 	r.news[teamName] = cursor{Seq: events[i].Seq, At: events[i].At}
-	select {
-	case r.wake <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(r.wake)
 }
 
 // Run reports until ctx ends, and for a second more at most. What is left then waits for the next start.
@@ -93,10 +91,7 @@ func (r *Reporter) Run(ctx context.Context) {
 	}
 	for ctx.Err() == nil {
 		r.round(ctx)
-		select {
-		case <-time.After(gather):
-		case <-ctx.Done():
-		}
+		sleep.For(ctx, gather)
 		if r.done() {
 			select {
 			case <-r.wake:

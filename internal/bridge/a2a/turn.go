@@ -13,6 +13,7 @@ import (
 	"huddle/internal/bridge/a2awire"
 	"huddle/internal/bridge/peerkit"
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 )
 
 // pollEvery paces the questions about a task that has no stream.
@@ -104,10 +105,7 @@ func (t *turn) send(ctx context.Context, m *sdk.Message) error {
 			return cmp.Or(ctx.Err(), fault.New(fault.Unavailable, "%s at %s hung up without an answer", name, t.url))
 		}
 		if polled {
-			select {
-			case <-ctx.Done():
-			case <-time.After(pollEvery):
-			}
+			sleep.For(ctx, pollEvery)
 		}
 		task, err := t.client.GetTask(ctx, &sdk.GetTaskRequest{ID: t.id, HistoryLength: new(0)})
 		if err != nil {

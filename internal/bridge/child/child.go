@@ -19,6 +19,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/shorten"
 )
 
 // grace is how long a process has to save its conversation and exit.
@@ -31,7 +32,7 @@ type Process struct {
 	tree   *proc.Tree
 	stdin  io.WriteCloser
 	stdout *os.File
-	stderr tail
+	stderr shorten.Tail // may be read only once the process has been waited for
 
 	writing sync.Mutex
 	stop    context.CancelFunc
@@ -47,7 +48,7 @@ func Start(command []string, opts bridge.Options) (*Process, error) {
 	if len(command) == 0 {
 		return nil, fault.New(fault.Invalid, "the peer has no command: give it one in the config")
 	}
-	p := &Process{name: filepath.Base(command[0]), done: make(chan struct{})}
+	p := &Process{name: filepath.Base(command[0]), stderr: shorten.Tail{Size: 2 << 10}, done: make(chan struct{})}
 	if _, err := os.Stat(opts.Dir); opts.Dir != "" && err != nil {
 		return nil, fault.New(fault.Invalid, "%s has no folder to work in: %w", p.name, err)
 	}
@@ -149,9 +150,21 @@ func (p *Process) cause(exit, broken error) error {
 	case p.stopped.Err() != nil:
 		return fault.New(fault.Unavailable, "%s was stopped", p.name)
 	case exit == nil:
-		return fault.New(fault.Unavailable, "%s exited%s", p.name, p.stderr.quote())
+		return fault.New(fault.Unavailable, "%s exited%s", p.name, p.lastWords())
 	}
-	return fault.New(fault.Unavailable, "%s ended with %w%s", p.name, exit, p.stderr.quote())
+	return fault.New(fault.Unavailable, "%s ended with %w%s", p.name, exit, p.lastWords())
+}
+
+// lastWords returns the end of the standard error, as the end of an error message.
+func (p *Process) lastWords() string {
+	text := strings.TrimSpace(strings.ToValidUTF8(string(p.stderr.Kept), ""))
+	switch {
+	case text == "":
+		return ""
+	case p.stderr.Cut:
+		return ": …" + text
+	}
+	return ": " + text
 }
 
 // Go runs f in a goroutine that [Process.Close] waits for. It is for a handler
@@ -204,7 +217,7 @@ func (p *Process) Hangup() { p.stdin.Close() }
 func (p *Process) Abandon(ctx context.Context, err error) error {
 	p.Close()
 	if ctx.Err() != nil {
-		return fault.New(fault.Unavailable, "%s did not answer after it was started (%w)%s", p.name, ctx.Err(), p.stderr.quote())
+		return fault.New(fault.Unavailable, "%s did not answer after it was started (%w)%s", p.name, ctx.Err(), p.lastWords())
 	}
 	return err
 }

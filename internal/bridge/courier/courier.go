@@ -22,6 +22,7 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -121,7 +122,7 @@ func (c *Courier) Discharge(ctx context.Context, d Debt, events int) error {
 func (c *Courier) takeLocked(d Debt) {
 	if r := c.rounds[d.key()]; r != nil {
 		r.debt = d
-		r.nudge()
+		sleep.Rouse(r.changed)
 		return
 	}
 	if c.life.Err() != nil {
@@ -132,10 +133,10 @@ func (c *Courier) takeLocked(d Debt) {
 	c.rounds[d.key()] = r
 	c.workers.Go(func() { c.see(ctx, r) })
 	c.workers.Go(func() { // as a follower, it also keeps a permission request standing
-		defer r.nudge()
+		defer sleep.Rouse(r.changed)
 		_ = c.tasks.Events(ctx, d.By, d.Task, 0, true, func(e bridge.Event) error { // see meets the same error
 			if e.Status != nil {
-				r.nudge()
+				sleep.Rouse(r.changed)
 			}
 			return nil
 		})
@@ -147,13 +148,6 @@ func (c *Courier) dropLocked(key string) {
 		r.stop()
 		delete(c.rounds, key)
 		os.Remove(filepath.Join(c.dir, key))
-	}
-}
-
-func (r *round) nudge() {
-	select {
-	case r.changed <- struct{}{}:
-	default:
 	}
 }
 

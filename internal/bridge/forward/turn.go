@@ -9,6 +9,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peerkit"
 	"huddle/internal/fault"
+	"huddle/internal/sleep"
 )
 
 // A turn is one prompt, and its task on the other gateway.
@@ -84,10 +85,8 @@ func (t *turn) follow(ctx context.Context) error {
 		if err == nil || errors.Is(err, errRests) {
 			return nil
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep.For(ctx, pause) {
 			return err
-		case <-time.After(pause):
 		}
 		probing, cancel := context.WithTimeout(ctx, patience)
 		_, _, gone := t.gateway.Task(probing, t.by, t.task.ID)
@@ -126,10 +125,7 @@ func (t *turn) ask(ctx context.Context, shown bridge.Task) {
 		allow := t.out.Permit(standing, *shown.Permission)
 		// While the task is followed its request stands, so the answer must get through.
 		for standing.Err() == nil && bridge.Answer(standing, t.gateway, t.by, shown, allow) != nil {
-			select {
-			case <-standing.Done():
-			case <-time.After(time.Second):
-			}
+			sleep.For(standing, time.Second)
 		}
 	})
 }

@@ -17,6 +17,8 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/shorten"
+	"huddle/internal/sleep"
 )
 
 const (
@@ -78,8 +80,8 @@ func (l *Ledger) ready(ctx context.Context) error {
 		if time.Now().After(deadline) {
 			return fault.New(fault.Unavailable, "another git command holds %s; try again when it has ended", filepath.Join(l.checkout.GitDir, "index.lock"))
 		}
-		if err := pause(ctx, lockRetry); err != nil {
-			return err
+		if !sleep.For(ctx, lockRetry) {
+			return ctx.Err()
 		}
 	}
 	return nil
@@ -169,11 +171,7 @@ func (l *Ledger) commit(ctx context.Context, tree string, c Change, parents ...s
 
 func oneLine(text string) string {
 	const longest = 160
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " "))
-	if len(runes) > longest {
-		return string(runes[:longest-1]) + "…"
-	}
-	return string(runes)
+	return shorten.Chars(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " "), longest)
 }
 
 // land moves the branch from parent to the entry's commit, and brings the files

@@ -22,6 +22,7 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/sleep"
 )
 
 const (
@@ -80,8 +81,8 @@ func (l *Ledger) Update(ctx context.Context, decide func() (Change, error)) erro
 			if time.Now().After(deadline) {
 				return fault.New(fault.Unavailable, "%w, so nothing was stored; try again", err)
 			}
-			if err := pause(ctx, rand.N(time.Duration(min(attempt, 20))*20*time.Millisecond)); err != nil {
-				return err
+			if !sleep.For(ctx, rand.N(time.Duration(min(attempt, 20))*20*time.Millisecond)) {
+				return ctx.Err()
 			}
 		}
 	})
@@ -162,13 +163,4 @@ func Write(dir string, f File) error {
 		return err
 	}
 	return atomicfile.Write(path, f.After, 0o644)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/playbook/markdown"
+	"huddle/internal/shorten"
 )
 
 // A Handoff is work that one agent asks of another: a row of a handoff table, or
@@ -249,17 +250,9 @@ func (b *Board) Notice(h Handoff, names ...string) (string, bool) {
 	if _, halted := b.Halted(a, h.Product); !ok || halted || h.Status != Pending || !b.owes(h, a) || b.is(a, h.From) {
 		return "", false
 	}
-	h.Action, h.Note = Clip(h.Action, longest), Clip(h.Note, longest)
+	h.Action, h.Note = shorten.Chars(h.Action, longest), shorten.Chars(h.Note, longest)
 	item := handoffItem(h, a)
 	return "Handoff " + item.Text + ". Run: " + item.Command, true
-}
-
-// Clip cuts text to at most n characters.
-func Clip(text string, n int) string {
-	if runes := []rune(text); len(runes) > n {
-		return string(runes[:n-1]) + "…"
-	}
-	return text
 }
 
 // RemotePeer returns the peer that a handoff is for, as the plan spells it, or "".

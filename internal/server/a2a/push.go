@@ -14,6 +14,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"huddle/internal/bridge"
+	"huddle/internal/sleep"
 )
 
 // The limits on push configs.
@@ -90,7 +91,7 @@ func (p *pusher) add(c call, at cursor, config a2a.PushConfig) (*a2a.PushConfig,
 		if err := p.serve(ctx, at, config); err != nil && ctx.Err() == nil {
 			p.log.Warn("push notifications have stopped", "task", at.ID, "error", err)
 		}
-		pause(ctx, keepConfig)
+		sleep.For(ctx, keepConfig)
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if ctx.Err() == nil { // else it has been removed, and its id may be another's
@@ -133,7 +134,7 @@ func (p *pusher) nextHalt(ctx context.Context, at cursor) (cursor, error) {
 	// A permission request stands for as long as its task is followed, and a webhook
 	// is no sign that anyone will answer: so this waits it out from afar.
 	for now := at; now.Permission != nil && now.seq == at.seq; {
-		pause(ctx, 250*time.Millisecond)
+		sleep.For(ctx, 250*time.Millisecond)
 		var err error
 		if now, err = p.handler.find(ctx, a2a.TaskID(at.ID)); cmp.Or(err, ctx.Err()) != nil {
 			return at, cmp.Or(err, ctx.Err())
@@ -147,13 +148,6 @@ func (p *pusher) nextHalt(ctx context.Context, at cursor) (cursor, error) {
 		return nil
 	})
 	return at, err
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 func (h *handler) CreateTaskPushConfig(ctx context.Context, config *a2a.PushConfig) (*a2a.PushConfig, error) {

@@ -3,7 +3,8 @@ package chunk
 
 import (
 	"iter"
-	"unicode/utf8"
+
+	"huddle/internal/shorten"
 )
 
 // Size is the most bytes in a chunk.
@@ -14,14 +15,11 @@ func Text(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		rest := text
 		for len(rest) > Size {
-			n := Size
-			for n > Size-utf8.UTFMax && !utf8.RuneStart(rest[n]) {
-				n--
-			}
-			if !yield(rest[:n]) {
+			head := shorten.Bytes(rest, Size)
+			if !yield(head) {
 				return
 			}
-			rest = rest[n:]
+			rest = rest[len(head):]
 		}
 		yield(rest)
 	}

@@ -11,6 +11,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/shorten"
 	"huddle/internal/team"
 )
 
@@ -120,7 +121,7 @@ func (v verb) list(ctx context.Context) (result, error) {
 	handoffs, err := v.pb.Handoffs(ctx, v.as, false)
 	lines := []string{fmt.Sprintf("Open: %d.", len(handoffs))}
 	for _, h := range handoffs[:min(len(handoffs), shown)] {
-		lines = append(lines, fmt.Sprintf("%s (%s) from %q to %q, %s: %q", h.ID, h.Place, h.From, h.To, h.Status, rules.Clip(h.Action, longest)))
+		lines = append(lines, fmt.Sprintf("%s (%s) from %q to %q, %s: %q", h.ID, h.Place, h.From, h.To, h.Status, shorten.Chars(h.Action, longest)))
 	}
 	return result{Answer: strings.Join(lines, "\n")}, err
 }

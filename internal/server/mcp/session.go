@@ -10,6 +10,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"huddle/internal/sleep"
 )
 
 // withSessions holds a server to the versions of the protocol that have sessions.
@@ -121,10 +123,7 @@ func (c *sessionConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 		delete(c.calls, resp.ID)
 	}
 	c.mu.Unlock()
-	select {
-	case c.answered <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(c.answered)
 	return err
 }
 

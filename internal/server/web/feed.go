@@ -8,6 +8,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
@@ -70,10 +71,7 @@ func (fs *Feeds) Observe(teamName string, events []team.Event) {
 	defer fs.mu.Unlock()
 	if f := fs.byTeam[teamName]; f != nil {
 		f.news = append(f.news, events)
-		select {
-		case f.kick <- struct{}{}:
-		default:
-		}
+		sleep.Rouse(f.kick)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/member"
 	"huddle/internal/server"
+	"huddle/internal/shorten"
 )
 
 type taskList struct {
@@ -72,7 +73,7 @@ func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readR
 	err := d.opts.Bridge.Events(ctx, callerOf(ctx), r.in.ID, r.in.After, false, func(e bridge.Event) error {
 		if p, ok := pieceOf(e); ok {
 			if len(p.Text) > enough {
-				p.Text = strings.ToValidUTF8(p.Text[:enough], "") + "…"
+				p.Text = shorten.Bytes(p.Text, enough) + "…"
 			}
 			reply.Pieces, size = append(reply.Pieces, p), size+len(p.Text)+len(p.Kind)
 		}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"huddle/internal/sleep"
 )
 
 // A marker tells when a watcher has heard all that has happened so far. Events
@@ -32,10 +34,7 @@ func newMarker(system *fsnotify.Watcher) (*marker, error) {
 // hear notes an event if it is the marker's.
 func (m *marker) hear(event fsnotify.Event) {
 	if event.Name == m.file.Name() && event.Has(fsnotify.Write) {
-		select {
-		case m.heard <- struct{}{}:
-		default:
-		}
+		sleep.Rouse(m.heard)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
+
+	"huddle/internal/sleep"
 )
 
 // Activity is what a [Watcher] has seen in one checkout.
@@ -255,8 +257,5 @@ func (w *Watcher) note(root string, change func(*Activity)) {
 		change(&a)
 		w.unasked[root] = a
 	}
-	select {
-	case w.ready <- struct{}{}:
-	default:
-	}
+	sleep.Rouse(w.ready)
 }

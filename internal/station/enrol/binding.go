@@ -17,6 +17,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/shorten"
 	"huddle/internal/team"
 )
 
@@ -104,7 +105,7 @@ func handle(b Binding, others []Binding) string {
 	if u, err := url.Parse(b.URL); err == nil && team.CheckName(b.Team+"@"+u.Hostname()) == nil {
 		stem = b.Team + "@" + u.Hostname()
 	}
-	stem = strings.ToValidUTF8(stem[:min(len(stem), team.MaxName-len("-9999"))], "")
+	stem = shorten.Bytes(stem, team.MaxName-len("-9999"))
 	name := stem
 	for n := 2; slices.ContainsFunc(others, func(o Binding) bool { return o.Handle == name }); n++ {
 		name = stem + "-" + strconv.Itoa(n)

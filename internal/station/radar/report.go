@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
+	"huddle/internal/sleep"
 )
 
 // A Report is what a radar knows at one moment. It must not be changed.
@@ -94,10 +95,7 @@ func (r *Radar) publish() {
 	}
 	r.report.Store(&next)
 	if news {
-		select {
-		case r.news <- struct{}{}:
-		default:
-		}
+		sleep.Rouse(r.news)
 	}
 }
 
