@@ -36,3 +36,4 @@ bench:
 	go run ./bench/bridge
 	go run ./bench/hook
 	go run ./bench/playbook
+	go run ./bench/commands

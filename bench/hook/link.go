@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -18,19 +16,12 @@ import (
 // timeLink joins the repository to a second hub through a cable, and times hooks with
 // no delay, with rtt for each round trip, and in two kinds of outage.
 func timeLink(ctx context.Context, f *fixture, runs int, rtt time.Duration) error {
-	ctx, stop := context.WithCancel(ctx)
-	serve := f.Command(ctx, "remote", f.Binary, "serve", "--json")
-	out, err := serve.StdoutPipe()
-	if err = errors.Join(err, serve.Start()); err != nil {
-		stop()
+	remote, err := f.Serve(ctx, "remote")
+	if err != nil {
 		return err
 	}
-	defer func() { stop(); _ = serve.Wait() }() // it has been killed
-	var ready struct{ Addr string }
-	if err := json.NewDecoder(bufio.NewReader(out)).Decode(&ready); err != nil {
-		return err
-	}
-	wire, err := cable.To(ctx, ready.Addr)
+	defer remote.Kill()
+	wire, err := cable.To(ctx, strings.TrimPrefix(remote.URL, "http://"))
 	if err != nil {
 		return err
 	}

@@ -47,24 +47,24 @@ func run(ctx context.Context, span time.Duration) error {
 	if err != nil {
 		return err
 	}
-	empty, err := start(r.Command(ctx, "", self, "-serve-empty"))
+	empty, err := rig.Start(r.Command(ctx, "", self, "-serve-empty"))
 	if err != nil {
 		return err
 	}
-	defer empty.stop()
-	small, err := start(r.Command(ctx, "small", r.Binary, "serve", "--json"))
+	defer empty.Kill()
+	small, err := r.Serve(ctx, "small")
 	if err != nil {
 		return err
 	}
-	defer small.stop()
-	idle, _ := rig.Memory(small.cmd.Process.Pid)
+	defer small.Kill()
+	idle, _ := rig.Memory(small.Cmd.Process.Pid)
 	began := time.Now()
-	large, err := start(r.Command(ctx, "large", r.Binary, "serve", "--json"))
+	large, err := r.Serve(ctx, "large")
 	if err != nil {
 		return err
 	}
-	defer large.stop()
-	if err := large.call(ctx, 0, "query", `{"question":"who is here?"}`); err != nil {
+	defer large.Kill()
+	if err := call(ctx, large, 0, "query", `{"question":"who is here?"}`); err != nil {
 		return err
 	}
 	startUp := time.Since(began)
@@ -86,20 +86,24 @@ func run(ctx context.Context, span time.Duration) error {
 	if err := tour(ctx, r, span, large); err != nil {
 		return err
 	}
-	_, peak := rig.Memory(large.cmd.Process.Pid)
+	_, peak := rig.Memory(large.Cmd.Process.Pid)
 	fmt.Printf("large team: first answer %d ms after start; peak memory %.0f MB\n", startUp.Milliseconds(), peak)
 	fmt.Printf("idle and empty: %.0f MB\n", idle)
 	return nil
 }
 
+func call(ctx context.Context, h *rig.Hub, caller int, tool, args string) error {
+	return rig.OK(h.Call(ctx, "", fmt.Sprint("caller-", caller), tool, args))
+}
+
 // compare runs report_activity on the servers in turn, so that they share the
 // machine's moods. Each caller goes round 200 files of its own.
-func compare(ctx context.Context, span time.Duration, servers ...*server) ([]rig.Times, error) {
+func compare(ctx context.Context, span time.Duration, servers ...*rig.Hub) ([]rig.Times, error) {
 	runs := make([][]rig.Times, len(servers))
 	for range rounds {
 		for i, s := range servers {
 			t, err := rig.Drive(callers, span, func(caller, n int) error {
-				return s.call(ctx, caller, "report_activity", fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, caller, n%200))
+				return call(ctx, s, caller, "report_activity", fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, caller, n%200))
 			})
 			if err != nil {
 				return nil, err
@@ -115,7 +119,7 @@ func compare(ctx context.Context, span time.Duration, servers ...*server) ([]rig
 }
 
 // tour times the other tools, and the other transport, on the large team.
-func tour(ctx context.Context, r *rig.Rig, span time.Duration, large *server) error {
+func tour(ctx context.Context, r *rig.Rig, span time.Duration, large *rig.Hub) error {
 	text := newProse(2)
 	for _, step := range []struct {
 		tool    string
@@ -128,13 +132,23 @@ func tour(ctx context.Context, r *rig.Rig, span time.Duration, large *server) er
 		{"share_context", 1, func(int) string { return fmt.Sprintf(`{"content":%q}`, text.sentence(30)) }},
 		{"send_message", 1, func(n int) string { return fmt.Sprintf(`{"to":"worker-%d","text":%q}`, n%agents, text.sentence(20)) }},
 	} {
-		t, err := rig.Drive(step.callers, span/2, func(caller, n int) error { return large.call(ctx, caller, step.tool, step.args(n)) })
+		t, err := rig.Drive(step.callers, span/2, func(caller, n int) error { return call(ctx, large, caller, step.tool, step.args(n)) })
 		if err != nil {
 			return err
 		}
 		fmt.Printf("%-34s %v\n", fmt.Sprintf("%s, large team, %d at once", step.tool, step.callers), t)
 	}
-	t, err := overStdio(r.Command(ctx, "large", r.Binary, "mcp"), span/2)
+	stdio, err := rig.Converse(r.Command(ctx, "large", r.Binary, "mcp"))
+	if err != nil {
+		return err
+	}
+	defer stdio.Close()
+	if err := stdio.Initialize(); err != nil {
+		return err
+	}
+	t, err := rig.Drive(1, span/2, func(_, n int) error {
+		return rig.OK(stdio.Call("report_activity", fmt.Sprintf(`{"action":"edit","target":"stdio/file%d.go"}`, n%200)))
+	})
 	if err == nil {
 		fmt.Printf("report_activity over stdio, 1      %v\n", t)
 	}

@@ -13,7 +13,7 @@ import (
 
 // startStalled starts a new hub whose model, in the agnostic mode, has been asked
 // about the team and never answers.
-func startStalled(ctx context.Context, r *rig.Rig) (_ *server, stop func(), err error) {
+func startStalled(ctx context.Context, r *rig.Rig) (_ *rig.Hub, stop func(), err error) {
 	asked := make(chan struct{}, 1)
 	model := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, req *http.Request) {
 		_, _ = io.Copy(io.Discard, req.Body) // a hang-up is noticed only after the body's end
@@ -25,13 +25,13 @@ func startStalled(ctx context.Context, r *rig.Rig) (_ *server, stop func(), err 
 	}))
 	cmd := r.Command(ctx, "stalled", r.Binary, "serve", "--json")
 	cmd.Env = append(cmd.Env, "HUDDLE_MODEL=stalled", "HUDDLE_MODEL_MODE=agnostic", "HUDDLE_MODEL_URL="+model.URL)
-	s, err := start(cmd)
+	s, err := rig.Start(cmd)
 	if err != nil {
 		model.Close()
 		return nil, nil, err
 	}
-	stop = func() { s.stop(); model.Close() }
-	if err = s.call(ctx, 0, "update_intent", `{"intent":"measure the hub"}`); err == nil {
+	stop = func() { s.Kill(); model.Close() }
+	if err = call(ctx, s, 0, "update_intent", `{"intent":"measure the hub"}`); err == nil {
 		select {
 		case <-asked:
 			return s, stop, nil

@@ -6,7 +6,21 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
+
+// Busy returns for how long a process's living threads have run. It is far finer
+// than [CPU], and likewise 0 but on Linux.
+func Busy(pid int) (total time.Duration) {
+	files, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid)) // the pattern is valid
+	for _, file := range files {
+		var ran time.Duration
+		stat, _ := os.ReadFile(file) // the thread may have ended
+		_, _ = fmt.Sscan(string(stat), &ran)
+		total += ran
+	}
+	return total
+}
 
 // CPU returns the seconds of CPU that a process has used, with or without its
 // children, living or ended. Only Linux tells; elsewhere it is 0.

@@ -26,20 +26,11 @@ type Hub struct {
 
 // Serve starts "huddle serve" on a home inside the rig, and waits until it is ready.
 func (r *Rig) Serve(ctx context.Context, home string, flags ...string) (*Hub, error) {
-	h, err := Start(r.Command(ctx, home, r.Binary, append([]string{"serve", "--json"}, flags...)...))
-	if err != nil {
-		return nil, err
-	}
-	token, err := os.ReadFile(filepath.Join(r.Dir, home, config.OwnerToken))
-	if err != nil {
-		h.Kill()
-		return nil, err
-	}
-	h.Token = strings.TrimSpace(string(token))
-	return h, nil
+	return Start(r.Command(ctx, home, r.Binary, append([]string{"serve", "--json"}, flags...)...))
 }
 
-// Start runs a server whose first line of output gives its address, as Huddle's does.
+// Start runs a server whose first line of output gives its address and its token's
+// file, if it has one, as Huddle's does.
 func Start(cmd *exec.Cmd) (*Hub, error) {
 	const mostCallers = 256
 	out, err := cmd.StdoutPipe()
@@ -50,12 +41,19 @@ func Start(cmd *exec.Cmd) (*Hub, error) {
 		return nil, err
 	}
 	h := &Hub{Cmd: cmd, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: mostCallers, DisableCompression: true}}}
-	var ready struct{ Addr string }
-	if err := json.NewDecoder(out).Decode(&ready); err != nil {
+	var ready struct {
+		Addr      string `json:"addr"`
+		TokenFile string `json:"token_file"`
+	}
+	var token []byte
+	if err = json.NewDecoder(out).Decode(&ready); err == nil && ready.TokenFile != "" {
+		token, err = os.ReadFile(filepath.Join(filepath.Dir(ready.TokenFile), config.OwnerToken))
+	}
+	if err != nil {
 		h.Kill()
 		return nil, fmt.Errorf("start %s: %w", cmd, err)
 	}
-	h.URL = "http://" + ready.Addr
+	h.URL, h.Token = "http://"+ready.Addr, strings.TrimSpace(string(token))
 	return h, nil
 }
 
@@ -65,28 +63,35 @@ func (h *Hub) Kill() {
 	_ = h.Cmd.Wait()
 }
 
-// ToolCall returns the line that calls an MCP tool, whose arguments are JSON.
-func ToolCall(id int, tool, args string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n", id, tool, args)
+// Call calls a tool, whose arguments are JSON, as an agent of a team, or of the
+// default team for "". It returns the whole response.
+func (h *Hub) Call(ctx context.Context, teamName, agent, tool, args string) ([]byte, error) {
+	return h.post(ctx, "/mcp", mcpHeader(teamName, agent), rpc(1, "tools/call", toolParams(tool, args)))
 }
 
-// Call calls a tool as an agent of a team, or of the default team for "", and
-// returns the whole response.
-func (h *Hub) Call(ctx context.Context, teamName, agent, tool, args string) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL+"/mcp", strings.NewReader(ToolCall(1, tool, args)))
-	if err != nil {
-		return nil, err
+func mcpHeader(teamName, agent string) http.Header {
+	return http.Header{
+		"Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
+		"X-Huddle-Agent": {agent}, member.TeamHeader: {teamName},
 	}
-	req.Header = http.Header{
-		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
-		"Authorization": {"Bearer " + h.Token}, "X-Huddle-Agent": {agent}, member.TeamHeader: {teamName},
-	}
-	resp, err := h.HTTP.Do(req)
+}
+
+func (h *Hub) post(ctx context.Context, path string, header http.Header, body string) ([]byte, error) {
+	resp, err := h.request(ctx, http.MethodPost, path, header, body)
 	if err != nil {
 		return nil, err
 	}
 	defer resp.Body.Close()
 	return io.ReadAll(resp.Body)
+}
+
+func (h *Hub) request(ctx context.Context, method, path string, header http.Header, body string) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, method, h.URL+path, strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header, header["Content-Type"], header["Authorization"] = header, []string{"application/json"}, []string{"Bearer " + h.Token}
+	return h.HTTP.Do(req)
 }
 
 // OK turns a tool's response that reports a failure into an error.

@@ -53,7 +53,7 @@ func (r *Rig) Command(ctx context.Context, home, program string, args ...string)
 	cmd.Dir, cmd.Stderr = r.Dir, os.Stderr
 	cmd.Env = []string{
 		"HOME=" + r.Dir, "HUDDLE_HOME=" + filepath.Join(r.Dir, home), "HUDDLE_ADDR=127.0.0.1:0",
-		"PATH=" + filepath.Join(r.Dir, "bin"), "GIT_CONFIG_NOSYSTEM=1",
+		"PATH=" + filepath.Join(filepath.Dir(r.Binary), "bin"), "GIT_CONFIG_NOSYSTEM=1",
 	}
 	return cmd
 }
