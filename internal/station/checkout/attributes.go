@@ -39,7 +39,8 @@ const (
 // answers for as long as the files behind them are unchanged.
 type rules struct {
 	checkout repo.Checkout
-	config   config // nil until read
+	config   config   // nil until read
+	common   []string // the files that bear on every path
 	stamps   Stamps
 	answers  map[string]treatment
 }
@@ -47,21 +48,17 @@ type rules struct {
 // learn makes sure that answers holds each of the paths, and that it and config
 // are up to date.
 func (r *rules) learn(ctx context.Context, paths []string) error {
-	if r.config == nil || !r.stamps.Hold() || len(r.answers) > maxAnswers+len(paths) {
+	files := r.filesOn(paths)
+	if r.config == nil || !r.stamps.Check(r.common...) || !r.stamps.Check(files...) || len(r.answers) > maxAnswers+len(paths) {
 		if err := r.reset(ctx); err != nil {
 			return err
 		}
+		r.stamps.Check(files...)
 	}
 	var unknown []string
 	for _, path := range paths {
-		if _, ok := r.answers[path]; ok {
-			continue
-		}
-		unknown = append(unknown, path)
-		for _, file := range ruleFiles(r.checkout.Root, path, ".gitattributes") {
-			if _, ok := r.stamps[file]; !ok {
-				r.stamps.Check(file)
-			}
+		if _, ok := r.answers[path]; !ok {
+			unknown = append(unknown, path)
 		}
 	}
 	attributes, err := r.ask(ctx, unknown)
@@ -74,12 +71,27 @@ func (r *rules) learn(ctx context.Context, paths []string) error {
 	return nil
 }
 
+// filesOn returns the checkout's files of attributes that could bear on the paths.
+func (r *rules) filesOn(paths []string) (files []string) {
+	folders := make(map[string]bool)
+	for _, path := range paths {
+		if folder := path[:strings.LastIndexByte(path, '/')+1]; !folders[folder] {
+			folders[folder], files = true, append(files, ruleFiles(r.checkout.Root, path, ".gitattributes")...)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files)
+}
+
 func (r *rules) reset(ctx context.Context) (err error) {
 	c := r.checkout
 	r.stamps, r.answers = Stamps{}, map[string]treatment{}
-	r.stamps.Check(filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "info", "attributes"), "/etc/gitattributes")
+	r.common = []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "info", "attributes"), "/etc/gitattributes"}
+	r.stamps.Check(r.common...)
 	if r.config, err = readConfig(ctx, c.Root); err == nil {
-		r.stamps.Check(r.config.userFile(c, "core.attributesfile", "attributes"))
+		user := r.config.userFile(c, "core.attributesfile", "attributes")
+		r.stamps.Check(user)
+		r.common = append(r.common, user)
 	}
 	return err
 }

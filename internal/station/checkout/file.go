@@ -40,6 +40,9 @@ type File struct {
 	converted bool   // from CRLF
 }
 
+// Attributes returns those that the path had when the file was read.
+func (f File) Attributes() conflict.Attributes { return f.treatment.Attributes }
+
 // Content returns what git would store. It reports false if only the hash is
 // known, as for a huge file or one that a filter rewrites.
 func (f File) Content() ([]byte, bool, error) {

@@ -206,18 +206,16 @@ func (r *Radar) committedWork(ctx context.Context, m *member, head, trunk confli
 func (m *member) imagine(ctx context.Context, path string, content []byte, deleted bool) (conflict.File, []byte, error) {
 	m.reading.Lock()
 	defer m.reading.Unlock()
-	attributes, err := m.reader.Attributes(ctx, []string{path})
-	file := conflict.File{Attributes: attributes[path], Changed: time.Now()}
-	if err != nil || deleted {
-		return file, nil, err
+	if deleted {
+		attributes, err := m.reader.Attributes(ctx, []string{path})
+		return conflict.File{Attributes: attributes[path], Changed: time.Now()}, nil, err
 	}
 	f, err := m.reader.Imagine(ctx, path, content)
 	if err != nil {
-		return file, nil, err
+		return conflict.File{}, nil, err
 	}
-	file.Version = f.Version
 	stored, _, err := f.Content()
-	return file, stored, err
+	return conflict.File{Version: f.Version, Attributes: f.Attributes(), Changed: f.Changed}, stored, err
 }
 
 // feed gives the engine a new sighting of m.
