@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bufio"
 	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"io"
 	"slices"
+
+	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
@@ -22,7 +24,7 @@ type Contents struct {
 // Inspect reads a whole backup, and counts what it holds of a team or, for "", in
 // all. It refuses one that is cut short, damaged or newer than this program.
 func Inspect(r io.Reader, only string) (Contents, error) {
-	return readBackup(r, only, func(*backupLine) error { return nil })
+	return readBackup(r, only, (*backupLine).check)
 }
 
 // IsBackup reports whether a file starts as a backup does, of any format.
@@ -34,7 +36,7 @@ func IsBackup(r io.Reader) bool {
 // readBackup passes on the lines of a team, or all of them. Only once it has returned
 // nil is any of them known to be sound.
 func readBackup(r io.Reader, only string, use func(*backupLine) error) (Contents, error) {
-	dec, m, err := openBackup(r)
+	lines, m, err := openBackup(r)
 	if err != nil {
 		return Contents{}, err
 	}
@@ -46,16 +48,16 @@ func readBackup(r io.Reader, only string, use func(*backupLine) error) (Contents
 	}
 	for {
 		var line backupLine
-		err := dec.Decode(&line)
+		err := decodeLine(lines, &line)
 		if errors.Is(err, io.EOF) {
 			return c, nil
 		}
 		var of string
 		if err == nil {
-			of, err = line.check(m.Teams)
+			of, err = line.teamAmong(m.Teams)
 		}
 		if err != nil {
-			return Contents{}, fault.New(fault.Invalid, "the backup is cut short or damaged: %w", err)
+			return Contents{}, damaged(err)
 		}
 		if only != "" && of != only {
 			continue
@@ -67,11 +69,24 @@ func readBackup(r io.Reader, only string, use func(*backupLine) error) (Contents
 	}
 }
 
-func openBackup(r io.Reader) (dec *json.Decoder, m Manifest, err error) {
+func damaged(err error) error {
+	return fault.New(fault.Invalid, "the backup is cut short or damaged: %w", err)
+}
+
+// decodeLine fails with [io.EOF] only at the end of the last line.
+func decodeLine[T any](lines *bufio.Reader, into *T) error {
+	line, err := lines.ReadBytes('\n')
+	if err != nil && (len(line) == 0 || !errors.Is(err, io.EOF)) {
+		return err
+	}
+	return json.Unmarshal(line, into)
+}
+
+func openBackup(r io.Reader) (lines *bufio.Reader, m Manifest, err error) {
 	zr, err := gzip.NewReader(r)
 	if err == nil {
-		dec = json.NewDecoder(zr)
-		err = dec.Decode(&m)
+		lines = bufio.NewReader(zr)
+		err = decodeLine(lines, &m)
 	}
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -83,17 +98,30 @@ func openBackup(r io.Reader) (dec *json.Decoder, m Manifest, err error) {
 	}
 	slices.Sort(m.Teams)
 	m.Teams = slices.Compact(m.Teams)
-	return dec, m, nil
+	return lines, m, nil
 }
 
-// check returns the team that a line is of, which must be one of the manifest's.
-func (l *backupLine) check(teams []string) (of string, err error) {
+// check refuses a line from which its team could not be loaded.
+func (l *backupLine) check() (err error) {
+	switch {
+	case l.Team != nil:
+		_, err = team.Restore(l.Team.Snapshot, team.Options{})
+	case l.Event != nil:
+		err = json.Unmarshal(l.Event.Body, new(team.Event))
+	}
+	if err != nil {
+		return damaged(err)
+	}
+	return nil
+}
+
+// teamAmong returns the team that a line is of, which must be one of the manifest's.
+func (l *backupLine) teamAmong(teams []string) (of string, err error) {
 	switch {
 	case l.Team != nil:
 		of = l.Team.Name
-		_, err = team.Restore(l.Team.Snapshot, team.Options{})
 	case l.Event != nil:
-		of, err = l.Event.Team, json.Unmarshal(l.Event.Body, new(team.Event))
+		of = l.Event.Team
 	case l.Task != nil:
 		of = text(l.Task.Task.Caller.Team)
 	case l.TaskEvents != nil:
@@ -106,7 +134,7 @@ func (l *backupLine) check(teams []string) (of string, err error) {
 	if _, listed := slices.BinarySearch(teams, of); !listed && (of != "" || l.Task == nil && l.TaskEvents == nil) {
 		return "", errors.New("a line is of a team that it does not list")
 	}
-	return of, err
+	return of, nil
 }
 
 func (c *Contents) count(l *backupLine) {

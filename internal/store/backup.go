@@ -4,11 +4,12 @@ import (
 	"compress/gzip"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"time"
+
+	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/rand"
@@ -11,6 +12,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	fastjson "github.com/segmentio/encoding/json"
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
@@ -136,9 +139,13 @@ func (c *Client) Log(ctx context.Context, teamName string, q hub.LogQuery, send 
 		return err
 	}
 	defer body.Close()
-	for dec := json.NewDecoder(body); ; {
+	for lines := bufio.NewReader(body); ; {
 		var page logPage
-		switch err := dec.Decode(&page); {
+		line, err := lines.ReadBytes('\n')
+		if err == nil {
+			err = fastjson.Unmarshal(line, &page) // a whole log is long
+		}
+		switch {
 		case err != nil:
 			return lost(err)
 		case page.Failure != nil:
