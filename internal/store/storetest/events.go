@@ -122,6 +122,9 @@ func (d Database) forget(t *testing.T) {
 	blog.Work("moonshot.md")
 	blog.Save()
 	stored := shop.Do("alice", hubtest.Note("first secret")).ID
+	_, advised, err := shop.Advise(team.Advice{Ticket: &team.AdvisedTicket{Source: stored, Text: "a secret, in the model's words"}}, shop.Now)
+	check(t, err)
+	shop.Pending.Events = append(shop.Pending.Events, advised...)
 	shop.Save()
 	shop.Do(team.Person, team.Call{Forget: stored})
 	shop.Do(team.Person, team.Call{Forget: shop.Do("alice", hubtest.Note("second secret")).ID}) // in one commit
