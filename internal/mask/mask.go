@@ -49,7 +49,7 @@ var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // [Mark].
 func Secrets(text string) string {
 	for _, f := range formats() {
-		if slices.ContainsFunc(f.hints, func(hint string) bool { return strings.Contains(text, hint) }) {
+		if containsAny(text, f.hints...) {
 			text = f.pattern.ReplaceAllString(text, "${1}"+Mark)
 		}
 	}
@@ -83,7 +83,7 @@ func SecretText(text string) bool {
 	}
 	hints := []string{"passw", "secret", "key", "token"} // the pattern is slow, and few lines need it
 	for line := range strings.Lines(strings.ToLower(text)) {
-		if slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(line, hint) }) && assignment().MatchString(line) {
+		if containsAny(line, hints...) && assignment().MatchString(line) {
 			return true
 		}
 	}
@@ -105,7 +105,8 @@ var assignment = sync.OnceValue(func() *regexp.Regexp {
 // SecretFile reports whether a slash-separated path looks like a file of
 // credentials, whose lines must never be shown.
 func SecretFile(file string) bool {
-	name := strings.ToLower(path.Base(file))
+	file = "/" + strings.ToLower(file)
+	name := strings.TrimSuffix(strings.TrimSuffix(path.Base(file), ".bak"), ".backup")
 	switch path.Ext(name) {
 	case ".example", ".sample", ".template", ".pub":
 		return false
@@ -113,11 +114,14 @@ func SecretFile(file string) bool {
 		".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".kubeconfig", ".secret", ".secrets":
 		return true
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".properties", ".conf":
-		for _, word := range []string{"secret", "credential", "password", "service-account", "service_account", "kubeconfig", "id_rsa", "id_ecdsa", "id_ed25519"} {
-			if strings.Contains(name, word) {
-				return true
-			}
+		if containsAny(name, "secret", "credential", "password", "service-account", "service_account", "kubeconfig", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") ||
+			containsAny(file, "/secrets/", "/.secrets/", "/.ssh/", "/.aws/", "/.kube/", "/.docker/config.json") {
+			return true
 		}
 	}
-	return strings.HasPrefix(name, ".env.") || name == ".dev.vars"
+	return containsAny("/"+name, "/.env.", "/.env-", "/.env_") && !containsAny(name, "example", "sample", "template") || name == ".dev.vars" || name == "token.txt"
+}
+
+func containsAny(s string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })
 }

@@ -77,8 +77,11 @@ func TestLinesHideWhatOnlyTheRestOfTheFileWouldGiveAway(t *testing.T) {
 
 func TestSecretFile(t *testing.T) {
 	for want, files := range map[bool][]string{
-		true:  {".env", "api/.env.local", "certs/tls.KEY", ".ssh/id_rsa", "config/secrets.yaml", ".aws/credentials", "prod.tfvars"},
-		false: {".env.example", "id_rsa.pub", "src/password.go", "secrets/README.md", "environment.ts", "package.json"},
+		true: {
+			".env", "api/.env.local", "certs/tls.KEY", ".ssh/id_rsa", "config/secrets.yaml", ".aws/credentials", "prod.tfvars",
+			".env-prod", "secrets/db.yml", "deploy/Secrets/db", "terraform.tfstate.backup", "tls.key.bak", ".ssh/deploy", ".docker/config.json", "token.txt",
+		},
+		false: {".env-example", "secrets/store.go", "mysecrets/a.json", "tokens.json", ".env.example", "id_rsa.pub", "src/password.go", "secrets/README.md", "environment.ts", "package.json"},
 	} {
 		for _, file := range files {
 			if SecretFile(file) != want {
