@@ -180,6 +180,8 @@ func (t *Team) enter(w Who, parent *agent, leaving bool) (*agent, error) {
 		return nil, fault.New(fault.Refused, "the name %s is another member's: choose one of your own", w.Name)
 	case absent && len(t.present) >= MaxAgents:
 		return nil, fault.New(fault.Limit, "the team is at its limit of %d agents: wait for some to go, or use another team", MaxAgents)
+	case absent && overShare(w.Member, MaxAgents, len(t.present), maps.Keys(t.present), func(a *agent) Name { return a.Name }):
+		return nil, errOverShare(w.Member, MaxAgents, "agents")
 	}
 	join := Event{Kind: Joined, Agent: w.Name}
 	profile := w.Profile

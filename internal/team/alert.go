@@ -75,6 +75,14 @@ func (al *Alert) addressed() bool {
 	return al.Kind == MessageAlert || al.Kind == TicketAlert || al.Kind == Directive
 }
 
+// sender returns who chose to send this, or "".
+func (al *Alert) sender() Name {
+	if !al.addressed() {
+		return ""
+	}
+	return al.With[0]
+}
+
 // rank orders alerts, the most urgent lowest.
 func (al *Alert) rank() int {
 	switch {
@@ -136,9 +144,17 @@ func (t *Team) raise(a *agent, al Alert) {
 }
 
 func (t *Team) post(a *agent, al Alert) {
-	if al.addressed() || len(a.Queue) < MaxQueue/2 {
+	if al.addressed() || a.roomForRules() {
 		t.emit(Event{Kind: Raised, Agent: a.Name, Alert: &al})
 	}
+}
+
+func (a *agent) roomForRules() bool {
+	ruled := len(a.Queue)
+	if ruled >= MaxQueue/2 && ruled < MaxQueue { // a flood of messages must not silence them
+		ruled = len(slices.DeleteFunc(slices.Clone(a.Queue), (*queued).addressed))
+	}
+	return ruled < MaxQueue/2
 }
 
 // enqueue applies a [Raised] event, and notes what has now been said.

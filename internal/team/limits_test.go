@@ -104,3 +104,28 @@ func TestOldestTouchesMakeRoom(t *testing.T) {
 	bob.edit(file(0)).silent()
 	bob.edit(file(team.MaxTouches / 2)).says("alice")
 }
+
+func TestRunawayMemberLeavesRoomForTheRest(t *testing.T) {
+	w := newWorld(t)
+	runaway, bob, cy := w.member("ann", "loop"), w.member("bob", "dev"), w.member("cy", "dev")
+	bob.edit("a.go")
+	for range team.MemberShare(team.MaxQueue) {
+		runaway.send("bob/dev", "hello")
+	}
+	w.member("ann", "other").refused(message("bob/dev", "hello"), fault.Limit, "ann…waiting for bob/dev")
+	cy.send("bob/dev", "from cy")
+	cy.edit("a.go")
+	contains(t, bob.poll().Alerts[0], "[overlap] cy/dev")
+
+	for range team.MemberShare(team.MaxOpenTickets) {
+		runaway.open("person", "Help")
+	}
+	runaway.refused(opening("person", "Help"), fault.Limit, "ann…open tickets")
+	cy.open("person", "Help")
+
+	for i := range team.MemberShare(team.MaxAgents) - 2 {
+		w.member("ann", team.Name(fmt.Sprint("agent", i))).poll()
+	}
+	w.as(of("ann", team.Who{Name: "late"})).refused(team.Call{}, fault.Limit, "ann…agents")
+	w.member("anna", "late").poll()
+}

@@ -23,7 +23,7 @@ func (t *Team) send(from *agent, who Who, m Message) (_ []Name, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if to, err = withRoom(to); err != nil {
+	if to, err = withRoom(to, from); err != nil {
 		return nil, err
 	}
 	t.emit(sent)
@@ -70,11 +70,19 @@ func (t *Team) addressees(from *agent, to Name) ([]*agent, error) {
 		to, list(namesOf(here), len(here), 12), Everyone, Person)
 }
 
-// withRoom leaves out the agents whose queues are full, and fails if that is all.
-func withRoom(to []*agent) ([]*agent, error) {
+// withRoom leaves out the agents whose queues are full, or hold the share of the
+// sender's member, and fails if that is all.
+func withRoom(to []*agent, from *agent) ([]*agent, error) {
 	first := to[0].Name
 	if to = slices.DeleteFunc(to, func(a *agent) bool { return len(a.Queue) >= MaxQueue }); len(to) == 0 {
 		return nil, fault.New(fault.Limit, "%s is at the limit of %d waiting alerts: send again when it has collected some", first, MaxQueue)
+	}
+	first = to[0].Name
+	flooded := func(a *agent) bool {
+		return overShare(from.Member, MaxQueue, len(a.Queue), slices.Values(a.Queue), (*queued).sender)
+	}
+	if to = slices.DeleteFunc(to, flooded); len(to) == 0 {
+		return nil, errOverShare(from.Member, MaxQueue, "alerts waiting for "+string(first))
 	}
 	return to, nil
 }

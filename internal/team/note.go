@@ -137,6 +137,9 @@ func (t *Team) share(a *agent, n Note) (string, error) {
 	if len(t.notes.all) >= MaxNotes {
 		return "", fault.New(fault.Limit, "the team is at its limit of %d notes: the person can delete some with huddle forget", MaxNotes)
 	}
+	if overShare(a.Member, MaxNotes, len(t.notes.all), slices.Values(t.notes.all), func(n *note) Name { return n.author }) {
+		return "", errOverShare(a.Member, MaxNotes, "notes")
+	}
 	id := "n" + strconv.Itoa(t.notes.last+1)
 	t.emit(Event{Kind: Shared, Agent: a.Name, ID: id, Text: n.Text, Targets: n.About})
 	shared := t.notes.byID[id]

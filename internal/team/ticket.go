@@ -89,6 +89,10 @@ func (b *ticketbook) apply(e Event, words *match.Analyzer) {
 	}
 }
 
+func (b *ticketbook) overShare(member string) bool {
+	return overShare(member, MaxOpenTickets, len(b.pending), slices.Values(b.pending), func(k *Ticket) Name { return k.Opener })
+}
+
 // Tickets returns the tickets that are not closed, or all, oldest first.
 func (t *Team) Tickets(all bool) []Ticket {
 	from := t.tickets.pending
@@ -147,6 +151,9 @@ func (t *Team) openTicket(a *agent, r TicketRequest, note string, reply *Reply) 
 	if len(t.tickets.pending) >= MaxOpenTickets {
 		return fault.New(fault.Limit, "the team is at its limit of %d open tickets: close some first", MaxOpenTickets)
 	}
+	if t.tickets.overShare(a.Member) {
+		return errOverShare(a.Member, MaxOpenTickets, "open tickets")
+	}
 	if r.To, err = t.resolveAddress(a, r.To); err != nil {
 		return err
 	}
@@ -162,7 +169,7 @@ func (t *Team) openTicket(a *agent, r TicketRequest, note string, reply *Reply) 
 		if to[0].Name.is(r.To) {
 			r.To = to[0].Name
 		}
-		if _, err := withRoom(to); err != nil {
+		if _, err := withRoom(to, a); err != nil {
 			return err
 		}
 	}
