@@ -1,11 +1,9 @@
 package main
 
 import (
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -247,15 +245,6 @@ func TestClonesOnOneMachineAreMerged(t *testing.T) {
 	wantHold(t, erin.agent.Edit("f.txt", "line 05", "erin's five"), "alice (on a", `"alice's five"`)
 }
 
-// sent returns all that has gone up a laptop's cable, with what was in base64 decoded.
-func sent(l *huddletest.Laptop) string {
-	data, _ := l.Cable.Sent()
-	return regexp.MustCompile(`"[A-Za-z0-9+/]{4,}=*"`).ReplaceAllStringFunc(data, func(quoted string) string {
-		plain, _ := base64.StdEncoding.DecodeString(strings.Trim(quoted, `"`))
-		return quoted + string(plain)
-	})
-}
-
 func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	const key = "AKIA" + "IOSFODNN7EXAMPLE"
 	r := newOffice(t)
@@ -284,10 +273,8 @@ func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	if got := ben.agent.Edit("g.txt", "line 20", "ben's"); got.Hold != "" || !got.Told("[overlap] ana/", "g.txt") {
 		t.Errorf("an edit to a file that is withheld elsewhere gave %+v, want an overlap", got)
 	}
-	all := sent(ana.Laptop)
-	if leaked := regexp.MustCompile(`.{0,80}(canary|AKIA|correct-horse|\.env|local/notes).{0,40}`).FindAllString(all, -1); leaked != nil {
-		t.Errorf("these left the machine: %q", leaked)
-	}
+	all := sentBy(ana.Laptop)
+	wantUnsent(t, all, "canary", "AKIA", "correct-horse", ".env", "local/notes")
 	if !strings.Contains(all, "this one may leave") {
 		t.Error("the test cannot see the contents that are sent")
 	}
@@ -309,7 +296,19 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 	}
 
 	wantOnly(t, ben.agent.Edit("f.txt", "line 05", "ben's five"), "[overlap] ana/", "f.txt")
-	if all := sent(ana.Laptop); strings.Contains(all, "canary") || strings.Contains(all, "line 0") {
-		t.Error("a line left the machine")
+	wantUnsent(t, sentBy(ana.Laptop), "canary", "line 0")
+}
+
+func TestOwnWorktreesAreWarnedOfInAnOutage(t *testing.T) {
+	r := newOffice(t)
+	ana := seat(t, r.Member("ana"))
+	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other.Start()
+	wantSilence(t, other.Edit("f.txt", "line 05", "other's five"))
+	ana.Cable.Set(cable.Cut)
+	testbed.Eventually(t, "the link is down", func() bool { return linkOf(t, ana.Laptop).State == api.LinkUnreachable })
+	if got := ana.agent.Edit("f.txt", "line 05", "ana's five"); got.Hold != "" || !got.Told("[conflict] This edit conflicts with checkout other in f.txt") {
+		t.Errorf("an edit that conflicts gave %+v, want a warning and no hold", got)
 	}
+	wantSilence(t, ana.agent.Edit("f.txt", "ana's five", "ana's five again"), ana.agent.Edit("f.txt", "line 20", "merges cleanly"))
 }

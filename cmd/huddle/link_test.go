@@ -99,12 +99,17 @@ func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 			if strings.Contains(sent, "line-of-code") != (share == "code") || share == "paths" && strings.Contains(sentBy(ana), "canary-later") {
 				t.Errorf("with %s shared, lines of code were sent or were not", share)
 			}
-			for _, canary := range []string{"canary", "CANARY", ".env", filepath.Base(filepath.Dir(ana.Home)), ana.Read("token")} {
-				if i := strings.Index(sent, canary); i >= 0 {
-					t.Errorf("%q was sent, in: %s", canary, sent[max(i-200, 0):min(i+200, len(sent))])
-				}
-			}
+			wantUnsent(t, sent, "canary", "CANARY", ".env", filepath.Base(filepath.Dir(ana.Home)), ana.Read("token"))
 		})
+	}
+}
+
+func wantUnsent(t *testing.T, sent string, canaries ...string) {
+	t.Helper()
+	for _, canary := range canaries {
+		if i := strings.Index(sent, canary); i >= 0 {
+			t.Errorf("%q was sent, in: %s", canary, sent[max(i-200, 0):min(i+200, len(sent))])
+		}
 	}
 }
 

@@ -157,7 +157,7 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 		}
 		l.gaveUpLocked(ctx, began)
 	}
-	reply := team.Reply{Queued: true}
+	reply := team.Reply{Queued: true, Outage: !l.health.usable()}
 	if said {
 		reply.Answer = "Queued, and not yet delivered: the team's hub is not answering. It will be sent once the hub does, so do not send it again."
 	}

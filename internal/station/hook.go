@@ -109,6 +109,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	if req.Event.Client == hook.Codex {
 		s.tendCodex(t, len(reply.Alerts) > 0)
 	}
+	if reply.Outage {
+		reply.Alerts = append(reply.Alerts, t.warnings()...)
+	}
 	resp := t.respond(reply)
 	if s.Notice != nil && ctx.Err() == nil && req.Event.Client != hook.Cursor && !req.Event.Last() { // or else it would not be shown
 		resp.Answer.Notice = s.Notice(t.team)

@@ -136,6 +136,21 @@ func (t *turn) try(ctx context.Context, f File, content []byte) {
 	}
 }
 
+// warnings stands in for a hub that is out of reach, as far as this clone's own checkouts
+// go: the others' work may be long out of date.
+func (t *turn) warnings() (lines []string) {
+	const most = 3
+	for _, at := range t.call.Attempts {
+		sides := at.Conflict.Sides
+		own := !radar.IsRemote(sides[0].Checkout) && !radar.IsRemote(sides[1].Checkout)
+		quiet := t.repository.paused(sides[0].Checkout) || t.repository.paused(sides[1].Checkout)
+		if line := at.Warning(); line != "" && own && !quiet && len(lines) < most {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
 // readFile returns the content of a regular file, or nil if there is no file. It
 // reports false for anything else, and for a file that is too large.
 func readFile(path string, limit int64) ([]byte, bool) {

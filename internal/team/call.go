@@ -157,6 +157,7 @@ type Reply struct {
 	To     []Name `json:"to,omitempty"` // who a message or ticket went to
 
 	Queued bool `json:"queued,omitempty"` // the hub is out of reach, and will get the call later
+	Outage bool `json:"-"`                // and is not merely slow, so no alert will follow soon
 
 	Hold    string   `json:"hold,omitempty"` // why the caller's edit must not be made yet
 	Alerts  []string `json:"alerts,omitempty"`

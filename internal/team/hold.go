@@ -16,6 +16,21 @@ type Attempt struct {
 	Conflict conflict.Conflict `json:"conflict"`
 }
 
+// Warning words an attempt for a station whose hub is out of reach. Who is on the other
+// side, and who should yield, only the hub can say. It is "" for what would hold no edit.
+func (at Attempt) Warning() string {
+	c := at.Conflict
+	if c.Generated || c.Inherited {
+		return ""
+	}
+	rival := party{Side: c.Sides[0]}
+	if rival.Checkout == at.Checkout {
+		rival.Side = c.Sides[1]
+	}
+	return fmt.Sprintf("[%s] This edit conflicts with %s in %s. The team's hub is out of reach, so it goes ahead: huddle conflicts --diff shows the lines.",
+		ConflictAlert, rival.name(), Show(c.File))
+}
+
 // HoldMemory is how long after an edit was held the agent may repeat it.
 const HoldMemory = 15 * time.Minute
 
