@@ -177,7 +177,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	info := api.Info{Version: version.String(), PID: os.Getpid(), Background: d.Background}
+	info := api.Info{Version: version.String(), PID: os.Getpid(), Background: d.Background, Drain: d.door.drain}
 	tcp, err := d.listen(ctx)
 	switch {
 	case err == nil:

@@ -204,14 +204,16 @@ func claim(ctx context.Context, opts Options) (*flock.Flock, error) {
 // Stop ends the home's hub and waits until its process has let go of everything.
 // It reports whether there was one.
 func Stop(ctx context.Context, home config.Home) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	client := plainClient(home)
 	defer client.Close()
-	info, err := client.Info(ctx)
+	asking, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	info, err := client.Info(asking)
 	if errors.Is(err, ErrNotRunning) {
 		return false, nil
 	}
+	ctx, cancel = context.WithTimeout(ctx, info.Drain+patience)
+	defer cancel()
 	if err == nil {
 		err = client.Stop(ctx)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net"
 	"net/http"
+	"time"
 
 	"huddle/internal/fault"
 )
@@ -26,6 +27,8 @@ type Info struct {
 
 	URL     string `json:"url,omitempty"`     // by which callers know its address, if the hub does
 	Exposed bool   `json:"exposed,omitempty"` // other machines reach it
+
+	Drain time.Duration `json:"drain_ns,omitempty"` // how long it serves on once it is told to stop
 }
 
 func (s Service) info(context.Context, none) (Info, error) {
