@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -125,8 +126,11 @@ func TestRevokedMembersWorkIsWithdrawn(t *testing.T) {
 	bob.Write(filepath.Join(bob.Root, "a.txt"), "bob's\n")
 	conflicts := func() bool { return strings.Contains(bob.Huddle(bob.Root, "conflicts").Stdout, "a.txt") }
 	testbed.Eventually(t, "they conflict", conflicts)
+	standing(t, r, 1)
+	wantOutcome(t, bob.Huddle(bob.Root, "token", "create", "cy"), 3, "whose owner makes its tokens")
 	r.Run(r.Home, "huddle", "token", "revoke", "ann")
 	testbed.Eventually(t, "ann's work has gone", func() bool { return !conflicts() })
+	standing(t, r, 0)
 }
 
 func TestRunawayMemberIsSlowedAlone(t *testing.T) {
@@ -147,17 +151,36 @@ func TestRunawayMemberIsSlowedAlone(t *testing.T) {
 	}
 }
 
-func TestOwnersPromptsStayOutOfATeamWithMembers(t *testing.T) {
+func TestOwnersPromptsAndSecretsStayOutOfATeamWithMembers(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	root := m.Repo("shop", map[string]string{"a.txt": "a\n"})
 	m.Run(root, "huddle", "init")
-	m.Run(root, "huddle", "token", "create", "ann")
 	s := m.Session(hook.Claude, "own", root)
-	s.Start()
-	s.Prompt("Rework the secret pricing plan for the enterprise tier")
-	if log := m.Run(root, "huddle", "log", "--all"); strings.Contains(log, "pricing") || !strings.Contains(log, "is here") {
-		t.Errorf("the log is:\n%s", log)
+	work := func(when string) {
+		s.Prompt("Rework the canary pricing plan for the enterprise tier, " + when)
+		s.Read("a.txt")
+		m.Write(filepath.Join(root, "a.txt"), "canary "+when+"\nAKIA"+"IOSFODNN7EXAMPLE\n")
+		wantSaid(t, s.Write("a.txt", "a\n"), "[stale]")
+	}
+	work("before")
+	made := m.Huddle(root, "token", "create", "ann")
+	if !strings.Contains(made.Stderr, root) || !strings.Contains(made.Stderr, `put share = "paths" in`) || strings.Count(made.Stdout, "\n") != 1 {
+		t.Errorf("token create gave %+v, want it to say that the repository's code is shared", made)
+	}
+	work("after")
+
+	seen := m.Run(root, "huddle", "log", "--all", "--json") + m.Run(root, "huddle", "status", "--json")
+	for _, e := range huddletest.JSON[team.Event](m, root, "log", "--all") {
+		if e.Kind == team.Raised {
+			seen += m.Run(root, "huddle", "why", strconv.FormatInt(int64(e.Seq), 10))
+		}
+	}
+	if strings.Contains(seen, "canary") || !strings.Contains(seen, "since you read it") {
+		t.Errorf("members can read:\n%s", seen)
+	}
+	if got := m.Huddle(root, "token", "create", "bob", "--team", "other"); strings.Contains(got.Stderr, root) {
+		t.Errorf("for another team, token create said %q", got.Stderr)
 	}
 }
 
@@ -221,6 +244,9 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 		if status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+card, headers...); status != http.StatusForbidden {
 			t.Errorf("with %s, the status is %d", headers[len(headers)-1], status)
 		}
+	}
+	if info, _ := m.Info(); info.Drain != time.Hour {
+		t.Errorf("huddle stop would allow for a drain of %v", info.Drain)
 	}
 	check(t, h.Cmd.Process.Signal(syscall.SIGTERM))
 	testbed.Eventually(t, "the health check fails", func() bool {

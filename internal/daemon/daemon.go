@@ -127,17 +127,16 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	defer d.leaveCluster()
-	d.station = station.New(d.teams, d.Home, d.Config, d.Logger)
+	if err := d.openRoll(ctx); err != nil {
+		return err
+	}
+	d.station = station.New(d.teams, d.roll.Seated, d.Home, d.Config, d.Logger)
 	d.station.Notice = d.teams.links.Notice
 	defer d.station.Close()
 	if err := d.openBridge(ctx, d.db); err != nil {
 		return err
 	}
 	defer d.gateway.Close()
-	if err := d.openRoll(ctx, d.db); err != nil {
-		return err
-	}
-	defer d.roll.Close()
 	return d.serve(ctx)
 }
 
@@ -230,6 +229,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	if tcp != nil {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
+	g.Go(func() error { d.roll.Run(ctx); return nil })
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
 	g.Go(func() error { d.teamPeers.Run(ctx); return nil })
 	if d.Hooks != nil {

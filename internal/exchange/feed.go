@@ -27,10 +27,9 @@ type News struct {
 	Contents Contents  `json:"contents,omitempty"` // those of the manifest that the station lacks
 
 	// Current says that the station has now had all that there is. With it, Company
-	// says whether the team has any other source, and Members whether any is a member's.
+	// says whether the team has any other source.
 	Current bool `json:"current,omitempty"`
 	Company bool `json:"company,omitempty"`
-	Members bool `json:"members,omitempty"`
 }
 
 // A Feed gives one station a team's work. A slow station holds nobody up: it skips
@@ -103,9 +102,5 @@ func (f *Feed) Round() (round []News, more <-chan struct{}) {
 		}
 	}
 	f.had = nil
-	end := News{Current: true, Company: len(f.board.sources) > 1}
-	for source := range f.board.sources {
-		end.Members = end.Members || source.Member != ""
-	}
-	return append(round, end), f.board.changed
+	return append(round, News{Current: true, Company: len(f.board.sources) > 1}), f.board.changed
 }

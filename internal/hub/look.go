@@ -97,6 +97,9 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		} else {
 			page, err = h.store.After(ctx, teamName, seq, pageSize)
 		}
+		if err == nil {
+			err = h.veil(ctx, teamName, page)
+		}
 		if err != nil {
 			return err
 		}

@@ -7,11 +7,26 @@ import (
 	"huddle/internal/team"
 )
 
-// Expel records that all of a member's agents have gone from a team, and withdraws
-// the work that its stations have published.
+// Open is [team.Team.Open].
+func (h *Hub) Open(ctx context.Context, teamName string) error {
+	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Open(time.Now()) })
+}
+
+// veil replaces events that have been read from the store with what may be shown of them.
+func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) error {
+	if len(events) == 0 {
+		return nil
+	}
+	var opened team.Seq
+	err := h.view(ctx, teamName, func(t *team.Team) { opened = t.OpenedAt() })
+	for i, e := range events {
+		events[i] = e.Veiled(opened)
+	}
+	return err
+}
+
+// Expel is [team.Team.Expel], and withdraws the work that the member's stations have published.
 func (h *Hub) Expel(ctx context.Context, teamName, member string) error {
 	h.exchange.Expel(teamName, member)
-	return h.update(ctx, teamName, func(t *team.Team) []team.Event {
-		return t.Bury(func(p team.Profile) bool { return p.Member == member }, time.Now())
-	})
+	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Expel(member, time.Now()) })
 }

@@ -53,6 +53,9 @@ func (h *Hub) Dismiss(ctx context.Context, teamName string, person team.Name, le
 func (h *Hub) Timeline(ctx context.Context, teamName string, before team.Seq, span int) (*team.Timeline, team.Seq, error) {
 	after := max(before-1-team.Seq(span), 0)
 	events, err := h.store.After(ctx, teamName, after, span)
+	if err == nil {
+		err = h.veil(ctx, teamName, events)
+	}
 	if err != nil {
 		return nil, 0, err
 	}

@@ -15,7 +15,7 @@ import (
 // public reports whether what the hub is given can be read on other machines. It is
 // then given no line of a file that may not be sent whole: masking, which the link and
 // the hub both do, sees only the lines themselves.
-func (s *sharing) public() bool { return s.joined || s.members.Load() }
+func (s *sharing) public() bool { return s.joined || s.repository.station.seated(s.team) }
 
 // quotable returns a conflict without its lines if they are withheld, or if the report
 // says that either side's file is.

@@ -41,7 +41,6 @@ type sharing struct {
 
 	changed chan struct{} // holds a value while there may be something to send
 	streams atomic.Int64  // how often all has had to be sent anew
-	members atomic.Bool   // a member's station has been seen in the team
 
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
@@ -92,10 +91,6 @@ func (s *sharing) follow(ctx context.Context) {
 			if wanted && n.Company && !active || active && news {
 				active, news = true, false
 				_ = s.radar.Share(ctx, mirror.Parcels())
-			}
-			if n.Members && !s.members.Swap(true) {
-				s.streams.Add(1) // the last survey quotes more than members may read
-				s.nudge()
 			}
 			if !begun {
 				begun, wait = true, firstRetry

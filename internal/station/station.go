@@ -39,6 +39,7 @@ type Station struct {
 	Notice func(teamName string) string
 
 	hub     Hub
+	seated  func(teamName string) bool
 	list    enrol.List
 	config  config.Config
 	log     *slog.Logger
@@ -59,11 +60,11 @@ type Station struct {
 	aliases       map[string]alias
 }
 
-// New starts a station that follows the repositories enrolled in a home. The
-// caller closes it before the hub.
-func New(hub Hub, home config.Home, cfg config.Config, log *slog.Logger) *Station {
+// New starts a station that follows the repositories enrolled in a home. It asks seated
+// whether a team of this machine's has members. The caller closes it before the hub.
+func New(hub Hub, seated func(teamName string) bool, home config.Home, cfg config.Config, log *slog.Logger) *Station {
 	s := &Station{
-		hub: hub, list: enrol.List{Home: home}, config: cfg, log: log, watches: checkout.SystemBudget(),
+		hub: hub, seated: seated, list: enrol.List{Home: home}, config: cfg, log: log, watches: checkout.SystemBudget(),
 		repositories:  make(map[string]*repository),
 		conversations: make(map[string]*conversation),
 		aliases:       make(map[string]alias),
@@ -137,6 +138,15 @@ func (s *Station) Refresh(ctx context.Context) error {
 		r.survey(ctx)
 	}
 	return err
+}
+
+// Resurvey gives a team new surveys, as when they may no longer quote what they did.
+func (s *Station) Resurvey(ctx context.Context, teamName string) {
+	for _, r := range s.following() {
+		if r.current.Load().team == teamName {
+			r.survey(ctx)
+		}
+	}
 }
 
 // follow returns an enrolled repository, starting to follow it if need be.

@@ -286,3 +286,19 @@ func TestCrossingsSettleOnTheTruth(t *testing.T) {
 		}
 	}
 }
+
+func TestExpellingAMemberEndsItsConflicts(t *testing.T) {
+	for _, restarted := range []bool{false, true} {
+		w, ana, ben := crossing(t)
+		if restarted {
+			w.reload()
+		}
+		w.events = append(w.events, w.team.Expel("ana", w.now)...)
+		ben.poll().says("[cleared] …in f.go")
+		ben.sees(ana.conflicting()) // from before its station heard
+		wantOneRecord(t, w, 1)
+		if s := w.team.Status(w.now); len(s.Conflicts) > 0 || len(s.Agents) != 1 {
+			t.Errorf("the status is %+v", s)
+		}
+	}
+}

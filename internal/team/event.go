@@ -129,6 +129,8 @@ func (t *Team) Apply(e Event) {
 		t.forgetAdvice(&e)
 	case Posted:
 		t.applyPost(e)
+	case Opened:
+		t.applyOpened(e)
 	case Conflicted:
 		t.conflicts.add(e.Conflict)
 	case Resolved:

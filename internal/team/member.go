@@ -1,8 +1,10 @@
 package team
 
 import (
+	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"huddle/internal/fault"
 )
@@ -179,6 +181,23 @@ func (t *Team) shortFor(short Name, except *agent) []*agent {
 // w identifies. A task's outcome is of the agent's own asking.
 func (t *Team) mayWake(w Who, a *agent, q *queued) bool {
 	return w.TeamWakes || q.Outcome != nil || t.memberOf(q.With[0]) == a.Member
+}
+
+// Expel ends the conflicts that a member's checkouts are in, as if each of its clones
+// had left, and records that its agents have gone.
+func (t *Team) Expel(member string, now time.Time) (events []Event) {
+	clones := slices.Collect(maps.Keys(t.conflicts.surveys))
+	for _, c := range t.conflicts.byID { // which outlast surveys
+		clones = append(clones, c.Repository, c.Sides[0].Repository, c.Sides[1].Repository)
+	}
+	slices.Sort(clones)
+	for _, clone := range slices.Compact(clones) {
+		if local, theirs := strings.CutPrefix(clone, placeOf(member)); theirs {
+			_, ended := t.Survey(Survey{Member: member, Repository: local}, now)
+			events = append(events, ended...)
+		}
+	}
+	return append(events, t.Bury(func(p Profile) bool { return p.Member == member }, now)...)
 }
 
 // personCalls returns the recent calls of each member's person, for a snapshot.

@@ -20,8 +20,11 @@ func place(member, local string) string {
 	if member == "" || local == conflict.Trunk {
 		return local
 	}
-	return "@" + member + " " + local
+	return placeOf(member) + local
 }
+
+// placeOf returns how each of a member's places starts.
+func placeOf(member string) string { return "@" + member + " " }
 
 // place is [place] for the agent's member.
 func (a *agent) place(local string) string { return place(a.Member, local) }

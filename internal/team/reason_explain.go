@@ -114,7 +114,7 @@ func (t *Team) Explain(raised Event, trail []Event, now time.Time) Explanation {
 			x.Unsaid = "it is out of date, and will be dropped"
 		}
 	}
-	return x
+	return t.veil(x, raised)
 }
 
 // requote words an alert that [Alert.quotesRecord] as it was delivered, or returns ""

@@ -16,6 +16,7 @@ import (
 // agent. No buffer ever holds the whole text.
 type snapshot struct {
 	Seq       Seq            `json:"seq"`
+	Opened    Seq            `json:"opened,omitempty"`
 	LastNote  int            `json:"last_note"`
 	Named     map[string]int `json:"named,omitempty"`
 	Agents    int            `json:"agents"`
@@ -45,7 +46,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
 	head.Outcomes, head.Counsel = t.outcomes, t.counsel
-	head.Postmarks, head.Letters = t.postmarks, t.letters
+	head.Postmarks, head.Letters, head.Opened = t.postmarks, t.letters, t.opened
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -88,7 +89,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	}
 	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
 	t.outcomes, t.counsel = s.Outcomes, s.Counsel
-	t.postmarks, t.letters = s.Postmarks, s.Letters
+	t.postmarks, t.letters, t.opened = s.Postmarks, s.Letters, s.Opened
 	maps.Copy(t.named, s.Named)
 	for member, calls := range s.Members {
 		t.personOf(member, true).Recent = calls

@@ -47,6 +47,7 @@ type Team struct {
 	sameness match.Weights
 	model    func() Adviser
 	seq      Seq
+	opened   Seq // see [Opened]
 
 	agents  map[string]*agent // by folded name; those that have gone, too
 	present map[*agent]bool   // those that have not

@@ -61,6 +61,10 @@ func (l *Timeline) add(e *Event) {
 		l.touches = append(l.touches[max(len(l.touches)+1-timelineTouches, 0):], Moment{event: e})
 	case Judged:
 		l.Judge(e.Judgement.Alert, e.Judgement.Verdict)
+	case Opened:
+		for i, m := range l.events {
+			l.events[i].event = new(m.event.Veiled(e.Seq))
+		}
 	default:
 		if e.Kind == Forgot {
 			l.events = slices.DeleteFunc(l.events, func(m Moment) bool { return slices.Contains(e.Seqs, m.Seq()) })

@@ -54,7 +54,6 @@ func newHub(t *testing.T) *hub {
 	h := &hub{T: t, tunnels: make(chan net.Conn, 10)}
 	h.roll, err = roll.Open(t.Context(), db, roll.Options{})
 	check(t, err)
-	t.Cleanup(h.roll.Close)
 	h.gateway, _ = bridgetest.New(t, bridge.Config{})
 	host := teampeer.NewHost(h.gateway, func(string) bool { return true })
 	service := api.Service{

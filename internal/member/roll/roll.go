@@ -31,6 +31,9 @@ type Options struct {
 	Rate   int          // requests a second for each member; zero means [DefaultRate]
 	Logger *slog.Logger // nil means no log
 
+	// OnOpen, if set, is told of each team that has got its first member since [Open].
+	OnOpen func(teamName string)
+
 	// OnRevoke, if set, is told of each token that has stopped working, whichever
 	// replica revoked it. The calls come one at a time.
 	OnRevoke func(member.Identity)
@@ -48,37 +51,27 @@ type Roll struct {
 
 	reading sync.Mutex // held while the seats are brought up to date
 	seats   atomic.Pointer[map[hash]*Seat]
-
-	stop    context.CancelFunc
-	watcher sync.WaitGroup
+	teams   atomic.Pointer[map[string]bool] // that have seats; nil until the first reading
+	unread  <-chan struct{}                 // closed by the first change since [Open]
 }
 
-// Open reads the members from a store, and follows it from then on. The caller
-// closes the roll before the store.
+// Open reads the members from a store.
 func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	r := &Roll{store: s, opts: opts}
+	r := &Roll{store: s, opts: opts, unread: s.TokensChanged()}
 	r.seats.Store(new(map[hash]*Seat))
-	changed := s.TokensChanged()
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	ctx, r.stop = context.WithCancel(context.WithoutCancel(ctx))
-	r.watcher.Go(func() { r.watch(ctx, changed) })
 	return r, nil
 }
 
-// Close stops following the store.
-func (r *Roll) Close() {
-	r.stop()
-	r.watcher.Wait()
-}
-
-func (r *Roll) watch(ctx context.Context, changed <-chan struct{}) {
+// Run follows the changes that others make to the store's tokens, until ctx ends.
+func (r *Roll) Run(ctx context.Context) {
 	var retry <-chan time.Time
-	for {
+	for changed := r.unread; ; {
 		select {
 		case <-ctx.Done():
 			return
@@ -101,12 +94,20 @@ func (r *Roll) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	old, seats := *r.seats.Load(), make(map[hash]*Seat, len(tokens))
+	old, seats, teams := *r.seats.Load(), make(map[hash]*Seat, len(tokens)), make(map[string]bool)
 	for _, t := range tokens {
+		teams[t.Team] = true
 		var h hash
 		copy(h[:], t.Hash)
 		if seats[h] = old[h]; seats[h] == nil {
 			seats[h] = newSeat(entryOf(t).Identity, r.opts.Rate)
+		}
+	}
+	if before := r.teams.Swap(&teams); before != nil && r.opts.OnOpen != nil {
+		for name := range teams {
+			if !(*before)[name] {
+				r.opts.OnOpen(name) // before its tokens work
+			}
 		}
 	}
 	r.seats.Store(&seats)
@@ -142,14 +143,7 @@ func (r *Roll) Find(token string) *Seat {
 }
 
 // Seated reports whether a team has any members.
-func (r *Roll) Seated(teamName string) bool {
-	for _, seat := range *r.seats.Load() {
-		if seat.Team == teamName {
-			return true
-		}
-	}
-	return false
-}
+func (r *Roll) Seated(teamName string) bool { return (*r.teams.Load())[teamName] }
 
 // Create makes a member's token for a team, which works once this returns. Nothing
 // can show the token again. The case of the name and the role is ignored.

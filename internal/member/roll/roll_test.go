@@ -2,6 +2,7 @@ package roll_test
 
 import (
 	"path/filepath"
+	"sync"
 	"testing"
 
 	"huddle/internal/fault"
@@ -24,7 +25,9 @@ func open(t *testing.T) (*roll.Roll, *store.Store) {
 	t.Cleanup(func() { db.Close() })
 	r, err := roll.Open(t.Context(), db, roll.Options{})
 	check(t, err)
-	t.Cleanup(r.Close)
+	var running sync.WaitGroup
+	running.Go(func() { r.Run(t.Context()) })
+	t.Cleanup(running.Wait)
 	return r, db
 }
 

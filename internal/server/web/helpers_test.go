@@ -40,7 +40,6 @@ func newSite(t *testing.T) *site {
 	s.gateway, _ = bridgetest.New(t, bridge.Config{})
 	members, err := roll.Open(t.Context(), s.hub.Store, roll.Options{})
 	s.check(err)
-	t.Cleanup(members.Close)
 	return s.serve(Options{
 		Hub: s.hub.Hub, Bridge: s.gateway, Members: members, Feeds: feeds, Secret: []byte("secret"),
 		Address:  func() (string, error) { return s.url, nil },

@@ -79,6 +79,15 @@ func (l List) Bindings() ([]Binding, error) {
 	return slices.DeleteFunc(all, func(b Binding) bool { return !b.marked() }), err
 }
 
+// Joined returns the binding that has a handle, and whether any has.
+func (l List) Joined(handle string) (Binding, bool) {
+	all, _ := l.Bindings() // one that cannot be read leads nowhere
+	if i := slices.IndexFunc(all, func(b Binding) bool { return b.Handle == handle }); i >= 0 {
+		return all[i], true
+	}
+	return Binding{}, false
+}
+
 // Bind records a binding, and returns it with its handle and mark. It keeps those
 // of the one that it replaces if it is for the same seat.
 func (l List) Bind(b Binding) (Binding, error) {
@@ -130,8 +139,7 @@ func (l List) Team(ctx context.Context, c repo.Checkout) (string, error) {
 	if err != nil || !strings.Contains(name, "@") {
 		return name, err
 	}
-	all, _ := l.Bindings() // one that cannot be read leads nowhere
-	if slices.ContainsFunc(all, func(b Binding) bool { return b.Handle == name }) {
+	if _, joined := l.Joined(name); joined {
 		return "", fault.New(fault.Refused, "this repository's git config names the team %s, which it has not joined: run huddle join, or git config --unset huddle.team", name)
 	}
 	return name, nil

@@ -1,0 +1,50 @@
+package team_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"huddle/internal/team"
+)
+
+func TestOpeningForgetsPromptsAndNothingElse(t *testing.T) {
+	const prompt = "Rework the canary pricing plan for the enterprise tier"
+	w := newWorld(t)
+	alice, bob, carol := w.agent("alice"), w.agent("bob"), w.agent("carol")
+	alice.prompt(prompt)
+	alice.edit("a.go")
+	bob.prompt(prompt).says("[duplicate] alice")
+	bob.edit("coupon.go")
+	bob.become(team.Gone)
+	carol.intend("Write the manual")
+	var live team.Timeline
+	live.Add(w.events)
+
+	opening := w.team.Open(w.now)
+	live.Add(opening)
+	w.events = append(w.events, opening...)
+	for _, when := range []string{"at once", "after a restart"} {
+		ann := w.member("ann", "dev")
+		seen := fmt.Sprint(w.team.Status(w.now), ann.ask("who changed coupon.go?"), ann.ask("what about the pricing plan?"))
+		for _, m := range live.Moments() {
+			seen += m.Mark().Text
+		}
+		for _, e := range w.events {
+			data, _ := json.Marshal(e.Veiled(w.team.OpenedAt()))
+			if seen += string(data); e.Kind == team.Raised {
+				trail := slices.DeleteFunc(slices.Clone(w.events[e.Seq:]), func(later team.Event) bool { return !later.Concerns(e.Seq) })
+				seen += w.team.Explain(e, trail, w.now).Text
+			}
+		}
+		if strings.Contains(seen, "canary") {
+			t.Errorf("%s, a member can read a prompt in %s", when, seen)
+		}
+		contains(t, seen, "Write the manual", "bob, until…changed coupon.go")
+		w.reload()
+	}
+	w.member("ann", "dev").edit("a.go").says("[overlap] alice")
+	equal(t, "events from opening it again", len(w.team.Open(w.now)), 0)
+}
