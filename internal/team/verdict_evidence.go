@@ -16,11 +16,11 @@ import (
 const telling = 3
 
 // weighEvent takes one event as evidence of what an agent did about an alert. The grounds
-// that it gives quote no intent, prompt or note.
-func (t *Team) weighEvent(a *agent, w *watch, e *Event) {
+// that it gives quote no intent, prompt or note. Said is what the event says to others.
+func (t *Team) weighEvent(a *agent, w *watch, e *Event, said wording) {
 	switch e.Kind {
 	case Sent, TicketOpened, Shared:
-		t.weighWords(w, e)
+		t.weighWords(w, e, said)
 	case Touched:
 		t.weighTouch(a, w, e)
 	case Intended:
@@ -52,6 +52,7 @@ func (t *Team) weighCall(a *agent, c *Call) {
 	if t.watchLeased(a); len(a.Watches) == 0 {
 		return
 	}
+	asked := wordingOf(c.Question)
 	for _, w := range a.Watches {
 		repeats := func(at Attempt) bool { return slices.Contains(w.Conflicts, idOf(&at.Conflict)) }
 		switch {
@@ -59,7 +60,7 @@ func (t *Team) weighCall(a *agent, c *Call) {
 			t.conclude(a, w)
 		case w.Demand == toRework && slices.ContainsFunc(c.Attempts, repeats):
 			w.rule(Ignored, "repeated the edit that was held")
-		case w.Kind == Context && mentions(c.Question, w.ID):
+		case w.Kind == Context && asked.mentions(w.ID):
 			w.rule(ActedOn, "asked about "+w.ID)
 		}
 	}
@@ -67,17 +68,17 @@ func (t *Team) weighCall(a *agent, c *Call) {
 }
 
 // weighWords looks for a word to the other party, or about the alert to anyone.
-func (t *Team) weighWords(w *watch, e *Event) {
-	subjects := []string{w.ID, string(w.Target), path.Base(string(w.Target))}
+func (t *Team) weighWords(w *watch, e *Event, said wording) {
+	about := said.mentions(w.ID) || w.Target != "" && (said.mentions(string(w.Target)) || said.mentions(path.Base(string(w.Target))))
 	for _, name := range w.With {
 		if b := t.agent(name); e.To.is(name) || b != nil && b.Role != "" && e.To.is(b.Role) {
 			w.rule(ActedOn, "wrote to "+Show(name))
 			return
 		}
-		subjects = append(subjects, string(name))
+		about = about || said.mentions(string(name))
 	}
 	switch {
-	case !mentions(e.Text, subjects...):
+	case !about:
 	case e.Kind == Sent:
 		w.rule(ActedOn, "wrote to "+Show(e.To)+" about it")
 	default:
@@ -85,16 +86,25 @@ func (t *Team) weighWords(w *watch, e *Event) {
 	}
 }
 
-// mentions reports whether one of the subjects is a word of the text.
-func mentions(text string, subjects ...string) bool {
-	outside := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+// A wording is the bare words of a text. It is made once, for all of an agent's watches.
+type wording []string
+
+func wordingOf(text string) (words wording) {
 	for word := range strings.FieldsSeq(text) {
-		word = strings.TrimSuffix(strings.TrimSuffix(strings.TrimFunc(word, outside), "'s"), "’s")
-		if word != "" && slices.ContainsFunc(subjects, func(s string) bool { return strings.EqualFold(strings.TrimFunc(s, outside), word) }) {
-			return true
+		if word = strings.TrimSuffix(strings.TrimSuffix(bare(word), "'s"), "’s"); word != "" {
+			words = append(words, word)
 		}
 	}
-	return false
+	return words
+}
+
+// bare returns a word in lower case, without the punctuation around it.
+func bare(word string) string {
+	return strings.ToLower(strings.TrimFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }))
+}
+
+func (w wording) mentions(subject string) bool {
+	return len(w) > 0 && subject != "" && slices.Contains(w, bare(subject))
 }
 
 func (t *Team) weighTouch(a *agent, w *watch, e *Event) {

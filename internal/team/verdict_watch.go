@@ -69,9 +69,13 @@ func (w *watch) rule(v Verdict, grounds string) {
 // follow applies an event to the alerts that await verdicts, before it changes
 // anything else. For an agent that has none it does next to nothing.
 func (t *Team) follow(a *agent, e *Event) {
-	if a != nil {
+	var said wording
+	if a != nil && len(a.early)+len(a.Watches) > 0 {
+		if e.Kind == Sent || e.Kind == TicketOpened || e.Kind == Shared {
+			said = wordingOf(e.Text)
+		}
 		for _, w := range a.early {
-			t.weighEvent(a, w, e)
+			t.weighEvent(a, w, e, said)
 		}
 	}
 	switch e.Kind {
@@ -89,30 +93,30 @@ func (t *Team) follow(a *agent, e *Event) {
 		return
 	case Conflicted, Resolved, TicketTaken, TicketClosed, TicketRouted, Forgot: // these concern others than their agent
 		for b := range t.outcomes.watched {
-			t.show(b, e)
+			t.show(b, e, nil)
 		}
 		return
 	default:
 	}
 	if a != nil && len(a.Watches) > 0 {
-		t.show(a, e)
+		t.show(a, e, said)
 	}
 }
 
 // show weighs an event as evidence for each of an agent's watches.
-func (t *Team) show(a *agent, e *Event) {
+func (t *Team) show(a *agent, e *Event, said wording) {
 	for i, w := range a.Watches {
 		if t.overdue(w, e.At) || len(a.Watches)-i > maxWatches {
 			t.conclude(a, w)
 		} else {
-			t.weighEvent(a, w, e)
+			t.weighEvent(a, w, e, said)
 		}
 	}
 	t.outcomes.markIfPlain(a)
 }
 
 func (t *Team) overdue(w *watch, now time.Time) bool {
-	return now.Sub(w.Delivered) >= min(VerdictWindow, t.ttl)
+	return now.UnixMilli()-w.Delivered.UnixMilli() >= min(VerdictWindow, t.ttl).Milliseconds()
 }
 
 func (o *outcomes) markIfPlain(a *agent) {
