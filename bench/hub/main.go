@@ -83,6 +83,13 @@ func run(ctx context.Context, span time.Duration) error {
 	fmt.Printf("report_activity, new hub           %v   %.2f x the empty tool\n", rates[1], rates[1].Rate()/rates[0].Rate())
 	fmt.Printf("report_activity, large team        %v   %.0f%% of the new hub\n", rates[2], 100*rates[2].Rate()/rates[1].Rate())
 	fmt.Printf("report_activity, model stalled     %v   %.0f%% of the new hub\n", rates[3], 100*rates[3].Rate()/rates[1].Rate())
+	chat, err := rig.Drive(callers, span, func(caller, n int) error {
+		return call(ctx, small, caller, "send_message", fmt.Sprintf(`{"to":"caller-%d","text":"I am about to change load/file%d.go. Is that in your way?"}`, (caller+1)%callers, n))
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Printf("send_message, new hub, delivered   %v\n", chat)
 	if err := tour(ctx, r, span, large); err != nil {
 		return err
 	}

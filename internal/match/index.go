@@ -73,9 +73,9 @@ func (x *Index[D]) SearchFunc(query Terms, limit int, admit func(D) bool) []D {
 			x.scores[i] += w
 		}
 	}
-	best := make([]int32, 0, limit+1)
+	best, least := make([]int32, 0, limit+1), float32(math.SmallestNonzeroFloat32)
 	for i := int32(len(x.scores)) - 1; i >= 0; i-- {
-		if x.scores[i] == 0 {
+		if x.scores[i] < least { // focus can only lower it
 			continue
 		}
 		x.scores[i] *= x.slots[i].focus
@@ -85,7 +85,9 @@ func (x *Index[D]) SearchFunc(query Terms, limit int, admit func(D) bool) []D {
 		}
 		if at < limit && admit(x.slots[i].doc) {
 			best = slices.Insert(best, at, i)
-			best = best[:min(len(best), limit)]
+			if best = best[:min(len(best), limit)]; len(best) == limit {
+				least = x.scores[best[limit-1]]
+			}
 		}
 	}
 	clear(x.scores)

@@ -89,7 +89,7 @@ func (n *Tree[V]) Overlapping(t Target) iter.Seq[V] {
 				return
 			}
 		}
-		at.yieldBelow(key, base, true, yield)
+		at.yieldBelow(key, base, true, isGlob(key), yield)
 	}
 }
 
@@ -131,9 +131,8 @@ func (n *Tree[V]) yieldAt(key string, all bool, yield func(V) bool) bool {
 	return true
 }
 
-// yieldBelow walks the subtree at path. Only a glob needs the paths below it.
-func (n *Tree[V]) yieldBelow(key, path string, top bool, yield func(V) bool) bool {
-	wild := isGlob(key)
+// yieldBelow walks the subtree at path. Only a key that is wild needs the paths below it.
+func (n *Tree[V]) yieldBelow(key, path string, top, wild bool, yield func(V) bool) bool {
 	if !n.yieldAt(key, top || !wild || len(n.here) > 0 && covers(key, path), yield) {
 		return false
 	}
@@ -141,7 +140,7 @@ func (n *Tree[V]) yieldBelow(key, path string, top bool, yield func(V) bool) boo
 		if wild && (path != "" || !top) { // an absolute path starts with an empty segment
 			segment = path + "/" + segment
 		}
-		if !child.yieldBelow(key, segment, false, yield) {
+		if !child.yieldBelow(key, segment, false, wild, yield) {
 			return false
 		}
 	}
