@@ -55,3 +55,26 @@ func TestBackupAndRestoreOnLiveHubs(t *testing.T) {
 	}
 	wantOutcome(t, to.Huddle(to.Home, "tasks", "--team", "shop"), 0, "hello")
 }
+
+func TestBackupAndRestoreWithNoHub(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	hub := m.Serve("--db", "first.db")
+	hub.AgentOf("shop", "alice").Call("share_context", mcptest.Args{"content": "prices are in cents"})
+	m.Run(m.Home, "huddle", "token", "create", "carol", "--team", "shop")
+	wantOutcome(t, m.Huddle(m.Home, "backup", "--db", "first.db", "saved"), 1, "another hub is using it")
+	hub.Kill()
+
+	wantOutcome(t, m.Huddle(m.Home, "backup", "--db", "frist.db", "saved"), 1, "neither a file nor")
+	wantOutcome(t, m.Huddle(m.Home, "backup", "--db", "first.db", "saved"), 0, "1 team", "1 token")
+	// This starts a hub on the default database, which must not take the backup's place.
+	wantOutcome(t, m.Huddle(m.Home, "backup", "saved"), 1, "empty", "--db")
+	wantOutcome(t, m.Huddle(m.Home, "restore", "."), 2, "is a folder")
+	wantOutcome(t, m.Huddle(m.Home, "restore", "--db", "second.db", "saved"), 0, "Restored 1 team", "1 token")
+
+	if got := m.Serve("--db", "second.db").AgentOf("shop", "bob").Ask("prices").Answer; !strings.Contains(got, "cents") {
+		t.Errorf("the restored team answers %q", got)
+	}
+	m.Run(m.Home, "huddle", "token", "revoke", "carol")
+	wantOutcome(t, m.Huddle(m.Home, "restore", "--replace", "saved"), 0, "0 tokens", "revoked or replaced", "carol in shop")
+}

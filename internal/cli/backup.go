@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -20,8 +21,16 @@ import (
 // standardStream is the file name that stands for standard input or output.
 const standardStream = "-"
 
+const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly (default: the hub's, through the hub)"
+
+// A keeper is a client of the hub, or a [daemon.Vault].
+type keeper interface {
+	Backup(ctx context.Context, w io.Writer, only string) error
+	Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (store.Contents, error)
+}
+
 func (a *app) backupCommand() *cobra.Command {
-	var only string
+	var only, db string
 	c := a.printing(&cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the hub's teams to a file",
@@ -29,7 +38,7 @@ func (a *app) backupCommand() *cobra.Command {
 			"members' tokens. The hub goes on serving. FILE is readable by you alone; - is standard output.",
 		Example: "  huddle backup huddle.backup\n  huddle backup --team shop - | ssh hub huddle restore -",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withOwner(func(ctx context.Context, hub *api.Client, file string) error {
+		RunE: a.withKeeper(&db, func(ctx context.Context, hub keeper, file string) error {
 			if file == standardStream {
 				if out, ok := a.out.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
 					return fault.New(fault.Invalid, "a backup is not text: name a file, or redirect the output")
@@ -47,6 +56,9 @@ func (a *app) backupCommand() *cobra.Command {
 				if err == nil { // what cannot be restored must not replace an older backup
 					contents, err = store.Inspect(f, "")
 				}
+				if err == nil && len(contents.Teams)+contents.Tasks == 0 {
+					return fault.New(fault.NotFound, "the database is empty, so nothing was saved: if the hub keeps its teams in another, name that with --db")
+				}
 				return err
 			})
 			if err != nil {
@@ -56,6 +68,7 @@ func (a *app) backupCommand() *cobra.Command {
 		}),
 	})
 	c.Flags().StringVar(&only, "team", "", "`name` of the only team to save (default all)")
+	c.Flags().StringVar(&db, "db", "", dbUsage)
 	return c
 }
 
@@ -82,7 +95,10 @@ func checkReplaceable(file string) error {
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	var opts api.RestoreOptions
+	var (
+		opts api.RestoreOptions
+		db   string
+	)
 	c := a.printing(&cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup's teams into the hub",
@@ -90,7 +106,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			"All of it is restored, or none. - is standard input.",
 		Example: "  huddle restore huddle.backup\n  huddle restore --team shop --replace huddle.backup",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withOwner(func(ctx context.Context, hub *api.Client, file string) error {
+		RunE: a.withKeeper(&db, func(ctx context.Context, hub keeper, file string) error {
 			backup := io.NopCloser(a.in)
 			if file != standardStream {
 				f, err := os.Open(file)
@@ -98,25 +114,36 @@ func (a *app) restoreCommand() *cobra.Command {
 					return err
 				}
 				defer f.Close()
+				if info, err := f.Stat(); err == nil && info.IsDir() {
+					return fault.New(fault.Invalid, "%s is a folder: give a file that huddle backup wrote", file)
+				}
 				backup = f
 			}
 			contents, err := hub.Restore(ctx, backup, opts)
 			if err != nil {
 				return err
 			}
-			return report(a, contents, "Restored "+describeContents(contents)+".")
+			text := "Restored " + describeContents(contents) + "."
+			if len(contents.LeftOut) > 0 {
+				text += "\nThese tokens have been revoked or replaced, and stay so: " + inert(strings.Join(contents.LeftOut, ", ")) + "."
+			}
+			return report(a, contents, text)
 		}),
 	})
 	c.Flags().StringVar(&opts.Team, "team", "", "`name` of the only team to restore (default all)")
-	c.Flags().BoolVar(&opts.Replace, "replace", false, "replace a team that the hub has, with its members' tokens, even those revoked since")
+	c.Flags().BoolVar(&opts.Replace, "replace", false, "replace a team that the hub has; its members keep their tokens, and revoked ones stay revoked")
+	c.Flags().StringVar(&db, "db", "", dbUsage)
 	return c
 }
 
-// withOwner adapts a command that has one argument and concerns the whole hub.
-func (a *app) withOwner(run func(context.Context, *api.Client, string) error) func(*cobra.Command, []string) error {
+// withKeeper adapts a command whose one argument is a backup's file. db is its --db.
+func (a *app) withKeeper(db *string, run func(context.Context, keeper, string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		if team := cmd.Flags().Lookup("team"); args[0] == "" || team.Changed && team.Value.String() == "" {
-			return fault.New(fault.Invalid, "the name of the file or the team is empty: is a variable unset?")
+		blank := func(flag string) bool {
+			return cmd.Flags().Changed(flag) && cmd.Flags().Lookup(flag).Value.String() == ""
+		}
+		if args[0] == "" || blank("team") || blank("db") {
+			return fault.New(fault.Invalid, "the name of the file, the team or the database is empty: is a variable unset?")
 		}
 		home, err := a.home()
 		if err != nil {
@@ -124,6 +151,9 @@ func (a *app) withOwner(run func(context.Context, *api.Client, string) error) fu
 		}
 		ctx, stop := untilSignalled(cmd.Context()) // so that half a file is cleared away
 		defer stop()
+		if *db != "" {
+			return run(ctx, daemon.Vault{Home: home, DB: *db}, args[0])
+		}
 		hub := daemon.StartingClient(home)
 		defer hub.Close()
 		return run(ctx, hub, args[0])
@@ -131,5 +161,5 @@ func (a *app) withOwner(run func(context.Context, *api.Client, string) error) fu
 }
 
 func describeContents(c store.Contents) string {
-	return fmt.Sprintf("%s, with %s, %s and %s", count(len(c.Teams), "team"), count(c.Events, "event"), count(c.Tasks, "task"), count(c.Tokens, "token"))
+	return fmt.Sprintf("%s, with %s, %s and %s", count(len(c.Teams), "team"), count(c.Events, "event"), count(c.Tasks, "task"), count(c.Tokens-len(c.LeftOut), "token"))
 }

@@ -7,16 +7,36 @@ import (
 	"io"
 	"os"
 
-	"huddle/internal/hub"
+	"huddle/internal/config"
 	"huddle/internal/server/api"
+	"huddle/internal/store"
 )
 
-// restore is [api.Service.Restore]. The backup is first copied to the state folder and
-// read through, so that neither a slow caller nor a bad file holds a team up.
-func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (hub.Contents, error) {
-	file, err := os.CreateTemp(string(d.Home), "restore-*.tmp")
+// restore is [api.Service.Restore].
+func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (store.Contents, error) {
+	contents, err := restore(ctx, d.Home, d.db, backup, opts, func(r *store.Restoration) error {
+		apply := func() error { return d.hub.Restore(ctx, r) }
+		if d.cluster == nil {
+			return apply()
+		}
+		return d.cluster.Gather(ctx, r.Led(), apply)
+	})
 	if err != nil {
-		return hub.Contents{}, err
+		return contents, err
+	}
+	ctx = context.WithoutCancel(ctx)
+	if err := errors.Join(d.roll.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
+		return contents, fmt.Errorf("the backup is restored, but restart the hub to be sure that all of it is served: %w", err)
+	}
+	return contents, nil
+}
+
+// restore copies a backup to the state folder and reads it through before apply is
+// given it, so that neither a slow caller nor a bad file holds a team up.
+func restore(ctx context.Context, home config.Home, db *store.Store, backup io.Reader, opts api.RestoreOptions, apply func(*store.Restoration) error) (store.Contents, error) {
+	file, err := os.CreateTemp(string(home), "restore-*.tmp")
+	if err != nil {
+		return store.Contents{}, err
 	}
 	if os.Remove(file.Name()) != nil { // only Windows cannot delete what is open
 		defer os.Remove(file.Name())
@@ -24,24 +44,14 @@ func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.Restore
 	defer file.Close()
 	_, err = io.Copy(file, backup)
 	if _, rewind := file.Seek(0, io.SeekStart); err != nil || rewind != nil {
-		return hub.Contents{}, fmt.Errorf("copy the backup to the state folder: %w", errors.Join(err, rewind))
+		return store.Contents{}, fmt.Errorf("copy the backup to the state folder: %w", errors.Join(err, rewind))
 	}
-	r, err := d.db.PrepareRestore(ctx, file, opts.Team, opts.Replace)
-	if err != nil {
-		return hub.Contents{}, err
-	}
-	apply := func() error { return d.hub.Restore(ctx, r) }
-	if d.cluster == nil {
-		err = apply()
-	} else {
-		err = d.cluster.Gather(ctx, r.Led(), apply)
+	r, err := db.PrepareRestore(ctx, file, opts.Team, opts.Replace)
+	if err == nil {
+		err = apply(r)
 	}
 	if err != nil {
-		return hub.Contents{}, err
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := errors.Join(d.roll.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
-		return hub.Contents{}, fmt.Errorf("the backup is restored, but restart the hub to be sure that all of it is served: %w", err)
+		return store.Contents{}, err
 	}
 	return r.Contents, nil
 }

@@ -19,6 +19,10 @@ type Contents struct {
 	Events int      `json:"events"`
 	Tasks  int      `json:"tasks"`
 	Tokens int      `json:"tokens"`
+
+	// LeftOut names, as NAME in TEAM, the members whose tokens were not restored because
+	// the hub has revoked or replaced them.
+	LeftOut []string `json:"left_out,omitempty"`
 }
 
 // Inspect reads a whole backup, and counts what it holds of a team or, for "", in

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/bridge"
+	"huddle/internal/fault"
 	"huddle/internal/store"
 	"huddle/internal/store/storetest"
 	"huddle/internal/team"
@@ -149,4 +150,15 @@ func TestFormat2OpensWhole(t *testing.T) {
 		t.Errorf("its events = %+v, %v; want five, from its prompt on", events, err)
 	}
 	check(t, s.AddToken(t.Context(), store.Token{Name: "alice", Team: "shop", Hash: []byte{1}}))
+}
+
+func TestOpenTakesNoMistypedURLForAPath(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	for _, db := range []string{"postgres:/huddle:secret@db/huddle", "postgresql:huddle", "host=db dbname=huddle", "password=secret"} {
+		_, err := store.Open(t.Context(), filepath.Join(dir, db)) // as the settings make it absolute
+		if fault.KindOf(err) != fault.Invalid || strings.Contains(err.Error(), "secret") {
+			t.Errorf("Open(%q): %v", db, err)
+		}
+	}
 }

@@ -54,8 +54,8 @@ func (r *Restoration) admissible(ctx context.Context, q querier) error {
 }
 
 // Restore stores all that was prepared, or nothing. A team that is replaced loses its
-// events, tokens and final tasks; a task that is stored already is left as it is.
-// This process's other commits wait meanwhile.
+// events and final tasks; a task or token that is stored already is left as it is,
+// and a revoked token stays revoked. This process's other commits wait meanwhile.
 func (s *Store) Restore(ctx context.Context, r *Restoration) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Hour)
 	defer cancel()
@@ -81,6 +81,7 @@ func (s *Store) Restore(ctx context.Context, r *Restoration) error {
 		if _, err := readBackup(r.file, r.only, func(l *backupLine) error { return w.add(ctx, l) }); err != nil {
 			return fmt.Errorf("nothing was restored: %w", err)
 		}
+		r.LeftOut = w.leftOut
 		return w.flush(ctx)
 	})
 }
@@ -89,17 +90,15 @@ func clearTeam(ctx context.Context, tx *sql.Tx, name string) error {
 	if _, err := deleteTasks(ctx, tx, "team", name); err != nil {
 		return err
 	}
-	if _, err := tx.ExecContext(ctx, `DELETE FROM tokens WHERE team = $1`, text(name)); err != nil {
-		return fmt.Errorf("delete tokens: %w", err)
-	}
 	return eraseTeam(ctx, tx, text(name))
 }
 
 // A restorer stores a backup's lines, the events some at a time.
 type restorer struct {
 	*Store
-	tx     *sql.Tx
-	events []eventRow
+	tx      *sql.Tx
+	events  []eventRow
+	leftOut []string
 }
 
 func (w *restorer) add(ctx context.Context, l *backupLine) (err error) {
@@ -121,7 +120,10 @@ func (w *restorer) add(ctx context.Context, l *backupLine) (err error) {
 	case l.TaskEvents != nil:
 		_, err = w.tx.ExecContext(ctx, addTaskEvents, l.TaskEvents.Task, l.TaskEvents.Last, string(l.TaskEvents.Body))
 	case l.Token != nil:
-		err = addToken(ctx, w.tx, *l.Token)
+		var works bool
+		if works, err = restoreToken(ctx, w.tx, *l.Token); !works {
+			w.leftOut = append(w.leftOut, l.Token.Name+" in "+l.Token.Team)
+		}
 	}
 	return err
 }

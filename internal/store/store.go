@@ -6,6 +6,8 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"os"
+	"slices"
 	"strings"
 
 	"huddle/internal/fault"
@@ -53,7 +55,7 @@ type phrases struct {
 // untouched. No error holds a password.
 func Open(ctx context.Context, db string) (*Store, error) {
 	switch scheme, _, isURL := strings.Cut(db, "://"); {
-	case !isURL && strings.Contains(db, "password="):
+	case !isURL && meansPostgres(db):
 		return nil, fault.New(fault.Invalid, "name a PostgreSQL database by its URL, such as %s", exampleURL)
 	case !isURL:
 		return openSQLite(ctx, db)
@@ -61,6 +63,18 @@ func Open(ctx context.Context, db string) (*Store, error) {
 		return openPostgres(ctx, db)
 	}
 	return nil, fault.New(fault.Invalid, "the database must be the path of a SQLite file, or a URL such as %s", exampleURL)
+}
+
+// Exists reports whether [Open] would find a database rather than create a file.
+func Exists(db string) bool {
+	_, err := os.Stat(db)
+	return !errors.Is(err, os.ErrNotExist) || strings.Contains(db, "://")
+}
+
+// meansPostgres reports whether what would pass for a path is a mistyped URL or
+// libpq's keywords. Each replica would otherwise serve a file of its own by that name.
+func meansPostgres(db string) bool {
+	return slices.ContainsFunc([]string{"postgres:", "postgresql:", "host=", "dbname=", "password="}, func(sign string) bool { return strings.Contains(db, sign) })
 }
 
 // Close releases the database, and with it every team that this process leads.

@@ -22,23 +22,46 @@ type Token struct {
 // AddToken stores a token. It is refused if the member has one for that team.
 func (s *Store) AddToken(ctx context.Context, t Token) error {
 	defer s.tokenNews.tell()
-	return addToken(ctx, s.writer, t)
-}
-
-func addToken(ctx context.Context, q querier, t Token) error {
-	n, err := affected(q.ExecContext(ctx, `INSERT INTO tokens (hash, name, team, role, created) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT DO NOTHING`, t.Hash, text(t.Name), text(t.Team), text(t.Role), t.Created.UnixMilli()))
-	if err == nil && n == 0 {
+	added, err := addToken(ctx, s.writer, t)
+	if err == nil && !added {
 		return fault.New(fault.Refused, "%s already has a token for team %s: to replace it, first run huddle token revoke %[1]s", t.Name, t.Team)
 	}
 	return err
 }
 
-// RevokeTokens deletes a member's token for a team, or for every team if that is
-// "", and counts them.
+func addToken(ctx context.Context, q querier, t Token) (added bool, err error) {
+	n, err := affected(q.ExecContext(ctx, `INSERT INTO tokens (hash, name, team, role, created) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT DO NOTHING`, t.Hash, text(t.Name), text(t.Team), text(t.Role), t.Created.UnixMilli()))
+	return n > 0, err
+}
+
+// restoreToken stores a backup's token, unless it has been revoked or its member now
+// has another. It reports whether the token works.
+func restoreToken(ctx context.Context, q querier, t Token) (works bool, err error) {
+	var revoked bool
+	err = q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM revoked WHERE hash = $1), EXISTS (SELECT 1 FROM tokens WHERE hash = $1)`, t.Hash).Scan(&revoked, &works)
+	if err != nil || revoked || works {
+		return works, err
+	}
+	return addToken(ctx, q, t)
+}
+
+// RevokeTokens ends for good a member's token for a team, or for every team if that
+// is "", and counts them.
 func (s *Store) RevokeTokens(ctx context.Context, name, team string) (int, error) {
 	defer s.tokenNews.tell()
-	return affected(s.writer.ExecContext(ctx, `DELETE FROM tokens WHERE name = $1 AND $2 IN ('', team)`, text(name), text(team)))
+	var hashes [][]byte
+	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) (err error) {
+		hashes, err = column[[]byte](ctx, tx, `DELETE FROM tokens WHERE name = $1 AND $2 IN ('', team) RETURNING hash`, text(name), text(team))
+		for i := 0; i < len(hashes) && err == nil; i++ {
+			_, err = tx.ExecContext(ctx, `INSERT INTO revoked (hash) VALUES ($1) ON CONFLICT DO NOTHING`, hashes[i])
+		}
+		return err
+	})
+	if err != nil {
+		return 0, fmt.Errorf("revoke tokens: %w", err)
+	}
+	return len(hashes), nil
 }
 
 // Tokens lists the members' tokens by name and team.

@@ -114,7 +114,6 @@ func (d Database) restoreRefusesAndReplaces(t *testing.T) {
 		w.Save()
 	}
 	save(t, s, Record("task-since", "shop", bridge.Completed))
-	check(t, s.AddToken(t.Context(), store.Token{Name: "bob", Team: "shop", Hash: []byte("bob")}))
 	all, blog := rowsOf(t, s, ""), rowsOf(t, s, "blog")
 
 	if err := restore(t, s, file, "", false); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "blog, shop") {
@@ -128,8 +127,8 @@ func (d Database) restoreRefusesAndReplaces(t *testing.T) {
 	}
 	// This passes inspection, and fails at its last line.
 	text := unpack(t, file)
-	if err := restore(t, s, pack(text+text[strings.LastIndex(text, `{"token"`):]), "", true); err == nil {
-		t.Error("a token was restored twice")
+	if err := restore(t, s, pack(text+strings.Split(text, "\n")[1]), "", true); err == nil {
+		t.Error("a team was restored twice")
 	}
 	if diff := cmp.Diff(all, rowsOf(t, s, "")); diff != "" {
 		t.Errorf("after the refusals (-before +after):\n%s", diff)
@@ -138,6 +137,44 @@ func (d Database) restoreRefusesAndReplaces(t *testing.T) {
 	if diff := cmp.Diff(slices.Concat(shop, blog), slices.Concat(rowsOf(t, s, "shop"), rowsOf(t, s, "blog"))); diff != "" {
 		t.Errorf("after replacing one team (-want +got):\n%s", diff)
 	}
+}
+
+func (d Database) restoreKeepsWhoMayEnter(t *testing.T) {
+	t.Parallel()
+	s := Open(t, d.New(t))
+	give := func(name, hash string) store.Token {
+		token := store.Token{Name: name, Team: "shop", Hash: []byte(hash), Created: Epoch()}
+		check(t, s.AddToken(t.Context(), token))
+		return token
+	}
+	revoke := func(name string) {
+		_, err := s.RevokeTokens(t.Context(), name, "")
+		check(t, err)
+	}
+	wantAfterRestore := func(file []byte, replace bool, leftOut []string, want ...store.Token) {
+		t.Helper()
+		r, err := s.PrepareRestore(t.Context(), bytes.NewReader(file), "", replace)
+		check(t, err)
+		lead(t, s, "shop")
+		check(t, s.Restore(t.Context(), r))
+		got, err := s.Tokens(t.Context())
+		check(t, err)
+		if diff := cmp.Diff(want, got) + cmp.Diff(leftOut, r.LeftOut); diff != "" {
+			t.Errorf("tokens, and those left out (-want +got):\n%s", diff)
+		}
+	}
+	stays := give("ann", "1")
+	give("bob", "2")
+	give("cy", "3")
+	file := backUp(t, s, "")
+	revoke("bob")
+	revoke("cy")
+	wantAfterRestore(file, true, []string{"bob in shop", "cy in shop"}, stays, give("cy", "4"), give("dee", "5"))
+
+	for _, name := range []string{"ann", "cy", "dee"} { // which leaves nothing of the team
+		revoke(name)
+	}
+	wantAfterRestore(file, false, []string{"ann in shop", "bob in shop", "cy in shop"})
 }
 
 func pack(text string) []byte {

@@ -28,6 +28,7 @@ func Run(t *testing.T, d Database) {
 	t.Run("repeated task commit", d.repeatedTaskCommit)
 	t.Run("backup", d.backup)
 	t.Run("restore refuses and replaces", d.restoreRefusesAndReplaces)
+	t.Run("restore keeps who may enter", d.restoreKeepsWhoMayEnter)
 	t.Run("restore refuses a damaged file", d.restoreRefusesDamage)
 	t.Run("backup is of a single moment", d.backupIsOfOneMoment)
 }

@@ -1,0 +1,54 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/server/api"
+	"huddle/internal/store"
+)
+
+// A Vault is a database that is backed up or restored with no hub in between. Its
+// methods are those of [api.Client].
+type Vault struct {
+	Home config.Home // where a backup waits while it is checked
+	DB   string      // as for [store.Open]
+}
+
+// Backup is [store.Store.Backup]. Replicas can go on serving the database meanwhile.
+func (v Vault) Backup(ctx context.Context, w io.Writer, only string) error {
+	if !store.Exists(v.DB) {
+		return fault.New(fault.NotFound, "--db names neither a file nor a postgres:// URL")
+	}
+	db, err := store.Open(ctx, v.DB)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.Backup(ctx, w, only), db.Close())
+}
+
+// Restore stores a backup, all of it or none. It takes no team from a replica.
+func (v Vault) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (_ store.Contents, err error) {
+	if err := v.Home.Create(); err != nil {
+		return store.Contents{}, err
+	}
+	db, err := store.Open(ctx, v.DB)
+	if err != nil {
+		return store.Contents{}, err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+	return restore(ctx, v.Home, db, backup, opts, func(r *store.Restoration) error {
+		for _, name := range r.Led() {
+			if _, err := db.Replica().Lead(ctx, name); err != nil {
+				return err
+			}
+			if _, led := db.Replica().Term(name); !led {
+				return fault.New(fault.Refused, "a replica is serving team %s, so nothing was restored: run huddle restore on a replica's machine, without --db", name)
+			}
+		}
+		return db.Restore(ctx, r)
+	})
+}

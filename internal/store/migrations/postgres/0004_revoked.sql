@@ -1,0 +1,1 @@
+CREATE TABLE revoked (hash bytea PRIMARY KEY);
