@@ -50,19 +50,20 @@ func TestCollisionsAcrossReplicas(t *testing.T) {
 			}
 		}
 	}
-	for _, r := range f.replicas {
-		testbed.Eventually(t, "status has the team, and all the others", func() bool { // one that has just moved is not in memory
-			for n := range teams {
-				f.call(f.url, fmt.Sprint("team-", n), "alice", "report_activity", edit("alice.go"))
-			}
-			status := huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", "team-0")[0]
-			return len(status.Agents) == 2 && len(status.OtherTeams) == teams-1
-		})
+	wantAll := func(r *replica) {
+		t.Helper()
+		if s := huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", "team-0")[0]; len(s.Agents) != 2 || len(s.OtherTeams) != teams-1 {
+			t.Errorf("status has %d agents, and the other teams %v", len(s.Agents), s.OtherTeams)
+		}
 	}
+	wantAll(f.replicas[0])
+	wantAll(f.replicas[1])
 	f.add()
 	testbed.Eventually(t, "a new replica has its share", func() bool {
 		return value(t, f.db, `SELECT string_agg(n::text, ' ') FROM (SELECT count(*) AS n FROM leads GROUP BY term) AS led`) == "4 4 4"
 	})
+	f.replicas[0].hub.Kill()
+	wantAll(f.replicas[1]) // though most are now in no replica's memory
 }
 
 // stream opens one, and returns what reads it up to a line with the given text, or
@@ -224,7 +225,12 @@ func TestATeamMovesInFromSQLiteAndIsReplacedWhereItIsLed(t *testing.T) {
 	if got := first.Huddle(first.Home, "restore", file); got.Code != 3 || !strings.Contains(got.Stderr, "--replace") {
 		t.Errorf("restoring over a team: %+v", got)
 	}
+	if got := lone.Huddle(lone.Home, "restore", "--replace", "--db", f.db, file); got.Code != 3 || !strings.Contains(got.Stderr, "without --db") {
+		t.Errorf("restoring behind a leader's back: %+v", got)
+	}
 	first.Run(first.Home, "huddle", "restore", "--replace", file)
+	lone.Run(lone.Home, "huddle", "backup", "--db", f.db, file)
+	lone.Run(lone.Home, "huddle", "restore", "--db", newDatabase(t), file)
 	f.token = token
 	for _, r := range f.replicas {
 		if got := f.call(r.url, "", "main", "query", mcptest.Args{"question": "prices"}).Answer; !strings.Contains(got, "cents") || strings.Contains(got, "euros") {

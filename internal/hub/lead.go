@@ -1,10 +1,7 @@
 package hub
 
 import (
-	"cmp"
 	"context"
-	"slices"
-	"time"
 
 	"huddle/internal/store"
 )
@@ -116,30 +113,4 @@ func (h *Hub) HandOver(ctx context.Context, teamName string, to store.Term) erro
 	}
 	defer r.reopen(false)
 	return h.replica.HandOver(ctx, teamName, to)
-}
-
-// Headcounts describes the teams in this hub's memory that have agents.
-func (h *Hub) Headcounts() (teams []OtherTeam) {
-	for _, r := range h.allRooms() {
-		t := OtherTeam{Name: r.name}
-		r.mu.Lock()
-		if h.loadedLocked(r) {
-			t.Agents, t.Checkout = r.team.Headcount(time.Now())
-		}
-		r.mu.Unlock()
-		if t.Agents > 0 {
-			teams = append(teams, t)
-		}
-	}
-	return teams
-}
-
-// allHeadcounts returns the headcounts of all replicas by name, leaving one team out.
-func (h *Hub) allHeadcounts(ctx context.Context, but string) []OtherTeam {
-	teams := h.Headcounts()
-	if h.opts.Others != nil {
-		teams = append(teams, h.opts.Others(ctx)...)
-	}
-	slices.SortFunc(teams, func(a, b OtherTeam) int { return cmp.Compare(a.Name, b.Name) })
-	return slices.DeleteFunc(teams, func(t OtherTeam) bool { return t.Name == but })
 }

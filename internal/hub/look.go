@@ -8,50 +8,8 @@ import (
 	"huddle/internal/team"
 )
 
-// Status is a team at a glance, with the other teams that are active.
-type Status struct {
-	Team string `json:"team"`
-	team.Status
-	OtherTeams []OtherTeam `json:"other_teams"`
-}
-
-// An OtherTeam is one with agents in it.
-type OtherTeam struct {
-	Name     string `json:"name"`
-	Agents   int    `json:"agents"`
-	Checkout string `json:"checkout,omitempty"` // where one of them works
-}
-
-// Status describes a team. Like all that follows here, it changes nothing.
-func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
-	s := Status{Team: teamName, OtherTeams: []OtherTeam{}}
-	if err := h.view(ctx, teamName, func(t *team.Team) { s.Status = t.Status(time.Now()) }); err != nil {
-		return Status{}, err
-	}
-	if h.replica != nil { // to look at another team would be to take it
-		s.OtherTeams = append(s.OtherTeams, h.allHeadcounts(ctx, teamName)...)
-		return s, nil
-	}
-	teams, err := h.store.Teams(ctx)
-	if err != nil {
-		return Status{}, err
-	}
-	for _, l := range teams {
-		if l.Name == teamName || time.Since(l.Last) > max(h.opts.Rules.IntentTTL, team.MaxIdle) {
-			continue
-		}
-		other := OtherTeam{Name: l.Name}
-		if err := h.view(ctx, l.Name, func(t *team.Team) { other.Agents, other.Checkout = t.Headcount(time.Now()) }); err != nil {
-			return Status{}, err
-		}
-		if other.Agents > 0 {
-			s.OtherTeams = append(s.OtherTeams, other)
-		}
-	}
-	return s, nil
-}
-
-// Tickets returns a team's tickets that are not closed, or all of them.
+// Tickets returns a team's tickets that are not closed, or all of them. Like all
+// that follows here, it changes nothing.
 func (h *Hub) Tickets(ctx context.Context, teamName string, all bool) (tickets []team.Ticket, err error) {
 	err = h.view(ctx, teamName, func(t *team.Team) { tickets = t.Tickets(all) })
 	return tickets, err

@@ -67,16 +67,16 @@ func (c *Client) Call(ctx context.Context, teamName string, call team.Call) (tea
 	if call.ID == "" {
 		call.ID = rand.Text()[:12]
 	}
-	reply, err := ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{call})
+	reply, err := ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
 	if errors.Is(err, errLost) && ctx.Err() == nil {
-		return ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{call})
+		return ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
 	}
 	return reply, err
 }
 
 // Settle is [hub.Hub.Settle].
 func (c *Client) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	_, err := ask[none](ctx, c.of(teamName), pathSettle, settleRequest{r, carried})
+	_, err := ask[none](ctx, c.of(teamName), pathSettle, settleRequest{Receipt: r, Carried: carried})
 	return err
 }
 

@@ -59,19 +59,29 @@ type Teams interface {
 
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }
 
+// teamOr prefers the team that a local request names in its body, as the first version
+// did. Its huddle mcp and waiting hooks last as long as their clients, past an upgrade.
+func teamOr(ctx context.Context, named string) string {
+	if named != "" && overLocalSocket(ctx) {
+		return named
+	}
+	return teamOf(ctx)
+}
+
 func (s Service) self(ctx context.Context, _ none) (Self, error) {
 	return Self{member.From(ctx), s.Info.Version}, nil
 }
 
 func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
 	r.Call.Who = member.From(ctx).Stamp(r.Call.Who)
-	reply, err := s.Teams.Call(ctx, teamOf(ctx), r.Call)
-	return reply, errors.Join(err, s.returnIfGone(ctx, teamOf(ctx), reply.Receipt))
+	teamName := teamOr(ctx, r.Team)
+	reply, err := s.Teams.Call(ctx, teamName, r.Call)
+	return reply, errors.Join(err, s.returnIfGone(ctx, teamName, reply.Receipt))
 }
 
 func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
 	r.Receipt.Member = memberOf(ctx, r.Receipt.Member)
-	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
+	return none{}, s.Teams.Settle(ctx, teamOr(ctx, r.Team), r.Receipt, r.Carried)
 }
 
 func (s Service) await(ctx context.Context, who team.Who) (bool, error) {
@@ -94,11 +104,10 @@ func (s Service) identify(ctx context.Context, who team.Who) (team.Who, error) {
 }
 
 func (s Service) status(ctx context.Context, _ none) (hub.Status, error) {
-	status, err := s.Hub.Status(ctx, teamOf(ctx))
 	if member.From(ctx).Standing != member.Owner {
-		status.OtherTeams = []hub.OtherTeam{}
+		return s.Hub.OwnStatus(ctx, teamOf(ctx))
 	}
-	return status, err
+	return s.Hub.Status(ctx, teamOf(ctx))
 }
 
 func (s Service) tickets(ctx context.Context, r ticketsRequest) ([]team.Ticket, error) {
@@ -167,7 +176,7 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 	dec := json.NewDecoder(body)
 	dec.DisallowUnknownFields()
 	if err := dec.Decode(&in); err != nil {
-		return in, fault.New(fault.Invalid, "the hub cannot read the request (%w); if huddle was upgraded, run huddle stop", err)
+		return in, fault.New(fault.Invalid, "the hub cannot read the request (%w); if huddle was upgraded, restart whichever is older: the agent's client, or the hub with huddle stop", err)
 	}
 	_, err = io.Copy(io.Discard, body) // a hang-up is noticed only after the body's end
 	return in, err

@@ -1,0 +1,112 @@
+package hub
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"huddle/internal/store"
+	"huddle/internal/team"
+)
+
+// Status is a team at a glance, with the other teams that are active.
+type Status struct {
+	Team string `json:"team"`
+	team.Status
+	OtherTeams []OtherTeam `json:"other_teams"`
+}
+
+// An OtherTeam is a team as the status of another shows it.
+type OtherTeam struct {
+	Name     string `json:"name"`
+	Agents   int    `json:"agents"`
+	Checkout string `json:"checkout,omitempty"` // where one of them works
+}
+
+// Status describes a team, and lists the others that have agents.
+func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
+	s, err := h.OwnStatus(ctx, teamName)
+	if err != nil {
+		return Status{}, err
+	}
+	teams, err := h.store.Teams(ctx)
+	if err != nil {
+		return Status{}, err
+	}
+	inMemory := h.allHeadcounts(ctx)
+	for _, l := range teams {
+		if l.Name == teamName || time.Since(l.Last) > max(h.opts.Rules.IntentTTL, team.MaxIdle) {
+			continue
+		}
+		other, ok := inMemory[l.Name]
+		if !ok {
+			if other, err = h.storedHeadcount(ctx, l.Name); err != nil {
+				return Status{}, err
+			}
+		}
+		if other.Agents > 0 {
+			s.OtherTeams = append(s.OtherTeams, other)
+		}
+	}
+	return s, nil
+}
+
+// OwnStatus is [Hub.Status] without the other teams.
+func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
+	s := Status{Team: teamName, OtherTeams: []OtherTeam{}}
+	err := h.view(ctx, teamName, func(t *team.Team) { s.Status = t.Status(time.Now()) })
+	return s, err
+}
+
+func headcount(name string, t *team.Team) OtherTeam {
+	agents, checkout := t.Headcount(time.Now())
+	return OtherTeam{name, agents, checkout}
+}
+
+// storedHeadcount describes a team that is in no memory.
+func (h *Hub) storedHeadcount(ctx context.Context, name string) (count OtherTeam, err error) {
+	if h.Leads(name) {
+		err = h.view(ctx, name, func(t *team.Team) { count = headcount(name, t) })
+		if !errors.Is(err, store.ErrMoved) {
+			return count, err
+		}
+	}
+	t, _, err := h.store.Load(ctx, name, h.opts.Rules) // to enter its room would be to take it
+	if err != nil {
+		return OtherTeam{}, err
+	}
+	return headcount(name, t), nil
+}
+
+// Headcounts describes the teams in this hub's memory.
+func (h *Hub) Headcounts() (teams []OtherTeam) {
+	for _, r := range h.allRooms() {
+		r.mu.Lock()
+		if h.loadedLocked(r) {
+			teams = append(teams, headcount(r.name, r.team))
+		}
+		r.mu.Unlock()
+	}
+	return teams
+}
+
+// allHeadcounts returns the headcounts of all replicas, by team.
+func (h *Hub) allHeadcounts(ctx context.Context) map[string]OtherTeam {
+	teams := h.Headcounts()
+	if h.replica != nil && h.opts.Others != nil {
+		teams = append(teams, h.opts.Others(ctx)...)
+	}
+	byName := make(map[string]OtherTeam, len(teams))
+	for _, t := range teams {
+		byName[t.Name] = t
+	}
+	return byName
+}
+
+// Census counts the teams in memory that have agents, and those agents.
+func (h *Hub) Census() (teams, agents int) {
+	for _, t := range h.Headcounts() {
+		teams, agents = teams+min(t.Agents, 1), agents+t.Agents
+	}
+	return teams, agents
+}
