@@ -42,3 +42,18 @@ func TestHookSkipsStartUpWhileItsHubRuns(t *testing.T) {
 		t.Errorf("with no hub, the hook printed %q; by express: %t", out, express)
 	}
 }
+
+func TestAHookThatNeverSendsItsEventCannotHoldItsHubUp(t *testing.T) {
+	t.Parallel()
+	m, dir := initialised(t)
+	s := m.Session(hook.Claude, "one", dir)
+	s.Start()
+	cmd := s.Command("hook", string(hook.Claude))
+	cmd.Env = append(cmd.Env, "HUDDLE_HOOK_TIMEOUT=4m")
+	input, err := cmd.StdinPipe()
+	check(t, err)
+	m.Start(cmd)
+	_, err = input.Write(make([]byte, 1<<20)) // more than a pipe holds, so it is being read
+	check(t, err)
+	wantOutcome(t, m.Huddle(dir, "stop"), 0, "Stopped")
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"runtime"
@@ -225,20 +226,32 @@ func (d *daemon) serve(ctx context.Context) error {
 	}
 	g.Go(dashboard)
 	d.serveCluster(ctx, g, &routes, &tokens)
-	g.Go(func() error { return d.serveHTTP(ctx, local, routes.Local()) })
+	d.serveLocal(ctx, g, local, routes.Local())
 	if tcp != nil {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
 	g.Go(func() error { d.roll.Run(ctx); return nil })
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
 	g.Go(func() error { d.teamPeers.Run(ctx); return nil })
-	if d.Hooks != nil {
-		g.Go(func() error { d.Hooks(ctx, d.Home, d.Logger); return nil })
-	}
 	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
 	g.Go(func() error { d.whileHomeExists(ctx); stop(); return nil })
 	d.Ready(info)
 	return errors.Join(g.Wait(), successor())
+}
+
+// serveLocal serves hooks' processes until ctx ends, and the local socket for as long
+// as any of them still needs it.
+func (d *daemon) serveLocal(ctx context.Context, g *errgroup.Group, l net.Listener, h http.Handler) {
+	needed, done := context.WithCancel(context.WithoutCancel(ctx))
+	g.Go(func() error { return d.serveHTTP(needed, l, h) })
+	g.Go(func() error {
+		defer done()
+		if d.Hooks != nil {
+			d.Hooks(ctx, d.Home, d.Logger)
+		}
+		<-ctx.Done()
+		return nil
+	})
 }
 
 func (d *daemon) tokens() (t server.Tokens, err error) {

@@ -40,7 +40,7 @@ func Client(home config.Home) *api.Client {
 		if conn, err := DialCurrent(ctx, home); !errors.Is(err, errOutdated) {
 			return conn, err
 		}
-		return DialOrStart(ctx, home)
+		return dialUnderstood(ctx, home)
 	})
 }
 
@@ -51,7 +51,7 @@ func plainClient(home config.Home) *api.Client {
 
 // StartingClient returns a client that starts the home's hub whenever there is none.
 func StartingClient(home config.Home) *api.Client {
-	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return DialOrStart(ctx, home) })
+	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return dialUnderstood(ctx, home) })
 }
 
 // DialOrStart is [Dial], starting a hub in the background or replacing an outdated

@@ -48,6 +48,21 @@ func DialCurrent(ctx context.Context, home config.Home) (net.Conn, error) {
 	return conn, err
 }
 
+// dialUnderstood is [DialOrStart], but refuses a hub that could not be replaced and is
+// too old to record its build. Such a hub understands today's hooks, and little else.
+func dialUnderstood(ctx context.Context, home config.Home) (net.Conn, error) {
+	conn, err := DialOrStart(ctx, home)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := os.Stat(home.Path(buildFile)); errors.Is(err, os.ErrNotExist) {
+		conn.Close()
+		return nil, fault.New(fault.Unavailable, "the running hub is of an older Huddle, and has a task or was started with huddle serve: "+
+			"run huddle stop, and then that command if you use it")
+	}
+	return conn, nil
+}
+
 // retire has an outdated hub make way, and waits until it has. The caller holds
 // the start lock. One that a user started becomes this program, with its flags and
 // environment. One that is running a task is left to finish it, and one that does

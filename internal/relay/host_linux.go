@@ -22,8 +22,12 @@ import (
 	"huddle/internal/station/hook"
 )
 
-// Host runs the relay for the hooks that come by [express], until ctx ends. The caller
-// holds the hub's lock. Without it, hooks only take longer.
+// parting is how long the hooks in progress have to finish once the hub is stopping.
+const parting = time.Second
+
+// Host runs the relay for the hooks that come by [express], until ctx ends and those in
+// progress are done. The caller holds the hub's lock, and serves the local socket until
+// this returns. Without it, hooks only take longer.
 func Host(ctx context.Context, home config.Home, log *slog.Logger) {
 	path := home.Path(express.Socket)
 	os.Remove(path) // left by a crash
@@ -33,22 +37,29 @@ func Host(ctx context.Context, home config.Home, log *slog.Logger) {
 		return
 	}
 	var guests sync.WaitGroup
-	defer guests.Wait()
+	stay, evict := context.WithCancel(context.WithoutCancel(ctx))
+	defer evict()
+	defer func() {
+		defer time.AfterFunc(parting, evict).Stop()
+		guests.Wait()
+	}()
 	defer l.Close()
 	defer context.AfterFunc(ctx, func() { l.Close() })()
-	for {
+	for ctx.Err() == nil {
 		conn, err := l.AcceptUnix()
-		if err != nil {
-			return
+		if err != nil { // it is closed or, for now, out of descriptors
+			time.Sleep(10 * time.Millisecond)
+			continue
 		}
 		guests.Go(func() {
 			defer conn.Close()
+			defer context.AfterFunc(stay, func() { conn.Close() })()
 			defer func() {
 				if p := recover(); p != nil {
 					log.Error("a hook failed", "panic", p)
 				}
 			}()
-			host(context.WithoutCancel(ctx), home, conn)
+			host(stay, home, conn)
 		})
 	}
 }

@@ -28,8 +28,12 @@ func Installed() Build {
 // Supersedes reports whether b should take over from a running build: it is a
 // later version or, where versions cannot tell, has been put in the other's place.
 func (b Build) Supersedes(running Build) bool {
+	// A process can outlive its file, whose successor is what it would start, over and over.
+	if b.Size == 0 || b.Program == running.Program && b.Modified == running.Modified && b.Size == running.Size {
+		return false
+	}
 	if order := semver.Compare(b.Version, running.Version); order != 0 && semver.IsValid(b.Version) && semver.IsValid(running.Version) {
 		return order > 0
 	}
-	return b.Size > 0 && b.Program == running.Program && (b.Modified != running.Modified || b.Size != running.Size)
+	return b.Program == running.Program
 }
