@@ -21,11 +21,8 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 	f.call(leader.url, "shop", "first", "report_activity", edit("README")) // whoever is asked first leads
 	origin := leader.Repo("origin", map[string]string{"cart.go": "limit = 10\n"})
 	join := func(name string) (*huddletest.Laptop, *huddletest.Session) {
-		m := huddletest.New(t)
-		l := &huddletest.Laptop{Machine: m, Root: filepath.Join(m.Home, "clone"), URL: f.url}
-		m.Git(m.Home, "clone", "-q", origin, l.Root)
-		l.Join(leader.Run(origin, "huddle", "token", "create", name, "--team", "shop"))
-		agent := m.Session(hook.Claude, "dev", l.Root)
+		l := f.laptop(name, origin)
+		agent := l.Session(hook.Claude, "dev", l.Root)
 		agent.Start()
 		return l, agent
 	}

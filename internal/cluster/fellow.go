@@ -42,7 +42,7 @@ func (c *Cluster) fellowOf(e store.Entry) *fellow {
 	if certificate, err := x509.ParseCertificate(e.Certificate); err == nil { // otherwise nothing is trusted
 		pinned.AddCert(certificate)
 	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: connectLimit}, Config: &tls.Config{
+	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: connectLimit, Control: boundSilence}, Config: &tls.Config{
 		MinVersion: tls.VersionTLS13, ServerName: serverName, RootCAs: pinned, Certificates: []tls.Certificate{c.certificate},
 	}}
 	f := &fellow{addr: e.Addr, transport: &http.Transport{
