@@ -55,7 +55,7 @@ func (a *app) uiCommand() *cobra.Command {
 		}),
 	}))
 	c.Flags().BoolVar(&noOpen, "no-open", false, "only print the link, as --json does")
-	c.Flags().BoolVar(&remote, "remote", false, "in a joined repository, link to the team's hub itself, for another device")
+	c.Flags().BoolVar(&remote, "remote", false, "link to the public URL of the team's hub, for another device")
 	return c
 }
 
@@ -66,8 +66,7 @@ func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error
 	}
 	var base, joined string
 	if remote {
-		joined = s.team
-		base, err = joinedURL(home, s.team)
+		base, joined, err = remoteURL(ctx, home, s)
 	} else if base, err = s.hub.DashboardURL(ctx); err == nil {
 		err = showPlaybooks(ctx, home, s.team)
 	}
@@ -80,13 +79,18 @@ func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error
 	return signIn{base + link.Path, s.team, link.Expires, request.WatchOnly}, err
 }
 
-func joinedURL(home config.Home, teamName string) (string, error) {
+// remoteURL returns where other machines find a team's hub, and the team if it is a
+// joined one.
+func remoteURL(ctx context.Context, home config.Home, s session) (url, joined string, _ error) {
 	bindings, _ := enrol.List{Home: home}.Bindings() // it gives those that it could read
-	i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Handle == teamName })
-	if i < 0 {
-		return "", fault.New(fault.Invalid, "team %s is on this machine: leave out --remote", teamName)
+	if i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Handle == s.team }); i >= 0 {
+		return strings.TrimRight(bindings[i].URL, "/"), s.team, nil
 	}
-	return strings.TrimRight(bindings[i].URL, "/"), nil
+	info, err := s.hub.Info(ctx)
+	if err == nil && (!info.Exposed || info.URL == "") {
+		err = fault.New(fault.Invalid, "team %s is on this machine's hub, which has no public URL: leave out --remote", s.team)
+	}
+	return info.URL, "", err
 }
 
 // showPlaybooks tells the dashboard of the playbook here, and of those of the other
