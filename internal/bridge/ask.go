@@ -58,3 +58,16 @@ func Answer(ctx context.Context, s Service, by Caller, shown Task, allow bool) e
 	}
 	return nil
 }
+
+// Question returns the task whose question a request answers, if that is how the
+// last turn of its context ended, and otherwise "".
+func Question(ctx context.Context, s Service, by Caller, r Request) (task string, err error) {
+	if r.Context == "" {
+		return "", nil
+	}
+	page, err := s.Tasks(ctx, by, Query{Peer: r.Peer, Context: r.Context, Own: true, Limit: 1})
+	if err != nil || len(page.Tasks) == 0 || !page.Tasks[0].Asks() {
+		return "", err
+	}
+	return page.Tasks[0].ID, nil
+}

@@ -4,8 +4,10 @@
 package bridge
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"slices"
 )
 
 // A Peer is an agent that the bridge can call. It is safe for concurrent use.
@@ -127,15 +129,15 @@ type Permission struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
+// Shown returns what to put to whoever decides: the act, and the details that there
+// are. All of it is the peer's own text.
+func (p Permission) Shown() (act string, details []string) {
+	details = slices.Concat(p.Tool.Paths, []string{string(p.Tool.Input), p.Reason})
+	return cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool"), slices.DeleteFunc(details, func(d string) bool { return d == "" })
+}
+
 // A Result is how a turn ended.
 type Result struct {
 	NeedsInput bool // the reply is a question, and the next prompt its answer
 	Usage      Usage
-}
-
-// Usage is what a peer reported for one turn. Nil is unknown, which is not zero.
-type Usage struct {
-	InputTokens  *int64   `json:"input_tokens,omitempty"` // cached ones included
-	OutputTokens *int64   `json:"output_tokens,omitempty"`
-	CostUSD      *float64 `json:"cost_usd,omitempty"`
 }

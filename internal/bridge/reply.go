@@ -7,22 +7,6 @@ import (
 	"huddle/internal/shorten"
 )
 
-// Resting reports whether the task's turn is over: it is final, or has asked a question.
-func (t Task) Resting() bool { return t.State.Final() || t.Asks() }
-
-// Question returns the task whose question a request answers, if that is how the
-// last turn of its context ended, and otherwise "".
-func Question(ctx context.Context, s Service, by Caller, r Request) (task string, err error) {
-	if r.Context == "" {
-		return "", nil
-	}
-	page, err := s.Tasks(ctx, by, Query{Peer: r.Peer, Context: r.Context, Own: true, Limit: 1})
-	if err != nil || len(page.Tasks) == 0 || !page.Tasks[0].Asks() {
-		return "", err
-	}
-	return page.Tasks[0].ID, nil
-}
-
 // An Excerpt is a stretch of the reply of a task's latest turn.
 type Excerpt struct {
 	Text  string // with links and data as they are written

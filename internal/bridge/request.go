@@ -107,18 +107,3 @@ func (e Event) size() int {
 	}
 	return n
 }
-
-// Plus returns the sum of two turns' usage. A figure is unknown if it is in both.
-func (u Usage) Plus(v Usage) Usage {
-	return Usage{plus(u.InputTokens, v.InputTokens), plus(u.OutputTokens, v.OutputTokens), plus(u.CostUSD, v.CostUSD)}
-}
-
-func plus[T int64 | float64](a, b *T) *T {
-	switch {
-	case a == nil:
-		return b
-	case b == nil:
-		return a
-	}
-	return new(*a + *b)
-}

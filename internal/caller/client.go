@@ -6,11 +6,15 @@ import (
 	"strconv"
 	"strings"
 
+	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
+
+// RoleVariable holds the role that the user has given a conversation.
+const RoleVariable = "HUDDLE_ROLE"
 
 // An Origin is the surroundings of a process that a client has started.
 type Origin struct {
@@ -26,9 +30,9 @@ func Here() Origin { return Origin{os.Getenv, os.Getppid(), "."} }
 // user may have put in its environment.
 func (o Origin) Session(client hook.Client, id string) team.Who {
 	return team.Who{
-		Name:    team.Name(o.Getenv("HUDDLE_AGENT")),
+		Name:    team.Name(o.Getenv(bridge.AgentVariable)),
 		Keys:    []string{string(client) + ":" + id},
-		Profile: team.Profile{Client: string(client), Role: team.Name(o.Getenv("HUDDLE_ROLE"))},
+		Profile: team.Profile{Client: string(client), Role: team.Name(o.Getenv(RoleVariable))},
 	}
 }
 
@@ -93,14 +97,14 @@ func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 	if client, id := shellSession(); id != "" {
 		return p.hooked(ctx, r, station.Hint{Client: client, Session: id}, Here().Session(client, id))
 	}
-	name := team.Name(os.Getenv("HUDDLE_AGENT"))
+	name := team.Name(os.Getenv(bridge.AgentVariable))
 	return team.Who{Name: name, Person: name == ""}, nil
 }
 
 // InAgentShell reports whether an agent, rather than the person, runs this command.
 func InAgentShell() bool {
 	_, id := shellSession()
-	return id != "" || os.Getenv("HUDDLE_AGENT") != ""
+	return id != "" || os.Getenv(bridge.AgentVariable) != ""
 }
 
 // ShellSession returns the id of the conversation whose shell this is, or "".

@@ -13,14 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/caller"
 	"huddle/internal/config"
 )
-
-// caller is who this process is to the bridge.
-func (s session) caller() bridge.Caller {
-	return bridge.Caller{Team: s.team, Agent: os.Getenv(bridge.AgentVariable), Session: caller.ShellSession(), Local: true, Chain: bridge.InheritedChain()}
-}
 
 // An answer is a task with what its peer said.
 type answer struct {
@@ -66,9 +60,9 @@ func (a *app) askCommand() *cobra.Command {
 // promptOf returns the words, with standard input in place of a "-" or of none.
 func (a *app) promptOf(words []string) (string, error) {
 	if len(words) == 0 && !a.interactive() {
-		words = []string{"-"}
+		words = []string{standardStream}
 	}
-	i := slices.Index(words, "-")
+	i := slices.Index(words, standardStream)
 	if i < 0 {
 		return strings.Join(words, " "), nil
 	}
@@ -105,16 +99,13 @@ func (a *app) ask(ctx context.Context, s session, r bridge.Request) error {
 
 // permit puts a peer's request to the person at the terminal.
 func (a *app) permit(ctx context.Context, s session, t bridge.Task, keys *bufio.Reader) error {
-	p := t.Permission
-	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, inert(cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool")))
-	for _, detail := range slices.Concat(p.Tool.Paths, []string{string(p.Tool.Input), p.Reason}) {
-		if detail != "" {
-			fmt.Fprintln(a.err, " ", inert(detail))
-		}
+	act, details := t.Permission.Shown()
+	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, inert(act))
+	for _, detail := range details {
+		fmt.Fprintln(a.err, " ", inert(detail))
 	}
-	fmt.Fprint(a.err, "Allow it once? [y/N] ")
 	answer := make(chan bool, 1)
-	go func() { answer <- saysYes(keys) }() // a read cannot be interrupted; it ends with the process
+	go func() { answer <- a.agrees("Allow it once?", keys) }() // a read cannot be interrupted; it ends with the process
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/daemon"
@@ -17,9 +16,6 @@ import (
 	"huddle/internal/server/api"
 	"huddle/internal/store"
 )
-
-// standardStream is the file name that stands for standard input or output.
-const standardStream = "-"
 
 const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly (default: the hub's, through the hub)"
 
@@ -40,7 +36,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withKeeper(&db, func(ctx context.Context, hub keeper, file string) error {
 			if file == standardStream {
-				if out, ok := a.out.(*os.File); ok && term.IsTerminal(int(out.Fd())) {
+				if isTerminal(a.out) {
 					return fault.New(fault.Invalid, "a backup is not text: name a file, or redirect the output")
 				}
 				return hub.Backup(ctx, a.out, only)

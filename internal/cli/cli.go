@@ -2,25 +2,20 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
 	"huddle/internal/relay"
-	"huddle/internal/server/api"
 	"huddle/internal/version"
 )
 
@@ -156,63 +151,14 @@ func (a *app) teamed(c *cobra.Command) *cobra.Command {
 
 func (a *app) home() (config.Home, error) { return config.FindHome(a.homeFlag) }
 
-// A session is a command's way to one team.
-type session struct {
-	hub  *api.Client
-	team string
-}
-
-// withTeam adapts a command that works on a team, starting the hub if need be.
-func (a *app) withTeam(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
-	return a.withClient(daemon.StartingClient, run)
-}
-
-func (a *app) withClient(connect func(config.Home) *api.Client, run func(context.Context, session, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) error {
-		home, err := a.home()
-		if err != nil {
-			return err
-		}
-		name, err := caller.At(".").Team(cmd.Context(), home, a.teamFlag)
-		if err != nil {
-			return err
-		}
-		client := connect(home)
-		defer client.Close()
-		return run(cmd.Context(), session{client, name}, args)
-	}
-}
-
-// report prints a value as JSON if that was asked for, and otherwise the text.
-func report[T any](a *app, value T, text string) error {
-	if a.json {
-		return printJSON(a.out, value)
-	}
-	_, err := fmt.Fprintln(a.out, text)
-	return err
-}
-
-// printJSON prints a value on one line. It also escapes the control characters that
-// JSON allows as they are, since a terminal would obey them.
-func printJSON[T any](w io.Writer, value T) error {
-	var plain, safe bytes.Buffer
-	enc := json.NewEncoder(&plain)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(value); err != nil {
-		return err
-	}
-	for _, r := range plain.String() {
-		if r > '~' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
-			fmt.Fprintf(&safe, `\u%04x`, r)
-		} else {
-			safe.WriteRune(r)
-		}
-	}
-	_, err := safe.WriteTo(w)
-	return err
-}
-
 // untilSignalled is for commands that run until they are interrupted.
 func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+}
+
+// parentCommand returns a command that only holds others, and rejects any other word.
+func parentCommand(name, short string, commands ...*cobra.Command) *cobra.Command {
+	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c.AddCommand(commands...)
+	return c
 }

@@ -86,10 +86,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 				addRemote(cmd.Context(), home, &scan)
 			}
 			r := conflictReportOf(scan, diff)
-			if err := report(a, r, r.text(a.width(), diff)); err != nil || len(r.Conflicts) == 0 {
-				return err
-			}
-			return exitError(exitNo)
+			return noUnless(len(r.Conflicts) == 0, report(a, r, r.text(a.width(), diff)))
 		},
 	})
 	c.Flags().BoolVar(&diff, "diff", false, "show each side's lines")
@@ -140,7 +137,7 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 	names, onTrunk := make(map[string]string), make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
-		if c.Paused && c.Problem == "" {
+		if c.Unsettled && c.Problem == "" {
 			entry.Skipped = "it is in the middle of a merge or rebase"
 		}
 		names[c.Root], onTrunk[c.Root], r.Checkouts = c.Name, c.Trunk, append(r.Checkouts, entry)

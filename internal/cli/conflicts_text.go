@@ -174,12 +174,3 @@ func (s sideEntry) blocks(name, file string) (blocks []string) {
 	}
 	return blocks
 }
-
-// inertLines puts each line on a new one, after a prefix.
-func inertLines(prefix string, lines ...string) string {
-	var b strings.Builder
-	for _, line := range lines {
-		b.WriteString("\n" + prefix + inert(strings.ReplaceAll(line, "\t", "    ")))
-	}
-	return b.String()
-}

@@ -62,10 +62,3 @@ func (a *app) modelSettings() (config.Model, error) {
 	settings, err := config.Load(home)
 	return settings.Model, err
 }
-
-// takesColour reports whether a terminal shows colours, and its user wants them.
-// Windows Terminal does, and sets no TERM.
-func takesColour() bool {
-	term := os.Getenv("TERM")
-	return os.Getenv("NO_COLOR") == "" && term != "dumb" && (term != "" || os.Getenv("WT_SESSION") != "")
-}

@@ -61,10 +61,7 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := report(a, r, evalText(r, len(files) == 0)); err != nil || r.Failed == 0 {
-				return err
-			}
-			return exitError(exitNo)
+			return noUnless(r.Failed == 0, report(a, r, evalText(r, len(files) == 0)))
 		},
 	})
 	c.Flags().BoolVar(&rules, "rules", false, "use the rules alone, even if a model is configured")

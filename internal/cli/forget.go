@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bufio"
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -60,19 +58,11 @@ func (s session) forget(ctx context.Context, id string) error {
 	return err
 }
 
-// saysYes reads the answer to a question. No answer is a no.
-func saysYes(keys *bufio.Reader) bool {
-	answer, _ := keys.ReadString('\n')
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	return answer == "y" || answer == "yes"
-}
-
 func (a *app) confirm(question string) error {
 	if !a.interactive() {
 		return fault.New(fault.Invalid, "there is no terminal on which to ask %q: add --yes", question)
 	}
-	fmt.Fprint(a.err, question, " [y/N] ")
-	if !saysYes(bufio.NewReader(a.in)) {
+	if !a.agrees(question, a.in) {
 		return fault.New(fault.Refused, "nothing was deleted")
 	}
 	return nil

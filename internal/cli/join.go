@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -112,7 +111,7 @@ func (flags joinFlags) binding(s setup.Setup, cfg config.Config, url string) (b 
 			return b, fault.New(fault.Invalid, "--%w", err)
 		}
 		if b.Share.Least(cfg.Share) != b.Share {
-			return b, fault.New(fault.Invalid, `%s has share = "paths", which holds for every repository: take that out to share code`, s.Home.Path("config.toml"))
+			return b, fault.New(fault.Invalid, `%s has share = "paths", which holds for every repository: take that out to share code`, s.Home.Settings())
 		}
 	}
 	b.Share = b.Share.Least(cfg.Share)
@@ -177,8 +176,7 @@ func (a *app) askToJoin() error {
 		defer tty.Close()
 		keys = tty
 	}
-	fmt.Fprint(a.err, "Join? [y/N] ")
-	if !saysYes(bufio.NewReader(keys)) {
+	if !a.agrees("Join?", keys) {
 		return errNotJoined
 	}
 	return nil

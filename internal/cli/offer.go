@@ -41,12 +41,7 @@ func (a *app) offerCommand() *cobra.Command {
 	}))
 	c.Flags().StringVar(&r.Peer, "as", "", "the peer's `name`")
 	_ = c.MarkFlagRequired("as") // it has just been defined
-	c.ValidArgsFunction = a.complete(func(s team.Status) (names []string) {
-		for _, agent := range s.Agents {
-			names = append(names, string(agent.Name))
-		}
-		return names
-	})
+	c.ValidArgsFunction = a.complete(agentNames)
 	return c
 }
 

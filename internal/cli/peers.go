@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/daemon"
 )
 
 func (a *app) peersCommand() *cobra.Command {
@@ -54,18 +53,4 @@ func offeredTo(p bridge.PeerInfo, teamName string) string {
 		}
 	}
 	return ""
-}
-
-// completePeer offers the peers as a command's first argument, if a hub runs.
-func (a *app) completePeer(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		_ = a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
-			peers, err := s.hub.Peers(ctx, s.caller())
-			for _, p := range peers {
-				offered = append(offered, p.Name)
-			}
-			return err
-		})(cmd, nil)
-	}
-	return offered, cobra.ShellCompDirectiveNoFileComp
 }

@@ -36,13 +36,6 @@ func (a *app) playbookCommand() *cobra.Command {
 	return c
 }
 
-// parentCommand returns a command that only holds others, and rejects any other word.
-func parentCommand(name, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
-	c.AddCommand(commands...)
-	return c
-}
-
 func (p *playbookCLI) options() (playbook.Options, error) {
 	home, err := p.home()
 	opts := p.playbookOptions(home)
@@ -96,14 +89,6 @@ func tell[T any](p *playbookCLI, value T, err error, lines ...string) error {
 		return err
 	}
 	return report(p.app, value, strings.TrimPrefix(inertLines("", lines...), "\n"))
-}
-
-// noUnless ends a command that has said its piece with exit code 3, unless yes.
-func noUnless(yes bool, err error) error {
-	if err != nil || yes {
-		return err
-	}
-	return exitError(exitNo)
 }
 
 func (p *playbookCLI) initCommand() *cobra.Command {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -89,8 +88,7 @@ func (p *playbookCLI) askAbout(terms playbook.Terms) error {
 	if !p.interactive() {
 		return fault.New(fault.Refused, "nothing was accepted; accept these terms with --digest %s", terms.Digest)
 	}
-	fmt.Fprint(p.err, "Accept? [y/N] ")
-	if !saysYes(bufio.NewReader(p.in)) {
+	if !p.agrees("Accept?", p.in) {
 		return fault.New(fault.Refused, "nothing was accepted")
 	}
 	return nil

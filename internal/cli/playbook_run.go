@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
+	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/liaison"
@@ -73,7 +74,7 @@ func viaBridge[T any](ctx context.Context, a *app, f func(liaison.Bridge) (T, er
 func (a *app) playbookOptions(home config.Home, names ...string) playbook.Options {
 	return playbook.Options{
 		Home:  home,
-		Names: append(names, os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv("HUDDLE_ROLE")),
+		Names: append(names, os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
 		RunAgent: func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 			return viaBridge(ctx, a, func(b liaison.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
 		},

@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strings"
-
-	"golang.org/x/term"
 
 	"huddle/internal/bridge"
 	"huddle/internal/shorten"
@@ -25,11 +22,6 @@ type replyPrinter struct {
 
 func (a *app) newReplyPrinter() *replyPrinter {
 	return &replyPrinter{app: a, watched: isTerminal(a.out) && isTerminal(a.err)}
-}
-
-func isTerminal(w io.Writer) bool {
-	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func (p *replyPrinter) hear(e bridge.Event) error {
@@ -98,13 +90,4 @@ func usageText(u bridge.Usage) string {
 		tokens = figure("%d", u.InputTokens) + " tokens in, " + figure("%d", u.OutputTokens) + " out"
 	}
 	return tokens + ", cost " + figure(dollars, u.CostUSD)
-}
-
-const dollars = "$%.4f"
-
-func figure[T int64 | float64](format string, n *T) string {
-	if n == nil {
-		return "unknown"
-	}
-	return fmt.Sprintf(format, *n)
 }

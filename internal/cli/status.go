@@ -93,10 +93,3 @@ func (a *app) agentTable(agents []team.AgentStatus, now time.Time) string {
 	}
 	return t.text(a.width())
 }
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}

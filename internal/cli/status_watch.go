@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
@@ -121,14 +119,4 @@ func (a *app) screen(s hub.Status, now time.Time, height int) []string {
 func first[T any](list []T, matters func(T) bool) []T {
 	rest := slices.DeleteFunc(slices.Clone(list), matters)
 	return append(slices.DeleteFunc(slices.Clone(list), func(item T) bool { return !matters(item) }), rest...)
-}
-
-// height returns the height of the terminal that output goes to, or 0 in a pipe.
-func (a *app) height() int {
-	f, ok := a.out.(*os.File)
-	if !ok {
-		return 0
-	}
-	_, height, _ := term.GetSize(int(f.Fd()))
-	return max(height, 0)
 }

@@ -2,14 +2,10 @@ package cli
 
 import (
 	"cmp"
-	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	"huddle/internal/shorten"
 )
@@ -49,33 +45,4 @@ func (t table) text(width int) string {
 	}
 	w.Flush()
 	return strings.TrimSuffix(b.String(), "\n")
-}
-
-// inert escapes whatever in s could move the cursor or break the line.
-func inert(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if strconv.IsGraphic(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return b.String()
-}
-
-// width returns the width of the terminal that output goes to, or 0 in a pipe.
-func (a *app) width() int {
-	f, ok := a.out.(*os.File)
-	if !ok {
-		return 0
-	}
-	width, _, _ := term.GetSize(int(f.Fd()))
-	return max(width, 0)
-}
-
-// interactive reports whether a person is there to answer a question.
-func (a *app) interactive() bool {
-	f, ok := a.in.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd()))
 }

@@ -17,15 +17,9 @@ import (
 )
 
 func (a *app) tokenCommand() *cobra.Command {
-	c := a.printing(&cobra.Command{
-		Use:   "token",
-		Short: "Let members into a team, list them and revoke them",
-		Long: "A token lets one member into one team of this hub. Run these commands on the hub's machine.\n" +
-			"The member passes the token to huddle join, or to any MCP or A2A client as a bearer token.",
-		Args: cobra.NoArgs,
-		RunE: func(c *cobra.Command, _ []string) error { return c.Help() },
-	})
-	c.AddCommand(a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand())
+	c := a.printing(parentCommand("token", "Let members into a team, list them and revoke them", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()))
+	c.Long = "A token lets one member into one team of this hub. Run these commands on the hub's machine.\n" +
+		"The member passes the token to huddle join, or to any MCP or A2A client as a bearer token."
 	return c
 }
 

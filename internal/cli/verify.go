@@ -41,10 +41,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := report(a, found, findingText(found)); err != nil || found.Verdict == verify.Pass {
-				return err
-			}
-			return exitError(exitNo)
+			return noUnless(found.Verdict == verify.Pass, report(a, found, findingText(found)))
 		}),
 	}))
 	c.Flags().StringVar(&r.Peer, "peer", "", "the `name` of the peer that judges (default: the default peer)")
@@ -62,11 +59,11 @@ func (a *app) artifacts(ctx context.Context, diff string, files []string) (all [
 			return nil, err
 		}
 	} else if len(files) == 0 && !a.interactive() {
-		files = []string{"-"}
+		files = []string{standardStream}
 	}
 	for _, name := range files {
 		var artifact verify.Artifact
-		if name == "-" {
+		if name == standardStream {
 			artifact, err = verify.ReadArtifact("standard input", a.in)
 		} else {
 			artifact, err = verify.File(name)

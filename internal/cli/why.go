@@ -36,12 +36,7 @@ func (a *app) whyCommand() *cobra.Command {
 		}
 		return report(a, x, explanationText(x))
 	})
-	c.ValidArgsFunction = a.complete(func(s team.Status) (agents []string) {
-		for _, agent := range s.Agents {
-			agents = append(agents, string(agent.Name))
-		}
-		return agents
-	})
+	c.ValidArgsFunction = a.complete(agentNames)
 	return c
 }
 

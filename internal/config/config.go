@@ -6,17 +6,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"huddle/internal/fault"
 )
@@ -89,7 +84,7 @@ func Variables() []string {
 // Load reads the home's config.toml, if there is one, and lets the environment
 // override it.
 func Load(home Home) (Config, error) {
-	c, err := readFile(home.Path("config.toml"))
+	c, err := readFile(home.Settings())
 	if err != nil {
 		return Config{}, err
 	}
@@ -111,7 +106,7 @@ func Load(home Home) (Config, error) {
 		return Config{}, err
 	}
 	if _, ok := c.Peers["echo"]; ok {
-		return Config{}, fmt.Errorf("%s: echo is the built-in peer: give [peers.echo] another name", home.Path("config.toml"))
+		return Config{}, fmt.Errorf("%s: echo is the built-in peer: give [peers.echo] another name", home.Settings())
 	}
 	if dir := cmp.Or(os.Getenv("HUDDLE_EXPORT_DIR"), os.Getenv("SUBSTRATE_LOCAL_ROOT")); dir != "" {
 		c.ExportDir, err = absolute(dir, "")
@@ -138,51 +133,40 @@ func Load(home Home) (Config, error) {
 }
 
 func readFile(path string) (c Config, err error) {
-	data, err := readText(path)
+	data, err := ReadText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return c, nil
 	}
 	if err != nil {
 		return c, err
 	}
-	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&c)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		return c, fmt.Errorf("%s:%d: there is no setting %q", path, line, strings.Join(unknown.Errors[0].Key(), "."))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
+	switch line, err := Decode(data, &c); {
+	case line > 0:
 		return c, fmt.Errorf("%s:%d: %w", path, line, err)
-	}
-	if err != nil {
+	case err != nil:
 		return c, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
 }
 
-// Text decodes what an editor or a shell may have given a byte order mark.
-func Text(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
-
-func readText(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
+// Decode reads settings in TOML into the struct that v points to, and refuses any
+// that it lacks. An error comes with its line, or with 0 if that is not known.
+func Decode(data []byte, v any) (line int, err error) {
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(v)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		line, _ = unknown.Errors[0].Position()
+		return line, fmt.Errorf("there is no setting %q", strings.Join(unknown.Errors[0].Key(), "."))
 	}
-	defer f.Close()
-	return io.ReadAll(Text(f))
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = bad.Position()
+	}
+	return line, err
 }
 
-// A Duration is written as "90s", "30m" or "1h30m", or as a number of seconds.
-type Duration struct{ time.Duration }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (d *Duration) UnmarshalText(text []byte) (err error) {
-	s := strings.ReplaceAll(string(text), " ", "")
-	if _, err := strconv.ParseFloat(s, 64); err == nil {
-		s += "s"
+// variable returns the first of these variables that is set, trimmed.
+func variable(names ...string) (value string) {
+	for _, name := range names {
+		value = cmp.Or(value, strings.TrimSpace(os.Getenv(name)))
 	}
-	if d.Duration, err = time.ParseDuration(s); err != nil || d.Duration <= 0 {
-		return fmt.Errorf(`%q is not a length of time: write it like "30m" or "2h", or in seconds`, text)
-	}
-	return nil
+	return value
 }

@@ -1,10 +1,8 @@
 package config
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,7 +10,6 @@ import (
 	"runtime"
 	"strings"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 )
 
@@ -67,6 +64,9 @@ func absolute(path, base string) (string, error) {
 // Path returns the path of a file in the folder.
 func (h Home) Path(name string) string { return filepath.Join(string(h), name) }
 
+// Settings returns the path of config.toml.
+func (h Home) Settings() string { return h.Path("config.toml") }
+
 // Entry returns the path that stands for a key, which may be any text, in one of
 // the folder's subfolders.
 func (h Home) Entry(dir, key string) string {
@@ -86,26 +86,6 @@ func (h Home) Create() error {
 	return os.Chmod(string(h), 0o700)
 }
 
-// TokenPrefix starts every token, so that one that strays into a text is masked.
-const TokenPrefix = "huddle_"
-
-// The files that hold bearer tokens.
-const (
-	OwnerToken  = "token"
-	MCPToken    = "mcp-token"    // good for the coordination tools only
-	BridgeToken = "bridge-token" // good for those and the bridge, which runs peers
-)
-
-// Token returns the token in the named file, making one if there is none. Only
-// the holder of the hub's lock may call it.
-func (h Home) Token(name string) (string, error) {
-	data, err := readText(h.Path(name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	if token := strings.TrimSpace(string(data)); token != "" {
-		return token, nil
-	}
-	token := TokenPrefix + rand.Text()
-	return token, atomicfile.Write(h.Path(name), []byte(token+"\n"), 0o600)
-}
+// Resolve makes a path in config.toml absolute. A relative one starts from the
+// state folder.
+func (h Home) Resolve(path string) (string, error) { return absolute(path, string(h)) }

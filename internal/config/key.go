@@ -36,7 +36,7 @@ func (k Key) resolve(home Home) (_ Key, err error) {
 func (k Key) Read() (string, error) {
 	key, source := os.Getenv(k.Env), k.Env
 	if k.File != "" {
-		data, err := readText(k.File)
+		data, err := ReadText(k.File)
 		if failed, ok := errors.AsType[*fs.PathError](err); ok { // its path is left out, since it may be the key
 			err = failed.Err
 		}

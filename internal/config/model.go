@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -59,13 +58,6 @@ func providers() []provider {
 		{"anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "claude"},
 		{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-"},
 	}
-}
-
-func variable(names ...string) (value string) {
-	for _, name := range names {
-		value = cmp.Or(value, strings.TrimSpace(os.Getenv(name)))
-	}
-	return value
 }
 
 // load lets the environment override the table, and fills in the defaults.

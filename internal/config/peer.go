@@ -31,7 +31,3 @@ type Peer struct {
 	Limit     int      `toml:"limit"`
 	Timeout   Duration `toml:"timeout"`
 }
-
-// Resolve makes a path in config.toml absolute. A relative one starts from the
-// state folder.
-func (h Home) Resolve(path string) (string, error) { return absolute(path, string(h)) }

@@ -41,7 +41,7 @@ func (s *Serving) settleServing(home Home) (err error) {
 		}
 	}
 	if s.MemberRate < 0 {
-		return fault.New(fault.Invalid, "%s: member_rate must be a number of requests a second, above 0", home.Path("config.toml"))
+		return fault.New(fault.Invalid, "%s: member_rate must be a number of requests a second, above 0", home.Settings())
 	}
 	s.PublicURL = cmp.Or(os.Getenv("HUDDLE_PUBLIC_URL"), s.PublicURL)
 	s.ReplicaAddr = cmp.Or(os.Getenv("HUDDLE_REPLICA_ADDR"), s.ReplicaAddr)

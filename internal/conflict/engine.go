@@ -7,15 +7,15 @@ import (
 	"slices"
 )
 
-// An Engine holds the verdict on every pair of works. It is not safe for
+// An Engine holds the ruling on every pair of works. It is not safe for
 // concurrent use.
 type Engine struct {
-	history  History
-	memo     memo
-	works    map[string]*work
-	verdicts map[pair]verdict
-	stale    map[pair]bool // to be judged again
-	judges   func(a, b string) bool
+	history History
+	memo    memo
+	works   map[string]*work
+	rulings map[pair]ruling
+	stale   map[pair]bool // to be judged again
+	judges  func(a, b string) bool
 }
 
 // A pair is two checkouts, in order.
@@ -23,8 +23,8 @@ type pair [2]string
 
 func pairOf(a, b string) pair { return pair{min(a, b), max(a, b)} }
 
-// A verdict is what came of merging a pair.
-type verdict struct {
+// A ruling is what came of merging a pair.
+type ruling struct {
 	base      *ancestor
 	conflicts []Conflict
 	shared    []string
@@ -43,12 +43,12 @@ type work struct {
 // NewEngine returns an Engine that holds no work.
 func NewEngine(history History) *Engine {
 	return &Engine{
-		history:  history,
-		memo:     newMemo(),
-		works:    map[string]*work{},
-		verdicts: map[pair]verdict{},
-		stale:    map[pair]bool{},
-		judges:   func(a, b string) bool { return a != b },
+		history: history,
+		memo:    newMemo(),
+		works:   map[string]*work{},
+		rulings: map[pair]ruling{},
+		stale:   map[pair]bool{},
+		judges:  func(a, b string) bool { return a != b },
 	}
 }
 
@@ -59,7 +59,7 @@ func (e *Engine) Only(judges func(a, b string) bool) { e.judges = judges }
 // Set adds or replaces works, whose Files must not be changed afterwards. It
 // judges again only the pairs that the difference can affect: after an edit to a
 // file, those whose other side has changed that file too. A pair that cannot be
-// judged keeps its verdict, and the next call tries it again.
+// judged keeps its ruling, and the next call tries it again.
 func (e *Engine) Set(ctx context.Context, works ...Work) error {
 	var errs []error
 	trunkMoved := false
@@ -97,19 +97,19 @@ func (e *Engine) settle(ctx context.Context) error {
 		a, b := e.works[p[0]], e.works[p[1]]
 		if a != nil && b != nil && e.judges(p[0], p[1]) {
 			r := e.reader(ctx)
-			v := r.judge(a, b, e.verdicts[p].base)
+			v := r.judge(a, b, e.rulings[p].base)
 			if r.err != nil {
 				first = r.err
 				continue
 			}
-			e.verdicts[p] = v
+			e.rulings[p] = v
 		}
 		delete(e.stale, p)
 	}
 	return first
 }
 
-// affected returns the pairs whose verdict may differ once w replaces old.
+// affected returns the pairs whose ruling may differ once w replaces old.
 func (e *Engine) affected(r *reader, old, w *work) []pair {
 	edited, onlyEdits := r.edits(old, w)
 	var pairs []pair
@@ -118,7 +118,7 @@ func (e *Engine) affected(r *reader, old, w *work) []pair {
 			continue
 		}
 		p := pairOf(checkout, w.Checkout)
-		v, judged := e.verdicts[p]
+		v, judged := e.rulings[p]
 		concerns := func(path string) bool { return v.renamed || r.changed(v.base, other, path) }
 		if !onlyEdits || !judged || slices.ContainsFunc(edited, concerns) || r.err != nil {
 			pairs = append(pairs, p)
@@ -152,7 +152,7 @@ func (r *reader) edits(old, w *work) (paths []string, only bool) {
 func (e *Engine) Remove(checkout string) {
 	delete(e.works, checkout)
 	for other := range e.works {
-		delete(e.verdicts, pairOf(checkout, other))
+		delete(e.rulings, pairOf(checkout, other))
 	}
 }
 
@@ -181,7 +181,7 @@ func (e *Engine) Try(ctx context.Context, checkout, path string, file File, cont
 	for _, p := range e.affected(r, old, w) {
 		sides := [2]*work{e.works[p[0]], e.works[p[1]]}
 		sides[slices.Index(p[:], checkout)] = w
-		before := e.verdicts[p]
+		before := e.rulings[p]
 		for _, c := range r.judge(sides[0], sides[1], before.base).conflicts {
 			known := func(k Conflict) bool { return compare(k, c) == 0 && (c.Inherited || !k.Inherited) }
 			if !slices.ContainsFunc(before.conflicts, known) {
@@ -200,7 +200,7 @@ func (e *Engine) Try(ctx context.Context, checkout, path string, file File, cont
 // hunks are shared and must not be changed.
 func (e *Engine) Conflicts() []Conflict {
 	var all []Conflict
-	for _, v := range e.verdicts {
+	for _, v := range e.rulings {
 		all = append(all, v.conflicts...)
 	}
 	slices.SortFunc(all, compare)
@@ -211,7 +211,7 @@ func (e *Engine) Conflicts() []Conflict {
 // without conflict.
 func (e *Engine) Shared() []Shared {
 	checkouts := map[string][]string{}
-	for p, v := range e.verdicts {
+	for p, v := range e.rulings {
 		for _, file := range v.shared {
 			checkouts[file] = append(checkouts[file], p[:]...)
 		}

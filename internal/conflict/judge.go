@@ -11,7 +11,7 @@ import (
 // are numbered 0 and 1, so that 1-s is the other of s.
 type trial struct {
 	*reader
-	verdict
+	ruling
 	sides [2]*work
 	moved [2]map[string]string // each side's renames, by old path
 	// carried holds, for each side, where its new files go because the other side
@@ -19,16 +19,16 @@ type trial struct {
 	carried [2]map[string]string
 }
 
-// judge returns the verdict on two works. It reuses base if their heads have
+// judge returns the ruling on two works. It reuses base if their heads have
 // not moved.
-func (r *reader) judge(a, b *work, base *ancestor) verdict {
+func (r *reader) judge(a, b *work, base *ancestor) ruling {
 	if base == nil || base.heads != [2]Commit{a.Head, b.Head} {
 		base = r.ancestor(a.Head, b.Head)
 	}
 	if base.unrelated() {
-		return verdict{}
+		return ruling{}
 	}
-	t := trial{reader: r, verdict: verdict{base: base}, sides: [2]*work{a, b}}
+	t := trial{reader: r, ruling: ruling{base: base}, sides: [2]*work{a, b}}
 	contested := t.contested()
 	orphaned := [2]orphans{t.orphans(0), t.orphans(1)}
 	for s := range t.sides {
@@ -56,7 +56,7 @@ func (r *reader) judge(a, b *work, base *ancestor) verdict {
 		return slices.Compare([]string{a.Sides[0].Path, a.Sides[1].Path}, []string{b.Sides[0].Path, b.Sides[1].Path})
 	})
 	t.conflicts = slices.CompactFunc(t.conflicts, func(a, b Conflict) bool { return compare(a, b) == 0 })
-	return t.verdict
+	return t.ruling
 }
 
 // contested returns the paths at which both sides differ from the base.

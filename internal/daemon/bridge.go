@@ -38,7 +38,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	d.station.Host(d.gateway)
 	var applied checkout.Stamp
 	d.teamPeers.Gateway, d.teamPeers.Reread = d.gateway, func() {
-		if now := checkout.StampOf(d.Home.Path("config.toml")); !applied.Holds(now) {
+		if now := checkout.StampOf(d.Home.Settings()); !applied.Holds(now) {
 			applied = now
 			_ = d.roster.Refresh() // the station logs a config that is half typed
 		}

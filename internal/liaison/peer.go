@@ -54,7 +54,7 @@ type conversation struct {
 func (c conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
 	var texts []string
 	for _, part := range prompt {
-		text, ok := peerkit.Titled(part)
+		text, ok := peerkit.Text(part)
 		if !ok {
 			return bridge.Result{}, peerkit.RefusePart(c.peer.Agent, part)
 		}

@@ -169,7 +169,7 @@ func newSettings(home config.Home, cfg config.Config) *settings {
 func (s *settings) current() config.Config {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if first := len(s.stamps) == 0; !s.stamps.Check(s.home.Path("config.toml")) || first {
+	if first := len(s.stamps) == 0; !s.stamps.Check(s.home.Settings()) || first {
 		if cfg, err := config.Load(s.home); err == nil { // the station logs one that is half typed
 			s.last = cfg
 		}

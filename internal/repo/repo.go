@@ -102,3 +102,15 @@ func (c Checkout) Branch() string {
 	}
 	return branch
 }
+
+// Underway returns the file or folder in GitDir that shows a merge, rebase or the
+// like to have stopped half way, or "".
+func (c Checkout) Underway() string {
+	for _, name := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
+		marker := filepath.Join(c.GitDir, name)
+		if _, err := os.Lstat(marker); err == nil {
+			return marker
+		}
+	}
+	return ""
+}

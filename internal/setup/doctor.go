@@ -16,17 +16,19 @@ import (
 	"huddle/internal/daemon"
 	"huddle/internal/relay"
 	"huddle/internal/repo"
+	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/install"
 	"huddle/internal/station/radar"
+	"huddle/internal/team"
 	"huddle/internal/version"
 )
 
 // A Check is a [install.Finding] about some part of the path from an agent to the hub.
 type Check struct {
-	Part string `json:"part"` // "hub", "repository", "link" or a client
+	Part string `json:"part"` // "hub", "model", "repository", "link", "clients" or a client
 	install.Finding
 }
 
@@ -153,4 +155,45 @@ func (s Setup) tryMCP(ctx context.Context, command []string) error {
 		return err
 	}
 	return unless(len(listed.Tools) >= len(mcp.ToolNames()), "it lists %d", len(listed.Tools))
+}
+
+// checkLink examines the way to the hub that the repository has joined, if any.
+func (s Setup) checkLink(ctx context.Context, e *exam) {
+	const part = "link"
+	if _, _, err := s.Binding(); err != nil {
+		e.add(part, "the binding can be read", err, "Run huddle join again, or huddle leave.")
+	}
+	l := s.link(ctx)
+	if l == nil {
+		return
+	}
+	e.add(part, fmt.Sprintf("it has joined team %s at %s, as %s, sharing %s", l.Team, l.URL, l.Member, l.Share), nil, "")
+	fix := ""
+	if l.State != api.LinkRevoked {
+		fix = fmt.Sprintf("Agents work on meanwhile, with %d queued.", l.Queued)
+	}
+	if e.add(part, "that hub answers in time", unless(l.Problem == "", "%s", l.Problem), fix) {
+		e.add(part, fmt.Sprintf("that hub's version, %.40q, understands this one", l.HubVersion), nil, "")
+	}
+}
+
+// checkModel asks the hub about its model, if either it or the settings have one.
+// It sends the model nothing.
+func (s Setup) checkModel(ctx context.Context, e *exam, named config.Model) {
+	const part = "model"
+	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	defer cancel()
+	hub := daemon.Client(s.Home)
+	defer hub.Close()
+	status, err := hub.Status(ctx, team.Default)
+	m := status.Model
+	if named.On() {
+		if err == nil {
+			err = unless(m != nil && m.Name == named.Name && m.Mode == named.Mode, "it was started with other settings")
+		}
+		e.add(part, "the hub uses "+team.Show(named.Name)+", "+named.Mode, err, "Run huddle stop; the next hook starts it with these.")
+	}
+	if m != nil {
+		e.add(part, "it can be asked", unless(m.Problem == "", "%s", m.Problem), `The rules go on without it. To use no model, set mode = "off" under [model].`)
+	}
 }

@@ -3,7 +3,6 @@ package setup
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
@@ -80,24 +79,4 @@ func (s Setup) link(ctx context.Context) *api.LinkStatus {
 		return untried
 	}
 	return &status
-}
-
-// checkLink examines the way to the hub that the repository has joined, if any.
-func (s Setup) checkLink(ctx context.Context, e *exam) {
-	const part = "link"
-	if _, _, err := s.Binding(); err != nil {
-		e.add(part, "the binding can be read", err, "Run huddle join again, or huddle leave.")
-	}
-	l := s.link(ctx)
-	if l == nil {
-		return
-	}
-	e.add(part, fmt.Sprintf("it has joined team %s at %s, as %s, sharing %s", l.Team, l.URL, l.Member, l.Share), nil, "")
-	fix := ""
-	if l.State != api.LinkRevoked {
-		fix = fmt.Sprintf("Agents work on meanwhile, with %d queued.", l.Queued)
-	}
-	if e.add(part, "that hub answers in time", unless(l.Problem == "", "%s", l.Problem), fix) {
-		e.add(part, fmt.Sprintf("that hub's version, %.40q, understands this one", l.HubVersion), nil, "")
-	}
 }

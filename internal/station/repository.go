@@ -79,7 +79,7 @@ func (r *repository) configure(ctx context.Context) error {
 	r.configuring.Lock()
 	defer r.configuring.Unlock()
 	s, old, fresh := r.station, r.current.Load(), len(r.sources) == 0
-	if r.sources == nil || r.sources.Check(filepath.Join(r.commonDir, "config"), s.list.Home.Path("config.toml"), s.list.BindingFile(r.commonDir)) && !fresh {
+	if r.sources == nil || r.sources.Check(filepath.Join(r.commonDir, "config"), s.list.Home.Settings(), s.list.BindingFile(r.commonDir)) && !fresh {
 		return nil
 	}
 	cfg, err := config.Load(s.list.Home)

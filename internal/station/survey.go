@@ -64,7 +64,7 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
 	quiet := make(map[string]bool)
 	for _, c := range report.Checkouts {
-		quiet[c.Root] = c.Paused || r.paused(c.Root)
+		quiet[c.Root] = c.Unsettled || r.paused(c.Root)
 		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
 		if m := c.Parcel.Manifest; m != nil {
 			own.Revision, own.Withheld = m.Revision, m.Withheld

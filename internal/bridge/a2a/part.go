@@ -35,7 +35,7 @@ func (c *conversation) toSDK(p bridge.Part) (*sdk.Part, bool) {
 	if isText := p.URL == "" && p.Bytes == nil && p.Data == nil; isText || c.takes(mediaType) {
 		return a2awire.Part(p), utf8.ValidString(p.Text)
 	}
-	words, ok := peerkit.Titled(p)
+	words, ok := peerkit.Text(p)
 	return sdk.NewTextPart(words), ok
 }
 

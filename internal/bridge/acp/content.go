@@ -59,7 +59,7 @@ func (c *conversation) refuseCommand(blocks []sdk.ContentBlock) error {
 // block returns a part in the best form that the agent takes, if there is one.
 func (c *conversation) block(p bridge.Part) (sdk.ContentBlock, bool) {
 	uri := (&url.URL{Scheme: "attachment", Path: "/" + cmp.Or(p.Name, "unnamed")}).String()
-	text, isText := peerkit.Titled(p)
+	text, isText := peerkit.Text(p)
 	switch {
 	case isText && c.name == gemini, isText && p.URL == "" && (p.Bytes == nil || !c.takes.EmbeddedContext):
 		return sdk.TextBlock(text), true

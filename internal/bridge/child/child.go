@@ -227,19 +227,3 @@ func (p *Process) Close() {
 	p.stop()
 	p.tasks.Wait()
 }
-
-// Await returns the next value that a handler sends on a channel with a buffer, or
-// why none will come.
-func Await[T any](ctx context.Context, p *Process, from <-chan T) (value T, err error) {
-	select {
-	case value = <-from:
-		return value, nil
-	case <-ctx.Done():
-		return value, ctx.Err()
-	case <-p.done:
-		if len(from) > 0 {
-			return <-from, nil
-		}
-		return value, p.err
-	}
-}

@@ -46,7 +46,7 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 
 	// The protocol needs no greeting, but only an answer shows that it has started.
 	_ = process.Send(ctx, control(greeting)) // a failure shows below, with a better cause
-	refusal, err := child.Await(ctx, process, c.ready)
+	refusal, err := peerkit.Await(ctx, process, c.ready)
 	if err = cmp.Or(refusal, err); err != nil {
 		return nil, process.Abandon(ctx, err)
 	}
@@ -130,13 +130,13 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	end, err := child.Await(ctx, c.process, t.result)
+	end, err := peerkit.Await(ctx, c.process, t.result)
 	switch {
 	case ctx.Err() != nil && err != nil:
 		stopping, cancel := peerkit.Stopping(ctx)
 		defer cancel()
 		if c.process.Send(stopping, control("interrupt")) == nil {
-			end, _ = child.Await(stopping, c.process, t.result)
+			end, _ = peerkit.Await(stopping, c.process, t.result)
 		}
 		err = ctx.Err()
 	case err == nil:

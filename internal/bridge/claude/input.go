@@ -61,7 +61,7 @@ func blocks(prompt []bridge.Part) ([]block, error) {
 			content[i] = block{Type: "image", Source: sourceOf(p)}
 		} else if peerkit.MediaType(p) == "application/pdf" && p.Bytes != nil {
 			content[i] = block{Type: "document", Title: p.Name, Source: sourceOf(p)}
-		} else if text, ok := peerkit.Titled(p); ok {
+		} else if text, ok := peerkit.Text(p); ok {
 			content[i] = block{Type: "text", Text: text}
 		} else {
 			return nil, peerkit.RefusePart(name, p)

@@ -212,7 +212,7 @@ func (c *conversation) answer(id string, r request) {
 		defer withdraw()
 		reply := response{Subtype: "error", RequestID: id, Error: "Huddle does not support " + r.Subtype}
 		if r.Subtype == "can_use_tool" {
-			reply = verdict(id, r, c.gate.Permit(ctx, r.permission()))
+			reply = responseTo(id, r, c.gate.Permit(ctx, r.permission()))
 		}
 		if ctx.Err() == nil {
 			_ = c.process.Send(context.Background(), input{Type: "control_response", Response: &reply}) // Prompt reports a dead process

@@ -43,7 +43,7 @@ func (r request) permission() bridge.Permission {
 	return bridge.Permission{Tool: toolCall(r.ToolUse, r.Tool, r.Input), Reason: r.Reason}
 }
 
-func verdict(id string, r request, allowed bool) response {
+func responseTo(id string, r request, allowed bool) response {
 	d := decision{Behavior: "deny", Message: "The caller did not allow this."}
 	if allowed {
 		d = decision{Behavior: "allow", Input: r.Input}

@@ -140,7 +140,7 @@ func inputs(prompt []bridge.Part) ([]input, error) {
 	for i, p := range prompt {
 		if peerkit.IsImage(p) {
 			all[i] = input{Type: "image", URL: "data:" + peerkit.MediaType(p) + ";base64," + base64.StdEncoding.EncodeToString(p.Bytes)}
-		} else if text, ok := peerkit.Titled(p); ok {
+		} else if text, ok := peerkit.Text(p); ok {
 			all[i] = input{Type: "text", Text: &text}
 		} else {
 			return nil, peerkit.RefusePart(name, p)
@@ -185,7 +185,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 }
 
 func (c *conversation) await(ctx context.Context, t *turn) error {
-	end, err := child.Await(ctx, c.process, t.end)
+	end, err := peerkit.Await(ctx, c.process, t.end)
 	if err != nil {
 		return err
 	}

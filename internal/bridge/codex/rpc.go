@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"huddle/internal/bridge/child"
+	"huddle/internal/bridge/peerkit"
 	"huddle/internal/fault"
 )
 
@@ -46,7 +46,7 @@ func (c *conversation) call(ctx context.Context, method string, params, result a
 	if err := c.process.Send(ctx, outgoing{ID: id, Method: method, Params: params}); err != nil {
 		return err
 	}
-	answer, err := child.Await(ctx, c.process, answered)
+	answer, err := peerkit.Await(ctx, c.process, answered)
 	switch {
 	case err != nil:
 		return err

@@ -115,7 +115,7 @@ func (d visit) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.List
 func (d *Desk) word(prompt []bridge.Part) (*Errand, error) {
 	var b strings.Builder
 	for i, p := range prompt {
-		text, ok := peerkit.Titled(p)
+		text, ok := peerkit.Text(p)
 		if !ok {
 			return nil, peerkit.RefusePart(d.name, p)
 		}

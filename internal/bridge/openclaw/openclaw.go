@@ -101,7 +101,7 @@ func (c *conversation) compose(prompt []bridge.Part) (send, error) {
 	s := send{Session: c.Token(), Key: uuid.NewString()}
 	var texts []string
 	for _, p := range prompt {
-		if text, ok := peerkit.Titled(p); ok {
+		if text, ok := peerkit.Text(p); ok {
 			texts = append(texts, text)
 		} else if p.Bytes != nil {
 			s.Attachments = append(s.Attachments, attachment{p.MediaType, p.Name, p.Bytes})
@@ -139,7 +139,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 
 	var failure error
 	if err = c.call(ctx, "chat.send", request, nil); err == nil {
-		failure, err = await(ctx, c.socket, r.end)
+		failure, err = peerkit.Await(ctx, c.socket, r.end)
 	}
 	if err != nil && ctx.Err() != nil {
 		// A run outlives the connection that asked for it.

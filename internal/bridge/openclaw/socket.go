@@ -9,6 +9,7 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/google/uuid"
 
+	"huddle/internal/bridge/peerkit"
 	"huddle/internal/fault"
 )
 
@@ -91,7 +92,7 @@ func (s *socket) call(ctx context.Context, method string, params, result any) er
 	if err := wsjson.Write(ctx, s.conn, request); err != nil {
 		_ = s.conn.CloseNow() // the reader gives the cause
 	}
-	answer, err := await(ctx, s, answered)
+	answer, err := peerkit.Await(ctx, s, answered)
 	switch {
 	case err != nil:
 		return err
@@ -103,20 +104,11 @@ func (s *socket) call(ctx context.Context, method string, params, result any) er
 	return nil
 }
 
-// await returns what the reader sends on a channel with a buffer, or why it will not.
-func await[T any](ctx context.Context, s *socket, from <-chan T) (value T, err error) {
-	select {
-	case value = <-from:
-		return value, nil
-	case <-ctx.Done():
-		return value, ctx.Err()
-	case <-s.done:
-		if len(from) > 0 {
-			return <-from, nil
-		}
-		return value, s.err
-	}
-}
+// Done implements [peerkit.Connection].
+func (s *socket) Done() <-chan struct{} { return s.done }
+
+// Err implements [peerkit.Connection].
+func (s *socket) Err() error { return s.err }
 
 func (s *socket) close() {
 	_ = s.conn.CloseNow()

@@ -1,5 +1,6 @@
 // Package peerkit holds what the kinds of peer share: the gate to a turn's listener,
-// the refusal of options and parts, and the record of what has been said.
+// the wait for an answer, the reading and refusal of options and parts, and the
+// record of what has been said.
 package peerkit
 
 import (

@@ -3,9 +3,6 @@ package peerkit
 import (
 	"cmp"
 	"fmt"
-	"mime"
-	"strings"
-	"unicode/utf8"
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
@@ -41,36 +38,4 @@ func RefusePart(peer string, p bridge.Part) error {
 		what = fmt.Sprintf("the file %q", p.Name)
 	}
 	return fault.New(fault.Invalid, "%s cannot take %s (%s): leave it out, or ask another peer", peer, what, cmp.Or(p.MediaType, "of no stated type"))
-}
-
-// MediaType returns a part's media type in lower case, without parameters.
-func MediaType(p bridge.Part) string {
-	mediaType, _, _ := mime.ParseMediaType(p.MediaType)
-	return mediaType
-}
-
-// IsImage reports whether a part holds an image in a format that models read.
-func IsImage(p bridge.Part) bool {
-	switch MediaType(p) {
-	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		return p.Bytes != nil
-	}
-	return false
-}
-
-// Text returns what a part says, if text can carry that unchanged: its text, its
-// data as JSON, a file in UTF-8, or a link, which the peer can open with its tools.
-func Text(p bridge.Part) (text string, ok bool) {
-	text = p.Text + p.URL + string(p.Data) + string(p.Bytes)
-	return text, utf8.ValidString(text) && (p.Bytes == nil || !strings.Contains(text, "\x00"))
-}
-
-// Titled is like [Text], for a peer with no place for a file's name but a line
-// before it.
-func Titled(p bridge.Part) (text string, ok bool) {
-	text, ok = Text(p)
-	if p.Name != "" {
-		text = fmt.Sprintf("File %q:\n%s", p.Name, text)
-	}
-	return text, ok
 }

@@ -2,8 +2,6 @@ package roster
 
 import (
 	"context"
-	"io"
-	"os"
 	"strings"
 	"sync"
 
@@ -56,13 +54,16 @@ func (r *remote) Dismiss(ctx context.Context, opts bridge.Options) error {
 	return nil
 }
 
-func (r *remote) tokenFor(opts bridge.Options) (token string, err error) {
+func (r *remote) tokenFor(opts bridge.Options) (string, error) {
 	if r.config.TokenFile == "" {
-		token, _ = bridge.Lookup(opts.Env, r.config.TokenEnv)
-	} else if token, err = readToken(r.config.TokenFile); err != nil {
+		token, _ := bridge.Lookup(opts.Env, r.config.TokenEnv)
+		return strings.TrimSpace(token), nil
+	}
+	data, err := config.ReadText(r.config.TokenFile)
+	if err != nil {
 		return "", fault.New(fault.Unavailable, "read the peer's token_file: %w", err)
 	}
-	return strings.TrimSpace(token), nil
+	return strings.TrimSpace(string(data)), nil
 }
 
 // conceal takes a file's token out of an error that quotes it. The gateway does the
@@ -84,14 +85,4 @@ type discreet struct {
 func (d discreet) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
 	result, err := d.Conversation.Prompt(ctx, prompt, out)
 	return result, d.peer.conceal(err, d.token)
-}
-
-func readToken(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(config.Text(f))
-	return string(data), err
 }

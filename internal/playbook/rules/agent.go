@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"huddle/internal/fault"
 	"huddle/internal/playbook/markdown"
 )
 
@@ -189,100 +188,4 @@ func splitList(text string) []string {
 		}
 	}
 	return list
-}
-
-// Agent finds an agent by its file's name or its front matter's, in any case.
-// One that has no file counts if the plan names it, or if no agent has a file.
-func (b *Board) Agent(name string) (Agent, error) {
-	key := markdown.Key(name)
-	if i, ok := b.names[key]; ok {
-		return b.Agents[i], nil
-	}
-	if b.inPlan(key) || key != "" && !IsPerson(name) && len(b.Agents) == 0 {
-		return Agent{Name: strings.ReplaceAll(key, "_", "-"), Department: usualDepartment(key)}, nil
-	}
-	var known []string
-	for _, a := range b.Agents {
-		known = append(known, a.Name)
-	}
-	return Agent{}, fault.New(fault.NotFound, "there is no agent %q in %s; there are: %s", name, AgentsDir, strings.Join(known, ", "))
-}
-
-// inPlan reports whether a phase names an agent with this key.
-func (b *Board) inPlan(key string) bool {
-	return key != "" && !IsPerson(key) && slices.ContainsFunc(b.Plan.Phases, func(ph Phase) bool {
-		return hasName(ph.Turns, key) || hasName(ph.Agents, key) && !b.isDepartment(key) ||
-			slices.ContainsFunc(ph.Gates, func(g Gate) bool { return markdown.Key(g.Approval) == key })
-	})
-}
-
-// usualDepartment returns the department that PA·co gives a role, or "".
-func usualDepartment(name string) string {
-	switch markdown.Key(name) {
-	case "builder", "devops":
-		return "engineering"
-	case "qa", "security", "auditor":
-		return "quality-security"
-	case "researcher", "strategist":
-		return "intelligence"
-	case "marketer", "sales":
-		return "growth"
-	}
-	return ""
-}
-
-// Identify returns the agent with a file that the first of these names means.
-func (b *Board) Identify(names ...string) (Agent, bool) {
-	for _, name := range names {
-		if i, ok := b.names[markdown.Key(name)]; ok {
-			return b.Agents[i], true
-		}
-	}
-	return Agent{}, false
-}
-
-// actor is [Board.Agent] for a verb that the person, or [Someone], may use too.
-func (b *Board) actor(name string) (Agent, error) {
-	if IsPerson(name) {
-		return Agent{Name: Person}, nil
-	}
-	if name == Someone {
-		return Agent{Name: Someone}, nil
-	}
-	return b.Agent(name)
-}
-
-func (b *Board) isDepartment(key string) bool {
-	return key != "" && slices.ContainsFunc(b.Agents, func(a Agent) bool { return markdown.Key(a.Department) == key })
-}
-
-// is reports whether name is one of the agent's own.
-func (b *Board) is(a Agent, name string) bool {
-	key := markdown.Key(name)
-	if i, ok := b.names[key]; ok {
-		return b.Agents[i].Name == a.Name
-	}
-	return key == markdown.Key(a.Name) || a.Name == Person && IsPerson(name)
-}
-
-// addresses reports whether who means this agent: by name or department, alone
-// or in a list such as "Builder + QA", or as everyone.
-func (b *Board) addresses(who string, a Agent) bool {
-	if who == "*" || strings.EqualFold(who, All) {
-		return a.Name != Person
-	}
-	means := func(name string) bool {
-		return b.is(a, name) || a.Department != "" && markdown.Key(name) == markdown.Key(a.Department)
-	}
-	return means(who) || strings.ContainsAny(who, listMarks) && slices.ContainsFunc(splitNames(who), means)
-}
-
-const listMarks = ",+&/"
-
-func splitNames(who string) []string {
-	return strings.FieldsFunc(who, func(r rune) bool { return strings.ContainsRune(listMarks, r) })
-}
-
-func (b *Board) among(names []string, a Agent) bool {
-	return slices.ContainsFunc(names, func(who string) bool { return b.addresses(who, a) })
 }

@@ -234,17 +234,6 @@ func (b *Board) markdownIn(dir string) (files []string) {
 
 func stem(file string) string { return strings.TrimSuffix(path.Base(file), ".md") }
 
-// hasName reports whether one of the names has this key.
-func hasName(names []string, key string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return markdown.Key(name) == key })
-}
-
-// IsPerson reports whether a name means the person.
-func IsPerson(name string) bool {
-	key := markdown.Key(name)
-	return key == Person || key == "ceo"
-}
-
 // checkText checks words that are to be stored. what is "" if they may be empty.
 func checkText(what, text string) error {
 	if what != "" && markdown.Word(text) == "" {

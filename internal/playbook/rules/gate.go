@@ -207,19 +207,6 @@ func (b *Board) Advance(p *Product, phase string) {
 	}
 }
 
-// ShellSafe reports whether a word means only itself in any shell.
-func ShellSafe(word string) bool {
-	return word != "" && word[0] != '-' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-") == ""
-}
-
-// Quote writes a name as one word of a command that is suggested.
-func Quote(word string) string {
-	if ShellSafe(word) {
-		return word
-	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
 // AtPersonsGate returns what a product's gate wants of the person: their
 // approval or, once that is given in a phase where no agent works, the move. The
 // item is empty if it wants nothing, or they have said no to these very files.

@@ -7,7 +7,6 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/playbook/markdown"
-	"huddle/internal/shorten"
 )
 
 // A Handoff is work that one agent asks of another: a row of a handoff table, or
@@ -71,14 +70,6 @@ func (b *Board) readHandoffs(file string, s shape) {
 
 func (b *Board) handoffID(h Handoff) string {
 	return b.rowID("", "h", h.Date, strings.ToLower(h.From), strings.ToLower(h.To), h.Action)
-}
-
-// productName spells a product's name as its folder does, if it has one.
-func (b *Board) productName(name string) string {
-	if p := b.products[productKey(name)]; p != nil {
-		return p.Name
-	}
-	return name
 }
 
 // Handoff finds a handoff by its id.
@@ -241,19 +232,6 @@ func keptNote(step Step, h Handoff) string {
 const statusHelp = "this row's status is not one that Huddle knows; write PENDING, IN_PROGRESS, DONE, VERIFIED, BLOCKED or CANCELLED"
 
 func unknownStatus(at Place) error { return fault.New(fault.Unavailable, "%s: %s", at, statusHelp) }
-
-// Notice returns what to tell a conversation with these names of a new handoff, if
-// it is one of the receivers. The handoff's text is quoted, and cut short.
-func (b *Board) Notice(h Handoff, names ...string) (string, bool) {
-	const longest = 500
-	a, ok := b.Identify(names...)
-	if _, halted := b.Halted(a, h.Product); !ok || halted || h.Status != Pending || !b.owes(h, a) || b.is(a, h.From) {
-		return "", false
-	}
-	h.Action, h.Note = shorten.Chars(h.Action, longest), shorten.Chars(h.Note, longest)
-	item := handoffItem(h, a)
-	return "Handoff " + item.Text + ". Run: " + item.Command, true
-}
 
 // RemotePeer returns the peer that a handoff is for, as the plan spells it, or "".
 func (b *Board) RemotePeer(h Handoff) string {

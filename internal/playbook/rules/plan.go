@@ -170,15 +170,9 @@ func (b *Board) readPlan() {
 	}
 	p := &b.Plan
 	p.text = strings.TrimPrefix(text, "\ufeff")
-	err := toml.NewDecoder(strings.NewReader(p.text)).DisallowUnknownFields().Decode(p)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := unknown.Errors[0].Position()
-		b.fail(Place{PlanFile, line}, "there is no setting %q", strings.Join(unknown.Errors[0].Key(), "."))
-	} else if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		b.fail(Place{PlanFile, line}, "%v", err)
-	} else if err != nil {
-		b.fail(Place{PlanFile, 1}, "%v", err)
+	line, err := config.Decode([]byte(p.text), p)
+	if err != nil {
+		b.fail(Place{PlanFile, max(line, 1)}, "%v", err)
 	}
 	if len(p.Phases) == 0 {
 		var standard Plan

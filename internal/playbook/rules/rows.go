@@ -91,79 +91,6 @@ func (b *Board) rowID(file, prefix string, cells ...string) string {
 	return id
 }
 
-// A Status is how far a handoff or an escalation has come.
-type Status string
-
-// The statuses.
-const (
-	Pending    Status = "pending"
-	InProgress Status = "in_progress"
-	Done       Status = "done" // of an escalation: answered
-	Closed     Status = "closed"
-	Failed     Status = "failed"
-	Cancelled  Status = "cancelled"
-	Escalated  Status = "escalated"
-	Waiting    Status = "waiting" // set aside by hand
-	Unknown    Status = "unknown"
-)
-
-// A Progress is a Status cell, which is written "WORD (by): note".
-type Progress struct {
-	Status Status `json:"status"`
-	By     string `json:"by,omitempty"`
-	Note   string `json:"note,omitempty"`
-
-	word string
-}
-
-func statusOf(word string) Status {
-	switch word {
-	case "", "pending", "open", "todo", "new":
-		return Pending
-	case "in_progress", "taken", "wip", "doing", "started":
-		return InProgress
-	case "done", "complete", "completed", "fixed", "answered", "resolved", "approved", "go", "yes":
-		return Done
-	case "verified", "closed":
-		return Closed
-	case "failed", "rejected", "denied", "declined", "no", "no_go":
-		return Failed
-	case "cancelled", "canceled", "dropped":
-		return Cancelled
-	case "escalated":
-		return Escalated
-	case "blocked", "waiting", "deferred", "on_hold":
-		return Waiting
-	}
-	return Unknown
-}
-
-func readProgress(cell string) Progress {
-	if markdown.Word(cell) == "" {
-		return Progress{Status: Pending}
-	}
-	word, rest := firstWord(cell)
-	if word == "in" || word == "on" || word == "no" {
-		if second, after := firstWord(rest); statusOf(word+"_"+second) != Unknown {
-			word, rest = word+"_"+second, after
-		}
-	}
-	p := Progress{Status: statusOf(word), word: word}
-	if word == "" {
-		p.Status = Unknown
-	}
-	rest = strings.TrimLeft(rest, "*_`\"' ")
-	if inside, ok := strings.CutPrefix(rest, "("); ok {
-		p.By, rest, _ = strings.Cut(inside, ")")
-	}
-	if note, ok := strings.CutPrefix(rest, ":"); ok {
-		p.Note = strings.TrimSpace(note)
-	} else {
-		p.Note = strings.TrimLeft(rest, " ,-–—")
-	}
-	return p
-}
-
 // firstWord returns the first run of letters in lower case, and what follows.
 func firstWord(text string) (word, rest string) {
 	text = strings.TrimLeftFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
@@ -171,15 +98,24 @@ func firstWord(text string) (word, rest string) {
 	return strings.ToLower(text[:len(text)-len(rest)]), rest
 }
 
-// mark writes a row's Status cell, and returns what it will be read as.
-func (b *Board) mark(row Place, word, by, note string) Progress {
-	cell := word + " (" + by + ")"
-	if note = strings.TrimSpace(note); note != "" {
-		cell += ": " + note
-	}
-	b.doc(row.File).SetCell(row.Line, "Status", cell)
-	return readProgress(cell)
-}
-
 // struck reports whether a cell is crossed out.
 func struck(cell string) bool { return strings.HasPrefix(cell, "~~") && strings.HasSuffix(cell, "~~") }
+
+// fill sets those of a row's cells for which its table has a column.
+func (b *Board) fill(row Place, t markdown.Table, cells ...markdown.Cell) {
+	for _, c := range cells {
+		if t.Column(markdown.Key(c.Column)) >= 0 {
+			b.doc(row.File).SetCell(row.Line, c.Column, c.Value)
+		}
+	}
+}
+
+// tableAt returns the table that holds a row.
+func (b *Board) tableAt(row Place) (found markdown.Table) {
+	for _, t := range b.doc(row.File).Tables {
+		if t.Line < row.Line {
+			found = t
+		}
+	}
+	return found
+}

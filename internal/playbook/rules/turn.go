@@ -36,24 +36,6 @@ func (b *Board) Next(p *Product) []string {
 	return []string{ring[(last+1)%len(ring)]}
 }
 
-// urgent returns the product whose bug the agent must see to first, and the bug.
-// Among equals, the preferred product wins.
-func (b *Board) urgent(a Agent, preferred *Product) (found *Product, bug Bug) {
-	if len(b.Plan.Fixers) > 0 && !b.among(b.Plan.Fixers, a) {
-		return nil, bug
-	}
-	for _, p := range b.Products {
-		for _, candidate := range p.Bugs {
-			better := found == nil || candidate.Priority < bug.Priority ||
-				candidate.Priority == bug.Priority && (p == preferred && found != p || p == found && bug.Text == "")
-			if _, halted := b.Halted(a, p.Name); better && !halted && !p.Parked {
-				found, bug = p, candidate
-			}
-		}
-	}
-	return found, bug
-}
-
 // whyNot says why the agent may not take the product's turn, or "" if it may.
 // It leaves halts and bugs to its callers.
 func (b *Board) whyNot(a Agent, p *Product) string {

@@ -21,6 +21,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/a2awire"
 	"huddle/internal/fault"
+	"huddle/internal/member"
 	"huddle/internal/server"
 )
 
@@ -107,7 +108,7 @@ func callIn(ctx context.Context) call {
 }
 
 func callOf(r *http.Request) call {
-	c := call{peer: r.PathValue("peer"), by: bridge.Caller{Member: server.Member(r.Context()), Team: r.Header.Get("X-Huddle-Team")}}
+	c := call{peer: r.PathValue("peer"), by: bridge.Caller{Member: server.Member(r.Context()), Team: r.Header.Get(member.TeamHeader)}}
 	if v := versionOf(r); v != "" && v != a2a.Version && v != a2awire.LegacyVersion {
 		c.refusal = refuse(a2a.ErrVersionNotSupported, "there is no A2A version %q here: use %s or %s", v, a2a.Version, a2awire.LegacyVersion)
 	}

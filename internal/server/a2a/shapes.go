@@ -88,7 +88,7 @@ func stateOf(s bridge.State) a2a.TaskState {
 
 // stateFrom returns "" for a state that the gateway does not have.
 func stateFrom(s a2a.TaskState) bridge.State {
-	for _, state := range []bridge.State{bridge.Queued, bridge.Working, bridge.InputRequired, bridge.Completed, bridge.Failed, bridge.Canceled} {
+	for _, state := range bridge.States() {
 		if stateOf(state) == s {
 			return state
 		}

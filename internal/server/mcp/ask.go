@@ -95,19 +95,19 @@ func (p Peers) offer(ctx context.Context) *sdk.Tool {
 // An inquiry is one call of ask_peer.
 type inquiry struct {
 	Peers
-	errand
+	extraCall
 	by     bridge.Caller
 	id     string // of its task
 	offset int    // into the reply
 }
 
-func (p Peers) ask(ctx context.Context, e errand) (result, error) {
+func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	by, ok := p.Admit(ctx)
 	if !ok {
 		return result{}, fault.New(fault.Refused, "this connection may not call peers: use huddle mcp, or the token in bridge-token")
 	}
 	by.Team, by.Agent, by.Session = e.team, string(e.agent), e.origin.Thread
-	q := &inquiry{Peers: p, errand: e, by: by}
+	q := &inquiry{Peers: p, extraCall: e, by: by}
 	var err error
 	switch task, prompt := e.text("task"), e.text("prompt"); {
 	case e.request.Params.RequestState != "":

@@ -19,15 +19,15 @@ type Extra struct {
 	offer func(context.Context) *sdk.Tool
 
 	// do carries a call out. Its result counts even with an error.
-	do func(context.Context, errand) (result, error)
+	do func(context.Context, extraCall) (result, error)
 
-	// hubless is set if it must work with no hub. Its errand then holds only the
+	// hubless is set if it must work with no hub. Its extraCall then holds only the
 	// arguments, and its result carries no alerts.
 	hubless bool
 }
 
-// An errand is one call of an [Extra].
-type errand struct {
+// An extraCall is one call of an [Extra].
+type extraCall struct {
 	arguments
 	request *sdk.CallToolRequest
 	origin  Origin
@@ -37,9 +37,9 @@ type errand struct {
 }
 
 // addExtras has a server offer the extras.
-func addExtras(server *sdk.Server, extras []Extra, exchangeOf exchanger) {
+func addExtras(server *sdk.Server, extras []Extra, invocationOf invoker) {
 	for _, e := range extras {
-		server.AddTool(e.definition(), exchangeOf.handler(func(ctx context.Context, x exchange, req *sdk.CallToolRequest) *sdk.CallToolResult {
+		server.AddTool(e.definition(), invocationOf.handler(func(ctx context.Context, x invocation, req *sdk.CallToolRequest) *sdk.CallToolResult {
 			return x.runExtra(ctx, e, req)
 		}))
 	}
@@ -61,13 +61,13 @@ func addExtras(server *sdk.Server, extras []Extra, exchangeOf exchanger) {
 }
 
 // runExtra makes the call, and then collects the alerts that have come meanwhile.
-func (x exchange) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequest) *sdk.CallToolResult {
+func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequest) *sdk.CallToolResult {
 	args, misuse := e.decode(req.Params.Arguments)
 	if e.hubless {
 		var r result
 		err := misuse
 		if err == nil {
-			r, err = e.do(ctx, errand{arguments: args})
+			r, err = e.do(ctx, extraCall{arguments: args})
 		}
 		return r.encode(team.Reply{}, err).forSDK()
 	}
@@ -81,7 +81,7 @@ func (x exchange) runExtra(ctx context.Context, e Extra, req *sdk.CallToolReques
 	}
 	var r result
 	if args.locate, err = caller.Locate, misuse; err == nil {
-		r, err = e.do(ctx, errand{args, req, originOf(req, ""), caller.Team, reply.Agent, x.parcel})
+		r, err = e.do(ctx, extraCall{args, req, originOf(req, ""), caller.Team, reply.Agent, x.parcel})
 	}
 	if r.question != nil {
 		return r.question

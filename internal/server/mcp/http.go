@@ -23,13 +23,13 @@ type handler struct {
 	sdk   http.Handler
 }
 
-type exchangeKey struct{}
+type invocationKey struct{}
 
 // NewHandler returns the handler for Streamable HTTP. It keeps no sessions, so a
 // client does not notice the hub restarting. It checks no token, Host or Origin.
 func NewHandler(hub Hub, extras ...Extra) http.Handler {
-	server := newServer(serverOptions(), extras, func(ctx context.Context, _ *sdk.CallToolRequest) exchange {
-		return ctx.Value(exchangeKey{}).(exchange)
+	server := newServer(serverOptions(), extras, func(ctx context.Context, _ *sdk.CallToolRequest) invocation {
+		return ctx.Value(invocationKey{}).(invocation)
 	})
 	meta := sdk.Meta{sdk.MetaKeyServerInfo: implementation()}
 	return &handler{hub, tools(), meta, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
@@ -41,12 +41,12 @@ func NewHandler(hub Hub, extras ...Extra) http.Handler {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := exchange{
+	x := invocation{
 		hub: h.hub, parcel: new(parcel), connection: r.Context(),
 		identify: func(agentID string) (Caller, error) { return callerOf(r, agentID), nil },
 	}
 	cw := &carrier{ResponseWriter: w, request: r, parcel: x.parcel}
-	if r = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x)); !h.shortcut(cw, r, x) {
+	if r = r.WithContext(context.WithValue(r.Context(), invocationKey{}, x)); !h.shortcut(cw, r, x) {
 		h.sdk.ServeHTTP(cw, r)
 	}
 	x.parcel.settle(cw.carried && http.NewResponseController(w).Flush() == nil)

@@ -1,11 +1,9 @@
 package mcp
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -67,12 +65,10 @@ func (q *inquiry) permit(ctx context.Context, shown string, answer *sdk.ElicitRe
 func permitState(t bridge.Task) string { return fmt.Sprint(t.ID, " ", t.Updated.UnixNano()) }
 
 func permitQuestion(t bridge.Task) *sdk.ElicitParams {
-	p := t.Permission
-	lines := []string{t.Peer + " asks to: " + strconv.Quote(cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool"))}
-	for _, detail := range slices.Concat(p.Tool.Paths, []string{string(p.Tool.Input), p.Reason}) {
-		if detail != "" {
-			lines = append(lines, strconv.Quote(detail))
-		}
+	act, details := t.Permission.Shown()
+	lines := []string{t.Peer + " asks to: " + strconv.Quote(act)}
+	for _, detail := range details {
+		lines = append(lines, strconv.Quote(detail))
 	}
 	form, _ := json.Marshal(schema{ // a schema always encodes
 		Type: "object", Required: []string{permitInput},

@@ -43,7 +43,7 @@ func Playbook(dir string, opts playbook.Options) Extra {
 		def.Annotations = &sdk.ToolAnnotations{DestructiveHint: new(true)} // it commits, and advance runs accepted commands
 		return def
 	}
-	return Extra{tool: t, offer: offer, hubless: true, do: func(ctx context.Context, e errand) (result, error) {
+	return Extra{tool: t, offer: offer, hubless: true, do: func(ctx context.Context, e extraCall) (result, error) {
 		pb, err := playbook.Open(dir, opts)
 		if err != nil {
 			return result{}, err

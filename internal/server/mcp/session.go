@@ -48,8 +48,8 @@ func newSessionConn(t sdk.Transport) *sessionConn {
 func (c *sessionConn) serve(ctx context.Context, hub Hub, identify func(context.Context, Origin) (Caller, error), opts *sdk.ServerOptions, extras []Extra) error {
 	defer c.abandon()
 	c.stopped = ctx.Done()
-	return newServer(opts, extras, func(call context.Context, req *sdk.CallToolRequest) exchange {
-		return exchange{
+	return newServer(opts, extras, func(call context.Context, req *sdk.CallToolRequest) invocation {
+		return invocation{
 			hub: hub, parcel: c.parcelOf(req.Extra), connection: ctx,
 			identify: func(agentID string) (Caller, error) { return identify(call, originOf(req, agentID)) },
 		}

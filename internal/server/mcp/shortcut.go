@@ -64,7 +64,7 @@ type plainText struct {
 
 // shortcut answers a plain tool call and reports true, or leaves the request
 // ready to be read again.
-func (h *handler) shortcut(w http.ResponseWriter, r *http.Request, x exchange) bool {
+func (h *handler) shortcut(w http.ResponseWriter, r *http.Request, x invocation) bool {
 	if !plainEnvelope(r) {
 		return false
 	}

@@ -1,19 +1,12 @@
 package checkout
 
 import (
-	"bytes"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"hash"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"huddle/internal/conflict"
@@ -119,111 +112,4 @@ func (cfg config) mode(disk fs.FileMode, committed conflict.Mode) conflict.Mode 
 		return conflict.Executable
 	}
 	return conflict.Regular
-}
-
-// store gives f the hash and content under which git would store source.
-func (r *Reader) store(ctx context.Context, f *File, rel string, committed conflict.Version, source io.Reader, size int64) error {
-	switch {
-	case f.treatment.filter == lfsFilter:
-		pointer, err := lfsPointer(source)
-		r.keep(f, pointer)
-		return err
-	case size > MaxContent:
-		id, err := r.rules.config.blobID(source, size)
-		f.ID, f.opaque = id, true
-		return err
-	}
-	buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := buffer.ReadFrom(source); err != nil {
-		return err
-	}
-	raw := buffer.Bytes()
-	var err error
-	if f.converted, err = r.converts(ctx, f.treatment.endings, committed, raw); err != nil {
-		return err
-	}
-	if f.converted {
-		r.keep(f, toLF(raw))
-	} else {
-		r.keep(f, raw)
-	}
-	if f.treatment.filter != otherFilter {
-		return nil
-	}
-	out, err := gitWithInput(ctx, r.checkout.Root, bytes.NewReader(raw), "hash-object", "--stdin", "--path="+rel)
-	if id := conflict.ID(strings.TrimSpace(string(out))); id != f.ID {
-		f.ID, f.content, f.opaque = id, nil, true
-	}
-	return err
-}
-
-func (r *Reader) keep(f *File, content []byte) {
-	f.ID, f.content, f.config = r.rules.config.idOf(content), content, r.rules.config
-}
-
-// converts reports whether git would change the line endings of content.
-func (r *Reader) converts(ctx context.Context, e endings, committed conflict.Version, content []byte) (bool, error) {
-	if e == keepEndings || !bytes.Contains(content, []byte("\r\n")) {
-		return false, nil
-	}
-	if e == convertAlways || !committed.IsRegular() {
-		return e == convertAlways || isText(content), nil
-	}
-	before, _, err := r.history.Content(ctx, committed.ID)
-	if errors.Is(err, conflict.ErrMissing) {
-		err = nil
-	}
-	hadCRLF := bytes.Contains(before, []byte("\r\n")) && isText(before)
-	return isText(content) && !hadCRLF, err
-}
-
-// isText reports whether git's guess for text=auto is text: no NUL, no carriage
-// return on its own, and few control characters.
-func isText(content []byte) bool {
-	control := 0
-	for i, c := range content {
-		switch {
-		case c == 0, c == '\r' && !bytes.HasPrefix(content[i:], []byte("\r\n")):
-			return false
-		case c == 0x7f, c < ' ' && strings.IndexByte("\b\t\n\f\r\x1b", c) < 0:
-			control++
-		}
-	}
-	return control <= len(content)/128
-}
-
-func toLF(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")) }
-
-// lfsPointer returns what Git LFS stores for a file. Running its filter instead
-// would copy the file into the repository.
-func lfsPointer(source io.Reader) ([]byte, error) {
-	const version = "version https://git-lfs.github.com/spec/v1\n"
-	start, err := io.ReadAll(io.LimitReader(source, 1024))
-	if err != nil || len(start) == 0 || bytes.HasPrefix(start, []byte(version)) {
-		return start, err
-	}
-	h := sha256.New()
-	size, err := io.Copy(h, io.MultiReader(bytes.NewReader(start), source))
-	return fmt.Appendf(nil, "%soid sha256:%x\nsize %d\n", version, h.Sum(nil), size), err
-}
-
-// newHash returns the repository's hash function.
-func (cfg config) newHash() hash.Hash {
-	if cfg["extensions.objectformat"] == "sha256" {
-		return sha256.New()
-	}
-	return sha1.New()
-}
-
-// blobID returns the ID of a content of the given size.
-func (cfg config) blobID(content io.Reader, size int64) (conflict.ID, error) {
-	h := cfg.newHash()
-	fmt.Fprintf(h, "blob %d\x00", size)
-	_, err := io.Copy(h, content)
-	return conflict.ID(hex.EncodeToString(h.Sum(nil))), err
-}
-
-func (cfg config) idOf(content []byte) conflict.ID {
-	id, _ := cfg.blobID(bytes.NewReader(content), int64(len(content))) // reading memory cannot fail
-	return id
 }

@@ -27,11 +27,11 @@ const (
 
 // A State is a checkout at one moment. It never changes.
 type State struct {
-	Head    conflict.Commit // empty before the first commit
-	Branch  string          // empty if HEAD is detached
-	Paused  bool            // in the middle of a merge or the like; no file was read
-	Dirty   map[string]File // by path, the files that may differ from Head's
-	Ignored []string        // the folders that git ignores
+	Head      conflict.Commit // empty before the first commit
+	Branch    string          // empty if HEAD is detached
+	Unsettled bool            // in the middle of a merge or the like; no file was read
+	Dirty     map[string]File // by path, the files that may differ from Head's
+	Ignored   []string        // the folders that git ignores
 }
 
 // A Pace says how a [Reader] may use the machine.
@@ -78,7 +78,7 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	}
 	state := State{Head: s.head, Branch: s.branch, Dirty: map[string]File{}, Ignored: s.ignored}
 	if branch, ok := underway(c, s.head); ok || s.unmerged {
-		state.Branch, state.Paused = cmp.Or(branch, s.branch), true
+		state.Branch, state.Unsettled = cmp.Or(branch, s.branch), true
 	} else if err := r.readFiles(ctx, state, s.present); err != nil {
 		return State{}, err
 	}
@@ -93,7 +93,7 @@ func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (Stat
 	if r.Moved() || len(paths) > maxPaths || len(r.checked) > maxAnswers || slices.ContainsFunc(paths, isRuleFile) {
 		return r.Read(ctx, pace)
 	}
-	if r.state.Paused || len(paths) == 0 {
+	if r.state.Unsettled || len(paths) == 0 {
 		return r.state, nil
 	}
 	state := r.state

@@ -83,18 +83,14 @@ func (s *status) parseHeader(header string) {
 // underway reports whether git has stopped in the middle of an operation in c,
 // or has yet to fill it with files. During a rebase it also returns the branch.
 func underway(c repo.Checkout, head conflict.Commit) (branch string, ok bool) {
-	exists := func(name string) bool {
-		_, err := os.Lstat(filepath.Join(c.GitDir, name))
-		return err == nil
+	marker := c.Underway()
+	if marker == "" {
+		_, err := os.Lstat(filepath.Join(c.GitDir, "index"))
+		return "", head != "" && err != nil
 	}
-	for _, marker := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
-		if exists(marker) {
-			name, _ := os.ReadFile(filepath.Join(c.GitDir, marker, "head-name")) // only a rebase has one
-			if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
-				return branch, true
-			}
-			return "", true
-		}
+	name, _ := os.ReadFile(filepath.Join(marker, "head-name")) // only a rebase has one
+	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
+		return branch, true
 	}
-	return "", head != "" && !exists("index")
+	return "", true
 }

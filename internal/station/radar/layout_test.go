@@ -123,8 +123,8 @@ func TestRepositoryLayouts(t *testing.T) {
 			report := w.scan()
 			w.expect(report, "f: content, a and b")
 			for _, c := range report.Checkouts {
-				if c.Paused {
-					t.Errorf("%s is paused: %s", c.Root, c.Problem)
+				if c.Unsettled {
+					t.Errorf("%s is unsettled: %s", c.Root, c.Problem)
 				}
 			}
 		})
@@ -206,7 +206,7 @@ func TestIgnoreOptions(t *testing.T) {
 	}
 }
 
-func TestPaused(t *testing.T) {
+func TestUnsettled(t *testing.T) {
 	for _, operation := range [][]string{{"rebase", "b"}, {"merge", "b"}, {"cherry-pick", "b"}, {"merge", "--squash", "b"}} {
 		t.Run(fmt.Sprint(operation), func(t *testing.T) {
 			w, a, b := newClash(t)
@@ -215,8 +215,8 @@ func TestPaused(t *testing.T) {
 			w.stop(a, operation...)
 			report := w.scan()
 			w.expect(report)
-			if got := report.Checkouts[1]; !got.Paused || got.Name != "a" {
-				t.Errorf("checkout = %+v; want a, paused", got)
+			if got := report.Checkouts[1]; !got.Unsettled || got.Name != "a" {
+				t.Errorf("checkout = %+v; want a, unsettled", got)
 			}
 		})
 	}
@@ -228,8 +228,8 @@ func TestUnreadableCheckout(t *testing.T) {
 	w.write(w.main, ".git/worktrees/app-c/index", "corrupt")
 	report := w.scan()
 	w.expect(report, "f: content, a and b")
-	if got := report.Checkouts[3]; !got.Paused || got.Problem == "" {
-		t.Errorf("checkout = %+v; want it paused, with its problem", got)
+	if got := report.Checkouts[3]; !got.Unsettled || got.Problem == "" {
+		t.Errorf("checkout = %+v; want it unsettled, with its problem", got)
 	}
 }
 

@@ -49,7 +49,7 @@ type committed struct {
 
 func (m *member) counts() bool { return m.seen.read && !m.seen.ignored }
 
-func (m *member) paused() bool { return m.seen.Paused || m.seen.problem != "" }
+func (m *member) unsettled() bool { return m.seen.Unsettled || m.seen.problem != "" }
 
 // A request says what may have changed in a checkout. The zero request only
 // checks whether git has been at work there.
@@ -120,7 +120,7 @@ func (r *Radar) refreshRivals(ctx context.Context, except *member, paths []strin
 			continue
 		}
 		var edited []string
-		if m.counts() && !m.paused() {
+		if m.counts() && !m.unsettled() {
 			edited = m.reader.Edited(paths)
 		}
 		due := len(edited) > 0 && !m.reader.Busy()
@@ -140,7 +140,7 @@ func (r *Radar) sight(ctx context.Context, m *member, req request, trunk conflic
 		slices.Sort(req.paths)
 		seen.State, err = m.reader.ReadPaths(ctx, req.pace, slices.Compact(req.paths))
 	}
-	if err != nil || seen.Paused {
+	if err != nil || seen.Unsettled {
 		return seen, err
 	}
 	if seen.work, err = r.committedWork(ctx, m, seen.Head, trunk); err != nil {
@@ -231,7 +231,7 @@ func (r *Radar) feed(ctx context.Context, m *member, seen sighting) {
 // judgeLocked brings the engine up to date with some members.
 func (r *Radar) judgeLocked(ctx context.Context, members []*member, works ...conflict.Work) {
 	for _, m := range members {
-		if m.packed.current = false; !m.counts() || m.paused() {
+		if m.packed.current = false; !m.counts() || m.unsettled() {
 			r.engine.Remove(m.Root)
 			continue
 		}

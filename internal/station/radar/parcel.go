@@ -112,7 +112,7 @@ func (r *Radar) stowLocked(ctx context.Context, f exchange.File, last, next pack
 // It returns nil for work that cannot be shared.
 func (r *Radar) outlineLocked(ctx context.Context, m *member) (*exchange.Manifest, []exchange.File, error) {
 	w := m.seen.work
-	if !m.counts() || m.paused() || w.Fork == "" || r.lineage == (exchange.Lineage{}) {
+	if !m.counts() || m.unsettled() || w.Fork == "" || r.lineage == (exchange.Lineage{}) {
 		return nil, nil, nil
 	}
 	anchors, err := r.history.Bases(ctx, w.Head, r.upstream)

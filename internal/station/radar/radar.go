@@ -113,7 +113,7 @@ func isWorkTree(ctx context.Context, c repo.Checkout) bool {
 //
 // Notify is called after the first report, and after any that differs in its
 // conflicts, shared files, trunk or parcels, or in which checkouts there are and
-// which are paused. The calls come one at a time from a goroutine that holds no lock,
+// which are unsettled. The calls come one at a time from a goroutine that holds no lock,
 // and one call can stand for several reports.
 func Follow(ctx context.Context, commonDir string, opts Options, notify func()) (*Radar, error) {
 	r, err := newRadar(ctx, commonDir, opts)

@@ -30,9 +30,9 @@ type Checkout struct {
 	Root  string
 	Name  string // its branch, or else its folder's name; unique among checkouts
 	Trunk bool   // it has the trunk's branch checked out
-	// Paused is set in the middle of a merge or rebase, and while the checkout
+	// Unsettled is set in the middle of a merge or rebase, and while the checkout
 	// cannot be read. Its conflicts are then unknown, not cleared.
-	Paused     bool
+	Unsettled  bool
 	Problem    string    // why it cannot be read, if it cannot
 	Changed    []string  // the paths of its work that has not landed, sorted
 	LastChange time.Time // the newest of that work; zero if it has none
@@ -85,7 +85,7 @@ func (r *Radar) publish() {
 		!reflect.DeepEqual(last.Conflicts, next.Conflicts) ||
 		!reflect.DeepEqual(last.Shared, next.Shared) ||
 		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool {
-			return a.Root == b.Root && a.Paused == b.Paused && a.Parcel.Manifest == b.Parcel.Manifest
+			return a.Root == b.Root && a.Unsettled == b.Unsettled && a.Parcel.Manifest == b.Parcel.Manifest
 		}) ||
 		!slices.EqualFunc(last.Remotes, next.Remotes, func(a, b Remote) bool {
 			return a.Root == b.Root && a.Guessed == b.Guessed && slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)
@@ -101,12 +101,12 @@ func (r *Radar) publish() {
 
 func (r *Radar) describeLocked(m *member) Checkout {
 	c := Checkout{
-		Root:    m.Root,
-		Name:    m.name,
-		Trunk:   m.seen.Branch != "" && m.seen.Branch == r.trunk.Branch,
-		Paused:  m.paused(),
-		Problem: m.seen.problem,
-		Parcel:  m.packed.Parcel,
+		Root:      m.Root,
+		Name:      m.name,
+		Trunk:     m.seen.Branch != "" && m.seen.Branch == r.trunk.Branch,
+		Unsettled: m.unsettled(),
+		Problem:   m.seen.problem,
+		Parcel:    m.packed.Parcel,
 	}
 	for _, path := range m.seen.paths {
 		if !r.engine.Landed(m.Root, path) {

@@ -13,7 +13,7 @@ func (m *Machine) FakePeer(name, settings string) {
 	m.tb.Helper()
 	agent, err := buildsAgentOnce()
 	m.check(err)
-	path := m.State().Path("config.toml")
+	path := m.State().Settings()
 	old, _ := os.ReadFile(path) // there may be none yet
 	m.Write(path, fmt.Sprintf("%s\n[peers.%s]\nkind = 'acp'\ncommand = [%q]\n%s\n", old, name, agent, settings))
 }

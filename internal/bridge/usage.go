@@ -1,0 +1,23 @@
+package bridge
+
+// Usage is what a peer reported for one turn. Nil is unknown, which is not zero.
+type Usage struct {
+	InputTokens  *int64   `json:"input_tokens,omitempty"` // cached ones included
+	OutputTokens *int64   `json:"output_tokens,omitempty"`
+	CostUSD      *float64 `json:"cost_usd,omitempty"`
+}
+
+// Plus returns the sum of two turns' usage. A figure is unknown if it is in both.
+func (u Usage) Plus(v Usage) Usage {
+	return Usage{plus(u.InputTokens, v.InputTokens), plus(u.OutputTokens, v.OutputTokens), plus(u.CostUSD, v.CostUSD)}
+}
+
+func plus[T int64 | float64](a, b *T) *T {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return new(*a + *b)
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"huddle/internal/daemon"
+	"huddle/internal/team"
+)
+
+// complete offers a command's first argument from the team's status, if a hub runs.
+func (a *app) complete(options func(team.Status) []string) cobra.CompletionFunc {
+	return func(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
+		if len(args) == 0 {
+			_ = a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+				status, err := s.hub.Status(ctx, s.team)
+				offered = options(status.Status)
+				return err
+			})(cmd, nil)
+		}
+		return offered, cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+// completePeer offers the peers as a command's first argument, if a hub runs.
+func (a *app) completePeer(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		_ = a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+			peers, err := s.hub.Peers(ctx, s.caller())
+			for _, p := range peers {
+				offered = append(offered, p.Name)
+			}
+			return err
+		})(cmd, nil)
+	}
+	return offered, cobra.ShellCompDirectiveNoFileComp
+}
+
+func agentNames(s team.Status) (names []string) {
+	for _, agent := range s.Agents {
+		names = append(names, string(agent.Name))
+	}
+	return names
+}

@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"huddle/internal/config"
+)
+
+// isTerminal reports whether a reader or a writer is a terminal.
+func isTerminal(stream any) bool {
+	f, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// interactive reports whether a person is there to answer a question.
+func (a *app) interactive() bool { return isTerminal(a.in) }
+
+// size returns that of the terminal that output goes to, or zeros in a pipe.
+func (a *app) size() (width, height int) {
+	if f, ok := a.out.(*os.File); ok {
+		width, height, _ = term.GetSize(int(f.Fd()))
+	}
+	return max(width, 0), max(height, 0)
+}
+
+func (a *app) width() int {
+	width, _ := a.size()
+	return width
+}
+
+func (a *app) height() int {
+	_, height := a.size()
+	return height
+}
+
+// agrees asks a question, and reads the answer from keys. No answer is a no.
+// To ask several, pass one [bufio.Reader], which keeps what was typed ahead.
+func (a *app) agrees(question string, keys io.Reader) bool {
+	fmt.Fprint(a.err, question, " [y/N] ")
+	answer, _ := bufio.NewReader(keys).ReadString('\n')
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	return answer == "y" || answer == "yes"
+}
+
+// takesColour reports whether a terminal shows colours, and its user wants them.
+// Windows Terminal does, and sets no TERM.
+func takesColour() bool {
+	term := os.Getenv("TERM")
+	return os.Getenv("NO_COLOR") == "" && term != "dumb" && (term != "" || os.Getenv("WT_SESSION") != "")
+}
+
+// textOf returns the words or, if there are none, what is piped in.
+func (a *app) textOf(words []string) (string, error) {
+	if len(words) > 0 || a.interactive() {
+		return strings.Join(words, " "), nil
+	}
+	data, err := io.ReadAll(io.LimitReader(config.Text(a.in), 1<<20)) // the hub names its own, lower limit
+	return string(data), err
+}
+
+// standardStream is the file name that stands for standard input or output.
+const standardStream = "-"
