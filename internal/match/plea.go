@@ -44,13 +44,14 @@ func (s sentence) plea() (p Plea, settled bool) {
 	if s.supposes() {
 		return Plea{}, false
 	}
+	broad := slices.ContainsFunc(s, clause.broad)
 	for _, c := range s {
 		for i := range c {
 			if c.settles(i) || c.relaxes(i) {
 				p, settled = Plea{}, true
 			}
 			p.Asks = p.Asks || c.asks(i) && c.affirms(i) && !c.conditional(i)
-			p.Urgent = p.Urgent || c.presses(i) && c.affirms(i)
+			p.Urgent = p.Urgent || (c.presses(i) || c.looms(i) || c.rages(i) || broad && c.fails(i)) && c.affirms(i)
 			p.Blocks = p.Blocks || c.blocks(i) && c.affirms(i)
 		}
 	}
@@ -117,122 +118,6 @@ func (c clause) affirms(i int) bool {
 		return c.is(j, "fixed resolved cleared finished shipped") && c.is(j+1, "the an a that our")
 	}
 	return !supposed && !mended(i-2) && !mended(i-3) && !c.within(from, i-1, denying) && !c.within(from, i-1, past) && !c.within(from, i-1, unreal)
-}
-
-// Who is asked, what they are asked to do, and what they are asked for.
-const (
-	anyone = "someone somebody anyone anybody"
-	aid    = "help look take fix investigate check advise assist unblock approve review restart grant escalate respond " +
-		"reply jump step pick handle sign confirm decide send give renew restore roll revert rotate call " +
-		"provide share merge reset revoke unlock resolve address own prioritise prioritize intervene contact chase explain treat"
-	wanted = anyone + " help hand hands eyes attention assistance support fix fixing fixed hotfix decision approval sign-off " +
-		"signoff review access answer input owner engineer engineering eng dev developer human escalation escalated action investigation " +
-		"resolved response reply advice guidance permission permissions credentials"
-)
-
-// asks reports whether the word at i asks someone to act.
-func (c clause) asks(i int) bool {
-	switch c[i] {
-	case "can", "could", "will":
-		return c.is(i+1, anyone+" you") || c.is(i+1, "use") && c.within(i+2, i+4, "help hand") || c.is(i-1, "who "+anyone) && c.within(i+1, i+2, aid) ||
-			i == 0 && c.within(2, 4, aid+" please")
-	case "please", "pls", "plz":
-		return c.within(i+1, i+2, aid+" "+anyone) && !c.is(i+1, "dont do never") && !c.is(i+2, "note care") || c.is(i-1, "help "+anyone)
-	case "need", "needs", "require", "requires", "requesting", "wants", "demands", "demanding":
-		return c.wants(i) || i == 0 && c.is(0, "need requesting") && len(c) > 1 && !c.is(1, "to no not")
-	case "asked", "asking", "asks":
-		return c.is(i+1, "for") && c.within(i+2, i+4, wanted)
-	case "must", "should", "has":
-		return c.is(i-1, anyone) && c.within(i+1, i+2, aid)
-	case "help":
-		return len(c) == 1 || c.is(i+1, "needed wanted required me us") || c.is(i-1, "any") || c.is(i-1, "for") && c.is(i-2, "looking")
-	case "needed", "required":
-		return c.is(i-1, wanted) && i <= 2
-	case "escalating", "escalate":
-		return i == 0 || c.is(i-1, "im am are")
-	}
-	return c.hints(i)
-}
-
-// hints reports whether the word at i asks in a roundabout way, as "any ideas?" does.
-func (c clause) hints(i int) bool {
-	switch c[i] {
-	case "anyone", "anybody", "someone", "somebody":
-		return (i == 0 || c.is(i-1, "does is")) && c.is(i+1, "have know got seen around available free able") ||
-			c.is(i-1, "until") && c.within(0, i, "i im we cant cannot") || c.is(i-1, "for on") && c.is(i-2, "waiting")
-	case "who":
-		return i == 0 && c.is(1, "owns has knows")
-	case "ideas", "suggestions", "pointers":
-		return i == 1 && c.is(0, "any")
-	case "escalation": // as a label
-		return i == len(c)-1 && i <= 2 && !c.is(0, "the an no")
-	}
-	return false
-}
-
-// wants reports whether what is needed at i is something from someone else.
-func (c clause) wants(i int) bool {
-	if c.is(i+1, "to") { // "I need to look" is a plan, and "finance needs to look" a request
-		return c.is(i-1, anyone) || c.is(i+2, "be") && c.is(i+3, wanted) || c.is(i+2, aid) && i > 0 && !c.within(i-2, i-1, "i we you")
-	}
-	toAct := func(j int) bool { return c.is(j, "to") && c.is(j+1, aid) } // "need an admin to renew it"
-	return !c.is(i+1, "no") && (c.within(i+1, i+4, wanted) || toAct(i+2) || toAct(i+3) || toAct(i+4))
-}
-
-// presses reports whether the word at i says that something cannot wait.
-func (c clause) presses(i int) bool {
-	switch c[i] {
-	case "urgently", "asap", "time-sensitive", "high-priority", "p0", "p1", "sev1", "sev-1", "sev0":
-		return true
-	case "immediately", "immediate": // not how something behaves
-		return c.within(0, i, "need needs needed please must require requires requesting "+anyone+" "+aid) || c.is(i+1, wanted)
-	case "priority":
-		return c.is(i-1, "high top highest") && i == len(c)-1
-	case "urgent":
-		return !c.classifies(i)
-	case "emergency", "outage":
-		return !c.modifies(i)
-	case "failing", "broken", "crashing", "500s":
-		return c.within(0, len(c), "prod production deploys customers everyone") && c.is(i-1, "is are been still completely keeps keep returning")
-	case "critical":
-		return !c.is(i+1, "section path css") && !c.classifies(i)
-	case "down", "offline", "unreachable":
-		return c.is(i-1, "is are been still went its completely prod production") && !c.within(i+2, i+3, "maintenance")
-	case "now", "away":
-		return c.is(i-1, "right") || c[i] == "now" && i == len(c)-1 && c.within(0, i, "need needs please help")
-	case "soon":
-		return c.is(i-1, "as") && (c.is(i+2, "possible") || c.is(i+3, "can"))
-	case "today", "tonight", "eod":
-		return c.within(0, i, "need needs must due deadline expires by")
-	case "threatening", "threatens", "threaten", "furious":
-		return true
-	case "cancel", "churn":
-		return c.is(i-2, "about going") && c.within(0, i, "customer customers client they theyre")
-	case "losing":
-		return c.within(i+1, i+2, "money data customers orders revenue sales")
-	}
-	return false
-}
-
-// blocks reports whether the word at i says that work is held up.
-func (c clause) blocks(i int) bool {
-	const advance = "proceed continue progress finish ship release deploy merge go work"
-	switch c[i] {
-	case "blocked", "stuck", "blocker", "showstopper":
-		return !c.classifies(i)
-	case "blocking", "blocks":
-		return c.is(i+1, "me us my our their the all every everyone everything release launch") || c[i] == "blocking" && i == len(c)-1
-	case "holding", "holds":
-		return c.is(i+1, "up") || c.is(i+1, "me us everyone everything") && c.is(i+2, "up")
-	case "unblock":
-		return c.is(i+1, "me us")
-	case "nobody":
-		return c.is(i+1, "can") && c.is(i+2, advance)
-	case "cannot", "cant", "unable":
-		return c.within(i+1, i+2, advance) || c.within(i+2, i+3, "further forward anything") || c.within(i-2, i-1, "customers users") ||
-			c.is(i+1, "log login") || c.is(i-1, "i we") && c.is(i+1, "run build test push connect access")
-	}
-	return false
 }
 
 // settles reports whether the word at i says that the trouble is over.
