@@ -72,13 +72,16 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	} else {
 		stamps.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
 	}
+	// An operation may end while git status runs. Had that no index to go by, it has
+	// taken every file for deleted.
+	before := stageOf(c)
 	s, err := r.readStatus(ctx, nil, pace)
 	if err != nil {
 		return State{}, err
 	}
 	state := State{Head: s.head, Branch: s.branch, Dirty: map[string]File{}, Ignored: s.ignored}
-	if branch, ok := underway(c, s.head); ok || s.unmerged {
-		state.Branch, state.Unsettled = cmp.Or(branch, s.branch), true
+	if after := stageOf(c); before.underway(s.head) || after.underway(s.head) || s.unmerged {
+		state.Branch, state.Unsettled = cmp.Or(after.branch, before.branch, s.branch), true
 	} else if err := r.readFiles(ctx, state, s.present); err != nil {
 		return State{}, err
 	}

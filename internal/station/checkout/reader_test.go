@@ -1,9 +1,11 @@
 package checkout_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -60,5 +62,34 @@ func TestReadWithinTheIndexSecond(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(os.TempDir()); len(left) > 0 {
 		t.Errorf("temporary files are left: %v", left)
+	}
+}
+
+// TestReadAsAWorktreeIsFilled has the index appear just as git status ends, as it
+// may during git worktree add.
+func TestReadAsAWorktreeIsFilled(t *testing.T) {
+	bed, c := newCheckout(t, map[string]string{"a": "a\n"})
+	git, err := exec.LookPath("git")
+	index, shim := filepath.Join(c.GitDir, "index"), filepath.Join(t.TempDir(), "git")
+	bed.Write(shim, fmt.Sprintf(`#!/bin/sh
+%q "$@" || exit
+case "$*" in *" status "*) %[1]q read-tree HEAD ;; esac
+`, git))
+	if err := errors.Join(err, os.Chmod(shim, 0o700), os.Remove(index)); err != nil {
+		t.Fatal(err)
+	}
+	path := os.Getenv("PATH")
+	t.Setenv("PATH", filepath.Dir(shim)+string(os.PathListSeparator)+path)
+
+	store := history.New(c.CommonDir)
+	defer store.Close()
+	reader := checkout.NewReader(c, store)
+	state, err := reader.Read(t.Context(), checkout.Gently)
+	if err != nil || !state.Unsettled || len(state.Dirty) > 0 || !reader.Moved() {
+		t.Fatalf("as it is filled: unsettled %v, dirty %v, due again %v, error %v", state.Unsettled, reader.Dirty(), reader.Moved(), err)
+	}
+	t.Setenv("PATH", path)
+	if state, err = reader.Read(t.Context(), checkout.Gently); err != nil || state.Unsettled || len(state.Dirty) > 0 {
+		t.Errorf("once it is filled: unsettled %v, dirty %v, error %v", state.Unsettled, reader.Dirty(), err)
 	}
 }

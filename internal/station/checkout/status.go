@@ -80,17 +80,32 @@ func (s *status) parseHeader(header string) {
 	}
 }
 
-// underway reports whether git has stopped in the middle of an operation in c,
-// or has yet to fill it with files. During a rebase it also returns the branch.
-func underway(c repo.Checkout, head conflict.Commit) (branch string, ok bool) {
+// A stage is what git's own files say of an operation in a checkout.
+type stage struct {
+	stopped   bool   // in the middle of a merge or the like
+	branch    string // that is being rebased
+	unindexed bool
+	locked    bool // as a worktree is while git makes it
+}
+
+func stageOf(c repo.Checkout) stage {
+	exists := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(c.GitDir, name))
+		return err == nil
+	}
 	marker := c.Underway()
 	if marker == "" {
-		_, err := os.Lstat(filepath.Join(c.GitDir, "index"))
-		return "", head != "" && err != nil
+		return stage{unindexed: !exists("index"), locked: exists("locked")}
 	}
 	name, _ := os.ReadFile(filepath.Join(marker, "head-name")) // only a rebase has one
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
-		return branch, true
+		return stage{stopped: true, branch: branch}
 	}
-	return "", true
+	return stage{stopped: true}
+}
+
+// underway reports whether git has stopped in the middle of an operation, or has
+// yet to fill the checkout with files.
+func (s stage) underway(head conflict.Commit) bool {
+	return s.stopped || s.unindexed && (head != "" || s.locked)
 }
