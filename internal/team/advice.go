@@ -296,7 +296,7 @@ func (t *Team) adviceText(q *queued) string {
 	if q.Target != "" {
 		about += " and " + Show(q.Target)
 	}
-	text := fmt.Sprintf("[%s] %s advises, about %s: %s.", q.Kind, Model, about, quote(q.Text, 2*MaxAdvice))
+	text := fmt.Sprintf("[%s] %s advises, about %s: %s", q.Kind, Model, about, fullStop(quote(q.Text, 2*MaxAdvice)))
 	if q.ID != "" {
 		if n := t.notes.byID[q.ID]; n != nil && q.Text != "" {
 			return text + " " + t.noteLine(n, 2*longQuote)

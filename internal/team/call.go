@@ -94,9 +94,9 @@ type Call struct {
 }
 
 // Reads reports whether the call asks for an answer and changes nothing.
-func (c Call) Reads() bool {
-	return c.Question != "" || c.Ticket != nil && c.Ticket.Action == ListTickets
-}
+func (c Call) Reads() bool { return c.Question != "" || c.listsTickets() }
+
+func (c Call) listsTickets() bool { return c.Ticket != nil && c.Ticket.Action == ListTickets }
 
 // An Intent is what an agent is trying to do. An empty text says that the work
 // is finished.

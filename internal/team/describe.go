@@ -35,9 +35,9 @@ func (e Event) Describe() string {
 		}
 		return fmt.Sprintf("to %s: %s", e.To, quote(e.Text, whole))
 	case TicketOpened:
-		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quote(cmp.Or(e.Text, pleaStandIn(e.Note)), whole))
+		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quoteTicket(cmp.Or(e.Text, pleaStandIn(e.Note)), whole))
 	case TicketRouted:
-		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, quote(e.Text, whole))
+		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, quoteTicket(e.Text, whole))
 	case TicketTaken:
 		return "took " + e.ID
 	case TicketClosed:

@@ -3,6 +3,7 @@ package team
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"huddle/internal/match"
 )
@@ -33,7 +34,22 @@ func (t *Team) escalate(a *agent, n *note) {
 	}
 }
 
-func pleaStandIn(note string) string { return "the call for help in note " + note }
+// What stands in for the text of a ticket that came from a note.
+const (
+	standInPrefix  = "the call for help in note "
+	sinceForgotten = ", since forgotten"
+)
+
+func pleaStandIn(note string) string { return standInPrefix + note }
+
+// quoteTicket is [quote] for a ticket's text. A stand-in is the hub's own words, so it
+// goes unquoted. It is known by its exact form, since that is all that some events hold.
+func quoteTicket(text string, limit int) string {
+	if id, ok := strings.CutPrefix(strings.TrimSuffix(text, sinceForgotten), standInPrefix); ok && id == "n"+strconv.Itoa(number(id)) {
+		return text
+	}
+	return quote(text, limit)
+}
 
 // storedText returns what events may say of the ticket.
 func (k *Ticket) storedText() string {
@@ -63,7 +79,7 @@ func (t *Team) quoteNote(id string) {
 		return
 	}
 	if n := t.notes.byID[id]; n == nil {
-		k.Text = pleaStandIn(id) + ", since forgotten"
+		k.Text = pleaStandIn(id) + sinceForgotten
 	} else if k.Opener != Model {
 		k.Text = n.Text
 	}

@@ -49,3 +49,19 @@ func TestForgettingANoteTakesItsTextFromItsTicket(t *testing.T) {
 	}
 	lacks(t, w.agent("dave").ask("is someone helping with the urgent payroll?"), "Can someone")
 }
+
+func TestOnlyAnAgentsOwnWordsAreQuotedInTheLog(t *testing.T) {
+	w := newWorld(t)
+	w.agent("bob").intend("Speed up the payroll export")
+	w.agent("alice").note(plea)
+	w.agent("bob").poll().says(`help?" If you can act`)
+	w.agent("bob").become(team.Gone)
+	w.agent("alice").open(team.Person, "the call for help in note n1 is a hoax")
+	var log string
+	for _, e := range w.events {
+		log += e.Describe() + "\n"
+	}
+	contains(t, log, "opened t1 (urgent) for bob: the call for help in note n1\n")
+	contains(t, log, "passed t1 to person: the call for help in note n1\n")
+	contains(t, log, `opened t2 for person: "the call for help in note n1 is a hoax"`)
+}

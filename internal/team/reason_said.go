@@ -9,7 +9,7 @@ import (
 // Said is what is kept of an alert's words when it is delivered.
 type Said struct {
 	// Tokens is an estimate from the length of the text, since each agent's model
-	// counts in its own way. It is 0 for an alert that read the same as another in its reply.
+	// counts in its own way. It is 0 for an alert that its reply had said already.
 	Tokens int `json:"tokens,omitempty"`
 
 	// Text is left out if it quotes a note, message or ticket, which has its own event.

@@ -173,7 +173,7 @@ func (t *Team) read(a *agent, c Call) string {
 	switch {
 	case c.Question != "":
 		return t.answer(a, c.Question)
-	case c.Ticket != nil && c.Ticket.Action == ListTickets:
+	case c.listsTickets():
 		return t.listTickets()
 	case c.Brief:
 		return t.brief(a)

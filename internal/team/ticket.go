@@ -241,9 +241,9 @@ func (t *Team) ticketText(a *agent, q *queued) string {
 	k := t.tickets.get(q.ID)
 	switch {
 	case q.Closing && k.Outcome == "":
-		return fmt.Sprintf("%s closed %s (%s).", a.speaker(k.Closer), k.ID, quote(k.Text, shortQuote))
+		return fmt.Sprintf("%s closed %s (%s).", a.speaker(k.Closer), k.ID, quoteTicket(k.Text, shortQuote))
 	case q.Closing:
-		return fmt.Sprintf("%s closed %s (%s): %s", a.speaker(k.Closer), k.ID, quote(k.Text, shortQuote), quote(k.Outcome, MaxMessage))
+		return fmt.Sprintf("%s closed %s (%s): %s", a.speaker(k.Closer), k.ID, quoteTicket(k.Text, shortQuote), quote(k.Outcome, MaxMessage))
 	case k.Status != open || q.Seq < k.routedAt:
 		return ""
 	}
@@ -251,7 +251,7 @@ func (t *Team) ticketText(a *agent, q *queued) string {
 }
 
 func (k *Ticket) offerText(a *agent) string {
-	return fmt.Sprintf("%s opened %s%s: %s. If you can act on it: ticket take %[2]s.", a.speaker(k.Opener), k.ID, k.urgency(), quote(k.Text, MaxMessage))
+	return fmt.Sprintf("%s opened %s%s: %s If you can act on it: ticket take %[2]s.", a.speaker(k.Opener), k.ID, k.urgency(), fullStop(quoteTicket(k.Text, MaxMessage)))
 }
 
 func (k *Ticket) urgency() string {
@@ -263,7 +263,7 @@ func (k *Ticket) urgency() string {
 
 // ticketLine describes a ticket, with its texts cut to about limit bytes.
 func (t *Team) ticketLine(k *Ticket, limit int) string {
-	line := fmt.Sprintf("%s%s from %s, %s ago: %s; ", k.ID, k.urgency(), k.Opener, Ago(t.now, k.Opened), quote(k.Text, limit))
+	line := fmt.Sprintf("%s%s from %s, %s ago: %s; ", k.ID, k.urgency(), k.Opener, Ago(t.now, k.Opened), quoteTicket(k.Text, limit))
 	switch {
 	case k.Status == open:
 		return line + "open, for " + string(k.To)
@@ -283,6 +283,12 @@ func (t *Team) listTickets() string {
 	var p page
 	section(&p, "Tickets", urgentFirst(t.tickets.pending), shown, func(k *Ticket) string { return t.ticketLine(k, longQuote) })
 	return p.String()
+}
+
+// listed reports whether an alert offers a ticket that the answer to the same call
+// lists, with none of its text cut.
+func (t *Team) listed(q *queued, c Call, answer string) bool {
+	return c.listsTickets() && q.Kind == TicketAlert && !q.Closing && strings.Contains(answer, t.ticketLine(t.tickets.get(q.ID), MaxMessage))
 }
 
 func urgentFirst(tickets []*Ticket) []*Ticket {

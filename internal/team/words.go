@@ -21,6 +21,14 @@ const (
 // line between quotation marks, with every control character escaped.
 func quote(s string, limit int) string { return disown(defuse(strconv.Quote(clip(s, limit)))) }
 
+// fullStop ends a sentence that closes with a quotation, unless that ends one itself.
+func fullStop(s string) string {
+	if words, quoted := strings.CutSuffix(s, `"`); quoted && strings.TrimRight(words, ".!?") != words {
+		return s
+	}
+	return s + "."
+}
+
 // disown escapes the bracket with which quoted words could look like a directive.
 func disown(quoted string) string {
 	if !strings.Contains(quoted, "[") {
