@@ -170,13 +170,13 @@ func TestOwnersPromptsAndSecretsStayOutOfATeamWithMembers(t *testing.T) {
 	}
 	work("after")
 
-	seen := m.Run(root, "huddle", "log", "--all", "--json") + m.Run(root, "huddle", "status", "--json")
+	views := []string{m.Run(root, "huddle", "log", "--all", "--json"), m.Run(root, "huddle", "status", "--json")}
 	for _, e := range huddletest.JSON[team.Event](m, root, "log", "--all") {
 		if e.Kind == team.Raised {
-			seen += m.Run(root, "huddle", "why", strconv.FormatInt(int64(e.Seq), 10))
+			views = append(views, m.Run(root, "huddle", "why", strconv.FormatInt(int64(e.Seq), 10)))
 		}
 	}
-	if strings.Contains(seen, "canary") || !strings.Contains(seen, "since you read it") {
+	if seen := strings.Join(views, "\n"); strings.Contains(seen, "canary") || !strings.Contains(seen, "since you read it") {
 		t.Errorf("members can read:\n%s", seen)
 	}
 	if got := m.Huddle(root, "token", "create", "bob", "--team", "other"); strings.Contains(got.Stderr, root) {

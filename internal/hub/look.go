@@ -32,10 +32,12 @@ type LogQuery struct {
 // RecentEvents is how much of the log is shown by default.
 const RecentEvents = 50
 
+// logPage is how many events [Hub.Log] reads at once.
+const logPage = 500
+
 // Log passes the events that are worth a person's reading to send, in order and
 // a page at a time. It reads from the store, so a slow reader holds nobody up.
 func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]team.Event) error) error {
-	const pageSize = 500
 	r, err := h.room(teamName)
 	if err != nil {
 		return err
@@ -49,19 +51,11 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		if nowErased != erased {
 			seq, erased = 0, nowErased
 		}
-		var page []team.Event
-		if recent {
-			page, err = h.store.Latest(ctx, teamName, pageSize)
-		} else {
-			page, err = h.store.After(ctx, teamName, seq, pageSize)
-		}
-		if err == nil {
-			err = h.veil(ctx, teamName, page)
-		}
+		page, err := h.page(ctx, teamName, seq, recent)
 		if err != nil {
 			return err
 		}
-		more := !recent && len(page) == pageSize
+		more := !recent && len(page) == logPage
 		if more {
 			page = team.WholeEntries(page)
 		}
@@ -83,6 +77,19 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 			return ctx.Err()
 		}
 	}
+}
+
+// page reads the events after one, or else the most recent, as they may be shown.
+func (h *Hub) page(ctx context.Context, teamName string, after team.Seq, recent bool) (page []team.Event, err error) {
+	if recent {
+		page, err = h.store.Latest(ctx, teamName, logPage)
+	} else {
+		page, err = h.store.After(ctx, teamName, after, logPage)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return page, h.veil(ctx, teamName, page)
 }
 
 // AwaitWake blocks while an agent is idle with nothing worth waking it for. It

@@ -7,8 +7,11 @@ import (
 	"huddle/internal/team"
 )
 
-// Open is [team.Team.Open].
+// Open is [team.Team.Open]. A team with no past is not loaded, so no replica comes to lead it.
 func (h *Hub) Open(ctx context.Context, teamName string) error {
+	if past, err := h.store.Latest(ctx, teamName, 1); len(past) == 0 {
+		return err
+	}
 	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Open(time.Now()) })
 }
 

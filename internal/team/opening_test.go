@@ -28,17 +28,18 @@ func TestOpeningForgetsPromptsAndNothingElse(t *testing.T) {
 	w.events = append(w.events, opening...)
 	for _, when := range []string{"at once", "after a restart"} {
 		ann := w.member("ann", "dev")
-		seen := fmt.Sprint(w.team.Status(w.now), ann.ask("who changed coupon.go?"), ann.ask("what about the pricing plan?"))
+		views := []string{fmt.Sprint(w.team.Status(w.now)), ann.ask("who changed coupon.go?"), ann.ask("what about the pricing plan?")}
 		for _, m := range live.Moments() {
-			seen += m.Mark().Text
+			views = append(views, m.Mark().Text)
 		}
 		for _, e := range w.events {
 			data, _ := json.Marshal(e.Veiled(w.team.OpenedAt()))
-			if seen += string(data); e.Kind == team.Raised {
+			if views = append(views, string(data)); e.Kind == team.Raised {
 				trail := slices.DeleteFunc(slices.Clone(w.events[e.Seq:]), func(later team.Event) bool { return !later.Concerns(e.Seq) })
-				seen += w.team.Explain(e, trail, w.now).Text
+				views = append(views, w.team.Explain(e, trail, w.now).Text)
 			}
 		}
+		seen := strings.Join(views, "\n")
 		if strings.Contains(seen, "canary") {
 			t.Errorf("%s, a member can read a prompt in %s", when, seen)
 		}
