@@ -7,6 +7,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -110,6 +112,9 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	}()
 	m.Run(m.Home, "huddle", "token", "revoke", "ann")
 	testbed.Eventually(t, "the streams have ended", func() bool { return len(ended) == cap(ended) })
+	if why := errors.Join(<-ended, <-ended, <-ended); !strings.Contains(fmt.Sprint(why), "token of ann has been revoked") {
+		t.Errorf("the streams ended with %v", why)
+	}
 	if _, err := client.Self(t.Context()); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a revoked token: %v", err)
 	}

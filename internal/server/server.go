@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"huddle/internal/bridge"
+	"huddle/internal/fault"
 	"huddle/internal/member"
 	"huddle/internal/member/roll"
 	"huddle/internal/team"
@@ -93,12 +94,12 @@ func (g guard) serveMember(route Route, seat *roll.Seat, w http.ResponseWriter, 
 		return
 	}
 	defer seat.Leave()
-	ctx, cancel := context.WithCancel(member.With(r.Context(), seat.Identity))
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(member.With(r.Context(), seat.Identity))
+	defer cancel(nil)
 	cut := make(chan struct{})
 	spare := context.AfterFunc(seat.Held, func() {
 		defer close(cut)
-		cancel()
+		cancel(fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another", seat.Name))
 		// A handler that waits on the client itself does not hear of that.
 		c := http.NewResponseController(w)
 		_, _ = c.SetReadDeadline(time.Now()), c.SetWriteDeadline(time.Now().Add(time.Second))

@@ -142,6 +142,9 @@ func (s Service) serveEvents(w http.ResponseWriter, r *http.Request) {
 			return response.Flush()
 		})
 	}
+	if r.Context().Err() != nil {
+		err = whyEnded(r.Context())
+	}
 	var last eventLine
 	if err != nil {
 		last.Failure = server.FailureOf(err)

@@ -139,6 +139,15 @@ func (s Service) wait(ctx context.Context, r waitRequest) (station.HookResponse,
 
 var errStopped = fault.New(fault.Unavailable, "the hub has stopped")
 
+// whyEnded returns what to tell a reader whose stream has been cut short: the guard's
+// reason, if it has one.
+func whyEnded(ctx context.Context) error {
+	if cause := context.Cause(ctx); fault.KindOf(cause) == fault.Refused {
+		return cause
+	}
+	return errStopped
+}
+
 // returnIfGone gives back the alerts of a caller that has hung up, which would
 // otherwise wait for their lease to run out.
 func (s Service) returnIfGone(ctx context.Context, teamName string, r team.Receipt) error {
@@ -195,7 +204,7 @@ func (s Service) serveLog(w http.ResponseWriter, r *http.Request) {
 	last := logPage{Done: true}
 	switch {
 	case ctx.Err() != nil:
-		last = logPage{Failure: server.FailureOf(errStopped)}
+		last = logPage{Failure: server.FailureOf(whyEnded(ctx))}
 	case err != nil:
 		last = logPage{Failure: server.FailureOf(err)}
 	}
