@@ -117,7 +117,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	defer context.AfterFunc(c.closed, cancel)()
 	c.dropEndedQuestion(calls)
 	t := c.begin(message)
-	err = t.run(calls, message)
+	err = t.runUntilStopped(calls, message)
 	if err != nil && t.id != "" && !t.status.State.Terminal() {
 		stopping, cancel := peerkit.Stopping(calls)
 		defer cancel()

@@ -2,8 +2,16 @@ package a2a_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	sdk "github.com/a2aproject/a2a-go/v2/a2a"
@@ -14,6 +22,7 @@ import (
 	"huddle/internal/bridge/a2a"
 	"huddle/internal/bridge/peerkit"
 	"huddle/internal/bridge/peertest"
+	"huddle/internal/testbed"
 )
 
 func TestContract(t *testing.T) {
@@ -68,6 +77,46 @@ func TestQuestionIsAnsweredInItsTaskAfterARestart(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestTaskIsCanceledEvenBeforeItsIDHasCome(t *testing.T) {
+	for _, b := range bindings() {
+		t.Run(b.name, func(t *testing.T) {
+			var stopped atomic.Bool
+			started := make(chan struct{})
+			agent := b.serve(t, streams, token, func(ctx context.Context, _ *a2asrv.ExecutorContext, _ func(sdk.Event)) {
+				close(started)
+				select {
+				case <-ctx.Done():
+					stopped.Store(true)
+				case <-t.Context().Done():
+				}
+			})
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: agent.Listener.Addr().String()})
+			proxy.ErrorLog = log.New(io.Discard, "", 0)
+			proxy.ModifyResponse = func(resp *http.Response) error {
+				if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
+					<-started
+					cancel()
+				}
+				return nil
+			}
+			front := httptest.NewServer(proxy)
+			defer front.Close()
+
+			c, err := a2a.New(front.URL, token).Open(t.Context(), bridge.Options{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer c.Close()
+			if _, err := c.Prompt(ctx, peertest.Text("Work."), &peertest.Recorder{}); !errors.Is(err, context.Canceled) {
+				t.Errorf("a canceled turn returned %v", err)
+			}
+			testbed.Eventually(t, "the agent has been told to stop", stopped.Load)
+		})
 	}
 }
 

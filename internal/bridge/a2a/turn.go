@@ -23,6 +23,7 @@ const pollEvery = 500 * time.Millisecond
 type turn struct {
 	*conversation
 	id        sdk.TaskID
+	named     chan struct{} // holds a value once an event has given the id
 	status    sdk.TaskStatus
 	artifacts map[sdk.ArtifactID]heard
 	reply     peerkit.Said // all the text of this turn's artifacts
@@ -58,7 +59,7 @@ func (c *conversation) begin(m *sdk.Message) *turn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	m.ContextID, m.TaskID = c.place.Context, c.place.Task
-	t := &turn{conversation: c, id: c.place.Task, before: c.place.Usage, artifacts: map[sdk.ArtifactID]heard{}}
+	t := &turn{conversation: c, id: c.place.Task, named: make(chan struct{}, 1), before: c.place.Usage, artifacts: map[sdk.ArtifactID]heard{}}
 	maps.Copy(t.artifacts, c.place.Artifacts)
 	return t
 }
@@ -70,6 +71,25 @@ func (c *conversation) end(t *turn, err error) {
 	if err == nil && t.status.State == sdk.TaskStateInputRequired {
 		c.place.Task, c.place.Artifacts, c.place.Usage = t.id, t.artifacts, t.usage
 	}
+}
+
+// runUntilStopped is [turn.run] until ctx ends. A task can be canceled only by its id,
+// so an agent that has yet to give that is heard for a little longer.
+func (t *turn) runUntilStopped(ctx context.Context, m *sdk.Message) error {
+	if t.id != "" || ctx.Err() != nil {
+		return t.run(ctx, m)
+	}
+	hearing, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	defer hangUp()
+	defer context.AfterFunc(ctx, func() {
+		defer hangUp()
+		select {
+		case <-t.named:
+		case <-hearing.Done():
+		case <-time.After(peerkit.StopWait):
+		}
+	})()
+	return cmp.Or(t.run(hearing, m), ctx.Err())
 }
 
 func (t *turn) run(ctx context.Context, m *sdk.Message) error {
@@ -123,7 +143,9 @@ func (t *turn) settled() bool {
 
 func (t *turn) take(event sdk.Event) {
 	info := event.TaskInfo()
-	t.id = cmp.Or(info.TaskID, t.id)
+	if t.id = cmp.Or(info.TaskID, t.id); t.id != "" {
+		sleep.Rouse(t.named)
+	}
 	t.mu.Lock()
 	t.place.Context = cmp.Or(info.ContextID, t.place.Context)
 	t.mu.Unlock()
