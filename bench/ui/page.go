@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/css"
+	"github.com/chromedp/cdproto/dom"
 	"github.com/chromedp/cdproto/heapprofiler"
 	"github.com/chromedp/cdproto/memory"
+	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -30,16 +33,18 @@ window.shown = (test) => new Promise((resolve) => {
   });
   observer.observe(document, { childList: true, subtree: true, characterData: true });
 });
-window.painted = shown(() => document.querySelectorAll('.agents tbody tr').length >= %d);`
+window.painted = shown(() => document.querySelector('.agents tbody tr'));`
 
 // A tab is a page that is open on the dashboard.
 type tab struct {
 	ctx     context.Context
 	close   func()
-	painted float64 // milliseconds from following the link until every agent was on screen
+	painted float64 // milliseconds from following the link until the agents were on screen
+	cost    cost    // of that
 }
 
-func (b *bench) open(ctx context.Context) (tab, error) {
+// open opens a window, gives it time to settle, and follows a new link in it.
+func (b *bench) open(ctx context.Context, settle time.Duration) (tab, error) {
 	link, err := b.link(ctx)
 	if err != nil {
 		return tab{}, err
@@ -49,14 +54,24 @@ func (b *bench) open(ctx context.Context) (tab, error) {
 	if err := chromedp.Do(t.ctx, chromedp.EmulateViewport(1360, 860)); err != nil {
 		return tab{}, err
 	}
-	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: fmt.Sprintf(probe, agents)}
+	script := page.AddScriptToEvaluateOnNewDocumentParams{Source: probe}
 	if _, err := chromedp.Call(t.ctx, page.AddScriptToEvaluateOnNewDocument, script); err != nil {
 		return tab{}, err
 	}
-	if err := chromedp.Do(t.ctx, chromedp.Navigate(link)); err != nil {
-		return tab{}, err
+	// The driver has each request and each change of the document reported, as open
+	// developer tools would, and that costs more than the page does.
+	for _, disable := range []cdp.Command[cdp.Empty, cdp.Empty]{network.Disable, css.Disable, dom.Disable} {
+		if _, err := chromedp.Call(t.ctx, disable, cdp.Empty{}); err != nil {
+			return tab{}, err
+		}
 	}
-	t.painted, err = t.number("painted")
+	time.Sleep(settle)
+	t.cost, err = b.costOf(func() (err error) {
+		if _, err = chromedp.Call(t.ctx, page.Navigate, page.NavigateParams{URL: link}); err == nil {
+			t.painted, err = t.number("painted")
+		}
+		return err
+	})
 	return t, err
 }
 
@@ -69,26 +84,28 @@ func (t tab) number(expression string) (float64, error) {
 func (b *bench) watchOnePage(ctx context.Context) (err error) {
 	const loads = 5
 	var (
-		t     tab
-		times []float64
+		t                   tab
+		times, hub, browser []float64
 	)
 	for i := range loads {
-		if t, err = b.open(ctx); err != nil {
+		if t, err = b.open(ctx, time.Second); err != nil {
 			return err
 		}
+		hub, browser = append(hub, t.cost.hub*1000), append(browser, t.cost.browser*1000)
 		if times = append(times, t.painted); i < loads-1 {
 			t.close()
 		}
 	}
 	defer t.close()
-	fmt.Printf("link to every agent on screen   first %4.0f ms   %s\n", times[0], spread(times))
+	fmt.Printf("link to the agents on screen    first %4.0f ms   %s   CPU: hub %.0f ms, browser %.0f ms\n", times[0], spread(times), median(hub), median(browser))
 	stop := b.hum(ctx)
 	return errors.Join(b.eventToScreen(ctx, t), b.memory(t), stop())
 }
 
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 func spread(times []float64) string {
-	sorted := slices.Sorted(slices.Values(times))
-	return fmt.Sprintf("median %4.0f ms   worst %4.0f ms", sorted[len(sorted)/2], sorted[len(sorted)-1])
+	return fmt.Sprintf("median %4.0f ms   worst %4.0f ms", median(times), slices.Max(times))
 }
 
 // eventToScreen times a call from its start until the page shows it.
@@ -120,15 +137,16 @@ func (b *bench) eventToScreen(ctx context.Context, t tab) error {
 func (b *bench) memory(t tab) error {
 	const readings = 4
 	for i := range readings {
-		time.Sleep(b.watch / readings)
+		c, costed := b.costOf(func() error { time.Sleep(b.watch / readings); return nil })
 		_, collected := chromedp.Call(t.ctx, heapprofiler.CollectGarbage, cdp.Empty{})
 		heap, measured := chromedp.Call(t.ctx, runtime.GetHeapUsage, cdp.Empty{})
 		document, counted := chromedp.Call(t.ctx, memory.GetDOMCounters, cdp.Empty{})
-		if err := errors.Join(collected, measured, counted); err != nil {
+		if err := errors.Join(costed, collected, measured, counted); err != nil {
 			return err
 		}
 		hub, _ := rig.Memory(b.hub.Cmd.Process.Pid)
-		fmt.Printf("after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB\n", b.watch/readings*time.Duration(i+1), heap.UsedSize/1e6, document.Nodes, hub)
+		fmt.Printf("after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB   CPU: hub %4.1f%%, browser %4.1f%% of a core\n",
+			b.watch/readings*time.Duration(i+1), heap.UsedSize/1e6, document.Nodes, hub, c.share(c.hub), c.share(c.browser))
 	}
 	return nil
 }

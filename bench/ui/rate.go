@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -27,10 +24,10 @@ type audience func(context.Context) (leave func() error, err error)
 func (b *bench) callRate(ctx context.Context) error {
 	const callers = 32
 	audiences := []struct {
-		name string
-		come audience
-		runs []rig.Times
-		cpu  []time.Duration // the hub's, for each call
+		name         string
+		come         audience
+		runs         []rig.Times
+		hub, browser []float64 // µs of CPU for each call, and percent of a core
 	}{{name: "no page", come: nobody}, {name: "ten pages' requests", come: b.requests}, {name: "ten pages in Chromium", come: b.tabs}}
 	for range b.rounds {
 		for i, a := range audiences {
@@ -38,33 +35,25 @@ func (b *bench) callRate(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
-			before := b.hubCPU()
-			run, err := rig.Drive(callers, b.span, func(caller, n int) error { return b.work(ctx, (caller+n*callers)%agents, n) })
-			audiences[i].cpu = append(audiences[i].cpu, (b.hubCPU()-before)/time.Duration(max(len(run.Calls), 1)))
+			var run rig.Times
+			c, err := b.costOf(func() (err error) {
+				run, err = rig.Drive(callers, b.span, func(caller, n int) error { return b.work(ctx, (caller+n*callers)%agents, n) })
+				return err
+			})
 			if err := errors.Join(err, leave()); err != nil {
 				return err
 			}
 			audiences[i].runs = append(audiences[i].runs, run)
+			audiences[i].hub, audiences[i].browser = append(a.hub, c.hub*1e6/float64(len(run.Calls))), append(a.browser, c.share(c.browser))
 		}
 	}
 	alone := rig.Median(audiences[0].runs).Rate()
 	for _, a := range audiences {
 		run := rig.Median(a.runs)
-		fmt.Printf("%-22s %v   %+5.1f%%   hub's CPU %3d µs a call\n", a.name, run, (run.Rate()/alone-1)*100, slices.Min(a.cpu).Microseconds())
+		fmt.Printf("%-22s %v   %+5.1f%%   CPU: hub %3.0f µs a call, browser %3.0f%% of a core\n",
+			a.name, run, (run.Rate()/alone-1)*100, median(a.hub), median(a.browser))
 	}
 	return nil
-}
-
-// hubCPU returns the time that the hub's threads have run. Only Linux tells; elsewhere it is 0.
-func (b *bench) hubCPU() (total time.Duration) {
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", b.hub.Cmd.Process.Pid)) // the pattern is sound
-	for _, thread := range threads {
-		var ran time.Duration
-		stat, _ := os.ReadFile(thread) // it may have ended
-		_, _ = fmt.Sscan(string(stat), &ran)
-		total += ran
-	}
-	return total
 }
 
 func nobody(context.Context) (func() error, error) {
@@ -75,12 +64,13 @@ func nobody(context.Context) (func() error, error) {
 func (b *bench) tabs(ctx context.Context) (func() error, error) {
 	var open []tab
 	for range pages {
-		t, err := b.open(ctx)
+		t, err := b.open(ctx, 0)
 		if err != nil {
 			return nil, err
 		}
 		open = append(open, t)
 	}
+	time.Sleep(5 * time.Second) // a new window has chores of its own
 	return func() error {
 		for _, t := range open {
 			t.close()
@@ -89,12 +79,12 @@ func (b *bench) tabs(ctx context.Context) (func() error, error) {
 	}, nil
 }
 
-// requests makes those of ten overviews, as often as the page does, and reads the answers.
+// requests makes those of ten overviews, each in a browser of its own, and reads the answers.
 func (b *bench) requests(ctx context.Context) (func() error, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var g errgroup.Group
 	for range pages {
-		for route, every := range map[string]time.Duration{"live": 0, "tasks": time.Second, "playbook": 2 * time.Second, "trend": 4 * time.Second, "session": 5 * time.Second} {
+		for route, every := range map[string]time.Duration{"live": 0, "tasks": 10 * time.Second, "playbook": 5 * time.Second, "trend": 10 * time.Second, "session": 15 * time.Second} {
 			g.Go(func() error {
 				for {
 					if err := b.read(ctx, route); ctx.Err() == nil && err != nil {
