@@ -24,6 +24,9 @@ func (s *scene) hears(agent team.Name, text string) {
 	})
 }
 
+// hide has a page believe that it is "hidden" or "visible", as a window with no screen is never covered.
+const hide = `(Object.defineProperty(document, 'hidden', {value: %s === 'hidden', configurable: true}), document.dispatchEvent(new Event('visibilitychange')))`
+
 func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 	s, b := newScene(t), browser.New(t)
 	link := s.link()
@@ -71,6 +74,20 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 		page.See("[aria-label=Latest]", "Back again")
 	}
 	p.Miss(".banner", "")
+
+	// Whichever has the stream, the others go on without it. One that is hidden draws only its title.
+	browser.Eval[bool](pages[1], hide, "hidden")
+	for _, page := range pages[2:] {
+		page.Close()
+	}
+	s.ticket("abel", "Is anybody there?")
+	p.See(".need", "Is anybody there?")
+	pages[1].Await("document.title.startsWith('(2)')")
+	if strings.Contains(pages[1].Text(), "Is anybody there?") {
+		t.Error("a hidden page has been drawn")
+	}
+	browser.Eval[bool](pages[1], hide, "visible")
+	pages[1].See(".need", "Is anybody there?")
 	p.Click("button", "Sign out")
 	pages[1].See("h1", "Sign in from your terminal")
 }
@@ -78,8 +95,8 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	s := newScene(t)
 	s.FakePeer("fake", "")
-	s.playbook("gift-cards", "May we take cards?")
 	p := browser.New(t).Open(s.link())
+	s.playbook("gift-cards", "May we take cards?") // after the page has opened
 
 	s.do("alice", team.Call{Message: &team.Message{To: team.Person, Text: "Is the freeze on?"}})
 	s.do("bob", team.Call{Message: &team.Message{To: team.Person, Text: "Just so you know"}})
@@ -96,7 +113,9 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 
 	p.Type("[aria-label='Your answer to builder']", "Yes, all of them\r")
 	p.Miss(".need", "May we take cards?")
-	p.Click(".need button", "Approve")
+	p.Type("[aria-label='A note for the record']", "Looks fine\r") // which could as well be a reason to reject
+	p.Await("document.activeElement.textContent === 'Approve'")
+	p.Press("\r")
 	p.Click(".need button", "Advance")
 	p.See(".notice", "gift-cards moved from PROPOSED to BUILD")
 	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") || !strings.Contains(log, "person approves gift-cards") {
@@ -160,10 +179,14 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 		p.Click("nav a", view[0])
 		check("main[data-view="+strings.ToLower(view[0])+"]", view[1:]...)
 	}
-	p.Click(".events a", "[overlap]")
+	p.Click(".events a", "an overlap with")
 	check("[aria-label=Why]", string(file))
 	p.Go(strings.Replace(link, "#link=", "#/"+sceneTeam+"//<img%20class=planted>/", 1))
 	check("dialog h2", "<img class=planted>")
+
+	if got := browser.Eval[string](p, "import('./js/parts.js').then((m) => m.spelled(%s))", "rm \u202etxt.a\n\x1b"); got != "rm \\u{202e}txt.a\n\\u{1b}" {
+		t.Errorf("a command to allow is shown as %q", got)
+	}
 
 	// Were a view ever to try, the browser would refuse.
 	if browser.Eval[bool](p, "(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()") {

@@ -26,8 +26,8 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 	for _, screen := range []struct {
 		name, theme   string
 		width, height int64
-	}{{"phone", "light", 390, 1200}, {"dark", "dark", 1360, 1000}, {"light", "light", 1360, 1000}} {
-		if *shots == "" && screen.name == "dark" {
+	}{{"phone", "light", 390, 1200}, {"phone-dark", "dark", 390, 1200}, {"dark", "dark", 1360, 1000}, {"light", "light", 1360, 1000}} {
+		if *shots == "" && screen.theme == "dark" {
 			continue
 		}
 		p.Resize(screen.width, screen.height)
@@ -53,9 +53,8 @@ func TestDashboardViews(t *testing.T) {
 	look(t, p, "empty", "Playbook", "This team has no playbook")
 
 	s.playbook("gift-cards", "May gift cards pay for shipping?")
-	s.link() // which tells the hub of the playbook
 	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count", "sum += withTax(it.Price, region) * it.Count")
-	s.crowd(48)
+	s.crowd()
 	s.Run(s.root, "huddle", "ask", "echo", "Review payments/retry.go for races")
 	s.Run(s.root, "huddle", "ask", "echo", "Summarise what changed in the cart today")
 
@@ -72,7 +71,7 @@ func TestDashboardViews(t *testing.T) {
 	p.Miss("dialog", "")
 	p.Click("nav a", "Timeline")
 	p.Type("[data-view=timeline] .filter", "duplicate")
-	p.Click(".events a", "[duplicate]")
+	p.Click(".events a", "the same work as")
 	p.Type(".filter", strings.Repeat("\b", len("duplicate")))
 	p.See("[aria-label=Why]", "webhook")
 	photograph(t, p, "busy-timeline")

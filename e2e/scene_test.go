@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	_ "embed"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -108,31 +109,20 @@ func (s *scene) collide(first, second string) {
 	}
 }
 
-// crowd adds agents at work on a shop, some of whom get in each other's way.
-func (s *scene) crowd(n int) {
+// jobs has a branch, an intent and files on each line.
+//
+//go:embed testdata/crowd.txt
+var jobs string
+
+// crowd adds 48 agents at work on a shop, some of whom get in each other's way.
+func (s *scene) crowd() {
 	s.t.Helper()
-	jobs := []struct{ branch, intent, files string }{
-		{"search-facets", "Add brand and size facets to product search", "search/facets.go search/query.go"},
-		{"stripe-webhooks", "Retry failed payment webhooks with backoff", "payments/webhook.go payments/retry.go"},
-		{"order-emails", "Send a receipt email when an order is paid", "mail/receipt.go orders/status.go"},
-		{"flaky-checkout", "Fix the flaky checkout integration test", "checkout/flow_test.go"},
-		{"admin-export", "Export orders as CSV from the admin page", "admin/export.go orders/status.go"},
-		{"webhook-retry", "Retry payment webhooks that failed, with backoff", "payments/queue.go"},
-		{"image-cdn", "Serve resized product images from the CDN", "media/resize.go media/url.go"},
-		{"stock-holds", "Hold stock for ten minutes during checkout", "stock/hold.go checkout/flow.go"},
-		{"login-limits", "Rate-limit sign-in attempts by account", "auth/login.go auth/limit.go"},
-		{"i18n-dates", "Format dates and prices for the visitor's locale", "web/locale.go"},
-	}
-	for i := range n {
-		job, client := jobs[i%len(jobs)], []string{"claude", "codex", "gemini", "cursor"}[i%4]
-		name := team.Name(fmt.Sprintf("%s-%d", client, 2+i/4))
-		if i >= len(jobs) {
-			job.intent, job.files = fmt.Sprintf("Move service%d to the v%d schema", i, i), fmt.Sprintf("services/s%d/store.go services/s%[1]d/schema.sql", i)
-			job.branch = fmt.Sprint("schema-", i)
-		}
-		who := team.Who{Profile: team.Profile{Client: client, Branch: job.branch, Checkout: "/src/" + job.branch}}
-		s.do(name, team.Call{Who: who, Intent: &team.Intent{Text: job.intent}})
-		for file := range strings.FieldsSeq(job.files) {
+	for i, line := range strings.Split(strings.TrimSpace(jobs), "\n") {
+		job, client := strings.Split(line, " | "), []string{"claude", "codex", "gemini", "cursor"}[i%4]
+		name, branch, intent, files := team.Name(fmt.Sprintf("%s-%d", client, 2+i/4)), job[0], job[1], job[2]
+		who := team.Who{Profile: team.Profile{Client: client, Branch: branch, Checkout: "/src/" + branch}}
+		s.do(name, team.Call{Who: who, Intent: &team.Intent{Text: intent}})
+		for file := range strings.FieldsSeq(files) {
 			s.do(name, edits(target.Target(file)))
 		}
 		if i%5 == 4 {

@@ -43,6 +43,9 @@ type Config struct {
 	// each agent. The peer waits for it.
 	Witness func(Sighting)
 
+	// OnChange, if set, is called once a task's new state has been stored. It must not block.
+	OnChange func()
+
 	// Discover, if set, brings up to date the peers that a team has elsewhere. It is
 	// called before they are listed, and before one that is not known is called.
 	Discover func(ctx context.Context, team string) error
@@ -96,7 +99,7 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	}
 	g.life, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	g.peers[peerKey{name: Echo}] = newPeer(g.life, echoSpec())
-	g.journal = startJournal(s, cfg.Logger, g.release)
+	g.journal = startJournal(s, cfg.Logger, g.release, cfg.OnChange)
 	if err := g.Adopt(ctx); err != nil {
 		g.Close()
 		return nil, err

@@ -19,6 +19,7 @@ type journal struct {
 	store   Store
 	log     *slog.Logger
 	release func(id string) // is told of each run that it has done with
+	changed func()          // as [Config.OnChange]
 
 	mu    sync.Mutex
 	dirty []*run
@@ -29,9 +30,9 @@ type journal struct {
 	stopped chan struct{}
 }
 
-func startJournal(s Store, log *slog.Logger, release func(string)) *journal {
+func startJournal(s Store, log *slog.Logger, release func(string), changed func()) *journal {
 	ctx, stop := context.WithCancel(context.Background())
-	j := &journal{store: s, log: log, release: release, next: make(chan struct{}), kick: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{})}
+	j := &journal{store: s, log: log, release: release, changed: changed, next: make(chan struct{}), kick: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{})}
 	go j.loop(ctx)
 	return j
 }
@@ -107,5 +108,12 @@ func (j *journal) commit(ctx context.Context) error {
 			j.release(r.id)
 		}
 	}
+	if err == nil && j.changed != nil && slices.ContainsFunc(records, Record.changesState) {
+		j.changed()
+	}
 	return err
+}
+
+func (r Record) changesState() bool {
+	return slices.ContainsFunc(r.Events, func(e Event) bool { return e.Status != nil || e.Prompt != nil })
 }

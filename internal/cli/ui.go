@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +15,6 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
-	"huddle/internal/playbook"
 	"huddle/internal/proc"
 	"huddle/internal/server/web"
 	"huddle/internal/station/enrol"
@@ -93,25 +93,21 @@ func remoteURL(ctx context.Context, home config.Home, s session) (url, joined st
 	return info.URL, "", err
 }
 
-// showPlaybooks tells the dashboard of the playbook here, and of those of the other
+// showPlaybooks tells the dashboard where to look for playbooks: here, and in the other
 // enrolled repositories, whose teams the page can switch to.
 func showPlaybooks(ctx context.Context, home config.Home, teamName string) error {
-	dirs := make(map[string]string)
 	repositories, _ := enrol.List{Home: home}.Repositories() // as above
 	for _, r := range repositories {
-		if dir, ok := playbook.Find(filepath.Dir(r.CommonDir)); ok {
-			if name, err := caller.At(dir).Team(ctx, home, ""); err == nil {
-				dirs[name] = dir
+		dir := filepath.Dir(r.CommonDir)
+		if name, err := caller.At(dir).Team(ctx, home, ""); err == nil {
+			if err := daemon.ShowPlaybook(home, name, dir); err != nil {
+				return err
 			}
 		}
 	}
-	if dir, ok := playbook.Find("."); ok {
-		dirs[teamName] = dir
+	here, err := os.Getwd()
+	if err != nil {
+		return err
 	}
-	for name, dir := range dirs {
-		if err := daemon.ShowPlaybook(home, name, dir); err != nil {
-			return err
-		}
-	}
-	return nil
+	return daemon.ShowPlaybook(home, teamName, here)
 }

@@ -25,6 +25,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		Enrolled:  d.station.Enrolled,
 		Workplace: d.station.Workplace,
 		Witness:   d.station.Witness,
+		OnChange:  d.feeds.ObserveTasks,
 		Discover:  d.teamPeers.Discover,
 	})
 	if err != nil {

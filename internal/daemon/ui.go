@@ -139,13 +139,22 @@ func (d *daemon) joinedTeams() (handles []string) {
 	return handles
 }
 
-// ShowPlaybook has the dashboard show the playbook in a folder as a team's.
+// ShowPlaybook has the dashboard show the playbook in a folder as a team's, whenever
+// there is one. A folder that has none yet does not take the place of one that has.
 func ShowPlaybook(home config.Home, teamName, dir string) error {
 	path := home.Entry(playbooksDir, teamName)
+	if last, err := os.ReadFile(path); err == nil && hasPlaybook(string(last)) && !hasPlaybook(dir) {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, []byte(dir), 0o600)
+}
+
+func hasPlaybook(dir string) bool {
+	_, ok := playbook.Find(dir)
+	return ok
 }
 
 // playbookOf is [web.Options.Playbook].
@@ -157,7 +166,7 @@ func (d *daemon) playbookOf(teamName string) (*playbook.Playbook, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := playbook.Find(string(dir)); !ok {
+	if !hasPlaybook(string(dir)) {
 		return nil, nil
 	}
 	return playbook.Open(string(dir), playbook.Options{Home: d.Home, Person: true, Alert: liaison.Alerter(d.teams, d.Home)})

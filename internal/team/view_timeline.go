@@ -38,6 +38,14 @@ type Mark struct {
 	Acted bool      `json:"acted,omitempty"`
 }
 
+// Notable reports whether a person who is watching should see such an event at once.
+// The others are agents going about their work.
+func (k EventKind) Notable() bool {
+	return slices.Contains([]EventKind{
+		Raised, Conflicted, Resolved, Shared, Forgot, Sent, Dismissed, TicketOpened, TicketRouted, TicketTaken, TicketClosed,
+	}, k)
+}
+
 // Last returns the number of the last event that was added.
 func (l *Timeline) Last() Seq { return l.last }
 
@@ -104,7 +112,7 @@ func (m Moment) Seq() Seq { return m.event.Seq }
 // Mark words the moment.
 func (m Moment) Mark() Mark {
 	e := m.event
-	mark := Mark{Seq: e.Seq, At: e.At, Kind: e.Kind, Agent: e.Author(), Text: clip(e.Describe(), longQuote), Acted: m.verdict == ActedOn}
+	mark := Mark{Seq: e.Seq, At: e.At, Kind: e.Kind, Agent: e.Author(), Text: clip(e.headline(), longQuote), Acted: m.verdict == ActedOn}
 	switch {
 	case e.Alert != nil:
 		mark.Alert, mark.With = e.Alert.Kind, firstN(e.Alert.With, crowd)
@@ -112,4 +120,43 @@ func (m Moment) Mark() Mark {
 		mark.With = []Name{e.To}
 	}
 	return mark
+}
+
+// headline is [Event.Describe] as a sentence, without the labels that a log is searched by.
+func (e *Event) headline() string {
+	switch {
+	case e.Kind == Raised:
+		return e.Alert.headline() + e.Alert.describeAdvice()
+	case e.Kind == Sent && !e.Directive:
+		return "wrote " + e.Describe()
+	}
+	return e.Describe()
+}
+
+func (al *Alert) headline() string {
+	var with, in string
+	others := list(al.With, len(al.With), crowd)
+	if others != "" {
+		with = " with " + others
+	}
+	if al.Target != "" {
+		in = " in " + Show(al.Target)
+	}
+	switch {
+	case al.Held:
+		return "was held back from a conflict" + with + in
+	case al.Kind == ConflictAlert:
+		return "was warned of a conflict" + with + in
+	case al.Kind == Overlap:
+		return "was warned of an overlap" + with + in
+	case al.Kind == Duplicate:
+		return "may be doing the same work as " + others
+	case al.Kind == StaleAlert:
+		return "was warned that " + Show(al.Target) + " has changed since it was read"
+	case al.Kind == Cleared:
+		return "was told that the way is clear" + in
+	case al.ID != "":
+		return "was handed note " + al.ID + " from " + others
+	}
+	return "was told of the work of " + others
 }

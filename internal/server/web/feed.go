@@ -8,15 +8,10 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
 
 const (
-	// After a frame, a feed rests. The rest grows with the events that the frame stood
-	// for, so that a quiet team is shown at once, and a flat-out one once a second.
-	leastRest, restPerEvent, mostRest = 60 * time.Millisecond, time.Millisecond, time.Second
-
 	glance = 2 * time.Second // how often it looks for what changes with no event, such as an intent's expiry
 	linger = 6 * time.Second // how long it outlasts its last reader, which may be polling
 
@@ -32,16 +27,16 @@ type Feeds struct {
 	mu      sync.Mutex // before any feed's
 	byTeam  map[string]*feed
 	closed  bool
+	tasks   int // how often a task has changed its state
 	workers sync.WaitGroup
 }
 
 type feed struct {
 	id   string // tells its frames from those of an earlier feed, or another process's
-	kick chan struct{}
 	stop context.CancelFunc
 
 	// These are under the lock of [Feeds].
-	news    [][]team.Event
+	news    news
 	readers int
 	left    time.Time // when the last reader did
 
@@ -53,6 +48,25 @@ type feed struct {
 	whole   []byte   // one frame that stands for all so far, if a page has needed it
 	changed chan struct{}
 	err     error // why it has ended
+}
+
+// news is what has happened since a feed's last frame.
+type news struct {
+	events       [][]team.Event
+	all, notable int           // changes, of the team and of tasks
+	kick, urge   chan struct{} // closed at the first of each
+}
+
+func noNews() news { return news{kick: make(chan struct{}), urge: make(chan struct{})} }
+
+func (n *news) count(all, notable int) {
+	if n.all == 0 && all > 0 {
+		close(n.kick)
+	}
+	if n.notable == 0 && notable > 0 {
+		close(n.urge)
+	}
+	n.all, n.notable = n.all+all, n.notable+notable
 }
 
 // A frame is one line of what a page is sent.
@@ -70,9 +84,32 @@ func (fs *Feeds) Observe(teamName string, events []team.Event) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f := fs.byTeam[teamName]; f != nil {
-		f.news = append(f.news, events)
-		sleep.Rouse(f.kick)
+		notable := 0
+		for i := range events {
+			if events[i].Kind.Notable() {
+				notable++
+			}
+		}
+		f.news.events = append(f.news.events, events)
+		f.news.count(len(events), notable)
 	}
+}
+
+// ObserveTasks is for [bridge.Config.OnChange]. Every team's pages are told, since a task
+// may have no team. They are told only to ask again: each may see different tasks.
+func (fs *Feeds) ObserveTasks() {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	fs.tasks++
+	for _, f := range fs.byTeam {
+		f.news.count(1, 1)
+	}
+}
+
+func (fs *Feeds) taskChanges() int {
+	fs.mu.Lock()
+	defer fs.mu.Unlock()
+	return fs.tasks
 }
 
 // Close ends every feed, and so every page's stream.
@@ -97,7 +134,7 @@ func (fs *Feeds) open(h *hub.Hub, teamName string) (f *feed, leave func(), err e
 	}
 	if f = fs.byTeam[teamName]; f == nil {
 		ctx, stop := context.WithCancel(context.Background())
-		f = &feed{id: rand.Text()[:8], kick: make(chan struct{}, 1), stop: stop, rows: make(rows), changed: make(chan struct{})}
+		f = &feed{id: rand.Text()[:8], news: noNews(), stop: stop, rows: make(rows), changed: make(chan struct{})}
 		if fs.byTeam == nil {
 			fs.byTeam = make(map[string]*feed)
 		}
@@ -128,16 +165,27 @@ func (fs *Feeds) remove(teamName string, f *feed) {
 	}
 }
 
-// collect returns a feed's news. If nobody wants it, it removes the feed instead.
-func (fs *Feeds) collect(teamName string, f *feed) (news [][]team.Event, wanted bool) {
+// collect waits until a feed's next frame is due, and returns its news. If nobody wants
+// the feed, it removes it instead.
+func (fs *Feeds) collect(ctx context.Context, teamName string, f *feed, p *pace) (_ news, wanted bool) {
+	fs.mu.Lock()
+	kick, urge := f.news.kick, f.news.urge
+	fs.mu.Unlock()
+	soonest, routine := p.rests()
+	await(ctx, soonest, nil)
+	await(ctx, routine-soonest, urge)
+	await(ctx, glance, kick)
+
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f.readers == 0 && time.Since(f.left) > linger {
 		delete(fs.byTeam, teamName)
-		return nil, false
+		return news{}, false
 	}
-	news, f.news = f.news, nil
-	return news, true
+	n := f.news
+	f.news = noNews()
+	p.note(time.Now(), n.all, n.notable)
+	return n, true
 }
 
 // run makes a feed's frames until it is not wanted, or the team cannot be seen.
@@ -151,21 +199,17 @@ func (fs *Feeds) run(ctx context.Context, h *hub.Hub, teamName string, f *feed) 
 		return err
 	}
 	var sent tables
-	for events := 0; ; {
+	for p := (&pace{at: time.Now()}); ; {
 		if v.Seq < timeline.Last() { // the team has been forgotten
 			timeline = new(team.Timeline)
 		}
-		f.publish(sent.update(v, timeline.Moments()))
-		await(ctx, min(leastRest+time.Duration(events)*restPerEvent, mostRest), nil)
-		await(ctx, glance, f.kick)
-		news, wanted := fs.collect(teamName, f)
+		f.publish(sent.update(v, timeline.Moments(), fs.taskChanges()))
+		n, wanted := fs.collect(ctx, teamName, f, p)
 		if !wanted || ctx.Err() != nil {
 			return nil //nolint:nilerr // It was told to stop.
 		}
-		events = 0
-		for _, batch := range news {
+		for _, batch := range n.events {
 			timeline.Add(batch)
-			events += len(batch)
 		}
 		if v, err = h.View(ctx, teamName); err != nil {
 			return err

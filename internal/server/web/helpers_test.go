@@ -37,7 +37,7 @@ func newSite(t *testing.T) *site {
 	t.Helper()
 	feeds := new(Feeds)
 	s := &site{t: t, hub: hubtest.New(t, hub.Options{OnCommit: feeds.Observe})}
-	s.gateway, _ = bridgetest.New(t, bridge.Config{})
+	s.gateway, _ = bridgetest.New(t, bridge.Config{OnChange: feeds.ObserveTasks})
 	members, err := roll.Open(t.Context(), s.hub.Store, roll.Options{})
 	s.check(err)
 	return s.serve(Options{

@@ -63,9 +63,10 @@ func encode[T any](v T) json.RawMessage {
 
 // A summary is the one row that is about the team as a whole.
 type summary struct {
-	Notes    int `json:"notes"`
-	LastNote int `json:"last_note"`
-	Unlisted int `json:"unlisted"` // conflicts
+	Notes       int `json:"notes"`
+	LastNote    int `json:"last_note"`
+	Unlisted    int `json:"unlisted"`     // conflicts
+	TaskChanges int `json:"task_changes"` // when it moves, the tasks are worth asking for
 }
 
 // tables are a team as it was last sent.
@@ -81,10 +82,10 @@ type tables struct {
 }
 
 // update returns the rows that differ from the last time.
-func (t *tables) update(v team.View, moments []team.Moment) rows {
+func (t *tables) update(v team.View, moments []team.Moment, taskChanges int) rows {
 	changes := make(rows)
 	number := func(seq team.Seq) string { return strconv.FormatInt(int64(seq), 10) }
-	t.summary.update(changes, "team", []summary{{v.Notes, v.LastNote, v.Unlisted}}, func(summary) string { return "team" }, encode)
+	t.summary.update(changes, "team", []summary{{v.Notes, v.LastNote, v.Unlisted, taskChanges}}, func(summary) string { return "team" }, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)
 	t.tickets.update(changes, "ticket", v.Tickets, func(k team.Ticket) string { return k.ID }, encode)
 	t.letters.update(changes, "letter", v.Letters, func(l team.Letter) string { return number(l.Seq) }, encode)

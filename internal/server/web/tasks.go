@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -24,11 +25,14 @@ func callerOf(ctx context.Context) bridge.Caller {
 	return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}
 }
 
-func tasksKey(id member.Identity) string { return id.Team + " " + id.Name }
+// tasksKey is the same for requests that would be shown the same tasks.
+func (d *Dashboard) tasksKey(id member.Identity) string {
+	return fmt.Sprintln(id.Team, id.Name, d.opts.Feeds.taskChanges())
+}
 
 func (d *Dashboard) listTasks(ctx context.Context, r request[none]) (taskList, error) {
 	const latest = 50
-	return d.tasks.get(ctx, tasksKey(r.Identity), 500*time.Millisecond, func(ctx context.Context) (taskList, error) {
+	return d.tasks.get(ctx, d.tasksKey(r.Identity), 500*time.Millisecond, func(ctx context.Context) (taskList, error) {
 		by := callerOf(ctx)
 		page, err := d.opts.Bridge.Tasks(ctx, by, bridge.Query{Team: r.Team, Limit: latest})
 		if err != nil {
@@ -121,7 +125,7 @@ type permitRequest struct {
 }
 
 func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (said, error) {
-	defer d.tasks.drop(tasksKey(r.Identity))
+	defer d.tasks.drop(d.tasksKey(r.Identity))
 	by := callerOf(ctx)
 	t, _, err := d.opts.Bridge.Task(ctx, by, r.in.ID)
 	switch {
@@ -136,7 +140,7 @@ func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (said,
 }
 
 func (d *Dashboard) cancel(ctx context.Context, r request[idRequest]) (said, error) {
-	defer d.tasks.drop(tasksKey(r.Identity))
+	defer d.tasks.drop(d.tasksKey(r.Identity))
 	_, err := d.opts.Bridge.Cancel(ctx, callerOf(ctx), r.in.ID)
 	return said{"Canceled."}, err
 }

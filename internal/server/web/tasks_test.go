@@ -65,6 +65,18 @@ func TestAPermissionIsAnsweredOnlyAsItWasSeen(t *testing.T) {
 	ask[said](s, ownerToken, "cancel", idRequest{id})
 }
 
+func TestAPageIsToldWhenToAskForTasks(t *testing.T) {
+	s := newSite(t)
+	var v viewer
+	v.await(s, `"task_changes":0`, true)
+	ask[taskList](s, ownerToken, "tasks", none{}) // an answer that must not be given again
+	s.submit(bridge.Caller{Team: team.Default}, "hello")
+	v.await(s, `"task_changes":0`, false)
+	if got := ask[taskList](s, ownerToken, "tasks", none{}); len(got.Tasks) != 1 {
+		t.Errorf("a page that has been told is shown %+v", got)
+	}
+}
+
 func TestAMemberSeesOnlyItsOwnTasks(t *testing.T) {
 	s := newSite(t)
 	ann := s.ann(team.Default)

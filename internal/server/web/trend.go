@@ -38,7 +38,7 @@ func (t *trend) at(when time.Time) *hour {
 }
 
 func (d *Dashboard) trend(ctx context.Context, r request[none]) (*trend, error) {
-	return d.trends.get(ctx, tasksKey(r.Identity), 3*time.Second, func(ctx context.Context) (*trend, error) {
+	return d.trends.get(ctx, r.Team+" "+r.Name, 3*time.Second, func(ctx context.Context) (*trend, error) {
 		since := time.Now().Truncate(time.Hour).Add(-(trendHours - 1) * time.Hour)
 		t := &trend{Hours: make([]hour, trendHours)}
 		for i := range t.Hours {

@@ -77,12 +77,12 @@ async function poll(route, r) {
     if (e.status === 401 && route === 'session') signOut('This session has ended.');
   }
   r.busy = false;
-  const wait = r.due === 0 || r.rev !== rev ? 1 : (r.error ? 1000 : r.every) * (document.hidden ? 10 : 1);
+  const wait = r.due === 0 || r.rev !== rev ? 1 : (r.error ? 1000 : r.every) * (document.hidden ? 3 : 1);
   if (wait) {
     r.due = Date.now() + wait;
     r.timer = setTimeout(() => {
       r.due = 0;
-      poll(route, r);
+      if (r.used || !document.hidden) poll(route, r); // a hidden page uses only what its title counts
     }, wait);
   }
   if (r.text !== text || r.error !== error) redraw();

@@ -4,21 +4,23 @@ import { forget, refresh, signedIn, signIn, signOut, sweep, use } from './api.js
 import { draw } from './dom.js';
 import { listenToKeys } from './keys.js';
 import { follow } from './live.js';
-import { shell, signInPage } from './shell.js';
+import { entitle, shell, signInPage } from './shell.js';
 import { drawWith, href, readAddress, redraw, state } from './state.js';
 
 const root = document.getElementById('app');
-let following = null;
 
 function render() {
-  const session = signedIn() ? use('session', {}, { every: 5000, team: '' }) : null;
+  const session = signedIn() ? use('session', {}, { every: 15_000, team: '' }) : null;
   state.session = session?.data ?? null;
-  const allowed = state.session && state.team && (!state.session.member || state.team === state.session.team);
+  const allowed = state.team && (!state.session?.member || state.team === state.session.team);
   if (state.session && !allowed) location.replace(href('', '', state.session.team));
-  const team = allowed ? state.team : '';
-  if (following !== team) follow(team);
-  following = team;
-  draw(root, team ? shell() : signInPage(session));
+  follow(session && allowed ? state.team : ''); // without waiting to hear whose session it is
+  const inside = state.session && allowed;
+  if (inside && document.hidden) {
+    entitle(); // all that can be seen of it
+    return;
+  }
+  draw(root, inside ? shell() : signInPage(session));
   sweep();
 }
 
@@ -29,7 +31,7 @@ async function navigate() {
     try {
       history.replaceState(null, '', href('', '', await signIn(link)));
       Object.assign(state, { session: null, locked: '' });
-      following = null;
+      follow('');
       forget();
     } catch (e) {
       state.locked = e.status === 401 || e.status === 409 ? 'That link has been used, or has run out.' : e.message;
@@ -38,12 +40,12 @@ async function navigate() {
   const { view } = state;
   Object.assign(state, readAddress());
   if (state.view !== view) scrollTo(0, 0);
-  redraw();
+  render();
 }
 
 addEventListener('hashchange', navigate);
 addEventListener('storage', () => (signedIn() ? refresh() : signOut('')));
-document.addEventListener('visibilitychange', () => document.hidden || refresh());
+document.addEventListener('visibilitychange', () => (document.hidden ? redraw() : refresh()));
 setInterval(redraw, 20_000); // ages move on
 listenToKeys();
 drawWith(render);

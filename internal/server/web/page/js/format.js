@@ -2,7 +2,8 @@
 
 import { now } from './state.js';
 
-export const count = (n, noun) => `${n.toLocaleString('en')} ${noun}${n === 1 ? '' : 's'}`;
+export const number = (n) => (n < 1000 ? String(n) : n.toLocaleString('en'));
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? '' : 's'}`;
 
 // ago says how long ago a time was, as "4m".
 export function ago(time) {
@@ -12,15 +13,12 @@ export function ago(time) {
   return minutes < 48 * 60 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / (24 * 60))}d`;
 }
 
-const clockFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
-const hourFormat = new Intl.DateTimeFormat(undefined, { timeStyle: 'short', hourCycle: 'h23' });
-const dateFormat = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
-const compactFormat = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
-
-export const clock = (time) => clockFormat.format(new Date(time));
-export const hour = (time) => hourFormat.format(new Date(time));
-export const date = (time) => dateFormat.format(new Date(time));
-export const compact = (n) => compactFormat.format(n);
+// The first use of each of Intl's formats loads its data, which a first paint need not wait for.
+const twoDigits = (n) => String(n).padStart(2, '0');
+export const hour = (time) => `${twoDigits(new Date(time).getHours())}:${twoDigits(new Date(time).getMinutes())}`;
+export const clock = (time) => `${hour(time)}:${twoDigits(new Date(time).getSeconds())}`;
+export const date = (time) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+export const compact = (n) => (n < 1000 ? String(n) : n.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 }));
 export const dollars = (n) => `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`;
 
 // tokens and cost word what a peer reported. What it did not report is not zero.

@@ -2,13 +2,13 @@
 
 import { ask, refresh } from './api.js';
 import { h } from './dom.js';
-import { ago, date } from './format.js';
+import { ago, date, number } from './format.js';
 import { redraw, state } from './state.js';
 
 // panel is a titled region. Aside goes at the far end of its heading.
 export function panel(title, { count, aside, class: kind } = {}, ...content) {
   return h('section.panel', { key: title, class: kind, 'aria-label': title },
-    h('header', null, h('h2', null, title, count > 0 && h('span.count', null, count.toLocaleString('en'))), aside),
+    h('header', null, h('h2', null, title, count > 0 && h('span.count', null, number(count))), aside),
     content);
 }
 
@@ -20,7 +20,13 @@ export const pending = (resource) => h('p.pending', { role: 'status' }, resource
 
 export const code = (text) => h('code', null, text);
 export const tag = (text, tone = text) => h('span.tag', { 'data-tone': tone }, text);
-export const when = (time) => h('time', { datetime: time, title: date(time) }, ago(time));
+const dated = ({ target }) => { target.title = date(target.dateTime); };
+export const when = (time) => h('time', { datetime: time, onmouseenter: dated }, ago(time));
+
+// spelled shows the characters that take no room or reorder their neighbours, with which
+// what the person is asked to allow could pass for something else.
+export const spelled = (text) => text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
+
 export const facts = (...pairs) => h('dl.facts', null, pairs.filter((p) => p?.[1]).map(([name, value]) => h('div', { key: name }, h('dt', null, name), h('dd', null, value))));
 
 // filter is a search field, which "/" moves to.
@@ -73,8 +79,9 @@ export function button(label, key, route, body, kind = '') {
 const drafts = new Map(); // what has been typed and not sent, which outlives its field
 
 // answer is a field and the buttons that send it. Each choice is {label, route, body},
-// where body is given the text; Enter picks the first.
-export function answer(key, { label, initial = '', required = true, rows = 1, sent }, choices, ...others) {
+// where body is given the text. Enter picks the first, but only moves to it if nothing
+// is typed or the choices are a verdict: a reason to reject must not approve.
+export function answer(key, { label, initial = '', required = true, rows = 1, verdict = false, sent }, choices, ...others) {
   if (!mayAct()) return null;
   const id = `${state.team} ${key}`;
   const send = async (form, choice) => {
@@ -88,7 +95,9 @@ export function answer(key, { label, initial = '', required = true, rows = 1, se
   const onkeydown = (e) => {
     if (e.key !== 'Enter' || e.shiftKey || e.isComposing) return;
     e.preventDefault();
-    send(e.target.form, choices[0]);
+    if (e.repeat) return;
+    if (verdict || !e.target.value.trim()) e.target.nextElementSibling.focus();
+    else send(e.target.form, choices[0]);
   };
   return h('form.answer', { key: id, onsubmit: (e) => e.preventDefault() },
     h('textarea', { name: 'text', rows, required, placeholder: label, 'aria-label': label, value: drafts.get(id) ?? initial, onkeydown, oninput: (e) => drafts.set(id, e.target.value) }),

@@ -10,11 +10,18 @@ import { views } from './views/index.js';
 
 const brand = () => h('span.brand', null, h('img', { src: 'icon.svg', alt: '', width: 18, height: 18 }), h('span', null, 'Huddle'));
 
-export function shell() {
-  const view = views.find((v) => v.path === state.view) ?? views[0];
-  const badges = views.map((v) => v.badge?.() ?? 0);
-  const title = `${badges[0] ? `(${badges[0]}) ` : ''}${view.title} · ${state.team} · Huddle`;
+const current = () => views.find((v) => v.path === state.view) ?? views[0];
+
+// entitle puts in the tab's title how many things need the person.
+export function entitle(needs = views[0].badge()) {
+  const title = `${needs ? `(${needs}) ` : ''}${current().title} · ${state.team} · Huddle`;
   if (document.title !== title) document.title = title;
+}
+
+export function shell() {
+  const view = current();
+  const badges = views.map((v) => v.badge?.() ?? 0);
+  entitle(badges[0]);
   return [
     h('button.skip', { type: 'button', onclick: () => document.querySelector('main').focus() }, 'Skip to the content'),
     h('header.top', null,

@@ -60,5 +60,3 @@ export function readAddress() {
     return { team: '', view: '', item: '' };
   }
 }
-
-export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

@@ -6,7 +6,7 @@ import { ago, byName, count } from '../format.js';
 import { answer, code, empty, facts, filter, mayAct, message, panel, sheet, tag, when } from '../parts.js';
 import { href, redraw, row, rows, state } from '../state.js';
 
-const PAGE = 200;
+const PAGE = 50; // more than a screen holds
 let wanted = '';
 let limit = PAGE;
 
@@ -17,7 +17,7 @@ export const presence = (name, status) => h('span.presence', { 'data-state': sta
 
 export function agentsPanel() {
   const agents = rows('agent');
-  const found = agents.filter(matches).sort((a, b) => byName(a.name, b.name));
+  const found = (wanted ? agents.filter(matches) : agents).sort((a, b) => byName(a.name, b.name));
   const conflicted = new Set(rows('conflict').flatMap((c) => c.sides.flatMap((s) => (s.agents ?? []).map((name) => `${name} ${c.file}`))));
   const aside = agents.length > 0 && h('div.aside', null,
     h('span.quiet.wide-only', null, `${agents.filter((a) => a.state === 'busy').length} busy`),
@@ -29,7 +29,7 @@ export function agentsPanel() {
     found.length > 0 && h('table.agents', null,
       h('thead', null, h('tr', null, ['Agent', 'State', 'Client', 'Branch', 'Intent', 'Files', 'Seen'].map((name) => h('th', { scope: 'col', class: name.toLowerCase() }, name)))),
       h('tbody', null, found.slice(0, limit).map((a) => agentRow(a, conflicted)))),
-    found.length > limit && h('button.more', { type: 'button', onclick: () => { limit += PAGE; redraw(); } }, `Show more of ${found.length}`));
+    found.length > limit && h('button.more', { type: 'button', onclick: () => { limit *= 4; redraw(); } }, `Show ${Math.min(found.length, limit * 4) - limit} more`));
 }
 
 const described = new WeakMap(); // by agent's row; to give the same description again costs no drawing

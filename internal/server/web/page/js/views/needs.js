@@ -17,7 +17,7 @@ const oldestFirst = (time) => (a, b) => Date.parse(a[time]) - Date.parse(b[time]
 export function needs() {
   const tickets = rows('ticket').filter(forPerson).sort(oldestFirst('opened'));
   return [
-    ...openTasks().filter((t) => t.permission).map(permissionNeed),
+    ...openTasks().filter((t) => t.permission).sort(oldestFirst('updated')).map(permissionNeed),
     ...tickets.filter((k) => k.urgent).map(ticketNeed),
     ...rows('conflict').filter((c) => c.neglect).sort((a, b) => a.id.localeCompare(b.id)).map(conflictNeed),
     ...tickets.filter((k) => !k.urgent).map(ticketNeed),

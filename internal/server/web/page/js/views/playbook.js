@@ -3,11 +3,15 @@
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { compact, count, dollars } from '../format.js';
-import { answer, button, code, empty, panel, pending, tag, when } from '../parts.js';
+import { answer, button, code, empty, panel, pending, spelled, tag, when } from '../parts.js';
 import { href, state } from '../state.js';
 
 // Only the owner of this machine has its files, and the key that signs approvals.
-const playbook = () => (state.session.member ? { data: { board: null } } : use('playbook', {}, { every: 2000 }));
+// Files announce nothing, so they are asked for: seldom, unless they are what is being watched.
+function playbook() {
+  if (state.session.member) return { data: { board: null } };
+  return use('playbook', {}, { every: state.view === 'playbook' ? 2000 : 5000, rev: state.view });
+}
 
 export function playbookNeeds() {
   const { board } = playbook().data ?? {};
@@ -20,7 +24,7 @@ export function playbookNeeds() {
     const handoff = board.handoffs?.find((k) => k.id === n.id);
     switch (n.kind) {
       case 'approval':
-        return { ...need, kind: 'gate', controls: () => answer(key, { label: 'A note for the record', required: false }, [choice('Approve', 'approve', n.product), choice('Reject', 'reject', n.product)]) };
+        return { ...need, kind: 'gate', controls: () => answer(key, { label: 'A note for the record', required: false, verdict: true }, [choice('Approve', 'approve', n.product), choice('Reject', 'reject', n.product)]) };
       case 'advance':
         return { ...need, kind: 'gate', controls: () => h('div.answer', null, press('Advance', 'advance', n.product)) };
       case 'acceptance':
@@ -30,7 +34,7 @@ export function playbookNeeds() {
           return { ...need, kind: 'blocker', title: [h('b', null, escalation.from), ' asks', n.product && [' about ', need.title]], text: escalation.question,
             controls: () => answer(key, { label: `Your answer to ${escalation.from}` }, [choice('Answer', 'answer')]) };
         }
-        return { ...need, kind: 'handoff', controls: () => answer(key, { label: 'A note for the record', required: false }, steps(handoff).map(([label, verb]) => choice(label, verb))) };
+        return { ...need, kind: 'handoff', controls: () => answer(key, { label: 'A note for the record', required: false, verdict: true }, steps(handoff).map(([label, verb]) => choice(label, verb))) };
       default:
         return { ...need, kind: n.kind, controls: () => h('p.quiet', null, 'Mend the file, then run ', code(n.command), '.') };
     }
@@ -38,7 +42,7 @@ export function playbookNeeds() {
 }
 
 const phaseOf = (board, need) => board.products.find((p) => p.name === need.product)?.phase ?? '';
-const terms = (t) => h('pre.input', { tabindex: 0 }, t.terms.map((term) => `${t.pending.includes(term) ? '+' : ' '} ${term}`).join('\n'));
+const terms = (t) => h('pre.input', { tabindex: 0 }, t.terms.map((term) => `${t.pending.includes(term) ? '+' : ' '} ${spelled(term)}`).join('\n'));
 
 function steps(handoff) {
   if (handoff?.status === 'done') return [['Verify', 'verify'], ['Reopen', 'reopen']];
@@ -52,7 +56,7 @@ export function playbookView() {
   if (!board) {
     return panel('Playbook', {}, state.session.member
       ? empty('The playbook is in your own checkout', 'Read it there with ', code('huddle playbook status'), '.')
-      : empty('This team has no playbook', 'Start one with ', code('huddle playbook init'), ', then run ', code('huddle ui'), ' in its folder.'));
+      : empty('This team has no playbook', 'Start one with ', code('huddle playbook init'), ' where you ran ', code('huddle ui'), ', and it appears here.'));
   }
   const budget = board.daily_tokens > 0 ? ` of ${compact(board.daily_tokens)}` : '';
   return h('div.stack', null,

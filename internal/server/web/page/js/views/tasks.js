@@ -2,18 +2,19 @@
 
 import { use } from '../api.js';
 import { h } from '../dom.js';
-import { cost, tokens } from '../format.js';
-import { button, code, empty, facts, panel, pending, tag, when } from '../parts.js';
-import { href, state } from '../state.js';
+import { cost, number, tokens } from '../format.js';
+import { button, code, empty, facts, panel, pending, spelled, tag, when } from '../parts.js';
+import { href, row, state } from '../state.js';
 import { transcript } from './transcript.js';
 
 export const isFinal = (t) => ['completed', 'failed', 'canceled'].includes(t.state);
 
 // sources returns where the team's tasks are run: by the hub that leads it and, if that is
 // one that this machine has joined, here too. Each is a prefix of the routes, and its answer.
+// The feed says when a task of its own hub has changed, but not one of another replica's, or here.
 function sources() {
   const prefixes = state.you === state.session.member ? [''] : ['', 'here/'];
-  return prefixes.map((at) => ({ at, answer: use(`${at}tasks`, {}, { every: 1000 }) }));
+  return prefixes.map((at) => ({ at, answer: use(`${at}tasks`, {}, { every: at ? 1000 : 10_000, rev: row('team', 'team')?.task_changes ?? 0 }) }));
 }
 
 const tasks = () => sources().flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at }))).sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
@@ -26,7 +27,7 @@ export function permissionNeed(t) {
   const { tool, reason } = t.permission;
   return {
     key: `permission ${t.id} ${t.updated}`, kind: 'permission', at: t.updated, text: reason,
-    title: [h('b', null, t.peer), ` asks to run ${tool.title || tool.kind || 'a tool'}, for `, h('a', { href: href('tasks', t.id) }, t.title || t.id)],
+    title: [h('b', null, t.peer), ` asks to run ${spelled(tool.title || tool.kind || 'a tool')}, for `, h('a', { href: href('tasks', t.id) }, t.title || t.id)],
     controls: () => permission(t),
   };
 }
@@ -35,7 +36,7 @@ function permission(t) {
   const { tool } = t.permission;
   const choice = (label, allow, kind) => button(label, `permit ${t.id}`, `${t.at}permit`, { id: t.id, asked: t.updated, allow }, kind);
   const detail = tool.input === undefined ? tool.paths?.join('\n') : JSON.stringify(tool.input, null, 2);
-  return [detail && h('pre.input', { tabindex: 0 }, detail), h('div.answer', null, choice('Allow', true, 'primary'), choice('Deny', false))];
+  return [detail && h('pre.input', { tabindex: 0 }, spelled(detail)), h('div.answer', null, choice('Allow', true, 'primary'), choice('Deny', false))];
 }
 
 export function tasksView() {
@@ -58,11 +59,11 @@ export function tasksView() {
 
 function taskPanel(t) {
   const { input_tokens: read, output_tokens: written } = t.usage;
-  const figure = (n, what) => n != null && `${n.toLocaleString('en')} ${what}`;
+  const figure = (n, what) => n != null && `${number(n)} ${what}`;
   return panel('Task', { class: 'sticky', aside: h('div.aside', null, tag(t.state), !isFinal(t) && button('Cancel', `cancel ${t.id}`, `${t.at}cancel`, { id: t.id })) },
     facts(['Call', [callerOf(t), ' → ', h('b', null, t.peer), ' ', h('span.quiet', null, code(t.id))]], ['Folder', t.dir && code(t.dir)],
       ['Tokens', [figure(read, 'in'), figure(written, 'out')].filter(Boolean).join(', ') || 'not reported'],
       ['Cost', t.usage.cost_usd == null ? 'not reported' : cost(t.usage)], ['Failed', t.cause]),
     transcript(t, isFinal(t)),
-    t.permission && h('div.foot', null, h('p', null, `It asks to run ${t.permission.tool.title || 'a tool'}.`), permission(t)));
+    t.permission && h('div.foot', null, h('p', null, `It asks to run ${spelled(t.permission.tool.title || 'a tool')}.`), permission(t)));
 }

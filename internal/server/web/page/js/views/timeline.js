@@ -26,7 +26,7 @@ export function timelineView() {
   const page = held?.before && use('history', { before: held.before });
   const all = page ? (page.data?.marks ?? []) : (held?.marks.map((m) => row('mark', m.seq) ?? m) ?? latest());
   if (all.length === 0 && !held) return panel('Timeline', {}, empty('Nothing has happened yet', 'Start an agent in a repository where you have run ', code('huddle init'), '. Each agent gets a lane, and alerts are drawn between them.'));
-  const marks = all.filter((m) => (m.alert || !alertsOnly) && [sentence(m), ...(m.with ?? [])].join(' ').toLowerCase().includes(wanted.trim().toLowerCase()));
+  const marks = all.filter((m) => (m.alert || !alertsOnly) && [sentence(m), m.alert, ...(m.with ?? [])].join(' ').toLowerCase().includes(wanted.trim().toLowerCase()));
   const open = all.find((m) => String(m.seq) === state.item);
   const earliest = page ? page.data?.earlier : (all.find((m) => m.kind !== 'touch') ?? all[0]).seq;
   const freeze = () => held || hold({ marks: all });

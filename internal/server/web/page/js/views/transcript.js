@@ -10,7 +10,7 @@ let read = { id: '' };
 
 export function transcript(task, final) {
   if (read.id !== task.id) read = { id: task.id, after: 0, blocks: [], made: 0, cut: false, following: true };
-  const ask = () => use(`${task.at}task`, { id: task.id, after: read.after }, { every: final ? 0 : 150, rev: task.state });
+  const ask = () => use(`${task.at}task`, { id: task.id, after: read.after }, { every: final ? 0 : 120, rev: task.state });
   const { data, error } = ask();
   if (data?.last > read.after) {
     data.pieces.forEach(add);
