@@ -62,9 +62,9 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 		t.Errorf("the selection has become %q", got)
 	}
 
-	// A browser has six connections for an origin, and every page must be live.
+	// One page streams, and passes what it hears to the others.
 	pages := []*browser.Page{p}
-	for range 5 {
+	for range 2 {
 		pages = append(pages, b.Open(address))
 	}
 	s.Run(s.root, "huddle", "stop")
@@ -77,9 +77,7 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 
 	// Whichever has the stream, the others go on without it. One that is hidden draws only its title.
 	browser.Eval[bool](pages[1], hide, "hidden")
-	for _, page := range pages[2:] {
-		page.Close()
-	}
+	pages[2].Close()
 	s.ticket("abel", "Is anybody there?")
 	p.See(".need", "Is anybody there?")
 	pages[1].Await("document.title.startsWith('(2)')")
@@ -106,8 +104,17 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	p.Click(".need button", "Dismiss")
 	p.Miss(".need", "Just so you know")
 
-	p.Click(".agents a", "bob")
-	p.Type("dialog textarea", "Take a break\r")
+	// By keyboard alone. One Enter too many does not close a ticket with no answer.
+	s.ticket("bob", "Which port?")
+	p.See(".need:first-child", "Which port?")
+	p.Press("j\r\r")
+	p.Await("document.activeElement.textContent === 'Close ticket'")
+	p.Press("jk\r8443\r")
+	s.hears("bob", "8443")
+	p.Miss(".need", "Which port?")
+	p.Press("m")
+	p.Await("document.activeElement.matches('dialog textarea')")
+	p.Press("Take a break\r")
 	s.hears("bob", "Take a break")
 	p.Miss("dialog", "")
 

@@ -38,8 +38,8 @@ func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
 	defer stop()
 	show := a.printChanges()
 	if a.height() > 0 && !a.json {
-		fmt.Fprint(a.out, "\x1b[?1049h\x1b[?25l") // the other screen, with no cursor
-		defer fmt.Fprint(a.out, "\x1b[?25h\x1b[?1049l")
+		fmt.Fprint(a.out, "\x1b[?1049h\x1b[?25l\x1b[?7l") // the other screen, with no cursor and no wrapping
+		defer fmt.Fprint(a.out, "\x1b[?7h\x1b[?25h\x1b[?1049l")
 		show = a.repaint
 	}
 	for {
@@ -85,7 +85,7 @@ func (a *app) repaint(status hub.Status, away error) error {
 		lines = a.screen(status, time.Now(), a.height())
 	}
 	for i, line := range lines {
-		lines[i] = shorten.Chars(line, max(a.width()-1, 2)) // a line that wrapped would scroll the screen
+		lines[i] = shorten.Chars(line, max(a.width()-1, 2)) // the terminal cuts one of wide characters further
 	}
 	_, err := io.WriteString(a.out, "\x1b[H"+strings.Join(lines, "\x1b[K\r\n")+"\x1b[J")
 	return err
@@ -95,22 +95,33 @@ func (a *app) repaint(status hub.Status, away error) error {
 // then the agents that are at work.
 func (a *app) screen(s hub.Status, now time.Time, height int) []string {
 	headline, _, _ := strings.Cut(a.statusText(s, now), "\n")
+	var tables []string
+	if len(s.Tickets) > 0 {
+		tables = append(tables, a.ticketTable(first(s.Tickets, func(k team.Ticket) bool { return k.Urgent || k.To.IsPerson() }), now))
+	}
+	if len(s.Conflicts) > 0 {
+		tables = append(tables, a.mergeTable(s.Conflicts, nil))
+	}
+	if len(s.Agents) > 0 {
+		tables = append(tables, a.agentTable(first(s.Agents, func(agent team.AgentStatus) bool { return agent.State == team.Busy }), now))
+	}
+	return fit(headline, tables, height)
+}
+
+// fit puts tables under a headline. Each has a quarter of the height, or more if those
+// after it leave that free, and the last has the rest.
+func fit(headline string, tables []string, height int) []string {
 	lines := []string{headline}
-	add := func(text string, room int) {
-		part := strings.Split(text, "\n")
+	for i, table := range tables {
+		room := height - len(lines) - 1
+		for _, later := range tables[i+1:] {
+			room = max(room-strings.Count(later, "\n")-2, height/4)
+		}
+		part := strings.Split(table, "\n")
 		if room = max(room, 3); len(part) > room {
 			part = append(part[:room-1], fmt.Sprintf("and %d more", len(part)-room+1))
 		}
 		lines = slices.Concat(lines, []string{""}, part)
-	}
-	if len(s.Tickets) > 0 {
-		add(a.ticketTable(first(s.Tickets, func(k team.Ticket) bool { return k.Urgent || k.To.IsPerson() }), now), height/4)
-	}
-	if len(s.Conflicts) > 0 {
-		add(a.mergeTable(s.Conflicts, nil), height/4)
-	}
-	if len(s.Agents) > 0 {
-		add(a.agentTable(first(s.Agents, func(agent team.AgentStatus) bool { return agent.State == team.Busy }), now), height-len(lines)-1)
 	}
 	return lines[:min(len(lines), max(height, 1))]
 }

@@ -88,7 +88,7 @@ func TestTouchesCrowdNoAlertOffTheTimeline(t *testing.T) {
 		t.Fatalf("the alert is at %d of %d moments", i, len(moments))
 	}
 	l.Add([]team.Event{{Seq: l.Last() + 1, Kind: team.Judged, Judgement: &team.Judgement{Alert: moments[i].Seq(), Verdict: team.ActedOn}}})
-	if mark := l.Moments()[i].Mark(); !mark.Acted || len(mark.With) != 1 {
+	if mark := l.Moments()[i].Mark(); !mark.Acted || len(mark.With) != 1 || mark.Text != "was warned of an overlap with "+string(mark.With[0])+" in a.go" {
 		t.Errorf("the alert's mark is %+v", mark)
 	}
 }

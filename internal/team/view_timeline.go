@@ -127,6 +127,8 @@ func (e *Event) headline() string {
 	switch {
 	case e.Kind == Raised:
 		return e.Alert.headline() + e.Alert.describeAdvice()
+	case e.Kind == Touched && e.Action == "edit":
+		return "edited" + e.targets(" ")
 	case e.Kind == Sent && !e.Directive:
 		return "wrote " + e.Describe()
 	}

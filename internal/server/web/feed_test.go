@@ -32,7 +32,7 @@ func TestAStreamCarriesOnlyWhatHasChanged(t *testing.T) {
 		t.Fatalf("the first frame is %+v", v.frames)
 	}
 	s.hub.Do("agent-7", hubtest.Edit("cart.go"))
-	for !v.shows("edit cart.go") {
+	for !v.shows("edited cart.go") {
 		if !v.take(lines) {
 			t.Fatal("the stream has ended")
 		}
@@ -105,7 +105,7 @@ func TestWhatIsForgottenLeavesThePage(t *testing.T) {
 	s.check(s.hub.ForgetTeam(t.Context(), team.Default))
 	v.await(s, "alice", false)
 	s.hub.Do("bob", hubtest.Edit("anew.go"))
-	v.await(s, "edit anew.go", true)
+	v.await(s, "edited anew.go", true)
 }
 
 func TestAFeedEndsOnceNobodyReadsIt(t *testing.T) {

@@ -36,6 +36,7 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 		"altered claims":     {claims + "A." + signature, nothing},
 		"another's session":  {foreign.sign(pass{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
 		"an old session":     {s.sign(pass{Expires: time.Now().Unix()}), nothing},
+		"an old link":        {s.sign(pass{Link: "old", Expires: time.Now().Unix()}), nothing},
 		"a link":             {s.secret(ownerToken, LinkRequest{}), func(r route) bool { return r.name == "enter" }},
 		"a watcher":          {s.signIn(ownerToken, LinkRequest{WatchOnly: true}), func(r route) bool { return r.right == mayLook }},
 		"the owner":          {session, func(r route) bool { return r.right >= mayLook }},

@@ -26,7 +26,7 @@ function describe({ hours, model_cost: modelCost, task_cost: taskCost }) {
     .filter(([, n]) => n > 0).map(([what, n, cost], _, all) => `${all.length === 1 ? 'all' : compact(n)} on ${what}${cost == null ? '' : ` (${dollars(cost)})`}`);
   return panel('Last 24 hours', {},
     h('div.chart', { 'data-tone': 'cleared' },
-      h('p.about', null, h('b', null, sum((k) => k.acted_on)), h('span.title', null, `of ${count(sent, 'alert')} acted on`), sent > 0 && h('span.quiet', null, `${sum((k) => k.ignored)} ignored`)),
+      h('p.about', null, h('b', null, sum((k) => k.acted_on)), h('span.title', null, sent > 0 ? `of ${count(sent, 'alert')} acted on` : 'alerts sent'), sent > 0 && h('span.quiet', null, `${sum((k) => k.ignored)} ignored`)),
       bars(hours, (k) => k.alerts, (k) => k.acted_on, (k) => `${k.acted_on} of ${count(k.alerts, 'alert')} acted on`)),
     h('div.chart', { 'data-tone': 'context' },
       h('p.about', null, h('b', null, compact(sum(spent))), h('span.title', null, 'tokens spent'), shares.length === 1 && h('span.quiet', null, shares)),

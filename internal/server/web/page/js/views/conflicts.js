@@ -64,7 +64,7 @@ function matrix(all, conflicts, shared, open) {
 function sides(c) {
   const lines = use('conflict', { id: c.id }, { rev: JSON.stringify(c.sides) + c.changed });
   const hunks = lines.data?.hunks;
-  const heading = (s, i) => h('div.side', null, h('b', null, s.name), s.agents && h('span.quiet', null, `by ${s.agents.join(', ')}`), c.yields === i && tag('should yield', 'overlap'), s.deleted && tag('deleted it', 'conflict'), s.path !== c.file && code(s.path));
+  const heading = (s, i) => h('div.side', null, h('b', null, s.name), s.agents && String(s.agents) !== s.name && h('span.quiet', null, `by ${s.agents.join(', ')}`), c.yields === i && tag('should yield', 'overlap'), s.deleted && tag('deleted it', 'conflict'), s.path !== c.file && code(s.path));
   return panel('Lines', { aside: h('div.aside', null, c.generated && tag('generated'), tag(c.kind, 'conflict'), c.changed && when(c.changed)) },
     h('p.subject', null, code(c.file)),
     h('div.sides', null,

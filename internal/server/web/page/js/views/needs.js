@@ -78,7 +78,7 @@ export function needsPanel() {
   const list = needs();
   const visible = list.filter((need, i) => all || i < SHOWN || need.key === engaged);
   const others = rows('ticket').filter((k) => !forPerson(k)).sort(oldestFirst('opened'));
-  return panel('Needs you', { count: list.length },
+  return panel('Needs you', { count: list.length, class: 'brief' },
     list.length > 0
       ? h('ul.needs', null, visible.map(card))
       : empty('Nothing needs you', 'Tickets, permission requests, the playbook’s gates and neglected conflicts appear here.'),
