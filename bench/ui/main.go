@@ -41,7 +41,7 @@ func main() {
 	log.SetFlags(0)
 	var b bench
 	flag.IntVar(&b.events, "events", 100_000, "events to begin with")
-	flag.DurationVar(&b.span, "time", 4*time.Second, "length of each run of calls")
+	flag.DurationVar(&b.span, "time", 10*time.Second, "length of each run of calls")
 	flag.IntVar(&b.rounds, "rounds", 3, "runs of calls of each sort")
 	flag.DurationVar(&b.watch, "watch", 2*time.Minute, "length of the watch over which memory is measured")
 	flag.Parse()

@@ -28,6 +28,6 @@ func (p *pace) note(now time.Time, all, notable int) {
 func (p *pace) rests() (notable, routine time.Duration) {
 	const least = 40 * time.Millisecond
 	notable = min(max(time.Duration(p.notable)*time.Millisecond, least), time.Second)
-	seconds := min(p.all*p.all/(100*100), 4) // unnoticed at 30 changes a second, and one at 100
+	seconds := min(p.all*p.all/(100*100), 5) // unnoticed at 30 changes a second, and one at 100
 	return notable, max(time.Duration(seconds*float64(time.Second)), notable)
 }
