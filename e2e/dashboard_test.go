@@ -163,6 +163,10 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	s.do("alice", team.Call{Note: &team.Note{Text: hostile("note"), About: []target.Target{file}}})
 	s.do("alice", team.Call{Message: &team.Message{To: team.Person, Text: hostile("message")}})
 	s.ticket("bob", hostile("ticket"))
+	wide := strings.Repeat("W", team.MaxName)
+	s.do(team.Name(wide), team.Call{Intent: &team.Intent{Text: wide + wide}})
+	s.do(team.Name(wide), team.Call{Note: &team.Note{Text: wide + wide, About: []target.Target{target.Target(wide)}}})
+	s.ticket(team.Name(wide), wide+wide)
 	s.Run(s.root, "huddle", "ask", "echo", hostile("task"))
 
 	p := browser.New(t).Open(link)
@@ -174,7 +178,9 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 		if browser.Eval[bool](p, `!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`) {
 			t.Fatalf("markup was let in beside %s", texts)
 		}
+		photograph(t, p, "hostile-"+strings.Trim(selector, "[]"))
 	}
+	p.Click(".more", "Show 1 more")
 	check("main", hostile("intent"), hostile("branch"), hostile("message"), hostile("ticket"), hostile("blocker"), string(file))
 	p.Click(".agents a", "alice")
 	check("dialog", hostile("intent"), string(file))

@@ -31,7 +31,7 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 			continue
 		}
 		p.Resize(screen.width, screen.height)
-		if browser.Eval[bool](p, "document.documentElement.scrollWidth > innerWidth") {
+		if browser.Eval[bool](p, "[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > el.clientWidth)") {
 			t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
 		}
 		if *shots != "" {

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 
 	"huddle/internal/testbed"
 )
@@ -159,7 +161,20 @@ func (p *Page) Type(selector, keys string) {
 // Press presses keys wherever the focus is. Enter is "\r".
 func (p *Page) Press(keys string) {
 	p.tb.Helper()
-	p.Do(chromedp.KeyEvent(keys))
+	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		for _, key := range keys {
+			// As from a keyboard, the character comes with the press, so that a page can prevent it.
+			events := kb.Encode(key)
+			down, up := *events[0], *events[len(events)-1]
+			down.Text = events[1].Text
+			for _, e := range []input.DispatchKeyEventParams{down, up} {
+				if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, e); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	}))
 }
 
 // Text returns all that can be read on the page.

@@ -46,6 +46,7 @@ async function navigate() {
 addEventListener('hashchange', navigate);
 addEventListener('storage', () => (signedIn() ? refresh() : signOut('')));
 document.addEventListener('visibilitychange', () => (document.hidden ? redraw() : refresh()));
+addEventListener('resize', redraw); // the timeline is drawn to its width
 setInterval(redraw, 20_000); // ages move on
 listenToKeys();
 drawWith(render);
