@@ -21,7 +21,7 @@ type agent struct {
 	intent  team.Event      // zero while it has none
 	changed []target.Target // the latest first
 
-	stale bool // its file may be out of date
+	unwritten bool // its file may be out of date
 }
 
 const maxChanged = 50
@@ -52,7 +52,7 @@ func (x *Exporter) observe(e team.Event) {
 		a = &agent{name: e.Agent, since: e.At}
 		x.agents[agentFile(e.Agent)] = a
 	}
-	a.stale = true
+	a.unwritten = true
 	switch e.Kind {
 	case team.Joined:
 		was, is := a.profile, e.Profile
@@ -72,13 +72,13 @@ func (x *Exporter) observe(e team.Event) {
 
 func (x *Exporter) writeAgents(f *folder) error {
 	for file, a := range x.agents {
-		if !a.stale {
+		if !a.unwritten {
 			continue
 		}
 		if err := f.write(file, a.page()); err != nil {
 			return err
 		}
-		a.stale = false
+		a.unwritten = false
 	}
 	return nil
 }

@@ -27,8 +27,8 @@ type item struct {
 	served  []chan<- error // for the turn under way
 }
 
-// An outcome is how a team's turn went.
-type outcome struct {
+// A turnEnd is how a team's turn went.
+type turnEnd struct {
 	more  bool      // events follow the batch
 	retry time.Time // if set, the batch failed and is to be tried again then
 	err   error     // why the rules took over
@@ -119,7 +119,7 @@ func (a *agenda) tryTake() (first *item, wait time.Duration, changed <-chan stru
 }
 
 // done ends the turn of an item that was taken.
-func (a *agenda) done(it *item, o outcome) {
+func (a *agenda) done(it *item, o turnEnd) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if it.taken, it.rest, it.err = false, o.retry, o.err; o.retry.IsZero() {

@@ -58,9 +58,9 @@ func (b *budget) reserve(teamName string, spent, input, output int, now time.Tim
 	return output, nil
 }
 
-// lost returns what to count for a call that failed, given the most it could have
-// used. A provider may finish one that timed out, and charge for all of it.
-func lost(ctx context.Context, most team.Spend) team.Spend {
+// chargeForFailure returns what to count for a call that failed, given the most it
+// could have used. A provider may finish one that timed out, and charge for it all.
+func chargeForFailure(ctx context.Context, most team.Spend) team.Spend {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return most
 	}

@@ -42,26 +42,26 @@ func (s *setback) Error() string { return s.why }
 
 func giveUp(format string, args ...any) error { return &setback{why: fmt.Sprintf(format, args...)} }
 
-func (c *cycle) run(ctx context.Context) outcome {
+func (c *cycle) run(ctx context.Context) turnEnd {
 	if !c.hub.Leads(c.team) { // its new leader goes on from the cursor
-		return outcome{}
+		return turnEnd{}
 	}
 	err := c.review(ctx)
 	s, ok := errors.AsType[*setback](err)
 	if ok && ctx.Err() == nil {
 		if err = c.leaveToRules(ctx, s); err == nil {
-			return outcome{c.reading.More(), s.retry, fault.New(fault.Unavailable, "the model left the team to the rules: %w", s), s.busy}
+			return turnEnd{c.reading.More(), s.retry, fault.New(fault.Unavailable, "the model left the team to the rules: %w", s), s.busy}
 		}
 	}
 	switch {
 	case err == nil:
-		return outcome{more: c.reading.More()}
+		return turnEnd{more: c.reading.More()}
 	case ctx.Err() != nil:
 	case c.failures < maxAttempts:
 		c.Logger.Warn("the model's batch could not be read or recorded", "team", c.team, "error", err)
-		return outcome{retry: time.Now().Add(backoff(c.failures)), err: err}
+		return turnEnd{retry: time.Now().Add(backoff(c.failures)), err: err}
 	}
-	return outcome{err: err} // the cursor stands, for the team's next news
+	return turnEnd{err: err} // the cursor stands, for the team's next news
 }
 
 // review puts the next batch to the model, and moves the cursor past it.
@@ -142,13 +142,13 @@ func (c *cycle) converse(ctx context.Context, dossier string) (string, error) {
 func (c *cycle) ask(ctx context.Context, r model.Request) (reply model.Reply, err error) {
 	var failure error
 	err = c.metered(ctx, r.Tokens(), c.settings.MaxOutputTokens, func(ctx context.Context, output int) team.Spend {
-		stall := time.AfterFunc(team.MaxWithholding, func() { c.health.lack(errors.New("the model is slow to answer")) })
+		stall := time.AfterFunc(team.MaxWithholding, func() { c.health.set(errors.New("the model is slow to answer")) })
 		defer stall.Stop()
 		r.MaxTokens = output
 		ctx, span := c.Tracer.ModelCall(ctx, c.traced(r))
 		reply, failure = c.client.Complete(ctx, r)
 		if span.Answered(tracedReply(reply), failure); failure != nil {
-			return lost(ctx, team.Spend{Calls: 1, Input: r.Tokens(), Output: output})
+			return chargeForFailure(ctx, team.Spend{Calls: 1, Input: r.Tokens(), Output: output})
 		}
 		return team.Spend{Calls: 1, Input: reply.Usage.Input, Output: reply.Usage.Output}
 	})
@@ -156,7 +156,7 @@ func (c *cycle) ask(ctx context.Context, r model.Request) (reply model.Reply, er
 		return reply, c.failed(e)
 	}
 	if err == nil && failure == nil {
-		c.health.answer(time.Now())
+		c.health.answered(time.Now())
 	}
 	return reply, errors.Join(err, failure)
 }

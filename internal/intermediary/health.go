@@ -30,8 +30,8 @@ func (h *health) resting(now time.Time) (why string, until time.Time) {
 	return "", time.Time{}
 }
 
-// lack marks the model as down, with no cause to wait, or for nil as up.
-func (h *health) lack(err error) {
+// set marks the model as down, with no cause to wait, or for nil as up.
+func (h *health) set(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.why = ""; err != nil {
@@ -39,8 +39,8 @@ func (h *health) lack(err error) {
 	}
 }
 
-// answer marks the model as up, unless it has meanwhile asked another call to wait.
-func (h *health) answer(now time.Time) {
+// answered marks the model as up, unless it has meanwhile asked another call to wait.
+func (h *health) answered(now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.failures = 0; !now.Before(h.retry) {

@@ -80,7 +80,7 @@ func New(ctx context.Context, c config.Config, opts Options) (*Intermediary, err
 		budget: budget{team: s.TokensPerHour, hub: s.HubTokensPerHour}, stop: func() {},
 	}
 	if err := client.Ready(); err != nil {
-		m.health.lack(err)
+		m.health.set(err)
 		opts.Logger.Warn("the model cannot be asked, so the rules are on their own", "model", s.Name, "error", err)
 	}
 	return m, nil
@@ -186,7 +186,7 @@ func (m *Intermediary) CatchUp(ctx context.Context, teamName string) error {
 func (m *Intermediary) awaitKey(ctx context.Context) bool {
 	for {
 		err := m.client.Ready()
-		if m.health.lack(err); err == nil {
+		if m.health.set(err); err == nil {
 			return true
 		}
 		if !sleep.For(ctx, time.Second) {

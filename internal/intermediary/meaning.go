@@ -116,7 +116,7 @@ func (c *cycle) embed(ctx context.Context, passages []team.Passage) error {
 		defer cancel()
 		found, tokens, err := c.client.Embed(ctx, texts)
 		if failure = err; err != nil {
-			return lost(ctx, team.Spend{Calls: 1, Embedded: model.Tokens(size)})
+			return chargeForFailure(ctx, team.Spend{Calls: 1, Embedded: model.Tokens(size)})
 		}
 		for i, vector := range found {
 			c.vectors.keep(texts[i], vector)

@@ -98,7 +98,7 @@ func (v Advice) Clean() (Advice, error) {
 		al := *v.Alert
 		al.To, al.With, al.Text = k.address(al.To), k.address(al.With), k.required("text", al.Text, MaxAdvice)
 		al.Target, v.Alert = target.Parse(k.text("target", string(al.Target), MaxTarget)), &al
-		if !al.Kind.judged() {
+		if !al.Kind.advisable() {
 			k.fail(fault.Invalid, "kind must be overlap, duplicate or context, not %s", quote(string(al.Kind), MaxName))
 		}
 	}
@@ -111,9 +111,9 @@ func (v Advice) Clean() (Advice, error) {
 	return v, k.err
 }
 
-// judged reports whether alerts of this kind rest on judgement, and not on proof
-// or on someone's wish to say them.
-func (k AlertKind) judged() bool { return k == Overlap || k == Duplicate || k == Context }
+// advisable reports whether the model may raise or withhold alerts of this kind: they
+// rest on judgement, and not on proof or on someone's wish to say them.
+func (k AlertKind) advisable() bool { return k == Overlap || k == Duplicate || k == Context }
 
 // Advise decides an action that has been through [Advice.Clean], and says what
 // came of it in words for the model.
@@ -235,7 +235,7 @@ func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
 		return "", fault.New(fault.NotFound, "source must be the id of a note or the name of an agent that is here, and %s is neither", quote(v.Source, MaxName))
 	}
 	switch {
-	case t.counsel.said("", subject) || t.ticketed(v):
+	case t.counsel.said("", subject) || t.tickets.byNote[v.Source] != nil || t.hasTicketFor(v.Text, func(*Ticket) bool { return true }):
 		return "", fault.New(fault.Refused, "there is already a ticket for that: each thing is said once")
 	case t.counsel.saidSince("", t.now.Add(-time.Hour)) >= maxTicketsEachHour:
 		return "", fault.New(fault.Limit, "you have opened the %d tickets that you may in an hour", maxTicketsEachHour)
@@ -247,16 +247,6 @@ func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
 	}
 	t.emit(Event{Kind: Escalated, Agent: Model, ID: reply.ID, Text: subject})
 	return fmt.Sprintf("Opened %s, for %s.", reply.ID, list(reply.To, len(reply.To), crowd)), nil
-}
-
-// ticketed reports whether a ticket's note has become one already, or a ticket that
-// is not closed says the same.
-func (t *Team) ticketed(v AdvisedTicket) bool {
-	work := t.words.Work(v.Text)
-	pending := t.tickets.byWords.SearchFunc(work.Terms, crowd, func(k *Ticket) bool { return k.Status != closed })
-	return t.tickets.byNote[v.Source] != nil || slices.ContainsFunc(pending, func(k *Ticket) bool {
-		return t.sameness.SameWork(&work, new(t.words.Work(clip(k.Text, MaxIntent))))
-	})
 }
 
 func (c *counsel) said(to Name, subject string) bool {

@@ -38,7 +38,7 @@ func (e *Event) News(sharePrompts bool) News {
 
 // A Dossier is all that the model is told of a batch of events. Everyone's words
 // in it are quoted, and it has nothing marked Prompted unless that is shared.
-// This file is the only way from a team to the model.
+// It and [Team.Inquire] are the only ways from a team to the model.
 type Dossier struct {
 	Through Seq    // the last event of the batch
 	Text    string // "" if there is nothing to ask about
@@ -48,6 +48,9 @@ type Dossier struct {
 	// bear on, for a comparison by meaning.
 	Fresh, Known []Passage
 }
+
+// shownText is where the model's copy of anyone's text is cut, in bytes.
+const shownText = 1_000
 
 // A Passage is an intent or a note.
 type Passage struct {
@@ -71,7 +74,7 @@ type Backlog struct {
 	Withheld     int // alerts that await its decision
 }
 
-// Backlog changes nothing.
+// Backlog returns how far the model has got. It changes nothing.
 func (t *Team) Backlog(now time.Time) Backlog {
 	return Backlog{t.counsel.Cursor, t.seq, t.counsel.thisHour(now).Tokens(), len(t.counsel.Withheld)}
 }
@@ -124,7 +127,6 @@ func (t *Team) asksOfEdits() bool {
 }
 
 func (t *Team) gather(b *batch, e *Event) {
-	const shownText = 1_000
 	a := t.agent(e.Agent)
 	switch e.Kind {
 	case Touched:
@@ -136,13 +138,13 @@ func (t *Team) gather(b *batch, e *Event) {
 		}
 		return
 	case Raised:
-		if e.Alert.Kind.judged() {
+		if e.Alert.Kind.advisable() {
 			b.told = append(b.told, alertLine(e.Agent, e.Alert))
 		}
 		return
 	case Judged: // its grounds may quote a prompt
-		if j := e.Judgement; j.Model == "" && j.Kind.judged() {
-			if s := t.outcomes.find(j.Alert); s != nil {
+		if j := e.Judgement; j.Model == "" && j.Kind.advisable() {
+			if s := t.verdicts.find(j.Alert); s != nil {
 				b.judged = append(b.judged, fmt.Sprintf("alert %d (%s): %s", j.Alert, alertLine(s.To, &Alert{Kind: s.Kind, With: s.With}), j.Verdict))
 			}
 		}
@@ -242,6 +244,7 @@ func (b *batch) involved(t *Team) []*agent {
 	return agents
 }
 
+// readable reports whether the model may read a text, given whether it is from a prompt.
 func (t *Team) readable(prompted bool) bool { return !prompted || t.adviser().SharePrompts }
 
 func (t *Team) nearMissesOf(fresh []Passage) (misses []NearMiss) {
@@ -297,7 +300,7 @@ func (t *Team) agentForModel(a *agent, changes []*claim) string {
 
 // passages returns the live intents and the latest notes.
 func (t *Team) passages() (known []Passage) {
-	const each, shownText = 150, 1_000
+	const each = 150
 	for _, a := range t.others(nil) {
 		if len(known) < each && t.live(a) && a.Intent.Text != "" && t.readable(a.Intent.Prompted) {
 			known = append(known, Passage{Agent: a.Name, Text: a.Intent.Text})
@@ -307,48 +310,4 @@ func (t *Team) passages() (known []Passage) {
 		known = append(known, Passage{n.author, n.id, clip(n.Text, shownText)})
 	}
 	return known
-}
-
-// An Inquiry is the model's own question. The zero value asks for the whole team.
-type Inquiry struct {
-	Agent  Name   // all about one agent
-	Search string // the notes, tickets and earlier work that match words or ids
-}
-
-// Inquire answers the model in at most about [MaxAnswer] bytes. It changes nothing.
-func (t *Team) Inquire(q Inquiry, now time.Time) string {
-	t.now = now
-	var p page
-	switch a := t.agent(q.Agent); {
-	case q.Search != "":
-		t.searchForModel(&p, clip(q.Search, MaxQuestion))
-	case a != nil:
-		p.line(t.agentForModel(a, t.allChanges(a)))
-		if t.live(a) && len(a.Intent.Text) > shortQuote && t.readable(a.Intent.Prompted) {
-			p.line("Its whole intent: " + quote(a.Intent.Text, MaxIntent))
-		}
-		all := func(*note) bool { return true }
-		section(&p, "Its notes", newest(t.notes.byAuthor[a.Name], all), shownRecords, func(n *note) string { return t.noteLine(n, longQuote) })
-	default:
-		t.describeTeam(&p, nil)
-	}
-	return cmp.Or(p.String(), "Nothing on record bears on that.")
-}
-
-func (t *Team) searchForModel(p *page, words string) {
-	q := t.parseQuestion(words)
-	for _, id := range firstN(q.ids, 2) {
-		if n := t.notes.byID[id]; n != nil {
-			p.line(t.noteLine(n, MaxAnswer/3))
-		} else {
-			p.line(t.ticketLine(t.tickets.get(id), MaxAnswer/6))
-		}
-	}
-	if len(q.ids) > 0 && q.general() {
-		return
-	}
-	section(p, "Notes", t.notesFor(&q), shownRecords, func(n *note) string { return t.noteLine(n, 2*longQuote) })
-	section(p, "Tickets", t.ticketsFor(&q), shownRecords, func(k *Ticket) string { return t.ticketLine(k, longQuote) })
-	jobs := slices.DeleteFunc(t.jobsFor(&q), func(j *job) bool { return !t.readable(j.Prompted) })
-	section(p, "Earlier work", jobs, shownRecords, t.jobLine)
 }

@@ -28,7 +28,7 @@ func (t *Team) adviser() Adviser {
 // withhold keeps back a rule's alert of judgement if the model decides, is up,
 // and may read what the alert rests on. It reports whether it has.
 func (t *Team) withhold(a *agent, al Alert) bool {
-	if t.model == nil || !al.Kind.judged() || al.Advised != "" || al.Known || al.Done != nil { // the model speaks only of work under way
+	if t.model == nil || !al.Kind.advisable() || al.Advised != "" || al.Known || al.Done != nil { // the model speaks only of work under way
 		return false
 	}
 	m, c := t.model(), &t.counsel
@@ -77,7 +77,7 @@ func (t *Team) releaseWithheld(through Seq) {
 		case a == nil || !t.reachable(a) || w.Kind != Context && slices.ContainsFunc(w.With, removed):
 		case t.text(a, &w.queued) == "" || t.told(a, &w.Alert) || w.Kind == Duplicate && len(a.Told[duplicateTopic]) >= crowd:
 		default:
-			t.post(a, w.Alert)
+			t.emitRaised(a, w.Alert)
 		}
 	}
 }

@@ -132,18 +132,19 @@ func (t *Team) text(a *agent, q *queued) string {
 	return "[" + string(q.Kind) + "] " + text
 }
 
-// raise queues an alert. The rules may fill only half of a queue, so that they
-// never crowd out a message.
+// raise queues an alert, unless it is withheld for the model to decide.
 func (t *Team) raise(a *agent, al Alert) {
 	if al.Why != nil && al.Why.Threshold > 0 {
 		al.Why.Strictness = t.strictness(al.Kind)
 	}
 	if !t.withhold(a, al) {
-		t.post(a, al)
+		t.emitRaised(a, al)
 	}
 }
 
-func (t *Team) post(a *agent, al Alert) {
+// emitRaised queues an alert. The rules may fill only half of a queue, so that they
+// never crowd out a message.
+func (t *Team) emitRaised(a *agent, al Alert) {
 	if al.addressed() || a.roomForRules() {
 		t.emit(Event{Kind: Raised, Agent: a.Name, Alert: &al})
 	}

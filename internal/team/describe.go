@@ -35,7 +35,7 @@ func (e Event) Describe() string {
 		}
 		return fmt.Sprintf("to %s: %s", e.To, quote(e.Text, whole))
 	case TicketOpened:
-		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, (&Ticket{Urgent: e.Urgent}).urgency(), e.To, quoteTicket(cmp.Or(e.Text, pleaStandIn(e.Note)), whole))
+		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, urgency(e.Urgent), e.To, quoteTicket(cmp.Or(e.Text, pleaStandIn(e.Note)), whole))
 	case TicketRouted:
 		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, quoteTicket(e.Text, whole))
 	case TicketTaken:
@@ -78,7 +78,7 @@ func (p *Profile) describe() string {
 }
 
 func (al *Alert) describe() string {
-	if al.carries() || al.Known { // the message or ticket has its own line
+	if al.conveys() || al.Known { // the message or ticket has its own line
 		return ""
 	}
 	verb := "told"

@@ -5,18 +5,18 @@ import (
 	"slices"
 )
 
-// carries reports whether the alert only brings its agent a message or ticket, whose
+// conveys reports whether the alert only brings its agent a message or ticket, whose
 // own event comes just before it.
-func (al *Alert) carries() bool { return al.addressed() && al.Outcome == nil }
+func (al *Alert) conveys() bool { return al.addressed() && al.Outcome == nil }
 
-func (e *Event) carries() bool { return e.Kind == Raised && e.Alert.carries() }
+func (e *Event) conveys() bool { return e.Kind == Raised && e.Alert.conveys() }
 
 // Entries keeps the events that are worth a line of the log, in the same slice. A
 // message or ticket gets, in Seqs, the ids of the alerts that carry it.
 func Entries(events []Event) []Event {
 	var cause *Event
 	for i := range events {
-		if e := &events[i]; !e.carries() {
+		if e := &events[i]; !e.conveys() {
 			cause = e
 		} else if cause != nil && cause.announces() && e.Seq == cause.Seq+Seq(len(cause.Seqs))+1 {
 			cause.Seqs = append(cause.Seqs, e.Seq)
@@ -33,7 +33,7 @@ func (e *Event) announces() bool {
 // next page, unless that is all it has.
 func WholeEntries(page []Event) []Event {
 	for i := len(page) - 1; i > 0; i-- {
-		if !page[i].carries() {
+		if !page[i].conveys() {
 			return page[:i]
 		}
 	}

@@ -66,7 +66,7 @@ func (t *Team) reconsider(c *claim) {
 			return
 		}
 	}
-	if slices.ContainsFunc(t.history.byFile[c.Target.Key()], func(j *job) bool { return t.pending(j, a) }) {
+	if slices.ContainsFunc(t.history.byFile[c.Target.Key()], func(j *job) bool { return t.redoable(j, a) }) {
 		t.findDuplicates(a, "")
 	}
 }

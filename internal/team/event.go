@@ -117,7 +117,7 @@ func (t *Team) Apply(e Event) {
 		return
 	}
 	t.seq = e.Seq
-	t.outcomes.record(&e)
+	t.verdicts.record(&e)
 	t.counsel.apply(&e)
 	a := t.agent(e.Agent)
 	t.follow(a, &e)

@@ -13,16 +13,10 @@ import (
 // note, so that forgetting the note deletes the only copy of its text.
 func (t *Team) escalate(a *agent, n *note) {
 	plea := match.ReadPlea(n.Text)
-	if !plea.Plain() || len(t.tickets.pending) >= MaxOpenTickets {
+	if !plea.Plain() || len(t.tickets.pending) >= MaxOpenTickets || t.hasTicketFor(n.Text, func(k *Ticket) bool { return k.Opener == a.Name }) {
 		return
 	}
-	work := t.words.Work(clip(n.Text, MaxIntent))
-	for _, k := range t.tickets.byWords.SearchFunc(work.Terms, crowd, func(k *Ticket) bool { return k.Opener == a.Name && k.Status != closed }) {
-		if t.sameness.SameWork(&work, new(t.words.Work(clip(k.Text, MaxIntent)))) {
-			return
-		}
-	}
-	id := "t" + strconv.Itoa(len(t.tickets.all)+1)
+	id := t.tickets.nextID()
 	t.emit(Event{
 		Kind: TicketOpened, Agent: a.Name, ID: id, Note: n.id, Text: pleaStandIn(n.id),
 		To: t.bestPlaced(a.Name, n.topic), Urgent: plea.Urgent,
@@ -92,5 +86,5 @@ func (t *Team) escalation(note string) string {
 	if k == nil {
 		return ""
 	}
-	return fmt.Sprintf("That reads as a call for help, so it is now ticket %s%s, for %s. If none is needed: ticket close %[1]s.", k.ID, k.urgency(), k.To)
+	return fmt.Sprintf("That reads as a call for help, so it is now ticket %s%s, for %s. If none is needed: ticket close %[1]s.", k.ID, urgency(k.Urgent), k.To)
 }

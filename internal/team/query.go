@@ -21,13 +21,7 @@ const (
 func (t *Team) answer(asker *agent, text string) string {
 	q := t.parseQuestion(text)
 	var p page
-	for _, id := range firstN(q.ids, 2) {
-		if n := t.notes.byID[id]; n != nil {
-			p.line(t.noteLine(n, 2*MaxNote))
-		} else {
-			p.line(t.ticketLine(t.tickets.get(id), 2*MaxMessage))
-		}
-	}
+	t.answerIDs(&p, q.ids, 2*MaxNote, 2*MaxMessage)
 	if len(q.ids) > 0 && q.general() {
 		return p.String()
 	}
@@ -58,6 +52,18 @@ func (t *Team) answer(asker *agent, text string) string {
 		p.line("You are " + string(asker.Name) + ".")
 	}
 	return p.String()
+}
+
+// answerIDs gives the first few notes and tickets that are asked for by id, cut to
+// about so many bytes.
+func (t *Team) answerIDs(p *page, ids []string, noteLimit, ticketLimit int) {
+	for _, id := range firstN(ids, 2) {
+		if n := t.notes.byID[id]; n != nil {
+			p.line(t.noteLine(n, noteLimit))
+		} else {
+			p.line(t.ticketLine(t.tickets.get(id), ticketLimit))
+		}
+	}
 }
 
 func (t *Team) answerOthers(p *page, some []*agent, total, limit int) {

@@ -60,7 +60,7 @@ func (al *Alert) Reason() Reason {
 	case al.Closing:
 		return because("ticket-closed", fmt.Sprintf("%s closed %s, which it had opened or taken", others, al.ID))
 	case al.Kind == TicketAlert:
-		return because("ticket-routed", fmt.Sprintf("%s opened %s%s, which was addressed or routed to it", others, al.ID, (&Ticket{Urgent: al.Urgent}).urgency()))
+		return because("ticket-routed", fmt.Sprintf("%s opened %s%s, which was addressed or routed to it", others, al.ID, urgency(al.Urgent)))
 	}
 	return because(string(al.Kind), "it comes of what "+others+" did")
 }

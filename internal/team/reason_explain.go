@@ -33,15 +33,15 @@ func (s *Summary) Stage() Stage {
 // An Explanation is all that is known of one alert. Its text may quote a prompt.
 type Explanation struct {
 	Summary
-	Stage    Stage     `json:"stage"`
-	Text     string    `json:"text,omitempty"` // what was said or, if it is waiting, would be now
-	Reason   Reason    `json:"reason"`
-	Unsaid   string    `json:"unsaid,omitempty"`   // why there is no text
-	Verdicts []Finding `json:"verdicts,omitempty"` // the last one stands
+	Stage    Stage    `json:"stage"`
+	Text     string   `json:"text,omitempty"` // what was said or, if it is waiting, would be now
+	Reason   Reason   `json:"reason"`
+	Unsaid   string   `json:"unsaid,omitempty"`   // why there is no text
+	Verdicts []Ruling `json:"verdicts,omitempty"` // the last one stands
 }
 
-// A Finding is a verdict that an alert was given.
-type Finding struct {
+// A Ruling is a verdict that an alert was given.
+type Ruling struct {
 	At      time.Time `json:"at"`
 	Verdict Verdict   `json:"verdict"`
 	Grounds string    `json:"grounds"`
@@ -68,7 +68,7 @@ func (e *Event) Concerns(alert Seq) bool { return slices.Contains(e.Alerts(), al
 // Trail returns the events that have concerned an alert since it was raised. It
 // reports false if that is too long ago for the team to know, and the log must be read.
 func (t *Team) Trail(raised Event) ([]Seq, bool) {
-	if s := t.outcomes.find(raised.Seq); s != nil {
+	if s := t.verdicts.find(raised.Seq); s != nil {
 		return slices.Clone(s.Events), true
 	}
 	return nil, raised.Alert.Known || t.waiting(raised) != nil
@@ -91,7 +91,7 @@ func (t *Team) Explain(raised Event, trail []Event, now time.Time) Explanation {
 		if x.update(e); e.Kind == Delivered {
 			x.Text = e.SaidOf(x.ID).Text
 		} else if j := e.Judgement; j != nil {
-			x.Verdicts = append(x.Verdicts, Finding{e.At, j.Verdict, j.Grounds, j.Model})
+			x.Verdicts = append(x.Verdicts, Ruling{e.At, j.Verdict, j.Grounds, j.Model})
 		}
 	}
 	x.Stage = x.Summary.Stage()

@@ -60,7 +60,7 @@ func (t *Team) resemblances(a *agent, work *match.Work) []Resemblance {
 		rivals = append(rivals, &b.work)
 	}
 	live := len(rivals)
-	for _, j := range t.history.byWords.SearchFunc(query, mostFinished, func(j *job) bool { return t.pending(j, a) }) {
+	for _, j := range t.history.byWords.SearchFunc(query, mostFinished, func(j *job) bool { return t.redoable(j, a) }) {
 		found = append(found, Resemblance{With: j.Agent, job: j, intent: j.ID, text: j.Intent, prompted: j.Prompted})
 		rivals = append(rivals, new(t.words.Work(j.Intent)))
 	}

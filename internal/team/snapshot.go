@@ -24,7 +24,7 @@ type snapshot struct {
 	Letters   []Letter       `json:"letters,omitempty"`
 	Conflicts []*Conflict    `json:"conflicts,omitempty"`
 	Calls     []pastCall     `json:"calls,omitempty"` // of the owner's person
-	Outcomes  outcomes       `json:"outcomes"`
+	Verdicts  verdictbook    `json:"outcomes"`
 	Counsel   counsel        `json:"counsel"`
 
 	Members map[string][]pastCall `json:"members,omitempty"` // the same, of each member's
@@ -45,7 +45,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	enc := json.NewEncoder(zw)
 	head := snapshot{Seq: t.seq, LastNote: t.notes.last, Named: t.named, Agents: len(t.agents), Jobs: t.history.jobs, Calls: t.persons[""].Recent}
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
-	head.Outcomes, head.Counsel = t.outcomes, t.counsel
+	head.Verdicts, head.Counsel = t.verdicts, t.counsel
 	head.Postmarks, head.Letters, head.Opened = t.postmarks, t.letters, t.opened
 	if err := enc.Encode(head); err != nil {
 		return nil, err
@@ -82,13 +82,13 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	if err != nil {
 		return nil, fmt.Errorf("open snapshot: %w", err)
 	}
-	s := snapshot{Outcomes: t.outcomes}
+	s := snapshot{Verdicts: t.verdicts}
 	dec := json.NewDecoder(zr)
 	if err := dec.Decode(&s); err != nil {
 		return nil, fmt.Errorf("decode snapshot: %w", err)
 	}
 	t.seq, t.notes.last, t.persons[""].Recent = s.Seq, s.LastNote, s.Calls
-	t.outcomes, t.counsel = s.Outcomes, s.Counsel
+	t.verdicts, t.counsel = s.Verdicts, s.Counsel
 	t.postmarks, t.letters, t.opened = s.Postmarks, s.Letters, s.Opened
 	maps.Copy(t.named, s.Named)
 	for member, calls := range s.Members {
@@ -122,7 +122,7 @@ func (t *Team) restoreAgent(a *agent, claims []*claim) {
 		t.present[a] = true
 	}
 	if len(a.Watches) > 0 {
-		t.outcomes.watched[a] = true
+		t.verdicts.watched[a] = true
 	}
 	for _, key := range a.Keys {
 		t.byKey[scopedKey{a.Member, key}] = a

@@ -46,29 +46,29 @@ type bucket struct {
 	Counts
 }
 
-func (o *outcomes) search(delivered time.Time, kind AlertKind) (int, bool) {
-	return slices.BinarySearchFunc(o.Buckets, stampOf(delivered.Truncate(bucketSpan)), func(b *bucket, start stamp) int {
+func (book *verdictbook) search(delivered time.Time, kind AlertKind) (int, bool) {
+	return slices.BinarySearchFunc(book.Buckets, stampOf(delivered.Truncate(bucketSpan)), func(b *bucket, start stamp) int {
 		return cmp.Or(cmp.Compare(b.Start, start), cmp.Compare(b.Kind, kind))
 	})
 }
 
 // bucket returns the one for a delivery. In starting one, it drops those past [Retention].
-func (o *outcomes) bucket(delivered time.Time, kind AlertKind) *bucket {
-	i, found := o.search(delivered, kind)
+func (book *verdictbook) bucket(delivered time.Time, kind AlertKind) *bucket {
+	i, found := book.search(delivered, kind)
 	if found {
-		return o.Buckets[i]
+		return book.Buckets[i]
 	}
 	b := &bucket{Start: stampOf(delivered.Truncate(bucketSpan)), Kind: kind}
-	old, _ := o.search(delivered.Add(-Retention), "")
-	o.Buckets = slices.Insert(o.Buckets, i, b)[old:]
+	old, _ := book.search(delivered.Add(-Retention), "")
+	book.Buckets = slices.Insert(book.Buckets, i, b)[old:]
 	return b
 }
 
 // count applies a verdict to the bucket of its alert's delivery.
-func (o *outcomes) count(j *Judgement) {
-	if i, found := o.search(j.Delivered, j.Kind); found {
-		o.Buckets[i].addVerdict(j.Verdict, 1)
-		o.Buckets[i].addVerdict(j.Was, -1)
+func (book *verdictbook) count(j *Judgement) {
+	if i, found := book.search(j.Delivered, j.Kind); found {
+		book.Buckets[i].addVerdict(j.Verdict, 1)
+		book.Buckets[i].addVerdict(j.Was, -1)
 	}
 }
 
@@ -120,9 +120,9 @@ func (t *Team) Stats(q StatsQuery, now time.Time) (Stats, error) {
 		s.Since = earliest
 	}
 	offset := time.Duration(q.Offset) * time.Second
-	first, _ := t.outcomes.search(s.Since, "")
-	for _, b := range t.outcomes.Buckets[first:] {
-		c := t.outcomes.since(b, s.Since)
+	first, _ := t.verdicts.search(s.Since, "")
+	for _, b := range t.verdicts.Buckets[first:] {
+		c := t.verdicts.since(b, s.Since)
 		if c.Sent == 0 {
 			continue
 		}
@@ -142,12 +142,12 @@ func (t *Team) Stats(q StatsQuery, now time.Time) (Stats, error) {
 }
 
 // since returns a bucket's counts, less the recent alerts that came before a time.
-func (o *outcomes) since(b *bucket, from time.Time) Counts {
+func (book *verdictbook) since(b *bucket, from time.Time) Counts {
 	c := b.Counts
 	if b.Start >= stampOf(from) {
 		return c
 	}
-	for _, s := range o.Recent {
+	for _, s := range book.Recent {
 		if s.Kind == b.Kind && s.Delivered != nil && s.Delivered.Before(from) && stampOf(*s.Delivered) >= b.Start {
 			c.add(Counts{Sent: -1, Tokens: -s.Tokens})
 			c.addVerdict(s.Verdict, -1)

@@ -1,13 +1,3 @@
-// Package team holds the nouns of Huddle and every rule about them. It does no
-// I/O, starts no goroutine and is handed the time.
-//
-// A [Team] changes only by applying events. [Team.Do] decides which events a call
-// gives rise to, applies them and returns them to be stored; [Team.Apply] on the
-// same events rebuilds the same state without consulting any rule. Alerts are
-// events too, so changing a rule never rewrites the past. Leases and the exact
-// time of an agent's last call are the only state that is not stored.
-//
-// A Team is not safe for concurrent use, even by readers.
 package team
 
 import (
@@ -62,7 +52,7 @@ type Team struct {
 	letters   []Letter
 	history   history
 	conflicts conflictbook
-	outcomes  outcomes
+	verdicts  verdictbook
 	counsel   counsel
 	postmarks map[string][]postmark // by member, the stream last heard from last
 	words     match.Analyzer
@@ -90,7 +80,7 @@ func New(opts Options) *Team {
 		tickets:   ticketbook{byNote: make(map[string]*Ticket)},
 		conflicts: newConflictbook(),
 		persons:   map[string]*agent{"": {Name: Person}},
-		outcomes:  newOutcomes(),
+		verdicts:  newVerdictbook(),
 	}
 }
 

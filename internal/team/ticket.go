@@ -1,7 +1,6 @@
 package team
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,6 +67,8 @@ func (b *ticketbook) get(id string) *Ticket {
 	}
 	return nil
 }
+
+func (b *ticketbook) nextID() string { return "t" + strconv.Itoa(len(b.all)+1) }
 
 func (b *ticketbook) apply(e Event, words *match.Analyzer) {
 	k := b.get(e.ID)
@@ -173,10 +174,20 @@ func (t *Team) openTicket(a *agent, r TicketRequest, note string, reply *Reply) 
 			return err
 		}
 	}
-	reply.ID = "t" + strconv.Itoa(len(t.tickets.all)+1)
+	reply.ID = t.tickets.nextID()
 	t.emit(Event{Kind: TicketOpened, Agent: a.Name, ID: reply.ID, Note: note, Text: r.Text, To: r.To, Urgent: r.Urgent})
 	reply.To = t.offer(t.tickets.get(reply.ID))
 	return nil
+}
+
+// hasTicketFor reports whether one of the admitted tickets is not closed, and says the
+// same as a text.
+func (t *Team) hasTicketFor(text string, admit func(*Ticket) bool) bool {
+	work := t.words.Work(clip(text, MaxIntent))
+	alike := t.tickets.byWords.SearchFunc(work.Terms, crowd, func(k *Ticket) bool { return k.Status != closed && admit(k) })
+	return slices.ContainsFunc(alike, func(k *Ticket) bool {
+		return t.sameness.SameWork(&work, new(t.words.Work(clip(k.Text, MaxIntent))))
+	})
 }
 
 // bestPlaced picks who should get a ticket: a role that it names, else the
@@ -233,65 +244,4 @@ func (t *Team) reroute() {
 		t.emit(Event{Kind: TicketRouted, ID: k.ID, Text: k.storedText(), To: to})
 		t.offer(k)
 	}
-}
-
-// ticketText words a ticket alert, or returns "" if there is no longer anything
-// to take.
-func (t *Team) ticketText(a *agent, q *queued) string {
-	k := t.tickets.get(q.ID)
-	switch {
-	case q.Closing && k.Outcome == "":
-		return fmt.Sprintf("%s closed %s (%s).", a.speaker(k.Closer), k.ID, quoteTicket(k.Text, shortQuote))
-	case q.Closing:
-		return fmt.Sprintf("%s closed %s (%s): %s", a.speaker(k.Closer), k.ID, quoteTicket(k.Text, shortQuote), quote(k.Outcome, MaxMessage))
-	case k.Status != open || q.Seq < k.routedAt:
-		return ""
-	}
-	return k.offerText(a)
-}
-
-func (k *Ticket) offerText(a *agent) string {
-	return fmt.Sprintf("%s opened %s%s: %s If you can act on it: ticket take %[2]s.", a.speaker(k.Opener), k.ID, k.urgency(), fullStop(quoteTicket(k.Text, MaxMessage)))
-}
-
-func (k *Ticket) urgency() string {
-	if k.Urgent {
-		return " (urgent)"
-	}
-	return ""
-}
-
-// ticketLine describes a ticket, with its texts cut to about limit bytes.
-func (t *Team) ticketLine(k *Ticket, limit int) string {
-	line := fmt.Sprintf("%s%s from %s, %s ago: %s; ", k.ID, k.urgency(), k.Opener, Ago(t.now, k.Opened), quoteTicket(k.Text, limit))
-	switch {
-	case k.Status == open:
-		return line + "open, for " + string(k.To)
-	case k.Status == taken:
-		return line + "taken by " + string(k.Taker)
-	case k.Outcome == "":
-		return line + "closed by " + string(k.Closer)
-	}
-	return line + "closed by " + string(k.Closer) + ": " + quote(k.Outcome, limit)
-}
-
-func (t *Team) listTickets() string {
-	const shown = 20
-	if len(t.tickets.pending) == 0 {
-		return "No ticket is open."
-	}
-	var p page
-	section(&p, "Tickets", urgentFirst(t.tickets.pending), shown, func(k *Ticket) string { return t.ticketLine(k, longQuote) })
-	return p.String()
-}
-
-// listed reports whether an alert offers a ticket that the answer to the same call
-// lists, with none of its text cut.
-func (t *Team) listed(q *queued, c Call, answer string) bool {
-	return c.listsTickets() && q.Kind == TicketAlert && !q.Closing && strings.Contains(answer, t.ticketLine(t.tickets.get(q.ID), MaxMessage))
-}
-
-func urgentFirst(tickets []*Ticket) []*Ticket {
-	urgent := slices.DeleteFunc(slices.Clone(tickets), func(k *Ticket) bool { return !k.Urgent })
-	return append(urgent, slices.DeleteFunc(slices.Clone(tickets), func(k *Ticket) bool { return k.Urgent })...)
 }

@@ -9,9 +9,9 @@ import (
 // By then they more likely hold later work.
 const maxUnmerged = 7 * 24 * time.Hour
 
-// pending reports whether a job is work that an agent could redo for want of seeing
+// redoable reports whether a job is work that an agent could redo for want of seeing
 // it: another's, that changed something, and is not known to have landed.
-func (t *Team) pending(j *job, a *agent) bool {
+func (t *Team) redoable(j *job, a *agent) bool {
 	age := t.now.Sub(j.Ended)
 	if j.ID == 0 || j.Total == 0 || age > max(maxUnmerged, t.ttl) || j.Agent == a.Name || j.Checkout != "" && j.Checkout == a.Checkout {
 		return false

@@ -34,9 +34,9 @@ type Judgement struct {
 // RecentAlerts is how many of its latest alerts a team can list, and a model refine.
 const RecentAlerts = 1_000
 
-// outcomes is what has come of a team's alerts. Its exported fields are part of a
+// A verdictbook holds what has come of a team's alerts. Its exported fields are part of a
 // snapshot.
-type outcomes struct {
+type verdictbook struct {
 	Recent []*Summary          `json:"recent,omitempty"` // by id
 	Debts  map[AlertKind]stamp `json:"debts,omitempty"`  // when each will have run off
 
@@ -46,8 +46,8 @@ type outcomes struct {
 	plain   map[*agent]bool // those for which the decision in progress has found one
 }
 
-func newOutcomes() outcomes {
-	return outcomes{watched: make(map[*agent]bool), plain: make(map[*agent]bool)}
+func newVerdictbook() verdictbook {
+	return verdictbook{watched: make(map[*agent]bool), plain: make(map[*agent]bool)}
 }
 
 // A Summary is an alert in a list. It holds nobody's words.
@@ -86,34 +86,30 @@ func (s *Summary) update(e Event) {
 }
 
 // find returns a recent alert, or nil.
-func (o *outcomes) find(id Seq) *Summary {
-	i, ok := slices.BinarySearchFunc(o.Recent, id, func(s *Summary, id Seq) int { return cmp.Compare(s.ID, id) })
+func (book *verdictbook) find(id Seq) *Summary {
+	i, ok := slices.BinarySearchFunc(book.Recent, id, func(s *Summary, id Seq) int { return cmp.Compare(s.ID, id) })
 	if !ok {
 		return nil
 	}
-	return o.Recent[i]
+	return book.Recent[i]
 }
 
 // record applies an event to the list of recent alerts.
-func (o *outcomes) record(e *Event) {
-	switch e.Kind {
-	case Raised:
+func (book *verdictbook) record(e *Event) {
+	if e.Kind == Raised {
 		if !e.Alert.Known {
-			o.Recent = append(o.Recent[max(len(o.Recent)+1-RecentAlerts, 0):], summarise(*e))
+			book.Recent = append(book.Recent[max(len(book.Recent)+1-RecentAlerts, 0):], summarise(*e))
 		}
-	case Delivered, Dropped:
-		for _, id := range e.Seqs {
-			if s := o.find(id); s != nil {
-				s.update(*e)
-			}
-		}
-	case Judged:
-		if s := o.find(e.Judgement.Alert); s != nil {
+		return
+	}
+	for _, id := range e.Alerts() {
+		if s := book.find(id); s != nil {
 			s.update(*e)
 		}
-		o.charge(e.Judgement, e.At)
-		o.count(e.Judgement)
-	default:
+	}
+	if e.Kind == Judged {
+		book.charge(e.Judgement, e.At)
+		book.count(e.Judgement)
 	}
 }
 
@@ -121,7 +117,7 @@ func (o *outcomes) record(e *Event) {
 // not empty, they are those to that agent or about that note, ticket or target.
 func (t *Team) Alerts(of string, limit int) []Summary {
 	found := []Summary{}
-	for _, s := range slices.Backward(t.outcomes.Recent) {
+	for _, s := range slices.Backward(t.verdicts.Recent) {
 		if len(found) < limit && (of == "" || s.To.is(Name(of)) || strings.EqualFold(s.About, of)) {
 			found = append(found, *s)
 		}
@@ -141,7 +137,7 @@ type Refinement struct {
 // A model has one say: it cannot refine a verdict twice.
 func (t *Team) Refine(r Refinement, now time.Time) ([]Event, error) {
 	const deliveryAndTwoVerdicts = 3
-	s, grounds := t.outcomes.find(r.Alert), strings.TrimSpace(r.Grounds)
+	s, grounds := t.verdicts.find(r.Alert), strings.TrimSpace(r.Grounds)
 	switch {
 	case r.Verdict != ActedOn && r.Verdict != Ignored && r.Verdict != Unclear:
 		return nil, fault.New(fault.Invalid, "%s is not a verdict: give %s, %s or %s", quote(string(r.Verdict), MaxName), ActedOn, Ignored, Unclear)

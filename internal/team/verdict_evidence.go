@@ -64,7 +64,7 @@ func (t *Team) weighCall(a *agent, c *Call) {
 			w.rule(ActedOn, "asked about "+w.ID)
 		}
 	}
-	t.outcomes.markIfPlain(a)
+	t.verdicts.markIfPlain(a)
 }
 
 // weighWords looks for a word to the other party, or about the alert to anyone.

@@ -21,7 +21,7 @@ func (k AlertKind) tunable() bool { return k == Duplicate || k == Context }
 // strictness says how far to raise the threshold for a kind of alert: from 0, as
 // tuned, to 1, the strictest allowed. It is 0 for all but duplicate and context.
 func (t *Team) strictness(kind AlertKind) float64 {
-	until, ok := t.outcomes.Debts[kind]
+	until, ok := t.verdicts.Debts[kind]
 	if !ok {
 		return 0
 	}
@@ -30,16 +30,16 @@ func (t *Team) strictness(kind AlertKind) float64 {
 }
 
 // charge applies a verdict to the team's debt.
-func (o *outcomes) charge(j *Judgement, at time.Time) {
+func (book *verdictbook) charge(j *Judgement, at time.Time) {
 	change := j.Verdict.cost() - j.Was.cost()
 	if !j.Kind.tunable() || change == 0 {
 		return
 	}
-	if o.Debts == nil {
-		o.Debts = make(map[AlertKind]stamp)
+	if book.Debts == nil {
+		book.Debts = make(map[AlertKind]stamp)
 	}
-	debt := max(o.Debts[j.Kind].time().Sub(at), 0)
-	o.Debts[j.Kind] = stampOf(at.Add(min(debt+change, fullDebt)))
+	debt := max(book.Debts[j.Kind].time().Sub(at), 0)
+	book.Debts[j.Kind] = stampOf(at.Add(min(debt+change, fullDebt)))
 }
 
 func (v Verdict) cost() time.Duration {

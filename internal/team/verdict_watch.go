@@ -88,11 +88,11 @@ func (t *Team) follow(a *agent, e *Event) {
 		a.Watches = slices.DeleteFunc(a.Watches, func(w *watch) bool { return w.Alert == e.Judgement.Alert })
 		if len(a.Watches) == 0 {
 			a.Watches = nil
-			delete(t.outcomes.watched, a)
+			delete(t.verdicts.watched, a)
 		}
 		return
 	case Conflicted, Resolved, TicketTaken, TicketClosed, TicketRouted, Forgot: // these concern others than their agent
-		for b := range t.outcomes.watched {
+		for b := range t.verdicts.watched {
 			t.show(b, e, nil)
 		}
 		return
@@ -112,25 +112,25 @@ func (t *Team) show(a *agent, e *Event, said wording) {
 			t.weighEvent(a, w, e, said)
 		}
 	}
-	t.outcomes.markIfPlain(a)
+	t.verdicts.markIfPlain(a)
 }
 
 func (t *Team) overdue(w *watch, now time.Time) bool {
 	return now.UnixMilli()-w.Delivered.UnixMilli() >= min(VerdictWindow, t.ttl).Milliseconds()
 }
 
-func (o *outcomes) markIfPlain(a *agent) {
+func (book *verdictbook) markIfPlain(a *agent) {
 	if slices.ContainsFunc(a.Watches, func(w *watch) bool { return w.Verdict != "" }) {
-		o.plain[a] = true
+		book.plain[a] = true
 	}
 }
 
 // pronounce ends a decision by recording the verdicts that it has made plain.
 func (t *Team) pronounce() {
-	if len(t.outcomes.plain) == 0 {
+	if len(t.verdicts.plain) == 0 {
 		return
 	}
-	for _, a := range slices.SortedFunc(maps.Keys(t.outcomes.plain), func(a, b *agent) int { return cmp.Compare(a.Name, b.Name) }) {
+	for _, a := range slices.SortedFunc(maps.Keys(t.verdicts.plain), func(a, b *agent) int { return cmp.Compare(a.Name, b.Name) }) {
 		for _, w := range slices.Clone(a.Watches) {
 			if w.Verdict != "" {
 				t.emit(Event{Kind: Judged, Agent: a.Name, Judgement: &Judgement{
@@ -139,23 +139,23 @@ func (t *Team) pronounce() {
 			}
 		}
 	}
-	clear(t.outcomes.plain)
+	clear(t.verdicts.plain)
 }
 
 // Judge gives their verdicts to the alerts whose time is up, as [Team.Sweep] does.
 func (t *Team) Judge(now time.Time) []Event { return t.decide(now, t.concludeOverdue) }
 
 // AwaitsVerdicts reports whether a delivered alert has yet to be judged.
-func (t *Team) AwaitsVerdicts() bool { return len(t.outcomes.watched) > 0 }
+func (t *Team) AwaitsVerdicts() bool { return len(t.verdicts.watched) > 0 }
 
 func (t *Team) concludeOverdue() {
-	for a := range t.outcomes.watched {
+	for a := range t.verdicts.watched {
 		for _, w := range a.Watches {
 			if t.overdue(w, t.now) {
 				t.conclude(a, w)
 			}
 		}
-		t.outcomes.markIfPlain(a)
+		t.verdicts.markIfPlain(a)
 	}
 }
 
@@ -171,8 +171,8 @@ func (t *Team) startWatches(a *agent, e *Event) {
 		} else if a.State == Gone {
 			w.rule(Unclear, "went before it could act")
 		}
-		a.Watches, t.outcomes.watched[a] = append(a.Watches, w), true
-		t.outcomes.bucket(e.At, q.Kind).add(Counts{Sent: 1, Tokens: e.SaidOf(q.Seq).Tokens})
+		a.Watches, t.verdicts.watched[a] = append(a.Watches, w), true
+		t.verdicts.bucket(e.At, q.Kind).add(Counts{Sent: 1, Tokens: e.SaidOf(q.Seq).Tokens})
 	}
 }
 

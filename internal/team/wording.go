@@ -171,7 +171,8 @@ func section[E any](p *page, title string, items []E, limit int, describe func(E
 	}
 }
 
-// Tokens estimates what a text costs an agent, whose model Huddle does not know.
+// Tokens estimates what a text costs an agent, whose model Huddle does not know. It
+// is for reports, and aims at the usual; a budget needs the model package's high estimate.
 func Tokens(text string) int {
 	const bytesPerToken = 4
 	return (len(text) + bytesPerToken - 1) / bytesPerToken

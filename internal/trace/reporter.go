@@ -39,6 +39,8 @@ type Reporter struct {
 	doubts          int // failures of a server that has never taken an annotation
 }
 
+const placeNotKept = "cannot keep the place that traces have reached"
+
 // NewReporter returns a reporter that keeps its place in the file at path, or nil if
 // t is. It must be made before the hub takes calls.
 func NewReporter(t *Tracer, log Log, path string, logger *slog.Logger) *Reporter {
@@ -47,7 +49,7 @@ func NewReporter(t *Tracer, log Log, path string, logger *slog.Logger) *Reporter
 		err = p.write(path)
 	}
 	if err != nil {
-		logger.Warn("cannot keep the place that traces have reached", "file", path, "error", err)
+		logger.Warn(placeNotKept, "file", path, "error", err)
 	}
 	if t == nil {
 		return nil
@@ -149,7 +151,7 @@ func (r *Reporter) save() {
 	}
 	r.unsaved = false
 	if err := r.write(r.path); err != nil {
-		r.logger.Warn("cannot keep the place that traces have reached", "file", r.path, "error", err)
+		r.logger.Warn(placeNotKept, "file", r.path, "error", err)
 	}
 }
 

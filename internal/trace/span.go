@@ -12,8 +12,8 @@ import (
 	"huddle/internal/mask"
 )
 
-// withheld stands for text that may not leave the machine. It is OpenInference's word.
-const withheld = "__REDACTED__"
+// redacted stands for text that may not leave the machine. It is OpenInference's word.
+const redacted = "__REDACTED__"
 
 // A Span is one step of the intermediary's work. Its owner ends it once.
 type Span struct {
@@ -24,7 +24,7 @@ type Span struct {
 // A scope is what the spans of one cycle have in common.
 type scope struct {
 	team    string
-	private bool // its texts are withheld
+	private bool // its texts are redacted
 }
 
 type scopeKey struct{}
@@ -59,7 +59,7 @@ type Response struct {
 
 // Cycle starts the span of one round of the intermediary, which the spans started
 // with the returned context belong to. Prompted says that the model may see a user's
-// prompt in it; the cycle's texts are then withheld, unless prompts are shared.
+// prompt in it; the cycle's texts are then redacted, unless prompts are shared.
 func (t *Tracer) Cycle(ctx context.Context, teamName, input string, prompted bool) (context.Context, *Span) {
 	if t == nil {
 		return ctx, nil
@@ -162,7 +162,7 @@ func (s scope) text(key, value string) attribute.KeyValue {
 
 func (s scope) shown(text string) string {
 	if s.private && text != "" {
-		return withheld
+		return redacted
 	}
 	return fit(mask.Secrets(text))
 }
