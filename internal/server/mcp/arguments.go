@@ -40,7 +40,7 @@ type arguments struct {
 // decode checks a call's arguments, with errors that tell a model how to put
 // them right. What it returns is usable even with an error.
 func (t tool) decode(raw []byte) (args arguments, err error) {
-	var given map[string]json.RawMessage
+	given := map[string]json.RawMessage{} // for a nil one, the library makes room for 64
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
 		return args, t.misuse("the arguments must be an object")
 	}

@@ -109,7 +109,7 @@ func decodePlain(body []byte, h http.Header) (call plainCall, ok bool) {
 			Arguments field `json:"arguments"`
 			Meta      field `json:"_meta"`
 		}
-		meta sdk.Meta
+		meta = sdk.Meta{} // as in [tool.decode]
 	)
 	if bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) > maxPlainBrackets ||
 		!parse(body, &request) || request.JSONRPC != "2.0" || string(request.Method) != `"tools/call"` || !plainID(request.ID) ||
