@@ -141,11 +141,11 @@ func (d *daemon) run(ctx context.Context) error {
 	return d.serve(ctx)
 }
 
-// paceCollector has the heap grow between collections by half of what is live
+// paceCollector has the heap grow between collections by a quarter of what is live
 // plus 16 MB, where the default would double it: a small hub collects less often
 // and a large one holds less. The ballast is never touched, so it takes no memory.
 func paceCollector() (restore func()) {
-	ballast, percent := make([]byte, 32<<20), debug.SetGCPercent(50)
+	ballast, percent := make([]byte, 64<<20), debug.SetGCPercent(25)
 	return func() {
 		debug.SetGCPercent(percent)
 		runtime.KeepAlive(ballast)
