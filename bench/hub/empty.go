@@ -30,4 +30,3 @@ func serveEmpty() error {
 	fmt.Printf("{\"addr\":%q}\n", l.Addr())
 	return http.Serve(l, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
 }
-
