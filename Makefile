@@ -31,9 +31,14 @@ dist:
 soak:
 	go run ./bench/soak
 
+# Every benchmark that needs no outside data. The last two need Chromium and PostgreSQL.
 bench:
 	go run ./bench/hub
 	go run ./bench/bridge
 	go run ./bench/hook
 	go run ./bench/playbook
 	go run ./bench/commands
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/yard" && go run ./bench/alert -dir "$$dir/yard"
+	go run ./bench/alert -machines 2
+	go run ./bench/ui
+	go run ./bench/replicas
