@@ -57,8 +57,8 @@ func dialUnderstood(ctx context.Context, home config.Home) (net.Conn, error) {
 	}
 	if _, err := os.Stat(home.Path(buildFile)); errors.Is(err, os.ErrNotExist) {
 		conn.Close()
-		return nil, fault.New(fault.Unavailable, "the running hub is of an older Huddle, and has a task or was started with huddle serve: "+
-			"run huddle stop, and then that command if you use it")
+		return nil, fault.New(fault.Unavailable, "the running hub is of an older Huddle, and cannot make way while it is in the foreground or runs a task: "+
+			"end it with huddle stop and, if you had started it yourself, run huddle serve again")
 	}
 	return conn, nil
 }
