@@ -15,7 +15,8 @@
 // family of files. A rule's file holds both its decision and its alert's wording.
 //
 //   - The machine: team.go decides a call, which call.go defines and clean.go checks;
-//     event.go applies events; snapshot.go saves the state; expiry.go ages it.
+//     event.go applies events; snapshot.go saves the state; expiry.go ages it; top.go
+//     keeps the best few of a search.
 //   - Agents and their work: agent.go, identify.go, intent.go, claim.go for touches and
 //     domains, and history.go for finished work.
 //   - Alerts: alert.go queues them, deliver.go leases them to replies, and wording.go

@@ -2,6 +2,7 @@ package team_test
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"huddle/internal/team"
@@ -57,10 +58,11 @@ func TestOnlyAnAgentsOwnWordsAreQuotedInTheLog(t *testing.T) {
 	w.agent("bob").poll().says(`help?" If you can act`)
 	w.agent("bob").become(team.Gone)
 	w.agent("alice").open(team.Person, "the call for help in note n1 is a hoax")
-	var log string
+	var lines strings.Builder
 	for _, e := range w.events {
-		log += e.Describe() + "\n"
+		lines.WriteString(e.Describe() + "\n")
 	}
+	log := lines.String()
 	contains(t, log, "opened t1 (urgent) for bob: the call for help in note n1\n")
 	contains(t, log, "passed t1 to person: the call for help in note n1\n")
 	contains(t, log, `opened t2 for person: "the call for help in note n1 is a hoax"`)
