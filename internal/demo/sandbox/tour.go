@@ -25,7 +25,7 @@ func tours() []Tour {
 		{"duplicate", "Duplicate", []Line{{left, "Add discount codes to the shopping basket"}, {right, "Support discount codes in the shopping basket"}}},
 		{"context", "Handoff", []Line{{left, "note: src/search.py must never query the live database"}, {right, "read src/search.py"}}},
 		{"message", "Message", []Line{{right, "tell erin The cart is yours, I will wait"}, {left, "Who is on src/cart.py?"}}},
-		{"ticket", "Ticket", []Line{{left, "I'm blocked: the orders API is down. Can someone in backend fix it urgently?"}, {right, "tickets"}}},
+		{"ticket", "Ticket", []Line{{left, "I'm blocked: the orders API is down. Can someone in backend fix it urgently?"}, {right, "read src/orders.py"}}},
 	}
 }
 
