@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station/hook"
 	"huddle/internal/target"
@@ -36,7 +36,7 @@ func newScene(t *testing.T) *scene {
 	s := &scene{Machine: huddletest.New(t), t: t}
 	s.Setenv("HUDDLE_TEAM", sceneTeam)
 	s.root = s.Repo("shop", map[string]string{"cart/total.go": prices})
-	s.client = daemon.Client(s.State())
+	s.client = instance.Client(s.State())
 	t.Cleanup(s.client.Close)
 	return s
 }

@@ -72,7 +72,7 @@ const peers = "./bridge/claude ./bridge/codex ./bridge/acp ./bridge/a2a ./bridge
 func TestImportsPointInwards(t *testing.T) {
 	const (
 		adapters = "./server"
-		wiring   = "./cli ./daemon"
+		wiring   = "./cli ./daemon ./instance"
 	)
 	rules := []struct{ from, except, to, why string }{
 		{"./match ./merge ./mask ./target ./generated ./shorten ./fault", "", "./team ./conflict", "a leaf knows nothing of its users"},
@@ -83,12 +83,12 @@ func TestImportsPointInwards(t *testing.T) {
 		{"./bridge", "", "./playbook", "the bridge only carries"},
 		{"./playbook", "", "./store ./hub", "the playbook needs no server"},
 		{adapters, "", "./store", "an adapter only translates"},
-		{".", wiring, "./cli", "commands are the top"},
+		{".", "./cli", "./cli", "commands are the top"},
 		{"./hub ./store ./station ./bridge ./intermediary ./playbook ./config " + adapters, "", wiring, "the parts do not know how they are wired"},
 		{".", "./store", "database/sql modernc.org github.com/jackc", "only the store knows a driver"},
 		{".", "./cli", "github.com/spf13", "only the command line parses flags"},
 		{".", "./cli ./demo", "./demo", "the product is whole without the demo"},
-		{"./demo", "", "./hub ./store ./team ./station ./daemon ./server/api", "the demo reaches the hub only as its users do"},
+		{"./demo", "", "./hub ./store ./team ./station ./daemon ./instance ./server/api", "the demo reaches the hub only as its users do"},
 		{".", "", "./testbed testing", "test support stays out of the binary"},
 	}
 	for from, imports := range readGraph(t) {

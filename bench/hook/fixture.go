@@ -15,7 +15,7 @@ import (
 	"huddle/bench/rig"
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/relay"
 	"huddle/internal/repo"
 	"huddle/internal/station"
@@ -71,7 +71,7 @@ func (f *fixture) checkAgents(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	hub := daemon.Client(f.home())
+	hub := instance.Client(f.home())
 	defer hub.Close()
 	status, err := hub.Status(ctx, name)
 	if err == nil && len(status.Agents) != agents {

@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"huddle/bench/rig"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 )
@@ -45,7 +45,7 @@ func run(ctx context.Context, runs int, span, rtt time.Duration) error {
 	}
 	defer os.RemoveAll(r.Dir)
 	f := &fixture{Rig: r}
-	defer func() { _, _ = daemon.Stop(ctx, f.home()) }() // a hub also stops once its home is deleted
+	defer func() { _, _ = instance.Stop(ctx, f.home()) }() // a hub also stops once its home is deleted
 	if err := f.populate(ctx); err != nil {
 		return err
 	}
@@ -115,7 +115,7 @@ func timeProcesses(ctx context.Context, f *fixture, runs int) error {
 // timeSocket leaves out the events after an edit or a build, which go at the
 // speed of git and the disk.
 func timeSocket(ctx context.Context, f *fixture, span time.Duration) error {
-	dial := func(ctx context.Context) (net.Conn, error) { return daemon.Dial(ctx, f.home()) }
+	dial := func(ctx context.Context) (net.Conn, error) { return instance.Dial(ctx, f.home()) }
 	for _, k := range kinds() {
 		if k.slow {
 			continue

@@ -12,7 +12,7 @@ import (
 
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/relay"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
@@ -34,7 +34,7 @@ func fileText(first string) []byte {
 
 func openOffice(ctx context.Context, h *hub) (*office, error) {
 	o := &office{dir: repo.Resolve(h.Dir), home: config.Home(filepath.Join(h.Dir, homeName))}
-	o.socket = api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return daemon.Dial(ctx, o.home) })
+	o.socket = api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return instance.Dial(ctx, o.home) })
 	return o, h.Repository(ctx, homeName, worktrees, files, func(n int) (string, []byte) { return fmt.Sprint("file", n), fileText("") })
 }
 

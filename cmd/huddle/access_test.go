@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -107,7 +107,7 @@ func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
 	t.Helper()
 	revoked, tcp := newToken(m, "gone", "--team", "shop"), http.DefaultClient
 	m.Run(m.Home, "huddle", "token", "revoke", "gone")
-	socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return daemon.Dial(ctx, m.State()) }}}
+	socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) }}}
 	t.Cleanup(socket.CloseIdleConnections)
 	return []visitor{
 		{"stranger", "", "", tcp},

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/repo"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
@@ -139,7 +139,7 @@ func TestARepositorysFirstEventIsAColdStart(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
 	m.Serve()
-	hub := daemon.Client(m.State())
+	hub := instance.Client(m.State())
 	defer hub.Close()
 	checkout, _ := repo.Find(root)
 	req := station.HookRequest{Checkout: checkout, Who: team.Who{Keys: []string{"k"}}, Event: hook.Event{Client: hook.Claude, Session: "k", Phase: hook.Start}}

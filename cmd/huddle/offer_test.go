@@ -13,7 +13,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/live"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -165,7 +165,7 @@ func TestOurSideOfAChannel(t *testing.T) {
 	hear(`"protocolVersion":"2025-11-25"`, `"claude/channel":{}`, `"claude/channel/permission":{}`)
 	say(`"method":"notifications/initialized"`)
 
-	hub := daemon.Client(m.State())
+	hub := instance.Client(m.State())
 	defer hub.Close()
 	by, allow := bridge.Caller{Local: true}, true
 	for _, behavior := range []string{"allow", "deny"} {

@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -24,7 +24,7 @@ func TestOneHuddleCallsAnother(t *testing.T) {
 	nearHub, farHub := near.Serve(), far.Serve()
 	declareRemote(near, "far", far, farHub, "fake")
 
-	client := daemon.Client(near.State())
+	client := instance.Client(near.State())
 	defer client.Close()
 	by := bridge.Caller{Local: true}
 	for allow, want := range map[bool]string{true: "allowed", false: "denied"} {

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -86,7 +86,7 @@ func TestTheFirstVersionsRequestsStillFindTheirTeam(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	m.Serve()
-	local := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return daemon.Dial(ctx, m.State()) }}
+	local := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) }}
 	defer local.CloseIdleConnections()
 	call, err := json.Marshal(team.Call{Who: team.Who{Name: "old"}, Intent: &team.Intent{Text: "rework the cart"}})
 	check(t, err)

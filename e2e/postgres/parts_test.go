@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/proc"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -97,7 +97,7 @@ func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
 	other.Link("sleep")
 	client := other.Start(other.Command(root, "sleep", "600"))
 
-	hub := daemon.Client(other.State())
+	hub := instance.Client(other.State())
 	defer hub.Close()
 	process, _ := proc.Find(client.Cmd.Process.Pid)
 	profile := team.Profile{Repository: root + "/.git", Checkout: root, Process: process.ID()}
@@ -105,7 +105,7 @@ func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
 	check(t, err)
 	present := func() bool { return strings.Contains(other.Run(root, "huddle", "status"), "bob") }
 
-	own := daemon.Client(leader.State())
+	own := instance.Client(leader.State())
 	defer own.Close()
 	check(t, own.Refresh(t.Context())) // it buries the agents of repositories that it does not follow
 	if !present() {

@@ -8,8 +8,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/caller"
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/server/acp"
 )
 
@@ -29,7 +29,7 @@ func (a *app) acpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			hub := daemon.StartingClient(home)
+			hub := instance.StartingClient(home)
 			defer hub.Close()
 			peers, err := hub.Peers(ctx, session{}.caller())
 			if err != nil {

@@ -13,6 +13,7 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/store"
 )
@@ -150,7 +151,7 @@ func (a *app) withKeeper(db *string, run func(context.Context, keeper, string) e
 		if *db != "" {
 			return run(ctx, daemon.Vault{Home: home, DB: *db}, args[0])
 		}
-		hub := daemon.StartingClient(home)
+		hub := instance.StartingClient(home)
 		defer hub.Close()
 		return run(ctx, hub, args[0])
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/team"
 )
 
@@ -13,7 +13,7 @@ import (
 func (a *app) complete(options func(team.Status) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
-			_ = a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+			_ = a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
 				status, err := s.hub.Status(ctx, s.team)
 				offered = options(status.Status)
 				return err
@@ -26,7 +26,7 @@ func (a *app) complete(options func(team.Status) []string) cobra.CompletionFunc 
 // completePeer offers the peers as a command's first argument, if a hub runs.
 func (a *app) completePeer(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		_ = a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+		_ = a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
 			peers, err := s.hub.Peers(ctx, s.caller())
 			for _, p := range peers {
 				offered = append(offered, p.Name)

@@ -10,7 +10,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
 	"huddle/internal/station"
@@ -100,7 +100,7 @@ func addRemote(ctx context.Context, home config.Home, scan *radar.Report) {
 	if !ok {
 		return
 	}
-	client := daemon.Client(home)
+	client := instance.Client(home)
 	defer client.Close()
 	found, _ := client.Remote(ctx, checkout) // with no station, there is only this clone
 	names, taken := make(map[string]string), make(map[string]bool)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/daemon"
 	"huddle/internal/hub"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
@@ -26,7 +26,7 @@ func (a *app) link(ctx context.Context, s session) (*api.LinkStatus, error) {
 	if !slices.ContainsFunc(bindings, func(b enrol.Binding) bool { return b.Handle == s.team }) {
 		return nil, nil
 	}
-	station := daemon.StartingClient(home)
+	station := instance.StartingClient(home)
 	defer station.Close()
 	status, err := station.Link(ctx, s.team)
 	return &status, err

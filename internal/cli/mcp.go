@@ -17,7 +17,7 @@ import (
 	"huddle/internal/bridge/roster"
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/sleep"
@@ -43,7 +43,7 @@ func (a *app) mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			hub := daemon.StartingClient(home)
+			hub := instance.StartingClient(home)
 			defer hub.Close()
 			flags.Team = a.teamFlag
 			conn := &caller.Connection{Place: caller.At("."), Flags: flags, List: enrol.List{Home: home}, Resolver: hub}
@@ -51,7 +51,7 @@ func (a *app) mcpCommand() *cobra.Command {
 				os.Unsetenv("HUDDLE_TEAM") // the hooks go by the repository, and this is the same agent
 			}
 			stdio := mcp.Stdio{Hub: hub, Identify: conn.Identify, NoTools: flags.Enrolled && !conn.List.Enrolled(conn.Checkout)}
-			running := daemon.Client(home)
+			running := instance.Client(home)
 			defer running.Close()
 			stdio.Extras = []mcp.Extra{askPeer(home, conn, hub, running), mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role))}
 			if on, _ := strconv.ParseBool(os.Getenv(channelVariable)); on {
@@ -92,10 +92,10 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 			joined, _, _ := conn.List.Binding(conn.Checkout.CommonDir)
 			by.Team, _ = conn.Team(ctx, home, conn.Flags.Team)
 			peers, err := running.Peers(ctx, by)
-			if errors.Is(err, daemon.ErrNotRunning) && joined.Handle != "" { // only its link knows the team's
+			if errors.Is(err, instance.ErrNotRunning) && joined.Handle != "" { // only its link knows the team's
 				return hub.Peers(ctx, by)
 			}
-			if errors.Is(err, daemon.ErrNotRunning) {
+			if errors.Is(err, instance.ErrNotRunning) {
 				return roster.Foresee(home)
 			}
 			return peers, err

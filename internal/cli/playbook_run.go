@@ -12,7 +12,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/liaison"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
@@ -85,7 +85,7 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 			return viaBridge(ctx, a, func(b liaison.Bridge) (string, error) { return b.Send(ctx, peer, h) })
 		},
 		Alert: func(ctx context.Context, n playbook.Notice) {
-			running := daemon.Client(home)
+			running := instance.Client(home)
 			defer running.Close()
 			liaison.Alerter(running, home)(ctx, n)
 		},

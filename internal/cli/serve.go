@@ -11,8 +11,8 @@ import (
 	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/proc"
-	"huddle/internal/relay"
 	"huddle/internal/server/api"
 )
 
@@ -21,6 +21,8 @@ func (a *app) serveCommand() *cobra.Command {
 		addr, db string
 		serving  config.Serving
 		opts     daemon.Options
+
+		background, successor bool
 	)
 	c := a.teamed(a.printing(&cobra.Command{
 		Use:   "serve",
@@ -48,7 +50,12 @@ func (a *app) serveCommand() *cobra.Command {
 			opts.Ready = func(info api.Info) {
 				opts.Logger.Info("ready", "version", info.Version, "pid", info.PID, "addr", info.Addr)
 			}
-			if !opts.Background {
+			if successor {
+				opts.Starter = instance.ByUpgrade
+			}
+			if background {
+				opts.Starter = instance.ByClient
+			} else {
 				teamName, err := caller.At(".").Team(ctx, opts.Home, a.teamFlag)
 				if err != nil {
 					return err
@@ -59,7 +66,6 @@ func (a *app) serveCommand() *cobra.Command {
 					}
 				}
 			}
-			opts.Hooks = relay.Host
 			return makeWay(daemon.Run(ctx, opts))
 		},
 	}))
@@ -71,9 +77,9 @@ func (a *app) serveCommand() *cobra.Command {
 	c.Flags().BoolVar(&serving.BehindProxy, "behind-proxy", false, "a proxy in front of the hub serves TLS")
 	c.Flags().StringVar(&serving.PublicURL, "public-url", "", "`URL` by which other machines know the hub, such as https://huddle.example.com")
 	c.Flags().BoolVar(&opts.NoAuth, "no-auth", false, "let any program on this machine use the coordination tools without a token")
-	c.Flags().BoolVar(&opts.Background, "background", false, "run as a hub that a client started")
+	c.Flags().BoolVar(&background, "background", false, "run as a hub that a client started")
 	c.Flags().Lookup("background").Hidden = true
-	c.Flags().BoolVar(&opts.Successor, successorFlag, false, "run in the place of an older hub")
+	c.Flags().BoolVar(&successor, successorFlag, false, "run in the place of an older hub")
 	c.Flags().Lookup(successorFlag).Hidden = true
 	return c
 }
@@ -99,7 +105,7 @@ func (a *app) stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			stopped, err := daemon.Stop(cmd.Context(), home)
+			stopped, err := instance.Stop(cmd.Context(), home)
 			if err != nil {
 				return err
 			}

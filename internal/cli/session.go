@@ -9,7 +9,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
@@ -22,7 +22,7 @@ type session struct {
 
 // withTeam adapts a command that works on a team, starting the hub if need be.
 func (a *app) withTeam(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
-	return a.withClient(daemon.StartingClient, run)
+	return a.withClient(instance.StartingClient, run)
 }
 
 func (a *app) withClient(connect func(config.Home) *api.Client, run func(context.Context, session, []string) error) func(*cobra.Command, []string) error {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/daemon"
 	"huddle/internal/hub"
+	"huddle/internal/instance"
 	"huddle/internal/team"
 )
 
@@ -19,7 +19,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show who is doing what",
 		Long:  "Show the team's agents and open tickets, and name the other teams that are active.\nLooking changes nothing, and starts no hub.",
 		Args:  cobra.NoArgs,
-		RunE: a.withClient(daemon.Client, func(ctx context.Context, s session, _ []string) error {
+		RunE: a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
 			link, err := a.link(ctx, s)
 			if err != nil {
 				return err

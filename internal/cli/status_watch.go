@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/instance"
 	"huddle/internal/shorten"
 	"huddle/internal/sleep"
 	"huddle/internal/team"
@@ -27,7 +27,7 @@ func (a *app) watching(c *cobra.Command) *cobra.Command {
 		if !*watch {
 			return once(cmd, args)
 		}
-		return a.withClient(daemon.Client, a.watchStatus)(cmd, args)
+		return a.withClient(instance.Client, a.watchStatus)(cmd, args)
 	}
 	return c
 }

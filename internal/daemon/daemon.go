@@ -1,5 +1,4 @@
-// Package daemon is the hub as a process: it wires the parts together, and finds,
-// starts and stops the one instance that a state folder has.
+// Package daemon is the hub as a process: it wires the parts together.
 package daemon
 
 import (
@@ -11,9 +10,7 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"time"
 
-	"github.com/gofrs/flock"
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/bridge"
@@ -24,12 +21,14 @@ import (
 	"huddle/internal/export"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/instance"
 	"huddle/internal/intermediary"
 	"huddle/internal/link"
 	"huddle/internal/member"
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/notify"
+	"huddle/internal/relay"
 	"huddle/internal/server"
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
@@ -49,36 +48,29 @@ type Options struct {
 	Logger *slog.Logger
 	NoAuth bool // the coordination tools need no token
 
-	// Background is set when a client started the hub. It then makes do without
-	// its TCP address if that is taken, and gives way to a hub that a user starts.
-	Background bool
-
-	// Successor is set when the process has just been an older hub: see [SuccessorError].
-	Successor bool
-
-	// Hooks, if set, serves hooks' processes for as long as the hub answers.
-	Hooks func(context.Context, config.Home, *slog.Logger)
+	// A hub that a client started makes do without its TCP address if that is taken,
+	// and gives way to one that a user starts.
+	Starter instance.Starter
 
 	Ready func(api.Info) // called once the hub answers
 }
 
+func (o Options) background() bool { return o.Starter == instance.ByClient }
+
 // Run serves until ctx ends or the hub is told to stop.
 func Run(ctx context.Context, opts Options) error {
 	door, shut := newDoor(opts.Config, opts.NoAuth, opts.Logger)
-	if shut != nil && !opts.Background { // which may lack the flags that huddle serve is given
+	if shut != nil && !opts.background() { // which may lack the flags that huddle serve is given
 		return shut
 	}
 	if err := opts.Home.Create(); err != nil {
 		return err
 	}
-	lock, err := claim(ctx, opts)
+	lock, err := instance.Claim(ctx, opts.Home, opts.Starter)
 	if err != nil {
 		return err
 	}
 	defer lock.Close()
-	if err := recordBuild(opts.Home); err != nil {
-		return err
-	}
 	defer paceCollector()()
 	tracer, err := newTracer(ctx, opts)
 	if err != nil {
@@ -154,7 +146,7 @@ func paceCollector() (restore func()) {
 
 type daemon struct {
 	Options
-	lock      *flock.Flock
+	lock      *instance.Lock
 	db        *store.Store
 	hub       *hub.Hub
 	cluster   *cluster.Cluster // nil for a lone hub
@@ -177,19 +169,19 @@ func (d *daemon) serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	info := api.Info{Version: version.String(), PID: os.Getpid(), Background: d.Background, Drain: d.door.drain}
+	info := api.Info{Version: version.String(), PID: os.Getpid(), Background: d.background(), Drain: d.door.drain}
 	tcp, err := d.listen(ctx)
 	switch {
 	case err == nil:
 		defer tcp.Close()
 		info.Addr = tcp.Addr().String()
 		info.URL, info.Exposed = d.door.url(info.Addr), d.door.exposed
-	case d.Background:
+	case d.background():
 		d.Logger.Warn("serving the local socket only", "error", err)
 	default:
 		return fault.New(fault.Unavailable, "%w; choose another address with --addr", err)
 	}
-	local, err := listenLocal(ctx, d.Home)
+	local, err := instance.Listen(ctx, d.Home)
 	if err != nil {
 		return err
 	}
@@ -234,7 +226,13 @@ func (d *daemon) serve(ctx context.Context) error {
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
 	g.Go(func() error { d.teamPeers.Run(ctx); return nil })
 	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
-	g.Go(func() error { d.whileHomeExists(ctx); stop(); return nil })
+	g.Go(func() error {
+		if d.lock.AwaitLoss(ctx) {
+			d.Logger.Warn("stopping: the state folder has been deleted")
+			stop()
+		}
+		return nil
+	})
 	d.Ready(info)
 	return errors.Join(g.Wait(), successor())
 }
@@ -246,9 +244,7 @@ func (d *daemon) serveLocal(ctx context.Context, g *errgroup.Group, l net.Listen
 	g.Go(func() error { return d.serveHTTP(needed, l, h) })
 	g.Go(func() error {
 		defer done()
-		if d.Hooks != nil {
-			d.Hooks(ctx, d.Home, d.Logger)
-		}
+		relay.Host(ctx, d.Home, d.Logger)
 		<-ctx.Done()
 		return nil
 	})
@@ -263,23 +259,4 @@ func (d *daemon) tokens() (t server.Tokens, err error) {
 		t.Bridge, err = d.Home.Token(config.BridgeToken)
 	}
 	return t, err
-}
-
-// whileHomeExists returns when ctx ends, or when the state folder has been deleted
-// and nothing could reach or stop the hub.
-func (d *daemon) whileHomeExists(ctx context.Context) {
-	tick := time.NewTicker(2 * time.Second)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		held, _ := d.lock.Stat()
-		if there, err := os.Stat(d.lock.Path()); errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(held, there) {
-			d.Logger.Warn("stopping: the state folder has been deleted")
-			return
-		}
-	}
 }

@@ -17,7 +17,7 @@ import (
 
 	"huddle/internal/caller"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/enrol"
@@ -89,12 +89,12 @@ func (r Relay) Run(ctx context.Context) {
 // ask passes a request to the station, putting the timer back for a cold start.
 func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Timer) (station.HookResponse, error) {
 	req.Patience = patience(r.deadline())
-	dial := daemon.DialCurrent
+	dial := instance.DialCurrent
 	if req.Event.Last() { // it starts no hub, and so replaces none
-		dial = daemon.Dial
+		dial = instance.Dial
 	}
 	resp, err := r.hub(dial).Hook(ctx, req)
-	down := errors.Is(err, daemon.ErrNotRunning) && !req.Event.Last()
+	down := errors.Is(err, instance.ErrNotRunning) && !req.Event.Last()
 	if !down && !resp.Cold {
 		return resp, err
 	}
@@ -104,12 +104,12 @@ func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Tim
 		req.Patience = patience(longer)
 	}
 	req.Cold = true
-	return r.hub(daemon.DialOrStart).Hook(ctx, req)
+	return r.hub(instance.DialOrStart).Hook(ctx, req)
 }
 
 func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *api.Client {
 	if r.hosted {
-		dial = daemon.Dial
+		dial = instance.Dial
 	}
 	return api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, r.Home) })
 }
@@ -166,7 +166,7 @@ func (r Relay) settle(ctx context.Context, resp station.HookResponse, carried bo
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.deadline()/2)
 	defer cancel()
-	_ = r.hub(daemon.Dial).Settle(ctx, resp.Team, resp.Receipt, carried)
+	_ = r.hub(instance.Dial).Settle(ctx, resp.Team, resp.Receipt, carried)
 }
 
 func (r Relay) list() enrol.List { return enrol.List{Home: r.Home} }

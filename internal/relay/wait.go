@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/proc"
 	"huddle/internal/station/hook"
 )
@@ -22,7 +22,7 @@ func (r Relay) Wait(ctx context.Context) bool {
 	if err != nil || !event.Attended || event.Phase != hook.TurnEnd && (event.Phase != hook.Start || event.Source == "compact") {
 		return false
 	}
-	hub := r.hub(daemon.Dial) // a hub that was stopped stays stopped for this
+	hub := r.hub(instance.Dial) // a hub that was stopped stays stopped for this
 	req, followed := r.Request(event)
 	for again := false; followed; again, followed = true, r.list().Follows(req.Checkout) && proc.Running(req.Process) {
 		resp, err := hub.Wait(ctx, req, again)

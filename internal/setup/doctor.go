@@ -13,7 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/relay"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
@@ -90,7 +90,7 @@ func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 func (s Setup) checkHub(ctx context.Context, e *exam) bool {
 	ctx, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()
-	hub := daemon.StartingClient(s.Home)
+	hub := instance.StartingClient(s.Home)
 	defer hub.Close()
 	info, err := hub.Info(ctx)
 	if !e.add("hub", "it runs and answers", err, "If it hangs, end its huddle serve process; the next hook starts another.") {
@@ -124,7 +124,7 @@ func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) 
 // tryHook sends the hook the end of a session that never began. The station hears
 // of that, and the team does not.
 func (s Setup) tryHook(ctx context.Context, client hook.Client, command []string) error {
-	hub := daemon.Client(s.Home)
+	hub := instance.Client(s.Home)
 	defer hub.Close()
 	session := fmt.Sprint("doctor-", time.Now().UnixNano())
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
@@ -183,7 +183,7 @@ func (s Setup) checkModel(ctx context.Context, e *exam, named config.Model) {
 	const part = "model"
 	ctx, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()
-	hub := daemon.Client(s.Home)
+	hub := instance.Client(s.Home)
 	defer hub.Close()
 	status, err := hub.Status(ctx, team.Default)
 	m := status.Model

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/link"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
@@ -71,7 +71,7 @@ func (s Setup) link(ctx context.Context) *api.LinkStatus {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 3*hubPatience)
 	defer cancel()
-	hub := daemon.StartingClient(s.Home)
+	hub := instance.StartingClient(s.Home)
 	defer hub.Close()
 	status, err := hub.Link(ctx, b.Handle)
 	if err != nil {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"huddle/internal/config"
-	"huddle/internal/daemon"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
@@ -180,7 +180,7 @@ func (s Setup) refresh(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, hubPatience)
 	defer cancel()
-	hub := daemon.Client(s.Home)
+	hub := instance.Client(s.Home)
 	defer hub.Close()
 	_ = hub.Refresh(ctx)
 }

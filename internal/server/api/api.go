@@ -39,12 +39,10 @@ type (
 
 	callRequest struct {
 		Call team.Call `json:"call"`
-		Team string    `json:"team,omitempty"` // see [teamOr]
 	}
 	settleRequest struct {
 		Receipt team.Receipt `json:"receipt"`
 		Carried bool         `json:"carried"`
-		Team    string       `json:"team,omitempty"` // see [teamOr]
 	}
 	ticketsRequest struct {
 		All bool `json:"all"`

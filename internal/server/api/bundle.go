@@ -78,7 +78,7 @@ func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
 		return out, fault.New(fault.Limit, "a bundle holds at most %d calls and as many settlements", MaxBundled)
 	}
 	for _, settled := range b.Settled {
-		if _, err := s.settle(ctx, settleRequest{Receipt: settled.Receipt, Carried: settled.Carried}); fault.KindOf(err) == fault.Unavailable {
+		if _, err := s.settle(ctx, settleRequest(settled)); fault.KindOf(err) == fault.Unavailable {
 			return out, err
 		}
 	}

@@ -59,29 +59,20 @@ type Teams interface {
 
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }
 
-// teamOr prefers the team that a local request names in its body, as the first version
-// did. Its huddle mcp and waiting hooks last as long as their clients, past an upgrade.
-func teamOr(ctx context.Context, named string) string {
-	if named != "" && overLocalSocket(ctx) {
-		return named
-	}
-	return teamOf(ctx)
-}
-
 func (s Service) self(ctx context.Context, _ none) (Self, error) {
 	return Self{member.From(ctx), s.Info.Version}, nil
 }
 
 func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
 	r.Call.Who = member.From(ctx).Stamp(r.Call.Who)
-	teamName := teamOr(ctx, r.Team)
+	teamName := teamOf(ctx)
 	reply, err := s.Teams.Call(ctx, teamName, r.Call)
 	return reply, errors.Join(err, s.returnIfGone(ctx, teamName, reply.Receipt))
 }
 
 func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
 	r.Receipt.Member = memberOf(ctx, r.Receipt.Member)
-	return none{}, s.Teams.Settle(ctx, teamOr(ctx, r.Team), r.Receipt, r.Carried)
+	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
 }
 
 func (s Service) await(ctx context.Context, who team.Who) (bool, error) {

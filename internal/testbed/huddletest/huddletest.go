@@ -19,7 +19,7 @@ import (
 
 	"huddle/internal/cli"
 	"huddle/internal/config"
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/mcptest"
@@ -91,7 +91,7 @@ func On(tb testing.TB, bed *testbed.Bed) *Machine {
 	tb.Cleanup(func() {
 		// A hub that the end of the test is killing may fail to answer once.
 		testbed.Eventually(tb, "the hub has stopped", func() bool {
-			_, err := daemon.Stop(context.WithoutCancel(tb.Context()), m.State())
+			_, err := instance.Stop(context.WithoutCancel(tb.Context()), m.State())
 			return err == nil
 		})
 	})
@@ -123,7 +123,7 @@ func (m *Machine) Read(name string) string {
 
 // Info describes the running hub, and reports whether there is one.
 func (m *Machine) Info() (api.Info, bool) {
-	client := daemon.Client(m.State())
+	client := instance.Client(m.State())
 	defer client.Close()
 	info, err := client.Info(m.tb.Context())
 	return info, err == nil

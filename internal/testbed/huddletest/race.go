@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/daemon"
+	"huddle/internal/instance"
 )
 
 // racing reports whether the test was built with the race detector. The program
@@ -24,7 +24,7 @@ func (m *Machine) watchForRaces() {
 	m.Env = append(m.Env, `GORACE=atexit_sleep_ms=0 log_path="`+prefix+`"`)
 	m.tb.Cleanup(func() {
 		reports, _ := filepath.Glob(prefix + ".*") // the pattern is valid
-		for _, file := range append(reports, m.State().Path(daemon.LogFile)) {
+		for _, file := range append(reports, m.State().Path(instance.LogFile)) {
 			if text, _ := os.ReadFile(file); strings.Contains(string(text), "DATA RACE") {
 				m.tb.Errorf("%s", text)
 			}

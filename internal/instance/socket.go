@@ -1,4 +1,4 @@
-package daemon
+package instance
 
 import (
 	"context"
@@ -37,9 +37,9 @@ func Dial(ctx context.Context, home config.Home) (net.Conn, error) {
 	return conn, err
 }
 
-// listenLocal opens the local socket. The caller holds the hub's lock, so
+// Listen opens the local socket. The caller holds the hub's lock, so
 // whatever is in its place was left by a crash.
-func listenLocal(ctx context.Context, home config.Home) (net.Listener, error) {
+func Listen(ctx context.Context, home config.Home) (net.Listener, error) {
 	name := home.Path(socketFile)
 	removeSocket(name)
 	path := name

@@ -1,4 +1,5 @@
-package daemon
+// Package instance finds, starts, replaces and stops the one hub that a state folder has.
+package instance
 
 import (
 	"bytes"
@@ -167,38 +168,6 @@ func OpenLog(home config.Home) (*os.File, error) {
 		_ = os.Rename(path, path+".old") // if it fails, the log grows on
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-}
-
-// claim takes the hub's lock. A hub that a user starts takes over from one that a
-// client started, or that is outdated, unless that would fail a task.
-func claim(ctx context.Context, opts Options) (*flock.Flock, error) {
-	home, background := opts.Home, opts.Background
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	if !background && !opts.Successor { // their starter holds this lock
-		starting := flock.New(home.Path(startLock))
-		defer starting.Close()
-		if _, err := starting.TryLockContext(ctx, poll); err != nil {
-			return nil, fmt.Errorf("wait for another start: %w", err)
-		}
-	}
-	client := plainClient(home)
-	defer client.Close()
-	for lock := flock.New(home.Path(hubLock)); ctx.Err() == nil; time.Sleep(poll) {
-		if locked, err := lock.TryLock(); locked || err != nil {
-			return lock, err
-		}
-		switch info, err := client.Info(ctx); {
-		case err != nil: // it is on its way up or down
-		case background || !info.Background && !outdated(home):
-			return nil, fault.New(fault.Unavailable, "a hub is already running for %s (pid %d, at %s): use it, or end it with huddle stop", home, info.PID, info.Addr)
-		case info.Busy:
-			return nil, fault.New(fault.Unavailable, "the hub of %s (pid %d) is running a task: try again once huddle tasks shows it done, or end both with huddle stop", home, info.PID)
-		default:
-			_ = client.Stop(ctx) // the lock tells whether it did
-		}
-	}
-	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer", home.Path(hubLock))
 }
 
 // Stop ends the home's hub and waits until its process has let go of everything.

@@ -1,0 +1,84 @@
+package instance
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"huddle/internal/config"
+	"huddle/internal/fault"
+	"huddle/internal/sleep"
+)
+
+// A Starter says how a hub's process came about.
+type Starter int
+
+// The values of [Starter].
+const (
+	ByUser    Starter = iota
+	ByClient          // in the background
+	ByUpgrade         // the process has just been an older hub
+)
+
+// A Lock makes its holder the home's hub.
+type Lock struct{ file *flock.Flock }
+
+// Claim takes the hub's lock, and records this program as the hub's build.
+// A hub that a user starts takes over from one that a client started, or that is
+// outdated, unless that would fail a task.
+func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if by == ByUser { // any other starter holds this lock already
+		starting := flock.New(home.Path(startLock))
+		defer starting.Close()
+		if _, err := starting.TryLockContext(ctx, poll); err != nil {
+			return nil, fmt.Errorf("wait for another start: %w", err)
+		}
+	}
+	client := plainClient(home)
+	defer client.Close()
+	for lock := flock.New(home.Path(hubLock)); ctx.Err() == nil; time.Sleep(poll) {
+		if locked, err := lock.TryLock(); err != nil {
+			return nil, err
+		} else if locked {
+			return hold(home, lock)
+		}
+		switch info, err := client.Info(ctx); {
+		case err != nil: // it is on its way up or down
+		case by == ByClient || !info.Background && !outdated(home):
+			return nil, fault.New(fault.Unavailable, "a hub is already running for %s (pid %d, at %s): use it, or end it with huddle stop", home, info.PID, info.Addr)
+		case info.Busy:
+			return nil, fault.New(fault.Unavailable, "the hub of %s (pid %d) is running a task: try again once huddle tasks shows it done, or end both with huddle stop", home, info.PID)
+		default:
+			_ = client.Stop(ctx) // the lock tells whether it did
+		}
+	}
+	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer", home.Path(hubLock))
+}
+
+func hold(home config.Home, file *flock.Flock) (*Lock, error) {
+	if err := recordBuild(home); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &Lock{file}, nil
+}
+
+// Close lets another hub run.
+func (l *Lock) Close() error { return l.file.Close() }
+
+// AwaitLoss returns when ctx ends, or when the state folder has been deleted and
+// nothing could reach or stop the hub. It reports whether that has happened.
+func (l *Lock) AwaitLoss(ctx context.Context) bool {
+	for sleep.For(ctx, 2*time.Second) {
+		held, _ := l.file.Stat()
+		if there, err := os.Stat(l.file.Path()); errors.Is(err, os.ErrNotExist) || err == nil && !os.SameFile(held, there) {
+			return true
+		}
+	}
+	return false
+}
