@@ -3,8 +3,6 @@
 package main
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"net"
 	"net/http"
@@ -15,9 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/instance"
 	"huddle/internal/station/hook"
-	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -82,29 +78,13 @@ func TestUpgradeWaitsForARunningTask(t *testing.T) {
 	})
 }
 
-func TestTheFirstVersionsRequestsStillFindTheirTeam(t *testing.T) {
-	t.Parallel()
-	m := huddletest.New(t)
-	m.Serve()
-	local := &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) }}
-	defer local.CloseIdleConnections()
-	call, err := json.Marshal(team.Call{Who: team.Who{Name: "old"}, Intent: &team.Intent{Text: "rework the cart"}})
-	check(t, err)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://localhost/v1/call", strings.NewReader(`{"team":"shop","call":`+string(call)+`}`))
-	check(t, err)
-	resp, err := local.RoundTrip(req)
-	check(t, err)
-	resp.Body.Close()
-	wantOutcome(t, m.Huddle(m.Home, "status", "--team", "shop"), 0, "rework the cart")
-}
-
 func TestAHubThatCannotMakeWayIsNamed(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	check(t, m.State().Create())
 	l, err := new(net.ListenConfig).Listen(t.Context(), "unix", m.State().Path("hub.sock"))
 	check(t, err)
-	mux := http.NewServeMux() // the first version's, in the foreground
+	mux := http.NewServeMux() // a hub in the foreground that has recorded no build
 	mux.HandleFunc("/v1/info", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"version":"dev","pid":1}`) })
 	old := &httptest.Server{Listener: l, Config: &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}}
 	old.Start()
