@@ -44,7 +44,8 @@ func (b *bench) callRate(ctx context.Context) error {
 				return err
 			}
 			audiences[i].runs = append(audiences[i].runs, run)
-			audiences[i].hub, audiences[i].browser = append(a.hub, c.hub*1e6/float64(len(run.Calls))), append(a.browser, c.share(c.browser))
+			audiences[i].hub = append(audiences[i].hub, c.hub*1e6/float64(len(run.Calls)))
+			audiences[i].browser = append(audiences[i].browser, c.share(c.browser))
 		}
 	}
 	alone := rig.Median(audiences[0].runs).Rate()
