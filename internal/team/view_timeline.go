@@ -39,10 +39,10 @@ type Mark struct {
 }
 
 // Notable reports whether a person who is watching should see such an event at once.
-// The others are agents going about their work.
+// The others are agents going about their work, and the alerts that come of it.
 func (k EventKind) Notable() bool {
 	return slices.Contains([]EventKind{
-		Raised, Conflicted, Resolved, Shared, Forgot, Sent, Dismissed, TicketOpened, TicketRouted, TicketTaken, TicketClosed,
+		Conflicted, Resolved, Shared, Forgot, Sent, Dismissed, TicketOpened, TicketRouted, TicketTaken, TicketClosed,
 	}, k)
 }
 

@@ -17,7 +17,7 @@ func TestOnlyRoutineWorkWaitsLongForAFrame(t *testing.T) {
 		{"a burst of edits", 100 * ms, 30, 0, 40 * ms, 40 * ms},
 		{"a hundred calls a second", time.Minute, 10, 1, 40 * ms, 1000 * ms},
 		{"a flood of edits", time.Minute, 500, 1, 40 * ms, 5000 * ms},
-		{"a flood of alerts", time.Minute, 500, 500, 1000 * ms, 5000 * ms},
+		{"a flood of messages", time.Minute, 500, 500, 1000 * ms, 5000 * ms},
 	} {
 		var p pace
 		for range c.lasts / (100 * ms) {
