@@ -59,7 +59,7 @@ type Cluster struct {
 	uses    map[string]*use // by team
 }
 
-// Join adds a hub to the roster of its store's replicas. The caller serves
+// Join adds a hub to its store's replicas. The caller serves
 // [Cluster.Handler] on [Cluster.Listener], and closes the cluster before the hub.
 func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options) (_ *Cluster, err error) {
 	c := &Cluster{replica: replica, hub: h, home: opts.Home, log: opts.Logger, fellows: make(map[int64]*fellow), uses: make(map[string]*use)}
@@ -96,7 +96,7 @@ func digest(token string) []byte {
 func (c *Cluster) Standing(token string) member.Standing {
 	sum := digest(token)
 	is := func(want []byte) bool { return subtle.ConstantTimeCompare(sum, want) == 1 }
-	for _, e := range c.replica.Roster() {
+	for _, e := range c.replica.Entries() {
 		switch {
 		case is(e.Owner):
 			return member.Owner
@@ -145,7 +145,7 @@ func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
 
 // live returns the replicas that serve, with this one.
 func (c *Cluster) live() []store.Entry {
-	return slices.DeleteFunc(slices.Clone(c.replica.Roster()), func(e store.Entry) bool { return !serves(e) })
+	return slices.DeleteFunc(slices.Clone(c.replica.Entries()), func(e store.Entry) bool { return !serves(e) })
 }
 
 func serves(e store.Entry) bool { return !e.Gone && e.Addr != "" }

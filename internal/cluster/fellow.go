@@ -76,7 +76,7 @@ func (c *Cluster) keepFellows(live []store.Entry) {
 
 // findFellow returns the live replica that matches, as last heard, or nil.
 func (c *Cluster) findFellow(matches func(store.Entry) bool) *fellow {
-	for _, e := range c.replica.Roster() {
+	for _, e := range c.replica.Entries() {
 		if serves(e) && matches(e) && e.ID != c.replica.ID() {
 			return c.fellowOf(e)
 		}
@@ -84,7 +84,7 @@ func (c *Cluster) findFellow(matches func(store.Entry) bool) *fellow {
 	return nil
 }
 
-// seekFellow is [Cluster.findFellow], and reads the roster anew before it gives up.
+// seekFellow is [Cluster.findFellow], and reads the entries anew before it gives up.
 func (c *Cluster) seekFellow(ctx context.Context, matches func(store.Entry) bool) *fellow {
 	if f := c.findFellow(matches); f != nil || c.replica.Refresh(ctx) != nil {
 		return f

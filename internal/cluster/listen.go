@@ -19,7 +19,7 @@ import (
 )
 
 // serverName is the name in every replica's certificate. What tells them apart is
-// that each is trusted only as the one in its own row of the roster.
+// that each is trusted only as the one in its own entry.
 const serverName = "replica.huddle.invalid"
 
 // newCertificate makes one for this run. Its key never leaves memory, and its dates
@@ -69,7 +69,7 @@ func (c *Cluster) listen(ctx context.Context, opts Options) (string, error) {
 // admit accepts the certificate of a live replica, even one that has only just joined.
 func (c *Cluster) admit(state tls.ConnectionState) error {
 	known := func() bool {
-		return slices.ContainsFunc(c.replica.Roster(), func(e store.Entry) bool {
+		return slices.ContainsFunc(c.replica.Entries(), func(e store.Entry) bool {
 			return !e.Gone && bytes.Equal(e.Certificate, state.PeerCertificates[0].Raw)
 		})
 	}

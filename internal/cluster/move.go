@@ -162,7 +162,7 @@ func (c *Cluster) leave(ctx context.Context) {
 func (c *Cluster) Gather(ctx context.Context, teams []string, f func() error) error {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	err := c.carry(ctx, errand{
+	err := c.carry(ctx, mission{
 		find: func(ctx context.Context, _ bool) (*fellow, error) {
 			for _, name := range teams {
 				if err := c.fetch(ctx, name); err != nil {

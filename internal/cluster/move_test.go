@@ -7,7 +7,7 @@ import (
 	"huddle/internal/store"
 )
 
-// Replicas decide at the same time, each from the same roster, and must still settle.
+// Replicas decide at the same time, each from the same entries, and must still settle.
 func TestTeamsEndUpSpread(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 6))
@@ -21,10 +21,10 @@ func TestTeamsEndUpSpread(t *testing.T) {
 			if round > 100 {
 				t.Fatalf("teams are still moving: %+v", live)
 			}
-			roster := append([]store.Entry{}, live...)
+			entries := append([]store.Entry{}, live...)
 			moved = false
 			for i := range live {
-				if n, to := surplus(roster, int64(i)); n != 0 {
+				if n, to := surplus(entries, int64(i)); n != 0 {
 					live[i].Teams, moved = live[i].Teams-n, true
 					live[to.ID].Teams += n
 				}

@@ -51,7 +51,7 @@ func (c *Cluster) route(w http.ResponseWriter, r *http.Request, teamName string,
 		return fault.New(fault.Invalid, "read the request: %w", err)
 	}
 	find := c.leaderOf(teamName)
-	return c.carry(r.Context(), errand{
+	return c.carry(r.Context(), mission{
 		find: func(ctx context.Context, sure bool) (*fellow, error) { return find(ctx, sure || body.stream != nil) },
 		do: func(ctx context.Context, f *fellow) error {
 			r := r.WithContext(ctx)

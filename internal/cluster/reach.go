@@ -10,8 +10,8 @@ import (
 	"huddle/internal/store"
 )
 
-// An errand is something to be done on one particular replica, which may change.
-type errand struct {
+// A mission is something to be done on one particular replica, which may change.
+type mission struct {
 	// find returns that replica, or nil for this one. With sure, it asks the database
 	// and not its memory. [store.ErrMoved] means that there is none just now.
 	find func(ctx context.Context, sure bool) (*fellow, error)
@@ -25,8 +25,8 @@ type errand struct {
 	lasting bool // it may take any time, so patience begins when it fails
 }
 
-// carry does an errand, and tries again for [store.Patience] while it is unavailable.
-func (c *Cluster) carry(ctx context.Context, e errand) error {
+// carry does a mission, and tries again for [store.Patience] while it is unavailable.
+func (c *Cluster) carry(ctx context.Context, m mission) error {
 	const firstPause, longestPause = 2 * time.Millisecond, 200 * time.Millisecond
 	deadline := time.Now().Add(store.Patience)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
@@ -34,16 +34,16 @@ func (c *Cluster) carry(ctx context.Context, e errand) error {
 		if err := c.replica.Await(ctx); err != nil {
 			return err
 		}
-		f, err := e.find(ctx, pause > firstPause || called(ctx))
+		f, err := m.find(ctx, pause > firstPause || called(ctx))
 		switch began := time.Now(); {
 		case err != nil:
 		case f != nil && called(ctx):
 			return store.ErrMoved // its caller will look again
 		default:
-			if err = attempt(ctx, f, e.do); err != nil && e.final != nil && e.final(err) {
+			if err = attempt(ctx, f, m.do); err != nil && m.final != nil && m.final(err) {
 				return err
 			}
-			if e.lasting && time.Since(began) > time.Second {
+			if m.lasting && time.Since(began) > time.Second {
 				deadline = time.Now().Add(store.Patience)
 			}
 		}
@@ -75,7 +75,7 @@ func within(ctx, other context.Context) (context.Context, context.CancelFunc) {
 // untouched reports whether an error shows that nothing was done.
 func untouched(err error) bool { return errors.Is(err, store.ErrMoved) || errors.Is(err, errUnreached) }
 
-// leaderOf returns the [errand.find] of a team's leader.
+// leaderOf returns the [mission.find] of a team's leader.
 func (c *Cluster) leaderOf(teamName string) func(context.Context, bool) (*fellow, error) {
 	return func(ctx context.Context, sure bool) (*fellow, error) {
 		if c.hub.Leads(teamName) {

@@ -30,7 +30,7 @@ func (t Tasks) serviceOf(f *fellow) bridge.Service {
 	return f.client
 }
 
-// starterOf returns the [errand.find] of the replica that starts a caller's tasks.
+// starterOf returns the [mission.find] of the replica that starts a caller's tasks.
 func (t Tasks) starterOf(ctx context.Context, by bridge.Caller) func(context.Context, bool) (*fellow, error) {
 	if id := member.From(ctx); id.Standing == member.Member {
 		by.Team = id.Team
@@ -41,7 +41,7 @@ func (t Tasks) starterOf(ctx context.Context, by bridge.Caller) func(context.Con
 	return t.c.leaderOf(by.Team)
 }
 
-// runnerOf returns the [errand.find] of the replica that runs a task. Any can answer
+// runnerOf returns the [mission.find] of the replica that runs a task. Any can answer
 // for one that is final.
 func (t Tasks) runnerOf(id string) func(context.Context, bool) (*fellow, error) {
 	return func(ctx context.Context, _ bool) (*fellow, error) {
@@ -65,7 +65,7 @@ func (t Tasks) runnerOf(id string) func(context.Context, bool) (*fellow, error) 
 
 // Peers implements [bridge.Service].
 func (t Tasks) Peers(ctx context.Context, by bridge.Caller) (peers []bridge.PeerInfo, err error) {
-	err = t.c.carry(ctx, errand{find: t.starterOf(ctx, by), do: func(ctx context.Context, f *fellow) (err error) {
+	err = t.c.carry(ctx, mission{find: t.starterOf(ctx, by), do: func(ctx context.Context, f *fellow) (err error) {
 		peers, err = t.serviceOf(f).Peers(ctx, by)
 		return err
 	}})
@@ -74,24 +74,24 @@ func (t Tasks) Peers(ctx context.Context, by bridge.Caller) (peers []bridge.Peer
 
 // Submit implements [bridge.Service]. It is repeated only if it cannot have been heard.
 func (t Tasks) Submit(ctx context.Context, by bridge.Caller, r bridge.Request) (task bridge.Task, err error) {
-	e := errand{find: t.starterOf(ctx, by), final: func(err error) bool { return !untouched(err) }}
+	m := mission{find: t.starterOf(ctx, by), final: func(err error) bool { return !untouched(err) }}
 	if r.Task != "" {
-		e.find = t.runnerOf(r.Task)
+		m.find = t.runnerOf(r.Task)
 	}
-	e.do = func(ctx context.Context, f *fellow) (err error) {
+	m.do = func(ctx context.Context, f *fellow) (err error) {
 		if f != nil && r.Env == nil {
 			r.Env = map[string]string{} // or the client would lend this replica's variables
 		}
 		task, err = t.serviceOf(f).Submit(ctx, by, r)
 		return err
 	}
-	err = t.c.carry(ctx, e)
+	err = t.c.carry(ctx, m)
 	return task, err
 }
 
 // Task implements [bridge.Service].
 func (t Tasks) Task(ctx context.Context, by bridge.Caller, id string) (task bridge.Task, events int, err error) {
-	err = t.c.carry(ctx, errand{find: t.runnerOf(id), do: func(ctx context.Context, f *fellow) (err error) {
+	err = t.c.carry(ctx, mission{find: t.runnerOf(id), do: func(ctx context.Context, f *fellow) (err error) {
 		task, events, err = t.serviceOf(f).Task(ctx, by, id)
 		return err
 	}})
@@ -110,7 +110,7 @@ func (t Tasks) Tasks(ctx context.Context, by bridge.Caller, q bridge.Query) (bri
 // on from the one that adopts it.
 func (t Tasks) Events(ctx context.Context, by bridge.Caller, id string, after int, follow bool, use func(bridge.Event) error) error {
 	var refusal error
-	return t.c.carry(ctx, errand{
+	return t.c.carry(ctx, mission{
 		find: t.runnerOf(id), lasting: true, final: func(error) bool { return refusal != nil },
 		do: func(attempt context.Context, f *fellow) error {
 			err := t.serviceOf(f).Events(attempt, by, id, after, follow, func(e bridge.Event) error {
@@ -127,7 +127,7 @@ func (t Tasks) Events(ctx context.Context, by bridge.Caller, id string, after in
 
 // Permit implements [bridge.Service]. It is not repeated, lest it answer the next request.
 func (t Tasks) Permit(ctx context.Context, by bridge.Caller, id string, allow bool) error {
-	return t.c.carry(ctx, errand{
+	return t.c.carry(ctx, mission{
 		find: t.runnerOf(id), final: func(err error) bool { return !untouched(err) },
 		do: func(ctx context.Context, f *fellow) error { return t.serviceOf(f).Permit(ctx, by, id, allow) },
 	})
@@ -135,7 +135,7 @@ func (t Tasks) Permit(ctx context.Context, by bridge.Caller, id string, allow bo
 
 // Cancel implements [bridge.Service].
 func (t Tasks) Cancel(ctx context.Context, by bridge.Caller, id string) (task bridge.Task, err error) {
-	err = t.c.carry(ctx, errand{find: t.runnerOf(id), do: func(ctx context.Context, f *fellow) (err error) {
+	err = t.c.carry(ctx, mission{find: t.runnerOf(id), do: func(ctx context.Context, f *fellow) (err error) {
 		task, err = t.serviceOf(f).Cancel(ctx, by, id)
 		return err
 	}})

@@ -35,7 +35,7 @@ func (c *Cluster) hubOf(f *fellow) leader {
 
 // ask calls one of a leader's methods that is safe to repeat.
 func ask[In, Out any](ctx context.Context, c *Cluster, method func(leader, context.Context, string, In) (Out, error), teamName string, in In) (out Out, err error) {
-	err = c.carry(ctx, errand{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
+	err = c.carry(ctx, mission{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
 		out, err = method(c.hubOf(f), ctx, teamName, in)
 		return err
 	}})
@@ -46,7 +46,7 @@ func ask[In, Out any](ctx context.Context, c *Cluster, method func(leader, conte
 func (c *Cluster) Call(ctx context.Context, teamName string, call team.Call) (reply team.Reply, err error) {
 	call.Who.Profile = c.stamp(ctx, call.Who.Profile)
 	repeatable, unsure := call.ID != "" || call.Reads(), false
-	err = c.carry(ctx, errand{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
+	err = c.carry(ctx, mission{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
 		if f != nil && call.ID == "" {
 			if _, err := call.Clean(); err != nil { // here, since JSON would replace what is not UTF-8
 				return err
@@ -73,14 +73,14 @@ func (c *Cluster) Call(ctx context.Context, teamName string, call team.Call) (re
 
 // Settle is [hub.Hub.Settle]. It is done even for a caller that has gone.
 func (c *Cluster) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	return c.carry(context.WithoutCancel(ctx), errand{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) error {
+	return c.carry(context.WithoutCancel(ctx), mission{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) error {
 		return c.hubOf(f).Settle(ctx, teamName, r, carried)
 	}})
 }
 
 // AwaitWake is [hub.Hub.AwaitWake]. It follows the team from leader to leader.
 func (c *Cluster) AwaitWake(ctx context.Context, teamName string, who team.Who) (due bool, err error) {
-	err = c.carry(ctx, errand{find: c.leaderOf(teamName), lasting: true, do: func(ctx context.Context, f *fellow) (err error) {
+	err = c.carry(ctx, mission{find: c.leaderOf(teamName), lasting: true, do: func(ctx context.Context, f *fellow) (err error) {
 		_, session := c.replica.Session()
 		bounded, release := within(ctx, session)
 		defer release()
@@ -121,7 +121,7 @@ func (c *Cluster) Publish(ctx context.Context, teamName string, u exchange.Updat
 // since the station must then start afresh.
 func (c *Cluster) Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error {
 	begun := false
-	return c.carry(ctx, errand{find: c.leaderOf(teamName), final: func(error) bool { return begun }, do: func(ctx context.Context, f *fellow) error {
+	return c.carry(ctx, mission{find: c.leaderOf(teamName), final: func(error) bool { return begun }, do: func(ctx context.Context, f *fellow) error {
 		return c.hubOf(f).Follow(ctx, teamName, s, func(n exchange.News) error {
 			begun = true
 			return send(n)

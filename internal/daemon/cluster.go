@@ -30,7 +30,7 @@ func (d *daemon) joinCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	home := sha256.Sum256([]byte(id)) // or it would look like a token to whoever reads the roster
+	home := sha256.Sum256([]byte(id)) // or it would look like a token to whoever reads the database
 	c, err := cluster.Join(ctx, replica, d.hub, cluster.Options{
 		Logger: d.Logger, Listen: d.Config.ReplicaAddr, Advertise: d.Config.ReplicaAdvertise,
 		Home: hex.EncodeToString(home[:12]), Owner: tokens.Owner, Bridge: tokens.Bridge, MCP: tokens.MCP,
@@ -55,8 +55,8 @@ func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *se
 		return
 	}
 	routes.Trouble, tokens.Shared = d.db.Replica().Trouble, d.cluster.Standing
-	local := routes.Relayed()
-	d.teams.relay = d.cluster.Elsewhere(local)
+	local := routes.Admitted()
+	d.teams.toLeader = d.cluster.Elsewhere(local)
 	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), d.cluster.Handler(local, d.roll.Refresh)) })
 	g.Go(func() error { d.cluster.Run(ctx, d.gateway.Adopt); return nil })
 	d.cluster.Tell(ctx)

@@ -77,7 +77,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer tracer.Close()
-	adviser, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
+	inter, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func Run(ctx context.Context, opts Options) error {
 	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
 	counts := meter.New(version.String())
 	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
-	h := hub.New(db, adviser.Attend(hub.Options{
+	h := hub.New(db, inter.Attend(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		Others: d.otherTeams,
@@ -102,12 +102,12 @@ func Run(ctx context.Context, opts Options) error {
 			counts.Observe(teamName, events)
 		},
 	}))
-	adviser.Start(h)
+	inter.Start(h)
 	d.hub, d.teams = h, &switchboard{here: h, own: h}
 	d.door, d.shut, d.meter = door, shut, counts
 	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Tell})
 	err = d.run(ctx)
-	adviser.Close()
+	inter.Close()
 	d.teams.links.Close()
 	h.Close()
 	stopReporter()

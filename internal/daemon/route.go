@@ -40,8 +40,8 @@ type switchboard struct {
 	// out of a joined one, because it has members.
 	keepsPrompts func(teamName string) bool
 
-	// relay, if set, takes a request to that replica.
-	relay func(*http.Request, string) (http.Handler, error)
+	// toLeader, if set, takes a request to the replica that leads its team.
+	toLeader func(*http.Request, string) (http.Handler, error)
 }
 
 // pick returns the hub that has a team.
@@ -59,8 +59,8 @@ func (s *switchboard) elsewhere(r *http.Request, teamName string) (http.Handler,
 		return nil, err
 	case l != nil:
 		return l.Elsewhere(r)
-	case s.relay != nil:
-		return s.relay(r, teamName)
+	case s.toLeader != nil:
+		return s.toLeader(r, teamName)
 	}
 	return nil, nil
 }

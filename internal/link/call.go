@@ -50,7 +50,7 @@ func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, err
 	agent, carry := agentKey(c.Who), c.Carry
 
 	l.mu.Lock()
-	if l.roll.see(agent, local) {
+	if l.residents.see(agent, local) {
 		l.rouse()
 	}
 	late := l.takeTrayLocked(agent, carry)
@@ -74,7 +74,7 @@ func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, err
 	if c.Message != nil && reply.To == nil && !reply.Queued { // the hub had it already, and its first reply was lost
 		reply.To = []team.Name{c.Message.To}
 	}
-	reply.Agent = l.roll.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
+	reply.Agent = l.residents.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
 	if carry == team.CarryAll && reply.Hold == "" && !c.Who.Person {
 		l.outbox.deliverReturned(agent, &reply, time.Now())
 	}
@@ -113,7 +113,7 @@ func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
 // else the error that kept it from giving one.
 func (l *Link) callNow(ctx context.Context, c team.Call) (reply team.Reply, refusal, err error) {
 	began := time.Now()
-	answer, err := l.exchange(ctx, []team.Call{c})
+	answer, err := l.roundTrip(ctx, []team.Call{c})
 	switch {
 	case err != nil:
 		l.mu.Lock()

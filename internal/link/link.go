@@ -45,13 +45,13 @@ type Link struct {
 	tasks sync.WaitGroup
 	wake  chan struct{} // has the sender look for work
 
-	mu      sync.Mutex
-	changed chan struct{} // closed and replaced when the health or the outbox has
-	health  health
-	outbox  *outbox
-	errands errands
-	roll    *roll
-	trays   map[string]tray // by agent
+	mu        sync.Mutex
+	changed   chan struct{} // closed and replaced when the health or the outbox has
+	health    health
+	outbox    *outbox
+	riders    riders
+	residents *residents
+	trays     map[string]tray // by agent
 }
 
 func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
@@ -69,12 +69,12 @@ func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
 	if l.outbox, err = openOutbox(l.folder, l.log); err != nil {
 		return nil, err
 	}
-	l.roll, l.errands.stream = loadRoll(l.folder), rand.Text()[:16]
+	l.residents, l.riders.stream = loadResidents(l.folder), rand.Text()[:16]
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	l.health = newHealth(l.ctx)
 	l.tasks.Go(l.keepSending)
 	if opts.Config.NotifyCommand != "" {
-		l.tasks.Go(func() { l.relayNotices(opts.Notify) })
+		l.tasks.Go(func() { l.followNotices(opts.Notify) })
 	}
 	return l, nil
 }
@@ -101,10 +101,10 @@ func (l *Link) close(left bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	l.mu.Lock()
-	b := api.Bundle{Settled: l.errands.settled[:min(len(l.errands.settled), api.MaxBundled)]}
+	b := api.Bundle{Settled: l.riders.settled[:min(len(l.riders.settled), api.MaxBundled)]}
 	if left {
 		b.Survey = &team.Survey{Repository: l.Filter.Place(l.Binding.CommonDir)}
-		for _, a := range l.roll.all() {
+		for _, a := range l.residents.all() {
 			b.Calls = append(b.Calls, l.farewell(a))
 		}
 		b.Calls = b.Calls[:min(len(b.Calls), api.MaxBundled)]
@@ -133,7 +133,7 @@ func (l *Link) Settle(_ context.Context, _ string, r team.Receipt, carried bool)
 
 func (l *Link) settleLocked(r team.Receipt, carried bool) {
 	if !r.IsZero() {
-		l.errands.settle(r, carried)
+		l.riders.settle(r, carried)
 		l.rouse()
 	}
 }
@@ -147,9 +147,9 @@ func (l *Link) Survey(_ context.Context, _ string, s team.Survey) ([]team.Awaite
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.errands.replaceSurvey(s, size)
+	l.riders.replaceSurvey(s, size)
 	l.rouse()
-	return relocate(l.errands.awaited, l.Filter.Local), nil
+	return relocate(l.riders.awaited, l.Filter.Local), nil
 }
 
 // AwaitWake is the hub's, and waits out any outage.
@@ -183,7 +183,7 @@ func (l *Link) Identify(ctx context.Context, _ string, who team.Who) (team.Who, 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	known.Repository, known.Checkout = l.Filter.Local(known.Repository), l.Filter.Local(known.Checkout)
-	return l.roll.restore(known, l.Machine), err
+	return l.residents.restore(known, l.Machine), err
 }
 
 // Status is the hub's.

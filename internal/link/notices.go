@@ -10,10 +10,10 @@ import (
 	"huddle/internal/team"
 )
 
-// relayNotices follows the team's log for what is addressed to this member's person,
+// followNotices follows the team's log for what is addressed to this member's person,
 // until the link stops. Its place is kept in a file, so that what came while the
 // machine was off is told once it is on.
-func (l *Link) relayNotices(notify func(handle string, e team.Event)) {
+func (l *Link) followNotices(notify func(handle string, e team.Event)) {
 	for {
 		connected, release, err := l.Connected(l.ctx)
 		if err != nil {

@@ -29,7 +29,7 @@ func (l *Link) keepSending() {
 		case <-timer.C:
 		}
 		l.mu.Lock()
-		l.roll.save(l.log)
+		l.residents.save(l.log)
 		delay, due := l.dueLocked(time.Now())
 		l.mu.Unlock()
 		if l.ctx.Err() != nil {
@@ -52,10 +52,10 @@ func (l *Link) dueLocked(now time.Time) (delay time.Duration, due bool) {
 		return h.nextTry().Sub(now), true
 	case h.probes > 0 || len(l.outbox.queued) > 0:
 		return 0, true
-	case l.errands.carriers > 0: // it rouses the sender when it is back
+	case l.riders.carriers > 0: // it rouses the sender when it is back
 		return 0, false
 	}
-	return l.errands.since.Add(linger).Sub(now), l.errands.pending()
+	return l.riders.since.Add(linger).Sub(now), l.riders.pending()
 }
 
 // send makes one attempt at the front of the outbox.
@@ -67,13 +67,13 @@ func (l *Link) send() {
 	for i, e := range entries {
 		calls[i] = l.postLocked(e, now)
 	}
-	l.health.urge, size = false, size+l.errands.weight()
+	l.health.urge, size = false, size+l.riders.weight()
 	maps.DeleteFunc(l.trays, func(_ string, t tray) bool { return now.Sub(t.at) > trayLife })
 	l.mu.Unlock()
 
 	ctx, cancel := context.WithTimeout(l.ctx, patience+time.Duration(size/slowest)*time.Second)
 	defer cancel()
-	answer, err := l.exchange(ctx, calls)
+	answer, err := l.roundTrip(ctx, calls)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -118,12 +118,12 @@ func (l *Link) postLocked(e *entry, now time.Time) team.Call {
 	return c
 }
 
-// exchange makes one round trip with some calls and the errands, and learns from it
+// roundTrip sends a bundle of some calls and the riders, and learns from it
 // how the link is doing. Unless it fails, each call has been answered up to the
 // first that the hub refused for good. It returns those replies even if it does.
-func (l *Link) exchange(ctx context.Context, calls []team.Call) (api.BundleReply, error) {
+func (l *Link) roundTrip(ctx context.Context, calls []team.Call) (api.BundleReply, error) {
 	l.mu.Lock()
-	b := l.errands.take()
+	b := l.riders.take()
 	l.mu.Unlock()
 	b.Calls = calls
 	began := time.Now()
@@ -139,7 +139,7 @@ func (l *Link) exchange(ctx context.Context, calls []team.Call) (api.BundleReply
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.errands.back(b, answer, delivered)
+	l.riders.back(b, answer, delivered)
 	if answer.SurveyFailure != nil {
 		l.log.Warn("the hub refused a report of conflicts", "error", answer.SurveyFailure.Message)
 	}
@@ -147,7 +147,7 @@ func (l *Link) exchange(ctx context.Context, calls []team.Call) (api.BundleReply
 	case err == nil:
 		if l.health.succeeded(l.ctx, time.Since(began), answer.Version, time.Now()) {
 			l.log.Info("the hub answers again")
-			l.errands.repeatSurvey() // a hub that has restarted has none
+			l.riders.repeatSurvey() // a hub that has restarted has none
 		}
 		l.announceLocked()
 	case ctx.Err() == nil: // or else the caller knows what its deadline means

@@ -65,7 +65,7 @@ func (l *Link) doubt() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.health.usable() {
-		l.errands.repeatSurvey() // it may have restarted
+		l.riders.repeatSurvey() // it may have restarted
 		l.probeLocked()
 	}
 }

@@ -14,11 +14,11 @@ import (
 // only the owner.
 func (rt Routes) Local() http.Handler { return guard{Routes: rt}.mux() }
 
-// Relayed returns the handler for requests that a guard has admitted already, on this
+// Admitted returns the handler for requests that a guard has admitted already, on this
 // replica or another, and whose context holds their identity. They are answered here.
-func (rt Routes) Relayed() http.Handler {
+func (rt Routes) Admitted() http.Handler {
 	rt.Elsewhere, rt.Meter = nil, nil
-	return guard{Routes: rt, relayed: true}.mux()
+	return guard{Routes: rt, admitted: true}.mux()
 }
 
 // Loopback returns the handler for a TCP listener on a loopback address. Any

@@ -49,9 +49,9 @@ func Bridged(ctx context.Context) bool { return member.From(ctx).Standing >= mem
 // A guard decides which requests on one listener reach their routes.
 type guard struct {
 	Routes
-	tokens  *Tokens // nil on the local socket
-	relayed bool    // another guard has put the identity in the context
-	exposed bool    // other machines can reach it
+	tokens   *Tokens // nil on the local socket
+	admitted bool    // another guard has put the identity in the context
+	exposed  bool    // other machines can reach it
 }
 
 func (g guard) mux() http.Handler {
@@ -143,7 +143,7 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 
 // identify returns who a request is from and, for a member, its seat.
 func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
-	if g.relayed {
+	if g.admitted {
 		return member.From(r.Context()), nil
 	}
 	if g.tokens == nil {

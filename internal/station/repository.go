@@ -31,7 +31,7 @@ type repository struct {
 // settings are what config.toml and a repository's git config and binding say, with
 // a radar and a sharing that obey them. They are replaced whole.
 type settings struct {
-	seat
+	placement
 	config  config.Config
 	options radar.Options
 	radar   *radar.Radar
@@ -91,14 +91,14 @@ func (r *repository) configure(ctx context.Context) error {
 	}
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches, next.options.Logger = s.watches, s.log
-	next.seat, err = r.findSeat(ctx, cfg)
-	if err == nil && old != nil && old.seat == next.seat && sameOptions(old.options, next.options) {
+	next.placement, err = r.findPlacement(ctx, cfg)
+	if err == nil && old != nil && old.placement == next.placement && sameOptions(old.options, next.options) {
 		next.radar, next.sharing = old.radar, old.sharing
 		r.current.Store(next)
 		return nil
 	}
 	if err == nil {
-		next.sharing = newSharing(r, next.seat)
+		next.sharing = newSharing(r, next.placement)
 		next.radar, err = radar.Follow(s.ctx, r.commonDir, next.options, func() {
 			next.sharing.nudge()
 			_ = r.report(s.ctx, false) // it has been logged
@@ -119,9 +119,9 @@ func (r *repository) configure(ctx context.Context) error {
 	return nil
 }
 
-func (r *repository) findSeat(ctx context.Context, cfg config.Config) (at seat, err error) {
+func (r *repository) findPlacement(ctx context.Context, cfg config.Config) (at placement, err error) {
 	binding, joined, err := r.station.list.Binding(r.commonDir)
-	if at = (seat{binding.Handle, joined, binding.Share.Least(cfg.Share)}); !joined && err == nil {
+	if at = (placement{binding.Handle, joined, binding.Share.Least(cfg.Share)}); !joined && err == nil {
 		at.team, err = r.station.list.Team(ctx, repo.Checkout{Root: r.commonDir, CommonDir: r.commonDir})
 	}
 	return at, err

@@ -24,18 +24,18 @@ const (
 	lastRetry  = 5 * time.Second
 )
 
-// A seat is a repository's place in a team.
-type seat struct {
+// A placement is a repository's place in a team.
+type placement struct {
 	team   string
 	joined bool // the team is on another machine's hub
 	share  config.Share
 }
 
 // A sharing exchanges a repository's work with the other clones of its team, for as
-// long as its seat stays the same. Its stream also shows when the hub has been reached
+// long as its placement stays the same. Its stream also shows when the hub has been reached
 // anew, and so needs the work and the survey again.
 type sharing struct {
-	seat
+	placement
 	repository *repository
 	radar      *radar.Radar
 
@@ -46,8 +46,8 @@ type sharing struct {
 	tasks sync.WaitGroup
 }
 
-func newSharing(r *repository, at seat) *sharing {
-	return &sharing{seat: at, repository: r, changed: make(chan struct{}, 1)}
+func newSharing(r *repository, at placement) *sharing {
+	return &sharing{placement: at, repository: r, changed: make(chan struct{}, 1)}
 }
 
 func (s *sharing) start(watch *radar.Radar) {

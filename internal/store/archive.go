@@ -86,7 +86,7 @@ func decodeLine[T any](lines *bufio.Reader, into *T) error {
 	return json.Unmarshal(line, into)
 }
 
-func openBackup(r io.Reader) (lines *bufio.Reader, m Manifest, err error) {
+func openBackup(r io.Reader) (lines *bufio.Reader, m backupHeader, err error) {
 	zr, err := gzip.NewReader(r)
 	if err == nil {
 		lines = bufio.NewReader(zr)
@@ -119,7 +119,7 @@ func (l *backupLine) check() (err error) {
 	return nil
 }
 
-// teamAmong returns the team that a line is of, which must be one of the manifest's.
+// teamAmong returns the team that a line is of, which must be one of the header's.
 func (l *backupLine) teamAmong(teams []string) (of string, err error) {
 	switch {
 	case l.Team != nil:

@@ -16,13 +16,13 @@ import (
 )
 
 // A backup is lines of JSON in gzip, whose checksum and length cover all of it: a
-// [Manifest], and then a backupLine for each row.
+// [backupHeader], and then a backupLine for each row.
 
 // backupKind is how a backup is told from any other file.
 const backupKind = "huddle-backup"
 
-// A Manifest says what a backup holds.
-type Manifest struct {
+// A backupHeader says what a backup holds.
+type backupHeader struct {
 	Kind    string    `json:"kind"`
 	Format  int       `json:"format"` // see [Format]
 	Created time.Time `json:"created"`
@@ -68,7 +68,7 @@ func knownTeams(ctx context.Context, q querier) ([]string, error) {
 // taken for a whole backup.
 func (s *Store) Backup(ctx context.Context, w io.Writer, only string) error {
 	return s.consistently(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		m := Manifest{Kind: backupKind, Format: Format, Created: time.Now().UTC().Truncate(time.Second)}
+		m := backupHeader{Kind: backupKind, Format: Format, Created: time.Now().UTC().Truncate(time.Second)}
 		if m.Teams, err = knownTeams(ctx, tx); err != nil {
 			return fmt.Errorf("list teams: %w", err)
 		}

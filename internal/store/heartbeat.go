@@ -104,7 +104,7 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) 
 		return nil, err
 	}
 	quiet := make(map[int64]quietSpell)
-	for _, e := range r.Roster() {
+	for _, e := range r.Entries() {
 		spell := quietSpell{beat: e.beat}
 		if was, ok := before[e.ID]; ok && was.beat == e.beat && !e.Gone {
 			spell.missed = was.missed + 1

@@ -2,7 +2,7 @@ package store
 
 import "sync"
 
-// News tells any number of listeners that something has happened. The zero value is usable.
+// A news tells any number of listeners that something has happened. The zero value is usable.
 type news struct {
 	mu      sync.Mutex
 	pending chan struct{}

@@ -38,8 +38,8 @@ type Replica struct {
 	commits        atomic.Int64
 	card           atomic.Pointer[Card]
 
-	reading sync.Mutex // so that an older roster never replaces a newer
-	roster  atomic.Pointer[[]Entry]
+	reading sync.Mutex // so that an older list never replaces a newer
+	entries atomic.Pointer[[]Entry]
 
 	news      news
 	tokenNews *news
@@ -61,7 +61,7 @@ type Card struct {
 	MCP    []byte `json:"mcp"`
 }
 
-// An Entry is a replica in the roster.
+// An Entry is a replica as the database lists it.
 type Entry struct {
 	ID    int64
 	Term  Term
@@ -75,7 +75,7 @@ type Entry struct {
 func (r *Replica) start(ctx context.Context, tokenNews *news) error {
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.tokenNews = tokenNews
-	r.roster.Store(new([]Entry))
+	r.entries.Store(new([]Entry))
 	s, err := r.begin(ctx, nil)
 	if err != nil {
 		r.stop()
@@ -101,7 +101,7 @@ func (r *Replica) close() error {
 	return errors.Join(r.pool.Close(), r.unpooled.Close())
 }
 
-// ID returns the replica's number in the roster.
+// ID returns the replica's number, as in its [Entry].
 func (r *Replica) ID() int64 { return r.id }
 
 // Session returns the latest term, and a context that ends with it.
@@ -128,14 +128,14 @@ func (r *Replica) Await(ctx context.Context) error {
 }
 
 // Changed returns a channel that is closed when a session next begins or ends, or
-// the roster is next read, which is at each heartbeat.
+// the entries are next read, which is at each heartbeat.
 func (r *Replica) Changed() <-chan struct{} { return r.news.next() }
 
-// Roster returns the replicas, with those that have gone in the last day, as last
+// Entries returns the replicas, with those that have gone in the last day, as last
 // read. The caller must not change it.
-func (r *Replica) Roster() []Entry { return *r.roster.Load() }
+func (r *Replica) Entries() []Entry { return *r.entries.Load() }
 
-// Refresh reads the roster now.
+// Refresh reads the entries now.
 func (r *Replica) Refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, silence/2) // a heartbeat may have to wait for this
 	defer cancel()
@@ -152,7 +152,7 @@ func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 	defer r.reading.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
-	var roster []Entry
+	var entries []Entry
 	err := each(ctx, conn, func(rows *sql.Rows) error {
 		var (
 			e    Entry
@@ -162,7 +162,7 @@ func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 			return err
 		}
 		err := json.Unmarshal(card, &e.Card)
-		roster = append(roster, e)
+		entries = append(entries, e)
 		return err
 	}, `SELECT id, term, gone, beat, card, coalesce(teams, 0) FROM replicas
 		LEFT JOIN (SELECT term, count(*) AS teams FROM leads GROUP BY term) AS led USING (term)
@@ -170,7 +170,7 @@ func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 	if err != nil {
 		return fmt.Errorf("list the replicas: %w", err)
 	}
-	r.roster.Store(&roster)
+	r.entries.Store(&entries)
 	r.news.tell()
 	return nil
 }
@@ -197,7 +197,7 @@ func native(conn *sql.Conn, f func(*pgx.Conn) error) error {
 	return conn.Raw(func(c any) error { return f(c.(*stdlib.Conn).Conn()) })
 }
 
-// Announce puts the replica's card in the roster, in place of those of earlier runs
+// Announce puts the replica's card in its entry, in place of those of earlier runs
 // from its state folder, and clears away what others have left.
 func (r *Replica) Announce(ctx context.Context, card Card) error {
 	r.card.Store(&card)

@@ -11,17 +11,17 @@ import (
 // are only in working trees. The engine uses it with Radar.mu held.
 type workingHistory struct {
 	conflict.History
-	members map[string]*member
+	tracks map[string]*track
 }
 
-func (r *Radar) working() workingHistory { return workingHistory{r.history, r.members} }
+func (r *Radar) working() workingHistory { return workingHistory{r.history, r.tracks} }
 
 // Content implements [conflict.History].
 func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
 	var why error // that no working tree could give it, if one has it
 	dirty := false
-	for _, m := range h.members {
-		for _, f := range m.seen.Dirty {
+	for _, t := range h.tracks {
+		for _, f := range t.seen.Dirty {
 			if f.ID != id {
 				continue
 			}

@@ -8,8 +8,8 @@ import (
 
 // Ignored reports whether git ignores a path of the checkout at root.
 func (r *Radar) Ignored(ctx context.Context, root, path string) (bool, error) {
-	if m := r.member(root); m != nil {
-		return r.gitIgnores(ctx, m, path)
+	if t := r.track(root); t != nil {
+		return r.gitIgnores(ctx, t, path)
 	}
 	// The checkout is new, or the first reading is still under way.
 	c, ok := checkout.At(root, r.commonDir)
@@ -21,14 +21,14 @@ func (r *Radar) Ignored(ctx context.Context, root, path string) (bool, error) {
 	return ignorer.Ignored(ctx, path)
 }
 
-// gitIgnores reports whether git ignores a path of m's. Only an untracked path
+// gitIgnores reports whether git ignores a path of t's. Only an untracked path
 // calls for asking it.
-func (r *Radar) gitIgnores(ctx context.Context, m *member, path string) (bool, error) {
+func (r *Radar) gitIgnores(ctx context.Context, t *track, path string) (bool, error) {
 	r.mu.Lock()
-	state := m.seen.State
+	state := t.seen.State
 	r.mu.Unlock()
 	if committed, err := r.history.Version(ctx, state.Head, path); committed.IsFile() || err != nil {
 		return false, err
 	}
-	return m.ignorer.Ignored(ctx, path)
+	return t.ignorer.Ignored(ctx, path)
 }

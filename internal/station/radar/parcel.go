@@ -21,12 +21,12 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// A packing is a member's work as other stations are to have it.
+// A packing is a track's work as other stations are to have it.
 type packing struct {
 	exchange.Parcel                      // zero if it cannot be shared
 	unfit           map[conflict.ID]bool // the contents that were found not to be [Shareable]
 	head, upstream  conflict.Commit      // that it was made from
-	current         bool                 // the member has not been read since
+	current         bool                 // the track has not been read since
 }
 
 // Shareable reports whether a file's content may leave the machine, and is of use
@@ -49,12 +49,12 @@ func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l excha
 	return l, err
 }
 
-// packLocked brings a member's packing up to date.
-func (r *Radar) packLocked(ctx context.Context, m *member) error {
-	last, next := m.packed, packing{unfit: map[conflict.ID]bool{}, head: m.seen.Head, current: true}
-	manifest, files, err := r.outlineLocked(ctx, m)
+// packLocked brings a track's packing up to date.
+func (r *Radar) packLocked(ctx context.Context, t *track) error {
+	last, next := t.packed, packing{unfit: map[conflict.ID]bool{}, head: t.seen.Head, current: true}
+	manifest, files, err := r.outlineLocked(ctx, t)
 	if err != nil || manifest == nil {
-		m.packed = packing{current: err == nil}
+		t.packed = packing{current: err == nil}
 		return err
 	}
 	next.Parcel = exchange.Parcel{Manifest: manifest, Contents: exchange.Contents{}}
@@ -79,7 +79,7 @@ func (r *Radar) packLocked(ctx context.Context, m *member) error {
 	} else { // by the clock, so that it also grows from one run to the next
 		manifest.Revision = max(manifest.Revision+1, time.Now().UnixMicro())
 	}
-	m.packed = next
+	t.packed = next
 	return ctx.Err()
 }
 
@@ -108,11 +108,11 @@ func (r *Radar) stowLocked(ctx context.Context, f exchange.File, last, next pack
 	return true
 }
 
-// outlineLocked returns a member's manifest without its files, and those in order.
+// outlineLocked returns a track's manifest without its files, and those in order.
 // It returns nil for work that cannot be shared.
-func (r *Radar) outlineLocked(ctx context.Context, m *member) (*exchange.Manifest, []exchange.File, error) {
-	w := m.seen.work
-	if !m.counts() || m.unsettled() || w.Fork == "" || r.lineage == (exchange.Lineage{}) {
+func (r *Radar) outlineLocked(ctx context.Context, t *track) (*exchange.Manifest, []exchange.File, error) {
+	w := t.seen.work
+	if !t.counts() || t.unsettled() || w.Fork == "" || r.lineage == (exchange.Lineage{}) {
 		return nil, nil, nil
 	}
 	anchors, err := r.history.Bases(ctx, w.Head, r.upstream)
@@ -120,17 +120,17 @@ func (r *Radar) outlineLocked(ctx context.Context, m *member) (*exchange.Manifes
 		return nil, nil, err
 	}
 	manifest := &exchange.Manifest{
-		Checkout: m.Root, Name: cmp.Or(m.seen.Branch, filepath.Base(m.Root)),
+		Checkout: t.Root, Name: cmp.Or(t.seen.Branch, filepath.Base(t.Root)),
 		Lineage: r.lineage, Anchor: anchors[0], Fork: w.Fork, Time: w.Time,
 	}
-	if last := m.packed.Manifest; last != nil && m.packed.head == w.Head && last.Anchor == manifest.Anchor {
+	if last := t.packed.Manifest; last != nil && t.packed.head == w.Head && last.Anchor == manifest.Anchor {
 		manifest.Commits = last.Commits
 	} else if manifest.Commits, err = r.history.Since(ctx, manifest.Anchor, w.Head, exchange.MaxCommits); err != nil {
 		return nil, nil, err
 	}
 
 	changed := maps.Clone(w.Files)
-	if m.seen.Branch == r.trunk.Branch {
+	if t.seen.Branch == r.trunk.Branch {
 		// A commit on the trunk has landed here, but is still its author's work to the
 		// others until it is pushed.
 		unpushed, err := conflict.Changes(ctx, r.history, manifest.Anchor, w.Fork)

@@ -29,13 +29,13 @@ const (
 // One goroutine runs it.
 type patrol struct {
 	*Radar
-	beats map[*member]*beat // nil before the first poll
+	beats map[*track]*beat // nil before the first poll
 	allowances
 }
 
-// A beat is what the patrol knows of a member.
+// A beat is what the patrol knows of a track.
 type beat struct {
-	*member
+	*track
 	counted bool // it is not ignored
 	watched bool
 	refused bool      // the budget had no room for it
@@ -72,7 +72,7 @@ func (p *patrol) run(ctx context.Context) {
 			p.followEvents(ctx)
 		case <-poll.C:
 			next := pollEvery
-			if err := p.survey(ctx, thorough); err == nil {
+			if err := p.inventory(ctx, thorough); err == nil {
 				problem = ""
 				if !p.poll(ctx) {
 					next = 0
@@ -102,29 +102,29 @@ func (p *patrol) poll(ctx context.Context) bool {
 	return true
 }
 
-// muster returns a beat for each member, most recently changed first.
+// muster returns a beat for each track, most recently changed first.
 func (p *patrol) muster() []*beat {
-	beats := map[*member]*beat{}
+	beats := map[*track]*beat{}
 	p.mu.Lock()
-	for _, m := range p.members {
-		b := p.beats[m]
+	for _, t := range p.tracks {
+		b := p.beats[t]
 		if b == nil {
-			b = &beat{member: m, swept: time.Now()}
+			b = &beat{track: t, swept: time.Now()}
 			if p.beats != nil {
 				b.changed = b.swept // a worktree is made to be worked in
 			}
 		}
-		beats[m], b.counted = b, m.counts()
+		beats[t], b.counted = b, t.counts()
 	}
 	for _, c := range p.Report().Checkouts {
-		if b := beats[p.members[c.Root]]; b != nil && c.LastChange.After(b.changed) {
+		if b := beats[p.tracks[c.Root]]; b != nil && c.LastChange.After(b.changed) {
 			b.changed = c.LastChange
 		}
 	}
 	p.mu.Unlock()
-	for m := range p.beats {
-		if beats[m] == nil {
-			p.watcher.Uncover(m.Root)
+	for t := range p.beats {
+		if beats[t] == nil {
+			p.watcher.Uncover(t.Root)
 			for _, b := range beats {
 				b.refused = false
 			}
@@ -152,8 +152,8 @@ func (p *patrol) visit(ctx context.Context, b *beat, req request) {
 		b.visited = time.Now()
 		// The trunk may have moved with the checkout, whose new commits would
 		// otherwise be taken for its own work.
-		if p.survey(ctx, glance) == nil {
-			_ = p.refresh(ctx, b.member, req) // the report says what went wrong
+		if p.inventory(ctx, glance) == nil {
+			_ = p.refresh(ctx, b.track, req) // the report says what went wrong
 		}
 		p.publish()
 	}
@@ -171,11 +171,11 @@ func (p *patrol) retry(ctx context.Context) {
 
 func (p *patrol) followEvents(ctx context.Context) {
 	for root, activity := range p.watcher.Take() {
-		b := p.beats[p.member(root)]
+		b := p.beats[p.track(root)]
 		if b == nil {
 			continue
 		}
-		req, reshaped := p.requestFor(ctx, b.member, activity)
+		req, reshaped := p.requestFor(ctx, b.track, activity)
 		if p.visit(ctx, b, req); reshaped { // the reading has shown which folders are ignored now
 			p.cover(ctx, b)
 		}

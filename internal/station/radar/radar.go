@@ -26,7 +26,7 @@ import (
 
 // A Radar follows one repository. It is safe for concurrent use.
 //
-// Its locks are taken in this order: surveying, a member's reading, mu. Checkouts
+// Its locks are taken in this order: listing, a track's reading, mu. Checkouts
 // are read outside mu, so that a slow one does not hold up an edit in another.
 type Radar struct {
 	commonDir string
@@ -41,16 +41,16 @@ type Radar struct {
 	closing sync.RWMutex // keeps tasks from growing once Close waits for it
 	tasks   sync.WaitGroup
 
-	surveying sync.Mutex
-	layout    layout
+	listing sync.Mutex
+	layout  layout
 
 	mu          sync.Mutex
 	engine      *conflict.Engine
-	members     map[string]*member // by root
+	tracks      map[string]*track // by root
 	trunk       Trunk
 	upstream    conflict.Commit  // the trunk as it was last fetched or pushed
 	lineage     exchange.Lineage // zero until it is needed
-	crossing    *crossing        // nil unless the work is shared; a writer also holds surveying
+	crossing    *crossing        // nil unless the work is shared; a writer also holds listing
 	unpublished bool             // the report may be out of date
 	unjudged    error            // why some pair could not be judged, if it could not
 }
@@ -62,7 +62,7 @@ func newRadar(ctx context.Context, commonDir string, opts Options) (*Radar, erro
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	r := &Radar{commonDir: repo.Resolve(commonDir), opts: opts, news: make(chan struct{}, 1), members: map[string]*member{}}
+	r := &Radar{commonDir: repo.Resolve(commonDir), opts: opts, news: make(chan struct{}, 1), tracks: map[string]*track{}}
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.history = history.New(r.commonDir)
 	r.engine = conflict.NewEngine(r.working())
@@ -90,7 +90,7 @@ func Scan(ctx context.Context, dir string, opts Options) (Report, error) {
 	if c, ok := repo.Find(dir); ok && repo.Resolve(c.CommonDir) == r.commonDir && isWorkTree(ctx, c) {
 		known = append(known, c)
 	}
-	if err := r.survey(ctx, thorough, known...); err != nil {
+	if err := r.inventory(ctx, thorough, known...); err != nil {
 		return Report{}, err
 	}
 	r.publish()
@@ -145,8 +145,8 @@ func (r *Radar) Close() {
 	r.stop()
 	r.closing.Unlock()
 	r.tasks.Wait()
-	for _, m := range r.members {
-		m.ignorer.Close()
+	for _, t := range r.tracks {
+		t.ignorer.Close()
 	}
 	r.history.Close()
 }
@@ -157,10 +157,10 @@ func (r *Radar) Close() {
 func (r *Radar) Look(ctx context.Context, root string, paths ...string) error {
 	paths = slices.Clone(paths)
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
-		m, paths, err := r.prepare(ctx, root, paths...)
+		t, paths, err := r.prepare(ctx, root, paths...)
 		if err == nil {
-			r.refreshRivals(ctx, m, paths)
-			err = r.refresh(ctx, m, request{paths: paths, all: len(paths) == 0})
+			r.refreshRivals(ctx, t, paths)
+			err = r.refresh(ctx, t, request{paths: paths, all: len(paths) == 0})
 		}
 		return struct{}{}, err
 	})
@@ -171,10 +171,10 @@ func (r *Radar) Look(ctx context.Context, root string, paths ...string) error {
 // it is watched, only what the system has reported since the last time is read.
 func (r *Radar) CatchUp(ctx context.Context, root string) error {
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
-		m, _, err := r.prepare(ctx, root)
+		t, _, err := r.prepare(ctx, root)
 		if err == nil {
-			req, _ := r.requestFor(ctx, m, r.watcher.Since(m.Root))
-			err = r.refresh(ctx, m, req)
+			req, _ := r.requestFor(ctx, t, r.watcher.Since(t.Root))
+			err = r.refresh(ctx, t, req)
 		}
 		return struct{}{}, err
 	})
@@ -186,37 +186,37 @@ func (r *Radar) CatchUp(ctx context.Context, root string) error {
 func (r *Radar) Try(ctx context.Context, root, path string, content []byte, deleted bool) ([]conflict.Conflict, error) {
 	content = slices.Clone(content)
 	return await(ctx, r, func(ctx context.Context) ([]conflict.Conflict, error) {
-		m, paths, err := r.prepare(ctx, root, path)
+		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return nil, err
 		}
 		r.refreshRivals(ctx, nil, paths)
-		if err := r.refresh(ctx, m, request{}); err != nil {
+		if err := r.refresh(ctx, t, request{}); err != nil {
 			return nil, err
 		}
-		file, stored, err := m.imagine(ctx, paths[0], content, deleted)
+		file, stored, err := t.imagine(ctx, paths[0], content, deleted)
 		if err != nil {
 			return nil, err
 		}
 		r.mu.Lock()
-		created, err := r.engine.Try(ctx, m.Root, paths[0], file, stored)
-		remote, failure := r.tryLocked(ctx, m, paths[0], file, stored)
+		created, err := r.engine.Try(ctx, t.Root, paths[0], file, stored)
+		remote, failure := r.tryLocked(ctx, t, paths[0], file, stored)
 		r.mu.Unlock()
 		created, err = append(created, remote...), errors.Join(err, failure)
 		if len(created) == 0 {
 			return nil, err
 		}
 		// Asked last because it is seldom needed, and may start a process.
-		if ignored, err := r.gitIgnores(ctx, m, paths[0]); ignored || err != nil {
+		if ignored, err := r.gitIgnores(ctx, t, paths[0]); ignored || err != nil {
 			return nil, err
 		}
 		return slices.DeleteFunc(created, r.opts.ignoresConflict), nil
 	})
 }
 
-// prepare surveys the repository for a call about the checkout at root, and
-// returns its member and the paths in their shortest form.
-func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*member, []string, error) {
+// prepare takes an inventory for a call about the checkout at root, and
+// returns its track and the paths in their shortest form.
+func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*track, []string, error) {
 	for i, rel := range paths {
 		if err := checkout.CheckPath(rel); err != nil {
 			return nil, nil, err
@@ -227,20 +227,20 @@ func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*mem
 	if len(paths) == 0 {
 		d = thorough
 	}
-	if err := r.survey(ctx, d); err != nil {
+	if err := r.inventory(ctx, d); err != nil {
 		return nil, nil, err
 	}
-	if m := r.member(root); m != nil {
-		return m, paths, nil
+	if t := r.track(root); t != nil {
+		return t, paths, nil
 	}
 	c, ok := checkout.At(root, r.commonDir)
-	if ok && r.member(c.Root) == nil && isWorkTree(ctx, c) {
-		if err := r.survey(ctx, thorough, c); err != nil {
+	if ok && r.track(c.Root) == nil && isWorkTree(ctx, c) {
+		if err := r.inventory(ctx, thorough, c); err != nil {
 			return nil, nil, err
 		}
 	}
-	if m := r.member(c.Root); ok && m != nil {
-		return m, paths, nil
+	if t := r.track(c.Root); ok && t != nil {
+		return t, paths, nil
 	}
 	return nil, nil, fault.New(fault.NotFound, "%s is not a checkout of %s", root, r.commonDir)
 }

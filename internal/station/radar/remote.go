@@ -57,23 +57,23 @@ type guest struct {
 // with the given work of other clones. If ctx ends first, it goes on in the background.
 func (r *Radar) Share(ctx context.Context, others map[exchange.Key]exchange.Parcel) error {
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
-		r.surveying.Lock()
+		r.listing.Lock()
 		r.mu.Lock()
 		if r.crossing == nil {
-			r.crossing, r.layout = r.newCrossing(), layout{} // the next survey finds the lineage
+			r.crossing, r.layout = r.newCrossing(), layout{} // the next inventory finds the lineage
 		}
 		r.crossing.receive(others)
 		r.unpublished = true
 		r.mu.Unlock()
-		r.surveying.Unlock()
-		return struct{}{}, r.survey(ctx, glance)
+		r.listing.Unlock()
+		return struct{}{}, r.inventory(ctx, glance)
 	})
 	return err
 }
 
 func (r *Radar) newCrossing() *crossing {
 	x := &crossing{overlay: history.NewOverlay(r.history), guests: map[string]*guest{}, own: map[string]*exchange.Manifest{}}
-	x.engine = conflict.NewEngine(guestHistory{workingHistory{x.overlay, r.members}, x.guests})
+	x.engine = conflict.NewEngine(guestHistory{workingHistory{x.overlay, r.tracks}, x.guests})
 	x.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
 	return x
 }
@@ -117,7 +117,7 @@ func (r *Radar) crossLocked(ctx context.Context) {
 		if !r.lineage.Shares(g.Manifest.Lineage) {
 			x.engine.Remove(root)
 		} else if g.fork == "" {
-			if failure := x.seat(ctx, g); failure != nil {
+			if failure := x.locate(ctx, g); failure != nil {
 				x.engine.Remove(root)
 				err = errors.Join(err, failure)
 				continue
@@ -141,18 +141,18 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 		x.upstream = r.upstream
 		works = append(works, conflict.Work{Checkout: conflict.Trunk, Head: r.upstream, Fork: r.upstream})
 	}
-	for _, m := range r.members {
-		if head := m.packed.head; !m.packed.current || x.upstream != m.packed.upstream {
-			err = errors.Join(err, r.packLocked(ctx, m))
-			moved, m.packed.upstream = moved || head != m.packed.head, x.upstream
+	for _, t := range r.tracks {
+		if head := t.packed.head; !t.packed.current || x.upstream != t.packed.upstream {
+			err = errors.Join(err, r.packLocked(ctx, t))
+			moved, t.packed.upstream = moved || head != t.packed.head, x.upstream
 		}
-		if manifest := m.packed.Manifest; manifest != nil && x.own[m.Root] != manifest {
-			x.own[m.Root] = manifest
-			works = append(works, workOf(m.Root, manifest, m.packed.head, manifest.Fork))
+		if manifest := t.packed.Manifest; manifest != nil && x.own[t.Root] != manifest {
+			x.own[t.Root] = manifest
+			works = append(works, workOf(t.Root, manifest, t.packed.head, manifest.Fork))
 		}
 	}
 	for root := range x.own {
-		if m := r.members[root]; m == nil || m.packed.Manifest == nil {
+		if t := r.tracks[root]; t == nil || t.packed.Manifest == nil {
 			delete(x.own, root)
 			x.engine.Remove(root)
 		}
@@ -160,8 +160,8 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 	return works, moved, err
 }
 
-// seat finds the commits that stand for a guest's.
-func (x *crossing) seat(ctx context.Context, g *guest) (err error) {
+// locate finds the commits that stand for a guest's.
+func (x *crossing) locate(ctx context.Context, g *guest) (err error) {
 	if g.footing.Head == "" {
 		footing, err := x.overlay.Locate(ctx, g.Manifest, x.upstream)
 		if err != nil {
@@ -199,11 +199,11 @@ func (x *crossing) proves(c conflict.Conflict) bool {
 }
 
 // tryLocked is [conflict.Engine.Try] against the remote checkouts.
-func (r *Radar) tryLocked(ctx context.Context, m *member, path string, file conflict.File, content []byte) ([]conflict.Conflict, error) {
+func (r *Radar) tryLocked(ctx context.Context, t *track, path string, file conflict.File, content []byte) ([]conflict.Conflict, error) {
 	if r.crossLocked(ctx); r.crossing == nil {
 		return nil, nil
 	}
-	created, err := r.crossing.engine.Try(ctx, m.Root, path, file, content)
+	created, err := r.crossing.engine.Try(ctx, t.Root, path, file, content)
 	if len(created) > 0 && (file.IsFile() && content == nil || !Shareable(path, content)) {
 		return nil, err
 	}
@@ -259,8 +259,8 @@ func (h guestHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool
 			return content, true, nil
 		}
 	}
-	for _, m := range h.members {
-		if content, ok := m.packed.Contents[id]; ok {
+	for _, t := range h.tracks {
+		if content, ok := t.packed.Contents[id]; ok {
 			return content, true, nil
 		}
 	}

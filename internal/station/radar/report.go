@@ -55,11 +55,11 @@ func (r Report) Checkout(root string) (Checkout, bool) {
 func (r *Radar) Report() Report { return *r.report.Load() }
 
 // publish makes a new report if anything has changed since the last. It waits
-// for a survey to end, so as never to show some checkouts read against a new
+// for an inventory to end, so as never to show some checkouts read against a new
 // trunk and others not.
 func (r *Radar) publish() {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
+	r.listing.Lock()
+	defer r.listing.Unlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.unpublished || r.layout.shared == nil {
@@ -76,9 +76,9 @@ func (r *Radar) publish() {
 	}
 	r.crossing.addTo(&next)
 	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
-	for _, root := range slices.Sorted(maps.Keys(r.members)) {
-		if m := r.members[root]; m.counts() {
-			next.Checkouts = append(next.Checkouts, r.describeLocked(m))
+	for _, root := range slices.Sorted(maps.Keys(r.tracks)) {
+		if t := r.tracks[root]; t.counts() {
+			next.Checkouts = append(next.Checkouts, r.describeLocked(t))
 		}
 	}
 	news := last.Version == 0 || last.Trunk != next.Trunk ||
@@ -99,19 +99,19 @@ func (r *Radar) publish() {
 	}
 }
 
-func (r *Radar) describeLocked(m *member) Checkout {
+func (r *Radar) describeLocked(t *track) Checkout {
 	c := Checkout{
-		Root:      m.Root,
-		Name:      m.name,
-		Trunk:     m.seen.Branch != "" && m.seen.Branch == r.trunk.Branch,
-		Unsettled: m.unsettled(),
-		Problem:   m.seen.problem,
-		Parcel:    m.packed.Parcel,
+		Root:      t.Root,
+		Name:      t.name,
+		Trunk:     t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
+		Unsettled: t.unsettled(),
+		Problem:   t.seen.problem,
+		Parcel:    t.packed.Parcel,
 	}
-	for _, path := range m.seen.paths {
-		if !r.engine.Landed(m.Root, path) {
+	for _, path := range t.seen.paths {
+		if !r.engine.Landed(t.Root, path) {
 			c.Changed = append(c.Changed, path)
-			if changed := m.seen.work.Files[path].Changed; changed.After(c.LastChange) {
+			if changed := t.seen.work.Files[path].Changed; changed.After(c.LastChange) {
 				c.LastChange = changed
 			}
 		}
@@ -119,22 +119,22 @@ func (r *Radar) describeLocked(m *member) Checkout {
 	return c
 }
 
-// nameLocked gives each member a name of its own, and returns those whose name
+// nameLocked gives each track a name of its own, and returns those whose name
 // has changed.
-func (r *Radar) nameLocked() []*member {
-	preferred := func(m *member) string { return cmp.Or(m.seen.Branch, filepath.Base(m.Root)) }
+func (r *Radar) nameLocked() []*track {
+	preferred := func(t *track) string { return cmp.Or(t.seen.Branch, filepath.Base(t.Root)) }
 	claims := map[string]int{}
-	for _, m := range r.members {
-		claims[preferred(m)]++
+	for _, t := range r.tracks {
+		claims[preferred(t)]++
 	}
-	var renamed []*member
-	for _, m := range r.members {
-		name := preferred(m)
+	var renamed []*track
+	for _, t := range r.tracks {
+		name := preferred(t)
 		if claims[name] > 1 {
-			name += " (" + m.Root + ")"
+			name += " (" + t.Root + ")"
 		}
-		if name != m.name {
-			m.name, renamed = name, append(renamed, m)
+		if name != t.name {
+			t.name, renamed = name, append(renamed, t)
 		}
 	}
 	return renamed

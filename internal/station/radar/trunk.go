@@ -42,16 +42,16 @@ type TrunkChange struct {
 // forked from it, in a way that the checkout does not already have.
 func (r *Radar) Trunk(ctx context.Context, root, path string) (TrunkChange, bool, error) {
 	change, err := await(ctx, r, func(ctx context.Context) (TrunkChange, error) {
-		m, paths, err := r.prepare(ctx, root, path)
+		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return TrunkChange{}, err
 		}
-		if err := r.refresh(ctx, m, request{}); err != nil {
+		if err := r.refresh(ctx, t, request{}); err != nil {
 			return TrunkChange{}, err
 		}
 		r.mu.Lock()
 		trunk := r.trunk
-		lag, behind, err := r.engine.Behind(ctx, m.Root, paths[0])
+		lag, behind, err := r.engine.Behind(ctx, t.Root, paths[0])
 		r.mu.Unlock()
 		if !behind {
 			return TrunkChange{}, err

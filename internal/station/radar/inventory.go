@@ -17,11 +17,11 @@ import (
 // A layout is the stamps of the files that say which checkouts there are and
 // where the trunk is.
 type layout struct {
-	shared    checkout.Stamps // a few for the repository; nil unless the last survey succeeded
+	shared    checkout.Stamps // a few for the repository; nil unless the last inventory succeeded
 	checkouts checkout.Stamps // a few for each checkout
 }
 
-// A depth is how hard a survey looks for changes.
+// A depth is how hard an inventory looks for changes.
 type depth uint8
 
 const (
@@ -29,11 +29,11 @@ const (
 	thorough              // also for worktrees that were deleted or moved by other means
 )
 
-// survey brings the trunk and the set of members up to date, and reads the
-// members that are new. Known are checkouts that git may not list.
-func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) error {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
+// inventory brings the trunk and the set of tracks up to date, and reads the
+// tracks that are new. Known are checkouts that git may not list.
+func (r *Radar) inventory(ctx context.Context, d depth, known ...repo.Checkout) error {
+	r.listing.Lock()
+	defer r.listing.Unlock()
 	if r.layout.shared != nil && len(known) == 0 && r.layout.shared.Hold() && (d == glance || r.layout.checkouts.Hold()) {
 		return nil
 	}
@@ -48,7 +48,7 @@ func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) err
 	if err != nil {
 		return err
 	}
-	lineage := r.lineage // only a survey writes it
+	lineage := r.lineage // only an inventory writes it
 	if r.crossing != nil && upstream != "" && lineage.Name == "" {
 		if lineage, err = r.findLineage(ctx, upstream); err != nil {
 			return err
@@ -65,17 +65,17 @@ func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) err
 
 	r.mu.Lock()
 	r.trunk, r.upstream, r.lineage = trunk, upstream, lineage
-	r.enrolLocked(append(listed, known...))
+	r.retrackLocked(append(listed, known...))
 	r.judgeLocked(ctx, r.nameLocked(), work)
-	behind := slices.DeleteFunc(r.membersLocked(), func(m *member) bool { return m.seen.read && m.seen.trunk == trunk.Commit })
+	behind := slices.DeleteFunc(r.tracksLocked(), func(t *track) bool { return t.seen.read && t.seen.trunk == trunk.Commit })
 	r.mu.Unlock()
 
 	// One reader more than there are cores keeps them busy between processes.
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	for _, m := range behind {
+	for _, t := range behind {
 		readers.Go(func() error {
-			_ = r.refresh(ctx, m, request{pace: checkout.Gently}) // the report says what went wrong
+			_ = r.refresh(ctx, t, request{pace: checkout.Gently}) // the report says what went wrong
 			return ctx.Err()
 		})
 	}
@@ -86,29 +86,29 @@ func (r *Radar) survey(ctx context.Context, d depth, known ...repo.Checkout) err
 	return nil
 }
 
-// enrolLocked drops the members that are gone from the disk, and makes members
+// retrackLocked drops the tracks that are gone from the disk, and makes tracks
 // of the checkouts that are not.
-func (r *Radar) enrolLocked(checkouts []repo.Checkout) {
-	for root, m := range r.members {
-		if c, ok := checkout.At(root, r.commonDir); !ok || c != m.Checkout {
-			m.ignorer.Close()
-			delete(r.members, root)
+func (r *Radar) retrackLocked(checkouts []repo.Checkout) {
+	for root, t := range r.tracks {
+		if c, ok := checkout.At(root, r.commonDir); !ok || c != t.Checkout {
+			t.ignorer.Close()
+			delete(r.tracks, root)
 			r.engine.Remove(root)
 		}
 	}
 	for _, c := range checkouts {
-		if r.members[c.Root] == nil {
-			r.members[c.Root] = &member{Checkout: c, ignorer: checkout.NewIgnorer(c), reader: checkout.NewReader(c, r.history)}
+		if r.tracks[c.Root] == nil {
+			r.tracks[c.Root] = &track{Checkout: c, ignorer: checkout.NewIgnorer(c), reader: checkout.NewReader(c, r.history)}
 		}
 	}
 }
 
-func (r *Radar) membersLocked() []*member { return slices.Collect(maps.Values(r.members)) }
+func (r *Radar) tracksLocked() []*track { return slices.Collect(maps.Values(r.tracks)) }
 
-func (r *Radar) member(root string) *member {
+func (r *Radar) track(root string) *track {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.members[root]
+	return r.tracks[root]
 }
 
 func (r *Radar) currentTrunk() Trunk {

@@ -28,10 +28,10 @@ func agentKey(w team.Who) string {
 	return w.Keys[0] + " " + w.Subagent
 }
 
-// A roll lists this machine's agents in the team, with what the hub is not told of
-// them: only this machine can see that a process has died. It is kept in a file,
-// for the next run. The link's lock guards it.
-type roll struct {
+// The residents are this machine's agents in the team, with what the hub is not told of
+// them: only this machine can see that a process has died. They are kept in a file,
+// for the next run. The link's lock guards them.
+type residents struct {
 	path    string
 	agents  map[string]*resident // by [agentKey]
 	unsaved bool
@@ -44,8 +44,8 @@ type resident struct {
 	Seen time.Time `json:"-"`
 }
 
-func loadRoll(dir string) *roll {
-	r := &roll{path: filepath.Join(dir, "agents.json"), agents: make(map[string]*resident)}
+func loadResidents(dir string) *residents {
+	r := &residents{path: filepath.Join(dir, "agents.json"), agents: make(map[string]*resident)}
 	var saved map[string]resident
 	if data, err := os.ReadFile(r.path); err == nil && json.Unmarshal(data, &saved) == nil { // without it, agents expire
 		for key, a := range saved {
@@ -56,7 +56,7 @@ func loadRoll(dir string) *roll {
 	return r
 }
 
-func (r *roll) save(log *slog.Logger) {
+func (r *residents) save(log *slog.Logger) {
 	if !r.unsaved {
 		return
 	}
@@ -70,8 +70,8 @@ func (r *roll) save(log *slog.Logger) {
 	}
 }
 
-// see notes an unfiltered call, and reports whether the roll needs saving.
-func (r *roll) see(key string, c team.Call) bool {
+// see notes an unfiltered call, and reports whether the residents need saving.
+func (r *residents) see(key string, c team.Call) bool {
 	a, w := r.agents[key], c.Who
 	switch {
 	case w.Person || c.Outcome != nil:
@@ -91,7 +91,7 @@ func (r *roll) see(key string, c team.Call) bool {
 }
 
 // name notes what the hub has called an agent, if it has, and returns the best name known.
-func (r *roll) name(key string, given team.Name, w team.Who) team.Name {
+func (r *residents) name(key string, given team.Name, w team.Who) team.Name {
 	if a := r.agents[key]; a != nil {
 		a.Name = cmp.Or(given, a.Name)
 		given = a.Name
@@ -100,7 +100,7 @@ func (r *roll) name(key string, given team.Name, w team.Who) team.Name {
 }
 
 // all returns the agents, but not their subagents, which go with them.
-func (r *roll) all() (agents []team.Who) {
+func (r *residents) all() (agents []team.Who) {
 	for _, key := range slices.Sorted(maps.Keys(r.agents)) {
 		if a := r.agents[key]; a.Who.Subagent == "" {
 			agents = append(agents, a.Who)
@@ -110,7 +110,7 @@ func (r *roll) all() (agents []team.Who) {
 }
 
 // restore gives an agent that the hub has described its local keys and process back.
-func (r *roll) restore(known team.Who, m machine.Machine) team.Who {
+func (r *residents) restore(known team.Who, m machine.Machine) team.Who {
 	for _, w := range r.all() {
 		for _, key := range w.Keys {
 			if i := slices.Index(known.Keys, m.Alias(key)); i >= 0 {
@@ -130,8 +130,8 @@ func (l *Link) farewell(w team.Who) team.Call {
 // bury queues a farewell for each agent for which gone holds.
 func (l *Link) bury(gone func(team.Profile) bool) {
 	l.mu.Lock()
-	maps.DeleteFunc(l.roll.agents, func(_ string, a *resident) bool { return time.Since(a.Seen) > team.MaxIdle })
-	agents := l.roll.all()
+	maps.DeleteFunc(l.residents.agents, func(_ string, a *resident) bool { return time.Since(a.Seen) > team.MaxIdle })
+	agents := l.residents.all()
 	l.mu.Unlock()
 	for _, w := range agents {
 		if !gone(w.Profile) {
@@ -140,9 +140,9 @@ func (l *Link) bury(gone func(team.Profile) bool) {
 		c := l.farewell(w)
 		l.mu.Lock()
 		// The session may have been resumed meanwhile, in another process.
-		if a := l.roll.agents[agentKey(c.Who)]; a != nil && a.Who.Profile == w.Profile && l.ctx.Err() == nil {
+		if a := l.residents.agents[agentKey(c.Who)]; a != nil && a.Who.Profile == w.Profile && l.ctx.Err() == nil {
 			if _, err := l.outbox.add(c, time.Now(), false); err == nil {
-				l.roll.see(agentKey(c.Who), c)
+				l.residents.see(agentKey(c.Who), c)
 				l.rouse()
 			}
 		}
