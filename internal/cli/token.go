@@ -72,7 +72,7 @@ func ownersTerms(ctx context.Context, list enrol.List, teamName string) string {
 	cfg, _ := config.Load(list.Home) // the hub has said what is wrong with it
 	if cfg.Share != config.SharePaths {
 		fmt.Fprintf(&text, "They also get the contents of its changed files, committed or not, unless those are ignored or look like secrets.\n"+
-			"To share no code, put share = \"paths\" in %s before you hand the token over.\n", inert(list.Home.Path("config.toml")))
+			"To share no code, put share = \"paths\" in %s before you hand the token over.\n", inert(list.Home.Settings()))
 	}
 	if cfg.SharePrompts {
 		text.WriteString("They also get your prompts, since config.toml has share_prompts = true.\n")

@@ -12,7 +12,6 @@ package cluster
 
 import (
 	"context"
-	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
 	"log/slog"
@@ -88,7 +87,7 @@ func (c *Cluster) Close() {
 }
 
 func digest(token string) []byte {
-	sum := sha256.Sum256([]byte(token))
+	sum := member.HashToken(token)
 	return sum[:]
 }
 

@@ -13,28 +13,18 @@ import (
 	"huddle/internal/team"
 )
 
-// A leader is this replica's hub, or a client of another's. The methods of [Cluster]
-// with the same names call them on whichever leads the team.
-type leader interface {
-	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
-	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
-	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
-	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
-	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
-	Status(ctx context.Context, teamName string) (hub.Status, error)
-	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
-	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
-}
+var _ hub.Teams = (*Cluster)(nil)
 
-func (c *Cluster) hubOf(f *fellow) leader {
+// hubOf returns a client of a fellow's hub or, for nil, this replica's own.
+func (c *Cluster) hubOf(f *fellow) hub.Teams {
 	if f == nil {
 		return c.hub
 	}
 	return f.client
 }
 
-// ask calls one of a leader's methods that is safe to repeat.
-func ask[In, Out any](ctx context.Context, c *Cluster, method func(leader, context.Context, string, In) (Out, error), teamName string, in In) (out Out, err error) {
+// ask calls a method that is safe to repeat, on the replica that leads the team.
+func ask[In, Out any](ctx context.Context, c *Cluster, method func(hub.Teams, context.Context, string, In) (Out, error), teamName string, in In) (out Out, err error) {
 	err = c.carry(ctx, mission{find: c.leaderOf(teamName), do: func(ctx context.Context, f *fellow) (err error) {
 		out, err = method(c.hubOf(f), ctx, teamName, in)
 		return err
@@ -97,24 +87,24 @@ func (c *Cluster) AwaitWake(ctx context.Context, teamName string, who team.Who) 
 
 // Survey is [hub.Hub.Survey].
 func (c *Cluster) Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error) {
-	return ask(ctx, c, leader.Survey, teamName, s)
+	return ask(ctx, c, hub.Teams.Survey, teamName, s)
 }
 
 // Identify is [hub.Hub.Identify].
 func (c *Cluster) Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error) {
-	return ask(ctx, c, leader.Identify, teamName, who)
+	return ask(ctx, c, hub.Teams.Identify, teamName, who)
 }
 
 // Status is [hub.Hub.Status].
 func (c *Cluster) Status(ctx context.Context, teamName string) (hub.Status, error) {
-	return ask(ctx, c, func(l leader, ctx context.Context, teamName string, _ struct{}) (hub.Status, error) {
+	return ask(ctx, c, func(l hub.Teams, ctx context.Context, teamName string, _ struct{}) (hub.Status, error) {
 		return l.Status(ctx, teamName)
 	}, teamName, struct{}{})
 }
 
 // Publish is [hub.Hub.Publish].
 func (c *Cluster) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
-	return ask(ctx, c, leader.Publish, teamName, u)
+	return ask(ctx, c, hub.Teams.Publish, teamName, u)
 }
 
 // Follow is [hub.Hub.Follow]. Once it has sent anything, it fails when the team moves,

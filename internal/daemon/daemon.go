@@ -103,7 +103,7 @@ func Run(ctx context.Context, opts Options) error {
 		},
 	}))
 	inter.Start(h)
-	d.hub, d.teams = h, &switchboard{here: h, own: h}
+	d.hub, d.teams = h, &switchboard{own: h}
 	d.door, d.shut, d.meter = door, shut, counts
 	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Tell})
 	err = d.run(ctx)

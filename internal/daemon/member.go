@@ -24,7 +24,7 @@ func (d *daemon) openRoll(ctx context.Context) (err error) {
 // openTeam takes out of a team what its first member may not read.
 func (d *daemon) openTeam(ctx context.Context, teamName string) {
 	d.station.Resurvey(ctx, teamName)
-	if err := d.ifOwn(ctx, teamName, func() error { return d.hub.Open(ctx, teamName) }); err != nil {
+	if err := d.ifOwn(teamName, func() error { return d.hub.Open(ctx, teamName) }); err != nil {
 		d.Logger.Warn("members can read the prompts that the team has overheard", "team", teamName, "error", err)
 	}
 }
@@ -32,14 +32,14 @@ func (d *daemon) openTeam(ctx context.Context, teamName string) {
 // expel ends what a member leaves running when its token is revoked.
 func (d *daemon) expel(ctx context.Context, id member.Identity) {
 	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Seat(id.Name, id.Team) })
-	if err := d.ifOwn(ctx, id.Team, func() error { return d.hub.Expel(ctx, id.Team, id.Name) }); err != nil {
+	if err := d.ifOwn(id.Team, func() error { return d.hub.Expel(ctx, id.Team, id.Name) }); err != nil {
 		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
 	}
 }
 
 // ifOwn makes a change to a team, unless that is for another hub or replica to make.
-func (d *daemon) ifOwn(ctx context.Context, teamName string, change func() error) error {
-	h, err := d.teams.pick(ctx, teamName)
+func (d *daemon) ifOwn(teamName string, change func() error) error {
+	h, err := d.teams.pick(teamName)
 	if err == nil && h == d.teams.own {
 		err = change()
 	}

@@ -11,30 +11,17 @@ import (
 	"huddle/internal/team"
 )
 
-// A teamHub is a hub that has a team: this process's, or a client of another's.
-type teamHub interface {
-	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
-	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
-	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
-	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
-	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
-	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
-	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
-	Status(ctx context.Context, teamName string) (hub.Status, error)
-}
-
 // An ownHub has the teams that this machine has not joined elsewhere.
 type ownHub interface {
-	teamHub
+	hub.Teams
 	Bury(gone func(team.Profile) bool)
 }
 
 // A switchboard takes each call to the hub that has its team. The parts of this
 // process reach teams through it, and so need not know where they are.
 type switchboard struct {
-	here  *hub.Hub
 	links *link.Links // to the teams that this machine has joined
-	own   ownHub      // here or, among replicas, whichever of them leads the team
+	own   ownHub      // this process's hub or, among replicas, whichever of them leads the team
 
 	// keepsPrompts reports whether what the owner types must stay out of a team, as
 	// out of a joined one, because it has members.
@@ -45,7 +32,7 @@ type switchboard struct {
 }
 
 // pick returns the hub that has a team.
-func (s *switchboard) pick(_ context.Context, teamName string) (teamHub, error) {
+func (s *switchboard) pick(teamName string) (hub.Teams, error) {
 	if l, err := s.links.Of(teamName); l != nil || err != nil {
 		return l, err
 	}
@@ -66,7 +53,7 @@ func (s *switchboard) elsewhere(r *http.Request, teamName string) (http.Handler,
 }
 
 func (s *switchboard) Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return team.Reply{}, err
 	}
@@ -77,7 +64,7 @@ func (s *switchboard) Call(ctx context.Context, teamName string, c team.Call) (t
 }
 
 func (s *switchboard) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return err
 	}
@@ -85,7 +72,7 @@ func (s *switchboard) Settle(ctx context.Context, teamName string, r team.Receip
 }
 
 func (s *switchboard) AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error) {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return false, err
 	}
@@ -93,7 +80,7 @@ func (s *switchboard) AwaitWake(ctx context.Context, teamName string, who team.W
 }
 
 func (s *switchboard) Survey(ctx context.Context, teamName string, survey team.Survey) ([]team.Awaited, error) {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +88,7 @@ func (s *switchboard) Survey(ctx context.Context, teamName string, survey team.S
 }
 
 func (s *switchboard) Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error) {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return team.Who{}, err
 	}
@@ -109,11 +96,27 @@ func (s *switchboard) Identify(ctx context.Context, teamName string, who team.Wh
 }
 
 func (s *switchboard) Status(ctx context.Context, teamName string) (hub.Status, error) {
-	h, err := s.pick(ctx, teamName)
+	h, err := s.pick(teamName)
 	if err != nil {
 		return hub.Status{}, err
 	}
 	return h.Status(ctx, teamName)
+}
+
+func (s *switchboard) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
+	h, err := s.pick(teamName)
+	if err != nil {
+		return nil, err
+	}
+	return h.Publish(ctx, teamName, u)
+}
+
+func (s *switchboard) Follow(ctx context.Context, teamName string, sub exchange.Subscription, send func(exchange.News) error) error {
+	h, err := s.pick(teamName)
+	if err != nil {
+		return err
+	}
+	return h.Follow(ctx, teamName, sub, send)
 }
 
 // Bury ends the agents of this station for which gone holds. A member's agents are

@@ -3,7 +3,6 @@ package station
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/live"
 	"huddle/internal/config"
@@ -109,12 +107,7 @@ func (s *Station) Offer(by team.Who, o Offer) error {
 	if err := s.addLocked(o); err != nil {
 		return err
 	}
-	path := s.list.Home.Entry(offersDir, o.key())
-	data, err := json.Marshal(o)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err == nil {
-		err = atomicfile.Write(path, data, 0o600)
-	}
-	if err != nil {
+	if err := record(s.list.Home.Entry(offersDir, o.key()), o); err != nil {
 		s.endLocked(o.key(), "could not be offered")
 		return fmt.Errorf("record the offer: %w", err)
 	}

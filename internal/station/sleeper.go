@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/sleep"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/wake"
@@ -34,12 +33,7 @@ func (s *Station) tendCodex(t *turn, goesOn bool) {
 }
 
 func (s *Station) rememberSleeper(req *HookRequest) {
-	path := s.list.Home.Entry(sleepersDir, req.Event.Session)
-	data, err := json.Marshal(req)
-	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err == nil {
-		err = atomicfile.Write(path, data, 0o600)
-	}
-	if err != nil {
+	if err := record(s.list.Home.Entry(sleepersDir, req.Event.Session), req); err != nil {
 		s.log.Warn("a restart will leave Codex asleep until its next turn", "error", err)
 	}
 }

@@ -5,7 +5,7 @@ package roll
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
+	"encoding/hex"
 	"log/slog"
 	"slices"
 	"strings"
@@ -42,15 +42,13 @@ type Options struct {
 	OnChange func(context.Context)
 }
 
-type hash = [sha256.Size]byte
-
 // A Roll is safe for concurrent use.
 type Roll struct {
 	store *store.Store
 	opts  Options
 
 	reading sync.Mutex // held while the seats are brought up to date
-	seats   atomic.Pointer[map[hash]*Seat]
+	seats   atomic.Pointer[map[member.TokenHash]*Seat]
 	teams   atomic.Pointer[map[string]bool] // that have seats; nil until the first reading
 	unread  <-chan struct{}                 // closed by the first change since [Open]
 }
@@ -61,7 +59,7 @@ func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
 	r := &Roll{store: s, opts: opts, unread: s.TokensChanged()}
-	r.seats.Store(new(map[hash]*Seat))
+	r.seats.Store(new(map[member.TokenHash]*Seat))
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -94,10 +92,10 @@ func (r *Roll) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	old, seats, teams := *r.seats.Load(), make(map[hash]*Seat, len(tokens)), make(map[string]bool)
+	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Seat, len(tokens)), make(map[string]bool)
 	for _, t := range tokens {
 		teams[t.Team] = true
-		var h hash
+		var h member.TokenHash
 		copy(h[:], t.Hash)
 		if seats[h] = old[h]; seats[h] == nil {
 			seats[h] = newSeat(entryOf(t).Identity, r.opts.Rate)
@@ -139,7 +137,7 @@ func (r *Roll) Find(token string) *Seat {
 	if r == nil {
 		return nil
 	}
-	return (*r.seats.Load())[sha256.Sum256([]byte(token))]
+	return (*r.seats.Load())[member.HashToken(token)]
 }
 
 // Seated reports whether a team has any members.
@@ -154,9 +152,8 @@ func (r *Roll) Create(ctx context.Context, name, teamName, role string) (_ Entry
 			return Entry{}, "", err
 		}
 	}
-	// The token is too random to be guessed from its hash, so that need not be slow.
 	token = config.TokenPrefix + rand.Text()
-	sum := sha256.Sum256([]byte(token))
+	sum := member.HashToken(token)
 	t.Hash = sum[:]
 	if err := r.store.AddToken(ctx, t); err != nil {
 		return Entry{}, "", err
@@ -191,4 +188,15 @@ func (r *Roll) Revoke(ctx context.Context, name, teamName string) ([]Entry, erro
 		return nil, err
 	}
 	return entries, r.changed(context.WithoutCancel(ctx))
+}
+
+// Holder returns a member's seat in a team, or nil. The mark tells its present token
+// from any other that it has had, and does not give the token away.
+func (r *Roll) Holder(name, teamName string) (_ *Seat, mark string) {
+	for h, seat := range *r.seats.Load() {
+		if seat.Name == name && seat.Team == teamName {
+			return seat, hex.EncodeToString(h[:8])
+		}
+	}
+	return nil, ""
 }

@@ -40,10 +40,6 @@ type (
 	callRequest struct {
 		Call team.Call `json:"call"`
 	}
-	settleRequest struct {
-		Receipt team.Receipt `json:"receipt"`
-		Carried bool         `json:"carried"`
-	}
 	ticketsRequest struct {
 		All bool `json:"all"`
 	}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"huddle/internal/config"
@@ -54,10 +53,7 @@ type BundleReply struct {
 // [fault.Invalid] means that the two sides do not understand each other.
 func (c *Client) Send(ctx context.Context, teamName string, b Bundle) (BundleReply, error) {
 	b.Protocol = Protocol
-	reply, err := ask[BundleReply](ctx, c.of(teamName), pathBundle, b)
-	if errors.Is(err, errLost) && ctx.Err() == nil {
-		reply, err = ask[BundleReply](ctx, c.of(teamName), pathBundle, b)
-	}
+	reply, err := insist[BundleReply](ctx, c.of(teamName), pathBundle, b)
 	switch {
 	case err != nil:
 		return BundleReply{}, err
@@ -78,7 +74,7 @@ func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
 		return out, fault.New(fault.Limit, "a bundle holds at most %d calls and as many settlements", MaxBundled)
 	}
 	for _, settled := range b.Settled {
-		if _, err := s.settle(ctx, settleRequest(settled)); fault.KindOf(err) == fault.Unavailable {
+		if _, err := s.settle(ctx, settled); fault.KindOf(err) == fault.Unavailable {
 			return out, err
 		}
 	}

@@ -67,16 +67,12 @@ func (c *Client) Call(ctx context.Context, teamName string, call team.Call) (tea
 	if call.ID == "" {
 		call.ID = rand.Text()[:12]
 	}
-	reply, err := ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
-	if errors.Is(err, errLost) && ctx.Err() == nil {
-		return ask[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
-	}
-	return reply, err
+	return insist[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
 }
 
 // Settle is [hub.Hub.Settle].
 func (c *Client) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	_, err := ask[none](ctx, c.of(teamName), pathSettle, settleRequest{Receipt: r, Carried: carried})
+	_, err := ask[none](ctx, c.of(teamName), pathSettle, Settlement{Receipt: r, Carried: carried})
 	return err
 }
 
@@ -171,6 +167,7 @@ func lost(err error) error {
 	return fault.New(fault.Unavailable, "%w: %w", errLost, err)
 }
 
+// ask makes a request, and decodes its response.
 func ask[Out, In any](ctx context.Context, c *Client, path string, in In) (out Out, err error) {
 	body, err := post(ctx, c, path, in)
 	if err != nil {
@@ -181,7 +178,17 @@ func ask[Out, In any](ctx context.Context, c *Client, path string, in In) (out O
 	if err != nil {
 		return out, lost(err)
 	}
-	return out, json.Unmarshal(data, &out)
+	err = json.Unmarshal(data, &out)
+	return out, err
+}
+
+// insist is [ask], once more if the connection is lost. The request must be safe to repeat.
+func insist[Out, In any](ctx context.Context, c *Client, path string, in In) (Out, error) {
+	out, err := ask[Out](ctx, c, path, in)
+	if errors.Is(err, errLost) && ctx.Err() == nil {
+		return ask[Out](ctx, c, path, in)
+	}
+	return out, err
 }
 
 // post returns the body of a successful response.

@@ -26,7 +26,7 @@ const maxBody = 16 << 20
 // A Service is what the API serves.
 type Service struct {
 	Hub     *hub.Hub
-	Teams   Teams // takes each call to wherever its team is
+	Teams   hub.Teams // takes each call to wherever its team is
 	Station *station.Station
 	Bridge  *bridge.Gateway
 	Tasks   bridge.Service // takes each call to wherever its task is
@@ -51,12 +51,6 @@ type Service struct {
 	Stopping context.Context
 }
 
-// Teams are what a station needs of a hub, and Identify.
-type Teams interface {
-	station.Hub
-	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
-}
-
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }
 
 func (s Service) self(ctx context.Context, _ none) (Self, error) {
@@ -70,7 +64,7 @@ func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
 	return reply, errors.Join(err, s.returnIfGone(ctx, teamName, reply.Receipt))
 }
 
-func (s Service) settle(ctx context.Context, r settleRequest) (none, error) {
+func (s Service) settle(ctx context.Context, r Settlement) (none, error) {
 	r.Receipt.Member = memberOf(ctx, r.Receipt.Member)
 	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
 }
