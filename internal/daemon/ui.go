@@ -2,30 +2,22 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"huddle/internal/atomicfile"
-	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/liaison"
-	"huddle/internal/playbook"
 	"huddle/internal/server"
 	"huddle/internal/server/web"
 	"huddle/internal/station/enrol"
 )
 
-// In the state folder.
-const (
-	windowFile   = "ui-addr"      // a port that the kernel picked, where pages may be open
-	playbooksDir = "ui-playbooks" // each team's playbook's folder
-)
+// windowFile, in the state folder, names a port that the kernel picked, where pages may be open.
+const windowFile = "ui-addr"
 
 // A window is where a browser on this machine finds the dashboard. That is the hub's
 // own address, if it has one that is plain HTTP on loopback, and otherwise a port that
@@ -137,37 +129,4 @@ func (d *daemon) joinedTeams() (handles []string) {
 		handles = append(handles, b.Handle)
 	}
 	return handles
-}
-
-// ShowPlaybook has the dashboard show the playbook in a folder as a team's, whenever
-// there is one. A folder that has none yet does not take the place of one that has.
-func ShowPlaybook(home config.Home, teamName, dir string) error {
-	path := home.Entry(playbooksDir, teamName)
-	if last, err := os.ReadFile(path); err == nil && hasPlaybook(string(last)) && !hasPlaybook(dir) {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return atomicfile.Write(path, []byte(dir), 0o600)
-}
-
-func hasPlaybook(dir string) bool {
-	_, ok := playbook.Find(dir)
-	return ok
-}
-
-// playbookOf is [web.Options.Playbook].
-func (d *daemon) playbookOf(teamName string) (*playbook.Playbook, error) {
-	dir, err := os.ReadFile(d.Home.Entry(playbooksDir, teamName))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if !hasPlaybook(string(dir)) {
-		return nil, nil
-	}
-	return playbook.Open(string(dir), playbook.Options{Home: d.Home, Person: true, Alert: liaison.Alerter(d.teams, d.Home)})
 }

@@ -1,13 +1,21 @@
 // Package api is how Huddle's own commands talk to a running hub: JSON over HTTP,
 // usually on the local socket. It holds both ends, and is not a public interface.
+//
+// A request is a POST to one of the paths, unless [Service.Routes] says otherwise. One
+// that concerns a team names it in [member.TeamHeader]. Each topic's file has its paths,
+// its requests, and its methods of both [Service] and [Client].
 package api
 
 import (
+	"context"
+
 	"huddle/internal/member"
-	"huddle/internal/server"
-	"huddle/internal/station"
-	"huddle/internal/team"
 )
+
+const pathSelf = "/v1/self"
+
+// none is a request or a response with nothing in it.
+type none struct{}
 
 // Self is who a hub takes a caller to be.
 type Self struct {
@@ -15,43 +23,9 @@ type Self struct {
 	Version string `json:"version"` // the hub's
 }
 
-// Every request is a POST to one of these paths. One that concerns a team names it
-// in [member.TeamHeader].
-const (
-	pathSelf     = "/v1/self"
-	pathAwait    = "/v1/await"
-	pathSurvey   = "/v1/survey"
-	pathIdentify = "/v1/identify"
-	pathCall     = "/v1/call"
-	pathSettle   = "/v1/settle"
-	pathStatus   = "/v1/status"
-	pathTickets  = "/v1/tickets"
-	pathLog      = "/v1/log"
-	pathForget   = "/v1/forget"
-	pathHook     = "/v1/hook"
-	pathWait     = "/v1/wait"
-	pathResolve  = "/v1/resolve"
-	pathRefresh  = "/v1/refresh"
-)
+func (s Service) self(ctx context.Context, _ none) (Self, error) {
+	return Self{member.From(ctx), s.Info.Version}, nil
+}
 
-type (
-	none struct{}
-
-	callRequest struct {
-		Call team.Call `json:"call"`
-	}
-	ticketsRequest struct {
-		All bool `json:"all"`
-	}
-	waitRequest struct {
-		Hook  station.HookRequest `json:"hook"`
-		Again bool                `json:"again"`
-	}
-
-	// A logPage is one line of a log's response. The last has Done or Failure.
-	logPage struct {
-		Events  []team.Event    `json:"events,omitempty"`
-		Failure *server.Failure `json:"failure,omitempty"`
-		Done    bool            `json:"done,omitempty"`
-	}
-)
+// Self says who the hub takes this client to be.
+func (c *Client) Self(ctx context.Context) (Self, error) { return ask[Self](ctx, c, pathSelf, none{}) }

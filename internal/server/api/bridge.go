@@ -7,8 +7,6 @@ import (
 	"os"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/courier"
-	"huddle/internal/fault"
 	"huddle/internal/member"
 	"huddle/internal/server"
 )
@@ -23,8 +21,6 @@ const (
 	pathPermit     = "/v1/task/permit"
 	pathCancel     = "/v1/task/cancel"
 	pathForgetTask = "/v1/task/forget"
-	pathOwe        = "/v1/task/owe"
-	pathDischarge  = "/v1/task/discharge"
 )
 
 // maxSubmit bounds a request with a prompt, one byte of which can take six in JSON.
@@ -45,10 +41,6 @@ type (
 		After  int           `json:"after,omitempty"`
 		Follow bool          `json:"follow,omitempty"`
 		Allow  bool          `json:"allow,omitempty"`
-	}
-	dischargeRequest struct {
-		Debt   courier.Debt `json:"debt"`
-		Events int          `json:"events"`
 	}
 	taskReply struct {
 		Task   bridge.Task `json:"task"`
@@ -101,32 +93,6 @@ func (s Service) cancel(ctx context.Context, r taskRequest) (bridge.Task, error)
 
 func (s Service) forgetTask(ctx context.Context, r taskRequest) (none, error) {
 	return none{}, s.Bridge.Forget(ctx, callerOf(ctx, r.By), r.ID)
-}
-
-func (s Service) owe(ctx context.Context, d courier.Debt) (none, error) {
-	return none{}, s.Courier.Owe(ctx, d)
-}
-
-func (s Service) discharge(ctx context.Context, r dischargeRequest) (none, error) {
-	return none{}, s.Courier.Discharge(ctx, r.Debt, r.Events)
-}
-
-// forgetTeam deletes a team's tasks and all else of it. It may have only the one or the other.
-func (s Service) forgetTeam(ctx context.Context, _ none) (none, error) {
-	for _, state := range []bridge.State{bridge.Queued, bridge.Working, bridge.InputRequired} { // some may run on other replicas
-		page, _ := s.Tasks.Tasks(ctx, bridge.Caller{}, bridge.Query{Team: teamOf(ctx), State: state, Limit: bridge.MaxPage})
-		for _, t := range page.Tasks {
-			_, _ = s.Tasks.Cancel(ctx, bridge.Caller{}, t.ID) // it may have ended meanwhile
-		}
-	}
-	tasks, err := s.Bridge.ForgetTeam(ctx, teamOf(ctx))
-	if err == nil {
-		err = s.Hub.ForgetTeam(ctx, teamOf(ctx))
-	}
-	if tasks > 0 && fault.KindOf(err) == fault.NotFound {
-		err = nil
-	}
-	return none{}, err
 }
 
 // serveEvents needs no [Service.Stopping]: the gateway ends its readers when it closes.
@@ -248,17 +214,5 @@ func (c *Client) Cancel(ctx context.Context, by bridge.Caller, id string) (bridg
 // ForgetTask is [bridge.Gateway.Forget].
 func (c *Client) ForgetTask(ctx context.Context, by bridge.Caller, id string) error {
 	_, err := ask[none](ctx, c, pathForgetTask, taskRequest{By: by, ID: id})
-	return err
-}
-
-// Owe is [courier.Courier.Owe].
-func (c *Client) Owe(ctx context.Context, d courier.Debt) error {
-	_, err := ask[none](ctx, c, pathOwe, d)
-	return err
-}
-
-// Discharge is [courier.Courier.Discharge].
-func (c *Client) Discharge(ctx context.Context, d courier.Debt, events int) error {
-	_, err := ask[none](ctx, c, pathDischarge, dischargeRequest{d, events})
 	return err
 }

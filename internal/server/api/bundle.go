@@ -2,9 +2,7 @@ package api
 
 import (
 	"context"
-	"time"
 
-	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/server"
 	"huddle/internal/team"
@@ -18,10 +16,7 @@ const Protocol = 1
 // MaxBundled is the most calls, and the most settlements, in one [Bundle].
 const MaxBundled = 100
 
-const (
-	pathBundle = "/v1/bundle"
-	pathLink   = "/v1/link"
-)
+const pathBundle = "/v1/bundle"
 
 // A Bundle is all that a station has for its hub, in one round trip. The parts take
 // effect in the order in which they are declared, and each may safely be repeated.
@@ -30,12 +25,6 @@ type Bundle struct {
 	Settled  []Settlement `json:"settled,omitempty"`
 	Survey   *team.Survey `json:"survey,omitempty"`
 	Calls    []team.Call  `json:"calls,omitempty"`
-}
-
-// A Settlement says whether a reply's alerts reached their agent.
-type Settlement struct {
-	Receipt team.Receipt `json:"receipt"`
-	Carried bool         `json:"carried"`
 }
 
 // A BundleReply answers a [Bundle]. The calls stop at the first that fails, so that
@@ -95,43 +84,4 @@ func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
 		out.Replies = append(out.Replies, reply)
 	}
 	return out, nil
-}
-
-// A LinkState says how a station's way to a remote hub is doing.
-type LinkState string
-
-// The states of a link.
-const (
-	LinkConnecting   LinkState = "connecting"
-	LinkUp           LinkState = "up"
-	LinkSlow         LinkState = "slow" // hooks do not wait for it, and alerts come a step late
-	LinkUnreachable  LinkState = "unreachable"
-	LinkRevoked      LinkState = "revoked"
-	LinkIncompatible LinkState = "incompatible"
-)
-
-// A LinkStatus describes a joined team's binding, and the link to its hub.
-type LinkStatus struct {
-	URL    string       `json:"url"`
-	Team   string       `json:"team"`
-	Handle string       `json:"handle"`
-	Member string       `json:"member"`
-	Share  config.Share `json:"share"`
-
-	State      LinkState     `json:"state"`
-	Since      time.Time     `json:"since,omitzero"`
-	Problem    string        `json:"problem,omitempty"` // with what to do about it
-	RoundTrip  time.Duration `json:"round_trip_ns,omitempty"`
-	HubVersion string        `json:"hub_version,omitempty"`
-	Queued     int           `json:"queued"`            // intents, notes, messages and tickets
-	Refused    []string      `json:"refused,omitempty"` // queued calls whose makers have yet to hear of that
-}
-
-// Link tries the link to a joined team's hub, and describes it.
-func (c *Client) Link(ctx context.Context, handle string) (LinkStatus, error) {
-	return ask[LinkStatus](ctx, c.of(handle), pathLink, none{})
-}
-
-func (s Service) link(ctx context.Context, _ none) (LinkStatus, error) {
-	return s.Link(ctx, teamOf(ctx))
 }

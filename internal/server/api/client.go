@@ -1,10 +1,8 @@
 package api
 
 import (
-	"bufio"
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
@@ -13,13 +11,9 @@ import (
 	"net/url"
 	"strings"
 
-	fastjson "github.com/segmentio/encoding/json"
-
 	"huddle/internal/fault"
-	"huddle/internal/hub"
 	"huddle/internal/member"
 	"huddle/internal/server"
-	"huddle/internal/station"
 	"huddle/internal/team"
 )
 
@@ -57,103 +51,6 @@ func (c *Client) of(teamName string) *Client {
 
 // Close releases the client's idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
-
-// Self says who the hub takes this client to be.
-func (c *Client) Self(ctx context.Context) (Self, error) { return ask[Self](ctx, c, pathSelf, none{}) }
-
-// Call is [hub.Hub.Call]. If the connection is lost it tries once more, under
-// the same id, so that the call takes effect once across a restart of the hub.
-func (c *Client) Call(ctx context.Context, teamName string, call team.Call) (team.Reply, error) {
-	if call.ID == "" {
-		call.ID = rand.Text()[:12]
-	}
-	return insist[team.Reply](ctx, c.of(teamName), pathCall, callRequest{Call: call})
-}
-
-// Settle is [hub.Hub.Settle].
-func (c *Client) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	_, err := ask[none](ctx, c.of(teamName), pathSettle, Settlement{Receipt: r, Carried: carried})
-	return err
-}
-
-// AwaitWake is [hub.Hub.AwaitWake].
-func (c *Client) AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error) {
-	return ask[bool](ctx, c.of(teamName), pathAwait, who)
-}
-
-// Survey is [hub.Hub.Survey].
-func (c *Client) Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error) {
-	return ask[[]team.Awaited](ctx, c.of(teamName), pathSurvey, s)
-}
-
-// Identify is [hub.Hub.Identify].
-func (c *Client) Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error) {
-	return ask[team.Who](ctx, c.of(teamName), pathIdentify, who)
-}
-
-// Status is [hub.Hub.Status].
-func (c *Client) Status(ctx context.Context, teamName string) (hub.Status, error) {
-	return ask[hub.Status](ctx, c.of(teamName), pathStatus, none{})
-}
-
-// Tickets is [hub.Hub.Tickets].
-func (c *Client) Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error) {
-	return ask[[]team.Ticket](ctx, c.of(teamName), pathTickets, ticketsRequest{all})
-}
-
-// ForgetTeam is [hub.Hub.ForgetTeam].
-func (c *Client) ForgetTeam(ctx context.Context, teamName string) error {
-	_, err := ask[none](ctx, c.of(teamName), pathForget, none{})
-	return err
-}
-
-// Hook is [station.Station.Hook].
-func (c *Client) Hook(ctx context.Context, req station.HookRequest) (station.HookResponse, error) {
-	return ask[station.HookResponse](ctx, c, pathHook, req)
-}
-
-// Wait is [station.Station.Wait].
-func (c *Client) Wait(ctx context.Context, req station.HookRequest, again bool) (station.HookResponse, error) {
-	return ask[station.HookResponse](ctx, c, pathWait, waitRequest{req, again})
-}
-
-// Resolve is [station.Station.Resolve].
-func (c *Client) Resolve(ctx context.Context, h station.Hint) (team.Who, error) {
-	return ask[team.Who](ctx, c, pathResolve, h)
-}
-
-// Refresh is [station.Station.Refresh].
-func (c *Client) Refresh(ctx context.Context) error {
-	_, err := ask[none](ctx, c, pathRefresh, none{})
-	return err
-}
-
-// Log is [hub.Hub.Log].
-func (c *Client) Log(ctx context.Context, teamName string, q hub.LogQuery, send func([]team.Event) error) error {
-	body, err := post(ctx, c.of(teamName), pathLog, q)
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	for lines := bufio.NewReader(body); ; {
-		var page logPage
-		line, err := lines.ReadBytes('\n')
-		if err == nil {
-			err = fastjson.Unmarshal(line, &page) // a whole log is long
-		}
-		switch {
-		case err != nil:
-			return lost(err)
-		case page.Failure != nil:
-			return page.Failure.Err()
-		case page.Done:
-			return nil
-		}
-		if err := send(page.Events); err != nil {
-			return err
-		}
-	}
-}
 
 var errLost = errors.New("lost the hub")
 

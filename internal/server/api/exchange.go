@@ -9,28 +9,18 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
-	"huddle/internal/member"
-	"huddle/internal/repo"
 	"huddle/internal/server"
-	"huddle/internal/station/radar"
-	"huddle/internal/team"
 )
 
 const (
 	pathPublish = "/v1/publish"
 	pathFollow  = "/v1/follow"
-	pathRemote  = "/v1/remote"
 )
 
 // A newsPage is one line of the response at pathFollow.
 type newsPage struct {
 	exchange.News
 	Failure *server.Failure `json:"failure,omitempty"`
-}
-
-// memberOf returns whose work a request is about, whatever it claims.
-func memberOf(ctx context.Context, claimed string) string {
-	return member.From(ctx).Stamp(team.Who{Profile: team.Profile{Member: claimed}}).Member
 }
 
 func (s Service) publish(ctx context.Context, u exchange.Update) ([]conflict.ID, error) {
@@ -62,15 +52,6 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	}
 	_ = enc.Encode(newsPage{Failure: server.FailureOf(err)}) // nobody is left to tell if this fails
 	_ = response.SetWriteDeadline(time.Time{})
-}
-
-func (s Service) remote(ctx context.Context, c repo.Checkout) (radar.Report, error) {
-	return s.Station.Remote(ctx, c), nil
-}
-
-// Remote is [station.Station.Remote].
-func (c *Client) Remote(ctx context.Context, checkout repo.Checkout) (radar.Report, error) {
-	return ask[radar.Report](ctx, c, pathRemote, checkout)
 }
 
 // Publish is [hub.Hub.Publish].

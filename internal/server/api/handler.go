@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"io"
 	"net"
 	"net/http"
@@ -53,75 +52,6 @@ type Service struct {
 
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }
 
-func (s Service) self(ctx context.Context, _ none) (Self, error) {
-	return Self{member.From(ctx), s.Info.Version}, nil
-}
-
-func (s Service) call(ctx context.Context, r callRequest) (team.Reply, error) {
-	r.Call.Who = member.From(ctx).Stamp(r.Call.Who)
-	teamName := teamOf(ctx)
-	reply, err := s.Teams.Call(ctx, teamName, r.Call)
-	return reply, errors.Join(err, s.returnIfGone(ctx, teamName, reply.Receipt))
-}
-
-func (s Service) settle(ctx context.Context, r Settlement) (none, error) {
-	r.Receipt.Member = memberOf(ctx, r.Receipt.Member)
-	return none{}, s.Teams.Settle(ctx, teamOf(ctx), r.Receipt, r.Carried)
-}
-
-func (s Service) await(ctx context.Context, who team.Who) (bool, error) {
-	ctx, cancel := s.untilStopping(ctx)
-	defer cancel()
-	due, err := s.Teams.AwaitWake(ctx, teamOf(ctx), member.From(ctx).Stamp(who))
-	if ctx.Err() != nil {
-		return false, errStopped
-	}
-	return due, err
-}
-
-func (s Service) survey(ctx context.Context, survey team.Survey) ([]team.Awaited, error) {
-	survey.Member = memberOf(ctx, survey.Member)
-	return s.Teams.Survey(ctx, teamOf(ctx), survey)
-}
-
-func (s Service) identify(ctx context.Context, who team.Who) (team.Who, error) {
-	return s.Teams.Identify(ctx, teamOf(ctx), member.From(ctx).Stamp(who))
-}
-
-func (s Service) status(ctx context.Context, _ none) (hub.Status, error) {
-	if member.From(ctx).Standing != member.Owner {
-		return s.Hub.OwnStatus(ctx, teamOf(ctx))
-	}
-	return s.Hub.Status(ctx, teamOf(ctx))
-}
-
-func (s Service) tickets(ctx context.Context, r ticketsRequest) ([]team.Ticket, error) {
-	return s.Hub.Tickets(ctx, teamOf(ctx), r.All)
-}
-
-func (s Service) hook(ctx context.Context, r station.HookRequest) (station.HookResponse, error) {
-	resp, err := s.Station.Hook(ctx, r)
-	return resp, errors.Join(err, s.returnIfGone(ctx, resp.Team, resp.Receipt))
-}
-
-func (s Service) resolve(_ context.Context, h station.Hint) (team.Who, error) {
-	return s.Station.Resolve(h), nil
-}
-
-func (s Service) refresh(ctx context.Context, _ none) (none, error) {
-	return none{}, s.Station.Refresh(ctx)
-}
-
-func (s Service) wait(ctx context.Context, r waitRequest) (station.HookResponse, error) {
-	ctx, cancel := s.untilStopping(ctx)
-	defer cancel()
-	resp, err := s.Station.Wait(ctx, r.Hook, r.Again)
-	if ctx.Err() != nil {
-		return station.HookResponse{}, errors.Join(errStopped, s.returnIfGone(ctx, resp.Team, resp.Receipt))
-	}
-	return resp, err
-}
-
 var errStopped = fault.New(fault.Unavailable, "the hub has stopped")
 
 // whyEnded returns what to tell a reader whose stream has been cut short: the guard's
@@ -131,15 +61,6 @@ func whyEnded(ctx context.Context) error {
 		return cause
 	}
 	return errStopped
-}
-
-// returnIfGone gives back the alerts of a caller that has hung up, which would
-// otherwise wait for their lease to run out.
-func (s Service) returnIfGone(ctx context.Context, teamName string, r team.Receipt) error {
-	if ctx.Err() == nil || r.IsZero() {
-		return nil
-	}
-	return s.Teams.Settle(ctx, teamName, r, false)
 }
 
 // answer makes a handler of a function that takes a request and gives a response.
@@ -176,28 +97,13 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 	return in, err
 }
 
-func (s Service) serveLog(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := s.untilStopping(r.Context())
-	defer cancel()
-	enc := json.NewEncoder(w)
-	query, err := decode[hub.LogQuery](w, r)
-	if err == nil {
-		err = s.Hub.Log(ctx, teamOf(ctx), query, func(events []team.Event) error {
-			return errors.Join(enc.Encode(logPage{Events: events}), http.NewResponseController(w).Flush())
-		})
-	}
-	last := logPage{Done: true}
-	switch {
-	case ctx.Err() != nil:
-		last = logPage{Failure: server.FailureOf(whyEnded(ctx))}
-	case err != nil:
-		last = logPage{Failure: server.FailureOf(err)}
-	}
-	_ = enc.Encode(last)
-}
-
 func (s Service) untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	release := context.AfterFunc(s.Stopping, cancel)
 	return ctx, func() { release(); cancel() }
+}
+
+// memberOf returns whose work a request is about, whatever it claims.
+func memberOf(ctx context.Context, claimed string) string {
+	return member.From(ctx).Stamp(team.Who{Profile: team.Profile{Member: claimed}}).Member
 }

@@ -1,0 +1,98 @@
+package link
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"huddle/internal/config"
+	"huddle/internal/conflict"
+	"huddle/internal/fault"
+	"huddle/internal/mask"
+	"huddle/internal/team"
+)
+
+// survey returns what may leave of a survey, and its size. A huge one quotes no lines.
+func (f *Filter) survey(s team.Survey) (team.Survey, int, error) {
+	const most = 8 << 20
+	for _, share := range []config.Share{f.Share(), config.SharePaths} {
+		out := f.surveyAt(s, share)
+		if data, err := json.Marshal(out); err != nil || len(data) <= most {
+			return out, len(data), err
+		}
+	}
+	return team.Survey{}, 0, fault.New(fault.Limit, "too many files have changed to tell the team's hub of: leave some out with ignore_paths")
+}
+
+func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
+	out := team.Survey{Repository: f.Place(s.Repository), Trunk: s.Trunk}
+	for _, c := range s.Checkouts {
+		out.Checkouts = append(out.Checkouts, team.Checkout{
+			Root: f.Place(c.Root), Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,
+			Changed: f.nameable(c.Changed), Revision: c.Revision, Withheld: f.nameable(c.Withheld), Remote: f.remote(c.Remote),
+		})
+	}
+	for _, c := range s.Conflicts {
+		if c, ok := f.conflict(c, share); ok {
+			out.Conflicts = append(out.Conflicts, c)
+		}
+	}
+	for _, shared := range s.Shared {
+		if f.MayName(shared.File) {
+			kept := conflict.Shared{File: shared.File}
+			for _, root := range shared.Checkouts {
+				kept.Checkouts = append(kept.Checkouts, f.Place(root))
+			}
+			out.Shared = append(out.Shared, kept)
+		}
+	}
+	out.Landed = relocate(s.Landed, f.Place) // which the hub gave
+	return out
+}
+
+// remote returns what may leave of another clone's checkout, whose names the hub gave.
+func (f *Filter) remote(r *team.Remote) *team.Remote {
+	if r == nil {
+		return nil
+	}
+	return &team.Remote{Member: r.Member, Repository: r.Repository, Checkout: r.Checkout, Guessed: r.Guessed, Behind: f.nameable(r.Behind)}
+}
+
+func (f *Filter) conflict(c conflict.Conflict, share config.Share) (conflict.Conflict, bool) {
+	out := conflict.Conflict{File: c.File, Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
+	for i, s := range c.Sides {
+		out.Sides[i] = conflict.Side{
+			Checkout: f.Place(s.Checkout), Name: f.checkoutName(s.Checkout, s.Name),
+			Path: s.Path, Deleted: s.Deleted, Changed: s.Changed, Hunks: quotable(s.Hunks, share),
+		}
+	}
+	return out, f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
+}
+
+// checkoutName returns the name of a checkout, which may be made from its path.
+func (f *Filter) checkoutName(root, name string) string {
+	if !filepath.IsAbs(root) { // it is the team's already
+		return name
+	}
+	return f.Label(f.Text(name))
+}
+
+// quotable returns hunks with their lines masked or, if only paths are shared, left out.
+func quotable(hunks []conflict.Hunk, share config.Share) (out []conflict.Hunk) {
+	for _, h := range hunks {
+		kept := conflict.Hunk{Start: h.Start, End: h.End}
+		if share == config.ShareCode {
+			kept.Lines, kept.Base = mask.Lines(h.Lines), mask.Lines(h.Base)
+		}
+		out = append(out, kept)
+	}
+	return out
+}
+
+func relocate(awaited []team.Awaited, place func(string) string) []team.Awaited {
+	awaited = slices.Clone(awaited)
+	for i, w := range awaited {
+		awaited[i].Checkout, awaited[i].From = place(w.Checkout), place(w.From)
+	}
+	return awaited
+}

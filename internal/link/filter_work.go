@@ -1,0 +1,48 @@
+package link
+
+import (
+	"slices"
+
+	"huddle/internal/config"
+	"huddle/internal/conflict"
+	"huddle/internal/exchange"
+	"huddle/internal/mask"
+)
+
+func (f *Filter) source(s exchange.Source) exchange.Source {
+	return exchange.Source{Repository: f.Place(s.Repository)}
+}
+
+// update returns what may leave of a checkout's work. A file whose content may not
+// is listed as withheld, so that the team falls back to overlap for it.
+func (f *Filter) update(u exchange.Update) exchange.Update {
+	out := exchange.Update{Source: f.source(u.Source)}
+	for _, root := range u.Checkouts {
+		out.Checkouts = append(out.Checkouts, f.Place(root))
+	}
+	m := u.Manifest
+	if m == nil {
+		return out
+	}
+	out.Contents, out.Manifest = exchange.Contents{}, &exchange.Manifest{
+		Checkout: f.Place(m.Checkout), Name: f.Label(f.Text(m.Name)), Revision: m.Revision, Lineage: m.Lineage,
+		Anchor: m.Anchor, Commits: m.Commits, Fork: m.Fork, Time: m.Time,
+	}
+	withheld, code := slices.Clone(m.Withheld), f.Share() == config.ShareCode
+	for _, file := range m.Files {
+		ids := file.Contents()
+		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, func(id conflict.ID) bool { return mask.SecretText(string(u.Contents[id])) }) {
+			withheld = append(withheld, file.Path)
+			continue
+		}
+		out.Manifest.Files = append(out.Manifest.Files, file)
+		for _, id := range ids {
+			if content, ok := u.Contents[id]; ok {
+				out.Contents[id] = content
+			}
+		}
+	}
+	slices.Sort(withheld)
+	out.Manifest.Withheld = f.nameable(withheld)
+	return out
+}
