@@ -30,7 +30,8 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 		return r, err
 	}
 	r.Skipped = int(from - r.Cursor)
-	return r, h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) })
+	err = h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) })
+	return r, err
 }
 
 // Backlog is [team.Team.Backlog].

@@ -116,6 +116,7 @@ func (l *Link) close(left bool) {
 		if left {
 			_, _ = l.Client.Publish(ctx, l.Binding.Team, exchange.Update{Source: l.Filter.source(exchange.Source{Repository: l.Binding.CommonDir})}) // or else its work lingers
 		}
+		l.Client.Close()
 		l.bundles.Close()
 	}
 }

@@ -79,5 +79,6 @@ func (c *Client) Restore(ctx context.Context, backup io.Reader, opts RestoreOpti
 		return contents, err
 	}
 	defer resp.Body.Close()
-	return contents, json.NewDecoder(resp.Body).Decode(&contents)
+	err = json.NewDecoder(resp.Body).Decode(&contents)
+	return contents, err
 }
