@@ -84,7 +84,7 @@ func (c *Cluster) findFellow(matches func(store.Entry) bool) *fellow {
 	return nil
 }
 
-// seekFellow is [Cluster.findFellow], and reads the entries anew before it gives up.
+// seekFellow is [Cluster.findFellow], and lists the replicas anew before it gives up.
 func (c *Cluster) seekFellow(ctx context.Context, matches func(store.Entry) bool) *fellow {
 	if f := c.findFellow(matches); f != nil || c.replica.Refresh(ctx) != nil {
 		return f

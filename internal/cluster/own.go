@@ -55,7 +55,7 @@ func (f *fellow) yield(ctx context.Context, y yielding) error {
 	return err
 }
 
-// Tell has the other replicas read the entries and the members' tokens, and waits, so
+// Tell has the other replicas read their entries and the members' tokens, and waits, so
 // that a change holds everywhere by the time that it is reported. One that is slow
 // hears from the database instead.
 func (c *Cluster) Tell(ctx context.Context) {
