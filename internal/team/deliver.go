@@ -48,8 +48,6 @@ func (t *Team) deliver(a *agent, c Call, reply *Reply) {
 		case text == "":
 			stale = append(stale, q.Seq)
 			continue
-		case t.listed(q, c, reply.Answer):
-			fits, q.said = true, ""
 		case repeat && q.Kind != MessageAlert:
 			q.said = ""
 		case reply.Waiting == 0 && len(reply.Alerts) < MaxAlerts && (size == 0 || size+len(text) <= maxAlertBytes):

@@ -3,7 +3,6 @@ package team_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"huddle/internal/fault"
@@ -115,16 +114,12 @@ func TestBadTicketRequests(t *testing.T) {
 	alice.refused(ticket(team.TakeTicket, "t9", ""), fault.NotFound, "t9…list")
 }
 
-func TestListedTicketIsNotAnAlertToo(t *testing.T) {
+func TestTicketIsAnAlertEvenBesideTheList(t *testing.T) {
 	w := staffedWorld(t)
 	support, dana := w.agent("support"), w.agent("dana")
-	support.open("dana", "Disk is full")
+	support.open("dana", "Disk is full.")
 	r := dana.do(ticket(team.ListTickets, "", ""))
-	contains(t, r.Answer, `t1 from support…"Disk is full"`)
-	r.silent()
-	w.wait(team.LeaseTime)
+	contains(t, r.Answer, `t1 from support…"Disk is full."`)
+	r.says(`opened t1…"Disk is full." If you can`)
 	dana.poll().silent()
-
-	support.open("dana", strings.Repeat("Rows are missing. ", 30)+"See the dump.") // which the list cuts short
-	dana.do(ticket(team.ListTickets, "", "")).says(`opened t2…See the dump." If you can`)
 }

@@ -3,7 +3,6 @@ package team
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // ticketText words a ticket alert, or returns "" if there is no longer anything
@@ -54,12 +53,6 @@ func (t *Team) listTickets() string {
 	var p page
 	section(&p, "Tickets", urgentFirst(t.tickets.pending), shown, func(k *Ticket) string { return t.ticketLine(k, longQuote) })
 	return p.String()
-}
-
-// listed reports whether an alert offers a ticket that the answer to the same call
-// lists, with none of its text cut.
-func (t *Team) listed(q *queued, c Call, answer string) bool {
-	return c.listsTickets() && q.Kind == TicketAlert && !q.Closing && strings.Contains(answer, t.ticketLine(t.tickets.get(q.ID), MaxMessage))
 }
 
 func urgentFirst(tickets []*Ticket) []*Ticket {
