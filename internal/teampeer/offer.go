@@ -11,6 +11,7 @@ import (
 	"huddle/internal/member"
 	"huddle/internal/server/api"
 	"huddle/internal/server/tunnel"
+	"huddle/internal/shorten"
 	"huddle/internal/team"
 )
 
@@ -24,7 +25,7 @@ func offersOf(ctx context.Context, g *bridge.Gateway, handle string) []offer {
 	for _, p := range peers {
 		for _, o := range p.Offers {
 			if o.Team == handle && len(o.To) > 0 && len(offers) < MaxPeers {
-				offers = append(offers, offer{Name: p.Name, Kind: p.Kind, Description: p.Description, To: o.To})
+				offers = append(offers, offer{Name: p.Name, Kind: p.Kind, Description: shorten.Bytes(p.Description, maxText), To: o.To})
 				if p.Problem != "" { // which may quote this machine's paths
 					offers[len(offers)-1].Problem = "it cannot run on its machine, where huddle peers says why"
 				}
