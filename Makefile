@@ -1,8 +1,12 @@
-.PHONY: test lint e2e e2e-slow bench soak dist
+.PHONY: test race lint e2e e2e-slow bench soak dist
 
 # Needs only Go and git.
 test:
 	go test ./...
+
+# Needs a C compiler too. The real binary runs under the detector as well.
+race:
+	CGO_ENABLED=1 go test -race ./...
 
 # Needs golangci-lint. .golangci.yml takes in the tests and the e2e tag.
 lint:
