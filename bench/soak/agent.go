@@ -60,9 +60,10 @@ func hire(ctx context.Context, p plan, h *hub, rec *record) ([]*agent, error) {
 	return agents, nil
 }
 
-func (a *agent) work(ctx context.Context, done <-chan struct{}) {
-	for pause(done, a.random, a.think) {
-		a.record.count(a.step(ctx))
+// work takes steps until ctx ends, and finishes the one that it has begun.
+func (a *agent) work(ctx context.Context) {
+	for pause(ctx, a.random, a.think) {
+		a.record.count(a.step(context.WithoutCancel(ctx)))
 	}
 }
 

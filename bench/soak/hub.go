@@ -81,7 +81,7 @@ func (h *hub) dial(ctx context.Context, network, _ string) (net.Conn, error) {
 
 // dropConnections closes one at random every so often, whatever it is carrying.
 func (h *hub) dropConnections(ctx context.Context, random *rand.Rand, every time.Duration) {
-	for pause(ctx.Done(), random, every) {
+	for pause(ctx, random, every) {
 		h.mu.Lock()
 		if len(h.conns) > 0 {
 			i := random.IntN(len(h.conns))
@@ -100,7 +100,7 @@ func (h *hub) endure(ctx context.Context, p plan) (samples []sample, err error) 
 	const wanted = 60
 	rough, stop := context.WithTimeout(ctx, p.span/2)
 	defer stop()
-	for random := p.random(-2); pause(rough.Done(), random, p.killEvery); {
+	for random := p.random(-2); pause(rough, random, p.killEvery); {
 		if err := h.restart(ctx); err != nil {
 			return nil, err
 		}

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"huddle/bench/rig"
+	"huddle/internal/sleep"
 )
 
 // A plan says how hard a soak is.
@@ -70,7 +71,7 @@ func run(ctx context.Context, p plan, out io.Writer) error {
 	defer stop()
 	var wg sync.WaitGroup
 	for _, a := range agents {
-		wg.Go(func() { a.work(ctx, working.Done()) })
+		wg.Go(func() { a.work(working) })
 	}
 	wg.Go(func() { h.dropConnections(working, p.random(-1), p.think/4) })
 	samples, err := h.endure(ctx, p)
@@ -92,12 +93,7 @@ func run(ctx context.Context, p plan, out io.Writer) error {
 }
 
 // pause waits for a random time with the given mean, and reports whether it ran out
-// before done was closed.
-func pause(done <-chan struct{}, random *rand.Rand, mean time.Duration) bool {
-	select {
-	case <-time.After(time.Duration(random.Int64N(2 * int64(mean)))):
-		return true
-	case <-done:
-		return false
-	}
+// before ctx ended.
+func pause(ctx context.Context, random *rand.Rand, mean time.Duration) bool {
+	return sleep.For(ctx, time.Duration(random.Int64N(2*int64(mean))))
 }
