@@ -15,7 +15,7 @@ import (
 // Format is the number of the last migration, which both databases and backups
 // share. A released migration is never edited. A new kind of event needs one too,
 // even if it is empty, so that an older program refuses what it would misread.
-const Format = 4
+const Format = 5
 
 //go:embed migrations
 var migrationFiles embed.FS
