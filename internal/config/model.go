@@ -71,7 +71,7 @@ func (m Model) load(home Home) (_ Model, err error) {
 		return Model{}, fmt.Errorf("the mode must be %s, %s or %s, not %q", Scaffolded, Agnostic, modeOff, m.Mode)
 	}
 	if m.Provider = m.providerName(); m.Provider == "gemini" {
-		m.Name = cmp.Or(m.Name, "gemini-2.5-pro") // PACL's default
+		m.Name = cmp.Or(m.Name, "gemini-pro-latest") // an alias, since Google retires each version
 	}
 	i := slices.IndexFunc(providers(), func(p provider) bool { return p.name == m.Provider })
 	switch {

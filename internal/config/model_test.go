@@ -35,7 +35,7 @@ func TestWhichModelIsUsedAndWithWhichKey(t *testing.T) {
 		{`api_key_file = "key"; provider = "openai"`, "", "off"},
 		{local, "PACL_MODE=agnostic HUDDLE_MODEL_MODE=off", "off"},
 		{`mode = "off"`, "GEMINI_MODEL=gemini-x", "off"},
-		{"", "PACL_MODE=Agnostic", "agnostic gemini gemini-2.5-pro " + google + " GEMINI_API_KEY"},
+		{"", "PACL_MODE=Agnostic", "agnostic gemini gemini-pro-latest " + google + " GEMINI_API_KEY"},
 		{"", "GEMINI_MODEL=gemma-3", "scaffolded gemini gemma-3 " + google + " GEMINI_API_KEY"},
 		{`name = "gemini-a"; api_key_file = "key"`, "GEMINI_MODEL=gemini-b HUDDLE_MODEL_URL=http://proxy", "scaffolded gemini gemini-b http://proxy key"},
 		{`name = "claude-x"`, "GEMINI_MODEL=gemini-x", "scaffolded anthropic claude-x https://api.anthropic.com ANTHROPIC_API_KEY"},

@@ -63,7 +63,7 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer tracer.Close()
-	inter, err := intermediary.New(ctx, opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
+	inter, err := intermediary.New(opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
 	if err != nil {
 		return err
 	}

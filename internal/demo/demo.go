@@ -123,7 +123,7 @@ timeout = "%v"
 // host serves the sandbox until ctx ends.
 func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error {
 	n.heading("Your turn")
-	brain, about := findModel(ctx, opts.Model)
+	brain, about := findModel(opts.Model)
 	if brain != nil {
 		defer brain.Client.Close()
 	}
@@ -155,7 +155,7 @@ func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error 
 }
 
 // findModel returns the user's model if there is one that can be used, and what to tell them.
-func findModel(ctx context.Context, settings func() (config.Model, error)) (*sandbox.Model, string) {
+func findModel(settings func() (config.Model, error)) (*sandbox.Model, string) {
 	const none = "what you type becomes a tool call by simple rules."
 	unusable := func(err error) (*sandbox.Model, string) {
 		return nil, fmt.Sprintf("Your model cannot be used (%v), so %s", err, none)
@@ -173,7 +173,7 @@ func findModel(ctx context.Context, settings func() (config.Model, error)) (*san
 	if m.Env != "" && os.Getenv(m.Env) == "" { // the client's own words for this are for a hub
 		return unusable(fmt.Errorf("%s is not set here", m.Env))
 	}
-	client, err := intermediary.Connect(ctx, m)
+	client, err := intermediary.Connect(m)
 	if err == nil {
 		err = client.Ready()
 	}

@@ -46,7 +46,7 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 	defer func() { err = errors.Join(err, db.Close()) }()
 	// The default is for a few teams, and here each scenario is one, with a budget of its own.
 	opts.Config.Model.HubTokensPerHour = cmp.Or(opts.Config.Model.HubTokensPerHour, math.MaxInt)
-	model, err := intermediary.New(ctx, opts.Config, intermediary.Options{})
+	model, err := intermediary.New(opts.Config, intermediary.Options{})
 	if err != nil {
 		return Report{}, err
 	}

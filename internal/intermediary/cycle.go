@@ -110,30 +110,46 @@ func (c *cycle) consult(ctx context.Context) (err error) {
 // converse lets the model use its tools until it has finished, and returns its last words.
 func (c *cycle) converse(ctx context.Context, dossier string) (string, error) {
 	var (
-		r       = model.Request{System: instructions(c.settings.Mode), Tools: c.tools.declared(), Messages: []model.Message{{Text: dossier}}}
-		warned  bool
-		garbled error // of its latest calls
+		r = model.Request{
+			System:   instructions(c.settings.Mode),
+			Tools:    c.tools.declared(),
+			Messages: []model.Message{{Text: dossier}},
+		}
+		corrected bool  // it has been asked to try again, which is done once
+		acted     bool  // it has made a call
+		garbled   error // what was wrong with its latest attempt at one
 	)
 	for step := 0; step < maxSteps && r.Tokens() <= maxContext; step++ {
 		reply, err := c.ask(ctx, r)
-		switch {
-		case err != nil:
+		if err != nil {
 			return "", err
-		case reply.Stop == model.Refused:
-			return "", giveUp("the model refused the batch (%s)", team.Show(reply.Reason))
-		case reply.Stop != model.Finished && warned:
-			return "", giveUp("the model's reply was %s again (%s)", reply.Stop, team.Show(reply.Reason))
-		case reply.Stop != model.Finished:
-			r.System, warned = r.System+secondTry, true
-		case len(reply.Calls) == 0 && garbled != nil:
-			return "", giveUp("the model did not correct a malformed tool call: %v", garbled)
-		case len(reply.Calls) == 0:
-			return reply.Text, nil
-		default:
+		}
+		if len(reply.Calls) > 0 {
 			var results []model.Result
 			results, garbled = c.useAll(ctx, reply.Calls)
 			r.Messages = append(r.Messages, reply.Message, model.Message{Results: results})
+			acted = true
+			continue
 		}
+		flaw := c.tools.flawOf(reply, !acted && c.reading.Withheld > 0)
+		switch {
+		case reply.Stop == model.Refused:
+			return "", giveUp("the model refused the batch (%s)", team.Show(reply.Reason))
+		case flaw == "" && garbled != nil:
+			return "", giveUp("the model did not correct a malformed tool call: %v", garbled)
+		case flaw == "":
+			return reply.Text, nil
+		case corrected:
+			return "", giveUp("the model's reply was %s again (%s)", flaw, team.Show(reply.Reason))
+		case flaw != undecided && flaw != truncated: // it meant to act, so a later "done" is no decision
+			garbled = fmt.Errorf("its reply was %s", flaw)
+		}
+		// The conversation only grows, since Anthropic binds the model's thinking to all that came before it.
+		if reply.Stop == model.Finished {
+			r.Messages = append(r.Messages, reply.Message)
+		}
+		r.Messages = append(r.Messages, model.Message{Text: secondTry})
+		corrected = true
 	}
 	return "", giveUp("the model did not finish within %d steps and %d tokens of context", maxSteps, maxContext)
 }

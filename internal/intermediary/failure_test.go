@@ -34,6 +34,12 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 		"truncated":    {[]modeltest.Step{truncated, truncated}, "truncated again", false},
 		"malformed":    {[]modeltest.Step{modeltest.Use("alert", `{"to":`)}, "did not correct a malformed tool call", false},
 		"unknown tool": {[]modeltest.Step{modeltest.Use("directive", `{}`)}, "there is no tool directive", false},
+		"call as JSON": {[]modeltest.Step{{Text: `{"name":"alert","arguments":` + tellBob + `}`}}, "written as text", false},
+		"call as code": {[]modeltest.Step{{Text: `alert("bob", "overlap") Done.`}}, "written as text", false},
+		"call as tags": {[]modeltest.Step{{Text: `<function=alert><to>bob</to></function>`}}, "written as text", false},
+		"empty":        {[]modeltest.Step{{}, {}}, "neither a tool call nor", false},
+		"only talk":    {[]modeltest.Step{{Text: "Bob should hear."}, {Text: "Yes, tell him."}}, "neither a tool call nor", false},
+		"misaddressed": {[]modeltest.Step{modeltest.Use("alert", strings.Replace(tellBob, "bob", "rob", 1))}, "no agent called", false},
 		"endless":      {slices.Repeat([]modeltest.Step{modeltest.Use("read_team", `{}`)}, 6), "did not finish within 6 steps", false},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -71,7 +77,10 @@ func TestTheModelMayCorrectItself(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	r.twoOnOneJob()
 	r.catchUp(modeltest.Step{Truncated: true}, modeltest.Use("alert", `{"who":"bob"}`), modeltest.Use("alert", tellBob))
-	r.has(r.model.Requests()[1].System, "cut off")
+	first, second := r.model.Requests()[0], r.model.Requests()[1]
+	if r.has(second.Body, "cut off"); second.System != first.System || second.Prompt != first.Prompt {
+		t.Error("the conversation's start changed, to which Anthropic binds the model's thinking")
+	}
 	r.has(r.model.Requests()[2].Results[0], "do not fit its schema, which has to, kind")
 	r.has(r.poll("bob"), "[duplicate]")
 	if trouble := r.status().Trouble; trouble != nil {

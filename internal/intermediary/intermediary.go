@@ -60,7 +60,7 @@ type Intermediary struct {
 // New returns the intermediary that the settings ask for, or nil if they name no
 // model. The caller makes a hub with [Intermediary.Attend]'s options, passes it to
 // [Intermediary.Start], and closes the intermediary before the hub.
-func New(ctx context.Context, c config.Config, opts Options) (*Intermediary, error) {
+func New(c config.Config, opts Options) (*Intermediary, error) {
 	s := c.Model
 	if !s.On() {
 		return nil, nil
@@ -70,7 +70,7 @@ func New(ctx context.Context, c config.Config, opts Options) (*Intermediary, err
 	s.MaxOutputTokens = cmp.Or(s.MaxOutputTokens, model.DefaultMaxTokens)
 	s.Timeout.Duration = cmp.Or(s.Timeout.Duration, DefaultTimeout)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	client, err := Connect(ctx, s)
+	client, err := Connect(s)
 	if err != nil {
 		return nil, err
 	}
@@ -87,8 +87,8 @@ func New(ctx context.Context, c config.Config, opts Options) (*Intermediary, err
 }
 
 // Connect returns a client of the model that loaded settings name.
-func Connect(ctx context.Context, s config.Model) (*model.Client, error) {
-	return model.New(ctx, model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Read})
+func Connect(s config.Model) (*model.Client, error) {
+	return model.New(model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Read})
 }
 
 // Attend returns the options of a hub that tells the intermediary its news, and

@@ -51,7 +51,7 @@ func newRig(t *testing.T, mode string, changes ...func(*rig)) *rig {
 
 func (r *rig) open() {
 	var err error
-	r.m, err = intermediary.New(r.Context(), r.config, r.opts)
+	r.m, err = intermediary.New(r.config, r.opts)
 	r.check(err)
 	r.hub, r.started = hub.New(r.db, r.m.Attend(hub.Options{})), false
 }

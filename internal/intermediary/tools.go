@@ -69,7 +69,7 @@ func (b toolbox) declared() (tools []model.Tool) {
 }
 
 // useAll answers every call. A failure is the model's to read; garbled is set as
-// well if a call was malformed, rather than refused.
+// well if a call was malformed or an alert misaddressed, rather than refused.
 func (c *cycle) useAll(ctx context.Context, calls []model.Call) (results []model.Result, garbled error) {
 	for i, call := range calls {
 		text, err := "", fault.New(fault.Limit, "one turn may make only %d calls", maxCallsEachStep)
@@ -79,7 +79,7 @@ func (c *cycle) useAll(ctx context.Context, calls []model.Call) (results []model
 		if err != nil {
 			text = err.Error()
 		}
-		if fault.KindOf(err) == fault.Invalid {
+		if kind := fault.KindOf(err); kind == fault.Invalid || kind == fault.NotFound && call.Name == "alert" {
 			garbled = err
 			c.Logger.Info("the model made a malformed tool call", "team", c.team, "error", err)
 		}

@@ -1,12 +1,9 @@
 package trace
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,52 +14,17 @@ import (
 	"huddle/internal/fault"
 )
 
-// A server is where spans go. If it is Phoenix, it also has a REST API.
-type server struct {
-	base   string
-	client *http.Client
-}
-
-// A refusal is an answer that is not what was asked for.
-type refusal struct {
-	status int
-	body   string
-}
-
-func (r *refusal) Error() string {
-	return fmt.Sprintf("the trace server answered %d %s: %.200q", r.status, http.StatusText(r.status), r.body)
-}
-
-// statusOf returns the HTTP status behind an error, or 0 if there was no answer.
-func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.status
-	}
-	return 0
-}
-
 // ask makes a request of Phoenix's REST API, and returns the "data" of its answer.
 func ask[T any](ctx context.Context, s *server, method, path string, body []byte) ([]T, error) {
-	const maxAnswer = 16 << 20
-	req, err := http.NewRequestWithContext(ctx, method, s.base+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := s.client.Do(req)
-	if err != nil {
-		return nil, err
-	}
-	defer resp.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	text, err := s.do(ctx, method, path, http.Header{"Content-Type": {"application/json"}}, body)
 	if err != nil {
 		return nil, err
 	}
 	var answer struct {
 		Data []T `json:"data"`
 	}
-	if resp.StatusCode != http.StatusOK || json.Unmarshal(text, &answer) != nil || answer.Data == nil {
-		return nil, &refusal{resp.StatusCode, string(text)}
+	if json.Unmarshal(text, &answer) != nil || answer.Data == nil {
+		return nil, &refusal{status: http.StatusOK, body: string(text)}
 	}
 	return answer.Data, nil
 }

@@ -168,7 +168,6 @@ func (r *Reporter) attempt(ctx context.Context, state *retry, what string, send 
 	if time.Now().Before(state.next) {
 		return
 	}
-	ctx, answer := listening(ctx)
 	var failure error
 	for name, c := range r.Teams {
 		if err := send(ctx, name, c); err != nil {
@@ -182,7 +181,7 @@ func (r *Reporter) attempt(ctx context.Context, state *retry, what string, send 
 		return
 	}
 	state.pause = min(max(2*state.pause, shortest), longest)
-	state.next = time.Now().Add(max(state.pause, answer.retryAfter))
+	state.next = time.Now().Add(max(state.pause, retryAfterOf(failure)))
 	if state.pause > worrying && !state.warned {
 		state.warned = true
 		r.logger.Warn("cannot send "+what+" yet, and will go on trying: check [traces] in config.toml", "error", failure)
@@ -256,11 +255,9 @@ func (r *Reporter) export(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	if len(spans) == 0 {
 		return nil
 	}
-	answer, _ := ctx.Value(receptionKey{}).(*reception)
-	*answer = reception{}
 	err := r.tracer.once.ExportSpans(ctx, spans)
-	final := []int{http.StatusOK, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
-	if err != nil && slices.Contains(final, answer.status) {
+	final := []int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}
+	if slices.Contains(final, statusOf(err)) {
 		r.logger.Warn("the trace server has rejected spans", "error", err)
 		return nil
 	}

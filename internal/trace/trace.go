@@ -14,12 +14,10 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	otel "go.opentelemetry.io/otel/trace"
-
-	"huddle/internal/fault"
 )
 
 // DefaultProject is the default of [Options.Project].
@@ -28,6 +26,7 @@ const DefaultProject = "huddle"
 const (
 	tracesPath     = "/v1/traces"
 	requestTimeout = 10 * time.Second
+	batchTries     = 8 // which take about a quarter of a minute
 )
 
 // Options configure a [Tracer].
@@ -80,31 +79,16 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 		},
 		resource: resource.NewSchemaless(attribute.String("service.name", "huddle"), attribute.String("openinference.project.name", opts.Project)),
 	}
-	exporter, err := t.exporter(ctx)
+	exporter, err := otlptrace.New(ctx, uploader{t.server, batchTries})
 	if err != nil {
 		return nil, err
 	}
-	if t.once, err = t.exporter(ctx, otlptracehttp.WithRetry(otlptracehttp.RetryConfig{})); err != nil {
+	if t.once, err = otlptrace.New(ctx, uploader{t.server, 1}); err != nil {
 		return nil, err
 	}
 	_, t.decisions = t.provide(sdk.WithIDGenerator(givenIDs{}))
 	t.provider, t.spans = t.provide(sdk.WithBatcher(exporter, sdk.WithBatchTimeout(time.Second), sdk.WithMaxExportBatchSize(32)))
 	return t, nil
-}
-
-// exporter returns one that goes where the options say, whatever OpenTelemetry's
-// own variables do.
-func (t *Tracer) exporter(ctx context.Context, more ...otlptracehttp.Option) (sdk.SpanExporter, error) {
-	exporter, err := otlptracehttp.New(ctx, append([]otlptracehttp.Option{
-		otlptracehttp.WithEndpointURL(t.server.base + tracesPath),
-		otlptracehttp.WithHeaders(nil),
-		otlptracehttp.WithHTTPClient(t.server.client),
-		otlptracehttp.WithCompression(otlptracehttp.GzipCompression),
-	}, more...)...)
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "set up traces: %w", err)
-	}
-	return exporter, nil
 }
 
 func (t *Tracer) provide(option sdk.TracerProviderOption) (*sdk.TracerProvider, otel.Tracer) {

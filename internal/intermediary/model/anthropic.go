@@ -73,12 +73,8 @@ func (a *anthropic) complete(ctx context.Context, r Request) (Reply, error) {
 }
 
 func turnOf(m Message) messagesTurn {
-	turn := messagesTurn{"user", m.native}
-	if m.FromModel {
-		turn.Role = "assistant"
-	}
 	if m.native != nil {
-		return turn
+		return messagesTurn{m.role(), m.native[0]}
 	}
 	var blocks []block
 	for _, r := range m.Results { // results must come before any text
@@ -87,8 +83,7 @@ func turnOf(m Message) messagesTurn {
 	if m.Text != "" {
 		blocks = append(blocks, block{Type: "text", Text: m.Text})
 	}
-	turn.Content, _ = json.Marshal(blocks) // they hold only strings
-	return turn
+	return messagesTurn{m.role(), encode(blocks)}
 }
 
 func (r messagesResponse) reply() (Reply, error) {
@@ -103,7 +98,7 @@ func (r messagesResponse) reply() (Reply, error) {
 	case "refusal":
 		reply.Stop = Refused
 	}
-	reply.native = r.Content
+	reply.native = []json.RawMessage{r.Content}
 	for _, b := range blocks {
 		if reply.Text += b.Text; b.Type == "tool_use" {
 			reply.Calls = append(reply.Calls, Call{b.ID, b.Name, b.Input})

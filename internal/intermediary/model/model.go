@@ -1,6 +1,6 @@
 // Package model holds one contract with a language model, a conversation with
-// tools, and speaks it to Gemini, to Anthropic and to any endpoint that follows
-// OpenAI's chat completions.
+// tools, and speaks it to Anthropic and to any endpoint that follows OpenAI's API, as
+// Gemini's does.
 //
 // A [Client] makes one attempt at each call. Waiting and trying again are its
 // caller's choice, for which an [Error] has the facts.
@@ -58,7 +58,14 @@ type Message struct {
 
 	// native is the model's turn in its provider's form. It is sent back as it
 	// came, since it may hold signed thinking that the provider checks.
-	native json.RawMessage
+	native []json.RawMessage
+}
+
+func (m Message) role() string {
+	if m.FromModel {
+		return "assistant"
+	}
+	return "user"
 }
 
 // A Tool is something that the model may call.
@@ -80,6 +87,14 @@ type Result struct {
 	Call   Call
 	Text   string
 	Failed bool
+}
+
+// flagged returns the result's text for a format that has no field to say that a call failed.
+func (r Result) flagged() string {
+	if r.Failed {
+		return "Error: " + r.Text
+	}
+	return r.Text
 }
 
 // A Reply is the model's turn. To go on, append its Message to the conversation.
@@ -124,7 +139,7 @@ type embedder interface {
 
 // New returns a client. It sends nothing, and takes no setting from the
 // environment but the HTTP proxy.
-func New(ctx context.Context, config Config) (_ *Client, err error) {
+func New(config Config) (*Client, error) {
 	if config.URL == "" || config.Name == "" {
 		return nil, fault.New(fault.Invalid, "a model needs a name and a URL")
 	}
@@ -132,15 +147,17 @@ func New(ctx context.Context, config Config) (_ *Client, err error) {
 	web := &http.Client{Transport: c.transport}
 	switch config.Provider {
 	case Gemini:
-		c.dialect, err = newGemini(ctx, config, web)
+		config.URL = geminiURL(config.URL)
+		c.config, c.dialect = config, &openAI{config: config, web: web}
 	case OpenAI:
 		c.dialect = &openAI{config: config, web: web}
 	case Anthropic:
 		c.dialect = &anthropic{config: config, web: web}
 	default:
-		err = fault.New(fault.Invalid, "the model's provider must be gemini, openai or anthropic, not %q", config.Provider)
+		return nil, fault.New(fault.Invalid,
+			"the model's provider must be gemini, openai or anthropic, not %q", config.Provider)
 	}
-	return c, err
+	return c, nil
 }
 
 // Close closes the client's idle connections.
@@ -163,7 +180,7 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 	r.MaxTokens = cmp.Or(r.MaxTokens, DefaultMaxTokens)
 	reply, err := c.dialect.complete(ctx, r)
 	if err != nil {
-		return Reply{}, c.transport.explain(ctx, err)
+		return Reply{}, c.transport.explain(ctx, err).naming("name")
 	}
 	reply.FromModel = true
 	if u := reply.Usage; u == (Usage{}) || min(u.Input, u.Output) < 0 { // some local servers count nothing, and a budget must still bind
@@ -194,7 +211,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) (vectors [][]float32
 		err = fmt.Errorf("%d embeddings came for %d texts", len(vectors), len(texts))
 	}
 	if err != nil {
-		return nil, 0, c.transport.explain(ctx, err)
+		return nil, 0, c.transport.explain(ctx, err).naming("embedding_model")
 	}
 	if tokens <= 0 {
 		tokens = 0

@@ -20,7 +20,7 @@ import (
 
 func connect(t *testing.T, provider, url, key string) *model.Client {
 	t.Helper()
-	c, err := model.New(t.Context(), model.Config{
+	c, err := model.New(model.Config{
 		Provider: model.Provider(provider), Name: "m-1", URL: url, Embedding: "e-1",
 		Key: func() (string, error) { return key, nil },
 	})
@@ -41,6 +41,13 @@ func eachProvider(t *testing.T) iter.Seq2[*modeltest.Server, *model.Client] {
 				return
 			}
 		}
+		t.Log("OpenAI's Responses API")
+		s := modeltest.New(t)
+		s.ActAsCurrentOpenAI()
+		c := connect(t, "openai", s.URL("openai"), modeltest.Key)
+		complete(t, c, question())
+		s.ForgetRequests()
+		yield(s, c)
 	}
 }
 
@@ -98,7 +105,7 @@ func TestConversationWithTools(t *testing.T) {
 		equal(t, "the end", []string{second.Text, string(second.Stop)}, []string{"Yes.", string(model.Finished)})
 
 		got := s.Requests()[1]
-		got.Body, got.Results[1] = "", strings.TrimPrefix(got.Results[1], "Error: ")
+		got.Path, got.Body, got.Results[1] = "", "", strings.TrimPrefix(got.Results[1], "Error: ")
 		equal(t, "request", got, modeltest.Request{
 			Provider: string(c.Provider()), Model: "m-1", Key: modeltest.Key, System: "Be brief.", Prompt: "Is it <b>raining</b>?",
 			Results: []string{`about {"at":"Oslo"}`, "about {}"}, Tools: []string{"weather"}, MaxTokens: 77,
@@ -192,31 +199,51 @@ func TestTheKeyGoesNowhereElse(t *testing.T) {
 	}
 }
 
-func TestGeminiIgnoresItsSDKsVariables(t *testing.T) {
-	s, other := modeltest.New(t), modeltest.New(t)
-	for name, value := range map[string]string{
-		"GOOGLE_API_KEY": "ambient", "GOOGLE_GENAI_USE_VERTEXAI": "true", "GOOGLE_CLOUD_PROJECT": "p", "GOOGLE_CLOUD_LOCATION": "l",
-		"GOOGLE_GEMINI_BASE_URL": other.URL("gemini"), "GOOGLE_VERTEX_BASE_URL": other.URL("gemini"), "GOOGLE_GENAI_API_VERSION": "v9",
-	} {
-		t.Setenv(name, value)
-	}
-	complete(t, connect(t, "gemini", s.URL("gemini"), modeltest.Key), question())
-	equal(t, "key", s.Requests()[0].Key, modeltest.Key)
-	equal(t, "sent elsewhere", other.Heard(), "")
-}
-
-func TestMaxTokensIsRenamedOnceWhenTheEndpointAsks(t *testing.T) {
+func TestCurrentOpenAIModelsAreAskedOnTheResponsesAPI(t *testing.T) {
 	s := modeltest.New(t)
-	s.RefuseMaxTokens()
+	s.ActAsCurrentOpenAI()
 	c := connect(t, "openai", s.URL("openai"), "")
 	complete(t, c, question())
+	s.ForgetRequests()
 	complete(t, c, question())
-	equal(t, "requests", len(s.Requests()), 3)
-	equal(t, "limit", s.Requests()[2].MaxTokens, 77)
+	equal(t, "requests", len(s.Requests()), 1)
+	equal(t, "path", s.Requests()[0].Path, "/v1/responses")
+}
+
+func TestAGatewayWithNoResponsesAPIIsAskedWithReasoningOff(t *testing.T) {
+	s := modeltest.New(t, modeltest.Step{Status: http.StatusNotFound})
+	s.ActAsCurrentOpenAI()
+	c := connect(t, "openai", s.URL("openai"), "")
+	complete(t, c, question())
+	s.ForgetRequests()
+	complete(t, c, question())
+	equal(t, "requests", len(s.Requests()), 1)
+	equal(t, "limit", s.Requests()[0].MaxTokens, 77)
+}
+
+func TestAnErrorWithStatus200IsAFailure(t *testing.T) {
+	const partial = `"message":{"content":"I will"},"finish_reason":"error"`
+	for body, want := range map[string]model.Error{
+		`{"error":{"code":429,"message":"slow down"}}`:                          {Status: 429, Message: "slow down"},
+		`{"error":"out of memory"}`:                                             {Status: 502, Message: "out of memory"},
+		`{"choices":[{` + partial + `,"error":{"code":503,"message":"gone"}}]}`: {Status: 503, Message: "gone"},
+		`{"choices":[{` + partial + `}]}`:                                       {Status: 502, Message: "the provider failed in the middle of its reply"},
+	} {
+		s := modeltest.New(t, modeltest.Step{Raw: body})
+		equal(t, body, *failureOf(t.Context(), t, connect(t, "openai", s.URL("openai"), "")), want)
+	}
+}
+
+func TestAModelThatIsNotFoundNamesItsSetting(t *testing.T) {
+	s := modeltest.New(t, modeltest.Step{Status: http.StatusNotFound, Text: "no longer available to new users"})
+	got := failureOf(t.Context(), t, connect(t, "gemini", s.URL("gemini"), modeltest.Key)).Message
+	if !strings.Contains(got, "no longer available") || !strings.Contains(got, "change name under [model]") {
+		t.Errorf("got %q, want the provider's words and the setting", got)
+	}
 }
 
 func TestALocalServersLooseReply(t *testing.T) {
-	s := modeltest.New(t, modeltest.Step{Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,"tool_calls":[
+	s := modeltest.New(t, modeltest.Step{Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,"reasoning_details":"c2lnbmVkIHRob3VnaHQ=","tool_calls":[
 		{"id":"","function":{"name":"weather","arguments":{"at":"Oslo"}},"extra_content":"c2lnbmVkIHRob3VnaHQ="},
 		{"function":{"name":"weather","arguments":""}}]}}]}`})
 	c := connect(t, "openai", s.URL("openai")+"/", "")

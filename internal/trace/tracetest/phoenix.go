@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
 )
 
@@ -131,7 +131,7 @@ func (p *Phoenix) ingest(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var (
-		request collector.ExportTraceServiceRequest
+		request otlp.TracesData // the same on the wire as the collector's request, which would link gRPC
 		body    []byte
 	)
 	zr, err := gzip.NewReader(r.Body)

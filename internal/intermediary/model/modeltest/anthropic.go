@@ -86,7 +86,7 @@ func (anthropic) reply(s Step, turn int) object {
 	}
 }
 
-func (anthropic) failure(h http.Header, s Step) object {
+func (anthropic) failure(h http.Header, s Step) any {
 	retryHeader(h, s)
 	return object{"type": "error", "error": object{"type": "api_error", "message": s.Text}, "request_id": "req_1"}
 }

@@ -1,4 +1,4 @@
-// Package modeltest is a scripted model on loopback, in the three formats that
+// Package modeltest is a scripted model on loopback, in the formats that
 // package model speaks. It holds each request to its provider's published shape,
 // and fails the test at any other.
 //
@@ -42,12 +42,13 @@ type Server struct {
 	requests []Request
 	embedded []string
 	meanings [][]string
-	renamed  bool
+	current  bool
 }
 
 // A Request is one call for a turn of the model.
 type Request struct {
 	Provider, Model, Key string
+	Path                 string
 	System               string
 	Prompt               string   // the user's first message
 	Results              []string // of the calls in the model's last turn
@@ -87,7 +88,7 @@ type dialect interface {
 	// read checks a request, and fills in what it says.
 	read(h http.Header, r *Request) error
 	reply(s Step, turn int) object
-	failure(h http.Header, s Step) object
+	failure(h http.Header, s Step) any
 }
 
 type object = map[string]any
@@ -97,16 +98,12 @@ func New(tb testing.TB, script ...Step) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, script: script}
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/messages", func(w http.ResponseWriter, r *http.Request) { s.turn(w, r, "anthropic", anthropic{}) })
-	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) { s.turn(w, r, "openai", openAI{}) })
-	mux.HandleFunc("POST /v1/embeddings", func(w http.ResponseWriter, r *http.Request) { s.embed(w, r, openAIEmbeddings) })
-	mux.HandleFunc("POST /v1beta/models/{method}", func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, ":batchEmbedContents") {
-			s.embed(w, r, geminiEmbeddings)
-		} else {
-			s.turn(w, r, "gemini", gemini{})
-		}
-	})
+	mux.HandleFunc("POST /v1/messages", s.turns("anthropic", anthropic{}))
+	mux.HandleFunc("POST /v1/chat/completions", s.turns("openai", openAI{}))
+	mux.HandleFunc("POST /v1/responses", s.turns("openai", responses{}))
+	mux.HandleFunc("POST /v1/embeddings", s.embed)
+	mux.HandleFunc("POST /v1beta/openai/chat/completions", s.turns("gemini", gemini{}))
+	mux.HandleFunc("POST /v1beta/openai/embeddings", s.embed)
 	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.reject(w, r, errors.New("no provider has this path")) })
 	server := httptest.NewServer(mux)
 	tb.Cleanup(func() {
@@ -135,12 +132,12 @@ func (s *Server) Play(steps ...Step) {
 	s.script = append(s.script, steps...)
 }
 
-// RefuseMaxTokens makes the server one of OpenAI's newer models, which take only
-// max_completion_tokens.
-func (s *Server) RefuseMaxTokens() {
+// ActAsCurrentOpenAI makes the server one of OpenAI's current models. On chat completions
+// they take only max_completion_tokens, and tools only with reasoning off.
+func (s *Server) ActAsCurrentOpenAI() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.renamed = true
+	s.current = true
 }
 
 // Alike gives one embedding to all texts that hold any of the words. Other texts
@@ -156,6 +153,13 @@ func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// ForgetRequests empties the list that [Server.Requests] returns.
+func (s *Server) ForgetRequests() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.requests = nil
 }
 
 // Embedded returns the texts that embeddings have been asked for, in order.
@@ -174,12 +178,16 @@ func (s *Server) Heard() string {
 	return strings.Join(heard, "\n")
 }
 
+func (s *Server) turns(provider string, d dialect) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) { s.turn(w, r, provider, d) }
+}
+
 func (s *Server) turn(w http.ResponseWriter, r *http.Request, provider string, d dialect) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return // the client hung up
 	}
-	request := Request{Provider: provider, Model: r.PathValue("method"), Body: string(body)}
+	request := Request{Provider: provider, Path: r.URL.Path, Body: string(body)}
 	if err := cmp.Or(checkHTTP(r), d.read(r.Header, &request)); err != nil {
 		s.reject(w, r, fmt.Errorf("%w in %s", err, body))
 		return
@@ -192,7 +200,7 @@ func (s *Server) turn(w http.ResponseWriter, r *http.Request, provider string, d
 			return
 		}
 	}
-	answer := d.reply(step, turn)
+	var answer any = d.reply(step, turn)
 	if step.Status != 0 {
 		answer = d.failure(w.Header(), step)
 	}
@@ -211,21 +219,21 @@ func (s *Server) next(r Request) (step Step, turn int) {
 	switch {
 	case r.Key != Key && (r.Key != "" || r.Provider != "openai"):
 		step = Step{Status: http.StatusUnauthorized, Text: "Incorrect API key provided: " + r.Key}
-	case s.renamed && strings.Contains(r.Body, `"max_tokens":`):
+	case s.current && strings.Contains(r.Body, `"max_tokens":`):
 		step = Step{Status: http.StatusBadRequest, Text: "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}
+	case s.current && r.Path == "/v1/chat/completions" && !strings.Contains(r.Body, `"reasoning_effort":"none"`):
+		step = Step{Status: http.StatusBadRequest, Text: "Function tools with reasoning_effort are not supported. " +
+			"To use function tools, use /v1/responses or set reasoning_effort to 'none'."}
 	case len(s.script) > 0:
 		step, s.script = s.script[0], s.script[1:]
 	}
 	return step, len(s.requests)
 }
 
-// embeddings reads a request's texts, and returns how to answer with their vectors.
-type embeddings func(body string) (texts []string, answer func([][]float32) object, err error)
-
-func (s *Server) embed(w http.ResponseWriter, r *http.Request, read embeddings) {
+func (s *Server) embed(w http.ResponseWriter, r *http.Request) {
 	const most = 100
 	body, _ := io.ReadAll(r.Body)
-	texts, answer, err := read(string(body))
+	texts, answer, err := readEmbeddings(string(body))
 	if err = cmp.Or(checkHTTP(r), err, require(len(texts) > 0 && len(texts) <= most && !slices.Contains(texts, ""), "1 to 100 texts")); err != nil {
 		s.reject(w, r, err)
 		return
@@ -258,7 +266,7 @@ func (s *Server) reject(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func checkHTTP(r *http.Request) error {
-	keys := slices.Concat(r.Header.Values("Authorization"), r.Header.Values("X-Api-Key"), r.Header.Values("X-Goog-Api-Key"))
+	keys := slices.Concat(r.Header.Values("Authorization"), r.Header.Values("X-Api-Key"))
 	return cmp.Or(require(r.Header.Get("Content-Type") == "application/json", "a JSON content type"),
 		require(r.URL.RawQuery == "" && len(keys) <= 1, "at most one key, in a header"))
 }

@@ -8,13 +8,16 @@ import (
 	"strings"
 )
 
-// openAI is chat completions. Its calls are signed as those of Gemini's compatible
-// endpoint are, and it refuses arguments that are not JSON, as local servers do.
+// openAI is chat completions. Its calls are signed as Gemini's are, its turns as
+// OpenRouter's are, and it refuses arguments that are not JSON, as local servers do.
 type openAI struct{}
 
 type openAIMessage struct {
 	Role, Content string
 	CallID        string `json:"tool_call_id"`
+	Refusal       *string
+	Annotations   []object
+	Reasoning     json.RawMessage `json:"reasoning_details"`
 	Calls         []struct {
 		ID, Type string
 		Function struct{ Name, Arguments string }
@@ -25,8 +28,9 @@ type openAIMessage struct {
 func (openAI) read(h http.Header, r *Request) error {
 	var body struct {
 		Model         string
-		MaxTokens     int `json:"max_tokens"`
-		MaxCompletion int `json:"max_completion_tokens"`
+		MaxTokens     int    `json:"max_tokens"`
+		MaxCompletion int    `json:"max_completion_tokens"`
+		Effort        string `json:"reasoning_effort"`
 		Messages      []openAIMessage
 		Tools         []struct {
 			Type     string
@@ -62,7 +66,8 @@ func (openAI) read(h http.Header, r *Request) error {
 		for _, c := range m.Calls {
 			owed = append(owed, c.ID)
 			err = cmp.Or(err, require(c.ID != "" && c.Type == "function" && json.Valid([]byte(c.Function.Arguments)), "whole tool calls"),
-				require(strings.Contains(string(m.Calls[0].Extra), signature), "the signature that came with a tool call"))
+				require(strings.Contains(string(m.Calls[0].Extra), signature), "the signature that came with a tool call"),
+				require(strings.Contains(string(m.Reasoning), signature), "the reasoning that came with a tool call"))
 		}
 	}
 	return cmp.Or(err, require(len(owed) == 0, "a tool message for each call"))
@@ -73,6 +78,7 @@ func (openAI) reply(s Step, turn int) object {
 	if s.Text != "" {
 		message["content"] = s.Text
 	}
+	message["reasoning_details"] = []object{{"type": "reasoning.encrypted", "data": signature}}
 	var calls []object
 	for i, c := range s.Calls {
 		calls = append(calls, object{
@@ -92,12 +98,13 @@ func (openAI) reply(s Step, turn int) object {
 	}
 }
 
-func (openAI) failure(h http.Header, s Step) object {
+func (openAI) failure(h http.Header, s Step) any {
 	retryHeader(h, s)
 	return object{"error": object{"message": s.Text, "type": "invalid_request_error", "param": nil, "code": nil}}
 }
 
-func openAIEmbeddings(body string) ([]string, func([][]float32) object, error) {
+// readEmbeddings reads a request's texts, and returns how to answer with their vectors.
+func readEmbeddings(body string) ([]string, func([][]float32) object, error) {
 	var r struct {
 		Model string
 		Input []string

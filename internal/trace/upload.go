@@ -1,0 +1,63 @@
+package trace
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/cenkalti/backoff/v7"
+	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+)
+
+// An uploader posts the spans that OpenTelemetry's exporter has encoded. It takes the
+// place of that exporter's own HTTP client, which links all of gRPC.
+type uploader struct {
+	server *server
+	tries  uint
+}
+
+// Start implements otlptrace.Client.
+func (uploader) Start(context.Context) error { return nil }
+
+// Stop implements otlptrace.Client.
+func (uploader) Stop(context.Context) error { return nil }
+
+// UploadTraces implements otlptrace.Client.
+func (u uploader) UploadTraces(ctx context.Context, spans []*otlp.ResourceSpans) error {
+	// On the wire, TracesData is the collector's ExportTraceServiceRequest.
+	message, err := proto.Marshal(&otlp.TracesData{ResourceSpans: spans})
+	if err != nil {
+		return err
+	}
+	var body bytes.Buffer
+	zipper := gzip.NewWriter(&body)
+	_, err = zipper.Write(message)
+	if err = errors.Join(err, zipper.Close()); err != nil {
+		return err
+	}
+	header := http.Header{"Content-Type": {"application/x-protobuf"}, "Content-Encoding": {"gzip"}}
+	_, err = backoff.Retry(ctx, func() ([]byte, error) {
+		answer, err := u.server.do(ctx, http.MethodPost, tracesPath, header, body.Bytes())
+		if !retryable(err) {
+			return answer, backoff.Permanent(err)
+		}
+		return nil, err
+	}, backoff.WithMaxTries(u.tries))
+	if gaveUp := backoff.AsRetryError(err); gaveUp != nil {
+		return gaveUp.LastErr
+	}
+	return err
+}
+
+// retryable reports whether OTLP/HTTP lets a client try again after a failure.
+func retryable(err error) bool {
+	const noAnswer = 0
+	statuses := []int{
+		noAnswer, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+	}
+	return slices.Contains(statuses, statusOf(err))
+}
