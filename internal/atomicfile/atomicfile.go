@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // Write makes data the contents of the file at path, whose folder must exist.
@@ -36,10 +37,22 @@ func Stream(path string, perm fs.FileMode, fill func(*os.File) error) error {
 		return err
 	}
 	if err = errors.Join(fill(tmp), tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err == nil {
-		err = os.Rename(tmp.Name(), path)
+		err = retry(func() error { return os.Rename(tmp.Name(), path) }, inUse)
 	}
 	if err != nil {
 		os.Remove(tmp.Name())
+	}
+	return err
+}
+
+// retry calls rename until it succeeds or fails with an error that is not transient.
+// It gives up after about two seconds.
+func retry(rename func() error, transient func(error) bool) error {
+	const attempts, pause = 200, 10 * time.Millisecond
+	err := rename()
+	for n := 1; n < attempts && transient(err); n++ {
+		time.Sleep(pause)
+		err = rename()
 	}
 	return err
 }
