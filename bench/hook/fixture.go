@@ -148,8 +148,7 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 		return station.HookRequest{}, err
 	}
 	e, err := hook.Parse(hook.Claude, payload, func(string) string { return "" })
-	origin := caller.Origin{Dir: a.root, Getenv: func(name string) string { return map[string]string{"CLAUDE_PID": fmt.Sprint(os.Getpid())}[name] }}
-	req, _ := relay.Relay{Home: f.home(), Origin: origin}.Request(e) // the hub refuses one that is not followed
+	req, _ := relay.Relay{Home: f.home()}.Request(e) // the hub refuses one that is not followed
 	req.Patience = time.Second
 	return req, err
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/instance"
 	"huddle/internal/relay"
@@ -75,7 +74,7 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	if err != nil {
 		return err
 	}
-	req, _ := relay.Relay{Home: d.home, Origin: caller.Here()}.Request(e) // the hub refuses one that is not followed
+	req, _ := relay.Relay{Home: d.home}.Request(e) // the hub refuses one that is not followed
 	req.Patience, req.Cold = time.Second, true
 	resp, err := d.socket.Hook(ctx, req)
 	if err != nil || resp.Receipt.IsZero() {

@@ -3,15 +3,10 @@
 package main
 
 import (
-	"fmt"
-	"net"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
@@ -76,18 +71,4 @@ func TestUpgradeWaitsForARunningTask(t *testing.T) {
 		after, _ := m.Info()
 		return after.PID != before.PID
 	})
-}
-
-func TestAHubThatCannotMakeWayIsNamed(t *testing.T) {
-	t.Parallel()
-	m := huddletest.New(t)
-	check(t, m.State().Create())
-	l, err := new(net.ListenConfig).Listen(t.Context(), "unix", m.State().Path("hub.sock"))
-	check(t, err)
-	mux := http.NewServeMux() // a hub in the foreground that has recorded no build
-	mux.HandleFunc("/v1/info", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"version":"dev","pid":1}`) })
-	old := &httptest.Server{Listener: l, Config: &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}}
-	old.Start()
-	defer old.Close()
-	wantOutcome(t, m.Huddle(m.Home, "status"), 1, "older Huddle", "huddle stop")
 }

@@ -16,23 +16,13 @@ import (
 // RoleVariable holds the role that the user has given a conversation.
 const RoleVariable = "HUDDLE_ROLE"
 
-// An Origin is the surroundings of a process that a client has started.
-type Origin struct {
-	Getenv func(name string) string
-	Parent int    // its parent's process id
-	Dir    string // its working folder
-}
-
-// Here returns the origin of this process.
-func Here() Origin { return Origin{os.Getenv, os.Getppid(), "."} }
-
 // Session identifies one session of a client, under the name and role that the
 // user may have put in its environment.
-func (o Origin) Session(client hook.Client, id string) team.Who {
+func Session(client hook.Client, id string) team.Who {
 	return team.Who{
-		Name:    team.Name(o.Getenv(bridge.AgentVariable)),
+		Name:    team.Name(os.Getenv(bridge.AgentVariable)),
 		Keys:    []string{string(client) + ":" + id},
-		Profile: team.Profile{Client: string(client), Role: team.Name(o.Getenv(RoleVariable))},
+		Profile: team.Profile{Client: string(client), Role: team.Name(os.Getenv(RoleVariable))},
 	}
 }
 
@@ -42,14 +32,14 @@ func (o Origin) Session(client hook.Client, id string) team.Who {
 //
 // Claude Code names its process to hooks, but not to MCP servers, which would find
 // in that variable whatever Claude Code itself inherited.
-func (o Origin) ClientProcess(client hook.Client, inHook bool) (p proc.Process, sure bool) {
+func ClientProcess(client hook.Client, inHook bool) (p proc.Process, sure bool) {
 	const maxShells = 4
-	if pid, err := strconv.Atoi(o.Getenv("CLAUDE_PID")); err == nil && inHook && client == hook.Claude {
+	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil && inHook && client == hook.Claude {
 		if p, ok := proc.Find(pid); ok {
 			return p, true
 		}
 	}
-	p, _ = proc.Find(o.Parent)
+	p, _ = proc.Find(os.Getppid())
 	for n := 0; n < maxShells && isShell(p.Name); n++ {
 		p, _ = proc.Find(p.Parent)
 	}
@@ -73,7 +63,7 @@ type Resolver interface {
 // hooked returns the conversation that the hooks know this process to be part of,
 // or else the one given.
 func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who team.Who) (team.Who, error) {
-	process, _ := Here().ClientProcess(hint.Client, false)
+	process, _ := ClientProcess(hint.Client, false)
 	hint.Process, hint.Checkout = process.ID(), p.Checkout.Root
 	known, err := r.Resolve(ctx, hint)
 	if len(known.Keys) > 0 {
@@ -82,11 +72,11 @@ func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who te
 	return who, err
 }
 
-// Conversation is [Origin.Session] for one whose id is real. It takes the user's name for
+// Conversation is [Session] for one whose id is real. It takes the user's name for
 // it only if that is free: a variable also reaches every later terminal of Codex's
 // daemon, and any client that an agent starts.
-func (o Origin) Conversation(client hook.Client, id string) team.Who {
-	who := o.Session(client, id)
+func Conversation(client hook.Client, id string) team.Who {
+	who := Session(client, id)
 	who.Name, who.Suggested = "", who.Name
 	return who
 }
@@ -95,7 +85,7 @@ func (o Origin) Conversation(client hook.Client, id string) team.Who {
 // variables that its client sets, or else the person.
 func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 	if client, id := shellSession(); id != "" {
-		return p.hooked(ctx, r, station.Hint{Client: client, Session: id}, Here().Session(client, id))
+		return p.hooked(ctx, r, station.Hint{Client: client, Session: id}, Session(client, id))
 	}
 	name := team.Name(os.Getenv(bridge.AgentVariable))
 	return team.Who{Name: name, Person: name == ""}, nil

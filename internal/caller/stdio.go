@@ -50,7 +50,7 @@ func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, er
 		c.session = rand.Text()
 	}
 	client := cmp.Or(hook.Client(c.Flags.Client), clientOf(o.Client))
-	who := Here().Session(client, cmp.Or(o.Thread, c.session))
+	who := Session(client, cmp.Or(o.Thread, c.session))
 	who.Name, who.Role = cmp.Or(team.Name(c.Flags.Agent), who.Name), cmp.Or(team.Name(c.Flags.Role), who.Role)
 	who.Suggested = team.Name(o.AgentID)
 	who.Checkout, who.Branch = c.Checkout.Root, c.Checkout.Branch()

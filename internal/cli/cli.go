@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/relay"
@@ -46,7 +45,7 @@ type app struct {
 // Run runs the command that args give, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	a := &app{in: in, out: out, err: errOut}
-	if len(args) == 0 && !a.interactive() && (relay.Relay{Origin: caller.Here(), In: in, Out: out}).Stray(ctx) {
+	if len(args) == 0 && !a.interactive() && (relay.Relay{In: in, Out: out}).Stray(ctx) {
 		return exitOK
 	}
 	root := a.root()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
 	"huddle/internal/fault"
 	"huddle/internal/relay"
 	"huddle/internal/station/hook"
@@ -30,7 +29,7 @@ func (a *app) hookCommand() *cobra.Command {
 					err = fmt.Errorf("hook failed: %v", p)
 				}
 			}()
-			r := relay.Relay{Origin: caller.Here(), In: a.in, Out: a.out, Err: a.err}
+			r := relay.Relay{In: a.in, Out: a.out, Err: a.err}
 			if r.Client, err = parseClient(args[0]); err != nil {
 				return err
 			}

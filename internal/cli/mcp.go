@@ -109,7 +109,7 @@ const channelVariable = "HUDDLE_CHANNEL"
 
 // channel connects the Claude Code that runs this to the offer of its conversation.
 func channel(hub *api.Client) *mcp.Channel {
-	client, _ := caller.Here().ClientProcess(hook.Claude, false)
+	client, _ := caller.ClientProcess(hook.Claude, false)
 	return &mcp.Channel{
 		Next: func(ctx context.Context) (string, error) {
 			for {

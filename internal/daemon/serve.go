@@ -3,7 +3,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"net"
 	"net/http"
 	"os"
 
@@ -15,7 +14,6 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/instance"
 	"huddle/internal/member"
-	"huddle/internal/relay"
 	"huddle/internal/server"
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
@@ -79,7 +77,8 @@ func (d *daemon) serve(ctx context.Context) error {
 	}
 	g.Go(dashboard)
 	d.serveCluster(ctx, g, &routes, &tokens)
-	d.serveLocal(ctx, g, local, routes.Local())
+	localHandler := routes.Local()
+	g.Go(func() error { return d.serveHTTP(ctx, local, localHandler) })
 	if tcp != nil {
 		g.Go(func() error { return d.serveHTTP(ctx, tcp, d.door.handler(routes, tokens)) })
 	}
@@ -96,19 +95,6 @@ func (d *daemon) serve(ctx context.Context) error {
 	})
 	d.Ready(info)
 	return errors.Join(g.Wait(), successor())
-}
-
-// serveLocal serves hooks' processes until ctx ends, and the local socket for as long
-// as any of them still needs it.
-func (d *daemon) serveLocal(ctx context.Context, g *errgroup.Group, l net.Listener, h http.Handler) {
-	needed, done := context.WithCancel(context.WithoutCancel(ctx))
-	g.Go(func() error { return d.serveHTTP(needed, l, h) })
-	g.Go(func() error {
-		defer done()
-		relay.Host(ctx, d.Home, d.Logger)
-		<-ctx.Done()
-		return nil
-	})
 }
 
 func (d *daemon) tokens() (t server.Tokens, err error) {

@@ -30,29 +30,30 @@ const (
 )
 
 const (
-	patience = 10 * time.Second // for a hub to start or stop
-	poll     = 5 * time.Millisecond
+	startTimeout = 9 * time.Second
+	poll         = 5 * time.Millisecond
 )
 
 // Client returns a client of the home's hub that fails if there is none, and
 // replaces one that is outdated.
 func Client(home config.Home) *api.Client {
-	return api.NewClient(func(ctx context.Context) (net.Conn, error) {
+	return newClient(home, func(ctx context.Context, home config.Home) (net.Conn, error) {
 		if conn, err := DialCurrent(ctx, home); !errors.Is(err, errOutdated) {
 			return conn, err
 		}
-		return dialUnderstood(ctx, home)
+		return DialOrStart(ctx, home)
 	})
 }
 
-// plainClient returns a client of whichever hub the home has.
-func plainClient(home config.Home) *api.Client {
-	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return Dial(ctx, home) })
-}
+// PlainClient returns a client of whichever hub the home has. It starts and replaces none.
+func PlainClient(home config.Home) *api.Client { return newClient(home, Dial) }
 
 // StartingClient returns a client that starts the home's hub whenever there is none.
-func StartingClient(home config.Home) *api.Client {
-	return api.NewClient(func(ctx context.Context) (net.Conn, error) { return dialUnderstood(ctx, home) })
+func StartingClient(home config.Home) *api.Client { return newClient(home, DialOrStart) }
+
+// newClient returns a client whose calls fail with [ErrUnresponsive] if the hub freezes.
+func newClient(home config.Home, dial func(context.Context, config.Home) (net.Conn, error)) *api.Client {
+	return api.NewMonitoredClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, home) }, monitor{home})
 }
 
 // DialOrStart is [Dial], starting a hub in the background or replacing an outdated
@@ -61,11 +62,11 @@ func DialOrStart(ctx context.Context, home config.Home) (net.Conn, error) {
 	if conn, err := DialCurrent(ctx, home); !errors.Is(err, ErrNotRunning) {
 		return conn, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	conn, err := start(ctx, home)
 	if errors.Is(err, context.DeadlineExceeded) {
-		err = fmt.Errorf("it does not answer; see %s", home.Path(LogFile))
+		err = fmt.Errorf("it does not answer: see %s, and end it with huddle stop", home.Path(LogFile))
 	}
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "start the hub: %w", err)
@@ -108,7 +109,7 @@ func start(ctx context.Context, home config.Home) (net.Conn, error) {
 func running(home config.Home) bool {
 	lock := flock.New(home.Path(hubLock))
 	defer lock.Close()
-	locked, err := lock.TryLock()
+	locked, err := lock.TryRLock() // shared, so that two who ask do not take each other for the hub
 	return err == nil && !locked
 }
 
@@ -168,29 +169,4 @@ func OpenLog(home config.Home) (*os.File, error) {
 		_ = os.Rename(path, path+".old") // if it fails, the log grows on
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-}
-
-// Stop ends the home's hub and waits until its process has let go of everything.
-// It reports whether there was one.
-func Stop(ctx context.Context, home config.Home) (bool, error) {
-	client := plainClient(home)
-	defer client.Close()
-	asking, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	info, err := client.Info(asking)
-	if errors.Is(err, ErrNotRunning) {
-		return false, nil
-	}
-	ctx, cancel = context.WithTimeout(ctx, info.Drain+patience)
-	defer cancel()
-	if err == nil {
-		err = client.Stop(ctx)
-	}
-	for ; err == nil && running(home); err = ctx.Err() {
-		if next, err := client.Info(ctx); err == nil && next.PID != info.PID {
-			break // a client has already started another
-		}
-		time.Sleep(poll)
-	}
-	return true, err
 }

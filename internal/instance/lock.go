@@ -31,7 +31,7 @@ type Lock struct{ file *flock.Flock }
 // A hub that a user starts takes over from one that a client started, or that is
 // outdated, unless that would fail a task.
 func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	if by == ByUser { // any other starter holds this lock already
 		starting := flock.New(home.Path(startLock))
@@ -40,7 +40,7 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 			return nil, fmt.Errorf("wait for another start: %w", err)
 		}
 	}
-	client := plainClient(home)
+	client := PlainClient(home)
 	defer client.Close()
 	for lock := flock.New(home.Path(hubLock)); ctx.Err() == nil; time.Sleep(poll) {
 		if locked, err := lock.TryLock(); err != nil {
@@ -49,6 +49,8 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 			return hold(home, lock)
 		}
 		switch info, err := client.Info(ctx); {
+		case errors.Is(err, ErrUnresponsive):
+			return nil, err
 		case err != nil: // it is on its way up or down
 		case by == ByClient || !info.Background && !outdated(home):
 			return nil, fault.New(fault.Unavailable, "a hub is already running for %s (pid %d, at %s): use it, or end it with huddle stop", home, info.PID, info.Addr)
@@ -58,11 +60,14 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 			_ = client.Stop(ctx) // the lock tells whether it did
 		}
 	}
-	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer", home.Path(hubLock))
+	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer: end it with huddle stop", home.Path(hubLock))
 }
 
 func hold(home config.Home, file *flock.Flock) (*Lock, error) {
-	if err := recordBuild(home); err != nil {
+	// These are of an earlier hub, and must not be taken for this one's.
+	removeSocket(home.Path(socketFile))
+	os.Remove(home.Path(unresponsiveFile))
+	if err := writeRecord(home); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return &Lock{file}, nil

@@ -9,6 +9,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/proc"
+	"huddle/internal/sleep"
 )
 
 const socketFile = "hub.sock"
@@ -21,8 +23,34 @@ const maxSocketPath = 103
 // ErrNotRunning is the error of [Dial] when there is no hub.
 var ErrNotRunning = errors.New("no hub is running")
 
+var errNotRunning = fault.New(fault.Unavailable,
+	"%w: an agent's first call starts one, and so does huddle serve", ErrNotRunning)
+
 // Dial connects to the home's hub.
 func Dial(ctx context.Context, home config.Home) (net.Conn, error) {
+	conn, err := dialSocket(ctx, home)
+	if !errors.Is(err, ErrNotRunning) || !listening(home) {
+		return conn, err
+	}
+	// Either the hub has only just opened its socket, or it has stopped accepting
+	// connections and the system's queue of them is full.
+	if sleep.For(ctx, 10*poll) {
+		conn, err = dialSocket(ctx, home)
+	}
+	if errors.Is(err, ErrNotRunning) && listening(home) {
+		return nil, errUnresponsive
+	}
+	return conn, err
+}
+
+// listening reports whether the hub's process is running and has made its socket.
+func listening(home config.Home) bool {
+	hub, _ := readRecord(home) // without one, no process is named
+	_, err := os.Stat(home.Path(socketFile))
+	return err == nil && proc.Running(hub.Process)
+}
+
+func dialSocket(ctx context.Context, home config.Home) (net.Conn, error) {
 	path := home.Path(socketFile)
 	if linked, err := os.Readlink(path); err == nil {
 		path = linked
@@ -32,16 +60,14 @@ func Dial(ctx context.Context, home config.Home) (net.Conn, error) {
 	case errors.Is(err, os.ErrPermission):
 		return nil, fault.New(fault.Unavailable, "reach the hub: %w", err)
 	case err != nil && ctx.Err() == nil:
-		return nil, fault.New(fault.Unavailable, "%w: an agent's first call starts one, and so does huddle serve", ErrNotRunning)
+		return nil, errNotRunning
 	}
 	return conn, err
 }
 
-// Listen opens the local socket. The caller holds the hub's lock, so
-// whatever is in its place was left by a crash.
+// Listen opens the local socket. The caller holds the hub's lock.
 func Listen(ctx context.Context, home config.Home) (net.Listener, error) {
 	name := home.Path(socketFile)
-	removeSocket(name)
 	path := name
 	if len(path) > maxSocketPath {
 		dir, err := os.MkdirTemp(shortTempDir(), "huddle-")

@@ -3,6 +3,7 @@ package proc
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 )
@@ -20,8 +21,28 @@ func (p Process) ID() string { return fmt.Sprintf("%d.%d", p.PID, p.started) }
 
 // Running reports whether the process with this [Process.ID] is still there.
 func Running(id string) bool {
+	p, ok := Find(pidOf(id))
+	return ok && p.ID() == id
+}
+
+// Kill ends the process with this [Process.ID], even if it is suspended. It returns
+// [os.ErrProcessDone] if that process has gone, whichever has its PID now.
+func Kill(id string) error {
+	// Where the system has handles for processes, taking one before the check
+	// keeps the PID from being reused between the check and the signal.
+	p, err := os.FindProcess(pidOf(id))
+	if err != nil {
+		return os.ErrProcessDone
+	}
+	defer func() { _ = p.Release() }()
+	if !Running(id) {
+		return os.ErrProcessDone
+	}
+	return p.Kill()
+}
+
+func pidOf(id string) int {
 	digits, _, _ := strings.Cut(id, ".")
 	pid, _ := strconv.Atoi(digits)
-	p, ok := Find(pid)
-	return ok && p.ID() == id
+	return pid
 }

@@ -1,8 +1,5 @@
 // Package relay is what a client runs as a hook. It passes the event to the station
 // and prints the answer. Whatever goes wrong, the agent goes on.
-//
-// It runs in the hook's own process or, where [express] can spare that process its
-// start-up, within the hub.
 package relay
 
 import (
@@ -15,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"huddle/internal/caller"
 	"huddle/internal/config"
 	"huddle/internal/instance"
 	"huddle/internal/server/api"
@@ -34,9 +30,9 @@ const (
 // deadline, as on a slow machine.
 const TimeoutVariable = "HUDDLE_HOOK_TIMEOUT"
 
-func (r Relay) deadline() time.Duration {
+func hookTimeout() time.Duration {
 	var d config.Duration
-	if value := r.Origin.Getenv(TimeoutVariable); value == "" || d.UnmarshalText([]byte(value)) != nil {
+	if value := os.Getenv(TimeoutVariable); value == "" || d.UnmarshalText([]byte(value)) != nil {
 		return defaultDeadline
 	}
 	return d.Duration
@@ -51,18 +47,15 @@ const maxPayload = 64 << 20
 type Relay struct {
 	Home     config.Home
 	Client   hook.Client
-	Origin   caller.Origin // of the hook's process
 	In       io.Reader
 	Out, Err io.Writer
-
-	hosted bool // it runs within the hub, which it must then neither start nor replace
 }
 
 // Run answers the event.
 func (r Relay) Run(ctx context.Context) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	timer := time.AfterFunc(r.deadline(), giveUp)
+	timer := time.AfterFunc(hookTimeout(), giveUp)
 	defer timer.Stop()
 
 	event, err := r.read(ctx)
@@ -88,7 +81,7 @@ func (r Relay) Run(ctx context.Context) {
 
 // ask passes a request to the station, putting the timer back for a cold start.
 func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Timer) (station.HookResponse, error) {
-	req.Patience = patience(r.deadline())
+	req.Patience = patience(hookTimeout())
 	dial := instance.DialCurrent
 	if req.Event.Last() { // it starts no hub, and so replaces none
 		dial = instance.Dial
@@ -99,7 +92,7 @@ func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Tim
 		return resp, err
 	}
 	if !down || !r.warned(req) { // a hub that cannot start gets the longer wait once
-		longer := max(r.deadline(), coldDeadline)
+		longer := max(hookTimeout(), coldDeadline)
 		timer.Reset(longer)
 		req.Patience = patience(longer)
 	}
@@ -108,9 +101,6 @@ func (r Relay) ask(ctx context.Context, req station.HookRequest, timer *time.Tim
 }
 
 func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *api.Client {
-	if r.hosted {
-		dial = instance.Dial
-	}
 	return api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return dial(ctx, r.Home) })
 }
 
@@ -118,7 +108,7 @@ func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *a
 // nothing. Other clients run the hooks in Claude Code's settings, and some leave
 // out their arguments.
 func (r Relay) Stray(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, r.deadline())
+	ctx, cancel := context.WithTimeout(ctx, hookTimeout())
 	defer cancel()
 	r.Client = hook.Claude
 	if _, err := r.read(ctx); err != nil {
@@ -137,7 +127,7 @@ func (r Relay) read(ctx context.Context) (hook.Event, error) {
 	}()
 	select {
 	case data := <-payload:
-		return hook.Parse(r.Client, data, r.Origin.Getenv)
+		return hook.Parse(r.Client, data, os.Getenv)
 	case <-ctx.Done():
 		return hook.Event{Client: r.Client}, errors.New("the client did not send its event")
 	}
@@ -151,9 +141,7 @@ func write(w io.Writer, data []byte) error {
 	if len(data) == 0 {
 		return nil
 	}
-	if _, direct := w.(*os.File); direct {
-		signal.Ignore(syscall.SIGPIPE) // if the client has stopped listening, the hub must hear of that
-	}
+	signal.Ignore(syscall.SIGPIPE) // if the client has stopped listening, the hub must hear of that
 	_, err := w.Write(data)
 	return err
 }
@@ -164,7 +152,7 @@ func (r Relay) settle(ctx context.Context, resp station.HookResponse, carried bo
 	if resp.Receipt.IsZero() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.deadline()/2)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), hookTimeout()/2)
 	defer cancel()
 	_ = r.hub(instance.Dial).Settle(ctx, resp.Team, resp.Receipt, carried)
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"huddle/internal/caller"
 	"huddle/internal/repo"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
@@ -17,17 +18,16 @@ func (r Relay) Request(e hook.Event) (station.HookRequest, bool) {
 	if !ok {
 		return station.HookRequest{}, false
 	}
-	req := station.HookRequest{Checkout: c, Who: r.Origin.Conversation(e.Client, e.Session)}
+	req := station.HookRequest{Checkout: c, Who: caller.Conversation(e.Client, e.Session)}
 	req.Who.Branch = c.Branch()
-	if p, sure := r.Origin.ClientProcess(e.Client, true); p.PID != 0 {
+	if p, sure := caller.ClientProcess(e.Client, true); p.PID != 0 {
 		if req.Process = p.ID(); sure {
 			req.Who.Process = req.Process
 		}
 	}
 	if e.Client == hook.Codex && e.Phase == hook.TurnEnd {
 		home, _ := os.UserHomeDir() // without one, Codex is not woken
-		home = cmp.Or(r.Origin.Getenv("HOME"), home)
-		req.CodexHome = cmp.Or(r.Origin.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+		req.CodexHome = cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
 	}
 	req.Files = r.files(e, c)
 	e.Reads, e.Edits = nil, nil
@@ -38,9 +38,9 @@ func (r Relay) Request(e hook.Event) (station.HookRequest, bool) {
 // checkout returns the one that the agent works in. Its shell may have wandered
 // off to another repository, or to none; it still belongs where it was started.
 func (r Relay) checkout(e hook.Event) (repo.Checkout, bool) {
-	c, _ := repo.Find(r.path(e.Dir))
-	if project := r.Origin.Getenv("CLAUDE_PROJECT_DIR"); project != "" && project != e.Dir && e.Client != hook.Codex {
-		if started, _ := repo.Find(r.path(project)); started.CommonDir != c.CommonDir && r.list().Enrolled(started) {
+	c, _ := repo.Find(e.Dir)
+	if project := os.Getenv("CLAUDE_PROJECT_DIR"); project != "" && project != e.Dir && e.Client != hook.Codex {
+		if started, _ := repo.Find(project); started.CommonDir != c.CommonDir && r.list().Enrolled(started) {
 			c = started
 		}
 	}
@@ -51,7 +51,6 @@ func (r Relay) checkout(e hook.Event) (repo.Checkout, bool) {
 // repository.
 func (r Relay) files(e hook.Event, own repo.Checkout) (files []station.File) {
 	add := func(path string, edit *hook.Edit) {
-		path = r.path(path)
 		c, _ := repo.Find(filepath.Dir(repo.Resolve(path)))
 		if c.CommonDir != own.CommonDir || c.Root != own.Root && r.list().Paused(c) {
 			return
@@ -77,12 +76,4 @@ func (r Relay) files(e hook.Event, own repo.Checkout) (files []station.File) {
 		}
 	}
 	return files
-}
-
-// path returns a path as the hook's process would find it.
-func (r Relay) path(p string) string {
-	if filepath.IsAbs(p) {
-		return p
-	}
-	return filepath.Join(r.Origin.Dir, p)
 }

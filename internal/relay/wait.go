@@ -22,7 +22,8 @@ func (r Relay) Wait(ctx context.Context) bool {
 	if err != nil || !event.Attended || event.Phase != hook.TurnEnd && (event.Phase != hook.Start || event.Source == "compact") {
 		return false
 	}
-	hub := r.hub(instance.Dial) // a hub that was stopped stays stopped for this
+	hub := instance.PlainClient(r.Home) // a hub that was stopped stays stopped for this
+	defer hub.Close()
 	req, followed := r.Request(event)
 	for again := false; followed; again, followed = true, r.list().Follows(req.Checkout) && proc.Running(req.Process) {
 		resp, err := hub.Wait(ctx, req, again)

@@ -93,7 +93,7 @@ func (s Setup) checkHub(ctx context.Context, e *exam) bool {
 	hub := instance.StartingClient(s.Home)
 	defer hub.Close()
 	info, err := hub.Info(ctx)
-	if !e.add("hub", "it runs and answers", err, "If it hangs, end its huddle serve process; the next hook starts another.") {
+	if !e.add("hub", "it runs and answers", err, "") {
 		return false
 	}
 	e.add("hub", "it is this version", unless(info.Version == version.String(), "it is %s and this is %s", info.Version, version.String()),

@@ -29,10 +29,14 @@ const localBase = "http://localhost"
 
 // NewClient returns a client that reaches the hub through dial.
 func NewClient(dial func(context.Context) (net.Conn, error)) *Client {
-	return NewRemoteClient(localBase, &http.Transport{
+	return NewRemoteClient(localBase, localTransport(dial), "")
+}
+
+func localTransport(dial func(context.Context) (net.Conn, error)) *http.Transport {
+	return &http.Transport{
 		DialContext:        func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) },
 		DisableCompression: true,
-	}, "")
+	}
 }
 
 // NewRemoteClient returns a client of the hub at a base URL. A nil transport means

@@ -15,6 +15,7 @@ import (
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/server"
+	"huddle/internal/server/hangup"
 	"huddle/internal/station"
 	"huddle/internal/team"
 )
@@ -94,7 +95,19 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (in In, err error) {
 		return in, fault.New(fault.Invalid, "the hub cannot read the request (%w); if huddle was upgraded, restart whichever is older: the agent's client, or the hub with huddle stop", err)
 	}
 	_, err = io.Copy(io.Discard, body) // a hang-up is noticed only after the body's end
+	if err == nil && abandoned(r) {
+		err = fault.New(fault.Unavailable, "the caller gave up before the hub read its request")
+	}
 	return in, err
+}
+
+// abandoned reports whether a command or tool gave up before the hub got to its request,
+// as happens while the hub is suspended. The caller has reported a failure and may be run
+// again, so the request must not take effect. Hooks and settlements report what has
+// already happened, and are never sent again, so they count however late they are.
+func abandoned(r *http.Request) bool {
+	isReport := r.URL.Path == pathHook || r.URL.Path == pathSettle
+	return !isReport && overLocalSocket(r.Context()) && hangup.Happened(r)
 }
 
 func (s Service) untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
