@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -91,7 +92,24 @@ func TestConflictsCommandSaysWhatItCannotCompare(t *testing.T) {
 	a := m.Worktree(root, "a")
 	m.Run(root, "sh", "-c", "echo trunk > f.txt && git commit -qam Trunk")
 	m.Run(a, "sh", "-c", "echo a > f.txt && git commit -qam A && ! git merge -q main")
-	wantOutcome(t, m.Huddle(root, "conflicts"), 0, "Skipped a: it is in the middle of a merge")
+	wantUncompared(t, m.Huddle(root, "conflicts"), "Cannot tell", "Skipped a: it is in the middle of a merge")
+	wantUncompared(t, m.Huddle(root, "conflicts", "--json"), `"uncompared":[{"between":["a"],"reason":"unsettled"`)
+	m.Git(root, "config", "huddle.ignoreCheckout", "a")
+	wantOutcome(t, m.Huddle(root, "conflicts"), 0, "No conflicts")
+
+	pages := m.Worktree(root, "scratch")
+	m.Run(pages, "sh", "-c", "git checkout -q --orphan pages && git commit -qm Pages")
+	wantUncompared(t, m.Huddle(root, "conflicts"), "Not compared: main and pages: they have no common ancestor")
 	m.Git(root, "config", "huddle.ignorePath", "[")
 	wantOutcome(t, m.Huddle(root, "conflicts"), 2, "not a valid glob")
+}
+
+// wantUncompared checks that huddle conflicts gave no all-clear, and said each thing once.
+func wantUncompared(t *testing.T, got huddletest.Outcome, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if got.Code != 1 || strings.Count(got.Stdout, part) != 1 || strings.Contains(got.Stdout, "No conflicts") {
+			t.Errorf("got %+v, want exit code 1 and %q", got, part)
+		}
+	}
 }

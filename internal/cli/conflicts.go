@@ -14,15 +14,17 @@ import (
 	"huddle/internal/mask"
 	"huddle/internal/repo"
 	"huddle/internal/station"
+	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
 )
 
 // A conflictReport is what the conflicts command prints.
 type conflictReport struct {
-	Conflicts []conflictEntry `json:"conflicts"`
-	Shared    []sharedEntry   `json:"shared"`
-	Checkouts []checkoutEntry `json:"checkouts"`
-	Trunk     string          `json:"trunk,omitempty"`
+	Conflicts  []conflictEntry   `json:"conflicts"`
+	Shared     []sharedEntry     `json:"shared"`
+	Uncompared []uncomparedEntry `json:"uncompared"`
+	Checkouts  []checkoutEntry   `json:"checkouts"`
+	Trunk      string            `json:"trunk,omitempty"`
 }
 
 type conflictEntry struct {
@@ -53,6 +55,13 @@ type sharedEntry struct {
 	Between []string `json:"between"`
 }
 
+type uncomparedEntry struct {
+	File    string          `json:"file,omitempty"`
+	Between []string        `json:"between"`
+	Reason  conflict.Reason `json:"reason"`
+	Detail  string          `json:"detail"`
+}
+
 type checkoutEntry struct {
 	Name    string `json:"name"`
 	Root    string `json:"root,omitempty"`
@@ -68,7 +77,8 @@ func (a *app) conflictsCommand() *cobra.Command {
 		Short: "Show where this repository's worktrees would conflict",
 		Long: "Merge the work in each worktree of this repository, committed or not, with each other and with\n" +
 			"the trunk, and show what conflicts. It needs no hub and no init, changes nothing, and exits 3\n" +
-			"if there is a conflict. While a hub runs, the work in the team's other clones is included.",
+			"if there is a conflict, or else 1 if something could not be compared. While a hub runs, the work\n" +
+			"in the team's other clones is included.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var cfg config.Config
@@ -82,24 +92,47 @@ func (a *app) conflictsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if home != "" {
-				addRemote(cmd.Context(), home, &scan)
+			if here, ok := repo.Find("."); ok && home != "" {
+				addRemote(cmd.Context(), home, here, &scan)
+				excusePaused(enrol.List{Home: home}, here.CommonDir, &scan)
 			}
 			r := conflictReportOf(scan, diff)
-			return noUnless(len(r.Conflicts) == 0, report(a, r, r.text(a.width(), diff)))
+			if err := report(a, r, r.text(a.width(), diff)); err != nil {
+				return err
+			}
+			return r.outcome()
 		},
 	})
 	c.Flags().BoolVar(&diff, "diff", false, "show each side's lines")
 	return c
 }
 
+// outcome returns the command's exit code as an error, or nil for an all-clear.
+func (r conflictReport) outcome() error {
+	switch {
+	case len(r.Conflicts) > 0:
+		return exitError(exitNo)
+	case len(r.Uncompared) > 0:
+		return exitError(exitFailed)
+	}
+	return nil
+}
+
+// excusePaused drops what was not compared of paused checkouts, which the person has
+// chosen to leave out.
+func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
+	paused := func(root string) bool {
+		_, local := scan.Checkout(root)
+		return local && list.Paused(repo.Checkout{Root: root, CommonDir: commonDir})
+	}
+	scan.Uncompared = slices.DeleteFunc(scan.Uncompared, func(u conflict.Uncompared) bool {
+		return slices.ContainsFunc(u.Checkouts, paused)
+	})
+}
+
 // addRemote adds to a scan what a running station has found in other clones. Their
 // checkouts go by their members' names too, or else by their places.
-func addRemote(ctx context.Context, home config.Home, scan *radar.Report) {
-	checkout, ok := repo.Find(".")
-	if !ok {
-		return
-	}
+func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, scan *radar.Report) {
 	client := instance.Client(home)
 	defer client.Close()
 	found, _ := client.Remote(ctx, checkout) // with no station, there is only this clone
@@ -133,12 +166,12 @@ func addRemote(ctx context.Context, home config.Home, scan *radar.Report) {
 }
 
 func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
-	r := conflictReport{[]conflictEntry{}, []sharedEntry{}, []checkoutEntry{}, scan.Trunk.Name}
-	names, onTrunk := make(map[string]string), make(map[string]bool)
+	r := conflictReport{[]conflictEntry{}, []sharedEntry{}, []uncomparedEntry{}, []checkoutEntry{}, scan.Trunk.Name}
+	names, onTrunk := map[string]string{conflict.Trunk: scan.Trunk.Name}, make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
 		if c.Unsettled && c.Problem == "" {
-			entry.Skipped = "it is in the middle of a merge or rebase"
+			entry.Skipped = conflict.Unsettled.Explain()
 		}
 		names[c.Root], onTrunk[c.Root], r.Checkouts = c.Name, c.Trunk, append(r.Checkouts, entry)
 	}
@@ -158,7 +191,38 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 		}
 		r.Shared = append(r.Shared, entry)
 	}
+	for _, u := range scan.Uncompared {
+		entry := uncomparedEntry{File: u.File, Reason: u.Reason, Detail: explain(scan, u)}
+		for _, root := range u.Checkouts {
+			entry.Between = append(entry.Between, names[root])
+		}
+		r.Uncompared = append(r.Uncompared, entry)
+	}
+	r.Uncompared = distinct(r.Uncompared)
 	return r
+}
+
+// distinct drops the entries that read like an earlier one, as those of the trunk and of
+// its checkout do.
+func distinct(entries []uncomparedEntry) []uncomparedEntry {
+	seen := make(map[[2]string]bool)
+	return slices.DeleteFunc(entries, func(u uncomparedEntry) bool {
+		key := [2]string{u.File, strings.Join(slices.Sorted(slices.Values(u.Between)), "\x00")}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated
+	})
+}
+
+// explain says why something was not compared, in git's words where there are any.
+func explain(scan radar.Report, u conflict.Uncompared) string {
+	if c, _ := scan.Checkout(u.Checkouts[0]); u.Reason == conflict.Unreadable && c.Problem != "" {
+		return c.Problem
+	}
+	if u.Reason == conflict.Failed && scan.Problem != "" {
+		return scan.Problem
+	}
+	return u.Reason.Explain()
 }
 
 func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {

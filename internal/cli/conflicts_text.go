@@ -28,6 +28,10 @@ func (r conflictReport) text(width int, diff bool) string {
 
 func (r conflictReport) summary(direct []conflictEntry) string {
 	text := "No conflicts among " + count(len(r.Checkouts), "checkout") + "."
+	if len(r.Uncompared) > 0 {
+		text = "Cannot tell whether there are conflicts among " + count(len(r.Checkouts), "checkout") +
+			": not everything could be compared."
+	}
 	if len(r.Conflicts) > 0 {
 		files := slices.CompactFunc(slices.Clone(direct), func(a, b conflictEntry) bool { return a.File == b.File })
 		text = fmt.Sprintf("%s in %s, among %s.", count(len(direct), "conflict"), count(len(files), "file"), count(len(r.Checkouts), "checkout"))
@@ -41,12 +45,27 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	if len(clean) > 0 {
 		text += "\nChanged in several and merging cleanly: " + count(len(clean), "file") + "."
 	}
-	for _, c := range r.Checkouts {
-		if c.Skipped != "" {
-			text += inertLines("", "Skipped "+c.Name+": "+c.Skipped)
-		}
+	for _, u := range r.Uncompared[:min(len(r.Uncompared), shownUncompared)] {
+		text += inertLines("", u.text())
+	}
+	if more := len(r.Uncompared) - shownUncompared; more > 0 {
+		text += fmt.Sprintf("\nAnd %d more that were not compared; --json lists all.", more)
 	}
 	return text
+}
+
+// shownUncompared is how many of the things that were not compared a command lists.
+const shownUncompared = 20
+
+func (u uncomparedEntry) text() string {
+	between := strings.Join(u.Between, " and ")
+	switch {
+	case u.File != "":
+		return fmt.Sprintf("Not compared: %s, between %s: %s", u.File, between, u.Detail)
+	case len(u.Between) == 1:
+		return fmt.Sprintf("Skipped %s: %s", between, u.Detail)
+	}
+	return fmt.Sprintf("Not compared: %s: %s", between, u.Detail)
 }
 
 // pairs lists who conflicts with whom under each file. Lines are wrapped to the

@@ -44,6 +44,9 @@ func (a *app) statusText(s hub.Status, now time.Time) string {
 	if len(s.Conflicts)+len(s.Shared) > 0 {
 		parts = append(parts, a.mergeTable(s.Conflicts, s.Shared))
 	}
+	if len(s.Uncompared) > 0 {
+		parts = append(parts, uncomparedText(s.Uncompared))
+	}
 	if len(s.Tickets) > 0 {
 		parts = append(parts, a.ticketTable(s.Tickets, now))
 	}
@@ -74,6 +77,25 @@ func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 	add("CONFLICT", conflicts)
 	add("clean", shared)
 	return t.text(a.width())
+}
+
+// uncomparedText lists what was not compared. It is no table, which would cut the reasons short.
+func uncomparedText(all []team.UncomparedStatus) string {
+	text := "Not compared:"
+	for _, u := range all[:min(len(all), shownUncompared)] {
+		line := strings.Join(u.Between, " and ") + ": " + u.Reason.Explain()
+		if u.File != "" {
+			line = u.File + ", between " + line
+		}
+		if len(u.Standing) > 0 {
+			line += "; " + count(len(u.Standing), "conflict") + " still standing"
+		}
+		text += inertLines("  ", line)
+	}
+	if more := len(all) - shownUncompared; more > 0 {
+		text += fmt.Sprintf("\n  and %d more", more)
+	}
+	return text
 }
 
 func (a *app) agentTable(agents []team.AgentStatus, now time.Time) string {

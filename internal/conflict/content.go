@@ -17,9 +17,15 @@ func (t *trial) mergeVersions(file string, at [2]string, base Version, v [2]Vers
 		t.report(Conflict{File: file, Kind: FileType}, at)
 		return
 	case clash(base.ID, v[0].ID, v[1].ID):
+		misses := t.misses
 		if c, ok := t.mergeLines(at, base, v); ok {
 			c.File = file
 			t.report(c, at)
+			return
+		}
+		// Two new files are judged by their hashes if need be.
+		if t.misses > misses && base.IsFile() {
+			t.skip(file, at, t.missed)
 			return
 		}
 	}
@@ -36,6 +42,10 @@ func (t *trial) mergeLines(at [2]string, base Version, v [2]Version) (Conflict, 
 		return Conflict{Kind: Binary}, true
 	}
 	a, b := t.diff(base, v[0]), t.diff(base, v[1])
+	if (a.missing || b.missing) && !base.IsFile() && driver != Union {
+		// Two new files with different hashes conflict, whatever they hold, unless one is empty.
+		return Conflict{Kind: AddAdd}, !isEmpty(v[0].ID) && !isEmpty(v[1].ID)
+	}
 	if a.opaque || b.opaque {
 		return Conflict{Kind: Binary}, !a.missing && !b.missing
 	}

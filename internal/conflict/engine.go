@@ -25,10 +25,11 @@ func pairOf(a, b string) pair { return pair{min(a, b), max(a, b)} }
 
 // A ruling is what came of merging a pair.
 type ruling struct {
-	base      *ancestor
-	conflicts []Conflict
-	shared    []string
-	renamed   bool // it rests on a search for renames, which any new file's content can sway
+	base       *ancestor
+	conflicts  []Conflict
+	shared     []string
+	uncompared []Uncompared
+	renamed    bool // it rests on a search for renames, which any new file's content can sway
 }
 
 // A work is a [Work] with what the engine derives from it.
@@ -59,7 +60,8 @@ func (e *Engine) Only(judges func(a, b string) bool) { e.judges = judges }
 // Set adds or replaces works, whose Files must not be changed afterwards. It
 // judges again only the pairs that the difference can affect: after an edit to a
 // file, those whose other side has changed that file too. A pair that cannot be
-// judged keeps its ruling, and the next call tries it again.
+// judged keeps its ruling and is listed by [Engine.Uncompared], and the next call
+// tries it again.
 func (e *Engine) Set(ctx context.Context, works ...Work) error {
 	var errs []error
 	trunkMoved := false

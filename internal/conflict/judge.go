@@ -14,6 +14,8 @@ type trial struct {
 	ruling
 	sides [2]*work
 	moved [2]map[string]string // each side's renames, by old path
+	// unsure holds, for each side, why its search for renames may have missed one.
+	unsure [2]Reason
 	// carried holds, for each side, where its new files go because the other side
 	// has moved their folder.
 	carried [2]map[string]string
@@ -26,7 +28,7 @@ func (r *reader) judge(a, b *work, base *ancestor) ruling {
 		base = r.ancestor(a.Head, b.Head)
 	}
 	if base.unrelated() {
-		return ruling{}
+		return ruling{uncompared: []Uncompared{{Checkouts: []string{a.Checkout, b.Checkout}, Reason: Unrelated}}}
 	}
 	t := trial{reader: r, ruling: ruling{base: base}, sides: [2]*work{a, b}}
 	contested := t.contested()
@@ -88,7 +90,11 @@ func (t *trial) findRenames(s int, contested []string, orphaned orphans) {
 		}
 	}
 	if len(wanted) > 0 {
+		misses := t.misses
 		t.moved[s], t.renamed = t.renames(t.base.commit, t.sides[s], wanted), true
+		if t.misses > misses {
+			t.unsure[s] = t.missed
+		}
 	}
 }
 
@@ -98,14 +104,20 @@ func (t *trial) mergePath(path string) {
 	file := path
 	var at, merged [2]string // where each side has the file, and where it would put it
 	var versions [2]Version
+	var unsure Reason // set if a side that lacks the file may have moved it
 	for s, w := range t.sides {
 		at[s] = cmp.Or(t.moved[s][path], path)
 		versions[s] = t.file(w, at[s])
 		if merged[s] = cmp.Or(t.carried[s][at[s]], at[s]); merged[s] != path {
 			file = merged[s]
 		}
+		if !versions[s].IsFile() {
+			unsure = cmp.Or(unsure, t.unsure[s])
+		}
 	}
 	switch {
+	case unsure != "":
+		t.skip(path, at, unsure)
 	case !versions[0].IsFile() && !versions[1].IsFile():
 		t.share(path, at)
 	case !versions[0].IsFile() || !versions[1].IsFile():

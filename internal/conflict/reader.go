@@ -36,7 +36,8 @@ type reader struct {
 	ctx      context.Context
 	history  History
 	contents map[ID][]byte // those that the History does not have
-	misses   int           // how often a content was missing
+	misses   int           // how often a content was unavailable
+	missed   Reason        // why the latest of those was
 	err      error
 }
 
@@ -65,8 +66,10 @@ func (r *reader) content(id ID) (content []byte, ok bool) {
 	if r.err == nil {
 		content, ok, r.err = r.history.Content(r.ctx, id)
 	}
-	if errors.Is(r.err, ErrMissing) {
-		r.misses, r.err = r.misses+1, nil
+	if unavailable, is := errors.AsType[UnavailableError](r.err); is {
+		r.misses++
+		r.missed = unavailable.Reason
+		r.err = nil
 	}
 	return content, ok
 }

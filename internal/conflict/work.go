@@ -9,7 +9,6 @@ package conflict
 
 import (
 	"context"
-	"errors"
 	"time"
 )
 
@@ -95,8 +94,8 @@ type Entry struct {
 }
 
 // ErrMissing is returned for a content that a [History] does not have, as in a
-// partial clone. No conflict is reported that only that content could prove.
-var ErrMissing = errors.New("the object is not in the repository")
+// partial clone.
+var ErrMissing error = UnavailableError{Missing}
 
 // A History answers questions about commits and contents. The answers never
 // change, and the engine asks the same ones often, so a History should cache.
@@ -112,6 +111,7 @@ type History interface {
 	// up to a descendant of it.
 	Revisions(ctx context.Context, from, to Commit, path string) ([]Version, error)
 	// Content returns the content that has an ID. It reports false for one that
-	// can only be merged as a whole, such as a huge one. It may return [ErrMissing].
+	// can only be merged as a whole, such as a huge one. It may return an
+	// [UnavailableError].
 	Content(ctx context.Context, id ID) ([]byte, bool, error)
 }

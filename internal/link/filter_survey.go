@@ -46,6 +46,15 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 			out.Shared = append(out.Shared, kept)
 		}
 	}
+	for _, u := range s.Uncompared {
+		if u.File == "" || f.MayName(u.File) {
+			kept := conflict.Uncompared{File: u.File, Reason: u.Reason}
+			for _, root := range u.Checkouts {
+				kept.Checkouts = append(kept.Checkouts, f.Place(root))
+			}
+			out.Uncompared = append(out.Uncompared, kept)
+		}
+	}
 	out.Landed = relocate(s.Landed, f.Place) // which the hub gave
 	return out
 }

@@ -2,6 +2,7 @@ package station
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"huddle/internal/exchange"
@@ -62,9 +63,10 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 
 func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
-	quiet := make(map[string]bool)
+	paused, quiet := make(map[string]bool), make(map[string]bool)
 	for _, c := range report.Checkouts {
-		quiet[c.Root] = c.Unsettled || r.paused(c.Root)
+		paused[c.Root] = r.paused(c.Root)
+		quiet[c.Root] = c.Unsettled || paused[c.Root]
 		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
 		if m := c.Parcel.Manifest; m != nil {
 			own.Revision, own.Withheld = m.Revision, m.Withheld
@@ -79,6 +81,12 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 			Root: c.Root, Name: c.Name, LastChange: c.LastChange, Revision: c.Revision, Withheld: c.Withheld,
 			Remote: &team.Remote{Member: c.Key.Member, Repository: c.Key.Repository, Checkout: c.Key.Checkout, Guessed: c.Guessed, Behind: c.Behind},
 		})
+	}
+	for _, u := range report.Uncompared {
+		// What the person has paused is left out by choice.
+		if !slices.ContainsFunc(u.Checkouts, func(root string) bool { return paused[root] }) {
+			s.Uncompared = append(s.Uncompared, u)
+		}
 	}
 	for _, c := range report.Conflicts {
 		s.Conflicts = append(s.Conflicts, with.quotable(c, report, quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]))

@@ -30,7 +30,8 @@ type Conflict struct {
 type Side struct {
 	Checkout string `json:"checkout,omitempty"` // "" for the trunk
 	Name     string `json:"name"`
-	By       []Name `json:"by,omitempty"` // the agents that had changed the file there
+	Path     string `json:"path,omitempty"` // set if it has the file under another path
+	By       []Name `json:"by,omitempty"`   // the agents that had changed the file there
 
 	Repository string `json:"repository,omitempty"` // set if the other side's is another
 }

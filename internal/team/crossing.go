@@ -26,7 +26,7 @@ type Remote struct {
 // Each clone's station judges it, from its own work and the last that it has of the
 // other's. A crossing is not stored.
 type crossing struct {
-	Conflict // without a verdict
+	Conflict // its verdict is not used
 
 	seen    *conflict.Conflict // as it was last shown
 	audible bool
@@ -76,6 +76,7 @@ func (t *Team) cross(last, next *survey) (over []*Conflict) {
 		switch {
 		case stands && record == nil:
 			t.record(x.seen, x.Conflict, last, next)
+			x.Conflict = *b.byID[x.ID]
 		case !stands && record != nil:
 			over = append(over, record)
 		case stands && t.now.Sub(x.judged) > forgetAfter: // nobody is told that it has cleared
@@ -110,11 +111,15 @@ func (b *conflictbook) opinions(x *crossing) (found []opinion, gone bool) {
 		case own.Root != "" && !own.shares(x.File):
 			return nil, false
 		case other.Remote != nil && other.shares(x.File):
+			s := b.surveys[side.Repository]
+			if s.conflicts[x.ID] == nil && !s.compared(&x.Conflict) {
+				continue
+			}
 			current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
 			if latest := sees[1-i][1-i]; other.Remote.Guessed && latest.Root != "" && other.Revision > latest.Revision {
 				current = false // the other station knows more, and its survey is on the way
 			}
-			found = append(found, opinion{b.surveys[side.Repository].conflicts[x.ID], current, other.Remote.Guessed})
+			found = append(found, opinion{s.conflicts[x.ID], current, other.Remote.Guessed})
 		}
 	}
 	if len(found) == 2 && !found[0].current {

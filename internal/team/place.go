@@ -65,6 +65,12 @@ func (s Survey) Check() error {
 			k.length("a conflict's names and paths", c.File+side.Path+side.Checkout+side.Name, 16*MaxTarget)
 		}
 	}
+	for _, u := range s.Uncompared {
+		k.length("an uncompared file's path", u.File, 4*MaxTarget)
+		if u.Reason.Explain() == "" || len(u.Checkouts) < 1 || len(u.Checkouts) > 2 {
+			k.fail(fault.Invalid, "what was not compared needs a known reason, and one checkout or two")
+		}
+	}
 	return k.err
 }
 
@@ -91,15 +97,24 @@ func (s Survey) index() *survey {
 		}
 	}
 	for _, f := range s.Shared {
-		roots := make([]string, len(f.Checkouts))
-		for i, local := range f.Checkouts {
-			roots[i] = x.place(local)
-		}
-		if slices.ContainsFunc(roots, x.owns) {
+		if roots := x.placeAll(f.Checkouts); slices.ContainsFunc(roots, x.owns) {
 			x.shared = append(x.shared, conflict.Shared{File: f.File, Checkouts: roots})
 		}
 	}
+	for _, u := range s.Uncompared {
+		u.Checkouts = x.placeAll(u.Checkouts)
+		slices.Sort(u.Checkouts)
+		x.uncompared = append(x.uncompared, u)
+	}
 	return x
+}
+
+func (s *survey) placeAll(locals []string) []string {
+	roots := make([]string, len(locals))
+	for i, local := range locals {
+		roots[i] = s.place(local)
+	}
+	return roots
 }
 
 // place returns the place of a checkout, given the station's name for it.

@@ -17,6 +17,8 @@ type Status struct {
 	Conflicts []FileStatus `json:"conflicts"`
 	Shared    []FileStatus `json:"shared"` // changed in several checkouts, and merging cleanly
 
+	Uncompared []UncomparedStatus `json:"uncompared"`
+
 	Model *ModelStatus `json:"model,omitempty"` // nil if the hub has none
 }
 
@@ -39,6 +41,7 @@ func (t *Team) Status(now time.Time) Status {
 	t.now = now
 	s := Status{Agents: []AgentStatus{}, Tickets: t.Tickets(false), Notes: len(t.notes.all), Model: t.modelStatus()}
 	s.Conflicts, s.Shared = t.merges()
+	s.Uncompared = t.uncompared()
 	for _, a := range t.roll() {
 		if !t.reachable(a) {
 			continue

@@ -20,6 +20,7 @@ type Survey struct {
 	Checkouts  []Checkout
 	Conflicts  []conflict.Conflict
 	Shared     []conflict.Shared
+	Uncompared []conflict.Uncompared
 	Landed     []Awaited // those that have now reached the trunk
 	Post       *Post     // set if it may be overtaken on its way by a later one
 }
@@ -64,11 +65,12 @@ type survey struct {
 	at   time.Time
 	slow time.Duration // how far the station's clock is behind the hub's
 
-	places    map[string]string // by the station's name for each checkout
-	checkouts map[string]Checkout
-	conflicts map[string]*conflict.Conflict // by id
-	order     []*conflict.Conflict          // the same, as they were given
-	shared    []conflict.Shared
+	places     map[string]string // by the station's name for each checkout
+	checkouts  map[string]Checkout
+	conflicts  map[string]*conflict.Conflict // by id
+	order      []*conflict.Conflict          // the same, as they were given
+	shared     []conflict.Shared
+	uncompared []conflict.Uncompared
 }
 
 // An ending is a conflict as it was last seen. A stash or a switch of branch
@@ -100,7 +102,7 @@ func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Even
 		}
 		over := t.cross(last, next)
 		for id, c := range b.byID {
-			if !c.crosses() && c.Repository == next.repository && next.conflicts[id] == nil && !next.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+			if !c.crosses() && c.Repository == next.repository && next.conflicts[id] == nil && next.compared(c) {
 				over = append(over, c)
 			}
 		}
@@ -146,7 +148,12 @@ func (t *Team) record(c *conflict.Conflict, record Conflict, last, next *survey)
 		} else if last.checkouts == nil {
 			witnesses[i] = &survey{slow: next.slow}
 		}
-		record.Sides[i] = Side{side.Checkout, label(side.Checkout, side.Name), namesOf(t.changers(side)), home}
+		record.Sides[i] = Side{
+			Checkout: side.Checkout, Name: label(side.Checkout, side.Name), By: namesOf(t.changers(side)), Repository: home,
+		}
+		if side.Path != c.File {
+			record.Sides[i].Path = side.Path
+		}
 	}
 	record.Yields, record.Resumed = t.conflicts.blame(c, witnesses)
 	t.emit(Event{Kind: Conflicted, ID: record.ID, Conflict: &record})

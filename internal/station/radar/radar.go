@@ -98,7 +98,7 @@ func Scan(ctx context.Context, dir string, opts Options) (Report, error) {
 	if len(report.Checkouts) > 0 && !slices.ContainsFunc(report.Checkouts, func(c Checkout) bool { return c.Problem == "" }) {
 		return Report{}, errors.New(report.Checkouts[0].Problem)
 	}
-	return report, r.unjudged
+	return report, ctx.Err()
 }
 
 // isWorkTree tells a checkout from a folder whose .git is, or names, a bare
@@ -112,8 +112,8 @@ func isWorkTree(ctx context.Context, c repo.Checkout) bool {
 // Radar is closed. It returns at once and reads the checkouts in the background.
 //
 // Notify is called after the first report, and after any that differs in its
-// conflicts, shared files, trunk or parcels, or in which checkouts there are and
-// which are unsettled. The calls come one at a time from a goroutine that holds no lock,
+// conflicts, shared files, trunk or parcels, in which checkouts there are, or in
+// what was not compared. The calls come one at a time from a goroutine that holds no lock,
 // and one call can stand for several reports.
 func Follow(ctx context.Context, commonDir string, opts Options, notify func()) (*Radar, error) {
 	r, err := newRadar(ctx, commonDir, opts)

@@ -23,6 +23,11 @@ type Report struct {
 	Remotes   []Remote            // ordered by Root
 	Conflicts []conflict.Conflict // those with remote checkouts last
 	Shared    []conflict.Shared   // likewise
+
+	// Uncompared is all that was not compared, other than what the options leave out.
+	// Where nothing in it applies, the absence of a conflict means that there is none.
+	Uncompared []conflict.Uncompared
+	Problem    string // why some pair is uncompared as [conflict.Failed], if one is
 }
 
 // A Checkout is one working tree in a [Report].
@@ -69,13 +74,20 @@ func (r *Radar) publish() {
 	r.crossLocked(r.ctx)
 	last := r.Report()
 	next := Report{
-		Version:   last.Version,
-		Trunk:     r.trunk,
-		Conflicts: r.engine.Conflicts(),
-		Shared:    r.engine.Shared(),
+		Version:    last.Version,
+		Trunk:      r.trunk,
+		Conflicts:  r.engine.Conflicts(),
+		Shared:     r.engine.Shared(),
+		Uncompared: r.uncomparedLocked(),
+	}
+	if r.unjudged != nil {
+		next.Problem = r.unjudged.Error()
 	}
 	r.crossing.addTo(&next)
 	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
+	next.Uncompared = slices.DeleteFunc(conflict.SortUncompared(next.Uncompared), func(u conflict.Uncompared) bool {
+		return u.File != "" && r.opts.ignoresPath(u.File)
+	})
 	for _, root := range slices.Sorted(maps.Keys(r.tracks)) {
 		if t := r.tracks[root]; t.counts() {
 			next.Checkouts = append(next.Checkouts, r.describeLocked(t))
@@ -84,6 +96,7 @@ func (r *Radar) publish() {
 	news := last.Version == 0 || last.Trunk != next.Trunk ||
 		!reflect.DeepEqual(last.Conflicts, next.Conflicts) ||
 		!reflect.DeepEqual(last.Shared, next.Shared) ||
+		!reflect.DeepEqual(last.Uncompared, next.Uncompared) ||
 		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool {
 			return a.Root == b.Root && a.Unsettled == b.Unsettled && a.Parcel.Manifest == b.Parcel.Manifest
 		}) ||
@@ -97,6 +110,28 @@ func (r *Radar) publish() {
 	if news {
 		sleep.Rouse(r.news)
 	}
+}
+
+// uncomparedLocked returns what was not compared among this clone's checkouts.
+func (r *Radar) uncomparedLocked() []conflict.Uncompared {
+	all := r.engine.Uncompared()
+	for _, t := range r.tracks {
+		if why := t.skipped(); why != "" && !t.seen.ignored {
+			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root}, Reason: why})
+		}
+	}
+	return all
+}
+
+// skipped returns why the whole of a track is not compared, or "" if it is.
+func (t *track) skipped() conflict.Reason {
+	switch {
+	case t.seen.problem != "":
+		return conflict.Unreadable
+	case t.seen.Unsettled:
+		return conflict.Unsettled
+	}
+	return ""
 }
 
 func (r *Radar) describeLocked(t *track) Checkout {

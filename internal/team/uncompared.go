@@ -1,0 +1,63 @@
+package team
+
+import (
+	"cmp"
+	"slices"
+
+	"huddle/internal/conflict"
+)
+
+// UncomparedStatus is a file, a pair of checkouts or a whole checkout that was not compared.
+type UncomparedStatus struct {
+	File    string          `json:"file,omitempty"` // absent for every file
+	Between []string        `json:"between"`        // two names, or one for a whole checkout
+	Reason  conflict.Reason `json:"reason"`
+
+	// Standing are the files that conflicted when they were last compared.
+	Standing []string `json:"standing,omitempty"`
+}
+
+// coveredBy reports whether u leaves it unknown whether the conflict still stands.
+func (c *Conflict) coveredBy(u conflict.Uncompared) bool {
+	return u.Covers(c.Sides[0].Checkout, c.Sides[1].Checkout, c.File, c.Sides[0].Path, c.Sides[1].Path)
+}
+
+// compared reports whether the survey's station merged the conflict's file and sides.
+// Only then does the conflict's absence from the survey mean that it is over.
+func (s *survey) compared(c *Conflict) bool {
+	return !s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) && !slices.ContainsFunc(s.uncompared, c.coveredBy)
+}
+
+// uncompared returns what the stations could not compare. Two stations' reports of one
+// thing are one entry.
+func (t *Team) uncompared() []UncomparedStatus {
+	var found []conflict.Uncompared
+	names := make(map[string]string) // by root
+	for _, s := range t.conflicts.surveys {
+		names[conflict.Trunk] = max(names[conflict.Trunk], s.trunk)
+		for _, u := range s.uncompared {
+			if slices.ContainsFunc(u.Checkouts, func(root string) bool { return t.abandoned(s.checkouts[root]) }) {
+				continue
+			}
+			found = append(found, u)
+			for _, root := range u.Checkouts {
+				names[root] = cmp.Or(names[root], label(root, s.checkouts[root].Name))
+			}
+		}
+	}
+	all, standing := []UncomparedStatus{}, t.conflicts.sorted()
+	for _, u := range conflict.SortUncompared(found) {
+		status := UncomparedStatus{File: u.File, Reason: u.Reason}
+		for _, root := range u.Checkouts {
+			status.Between = append(status.Between, names[root])
+		}
+		for _, c := range standing {
+			if c.coveredBy(u) {
+				status.Standing = append(status.Standing, c.File)
+			}
+		}
+		status.Standing = slices.Compact(status.Standing)
+		all = append(all, status)
+	}
+	return all
+}
