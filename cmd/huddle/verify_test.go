@@ -4,9 +4,11 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"huddle/internal/testbed/huddletest"
 	"huddle/internal/verify"
 )
 
@@ -63,4 +65,39 @@ func TestVerifyTakesTheDiffWithItsNewFiles(t *testing.T) {
 			t.Errorf("the prompt lacks %q, or holds an ignored file:\n%s", part, prompt)
 		}
 	}
+}
+
+func TestVerifySendsOnlyWhatIsNamedAndSafe(t *testing.T) {
+	t.Parallel()
+	const key = "AKIA" + "IOSFODNN7EXAMPLE"
+	remote := huddletest.NewRemote(t, map[string]string{"limits.py": "old\n", "other.py": "old\n"})
+	remote.FakePeer("judge", `env = ['REPLY={"verdict":"pass","reasoning":"it holds"}']`+"\nasks_first = true\noffer = { shop = ['all'] }")
+	ana := remote.Member("ana")
+	for name, text := range map[string]string{"limits.py": "limit " + key, "other.py": "unrelated", ".env": "hunter2", "dist/app.js": "bundled"} {
+		ana.Write(filepath.Join(ana.Root, name), text+"\n")
+	}
+	run := func(peer string, args ...string) huddletest.Outcome {
+		return ana.Huddle(ana.Root, append([]string{"verify", "--peer", peer, "--criteria", "c"}, args...)...)
+	}
+	want := func(got string, present, absent []string) {
+		t.Helper()
+		has := func(part string) bool { return strings.Contains(got, part) }
+		if slices.ContainsFunc(present, func(part string) bool { return !has(part) }) || slices.ContainsFunc(absent, has) {
+			t.Errorf("got %s\nwant %q and none of %q", got, present, absent)
+		}
+	}
+	wantOutcome(t, run("owner/judge", "--diff", "--", "limits.py"), 0, "Credentials were masked in")
+	prompt, err := os.ReadFile(filepath.Join(remote.Home, "prompt"))
+	check(t, err)
+	want(string(prompt), []string{"+limit [masked]", "is not the author's"}, []string{key, "unrelated", ".env", "app.js", ana.Root})
+
+	// The echo peer replies with its prompt, which is therefore in the report.
+	want(run("echo", "--diff").Stdout,
+		[]string{"+unrelated", "Left out, and so not judged", `looks like a secret: ".env"`, `is generated: "dist/app.js"`, "Some files of the work were left out"},
+		[]string{key, "hunter2", "bundled", "is not the author's"})
+	ana.Git(ana.Root, "add", "other.py")
+	want(run("echo", "--staged").Stdout, []string{"+unrelated"}, []string{"limits.py", ".env"})
+	want(run("echo", "other.py", ".env").Stdout, []string{"unrelated", `looks like a secret: ".env"`}, []string{"hunter2"})
+	wantOutcome(t, run("echo", "--diff", "--", ".env"), 2, "nothing to verify", "looks like a secret")
+	wantOutcome(t, run("echo", "--diff", "--", "limits.py", "limtis.py"), 2, "no file or change matches limtis.py")
 }

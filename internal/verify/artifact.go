@@ -1,21 +1,60 @@
 package verify
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"huddle/internal/bridge"
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/mask"
 	"huddle/internal/repo"
 )
+
+// An Artifact is a file or a diff.
+type Artifact struct{ Name, Text string }
+
+// An Omission is a file that belongs to the work, and that the judge is not given.
+type Omission struct {
+	Path   string `json:"path"`
+	Reason Reason `json:"reason"`
+}
+
+// A Reason says why a file is left out. It reads as a sentence after the file's name.
+type Reason string
+
+// The reasons for an [Omission].
+const (
+	Secret    Reason = "looks like a secret"
+	Generated Reason = "is generated"
+	Large     Reason = "is untracked and large"
+)
+
+// Material is the work to be judged.
+type Material struct {
+	Artifacts []Artifact
+	Omitted   []Omission
+}
+
+// AddFile adds a whole file, unless its name looks like that of a secret.
+func (m *Material) AddFile(path string) error {
+	artifact, err := File(path)
+	if err != nil {
+		return err
+	}
+	// A link is read through, so the name of its target counts too.
+	if mask.SecretFile(filepath.ToSlash(path)) || mask.SecretFile(filepath.Base(repo.Resolve(path))) {
+		m.omit(path, Secret)
+		return nil
+	}
+	m.Artifacts = append(m.Artifacts, artifact)
+	return nil
+}
+
+func (m *Material) omit(path string, reason Reason) {
+	m.Omitted = append(m.Omitted, Omission{path, reason})
+}
 
 // ReadArtifact reads an artifact from a stream.
 func ReadArtifact(name string, r io.Reader) (Artifact, error) {
@@ -41,73 +80,4 @@ func File(path string) (Artifact, error) {
 	}
 	defer f.Close()
 	return ReadArtifact(path, f)
-}
-
-// Diff returns how a checkout's files differ from a revision: git's diff, and then
-// each new file that git neither tracks nor ignores. For a range of commits, such as
-// main...HEAD, it is git's diff alone.
-func Diff(ctx context.Context, dir, revision string) ([]Artifact, error) {
-	c, ok := repo.Find(dir)
-	if !ok {
-		return nil, fault.New(fault.Invalid, "there is no diff outside a git checkout: name files instead")
-	}
-	// Unlike git diff, the plumbing never refreshes the index.
-	args := []string{"diff-index", "--patch", "--text", "--find-renames", "--end-of-options", revision, "--"}
-	committed := strings.Contains(revision, "..")
-	if committed {
-		args = []string{"diff", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--end-of-options", revision, "--"}
-	}
-	diff, err := repo.Git(ctx, c.Root, args...)
-	if err != nil {
-		return nil, fault.New(fault.Invalid, "cannot take the diff from %q: %w", revision, err)
-	}
-	artifacts := []Artifact{{"diff from " + revision, readable(diff)}}
-	if committed {
-		return artifacts, nil
-	}
-	names, err := repo.Git(ctx, c.Root, "ls-files", "--others", "--exclude-standard", "-z")
-	if err != nil {
-		return nil, err
-	}
-	size := len(artifacts[0].Text)
-	for name := range strings.FieldsFuncSeq(string(names), func(r rune) bool { return r == 0 }) {
-		a, err := newFile(filepath.Join(c.Root, name))
-		if err != nil {
-			return nil, err
-		}
-		if size += len(a.Text); size > bridge.MaxPrompt {
-			return nil, tooLarge("the diff")
-		}
-		a.Name = "new file " + name
-		artifacts = append(artifacts, a)
-	}
-	return artifacts, nil
-}
-
-// readable leaves the changes to binary files out of a diff. Git is not left to say
-// which those are, since a change could mark itself binary in .gitattributes.
-func readable(diff []byte) string {
-	const next = "\ndiff --git " // a line of a file always has a mark before it
-	files := bytes.Split(diff, []byte(next))
-	for i, file := range files {
-		if bytes.IndexByte(file, 0) >= 0 {
-			header, _, _ := bytes.Cut(file, []byte("\n@@ "))
-			files[i] = slices.Concat(header, []byte("\n(binary)"))
-		}
-	}
-	return strings.ToValidUTF8(string(bytes.Join(files, []byte(next))), "\uFFFD") // text may be in an old encoding
-}
-
-// newFile shows a file as a diff would: not through a link, and not if it is binary.
-func newFile(path string) (Artifact, error) {
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && !info.Mode().IsRegular() {
-		return Artifact{Text: "(not a regular file)"}, nil
-	}
-	a, err := File(path)
-	if strings.Contains(a.Text, "\x00") {
-		a.Text = "(binary)"
-	}
-	a.Text = strings.ToValidUTF8(a.Text, "\uFFFD")
-	return a, err
 }
