@@ -18,21 +18,23 @@ type forgotten struct {
 func (a *app) forgetCommand() *cobra.Command {
 	var yes bool
 	c := a.teamed(a.printing(&cobra.Command{
-		Use:   "forget {NOTE | TASK | --team NAME}",
-		Short: "Delete a note, a task or a whole team, for good",
-		Long: "Delete a note, by the id that huddle log shows; a task, by the id that huddle tasks shows; or,\n" +
-			"with --team alone, all that is stored for that team. In SQLite, the text is overwritten.",
-		Example: "  huddle forget n12\n  huddle forget --team old-project",
+		Use:   "forget {ID | --team NAME}",
+		Short: "Delete a note, message, ticket, alert, task or whole team, for good",
+		Long: "Delete a note, message, ticket or alert, by the id that huddle log shows; a task, by the id that\n" +
+			"huddle tasks shows; or, with --team alone, all that is stored for that team. Huddle's copies go too.\n" +
+			"An alert that only carried a message, ticket or note stands for that. In SQLite, the text is overwritten.",
+		Example: "  huddle forget n12\n  huddle forget t3\n  huddle forget 412\n  huddle forget --team old-project",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
 			if len(args) == 1 && args[0] != "" {
-				if err := s.forget(ctx, args[0]); err != nil {
+				id, err := s.forget(ctx, args[0])
+				if err != nil {
 					return err
 				}
-				return report(a, forgotten{args[0]}, "Forgot "+args[0]+".")
+				return report(a, forgotten{id}, "Forgot "+id+".")
 			}
 			if len(args) == 1 || a.teamFlag == "" {
-				return fault.New(fault.Invalid, "name a note or a task, as in huddle forget n12, or a team with --team")
+				return fault.New(fault.Invalid, "name what to forget, as in huddle forget n12, or a team with --team")
 			}
 			if !yes {
 				if err := a.confirm("Delete every note, ticket, task and event of team " + s.team + "?"); err != nil {
@@ -49,13 +51,13 @@ func (a *app) forgetCommand() *cobra.Command {
 	return c
 }
 
-// forget deletes a task or a note.
-func (s session) forget(ctx context.Context, id string) error {
+// forget deletes what an id names, and returns the id of what that turned out to be.
+func (s session) forget(ctx context.Context, id string) (string, error) {
 	if strings.HasPrefix(id, bridge.TaskPrefix) {
-		return s.hub.ForgetTask(ctx, s.caller(), id)
+		return id, s.hub.ForgetTask(ctx, s.caller(), id)
 	}
-	_, err := s.hub.Call(ctx, s.team, team.Call{Who: team.Who{Person: true}, Forget: id})
-	return err
+	reply, err := s.hub.Call(ctx, s.team, team.Call{Who: team.Who{Person: true}, Forget: id})
+	return reply.ID, err
 }
 
 func (a *app) confirm(question string) error {

@@ -4,14 +4,15 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"huddle/internal/team"
 )
 
-// A diary writes events/DATE.md, by the day in UTC. It only ever adds lines, so a
-// day stays whole after the hub has pruned it.
+// A diary writes events/DATE.md, by the day in UTC. It removes only the lines of what
+// is forgotten, so a day stays whole after the hub has pruned it.
 type diary struct {
 	day     string
 	last    entry // the latest that the day's file had when it was opened
@@ -27,7 +28,33 @@ type entry struct {
 
 const entryFormat = "- %s #%d "
 
-func (d *diary) file() string { return "events/" + d.day + ".md" }
+func dayFile(day string) string { return "events/" + day + ".md" }
+
+func (d *diary) file() string { return dayFile(d.day) }
+
+// remove deletes the lines of some events that were made at one time.
+func (d *diary) remove(f *folder, at time.Time, seqs []team.Seq) error {
+	if err := d.flush(f); err != nil {
+		return err
+	}
+	name := dayFile(at.UTC().Format(time.DateOnly))
+	old, err := f.read(name)
+	if err != nil {
+		return err
+	}
+	var kept strings.Builder
+	for line := range strings.Lines(string(old)) {
+		var place entry
+		_, _ = fmt.Sscanf(line, entryFormat, &place.clock, &place.seq) // a heading matches nothing
+		if place.clock != at.UTC().Format(time.TimeOnly) || !slices.Contains(seqs, place.seq) {
+			kept.WriteString(line)
+		}
+	}
+	if kept.Len() == len(old) {
+		return nil
+	}
+	return f.put(name, os.O_TRUNC, kept.String())
+}
 
 func (d *diary) add(f *folder, e team.Event) error {
 	if day := e.At.UTC().Format(time.DateOnly); day != d.day {

@@ -14,15 +14,31 @@ func ticketFile(id string) string { return "tickets/" + url.PathEscape(id) + ".m
 
 func aboutTicket(e team.Event) bool { return e.Kind.Restores() && e.Kind != team.Shared }
 
-// keepNote writes the note that an event shares, or deletes the one that it
-// forgets. A gap in the numbers is a forgotten note too: the event that said so
-// may have been pruned.
-func (x *Exporter) keepNote(f *folder, e team.Event) error {
-	n, _ := strconv.Atoi(strings.TrimPrefix(e.ID, "n"))
-	if e.Kind == team.Forgot {
-		delete(x.notes, n)
+// forget deletes what an event forgets.
+func (x *Exporter) forget(f *folder, e team.Event) error {
+	switch {
+	case e.ForgetsNote():
+		delete(x.notes, noteNumber(e.ID))
 		return f.remove(noteFile(e.ID))
+	case e.ForgetsTicket():
+		delete(x.tickets, e.ID)
+		return f.remove(ticketFile(e.ID))
 	}
+	return x.diary.remove(f, *e.Made, e.Seqs)
+}
+
+func noteNumber(id string) int {
+	n, _ := strconv.Atoi(strings.TrimPrefix(id, "n"))
+	return n
+}
+
+// keepNote writes the note that an event shares, or deletes what it forgets. A gap in
+// the numbers is a forgotten note too: the event that said so may have been pruned.
+func (x *Exporter) keepNote(f *folder, e team.Event) error {
+	if e.Kind == team.Forgot {
+		return x.forget(f, e)
+	}
+	n := noteNumber(e.ID)
 	if e.Kind != team.Shared {
 		return nil
 	}

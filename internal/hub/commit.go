@@ -119,7 +119,7 @@ func (h *Hub) seal(r *room) *batch {
 	if r.open = nil; b == nil || r.team == nil {
 		return b
 	}
-	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot }) // the last snapshot may hold the model's words on that note
+	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot }) // the last snapshot may hold what is forgotten
 	if unsaved := int(r.team.Seq() - r.saved); b.save || forgets || unsaved >= leastEvents && unsaved >= r.team.Size()/thingsPerEvent {
 		snapshot, err := r.team.Snapshot()
 		if err != nil {

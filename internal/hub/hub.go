@@ -92,6 +92,11 @@ func (h *Hub) Call(ctx context.Context, teamName string, c team.Call) (team.Repl
 	if err != nil {
 		return team.Reply{}, err
 	}
+	if after, count := c.NeedsLog(); count > 0 {
+		if c.Logged, err = h.store.After(ctx, teamName, after, count); err != nil {
+			return team.Reply{}, err
+		}
+	}
 	var (
 		reply   team.Reply
 		refusal error

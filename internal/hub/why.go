@@ -53,8 +53,8 @@ func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team
 	if err != nil {
 		return x, err
 	}
-	if len(page) == 0 || page[0].Seq != id || page[0].Kind != team.Raised {
-		return x, fault.New(fault.NotFound, "team %s has no alert %d, or has pruned it: huddle why lists the latest", team.Show(teamName), id)
+	if len(page) == 0 || page[0].Seq != id || !page[0].IsAlert() {
+		return x, fault.New(fault.NotFound, "team %s has no alert %d, or has pruned or forgotten it: huddle why lists the latest", team.Show(teamName), id)
 	}
 	raised := page[0]
 	trail, err := h.trail(ctx, teamName, raised)

@@ -115,10 +115,7 @@ func eraseTeam(ctx context.Context, tx *sql.Tx, name string) error {
 func finishTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 	for i := range c.Events {
 		if e := &c.Events[i]; e.Kind == team.Forgot {
-			if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, c.Team, e.Seqs[0]); err != nil {
-				return fmt.Errorf("delete note: %w", err)
-			}
-			if err := redact(ctx, tx, c.Team, e); err != nil {
+			if err := forget(ctx, tx, c.Team, e); err != nil {
 				return err
 			}
 		}

@@ -22,6 +22,7 @@ const (
 	Remembered EventKind = "memory"   // Text, Prompted: the model's memory is replaced
 	Escalated  EventKind = "escalate" // ID, Text: the subject of a ticket that the model has opened
 	Withheld   EventKind = "withhold" // Alert; Agent would have been its recipient
+	Passed     EventKind = "pass"     // Alert, Text: a withheld alert that the model, named in Text, decided against
 	Released   EventKind = "release"  // Seqs: withheld alerts that are the rules' again
 )
 
@@ -50,11 +51,14 @@ type counsel struct {
 	Cursor   Seq         `json:"cursor,omitempty"` // the events up to this have been dealt with
 	Memory   string      `json:"memory,omitempty"`
 	Prompted bool        `json:"prompted,omitempty"` // the memory was written with prompts in sight
-	Forgot   Seq         `json:"forgot,omitempty"`   // the last event that forgot a note
+	Forgot   Seq         `json:"forgot,omitempty"`   // the last event that forgot something
 	Said     []saying    `json:"said,omitempty"`
 	Withheld []*withheld `json:"withheld,omitempty"` // oldest first
 	Hours    []Hour      `json:"hours,omitempty"`
 	Trouble  *Trouble    `json:"trouble,omitempty"` // the latest
+
+	// redactors are for what has been forgotten while the model may have had it in sight.
+	redactors []*Redactor
 }
 
 // A saying is a subject that the model has raised with an agent, or in a ticket.
@@ -123,11 +127,15 @@ func (t *Team) Advise(v Advice, now time.Time) (outcome string, events []Event, 
 		case v.Through > t.seq:
 			err = fault.New(fault.NotFound, "the team has been forgotten")
 		case v.Alert != nil:
-			outcome, err = t.adviseAlert(*v.Alert)
+			al := *v.Alert
+			al.Text = t.counsel.redact(al.Text)
+			outcome, err = t.adviseAlert(al)
 		case v.Ticket != nil:
-			outcome, err = t.adviseTicket(*v.Ticket)
-		case v.Memory != nil && v.Through < t.counsel.Forgot: // it may have the note before it
-			err = fault.New(fault.Refused, "a note has just been forgotten, so nothing of this batch can be remembered")
+			k := *v.Ticket
+			k.Text = t.counsel.redact(k.Text)
+			outcome, err = t.adviseTicket(k)
+		case v.Memory != nil && v.Through < t.counsel.Forgot: // it may have read what was forgotten
+			err = fault.New(fault.Refused, "something has just been forgotten, so nothing of this batch can be remembered")
 		case v.Memory != nil:
 			if outcome = "Kept."; *v.Memory != t.counsel.Memory {
 				t.emit(Event{Kind: Remembered, Agent: Model, Text: *v.Memory, Prompted: t.adviser().SharePrompts})
@@ -247,6 +255,14 @@ func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
 	}
 	t.emit(Event{Kind: Escalated, Agent: Model, ID: reply.ID, Text: subject})
 	return fmt.Sprintf("Opened %s, for %s.", reply.ID, list(reply.To, len(reply.To), crowd)), nil
+}
+
+// redact takes out of the model's words what was forgotten after it had begun its batch.
+func (c *counsel) redact(text string) string {
+	for _, r := range c.redactors {
+		text = r.withoutRepeats(text)
+	}
+	return text
 }
 
 func (c *counsel) said(to Name, subject string) bool {

@@ -26,7 +26,7 @@ const MaxNewsAge = 2 * time.Hour
 // News weighs an event for a model that may or may not read prompts.
 func (e *Event) News(sharePrompts bool) News {
 	switch {
-	case e.Agent == Model, e.Prompted && !sharePrompts:
+	case e.Agent == Model, e.Forgotten, e.Prompted && !sharePrompts:
 		return NoNews
 	case e.Kind == Touched && !e.Reading:
 		return MinorNews

@@ -63,6 +63,7 @@ func (t *Team) Consult(c Consultation, now time.Time) []Event {
 		if c.Trouble != "" {
 			t.releaseWithheld(t.seq)
 		}
+		t.recordPassed(c.Through)
 		t.emit(Event{Kind: Consulted, Agent: Model, Consultation: &c})
 	})
 }
@@ -70,6 +71,7 @@ func (t *Team) Consult(c Consultation, now time.Time) []Event {
 func (c *counsel) applyConsultation(k *Consultation, at time.Time) {
 	c.Cursor = max(c.Cursor, k.Through)
 	c.Withheld = slices.DeleteFunc(c.Withheld, func(w *withheld) bool { return w.Seq <= k.Through }) // the model has let them pass
+	c.redactors = slices.DeleteFunc(c.redactors, func(r *Redactor) bool { return r.forgot.Seq <= k.Through })
 	if k.Spend.Calls == 0 && k.Trouble == "" {
 		return
 	}

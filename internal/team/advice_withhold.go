@@ -70,14 +70,29 @@ func (t *Team) releaseWithheld(through Seq) {
 		return
 	}
 	t.emit(Event{Kind: Released, Seqs: seqs})
-	removed := func(name Name) bool { return t.agent(name) == nil }
 	for _, w := range due {
-		a := t.agent(w.Agent)
-		switch {
-		case a == nil || !t.reachable(a) || w.Kind != Context && slices.ContainsFunc(w.With, removed):
-		case t.text(a, &w.queued) == "" || t.told(a, &w.Alert) || w.Kind == Duplicate && len(a.Told[duplicateTopic]) >= crowd:
-		default:
-			t.emitRaised(a, w.Alert)
+		if t.stillUnsaid(w) {
+			t.emitRaised(t.agent(w.Agent), w.Alert)
 		}
 	}
+}
+
+// recordPassed records the alerts, withheld up to an event, that the model has read and not sent.
+func (t *Team) recordPassed(through Seq) {
+	for _, w := range t.counsel.Withheld {
+		if w.Seq <= through && t.stillUnsaid(w) {
+			t.emit(Event{Kind: Passed, Agent: w.Agent, Alert: new(w.Alert), Text: t.adviser().Name})
+		}
+	}
+}
+
+// stillUnsaid reports whether a withheld alert would tell its agent something now.
+func (t *Team) stillUnsaid(w *withheld) bool {
+	a := t.agent(w.Agent)
+	removed := func(name Name) bool { return t.agent(name) == nil }
+	if a == nil || !t.reachable(a) || w.Kind != Context && slices.ContainsFunc(w.With, removed) {
+		return false
+	}
+	crowded := w.Kind == Duplicate && len(a.Told[duplicateTopic]) >= crowd
+	return t.text(a, &w.queued) != "" && !t.told(a, &w.Alert) && !crowded
 }

@@ -70,7 +70,7 @@ type Call struct {
 	Note     *Note          `json:"note,omitempty"`
 	Message  *Message       `json:"message,omitempty"`
 	Ticket   *TicketRequest `json:"ticket,omitempty"`
-	Forget   string         `json:"forget,omitempty"` // a note's id; only a person may
+	Forget   string         `json:"forget,omitempty"` // the id of a note, ticket, message or alert; only a person may
 	Question string         `json:"question,omitempty"`
 	Brief    bool           `json:"brief,omitempty"` // asks what a newcomer should know
 	Touches  []Touch        `json:"touches,omitempty"`
@@ -80,6 +80,9 @@ type Call struct {
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Stale    []Stale   `json:"stale,omitempty"`
 	Lost     Loss      `json:"lost,omitempty"`
+
+	// Logged is filled in by the hub, with what [Call.NeedsLog] asks for.
+	Logged []Event `json:"-"`
 
 	// Outcome is for the bridge. It is told to Who, and the call does nothing else.
 	Outcome *Outcome `json:"outcome,omitempty"`

@@ -62,7 +62,7 @@ func (c Call) Clean() (Call, error) {
 		c.Question = k.required("question", c.Question, MaxQuestion)
 	}
 	if c.Forget != "" && !c.Who.Person {
-		k.fail(fault.Refused, "only the person can forget a note")
+		k.fail(fault.Refused, "only the person can forget anything")
 	}
 	// A prompt is only overheard, so a long one is cut rather than refused.
 	c.Prompt = clip(k.text("prompt", clip(c.Prompt, 2*maxPrompt), 3*maxPrompt), maxPrompt)

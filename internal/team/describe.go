@@ -10,6 +10,9 @@ import (
 // returns "" for mere bookkeeping. The text is safe to print on a terminal.
 func (e Event) Describe() string {
 	const whole = 2 * MaxNote
+	if e.Forgotten {
+		return ""
+	}
 	switch e.Kind {
 	case Joined:
 		return strings.TrimSpace("is here " + e.Profile.describe())
@@ -50,6 +53,8 @@ func (e Event) Describe() string {
 		if text := e.Alert.describe(); text != "" {
 			return fmt.Sprintf("%s%s (alert %d)", text, e.Alert.describeAdvice(), e.Seq)
 		}
+	case Passed:
+		return fmt.Sprintf("is not told [%s] %s, as %s decided (alert %d)", e.Alert.Kind, e.Alert.subject(), Model, e.Seq)
 	case Consulted:
 		return e.Consultation.describe()
 	default:
@@ -85,7 +90,12 @@ func (al *Alert) describe() string {
 	if al.Held {
 		verb = "held by"
 	}
-	text := strings.TrimSpace(fmt.Sprintf("is %s [%s] %s", verb, al.Kind, list(al.With, len(al.With), crowd)))
+	return strings.Replace(strings.TrimSpace(fmt.Sprintf("is %s [%s] %s", verb, al.Kind, al.subject())), "] :", "]:", 1)
+}
+
+// subject names the alert's other parties and what it is about.
+func (al *Alert) subject() string {
+	text := list(al.With, len(al.With), crowd)
 	if about := al.About(); about != "" {
 		text += ": " + Show(about)
 	}
@@ -96,7 +106,9 @@ func (al *Alert) describe() string {
 func (e Event) ForPerson() bool { return e.ForPersonOf("") }
 
 // ForPersonOf is [Event.ForPerson] for a member's.
-func (e Event) ForPersonOf(member string) bool { return e.To == PersonOf(member) && e.Agent != e.To }
+func (e Event) ForPersonOf(member string) bool {
+	return e.To == PersonOf(member) && e.Agent != e.To && !e.Forgotten
+}
 
 // Author returns who a line of the log is about.
 func (e Event) Author() string { return string(cmp.Or(e.Agent, "huddle")) }

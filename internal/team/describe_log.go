@@ -43,6 +43,8 @@ func WholeEntries(page []Event) []Event {
 // DescribeAlerts ends the line of a message or ticket that has been through [Entries].
 func (e Event) DescribeAlerts() string {
 	switch n := len(e.Seqs); {
+	case n == 0 && e.Kind == Sent: // no alert carries it, so it has no other id
+		return " (" + messageID(e.Seq) + ")"
 	case n == 0 || !e.announces():
 		return ""
 	case n == 1:

@@ -23,7 +23,7 @@ const (
 	Lapsed       EventKind = "lapse"     // Before: its earlier touches are dropped
 	Removed      EventKind = "remove"    // an agent long gone is forgotten
 	Shared       EventKind = "note"      // ID, Text, Targets
-	Forgot       EventKind = "forget"    // ID, Seqs: the note's event, which the store deletes
+	Forgot       EventKind = "forget"    // ID, Seqs (the events that held it), Made, Words
 	Sent         EventKind = "message"   // To, Text, Directive
 	TicketOpened EventKind = "ticket"    // ID, Text, To, Urgent, Note
 	TicketRouted EventKind = "reroute"   // ID, Text, To
@@ -76,6 +76,14 @@ type Event struct {
 	Consultation *Consultation `json:"consultation,omitempty"`
 	Post         *Post         `json:"post,omitempty"`
 
+	// Made is when the message or alert that is being forgotten was made. Words is the text
+	// that is being forgotten: it is there to find its repeats by, and is never stored.
+	Made  *time.Time `json:"made,omitempty"`
+	Words string     `json:"-"`
+
+	// Forgotten marks an event whose words the person has had deleted.
+	Forgotten bool `json:"forgotten,omitempty"`
+
 	// Prompted marks text taken from a user's prompt, which must not leave the
 	// machine unless the user has opted in.
 	Prompted bool `json:"prompted,omitempty"`
@@ -83,7 +91,7 @@ type Event struct {
 
 // Kept reports whether events of this kind stay until the user deletes them.
 // A snapshot leaves out what they say, so that deleting one deletes its text.
-func (k EventKind) Kept() bool { return k == Sent || k.Restores() }
+func (k EventKind) Kept() bool { return k == Sent || k == Forgot || k.Restores() }
 
 // Restores reports whether [Restore] needs events of this kind that are older
 // than its snapshot.
@@ -104,8 +112,12 @@ func (t *Team) Apply(e Event) {
 	case Shared:
 		t.notes.add(e, &t.words)
 	case Forgot:
-		t.notes.remove(e.ID)
-		t.quoteNote(e.ID)
+		if e.ForgetsNote() {
+			t.notes.remove(e.ID)
+			t.quoteNote(e.ID)
+		} else if e.ForgetsTicket() {
+			t.tickets.forget(t.tickets.get(e.ID))
+		}
 	case TicketOpened:
 		t.tickets.apply(e, &t.words)
 		t.quoteNote(e.Note)
@@ -126,7 +138,7 @@ func (t *Team) Apply(e Event) {
 		t.applyJoin(e)
 		a = t.agent(e.Agent)
 	case Forgot:
-		t.forgetAdvice(&e)
+		t.applyForgot(&e)
 	case Posted:
 		t.applyPost(e)
 	case Opened:
@@ -155,7 +167,7 @@ func (t *Team) applyTo(a *agent, e Event) {
 	case Delivered, Dropped:
 		t.dequeue(a, e)
 		return
-	case Judged, Withheld:
+	case Judged, Withheld, Passed:
 		return
 	case Expired:
 		t.free(a, e.Seq)

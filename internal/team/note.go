@@ -152,18 +152,6 @@ func (t *Team) share(a *agent, n Note) (string, error) {
 	return id, nil
 }
 
-func (t *Team) forget(by *agent, id string) error {
-	n := t.notes.byID["n"+strconv.Itoa(number(id))]
-	if n == nil || strings.ContainsAny(id, "tT") {
-		return fault.New(fault.NotFound, "there is no note %s: huddle log --all shows their ids", quote(id, MaxName))
-	}
-	if !t.answersFor(by, n.author) {
-		return fault.New(fault.Refused, "%s is a note of %s: only its member or the hub's owner can forget it", n.id, n.author)
-	}
-	t.emit(Event{Kind: Forgot, Agent: by.Name, ID: n.id, Seqs: []Seq{n.seq}})
-	return nil
-}
-
 // noteLine attributes and quotes a note, cut to about limit bytes.
 func (t *Team) noteLine(n *note, limit int) string {
 	about := ""

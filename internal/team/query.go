@@ -183,7 +183,7 @@ func (t *Team) ticketsFor(q *question) []*Ticket {
 	admit := func(k *Ticket) bool { return q.admits(cmp.Or(k.Closed, t.now), k.Opener, k.To, k.Taker, k.Closer) }
 	switch {
 	case q.general() && (len(q.agents) > 0 || !q.from.IsZero()):
-		return newest(t.tickets.all, admit)
+		return newest(t.tickets.all, func(k *Ticket) bool { return !k.forgotten && admit(k) })
 	case q.general() || q.tickets:
 		return best(admit, t.tickets.byWords.SearchFunc(q.terms, shownRecords, admit), urgentFirst(t.tickets.pending))
 	}

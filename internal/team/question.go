@@ -34,7 +34,7 @@ func (t *Team) parseQuestion(text string) question {
 				q.agents = append(q.agents, a)
 			}
 			q.targets = slices.DeleteFunc(q.targets, func(name target.Target) bool { return name.Key() == word })
-		case t.notes.byID[word] != nil || strings.HasPrefix(word, "t") && t.tickets.get(word) != nil:
+		case t.notes.byID[word] != nil || strings.HasPrefix(word, "t") && t.recordExists(word):
 			q.ids = append(q.ids, word)
 		case !q.takeCue(word, t.now):
 			rest = append(rest, word)

@@ -15,11 +15,14 @@ const (
 	StageDelivered Stage = "delivered" // its verdict is still to come
 	StageJudged    Stage = "judged"
 	StageDropped   Stage = "dropped" // it was never said
+	StagePassed    Stage = "passed"  // the model decided against it
 )
 
 // Stage says how far the alert has come.
 func (s *Summary) Stage() Stage {
 	switch {
+	case s.PassedBy != "":
+		return StagePassed
 	case s.Verdict != "":
 		return StageJudged
 	case s.Delivered != nil:
@@ -48,6 +51,9 @@ type Ruling struct {
 	Model   string    `json:"model,omitempty"`
 }
 
+// IsAlert reports whether the event is an alert that [Team.Explain] can explain.
+func (e *Event) IsAlert() bool { return (e.Kind == Raised || e.Kind == Passed) && !e.Forgotten }
+
 // Alerts returns the ids of the alerts that the event raises, delivers, drops or judges.
 func (e *Event) Alerts() []Seq {
 	switch e.Kind {
@@ -71,7 +77,7 @@ func (t *Team) Trail(raised Event) ([]Seq, bool) {
 	if s := t.verdicts.find(raised.Seq); s != nil {
 		return slices.Clone(s.Events), true
 	}
-	return nil, raised.Alert.Known || t.waiting(raised) != nil
+	return nil, raised.Kind == Passed || raised.Alert.Known || t.waiting(raised) != nil
 }
 
 func (t *Team) waiting(raised Event) *queued {
@@ -96,6 +102,8 @@ func (t *Team) Explain(raised Event, trail []Event, now time.Time) Explanation {
 	}
 	x.Stage = x.Summary.Stage()
 	switch q := t.waiting(raised); {
+	case x.PassedBy != "":
+		x.Unsaid = "the rules left it to " + Show(x.PassedBy) + ", which decided against sending it"
 	case x.Delivered != nil && raised.Alert.quotesRecord():
 		if x.Text = t.requote(raised, *x.Delivered); x.Text == "" {
 			x.Unsaid = "it quoted " + x.About + ", which has been forgotten"

@@ -150,7 +150,7 @@ func (t *Team) act(a *agent, c Call, reply *Reply) (err error) {
 	case c.Ticket != nil:
 		err = t.handleTicket(a, *c.Ticket, reply)
 	case c.Forget != "":
-		err = t.forget(a, c.Forget)
+		reply.ID, err = t.forget(a, c)
 	}
 	for _, touch := range c.Touches {
 		t.touch(a, touch)

@@ -32,19 +32,22 @@ type TicketRequest struct {
 
 // A Ticket is an escalation that someone must take and close.
 type Ticket struct {
-	ID       string    `json:"id"`
-	Status   string    `json:"status"` // open, taken or closed
-	Text     string    `json:"text"`
-	Note     string    `json:"note,omitempty"` // the id of the note that it came from
-	Urgent   bool      `json:"urgent,omitempty"`
-	Opener   Name      `json:"opener"`
-	Opened   time.Time `json:"opened"`
-	To       Name      `json:"to"` // an agent, a role, Everyone or the Person
-	Taker    Name      `json:"taker,omitempty"`
-	Closer   Name      `json:"closer,omitempty"`
-	Closed   time.Time `json:"closed,omitzero"`
-	Outcome  string    `json:"outcome,omitempty"`
-	routedAt Seq       // alerts from before this are out of date
+	ID      string    `json:"id"`
+	Status  string    `json:"status"` // open, taken or closed
+	Text    string    `json:"text"`
+	Note    string    `json:"note,omitempty"` // the id of the note that it came from
+	Urgent  bool      `json:"urgent,omitempty"`
+	Opener  Name      `json:"opener"`
+	Opened  time.Time `json:"opened"`
+	To      Name      `json:"to"` // an agent, a role, Everyone or the Person
+	Taker   Name      `json:"taker,omitempty"`
+	Closer  Name      `json:"closer,omitempty"`
+	Closed  time.Time `json:"closed,omitzero"`
+	Outcome string    `json:"outcome,omitempty"`
+
+	seq       Seq  // of the event that opened it
+	routedAt  Seq  // alerts from before this are out of date
+	forgotten bool // it only keeps its number from being used again
 }
 
 const (
@@ -72,9 +75,16 @@ func (b *ticketbook) nextID() string { return "t" + strconv.Itoa(len(b.all)+1) }
 
 func (b *ticketbook) apply(e Event, words *match.Analyzer) {
 	k := b.get(e.ID)
+	if e.Forgotten {
+		if e.Kind == TicketOpened {
+			b.all = append(b.all, &Ticket{ID: e.ID, Status: closed, Note: e.Note, Opener: e.Agent, forgotten: true})
+		}
+		return
+	}
 	switch e.Kind {
 	case TicketOpened:
-		k = &Ticket{ID: e.ID, Status: open, Text: e.Text, Note: e.Note, Urgent: e.Urgent, Opener: e.Agent, Opened: e.At, To: e.To, routedAt: e.Seq}
+		k = &Ticket{ID: e.ID, Status: open, Text: e.Text, Note: e.Note, Urgent: e.Urgent, Opener: e.Agent, Opened: e.At, To: e.To}
+		k.seq, k.routedAt = e.Seq, e.Seq
 		b.all, b.pending = append(b.all, k), append(b.pending, k)
 		b.byWords.Put(k, words.Terms(k.Text))
 		if k.Note != "" {
@@ -90,6 +100,18 @@ func (b *ticketbook) apply(e Event, words *match.Analyzer) {
 	}
 }
 
+func (b *ticketbook) forget(k *Ticket) {
+	b.pending = slices.DeleteFunc(b.pending, func(p *Ticket) bool { return p == k })
+	b.byWords.Remove(k)
+	delete(b.byNote, k.Note)
+	*k = Ticket{ID: k.ID, Status: closed, Note: k.Note, Opener: k.Opener, forgotten: true}
+}
+
+// remembered returns all the tickets but those that have been forgotten.
+func (b *ticketbook) remembered() []*Ticket {
+	return slices.DeleteFunc(slices.Clone(b.all), func(k *Ticket) bool { return k.forgotten })
+}
+
 func (b *ticketbook) overShare(member string) bool {
 	return overShare(member, MaxOpenTickets, len(b.pending), slices.Values(b.pending), func(k *Ticket) Name { return k.Opener })
 }
@@ -98,7 +120,7 @@ func (b *ticketbook) overShare(member string) bool {
 func (t *Team) Tickets(all bool) []Ticket {
 	from := t.tickets.pending
 	if all {
-		from = t.tickets.all
+		from = t.tickets.remembered()
 	}
 	out := make([]Ticket, len(from))
 	for i, k := range from {
@@ -117,7 +139,7 @@ func (t *Team) handleTicket(a *agent, r TicketRequest, reply *Reply) error {
 	}
 	k := t.tickets.get(r.ID)
 	switch {
-	case k == nil:
+	case k == nil || k.forgotten:
 		return fault.New(fault.NotFound, "there is no ticket %s: list the tickets to see their ids", quote(r.ID, MaxName))
 	case k.Status == closed:
 		return fault.New(fault.Refused, "%s was already closed by %s", k.ID, k.Closer)

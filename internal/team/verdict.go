@@ -60,7 +60,8 @@ type Summary struct {
 	Raised    time.Time  `json:"raised"`
 	Delivered *time.Time `json:"delivered,omitempty"`
 	Dropped   *time.Time `json:"dropped,omitempty"`
-	Tokens    int        `json:"tokens,omitempty"` // as in [Said]
+	PassedBy  string     `json:"passed_by,omitempty"` // the model that decided against it
+	Tokens    int        `json:"tokens,omitempty"`    // as in [Said]
 	Verdict   Verdict    `json:"verdict,omitempty"`
 	Events    []Seq      `json:"events,omitempty"` // that delivered, dropped or judged it
 }
@@ -70,7 +71,11 @@ func (al *Alert) About() string { return cmp.Or(al.ID, string(al.Target)) }
 
 func summarise(e Event) *Summary {
 	al := e.Alert
-	return &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: al.About(), Raised: e.At}
+	s := &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: al.About(), Raised: e.At}
+	if e.Kind == Passed {
+		s.PassedBy = cmp.Or(e.Text, "a model")
+	}
+	return s
 }
 
 // update applies an event that delivers, drops or judges the alert.
@@ -96,7 +101,7 @@ func (book *verdictbook) find(id Seq) *Summary {
 
 // record applies an event to the list of recent alerts.
 func (book *verdictbook) record(e *Event) {
-	if e.Kind == Raised {
+	if e.IsAlert() {
 		if !e.Alert.Known {
 			book.Recent = append(book.Recent[max(len(book.Recent)+1-RecentAlerts, 0):], summarise(*e))
 		}
@@ -157,7 +162,7 @@ func (t *Team) Refine(r Refinement, now time.Time) ([]Event, error) {
 	return t.decide(now, func() {
 		t.emit(Event{Kind: Judged, Agent: s.To, Judgement: &Judgement{
 			Alert: s.ID, Kind: s.Kind, Delivered: *s.Delivered, Verdict: r.Verdict, Was: s.Verdict,
-			Grounds: quote(mask.Secrets(grounds), longQuote), Model: cmp.Or(r.Model, "a model"),
+			Grounds: quote(t.counsel.redact(mask.Secrets(grounds)), longQuote), Model: cmp.Or(r.Model, "a model"),
 		}})
 	}), nil
 }

@@ -193,7 +193,7 @@ func (w *watch) weighFate(a *agent, e *Event) {
 	switch {
 	case e.ID != w.ID:
 	case e.Kind == Forgot:
-		w.rule(Unclear, "did nothing that can be seen before the note was forgotten")
+		w.rule(Unclear, "did nothing that can be seen before it was forgotten")
 	case e.Kind == TicketRouted:
 		w.rule(Unclear, "was not there when "+e.ID+" was passed on")
 	case e.Agent != a.Name:

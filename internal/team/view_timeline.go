@@ -75,12 +75,22 @@ func (l *Timeline) add(e *Event) {
 		}
 	default:
 		if e.Kind == Forgot {
-			l.events = slices.DeleteFunc(l.events, func(m Moment) bool { return slices.Contains(e.Seqs, m.Seq()) })
+			l.forget(NewRedactor(e))
 		}
 		if e.Describe() != "" {
 			l.events = append(l.events[max(len(l.events)+1-timelineEvents, 0):], Moment{event: new(*e)}) // a copy, which pins no neighbours
+			l.events[len(l.events)-1].event.Words = ""
 		}
 	}
+}
+
+func (l *Timeline) forget(r *Redactor) {
+	for i, m := range l.events {
+		if redacted, ok := r.Redact(*m.event); ok {
+			l.events[i].event = &redacted
+		}
+	}
+	l.events = slices.DeleteFunc(l.events, func(m Moment) bool { return m.event.Forgotten })
 }
 
 // Judge gives an alert its verdict, if the alert is held.

@@ -1,0 +1,47 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/segmentio/encoding/json"
+
+	"huddle/internal/team"
+)
+
+// forget takes what an event forgets out of the team's earlier events.
+func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event) error {
+	first, last := forgot.Seqs[0], forgot.Seqs[len(forgot.Seqs)-1]
+	if forgot.ForgetsNote() {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName, first); err != nil {
+			return fmt.Errorf("delete note: %w", err)
+		}
+	}
+	var (
+		redactor = team.NewRedactor(forgot)
+		marks    = redactor.Marks()
+		changed  []team.Event
+	)
+	collect := func(e team.Event) {
+		if redacted, ok := redactor.Redact(e); ok {
+			changed = append(changed, redacted)
+		}
+	}
+	err := scan(ctx, tx, collect, `SELECT body FROM events WHERE team = $1 AND seq >= $2 AND seq < $3
+		AND (seq <= $4 OR body LIKE $5 OR body LIKE $6 OR body LIKE $7) ORDER BY seq`,
+		teamName, first, forgot.Seq, last, "%"+marks[0]+"%", "%"+marks[1]+"%", "%"+marks[2]+"%")
+	if err != nil {
+		return err
+	}
+	for _, e := range changed {
+		body, err := json.Marshal(e)
+		if err == nil {
+			_, err = tx.ExecContext(ctx, `UPDATE events SET body = $1 WHERE team = $2 AND seq = $3`, string(body), teamName, e.Seq)
+		}
+		if err != nil {
+			return fmt.Errorf("redact event %d: %w", e.Seq, err)
+		}
+	}
+	return nil
+}
