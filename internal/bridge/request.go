@@ -11,10 +11,11 @@ import (
 	"unicode/utf8"
 
 	"huddle/internal/fault"
+	"huddle/internal/team"
 )
 
 // TaskPrefix starts every task's id.
-const TaskPrefix = "task-"
+const TaskPrefix = team.TaskPrefix
 
 // newID returns an id that sorts by time, so that the store's indexes grow at one end.
 func newID(prefix string, now time.Time) string {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/bridge"
 	"huddle/internal/fault"
 	"huddle/internal/team"
 )
@@ -53,11 +52,21 @@ func (a *app) forgetCommand() *cobra.Command {
 
 // forget deletes what an id names, and returns the id of what that turned out to be.
 func (s session) forget(ctx context.Context, id string) (string, error) {
-	if strings.HasPrefix(id, bridge.TaskPrefix) {
-		return id, s.hub.ForgetTask(ctx, s.caller(), id)
+	call := team.Call{Who: team.Who{Person: true}, Forget: id}
+	if !strings.HasPrefix(id, team.TaskPrefix) {
+		reply, err := s.hub.Call(ctx, s.team, call)
+		return reply.ID, err
 	}
-	reply, err := s.hub.Call(ctx, s.team, team.Call{Who: team.Who{Person: true}, Forget: id})
-	return reply.ID, err
+	task, _, err := s.hub.Task(ctx, s.caller(), id)
+	if err != nil {
+		return "", err
+	}
+	if task.State.Final() && task.Caller.Agent != "" { // it may have been told the reply in an alert
+		if _, err := s.hub.Call(ctx, task.Caller.Team, call); err != nil {
+			return "", err
+		}
+	}
+	return id, s.hub.ForgetTask(ctx, s.caller(), id)
 }
 
 func (a *app) confirm(question string) error {

@@ -132,6 +132,20 @@ func TestForgottenNoteLeavesNoCopy(t *testing.T) {
 	}
 }
 
+func TestForgottenMessageAndTicketLeaveNoCopy(t *testing.T) {
+	h, dir := hubtest.New(t, hub.Options{}), t.TempDir()
+	h.Do("ada", hubtest.Message(team.Person, "The pelican is first.")) // the team's second event
+	h.Do("ada", hubtest.Message(team.Person, "The heron stays."))
+	h.Do("ada", hubtest.Ticket(team.OpenTicket, "", "The pelican is last."))
+	run(t, h, dir)
+	h.Do(team.Person, team.Call{Forget: "m2"})
+	h.Do(team.Person, team.Call{Forget: "t1"})
+	run(t, h, dir)
+	if text := joined(t, dir, ""); strings.Contains(text, "pelican") || !strings.Contains(text, "heron") {
+		t.Errorf("the export holds:\n%s", text)
+	}
+}
+
 func TestOthersFilesAreLeftAlone(t *testing.T) {
 	for name, content := range map[string]string{
 		"a user's":       "# Ada's instructions\n",

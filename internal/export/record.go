@@ -23,8 +23,10 @@ func (x *Exporter) forget(f *folder, e team.Event) error {
 	case e.ForgetsTicket():
 		delete(x.tickets, e.ID)
 		return f.remove(ticketFile(e.ID))
+	case e.Made != nil:
+		return x.diary.remove(f, *e.Made, e.Seqs)
 	}
-	return x.diary.remove(f, *e.Made, e.Seqs)
+	return nil
 }
 
 func noteNumber(id string) int {

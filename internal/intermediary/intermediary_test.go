@@ -190,6 +190,17 @@ func TestAgnosticModeLeavesJudgementToTheModel(t *testing.T) {
 	r.has(r.last().Prompt, "to bob, kind overlap, with alice, target cart.go")
 	r.has(r.poll("bob"), `[overlap] Huddle's model advises, about alice and cart.go: "alice is in there."`)
 	r.silent(r.poll("alice"))
+
+	passed, err := r.hub.Alerts(t.Context(), r.team, "alice", 2)
+	r.check(err)
+	if len(passed) != 1 || passed[0].Stage() != team.StagePassed {
+		t.Fatalf("alice's alerts are %+v, want the one that the model passed over", passed)
+	}
+	why, err := r.hub.Why(t.Context(), r.team, passed[0].ID)
+	r.check(err)
+	r.has(why.Unsaid, "m-1, which decided against")
+	r.has(r.log(), "alice is not told [overlap] bob: cart.go")
+	r.lacks(r.log(), "bob is not told")
 }
 
 func TestEachTeamHasItsTurn(t *testing.T) {

@@ -12,22 +12,20 @@ import (
 
 // forget takes what an event forgets out of the team's earlier events.
 func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event) error {
-	first, last := forgot.Seqs[0], forgot.Seqs[len(forgot.Seqs)-1]
+	redactor := team.NewRedactor(forgot)
+	first, last := redactor.Span()
 	if forgot.ForgetsNote() {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName, first); err != nil {
 			return fmt.Errorf("delete note: %w", err)
 		}
 	}
-	var (
-		redactor = team.NewRedactor(forgot)
-		marks    = redactor.Marks()
-		changed  []team.Event
-	)
+	var changed []team.Event
 	collect := func(e team.Event) {
 		if redacted, ok := redactor.Redact(e); ok {
 			changed = append(changed, redacted)
 		}
 	}
+	marks := redactor.Marks()
 	err := scan(ctx, tx, collect, `SELECT body FROM events WHERE team = $1 AND seq >= $2 AND seq < $3
 		AND (seq <= $4 OR body LIKE $5 OR body LIKE $6 OR body LIKE $7) ORDER BY seq`,
 		teamName, first, forgot.Seq, last, "%"+marks[0]+"%", "%"+marks[1]+"%", "%"+marks[2]+"%")

@@ -29,8 +29,12 @@ func (c Call) NeedsLog() (after Seq, count int) {
 
 // forget deletes the note, ticket, message or alert that a call names, and returns the id
 // of what it deleted. The words of an alert that only carried one of the others are that one's.
+// Of a task, which the bridge keeps, it deletes the alerts that told its outcome.
 func (t *Team) forget(by *agent, c Call) (string, error) {
 	seq := loggedID(c.Forget)
+	if strings.HasPrefix(c.Forget, TaskPrefix) {
+		return t.emitForgot(by, by.Name, Event{ID: c.Forget})
+	}
 	if seq == 0 {
 		return t.forgetRecord(by, c.Forget)
 	}
@@ -111,7 +115,9 @@ func (t *Team) emitForgot(by *agent, owner Name, forgot Event) (string, error) {
 func (e *Event) ForgetsNote() bool { return e.Kind == Forgot && strings.HasPrefix(e.ID, "n") }
 
 // ForgetsTicket reports whether the event forgets a ticket.
-func (e *Event) ForgetsTicket() bool { return e.Kind == Forgot && strings.HasPrefix(e.ID, "t") }
+func (e *Event) ForgetsTicket() bool {
+	return e.Kind == Forgot && strings.HasPrefix(e.ID, "t") && !strings.HasPrefix(e.ID, TaskPrefix)
+}
 
 // applyForgot does to the team's state what a [Redactor] does to its log.
 func (t *Team) applyForgot(e *Event) {
@@ -122,20 +128,20 @@ func (t *Team) applyForgot(e *Event) {
 	}
 	t.letters = slices.DeleteFunc(t.letters, func(l Letter) bool { return r.deletes(l.Seq) })
 	t.verdicts.Recent = slices.DeleteFunc(t.verdicts.Recent, func(s *Summary) bool {
-		return r.deletes(s.ID) || e.ForgetsTicket() && s.About == e.ID
+		return r.deletesAlert(s.ID, s.To, &Alert{ID: s.About, With: s.With})
 	})
 	for _, a := range t.agents {
 		a.Queue = slices.DeleteFunc(a.Queue, func(q *queued) bool {
-			return r.deletes(q.Seq) || e.ForgetsTicket() && q.ID == e.ID
+			return r.deletesAlert(q.Seq, a.Name, &q.Alert)
 		})
 		for _, q := range a.Queue {
-			if q.Seq > e.Seqs[0] {
+			if q.Seq > r.first {
 				q.Text, q.said = r.alertText(&q.Alert), r.deliveredText(q.said)
 			}
 		}
 	}
 	for _, k := range t.tickets.all {
-		if k.Opener == Model && k.seq > e.Seqs[0] && !k.forgotten {
+		if k.Opener == Model && k.seq > r.first && !k.forgotten {
 			k.Text = r.withoutRepeats(k.Text)
 			t.tickets.byWords.Put(k, t.words.Terms(k.Text))
 		}

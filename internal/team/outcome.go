@@ -8,6 +8,9 @@ import (
 	"huddle/internal/mask"
 )
 
+// TaskPrefix starts the id of every task of the bridge.
+const TaskPrefix = "task-"
+
 // MaxOutcome is the most of a peer's reply that an alert quotes, in bytes.
 const MaxOutcome = 4_000
 

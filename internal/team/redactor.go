@@ -14,6 +14,7 @@ const forgottenMark = "[forgotten]"
 // itself, Huddle's copies of it, and the model's repeats. What other agents wrote is theirs, and stays.
 type Redactor struct {
 	forgot       *Event
+	first, last  Seq             // of the events that held the thing itself; 0 for a task
 	phrases      map[string]bool // the parts of the forgotten text that give it away
 	phraseLength int             // in words
 	modelTickets map[string]bool // by id, those seen so far
@@ -29,6 +30,9 @@ func NewRedactor(forgot *Event) *Redactor {
 		phraseLength: min(run, len(words)),
 		modelTickets: make(map[string]bool),
 	}
+	if len(forgot.Seqs) > 0 {
+		r.first, r.last = slices.Min(forgot.Seqs), slices.Max(forgot.Seqs)
+	}
 	for i, w := range words {
 		if len(w.text) >= long || len(w.text) >= longNumber && strings.ContainsFunc(w.text, unicode.IsDigit) {
 			r.phrases[w.text] = true
@@ -40,8 +44,10 @@ func NewRedactor(forgot *Event) *Redactor {
 	return r
 }
 
-// Marks returns texts of which one is in the stored form of each event that the Redactor
-// could change, other than those in the Seqs of the [Forgot] event.
+// Span returns the first and the last event that held the forgotten thing itself. No earlier one can change.
+func (r *Redactor) Span() (first, last Seq) { return r.first, r.last }
+
+// Marks returns texts of which one is in the stored form of each later event that could change.
 func (r *Redactor) Marks() [3]string {
 	subject := strconv.Quote(r.forgot.ID)
 	if number, ok := strings.CutPrefix(r.forgot.ID, "alert "); ok {
@@ -53,9 +59,10 @@ func (r *Redactor) Marks() [3]string {
 // Redact returns an event without the forgotten words, and whether it had any. Events must come in order.
 func (r *Redactor) Redact(e Event) (Event, bool) {
 	switch {
-	case e.Seq < r.forgot.Seqs[0] || e.Seq >= r.forgot.Seq || e.Kind == Forgot:
+	case e.Seq < r.first || e.Seq >= r.forgot.Seq || e.Kind == Forgot:
 		return e, false
-	case r.deletes(e.Seq), r.forgot.ForgetsTicket() && e.about() == r.forgot.ID:
+	case r.deletes(e.Seq), r.forgot.ForgetsTicket() && e.ID == r.forgot.ID,
+		e.Alert != nil && r.deletesAlert(e.Seq, e.Agent, e.Alert):
 		return e.emptied(), true
 	}
 	var before, after string
@@ -85,12 +92,14 @@ func (r *Redactor) Redact(e Event) (Event, bool) {
 
 func (r *Redactor) deletes(seq Seq) bool { return slices.Contains(r.forgot.Seqs, seq) }
 
-// about returns the id of the note or ticket that an event or its alert concerns.
-func (e *Event) about() string {
-	if e.Alert != nil {
-		return e.Alert.ID
+// deletesAlert reports whether an alert is the forgotten thing, or only carried it. A member's
+// person can forget the outcome of a task only as its own agents were told it.
+func (r *Redactor) deletesAlert(seq Seq, to Name, al *Alert) bool {
+	if strings.HasPrefix(r.forgot.ID, TaskPrefix) {
+		member, _ := to.split()
+		return slices.Contains(al.With, Name(r.forgot.ID)) && (r.forgot.Agent == Person || r.forgot.Agent == PersonOf(member))
 	}
-	return e.ID
+	return r.deletes(seq) || r.forgot.ForgetsTicket() && al.ID == r.forgot.ID
 }
 
 // emptied returns what is left of a forgotten event: who, when and of what kind.
