@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -13,11 +14,35 @@ import (
 // Command returns a git command that runs in dir and takes no optional lock.
 // Variables that would point it at another repository, as are set inside git's
 // own hooks, are left out of its environment.
+//
+// Dir may be a repository's common folder. Git is then told so, since it refuses to
+// discover one under safe.bareRepository=explicit, or where safe.directory lists only
+// the checkout.
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, program(ctx), args...)
 	cmd.Dir = dir
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit), "GIT_OPTIONAL_LOCKS=0")
+	if isCommonDir(dir) {
+		cmd.Env = append(cmd.Env, "GIT_DIR="+dir)
+	}
 	return cmd
+}
+
+// isCommonDir reports whether dir is a repository's own folder. One that lies among the
+// files of a checkout does not count: it may have come with a clone, and is what
+// safe.bareRepository guards against.
+func isCommonDir(dir string) bool {
+	for _, name := range []string{"HEAD", "objects", "refs"} {
+		if _, err := os.Stat(filepath.Join(dir, name)); err != nil || !filepath.IsAbs(dir) {
+			return false
+		}
+	}
+	around, ok := Find(dir)
+	if !ok || filepath.Base(dir) == ".git" { // git checks out nothing of that name
+		return true
+	}
+	_, inside := relative(around.CommonDir, Resolve(dir))
+	return inside
 }
 
 func redirectsGit(variable string) bool {

@@ -2,13 +2,15 @@
 package repo
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // A Checkout is one working tree. Its paths are absolute, with symbolic links
-// resolved, so that they can be compared.
+// resolved and in one spelling, so that they can be compared.
 type Checkout struct {
 	Root      string `json:"root"`       // the top of the working tree
 	GitDir    string `json:"git_dir"`    // holds this checkout's HEAD and index
@@ -31,7 +33,7 @@ func Find(dir string) (Checkout, bool) {
 
 func open(root string) (Checkout, bool) {
 	gitDir := filepath.Join(root, ".git")
-	if linked, ok := readPointer(gitDir, "gitdir: "); ok {
+	if linked, ok := LinkedGitDir(root); ok {
 		gitDir = linked
 	}
 	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil {
@@ -41,8 +43,32 @@ func open(root string) (Checkout, bool) {
 	if !ok {
 		commonDir = gitDir
 	}
-	return Checkout{Root: root, GitDir: gitDir, CommonDir: commonDir}, true
+	return Checkout{Root: root, GitDir: gitDir, CommonDir: commonDir}.canonical(), true
 }
+
+// LinkedGitDir returns the folder that the .git file in root names, whether or not it exists.
+func LinkedGitDir(root string) (string, bool) {
+	return readPointer(filepath.Join(root, ".git"), "gitdir: ")
+}
+
+// RegisteredRoot returns where git believes the linked worktree that owns gitDir to be.
+func RegisteredRoot(gitDir string) (string, bool) {
+	dotGit, ok := readPointer(filepath.Join(gitDir, "gitdir"), "")
+	return filepath.Dir(dotGit), ok
+}
+
+// ID tells a checkout from the others of its repository, past and present. It stays
+// the same when the checkout or the repository is moved.
+func (c Checkout) ID() string {
+	info, err := os.Stat(filepath.Join(c.GitDir, "commondir")) // git writes it once, for a linked worktree
+	if err != nil {
+		return MainID
+	}
+	return fmt.Sprintf("%s@%d", filepath.Base(c.GitDir), info.ModTime().UnixNano())
+}
+
+// MainID is the [Checkout.ID] of a repository's main checkout.
+const MainID = "main"
 
 // readPointer reads a file that holds a prefix and then a path, which may be
 // relative to the file's folder.
@@ -52,7 +78,7 @@ func readPointer(file, prefix string) (string, bool) {
 		return "", false
 	}
 	path, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
-	if !ok {
+	if !ok || path == "" {
 		return "", false
 	}
 	if !filepath.IsAbs(path) {
@@ -64,6 +90,12 @@ func readPointer(file, prefix string) (string, bool) {
 // Resolve makes path absolute and follows the symbolic links in as much of it
 // as exists.
 func Resolve(path string) string {
+	if filepath.IsLocal(path) {
+		// Abs would start from $PWD, which is in whatever case the user typed.
+		if dir, err := syscall.Getwd(); err == nil {
+			path = filepath.Join(dir, path)
+		}
+	}
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
@@ -80,13 +112,13 @@ func Resolve(path string) string {
 // Rel returns an absolute path as git names it: relative to the root, with
 // slashes. It reports false for a path outside the working tree or in .git.
 func (c Checkout) Rel(path string) (string, bool) {
-	rel, err := filepath.Rel(c.Root, Resolve(path))
-	if err != nil || !filepath.IsLocal(rel) {
+	rel, ok := relative(c.Root, Resolve(path))
+	if !ok {
 		return "", false
 	}
 	rel = filepath.ToSlash(rel)
 	first, _, _ := strings.Cut(rel, "/")
-	return rel, first != ".git"
+	return rel, !strings.EqualFold(first, ".git")
 }
 
 // Branch returns the branch that is checked out, or "" if HEAD is detached or

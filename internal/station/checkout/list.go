@@ -1,10 +1,10 @@
 package checkout
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"huddle/internal/repo"
 )
@@ -16,40 +16,88 @@ func List(ctx context.Context, commonDir string, stamps Stamps) ([]repo.Checkout
 	if err != nil {
 		return nil, err
 	}
-	var roots []string
-	if main, set := cfg["core.worktree"]; set {
-		roots = append(roots, resolveFrom(commonDir, main))
-	} else if !cfg.enabled("core.bare", false) {
-		roots = append(roots, filepath.Dir(commonDir))
+	var checkouts []repo.Checkout
+	main, set := cfg["core.worktree"]
+	if set || !cfg.enabled("core.bare", false) {
+		if c, ok := At(resolveFrom(commonDir, cmp.Or(main, "..")), commonDir); ok {
+			checkouts = append(checkouts, c)
+		}
 	}
 	linked, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // there need be none
 	for _, entry := range linked {
-		gitDir := filepath.Join(commonDir, "worktrees", entry.Name())
-		stamps.Check(filepath.Join(gitDir, "gitdir"))
-		if pointer, err := os.ReadFile(filepath.Join(gitDir, "gitdir")); err == nil {
-			dotGit := resolveFrom(gitDir, strings.TrimRight(string(pointer), "\r\n"))
-			stamps.Check(dotGit)
-			roots = append(roots, filepath.Dir(dotGit))
-			if _, ok := At(filepath.Dir(dotGit), commonDir); !ok {
-				// It may be that git worktree add has yet to write these.
-				stamps.Check(filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "commondir"))
-			}
-		}
-	}
-	var checkouts []repo.Checkout
-	for _, root := range roots {
-		if c, ok := At(root, commonDir); ok {
+		if c, ok := findWorktree(commonDir, entry.Name(), stamps); ok {
 			checkouts = append(checkouts, c)
 		}
 	}
 	return checkouts, nil
 }
 
+// findWorktree returns the linked worktree that git has registered under a name, unless
+// it has been deleted. One that was moved without git is returned where it is, even if
+// git cannot work there until git worktree repair: its work still stands.
+func findWorktree(commonDir, name string, stamps Stamps) (repo.Checkout, bool) {
+	gitDir := filepath.Join(commonDir, "worktrees", name)
+	stamps.Check(filepath.Join(gitDir, "gitdir"))
+	registered, ok := repo.RegisteredRoot(gitDir)
+	if !ok {
+		return repo.Checkout{}, false
+	}
+	stamps.Check(filepath.Join(registered, ".git"))
+	if c, ok := At(registered, commonDir); ok && repo.Same(c.GitDir, gitDir) {
+		return c, true
+	}
+	// It may be that git worktree add has yet to write these.
+	stamps.Check(filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "commondir"))
+	for _, root := range possibleRoots(registered, commonDir) {
+		named, ok := repo.LinkedGitDir(root)
+		if !ok || filepath.Base(named) != name {
+			continue
+		}
+		stamps.Check(filepath.Join(root, ".git"))
+		if c, ok := At(root, commonDir); ok {
+			return c, true
+		}
+		// Beside the registered root, a broken link may be any repository's.
+		_, err := os.Stat(named)
+		if err != nil && filepath.Base(root) == filepath.Base(registered) {
+			return repo.Checkout{Root: root, GitDir: gitDir, CommonDir: commonDir}, true
+		}
+	}
+	return repo.Checkout{}, false
+}
+
+// possibleRoots returns where a worktree may be that git has registered at a root:
+// there, moved along with the repository at commonDir, or renamed.
+func possibleRoots(registered, commonDir string) []string {
+	roots := []string{registered}
+	for _, kept := range parents(registered) {
+		for _, moved := range parents(commonDir) {
+			roots = append(roots, filepath.Join(moved, registered[len(kept):]))
+		}
+	}
+	siblings, _ := os.ReadDir(filepath.Dir(registered)) // the folder may be gone too
+	for _, sibling := range siblings {
+		if sibling.IsDir() {
+			roots = append(roots, filepath.Join(filepath.Dir(registered), sibling.Name()))
+		}
+	}
+	return roots
+}
+
+// parents returns the folders above a path, the nearest first.
+func parents(path string) (dirs []string) {
+	for path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+		dirs = append(dirs, path)
+	}
+	return dirs
+}
+
 // At returns the checkout whose top is root, if it belongs to the repository at
 // commonDir.
 func At(root, commonDir string) (repo.Checkout, bool) {
 	c, ok := repo.Find(root)
-	return c, ok && c.Root == repo.Resolve(root) && repo.Resolve(c.CommonDir) == commonDir
+	return c, ok && repo.Same(c.Root, root) && repo.Same(c.CommonDir, commonDir)
 }
 
 func resolveFrom(dir, path string) string {

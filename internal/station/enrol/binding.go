@@ -65,6 +65,9 @@ func (l List) BindingFile(commonDir string) string { return l.Home.Entry(joinedD
 
 // Binding returns a repository's binding, and whether it has one.
 func (l List) Binding(commonDir string) (b Binding, ok bool, err error) {
+	if !l.has(joinedDir, commonDir) && exists(filepath.Join(commonDir, markFile)) {
+		l.Lookup(commonDir) // if the repository has been moved here, this brings its binding
+	}
 	err = readEntry(l.BindingFile(commonDir), &b)
 	if errors.Is(err, os.ErrNotExist) || err == nil && !b.marked() {
 		return Binding{}, false, nil
@@ -72,11 +75,13 @@ func (l List) Binding(commonDir string) (b Binding, ok bool, err error) {
 	return b, err == nil, err
 }
 
-// Bindings returns those of all the repositories that still exist. It returns the
-// ones that it could read even with an error.
+// Bindings returns those of all the repositories that still exist, or may only have been
+// moved. It returns the ones that it could read even with an error.
 func (l List) Bindings() ([]Binding, error) {
 	all, err := entries[Binding](l, joinedDir)
-	return slices.DeleteFunc(all, func(b Binding) bool { return !b.marked() }), err
+	return slices.DeleteFunc(all, func(b Binding) bool {
+		return !b.marked() && (exists(b.CommonDir) || !l.awaits(b.CommonDir))
+	}), err
 }
 
 // Joined returns the binding that has a handle, and whether any has.

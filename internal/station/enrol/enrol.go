@@ -2,16 +2,21 @@
 // machine, of what is paused, and of the hubs that they have joined.
 //
 // The list is in the state folder, so that no repository can enrol itself. Each
-// entry is a file named for its path: a hook learns all it needs from three
-// look-ups, and two commands never write the same file.
+// entry is a file of its own: a hook learns all it needs from a few look-ups, and
+// two commands never write the same file.
+//
+// A repository is recognised by a [repo.Mark], and not by its path. So its entry
+// follows it when it is moved, and does not pass to a copy, or to another repository
+// that takes its place.
 package enrol
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
+	"time"
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/config"
@@ -27,76 +32,142 @@ type Repository struct {
 
 	// Recorded is the team that enrolling wrote in the git config, if it wrote one.
 	Recorded string `json:"recorded,omitempty"`
+
+	// The list sets these.
+	Mark    string    `json:"mark,omitempty"`    // the id of its [repo.Mark]
+	FileID  string    `json:"file_id,omitempty"` // of CommonDir; it tells a move from a copy
+	Missing time.Time `json:"missing,omitzero"`  // since when it has not been found
 }
 
 const (
 	enrolledDir = "enrolled"
-	pausedDir   = "paused"
+	entrySuffix = ".json" // which the entries that have no mark lack
 )
 
-func (l List) has(dir, path string) bool {
-	_, err := os.Lstat(l.Home.Entry(dir, path))
+func (l List) has(dir, key string) bool {
+	_, err := os.Lstat(l.Home.Entry(dir, key))
 	return err == nil
 }
 
-func (l List) put(dir, path string, data []byte) error {
+func (l List) put(dir, key string, data []byte) error {
+	return l.write(dir, l.Home.Entry(dir, key), data)
+}
+
+func (l List) write(dir, file string, data []byte) error {
 	if err := errors.Join(l.Home.Create(), os.MkdirAll(l.Home.Path(dir), 0o700)); err != nil {
 		return err
 	}
-	return atomicfile.Write(l.Home.Entry(dir, path), append(data, '\n'), 0o600)
+	return atomicfile.Write(file, append(data, '\n'), 0o600)
 }
 
-func (l List) drop(dir, path string) error {
-	if err := os.Remove(l.Home.Entry(dir, path)); !errors.Is(err, fs.ErrNotExist) {
+func (l List) drop(dir, key string) error { return remove(l.Home.Entry(dir, key)) }
+
+func remove(file string) error {
+	if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// Enrolled reports whether the checkout's repository is on the list.
-func (l List) Enrolled(c repo.Checkout) bool {
-	return c.CommonDir != "" && l.has(enrolledDir, c.CommonDir)
-}
+func (l List) entryFile(mark string) string { return l.Home.Entry(enrolledDir, mark) + entrySuffix }
 
-// Paused reports whether the checkout, or its whole repository, is paused.
-func (l List) Paused(c repo.Checkout) bool {
-	return l.has(pausedDir, c.Root) || l.has(pausedDir, c.CommonDir)
-}
-
-// Follows reports whether the checkout is enrolled, and not paused.
-func (l List) Follows(c repo.Checkout) bool { return l.Enrolled(c) && !l.Paused(c) }
-
-// Holds reports whether a repository is on the list, and still exists.
-func (l List) Holds(commonDir string) bool {
-	_, err := os.Stat(commonDir)
-	return err == nil && l.has(enrolledDir, commonDir)
-}
-
-// Add puts a repository on the list.
-func (l List) Add(r Repository) error {
+func (l List) save(r Repository) error {
 	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	return l.put(enrolledDir, r.CommonDir, data)
+	return l.write(enrolledDir, l.entryFile(r.Mark), data)
+}
+
+// marked returns the entries whose marks the repository at commonDir has. It may be a copy of theirs.
+func (l List) marked(commonDir string) (found []Repository) {
+	for _, m := range repo.Marks(commonDir) {
+		var r Repository
+		if readEntry(l.entryFile(m.ID), &r) == nil {
+			found = append(found, r)
+		}
+	}
+	return found
+}
+
+// Lookup returns the entry of the repository at commonDir, and whether it has one. If
+// the repository has been moved there, Lookup records that.
+func (l List) Lookup(commonDir string) (Repository, bool) {
+	if commonDir == "" {
+		return Repository{}, false
+	}
+	if r, ok := l.lookupMarked(commonDir); ok {
+		return r, true
+	}
+	return l.lookupUnmarked(commonDir)
+}
+
+func (l List) lookupMarked(commonDir string) (Repository, bool) {
+	for _, r := range l.marked(commonDir) {
+		if r.CommonDir == commonDir {
+			return r, true
+		}
+		if r.movedTo(commonDir) {
+			moved, err := l.move(r, commonDir)
+			return moved, err == nil
+		}
+	}
+	return Repository{}, false
+}
+
+// Enrolled reports whether the checkout's repository is on the list.
+func (l List) Enrolled(c repo.Checkout) bool { return l.Holds(c.CommonDir) }
+
+// Follows reports whether the checkout is enrolled, and not paused.
+func (l List) Follows(c repo.Checkout) bool { return l.Enrolled(c) && !l.Paused(c) }
+
+// Holds reports whether the repository at commonDir is on the list.
+func (l List) Holds(commonDir string) bool {
+	_, ok := l.Lookup(commonDir)
+	return ok
+}
+
+// Add puts a repository on the list, or replaces its entry.
+func (l List) Add(r Repository) error {
+	old, enrolled := l.Lookup(r.CommonDir)
+	if !enrolled && l.awaits(r.CommonDir) {
+		// The pause is that of an earlier repository at this path.
+		if err := l.dropPauses(r.CommonDir); err != nil {
+			return err
+		}
+	}
+	if r.Mark = old.Mark; r.Mark == "" {
+		r.Mark = rand.Text()
+	}
+	r.FileID, r.Missing = repo.FileID(r.CommonDir), time.Time{}
+	if err := repo.AddMark(repo.Mark{ID: r.Mark, CommonDir: r.CommonDir}); err != nil {
+		return err
+	}
+	return l.save(r)
 }
 
 // Remove takes a repository off the list.
 func (l List) Remove(commonDir string) error {
-	return errors.Join(l.drop(enrolledDir, commonDir), l.drop(pausedDir, commonDir))
+	err := errors.Join(l.drop(enrolledDir, commonDir), l.dropPauses(commonDir))
+	for _, r := range l.marked(commonDir) {
+		if r.CommonDir == commonDir {
+			err = errors.Join(err, remove(l.entryFile(r.Mark)))
+		}
+		err = errors.Join(err, repo.RemoveMark(commonDir, r.Mark))
+	}
+	return err
 }
 
-// Pause silences a checkout, given its root, or a repository, given its common folder.
-func (l List) Pause(path string) error { return l.put(pausedDir, path, []byte(path)) }
-
-// Resume undoes [List.Pause].
-func (l List) Resume(path string) error { return l.drop(pausedDir, path) }
-
-// Repositories returns the entries whose repositories still exist.
+// Repositories returns the entries whose repositories can be found.
 func (l List) Repositories() ([]Repository, error) {
 	all, err := entries[Repository](l, enrolledDir)
-	return slices.DeleteFunc(all, func(r Repository) bool {
-		_, err := os.Stat(r.CommonDir)
-		return err != nil
-	}), err
+	var found []Repository
+	seen := make(map[string]bool)
+	for _, r := range all {
+		if r, ok := l.locate(r); ok && !seen[r.CommonDir] {
+			seen[r.CommonDir] = true
+			found = append(found, r)
+		}
+	}
+	return found, err
 }
