@@ -1,4 +1,5 @@
-// Package mask hides well-known credentials in text.
+// Package mask hides credentials in text. [Secrets] is the one rule, for what people
+// and agents write as for the lines of files.
 package mask
 
 import (
@@ -38,25 +39,90 @@ var formats = sync.OnceValue(func() []format {
 		f(`()\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}`, "eyJ"),
 		f(`()\bhuddle_[A-Z2-7]{26}\b`, "huddle_"),
 		f(`(\b[Bb]earer )[\w.~+/-]{23,}[\w=]=*`, "earer "),
+		f(`(\bcurl\b[^\n|;]*? (?:-u|--user)[ =]?["']?[\w.@+-]*:)[^\s"'$<{][^\s"']*`, "curl "),
+		f(`(\b(?:mysql|mysqldump|mysqladmin|mariadb) (?:[^\n|;]*? )?-p["']?)[^\s"'$<{][^\s"']*`, "mysql", "mariadb "),
+		f(`(\b(?:sshpass|docker login(?: [^\n|;]*?)?) -p ?["']?)[^\s"'$<{][^\s"']*`, "sshpass ", "docker login "),
+		f(`(\b(?:IDENTIFIED BY|PASSWORD) ')[^\s'$<{%][^\n']*`, "IDENTIFIED BY '", "PASSWORD '"),
 	}
 })
 
 // A password runs to the last @ before the host: people paste them unescaped.
 var urlPassword = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(://[^\s/:@]*:)[^\s/]+@`) })
 
-// Secrets returns text with each credential that it recognises replaced by
-// [Mark].
+// Secrets returns text with each credential replaced by [Mark]. It knows one by its
+// format, or by the name that it is assigned to. Masking the result changes nothing.
 func Secrets(text string) string {
+	// A replacement can change how the text around it reads, so repeat until it is stable.
+	for {
+		masked := maskOnce(text)
+		if masked == text {
+			return text
+		}
+		text = masked
+	}
+}
+
+// SecretText reports whether text holds anything that [Secrets] would mask.
+func SecretText(text string) bool { return maskOnce(text) != text }
+
+func maskOnce(text string) string { return maskKeyBodies(maskAssignments(maskFormats(text))) }
+
+func maskFormats(text string) string {
 	for _, f := range formats() {
 		if containsAny(text, f.hints...) {
 			text = f.pattern.ReplaceAllString(text, "${1}"+Mark)
 		}
 	}
-	if strings.Contains(text, "://") {
+	if strings.Contains(text, "://") && strings.Contains(text, "@") {
 		text = urlPassword().ReplaceAllString(text, "${1}"+Mark+"@")
 	}
 	return text
 }
+
+// A redaction builds a copy of a text with some spans masked. They are given in order.
+type redaction struct {
+	text string
+	out  strings.Builder
+	done int // how much of text is in out
+}
+
+func (r *redaction) mask(start, end int) {
+	r.out.WriteString(r.text[r.done:start])
+	r.out.WriteString(Mark)
+	r.done = end
+}
+
+func (r *redaction) result() string {
+	if r.done == 0 {
+		return r.text
+	}
+	return r.out.String() + r.text[r.done:]
+}
+
+// skip returns the index of the first byte of s, from i on, for which in is false.
+func skip(s string, i int, in func(byte) bool) int {
+	for i < len(s) && in(s[i]) {
+		i++
+	}
+	return i
+}
+
+// count returns how many bytes of s are in a class.
+func count(s string, in func(byte) bool) (n int) {
+	for i := range len(s) {
+		if in(s[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+func isLower(c byte) bool  { return 'a' <= c && c <= 'z' }
+func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
+func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
+func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
+func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
+func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })

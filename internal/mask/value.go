@@ -1,0 +1,211 @@
+package mask
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// isSecret reports whether the value is a credential, given how surely the name stands
+// for one. The less sure the name and the syntax are, the more the value must look like one.
+func (a *assignment) isSecret(level sensitivity) bool {
+	if level == ambiguous && (a.syntax == flag || a.isEnvironment()) {
+		level = sensitive
+	}
+	switch {
+	case a.name == "PWD", a.name == "PASS" && a.syntax != shell: // the working directory, and a test's result
+		return false
+	case isPlaceholder(a.value), isReference(a.value), a.isCode():
+		return false
+	case level == related:
+		return isRandom(a.value) && a.syntax != adjacent
+	case a.syntax == adjacent:
+		return isRandom(a.value) || level == sensitive && isMixed(a.value) && a.isStated()
+	case level == ambiguous:
+		return isRandom(a.value) || isMixed(a.value) && len(a.value) >= 8 && (a.quoted || !a.inCode())
+	case count(a.value, isDigit) == len(a.value):
+		return len(a.value) >= 4 && (a.quoted || !a.inCode())
+	case a.syntax == flag:
+		return a.quoted || count(a.value, isUpper)+strings.Count(a.value, "_") < len(a.value) // or else it is a usage line
+	case a.syntax == shell && a.isEnvironment():
+		return true
+	case a.quoted, a.separator == ">":
+		return a.isSecretLiteral()
+	}
+	return a.isSecretWord()
+}
+
+// isCode reports whether the value is part of a program, and not a literal.
+func (a *assignment) isCode() bool {
+	if a.quoted { // the quote may be the one that closes a string, as in "token=" + token
+		return strings.ContainsRune(` +,;)\`, rune(a.value[0])) && !isEncoded(a.value) || strings.Contains(a.value, "${")
+	}
+	if a.syntax == code || a.inCode() {
+		isNumber := strings.HasPrefix(strings.TrimPrefix(a.value, "-"), "0x") && len(a.value) < 20
+		isVariable := isIdentifier(a.value) && len(wordsOf(a.value)) > 1 && sensitivityOf(a.value) != harmless
+		if isNumber || isVariable {
+			return true
+		}
+	}
+	return isExpression(a.value)
+}
+
+// isEnvironment reports whether it sets an environment variable, in a shell or in YAML.
+func (a *assignment) isEnvironment() bool {
+	return count(a.name, isLower) == 0 && (a.syntax == shell || a.syntax == mapping && !a.inCode())
+}
+
+// isStated reports whether a value that merely follows its name is given as that name's:
+// in `the password is x`, or `Setenv("PASSWORD", "x")`.
+func (a *assignment) isStated() bool {
+	return strings.HasPrefix(a.separator, " is ") || a.quoted && strings.HasSuffix(a.before, `env("`)
+}
+
+// inCode reports whether the assignment is punctuated as in a program, where a bare word
+// is a variable or a type.
+func (a *assignment) inCode() bool {
+	if strings.HasSuffix(a.before, ";") && isUpper(a.name[0]) { // a connection string
+		return false
+	}
+	after := strings.TrimLeft(a.after, `"' `)
+	return after != "" && strings.ContainsRune(",;)]}{|=?", rune(after[0])) || strings.Contains(a.separator, ":=")
+}
+
+// isSecretLiteral reports whether a quoted value is a credential, and not a label or
+// the name of a field or variable.
+func (a *assignment) isSecretLiteral() bool {
+	switch {
+	case strings.Contains(a.value, " "):
+		return a.isEnvironment()
+	case isMixed(a.value):
+		return true
+	}
+	isVariable := count(a.value, isLower) == 0
+	return len(a.value) >= 4 && !isVariable && !a.repeatsName()
+}
+
+// isSecretWord reports whether an unquoted value is a credential, and not a variable, a
+// type or the next word of a sentence.
+func (a *assignment) isSecretWord() bool {
+	identifier := isIdentifier(a.value)
+	switch {
+	case isRandom(a.value):
+		return true
+	case isMixed(a.value):
+		return !identifier || !a.inCode() || a.isInSentence()
+	case a.inCode(), len(a.value) < 3:
+		return false
+	case a.isEnvironment():
+		return endsLine(a.after) || !identifier || len(a.value) >= 12
+	case !identifier:
+		return endsLine(a.after) || a.syntax == shell
+	case count(a.value, isLower) < len(a.value), a.repeatsName():
+		return false
+	}
+	isSetting := a.syntax == mapping && endsLine(a.after) && startsLine(strings.TrimSuffix(a.before, "- "))
+	return isSetting || a.syntax == shell
+}
+
+// isInSentence reports whether the comma after the value is followed by words, as in
+// "use password: hunter2, then log in".
+func (a *assignment) isInSentence() bool {
+	end := skip(a.after, len(", "), isLower)
+	return strings.HasPrefix(a.after, ", ") && end > len(", ") && strings.HasPrefix(a.after[end:], " ")
+}
+
+// repeatsName reports whether the value only says the name again, as in password=password.
+func (a *assignment) repeatsName() bool {
+	name, value := strings.Join(wordsOf(a.name), ""), strings.Join(wordsOf(a.value), "")
+	return strings.Contains(name, value) || strings.HasSuffix(value, name) && len(wordsOf(a.name)) > 1
+}
+
+// isReference reports whether a value says where the credential is: in a variable, a
+// template's field, a file or a service. One that has been masked counts too.
+func isReference(value string) bool { return reference().MatchString(value) }
+
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return startsWithAny(
+		`[\[{<(=>|]`, // [masked], {{ field }}, <token>, or the rest of an operator
+		`\\?\$(?:[{(]|\d$|[A-Za-z_]+\d?(?:$|[^\w!@#%^&*]))`, // ${VAR}, $(command), $1, $VAR
+		`[#%][{(]|%[a-z]$|%\w+%`,                            // #{field}, %s, %VAR%
+		`![A-Z][a-z]+$|![01]\b`,                             // YAML's !Ref, and a minified boolean
+		`--?[a-z]`,                                          // the next flag
+		`(?:~|\.\.?)/|/[a-z.]+(?:/|$)|\w+://`,               // a path or a URL
+	)
+})
+
+// isExpression reports whether an unquoted value is code: a call, an index, a field, or
+// an operator on a variable.
+func isExpression(value string) bool {
+	return expression().MatchString(value) || selector().MatchString(value) && !isRandom(value)
+}
+
+var expression = sync.OnceValue(func() *regexp.Regexp {
+	const identifier, dot = `[A-Za-z_$][\w$]*`, `(?:[?!]?\.|::|->)#?`
+	const arguments = `[(\[{][\w$&*.<>()\[\]{}]*(?:$|[,;:+?|-])`
+	return startsWithAny(
+		`[&*!@:+]*`+identifier+`(?:`+dot+identifier+`)*`+arguments, // f(x), a.b[0]
+		identifier+`<[A-Za-z]`, // a generic type
+	)
+})
+
+var selector = sync.OnceValue(func() *regexp.Regexp {
+	const identifier, dot = `[A-Za-z_$][\w$]*`, `(?:[?!]?\.|::|->)#?`
+	return startsWithAny(
+		`[&*!@:]+[A-Za-z_]+$`, // &token, :password
+		`[&*!]*`+identifier+`(?:`+dot+identifier+`)+!?(?:$|[,;)}|&?])`, // config.token
+		`[A-Za-z_$]+[,;)}]+[\w$]+[.(=:,]`,                              // minified code
+	)
+})
+
+func startsWithAny(patterns ...string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?:` + strings.Join(patterns, "|") + `)`)
+}
+
+// isPlaceholder reports whether a value stands where a credential would: a blank, a
+// keyword, a type, or a word with which a sentence about one goes on.
+func isPlaceholder(value string) bool {
+	if count(value, isAlnum) == 0 || len(value) > 2 && strings.Trim(value, "xX") == "" {
+		return true
+	}
+	value = strings.ToLower(value)
+	if strings.HasPrefix(value, "your") && count(value, isDigit) == 0 {
+		return true
+	}
+	_, found := slices.BinarySearch(placeholders(), value)
+	return found
+}
+
+var placeholders = sync.OnceValue(func() []string {
+	return slices.Sorted(strings.FieldsSeq(`
+		true false yes no on off null nil none undefined empty unset required optional redacted hidden masked value
+		string str text bytes bool boolean int int32 int64 uint8 uint32 uint64 number any unknown object void varchar
+		new await async function typeof this self read write inherit
+		a an the and or but if when is was are has have will can must should not it that which to for from in of with
+		as at by so then too instead flag flags option options argument parameter missing invalid expired`))
+})
+
+// isMixed reports whether a value has letters, and also digits or the symbols that
+// passwords have and words do not.
+func isMixed(value string) bool {
+	inner := strings.TrimRight(value, "!?")
+	return len(value) >= 5 && count(value, isLetter) > 0 && (count(value, isDigit) > 0 || strings.ContainsAny(inner, "!@#$%^&*+"))
+}
+
+// isRandom reports whether a value looks generated: it is long, and changes between
+// letters and digits more often than a name does.
+func isRandom(value string) bool {
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		if isAlnum(value[i-1]) && isAlnum(value[i]) && isDigit(value[i-1]) != isDigit(value[i]) {
+			changes++
+		}
+	}
+	long := len(value) >= 16 && !strings.Contains(value, " ")
+	return long && (changes >= 5 || changes > 0 && count(value, isUpper) > len(value)/4 && count(value, isLower) > len(value)/4)
+}
+
+func isIdentifier(value string) bool {
+	return count(value, isAlnum)+strings.Count(value, "_") == len(value) && !isDigit(value[0])
+}
