@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -100,7 +101,7 @@ func (h *Hub) Stream(ctx context.Context, version, peer, prompt string, chunk fu
 	if version == "0.3" {
 		method, role, completed = "message/stream", "user", `"completed"`
 	}
-	params := fmt.Sprintf(`{"message":{"messageId":"m","role":%q,"parts":[{"kind":"text","text":%q}]}}`, role, prompt)
+	params := fmt.Sprintf(`{"message":{"messageId":%q,"role":%q,"parts":[{"kind":"text","text":%q}]}}`, rand.Text(), role, prompt)
 	resp, err := h.request(ctx, http.MethodPost, "/a2a/"+peer, http.Header{"Accept": {"text/event-stream"}, "A2a-Version": {version}}, rpc(1, method, params))
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -35,7 +36,7 @@ func TestA2ANeedsItsTokenAndOutlastsAKill(t *testing.T) {
 	h := m.Serve("--no-auth")
 	token := m.Read(config.BridgeToken)
 	send := func(token, text, more string) string {
-		return callA2A(t, h, token, "SendMessage", `{"message":{"messageId":"m","role":"ROLE_USER","contextId":"cart","parts":[{"text":"`+text+`"}]}`+more+`}`)
+		return callA2A(t, h, token, "SendMessage", `{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","contextId":"cart","parts":[{"text":"`+text+`"}]}`+more+`}`)
 	}
 	expect := func(got, want string) {
 		t.Helper()

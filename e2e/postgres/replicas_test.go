@@ -4,6 +4,7 @@ package postgres
 
 import (
 	"bufio"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -95,7 +96,7 @@ func (f *fleet) a2a(r *replica, teamName, method, params string) *http.Request {
 // hang starts a task that goes on until it is canceled, and returns its id.
 func (f *fleet) hang(r *replica, teamName string) string {
 	f.t.Helper()
-	stream(f.t, f.a2a(r, teamName, "SendStreamingMessage", `{"message":{"messageId":"m","role":"ROLE_USER","parts":[{"text":"hang"}]}}`))("hanging")
+	stream(f.t, f.a2a(r, teamName, "SendStreamingMessage", `{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","parts":[{"text":"hang"}]}}`))("hanging")
 	return huddletest.JSON[bridge.Page](r.Machine, r.Home, "tasks")[0].Tasks[0].ID
 }
 

@@ -87,7 +87,8 @@ type Gateway struct {
 var _ Service = (*Gateway)(nil)
 
 // New starts a gateway whose only peer is [Echo]. Tasks that a crash interrupted
-// fail. The caller closes it, and then the store.
+// fail, but for resumable ones, which wait for a call of [Gateway.Adopt] once their
+// peers have been added. The caller closes the gateway, and then the store.
 func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)
@@ -100,17 +101,18 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	g.life, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	g.peers[peerKey{name: Echo}] = newPeer(g.life, echoSpec())
 	g.journal = startJournal(s, cfg.Logger, g.release, cfg.OnChange)
-	if err := g.Adopt(ctx); err != nil {
+	if err := g.adoptAll(ctx, false); err != nil {
 		g.Close()
 		return nil, err
 	}
 	return g, nil
 }
 
-// Close fails the tasks in progress, and returns once that is stored and every
-// peer's process has ended. It may be called more than once.
+// Close fails the tasks in progress that are not resumable, and returns once that is
+// stored and every peer's process has ended. It may be called more than once.
 func (g *Gateway) Close() {
 	g.mu.Lock()
+	g.suspendLocked()
 	g.stop(errStopping())
 	g.mu.Unlock()
 	g.workers.Wait()

@@ -116,7 +116,7 @@ func (l *lane) take(t *turn) {
 
 // work runs a turn once its peer has room. After an error, no process is left.
 func (l *lane) work(t *turn) (result Result, err error) {
-	if t.parent == nil {
+	if t.parent == nil && !t.resumed { // resumed work is under way already
 		select {
 		case t.peer.slots <- struct{}{}:
 			defer func() { <-t.peer.slots }()
@@ -127,6 +127,9 @@ func (l *lane) work(t *turn) (result Result, err error) {
 		return Result{}, context.Cause(t.ctx)
 	}
 	defer t.watch()()
+	if peer, ok := t.peer.Peer.(Resumer); ok && t.resumable {
+		return t.runResumable(peer)
+	}
 	if err = l.open(t); err == nil {
 		t.witness = l.witness
 		t.witness.begin(t)

@@ -44,6 +44,7 @@ type run struct {
 	turn      *turn     // the one queued or at work, if any
 	answer    chan bool // while a permission is asked
 	askedWith []string  // the environment of the turn that asked a question
+	messages  []Message // those accepted since the run was restored
 	followers int
 	disowned  bool          // another replica has taken it over
 	listed    bool          // with the journal
@@ -120,6 +121,9 @@ func (r *run) begin(t *turn, prompt Event) (Task, error) {
 	case !r.told.Asks() || !r.task.Asks():
 		return Task{}, fault.New(fault.Refused, "task %s is %s, and is not waiting for a prompt: send a new one in its context, %s", r.id, r.task.State, r.key.ID)
 	}
+	if err := r.acceptLocked(t.message); err != nil {
+		return Task{}, err
+	}
 	t.ctx, t.stop = context.WithCancelCause(t.peer.life)
 	r.turn, r.hold = t, r.last+2
 	r.addLocked(prompt)
@@ -181,6 +185,8 @@ func (r *run) finish(t *turn, result Result, err error) int {
 	switch {
 	case errors.Is(context.Cause(t.ctx), canceledError{}):
 		r.restLocked(Canceled)
+	case errors.Is(err, ErrSuspended):
+		r.turn = nil
 	case err != nil:
 		r.task.Cause = t.peer.conceal(err.Error(), t.opts.Env)
 		r.restLocked(Failed)
@@ -264,7 +270,11 @@ func (r *run) seal() (Record, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.listed = false
-	return Record{Task: r.task, Token: r.token, Last: r.last, Events: r.afterLocked(r.stored)}, !r.disowned && (r.stored > 0 || r.trouble == nil)
+	rec := Record{
+		Task: r.task, Token: r.token, Last: r.last,
+		Events: r.afterLocked(r.stored), Messages: r.unstoredMessagesLocked(),
+	}
+	return rec, !r.disowned && (r.stored > 0 || r.trouble == nil)
 }
 
 // committed notes that a record is stored, and reports whether it was the task's last.

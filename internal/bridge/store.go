@@ -5,11 +5,16 @@ import "context"
 // A Store keeps a gateway's tasks. It is safe for concurrent use.
 type Store interface {
 	// SaveTasks stores all of the records, durably, or none. It leaves out the tasks
-	// that another replica has taken over, and returns their ids.
+	// that another replica has taken over, and the new ones whose message another task
+	// has accepted first. It returns their ids.
 	SaveTasks(ctx context.Context, records []Record) (taken []string, err error)
 
 	// Task returns a task's record, without events, and whether there is one.
 	Task(ctx context.Context, id string) (Record, bool, error)
+
+	// Message finds the message that was accepted under a key, or under the same digest
+	// by the task or context that the key names.
+	Message(ctx context.Context, key MessageKey) (Message, bool, error)
 
 	// Tasks lists a member's tasks, or everyone's for "". The query has a limit.
 	Tasks(ctx context.Context, member string, q Query) (Page, error)
@@ -36,6 +41,8 @@ type Record struct {
 	Token  string  // its conversation's, as far as the task has seen
 	Last   int     // the number of its last event
 	Events []Event // those to add to what is stored
+
+	Messages []Message // those that caused the events
 }
 
 // A ContextKey names a context. The same id under another member or peer is

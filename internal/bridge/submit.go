@@ -14,11 +14,34 @@ func (g *Gateway) Submit(ctx context.Context, by Caller, req Request) (Task, err
 	if err := req.Check(by); err != nil {
 		return Task{}, err
 	}
+	key := req.messageKey(by)
+	if req.Message == "" {
+		return g.submit(ctx, by, req, key)
+	}
+	if t, found, err := g.findRepeat(ctx, by, key); found || err != nil {
+		return t, err
+	}
+	t, err := g.submit(ctx, by, req, key)
+	if err != nil { // a concurrent copy of the request may have been accepted in its place
+		g.journal.sync()
+		if first, found, err := g.findRepeat(ctx, by, key); found {
+			return first, err
+		}
+	}
+	return t, err
+}
+
+// submit acts on a request that is not known to be a retry.
+func (g *Gateway) submit(ctx context.Context, by Caller, req Request, key MessageKey) (Task, error) {
+	if req.Permit != nil {
+		return g.permit(ctx, by, req.Task, *req.Permit, key)
+	}
 	t, err := g.prepare(ctx, by, req)
 	if err != nil {
 		return Task{}, err
 	}
-	queued, err := g.admit(t, Event{Prompt: req.Prompt, Message: req.Message})
+	t.message = key
+	queued, err := g.admit(t, Event{Prompt: req.Prompt, Message: req.Message, Format: req.Format})
 	if err != nil {
 		return Task{}, err
 	}
@@ -73,6 +96,7 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 			return nil, err
 		}
 	}
+	t.resumable = req.Task == "" && t.canResume()
 	t.opts.Dir, err = g.folder(ctx, p, by, req.Dir, current)
 	return t, err
 }
@@ -81,30 +105,35 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 func (g *Gateway) admit(t *turn, prompt Event) (Task, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	l := g.lanes[t.key]
-	if err := g.refusalLocked(t, l); err != nil {
+	if err := g.refusalLocked(t, g.lanes[t.key]); err != nil {
 		return Task{}, err
 	}
 	if t.run == nil {
 		now := time.Now()
 		t.run = restore(g.journal, Record{Task: Task{
 			ID: newID(TaskPrefix, now), Context: t.key.ID, Peer: t.key.Peer, Caller: t.by, Dir: t.opts.Dir,
-			Title: title(prompt.Prompt), Created: now.UTC(),
+			Title: title(prompt.Prompt), Created: now.UTC(), Resumable: t.resumable,
 		}})
 	}
 	queued, err := t.run.begin(t, prompt)
 	if err != nil {
 		return Task{}, err
 	}
-	g.runs[queued.ID] = t.run
+	g.queueLocked(t)
+	return queued, nil
+}
+
+// queueLocked puts a turn in its context's lane.
+func (g *Gateway) queueLocked(t *turn) {
+	g.runs[t.run.id] = t.run
 	g.countLocked(t, 1)
+	l := g.lanes[t.key]
 	if l == nil {
 		l = &lane{g: g, key: t.key, nudge: make(chan struct{}, 1)}
 		g.lanes[t.key] = l
 		g.workers.Go(l.serve)
 	}
 	l.pushLocked(t)
-	return queued, nil
 }
 
 // dequeue frees the place of a canceled turn that its lane has not come to yet.

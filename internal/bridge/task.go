@@ -41,7 +41,7 @@ type Request struct {
 	Peer    string `json:"peer"`              // "" means the default peer
 	Context string `json:"context,omitempty"` // "" starts a new one
 	Task    string `json:"task,omitempty"`    // one that is waiting for this as its input
-	Message string `json:"message,omitempty"` // the caller's id for this prompt
+	Message string `json:"message,omitempty"` // the caller's id for this prompt, which makes a retry safe
 	Prompt  []Part `json:"prompt"`
 	Format  Format `json:"format,omitempty"`
 	Dir     string `json:"dir,omitempty"`
@@ -49,6 +49,10 @@ type Request struct {
 	// Permits is set if the caller can answer permission requests. If it is not,
 	// they are denied.
 	Permits bool `json:"permits,omitempty"`
+
+	// Permit, if set, makes the request the answer to the permission that Task waits
+	// for, as in [Service.Permit]. The prompt then goes to no peer.
+	Permit *bool `json:"permit,omitempty"`
 
 	// These are as in [Options]. Only a local caller may set Allow.
 	Model    string   `json:"model,omitempty"`
@@ -83,6 +87,13 @@ type Task struct {
 
 	// Permission is set while the task waits for one.
 	Permission *Permission `json:"permission,omitempty"`
+
+	// Resumable is set if the task outlasts a restart of the hub; see [Resumer].
+	Resumable bool `json:"resumable,omitempty"`
+
+	// RepeatOf is set only in what [Service.Submit] returns for a retry. It is the
+	// number of the first event that the original request caused.
+	RepeatOf int `json:"repeat_of,omitempty"`
 }
 
 // Asks reports whether the task's turn has ended with a question, so that it waits
@@ -106,6 +117,7 @@ type Event struct {
 	Seq     int     `json:"seq"` // from 1, within the task; a crash leaves a gap
 	Prompt  []Part  `json:"prompt,omitempty"`
 	Message string  `json:"message,omitempty"` // with Prompt, as in [Request]
+	Format  Format  `json:"format,omitempty"`  // likewise
 	Update  *Update `json:"update,omitempty"`
 	Status  *Task   `json:"status,omitempty"` // the task, on entering a state
 }

@@ -23,6 +23,12 @@ type turn struct {
 	permits bool
 	fresh   bool // its context is new
 	begun   int  // the event that queued it
+	message MessageKey
+
+	// These are for a turn of a [Resumer].
+	resumable  bool
+	resumed    bool   // it was at work under an earlier hub
+	checkpoint string // as that hub left it
 
 	ctx  context.Context // ends, with the cause, when it is to stop
 	stop context.CancelCauseFunc

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,7 +57,7 @@ func (a *app) backupCommand() *cobra.Command {
 				if err == nil && len(contents.Teams)+contents.Tasks == 0 {
 					return fault.New(fault.NotFound, "the database is empty, so nothing was saved: if the hub keeps its teams in another, name that with --db")
 				}
-				return err
+				return cmp.Or(err, a.checkNotLastCopy(file)) // only now has the hub surely started
 			})
 			if err != nil {
 				return err

@@ -56,6 +56,7 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	}
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	a.warnOfDamage(cmd)
 	if code, ok := errors.AsType[exitError](err); ok || err == nil {
 		return int(code)
 	}

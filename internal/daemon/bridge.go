@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
 
@@ -45,4 +46,10 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		}
 	}
 	return nil
+}
+
+// adopt takes up the tasks and push configs that an earlier hub, or a replica that has
+// gone, has left unfinished.
+func (d *daemon) adopt(ctx context.Context) error {
+	return errors.Join(d.gateway.Adopt(ctx), d.a2a.ResumePushes(ctx))
 }

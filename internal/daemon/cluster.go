@@ -58,7 +58,7 @@ func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *se
 	local := routes.Admitted()
 	d.teams.toLeader = d.cluster.Elsewhere(local)
 	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), d.cluster.Handler(local, d.roll.Refresh)) })
-	g.Go(func() error { d.cluster.Run(ctx, d.gateway.Adopt); return nil })
+	g.Go(func() error { d.cluster.Run(ctx, d.adopt); return nil })
 	d.cluster.Tell(ctx)
 }
 

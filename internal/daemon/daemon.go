@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/roster"
@@ -18,12 +19,14 @@ import (
 	"huddle/internal/member/roll"
 	"huddle/internal/meter"
 	"huddle/internal/notify"
+	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
 	"huddle/internal/station"
 	"huddle/internal/store"
 	"huddle/internal/team"
 	"huddle/internal/teampeer"
+	"huddle/internal/trace"
 	"huddle/internal/version"
 )
 
@@ -67,11 +70,14 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		return err
 	}
-	db, err := store.Open(ctx, opts.Config.DB)
+	db, err := openStore(ctx, opts.Home, opts.Config.DB)
 	if err != nil {
 		return err
 	}
-	notifier := notify.New(opts.Config.NotifyCommand, opts.Logger)
+	if damage := instance.UnresolvedDamage(opts.Home); damage != nil {
+		opts.Logger.Error(damage.Error())
+	}
+	notifier := notify.New(opts.Config.NotifyCommand, db, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
 	counts := meter.New(version.String())
@@ -91,7 +97,8 @@ func Run(ctx context.Context, opts Options) error {
 	inter.Start(h)
 	d.hub, d.teams = h, &switchboard{own: h}
 	d.door, d.shut, d.meter = door, shut, counts
-	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Tell})
+	d.intermediary, d.tracer = inter, tracer
+	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Send})
 	err = d.run(ctx)
 	inter.Close()
 	d.teams.links.Close()
@@ -119,6 +126,10 @@ type daemon struct {
 	meter     *meter.Meter
 	door      door
 	shut      error // why the door cannot be opened
+
+	a2a          *a2a.Server
+	intermediary *intermediary.Intermediary // nil with no model
+	tracer       *trace.Tracer              // nil with no traces
 }
 
 // run starts the parts that stand on the hub, serves, and stops them again.
@@ -131,11 +142,19 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	d.station = station.New(d.teams, d.roll.Seated, d.Home, d.Config, d.Logger)
-	d.station.Notice = d.teams.links.Notice
+	damage := newDamageNotifier(d.Home, d.db)
+	d.station.Notice = func(teamName string) string {
+		return strings.TrimSpace(damage.notice(teamName) + "\n" + d.teams.links.Notice(teamName))
+	}
 	defer d.station.Close()
 	if err := d.openBridge(ctx, d.db); err != nil {
 		return err
 	}
 	defer d.gateway.Close()
+	d.a2a = a2a.New(d.tasks(), d.db, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
+	defer d.a2a.Close()
+	if err := d.adopt(ctx); err != nil {
+		return err
+	}
 	return d.serve(ctx)
 }

@@ -8,12 +8,16 @@ import (
 	"os"
 
 	"huddle/internal/config"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/store"
 )
 
 // restore is [api.Service.Restore].
 func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (store.Contents, error) {
+	if err := d.db.CheckIntegrity(ctx); err != nil { // what went into a damaged file would be set aside with it
+		return store.Contents{}, fmt.Errorf("nothing was restored: %w", err)
+	}
 	contents, err := restore(ctx, d.Home, d.db, backup, opts, func(r *store.Restoration) error {
 		apply := func() error { return d.hub.Restore(ctx, r) }
 		if d.cluster == nil {
@@ -24,6 +28,7 @@ func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.Restore
 	if err != nil {
 		return contents, err
 	}
+	instance.ResolveDamage(d.Home, d.Config.DB)
 	ctx = context.WithoutCancel(ctx)
 	if err := errors.Join(d.roll.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
 		return contents, fmt.Errorf("the backup is restored, but restart the hub to be sure that all of it is served: %w", err)

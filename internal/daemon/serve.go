@@ -15,7 +15,6 @@ import (
 	"huddle/internal/instance"
 	"huddle/internal/member"
 	"huddle/internal/server"
-	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/teampeer"
@@ -53,21 +52,19 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, release := linger(ctx, d.door.drain)
 	defer release()
 	g, ctx := errgroup.WithContext(ctx)
-	peers := a2a.New(d.tasks(), a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
-	defer peers.Close()
 	results := courier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
 	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{
-		A2A: peers, Card: http.HandlerFunc(peers.ServeCard),
+		A2A: d.a2a, Card: http.HandlerFunc(d.a2a.ServeCard),
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
 			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
 			Host:      teampeer.NewHost(d.gateway, d.hub.Leads).Serve,
-			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx,
+			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx, Probe: d.probe,
 		}.Routes(),
 		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
 	}

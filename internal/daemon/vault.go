@@ -7,6 +7,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/store"
 )
@@ -35,11 +36,15 @@ func (v Vault) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOp
 	if err := v.Home.Create(); err != nil {
 		return store.Contents{}, err
 	}
-	db, err := store.Open(ctx, v.DB)
+	db, err := openStore(ctx, v.Home, v.DB)
 	if err != nil {
 		return store.Contents{}, err
 	}
-	defer func() { err = errors.Join(err, db.Close()) }()
+	defer func() {
+		if err = errors.Join(err, db.Close()); err == nil {
+			instance.ResolveDamage(v.Home, v.DB)
+		}
+	}()
 	return restore(ctx, v.Home, db, backup, opts, func(r *store.Restoration) error {
 		for _, name := range r.Led() {
 			if _, err := db.Replica().Lead(ctx, name); err != nil {

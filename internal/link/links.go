@@ -31,8 +31,8 @@ type Options struct {
 	Logger *slog.Logger
 
 	// Notify is given each message and ticket for this machine's person, if Config
-	// has a command for them. It must not block.
-	Notify func(handle string, e team.Event)
+	// has a command for them. If it fails, it is given the same event again later.
+	Notify func(ctx context.Context, handle string, e team.Event) error
 }
 
 // Links holds a link for each repository that has joined a hub, and follows the

@@ -6,14 +6,16 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"huddle/internal/atomicfile"
 	"huddle/internal/hub"
 	"huddle/internal/team"
 )
 
 // followNotices follows the team's log for what is addressed to this member's person,
 // until the link stops. Its place is kept in a file, so that what came while the
-// machine was off is told once it is on.
-func (l *Link) followNotices(notify func(handle string, e team.Event)) {
+// machine was off is told once it is on. The place moves past a notice only once that has
+// been sent.
+func (l *Link) followNotices(notify func(context.Context, string, team.Event) error) {
 	for {
 		connected, release, err := l.Connected(l.ctx)
 		if err != nil {
@@ -26,7 +28,7 @@ func (l *Link) followNotices(notify func(handle string, e team.Event)) {
 	}
 }
 
-func (l *Link) followLog(ctx context.Context, notify func(string, team.Event)) error {
+func (l *Link) followLog(ctx context.Context, notify func(context.Context, string, team.Event) error) error {
 	var place, saved team.Seq
 	err := l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{}, func(recent []team.Event) error {
 		if len(recent) > 0 {
@@ -40,7 +42,7 @@ func (l *Link) followLog(ctx context.Context, notify func(string, team.Event)) e
 	path := filepath.Join(l.folder, "noticed")
 	keep := func() error {
 		saved = place
-		return os.WriteFile(path, []byte(strconv.FormatInt(int64(place), 10)), 0o600)
+		return atomicfile.Write(path, []byte(strconv.FormatInt(int64(place), 10)), 0o600)
 	}
 	kept, _ := os.ReadFile(path) // a new link starts from now
 	if seq, err := strconv.ParseInt(string(kept), 10, 64); err == nil {
@@ -50,15 +52,19 @@ func (l *Link) followLog(ctx context.Context, notify func(string, team.Event)) e
 		return err
 	}
 	return l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{All: true, After: place, Follow: true}, func(events []team.Event) error {
-		told := false
 		for _, e := range events {
-			if place = e.Seq; e.ForPersonOf(l.Binding.Member) {
-				notify(l.Binding.Handle, e)
-				told = true
+			if place = e.Seq; !e.ForPersonOf(l.Binding.Member) {
+				continue
+			}
+			if err := notify(ctx, l.Binding.Handle, e); err != nil {
+				return err
+			}
+			if err := keep(); err != nil {
+				return err
 			}
 		}
 		const stride = 1_000 // how much of the log may have to be read twice
-		if told || place-saved > stride {
+		if place-saved > stride {
 			return keep()
 		}
 		return nil

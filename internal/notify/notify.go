@@ -1,80 +1,137 @@
 // Package notify runs the user's command when a ticket or message is for them.
+//
+// A notice is stored with its event, and deleted once the command has run. So a crash
+// can repeat a notice, but not lose one.
 package notify
 
 import (
 	"context"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"huddle/internal/proc"
+	"huddle/internal/sleep"
+	"huddle/internal/store"
 	"huddle/internal/team"
 )
 
 const (
 	timeout   = 30 * time.Second
-	maxQueued = 1_000
+	stopGrace = 2 * time.Second // for a command that is running when the hub stops
+
+	// pollEvery finds the notices that came with a backup, or that another replica has left.
+	pollEvery = 5 * time.Second
 )
 
 // A Notifier runs a shell command for each notice, one at a time. The text goes
 // to its standard input and environment, never into its command line.
 type Notifier struct {
 	command string
+	store   *store.Store
 	log     *slog.Logger
-	queue   chan notice
+	wake    chan struct{}
+	running chan struct{} // full while the command runs
 }
 
-type notice struct {
-	team  string
-	event team.Event
+// New returns a Notifier for a command, and has the store queue notices for it. It must
+// be made before the hub takes calls. If the command is "", it does nothing.
+func New(command string, s *store.Store, log *slog.Logger) *Notifier {
+	if command != "" {
+		s.QueueNotices()
+	}
+	return &Notifier{command: command, store: s, log: log, wake: make(chan struct{}, 1), running: make(chan struct{}, 1)}
 }
 
-// New returns a Notifier for a command. If that is "", it does nothing.
-func New(command string, log *slog.Logger) *Notifier {
-	return &Notifier{command, log, make(chan notice, maxQueued)}
-}
-
-// Observe queues a notice for each event that is for the person. It never blocks.
-func (n *Notifier) Observe(teamName string, events []team.Event) {
-	for i := range events {
-		if n.command != "" && events[i].ForPerson() {
-			n.Tell(teamName, events[i])
-		}
+// Observe is told of each commit. It never blocks.
+func (n *Notifier) Observe(_ string, events []team.Event) {
+	if slices.ContainsFunc(events, team.Event.ForPerson) {
+		sleep.Rouse(n.wake)
 	}
 }
 
-// Tell queues a notice of an event. It too never blocks.
-func (n *Notifier) Tell(teamName string, e team.Event) {
-	select {
-	case n.queue <- notice{teamName, e}:
-	default:
-		n.log.Warn("notify_command is too slow; skipping a notice", "team", teamName)
-	}
-}
-
-// Run sends notices until ctx ends.
+// Run sends the stored notices until ctx ends. The rest wait for the next hub.
 func (n *Notifier) Run(ctx context.Context) {
-	for {
+	for n.command != "" && ctx.Err() == nil {
+		sent, err := n.sendRound(ctx)
+		if err != nil && ctx.Err() == nil {
+			n.log.Warn("cannot read the notices for notify_command yet", "error", err)
+		}
+		if sent {
+			continue
+		}
 		select {
+		case <-n.wake:
+		case <-time.After(pollEvery):
 		case <-ctx.Done():
-			return
-		case next := <-n.queue:
-			n.send(ctx, next)
 		}
 	}
 }
 
-func (n *Notifier) send(ctx context.Context, next notice) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	e := next.event
+// sendRound sends each team's oldest notice, and reports whether there was any.
+func (n *Notifier) sendRound(ctx context.Context) (sent bool, err error) {
+	teams, err := n.store.TeamsWithNotices(ctx)
+	if err != nil {
+		return false, err
+	}
+	for _, name := range teams {
+		e, found, err := n.store.NextNotice(ctx, name)
+		if err != nil {
+			return sent, err
+		}
+		if !found {
+			continue
+		}
+		if err := n.Send(ctx, name, e); err != nil {
+			return sent, err
+		}
+		n.markSent(ctx, name, e)
+		sent = true
+	}
+	return sent, nil
+}
+
+// markSent deletes a notice. It waits out a full disk, or the command would run again and again.
+func (n *Notifier) markSent(ctx context.Context, teamName string, e team.Event) {
+	for n.store.DeleteNotices(context.WithoutCancel(ctx), teamName, e) != nil {
+		if !sleep.For(ctx, pollEvery) {
+			return
+		}
+	}
+}
+
+// Send runs the command for an event, unless that has been forgotten. A failure of the
+// command is only logged. The error is ctx's, if that ended before the command had run
+// through; the notice is then still due.
+func (n *Notifier) Send(ctx context.Context, teamName string, e team.Event) error {
+	if e.Forgotten {
+		return nil
+	}
+	select {
+	case n.running <- struct{}{}:
+		defer func() { <-n.running }()
+	case <-ctx.Done():
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	run, kill := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	defer kill()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, kill) })()
+
 	text := e.Author() + " " + e.Describe()
-	cmd := proc.Shell(ctx, n.command)
+	cmd := proc.Shell(run, n.command)
 	cmd.Stdin = strings.NewReader(text + "\n")
-	cmd.Env = append(os.Environ(), "HUDDLE_TEXT="+text, "HUDDLE_TEAM="+next.team, "HUDDLE_TICKET="+e.ID)
+	cmd.Env = append(os.Environ(), "HUDDLE_TEXT="+text, "HUDDLE_TEAM="+teamName, "HUDDLE_TICKET="+e.ID)
 	cmd.WaitDelay = time.Second
-	if out, err := cmd.CombinedOutput(); err != nil {
+	out, err := cmd.CombinedOutput()
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() == nil {
 		n.log.Warn("notify_command failed", "error", err, "output", string(out[:min(len(out), 500)]))
 	}
+	return ctx.Err()
 }

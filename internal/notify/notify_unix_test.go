@@ -13,6 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/notify"
+	"huddle/internal/store"
+	"huddle/internal/store/storetest"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 )
@@ -33,8 +35,14 @@ func notified(t *testing.T, command, last string, events ...team.Event) (out, lo
 		logged strings.Builder
 		wg     sync.WaitGroup
 	)
-	n := notify.New(command, slog.New(slog.NewTextHandler(&logged, nil)))
-	n.Observe("shop", events)
+	db := storetest.Open(t, "huddle.db")
+	n := notify.New(command, db, slog.New(slog.NewTextHandler(&logged, nil)))
+	for i := range events {
+		events[i].Seq = team.Seq(i + 1)
+	}
+	if err := db.Commit(t.Context(), &store.Change{Team: "shop", Events: events}); err != nil {
+		t.Fatal(err)
+	}
 	ctx, stop := context.WithCancel(t.Context())
 	wg.Go(func() { n.Run(ctx) })
 	testbed.Eventually(t, "the command has written "+last, func() bool {
@@ -52,6 +60,7 @@ func TestOnlyWhatIsForThePersonIsSentInOrder(t *testing.T) {
 		ticketFor(team.Person, "t1", "approve"),
 		ticketFor("bob", "t2", "review"),
 		team.Event{Kind: team.TicketOpened, Agent: team.Person, To: team.Person, ID: "t3", Text: "my own"},
+		team.Event{Kind: team.Sent, Agent: "bob", To: team.Person, Forgotten: true},
 		team.Event{Kind: team.Shared, Agent: "alice", ID: "n1", Text: "a note"},
 		team.Event{Kind: team.Sent, Agent: "bob", To: team.Person, Text: "done"},
 	)
@@ -81,7 +90,7 @@ func TestACommandThatHangsHoldsUpNeitherHubNorShutdown(t *testing.T) {
 	for i := range flood {
 		flood[i] = ticketFor(team.Person, "t1", "help")
 	}
-	if _, log := notified(t, `cat >> out; sleep 3600`, "help", flood...); !strings.Contains(log, "too slow") {
-		t.Errorf("log = %q, want a warning of the notice that did not fit", log)
+	if _, log := notified(t, `cat >> out; sleep 3600`, "help", flood...); log != "" {
+		t.Errorf("log = %q, want no notice skipped or failed", log)
 	}
 }

@@ -28,7 +28,7 @@ import (
 
 // A Check is a [install.Finding] about some part of the path from an agent to the hub.
 type Check struct {
-	Part string `json:"part"` // "hub", "model", "repository", "link", "clients" or a client
+	Part string `json:"part"` // "hub", "model", "traces", "repository", "link", "clients" or a client
 	install.Finding
 }
 
@@ -57,8 +57,11 @@ func unless(ok bool, format string, args ...any) error {
 func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 	var e exam
 	cfg, err := config.Load(s.Home)
-	running := e.add("hub", "the settings can be read", err, "Correct that.") && s.checkHub(ctx, &e)
+	readable := e.add("hub", "the settings can be read", err, "Correct that.")
+	s.checkStateFolder(&e)
+	running := readable && s.checkHub(ctx, &e)
 	if running {
+		s.checkProbes(ctx, &e)
 		s.checkModel(ctx, &e, cfg.Model)
 	}
 	followed := s.checkRepository(ctx, &e, cfg)

@@ -132,10 +132,15 @@ func (l *backupLine) teamAmong(teams []string) (of string, err error) {
 		of = l.TaskEvents.Team
 	case l.Token != nil:
 		of = l.Token.Team
+	case l.Message != nil:
+		of = l.Message.Team
+	case l.Notice != nil:
+		of = l.Notice.Team
 	default:
 		return "", errors.New("a line is of no known kind")
 	}
-	if _, listed := slices.BinarySearch(teams, of); !listed && (of != "" || l.Task == nil && l.TaskEvents == nil) {
+	ofTask := l.Task != nil || l.TaskEvents != nil || l.Message != nil // a task need not have a team
+	if _, listed := slices.BinarySearch(teams, of); !listed && (of != "" || !ofTask) {
 		return "", errors.New("a line is of a team that it does not list")
 	}
 	return of, nil

@@ -16,7 +16,8 @@ import (
 )
 
 // A backup is lines of JSON in gzip, whose checksum and length cover all of it: a
-// [backupHeader], and then a backupLine for each row.
+// [backupHeader], and then a backupLine for each row. Webhooks are left out, since
+// they hold callers' credentials.
 
 // backupKind is how a backup is told from any other file.
 const backupKind = "huddle-backup"
@@ -36,6 +37,8 @@ type backupLine struct {
 	Task       *taskRow       `json:"task,omitempty"`
 	TaskEvents *taskEventsRow `json:"task_events,omitempty"`
 	Token      *Token         `json:"token,omitempty"`
+	Message    *messageRow    `json:"message,omitempty"`
+	Notice     *noticeRow     `json:"notice,omitempty"`
 }
 
 type teamRow struct {
@@ -56,6 +59,16 @@ type taskEventsRow struct {
 	Task string          `json:"task"`
 	Last int64           `json:"last"`
 	Body json.RawMessage `json:"body"`
+}
+
+type messageRow struct {
+	Team string `json:"team"`
+	bridge.Message
+}
+
+type noticeRow struct {
+	Team string `json:"team"`
+	Seq  int64  `json:"seq"`
 }
 
 // knownTeams lists the teams of which anything is stored.
@@ -115,6 +128,14 @@ func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) er
 		{`SELECT team, task, e.last, e.body FROM task_events AS e JOIN tasks ON id = task`, `team`, `task, e.last`, func(rows *sql.Rows) (backupLine, error) {
 			r := new(taskEventsRow)
 			return backupLine{TaskEvents: r}, rows.Scan(&r.Team, &r.Task, &r.Last, (*[]byte)(&r.Body))
+		}},
+		{`SELECT team, digest, sent_to, task, seq FROM task_messages JOIN tasks ON id = task`, `team`, `digest, sent_to`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(messageRow)
+			return backupLine{Message: r}, rows.Scan(&r.Team, &r.Digest, &r.SentTo, &r.Task, &r.Seq)
+		}},
+		{`SELECT team, seq FROM notices`, `team`, `team, seq`, func(rows *sql.Rows) (backupLine, error) {
+			r := new(noticeRow)
+			return backupLine{Notice: r}, rows.Scan(&r.Team, &r.Seq)
 		}},
 		{selectTokens, `team`, `name, team`, func(rows *sql.Rows) (backupLine, error) {
 			t, err := scanToken(rows)

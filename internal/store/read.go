@@ -42,7 +42,7 @@ func (s *Store) Load(ctx context.Context, name string, opts team.Options) (t *te
 func (s *Store) After(ctx context.Context, name string, seq team.Seq, limit int) (events []team.Event, err error) {
 	err = scan(ctx, s.reader, func(e team.Event) { events = append(events, e) },
 		`SELECT body FROM events WHERE team = $1 AND seq > $2 ORDER BY seq LIMIT $3`, name, seq, limit)
-	return events, err
+	return events, s.engine.diagnose(err)
 }
 
 // Latest returns up to limit of a team's last events, oldest first.
@@ -50,7 +50,7 @@ func (s *Store) Latest(ctx context.Context, name string, limit int) (events []te
 	err = scan(ctx, s.reader, func(e team.Event) { events = append(events, e) },
 		`SELECT body FROM events WHERE team = $1 ORDER BY seq DESC LIMIT $2`, name, limit)
 	slices.Reverse(events)
-	return events, err
+	return events, s.engine.diagnose(err)
 }
 
 func scan(ctx context.Context, q querier, use func(team.Event), query string, args ...any) error {
@@ -96,7 +96,7 @@ func (s *Store) Teams(ctx context.Context) ([]Listing, error) {
 	}, `SELECT name, coalesce((SELECT at FROM events WHERE team = name ORDER BY seq DESC LIMIT 1), 0),
 		coalesce((SELECT max(seq) FROM events WHERE team = name) - snapshot_seq, 0) FROM teams ORDER BY name`)
 	if err != nil {
-		return nil, fmt.Errorf("list teams: %w", err)
+		return nil, fmt.Errorf("list teams: %w", s.engine.diagnose(err))
 	}
 	return teams, nil
 }

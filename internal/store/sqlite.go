@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // registers the driver
@@ -19,57 +20,92 @@ import (
 
 // sqlite is the engine of a lone hub, whose lock on the file gives it every team.
 type sqlite struct {
+	path   string // with links resolved
 	lock   *flock.Flock
 	writer *sql.DB // a single connection
 	insert *sql.Stmt
+
+	usedBefore bool                  // a hub has opened the path before
+	damage     atomic.Pointer[error] // the latest that a query has met
 }
 
-func openSQLite(ctx context.Context, path string) (_ *Store, err error) {
-	file, _ := filepath.EvalSymlinks(path) // "" if it is yet to be made
-	e := &sqlite{lock: flock.New(cmp.Or(file, path) + ".lock")}
+// writerParams make a commit survive a power cut. On macOS that takes fullfsync, since
+// fsync there does not flush the drive's cache; elsewhere the setting does nothing.
+// secure_delete overwrites what is forgotten, rather than merely freeing it.
+const writerParams = "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=fullfsync(on)" +
+	"&_pragma=secure_delete(on)&_pragma=journal_size_limit(8000000)"
+
+// openSQLite opens a file. With no recovery, it leaves a damaged one where it is.
+func openSQLite(ctx context.Context, path string, r *Recovery) (_ *Store, err error) {
+	resolved, _ := filepath.EvalSymlinks(path) // "" if it is yet to be made
+	e := &sqlite{path: cmp.Or(resolved, path)}
+	e.lock = flock.New(e.path + ".lock")
 	defer func() {
 		if err != nil {
 			err = errors.Join(fmt.Errorf("open %s: %w", path, err), e.close())
 		}
 	}()
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := e.acquire(); err != nil {
 		return nil, err
 	}
-	if locked, err := e.lock.TryLock(); err != nil {
-		return nil, err
-	} else if !locked {
-		return nil, fault.New(fault.Unavailable, "another hub is using it")
+	if r != nil {
+		if err := e.setAsideIfDamaged(ctx, r); err != nil {
+			return nil, err
+		}
 	}
-	// SQLite gives its journal the mode of the database.
-	f, err := os.OpenFile(path, os.O_RDONLY|os.O_CREATE, 0o600)
-	if err != nil {
+	if err := e.openWriter(ctx); err != nil {
 		return nil, err
 	}
-	f.Close()
-	format, err := sqliteFormat(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	// secure_delete overwrites what is forgotten, rather than merely freeing it.
-	e.writer, err = connect(path, 1, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"+
-		"&_pragma=secure_delete(on)&_pragma=journal_size_limit(8000000)")
-	if err != nil {
-		return nil, err
-	}
-	err = transact(ctx, e.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
-		return migrate(ctx, tx, sqliteMigrations, format, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %%d", applicationID))
-	})
-	if err != nil {
-		return nil, err
-	}
-	if e.insert, err = e.writer.PrepareContext(ctx, `INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`); err != nil {
-		return nil, err
-	}
-	reader, err := connect(path, 4, "_pragma=query_only(on)")
+	reader, err := connect(e.path, 4, "_pragma=query_only(on)")
 	if err != nil {
 		return nil, err
 	}
 	return &Store{engine: e, writer: e.writer, reader: reader}, nil
+}
+
+// acquire takes the lock that keeps other hubs from the file.
+func (e *sqlite) acquire() error {
+	if err := os.MkdirAll(filepath.Dir(e.path), 0o700); err != nil {
+		return err
+	}
+	_, err := os.Stat(e.lock.Path())
+	e.usedBefore = err == nil
+	locked, err := e.lock.TryLock()
+	if err == nil && !locked {
+		return fault.New(fault.Unavailable, "another hub is using it")
+	}
+	return err
+}
+
+// openWriter creates the file if need be, and brings its tables up to date.
+func (e *sqlite) openWriter(ctx context.Context) (err error) {
+	// SQLite gives its journal the mode of the database.
+	f, err := os.OpenFile(e.path, os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	f.Close()
+	defer func() { // a start that fails, as on a full disk, must not leave what looks like a truncated file
+		if info, statErr := os.Stat(e.path); err != nil && statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
+			_ = os.Remove(e.path)
+		}
+	}()
+	format, err := sqliteFormat(ctx, e.path)
+	if err != nil {
+		return err
+	}
+	if e.writer, err = connect(e.path, 1, writerParams); err != nil {
+		return err
+	}
+	stamp := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %%d", applicationID)
+	err = transact(ctx, e.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		return migrate(ctx, tx, sqliteMigrations, format, stamp)
+	})
+	if err != nil {
+		return err
+	}
+	e.insert, err = e.writer.PrepareContext(ctx, `INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`)
+	return err
 }
 
 func connect(path string, connections int, params string) (*sql.DB, error) {
@@ -97,8 +133,12 @@ func sqliteFormat(ctx context.Context, path string) (int, error) {
 		return 0, err
 	}
 	defer db.Close()
+	return readFormat(ctx, db)
+}
+
+func readFormat(ctx context.Context, db *sql.DB) (int, error) {
 	var owner, format, tables int
-	err = db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+	err := db.QueryRowContext(ctx, `SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_application_id, pragma_user_version`).Scan(&owner, &format, &tables)
 	switch {
 	case err != nil:
@@ -117,7 +157,7 @@ func (e *sqlite) close() (err error) {
 }
 
 func (e *sqlite) commit(ctx context.Context, _ []*Change, f func(context.Context, *sql.Tx) error) error {
-	return transact(ctx, e.writer, nil, f)
+	return e.diagnose(transact(ctx, e.writer, nil, f))
 }
 
 func (e *sqlite) addEvents(ctx context.Context, tx *sql.Tx, rows []eventRow) error {

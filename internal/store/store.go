@@ -23,7 +23,8 @@ type Store struct {
 	writer  *sql.DB  // for what needs no lead of a team
 	reader  *sql.DB
 
-	tokenNews news
+	tokenNews     news
+	queuesNotices bool
 }
 
 // An engine does what the two databases do differently.
@@ -39,6 +40,9 @@ type engine interface {
 	// verbatim returns the argument that stores s byte for byte.
 	verbatim(s string) any
 
+	// diagnose returns an error, which may be nil, with advice if it shows damage.
+	diagnose(err error) error
+
 	phrases() phrases
 	close() error
 }
@@ -53,12 +57,19 @@ type phrases struct {
 // creating or migrating its tables as need be. A database that is newer than this
 // program or is not Huddle's, or a file that another hub is using, is refused
 // untouched. No error holds a password.
-func Open(ctx context.Context, db string) (*Store, error) {
+func Open(ctx context.Context, db string) (*Store, error) { return open(ctx, db, nil) }
+
+// OpenOrRecover is [Open], but sets a damaged SQLite file aside and starts a new one.
+func OpenOrRecover(ctx context.Context, db string, r Recovery) (*Store, error) {
+	return open(ctx, db, &r)
+}
+
+func open(ctx context.Context, db string, r *Recovery) (*Store, error) {
 	switch scheme, _, isURL := strings.Cut(db, "://"); {
 	case !isURL && meansPostgres(db):
 		return nil, fault.New(fault.Invalid, "name a PostgreSQL database by its URL, such as %s", exampleURL)
 	case !isURL:
-		return openSQLite(ctx, db)
+		return openSQLite(ctx, db, r)
 	case scheme == "postgres" || scheme == "postgresql":
 		return openPostgres(ctx, db)
 	}
@@ -117,7 +128,8 @@ func transact(ctx context.Context, db beginner, opts *sql.TxOptions, f func(cont
 
 // consistently lets f read the database as it stood at one moment.
 func (s *Store) consistently(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
-	return transact(ctx, s.reader, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, f)
+	opts := &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
+	return s.engine.diagnose(transact(ctx, s.reader, opts, f))
 }
 
 // each calls use for each row of a query, up to the first error.

@@ -54,7 +54,7 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 	}
 	page := bridge.Page{Tasks: []bridge.Task{}}
 	if err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where, args...).Scan(&page.Total); err != nil {
-		return bridge.Page{}, fmt.Errorf("count tasks: %w", err)
+		return bridge.Page{}, fmt.Errorf("count tasks: %w", s.engine.diagnose(err))
 	}
 	if q.Totals {
 		t, usage := new(bridge.Totals), s.engine.phrases().json+` -> 'usage'`
@@ -104,7 +104,7 @@ func (s *Store) records(ctx context.Context, where string, args ...any) ([]bridg
 		return err
 	}, `SELECT token, last, body FROM tasks WHERE `+where, args...)
 	if err != nil {
-		return nil, fmt.Errorf("read tasks: %w", err)
+		return nil, fmt.Errorf("read tasks: %w", s.engine.diagnose(err))
 	}
 	return records, nil
 }
@@ -114,7 +114,7 @@ func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.
 	const enough = 256 << 10 // bytes
 	rows, err := s.reader.QueryContext(ctx, `SELECT body FROM task_events WHERE task = $1 AND last > $2 ORDER BY last LIMIT 256`, text(id), after)
 	if err != nil {
-		return nil, fmt.Errorf("read task's events: %w", err)
+		return nil, fmt.Errorf("read task's events: %w", s.engine.diagnose(err))
 	}
 	defer rows.Close()
 	var events []bridge.Event
@@ -136,7 +136,7 @@ func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.
 		}
 		size += len(body)
 	}
-	return events, rows.Err()
+	return events, s.engine.diagnose(rows.Err())
 }
 
 // Context implements [bridge.Store].
@@ -144,7 +144,7 @@ func (s *Store) Context(ctx context.Context, key bridge.ContextKey) (dir, token 
 	err = s.reader.QueryRowContext(ctx, `SELECT dir, token FROM tasks WHERE context = $1 AND peer = $2 AND member = $3
 		ORDER BY token = '', updated DESC LIMIT 1`, text(key.ID), text(key.Peer), text(key.Member)).Scan(&dir, &token)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return "", "", fmt.Errorf("read context: %w", err)
+		return "", "", fmt.Errorf("read context: %w", s.engine.diagnose(err))
 	}
 	return dir, token, nil
 }

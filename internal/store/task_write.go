@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"slices"
 
 	"github.com/segmentio/encoding/json"
 
@@ -41,9 +42,18 @@ func (s *Store) SaveTasks(ctx context.Context, records []bridge.Record) (taken [
 		if own, taken, err = s.replica.own(ctx, tx, records); err != nil {
 			return fmt.Errorf("lock tasks: %w", err)
 		}
-		return s.putTasks(ctx, tx, own)
+		duplicates, err := addMessages(ctx, tx, own)
+		if err != nil {
+			return err
+		}
+		taken = append(taken, duplicates...)
+		isDuplicate := func(rec bridge.Record) bool { return slices.Contains(duplicates, rec.Task.ID) }
+		return s.putTasks(ctx, tx, slices.DeleteFunc(slices.Clone(own), isDuplicate))
 	})
-	return taken, err
+	if err != nil {
+		return nil, err
+	}
+	return taken, nil
 }
 
 func (s *Store) putTasks(ctx context.Context, tx *sql.Tx, records []bridge.Record) error {
@@ -105,8 +115,10 @@ func (s *Store) ForgetTasks(ctx context.Context, id, team string) (n int, err er
 func deleteTasks(ctx context.Context, tx *sql.Tx, key, value string) (int, error) {
 	// The ids come first, lest a task that ends between two statements leave its events.
 	ids, err := column[string](ctx, tx, `DELETE FROM tasks WHERE open = 0 AND `+key+` = $1 RETURNING id`, text(value))
-	for i := 0; err == nil && i < len(ids); i++ {
-		_, err = tx.ExecContext(ctx, `DELETE FROM task_events WHERE task = $1`, ids[i])
+	for _, table := range []string{"task_events", "task_messages", "webhooks"} {
+		for i := 0; err == nil && i < len(ids); i++ {
+			_, err = tx.ExecContext(ctx, `DELETE FROM `+table+` WHERE task = $1`, ids[i])
+		}
 	}
 	if err != nil {
 		return 0, fmt.Errorf("delete tasks: %w", err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"huddle/internal/bridge"
 	"huddle/internal/fault"
 )
 
@@ -50,18 +51,32 @@ func restoreToken(ctx context.Context, q querier, t Token) (works bool, err erro
 // is "", and counts them.
 func (s *Store) RevokeTokens(ctx context.Context, name, team string) (int, error) {
 	defer s.tokenNews.tell()
-	var hashes [][]byte
-	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) (err error) {
-		hashes, err = column[[]byte](ctx, tx, `DELETE FROM tokens WHERE name = $1 AND $2 IN ('', team) RETURNING hash`, text(name), text(team))
-		for i := 0; i < len(hashes) && err == nil; i++ {
-			_, err = tx.ExecContext(ctx, `INSERT INTO revoked (hash) VALUES ($1) ON CONFLICT DO NOTHING`, hashes[i])
+	var revoked []Token
+	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		err := each(ctx, tx, func(rows *sql.Rows) error {
+			t, err := scanToken(rows)
+			revoked = append(revoked, t)
+			return err
+		}, `DELETE FROM tokens WHERE name = $1 AND $2 IN ('', team) RETURNING `+tokenColumns, text(name), text(team))
+		for i := 0; i < len(revoked) && err == nil; i++ {
+			err = recordRevocation(ctx, tx, revoked[i])
 		}
 		return err
 	})
 	if err != nil {
 		return 0, fmt.Errorf("revoke tokens: %w", err)
 	}
-	return len(hashes), nil
+	return len(revoked), nil
+}
+
+// recordRevocation keeps a deleted token from being restored, and deletes the webhooks
+// that were set with it, so that its holder is sent nothing more.
+func recordRevocation(ctx context.Context, tx *sql.Tx, t Token) error {
+	if _, err := tx.ExecContext(ctx, `INSERT INTO revoked (hash) VALUES ($1) ON CONFLICT DO NOTHING`, t.Hash); err != nil {
+		return err
+	}
+	_, err := tx.ExecContext(ctx, `DELETE FROM webhooks WHERE member = $1`, bridge.Seat(t.Name, t.Team))
+	return err
 }
 
 // Tokens lists the members' tokens by name and team.
@@ -73,12 +88,15 @@ func (s *Store) Tokens(ctx context.Context) ([]Token, error) {
 		return err
 	}, selectTokens+` ORDER BY name, team`)
 	if err != nil {
-		return nil, fmt.Errorf("list tokens: %w", err)
+		return nil, fmt.Errorf("list tokens: %w", s.engine.diagnose(err))
 	}
 	return tokens, nil
 }
 
-const selectTokens = `SELECT name, team, role, hash, created FROM tokens`
+const (
+	tokenColumns = `name, team, role, hash, created`
+	selectTokens = `SELECT ` + tokenColumns + ` FROM tokens`
+)
 
 func scanToken(rows *sql.Rows) (t Token, err error) {
 	var created int64

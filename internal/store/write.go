@@ -58,6 +58,9 @@ func (s *Store) Commit(ctx context.Context, changes ...*Change) error {
 		if err := s.engine.addEvents(ctx, tx, rows); err != nil {
 			return fmt.Errorf("add events: %w", err)
 		}
+		if err := s.addNotices(ctx, tx, changes); err != nil {
+			return err
+		}
 		for _, c := range changes {
 			if err := finishTeam(ctx, tx, c); err != nil {
 				return err
@@ -103,7 +106,9 @@ func prepareTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 }
 
 func eraseTeam(ctx context.Context, tx *sql.Tx, name string) error {
-	for _, statement := range []string{`DELETE FROM events WHERE team = $1`, `DELETE FROM teams WHERE name = $1`} {
+	for _, statement := range []string{
+		`DELETE FROM notices WHERE team = $1`, `DELETE FROM events WHERE team = $1`, `DELETE FROM teams WHERE name = $1`,
+	} {
 		if _, err := tx.ExecContext(ctx, statement, name); err != nil {
 			return fmt.Errorf("erase team: %w", err)
 		}

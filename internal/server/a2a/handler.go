@@ -31,6 +31,12 @@ type cursor struct {
 	seq int
 }
 
+// A submission is what came of a message.
+type submission struct {
+	cursor     // the caller is answered at the task's first halt after this
+	after  int // the task's last event from before the message
+}
+
 // find returns one of the called peer's tasks.
 func (h *handler) find(ctx context.Context, id a2a.TaskID) (cursor, error) {
 	c := callIn(ctx)
@@ -48,22 +54,22 @@ func (h *handler) find(ctx context.Context, id a2a.TaskID) (cursor, error) {
 }
 
 func (h *handler) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
-	at, err := h.submit(ctx, req)
+	s, err := h.submit(ctx, req)
 	if err != nil {
 		return nil, err
 	}
 	config := cmp.Or(req.Config, &a2a.SendMessageConfig{})
-	return h.gather(ctx, at, !config.ReturnImmediately, config.HistoryLength)
+	return h.gather(ctx, s.cursor, !config.ReturnImmediately, config.HistoryLength)
 }
 
 func (h *handler) SendStreamingMessage(ctx context.Context, req *a2a.SendMessageRequest) iter.Seq2[a2a.Event, error] {
 	return func(yield func(a2a.Event, error) bool) {
-		at, err := h.submit(ctx, req)
+		s, err := h.submit(ctx, req)
 		if err != nil {
 			yield(nil, err)
 			return
 		}
-		h.stream(ctx, at, at.seq, yield)
+		h.stream(ctx, s.cursor, s.after, yield)
 	}
 }
 

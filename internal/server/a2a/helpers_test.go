@@ -18,6 +18,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/server"
 	"huddle/internal/server/a2a"
+	"huddle/internal/store"
 	"huddle/internal/testbed/bridgetest"
 )
 
@@ -51,16 +52,25 @@ func wantError(t *testing.T, err error, words string) {
 type hub struct {
 	*bridge.Gateway
 	url, dir string
+	db       *store.Store
+	server   *a2a.Server
 }
 
 func newHub(t *testing.T, cfg bridge.Config, opts a2a.Options) hub {
 	t.Helper()
-	g, dir := bridgetest.New(t, cfg)
-	s := a2a.New(g, opts)
+	return hubOn(t, bridgetest.Store(t), bridgetest.Dir(t), cfg, opts)
+}
+
+func hubOn(t *testing.T, db *store.Store, dir string, cfg bridge.Config, opts a2a.Options) hub {
+	t.Helper()
+	g := bridgetest.On(t, db, dir, cfg)
+	s := a2a.New(g, db, opts)
 	t.Cleanup(s.Close)
+	t.Cleanup(g.Close)
+	must(0, s.ResumePushes(t.Context()))(t)
 	web := httptest.NewServer(server.Routes{A2A: s, Card: http.HandlerFunc(s.ServeCard)}.Loopback(server.Tokens{Owner: ownerToken, Bridge: bridgeToken}))
 	t.Cleanup(web.Close)
-	return hub{g, web.URL, dir}
+	return hub{g, web.URL, dir, db, s}
 }
 
 // do makes a request such as "GET /a2a/echo/tasks" as the owner. Headers are names and values in turn.

@@ -97,7 +97,23 @@ func (p poster) post(ctx context.Context, config a2a.PushConfig, task *a2a.Task,
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("the webhook answered %s", resp.Status)
+		return statusError(resp.StatusCode)
 	}
 	return nil
+}
+
+// A statusError is a webhook's answer other than success.
+type statusError int
+
+func (e statusError) Error() string {
+	return fmt.Sprintf("the webhook answered %d %s", int(e), http.StatusText(int(e)))
+}
+
+// retryable reports whether a notification that has failed could succeed later.
+func retryable(err error) bool {
+	if status, ok := errors.AsType[statusError](err); ok {
+		return status >= http.StatusInternalServerError || status == http.StatusTooManyRequests
+	}
+	_, refused := errors.AsType[*a2a.Error](err) // as a private address is
+	return err != nil && !refused
 }

@@ -1,13 +1,13 @@
 package a2a
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"io"
 	"log/slog"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,130 +17,201 @@ import (
 	"huddle/internal/sleep"
 )
 
-// The limits on push configs.
 const (
-	maxTaskConfigs = 10
-	maxConfigs     = 10_000
-	keepConfig     = 10 * time.Minute // after its task has ended
+	keepConfig = 10 * time.Minute // after the notification of its task's end
+	closeGrace = 2 * time.Second  // for the notifications that are due when the hub stops
+
+	// A notification that may succeed later is tried again after 1, 4, 16, 64 and 256 seconds.
+	firstRetry, retryFactor, lastRetry = time.Second, 4, 256 * time.Second
 )
 
-// A pusher notifies webhooks each time a task halts. Their configs hold callers'
-// secrets, and are kept in memory only. Each has a goroutine, so that a slow
-// webhook holds up no other.
+// A pusher notifies webhooks each time a task halts. The store says how far each has
+// been notified, so a crash can repeat a notification but not lose one. Each webhook has
+// a goroutine, so that a slow one holds up no other.
 type pusher struct {
 	handler *handler
+	store   bridge.WebhookStore
 	poster  poster
 	log     *slog.Logger
 
-	mu    sync.Mutex
-	tasks map[a2a.TaskID]map[string]*webhook
-	count int
+	mu      sync.Mutex // is held across a change to the store's configs, to keep senders in step
+	senders map[bridge.WebhookKey]*sender
 
-	life    context.Context
+	open    context.Context // ends when closing begins, and with it every pause
+	life    context.Context // ends after closeGrace, and with it every request
+	closing context.CancelFunc
 	stop    context.CancelFunc
 	workers sync.WaitGroup
 }
 
-type webhook struct {
-	config a2a.PushConfig
+// A sender is the goroutine that notifies one webhook.
+type sender struct {
+	config json.RawMessage
 	stop   context.CancelFunc
 }
 
-func newPusher(h *handler, opts Options) *pusher {
+// A subscription is what is stored as [bridge.Webhook.Config].
+type subscription struct {
+	Peer   string         `json:"peer"`
+	Legacy bool           `json:"legacy,omitempty"` // it was set in version 0.3
+	Config a2a.PushConfig `json:"config"`
+}
+
+func newPusher(h *handler, store bridge.WebhookStore, opts Options) *pusher {
 	p := &pusher{
-		handler: h, poster: newPoster(opts.AllowPrivatePush), log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)),
-		tasks: make(map[a2a.TaskID]map[string]*webhook),
+		handler: h, store: store, poster: newPoster(opts.AllowPrivatePush),
+		log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), senders: make(map[bridge.WebhookKey]*sender),
 	}
 	p.life, p.stop = context.WithCancel(context.Background())
+	p.open, p.closing = context.WithCancel(p.life)
+	p.workers.Go(p.expire)
 	return p
 }
 
 func (p *pusher) close() {
 	p.mu.Lock()
-	p.stop()
+	p.closing()
 	p.mu.Unlock()
+	defer time.AfterFunc(closeGrace, p.stop).Stop()
 	p.workers.Wait()
+	p.stop()
 }
 
-// check refuses a config, which may be nil, that could never be notified.
-func (p *pusher) check(config *a2a.PushConfig) error {
-	if config == nil {
-		return nil
+// expire deletes the configs that have had their time, until the pusher closes.
+func (p *pusher) expire() {
+	for more := true; more; more = sleep.For(p.open, time.Minute) {
+		if err := p.store.ExpireWebhooks(p.life, time.Now()); err != nil {
+			p.log.Warn("cannot delete old push configs yet", "error", err)
+		}
 	}
-	return p.poster.check(config.URL)
 }
 
-// add has a webhook told of what comes after the cursor. It replaces any with its id.
-func (p *pusher) add(c call, at cursor, config a2a.PushConfig) (*a2a.PushConfig, error) {
-	config.TaskID, config.ID = a2a.TaskID(at.ID), cmp.Or(config.ID, rand.Text())
+// resume starts a sender for each stored webhook that is this hub's and has none.
+func (p *pusher) resume(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.removeLocked(config.TaskID, config.ID)
-	switch {
-	case p.life.Err() != nil:
-		return nil, refuse(a2a.ErrServerError, "the hub is stopping, and will send no notification for task %s", at.ID)
-	case len(p.tasks[config.TaskID]) >= maxTaskConfigs || p.count >= maxConfigs:
-		return nil, refuse(a2a.ErrInvalidParams, "task %s can take no more push configs, at %d a task and %d in all: delete some", at.ID, maxTaskConfigs, maxConfigs)
-	case p.tasks[config.TaskID] == nil:
-		p.tasks[config.TaskID] = make(map[string]*webhook)
-	}
-	ctx, stop := context.WithCancel(withCall(p.life, c))
-	p.tasks[config.TaskID][config.ID] = &webhook{config, stop}
-	p.count++
-	p.workers.Go(func() {
-		if err := p.serve(ctx, at, config); err != nil && ctx.Err() == nil {
-			p.log.Warn("push notifications have stopped", "task", at.ID, "error", err)
+	pending, err := p.store.PendingWebhooks(ctx)
+	for _, w := range pending {
+		if s := p.senders[w.WebhookKey]; s == nil || !bytes.Equal(s.config, w.Config) {
+			p.startLocked(w)
 		}
-		sleep.For(ctx, keepConfig)
+	}
+	return err
+}
+
+// startLocked starts a webhook's sender in place of any that it has. Once the pusher is
+// closing, that is left to the next hub.
+func (p *pusher) startLocked(w bridge.Webhook) {
+	p.stopLocked(w.WebhookKey)
+	if p.open.Err() != nil {
+		return
+	}
+	ctx, stop := context.WithCancel(p.life)
+	s := &sender{config: w.Config, stop: stop}
+	p.senders[w.WebhookKey] = s
+	p.workers.Go(func() {
+		p.serve(ctx, w)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		if ctx.Err() == nil { // else it has been removed, and its id may be another's
-			p.removeLocked(config.TaskID, config.ID)
+		if p.senders[w.WebhookKey] == s {
+			p.stopLocked(w.WebhookKey)
 		}
 	})
-	return &config, nil
 }
 
-func (p *pusher) removeLocked(task a2a.TaskID, id string) {
-	if hook := p.tasks[task][id]; hook != nil {
-		hook.stop()
-		p.count--
-		if delete(p.tasks[task], id); len(p.tasks[task]) == 0 {
-			delete(p.tasks, task)
+func (p *pusher) stopLocked(key bridge.WebhookKey) {
+	if s := p.senders[key]; s != nil {
+		s.stop()
+		delete(p.senders, key)
+	}
+}
+
+// serve notifies a webhook until its task has ended. It waits out trouble with the store.
+func (p *pusher) serve(ctx context.Context, w bridge.Webhook) {
+	const pause = 5 * time.Second
+	var sub subscription
+	if err := json.Unmarshal(w.Config, &sub); err != nil {
+		p.log.Warn("a push config cannot be read", "task", w.Task, "error", err)
+		return
+	}
+	ctx = withCall(ctx, call{peer: sub.Peer, by: bridge.Caller{Member: w.Member}})
+	for {
+		more, err := p.notifyNext(ctx, &w, sub)
+		if errors.Is(err, a2a.ErrTaskNotFound) {
+			more, err = false, p.store.DeleteWebhook(ctx, w.WebhookKey)
+		}
+		if ctx.Err() != nil || err == nil && !more {
+			return
+		}
+		if err != nil && !sleep.For(p.open, pause) {
+			return
 		}
 	}
 }
 
-// serve notifies a webhook until its task has ended. One that is set too late is
-// told of the end at once.
-func (p *pusher) serve(ctx context.Context, at cursor, config a2a.PushConfig) (err error) {
-	for ended := false; !ended; ended = at.State.Final() {
-		if at, err = p.nextHalt(ctx, at); err != nil {
-			return err
-		}
+// notifyNext waits for the task's next halt, sends it and records that. It reports
+// whether there can be more to send.
+func (p *pusher) notifyNext(ctx context.Context, w *bridge.Webhook, sub subscription) (more bool, err error) {
+	at, err := p.nextHalt(ctx, w.Task, w.Notified)
+	if err != nil {
+		return false, err
+	}
+	if pending, err := p.deliver(ctx, *w, sub, at); err != nil || !pending {
+		return false, err
+	}
+	var expires time.Time
+	if at.State.Final() {
+		expires = time.Now().Add(keepConfig)
+	}
+	w.Notified = at.seq
+	if err := p.store.MarkNotified(context.WithoutCancel(ctx), *w, expires); err != nil {
+		p.log.Warn("a push notification may be repeated after a restart", "task", w.Task, "error", err)
+	}
+	return !at.State.Final(), nil
+}
+
+// deliver posts a task as of a halt, until the webhook takes it or no try is left. It
+// sends nothing, and reports false, once the webhook has been deleted or replaced.
+func (p *pusher) deliver(ctx context.Context, w bridge.Webhook, sub subscription, at cursor) (pending bool, err error) {
+	for pause := firstRetry; ; pause *= retryFactor {
 		task, err := p.handler.gather(ctx, cursor{at.Task, at.seq - 1}, true, new(0))
 		if err != nil {
-			return err
+			return false, err
 		}
-		if err := p.poster.post(ctx, config, task, callIn(ctx).legacy); err != nil && ctx.Err() == nil {
-			p.log.Warn("a push notification failed", "task", at.ID, "error", err)
+		if pending, err := p.store.WebhookPending(ctx, w); err != nil || !pending {
+			return false, err
+		}
+		failure := p.poster.post(ctx, sub.Config, task, sub.Legacy)
+		switch {
+		case failure == nil:
+			return true, nil
+		case ctx.Err() != nil:
+			return false, ctx.Err()
+		case !retryable(failure) || pause > lastRetry:
+			p.log.Warn("a push notification failed", "task", w.Task, "error", failure)
+			return true, nil
+		case !sleep.For(p.open, pause):
+			return false, p.open.Err()
 		}
 	}
-	return nil
 }
 
-// nextHalt waits until a task halts after the cursor, unless it has ended.
-func (p *pusher) nextHalt(ctx context.Context, at cursor) (cursor, error) {
-	// A permission request stands for as long as its task is followed, and a webhook
-	// is no sign that anyone will answer: so this waits it out from afar.
-	for now := at; now.Permission != nil && now.seq == at.seq; {
-		sleep.For(ctx, 250*time.Millisecond)
-		var err error
-		if now, err = p.handler.find(ctx, a2a.TaskID(at.ID)); cmp.Or(err, ctx.Err()) != nil {
-			return at, cmp.Or(err, ctx.Err())
+// nextHalt waits until a task halts after an event. If the task has ended by then, it
+// returns that end.
+func (p *pusher) nextHalt(ctx context.Context, id string, after int) (cursor, error) {
+	// A permission request stands for as long as its task is followed, and a webhook is
+	// no sign that anyone will answer. So the task is polled until the request is over.
+	at, err := p.handler.find(ctx, a2a.TaskID(id))
+	for err == nil && at.Permission != nil && at.seq <= after {
+		if !sleep.For(ctx, 250*time.Millisecond) {
+			return cursor{}, ctx.Err()
 		}
+		at, err = p.handler.find(ctx, a2a.TaskID(id))
 	}
-	err := p.handler.read(ctx, at.ID, at.seq, true, func(e bridge.Event) error {
+	if err != nil {
+		return cursor{}, err
+	}
+	err = p.handler.read(ctx, id, after, true, func(e bridge.Event) error {
 		if e.Status != nil && halts(e.Status.State) {
 			at = cursor{*e.Status, e.Seq}
 			return io.EOF
@@ -148,49 +219,4 @@ func (p *pusher) nextHalt(ctx context.Context, at cursor) (cursor, error) {
 		return nil
 	})
 	return at, err
-}
-
-func (h *handler) CreateTaskPushConfig(ctx context.Context, config *a2a.PushConfig) (*a2a.PushConfig, error) {
-	at, err := h.find(ctx, config.TaskID)
-	if err = cmp.Or(err, h.push.check(config)); err != nil {
-		return nil, err
-	}
-	return h.push.add(callIn(ctx), at, *config)
-}
-
-func (h *handler) ListTaskPushConfigs(ctx context.Context, req *a2a.ListTaskPushConfigRequest) (*a2a.ListTaskPushConfigResponse, error) {
-	if _, err := h.find(ctx, req.TaskID); err != nil {
-		return nil, err
-	}
-	h.push.mu.Lock()
-	defer h.push.mu.Unlock()
-	hooks, configs := h.push.tasks[req.TaskID], []*a2a.PushConfig{}
-	for _, id := range slices.Sorted(maps.Keys(hooks)) {
-		configs = append(configs, &hooks[id].config)
-	}
-	return &a2a.ListTaskPushConfigResponse{Configs: configs}, nil
-}
-
-// GetTaskPushConfig returns the task's first config if none is named, as 0.3 allows.
-func (h *handler) GetTaskPushConfig(ctx context.Context, req *a2a.GetTaskPushConfigRequest) (*a2a.PushConfig, error) {
-	list, err := h.ListTaskPushConfigs(ctx, &a2a.ListTaskPushConfigRequest{TaskID: req.TaskID})
-	if err != nil {
-		return nil, err
-	}
-	for _, config := range list.Configs {
-		if req.ID == "" || req.ID == config.ID {
-			return config, nil
-		}
-	}
-	return nil, refuse(a2a.ErrTaskNotFound, "task %s has no push config %q; none outlives a restart of the hub", req.TaskID, req.ID)
-}
-
-func (h *handler) DeleteTaskPushConfig(ctx context.Context, req *a2a.DeleteTaskPushConfigRequest) error {
-	if _, err := h.find(ctx, req.TaskID); err != nil {
-		return err
-	}
-	h.push.mu.Lock()
-	defer h.push.mu.Unlock()
-	h.push.removeLocked(req.TaskID, req.ID)
-	return nil
 }

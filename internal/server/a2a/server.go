@@ -45,10 +45,11 @@ type Server struct {
 	mux     *http.ServeMux
 }
 
-// New returns a server for a gateway. The caller closes it.
-func New(gateway bridge.Service, opts Options) *Server {
+// New returns a server for a gateway, which keeps push configs in webhooks. The caller
+// calls [Server.ResumePushes] for those that are stored already, and closes the server.
+func New(gateway bridge.Service, webhooks bridge.WebhookStore, opts Options) *Server {
 	h := &handler{gateway: gateway}
-	h.push = newPusher(h, opts)
+	h.push = newPusher(h, webhooks, opts)
 	alive := a2asrv.WithTransportKeepAlive(keepAlive)
 	old := legacy{h}
 	rpc := rpcRouter{current: a2asrv.NewJSONRPCHandler(h, alive), old: old}
@@ -70,7 +71,11 @@ func New(gateway bridge.Service, opts Options) *Server {
 	return s
 }
 
-// Close stops the push notifications, and waits for those on their way.
+// ResumePushes takes up the push configs of an earlier hub, or of a replica that has gone.
+func (s *Server) ResumePushes(ctx context.Context) error { return s.handler.push.resume(ctx) }
+
+// Close gives the push notifications that are due a moment to be sent. The rest stay
+// stored for the next hub.
 func (s *Server) Close() { s.handler.push.close() }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -13,37 +13,67 @@ import (
 )
 
 // submit hands a message to the gateway: as a new task, or as the input that one
-// waits for. What the message leads to comes after the cursor.
-func (h *handler) submit(ctx context.Context, req *a2a.SendMessageRequest) (at cursor, err error) {
+// waits for. A retry of a message joins the task that accepted it.
+func (h *handler) submit(ctx context.Context, req *a2a.SendMessageRequest) (submission, error) {
 	c, config := callIn(ctx), cmp.Or(req.Config, &a2a.SendMessageConfig{})
 	if err := cmp.Or(c.refusal, checkMessage(req.Message), checkHistory(config.HistoryLength), h.push.check(config.PushConfig)); err != nil {
-		return at, err
+		return submission{}, err
 	}
 	var hints a2awire.Hints
 	if err := cmp.Or(a2awire.ReadMetadata(req.Metadata, &hints), a2awire.ReadMetadata(req.Message.Metadata, &hints)); err != nil {
-		return at, refuse(a2a.ErrInvalidParams, "%v", err)
+		return submission{}, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
 	prompt, err := partsFrom(req.Message.Parts)
 	if err != nil {
-		return at, err
+		return submission{}, err
 	}
 	c.by.Chain = hints.Chain
-	r := bridge.Request{
+	s, err := h.send(ctx, c.by, bridge.Request{
 		Peer: c.peer, Context: req.Message.ContextID, Task: string(req.Message.TaskID), Message: req.Message.ID,
 		Prompt: prompt, Format: hints.Format, Dir: hints.Dir, Permits: hints.Permits == nil || *hints.Permits,
+	})
+	if err != nil || config.PushConfig == nil {
+		return s, coded(err, a2a.ErrUnsupportedOperation)
 	}
+	push := *config.PushConfig
+	push.ID = cmp.Or(push.ID, req.Message.ID) // so that a retry sets no second one
+	_, err = h.push.add(ctx, s.ID, s.after, push)
+	return s, err
+}
+
+func (h *handler) send(ctx context.Context, by bridge.Caller, r bridge.Request) (submission, error) {
+	var (
+		at  cursor
+		err error
+	)
 	if r.Task != "" {
-		at, err = h.resume(ctx, c.by, r)
-	} else if at.Task, err = h.gateway.Submit(ctx, c.by, r); fault.KindOf(err) == fault.NotFound {
+		at, err = h.resume(ctx, by, r)
+	} else if at.Task, err = h.gateway.Submit(ctx, by, r); fault.KindOf(err) == fault.NotFound {
 		err = refuse(a2a.ErrInvalidParams, "%v", err) // it is the peer that is not there
 	}
-	if err != nil {
-		return at, coded(err, a2a.ErrUnsupportedOperation)
+	if err != nil || at.RepeatOf == 0 {
+		return submission{at, at.seq}, err
 	}
-	if config.PushConfig != nil {
-		_, err = h.push.add(c, at, *config.PushConfig)
+	return h.rejoin(ctx, at.Task)
+}
+
+// rejoin returns the submission for a retry. It is answered with the task's present halt
+// or its next, since an earlier one may be a request that no longer stands.
+func (h *handler) rejoin(ctx context.Context, t bridge.Task) (submission, error) {
+	now, err := h.find(ctx, a2a.TaskID(t.ID))
+	s := submission{now, t.RepeatOf - 1}
+	if err != nil || !halts(now.State) {
+		return s, err
 	}
-	return at, err
+	// Clients stop reading a stream at a halted task, so its reply has to come first.
+	s.State, s.Permission, s.Cause = bridge.Working, nil, ""
+	err = h.read(ctx, t.ID, s.after, false, func(e bridge.Event) error {
+		if e.Status != nil && e.Seq <= now.seq {
+			s.seq = e.Seq - 1
+		}
+		return nil
+	})
+	return s, err
 }
 
 func checkMessage(m *a2a.Message) error {
@@ -61,16 +91,19 @@ func (h *handler) resume(ctx context.Context, by bridge.Caller, r bridge.Request
 		return at, err
 	case r.Context != "" && r.Context != at.Context:
 		return at, refuse(a2a.ErrInvalidParams, "task %s belongs to context %s", at.ID, at.Context)
-	case at.Permission == nil:
-		at.Task, err = h.gateway.Submit(ctx, by, r)
-		return at, err
 	}
-	allow, ok := answerOf(r.Prompt, at.Permission.Tool.ID)
-	if !ok {
-		return at, refuse(a2a.ErrInvalidParams, "%s", permissionText(at.Task))
+	waiting := at.Task
+	if waiting.Permission != nil {
+		if allow, ok := answerOf(r.Prompt, waiting.Permission.Tool.ID); ok {
+			r.Permit = &allow
+		}
 	}
-	at.State, at.Permission = bridge.Working, nil
-	return at, h.gateway.Permit(ctx, by, at.ID, allow)
+	// Even a message that is no answer goes to the gateway, since it may be a retry.
+	at.Task, err = h.gateway.Submit(ctx, by, r)
+	if waiting.Permission != nil && r.Permit == nil && fault.KindOf(err) == fault.Refused {
+		err = refuse(a2a.ErrInvalidParams, "%s", permissionText(waiting))
+	}
+	return at, err
 }
 
 // answerOf reads "allow" or "deny". If a tool call's id follows, it must be the

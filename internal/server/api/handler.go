@@ -42,6 +42,8 @@ type Service struct {
 
 	Restore func(ctx context.Context, backup io.Reader, opts RestoreOptions) (hub.Contents, error)
 
+	Probe func(context.Context) Probes
+
 	FindPeers func() error // brings the bridge's peers up to date
 
 	// Host takes over a connection on which a member offers its peers.

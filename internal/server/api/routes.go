@@ -23,6 +23,7 @@ func (s Service) Routes() []server.Route {
 		route(pathInfo, owner, ofProcess, answer(s.info)),
 		route(pathStop, owner, ofMachine, answer(s.stop)),
 		route(pathSucceed, owner, ofMachine, answer(s.succeed)),
+		route(pathProbe, owner, ofMachine, answer(s.probe)),
 		route(pathBackup, owner, ofMachine, s.serveBackup),
 		route(pathRestore, owner, ofMachine, s.serveRestore),
 		route(pathCreateToken, owner, ofMachine, answer(s.createToken)),

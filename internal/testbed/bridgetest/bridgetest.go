@@ -49,22 +49,44 @@ func Flood() string { return strings.Repeat("語 0123456\n", 900_000) }
 // actor works for remote callers.
 func New(tb testing.TB, cfg bridge.Config) (g *bridge.Gateway, dir string) {
 	tb.Helper()
-	check := func(err error) {
-		tb.Helper()
-		if err != nil {
-			tb.Fatal(err)
-		}
-	}
-	dir, err := filepath.EvalSymlinks(tb.TempDir())
-	check(err)
+	dir = Dir(tb)
+	return On(tb, Store(tb), dir, cfg), dir
+}
+
+// Store returns an empty database.
+func Store(tb testing.TB) *store.Store {
+	tb.Helper()
 	db, err := store.Open(tb.Context(), filepath.Join(tb.TempDir(), "huddle.db"))
-	check(err)
+	if err != nil {
+		tb.Fatal(err)
+	}
 	tb.Cleanup(func() { db.Close() })
-	g, err = bridge.New(tb.Context(), db, cfg)
-	check(err)
+	return db
+}
+
+// Dir returns an empty folder, with links resolved.
+func Dir(tb testing.TB) string {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return dir
+}
+
+// On is [New], with a given database and folder.
+func On(tb testing.TB, db *store.Store, dir string, cfg bridge.Config) *bridge.Gateway {
+	tb.Helper()
+	g, err := bridge.New(tb.Context(), db, cfg)
+	if err != nil {
+		tb.Fatal(err)
+	}
 	tb.Cleanup(g.Close)
-	check(g.Add(bridge.Spec{Name: Actor, Kind: "script", Peer: actor{}, Process: true, Dirs: []string{dir}, Env: []string{"KEY=secret"}, Preference: 1}))
-	return g, dir
+	err = g.Add(bridge.Spec{Name: Actor, Kind: "script", Peer: actor{}, Process: true, Dirs: []string{dir}, Env: []string{"KEY=secret"}, Preference: 1})
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return g
 }
 
 // Peer returns the [Actor], for a spec of the test's own.
