@@ -43,7 +43,11 @@ func TestTruncatedDatabaseIsSetAsideAndThePersonIsTold(t *testing.T) {
 	if said := m.Session(hook.Claude, "bob", root).Start(); !strings.Contains(said.Notice, kept) {
 		t.Errorf("the hook said %+v; want a notice of the damage", said)
 	}
-	if got := m.Huddle(root, "status"); got.Code != 0 || !strings.Contains(got.Stderr, kept) || !strings.Contains(got.Stderr, "huddle restore --replace") {
+	if got := m.Huddle(
+		root,
+		"status",
+	); got.Code != 0 || !strings.Contains(got.Stderr, kept) ||
+		!strings.Contains(got.Stderr, "huddle restore --replace") {
 		t.Errorf("status gave %+v; want it to work, and to say how to go on", got)
 	}
 	wantDoctor(t, m, root, "FAIL  hub: its database is whole", kept)
@@ -53,8 +57,18 @@ func TestTruncatedDatabaseIsSetAsideAndThePersonIsTold(t *testing.T) {
 
 	for _, flags := range [][]string{nil, {"--db", db}} { // with no hub started first
 		truncate()
-		wantOutcome(t, m.Huddle(root, append([]string{"restore", "--replace", backup}, flags...)...), 0, "Restored 1 team")
-		if got := m.Huddle(root, "log", "--all"); !strings.Contains(got.Stdout, "prices are in cents") || got.Stderr != "" {
+		wantOutcome(
+			t,
+			m.Huddle(root, append([]string{"restore", "--replace", backup}, flags...)...),
+			0,
+			"Restored 1 team",
+		)
+		if got := m.Huddle(
+			root,
+			"log",
+			"--all",
+		); !strings.Contains(got.Stdout, "prices are in cents") ||
+			got.Stderr != "" {
 			t.Errorf("after the restore, log gave %+v", got)
 		}
 	}
@@ -96,10 +110,21 @@ func TestDoctorTriesTheModelAndTheTraceServer(t *testing.T) {
 			key := filepath.Join(m.Home, "key")
 			m.Write(key, "key-1")
 			m.Write(m.State().Path("config.toml"), fmt.Sprintf(
-				"[model]\nprovider = %q\nname = 'm-1'\nmode = 'agnostic'\napi_key_file = %q\nurl = %q\n[traces]\nendpoint = %[3]q\n", provider, key, server.URL))
+				"[model]\nprovider = %q\nname = 'm-1'\nmode = 'agnostic'\napi_key_file = %q\nurl = %q\n[traces]\nendpoint = %[3]q\n",
+				provider,
+				key,
+				server.URL,
+			))
 			wantDoctor(t, m, m.Home, "ok    model: its endpoint answers", "ok    traces: their server answers")
 			server.Close()
-			wantDoctor(t, m, m.Home, "FAIL  model: its endpoint answers", "FAIL  traces: their server answers", "connection refused")
+			wantDoctor(
+				t,
+				m,
+				m.Home,
+				"FAIL  model: its endpoint answers",
+				"FAIL  traces: their server answers",
+				"connection refused",
+			)
 		})
 	}
 }

@@ -14,14 +14,14 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"huddle/internal/bridge"
 	"huddle/internal/config"
 	"huddle/internal/playbook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // An ending is a way in which a hub's process ends.
@@ -79,7 +79,12 @@ func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text,
 	t.Helper()
 	body := fmt.Sprintf(`{"message":{"messageId":%q,"role":"ROLE_USER","parts":[{"text":%[1]q}]},
 		"configuration":{"returnImmediately":true,"taskPushNotificationConfig":{"url":%q,"token":"hunter2"}}}`, text, webhook)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+h.Addr+"/a2a/"+peer+"/message:send", strings.NewReader(body))
+	req, err := http.NewRequestWithContext(
+		t.Context(),
+		http.MethodPost,
+		"http://"+h.Addr+"/a2a/"+peer+"/message:send",
+		strings.NewReader(body),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -112,11 +117,17 @@ func TestHandoffAndItsWebhookOutlastTheHub(t *testing.T) {
 				t.Helper()
 				testbed.Eventually(t, "the push of "+reply, func() bool {
 					got := pushed.Load().(string)
-					return strings.HasPrefix(got, "hunter2") && strings.Contains(got, "COMPLETED") && strings.Count(got, reply) == 1
+					return strings.HasPrefix(got, "hunter2") && strings.Contains(got, "COMPLETED") &&
+						strings.Count(got, reply) == 1
 				})
 			}
-			lab.m.Write(lab.m.State().Path("config.toml"),
-				fmt.Sprintf("allow_private_push = true\n[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\nlimit = 1\n", lab.dir))
+			lab.m.Write(
+				lab.m.State().Path("config.toml"),
+				fmt.Sprintf(
+					"allow_private_push = true\n[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\nlimit = 1\n",
+					lab.dir,
+				),
+			)
 			h := lab.m.Serve()
 			sendA2A(t, lab.m, h, "tester", "Weigh it", webhook.URL)
 			weigh := lab.awaitHandoff("Weigh it").ID
@@ -136,9 +147,39 @@ func TestHandoffAndItsWebhookOutlastTheHub(t *testing.T) {
 			if page := huddletest.JSON[bridge.Page](lab.m, lab.dir, "tasks", "--state", "completed")[0]; page.Total != 2 {
 				t.Errorf("%d tasks are completed, want 2", page.Total)
 			}
-			if open := huddletest.JSON[playbook.Status](lab.m, lab.dir, "playbook", "status")[0].Handoffs; len(open) > 0 {
+			if open := huddletest.JSON[playbook.Status](lab.m, lab.dir, "playbook", "status")[0].Handoffs; len(
+				open,
+			) > 0 {
 				t.Errorf("these handoffs are still open: %+v", open)
 			}
 		})
 	}
+}
+
+func TestNoticesOfAJoinedTeamOutlastTheStation(t *testing.T) {
+	t.Parallel()
+	remote := huddletest.NewRemote(t, map[string]string{"a.txt": "one\n"})
+	ana, ben := remote.Laptop(), remote.Member("ben")
+	ana.Link("sleep")
+	out := filepath.Join(ana.Home, "out")
+	notify := func(command string) {
+		ana.Write(ana.State().Path("config.toml"), fmt.Sprintf("notify_command = %q\n", command))
+	}
+	told := func(text string) bool {
+		data, _ := os.ReadFile(out)
+		return strings.Contains(string(data), text)
+	}
+	notify(fmt.Sprintf(`echo started > %q; while kill -0 $PPID; do sleep 0.1; done`, out))
+	ana.Join(remote.Token("ana"))
+	ana.Stdio(ana.Root, "--agent", "coder").Call("share_context", mcptest.Args{"content": "ana is here"})
+	helper := ben.Stdio(ben.Root, "--agent", "helper")
+	testbed.Eventually(t, "the command runs", func() bool {
+		helper.Call("send_message", mcptest.Args{"to": "ana/person", "text": "early"})
+		return told("started")
+	})
+	helper.Call("send_message", mcptest.Args{"to": "ana/person", "text": "queued"})
+	notify(fmt.Sprintf(`echo "$HUDDLE_TEXT" >> %q`, out))
+	ana.Run(ana.Home, "huddle", "stop")
+	ana.Serve()
+	testbed.Eventually(t, "both notices have come", func() bool { return told("early") && told("queued") })
 }

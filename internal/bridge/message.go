@@ -97,7 +97,12 @@ func (r *run) permit(allow bool, key MessageKey) (Task, int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.answer == nil {
-		return Task{}, 0, fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", r.id, r.told.State)
+		return Task{}, 0, fault.New(
+			fault.Refused,
+			"task %s is %s, and is not waiting for a permission",
+			r.id,
+			r.told.State,
+		)
 	}
 	if err := r.acceptLocked(key); err != nil {
 		return Task{}, 0, err

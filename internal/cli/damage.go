@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
-	"github.com/spf13/cobra"
-
 	"huddle/internal/fault"
 	"huddle/internal/instance"
+
+	"github.com/spf13/cobra"
 )
 
 // damage returns the loss of a database that the person has yet to deal with, or nil.
@@ -39,7 +39,11 @@ func (a *app) warnOfDamage(cmd *cobra.Command) {
 func (a *app) checkNotLastCopy(file string) error {
 	damage, lost := errors.AsType[*instance.Damage](a.damage())
 	if info, err := os.Stat(file); lost && err == nil && info.Size() > 0 && info.ModTime().Before(damage.At) {
-		return fault.New(fault.Refused, "%s may be the last copy of what the damaged database held: restore it first, or name another file", file)
+		return fault.New(
+			fault.Refused,
+			"%s may be the last copy of what the damaged database held: restore it first, or name another file",
+			file,
+		)
 	}
 	return nil
 }

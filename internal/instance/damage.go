@@ -23,10 +23,11 @@ type Damage struct {
 
 // Error says what has happened, and how to go on.
 func (d *Damage) Error() string {
-	return fmt.Sprintf("the database was damaged (%s), so on %s it was set aside as %s and an empty one was started. "+
-		"Earlier notes, tickets, tasks and members' tokens are missing. To bring a backup back, run huddle restore --replace FILE. "+
-		"To go on without one, move that file elsewhere",
-		d.Cause, d.At.Local().Format("2 Jan at 15:04"), d.Kept)
+	const format = "the database was damaged (%s), so on %s it was set aside as %s and an empty one was started. " +
+		"Earlier notes, tickets, tasks and members' tokens are missing. " +
+		"To bring a backup back, run huddle restore --replace FILE. " +
+		"To go on without one, move the damaged file elsewhere"
+	return fmt.Sprintf(format, d.Cause, d.At.Local().Format("2 Jan at 15:04"), d.Kept)
 }
 
 // RecordDamage has [UnresolvedDamage] report that a database is being set aside.

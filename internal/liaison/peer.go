@@ -39,7 +39,15 @@ type Peer struct {
 
 // Open implements [bridge.Peer].
 func (p Peer) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
-	if err := peerkit.RefuseOptions(p.Agent, opts, peerkit.Model, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps); err != nil {
+	if err := peerkit.RefuseOptions(
+		p.Agent,
+		opts,
+		peerkit.Model,
+		peerkit.ReadOnly,
+		peerkit.Allow,
+		peerkit.Deny,
+		peerkit.Steps,
+	); err != nil {
 		return nil, err
 	}
 	if _, err := playbook.Open(p.Dir, p.Options); err != nil {
@@ -58,7 +66,12 @@ func (c conversation) Prompt(ctx context.Context, prompt []bridge.Part, out brid
 var _ bridge.Resumer = Peer{}
 
 // Run implements [bridge.Resumer]. The checkpoint is the handoff's id.
-func (p Peer) Run(ctx context.Context, prompt []bridge.Part, out bridge.Listener, checkpoint bridge.Checkpoint) (bridge.Result, error) {
+func (p Peer) Run(
+	ctx context.Context,
+	prompt []bridge.Part,
+	out bridge.Listener,
+	checkpoint bridge.Checkpoint,
+) (bridge.Result, error) {
 	pb, err := playbook.Open(p.Dir, p.Options)
 	if err != nil {
 		return bridge.Result{}, err
@@ -85,7 +98,12 @@ func (p Peer) Run(ctx context.Context, prompt []bridge.Part, out bridge.Listener
 }
 
 // findOrAdd returns the handoff that an earlier hub added for the prompt, or adds one.
-func (p Peer) findOrAdd(ctx context.Context, pb *playbook.Playbook, prompt []bridge.Part, checkpoint bridge.Checkpoint) (rules.Handoff, error) {
+func (p Peer) findOrAdd(
+	ctx context.Context,
+	pb *playbook.Playbook,
+	prompt []bridge.Part,
+	checkpoint bridge.Checkpoint,
+) (rules.Handoff, error) {
 	id, planned := strings.CutPrefix(checkpoint.Last, plannedPrefix)
 	if id != "" && !planned {
 		return rules.Handoff{ID: id}, nil // follow reads its status
@@ -138,7 +156,13 @@ func (p Peer) follow(ctx context.Context, pb *playbook.Playbook, h rules.Handoff
 			out.Update(bridge.Update{Reply: &bridge.Part{Text: cmp.Or(h.Note, "Done.")}})
 			return nil
 		case rules.Failed, rules.Cancelled:
-			return fault.New(fault.Refused, "handoff %s is %s: %s", h.ID, h.Status, cmp.Or(h.Note, "no reason was given"))
+			return fault.New(
+				fault.Refused,
+				"handoff %s is %s: %s",
+				h.ID,
+				h.Status,
+				cmp.Or(h.Note, "no reason was given"),
+			)
 		case told:
 		default:
 			told = h.Status

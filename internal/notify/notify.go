@@ -22,6 +22,9 @@ const (
 	timeout   = 30 * time.Second
 	stopGrace = 2 * time.Second // for a command that is running when the hub stops
 
+	// signalDelay is how long after a killed command the hub may hear that it is to stop too.
+	signalDelay = 250 * time.Millisecond
+
 	// pollEvery finds the notices that came with a backup, or that another replica has left.
 	pollEvery = 5 * time.Second
 )
@@ -42,7 +45,13 @@ func New(command string, s *store.Store, log *slog.Logger) *Notifier {
 	if command != "" {
 		s.QueueNotices()
 	}
-	return &Notifier{command: command, store: s, log: log, wake: make(chan struct{}, 1), running: make(chan struct{}, 1)}
+	return &Notifier{
+		command: command,
+		store:   s,
+		log:     log,
+		wake:    make(chan struct{}, 1),
+		running: make(chan struct{}, 1),
+	}
 }
 
 // Observe is told of each commit. It never blocks.
@@ -129,6 +138,9 @@ func (n *Notifier) Send(ctx context.Context, teamName string, e team.Event) erro
 	out, err := cmd.CombinedOutput()
 	if err == nil {
 		return nil
+	}
+	if cmd.ProcessState.ExitCode() < 0 { // a service manager signals the command and the hub together
+		sleep.For(ctx, signalDelay)
 	}
 	if ctx.Err() == nil {
 		n.log.Warn("notify_command failed", "error", err, "output", string(out[:min(len(out), 500)]))

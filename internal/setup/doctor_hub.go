@@ -49,7 +49,12 @@ func (s Setup) checkProbes(ctx context.Context, e *exam) {
 	}
 	e.add("hub", "its database is whole", cmp.Or(probes.Integrity.Err(), instance.UnresolvedDamage(s.Home)), "")
 	if probes.Write != nil {
-		e.add("hub", "it can store", probes.Write.Err(), "Free some room on the database's disk, or lift the limit on it.")
+		e.add(
+			"hub",
+			"it can store",
+			probes.Write.Err(),
+			"Free some room on the database's disk, or lift the limit on it.",
+		)
 	}
 	if probes.Model != nil {
 		e.add("model", "its endpoint answers", probes.Model.Err(),

@@ -66,6 +66,8 @@ type messageRow struct {
 	bridge.Message
 }
 
+const selectMessages = `SELECT team, digest, sent_to, task, seq FROM task_messages JOIN tasks ON id = task`
+
 type noticeRow struct {
 	Team string `json:"team"`
 	Seq  int64  `json:"seq"`
@@ -129,7 +131,7 @@ func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) er
 			r := new(taskEventsRow)
 			return backupLine{TaskEvents: r}, rows.Scan(&r.Team, &r.Task, &r.Last, (*[]byte)(&r.Body))
 		}},
-		{`SELECT team, digest, sent_to, task, seq FROM task_messages JOIN tasks ON id = task`, `team`, `digest, sent_to`, func(rows *sql.Rows) (backupLine, error) {
+		{selectMessages, `team`, `digest, sent_to`, func(rows *sql.Rows) (backupLine, error) {
 			r := new(messageRow)
 			return backupLine{Message: r}, rows.Scan(&r.Team, &r.Digest, &r.SentTo, &r.Task, &r.Seq)
 		}},

@@ -9,10 +9,10 @@ import (
 	"io"
 	"os"
 
+	"huddle/internal/fault"
+
 	driver "modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
-
-	"huddle/internal/fault"
 )
 
 // A Recovery says how [OpenOrRecover] deals with a damaged SQLite file.
@@ -59,8 +59,9 @@ func (e *sqlite) diagnose(err error) error {
 	if damage == nil {
 		return err
 	}
-	advice := fault.New(fault.Unavailable, "%w. Save each team that can still be read with huddle backup --team NAME FILE. "+
-		"Then run huddle stop: the next hub sets %s aside, and huddle restore --replace FILE brings a backup back", damage, e.path)
+	const steps = "Save each team that can still be read with huddle backup --team NAME FILE. " +
+		"Then run huddle stop: the next hub sets %s aside, and huddle restore --replace FILE brings a backup back"
+	advice := fault.New(fault.Unavailable, "%w. "+steps, damage, e.path)
 	if e.damage.Swap(&advice) == nil {
 		_ = os.WriteFile(e.path+suspectSuffix, nil, 0o600) // without it, only a small file is checked
 	}
@@ -103,7 +104,8 @@ func (e *sqlite) findDamage(ctx context.Context, owned bool) (*damageError, erro
 	}
 	defer db.Close()
 	_, err = readFormat(ctx, db)
-	if _, unmarked := os.Stat(e.path + suspectSuffix); err == nil && (unmarked == nil || info.Size() <= maxCheckedAtOpen) {
+	_, markErr := os.Stat(e.path + suspectSuffix)
+	if suspect := markErr == nil; err == nil && (suspect || info.Size() <= maxCheckedAtOpen) {
 		err = checkPages(ctx, db)
 	}
 	damage := asDamage(err)
@@ -120,17 +122,17 @@ func (e *sqlite) findDamage(ctx context.Context, owned bool) (*damageError, erro
 // one of this program's formats. See https://sqlite.org/fileformat.html.
 func isOurs(path string, owned bool) (bool, error) {
 	const (
-		magic                     = "SQLite format 3\x00"
-		userVersionAt, appIDAt    = 60, 68
-		headerSize                = 100
-		indexThatEveryDatabaseHas = "restored_events"
+		magic                  = "SQLite format 3\x00"
+		userVersionAt, appIDAt = 60, 68
+		headerSize             = 100
+		ourIndex               = "restored_events" // every format has it
 	)
 	start, err := readStart(path)
 	if err != nil {
 		return false, err
 	}
 	journal, _ := readStart(path + "-wal") // there may be none
-	named := bytes.Contains(start, []byte(indexThatEveryDatabaseHas)) || bytes.Contains(journal, []byte(indexThatEveryDatabaseHas))
+	named := bytes.Contains(start, []byte(ourIndex)) || bytes.Contains(journal, []byte(ourIndex))
 	if len(start) < headerSize || !bytes.HasPrefix(start, []byte(magic)) {
 		return owned || named && bytes.IndexByte(start, 0) >= 0, nil // a text file may mention the name too
 	}

@@ -97,7 +97,8 @@ func TestDamagedFileIsSetAsideWhole(t *testing.T) {
 			path := place(t, tc.file, tc.journal)
 			s, kept, err := recovering(t, path, tc.owned)
 			check(t, err)
-			if kept == "" || !bytes.Equal(read(t, kept), tc.file) || tc.journal != nil && !bytes.Equal(read(t, kept+"-wal"), tc.journal) {
+			if kept == "" || !bytes.Equal(read(t, kept), tc.file) ||
+				tc.journal != nil && !bytes.Equal(read(t, kept+"-wal"), tc.journal) {
 				t.Fatalf("the file and its journal are not kept whole, at %q", kept)
 			}
 			w := storetest.NewWriter(t, s, "shop")
@@ -167,7 +168,12 @@ func TestDamageFoundLaterIsSetAsideAtTheNextStart(t *testing.T) {
 	if err != nil || kept != "" || s.Damage() != nil {
 		t.Fatalf("the first start: set aside as %q, %v", kept, err)
 	}
-	if _, _, err := s.Load(t.Context(), "shop", team.Options{}); !strings.Contains(fmt.Sprint(err), "huddle stop") || s.Damage() == nil {
+	if _, _, err := s.Load(
+		t.Context(),
+		"shop",
+		team.Options{},
+	); !strings.Contains(fmt.Sprint(err), "huddle stop") ||
+		s.Damage() == nil {
 		t.Errorf("Load: %v; want advice, and the damage remembered", err)
 	}
 	check(t, s.Close())

@@ -152,6 +152,31 @@ func TestFormat2OpensWhole(t *testing.T) {
 	check(t, s.AddToken(t.Context(), store.Token{Name: "alice", Team: "shop", Hash: []byte{1}}))
 }
 
+func TestFormat4AndItsBackupOpenWhole(t *testing.T) {
+	t.Parallel()
+	path := newPath(t)
+	hubtest.Exec(t, path, string(read(t, "testdata/format4.sql")))
+	migrated, restored := storetest.Open(t, path), storetest.Open(t, newPath(t))
+	r, err := restored.PrepareRestore(t.Context(), bytes.NewReader(read(t, "testdata/format4.backup")), "", false)
+	check(t, err)
+	check(t, restored.Restore(t.Context(), r))
+	for name, s := range map[string]*store.Store{"migrated": migrated, "restored": restored} {
+		loaded, _, err := s.Load(t.Context(), "shop", team.Options{})
+		check(t, err)
+		page, err := s.Tasks(t.Context(), "", bridge.Query{Team: "shop", State: bridge.Completed, Limit: 10})
+		check(t, err)
+		tokens, err := s.Tokens(t.Context())
+		check(t, err)
+		got := []int{loaded.Status(time.Now()).Notes, len(loaded.Tickets(false)), page.Total, len(tokens)}
+		if diff := cmp.Diff([]int{1, 1, 1, 1}, got); diff != "" {
+			t.Errorf("%s: notes, tickets, tasks and tokens (-want +got):\n%s", name, diff)
+		}
+		if teams, err := s.TeamsWithNotices(t.Context()); len(teams) > 0 || err != nil {
+			t.Errorf("%s: the old ticket would be notified again: %q, %v", name, teams, err)
+		}
+	}
+}
+
 func TestOpenTakesNoMistypedURLForAPath(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()

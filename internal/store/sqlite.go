@@ -12,10 +12,10 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"huddle/internal/fault"
+
 	"github.com/gofrs/flock"
 	_ "modernc.org/sqlite" // registers the driver
-
-	"huddle/internal/fault"
 )
 
 // sqlite is the engine of a lone hub, whose lock on the file gives it every team.
@@ -86,7 +86,8 @@ func (e *sqlite) openWriter(ctx context.Context) (err error) {
 	}
 	f.Close()
 	defer func() { // a start that fails, as on a full disk, must not leave what looks like a truncated file
-		if info, statErr := os.Stat(e.path); err != nil && statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		info, statErr := os.Stat(e.path)
+		if err != nil && statErr == nil && info.Mode().IsRegular() && info.Size() == 0 {
 			_ = os.Remove(e.path)
 		}
 	}()
@@ -104,7 +105,10 @@ func (e *sqlite) openWriter(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	e.insert, err = e.writer.PrepareContext(ctx, `INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`)
+	e.insert, err = e.writer.PrepareContext(
+		ctx,
+		`INSERT INTO events (team, seq, at, kept, body) VALUES (?, ?, ?, ?, ?)`,
+	)
 	return err
 }
 
@@ -113,7 +117,11 @@ func connect(path string, connections int, params string) (*sql.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + params}
+	uri := url.URL{
+		Scheme:   "file",
+		Path:     "/" + strings.TrimPrefix(filepath.ToSlash(abs), "/"),
+		RawQuery: "_pragma=busy_timeout(5000)&" + params,
+	}
 	db, err := sql.Open("sqlite", uri.String())
 	if err != nil {
 		return nil, err

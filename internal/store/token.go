@@ -72,10 +72,11 @@ func (s *Store) RevokeTokens(ctx context.Context, name, team string) (int, error
 // recordRevocation keeps a deleted token from being restored, and deletes the webhooks
 // that were set with it, so that its holder is sent nothing more.
 func recordRevocation(ctx context.Context, tx *sql.Tx, t Token) error {
-	if _, err := tx.ExecContext(ctx, `INSERT INTO revoked (hash) VALUES ($1) ON CONFLICT DO NOTHING`, t.Hash); err != nil {
+	_, err := tx.ExecContext(ctx, `INSERT INTO revoked (hash) VALUES ($1) ON CONFLICT DO NOTHING`, t.Hash)
+	if err != nil {
 		return err
 	}
-	_, err := tx.ExecContext(ctx, `DELETE FROM webhooks WHERE member = $1`, bridge.Seat(t.Name, t.Team))
+	_, err = tx.ExecContext(ctx, `DELETE FROM webhooks WHERE member = $1`, bridge.Seat(t.Name, t.Team))
 	return err
 }
 

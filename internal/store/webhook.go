@@ -28,10 +28,11 @@ func (s *Store) senderID() int64 {
 
 // SaveWebhook implements [bridge.WebhookStore].
 func (s *Store) SaveWebhook(ctx context.Context, w bridge.Webhook) (changed bool, err error) {
-	n, err := affected(s.writer.ExecContext(ctx, `INSERT INTO webhooks (task, member, id, body, sender, notified, expires)
+	const upsert = `INSERT INTO webhooks (task, member, id, body, sender, notified, expires)
 		VALUES ($1, $2, $3, $4, $5, $6, 0) ON CONFLICT (task, member, id) DO UPDATE
 		SET body = excluded.body, sender = excluded.sender, notified = excluded.notified, expires = 0
-		WHERE webhooks.body <> excluded.body`, append(s.webhookArgs(w), int64(w.Notified))...))
+		WHERE webhooks.body <> excluded.body`
+	n, err := affected(s.writer.ExecContext(ctx, upsert, append(s.webhookArgs(w), int64(w.Notified))...))
 	if err != nil {
 		return false, fmt.Errorf("save webhook: %w", err)
 	}
@@ -83,7 +84,10 @@ func (s *Store) MarkNotified(ctx context.Context, w bridge.Webhook, expires time
 		millis = expires.UnixMilli()
 	}
 	args := append(s.webhookArgs(w), int64(w.Notified), millis)
-	_, err := s.writer.ExecContext(ctx, `UPDATE webhooks SET notified = $6, expires = $7 WHERE `+pendingWebhook, args...)
+	_, err := s.writer.ExecContext(
+		ctx,
+		`UPDATE webhooks SET notified = $6, expires = $7 WHERE `+pendingWebhook,
+		args...)
 	return err
 }
 

@@ -107,7 +107,9 @@ func prepareTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 
 func eraseTeam(ctx context.Context, tx *sql.Tx, name string) error {
 	for _, statement := range []string{
-		`DELETE FROM notices WHERE team = $1`, `DELETE FROM events WHERE team = $1`, `DELETE FROM teams WHERE name = $1`,
+		`DELETE FROM notices WHERE team = $1`,
+		`DELETE FROM events WHERE team = $1`,
+		`DELETE FROM teams WHERE name = $1`,
 	} {
 		if _, err := tx.ExecContext(ctx, statement, name); err != nil {
 			return fmt.Errorf("erase team: %w", err)

@@ -35,7 +35,10 @@ func TestProbe(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer client.Close()
-			if err := client.Probe(t.Context()); (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
+			if err := client.Probe(
+				t.Context(),
+			); (err == nil) != (tc.want == "") ||
+				!strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("Probe: %v; want %q", err, tc.want)
 			}
 		})

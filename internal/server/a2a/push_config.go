@@ -7,9 +7,9 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/a2aproject/a2a-go/v2/a2a"
-
 	"huddle/internal/bridge"
+
+	"github.com/a2aproject/a2a-go/v2/a2a"
 )
 
 // The limits on push configs.
@@ -25,7 +25,8 @@ func (p *pusher) check(config *a2a.PushConfig) error {
 	if config == nil {
 		return nil
 	}
-	if data, _ := json.Marshal(config); len(data) > maxConfigSize || len(config.ID) > longestID { // a config always encodes
+	data, _ := json.Marshal(config) // a config always encodes
+	if len(data) > maxConfigSize || len(config.ID) > longestID {
 		return refuse(a2a.ErrInvalidParams, "a push config may have %d bytes, and its id %d", maxConfigSize, longestID)
 	}
 	return p.poster.check(config.URL)
@@ -48,8 +49,13 @@ func (p *pusher) add(ctx context.Context, task string, after int, config a2a.Pus
 	}
 	replaces := slices.ContainsFunc(existing, func(other bridge.Webhook) bool { return other.ID == w.ID })
 	if !replaces && (len(existing) >= maxTaskConfigs || len(p.senders) >= maxConfigs) {
-		return nil, refuse(a2a.ErrInvalidParams, "task %s can take no more push configs, at %d a task and %d in all: delete some",
-			task, maxTaskConfigs, maxConfigs)
+		return nil, refuse(
+			a2a.ErrInvalidParams,
+			"task %s can take no more push configs, at %d a task and %d in all: delete some",
+			task,
+			maxTaskConfigs,
+			maxConfigs,
+		)
 	}
 	changed, err := p.store.SaveWebhook(ctx, w)
 	if err != nil {
@@ -62,7 +68,12 @@ func (p *pusher) add(ctx context.Context, task string, after int, config a2a.Pus
 }
 
 func errStore(task string, err error) error {
-	return refuse(a2a.ErrServerError, "the push configs of task %s cannot be read or stored now; try again: %v", task, err)
+	return refuse(
+		a2a.ErrServerError,
+		"the push configs of task %s cannot be read or stored now; try again: %v",
+		task,
+		err,
+	)
 }
 
 func (h *handler) CreateTaskPushConfig(ctx context.Context, config *a2a.PushConfig) (*a2a.PushConfig, error) {
@@ -74,7 +85,10 @@ func (h *handler) CreateTaskPushConfig(ctx context.Context, config *a2a.PushConf
 }
 
 // ListTaskPushConfigs lists only the caller's own configs, since they hold credentials.
-func (h *handler) ListTaskPushConfigs(ctx context.Context, req *a2a.ListTaskPushConfigRequest) (*a2a.ListTaskPushConfigResponse, error) {
+func (h *handler) ListTaskPushConfigs(
+	ctx context.Context,
+	req *a2a.ListTaskPushConfigRequest,
+) (*a2a.ListTaskPushConfigResponse, error) {
 	at, err := h.find(ctx, req.TaskID)
 	if err != nil {
 		return nil, err

@@ -9,13 +9,13 @@ import (
 	"sync/atomic"
 	"testing"
 
-	sdk "github.com/a2aproject/a2a-go/v2/a2a"
-	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
-
 	"huddle/internal/bridge"
 	"huddle/internal/server/a2a"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/bridgetest"
+
+	sdk "github.com/a2aproject/a2a-go/v2/a2a"
+	"github.com/a2aproject/a2a-go/v2/a2acompat/a2av0"
 )
 
 func (h hub) taskCount(t *testing.T) int {
@@ -37,7 +37,10 @@ func (c client) sendAtOnce(req *sdk.SendMessageRequest) []string {
 	var wg sync.WaitGroup
 	for i := range answers {
 		wg.Go(func() {
-			result, err := c.SendMessage(c.t.Context(), &sdk.SendMessageRequest{Message: req.Message, Config: &sdk.SendMessageConfig{}})
+			result, err := c.SendMessage(
+				c.t.Context(),
+				&sdk.SendMessageRequest{Message: req.Message, Config: &sdk.SendMessageConfig{}},
+			)
 			if err != nil {
 				answers[i] = err.Error()
 				return
@@ -63,7 +66,12 @@ func TestRetriedMessageRunsOnce(t *testing.T) {
 			want(t, "its stream", lines, []string{"task working", "=one", "+two", "completed"})
 		}
 		req.Message.ContextID = task.ContextID
-		want(t, "the task of a retry that names its context", h.client(t, c.wire, bridgetest.Actor, bridgeToken).send(req).ID, task.ID)
+		want(
+			t,
+			"the task of a retry that names its context",
+			h.client(t, c.wire, bridgetest.Actor, bridgeToken).send(req).ID,
+			task.ID,
+		)
 		want(t, "the tasks", h.taskCount(t), 1)
 	})
 }
@@ -93,7 +101,12 @@ func TestRetriedAnswerIsNotTakenForTheNext(t *testing.T) {
 		want(t, "the answers to a question", c.sendAtOnce(answer), []string{"input_required which? again?"})
 
 		c.send(messageTo(task, "permit permit"))
-		want(t, "the answers to a permission", c.sendAtOnce(messageTo(task, "allow")), []string{"input_required which? again? true"})
+		want(
+			t,
+			"the answers to a permission",
+			c.sendAtOnce(messageTo(task, "allow")),
+			[]string{"input_required which? again? true"},
+		)
 		for _, late := range []*sdk.SendMessageRequest{first, answer} {
 			want(t, "the answer to a late retry", outcome(c.send(late)), "input_required which? again? true")
 		}
@@ -106,7 +119,10 @@ func TestPushConfigOutlastsARestart(t *testing.T) {
 	onEveryWire(t, opts, func(c client) {
 		t := c.t
 		url, next := webhook(t, c.wire.version)
-		req := pushed("which? ask", &sdk.PushConfig{URL: url, Token: "tok", Auth: &sdk.PushAuthInfo{Scheme: "Bearer", Credentials: "key"}})
+		req := pushed(
+			"which? ask",
+			&sdk.PushConfig{URL: url, Token: "tok", Auth: &sdk.PushAuthInfo{Scheme: "Bearer", Credentials: "key"}},
+		)
 		task := c.send(req)
 		want(t, "the first", next(), "task input_required which? tok Bearer key")
 

@@ -6,12 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"huddle/internal/bridge"
 	"huddle/internal/store"
 	"huddle/internal/team"
 	"huddle/internal/testbed/hubtest"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // drainNotices returns the texts of a team's notices, and deletes them.
@@ -83,7 +83,11 @@ func (d Database) messages(t *testing.T) {
 	copied := Open(t, d.New(t))
 	check(t, restore(t, copied, backUp(t, s, ""), "", false))
 	for sentTo, want := range map[string]string{"": "task-1", "task-1": "task-1", "talk": "task-1", "other": ""} {
-		if m, _, err := copied.Message(t.Context(), bridge.MessageKey{Digest: "d", SentTo: sentTo}); m.Task != want || err != nil {
+		if m, _, err := copied.Message(
+			t.Context(),
+			bridge.MessageKey{Digest: "d", SentTo: sentTo},
+		); m.Task != want ||
+			err != nil {
 			t.Errorf("sent to %q, the message is %+v, %v; want it of %q", sentTo, m, err, want)
 		}
 	}
@@ -99,7 +103,10 @@ func (d Database) webhooks(t *testing.T) {
 	save(t, s, Record("task-1", "shop", bridge.Completed), Record("task-2", "blog", bridge.Completed))
 	check(t, s.AddToken(ctx, store.Token{Name: "ann", Team: "shop", Hash: []byte{1}}))
 	hook := func(task, member, id string) bridge.Webhook {
-		return bridge.Webhook{WebhookKey: bridge.WebhookKey{Task: task, Member: member, ID: id}, Config: []byte(`"hunter2"`)}
+		return bridge.Webhook{
+			WebhookKey: bridge.WebhookKey{Task: task, Member: member, ID: id},
+			Config:     []byte(`"hunter2"`),
+		}
 	}
 	kept, done := hook("task-1", "", "kept"), hook("task-1", "", "done")
 	for _, w := range []bridge.Webhook{kept, done, hook("task-1", "ann@shop", "revoked"), hook("task-2", "", "forgotten")} {

@@ -82,7 +82,17 @@ func On(tb testing.TB, db *store.Store, dir string, cfg bridge.Config) *bridge.G
 		tb.Fatal(err)
 	}
 	tb.Cleanup(g.Close)
-	err = g.Add(bridge.Spec{Name: Actor, Kind: "script", Peer: actor{}, Process: true, Dirs: []string{dir}, Env: []string{"KEY=secret"}, Preference: 1})
+	err = g.Add(
+		bridge.Spec{
+			Name:       Actor,
+			Kind:       "script",
+			Peer:       actor{},
+			Process:    true,
+			Dirs:       []string{dir},
+			Env:        []string{"KEY=secret"},
+			Preference: 1,
+		},
+	)
 	if err != nil {
 		tb.Fatal(err)
 	}
