@@ -109,8 +109,8 @@ func (e *sqlite) findDamage(ctx context.Context, owned bool) (*damageError, erro
 		err = checkPages(ctx, db)
 	}
 	damage := asDamage(err)
-	if damage == nil {
-		return nil, err
+	if damage == nil { // opening the file meets any other error too, and words it better
+		return nil, nil
 	}
 	if ours, unreadable := isOurs(e.path, owned); !ours {
 		return nil, errors.Join(err, unreadable)
