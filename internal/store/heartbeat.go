@@ -100,6 +100,9 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) 
 	case format != Format:
 		return nil, checkFormat(max(format, Format+1))
 	}
+	if err := s.ping(ctx); err != nil {
+		return nil, err
+	}
 	if err := r.read(ctx, conn); err != nil {
 		return nil, err
 	}
@@ -109,8 +112,8 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) 
 		if was, ok := before[e.ID]; ok && was.beat == e.beat && !e.Gone {
 			spell.missed = was.missed + 1
 		}
-		// A failure is this replica's own, which the next beat meets; or it is for want
-		// of the right to end another role's session, and must not end this one.
+		// A failure is this replica's own, which the next beat meets; or the server has
+		// yet to end a session that this role may not. Neither must end this session.
 		if quiet[e.ID] = spell; spell.missed >= missedBeats && terminate(ctx, conn, e.Term) == nil {
 			_ = r.retire(ctx, conn, e.ID)
 		}

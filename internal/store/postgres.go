@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -35,14 +34,11 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	id := newKey()
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, silence)
 	config.RuntimeParams["application_name"] = cmp.Or(config.RuntimeParams["application_name"], "huddle")
+	settings := takeSettings(config, id)
 	prepare := stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		// Whatever the server's defaults, acknowledged means stored.
-		_, err := conn.Exec(ctx, `SELECT set_config('huddle.replica', $1, false), set_config('client_encoding', 'UTF8', false),
-			set_config('default_transaction_isolation', 'read committed', false),
-			set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`, strconv.FormatInt(id, 10))
-		return err
+		return configure(ctx, conn, settings)
 	})
-	r := &Replica{id: id, unpooled: stdlib.OpenDB(*config, prepare)}
+	r := &Replica{id: id, config: config.Copy(), unpooled: stdlib.OpenDB(*config, prepare)}
 	config.DialFunc = r.sockets.track(config.DialFunc)
 	r.pool = stdlib.OpenDB(*config, prepare)
 	r.pool.SetMaxOpenConns(poolSize)
@@ -50,7 +46,10 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	r.unpooled.SetMaxIdleConns(0)
 
 	s := &Store{engine: postgres{r}, replica: r, writer: r.pool, reader: r.pool}
-	if err = transact(ctx, r.pool, nil, migratePostgres); err == nil {
+	if err = checkSessions(ctx, r.config); err == nil {
+		err = transact(ctx, r.pool, nil, migratePostgres)
+	}
+	if err == nil {
 		err = r.start(ctx, &s.tokenNews)
 	}
 	if err != nil {

@@ -25,6 +25,11 @@ const (
 	missedBeats = 5
 
 	silence = 5 * time.Second // from the server, after which a connection is taken for lost
+
+	// The server itself ends a session that has been idle for this long, which frees its
+	// lock even if no replica may end it. A live replica pings its session at each heartbeat.
+	// It is less than [Patience], so that a lost commit can still be looked up.
+	idleLimit = 8 * time.Second
 )
 
 // A Replica is this process's place among those that share a database. It keeps a
@@ -32,6 +37,7 @@ const (
 // It is safe for concurrent use.
 type Replica struct {
 	id             int64
+	config         *pgx.ConnConfig
 	pool, unpooled *sql.DB
 	sockets        sockets                 // the pool's
 	current        atomic.Pointer[session] // the latest, which may have ended

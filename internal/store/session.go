@@ -5,9 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"huddle/internal/fault"
 )
@@ -83,6 +86,17 @@ func (s *session) use(ctx context.Context, f func(context.Context) error) error 
 	return err
 }
 
+// ping keeps the server from ending the session as idle. One that is in use needs no ping.
+func (s *session) ping(ctx context.Context) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+		return s.conn.PingContext(ctx)
+	default:
+		return nil
+	}
+}
+
 // commit runs f in a transaction. If the connection is lost when the outcome is no
 // longer known, it waits for the next session to find out.
 func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
@@ -119,6 +133,11 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 // begin opens a session in a new term, after making sure that the one before, which
 // may be nil, is over.
 func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err error) {
+	if before != nil { // a pooler may have been restarted in another mode
+		if err := checkSessions(ctx, r.config); err != nil {
+			return nil, err
+		}
+	}
 	s := &session{replica: r, term: Term(newKey()), turn: make(chan struct{}, 1), settled: make(chan struct{})}
 	if s.conn, err = r.unpooled.Conn(ctx); err != nil {
 		return nil, err
@@ -135,6 +154,9 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 		if err := terminate(ctx, s.conn, before.term); err != nil {
 			return nil, err
 		}
+	}
+	if err := limitIdleTime(ctx, s.conn); err != nil {
+		return nil, err
 	}
 	var stored int64
 	err = s.conn.QueryRowContext(ctx, `WITH joined AS (
@@ -160,11 +182,32 @@ func (s *session) close(cause error) {
 	s.conn.Close()
 }
 
-// terminate has the server end a term's session, and waits until it has.
+// limitIdleTime has the server end a session after [idleLimit], in a transaction or not.
+func limitIdleTime(ctx context.Context, conn *sql.Conn) error {
+	limit := strconv.FormatInt(idleLimit.Milliseconds(), 10)
+	if _, err := conn.ExecContext(ctx, setIdleTimeout, limit); err != nil {
+		return err
+	}
+	_, err := conn.ExecContext(ctx, `SELECT set_config('idle_in_transaction_session_timeout', $1, false)`, limit)
+	return err
+}
+
+// insufficientPrivilege is the SQLSTATE for a role that may not call a function, or
+// may not end another role's session.
+const insufficientPrivilege = "42501"
+
+// terminate has the server end a term's session, and waits until it has. If this role may
+// not end it, terminate does not wait, and fails until the session has ended by itself.
 func terminate(ctx context.Context, q querier, term Term) error {
 	_, err := q.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
 		AND mode = 'ExclusiveLock' AND (classid::bigint << 32 | objid::bigint) = $1`, int64(term))
-	if err == nil {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
+		var free bool
+		err = q.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock_shared($1)`, int64(term)).Scan(&free)
+		if err == nil && !free {
+			err = fmt.Errorf("waiting for the server to time it out: %w", refusal)
+		}
+	} else if err == nil {
 		_, err = q.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, int64(term))
 	}
 	if err != nil {

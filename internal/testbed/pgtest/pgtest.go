@@ -52,12 +52,9 @@ func New(ctx context.Context) (_ *Server, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("initdb: %w\n%s", err, out)
 	}
-	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
-	if err != nil {
+	if s.Addr, err = freeAddr(ctx); err != nil {
 		return nil, err
 	}
-	s.Addr = l.Addr().String()
-	l.Close()
 	return s, s.Start(ctx)
 }
 
