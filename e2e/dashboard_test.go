@@ -107,14 +107,15 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	// By keyboard alone. One Enter too many does not close a ticket with no answer.
 	s.ticket("bob", "Which port?")
 	p.See(".need:first-child", "Which port?")
-	p.Press("j\r\r")
-	p.Await("document.activeElement.textContent === 'Close ticket'")
-	p.Press("jk\r8443\r")
+	p.Settle()
+	p.Press("j\r\r\r")
+	p.Await("document.activeElement.matches('.need textarea')")
+	p.Press("8443\r")
 	s.hears("bob", "8443")
 	p.Miss(".need", "Which port?")
-	p.Press("m")
-	p.Await("document.activeElement.matches('dialog textarea')")
-	p.Press("Take a break\r")
+	p.Press("\x1bmTake a")
+	p.Settle()
+	p.Press(" break\r")
 	s.hears("bob", "Take a break")
 	p.Miss("dialog", "")
 
@@ -122,7 +123,7 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	p.Miss(".need", "May we take cards?")
 	p.Type("[aria-label='A note for the record']", "Looks fine\r") // which could as well be a reason to reject
 	p.Await("document.activeElement.textContent === 'Approve'")
-	p.Press("\r")
+	p.Press("\x1b\r")
 	p.Click(".need button", "Advance")
 	p.See(".notice", "gift-cards moved from PROPOSED to BUILD")
 	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") || !strings.Contains(log, "person approves gift-cards") {
@@ -140,7 +141,7 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	}()
 	p.See(".need", "rm -r build")
 	p.Click(".need button", "Allow")
-	p.Press("5")
+	p.Press("\x1b5")
 	p.See(".block.reply", "allowed")
 	if err := <-ended; err != nil {
 		t.Error(err)
@@ -225,6 +226,15 @@ func TestDashboardOfAJoinedRepository(t *testing.T) {
 			t.Errorf("huddle %s shows another team:\n%s", args, text)
 		}
 		pages = append(pages, p)
+	}
+	for _, args := range [][]string{{"ui"}, {"ui", "--remote"}} {
+		p := b.OpenApart(huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
+		p.See(".agents", "bot")
+		works := copySession(t, p)
+		p.Click("button", "Sign out")
+		if p.See("[role=alert]", "You have signed out"); works() {
+			t.Errorf("the session of huddle %s works after signing out", args)
+		}
 	}
 	r.Run(r.Home, "huddle", "token", "revoke", "ann")
 	pages[0].See("main", "This team cannot be shown")

@@ -145,32 +145,93 @@ func (p *Page) Miss(selector, text string) {
 	p.Await("!"+matching, selector, text)
 }
 
-// Click waits for an element as [Page.See] does, and clicks it.
-func (p *Page) Click(selector, text string) {
+// ready is true once no button is waiting for the person to have seen it.
+const ready = `!document.querySelector('[data-waiting]')`
+
+// Settle waits until the page's buttons take presses, as a person who reads them does.
+func (p *Page) Settle() {
 	p.tb.Helper()
-	p.Await(matching+"?.dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true})) !== undefined", selector, text)
+	p.Await(ready)
 }
 
-// Type waits for a field, moves to it, and presses keys as [Page.Press] does.
+// Click waits for an element as [Page.See] does, and until it takes presses, and clicks it.
+func (p *Page) Click(selector, text string) {
+	p.tb.Helper()
+	const click = "?.dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true})) !== undefined"
+	p.Await("((el) => !el?.matches('[data-waiting]') && el"+click+")("+matching+")", selector, text)
+}
+
+// A Point is a place in the window.
+type Point struct{ X, Y float64 }
+
+// Locate waits for an element as [Page.See] does, and until the page has settled, and
+// returns its centre.
+func (p *Page) Locate(selector, text string) Point {
+	p.tb.Helper()
+	p.Await(matching+" && "+ready, selector, text)
+	const centre = "((r) => ({X: r.x + r.width / 2, Y: r.y + r.height / 2}))"
+	return Eval[Point](p, centre+"("+matching+".getBoundingClientRect())", selector, text)
+}
+
+// ClickAt presses and releases the mouse's button. The count is 2 for the second click of a
+// double click. The events carry the given time, however long they take to arrive.
+func (p *Page) ClickAt(at Point, count int64, when time.Time) {
+	p.tb.Helper()
+	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
+		e := input.DispatchMouseEventParams{X: at.X, Y: at.Y, Button: "left", ClickCount: count, Timestamp: timestamp(when)}
+		for _, e.Type = range []input.DispatchMouseEventType{"mousePressed", "mouseReleased"} {
+			if _, err := chromedp.Call(ctx, input.DispatchMouseEvent, e); err != nil {
+				return err
+			}
+		}
+		return nil
+	}))
+}
+
+func timestamp(t time.Time) input.TimeSinceEpoch { return input.TimeSinceEpoch(t.UnixMicro()) / 1e6 }
+
+// Type waits for a field, moves to it, lets the page settle, and presses keys as [Page.Press] does.
 func (p *Page) Type(selector, keys string) {
 	p.tb.Helper()
 	p.Await("(document.querySelector(%s)?.focus(), document.activeElement.matches(%s))", selector, selector)
+	p.Settle()
 	p.Press(keys)
 }
 
-// Press presses keys wherever the focus is. Enter is "\r".
+// Press presses keys wherever the focus is. Enter is "\r", and Escape "\x1b". The events all
+// carry one time, so that the page takes them for a burst however long they take to arrive.
 func (p *Page) Press(keys string) {
 	p.tb.Helper()
+	now := timestamp(time.Now())
+	for _, key := range keys {
+		down, up := keyEvents(key)
+		down.Timestamp, up.Timestamp = now, now
+		p.sendKeys(down, up)
+	}
+}
+
+// Repeat sends one of the presses that a keyboard makes while a key is held.
+func (p *Page) Repeat(key rune) {
+	p.tb.Helper()
+	down, _ := keyEvents(key)
+	down.AutoRepeat = new(true)
+	p.sendKeys(down)
+}
+
+// keyEvents puts the character in the press, as a keyboard does, so that a page can prevent it.
+func keyEvents(key rune) (down, up input.DispatchKeyEventParams) {
+	events := kb.Encode(key)
+	down, up = *events[0], *events[len(events)-1]
+	down.Text = events[1].Text
+	return down, up
+}
+
+func (p *Page) sendKeys(events ...input.DispatchKeyEventParams) {
+	p.tb.Helper()
 	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		for _, key := range keys {
-			// As from a keyboard, the character comes with the press, so that a page can prevent it.
-			events := kb.Encode(key)
-			down, up := *events[0], *events[len(events)-1]
-			down.Text = events[1].Text
-			for _, e := range []input.DispatchKeyEventParams{down, up} {
-				if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, e); err != nil {
-					return err
-				}
+		for _, e := range events {
+			if _, err := chromedp.Call(ctx, input.DispatchKeyEvent, e); err != nil {
+				return err
 			}
 		}
 		return nil

@@ -84,6 +84,27 @@ func TestADashboardSessionHoldsOnEveryReplica(t *testing.T) {
 	until("cart.go")
 	f.call(second.url, "shop", "bob", "report_activity", edit("tax.go"))
 	until("tax.go")
+
+	// The stream is open on one replica, and the person signs out on the other.
+	live, err := http.DefaultClient.Do(f.request(http.MethodPost, second.url+"/ui/api/live", entered.Token, "shop", `{"stream":true}`))
+	check(t, err)
+	defer live.Body.Close()
+	status, body, err = fetch(f.request(http.MethodPost, first.url+"/ui/api/sign-out", entered.Token, "", `{}`))
+	if status != http.StatusOK {
+		t.Fatalf("signing out: %d %s, %v", status, body, err)
+	}
+	for i := range 20 {
+		f.call(first.url, "shop", "bob", "report_activity", edit(fmt.Sprintf("late-%d.go", i)))
+	}
+	if heard, _ := io.ReadAll(live.Body); strings.Contains(string(heard), "late-19.go") { // a cut may be an error
+		t.Error("the stream was not cut")
+	}
+	for i, r := range f.replicas {
+		status, _, _ = fetch(f.request(http.MethodPost, r.url+"/ui/api/session", entered.Token, "", `{}`))
+		if status != http.StatusUnauthorized {
+			t.Errorf("on replica %d, the ended session gets the status %d", i, status)
+		}
+	}
 }
 
 // Only the replica on an agent's machine can tell whether it is still there.

@@ -10,6 +10,11 @@ import (
 
 // Permit implements [Service].
 func (g *Gateway) Permit(ctx context.Context, by Caller, id string, allow bool) error {
+	return g.PermitAsked(ctx, by, id, time.Time{}, allow)
+}
+
+// PermitAsked implements [Service].
+func (g *Gateway) PermitAsked(ctx context.Context, by Caller, id string, asked time.Time, allow bool) error {
 	r, err := g.find(ctx, by, id)
 	if err != nil {
 		return err
@@ -21,6 +26,9 @@ func (g *Gateway) Permit(ctx context.Context, by Caller, id string, allow bool) 
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if !asked.IsZero() && !asked.Equal(r.task.Updated) {
+		return fault.New(fault.Refused, "that request has already been answered")
+	}
 	if r.answer == nil {
 		return fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", id, r.told.State)
 	}

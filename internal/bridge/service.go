@@ -26,6 +26,11 @@ type Service interface {
 	// Permit answers the permission that a task waits for.
 	Permit(ctx context.Context, by Caller, id string, allow bool) error
 
+	// PermitAsked is Permit for the one request that the task made at a time, which is
+	// its Updated while it waits. Any other request is left waiting. The zero time
+	// answers whichever waits.
+	PermitAsked(ctx context.Context, by Caller, id string, asked time.Time, allow bool) error
+
 	// Cancel returns once the task is final. One that already was is refused.
 	Cancel(ctx context.Context, by Caller, id string) (Task, error)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"time"
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
@@ -125,11 +126,18 @@ func (t Tasks) Events(ctx context.Context, by bridge.Caller, id string, after in
 	})
 }
 
-// Permit implements [bridge.Service]. It is not repeated, lest it answer the next request.
+// Permit implements [bridge.Service].
 func (t Tasks) Permit(ctx context.Context, by bridge.Caller, id string, allow bool) error {
+	return t.PermitAsked(ctx, by, id, time.Time{}, allow)
+}
+
+// PermitAsked implements [bridge.Service]. It is not repeated, lest it answer the next request.
+func (t Tasks) PermitAsked(ctx context.Context, by bridge.Caller, id string, asked time.Time, allow bool) error {
 	return t.c.carry(ctx, mission{
 		find: t.runnerOf(id), final: func(err error) bool { return !untouched(err) },
-		do: func(ctx context.Context, f *fellow) error { return t.serviceOf(f).Permit(ctx, by, id, allow) },
+		do: func(ctx context.Context, f *fellow) error {
+			return t.serviceOf(f).PermitAsked(ctx, by, id, asked, allow)
+		},
 	})
 }
 

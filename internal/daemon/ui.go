@@ -43,10 +43,11 @@ func (d *daemon) addDashboard(ctx context.Context, routes *server.Routes, tokens
 	}
 	w := &window{d: d, ctx: ctx}
 	dashboard := web.New(web.Options{
-		Hub: d.hub, Bridge: d.tasks(), Feeds: d.feeds, Members: d.roll, Secret: key,
+		Hub: d.hub, Bridge: d.tasks(), Feeds: d.feeds, Members: d.roll, Store: d.db, Secret: key,
 		Address: w.open, Joined: d.joinedTeams, Playbook: d.playbookOf,
 	})
-	routes.API, routes.Session = append(routes.API, dashboard.Routes()...), dashboard.Identify
+	routes.API = append(routes.API, dashboard.Routes()...)
+	routes.Session, routes.CheckSession = dashboard.Identify, dashboard.CheckSession
 	only := http.NewServeMux()
 	only.Handle(web.Path, routes.Loopback(tokens))
 	w.handler = only

@@ -68,6 +68,9 @@ func (pb *Playbook) Decide(ctx context.Context, by, product string, approved boo
 			return rules.Approval{}, "", fault.New(fault.Refused, "you are %s, and cannot decide for %s", caller.Name, by)
 		}
 		record, err := b.Decide(by, product, approved, note, pb.evidence(ctx, b))
+		if err == nil && pb.shown != nil && record.Seal != pb.shown.Seal {
+			err = fault.New(fault.Refused, "the files of %s have changed since they were shown: look at them again", product)
+		}
 		does := "rejects"
 		if approved {
 			does = "approves"
@@ -87,6 +90,9 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 	}
 	b, err := pb.look(ctx)
 	if err != nil {
+		return Advance{}, err
+	}
+	if err := pb.checkShown(ctx, b); err != nil { // before any command is run
 		return Advance{}, err
 	}
 	p, next, err := b.MayAdvance(by, product, pb.evidence(ctx, b))

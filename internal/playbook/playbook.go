@@ -52,6 +52,7 @@ type Playbook struct {
 	dir   string
 	opts  Options
 	trust trust.Store
+	shown *Version // set by [Playbook.IfUnchanged]
 }
 
 // Find returns the playbook's folder: dir or the nearest one above it, within its
@@ -198,6 +199,9 @@ func change[T any](ctx context.Context, pb *Playbook, by string, verb func(*rule
 	err = l.Update(ctx, func() (c ledger.Change, err error) {
 		b := pb.read()
 		if err := pb.checkHalt(b, by); err != nil {
+			return c, err
+		}
+		if err := pb.checkShown(ctx, b); err != nil {
 			return c, err
 		}
 		if result, c.Subject, err = verb(b); err != nil {

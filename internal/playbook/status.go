@@ -52,6 +52,10 @@ func (pb *Playbook) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
+	return pb.status(ctx, b)
+}
+
+func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err error) {
 	runs := b.Runs()
 	s := Status{
 		Dir: pb.dir, Halts: append([]rules.Halt{}, b.Halts...), Products: []ProductStatus{}, Escalations: b.ListEscalations(false),

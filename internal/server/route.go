@@ -28,6 +28,10 @@ type Routes struct {
 	// open to it. It gives a member's seat too.
 	Session func(r *http.Request) (member.Identity, *roll.Seat, bool)
 
+	// CheckSession, if set, wraps each route outside the guard. So it can refuse or end a
+	// browser's request even if that is passed on to another hub or replica.
+	CheckSession func(http.Handler) http.Handler
+
 	// Elsewhere, if set, is asked about each request that is of a team, once the
 	// guard has admitted it. If it returns a handler, that serves the request in
 	// place of the route's own; if an error, the caller gets that.

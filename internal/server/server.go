@@ -60,9 +60,11 @@ func (g guard) mux() http.Handler {
 		if g.exposed && route.Needs == member.Stranger && route.Scope != OfProcess {
 			route.Needs = member.Bridger // what this machine may know of its peers, the network may not
 		}
-		mux.Handle(route.Pattern, g.Meter.Route(route.Pattern, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			g.serve(route, w, r)
-		})))
+		var h http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(route, w, r) })
+		if g.CheckSession != nil {
+			h = g.CheckSession(h)
+		}
+		mux.Handle(route.Pattern, g.Meter.Route(route.Pattern, h))
 	}
 	return mux
 }

@@ -73,12 +73,17 @@ type pastCall struct {
 
 const (
 	maxRecentCalls = 16
+	maxPersonCalls = 256 // a person may do much else before they send a draft again
 	maxKeys        = 32
 )
 
 func (a *agent) remember(call, id string) {
+	limit := maxRecentCalls
+	if a.Name.IsPerson() {
+		limit = maxPersonCalls
+	}
 	if call != "" {
-		a.Recent = lastN(append(a.Recent, pastCall{call, id}), maxRecentCalls)
+		a.Recent = lastN(append(a.Recent, pastCall{call, id}), limit)
 	}
 }
 

@@ -120,6 +120,9 @@ type Message struct {
 	Text string `json:"text"`
 
 	Directive bool `json:"directive,omitempty"` // it has the authority of a [Lead]
+
+	// Answers, if set, is the [Letter] that a person replies to. Other letters stay.
+	Answers Seq `json:"answers,omitempty"`
 }
 
 // A Touch says that an agent reads or changes a target.

@@ -50,7 +50,7 @@ func (c Call) Clean() (Call, error) {
 	}
 	if c.Message != nil {
 		to := k.required("to", string(k.address(c.Message.To)), maxAddress)
-		c.Message = &Message{Name(to), k.required("text", c.Message.Text, MaxMessage), c.Message.Directive}
+		c.Message = &Message{Name(to), k.required("text", c.Message.Text, MaxMessage), c.Message.Directive, c.Message.Answers}
 	}
 	if c.Ticket != nil {
 		c.Ticket = k.ticket(*c.Ticket)

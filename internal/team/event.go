@@ -69,6 +69,7 @@ type Event struct {
 	Woke     bool            `json:"woke,omitempty"`
 	Heir     bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
 
+	Answers   Seq        `json:"answers,omitempty"` // as in [Message]
 	Directive bool       `json:"directive,omitempty"`
 	Said      []Said     `json:"said,omitempty"` // one for each of Seqs
 	Judgement *Judgement `json:"judgement,omitempty"`

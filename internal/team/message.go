@@ -14,7 +14,7 @@ func (t *Team) send(from *agent, who Who, m Message) (_ []Name, err error) {
 	if m.To, err = t.resolveAddress(from, m.To); err != nil {
 		return nil, err
 	}
-	sent := Event{Kind: Sent, Agent: from.Name, To: m.To, Text: m.Text, Directive: m.Directive}
+	sent := Event{Kind: Sent, Agent: from.Name, To: m.To, Text: m.Text, Directive: m.Directive, Answers: m.Answers}
 	if m.To.IsPerson() {
 		t.emit(sent)
 		return []Name{m.To}, nil

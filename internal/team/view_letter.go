@@ -6,7 +6,7 @@ import (
 )
 
 // A Letter is a message to a person that they have neither answered nor dismissed.
-// Writing to its sender answers it.
+// Writing to its sender answers it, unless that is a reply to another letter.
 type Letter struct {
 	Seq  Seq       `json:"seq"`
 	At   time.Time `json:"at"`
@@ -21,7 +21,8 @@ const maxLetters = 200
 // applyLetter applies a [Sent] or [Dismissed] event.
 func (t *Team) applyLetter(e Event) {
 	t.letters = slices.DeleteFunc(t.letters, func(l Letter) bool {
-		return l.To == e.Agent && (l.From.is(e.To) || slices.Contains(e.Seqs, l.Seq))
+		answered := l.From.is(e.To) && (e.Answers == 0 || e.Answers == l.Seq)
+		return l.To == e.Agent && (answered || slices.Contains(e.Seqs, l.Seq))
 	})
 	if e.To.IsPerson() && e.To != e.Agent {
 		t.letters = lastN(append(t.letters, Letter{e.Seq, e.At, e.Agent, e.To, e.Text}), maxLetters)

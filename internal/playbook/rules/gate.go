@@ -93,10 +93,7 @@ func (b *Board) Decide(by, product string, approved bool, note string, ev Eviden
 	if err = cmp.Or(err, missing, checkText("", note)); err != nil {
 		return Approval{}, err
 	}
-	skip, late := b.Skipped(p, ev)
-	if late = late && a.Name == Person; late {
-		p = &Product{Name: p.Name, Phase: skip.Gate.Name, phase: skip.Gate}
-	}
+	p, late := b.atGate(p, a, ev)
 	record, word := Approval{Product: p.Name, Phase: p.Phase, By: a.Name, Approved: approved, Note: note, Late: late}, "REJECTED"
 	if record.Seal, err = b.seal(p, a, ev); err != nil {
 		return Approval{}, err
@@ -113,6 +110,26 @@ func (b *Board) Decide(by, product string, approved bool, note string, ev Eviden
 	rows := b.table(ApprovalsFile, approvalShape()).Rows
 	record.Place = Place{ApprovalsFile, rows[len(rows)-1].Line}
 	return record, nil
+}
+
+// atGate returns the product in the phase that an approver's decision is for. For the
+// person, that is the gate that it has skipped, if there is one.
+func (b *Board) atGate(p *Product, approver Agent, ev Evidence) (_ *Product, late bool) {
+	if skip, skipped := b.Skipped(p, ev); skipped && approver.Name == Person {
+		return &Product{Name: p.Name, Phase: skip.Gate.Name, phase: skip.Gate}, true
+	}
+	return p, false
+}
+
+// PersonSeal returns the seal that the person's decision on a product would have now.
+func (b *Board) PersonSeal(product string, ev Evidence) (string, error) {
+	p, err := b.Product(product)
+	if err != nil {
+		return "", err
+	}
+	person := Agent{Name: Person}
+	p, _ = b.atGate(p, person, ev)
+	return b.seal(p, person, ev)
 }
 
 // decisions returns what an approver has said of the product in its present

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"time"
 
 	"huddle/internal/bridge"
 	"huddle/internal/member"
@@ -40,6 +41,7 @@ type (
 		ID     string        `json:"id"`
 		After  int           `json:"after,omitempty"`
 		Follow bool          `json:"follow,omitempty"`
+		Asked  time.Time     `json:"asked,omitzero"`
 		Allow  bool          `json:"allow,omitempty"`
 	}
 	taskReply struct {
@@ -84,7 +86,7 @@ func (s Service) tasks(ctx context.Context, r tasksRequest) (bridge.Page, error)
 }
 
 func (s Service) permit(ctx context.Context, r taskRequest) (none, error) {
-	return none{}, s.Tasks.Permit(ctx, callerOf(ctx, r.By), r.ID, r.Allow)
+	return none{}, s.Tasks.PermitAsked(ctx, callerOf(ctx, r.By), r.ID, r.Asked, r.Allow)
 }
 
 func (s Service) cancel(ctx context.Context, r taskRequest) (bridge.Task, error) {
@@ -202,7 +204,12 @@ func (c *Client) Events(ctx context.Context, by bridge.Caller, id string, after 
 
 // Permit implements [bridge.Service].
 func (c *Client) Permit(ctx context.Context, by bridge.Caller, id string, allow bool) error {
-	_, err := ask[none](ctx, c, pathPermit, taskRequest{By: by, ID: id, Allow: allow})
+	return c.PermitAsked(ctx, by, id, time.Time{}, allow)
+}
+
+// PermitAsked implements [bridge.Service].
+func (c *Client) PermitAsked(ctx context.Context, by bridge.Caller, id string, asked time.Time, allow bool) error {
+	_, err := ask[none](ctx, c, pathPermit, taskRequest{By: by, ID: id, Asked: asked, Allow: allow})
 	return err
 }
 

@@ -41,7 +41,7 @@ func newSite(t *testing.T) *site {
 	members, err := roll.Open(t.Context(), s.hub.Store, roll.Options{})
 	s.check(err)
 	return s.serve(Options{
-		Hub: s.hub.Hub, Bridge: s.gateway, Members: members, Feeds: feeds, Secret: []byte("secret"),
+		Hub: s.hub.Hub, Bridge: s.gateway, Members: members, Feeds: feeds, Store: s.hub.Store, Secret: []byte("secret"),
 		Address:  func() (string, error) { return s.url, nil },
 		Joined:   func() []string { return nil },
 		Playbook: func(string) (*playbook.Playbook, error) { return nil, nil },
@@ -53,7 +53,7 @@ func (s site) serve(opts Options) *site {
 	s.Dashboard = New(opts)
 	other := http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})
 	routes := server.Routes{
-		MCP: other, SSE: other, A2A: other, Card: other, Session: s.Identify,
+		MCP: other, SSE: other, A2A: other, Card: other, Session: s.Identify, CheckSession: s.CheckSession,
 		API: append(s.Routes(), server.Route{Pattern: "POST /v1/call", Needs: member.Member, Handler: other}),
 	}
 	listener := httptest.NewServer(routes.Loopback(server.Tokens{Owner: ownerToken, MCP: "mcp", Bridge: "bridge", Members: opts.Members}))

@@ -17,9 +17,8 @@ type (
 		Board *board `json:"board"` // nil if the team has no playbook here
 	}
 	board struct {
-		playbook.Status
-		Phases []phase        `json:"phases"`
-		Terms  playbook.Terms `json:"terms"`
+		*playbook.Overview
+		Phases []phase `json:"phases"`
 	}
 	phase struct {
 		Name  string `json:"name"`
@@ -33,16 +32,16 @@ func (d *Dashboard) board(ctx context.Context, r request[none]) (boardReply, err
 		if pb == nil {
 			return boardReply{}, err
 		}
-		b := board{Phases: []phase{}}
-		if b.Status, err = pb.Status(ctx); err != nil {
+		stored, _ := d.overviews.Load(r.Team)
+		previous, _ := stored.(*playbook.Overview)
+		overview, err := pb.Overview(ctx, previous)
+		if err != nil {
 			return boardReply{}, err
 		}
-		// Ambiguous files are an error to these two, and are already among the needs.
-		b.Terms, _ = pb.Terms(ctx)
-		if files, _ := pb.Board(ctx); files != nil {
-			for _, p := range files.Plan.Phases {
-				b.Phases = append(b.Phases, phase{p.Name, slices.ContainsFunc(p.Gates, rules.Gate.ForPerson)})
-			}
+		d.overviews.Store(r.Team, overview)
+		b := board{overview, []phase{}}
+		for _, p := range overview.Phases {
+			b.Phases = append(b.Phases, phase{p.Name, slices.ContainsFunc(p.Gates, rules.Gate.ForPerson)})
 		}
 		return boardReply{&b}, nil
 	})
@@ -50,18 +49,21 @@ func (d *Dashboard) board(ctx context.Context, r request[none]) (boardReply, err
 
 // A move is something that the person does to a playbook.
 type move struct {
-	Verb  string `json:"verb"`
-	ID    string `json:"id"` // of a product, an escalation, a handoff, the terms or a halt's scope
-	Text  string `json:"text"`
-	Phase string `json:"phase"` // in which the person saw the product
+	Verb string `json:"verb"`
+	ID   string `json:"id"` // of a product, an escalation, a handoff, the terms or a halt's scope
+	Text string `json:"text"`
+
+	Version playbook.Version `json:"version"` // of what the person was shown
 }
 
 func (d *Dashboard) play(ctx context.Context, r request[move]) (said, error) {
 	defer d.boards.drop(r.Team)
+	defer d.overviews.Delete(r.Team) // a refusal may mean that its digests are out of date
 	pb, err := d.opts.Playbook(r.Team)
 	if pb == nil {
 		return said{}, cmp.Or(err, fault.New(fault.NotFound, "the team has no playbook here: run huddle ui in its folder"))
 	}
+	pb = pb.IfUnchanged(r.in.Version)
 	switch m := r.in; m.Verb {
 	case "approve", "reject":
 		return decide(ctx, pb, m)
@@ -86,15 +88,7 @@ func (d *Dashboard) play(ctx context.Context, r request[move]) (said, error) {
 	return said{}, fault.New(fault.Invalid, "%q cannot be done here: use huddle playbook", r.in.Verb)
 }
 
-// decide refuses to sign for another gate than the one that the person was shown.
 func decide(ctx context.Context, pb *playbook.Playbook, m move) (said, error) {
-	b, err := pb.Board(ctx)
-	if err != nil {
-		return said{}, err
-	}
-	if slices.ContainsFunc(b.Products, func(p *rules.Product) bool { return p.Name == m.ID && p.Phase != m.Phase }) {
-		return said{}, fault.New(fault.Refused, "%s is no longer in %s: look at it again", m.ID, m.Phase)
-	}
 	did := "Rejected"
 	if m.Verb == "approve" {
 		did = "Approved"

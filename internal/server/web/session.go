@@ -35,12 +35,13 @@ const (
 	mayAct // includes mayLook
 )
 
-// A pass is a link or a session. It is signed rather than remembered, so that it holds
-// after a restart, and on every replica.
+// A pass is a link or a session. It is signed, so that it holds after a restart and on
+// every replica. A session must also be in the store, from which signing out deletes it.
 type pass struct {
 	member.Identity        // for the owner, Team is the one to show first
 	Credential      string `json:"credential,omitempty"` // of the member's token that it came from
 	Link            string `json:"link,omitempty"`       // a link's own random name
+	Session         string `json:"session,omitempty"`    // a session's own random name
 	WatchOnly       bool   `json:"watch_only,omitempty"`
 	Expires         int64  `json:"expires"`
 
@@ -177,13 +178,18 @@ type (
 	}
 )
 
-func (d *Dashboard) enter(_ context.Context, r request[entry]) (entered, error) {
+func (d *Dashboard) enter(ctx context.Context, r request[entry]) (entered, error) {
 	p, ok := d.verify(r.in.Link)
 	if !ok || !d.links.spend(p) {
 		return entered{}, fault.New(fault.Refused, "that link has been used, or has run out")
 	}
-	p.Link, p.Expires = "", time.Now().Add(SessionLife).Unix()
-	return entered{d.sign(p), p.Team, p.WatchOnly}, nil
+	expires := time.Now().Add(SessionLife)
+	p.Session, p.Link, p.Expires = p.Link, "", expires.Unix()
+	token := d.sign(p)
+	if err := d.opts.Store.AddDashboardSession(ctx, sessionHash(token), expires); err != nil {
+		return entered{}, err
+	}
+	return entered{token, p.Team, p.WatchOnly}, nil
 }
 
 type sessionReply struct {

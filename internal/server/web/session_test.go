@@ -37,12 +37,16 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 		"another's session":  {foreign.sign(pass{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
 		"an old session":     {s.sign(pass{Expires: time.Now().Unix()}), nothing},
 		"an old link":        {s.sign(pass{Link: "old", Expires: time.Now().Unix()}), nothing},
+		"an unknown session": {s.sign(pass{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
 		"a link":             {s.secret(ownerToken, LinkRequest{}), func(r route) bool { return r.name == "enter" }},
 		"a watcher":          {s.signIn(ownerToken, LinkRequest{WatchOnly: true}), func(r route) bool { return r.right == mayLook }},
 		"the owner":          {session, func(r route) bool { return r.right >= mayLook }},
 		"a member":           {s.signIn(s.ann("shop"), LinkRequest{}), func(r route) bool { return r.right >= mayLook && r.needs == member.Member }},
 	} {
 		for _, r := range s.table() {
+			if r.name == "sign-out" { // it would end the session for the routes after it
+				continue
+			}
 			if got := admitted(holder.token, r.name); got != holder.opens(r) {
 				t.Errorf("%s opens %s: %t", name, r.name, got)
 			}
@@ -112,6 +116,38 @@ func TestAMemberSeesItsTeamActsAsItselfAndIsCutOff(t *testing.T) {
 			t.Fatal("the stream goes on")
 		}
 		s.hub.Do("bob", hubtest.Note("after the end"))
+	}
+}
+
+func TestSigningOutEndsThatSessionAndItsStreams(t *testing.T) {
+	s := newSite(t)
+	for name, holder := range map[string]struct {
+		token string
+		link  LinkRequest
+	}{
+		"the owner": {token: ownerToken},
+		"a watcher": {ownerToken, LinkRequest{WatchOnly: true}},
+		"a member":  {token: s.ann(team.Default)},
+	} {
+		session, other := s.signIn(holder.token, holder.link), s.signIn(holder.token, holder.link)
+		_, body := s.post(session, liveRoute, liveRequest{Stream: true})
+		lines := bufio.NewReader(body)
+		var v viewer
+		v.take(lines)
+
+		ask[none](s, session, "sign-out", none{})
+		for v.take(lines) {
+			if v.shows("after the end") && len(v.frames) > 20 {
+				t.Fatalf("the stream of %s goes on", name)
+			}
+			s.hub.Do("bob", team.Call{Message: &team.Message{To: team.Person, Text: "after the end"}})
+		}
+		for place, at := range map[string]*site{"this process": s, "the next": s.serve(s.opts)} {
+			if got := at.status(session, "session", none{}); got != http.StatusUnauthorized {
+				t.Errorf("in %s, the ended session of %s gets the status %d", place, name, got)
+			}
+			ask[sessionReply](at, other, "session", none{})
+		}
 	}
 }
 

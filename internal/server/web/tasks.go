@@ -126,17 +126,14 @@ type permitRequest struct {
 
 func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (said, error) {
 	defer d.tasks.drop(d.tasksKey(r.Identity))
-	by := callerOf(ctx)
-	t, _, err := d.opts.Bridge.Task(ctx, by, r.in.ID)
-	switch {
-	case err != nil:
-		return said{}, err
-	case !t.Updated.Equal(r.in.Asked): // or a yes could go to a request that the person has not seen
-		return said{}, fault.New(fault.Refused, "that request has already been answered")
-	case r.in.Allow:
-		return said{"Allowed."}, d.opts.Bridge.Permit(ctx, by, t.ID, true)
+	if r.in.Asked.IsZero() { // which would answer any request
+		return said{}, fault.New(fault.Invalid, "the answer does not say which request it is for: reload the page")
 	}
-	return said{"Denied."}, d.opts.Bridge.Permit(ctx, by, t.ID, false)
+	did := "Denied."
+	if r.in.Allow {
+		did = "Allowed."
+	}
+	return said{did}, d.opts.Bridge.PermitAsked(ctx, callerOf(ctx), r.in.ID, r.in.Asked, r.in.Allow)
 }
 
 func (d *Dashboard) cancel(ctx context.Context, r request[idRequest]) (said, error) {

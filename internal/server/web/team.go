@@ -71,27 +71,42 @@ func (d *Dashboard) why(ctx context.Context, r request[seqRequest]) (team.Explan
 	return d.opts.Hub.Explain(ctx, r.Team, r.in.Seq)
 }
 
+// The page repeats a request with the same Call, which makes it take effect once.
+type (
+	sendRequest struct {
+		team.Message
+		Call string `json:"call"`
+	}
+	ticketRequest struct {
+		team.TicketRequest
+		Call string `json:"call"`
+	}
+)
+
 // call makes a call as the person whose page it is.
 func (d *Dashboard) call(ctx context.Context, id member.Identity, c team.Call) (team.Reply, error) {
 	c.Who = id.Stamp(team.Who{Person: true})
 	return d.opts.Hub.Call(ctx, id.Team, c)
 }
 
-func (d *Dashboard) send(ctx context.Context, r request[team.Message]) (said, error) {
-	reply, err := d.call(ctx, r.Identity, team.Call{Message: &r.in})
-	if len(reply.To) == 1 {
+func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (said, error) {
+	reply, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Message: &r.in.Message})
+	switch len(reply.To) {
+	case 0: // the team has recognised a repeat
+		return said{"That had been sent already."}, err
+	case 1:
 		return said{fmt.Sprintf("Sent to %s.", reply.To[0])}, err
 	}
 	return said{fmt.Sprintf("Sent to %d agents.", len(reply.To))}, err
 }
 
-func (d *Dashboard) ticket(ctx context.Context, r request[team.TicketRequest]) (said, error) {
+func (d *Dashboard) ticket(ctx context.Context, r request[ticketRequest]) (said, error) {
 	did := map[team.TicketAction]string{team.TakeTicket: "Took", team.CloseTicket: "Closed"}[r.in.Action]
 	if did == "" {
 		return said{}, fault.New(fault.Invalid, "a ticket can be taken or closed here: open one with huddle tickets open")
 	}
-	reply, err := d.call(ctx, r.Identity, team.Call{Ticket: &r.in})
-	return said{did + " " + reply.ID + "."}, err
+	_, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Ticket: &r.in.TicketRequest})
+	return said{did + " " + r.in.ID + "."}, err
 }
 
 func (d *Dashboard) dismiss(ctx context.Context, r request[seqRequest]) (said, error) {

@@ -11,6 +11,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"sync"
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
@@ -19,6 +20,7 @@ import (
 	"huddle/internal/member/roll"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
+	"huddle/internal/store"
 )
 
 // Options are what a [Dashboard] shows, and how it knows who may look.
@@ -26,7 +28,8 @@ type Options struct {
 	Hub     *hub.Hub
 	Bridge  bridge.Service
 	Members *roll.Roll
-	Feeds   *Feeds // which the hub tells of its commits
+	Feeds   *Feeds       // which the hub tells of its commits
+	Store   *store.Store // which records who is signed in
 
 	// Secret signs links and sessions. Replicas must have the same.
 	Secret []byte
@@ -52,6 +55,8 @@ type Dashboard struct {
 	tasks  memo[taskList]
 	trends memo[*trend]
 	boards memo[boardReply]
+
+	overviews sync.Map // by team, the last *playbook.Overview
 }
 
 // New returns a dashboard. It does nothing until a page asks.
@@ -68,6 +73,9 @@ const (
 	Path    = "/ui/"
 	APIPath = Path + "api/"
 )
+
+// liveRoute is the only route whose response is a stream.
+const liveRoute = "live"
 
 type route struct {
 	name    string
@@ -89,8 +97,9 @@ func (d *Dashboard) table() []route {
 		{"enter", mayEnter, members, ofTeam, answer(d.enter)},
 		{AddressRoute, tokenOnly, owner, server.OfMachine, answer(d.address)},
 		{"session", mayLook, members, ofProcess, answer(d.session)},
+		{"sign-out", mayLook, members, ofProcess, answer(d.signOut)},
 
-		{"live", mayLook, members, ofTeam, d.serveLive},
+		{liveRoute, mayLook, members, ofTeam, d.serveLive},
 		{"agent", mayLook, members, ofTeam, answer(d.agent)},
 		{"conflict", mayLook, members, ofTeam, answer(d.conflict)},
 		{"notes", mayLook, members, ofTeam, answer(d.notes)},
@@ -116,7 +125,8 @@ func (d *Dashboard) table() []route {
 	return routes
 }
 
-// Routes returns the dashboard's routes, for a guard that has [Dashboard.Identify].
+// Routes returns the dashboard's routes, for a guard that has [Dashboard.Identify] and
+// [Dashboard.CheckSession].
 func (d *Dashboard) Routes() []server.Route {
 	routes := []server.Route{{Pattern: "GET " + Path, Handler: page()}}
 	for _, r := range d.table() {

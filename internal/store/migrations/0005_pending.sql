@@ -28,3 +28,9 @@ CREATE TABLE webhooks (
     sender   INTEGER NOT NULL, -- the replica that sends its notifications; 0 on SQLite
     PRIMARY KEY (task, member, id)
 ) STRICT;
+
+-- The browsers that are signed in to the dashboard. No backup has this table.
+CREATE TABLE dashboard_sessions (
+    hash    BLOB    PRIMARY KEY, -- SHA-256 of the session's token
+    expires INTEGER NOT NULL     -- Unix milliseconds
+) STRICT;

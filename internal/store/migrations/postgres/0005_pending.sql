@@ -26,3 +26,11 @@ CREATE TABLE webhooks (
     sender   bigint NOT NULL,
     PRIMARY KEY (task, member, id)
 );
+
+CREATE TABLE dashboard_sessions (
+    hash    bytea PRIMARY KEY,
+    expires bigint NOT NULL
+);
+
+CREATE TRIGGER dashboard_session_ended AFTER DELETE ON dashboard_sessions
+    FOR EACH ROW EXECUTE FUNCTION tell_of_tokens();

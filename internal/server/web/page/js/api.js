@@ -1,26 +1,61 @@
 // Calls the hub. The session is a token in this origin's storage, sent as a header.
 // A cookie would go to every other port of localhost too.
 
+import { clearDrafts } from './drafts.js';
 import { redraw, state } from './state.js';
 
 const SESSION = 'huddle.session';
+const ENDING = 'huddle.ending '; // followed by a session that the hub has yet to end
 
 export const signedIn = () => localStorage.getItem(SESSION) !== null;
 
 // signIn trades the secret of a one-time link for a session, and returns the team to
 // show. One that can only watch does not take the place of one that still holds.
+// The browser keeps one session, so the other is ended.
 export async function signIn(link) {
   const { token, team, watch_only: watchOnly } = await ask('enter', { link }, { token: link, team: '' });
-  const present = watchOnly && signedIn() && (await ask('session', {}, { team: '' }).catch(() => null));
-  if (!present) localStorage.setItem(SESSION, token);
+  const old = localStorage.getItem(SESSION);
+  const keepOld = watchOnly && old && (await ask('session', {}, { team: '' }).catch(() => null));
+  if (!keepOld) localStorage.setItem(SESSION, token);
+  if (old) endSession(keepOld ? token : old);
   return team;
 }
 
-export function signOut(why) {
+// signOut clears the page and its drafts at once, and has the hub end the session.
+export function signOut() {
+  endSession(localStorage.getItem(SESSION));
+  clearDrafts();
+  lock('You have signed out.');
+}
+
+// lock leaves the page without a session, and says why.
+export function lock(why) {
   localStorage.removeItem(SESSION);
   Object.assign(state, { session: null, locked: why, tables: new Map(), loaded: false });
+  forget();
   redraw();
 }
+
+// endSession has the hub end a session. It tries until the hub has, across reloads too.
+async function endSession(token) {
+  localStorage.setItem(ENDING + token, '');
+  try {
+    await post('sign-out', {}, { token, team: '', signal: AbortSignal.timeout(10_000) });
+  } catch (e) {
+    if (e.status !== 401) { // which means that it has ended already
+      setTimeout(endSession, 1000, token);
+      return;
+    }
+  }
+  localStorage.removeItem(ENDING + token);
+  redraw();
+}
+
+// endingSessions lists the sessions that have been given up here, and may still hold at the hub.
+export const endingSessions = () => Object.keys(localStorage).filter((key) => key.startsWith(ENDING)).map((key) => key.slice(ENDING.length));
+
+// resumeSignOut goes on with what an earlier page left unfinished.
+export const resumeSignOut = () => endingSessions().forEach(endSession);
 
 // post returns a successful response. Its error says what to do, and has the status.
 export async function post(route, body, { signal = AbortSignal.timeout(120_000), token = localStorage.getItem(SESSION), team = state.team } = {}) {
@@ -65,6 +100,7 @@ export function use(route, body = {}, { every = 0, rev = '', keep = false, team 
 async function poll(route, r) {
   if (r.busy || Date.now() < r.due || resources.get(route) !== r) return;
   const { text, error, rev } = r;
+  const token = localStorage.getItem(SESSION);
   clearTimeout(r.timer);
   r.busy = true;
   r.due = Infinity;
@@ -74,7 +110,7 @@ async function poll(route, r) {
     r.error = '';
   } catch (e) {
     r.error = e.message;
-    if (e.status === 401 && route === 'session') signOut('This session has ended.');
+    if (e.status === 401 && route === 'session' && token && token === localStorage.getItem(SESSION)) lock('This session has ended.');
   }
   r.busy = false;
   const wait = r.due === 0 || r.rev !== rev ? 1 : (r.error ? 1000 : r.every) * (document.hidden ? 3 : 1);

@@ -1,11 +1,14 @@
 // Signs in, follows the address, and draws.
 
-import { forget, refresh, signedIn, signIn, signOut, sweep, use } from './api.js';
+import { forget, lock, refresh, resumeSignOut, signedIn, signIn, sweep, use } from './api.js';
+import { listenToControls, watchControls } from './controls.js';
 import { draw } from './dom.js';
+import { loadDraft } from './drafts.js';
 import { listenToKeys } from './keys.js';
 import { follow } from './live.js';
 import { entitle, shell, signInPage } from './shell.js';
 import { drawWith, href, readAddress, redraw, state } from './state.js';
+import { keepTyping, listenToTyping } from './typing.js';
 
 const root = document.getElementById('app');
 
@@ -20,7 +23,10 @@ function render() {
     entitle(); // all that can be seen of it
     return;
   }
-  draw(root, inside ? shell() : signInPage(session));
+  watchControls(() => {
+    draw(root, inside ? shell() : signInPage(session));
+    keepTyping();
+  });
   sweep();
 }
 
@@ -44,10 +50,17 @@ async function navigate() {
 }
 
 addEventListener('hashchange', navigate);
-addEventListener('storage', () => (signedIn() ? refresh() : signOut('')));
+addEventListener('storage', (e) => {
+  if (loadDraft(e.key)) redraw();
+  else if (signedIn()) refresh();
+  else lock(state.locked);
+});
 document.addEventListener('visibilitychange', () => (document.hidden ? redraw() : refresh()));
 addEventListener('resize', redraw); // the timeline is drawn to its width
 setInterval(redraw, 20_000); // ages move on
+listenToTyping();
+listenToControls();
 listenToKeys();
+resumeSignOut();
 drawWith(render);
 navigate();

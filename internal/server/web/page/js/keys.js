@@ -20,11 +20,17 @@ function step(by) {
   stops[Math.min(Math.max(at + by, 0), stops.length - 1)]?.focus();
 }
 
+// messageAll opens the field without waiting for the browser's own event, as the next key is meant for it.
+function messageAll() {
+  location.assign(href('', 'all'));
+  dispatchEvent(new HashChangeEvent('hashchange'));
+}
+
 const shortcuts = [
   ['j', 'Next row', () => step(1)],
   ['k', 'Previous row', () => step(-1)],
   ['/', 'Search this view', () => document.querySelector('input.filter')?.focus()],
-  ['m', 'Message all agents', () => location.assign(href('', 'all'))],
+  ['m', 'Message all agents', messageAll],
   ['t', 'Light or dark', switchTheme],
   ['?', 'This list', help],
 ];

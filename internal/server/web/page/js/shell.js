@@ -1,9 +1,12 @@
 // What surrounds every view, and the page for someone who is not signed in.
 
-import { signOut } from './api.js';
+import { mayAct, withDrafts } from './actions.js';
+import { endingSessions, signOut } from './api.js';
+import { control } from './controls.js';
 import { h } from './dom.js';
 import { help, helpSheet } from './keys.js';
-import { code, empty, mayAct, notices, tag } from './parts.js';
+import { notices } from './notices.js';
+import { code, empty, tag } from './parts.js';
 import { href, state } from './state.js';
 import { switchTheme } from './theme.js';
 import { views } from './views/index.js';
@@ -35,11 +38,11 @@ export function shell() {
         h('span.link', { role: 'status', 'data-online': String(state.online) }, state.online ? 'Live' : 'Connecting'),
         h('button.quiet', { type: 'button', onclick: switchTheme }, 'Theme'),
         h('button.quiet.wide-only', { type: 'button', onclick: () => help() }, 'Keys'),
-        h('button.quiet', { type: 'button', onclick: () => signOut('You have signed out.') }, 'Sign out'))),
+        control('Sign out', 'session', signOut, { class: 'quiet' }))),
     state.loaded && !state.online && h('p.banner', { role: 'alert' }, state.trouble || ['The hub is away, so this may be out of date. The page carries on when it is back: any agent’s next step starts it, and so does ', code('huddle serve'), '.']),
     h('main', { key: `${state.team}/${view.path}`, tabindex: -1, 'data-view': view.title.toLowerCase(), 'data-loaded': state.loaded },
       h('h1.unseen', null, view.title),
-      state.loaded ? view.draw() : state.trouble && empty('This team cannot be shown', state.trouble)),
+      withDrafts(() => (state.loaded ? view.draw() : state.trouble && empty('This team cannot be shown', state.trouble)))),
     helpSheet(),
     notices(),
   ];
@@ -56,10 +59,11 @@ function switcher() {
 export function signInPage(session) {
   document.title = 'Huddle';
   if (session && !session.error) return null;
+  const why = endingSessions().length > 0 ? 'Signing out. The session holds until the hub answers, so leave this page open.' : state.locked;
   return h('main.door', null,
     brand(),
     h('h1', null, session ? 'Waiting for the hub' : 'Sign in from your terminal'),
-    h('p.why', { role: 'alert' }, session ? session.error : state.locked),
+    h('p.why', { role: 'alert' }, session ? session.error : why),
     h('pre', null, code('huddle ui')),
     h('p', null, session ? 'That starts the hub, if it is not running. This page carries on by itself.' : 'Run that in your repository. It opens this page with a link that works once.'));
 }

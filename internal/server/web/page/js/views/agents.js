@@ -1,9 +1,10 @@
 // Who is doing what, and the sheet that shows one agent and writes to it.
 
+import { answer, mayAct, message } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { ago, byName, count } from '../format.js';
-import { answer, code, empty, facts, filter, mayAct, message, panel, sheet, tag, when } from '../parts.js';
+import { code, empty, facts, filter, panel, sheet, tag, when } from '../parts.js';
 import { href, redraw, row, rows, state } from '../state.js';
 
 const PAGE = 50; // more than a screen holds

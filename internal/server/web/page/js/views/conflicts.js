@@ -1,9 +1,10 @@
 // Which checkouts would not merge, and the two sides' lines.
 
+import { answer, message } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { byName, count } from '../format.js';
-import { answer, code, empty, message, panel, pending, tag, when } from '../parts.js';
+import { code, empty, panel, pending, tag, when } from '../parts.js';
 import { href, row, rows, state } from '../state.js';
 
 const MATRIX = 16; // checkouts; those with the most conflicts come first
@@ -89,5 +90,5 @@ export function nudge(c) {
   const names = [...new Set([c.yields, 1 - c.yields].flatMap((i) => c.sides[i].agents?.slice(0, 1) ?? []))];
   if (names.length === 0) return h('p.quiet', null, 'Start an agent in ', h('b', null, c.sides[c.yields].name), ', or merge it yourself.');
   const initial = `Please resolve the conflict in ${c.file} between ${c.sides[0].name} and ${c.sides[1].name}.`;
-  return answer(`conflict ${c.id}`, { label: 'What to do about it', initial }, names.map((name) => message(name, `Tell ${name}`)));
+  return answer(`conflict ${c.id}`, { label: `What to do about ${c.file}`, initial }, names.map((name) => message(name, `Tell ${name}`)));
 }

@@ -1,7 +1,8 @@
 // What waits for the person, each with the means to answer it.
 
+import { answer, button, message } from '../actions.js';
 import { h } from '../dom.js';
-import { answer, button, code, empty, panel, tag, when } from '../parts.js';
+import { code, empty, panel, tag, when } from '../parts.js';
 import { href, redraw, rows, state } from '../state.js';
 import { nudge } from './conflicts.js';
 import { playbookNeeds } from './playbook.js';
@@ -36,7 +37,7 @@ function ticketNeed(k) {
     key, kind: k.urgent ? 'urgent' : 'ticket', at: k.opened, text: k.text,
     title: [h('b', null, k.opener), ` opened ${k.id}`, holder],
     controls: () => answer(key, { label: `Your answer to ${k.opener}`, required: false },
-      [{ label: 'Close ticket', route: 'ticket', body: (text) => ({ action: 'close', id: k.id, text }) }],
+      [{ label: 'Close ticket', to: k.opener, route: 'ticket', body: (text) => ({ action: 'close', id: k.id, text }) }],
       !k.taker && button('Take', key, 'ticket', { action: 'take', id: k.id })),
   };
 }
@@ -46,7 +47,7 @@ function letterNeed(m) {
   return {
     key, kind: 'message', at: m.at, text: m.text, title: [h('b', null, m.from), ' wrote to you'],
     controls: () => answer(key, { label: `Reply to ${m.from}` },
-      [{ label: 'Reply', route: 'send', body: (text) => ({ to: m.from, text }) }],
+      [{ ...message(m.from, 'Reply'), body: (text) => ({ to: m.from, text, answers: m.seq }) }],
       button('Dismiss', key, 'dismiss', { seq: m.seq })),
   };
 }

@@ -1,10 +1,12 @@
 // The playbook's pipeline as a board, and what it needs of the person.
 
+import { answer, button } from '../actions.js';
 import { use } from '../api.js';
+import { control } from '../controls.js';
 import { h } from '../dom.js';
 import { compact, count, dollars } from '../format.js';
-import { answer, button, code, empty, panel, pending, spelled, tag, when } from '../parts.js';
-import { href, state } from '../state.js';
+import { code, empty, panel, pending, spelled, tag, when } from '../parts.js';
+import { href, redraw, state } from '../state.js';
 
 // Only the owner of this machine has its files, and the key that signs approvals.
 // Files announce nothing, so they are asked for: seldom, unless they are what is being watched.
@@ -13,35 +15,75 @@ function playbook() {
   return use('playbook', {}, { every: state.view === 'playbook' ? 2000 : 5000, rev: state.view });
 }
 
+// By need, the version that the person has been shown. It is replaced only when they say
+// that they have looked again, since reading files or terms takes longer than a glance.
+let reviewed = new Map();
+
+const reviewKey = (n) => JSON.stringify([state.team, n.kind, n.kind === 'acceptance' ? '' : n.id]);
+
 export function playbookNeeds() {
   const { board } = playbook().data ?? {};
-  return (board?.needs ?? []).map((n) => {
-    const key = `playbook ${n.kind} ${n.id}`;
-    const need = { key, text: n.text, title: h('a', { href: href('playbook') }, n.product || 'The playbook') };
-    const choice = (label, verb, id = n.id) => ({ label, route: 'playbook/act', body: (text) => ({ verb, id, text, phase: phaseOf(board, n) }) });
-    const press = (label, verb, id = n.id, kind = 'primary') => button(label, key, 'playbook/act', choice(label, verb, id).body(''), kind);
-    const escalation = board.escalations?.find((e) => e.id === n.id);
-    const handoff = board.handoffs?.find((k) => k.id === n.id);
-    switch (n.kind) {
-      case 'approval':
-        return { ...need, kind: 'gate', controls: () => answer(key, { label: 'A note for the record', required: false, verdict: true }, [choice('Approve', 'approve', n.product), choice('Reject', 'reject', n.product)]) };
-      case 'advance':
-        return { ...need, kind: 'gate', controls: () => h('div.answer', null, press('Advance', 'advance', n.product)) };
-      case 'acceptance':
-        return { ...need, kind: 'terms', text: 'On this machine, the playbook would (+ is new):', controls: () => [terms(board.terms), h('div.answer', null, press('Accept', 'accept', board.terms.digest))] };
-      case 'answer':
-        if (escalation) {
-          return { ...need, kind: 'blocker', title: [h('b', null, escalation.from), ' asks', n.product && [' about ', need.title]], text: escalation.question,
-            controls: () => answer(key, { label: `Your answer to ${escalation.from}` }, [choice('Answer', 'answer')]) };
-        }
-        return { ...need, kind: 'handoff', controls: () => answer(key, { label: 'A note for the record', required: false, verdict: true }, steps(handoff).map(([label, verb]) => choice(label, verb))) };
-      default:
-        return { ...need, kind: n.kind, controls: () => h('p.quiet', null, 'Mend the file, then run ', code(n.command), '.') };
-    }
-  });
+  if (!board) return [];
+  const current = new Set(board.needs.map(reviewKey));
+  reviewed = new Map([...reviewed].filter(([key]) => current.has(key)));
+  return board.needs.map((n) => playbookNeed(board, n));
 }
 
-const phaseOf = (board, need) => board.products.find((p) => p.name === need.product)?.phase ?? '';
+// reviewAgain returns what stands in place of a need's buttons if it has changed since
+// it was shown, and otherwise null.
+function reviewAgain(n, warning) {
+  const version = JSON.stringify(n.version);
+  if (!reviewed.has(reviewKey(n))) reviewed.set(reviewKey(n), version);
+  if (reviewed.get(reviewKey(n)) === version) return null;
+  const confirm = () => {
+    reviewed.set(reviewKey(n), version);
+    redraw();
+  };
+  return { warning: h('p.changed', { role: 'alert' }, warning), button: control('I have looked again', version, confirm) };
+}
+
+function playbookNeed(board, n) {
+  const key = `playbook ${n.kind} ${n.id}`;
+  const need = { key, text: n.text, title: h('a', { href: href('playbook') }, n.product || 'The playbook') };
+  const choice = (label, verb, id = n.id) => ({ label, route: 'playbook/act', body: (text) => ({ verb, id, text, version: n.version }) });
+  const press = (label, verb, id) => button(label, key, 'playbook/act', choice(label, verb, id).body(''), 'primary');
+  const note = { label: 'A note for the record', required: false, verdict: true };
+  const escalation = board.escalations?.find((e) => e.id === n.id);
+  const handoff = board.handoffs?.find((k) => k.id === n.id);
+  switch (n.kind) {
+    case 'approval':
+      return { ...need, kind: 'gate', controls: () => {
+        const again = reviewAgain(n, 'Its files have changed since this card was first shown.');
+        const choices = again ? [] : [choice('Approve', 'approve', n.product), choice('Reject', 'reject', n.product)];
+        return [files(n), again?.warning, answer(key, note, choices, again?.button)];
+      } };
+    case 'advance':
+      return { ...need, kind: 'gate', controls: () => h('div.answer', null, press('Advance', 'advance', n.product)) };
+    case 'acceptance':
+      return { ...need, kind: 'terms', text: 'On this machine, the playbook would (+ is new):', controls: () => {
+        const again = reviewAgain(n, 'The terms have changed since this card was first shown.');
+        return [terms(board.terms), again?.warning, h('div.answer', null, again?.button ?? press('Accept', 'accept', board.terms.digest))];
+      } };
+    case 'answer':
+      if (escalation) {
+        return { ...need, kind: 'blocker', title: [h('b', null, escalation.from), ' asks', n.product && [' about ', need.title]], text: escalation.question,
+          controls: () => answer(key, { label: `Your answer to ${escalation.from}` }, [choice('Answer', 'answer')]) };
+      }
+      return { ...need, kind: 'handoff', controls: () => answer(key, note, steps(handoff).map(([label, verb]) => choice(label, verb))) };
+    default:
+      return { ...need, kind: n.kind, controls: () => h('p.quiet', null, 'Mend the file, then run ', code(n.command), '.') };
+  }
+}
+
+// files lists what an approval would sign, the last changed first.
+function files({ files: latest = [], file_count: total = 0 }) {
+  return h('div.signs', null,
+    h('p.quiet', null, `Approving signs ${count(total, 'file')}.`),
+    h('ul', { tabindex: 0, 'aria-label': 'Files to sign' },
+      latest.map((f) => h('li', { key: f.path }, code(spelled(f.path)), ' ', when(f.modified))),
+      total > latest.length && h('li.quiet', null, `and ${total - latest.length} that changed earlier`)));
+}
+
 const terms = (t) => h('pre.input', { tabindex: 0 }, t.terms.map((term) => `${t.pending.includes(term) ? '+' : ' '} ${spelled(term)}`).join('\n'));
 
 function steps(handoff) {
@@ -60,7 +102,7 @@ export function playbookView() {
   }
   const budget = board.daily_tokens > 0 ? ` of ${compact(board.daily_tokens)}` : '';
   return h('div.stack', null,
-    board.halts.map((halt) => h('p.banner', { key: `${halt.file} ${halt.line}` }, h('b', null, `Halted: ${halt.scope}. `), halt.reason, ' ', button('Resume', 'resume', 'playbook/act', { verb: 'resume', id: halt.scope }))),
+    board.halts.map((halt) => h('p.banner', { key: `${halt.file} ${halt.line}` }, h('b', null, `Halted: ${halt.scope}. `), halt.reason, ' ', button('Resume', 'resume', 'playbook/act', { verb: 'resume', id: halt.scope, version: board.halts_version }))),
     panel('Pipeline', { count: board.products.length, aside: h('span.quiet', null, `${compact(board.tokens_today)}${budget} tokens today`) },
       h('div.board', { tabindex: 0, role: 'group', 'aria-label': 'Phases' }, columns(board)),
       board.products.length === 0 && empty('No products yet', 'Start one with ', code('huddle playbook product add NAME'), '.')),

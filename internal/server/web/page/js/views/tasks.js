@@ -1,9 +1,10 @@
 // The bridge's tasks, and one of them as it streams.
 
+import { button } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { cost, number, tokens } from '../format.js';
-import { button, code, empty, facts, panel, pending, spelled, tag, when } from '../parts.js';
+import { code, empty, facts, panel, pending, spelled, tag, when } from '../parts.js';
 import { href, row, state } from '../state.js';
 import { transcript } from './transcript.js';
 

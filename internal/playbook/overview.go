@@ -1,0 +1,181 @@
+package playbook
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/playbook/rules"
+)
+
+// An Overview is the playbook as it is put before the person. Each thing that they can
+// act on has a [Version], and all of it comes from one reading of the board.
+type Overview struct {
+	Status
+	Needs        []ShownNeed   `json:"needs"`
+	HaltsVersion Version       `json:"halts_version"` // one for all, since to resume may lift several
+	Terms        Terms         `json:"terms"`
+	Phases       []rules.Phase `json:"-"`
+
+	digests map[string]string // of files' contents, by the hash of their names, sizes and times
+}
+
+// A ShownNeed is a need with what a decision on it applies to.
+type ShownNeed struct {
+	Need
+	Version Version `json:"version"`
+
+	// For an approval: how many files it would sign, and those of them that changed last.
+	FileCount int    `json:"file_count,omitempty"`
+	Files     []File `json:"files,omitempty"`
+}
+
+// A File is one that an approval would sign.
+type File struct {
+	Path     string    `json:"path"`
+	Size     int64     `json:"size"`
+	Modified time.Time `json:"modified"`
+}
+
+// shownFiles bounds [ShownNeed.Files].
+const shownFiles = 20
+
+// A Version names exactly what the person was shown of a need, or of the halts.
+type Version struct {
+	State string `json:"state"`          // a hash of what the board says of it
+	Seal  string `json:"seal,omitempty"` // for an approval, the [rules.Approval.Seal] that it would have
+}
+
+var errChanged = fault.New(fault.Refused, "that has changed since it was shown, or has been done already: look at it again")
+
+// IfUnchanged returns a playbook whose verbs are refused unless a version from an
+// [Overview] is still current. A verb changes the version of what it acts on, so a
+// repeat is refused too.
+func (pb *Playbook) IfUnchanged(v Version) *Playbook {
+	guarded := *pb
+	guarded.shown = &v
+	return &guarded
+}
+
+// checkShown enforces [Playbook.IfUnchanged], except for the seal. [Playbook.Decide]
+// checks that, on the same reading of the files that it signs.
+func (pb *Playbook) checkShown(ctx context.Context, b *rules.Board) error {
+	if pb.shown == nil || pb.shown.State == hashJSON(b.Halts) {
+		return nil
+	}
+	needs, err := pb.needs(ctx, b)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(needs, func(n Need) bool { return stateOf(b, n) == pb.shown.State }) {
+		return errChanged
+	}
+	return nil
+}
+
+// stateOf returns a need's [Version.State]. It leaves out the need's line, which moves
+// when other rows are added.
+func stateOf(b *rules.Board, n Need) string {
+	var state struct {
+		Kind              NeedKind
+		ID, Product, Text string
+		Handoff           rules.Handoff
+		Question          string
+		Decisions         int
+	}
+	state.Kind, state.ID, state.Product, state.Text = n.Kind, n.ID, n.Product, n.Text
+	if i := slices.IndexFunc(b.Handoffs, func(h rules.Handoff) bool { return h.ID == n.ID }); i >= 0 {
+		state.Handoff = b.Handoffs[i]
+		state.Handoff.Place = rules.Place{}
+	}
+	if i := slices.IndexFunc(b.Escalations, func(e rules.Escalation) bool { return e.ID == n.ID }); i >= 0 {
+		state.Question = b.Escalations[i].Question
+	}
+	for _, a := range b.Approvals {
+		if n.Kind == NeedApproval && a.Product == n.Product && rules.IsPerson(a.By) {
+			state.Decisions++
+		}
+	}
+	return hashJSON(state)
+}
+
+func hashJSON[T any](value T) string {
+	data, _ := json.Marshal(value) // callers pass only plain data
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
+}
+
+// Overview returns the overview. Files that look as they did for the previous one, which
+// may be nil, are not read again. If they have changed all the same, a decision is refused.
+func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview, error) {
+	b, err := pb.look(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o := &Overview{Needs: []ShownNeed{}, HaltsVersion: Version{State: hashJSON(b.Halts)}, digests: map[string]string{}}
+	if o.Status, err = pb.status(ctx, b); err != nil {
+		return nil, err
+	}
+	if o.Terms, err = pb.terms(b); err != nil {
+		return nil, err
+	}
+	o.Phases = b.Plan.Phases
+	for _, n := range o.Status.Needs {
+		shown := ShownNeed{Need: n, Version: Version{State: stateOf(b, n)}}
+		if n.Kind == NeedApproval {
+			if err := pb.addFiles(ctx, b, &shown, o, previous); err != nil {
+				return nil, err
+			}
+		}
+		o.Needs = append(o.Needs, shown)
+	}
+	return o, nil
+}
+
+// addFiles gives an approval its seal and its files.
+func (pb *Playbook) addFiles(ctx context.Context, b *rules.Board, n *ShownNeed, o, previous *Overview) (err error) {
+	evidence := pb.evidence(ctx, b)
+	digest := evidence.Digest
+	evidence.Digest = func(covers func(string) bool) (string, error) {
+		files, err := pb.files(ctx, covers)
+		if err != nil {
+			return "", err
+		}
+		n.FileCount, n.Files = len(files), slices.Clone(files[:min(len(files), shownFiles)])
+		key := hashJSON(files)
+		if previous != nil && previous.digests[key] != "" {
+			o.digests[key] = previous.digests[key]
+		} else {
+			o.digests[key], err = digest(covers)
+		}
+		return o.digests[key], err
+	}
+	n.Version.Seal, err = b.PersonSeal(n.Product, evidence)
+	return err
+}
+
+// files lists the files that a gate covers, the last changed first.
+func (pb *Playbook) files(ctx context.Context, covers func(string) bool) ([]File, error) {
+	l, err := pb.ledger()
+	if err != nil {
+		return nil, err
+	}
+	paths, err := l.Files(ctx, covers)
+	if err != nil {
+		return nil, err
+	}
+	files := make([]File, 0, len(paths))
+	for _, path := range paths {
+		if info, err := os.Lstat(filepath.Join(pb.dir, path)); err == nil { // it may just have been deleted
+			files = append(files, File{path, info.Size(), info.ModTime()})
+		}
+	}
+	slices.SortStableFunc(files, func(a, b File) int { return b.Modified.Compare(a.Modified) })
+	return files, nil
+}
