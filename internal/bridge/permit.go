@@ -15,25 +15,51 @@ func (g *Gateway) Permit(ctx context.Context, by Caller, id string, allow bool) 
 
 // PermitAsked implements [Service].
 func (g *Gateway) PermitAsked(ctx context.Context, by Caller, id string, asked time.Time, allow bool) error {
+	_, err := g.permit(ctx, by, id, Decision{Allow: allow, Asked: asked}, MessageKey{})
+	return err
+}
+
+// A Decision answers a permission request.
+type Decision struct {
+	Allow bool      `json:"allow"`
+	Asked time.Time `json:"asked,omitzero"` // as for [Service.PermitAsked]
+}
+
+// permit answers a permission request, and returns the task once the answer is stored.
+func (g *Gateway) permit(ctx context.Context, by Caller, id string, d Decision, key MessageKey) (Task, error) {
 	r, err := g.find(ctx, by, id)
 	if err != nil {
-		return err
+		return Task{}, err
 	}
 	for outer, _ := g.parentOf(by); outer != nil; outer = outer.parent {
 		if outer.run == r {
-			return fault.New(fault.Refused, "a peer cannot answer its own permission request")
+			return Task{}, fault.New(fault.Refused, "a peer cannot answer its own permission request")
 		}
 	}
+	t, seq, err := r.permit(d, key)
+	if err != nil {
+		return Task{}, err
+	}
+	return t, r.awaitStored(seq)
+}
+
+// permit returns the task as the answer leaves it, and the event that records that.
+func (r *run) permit(d Decision, key MessageKey) (t Task, seq int, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !asked.IsZero() && !asked.Equal(r.task.Updated) {
-		return fault.New(fault.Refused, "that request has already been answered")
+	switch {
+	case !d.Asked.IsZero() && !d.Asked.Equal(r.task.Updated):
+		err = fault.New(fault.Refused, "that request has already been answered")
+	case r.answer == nil:
+		err = fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", r.id, r.told.State)
+	default:
+		err = r.acceptLocked(key)
 	}
-	if r.answer == nil {
-		return fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", id, r.told.State)
+	if err != nil {
+		return Task{}, 0, err
 	}
-	r.answerLocked(allow)
-	return nil
+	r.answerLocked(d.Allow)
+	return r.task, r.last, nil
 }
 
 func (r *run) answerLocked(allow bool) {

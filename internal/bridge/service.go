@@ -11,7 +11,8 @@ type Service interface {
 	Peers(ctx context.Context, by Caller) ([]PeerInfo, error)
 
 	// Submit returns once the task, or the input for it, is stored. The task then
-	// runs whatever becomes of ctx.
+	// runs whatever becomes of ctx. A retry of a request that has a [Request.Message]
+	// runs nothing, and returns the task that accepted the original.
 	Submit(ctx context.Context, by Caller, r Request) (Task, error)
 
 	// Task returns a task with the number of its events so far.

@@ -52,7 +52,7 @@ type Request struct {
 
 	// Permit, if set, makes the request the answer to the permission that Task waits
 	// for, as in [Service.Permit]. The prompt then goes to no peer.
-	Permit *bool `json:"permit,omitempty"`
+	Permit *Decision `json:"permit,omitempty"`
 
 	// These are as in [Options]. Only a local caller may set Allow.
 	Model    string   `json:"model,omitempty"`

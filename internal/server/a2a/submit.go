@@ -95,7 +95,7 @@ func (h *handler) resume(ctx context.Context, by bridge.Caller, r bridge.Request
 	waiting := at.Task
 	if waiting.Permission != nil {
 		if allow, ok := answerOf(r.Prompt, waiting.Permission.Tool.ID); ok {
-			r.Permit = &allow
+			r.Permit = &bridge.Decision{Allow: allow, Asked: waiting.Updated}
 		}
 	}
 	// Even a message that is no answer goes to the gateway, since it may be a retry.
