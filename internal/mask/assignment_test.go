@@ -38,6 +38,8 @@ var ordinary = []string{
 	"password_min_length: 12", "Token::Ident(name)", "password_reset.txt:12", "mysql -p shop", "token: Token<'a>",
 	"--- PASS: TestLogin2 (0.01s)", `print("token=" + repr(raw2))`, "cfg.PrivateKey = testRSA2048PrivateKey",
 	`fail("UNEXPECTED_TOKEN", "line2")`, "AUTH_KEY = 0x115",
+	"/tmp/TestOnlyWhatWasAgreedLeavesTheMachinecode1234567890/001/home/shop/cart.py",
+	"/Users/JDoe/Code/MyApp/Sources/UI/OAuth2/SSOLogin/V2/APIClient/HTTPSession.swift",
 	"src/main/java/org/springframework/security/oauth2/client/registration/ClientRegistration.java",
 	`"integrity": "sha512-` + strings.Repeat("Qk7x", 21) + `Zg=="`,
 }

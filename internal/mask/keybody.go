@@ -50,11 +50,18 @@ func keyBodyEnd(text string, end int) int {
 	}
 }
 
-// isEncoded tells base64 from a hash in hexadecimal, a path and a long identifier.
-// About two fifths of its characters are lower case, and as many are upper case.
+// isEncoded tells base64 from a hash in hexadecimal, a path and a long identifier. About
+// two fifths of its characters are of each case, and two thirds differ in kind from the
+// one before, where words keep to one kind.
 func isEncoded(run string) bool {
-	lower, upper := count(run, isLower), count(run, isUpper)
-	return count(run, isDigit) > 0 && lower > len(run)/10 && upper > len(run)/10 && lower <= len(run)*2/3
+	changes := 0
+	for i := 1; i < len(run); i++ {
+		if isLower(run[i-1]) != isLower(run[i]) || isUpper(run[i-1]) != isUpper(run[i]) {
+			changes++
+		}
+	}
+	fifth := len(run) / 5
+	return count(run, isDigit) > 0 && count(run, isLower) >= fifth && count(run, isUpper) >= fifth && changes > len(run)*9/20
 }
 
 // isPublic reports whether the text before some base64 says that it is no secret.
