@@ -58,7 +58,8 @@ func (s *scene) askPermission() {
 	s.t.Cleanup(func() { <-done })
 	go func() {
 		defer close(done)
-		_ = s.client.Events(s.t.Context(), by, task.ID, 0, true, func(bridge.Event) error { return nil }) // ends with the test
+		ignore := func(bridge.Event) error { return nil }
+		_ = s.client.Events(s.t.Context(), by, task.ID, 0, true, ignore) // the end of the test may cancel it
 	}()
 }
 
@@ -200,6 +201,21 @@ func TestDashboardApprovesOnlyTheFilesThatItShowed(t *testing.T) {
 	p.Click(".need button", "I have looked again")
 	p.Click(".need button", "Approve")
 	p.See(".need button", "Advance")
+
+	// Resume lifts no halt that the page has not shown.
+	s.Run(s.root, "huddle", "playbook", "halt", "--reason", "The tests fail")
+	p.Click("nav a", "Playbook")
+	p.See(".banner", "The tests fail")
+	browser.Eval[bool](p, "!!(window.freeze = 'playbook')")
+	s.Run(s.root, "huddle", "playbook", "resume")
+	s.Run(s.root, "huddle", "playbook", "halt", "--reason", "Data is being lost")
+	p.Click(".banner button", "Resume")
+	p.See(".notice", "has changed since it was shown")
+	browser.Eval[bool](p, "!(window.freeze = '')")
+	p.See(".banner", "Data is being lost")
+	p.Click(".banner button", "Resume")
+	p.Miss(".banner", "")
+
 	log := s.Git(s.root, "log", "--format=%s")
 	if strings.Count(log, "person approves") != 1 || !strings.Contains(log, "Looks fine") {
 		t.Errorf("the playbook's log should have one approval, with its note:\n%s", log)

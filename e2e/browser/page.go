@@ -178,7 +178,9 @@ func (p *Page) Locate(selector, text string) Point {
 func (p *Page) ClickAt(at Point, count int64, when time.Time) {
 	p.tb.Helper()
 	p.Do(chromedp.Func(func(ctx context.Context, _ *chromedp.Target) error {
-		e := input.DispatchMouseEventParams{X: at.X, Y: at.Y, Button: "left", ClickCount: count, Timestamp: timestamp(when)}
+		e := input.DispatchMouseEventParams{
+			X: at.X, Y: at.Y, Button: "left", ClickCount: count, Timestamp: timestamp(when),
+		}
 		for _, e.Type = range []input.DispatchMouseEventType{"mousePressed", "mouseReleased"} {
 			if _, err := chromedp.Call(ctx, input.DispatchMouseEvent, e); err != nil {
 				return err

@@ -86,7 +86,8 @@ func TestADashboardSessionHoldsOnEveryReplica(t *testing.T) {
 	until("tax.go")
 
 	// The stream is open on one replica, and the person signs out on the other.
-	live, err := http.DefaultClient.Do(f.request(http.MethodPost, second.url+"/ui/api/live", entered.Token, "shop", `{"stream":true}`))
+	request := f.request(http.MethodPost, second.url+"/ui/api/live", entered.Token, "shop", `{"stream":true}`)
+	live, err := http.DefaultClient.Do(request)
 	check(t, err)
 	defer live.Body.Close()
 	status, body, err = fetch(f.request(http.MethodPost, first.url+"/ui/api/sign-out", entered.Token, "", `{}`))

@@ -69,7 +69,8 @@ func (pb *Playbook) Decide(ctx context.Context, by, product string, approved boo
 		}
 		record, err := b.Decide(by, product, approved, note, pb.evidence(ctx, b))
 		if err == nil && pb.shown != nil && record.Seal != pb.shown.Seal {
-			err = fault.New(fault.Refused, "the files of %s have changed since they were shown: look at them again", product)
+			err = fault.New(fault.Refused,
+				"the files of %s have changed since they were shown: look at them again", product)
 		}
 		does := "rejects"
 		if approved {

@@ -32,8 +32,9 @@ type ShownNeed struct {
 	Version Version `json:"version"`
 
 	// For an approval: how many files it would sign, and those of them that changed last.
-	FileCount int    `json:"file_count,omitempty"`
-	Files     []File `json:"files,omitempty"`
+	FileCount  int    `json:"file_count,omitempty"`
+	Files      []File `json:"files,omitempty"`
+	FilesError string `json:"files_error,omitempty"` // why they cannot be read, and so cannot be signed
 }
 
 // A File is one that an approval would sign.
@@ -52,7 +53,8 @@ type Version struct {
 	Seal  string `json:"seal,omitempty"` // for an approval, the [rules.Approval.Seal] that it would have
 }
 
-var errChanged = fault.New(fault.Refused, "that has changed since it was shown, or has been done already: look at it again")
+var errChanged = fault.New(fault.Refused,
+	"that has changed since it was shown, or has been done already: look at it again")
 
 // IfUnchanged returns a playbook whose verbs are refused unless a version from an
 // [Overview] is still current. A verb changes the version of what it acts on, so a
@@ -130,7 +132,7 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 		shown := ShownNeed{Need: n, Version: Version{State: stateOf(b, n)}}
 		if n.Kind == NeedApproval {
 			if err := pb.addFiles(ctx, b, &shown, o, previous); err != nil {
-				return nil, err
+				shown.FilesError, shown.Version.Seal = err.Error(), ""
 			}
 		}
 		o.Needs = append(o.Needs, shown)

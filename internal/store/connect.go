@@ -36,8 +36,10 @@ func configure(ctx context.Context, conn *pgx.Conn, settings map[string]string) 
 		names, values = append(names, name), append(values, settings[name])
 	}
 	var batch pgx.Batch
-	batch.Queue(`SELECT set_config(name, value, false) FROM unnest($1::text[], $2::text[]) AS s (name, value)`, names, values)
-	batch.Queue(`SELECT set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false)`)
+	batch.Queue(`SELECT set_config(name, value, false)
+		FROM unnest($1::text[], $2::text[]) AS s (name, value)`, names, values)
+	batch.Queue(`SELECT set_config('synchronous_commit',
+		replace(current_setting('synchronous_commit'), 'off', 'on'), false)`)
 	batch.Queue(setIdleTimeout, "0")
 	return conn.SendBatch(ctx, &batch).Close()
 }

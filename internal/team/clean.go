@@ -50,7 +50,9 @@ func (c Call) Clean() (Call, error) {
 	}
 	if c.Message != nil {
 		to := k.required("to", string(k.address(c.Message.To)), maxAddress)
-		c.Message = &Message{Name(to), k.required("text", c.Message.Text, MaxMessage), c.Message.Directive, c.Message.Answers}
+		m := *c.Message
+		m.To, m.Text = Name(to), k.required("text", m.Text, MaxMessage)
+		c.Message = &m
 	}
 	if c.Ticket != nil {
 		c.Ticket = k.ticket(*c.Ticket)

@@ -7,7 +7,7 @@ import { deleteDraft, draftKey, getDraft, setDraft, teamDrafts } from './drafts.
 import { tell } from './notices.js';
 import { panel } from './parts.js';
 import { redraw, state } from './state.js';
-import { isTypingIn, noteSent } from './typing.js';
+import { noteSent } from './typing.js';
 
 export const mayAct = () => !state.session.watch_only;
 
@@ -15,18 +15,18 @@ const acting = new Map(); // by draft key, the text of each request that has no 
 const drawn = new Set(); // the keys of the drafts that this drawing has a field for
 
 // act asks the hub to do something, once at a time for each key, tells the person how
-// it went, and returns whether it was done.
+// it went, and returns 'done', 'refused', or 'unknown' if the hub has not said.
 async function act(key, route, body) {
-  if (acting.has(key)) return false;
+  if (acting.has(key)) return 'unknown';
   acting.set(key, body.text);
   redraw();
   try {
     tell((await ask(route, body, { signal: null })).said);
-    return true;
+    return 'done';
   } catch (e) {
     const refused = e.status < 500;
     tell(refused ? e.message : `${e.message}\nIt is safe to try again: it takes effect only once.`, 'failed');
-    return false;
+    return refused ? 'refused' : 'unknown';
   } finally {
     acting.delete(key);
     refresh();
@@ -37,7 +37,8 @@ async function act(key, route, body) {
 // hub refuses or ignores a repeat.
 export function button(label, name, route, body, kind = '') {
   const key = draftKey(name);
-  return mayAct() && control(label, [route, body], () => act(key, route, body), { class: kind, 'aria-disabled': acting.has(key) });
+  const props = { class: kind, 'aria-disabled': acting.has(key) };
+  return mayAct() && control(label, [route, body], () => act(key, route, body), props);
 }
 
 // message is the choice of sending the text to an address.
@@ -66,7 +67,10 @@ function form(key, { label, initial = '', required = true, rows = 1, verdict = f
     if (!el.form.reportValidity()) return;
     const sending = text();
     if (!getDraft(key)) edit(sending);
-    if (!(await act(key, choice.route, { ...choice.body(sending), call: callID(key, choice.to) }))) return;
+    const before = getDraft(key);
+    const outcome = await act(key, choice.route, { ...choice.body(sending), call: callID(key, choice.to) });
+    if (outcome === 'refused' && before && text() === sending) setDraft(key, before); // this try has not arrived
+    if (outcome !== 'done') return;
     if (text().startsWith(sending)) edit(text().slice(sending.length)); // what was typed meanwhile stays
     if (text()) return;
     noteSent(key);
@@ -82,9 +86,14 @@ function form(key, { label, initial = '', required = true, rows = 1, verdict = f
   const after = (field) => {
     if (field.value !== text()) field.value = text();
   };
+  const oninput = (e) => edit(e.target.value);
+  const submitButton = (choice, i) => {
+    const props = { class: i === 0 && 'primary', 'aria-disabled': acting.has(key) };
+    return control(choice.label, [choice.route, choice.body('')], (e) => submit(e.target, choice), props);
+  };
   return h('form.answer', { key, onsubmit: (e) => e.preventDefault() },
-    h('textarea', { rows, required, placeholder: label, 'aria-label': label, 'data-draft': key, after, onkeydown, oninput: (e) => edit(e.target.value) }),
-    choices.map((c, i) => control(c.label, [c.route, c.body('')], (e) => submit(e.target, c), { class: i === 0 && 'primary', 'aria-disabled': acting.has(key) })),
+    h('textarea', { rows, required, placeholder: label, 'aria-label': label, 'data-draft': key, after, onkeydown, oninput }),
+    choices.map(submitButton),
     others);
 }
 
@@ -103,8 +112,9 @@ const randomID = () => crypto.getRandomValues(new BigUint64Array(1))[0].toString
 export function withDrafts(describe) {
   drawn.clear();
   const view = describe();
-  const loose = mayAct() ? teamDrafts().filter(([key, draft]) => !drawn.has(key) && acting.get(key) !== draft.text) : [];
-  return [loose.length > 0 && panel('Unsent drafts', { count: loose.length, class: 'drafts' }, h('ul', null, loose.map(looseDraft))), view];
+  const loose = teamDrafts().filter(([key, draft]) => !drawn.has(key) && acting.get(key) !== draft.text);
+  if (loose.length === 0 || !mayAct()) return view;
+  return [panel('Unsent drafts', { count: loose.length, class: 'drafts' }, h('ul', null, loose.map(looseDraft))), view];
 }
 
 function looseDraft([key, { label, to, calls }]) {
@@ -113,8 +123,8 @@ function looseDraft([key, { label, to, calls }]) {
     redraw();
   };
   const tried = Object.keys(calls).length > 0;
+  const status = tried ? 'You tried to send this, and it may have arrived.' : 'What this was for is not on the page now.';
   return h('li.draft', { key },
-    h('p.quiet', null, h('b', null, label), tried && ' · You tried to send this, and it may have arrived.',
-      !tried && isTypingIn(key) && ' · What you were answering is no longer on this page.'),
+    h('p.quiet', null, h('b', null, label), ` · ${status}`),
     form(key, { label, verdict: true }, to ? [message(to, `Send to ${to}`)] : [], [control('Discard', key, discard)]));
 }

@@ -52,7 +52,9 @@ async function endSession(token) {
 }
 
 // endingSessions lists the sessions that have been given up here, and may still hold at the hub.
-export const endingSessions = () => Object.keys(localStorage).filter((key) => key.startsWith(ENDING)).map((key) => key.slice(ENDING.length));
+export const endingSessions = () => Object.keys(localStorage)
+  .filter((key) => key.startsWith(ENDING))
+  .map((key) => key.slice(ENDING.length));
 
 // resumeSignOut goes on with what an earlier page left unfinished.
 export const resumeSignOut = () => endingSessions().forEach(endSession);
@@ -110,7 +112,8 @@ async function poll(route, r) {
     r.error = '';
   } catch (e) {
     r.error = e.message;
-    if (e.status === 401 && route === 'session' && token && token === localStorage.getItem(SESSION)) lock('This session has ended.');
+    const current = token && token === localStorage.getItem(SESSION); // another page may have signed in again
+    if (e.status === 401 && route === 'session' && current) lock('This session has ended.');
   }
   r.busy = false;
   const wait = r.due === 0 || r.rev !== rev ? 1 : (r.error ? 1000 : r.every) * (document.hidden ? 3 : 1);

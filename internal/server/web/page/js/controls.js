@@ -26,15 +26,17 @@ export function wasSeen(button, event) {
   const { changed, moved } = observe(button);
   const byPointer = event.type === 'click' && event.detail > 0;
   const age = byPointer ? pointerDown - Math.max(changed, moved) : event.timeStamp - changed;
-  if (age < DELAY) tell('Nothing was done, as that had only just appeared or moved. Look at it, and press again.', 'waiting');
-  return age >= DELAY;
+  if (age >= DELAY) return true;
+  tell('Nothing was done, as that had only just appeared or moved. Look at it, and press again.', 'waiting');
+  return false;
 }
 
 // watchControls runs a drawing, and notes which controls it has added, changed or moved.
 export function watchControls(drawing) {
   const places = new Map(buttons().map((button) => [button, button.getBoundingClientRect()]));
   drawing();
-  const moved = buttons().filter((button) => places.has(button) && differ(places.get(button), button.getBoundingClientRect()));
+  const hasMoved = (button) => places.has(button) && differ(places.get(button), button.getBoundingClientRect());
+  const moved = buttons().filter(hasMoved);
   for (const button of buttons()) observe(button);
   for (const button of moved) restart(button, 'moved');
 }

@@ -16,4 +16,5 @@ export function tell(text, tone = 'done') {
   }, tone === 'failed' ? 12_000 : 4000);
 }
 
-export const notices = () => h('div.notices', { role: 'status' }, notice && h('p.notice', { 'data-tone': notice.tone }, notice.text));
+export const notices = () => h('div.notices', { role: 'status' },
+  notice && h('p.notice', { 'data-tone': notice.tone }, notice.text));

@@ -59,7 +59,9 @@ function switcher() {
 export function signInPage(session) {
   document.title = 'Huddle';
   if (session && !session.error) return null;
-  const why = endingSessions().length > 0 ? 'Signing out. The session holds until the hub answers, so leave this page open.' : state.locked;
+  const why = endingSessions().length > 0
+    ? 'Signing out. The session holds until the hub answers, so leave this page open.'
+    : state.locked;
   return h('main.door', null,
     brand(),
     h('h1', null, session ? 'Waiting for the hub' : 'Sign in from your terminal'),

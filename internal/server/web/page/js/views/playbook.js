@@ -39,7 +39,10 @@ function reviewAgain(n, warning) {
     reviewed.set(reviewKey(n), version);
     redraw();
   };
-  return { warning: h('p.changed', { role: 'alert' }, warning), button: control('I have looked again', version, confirm) };
+  return {
+    warning: h('p.changed', { role: 'alert' }, warning),
+    button: control('I have looked again', version, confirm),
+  };
 }
 
 function playbookNeed(board, n) {
@@ -62,7 +65,8 @@ function playbookNeed(board, n) {
     case 'acceptance':
       return { ...need, kind: 'terms', text: 'On this machine, the playbook would (+ is new):', controls: () => {
         const again = reviewAgain(n, 'The terms have changed since this card was first shown.');
-        return [terms(board.terms), again?.warning, h('div.answer', null, again?.button ?? press('Accept', 'accept', board.terms.digest))];
+        const next = again?.button ?? press('Accept', 'accept', board.terms.digest);
+        return [terms(board.terms), again?.warning, h('div.answer', null, next)];
       } };
     case 'answer':
       if (escalation) {
@@ -76,7 +80,8 @@ function playbookNeed(board, n) {
 }
 
 // files lists what an approval would sign, the last changed first.
-function files({ files: latest = [], file_count: total = 0 }) {
+function files({ files: latest = [], file_count: total = 0, files_error: error }) {
+  if (error) return h('p.changed', null, `Its files cannot be read: ${error}`);
   return h('div.signs', null,
     h('p.quiet', null, `Approving signs ${count(total, 'file')}.`),
     h('ul', { tabindex: 0, 'aria-label': 'Files to sign' },
@@ -102,7 +107,9 @@ export function playbookView() {
   }
   const budget = board.daily_tokens > 0 ? ` of ${compact(board.daily_tokens)}` : '';
   return h('div.stack', null,
-    board.halts.map((halt) => h('p.banner', { key: `${halt.file} ${halt.line}` }, h('b', null, `Halted: ${halt.scope}. `), halt.reason, ' ', button('Resume', 'resume', 'playbook/act', { verb: 'resume', id: halt.scope, version: board.halts_version }))),
+    board.halts.map((halt) => h('p.banner', { key: `${halt.file} ${halt.line}` },
+      h('b', null, `Halted: ${halt.scope}. `), halt.reason, ' ',
+      button('Resume', 'resume', 'playbook/act', { verb: 'resume', id: halt.scope, version: board.halts_version }))),
     panel('Pipeline', { count: board.products.length, aside: h('span.quiet', null, `${compact(board.tokens_today)}${budget} tokens today`) },
       h('div.board', { tabindex: 0, role: 'group', 'aria-label': 'Phases' }, columns(board)),
       board.products.length === 0 && empty('No products yet', 'Start one with ', code('huddle playbook product add NAME'), '.')),
