@@ -28,7 +28,7 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	out := team.Survey{Repository: f.Place(s.Repository), Trunk: s.Trunk}
 	for _, c := range s.Checkouts {
 		out.Checkouts = append(out.Checkouts, team.Checkout{
-			Root: f.Place(c.Root), Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,
+			Root: f.Place(c.Root), ID: c.ID, Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,
 			Changed: f.nameable(c.Changed), Revision: c.Revision, Withheld: f.nameable(c.Withheld), Remote: f.remote(c.Remote),
 		})
 	}

@@ -29,6 +29,7 @@ type Conflict struct {
 // A Side is a checkout, or the trunk, in a [Conflict].
 type Side struct {
 	Checkout string `json:"checkout,omitempty"` // "" for the trunk
+	ID       string `json:"id,omitempty"`       // the checkout's, by which it is known after a move
 	Name     string `json:"name"`
 	Path     string `json:"path,omitempty"` // set if it has the file under another path
 	By       []Name `json:"by,omitempty"`   // the agents that had changed the file there

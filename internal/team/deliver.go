@@ -110,6 +110,8 @@ func (t *Team) carries(carry Carry, who Who, a *agent, q *queued) bool {
 	switch {
 	case carry == CarryAll:
 		return true
+	case carry == CarryAddressed && t.asksToYield(&q.Alert):
+		return true
 	case !q.addressed(), carry == CarryWaking && !q.Urgent && (q.Kind != MessageAlert || q.Via != ""):
 		return false
 	case carry == CarryWaking && !t.mayWake(who, a, q):
@@ -124,6 +126,15 @@ func (t *Team) carries(carry Carry, who Who, a *agent, q *queued) bool {
 		}
 	}
 	return len(slices.CompactFunc(times, time.Time.Equal)) < MaxWakes
+}
+
+// asksToYield reports whether an alert tells its agent of a conflict that is its own to
+// mend. An agent should not end its turn without having heard of one.
+func (t *Team) asksToYield(al *Alert) bool {
+	return !al.Held && !al.Generated && slices.ContainsFunc(al.Stakes, func(s Stake) bool {
+		c := t.conflicts.byID[s.ID]
+		return c != nil && c.Yields == s.Side
+	})
 }
 
 // Wakeable reports whether the agent is idle and, if so, whether a call with

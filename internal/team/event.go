@@ -76,6 +76,7 @@ type Event struct {
 
 	Consultation *Consultation `json:"consultation,omitempty"`
 	Post         *Post         `json:"post,omitempty"`
+	Moves        Moves         `json:"moves,omitempty"`
 
 	// Made is when the message or alert that is being forgotten was made. Words is the text
 	// that is being forgotten: it is there to find its repeats by, and is never stored.
@@ -144,6 +145,8 @@ func (t *Team) Apply(e Event) {
 		t.applyPost(e)
 	case Opened:
 		t.applyOpened(e)
+	case Moved:
+		t.applyMoved(e.Moves)
 	case Conflicted:
 		t.conflicts.add(e.Conflict)
 	case Resolved:

@@ -52,6 +52,7 @@ func (s Survey) Check() error {
 	k.length("the trunk's name", s.Trunk, MaxTarget)
 	for _, c := range s.Checkouts {
 		k.required("a checkout's root", c.Root, 4*MaxTarget)
+		k.length("a checkout's id", c.ID, MaxName)
 		k.length("a checkout's name", c.Name, 4*MaxTarget)
 		if r := c.Remote; r != nil && (r.Repository == "" || r.Checkout == "" || len(r.Member+r.Repository+r.Checkout) > 8*MaxTarget) {
 			k.fail(fault.Invalid, "a checkout of another clone must be named as its own station names it")
@@ -83,6 +84,9 @@ func (s Survey) index() *survey {
 	}
 	for _, c := range s.Checkouts {
 		local := c.Root
+		if c.ID != "" {
+			c.ID = place(s.Member, c.ID) // so that no member can move another's checkout
+		}
 		if c.Root = place(s.Member, local); c.Remote != nil {
 			c.Root = place(c.Remote.Member, c.Remote.Checkout)
 		}

@@ -28,6 +28,7 @@ type Survey struct {
 // A Checkout is one working tree in a [Survey].
 type Checkout struct {
 	Root, Name string
+	ID         string   // stays the same when it is moved; "" if it is of another clone
 	Quiet      bool     // it is paused or in mid-merge: its conflicts are neither news nor over
 	Changed    []string // the paths of its work that has not landed, sorted
 	LastChange time.Time
@@ -85,16 +86,17 @@ type ending struct {
 // agents wait to see land. Each agent hears of a conflict when it next calls.
 func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Event) {
 	b, next := &t.conflicts, s.index()
-	last := cmp.Or(b.surveys[next.repository], &survey{})
-	if s.Post.behind(last.post) {
+	if last := b.surveys[next.repository]; last != nil && s.Post.behind(last.post) {
 		return nil, nil
 	}
 	if next.at, next.post = now, s.Post; !s.Sent.IsZero() {
 		next.slow = now.Sub(s.Sent)
 	}
 	maps.DeleteFunc(b.endings, func(_ string, e ending) bool { return now.Sub(e.at) > t.ttl })
-	b.keep(next)
 	events = t.decide(now, func() {
+		t.followMoves(next)
+		last := cmp.Or(b.surveys[next.repository], &survey{})
+		b.keep(next)
 		for _, c := range next.order {
 			if id := idOf(c); b.byID[id] == nil && !next.crosses(c) {
 				t.record(c, Conflict{ID: id, Repository: next.repository}, last, next)
@@ -151,6 +153,7 @@ func (t *Team) record(c *conflict.Conflict, record Conflict, last, next *survey)
 		record.Sides[i] = Side{
 			Checkout: side.Checkout, Name: label(side.Checkout, side.Name), By: namesOf(t.changers(side)), Repository: home,
 		}
+		record.Sides[i].ID = cmp.Or(next.checkouts[side.Checkout].ID, witnesses[i].checkouts[side.Checkout].ID)
 		if side.Path != c.File {
 			record.Sides[i].Path = side.Path
 		}
@@ -184,8 +187,8 @@ func (t *Team) resolve(over []*Conflict, last *survey) {
 	}
 	b := &t.conflicts
 	seen := func(c *Conflict) *conflict.Conflict {
-		if c.crosses() {
-			return b.crossings[c.ID].seen
+		if x := b.crossings[c.ID]; x != nil {
+			return x.seen
 		}
 		return last.conflicts[c.ID]
 	}
