@@ -19,6 +19,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/repo"
 	"huddle/internal/server/api"
 )
 
@@ -150,9 +151,9 @@ func spawn(home config.Home) (<-chan error, error) {
 // inherited returns the environment of a hub that a client starts: what git, peers
 // and a notification command need, and none of that client's keys.
 func inherited() []string {
-	env := []string{} // nil would mean all of ours
+	env := append([]string{}, repo.Environ()...) // nil would mean all of ours
 	for _, name := range slices.Concat(config.Variables(), bridge.Basics(), []string{
-		"GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
+		"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
 	}) {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

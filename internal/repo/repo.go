@@ -121,18 +121,20 @@ func (c Checkout) Rel(path string) (string, bool) {
 	return rel, !strings.EqualFold(first, ".git")
 }
 
-// Branch returns the branch that is checked out, or "" if HEAD is detached or
-// the repository keeps its references in a reftable.
+// Branch returns the branch that is checked out, or "" if HEAD is detached.
 func (c Checkout) Branch() string {
 	data, err := os.ReadFile(filepath.Join(c.GitDir, "HEAD"))
 	if err != nil || c.GitDir == "" {
 		return ""
 	}
-	branch, ok := strings.CutPrefix(strings.TrimSpace(string(data)), "ref: refs/heads/")
-	if !ok || branch == ".invalid" {
-		return ""
+	target, _ := strings.CutPrefix(strings.TrimSpace(string(data)), "ref: ")
+	if target == "refs/heads/.invalid" { // the file only keeps the place of the one in a reftable
+		target, _ = reftableRef(c.GitDir, "HEAD")
 	}
-	return branch
+	if branch, ok := strings.CutPrefix(target, "refs/heads/"); ok {
+		return branch
+	}
+	return ""
 }
 
 // Underway returns the file or folder in GitDir that shows a merge, rebase or the
@@ -142,6 +144,11 @@ func (c Checkout) Underway() string {
 		marker := filepath.Join(c.GitDir, name)
 		if _, err := os.Lstat(marker); err == nil {
 			return marker
+		}
+	}
+	for _, name := range []string{"CHERRY_PICK_HEAD", "REVERT_HEAD"} {
+		if _, exists := reftableRef(c.GitDir, name); exists {
+			return filepath.Join(c.GitDir, "reftable")
 		}
 	}
 	return ""

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -15,10 +16,10 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/instance"
 	"huddle/internal/relay"
-	"huddle/internal/repo"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
+	"huddle/internal/station/checkout"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/install"
 	"huddle/internal/station/radar"
@@ -110,9 +111,9 @@ func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) 
 	if !e.add(part, "this folder is in a git checkout", unless(c.Root != "", "it is not"), "Run huddle doctor where your agents work.") {
 		return false
 	}
-	_, err := repo.Git(ctx, c.Root, "rev-parse", "--git-dir")
-	if !e.add(part, "git can read it", err, "Put git on PATH, and see that git status works here.") ||
-		!e.add(part, "it is enrolled", unless(s.list().Enrolled(c), "it is not"), "Run huddle init.") ||
+	enrolled := cmp.Or(s.list().CheckMoved(c), unless(s.list().Enrolled(c), "it is not"))
+	if !e.add(part, "git can read it", checkout.Check(ctx, c), "See that git status works here.") ||
+		!e.add(part, "it is enrolled", enrolled, "Run huddle init.") ||
 		!e.add(part, "it is not paused", unless(!s.list().Paused(c), "it is"), "Run huddle resume.") {
 		return false
 	}
@@ -120,7 +121,8 @@ func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) 
 	if i := slices.IndexFunc(report.Checkouts, func(c radar.Checkout) bool { return c.Problem != "" }); i >= 0 {
 		err = fmt.Errorf("%s: %s", report.Checkouts[i].Root, report.Checkouts[i].Problem)
 	}
-	e.add(part, "its checkouts can be compared", err, "Mend that checkout, or drop it with git worktree prune.")
+	e.add(part, "its checkouts can be compared", err,
+		"Mend that checkout. After a move, run git worktree repair with its path; to drop it, git worktree prune.")
 	return true
 }
 

@@ -142,6 +142,7 @@ func (t *turn) describe(ctx context.Context) {
 	case hook.AfterTool:
 		t.afterTool(ctx)
 	case hook.TurnEnd:
+		t.beforeTurnEnd(ctx)
 		if c.Then, c.Carry = team.Idle, team.CarryAddressed; e.Continued || !e.Speaks {
 			c.Carry = team.CarryNone
 		}

@@ -1,14 +1,19 @@
 package station
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
 
 	"huddle/internal/config"
+	"huddle/internal/fault"
 	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
+	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
@@ -18,6 +23,9 @@ import (
 type repository struct {
 	station   *Station
 	commonDir string
+	entry     enrol.Repository
+	fileID    string // of commonDir, when the station began to follow it
+	readTimes readTimes
 	current   atomic.Pointer[settings] // never nil once the repository is made
 
 	configuring sync.Mutex
@@ -32,14 +40,19 @@ type repository struct {
 // a radar and a sharing that obey them. They are replaced whole.
 type settings struct {
 	placement
-	config  config.Config
-	options radar.Options
-	radar   *radar.Radar
-	sharing *sharing
+	config   config.Config
+	options  radar.Options
+	spelling checkout.Spelling
+	radar    *radar.Radar
+	sharing  *sharing
 }
 
 func newRepository(s *Station, commonDir string) (*repository, error) {
-	r := &repository{station: s, commonDir: commonDir, sources: checkout.Stamps{}}
+	entry, enrolled := s.list.Lookup(commonDir)
+	if !enrolled {
+		return nil, fault.New(fault.Invalid, "%s is not an enrolled repository", commonDir)
+	}
+	r := &repository{station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.Stamps{}}
 	r.surveying.Lock() // the first report may come before there are settings
 	defer r.surveying.Unlock()
 	return r, r.configure(s.ctx)
@@ -59,8 +72,21 @@ func (s *settings) close() {
 
 func (r *repository) radar() *radar.Radar { return r.current.Load().radar }
 
-func (r *repository) paused(root string) bool {
-	return r.station.list.Paused(repo.Checkout{Root: root, CommonDir: r.commonDir})
+func (r *repository) paused(c radar.Checkout) bool {
+	return r.station.list.PausedAt(r.commonDir, c.ID, c.Root)
+}
+
+// pausedAt is [repository.paused] for the checkout at root.
+func (r *repository) pausedAt(root string) bool {
+	c, _ := r.radar().Report().Checkout(root)
+	return r.paused(c)
+}
+
+// checkoutID returns the id by which a team knows a checkout wherever it is moved to.
+// It gives away no name.
+func (r *repository) checkoutID(c radar.Checkout) string {
+	sum := sha256.Sum256([]byte(cmp.Or(r.entry.Mark, r.commonDir) + "\x00" + c.ID))
+	return hex.EncodeToString(sum[:8])
 }
 
 func checkoutOf(p team.Profile) repo.Checkout {
@@ -91,6 +117,7 @@ func (r *repository) configure(ctx context.Context) error {
 	}
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches, next.options.Logger = s.watches, s.log
+	next.spelling, _ = checkout.ReadSpelling(ctx, r.commonDir) // the radar reports a config that git cannot read
 	next.placement, err = r.findPlacement(ctx, cfg)
 	if err == nil && old != nil && old.placement == next.placement && sameOptions(old.options, next.options) {
 		next.radar, next.sharing = old.radar, old.sharing

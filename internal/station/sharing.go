@@ -148,7 +148,7 @@ func (s *sharing) publisher(ctx context.Context) *exchange.Publisher {
 // parcels returns the work that is to be shared.
 func (s *sharing) parcels(report radar.Report) (parcels []exchange.Parcel) {
 	for _, c := range report.Checkouts {
-		if c.Parcel.Manifest != nil && !s.repository.paused(c.Root) {
+		if c.Parcel.Manifest != nil && !s.repository.paused(c) {
 			parcels = append(parcels, c.Parcel)
 		}
 	}

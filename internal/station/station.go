@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -95,7 +96,7 @@ func (s *Station) start(task func()) {
 	}
 }
 
-// keepWatch notices clients that have crashed, and forgets what has grown old.
+// keepWatch notices clients that have crashed and repositories that have moved, and forgets what has grown old.
 func (s *Station) keepWatch() {
 	refresh := func() {
 		if err := s.Refresh(s.ctx); err != nil && s.ctx.Err() == nil {
@@ -111,6 +112,9 @@ func (s *Station) keepWatch() {
 		case <-s.ctx.Done():
 			return
 		case <-crashes.C:
+			if slices.ContainsFunc(s.following(), (*repository).gone) {
+				refresh()
+			}
 			s.hub.Bury(func(p team.Profile) bool { return p.Process != "" && !proc.Running(p.Process) })
 			s.endLapsedOffers()
 		case now := <-cleaning.C:
@@ -126,13 +130,13 @@ func (s *Station) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	s.hub.Bury(s.unfollowed)
+	s.opening.Lock()
+	s.dropGoneLocked(ctx)
+	s.opening.Unlock()
 	for _, e := range entries {
 		_, failure := s.follow(e.CommonDir)
 		err = errors.Join(err, failure) // one broken repository must not hold the others up
-	}
-	s.hub.Bury(func(p team.Profile) bool { return p.Repository != "" && !s.list.Follows(checkoutOf(p)) })
-	for _, r := range s.unfollow(func(r *repository) bool { return !s.list.Holds(r.commonDir) }) {
-		r.withdraw(ctx, r.current.Load().team)
 	}
 	for _, r := range s.following() {
 		r.survey(ctx)
@@ -162,6 +166,7 @@ func (s *Station) follow(commonDir string) (*repository, error) {
 	if s.ctx.Err() != nil {
 		return nil, fault.New(fault.Unavailable, "the hub is stopping")
 	}
+	s.dropGoneLocked(s.ctx) // this may be one of them, at its new path
 	r, err := newRepository(s, commonDir)
 	if err != nil {
 		return nil, err

@@ -48,10 +48,12 @@ func (r *repository) report(ctx context.Context, always bool) error {
 	return err
 }
 
+// withdrawTimeout is how long a hub has to take a repository's last survey.
+const withdrawTimeout = 2 * time.Second
+
 // withdraw tells a team's hub that the repository is no longer followed there.
 func (r *repository) withdraw(ctx context.Context, teamName string) {
-	const patience = 2 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, withdrawTimeout)
 	defer cancel()
 	r.surveying.Lock()
 	defer r.surveying.Unlock()
@@ -65,9 +67,10 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
 	paused, quiet := make(map[string]bool), make(map[string]bool)
 	for _, c := range report.Checkouts {
-		paused[c.Root] = r.paused(c.Root)
+		paused[c.Root] = r.paused(c)
 		quiet[c.Root] = c.Unsettled || paused[c.Root]
 		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
+		own.ID = r.checkoutID(c)
 		if m := c.Parcel.Manifest; m != nil {
 			own.Revision, own.Withheld = m.Revision, m.Withheld
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed

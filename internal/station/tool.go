@@ -14,10 +14,6 @@ import (
 	"huddle/internal/team"
 )
 
-// shellPatience is the part of [HookRequest.Patience] that an event spends on
-// finding out what a shell command has changed. Most change nothing.
-const shellPatience = 10
-
 // maxPredicted is the size of the largest file whose edit is tried beforehand.
 const maxPredicted = 4 << 20
 
@@ -32,6 +28,14 @@ func (f File) touch() team.Touch {
 		action = "delete"
 	}
 	return team.Touch{Action: action, Target: target.Target(f.Path), Checkout: f.Root}
+}
+
+// respell gives the event's files the names by which git knows them.
+func (t *turn) respell(ctx context.Context) {
+	s := t.repository.current.Load()
+	for i, f := range t.Files {
+		t.Files[i].Path = s.radar.GitName(ctx, s.spelling, f.Root, f.Path)
+	}
 }
 
 // followed returns the event's edits or reads, less the files that git ignores or
@@ -55,6 +59,7 @@ func (t *turn) followed(ctx context.Context, edits bool) []File {
 func (t *turn) beforeTool(ctx context.Context) {
 	gitCtx, cancel := context.WithTimeout(ctx, t.Patience)
 	defer cancel()
+	t.respell(gitCtx)
 	edits := t.followed(gitCtx, true)
 	if len(edits) == 0 && !t.Event.Shell {
 		return
@@ -143,7 +148,7 @@ func (t *turn) warnings() (lines []string) {
 	for _, at := range t.call.Attempts {
 		sides := at.Conflict.Sides
 		own := !radar.IsRemote(sides[0].Checkout) && !radar.IsRemote(sides[1].Checkout)
-		quiet := t.repository.paused(sides[0].Checkout) || t.repository.paused(sides[1].Checkout)
+		quiet := t.repository.pausedAt(sides[0].Checkout) || t.repository.pausedAt(sides[1].Checkout)
 		if line := at.Warning(); line != "" && own && !quiet && len(lines) < most {
 			lines = append(lines, line)
 		}
@@ -180,6 +185,7 @@ func (t *turn) withdraw() {
 func (t *turn) afterTool(ctx context.Context) {
 	gitCtx, cancel := context.WithTimeout(ctx, t.Patience)
 	defer cancel()
+	t.respell(gitCtx)
 	edits, reads := t.followed(gitCtx, true), t.followed(gitCtx, false)
 	ran := t.recall(gitCtx, edits, reads)
 	if len(edits) > 0 || t.Event.Shell {
@@ -198,21 +204,9 @@ func (t *turn) afterTool(ctx context.Context) {
 		_ = r.radar().Look(gitCtx, root, paths...) // the radar logs what it cannot read
 	}
 	if t.Event.Shell {
-		t.lookAround(gitCtx, ran)
+		t.afterShell(gitCtx, ran)
 	}
 	_ = r.report(ctx, false) // it has been logged
-}
-
-// lookAround has the radar find out what a shell command has changed. It waits
-// its full patience only if there was a conflict: a command that stashes and pops
-// must not be answered from a reading taken between the two.
-func (t *turn) lookAround(ctx context.Context, ran command) {
-	if !ran.contested {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, t.Patience/shellPatience)
-		defer cancel()
-	}
-	_ = t.repository.radar().CatchUp(ctx, t.Checkout.Root) // the radar logs what it cannot read
 }
 
 // contested reports whether the agent's checkout has a conflict that is spoken of.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"huddle/internal/repo"
@@ -13,21 +14,46 @@ import (
 type config map[string]string
 
 func readConfig(ctx context.Context, dir string) (config, error) {
-	out, err := Git(ctx, dir, "config", "--list", "-z")
+	out, err := Git(ctx, dir, "config", "--list", "--show-scope", "-z")
 	if err != nil {
 		return nil, err
 	}
 	cfg := config{}
-	for entry := range strings.SplitSeq(string(out), "\x00") {
-		name, value, ok := strings.Cut(entry, "\n")
+	for entry := range slices.Chunk(strings.Split(string(out), "\x00"), 2) {
+		scope := entry[0]
+		name, value, ok := strings.Cut(entry[len(entry)-1], "\n")
 		if !ok {
 			value = "true"
 		}
-		if value != "" { // as are the settings by which command turns things off
+		switch {
+		case name == "" || scope == "command" && value == "": // as are the settings by which command turns things off
+		case value == "" || name == monitorSetting && !isUsersMonitor(scope, value):
+			delete(cfg, name)
+		default:
 			cfg[name] = value
 		}
 	}
 	return cfg, nil
+}
+
+// monitorSetting names the file system monitor, which spares git status from looking at
+// every file. A config has it only if that monitor may be used.
+const monitorSetting = "core.fsmonitor"
+
+// isUsersMonitor reports whether a value of [monitorSetting] is git's own monitor, or a program
+// of the user's. One that the repository names, or that is found in it, is never run.
+func isUsersMonitor(scope, value string) bool {
+	if slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value)) {
+		return true
+	}
+	outside := filepath.IsAbs(value) || strings.HasPrefix(value, "~/") || !strings.ContainsAny(value, `/\`)
+	hasArguments := strings.ContainsAny(value, " \t") // which a shell would look for in the checkout
+	return (scope == "global" || scope == "system") && outside && !hasArguments
+}
+
+// monitorArgs returns the options with which git uses the user's monitor, if there is one.
+func (cfg config) monitorArgs() []string {
+	return []string{"-c", monitorSetting + "=" + cfg[monitorSetting]}
 }
 
 // enabled reports whether a setting is on, or the default if it is not set.

@@ -11,15 +11,17 @@ import (
 	"huddle/internal/repo"
 )
 
-// command returns a git command that only reads: it runs no file system
-// monitor, fetches nothing into a partial clone, and keeps Git LFS from storing
-// the files that it is shown.
+// command returns a git command that only reads: it runs no file system monitor
+// unless args turn one on, fetches nothing into a partial clone, and keeps Git LFS
+// from storing the files that it is shown.
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := repo.Command(ctx, dir, append([]string{
 		"-c", "core.fsmonitor=",
 		"-c", "filter.lfs.process=", "-c", "filter.lfs.clean=", "-c", "filter.lfs.required=false",
 	}, args...)...)
-	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_FLUSH=1")
+	// Git before 2.39.4, and early releases of 2.40 to 2.44, ignore GIT_NO_LAZY_FETCH. There
+	// the fetch starts, and fails since it may use no protocol.
+	cmd.Env = append(cmd.Env, "GIT_NO_LAZY_FETCH=1", "GIT_ALLOW_PROTOCOL=none", "GIT_FLUSH=1")
 	return cmd
 }
 

@@ -66,6 +66,12 @@ func findWorktree(commonDir, name string, stamps Stamps) (repo.Checkout, bool) {
 	return repo.Checkout{}, false
 }
 
+// Registered reports whether git still has a record of a linked worktree, wherever its files are.
+func Registered(c repo.Checkout) bool {
+	_, err := os.Stat(filepath.Join(c.GitDir, "commondir"))
+	return err == nil
+}
+
 // possibleRoots returns where a worktree may be that git has registered at a root:
 // there, moved along with the repository at commonDir, or renamed.
 func possibleRoots(registered, commonDir string) []string {

@@ -127,6 +127,11 @@ func (l List) Holds(commonDir string) bool {
 	return ok
 }
 
+// Lists reports whether an entry is still on the list, wherever its repository is now.
+func (l List) Lists(r Repository) bool {
+	return exists(l.entryFile(r.Mark)) || l.has(enrolledDir, r.CommonDir)
+}
+
 // Add puts a repository on the list, or replaces its entry.
 func (l List) Add(r Repository) error {
 	old, enrolled := l.Lookup(r.CommonDir)

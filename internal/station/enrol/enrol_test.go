@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -127,14 +128,14 @@ func TestCopyOrSuccessorInheritsNothing(t *testing.T) {
 	f.must(f.list.Pause(f.at(f.root).CommonDir))
 	copied := f.copy(f.root, "code/copy")
 	f.wantEnrolled(copied, false)
-	if from, told := f.list.MovedFrom(f.at(copied)); told {
-		t.Errorf("a copy is said to have moved from %s, where the original still is", from)
+	if err := f.list.CheckMoved(f.at(copied)); err != nil {
+		t.Errorf("while the original is still there: %v", err)
 	}
 
 	f.must(os.RemoveAll(f.root))
 	f.wantEnrolled(copied, false)
-	if from, _ := f.list.MovedFrom(f.at(copied)); from != f.root {
-		t.Errorf("once the original is gone, the copy is said to have moved from %q", from)
+	if err := f.list.CheckMoved(f.at(copied)); err == nil || !strings.Contains(err.Error(), f.root) {
+		t.Errorf("once the original is gone: %v", err)
 	}
 
 	f.Git(f.Home, "clone", "-q", copied, f.root)

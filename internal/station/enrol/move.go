@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"huddle/internal/fault"
 	"huddle/internal/repo"
 )
 
@@ -136,14 +137,16 @@ func (l List) awaits(commonDir string) bool {
 	})
 }
 
-// MovedFrom returns where a repository that is not enrolled was enrolled, if it is no
-// longer there. Such a repository was moved to another disk, or is a copy of one that
-// was deleted. The two look alike, so the user must enrol it again.
-func (l List) MovedFrom(c repo.Checkout) (string, bool) {
+// CheckMoved returns an error if a repository is not enrolled, but has the mark of one that
+// is missing. It was moved to another disk, or is a copy of one that was deleted. The two
+// look alike, so the user must enrol it again.
+func (l List) CheckMoved(c repo.Checkout) error {
 	for _, r := range l.marked(c.CommonDir) {
 		if !r.Present() && !l.Enrolled(c) {
-			return strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+".git"), true
+			from := strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+".git")
+			return fault.New(fault.NotFound, "this repository was enrolled at %s, and may be a copy of it, "+
+				"so it is not followed here and has joined no hub", from)
 		}
 	}
-	return "", false
+	return nil
 }

@@ -33,12 +33,13 @@ func (l List) Paused(c repo.Checkout) bool {
 		}
 		c = found
 	}
-	return l.PausedByID(c.CommonDir, c.ID()) || l.has(pausedDir, c.Root) // as earlier versions stored it
+	return l.PausedAt(c.CommonDir, c.ID(), c.Root)
 }
 
-// PausedByID is [List.Paused] for the checkout with a [repo.Checkout.ID], wherever it is now.
-func (l List) PausedByID(commonDir, id string) bool {
-	return l.has(pausedDir, commonDir) || l.has(pausedDir, checkoutKey(commonDir, id))
+// PausedAt is [List.Paused] for the checkout with a [repo.Checkout.ID], which need no longer
+// be at root. Earlier versions stored a pause under the root.
+func (l List) PausedAt(commonDir, id, root string) bool {
+	return l.has(pausedDir, commonDir) || l.has(pausedDir, checkoutKey(commonDir, id)) || l.has(pausedDir, root)
 }
 
 // Pause silences a checkout, given its root, or a repository, given its common folder.

@@ -2,23 +2,31 @@ package radar
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"runtime"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/conflict"
 	"huddle/internal/repo"
+	"huddle/internal/sleep"
 	"huddle/internal/station/checkout"
 )
 
 // A layout is the stamps of the files that say which checkouts there are and
 // where the trunk is.
 type layout struct {
-	shared    checkout.Stamps // a few for the repository; nil unless the last inventory succeeded
+	shared    checkout.Stamps // a few for the repository; nil until there is something to report
 	checkouts checkout.Stamps // a few for each checkout
+	failed    bool            // git could not read the repository
+
+	// These tell the repository and its checkouts from others that take their paths.
+	fileID string            // of the common folder
+	ids    map[string]string // by root, as [repo.Checkout.ID] gives them
 }
 
 // A depth is how hard an inventory looks for changes.
@@ -34,13 +42,74 @@ const (
 func (r *Radar) inventory(ctx context.Context, d depth, known ...repo.Checkout) error {
 	r.listing.Lock()
 	defer r.listing.Unlock()
-	if r.layout.shared != nil && len(known) == 0 && r.layout.shared.Hold() && (d == glance || r.layout.checkouts.Hold()) {
+	if len(known) == 0 && r.layout.holds(d) {
 		return nil
 	}
-	r.layout = layout{}
-	next := layout{checkout.Stamps{}, checkout.Stamps{}}
+	if r.layout.ids == nil {
+		r.layout.fileID, r.layout.ids = repo.FileID(r.commonDir), make(map[string]string)
+	}
+	r.layout.shared, r.layout.failed = nil, false
+	err := r.takeInventory(ctx, known)
+	if err != nil && ctx.Err() == nil {
+		r.markUnreadable(ctx, err)
+	}
+	return err
+}
+
+// holds reports whether an inventory of some depth would find nothing new.
+func (l layout) holds(d depth) bool {
+	return l.shared != nil && !l.failed && l.shared.Hold() && (d == glance || l.checkouts.Hold())
+}
+
+// markUnreadable has every checkout reported as not compared, because git cannot read their repository.
+func (r *Radar) markUnreadable(ctx context.Context, cause error) {
+	r.mu.Lock()
+	tracks := r.tracksLocked()
+	r.mu.Unlock()
+	for _, t := range tracks {
+		t.reading.Lock()
+		seen := sighting{read: true, ignored: t.seen.ignored, problem: cause.Error()}
+		seen.Branch = t.seen.Branch
+		r.feed(ctx, t, seen)
+		t.reading.Unlock()
+	}
+	if len(tracks) > 0 { // a report with no checkouts would say that nothing conflicts
+		r.layout.shared, r.layout.failed = checkout.Stamps{}, true
+		r.publishLocked()
+	}
+}
+
+// listCheckouts is [checkout.List], except that it never catches a worktree half way through
+// git worktree move, which renames the folder before it records where to.
+func (r *Radar) listCheckouts(ctx context.Context, stamps checkout.Stamps) ([]repo.Checkout, error) {
+	const moveTime = 100 * time.Millisecond
+	if repo.FileID(r.commonDir) != r.layout.fileID {
+		return nil, fmt.Errorf("%s has been moved or deleted", r.commonDir)
+	}
+	listed, err := checkout.List(ctx, r.commonDir, stamps)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	tracks := r.tracksLocked()
+	r.mu.Unlock()
+	for _, t := range tracks {
+		if slices.ContainsFunc(listed, func(c repo.Checkout) bool { return c.GitDir == t.GitDir }) {
+			continue
+		}
+		if _, there := checkout.At(t.Root, r.commonDir); !there && checkout.Registered(t.Checkout) {
+			sleep.For(ctx, moveTime)
+			return checkout.List(ctx, r.commonDir, stamps)
+		}
+	}
+	return listed, nil
+}
+
+func (r *Radar) takeInventory(ctx context.Context, known []repo.Checkout) error {
+	next := r.layout
+	next.shared, next.checkouts = checkout.Stamps{}, checkout.Stamps{}
 	next.shared.Check(filepath.Join(r.commonDir, "worktrees"))
-	listed, err := checkout.List(ctx, r.commonDir, next.checkouts)
+	listed, err := r.listCheckouts(ctx, next.checkouts)
 	if err != nil {
 		return err
 	}
@@ -90,15 +159,18 @@ func (r *Radar) inventory(ctx context.Context, d depth, known ...repo.Checkout) 
 // of the checkouts that are not.
 func (r *Radar) retrackLocked(checkouts []repo.Checkout) {
 	for root, t := range r.tracks {
-		if c, ok := checkout.At(root, r.commonDir); !ok || c != t.Checkout {
+		c, _ := checkout.At(root, r.commonDir)
+		if c != t.Checkout && !slices.Contains(checkouts, t.Checkout) || t.ID() != r.layout.ids[root] {
 			t.ignorer.Close()
 			delete(r.tracks, root)
+			delete(r.layout.ids, root)
 			r.engine.Remove(root)
 		}
 	}
 	for _, c := range checkouts {
 		if r.tracks[c.Root] == nil {
 			r.tracks[c.Root] = &track{Checkout: c, ignorer: checkout.NewIgnorer(c), reader: checkout.NewReader(c, r.history)}
+			r.layout.ids[c.Root] = c.ID()
 		}
 	}
 }

@@ -33,6 +33,7 @@ type Report struct {
 // A Checkout is one working tree in a [Report].
 type Checkout struct {
 	Root  string
+	ID    string // as [repo.Checkout.ID] gives it
 	Name  string // its branch, or else its folder's name; unique among checkouts
 	Trunk bool   // it has the trunk's branch checked out
 	// Unsettled is set in the middle of a merge or rebase, and while the checkout
@@ -65,6 +66,11 @@ func (r *Radar) Report() Report { return *r.report.Load() }
 func (r *Radar) publish() {
 	r.listing.Lock()
 	defer r.listing.Unlock()
+	r.publishLocked()
+}
+
+// publishLocked is [Radar.publish] for a caller that holds listing, and not mu.
+func (r *Radar) publishLocked() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if !r.unpublished || r.layout.shared == nil {
@@ -137,6 +143,7 @@ func (t *track) skipped() conflict.Reason {
 func (r *Radar) describeLocked(t *track) Checkout {
 	c := Checkout{
 		Root:      t.Root,
+		ID:        r.layout.ids[t.Root],
 		Name:      t.name,
 		Trunk:     t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
 		Unsettled: t.unsettled(),

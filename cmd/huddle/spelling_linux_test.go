@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"huddle/internal/testbed/huddletest"
+)
+
+// A bind mount stands in for a file system that ignores case: each gives a folder two
+// paths, neither of which is a link.
+func TestRepositoryIsKnownInAnotherSpelling(t *testing.T) {
+	if exec.CommandContext(t.Context(), "unshare", "-rm", "true").Run() != nil {
+		t.Skip("this system gives a test no mounts of its own")
+	}
+	y := newYard(t)
+	y.Link("unshare", "mount")
+	y.bob.Edit("f.txt", "line 05", "bob's five")
+	for _, dir := range []string{y.root, y.alice.Dir} {
+		typed := filepath.Join(y.Home, strings.ToUpper(filepath.Base(dir)))
+		if err := os.Mkdir(typed, 0o700); err != nil {
+			t.Fatal(err)
+		}
+		y.alice.Dir = typed
+		edit := huddletest.Fields{"file_path": filepath.Join(typed, "f.txt"), "content": numbered("line 05", "alice's five")}
+		payload := y.alice.Payload("PreToolUse", huddletest.Fields{"tool_name": "Write", "tool_input": edit})
+		cmd := y.Command(y.Home, "unshare", "-rm", "sh", "-c", `mount --bind "$1" "$2" && exec huddle hook claude`, "sh", dir, typed)
+		cmd.Env = append(cmd.Env, y.alice.Env...)
+		if got := y.Feed(payload, cmd); !strings.Contains(got.Stdout, "Huddle held the edit") {
+			t.Errorf("in %s, the hook ended with %+v", typed, got)
+		}
+	}
+}
