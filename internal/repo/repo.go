@@ -25,10 +25,24 @@ func Find(dir string) (Checkout, bool) {
 		if c, ok := open(dir); ok {
 			return c, true
 		}
-		if dir == filepath.Dir(dir) {
+		if _, broken := LinkedGitDir(dir); broken || dir == filepath.Dir(dir) { // git stops at a broken link too
 			return Checkout{}, false
 		}
 	}
+}
+
+// BrokenLink returns the git folder that the worktree that holds dir names, if that folder
+// is not there. Moving a repository leaves its worktrees so, until git worktree repair.
+func BrokenLink(dir string) (gitDir string, broken bool) {
+	for dir = Resolve(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, ok := open(dir); ok {
+			break
+		}
+		if gitDir, ok := LinkedGitDir(dir); ok {
+			return gitDir, true
+		}
+	}
+	return "", false
 }
 
 func open(root string) (Checkout, bool) {

@@ -148,6 +148,33 @@ func TestCopyOrSuccessorInheritsNothing(t *testing.T) {
 	}
 }
 
+func TestOriginalIsPreferredToACopyAtItsPath(t *testing.T) {
+	f := newFixture(t)
+	f.enrol(f.root)
+	original := f.move(f.root, "code/shop")
+	f.copy(original, "code/app")
+	if found, _ := f.list.Repositories(); len(found) != 1 || found[0].CommonDir != f.at(original).CommonDir {
+		t.Errorf("the list has %+v", found)
+	}
+	f.wantEnrolled(f.root, false)
+}
+
+func TestWorktreeOfAMovedRepositoryIsNotItsMainCheckout(t *testing.T) {
+	f := newFixture(t)
+	f.Git(f.root, "worktree", "add", "-q", "nested")
+	moved := f.move(f.root, "shop")
+	nested := filepath.Join(moved, "nested")
+	if c, ok := repo.Find(nested); ok {
+		t.Errorf("found %+v", c)
+	}
+	if err := f.list.CheckWorktree(nested); err != nil {
+		t.Errorf("where nothing is enrolled: %v", err)
+	}
+	if f.enrol(moved); f.list.CheckWorktree(nested) == nil {
+		t.Error("the broken link goes unmentioned")
+	}
+}
+
 func TestRemoveLeavesNoMarkOfItsOwn(t *testing.T) {
 	f := newFixture(t)
 	c, other := f.at(f.root), enrol.List{Home: config.Home(filepath.Join(f.Home, "other"))}

@@ -82,7 +82,7 @@ func (l List) locate(r Repository) (Repository, bool) {
 	if r.Mark == "" {
 		return l.upgrade(r, repo.EnrolledSpelling(r.CommonDir))
 	}
-	if r.Present() {
+	if r.Present() && repo.FileID(r.CommonDir) == r.FileID {
 		return l.setMissing(r, time.Time{}), true
 	}
 	for _, dir := range renamesOf(r.CommonDir) {
@@ -90,6 +90,9 @@ func (l List) locate(r Repository) (Repository, bool) {
 			moved, err := l.move(r, dir)
 			return moved, err == nil
 		}
+	}
+	if r.Present() { // it was restored from a backup, or its file system keeps no ids
+		return l.setMissing(r, time.Time{}), true
 	}
 	if r.Missing.IsZero() {
 		r = l.setMissing(r, time.Now())
@@ -146,6 +149,23 @@ func (l List) CheckMoved(c repo.Checkout) error {
 			from := strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+".git")
 			return fault.New(fault.NotFound, "this repository was enrolled at %s, and may be a copy of it, "+
 				"so it is not followed here and has joined no hub", from)
+		}
+	}
+	return nil
+}
+
+// CheckWorktree returns an error if dir is in a worktree that has lost its link to an
+// enrolled repository, because that was moved.
+func (l List) CheckWorktree(dir string) error {
+	gitDir, broken := repo.BrokenLink(dir)
+	if !broken {
+		return nil
+	}
+	all, _ := entries[Repository](l, enrolledDir) // it gives those that it could read
+	for _, r := range all {
+		registered := filepath.Join(r.CommonDir, "worktrees", filepath.Base(gitDir))
+		if registered == gitDir || exists(registered) {
+			return fault.New(fault.NotFound, "git cannot find this worktree's repository, which has been moved")
 		}
 	}
 	return nil

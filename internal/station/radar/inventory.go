@@ -1,6 +1,7 @@
 package radar
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -51,6 +52,7 @@ func (r *Radar) inventory(ctx context.Context, d depth, known ...repo.Checkout) 
 	r.layout.shared, r.layout.failed = nil, false
 	err := r.takeInventory(ctx, known)
 	if err != nil && ctx.Err() == nil {
+		err = cmp.Or(checkout.CheckVersion(ctx), err) // which says more, if it is the cause
 		r.markUnreadable(ctx, err)
 	}
 	return err
