@@ -40,6 +40,7 @@ bench:
 	go run ./bench/hub
 	go run ./bench/bridge
 	go run ./bench/hook
+	go run ./bench/frozen
 	go run ./bench/playbook
 	go run ./bench/commands
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/yard" && go run ./bench/alert -dir "$$dir/yard"
