@@ -148,7 +148,10 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 		return station.HookRequest{}, err
 	}
 	e, err := hook.Parse(hook.Claude, payload, func(string) string { return "" })
-	req, _ := relay.Relay{Home: f.home()}.Request(e) // the hub refuses one that is not followed
-	req.Patience = time.Second
-	return req, err
+	requests := relay.Relay{Home: f.home()}.Requests(e)
+	if len(requests) == 0 {
+		return station.HookRequest{}, errors.Join(err, errors.New("the repository is not followed"))
+	}
+	requests[0].Patience = time.Second
+	return requests[0], err
 }

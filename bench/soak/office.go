@@ -15,6 +15,7 @@ import (
 	"huddle/internal/relay"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
+	"huddle/internal/station"
 	"huddle/internal/station/hook"
 )
 
@@ -74,7 +75,11 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	if err != nil {
 		return err
 	}
-	req, _ := relay.Relay{Home: d.home}.Request(e) // the hub refuses one that is not followed
+	requests := relay.Relay{Home: d.home}.Requests(e)
+	var req station.HookRequest // the hub refuses an empty one
+	if len(requests) > 0 {
+		req = requests[0]
+	}
 	req.Patience, req.Cold = time.Second, true
 	resp, err := d.socket.Hook(ctx, req)
 	if err != nil || resp.Receipt.IsZero() {

@@ -130,7 +130,7 @@ func TestInitBeforeTheFirstCommit(t *testing.T) {
 func TestNothingHappensWhereNotEnrolled(t *testing.T) {
 	t.Parallel()
 	m, _ := initialised(t)
-	for _, dir := range []string{m.Repo("other", nil), m.Home} {
+	for _, dir := range []string{m.Repo("other", nil), t.TempDir()} {
 		for _, client := range playedClients() {
 			s := m.Session(client, "", dir)
 			wantSilence(t, s.Start(), s.Prompt("Rewrite the parser"), s.Write("a.txt", "a\n"), s.Stop())

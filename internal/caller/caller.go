@@ -34,6 +34,7 @@ func At(dir string) Place {
 // stands for its handle.
 func (p Place) Team(ctx context.Context, home config.Home, flag string) (string, error) {
 	list := enrol.List{Home: home}
+	p.Checkout = p.teamCheckout(list)
 	if name := cmp.Or(flag, os.Getenv("HUDDLE_TEAM")); name != "" {
 		if b, _, _ := list.Binding(p.Checkout.CommonDir); b.Team == name { // one that cannot be read names no team
 			return b.Handle, nil
@@ -50,8 +51,23 @@ func (p Place) Team(ctx context.Context, home config.Home, flag string) (string,
 	return name, nil
 }
 
+// teamCheckout returns the checkout whose team a caller speaks in. For the shell of an
+// agent that was started above its repository, that is the one that the agent works in.
+func (p Place) teamCheckout(list enrol.List) repo.Checkout {
+	c := NewFinder(list).owner(p.Checkout)
+	if client, id := shellSession(); id != "" && !list.Enrolled(c) {
+		for _, visited := range (Visits{list.Home, client, id}).Load() {
+			if Holds(p.Dir, visited.Root) {
+				return visited
+			}
+		}
+	}
+	return c
+}
+
 // Locate makes a target relative to the root of the checkout, if it is an
-// absolute path there or names something in the working folder.
+// absolute path there or names something in the working folder. From a folder above the
+// checkout, any path that leads into it does.
 func (p Place) Locate(t target.Target) target.Target {
 	path := filepath.FromSlash(string(target.Parse(string(t))))
 	if path == "" || len(t) > team.MaxTarget {
@@ -59,7 +75,8 @@ func (p Place) Locate(t target.Target) target.Target {
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.Dir, path)
-		if _, err := os.Lstat(path); err != nil {
+		above := p.Checkout.Root != "" && !Holds(p.Checkout.Root, p.Dir)
+		if _, err := os.Lstat(path); err != nil && !above {
 			return t
 		}
 	}

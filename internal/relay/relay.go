@@ -3,12 +3,14 @@
 package relay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 	"time"
 
@@ -59,24 +61,31 @@ func (r Relay) Run(ctx context.Context) {
 	defer timer.Stop()
 
 	event, err := r.read(ctx)
-	req, followed := r.Request(event)
-	if !followed || err == nil && event.Phase == "" {
+	requests := r.Requests(event)
+	if len(requests) == 0 || err == nil && event.Phase == "" {
 		_ = r.print(event, hook.Answer{})
 		return
 	}
-	if event.Reply != "" && station.Offered(r.Home, req.Who.Keys[0]) {
-		req.Reply = event.Reply
+	primary := &requests[0]
+	if event.Reply != "" && station.Offered(r.Home, primary.Who.Keys[0]) {
+		primary.Reply = event.Reply
 	}
-	var resp station.HookResponse
+	outcomes := []outcome{{err: err}}
 	if err == nil {
-		if resp, err = r.ask(ctx, req, timer); err != nil && ctx.Err() != nil {
-			err = errors.New("the hub did not answer in time")
-		}
+		outcomes = sendAll(requests, func(req station.HookRequest) (station.HookResponse, error) {
+			resp, err := r.ask(ctx, req, timer)
+			if err != nil && ctx.Err() != nil {
+				err = errors.New("the hub did not answer in time")
+			}
+			return resp, err
+		})
 	}
-	if err != nil && event.Phase != hook.End {
-		resp.Answer.Notice = r.warn(req, err)
+	answer := combine(outcomes)
+	failed := slices.IndexFunc(outcomes, func(o outcome) bool { return o.err != nil })
+	if failed >= 0 && event.Phase != hook.End {
+		answer.Notice = cmp.Or(r.warn(*primary, outcomes[failed].err), answer.Notice)
 	}
-	r.settle(ctx, resp, r.print(event, resp.Answer) == nil)
+	r.settle(ctx, outcomes, r.print(event, answer) == nil)
 }
 
 // ask passes a request to the station, putting the timer back for a cold start.
@@ -148,13 +157,14 @@ func write(w io.Writer, data []byte) error {
 
 // settle tells the hub whether the alerts were handed to the client. If it cannot
 // be told, they come again.
-func (r Relay) settle(ctx context.Context, resp station.HookResponse, carried bool) {
-	if resp.Receipt.IsZero() {
-		return
-	}
+func (r Relay) settle(ctx context.Context, outcomes []outcome, printed bool) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), hookTimeout()/2)
 	defer cancel()
-	_ = r.hub(instance.Dial).Settle(ctx, resp.Team, resp.Receipt, carried)
+	for _, o := range outcomes {
+		if !o.Receipt.IsZero() {
+			_ = r.hub(instance.Dial).Settle(ctx, o.Team, o.Receipt, printed && !o.omitted)
+		}
+	}
 }
 
 func (r Relay) list() enrol.List { return enrol.List{Home: r.Home} }

@@ -11,15 +11,38 @@ import (
 	"huddle/internal/station/hook"
 )
 
-// Request describes an event to the station. It reports false if the event is
-// not from a checkout that Huddle follows.
-func (r Relay) Request(e hook.Event) (station.HookRequest, bool) {
-	c, ok := r.checkout(e)
-	if !ok {
-		return station.HookRequest{}, false
+// Requests describes an event to the station, once for each followed repository that
+// its conversation works in, starting with the primary one. Elsewhere there are none.
+func (r Relay) Requests(e hook.Event) []station.HookRequest {
+	finder := caller.NewFinder(r.list())
+	files := locateFiles(finder, e)
+	rt := r.route(finder, e, files)
+	checkouts := rt.checkouts()
+	if len(checkouts) == 0 {
+		return nil
 	}
-	req := station.HookRequest{Checkout: c, Who: caller.Conversation(e.Client, e.Session)}
-	req.Who.Branch = c.Branch()
+	shared := describe(finder, e)
+	var requests []station.HookRequest
+	for i, c := range checkouts {
+		req := shared
+		req.Checkout, req.Who.Branch = c, c.Branch()
+		req.Files = r.filesIn(c, files)
+		req.Entered = caller.Index(rt.entered, c) >= 0
+		req.Away = !rt.isHome(c)
+		if req.Secondary = i > 0; req.Secondary {
+			req.Event.Prompt = "" // it is about other work
+		}
+		if req.Away && e.Phase == hook.End {
+			req.Event.Source = "" // the session that follows a /clear has visited nothing
+		}
+		requests = append(requests, req)
+	}
+	return requests
+}
+
+// describe returns the part of a request that is the same for every repository.
+func describe(finder caller.Finder, e hook.Event) station.HookRequest {
+	req := station.HookRequest{Who: caller.Conversation(e.Client, e.Session)}
 	if p, sure := caller.ClientProcess(e.Client, true); p.PID != 0 {
 		if req.Process = p.ID(); sure {
 			req.Who.Process = req.Process
@@ -29,34 +52,26 @@ func (r Relay) Request(e hook.Event) (station.HookRequest, bool) {
 		home, _ := os.UserHomeDir() // without one, Codex is not woken
 		req.CodexHome = cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
 	}
-	req.Files = r.files(e, c)
-	e.Reads, e.Edits = nil, nil
-	req.Event = e
-	return req, true
-}
-
-// checkout returns the one that the agent works in. Its shell may have wandered
-// off to another repository, or to none; it still belongs where it was started.
-func (r Relay) checkout(e hook.Event) (repo.Checkout, bool) {
-	c, _ := repo.Find(e.Dir)
-	if project := os.Getenv("CLAUDE_PROJECT_DIR"); project != "" && project != e.Dir && e.Client != hook.Codex {
-		if started, _ := repo.Find(project); started.CommonDir != c.CommonDir && r.list().Enrolled(started) {
-			c = started
-		}
+	for _, dir := range e.Roots {
+		req.Workspace = append(req.Workspace, cmp.Or(finder.Find(dir).Root, repo.Resolve(dir)))
 	}
-	return c, r.list().Follows(c)
+	e.Roots, e.Mentions, e.Reads, e.Edits = nil, nil, nil, nil
+	req.Event = e
+	return req
 }
 
-// files returns those of the event's files that are in a checkout of the agent's
-// repository.
-func (r Relay) files(e hook.Event, own repo.Checkout) (files []station.File) {
+// A locatedFile is a file of an event, with the checkout that it is in.
+type locatedFile struct {
+	station.File
+	checkout repo.Checkout
+}
+
+// locateFiles returns those of the event's files that are in a checkout.
+func locateFiles(finder caller.Finder, e hook.Event) (files []locatedFile) {
 	add := func(path string, edit *hook.Edit) {
-		c, _ := repo.Find(filepath.Dir(repo.Resolve(path)))
-		if c.CommonDir != own.CommonDir || c.Root != own.Root && r.list().Paused(c) {
-			return
-		}
-		if rel, ok := c.Rel(path); ok {
-			files = append(files, station.File{Root: c.Root, Path: rel, Edit: edit})
+		c := finder.Find(filepath.Dir(repo.Resolve(path)))
+		if rel, ok := c.Rel(path); ok && c.Root != "" {
+			files = append(files, locatedFile{station.File{Root: c.Root, Path: rel, Edit: edit}, c})
 		}
 	}
 	for _, edit := range e.Edits {
@@ -73,6 +88,17 @@ func (r Relay) files(e hook.Event, own repo.Checkout) (files []station.File) {
 	if e.Phase == hook.AfterTool {
 		for _, path := range e.Reads {
 			add(path, nil)
+		}
+	}
+	return files
+}
+
+// filesIn returns the files that are in own, or in another checkout of its repository
+// that is not paused.
+func (r Relay) filesIn(own repo.Checkout, all []locatedFile) (files []station.File) {
+	for _, f := range all {
+		if f.checkout.CommonDir == own.CommonDir && (f.Root == own.Root || !r.list().Paused(f.checkout)) {
+			files = append(files, f.File)
 		}
 	}
 	return files

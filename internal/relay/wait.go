@@ -7,6 +7,8 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/instance"
 	"huddle/internal/proc"
+	"huddle/internal/sleep"
+	"huddle/internal/station"
 	"huddle/internal/station/hook"
 )
 
@@ -19,24 +21,41 @@ func (r Relay) Wait(ctx context.Context) bool {
 	reading, cancel := context.WithTimeout(ctx, coldDeadline)
 	defer cancel()
 	event, err := r.read(reading)
-	if err != nil || !event.Attended || event.Phase != hook.TurnEnd && (event.Phase != hook.Start || event.Source == "compact") {
+	idle := event.Phase == hook.TurnEnd || event.Phase == hook.Start && event.Source != "compact"
+	if err != nil || !event.Attended || !idle {
 		return false
 	}
+	requests := r.Requests(event)
+	if len(requests) == 0 {
+		return false
+	}
+	waiting, stopWaiting := context.WithCancel(ctx)
+	defer stopWaiting()
+	outcomes := sendAll(requests, func(req station.HookRequest) (station.HookResponse, error) {
+		resp := r.awaitWake(waiting, req)
+		if resp.Answer.Context != "" {
+			stopWaiting()
+		}
+		return resp, nil
+	})
+	text := combine(outcomes).Context
+	err = write(r.Err, []byte(text))
+	r.settle(ctx, outcomes, err == nil)
+	return text != "" && err == nil
+}
+
+// awaitWake returns what one repository's team has to wake the agent with, or nothing.
+// It goes on through a hub that stops or freezes, since another may take its place.
+func (r Relay) awaitWake(ctx context.Context, req station.HookRequest) station.HookResponse {
 	hub := instance.PlainClient(r.Home) // a hub that was stopped stays stopped for this
 	defer hub.Close()
-	req, followed := r.Request(event)
-	for again := false; followed; again, followed = true, r.list().Follows(req.Checkout) && proc.Running(req.Process) {
+	for again := false; ; again = true {
 		resp, err := hub.Wait(ctx, req, again)
-		if fault.KindOf(err) == fault.Unavailable && ctx.Err() == nil {
-			time.Sleep(time.Second)
-			continue
+		if fault.KindOf(err) != fault.Unavailable || !sleep.For(ctx, time.Second) {
+			return resp
 		}
-		if resp.Answer.Context == "" {
-			return false
+		if !r.list().Follows(req.Checkout) || !proc.Running(req.Process) {
+			return station.HookResponse{}
 		}
-		err = write(r.Err, []byte(resp.Answer.Context))
-		r.settle(ctx, resp, err == nil)
-		return err == nil
 	}
-	return false
 }

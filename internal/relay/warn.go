@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"os"
-	"path/filepath"
-	"time"
 
+	"huddle/internal/caller"
 	"huddle/internal/station"
 )
 
@@ -25,19 +24,13 @@ func (r Relay) warned(req station.HookRequest) bool {
 
 // warn returns the notice for a failure, the first time in a session.
 func (r Relay) warn(req station.HookRequest, cause error) string {
-	const keep = 7 * 24 * time.Hour
-	dir := r.Home.Path(warnedDir)
-	_ = os.Mkdir(dir, 0o700) // it is usually there
+	if r.warned(req) || caller.PrepareSessionDir(r.Home.Path(warnedDir)) != nil {
+		return ""
+	}
 	f, err := os.OpenFile(r.marker(req), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil { // told already, or there is no way to tell only once
 		return ""
 	}
 	f.Close()
-	markers, _ := os.ReadDir(dir)
-	for _, m := range markers {
-		if info, err := m.Info(); err == nil && time.Since(info.ModTime()) > keep {
-			os.Remove(filepath.Join(dir, m.Name()))
-		}
-	}
 	return fmt.Sprintf("Huddle's checking is off for now: %v. Work goes on unchecked until it recovers; run huddle doctor.", cause)
 }

@@ -14,8 +14,8 @@ import (
 	"huddle/internal/team"
 )
 
-// A conversation is what the station remembers between one agent's events. It is
-// only an aid: after a restart, the hub still knows the agent by its session.
+// A conversation is what the station remembers between one agent's events in one repository.
+// It is only an aid: after a restart, the hub still knows the agent by its session.
 type conversation struct {
 	// The station's lock guards these.
 	seen   time.Time
@@ -24,7 +24,8 @@ type conversation struct {
 	last   sighting
 	heirOf []string // after a /clear, the key of the session that it carries on
 
-	begun atomic.Bool // a hook has said whether the agent is busy
+	begun       atomic.Bool // a hook has said whether the agent is busy
+	briefingDue atomic.Bool // see [turn.briefLate]
 
 	mu        sync.Mutex
 	process   string          // its client's, once found to be visible from here
@@ -51,7 +52,7 @@ type Hint struct {
 	Session  string      `json:"session,omitempty"`  // Codex tells its thread, which may be a subagent's; a shell, its session
 	CallID   string      `json:"call_id,omitempty"`  // Claude Code tells the tool call
 	Process  string      `json:"process,omitempty"`  // of the client
-	Checkout string      `json:"checkout,omitempty"` // all that Cursor's can know
+	Checkout string      `json:"checkout,omitempty"` // or else its folder: all that Cursor's can know
 }
 
 // keys returns the aliases under which to look, the most telling first.
@@ -95,12 +96,24 @@ func (s *Station) meet(req *HookRequest) (*conversation, team.Who) {
 	}
 	who.Process = c.process
 	c.mu.Unlock()
-	s.alias(req, who)
+	if !req.Secondary {
+		s.alias(req, who)
+	}
 	return c, who
 }
 
-func conversationKey(e *hook.Event) string {
-	return string(e.Client) + ":" + e.Session + ":" + e.Subagent
+func conversationKey(e *hook.Event, commonDir string) string {
+	return string(e.Client) + ":" + e.Session + ":" + e.Subagent + ":" + commonDir
+}
+
+// conversationsOfLocked returns a session's main conversation in each of its repositories.
+func (s *Station) conversationsOfLocked(sessionKey string) (found []*conversation) {
+	for _, c := range s.conversations {
+		if c.last.key == sessionKey && !c.last.subagent {
+			found = append(found, c)
+		}
+	}
+	return found
 }
 
 // conversation returns that of an event. A /clear starts a new session, but of the
@@ -109,7 +122,7 @@ func (s *Station) conversation(req *HookRequest) (c *conversation, earlier []str
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e := &req.Event
-	key, cleared := conversationKey(e), e.Phase == hook.Start && e.Source == "clear"
+	key, cleared := conversationKey(e, req.Checkout.CommonDir), e.Phase == hook.Start && e.Source == "clear"
 	if c = s.conversations[key]; c == nil {
 		if c = new(conversation); cleared {
 			c.heirOf = s.succeedLocked(req)
@@ -171,6 +184,9 @@ func (s *Station) alias(req *HookRequest, who team.Who) {
 	case e.Subagent != "", e.Last(): // the next call is not theirs
 	case e.Client == hook.Cursor:
 		s.aliases["cursor:"+who.Checkout] = lasting
+		for _, folder := range req.Workspace {
+			s.aliases["cursor:"+folder] = lasting
+		}
 	case req.Process != "":
 		s.aliases["process:"+req.Process] = lasting
 	}

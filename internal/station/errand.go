@@ -46,8 +46,10 @@ func (s *Station) ring(o Offer) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c := s.conversations[o.key()+":"]; c != nil && c.rouse != nil {
-		c.rouse()
+	for _, c := range s.conversationsOfLocked(o.key()) {
+		if c.rouse != nil {
+			c.rouse()
+		}
 	}
 }
 

@@ -22,6 +22,14 @@ type HookRequest struct {
 	Checkout repo.Checkout `json:"checkout"` // enrolled, and not paused
 	Files    []File        `json:"files,omitempty"`
 
+	// A conversation that works in several repositories sends each event to all of them.
+	Secondary bool `json:"secondary,omitempty"` // another is the one that its tools and offers belong to
+	Away      bool `json:"away,omitempty"`      // it was not started in this one alone, so answers name the checkout
+	Entered   bool `json:"entered,omitempty"`   // this is its first event here, and came after its start
+
+	// Workspace holds Cursor's folders, or for each that is in a checkout, the root of that.
+	Workspace []string `json:"workspace,omitempty"`
+
 	// Patience is how long the event may wait for git. What takes longer goes on
 	// in the background, and is told with a later event.
 	Patience time.Duration `json:"patience"`
@@ -92,17 +100,23 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 		return HookResponse{}, err
 	}
 	t.describe(ctx)
+	t.briefLate()
 	t.repository.current.Load().sharing.redactStale(t.call.Stale)
 	t.greet()
 	// A hub on another machine gets what git has left, and a third more.
 	calling, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))
 	defer cancel()
 	reply, err := s.hub.Call(calling, t.team, t.call)
-	s.tendOffer(t, len(reply.Alerts) > 0)
+	if !req.Secondary {
+		s.tendOffer(t, len(reply.Alerts) > 0)
+	}
 	if err != nil {
 		return HookResponse{}, err
 	}
 	t.conversation.begun.Store(true)
+	if t.call.Brief && req.Event.Phase == hook.AfterTool {
+		t.conversation.briefingDue.Store(false)
+	}
 	if reply.Hold != "" {
 		t.withdraw()
 	}
@@ -154,8 +168,35 @@ func (t *turn) describe(ctx context.Context) {
 	}
 }
 
+// briefLate asks for the briefing after a tool call, for a conversation that cannot be
+// relied on to have had it at its start. Either it was elsewhere then, or it is Cursor's,
+// whose editor drops what a hook says at the start while its command line does not.
+func (t *turn) briefLate() {
+	e, due := &t.Event, &t.conversation.briefingDue
+	switch {
+	case e.Phase == hook.Start && e.Client == hook.Cursor:
+		t.call.Carry = team.CarryNone
+		due.Store(true)
+	case e.Phase != hook.Start && t.Entered:
+		due.Store(true)
+	}
+	if e.Phase == hook.AfterTool && e.Speaks && due.Load() {
+		t.call.Brief = true
+	}
+}
+
 func (t *turn) respond(reply team.Reply) HookResponse {
-	return HookResponse{Answer: hook.Answer{Context: t.briefed(contextOf(reply)), Hold: reply.Hold}, Team: t.team, Receipt: reply.Receipt}
+	answer := hook.Answer{Context: t.located(t.briefed(contextOf(reply))), Hold: t.located(reply.Hold)}
+	answer.Context = shorten.Bytes(answer.Context, hook.MaxContext)
+	return HookResponse{Answer: answer, Team: t.team, Receipt: reply.Receipt}
+}
+
+// located heads a text with the checkout that its paths are from, if the agent may not know.
+func (t *turn) located(text string) string {
+	if text == "" || !t.Away {
+		return text
+	}
+	return fmt.Sprintf("In the checkout at %q:\n%s", t.Checkout.Root, text)
 }
 
 // contextOf lays a reply out for a model, within [hook.MaxContext]. It is "" if

@@ -126,7 +126,7 @@ func (s *Station) sessionOf(agent team.Who) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, key := range slices.Backward(agent.Keys) {
-		if s.conversations[key+":"] != nil {
+		if len(s.conversationsOfLocked(key)) > 0 {
 			return key
 		}
 	}

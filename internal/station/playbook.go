@@ -10,10 +10,10 @@ import (
 )
 
 // greet finds what the playbook, if there is one, has for a conversation that is
-// starting. No other event looks for one.
+// starting, or has its briefing late. No other event looks for one.
 func (t *turn) greet() {
 	e := &t.Event
-	if !e.Speaks || e.Phase != hook.Start && e.Phase != hook.SubagentStart {
+	if !e.Speaks || !t.call.Brief && e.Phase != hook.SubagentStart {
 		return
 	}
 	names := []string{e.AgentType}

@@ -19,11 +19,15 @@ import (
 // next station needs these to take over.
 const sleepersDir = "sleepers"
 
+func (s *Station) sleeperFile(req *HookRequest) string {
+	return s.list.Home.Entry(sleepersDir, conversationKey(&req.Event, req.Checkout.CommonDir))
+}
+
 // tendCodex does for Codex what [Station.Wait] does for Claude Code.
 func (s *Station) tendCodex(t *turn, goesOn bool) {
 	switch phase := t.Event.Phase; {
 	case phase == hook.End:
-		os.Remove(s.list.Home.Entry(sleepersDir, t.Event.Session))
+		os.Remove(s.sleeperFile(t.HookRequest))
 	case phase == hook.TurnEnd && !goesOn:
 		s.start(func() {
 			s.rememberSleeper(t.HookRequest)
@@ -33,7 +37,7 @@ func (s *Station) tendCodex(t *turn, goesOn bool) {
 }
 
 func (s *Station) rememberSleeper(req *HookRequest) {
-	if err := record(s.list.Home.Entry(sleepersDir, req.Event.Session), req); err != nil {
+	if err := record(s.sleeperFile(req), req); err != nil {
 		s.log.Warn("a restart will leave Codex asleep until its next turn", "error", err)
 	}
 }

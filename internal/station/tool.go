@@ -109,7 +109,7 @@ func (t *turn) withParent(f func(*readings)) {
 	s, e := t.repository.station, t.Event
 	e.Subagent = ""
 	s.mu.Lock()
-	parent := s.conversations[conversationKey(&e)]
+	parent := s.conversations[conversationKey(&e, t.Checkout.CommonDir)]
 	s.mu.Unlock()
 	if parent != nil {
 		parent.mu.Lock()

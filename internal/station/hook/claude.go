@@ -121,7 +121,9 @@ func (p claudePayload) describeTool(e *Event) {
 		}
 		e.run(args.Command, dir)
 	default:
-		e.OwnTool = strings.HasPrefix(p.Tool, ownTools)
+		if strings.HasPrefix(p.Tool, ownTools) {
+			e.ownTool(p.Input)
+		}
 	}
 }
 

@@ -43,7 +43,9 @@ func parseCodex(payload []byte) (Event, error) {
 	case "Bash": // no exit status is sent, so a failed command keeps its effects
 		e.run(args.Command, e.Dir)
 	default:
-		e.OwnTool = strings.HasPrefix(p.Tool, ownTools)
+		if strings.HasPrefix(p.Tool, ownTools) {
+			e.ownTool(p.Input)
+		}
 	}
 	return e, nil
 }

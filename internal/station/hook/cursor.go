@@ -3,6 +3,8 @@ package hook
 import (
 	"cmp"
 	"encoding/json"
+	"runtime"
+	"strings"
 
 	"huddle/internal/station/hook/edit"
 )
@@ -48,40 +50,57 @@ func parseCursor(payload []byte) (Event, error) {
 		return Event{}, err
 	}
 	p.Session = cmp.Or(p.Conversation, p.Session)
-	if p.Dir == "" && len(p.Roots) > 0 {
-		p.Dir = p.Roots[0]
+	p.Dir = CursorPath(p.Dir, runtime.GOOS)
+	for i, root := range p.Roots {
+		p.Roots[i] = CursorPath(root, runtime.GOOS)
+		p.Dir = cmp.Or(p.Dir, p.Roots[i])
 	}
+	e := p.translate()
+	e.Roots = p.Roots
+	return e, nil
+}
+
+// CursorPath returns a path from Cursor as the system goos spells it. On Windows, Cursor
+// gives some as the path of a URI: "/c:/Users/ana" for "C:/Users/ana".
+func CursorPath(path, goos string) string {
+	if goos == "windows" && len(path) >= len("/c:") && path[0] == '/' && path[2] == ':' {
+		return strings.ToUpper(path[1:2]) + path[2:]
+	}
+	return path
+}
+
+func (p cursorPayload) translate() Event {
 	switch p.Name {
 	case "sessionStart":
 		p.Source = "startup"
-		return p.event(Start, true), nil
+		return p.event(Start, true)
 	case "beforeSubmitPrompt":
-		return p.event(Prompt, false), nil
+		return p.event(Prompt, false)
 	case "preToolUse":
-		return p.toolEvent(BeforeTool, false), nil
+		return p.toolEvent(BeforeTool, false)
 	case "postToolUse":
-		return p.toolEvent(AfterTool, true), nil
+		return p.toolEvent(AfterTool, true)
 	case "postToolUseFailure":
-		e := p.toolEvent(AfterTool, false)
+		e := p.toolEvent(AfterTool, true)
 		e.failed()
-		return e, nil
+		return e
 	case "afterFileEdit":
 		e := p.event(AfterTool, false)
-		e.edit(Edit{Path: p.File})
-		return e, nil
+		e.edit(Edit{Path: CursorPath(p.File, runtime.GOOS)})
+		return e
 	case "stop":
 		p.StopHookActive = p.Loops > 0
-		return p.event(TurnEnd, p.Status == "completed"), nil
+		return p.event(TurnEnd, p.Status == "completed")
 	case "sessionEnd":
-		return p.event(End, false), nil
+		return p.event(End, false)
 	}
-	return Event{Name: p.Name}, nil
+	return Event{Name: p.Name}
 }
 
 func (p cursorPayload) toolEvent(phase Phase, speaks bool) Event {
 	e := p.event(phase, speaks)
 	args := arguments[cursorArguments](p.Input)
-	switch path := cmp.Or(args.FilePath, args.Path); p.Tool {
+	switch path := CursorPath(cmp.Or(args.FilePath, args.Path), runtime.GOOS); p.Tool {
 	case "Read":
 		e.read(path)
 	case "Write":
@@ -89,7 +108,7 @@ func (p cursorPayload) toolEvent(phase Phase, speaks bool) Event {
 	case "Delete":
 		e.edit(Edit{Path: path, Delete: true})
 	case "Shell":
-		dir, _ := edit.Resolve(e.Dir, cmp.Or(args.Dir, args.Cwd, "."))
+		dir, _ := edit.Resolve(e.Dir, CursorPath(cmp.Or(args.Dir, args.Cwd, "."), runtime.GOOS))
 		e.run(args.Command, dir)
 	}
 	return e

@@ -3,6 +3,7 @@ package hook
 import (
 	"bytes"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"huddle/internal/fault"
@@ -46,6 +47,11 @@ type Event struct {
 	// left out of the JSON, so that it stays in the hook's process.
 	Reply string `json:"-"`
 
+	// Roots are the folders of Cursor's workspace. Mentions are what a call of one of
+	// Huddle's tools names, each taken as a path. Both are absolute.
+	Roots    []string `json:"roots,omitempty"`
+	Mentions []string `json:"mentions,omitempty"`
+
 	// Reads and Edits name files by absolute path, each at most once. They are
 	// set before and after a call, unless the client says that it failed.
 	Reads []string `json:"reads,omitempty"`
@@ -73,7 +79,7 @@ func Parse(client Client, payload []byte, getenv func(string) string) (Event, er
 		e   Event
 		err error
 	)
-	payload = bytes.TrimPrefix(payload, []byte("\ufeff")) // as Cursor sends on Windows
+	payload = bytes.TrimLeft(payload, "\ufeff") // on Windows, Cursor sends one or two
 	switch client {
 	case Claude:
 		e, err = parseClaude(payload, getenv)
@@ -148,6 +154,23 @@ func arguments[T any](input json.RawMessage) T {
 	_ = json.Unmarshal(input, &args)
 	return args
 }
+
+// ownTool notes a call of one of Huddle's tools.
+func (e *Event) ownTool(input json.RawMessage) {
+	e.OwnTool = true
+	args := arguments[struct {
+		Target        string
+		Domain, About []string
+	}](input)
+	for _, name := range slices.Concat(args.About, args.Domain, []string{args.Target}) {
+		if path, ok := edit.Resolve(e.Dir, name); ok && len(e.Mentions) < maxMentions {
+			e.Mentions = append(e.Mentions, path)
+		}
+	}
+}
+
+// maxMentions bounds the paths that a hook looks up for one call.
+const maxMentions = 16
 
 func (e *Event) read(path string) {
 	if path, ok := edit.Resolve(e.Dir, path); ok {

@@ -91,7 +91,9 @@ func (p geminiPayload) toolEvent(phase Phase, speaks bool) Event {
 		dir, _ := edit.Resolve(e.Dir, cmp.Or(args.Dir, "."))
 		e.run(args.Command, dir)
 	default:
-		e.OwnTool = p.MCP.Server == Server
+		if p.MCP.Server == Server {
+			e.ownTool(p.Input)
+		}
 	}
 	if p.Response.Error != nil {
 		e.failed()
