@@ -91,6 +91,10 @@ func TestMovedRepositoryGoesOnWorking(t *testing.T) {
 			})
 			wantPrinted(t, y.Huddle(y.root, "doctor"), 1, "git worktree repair")
 
+			if got := pulse(y.alice); !strings.Contains(got.Notice, "git worktree repair") {
+				t.Errorf("in a worktree whose link is broken, the hook said %+v", got)
+			}
+
 			y.Git(y.Home, "clone", "-q", y.root, old)
 			if got := y.Session(hook.Claude, "carol", old).Start(); got != (huddletest.Said{}) {
 				t.Errorf("in another clone at the old path, the hook said %+v", got)
@@ -123,4 +127,25 @@ func TestMovedRepositoryStaysJoined(t *testing.T) {
 	if conflicts, cleared := count(team.Conflicted), count(team.Resolved); conflicts != 2 || cleared != 0 {
 		t.Errorf("the log has %d conflicts, and %d cleared", conflicts, cleared)
 	}
+}
+
+func TestRepositoryThatMayBeACopyIsToldOnce(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	root, copied := m.Repo("app", nil), filepath.Join(m.Home, "disk", "app")
+	m.Run(root, "huddle", "init")
+	if err := os.CopyFS(copied, os.DirFS(root)); err != nil {
+		t.Fatal(err)
+	}
+	s := m.Session(hook.Claude, "alice", copied)
+	wantSilence(t, s.Start())
+	if err := os.RemoveAll(root); err != nil {
+		t.Fatal(err)
+	}
+	if got := s.Prompt("ok"); !strings.Contains(got.Notice, root) || !strings.Contains(got.Notice, "huddle init") {
+		t.Errorf("the hook said %+v", got)
+	}
+	wantSilence(t, s.Prompt("ok"))
+	wantPrinted(t, m.Huddle(copied, "doctor"), 1, "was enrolled at "+root)
+	wantOutcome(t, m.Huddle(copied, "init"), 0, "Enrolled")
 }

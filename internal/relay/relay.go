@@ -63,7 +63,7 @@ func (r Relay) Run(ctx context.Context) {
 	event, err := r.read(ctx)
 	requests := r.Requests(event)
 	if len(requests) == 0 || err == nil && event.Phase == "" {
-		_ = r.print(event, hook.Answer{})
+		_ = r.print(event, hook.Answer{Notice: r.movedNotice(event)})
 		return
 	}
 	primary := &requests[0]

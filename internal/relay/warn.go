@@ -22,15 +22,24 @@ func (r Relay) warned(req station.HookRequest) bool {
 	return err == nil
 }
 
-// warn returns the notice for a failure, the first time in a session.
-func (r Relay) warn(req station.HookRequest, cause error) string {
+// firstWarning records that a session's user is being warned, and reports whether that is
+// the first time. It reports false if there is no way to tell only once.
+func (r Relay) firstWarning(req station.HookRequest) bool {
 	if r.warned(req) || caller.PrepareSessionDir(r.Home.Path(warnedDir)) != nil {
-		return ""
+		return false
 	}
 	f, err := os.OpenFile(r.marker(req), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if err != nil { // told already, or there is no way to tell only once
-		return ""
+	if err != nil {
+		return false
 	}
 	f.Close()
+	return true
+}
+
+// warn returns the notice for a failure, the first time in a session.
+func (r Relay) warn(req station.HookRequest, cause error) string {
+	if !r.firstWarning(req) {
+		return ""
+	}
 	return fmt.Sprintf("Huddle's checking is off for now: %v. Work goes on unchecked until it recovers; run huddle doctor.", cause)
 }

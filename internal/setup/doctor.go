@@ -108,6 +108,9 @@ func (s Setup) checkHub(ctx context.Context, e *exam) bool {
 func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) bool {
 	const part = "repository"
 	c := s.Checkout
+	if err := s.list().CheckWorktree("."); err != nil {
+		return e.add(part, "git can read it", err, "Run git worktree repair in the repository, with this worktree's path.")
+	}
 	if !e.add(part, "this folder is in a git checkout", unless(c.Root != "", "it is not"), "Run huddle doctor where your agents work.") {
 		return false
 	}
