@@ -169,8 +169,9 @@ func TestOwnersPromptsAndSecretsStayOutOfATeamWithMembers(t *testing.T) {
 		wantSaid(t, s.Write("a.txt", "a\n"), "[stale]")
 	}
 	work("before")
-	made := m.Huddle(root, "token", "create", "ann")
-	if !strings.Contains(made.Stderr, root) || !strings.Contains(made.Stderr, `put share = "paths" in`) || strings.Count(made.Stdout, "\n") != 1 {
+	made := m.Huddle(root, "token", "create", "ann", "--yes")
+	said := strings.Contains(made.Stderr, root) && strings.Contains(made.Stderr, "contents of changed files")
+	if !said || strings.Count(made.Stdout, "\n") != 1 {
 		t.Errorf("token create gave %+v, want it to say that the repository's code is shared", made)
 	}
 	work("after")

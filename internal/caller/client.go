@@ -91,38 +91,6 @@ func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 	return team.Who{Name: name, Person: name == ""}, nil
 }
 
-// InAgentShell reports whether an agent, rather than the person, runs this command.
-func InAgentShell() bool {
-	_, id := shellSession()
-	return id != "" || os.Getenv(bridge.AgentVariable) != ""
-}
-
-// ShellSession returns the id of the conversation whose shell this is, or "".
-func ShellSession() string {
-	if _, id := shellSession(); id != "1" {
-		return id
-	}
-	return ""
-}
-
-func shellSession() (client hook.Client, id string) {
-	for _, shell := range []struct {
-		client   hook.Client
-		variable string // holds the session's id, or for some clients just "1"
-	}{
-		{hook.Codex, "CODEX_THREAD_ID"},
-		{hook.Claude, "CLAUDE_CODE_SESSION_ID"},
-		{hook.Claude, "CLAUDECODE"},
-		{hook.Gemini, "GEMINI_CLI"},
-		{hook.Cursor, "CURSOR_AGENT"},
-	} {
-		if id := os.Getenv(shell.variable); id != "" {
-			return shell.client, id
-		}
-	}
-	return "", ""
-}
-
 // clientOf recognises a client by the name that it gives in MCP.
 func clientOf(name string) hook.Client {
 	for _, client := range hook.Clients() {

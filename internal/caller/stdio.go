@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"os"
 	"path/filepath"
 	"sync"
 
@@ -76,6 +77,9 @@ func (c *Connection) currentTeam(ctx context.Context) (_ string, err error) {
 	}
 	if !c.config.Check(filepath.Join(c.Checkout.CommonDir, "config"), c.List.BindingFile(c.Checkout.CommonDir)) || c.team == "" {
 		c.team, err = c.Team(ctx, c.List.Home, c.Flags.Team)
+		if err == nil && c.Checkout.Root != "" && cmp.Or(c.Flags.Team, os.Getenv("HUDDLE_TEAM")) == "" {
+			_ = c.List.KeepTeam(ctx, c.Checkout) // without that, the team only follows the origin
+		}
 	}
 	return c.team, err
 }

@@ -94,8 +94,10 @@ func checkReplaceable(file string) error {
 
 func (a *app) restoreCommand() *cobra.Command {
 	var (
-		opts api.RestoreOptions
-		db   string
+		opts     api.RestoreOptions
+		db       string
+		yes      bool
+		restored []string // the teams
 	)
 	c := a.printing(&cobra.Command{
 		Use:   "restore FILE",
@@ -121,6 +123,7 @@ func (a *app) restoreCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			restored = contents.Teams
 			text := "Restored " + describeContents(contents) + "."
 			if len(contents.LeftOut) > 0 {
 				text += "\nThese tokens have been revoked or replaced, and stay so: " + inert(strings.Join(contents.LeftOut, ", ")) + "."
@@ -128,6 +131,14 @@ func (a *app) restoreCommand() *cobra.Command {
 			return report(a, contents, text)
 		}),
 	})
+	restore := c.RunE
+	c.RunE = func(cmd *cobra.Command, args []string) error {
+		return a.restoreWithConsent(cmd.Context(), db != "", yes, func() ([]string, error) {
+			err := restore(cmd, args)
+			return restored, err
+		})
+	}
+	c.Flags().BoolVarP(&yes, "yes", "y", false, "share code with the restored members without asking")
 	c.Flags().StringVar(&opts.Team, "team", "", "`name` of the only team to restore (default all)")
 	c.Flags().BoolVar(&opts.Replace, "replace", false, "replace a team that the hub has; its members keep their tokens, and revoked ones stay revoked")
 	c.Flags().StringVar(&db, "db", "", dbUsage)

@@ -89,10 +89,13 @@ func (a *app) root() *cobra.Command {
 		Short: "Keep a team of AI agents from colliding",
 		Long: "Huddle keeps a team of AI agents from colliding. It sees what each agent does, and tells\n" +
 			"the right one about overlap, merge conflicts, earlier notes and tickets.",
-		Version:          version.String(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		Version:       version.String(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
+			a.started = true
+			return a.checkAccess(c)
+		},
 	}
 	root.SetIn(a.in)
 	root.SetOut(a.out)

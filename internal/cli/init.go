@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,11 +43,13 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init",
 		Short: "Enrol this repository, and wire your agents' clients",
 		Long: "Enrol this repository with all its worktrees, and add Huddle's hooks and MCP server to the\n" +
-			"user-level config of each client that is found. Nothing tracked is written, and no secret.",
+			"user-level config of each client that is found. Nothing tracked is written, and no secret.\n" +
+			"If the team has members, it says what they would get, and asks.",
 		Args: cobra.NoArgs,
 	})
 	dryRun := c.Flags().Bool("dry-run", false, "show the change, and make none")
 	teamName := c.Flags().String("team", "", "put the repository in the team of this `name` (default: its own)")
+	yes := c.Flags().BoolP("yes", "y", false, "share code with the team's members without asking")
 	named := clientsFlag(c, "wire this `client`, found or not, and no other")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
 		clients, err := named()
@@ -61,11 +64,19 @@ func (a *app) initCommand() *cobra.Command {
 			return err
 		}
 		s.DryRun = *dryRun
-		result, err := s.Init(cmd.Context(), *teamName, clients)
+		consent, err := a.consentForInit(cmd.Context(), s, *teamName, *yes)
 		if err != nil {
 			return err
 		}
-		return a.reportSetup(result, initText(result))
+		result, err := s.Init(cmd.Context(), setup.InitOptions{Team: *teamName, Clients: clients, Consent: consent})
+		if err != nil {
+			return err
+		}
+		lines := initText(result)
+		if consent != nil {
+			lines = slices.Insert(lines, 1, "Its code is shared with "+strings.Join(consent.Members, ", ")+".")
+		}
+		return a.reportSetup(result, lines)
 	}
 	return c
 }
@@ -80,6 +91,10 @@ func initText(r setup.Result) []string {
 	lines := []string{fmt.Sprintf(opening, r.Checkout, r.Team)}
 	if r.Link != nil {
 		lines = append(lines, linkText(r.Link))
+	}
+	for _, dir := range r.OtherOrigins {
+		lines = append(lines, repositoryName(dir)+" is in that team too, and has another origin. "+
+			"If it is another product, run huddle init --team NAME.")
 	}
 	lines = append(lines, clientLines(r, "already wired")...)
 	switch {

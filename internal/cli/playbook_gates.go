@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
 	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
@@ -57,8 +56,7 @@ func (p *playbookCLI) acceptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			// In an agent's shell there is nothing to ask: Accept refuses.
-			if !yes && digest == "" && len(terms.Pending) > 0 && !caller.InAgentShell() {
+			if !yes && digest == "" && len(terms.Pending) > 0 {
 				if err := p.askAbout(terms); err != nil {
 					return err
 				}

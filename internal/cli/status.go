@@ -31,7 +31,8 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return report(a, status, a.statusText(status, time.Now()))
+			parts := append([]string{a.statusText(status, time.Now())}, a.withheldNotices(ctx, s)...)
+			return report(a, status, strings.Join(parts, "\n\n"))
 		}),
 	}))
 }

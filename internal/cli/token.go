@@ -1,17 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/repo"
+	"huddle/internal/server/api"
+	"huddle/internal/setup"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
 )
@@ -24,27 +24,22 @@ func (a *app) tokenCommand() *cobra.Command {
 }
 
 func (a *app) tokenCreateCommand() *cobra.Command {
-	var role string
+	var (
+		role string
+		yes  bool
+	)
 	c := a.teamed(&cobra.Command{
-		Use:     "create NAME",
-		Short:   "Make a member's token, and print it once",
-		Long:    "Make a member's token, and print it alone on standard output. Only its hash is kept.",
+		Use:   "create NAME",
+		Short: "Make a member's token, and print it once",
+		Long: "Make a member's token, and print it alone on standard output. Only its hash is kept.\n" +
+			"If a repository on this machine is in the team, it asks whether to share that repository's code.",
 		Example: "  huddle token create alice --team shop --role lead",
 		Args:    cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
-			home, err := a.home()
+			grant, err := a.createToken(ctx, s, args[0], role, yes)
 			if err != nil {
 				return err
 			}
-			list := enrol.List{Home: home}
-			if b, joined := list.Joined(s.team); joined {
-				return fault.New(fault.Refused, "team %s is on the hub at %s, whose owner makes its tokens: ask for one, or name a team of this hub with --team", b.Team, b.URL)
-			}
-			grant, err := s.hub.CreateToken(ctx, args[0], s.team, role)
-			if err != nil {
-				return err
-			}
-			fmt.Fprint(a.err, ownersTerms(ctx, list, grant.Team))
 			if !a.json {
 				fmt.Fprintf(a.err, "The token of %s for team %s, which cannot be shown again:\n", grant.Name, grant.Team)
 			}
@@ -52,32 +47,34 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		}),
 	})
 	c.Flags().StringVar(&role, "role", "", "`name` of the role of the member's agents; "+string(team.Lead)+" may also issue directives")
+	c.Flags().BoolVarP(&yes, "yes", "y", false, "share the code of the team's repositories here without asking")
 	return c
 }
 
-// ownersTerms says what a team's members get of the repositories that are enrolled in
-// it here, whose user has seen no huddle join. It is "" if there are none.
-func ownersTerms(ctx context.Context, list enrol.List, teamName string) string {
-	var text strings.Builder
-	enrolled, _ := list.Repositories() // one that cannot be read is not followed
-	for _, r := range enrolled {
-		if name, _ := list.Team(ctx, repo.Checkout{Root: r.CommonDir, CommonDir: r.CommonDir}); name == teamName {
-			fmt.Fprintf(&text, "Your repository %s is in this team.\n", inert(strings.TrimSuffix(r.CommonDir, string(filepath.Separator)+".git")))
-		}
+// createToken makes a member's token, having asked about the repositories in its team.
+func (a *app) createToken(ctx context.Context, s session, name, role string, yes bool) (api.Grant, error) {
+	home, err := a.home()
+	if err != nil {
+		return api.Grant{}, err
 	}
-	if text.Len() == 0 {
-		return ""
+	if b, joined := (enrol.List{Home: home}).Joined(s.team); joined {
+		return api.Grant{}, fault.New(fault.Refused,
+			"team %s is on the hub at %s, whose owner makes its tokens: "+
+				"ask for one, or name a team of this hub with --team", b.Team, b.URL)
 	}
-	text.WriteString("Members can read its agents' intents, notes, messages and tickets, and the paths of its checkouts and files.\n")
-	cfg, _ := config.Load(list.Home) // the hub has said what is wrong with it
-	if cfg.Share != config.SharePaths {
-		fmt.Fprintf(&text, "They also get the contents of its changed files, committed or not, unless those are ignored or look like secrets.\n"+
-			"To share no code, put share = \"paths\" in %s before you hand the token over.\n", inert(list.Home.Settings()))
+	name, role = strings.ToLower(name), strings.ToLower(role)
+	// The hub checks these too, but only after the person would have been asked.
+	if err := cmp.Or(team.CheckMember(name), team.CheckName(s.team), team.CheckRole(team.Name(role))); err != nil {
+		return api.Grant{}, err
 	}
-	if cfg.SharePrompts {
-		text.WriteString("They also get your prompts, since config.toml has share_prompts = true.\n")
+	audience, err := setup.AudienceOf(ctx, s.hub, s.team)
+	if err != nil {
+		return api.Grant{}, err
 	}
-	return text.String() + "\n"
+	if err := a.consentForMember(ctx, home, audience, name, yes); err != nil {
+		return api.Grant{}, err
+	}
+	return s.hub.CreateToken(ctx, name, s.team, role)
 }
 
 func (a *app) tokenListCommand() *cobra.Command {

@@ -141,7 +141,7 @@ func (d *daemon) run(ctx context.Context) error {
 	if err := d.openRoll(ctx); err != nil {
 		return err
 	}
-	d.station = station.New(d.teams, d.roll.Seated, d.Home, d.Config, d.Logger)
+	d.station = station.New(d.teams, d.roll.Members, d.Home, d.Config, d.Logger)
 	damage := newDamageNotifier(d.Home, d.db)
 	d.station.Notice = func(teamName string) string {
 		return strings.TrimSpace(damage.notice(teamName) + "\n" + d.teams.links.Notice(teamName))

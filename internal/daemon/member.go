@@ -5,8 +5,10 @@ import (
 	"errors"
 
 	"huddle/internal/bridge"
+	"huddle/internal/config"
 	"huddle/internal/member"
 	"huddle/internal/member/roll"
+	"huddle/internal/station/enrol"
 	"huddle/internal/store"
 )
 
@@ -14,16 +16,53 @@ import (
 func (d *daemon) openRoll(ctx context.Context) (err error) {
 	d.roll, err = roll.Open(ctx, d.db, roll.Options{
 		Rate: d.Config.MemberRate, Logger: d.Logger, OnChange: d.tellReplicas,
+		OnAdd:    func(teamName string) { d.station.Resurvey(ctx, teamName) },
 		OnOpen:   func(teamName string) { d.openTeam(ctx, teamName) },
 		OnRevoke: func(id member.Identity) { d.expel(ctx, id) },
 	})
 	d.teams.keepsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.Seated(teamName) }
-	return err
+	if err != nil {
+		return err
+	}
+	d.recordTeams(ctx)
+	d.keepSharing(ctx)
+	return nil
+}
+
+// recordTeams lists the stored teams in the state folder, for the commands that choose
+// a repository's team without a hub.
+func (d *daemon) recordTeams(ctx context.Context) {
+	teams, err := d.db.Teams(ctx)
+	members, rollErr := d.roll.List(ctx, "")
+	var names []string
+	for _, t := range teams {
+		names = append(names, t.Name)
+	}
+	for _, m := range members { // a team may have tokens, and no event yet
+		names = append(names, m.Team)
+	}
+	if err = errors.Join(err, rollErr); err == nil {
+		err = enrol.List{Home: d.Home}.RecordStoredTeams(names)
+	}
+	if err != nil {
+		d.Logger.Warn("cannot list the stored teams in the state folder", "error", err)
+	}
+}
+
+// keepSharing lets the repositories that were enrolled before consent was recorded go on
+// sharing code with the members that they have it with.
+func (d *daemon) keepSharing(ctx context.Context) {
+	members := d.roll.Members
+	if d.Config.Share == config.SharePaths {
+		members = func(string) []string { return nil }
+	}
+	if err := (enrol.List{Home: d.Home}).AssumeConsent(ctx, members); err != nil {
+		d.Logger.Warn("a repository shares no code until huddle init is run in it", "error", err)
+	}
 }
 
 // openTeam takes out of a team what its first member may not read.
 func (d *daemon) openTeam(ctx context.Context, teamName string) {
-	d.station.Resurvey(ctx, teamName)
 	if err := d.ifOwn(teamName, func() error { return d.hub.Open(ctx, teamName) }); err != nil {
 		d.Logger.Warn("members can read the prompts that the team has overheard", "team", teamName, "error", err)
 	}
@@ -31,6 +70,10 @@ func (d *daemon) openTeam(ctx context.Context, teamName string) {
 
 // expel ends what a member leaves running when its token is revoked.
 func (d *daemon) expel(ctx context.Context, id member.Identity) {
+	defer d.station.Resurvey(ctx, id.Team) // this member may have been the one who lacked consent
+	if err := (enrol.List{Home: d.Home}).RevokeConsent(id.Team, id.Name); err != nil {
+		d.Logger.Warn("cannot revoke the consent to share code", "member", id.Name, "team", id.Team, "error", err)
+	}
 	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Seat(id.Name, id.Team) })
 	if err := d.ifOwn(id.Team, func() error { return d.hub.Expel(ctx, id.Team, id.Name) }); err != nil {
 		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)

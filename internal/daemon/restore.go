@@ -30,6 +30,7 @@ func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.Restore
 	}
 	instance.ResolveDamage(d.Home, d.Config.DB)
 	ctx = context.WithoutCancel(ctx)
+	d.recordTeams(ctx)
 	if err := errors.Join(d.roll.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
 		return contents, fmt.Errorf("the backup is restored, but restart the hub to be sure that all of it is served: %w", err)
 	}

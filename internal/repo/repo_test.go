@@ -66,12 +66,12 @@ func TestRel(t *testing.T) {
 	}
 }
 
-func TestTeam(t *testing.T) {
+func TestFirstCommitTeam(t *testing.T) {
 	bed := testbed.New(t)
 	bed.Enter()
 	teamOf := func(dir string) string {
 		t.Helper()
-		name, err := find(t, dir).Team(t.Context())
+		name, err := find(t, dir).FirstCommitTeam(t.Context())
 		check(t, err)
 		return name
 	}
@@ -99,7 +99,7 @@ func TestTeam(t *testing.T) {
 	}
 
 	check(t, find(t, root).RecordTeam(t.Context(), "payments"))
-	if worktree, cloned := teamOf(orphan), teamOf(clone); worktree != "payments" || cloned != shop {
-		t.Errorf("after naming the team, a worktree is in %s and a clone in %s", worktree, cloned)
+	if name, err := find(t, orphan).RecordedTeam(t.Context()); name != "payments" {
+		t.Errorf("after naming the team, a worktree is in %q: %v", name, err)
 	}
 }

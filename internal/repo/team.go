@@ -6,31 +6,49 @@ import (
 	"encoding/hex"
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
 // teamKey is the entry of a repository's git config that names its team.
 const teamKey = "huddle.team"
 
-// Team returns the name of the checkout's team: the one in its git config, else
-// one made from its first commit, on which every clone and worktree agrees.
-func (c Checkout) Team(ctx context.Context) (string, error) {
-	const digits = 12
-	if name, err := c.RecordedTeam(ctx); name != "" || err != nil {
-		return name, err
+// TeamPrefix starts the name of every team that Huddle has named, and the person has not.
+const TeamPrefix = "repo-"
+
+// teamDigits is how many hexadecimal digits follow [TeamPrefix].
+const teamDigits = 12
+
+func hashedTeam(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return TeamPrefix + hex.EncodeToString(sum[:])[:teamDigits]
+}
+
+// OriginTeam returns the name that every clone of the checkout's origin agrees on.
+func (c Checkout) OriginTeam(ctx context.Context) (string, error) {
+	origin := string(c.Origin(ctx))
+	if !filepath.IsAbs(origin) {
+		return hashedTeam(origin), nil
 	}
+	// A folder may later hold another project, which the first commit tells apart.
+	first, err := c.FirstCommitTeam(ctx)
+	return hashedTeam(origin + "\n" + first), err
+}
+
+// FirstCommitTeam returns the name that is made from the first commit alone. Teams
+// that were stored before origins counted have such names.
+func (c Checkout) FirstCommitTeam(ctx context.Context) (string, error) {
 	// The trunk comes before HEAD, which may be on an orphan branch.
 	for _, tip := range []string{"refs/remotes/origin/HEAD", "refs/heads/main", "refs/heads/master", "HEAD"} {
 		out, err := Git(ctx, c.Root, "rev-list", "--ignore-missing", "--first-parent", "--max-parents=0", tip, "--")
 		if err != nil {
 			return "", err
 		}
-		if len(out) >= digits {
-			return "repo-" + string(out[:digits]), nil
+		if len(out) >= teamDigits {
+			return TeamPrefix + string(out[:teamDigits]), nil
 		}
 	}
-	sum := sha256.Sum256([]byte(c.CommonDir)) // there is no commit yet
-	return "repo-" + hex.EncodeToString(sum[:])[:digits], nil
+	return hashedTeam(c.CommonDir), nil // there is no commit yet
 }
 
 // RecordedTeam returns the team in the repository's git config, or "".

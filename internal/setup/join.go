@@ -31,7 +31,7 @@ func (s Setup) Join(ctx context.Context, b enrol.Binding) (Result, error) {
 		return Result{}, err
 	}
 	if !s.list().Enrolled(s.Checkout) {
-		return s.Init(ctx, "", nil)
+		return s.Init(ctx, InitOptions{})
 	}
 	s.refresh(ctx)
 	return Result{Checkout: s.Checkout.Root, Team: b.Handle, Clients: []Client{}, Paused: s.list().Paused(s.Checkout), Link: s.link(ctx)}, nil

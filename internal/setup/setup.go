@@ -2,10 +2,12 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"huddle/internal/config"
@@ -48,6 +50,9 @@ type Result struct {
 	Clients  []Client `json:"clients"`
 	DryRun   bool     `json:"dry_run,omitempty"`
 
+	// OtherOrigins are the common folders of the team's repositories that are clones of something else.
+	OtherOrigins []string `json:"other_origins,omitempty"`
+
 	Link *api.LinkStatus `json:"link,omitempty"` // if the repository has joined a hub
 }
 
@@ -68,30 +73,49 @@ func (s Setup) installer(binary string) install.Installer {
 	return install.Installer{Binary: binary, StateDir: string(s.Home), Tools: mcp.ToolNames(), Getenv: os.Getenv}
 }
 
-// Init enrols the repository, in the named team or else its own, and wires the
-// given clients or else all that are found.
-func (s Setup) Init(ctx context.Context, teamName string, clients []hook.Client) (Result, error) {
+// InitOptions are the choices for [Setup.Init]. All are optional.
+type InitOptions struct {
+	Team    string         // "" means the repository's own
+	Clients []hook.Client  // to wire; none means all that are found
+	Consent *enrol.Consent // to share code; nil leaves what the person has agreed to before
+}
+
+// chooseTeam returns the named team, or else the repository's own.
+func (s Setup) chooseTeam(ctx context.Context, teamName string) (string, error) {
+	b, joined, err := s.Binding()
+	switch {
+	case err != nil:
+		return "", err
+	case teamName == "":
+		return s.list().OwnTeam(ctx, s.Checkout)
+	case joined:
+		return "", fault.New(fault.Refused,
+			"this repository has joined team %s at %s: run huddle leave to put it in another", b.Team, b.URL)
+	}
+	return teamName, nil
+}
+
+// Init enrols the repository, and wires clients.
+func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 	result, entry, err := s.survey()
 	if err != nil {
 		return result, err
 	}
-	if b, joined, err := s.Binding(); err != nil {
+	if result.Team, err = s.chooseTeam(ctx, opts.Team); err != nil {
 		return result, err
-	} else if joined && teamName != "" {
-		return result, fault.New(fault.Refused, "this repository has joined team %s at %s: run huddle leave to put it in another", b.Team, b.URL)
 	}
 	recorded, err := s.Checkout.RecordedTeam(ctx)
 	if err != nil {
 		return result, err
 	}
-	if result.Team = teamName; teamName == "" {
-		if result.Team, err = s.Checkout.Team(ctx); err != nil {
-			return result, err
-		}
-	}
 	if recorded == "" || recorded == entry.Recorded {
 		entry.Recorded = result.Team
 	}
+	entry.Consent = cmp.Or(opts.Consent, entry.Consent)
+	if entry.Consent == nil && !s.InTeam(ctx, result.Team) {
+		entry.Consent = new(enrol.Consent) // an entry with none is taken to be sharing already
+	}
+	result.OtherOrigins = s.otherOrigins(ctx, result.Team)
 	result.Changed = !s.list().Enrolled(s.Checkout)
 	binary := BinaryPath(s.Home)
 	if !s.DryRun {
@@ -103,6 +127,7 @@ func (s Setup) Init(ctx context.Context, teamName string, clients []hook.Client)
 		}
 	}
 	in := s.installer(binary)
+	clients := opts.Clients
 	if len(clients) == 0 {
 		clients = in.Found()
 	}
@@ -113,6 +138,21 @@ func (s Setup) Init(ctx context.Context, teamName string, clients []hook.Client)
 		result.Team = result.Link.Handle
 	}
 	return result, nil
+}
+
+// otherOrigins finds the repositories that share a team which Huddle has named with this
+// one, though their origins now differ. The person may want them apart.
+func (s Setup) otherOrigins(ctx context.Context, teamName string) (dirs []string) {
+	if !strings.HasPrefix(teamName, repo.TeamPrefix) {
+		return nil
+	}
+	origin := s.Checkout.Origin(ctx)
+	for _, r := range s.list().InTeam(ctx, teamName) {
+		if (repo.Checkout{Root: r.CommonDir, CommonDir: r.CommonDir}).Origin(ctx) != origin {
+			dirs = append(dirs, r.CommonDir)
+		}
+	}
+	return dirs
 }
 
 // Uninit takes the repository off the list and, if it was the last, Huddle out of
@@ -129,7 +169,8 @@ func (s Setup) Uninit(ctx context.Context) (Result, error) {
 		if recorded, _ := s.Checkout.RecordedTeam(ctx); recorded != "" && recorded == entry.Recorded {
 			err = s.Checkout.RecordTeam(ctx, "")
 		}
-		if err := errors.Join(err, s.list().Remove(entry.CommonDir), s.list().Resume(s.Checkout.Root)); err != nil {
+		err = errors.Join(err, s.list().Remove(entry.CommonDir), s.list().ReleaseTeam(entry.CommonDir))
+		if err := errors.Join(err, s.list().Resume(s.Checkout.Root)); err != nil {
 			return result, err
 		}
 	}

@@ -40,6 +40,8 @@ type repository struct {
 // a radar and a sharing that obey them. They are replaced whole.
 type settings struct {
 	placement
+	noConsent bool // a member may not have the code, so only paths are shared
+
 	config   config.Config
 	options  radar.Options
 	spelling checkout.Spelling
@@ -119,6 +121,9 @@ func (r *repository) configure(ctx context.Context) error {
 	next.options.Watches, next.options.Logger = s.watches, s.log
 	next.spelling, _ = checkout.ReadSpelling(ctx, r.commonDir) // the radar reports a config that git cannot read
 	next.placement, err = r.findPlacement(ctx, cfg)
+	if next.noConsent = r.lacksConsent(next.placement); next.noConsent {
+		next.share = config.SharePaths
+	}
 	if err == nil && old != nil && old.placement == next.placement && sameOptions(old.options, next.options) {
 		next.radar, next.sharing = old.radar, old.sharing
 		r.current.Store(next)
@@ -140,6 +145,8 @@ func (r *repository) configure(ctx context.Context) error {
 		old.close()
 		if old.team != next.team {
 			r.move(ctx, old.team)
+		} else if next.noConsent && !old.noConsent {
+			r.withdrawCode(ctx, next)
 		}
 	}
 	next.sharing.start(next.radar)

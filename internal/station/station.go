@@ -40,7 +40,7 @@ type Station struct {
 	Notice func(teamName string) string
 
 	hub     Hub
-	seated  func(teamName string) bool
+	members func(teamName string) []string
 	list    enrol.List
 	config  config.Config
 	log     *slog.Logger
@@ -61,11 +61,14 @@ type Station struct {
 	aliases       map[string]alias
 }
 
-// New starts a station that follows the repositories enrolled in a home. It asks seated
-// whether a team of this machine's has members. The caller closes it before the hub.
-func New(hub Hub, seated func(teamName string) bool, home config.Home, cfg config.Config, log *slog.Logger) *Station {
+// New starts a station that follows the repositories enrolled in a home. It asks members
+// for the members of a team on this machine's hub. The caller closes it before the hub.
+func New(
+	hub Hub, members func(teamName string) []string, home config.Home, cfg config.Config, log *slog.Logger,
+) *Station {
 	s := &Station{
-		hub: hub, seated: seated, list: enrol.List{Home: home}, config: cfg, log: log, watches: checkout.SystemBudget(),
+		hub: hub, members: members, list: enrol.List{Home: home}, config: cfg, log: log,
+		watches:       checkout.SystemBudget(),
 		repositories:  make(map[string]*repository),
 		conversations: make(map[string]*conversation),
 		aliases:       make(map[string]alias),
@@ -139,15 +142,21 @@ func (s *Station) Refresh(ctx context.Context) error {
 		err = errors.Join(err, failure) // one broken repository must not hold the others up
 	}
 	for _, r := range s.following() {
+		r.checkConsent()
 		r.survey(ctx)
 	}
 	return err
 }
 
-// Resurvey gives a team new surveys, as when they may no longer quote what they did.
+// Resurvey catches up with a change to a team's members. When it returns, the hub has no
+// code that they may not read.
 func (s *Station) Resurvey(ctx context.Context, teamName string) {
-	for _, r := range s.following() {
+	s.opening.Lock() // a repository that is being opened may have read the earlier members
+	all := s.following()
+	s.opening.Unlock()
+	for _, r := range all {
 		if r.current.Load().team == teamName {
+			r.checkConsent()
 			r.survey(ctx)
 		}
 	}

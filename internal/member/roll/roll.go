@@ -31,7 +31,12 @@ type Options struct {
 	Rate   int          // requests a second for each member; zero means [DefaultRate]
 	Logger *slog.Logger // nil means no log
 
+	// OnAdd, if set, is told of each team that has got a new member since [Open], before
+	// that member's token works.
+	OnAdd func(teamName string)
+
 	// OnOpen, if set, is told of each team that has got its first member since [Open].
+	// It is called after OnAdd.
 	OnOpen func(teamName string)
 
 	// OnRevoke, if set, is told of each token that has stopped working, whichever
@@ -49,8 +54,8 @@ type Roll struct {
 
 	reading sync.Mutex // held while the seats are brought up to date
 	seats   atomic.Pointer[map[member.TokenHash]*Seat]
-	teams   atomic.Pointer[map[string]bool] // that have seats; nil until the first reading
-	unread  <-chan struct{}                 // closed by the first change since [Open]
+	teams   atomic.Pointer[map[string][]string] // the members' names, by team; nil until the first reading
+	unread  <-chan struct{}                     // closed by the first change since [Open]
 }
 
 // Open reads the members from a store.
@@ -92,21 +97,17 @@ func (r *Roll) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Seat, len(tokens)), make(map[string]bool)
+	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Seat, len(tokens)), make(map[string][]string)
 	for _, t := range tokens {
-		teams[t.Team] = true
+		teams[t.Team] = append(teams[t.Team], t.Name)
 		var h member.TokenHash
 		copy(h[:], t.Hash)
 		if seats[h] = old[h]; seats[h] == nil {
 			seats[h] = newSeat(entryOf(t).Identity, r.opts.Rate)
 		}
 	}
-	if before := r.teams.Swap(&teams); before != nil && r.opts.OnOpen != nil {
-		for name := range teams {
-			if !(*before)[name] {
-				r.opts.OnOpen(name) // before its tokens work
-			}
-		}
+	if before := r.teams.Swap(&teams); before != nil {
+		r.announce(*before, teams) // before the new tokens work
 	}
 	r.seats.Store(&seats)
 	for h, seat := range old {
@@ -118,6 +119,19 @@ func (r *Roll) Refresh(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// announce calls OnAdd and OnOpen for the teams that have gained members.
+func (r *Roll) announce(before, now map[string][]string) {
+	for teamName, members := range now {
+		isNew := func(name string) bool { return !slices.Contains(before[teamName], name) }
+		if r.opts.OnAdd != nil && slices.ContainsFunc(members, isNew) {
+			r.opts.OnAdd(teamName)
+		}
+		if r.opts.OnOpen != nil && len(before[teamName]) == 0 {
+			r.opts.OnOpen(teamName)
+		}
+	}
 }
 
 func (r *Roll) changed(ctx context.Context) error {
@@ -141,7 +155,10 @@ func (r *Roll) Find(token string) *Seat {
 }
 
 // Seated reports whether a team has any members.
-func (r *Roll) Seated(teamName string) bool { return (*r.teams.Load())[teamName] }
+func (r *Roll) Seated(teamName string) bool { return len(r.Members(teamName)) > 0 }
+
+// Members returns the names of a team's members. The caller must not change the slice.
+func (r *Roll) Members(teamName string) []string { return (*r.teams.Load())[teamName] }
 
 // Create makes a member's token for a team, which works once this returns. Nothing
 // can show the token again. The case of the name and the role is ignored.

@@ -140,7 +140,7 @@ func (l List) Team(ctx context.Context, c repo.Checkout) (string, error) {
 	if b, ok, err := l.Binding(c.CommonDir); ok || err != nil {
 		return b.Handle, err
 	}
-	name, err := c.Team(ctx)
+	name, err := l.OwnTeam(ctx, c)
 	if err != nil || !strings.Contains(name, "@") {
 		return name, err
 	}

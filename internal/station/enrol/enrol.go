@@ -33,6 +33,9 @@ type Repository struct {
 	// Recorded is the team that enrolling wrote in the git config, if it wrote one.
 	Recorded string `json:"recorded,omitempty"`
 
+	// Consent is nil only in an entry from before consent was recorded: see [List.AssumeConsent].
+	Consent *Consent `json:"consent,omitempty"`
+
 	// The list sets these.
 	Mark    string    `json:"mark,omitempty"`    // the id of its [repo.Mark]
 	FileID  string    `json:"file_id,omitempty"` // of CommonDir; it tells a move from a copy

@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"net"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"huddle/internal/caller"
+	"huddle/internal/fault"
+	"huddle/internal/repo"
+	"huddle/internal/server"
+	"huddle/internal/station/enrol"
+)
+
+// A restriction says when a command is the person's alone. The zero value says never.
+type restriction struct {
+	form    string                    // the restricted use, as it is written after the command's name
+	applies func(*cobra.Command) bool // to this command line
+}
+
+// restrictions is the one table of who may run what. Every command is in it, by its path.
+//
+// The person's commands are those that let others in, send work or prompts elsewhere,
+// destroy what a team has, turn Huddle off for other agents, or open a playbook's gate.
+// The table keeps an agent from overstepping. It is no defence against one that means to,
+// since an agent's shell has all the rights of the user's account.
+func (a *app) restrictions() map[string]restriction {
+	anyone := restriction{}
+	person := restriction{applies: func(*cobra.Command) bool { return true }}
+	return map[string]restriction{
+		"init":   withFlag("yes"),
+		"uninit": withoutFlag("dry-run"),
+		"join":   person,
+		"leave":  person,
+		"pause":  withFlag("repo"),
+		"resume": {"after pause --repo", a.repositoryPaused},
+		"export": withFlag("prompts"),
+		"forget": {"--team", func(c *cobra.Command) bool { return c.Flags().NArg() == 0 && a.teamFlag != "" }},
+
+		"serve":        {"for other machines, or with --no-auth", opensHub},
+		"token create": person,
+		"token revoke": person,
+		"backup":       person,
+		"restore":      person,
+
+		"playbook accept":  person,
+		"playbook resume":  person,
+		"playbook approve": withoutFlag("as"),
+		"playbook reject":  withoutFlag("as"),
+
+		// These act as the agent whose shell it is, and the hub or the playbook decides
+		// what that agent may do.
+		"send": anyone, "tickets open": anyone, "tickets take": anyone, "tickets close": anyone,
+		"offer": anyone, "withdraw": anyone, "ui": anyone, "ask": anyone, "verify": anyone, "tasks cancel": anyone,
+		"playbook init": anyone, "playbook product add": anyone, "playbook advance": anyone, "playbook halt": anyone,
+		"playbook run": anyone, "playbook turn": anyone, "playbook handoff": anyone, "playbook escalation": anyone,
+		"playbook turn take": anyone, "playbook turn done": anyone, "playbook turn release": anyone,
+		"playbook handoff add": anyone, "playbook handoff take": anyone, "playbook handoff done": anyone,
+		"playbook handoff fail": anyone, "playbook handoff verify": anyone, "playbook handoff reopen": anyone,
+		"playbook handoff cancel": anyone, "playbook escalation add": anyone, "playbook escalation raise": anyone,
+		"playbook escalation answer": anyone, "playbook escalation close": anyone,
+
+		// These only read, or work on something that is thrown away.
+		"status": anyone, "conflicts": anyone, "log": anyone, "why": anyone, "stats": anyone, "doctor": anyone,
+		"tickets": anyone, "tickets list": anyone, "tasks": anyone, "tasks show": anyone, "peers": anyone,
+		"token": anyone, "token list": anyone, "eval": anyone, "demo": anyone, "version": anyone,
+		"playbook": anyone, "playbook product": anyone, "playbook check": anyone, "playbook status": anyone,
+		"playbook brief": anyone, "playbook log": anyone, "playbook key": anyone,
+		"playbook handoff list": anyone, "playbook escalation list": anyone,
+		"completion": anyone, "completion bash": anyone, "completion fish": anyone, "completion powershell": anyone,
+		"completion zsh": anyone,
+
+		// Clients run these, and start a stopped hub again.
+		"mcp": anyone, "acp": anyone, "hook": anyone, "stop": anyone,
+	}
+}
+
+// withFlag restricts a command when a flag is set.
+func withFlag(name string) restriction {
+	return restriction{"--" + name, func(c *cobra.Command) bool { return isSet(c, name) }}
+}
+
+// withoutFlag restricts a command unless a flag is set.
+func withoutFlag(name string) restriction {
+	return restriction{"without --" + name, func(c *cobra.Command) bool { return !isSet(c, name) }}
+}
+
+// isSet reports whether a flag has another value than its default.
+func isSet(c *cobra.Command, name string) bool {
+	flag := c.Flags().Lookup(name)
+	return flag.Value.String() != flag.DefValue
+}
+
+// repositoryPaused reports whether the working folder's whole repository is paused.
+func (a *app) repositoryPaused(*cobra.Command) bool {
+	home, err := a.home()
+	c, found := repo.Find(".")
+	return err == nil && found && enrol.List{Home: home}.Paused(repo.Checkout{Root: c.CommonDir, CommonDir: c.CommonDir})
+}
+
+// opensHub reports whether the flags or variables of huddle serve let in callers that a
+// hub on loopback does not. What config.toml says is the person's own choice.
+func opensHub(c *cobra.Command) bool {
+	if isSet(c, "no-auth") || isSet(c, "behind-proxy") || os.Getenv("HUDDLE_BEHIND_PROXY") != "" {
+		return true
+	}
+	for _, addr := range []string{c.Flags().Lookup("addr").Value.String(), os.Getenv("HUDDLE_ADDR")} {
+		if host, _, err := net.SplitHostPort(addr); err == nil && !server.IsLoopback(host) {
+			return true
+		}
+	}
+	return false
+}
+
+// commandName returns a command's path without the program's name.
+func commandName(c *cobra.Command) string {
+	return strings.TrimPrefix(c.CommandPath(), c.Root().Name()+" ")
+}
+
+// checkAccess refuses a command of the person's in an agent's shell. It needs no hub.
+func (a *app) checkAccess(c *cobra.Command) error {
+	name := commandName(c)
+	r := a.restrictions()[name]
+	if r.applies == nil {
+		return nil
+	}
+	marker := caller.AgentMarker()
+	if marker == "" || !r.applies(c) {
+		return nil
+	}
+	return personOnly(strings.TrimSpace("run huddle "+name+" "+r.form), marker)
+}
+
+// personOnly is the refusal of an action in the shell that a variable marks as an agent's.
+func personOnly(action, marker string) error {
+	return fault.New(fault.Refused, "only the person can %s, and this is an agent's shell (%s is set): "+
+		"ask your user to do it in their own terminal", action, marker)
+}

@@ -1,0 +1,52 @@
+package station
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"huddle/internal/exchange"
+)
+
+// seated reports whether a team on this machine's hub has members.
+func (s *Station) seated(teamName string) bool { return len(s.members(teamName)) > 0 }
+
+// lacksConsent reports whether the repository's team is on this machine's hub, and has a
+// member with whom the person has not agreed to share its code.
+func (r *repository) lacksConsent(at placement) bool {
+	s := r.station
+	return !at.joined && !s.list.Consent(r.commonDir).Covers(at.team, s.members(at.team))
+}
+
+// checkConsent has the settings read again if the team's members or the person's consent
+// have changed what may be shared.
+func (r *repository) checkConsent() {
+	r.configuring.Lock()
+	defer r.configuring.Unlock()
+	if s := r.current.Load(); s.noConsent != r.lacksConsent(s.placement) {
+		clear(r.sources)
+	}
+}
+
+// withdrawCode takes from the hub the code that the repository gave it under its earlier
+// settings: the published work, and the lines that its last survey quoted. It does not
+// wait for the new radar, since a new member's token is about to work.
+func (r *repository) withdrawCode(ctx context.Context, next *settings) {
+	const timeout = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	r.surveying.Lock()
+	defer r.surveying.Unlock()
+	_, err := r.station.hub.Publish(ctx, next.team, exchange.Update{Source: r.source()})
+	r.warn(ctx, "cannot withdraw the work in this repository", err)
+	if r.surveyed == nil {
+		return
+	}
+	report := r.last
+	report.Checkouts = slices.Clone(report.Checkouts)
+	for i := range report.Checkouts {
+		report.Checkouts[i].Parcel = exchange.Parcel{} // no line is quoted of work that is not published
+	}
+	_, err = r.station.hub.Survey(ctx, next.team, r.surveyOf(next.sharing, report))
+	r.warn(ctx, "cannot withdraw the lines that conflicts quote", err)
+}
