@@ -51,7 +51,7 @@ func within(pkg, roots string) bool {
 
 func TestPurePackagesImportOnlyPureOnes(t *testing.T) {
 	const (
-		pure      = "./team ./match ./merge ./conflict ./target ./mask ./generated ./shorten ./fault"
+		pure      = "./team ./match ./merge ./conflict ./target ./mask ./generated ./shorten ./fault ./cache"
 		libraries = "github.com/blevesearch/snowballstem github.com/bmatcuk/doublestar github.com/hashicorp/golang-lru " +
 			"github.com/segmentio/encoding/json golang.org/x/text"
 		impure = "os net syscall database log io/fs io/ioutil path/filepath crypto/rand math/rand plugin unsafe"
@@ -75,7 +75,7 @@ func TestImportsPointInwards(t *testing.T) {
 		wiring   = "./cli ./daemon ./instance"
 	)
 	rules := []struct{ from, except, to, why string }{
-		{"./match ./merge ./mask ./target ./generated ./shorten ./fault", "", "./team ./conflict", "a leaf knows nothing of its users"},
+		{"./match ./merge ./mask ./target ./generated ./shorten ./fault ./cache", "", "./team ./conflict", "a leaf knows nothing of its users"},
 		{"./store", "", "./hub ./station ./intermediary ./playbook ./config " + adapters + " " + peers, "the store knows nouns, and runs nothing"},
 		{"./hub", "", "./station ./playbook ./repo ./config net/http " + adapters, "a hub may be far from any checkout, and knows no protocol"},
 		{"./station", "", "./store", "a station reaches the hub as it would a remote one"},
@@ -86,6 +86,7 @@ func TestImportsPointInwards(t *testing.T) {
 		{".", "./cli", "./cli", "commands are the top"},
 		{"./hub ./store ./station ./bridge ./intermediary ./playbook ./config " + adapters, "", wiring, "the parts do not know how they are wired"},
 		{".", "./store", "database/sql modernc.org github.com/jackc", "only the store knows a driver"},
+		{".", "./cache", "github.com/hashicorp/golang-lru", "a cache is bounded by bytes, not by entries"},
 		{".", "./cli", "github.com/spf13", "only the command line parses flags"},
 		{".", "./cli ./demo", "./demo", "the product is whole without the demo"},
 		{"./demo", "", "./hub ./store ./team ./station ./daemon ./instance ./server/api", "the demo reaches the hub only as its users do"},

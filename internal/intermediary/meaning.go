@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
+	"huddle/internal/cache"
 	"huddle/internal/intermediary/model"
 	"huddle/internal/team"
 )
@@ -19,13 +18,13 @@ import (
 // vectors keeps the embeddings of the texts seen lately, at unit length. It keeps
 // no text, so a forgotten note leaves none behind.
 type vectors struct {
-	cache *lru.Cache[[sha256.Size]byte, []float32]
+	cache *cache.Cache[[sha256.Size]byte, []float32]
 }
 
 func newVectors() *vectors {
-	const kept = 2_048
-	cache, _ := lru.New[[sha256.Size]byte, []float32](kept) // the size is positive
-	return &vectors{cache}
+	const maxBytes = 32 << 20 // over 2,000 vectors of 3,072 dimensions
+	size := func(_ [sha256.Size]byte, vector []float32) int { return 4 * cap(vector) }
+	return &vectors{cache.New(maxBytes, size)}
 }
 
 func (v *vectors) of(text string) []float32 {

@@ -59,6 +59,7 @@ func (ts Terms) Shares(other Terms, n int) bool {
 // The zero value is ready; it is not safe for concurrent use.
 type Analyzer struct {
 	known map[string]lexeme
+	bytes int // about what known takes
 }
 
 // A lexeme is a word as the rules see it. It is zero for mere grammar.
@@ -67,7 +68,10 @@ type lexeme struct {
 	term Term // zero if the word is generic
 }
 
-const maxKnownWords = 1 << 16
+const (
+	maxKnownBytes = 4 << 20
+	lexemeBytes   = 64 // what a known word takes besides its letters and its stem's
+)
 
 // Terms returns the meaningful words of the texts.
 func (a *Analyzer) Terms(texts ...string) Terms {
@@ -119,12 +123,13 @@ func compounds(text string) iter.Seq[string] {
 func (a *Analyzer) lexeme(word string) lexeme {
 	l, ok := a.known[word]
 	if !ok {
-		if a.known == nil || len(a.known) >= maxKnownWords {
-			a.known = make(map[string]lexeme)
+		if a.known == nil || a.bytes >= maxKnownBytes {
+			a.known, a.bytes = make(map[string]lexeme), 0
 		}
 		word = strings.Clone(word) // or the whole text would be kept
 		l = lexemeOf(strings.ToLower(singular(word)))
 		a.known[word] = l
+		a.bytes += lexemeBytes + len(word) + len(l.stem)
 	}
 	return l
 }

@@ -2,6 +2,7 @@ package station
 
 import (
 	"context"
+	"crypto/sha256"
 	"slices"
 	"time"
 	"unique"
@@ -18,15 +19,22 @@ const (
 	maxReadings = 64        // remembered for one conversation
 	maxReading  = 256 << 10 // bytes; a larger file is known only by its stamp
 
+	// maxReadingBytes bounds the contents that are kept for one conversation. A change to
+	// an older file is still noticed, by its hash, but its lines are not quoted.
+	maxReadingBytes = 2 << 20
+
 	// reliance is how long after reading a file an agent is taken to rely on it
 	// when it edits another.
 	reliance = 15 * time.Minute
 )
 
+type contentHash = [sha256.Size]byte
+
 // A sight is what a file held at one time.
 type sight struct {
 	at      time.Time
 	stamp   checkout.Stamp
+	hash    contentHash           // zero if the file could not be read
 	content unique.Handle[string] // agents that read the same text share one copy
 	whole   bool                  // content is set
 }
@@ -35,6 +43,9 @@ func look(f File) sight {
 	s := sight{at: time.Now(), stamp: checkout.StampOf(f.abs())}
 	data, ok := readFile(f.abs(), maxReading)
 	s.content, s.whole = unique.Make(string(data)), ok
+	if ok {
+		s.hash = sha256.Sum256(data)
+	}
 	return s
 }
 
@@ -45,9 +56,9 @@ type reading struct {
 	File
 	sight
 	readAt   time.Time
-	expected unique.Handle[string] // what the agent's own edit will leave, if one is under way
-	changed  bool                  // by someone else, and the agent has not been told
-	told     bool                  // it has been, and has not read the file since
+	expected contentHash // what the agent's own edit will leave, if one is under way
+	changed  bool        // by someone else, and the agent has not been told
+	told     bool        // it has been, and has not read the file since
 
 	tip    conflict.Commit // the trunk, when it was last asked about the file
 	lacked conflict.Commit // its last change to the file that the checkout lacked then
@@ -60,9 +71,9 @@ func (r *reading) differs() bool {
 	}
 	now := look(r.File)
 	switch {
-	case now.whole && r.whole && now.content == r.content:
+	case now.whole && now.hash == r.hash:
 		r.stamp = now.stamp
-	case now.whole && now.content == r.expected: // some edits have no event afterwards
+	case now.whole && now.hash == r.expected: // some edits have no event afterwards
 		r.sight = now
 	default:
 		return true
@@ -125,21 +136,33 @@ func (rs *readings) read(ctx context.Context, watch *radar.Radar, f File) bool {
 		r.landed(ctx, watch) // what the checkout lacks already is no change since the reading
 		rs.files = append(rs.files, r)
 		rs.files = slices.Delete(rs.files, 0, max(len(rs.files)-maxReadings, 0))
+		rs.trim()
 	}
 	return !r.absent()
+}
+
+// trim drops the contents of the oldest readings, past maxReadingBytes.
+func (rs *readings) trim() {
+	total := 0
+	for _, r := range slices.Backward(rs.files) {
+		if total += len(r.content.Value()); total > maxReadingBytes {
+			r.content, r.whole = unique.Make(""), false
+		}
+	}
 }
 
 // expect notes what the agent's own edit is about to leave in a file.
 func (rs *readings) expect(f File, content []byte) {
 	if r := rs.find(f); r != nil && !r.changed && len(content) <= maxReading {
-		r.expected = unique.Make(string(content))
+		r.expected = sha256.Sum256(content)
 	}
 }
 
 // edited notes the agent's own edit.
 func (rs *readings) edited(f File) {
 	if r := rs.find(f); r != nil {
-		r.sight, r.expected, r.changed, r.told = look(f), unique.Handle[string]{}, false, false
+		r.sight, r.expected, r.changed, r.told = look(f), contentHash{}, false, false
+		rs.trim()
 	}
 }
 
@@ -166,6 +189,7 @@ func (rs *readings) adopt() (unsure []team.Stale) {
 		}
 		r.sight = now
 	}
+	rs.trim()
 	return unsure
 }
 

@@ -12,35 +12,22 @@ import (
 	"strconv"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"huddle/internal/conflict"
 	"huddle/internal/station/checkout"
 )
 
 // A Store is the history of one repository. It is safe for concurrent use.
 type Store struct {
-	dir     string
-	git     *checkout.Batch
-	commits *lru.Cache[conflict.Commit, *Commit]
-	trees   *lru.Cache[conflict.ID, []conflict.Entry]
-	bases   *lru.Cache[[2]conflict.Commit, []conflict.Commit]
-	lines   *lru.Cache[[2]conflict.Commit, []conflict.Commit]
-	authors *lru.Cache[location, *Commit]
+	dir string
+	git *checkout.Batch
+	caches
 }
 
 var _ conflict.History = (*Store)(nil)
 
 // New returns the Store of the repository whose common folder is dir.
 func New(dir string) *Store {
-	s := &Store{dir: dir, git: checkout.NewBatch(dir, "cat-file", "--batch")}
-	// New fails only for a size that is not positive.
-	s.commits, _ = lru.New[conflict.Commit, *Commit](4 * maxWalk)
-	s.trees, _ = lru.New[conflict.ID, []conflict.Entry](8192)
-	s.bases, _ = lru.New[[2]conflict.Commit, []conflict.Commit](4096)
-	s.lines, _ = lru.New[[2]conflict.Commit, []conflict.Commit](128)
-	s.authors, _ = lru.New[location, *Commit](1024)
-	return s
+	return &Store{dir: dir, git: checkout.NewBatch(dir, "cat-file", "--batch"), caches: newCaches()}
 }
 
 // Close ends the Store's git process, if one is running.
