@@ -39,9 +39,11 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	if inherited := len(r.Conflicts) - len(direct); inherited > 0 {
 		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.", count(inherited, "conflict"), inert(r.Trunk))
 	}
-	clean := slices.DeleteFunc(slices.Clone(r.Shared), func(s sharedEntry) bool {
-		return slices.ContainsFunc(direct, func(c conflictEntry) bool { return c.File == s.File })
-	})
+	conflicting := make(map[string]bool)
+	for _, c := range direct {
+		conflicting[c.File] = true
+	}
+	clean := slices.DeleteFunc(slices.Clone(r.Shared), func(s sharedEntry) bool { return conflicting[s.File] })
 	if len(clean) > 0 {
 		text += "\nChanged in several and merging cleanly: " + count(len(clean), "file") + "."
 	}

@@ -1,10 +1,6 @@
 package conflict
 
-import (
-	"context"
-	"slices"
-	"strings"
-)
+import "context"
 
 // A Change is a file that differs between two states. A zero version means that
 // the state has no file there.
@@ -58,19 +54,31 @@ func (r *reader) appendChanges(changes []Change, from, to Commit, folder string)
 	return changes
 }
 
-// since returns the files that differ between a commit and w, sorted by path.
-func (r *reader) since(from Commit, w *work) []Change {
-	var changes []Change
+// deletedAndAdded returns the files that a commit has and w lacks, and those that w has
+// and the commit lacks. The entries are named by their whole paths.
+func (r *reader) deletedAndAdded(from Commit, w *work) (deleted, added []Entry) {
+	classify := func(c Change) {
+		switch {
+		case c.Old.IsFile() && !c.New.IsFile():
+			deleted = append(deleted, Entry{c.Path, c.Old})
+		case !c.Old.IsFile() && c.New.IsFile():
+			added = append(added, Entry{c.Path, c.New})
+		}
+	}
 	for _, c := range r.between(from, w.Fork) {
 		if _, own := w.Files[c.Path]; !own {
-			changes = append(changes, c)
+			classify(c)
 		}
 	}
-	for path, file := range w.Files {
-		if old := r.version(from, path).AsFile(); old != file.Version {
-			changes = append(changes, Change{path, old, file.Version})
+	for dir, in := range w.folders {
+		isNew := dir != "" && r.version(from, dir).Mode != Folder
+		for _, path := range in.files {
+			c := Change{Path: path, New: w.Files[path].Version}
+			if !isNew {
+				c.Old = r.version(from, path)
+			}
+			classify(c)
 		}
 	}
-	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
-	return changes
+	return deleted, added
 }

@@ -21,7 +21,7 @@ const (
 	FileFolder   Kind = "file/folder"   // one has a file where the other has a folder
 	Binary       Kind = "binary"        // both changed something that is not merged by line
 	FileType     Kind = "file type"     // they disagree on whether it is a link, or executable
-	Sequence     Kind = "sequence"      // each created a file with the same number in one folder
+	Sequence     Kind = "sequence"      // each created a file, or a folder, with the same number in one folder
 )
 
 // A Conflict is one reason why two sides do not merge.
@@ -87,13 +87,23 @@ func quoteLines(lines []string) []string {
 		if len(line) > MaxLineBytes {
 			line = strings.ToValidUTF8(line[:MaxLineBytes], "") + "…"
 		}
-		quoted = append(quoted, line)
+		quoted = append(quoted, strings.Clone(line)) // or the whole hunk would be kept
 	}
 	return quoted
 }
 
+// Swap exchanges the conflict's sides, as it would have been found had their checkouts
+// sorted the other way round.
+func (c *Conflict) Swap() {
+	c.Sides[0], c.Sides[1] = c.Sides[1], c.Sides[0]
+	if c.Kind == Sequence { // its File is the first side's numbered file or folder
+		names := strings.Split(c.Sides[0].Path, "/")
+		c.File = strings.Join(names[:min(len(names), strings.Count(c.File, "/")+1)], "/")
+	}
+}
+
 // compare orders conflicts, and finds two equal if they are about the same thing.
-func compare(a, b Conflict) int {
+func compare(a, b *Conflict) int {
 	if a.File != b.File {
 		return cmp.Compare(a.File, b.File)
 	}

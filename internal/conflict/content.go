@@ -41,10 +41,16 @@ func (t *trial) mergeLines(at [2]string, base Version, v [2]Version) (Conflict, 
 	if driver == Whole {
 		return Conflict{Kind: Binary}, true
 	}
-	a, b := t.diff(base, v[0]), t.diff(base, v[1])
-	if (a.missing || b.missing) && !base.IsFile() && driver != Union {
+	a, skippedA := t.skipDiff(base, v[0])
+	b, skippedB := t.skipDiff(base, v[1])
+	if !skippedA && !skippedB {
+		a, b = t.diff(base, v[0]), t.diff(base, v[1])
+	}
+	unread := (skippedA || skippedB) && !a.opaque && !b.opaque
+	if unread || (a.missing || b.missing) && !base.IsFile() {
 		// Two new files with different hashes conflict, whatever they hold, unless one is empty.
-		return Conflict{Kind: AddAdd}, !isEmpty(v[0].ID) && !isEmpty(v[1].ID)
+		c := Conflict{Kind: AddAdd, Generated: a.generated || b.generated}
+		return c, driver != Union && !isEmpty(v[0].ID) && !isEmpty(v[1].ID)
 	}
 	if a.opaque || b.opaque {
 		return Conflict{Kind: Binary}, !a.missing && !b.missing

@@ -7,15 +7,24 @@ import (
 	"slices"
 )
 
+// stepFiles is how many files one [Engine.Step] merges, which takes a few milliseconds.
+const stepFiles = 16
+
 // An Engine holds the ruling on every pair of works. It is not safe for
 // concurrent use.
+//
+// A change to a work puts the pairs that it can affect in a backlog, with the paths that
+// changed. Only those paths are merged again, so an edit costs little however many other
+// files the checkouts have changed.
 type Engine struct {
 	history History
-	memo    memo
+	caches  caches
 	works   map[string]*work
-	rulings map[pair]ruling
-	stale   map[pair]bool // to be judged again
+	rulings map[pair]*ruling
+	backlog map[pair]*task
+	failed  map[pair]*task // put back in the backlog by the next [Engine.Put]
 	judges  func(a, b string) bool
+	lists   lists
 }
 
 // A pair is two checkouts, in order.
@@ -23,32 +32,22 @@ type pair [2]string
 
 func pairOf(a, b string) pair { return pair{min(a, b), max(a, b)} }
 
-// A ruling is what came of merging a pair.
-type ruling struct {
-	base       *ancestor
-	conflicts  []Conflict
-	shared     []string
-	uncompared []Uncompared
-	renamed    bool // it rests on a search for renames, which any new file's content can sway
-}
-
-// A work is a [Work] with what the engine derives from it.
-type work struct {
-	Work
-	folders map[string]bool // those that hold a file in Files
-	deletes bool            // whether Files deletes anything
-	landed  map[string]bool // the paths in Files whose change the trunk has had
-	sound   bool            // no error got in the way of finding those
+// A task is what remains to be done before a pair's ruling is up to date.
+type task struct {
+	whole    bool     // nothing of the ruling can be relied on
+	changed  []string // the paths that have changed since the ruling's layout was made
+	unmerged []string // the paths whose findings are out of date
 }
 
 // NewEngine returns an Engine that holds no work.
 func NewEngine(history History) *Engine {
 	return &Engine{
 		history: history,
-		memo:    newMemo(),
+		caches:  newCaches(),
 		works:   map[string]*work{},
-		rulings: map[pair]ruling{},
-		stale:   map[pair]bool{},
+		rulings: map[pair]*ruling{},
+		backlog: map[pair]*task{},
+		failed:  map[pair]*task{},
 		judges:  func(a, b string) bool { return a != b },
 	}
 }
@@ -57,173 +56,173 @@ func NewEngine(history History) *Engine {
 // must each be of two.
 func (e *Engine) Only(judges func(a, b string) bool) { e.judges = judges }
 
-// Set adds or replaces works, whose Files must not be changed afterwards. It
-// judges again only the pairs that the difference can affect: after an edit to a
-// file, those whose other side has changed that file too. A pair that cannot be
-// judged keeps its ruling and is listed by [Engine.Uncompared], and the next call
-// tries it again.
+// Set is [Engine.Put], followed by every [Engine.Step] that is due.
 func (e *Engine) Set(ctx context.Context, works ...Work) error {
+	err := e.Put(ctx, works...)
+	for e.Busy() {
+		if failure := e.Step(ctx); err == nil {
+			err = failure
+		}
+	}
+	return err
+}
+
+// Put adds or replaces works, whose Files must not be changed afterwards. The
+// conflicts are out of date for as long as the Engine is then [Engine.Busy], but
+// [Engine.Try] is not.
+func (e *Engine) Put(ctx context.Context, works ...Work) error {
+	maps.Copy(e.backlog, e.failed)
+	clear(e.failed)
+
 	var errs []error
 	trunkMoved := false
 	for _, w := range works {
 		if old := e.works[w.Checkout]; w.Checkout == Trunk && (old == nil || old.Head != w.Head) {
-			e.works[Trunk], trunkMoved = &work{Work: w}, true
+			e.works[Trunk], trunkMoved = newWork(w), true
 		}
 	}
 	if trunkMoved {
 		for checkout, old := range e.works {
-			e.stale[pairOf(Trunk, checkout)] = true
+			if p := pairOf(Trunk, checkout); e.judges(p[0], p[1]) {
+				e.taskFor(p).whole = true
+			}
 			errs = append(errs, e.replace(ctx, old.Work, true))
 		}
 	}
 	for _, w := range works {
 		errs = append(errs, e.replace(ctx, w, false))
 	}
-	return errors.Join(append(errs, e.settle(ctx))...)
+	return errors.Join(errs...)
 }
 
+func (e *Engine) taskFor(p pair) *task {
+	if e.backlog[p] == nil {
+		e.backlog[p] = &task{}
+	}
+	return e.backlog[p]
+}
+
+// replace stores a work, and adds to the backlog what that puts out of date.
 func (e *Engine) replace(ctx context.Context, next Work, trunkMoved bool) error {
 	r := e.reader(ctx)
 	old := e.works[next.Checkout]
-	w := r.derive(next, old, e.works[Trunk], trunkMoved)
-	for _, p := range e.affected(r, old, w) {
-		e.stale[p] = true
+	w, d := r.derive(next, old, differingPaths(old, next), e.works[Trunk], trunkMoved)
+	for _, p := range e.affected(r, w, d) {
+		t := e.taskFor(p)
+		t.whole = t.whole || d.whole || r.err != nil
+		t.changed = append(t.changed, d.paths...)
+	}
+	for p, v := range e.rulings {
+		if len(v.retry) > 0 && slices.Contains(p[:], w.Checkout) {
+			t := e.taskFor(p)
+			t.unmerged = slices.AppendSeq(t.unmerged, maps.Keys(v.retry))
+		}
 	}
 	e.works[w.Checkout] = w
 	return r.err
 }
 
-func (e *Engine) settle(ctx context.Context) error {
-	var first error
-	for p := range e.stale {
-		a, b := e.works[p[0]], e.works[p[1]]
-		if a != nil && b != nil && e.judges(p[0], p[1]) {
-			r := e.reader(ctx)
-			v := r.judge(a, b, e.rulings[p].base)
-			if r.err != nil {
-				first = r.err
-				continue
-			}
-			e.rulings[p] = v
-		}
-		delete(e.stale, p)
+// affected returns the pairs whose ruling may differ now that w has changed. After a mere
+// edit to a file, those are the pairs whose other side has changed that file too.
+func (e *Engine) affected(r *reader, w *work, d delta) []pair {
+	if !d.whole && len(d.paths) == 0 && r.err == nil {
+		return nil
 	}
-	return first
-}
-
-// affected returns the pairs whose ruling may differ once w replaces old.
-func (e *Engine) affected(r *reader, old, w *work) []pair {
-	edited, onlyEdits := r.edits(old, w)
 	var pairs []pair
 	for checkout, other := range e.works {
 		if !e.judges(checkout, w.Checkout) {
 			continue
 		}
 		p := pairOf(checkout, w.Checkout)
-		v, judged := e.rulings[p]
-		concerns := func(path string) bool { return v.renamed || r.changed(v.base, other, path) }
-		if !onlyEdits || !judged || slices.ContainsFunc(edited, concerns) || r.err != nil {
+		v := e.rulings[p]
+		concerns := func(path string) bool { return r.changed(v.layout.base, other, path) }
+		settled := v != nil && e.backlog[p] == nil && e.failed[p] == nil && v.layout.isPlain()
+		if d.whole || d.reshaped || !settled || slices.ContainsFunc(d.paths, concerns) || r.err != nil {
 			pairs = append(pairs, p)
 		}
 	}
 	return pairs
 }
 
-// edits returns the paths at which w differs from old, and whether that is all:
-// no file came or went, and nothing else about the work changed.
-func (r *reader) edits(old, w *work) (paths []string, only bool) {
-	if old == nil || old.Head != w.Head || old.Fork != w.Fork || old.Name != w.Name || !maps.Equal(old.landed, w.landed) {
-		return nil, false
-	}
-	for path, file := range w.Files {
-		if before, ok := old.Files[path]; !ok || before != file {
-			paths = append(paths, path)
+// Busy reports whether there is a backlog for [Engine.Step] to work on.
+func (e *Engine) Busy() bool { return len(e.backlog) > 0 }
+
+// Step does a small part of the backlog, so that its caller can answer questions between
+// the parts. A pair that cannot be judged keeps its conflicts and is listed by
+// [Engine.Uncompared], until the next [Engine.Put] has it tried again.
+func (e *Engine) Step(ctx context.Context) error {
+	for p, todo := range e.backlog {
+		r := e.reader(ctx)
+		if e.updateLayout(r, p, todo); r.err == nil {
+			e.mergeSome(r, p, todo)
 		}
-	}
-	for path := range old.Files {
-		if _, ok := w.Files[path]; !ok {
-			paths = append(paths, path)
+		if r.err != nil {
+			e.failed[p] = todo
 		}
+		if r.err != nil || len(todo.unmerged) == 0 {
+			delete(e.backlog, p)
+		}
+		return r.err
 	}
-	return paths, !slices.ContainsFunc(paths, func(path string) bool {
-		return r.file(old, path).IsFile() != r.file(w, path).IsFile()
-	})
+	return nil
+}
+
+func (e *Engine) sides(p pair) [2]*work { return [2]*work{e.works[p[0]], e.works[p[1]]} }
+
+// updateLayout brings a pair's layout up to date, which tells what is left to merge.
+func (e *Engine) updateLayout(r *reader, p pair, todo *task) {
+	v := e.rulings[p]
+	if v != nil && !todo.whole && len(todo.changed) == 0 {
+		return
+	}
+	var last *layout
+	if v != nil && !todo.whole {
+		last = v.layout
+	}
+	next, stale := r.layOut(e.sides(p), last, todo.changed)
+	if r.err != nil {
+		return
+	}
+	if v == nil {
+		v = &ruling{layout: &layout{}, findings: map[string]finding{}, retry: map[string]bool{}}
+		e.rulings[p] = v
+	}
+	if todo.whole {
+		stale = slices.AppendSeq(stale, maps.Keys(v.findings))
+	}
+	e.lists.invalidate(v.layout.finding, next.finding)
+	v.layout = next
+	*todo = task{unmerged: sortedSet(append(todo.unmerged, stale...))}
+}
+
+// mergeSome renews the findings at the next few of a task's paths.
+func (e *Engine) mergeSome(r *reader, p pair, todo *task) {
+	v := e.rulings[p]
+	for range min(stepFiles, len(todo.unmerged)) {
+		path := todo.unmerged[0]
+		found := r.mergeAt(e.sides(p), v.layout, path)
+		if r.err != nil {
+			return
+		}
+		e.lists.invalidate(v.findings[path], found)
+		v.store(path, found)
+		todo.unmerged = todo.unmerged[1:]
+	}
 }
 
 // Remove forgets a checkout's work and its conflicts.
 func (e *Engine) Remove(checkout string) {
+	if e.works[checkout] == nil {
+		return
+	}
 	delete(e.works, checkout)
 	for other := range e.works {
-		delete(e.rulings, pairOf(checkout, other))
+		p := pairOf(checkout, other)
+		delete(e.rulings, p)
+		delete(e.backlog, p)
+		delete(e.failed, p)
 	}
-}
-
-// Try returns the conflicts that a checkout does not have now, and would have if
-// path held file, whose content is given, or nil if it is not to be had. It
-// changes nothing.
-func (e *Engine) Try(ctx context.Context, checkout, path string, file File, content []byte) ([]Conflict, error) {
-	old := e.works[checkout]
-	if old == nil {
-		return nil, nil
-	}
-	r := e.reader(ctx)
-	if content != nil {
-		r.contents[file.ID] = content
-	}
-	next := old.Work
-	next.Files = map[string]File{}
-	maps.Copy(next.Files, old.Files)
-	next.Files[path] = file
-	if file.Version == r.version(old.Fork, path).AsFile() {
-		delete(next.Files, path)
-	}
-	w := r.derive(next, old, e.works[Trunk], false)
-
-	var created []Conflict
-	for _, p := range e.affected(r, old, w) {
-		sides := [2]*work{e.works[p[0]], e.works[p[1]]}
-		sides[slices.Index(p[:], checkout)] = w
-		before := e.rulings[p]
-		for _, c := range r.judge(sides[0], sides[1], before.base).conflicts {
-			known := func(k Conflict) bool { return compare(k, c) == 0 && (c.Inherited || !k.Inherited) }
-			if !slices.ContainsFunc(before.conflicts, known) {
-				created = append(created, c)
-			}
-		}
-	}
-	if r.err != nil {
-		return nil, r.err
-	}
-	slices.SortFunc(created, compare)
-	return created, nil
-}
-
-// Conflicts returns every conflict, ordered by file and then by checkout. Their
-// hunks are shared and must not be changed.
-func (e *Engine) Conflicts() []Conflict {
-	var all []Conflict
-	for _, v := range e.rulings {
-		all = append(all, v.conflicts...)
-	}
-	slices.SortFunc(all, compare)
-	return all
-}
-
-// Shared returns, in order, the files that two or more checkouts have changed
-// without conflict.
-func (e *Engine) Shared() []Shared {
-	checkouts := map[string][]string{}
-	for p, v := range e.rulings {
-		for _, file := range v.shared {
-			checkouts[file] = append(checkouts[file], p[:]...)
-		}
-	}
-	var all []Shared
-	for _, file := range slices.Sorted(maps.Keys(checkouts)) {
-		slices.Sort(checkouts[file])
-		all = append(all, Shared{File: file, Checkouts: slices.Clone(slices.Compact(checkouts[file]))})
-	}
-	return all
+	e.lists = lists{}
 }
 
 // Landed reports whether the trunk has had a checkout's change to path, by
@@ -231,4 +230,10 @@ func (e *Engine) Shared() []Shared {
 func (e *Engine) Landed(checkout, path string) bool {
 	w := e.works[checkout]
 	return w != nil && w.landed[path]
+}
+
+// sortedSet sorts paths in place, and drops the repeats.
+func sortedSet(paths []string) []string {
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

@@ -16,11 +16,11 @@ func paths(s int, own, other string) (at [2]string) {
 // folder, or that lies in a folder whose place the other side needs for a file.
 func (t *trial) checkFolders(s int, path string) {
 	w, other := t.sides[s], t.sides[1-s]
-	if t.file(other, path).IsFile() {
-		return // so it has the same folders above it
+	if !w.Files[path].IsFile() || t.file(other, path).IsFile() {
+		return // if both have the file, they have the same folders above it
 	}
 	for folder := range parents(path) {
-		_, moved := t.moved[s][folder]
+		_, moved := t.renames[s].moved[folder]
 		if !moved && t.changed(t.base, other, folder) && t.file(other, folder).IsFile() && t.survives(s, path) {
 			t.report(Conflict{File: folder, Kind: FileFolder}, paths(s, path, folder))
 		}
@@ -29,7 +29,7 @@ func (t *trial) checkFolders(s int, path string) {
 	if t.base.is(other.Fork) || t.version(other.Fork, path).Mode != Folder || !t.changed(t.base, w, path) {
 		return
 	}
-	if _, moved := t.moved[1-s][path]; moved {
+	if _, moved := t.renames[1-s].moved[path]; moved {
 		return
 	}
 	for _, c := range t.appendChanges(nil, t.base.commit, other.Fork, path) {
@@ -43,7 +43,7 @@ func (t *trial) checkFolders(s int, path string) {
 // survives reports whether side s's file stays at path in a merge with a side
 // that has removed its folder.
 func (t *trial) survives(s int, path string) bool {
-	_, moved := t.moved[1-s][path]
+	_, moved := t.renames[1-s].moved[path]
 	return !moved && t.changed(t.base, t.sides[s], path)
 }
 
@@ -51,15 +51,15 @@ func (t *trial) survives(s int, path string) bool {
 // has done away with: by folder, their paths from there.
 type orphans map[string][]string
 
-// orphans returns side s's orphans. Like git, it passes over a folder to which
-// only subfolders were added.
-func (t *trial) orphans(s int) orphans {
+// orphans returns side s's orphans, given the paths of its Files that may be some. Like
+// git, it passes over a folder to which only subfolders were added.
+func (t *trial) orphans(s int, own []string) orphans {
 	w, other := t.sides[s], t.sides[1-s]
-	if !other.deletes && t.base.is(other.Fork) {
+	if len(other.deleted) == 0 && t.base.is(other.Fork) {
 		return nil
 	}
-	candidates := slices.Collect(maps.Keys(w.Files))
-	if other.deletes {
+	candidates := slices.Clone(own)
+	if len(other.deleted) > 0 {
 		for _, c := range t.between(t.base.commit, w.Fork) {
 			candidates = append(candidates, c.Path)
 		}
@@ -92,9 +92,14 @@ func (t *trial) oldFolder(path string) string {
 // checkOrphans reports those of side s's orphans whose folder the other side
 // has renamed. Git carries such a file along, and stops to have that confirmed.
 func (t *trial) checkOrphans(s int, found orphans) {
+	if len(found) == 0 {
+		return
+	}
 	t.carried[s] = map[string]string{}
+	moved := t.renames[1-s].moved
+	sources := slices.Sorted(maps.Keys(moved))
 	for folder, files := range found {
-		to, witness, ok := folderRename(t.moved[1-s], folder)
+		to, witness, ok := folderRename(moved, sources, folder)
 		// Git does not carry a file into a folder that its own side removed.
 		if !ok || to != "" && t.version(t.base.commit, to).Mode == Folder && !t.hasFolder(t.sides[s], to) {
 			continue
@@ -107,13 +112,14 @@ func (t *trial) checkOrphans(s int, found orphans) {
 }
 
 // folderRename returns the folder to which most of a folder's files were moved,
-// and the new path of one of them.
-func folderRename(moved map[string]string, folder string) (to, witness string, ok bool) {
+// and the new path of one of them. Sources are the keys of moved, sorted.
+func folderRename(moved map[string]string, sources []string, folder string) (to, witness string, ok bool) {
 	votes := map[string]int{}
-	for _, from := range slices.Sorted(maps.Keys(moved)) {
+	first, _ := slices.BinarySearch(sources, folder+"/")
+	for _, from := range sources[first:] {
 		rest, inside := strings.CutPrefix(from, folder+"/")
 		if !inside {
-			continue
+			break
 		}
 		// A file in a subfolder votes only if it kept its subfolder.
 		sub, _ := split(rest)

@@ -2,100 +2,37 @@ package conflict
 
 import (
 	"cmp"
-	"slices"
 
 	"huddle/internal/generated"
 )
 
-// A trial merges two works, as far as is needed to find their conflicts. Sides
-// are numbered 0 and 1, so that 1-s is the other of s.
+// A trial merges two works, or one path of them, as far as is needed to find their
+// conflicts. Sides are numbered 0 and 1, so that 1-s is the other of s.
 type trial struct {
 	*reader
-	ruling
+	*layout
 	sides [2]*work
-	moved [2]map[string]string // each side's renames, by old path
-	// unsure holds, for each side, why its search for renames may have missed one.
-	unsure [2]Reason
-	// carried holds, for each side, where its new files go because the other side
-	// has moved their folder.
-	carried [2]map[string]string
+	found finding
 }
 
-// judge returns the ruling on two works. It reuses base if their heads have
-// not moved.
-func (r *reader) judge(a, b *work, base *ancestor) ruling {
-	if base == nil || base.heads != [2]Commit{a.Head, b.Head} {
-		base = r.ancestor(a.Head, b.Head)
-	}
-	if base.unrelated() {
-		return ruling{uncompared: []Uncompared{{Checkouts: []string{a.Checkout, b.Checkout}, Reason: Unrelated}}}
-	}
-	t := trial{reader: r, ruling: ruling{base: base}, sides: [2]*work{a, b}}
-	contested := t.contested()
-	orphaned := [2]orphans{t.orphans(0), t.orphans(1)}
-	for s := range t.sides {
-		t.findRenames(s, contested, orphaned[1-s])
-	}
-	for s := range t.sides {
-		t.checkOrphans(s, orphaned[s])
-	}
-	for _, path := range contested {
+// mergeAt returns what comes of merging two works at one path.
+func (r *reader) mergeAt(sides [2]*work, l *layout, path string) finding {
+	t := trial{reader: r, layout: l, sides: sides}
+	if !l.base.unrelated() && t.isContested(path) {
 		t.mergePath(path)
 	}
-	for s, w := range t.sides {
-		for path, file := range w.Files {
-			if file.IsFile() {
-				t.checkFolders(s, path)
-				t.checkSequence(s, path)
-			}
-		}
-	}
-	// Several paths can lead to one conflict; the first of them stands for all.
-	slices.SortFunc(t.conflicts, func(a, b Conflict) int {
-		if order := compare(a, b); order != 0 {
-			return order
-		}
-		return slices.Compare([]string{a.Sides[0].Path, a.Sides[1].Path}, []string{b.Sides[0].Path, b.Sides[1].Path})
-	})
-	t.conflicts = slices.CompactFunc(t.conflicts, func(a, b Conflict) bool { return compare(a, b) == 0 })
-	return t.ruling
+	return t.found
 }
 
-// contested returns the paths at which both sides differ from the base.
-func (t *trial) contested() []string {
-	var paths []string
+// isContested reports whether both sides differ from the base at a path, at least one
+// of them by a change of its own.
+func (t *trial) isContested(path string) bool {
 	for s, w := range t.sides {
-		for path := range w.Files {
-			if t.changed(t.base, t.sides[1-s], path) && t.changed(t.base, w, path) {
-				paths = append(paths, path)
-			}
+		if _, own := w.Files[path]; own {
+			return t.changed(t.base, t.sides[1-s], path) && t.changed(t.base, w, path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
-}
-
-// findRenames looks for side s's renames of the files that the merge depends
-// on: the contested ones, and those that were beside the other side's orphans.
-func (t *trial) findRenames(s int, contested []string, orphaned orphans) {
-	var wanted []string
-	for _, path := range contested {
-		if !t.file(t.sides[s], path).IsFile() {
-			wanted = append(wanted, path)
-		}
-	}
-	for folder := range orphaned {
-		for _, c := range t.appendChanges(nil, t.base.commit, "", folder) {
-			wanted = append(wanted, c.Path)
-		}
-	}
-	if len(wanted) > 0 {
-		misses := t.misses
-		t.moved[s], t.renamed = t.renames(t.base.commit, t.sides[s], wanted), true
-		if t.misses > misses {
-			t.unsure[s] = t.missed
-		}
-	}
+	return false
 }
 
 // mergePath merges a contested path, following it to wherever it was moved.
@@ -106,13 +43,13 @@ func (t *trial) mergePath(path string) {
 	var versions [2]Version
 	var unsure Reason // set if a side that lacks the file may have moved it
 	for s, w := range t.sides {
-		at[s] = cmp.Or(t.moved[s][path], path)
+		at[s] = cmp.Or(t.renames[s].moved[path], path)
 		versions[s] = t.file(w, at[s])
 		if merged[s] = cmp.Or(t.carried[s][at[s]], at[s]); merged[s] != path {
 			file = merged[s]
 		}
 		if !versions[s].IsFile() {
-			unsure = cmp.Or(unsure, t.unsure[s])
+			unsure = cmp.Or(unsure, t.renames[s].unsure)
 		}
 	}
 	switch {
@@ -128,20 +65,11 @@ func (t *trial) mergePath(path string) {
 		t.reportChanges(kind, file, at, base)
 	case merged[0] != merged[1] && at[0] != path && at[1] != path:
 		t.reportChanges(Rename, path, at, base)
-	case !base.IsFile() && t.bothMovedTo(path):
+	case !base.IsFile() && t.movedBoth[path]:
 		// It is merged under its old path.
 	default:
 		t.mergeVersions(file, at, base, versions)
 	}
-}
-
-func (t *trial) bothMovedTo(path string) bool {
-	for from, to := range t.moved[0] {
-		if to == path && t.moved[1][from] == path {
-			return true
-		}
-	}
-	return false
 }
 
 // report records a conflict, unless a side's part in it has landed.
@@ -163,7 +91,7 @@ func (t *trial) report(c Conflict, at [2]string) {
 			Changed: file.Changed, Hunks: c.Sides[s].Hunks,
 		}
 	}
-	t.conflicts = append(t.conflicts, c)
+	t.found.conflicts = append(t.found.conflicts, c)
 }
 
 // inherits reports whether side s is a checkout that may have commits of the
@@ -176,7 +104,11 @@ func (t *trial) inherits(s int) bool {
 func (t *trial) reportChanges(kind Kind, file string, at [2]string, base Version) {
 	c := Conflict{File: file, Kind: kind}
 	for s, w := range t.sides {
-		d := t.diff(base, t.file(w, at[s]))
+		v := t.file(w, at[s])
+		d, skipped := t.skipDiff(base, v)
+		if !skipped {
+			d = t.diff(base, v)
+		}
 		c.Sides[s].Hunks, c.Generated = Quote(d.hunks), c.Generated || d.generated
 	}
 	t.report(c, at)
@@ -187,7 +119,7 @@ func (t *trial) share(file string, at [2]string) {
 	_, first := t.sides[0].Files[at[0]]
 	_, second := t.sides[1].Files[at[1]]
 	if first && second && !t.landed(at) {
-		t.shared = append(t.shared, file)
+		t.found.shared = append(t.found.shared, file)
 	}
 }
 

@@ -2,36 +2,69 @@ package conflict
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"huddle/internal/merge"
 )
 
-// derive returns next as the engine keeps it. It reuses what still holds of old,
-// the checkout's last work; old and trunk may be nil.
-func (r *reader) derive(next Work, old, trunk *work, trunkMoved bool) *work {
-	w := &work{Work: next, folders: map[string]bool{}, landed: map[string]bool{}}
-	reusable := old != nil && old.sound && old.Fork == w.Fork && !trunkMoved
-	for path, file := range w.Files {
-		if file.IsFile() {
-			for folder := range parents(path) {
-				w.folders[folder] = true
+// findLanded works out which of w's changes the trunk has had.
+func (r *reader) findLanded(w, trunk *work) {
+	if w.Fork == trunk.Head {
+		return
+	}
+	w.trunkMoves = r.trunkMoves(w, trunk)
+	for dir, in := range w.folders {
+		if dir != "" && r.version(w.Fork, dir) == r.version(trunk.Head, dir) {
+			continue
+		}
+		for _, path := range in.files {
+			if r.hasLanded(w, trunk, path) {
+				w.landed[path] = true
 			}
-		} else {
-			w.deletes = true
 		}
-		var landed bool
-		if reusable && file.IsFile() && old.Files[path].Version == file.Version {
-			landed = old.landed[path]
-		} else {
-			landed = trunk != nil && r.hasLanded(w, trunk, path)
+	}
+}
+
+// updateLanded is [reader.findLanded] for a work that differs from old only at the paths.
+func (r *reader) updateLanded(w, old, trunk *work, paths []string) {
+	if w.Fork == trunk.Head {
+		return
+	}
+	maps.Copy(w.landed, old.landed)
+	w.trunkMoves = old.trunkMoves
+	isDeletion := func(path string) bool { return w.deletes(path) != old.deletes(path) }
+	if slices.ContainsFunc(paths, isDeletion) {
+		w.trunkMoves = r.trunkMoves(w, trunk)
+	}
+	due := slices.Concat(paths, differingKeys(old.trunkMoves, w.trunkMoves))
+	for from, to := range w.trunkMoves {
+		if w.Files[to].IsFile() != old.Files[to].IsFile() {
+			due = append(due, from)
 		}
-		if landed {
+	}
+	for _, path := range due {
+		delete(w.landed, path)
+		if _, own := w.Files[path]; own && r.hasLanded(w, trunk, path) {
 			w.landed[path] = true
 		}
 	}
-	w.sound = r.err == nil
-	return w
+}
+
+func (w *work) deletes(path string) bool {
+	file, own := w.Files[path]
+	return own && !file.IsFile()
+}
+
+// trunkMoves returns where the trunk has moved the files that w deletes, by old path.
+func (r *reader) trunkMoves(w, trunk *work) map[string]string {
+	wanted := slices.DeleteFunc(slices.Clone(w.deleted), func(path string) bool {
+		return r.version(trunk.Head, path).IsFile()
+	})
+	if len(wanted) == 0 {
+		return nil
+	}
+	return r.searchRenames(w.Fork, trunk, sortedSet(wanted)).moved
 }
 
 // hasLanded reports whether some commit of the trunk since w's fork holds all of
@@ -42,12 +75,9 @@ func (r *reader) hasLanded(w, trunk *work, path string) bool {
 	if r.version(trunk.Head, path).AsFile() == before || r.err != nil {
 		return false
 	}
-	if !own.IsFile() {
-		// To have moved a file is not to have deleted it, unless w moved it too.
-		to, moved := r.renames(w.Fork, trunk, []string{path})[path]
-		if moved && !w.Files[to].IsFile() {
-			return false
-		}
+	// To have moved a file is not to have deleted it, unless w moved it too.
+	if to, moved := w.trunkMoves[path]; moved && !own.IsFile() && !w.Files[to].IsFile() {
+		return false
 	}
 	var revisions []Version
 	if r.err == nil {

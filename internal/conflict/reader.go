@@ -4,45 +4,45 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"slices"
 	"strings"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"huddle/internal/generated"
 	"huddle/internal/merge"
 )
 
-// A memo keeps what is dear to work out from contents and commits. All of it is
-// keyed by hashes, so none of it goes out of date.
-type memo struct {
-	diffs        *lru.Cache[[2]ID, diff]
-	fingerprints *lru.Cache[ID, merge.Fingerprint]
-	changes      *lru.Cache[[2]Commit, []Change]
-}
-
-func newMemo() memo {
-	// New fails only for a size that is not positive.
-	diffs, _ := lru.New[[2]ID, diff](2048)
-	fingerprints, _ := lru.New[ID, merge.Fingerprint](4096)
-	changes, _ := lru.New[[2]Commit, []Change](64)
-	return memo{diffs, fingerprints, changes}
-}
+// maxQuoted is the size of the largest new file that is read only so as to quote it.
+const maxQuoted = 256 << 10
 
 // A reader asks a [History] on behalf of one operation. It keeps the first
 // error and answers with zero values from then on, so that the rules read
 // straight; its owner must check err before it trusts a result.
 type reader struct {
-	memo
+	caches
 	ctx      context.Context
 	history  History
 	contents map[ID][]byte // those that the History does not have
 	misses   int           // how often a content was unavailable
 	missed   Reason        // why the latest of those was
 	err      error
+
+	foldersHeld map[workFolder]bool // the answers of hasFolder
+}
+
+// A workFolder is a folder in one work.
+type workFolder struct {
+	work *work
+	path string
 }
 
 func (e *Engine) reader(ctx context.Context) *reader {
-	return &reader{memo: e.memo, ctx: ctx, history: e.history, contents: map[ID][]byte{}}
+	return &reader{
+		caches:      e.caches,
+		ctx:         ctx,
+		history:     e.history,
+		contents:    map[ID][]byte{},
+		foldersHeld: map[workFolder]bool{},
+	}
 }
 
 func (r *reader) version(c Commit, path string) (v Version) {
@@ -74,6 +74,22 @@ func (r *reader) content(id ID) (content []byte, ok bool) {
 	return content, ok
 }
 
+// summary returns what is known of a content without its being read.
+func (r *reader) summary(id ID) (Summary, bool) {
+	if content, ok := r.contents[id]; ok {
+		return Summarize(content, len(content)), true
+	}
+	if history, ok := r.history.(Summarizer); ok {
+		return history.Summary(id)
+	}
+	return Summary{}, false
+}
+
+func (r *reader) digest(id ID) (merge.Digest, bool) {
+	s, known := r.summary(id)
+	return s.Digest, known
+}
+
 // file returns the file that w has at path, if any.
 func (r *reader) file(w *work, path string) Version {
 	if file, ok := w.Files[path]; ok {
@@ -92,16 +108,18 @@ func (r *reader) changed(base *ancestor, w *work, path string) bool {
 
 // hasFolder reports whether w has any file under folder.
 func (r *reader) hasFolder(w *work, folder string) bool {
-	if w.folders[folder] {
+	if in := w.folders[folder]; in != nil && in.holdsFile {
 		return true
 	}
-	for _, entry := range r.list(w.Fork, folder) {
-		path := join(folder, entry.Name)
-		if r.file(w, path).IsFile() || entry.Mode == Folder && r.hasFolder(w, path) {
-			return true
-		}
+	held, known := r.foldersHeld[workFolder{w, folder}]
+	if !known {
+		held = slices.ContainsFunc(r.list(w.Fork, folder), func(entry Entry) bool {
+			path := join(folder, entry.Name)
+			return r.file(w, path).IsFile() || entry.Mode == Folder && r.hasFolder(w, path)
+		})
+		r.foldersHeld[workFolder{w, folder}] = held
 	}
-	return false
+	return held
 }
 
 // A diff is how one content differs from another.
@@ -110,6 +128,16 @@ type diff struct {
 	opaque    bool // one of them has no lines to compare
 	missing   bool // and that is because it is missing, for now
 	generated bool // the new one says that a tool wrote it
+}
+
+// skipDiff reports whether to is a large new file, such as a log, and if so returns its diff
+// without hunks. The verdict on a new file does not depend on its lines.
+func (r *reader) skipDiff(from, to Version) (d diff, skipped bool) {
+	if from.IsFile() || !to.IsRegular() {
+		return diff{}, false
+	}
+	s, known := r.summary(to.ID)
+	return diff{opaque: s.Binary, generated: s.Generated}, known && s.Size > maxQuoted
 }
 
 func (r *reader) diff(from, to Version) diff {
@@ -123,6 +151,9 @@ func (r *reader) diff(from, to Version) diff {
 	d, ok := r.diffs.Get(key)
 	if ok {
 		return d
+	}
+	if s, known := r.summary(to.ID); known && s.Binary {
+		return diff{opaque: true}
 	}
 	misses := r.misses
 	before, haveBefore := r.content(from.ID)

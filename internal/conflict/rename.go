@@ -3,47 +3,107 @@ package conflict
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"huddle/internal/merge"
 )
 
-// Git's thresholds for taking a new file to be a deleted one, renamed.
+// Git's thresholds and limits for taking a new file to be a deleted one, renamed.
 const (
 	minSimilarity         = 0.5
 	minNamesakeSimilarity = 0.75        // to be chosen for its name, ahead of any better match
 	maxComparisons        = 7000 * 7000 // merge.renameLimit, squared
+	maxEqualSources       = 100         // how many equal files are searched for one of the same name
+	maxSimilarSources     = 4           // how many of the most similar files each new one may be paired with
 )
 
-// renames returns the new paths, by old path, of the files that w has moved
-// since a commit. Like git, it pairs equal contents first, then files of one
-// name, then the most alike; and past the first step it looks only for the files
-// that are wanted.
-func (r *reader) renames(from Commit, w *work, wanted []string) map[string]string {
-	m := matching{reader: r, moved: map[string]string{}, taken: map[string]bool{}}
-	for _, c := range r.since(from, w) {
-		switch {
-		case !c.New.IsFile():
-			m.deleted = append(m.deleted, Entry{c.Path, c.Old})
-		case !c.Old.IsFile():
-			m.added = append(m.added, Entry{c.Path, c.New})
-		}
-	}
-	isWanted := map[string]bool{}
-	for _, path := range wanted {
-		isWanted[path] = true
-	}
-	m.matchEqual()
-	m.matchNamesakes(isWanted)
-	m.deleted = slices.DeleteFunc(m.deleted, func(e Entry) bool { return !isWanted[e.Name] })
-	m.matchSimilar()
-	return m.moved
+// renames are the result of a search for the files that a work has moved, with enough
+// of its inputs to tell whether a later change to the work could alter it.
+type renames struct {
+	wanted []string          // sorted; empty if there was no search
+	moved  map[string]string // the new paths, by old path
+	unsure Reason            // why the search may have missed one, if it may
+
+	deleted      map[string]bool // by path
+	deletedIDs   map[ID]bool
+	deletedNames map[string]bool // without their folders
+	sources      []Entry         // the deleted files that were compared with every new one
+	considered   map[string]bool // the paths of the new files that had a bearing on the result
 }
 
-// A matching pairs deleted files with added ones. Its entries are named by
-// their whole paths.
+// searchRenames finds the files that w has moved since a commit. Like git, it pairs equal
+// contents first, then files of one name, then the most alike; and past the first step it
+// looks only for the files that are wanted, which must be sorted.
+func (r *reader) searchRenames(from Commit, w *work, wanted []string) renames {
+	m := matching{reader: r, taken: map[string]bool{}, renames: renames{
+		wanted:       wanted,
+		moved:        map[string]string{},
+		deleted:      map[string]bool{},
+		deletedIDs:   map[ID]bool{},
+		deletedNames: map[string]bool{},
+		considered:   map[string]bool{},
+	}}
+	m.sources, m.targets = r.deletedAndAdded(from, w)
+	slices.SortFunc(m.sources, byPath)
+	for _, e := range m.sources {
+		m.deleted[e.Name], m.deletedIDs[e.ID], m.deletedNames[baseName(e)] = true, true, true
+	}
+	misses := r.misses
+	m.matchEqual()
+	m.matchNamesakes()
+	m.sources = slices.DeleteFunc(m.sources, func(e Entry) bool { return !m.isWanted(e) })
+	m.matchSimilar()
+	if r.misses > misses {
+		m.unsure = r.missed
+	}
+	return m.renames
+}
+
+// sways reports whether a change to w at path may alter the result of an earlier search.
+func (r *reader) sways(found renames, from Commit, w *work, path string) bool {
+	now := Entry{path, r.file(w, path)}
+	if r.version(from, path).IsFile() {
+		return found.deleted[path] == now.IsFile()
+	}
+	if found.considered[path] || !now.IsFile() {
+		return found.considered[path]
+	}
+	if found.deletedIDs[now.ID] || found.deletedNames[baseName(now)] {
+		return true
+	}
+	digest, known := r.digest(now.ID)
+	return slices.ContainsFunc(found.sources, func(source Entry) bool {
+		return !known || digest.MayResemble(r.fingerprint(source.ID), minSimilarity)
+	})
+}
+
+// differences returns the paths that merge otherwise than under an earlier search: those
+// at either end of a rename that has come or gone, or whose new file has changed.
+func (n renames) differences(old renames, changed []string) (paths []string) {
+	for _, from := range differingKeys(old.moved, n.moved) {
+		paths = append(paths, from, cmp.Or(old.moved[from], from), cmp.Or(n.moved[from], from))
+	}
+	changed = sortedSet(slices.Clone(changed))
+	for from, to := range n.moved {
+		if _, ok := slices.BinarySearch(changed, to); ok {
+			paths = append(paths, from)
+		}
+	}
+	return paths
+}
+
+// A matching pairs deleted files with added ones. Its entries are named by their whole
+// paths. Its sources and targets are the files that may still be paired.
 type matching struct {
 	*reader
-	deleted, added []Entry // those that may still be paired
-	moved          map[string]string
-	taken          map[string]bool // the values of moved
+	renames
+	targets []Entry
+	taken   map[string]bool // the values of moved
+}
+
+func (m *matching) isWanted(e Entry) bool {
+	_, wanted := slices.BinarySearch(m.wanted, e.Name)
+	return wanted
 }
 
 func (m *matching) pair(from, to Entry) {
@@ -54,66 +114,111 @@ func (m *matching) pair(from, to Entry) {
 
 // prune drops the files that are paired, or that could only be paired if equal.
 func (m *matching) prune() {
-	m.deleted = slices.DeleteFunc(m.deleted, func(e Entry) bool { return m.moved[e.Name] != "" || !e.IsRegular() })
-	m.added = slices.DeleteFunc(m.added, func(e Entry) bool { return m.taken[e.Name] || !e.IsRegular() })
+	m.sources = slices.DeleteFunc(m.sources, func(e Entry) bool { return m.moved[e.Name] != "" || !e.IsRegular() })
+	m.targets = slices.DeleteFunc(m.targets, func(e Entry) bool { return m.taken[e.Name] || !e.IsRegular() })
+}
+
+// consider returns, in order, the targets that pass a test, and notes that they matter.
+func (m *matching) consider(test func(Entry) bool) (targets []Entry) {
+	for _, to := range m.targets {
+		if test(to) {
+			targets = append(targets, to)
+			m.considered[to.Name] = true
+		}
+	}
+	slices.SortFunc(targets, byPath)
+	return targets
 }
 
 func (m *matching) matchEqual() {
 	sources := map[ID][]Entry{}
-	for _, from := range m.deleted {
+	for _, from := range m.sources {
 		if !isEmpty(from.ID) {
 			sources[from.ID] = append(sources[from.ID], from)
 		}
 	}
-	for _, to := range m.added {
-		if equal := sources[to.ID]; len(equal) > 0 {
-			i := max(0, slices.IndexFunc(equal, func(from Entry) bool { return baseName(from) == baseName(to) }))
-			m.pair(equal[i], to)
-			sources[to.ID] = slices.Delete(equal, i, i+1)
+	for _, to := range m.consider(func(to Entry) bool { return sources[to.ID] != nil }) {
+		equal := sources[to.ID]
+		if len(equal) == 0 {
+			continue
 		}
+		isNamesake := func(from Entry) bool { return baseName(from) == baseName(to) }
+		i := max(0, slices.IndexFunc(equal[:min(len(equal), maxEqualSources)], isNamesake))
+		m.pair(equal[i], to)
+		copy(equal[1:], equal[:i]) // closes the gap from the front, which is the short side
+		sources[to.ID] = equal[1:]
 	}
 	m.prune()
 }
 
-func (m *matching) matchNamesakes(wanted map[string]bool) {
-	targets := byName(m.added)
-	for name, from := range byName(m.deleted) {
-		to := targets[name]
-		if len(from) == 1 && len(to) == 1 && wanted[from[0].Name] && m.similarity(from[0], to[0]) >= minNamesakeSimilarity {
+func (m *matching) matchNamesakes() {
+	sources := byName(m.sources)
+	targets := byName(m.consider(func(to Entry) bool { return sources[baseName(to)] != nil }))
+	for name, to := range targets {
+		from := sources[name]
+		if len(from) != 1 || len(to) != 1 || !m.isWanted(from[0]) {
+			continue
+		}
+		if m.fingerprint(from[0].ID).Similarity(m.fingerprint(to[0].ID)) >= minNamesakeSimilarity {
 			m.pair(from[0], to[0])
 		}
 	}
 	m.prune()
 }
 
+// A candidate is a possible rename.
+type candidate struct {
+	from, to Entry
+	score    float64
+}
+
+func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
+
 func (m *matching) matchSimilar() {
-	if len(m.deleted)*len(m.added) > maxComparisons {
+	if len(m.sources) == 0 || len(m.sources)*len(m.targets) > maxComparisons {
+		m.sources = nil
 		return
 	}
-	type candidate struct {
-		from, to Entry
-		score    float64
+	if len(m.targets) == 0 {
+		return
+	}
+	prints := make([]merge.Fingerprint, len(m.sources))
+	for i, from := range m.sources {
+		prints[i] = m.fingerprint(from.ID)
+	}
+	// A digest rules out nearly every new file without its being read.
+	mayResemble := func(to Entry) bool {
+		digest, known := m.digest(to.ID)
+		return !known || slices.ContainsFunc(prints, func(f merge.Fingerprint) bool {
+			return digest.MayResemble(f, minSimilarity)
+		})
 	}
 	var candidates []candidate
-	for _, to := range m.added {
-		for _, from := range m.deleted {
-			if score := m.similarity(from, to); score >= minSimilarity {
-				if baseName(from) == baseName(to) {
-					score += 1e-9 // breaks a tie
-				}
-				candidates = append(candidates, candidate{from, to, score})
-			}
-		}
+	for _, to := range m.consider(mayResemble) {
+		candidates = append(candidates, m.bestSources(to, prints)...)
 	}
-	slices.SortStableFunc(candidates, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	slices.SortStableFunc(candidates, byScore)
 	for _, c := range candidates {
 		m.pair(c.from, c.to)
 	}
 }
 
-func (m *matching) similarity(from, to Entry) float64 {
-	return m.fingerprint(from.ID).Similarity(m.fingerprint(to.ID))
+// bestSources returns the sources that a new file is most like, given their fingerprints.
+func (m *matching) bestSources(to Entry, prints []merge.Fingerprint) (best []candidate) {
+	target := m.fingerprint(to.ID)
+	for i, from := range m.sources {
+		if score := prints[i].Similarity(target); score >= minSimilarity {
+			if baseName(from) == baseName(to) {
+				score += 1e-9 // breaks a tie
+			}
+			best = append(best, candidate{from, to, score})
+		}
+	}
+	slices.SortStableFunc(best, byScore)
+	return best[:min(len(best), maxSimilarSources)]
 }
+
+func byPath(a, b Entry) int { return strings.Compare(a.Name, b.Name) }
 
 func baseName(e Entry) string {
 	_, name := split(e.Name)

@@ -89,14 +89,16 @@ func SortUncompared(all []Uncompared) []Uncompared {
 
 // Uncompared returns, in order, the pairs and files that the engine could not judge.
 func (e *Engine) Uncompared() []Uncompared {
-	var all []Uncompared
-	for _, v := range e.rulings {
-		all = append(all, v.uncompared...)
-	}
-	for p := range e.stale {
-		if e.works[p[0]] != nil && e.works[p[1]] != nil && e.judges(p[0], p[1]) {
-			all = append(all, Uncompared{Checkouts: p[:], Reason: Failed})
+	if e.lists.uncompared == nil {
+		var files []Uncompared
+		for _, f := range e.findings() {
+			files = append(files, f.uncompared...)
 		}
+		e.lists.uncompared = new(SortUncompared(files))
+	}
+	all := slices.Clone(*e.lists.uncompared)
+	for p := range e.failed {
+		all = append(all, Uncompared{Checkouts: p[:], Reason: Failed})
 	}
 	return SortUncompared(all)
 }
@@ -105,6 +107,6 @@ func (e *Engine) Uncompared() []Uncompared {
 func (t *trial) skip(file string, at [2]string, why Reason) {
 	if !t.landed(at) {
 		checkouts := []string{t.sides[0].Checkout, t.sides[1].Checkout}
-		t.uncompared = append(t.uncompared, Uncompared{File: file, Checkouts: checkouts, Reason: why})
+		t.found.uncompared = append(t.found.uncompared, Uncompared{File: file, Checkouts: checkouts, Reason: why})
 	}
 }

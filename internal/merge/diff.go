@@ -37,11 +37,11 @@ func Binary(content []byte) bool {
 }
 
 // Diff returns the hunks that turn before into after, in order. At least one
-// unchanged line lies between any two. They share no memory with the texts.
+// unchanged line lies between any two. They share no memory with the texts,
+// which must each be under 2 GiB.
 func Diff(before, after []byte) []Hunk {
-	numbers := map[string]int32{}
-	a, b := newText(before, numbers), newText(after, numbers)
-	newAligner(a, b, len(numbers)).align(window{0, len(a.ids), 0, len(b.ids)})
+	a, b := newText(before), newText(after)
+	newAligner(a, b, number(a, b)).align(window{0, len(a.ids), 0, len(b.ids)})
 	a.slide(b)
 	b.slide(a)
 
@@ -58,36 +58,34 @@ func Diff(before, after []byte) []Hunk {
 
 // A text is one side of a comparison.
 type text struct {
-	lines   []string
+	content []byte
+	starts  []int32 // the offset of each line, and then of the end
 	ids     []int32 // equal for equal lines, on both sides
 	changed []bool  // the lines that have no partner on the other side
 }
 
-func newText(content []byte, numbers map[string]int32) *text {
-	lines := split(content)
-	t := &text{lines: lines, ids: make([]int32, len(lines)), changed: make([]bool, len(lines))}
-	for i, line := range lines {
-		id, ok := numbers[line]
-		if !ok {
-			id = int32(len(numbers))
-			numbers[line] = id
-		}
-		t.ids[i] = id
+func newText(content []byte) *text {
+	starts := make([]int32, 1, bytes.Count(content, []byte{'\n'})+2)
+	for line := range bytes.Lines(content) {
+		starts = append(starts, starts[len(starts)-1]+int32(len(line)))
 	}
-	return t
+	lines := len(starts) - 1
+	return &text{content: content, starts: starts, ids: make([]int32, lines), changed: make([]bool, lines)}
 }
 
+func (t *text) line(i int) []byte { return t.content[t.starts[i]:t.starts[i+1]] }
+
+// split returns a copy of content, as lines.
 func split(content []byte) []string {
 	lines := make([]string, 0, bytes.Count(content, []byte{'\n'})+1)
 	return slices.AppendSeq(lines, strings.Lines(string(content)))
 }
 
 func (t *text) span(start, end int) Span {
-	s := Span{Start: start}
-	for _, line := range t.lines[start:end] {
-		s.Lines = append(s.Lines, strings.Clone(line))
+	if start == end {
+		return Span{Start: start}
 	}
-	return s
+	return Span{Start: start, Lines: split(t.content[t.starts[start]:t.starts[end]])}
 }
 
 func (t *text) mark(start, end int) {

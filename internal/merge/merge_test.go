@@ -87,6 +87,37 @@ func TestSimilarity(t *testing.T) {
 	}
 }
 
+func TestDigestRulesOutOnlyWhatIsUnlike(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 0))
+	unlike, ruledOut := 0, 0
+	for range 2000 {
+		var a, b []byte
+		kept := rng.Float64()
+		for range 1 + rng.IntN(60) {
+			line := fmt.Sprintln(strings.Repeat("x", rng.IntN(90)), rng.Int())
+			a = append(a, line...)
+			if rng.Float64() > kept {
+				line = fmt.Sprintln(rng.Int(), strings.Repeat("y", rng.IntN(90)))
+			}
+			b = append(b, line...)
+		}
+		f := merge.NewFingerprint(a)
+		similarity, may := f.Similarity(merge.NewFingerprint(b)), merge.NewDigest(b, len(b)).MayResemble(f, 0.5)
+		if similarity >= 0.5 && (!may || !merge.NewDigest(nil, len(b)).MayResemble(f, 0.5)) {
+			t.Fatalf("a similarity of %v was ruled out:\n%s\n%s", similarity, a, b)
+		}
+		if similarity < 0.2 {
+			unlike++
+			if !may {
+				ruledOut++
+			}
+		}
+	}
+	if ruledOut < unlike*9/10 {
+		t.Errorf("only %d of %d unlike contents were ruled out", ruledOut, unlike)
+	}
+}
+
 // TestAgainstGit merges texts of few distinct lines, which can be aligned in
 // many ways, so that the verdict turns on choosing as git does.
 func TestAgainstGit(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"hash/crc32"
+	"iter"
 	"slices"
 )
 
@@ -16,22 +17,34 @@ type Fingerprint struct {
 
 type chunk struct{ hash, size uint32 }
 
-// NewFingerprint returns the fingerprint of content: its lines, cut into pieces
-// of at most 64 bytes, without their order or the carriage returns of a text.
-func NewFingerprint(content []byte) Fingerprint {
-	const maxChunk = 64
-	f := Fingerprint{size: len(content)}
-	if !Binary(content) {
-		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
+// maxChunk is the length at which a line is cut into several chunks.
+const maxChunk = 64
+
+// chunksOf yields content's lines, in pieces of at most maxChunk bytes, without the
+// carriage returns of a text.
+func chunksOf(content []byte) iter.Seq[chunk] {
+	if crlf := []byte("\r\n"); !Binary(content) && bytes.Contains(content, crlf) {
+		content = bytes.ReplaceAll(content, crlf, []byte("\n"))
 	}
-	for line := range bytes.Lines(content) {
-		for piece := range slices.Chunk(line, maxChunk) {
-			f.chunks = append(f.chunks, chunk{crc32.ChecksumIEEE(piece), uint32(len(piece))})
+	return func(yield func(chunk) bool) {
+		for line := range bytes.Lines(content) {
+			for piece := range slices.Chunk(line, maxChunk) {
+				if !yield(chunk{crc32.ChecksumIEEE(piece), uint32(len(piece))}) {
+					return
+				}
+			}
 		}
 	}
-	slices.SortFunc(f.chunks, func(a, b chunk) int { return cmp.Compare(a.hash, b.hash) })
-	return f
 }
+
+// NewFingerprint returns the fingerprint of content: its chunks, without their order.
+func NewFingerprint(content []byte) Fingerprint {
+	chunks := slices.SortedFunc(chunksOf(content), func(a, b chunk) int { return cmp.Compare(a.hash, b.hash) })
+	return Fingerprint{size: len(content), chunks: chunks}
+}
+
+// Bytes returns how much memory f takes.
+func (f Fingerprint) Bytes() int { return 8 * cap(f.chunks) }
 
 // Similarity returns the share of the larger content that is also in the other,
 // from 0 to 1. It is the measure by which git finds renames.
@@ -49,4 +62,54 @@ func (f Fingerprint) Similarity(g Fingerprint) float64 {
 		}
 	}
 	return float64(shared) / float64(max(f.size, g.size, 1))
+}
+
+// A Digest can prove that a content is not similar to another. It takes about a byte for
+// each line, so one can be kept for every file where a [Fingerprint] cannot.
+type Digest struct {
+	Size int // of the content
+
+	filter []byte // a Bloom filter of the chunks, with one hash; nil if they are unknown
+}
+
+// NewDigest returns the digest of a content of the given size. If head is not all of the
+// content, the digest goes by the size alone.
+func NewDigest(head []byte, size int) Digest {
+	d := Digest{Size: size}
+	if len(head) < size {
+		return d
+	}
+	d.filter = make([]byte, bytes.Count(head, []byte{'\n'})+len(head)/maxChunk+1)
+	for c := range chunksOf(head) {
+		index, mask := d.locate(c)
+		d.filter[index] |= mask
+	}
+	return d
+}
+
+// locate returns where a chunk's bit is in the filter.
+func (d Digest) locate(c chunk) (index uint64, mask byte) {
+	return uint64(c.hash) * uint64(len(d.filter)) >> 32, 1 << (c.hash % 8)
+}
+
+// MayResemble reports false only if the [Fingerprint.Similarity] of the two contents is
+// sure to be below a threshold.
+func (d Digest) MayResemble(f Fingerprint, threshold float64) bool {
+	needed := int(threshold * float64(max(f.size, d.Size)))
+	if min(f.size, d.Size) < needed {
+		return false
+	}
+	if d.filter == nil {
+		return true
+	}
+	possible := f.size
+	for _, c := range f.chunks {
+		if index, mask := d.locate(c); d.filter[index]&mask == 0 {
+			possible -= int(c.size)
+		}
+		if possible < needed {
+			return false
+		}
+	}
+	return true
 }

@@ -30,5 +30,6 @@ func landed(ctx context.Context, watch *radar.Radar, awaited []team.Awaited, bef
 // pending reports whether awaited work is, as far as is known, still only in its checkout.
 func pending(report radar.Report, w team.Awaited) bool {
 	c, _ := report.Checkout(w.From)
-	return c.Unsettled || slices.Contains(c.Changed, w.Path)
+	_, changed := slices.BinarySearch(c.Changed, w.Path)
+	return c.Unsettled || changed
 }

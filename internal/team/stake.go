@@ -26,18 +26,23 @@ const generatedTopic = "generated"
 // know of. A file is one alert, and many files at once are one too.
 func (t *Team) findConflicts(a *agent) {
 	const separate = 3
+	unknown := t.unknownConflicts(a)
+	if len(unknown) == 0 {
+		return
+	}
+	aware := t.awarenessOf(a)
 	var (
 		alerts    []Alert
 		known     = Alert{Kind: ConflictAlert, Known: true}
 		generated = Alert{Kind: ConflictAlert, Generated: true, Known: len(a.Told[generatedTopic]) > 0}
 	)
-	for _, c := range t.unknownConflicts(a) {
+	for _, c := range unknown {
 		v, ok := t.ownView(a, c)
 		if !ok {
 			continue
 		}
 		s, file := Stake{ID: c.ID, Side: v.side}, target.Target(c.File)
-		if t.knowsEnough(a, c, v) {
+		if t.knowsEnough(a, aware, c, v) {
 			known.Stakes = append(known.Stakes, s)
 			continue
 		}
@@ -95,28 +100,42 @@ func (t *Team) ownView(a *agent, c *Conflict) (view, bool) {
 	return view{}, false
 }
 
+// An awareness indexes what an agent knows of conflicts, so that thousands of new ones
+// are each checked against it in constant time.
+type awareness struct {
+	knownInFile  map[string]int  // how many conflicts it knows of, by file
+	unheardEnded map[string]bool // by id, the conflicts whose end it has yet to hear of
+}
+
+func (t *Team) awarenessOf(a *agent) awareness {
+	aware := awareness{make(map[string]int), make(map[string]bool)}
+	for id := range a.Knows {
+		if c := t.conflicts.byID[id]; c != nil {
+			aware.knownInFile[c.File]++
+		}
+	}
+	for _, q := range a.Queue {
+		for _, e := range q.Ended {
+			aware.unheardEnded[e.ID] = true
+		}
+	}
+	return aware
+}
+
 // knowsEnough reports whether to tell an agent of a new conflict would be noise:
 // it has repeated the edit that was held, or never heard that the conflict had
 // ended, or is not to yield and knows of a crowd in that file.
-func (t *Team) knowsEnough(a *agent, c *Conflict, v view) bool {
+func (t *Team) knowsEnough(a *agent, aware awareness, c *Conflict, v view) bool {
 	if v.Generated {
 		return false
 	}
 	if lines, ok := t.held(a, c.ID); ok && c.Yields == v.side && lines == digest(v.Conflict, v.side) {
 		return true
 	}
-	if c.Resumed && slices.ContainsFunc(a.Queue, func(q *queued) bool {
-		return slices.ContainsFunc(q.Ended, func(e Ended) bool { return e.ID == c.ID })
-	}) {
+	if c.Resumed && aware.unheardEnded[c.ID] {
 		return true
 	}
-	others := 0
-	for id := range a.Knows {
-		if d := t.conflicts.byID[id]; d != nil && d.File == c.File {
-			others++
-		}
-	}
-	return c.Yields != v.side && others >= crowd
+	return c.Yields != v.side && aware.knownInFile[c.File] >= crowd
 }
 
 // noteConflict applies the raising of an alert about conflicts.

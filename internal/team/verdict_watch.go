@@ -260,6 +260,9 @@ func (t *Team) demandOfConflict(al *Alert, w *watch) {
 			}
 		}
 	}
+	// The end of each conflict searches this list, and a formatter can make thousands.
+	const maxWatched = 100
+	w.Conflicts = firstN(w.Conflicts, maxWatched)
 }
 
 // theirIntent returns the id of the intent that a watch's other party has now, or 0.

@@ -43,13 +43,16 @@ type rules struct {
 	common   []string // the files that bear on every path
 	stamps   Stamps
 	answers  map[string]treatment
+	bytes    int // about what answers takes
+	needed   int // how much of that the largest question needed
 }
 
 // learn makes sure that answers holds each of the paths, and that it and config
 // are up to date.
 func (r *rules) learn(ctx context.Context, paths []string) error {
 	files := r.filesOn(paths)
-	if r.config == nil || !r.stamps.Check(r.common...) || !r.stamps.Check(files...) || len(r.answers) > maxAnswers+len(paths) {
+	full := r.bytes > r.needed+maxAnswerBytes
+	if r.config == nil || !r.stamps.Check(r.common...) || !r.stamps.Check(files...) || full {
 		if err := r.reset(ctx); err != nil {
 			return err
 		}
@@ -68,7 +71,16 @@ func (r *rules) learn(ctx context.Context, paths []string) error {
 	for _, path := range unknown {
 		r.answers[path] = r.config.treat(attributes[path])
 	}
+	r.bytes += answersBytes(unknown)
+	r.needed = max(r.needed, answersBytes(paths))
 	return nil
+}
+
+func answersBytes(paths []string) (total int) {
+	for _, path := range paths {
+		total += answerBytes + len(path)
+	}
+	return total
 }
 
 // filesOn returns the checkout's files of attributes that could bear on the paths.
@@ -86,6 +98,7 @@ func (r *rules) filesOn(paths []string) (files []string) {
 func (r *rules) reset(ctx context.Context) (err error) {
 	c := r.checkout
 	r.stamps, r.answers = Stamps{}, map[string]treatment{}
+	r.bytes, r.needed = 0, 0
 	r.common = []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "info", "attributes"), "/etc/gitattributes"}
 	r.stamps.Check(r.common...)
 	if r.config, err = readConfig(ctx, c.Root); err == nil {

@@ -15,23 +15,59 @@ import (
 	"huddle/internal/conflict"
 )
 
-// store gives f the hash and content under which git would store source.
-func (r *Reader) store(ctx context.Context, f *File, rel string, committed conflict.Version, source io.Reader, size int64) error {
-	switch {
-	case f.treatment.filter == lfsFilter:
-		pointer, err := lfsPointer(source)
-		r.keep(f, pointer)
-		return err
-	case size > MaxContent:
-		id, err := r.rules.config.blobID(source, size)
-		f.ID, f.opaque = id, true
+// store gives f the hash and content under which git would store the first size bytes of
+// source. Stopping there gives a file that is growing the hash of a content that it had.
+func (r *Reader) store(
+	ctx context.Context, f *File, rel string, committed conflict.Version, source io.ReaderAt, size int64,
+) error {
+	if f.treatment.filter == lfsFilter {
+		return r.storePointer(f, io.NewSectionReader(source, 0, size))
+	}
+	if size > MaxContent || size > largeFile && f.treatment.filter == noFilter {
+		mayConvert, err := r.storeHash(f, io.NewSectionReader(source, 0, size))
+		if f.opaque = size > MaxContent; f.opaque || !mayConvert || err != nil {
+			return err
+		}
+	}
+	raw, err := readAtMost(io.NewSectionReader(source, 0, size), size)
+	if err != nil {
 		return err
 	}
-	buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := buffer.ReadFrom(source); err != nil {
-		return err
+	return r.storeContent(ctx, f, rel, committed, raw)
+}
+
+// storePointer gives f the pointer that Git LFS stores for source.
+func (r *Reader) storePointer(f *File, source io.Reader) error {
+	pointer, err := lfsPointer(source)
+	r.keep(f, pointer)
+	return err
+}
+
+// storeHash gives f the hash of source as it is, without holding it in memory. It reports
+// whether git may convert its line endings, and so store it under another hash.
+func (r *Reader) storeHash(f *File, source *io.SectionReader) (mayConvert bool, err error) {
+	head, err := readAtMost(source, conflict.SummaryHead)
+	if err != nil {
+		return false, err
 	}
-	raw := buffer.Bytes()
+	f.config = r.rules.config
+	f.Summary, f.summarized = conflict.Summarize(head, int(source.Size())), true
+	var returns returnFinder
+	f.ID, err = f.config.blobID(io.TeeReader(io.MultiReader(bytes.NewReader(head), source), &returns), source.Size())
+	converts := f.treatment.endings == convertAlways || f.treatment.endings == convertText && !f.Summary.Binary
+	return converts && returns.found, err
+}
+
+// A returnFinder notes whether a carriage return is written to it.
+type returnFinder struct{ found bool }
+
+func (w *returnFinder) Write(p []byte) (int, error) {
+	w.found = w.found || bytes.IndexByte(p, '\r') >= 0
+	return len(p), nil
+}
+
+// storeContent gives f the hash and content under which git would store raw.
+func (r *Reader) storeContent(ctx context.Context, f *File, rel string, committed conflict.Version, raw []byte) error {
 	var err error
 	if f.converted, err = r.converts(ctx, f.treatment.endings, committed, raw); err != nil {
 		return err
@@ -46,13 +82,15 @@ func (r *Reader) store(ctx context.Context, f *File, rel string, committed confl
 	}
 	out, err := gitWithInput(ctx, r.checkout.Root, bytes.NewReader(raw), "hash-object", "--stdin", "--path="+rel)
 	if id := conflict.ID(strings.TrimSpace(string(out))); id != f.ID {
-		f.ID, f.content, f.opaque = id, nil, true
+		f.ID, f.content = id, nil
+		f.opaque, f.summarized = true, false
 	}
 	return err
 }
 
 func (r *Reader) keep(f *File, content []byte) {
 	f.ID, f.content, f.config = r.rules.config.idOf(content), content, r.rules.config
+	f.Summary, f.summarized = conflict.Summarize(content, len(content)), true
 }
 
 // converts reports whether git would change the line endings of content.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,37 +13,58 @@ import (
 	"huddle/internal/conflict"
 )
 
-// MaxContent is the size of the largest file that is merged by line.
-const MaxContent = 128 << 20
+const (
+	// MaxContent is the size of the largest file that is merged by line.
+	MaxContent = 128 << 20
+	// largeFile is the size above which a file is hashed without being held in memory,
+	// and is not read again at every change.
+	largeFile = 1 << 20
+)
 
 // ErrChanged is returned for a content that is no longer in its file.
-var ErrChanged = errors.New("the file has changed since it was read")
+var ErrChanged error = conflict.UnavailableError{Reason: conflict.Changing}
 
 // A File is a path's state in the working tree, as git would store it. Its
 // Version is zero if there is no file. A File never changes.
 type File struct {
 	conflict.Version
 	Changed time.Time
+	Summary conflict.Summary // of a regular file's content; zero unless [File.HasSummary]
 
-	path      string // absolute
-	stamp     Stamp
-	config    config
-	treatment treatment
-	content   []byte // nil if it is not kept in memory
-	opaque    bool   // the content is not to be had at all
-	converted bool   // from CRLF
+	path       string // absolute
+	stamp      Stamp
+	config     config
+	treatment  treatment
+	content    []byte // nil if it is not kept in memory
+	opaque     bool   // the content is not to be had at all
+	converted  bool   // from CRLF
+	summarized bool
 }
 
 // Attributes returns those that the path had when the file was read.
-func (f File) Attributes() conflict.Attributes { return f.treatment.Attributes }
+func (f *File) Attributes() conflict.Attributes { return f.treatment.Attributes }
+
+// HasSummary reports whether Summary describes the content that git would store.
+func (f *File) HasSummary() bool { return f.IsRegular() && f.summarized }
+
+// withoutContent returns a File that reads its content from the disk when asked, if
+// that is where the content came from.
+func (f *File) withoutContent() *File {
+	if f.content == nil || !f.IsRegular() || f.treatment.filter == lfsFilter {
+		return f
+	}
+	light := *f
+	light.content = nil
+	return &light
+}
 
 // Content returns what git would store. It reports false if only the hash is
 // known, as for a huge file or one that a filter rewrites.
-func (f File) Content() ([]byte, bool, error) {
+func (f *File) Content() ([]byte, bool, error) {
 	if f.content != nil || f.opaque {
 		return f.content, !f.opaque, nil
 	}
-	content, err := os.ReadFile(f.path)
+	content, err := f.reread()
 	if f.converted {
 		content = toLF(content)
 	}
@@ -52,13 +74,36 @@ func (f File) Content() ([]byte, bool, error) {
 	return content, true, nil
 }
 
+// reread reads as much of the file as there was when it was hashed, so that the content
+// of a log is still to be had after the log has grown.
+func (f *File) reread() ([]byte, error) {
+	source, err := os.Open(f.path)
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	return readAtMost(source, f.stamp.info.Size())
+}
+
+// readAtMost returns the first size bytes of source, or all of it if it is shorter.
+func readAtMost(source io.Reader, size int64) ([]byte, error) {
+	content := make([]byte, size)
+	n, err := io.ReadFull(source, content)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = nil
+	}
+	return content[:n], err
+}
+
 // readFile returns the state of a path at which git sees a file.
-func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string) (File, error) {
+func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string) (*File, error) {
 	path := filepath.Join(r.checkout.Root, rel)
 	info, err := os.Lstat(path)
-	f := File{path: path, stamp: newStamp(info, err), treatment: r.rules.answers[rel]}
-	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.stamp.Holds(f.stamp) && old.treatment == f.treatment {
-		return old, nil
+	f := &File{path: path, stamp: newStamp(info, err), treatment: r.rules.answers[rel]}
+	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.treatment == f.treatment {
+		if old.stamp.Holds(f.stamp) || r.throttled(rel) {
+			return old, nil
+		}
 	}
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
 		return r.absent(rel), nil // it went while git's answer was on its way
@@ -67,28 +112,29 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 	if !info.Mode().IsRegular() {
 		target, err := os.Readlink(path)
 		f.Mode = conflict.Symlink
-		r.keep(&f, []byte(filepath.ToSlash(target)))
+		r.keep(f, []byte(filepath.ToSlash(target)))
 		return f, err
 	}
 
 	committed, err := r.history.Version(ctx, head, rel)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
 	f.Mode = r.rules.config.mode(info.Mode(), committed.Mode)
 	source, err := os.Open(path)
 	if err != nil {
 		// Git cannot store it either, so the committed version stands.
-		return File{Version: committed.AsFile(), path: path, stamp: f.stamp, opaque: true}, nil
+		return &File{Version: committed.AsFile(), path: path, stamp: f.stamp, opaque: true}, nil
 	}
 	defer source.Close()
-	return f, r.store(ctx, &f, rel, committed, source, info.Size())
+	r.throttle.noteRead(rel, info.Size())
+	return f, r.store(ctx, f, rel, committed, source, info.Size())
 }
 
 // absent returns the state of a path at which git sees no file.
-func (r *Reader) absent(rel string) File {
+func (r *Reader) absent(rel string) *File {
 	path := filepath.Join(r.checkout.Root, rel)
-	f := File{path: path, stamp: r.stamp(rel)}
+	f := &File{path: path, stamp: r.stamp(rel)}
 	if old, ok := r.state.Dirty[rel]; ok && !old.IsFile() {
 		f.Changed = old.Changed
 		return f

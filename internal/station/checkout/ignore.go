@@ -15,8 +15,12 @@ import (
 	"huddle/internal/repo"
 )
 
-// maxAnswers bounds a cache of git's answers about paths.
-const maxAnswers = 1 << 16
+const (
+	// maxAnswerBytes bounds a cache of git's answers about paths.
+	maxAnswerBytes = 2 << 20
+	// answerBytes is about what one answer takes, besides its path.
+	answerBytes = 256
+)
 
 // An Ignorer says which paths of a checkout git ignores. It is safe for
 // concurrent use.
@@ -28,6 +32,7 @@ type Ignorer struct {
 	common  []string // the files that bear on every path; nil until the configuration is read
 	stamps  Stamps
 	answers map[string]bool
+	bytes   int // about what answers and stamps take
 }
 
 // NewIgnorer returns an Ignorer for c. It does no work until it is asked.
@@ -66,6 +71,7 @@ func (ig *Ignorer) Ignored(ctx context.Context, rel string) (bool, error) {
 		return false, err
 	}
 	ig.answers[rel] = ignored
+	ig.bytes += answerBytes + len(rel)
 	return ignored, nil
 }
 
@@ -73,10 +79,11 @@ func (ig *Ignorer) Ignored(ctx context.Context, rel string) (bool, error) {
 func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 	c := ig.checkout
 	files := append(ruleFiles(c.Root, rel, ".gitignore"), ig.common...)
-	if ig.stamps.Check(files...) && ig.common != nil && len(ig.answers) < maxAnswers {
+	if ig.stamps.Check(files...) && ig.common != nil && ig.bytes < maxAnswerBytes {
 		return nil
 	}
 	ig.git.Stop()
+	ig.bytes = 0
 	clear(ig.answers)
 	clear(ig.stamps)
 	ig.common = nil

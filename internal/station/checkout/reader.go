@@ -22,17 +22,24 @@ const (
 	maxPaths = 64
 	// maxKept is how many bytes of a checkout's files stay in memory. The rest
 	// are read again when they are needed.
-	maxKept = 4 << 20
+	maxKept = 1 << 20
 )
 
 // A State is a checkout at one moment. It never changes.
 type State struct {
-	Head      conflict.Commit // empty before the first commit
-	Branch    string          // empty if HEAD is detached
-	Unsettled bool            // in the middle of a merge or the like; no file was read
-	Dirty     map[string]File // by path, the files that may differ from Head's
-	Ignored   []string        // the folders that git ignores
+	Head      conflict.Commit  // empty before the first commit
+	Branch    string           // empty if HEAD is detached
+	Unsettled bool             // in the middle of a merge or the like; no file was read
+	Dirty     map[string]*File // by path, the files that may differ from Head's
+	Ignored   []string         // the folders that git ignores
+
+	// Partial is set if the state differs from the reader's last one only in Dirty, and
+	// there only at the paths in Reread.
+	Partial bool
+	Reread  []string
 }
+
+func (s State) hasDirtyFile(rel string) bool { return s.Dirty[rel] != nil && s.Dirty[rel].IsFile() }
 
 // A Pace says how a [Reader] may use the machine.
 type Pace uint8
@@ -49,21 +56,24 @@ type Reader struct {
 	history  conflict.History
 	rules    rules
 
-	state   State
-	stamps  Stamps           // git's own files behind state; nil if state is not to be trusted
-	readAt  time.Time        // when the last whole reading began
-	checked map[string]Stamp // the paths that git has been asked about since
+	state        State
+	stamps       Stamps           // git's own files behind state; nil if state is not to be trusted
+	readAt       time.Time        // when the last whole reading began
+	checked      map[string]Stamp // the paths that git has been asked about since
+	checkedBytes int              // about what checked takes
+	throttle     throttle
 }
 
 // NewReader returns a Reader of c, whose commits are in history.
 func NewReader(c repo.Checkout, history conflict.History) *Reader {
-	return &Reader{checkout: c, history: history, rules: rules{checkout: c}}
+	return &Reader{checkout: c, history: history, rules: rules{checkout: c}, throttle: throttle{}}
 }
 
 // Read returns the state of the whole checkout.
 func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	c, stamps := r.checkout, Stamps{}
 	r.stamps, r.readAt, r.checked = nil, time.Now(), map[string]Stamp{}
+	r.checkedBytes = 0
 	// Git replaces HEAD, the index and its other files by renaming, which changes
 	// their folder; but twice within a tick of the clock would look like once.
 	stamps.Check(c.GitDir, filepath.Join(c.GitDir, "index"))
@@ -79,12 +89,13 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	state := State{Head: s.head, Branch: s.branch, Dirty: map[string]File{}, Ignored: s.ignored}
+	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
 	if after := stageOf(c); before.underway(s.head) || after.underway(s.head) || s.unmerged {
 		state.Branch, state.Unsettled = cmp.Or(after.branch, before.branch, s.branch), true
 	} else if err := r.readFiles(ctx, state, s.present); err != nil {
 		return State{}, err
 	}
+	r.throttle.keepOnly(state.Dirty)
 	r.state, r.stamps = state, stamps
 	return state, nil
 }
@@ -93,38 +104,56 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 // at most at the paths. It reads the whole checkout if git has been at work in
 // it, or if the paths bear on how other files are read.
 func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (State, error) {
-	if r.Moved() || len(paths) > maxPaths || len(r.checked) > maxAnswers || slices.ContainsFunc(paths, isRuleFile) {
+	if r.Moved() || len(paths) > maxPaths || r.checkedBytes > maxAnswerBytes || slices.ContainsFunc(paths, isRuleFile) {
 		return r.Read(ctx, pace)
 	}
-	if r.state.Unsettled || len(paths) == 0 {
-		return r.state, nil
-	}
 	state := r.state
+	state.Partial, state.Reread = true, nil
+	paths = slices.DeleteFunc(slices.Clone(paths), r.throttled)
+	if state.Unsettled || len(paths) == 0 {
+		return state, nil
+	}
 	state.Dirty = maps.Clone(state.Dirty)
 	present := map[string]bool{}
 	var unknown []string
 	for _, rel := range paths {
 		// Git has nothing to add about a further edit to a file that it has listed.
-		if now := r.stamp(rel); now.info != nil && now.info.Mode().IsRegular() && state.Dirty[rel].IsRegular() {
+		if now, old := r.stamp(rel), state.Dirty[rel]; now.isRegular() && old != nil && old.IsRegular() {
 			present[rel] = true
 		} else {
 			unknown, r.checked[rel] = append(unknown, rel), now
-			maps.DeleteFunc(state.Dirty, func(dirty string, _ File) bool { return within(dirty, rel) })
 		}
 	}
+	r.checkedBytes += answersBytes(unknown)
 	if len(unknown) > 0 {
 		s, err := r.readStatus(ctx, unknown, Gently)
 		if err != nil || s.head != state.Head || s.unmerged {
 			return r.Read(ctx, pace)
 		}
 		maps.Copy(present, s.present)
+		state.Reread = dropWithin(state.Dirty, unknown)
 	}
 	if err := r.readFiles(ctx, state, present); err != nil {
 		r.stamps = nil
 		return State{}, err
 	}
+	state.Reread = slices.AppendSeq(state.Reread, maps.Keys(present))
+	slices.Sort(state.Reread)
+	state.Reread = slices.Compact(state.Reread)
+	r.throttle.keepOnly(state.Dirty)
 	r.state = state
 	return state, nil
+}
+
+// dropWithin removes the files that are at or under any of the paths, and returns their paths.
+func dropWithin(files map[string]*File, paths []string) (dropped []string) {
+	for rel := range files {
+		if slices.ContainsFunc(paths, func(dir string) bool { return within(rel, dir) }) {
+			delete(files, rel)
+			dropped = append(dropped, rel)
+		}
+	}
+	return dropped
 }
 
 // readFiles adds the paths to state.Dirty.
@@ -136,9 +165,12 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 		return err
 	}
 	kept := 0
-	for rel, f := range state.Dirty {
-		if _, replaced := present[rel]; !replaced {
-			kept += len(f.content)
+	for _, f := range state.Dirty {
+		kept += len(f.content)
+	}
+	for rel := range present {
+		if replaced := state.Dirty[rel]; replaced != nil {
+			kept -= len(replaced.content)
 		}
 	}
 	for rel, there := range present {
@@ -150,8 +182,8 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if kept+len(f.content) > maxKept && f.IsRegular() && f.treatment.filter == noFilter {
-			f.content = nil
+		if kept+len(f.content) > maxKept {
+			f = f.withoutContent()
 		}
 		kept += len(f.content)
 		state.Dirty[rel] = f
@@ -174,21 +206,32 @@ func (r *Reader) Attributes(ctx context.Context, paths []string) (map[string]con
 	return attributes, nil
 }
 
-// Imagine returns the File that rel would be if content were written to it.
-func (r *Reader) Imagine(ctx context.Context, rel string, content []byte) (File, error) {
+// Imagine returns the File that rel would be if content were written to it in a checkout
+// that is in the given state. The File shares content's memory.
+func (r *Reader) Imagine(ctx context.Context, state State, rel string, content []byte) (*File, error) {
 	if err := r.rules.learn(ctx, []string{rel}); err != nil {
-		return File{}, err
+		return nil, err
 	}
-	committed, err := r.history.Version(ctx, r.state.Head, rel)
+	committed, err := r.history.Version(ctx, state.Head, rel)
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
-	f := File{Changed: time.Now(), treatment: r.rules.answers[rel]}
+	mode := committed.Mode
+	if dirty := state.Dirty[rel]; dirty != nil {
+		mode = cmp.Or(dirty.Mode, mode)
+	}
+	f := &File{Changed: time.Now(), treatment: r.rules.answers[rel]}
 	f.Mode = conflict.Regular
-	if cmp.Or(r.state.Dirty[rel].Mode, committed.Mode) == conflict.Executable {
+	if mode == conflict.Executable {
 		f.Mode = conflict.Executable
 	}
-	return f, r.store(ctx, &f, rel, committed, bytes.NewReader(content), int64(len(content)))
+	if content == nil {
+		content = []byte{}
+	}
+	if f.treatment.filter == lfsFilter {
+		return f, r.storePointer(f, bytes.NewReader(content))
+	}
+	return f, r.storeContent(ctx, f, rel, committed, content)
 }
 
 // Moved reports whether git may have changed the checkout's HEAD or index since

@@ -29,12 +29,12 @@ func (s Spelling) Name(ctx context.Context, history conflict.History, state Stat
 	if s.Precompose {
 		rel = norm.NFC.String(rel)
 	}
-	if !s.IgnoreCase || state.Dirty[rel].IsFile() {
+	if !s.IgnoreCase || state.hasDirtyFile(rel) {
 		return rel, nil
 	}
 	// A file that git mv has given another case has that name, and not the committed one.
 	for dirty := range state.Dirty {
-		if strings.EqualFold(dirty, rel) && state.Dirty[dirty].IsFile() {
+		if strings.EqualFold(dirty, rel) && state.hasDirtyFile(dirty) {
 			return dirty, nil
 		}
 	}

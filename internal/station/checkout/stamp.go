@@ -43,6 +43,8 @@ func (s Stamp) Holds(later Stamp) bool {
 		os.SameFile(s.info, later.info)
 }
 
+func (s Stamp) isRegular() bool { return s.info != nil && s.info.Mode().IsRegular() }
+
 // writtenSince reports whether the file may have been written between then and now.
 func (s Stamp) writtenSince(then time.Time) bool {
 	return s.info != nil && s.info.ModTime().After(then.Add(-clockTick)) && s.info.ModTime().Before(time.Now())

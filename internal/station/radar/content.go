@@ -3,8 +3,10 @@ package radar
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"huddle/internal/conflict"
+	"huddle/internal/station/checkout"
 )
 
 // workingHistory is the repository's history, and beside it the contents that
@@ -21,10 +23,7 @@ func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bo
 	var why error // that no working tree could give it, if one has it
 	dirty := false
 	for _, t := range h.tracks {
-		for _, f := range t.seen.Dirty {
-			if f.ID != id {
-				continue
-			}
+		for _, f := range t.contents[id] {
 			content, ok, err := f.Content()
 			if ok {
 				return content, true, nil
@@ -37,4 +36,49 @@ func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bo
 		err = why
 	}
 	return content, ok, err
+}
+
+// Summary implements [conflict.Summarizer].
+func (h workingHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
+	for _, t := range h.tracks {
+		if files := t.contents[id]; len(files) > 0 && files[0].HasSummary() {
+			return files[0].Summary, true
+		}
+	}
+	return conflict.Summary{}, false
+}
+
+// A contentIndex holds a checkout's dirty files by the IDs of their contents.
+type contentIndex map[conflict.ID][]*checkout.File
+
+func newContentIndex(dirty map[string]*checkout.File) contentIndex {
+	index := make(contentIndex, len(dirty))
+	for _, f := range dirty {
+		index.add(f)
+	}
+	return index
+}
+
+func (x contentIndex) add(f *checkout.File) {
+	if f != nil && f.IsFile() {
+		x[f.ID] = append(x[f.ID], f)
+	}
+}
+
+// update follows the files at some paths from one state to the next.
+func (x contentIndex) update(old, next map[string]*checkout.File, paths []string) {
+	gone, ids := map[*checkout.File]bool{}, map[conflict.ID]bool{}
+	for _, path := range paths {
+		if f := old[path]; f != nil {
+			gone[f], ids[f.ID] = true, true
+		}
+	}
+	for id := range ids {
+		if x[id] = slices.DeleteFunc(x[id], func(f *checkout.File) bool { return gone[f] }); len(x[id]) == 0 {
+			delete(x, id)
+		}
+	}
+	for _, path := range paths {
+		x.add(next[path])
+	}
 }

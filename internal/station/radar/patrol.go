@@ -20,6 +20,11 @@ const (
 	activeFor = 5 * time.Minute
 	// retryEvery is how often a checkout that cannot be read is tried again.
 	retryEvery = 5 * time.Second
+	// restFactor is how many times as long as a reading took the next one is put off, so
+	// that files which change all the time are followed with a tenth of a core.
+	restFactor = 9
+	// maxRest bounds that time.
+	maxRest = 10 * time.Second
 )
 
 // A patrol finds the changes that no hook reports. As many checkouts as the
@@ -43,6 +48,10 @@ type beat struct {
 	due     request   // put off while git was at work in it
 	changed time.Time // its newest work
 
+	restUntil time.Time // before which events lead to no whole reading
+	flooded   bool      // such a reading has been put off
+	reshaped  bool      // and its folders are to be watched afresh after it
+
 	// When it was last read at all, read whole, and checked for edits to contested files.
 	visited, swept, probed time.Time
 }
@@ -59,17 +68,19 @@ func (p *patrol) run(ctx context.Context) {
 	defer poll.Stop()
 	var gathered <-chan time.Time
 	var problem string
+	gather := gatherFor
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-p.watcher.Ready():
 			if gathered == nil {
-				gathered = time.After(gatherFor)
+				gathered = time.After(gather)
 			}
 		case <-gathered:
 			gathered = nil
-			p.followEvents(ctx)
+			took := cost(func() { p.followEvents(ctx) })
+			gather = min(max(restFactor*took, gatherFor), pollEvery)
 		case <-poll.C:
 			next := pollEvery
 			if err := p.inventory(ctx, thorough); err == nil {
@@ -92,6 +103,7 @@ func (p *patrol) poll(ctx context.Context) bool {
 	beats := p.muster()
 	for _, b := range beats {
 		p.visit(ctx, b, request{})
+		p.followFlood(ctx, b)
 	}
 	p.retry(ctx)
 	beats = slices.DeleteFunc(beats, func(b *beat) bool { return !b.counted })
@@ -140,6 +152,7 @@ func (p *patrol) visit(ctx context.Context, b *beat, req request) {
 	req.paths, req.all, req.pace = append(req.paths, b.due.paths...), req.all || b.due.all, checkout.Gently
 	b.due = request{}
 	b.reading.Lock()
+	req.paths = append(req.paths, b.reader.Overdue()...)
 	needed := req.all || len(req.paths) > 0 || b.reader.Moved()
 	busy := needed && b.reader.Busy()
 	unreadable := b.seen.problem != ""
@@ -176,10 +189,29 @@ func (p *patrol) followEvents(ctx context.Context) {
 			continue
 		}
 		req, reshaped := p.requestFor(ctx, b.track, activity)
-		if p.visit(ctx, b, req); reshaped { // the reading has shown which folders are ignored now
-			p.cover(ctx, b)
+		if req.all {
+			b.flooded, b.reshaped = true, b.reshaped || reshaped
+			p.followFlood(ctx, b)
+		} else {
+			p.visit(ctx, b, req)
 		}
 	}
+}
+
+// followFlood reads the whole of a checkout if events have called for that, unless it is
+// too soon after the last time.
+func (p *patrol) followFlood(ctx context.Context, b *beat) {
+	if !b.flooded || time.Now().Before(b.restUntil) {
+		return
+	}
+	took := cost(func() {
+		p.visit(ctx, b, request{all: true})
+		if b.reshaped { // the reading has shown which folders are ignored now
+			p.cover(ctx, b)
+		}
+	})
+	b.flooded, b.reshaped = false, false
+	b.restUntil = time.Now().Add(min(restFactor*took, maxRest))
 }
 
 // watch gives watches to the checkouts that lack them. It reports false if it

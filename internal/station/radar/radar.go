@@ -53,6 +53,7 @@ type Radar struct {
 	crossing    *crossing        // nil unless the work is shared; a writer also holds listing
 	unpublished bool             // the report may be out of date
 	unjudged    error            // why some pair could not be judged, if it could not
+	logged      string           // the last such error that was logged
 }
 
 func newRadar(ctx context.Context, commonDir string, opts Options) (*Radar, error) {
@@ -160,7 +161,7 @@ func (r *Radar) Look(ctx context.Context, root string, paths ...string) error {
 		t, paths, err := r.prepare(ctx, root, paths...)
 		if err == nil {
 			r.refreshRivals(ctx, t, paths)
-			err = r.refresh(ctx, t, request{paths: paths, all: len(paths) == 0})
+			err = r.refresh(ctx, t, request{named: paths, all: len(paths) == 0})
 		}
 		return struct{}{}, err
 	})
@@ -182,19 +183,19 @@ func (r *Radar) CatchUp(ctx context.Context, root string) error {
 }
 
 // Try returns the conflicts that the checkout at root does not have now, and
-// would have if content were written to path, or if path were deleted.
+// would have if content were written to path, or if path were deleted. Content must not
+// be changed afterwards.
 func (r *Radar) Try(ctx context.Context, root, path string, content []byte, deleted bool) ([]conflict.Conflict, error) {
-	content = slices.Clone(content)
-	return await(ctx, r, func(ctx context.Context) ([]conflict.Conflict, error) {
+	return ask(ctx, r, func(ctx context.Context) ([]conflict.Conflict, error) {
 		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return nil, err
 		}
 		r.refreshRivals(ctx, nil, paths)
-		if err := r.refresh(ctx, t, request{}); err != nil {
+		if err := r.refreshCommits(ctx, t); err != nil {
 			return nil, err
 		}
-		file, stored, err := t.imagine(ctx, paths[0], content, deleted)
+		file, stored, err := r.imagine(ctx, t, paths[0], content, deleted)
 		if err != nil {
 			return nil, err
 		}
@@ -246,8 +247,17 @@ func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*tra
 }
 
 // await runs a task for as long as the Radar is open and publishes what it
-// changed, but waits for it only until ctx ends.
+// changed, but waits for that only until ctx ends.
 func await[T any](ctx context.Context, r *Radar, task func(context.Context) (T, error)) (T, error) {
+	return ask(ctx, r, func(ctx context.Context) (T, error) {
+		defer r.publish()
+		return task(ctx)
+	})
+}
+
+// ask is [await] for a question. It does not wait for any report but the first, since
+// a report can be held up by thousands of files that have no bearing on the answer.
+func ask[T any](ctx context.Context, r *Radar, task func(context.Context) (T, error)) (T, error) {
 	var zero, result T
 	done := make(chan error, 1)
 	r.closing.RLock()
@@ -256,9 +266,11 @@ func await[T any](ctx context.Context, r *Radar, task func(context.Context) (T, 
 	} else {
 		r.tasks.Go(func() {
 			var err error
-			result, err = task(r.ctx)
-			r.publish()
+			if result, err = task(r.ctx); r.Report().Version == 0 {
+				r.publish()
+			}
 			done <- err
+			r.publish()
 		})
 	}
 	r.closing.RUnlock()

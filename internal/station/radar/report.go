@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"time"
 
@@ -64,15 +65,35 @@ func (r *Radar) Report() Report { return *r.report.Load() }
 // for an inventory to end, so as never to show some checkouts read against a new
 // trunk and others not.
 func (r *Radar) publish() {
-	r.listing.Lock()
-	defer r.listing.Unlock()
-	r.publishLocked()
+	for done := false; !done; runtime.Gosched() { // which lets a waiting question take the locks
+		r.listing.Lock()
+		done = r.stepLocked()
+		r.listing.Unlock()
+	}
 }
 
 // publishLocked is [Radar.publish] for a caller that holds listing, and not mu.
 func (r *Radar) publishLocked() {
+	for done := false; !done; {
+		done = r.stepLocked()
+	}
+}
+
+// stepLocked has the engine do a part of its backlog or, if there is none, makes the report
+// and returns true. The locks are free between the parts, so that edits are still held while
+// thousands of files are merged. Its caller holds listing, and not mu.
+func (r *Radar) stepLocked() (done bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.engine.Busy() {
+		r.noteFailureLocked(r.ctx, r.engine.Step(r.ctx))
+		return false
+	}
+	r.renewReportLocked()
+	return true
+}
+
+func (r *Radar) renewReportLocked() {
 	if !r.unpublished || r.layout.shared == nil {
 		return
 	}
@@ -150,14 +171,8 @@ func (r *Radar) describeLocked(t *track) Checkout {
 		Problem:   t.seen.problem,
 		Parcel:    t.packed.Parcel,
 	}
-	for _, path := range t.seen.paths {
-		if !r.engine.Landed(t.Root, path) {
-			c.Changed = append(c.Changed, path)
-			if changed := t.seen.work.Files[path].Changed; changed.After(c.LastChange) {
-				c.LastChange = changed
-			}
-		}
-	}
+	work := r.unlandedLocked(t)
+	c.Changed, c.LastChange = work.paths, work.last
 	return c
 }
 

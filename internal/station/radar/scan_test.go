@@ -83,6 +83,8 @@ func TestScanContent(t *testing.T) {
 		{name: "union", files: map[string]string{".gitattributes": "f merge=union\n"}, work: editBoth("f", 5, 5)},
 		{name: "large, apart", files: map[string]string{"big": large}, work: editBoth("big", 10, 99_000)},
 		{name: "large, together", files: map[string]string{"big": large}, work: editBoth("big", 99_000, 99_000), want: []string{"big: content, a and b"}},
+		{name: "large, new", work: writeBoth("n", large+"a\n", "n", large+"b\n"), want: []string{"n: add/add, a and b"}},
+		{name: "large, new, one empty", work: writeBoth("n", large, "n", "")},
 		{name: "ignored", files: map[string]string{".gitignore": "*.log\n"}, work: writeBoth("x.log", "a\n", "x.log", "b\n")},
 		{name: "lock file", work: writeBoth("go.sum", "a\n", "go.sum", "b\n"), want: []string{"go.sum: add/add, a and b (generated)"}},
 		{name: "marked generated", files: map[string]string{".gitattributes": "f linguist-generated\n"}, work: editBoth("f", 5, 5), want: []string{"f: content, a and b (generated)"}},
@@ -176,6 +178,49 @@ func TestScanPaths(t *testing.T) {
 			writeBoth("db/V2__users.sql", "m\n", "db/V2__posts.sql", "a\n")(w, w.main, a)
 			w.commit(w.main, "Add users")
 		}},
+	})
+}
+
+func TestScanNumberedFolders(t *testing.T) {
+	add := func(a, b string) func(w *world, a, b string) { return writeBoth(a, "a\n", b, "b\n") }
+	clash := func(folder string) []string { return []string{folder + ": sequence, a and b"} }
+	const prisma, diesel = "db/20260102120000_", "db/2026-01-02-120000_"
+	runScenarios(t, []scenario{
+		{name: "specs, each reported once", want: clash("specs/002-login"), work: func(w *world, a, b string) {
+			add("specs/002-login/spec.md", "specs/002-search/deep/spec.md")(w, a, b)
+			add("specs/002-login/plan.md", "specs/002-search/plan.md")(w, a, b)
+		}},
+		{name: "Prisma", work: add(prisma+"a/up.sql", prisma+"b/up.sql"), want: clash(prisma + "a")},
+		{name: "Diesel", work: add(diesel+"a/up.sql", diesel+"b/up.sql"), want: clash(diesel + "a")},
+		{
+			name:  "not padded, after another",
+			files: map[string]string{"db/1_init/up.sql": "x\n"},
+			work:  add("db/2_a/up.sql", "db/2_b/up.sql"),
+			want:  clash("db/2_a"),
+		},
+		{name: "taken on the trunk", want: []string{"02-m: sequence, trunk and a"}, work: func(w *world, a, _ string) {
+			add("02-m/x", "02-a/x")(w, w.main, a)
+			w.commit(w.main, "Add")
+		}},
+		{
+			name:  "what is no clash",
+			files: map[string]string{"old/01-a/x": "x\n", "by-date/1-first/x": "x\n"},
+			work: func(w *world, a, b string) {
+				for _, pair := range [][2]string{
+					{"two/002-a/x", "two/003-b/x"},
+					{"same/002-a/x", "same/002-a/y"},
+					{"mixed/02-images/x", "mixed/02-intro.md"},
+					{"old/01-b/x", "old/01-c/x"},
+					{"pages/404-page/x", "pages/404-handler/x"},
+					{"by-date/2026-q1/x", "by-date/2026-q2/x"},
+					{"by-date/2026-01-a/x", "by-date/2026-01-b/x"},
+					{"by-date/20260102_a/x", "by-date/20260102_b/x"},
+					{"versions/0.2.0-beta/x", "versions/0.2.0-rc/x"},
+				} {
+					add(pair[0], pair[1])(w, a, b)
+				}
+			},
+		},
 	})
 }
 

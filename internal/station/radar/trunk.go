@@ -41,12 +41,12 @@ type TrunkChange struct {
 // Trunk reports whether the trunk has changed path since the checkout at root
 // forked from it, in a way that the checkout does not already have.
 func (r *Radar) Trunk(ctx context.Context, root, path string) (TrunkChange, bool, error) {
-	change, err := await(ctx, r, func(ctx context.Context) (TrunkChange, error) {
+	change, err := ask(ctx, r, func(ctx context.Context) (TrunkChange, error) {
 		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return TrunkChange{}, err
 		}
-		if err := r.refresh(ctx, t, request{}); err != nil {
+		if err := r.refreshCommits(ctx, t); err != nil {
 			return TrunkChange{}, err
 		}
 		r.mu.Lock()

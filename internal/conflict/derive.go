@@ -1,0 +1,143 @@
+package conflict
+
+import (
+	"maps"
+	"slices"
+)
+
+// A work is a [Work] with what the engine derives from it. It never changes.
+type work struct {
+	Work
+	folders map[string]*folder // those with a path of Files under them, and the top
+	deleted []string           // the paths that Files deletes
+	landed  map[string]bool    // the paths in Files whose change the trunk has had
+	sound   bool               // no error got in the way of finding those
+
+	// trunkMoves holds where the trunk has moved the files that the work deletes.
+	trunkMoves map[string]string
+}
+
+// A folder indexes a work's Files, so that a folder of clutter which concerns no other
+// side can be passed over in one step.
+type folder struct {
+	files      []string // the paths of Files that are directly in it
+	subfolders []string // by their whole paths
+	holdsFile  bool     // some path under it is not a deletion
+}
+
+func newWork(next Work) *work {
+	w := &work{Work: next, folders: map[string]*folder{"": {}}, landed: map[string]bool{}}
+	for path, file := range w.Files {
+		dir, _ := split(path)
+		in := w.makeFolder(dir)
+		in.files = append(in.files, path)
+		if !file.IsFile() {
+			w.deleted = append(w.deleted, path)
+		} else if !in.holdsFile {
+			for dir := range parents(path) {
+				w.folders[dir].holdsFile = true
+			}
+		}
+	}
+	return w
+}
+
+// makeFolder returns the index of a folder, having added it and its parents if need be.
+func (w *work) makeFolder(path string) *folder {
+	if w.folders[path] == nil {
+		w.folders[path] = &folder{}
+		dir, _ := split(path)
+		parent := w.makeFolder(dir)
+		parent.subfolders = append(parent.subfolders, path)
+	}
+	return w.folders[path]
+}
+
+// A delta is how a work differs from its checkout's last.
+type delta struct {
+	whole    bool     // it is new, or has another name or other commits
+	paths    []string // or else, where its files differ, or have begun or ceased to count
+	reshaped bool     // a file came or went at one of the paths
+}
+
+// differingPaths returns the paths at which next's Files differ from old's, if there is an old.
+func differingPaths(old *work, next Work) (paths []string) {
+	if old == nil {
+		return nil
+	}
+	kept := 0
+	for path, file := range next.Files {
+		before, ok := old.Files[path]
+		if ok {
+			kept++
+		}
+		if !ok || before != file {
+			paths = append(paths, path)
+		}
+	}
+	if kept == len(old.Files) {
+		return paths
+	}
+	for path := range old.Files {
+		if _, ok := next.Files[path]; !ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// derive returns next as the engine keeps it, and how it differs from old, the checkout's
+// last work, whose Files differ at most at the paths. Old and trunk may be nil.
+func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunkMoved bool) (*work, delta) {
+	var w *work
+	if old != nil && sameIndex(old.Files, next.Files, paths) {
+		w = &work{Work: next, folders: old.folders, deleted: old.deleted, landed: map[string]bool{}}
+	} else {
+		w = newWork(next)
+	}
+	switch {
+	case trunk == nil:
+	case old != nil && old.sound && old.Fork == w.Fork && !trunkMoved:
+		r.updateLanded(w, old, trunk, paths)
+	default:
+		r.findLanded(w, trunk)
+	}
+	w.sound = r.err == nil
+
+	if old == nil || old.Head != w.Head || old.Fork != w.Fork || old.Name != w.Name {
+		return w, delta{whole: true}
+	}
+	d := delta{paths: paths}
+	d.reshaped = slices.ContainsFunc(paths, func(path string) bool {
+		return r.file(old, path).IsFile() != r.file(w, path).IsFile()
+	})
+	if !maps.Equal(old.landed, w.landed) {
+		d.paths, d.reshaped = slices.Concat(paths, differingKeys(old.landed, w.landed)), true
+	}
+	return w, d
+}
+
+// sameIndex reports whether two sets of files that differ at most at the paths have the
+// same paths, and delete the same ones.
+func sameIndex(a, b map[string]File, paths []string) bool {
+	return !slices.ContainsFunc(paths, func(path string) bool {
+		before, had := a[path]
+		after, has := b[path]
+		return had != has || before.IsFile() != after.IsFile()
+	})
+}
+
+// differingKeys returns the keys at which two maps differ. Neither may hold a zero value.
+func differingKeys[V comparable](a, b map[string]V) (keys []string) {
+	for key, value := range a {
+		if b[key] != value {
+			keys = append(keys, key)
+		}
+	}
+	for key := range b {
+		if _, ok := a[key]; !ok {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,70 @@
+package conflict
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+)
+
+// Try returns the conflicts that a checkout does not have now, and would have if
+// path held file, whose content is given, or nil if it is not to be had. It merges
+// only what the edit bears on, and so does not wait for the backlog.
+func (e *Engine) Try(ctx context.Context, checkout, path string, file File, content []byte) ([]Conflict, error) {
+	old := e.works[checkout]
+	if old == nil {
+		return nil, nil
+	}
+	r := e.reader(ctx)
+	if content != nil {
+		r.contents[file.ID] = content
+	}
+	next := old.Work
+	if next.Files = maps.Clone(old.Files); next.Files == nil {
+		next.Files = map[string]File{}
+	}
+	next.Files[path] = file
+	if file.Version == r.version(old.Fork, path).AsFile() {
+		delete(next.Files, path)
+	}
+	w, d := r.derive(next, old, []string{path}, e.works[Trunk], false)
+
+	var created []Conflict
+	for _, p := range e.affected(r, w, d) {
+		created = append(created, e.tryPair(r, p, w, d)...)
+	}
+	if r.err != nil {
+		return nil, r.err
+	}
+	return distinct(created), nil
+}
+
+// tryPair returns the conflicts that a pair would gain if w were one of its sides.
+func (e *Engine) tryPair(r *reader, p pair, w *work, d delta) []Conflict {
+	todo := cmp.Or(e.backlog[p], e.failed[p])
+	if todo != nil {
+		e.updateLayout(r, p, todo)
+	}
+	v := e.rulings[p]
+	if r.err != nil || v == nil {
+		return nil
+	}
+	sides := e.sides(p)
+	sides[slices.Index(p[:], w.Checkout)] = w
+	next, stale := r.layOut(sides, v.layout, d.paths)
+
+	before, after := slices.Clone(v.layout.conflicts), slices.Clone(next.conflicts)
+	for _, path := range sortedSet(stale) {
+		now := v.findings[path]
+		if todo != nil {
+			now = r.mergeAt(e.sides(p), v.layout, path)
+		}
+		before = append(before, now.conflicts...)
+		after = append(after, r.mergeAt(sides, next, path).conflicts...)
+	}
+	before = distinct(before)
+	return slices.DeleteFunc(distinct(after), func(c Conflict) bool {
+		i, known := slices.BinarySearchFunc(before, &c, func(old Conflict, c *Conflict) int { return compare(&old, c) })
+		return known && (c.Inherited || !before[i].Inherited)
+	})
+}

@@ -1,0 +1,31 @@
+package radar
+
+import (
+	"slices"
+	"time"
+)
+
+// unlanded is the part of a track's work that has not landed.
+type unlanded struct {
+	paths []string  // sorted
+	last  time.Time // when the newest of them changed
+}
+
+// unlandedLocked returns a track's, which it works out only after the track or the trunk has changed.
+func (r *Radar) unlandedLocked(t *track) *unlanded {
+	if t.unlanded != nil {
+		return t.unlanded
+	}
+	u := &unlanded{}
+	landed := func(path string) bool { return r.engine.Landed(t.Root, path) }
+	for path, file := range t.seen.work.Files {
+		if file.Changed.After(u.last) && !landed(path) {
+			u.last = file.Changed
+		}
+	}
+	if paths := slices.DeleteFunc(slices.Clone(t.seen.paths), landed); len(paths) > 0 {
+		u.paths = paths
+	}
+	t.unlanded = u
+	return u
+}
