@@ -128,3 +128,21 @@ func TestOldGitFetchesNothingIntoAPartialClone(t *testing.T) {
 		t.Errorf("the objects were\n%s\nand are now\n%s", before, after)
 	}
 }
+
+func TestInitAndDoctorFailWhereGitDoes(t *testing.T) {
+	for want, lines := range map[string]string{
+		"dubious ownership": "export GIT_TEST_ASSUME_DIFFERENT_OWNER=1",
+		"2.31 or later":     `case "$*" in *version) echo git version 2.30.9; exit;; esac`,
+		"index":             "echo damaged >.git/index",
+	} {
+		t.Run(want, func(t *testing.T) {
+			t.Parallel()
+			m := huddletest.New(t)
+			root := m.Repo("app", nil)
+			m.WrapGit(lines)
+			for _, command := range []string{"init", "doctor"} {
+				wantPrinted(t, m.Huddle(root, command), 1, want)
+			}
+		})
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"huddle/internal/instance"
 	"huddle/internal/link"
 	"huddle/internal/server/api"
+	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 )
 
@@ -25,6 +26,9 @@ func (s Setup) MayJoin(b enrol.Binding) error {
 // Join binds the repository as given, having done what [Setup.Init] does if it is not
 // enrolled. The binding must have passed [link.Check] and [Setup.MayJoin].
 func (s Setup) Join(ctx context.Context, b enrol.Binding) (Result, error) {
+	if err := checkout.Check(ctx, s.Checkout); err != nil {
+		return Result{}, err
+	}
 	b.CommonDir, b.Checkout = s.Checkout.CommonDir, s.Checkout.Root
 	b, err := s.list().Bind(b)
 	if err != nil {

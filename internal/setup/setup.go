@@ -16,6 +16,7 @@ import (
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
+	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/install"
@@ -97,6 +98,9 @@ func (s Setup) chooseTeam(ctx context.Context, teamName string) (string, error) 
 
 // Init enrols the repository, and wires clients.
 func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
+	if err := checkout.Check(ctx, s.Checkout); err != nil {
+		return Result{}, err
+	}
 	result, entry, err := s.survey()
 	if err != nil {
 		return result, err
