@@ -146,3 +146,33 @@ func TestInitAndDoctorFailWhereGitDoes(t *testing.T) {
 		})
 	}
 }
+
+func TestReftable(t *testing.T) {
+	y := newYardWith(t, func(m *huddletest.Machine) {
+		m.UseCurrentGit()
+		m.Git(m.Home, "config", "--global", "init.defaultRefFormat", "reftable")
+		unwatched(m)
+	}, func(*yard) {})
+	y.collide()
+	if status := y.Run(y.root, "huddle", "status", "--json"); !strings.Contains(status, `"branch":"a"`) {
+		t.Errorf("the status has no branch: %s", status)
+	}
+
+	// Bob's conflict is not over while a cherry-pick that would end it has stopped.
+	y.Git(y.bob.Dir, "commit", "-qam", "Change line 5")
+	y.put(y.root, "g.txt", "main\n")
+	y.Git(y.root, "add", "g.txt")
+	y.Git(y.root, "commit", "-qm", "Add g")
+	y.put(y.bob.Dir, "g.txt", "b\n")
+	y.bob.Shell("git add g.txt; git commit -qm g; git cherry-pick main; git checkout main -- f.txt g.txt")
+	wantSilence(t, pulse(y.alice))
+	y.Git(y.bob.Dir, "cherry-pick", "--abort")
+
+	// With no hook, and no file or index changed, only the reftable shows this.
+	y.Git(y.alice.Dir, "commit", "-qam", "Change line 5")
+	pulse(y.alice)
+	y.Git(y.alice.Dir, "branch", "-m", "renamed")
+	testbed.Eventually(t, "the new branch is noticed", func() bool {
+		return strings.Contains(y.Run(y.root, "huddle", "status"), "renamed")
+	})
+}

@@ -79,9 +79,8 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	stamps.Check(c.GitDir, filepath.Join(c.GitDir, "index"))
 	if branch := c.Branch(); branch != "" {
 		stamps.Check(filepath.Join(c.CommonDir, "refs", "heads", branch))
-	} else {
-		stamps.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
 	}
+	stamps.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
 	// An operation may end while git status runs. Had that no index to go by, it has
 	// taken every file for deleted.
 	before := stageOf(c)
