@@ -48,12 +48,15 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 	if len(args) == 0 && !a.interactive() && (relay.Relay{In: in, Out: out}).Stray(ctx) {
 		return exitOK
 	}
-	root := a.root()
-	if len(args) > 0 && args[0] == "hook" { // it runs at an agent's every step, so it builds no other command
-		root.AddCommand(a.hookCommand())
-	} else {
-		a.addCommands(root)
+	if client, home, ok := installedHook(args); ok {
+		a.homeFlag = home
+		if err := a.runHook(ctx, client, false); err != nil {
+			fmt.Fprintln(errOut, "huddle:", err)
+		}
+		return exitOK // any other status could block an agent's work
 	}
+	root := a.root()
+	a.addCommands(root)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	a.warnOfDamage(cmd)

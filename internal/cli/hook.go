@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -23,29 +25,44 @@ func (a *app) hookCommand() *cobra.Command {
 			"It does nothing outside an enrolled repository, and exits 0 whatever goes wrong.",
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: clientNames(),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			defer func() { // a panic exits 2, which clients take for a veto
-				if p := recover(); p != nil {
-					err = fmt.Errorf("hook failed: %v", p)
-				}
-			}()
-			r := relay.Relay{In: a.in, Out: a.out, Err: a.err}
-			if r.Client, err = parseClient(args[0]); err != nil {
-				return err
-			}
-			if r.Home, err = a.home(); err != nil {
-				return err
-			}
-			if !wait {
-				r.Run(cmd.Context())
-			} else if r.Wait(cmd.Context()) {
-				return exitError(exitWake)
-			}
-			return nil
-		},
+		RunE:      func(cmd *cobra.Command, args []string) error { return a.runHook(cmd.Context(), args[0], wait) },
 	}
 	c.Flags().BoolVar(&wait, "wait", false, "stay behind while the agent is idle, and exit 2 to wake it for a message")
 	return c
+}
+
+// installedHook recognises the command line that huddle init installs, which runs at an
+// agent's every step and so is not put through cobra: hook CLIENT [--home DIR].
+func installedHook(args []string) (client, home string, ok bool) {
+	if len(args) == 4 && args[2] == "--home" {
+		args, home = args[:2], args[3]
+	}
+	if len(args) != 2 || args[0] != "hook" || strings.HasPrefix(args[1], "-") {
+		return "", "", false
+	}
+	return args[1], home, true
+}
+
+// runHook handles one event of the named client.
+func (a *app) runHook(ctx context.Context, client string, wait bool) (err error) {
+	defer func() { // a panic exits 2, which clients take for a veto
+		if p := recover(); p != nil {
+			err = fmt.Errorf("hook failed: %v", p)
+		}
+	}()
+	r := relay.Relay{In: a.in, Out: a.out, Err: a.err}
+	if r.Client, err = parseClient(client); err != nil {
+		return err
+	}
+	if r.Home, err = a.home(); err != nil {
+		return err
+	}
+	if !wait {
+		r.Run(ctx)
+	} else if r.Wait(ctx) {
+		return exitError(exitWake)
+	}
+	return nil
 }
 
 func clientNames() (names []string) {
