@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
+	"huddle/internal/testbed/mcptest"
 )
 
 // withProjects returns a machine with a folder that holds two enrolled repositories,
@@ -64,6 +67,35 @@ func TestAnAgentAboveAllTheWorktrees(t *testing.T) {
 	if said := bob.Edit("two/a.txt", "one\n", "bob\n"); !strings.Contains(said.Hold, "ana") {
 		t.Errorf("the second edit met %+v, want a hold", said)
 	}
+	if tools, err := m.Stdio(folder, "--enrolled").Session.ListTools(t.Context(), nil); err != nil || len(tools.Tools) == 0 {
+		t.Errorf("listed %+v, %v; want the tools", tools, err)
+	}
+}
+
+func TestToolsAndCommandsAboveARepositorySpeakInItsTeam(t *testing.T) {
+	t.Parallel()
+	m, folder, api, web := withProjects(t)
+	ana := m.Session(hook.Claude, "ana", folder)
+	server := ana.Command("mcp", "--enrolled", "--client", "claude")
+	tools := mcptest.Connect(t, &sdk.CommandTransport{Command: server}, mcptest.Options{})
+	if got := tools.Refused("query", huddletest.Fields{"question": "who is here?"}); !strings.Contains(got.Error, "which repository") {
+		t.Errorf("with no repository to go by, a tool answered %+v", got)
+	}
+
+	m.Session(hook.Claude, "bob", web).Write("new.txt", "bob\n")
+	ana.Read("api/a.txt")
+	args := huddletest.Fields{"action": "edit", "target": "web/new.txt"}
+	ana.Tool("mcp__huddle__report_activity", args, func() {
+		if got := tools.Call("report_activity", args); !got.Told("[overlap] bob", "new.txt") {
+			t.Errorf("the tool answered %+v", got)
+		}
+	})
+	wantStates(t, m, api, "ana busy")
+	wantStates(t, m, web, "ana busy, bob busy")
+
+	send := ana.Command("send", "bob", "From my shell")
+	send.Env = append(send.Env, "CLAUDE_CODE_SESSION_ID="+ana.ID)
+	wantOutcome(t, m.Feed("", send), 0, "bob")
 }
 
 func TestAnAgentAboveItsRepositoriesIsWokenFromAny(t *testing.T) {
@@ -102,4 +134,37 @@ func TestCursorWithSeveralRoots(t *testing.T) {
 	wantOutcome(t, send("postToolUse"), 0, "{}")
 	m.Run(web, "huddle", "send", "cursor-1", "Heard after a failure")
 	wantOutcome(t, send("postToolUseFailure"), 0, "additional_context", "Heard after a failure")
+
+	server := cursor.Command("mcp", "--enrolled", "--client", "cursor", "--dir", private)
+	server.Env = append(server.Env, "WORKSPACE_FOLDER_PATHS="+private+","+web)
+	tools := mcptest.Connect(t, &sdk.CommandTransport{Command: server}, mcptest.Options{})
+	tools.Call("send_message", huddletest.Fields{"to": "bob", "text": "From a tool"})
+	wantSaid(t, bob.Read("b.txt"), "cursor-1", "From a tool")
+}
+
+func TestCursorsServerWithoutItsFolderIsBroughtUpToDate(t *testing.T) {
+	t.Parallel()
+	m := withClients(t)
+	root := m.Repo("app", nil)
+	folder, config := filepath.Join(m.Home, ".cursor"), filepath.Join(m.Home, ".cursor", "mcp.json")
+	untouched := filesUnder(t, folder)
+	m.Run(root, "huddle", "init")
+	current := filesUnder(t, folder)
+	outdate := func() {
+		before, rest, _ := strings.Cut(current[config], `"cursor"`)
+		_, after, _ := strings.Cut(rest, `"${workspaceFolder}"`)
+		m.Write(config, before+`"cursor"`+after)
+	}
+
+	outdate()
+	if got := m.Huddle(root, "doctor", "--client", "cursor"); got.Code == 0 || !strings.Contains(got.Stdout, "huddle init") {
+		t.Errorf("doctor passed the old command: %+v", got)
+	}
+	m.Run(root, "huddle", "init")
+	wantFiles(t, "init", current, filesUnder(t, folder))
+	wantOutcome(t, m.Huddle(root, "doctor", "--client", "cursor"), 0, "its MCP server lists the tools")
+
+	outdate()
+	m.Run(root, "huddle", "uninit")
+	wantFiles(t, "uninit", untouched, filesUnder(t, folder))
 }

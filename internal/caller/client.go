@@ -1,6 +1,7 @@
 package caller
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"strconv"
@@ -64,7 +65,7 @@ type Resolver interface {
 // or else the one given.
 func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who team.Who) (team.Who, error) {
 	process, _ := ClientProcess(hint.Client, false)
-	hint.Process, hint.Checkout = process.ID(), p.Checkout.Root
+	hint.Process, hint.Checkout = process.ID(), cmp.Or(p.Checkout.Root, p.Dir)
 	known, err := r.Resolve(ctx, hint)
 	if len(known.Keys) > 0 {
 		return known, nil

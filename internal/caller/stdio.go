@@ -6,9 +6,13 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
 	"sync"
 
 	"huddle/internal/fault"
+	"huddle/internal/repo"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/checkout"
@@ -24,29 +28,107 @@ type Connection struct {
 	List     enrol.List
 	Resolver Resolver
 
+	// roams is set if the client has no enrolled repository where it was started, but has
+	// some below, or elsewhere in its workspace. Its hooks then tell which it works in.
+	roams bool
+
 	mu      sync.Mutex
 	team    string
+	teamOf  string // the common folder of the repository whose team that is
 	config  checkout.Stamps
 	session string       // stands in where the client names none
 	seen    []mcp.Caller // one for each conversation that has called
 }
 
+// NewConnection returns the connection of the client that has started this process.
+func NewConnection(flags Flags, list enrol.List, resolver Resolver) *Connection {
+	folders := workspace(flags)
+	c := &Connection{Place: At(folders[0]), Flags: flags, List: list, Resolver: resolver}
+	finder := NewFinder(list)
+	c.Checkout = finder.owner(c.Checkout)
+	c.roams = flags.Enrolled && !list.Enrolled(c.Checkout) && slices.ContainsFunc(folders, func(dir string) bool {
+		return finder.Enrolled(finder.Find(dir)) || len(finder.Below(dir)) > 0
+	})
+	return c
+}
+
+// workspace returns the folders that the client works in, the main one first. Cursor may
+// start a server in the home folder. It names its first folder in the flag, unless it has
+// none open and leaves a placeholder there, and its editor names them all in a variable.
+func workspace(flags Flags) []string {
+	named := []string{flags.Dir}
+	if hook.Client(flags.Client) == hook.Cursor {
+		named = append(named, strings.Split(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")...)
+	}
+	var folders []string
+	for _, dir := range named {
+		dir = hook.CursorPath(dir, runtime.GOOS)
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			folders = append(folders, dir)
+		}
+	}
+	if len(folders) == 0 {
+		return []string{"."}
+	}
+	return folders
+}
+
+// HasTools reports whether the client is to be offered any.
+func (c *Connection) HasTools() bool {
+	return !c.Flags.Enrolled || c.roams || c.List.Enrolled(c.Checkout)
+}
+
 // Flags are what the user has said about a connection. All are optional.
 type Flags struct {
 	Team, Agent, Role, Client string
-	Enrolled                  bool // it is to work only in an enrolled repository
+	Dir                       string // where the client works, if it starts this process elsewhere
+	Enrolled                  bool   // it is to work only in an enrolled repository
 }
 
 // Identify is for [mcp.Stdio.Identify].
 func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.List.Paused(c.Checkout) {
-		return mcp.Caller{}, fault.New(fault.Refused, "the user has paused Huddle here: go on without it")
+	if err := c.refusal(c.Checkout); err != nil && !c.roams {
+		return mcp.Caller{}, err
 	}
-	if c.Flags.Enrolled && !c.List.Enrolled(c.Checkout) {
-		return mcp.Caller{}, fault.New(fault.Refused, "the user does not use Huddle in this repository: go on without it")
+	who, err := c.who(ctx, o)
+	if err != nil {
+		return mcp.Caller{}, err
 	}
+	place := c.Place
+	switch {
+	case c.Flags.Enrolled && who.Hooked && who.Repository != c.Checkout.CommonDir:
+		place.Checkout, _ = repo.Find(who.Checkout)
+	case c.roams && !c.List.Enrolled(c.Checkout):
+		return mcp.Caller{}, fault.New(fault.Refused,
+			"Huddle does not know yet which repository you work in: read or edit a file there, then call again")
+	}
+	if err := c.refusal(place.Checkout); err != nil {
+		return mcp.Caller{}, err
+	}
+	name, err := c.currentTeam(ctx, place)
+	if err != nil {
+		return mcp.Caller{}, err
+	}
+	caller := mcp.Caller{Team: name, Who: who, Locate: place.Locate}
+	c.remember(caller)
+	return caller, nil
+}
+
+// refusal returns why the tools cannot be used in a checkout, or nil.
+func (c *Connection) refusal(at repo.Checkout) error {
+	switch {
+	case c.List.Paused(at):
+		return fault.New(fault.Refused, "the user has paused Huddle here: go on without it")
+	case c.Flags.Enrolled && !c.List.Enrolled(at):
+		return fault.New(fault.Refused, "the user does not use Huddle in this repository: go on without it")
+	}
+	return nil
+}
+
+// who returns the agent that a request is from: the one that its hooks know, if they do.
+func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	if c.session == "" {
 		c.session = rand.Text()
 	}
@@ -58,27 +140,22 @@ func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, er
 	if who.Name != "" {
 		who.Keys = nil
 	}
-	name, err := c.currentTeam(ctx)
-	if err == nil && client != "" && c.Flags.Agent == "" && c.List.Enrolled(c.Checkout) {
-		who, err = c.hooked(ctx, c.Resolver, station.Hint{Client: client, Session: o.Thread, CallID: o.ToolUse}, who)
+	if client == "" || c.Flags.Agent != "" || !c.roams && !c.List.Enrolled(c.Checkout) {
+		return who, nil
 	}
-	if err != nil {
-		return mcp.Caller{}, err
-	}
-	caller := mcp.Caller{Team: name, Who: who, Locate: c.Locate}
-	c.remember(caller)
-	return caller, nil
+	return c.hooked(ctx, c.Resolver, station.Hint{Client: client, Session: o.Thread, CallID: o.ToolUse}, who)
 }
 
-// currentTeam asks git again when the repository's config or binding has changed.
-func (c *Connection) currentTeam(ctx context.Context) (_ string, err error) {
-	if c.config == nil {
-		c.config = checkout.Stamps{}
+// currentTeam asks git again when the repository, or its config or binding, has changed.
+func (c *Connection) currentTeam(ctx context.Context, p Place) (_ string, err error) {
+	commonDir := p.Checkout.CommonDir
+	if c.config == nil || c.teamOf != commonDir {
+		c.config, c.team, c.teamOf = checkout.Stamps{}, "", commonDir
 	}
-	if !c.config.Check(filepath.Join(c.Checkout.CommonDir, "config"), c.List.BindingFile(c.Checkout.CommonDir)) || c.team == "" {
-		c.team, err = c.Team(ctx, c.List.Home, c.Flags.Team)
-		if err == nil && c.Checkout.Root != "" && cmp.Or(c.Flags.Team, os.Getenv("HUDDLE_TEAM")) == "" {
-			_ = c.List.KeepTeam(ctx, c.Checkout) // without that, the team only follows the origin
+	if !c.config.Check(filepath.Join(commonDir, "config"), c.List.BindingFile(commonDir)) || c.team == "" {
+		c.team, err = p.Team(ctx, c.List.Home, c.Flags.Team)
+		if err == nil && p.Checkout.Root != "" && cmp.Or(c.Flags.Team, os.Getenv("HUDDLE_TEAM")) == "" {
+			_ = c.List.KeepTeam(ctx, p.Checkout) // without that, the team only follows the origin
 		}
 	}
 	return c.team, err

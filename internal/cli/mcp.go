@@ -46,11 +46,11 @@ func (a *app) mcpCommand() *cobra.Command {
 			hub := instance.StartingClient(home)
 			defer hub.Close()
 			flags.Team = a.teamFlag
-			conn := &caller.Connection{Place: caller.At("."), Flags: flags, List: enrol.List{Home: home}, Resolver: hub}
+			conn := caller.NewConnection(flags, enrol.List{Home: home}, hub)
 			if flags.Enrolled {
 				os.Unsetenv("HUDDLE_TEAM") // the hooks go by the repository, and this is the same agent
 			}
-			stdio := mcp.Stdio{Hub: hub, Identify: conn.Identify, NoTools: flags.Enrolled && !conn.List.Enrolled(conn.Checkout)}
+			stdio := mcp.Stdio{Hub: hub, Identify: conn.Identify, NoTools: !conn.HasTools()}
 			running := instance.Client(home)
 			defer running.Close()
 			stdio.Extras = []mcp.Extra{askPeer(home, conn, hub, running), mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role))}
@@ -71,7 +71,9 @@ func (a *app) mcpCommand() *cobra.Command {
 	c.Flags().StringVar(&flags.Agent, "agent", "", "the agent's `name` (default $HUDDLE_AGENT, else one is chosen)")
 	c.Flags().StringVar(&flags.Role, "role", "", "a `role` under which messages and tickets reach it (default $HUDDLE_ROLE)")
 	c.Flags().StringVar(&flags.Client, "client", "", "the `client` that runs this (default: as it introduces itself)")
-	c.Flags().BoolVar(&flags.Enrolled, "enrolled", false, "offer no tools outside a repository that huddle init has enrolled")
+	c.Flags().StringVar(&flags.Dir, "dir", "", "the `folder` that the client works in (default: the current one)")
+	c.Flags().BoolVar(&flags.Enrolled, "enrolled", false,
+		"offer tools only in or above a repository that huddle init has enrolled")
 	return c
 }
 

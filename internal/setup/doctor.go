@@ -85,7 +85,7 @@ func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 			e.add(string(client), "its hook reaches the hub", s.tryHook(ctx, client, commands.Hook), fix)
 		}
 		if followed && commands.MCP != nil {
-			e.add(string(client), "its MCP server lists the tools", s.tryMCP(ctx, commands.MCP), fix)
+			e.add(string(client), "its MCP server lists the tools", s.tryMCP(ctx, commands), fix)
 		}
 	}
 	return e
@@ -148,11 +148,14 @@ func (s Setup) tryHook(ctx context.Context, client hook.Client, command []string
 	return unless(len(who.Keys) > 0, "the hub did not hear its event")
 }
 
-func (s Setup) tryMCP(ctx context.Context, command []string) error {
+// tryMCP starts the MCP server as its client would, which may be in the home folder.
+func (s Setup) tryMCP(ctx context.Context, commands install.Commands) error {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
+	home, _ := os.UserHomeDir() // without one, the server starts here
+	command, dir := commands.StartMCP(home, s.Checkout.Root)
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir = s.Checkout.Root
+	cmd.Dir = dir
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "huddle-doctor", Version: version.String()}, nil).Connect(ctx, &sdk.CommandTransport{Command: cmd}, nil)
 	if err != nil {
 		return err

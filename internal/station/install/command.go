@@ -23,8 +23,18 @@ func hookCommand(binary, stateDir string, client hook.Client) []string {
 	return []string{binary, "hook", string(client), "--home", stateDir}
 }
 
+// workspaceFolder is what Cursor replaces, in a server's arguments, with its first folder.
+const workspaceFolder = "${workspaceFolder}"
+
+// dirArgs tell the MCP server where Cursor works, since it may start that in the home folder.
+func dirArgs() []string { return []string{"--dir", workspaceFolder} }
+
 func mcpCommand(binary, stateDir string, client hook.Client) []string {
-	return []string{binary, "mcp", "--home", stateDir, "--enrolled", "--client", string(client)}
+	argv := []string{binary, "mcp", "--home", stateDir, "--enrolled", "--client", string(client)}
+	if client == hook.Cursor {
+		argv = append(argv, dirArgs()...)
+	}
+	return argv
 }
 
 // isHookCommand reports whether some installation of Huddle wrote argv. Any
@@ -37,9 +47,14 @@ func isHookCommand(argv []string, client hook.Client) bool {
 	return slices.Equal(argv, want) || slices.Equal(argv, append(want, waitFlag))
 }
 
-// isMCPCommand is [isHookCommand] for the MCP server.
+// isMCPCommand is [isHookCommand] for the MCP server. Cursor's config may hold the
+// command without [dirArgs], which is Huddle's too, and out of date.
 func isMCPCommand(argv []string, client hook.Client) bool {
-	return len(argv) > mcpStateArg && slices.Equal(argv, mcpCommand(argv[binaryArg], argv[mcpStateArg], client))
+	if len(argv) <= mcpStateArg {
+		return false
+	}
+	want := mcpCommand(argv[binaryArg], argv[mcpStateArg], client)
+	return slices.Equal(argv, want) || slices.Equal(slices.Concat(argv, dirArgs()), want)
 }
 
 // A shell is a dialect of command line, for clients that take a hook as one.

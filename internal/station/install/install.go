@@ -119,6 +119,16 @@ type Commands struct {
 	MCP  []string // speaks MCP on standard input and output
 }
 
+// StartMCP returns the MCP server's command line and folder as they are when its client,
+// whose user has the given home folder, works in dir.
+func (c Commands) StartMCP(home, dir string) (argv []string, startDir string) {
+	i := slices.Index(c.MCP, workspaceFolder)
+	if i < 0 {
+		return c.MCP, dir
+	}
+	return slices.Replace(slices.Clone(c.MCP), i, i+1, dir), home
+}
+
 // Commands returns the commands that are installed, which may name another
 // binary or state folder than the Installer's.
 func (in Installer) Commands(client hook.Client) (Commands, error) {

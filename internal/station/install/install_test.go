@@ -77,6 +77,9 @@ func TestMovingUpdatesInPlace(t *testing.T) {
 				Hook: []string{m.Binary, "hook", string(client), "--home", m.StateDir},
 				MCP:  []string{m.Binary, "mcp", "--home", m.StateDir, "--enrolled", "--client", string(client)},
 			}
+			if client == hook.Cursor {
+				wantCommands.MCP = append(wantCommands.MCP, "--dir", "${workspaceFolder}")
+			}
 			if diff := cmp.Diff(wantCommands, got); diff != "" {
 				t.Errorf("Commands (-want +got):\n%s", diff)
 			}
