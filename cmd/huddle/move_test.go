@@ -36,7 +36,8 @@ func (y *yard) wantConflictKept() {
 	if log := y.Run(y.root, "huddle", "log"); strings.Contains(log, "no longer conflict") {
 		y.t.Fatalf("the conflict was cleared:\n%s", log)
 	}
-	if got := y.bob.Send("SessionStart", huddletest.Fields{"source": "compact"}); !got.Told("[conflict]", "You should yield") {
+	got := y.bob.Send("SessionStart", huddletest.Fields{"source": "compact"})
+	if !got.Told("[conflict]", "You should yield") {
 		y.t.Fatalf("when he has forgotten it, bob hears %+v", got)
 	}
 	wantOnly(y.t, y.bob.Edit("f.txt", "bob's five", "line 05"), "[cleared]")

@@ -25,9 +25,10 @@ func TestRepositoryIsKnownInAnotherSpelling(t *testing.T) {
 			t.Fatal(err)
 		}
 		y.alice.Dir = typed
-		edit := huddletest.Fields{"file_path": filepath.Join(typed, "f.txt"), "content": numbered("line 05", "alice's five")}
+		edit := huddletest.Fields{"file_path": filepath.Join(typed, "f.txt"), "content": "alice's\n"}
 		payload := y.alice.Payload("PreToolUse", huddletest.Fields{"tool_name": "Write", "tool_input": edit})
-		cmd := y.Command(y.Home, "unshare", "-rm", "sh", "-c", `mount --bind "$1" "$2" && exec huddle hook claude`, "sh", dir, typed)
+		const script = `mount --bind "$1" "$2" && exec huddle hook claude`
+		cmd := y.Command(y.Home, "unshare", "-rm", "sh", "-c", script, "sh", dir, typed)
 		cmd.Env = append(cmd.Env, y.alice.Env...)
 		if got := y.Feed(payload, cmd); !strings.Contains(got.Stdout, "Huddle held the edit") {
 			t.Errorf("in %s, the hook ended with %+v", typed, got)

@@ -12,7 +12,8 @@ import (
 // safe.* ones: the others may hold credentials.
 func Environ() []string {
 	var env []string
-	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "SUDO_UID", "DEVELOPER_DIR"} {
+	names := []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "SUDO_UID", "DEVELOPER_DIR"}
+	for _, name := range names {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -22,7 +23,8 @@ func Environ() []string {
 	for i := range min(count, len(os.Environ())) {
 		key, value := os.Getenv(fmt.Sprint("GIT_CONFIG_KEY_", i)), os.Getenv(fmt.Sprint("GIT_CONFIG_VALUE_", i))
 		if strings.HasPrefix(strings.ToLower(key), "safe.") {
-			env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", kept, key), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", kept, value))
+			env = append(env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", kept, key))
+			env = append(env, fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", kept, value))
 			kept++
 		}
 	}

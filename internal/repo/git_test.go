@@ -65,7 +65,8 @@ func TestReftableAgreesWithGit(t *testing.T) {
 			t.Parallel()
 			bed := testbed.New(t)
 			bed.UseCurrentGit()
-			bed.Write(filepath.Join(bed.Home, ".config", "git", "config"), "[init]\ndefaultRefFormat = reftable\n"+settings)
+			config := filepath.Join(bed.Home, ".config", "git", "config")
+			bed.Write(config, "[init]\ndefaultRefFormat = reftable\n"+settings)
 			root := bed.Repo("shop", map[string]string{"a": "1\n"})
 			for _, dir := range []string{root, bed.Worktree(root, "fix")} {
 				playReftable(t, bed, dir)

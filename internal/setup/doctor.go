@@ -109,7 +109,8 @@ func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) 
 	const part = "repository"
 	c := s.Checkout
 	if err := s.list().CheckWorktree("."); err != nil {
-		return e.add(part, "git can read it", err, "Run git worktree repair in the repository, with this worktree's path.")
+		return e.add(part, "git can read it", err,
+			"Run git worktree repair in the repository, with this worktree's path.")
 	}
 	if !e.add(part, "this folder is in a git checkout", unless(c.Root != "", "it is not"), "Run huddle doctor where your agents work.") {
 		return false

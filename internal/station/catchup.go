@@ -47,7 +47,8 @@ func (t *turn) catchUp(ctx context.Context, wait time.Duration) {
 	r.station.start(func() {
 		defer close(done)
 		began := time.Now()
-		_ = r.radar().CatchUp(r.station.ctx, root) //nolint:contextcheck // It outlasts the hook. The radar logs its errors.
+		//nolint:contextcheck // The reading outlasts the hook.
+		_ = r.radar().CatchUp(r.station.ctx, root) // the radar logs what it cannot read
 		r.readTimes.record(root, time.Since(began))
 	})
 	select {

@@ -66,7 +66,8 @@ func (r *repository) reportMissing(ctx context.Context, s *settings) {
 	for _, c := range r.last.Checkouts {
 		c.Unsettled = true
 		unread.Checkouts = append(unread.Checkouts, c)
-		unread.Uncompared = append(unread.Uncompared, conflict.Uncompared{Checkouts: []string{c.Root}, Reason: conflict.Unreadable})
+		whole := conflict.Uncompared{Checkouts: []string{c.Root}, Reason: conflict.Unreadable}
+		unread.Uncompared = append(unread.Uncompared, whole)
 	}
 	// What a failure leaves, the hub drops in time.
 	_, _ = r.station.hub.Survey(ctx, s.team, r.surveyOf(s.sharing, unread))

@@ -54,7 +54,9 @@ func newRepository(s *Station, commonDir string) (*repository, error) {
 	if !enrolled {
 		return nil, fault.New(fault.Invalid, "%s is not an enrolled repository", commonDir)
 	}
-	r := &repository{station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.Stamps{}}
+	r := &repository{
+		station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.Stamps{},
+	}
 	r.surveying.Lock() // the first report may come before there are settings
 	defer r.surveying.Unlock()
 	return r, r.configure(s.ctx)

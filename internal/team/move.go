@@ -220,7 +220,8 @@ func (a *agent) moveConflicts(m Moves, moved map[string]movedConflict) {
 // moved, from which the next one tells who came to a file first, and their crossings.
 func (b *conflictbook) moveUnstored(m Moves) {
 	maps.DeleteFunc(b.crossings, func(_ string, x *crossing) bool { // the next survey makes them anew
-		return slices.ContainsFunc(x.Sides[:], func(s Side) bool { return m[s.Checkout] != "" || m[s.Repository] != "" })
+		hasMoved := func(s Side) bool { return m[s.Checkout] != "" || m[s.Repository] != "" }
+		return slices.ContainsFunc(x.Sides[:], hasMoved)
 	})
 	for _, s := range slices.Collect(maps.Values(b.surveys)) {
 		checkouts := maps.Clone(s.checkouts)

@@ -41,7 +41,8 @@ func (b *Bed) Script(path, lines string) {
 	b.tb.Helper()
 	// A shell writes it: a child that another test starts could inherit this process's
 	// descriptor, and a file that is open for writing cannot be run.
-	write := exec.CommandContext(b.tb.Context(), "/bin/sh", "-c", `printf '#!/bin/sh\n%s\n' "$2" >"$1"`, "sh", path, lines)
+	const script = `printf '#!/bin/sh\n%s\n' "$2" >"$1"`
+	write := exec.CommandContext(b.tb.Context(), "/bin/sh", "-c", script, "sh", path, lines)
 	b.check(write.Run())
 	b.check(os.Chmod(path, 0o700))
 }

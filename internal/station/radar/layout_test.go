@@ -61,7 +61,8 @@ func TestReport(t *testing.T) {
 	}
 	want.Checkouts[1].LastChange, want.Checkouts[2].LastChange = modified(a, "g").ModTime(), modified(b, "f").ModTime()
 	want.Conflicts[0].Sides[0].Changed, want.Conflicts[0].Sides[1].Changed = modified(a, "f").ModTime(), modified(b, "f").ModTime()
-	if diff := cmp.Diff(want, w.scan(), cmpopts.EquateEmpty(), cmpopts.IgnoreFields(radar.Checkout{}, "ID")); diff != "" {
+	anyID := cmpopts.IgnoreFields(radar.Checkout{}, "ID")
+	if diff := cmp.Diff(want, w.scan(), cmpopts.EquateEmpty(), anyID); diff != "" {
 		t.Errorf("report (-want +got):\n%s", diff)
 	}
 }
