@@ -67,7 +67,7 @@ func (f *fixture) greet(ctx context.Context) error {
 }
 
 func (f *fixture) checkAgents(ctx context.Context, dir string) error {
-	name, err := caller.At(dir).Checkout.Team(ctx)
+	name, err := caller.At(dir).Team(ctx, f.home(), "")
 	if err != nil {
 		return err
 	}
