@@ -45,6 +45,7 @@ bench:
 	go run ./bench/commands
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/yard" && go run ./bench/alert -dir "$$dir/yard"
 	go run ./bench/alert -machines 2
+	go run ./bench/alert -traffic
 	go run ./bench/clutter
 	go run ./bench/ui
 	go run ./bench/replicas

@@ -12,15 +12,24 @@ import (
 	"time"
 
 	"huddle/bench/rig"
+	"huddle/internal/testbed/cable"
 )
 
 // An office is a yard whose checkouts are clones, each with a station of its own that
 // has joined one hub over loopback.
-type office struct{ *yard }
+type office struct {
+	*yard
+	cables  []*cable.Cable // between each clone and the hub, if what it sends is counted
+	counted bool
+}
+
+func newOffice(r *rig.Rig) *office {
+	return &office{yard: &yard{Rig: r, originals: make(map[string][]byte), homes: make(map[string]string)}}
+}
 
 // runMachines measures how soon an edit on one machine is known on the next.
 func runMachines(ctx context.Context, r *rig.Rig, machines, rounds int, idle time.Duration) (err error) {
-	o := office{&yard{Rig: r, originals: make(map[string][]byte), homes: make(map[string]string)}}
+	o := newOffice(r)
 	defer func() { err = errors.Join(err, o.close(context.WithoutCancel(ctx))) }()
 	if err := o.open(ctx, machines, 2*rounds+machines); err != nil {
 		return err
@@ -34,7 +43,7 @@ func runMachines(ctx context.Context, r *rig.Rig, machines, rounds int, idle tim
 	return nil
 }
 
-func (o office) open(ctx context.Context, machines, files int) error {
+func (o *office) open(ctx context.Context, machines, files int) error {
 	origin := filepath.Join(o.Dir, "origin")
 	if err := o.makeOrigin(ctx, origin, files); err != nil {
 		return err
@@ -60,7 +69,11 @@ func (o office) open(ctx context.Context, machines, files int) error {
 			return err
 		}
 		o.roots, o.homes[root] = append(o.roots, root), member+"-home"
-		join := o.huddle(ctx, root, "join", "--yes", "http://"+ready.Addr)
+		addr, err := o.route(ctx, ready.Addr)
+		if err != nil {
+			return err
+		}
+		join := o.huddle(ctx, root, "join", "--yes", "http://"+addr)
 		if join.Stdin, join.Stderr = strings.NewReader(string(token)), nil; join.Run() != nil {
 			return fmt.Errorf("%s could not join", member)
 		}
@@ -74,7 +87,20 @@ func (o office) open(ctx context.Context, machines, files int) error {
 	return nil
 }
 
-func (o office) makeOrigin(ctx context.Context, dir string, files int) error {
+// route returns the address at which a further clone is to reach the hub.
+func (o *office) route(ctx context.Context, hub string) (string, error) {
+	if !o.counted {
+		return hub, nil
+	}
+	c, err := cable.To(ctx, hub)
+	if err != nil {
+		return "", err
+	}
+	o.cables = append(o.cables, c)
+	return c.Addr(), nil
+}
+
+func (o *office) makeOrigin(ctx context.Context, dir string, files int) error {
 	if err := o.git(ctx, "init", "-q", "-b", "main", dir); err != nil {
 		return err
 	}
@@ -91,16 +117,23 @@ func (o office) makeOrigin(ctx context.Context, dir string, files int) error {
 	if err := o.git(ctx, "-C", dir, "add", "-A"); err != nil {
 		return err
 	}
-	return o.git(ctx, "-C", dir, "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Start")
+	return o.commit(ctx, dir)
 }
 
-func (o office) git(ctx context.Context, args ...string) error {
+func (o *office) commit(ctx context.Context, dir string) error {
+	return o.git(ctx, "-C", dir, "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Work")
+}
+
+func (o *office) git(ctx context.Context, args ...string) error {
 	return o.Command(ctx, "home", filepath.Join(o.Dir, "bin", "git"), args...).Run()
 }
 
-func (o office) close(ctx context.Context) (err error) {
+func (o *office) close(ctx context.Context) (err error) {
 	for _, root := range o.roots {
 		err = errors.Join(err, o.huddle(ctx, root, "stop").Run())
+	}
+	for _, c := range o.cables {
+		c.Close()
 	}
 	if o.hub != nil {
 		err = errors.Join(err, o.huddle(ctx, o.Dir, "stop").Run(), o.hub.Wait())
@@ -109,7 +142,7 @@ func (o office) close(ctx context.Context) (err error) {
 }
 
 // held times from the writing of a file until the next machine holds an edit of it.
-func (o office) held(ctx context.Context, agent int) (time.Duration, error) {
+func (o *office) held(ctx context.Context, agent int) (time.Duration, error) {
 	file, next := o.fresh(), (agent+1)%len(o.roots)
 	in, err := o.edit(next, file)
 	if err != nil {
@@ -120,7 +153,7 @@ func (o office) held(ctx context.Context, agent int) (time.Duration, error) {
 
 // told times from the writing of a file that the next machine's agent has changed
 // until that agent hears of the conflict.
-func (o office) told(ctx context.Context, agent int) (time.Duration, error) {
+func (o *office) told(ctx context.Context, agent int) (time.Duration, error) {
 	file, err := o.contest(ctx, agent)
 	if err != nil {
 		return 0, err
@@ -131,7 +164,7 @@ func (o office) told(ctx context.Context, agent int) (time.Duration, error) {
 
 // until has one agent write a file, and another send an event over and over until it
 // hears of the conflict. The time includes both agents' hooks.
-func (o office) until(ctx context.Context, writer int, file string, hearer int, e event) (time.Duration, error) {
+func (o *office) until(ctx context.Context, writer int, file string, hearer int, e event) (time.Duration, error) {
 	const patience = 30 * time.Second
 	began := time.Now()
 	_, _, err := o.write(ctx, writer, file)

@@ -8,6 +8,8 @@
 // measures how soon an edit in one is known in another.
 //
 //	go run ./bench/alert -machines 20
+//
+// With -traffic it measures the bytes that a joined clone sends while a log grows.
 package main
 
 import (
@@ -32,13 +34,14 @@ func main() {
 	idle := flag.Duration("idle", 30*time.Second, "how long to measure idling")
 	machines := flag.Int("machines", 0, "measure between this many machines, at least 2, instead")
 	rounds := flag.Int("rounds", 40, "how many edits to time between machines")
+	traffic := flag.Bool("traffic", false, "measure the bytes that a joined clone sends instead")
 	flag.Parse()
-	if err := run(*dir, *machines, *rounds, *idle); err != nil {
+	if err := run(*dir, *machines, *rounds, *idle, *traffic); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(dir string, machines, rounds int, idle time.Duration) (err error) {
+func run(dir string, machines, rounds int, idle time.Duration, traffic bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	r, err := rig.New(ctx)
@@ -46,6 +49,9 @@ func run(dir string, machines, rounds int, idle time.Duration) (err error) {
 		return err
 	}
 	defer os.RemoveAll(r.Dir)
+	if traffic {
+		return runTraffic(ctx, r)
+	}
 	if machines > 0 {
 		return runMachines(ctx, r, max(machines, 2), max(rounds, 1), idle)
 	}

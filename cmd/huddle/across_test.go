@@ -177,6 +177,7 @@ func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
 	ana.Cable.Retarget(r.Hub.Addr)
 	ben.Cable.Retarget(r.Hub.Addr)
 	ana.sees()
+	ana.says(1, "other clones: offline")
 	ben.Cable.Set(cable.Sound)
 	ana.sees(2)
 	standing(t, r, 1)
@@ -216,8 +217,9 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 
 func TestHubsOwnRepositoryTakesPart(t *testing.T) {
 	r := newOffice(t)
-	r.Run(r.Origin, "huddle", "init", "--team", huddletest.RemoteTeam)
-	owner, ana := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin}), seat(t, r.Member("ana"))
+	ana := seat(t, r.Member("ana"))
+	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
+	owner := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
 	owner.sees(0)
 	clashAcross(owner, ana, "dev", "ana/dev")
 
@@ -248,7 +250,7 @@ func TestClonesOnOneMachineAreMerged(t *testing.T) {
 func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	const key = "AKIA" + "IOSFODNN7EXAMPLE"
 	r := newOffice(t)
-	r.Write(filepath.Join(r.Origin, "old.txt"), numbered("line 01", key, "line 05", "canary in a base"))
+	r.Write(filepath.Join(r.Origin, "old.txt"), numbered("line 01", key))
 	r.Git(r.Origin, "add", "-A")
 	r.Git(r.Origin, "commit", "-qm", "Leak a key")
 	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
@@ -258,23 +260,23 @@ func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	other.Start()
 
 	other.Read("g.txt")
-	ana.Write(filepath.Join(other.Dir, "g.txt"), numbered("line 01", key, "line 20", "canary that is stale"))
+	ana.Write(filepath.Join(other.Dir, "g.txt"), numbered("line 01", key, "line 20", "stale"))
 	for path, content := range map[string]string{
-		"local/notes": "canary ignored\n", ".env": "canary by name\n", "old.txt": numbered("line 05", "canary with a secret base"),
-		"g.txt": numbered("line 20", "canary by content", "line 30", `password = "correct-horse"`),
+		"local/notes": "canary ignored\n", ".env": "canary by name\n",
+		"old.txt": numbered("line 05", "this one may leave"),
+		"g.txt":   numbered("line 20", "ana's twenty", "line 30", `url = "postgres://app:canary@localhost"`),
 	} {
 		ana.agent.Write(path, content)
 		ana.agent.Write(path, content) // it may have been held
-		other.Write(path, strings.ReplaceAll(content, "canary", "another canary"))
+		other.Write(path, strings.ReplaceAll(content, "canary", "another-canary"))
 	}
-	ana.agent.Write("plain.txt", "this one may leave\n")
-	ben.sees(1, 3)
+	ana.agent.Write("plain.txt", "canary untracked\n")
+	testbed.Eventually(t, "ana's files have crossed", func() bool { return slices.Contains(ben.others(), 3) })
 	ben.agent.Prompt("ok")
-	if got := ben.agent.Edit("g.txt", "line 20", "ben's"); got.Hold != "" || !got.Told("[overlap] ana/", "g.txt") {
-		t.Errorf("an edit to a file that is withheld elsewhere gave %+v, want an overlap", got)
-	}
+	wantHold(t, ben.agent.Edit("g.txt", "line 30", "ben's"), "ana/", "[masked line")
+	wantHold(t, ben.agent.Edit("old.txt", "line 05", "ben's"), "ana/", `now "this one may leave"`)
 	all := sentBy(ana.Laptop)
-	wantUnsent(t, all, "canary", "AKIA", "correct-horse", ".env", "local/notes")
+	wantUnsent(t, all, "canary", "AKIA", ".env", "local/notes")
 	if !strings.Contains(all, "this one may leave") {
 		t.Error("the test cannot see the contents that are sent")
 	}
@@ -296,6 +298,7 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 	}
 
 	wantOnly(t, ben.agent.Edit("f.txt", "line 05", "ben's five"), "[overlap] ana/", "f.txt")
+	ben.says(1, "Not compared: f.txt")
 	wantUnsent(t, sentBy(ana.Laptop), "canary", "line 0")
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -13,9 +14,11 @@ import (
 	"huddle/internal/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
+	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
+	"huddle/internal/team"
 )
 
 // A conflictReport is what the conflicts command prints.
@@ -122,8 +125,7 @@ func (r conflictReport) outcome() error {
 // chosen to leave out.
 func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
 	paused := func(root string) bool {
-		_, local := scan.Checkout(root)
-		return local && list.Paused(repo.Checkout{Root: root, CommonDir: commonDir})
+		return list.Paused(repo.Checkout{Root: root, CommonDir: commonDir})
 	}
 	scan.Uncompared = slices.DeleteFunc(scan.Uncompared, func(u conflict.Uncompared) bool {
 		return slices.ContainsFunc(u.Checkouts, paused)
@@ -135,7 +137,14 @@ func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
 func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, scan *radar.Report) {
 	client := instance.Client(home)
 	defer client.Close()
-	found, _ := client.Remote(ctx, checkout) // with no station, there is only this clone
+	found, err := client.Remote(ctx, checkout)
+	list := enrol.List{Home: home}
+	_, joined, _ := list.Binding(checkout.CommonDir) // one that cannot be read leads to no team
+	if joined && err != nil || err == nil && list.Enrolled(checkout) && awaitsAClone(ctx, client, list, checkout) {
+		found.Uncompared = append(found.Uncompared, radar.OtherClonesOffline())
+	}
+	scan.Uncompared = conflict.SortUncompared(append(scan.Uncompared, found.Uncompared...))
+	scan.Problem = cmp.Or(scan.Problem, found.Problem)
 	names, taken := make(map[string]string), make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		names[c.Root], taken[c.Name] = c.Name, true
@@ -165,9 +174,26 @@ func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, sc
 	}
 }
 
+// awaitsAClone reports whether the team has a conflict with a clone of whose work no station
+// has a copy, as when that clone has been offline since the hub restarted.
+func awaitsAClone(ctx context.Context, client *api.Client, list enrol.List, checkout repo.Checkout) bool {
+	const timeout = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	teamName, err := list.Team(ctx, checkout)
+	if err != nil {
+		return false
+	}
+	status, _ := client.Status(ctx, teamName) // the station has said if the hub is out of reach
+	return slices.ContainsFunc(status.Uncompared, func(u team.UncomparedStatus) bool {
+		return u.Reason == conflict.Offline && u.File != ""
+	})
+}
+
 func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 	r := conflictReport{[]conflictEntry{}, []sharedEntry{}, []uncomparedEntry{}, []checkoutEntry{}, scan.Trunk.Name}
-	names, onTrunk := map[string]string{conflict.Trunk: scan.Trunk.Name}, make(map[string]bool)
+	names := map[string]string{conflict.Trunk: scan.Trunk.Name, radar.OtherClones: "the team's other clones"}
+	onTrunk := make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
 		if c.Unsettled && c.Problem == "" {

@@ -100,6 +100,11 @@ func (t *trial) checkOrphans(s int, found orphans) {
 	sources := slices.Sorted(maps.Keys(moved))
 	for folder, files := range found {
 		to, witness, ok := folderRename(moved, sources, folder)
+		if unsure := t.renames[1-s].unsure; !ok && unsure != "" {
+			for _, rest := range files {
+				t.skip(join(folder, rest), paths(s, join(folder, rest), folder), unsure)
+			}
+		}
 		// Git does not carry a file into a folder that its own side removed.
 		if !ok || to != "" && t.version(t.base.commit, to).Mode == Folder && !t.hasFolder(t.sides[s], to) {
 			continue

@@ -54,6 +54,7 @@ func (r *reader) layOut(sides [2]*work, last *layout, changed []string) (next *l
 		t.checkSequence(dir)
 	}
 	t.conflicts = distinct(t.found.conflicts)
+	t.uncompared = t.found.uncompared
 
 	stale = slices.Clone(changed)
 	if last == nil || !t.sameRoutes(last) {

@@ -3,6 +3,7 @@ package conflict
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // A Reason says why something was not compared. Reasons are a fixed list, so that
@@ -66,7 +67,7 @@ func (e UnavailableError) Error() string { return e.Reason.Explain() }
 // Uncompared is something of which it is not known whether it conflicts. A conflict that
 // it covers must not be taken to have ended.
 type Uncompared struct {
-	File      string   // "" for every file
+	File      string   // "" for every file; ends in a slash for all under a folder, and is "./" for the top one
 	Checkouts []string // a pair, or one checkout for every pair that it is in
 	Reason    Reason
 }
@@ -75,7 +76,12 @@ type Uncompared struct {
 // by several paths.
 func (u Uncompared) Covers(a, b string, paths ...string) bool {
 	outside := func(checkout string) bool { return checkout != a && checkout != b }
-	return !slices.ContainsFunc(u.Checkouts, outside) && (u.File == "" || slices.Contains(paths, u.File))
+	return !slices.ContainsFunc(u.Checkouts, outside) && slices.ContainsFunc(paths, u.includes)
+}
+
+func (u Uncompared) includes(path string) bool {
+	isFolder := strings.HasSuffix(u.File, "/")
+	return u.File == "" || u.File == "./" || u.File == path || isFolder && strings.HasPrefix(path, u.File)
 }
 
 // SortUncompared orders a list by file and then by checkout, and keeps one reason for each.

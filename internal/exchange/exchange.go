@@ -23,6 +23,7 @@ const (
 	MaxSources     = 64  // of one member; the one that has been away longest makes room
 	MaxMemberBytes = 128 << 20
 	MaxTeamBytes   = 512 << 20
+	MaxHubBytes    = 1 << 30 // of all teams
 
 	// Linger is how long the work of a station that has gone offline is kept.
 	Linger = 24 * time.Hour
@@ -34,6 +35,7 @@ type Update struct {
 	Checkouts []string  `json:"checkouts"` // all that it shares; any other is withdrawn
 	Manifest  *Manifest `json:"manifest,omitempty"`
 	Contents  Contents  `json:"contents,omitempty"` // of the manifest, as far as the hub may lack them
+	Delta     *Delta    `json:"delta,omitempty"`    // set by an [Encoder]
 }
 
 // An Exchange holds the work of any number of teams. The zero value is empty, and
@@ -46,7 +48,6 @@ type Exchange struct {
 // A board is one team's part of an [Exchange].
 type board struct {
 	shelf
-	sizes   map[Key]int
 	sources map[Source]*presence
 	changed chan struct{} // closed and replaced by each change
 }
@@ -64,7 +65,7 @@ func (e *Exchange) enterLocked(teamName string, source Source) (*board, error) {
 	}
 	b := e.boards[teamName]
 	if b == nil {
-		b = &board{newShelf(), map[Key]int{}, map[Source]*presence{}, make(chan struct{})}
+		b = &board{newShelf(), map[Source]*presence{}, make(chan struct{})}
 		if e.boards == nil {
 			e.boards = map[string]*board{}
 		}
@@ -100,10 +101,9 @@ func (b *board) announce() {
 
 // keep withdraws all of a source's checkouts but the given ones.
 func (b *board) keep(source Source, checkouts []string) {
-	for k := range b.manifests {
+	for k := range b.parcels {
 		if k.Source == source && !slices.Contains(checkouts, k.Checkout) {
-			b.put(k, nil, nil)
-			delete(b.sizes, k)
+			b.remove(k)
 			b.announce()
 		}
 	}
@@ -117,7 +117,8 @@ func (b *board) evict(source Source) {
 // Publish applies an update. If its manifest needs contents that neither it nor the
 // team has, the manifest is left out, and their ids are returned.
 func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, err error) {
-	if err := u.check(); err != nil {
+	sent, err := e.unpack(teamName, u)
+	if err != nil {
 		return nil, err
 	}
 	e.mu.Lock()
@@ -126,54 +127,69 @@ func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, er
 	if err != nil {
 		return nil, err
 	}
-	if b.keep(u.Source, u.Checkouts); u.Manifest == nil {
+	if b.keep(u.Source, u.Checkouts); sent.Manifest == nil {
 		return nil, nil
 	}
-	contents, missing := b.gather(u.Manifest, u.Contents)
+	contents, missing := gather(sent.Manifest, b.contents, sent.Contents)
 	if len(missing) > 0 {
 		return missing, nil
 	}
-	k, size := Key{u.Source, u.Manifest.Checkout}, contents.size()
-	if size > MaxBytes {
-		return nil, fault.New(fault.Limit, "a checkout's files take %d bytes, over the limit of %d", size, MaxBytes)
-	}
-	if err := b.admit(k, size+u.Manifest.size()); err != nil {
+	k, p := Key{u.Source, sent.Manifest.Checkout}, Parcel{Manifest: sent.Manifest, Contents: contents}
+	if err := e.admitLocked(b, k, p); err != nil {
 		return nil, err
 	}
-	b.put(k, u.Manifest, contents)
+	b.put(k, p)
 	b.announce()
 	return nil, nil
 }
 
-func (u Update) check() error {
-	switch {
-	case len(u.Checkouts) > MaxCheckouts:
-		return fault.New(fault.Limit, "a member may share at most %d checkouts with a team: leave some out with ignore_checkouts", MaxCheckouts)
-	case u.Manifest == nil:
-		return nil
+// unpack returns an update's whole manifest and the contents that came with it, checked.
+func (e *Exchange) unpack(teamName string, u Update) (Parcel, error) {
+	if len(u.Checkouts) > MaxCheckouts {
+		return Parcel{}, fault.New(fault.Limit,
+			"a member may share at most %d checkouts with a team: leave some out with ignore_checkouts", MaxCheckouts)
 	}
-	if err := u.Manifest.check(); err != nil {
-		return err
+	if u.Manifest == nil {
+		return Parcel{}, nil
 	}
-	return u.Contents.check()
+	var last Parcel
+	e.mu.Lock()
+	if b := e.boards[teamName]; b != nil {
+		last = b.parcels[Key{u.Source, u.Manifest.Checkout}]
+	}
+	e.mu.Unlock()
+	sent, err := u.Delta.expand(last, Parcel{Manifest: u.Manifest, Contents: u.Contents})
+	if err != nil {
+		return Parcel{}, err
+	}
+	return sent, sent.check()
 }
 
-// admit books a checkout's size, if its member and its team have the room.
-func (b *board) admit(k Key, size int) error {
-	checkouts, ofMember, ofTeam := 1, size, size
-	for other, n := range b.sizes {
-		if other == k {
+// admitLocked refuses a parcel for which its member, its team or the hub has no room.
+// There is always room to say that a checkout is skipped.
+func (e *Exchange) admitLocked(b *board, k Key, p Parcel) error {
+	if size := p.Contents.size(); size > MaxBytes {
+		return fault.New(fault.Limit, "a checkout's files take %d bytes, over the limit of %d", size, MaxBytes)
+	}
+	growth := p.size() - b.sizes[k]
+	checkouts, ofMember, ofHub := 1, growth, growth
+	for other, size := range b.sizes {
+		if other.Member != k.Member {
 			continue
 		}
-		if ofTeam += n; other.Member == k.Member {
-			checkouts, ofMember = checkouts+1, ofMember+n
+		if ofMember += size; other != k {
+			checkouts++
 		}
 	}
-	if checkouts > MaxCheckouts || ofMember > MaxMemberBytes || ofTeam > MaxTeamBytes {
-		return fault.New(fault.Limit, "the hub holds at most %d checkouts and %d MiB of a member's work, and %d MiB of a team's: leave some out with ignore_checkouts or ignore_paths",
-			MaxCheckouts, MaxMemberBytes>>20, MaxTeamBytes>>20)
+	for _, other := range e.boards {
+		ofHub += other.bytes
 	}
-	b.sizes[k] = size
+	full := ofMember > MaxMemberBytes || b.bytes+growth > MaxTeamBytes || ofHub > MaxHubBytes
+	if checkouts > MaxCheckouts || full && p.Manifest.Skipped == "" {
+		return fault.New(fault.Limit, "the hub holds at most %d checkouts and %d MiB of a member's work, %d MiB of "+
+			"a team's and %d MiB in all: leave some out with ignore_checkouts or ignore_paths",
+			MaxCheckouts, MaxMemberBytes>>20, MaxTeamBytes>>20, MaxHubBytes>>20)
+	}
 	return nil
 }
 

@@ -33,6 +33,7 @@ func parcel(checkout string, revision int64, texts ...string) exchange.Parcel {
 		file := conflict.File{Version: conflict.Version{ID: id, Mode: conflict.Regular}}
 		p.Manifest.Files = append(p.Manifest.Files, exchange.File{Path: fmt.Sprint("f", i), Now: file})
 	}
+	slices.SortFunc(p.Manifest.Files, func(a, b exchange.File) int { return strings.Compare(a.Path, b.Path) })
 	return p
 }
 
@@ -41,15 +42,18 @@ type station struct {
 	*testing.T
 	exchange.Publisher
 	exchange.Mirror
-	feed     *exchange.Feed
-	up, down int
+	feed          *exchange.Feed
+	up, down      int
+	bytes         int // sent and received
+	updates, news *exchange.Encoder
 }
 
-func wire[T any](t *testing.T, in T) (out T) {
-	t.Helper()
+func wire[T any](s *station, in T) (out T) {
+	s.Helper()
 	data, err := json.Marshal(in)
-	must(t, err)
-	must(t, json.Unmarshal(data, &out))
+	must(s.T, err)
+	s.bytes += len(data)
+	must(s.T, json.Unmarshal(data, &out))
 	return out
 }
 
@@ -62,7 +66,7 @@ func must(t *testing.T, err error) {
 
 func connect(t *testing.T, e *exchange.Exchange, team, member string) *station {
 	t.Helper()
-	s := &station{T: t}
+	s := &station{T: t, updates: new(exchange.Encoder)}
 	s.reconnect(e, team, exchange.Source{Member: member, Repository: "clone"})
 	return s
 }
@@ -70,10 +74,13 @@ func connect(t *testing.T, e *exchange.Exchange, team, member string) *station {
 func (s *station) reconnect(e *exchange.Exchange, team string, source exchange.Source) {
 	s.Publisher = exchange.Publisher{Source: source, Send: func(u exchange.Update) ([]conflict.ID, error) {
 		s.up += len(u.Contents)
-		return e.Publish(team, wire(s.T, u))
+		return s.updates.Publish(u, func(u exchange.Update) ([]conflict.ID, error) {
+			return e.Publish(team, wire(s, u))
+		})
 	}}
+	s.news = new(exchange.Encoder)
 	var err error
-	s.feed, err = e.Subscribe(team, wire(s.T, s.Subscribe(source)))
+	s.feed, err = e.Subscribe(team, wire(s, s.Subscribe(source)))
 	must(s.T, err)
 }
 
@@ -83,7 +90,7 @@ func (s *station) catchUp() map[exchange.Key]exchange.Parcel {
 	round, _ := s.feed.Round()
 	for _, news := range round {
 		s.down += len(news.Contents)
-		must(s.T, s.Apply(wire(s.T, news)))
+		must(s.T, s.Apply(wire(s, s.news.News(news))))
 	}
 	return s.Parcels()
 }
@@ -98,6 +105,7 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 			stations = append(stations, connect(t, e, "shop", member))
 		}
 		truth := map[exchange.Key]exchange.Parcel{}
+		text := func() string { return strings.Repeat("a line that is long enough to patch\n", rng.IntN(5)) }
 		publish := func(s *station) {
 			own := maps.Clone(truth)
 			maps.DeleteFunc(own, func(k exchange.Key, _ exchange.Parcel) bool { return k.Source != s.Source })
@@ -118,7 +126,9 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 			case roll < 5:
 				delete(truth, k)
 			case roll < 14:
-				truth[k] = parcel(k.Checkout, step+1, strings.Repeat("x", rng.IntN(5)), strings.Repeat("x", rng.IntN(5)))
+				truth[k] = parcel(k.Checkout, step+1, []string{text(), text(), text()}[:rng.IntN(4)]...)
+				truth[k].Manifest.Withheld = []string{"w0", "w1"}[rng.IntN(3):]
+				truth[k].Manifest.Commits = []conflict.Commit{commit}[rng.IntN(2):]
 			default:
 				want := maps.Clone(truth)
 				maps.DeleteFunc(want, func(k exchange.Key, _ exchange.Parcel) bool { return k.Source == s.Source })
@@ -226,7 +236,12 @@ func TestOneMemberCannotFillTheHub(t *testing.T) {
 	if err := hog.Publish(append(parcels, parcel("small", 1, "s"))); fault.KindOf(err) != fault.Limit {
 		t.Errorf("got %v, want the limit", err)
 	}
-	if _, ok := bob.catchUp()[exchange.Key{Source: hog.Source, Checkout: "small"}]; !ok {
+	mirrored := bob.catchUp()
+	last := exchange.Key{Source: hog.Source, Checkout: parcels[len(parcels)-1].Manifest.Checkout}
+	if m := mirrored[last].Manifest; m == nil || m.Skipped != conflict.NoRoom {
+		t.Errorf("a checkout that does not fit is mirrored as %+v, want it named as skipped", m)
+	}
+	if m := mirrored[exchange.Key{Source: hog.Source, Checkout: "small"}].Manifest; m == nil || m.Skipped != "" {
 		t.Error("a checkout that fits was held up by one that does not")
 	}
 	bob.publish(parcels[0])

@@ -17,7 +17,6 @@ const Transit = 2 * time.Minute
 type Subscription struct {
 	Source
 	Have []conflict.ID `json:"have,omitempty"` // contents that need not be sent again
-	Bare bool          `json:"bare,omitempty"` // it asks for no work, only to know that the hub is there
 }
 
 // News is one checkout's new manifest, or its withdrawal, or the end of a round.
@@ -25,6 +24,8 @@ type News struct {
 	Key      Key       `json:"key,omitzero"`
 	Manifest *Manifest `json:"manifest,omitempty"`
 	Contents Contents  `json:"contents,omitempty"` // those of the manifest that the station lacks
+	Delta    *Delta    `json:"delta,omitempty"`    // set by an [Encoder]
+	Offline  bool      `json:"offline,omitempty"`  // the checkout's station has no feed
 
 	// Current says that the station has now had all that there is. With it, Company
 	// says whether the team has any other source.
@@ -38,8 +39,7 @@ type Feed struct {
 	exchange *Exchange
 	board    *board
 	source   Source
-	number   int // among its source's
-	bare     bool
+	number   int      // among its source's
 	sent     shelf    // as the station's mirror has it
 	had      Contents // ids only: what the mirror holds besides, until the first round ends
 }
@@ -58,7 +58,8 @@ func (e *Exchange) Subscribe(teamName string, s Subscription) (*Feed, error) {
 	}
 	p := b.sources[s.Source]
 	p.feeds, p.begun = p.feeds+1, p.begun+1
-	return &Feed{e, b, s.Source, p.begun, s.Bare, newShelf(), had}, nil
+	b.announce() // the source may have been offline
+	return &Feed{e, b, s.Source, p.begun, newShelf(), had}, nil
 }
 
 // Close ends the feed. Its source's work stays for [Linger].
@@ -67,6 +68,7 @@ func (f *Feed) Close() {
 	defer f.exchange.mu.Unlock()
 	p := f.board.sources[f.source]
 	p.feeds, p.seen = p.feeds-1, time.Now()
+	f.board.announce()
 }
 
 // Superseded reports whether its source has begun several feeds since, and so this one
@@ -83,21 +85,22 @@ func (f *Feed) Superseded() bool {
 func (f *Feed) Round() (round []News, more <-chan struct{}) {
 	f.exchange.mu.Lock()
 	defer f.exchange.mu.Unlock()
-	for k, m := range f.board.manifests {
-		if f.bare || k.Source == f.source || f.sent.manifests[k] == m {
+	for k, p := range f.board.parcels {
+		p.Offline = f.board.sources[k.Source].feeds == 0
+		if last := f.sent.parcels[k]; k.Source == f.source || last.Manifest == p.Manifest && last.Offline == p.Offline {
 			continue
 		}
-		news := News{Key: k, Manifest: m, Contents: Contents{}}
-		all, lacked := f.sent.gather(m, f.had)
+		news := News{Key: k, Manifest: p.Manifest, Contents: Contents{}, Offline: p.Offline}
+		_, lacked := gather(p.Manifest, f.sent.contents, f.had)
 		for _, id := range lacked {
-			news.Contents[id], all[id] = f.board.contents[id], nil
+			news.Contents[id] = p.Contents[id]
 		}
-		f.sent.put(k, m, all)
+		f.sent.put(k, p)
 		round = append(round, news)
 	}
-	for k := range f.sent.manifests {
-		if f.board.manifests[k] == nil {
-			f.sent.put(k, nil, nil)
+	for k := range f.sent.parcels {
+		if _, ok := f.board.parcels[k]; !ok {
+			f.sent.remove(k)
 			round = append(round, News{Key: k})
 		}
 	}

@@ -11,14 +11,22 @@ import (
 type Parcel struct {
 	Manifest *Manifest
 	Contents Contents
+	Offline  bool // its station is out of reach, and may have changed it since
 }
 
-// A Mirror is a station's copy of the others' work. The zero value is empty. It is
-// not safe for concurrent use.
+// size is roughly the memory that it takes.
+func (p Parcel) size() int {
+	if p.Manifest == nil {
+		return 0
+	}
+	return p.Manifest.size() + p.Contents.size()
+}
+
+// A Mirror is a station's copy of the others' work, of at most [MaxTeamBytes]. The zero
+// value is empty. It is not safe for concurrent use.
 type Mirror struct {
-	shelf   shelf
-	parcels map[Key]Parcel
-	had     Contents // from the last stream, until this one's first round ends
+	shelf shelf
+	had   Contents // from the last stream, until this one's first round ends
 }
 
 // Subscribe readies the mirror for a new stream, and returns the request for it.
@@ -26,7 +34,7 @@ func (m *Mirror) Subscribe(source Source) Subscription {
 	if m.had == nil {
 		m.had = m.shelf.contents
 	}
-	m.shelf, m.parcels = newShelf(), map[Key]Parcel{}
+	m.shelf = newShelf()
 	return Subscription{Source: source, Have: slices.Collect(maps.Keys(m.had))}
 }
 
@@ -37,21 +45,27 @@ func (m *Mirror) Apply(n News) error {
 		m.had = nil
 		return nil
 	case n.Manifest == nil:
-		m.shelf.put(n.Key, nil, nil)
-		delete(m.parcels, n.Key)
+		m.shelf.remove(n.Key)
 		return nil
 	}
-	if err := (Update{Manifest: n.Manifest, Contents: n.Contents}).check(); err != nil {
+	sent, err := n.Delta.expand(m.shelf.parcels[n.Key], Parcel{Manifest: n.Manifest, Contents: n.Contents})
+	if err != nil {
 		return err
 	}
-	contents, missing := m.shelf.gather(n.Manifest, n.Contents, m.had)
+	if err := sent.check(); err != nil {
+		return err
+	}
+	contents, missing := gather(sent.Manifest, m.shelf.contents, sent.Contents, m.had)
 	if len(missing) > 0 {
 		return fault.New(fault.Invalid, "the hub sent a manifest without the content %s", missing[0])
 	}
-	m.shelf.put(n.Key, n.Manifest, contents)
-	m.parcels[n.Key] = Parcel{n.Manifest, contents}
+	m.shelf.put(n.Key, Parcel{Manifest: sent.Manifest, Contents: contents, Offline: n.Offline})
+	// A round adds before it withdraws, so for a moment the mirror may hold more than the hub.
+	if m.shelf.bytes > MaxTeamBytes+MaxMemberBytes {
+		return fault.New(fault.Limit, "the hub sent more than the %d MiB that a team may share", MaxTeamBytes>>20)
+	}
 	return nil
 }
 
 // Parcels returns the others' work, which is whole once a round has ended.
-func (m *Mirror) Parcels() map[Key]Parcel { return maps.Clone(m.parcels) }
+func (m *Mirror) Parcels() map[Key]Parcel { return maps.Clone(m.shelf.parcels) }

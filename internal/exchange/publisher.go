@@ -21,7 +21,8 @@ type Publisher struct {
 }
 
 // Publish makes the given parcels all that the source shares. A checkout that the
-// hub has no room for holds up no other, and is tried again once it has changed.
+// hub refuses holds up no other. It is published as skipped, so that nobody goes on
+// merging its earlier work, and is tried again once it has changed.
 func (p *Publisher) Publish(parcels []Parcel) error {
 	checkouts := make([]string, len(parcels))
 	for i, parcel := range parcels {
@@ -41,14 +42,18 @@ func (p *Publisher) Publish(parcels []Parcel) error {
 	var refusals error
 	for _, parcel := range parcels {
 		m, last := parcel.Manifest, p.sent[parcel.Manifest.Checkout]
-		if last.Manifest != nil && last.Manifest.Revision == m.Revision || p.refused[m.Checkout] == m.Revision {
+		current := last.Manifest != nil && last.Manifest.Revision == m.Revision && last.Manifest.Skipped == m.Skipped
+		if current || p.refused[m.Checkout] == m.Revision {
 			continue
 		}
-		switch err := p.send(Update{p.Source, checkouts, m, Contents{}}, parcel, last); {
+		switch err := p.send(checkouts, parcel, last); {
 		case err == nil:
 			p.sent[m.Checkout] = parcel
-		case fault.KindOf(err) == fault.Limit || fault.KindOf(err) == fault.Invalid:
+		case isRefusal(err):
 			p.refused[m.Checkout], refusals = m.Revision, errors.Join(refusals, err)
+			if err := p.skip(checkouts, m); err != nil {
+				return err
+			}
 		default:
 			return err
 		}
@@ -56,11 +61,32 @@ func (p *Publisher) Publish(parcels []Parcel) error {
 	return refusals
 }
 
+func isRefusal(err error) bool {
+	return fault.KindOf(err) == fault.Limit || fault.KindOf(err) == fault.Invalid
+}
+
+// skip tells the hub that a checkout's work did not fit.
+func (p *Publisher) skip(checkouts []string, m *Manifest) error {
+	skipped := Parcel{Manifest: &Manifest{
+		Checkout: m.Checkout, Name: m.Name, Revision: m.Revision, Lineage: m.Lineage, Skipped: conflict.NoRoom,
+	}}
+	err := p.send(checkouts, skipped, Parcel{})
+	switch {
+	case err == nil:
+		p.sent[m.Checkout] = skipped
+	case !isRefusal(err):
+		delete(p.refused, m.Checkout)
+		return err
+	}
+	return nil
+}
+
 // send publishes one parcel. What is new since the last goes at once, so that an
 // edit takes one round trip; of a first parcel the hub is asked what it lacks.
-func (p *Publisher) send(u Update, parcel, last Parcel) error {
+func (p *Publisher) send(checkouts []string, parcel, last Parcel) error {
+	u := Update{Source: p.Source, Checkouts: checkouts, Manifest: parcel.Manifest, Contents: Contents{}}
 	for id, content := range parcel.Contents {
-		if _, held := last.Contents[id]; !held && last.Manifest != nil {
+		if _, held := last.Contents[id]; !held && last.Manifest != nil && last.Manifest.Skipped == "" {
 			u.Contents[id] = content
 		}
 	}

@@ -14,19 +14,23 @@ type Key struct {
 	Checkout string `json:"checkout"`
 }
 
-// A shelf holds manifests, and each of their contents for as long as one needs it.
+// A shelf holds parcels, and one copy of each content for as long as any of them needs it.
 type shelf struct {
-	manifests map[Key]*Manifest
-	contents  Contents
-	users     map[conflict.ID]int
+	parcels  map[Key]Parcel
+	contents Contents
+	users    map[conflict.ID]int
+	sizes    map[Key]int
+	bytes    int // the sum of sizes
 }
 
-func newShelf() shelf { return shelf{map[Key]*Manifest{}, Contents{}, map[conflict.ID]int{}} }
+func newShelf() shelf {
+	return shelf{parcels: map[Key]Parcel{}, contents: Contents{}, users: map[conflict.ID]int{}, sizes: map[Key]int{}}
+}
 
-// gather returns a manifest's contents, from the shelf or else from the given
-// places, and the ids of those that are in none.
-func (s shelf) gather(m *Manifest, places ...Contents) (found Contents, missing []conflict.ID) {
-	found, places = Contents{}, append([]Contents{s.contents}, places...)
+// gather returns a manifest's contents, each from the first place that has it, and the
+// ids of those that are in none.
+func gather(m *Manifest, places ...Contents) (found Contents, missing []conflict.ID) {
+	found = Contents{}
 next:
 	for _, id := range m.Contents() {
 		for _, place := range places {
@@ -40,22 +44,27 @@ next:
 	return found, missing
 }
 
-// put shelves a manifest with just what [shelf.gather] found for it. A nil one
-// only removes the last.
-func (s shelf) put(k Key, m *Manifest, contents Contents) {
-	for id, content := range contents {
+// put adds or replaces a parcel, which has just the contents that [gather] found.
+func (s *shelf) put(k Key, p Parcel) {
+	for id, content := range p.Contents {
 		s.contents[id] = content
 		s.users[id]++
 	}
-	for _, id := range s.manifests[k].Contents() {
+	s.remove(k)
+	s.parcels[k], s.sizes[k] = p, p.size()
+	s.bytes += s.sizes[k]
+}
+
+func (s *shelf) remove(k Key) {
+	for id := range s.parcels[k].Contents {
 		if s.users[id]--; s.users[id] == 0 {
 			delete(s.users, id)
 			delete(s.contents, id)
 		}
 	}
-	if s.manifests[k] = m; m == nil {
-		delete(s.manifests, k)
-	}
+	s.bytes -= s.sizes[k]
+	delete(s.parcels, k)
+	delete(s.sizes, k)
 }
 
 func (c Contents) size() (n int) {

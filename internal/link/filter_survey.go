@@ -25,7 +25,7 @@ func (f *Filter) survey(s team.Survey) (team.Survey, int, error) {
 }
 
 func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
-	out := team.Survey{Repository: f.Place(s.Repository), Trunk: s.Trunk}
+	out := team.Survey{Repository: f.Place(s.Repository), Trunk: s.Trunk, Ignoring: s.Ignoring}
 	for _, c := range s.Checkouts {
 		out.Checkouts = append(out.Checkouts, team.Checkout{
 			Root: f.Place(c.Root), ID: c.ID, Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,

@@ -13,8 +13,8 @@ func (f *Filter) source(s exchange.Source) exchange.Source {
 	return exchange.Source{Repository: f.Place(s.Repository)}
 }
 
-// update returns what may leave of a checkout's work. A file whose content may not
-// is listed as withheld, so that the team falls back to overlap for it.
+// update returns what may leave of a checkout's work. The radar has left out or masked
+// what may not; a file that it has missed is listed as withheld.
 func (f *Filter) update(u exchange.Update) exchange.Update {
 	out := exchange.Update{Source: f.source(u.Source)}
 	for _, root := range u.Checkouts {
@@ -27,11 +27,13 @@ func (f *Filter) update(u exchange.Update) exchange.Update {
 	out.Contents, out.Manifest = exchange.Contents{}, &exchange.Manifest{
 		Checkout: f.Place(m.Checkout), Name: f.Label(f.Text(m.Name)), Revision: m.Revision, Lineage: m.Lineage,
 		Anchor: m.Anchor, Commits: m.Commits, Fork: m.Fork, Time: m.Time,
+		Skipped: m.Skipped, Unnamed: m.Unnamed, Unlisted: m.Unlisted,
 	}
 	withheld, code := slices.Clone(m.Withheld), f.Share() == config.ShareCode
+	secret := func(id conflict.ID) bool { return mask.SecretText(string(u.Contents[id])) }
 	for _, file := range m.Files {
 		ids := file.Contents()
-		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, func(id conflict.ID) bool { return mask.SecretText(string(u.Contents[id])) }) {
+		if !code || !f.MayName(file.Path) || slices.ContainsFunc(ids, secret) {
 			withheld = append(withheld, file.Path)
 			continue
 		}

@@ -32,7 +32,8 @@ func (l *Link) Follow(ctx context.Context, _ string, s exchange.Subscription, se
 		return err
 	}
 	defer release()
-	err = l.Client.Follow(connected, l.Binding.Team, exchange.Subscription{Source: l.Filter.source(s.Source), Have: s.Have, Bare: s.Bare}, send)
+	filtered := exchange.Subscription{Source: l.Filter.source(s.Source), Have: s.Have}
+	err = l.Client.Follow(connected, l.Binding.Team, filtered, send)
 	if connected.Err() == nil {
 		l.doubt()
 	}

@@ -101,7 +101,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	}
 	t.describe(ctx)
 	t.briefLate()
-	t.repository.current.Load().sharing.redactStale(t.call.Stale)
+	t.repository.current.Load().sharing.redactStale(ctx, t.call.Stale)
 	t.greet()
 	// A hub on another machine gets what git has left, and a third more.
 	calling, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))

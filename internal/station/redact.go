@@ -1,6 +1,7 @@
 package station
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -13,37 +14,91 @@ import (
 )
 
 // public reports whether what the hub is given can be read on other machines. It is
-// then given no line of a file that may not be sent whole: masking, which the link and
+// then given no line of a file that is not sent as it is: masking, which the link and
 // the hub both do, sees only the lines themselves.
 func (s *sharing) public() bool { return s.joined || s.repository.station.seated(s.team) }
 
-// quotable returns a conflict without its lines if they are withheld, or if the report
-// says that either side's file is.
+// quotable returns a conflict without the lines that may not leave the machine, going by
+// the report's manifests, or without any if withheld is set.
 func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bool) conflict.Conflict {
 	if !s.public() {
 		return c
 	}
-	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
-	for _, side := range c.Sides {
+	var untracked [2]bool
+	for i, side := range c.Sides {
 		if own, ok := report.Checkout(side.Checkout); ok {
-			withheld = withheld || own.Parcel.Manifest == nil || slices.ContainsFunc(paths, own.Parcel.Manifest.Withholds)
+			file, _ := own.Parcel.Manifest.File(side.Path)
+			untracked[i] = file.Omitted == conflict.Untracked
+			// Either side's hunks quote the base, so what is wrong with one is wrong with both.
+			withheld = withheld || !sendsLines(own.Parcel.Manifest, c, side.Path)
 		}
 	}
 	for i := range c.Sides {
-		c.Sides[i].Hunks = redact(c.Sides[i].Hunks, withheld)
+		c.Sides[i].Hunks = redact(c.Sides[i].Hunks, withheld || untracked[i])
 	}
 	return c
 }
 
-// redactStale takes the lines out of the stale files that may not be sent.
-func (s *sharing) redactStale(stale []team.Stale) {
+// sendsLines reports whether a manifest holds back no tracked line that a conflict quotes
+// from its checkout, which has the file at path.
+func sendsLines(m *exchange.Manifest, c conflict.Conflict, path string) bool {
+	if m == nil || m.Skipped != "" || m.Conceals(path) || m.Conceals(c.File) {
+		return false
+	}
+	if _, unlisted := m.MayHide(path); unlisted {
+		return false
+	}
+	file, _ := m.File(path)
+	if crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+		return file.Omitted == "" || file.Omitted == conflict.Untracked // such a conflict is found in masked texts
+	}
+	return file.Omitted == conflict.Untracked || file.Omitted == "" && file.BaseMasked == "" && file.NowMasked == ""
+}
+
+func crossesClones(roots ...string) bool { return slices.ContainsFunc(roots, radar.IsRemote) }
+
+// attempt returns a conflict that leaving content in a file would create, without the
+// lines that may not leave the machine. The report is from before the edit, which may
+// create the file, so each local side is looked at as it is to be.
+func (s *sharing) attempt(ctx context.Context, c conflict.Conflict, f File, content []byte) team.Attempt {
+	if !s.public() {
+		return team.Attempt{Checkout: f.Root, Conflict: c}
+	}
+	withheld := false
+	for i, side := range c.Sides {
+		if side.Checkout == conflict.Trunk || radar.IsRemote(side.Checkout) || side.Deleted {
+			continue
+		}
+		text, ok := content, true
+		if file := (File{Root: side.Checkout, Path: side.Path}); !file.is(f) {
+			text, ok = readFile(file.abs(), exchange.MaxContent)
+		}
+		switch {
+		case !s.radar.Tracked(ctx, side.Checkout, side.Path) || len(text) > exchange.MaxContent:
+			c.Sides[i].Hunks = redact(side.Hunks, true)
+		case !crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout):
+			withheld = withheld || !ok || !plainText(side.Path, text)
+		}
+	}
+	return team.Attempt{Checkout: f.Root, Conflict: s.quotable(c, s.radar.Report(), withheld)}
+}
+
+// redactStale takes the lines out of the stale files that are not sent as they are.
+func (s *sharing) redactStale(ctx context.Context, stale []team.Stale) {
 	if !s.public() {
 		return
 	}
 	for i, f := range stale {
 		content, ok := readFile(File{Root: f.Checkout, Path: f.Path}.abs(), exchange.MaxContent)
-		stale[i].Hunks = redact(f.Hunks, s.share != config.ShareCode || !ok || !radar.Shareable(f.Path, content))
+		tracked := f.Trunk != "" || s.radar.Tracked(ctx, f.Checkout, f.Path)
+		stale[i].Hunks = redact(f.Hunks, s.share != config.ShareCode || !ok || !tracked || !plainText(f.Path, content))
 	}
+}
+
+// plainText reports whether a tracked file's content is sent as it is: it is of bounded
+// size, and neither it nor its name looks secret.
+func plainText(path string, content []byte) bool {
+	return len(content) <= exchange.MaxContent && !mask.SecretFile(path) && !mask.SecretText(string(content))
 }
 
 // redact returns only the numbers of the hunks' lines if they are withheld, or hold a

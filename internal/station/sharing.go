@@ -3,8 +3,8 @@ package station
 import (
 	"context"
 	"errors"
+	"maps"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -42,12 +42,15 @@ type sharing struct {
 	changed chan struct{} // holds a value while there may be something to send
 	streams atomic.Int64  // how often all has had to be sent anew
 
+	online atomic.Bool   // the radar has the latest that the hub has
+	tried  chan struct{} // closed once the hub has first been reached, or has failed to be
+
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
 }
 
 func newSharing(r *repository, at placement) *sharing {
-	return &sharing{placement: at, repository: r, changed: make(chan struct{}, 1)}
+	return &sharing{placement: at, repository: r, changed: make(chan struct{}, 1), tried: make(chan struct{})}
 }
 
 func (s *sharing) start(watch *radar.Radar) {
@@ -71,38 +74,74 @@ func (s *sharing) nudge() {
 }
 
 // follow gives the radar the others' work. While the hub is out of reach, the radar
-// keeps the last that it had.
+// keeps the last that it had, marked as offline.
 func (s *sharing) follow(ctx context.Context) {
-	var mirror exchange.Mirror
+	var (
+		mirror exchange.Mirror
+		others map[exchange.Key]exchange.Parcel // as the radar has them
+	)
+	markTried := sync.OnceFunc(func() { close(s.tried) })
 	// On its own hub, a repository packs nothing until someone is there to have it.
-	wanted := s.share == config.ShareCode
-	active := wanted && s.joined
+	active := s.joined
 	if active {
-		_ = s.radar.Share(ctx, nil) // the radar logs what it cannot read
+		s.giveRadar(ctx, nil)
 	}
 	for wait := firstRetry; ctx.Err() == nil; wait = pause(ctx, wait) {
-		sub, begun, news := mirror.Subscribe(s.repository.source()), false, true
-		sub.Bare = !wanted
+		sub, news := mirror.Subscribe(s.repository.source()), true
 		err := s.repository.station.hub.Follow(ctx, s.team, sub, func(n exchange.News) error {
 			if err := mirror.Apply(n); err != nil || !n.Current {
 				news = true
 				return err
 			}
-			if wanted && n.Company && !active || active && news {
-				active, news = true, false
-				_ = s.radar.Share(ctx, mirror.Parcels())
+			if n.Company && !active || active && news {
+				active, news, others = true, false, mirror.Parcels()
+				s.giveRadar(ctx, others)
 			}
-			if !begun {
-				begun, wait = true, firstRetry
+			if !s.online.Swap(true) {
+				wait = firstRetry
+				markTried()
 				s.streams.Add(1)
 				s.nudge()
 			}
 			return nil
 		})
+		markTried()
+		if s.online.Swap(false) && len(others) > 0 {
+			s.giveRadar(ctx, asOffline(others))
+		}
 		if wait < lastRetry { // after that, it has been said
 			s.repository.warn(ctx, "cannot follow the work in other clones", err)
 		}
 	}
+}
+
+func (s *sharing) giveRadar(ctx context.Context, others map[exchange.Key]exchange.Parcel) {
+	share := s.radar.Share
+	if s.share != config.ShareCode {
+		share = s.radar.SharePaths
+	}
+	_ = share(ctx, others) // the radar logs what it cannot read
+}
+
+func asOffline(parcels map[exchange.Key]exchange.Parcel) map[exchange.Key]exchange.Parcel {
+	parcels = maps.Clone(parcels)
+	for k, p := range parcels {
+		p.Offline = true
+		parcels[k] = p
+	}
+	return parcels
+}
+
+// awaitOnline reports whether the radar has the latest that the hub has. A station that
+// has only just started is given a moment to reach the hub.
+func (s *sharing) awaitOnline(ctx context.Context) bool {
+	const timeout = 2 * time.Second
+	select {
+	case <-s.tried:
+	case <-time.After(timeout):
+	case <-ctx.Done():
+	}
+	return s.online.Load()
 }
 
 // publish keeps the hub up to date with the radar.
@@ -174,25 +213,40 @@ func (r *repository) warn(ctx context.Context, what string, err error) {
 	}
 }
 
-// Remote returns what the radar of a checkout's repository has found in other clones:
-// a report with only them, and their conflicts and shared files. It is empty if the
-// repository is not followed.
-func (s *Station) Remote(ctx context.Context, c repo.Checkout) radar.Report {
-	r := s.repository(c.CommonDir)
-	if r == nil || len(r.radar().Report().Remotes) == 0 {
-		return radar.Report{}
+// Remote returns what the radar of a checkout's repository has found in other clones: a
+// report with only them, their conflicts and shared files, and what of theirs was not
+// compared. It is empty if the repository is not enrolled.
+func (s *Station) Remote(ctx context.Context, c repo.Checkout) (report radar.Report) {
+	if !s.list.Enrolled(c) {
+		return report
 	}
-	_ = r.radar().CatchUp(ctx, c.Root) // the radar logs what it cannot read
-	all := r.radar().Report()
-	report := radar.Report{Remotes: all.Remotes}
+	r, err := s.follow(c.CommonDir)
+	if err != nil {
+		return radar.Report{Uncompared: []conflict.Uncompared{radar.OtherClonesOffline()}}
+	}
+	current := r.current.Load()
+	if current.joined && !current.sharing.awaitOnline(ctx) {
+		report.Uncompared = append(report.Uncompared, radar.OtherClonesOffline())
+	}
+	if len(current.radar.Report().Remotes) == 0 {
+		return report
+	}
+	_ = current.radar.CatchUp(ctx, c.Root) // the radar logs what it cannot read
+	all := current.radar.Report()
+	report.Remotes, report.Problem = all.Remotes, all.Problem
 	for _, c := range all.Conflicts {
-		if radar.IsRemote(c.Sides[0].Checkout) || radar.IsRemote(c.Sides[1].Checkout) {
+		if crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout) {
 			report.Conflicts = append(report.Conflicts, c)
 		}
 	}
 	for _, f := range all.Shared {
-		if slices.ContainsFunc(f.Checkouts, radar.IsRemote) {
+		if crossesClones(f.Checkouts...) {
 			report.Shared = append(report.Shared, f)
+		}
+	}
+	for _, u := range all.Uncompared {
+		if crossesClones(u.Checkouts...) {
+			report.Uncompared = append(report.Uncompared, u)
 		}
 	}
 	return report

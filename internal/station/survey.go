@@ -2,9 +2,13 @@ package station
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
+	"huddle/internal/conflict"
 	"huddle/internal/exchange"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
@@ -65,14 +69,15 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 
 func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
+	s.Ignoring = ignoreDigest(r.current.Load().options)
 	paused, quiet := make(map[string]bool), make(map[string]bool)
 	for _, c := range report.Checkouts {
 		paused[c.Root] = r.paused(c)
 		quiet[c.Root] = c.Unsettled || paused[c.Root]
 		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
 		own.ID = r.checkoutID(c)
-		if m := c.Parcel.Manifest; m != nil {
-			own.Revision, own.Withheld = m.Revision, m.Withheld
+		if m := c.Parcel.Manifest; m != nil && m.Skipped == "" {
+			own.Revision, own.Withheld = m.Revision, m.Unmergeable()
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed
 				own.Changed = m.Paths()
 			}
@@ -91,8 +96,48 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 			s.Uncompared = append(s.Uncompared, u)
 		}
 	}
-	for _, c := range report.Conflicts {
+	conflicts := report.Conflicts
+	if with.joined {
+		var unsent []conflict.Uncompared
+		conflicts, unsent = boundConflicts(conflicts)
+		s.Uncompared = append(s.Uncompared, unsent...)
+	}
+	for _, c := range conflicts {
 		s.Conflicts = append(s.Conflicts, with.quotable(c, report, quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]))
 	}
 	return s
+}
+
+// ignoreDigest stands for the settings that leave files and checkouts out. It is "" for none.
+func ignoreDigest(o radar.Options) string {
+	if len(o.IgnorePaths)+len(o.IgnoreCheckouts) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q %q", o.IgnorePaths, o.IgnoreCheckouts)))
+}
+
+// boundConflicts keeps a survey within what a hub takes from a member. Two builds can
+// conflict in thousands of files, so those of the folder with the most are left out, and
+// are named as uncompared instead.
+func boundConflicts(all []conflict.Conflict) (kept []conflict.Conflict, unsent []conflict.Uncompared) {
+	const most = 1_000
+	if len(all) <= most {
+		return all, nil
+	}
+	scopeOf := func(c conflict.Conflict) string { // a top folder with its slash, or a file at the top
+		return strings.SplitAfterN(c.File, "/", 2)[0]
+	}
+	counts := make(map[string]int)
+	for _, c := range all {
+		counts[scopeOf(c)]++
+	}
+	// A hub drops the inherited ones in any case.
+	all = slices.DeleteFunc(slices.Clone(all), func(c conflict.Conflict) bool { return c.Inherited })
+	slices.SortStableFunc(all, func(a, b conflict.Conflict) int { return counts[scopeOf(a)] - counts[scopeOf(b)] })
+	kept = all[:min(len(all), most)]
+	for _, c := range all[len(kept):] {
+		pair := []string{c.Sides[0].Checkout, c.Sides[1].Checkout}
+		unsent = append(unsent, conflict.Uncompared{File: scopeOf(c), Checkouts: pair, Reason: conflict.NoRoom})
+	}
+	return kept, conflict.SortUncompared(unsent)
 }

@@ -136,8 +136,7 @@ func (t *turn) try(ctx context.Context, f File, content []byte) {
 	}
 	created, _ := s.radar.Try(ctx, f.Root, f.Path, content, content == nil) // in doubt, the edit goes ahead
 	for _, c := range created {
-		c = s.sharing.quotable(c, s.radar.Report(), s.sharing.public() && !radar.Shareable(f.Path, content))
-		t.call.Attempts = append(t.call.Attempts, team.Attempt{Checkout: f.Root, Conflict: c})
+		t.call.Attempts = append(t.call.Attempts, s.sharing.attempt(ctx, c, f, content))
 	}
 }
 

@@ -74,6 +74,9 @@ func (v view) account(to *agent, own string) string {
 			text += " (the hub is not given the lines: huddle conflicts --diff shows them)"
 		}
 	}
+	if v.Kind == conflict.AddAdd && len(v.rival.Hunks) == 0 {
+		text += ". The two files differ; the lines of theirs stay on their machine"
+	}
 	return text + "."
 }
 
@@ -88,6 +91,8 @@ func (v view) advice(yields bool) string {
 		return "Whoever merges second has to resolve it; tell your user if it matters."
 	case !yields:
 		return "You were first, so " + v.rival.name() + " should yield; carry on, or agree otherwise: send_message."
+	case v.Kind == conflict.AddAdd:
+		return "You should yield: give your file another name, or agree on one version of it: send_message."
 	}
 	return "You should yield: move or rework your change, or agree otherwise: send_message."
 }

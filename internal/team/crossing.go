@@ -107,20 +107,23 @@ func (b *conflictbook) opinions(x *crossing) (found []opinion, gone bool) {
 	}
 	for i, side := range x.Sides {
 		own, other := sees[i][i], sees[i][1-i]
-		switch {
-		case own.Root != "" && !own.shares(x.File):
+		if own.Root != "" && !own.shared() {
 			return nil, false
-		case other.Remote != nil && other.shares(x.File):
-			s := b.surveys[side.Repository]
-			if s.conflicts[x.ID] == nil && !s.compared(&x.Conflict) {
-				continue
-			}
-			current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
-			if latest := sees[1-i][1-i]; other.Remote.Guessed && latest.Root != "" && other.Revision > latest.Revision {
-				current = false // the other station knows more, and its survey is on the way
-			}
-			found = append(found, opinion{s.conflicts[x.ID], current, other.Remote.Guessed})
 		}
+		if other.Remote == nil || !other.shared() {
+			continue
+		}
+		s := b.surveys[side.Repository]
+		compared := s.compared(&x.Conflict) || s.withdrew(&x.Conflict)
+		merged := compared && !own.withholds(x.File) && !other.withholds(x.File)
+		if s.conflicts[x.ID] == nil && !merged {
+			continue
+		}
+		current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
+		if latest := sees[1-i][1-i]; other.Remote.Guessed && latest.Root != "" && other.Revision > latest.Revision {
+			current = false // the other station knows more, and its survey is on the way
+		}
+		found = append(found, opinion{s.conflicts[x.ID], current, other.Remote.Guessed})
 	}
 	if len(found) == 2 && !found[0].current {
 		slices.Reverse(found)
@@ -128,10 +131,13 @@ func (b *conflictbook) opinions(x *crossing) (found []opinion, gone bool) {
 	return found, false
 }
 
-// shares reports whether other clones can merge the checkout's version of a file.
-func (c Checkout) shares(file string) bool {
+// shared reports whether other clones have the checkout's work.
+func (c Checkout) shared() bool { return c.Revision > 0 && !c.Quiet }
+
+// withholds reports whether other clones cannot merge the checkout's version of a file.
+func (c Checkout) withholds(file string) bool {
 	_, withheld := slices.BinarySearch(c.Withheld, file)
-	return c.Revision > 0 && !c.Quiet && !withheld
+	return withheld
 }
 
 // weigh reports whether a crossing stands, given whether it did. Whatever cannot be

@@ -50,6 +50,7 @@ func (s Survey) Check() error {
 	var k cleaner
 	k.required("the survey's repository", s.Repository, MaxTarget)
 	k.length("the trunk's name", s.Trunk, MaxTarget)
+	k.length("the digest of the settings", s.Ignoring, MaxName)
 	for _, c := range s.Checkouts {
 		k.required("a checkout's root", c.Root, 4*MaxTarget)
 		k.length("a checkout's id", c.ID, MaxName)
@@ -79,7 +80,8 @@ func (s Survey) Check() error {
 // leaves out whatever concerns none of the station's own checkouts.
 func (s Survey) index() *survey {
 	x := &survey{
-		member: s.Member, repository: place(s.Member, s.Repository), trunk: s.Trunk, places: make(map[string]string),
+		member: s.Member, repository: place(s.Member, s.Repository), trunk: s.Trunk, ignoring: s.Ignoring,
+		places:    make(map[string]string),
 		checkouts: make(map[string]Checkout, len(s.Checkouts)), conflicts: make(map[string]*conflict.Conflict, len(s.Conflicts)),
 	}
 	for _, c := range s.Checkouts {

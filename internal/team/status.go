@@ -41,7 +41,7 @@ func (t *Team) Status(now time.Time) Status {
 	t.now = now
 	s := Status{Agents: []AgentStatus{}, Tickets: t.Tickets(false), Notes: len(t.notes.all), Model: t.modelStatus()}
 	s.Conflicts, s.Shared = t.merges()
-	s.Uncompared = t.uncompared()
+	s.Uncompared = append(t.uncompared(), t.unjudged()...)
 	for _, a := range t.roll() {
 		if !t.reachable(a) {
 			continue

@@ -17,6 +17,7 @@ type Survey struct {
 	Sent       time.Time // by the station's clock, as its other times are
 	Repository string
 	Trunk      string // its name
+	Ignoring   string // changes with the settings that leave files and checkouts out; "" if there are none
 	Checkouts  []Checkout
 	Conflicts  []conflict.Conflict
 	Shared     []conflict.Shared
@@ -61,6 +62,7 @@ type Ended struct {
 // another whenever it reaches the hub anew.
 type survey struct {
 	member, repository, trunk string
+	ignoring                  string
 
 	post *Post
 	at   time.Time
@@ -77,10 +79,12 @@ type survey struct {
 // An ending is a conflict as it was last seen. A stash or a switch of branch
 // ends one only for a while.
 type ending struct {
-	*conflict.Conflict
+	lines  [2]string // each side's [digest]
 	yields int
 	at     time.Time
 }
+
+func digests(c *conflict.Conflict) [2]string { return [2]string{digest(c, 0), digest(c, 1)} }
 
 // Survey records the conflicts that have arisen or are over, and returns what
 // agents wait to see land. Each agent hears of a conflict when it next calls.
@@ -108,7 +112,7 @@ func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Even
 				over = append(over, c)
 			}
 		}
-		t.resolve(over, last)
+		t.resolve(t.dropIgnored(over, last, next), last)
 		t.fallBack(last, next)
 		for _, w := range s.Landed {
 			t.land(w, next)
@@ -168,7 +172,7 @@ func (t *Team) record(c *conflict.Conflict, record Conflict, last, next *survey)
 // changed it last by the hub's clock.
 func (b *conflictbook) blame(c *conflict.Conflict, before [2]*survey) (side int, resumed bool) {
 	e, ended := b.endings[idOf(c)]
-	if ended && digest(e.Conflict, 0) == digest(c, 0) && digest(e.Conflict, 1) == digest(c, 1) {
+	if ended && e.lines == digests(c) {
 		return e.yields, true
 	}
 	had := func(i int) bool { return before[i].checkouts[c.Sides[i].Checkout].Has(c.Sides[i].Path) }
@@ -206,7 +210,7 @@ func (t *Team) resolve(over []*Conflict, last *survey) {
 	}
 	for _, c := range over {
 		if was := seen(c); was != nil {
-			b.endings[c.ID] = ending{was, c.Yields, t.now}
+			b.endings[c.ID] = ending{digests(was), c.Yields, t.now}
 		}
 		t.emitResolved(c)
 	}

@@ -1,6 +1,7 @@
 package team_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -54,4 +55,28 @@ func TestStationThatCannotCompareLeavesTheVerdictToTheOther(t *testing.T) {
 	ana.change()
 	ana.sees(ben.merging())
 	wantOneRecord(t, w, 1)
+}
+
+func TestConflictWithAnOfflineCloneClearsOnlyIfTheChangeIsDropped(t *testing.T) {
+	w, ana, ben := crossing(t)
+	ana.change()
+	s := ana.draft(ben.merging())
+	s.Uncompared = []conflict.Uncompared{{Checkouts: []string{"@ben"}, Reason: conflict.Offline}}
+	ana.send(s)
+	wantOneRecord(t, w, 0)
+	s.Checkouts = slices.Clone(s.Checkouts)
+	s.Checkouts[0].Changed = nil
+	ana.send(s)
+	ana.poll().says("[cleared] …f.go")
+}
+
+func TestIgnoringAFileDoesNotClearItsConflict(t *testing.T) {
+	w, ana, ben := crossing(t)
+	ana.revision++
+	s := ana.draft(ben.merging())
+	s.Ignoring, s.Checkouts[0].Changed = "f.go", nil
+	ana.send(s)
+	wantOneRecord(t, w, 1)
+	ana.poll().silent()
+	ben.poll().silent()
 }

@@ -11,7 +11,7 @@ import (
 // Protocol numbers the meaning of what a station and a hub send each other. It
 // rises with any change that the other side would misread; a field that the hub
 // does not know needs none, since the hub refuses that by itself.
-const Protocol = 1
+const Protocol = 2
 
 // MaxBundled is the most calls, and the most settlements, in one [Bundle].
 const MaxBundled = 100
@@ -25,6 +25,8 @@ type Bundle struct {
 	Settled  []Settlement `json:"settled,omitempty"`
 	Survey   *team.Survey `json:"survey,omitempty"`
 	Calls    []team.Call  `json:"calls,omitempty"`
+
+	SurveyPatch *SurveyPatch `json:"survey_patch,omitempty"` // in place of Survey; [Client.Send] sets it
 }
 
 // A BundleReply answers a [Bundle]. The calls stop at the first that fails, so that
@@ -36,13 +38,18 @@ type BundleReply struct {
 	SurveyFailure *server.Failure `json:"survey_failure,omitempty"`
 	Replies       []team.Reply    `json:"replies,omitempty"`
 	Failure       *server.Failure `json:"failure,omitempty"` // of the call after the last reply
+
+	// SurveyKept names the survey, if the hub has kept it as a base for patches. SurveyLost
+	// says that it lacks the base of the bundle's patch, and has done nothing.
+	SurveyKept string `json:"survey_kept,omitempty"`
+	SurveyLost bool   `json:"survey_lost,omitempty"`
 }
 
 // Send sends a bundle, once more if the connection is lost. An error of kind
 // [fault.Invalid] means that the two sides do not understand each other.
 func (c *Client) Send(ctx context.Context, teamName string, b Bundle) (BundleReply, error) {
 	b.Protocol = Protocol
-	reply, err := insist[BundleReply](ctx, c.of(teamName), pathBundle, b)
+	reply, err := c.of(teamName).sendPatched(ctx, b)
 	switch {
 	case err != nil:
 		return BundleReply{}, err
@@ -54,6 +61,24 @@ func (c *Client) Send(ctx context.Context, teamName string, b Bundle) (BundleRep
 	return reply, nil
 }
 
+// sendPatched sends a bundle, with its survey as a patch if the hub can take one.
+func (c *Client) sendPatched(ctx context.Context, b Bundle) (BundleReply, error) {
+	if b.Survey == nil {
+		return insist[BundleReply](ctx, c, pathBundle, b)
+	}
+	text := surveyText(b.Survey)
+	if patch := c.survey.patch(text); patch != nil {
+		short := b
+		short.Survey, short.SurveyPatch = nil, patch
+		if reply, err := insist[BundleReply](ctx, c, pathBundle, short); err != nil || !reply.SurveyLost {
+			return reply, err
+		}
+	}
+	reply, err := insist[BundleReply](ctx, c, pathBundle, b)
+	c.survey.renew(text, reply.SurveyKept)
+	return reply, err
+}
+
 func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
 	out := BundleReply{Protocol: Protocol, Version: s.Info.Version}
 	if b.Protocol != Protocol {
@@ -61,6 +86,15 @@ func (s Service) bundle(ctx context.Context, b Bundle) (BundleReply, error) {
 	}
 	if max(len(b.Calls), len(b.Settled)) > MaxBundled {
 		return out, fault.New(fault.Limit, "a bundle holds at most %d calls and as many settlements", MaxBundled)
+	}
+	if b.Survey != nil {
+		out.SurveyKept = s.surveys.keep(ctx, b.Survey)
+	} else if b.SurveyPatch != nil {
+		var err error
+		b.Survey, err = s.surveys.apply(ctx, b.SurveyPatch)
+		if out.SurveyLost = b.Survey == nil; out.SurveyLost {
+			return out, err
+		}
 	}
 	for _, settled := range b.Settled {
 		if _, err := s.settle(ctx, settled); fault.KindOf(err) == fault.Unavailable {

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"strings"
 
+	"huddle/internal/exchange"
 	"huddle/internal/fault"
 	"huddle/internal/member"
 	"huddle/internal/server"
@@ -22,6 +23,10 @@ type Client struct {
 	http        *http.Client
 	base, token string
 	team        string // that its requests name, if any
+
+	// What it has sent, so that it can send only differences.
+	deltas *exchange.Encoder
+	survey *surveyBase
 }
 
 // localBase stands for a hub that is reached by a dialler, whatever the address.
@@ -43,7 +48,10 @@ func localTransport(dial func(context.Context) (net.Conn, error)) *http.Transpor
 // [http.DefaultTransport]. It follows no redirect, which would take the token along.
 func NewRemoteClient(base string, transport http.RoundTripper, token string) *Client {
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(base, "/"), token: token}
+	return &Client{
+		http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(base, "/"), token: token,
+		deltas: new(exchange.Encoder), survey: new(surveyBase),
+	}
 }
 
 // of returns a client whose requests name a team.

@@ -40,9 +40,10 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the news back
 	enc, response := json.NewEncoder(w), http.NewResponseController(w)
+	var deltas exchange.Encoder
 	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n exchange.News) error {
 		_ = response.SetWriteDeadline(time.Now().Add(exchange.Transit)) // without one, it waits for the connection to break
-		if err := enc.Encode(newsPage{News: n}); err != nil || !n.Current {
+		if err := enc.Encode(newsPage{News: deltas.News(n)}); err != nil || !n.Current {
 			return err
 		}
 		return response.Flush()
@@ -54,9 +55,11 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	_ = response.SetWriteDeadline(time.Time{})
 }
 
-// Publish is [hub.Hub.Publish].
+// Publish is [hub.Hub.Publish]. It sends only what differs from the last update.
 func (c *Client) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
-	return ask[[]conflict.ID](ctx, c.of(teamName), pathPublish, u)
+	return c.deltas.Publish(u, func(u exchange.Update) ([]conflict.ID, error) {
+		return ask[[]conflict.ID](ctx, c.of(teamName), pathPublish, u)
+	})
 }
 
 // Follow is [hub.Hub.Follow]. It gives up on a hub that has fallen silent.

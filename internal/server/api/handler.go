@@ -51,6 +51,8 @@ type Service struct {
 
 	// Stopping ends the responses that would otherwise never end.
 	Stopping context.Context
+
+	surveys keptSurveys // set by [Service.Routes]
 }
 
 func teamOf(ctx context.Context) string { return member.From(ctx).Team }

@@ -15,6 +15,7 @@ func (s Service) Routes() []server.Route {
 		ofProcess, ofTeam, ofCaller = server.OfProcess, server.OfTeam, server.OfCaller
 		ofMachine                   = server.OfMachine
 	)
+	s.surveys = newKeptSurveys()
 	route := func(path string, needs member.Standing, scope server.Scope, h http.HandlerFunc) server.Route {
 		return server.Route{Pattern: "POST " + path, Needs: needs, Scope: scope, Handler: h}
 	}

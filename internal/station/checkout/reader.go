@@ -33,6 +33,10 @@ type State struct {
 	Dirty     map[string]*File // by path, the files that may differ from Head's
 	Ignored   []string         // the folders that git ignores
 
+	// Staged holds the paths that have been added to the index (true) or removed from it
+	// (false) since Head. Git tracks any other file just if Head has it.
+	Staged map[string]bool
+
 	// Partial is set if the state differs from the reader's last one only in Dirty, and
 	// there only at the paths in Reread.
 	Partial bool
@@ -89,6 +93,7 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 		return State{}, err
 	}
 	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
+	state.Staged = s.staged
 	if after := stageOf(c); before.underway(s.head) || after.underway(s.head) || s.unmerged {
 		state.Branch, state.Unsettled = cmp.Or(after.branch, before.branch, s.branch), true
 	} else if err := r.readFiles(ctx, state, s.present); err != nil {

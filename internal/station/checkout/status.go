@@ -16,6 +16,7 @@ type status struct {
 	branch   string
 	unmerged bool
 	present  map[string]bool // the paths that differ from head, and whether git sees a file there
+	staged   map[string]bool // as [State.Staged]
 	ignored  []string        // the folders that an ignore rule names
 }
 
@@ -51,7 +52,7 @@ func parseStatus(out string) status {
 		changedFields = 8 // XY sub mH mI mW hH hI path
 		submodule     = "160000"
 	)
-	s := status{present: map[string]bool{}}
+	s := status{present: map[string]bool{}, staged: map[string]bool{}}
 	for record := range strings.SplitSeq(out, "\x00") {
 		kind, rest, _ := strings.Cut(record, " ")
 		folder, isFolder := strings.CutSuffix(rest, "/")
@@ -60,6 +61,9 @@ func parseStatus(out string) status {
 			s.parseHeader(rest)
 		case kind == "1" && len(fields) == changedFields && fields[4] != submodule:
 			s.present[fields[7]] = fields[4] != "000000"
+			if added := strings.Contains(fields[0], "A"); added || strings.HasPrefix(fields[0], "D") {
+				s.staged[fields[7]] = added
+			}
 		case kind == "u":
 			s.unmerged = true
 		case kind == "?" && !isFolder: // a folder is listed only if it is another repository

@@ -1,6 +1,7 @@
 package radar
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -10,29 +11,58 @@ import (
 	"path"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"time"
 
 	"huddle/internal/conflict"
 	"huddle/internal/exchange"
-	"huddle/internal/mask"
 	"huddle/internal/merge"
 	"huddle/internal/station/checkout"
 )
 
 // A packing is a track's work as other stations are to have it.
 type packing struct {
-	exchange.Parcel                      // zero if it cannot be shared
-	unfit           map[conflict.ID]bool // the contents that were found not to be [Shareable]
-	head, upstream  conflict.Commit      // that it was made from
-	current         bool                 // the track has not been read since
+	exchange.Parcel // zero if there is nothing to say of it
+
+	head, upstream conflict.Commit // that it was made from
+	current        bool            // nothing that bears on it has changed since
+
+	changed   map[string]conflict.File    // all of its work, listed or not, by git's ids
+	originals map[conflict.ID]conflict.ID // git's id for each digest in the manifest
+	prepared  map[conflict.ID]prepared    // what was made of each content that was read, by git's id
+	contested map[string]bool             // the paths that another clone has changed too
+	deleted   map[conflict.ID]bool        // the contents of the files that it deletes
+	short     bool                        // it had no room for everything
 }
 
-// Shareable reports whether a file's content may leave the machine, and is of use
-// elsewhere: it is text, of bounded size, and neither it nor its name looks secret.
-func Shareable(file string, content []byte) bool {
-	return len(content) <= exchange.MaxContent && !mask.SecretFile(file) && !merge.Binary(content) && !mask.SecretText(string(content))
+func (p packing) hasWork() bool { return p.Manifest != nil && p.Manifest.Skipped == "" }
+
+// prepared is a content as it may be sent, or the reason why it may not.
+type prepared struct {
+	id      conflict.ID // differs from git's if lines were masked
+	content []byte
+	omitted conflict.Reason
+	binary  bool
+}
+
+// prepare returns what may be sent of a tracked file's content, which has an id.
+func prepare(id conflict.ID, content []byte) prepared {
+	switch {
+	case merge.Binary(content):
+		return prepared{omitted: conflict.Withheld, binary: true}
+	case len(content) > exchange.MaxContent:
+		return prepared{omitted: conflict.TooLarge}
+	}
+	masked, ok := exchange.MaskLines(content)
+	switch {
+	case !ok:
+		return prepared{omitted: conflict.Withheld}
+	case len(masked) > exchange.MaxContent:
+		return prepared{omitted: conflict.TooLarge}
+	case !bytes.Equal(masked, content):
+		id = exchange.Hash(masked, id)
+	}
+	return prepared{id: id, content: masked}
 }
 
 // findLineage works out what tells this repository's clones from others.
@@ -51,111 +81,99 @@ func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l excha
 
 // packLocked brings a track's packing up to date.
 func (r *Radar) packLocked(ctx context.Context, t *track) error {
-	last, next := t.packed, packing{unfit: map[conflict.ID]bool{}, head: t.seen.Head, current: true}
-	manifest, files, err := r.outlineLocked(ctx, t)
-	if err != nil || manifest == nil {
-		t.packed = packing{current: err == nil}
-		return err
+	last, next := t.packed, packing{head: t.seen.Head, current: true}
+	if !t.counts() || t.seen.Head == "" && t.skipped() == "" || r.lineage == (exchange.Lineage{}) {
+		t.packed = next
+		return nil
 	}
-	next.Parcel = exchange.Parcel{Manifest: manifest, Contents: exchange.Contents{}}
-	// If not all fit, the newest work is what is likely to meet another's.
-	slices.SortStableFunc(files, func(a, b exchange.File) int { return b.Now.Changed.Compare(a.Now.Changed) })
-	room := exchange.MaxBytes
-	for _, f := range files {
-		if room < 2*exchange.MaxContent || mask.SecretFile(f.Path) || !r.stowLocked(ctx, f, last, next, &room) {
-			manifest.Withheld = append(manifest.Withheld, f.Path)
-		} else {
-			manifest.Files = append(manifest.Files, f)
-		}
+	header := exchange.Manifest{
+		Checkout: t.Root, Name: cmp.Or(t.seen.Branch, filepath.Base(t.Root)), Lineage: r.lineage, Skipped: t.skipped(),
 	}
-	slices.Sort(manifest.Withheld)
-	slices.SortFunc(manifest.Files, func(a, b exchange.File) int { return cmp.Compare(a.Path, b.Path) })
+	next.Manifest = new(header)
+	var err error
+	if header.Skipped == "" {
+		err = r.packWorkLocked(ctx, t, &next)
+	}
+	if err != nil {
+		header.Skipped = conflict.Failed
+		next = packing{Parcel: exchange.Parcel{Manifest: &header}, head: t.seen.Head}
+	}
 
 	if last.Manifest != nil {
-		manifest.Revision = last.Manifest.Revision
+		next.Manifest.Revision = last.Manifest.Revision
 	}
-	if reflect.DeepEqual(manifest, last.Manifest) {
+	if reflect.DeepEqual(next.Manifest, last.Manifest) {
 		next.Manifest = last.Manifest
 	} else { // by the clock, so that it also grows from one run to the next
-		manifest.Revision = max(manifest.Revision+1, time.Now().UnixMicro())
+		next.Manifest.Revision = max(next.Manifest.Revision+1, time.Now().UnixMicro())
 	}
 	t.packed = next
-	return ctx.Err()
+	return err
 }
 
-// stowLocked adds a file's contents to a packing, and reports whether all may be sent.
-func (r *Radar) stowLocked(ctx context.Context, f exchange.File, last, next packing, room *int) bool {
-	found := exchange.Contents{}
-	for _, id := range f.Contents() {
-		content, fit := last.Contents[id]
-		if !fit && !last.unfit[id] {
-			var err error
-			if content, fit, err = r.working().Content(ctx, id); err != nil {
-				return false // it has changed again, or was never fetched
-			}
-			fit = fit && Shareable(f.Path, content)
-		}
-		if found[id] = content; !fit {
-			next.unfit[id] = true
-			return false
-		}
-	}
-	for id, content := range found {
-		if _, stowed := next.Contents[id]; !stowed {
-			next.Contents[id], *room = content, *room-len(content)
-		}
-	}
-	return true
-}
-
-// outlineLocked returns a track's manifest without its files, and those in order.
-// It returns nil for work that cannot be shared.
-func (r *Radar) outlineLocked(ctx context.Context, t *track) (*exchange.Manifest, []exchange.File, error) {
-	w := t.seen.work
-	if !t.counts() || t.unsettled() || w.Fork == "" || r.lineage == (exchange.Lineage{}) {
-		return nil, nil, nil
-	}
+// packWorkLocked adds a track's commits and files to a packing that has only a header.
+func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) error {
+	w, m := t.seen.work, next.Manifest
 	anchors, err := r.history.Bases(ctx, w.Head, r.upstream)
-	if len(anchors) == 0 {
-		return nil, nil, err
+	if err != nil {
+		return err
 	}
-	manifest := &exchange.Manifest{
-		Checkout: t.Root, Name: cmp.Or(t.seen.Branch, filepath.Base(t.Root)),
-		Lineage: r.lineage, Anchor: anchors[0], Fork: w.Fork, Time: w.Time,
+	if len(anchors) == 0 || w.Fork == "" {
+		m.Skipped = conflict.Unrelated
+		return nil
 	}
-	if last := t.packed.Manifest; last != nil && t.packed.head == w.Head && last.Anchor == manifest.Anchor {
-		manifest.Commits = last.Commits
-	} else if manifest.Commits, err = r.history.Since(ctx, manifest.Anchor, w.Head, exchange.MaxCommits); err != nil {
-		return nil, nil, err
+	m.Anchor, m.Fork, m.Time = anchors[0], w.Fork, w.Time
+	if last := t.packed.Manifest; last != nil && t.packed.head == w.Head && last.Anchor == m.Anchor {
+		m.Commits = last.Commits
+	} else if m.Commits, err = r.history.Since(ctx, m.Anchor, w.Head, exchange.MaxCommits); err != nil {
+		return err
 	}
-
-	changed := maps.Clone(w.Files)
-	if t.seen.Branch == r.trunk.Branch {
+	next.changed = w.Files
+	if t.seen.Branch == r.trunk.Branch && m.Fork != m.Anchor {
 		// A commit on the trunk has landed here, but is still its author's work to the
 		// others until it is pushed.
-		unpushed, err := conflict.Changes(ctx, r.history, manifest.Anchor, w.Fork)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, c := range unpushed {
-			if _, again := changed[c.Path]; !again && !r.opts.ignoresPath(c.Path) {
-				changed[c.Path] = conflict.File{Version: c.New, Changed: w.Time}
-			}
-		}
-		manifest.Fork = manifest.Anchor
-	}
-	if len(changed) > exchange.MaxFiles {
-		return nil, nil, nil
-	}
-	var files []exchange.File
-	for _, file := range slices.Sorted(maps.Keys(changed)) {
-		base, err := r.history.Version(ctx, manifest.Fork, file)
-		if err != nil {
-			return nil, nil, err
-		}
-		if exchange.ValidPath(file) && base.AsFile() != changed[file].Version {
-			files = append(files, exchange.File{Path: file, Base: base.AsFile(), Now: changed[file]})
+		m.Fork = m.Anchor
+		if next.changed, err = r.changedSince(ctx, m.Anchor, w); err != nil {
+			return err
 		}
 	}
-	return manifest, files, nil
+	// A clone with many worktrees is to stay well within what the hub holds for a member.
+	room := min(exchange.MaxBytes, exchange.MaxMemberBytes/2/len(r.tracks))
+	p := packer{radar: r, track: t, packing: next, room: room}
+	return p.pack(ctx)
+}
+
+// changedSince returns how a work differs from an ancestor of its fork.
+func (r *Radar) changedSince(
+	ctx context.Context, from conflict.Commit, w conflict.Work,
+) (map[string]conflict.File, error) {
+	commits, err := conflict.Changes(ctx, r.history, from, w.Fork)
+	changed := maps.Clone(w.Files)
+	for _, c := range commits {
+		file, again := changed[c.Path]
+		switch {
+		case again && file.Version == c.Old:
+			delete(changed, c.Path)
+		case !again && !r.opts.ignoresPath(c.Path):
+			changed[c.Path] = conflict.File{Version: c.New, Changed: w.Time}
+		}
+	}
+	return changed, err
+}
+
+// Tracked reports whether git tracks a file of the checkout at root. It reports false if
+// that is not known.
+func (r *Radar) Tracked(ctx context.Context, root, path string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	t := r.tracks[root]
+	return t != nil && r.trackedLocked(ctx, t, path)
+}
+
+func (r *Radar) trackedLocked(ctx context.Context, t *track, path string) bool {
+	if inIndex, staged := t.seen.Staged[path]; staged {
+		return inIndex
+	}
+	committed, err := r.history.Version(ctx, t.seen.Head, path)
+	return t.seen.Head != "" && err == nil && committed.IsFile()
 }

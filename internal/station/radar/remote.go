@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,15 @@ import (
 // remoteMark starts the root of a checkout of another clone, and that of no other.
 const remoteMark = "@"
 
+// OtherClones is the root that stands for all other clones, while it is not known which
+// there are.
+const OtherClones = remoteMark
+
+// OtherClonesOffline says that no other clone could be compared, for want of the hub.
+func OtherClonesOffline() conflict.Uncompared {
+	return conflict.Uncompared{Checkouts: []string{OtherClones}, Reason: conflict.Offline}
+}
+
 // IsRemote reports whether a root in a [Report] is that of a [Remote].
 func IsRemote(root string) bool { return strings.HasPrefix(root, remoteMark) }
 
@@ -25,10 +33,10 @@ type Remote struct {
 	Root       string // stands for it in conflicts; it is no path
 	Key        exchange.Key
 	Name       string
-	Revision   int64
+	Revision   int64    // 0 if its work is not here
 	Guessed    bool     // it has commits of the trunk that are unknown here
 	Behind     []string // the files in which it conflicts with the trunk as that is known here
-	Withheld   []string // the paths that it has changed and not sent
+	Withheld   []string // the paths that it has changed and that cannot be merged here
 	Changed    int      // how many files
 	LastChange time.Time
 }
@@ -37,32 +45,54 @@ type Remote struct {
 // of its own, which is given both sides as they are published and the trunk as it
 // was last fetched or pushed, so that two stations judge the same thing.
 type crossing struct {
-	engine   *conflict.Engine
-	overlay  *history.Overlay
-	guests   map[string]*guest             // by root
-	own      map[string]*exchange.Manifest // as the engine has them, by root
-	upstream conflict.Commit
-	unjudged error
+	engine    *conflict.Engine
+	overlay   *history.Overlay
+	local     workingHistory
+	tracks    map[string]*track             // the radar's
+	guests    map[string]*guest             // by root
+	own       map[string]*exchange.Manifest // as the engine has them, by root
+	lineage   exchange.Lineage
+	upstream  conflict.Commit
+	unjudged  error
+	pathsOnly bool // no file's hash or content is shared
 }
 
 // A guest is a remote checkout's work.
 type guest struct {
 	exchange.Parcel
 	key     exchange.Key
-	footing history.Footing // zero until it has been found
-	fork    conflict.Commit // as the engine has it; "" while the engine is behind
+	omitted map[conflict.ID]conflict.Reason // nil until it is needed
+	failed  bool                            // its footing could not be found
+	footing history.Footing                 // zero until it has been found
+	fork    conflict.Commit                 // as the engine has it; "" while the engine is behind
 }
 
 // Share has the radar's reports hold a parcel for each checkout, and the conflicts
 // with the given work of other clones. If ctx ends first, it goes on in the background.
 func (r *Radar) Share(ctx context.Context, others map[exchange.Key]exchange.Parcel) error {
+	return r.share(ctx, others, false)
+}
+
+// SharePaths is [Radar.Share] with parcels that only name the changed files. The files that
+// another clone has changed too are then reported as uncompared. A radar uses one of the two.
+func (r *Radar) SharePaths(ctx context.Context, others map[exchange.Key]exchange.Parcel) error {
+	return r.share(ctx, others, true)
+}
+
+func (r *Radar) share(ctx context.Context, others map[exchange.Key]exchange.Parcel, pathsOnly bool) error {
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
 		r.listing.Lock()
 		r.mu.Lock()
 		if r.crossing == nil {
 			r.crossing, r.layout = r.newCrossing(), layout{} // the next inventory finds the lineage
+			r.crossing.pathsOnly = pathsOnly
 		}
 		r.crossing.receive(others)
+		for _, t := range r.tracks {
+			if t.packed.short && r.crossing.contestsMore(t.packed) {
+				t.packed.current = false
+			}
+		}
 		r.unpublished = true
 		r.mu.Unlock()
 		r.listing.Unlock()
@@ -71,9 +101,34 @@ func (r *Radar) Share(ctx context.Context, others map[exchange.Key]exchange.Parc
 	return err
 }
 
+// guestsList reports whether a checkout of another clone is known to have changed a file.
+func (x *crossing) guestsList(path string) bool {
+	for _, g := range x.guests {
+		if g.Manifest.Lists(path) {
+			return true
+		}
+	}
+	return false
+}
+
+// contestsMore reports whether other clones have come to a file of a packing since it was made.
+func (x *crossing) contestsMore(p packing) bool {
+	for _, g := range x.guests {
+		for _, path := range g.Manifest.Paths() {
+			if _, changed := p.changed[path]; changed && !p.contested[path] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (r *Radar) newCrossing() *crossing {
-	x := &crossing{overlay: history.NewOverlay(r.history), guests: map[string]*guest{}, own: map[string]*exchange.Manifest{}}
-	x.engine = conflict.NewEngine(guestHistory{workingHistory{x.overlay, r.tracks}, x.guests})
+	x := &crossing{
+		overlay: history.NewOverlay(r.history), local: r.working(), tracks: r.tracks,
+		guests: map[string]*guest{}, own: map[string]*exchange.Manifest{},
+	}
+	x.engine = conflict.NewEngine(guestHistory{x.overlay, x})
 	x.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
 	return x
 }
@@ -89,13 +144,28 @@ func (x *crossing) receive(others map[exchange.Key]exchange.Parcel) {
 		root := fmt.Sprintf("%s%q %q %q", remoteMark, k.Member, k.Repository, k.Checkout)
 		last, next := x.guests[root], &guest{Parcel: p, key: k}
 		if last != nil && last.Manifest == p.Manifest {
+			last.Offline = p.Offline
 			continue
 		}
 		if last != nil && sameCommits(last.Manifest, p.Manifest) {
 			next.footing = last.footing
 		}
+		if last != nil && gainsContents(last.Manifest, p.Manifest) {
+			x.engine.Remove(root) // it would see no change in that file, and not merge it again
+		}
 		x.guests[root] = next
 	}
+}
+
+// gainsContents reports whether next sends a version of a file that last only listed.
+func gainsContents(last, next *exchange.Manifest) bool {
+	return slices.ContainsFunc(last.Files, func(f exchange.File) bool {
+		if f.Omitted == "" || exchange.IsDigest(f.Now.ID) {
+			return false
+		}
+		now, _ := next.File(f.Path)
+		return now.Omitted == "" && now.Now.ID == f.Now.ID
+	})
 }
 
 func sameCommits(a, b *exchange.Manifest) bool {
@@ -108,21 +178,23 @@ func (r *Radar) crossLocked(ctx context.Context) {
 	if x == nil || r.upstream == "" {
 		return
 	}
+	x.lineage = r.lineage
 	works, moved, err := r.ownWorksLocked(ctx)
 	var forks []conflict.Commit
 	for root, g := range x.guests {
 		if moved { // commits that were unknown may have come
 			g.footing, g.fork = history.Footing{}, ""
 		}
-		if !r.lineage.Shares(g.Manifest.Lineage) {
+		if !r.lineage.Shares(g.Manifest.Lineage) || g.Manifest.Skipped != "" {
 			x.engine.Remove(root)
 		} else if g.fork == "" {
-			if failure := x.locate(ctx, g); failure != nil {
+			files, failure := x.locate(ctx, g)
+			if g.failed = failure != nil; g.failed {
 				x.engine.Remove(root)
 				err = errors.Join(err, failure)
 				continue
 			}
-			works = append(works, workOf(root, g.Manifest, g.footing.Head, g.fork))
+			works = append(works, workOf(root, g.Manifest, files, g.footing.Head, g.fork))
 		}
 		forks = append(forks, g.fork)
 	}
@@ -146,13 +218,13 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 			err = errors.Join(err, r.packLocked(ctx, t))
 			moved, t.packed.upstream = moved || head != t.packed.head, x.upstream
 		}
-		if manifest := t.packed.Manifest; manifest != nil && x.own[t.Root] != manifest {
+		if manifest := t.packed.Manifest; t.packed.hasWork() && x.own[t.Root] != manifest {
 			x.own[t.Root] = manifest
-			works = append(works, workOf(t.Root, manifest, t.packed.head, manifest.Fork))
+			works = append(works, workOf(t.Root, manifest, manifest.Files, t.packed.head, manifest.Fork))
 		}
 	}
 	for root := range x.own {
-		if t := r.tracks[root]; t == nil || t.packed.Manifest == nil {
+		if t := r.tracks[root]; t == nil || !t.packed.hasWork() {
 			delete(x.own, root)
 			x.engine.Remove(root)
 		}
@@ -160,109 +232,69 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 	return works, moved, err
 }
 
-// locate finds the commits that stand for a guest's.
-func (x *crossing) locate(ctx context.Context, g *guest) (err error) {
+// locate finds the commits that stand for a guest's, and returns its files as the engine
+// is to have them.
+func (x *crossing) locate(ctx context.Context, g *guest) (files []exchange.File, err error) {
 	if g.footing.Head == "" {
 		footing, err := x.overlay.Locate(ctx, g.Manifest, x.upstream)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		g.footing = footing
 	}
-	if g.fork = g.footing.Fork; g.fork == "" {
-		g.fork, err = x.overlay.Sketch(ctx, g.footing.Anchor, g.Manifest.Files)
+	files = slices.Clone(g.Manifest.Files)
+	for i, f := range files {
+		files[i].Base.ID = x.readableID(ctx, f.Base.ID, f.BaseMasked)
+		files[i].Now.ID = x.readableID(ctx, f.Now.ID, f.NowMasked)
 	}
-	return err
+	if g.fork = g.footing.Fork; g.fork == "" {
+		g.fork, err = x.overlay.Sketch(ctx, g.footing.Anchor, files)
+	}
+	return files, err
 }
 
-func workOf(root string, m *exchange.Manifest, head, fork conflict.Commit) conflict.Work {
-	w := conflict.Work{Checkout: root, Name: m.Name, Head: head, Fork: fork, Time: m.Time, Files: make(map[string]conflict.File, len(m.Files))}
-	for _, f := range m.Files {
+// readableID returns git's id for a version that was sent masked if this clone has that
+// version, so that it equals the one in the history. Otherwise it returns the masked id.
+func (x *crossing) readableID(ctx context.Context, id, masked conflict.ID) conflict.ID {
+	if masked == "" || masked == id {
+		return id
+	}
+	if _, ok, err := x.overlay.Content(ctx, id); ok && err == nil {
+		return id
+	}
+	return masked
+}
+
+func workOf(root string, m *exchange.Manifest, files []exchange.File, head, fork conflict.Commit) conflict.Work {
+	w := conflict.Work{Checkout: root, Name: m.Name, Head: head, Fork: fork, Time: m.Time}
+	w.Files = make(map[string]conflict.File, len(files))
+	for _, f := range files {
 		w.Files[f.Path] = f.Now
 	}
 	return w
 }
 
-// proves reports whether a conflict of the crossing's is between two checkouts' own
-// work, and rests on nothing that either has withheld.
-func (x *crossing) proves(c conflict.Conflict) bool {
-	for _, side := range c.Sides {
-		m := x.own[side.Checkout]
-		if g := x.guests[side.Checkout]; g != nil {
-			m = g.Manifest
-		}
-		if m == nil || m.Withholds(c.File) || m.Withholds(c.Sides[0].Path) || m.Withholds(c.Sides[1].Path) {
-			return false
-		}
-	}
-	return !c.Inherited
-}
-
 // tryLocked is [conflict.Engine.Try] against the remote checkouts.
 func (r *Radar) tryLocked(ctx context.Context, t *track, path string, file conflict.File, content []byte) ([]conflict.Conflict, error) {
-	if r.crossLocked(ctx); r.crossing == nil {
+	r.crossLocked(ctx)
+	x := r.crossing
+	if x == nil || x.pathsOnly || !nameable(path) {
 		return nil, nil
 	}
-	created, err := r.crossing.engine.Try(ctx, t.Root, path, file, content)
-	if len(created) > 0 && (file.IsFile() && content == nil || !Shareable(path, content)) {
-		return nil, err
+	shared := file
+	if file.IsFile() && !isEmpty(file.ID) && !r.trackedLocked(ctx, t, path) && !t.packed.deleted[file.ID] {
+		shared.ID = exchange.Digest(path, file.ID)
 	}
-	return slices.DeleteFunc(created, func(c conflict.Conflict) bool { return !r.crossing.proves(c) }), err
-}
-
-// addTo adds the crossing's verdicts to a report. If some pair could not be judged it
-// names no remote checkout, so that nothing is taken to be clean.
-func (x *crossing) addTo(report *Report) {
-	if x == nil || x.unjudged != nil {
-		return
+	if content != nil {
+		content = maskText(content)
 	}
-	behind := map[string][]string{}
-	for _, c := range x.engine.Conflicts() {
-		if root := c.Sides[1].Checkout; c.Sides[0].Checkout == conflict.Trunk {
-			behind[root] = append(behind[root], c.File)
-		} else if x.proves(c) {
-			report.Conflicts = append(report.Conflicts, c)
+	found, err := x.engine.Try(ctx, t.Root, path, shared, content)
+	var created []conflict.Conflict
+	for _, c := range found {
+		p, ok := x.pairOf(c.Sides[0].Checkout, c.Sides[1].Checkout)
+		if ok && p.proves(c) && (c.File != path || !p.guestHas(path, file.Version)) {
+			created = append(created, p.withoutUnsentLines(c))
 		}
 	}
-	report.Shared = append(report.Shared, x.engine.Shared()...)
-	for _, root := range slices.Sorted(maps.Keys(x.guests)) {
-		g := x.guests[root]
-		if g.fork == "" {
-			continue
-		}
-		remote := Remote{
-			Root: root, Key: g.key, Name: g.Manifest.Name, Revision: g.Manifest.Revision,
-			Guessed: g.footing.Fork == "", Withheld: g.Manifest.Withheld, Changed: len(g.Manifest.Files) + len(g.Manifest.Withheld),
-		}
-		if !g.footing.Guessed {
-			remote.Behind = behind[root]
-		}
-		for _, f := range g.Manifest.Files {
-			if f.Now.Changed.After(remote.LastChange) {
-				remote.LastChange = f.Now.Changed
-			}
-		}
-		report.Remotes = append(report.Remotes, remote)
-	}
-}
-
-// guestHistory adds the contents that other stations have sent.
-type guestHistory struct {
-	workingHistory
-	guests map[string]*guest
-}
-
-// Content implements [conflict.History].
-func (h guestHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
-	for _, g := range h.guests {
-		if content, ok := g.Contents[id]; ok {
-			return content, true, nil
-		}
-	}
-	for _, t := range h.tracks {
-		if content, ok := t.packed.Contents[id]; ok {
-			return content, true, nil
-		}
-	}
-	return h.workingHistory.Content(ctx, id)
+	return created, err
 }

@@ -160,35 +160,119 @@ func TestAnotherRepositoryIsNotMerged(t *testing.T) {
 	}
 }
 
+// uncompared returns why c could not compare each file with other clones.
+func (c clone) uncompared() map[string]conflict.Reason {
+	reasons := map[string]conflict.Reason{}
+	for _, u := range c.Report().Uncompared {
+		if u.File != "" {
+			reasons[u.File] = u.Reason
+		}
+	}
+	return reasons
+}
+
 func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
-	const key = "AKIA" + "IOSFODNN7EXAMPLE"
-	w := newWorld(t, map[string]string{".gitignore": "ignored\n", "was-secret.go": "key = " + key + "\n", "f": numbered("f", 20)})
+	const key = "AKIA" + "CANARYCANARYCANA"
+	files := map[string]string{
+		".gitignore": "ignored\n", "f": numbered("f", 20), "was-secret.go": "key = " + key + "\n",
+		"secret.yaml": "old", "key.go": "old", "binary": "old", "large": "old",
+	}
+	w := newWorld(t, files)
 	a, b := w.clone("a"), w.clone("b")
+	large := strings.Repeat("canary\n", exchange.MaxContent/6)
 	for path, content := range map[string]string{
-		"ignored": "canary", ".env": "canary", "was-secret.go": "canary", "key.go": "canary " + key, "plain.go": "fine",
-		"named.go": `canary, db_Password = "correct-horse"`, "binary": "canary\x00", "large": strings.Repeat("canary\n", exchange.MaxContent/6),
+		"ignored": "canary", "secret.yaml": "canary", "was-secret.go": "fine", "key.go": "canary " + key,
+		"untracked": "canary", "binary": "canary\x00", "large": large,
 	} {
 		w.write(a.root, path, content)
 		w.write(b.root, path, "b's")
 	}
+	w.write(b.root, "large", large+"b's")
 	w.edit(b.root, "f", 5, "b's")
 	w.swap(a, b)
 	own, _ := a.Report().Checkout(a.root)
-	if diff := cmp.Diff([]string{".env", "binary", "key.go", "large", "named.go", "was-secret.go"}, own.Parcel.Manifest.Withheld); diff != "" {
-		t.Errorf("withheld (-want +got):\n%s", diff)
-	}
-	if len(own.Parcel.Contents) != 1 || len(own.Parcel.Manifest.Files) != 1 {
-		t.Errorf("the parcel has %q, want only plain.go", own.Parcel.Contents)
+	sent := strings.ToLower(fmt.Sprintf("%+v %s", own.Parcel.Manifest.Paths(), own.Parcel.Contents))
+	if strings.Contains(sent, "canary") || strings.Contains(sent, "secret.yaml") || !strings.Contains(sent, "fine") {
+		t.Errorf("the parcel has %s", sent)
 	}
 	for _, pair := range [][2]clone{{a, b}, {b, a}} {
-		if _, files := pair[0].sees(pair[1]); !slices.Equal(files, []string{"plain.go"}) {
-			t.Errorf("%s finds conflicts in %q, want only plain.go", pair[0].name, files)
+		_, files := pair[0].sees(pair[1])
+		if diff := cmp.Diff([]string{"binary", "key.go", "untracked", "was-secret.go"}, files); diff != "" {
+			t.Errorf("%s's conflicts (-want +got):\n%s", pair[0].name, diff)
+		}
+		want := map[string]conflict.Reason{"large": conflict.TooLarge, "secret.yaml": conflict.Withheld}
+		if diff := cmp.Diff(want, pair[0].uncompared()); diff != "" {
+			t.Errorf("what %s has not compared (-want +got):\n%s", pair[0].name, diff)
 		}
 	}
-	for text, want := range map[string]int{"a's": 1, key: 0} {
-		if created, err := a.Try(t.Context(), a.root, "f", []byte(w.edited(a.root, "f", 5, text)), false); len(created) != want || err != nil {
-			t.Errorf("writing %q would create %v, %v; want %d conflicts", text, created, err, want)
+	for _, text := range []string{"a's", key} {
+		created, err := a.Try(t.Context(), a.root, "f", []byte(w.edited(a.root, "f", 5, text)), false)
+		if len(created) != 1 || err != nil || strings.Contains(fmt.Sprint(created), key) {
+			t.Errorf("writing %q would create %v, %v; want a conflict that quotes no key", text, created, err)
 		}
+	}
+}
+
+func TestEqualFilesNeedNoContents(t *testing.T) {
+	w := newWorld(t, map[string]string{"large": "old", "binary": "old"})
+	a, b := w.clone("a"), w.clone("b")
+	for _, c := range []clone{a, b} {
+		w.write(c.root, "large", strings.Repeat("text\n", exchange.MaxContent/4))
+		w.write(c.root, "binary", "new\x00")
+		w.write(c.root, "new.py", "url = 'postgres://app:app@localhost'\n")
+	}
+	for _, step := range []func(){func() {}, func() { w.Git(a.root, "add", "-A") }, func() { w.commit(a.root, "All") }} {
+		step()
+		w.swap(a, b)
+		for _, c := range []clone{a, b} {
+			if conflicts := c.Report().Conflicts; len(conflicts)+len(c.uncompared()) > 0 {
+				t.Errorf("%s has the conflicts %v, and has not compared %v", c.name, conflicts, c.uncompared())
+			}
+		}
+	}
+}
+
+func TestContestedFilesAreSentFirst(t *testing.T) {
+	files := map[string]string{}
+	for i := range 6 {
+		filler := strings.Repeat(fmt.Sprintln("the filler of file", i), exchange.MaxContent/22)
+		files[fmt.Sprint("f", i)] = numbered("f", 20) + filler
+	}
+	w := newWorld(t, files)
+	a, b := w.clone("a"), w.clone("b")
+	for file := range files {
+		w.edit(a.root, file, 5, "a's")
+	}
+	w.commit(a.root, "More than fits")
+	w.swap(a, b)
+	remote, _ := b.sees(a)
+	if len(remote.Withheld) == 0 {
+		t.Fatal("all files fit")
+	}
+	file := remote.Withheld[0]
+	w.edit(b.root, file, 5, "b's")
+	if w.swap(a, b); b.uncompared()[file] != conflict.NoRoom {
+		t.Errorf("before the file has come, b has not compared %v", b.uncompared())
+	}
+	w.swap(a, b)
+	if _, conflicts := b.sees(a); !slices.Equal(conflicts, []string{file}) || len(b.uncompared()) > 0 {
+		t.Errorf("b finds conflicts in %q, and has not compared %v; want a conflict in %s",
+			conflicts, b.uncompared(), file)
+	}
+}
+
+func TestMoveToAnUntrackedFileIsJudgedByItsOwnStation(t *testing.T) {
+	w := newWorld(t, map[string]string{"f": numbered("f", 20)})
+	a, b := w.clone("a"), w.clone("b")
+	w.write(a.root, "g", w.edited(a.root, "f", 5, "a's"))
+	w.remove(a.root, "f")
+	w.edit(b.root, "f", 5, "b's")
+	w.swap(a, b)
+	if _, conflicts := a.sees(b); !slices.Equal(conflicts, []string{"g"}) {
+		t.Errorf("a finds conflicts in %q, want g", conflicts)
+	}
+	if _, conflicts := b.sees(a); len(conflicts) > 0 || b.uncompared()["f"] != conflict.Untracked {
+		t.Errorf("b finds conflicts in %q, and has not compared %v", conflicts, b.uncompared())
 	}
 }
 
@@ -210,6 +294,9 @@ func TestRandomClones(t *testing.T) {
 			clones := g.growClones()
 			for step := range 18 {
 				if g.change(clones[g.rng.IntN(len(clones))].root); step%9 == 8 {
+					for _, c := range clones {
+						g.Git(c.root, "add", "-A") // only the lines of tracked files cross
+					}
 					g.swap(clones...)
 				}
 			}
