@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -175,4 +176,32 @@ func TestReftable(t *testing.T) {
 	testbed.Eventually(t, "the new branch is noticed", func() bool {
 		return strings.Contains(y.Run(y.root, "huddle", "status"), "renamed")
 	})
+}
+
+func TestOnlyTheUsersFileSystemMonitorIsRun(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	root, log := m.Repo("app", map[string]string{"f.txt": "x\n"}), filepath.Join(m.Home, "log")
+	monitor := func(path string) string {
+		m.Script(path, "echo ran >"+log+"; exit 1") // on a failure, git looks for itself
+		return path
+	}
+	users := monitor(filepath.Join(m.Home, "monitor"))
+	monitor(filepath.Join(root, "monitor"))
+	for _, step := range []struct {
+		scope, value string
+		runs         bool
+	}{
+		{"--global", "./monitor", false},
+		{"--global", "sh monitor", false},
+		{"--global", users, true},
+		{"--local", "false", false},
+		{"--local", filepath.Join(root, "monitor"), false},
+	} {
+		m.Git(root, "config", step.scope, "core.fsmonitor", step.value)
+		m.Run(root, "huddle", "conflicts")
+		if ran := os.Remove(log) == nil; ran != step.runs {
+			t.Errorf("with %s core.fsmonitor %s, a monitor ran: %t", step.scope, step.value, ran)
+		}
+	}
 }

@@ -32,11 +32,11 @@ func (r *Reader) readStatus(ctx context.Context, paths []string, pace Pace) (sta
 	for _, path := range paths {
 		args = append(args, ":(literal)"+path)
 	}
-	cmd := command(ctx, r.checkout.Root, args...)
+	if err := r.rules.learn(ctx, nil); err != nil {
+		return status{}, err
+	}
+	cmd := command(ctx, r.checkout.Root, append(r.rules.config.monitorArgs(), args...)...)
 	if len(paths) == 0 {
-		if err := r.rules.learn(ctx, nil); err != nil {
-			return status{}, err
-		}
 		if index := vouchedIndex(r.checkout, r.rules.config); index != "" {
 			defer os.Remove(index)
 			cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+index)
