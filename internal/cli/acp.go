@@ -44,7 +44,7 @@ func (a *app) acpCommand() *cobra.Command {
 			}
 			acp.Serve(ctx, hub, acp.Options{
 				Peer:   served.Name,
-				Logger: slog.New(slog.NewTextHandler(a.err, &slog.HandlerOptions{Level: slog.LevelWarn})),
+				Logger: newLogger(a.err, slog.LevelWarn),
 				Caller: func(ctx context.Context, dir string) (bridge.Caller, error) {
 					name, err := caller.At(dir).Team(ctx, home, a.teamFlag)
 					return session{team: name}.caller(), err

@@ -46,7 +46,7 @@ func (a *app) serveCommand() *cobra.Command {
 			if cmd.Flags().Changed("behind-proxy") {
 				set.BehindProxy = serving.BehindProxy
 			}
-			opts.Logger = slog.New(slog.NewTextHandler(a.err, nil))
+			opts.Logger = newLogger(a.err, slog.LevelInfo)
 			opts.Ready = func(info api.Info) {
 				opts.Logger.Info("ready", "version", info.Version, "pid", info.PID, "addr", info.Addr)
 			}

@@ -60,8 +60,8 @@ func isEncoded(run string) bool {
 			changes++
 		}
 	}
-	fifth := len(run) / 5
-	return count(run, isDigit) > 0 && count(run, isLower) >= fifth && count(run, isUpper) >= fifth && changes > len(run)*9/20
+	mixesCase := min(count(run, isLower), count(run, isUpper)) >= len(run)/5
+	return count(run, isDigit) > 0 && mixesCase && changes > len(run)*9/20
 }
 
 // isPublic reports whether the text before some base64 says that it is no secret.

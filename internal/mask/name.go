@@ -57,7 +57,9 @@ func sensitivityOf(name string) sensitivity {
 
 // isSecretWord reports whether a word names a credential, as "pgpassword" does.
 func isSecretWord(word string) bool {
-	for _, suffix := range []string{"password", "passwd", "passphrase", "secret", "apikey", "authtoken", "accesskey", "secretkey"} {
+	for _, suffix := range []string{
+		"password", "passwd", "passphrase", "secret", "apikey", "authtoken", "accesskey", "secretkey",
+	} {
 		if strings.HasSuffix(word, suffix) {
 			return true
 		}
@@ -68,7 +70,8 @@ func isSecretWord(word string) bool {
 // qualifies reports whether a word makes a credential of the "key" or "token" after it.
 func qualifies(word string) bool {
 	switch word {
-	case "api", "access", "auth", "secret", "private", "signing", "encryption", "master", "license", "refresh", "bearer", "bot":
+	case "api", "access", "auth", "secret", "private", "signing", "encryption", "master", "license",
+		"refresh", "bearer", "bot":
 		return true
 	}
 	return false

@@ -27,7 +27,8 @@ func (a *assignment) isSecret(level sensitivity) bool {
 	case count(a.value, isDigit) == len(a.value):
 		return len(a.value) >= 4 && (a.quoted || !a.inCode())
 	case a.syntax == flag:
-		return a.quoted || count(a.value, isUpper)+strings.Count(a.value, "_") < len(a.value) // or else it is a usage line
+		isUsage := count(a.value, isUpper)+strings.Count(a.value, "_") == len(a.value) // as in --token TOKEN
+		return a.quoted || !isUsage
 	case a.syntax == shell && a.isEnvironment():
 		return true
 	case a.quoted, a.separator == ">":
@@ -38,8 +39,9 @@ func (a *assignment) isSecret(level sensitivity) bool {
 
 // isCode reports whether the value is part of a program, and not a literal.
 func (a *assignment) isCode() bool {
-	if a.quoted { // the quote may be the one that closes a string, as in "token=" + token
-		return strings.ContainsRune(` +,;)\`, rune(a.value[0])) && !isEncoded(a.value) || strings.Contains(a.value, "${")
+	if a.quoted {
+		closesString := strings.ContainsRune(` +,;)\`, rune(a.value[0])) // as in "token=" + token
+		return closesString && !isEncoded(a.value) || strings.Contains(a.value, "${")
 	}
 	if a.syntax == code || a.inCode() {
 		isNumber := strings.HasPrefix(strings.TrimPrefix(a.value, "-"), "0x") && len(a.value) < 20
@@ -189,8 +191,8 @@ var placeholders = sync.OnceValue(func() []string {
 // isMixed reports whether a value has letters, and also digits or the symbols that
 // passwords have and words do not.
 func isMixed(value string) bool {
-	inner := strings.TrimRight(value, "!?")
-	return len(value) >= 5 && count(value, isLetter) > 0 && (count(value, isDigit) > 0 || strings.ContainsAny(inner, "!@#$%^&*+"))
+	hasSymbol := strings.ContainsAny(strings.TrimRight(value, "!?"), "!@#$%^&*+")
+	return len(value) >= 5 && count(value, isLetter) > 0 && (count(value, isDigit) > 0 || hasSymbol)
 }
 
 // isRandom reports whether a value looks generated: it is long, and changes between
@@ -203,7 +205,8 @@ func isRandom(value string) bool {
 		}
 	}
 	long := len(value) >= 16 && !strings.Contains(value, " ")
-	return long && (changes >= 5 || changes > 0 && count(value, isUpper) > len(value)/4 && count(value, isLower) > len(value)/4)
+	mixesCase := min(count(value, isUpper), count(value, isLower)) > len(value)/4
+	return long && (changes >= 5 || changes > 0 && mixesCase)
 }
 
 func isIdentifier(value string) bool {
