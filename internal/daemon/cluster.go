@@ -65,9 +65,9 @@ func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *se
 // tasks returns the bridge as callers see it: that of all the replicas, or this one's.
 func (d *daemon) tasks() bridge.Service {
 	if d.cluster == nil {
-		return d.gateway
+		return memberTasks{d.gateway, d.filters.Of}
 	}
-	return d.cluster.Tasks(d.gateway)
+	return memberTasks{d.cluster.Tasks(d.gateway), d.filters.Of}
 }
 
 // tellReplicas has a change of the members' tokens hold on the other replicas.

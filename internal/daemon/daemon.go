@@ -82,10 +82,13 @@ func Run(ctx context.Context, opts Options) error {
 	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
 	counts := meter.New(version.String())
 	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
+	d.filters = link.NewOwnerFilters(opts.Home, opts.Config, opts.Logger)
+	defer d.filters.Close()
 	h := hub.New(db, inter.Attend(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		Others: d.otherTeams,
+		Filter: d.filters.Of,
 		OnCommit: func(teamName string, events []team.Event) {
 			notifier.Observe(teamName, events)
 			mirror.Observe(teamName, events)
@@ -115,6 +118,7 @@ type daemon struct {
 	hub       *hub.Hub
 	cluster   *cluster.Cluster // nil for a lone hub
 	teams     *switchboard
+	filters   *link.OwnerFilters
 	station   *station.Station
 	notifier  *notify.Notifier
 	mirror    *export.Mirror

@@ -30,8 +30,21 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 		return r, err
 	}
 	r.Skipped = int(from - r.Cursor)
-	err = h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) })
+	if err = h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) }); err != nil {
+		return r, err
+	}
+	r.Text, err = h.forModel(ctx, teamName, r.Text, events...)
 	return r, err
+}
+
+// forModel returns what a team's model may read of a text. Members read what the model
+// writes, so it is told no more of the owner's machine than they are.
+func (h *Hub) forModel(ctx context.Context, teamName, text string, from ...team.Event) (string, error) {
+	var hasMembers bool
+	if err := h.view(ctx, teamName, func(t *team.Team) { hasMembers = t.HasMembers() }); err != nil || !hasMembers {
+		return text, err
+	}
+	return forMembers(ctx, h, teamName, text, from...)
 }
 
 // Backlog is [team.Team.Backlog].
@@ -42,8 +55,10 @@ func (h *Hub) Backlog(ctx context.Context, teamName string) (b team.Backlog, err
 
 // Inquire is [team.Team.Inquire].
 func (h *Hub) Inquire(ctx context.Context, teamName string, q team.Inquiry) (answer string, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { answer = t.Inquire(q, time.Now()) })
-	return answer, err
+	if err = h.view(ctx, teamName, func(t *team.Team) { answer = t.Inquire(q, time.Now()) }); err != nil {
+		return "", err
+	}
+	return h.forModel(ctx, teamName, answer)
 }
 
 // Advise is [team.Team.Advise], and returns once its effects are stored.

@@ -30,6 +30,10 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscripti
 	}
 	followed := r.team
 	r.mu.Unlock()
+	filter, err := h.filterFor(ctx, teamName, s.Member)
+	if err != nil {
+		return err
+	}
 	feed, err := h.exchange.Subscribe(teamName, s)
 	if err != nil {
 		return err
@@ -40,7 +44,7 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscripti
 	for {
 		round, more := feed.Round()
 		for _, news := range round {
-			if err := send(news); err != nil {
+			if err := send(filter.News(news)); err != nil {
 				return err
 			}
 		}

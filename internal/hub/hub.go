@@ -41,6 +41,9 @@ type Options struct {
 
 	// Others, if set, returns the [Hub.Headcounts] of the other replicas.
 	Others func(context.Context) []OtherTeam
+
+	// Filter, if set, returns the filter on what a team's members read.
+	Filter func(teamName string) (Filter, error)
 }
 
 // A Hub serves any number of teams from one store. It is safe for concurrent use.
@@ -88,6 +91,14 @@ func (h *Hub) Close() {
 // reply has a receipt, the caller passes it to [Hub.Settle] when it knows whether
 // the alerts reached the agent.
 func (h *Hub) Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
+	reply, err := h.call(ctx, teamName, c)
+	if err != nil || c.Who.Member == "" || reply.Answer == "" && reply.Hold == "" && len(reply.Alerts) == 0 {
+		return reply, err
+	}
+	return forMembers(ctx, h, teamName, reply)
+}
+
+func (h *Hub) call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
 	c, err := c.Clean()
 	if err != nil {
 		return team.Reply{}, err
@@ -136,10 +147,16 @@ func (h *Hub) Survey(ctx context.Context, teamName string, s team.Survey) (await
 	if err := s.Check(); err != nil {
 		return nil, err
 	}
+	filter, err := h.filterFor(ctx, teamName, s.Member)
+	if err != nil {
+		return nil, err
+	}
+	s = filter.Survey(s)
 	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
 		awaited, events = t.Survey(s, time.Now())
 		return events
 	})
+	filter.Hide(&awaited)
 	return awaited, err
 }
 

@@ -10,9 +10,8 @@ import (
 
 // Tickets returns a team's tickets that are not closed, or all of them. Like all
 // that follows here, it changes nothing.
-func (h *Hub) Tickets(ctx context.Context, teamName string, all bool) (tickets []team.Ticket, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { tickets = t.Tickets(all) })
-	return tickets, err
+func (h *Hub) Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error) {
+	return visibleIn(ctx, h, teamName, func(t *team.Team) []team.Ticket { return t.Tickets(all) })
 }
 
 // Identify is [team.Team.Identify].
@@ -89,7 +88,7 @@ func (h *Hub) page(ctx context.Context, teamName string, after team.Seq, recent 
 	if err != nil {
 		return nil, err
 	}
-	return page, h.veil(ctx, teamName, page)
+	return h.veil(ctx, teamName, page)
 }
 
 // AwaitWake blocks while an agent is idle with nothing worth waking it for. It

@@ -15,17 +15,19 @@ func (h *Hub) Open(ctx context.Context, teamName string) error {
 	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Open(time.Now()) })
 }
 
-// veil replaces events that have been read from the store with what may be shown of them.
-func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) error {
+// veil returns what the caller may be shown of events that have been read from the store.
+func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) ([]team.Event, error) {
 	if len(events) == 0 {
-		return nil
+		return nil, nil
 	}
 	var opened team.Seq
-	err := h.view(ctx, teamName, func(t *team.Team) { opened = t.OpenedAt() })
+	if err := h.view(ctx, teamName, func(t *team.Team) { opened = t.OpenedAt() }); err != nil {
+		return nil, err
+	}
 	for i, e := range events {
 		events[i] = e.Veiled(opened)
 	}
-	return err
+	return Visible(ctx, h, teamName, events, events...)
 }
 
 // Expel is [team.Team.Expel], and withdraws the work that the member's stations have published.

@@ -53,9 +53,8 @@ func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
 
 // OwnStatus is [Hub.Status] without the other teams.
 func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
-	s := Status{Team: teamName, OtherTeams: []OtherTeam{}}
-	err := h.view(ctx, teamName, func(t *team.Team) { s.Status = t.Status(time.Now()) })
-	return s, err
+	s, err := visibleIn(ctx, h, teamName, func(t *team.Team) team.Status { return t.Status(time.Now()) })
+	return Status{Team: teamName, Status: s, OtherTeams: []OtherTeam{}}, err
 }
 
 func headcount(name string, t *team.Team) OtherTeam {

@@ -10,15 +10,13 @@ import (
 )
 
 // View is [team.Team.View].
-func (h *Hub) View(ctx context.Context, teamName string) (v team.View, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { v = t.View(time.Now()) })
-	return v, err
+func (h *Hub) View(ctx context.Context, teamName string) (team.View, error) {
+	return visibleIn(ctx, h, teamName, func(t *team.Team) team.View { return t.View(time.Now()) })
 }
 
 // AgentDetail is [team.Team.AgentDetail].
-func (h *Hub) AgentDetail(ctx context.Context, teamName string, agent team.Name) (d team.AgentDetail, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { d = t.AgentDetail(agent, time.Now()) })
-	return d, err
+func (h *Hub) AgentDetail(ctx context.Context, teamName string, agent team.Name) (team.AgentDetail, error) {
+	return visibleIn(ctx, h, teamName, func(t *team.Team) team.AgentDetail { return t.AgentDetail(agent, time.Now()) })
 }
 
 // ConflictLines is [team.Team.ConflictLines].
@@ -54,7 +52,7 @@ func (h *Hub) Timeline(ctx context.Context, teamName string, before team.Seq, sp
 	after := max(before-1-team.Seq(span), 0)
 	events, err := h.store.After(ctx, teamName, after, span)
 	if err == nil {
-		err = h.veil(ctx, teamName, events)
+		events, err = h.veil(ctx, teamName, events)
 	}
 	if err != nil {
 		return nil, 0, err

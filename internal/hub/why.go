@@ -19,7 +19,10 @@ func (h *Hub) judged(ctx context.Context, teamName string, f func(*team.Team)) e
 // Alerts is [team.Team.Alerts].
 func (h *Hub) Alerts(ctx context.Context, teamName, of string, limit int) (alerts []team.Summary, err error) {
 	err = h.judged(ctx, teamName, func(t *team.Team) { alerts = t.Alerts(of, limit) })
-	return alerts, err
+	if err != nil {
+		return nil, err
+	}
+	return Visible(ctx, h, teamName, alerts)
 }
 
 // Stats is [team.Team.Stats].
@@ -61,7 +64,10 @@ func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team
 	if err == nil {
 		err = h.view(ctx, teamName, func(t *team.Team) { x = t.Explain(raised, trail, time.Now()) })
 	}
-	return x, err
+	if err != nil {
+		return x, err
+	}
+	return Visible(ctx, h, teamName, x, raised)
 }
 
 // trail returns the events that concern an alert.

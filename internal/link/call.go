@@ -78,7 +78,7 @@ func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, err
 	if carry == team.CarryAll && reply.Hold == "" && !c.Who.Person {
 		l.outbox.deliverReturned(agent, &reply, time.Now())
 	}
-	return reply, nil
+	return l.Filter.reply(reply), nil
 }
 
 // dispatch takes a filtered call to the hub by the way that suits its purpose.

@@ -1,13 +1,17 @@
 package link
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"huddle/internal/config"
 	"huddle/internal/mask"
+	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/machine"
@@ -22,15 +26,16 @@ type Filter struct {
 	machine  machine.Machine
 	settings *settings
 	scrubber *scrubber
+	files    *fileNames
 
 	mu       sync.Mutex
 	places   map[string]string            // this machine's paths, by alias
 	ignorers map[string]*checkout.Ignorer // by root; nil once closed
 }
 
-func newFilter(b enrol.Binding, m machine.Machine, s *settings) *Filter {
+func newFilter(b enrol.Binding, s *settings, files *fileNames) *Filter {
 	f := &Filter{
-		binding: b, machine: m, settings: s, scrubber: newScrubber(s.home, b.Member),
+		binding: b, machine: files.machine, settings: s, scrubber: newScrubber(s.home, b.Member), files: files,
 		places: make(map[string]string), ignorers: make(map[string]*checkout.Ignorer),
 	}
 	f.Place(b.Checkout)
@@ -57,14 +62,42 @@ func (f *Filter) nameable(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return !f.MayName(file) })
 }
 
+// File returns what a hub may know a file by that git does not ignore: its path, with an
+// alias for its name if that may not leave.
+func (f *Filter) File(file string) string {
+	if f.MayName(file) {
+		return file
+	}
+	return f.files.hide(file, strings.Count(file, "/"))
+}
+
+// sortedFiles is [Filter.File] for a sorted list, which stays sorted.
+func (f *Filter) sortedFiles(files []string) (out []string) {
+	for _, file := range files {
+		out = append(out, f.File(file))
+	}
+	slices.Sort(out)
+	return out
+}
+
+// ignoredFile returns what a hub may know an ignored file by. The names of the ignored
+// folders that it is in are hidden too.
+func (f *Filter) ignoredFile(ctx context.Context, root, file string) string {
+	elements, keep := strings.Split(file, "/"), 0
+	for keep < len(elements)-1 && !f.Ignored(ctx, root, path.Join(elements[:keep+1]...)+"/any") {
+		keep++
+	}
+	return f.files.hide(file, keep)
+}
+
 // Ignored reports whether git ignores a file of the checkout at root, or cannot say
-// that it does not. Nothing of such a file leaves; the radar never reports one.
+// that it does not. Only an alias of such a file leaves; the radar never reports one.
 func (f *Filter) Ignored(ctx context.Context, root, file string) bool {
 	const most = 8 // each has a process
 	f.mu.Lock()
 	ig := f.ignorers[root]
 	if ig == nil && f.ignorers != nil {
-		if c, ok := checkout.At(root, f.binding.CommonDir); ok {
+		if c, ok := f.checkoutAt(root); ok {
 			for other := range f.ignorers {
 				if len(f.ignorers) >= most {
 					defer f.ignorers[other].Close()
@@ -83,6 +116,13 @@ func (f *Filter) Ignored(ctx context.Context, root, file string) bool {
 	return ignored || err != nil
 }
 
+// checkoutAt returns the checkout whose top is root, if the filter is for its repository.
+// The filter of a hub's owner is for all of them.
+func (f *Filter) checkoutAt(root string) (repo.Checkout, bool) {
+	found, _ := repo.Find(root)
+	return checkout.At(root, cmp.Or(f.binding.CommonDir, found.CommonDir))
+}
+
 // Place returns the alias of a checkout's root or a repository's common folder. What
 // is not a path here, such as the trunk or another machine's alias, stays as it is.
 func (f *Filter) Place(dir string) string {
@@ -94,7 +134,7 @@ func (f *Filter) Place(dir string) string {
 	defer f.mu.Unlock()
 	if f.places[alias] == "" {
 		f.places[alias] = dir
-		if dir != f.binding.CommonDir {
+		if dir != f.binding.CommonDir && filepath.Base(dir) != ".git" {
 			f.scrubber.addRoot(dir)
 		}
 	}

@@ -6,7 +6,9 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
+	"huddle/internal/config"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
 	"huddle/internal/target"
@@ -17,7 +19,7 @@ import (
 func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	out := team.Call{
 		ID: f.machine.Alias(c.ID), Who: f.Who(c.Who), // first, so that its checkout is known to Text
-		Forget: c.Forget, Question: f.Text(c.Question), Brief: c.Brief, Lost: c.Lost, Then: c.Then, Carry: c.Carry,
+		Forget: c.Forget, Question: f.question(c.Question), Brief: c.Brief, Lost: c.Lost, Then: c.Then, Carry: c.Carry,
 	}
 	if c.Prompt != "" && f.settings.current().SharePrompts {
 		out.Prompt = f.Text(c.Prompt)
@@ -29,7 +31,7 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 		out.Note = &team.Note{Text: f.Text(c.Note.Text), About: f.targets(ctx, c.Who, c.Note.About...)}
 	}
 	if m := c.Message; m != nil {
-		out.Message = &team.Message{To: m.To, Text: f.Text(m.Text), Directive: m.Directive}
+		out.Message = &team.Message{To: m.To, Text: f.Text(m.Text), Directive: m.Directive, Answers: m.Answers}
 	}
 	if t := c.Ticket; t != nil {
 		out.Ticket = &team.TicketRequest{Action: t.Action, ID: t.ID, Text: f.Text(t.Text), To: t.To, Urgent: t.Urgent}
@@ -39,19 +41,47 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	}
 	out.Touches = f.touches(ctx, c)
 	for _, at := range c.Attempts {
-		if k, ok := f.conflict(at.Conflict, f.Share()); ok {
-			out.Attempts = append(out.Attempts, team.Attempt{Checkout: f.Place(at.Checkout), Conflict: k})
-		}
+		attempt := team.Attempt{Checkout: f.Place(at.Checkout), Conflict: f.conflict(at.Conflict, f.Share())}
+		out.Attempts = append(out.Attempts, attempt)
 	}
 	for _, s := range c.Stale {
-		if f.MayName(s.Path) && !f.Ignored(ctx, s.Checkout, s.Path) { // it may have come to be since it was read
-			out.Stale = append(out.Stale, team.Stale{
-				Checkout: f.Place(s.Checkout), Path: s.Path, ReadAt: s.ReadAt, Deleted: s.Deleted, Hunks: quotable(s.Hunks, f.Share()),
-				Unsure: s.Unsure, Trunk: s.Trunk, Author: f.Label(s.Author), Subject: f.Text(mask.Secrets(s.Subject)),
-			})
-		}
+		out.Stale = append(out.Stale, f.stale(ctx, s))
 	}
 	return out
+}
+
+func (f *Filter) stale(ctx context.Context, s team.Stale) team.Stale {
+	file := f.File(s.Path)
+	if f.Ignored(ctx, s.Checkout, s.Path) { // it may have come to be since it was read
+		file = f.ignoredFile(ctx, s.Checkout, s.Path)
+	}
+	return team.Stale{
+		Checkout: f.Place(s.Checkout), Path: file, ReadAt: s.ReadAt, Deleted: s.Deleted,
+		Hunks:  quotable(s.Hunks, f.Share() == config.ShareCode && file == s.Path),
+		Unsure: s.Unsure, Trunk: s.Trunk, Author: f.Label(s.Author), Subject: f.Text(mask.Secrets(s.Subject)),
+	}
+}
+
+// question returns a question in which the files that it asks about have the names that
+// the hub knows them by.
+func (f *Filter) question(text string) string {
+	const most = 5 // as many as the hub looks up
+	text = f.Text(text)
+	for _, t := range target.Mentions(text, most) {
+		if file := string(t); path.Ext(file) != "" {
+			text = strings.ReplaceAll(text, file, f.File(file))
+		}
+	}
+	return text
+}
+
+// reply returns a hub's reply with the names of this machine's files restored.
+func (f *Filter) reply(r team.Reply) team.Reply {
+	r.Answer, r.Hold = f.files.restoreText(r.Answer), f.files.restoreText(r.Hold)
+	for i, alert := range r.Alerts {
+		r.Alerts[i] = f.files.restoreText(alert)
+	}
+	return r
 }
 
 // request returns what may leave of the JSON object that a person's request is. What
@@ -76,33 +106,45 @@ func (f *Filter) touches(ctx context.Context, c team.Call) (out []team.Touch) {
 			for _, named := range f.targets(ctx, c.Who, t.Target) {
 				out = append(out, team.Touch{Action: f.Text(t.Action), Target: named})
 			}
-		} else if f.MayName(string(t.Target)) { // the station has just asked git about it
-			out = append(out, team.Touch{Action: t.Action, Target: t.Target, Checkout: f.Place(t.Checkout)})
+		} else { // the station has just asked git about it
+			file := target.Target(f.File(string(t.Target)))
+			out = append(out, team.Touch{Action: t.Action, Target: file, Checkout: f.Place(t.Checkout)})
 		}
 	}
 	return out
 }
 
-// targets returns those of the targets that an agent has named that may leave. One
-// is taken for a file if it is spelled like one or is there; otherwise it is a tag.
+// targets is [Filter.target] for each of the targets that an agent has named.
 func (f *Filter) targets(ctx context.Context, who team.Who, named ...target.Target) (out []target.Target) {
 	if len(named) == 0 {
 		return nil
 	}
 	root := f.root(who)
 	for _, t := range named {
-		t = target.Parse(f.Text(string(t)))
-		name := string(t)
-		inside := filepath.IsLocal(name)
-		info, err := os.Lstat(filepath.Join(root, name))
-		there := inside && err == nil
-		file := there && !info.IsDir() || t.IsPath() && (path.Ext(name) != "" || !inside || name[0] == '~')
-		if file && !f.MayName(name) || inside && (there || t.IsPath()) && f.Ignored(ctx, root, name) {
-			continue
-		}
-		out = append(out, t)
+		out = append(out, f.target(ctx, root, t))
 	}
 	return out
+}
+
+// target returns what a hub may know a target by that an agent has named in the checkout
+// at root, or in none if that is "". It is taken for a file if it is spelled like one or
+// is there; otherwise it is a tag.
+func (f *Filter) target(ctx context.Context, root string, t target.Target) target.Target {
+	t = target.Parse(f.Text(string(t)))
+	name := string(t)
+	outside := !filepath.IsLocal(name) || name[0] == '~'
+	inCheckout := root != "" && !outside
+	info, err := os.Lstat(filepath.Join(root, name))
+	there := inCheckout && err == nil
+	switch {
+	case outside && t.IsPath() && !f.MayName(name):
+		name = f.files.hide(name, 0)
+	case inCheckout && (there || t.IsPath()) && f.Ignored(ctx, root, name):
+		name = f.ignoredFile(ctx, root, name)
+	case there && !info.IsDir(), t.IsPath() && path.Ext(name) != "":
+		name = f.File(name)
+	}
+	return target.Target(name)
 }
 
 // root returns the checkout whose rules apply to what an agent names.

@@ -29,34 +29,28 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	for _, c := range s.Checkouts {
 		out.Checkouts = append(out.Checkouts, team.Checkout{
 			Root: f.Place(c.Root), ID: c.ID, Name: f.checkoutName(c.Root, c.Name), Quiet: c.Quiet, LastChange: c.LastChange,
-			Changed: f.nameable(c.Changed), Revision: c.Revision, Withheld: f.nameable(c.Withheld), Remote: f.remote(c.Remote),
+			Changed: f.sortedFiles(c.Changed), Revision: c.Revision, Withheld: f.sortedFiles(c.Withheld), Remote: f.remote(c.Remote),
 		})
 	}
 	for _, c := range s.Conflicts {
-		if c, ok := f.conflict(c, share); ok {
-			out.Conflicts = append(out.Conflicts, c)
-		}
+		out.Conflicts = append(out.Conflicts, f.conflict(c, share))
 	}
 	for _, shared := range s.Shared {
-		if f.MayName(shared.File) {
-			kept := conflict.Shared{File: shared.File}
-			for _, root := range shared.Checkouts {
-				kept.Checkouts = append(kept.Checkouts, f.Place(root))
-			}
-			out.Shared = append(out.Shared, kept)
-		}
+		out.Shared = append(out.Shared, conflict.Shared{File: f.File(shared.File), Checkouts: f.allPlaces(shared.Checkouts)})
 	}
 	for _, u := range s.Uncompared {
-		if u.File == "" || f.MayName(u.File) {
-			kept := conflict.Uncompared{File: u.File, Reason: u.Reason}
-			for _, root := range u.Checkouts {
-				kept.Checkouts = append(kept.Checkouts, f.Place(root))
-			}
-			out.Uncompared = append(out.Uncompared, kept)
-		}
+		kept := conflict.Uncompared{File: f.File(u.File), Checkouts: f.allPlaces(u.Checkouts), Reason: u.Reason}
+		out.Uncompared = append(out.Uncompared, kept)
 	}
-	out.Landed = relocate(s.Landed, f.Place) // which the hub gave
+	out.Landed = relocate(s.Landed, f.Place, f.File) // which the hub gave
 	return out
+}
+
+func (f *Filter) allPlaces(roots []string) (aliases []string) {
+	for _, root := range roots {
+		aliases = append(aliases, f.Place(root))
+	}
+	return aliases
 }
 
 // remote returns what may leave of another clone's checkout, whose names the hub gave.
@@ -67,15 +61,16 @@ func (f *Filter) remote(r *team.Remote) *team.Remote {
 	return &team.Remote{Member: r.Member, Repository: r.Repository, Checkout: r.Checkout, Guessed: r.Guessed, Behind: f.nameable(r.Behind)}
 }
 
-func (f *Filter) conflict(c conflict.Conflict, share config.Share) (conflict.Conflict, bool) {
-	out := conflict.Conflict{File: c.File, Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
+func (f *Filter) conflict(c conflict.Conflict, share config.Share) conflict.Conflict {
+	quote := share == config.ShareCode && f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
+	out := conflict.Conflict{File: f.File(c.File), Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
 	for i, s := range c.Sides {
 		out.Sides[i] = conflict.Side{
 			Checkout: f.Place(s.Checkout), Name: f.checkoutName(s.Checkout, s.Name),
-			Path: s.Path, Deleted: s.Deleted, Changed: s.Changed, Hunks: quotable(s.Hunks, share),
+			Path: f.File(s.Path), Deleted: s.Deleted, Changed: s.Changed, Hunks: quotable(s.Hunks, quote),
 		}
 	}
-	return out, f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
+	return out
 }
 
 // checkoutName returns the name of a checkout, which may be made from its path.
@@ -86,11 +81,11 @@ func (f *Filter) checkoutName(root, name string) string {
 	return f.Label(f.Text(name))
 }
 
-// quotable returns hunks with their lines masked or, if only paths are shared, left out.
-func quotable(hunks []conflict.Hunk, share config.Share) (out []conflict.Hunk) {
+// quotable returns hunks with their lines masked or, unless quote is set, left out.
+func quotable(hunks []conflict.Hunk, quote bool) (out []conflict.Hunk) {
 	for _, h := range hunks {
 		kept := conflict.Hunk{Start: h.Start, End: h.End}
-		if share == config.ShareCode {
+		if quote {
 			kept.Lines, kept.Base = mask.Lines(h.Lines), mask.Lines(h.Base)
 		}
 		out = append(out, kept)
@@ -98,10 +93,11 @@ func quotable(hunks []conflict.Hunk, share config.Share) (out []conflict.Hunk) {
 	return out
 }
 
-func relocate(awaited []team.Awaited, place func(string) string) []team.Awaited {
+func relocate(awaited []team.Awaited, place, file func(string) string) []team.Awaited {
 	awaited = slices.Clone(awaited)
 	for i, w := range awaited {
 		awaited[i].Checkout, awaited[i].From = place(w.Checkout), place(w.From)
+		awaited[i].Path = file(w.Path)
 	}
 	return awaited
 }

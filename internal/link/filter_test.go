@@ -2,9 +2,13 @@ package link
 
 import (
 	"encoding/json"
+	"log/slog"
+	"math/rand/v2"
 	"os"
+	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -36,7 +40,7 @@ func newTestFilter(t *testing.T, settings string) (*Filter, *testbed.Bed) {
 		t.Fatal(err)
 	}
 	b := enrol.Binding{CommonDir: filepath.Join(root, ".git"), Checkout: root, Member: "ana", Share: config.ShareCode}
-	f := newFilter(b, m, newSettings(home, config.Config{}))
+	f := newFilter(b, newSettings(home, config.Config{}), loadFileNames(m, home.Path("files.jsonl"), slog.Default()))
 	t.Cleanup(f.close)
 	return f, bed
 }
@@ -109,7 +113,7 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	want := []string{
 		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process", // private
 		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member", // the hub's to stamp
-		".Call.Who.Profile.Replica",                                  // likewise
+		".Call.Who.Profile.Replica", ".Call.Logged", // likewise
 		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", // the link's to add
 	}
 	got := empty("", reflect.ValueOf(all))
@@ -164,10 +168,46 @@ func TestTargetsThatAnAgentNames(t *testing.T) {
 		t.Fatal(err)
 	}
 	kept := []target.Target{"src/a.go", "src/**", "password reset", "secrets", "src/password-reset", ".env.example", "Q3 deck", "https://example.com/a"}
-	dropped := []target.Target{".env", "deploy/key.pem", "id_rsa", "local", "local/notes.md", "debug.log", target.Target(bed.Home + "/.ssh/id_ed25519")}
-	got := f.targets(t.Context(), team.Who{}, slices.Concat(dropped, kept, []target.Target{target.Target(f.binding.Checkout + "/b.go")})...)
+	got := f.targets(t.Context(), team.Who{}, append(kept, target.Target(f.binding.Checkout+"/b.go"))...)
 	if diff := cmp.Diff(append(kept, "b.go"), got); diff != "" {
 		t.Errorf("targets (-want +got):\n%s", diff)
+	}
+	for name, want := range map[string]string{
+		".env": "X", "deploy/key.pem": "deploy/X", "id_rsa": "X", "chart/secret.yaml": "chart/X.yaml",
+		"src/debug.log": "src/X",
+		"local":         "X", "local/notes.md": "X/X", "local/**": "X/**", "~/.ssh/id_ed25519": "X/X/X",
+	} {
+		sent := string(f.target(t.Context(), f.binding.Checkout, target.Target(strings.Replace(name, "~", bed.Home, 1))))
+		if shape := regexp.MustCompile(`secret-\w{16}`).ReplaceAllString(sent, "X"); shape != want {
+			t.Errorf("%s is sent as %s, want %s", name, sent, want)
+		}
+		if got := loadFileNames(f.machine, f.files.path, nil).restorePath(sent); got != name {
+			t.Errorf("after a restart, %s comes back as %s", name, got)
+		}
+	}
+}
+
+// Aliases keep what a hub's rules rest on: which targets are equal or hold each other.
+func TestAliasesOverlapAsTheirFilesDo(t *testing.T) {
+	f, _ := newTestFilter(t, "")
+	r := rand.New(rand.NewPCG(1, 2))
+	random := func() string {
+		elements := make([]string, 1+r.IntN(3))
+		for i := range elements {
+			elements[i] = []string{"a", "A", "b.yaml", "c d", "é.pem"}[r.IntN(5)]
+		}
+		return path.Join(elements...)
+	}
+	for range 2000 {
+		p, q := random(), random()
+		hiddenP, hiddenQ := f.files.hide(p, 0), f.files.hide(q, 0)
+		if target.Target(p).Covers(target.Target(q)) != target.Target(hiddenP).Covers(target.Target(hiddenQ)) {
+			t.Fatalf("%s and %s became %s and %s", p, q, hiddenP, hiddenQ)
+		}
+		restored := f.files.restorePath(hiddenQ)
+		if f.files.hide(hiddenQ, 0) != hiddenQ || !strings.EqualFold(restored, q) || f.MayName(hiddenQ) {
+			t.Fatalf("%s became %s, and came back as %s", q, hiddenQ, restored)
+		}
 	}
 }
 

@@ -64,6 +64,7 @@ func (l *Link) forward(w http.ResponseWriter, r *http.Request) {
 			resp.Header = only(resp.Header, "Content-Type", "Content-Encoding", "Cache-Control", "Retry-After")
 			resp.Header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 			resp.Header.Set("X-Content-Type-Options", "nosniff")
+			resp.Body, resp.ContentLength = l.Filter.files.restoreJSON(resp.Body), -1
 			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"log/slog"
 	"net/http"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -59,8 +60,9 @@ func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
 	if err != nil {
 		return nil, err
 	}
+	files := loadFileNames(m, filepath.Join(folder(opts.Home, b), "files.jsonl"), opts.Logger)
 	l := &Link{
-		Binding: b, Machine: m, Filter: newFilter(b, m, config),
+		Binding: b, Machine: m, Filter: newFilter(b, config, files),
 		bundles: api.NewRemoteClient(b.URL, noRedirects{newTransport(b)}, b.Token), transport: noRedirects{newTransport(b)},
 		folder: folder(opts.Home, b), log: opts.Logger.With("team", b.Handle),
 		wake: make(chan struct{}, 1), changed: make(chan struct{}), trays: make(map[string]tray),
@@ -150,7 +152,7 @@ func (l *Link) Survey(_ context.Context, _ string, s team.Survey) ([]team.Awaite
 	defer l.mu.Unlock()
 	l.riders.replaceSurvey(s, size)
 	l.rouse()
-	return relocate(l.riders.awaited, l.Filter.Local), nil
+	return relocate(l.riders.awaited, l.Filter.Local, l.Filter.files.restorePath), nil
 }
 
 // AwaitWake is the hub's, and waits out any outage.

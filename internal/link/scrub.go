@@ -101,7 +101,7 @@ func (s *scrubber) otherPaths(text string) string {
 	var out strings.Builder
 	done := 0
 	for _, at := range s.absolute.FindAllStringIndex(text, -1) {
-		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
+		before := lastRune(text[:at[0]])
 		found := filepath.ToSlash(text[at[0]:at[1]])
 		names := strings.SplitN(found, "/", 4)
 		if len(names) < 3 || inName(before) || before == '~' || slices.Contains(everywhere, names[1]) {
@@ -133,7 +133,7 @@ func replaceWhole(text, old string, joins func(rune) bool, with func(rest string
 			return out.String() + text
 		}
 		out.WriteString(before)
-		last, _ := utf8.DecodeLastRuneInString(out.String())
+		last := lastRune(out.String())
 		if replacement, left, ok := with(rest); ok && !joins(last) {
 			out.WriteString(replacement)
 			text = left
@@ -146,6 +146,16 @@ func replaceWhole(text, old string, joins func(rune) bool, with func(rest string
 
 func firstRune(s string) rune {
 	r, _ := utf8.DecodeRuneInString(s)
+	return r
+}
+
+// lastRune returns the last rune of s, or a space if s ends with the escape of one, as a
+// line does in a quotation.
+func lastRune(s string) rune {
+	if strings.HasSuffix(s, `\n`) || strings.HasSuffix(s, `\t`) {
+		return ' '
+	}
+	r, _ := utf8.DecodeLastRuneInString(s)
 	return r
 }
 

@@ -110,6 +110,7 @@ func (k EventKind) Restores() bool {
 // older than the snapshot that the team was restored from add only their notes
 // and tickets.
 func (t *Team) Apply(e Event) {
+	t.notePrivate(&e, e.Seq > t.seq)
 	switch e.Kind {
 	case Shared:
 		t.notes.add(e, &t.words)

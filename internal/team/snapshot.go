@@ -30,6 +30,7 @@ type snapshot struct {
 	Members map[string][]pastCall `json:"members,omitempty"` // the same, of each member's
 
 	Postmarks map[string][]postmark `json:"postmarks,omitempty"`
+	Private   []PrivateName         `json:"private,omitempty"`
 }
 
 type savedAgent struct {
@@ -47,6 +48,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	head.Conflicts, head.Members = t.conflicts.sorted(), t.personCalls()
 	head.Verdicts, head.Counsel = t.verdicts, t.counsel
 	head.Postmarks, head.Letters, head.Opened = t.postmarks, t.letters, t.opened
+	head.Private = t.private.snapshot()
 	if err := enc.Encode(head); err != nil {
 		return nil, err
 	}
@@ -107,6 +109,7 @@ func Restore(data []byte, opts Options) (*Team, error) {
 		}
 		t.restoreAgent(new(saved.Agent), saved.Claims)
 	}
+	t.restorePrivate(s.Private)
 	// The index ranks equal intents by the order in which it was given them.
 	for _, a := range slices.SortedFunc(maps.Keys(t.present), func(a, b *agent) int { return cmp.Compare(a.Intent.Worded, b.Intent.Worded) }) {
 		if a.Intent.Text != "" {

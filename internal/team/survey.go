@@ -101,6 +101,9 @@ func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Even
 		t.followMoves(next)
 		last := cmp.Or(b.surveys[next.repository], &survey{})
 		b.keep(next)
+	if s.Member == "" {
+		t.private.addSurvey(s)
+	}
 		for _, c := range next.order {
 			if id := idOf(c); b.byID[id] == nil && !next.crosses(c) {
 				t.record(c, Conflict{ID: id, Repository: next.repository}, last, next)

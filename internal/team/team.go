@@ -54,6 +54,7 @@ type Team struct {
 	conflicts conflictbook
 	verdicts  verdictbook
 	counsel   counsel
+	private   privateNames
 	postmarks map[string][]postmark // by member, the stream last heard from last
 	words     match.Analyzer
 
@@ -81,6 +82,7 @@ func New(opts Options) *Team {
 		conflicts: newConflictbook(),
 		persons:   map[string]*agent{"": {Name: Person}},
 		verdicts:  newVerdictbook(),
+		private:   privateNames{saved: make(map[PrivateName]bool)},
 	}
 }
 

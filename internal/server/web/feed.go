@@ -8,6 +8,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/member"
 	"huddle/internal/team"
 )
 
@@ -20,15 +21,21 @@ const (
 	firstSpan  = 3_000 // events that a new feed's timeline looks back over
 )
 
-// Feeds keep the pages of each team up to date. A team has a feed only while a page is
-// open on it. The feed finds and encodes what has changed, once, and each page takes
+// An audience is the pages that are shown the same: the owner's, or the members', of one team.
+type audience struct {
+	team    string
+	members bool
+}
+
+// Feeds keep the pages of each team up to date. An audience has a feed only while one of its
+// pages is open. The feed finds and encodes what has changed, once, and each page takes
 // the frames at its own pace. The zero value is ready to use.
 type Feeds struct {
-	mu      sync.Mutex // before any feed's
-	byTeam  map[string]*feed
-	closed  bool
-	tasks   int // how often a task has changed its state
-	workers sync.WaitGroup
+	mu         sync.Mutex // before any feed's
+	byAudience map[audience]*feed
+	closed     bool
+	tasks      int // how often a task has changed its state
+	workers    sync.WaitGroup
 }
 
 type feed struct {
@@ -83,7 +90,11 @@ func (f frame) line() []byte { return append(encode(f), '\n') }
 func (fs *Feeds) Observe(teamName string, events []team.Event) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f := fs.byTeam[teamName]; f != nil {
+	for _, members := range []bool{false, true} {
+		f := fs.byAudience[audience{teamName, members}]
+		if f == nil {
+			continue
+		}
 		notable := 0
 		for i := range events {
 			if events[i].Kind.Notable() {
@@ -101,7 +112,7 @@ func (fs *Feeds) ObserveTasks() {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	fs.tasks++
-	for _, f := range fs.byTeam {
+	for _, f := range fs.byAudience {
 		f.news.count(1, 1)
 	}
 }
@@ -116,7 +127,7 @@ func (fs *Feeds) taskChanges() int {
 func (fs *Feeds) Close() {
 	fs.mu.Lock()
 	fs.closed = true
-	for _, f := range fs.byTeam {
+	for _, f := range fs.byAudience {
 		f.stop()
 	}
 	fs.mu.Unlock()
@@ -125,27 +136,28 @@ func (fs *Feeds) Close() {
 
 func errStopped() error { return fault.New(fault.Unavailable, "the hub is stopping") }
 
-// open returns a team's feed, starting it if need be. The caller then leaves it.
-func (fs *Feeds) open(h *hub.Hub, teamName string) (f *feed, leave func(), err error) {
+// open returns the feed for a reader, starting it if need be. The caller then leaves it.
+func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func(), err error) {
+	of := audience{reader.Team, reader.Standing == member.Member}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if fs.closed {
 		return nil, nil, errStopped()
 	}
-	if f = fs.byTeam[teamName]; f == nil {
-		ctx, stop := context.WithCancel(context.Background())
+	if f = fs.byAudience[of]; f == nil {
+		ctx, stop := context.WithCancel(member.With(context.Background(), reader)) // so the hub filters for members
 		f = &feed{id: rand.Text()[:8], news: noNews(), stop: stop, rows: make(rows), changed: make(chan struct{})}
-		if fs.byTeam == nil {
-			fs.byTeam = make(map[string]*feed)
+		if fs.byAudience == nil {
+			fs.byAudience = make(map[audience]*feed)
 		}
-		fs.byTeam[teamName] = f
+		fs.byAudience[of] = f
 		fs.workers.Go(func() {
 			defer stop()
-			err := fs.run(ctx, h, teamName, f)
+			err := fs.run(ctx, h, of, f)
 			if err == nil || ctx.Err() != nil {
 				err = errStopped()
 			}
-			fs.remove(teamName, f)
+			fs.remove(of, f)
 			f.end(err)
 		})
 	}
@@ -157,17 +169,17 @@ func (fs *Feeds) open(h *hub.Hub, teamName string) (f *feed, leave func(), err e
 	}, nil
 }
 
-func (fs *Feeds) remove(teamName string, f *feed) {
+func (fs *Feeds) remove(of audience, f *feed) {
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if fs.byTeam[teamName] == f {
-		delete(fs.byTeam, teamName)
+	if fs.byAudience[of] == f {
+		delete(fs.byAudience, of)
 	}
 }
 
 // collect waits until a feed's next frame is due, and returns its news. If nobody wants
 // the feed, it removes it instead.
-func (fs *Feeds) collect(ctx context.Context, teamName string, f *feed, p *pace) (_ news, wanted bool) {
+func (fs *Feeds) collect(ctx context.Context, of audience, f *feed, p *pace) (_ news, wanted bool) {
 	fs.mu.Lock()
 	kick, urge := f.news.kick, f.news.urge
 	fs.mu.Unlock()
@@ -179,7 +191,7 @@ func (fs *Feeds) collect(ctx context.Context, teamName string, f *feed, p *pace)
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if f.readers == 0 && time.Since(f.left) > linger {
-		delete(fs.byTeam, teamName)
+		delete(fs.byAudience, of)
 		return news{}, false
 	}
 	n := f.news
@@ -189,12 +201,12 @@ func (fs *Feeds) collect(ctx context.Context, teamName string, f *feed, p *pace)
 }
 
 // run makes a feed's frames until it is not wanted, or the team cannot be seen.
-func (fs *Feeds) run(ctx context.Context, h *hub.Hub, teamName string, f *feed) error {
-	v, err := h.View(ctx, teamName)
+func (fs *Feeds) run(ctx context.Context, h *hub.Hub, of audience, f *feed) error {
+	v, err := h.View(ctx, of.team)
 	if err != nil {
 		return err
 	}
-	timeline, _, err := h.Timeline(ctx, teamName, v.Seq+1, firstSpan)
+	timeline, _, err := h.Timeline(ctx, of.team, v.Seq+1, firstSpan)
 	if err != nil {
 		return err
 	}
@@ -204,14 +216,17 @@ func (fs *Feeds) run(ctx context.Context, h *hub.Hub, teamName string, f *feed) 
 			timeline = new(team.Timeline)
 		}
 		f.publish(sent.update(v, timeline.Moments(), fs.taskChanges()))
-		n, wanted := fs.collect(ctx, teamName, f, p)
+		n, wanted := fs.collect(ctx, of, f, p)
 		if !wanted || ctx.Err() != nil {
 			return nil //nolint:nilerr // It was told to stop.
 		}
 		for _, batch := range n.events {
+			if batch, err = hub.Visible(ctx, h, of.team, batch); err != nil {
+				return err
+			}
 			timeline.Add(batch)
 		}
-		if v, err = h.View(ctx, teamName); err != nil {
+		if v, err = h.View(ctx, of.team); err != nil {
 			return err
 		}
 	}

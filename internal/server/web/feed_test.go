@@ -117,10 +117,10 @@ func TestAFeedEndsOnceNobodyReadsIt(t *testing.T) {
 		s.hub.Do("alice", hubtest.Edit("a.go"))
 		feeds.mu.Lock()
 		defer feeds.mu.Unlock()
-		for _, f := range feeds.byTeam {
+		for _, f := range feeds.byAudience {
 			f.left = time.Now().Add(-2 * linger)
 		}
-		return len(feeds.byTeam) == 0
+		return len(feeds.byAudience) == 0
 	})
 	feeds.workers.Wait()
 	v.await(s, "a.go", true)

@@ -33,7 +33,7 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 		server.Fail(w, err)
 		return
 	}
-	f, leave, err := d.opts.Feeds.open(d.opts.Hub, req.Team)
+	f, leave, err := d.opts.Feeds.open(d.opts.Hub, req.Identity)
 	if err != nil {
 		server.Fail(w, err)
 		return

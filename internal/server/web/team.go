@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"huddle/internal/fault"
+	"huddle/internal/hub"
 	"huddle/internal/member"
 	"huddle/internal/team"
 )
@@ -50,8 +51,11 @@ func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply n
 		return reply, fault.New(fault.Limit, "the search is over the limit of %d bytes: use a few words", team.MaxQuestion)
 	}
 	shelf, err := d.opts.Hub.Shelf(ctx, r.Team)
+	if err != nil {
+		return reply, err
+	}
 	reply.Notes, reply.Found = shelf.Search(r.in.Search, min(r.in.Limit, most))
-	return reply, err
+	return hub.Visible(ctx, d.opts.Hub, r.Team, reply)
 }
 
 func (d *Dashboard) history(ctx context.Context, r request[historyRequest]) (historyReply, error) {

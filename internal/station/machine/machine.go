@@ -82,8 +82,11 @@ func (m Machine) Alias(local string) string {
 	if local == "" || Of(local) != "" {
 		return local
 	}
-	return m.ID + "-" + m.digest(local)[:aliasDigits]
+	return m.ID + "-" + m.Digest(local)
 }
+
+// Digest returns 16 hexadecimal digits that stand for s, and that only this machine can compute.
+func (m Machine) Digest(s string) string { return m.digest(s)[:aliasDigits] }
 
 // Of returns the id of the machine that made an alias, or "" if s is not one.
 func Of(s string) string {

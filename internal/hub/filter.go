@@ -1,0 +1,87 @@
+package hub
+
+import (
+	"context"
+
+	"huddle/internal/exchange"
+	"huddle/internal/member"
+	"huddle/internal/team"
+)
+
+// A Filter stands between a team's members and what the owner's machine has put in the
+// team, as a member's station stands between that member's machine and the hub.
+type Filter interface {
+	// Learn tells the filter the team's private names, before anything that holds them is hidden.
+	Learn(ctx context.Context, names []team.PrivateName)
+
+	// Hide replaces the value that a pointer points to by a copy that members may read.
+	Hide(pointer any)
+
+	// News returns what members may have of news from the exchange.
+	News(exchange.News) exchange.News
+
+	// Survey returns a member's survey with the owner's checkouts under their own names.
+	Survey(team.Survey) team.Survey
+}
+
+// Visible returns what the caller that ctx identifies may read of something of a team's.
+// If it was made from events in the log, they must be given too.
+func Visible[T any](ctx context.Context, h *Hub, teamName string, v T, from ...team.Event) (T, error) {
+	if member.From(ctx).Standing != member.Member {
+		return v, nil
+	}
+	return forMembers(ctx, h, teamName, v, from...)
+}
+
+// forMembers returns what a team's members may read of v.
+func forMembers[T any](ctx context.Context, h *Hub, teamName string, v T, from ...team.Event) (hidden T, err error) {
+	f, err := h.filter(ctx, teamName, from...)
+	if err != nil {
+		return hidden, err
+	}
+	f.Hide(&v)
+	return v, nil
+}
+
+// visibleIn returns what the caller may read of what f finds in a team.
+func visibleIn[T any](ctx context.Context, h *Hub, teamName string, f func(*team.Team) T) (v T, err error) {
+	if err := h.view(ctx, teamName, func(t *team.Team) { v = f(t) }); err != nil {
+		return v, err
+	}
+	return Visible(ctx, h, teamName, v)
+}
+
+// filterFor returns the filter for a member's station, or for the owner's if that is "".
+func (h *Hub) filterFor(ctx context.Context, teamName, member string) (Filter, error) {
+	if member == "" {
+		return noFilter{}, nil
+	}
+	return h.filter(ctx, teamName)
+}
+
+// filter returns a team's filter, which knows the private names in its state and in some events.
+func (h *Hub) filter(ctx context.Context, teamName string, events ...team.Event) (Filter, error) {
+	if h.opts.Filter == nil {
+		return noFilter{}, nil
+	}
+	f, err := h.opts.Filter(teamName)
+	if err != nil {
+		return nil, err
+	}
+	r, err := h.enter(ctx, teamName)
+	if err != nil {
+		return nil, err
+	}
+	names := r.team.PrivateNames(events...)
+	r.mu.Unlock()
+	f.Learn(ctx, names)
+	return f, nil
+}
+
+// noFilter hides nothing. It is for the owner, and for a hub that has no station beside it.
+type noFilter struct{}
+
+func (noFilter) Learn(context.Context, []team.PrivateName) {}
+func (noFilter) Hide(any)                                  {}
+func (noFilter) News(n exchange.News) exchange.News        { return n }
+func (noFilter) Survey(s team.Survey) team.Survey          { return s }
