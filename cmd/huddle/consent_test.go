@@ -54,6 +54,9 @@ func (o ownerRepo) wantWithheld(l *huddletest.Laptop) {
 	o.t.Helper()
 	testbed.Eventually(o.t, "the member has none of the owner's code", func() bool { return !readsCode(l) })
 	wantOutcome(o.t, o.huddle("status"), 0, withheld)
+	if got := o.huddle("conflicts"); got.Code != 1 || !strings.Contains(got.Stdout, "withheld") {
+		o.t.Errorf("huddle conflicts gave %+v, want it to say that the members' work was not compared", got)
+	}
 	// A second clone of the owner's that does share shows that the exchange has caught up.
 	other := filepath.Join(o.Home, "other")
 	o.Git(o.Home, "clone", "-q", o.Origin, other)

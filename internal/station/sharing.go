@@ -221,12 +221,19 @@ func (s *Station) Remote(ctx context.Context, c repo.Checkout) (report radar.Rep
 		return report
 	}
 	r, err := s.follow(c.CommonDir)
+	if err == nil {
+		err = r.configure(ctx) // its git config may have put it in another team
+	}
 	if err != nil {
 		return radar.Report{Uncompared: []conflict.Uncompared{radar.OtherClonesOffline()}}
 	}
 	current := r.current.Load()
 	if current.joined && !current.sharing.awaitOnline(ctx) {
 		report.Uncompared = append(report.Uncompared, radar.OtherClonesOffline())
+	}
+	if current.noConsent && current.config.Share != config.SharePaths { // the person has not chosen to go without
+		withheld := conflict.Uncompared{Checkouts: []string{radar.OtherClones}, Reason: conflict.Withheld}
+		report.Uncompared = append(report.Uncompared, withheld)
 	}
 	if len(current.radar.Report().Remotes) == 0 {
 		return report
