@@ -33,7 +33,7 @@ type HookRequest struct {
 	// Patience is how long the event may wait for git. What takes longer goes on
 	// in the background, and is told with a later event.
 	Patience time.Duration `json:"patience"`
-	// Cold says that the hook has allowed for a cold start.
+	// Cold says that the hook has allowed for a slow answer, as [HookResponse.Cold] asked.
 	Cold bool `json:"cold,omitempty"`
 
 	CodexHome string `json:"codex_home,omitempty"` // where to find the daemon that can wake it
@@ -56,8 +56,8 @@ type HookResponse struct {
 	Team    string       `json:"team,omitempty"`
 	Receipt team.Receipt `json:"receipt,omitzero"`
 
-	// Cold says that nothing was done: this is the repository's first event, which
-	// may take long. The hook is to allow for that, and ask again.
+	// Cold says that nothing was done: this is the repository's first event, or an edit
+	// to a large file, and may take long. The hook is to allow for that, and ask again.
 	Cold bool `json:"cold,omitempty"`
 }
 
@@ -93,6 +93,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 			return HookResponse{Cold: true}, nil
 		}
 		defer s.warm.Store(req.Checkout.CommonDir, true)
+	}
+	if !req.Cold && req.editsSlowFile() {
+		return HookResponse{Cold: true}, nil
 	}
 	began := time.Now()
 	t, err := s.begin(&req)

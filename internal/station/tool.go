@@ -9,13 +9,25 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
+	"huddle/internal/station/checkout"
 	"huddle/internal/station/radar"
 	"huddle/internal/target"
 	"huddle/internal/team"
 )
 
-// maxPredicted is the size of the largest file whose edit is tried beforehand.
-const maxPredicted = 4 << 20
+// slowFile is the size above which merging a file may outlast a hook's usual deadline.
+const slowFile = 4 << 20
+
+// editsSlowFile reports whether the event is before or after an edit to such a file.
+func (req *HookRequest) editsSlowFile() bool {
+	return slices.ContainsFunc(req.Files, func(f File) bool {
+		if f.Edit == nil {
+			return false
+		}
+		info, err := os.Lstat(f.abs())
+		return err == nil && info.Size() > slowFile
+	})
+}
 
 func (f File) abs() string { return filepath.Join(f.Root, filepath.FromSlash(f.Path)) }
 
@@ -120,7 +132,7 @@ func (t *turn) withParent(f func(*readings)) {
 
 // predict returns what an edit will leave in its file, and whether that can be told.
 func (f File) predict() (content []byte, known bool) {
-	old, ok := readFile(f.abs(), maxPredicted)
+	old, ok := readFile(f.abs(), checkout.MaxContent)
 	if !ok {
 		return nil, false
 	}

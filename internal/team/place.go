@@ -98,8 +98,9 @@ func (s Survey) index() *survey {
 	}
 	for _, found := range s.Conflicts {
 		// An inherited one is really one side's conflict with the trunk.
-		if c, ok := x.placed(found); ok && !c.Inherited && x.conflicts[idOf(c)] == nil {
-			x.conflicts[idOf(c)], x.order = c, append(x.order, c)
+		c, ok := x.placed(found)
+		if id := idOf(c); ok && !c.Inherited && x.conflicts[id] == nil {
+			x.conflicts[id], x.order = c, append(x.order, c)
 		}
 	}
 	for _, f := range s.Shared {
@@ -112,6 +113,7 @@ func (s Survey) index() *survey {
 		slices.Sort(u.Checkouts)
 		x.uncompared = append(x.uncompared, u)
 	}
+	x.uncompared = conflict.SortUncompared(x.uncompared) // for [survey.uncomparedOf]
 	return x
 }
 
@@ -150,9 +152,7 @@ func (s *survey) owns(root string) bool {
 func (s *survey) placed(c conflict.Conflict) (*conflict.Conflict, bool) {
 	a, b := &c.Sides[0], &c.Sides[1]
 	if a.Checkout, b.Checkout = s.place(a.Checkout), s.place(b.Checkout); a.Checkout > b.Checkout {
-		if *a, *b = *b, *a; c.Kind == conflict.Sequence {
-			c.File = a.Path
-		}
+		c.Swap()
 	}
 	return &c, a.Checkout != b.Checkout && (s.owns(a.Checkout) || s.owns(b.Checkout))
 }

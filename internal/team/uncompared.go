@@ -3,6 +3,7 @@ package team
 import (
 	"cmp"
 	"slices"
+	"sort"
 
 	"huddle/internal/conflict"
 )
@@ -25,7 +26,22 @@ func (c *Conflict) coveredBy(u conflict.Uncompared) bool {
 // compared reports whether the survey's station merged the conflict's file and sides.
 // Only then does the conflict's absence from the survey mean that it is over.
 func (s *survey) compared(c *Conflict) bool {
-	return !s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) && !slices.ContainsFunc(s.uncompared, c.coveredBy)
+	covered := func(file string) bool { return slices.ContainsFunc(s.uncomparedOf(file), c.coveredBy) }
+	return !s.quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) && !slices.ContainsFunc(c.subjects(), covered)
+}
+
+// uncomparedOf returns the entries that have the given File.
+func (s *survey) uncomparedOf(file string) []conflict.Uncompared {
+	start := sort.Search(len(s.uncompared), func(i int) bool { return s.uncompared[i].File >= file })
+	end := sort.Search(len(s.uncompared), func(i int) bool { return s.uncompared[i].File > file })
+	return s.uncompared[start:end]
+}
+
+// subjects returns each File that a [conflict.Uncompared] which covers c can have.
+func (c *Conflict) subjects() []string {
+	files := []string{"", c.File, c.Sides[0].Path, c.Sides[1].Path}
+	slices.Sort(files)
+	return slices.Compact(files)
 }
 
 // uncompared returns what the stations could not compare. Two stations' reports of one
@@ -45,13 +61,22 @@ func (t *Team) uncompared() []UncomparedStatus {
 			}
 		}
 	}
-	all, standing := []UncomparedStatus{}, t.conflicts.sorted()
+	all := []UncomparedStatus{}
+	if len(found) == 0 {
+		return all
+	}
+	standing := make(map[string][]*Conflict) // by subject
+	for _, c := range t.conflicts.sorted() {
+		for _, file := range c.subjects() {
+			standing[file] = append(standing[file], c)
+		}
+	}
 	for _, u := range conflict.SortUncompared(found) {
 		status := UncomparedStatus{File: u.File, Reason: u.Reason}
 		for _, root := range u.Checkouts {
 			status.Between = append(status.Between, names[root])
 		}
-		for _, c := range standing {
+		for _, c := range standing[u.File] {
 			if c.coveredBy(u) {
 				status.Standing = append(status.Standing, c.File)
 			}
