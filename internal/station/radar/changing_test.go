@@ -41,3 +41,25 @@ func TestChangingFileDoesNotFailItsPair(t *testing.T) {
 		t.Errorf("once the file is read again, %v is still not compared", got)
 	}
 }
+
+// TestTryReportsTheEndOfAMerge matters because the hub holds no edit in a checkout that it
+// believes to be unsettled.
+func TestTryReportsTheEndOfAMerge(t *testing.T) {
+	w := newWorld(t, map[string]string{"f": numbered("line", 20)})
+	a, b := w.branch("a"), w.branch("b")
+	editBoth("f", 5, 5)(w, a, b)
+	w.commit(a, "Edit")
+	w.commit(b, "Edit")
+	w.stop(b, "merge", "a")
+	r, err := radar.Unpatrolled(t.Context(), w.main+"/.git")
+	w.must(err)
+	defer r.Close()
+	w.must(r.Look(t.Context(), b))
+
+	w.Git(b, "merge", "--abort")
+	_, err = r.Try(t.Context(), b, "g", []byte("new\n"), false)
+	w.must(err)
+	if c, _ := r.Report().Checkout(b); c.Unsettled {
+		t.Error("when Try returns, the report still has the checkout in the middle of its merge")
+	}
+}

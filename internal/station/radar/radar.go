@@ -255,8 +255,8 @@ func await[T any](ctx context.Context, r *Radar, task func(context.Context) (T, 
 	})
 }
 
-// ask is [await] for a question. It does not wait for any report but the first, since
-// a report can be held up by thousands of files that have no bearing on the answer.
+// ask is [await] for a question. A report can be held up by thousands of files that have
+// no bearing on the answer, so it waits for one only if the last lacks a checkout.
 func ask[T any](ctx context.Context, r *Radar, task func(context.Context) (T, error)) (T, error) {
 	var zero, result T
 	done := make(chan error, 1)
@@ -266,7 +266,7 @@ func ask[T any](ctx context.Context, r *Radar, task func(context.Context) (T, er
 	} else {
 		r.tasks.Go(func() {
 			var err error
-			if result, err = task(r.ctx); r.Report().Version == 0 {
+			if result, err = task(r.ctx); r.reportLacksCheckout() {
 				r.publish()
 			}
 			done <- err
@@ -280,4 +280,18 @@ func ask[T any](ctx context.Context, r *Radar, task func(context.Context) (T, er
 	case <-ctx.Done():
 		return zero, ctx.Err()
 	}
+}
+
+// reportLacksCheckout reports whether a checkout is being compared that the latest report
+// does not show as such. The hub holds no edit for a checkout until it has heard of it.
+func (r *Radar) reportLacksCheckout() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	report := r.Report()
+	for root, t := range r.tracks {
+		if c, ok := report.Checkout(root); t.counts() && !t.unsettled() && (!ok || c.Unsettled) {
+			return true
+		}
+	}
+	return false
 }
