@@ -22,8 +22,9 @@ import (
 	"huddle/internal/station/install"
 )
 
-// hubPatience is how long a command waits for a hub that may be hung.
-const hubPatience = 5 * time.Second
+// hubPatience is how long a command waits for a hub that is slow. The client gives up
+// sooner on one that has frozen, and says so.
+const hubPatience = 9 * time.Second
 
 // A Setup works on one checkout's repository, and on the user's clients.
 type Setup struct {
