@@ -12,18 +12,19 @@ type Reason string
 
 // The reasons.
 const (
-	Unsettled  Reason = "unsettled"
-	Unreadable Reason = "unreadable"
-	Unrelated  Reason = "unrelated"
-	Missing    Reason = "missing"
-	Changing   Reason = "changing"
-	Failed     Reason = "failed"
-	Untracked  Reason = "untracked"
-	Withheld   Reason = "withheld"
-	TooLarge   Reason = "too large"
-	NoRoom     Reason = "no room"
-	Unlisted   Reason = "unlisted"
-	Offline    Reason = "offline"
+	Unsettled   Reason = "unsettled"
+	Unreadable  Reason = "unreadable"
+	Unrelated   Reason = "unrelated"
+	Missing     Reason = "missing"
+	Changing    Reason = "changing"
+	Failed      Reason = "failed"
+	Untracked   Reason = "untracked"
+	Withheld    Reason = "withheld"
+	TooLarge    Reason = "too large"
+	NoRoom      Reason = "no room"
+	Unlisted    Reason = "unlisted"
+	Offline     Reason = "offline"
+	InSubmodule Reason = "submodule"
 )
 
 // Explain words the reason for a person. It returns "" for an unknown one.
@@ -51,6 +52,8 @@ func (r Reason) Explain() string {
 		return "it did not fit in what is sent between machines"
 	case Unlisted:
 		return "the other machine has too many changes there to list them"
+	case InSubmodule:
+		return "both have changed this submodule, and the files inside one are not merged"
 	case Offline:
 		return "offline, so its latest work is unknown"
 	}

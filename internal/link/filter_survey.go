@@ -42,6 +42,7 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 		kept := conflict.Uncompared{File: f.File(u.File), Checkouts: f.allPlaces(u.Checkouts), Reason: u.Reason}
 		out.Uncompared = append(out.Uncompared, kept)
 	}
+	out.Submodules = f.nameable(s.Submodules)
 	out.Landed = relocate(s.Landed, f.Place, f.File) // which the hub gave
 	return out
 }

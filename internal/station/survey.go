@@ -84,6 +84,7 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 		}
 		s.Checkouts = append(s.Checkouts, own)
 	}
+	s.Submodules = report.Submodules
 	for _, c := range report.Remotes {
 		s.Checkouts = append(s.Checkouts, team.Checkout{
 			Root: c.Root, Name: c.Name, LastChange: c.LastChange, Revision: c.Revision, Withheld: c.Withheld,

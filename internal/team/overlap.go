@@ -43,6 +43,8 @@ func (t *Team) apart(c, d *claim) bool {
 	switch {
 	case !files || c.agent.Repository == "" || d.agent.Repository == "":
 		return false
+	case t.inSubmodule(c.Target) || t.inSubmodule(d.Target):
+		return false
 	case c.agent.Repository != d.agent.Repository || c.agent.Member != d.agent.Member:
 		return t.conflicts.merged(c, d)
 	}

@@ -96,6 +96,7 @@ func (s Survey) index() *survey {
 			x.places[local], x.checkouts[c.Root] = c.Root, c
 		}
 	}
+	x.submodules = s.Submodules
 	for _, found := range s.Conflicts {
 		// An inherited one is really one side's conflict with the trunk.
 		c, ok := x.placed(found)

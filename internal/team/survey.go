@@ -22,6 +22,7 @@ type Survey struct {
 	Conflicts  []conflict.Conflict
 	Shared     []conflict.Shared
 	Uncompared []conflict.Uncompared
+	Submodules []string  `json:",omitempty"` // their paths, in any of the checkouts
 	Landed     []Awaited // those that have now reached the trunk
 	Post       *Post     // set if it may be overtaken on its way by a later one
 }
@@ -74,6 +75,7 @@ type survey struct {
 	order      []*conflict.Conflict          // the same, as they were given
 	shared     []conflict.Shared
 	uncompared []conflict.Uncompared
+	submodules []string
 }
 
 // An ending is a conflict as it was last seen. A stash or a switch of branch
@@ -101,9 +103,9 @@ func (t *Team) Survey(s Survey, now time.Time) (awaited []Awaited, events []Even
 		t.followMoves(next)
 		last := cmp.Or(b.surveys[next.repository], &survey{})
 		b.keep(next)
-	if s.Member == "" {
-		t.private.addSurvey(s)
-	}
+		if s.Member == "" {
+			t.private.addSurvey(s)
+		}
 		for _, c := range next.order {
 			if id := idOf(c); b.byID[id] == nil && !next.crosses(c) {
 				t.record(c, Conflict{ID: id, Repository: next.repository}, last, next)

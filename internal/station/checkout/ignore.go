@@ -32,7 +32,10 @@ type Ignorer struct {
 	common  []string // the files that bear on every path; nil until the configuration is read
 	stamps  Stamps
 	answers map[string]bool
-	bytes   int // about what answers and stamps take
+
+	submodules []string            // as of the same time as the answers
+	nested     map[string]*Ignorer // of those that have been asked about, by path
+	bytes      int                 // about what answers and stamps take
 }
 
 // NewIgnorer returns an Ignorer for c. It does no work until it is asked.
@@ -42,6 +45,7 @@ func NewIgnorer(c repo.Checkout) *Ignorer {
 		git:      NewBatch(c.Root, "check-ignore", "--stdin", "-z", "--verbose", "--non-matching"),
 		stamps:   Stamps{},
 		answers:  map[string]bool{},
+		nested:   map[string]*Ignorer{},
 	}
 }
 
@@ -56,6 +60,9 @@ func (ig *Ignorer) Ignored(ctx context.Context, rel string) (bool, error) {
 	defer ig.mu.Unlock()
 	if err := ig.revalidateLocked(ctx, rel); err != nil {
 		return false, err
+	}
+	if sub := SubmoduleOf(ig.submodules, rel); sub != "" { // git check-ignore refuses such a path
+		return ig.ignoredInSubmoduleLocked(ctx, sub, rel)
 	}
 	ignored, ok := ig.answers[rel]
 	if ok {
@@ -75,6 +82,18 @@ func (ig *Ignorer) Ignored(ctx context.Context, rel string) (bool, error) {
 	return ignored, nil
 }
 
+// ignoredInSubmoduleLocked asks the submodule at sub about a path inside it.
+func (ig *Ignorer) ignoredInSubmoduleLocked(ctx context.Context, sub, rel string) (bool, error) {
+	if ig.nested[sub] == nil {
+		c, _ := repo.Find(filepath.Join(ig.checkout.Root, sub))
+		if c.Root == ig.checkout.Root { // it is not checked out, so git sees nothing there
+			return true, nil
+		}
+		ig.nested[sub] = NewIgnorer(c)
+	}
+	return ig.nested[sub].Ignored(ctx, strings.TrimPrefix(rel, sub+"/"))
+}
+
 // revalidateLocked forgets every answer if a file that bears on rel has changed.
 func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 	c := ig.checkout
@@ -88,11 +107,13 @@ func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 	clear(ig.stamps)
 	ig.common = nil
 	common := []string{
+		filepath.Join(c.Root, ".gitmodules"),
 		filepath.Join(c.GitDir, "index"),
 		filepath.Join(c.CommonDir, "config"),
 		filepath.Join(c.CommonDir, "info", "exclude"),
 	}
 	ig.stamps.Check(append(files, common...)...)
+	ig.submodules = c.Submodules()
 	cfg, err := readConfig(ctx, c.Root)
 	if err != nil {
 		return err
@@ -103,8 +124,15 @@ func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 	return nil
 }
 
-// Close ends the Ignorer's git process, if one is running.
-func (ig *Ignorer) Close() { ig.git.Stop() }
+// Close ends the Ignorer's git processes, if any are running.
+func (ig *Ignorer) Close() {
+	ig.git.Stop()
+	ig.mu.Lock()
+	defer ig.mu.Unlock()
+	for _, nested := range ig.nested {
+		nested.Close()
+	}
+}
 
 // ruleFiles returns the path of the file called name in each folder from root
 // down to the one that holds rel.

@@ -188,7 +188,7 @@ func (r *Radar) CatchUp(ctx context.Context, root string) error {
 func (r *Radar) Try(ctx context.Context, root, path string, content []byte, deleted bool) ([]conflict.Conflict, error) {
 	return ask(ctx, r, func(ctx context.Context) ([]conflict.Conflict, error) {
 		t, paths, err := r.prepare(ctx, root, path)
-		if err != nil || r.opts.ignoresPath(paths[0]) {
+		if err != nil || r.opts.ignoresPath(paths[0]) || checkout.SubmoduleOf(t.Submodules(), paths[0]) != "" {
 			return nil, err
 		}
 		r.refreshRivals(ctx, nil, paths)

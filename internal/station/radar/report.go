@@ -29,6 +29,8 @@ type Report struct {
 	// Where nothing in it applies, the absence of a conflict means that there is none.
 	Uncompared []conflict.Uncompared
 	Problem    string // why some pair is uncompared as [conflict.Failed], if one is
+
+	Submodules []string // the paths of those that any checkout has, sorted
 }
 
 // A Checkout is one working tree in a [Report].
@@ -106,6 +108,7 @@ func (r *Radar) renewReportLocked() {
 		Conflicts:  r.engine.Conflicts(),
 		Shared:     r.engine.Shared(),
 		Uncompared: r.uncomparedLocked(),
+		Submodules: r.submodulesLocked(),
 	}
 	if r.unjudged != nil {
 		next.Problem = r.unjudged.Error()
@@ -124,6 +127,7 @@ func (r *Radar) renewReportLocked() {
 		!reflect.DeepEqual(last.Conflicts, next.Conflicts) ||
 		!reflect.DeepEqual(last.Shared, next.Shared) ||
 		!reflect.DeepEqual(last.Uncompared, next.Uncompared) ||
+		!slices.Equal(last.Submodules, next.Submodules) ||
 		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool {
 			return a.Root == b.Root && a.Unsettled == b.Unsettled && a.Parcel.Manifest == b.Parcel.Manifest
 		}) ||
@@ -141,7 +145,7 @@ func (r *Radar) renewReportLocked() {
 
 // uncomparedLocked returns what was not compared among this clone's checkouts.
 func (r *Radar) uncomparedLocked() []conflict.Uncompared {
-	all := r.engine.Uncompared()
+	all := append(r.engine.Uncompared(), r.uncomparedSubmodulesLocked()...)
 	for _, t := range r.tracks {
 		if why := t.skipped(); why != "" && !t.seen.ignored {
 			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root}, Reason: why})

@@ -48,6 +48,8 @@ type sighting struct {
 	trunk   conflict.Commit // against which work was worked out
 	work    conflict.Work
 	paths   []string // the keys of work.Files, sorted
+
+	submodules submodules
 }
 
 // committed is how a head differs from its fork.
@@ -112,10 +114,14 @@ func (r *Radar) refresh(ctx context.Context, t *track, req request) error {
 	defer t.searching.Store(false)
 	t.reader.Expedite(req.named)
 	seen, err := r.sight(ctx, t, req, trunk)
+	if err == nil && !seen.Unsettled {
+		seen.submodules, err = r.readSubmodules(ctx, t, req.paths, seen)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if err == nil && current && seen.Partial && len(seen.Reread) == 0 {
+	unchanged := seen.Partial && len(seen.Reread) == 0 && slices.Equal(seen.submodules.changed, t.seen.submodules.changed)
+	if err == nil && current && unchanged {
 		return nil
 	}
 	if err != nil {

@@ -1,0 +1,78 @@
+package radar
+
+import (
+	"context"
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/station/checkout"
+)
+
+// submodules is what a reading found of a checkout's submodules. Each checkout has its own
+// clone of one, so the work inside them is not merged: it is reported as uncompared.
+type submodules struct {
+	all     []string
+	changed []string // those with work that the checkout has not committed
+	behind  []string // those of changed that the trunk has moved to another commit
+}
+
+// readSubmodules asks git about t's submodules, unless its next reading covered only some
+// paths, and none of them is in a submodule.
+func (r *Radar) readSubmodules(ctx context.Context, t *track, paths []string, next sighting) (submodules, error) {
+	last := t.seen
+	inside := func(path string) bool { return checkout.SubmoduleOf(last.submodules.all, path) != "" }
+	if next.Partial && !t.unsettled() && last.trunk == next.trunk && !slices.ContainsFunc(paths, inside) {
+		return last.submodules, nil
+	}
+	s := submodules{all: t.Submodules()}
+	s.changed = checkout.ChangedSubmodules(ctx, t.Checkout, s.all)
+	for _, path := range s.changed {
+		forked, err := r.history.Version(ctx, next.work.Fork, path)
+		if err != nil {
+			return submodules{}, err
+		}
+		current, err := r.history.Version(ctx, next.trunk, path)
+		if err != nil {
+			return submodules{}, err
+		}
+		if current != forked {
+			s.behind = append(s.behind, path)
+		}
+	}
+	return s, nil
+}
+
+// uncomparedSubmodulesLocked returns each submodule that holds uncommitted work in one
+// checkout, and has also changed in another or on the trunk.
+func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
+	var all []conflict.Uncompared
+	add := func(path string, pair ...string) {
+		slices.Sort(pair)
+		all = append(all, conflict.Uncompared{File: path, Checkouts: pair, Reason: conflict.InSubmodule})
+	}
+	tracks := slices.DeleteFunc(r.tracksLocked(), func(t *track) bool { return !t.counts() })
+	for _, t := range tracks {
+		for _, path := range t.seen.submodules.behind {
+			add(path, t.Root, conflict.Trunk)
+		}
+		for _, path := range t.seen.submodules.changed {
+			for _, other := range tracks {
+				_, committed := other.seen.work.Files[path]
+				if other != t && (committed || slices.Contains(other.seen.submodules.changed, path)) {
+					add(path, t.Root, other.Root)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// submodulesLocked returns the sorted paths of the submodules that any checkout has.
+func (r *Radar) submodulesLocked() []string {
+	var all []string
+	for _, t := range r.tracks {
+		all = append(all, t.seen.submodules.all...)
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
