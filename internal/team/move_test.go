@@ -3,6 +3,7 @@ package team_test
 import (
 	"bytes"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"huddle/internal/conflict"
@@ -74,5 +75,13 @@ func TestMemberCannotMoveAnothersCheckout(t *testing.T) {
 	w.survey(team.Survey{Member: "eve", Checkouts: surveyAt("/x", "/y").Checkouts})
 	if len(w.events) != before {
 		t.Errorf("a member's survey gave %+v", w.events[before:])
+	}
+}
+
+func TestOwnersMovedPathsArePrivate(t *testing.T) {
+	moved := team.Event{Kind: team.Moved, Moves: team.Moves{"/old": "/new"}}
+	want := []team.PrivateName{{Kind: team.PrivatePlace, Name: "/old"}, {Kind: team.PrivatePlace, Name: "/new"}}
+	if got := newWorld(t).team.PrivateNames(moved); !slices.Equal(got, want) {
+		t.Errorf("the private names are %v", got)
 	}
 }

@@ -167,6 +167,12 @@ func (t *Team) notePrivate(e *Event, save bool) {
 	switch {
 	case e.Conflict != nil:
 		p.addConflict(e.Conflict, save)
+	case e.Kind == Moved:
+		for from, to := range e.Moves {
+			if isOwners(from) {
+				p.addPlaces(from, to)
+			}
+		}
 	case e.Profile != nil:
 		if e.Profile.Member == "" {
 			p.addProfile(*e.Profile, save)
