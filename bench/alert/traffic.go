@@ -51,7 +51,7 @@ func (o *office) clutter(files int) error {
 // growLog makes a log in the first clone, and appends to it ten times a second. It returns
 // how many bytes it appended, and how many the clone sent meanwhile.
 func (o *office) growLog(ctx context.Context, size int, tracked bool) (appended, sent int, err error) {
-	const appends, settle = 80, 2 * time.Second
+	const appends = 80
 	line := func(n int) string { return fmt.Sprintf("GET /items/%07d 200 in 12 ms, okay\n", n) }
 	var text strings.Builder
 	for n := 0; text.Len() < size; n++ {
@@ -66,14 +66,22 @@ func (o *office) growLog(ctx context.Context, size int, tracked bool) (appended,
 	if _, err = log.WriteString(text.String()); err == nil && tracked {
 		err = errors.Join(o.git(ctx, "-C", o.roots[0], "add", name), o.commit(ctx, o.roots[0]))
 	}
-	time.Sleep(settle) // for the log to be sent once
-	before, _ := o.cables[0].Sent()
+	before := o.sentOnceQuiet() // the log has then been sent once
 	for n := 0; n < appends && err == nil; n++ {
 		_, err = log.WriteString(line(n))
 		appended += len(line(n))
 		time.Sleep(100 * time.Millisecond)
 	}
-	time.Sleep(settle)
-	after, _ := o.cables[0].Sent()
-	return appended, len(after) - len(before), err
+	return appended, o.sentOnceQuiet() - before, err
+}
+
+// sentOnceQuiet waits until the first clone stops sending, and returns how much it has sent.
+func (o *office) sentOnceQuiet() int {
+	for last := -1; ; time.Sleep(2 * time.Second) {
+		sent, _ := o.cables[0].Sent()
+		if len(sent) == last {
+			return last
+		}
+		last = len(sent)
+	}
 }

@@ -47,7 +47,7 @@ func (p consentPrompt) explain(commonDir string) {
 		fmt.Fprintln(p.err, "  - your prompts, since config.toml has share_prompts = true")
 	}
 	if !p.pathsOnly() {
-		fmt.Fprintln(p.err, "  - if you agree, its code: the contents of changed files, committed or not")
+		fmt.Fprintln(p.err, "  - if you agree, its code: the contents of changed files that git tracks, committed or not")
 	}
 }
 

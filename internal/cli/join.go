@@ -190,7 +190,8 @@ func joinTerms(root string, b enrol.Binding, cfg config.Config) string {
 	}
 	kept := []string{"files that git ignores or that look like secrets", "this machine's paths and your user name"}
 	if b.Share == config.ShareCode {
-		shared = append(shared, "the contents of changed files, committed or not, which conflict checks need (--share paths sends none)")
+		shared = append(shared, "the contents of changed files that git tracks, committed or not, "+
+			"and short hashes of untracked ones, which conflict checks need (--share paths sends none)")
 	} else {
 		kept = append(kept, "any line of code, so other machines' agents hear of overlap and not of conflicts")
 	}

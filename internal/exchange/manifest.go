@@ -170,10 +170,10 @@ func (m *Manifest) Conceals(path string) bool {
 	return unnamed || m.Withholds(path)
 }
 
-// Lists reports whether the manifest says that the checkout has changed a file.
-func (m *Manifest) Lists(path string) bool {
+// Names reports whether the manifest gives a file's path among those that have changed.
+func (m *Manifest) Names(path string) bool {
 	_, found := m.File(path)
-	return found || m.Conceals(path)
+	return found || m.Withholds(path)
 }
 
 // MayHide returns the folder in which the checkout may have changed a file without listing
@@ -182,7 +182,7 @@ func (m *Manifest) MayHide(file string) (folder string, ok bool) {
 	for folder = file; len(m.Unlisted) > 0 && folder != "." && folder != "/"; {
 		folder = path.Dir(folder)
 		if _, found := slices.BinarySearch(m.Unlisted, folder); found {
-			return folder, !m.Lists(file)
+			return folder, !m.Names(file)
 		}
 	}
 	return "", false

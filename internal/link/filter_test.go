@@ -109,12 +109,15 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	}
 	fill(reflect.ValueOf(&all).Elem())
 	all.Call.Stale[0].Checkout, all.Update.Manifest.Files[0].Now.Mode = f.binding.Checkout, conflict.Regular
+	all.Update.Manifest.Files = append(all.Update.Manifest.Files, all.Update.Manifest.Files[0])
+	all.Update.Manifest.Files[1].Omitted = "" // only then has it contents
 	all.Call, all.Survey, all.Update = f.call(t.Context(), all.Call), f.surveyAt(all.Survey, f.Share()), f.update(all.Update)
 	want := []string{
 		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process", // private
 		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member", // the hub's to stamp
 		".Call.Who.Profile.Replica", ".Call.Logged", // likewise
 		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", // the link's to add
+		".Update.Delta", // likewise
 	}
 	got := empty("", reflect.ValueOf(all))
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {

@@ -75,7 +75,7 @@ func (v view) account(to *agent, own string) string {
 		}
 	}
 	if v.Kind == conflict.AddAdd && len(v.rival.Hunks) == 0 {
-		text += ". The two files differ; the lines of theirs stay on their machine"
+		text += ". The two files differ; only their hashes were compared"
 	}
 	return text + "."
 }

@@ -37,6 +37,7 @@ type File struct {
 	treatment  treatment
 	content    []byte // nil if it is not kept in memory
 	opaque     bool   // the content is not to be had at all
+	unreadable bool   // the file could not be opened, and ID is made up
 	converted  bool   // from CRLF
 	summarized bool
 }
@@ -61,6 +62,9 @@ func (f *File) withoutContent() *File {
 // Content returns what git would store. It reports false if only the hash is
 // known, as for a huge file or one that a filter rewrites.
 func (f *File) Content() ([]byte, bool, error) {
+	if f.unreadable {
+		return nil, false, conflict.UnavailableError{Reason: conflict.Unreadable}
+	}
 	if f.content != nil || f.opaque {
 		return f.content, !f.opaque, nil
 	}
@@ -123,12 +127,25 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 	f.Mode = r.rules.config.mode(info.Mode(), committed.Mode)
 	source, err := os.Open(path)
 	if err != nil {
-		// Git cannot store it either, so the committed version stands.
-		return &File{Version: committed.AsFile(), path: path, stamp: f.stamp, opaque: true}, nil
+		return r.unreadable(rel, f, committed), nil
 	}
 	defer source.Close()
 	r.throttle.noteRead(rel, info.Size())
 	return f, r.store(ctx, f, rel, committed, source, info.Size())
+}
+
+// unreadable returns the state of a file that cannot be opened, of which f has all but the
+// content. To take it for unchanged would clear its conflicts.
+func (r *Reader) unreadable(rel string, f *File, committed conflict.Version) *File {
+	if committed.IsFile() {
+		f.ID, f.unreadable = r.rules.config.idOf([]byte("unreadable\x00"+f.path)), true // unlike any other
+		return f
+	}
+	// New files conflict if their hashes differ, so one cannot be given a made-up hash.
+	if old := r.state.Dirty[rel]; old != nil {
+		return old
+	}
+	return &File{path: f.path, stamp: f.stamp}
 }
 
 // absent returns the state of a path at which git sees no file.

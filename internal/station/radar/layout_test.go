@@ -234,6 +234,18 @@ func TestUnreadableCheckout(t *testing.T) {
 	}
 }
 
+func TestUnreadableFileIsUncompared(t *testing.T) {
+	w, a, _ := newClash(t)
+	w.must(os.Chmod(filepath.Join(a, "f"), 0))
+	if _, err := os.ReadFile(filepath.Join(a, "f")); err == nil {
+		t.Skip("this user can read any file")
+	}
+	got := w.scan().Uncompared
+	if len(got) != 1 || got[0].File != "f" || got[0].Reason != conflict.Unreadable {
+		t.Errorf("uncompared = %+v; want f, as unreadable", got)
+	}
+}
+
 // TestLeavesNoTrace also has git set up to run programs that would leave one.
 func TestLeavesNoTrace(t *testing.T) {
 	w, a, b := newClash(t)

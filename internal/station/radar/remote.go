@@ -104,7 +104,7 @@ func (r *Radar) share(ctx context.Context, others map[exchange.Key]exchange.Parc
 // guestsList reports whether a checkout of another clone is known to have changed a file.
 func (x *crossing) guestsList(path string) bool {
 	for _, g := range x.guests {
-		if g.Manifest.Lists(path) {
+		if g.Manifest.Names(path) {
 			return true
 		}
 	}

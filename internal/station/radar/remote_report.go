@@ -71,15 +71,22 @@ func (p crossPair) leftOut() []conflict.Uncompared {
 	add := func(path string, why conflict.Reason) {
 		all = append(all, conflict.Uncompared{File: path, Checkouts: []string{p.own.Root, p.guestRoot}, Reason: why})
 	}
+	// Hashing every path is slow, and is needed only if the two have an unnamed file in common.
+	anyUnnamed := slices.ContainsFunc(own.Unnamed, func(name string) bool {
+		_, found := slices.BinarySearch(theirs.Unnamed, name)
+		return found
+	})
 	unlisted := map[string][]string{} // by folder
 	for path := range p.own.packed.changed {
 		switch folder, hidden := theirs.MayHide(path); {
 		case hidden:
 			unlisted[folder] = append(unlisted[folder], path)
-		case !theirs.Lists(path) || p.agree(path):
-		case theirs.Conceals(path) || own.Conceals(path):
+		case anyUnnamed && theirs.Conceals(path):
 			add(path, conflict.Withheld)
-		case !own.Lists(path):
+		case !theirs.Names(path) || p.agree(path):
+		case theirs.Withholds(path) || own.Withholds(path):
+			add(path, conflict.Withheld)
+		case !own.Names(path):
 			add(path, conflict.NoRoom)
 		}
 	}
