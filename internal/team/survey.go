@@ -202,10 +202,11 @@ func (t *Team) resolve(over []*Conflict, last *survey) {
 		return last.conflicts[c.ID]
 	}
 	slices.SortFunc(over, byFile)
+	standing := b.standing()
 	for _, a := range t.roll() {
 		var ended []Ended
 		for _, c := range over {
-			if k := a.Knows[c.ID]; k.Heard && b.standing(c.Sides[k.Side].Checkout, c.File) < crowd {
+			if k := a.Knows[c.ID]; k.Heard && standing[checkoutFile{c.Sides[k.Side].Checkout, c.File}] < crowd {
 				ended = append(ended, t.ended(a, c, k.Side, seen(c)))
 			}
 		}
@@ -248,14 +249,19 @@ func (a *agent) changed(path string) stamp {
 	return 0
 }
 
-// standing counts a checkout's conflicts in a file that are still shown.
-func (b *conflictbook) standing(checkout, file string) (n int) {
-	for _, c := range b.byCheckout[checkout] {
-		if shown, _ := b.shown(c); c.File == file && shown != nil {
-			n++
+// A checkoutFile is a file in one checkout.
+type checkoutFile struct{ checkout, file string }
+
+// standing counts the conflicts that are still shown, in each file of each checkout.
+func (b *conflictbook) standing() map[checkoutFile]int {
+	counts := make(map[checkoutFile]int)
+	for _, c := range b.byID {
+		if shown, _ := b.shown(c); shown != nil {
+			counts[checkoutFile{c.Sides[0].Checkout, c.File}]++
+			counts[checkoutFile{c.Sides[1].Checkout, c.File}]++
 		}
 	}
-	return n
+	return counts
 }
 
 func (s *survey) quiet(a, b string) bool { return s.checkouts[a].Quiet || s.checkouts[b].Quiet }
