@@ -60,7 +60,8 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 			_ = client.Stop(ctx) // the lock tells whether it did
 		}
 	}
-	return nil, fault.New(fault.Unavailable, "another hub holds %s and does not answer: end it with huddle stop", home.Path(hubLock))
+	return nil, fault.New(fault.Unavailable,
+		"another hub holds %s and does not answer: end it with huddle stop", home.Path(hubLock))
 }
 
 func hold(home config.Home, file *flock.Flock) (*Lock, error) {

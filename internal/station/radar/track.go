@@ -120,8 +120,8 @@ func (r *Radar) refresh(ctx context.Context, t *track, req request) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	unchanged := seen.Partial && len(seen.Reread) == 0 && slices.Equal(seen.submodules.changed, t.seen.submodules.changed)
-	if err == nil && current && unchanged {
+	sameSubmodules := slices.Equal(seen.submodules.changed, t.seen.submodules.changed)
+	if err == nil && current && seen.Partial && len(seen.Reread) == 0 && sameSubmodules {
 		return nil
 	}
 	if err != nil {
