@@ -108,10 +108,8 @@ func TestImportsPointInwards(t *testing.T) {
 
 func TestHeavySDKsStayBehindTheirPackages(t *testing.T) {
 	homes := map[string]string{
-		"go.opentelemetry.io github.com/Arize-ai":           "./trace",
-		"google.golang.org/genai":                           "./intermediary/model",
-		"google.golang.org/grpc google.golang.org/protobuf": "./trace/tracetest",
-		"github.com/a2aproject/a2a-go/v2/a2acompat":         "",
+		"go.opentelemetry.io github.com/Arize-ai google.golang.org/protobuf": "./trace",
+		"google.golang.org/grpc github.com/a2aproject/a2a-go/v2/a2acompat":   "",
 	}
 	for from, imports := range readGraph(t) {
 		for sdks, home := range homes {

@@ -30,6 +30,7 @@ func withProjects(t *testing.T) (m *huddletest.Machine, folder, api, web string)
 func TestAnAgentAboveItsRepositoryIsSeenHeldAndTold(t *testing.T) {
 	t.Parallel()
 	eachClient(t, func(t *testing.T, client hook.Client) {
+		t.Helper()
 		m, folder, api, web := withProjects(t)
 		above := m.Session(client, "ana", folder)
 		wantSilence(t, above.Start(), above.Prompt("Tidy up"), above.Write("private/a.txt", "1\n"), above.Write("notes.txt", "1\n"))

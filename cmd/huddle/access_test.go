@@ -38,10 +38,10 @@ func everyRoute() map[string]string {
 	for admitted, paths := range map[string]string{
 		toMembers: `self call bundle settle await survey publish follow identify status tickets alerts why stats log peers
 			task/submit task/get task/list task/events task/permit task/cancel task/forget
-			ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes ui/history ui/why ui/trend ui/send ui/ticket ui/dismiss
+			ui/sign-out ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes ui/history ui/why ui/trend ui/send ui/ticket ui/dismiss
 			ui/tasks ui/task ui/permit ui/cancel`,
 		toOwner: `info forget ui/playbook ui/playbook/act ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
-		toMachine: `stop succeed backup restore token/create token/list token/revoke hook wait resolve link remote refresh
+		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve link remote refresh
 			offer withdraw channel/listen channel/permit task/owe task/discharge ui/address`,
 	} {
 		for path := range strings.FieldsSeq(paths) {

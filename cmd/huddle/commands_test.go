@@ -89,7 +89,7 @@ func TestExitCodes(t *testing.T) {
 		{"send", 2, "Usage: huddle send TO [TEXT...]"},
 		{"send bob", 2, "blank"},
 		{"tickets grab t1", 2, "--help"},
-		{"forget", 2, "name a note"},
+		{"forget", 2, "name what to forget"},
 		{"forget --team blog", 2, "--yes"},
 		{"serve --addr 7477", 2, "HOST:PORT"},
 		{"tickets take t1", 3, "already taken by bob"},

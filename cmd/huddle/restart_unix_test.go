@@ -74,8 +74,8 @@ func TestNoticesOutlastTheHub(t *testing.T) {
 	}
 }
 
-// sendA2A sends a message that returns at once, with a webhook, and returns the answer.
-func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text, webhook string) string {
+// sendA2A sends a message that returns at once, with a webhook.
+func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text, webhook string) {
 	t.Helper()
 	body := fmt.Sprintf(`{"message":{"messageId":%q,"role":"ROLE_USER","parts":[{"text":%[1]q}]},
 		"configuration":{"returnImmediately":true,"taskPushNotificationConfig":{"url":%q,"token":"hunter2"}}}`, text, webhook)
@@ -98,7 +98,6 @@ func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text,
 	if err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatalf("%s: %s, %v", resp.Status, answer, err)
 	}
-	return string(answer)
 }
 
 func TestHandoffAndItsWebhookOutlastTheHub(t *testing.T) {

@@ -37,7 +37,7 @@ func (a *app) restrictions() map[string]restriction {
 		"pause":  withFlag("repo"),
 		"resume": {"after pause --repo", a.repositoryPaused},
 		"export": withFlag("prompts"),
-		"forget": {"--team", func(c *cobra.Command) bool { return c.Flags().NArg() == 0 && a.teamFlag != "" }},
+		"forget": person,
 
 		"serve":        {"for other machines, or with --no-auth", opensHub},
 		"token create": person,

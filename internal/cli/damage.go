@@ -37,7 +37,7 @@ func (a *app) warnOfDamage(cmd *cobra.Command) {
 // checkNotLastCopy refuses to write over a backup from before a database was lost, as
 // a nightly backup of the empty one that took its place would.
 func (a *app) checkNotLastCopy(file string) error {
-	damage, lost := errors.AsType[*instance.Damage](a.damage())
+	damage, lost := errors.AsType[*instance.DamageError](a.damage())
 	if info, err := os.Stat(file); lost && err == nil && info.Size() > 0 && info.ModTime().Before(damage.At) {
 		return fault.New(
 			fault.Refused,

@@ -82,7 +82,8 @@ func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 
 // uncomparedText lists what was not compared. It is no table, which would cut the reasons short.
 func uncomparedText(all []team.UncomparedStatus) string {
-	text := "Not compared:"
+	var text strings.Builder
+	text.WriteString("Not compared:")
 	for _, u := range all[:min(len(all), shownUncompared)] {
 		line := strings.Join(u.Between, " and ") + ": " + u.Reason.Explain()
 		if u.File != "" {
@@ -91,12 +92,12 @@ func uncomparedText(all []team.UncomparedStatus) string {
 		if len(u.Standing) > 0 {
 			line += "; " + count(len(u.Standing), "conflict") + " still standing"
 		}
-		text += inertLines("  ", line)
+		text.WriteString(inertLines("  ", line))
 	}
 	if more := len(all) - shownUncompared; more > 0 {
-		text += fmt.Sprintf("\n  and %d more", more)
+		fmt.Fprintf(&text, "\n  and %d more", more)
 	}
-	return text
+	return text.String()
 }
 
 func (a *app) agentTable(agents []team.AgentStatus, now time.Time) string {

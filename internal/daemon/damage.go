@@ -23,7 +23,7 @@ func openStore(ctx context.Context, home config.Home, db string) (*store.Store, 
 			if err := cmp.Or(dbErr, keptErr); err != nil {
 				return err
 			}
-			return instance.RecordDamage(home, instance.Damage{DB: db, Kept: kept, Cause: cause, At: time.Now()})
+			return instance.RecordDamage(home, instance.DamageError{DB: db, Kept: kept, Cause: cause, At: time.Now()})
 		},
 	})
 }

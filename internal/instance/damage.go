@@ -10,11 +10,11 @@ import (
 	"huddle/internal/config"
 )
 
-// damageFile, in the state folder, holds the latest [Damage] until a backup is restored.
+// damageFile, in the state folder, holds the latest [DamageError] until a backup is restored.
 const damageFile = "damage.json"
 
-// Damage records that a damaged database was set aside, and an empty one started.
-type Damage struct {
+// DamageError records that a damaged database was set aside, and an empty one started.
+type DamageError struct {
 	DB    string    `json:"db"`
 	Kept  string    `json:"kept"` // where the damaged file is now
 	Cause string    `json:"cause"`
@@ -22,7 +22,7 @@ type Damage struct {
 }
 
 // Error says what has happened, and how to go on.
-func (d *Damage) Error() string {
+func (d *DamageError) Error() string {
 	const format = "the database was damaged (%s), so on %s it was set aside as %s and an empty one was started. " +
 		"Earlier notes, tickets, tasks and members' tokens are missing. " +
 		"To bring a backup back, run huddle restore --replace FILE. " +
@@ -31,7 +31,7 @@ func (d *Damage) Error() string {
 }
 
 // RecordDamage has [UnresolvedDamage] report that a database is being set aside.
-func RecordDamage(home config.Home, d Damage) error {
+func RecordDamage(home config.Home, d DamageError) error {
 	data, err := json.Marshal(d)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func RecordDamage(home config.Home, d Damage) error {
 	return atomicfile.Write(home.Path(damageFile), data, 0o600)
 }
 
-// UnresolvedDamage returns the [Damage] that the person has yet to deal with, or nil.
+// UnresolvedDamage returns the [DamageError] that the person has yet to deal with, or nil.
 // They do so by restoring a backup, or by moving the damaged file.
 func UnresolvedDamage(home config.Home) error {
 	if d, ok := readDamage(home); ok {
@@ -56,10 +56,10 @@ func ResolveDamage(home config.Home, db string) {
 	}
 }
 
-func readDamage(home config.Home) (d Damage, unresolved bool) {
+func readDamage(home config.Home) (d DamageError, unresolved bool) {
 	data, err := os.ReadFile(home.Path(damageFile))
 	if err != nil || json.Unmarshal(data, &d) != nil {
-		return Damage{}, false
+		return DamageError{}, false
 	}
 	_, err = os.Stat(d.Kept)
 	return d, err == nil

@@ -122,7 +122,6 @@ func isUpper(c byte) bool  { return 'A' <= c && c <= 'Z' }
 func isDigit(c byte) bool  { return '0' <= c && c <= '9' }
 func isLetter(c byte) bool { return isLower(c) || isUpper(c) }
 func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isBlank(c byte) bool  { return c == ' ' || c == '\t' }
 
 func containsAny(s string, parts ...string) bool {
 	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(s, part) })

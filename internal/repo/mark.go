@@ -11,7 +11,7 @@ import (
 	"huddle/internal/atomicfile"
 )
 
-// MarkFile, in a repository's common folder, holds its marks: one on each line.
+// MarkFile is the file, in a repository's common folder, that holds its marks: one on each line.
 const MarkFile = "huddle-enrolled"
 
 // A Mark ties a repository to one enrolment, and moves with it. It grants nothing by

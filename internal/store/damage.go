@@ -90,7 +90,7 @@ func checkPages(ctx context.Context, q querier) error {
 func (e *sqlite) findDamage(ctx context.Context, owned bool) (*damageError, error) {
 	info, err := os.Stat(e.path)
 	if err != nil || !info.Mode().IsRegular() {
-		return nil, nil //nolint:nilerr // opening the file creates it, or reports the error
+		return nil, nil // opening the file creates it, or reports the error
 	}
 	if info.Size() <= 1 { // SQLite would take it for a new database, and delete its journal
 		if e.usedBefore {

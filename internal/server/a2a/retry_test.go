@@ -145,12 +145,13 @@ func TestFailedPushIsSentAgainByTheNextHub(t *testing.T) {
 		tries, taken atomic.Int32
 	)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !up.Load() {
+		switch {
+		case !up.Load():
 			w.WriteHeader(http.StatusServiceUnavailable)
 			tries.Add(1)
-		} else if strings.HasSuffix(r.URL.Path, "kept") {
+		case strings.HasSuffix(r.URL.Path, "kept"):
 			taken.Add(1)
-		} else {
+		default:
 			t.Error("the webhook of a forgotten task was notified")
 		}
 	}))

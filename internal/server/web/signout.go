@@ -5,10 +5,21 @@ import (
 	"crypto/sha256"
 	"net/http"
 	"sync"
+	"time"
 
 	"huddle/internal/fault"
 	"huddle/internal/server"
 )
+
+// A SessionStore records who is signed in, by the hashes of their sessions' tokens.
+type SessionStore interface {
+	AddDashboardSession(ctx context.Context, hash []byte, expires time.Time) error
+	HasDashboardSession(ctx context.Context, hash []byte) (bool, error)
+	DeleteDashboardSession(ctx context.Context, hash []byte) error
+
+	// TokensChanged returns a channel that is closed when a session or a token may have ended.
+	TokensChanged() <-chan struct{}
+}
 
 // sessionHash returns the key under which the store has a session. The store never
 // has the session itself.

@@ -20,7 +20,6 @@ import (
 	"huddle/internal/member/roll"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
-	"huddle/internal/store"
 )
 
 // Options are what a [Dashboard] shows, and how it knows who may look.
@@ -29,7 +28,7 @@ type Options struct {
 	Bridge  bridge.Service
 	Members *roll.Roll
 	Feeds   *Feeds       // which the hub tells of its commits
-	Store   *store.Store // which records who is signed in
+	Store   SessionStore
 
 	// Secret signs links and sessions. Replicas must have the same.
 	Secret []byte

@@ -294,9 +294,7 @@ func TestRandomClones(t *testing.T) {
 			clones := g.growClones()
 			for step := range 18 {
 				if g.change(clones[g.rng.IntN(len(clones))].root); step%9 == 8 {
-					for _, c := range clones {
-						g.Git(c.root, "add", "-A") // only the lines of tracked files cross
-					}
+					g.trackAll(clones)
 					g.swap(clones...)
 				}
 			}
@@ -315,6 +313,13 @@ func TestRandomClones(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// trackAll adds every file to its clone's index, since only the lines of tracked files cross.
+func (g *generator) trackAll(clones []clone) {
+	for _, c := range clones {
+		g.Git(c.root, "add", "-A")
 	}
 }
 
