@@ -79,7 +79,7 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 		if m := c.Parcel.Manifest; m != nil && m.Skipped == "" {
 			own.Revision, own.Withheld = m.Revision, m.Unmergeable()
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed
-				own.Changed = m.Paths()
+				own.Changed = slices.Compact(slices.Sorted(slices.Values(append(m.Paths(), c.Changed...))))
 			}
 		}
 		s.Checkouts = append(s.Checkouts, own)
