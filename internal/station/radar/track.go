@@ -24,7 +24,7 @@ type track struct {
 	reading   sync.Mutex // guards these, and orders readings
 	reader    *checkout.Reader
 	committed committed
-	// searching is set during a reading that only looks for edits which no hook has
+	// searching is set during a reading that looks for edits which no hook has
 	// reported. A question about one file does not wait for that, as it can take seconds.
 	searching atomic.Bool
 
@@ -106,11 +106,11 @@ func (r *Radar) refresh(ctx context.Context, t *track, req request) error {
 
 	trunk := r.currentTrunk().Commit
 	req.paths = append(req.paths, req.named...)
-	current := t.seen.trunk == trunk && t.seen.problem == "" && !t.reader.Moved()
+	current := t.hasCommitsLocked(trunk)
 	if current && !req.all && len(req.paths) == 0 {
 		return nil
 	}
-	t.searching.Store(current && len(req.named) == 0)
+	t.searching.Store(current && (req.all || len(req.named) == 0))
 	defer t.searching.Store(false)
 	t.reader.Expedite(req.named)
 	seen, err := r.sight(ctx, t, req, trunk)
@@ -140,7 +140,19 @@ func (r *Radar) refreshCommits(ctx context.Context, t *track) error {
 	if t.searching.Load() {
 		return nil
 	}
+	t.reading.Lock()
+	current := t.hasCommitsLocked(r.currentTrunk().Commit)
+	t.reading.Unlock()
+	if current {
+		return nil // a refresh would also do the whole reading that may be pending
+	}
 	return r.refresh(ctx, t, request{})
+}
+
+// hasCommitsLocked reports whether t was last read against the trunk, and git has not been
+// at work in it since. Its caller holds reading.
+func (t *track) hasCommitsLocked(trunk conflict.Commit) bool {
+	return t.seen.trunk == trunk && t.seen.problem == "" && !t.reader.Moved()
 }
 
 // refreshRivals catches up on edits to the paths that nothing has reported yet,
