@@ -26,7 +26,7 @@ const DefaultProject = "huddle"
 const (
 	tracesPath     = "/v1/traces"
 	requestTimeout = 10 * time.Second
-	batchTries     = 8 // which take about a quarter of a minute
+	batchTries     = 8 // which take about half a minute
 )
 
 // Options configure a [Tracer].

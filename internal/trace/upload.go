@@ -7,17 +7,19 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"time"
 
-	"github.com/cenkalti/backoff/v7"
 	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
+
+	"huddle/internal/retry"
 )
 
 // An uploader posts the spans that OpenTelemetry's exporter has encoded. It takes the
 // place of that exporter's own HTTP client, which links all of gRPC.
 type uploader struct {
 	server *server
-	tries  uint
+	tries  int
 }
 
 // Start implements otlptrace.Client.
@@ -40,17 +42,13 @@ func (u uploader) UploadTraces(ctx context.Context, spans []*otlp.ResourceSpans)
 		return err
 	}
 	header := http.Header{"Content-Type": {"application/x-protobuf"}, "Content-Encoding": {"gzip"}}
-	_, err = backoff.Retry(ctx, func() ([]byte, error) {
-		answer, err := u.server.do(ctx, http.MethodPost, tracesPath, header, body.Bytes())
-		if !retryable(err) {
-			return answer, backoff.Permanent(err)
+	delays := retry.Backoff{First: 500 * time.Millisecond, Max: 5 * time.Second}
+	for failures := 0; ; failures++ {
+		_, err := u.server.do(ctx, http.MethodPost, tracesPath, header, body.Bytes())
+		if err == nil || !retryable(err) || failures+1 == u.tries || !delays.Wait(ctx, failures) {
+			return err
 		}
-		return nil, err
-	}, backoff.WithMaxTries(u.tries))
-	if gaveUp := backoff.AsRetryError(err); gaveUp != nil {
-		return gaveUp.LastErr
 	}
-	return err
 }
 
 // retryable reports whether OTLP/HTTP lets a client try again after a failure.
