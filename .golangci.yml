@@ -40,8 +40,13 @@ linters:
     presets: [std-error-handling]
 
 formatters:
-  enable: [gofumpt, goimports]
+  enable: [gofumpt, goimports, golines]
   settings:
+    golines:
+      max-len: 120
+      tab-len: 4
+      reformat-tags: false
+      chain-split-dots: false
     gofumpt:
       module-path: huddle
     goimports:

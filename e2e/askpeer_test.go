@@ -13,7 +13,7 @@ import (
 
 	"huddle/e2e/agent"
 	"huddle/e2e/model"
-	"huddle/internal/bridge/live"
+	"huddle/internal/bridge/peer/live"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 )

@@ -10,8 +10,8 @@ import (
 
 	"huddle/e2e/browser"
 	"huddle/internal/bridge"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )

@@ -12,11 +12,11 @@ import (
 	"huddle/e2e/agent"
 	"huddle/e2e/model"
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/acp"
-	"huddle/internal/bridge/claude"
-	"huddle/internal/bridge/codex"
-	"huddle/internal/bridge/peerkit"
-	"huddle/internal/bridge/peertest"
+	"huddle/internal/bridge/peer/acp"
+	"huddle/internal/bridge/peer/claude"
+	"huddle/internal/bridge/peer/codex"
+	"huddle/internal/bridge/peer/peerkit"
+	"huddle/internal/bridge/peer/peertest"
 	"huddle/internal/testbed"
 )
 

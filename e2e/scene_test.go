@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station/hook"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 	"huddle/internal/testbed/huddletest"
 )
 

@@ -43,61 +43,94 @@ func readGraph(t *testing.T) graph {
 	return g
 }
 
-// within reports whether a package is at or under one of the roots, which are
-// separated by spaces.
-func within(pkg, roots string) bool {
-	return slices.ContainsFunc(strings.Fields(roots), func(root string) bool { return pkg == root || strings.HasPrefix(pkg, root+"/") })
+// within reports whether a package matches one of some patterns, which are separated by
+// spaces. As for the go command, "/..." at a pattern's end takes in all below it too.
+func within(pkg, patterns string) bool {
+	return slices.ContainsFunc(strings.Fields(patterns), func(pattern string) bool {
+		root, tree := strings.CutSuffix(pattern, "/...")
+		return pkg == root || tree && strings.HasPrefix(pkg, root+"/")
+	})
 }
 
 func TestPurePackagesImportOnlyPureOnes(t *testing.T) {
 	const (
-		pure      = "./team ./match ./merge ./conflict ./target ./mask ./generated ./shorten ./fault ./cache"
-		libraries = "github.com/blevesearch/snowballstem github.com/bmatcuk/doublestar github.com/hashicorp/golang-lru " +
-			"github.com/segmentio/encoding/json golang.org/x/text"
-		impure = "os net syscall database log io/fs io/ioutil path/filepath crypto/rand math/rand plugin unsafe"
+		pure      = "./team/... ./conflict/... ./mask ./shorten ./fault ./cache"
+		libraries = "github.com/blevesearch/snowballstem/... github.com/bmatcuk/doublestar/... " +
+			"github.com/hashicorp/golang-lru/... github.com/segmentio/encoding/json golang.org/x/text/..."
+		impure = "os/... net/... syscall database/... log/... io/fs io/ioutil path/filepath crypto/rand " +
+			"math/rand/... plugin unsafe"
 	)
 	for from, imports := range readGraph(t) {
 		for _, to := range imports {
 			first, _, _ := strings.Cut(to, "/")
 			standard := first != "huddle" && !strings.Contains(first, ".")
-			if within(from, pure) && !within(to, pure+" "+libraries) && (!standard || within(to, impure)) {
+			allowed := within(to, pure+" "+libraries) || standard && !within(to, impure)
+			if within(from, pure) && !allowed {
 				t.Errorf("%s imports %s: the rules do no I/O, and know no protocol or driver", from, to)
 			}
 		}
 	}
 }
 
-const peers = "./bridge/claude ./bridge/codex ./bridge/acp ./bridge/a2a ./bridge/openclaw ./bridge/live ./bridge/forward"
+// An importRule forbids the packages in from, but for those in except, to import those in to.
+type importRule struct{ why, from, except, to string }
+
+func importRules() []importRule {
+	const (
+		all    = "./..."
+		store  = "./hub/store"
+		wiring = "./cli/... ./daemon/..."
+	)
+	return []importRule{
+		{
+			why:  "a leaf knows nothing of its users",
+			from: "./team/match ./team/target ./conflict/merge ./conflict/generated ./mask ./shorten ./fault ./cache",
+			to:   "./team ./conflict",
+		},
+		{
+			why:  "the store knows nouns, and runs nothing",
+			from: store,
+			to:   "./hub ./hub/intermediary/... ./station/... ./playbook/... ./config ./server/... ./bridge/peer/...",
+		},
+		{
+			why:  "a hub may be far from any checkout, and knows no protocol",
+			from: "./hub",
+			to:   "./station/... ./playbook/... ./repo ./config net/http ./server/...",
+		},
+		{why: "a station reaches the hub as it would a remote one", from: "./station/...", to: store + " ./hub/cluster"},
+		{why: "the bridge only carries", from: "./bridge/...", to: "./playbook/..."},
+		{why: "the playbook needs no server", from: "./playbook/...", except: "./playbook/connect", to: "./hub/..."},
+		{why: "an adapter only translates", from: "./server/...", to: store},
+		{why: "commands are the top", from: all, except: "./cli/...", to: "./cli/..."},
+		{why: "the parts do not know how they are wired", from: all, except: wiring, to: wiring},
+		{why: "only the store knows a driver", from: all, except: store, to: "database/... modernc.org/... github.com/jackc/..."},
+		{why: "a cache is bounded by bytes", from: all, except: "./cache", to: "github.com/hashicorp/golang-lru/..."},
+		{why: "there is one retry helper", from: all, except: "./retry", to: "github.com/cenkalti/..."},
+		{why: "only the command line parses flags", from: all, except: "./cli", to: "github.com/spf13/..."},
+		{why: "the product is whole without the demo", from: all, except: "./cli ./cli/demo/...", to: "./cli/demo/..."},
+		{
+			why:  "the demo reaches the hub only as its users do",
+			from: "./cli/demo/...",
+			to:   "./hub ./hub/store ./team ./station/... ./daemon/... ./server/api",
+		},
+		{
+			why:    "every hook waits for the initialisation of these, so they stay in one place",
+			from:   all,
+			except: "./hub/trace",
+			to:     "go.opentelemetry.io/... github.com/Arize-ai/... google.golang.org/protobuf/...",
+		},
+		{why: "it links gRPC", from: all, to: "google.golang.org/grpc/... github.com/a2aproject/a2a-go/v2/a2acompat/..."},
+		{why: "test support stays out of the binary", from: all, to: "./testbed/... testing/..."},
+	}
+}
 
 func TestImportsPointInwards(t *testing.T) {
-	const (
-		adapters = "./server"
-		wiring   = "./cli ./daemon ./instance"
-	)
-	rules := []struct{ from, except, to, why string }{
-		{"./match ./merge ./mask ./target ./generated ./shorten ./fault ./cache", "", "./team ./conflict", "a leaf knows nothing of its users"},
-		{"./store", "", "./hub ./station ./intermediary ./playbook ./config " + adapters + " " + peers, "the store knows nouns, and runs nothing"},
-		{"./hub", "", "./station ./playbook ./repo ./config net/http " + adapters, "a hub may be far from any checkout, and knows no protocol"},
-		{"./station", "", "./store", "a station reaches the hub as it would a remote one"},
-		{"./link", "", "./store ./cluster " + wiring, "a link reaches its hub over the network"},
-		{"./bridge", "", "./playbook", "the bridge only carries"},
-		{"./playbook", "", "./store ./hub", "the playbook needs no server"},
-		{adapters, "", "./store", "an adapter only translates"},
-		{".", "./cli", "./cli", "commands are the top"},
-		{"./hub ./store ./station ./bridge ./intermediary ./playbook ./config " + adapters, "", wiring, "the parts do not know how they are wired"},
-		{".", "./store", "database/sql modernc.org github.com/jackc", "only the store knows a driver"},
-		{".", "./cache", "github.com/hashicorp/golang-lru", "a cache is bounded by bytes, not by entries"},
-		{".", "./cli", "github.com/spf13", "only the command line parses flags"},
-		{".", "./cli ./demo", "./demo", "the product is whole without the demo"},
-		{"./demo", "", "./hub ./store ./team ./station ./daemon ./instance ./server/api", "the demo reaches the hub only as its users do"},
-		{".", "", "./testbed testing", "test support stays out of the binary"},
-	}
 	for from, imports := range readGraph(t) {
-		if within(from, "./testbed") || strings.HasSuffix(from, "test") { // test support may reach anywhere
+		if within(from, "./testbed/...") || strings.HasSuffix(from, "test") { // test support may reach anywhere
 			continue
 		}
 		for _, to := range imports {
-			for _, rule := range rules {
+			for _, rule := range importRules() {
 				if within(from, rule.from) && !within(from, rule.except) && within(to, rule.to) {
 					t.Errorf("%s imports %s: %s", from, to, rule.why)
 				}
@@ -106,28 +139,17 @@ func TestImportsPointInwards(t *testing.T) {
 	}
 }
 
-func TestHeavySDKsStayBehindTheirPackages(t *testing.T) {
-	homes := map[string]string{
-		"go.opentelemetry.io github.com/Arize-ai google.golang.org/protobuf": "./trace",
-		"google.golang.org/grpc github.com/a2aproject/a2a-go/v2/a2acompat":   "",
-	}
-	for from, imports := range readGraph(t) {
-		for sdks, home := range homes {
-			for _, to := range imports {
-				if within(to, sdks) && !within(from, home) {
-					t.Errorf("%s imports %s, whose initialisation every hook waits for: it belongs only in %q", from, to, home)
-				}
-			}
-		}
-	}
-}
-
 func TestPeersDoNotImportEachOther(t *testing.T) {
+	isPeer := func(pkg string) bool {
+		shared := within(pkg, "./bridge/peer/child ./bridge/peer/peerkit ./bridge/peer/peertest")
+		return within(pkg, "./bridge/peer/...") && !shared
+	}
 	for from, imports := range readGraph(t) {
-		for peer := range strings.FieldsSeq(peers) {
-			if (from == "./bridge" || within(from, peers)) && !within(from, peer) && slices.ContainsFunc(imports, func(to string) bool { return within(to, peer) }) {
-				t.Errorf("%s imports %s: a peer imports the bridge's contract, and nothing in the bridge imports a peer", from, peer)
-			}
+		if from != "./bridge" && !isPeer(from) {
+			continue
+		}
+		if i := slices.IndexFunc(imports, isPeer); i >= 0 {
+			t.Errorf("%s imports %s: a peer imports the bridge's contract, and nothing there imports a peer", from, imports[i])
 		}
 	}
 }

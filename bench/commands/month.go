@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"time"
 
-	"huddle/internal/store"
-	"huddle/internal/target"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // A month is a team's past, played through the real rules on a clock of its own.

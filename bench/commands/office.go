@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"huddle/bench/rig"
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 )
 
 const (

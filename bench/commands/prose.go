@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // An author makes up what a team says and touches. Its phrases recur, so that intents

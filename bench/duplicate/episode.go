@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/match"
 	"huddle/internal/team"
+	"huddle/internal/team/match"
 )
 
 type episode struct {

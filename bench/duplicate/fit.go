@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 // A vector holds the bias and the three measures of a likeness, or their weights.

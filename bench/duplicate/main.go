@@ -20,7 +20,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 func main() {

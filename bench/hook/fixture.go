@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"huddle/bench/rig"
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
+	"huddle/internal/cli/hookcmd"
 	"huddle/internal/config"
-	"huddle/internal/instance"
-	"huddle/internal/relay"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
@@ -148,7 +148,7 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 		return station.HookRequest{}, err
 	}
 	e, err := hook.Parse(hook.Claude, payload, func(string) string { return "" })
-	requests := relay.Relay{Home: f.home()}.Requests(e)
+	requests := hookcmd.Relay{Home: f.home()}.Requests(e)
 	if len(requests) == 0 {
 		return station.HookRequest{}, errors.Join(err, errors.New("the repository is not followed"))
 	}

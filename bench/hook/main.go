@@ -22,7 +22,7 @@ import (
 	"time"
 
 	"huddle/bench/rig"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 )

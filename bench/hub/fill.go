@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/hub"
-	"huddle/internal/store"
-	"huddle/internal/target"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // The large team.

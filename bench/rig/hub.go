@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"huddle/internal/config"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 )
 
 // A Hub is a server under test.

@@ -8,8 +8,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // An agent makes calls at random, and puts on record those that are acknowledged.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"huddle/internal/cli/hookcmd"
 	"huddle/internal/config"
-	"huddle/internal/instance"
-	"huddle/internal/relay"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
@@ -75,7 +75,7 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	if err != nil {
 		return err
 	}
-	requests := relay.Relay{Home: d.home}.Requests(e)
+	requests := hookcmd.Relay{Home: d.home}.Requests(e)
 	var req station.HookRequest // the hub refuses an empty one
 	if len(requests) > 0 {
 		req = requests[0]

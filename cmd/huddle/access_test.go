@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/testbed/huddletest"
 )
 

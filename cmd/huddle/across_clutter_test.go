@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/hub"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -78,8 +78,8 @@ func TestClutterErasesNoConflict(t *testing.T) {
 		files, size int
 		commit      bool
 	}{
-		"many files":           {files: exchange.MaxFiles + 100, size: 1},
-		"many committed bytes": {files: 11, size: exchange.MaxContent / 20, commit: true},
+		"many files":           {files: worksync.MaxFiles + 100, size: 1},
+		"many committed bytes": {files: 11, size: worksync.MaxContent / 20, commit: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newOffice(t)
@@ -93,7 +93,7 @@ func TestClutterErasesNoConflict(t *testing.T) {
 				ana.Git(ana.Root, "add", "dist")
 				ana.Git(ana.Root, "commit", "-qm", "Build")
 			}
-			ben.sees(min(clutter.files+1, exchange.MaxFiles))
+			ben.sees(min(clutter.files+1, worksync.MaxFiles))
 			wantHold(t, ben.agent.Edit("f.txt", "line 05", "ben's five"), `now "ana's five"`)
 			wantSilence(t, ben.agent.Edit("f.txt", "line 05", "ben's five"))
 			standing(t, r, 1)
@@ -112,7 +112,7 @@ func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 
 	// Each has the other's line, but neither can send its file.
-	filler := strings.Repeat("filler\n", exchange.MaxContent/6)
+	filler := strings.Repeat("filler\n", worksync.MaxContent/6)
 	ana.put("f.txt", numbered("line 05", "first five")+filler)
 	ben.put("f.txt", numbered("line 05", "second five")+filler)
 	ben.says(1, "Not compared: f.txt, between ")

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/exchange"
 	"huddle/internal/hub"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/server/api"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
@@ -197,8 +197,8 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 
 	eve, found := api.NewRemoteClient("http://"+r.Hub.Addr, nil, r.Token("eve")), errors.New("found")
 	defer eve.Close()
-	var bens exchange.Source
-	err := eve.Follow(t.Context(), huddletest.RemoteTeam, exchange.Subscription{Source: exchange.Source{Repository: "hers"}}, func(n exchange.News) error {
+	var bens worksync.Source
+	err := eve.Follow(t.Context(), huddletest.RemoteTeam, worksync.Subscription{Source: worksync.Source{Repository: "hers"}}, func(n worksync.News) error {
 		if bens = n.Key.Source; bens.Member == "ben" {
 			return found
 		}
@@ -207,7 +207,7 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 	if !errors.Is(err, found) {
 		t.Fatal(err)
 	}
-	_, err = eve.Publish(t.Context(), huddletest.RemoteTeam, exchange.Update{Source: bens})
+	_, err = eve.Publish(t.Context(), huddletest.RemoteTeam, worksync.Update{Source: bens})
 	check(t, err)
 	_, err = eve.Survey(t.Context(), huddletest.RemoteTeam, team.Survey{Member: bens.Member, Repository: bens.Repository})
 	check(t, err)

@@ -11,8 +11,8 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/station/hook"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )

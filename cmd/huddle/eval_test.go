@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/eval"
-	"huddle/internal/intermediary/model/modeltest"
+	"huddle/internal/hub/eval"
+	"huddle/internal/hub/intermediary/model/modeltest"
 	"huddle/internal/testbed/huddletest"
 )
 

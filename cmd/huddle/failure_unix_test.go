@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"

@@ -10,8 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/station/hook"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"
 )

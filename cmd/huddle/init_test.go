@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/setup"
+	"huddle/internal/cli/setup"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed/huddletest"
 )

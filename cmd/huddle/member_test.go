@@ -24,7 +24,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member/registry"
 	"huddle/internal/server/api"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
@@ -149,7 +149,7 @@ func TestRunawayMemberIsSlowedAlone(t *testing.T) {
 	}
 	testbed.Eventually(t, "the runaway is limited", func() bool { return limited(runaway) })
 	other := newToken(m, "bob")
-	for range roll.BurstSeconds {
+	for range registry.BurstSeconds {
 		if limited(other) || limited(m.Read(config.OwnerToken)) || limited(m.Read(config.OwnerToken)) {
 			t.Fatal("another caller was limited")
 		}

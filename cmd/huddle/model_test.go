@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/intermediary/model/modeltest"
+	"huddle/internal/hub/intermediary/model/modeltest"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"

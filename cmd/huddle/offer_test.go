@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/live"
-	"huddle/internal/instance"
+	"huddle/internal/bridge/peer/live"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"

@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/testbed/huddletest"
 )
 

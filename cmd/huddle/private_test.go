@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"huddle/internal/bridge"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
 	"huddle/internal/station/hook"
@@ -73,8 +73,8 @@ func (r *reader) readExchange() {
 	defer client.Close()
 	ctx, cancel := context.WithCancel(r.t.Context())
 	defer cancel()
-	sub := exchange.Subscription{Source: exchange.Source{Repository: "spy"}}
-	err := client.Follow(ctx, huddletest.RemoteTeam, sub, func(n exchange.News) error {
+	sub := worksync.Subscription{Source: worksync.Source{Repository: "spy"}}
+	err := client.Follow(ctx, huddletest.RemoteTeam, sub, func(n worksync.News) error {
 		for _, content := range n.Contents {
 			r.all.Write(content)
 		}

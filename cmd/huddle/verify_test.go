@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"huddle/internal/bridge/verify"
 	"huddle/internal/testbed/huddletest"
-	"huddle/internal/verify"
 )
 
 func TestVerifyExitsZeroOnlyOnAPass(t *testing.T) {

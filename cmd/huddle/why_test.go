@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"huddle/internal/hub/trace/tracetest"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"
-	"huddle/internal/trace/tracetest"
 )
 
 // collide has bob run into alice, and write to her once the hub knows that he was told.

@@ -6,7 +6,7 @@ import (
 	"context"
 	"slices"
 
-	"huddle/internal/bridge/peertest"
+	"huddle/internal/bridge/peer/peertest"
 )
 
 // Contract returns the server as the peers' contract suite drives it, until ctx ends.

@@ -11,8 +11,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"huddle/internal/store"
-	"huddle/internal/store/storetest"
+	"huddle/internal/hub/store"
+	"huddle/internal/hub/store/storetest"
 	"huddle/internal/testbed"
 )
 

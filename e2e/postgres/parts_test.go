@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/proc"
 	"huddle/internal/team"
 	"huddle/internal/testbed"

@@ -13,8 +13,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/hub"
-	"huddle/internal/store"
-	"huddle/internal/store/storetest"
+	"huddle/internal/hub/store"
+	"huddle/internal/hub/store/storetest"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/hubtest"

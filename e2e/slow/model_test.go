@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"huddle/internal/bridge/peertest"
+	"huddle/internal/bridge/peer/peertest"
 )
 
 // A chatModel plays a script over OpenAI's chat completions, with OpenClaw's tools.

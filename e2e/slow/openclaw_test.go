@@ -16,9 +16,9 @@ import (
 	"time"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/openclaw"
-	"huddle/internal/bridge/peerkit"
-	"huddle/internal/bridge/peertest"
+	"huddle/internal/bridge/peer/openclaw"
+	"huddle/internal/bridge/peer/peerkit"
+	"huddle/internal/bridge/peer/peertest"
 	"huddle/internal/proc"
 	"huddle/internal/testbed"
 )

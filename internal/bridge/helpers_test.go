@@ -14,7 +14,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 )
 
 func check(tb testing.TB, err error) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
 	"huddle/internal/server"

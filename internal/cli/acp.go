@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
 	"huddle/internal/server/acp"
 )
 

@@ -13,10 +13,10 @@ import (
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/daemon"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
+	"huddle/internal/hub/store"
 	"huddle/internal/server/api"
-	"huddle/internal/store"
 )
 
 const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly (default: the hub's, through the hub)"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/cli/hookcmd"
 	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/relay"
 	"huddle/internal/version"
 )
 
@@ -45,7 +45,7 @@ type app struct {
 // Run runs the command that args give, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	a := &app{in: in, out: out, err: errOut}
-	if len(args) == 0 && !a.interactive() && (relay.Relay{In: in, Out: out}).Stray(ctx) {
+	if len(args) == 0 && !a.interactive() && (hookcmd.Relay{In: in, Out: out}).Stray(ctx) {
 		return exitOK
 	}
 	if client, home, ok := installedHook(args); ok {

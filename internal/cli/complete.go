@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/team"
 )
 

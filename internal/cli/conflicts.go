@@ -11,7 +11,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
 	"huddle/internal/server/api"

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
+	"huddle/internal/cli/setup"
 	"huddle/internal/config"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
 	"huddle/internal/repo"
-	"huddle/internal/setup"
 	"huddle/internal/station/enrol"
 )
 

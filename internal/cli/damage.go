@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
 
 	"github.com/spf13/cobra"
 )

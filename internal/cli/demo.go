@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/cli/demo"
 	"huddle/internal/config"
-	"huddle/internal/demo"
 	"huddle/internal/proc"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/setup"
+	"huddle/internal/cli/setup"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

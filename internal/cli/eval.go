@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/config"
-	"huddle/internal/eval"
 	"huddle/internal/fault"
+	"huddle/internal/hub/eval"
 )
 
 const evalHelp = `Play scenarios through a throw-away hub, and compare the alerts with those expected. With no

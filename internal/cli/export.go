@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/export"
 	"huddle/internal/fault"
+	"huddle/internal/hub/export"
 )
 
 func (a *app) exportCommand() *cobra.Command {

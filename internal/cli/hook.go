@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/cli/hookcmd"
 	"huddle/internal/fault"
-	"huddle/internal/relay"
 	"huddle/internal/station/hook"
 )
 
@@ -50,7 +50,7 @@ func (a *app) runHook(ctx context.Context, client string, wait bool) (err error)
 			err = fmt.Errorf("hook failed: %v", p)
 		}
 	}()
-	r := relay.Relay{In: a.in, Out: a.out, Err: a.err}
+	r := hookcmd.Relay{In: a.in, Out: a.out, Err: a.err}
 	if r.Client, err = parseClient(client); err != nil {
 		return err
 	}

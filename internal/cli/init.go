@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/setup"
+	"huddle/internal/cli/setup"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )

@@ -13,11 +13,11 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"huddle/internal/cli/setup"
 	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/link"
-	"huddle/internal/setup"
 	"huddle/internal/station/enrol"
+	"huddle/internal/station/link"
 )
 
 type joinFlags struct {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
-	"huddle/internal/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"

@@ -14,10 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/roster"
-	"huddle/internal/caller"
+	"huddle/internal/bridge/discover"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/sleep"
@@ -98,7 +98,7 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 				return hub.Peers(ctx, by)
 			}
 			if errors.Is(err, instance.ErrNotRunning) {
-				return roster.Foresee(home)
+				return discover.Foresee(home)
 			}
 			return peers, err
 		},

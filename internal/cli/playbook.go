@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
 )

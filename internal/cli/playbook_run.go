@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
-	"huddle/internal/instance"
-	"huddle/internal/liaison"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/playbook"
+	"huddle/internal/playbook/connect"
 	"huddle/internal/playbook/rules"
 )
 
@@ -59,11 +59,11 @@ func eventText(e playbook.Event) string {
 }
 
 // viaBridge calls f with the hub, which is started only now that a peer is needed.
-func viaBridge[T any](ctx context.Context, a *app, f func(liaison.Bridge) (T, error)) (result T, err error) {
+func viaBridge[T any](ctx context.Context, a *app, f func(connect.Bridge) (T, error)) (result T, err error) {
 	cmd := new(cobra.Command)
 	cmd.SetContext(ctx)
 	err = a.withTeam(func(_ context.Context, s session, _ []string) (err error) {
-		result, err = f(liaison.Bridge{Service: s.hub, By: s.caller()})
+		result, err = f(connect.Bridge{Service: s.hub, By: s.caller()})
 		return err
 	})(cmd, nil)
 	return result, err
@@ -76,18 +76,18 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 		Home:  home,
 		Names: append(names, os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
 		RunAgent: func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
-			return viaBridge(ctx, a, func(b liaison.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
+			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
 		},
 		AskVerdict: func(ctx context.Context, review playbook.Review) (playbook.Verdict, error) {
-			return viaBridge(ctx, a, func(b liaison.Bridge) (playbook.Verdict, error) { return b.AskVerdict(ctx, review) })
+			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Verdict, error) { return b.AskVerdict(ctx, review) })
 		},
 		Send: func(ctx context.Context, peer string, h rules.Handoff) (string, error) {
-			return viaBridge(ctx, a, func(b liaison.Bridge) (string, error) { return b.Send(ctx, peer, h) })
+			return viaBridge(ctx, a, func(b connect.Bridge) (string, error) { return b.Send(ctx, peer, h) })
 		},
 		Alert: func(ctx context.Context, n playbook.Notice) {
 			running := instance.Client(home)
 			defer running.Close()
-			liaison.Alerter(running, home)(ctx, n)
+			connect.Alerter(running, home)(ctx, n)
 		},
 	}
 }

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/proc"
 	"huddle/internal/server/api"
 )

@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
-	"huddle/internal/instance"
 	"huddle/internal/team"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/instance"
 	"huddle/internal/shorten"
 	"huddle/internal/sleep"
 	"huddle/internal/team"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/cli/setup"
 	"huddle/internal/fault"
 	"huddle/internal/server/api"
-	"huddle/internal/setup"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
 )

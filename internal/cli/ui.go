@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/caller"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/fault"

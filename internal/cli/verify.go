@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/bridge/verify"
 	"huddle/internal/fault"
-	"huddle/internal/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

@@ -9,10 +9,10 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"huddle/internal/cli/setup"
 	"huddle/internal/config"
 	"huddle/internal/daemon"
 	"huddle/internal/server/api"
-	"huddle/internal/setup"
 )
 
 // tokenVariable is how a printed config refers to the token for the tools.

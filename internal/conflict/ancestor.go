@@ -1,6 +1,6 @@
 package conflict
 
-import "huddle/internal/merge"
+import "huddle/internal/conflict/merge"
 
 // An ancestor is the state from which two heads are merged. Heads that have
 // merged each other have several best common ancestors; as in git, the state is

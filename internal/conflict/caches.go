@@ -2,7 +2,7 @@ package conflict
 
 import (
 	"huddle/internal/cache"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // caches keep what is costly to work out from contents and commits. All of it is

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // A Kind is a way in which two sides can conflict.

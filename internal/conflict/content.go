@@ -3,7 +3,7 @@ package conflict
 import (
 	"slices"
 
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // mergeVersions merges two sides' versions of a file, which they have at the

@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/conflict"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // flat is a history of one commit, without folders, in which a content is its

@@ -3,7 +3,7 @@ package conflict
 import (
 	"cmp"
 
-	"huddle/internal/generated"
+	"huddle/internal/conflict/generated"
 )
 
 // A trial merges two works, or one path of them, as far as is needed to find their

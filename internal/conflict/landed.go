@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // findLanded works out which of w's changes the trunk has had.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/generated"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/generated"
+	"huddle/internal/conflict/merge"
 )
 
 // maxQuoted is the size of the largest new file that is read only so as to quote it.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
 )
 
 // Git's thresholds and limits for taking a new file to be a deleted one, renamed.

@@ -1,8 +1,8 @@
 package conflict
 
 import (
-	"huddle/internal/generated"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/generated"
+	"huddle/internal/conflict/merge"
 )
 
 // SummaryHead is how much of the start of a content [Summarize] needs.

@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/roster"
+	"huddle/internal/bridge/discover"
+	"huddle/internal/bridge/teampeer"
 	"huddle/internal/config"
-	"huddle/internal/liaison"
+	"huddle/internal/hub/store"
 	"huddle/internal/playbook"
+	"huddle/internal/playbook/connect"
 	"huddle/internal/station/checkout"
-	"huddle/internal/store"
-	"huddle/internal/teampeer"
 )
 
 // openBridge starts the gateway, with the peers on PATH and in config.toml.
@@ -32,9 +32,9 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	if err != nil {
 		return err
 	}
-	d.roster = roster.New(d.gateway, d.Home)
+	d.roster = discover.New(d.gateway, d.Home)
 	d.roster.Playbook = func(p config.Peer) bridge.Peer {
-		return liaison.Peer{Dir: p.Playbook, Agent: p.Agent, Options: playbook.Options{Home: d.Home, Sync: p.Sync, Alert: liaison.Alerter(d.teams, d.Home)}}
+		return connect.Peer{Dir: p.Playbook, Agent: p.Agent, Options: playbook.Options{Home: d.Home, Sync: p.Sync, Alert: connect.Alerter(d.teams, d.Home)}}
 	}
 	d.roster.Apply(d.Config)
 	d.station.Host(d.gateway)

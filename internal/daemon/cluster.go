@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/bridge"
-	"huddle/internal/cluster"
 	"huddle/internal/hub"
+	"huddle/internal/hub/cluster"
 	"huddle/internal/server"
 )
 

@@ -8,25 +8,25 @@ import (
 	"strings"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/roster"
-	"huddle/internal/cluster"
+	"huddle/internal/bridge/discover"
+	"huddle/internal/bridge/teampeer"
 	"huddle/internal/config"
-	"huddle/internal/export"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
-	"huddle/internal/instance"
-	"huddle/internal/intermediary"
-	"huddle/internal/link"
-	"huddle/internal/member/roll"
-	"huddle/internal/meter"
-	"huddle/internal/notify"
+	"huddle/internal/hub/cluster"
+	"huddle/internal/hub/export"
+	"huddle/internal/hub/intermediary"
+	"huddle/internal/hub/member/registry"
+	"huddle/internal/hub/metrics"
+	"huddle/internal/hub/notify"
+	"huddle/internal/hub/store"
+	"huddle/internal/hub/trace"
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
 	"huddle/internal/station"
-	"huddle/internal/store"
+	"huddle/internal/station/link"
 	"huddle/internal/team"
-	"huddle/internal/teampeer"
-	"huddle/internal/trace"
 	"huddle/internal/version"
 )
 
@@ -80,7 +80,7 @@ func Run(ctx context.Context, opts Options) error {
 	notifier := notify.New(opts.Config.NotifyCommand, db, opts.Logger)
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
-	counts := meter.New(version.String())
+	counts := metrics.New(version.String())
 	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
 	d.filters = link.NewOwnerFilters(opts.Home, opts.Config, opts.Logger)
 	defer d.filters.Close()
@@ -123,11 +123,11 @@ type daemon struct {
 	notifier  *notify.Notifier
 	mirror    *export.Mirror
 	gateway   *bridge.Gateway
-	roster    *roster.Roster
+	roster    *discover.Roster
 	teamPeers *teampeer.Station
 	feeds     *web.Feeds
-	roll      *roll.Roll
-	meter     *meter.Meter
+	roll      *registry.Roll
+	meter     *metrics.Meter
 	door      door
 	shut      error // why the door cannot be opened
 

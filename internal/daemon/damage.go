@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"huddle/internal/config"
-	"huddle/internal/instance"
-	"huddle/internal/store"
+	"huddle/internal/daemon/instance"
+	"huddle/internal/hub/store"
 )
 
 // openStore opens a database. It sets a damaged one aside, and records that in the state

@@ -6,15 +6,15 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/config"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
+	"huddle/internal/hub/store"
 	"huddle/internal/station/enrol"
-	"huddle/internal/store"
 )
 
 // openRoll reads the members. Nothing acts on a change to them until the hub serves.
 func (d *daemon) openRoll(ctx context.Context) (err error) {
-	d.roll, err = roll.Open(ctx, d.db, roll.Options{
+	d.roll, err = registry.Open(ctx, d.db, registry.Options{
 		Rate: d.Config.MemberRate, Logger: d.Logger, OnChange: d.tellReplicas,
 		OnAdd:    func(teamName string) { d.station.Resurvey(ctx, teamName) },
 		OnOpen:   func(teamName string) { d.openTeam(ctx, teamName) },

@@ -7,8 +7,8 @@ import (
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/config"
-	"huddle/internal/liaison"
 	"huddle/internal/playbook"
+	"huddle/internal/playbook/connect"
 )
 
 // playbooksDir, in the state folder, names the folder of each team's playbook.
@@ -44,5 +44,5 @@ func (d *daemon) playbookOf(teamName string) (*playbook.Playbook, error) {
 	if !hasPlaybook(string(dir)) {
 		return nil, nil
 	}
-	return playbook.Open(string(dir), playbook.Options{Home: d.Home, Person: true, Alert: liaison.Alerter(d.teams, d.Home)})
+	return playbook.Open(string(dir), playbook.Options{Home: d.Home, Person: true, Alert: connect.Alerter(d.teams, d.Home)})
 }

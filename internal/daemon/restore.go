@@ -8,9 +8,9 @@ import (
 	"os"
 
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
+	"huddle/internal/hub/store"
 	"huddle/internal/server/api"
-	"huddle/internal/store"
 )
 
 // restore is [api.Service.Restore].

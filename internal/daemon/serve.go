@@ -9,15 +9,15 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/courier"
+	"huddle/internal/bridge/notifier"
+	"huddle/internal/bridge/teampeer"
 	"huddle/internal/config"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
-	"huddle/internal/teampeer"
 	"huddle/internal/version"
 )
 
@@ -52,7 +52,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, release := linger(ctx, d.door.drain)
 	defer release()
 	g, ctx := errgroup.WithContext(ctx)
-	results := courier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
+	results := notifier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
 	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}, server.Bridged(ctx)

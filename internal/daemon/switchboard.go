@@ -5,9 +5,9 @@ import (
 	"net/http"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/hub"
-	"huddle/internal/link"
+	"huddle/internal/hub/worksync"
+	"huddle/internal/station/link"
 	"huddle/internal/team"
 )
 
@@ -103,7 +103,7 @@ func (s *switchboard) Status(ctx context.Context, teamName string) (hub.Status, 
 	return h.Status(ctx, teamName)
 }
 
-func (s *switchboard) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
+func (s *switchboard) Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
 	h, err := s.pick(teamName)
 	if err != nil {
 		return nil, err
@@ -111,7 +111,7 @@ func (s *switchboard) Publish(ctx context.Context, teamName string, u exchange.U
 	return h.Publish(ctx, teamName, u)
 }
 
-func (s *switchboard) Follow(ctx context.Context, teamName string, sub exchange.Subscription, send func(exchange.News) error) error {
+func (s *switchboard) Follow(ctx context.Context, teamName string, sub worksync.Subscription, send func(worksync.News) error) error {
 	h, err := s.pick(teamName)
 	if err != nil {
 		return err

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"huddle/internal/store"
-	"huddle/internal/trace"
+	"huddle/internal/hub/store"
+	"huddle/internal/hub/trace"
 )
 
 // newTracer returns nil unless the user has turned tracing on.

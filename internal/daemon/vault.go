@@ -6,10 +6,10 @@ import (
 	"io"
 
 	"huddle/internal/config"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
-	"huddle/internal/instance"
+	"huddle/internal/hub/store"
 	"huddle/internal/server/api"
-	"huddle/internal/store"
 )
 
 // A Vault is a database that is backed up or restored with no hub in between. Its

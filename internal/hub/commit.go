@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/hub/store"
 	"huddle/internal/sleep"
-	"huddle/internal/store"
 	"huddle/internal/team"
 )
 

@@ -5,13 +5,13 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
 )
 
-// Publish is [exchange.Exchange.Publish].
-func (h *Hub) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
+// Publish is [worksync.Exchange.Publish].
+func (h *Hub) Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
 	if err := h.view(ctx, teamName, func(*team.Team) {}); err != nil {
 		return nil, err
 	}
@@ -22,7 +22,7 @@ func (h *Hub) Publish(ctx context.Context, teamName string, u exchange.Update) (
 // fails. It also fails once the team has been unloaded or read back, since its
 // surveys are then lost and its work may be elsewhere: a station that follows anew
 // sends both again.
-func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error {
+func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error {
 	const checkEvery = 2 * time.Second
 	r, err := h.enter(ctx, teamName)
 	if err != nil {
@@ -48,7 +48,7 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s exchange.Subscripti
 				return err
 			}
 		}
-		for sent := time.Now(); more != nil && time.Since(sent) < exchange.Pulse-checkEvery; {
+		for sent := time.Now(); more != nil && time.Since(sent) < worksync.Pulse-checkEvery; {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()

@@ -3,8 +3,8 @@ package hub
 import (
 	"context"
 
-	"huddle/internal/exchange"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
 )
 
@@ -18,7 +18,7 @@ type Filter interface {
 	Hide(pointer any)
 
 	// News returns what members may have of news from the exchange.
-	News(exchange.News) exchange.News
+	News(worksync.News) worksync.News
 
 	// Survey returns a member's survey with the owner's checkouts under their own names.
 	Survey(team.Survey) team.Survey
@@ -83,5 +83,5 @@ type noFilter struct{}
 
 func (noFilter) Learn(context.Context, []team.PrivateName) {}
 func (noFilter) Hide(any)                                  {}
-func (noFilter) News(n exchange.News) exchange.News        { return n }
+func (noFilter) News(n worksync.News) worksync.News        { return n }
 func (noFilter) Survey(s team.Survey) team.Survey          { return s }

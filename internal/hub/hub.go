@@ -17,9 +17,9 @@ import (
 	"sync"
 	"time"
 
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
 )
 
@@ -52,7 +52,7 @@ type Hub struct {
 	replica *store.Replica // nil for a lone hub
 	opts    Options
 
-	exchange exchange.Exchange
+	exchange worksync.Exchange
 
 	mu    sync.Mutex
 	rooms map[string]*room

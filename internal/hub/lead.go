@@ -3,7 +3,7 @@ package hub
 import (
 	"context"
 
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 )
 
 // Lead returns the term of the replica that leads a team. That is this one, if no

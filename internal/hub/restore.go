@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 )
 
 // Contents is [store.Contents].

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
 )
 

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"time"
 
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
 )
 

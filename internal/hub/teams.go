@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
 )
 
@@ -15,8 +15,8 @@ type Teams interface {
 	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
 	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
 	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
-	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
-	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
+	Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error)
+	Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error
 	Identify(ctx context.Context, teamName string, who team.Who) (team.Who, error)
 	Status(ctx context.Context, teamName string) (Status, error)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
 )
 

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"huddle/internal/hub"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 	"huddle/internal/testbed/hubtest"
 )
 

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"slices"
 
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
-	"huddle/internal/meter"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
+	"huddle/internal/hub/metrics"
 )
 
 // Routes are the adapters to serve.
@@ -20,13 +20,13 @@ type Routes struct {
 
 	API []Route // under /v1/, and /metrics
 
-	Meter   *meter.Meter    // nil counts nothing
+	Meter   *metrics.Meter  // nil counts nothing
 	Leaving <-chan struct{} // closed when the hub is about to stop, so that health checks fail first
 	Trouble func() error    // if set, health checks also fail while it gives an error
 
 	// Session, if set, recognises a browser that has signed in, on the routes that are
 	// open to it. It gives a member's seat too.
-	Session func(r *http.Request) (member.Identity, *roll.Seat, bool)
+	Session func(r *http.Request) (member.Identity, *registry.Seat, bool)
 
 	// CheckSession, if set, wraps each route outside the guard. So it can refuse or end a
 	// browser's request even if that is passed on to another hub or replica.

@@ -11,8 +11,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
 	"huddle/internal/team"
 )
 
@@ -21,7 +21,7 @@ type Tokens struct {
 	Owner   string
 	MCP     string // good for the coordination tools only
 	Bridge  string // good for those and the bridge
-	Members *roll.Roll
+	Members *registry.Roll
 	Open    bool // the coordination tools need no token at all
 
 	// Shared, if set, says what a token is good for as another replica's own.
@@ -89,7 +89,7 @@ func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) {
 
 // serveMember serves a request within its member's share, and only for as long as
 // the token holds.
-func (g guard) serveMember(route Route, seat *roll.Seat, w http.ResponseWriter, r *http.Request) {
+func (g guard) serveMember(route Route, seat *registry.Seat, w http.ResponseWriter, r *http.Request) {
 	if err := seat.Enter(); err != nil {
 		w.Header().Set("Retry-After", "1")
 		FailureOf(err).write(w, http.StatusTooManyRequests)
@@ -144,7 +144,7 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 }
 
 // identify returns who a request is from and, for a member, its seat.
-func (g guard) identify(r *http.Request) (member.Identity, *roll.Seat) {
+func (g guard) identify(r *http.Request) (member.Identity, *registry.Seat) {
 	if g.admitted {
 		return member.From(r.Context()), nil
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 )
 

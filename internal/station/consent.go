@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 )
 
 // seated reports whether a team on this machine's hub has members.
@@ -37,7 +37,7 @@ func (r *repository) withdrawCode(ctx context.Context, next *settings) {
 	defer cancel()
 	r.surveying.Lock()
 	defer r.surveying.Unlock()
-	_, err := r.station.hub.Publish(ctx, next.team, exchange.Update{Source: r.source()})
+	_, err := r.station.hub.Publish(ctx, next.team, worksync.Update{Source: r.source()})
 	r.warn(ctx, "cannot withdraw the work in this repository", err)
 	if r.surveyed == nil {
 		return
@@ -45,7 +45,7 @@ func (r *repository) withdrawCode(ctx context.Context, next *settings) {
 	report := r.last
 	report.Checkouts = slices.Clone(report.Checkouts)
 	for i := range report.Checkouts {
-		report.Checkouts[i].Parcel = exchange.Parcel{} // no line is quoted of work that is not published
+		report.Checkouts[i].Parcel = worksync.Parcel{} // no line is quoted of work that is not published
 	}
 	_, err = r.station.hub.Survey(ctx, next.team, r.surveyOf(next.sharing, report))
 	r.warn(ctx, "cannot withdraw the lines that conflicts quote", err)

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/live"
+	"huddle/internal/bridge/peer/live"
 	"huddle/internal/sleep"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/wake"

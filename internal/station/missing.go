@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
 	"huddle/internal/sleep"
 	"huddle/internal/station/enrol"
@@ -71,5 +71,5 @@ func (r *repository) reportMissing(ctx context.Context, s *settings) {
 	}
 	// What a failure leaves, the hub drops in time.
 	_, _ = r.station.hub.Survey(ctx, s.team, r.surveyOf(s.sharing, unread))
-	_, _ = r.station.hub.Publish(ctx, s.team, exchange.Update{Source: r.source()})
+	_, _ = r.station.hub.Publish(ctx, s.team, worksync.Update{Source: r.source()})
 }

@@ -11,7 +11,7 @@ import (
 	"sync"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/live"
+	"huddle/internal/bridge/peer/live"
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/proc"

@@ -10,8 +10,8 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/repo"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // Witness tells a team what a peer that the bridge started has done. The team is

@@ -8,8 +8,8 @@ import (
 	"unique"
 
 	"huddle/internal/conflict"
-	"huddle/internal/generated"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/generated"
+	"huddle/internal/conflict/merge"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"

@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/mask"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
@@ -41,7 +41,7 @@ func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bo
 
 // sendsLines reports whether a manifest holds back no tracked line that a conflict quotes
 // from its checkout, which has the file at path.
-func sendsLines(m *exchange.Manifest, c conflict.Conflict, path string) bool {
+func sendsLines(m *worksync.Manifest, c conflict.Conflict, path string) bool {
 	if m == nil || m.Skipped != "" || m.Conceals(path) || m.Conceals(c.File) {
 		return false
 	}
@@ -71,10 +71,10 @@ func (s *sharing) attempt(ctx context.Context, c conflict.Conflict, f File, cont
 		}
 		text, ok := content, true
 		if file := (File{Root: side.Checkout, Path: side.Path}); !file.is(f) {
-			text, ok = readFile(file.abs(), exchange.MaxContent)
+			text, ok = readFile(file.abs(), worksync.MaxContent)
 		}
 		switch {
-		case !s.radar.Tracked(ctx, side.Checkout, side.Path) || len(text) > exchange.MaxContent:
+		case !s.radar.Tracked(ctx, side.Checkout, side.Path) || len(text) > worksync.MaxContent:
 			c.Sides[i].Hunks = redact(side.Hunks, true)
 		case !crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout):
 			withheld = withheld || !ok || !plainText(side.Path, text)
@@ -89,7 +89,7 @@ func (s *sharing) redactStale(ctx context.Context, stale []team.Stale) {
 		return
 	}
 	for i, f := range stale {
-		content, ok := readFile(File{Root: f.Checkout, Path: f.Path}.abs(), exchange.MaxContent)
+		content, ok := readFile(File{Root: f.Checkout, Path: f.Path}.abs(), worksync.MaxContent)
 		tracked := f.Trunk != "" || s.radar.Tracked(ctx, f.Checkout, f.Path)
 		stale[i].Hunks = redact(f.Hunks, s.share != config.ShareCode || !ok || !tracked || !plainText(f.Path, content))
 	}
@@ -98,7 +98,7 @@ func (s *sharing) redactStale(ctx context.Context, stale []team.Stale) {
 // plainText reports whether a tracked file's content is sent as it is: it is of bounded
 // size, and neither it nor its name looks secret.
 func plainText(path string, content []byte) bool {
-	return len(content) <= exchange.MaxContent && !mask.SecretFile(path) && !mask.SecretText(string(content))
+	return len(content) <= worksync.MaxContent && !mask.SecretFile(path) && !mask.SecretText(string(content))
 }
 
 // redact returns only the numbers of the hunks' lines if they are withheld, or hold a

@@ -11,8 +11,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
 	"huddle/internal/sleep"
 	"huddle/internal/station/radar"
@@ -66,7 +66,7 @@ func (s *sharing) close() {
 	s.tasks.Wait()
 }
 
-func (r *repository) source() exchange.Source { return exchange.Source{Repository: r.commonDir} }
+func (r *repository) source() worksync.Source { return worksync.Source{Repository: r.commonDir} }
 
 // nudge has whatever has changed sent in the background.
 func (s *sharing) nudge() {
@@ -77,8 +77,8 @@ func (s *sharing) nudge() {
 // keeps the last that it had, marked as offline.
 func (s *sharing) follow(ctx context.Context) {
 	var (
-		mirror exchange.Mirror
-		others map[exchange.Key]exchange.Parcel // as the radar has them
+		mirror worksync.Mirror
+		others map[worksync.Key]worksync.Parcel // as the radar has them
 	)
 	markTried := sync.OnceFunc(func() { close(s.tried) })
 	// On its own hub, a repository packs nothing until someone is there to have it.
@@ -88,7 +88,7 @@ func (s *sharing) follow(ctx context.Context) {
 	}
 	for wait := firstRetry; ctx.Err() == nil; wait = pause(ctx, wait) {
 		sub, news := mirror.Subscribe(s.repository.source()), true
-		err := s.repository.station.hub.Follow(ctx, s.team, sub, func(n exchange.News) error {
+		err := s.repository.station.hub.Follow(ctx, s.team, sub, func(n worksync.News) error {
 			if err := mirror.Apply(n); err != nil || !n.Current {
 				news = true
 				return err
@@ -115,7 +115,7 @@ func (s *sharing) follow(ctx context.Context) {
 	}
 }
 
-func (s *sharing) giveRadar(ctx context.Context, others map[exchange.Key]exchange.Parcel) {
+func (s *sharing) giveRadar(ctx context.Context, others map[worksync.Key]worksync.Parcel) {
 	share := s.radar.Share
 	if s.share != config.ShareCode {
 		share = s.radar.SharePaths
@@ -123,7 +123,7 @@ func (s *sharing) giveRadar(ctx context.Context, others map[exchange.Key]exchang
 	_ = share(ctx, others) // the radar logs what it cannot read
 }
 
-func asOffline(parcels map[exchange.Key]exchange.Parcel) map[exchange.Key]exchange.Parcel {
+func asOffline(parcels map[worksync.Key]worksync.Parcel) map[worksync.Key]worksync.Parcel {
 	parcels = maps.Clone(parcels)
 	for k, p := range parcels {
 		p.Offline = true
@@ -147,7 +147,7 @@ func (s *sharing) awaitOnline(ctx context.Context) bool {
 // publish keeps the hub up to date with the radar.
 func (s *sharing) publish(ctx context.Context) {
 	var (
-		p        *exchange.Publisher
+		p        *worksync.Publisher
 		stream   int64 // that p was made for
 		surveyed bool  // since then
 	)
@@ -176,16 +176,16 @@ func (s *sharing) publish(ctx context.Context) {
 	}
 }
 
-func (s *sharing) publisher(ctx context.Context) *exchange.Publisher {
-	return &exchange.Publisher{Source: s.repository.source(), Send: func(u exchange.Update) (missing []conflict.ID, err error) {
-		ctx, cancel := context.WithTimeout(ctx, exchange.Transit)
+func (s *sharing) publisher(ctx context.Context) *worksync.Publisher {
+	return &worksync.Publisher{Source: s.repository.source(), Send: func(u worksync.Update) (missing []conflict.ID, err error) {
+		ctx, cancel := context.WithTimeout(ctx, worksync.Transit)
 		defer cancel()
 		return s.repository.station.hub.Publish(ctx, s.team, u)
 	}}
 }
 
 // parcels returns the work that is to be shared.
-func (s *sharing) parcels(report radar.Report) (parcels []exchange.Parcel) {
+func (s *sharing) parcels(report radar.Report) (parcels []worksync.Parcel) {
 	for _, c := range report.Checkouts {
 		if c.Parcel.Manifest != nil && !s.repository.paused(c) {
 			parcels = append(parcels, c.Parcel)

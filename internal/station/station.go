@@ -13,8 +13,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/proc"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
@@ -28,8 +28,8 @@ type Hub interface {
 	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
 	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
 	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
-	Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error)
-	Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error
+	Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error)
+	Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error
 	Bury(gone func(team.Profile) bool)
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
@@ -64,7 +64,7 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 	r.surveyed = nil
 	// What a failure leaves, the hub drops in time.
 	_, _ = r.station.hub.Survey(ctx, teamName, team.Survey{Repository: r.commonDir})
-	_, _ = r.station.hub.Publish(ctx, teamName, exchange.Update{Source: r.source()})
+	_, _ = r.station.hub.Publish(ctx, teamName, worksync.Update{Source: r.source()})
 }
 
 func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {

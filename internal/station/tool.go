@@ -11,8 +11,8 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/radar"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // slowFile is the size above which merging a file may outlast a hook's usual deadline.

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Model is the author of what the intermediary's model does. No agent's name has

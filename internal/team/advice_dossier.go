@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // News says how soon the model should hear of an event.

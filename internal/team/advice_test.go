@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // withModel gives a new world a model, which the test may change.

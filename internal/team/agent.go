@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 // A State says whether an agent is at work.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // An AlertKind starts the text of an alert.

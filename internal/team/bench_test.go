@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // BenchmarkLargeTeam measures calls among 1,000 agents, 100,000 touches and

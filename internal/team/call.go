@@ -3,7 +3,7 @@ package team
 import (
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A Name identifies an agent within its team, such as "alice" or "claude-3".

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // A stamp is a time in Unix milliseconds, or 0 for never. Claims are so many

@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/mask"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Limits on what a call may hold. Lengths are in bytes.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A Conflict is the record that git would not merge two sides. It stays one thing

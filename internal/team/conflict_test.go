@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 const repository = "/app/.git"

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // noteCandidates is how many notes that share words with some work are weighed against it.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // forgetAfter is how long a member's survey lasts, and how long a conflict between

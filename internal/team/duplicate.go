@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 const duplicateTopic = "duplicate"

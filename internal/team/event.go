@@ -3,7 +3,7 @@ package team
 import (
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Seq numbers a team's events from 1, in the order they happened.

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // A world is a team with a clock that moves only when told to.

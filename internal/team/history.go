@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // A job is a piece of work that is over: finished, replaced or expired.

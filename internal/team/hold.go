@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // An Attempt is a conflict that an edit in a checkout would create.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // An intent is an [Intent] in force.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 func TestFieldLimitsAreExactAndNamed(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // FileStatus is a file that more than one checkout has changed.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 // A NearMiss is an alert that a rule nearly raised, and so worth a second opinion.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // maxMentions bounds the paths taken from one text.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // crowd is the number of others on one target past which an agent that has been

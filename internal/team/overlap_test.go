@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 func TestOverlapTellsBothOnce(t *testing.T) {

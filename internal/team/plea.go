@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 // escalate opens a ticket for a note that plainly calls for help, unless its

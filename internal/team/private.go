@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/mask"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A PrivateName is a name from the owner's machine that a team holds as it is, and that

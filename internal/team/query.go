@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // How much of each sort an answer shows, and how many matches are considered.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // twoDays returns a team with a day's work behind it and more under way.

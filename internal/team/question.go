@@ -6,8 +6,8 @@ import (
 	"time"
 	"unicode"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // A question is what could be made of a query's text.

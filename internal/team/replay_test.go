@@ -15,8 +15,8 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // stored returns the events as a store would give them back.

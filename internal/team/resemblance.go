@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/generated"
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/conflict/generated"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // What other evidence adds to the log-odds that words give. The data that the

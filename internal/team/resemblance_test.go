@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // These are alike, but not enough for an alert on their words alone.

@@ -9,8 +9,8 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/mask"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // sayEverywhere has one agent put words in every field that takes free text, and

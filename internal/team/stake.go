@@ -3,7 +3,7 @@ package team
 import (
 	"slices"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A Stake is an agent's part in a conflict.

@@ -7,7 +7,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/mask"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Stale says that a file has changed since the caller read it.

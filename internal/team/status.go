@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Status is a team at a glance.

@@ -3,7 +3,7 @@ package team
 import (
 	"strings"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // inSubmodule reports whether a target is, or is inside, a submodule of one of the team's

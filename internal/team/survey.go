@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A Survey is what merging the checkouts of one repository shows now. Each one

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"time"
 
-	"huddle/internal/match"
-	"huddle/internal/target"
+	"huddle/internal/team/match"
+	"huddle/internal/team/target"
 )
 
 // Default is the name of the team of those who name none and are in no repository.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/match"
+	"huddle/internal/team/match"
 )
 
 // A TicketAction is what a [TicketRequest] asks for.

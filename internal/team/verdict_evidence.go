@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // telling is how many changes show which way an agent has decided. One or two may

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // explain does with the world's events what a hub does with its log.

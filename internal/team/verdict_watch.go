@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // VerdictWindow is how long an agent has to act on an alert, unless the intent TTL

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // A View is a team as a dashboard shows it. Making one costs in proportion to the

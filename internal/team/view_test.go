@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 func TestAConflictNeedsThePersonOnlyIfNobodyIsOnIt(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/shorten"
-	"huddle/internal/target"
+	"huddle/internal/team/target"
 )
 
 // Lengths at which others' words are cut when they are not the point.

@@ -16,9 +16,9 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"huddle/internal/bridge"
+	"huddle/internal/hub/store"
 	"huddle/internal/server"
 	"huddle/internal/server/a2a"
-	"huddle/internal/store"
 	"huddle/internal/testbed/bridgetest"
 )
 

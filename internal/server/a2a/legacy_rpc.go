@@ -9,7 +9,7 @@ import (
 	legacya2a "github.com/a2aproject/a2a-go/a2a"
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
-	"huddle/internal/bridge/a2awire"
+	"huddle/internal/bridge/wire/a2awire"
 )
 
 // answer returns the response that holds the error, or else the result.

@@ -19,9 +19,9 @@ import (
 	"github.com/a2aproject/a2a-go/v2/log"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/a2awire"
+	"huddle/internal/bridge/wire/a2awire"
 	"huddle/internal/fault"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/a2awire"
+	"huddle/internal/bridge/wire/a2awire"
 	"huddle/internal/fault"
 )
 

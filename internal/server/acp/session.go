@@ -11,7 +11,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/acpwire"
+	"huddle/internal/bridge/wire/acpwire"
 	"huddle/internal/fault"
 	"huddle/internal/server/chunk"
 )

@@ -8,7 +8,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/acpwire"
+	"huddle/internal/bridge/wire/acpwire"
 	"huddle/internal/fault"
 )
 

@@ -9,7 +9,7 @@ package api
 import (
 	"context"
 
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 )
 
 const pathSelf = "/v1/self"

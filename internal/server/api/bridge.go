@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/bridge"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 )
 

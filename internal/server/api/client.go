@@ -11,9 +11,9 @@ import (
 	"net/url"
 	"strings"
 
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/server"
 	"huddle/internal/team"
 )
@@ -25,7 +25,7 @@ type Client struct {
 	team        string // that its requests name, if any
 
 	// What it has sent, so that it can send only differences.
-	deltas *exchange.Encoder
+	deltas *worksync.Encoder
 	survey *surveyBase
 }
 
@@ -50,7 +50,7 @@ func NewRemoteClient(base string, transport http.RoundTripper, token string) *Cl
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &Client{
 		http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(base, "/"), token: token,
-		deltas: new(exchange.Encoder), survey: new(surveyBase),
+		deltas: new(worksync.Encoder), survey: new(surveyBase),
 	}
 }
 

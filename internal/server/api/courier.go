@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"huddle/internal/bridge/courier"
+	"huddle/internal/bridge/notifier"
 )
 
 // The paths for results that are owed to an agent.
@@ -13,11 +13,11 @@ const (
 )
 
 type dischargeRequest struct {
-	Debt   courier.Debt `json:"debt"`
-	Events int          `json:"events"`
+	Debt   notifier.Debt `json:"debt"`
+	Events int           `json:"events"`
 }
 
-func (s Service) owe(ctx context.Context, d courier.Debt) (none, error) {
+func (s Service) owe(ctx context.Context, d notifier.Debt) (none, error) {
 	return none{}, s.Courier.Owe(ctx, d)
 }
 
@@ -25,14 +25,14 @@ func (s Service) discharge(ctx context.Context, r dischargeRequest) (none, error
 	return none{}, s.Courier.Discharge(ctx, r.Debt, r.Events)
 }
 
-// Owe is [courier.Courier.Owe].
-func (c *Client) Owe(ctx context.Context, d courier.Debt) error {
+// Owe is [notifier.Courier.Owe].
+func (c *Client) Owe(ctx context.Context, d notifier.Debt) error {
 	_, err := ask[none](ctx, c, pathOwe, d)
 	return err
 }
 
-// Discharge is [courier.Courier.Discharge].
-func (c *Client) Discharge(ctx context.Context, d courier.Debt, events int) error {
+// Discharge is [notifier.Courier.Discharge].
+func (c *Client) Discharge(ctx context.Context, d notifier.Debt, events int) error {
 	_, err := ask[none](ctx, c, pathDischarge, dischargeRequest{d, events})
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/server"
 )
 
@@ -19,11 +19,11 @@ const (
 
 // A newsPage is one line of the response at pathFollow.
 type newsPage struct {
-	exchange.News
+	worksync.News
 	Failure *server.Failure `json:"failure,omitempty"`
 }
 
-func (s Service) publish(ctx context.Context, u exchange.Update) ([]conflict.ID, error) {
+func (s Service) publish(ctx context.Context, u worksync.Update) ([]conflict.ID, error) {
 	u.Member = memberOf(ctx, u.Member)
 	return s.Teams.Publish(ctx, teamOf(ctx), u)
 }
@@ -31,7 +31,7 @@ func (s Service) publish(ctx context.Context, u exchange.Update) ([]conflict.ID,
 func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := s.untilStopping(r.Context())
 	defer cancel()
-	sub, err := decode[exchange.Subscription](w, r)
+	sub, err := decode[worksync.Subscription](w, r)
 	if err != nil {
 		server.Fail(w, err)
 		return
@@ -40,9 +40,9 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx holds the news back
 	enc, response := json.NewEncoder(w), http.NewResponseController(w)
-	var deltas exchange.Encoder
-	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n exchange.News) error {
-		_ = response.SetWriteDeadline(time.Now().Add(exchange.Transit)) // without one, it waits for the connection to break
+	var deltas worksync.Encoder
+	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n worksync.News) error {
+		_ = response.SetWriteDeadline(time.Now().Add(worksync.Transit)) // without one, it waits for the connection to break
 		if err := enc.Encode(newsPage{News: deltas.News(n)}); err != nil || !n.Current {
 			return err
 		}
@@ -56,15 +56,15 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 }
 
 // Publish is [hub.Hub.Publish]. It sends only what differs from the last update.
-func (c *Client) Publish(ctx context.Context, teamName string, u exchange.Update) ([]conflict.ID, error) {
-	return c.deltas.Publish(u, func(u exchange.Update) ([]conflict.ID, error) {
+func (c *Client) Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
+	return c.deltas.Publish(u, func(u worksync.Update) ([]conflict.ID, error) {
 		return ask[[]conflict.ID](ctx, c.of(teamName), pathPublish, u)
 	})
 }
 
 // Follow is [hub.Hub.Follow]. It gives up on a hub that has fallen silent.
-func (c *Client) Follow(ctx context.Context, teamName string, s exchange.Subscription, send func(exchange.News) error) error {
-	const patience = 3 * exchange.Pulse
+func (c *Client) Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error {
+	const patience = 3 * worksync.Pulse
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(patience, func() { cancel(errors.New("it has fallen silent")) })

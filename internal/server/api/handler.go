@@ -8,12 +8,12 @@ import (
 	"net/http"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/courier"
+	"huddle/internal/bridge/notifier"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
-	"huddle/internal/meter"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
+	"huddle/internal/hub/metrics"
 	"huddle/internal/server"
 	"huddle/internal/server/hangup"
 	"huddle/internal/station"
@@ -30,9 +30,9 @@ type Service struct {
 	Station *station.Station
 	Bridge  *bridge.Gateway
 	Tasks   bridge.Service // takes each call to wherever its task is
-	Courier *courier.Courier
-	Roll    *roll.Roll
-	Meter   *meter.Meter
+	Courier *notifier.Courier
+	Roll    *registry.Roll
+	Meter   *metrics.Meter
 	Info    Info
 	Stop    func() // begins a shutdown, and does not wait for it
 

@@ -3,7 +3,7 @@ package api
 import (
 	"net/http"
 
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"huddle/internal/cache"
+	"huddle/internal/conflict/merge"
 	"huddle/internal/fault"
-	"huddle/internal/member"
-	"huddle/internal/merge"
+	"huddle/internal/hub/member"
 	"huddle/internal/team"
 )
 

@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
 )
 
 // The paths for members' tokens. Each takes a [member.Identity], whose team may be any.
@@ -16,7 +16,7 @@ const (
 
 // A Grant is a new token, with whose it is.
 type Grant struct {
-	roll.Entry
+	registry.Entry
 	Token string `json:"token"`
 }
 
@@ -25,25 +25,25 @@ func (s Service) createToken(ctx context.Context, id member.Identity) (g Grant, 
 	return g, err
 }
 
-func (s Service) listTokens(ctx context.Context, id member.Identity) ([]roll.Entry, error) {
+func (s Service) listTokens(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
 	return s.Roll.List(ctx, id.Team)
 }
 
-func (s Service) revokeToken(ctx context.Context, id member.Identity) ([]roll.Entry, error) {
+func (s Service) revokeToken(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
 	return s.Roll.Revoke(ctx, id.Name, id.Team)
 }
 
-// CreateToken is [roll.Roll.Create].
+// CreateToken is [registry.Roll.Create].
 func (c *Client) CreateToken(ctx context.Context, name, teamName, role string) (Grant, error) {
 	return ask[Grant](ctx, c, pathCreateToken, member.Identity{Name: name, Team: teamName, Role: role})
 }
 
-// Tokens is [roll.Roll.List].
-func (c *Client) Tokens(ctx context.Context, teamName string) ([]roll.Entry, error) {
-	return ask[[]roll.Entry](ctx, c, pathListTokens, member.Identity{Team: teamName})
+// Tokens is [registry.Roll.List].
+func (c *Client) Tokens(ctx context.Context, teamName string) ([]registry.Entry, error) {
+	return ask[[]registry.Entry](ctx, c, pathListTokens, member.Identity{Team: teamName})
 }
 
-// RevokeToken is [roll.Roll.Revoke].
-func (c *Client) RevokeToken(ctx context.Context, name, teamName string) ([]roll.Entry, error) {
-	return ask[[]roll.Entry](ctx, c, pathRevokeToken, member.Identity{Name: name, Team: teamName})
+// RevokeToken is [registry.Roll.Revoke].
+func (c *Client) RevokeToken(ctx context.Context, name, teamName string) ([]registry.Entry, error) {
+	return ask[[]registry.Entry](ctx, c, pathRevokeToken, member.Identity{Name: name, Team: teamName})
 }

@@ -9,7 +9,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 )
 

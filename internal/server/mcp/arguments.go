@@ -8,8 +8,8 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/fault"
-	"huddle/internal/target"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // agentID is the argument, taken by every tool, with which a caller that cannot

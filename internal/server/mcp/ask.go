@@ -12,7 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/courier"
+	"huddle/internal/bridge/notifier"
 	"huddle/internal/fault"
 	"huddle/internal/team"
 )
@@ -25,10 +25,10 @@ const (
 	maxReply = 40_000
 )
 
-// A Courier is [courier.Courier], in this process or another.
+// A Courier is [notifier.Courier], in this process or another.
 type Courier interface {
-	Owe(context.Context, courier.Debt) error
-	Discharge(ctx context.Context, d courier.Debt, events int) error
+	Owe(context.Context, notifier.Debt) error
+	Discharge(ctx context.Context, d notifier.Debt, events int) error
 }
 
 // Peers is what ask_peer needs of the bridge.
@@ -161,7 +161,7 @@ func (q *inquiry) locate(task string) error {
 
 // owe has the courier take over after a time, unless it hears more.
 func (q *inquiry) owe(ctx context.Context, after time.Duration) error {
-	return q.Courier.Owe(context.WithoutCancel(ctx), courier.Debt{By: q.by, Task: q.id, Until: time.Now().Add(after)})
+	return q.Courier.Owe(context.WithoutCancel(ctx), notifier.Debt{By: q.by, Task: q.id, Until: time.Now().Add(after)})
 }
 
 // await sees the task's turn to its end, or leaves it to the courier.
@@ -191,7 +191,7 @@ func (q *inquiry) await(ctx context.Context) (result, error) {
 	r, err := q.report(ctx, t)
 	q.parcel.add(func(carried bool) { // if this fails, the courier takes over in its own time
 		if carried && err == nil {
-			_ = q.Courier.Discharge(context.WithoutCancel(ctx), courier.Debt{By: q.by, Task: q.id}, events)
+			_ = q.Courier.Discharge(context.WithoutCancel(ctx), notifier.Debt{By: q.by, Task: q.id}, events)
 		} else if awaited {
 			_ = q.owe(ctx, 0)
 		}

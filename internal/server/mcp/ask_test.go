@@ -15,7 +15,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"huddle/internal/bridge"
-	"huddle/internal/bridge/courier"
+	"huddle/internal/bridge/notifier"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/bridgetest"
@@ -39,8 +39,8 @@ func newBridged(t *testing.T) *bridged {
 	return b
 }
 
-func (b *bridged) startCourier() *courier.Courier {
-	c := courier.New(b.gateway, b.hub.Call, b.owed, slog.New(slog.DiscardHandler))
+func (b *bridged) startCourier() *notifier.Courier {
+	c := notifier.New(b.gateway, b.hub.Call, b.owed, slog.New(slog.DiscardHandler))
 	b.t.Cleanup(c.Close)
 	return c
 }
@@ -189,7 +189,7 @@ func TestACallerThatHangsUpIsAlerted(t *testing.T) {
 			_, err := a.Session.CallTool(ctx, &sdk.CallToolParams{Name: "ask_peer", Arguments: mcptest.Args{"prompt": "hang"}})
 			ended <- err
 		}()
-		until := func() (d courier.Debt) {
+		until := func() (d notifier.Debt) {
 			if files, _ := os.ReadDir(b.owed); len(files) == 1 {
 				data, _ := os.ReadFile(b.owed + "/" + files[0].Name())
 				_ = json.Unmarshal(data, &d) // it is looked at again
@@ -219,7 +219,7 @@ func TestADebtThatWasPaidJustBeforeACrashIsNotPaidAgain(t *testing.T) {
 	for range 2 {
 		stopped := b.startCourier()
 		stopped.Close()
-		check(t, stopped.Owe(t.Context(), courier.Debt{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID}))
+		check(t, stopped.Owe(t.Context(), notifier.Debt{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID}))
 		b.startCourier()
 		alerts = append(alerts, b.settled(a)...)
 	}
@@ -287,7 +287,7 @@ func TestAPermissionThatOutlivesItsCallIsDenied(t *testing.T) {
 	a.Collect()
 	task, err := b.gateway.Submit(t.Context(), by, bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true})
 	check(t, err)
-	check(t, b.Courier.Owe(t.Context(), courier.Debt{By: by, Task: task.ID}))
+	check(t, b.Courier.Owe(t.Context(), notifier.Debt{By: by, Task: task.ID}))
 	a.Await(task.ID, `is completed: "false"`)
 }
 

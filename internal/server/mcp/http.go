@@ -8,7 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server/hangup"
 	"huddle/internal/team"
 )

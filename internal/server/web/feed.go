@@ -8,7 +8,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/team"
 )
 

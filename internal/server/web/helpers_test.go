@@ -13,8 +13,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/hub"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
 	"huddle/internal/testbed"
@@ -38,7 +38,7 @@ func newSite(t *testing.T) *site {
 	feeds := new(Feeds)
 	s := &site{t: t, hub: hubtest.New(t, hub.Options{OnCommit: feeds.Observe})}
 	s.gateway, _ = bridgetest.New(t, bridge.Config{OnChange: feeds.ObserveTasks})
-	members, err := roll.Open(t.Context(), s.hub.Store, roll.Options{})
+	members, err := registry.Open(t.Context(), s.hub.Store, registry.Options{})
 	s.check(err)
 	return s.serve(Options{
 		Hub: s.hub.Hub, Bridge: s.gateway, Members: members, Feeds: feeds, Store: s.hub.Store, Secret: []byte("secret"),

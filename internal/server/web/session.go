@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"huddle/internal/fault"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
 	"huddle/internal/team"
 )
 
@@ -45,7 +45,7 @@ type pass struct {
 	WatchOnly       bool   `json:"watch_only,omitempty"`
 	Expires         int64  `json:"expires"`
 
-	seat *roll.Seat // a member's, once it is verified
+	seat *registry.Seat // a member's, once it is verified
 }
 
 func (p pass) allows(r right) bool {
@@ -94,7 +94,7 @@ func bearer(r *http.Request) string {
 
 // Identify is [server.Routes.Session]. It says whose link or session a request has, if
 // that is good for the route that it asks for.
-func (d *Dashboard) Identify(r *http.Request) (member.Identity, *roll.Seat, bool) {
+func (d *Dashboard) Identify(r *http.Request) (member.Identity, *registry.Seat, bool) {
 	p, ok := d.verify(bearer(r))
 	return p.Identity, p.seat, ok && p.allows(d.rights[r.URL.Path])
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/team"
 	"huddle/internal/testbed/hubtest"
 )

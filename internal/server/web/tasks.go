@@ -11,7 +11,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/server"
 	"huddle/internal/shorten"
 )

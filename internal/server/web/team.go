@@ -6,7 +6,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/member"
+	"huddle/internal/hub/member"
 	"huddle/internal/team"
 )
 

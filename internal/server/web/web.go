@@ -16,8 +16,8 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
-	"huddle/internal/member"
-	"huddle/internal/member/roll"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/member/registry"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
 )
@@ -26,8 +26,8 @@ import (
 type Options struct {
 	Hub     *hub.Hub
 	Bridge  bridge.Service
-	Members *roll.Roll
-	Feeds   *Feeds       // which the hub tells of its commits
+	Members *registry.Roll
+	Feeds   *Feeds // which the hub tells of its commits
 	Store   SessionStore
 
 	// Secret signs links and sessions. Replicas must have the same.

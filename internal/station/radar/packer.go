@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/mask"
 )
 
@@ -26,24 +26,24 @@ type packer struct {
 
 // A candidate is a changed file, with its claim to a place in the manifest.
 type candidate struct {
-	exchange.File
+	worksync.File
 	bulk      bool // one of very many new files in its top folder, as a build leaves
 	contested bool
 }
 
 func (p *packer) pack(ctx context.Context) error {
-	p.Contents, p.originals, p.prepared = exchange.Contents{}, map[conflict.ID]conflict.ID{}, map[conflict.ID]prepared{}
+	p.Contents, p.originals, p.prepared = worksync.Contents{}, map[conflict.ID]conflict.ID{}, map[conflict.ID]prepared{}
 	candidates, err := p.candidates(ctx)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(candidates, byPriority)
 	m := p.Manifest
-	listed := min(len(candidates), exchange.MaxFiles)
+	listed := min(len(candidates), worksync.MaxFiles)
 	for _, c := range candidates[:listed] {
 		switch {
 		case !nameable(c.Path):
-			m.Unnamed = append(m.Unnamed, exchange.NameDigest(c.Path))
+			m.Unnamed = append(m.Unnamed, worksync.NameDigest(c.Path))
 		case p.radar.crossing.pathsOnly:
 			m.Withheld = append(m.Withheld, c.Path)
 		default:
@@ -52,17 +52,17 @@ func (p *packer) pack(ctx context.Context) error {
 	}
 	slices.Sort(m.Unnamed)
 	slices.Sort(m.Withheld)
-	slices.SortFunc(m.Files, func(a, b exchange.File) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(m.Files, func(a, b worksync.File) int { return cmp.Compare(a.Path, b.Path) })
 	m.Unlisted = foldersOf(candidates[listed:])
 	p.short = p.full || len(m.Unlisted) > 0
 	return ctx.Err()
 }
 
 // nameable reports whether a path may be given to other machines.
-func nameable(file string) bool { return exchange.ValidPath(file) && !mask.SecretFile(file) }
+func nameable(file string) bool { return worksync.ValidPath(file) && !mask.SecretFile(file) }
 
 func (p *packer) candidates(ctx context.Context) ([]candidate, error) {
-	const bulk = exchange.MaxFiles / 10
+	const bulk = worksync.MaxFiles / 10
 	all, added := make([]candidate, 0, len(p.changed)), map[string]int{}
 	p.deleted, p.contested = map[conflict.ID]bool{}, map[string]bool{}
 	for file, now := range p.changed {
@@ -71,7 +71,7 @@ func (p *packer) candidates(ctx context.Context) ([]candidate, error) {
 			return nil, err
 		}
 		now.Changed = now.Changed.UTC()
-		c := candidate{File: exchange.File{Path: file, Base: base.AsFile(), Now: now}}
+		c := candidate{File: worksync.File{Path: file, Base: base.AsFile(), Now: now}}
 		// A file stays contested, or two full manifests could go on swapping their files.
 		if c.contested = p.track.packed.contested[file] || p.radar.crossing.guestsList(file); c.contested {
 			p.contested[file] = true
@@ -118,7 +118,7 @@ func byPriority(a, b candidate) int {
 	return order
 }
 
-// foldersOf returns at most [exchange.MaxFolders] folders that hold all the files.
+// foldersOf returns at most [worksync.MaxFolders] folders that hold all the files.
 func foldersOf(files []candidate) []string {
 	folders := map[string]bool{}
 	for _, f := range files {
@@ -130,7 +130,7 @@ func foldersOf(files []candidate) []string {
 		deepest := depthOf(slices.MaxFunc(sorted, func(a, b string) int { return depthOf(a) - depthOf(b) }))
 		fits := true
 		for _, folder := range sorted {
-			tooDeep := len(sorted) > exchange.MaxFolders && depthOf(folder) == deepest
+			tooDeep := len(sorted) > worksync.MaxFolders && depthOf(folder) == deepest
 			if folder != "." && (tooDeep || !nameable(folder+"/file")) {
 				delete(folders, folder)
 				folders[path.Dir(folder)], fits = true, false
@@ -144,7 +144,7 @@ func foldersOf(files []candidate) []string {
 }
 
 // describe returns a file's entry in the manifest, and adds its contents if they may go.
-func (p *packer) describe(ctx context.Context, c candidate) exchange.File {
+func (p *packer) describe(ctx context.Context, c candidate) worksync.File {
 	f := c.File
 	_, uncommitted := p.track.seen.Dirty[f.Path]
 	switch {
@@ -161,7 +161,7 @@ func (p *packer) describe(ctx context.Context, c candidate) exchange.File {
 	}
 	switch {
 	case f.Omitted != "":
-		f.Now.ID = exchange.Digest(f.Path, c.Now.ID)
+		f.Now.ID = worksync.Digest(f.Path, c.Now.ID)
 		p.originals[f.Now.ID] = c.Now.ID
 	case f.NowMasked != "":
 		f.Now.ID = f.NowMasked
@@ -170,10 +170,10 @@ func (p *packer) describe(ctx context.Context, c candidate) exchange.File {
 }
 
 // isEmpty reports whether id is that of the empty file, which merges with any new file.
-func isEmpty(id conflict.ID) bool { return id == exchange.Hash(nil, id) }
+func isEmpty(id conflict.ID) bool { return id == worksync.Hash(nil, id) }
 
 // addContents adds both versions of a file to the parcel, or notes in f why it cannot.
-func (p *packer) addContents(ctx context.Context, f *exchange.File) {
+func (p *packer) addContents(ctx context.Context, f *worksync.File) {
 	now, base := p.read(ctx, f.Now.ID), prepared{}
 	if now.omitted == "" && f.Base.IsRegular() {
 		base = p.read(ctx, f.Base.ID)

@@ -15,14 +15,14 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/station/checkout"
 )
 
 // A packing is a track's work as other stations are to have it.
 type packing struct {
-	exchange.Parcel // zero if there is nothing to say of it
+	worksync.Parcel // zero if there is nothing to say of it
 
 	head, upstream conflict.Commit // that it was made from
 	current        bool            // nothing that bears on it has changed since
@@ -50,23 +50,23 @@ func prepare(id conflict.ID, content []byte) prepared {
 	switch {
 	case merge.Binary(content):
 		return prepared{omitted: conflict.Withheld, binary: true}
-	case len(content) > exchange.MaxContent:
+	case len(content) > worksync.MaxContent:
 		return prepared{omitted: conflict.TooLarge}
 	}
-	masked, ok := exchange.MaskLines(content)
+	masked, ok := worksync.MaskLines(content)
 	switch {
 	case !ok:
 		return prepared{omitted: conflict.Withheld}
-	case len(masked) > exchange.MaxContent:
+	case len(masked) > worksync.MaxContent:
 		return prepared{omitted: conflict.TooLarge}
 	case !bytes.Equal(masked, content):
-		id = exchange.Hash(masked, id)
+		id = worksync.Hash(masked, id)
 	}
 	return prepared{id: id, content: masked}
 }
 
 // findLineage works out what tells this repository's clones from others.
-func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l exchange.Lineage, err error) {
+func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l worksync.Lineage, err error) {
 	origin, _ := checkout.Git(ctx, r.commonDir, "config", "--get", "remote.origin.url") // it fails if there is none
 	name := strings.ReplaceAll(cmp.Or(strings.TrimSpace(string(origin)), r.commonDir), `\`, "/")
 	name = path.Base(strings.TrimSuffix(strings.TrimRight(strings.ReplaceAll(name, ":", "/"), "/"), ".git"))
@@ -82,11 +82,11 @@ func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l excha
 // packLocked brings a track's packing up to date.
 func (r *Radar) packLocked(ctx context.Context, t *track) error {
 	last, next := t.packed, packing{head: t.seen.Head, current: true}
-	if !t.counts() || t.seen.Head == "" && t.skipped() == "" || r.lineage == (exchange.Lineage{}) {
+	if !t.counts() || t.seen.Head == "" && t.skipped() == "" || r.lineage == (worksync.Lineage{}) {
 		t.packed = next
 		return nil
 	}
-	header := exchange.Manifest{
+	header := worksync.Manifest{
 		Checkout: t.Root, Name: cmp.Or(t.seen.Branch, filepath.Base(t.Root)), Lineage: r.lineage, Skipped: t.skipped(),
 	}
 	next.Manifest = new(header)
@@ -96,7 +96,7 @@ func (r *Radar) packLocked(ctx context.Context, t *track) error {
 	}
 	if err != nil {
 		header.Skipped = conflict.Failed
-		next = packing{Parcel: exchange.Parcel{Manifest: &header}, head: t.seen.Head}
+		next = packing{Parcel: worksync.Parcel{Manifest: &header}, head: t.seen.Head}
 	}
 
 	if last.Manifest != nil {
@@ -125,7 +125,7 @@ func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) err
 	m.Anchor, m.Fork, m.Time = anchors[0], w.Fork, w.Time
 	if last := t.packed.Manifest; last != nil && t.packed.head == w.Head && last.Anchor == m.Anchor {
 		m.Commits = last.Commits
-	} else if m.Commits, err = r.history.Since(ctx, m.Anchor, w.Head, exchange.MaxCommits); err != nil {
+	} else if m.Commits, err = r.history.Since(ctx, m.Anchor, w.Head, worksync.MaxCommits); err != nil {
 		return err
 	}
 	next.changed = w.Files
@@ -138,7 +138,7 @@ func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) err
 		}
 	}
 	// A clone with many worktrees is to stay well within what the hub holds for a member.
-	room := min(exchange.MaxBytes, exchange.MaxMemberBytes/2/len(r.tracks))
+	room := min(worksync.MaxBytes, worksync.MaxMemberBytes/2/len(r.tracks))
 	p := packer{radar: r, track: t, packing: next, room: room}
 	return p.pack(ctx)
 }

@@ -17,8 +17,8 @@ import (
 	"sync/atomic"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
 	"huddle/internal/fault"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/radar/history"
@@ -49,7 +49,7 @@ type Radar struct {
 	tracks      map[string]*track // by root
 	trunk       Trunk
 	upstream    conflict.Commit  // the trunk as it was last fetched or pushed
-	lineage     exchange.Lineage // zero until it is needed
+	lineage     worksync.Lineage // zero until it is needed
 	crossing    *crossing        // nil unless the work is shared; a writer also holds listing
 	unpublished bool             // the report may be out of date
 	unjudged    error            // why some pair could not be judged, if it could not

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/station/radar/history"
 )
 
@@ -31,7 +31,7 @@ func IsRemote(root string) bool { return strings.HasPrefix(root, remoteMark) }
 // A Remote is a checkout of another clone, whose work is merged with the work here.
 type Remote struct {
 	Root       string // stands for it in conflicts; it is no path
-	Key        exchange.Key
+	Key        worksync.Key
 	Name       string
 	Revision   int64    // 0 if its work is not here
 	Guessed    bool     // it has commits of the trunk that are unknown here
@@ -50,8 +50,8 @@ type crossing struct {
 	local     workingHistory
 	tracks    map[string]*track             // the radar's
 	guests    map[string]*guest             // by root
-	own       map[string]*exchange.Manifest // as the engine has them, by root
-	lineage   exchange.Lineage
+	own       map[string]*worksync.Manifest // as the engine has them, by root
+	lineage   worksync.Lineage
 	upstream  conflict.Commit
 	unjudged  error
 	pathsOnly bool // no file's hash or content is shared
@@ -59,8 +59,8 @@ type crossing struct {
 
 // A guest is a remote checkout's work.
 type guest struct {
-	exchange.Parcel
-	key     exchange.Key
+	worksync.Parcel
+	key     worksync.Key
 	omitted map[conflict.ID]conflict.Reason // nil until it is needed
 	failed  bool                            // its footing could not be found
 	footing history.Footing                 // zero until it has been found
@@ -69,17 +69,17 @@ type guest struct {
 
 // Share has the radar's reports hold a parcel for each checkout, and the conflicts
 // with the given work of other clones. If ctx ends first, it goes on in the background.
-func (r *Radar) Share(ctx context.Context, others map[exchange.Key]exchange.Parcel) error {
+func (r *Radar) Share(ctx context.Context, others map[worksync.Key]worksync.Parcel) error {
 	return r.share(ctx, others, false)
 }
 
 // SharePaths is [Radar.Share] with parcels that only name the changed files. The files that
 // another clone has changed too are then reported as uncompared. A radar uses one of the two.
-func (r *Radar) SharePaths(ctx context.Context, others map[exchange.Key]exchange.Parcel) error {
+func (r *Radar) SharePaths(ctx context.Context, others map[worksync.Key]worksync.Parcel) error {
 	return r.share(ctx, others, true)
 }
 
-func (r *Radar) share(ctx context.Context, others map[exchange.Key]exchange.Parcel, pathsOnly bool) error {
+func (r *Radar) share(ctx context.Context, others map[worksync.Key]worksync.Parcel, pathsOnly bool) error {
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
 		r.listing.Lock()
 		r.mu.Lock()
@@ -126,14 +126,14 @@ func (x *crossing) contestsMore(p packing) bool {
 func (r *Radar) newCrossing() *crossing {
 	x := &crossing{
 		overlay: history.NewOverlay(r.history), local: r.working(), tracks: r.tracks,
-		guests: map[string]*guest{}, own: map[string]*exchange.Manifest{},
+		guests: map[string]*guest{}, own: map[string]*worksync.Manifest{},
 	}
 	x.engine = conflict.NewEngine(guestHistory{x.overlay, x})
 	x.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
 	return x
 }
 
-func (x *crossing) receive(others map[exchange.Key]exchange.Parcel) {
+func (x *crossing) receive(others map[worksync.Key]worksync.Parcel) {
 	for root, g := range x.guests {
 		if _, ok := others[g.key]; !ok {
 			delete(x.guests, root)
@@ -158,9 +158,9 @@ func (x *crossing) receive(others map[exchange.Key]exchange.Parcel) {
 }
 
 // gainsContents reports whether next sends a version of a file that last only listed.
-func gainsContents(last, next *exchange.Manifest) bool {
-	return slices.ContainsFunc(last.Files, func(f exchange.File) bool {
-		if f.Omitted == "" || exchange.IsDigest(f.Now.ID) {
+func gainsContents(last, next *worksync.Manifest) bool {
+	return slices.ContainsFunc(last.Files, func(f worksync.File) bool {
+		if f.Omitted == "" || worksync.IsDigest(f.Now.ID) {
 			return false
 		}
 		now, _ := next.File(f.Path)
@@ -168,7 +168,7 @@ func gainsContents(last, next *exchange.Manifest) bool {
 	})
 }
 
-func sameCommits(a, b *exchange.Manifest) bool {
+func sameCommits(a, b *worksync.Manifest) bool {
 	return a.Anchor == b.Anchor && a.Fork == b.Fork && slices.Equal(a.Commits, b.Commits)
 }
 
@@ -234,7 +234,7 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 
 // locate finds the commits that stand for a guest's, and returns its files as the engine
 // is to have them.
-func (x *crossing) locate(ctx context.Context, g *guest) (files []exchange.File, err error) {
+func (x *crossing) locate(ctx context.Context, g *guest) (files []worksync.File, err error) {
 	if g.footing.Head == "" {
 		footing, err := x.overlay.Locate(ctx, g.Manifest, x.upstream)
 		if err != nil {
@@ -265,7 +265,7 @@ func (x *crossing) readableID(ctx context.Context, id, masked conflict.ID) confl
 	return masked
 }
 
-func workOf(root string, m *exchange.Manifest, files []exchange.File, head, fork conflict.Commit) conflict.Work {
+func workOf(root string, m *worksync.Manifest, files []worksync.File, head, fork conflict.Commit) conflict.Work {
 	w := conflict.Work{Checkout: root, Name: m.Name, Head: head, Fork: fork, Time: m.Time}
 	w.Files = make(map[string]conflict.File, len(files))
 	for _, f := range files {
@@ -283,7 +283,7 @@ func (r *Radar) tryLocked(ctx context.Context, t *track, path string, file confl
 	}
 	shared := file
 	if file.IsFile() && !isEmpty(file.ID) && !r.trackedLocked(ctx, t, path) && !t.packed.deleted[file.ID] {
-		shared.ID = exchange.Digest(path, file.ID)
+		shared.ID = worksync.Digest(path, file.ID)
 	}
 	if content != nil {
 		content = maskText(content)

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
-	"huddle/internal/merge"
+	"huddle/internal/conflict/merge"
+	"huddle/internal/hub/worksync"
 )
 
 // guestHistory gives a crossing's engine the contents that other stations have sent, and
@@ -30,7 +30,7 @@ func (h guestHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool
 		}
 	}
 	local := x.original(id)
-	if exchange.IsDigest(local) {
+	if worksync.IsDigest(local) {
 		return nil, false, x.whyNotSent(id)
 	}
 	content, ok, err := x.local.Content(ctx, local)
@@ -63,7 +63,7 @@ func maskText(content []byte) []byte {
 	if merge.Binary(content) {
 		return content
 	}
-	masked, _ := exchange.MaskLines(content) // the lines of a conflict are checked again before they leave
+	masked, _ := worksync.MaskLines(content) // the lines of a conflict are checked again before they leave
 	return masked
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 )
 
 // A crossPair is a checkout of this clone and one of another.
@@ -51,7 +51,7 @@ func (p crossPair) withoutUnsentLines(c conflict.Conflict) conflict.Conflict {
 func (p crossPair) guestHas(path string, v conflict.Version) bool {
 	theirs, ok := p.guest.Manifest.File(path)
 	return ok && v.IsFile() && theirs.Now.Mode == v.Mode &&
-		exchange.Digest(path, theirs.Now.ID) == exchange.Digest(path, v.ID)
+		worksync.Digest(path, theirs.Now.ID) == worksync.Digest(path, v.ID)
 }
 
 // agree reports whether both have changed a file to the same thing.
@@ -102,7 +102,7 @@ func (p crossPair) leftOut() []conflict.Uncompared {
 }
 
 // complete reports whether the engine is given all of a manifest's work.
-func complete(m *exchange.Manifest) bool { return len(m.Withheld)+len(m.Unnamed)+len(m.Unlisted) == 0 }
+func complete(m *worksync.Manifest) bool { return len(m.Withheld)+len(m.Unnamed)+len(m.Unlisted) == 0 }
 
 // addTo adds the crossing's verdicts to a report.
 func (x *crossing) addTo(report *Report) {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/station/radar"
 	"huddle/internal/station/radar/oracle"
 )
@@ -37,19 +37,19 @@ func (w *world) clone(name string, flags ...string) clone {
 // swap passes the clones' work through an exchange.
 func (w *world) swap(clones ...clone) {
 	w.t.Helper()
-	var e exchange.Exchange
+	var e worksync.Exchange
 	for _, c := range clones {
 		w.must(c.Look(w.t.Context(), c.root))
 		own, _ := c.Report().Checkout(c.root)
-		p := exchange.Publisher{
-			Source: exchange.Source{Member: c.name, Repository: "clone"},
-			Send:   func(u exchange.Update) ([]conflict.ID, error) { return e.Publish("team", u) },
+		p := worksync.Publisher{
+			Source: worksync.Source{Member: c.name, Repository: "clone"},
+			Send:   func(u worksync.Update) ([]conflict.ID, error) { return e.Publish("team", u) },
 		}
-		w.must(p.Publish([]exchange.Parcel{own.Parcel}))
+		w.must(p.Publish([]worksync.Parcel{own.Parcel}))
 	}
 	for _, c := range clones {
-		var mirror exchange.Mirror
-		feed, err := e.Subscribe("team", mirror.Subscribe(exchange.Source{Member: c.name, Repository: "clone"}))
+		var mirror worksync.Mirror
+		feed, err := e.Subscribe("team", mirror.Subscribe(worksync.Source{Member: c.name, Repository: "clone"}))
 		w.must(err)
 		round, _ := feed.Round()
 		for _, news := range round {
@@ -179,7 +179,7 @@ func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
 	}
 	w := newWorld(t, files)
 	a, b := w.clone("a"), w.clone("b")
-	large := strings.Repeat("canary\n", exchange.MaxContent/6)
+	large := strings.Repeat("canary\n", worksync.MaxContent/6)
 	for path, content := range map[string]string{
 		"ignored": "canary", "secret.yaml": "canary", "was-secret.go": "fine", "key.go": "canary " + key,
 		"untracked": "canary", "binary": "canary\x00", "large": large,
@@ -217,7 +217,7 @@ func TestEqualFilesNeedNoContents(t *testing.T) {
 	w := newWorld(t, map[string]string{"large": "old", "binary": "old"})
 	a, b := w.clone("a"), w.clone("b")
 	for _, c := range []clone{a, b} {
-		w.write(c.root, "large", strings.Repeat("text\n", exchange.MaxContent/4))
+		w.write(c.root, "large", strings.Repeat("text\n", worksync.MaxContent/4))
 		w.write(c.root, "binary", "new\x00")
 		w.write(c.root, "new.py", "url = 'postgres://app:app@localhost'\n")
 	}
@@ -235,7 +235,7 @@ func TestEqualFilesNeedNoContents(t *testing.T) {
 func TestContestedFilesAreSentFirst(t *testing.T) {
 	files := map[string]string{}
 	for i := range 6 {
-		filler := strings.Repeat(fmt.Sprintln("the filler of file", i), exchange.MaxContent/22)
+		filler := strings.Repeat(fmt.Sprintln("the filler of file", i), worksync.MaxContent/22)
 		files[fmt.Sprint("f", i)] = numbered("f", 20) + filler
 	}
 	w := newWorld(t, files)

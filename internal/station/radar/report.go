@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 	"huddle/internal/sleep"
 )
 
@@ -48,7 +48,7 @@ type Checkout struct {
 
 	// Parcel is its work as others are to have it, after [Radar.Share]. It is zero if
 	// that cannot be shared.
-	Parcel exchange.Parcel
+	Parcel worksync.Parcel
 }
 
 // Checkout returns the checkout at root, and whether there is one.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"huddle/internal/bridge"
-	"huddle/internal/store"
+	"huddle/internal/hub/store"
 )
 
 // Actor names the scripted peer. Each word of its prompt's first part is a step:

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"huddle/internal/hub"
-	"huddle/internal/store"
-	"huddle/internal/target"
+	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/target"
 )
 
 // A Hub is closed when the test ends. Its own methods work on the default team.

@@ -19,7 +19,7 @@ import (
 
 	"huddle/internal/cli"
 	"huddle/internal/config"
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/mcptest"

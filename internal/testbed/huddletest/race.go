@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/instance"
+	"huddle/internal/daemon/instance"
 )
 
 // racing reports whether the test was built with the race detector. The program

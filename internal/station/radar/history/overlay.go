@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"huddle/internal/conflict"
-	"huddle/internal/exchange"
+	"huddle/internal/hub/worksync"
 )
 
 // An Overlay is a repository's history with stand-ins for the commits of other
@@ -44,7 +44,7 @@ type Footing struct {
 
 // Locate finds a manifest's footing. If its anchor is unknown here, its trunk is
 // ahead of ours or this clone is shallow, and ours is the nearest that there is.
-func (o *Overlay) Locate(ctx context.Context, m *exchange.Manifest, trunk conflict.Commit) (f Footing, err error) {
+func (o *Overlay) Locate(ctx context.Context, m *worksync.Manifest, trunk conflict.Commit) (f Footing, err error) {
 	var shared []conflict.Commit
 	if o.known(ctx, m.Anchor) != nil {
 		if shared, err = o.Store.Bases(ctx, m.Anchor, trunk); err != nil {
@@ -83,9 +83,9 @@ func (s *Store) known(ctx context.Context, id conflict.Commit) *Commit {
 
 // Sketch returns a stand-in for a commit that is like another but for the files'
 // bases. Equal sketches have equal names, and last until [Overlay.Keep] drops them.
-func (o *Overlay) Sketch(ctx context.Context, like conflict.Commit, files []exchange.File) (conflict.Commit, error) {
+func (o *Overlay) Sketch(ctx context.Context, like conflict.Commit, files []worksync.File) (conflict.Commit, error) {
 	s, digest := &sketch{like, map[string]map[string]conflict.Version{}}, sha256.New()
-	var differing []exchange.File
+	var differing []worksync.File
 	for _, f := range files {
 		v, err := o.Store.Version(ctx, like, f.Path)
 		if err != nil {

@@ -1,0 +1,88 @@
+package discover
+
+import (
+	"context"
+	"strings"
+	"sync"
+
+	"huddle/internal/bridge"
+	"huddle/internal/config"
+	"huddle/internal/fault"
+)
+
+// A remote is a peer whose token is read as each conversation opens, since it may
+// come with the call, or have been replaced.
+type remote struct {
+	config  config.Peer
+	connect func(token string) bridge.Peer
+
+	mu    sync.Mutex
+	token string
+	peer  bridge.Peer // for that token
+}
+
+func (r *remote) with(token string) bridge.Peer {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.peer == nil || r.token != token {
+		r.token, r.peer = token, r.connect(token)
+	}
+	return r.peer
+}
+
+func (r *remote) Open(ctx context.Context, opts bridge.Options) (bridge.Conversation, error) {
+	token, err := r.tokenFor(opts)
+	if err != nil {
+		return nil, err
+	}
+	c, err := r.with(token).Open(ctx, opts)
+	if err != nil {
+		return nil, r.conceal(err, token)
+	}
+	return discreet{c, r, token}, nil
+}
+
+// Dismiss implements [bridge.Asker].
+func (r *remote) Dismiss(ctx context.Context, opts bridge.Options) error {
+	token, err := r.tokenFor(opts)
+	if err != nil {
+		return err
+	}
+	if asker, ok := r.with(token).(bridge.Asker); ok {
+		return r.conceal(asker.Dismiss(ctx, opts), token)
+	}
+	return nil
+}
+
+func (r *remote) tokenFor(opts bridge.Options) (string, error) {
+	if r.config.TokenFile == "" {
+		token, _ := bridge.Lookup(opts.Env, r.config.TokenEnv)
+		return strings.TrimSpace(token), nil
+	}
+	data, err := config.ReadText(r.config.TokenFile)
+	if err != nil {
+		return "", fault.New(fault.Unavailable, "read the peer's token_file: %w", err)
+	}
+	return strings.TrimSpace(string(data)), nil
+}
+
+// conceal takes a file's token out of an error that quotes it. The gateway does the
+// same for a variable's, but never sees this one.
+func (r *remote) conceal(err error, token string) error {
+	if err == nil || r.config.TokenFile == "" || len(token) < bridge.ShortestKey || !strings.Contains(err.Error(), token) {
+		return err
+	}
+	return fault.New(fault.KindOf(err), "%s", strings.ReplaceAll(err.Error(), token, "[token_file]"))
+}
+
+// A discreet conversation keeps its token out of its errors.
+type discreet struct {
+	bridge.Conversation
+	peer  *remote
+	token string
+}
+
+func (d discreet) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
+	result, err := d.Conversation.Prompt(ctx, prompt, out)
+	return result, d.peer.conceal(err, d.token)
+}

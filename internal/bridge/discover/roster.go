@@ -1,0 +1,99 @@
+// Package discover offers a gateway the peers of this machine: those found on PATH,
+// and those that the user's own config.toml declares. Nothing else can name a
+// command to run: neither a repository's file nor a caller.
+package discover
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+
+	"huddle/internal/bridge"
+	"huddle/internal/config"
+	"huddle/internal/fault"
+)
+
+// A Roster keeps a gateway's peers in step with a state folder's config. It leaves
+// alone those that others have added, and is safe for concurrent use.
+type Roster struct {
+	// Playbook makes the peers of that kind, of which the bridge knows nothing. It
+	// is set before the first call.
+	Playbook func(config.Peer) bridge.Peer
+
+	gateway *bridge.Gateway
+	home    config.Home
+
+	mu      sync.Mutex
+	offered map[string]entry
+}
+
+// New returns a roster that has offered nothing yet.
+func New(g *bridge.Gateway, home config.Home) *Roster {
+	return &Roster{gateway: g, home: home, offered: make(map[string]entry)}
+}
+
+// Refresh reads the config and looks at PATH again.
+func (r *Roster) Refresh() error {
+	cfg, err := config.Load(r.home)
+	if err == nil {
+		r.Apply(cfg)
+	}
+	return err
+}
+
+// Apply offers the peers of a config and of PATH, and withdraws those that have
+// gone. A peer that is declared wrongly is listed with its problem.
+func (r *Roster) Apply(cfg config.Config) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	found := find(r.home, cfg.Peers)
+	for name := range r.offered {
+		if _, ok := found[name]; !ok {
+			r.gateway.Remove(name, fault.New(fault.Unavailable, "peer %s is no longer on PATH or in config.toml", name))
+		}
+	}
+	for name, e := range found {
+		if old, ok := r.offered[name]; !ok || !reflect.DeepEqual(old, e) {
+			spec := e.spec(r.home, name)
+			if e.Kind == kindPlaybook && e.problem == "" {
+				spec.Peer = r.Playbook(e.Peer)
+			}
+			r.gateway.Put(spec)
+		}
+	}
+	r.offered = found
+	r.gateway.SetDefault(cfg.DefaultPeer)
+}
+
+// Foresee returns the peers that a hub would offer if this process started one.
+func Foresee(home config.Home) (peers []bridge.PeerInfo, err error) {
+	cfg, err := config.Load(home)
+	if err != nil {
+		return nil, err
+	}
+	found := find(home, cfg.Peers)
+	for _, name := range slices.Sorted(maps.Keys(found)) {
+		peers = append(peers, bridge.PeerInfo{Name: name, Kind: found[name].Kind, Problem: found[name].problem})
+	}
+	return peers, nil
+}
+
+// find returns the peers to offer, by name.
+func find(home config.Home, declared map[string]config.Peer) map[string]entry {
+	all := presets()
+	for name, p := range declared {
+		all[name] = all[name].with(p)
+	}
+	for name, e := range all {
+		if err := e.settle(home, name); err != nil {
+			e.problem = err.Error()
+		}
+		all[name] = e
+	}
+	maps.DeleteFunc(all, func(name string, e entry) bool {
+		_, wanted := declared[name]
+		return e.Disabled || e.problem != "" && !wanted
+	})
+	return all
+}

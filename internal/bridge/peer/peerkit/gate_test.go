@@ -1,0 +1,62 @@
+package peerkit_test
+
+import (
+	"context"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"huddle/internal/bridge"
+	"huddle/internal/bridge/peer/peerkit"
+)
+
+func TestPiecesAndRepeatsAreHeardOnce(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		var said peerkit.Said
+		var whole, heard string
+		for range random.IntN(20) {
+			piece := strings.Repeat(string("aé\n"[random.IntN(4)]), random.IntN(3))
+			if whole += piece; random.IntN(2) == 0 {
+				heard += said.More(piece)
+			} else {
+				heard += said.Whole(whole)
+			}
+		}
+		if heard != whole {
+			t.Fatalf("heard %q, want %q", heard, whole)
+		}
+		if afresh := "Z" + whole; whole != "" && said.Whole(afresh) != afresh {
+			t.Fatalf("lost some of %q, which replaced %q", afresh, whole)
+		}
+	}
+}
+
+// A waiter is a caller that never answers.
+type waiter struct {
+	asked   chan struct{}
+	updates int
+}
+
+func (w *waiter) Update(bridge.Update) { w.updates++ }
+
+func (w *waiter) Permit(ctx context.Context, _ bridge.Permission) bool {
+	close(w.asked)
+	<-ctx.Done()
+	return false
+}
+
+func TestEndOfATurnWithdrawsItsQuestionAndSilencesIt(t *testing.T) {
+	var gate peerkit.Gate
+	w := &waiter{asked: make(chan struct{})}
+	shut := gate.Open(t.Context(), w)
+	answer := make(chan bool)
+	go func() { answer <- gate.Permit(t.Context(), bridge.Permission{}) }()
+	<-w.asked
+	gate.Say("during")
+	shut()
+	gate.Say("after")
+	if <-answer || gate.Permit(t.Context(), bridge.Permission{}) || w.updates != 1 {
+		t.Errorf("something was permitted, or got %d updates for 1", w.updates)
+	}
+}

@@ -1,0 +1,105 @@
+package hookcmd
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+
+	"huddle/internal/cli/caller"
+	"huddle/internal/repo"
+	"huddle/internal/station"
+	"huddle/internal/station/hook"
+)
+
+// Requests describes an event to the station, once for each followed repository that
+// its conversation works in, starting with the primary one. Elsewhere there are none.
+func (r Relay) Requests(e hook.Event) []station.HookRequest {
+	finder := caller.NewFinder(r.list())
+	files := locateFiles(finder, e)
+	rt := r.route(finder, e, files)
+	checkouts := rt.checkouts()
+	if len(checkouts) == 0 {
+		return nil
+	}
+	shared := describe(finder, e)
+	var requests []station.HookRequest
+	for i, c := range checkouts {
+		req := shared
+		req.Checkout, req.Who.Branch = c, c.Branch()
+		req.Files = r.filesIn(c, files)
+		req.Entered = caller.Index(rt.entered, c) >= 0
+		req.Away = !rt.isHome(c)
+		if req.Secondary = i > 0; req.Secondary {
+			req.Event.Prompt = "" // it is about other work
+		}
+		if req.Away && e.Phase == hook.End {
+			req.Event.Source = "" // the session that follows a /clear has visited nothing
+		}
+		requests = append(requests, req)
+	}
+	return requests
+}
+
+// describe returns the part of a request that is the same for every repository.
+func describe(finder caller.Finder, e hook.Event) station.HookRequest {
+	req := station.HookRequest{Who: caller.Conversation(e.Client, e.Session)}
+	if p, sure := caller.ClientProcess(e.Client, true); p.PID != 0 {
+		if req.Process = p.ID(); sure {
+			req.Who.Process = req.Process
+		}
+	}
+	if e.Client == hook.Codex && e.Phase == hook.TurnEnd {
+		home, _ := os.UserHomeDir() // without one, Codex is not woken
+		req.CodexHome = cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	}
+	for _, dir := range e.Roots {
+		req.Workspace = append(req.Workspace, cmp.Or(finder.Find(dir).Root, repo.Resolve(dir)))
+	}
+	e.Roots, e.Mentions, e.Reads, e.Edits = nil, nil, nil, nil
+	req.Event = e
+	return req
+}
+
+// A locatedFile is a file of an event, with the checkout that it is in.
+type locatedFile struct {
+	station.File
+	checkout repo.Checkout
+}
+
+// locateFiles returns those of the event's files that are in a checkout.
+func locateFiles(finder caller.Finder, e hook.Event) (files []locatedFile) {
+	add := func(path string, edit *hook.Edit) {
+		c := finder.Find(filepath.Dir(repo.Resolve(path)))
+		if rel, ok := c.Rel(path); ok && c.Root != "" {
+			files = append(files, locatedFile{station.File{Root: c.Root, Path: rel, Edit: edit}, c})
+		}
+	}
+	for _, edit := range e.Edits {
+		switch {
+		case edit.MoveTo != "": // a rename is judged once it is made
+			add(edit.Path, &hook.Edit{})
+			add(edit.MoveTo, &hook.Edit{})
+		case e.Phase == hook.BeforeTool:
+			add(edit.Path, &edit)
+		default: // the file itself now says what it holds
+			add(edit.Path, &hook.Edit{Delete: edit.Delete})
+		}
+	}
+	if e.Phase == hook.AfterTool {
+		for _, path := range e.Reads {
+			add(path, nil)
+		}
+	}
+	return files
+}
+
+// filesIn returns the files that are in own, or in another checkout of its repository
+// that is not paused.
+func (r Relay) filesIn(own repo.Checkout, all []locatedFile) (files []station.File) {
+	for _, f := range all {
+		if f.checkout.CommonDir == own.CommonDir && (f.Root == own.Root || !r.list().Paused(f.checkout)) {
+			files = append(files, f.File)
+		}
+	}
+	return files
+}

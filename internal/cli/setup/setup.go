@@ -1,0 +1,232 @@
+// Package setup enrols repositories, wires clients to Huddle, and checks the result.
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"huddle/internal/config"
+	"huddle/internal/daemon/instance"
+	"huddle/internal/fault"
+	"huddle/internal/repo"
+	"huddle/internal/server/api"
+	"huddle/internal/server/mcp"
+	"huddle/internal/station/checkout"
+	"huddle/internal/station/enrol"
+	"huddle/internal/station/hook"
+	"huddle/internal/station/install"
+)
+
+// hubPatience is how long a command waits for a hub that is slow. The client gives up
+// sooner on one that has frozen, and says so.
+const hubPatience = 9 * time.Second
+
+// A Setup works on one checkout's repository, and on the user's clients.
+type Setup struct {
+	Home     config.Home
+	Checkout repo.Checkout
+	DryRun   bool // work out the changes, and make none
+}
+
+// At returns the Setup for the checkout that holds dir.
+func At(home config.Home, dir string) (Setup, error) {
+	c, ok := repo.Find(dir)
+	if !ok {
+		return Setup{Home: home}, fault.New(fault.NotFound, "this folder is not in a git checkout: go to one, or to any worktree of a bare repository")
+	}
+	return Setup{Home: home, Checkout: c}, nil
+}
+
+// A Result says what [Setup.Init] or [Setup.Uninit] did.
+type Result struct {
+	Checkout string   `json:"checkout"`
+	Team     string   `json:"team,omitempty"`
+	Changed  bool     `json:"changed"` // the repository came onto or off the list
+	Paused   bool     `json:"paused,omitempty"`
+	Others   int      `json:"other_repositories"` // that are enrolled
+	Clients  []Client `json:"clients"`
+	DryRun   bool     `json:"dry_run,omitempty"`
+
+	// OtherOrigins are the common folders of the team's repositories that are clones of something else.
+	OtherOrigins []string `json:"other_origins,omitempty"`
+
+	Link *api.LinkStatus `json:"link,omitempty"` // if the repository has joined a hub
+}
+
+// A Client is the part of a [Result] about one client.
+type Client struct {
+	install.Plan
+	Error string `json:"error,omitempty"` // why its files were left alone
+}
+
+// Failed reports whether any client was left alone.
+func (r Result) Failed() bool {
+	return slices.ContainsFunc(r.Clients, func(c Client) bool { return c.Error != "" })
+}
+
+func (s Setup) list() enrol.List { return enrol.List{Home: s.Home} }
+
+func (s Setup) installer(binary string) install.Installer {
+	return install.Installer{Binary: binary, StateDir: string(s.Home), Tools: mcp.ToolNames(), Getenv: os.Getenv}
+}
+
+// InitOptions are the choices for [Setup.Init]. All are optional.
+type InitOptions struct {
+	Team    string         // "" means the repository's own
+	Clients []hook.Client  // to wire; none means all that are found
+	Consent *enrol.Consent // to share code; nil leaves what the person has agreed to before
+}
+
+// chooseTeam returns the named team, or else the repository's own.
+func (s Setup) chooseTeam(ctx context.Context, teamName string) (string, error) {
+	b, joined, err := s.Binding()
+	switch {
+	case err != nil:
+		return "", err
+	case teamName == "":
+		return s.list().OwnTeam(ctx, s.Checkout)
+	case joined:
+		return "", fault.New(fault.Refused,
+			"this repository has joined team %s at %s: run huddle leave to put it in another", b.Team, b.URL)
+	}
+	return teamName, nil
+}
+
+// Init enrols the repository, and wires clients.
+func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
+	if err := checkout.Check(ctx, s.Checkout); err != nil {
+		return Result{}, err
+	}
+	result, entry, err := s.survey()
+	if err != nil {
+		return result, err
+	}
+	if result.Team, err = s.chooseTeam(ctx, opts.Team); err != nil {
+		return result, err
+	}
+	recorded, err := s.Checkout.RecordedTeam(ctx)
+	if err != nil {
+		return result, err
+	}
+	if recorded == "" || recorded == entry.Recorded {
+		entry.Recorded = result.Team
+	}
+	entry.Consent = cmp.Or(opts.Consent, entry.Consent)
+	if entry.Consent == nil && !s.InTeam(ctx, result.Team) {
+		entry.Consent = new(enrol.Consent) // an entry with none is taken to be sharing already
+	}
+	result.OtherOrigins = s.otherOrigins(ctx, result.Team)
+	result.Changed = !s.list().Enrolled(s.Checkout)
+	binary := BinaryPath(s.Home)
+	if !s.DryRun {
+		if binary, err = Binary(s.Home); err != nil {
+			return result, err
+		}
+		if err := errors.Join(s.Checkout.RecordTeam(ctx, result.Team), s.list().Add(entry)); err != nil {
+			return result, err
+		}
+	}
+	in := s.installer(binary)
+	clients := opts.Clients
+	if len(clients) == 0 {
+		clients = in.Found()
+	}
+	result.Clients = s.carryOut(in, clients, in.Plan)
+	result.Paused = s.list().Paused(s.Checkout)
+	s.refresh(ctx)
+	if result.Link = s.link(ctx); result.Link != nil {
+		result.Team = result.Link.Handle
+	}
+	return result, nil
+}
+
+// otherOrigins finds the repositories that share a team which Huddle has named with this
+// one, though their origins now differ. The person may want them apart.
+func (s Setup) otherOrigins(ctx context.Context, teamName string) (dirs []string) {
+	if !strings.HasPrefix(teamName, repo.TeamPrefix) {
+		return nil
+	}
+	origin := s.Checkout.Origin(ctx)
+	for _, r := range s.list().InTeam(ctx, teamName) {
+		if (repo.Checkout{Root: r.CommonDir, CommonDir: r.CommonDir}).Origin(ctx) != origin {
+			dirs = append(dirs, r.CommonDir)
+		}
+	}
+	return dirs
+}
+
+// Uninit takes the repository off the list and, if it was the last, Huddle out of
+// every client. What the team has stored stays.
+func (s Setup) Uninit(ctx context.Context) (Result, error) {
+	result, entry, err := s.survey()
+	if err != nil {
+		return result, err
+	}
+	if result.Changed = s.list().Enrolled(s.Checkout); result.Changed && !s.DryRun {
+		if _, _, err := s.Leave(ctx, false); err != nil {
+			return result, err
+		}
+		if recorded, _ := s.Checkout.RecordedTeam(ctx); recorded != "" && recorded == entry.Recorded {
+			err = s.Checkout.RecordTeam(ctx, "")
+		}
+		err = errors.Join(err, s.list().Remove(entry.CommonDir), s.list().ReleaseTeam(entry.CommonDir))
+		if err := errors.Join(err, s.list().Resume(s.Checkout.Root)); err != nil {
+			return result, err
+		}
+	}
+	if result.Others == 0 {
+		in := s.installer(BinaryPath(s.Home))
+		result.Clients = s.carryOut(in, in.Wired(), in.PlanRemoval)
+	}
+	s.refresh(ctx)
+	return result, nil
+}
+
+// survey begins a result, and returns the repository's entry as it is or would be.
+func (s Setup) survey() (Result, enrol.Repository, error) {
+	result := Result{Checkout: s.Checkout.Root, Clients: []Client{}, DryRun: s.DryRun}
+	entry := enrol.Repository{CommonDir: s.Checkout.CommonDir}
+	entries, err := s.list().Repositories()
+	for _, e := range entries {
+		if e.CommonDir == entry.CommonDir {
+			entry = e
+		} else {
+			result.Others++
+		}
+	}
+	return result, entry, err
+}
+
+func (s Setup) carryOut(in install.Installer, clients []hook.Client, plan func(hook.Client) (install.Plan, error)) []Client {
+	done := []Client{}
+	for _, client := range clients {
+		p, err := plan(client)
+		if err == nil && !s.DryRun {
+			err = in.Apply(p)
+		}
+		if err != nil {
+			done = append(done, Client{Plan: install.Plan{Client: client}, Error: err.Error()})
+		} else {
+			done = append(done, Client{Plan: p})
+		}
+	}
+	return done
+}
+
+// refresh tells the station of a change to the list, if one is running. The hooks
+// read the list themselves, and a station that cannot be told does within a minute.
+func (s Setup) refresh(ctx context.Context) {
+	if s.DryRun {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	defer cancel()
+	hub := instance.Client(s.Home)
+	defer hub.Close()
+	_ = hub.Refresh(ctx)
+}

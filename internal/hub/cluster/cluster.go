@@ -1,0 +1,158 @@
+// Package cluster makes one hub of the replicas that share a PostgreSQL database.
+//
+// One replica at a time leads a team, and decides for it as a lone hub would. Any
+// replica takes any request. It makes a coordination call on the leader itself, under
+// an id, so that it can repeat the call and can tell whether its own caller got the
+// alerts. Other requests that are of a team it passes on whole. A task stays with the
+// replica that started it, wherever its team goes.
+//
+// A request that has been passed on is never passed on again, and a call from
+// another replica leads to none, so nothing can loop.
+package cluster
+
+import (
+	"context"
+	"crypto/subtle"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"huddle/internal/hub"
+	"huddle/internal/hub/member"
+	"huddle/internal/hub/store"
+)
+
+// Options configure a [Cluster].
+type Options struct {
+	Logger *slog.Logger
+
+	// Listen is the HOST:PORT at which to hear the other replicas. By default the host
+	// is the one from which the database is reached, and the port is any.
+	Listen string
+
+	// Advertise is the HOST:PORT at which they reach that listener, if it is another.
+	Advertise string
+
+	// Home is the same for every run from one state folder, whose own tokens follow.
+	Home               string
+	Owner, Bridge, MCP string
+}
+
+// A Cluster is one replica's view of them all. It is safe for concurrent use.
+type Cluster struct {
+	replica     *store.Replica
+	hub         *hub.Hub
+	home        string
+	log         *slog.Logger
+	certificate tls.Certificate
+	listener    net.Listener
+
+	leaders sync.Map   // the last known term of each team that is led elsewhere
+	moving  sync.Mutex // held while teams are being gathered here, or spread
+
+	mu      sync.Mutex
+	fellows map[int64]*fellow
+	uses    map[string]*use // by team
+}
+
+// Join adds a hub to its store's replicas. The caller serves
+// [Cluster.Handler] on [Cluster.Listener], and closes the cluster before the hub.
+func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options) (_ *Cluster, err error) {
+	c := &Cluster{replica: replica, hub: h, home: opts.Home, log: opts.Logger, fellows: make(map[int64]*fellow), uses: make(map[string]*use)}
+	if c.certificate, err = newCertificate(); err != nil {
+		return nil, err
+	}
+	addr, err := c.listen(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	err = replica.Announce(ctx, store.Card{
+		Home: opts.Home, Addr: addr, Certificate: c.certificate.Certificate[0],
+		Owner: digest(opts.Owner), Bridge: digest(opts.Bridge), MCP: digest(opts.MCP),
+	})
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close stops listening, and ends what is still on its way to other replicas.
+func (c *Cluster) Close() {
+	c.listener.Close()
+	c.keepFellows(nil)
+}
+
+func digest(token string) []byte {
+	sum := member.HashToken(token)
+	return sum[:]
+}
+
+// Standing returns what a token is good for as one of any replica's own.
+func (c *Cluster) Standing(token string) member.Standing {
+	sum := digest(token)
+	is := func(want []byte) bool { return subtle.ConstantTimeCompare(sum, want) == 1 }
+	for _, e := range c.replica.Entries() {
+		switch {
+		case is(e.Owner):
+			return member.Owner
+		case is(e.Bridge):
+			return member.Bridger
+		case is(e.MCP):
+			return member.Coordinator
+		}
+	}
+	return member.Stranger
+}
+
+// Run looks after the cluster until ctx ends, and then hands this replica's teams to
+// the others. It calls adopt whenever a task may have been left without a runner.
+func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
+	spread := time.NewTicker(spreadEvery)
+	defer spread.Stop()
+	var (
+		adopted []store.Term // of the live replicas, when tasks were last adopted
+		trouble error
+	)
+	for {
+		changed := c.replica.Changed()
+		if now := c.replica.Trouble(); now != nil && (trouble == nil || now.Error() != trouble.Error()) {
+			c.log.Warn("out of touch with the database; requests wait for it", "error", now)
+			trouble = now
+		} else if now == nil && trouble != nil {
+			c.log.Info("the database is back")
+			trouble = nil
+		}
+		live := c.live()
+		c.keepFellows(live)
+		if terms := termsOf(live); trouble == nil && !slices.Equal(terms, adopted) && adopt(ctx) == nil {
+			adopted = terms
+		}
+		select {
+		case <-changed:
+		case <-spread.C:
+			c.spread(ctx)
+		case <-ctx.Done():
+			c.leave(context.WithoutCancel(ctx))
+			return
+		}
+	}
+}
+
+// live returns the replicas that serve, with this one.
+func (c *Cluster) live() []store.Entry {
+	return slices.DeleteFunc(slices.Clone(c.replica.Entries()), func(e store.Entry) bool { return !serves(e) })
+}
+
+func serves(e store.Entry) bool { return !e.Gone && e.Addr != "" }
+
+func termsOf(entries []store.Entry) []store.Term {
+	terms := make([]store.Term, len(entries))
+	for i, e := range entries {
+		terms[i] = e.Term
+	}
+	return terms
+}

@@ -1,0 +1,195 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"huddle/internal/hub/store"
+)
+
+// A use counts the requests that are being served here on behalf of a team. They
+// keep it from being moved merely for balance, and are ended if it has to move.
+type use struct {
+	requests int
+	leaving  bool
+	life     context.Context
+	end      context.CancelFunc
+}
+
+func (c *Cluster) useLocked(teamName string) *use {
+	u := c.uses[teamName]
+	if u == nil {
+		u = new(use)
+		u.life, u.end = context.WithCancel(context.Background())
+		c.uses[teamName] = u
+	}
+	return u
+}
+
+// serve answers a request for a team that is led here, or fails with [store.ErrMoved].
+// A stream ends when the team leaves, so that its client comes back to the next leader.
+func (c *Cluster) serve(w http.ResponseWriter, r *http.Request, teamName string, local http.Handler) error {
+	_, session := c.replica.Session()
+	c.mu.Lock()
+	if !c.hub.Leads(teamName) || c.useLocked(teamName).leaving {
+		c.mu.Unlock()
+		return store.ErrMoved
+	}
+	u := c.useLocked(teamName)
+	u.requests++
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		u.requests--
+	}()
+	if !strings.HasPrefix(r.URL.Path, "/a2a/") && !strings.HasPrefix(r.URL.Path, "/v1/task/") { // a task does not move with its team
+		ctx, release := within(r.Context(), u.life)
+		defer release()
+		ctx, release = within(ctx, session)
+		defer release()
+		r = r.WithContext(ctx)
+	}
+	local.ServeHTTP(w, r)
+	return nil
+}
+
+// handOver gives a team to another replica. Unless forced, it leaves one that is in
+// use. It reports whether it has tried.
+func (c *Cluster) handOver(ctx context.Context, teamName string, to store.Term, force bool) (bool, error) {
+	c.mu.Lock()
+	u := c.useLocked(teamName)
+	if u.leaving || u.requests > 0 && !force {
+		c.mu.Unlock()
+		return false, nil
+	}
+	u.leaving = true
+	c.mu.Unlock()
+	defer c.endUse(teamName)
+	return true, c.hub.HandOver(ctx, teamName, to)
+}
+
+// endUse ends the streams of a team.
+func (c *Cluster) endUse(teamName string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.useLocked(teamName).end()
+	delete(c.uses, teamName)
+}
+
+// A replica that leads a tenth more teams than its share, and then some, gives a few
+// at a time to the one that leads the fewest.
+const (
+	spreadEvery = time.Second
+	spreadStep  = 25
+)
+
+// surplus returns how many teams a replica should give away, and to which.
+func surplus(live []store.Entry, self int64) (int, store.Entry) {
+	var own, total int
+	for _, e := range live {
+		if total += e.Teams; e.ID == self {
+			own = e.Teams
+		}
+	}
+	if own == 0 {
+		return 0, store.Entry{}
+	}
+	share := (total + len(live) - 1) / len(live)
+	emptiest := slices.MinFunc(live, func(a, b store.Entry) int { return cmp.Compare(a.Teams, b.Teams) })
+	if own <= share+share/10 {
+		return 0, emptiest
+	}
+	return min(own-share, share-emptiest.Teams, spreadStep), emptiest
+}
+
+func (c *Cluster) spread(ctx context.Context) {
+	n, to := surplus(c.live(), c.replica.ID())
+	if n == 0 || !c.moving.TryLock() {
+		return
+	}
+	defer c.moving.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, spreadEvery)
+	defer cancel()
+	teams, err := c.replica.Led(ctx)
+	if err != nil || c.fellowOf(to).refresh(ctx) != nil { // it must be there to be given anything
+		return
+	}
+	rand.Shuffle(len(teams), func(i, j int) { teams[i], teams[j] = teams[j], teams[i] })
+	for i := 0; i < len(teams) && n > 0 && ctx.Err() == nil; i++ {
+		if tried, _ := c.handOver(ctx, teams[i], to.Term, false); tried { // what fails is left for the next round
+			n--
+		}
+	}
+	_ = c.replica.Refresh(ctx) // or else the next heartbeat does
+}
+
+// leave deals this replica's teams out to the others, so that they need not wait for
+// its last requests to finish. Any that are left go to whoever asks once it has closed.
+func (c *Cluster) leave(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	var (
+		mu    sync.Mutex
+		heirs []store.Term
+	)
+	_ = c.eachFellow(ctx, func(ctx context.Context, e store.Entry, f *fellow) error {
+		err := f.refresh(ctx)
+		mu.Lock()
+		defer mu.Unlock()
+		if err == nil {
+			heirs = append(heirs, e.Term)
+		}
+		return err
+	})
+	if len(heirs) == 0 {
+		return
+	}
+	teams, _ := c.replica.Led(ctx)
+	for i := 0; i < len(teams) && ctx.Err() == nil; i++ {
+		_, _ = c.handOver(ctx, teams[i], heirs[i%len(heirs)], true)
+	}
+}
+
+// Gather brings teams here, wherever they are led, and runs f. If that fails with
+// [store.ErrMoved], it does both again. Once it has succeeded, the teams' streams end.
+func (c *Cluster) Gather(ctx context.Context, teams []string, f func() error) error {
+	c.moving.Lock()
+	defer c.moving.Unlock()
+	err := c.carry(ctx, mission{
+		find: func(ctx context.Context, _ bool) (*fellow, error) {
+			for _, name := range teams {
+				if err := c.fetch(ctx, name); err != nil {
+					return nil, err
+				}
+			}
+			return nil, nil
+		},
+		do:    func(context.Context, *fellow) error { return f() },
+		final: func(err error) bool { return !untouched(err) },
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range teams {
+		c.endUse(name)
+	}
+	c.Tell(ctx)
+	return nil
+}
+
+// fetch has a team's leader hand it to this replica.
+func (c *Cluster) fetch(ctx context.Context, teamName string) error {
+	from, err := c.leaderOf(teamName)(ctx, true)
+	if from == nil {
+		return err
+	}
+	term, _ := c.replica.Session()
+	return attempt(ctx, from, func(ctx context.Context, f *fellow) error { return f.yield(ctx, yielding{teamName, term}) })
+}

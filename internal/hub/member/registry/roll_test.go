@@ -1,0 +1,67 @@
+package registry_test
+
+import (
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"huddle/internal/fault"
+	"huddle/internal/hub/member/registry"
+	"huddle/internal/hub/store"
+	"huddle/internal/testbed"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func open(t *testing.T) (*registry.Roll, *store.Store) {
+	t.Helper()
+	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "huddle.db"))
+	check(t, err)
+	t.Cleanup(func() { db.Close() })
+	r, err := registry.Open(t.Context(), db, registry.Options{})
+	check(t, err)
+	var running sync.WaitGroup
+	running.Go(func() { r.Run(t.Context()) })
+	t.Cleanup(running.Wait)
+	return r, db
+}
+
+func seat(t *testing.T, r *registry.Roll, name, teamName string) *registry.Seat {
+	t.Helper()
+	_, token, err := r.Create(t.Context(), name, teamName, "")
+	check(t, err)
+	return r.Find(token)
+}
+
+func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
+	t.Parallel()
+	r, db := open(t)
+	shop, blog, bob := seat(t, r, "ann", "shop"), seat(t, r, "ann", "blog"), seat(t, r, "bob", "shop")
+	_, err := r.Revoke(t.Context(), "Ann", "shop")
+	if check(t, err); shop.Held.Err() == nil || blog.Held.Err() != nil || bob.Held.Err() != nil {
+		t.Errorf("ann's seats have ended with %v and %v, and bob's with %v; want only the first to", shop.Held.Err(), blog.Held.Err(), bob.Held.Err())
+	}
+	_, err = db.RevokeTokens(t.Context(), "bob", "") // as another replica would
+	check(t, err)
+	testbed.Eventually(t, "bob's seat has ended", func() bool { return bob.Held.Err() != nil })
+}
+
+func TestOpenRequestsAreBounded(t *testing.T) {
+	t.Parallel()
+	r, _ := open(t)
+	ann := seat(t, r, "ann", "shop")
+	for range registry.MaxOpen {
+		check(t, ann.Enter())
+	}
+	if err := ann.Enter(); fault.KindOf(err) != fault.Unavailable {
+		t.Errorf("one request too many: %v", err)
+	}
+	check(t, seat(t, r, "ann", "blog").Enter())
+	ann.Leave()
+	check(t, ann.Enter())
+}

@@ -1,0 +1,109 @@
+package worksync
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/fault"
+)
+
+// A Publisher keeps a hub up to date with one source's work, sending only what has
+// changed. A hub that may have lost it needs a new Publisher. It is not safe for
+// concurrent use.
+type Publisher struct {
+	Source Source
+	Send   func(Update) (missing []conflict.ID, err error) // reaches [Exchange.Publish]
+
+	sent    map[string]Parcel // by checkout; nil until the hub has had a list
+	refused map[string]int64  // the revisions that the hub had no room for
+}
+
+// Publish makes the given parcels all that the source shares. A checkout that the
+// hub refuses holds up no other. It is published as skipped, so that nobody goes on
+// merging its earlier work, and is tried again once it has changed.
+func (p *Publisher) Publish(parcels []Parcel) error {
+	checkouts := make([]string, len(parcels))
+	for i, parcel := range parcels {
+		checkouts[i] = parcel.Manifest.Checkout
+	}
+	gone := func(checkout string) bool { return !slices.Contains(checkouts, checkout) }
+	if p.sent == nil || slices.ContainsFunc(slices.Collect(maps.Keys(p.sent)), gone) {
+		if _, err := p.Send(Update{Source: p.Source, Checkouts: checkouts}); err != nil {
+			return err
+		}
+		if p.sent == nil {
+			p.sent = map[string]Parcel{}
+		}
+		maps.DeleteFunc(p.sent, func(checkout string, _ Parcel) bool { return gone(checkout) })
+		p.refused = map[string]int64{}
+	}
+	var refusals error
+	for _, parcel := range parcels {
+		m, last := parcel.Manifest, p.sent[parcel.Manifest.Checkout]
+		current := last.Manifest != nil && last.Manifest.Revision == m.Revision && last.Manifest.Skipped == m.Skipped
+		if current || p.refused[m.Checkout] == m.Revision {
+			continue
+		}
+		switch err := p.send(checkouts, parcel, last); {
+		case err == nil:
+			p.sent[m.Checkout] = parcel
+		case isRefusal(err):
+			p.refused[m.Checkout], refusals = m.Revision, errors.Join(refusals, err)
+			if err := p.skip(checkouts, m); err != nil {
+				return err
+			}
+		default:
+			return err
+		}
+	}
+	return refusals
+}
+
+func isRefusal(err error) bool {
+	return fault.KindOf(err) == fault.Limit || fault.KindOf(err) == fault.Invalid
+}
+
+// skip tells the hub that a checkout's work did not fit.
+func (p *Publisher) skip(checkouts []string, m *Manifest) error {
+	skipped := Parcel{Manifest: &Manifest{
+		Checkout: m.Checkout, Name: m.Name, Revision: m.Revision, Lineage: m.Lineage, Skipped: conflict.NoRoom,
+	}}
+	err := p.send(checkouts, skipped, Parcel{})
+	switch {
+	case err == nil:
+		p.sent[m.Checkout] = skipped
+	case !isRefusal(err):
+		delete(p.refused, m.Checkout)
+		return err
+	}
+	return nil
+}
+
+// send publishes one parcel. What is new since the last goes at once, so that an
+// edit takes one round trip; of a first parcel the hub is asked what it lacks.
+func (p *Publisher) send(checkouts []string, parcel, last Parcel) error {
+	u := Update{Source: p.Source, Checkouts: checkouts, Manifest: parcel.Manifest, Contents: Contents{}}
+	for id, content := range parcel.Contents {
+		if _, held := last.Contents[id]; !held && last.Manifest != nil && last.Manifest.Skipped == "" {
+			u.Contents[id] = content
+		}
+	}
+	// Others may withdraw contents meanwhile, but each turn sends more of them.
+	for {
+		missing, err := p.Send(u)
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		before := len(u.Contents)
+		for _, id := range missing {
+			if content, ok := parcel.Contents[id]; ok {
+				u.Contents[id] = content
+			}
+		}
+		if len(u.Contents) == before {
+			return fault.New(fault.Invalid, "the hub asks for a content that it has been sent, or that %s does not have", u.Manifest.Name)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"huddle/internal/bridge"
+	"huddle/internal/bridge/verify"
+	"huddle/internal/fault"
+	"huddle/internal/playbook"
+	"huddle/internal/playbook/rules"
+)
+
+// A Bridge does for a playbook what needs a peer, as any caller would.
+type Bridge struct {
+	Service bridge.Service
+	By      bridge.Caller
+}
+
+// RunAgent is for [playbook.Options.RunAgent].
+func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
+	a := job.Agent
+	sum := sha256.Sum256([]byte(job.Dir + "\x00" + a.Name))
+	runs := fmt.Sprintf("playbook-%x-", sum[:6]) // starts the context of each of this agent's runs
+	r := bridge.Request{
+		Peer: job.Peer, Context: runs + strings.ToLower(rand.Text()[:8]), Dir: job.Dir, Prompt: []bridge.Part{{Text: job.Prompt}}, Model: a.Model, As: a.Name,
+	}
+	kind, err := b.kindOf(ctx, job.Peer)
+	switch {
+	case err != nil:
+	case kind == "claude": // an agent's file is in its terms
+		r.Allow, r.Deny, r.Steps = a.Tools, a.Withheld(), a.MaxTurns
+	default:
+		r.ReadOnly, err = a.ReadOnly()
+	}
+	if err == nil {
+		err = b.endStrays(ctx, runs)
+	}
+	if err != nil {
+		return playbook.Reply{Tokens: new(int64(0))}, err // nothing was asked
+	}
+	text, task, err := b.ask(ctx, r)
+	reply := playbook.Reply{Text: text, CostUSD: task.Usage.CostUSD}
+	if in, out := task.Usage.InputTokens, task.Usage.OutputTokens; in != nil && out != nil {
+		reply.Tokens = new(*in + *out)
+	}
+	return reply, err
+}
+
+// endStrays cancels the runs that a killed scheduler has left at work in the hub.
+func (b Bridge) endStrays(ctx context.Context, runs string) error {
+	for _, state := range []bridge.State{bridge.Queued, bridge.Working} {
+		for q, more := (bridge.Query{State: state}), true; more; more = q.Cursor != "" {
+			page, err := b.Service.Tasks(ctx, b.By, q)
+			if err != nil {
+				return err
+			}
+			for _, t := range page.Tasks {
+				if !strings.HasPrefix(t.Context, runs) {
+					continue
+				}
+				if _, err := b.Service.Cancel(ctx, b.By, t.ID); err != nil && fault.KindOf(err) != fault.Refused { // it has just ended
+					return err
+				}
+			}
+			q.Cursor = page.Next
+		}
+	}
+	return nil
+}
+
+// Send is for [playbook.Options.Send]. A peer on this machine is refused: it would
+// work with tools that the person has not accepted.
+func (b Bridge) Send(ctx context.Context, peer string, h rules.Handoff) (string, error) {
+	kind, err := b.kindOf(ctx, peer)
+	if err != nil {
+		return "", err
+	}
+	if kind != "a2a" {
+		return "", fault.New(fault.Refused, "peer %s is of kind %s, and handoffs are sent only over A2A; give it an agent file instead", peer, kind)
+	}
+	text, _, err := b.ask(ctx, bridge.Request{Peer: peer, Prompt: []bridge.Part{{Text: h.Action}}})
+	return text, err
+}
+
+// AskVerdict is for [playbook.Options.AskVerdict].
+func (b Bridge) AskVerdict(ctx context.Context, review playbook.Review) (playbook.Verdict, error) {
+	r := verify.Request{Peer: review.Peer, Dir: review.Dir, Criteria: []string{review.Criteria}}
+	size := 0
+	for _, file := range review.Files {
+		artifact, err := verify.File(filepath.Join(review.Dir, file))
+		if err != nil {
+			return playbook.Verdict{}, err
+		}
+		if size += len(artifact.Text); size > bridge.MaxPrompt {
+			return playbook.Verdict{}, fault.New(fault.Limit, "the files are over %d MiB; name fewer in the gate's \"of\"", bridge.MaxPrompt>>20)
+		}
+		r.Artifacts = append(r.Artifacts, verify.Artifact{Name: file, Text: artifact.Text})
+	}
+	found, err := verify.Run(ctx, b.Service, b.By, r)
+	return playbook.Verdict{Pass: found.Verdict == verify.Pass, Reasoning: found.Reasoning}, err
+}
+
+func (b Bridge) kindOf(ctx context.Context, peer string) (string, error) {
+	peers, err := b.Service.Peers(ctx, b.By)
+	if i := slices.IndexFunc(peers, func(p bridge.PeerInfo) bool { return p.Name == peer }); i >= 0 {
+		return peers[i].Kind, nil
+	}
+	return "", cmp.Or(err, fault.New(fault.NotFound, "there is no peer %q; huddle peers lists them, and config.toml declares more", peer))
+}
+
+// ask returns a task's whole reply. One that ends with a question has failed, since
+// nobody is there to answer.
+func (b Bridge) ask(ctx context.Context, r bridge.Request) (string, bridge.Task, error) {
+	var text strings.Builder
+	task, err := bridge.Ask(ctx, b.Service, b.By, r, func(e bridge.Event) error {
+		if e.Update != nil && e.Update.Reply != nil {
+			part := e.Update.Reply
+			text.WriteString(cmp.Or(part.Text+part.URL+string(part.Data), fmt.Sprintf("[file %q]", part.Name)))
+		}
+		return nil
+	})
+	if err == nil && task.Asks() {
+		err = fault.New(fault.Refused, "peer %s asks, in %s: %s", r.Peer, task.ID, text.String())
+	}
+	return text.String(), task, cmp.Or(err, task.Err())
+}
