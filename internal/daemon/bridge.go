@@ -38,9 +38,9 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	}
 	d.roster.Apply(d.Config)
 	d.station.Host(d.gateway)
-	var applied checkout.Stamp
+	var applied checkout.FileStat
 	d.teamPeers.Gateway, d.teamPeers.Reread = d.gateway, func() {
-		if now := checkout.StampOf(d.Home.Settings()); !applied.Holds(now) {
+		if now := checkout.Stat(d.Home.Settings()); !applied.Matches(now) {
 			applied = now
 			_ = d.roster.Refresh() // the station logs a config that is half typed
 		}

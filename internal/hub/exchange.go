@@ -10,7 +10,7 @@ import (
 	"huddle/internal/team"
 )
 
-// Publish is [worksync.Exchange.Publish].
+// Publish is [worksync.Store.Publish].
 func (h *Hub) Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
 	if err := h.view(ctx, teamName, func(*team.Team) {}); err != nil {
 		return nil, err
@@ -48,7 +48,7 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscripti
 				return err
 			}
 		}
-		for sent := time.Now(); more != nil && time.Since(sent) < worksync.Pulse-checkEvery; {
+		for sent := time.Now(); more != nil && time.Since(sent) < worksync.HeartbeatInterval-checkEvery; {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()

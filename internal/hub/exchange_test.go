@@ -30,7 +30,7 @@ func TestStreamPulsesUntilItsTeamIsReloaded(t *testing.T) {
 		h.Do("alice", hubtest.Edit("src/cart.go"))
 		last := time.Now()
 		ended := follow(t, h.Hub, func(worksync.News) error {
-			if time.Since(last) > worksync.Pulse {
+			if time.Since(last) > worksync.HeartbeatInterval {
 				t.Errorf("the stream was silent for %v", time.Since(last))
 			}
 			last = time.Now()
@@ -42,7 +42,7 @@ func TestStreamPulsesUntilItsTeamIsReloaded(t *testing.T) {
 		if err := h.ForgetTeam(t.Context(), team.Default); err != nil {
 			t.Fatal(err)
 		}
-		if err := <-ended; fault.KindOf(err) != fault.Unavailable || time.Since(last) > worksync.Pulse {
+		if err := <-ended; fault.KindOf(err) != fault.Unavailable || time.Since(last) > worksync.HeartbeatInterval {
 			t.Errorf("the stream ended with %v, %v after its last news", err, time.Since(last))
 		}
 	})

@@ -52,7 +52,7 @@ type Hub struct {
 	replica *store.Replica // nil for a lone hub
 	opts    Options
 
-	exchange worksync.Exchange
+	exchange worksync.Store
 
 	mu    sync.Mutex
 	rooms map[string]*room

@@ -45,7 +45,7 @@ func (r *repository) withdrawCode(ctx context.Context, next *settings) {
 	report := r.last
 	report.Checkouts = slices.Clone(report.Checkouts)
 	for i := range report.Checkouts {
-		report.Checkouts[i].Parcel = worksync.Parcel{} // no line is quoted of work that is not published
+		report.Checkouts[i].SharedWork = worksync.SharedWork{} // no line is quoted of work that is not published
 	}
 	_, err = r.station.hub.Survey(ctx, next.team, r.surveyOf(next.sharing, report))
 	r.warn(ctx, "cannot withdraw the lines that conflicts quote", err)

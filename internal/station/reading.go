@@ -33,14 +33,14 @@ type contentHash = [sha256.Size]byte
 // A sight is what a file held at one time.
 type sight struct {
 	at      time.Time
-	stamp   checkout.Stamp
+	stamp   checkout.FileStat
 	hash    contentHash           // zero if the file could not be read
 	content unique.Handle[string] // agents that read the same text share one copy
 	whole   bool                  // content is set
 }
 
 func look(f File) sight {
-	s := sight{at: time.Now(), stamp: checkout.StampOf(f.abs())}
+	s := sight{at: time.Now(), stamp: checkout.Stat(f.abs())}
 	data, ok := readFile(f.abs(), maxReading)
 	s.content, s.whole = unique.Make(string(data)), ok
 	if ok {
@@ -49,7 +49,7 @@ func look(f File) sight {
 	return s
 }
 
-func (s sight) absent() bool { return s.stamp.Holds(checkout.Stamp{}) }
+func (s sight) absent() bool { return s.stamp.Matches(checkout.FileStat{}) }
 
 // A reading is a file as an agent last knew it.
 type reading struct {
@@ -66,7 +66,7 @@ type reading struct {
 
 // differs reports whether the file holds anything but what the agent knows.
 func (r *reading) differs() bool {
-	if r.stamp.Holds(checkout.StampOf(r.abs())) {
+	if r.stamp.Matches(checkout.Stat(r.abs())) {
 		return false
 	}
 	now := look(r.File)

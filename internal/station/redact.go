@@ -27,10 +27,10 @@ func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bo
 	var untracked [2]bool
 	for i, side := range c.Sides {
 		if own, ok := report.Checkout(side.Checkout); ok {
-			file, _ := own.Parcel.Manifest.File(side.Path)
+			file, _ := own.SharedWork.Manifest.File(side.Path)
 			untracked[i] = file.Omitted == conflict.Untracked
 			// Either side's hunks quote the base, so what is wrong with one is wrong with both.
-			withheld = withheld || !sendsLines(own.Parcel.Manifest, c, side.Path)
+			withheld = withheld || !sendsLines(own.SharedWork.Manifest, c, side.Path)
 		}
 	}
 	for i := range c.Sides {

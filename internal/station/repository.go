@@ -29,7 +29,7 @@ type repository struct {
 	current   atomic.Pointer[settings] // never nil once the repository is made
 
 	configuring sync.Mutex
-	sources     checkout.Stamps // of the files that the settings come from; nil once closed
+	sources     checkout.FileStats // of the files that the settings come from; nil once closed
 
 	surveying sync.Mutex   // keeps an older survey from overtaking a newer one
 	last      radar.Report // that the hub has had
@@ -55,7 +55,7 @@ func newRepository(s *Station, commonDir string) (*repository, error) {
 		return nil, fault.New(fault.Invalid, "%s is not an enrolled repository", commonDir)
 	}
 	r := &repository{
-		station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.Stamps{},
+		station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.FileStats{},
 	}
 	r.surveying.Lock() // the first report may come before there are settings
 	defer r.surveying.Unlock()

@@ -78,7 +78,7 @@ func (s *sharing) nudge() {
 func (s *sharing) follow(ctx context.Context) {
 	var (
 		mirror worksync.Mirror
-		others map[worksync.Key]worksync.Parcel // as the radar has them
+		others map[worksync.Key]worksync.SharedWork // as the radar has them
 	)
 	markTried := sync.OnceFunc(func() { close(s.tried) })
 	// On its own hub, a repository packs nothing until someone is there to have it.
@@ -93,8 +93,8 @@ func (s *sharing) follow(ctx context.Context) {
 				news = true
 				return err
 			}
-			if n.Company && !active || active && news {
-				active, news, others = true, false, mirror.Parcels()
+			if n.HasOthers && !active || active && news {
+				active, news, others = true, false, mirror.Works()
 				s.giveRadar(ctx, others)
 			}
 			if !s.online.Swap(true) {
@@ -115,7 +115,7 @@ func (s *sharing) follow(ctx context.Context) {
 	}
 }
 
-func (s *sharing) giveRadar(ctx context.Context, others map[worksync.Key]worksync.Parcel) {
+func (s *sharing) giveRadar(ctx context.Context, others map[worksync.Key]worksync.SharedWork) {
 	share := s.radar.Share
 	if s.share != config.ShareCode {
 		share = s.radar.SharePaths
@@ -123,7 +123,7 @@ func (s *sharing) giveRadar(ctx context.Context, others map[worksync.Key]worksyn
 	_ = share(ctx, others) // the radar logs what it cannot read
 }
 
-func asOffline(parcels map[worksync.Key]worksync.Parcel) map[worksync.Key]worksync.Parcel {
+func asOffline(parcels map[worksync.Key]worksync.SharedWork) map[worksync.Key]worksync.SharedWork {
 	parcels = maps.Clone(parcels)
 	for k, p := range parcels {
 		p.Offline = true
@@ -178,17 +178,17 @@ func (s *sharing) publish(ctx context.Context) {
 
 func (s *sharing) publisher(ctx context.Context) *worksync.Publisher {
 	return &worksync.Publisher{Source: s.repository.source(), Send: func(u worksync.Update) (missing []conflict.ID, err error) {
-		ctx, cancel := context.WithTimeout(ctx, worksync.Transit)
+		ctx, cancel := context.WithTimeout(ctx, worksync.SendTimeout)
 		defer cancel()
 		return s.repository.station.hub.Publish(ctx, s.team, u)
 	}}
 }
 
 // parcels returns the work that is to be shared.
-func (s *sharing) parcels(report radar.Report) (parcels []worksync.Parcel) {
+func (s *sharing) parcels(report radar.Report) (parcels []worksync.SharedWork) {
 	for _, c := range report.Checkouts {
-		if c.Parcel.Manifest != nil && !s.repository.paused(c) {
-			parcels = append(parcels, c.Parcel)
+		if c.SharedWork.Manifest != nil && !s.repository.paused(c) {
+			parcels = append(parcels, c.SharedWork)
 		}
 	}
 	return parcels

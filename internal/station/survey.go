@@ -76,7 +76,7 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 		quiet[c.Root] = c.Unsettled || paused[c.Root]
 		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
 		own.ID = r.checkoutID(c)
-		if m := c.Parcel.Manifest; m != nil && m.Skipped == "" {
+		if m := c.SharedWork.Manifest; m != nil && m.Skipped == "" {
 			own.Revision, own.Withheld = m.Revision, m.Unmergeable()
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed
 				own.Changed = slices.Compact(slices.Sorted(slices.Values(append(m.Paths(), c.Changed...))))

@@ -35,7 +35,7 @@ type Connection struct {
 	mu      sync.Mutex
 	team    string
 	teamOf  string // the common folder of the repository whose team that is
-	config  checkout.Stamps
+	config  checkout.FileStats
 	session string       // stands in where the client names none
 	seen    []mcp.Caller // one for each conversation that has called
 }
@@ -150,7 +150,7 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 func (c *Connection) currentTeam(ctx context.Context, p Place) (_ string, err error) {
 	commonDir := p.Checkout.CommonDir
 	if c.config == nil || c.teamOf != commonDir {
-		c.config, c.team, c.teamOf = checkout.Stamps{}, "", commonDir
+		c.config, c.team, c.teamOf = checkout.FileStats{}, "", commonDir
 	}
 	if !c.config.Check(filepath.Join(commonDir, "config"), c.List.BindingFile(commonDir)) || c.team == "" {
 		c.team, err = p.Team(ctx, c.List.Home, c.Flags.Team)

@@ -17,7 +17,7 @@ func (s Setup) Binding() (enrol.Binding, bool, error) { return s.list().Binding(
 
 // MayJoin refuses a binding that would replace one to another hub, team or member.
 func (s Setup) MayJoin(b enrol.Binding) error {
-	if old, joined, _ := s.Binding(); joined && !old.SameSeat(b) { // one that cannot be read is as good as none
+	if old, joined, _ := s.Binding(); joined && !old.SameMembership(b) { // one that cannot be read is as good as none
 		return fault.New(fault.Refused, "this repository has joined team %s at %s, as %s: run huddle leave first", old.Team, old.URL, old.Member)
 	}
 	return nil

@@ -33,8 +33,8 @@ var errUnknownBase = fault.New(fault.NotFound, "the change is to work that the r
 
 // shorten returns a manifest, and those of its contents that are to be sent, as a delta
 // against a parcel that the receiver has. That parcel may be zero.
-func shorten(last, next Parcel) (Parcel, *Delta) {
-	short, delta := Parcel{Manifest: next.Manifest, Contents: maps.Clone(next.Contents)}, &Delta{}
+func shorten(last, next SharedWork) (SharedWork, *Delta) {
+	short, delta := SharedWork{Manifest: next.Manifest, Contents: maps.Clone(next.Contents)}, &Delta{}
 	if last.Manifest != nil {
 		short.Manifest, delta = diffManifests(last.Manifest, next.Manifest)
 	}
@@ -88,14 +88,14 @@ func (m *Manifest) hasEntry(f File) bool {
 
 // expand undoes [shorten], given the receiver's last parcel for the checkout. The result
 // has yet to be checked. A nil Delta changes nothing.
-func (d *Delta) expand(last, short Parcel) (Parcel, error) {
+func (d *Delta) expand(last, short SharedWork) (SharedWork, error) {
 	if d == nil || short.Manifest == nil {
 		return short, nil
 	}
-	whole := Parcel{Manifest: short.Manifest, Contents: Contents{}}
+	whole := SharedWork{Manifest: short.Manifest, Contents: Contents{}}
 	if d.Since != 0 {
 		if last.Manifest == nil || last.Manifest.Revision != d.Since {
-			return Parcel{}, errUnknownBase
+			return SharedWork{}, errUnknownBase
 		}
 		whole.Manifest = d.patchManifest(last.Manifest, short.Manifest)
 	}
@@ -107,14 +107,14 @@ func (d *Delta) expand(last, short Parcel) (Parcel, error) {
 			source, ok = last.Contents[patch.From]
 		}
 		if !ok {
-			return Parcel{}, errUnknownBase
+			return SharedWork{}, errUnknownBase
 		}
 		content, err := patch.Edits.Apply(source)
 		if err != nil {
-			return Parcel{}, fault.New(fault.Invalid, "make the content %.64q: %w", id, err)
+			return SharedWork{}, fault.New(fault.Invalid, "make the content %.64q: %w", id, err)
 		}
 		if room -= len(content); room < 0 {
-			return Parcel{}, fault.New(fault.Limit, "a checkout's files may take at most %d bytes", MaxBytes)
+			return SharedWork{}, fault.New(fault.Limit, "a checkout's files may take at most %d bytes", MaxBytes)
 		}
 		whole.Contents[id] = content
 	}

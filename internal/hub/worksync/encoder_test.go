@@ -15,7 +15,7 @@ import (
 
 func TestBytesFollowTheChange(t *testing.T) {
 	for _, files := range []int{10, worksync.MaxFiles} {
-		e := new(worksync.Exchange)
+		e := new(worksync.Store)
 		alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
 		texts := make([]string, files)
 		for i := range texts {
@@ -47,13 +47,13 @@ func TestPatchesCannotSwellPastTheLimit(t *testing.T) {
 	}
 	source := worksync.Source{Repository: "r"}
 	u := worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents, Delta: delta}
-	if _, err := new(worksync.Exchange).Publish("shop", u); fault.KindOf(err) != fault.Limit {
+	if _, err := new(worksync.Store).Publish("shop", u); fault.KindOf(err) != fault.Limit {
 		t.Errorf("got %v, want the limit", err)
 	}
 }
 
 func TestOthersLearnThatAStationIsOffline(t *testing.T) {
-	e := new(worksync.Exchange)
+	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
 	alice.publish(parcel("w", 1, "a"))
 	var got []bool

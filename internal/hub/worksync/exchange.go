@@ -25,8 +25,8 @@ const (
 	MaxTeamBytes   = 512 << 20
 	MaxHubBytes    = 1 << 30 // of all teams
 
-	// Linger is how long the work of a station that has gone offline is kept.
-	Linger = 24 * time.Hour
+	// OfflineRetention is how long the work of a station that has gone offline is kept.
+	OfflineRetention = 24 * time.Hour
 )
 
 // An Update is what a station publishes.
@@ -38,14 +38,14 @@ type Update struct {
 	Delta     *Delta    `json:"delta,omitempty"`    // set by an [Encoder]
 }
 
-// An Exchange holds the work of any number of teams. The zero value is empty, and
+// A Store holds the work of any number of teams. The zero value is empty, and
 // it is safe for concurrent use.
-type Exchange struct {
+type Store struct {
 	mu     sync.Mutex
 	boards map[string]*board // by team
 }
 
-// A board is one team's part of an [Exchange].
+// A board is one team's part of an [Store].
 type board struct {
 	shelf
 	sources map[Source]*presence
@@ -59,7 +59,7 @@ type presence struct {
 }
 
 // enterLocked returns a team's board, with the source present on it.
-func (e *Exchange) enterLocked(teamName string, source Source) (*board, error) {
+func (e *Store) enterLocked(teamName string, source Source) (*board, error) {
 	if !isText(source.Repository) {
 		return nil, fault.New(fault.Invalid, "the request must name a repository, in at most %d bytes", MaxText)
 	}
@@ -116,7 +116,7 @@ func (b *board) evict(source Source) {
 
 // Publish applies an update. If its manifest needs contents that neither it nor the
 // team has, the manifest is left out, and their ids are returned.
-func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, err error) {
+func (e *Store) Publish(teamName string, u Update) (missing []conflict.ID, err error) {
 	sent, err := e.unpack(teamName, u)
 	if err != nil {
 		return nil, err
@@ -134,7 +134,7 @@ func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, er
 	if len(missing) > 0 {
 		return missing, nil
 	}
-	k, p := Key{u.Source, sent.Manifest.Checkout}, Parcel{Manifest: sent.Manifest, Contents: contents}
+	k, p := Key{u.Source, sent.Manifest.Checkout}, SharedWork{Manifest: sent.Manifest, Contents: contents}
 	if err := e.admitLocked(b, k, p); err != nil {
 		return nil, err
 	}
@@ -144,30 +144,30 @@ func (e *Exchange) Publish(teamName string, u Update) (missing []conflict.ID, er
 }
 
 // unpack returns an update's whole manifest and the contents that came with it, checked.
-func (e *Exchange) unpack(teamName string, u Update) (Parcel, error) {
+func (e *Store) unpack(teamName string, u Update) (SharedWork, error) {
 	if len(u.Checkouts) > MaxCheckouts {
-		return Parcel{}, fault.New(fault.Limit,
+		return SharedWork{}, fault.New(fault.Limit,
 			"a member may share at most %d checkouts with a team: leave some out with ignore_checkouts", MaxCheckouts)
 	}
 	if u.Manifest == nil {
-		return Parcel{}, nil
+		return SharedWork{}, nil
 	}
-	var last Parcel
+	var last SharedWork
 	e.mu.Lock()
 	if b := e.boards[teamName]; b != nil {
 		last = b.parcels[Key{u.Source, u.Manifest.Checkout}]
 	}
 	e.mu.Unlock()
-	sent, err := u.Delta.expand(last, Parcel{Manifest: u.Manifest, Contents: u.Contents})
+	sent, err := u.Delta.expand(last, SharedWork{Manifest: u.Manifest, Contents: u.Contents})
 	if err != nil {
-		return Parcel{}, err
+		return SharedWork{}, err
 	}
 	return sent, sent.check()
 }
 
 // admitLocked refuses a parcel for which its member, its team or the hub has no room.
 // There is always room to say that a checkout is skipped.
-func (e *Exchange) admitLocked(b *board, k Key, p Parcel) error {
+func (e *Store) admitLocked(b *board, k Key, p SharedWork) error {
 	if size := p.Contents.size(); size > MaxBytes {
 		return fault.New(fault.Limit, "a checkout's files take %d bytes, over the limit of %d", size, MaxBytes)
 	}
@@ -193,13 +193,13 @@ func (e *Exchange) admitLocked(b *board, k Key, p Parcel) error {
 	return nil
 }
 
-// Sweep drops the work of the stations that have been away for [Linger].
-func (e *Exchange) Sweep(now time.Time) {
+// Sweep drops the work of the stations that have been away for [OfflineRetention].
+func (e *Store) Sweep(now time.Time) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for name, b := range e.boards {
 		for source, p := range b.sources {
-			if p.feeds == 0 && now.Sub(p.seen) > Linger {
+			if p.feeds == 0 && now.Sub(p.seen) > OfflineRetention {
 				b.evict(source)
 			}
 		}
@@ -210,7 +210,7 @@ func (e *Exchange) Sweep(now time.Time) {
 }
 
 // Expel drops all of a member's work from a team.
-func (e *Exchange) Expel(teamName, member string) {
+func (e *Store) Expel(teamName, member string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if b := e.boards[teamName]; b != nil {
@@ -223,7 +223,7 @@ func (e *Exchange) Expel(teamName, member string) {
 }
 
 // Forget drops all of a team's work. Its feeds hear nothing more.
-func (e *Exchange) Forget(teamName string) {
+func (e *Store) Forget(teamName string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	delete(e.boards, teamName)

@@ -22,8 +22,8 @@ import (
 var commit = conflict.Commit(strings.Repeat("c", 40))
 
 // parcel returns the work of a checkout whose files "f0", "f1"… hold the texts.
-func parcel(checkout string, revision int64, texts ...string) worksync.Parcel {
-	p := worksync.Parcel{
+func parcel(checkout string, revision int64, texts ...string) worksync.SharedWork {
+	p := worksync.SharedWork{
 		Manifest: &worksync.Manifest{Checkout: checkout, Name: "main", Revision: revision, Anchor: commit, Fork: commit},
 		Contents: worksync.Contents{},
 	}
@@ -64,14 +64,14 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func connect(t *testing.T, e *worksync.Exchange, team, member string) *station {
+func connect(t *testing.T, e *worksync.Store, team, member string) *station {
 	t.Helper()
 	s := &station{T: t, updates: new(worksync.Encoder)}
 	s.reconnect(e, team, worksync.Source{Member: member, Repository: "clone"})
 	return s
 }
 
-func (s *station) reconnect(e *worksync.Exchange, team string, source worksync.Source) {
+func (s *station) reconnect(e *worksync.Store, team string, source worksync.Source) {
 	s.Publisher = worksync.Publisher{Source: source, Send: func(u worksync.Update) ([]conflict.ID, error) {
 		s.up += len(u.Contents)
 		return s.updates.Publish(u, func(u worksync.Update) ([]conflict.ID, error) {
@@ -84,31 +84,31 @@ func (s *station) reconnect(e *worksync.Exchange, team string, source worksync.S
 	must(s.T, err)
 }
 
-func (s *station) publish(parcels ...worksync.Parcel) { must(s.T, s.Publish(parcels)) }
+func (s *station) publish(parcels ...worksync.SharedWork) { must(s.T, s.Publish(parcels)) }
 
-func (s *station) catchUp() map[worksync.Key]worksync.Parcel {
+func (s *station) catchUp() map[worksync.Key]worksync.SharedWork {
 	round, _ := s.feed.Round()
 	for _, news := range round {
 		s.down += len(news.Contents)
 		must(s.T, s.Apply(wire(s, s.news.News(news))))
 	}
-	return s.Parcels()
+	return s.Works()
 }
 
 // TestMirrorsFollowWhatIsPublished has stations edit, withdraw, lag and reconnect at
 // random, to a hub that sometimes restarts.
 func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 	for seed := range uint64(20) {
-		rng, e := rand.New(rand.NewPCG(seed, 0)), new(worksync.Exchange)
+		rng, e := rand.New(rand.NewPCG(seed, 0)), new(worksync.Store)
 		var stations []*station
 		for _, member := range []string{"", "bob", "carol"} {
 			stations = append(stations, connect(t, e, "shop", member))
 		}
-		truth := map[worksync.Key]worksync.Parcel{}
+		truth := map[worksync.Key]worksync.SharedWork{}
 		text := func() string { return strings.Repeat("a line that is long enough to patch\n", rng.IntN(5)) }
 		publish := func(s *station) {
 			own := maps.Clone(truth)
-			maps.DeleteFunc(own, func(k worksync.Key, _ worksync.Parcel) bool { return k.Source != s.Source })
+			maps.DeleteFunc(own, func(k worksync.Key, _ worksync.SharedWork) bool { return k.Source != s.Source })
 			s.publish(slices.Collect(maps.Values(own))...)
 		}
 		for step := range int64(60) {
@@ -116,7 +116,7 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 			k := worksync.Key{Source: s.Source, Checkout: fmt.Sprint("w", rng.IntN(2))}
 			switch roll := rng.IntN(20); {
 			case roll == 0:
-				e = new(worksync.Exchange)
+				e = new(worksync.Store)
 				for _, s := range stations {
 					s.reconnect(e, "shop", s.Source)
 					publish(s)
@@ -131,7 +131,7 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 				truth[k].Manifest.Commits = []conflict.Commit{commit}[rng.IntN(2):]
 			default:
 				want := maps.Clone(truth)
-				maps.DeleteFunc(want, func(k worksync.Key, _ worksync.Parcel) bool { return k.Source == s.Source })
+				maps.DeleteFunc(want, func(k worksync.Key, _ worksync.SharedWork) bool { return k.Source == s.Source })
 				if diff := cmp.Diff(want, s.catchUp(), cmpopts.EquateEmpty()); diff != "" {
 					t.Fatalf("seed %d, step %d (-published +mirrored):\n%s", seed, step, diff)
 				}
@@ -142,7 +142,7 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 }
 
 func TestEachContentCrossesOnce(t *testing.T) {
-	e := new(worksync.Exchange)
+	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
 	alice.publish(parcel("w", 1, "one", "two"))
 	bob.catchUp()
@@ -159,7 +159,7 @@ func TestEachContentCrossesOnce(t *testing.T) {
 }
 
 func TestWorkStaysWithinItsTeam(t *testing.T) {
-	e, p := new(worksync.Exchange), parcel("w", 1, "ours")
+	e, p := new(worksync.Store), parcel("w", 1, "ours")
 	connect(t, e, "shop", "alice").publish(p)
 	if got := connect(t, e, "bank", "bob").catchUp(); len(got) > 0 {
 		t.Errorf("another team sees %v", got)
@@ -171,15 +171,15 @@ func TestWorkStaysWithinItsTeam(t *testing.T) {
 }
 
 func TestOfflineWorkLingers(t *testing.T) {
-	e := new(worksync.Exchange)
+	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
 	alice.publish(parcel("w", 1, "a"))
 	bob.publish(parcel("w", 1, "b"))
 	alice.feed.Close()
-	if e.Sweep(time.Now().Add(worksync.Linger / 2)); len(bob.catchUp()) != 1 {
+	if e.Sweep(time.Now().Add(worksync.OfflineRetention / 2)); len(bob.catchUp()) != 1 {
 		t.Error("alice's work went with her")
 	}
-	if e.Sweep(time.Now().Add(2 * worksync.Linger)); len(bob.catchUp()) != 0 {
+	if e.Sweep(time.Now().Add(2 * worksync.OfflineRetention)); len(bob.catchUp()) != 0 {
 		t.Error("alice's work stays for ever")
 	}
 	if got := connect(t, e, "shop", "carol").catchUp(); len(got) != 1 {
@@ -188,31 +188,31 @@ func TestOfflineWorkLingers(t *testing.T) {
 }
 
 func TestBadWorkIsRefusedAtBothEnds(t *testing.T) {
-	path := func(path string) func(worksync.Parcel) {
-		return func(p worksync.Parcel) { p.Manifest.Files[0].Path = path }
+	path := func(path string) func(worksync.SharedWork) {
+		return func(p worksync.SharedWork) { p.Manifest.Files[0].Path = path }
 	}
-	for name, spoil := range map[string]func(worksync.Parcel){
+	for name, spoil := range map[string]func(worksync.SharedWork){
 		"a path that climbs":      path("../etc/passwd"),
 		"an absolute path":        path("/etc/passwd"),
 		"a path in .git":          path("sub/.GIT/config"),
 		"a path with a line feed": path("a\nb"),
 		"a long path":             path(strings.Repeat("a", worksync.MaxText+1)),
-		"a path twice":            func(p worksync.Parcel) { p.Manifest.Withheld = []string{"f0"} },
-		"an option for a commit":  func(p worksync.Parcel) { p.Manifest.Commits = []conflict.Commit{"--output=x"} },
-		"a name for a commit":     func(p worksync.Parcel) { p.Manifest.Fork = "HEAD" },
-		"a name for a base": func(p worksync.Parcel) {
+		"a path twice":            func(p worksync.SharedWork) { p.Manifest.Withheld = []string{"f0"} },
+		"an option for a commit":  func(p worksync.SharedWork) { p.Manifest.Commits = []conflict.Commit{"--output=x"} },
+		"a name for a commit":     func(p worksync.SharedWork) { p.Manifest.Fork = "HEAD" },
+		"a name for a base": func(p worksync.SharedWork) {
 			p.Manifest.Files[0].Base = conflict.Version{ID: ":.env", Mode: conflict.Regular}
 		},
-		"a folder for a file":   func(p worksync.Parcel) { p.Manifest.Files[0].Now.Mode = conflict.Folder },
-		"an escape in the name": func(p worksync.Parcel) { p.Manifest.Name = "\x1b[2J" },
-		"a forged content":      func(p worksync.Parcel) { p.Contents[p.Manifest.Files[0].Now.ID] = []byte("forged") },
-		"a large content": func(p worksync.Parcel) {
+		"a folder for a file":   func(p worksync.SharedWork) { p.Manifest.Files[0].Now.Mode = conflict.Folder },
+		"an escape in the name": func(p worksync.SharedWork) { p.Manifest.Name = "\x1b[2J" },
+		"a forged content":      func(p worksync.SharedWork) { p.Contents[p.Manifest.Files[0].Now.ID] = []byte("forged") },
+		"a large content": func(p worksync.SharedWork) {
 			maps.Copy(p.Contents, parcel("w", 1, strings.Repeat("x", worksync.MaxContent+1)).Contents)
 		},
 	} {
 		p, source := parcel("w", 1, "text"), worksync.Source{Repository: "r"}
 		spoil(p)
-		_, atHub := new(worksync.Exchange).Publish("shop", worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents})
+		_, atHub := new(worksync.Store).Publish("shop", worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents})
 		var mirror worksync.Mirror
 		mirror.Subscribe(source)
 		for _, err := range []error{atHub, mirror.Apply(worksync.News{Manifest: p.Manifest, Contents: p.Contents})} {
@@ -224,14 +224,14 @@ func TestBadWorkIsRefusedAtBothEnds(t *testing.T) {
 }
 
 func TestOneMemberCannotFillTheHub(t *testing.T) {
-	e := new(worksync.Exchange)
+	e := new(worksync.Store)
 	hog, bob := connect(t, e, "shop", "hog"), connect(t, e, "shop", "bob")
 	large := parcel("", 1, strings.Repeat("x", worksync.MaxContent))
-	var parcels []worksync.Parcel
+	var parcels []worksync.SharedWork
 	for i := range worksync.MaxMemberBytes/worksync.MaxContent + 1 {
 		m := *large.Manifest
 		m.Checkout = fmt.Sprint("w", i)
-		parcels = append(parcels, worksync.Parcel{Manifest: &m, Contents: large.Contents})
+		parcels = append(parcels, worksync.SharedWork{Manifest: &m, Contents: large.Contents})
 	}
 	if err := hog.Publish(append(parcels, parcel("small", 1, "s"))); fault.KindOf(err) != fault.Limit {
 		t.Errorf("got %v, want the limit", err)

@@ -6,12 +6,12 @@ import (
 	"huddle/internal/conflict"
 )
 
-// Pulse is the longest that a stream of [News] stays silent, so that a station can
+// HeartbeatInterval is the longest that a stream of [News] stays silent, so that a station can
 // tell a quiet team from a broken link.
-const Pulse = 10 * time.Second
+const HeartbeatInterval = 10 * time.Second
 
-// Transit is how long one manifest and its contents may take to send, on a slow link.
-const Transit = 2 * time.Minute
+// SendTimeout is how long one manifest and its contents may take to send, on a slow link.
+const SendTimeout = 2 * time.Minute
 
 // A Subscription asks for the work of all of a team's sources but one.
 type Subscription struct {
@@ -27,16 +27,16 @@ type News struct {
 	Delta    *Delta    `json:"delta,omitempty"`    // set by an [Encoder]
 	Offline  bool      `json:"offline,omitempty"`  // the checkout's station has no feed
 
-	// Current says that the station has now had all that there is. With it, Company
+	// Current says that the station has now had all that there is. With it, HasOthers
 	// says whether the team has any other source.
-	Current bool `json:"current,omitempty"`
-	Company bool `json:"company,omitempty"`
+	Current   bool `json:"current,omitempty"`
+	HasOthers bool `json:"company,omitempty"`
 }
 
 // A Feed gives one station a team's work. A slow station holds nobody up: it skips
 // to the latest manifests. It is not safe for concurrent use.
 type Feed struct {
-	exchange *Exchange
+	exchange *Store
 	board    *board
 	source   Source
 	number   int      // among its source's
@@ -45,7 +45,7 @@ type Feed struct {
 }
 
 // Subscribe starts a feed, which the caller closes.
-func (e *Exchange) Subscribe(teamName string, s Subscription) (*Feed, error) {
+func (e *Store) Subscribe(teamName string, s Subscription) (*Feed, error) {
 	had := make(Contents, len(s.Have))
 	for _, id := range s.Have {
 		had[id] = nil
@@ -62,7 +62,7 @@ func (e *Exchange) Subscribe(teamName string, s Subscription) (*Feed, error) {
 	return &Feed{e, b, s.Source, p.begun, newShelf(), had}, nil
 }
 
-// Close ends the feed. Its source's work stays for [Linger].
+// Close ends the feed. Its source's work stays for [OfflineRetention].
 func (f *Feed) Close() {
 	f.exchange.mu.Lock()
 	defer f.exchange.mu.Unlock()
@@ -105,5 +105,5 @@ func (f *Feed) Round() (round []News, more <-chan struct{}) {
 		}
 	}
 	f.had = nil
-	return append(round, News{Current: true, Company: len(f.board.sources) > 1}), f.board.changed
+	return append(round, News{Current: true, HasOthers: len(f.board.sources) > 1}), f.board.changed
 }

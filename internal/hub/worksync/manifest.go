@@ -203,7 +203,7 @@ func (m *Manifest) size() int {
 
 // check refuses a parcel that no station would have made. Its commits and paths are then
 // safe to give to git, and its names to print. It may lack contents.
-func (p Parcel) check() error {
+func (p SharedWork) check() error {
 	return cmp.Or(p.Manifest.checkHeader(), p.Manifest.checkPaths(), p.Manifest.checkFiles(), p.Contents.check())
 }
 

@@ -7,15 +7,15 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Parcel is a manifest with all of its contents. It must not be changed.
-type Parcel struct {
+// A SharedWork is a manifest with all of its contents. It must not be changed.
+type SharedWork struct {
 	Manifest *Manifest
 	Contents Contents
 	Offline  bool // its station is out of reach, and may have changed it since
 }
 
 // size is roughly the memory that it takes.
-func (p Parcel) size() int {
+func (p SharedWork) size() int {
 	if p.Manifest == nil {
 		return 0
 	}
@@ -48,7 +48,7 @@ func (m *Mirror) Apply(n News) error {
 		m.shelf.remove(n.Key)
 		return nil
 	}
-	sent, err := n.Delta.expand(m.shelf.parcels[n.Key], Parcel{Manifest: n.Manifest, Contents: n.Contents})
+	sent, err := n.Delta.expand(m.shelf.parcels[n.Key], SharedWork{Manifest: n.Manifest, Contents: n.Contents})
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (m *Mirror) Apply(n News) error {
 	if len(missing) > 0 {
 		return fault.New(fault.Invalid, "the hub sent a manifest without the content %s", missing[0])
 	}
-	m.shelf.put(n.Key, Parcel{Manifest: sent.Manifest, Contents: contents, Offline: n.Offline})
+	m.shelf.put(n.Key, SharedWork{Manifest: sent.Manifest, Contents: contents, Offline: n.Offline})
 	// A round adds before it withdraws, so for a moment the mirror may hold more than the hub.
 	if m.shelf.bytes > MaxTeamBytes+MaxMemberBytes {
 		return fault.New(fault.Limit, "the hub sent more than the %d MiB that a team may share", MaxTeamBytes>>20)
@@ -68,4 +68,4 @@ func (m *Mirror) Apply(n News) error {
 }
 
 // Parcels returns the others' work, which is whole once a round has ended.
-func (m *Mirror) Parcels() map[Key]Parcel { return maps.Clone(m.shelf.parcels) }
+func (m *Mirror) Works() map[Key]SharedWork { return maps.Clone(m.shelf.parcels) }

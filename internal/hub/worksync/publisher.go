@@ -14,16 +14,16 @@ import (
 // concurrent use.
 type Publisher struct {
 	Source Source
-	Send   func(Update) (missing []conflict.ID, err error) // reaches [Exchange.Publish]
+	Send   func(Update) (missing []conflict.ID, err error) // reaches [Store.Publish]
 
-	sent    map[string]Parcel // by checkout; nil until the hub has had a list
-	refused map[string]int64  // the revisions that the hub had no room for
+	sent    map[string]SharedWork // by checkout; nil until the hub has had a list
+	refused map[string]int64      // the revisions that the hub had no room for
 }
 
 // Publish makes the given parcels all that the source shares. A checkout that the
 // hub refuses holds up no other. It is published as skipped, so that nobody goes on
 // merging its earlier work, and is tried again once it has changed.
-func (p *Publisher) Publish(parcels []Parcel) error {
+func (p *Publisher) Publish(parcels []SharedWork) error {
 	checkouts := make([]string, len(parcels))
 	for i, parcel := range parcels {
 		checkouts[i] = parcel.Manifest.Checkout
@@ -34,9 +34,9 @@ func (p *Publisher) Publish(parcels []Parcel) error {
 			return err
 		}
 		if p.sent == nil {
-			p.sent = map[string]Parcel{}
+			p.sent = map[string]SharedWork{}
 		}
-		maps.DeleteFunc(p.sent, func(checkout string, _ Parcel) bool { return gone(checkout) })
+		maps.DeleteFunc(p.sent, func(checkout string, _ SharedWork) bool { return gone(checkout) })
 		p.refused = map[string]int64{}
 	}
 	var refusals error
@@ -67,10 +67,10 @@ func isRefusal(err error) bool {
 
 // skip tells the hub that a checkout's work did not fit.
 func (p *Publisher) skip(checkouts []string, m *Manifest) error {
-	skipped := Parcel{Manifest: &Manifest{
+	skipped := SharedWork{Manifest: &Manifest{
 		Checkout: m.Checkout, Name: m.Name, Revision: m.Revision, Lineage: m.Lineage, Skipped: conflict.NoRoom,
 	}}
-	err := p.send(checkouts, skipped, Parcel{})
+	err := p.send(checkouts, skipped, SharedWork{})
 	switch {
 	case err == nil:
 		p.sent[m.Checkout] = skipped
@@ -83,7 +83,7 @@ func (p *Publisher) skip(checkouts []string, m *Manifest) error {
 
 // send publishes one parcel. What is new since the last goes at once, so that an
 // edit takes one round trip; of a first parcel the hub is asked what it lacks.
-func (p *Publisher) send(checkouts []string, parcel, last Parcel) error {
+func (p *Publisher) send(checkouts []string, parcel, last SharedWork) error {
 	u := Update{Source: p.Source, Checkouts: checkouts, Manifest: parcel.Manifest, Contents: Contents{}}
 	for id, content := range parcel.Contents {
 		if _, held := last.Contents[id]; !held && last.Manifest != nil && last.Manifest.Skipped == "" {

@@ -16,7 +16,7 @@ type Key struct {
 
 // A shelf holds parcels, and one copy of each content for as long as any of them needs it.
 type shelf struct {
-	parcels  map[Key]Parcel
+	parcels  map[Key]SharedWork
 	contents Contents
 	users    map[conflict.ID]int
 	sizes    map[Key]int
@@ -24,7 +24,7 @@ type shelf struct {
 }
 
 func newShelf() shelf {
-	return shelf{parcels: map[Key]Parcel{}, contents: Contents{}, users: map[conflict.ID]int{}, sizes: map[Key]int{}}
+	return shelf{parcels: map[Key]SharedWork{}, contents: Contents{}, users: map[conflict.ID]int{}, sizes: map[Key]int{}}
 }
 
 // gather returns a manifest's contents, each from the first place that has it, and the
@@ -45,7 +45,7 @@ next:
 }
 
 // put adds or replaces a parcel, which has just the contents that [gather] found.
-func (s *shelf) put(k Key, p Parcel) {
+func (s *shelf) put(k Key, p SharedWork) {
 	for id, content := range p.Contents {
 		s.contents[id] = content
 		s.users[id]++

@@ -42,7 +42,7 @@ func (s Service) serveFollow(w http.ResponseWriter, r *http.Request) {
 	enc, response := json.NewEncoder(w), http.NewResponseController(w)
 	var deltas worksync.Encoder
 	err = s.Teams.Follow(ctx, teamOf(ctx), sub, func(n worksync.News) error {
-		_ = response.SetWriteDeadline(time.Now().Add(worksync.Transit)) // without one, it waits for the connection to break
+		_ = response.SetWriteDeadline(time.Now().Add(worksync.SendTimeout)) // without one, it waits for the connection to break
 		if err := enc.Encode(newsPage{News: deltas.News(n)}); err != nil || !n.Current {
 			return err
 		}
@@ -64,7 +64,7 @@ func (c *Client) Publish(ctx context.Context, teamName string, u worksync.Update
 
 // Follow is [hub.Hub.Follow]. It gives up on a hub that has fallen silent.
 func (c *Client) Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error {
-	const patience = 3 * worksync.Pulse
+	const patience = 3 * worksync.HeartbeatInterval
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silence := time.AfterFunc(patience, func() { cancel(errors.New("it has fallen silent")) })

@@ -41,7 +41,7 @@ type rules struct {
 	checkout repo.Checkout
 	config   config   // nil until read
 	common   []string // the files that bear on every path
-	stamps   Stamps
+	stamps   FileStats
 	answers  map[string]treatment
 	bytes    int // about what answers takes
 	needed   int // how much of that the largest question needed
@@ -97,7 +97,7 @@ func (r *rules) filesOn(paths []string) (files []string) {
 
 func (r *rules) reset(ctx context.Context) (err error) {
 	c := r.checkout
-	r.stamps, r.answers = Stamps{}, map[string]treatment{}
+	r.stamps, r.answers = FileStats{}, map[string]treatment{}
 	r.bytes, r.needed = 0, 0
 	r.common = []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "info", "attributes"), "/etc/gitattributes"}
 	r.stamps.Check(r.common...)

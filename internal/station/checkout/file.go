@@ -32,7 +32,7 @@ type File struct {
 	Summary conflict.Summary // of a regular file's content; zero unless [File.HasSummary]
 
 	path       string // absolute
-	stamp      Stamp
+	stamp      FileStat
 	config     config
 	treatment  treatment
 	content    []byte // nil if it is not kept in memory
@@ -105,7 +105,7 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 	info, err := os.Lstat(path)
 	f := &File{path: path, stamp: newStamp(info, err), treatment: r.rules.answers[rel]}
 	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.treatment == f.treatment {
-		if old.stamp.Holds(f.stamp) || r.throttled(rel) {
+		if old.stamp.Matches(f.stamp) || r.throttled(rel) {
 			return old, nil
 		}
 	}

@@ -30,7 +30,7 @@ type Ignorer struct {
 
 	mu      sync.Mutex
 	common  []string // the files that bear on every path; nil until the configuration is read
-	stamps  Stamps
+	stamps  FileStats
 	answers map[string]bool
 
 	submodules []string            // as of the same time as the answers
@@ -43,7 +43,7 @@ func NewIgnorer(c repo.Checkout) *Ignorer {
 	return &Ignorer{
 		checkout: c,
 		git:      NewBatch(c.Root, "check-ignore", "--stdin", "-z", "--verbose", "--non-matching"),
-		stamps:   Stamps{},
+		stamps:   FileStats{},
 		answers:  map[string]bool{},
 		nested:   map[string]*Ignorer{},
 	}

@@ -11,7 +11,7 @@ import (
 
 // List returns the checkouts of the repository at commonDir that are on disk,
 // and notes in stamps the files whose change could alter the list.
-func List(ctx context.Context, commonDir string, stamps Stamps) ([]repo.Checkout, error) {
+func List(ctx context.Context, commonDir string, stamps FileStats) ([]repo.Checkout, error) {
 	cfg, err := readConfig(ctx, commonDir)
 	if err != nil {
 		return nil, err
@@ -35,7 +35,7 @@ func List(ctx context.Context, commonDir string, stamps Stamps) ([]repo.Checkout
 // findWorktree returns the linked worktree that git has registered under a name, unless
 // it has been deleted. One that was moved without git is returned where it is, even if
 // git cannot work there until git worktree repair: its work still stands.
-func findWorktree(commonDir, name string, stamps Stamps) (repo.Checkout, bool) {
+func findWorktree(commonDir, name string, stamps FileStats) (repo.Checkout, bool) {
 	gitDir := filepath.Join(commonDir, "worktrees", name)
 	stamps.Check(filepath.Join(gitDir, "gitdir"))
 	registered, ok := repo.RegisteredRoot(gitDir)

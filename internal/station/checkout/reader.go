@@ -61,10 +61,10 @@ type Reader struct {
 	rules    rules
 
 	state        State
-	stamps       Stamps           // git's own files behind state; nil if state is not to be trusted
-	readAt       time.Time        // when the last whole reading began
-	checked      map[string]Stamp // the paths that git has been asked about since
-	checkedBytes int              // about what checked takes
+	stamps       FileStats           // git's own files behind state; nil if state is not to be trusted
+	readAt       time.Time           // when the last whole reading began
+	checked      map[string]FileStat // the paths that git has been asked about since
+	checkedBytes int                 // about what checked takes
 	throttle     throttle
 }
 
@@ -75,8 +75,8 @@ func NewReader(c repo.Checkout, history conflict.History) *Reader {
 
 // Read returns the state of the whole checkout.
 func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
-	c, stamps := r.checkout, Stamps{}
-	r.stamps, r.readAt, r.checked = nil, time.Now(), map[string]Stamp{}
+	c, stamps := r.checkout, FileStats{}
+	r.stamps, r.readAt, r.checked = nil, time.Now(), map[string]FileStat{}
 	r.checkedBytes = 0
 	// Git replaces HEAD, the index and its other files by renaming, which changes
 	// their folder; but twice within a tick of the clock would look like once.
@@ -240,7 +240,7 @@ func (r *Reader) Imagine(ctx context.Context, state State, rel string, content [
 
 // Moved reports whether git may have changed the checkout's HEAD or index since
 // it was last read. It costs a few calls to stat.
-func (r *Reader) Moved() bool { return r.stamps == nil || !r.stamps.Hold() }
+func (r *Reader) Moved() bool { return r.stamps == nil || !r.stamps.Unchanged() }
 
 // Busy reports whether git seems to be rewriting the checkout right now, so that
 // a reading would show half of one state and half of another.
@@ -261,7 +261,7 @@ func (r *Reader) Edited(paths []string) []string {
 			before, known = f.stamp, true
 		}
 		now := r.stamp(rel)
-		if known && !before.Holds(now) || !known && now.writtenSince(r.readAt) {
+		if known && !before.Matches(now) || !known && now.writtenSince(r.readAt) {
 			edited = append(edited, rel)
 		}
 	}
@@ -271,7 +271,7 @@ func (r *Reader) Edited(paths []string) []string {
 // Dirty returns the paths of the last [State]'s dirty files.
 func (r *Reader) Dirty() []string { return slices.Collect(maps.Keys(r.state.Dirty)) }
 
-func (r *Reader) stamp(rel string) Stamp { return newStamp(os.Lstat(r.checkout.Root + "/" + rel)) }
+func (r *Reader) stamp(rel string) FileStat { return newStamp(os.Lstat(r.checkout.Root + "/" + rel)) }
 
 func isRuleFile(rel string) bool {
 	name := path.Base(rel)

@@ -9,30 +9,30 @@ import (
 // clockTick is how far the times that a file system gives to files can lag.
 const clockTick = 20 * time.Millisecond
 
-// A Stamp is what the file system says of a file without its being read. The
+// A FileStat is what the file system says of a file without its being read. The
 // zero Stamp is that of a file that is not there.
-type Stamp struct {
+type FileStat struct {
 	info fs.FileInfo
 	racy bool // taken so soon after a write that another could leave the same time
 }
 
-// StampOf returns the stamp of the file at path, following symbolic links.
-func StampOf(path string) Stamp { return newStamp(os.Stat(path)) }
+// Stat returns the stamp of the file at path, following symbolic links.
+func Stat(path string) FileStat { return newStamp(os.Stat(path)) }
 
-func newStamp(info fs.FileInfo, err error) Stamp {
+func newStamp(info fs.FileInfo, err error) FileStat {
 	if err != nil {
-		return Stamp{}
+		return FileStat{}
 	}
 	tick := clockTick
 	if info.ModTime().Nanosecond() == 0 {
 		tick = 2 * time.Second // the file system keeps whole seconds, or pairs of them
 	}
-	return Stamp{info: info, racy: time.Since(info.ModTime()).Abs() < tick}
+	return FileStat{info: info, racy: time.Since(info.ModTime()).Abs() < tick}
 }
 
-// Holds reports whether the file is sure not to have changed between s and a
+// Matches reports whether the file is sure not to have changed between s and a
 // later stamp.
-func (s Stamp) Holds(later Stamp) bool {
+func (s FileStat) Matches(later FileStat) bool {
 	if s.info == nil || later.info == nil {
 		return s.info == nil && later.info == nil
 	}
@@ -43,23 +43,23 @@ func (s Stamp) Holds(later Stamp) bool {
 		os.SameFile(s.info, later.info)
 }
 
-func (s Stamp) isRegular() bool { return s.info != nil && s.info.Mode().IsRegular() }
+func (s FileStat) isRegular() bool { return s.info != nil && s.info.Mode().IsRegular() }
 
 // writtenSince reports whether the file may have been written between then and now.
-func (s Stamp) writtenSince(then time.Time) bool {
+func (s FileStat) writtenSince(then time.Time) bool {
 	return s.info != nil && s.info.ModTime().After(then.Add(-clockTick)) && s.info.ModTime().Before(time.Now())
 }
 
-// Stamps remembers the files, by path, that an answer from git depends on.
-type Stamps map[string]Stamp
+// FileStats remembers the files, by path, that an answer from git depends on.
+type FileStats map[string]FileStat
 
 // Check reports whether the files are as they were when last checked, and
 // remembers them as they are now. A file seen for the first time is unchanged.
-func (s Stamps) Check(paths ...string) bool {
+func (s FileStats) Check(paths ...string) bool {
 	same := true
 	for _, path := range paths {
-		now := StampOf(path)
-		if before, ok := s[path]; ok && !before.Holds(now) {
+		now := Stat(path)
+		if before, ok := s[path]; ok && !before.Matches(now) {
 			same = false
 		}
 		s[path] = now
@@ -67,10 +67,10 @@ func (s Stamps) Check(paths ...string) bool {
 	return same
 }
 
-// Hold reports whether every file is as it was when last checked.
-func (s Stamps) Hold() bool {
+// Unchanged reports whether every file is as it was when last checked.
+func (s FileStats) Unchanged() bool {
 	for path, before := range s {
-		if !before.Holds(StampOf(path)) {
+		if !before.Matches(Stat(path)) {
 			return false
 		}
 	}

@@ -50,8 +50,8 @@ type Binding struct {
 	Share  config.Share `json:"share"` // the most that the user agreed to
 }
 
-// SameSeat reports whether both speak as one member to one team of one hub.
-func (b Binding) SameSeat(other Binding) bool {
+// SameMembership reports whether both speak as one member to one team of one hub.
+func (b Binding) SameMembership(other Binding) bool {
 	return b.URL == other.URL && b.Team == other.Team && b.Member == other.Member
 }
 
@@ -99,7 +99,7 @@ func (l List) Bind(b Binding) (Binding, error) {
 	all, _ := l.Bindings() // one that cannot be read holds no handle
 	b.Handle, b.Mark = handle(b, all), rand.Text()
 	for _, old := range all {
-		if old.CommonDir == b.CommonDir && old.SameSeat(b) {
+		if old.CommonDir == b.CommonDir && old.SameMembership(b) {
 			b.Handle, b.Mark = old.Handle, old.Mark
 		}
 	}

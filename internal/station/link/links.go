@@ -46,14 +46,14 @@ type Links struct {
 	mu       sync.Mutex
 	byHandle map[string]*Link // nil once closed
 	broken   map[string]error // by handle, why there is no link
-	stamps   checkout.Stamps
+	stamps   checkout.FileStats
 }
 
 // Open starts the links of a state folder. The caller closes them.
 func Open(opts Options) *Links {
 	ls := &Links{
 		opts: opts, list: enrol.List{Home: opts.Home}, config: newSettings(opts.Home, opts.Config),
-		byHandle: make(map[string]*Link), broken: make(map[string]error), stamps: checkout.Stamps{},
+		byHandle: make(map[string]*Link), broken: make(map[string]error), stamps: checkout.FileStats{},
 	}
 	ls.All()
 	return ls
@@ -83,7 +83,7 @@ func (ls *Links) Of(handle string) (*Link, error) {
 	if ls.byHandle == nil {
 		return nil, errClosed
 	}
-	if !ls.stamps.Hold() {
+	if !ls.stamps.Unchanged() {
 		ls.loadLocked()
 	}
 	return ls.byHandle[handle], ls.broken[handle]

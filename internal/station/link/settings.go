@@ -12,12 +12,12 @@ type settings struct {
 	home config.Home
 
 	mu     sync.Mutex
-	stamps checkout.Stamps
+	stamps checkout.FileStats
 	last   config.Config
 }
 
 func newSettings(home config.Home, cfg config.Config) *settings {
-	return &settings{home: home, stamps: checkout.Stamps{}, last: cfg}
+	return &settings{home: home, stamps: checkout.FileStats{}, last: cfg}
 }
 
 func (s *settings) current() config.Config {

@@ -21,9 +21,9 @@ import (
 // A layout is the stamps of the files that say which checkouts there are and
 // where the trunk is.
 type layout struct {
-	shared    checkout.Stamps // a few for the repository; nil until there is something to report
-	checkouts checkout.Stamps // a few for each checkout
-	failed    bool            // git could not read the repository
+	shared    checkout.FileStats // a few for the repository; nil until there is something to report
+	checkouts checkout.FileStats // a few for each checkout
+	failed    bool               // git could not read the repository
 
 	// These tell the repository and its checkouts from others that take their paths.
 	fileID string            // of the common folder
@@ -60,7 +60,7 @@ func (r *Radar) inventory(ctx context.Context, d depth, known ...repo.Checkout) 
 
 // holds reports whether an inventory of some depth would find nothing new.
 func (l layout) holds(d depth) bool {
-	return l.shared != nil && !l.failed && l.shared.Hold() && (d == glance || l.checkouts.Hold())
+	return l.shared != nil && !l.failed && l.shared.Unchanged() && (d == glance || l.checkouts.Unchanged())
 }
 
 // markUnreadable has every checkout reported as not compared, because git cannot read their repository.
@@ -76,14 +76,14 @@ func (r *Radar) markUnreadable(ctx context.Context, cause error) {
 		t.reading.Unlock()
 	}
 	if len(tracks) > 0 { // a report with no checkouts would say that nothing conflicts
-		r.layout.shared, r.layout.failed = checkout.Stamps{}, true
+		r.layout.shared, r.layout.failed = checkout.FileStats{}, true
 		r.publishLocked()
 	}
 }
 
 // listCheckouts is [checkout.List], except that it never catches a worktree half way through
 // git worktree move, which renames the folder before it records where to.
-func (r *Radar) listCheckouts(ctx context.Context, stamps checkout.Stamps) ([]repo.Checkout, error) {
+func (r *Radar) listCheckouts(ctx context.Context, stamps checkout.FileStats) ([]repo.Checkout, error) {
 	const moveTime = 100 * time.Millisecond
 	if repo.FileID(r.commonDir) != r.layout.fileID {
 		return nil, fmt.Errorf("%s has been moved or deleted", r.commonDir)
@@ -109,7 +109,7 @@ func (r *Radar) listCheckouts(ctx context.Context, stamps checkout.Stamps) ([]re
 
 func (r *Radar) takeInventory(ctx context.Context, known []repo.Checkout) error {
 	next := r.layout
-	next.shared, next.checkouts = checkout.Stamps{}, checkout.Stamps{}
+	next.shared, next.checkouts = checkout.FileStats{}, checkout.FileStats{}
 	next.shared.Check(filepath.Join(r.commonDir, "worktrees"))
 	listed, err := r.listCheckouts(ctx, next.checkouts)
 	if err != nil {

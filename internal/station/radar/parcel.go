@@ -22,7 +22,7 @@ import (
 
 // A packing is a track's work as other stations are to have it.
 type packing struct {
-	worksync.Parcel // zero if there is nothing to say of it
+	worksync.SharedWork // zero if there is nothing to say of it
 
 	head, upstream conflict.Commit // that it was made from
 	current        bool            // nothing that bears on it has changed since
@@ -96,7 +96,7 @@ func (r *Radar) packLocked(ctx context.Context, t *track) error {
 	}
 	if err != nil {
 		header.Skipped = conflict.Failed
-		next = packing{Parcel: worksync.Parcel{Manifest: &header}, head: t.seen.Head}
+		next = packing{SharedWork: worksync.SharedWork{Manifest: &header}, head: t.seen.Head}
 	}
 
 	if last.Manifest != nil {

@@ -59,7 +59,7 @@ type crossing struct {
 
 // A guest is a remote checkout's work.
 type guest struct {
-	worksync.Parcel
+	worksync.SharedWork
 	key     worksync.Key
 	omitted map[conflict.ID]conflict.Reason // nil until it is needed
 	failed  bool                            // its footing could not be found
@@ -69,17 +69,17 @@ type guest struct {
 
 // Share has the radar's reports hold a parcel for each checkout, and the conflicts
 // with the given work of other clones. If ctx ends first, it goes on in the background.
-func (r *Radar) Share(ctx context.Context, others map[worksync.Key]worksync.Parcel) error {
+func (r *Radar) Share(ctx context.Context, others map[worksync.Key]worksync.SharedWork) error {
 	return r.share(ctx, others, false)
 }
 
 // SharePaths is [Radar.Share] with parcels that only name the changed files. The files that
 // another clone has changed too are then reported as uncompared. A radar uses one of the two.
-func (r *Radar) SharePaths(ctx context.Context, others map[worksync.Key]worksync.Parcel) error {
+func (r *Radar) SharePaths(ctx context.Context, others map[worksync.Key]worksync.SharedWork) error {
 	return r.share(ctx, others, true)
 }
 
-func (r *Radar) share(ctx context.Context, others map[worksync.Key]worksync.Parcel, pathsOnly bool) error {
+func (r *Radar) share(ctx context.Context, others map[worksync.Key]worksync.SharedWork, pathsOnly bool) error {
 	_, err := await(ctx, r, func(ctx context.Context) (struct{}, error) {
 		r.listing.Lock()
 		r.mu.Lock()
@@ -133,7 +133,7 @@ func (r *Radar) newCrossing() *crossing {
 	return x
 }
 
-func (x *crossing) receive(others map[worksync.Key]worksync.Parcel) {
+func (x *crossing) receive(others map[worksync.Key]worksync.SharedWork) {
 	for root, g := range x.guests {
 		if _, ok := others[g.key]; !ok {
 			delete(x.guests, root)
@@ -142,7 +142,7 @@ func (x *crossing) receive(others map[worksync.Key]worksync.Parcel) {
 	}
 	for k, p := range others {
 		root := fmt.Sprintf("%s%q %q %q", remoteMark, k.Member, k.Repository, k.Checkout)
-		last, next := x.guests[root], &guest{Parcel: p, key: k}
+		last, next := x.guests[root], &guest{SharedWork: p, key: k}
 		if last != nil && last.Manifest == p.Manifest {
 			last.Offline = p.Offline
 			continue

@@ -37,7 +37,7 @@ func (w *world) clone(name string, flags ...string) clone {
 // swap passes the clones' work through an exchange.
 func (w *world) swap(clones ...clone) {
 	w.t.Helper()
-	var e worksync.Exchange
+	var e worksync.Store
 	for _, c := range clones {
 		w.must(c.Look(w.t.Context(), c.root))
 		own, _ := c.Report().Checkout(c.root)
@@ -45,7 +45,7 @@ func (w *world) swap(clones ...clone) {
 			Source: worksync.Source{Member: c.name, Repository: "clone"},
 			Send:   func(u worksync.Update) ([]conflict.ID, error) { return e.Publish("team", u) },
 		}
-		w.must(p.Publish([]worksync.Parcel{own.Parcel}))
+		w.must(p.Publish([]worksync.SharedWork{own.SharedWork}))
 	}
 	for _, c := range clones {
 		var mirror worksync.Mirror
@@ -55,7 +55,7 @@ func (w *world) swap(clones ...clone) {
 		for _, news := range round {
 			w.must(mirror.Apply(news))
 		}
-		w.must(c.Share(w.t.Context(), mirror.Parcels()))
+		w.must(c.Share(w.t.Context(), mirror.Works()))
 	}
 }
 
@@ -191,7 +191,7 @@ func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
 	w.edit(b.root, "f", 5, "b's")
 	w.swap(a, b)
 	own, _ := a.Report().Checkout(a.root)
-	sent := strings.ToLower(fmt.Sprintf("%+v %s", own.Parcel.Manifest.Paths(), own.Parcel.Contents))
+	sent := strings.ToLower(fmt.Sprintf("%+v %s", own.SharedWork.Manifest.Paths(), own.SharedWork.Contents))
 	if strings.Contains(sent, "canary") || strings.Contains(sent, "secret.yaml") || !strings.Contains(sent, "fine") {
 		t.Errorf("the parcel has %s", sent)
 	}

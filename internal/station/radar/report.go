@@ -46,9 +46,9 @@ type Checkout struct {
 	Changed    []string  // the paths of its work that has not landed, sorted
 	LastChange time.Time // the newest of that work; zero if it has none
 
-	// Parcel is its work as others are to have it, after [Radar.Share]. It is zero if
+	// SharedWork is its work as others are to have it, after [Radar.Share]. It is zero if
 	// that cannot be shared.
-	Parcel worksync.Parcel
+	SharedWork worksync.SharedWork
 }
 
 // Checkout returns the checkout at root, and whether there is one.
@@ -129,7 +129,7 @@ func (r *Radar) renewReportLocked() {
 		!reflect.DeepEqual(last.Uncompared, next.Uncompared) ||
 		!slices.Equal(last.Submodules, next.Submodules) ||
 		!slices.EqualFunc(last.Checkouts, next.Checkouts, func(a, b Checkout) bool {
-			return a.Root == b.Root && a.Unsettled == b.Unsettled && a.Parcel.Manifest == b.Parcel.Manifest
+			return a.Root == b.Root && a.Unsettled == b.Unsettled && a.SharedWork.Manifest == b.SharedWork.Manifest
 		}) ||
 		!slices.EqualFunc(last.Remotes, next.Remotes, func(a, b Remote) bool {
 			return a.Root == b.Root && a.Guessed == b.Guessed && slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)
@@ -167,13 +167,13 @@ func (t *track) skipped() conflict.Reason {
 
 func (r *Radar) describeLocked(t *track) Checkout {
 	c := Checkout{
-		Root:      t.Root,
-		ID:        r.layout.ids[t.Root],
-		Name:      t.name,
-		Trunk:     t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
-		Unsettled: t.unsettled(),
-		Problem:   t.seen.problem,
-		Parcel:    t.packed.Parcel,
+		Root:       t.Root,
+		ID:         r.layout.ids[t.Root],
+		Name:       t.name,
+		Trunk:      t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
+		Unsettled:  t.unsettled(),
+		Problem:    t.seen.problem,
+		SharedWork: t.packed.SharedWork,
 	}
 	work := r.unlandedLocked(t)
 	c.Changed, c.LastChange = work.paths, work.last

@@ -108,7 +108,7 @@ func (all refs) has(name string) bool {
 
 // findTrunk returns the trunk and its commit as last fetched or pushed, and notes in
 // stamps the files whose change could alter them.
-func (r *Radar) findTrunk(ctx context.Context, stamps checkout.Stamps) (Trunk, conflict.Commit, error) {
+func (r *Radar) findTrunk(ctx context.Context, stamps checkout.FileStats) (Trunk, conflict.Commit, error) {
 	watch := func(names ...string) {
 		for _, name := range names {
 			stamps.Check(filepath.Join(r.commonDir, name))
