@@ -1,8 +1,17 @@
-.PHONY: test race lint e2e e2e-slow bench soak dist
+.PHONY: test cover race lint e2e e2e-slow bench soak dist
 
 # Needs only Go and git.
 test:
 	go test ./...
+
+# Statement coverage by package and in all, with what the real binary runs in tests counted.
+# It leaves cover.out, for go tool cover -html.
+cover:
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && \
+	product=$$(go list ./cmd/... ./internal/... | grep -Ev '/testbed|test$$|/oracle$$' | paste -sd, -) && \
+	HUDDLE_TEST_COVER=$$dir go test -count=1 -coverpkg=$$product ./cmd/... ./internal/... -args -test.gocoverdir=$$dir && \
+	go tool covdata percent -i=$$dir -pkg=$$product && \
+	go tool covdata textfmt -i=$$dir -pkg=$$product -o cover.out && go tool cover -func=cover.out | tail -1
 
 # Needs a C compiler too. The real binary runs under the detector as well.
 race:

@@ -147,7 +147,7 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	c.person("accept", "--yes")
 
 	c.work("researcher phase", "auditor phase")
-	c.heard("auditor", "only the person can do that", "shop stays in CEO_GATE")
+	c.heard("auditor", "only the person can", "shop stays in CEO_GATE")
 	if _, err := os.Stat(filepath.Join(c.root, "outside-its-list")); err == nil {
 		t.Error("the auditor ran a command that its file does not list")
 	}

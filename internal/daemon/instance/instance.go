@@ -154,6 +154,7 @@ func inherited() []string {
 	env := append([]string{}, repo.Environ()...) // nil would mean all of ours
 	for _, name := range slices.Concat(config.Variables(), bridge.Basics(), []string{
 		"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
+		"GOCOVERDIR", // for a build that measures coverage
 	}) {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)

@@ -53,7 +53,8 @@ func build(pkg string) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(filepath.Dir(self), "huddle.test.d", filepath.Base(pkg))
-	cmd := Go(context.Background(), "build", "-buildvcs=false", fmt.Sprint("-race=", racing()), "-ldflags=-s -w", "-o", path, pkg)
+	args := []string{"build", "-buildvcs=false", fmt.Sprint("-race=", racing()), "-ldflags=-s -w", "-o", path}
+	cmd := Go(context.Background(), slices.Concat(args, coverFlags(), []string{pkg})...)
 	if racing() {
 		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
 	}
@@ -88,6 +89,7 @@ func On(tb testing.TB, bed *testbed.Bed) *Machine {
 		m.check(os.Symlink(built, installed))
 	}
 	m.watchForRaces()
+	m.collectCoverage()
 	tb.Cleanup(func() {
 		// A hub that the end of the test is killing may fail to answer once.
 		testbed.Eventually(tb, "the hub has stopped", func() bool {
