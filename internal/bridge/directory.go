@@ -29,12 +29,12 @@ func (g *Gateway) directoryLocked(by Caller) directory {
 
 // team returns the team whose peers the caller can reach.
 func (c Caller) team() string {
-	_, seat, _ := c.Seat()
+	_, seat, _ := c.Membership()
 	return cmp.Or(seat, c.Team, team.Default)
 }
 
 func (g *Gateway) defaultLocked(by Caller, d directory) string {
-	if _, _, seated := by.Seat(); g.chosen != "" && (!seated || d[g.chosen] != nil) {
+	if _, _, seated := by.Membership(); g.chosen != "" && (!seated || d[g.chosen] != nil) {
 		return g.chosen
 	}
 	var best Spec
@@ -58,7 +58,7 @@ func (g *Gateway) peer(by Caller, name string) (*peer, error) {
 	if name == "" {
 		name = g.defaultLocked(by, d)
 	}
-	_, _, seated := by.Seat()
+	_, _, seated := by.Membership()
 	switch p := d[name]; {
 	case p == nil && (seated || isTeams(name)):
 		return nil, fault.New(fault.NotFound, "no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it", name, strings.Join(d.names(), ", "))
@@ -89,7 +89,7 @@ func (g *Gateway) seek(ctx context.Context, by Caller, name string) (*peer, erro
 }
 
 func (g *Gateway) discover(ctx context.Context, by Caller, patience time.Duration) error {
-	if _, _, seated := by.Seat(); seated || by.Team == "" || g.cfg.Discover == nil {
+	if _, _, seated := by.Membership(); seated || by.Team == "" || g.cfg.Discover == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
@@ -109,7 +109,7 @@ func (g *Gateway) Peers(ctx context.Context, by Caller) ([]PeerInfo, error) {
 	for _, name := range d.names() {
 		p := d[name]
 		info := PeerInfo{Name: name, Kind: p.Kind, Description: p.Description, Default: name == preferred, Problem: p.Problem}
-		if _, _, seated := by.Seat(); !seated {
+		if _, _, seated := by.Membership(); !seated {
 			info.Env, info.Offers = p.borrowed(), p.Offers
 		}
 		all = append(all, info)

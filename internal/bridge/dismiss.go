@@ -15,14 +15,14 @@ func (r *run) question() (Options, bool) {
 	return Options{Resume: r.token, For: r.key.Member, Env: r.askedWith}, r.task.Asks()
 }
 
-// dismiss tells an [Asker] that its question's task has been canceled, unless another
+// dismiss tells an [QuestionCanceler] that its question's task has been canceled, unless another
 // task has taken the conversation on from there.
 func (g *Gateway) dismiss(ctx context.Context, by Caller, key ContextKey, question Options) {
 	p, err := g.peer(by, key.Peer)
 	if err != nil {
 		return
 	}
-	asker, ok := p.Peer.(Asker)
+	asker, ok := p.Peer.(QuestionCanceler)
 	g.mu.Lock()
 	busy := g.lanes[key] != nil && len(g.lanes[key].queue) > 0
 	g.mu.Unlock()
@@ -36,7 +36,7 @@ func (g *Gateway) dismiss(ctx context.Context, by Caller, key ContextKey, questi
 		question.Env, err = p.environ(g.cfg.Environ, nil)
 	}
 	if err == nil && now == question.Resume {
-		err = asker.Dismiss(ctx, question)
+		err = asker.CancelQuestion(ctx, question)
 	}
 	if err != nil {
 		g.cfg.Logger.Warn("cannot tell a peer that its question is canceled", "peer", p.Name, "error", p.conceal(err.Error(), question.Env))

@@ -44,10 +44,10 @@ func (g *Gateway) workplace(ctx context.Context, p *peer, by Caller) (string, er
 	switch {
 	case len(p.Dirs) > 0:
 		return repo.Resolve(p.Dirs[0]), nil
-	case g.cfg.Workplace == nil:
+	case g.cfg.DefaultDir == nil:
 		return "", fault.New(fault.Invalid, "name a folder for peer %s to work in", p.Name)
 	}
-	dir, err := g.cfg.Workplace(ctx, by)
+	dir, err := g.cfg.DefaultDir(ctx, by)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +60,7 @@ func (g *Gateway) allows(ctx context.Context, p *peer, by Caller, dir string) bo
 		return slices.ContainsFunc(p.Dirs, func(top string) bool { return within(repo.Resolve(top), dir) })
 	}
 	// To a member, the other enrolled checkouts are other teams'.
-	if _, _, seated := by.Seat(); !seated && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
+	if _, _, seated := by.Membership(); !seated && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
 		return true
 	}
 	usual, err := g.workplace(ctx, p, by)

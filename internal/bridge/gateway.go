@@ -35,13 +35,13 @@ type Config struct {
 	// callers of a peer that lists none of its own. Nil means that none is.
 	Enrolled func(dir string) bool
 
-	// Workplace returns the folder for a call that names none, to a peer that lists
+	// DefaultDir returns the folder for a call that names none, to a peer that lists
 	// none. Nil means that such a call is refused.
-	Workplace func(ctx context.Context, by Caller) (string, error)
+	DefaultDir func(ctx context.Context, by Caller) (string, error)
 
-	// Witness, if set, is told what each peer on this machine does, in order for
+	// OnActivity, if set, is told what each peer on this machine does, in order for
 	// each agent. The peer waits for it.
-	Witness func(Sighting)
+	OnActivity func(Activity)
 
 	// OnChange, if set, is called once a task's new state has been stored. It must not block.
 	OnChange func()

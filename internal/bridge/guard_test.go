@@ -75,8 +75,8 @@ func TestRemoteCallersAreHeldToAllowedFolders(t *testing.T) {
 	check(t, os.Symlink(at("open-not"), at("open/out")))
 	check(t, os.Symlink(at("open"), at("alias")))
 	g := newRig(t, bridge.Config{
-		Enrolled:  func(dir string) bool { return dir == at("enrolled") },
-		Workplace: func(context.Context, bridge.Caller) (string, error) { return at("usual"), nil },
+		Enrolled:   func(dir string) bool { return dir == at("enrolled") },
+		DefaultDir: func(context.Context, bridge.Caller) (string, error) { return at("usual"), nil },
 	})
 	g.add(bridge.Spec{Name: "listed", Process: true, Dirs: []string{at("alias")}}, recall)
 	g.add(bridge.Spec{Name: "plain", Process: true}, recall)

@@ -159,7 +159,7 @@ func (l *lane) open(t *turn) (err error) {
 	opts.Env = append(slices.Clip(opts.Env), ChainVariable+"="+strings.Join(t.chain(), ","))
 	if t.peer.Process {
 		opts.Env = append(opts.Env, AgentVariable+"="+l.key.agent())
-		l.witness = newWitness(l.g.cfg.Witness, l.key.agent(), opts.Dir)
+		l.witness = newWitness(l.g.cfg.OnActivity, l.key.agent(), opts.Dir)
 	}
 	l.g.mu.Lock()
 	l.peer, l.opts, l.opener, l.g.openers[t.run.id] = t.peer, t.opts, t.run.id, l

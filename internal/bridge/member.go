@@ -9,12 +9,12 @@ import (
 // WholeTeam stands, in [Offer.To], for every member of the team.
 const WholeTeam = "all"
 
-// Seat returns the [Caller.Member] of a member of a team. One name in two teams
+// Membership returns the [Caller.Member] of a member of a team. One name in two teams
 // is two callers, and neither sees the other's tasks.
-func Seat(member, team string) string { return member + "@" + team }
+func Membership(member, team string) string { return member + "@" + team }
 
-// Seat returns the member and team whose rights a caller has, if it is not the owner's.
-func (c Caller) Seat() (member, team string, ok bool) { return strings.Cut(c.Member, "@") }
+// Membership returns the member and team whose rights a caller has, if it is not the owner's.
+func (c Caller) Membership() (member, team string, ok bool) { return strings.Cut(c.Member, "@") }
 
 // An Offer lets members of one team call a peer.
 type Offer struct {
@@ -39,7 +39,7 @@ func (o Offer) Admits(member, team string) bool {
 // admits reports whether a caller may know of the peer, and call it. [Echo] runs
 // nothing, and lets a member try its way to the bridge.
 func (s *Spec) admits(by Caller) bool {
-	member, team, ok := by.Seat()
+	member, team, ok := by.Membership()
 	return !ok || s.Name == Echo || slices.ContainsFunc(s.Offers, func(o Offer) bool { return o.Admits(member, team) })
 }
 

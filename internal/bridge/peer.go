@@ -18,11 +18,11 @@ type Peer interface {
 	Open(ctx context.Context, opts Options) (Conversation, error)
 }
 
-// An Asker is a [Peer] that keeps a task of its own open while it waits for the
+// An QuestionCanceler is a [Peer] that keeps a task of its own open while it waits for the
 // answer to a question.
-type Asker interface {
-	// Dismiss says that the question at which [Options.Resume] stands will not be answered.
-	Dismiss(ctx context.Context, opts Options) error
+type QuestionCanceler interface {
+	// CancelQuestion says that the question at which [Options.Resume] stands will not be answered.
+	CancelQuestion(ctx context.Context, opts Options) error
 }
 
 // Options say how a conversation is to run.
@@ -129,9 +129,9 @@ type Permission struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
-// Shown returns what to put to whoever decides: the act, and the details that there
+// Describe returns what to put to whoever decides: the act, and the details that there
 // are. All of it is the peer's own text.
-func (p Permission) Shown() (act string, details []string) {
+func (p Permission) Describe() (act string, details []string) {
 	details = slices.Concat(p.Tool.Paths, []string{string(p.Tool.Input), p.Reason})
 	return cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool"), slices.DeleteFunc(details, func(d string) bool { return d == "" })
 }

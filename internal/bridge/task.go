@@ -122,5 +122,5 @@ type Event struct {
 	Status  *Task   `json:"status,omitempty"` // the task, on entering a state
 }
 
-// Resting reports whether the task's turn is over: it is final, or has asked a question.
-func (t Task) Resting() bool { return t.State.Final() || t.Asks() }
+// TurnEnded reports whether the task's turn is over: it is final, or has asked a question.
+func (t Task) TurnEnded() bool { return t.State.Final() || t.Asks() }

@@ -8,24 +8,24 @@ import (
 	"sync"
 )
 
-// A Sighting is something that a peer on this machine has done, as its team sees it.
-type Sighting struct {
+// A Activity is something that a peer on this machine has done, as its team sees it.
+type Activity struct {
 	Agent string // the peer's name in the team, the same throughout a context
 	Peer  string
 	Dir   string
 	By    Caller // who asked for its latest turn
 
-	Act   Act
-	Paths []string // absolute; for [Read] and [Edited]
+	Action Action
+	Paths  []string // absolute; for [Read] and [Edited]
 }
 
-// An Act is a kind of [Sighting].
-type Act int
+// An Action is a kind of [Activity].
+type Action int
 
 // The acts.
 const (
-	Joined Act = iota // its process has started, and begins a turn
-	Began             // a later turn
+	Joined Action = iota // its process has started, and begins a turn
+	Began                // a later turn
 	Read
 	Edited
 	Ended // the turn
@@ -40,18 +40,18 @@ func (k ContextKey) agent() string {
 
 // A witness turns one conversation's doings into sightings. A nil one does nothing.
 type witness struct {
-	tell func(Sighting)
+	tell func(Activity)
 
 	mu    sync.Mutex
-	about Sighting
+	about Activity
 	calls map[string]ToolCall // the kinds and paths of those still running
 }
 
-func newWitness(tell func(Sighting), agent, dir string) *witness {
+func newWitness(tell func(Activity), agent, dir string) *witness {
 	if tell == nil {
 		return nil
 	}
-	return &witness{tell: tell, about: Sighting{Agent: agent, Dir: dir}}
+	return &witness{tell: tell, about: Activity{Agent: agent, Dir: dir}}
 }
 
 func (w *witness) begin(t *turn) {
@@ -94,10 +94,10 @@ func (w *witness) end() { w.saw(Ended, nil) }
 
 func (w *witness) leave() { w.saw(Left, nil) }
 
-func (w *witness) saw(act Act, paths []string) {
+func (w *witness) saw(act Action, paths []string) {
 	if w != nil {
 		s := w.about
-		s.Act, s.Paths = act, paths
+		s.Action, s.Paths = act, paths
 		w.tell(s)
 	}
 }

@@ -99,7 +99,7 @@ func (a *app) ask(ctx context.Context, s session, r bridge.Request) error {
 
 // permit puts a peer's request to the person at the terminal.
 func (a *app) permit(ctx context.Context, s session, t bridge.Task, keys *bufio.Reader) error {
-	act, details := t.Permission.Shown()
+	act, details := t.Permission.Describe()
 	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, inert(act))
 	for _, detail := range details {
 		fmt.Fprintln(a.err, " ", inert(detail))

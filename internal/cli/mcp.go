@@ -85,7 +85,7 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 		dir = ""
 	}
 	return mcp.AskPeer(mcp.Peers{
-		Bridge: hub, Courier: hub, Dir: dir,
+		Bridge: hub, Notifier: hub, Dir: dir,
 		Admit: func(context.Context) (bridge.Caller, bool) {
 			return bridge.Caller{Local: true, Chain: bridge.InheritedChain()}, true
 		},
@@ -98,7 +98,7 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 				return hub.Peers(ctx, by)
 			}
 			if errors.Is(err, instance.ErrNotRunning) {
-				return discover.Foresee(home)
+				return discover.Preview(home)
 			}
 			return peers, err
 		},

@@ -22,12 +22,12 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	d.gateway, err = bridge.New(ctx, db, bridge.Config{
 		Logger: d.Logger,
 		// A peer's hooks and commands must find this hub, however it was told of its folder.
-		Environ:   append(slices.Clip(os.Environ()), "HUDDLE_HOME="+string(d.Home)),
-		Enrolled:  d.station.Enrolled,
-		Workplace: d.station.Workplace,
-		Witness:   d.station.Witness,
-		OnChange:  d.feeds.ObserveTasks,
-		Discover:  d.teamPeers.Discover,
+		Environ:    append(slices.Clip(os.Environ()), "HUDDLE_HOME="+string(d.Home)),
+		Enrolled:   d.station.Enrolled,
+		DefaultDir: d.station.Workplace,
+		OnActivity: d.station.Witness,
+		OnChange:   d.feeds.ObserveTasks,
+		Discover:   d.teamPeers.Discover,
 	})
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	d.roster.Apply(d.Config)
 	d.station.Host(d.gateway)
 	var applied checkout.FileStat
-	d.teamPeers.Gateway, d.teamPeers.Reread = d.gateway, func() {
+	d.teamPeers.Gateway, d.teamPeers.Refresh = d.gateway, func() {
 		if now := checkout.Stat(d.Home.Settings()); !applied.Matches(now) {
 			applied = now
 			_ = d.roster.Refresh() // the station logs a config that is half typed

@@ -123,7 +123,7 @@ type daemon struct {
 	notifier  *notify.Notifier
 	mirror    *export.Mirror
 	gateway   *bridge.Gateway
-	roster    *discover.Roster
+	roster    *discover.Peers
 	teamPeers *teampeer.Station
 	feeds     *web.Feeds
 	roll      *registry.Roll

@@ -21,8 +21,8 @@ import (
 type door struct {
 	exposed bool // other machines reach it, directly or through a proxy
 	proxied bool
-	public  string              // its URL, if that was given
-	keeper  *certificate.Keeper // nil without TLS
+	public  string                // its URL, if that was given
+	keeper  *certificate.Reloader // nil without TLS
 	drain   time.Duration
 }
 

@@ -74,7 +74,7 @@ func (d *daemon) expel(ctx context.Context, id member.Identity) {
 	if err := (enrol.List{Home: d.Home}).RevokeConsent(id.Team, id.Name); err != nil {
 		d.Logger.Warn("cannot revoke the consent to share code", "member", id.Name, "team", id.Team, "error", err)
 	}
-	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Seat(id.Name, id.Team) })
+	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Membership(id.Name, id.Team) })
 	if err := d.ifOwn(id.Team, func() error { return d.hub.Expel(ctx, id.Team, id.Name) }); err != nil {
 		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
 	}

@@ -17,7 +17,7 @@ type memberTasks struct {
 
 // hide returns what a caller may read of one of the gateway's own texts.
 func (m memberTasks) hide(by bridge.Caller, text string) string {
-	_, teamName, isMember := by.Seat()
+	_, teamName, isMember := by.Membership()
 	if !isMember || text == "" {
 		return text
 	}
@@ -30,7 +30,7 @@ func (m memberTasks) hide(by bridge.Caller, text string) string {
 }
 
 func (m memberTasks) task(by bridge.Caller, t bridge.Task) bridge.Task {
-	if _, _, isMember := by.Seat(); isMember {
+	if _, _, isMember := by.Membership(); isMember {
 		t.Dir, t.Cause = "", m.hide(by, t.Cause)
 	}
 	return t

@@ -54,7 +54,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	g, ctx := errgroup.WithContext(ctx)
 	results := notifier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
-	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Courier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
+	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Notifier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{

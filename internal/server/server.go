@@ -37,7 +37,7 @@ func Member(ctx context.Context) string {
 	case member.Owner:
 		return ""
 	case member.Member:
-		return bridge.Seat(id.Name, id.Team)
+		return bridge.Membership(id.Name, id.Team)
 	default:
 		return BridgeMember
 	}

@@ -30,7 +30,7 @@ func (s *Station) tendOffer(t *turn, goesOn bool) {
 	case hook.Prompt, hook.BeforeTool, hook.AfterTool:
 		o.desk.Working(e.Prompt)
 	case hook.TurnEnd:
-		o.desk.Ended(live.Ending{Message: message, Broken: !e.Speaks, GoesOn: goesOn})
+		o.desk.Ended(live.Ending{Message: message, Failed: !e.Speaks, Continues: goesOn})
 	case hook.End:
 		s.endOffer(o.key(), "has ended")
 	case hook.Start, hook.SubagentStart, hook.SubagentEnd:
@@ -57,7 +57,7 @@ func (s *Station) ring(o Offer) {
 // waking it is no longer this wait's job.
 type summons struct {
 	reply  team.Reply
-	errand *live.Errand
+	errand *live.Prompt
 }
 
 // awaitSummons is [Station.awaitWake] for a conversation that may be, or become, offered.
@@ -74,7 +74,7 @@ func (s *Station) awaitSummons(ctx context.Context, t *turn) (summons, error) {
 }
 
 // takeErrand returns the errand that is ready, if any, for an offer that may be nil.
-func (s *Station) takeErrand(ctx context.Context, o *offer) *live.Errand {
+func (s *Station) takeErrand(ctx context.Context, o *offer) *live.Prompt {
 	if o == nil || ctx.Err() != nil {
 		return nil
 	}
@@ -86,7 +86,7 @@ func (s *Station) takeErrand(ctx context.Context, o *offer) *live.Errand {
 }
 
 // sendCodex starts a turn with an errand, and reports whether Codex is still idle.
-func (s *Station) sendCodex(t *turn, e *live.Errand) (idle bool) {
+func (s *Station) sendCodex(t *turn, e *live.Prompt) (idle bool) {
 	err := startCodex(e.Context(), t, e.Text)
 	if err == nil {
 		return false
@@ -114,7 +114,7 @@ func (s *Station) Listen(ctx context.Context, process string) (string, error) {
 	}
 }
 
-// Permit is [live.Desk.Permit] for a request that a channel has relayed.
+// Permit is [live.Peer.Permit] for a request that a channel has relayed.
 func (s *Station) Permit(ctx context.Context, process string, p bridge.Permission) (allow, asked bool) {
 	if o := s.channelOffer(process); o != nil {
 		return o.desk.Permit(ctx, p)

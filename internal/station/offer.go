@@ -39,7 +39,7 @@ type Offer struct {
 // An offer is one in force. Its agent's one key is that of the session.
 type offer struct {
 	Offer
-	desk *live.Desk
+	desk *live.Peer
 }
 
 func (o Offer) key() string { return o.Agent.Keys[0] }
@@ -139,7 +139,7 @@ func (s *Station) addLocked(o Offer) error {
 	err := s.offers.gateway.Add(bridge.Spec{
 		Name: o.Peer, Kind: live.Kind, Description: fmt.Sprintf("The open conversation of %s, in team %s", o.Agent.Name, o.Team),
 		Peer: desk, Self: bridge.Caller{Team: o.Team, Agent: string(o.Agent.Name), Session: session},
-		Limit: 1, Timeout: 2 * live.Patience,
+		Limit: 1, Timeout: 2 * live.ReplyTimeout,
 	})
 	if err == nil {
 		s.offers.byKey.Store(o.key(), &offer{o, desk})

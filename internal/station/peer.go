@@ -20,7 +20,7 @@ import (
 // The peer is called by the name that its own hooks, if it has any, find in their
 // environment, so both speak for one agent. Its alerts stay queued for those hooks:
 // the bridge adds nothing to a prompt.
-func (s *Station) Witness(seen bridge.Sighting) {
+func (s *Station) Witness(seen bridge.Activity) {
 	ctx, cancel := context.WithTimeout(s.ctx, 5*time.Second)
 	defer cancel()
 	if err := s.witness(ctx, seen); err != nil && s.ctx.Err() == nil {
@@ -28,7 +28,7 @@ func (s *Station) Witness(seen bridge.Sighting) {
 	}
 }
 
-func (s *Station) witness(ctx context.Context, seen bridge.Sighting) (err error) {
+func (s *Station) witness(ctx context.Context, seen bridge.Activity) (err error) {
 	c, ok := repo.Find(seen.Dir)
 	if !ok {
 		c.Root = seen.Dir
@@ -47,7 +47,7 @@ func (s *Station) witness(ctx context.Context, seen bridge.Sighting) (err error)
 		}
 		call.Who.Repository, call.Who.Checkout, call.Who.Branch = c.CommonDir, c.Root, c.Branch()
 	}
-	switch seen.Act {
+	switch seen.Action {
 	case bridge.Joined: // it goes with this process, should that crash
 		self, _ := proc.Find(os.Getpid())
 		call.Who.Client, call.Who.Process = seen.Peer, self.ID()
@@ -67,9 +67,9 @@ func (s *Station) witness(ctx context.Context, seen bridge.Sighting) (err error)
 
 // touchesOf returns a sighting's touches within a checkout, whose repository is nil
 // if it is not followed. The radar finds the edits by itself.
-func touchesOf(ctx context.Context, r *repository, c repo.Checkout, seen bridge.Sighting) (touches []team.Touch) {
+func touchesOf(ctx context.Context, r *repository, c repo.Checkout, seen bridge.Activity) (touches []team.Touch) {
 	touch := team.Touch{Action: "read"}
-	if seen.Act == bridge.Edited {
+	if seen.Action == bridge.Edited {
 		touch.Action = "edit"
 	}
 	for _, path := range seen.Paths[:min(len(seen.Paths), team.MaxTargets)] {

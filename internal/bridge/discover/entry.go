@@ -27,7 +27,7 @@ const (
 	kindACP      = "acp"
 	kindA2A      = "a2a"
 	kindOpenClaw = "openclaw"
-	kindPlaybook = "playbook" // made by [Roster.Playbook]
+	kindPlaybook = "playbook" // made by [Peers.Playbook]
 )
 
 // An entry is a peer's config, completed.

@@ -42,14 +42,14 @@ func (r *remote) Open(ctx context.Context, opts bridge.Options) (bridge.Conversa
 	return discreet{c, r, token}, nil
 }
 
-// Dismiss implements [bridge.Asker].
-func (r *remote) Dismiss(ctx context.Context, opts bridge.Options) error {
+// CancelQuestion implements [bridge.QuestionCanceler].
+func (r *remote) CancelQuestion(ctx context.Context, opts bridge.Options) error {
 	token, err := r.tokenFor(opts)
 	if err != nil {
 		return err
 	}
-	if asker, ok := r.with(token).(bridge.Asker); ok {
-		return r.conceal(asker.Dismiss(ctx, opts), token)
+	if asker, ok := r.with(token).(bridge.QuestionCanceler); ok {
+		return r.conceal(asker.CancelQuestion(ctx, opts), token)
 	}
 	return nil
 }

@@ -14,9 +14,9 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Roster keeps a gateway's peers in step with a state folder's config. It leaves
+// A Peers keeps a gateway's peers in step with a state folder's config. It leaves
 // alone those that others have added, and is safe for concurrent use.
-type Roster struct {
+type Peers struct {
 	// Playbook makes the peers of that kind, of which the bridge knows nothing. It
 	// is set before the first call.
 	Playbook func(config.Peer) bridge.Peer
@@ -29,12 +29,12 @@ type Roster struct {
 }
 
 // New returns a roster that has offered nothing yet.
-func New(g *bridge.Gateway, home config.Home) *Roster {
-	return &Roster{gateway: g, home: home, offered: make(map[string]entry)}
+func New(g *bridge.Gateway, home config.Home) *Peers {
+	return &Peers{gateway: g, home: home, offered: make(map[string]entry)}
 }
 
 // Refresh reads the config and looks at PATH again.
-func (r *Roster) Refresh() error {
+func (r *Peers) Refresh() error {
 	cfg, err := config.Load(r.home)
 	if err == nil {
 		r.Apply(cfg)
@@ -44,7 +44,7 @@ func (r *Roster) Refresh() error {
 
 // Apply offers the peers of a config and of PATH, and withdraws those that have
 // gone. A peer that is declared wrongly is listed with its problem.
-func (r *Roster) Apply(cfg config.Config) {
+func (r *Peers) Apply(cfg config.Config) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	found := find(r.home, cfg.Peers)
@@ -66,8 +66,8 @@ func (r *Roster) Apply(cfg config.Config) {
 	r.gateway.SetDefault(cfg.DefaultPeer)
 }
 
-// Foresee returns the peers that a hub would offer if this process started one.
-func Foresee(home config.Home) (peers []bridge.PeerInfo, err error) {
+// Preview returns the peers that a hub would offer if this process started one.
+func Preview(home config.Home) (peers []bridge.PeerInfo, err error) {
 	cfg, err := config.Load(home)
 	if err != nil {
 		return nil, err

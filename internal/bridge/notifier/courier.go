@@ -26,8 +26,8 @@ import (
 	"huddle/internal/team"
 )
 
-// A Debt is the outcome of a task, owed to the agent that By names.
-type Debt struct {
+// A Pending is the outcome of a task, owed to the agent that By names.
+type Pending struct {
 	By   bridge.Caller `json:"by"`
 	Task string        `json:"task"`
 
@@ -36,18 +36,18 @@ type Debt struct {
 }
 
 // key names the debt's file.
-func (d Debt) key() string {
+func (d Pending) key() string {
 	sum := sha256.Sum256([]byte(d.Task + "\x00" + d.By.Team + "\x00" + d.By.Agent))
 	return hex.EncodeToString(sum[:12])
 }
 
-// A Tell makes a call on a team.
-type Tell func(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
+// A CallFunc makes a call on a team.
+type CallFunc func(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
 
-// A Courier is safe for concurrent use.
-type Courier struct {
+// A Notifier is safe for concurrent use.
+type Notifier struct {
 	tasks bridge.Service
-	tell  Tell
+	tell  CallFunc
 	dir   string
 	log   *slog.Logger
 
@@ -61,21 +61,21 @@ type Courier struct {
 
 // A round is the seeing through of one debt.
 type round struct {
-	debt    Debt          // the courier's lock guards it
+	debt    Pending       // the courier's lock guards it
 	changed chan struct{} // the debt has, or its task
 	stop    context.CancelFunc
 }
 
 // New starts a courier that keeps its debts in a folder, and takes up those that
 // are there. The caller closes it before the hub.
-func New(tasks bridge.Service, tell Tell, dir string, log *slog.Logger) *Courier {
-	c := &Courier{tasks: tasks, tell: tell, dir: dir, log: log, rounds: make(map[string]*round)}
+func New(tasks bridge.Service, tell CallFunc, dir string, log *slog.Logger) *Notifier {
+	c := &Notifier{tasks: tasks, tell: tell, dir: dir, log: log, rounds: make(map[string]*round)}
 	c.life, c.stop = context.WithCancel(context.Background())
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	files, _ := os.ReadDir(dir) // there may never have been a debt
 	for _, file := range files {
-		var d Debt
+		var d Pending
 		if data, err := os.ReadFile(filepath.Join(dir, file.Name())); err == nil && json.Unmarshal(data, &d) == nil && d.key() == file.Name() {
 			c.takeLocked(d)
 		}
@@ -84,15 +84,15 @@ func New(tasks bridge.Service, tell Tell, dir string, log *slog.Logger) *Courier
 }
 
 // Close leaves what is still owed to the next courier.
-func (c *Courier) Close() {
+func (c *Notifier) Close() {
 	c.mu.Lock()
 	c.stop()
 	c.mu.Unlock()
 	c.workers.Wait()
 }
 
-// Owe records a debt, or moves its [Debt.Until].
-func (c *Courier) Owe(_ context.Context, d Debt) error {
+// Register records a debt, or moves its [Pending.Until].
+func (c *Notifier) Register(_ context.Context, d Pending) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	data, _ := json.Marshal(d) // a debt always encodes
@@ -107,9 +107,9 @@ func (c *Courier) Owe(_ context.Context, d Debt) error {
 	return nil
 }
 
-// Discharge cancels a debt whose agent has been given the task as it was after so
+// Acknowledge cancels a debt whose agent has been given the task as it was after so
 // many events. If the task has gone on since, what comes of that is still owed.
-func (c *Courier) Discharge(ctx context.Context, d Debt, events int) error {
+func (c *Notifier) Acknowledge(ctx context.Context, d Pending, events int) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	_, now, err := c.tasks.Task(ctx, d.By, d.Task)
@@ -119,7 +119,7 @@ func (c *Courier) Discharge(ctx context.Context, d Debt, events int) error {
 	return err
 }
 
-func (c *Courier) takeLocked(d Debt) {
+func (c *Notifier) takeLocked(d Pending) {
 	if r := c.rounds[d.key()]; r != nil {
 		r.debt = d
 		sleep.Rouse(r.changed)
@@ -143,7 +143,7 @@ func (c *Courier) takeLocked(d Debt) {
 	})
 }
 
-func (c *Courier) dropLocked(key string) {
+func (c *Notifier) dropLocked(key string) {
 	if r := c.rounds[key]; r != nil {
 		r.stop()
 		delete(c.rounds, key)
@@ -151,7 +151,7 @@ func (c *Courier) dropLocked(key string) {
 	}
 }
 
-func (c *Courier) see(ctx context.Context, r *round) {
+func (c *Notifier) see(ctx context.Context, r *round) {
 	const retry = 5 * time.Second
 	for ctx.Err() == nil {
 		c.mu.Lock()
@@ -180,12 +180,12 @@ func (c *Courier) see(ctx context.Context, r *round) {
 
 // pay tells of the task if its turn is over. Nobody is left to ask for a permission,
 // unless the task is someone else's.
-func (c *Courier) pay(ctx context.Context, d Debt) (paid bool, err error) {
+func (c *Notifier) pay(ctx context.Context, d Pending) (paid bool, err error) {
 	t, events, err := c.tasks.Task(ctx, d.By, d.Task)
 	if t.Permission != nil && t.Caller.Agent == d.By.Agent {
 		_ = c.tasks.Permit(ctx, d.By, d.Task, false) // the peer may have withdrawn it
 	}
-	if err != nil || !t.Resting() {
+	if err != nil || !t.TurnEnded() {
 		return false, err
 	}
 	// More is read than is quoted, so that a secret at the cut is still recognised.

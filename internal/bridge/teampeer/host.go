@@ -83,7 +83,7 @@ func NewHost(g *bridge.Gateway, has func(teamName string) bool) *Host {
 // Serve offers a station's peers for as long as its connection and ctx last.
 func (h *Host) Serve(ctx context.Context, id member.Identity, conn net.Conn) {
 	defer conn.Close()
-	transport, err := tunnel.Call(ctx, conn)
+	transport, err := tunnel.NewTransport(ctx, conn)
 	if err != nil {
 		return
 	}
@@ -195,7 +195,7 @@ func (p provider) spec(id member.Identity) bridge.Spec {
 	s := forwarded(id.Team, id.Name+"/"+p.Name, p.offer, forward.Peer{
 		Name: p.Name, Where: id.Name + "'s machine",
 		Reach: func(whose string) bridge.Service {
-			name, _, seated := bridge.Caller{Member: whose}.Seat()
+			name, _, seated := bridge.Caller{Member: whose}.Membership()
 			if !seated {
 				name = team.Owner
 			}

@@ -64,7 +64,7 @@ func Offer(ctx context.Context, g *bridge.Gateway, handle string, hub *api.Clien
 	ending, cancelEnding := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancelEnding()
 	g.CancelAll(ending, func(by bridge.Caller) bool {
-		_, teamName, seated := by.Seat()
+		_, teamName, seated := by.Membership()
 		return seated && teamName == handle
 	})
 	return nil

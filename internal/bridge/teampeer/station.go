@@ -22,8 +22,8 @@ type Station struct {
 	Links   *link.Links
 	Logger  *slog.Logger
 
-	// Reread brings the gateway's own peers up to date, if their config has changed.
-	Reread func()
+	// Refresh brings the gateway's own peers up to date, if their config has changed.
+	Refresh func()
 
 	mu    sync.Mutex
 	found map[string]finding // by the team's handle
@@ -50,7 +50,7 @@ func (s *Station) Run(ctx context.Context) {
 			}
 		}
 		for _, l := range s.Links.All() {
-			if s.Reread(); tended[l] == nil && len(offersOf(ctx, s.Gateway, l.Binding.Handle)) > 0 {
+			if s.Refresh(); tended[l] == nil && len(offersOf(ctx, s.Gateway, l.Binding.Handle)) > 0 {
 				ctx, stop := context.WithCancel(ctx)
 				tended[l] = stop
 				workers.Go(func() { s.tend(ctx, l) })

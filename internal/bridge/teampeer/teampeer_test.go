@@ -193,7 +193,7 @@ func TestOnlyThoseItIsOfferedToKnowOfAPeer(t *testing.T) {
 		t.Fatalf("bob has the peers %q, and the task %+v, %v", got, task, err)
 	}
 	for who, other := range map[string]*api.Client{"a teammate": h.member("cy", "shop"), "bob in another team": h.member("bob", "blog")} {
-		claimed := bridge.Caller{Member: bridge.Seat("bob", "shop"), Team: "shop"}
+		claimed := bridge.Caller{Member: bridge.Membership("bob", "shop"), Team: "shop"}
 		page, err := other.Tasks(t.Context(), claimed, bridge.Query{})
 		check(t, err)
 		_, _, reading := other.Task(t.Context(), claimed, task.ID)

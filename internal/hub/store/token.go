@@ -76,7 +76,7 @@ func recordRevocation(ctx context.Context, tx *sql.Tx, t Token) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.ExecContext(ctx, `DELETE FROM webhooks WHERE member = $1`, bridge.Seat(t.Name, t.Team))
+	_, err = tx.ExecContext(ctx, `DELETE FROM webhooks WHERE member = $1`, bridge.Membership(t.Name, t.Team))
 	return err
 }
 

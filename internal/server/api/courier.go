@@ -13,26 +13,26 @@ const (
 )
 
 type dischargeRequest struct {
-	Debt   notifier.Debt `json:"debt"`
-	Events int           `json:"events"`
+	Debt   notifier.Pending `json:"debt"`
+	Events int              `json:"events"`
 }
 
-func (s Service) owe(ctx context.Context, d notifier.Debt) (none, error) {
-	return none{}, s.Courier.Owe(ctx, d)
+func (s Service) owe(ctx context.Context, d notifier.Pending) (none, error) {
+	return none{}, s.Courier.Register(ctx, d)
 }
 
 func (s Service) discharge(ctx context.Context, r dischargeRequest) (none, error) {
-	return none{}, s.Courier.Discharge(ctx, r.Debt, r.Events)
+	return none{}, s.Courier.Acknowledge(ctx, r.Debt, r.Events)
 }
 
-// Owe is [notifier.Courier.Owe].
-func (c *Client) Owe(ctx context.Context, d notifier.Debt) error {
+// Register is [notifier.Notifier.Register].
+func (c *Client) Register(ctx context.Context, d notifier.Pending) error {
 	_, err := ask[none](ctx, c, pathOwe, d)
 	return err
 }
 
-// Discharge is [notifier.Courier.Discharge].
-func (c *Client) Discharge(ctx context.Context, d notifier.Debt, events int) error {
+// Acknowledge is [notifier.Notifier.Acknowledge].
+func (c *Client) Acknowledge(ctx context.Context, d notifier.Pending, events int) error {
 	_, err := ask[none](ctx, c, pathDischarge, dischargeRequest{d, events})
 	return err
 }

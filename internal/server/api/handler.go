@@ -30,7 +30,7 @@ type Service struct {
 	Station *station.Station
 	Bridge  *bridge.Gateway
 	Tasks   bridge.Service // takes each call to wherever its task is
-	Courier *notifier.Courier
+	Courier *notifier.Notifier
 	Roll    *registry.Roll
 	Meter   *metrics.Meter
 	Info    Info

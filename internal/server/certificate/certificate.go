@@ -11,8 +11,8 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Keeper is safe for concurrent use.
-type Keeper struct {
+// A Reloader is safe for concurrent use.
+type Reloader struct {
 	files [2]string // of the chain and of the key
 	log   *slog.Logger
 
@@ -25,8 +25,8 @@ type Keeper struct {
 type version struct{ changed, size int64 }
 
 // Load reads a certificate chain and its key, both in PEM.
-func Load(certFile, keyFile string, log *slog.Logger) (*Keeper, error) {
-	k := &Keeper{files: [2]string{certFile, keyFile}, log: log}
+func Load(certFile, keyFile string, log *slog.Logger) (*Reloader, error) {
+	k := &Reloader{files: [2]string{certFile, keyFile}, log: log}
 	if err := k.refreshLocked(); err != nil {
 		return nil, fault.New(fault.Invalid, "cannot use the certificate %s with the key %s (%w): give a PEM chain and its unencrypted PEM key", certFile, keyFile, err)
 	}
@@ -35,7 +35,7 @@ func Load(certFile, keyFile string, log *slog.Logger) (*Keeper, error) {
 
 // Get is for [tls.Config.GetCertificate]. While the files do not make a pair, as in
 // the middle of a renewal, it keeps to the last that did.
-func (k *Keeper) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+func (k *Reloader) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if err := k.refreshLocked(); err != nil {
@@ -44,7 +44,7 @@ func (k *Keeper) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	return k.current, nil
 }
 
-func (k *Keeper) refreshLocked() error {
+func (k *Reloader) refreshLocked() error {
 	var now [2]version
 	for i, file := range k.files {
 		if info, err := os.Stat(file); err == nil {
@@ -63,7 +63,7 @@ func (k *Keeper) refreshLocked() error {
 }
 
 // Host returns a name or address that the certificate is good for.
-func (k *Keeper) Host() string {
+func (k *Reloader) Host() string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, name := range k.current.Leaf.DNSNames {

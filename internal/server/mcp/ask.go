@@ -25,16 +25,16 @@ const (
 	maxReply = 40_000
 )
 
-// A Courier is [notifier.Courier], in this process or another.
-type Courier interface {
-	Owe(context.Context, notifier.Debt) error
-	Discharge(ctx context.Context, d notifier.Debt, events int) error
+// A Notifier is [notifier.Notifier], in this process or another.
+type Notifier interface {
+	Register(context.Context, notifier.Pending) error
+	Acknowledge(ctx context.Context, d notifier.Pending, events int) error
 }
 
 // Peers is what ask_peer needs of the bridge.
 type Peers struct {
-	Bridge  bridge.Service
-	Courier Courier
+	Bridge   bridge.Service
+	Notifier Notifier
 
 	// Admit says who a request is to the bridge, but for its team and agent, and
 	// whether it may use the bridge at all.
@@ -161,7 +161,7 @@ func (q *inquiry) locate(task string) error {
 
 // owe has the courier take over after a time, unless it hears more.
 func (q *inquiry) owe(ctx context.Context, after time.Duration) error {
-	return q.Courier.Owe(context.WithoutCancel(ctx), notifier.Debt{By: q.by, Task: q.id, Until: time.Now().Add(after)})
+	return q.Notifier.Register(context.WithoutCancel(ctx), notifier.Pending{By: q.by, Task: q.id, Until: time.Now().Add(after)})
 }
 
 // await sees the task's turn to its end, or leaves it to the courier.
@@ -172,7 +172,7 @@ func (q *inquiry) await(ctx context.Context) (result, error) {
 		return result{}, err
 	}
 	// Nothing is owed for a task that is only being read again.
-	awaited := !t.Resting() || q.text("task") == ""
+	awaited := !t.TurnEnded() || q.text("task") == ""
 	if awaited && !q.flag("background") {
 		if err := q.owe(ctx, wait+team.LeaseTime); err != nil {
 			return result{}, err
@@ -184,14 +184,14 @@ func (q *inquiry) await(ctx context.Context) (result, error) {
 			return result{question: question}, q.owe(ctx, answerWait)
 		}
 	}
-	if awaited && (q.flag("background") || !t.Resting()) {
+	if awaited && (q.flag("background") || !t.TurnEnded()) {
 		r := result{ID: t.ID, Context: t.Context, Next: "It is at work. Go on with yours: the reply will come as an alert. Do not ask again."}
 		return r, q.owe(ctx, 0)
 	}
 	r, err := q.report(ctx, t)
 	q.parcel.add(func(carried bool) { // if this fails, the courier takes over in its own time
 		if carried && err == nil {
-			_ = q.Courier.Discharge(context.WithoutCancel(ctx), notifier.Debt{By: q.by, Task: q.id}, events)
+			_ = q.Notifier.Acknowledge(context.WithoutCancel(ctx), notifier.Pending{By: q.by, Task: q.id}, events)
 		} else if awaited {
 			_ = q.owe(ctx, 0)
 		}
@@ -207,7 +207,7 @@ func (q *inquiry) follow(ctx context.Context, t bridge.Task, events int) (_ brid
 		if t.Permission != nil && t.Caller.Agent == q.by.Agent { // another's task is for its own caller to permit
 			question = q.consult(ctx, t)
 		}
-		if question != nil || t.Resting() {
+		if question != nil || t.TurnEnded() {
 			return enough
 		}
 		return nil

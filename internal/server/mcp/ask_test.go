@@ -35,11 +35,11 @@ func newBridged(t *testing.T) *bridged {
 	t.Helper()
 	b := &bridged{t: t, hub: newHub(t), owed: t.TempDir()}
 	b.gateway, _ = bridgetest.New(t, bridge.Config{})
-	b.Peers = Peers{Bridge: b.gateway, Courier: b.startCourier(), Admit: func(context.Context) (bridge.Caller, bool) { return bridge.Caller{}, true }}
+	b.Peers = Peers{Bridge: b.gateway, Notifier: b.startCourier(), Admit: func(context.Context) (bridge.Caller, bool) { return bridge.Caller{}, true }}
 	return b
 }
 
-func (b *bridged) startCourier() *notifier.Courier {
+func (b *bridged) startCourier() *notifier.Notifier {
 	c := notifier.New(b.gateway, b.hub.Call, b.owed, slog.New(slog.DiscardHandler))
 	b.t.Cleanup(c.Close)
 	return c
@@ -189,7 +189,7 @@ func TestACallerThatHangsUpIsAlerted(t *testing.T) {
 			_, err := a.Session.CallTool(ctx, &sdk.CallToolParams{Name: "ask_peer", Arguments: mcptest.Args{"prompt": "hang"}})
 			ended <- err
 		}()
-		until := func() (d notifier.Debt) {
+		until := func() (d notifier.Pending) {
 			if files, _ := os.ReadDir(b.owed); len(files) == 1 {
 				data, _ := os.ReadFile(b.owed + "/" + files[0].Name())
 				_ = json.Unmarshal(data, &d) // it is looked at again
@@ -219,7 +219,7 @@ func TestADebtThatWasPaidJustBeforeACrashIsNotPaidAgain(t *testing.T) {
 	for range 2 {
 		stopped := b.startCourier()
 		stopped.Close()
-		check(t, stopped.Owe(t.Context(), notifier.Debt{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID}))
+		check(t, stopped.Register(t.Context(), notifier.Pending{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID}))
 		b.startCourier()
 		alerts = append(alerts, b.settled(a)...)
 	}
@@ -287,7 +287,7 @@ func TestAPermissionThatOutlivesItsCallIsDenied(t *testing.T) {
 	a.Collect()
 	task, err := b.gateway.Submit(t.Context(), by, bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true})
 	check(t, err)
-	check(t, b.Courier.Owe(t.Context(), notifier.Debt{By: by, Task: task.ID}))
+	check(t, b.Notifier.Register(t.Context(), notifier.Pending{By: by, Task: task.ID}))
 	a.Await(task.ID, `is completed: "false"`)
 }
 

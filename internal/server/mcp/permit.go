@@ -65,7 +65,7 @@ func (q *inquiry) permit(ctx context.Context, shown string, answer *sdk.ElicitRe
 func permitState(t bridge.Task) string { return fmt.Sprint(t.ID, " ", t.Updated.UnixNano()) }
 
 func permitQuestion(t bridge.Task) *sdk.ElicitParams {
-	act, details := t.Permission.Shown()
+	act, details := t.Permission.Describe()
 	lines := []string{t.Peer + " asks to: " + strconv.Quote(act)}
 	for _, detail := range details {
 		lines = append(lines, strconv.Quote(detail))

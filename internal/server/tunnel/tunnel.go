@@ -30,8 +30,8 @@ func protocol() (*http.Protocols, *http.HTTP2Config) {
 // A Transport makes requests on one connection.
 type Transport struct{ conn *http.ClientConn }
 
-// Call returns the transport for a connection on which the other side runs [Serve].
-func Call(ctx context.Context, conn net.Conn) (Transport, error) {
+// NewTransport returns the transport for a connection on which the other side runs [Serve].
+func NewTransport(ctx context.Context, conn net.Conn) (Transport, error) {
 	t := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }, DisableCompression: true}
 	t.Protocols, t.HTTP2 = protocol()
 	client, err := t.NewClientConn(ctx, "http", "tunnel:80")

@@ -25,7 +25,7 @@ const name = "the A2A agent"
 
 type peer struct{ url, token string }
 
-var _ bridge.Asker = peer{}
+var _ bridge.QuestionCanceler = peer{}
 
 // New returns the agent at url, which is that of its card if it ends in ".json",
 // and otherwise has the card under /.well-known. A token that is not empty is sent
@@ -40,8 +40,8 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	return c, nil
 }
 
-// Dismiss implements [bridge.Asker].
-func (p peer) Dismiss(ctx context.Context, opts bridge.Options) error {
+// CancelQuestion implements [bridge.QuestionCanceler].
+func (p peer) CancelQuestion(ctx context.Context, opts bridge.Options) error {
 	c, err := p.open(ctx, opts)
 	if err != nil {
 		return err
@@ -83,7 +83,7 @@ type conversation struct {
 	client client
 	card   *sdk.AgentCard
 	chain  []string
-	gate   peerkit.Gate
+	gate   peerkit.Relay
 
 	closed  context.Context
 	close   context.CancelFunc

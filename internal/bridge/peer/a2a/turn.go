@@ -26,7 +26,7 @@ type turn struct {
 	named     chan struct{} // holds a value once an event has given the id
 	status    sdk.TaskStatus
 	artifacts map[sdk.ArtifactID]heard
-	reply     peerkit.Said // all the text of this turn's artifacts
+	reply     peerkit.Digest // all the text of this turn's artifacts
 	replied   bool
 	remark    string       // the id of the last status message passed on
 	usage     bridge.Usage // of the whole task
@@ -36,8 +36,8 @@ type turn struct {
 
 // heard stands for as much of an artifact as has been passed on.
 type heard struct {
-	Text   peerkit.Said `json:"text"`
-	Others int          `json:"others,omitempty"` // how many parts that are not text
+	Text   peerkit.Digest `json:"text"`
+	Others int            `json:"others,omitempty"` // how many parts that are not text
 }
 
 // dropEndedQuestion has the next message start a task, if the one that asked a
@@ -214,7 +214,7 @@ func (t *turn) conclude() error {
 		how := strings.ToLower(strings.TrimPrefix(string(state), "TASK_STATE_"))
 		return fault.New(fault.Unavailable, "%s ended its task as %s: %s", name, how, cmp.Or(words, "it gave no reason"))
 	}
-	var last peerkit.Said
+	var last peerkit.Digest
 	last.More(words)
 	for _, p := range parts {
 		switch _, isText := p.Content.(sdk.Text); {

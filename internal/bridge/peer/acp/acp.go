@@ -58,7 +58,7 @@ type conversation struct {
 	launch
 	process *child.Process
 	conn    *sdk.Connection
-	gate    peerkit.Gate
+	gate    peerkit.Relay
 	dir     string
 	session sdk.SessionId
 	token   string

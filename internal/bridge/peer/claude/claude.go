@@ -85,7 +85,7 @@ func arguments(opts bridge.Options) ([]string, error) {
 
 type conversation struct {
 	process *child.Process
-	gate    peerkit.Gate
+	gate    peerkit.Relay
 	ready   chan error // how the start went
 
 	mu      sync.Mutex

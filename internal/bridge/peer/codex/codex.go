@@ -32,7 +32,7 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	}
 	c := &conversation{
 		process: process, readOnly: opts.ReadOnly, stored: opts.Resume != "", calls: map[int]chan message{},
-		said: map[string]*peerkit.Said{}, tools: map[string]bridge.ToolCall{}, totals: map[string]tokens{},
+		said: map[string]*peerkit.Digest{}, tools: map[string]bridge.ToolCall{}, totals: map[string]tokens{},
 	}
 	process.Listen(c.handle, c.repeats)
 	if err := c.open(ctx, opts); err != nil {
@@ -43,7 +43,7 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 
 type conversation struct {
 	process  *child.Process
-	gate     peerkit.Gate
+	gate     peerkit.Relay
 	readOnly bool
 
 	mu     sync.Mutex
@@ -54,7 +54,7 @@ type conversation struct {
 	turn   *turn
 
 	// These belong to the goroutine that reads.
-	said   map[string]*peerkit.Said   // by item
+	said   map[string]*peerkit.Digest // by item
 	tools  map[string]bridge.ToolCall // that are running, by item
 	totals map[string]tokens          // by thread
 }

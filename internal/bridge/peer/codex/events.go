@@ -111,9 +111,9 @@ func (c *conversation) follow(method string, p params) (own bool) {
 	return own
 }
 
-func (c *conversation) saidIn(id string) *peerkit.Said {
+func (c *conversation) saidIn(id string) *peerkit.Digest {
 	if c.said[id] == nil {
-		c.said[id] = &peerkit.Said{}
+		c.said[id] = &peerkit.Digest{}
 	}
 	return c.said[id]
 }

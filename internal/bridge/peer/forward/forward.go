@@ -15,7 +15,7 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Peer is a [bridge.Asker].
+// A Peer is a [bridge.QuestionCanceler].
 type Peer struct {
 	Name  string // as the other gateway has it
 	Where string // that gateway, as errors name it
@@ -24,7 +24,7 @@ type Peer struct {
 	Reach func(member string) bridge.Service
 }
 
-var _ bridge.Asker = Peer{}
+var _ bridge.QuestionCanceler = Peer{}
 
 // Open implements [bridge.Peer]. The token is the id of the context there.
 func (p Peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversation, error) {
@@ -45,8 +45,8 @@ func (p Peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	return c, nil
 }
 
-// Dismiss implements [bridge.Asker].
-func (p Peer) Dismiss(ctx context.Context, opts bridge.Options) error {
+// CancelQuestion implements [bridge.QuestionCanceler].
+func (p Peer) CancelQuestion(ctx context.Context, opts bridge.Options) error {
 	c := p.conversation(opts)
 	last, err := c.lastTask(ctx)
 	if err == nil && last.Asks() {

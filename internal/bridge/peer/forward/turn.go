@@ -107,7 +107,7 @@ func (t *turn) hear(ctx context.Context, e bridge.Event) error {
 		return nil
 	}
 	t.stopAsking()
-	if t.task = *e.Status; t.task.Resting() {
+	if t.task = *e.Status; t.task.TurnEnded() {
 		return errRests
 	}
 	if t.task.Permission != nil {

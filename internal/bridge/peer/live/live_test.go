@@ -18,7 +18,7 @@ import (
 )
 
 // attend plays a client and its station: it takes each errand, and gives it a turn.
-func attend(t *testing.T, f peertest.Fake) *live.Desk {
+func attend(t *testing.T, f peertest.Fake) *live.Peer {
 	t.Helper()
 	bell := make(chan struct{}, 1)
 	desk := live.New("mine", func() {
@@ -70,13 +70,13 @@ func TestContract(t *testing.T) {
 		},
 		New: func(target []string) bridge.Peer {
 			desk, _ := desks.Load(target[0])
-			return desk.(*live.Desk)
+			return desk.(*live.Peer)
 		},
 	})
 }
 
 // ask returns a channel that gets the reply, or else the error.
-func ask(ctx context.Context, d *live.Desk, prompt string) <-chan string {
+func ask(ctx context.Context, d *live.Peer, prompt string) <-chan string {
 	outcome := make(chan string, 1)
 	go func() {
 		var out peertest.Recorder
@@ -104,7 +104,7 @@ func TestLimits(t *testing.T) {
 		if size := len(d.Take().Text); size > hook.MaxContext {
 			t.Errorf("the longest prompt takes %d bytes, which is too many for a hook", size)
 		}
-		time.Sleep(live.Patience)
+		time.Sleep(live.ReplyTimeout)
 		if got := <-outcome; !strings.Contains(got, "did not answer in 30 minutes") {
 			t.Errorf("an unanswered prompt got %q", got)
 		}
@@ -134,8 +134,8 @@ func TestAReplyIsAlwaysThatOfItsOwnTurn(t *testing.T) {
 					turn = strings.Split(e.Text, "\n")[2]
 				}
 			default:
-				how := live.Ending{Message: turn, Broken: random.IntN(8) == 0, GoesOn: random.IntN(8) == 0}
-				if turn = ""; how.GoesOn {
+				how := live.Ending{Message: turn, Failed: random.IntN(8) == 0, Continues: random.IntN(8) == 0}
+				if turn = ""; how.Continues {
 					turn = "for an alert"
 				}
 				d.Ended(how)

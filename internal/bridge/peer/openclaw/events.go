@@ -18,7 +18,7 @@ type run struct {
 	usage bridge.Usage
 
 	// These belong to the goroutine that reads.
-	reply  peerkit.Said
+	reply  peerkit.Digest
 	detail string // what the model's provider said, which the run's error leaves out
 }
 

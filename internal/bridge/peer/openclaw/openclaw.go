@@ -57,7 +57,7 @@ func (p *peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversati
 
 type conversation struct {
 	*socket
-	gate peerkit.Gate
+	gate peerkit.Relay
 
 	closed  context.Context
 	stop    context.CancelFunc

@@ -15,9 +15,9 @@ import (
 // report what the turn used.
 const StopWait = 2 * time.Second
 
-// A Gate lets a connection's goroutines reach the listener of the running turn,
+// A Relay lets a connection's goroutines reach the listener of the running turn,
 // and nobody between turns. The zero value is shut.
-type Gate struct {
+type Relay struct {
 	mu   sync.Mutex
 	turn *turn
 }
@@ -30,7 +30,7 @@ type turn struct {
 }
 
 // Open begins a turn. Once shut has returned, out is not called again.
-func (g *Gate) Open(ctx context.Context, out bridge.Listener) (shut func()) {
+func (g *Relay) Open(ctx context.Context, out bridge.Listener) (shut func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &turn{ctx: ctx, out: out}
 	g.mu.Lock()
@@ -46,7 +46,7 @@ func (g *Gate) Open(ctx context.Context, out bridge.Listener) (shut func()) {
 }
 
 // enter returns the running turn, if any, with one more call counted.
-func (g *Gate) enter() *turn {
+func (g *Relay) enter() *turn {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.turn != nil {
@@ -55,7 +55,7 @@ func (g *Gate) enter() *turn {
 	return g.turn
 }
 
-func (g *Gate) update(u bridge.Update) {
+func (g *Relay) update(u bridge.Update) {
 	if t := g.enter(); t != nil {
 		defer t.calls.Done()
 		t.out.Update(u)
@@ -63,27 +63,27 @@ func (g *Gate) update(u bridge.Update) {
 }
 
 // Say passes on text of the reply.
-func (g *Gate) Say(text string) { g.Reply(bridge.Part{Text: text}) }
+func (g *Relay) Say(text string) { g.Reply(bridge.Part{Text: text}) }
 
 // Reply passes on a part of the reply, unless it is empty.
-func (g *Gate) Reply(p bridge.Part) {
+func (g *Relay) Reply(p bridge.Part) {
 	if p.Text != "" || p.Bytes != nil || p.URL != "" || p.Data != nil {
 		g.update(bridge.Update{Reply: &p})
 	}
 }
 
 // Think passes on a thought, unless it is empty.
-func (g *Gate) Think(text string) {
+func (g *Relay) Think(text string) {
 	if text != "" {
 		g.update(bridge.Update{Thought: text})
 	}
 }
 
 // Tool passes on news of a tool call.
-func (g *Gate) Tool(call bridge.ToolCall) { g.update(bridge.Update{Tool: &call}) }
+func (g *Relay) Tool(call bridge.ToolCall) { g.update(bridge.Update{Tool: &call}) }
 
 // Permit asks the listener. It is false between turns, and if ctx or the turn ends.
-func (g *Gate) Permit(ctx context.Context, p bridge.Permission) bool {
+func (g *Relay) Permit(ctx context.Context, p bridge.Permission) bool {
 	t := g.enter()
 	if t == nil {
 		return false

@@ -13,7 +13,7 @@ import (
 func TestPiecesAndRepeatsAreHeardOnce(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 200 {
-		var said peerkit.Said
+		var said peerkit.Digest
 		var whole, heard string
 		for range random.IntN(20) {
 			piece := strings.Repeat(string("aé\n"[random.IntN(4)]), random.IntN(3))
@@ -47,7 +47,7 @@ func (w *waiter) Permit(ctx context.Context, _ bridge.Permission) bool {
 }
 
 func TestEndOfATurnWithdrawsItsQuestionAndSilencesIt(t *testing.T) {
-	var gate peerkit.Gate
+	var gate peerkit.Relay
 	w := &waiter{asked: make(chan struct{})}
 	shut := gate.Open(t.Context(), w)
 	answer := make(chan bool)

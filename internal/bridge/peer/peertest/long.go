@@ -20,7 +20,7 @@ func (s Subject) longReply(t *testing.T) {
 	t.Helper()
 	const times, limit = 2560, 4 << 20
 	piece := strings.Repeat("a \"quoted\" line\n", 256)
-	var want peerkit.Said
+	var want peerkit.Digest
 	for range times {
 		want.More(piece)
 	}
@@ -44,7 +44,7 @@ func (s Subject) longReply(t *testing.T) {
 
 // A gauge is a listener that keeps nothing, and weighs the heap once a megabyte.
 type gauge struct {
-	said   peerkit.Said
+	said   peerkit.Digest
 	peak   int64
 	enough int64 // a weight low enough to need no second look
 }
