@@ -52,39 +52,39 @@ func (p *playbookCLI) acceptCommand() *cobra.Command {
 	)
 	c := p.command("accept", "Read and accept the playbook's commands and its agents' tools; for the person only", cobra.NoArgs,
 		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
-			terms, err := pb.Terms(ctx)
+			permissions, err := pb.Permissions(ctx)
 			if err != nil {
 				return err
 			}
-			if !yes && digest == "" && len(terms.Pending) > 0 {
-				if err := p.askAbout(terms); err != nil {
+			if !yes && digest == "" && len(permissions.Pending) > 0 {
+				if err := p.askAbout(permissions); err != nil {
 					return err
 				}
 			}
-			err = pb.Accept(ctx, cmp.Or(digest, terms.Digest))
-			lines := []string{"Accepted, as " + terms.Digest + "."}
-			for _, term := range terms.Pending {
-				lines = append(lines, "+ "+term)
+			err = pb.Accept(ctx, cmp.Or(digest, permissions.Digest))
+			lines := []string{"Accepted, as " + permissions.Digest + "."}
+			for _, permission := range permissions.Pending {
+				lines = append(lines, "+ "+permission)
 			}
-			terms.Pending = []string{}
-			return tell(p, terms, err, lines...)
+			permissions.Pending = []string{}
+			return tell(p, permissions, err, lines...)
 		})
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "accept without asking")
 	c.Flags().StringVar(&digest, "digest", "", "accept without asking, if the terms are still those with this `digest`")
 	return c
 }
 
-func (p *playbookCLI) askAbout(terms playbook.Terms) error {
+func (p *playbookCLI) askAbout(permissions playbook.Permissions) error {
 	fmt.Fprintln(p.err, "On this machine, the playbook would (+ is new):")
-	for _, term := range terms.All {
+	for _, permission := range permissions.All {
 		mark := " "
-		if slices.Contains(terms.Pending, term) {
+		if slices.Contains(permissions.Pending, permission) {
 			mark = "+"
 		}
-		fmt.Fprintln(p.err, mark, inert(term))
+		fmt.Fprintln(p.err, mark, inert(permission))
 	}
 	if !p.interactive() {
-		return fault.New(fault.Refused, "nothing was accepted; accept these terms with --digest %s", terms.Digest)
+		return fault.New(fault.Refused, "nothing was accepted; accept these terms with --digest %s", permissions.Digest)
 	}
 	if !p.agrees("Accept?", p.in) {
 		return fault.New(fault.Refused, "nothing was accepted")

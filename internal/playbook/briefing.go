@@ -24,10 +24,10 @@ type Briefing struct {
 	lines []string
 }
 
-// Greet returns the briefing for a conversation in dir that goes by these names:
+// BriefingFor returns the briefing for a conversation in dir that goes by these names:
 // its brief if it is one of the agents, and otherwise only a halt of everything.
 // It takes no lock and starts no process.
-func Greet(dir string, names ...string) Briefing {
+func BriefingFor(dir string, names ...string) Briefing {
 	folder, ok := Find(dir)
 	if !ok {
 		return Briefing{}

@@ -53,8 +53,8 @@ func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence
 		},
 		Sign: pb.trust.Sign,
 		Signed: func(seal, signature string) bool {
-			terms, _ := pb.terms(b) // if they cannot be read, none is accepted
-			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool { return !terms.Accepted(rules.SignerTerm(key)) })
+			permissions, _ := pb.permissions(b) // if they cannot be read, none is accepted
+			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool { return !permissions.Accepted(rules.SignerPermission(key)) })
 			return pb.trust.Signed(seal, signature, signers)
 		},
 	}
@@ -103,7 +103,7 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 	passed := map[string]string{} // by a slow gate's term, the digest of the files that passed it
 	missing, err := pb.missing(ctx, b, p, func(g rules.Gate, hopeless bool) (string, error) {
 		digest := func() (err error) {
-			passed[g.Term()], err = pb.evidence(ctx, b).Digest(g.Covers(p.Name))
+			passed[g.Permission()], err = pb.evidence(ctx, b).Digest(g.Covers(p.Name))
 			return err
 		}
 		if g.Verdict != "" { // it is about the files as the peer is given them
@@ -132,7 +132,7 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 		}
 		missing, err := pb.missing(ctx, b, p, func(g rules.Gate, _ bool) (string, error) {
 			digest, err := pb.evidence(ctx, b).Digest(g.Covers(p.Name))
-			if digest != passed[g.Term()] {
+			if digest != passed[g.Permission()] {
 				return "the files have changed since it passed; advance again", err
 			}
 			return "", err
@@ -157,7 +157,7 @@ func (pb *Playbook) missing(ctx context.Context, b *rules.Board, p *rules.Produc
 			err error
 		)
 		switch {
-		case g.Term() != "":
+		case g.Permission() != "":
 			why, err = slow(g, len(missing) > 0)
 		case g.Approval != "":
 			why, err = b.LacksApproval(p, g, pb.evidence(ctx, b))

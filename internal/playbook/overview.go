@@ -20,7 +20,7 @@ type Overview struct {
 	Status
 	Needs        []ShownNeed   `json:"needs"`
 	HaltsVersion Version       `json:"halts_version"` // one for all, since to resume may lift several
-	Terms        Terms         `json:"terms"`
+	Permissions        Permissions         `json:"terms"`
 	Phases       []rules.Phase `json:"-"`
 
 	digests map[string]string // of files' contents, by the hash of their names, sizes and times
@@ -124,7 +124,7 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 	if o.Status, err = pb.status(ctx, b); err != nil {
 		return nil, err
 	}
-	if o.Terms, err = pb.terms(b); err != nil {
+	if o.Permissions, err = pb.permissions(b); err != nil {
 		return nil, err
 	}
 	o.Phases = b.Plan.Phases

@@ -73,9 +73,9 @@ func (s *site) write(file, text string) { s.bed.Write(filepath.Join(s.dir, file)
 
 func (s *site) accept() {
 	s.Helper()
-	terms, err := s.pb().Terms(s.Context())
+	permissions, err := s.pb().Permissions(s.Context())
 	s.check(err)
-	s.check(s.pb().Accept(s.Context(), terms.Digest))
+	s.check(s.pb().Accept(s.Context(), permissions.Digest))
 }
 
 func (s *site) decide(by string, approved bool) {

@@ -29,12 +29,12 @@ func (r *round) sendHandoffs(ctx context.Context, b *rules.Board) error {
 			r.tell(Event{Agent: peer, Skipped: skips[i].String()})
 			continue
 		}
-		terms, err := r.terms(b)
+		permissions, err := r.permissions(b)
 		if err != nil {
 			return err
 		}
-		if !terms.Accepted(rules.RemoteTerm(peer)) {
-			return unaccepted(rules.RemoteTerm(peer))
+		if !permissions.Accepted(rules.RemotePermission(peer)) {
+			return unaccepted(rules.RemotePermission(peer))
 		}
 		switch taken, err := r.MoveHandoff(ctx, h.ID, rules.Take, h.To, ""); {
 		case err == nil:

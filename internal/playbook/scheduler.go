@@ -183,12 +183,12 @@ func (pb *Playbook) agenda(b *rules.Board, name string, checked time.Time) (g ag
 	if g.runs = b.Runs(); b.Err() != nil {
 		return g, b.Err()
 	}
-	terms, err := pb.terms(b)
+	permissions, err := pb.permissions(b)
 	if err != nil {
 		return g, err
 	}
-	if len(terms.Pending) > 0 {
-		return g, unaccepted(terms.Pending[0])
+	if len(permissions.Pending) > 0 {
+		return g, unaccepted(permissions.Pending[0])
 	}
 	if g.agent, err = b.Agent(name); err != nil {
 		return g, err

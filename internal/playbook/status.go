@@ -111,15 +111,15 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 			needs = append(needs, Need{NeedApproval, item})
 		}
 	}
-	terms, err := pb.terms(b)
+	permissions, err := pb.permissions(b)
 	// Someone who has accepted nothing and has no such gate may never want the scheduler.
-	wanted := len(terms.Pending) < len(terms.All) || slices.ContainsFunc(b.Plan.Phases, func(ph rules.Phase) bool {
-		return slices.ContainsFunc(ph.Gates, func(g rules.Gate) bool { return g.Term() != "" })
+	wanted := len(permissions.Pending) < len(permissions.All) || slices.ContainsFunc(b.Plan.Phases, func(ph rules.Phase) bool {
+		return slices.ContainsFunc(ph.Gates, func(g rules.Gate) bool { return g.Permission() != "" })
 	})
-	if wanted && len(terms.Pending) > 0 {
+	if wanted && len(permissions.Pending) > 0 {
 		needs = append(needs, Need{NeedAcceptance, rules.Item{
-			ID: terms.Digest, Place: rules.Place{File: rules.PlanFile, Line: 1},
-			Text: fmt.Sprintf("The playbook has terms that you have not accepted, such as: %s", terms.Pending[0]), Command: "huddle playbook accept",
+			ID: permissions.Digest, Place: rules.Place{File: rules.PlanFile, Line: 1},
+			Text: fmt.Sprintf("The playbook has terms that you have not accepted, such as: %s", permissions.Pending[0]), Command: "huddle playbook accept",
 		}})
 	}
 	return needs, err

@@ -30,11 +30,11 @@ type Verdict struct {
 
 // try says why a command or a verdict does not pass, or "" if it does.
 func (pb *Playbook) try(ctx context.Context, b *rules.Board, p *rules.Product, g rules.Gate, hopeless bool) (string, error) {
-	terms, err := pb.terms(b)
+	permissions, err := pb.permissions(b)
 	if err != nil {
 		return "", err
 	}
-	if !terms.Accepted(g.Term()) {
+	if !permissions.Accepted(g.Permission()) {
 		return "not tried: the person has not accepted it; they can with: huddle playbook accept", nil
 	}
 	limited, cancel := context.WithTimeout(ctx, b.Plan.TimeLimit.Duration)

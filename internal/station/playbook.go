@@ -24,7 +24,7 @@ func (t *turn) greet() {
 	if _, inside := t.Checkout.Rel(e.Dir); inside {
 		dir = cmp.Or(e.Dir, dir)
 	}
-	t.briefing = playbook.Greet(dir, names...)
+	t.briefing = playbook.BriefingFor(dir, names...)
 	// Under that role, its handoffs find it.
 	role := team.Name(t.briefing.Agent)
 	if _, err := (team.Call{Who: team.Who{Name: role}}).Clean(); err == nil && e.AgentType != "" {

@@ -60,17 +60,17 @@ func (s Store) Accepted() ([]string, error) {
 }
 
 // Accept makes these one-line terms the accepted ones, in place of any others.
-func (s Store) Accept(terms []string) error {
+func (s Store) Accept(permissions []string) error {
 	path, err := s.Path(acceptedFile)
 	if err != nil {
 		return err
 	}
-	return atomicfile.Write(path, []byte(strings.Join(terms, "\n")+"\n"), 0o600)
+	return atomicfile.Write(path, []byte(strings.Join(permissions, "\n")+"\n"), 0o600)
 }
 
 // Digest returns a short name for exactly these terms.
-func Digest(terms []string) string {
-	sum := sha256.Sum256([]byte(strings.Join(terms, "\n")))
+func Digest(permissions []string) string {
+	sum := sha256.Sum256([]byte(strings.Join(permissions, "\n")))
 	return hex.EncodeToString(sum[:16])
 }
 
