@@ -36,7 +36,7 @@ func fit(episodes []*episode, rate float64) match.Weights {
 		top := w.Bias
 		for _, r := range e.evidence {
 			if r.Distinct == "" {
-				top = max(top, w.Odds(r.Likeness))
+				top = max(top, w.Odds(r.Similarity))
 			}
 		}
 		if e.DuplicateOf == nil {

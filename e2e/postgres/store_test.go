@@ -84,8 +84,8 @@ func TestAReplicaStopsForANewerFormat(t *testing.T) {
 	db := newDatabase(t)
 	replica := storetest.Open(t, db).Replica()
 	exec(t, db, `UPDATE huddle SET format = 999`)
-	testbed.Eventually(t, "it has let go", func() bool { return replica.Trouble() != nil })
-	if err := replica.Trouble(); !strings.Contains(err.Error(), "upgrade huddle") {
+	testbed.Eventually(t, "it has let go", func() bool { return replica.Err() != nil })
+	if err := replica.Err(); !strings.Contains(err.Error(), "upgrade huddle") {
 		t.Error(err)
 	}
 }
@@ -115,7 +115,7 @@ func TestLostCommitThatCannotBeLookedUpSaysSo(t *testing.T) {
 	line.mishap.Store(&mishap{delivered: true, thenDown: true})
 	outcome := make(chan error)
 	go func() { outcome <- s.Commit(t.Context(), &w.Pending) }()
-	testbed.Eventually(t, "the session is lost", func() bool { return s.Replica().Trouble() != nil })
+	testbed.Eventually(t, "the session is lost", func() bool { return s.Replica().Err() != nil })
 	s.Close() // rather than wait for its patience to run out
 	if err := <-outcome; !errors.Is(err, store.ErrUnsure) {
 		t.Errorf("got %v", err)

@@ -47,7 +47,7 @@ func (j *journal) add(r *run) {
 	j.mu.Lock()
 	j.dirty = append(j.dirty, r)
 	j.mu.Unlock()
-	sleep.Rouse(j.kick)
+	sleep.Wake(j.kick)
 }
 
 // sync waits until there has been a try at storing all that was added before.
@@ -55,7 +55,7 @@ func (j *journal) sync() {
 	j.mu.Lock()
 	next := j.next
 	j.mu.Unlock()
-	sleep.Rouse(j.kick)
+	sleep.Wake(j.kick)
 	select {
 	case <-next:
 	case <-j.stopped:

@@ -42,7 +42,7 @@ func (l *lane) wakeLocked() {
 	if l.idle != nil {
 		l.peer.warm.Remove(l.idle)
 		l.idle = nil
-		sleep.Rouse(l.nudge)
+		sleep.Wake(l.nudge)
 	}
 }
 

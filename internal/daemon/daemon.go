@@ -84,7 +84,7 @@ func Run(ctx context.Context, opts Options) error {
 	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
 	d.filters = link.NewOwnerFilters(opts.Home, opts.Config, opts.Logger)
 	defer d.filters.Close()
-	h := hub.New(db, inter.Attend(hub.Options{
+	h := hub.New(db, inter.Attach(hub.Options{
 		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		Others: d.otherTeams,
@@ -127,7 +127,7 @@ type daemon struct {
 	teamPeers *teampeer.Station
 	feeds     *web.Feeds
 	roll      *registry.Roll
-	meter     *metrics.Meter
+	meter     *metrics.Collector
 	door      door
 	shut      error // why the door cannot be opened
 

@@ -50,7 +50,7 @@ func (v Vault) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOp
 			if _, err := db.Replica().Lead(ctx, name); err != nil {
 				return err
 			}
-			if _, led := db.Replica().Term(name); !led {
+			if _, led := db.Replica().Epoch(name); !led {
 				return fault.New(fault.Refused, "a replica is serving team %s, so nothing was restored: run huddle restore on a replica's machine, without --db", name)
 			}
 		}

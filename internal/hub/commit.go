@@ -42,9 +42,9 @@ func (h *Hub) batchLocked(r *room) (*batch, error) {
 		return nil, fault.New(fault.Unavailable, "the hub is stopping")
 	default:
 	}
-	r.open = &batch{Change: store.Change{Team: r.name, Term: r.term}, done: make(chan struct{})}
+	r.open = &batch{Change: store.Change{Team: r.name, Epoch: r.term}, done: make(chan struct{})}
 	r.last, h.dirty = r.open, append(h.dirty, r)
-	sleep.Rouse(h.kick)
+	sleep.Wake(h.kick)
 	return r.open, nil
 }
 

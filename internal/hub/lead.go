@@ -8,7 +8,7 @@ import (
 
 // Lead returns the term of the replica that leads a team. That is this one, if no
 // other did.
-func (h *Hub) Lead(ctx context.Context, teamName string) (store.Term, error) {
+func (h *Hub) Lead(ctx context.Context, teamName string) (store.Epoch, error) {
 	if _, err := h.room(teamName); err != nil {
 		return 0, err
 	}
@@ -17,7 +17,7 @@ func (h *Hub) Lead(ctx context.Context, teamName string) (store.Term, error) {
 
 // Leads reports whether a team is this hub's now. A lone hub leads every team.
 func (h *Hub) Leads(teamName string) bool {
-	_, ok := h.replica.Term(teamName)
+	_, ok := h.replica.Epoch(teamName)
 	return ok
 }
 
@@ -30,7 +30,7 @@ func (h *Hub) lockLed(ctx context.Context, r *room) error {
 			return err
 		}
 		r.mu.Lock()
-		term, leads := h.replica.Term(r.name)
+		term, leads := h.replica.Epoch(r.name)
 		shut, last := r.shut, r.last
 		if shut == nil && leads && (term == r.term || last == nil) {
 			if term != r.term {
@@ -57,7 +57,7 @@ func (h *Hub) lockLed(ctx context.Context, r *room) error {
 // loadedLocked reports whether a room has a team that may be changed. It lets go of
 // one that this hub has lost.
 func (h *Hub) loadedLocked(r *room) bool {
-	if term, leads := h.replica.Term(r.name); !leads || term != r.term {
+	if term, leads := h.replica.Epoch(r.name); !leads || term != r.term {
 		r.team = nil
 	}
 	return r.team != nil && r.shut == nil
@@ -106,7 +106,7 @@ func (r *room) reopen(replaced bool) {
 }
 
 // HandOver makes a team another replica's. No call fails for it but with [store.ErrMoved].
-func (h *Hub) HandOver(ctx context.Context, teamName string, to store.Term) error {
+func (h *Hub) HandOver(ctx context.Context, teamName string, to store.Epoch) error {
 	r, err := h.vacate(ctx, teamName)
 	if err != nil {
 		return err

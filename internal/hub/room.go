@@ -15,11 +15,11 @@ type room struct {
 	name string
 
 	mu      sync.Mutex
-	team    *team.Team // nil until it is loaded, and after a failed commit
-	term    store.Term // in which it was loaded
-	saved   team.Seq   // where its snapshot ends
-	open    *batch     // gathering events
-	last    *batch     // the latest that is not yet stored
+	team    *team.Team  // nil until it is loaded, and after a failed commit
+	term    store.Epoch // in which it was loaded
+	saved   team.Seq    // where its snapshot ends
+	open    *batch      // gathering events
+	last    *batch      // the latest that is not yet stored
 	used    time.Time
 	erased  int           // how often the team has been forgotten
 	shut    chan struct{} // while the team is being moved or replaced; then closed

@@ -20,9 +20,9 @@ type Routes struct {
 
 	API []Route // under /v1/, and /metrics
 
-	Meter   *metrics.Meter  // nil counts nothing
-	Leaving <-chan struct{} // closed when the hub is about to stop, so that health checks fail first
-	Trouble func() error    // if set, health checks also fail while it gives an error
+	Meter   *metrics.Collector // nil counts nothing
+	Leaving <-chan struct{}    // closed when the hub is about to stop, so that health checks fail first
+	Trouble func() error       // if set, health checks also fail while it gives an error
 
 	// Session, if set, recognises a browser that has signed in, on the routes that are
 	// open to it. It gives a member's seat too.

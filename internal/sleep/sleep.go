@@ -16,9 +16,9 @@ func For(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Rouse signals whoever waits on a channel with room for one, and never blocks.
+// Wake signals whoever waits on a channel with room for one, and never blocks.
 // Signals that come before the last was taken count as one.
-func Rouse(c chan<- struct{}) {
+func Wake(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:

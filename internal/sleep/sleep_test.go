@@ -25,8 +25,8 @@ func TestForEndsWithItsTimeOrItsContext(t *testing.T) {
 
 func TestRouseNeverBlocks(t *testing.T) {
 	c := make(chan struct{}, 1)
-	sleep.Rouse(c)
-	sleep.Rouse(c)
+	sleep.Wake(c)
+	sleep.Wake(c)
 	if len(c) != 1 {
 		t.Errorf("%d signals wait, want 1", len(c))
 	}

@@ -41,7 +41,7 @@ func (s *Station) tendOffer(t *turn, goesOn bool) {
 // it has one, or else the wait for its wake-up. One that comes later looks by itself.
 func (s *Station) ring(o Offer) {
 	if bell, ok := s.offers.channels.Load(o.Agent.Process); ok {
-		sleep.Rouse(bell.(chan struct{}))
+		sleep.Wake(bell.(chan struct{}))
 		return
 	}
 	s.mu.Lock()

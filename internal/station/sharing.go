@@ -70,7 +70,7 @@ func (r *repository) source() worksync.Source { return worksync.Source{Repositor
 
 // nudge has whatever has changed sent in the background.
 func (s *sharing) nudge() {
-	sleep.Rouse(s.changed)
+	sleep.Wake(s.changed)
 }
 
 // follow gives the radar the others' work. While the hub is out of reach, the radar

@@ -26,7 +26,7 @@ func (t *Team) handOver(a *agent, work match.Terms, tags []match.Terms, targets 
 	if len(work) == 0 {
 		return
 	}
-	unrelated := func(n *note) bool { return !t.bearing(n.topic, work, tags, t.strictness(Context)).Holds() }
+	unrelated := func(n *note) bool { return !t.bearing(n.topic, work, tags, t.strictness(Context)).Relevant() }
 	for _, n := range firstN(slices.DeleteFunc(t.notes.byWords.Search(work, noteCandidates), unrelated), byWords) {
 		t.hand(a, n, work, tags)
 	}
@@ -39,7 +39,7 @@ func (t *Team) hand(a *agent, n *note, work match.Terms, tags []match.Terms) {
 		return
 	}
 	why := &Reason{Rule: "note-on-target", Facts: []string{"note " + n.id + " is about a target that the agent touches or names"}}
-	if b := t.bearing(n.topic, work, tags, t.strictness(Context)); b.Holds() {
+	if b := t.bearing(n.topic, work, tags, t.strictness(Context)); b.Relevant() {
 		why = &Reason{
 			Rule: "note-on-work", Score: b.Covered, Threshold: b.Needed,
 			Facts: []string{fmt.Sprintf("note %s covers %.0f%% of the agent's words, weighed by rarity", n.id, 100*b.Covered)},
@@ -52,12 +52,12 @@ func (t *Team) hand(a *agent, n *note, work match.Terms, tags []match.Terms) {
 func (a *agent) knows(n *note) bool { return n.author == a.Name && n.seq > a.Began || a.Heard[n.id] }
 
 // bearing says how much a topic bears on work with the given terms and domain tags.
-func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms, strictness float64) match.Bearing {
+func (t *Team) bearing(p topic, work match.Terms, tags []match.Terms, strictness float64) match.Relevance {
 	const (
 		byTag     = 0.4
 		strictest = 0.5 // is added to what is needed, as a part of it
 	)
-	b := t.notes.byWords.Bearing(p.terms, work)
+	b := t.notes.byWords.Relevance(p.terms, work)
 	switch {
 	case slices.ContainsFunc(p.tags, work.HasAll):
 		b.Covered = 1
@@ -78,7 +78,7 @@ func (t *Team) concerned(p topic, strictness float64) []*agent {
 	)
 	scores := make(map[*agent]float64)
 	for _, a := range t.intents.Search(p.terms, candidates) {
-		if b := t.bearing(p, a.topic, a.tags, strictness); b.Holds() {
+		if b := t.bearing(p, a.topic, a.tags, strictness); b.Relevant() {
 			scores[a] = b.Covered
 		}
 	}

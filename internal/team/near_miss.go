@@ -61,7 +61,7 @@ func (t *Team) NoteNearMisses(id string, now time.Time) []NearMiss {
 		}
 	}
 	misses = closest(misses)
-	if match.ReadPlea(n.Text).Near() {
+	if match.ReadHelpRequest(n.Text).Partial() {
 		// It has one of the two things that a call for help needs.
 		plea := NearMiss{Kind: TicketAlert, Agent: n.author, With: n.author, Note: n.id, Text: clip(n.Text, longQuote), Score: 1, Threshold: 2}
 		misses = slices.Insert(misses, 0, plea)

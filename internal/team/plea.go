@@ -12,8 +12,8 @@ import (
 // author has one open for the same thing. The ticket's events only point to the
 // note, so that forgetting the note deletes the only copy of its text.
 func (t *Team) escalate(a *agent, n *note) {
-	plea := match.ReadPlea(n.Text)
-	if !plea.Plain() || len(t.tickets.pending) >= MaxOpenTickets || t.hasTicketFor(n.Text, func(k *Ticket) bool { return k.Opener == a.Name }) {
+	plea := match.ReadHelpRequest(n.Text)
+	if !plea.Complete() || len(t.tickets.pending) >= MaxOpenTickets || t.hasTicketFor(n.Text, func(k *Ticket) bool { return k.Opener == a.Name }) {
 		return
 	}
 	id := t.tickets.nextID()

@@ -27,7 +27,7 @@ const (
 // A Resemblance is how far another's work, under way or finished, is like an agent's own.
 type Resemblance struct {
 	With Name
-	match.Likeness
+	match.Similarity
 
 	agent    *agent // nil if the work is finished
 	job      *job   // nil if it is not
@@ -75,7 +75,7 @@ func (t *Team) resemblances(a *agent, work *match.Work) []Resemblance {
 	}
 	for i, l := range match.Compare(work, rivals, holders) {
 		r := &found[i]
-		r.Likeness = l
+		r.Similarity = l
 		t.weigh(a, r)
 	}
 	slices.SortStableFunc(found, func(r, s Resemblance) int { return cmp.Compare(s.odds, r.odds) })
@@ -84,7 +84,7 @@ func (t *Team) resemblances(a *agent, work *match.Work) []Resemblance {
 
 // weigh adds the evidence of files to that of words.
 func (t *Team) weigh(a *agent, r *Resemblance) {
-	if r.odds = t.sameness.Odds(r.Likeness); r.Distinct != "" { // at most a near miss
+	if r.odds = t.sameness.Odds(r.Similarity); r.Distinct != "" { // at most a near miss
 		r.odds = min(r.odds, t.sameness.Threshold) - 1
 		return
 	}

@@ -122,7 +122,7 @@ func (c *Notifier) Acknowledge(ctx context.Context, d Pending, events int) error
 func (c *Notifier) takeLocked(d Pending) {
 	if r := c.rounds[d.key()]; r != nil {
 		r.debt = d
-		sleep.Rouse(r.changed)
+		sleep.Wake(r.changed)
 		return
 	}
 	if c.life.Err() != nil {
@@ -133,10 +133,10 @@ func (c *Notifier) takeLocked(d Pending) {
 	c.rounds[d.key()] = r
 	c.workers.Go(func() { c.see(ctx, r) })
 	c.workers.Go(func() { // as a follower, it also keeps a permission request standing
-		defer sleep.Rouse(r.changed)
+		defer sleep.Wake(r.changed)
 		_ = c.tasks.Events(ctx, d.By, d.Task, 0, true, func(e bridge.Event) error { // see meets the same error
 			if e.Status != nil {
-				sleep.Rouse(r.changed)
+				sleep.Wake(r.changed)
 			}
 			return nil
 		})

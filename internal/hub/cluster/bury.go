@@ -24,7 +24,7 @@ func (c *Cluster) stamp(ctx context.Context, p team.Profile) team.Profile {
 func (c *Cluster) Bury(gone func(team.Profile) bool) {
 	c.hub.Bury(func(p team.Profile) bool { return (p.Replica == "" || p.Replica == c.home) && gone(p) })
 	var judging sync.Mutex // gone need not be safe for concurrent use
-	_ = c.eachFellow(context.Background(), func(ctx context.Context, _ store.Entry, f *fellow) error {
+	_ = c.eachFellow(context.Background(), func(ctx context.Context, _ store.ReplicaEntry, f *fellow) error {
 		profiles, err := api.Ask[[]team.Profile](ctx, f.client, pathProfiles, c.home)
 		judging.Lock()
 		profiles = slices.DeleteFunc(profiles, func(p team.Profile) bool { return !gone(p) })

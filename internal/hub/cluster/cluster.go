@@ -69,7 +69,7 @@ func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options)
 	if err != nil {
 		return nil, err
 	}
-	err = replica.Announce(ctx, store.Card{
+	err = replica.Announce(ctx, store.ReplicaInfo{
 		Home: opts.Home, Addr: addr, Certificate: c.certificate.Certificate[0],
 		Owner: digest(opts.Owner), Bridge: digest(opts.Bridge), MCP: digest(opts.MCP),
 	})
@@ -114,12 +114,12 @@ func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
 	spread := time.NewTicker(spreadEvery)
 	defer spread.Stop()
 	var (
-		adopted []store.Term // of the live replicas, when tasks were last adopted
+		adopted []store.Epoch // of the live replicas, when tasks were last adopted
 		trouble error
 	)
 	for {
 		changed := c.replica.Changed()
-		if now := c.replica.Trouble(); now != nil && (trouble == nil || now.Error() != trouble.Error()) {
+		if now := c.replica.Err(); now != nil && (trouble == nil || now.Error() != trouble.Error()) {
 			c.log.Warn("out of touch with the database; requests wait for it", "error", now)
 			trouble = now
 		} else if now == nil && trouble != nil {
@@ -143,16 +143,16 @@ func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
 }
 
 // live returns the replicas that serve, with this one.
-func (c *Cluster) live() []store.Entry {
-	return slices.DeleteFunc(slices.Clone(c.replica.Entries()), func(e store.Entry) bool { return !serves(e) })
+func (c *Cluster) live() []store.ReplicaEntry {
+	return slices.DeleteFunc(slices.Clone(c.replica.Entries()), func(e store.ReplicaEntry) bool { return !serves(e) })
 }
 
-func serves(e store.Entry) bool { return !e.Gone && e.Addr != "" }
+func serves(e store.ReplicaEntry) bool { return !e.Gone && e.Addr != "" }
 
-func termsOf(entries []store.Entry) []store.Term {
-	terms := make([]store.Term, len(entries))
+func termsOf(entries []store.ReplicaEntry) []store.Epoch {
+	terms := make([]store.Epoch, len(entries))
 	for i, e := range entries {
-		terms[i] = e.Term
+		terms[i] = e.Epoch
 	}
 	return terms
 }

@@ -31,7 +31,7 @@ type fellow struct {
 var errUnreached = errors.New("cannot reach another replica")
 
 // fellowOf returns the replica of an entry.
-func (c *Cluster) fellowOf(e store.Entry) *fellow {
+func (c *Cluster) fellowOf(e store.ReplicaEntry) *fellow {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if f := c.fellows[e.ID]; f != nil {
@@ -62,11 +62,11 @@ func (c *Cluster) fellowOf(e store.Entry) *fellow {
 }
 
 // keepFellows lets go of all but the live ones.
-func (c *Cluster) keepFellows(live []store.Entry) {
+func (c *Cluster) keepFellows(live []store.ReplicaEntry) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for id, f := range c.fellows {
-		if !slices.ContainsFunc(live, func(e store.Entry) bool { return e.ID == id }) {
+		if !slices.ContainsFunc(live, func(e store.ReplicaEntry) bool { return e.ID == id }) {
 			f.end()
 			f.transport.CloseIdleConnections()
 			delete(c.fellows, id)
@@ -75,7 +75,7 @@ func (c *Cluster) keepFellows(live []store.Entry) {
 }
 
 // findFellow returns the live replica that matches, as last heard, or nil.
-func (c *Cluster) findFellow(matches func(store.Entry) bool) *fellow {
+func (c *Cluster) findFellow(matches func(store.ReplicaEntry) bool) *fellow {
 	for _, e := range c.replica.Entries() {
 		if serves(e) && matches(e) && e.ID != c.replica.ID() {
 			return c.fellowOf(e)
@@ -85,7 +85,7 @@ func (c *Cluster) findFellow(matches func(store.Entry) bool) *fellow {
 }
 
 // seekFellow is [Cluster.findFellow], and lists the replicas anew before it gives up.
-func (c *Cluster) seekFellow(ctx context.Context, matches func(store.Entry) bool) *fellow {
+func (c *Cluster) seekFellow(ctx context.Context, matches func(store.ReplicaEntry) bool) *fellow {
 	if f := c.findFellow(matches); f != nil || c.replica.Refresh(ctx) != nil {
 		return f
 	}
@@ -94,7 +94,7 @@ func (c *Cluster) seekFellow(ctx context.Context, matches func(store.Entry) bool
 
 // eachFellow calls do for all the other live replicas at once, and waits. It is for
 // what can be done without one that is slow.
-func (c *Cluster) eachFellow(ctx context.Context, do func(context.Context, store.Entry, *fellow) error) error {
+func (c *Cluster) eachFellow(ctx context.Context, do func(context.Context, store.ReplicaEntry, *fellow) error) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
 	var (

@@ -69,7 +69,7 @@ func (c *Cluster) listen(ctx context.Context, opts Options) (string, error) {
 // admit accepts the certificate of a live replica, even one that has only just joined.
 func (c *Cluster) admit(state tls.ConnectionState) error {
 	known := func() bool {
-		return slices.ContainsFunc(c.replica.Entries(), func(e store.Entry) bool {
+		return slices.ContainsFunc(c.replica.Entries(), func(e store.ReplicaEntry) bool {
 			return !e.Gone && bytes.Equal(e.Certificate, state.PeerCertificates[0].Raw)
 		})
 	}

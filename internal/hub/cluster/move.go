@@ -62,7 +62,7 @@ func (c *Cluster) serve(w http.ResponseWriter, r *http.Request, teamName string,
 
 // handOver gives a team to another replica. Unless forced, it leaves one that is in
 // use. It reports whether it has tried.
-func (c *Cluster) handOver(ctx context.Context, teamName string, to store.Term, force bool) (bool, error) {
+func (c *Cluster) handOver(ctx context.Context, teamName string, to store.Epoch, force bool) (bool, error) {
 	c.mu.Lock()
 	u := c.useLocked(teamName)
 	if u.leaving || u.requests > 0 && !force {
@@ -91,7 +91,7 @@ const (
 )
 
 // surplus returns how many teams a replica should give away, and to which.
-func surplus(live []store.Entry, self int64) (int, store.Entry) {
+func surplus(live []store.ReplicaEntry, self int64) (int, store.ReplicaEntry) {
 	var own, total int
 	for _, e := range live {
 		if total += e.Teams; e.ID == self {
@@ -99,10 +99,10 @@ func surplus(live []store.Entry, self int64) (int, store.Entry) {
 		}
 	}
 	if own == 0 {
-		return 0, store.Entry{}
+		return 0, store.ReplicaEntry{}
 	}
 	share := (total + len(live) - 1) / len(live)
-	emptiest := slices.MinFunc(live, func(a, b store.Entry) int { return cmp.Compare(a.Teams, b.Teams) })
+	emptiest := slices.MinFunc(live, func(a, b store.ReplicaEntry) int { return cmp.Compare(a.Teams, b.Teams) })
 	if own <= share+share/10 {
 		return 0, emptiest
 	}
@@ -123,7 +123,7 @@ func (c *Cluster) spread(ctx context.Context) {
 	}
 	rand.Shuffle(len(teams), func(i, j int) { teams[i], teams[j] = teams[j], teams[i] })
 	for i := 0; i < len(teams) && n > 0 && ctx.Err() == nil; i++ {
-		if tried, _ := c.handOver(ctx, teams[i], to.Term, false); tried { // what fails is left for the next round
+		if tried, _ := c.handOver(ctx, teams[i], to.Epoch, false); tried { // what fails is left for the next round
 			n--
 		}
 	}
@@ -137,14 +137,14 @@ func (c *Cluster) leave(ctx context.Context) {
 	defer cancel()
 	var (
 		mu    sync.Mutex
-		heirs []store.Term
+		heirs []store.Epoch
 	)
-	_ = c.eachFellow(ctx, func(ctx context.Context, e store.Entry, f *fellow) error {
+	_ = c.eachFellow(ctx, func(ctx context.Context, e store.ReplicaEntry, f *fellow) error {
 		err := f.refresh(ctx)
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
-			heirs = append(heirs, e.Term)
+			heirs = append(heirs, e.Epoch)
 		}
 		return err
 	})

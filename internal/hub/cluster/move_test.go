@@ -12,16 +12,16 @@ func TestTeamsEndUpSpread(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(5, 6))
 	for range 500 {
-		live, total := make([]store.Entry, 1+random.IntN(6)), 0
+		live, total := make([]store.ReplicaEntry, 1+random.IntN(6)), 0
 		for i := range live {
-			live[i] = store.Entry{ID: int64(i), Teams: random.IntN(1 << random.IntN(10))}
+			live[i] = store.ReplicaEntry{ID: int64(i), Teams: random.IntN(1 << random.IntN(10))}
 			total += live[i].Teams
 		}
 		for round, moved := 0, true; moved; round++ {
 			if round > 100 {
 				t.Fatalf("teams are still moving: %+v", live)
 			}
-			entries := append([]store.Entry{}, live...)
+			entries := append([]store.ReplicaEntry{}, live...)
 			moved = false
 			for i := range live {
 				if n, to := surplus(entries, int64(i)); n != 0 {

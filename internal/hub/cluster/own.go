@@ -24,8 +24,8 @@ type (
 	none struct{}
 
 	yielding struct {
-		Team string     `json:"team"`
-		To   store.Term `json:"to"`
+		Team string      `json:"team"`
+		To   store.Epoch `json:"to"`
 	}
 )
 
@@ -59,7 +59,7 @@ func (f *fellow) yield(ctx context.Context, y yielding) error {
 // that a change holds everywhere by the time that it is reported. One that is slow
 // hears from the database instead.
 func (c *Cluster) Tell(ctx context.Context) {
-	if err := c.eachFellow(ctx, func(ctx context.Context, _ store.Entry, f *fellow) error { return f.refresh(ctx) }); err != nil {
+	if err := c.eachFellow(ctx, func(ctx context.Context, _ store.ReplicaEntry, f *fellow) error { return f.refresh(ctx) }); err != nil {
 		c.log.Warn("not every replica answers", "error", err)
 	}
 }
@@ -67,7 +67,7 @@ func (c *Cluster) Tell(ctx context.Context) {
 // Others is [hub.Options.Others]. It leaves out a replica that is slow.
 func (c *Cluster) Others(ctx context.Context) (teams []hub.OtherTeam) {
 	var mu sync.Mutex
-	_ = c.eachFellow(ctx, func(ctx context.Context, _ store.Entry, f *fellow) error {
+	_ = c.eachFellow(ctx, func(ctx context.Context, _ store.ReplicaEntry, f *fellow) error {
 		some, err := api.Ask[[]hub.OtherTeam](ctx, f.client, pathHeadcounts, none{})
 		mu.Lock()
 		defer mu.Unlock()

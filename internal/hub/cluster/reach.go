@@ -25,10 +25,10 @@ type mission struct {
 	lasting bool // it may take any time, so patience begins when it fails
 }
 
-// carry does a mission, and tries again for [store.Patience] while it is unavailable.
+// carry does a mission, and tries again for [store.WaitTimeout] while it is unavailable.
 func (c *Cluster) carry(ctx context.Context, m mission) error {
 	const firstPause, longestPause = 2 * time.Millisecond, 200 * time.Millisecond
-	deadline := time.Now().Add(store.Patience)
+	deadline := time.Now().Add(store.WaitTimeout)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		// Out of touch with the database, a replica does not hear of revoked tokens.
 		if err := c.replica.Await(ctx); err != nil {
@@ -44,7 +44,7 @@ func (c *Cluster) carry(ctx context.Context, m mission) error {
 				return err
 			}
 			if m.lasting && time.Since(began) > time.Second {
-				deadline = time.Now().Add(store.Patience)
+				deadline = time.Now().Add(store.WaitTimeout)
 			}
 		}
 		if fault.KindOf(err) != fault.Unavailable || time.Now().After(deadline) {
@@ -82,7 +82,7 @@ func (c *Cluster) leaderOf(teamName string) func(context.Context, bool) (*fellow
 			return nil, nil
 		}
 		if term, ok := c.leaders.Load(teamName); ok && !sure {
-			if f := c.findFellow(inTerm(term.(store.Term))); f != nil {
+			if f := c.findFellow(inTerm(term.(store.Epoch))); f != nil {
 				return f, nil
 			}
 		}
@@ -99,6 +99,6 @@ func (c *Cluster) leaderOf(teamName string) func(context.Context, bool) (*fellow
 	}
 }
 
-func inTerm(term store.Term) func(store.Entry) bool {
-	return func(e store.Entry) bool { return e.Term == term }
+func inTerm(term store.Epoch) func(store.ReplicaEntry) bool {
+	return func(e store.ReplicaEntry) bool { return e.Epoch == term }
 }

@@ -56,7 +56,7 @@ func (t Tasks) runnerOf(id string) func(context.Context, bool) (*fellow, error) 
 		if runner == 0 {
 			return nil, nil
 		}
-		if f := t.c.seekFellow(ctx, func(e store.Entry) bool { return e.ID == runner }); f != nil {
+		if f := t.c.seekFellow(ctx, func(e store.ReplicaEntry) bool { return e.ID == runner }); f != nil {
 			return f, nil
 		}
 		_ = t.gateway.Adopt(ctx) // the next try finds out how that went

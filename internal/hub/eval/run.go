@@ -50,7 +50,7 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 	if err != nil {
 		return Report{}, err
 	}
-	h := hub.New(db, model.Attend(hub.Options{}))
+	h := hub.New(db, model.Attach(hub.Options{}))
 	defer h.Close()
 	model.Start(h)
 	defer model.Close()

@@ -49,7 +49,7 @@ func (m *Mirror) retry(teamName string) {
 
 func (m *Mirror) noteLocked(teamName string, afresh bool) {
 	m.changed[teamName] = m.changed[teamName] || afresh
-	sleep.Rouse(m.wake)
+	sleep.Wake(m.wake)
 }
 
 // Run exports until ctx ends, and then what is left.

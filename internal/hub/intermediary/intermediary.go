@@ -58,7 +58,7 @@ type Intermediary struct {
 }
 
 // New returns the intermediary that the settings ask for, or nil if they name no
-// model. The caller makes a hub with [Intermediary.Attend]'s options, passes it to
+// model. The caller makes a hub with [Intermediary.Attach]'s options, passes it to
 // [Intermediary.Start], and closes the intermediary before the hub.
 func New(c config.Config, opts Options) (*Intermediary, error) {
 	s := c.Model
@@ -91,9 +91,9 @@ func Connect(s config.Model) (*model.Client, error) {
 	return model.New(model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Read})
 }
 
-// Attend returns the options of a hub that tells the intermediary its news, and
+// Attach returns the options of a hub that tells the intermediary its news, and
 // whose rules know of the model.
-func (m *Intermediary) Attend(opts hub.Options) hub.Options {
+func (m *Intermediary) Attach(opts hub.Options) hub.Options {
 	if m == nil {
 		return opts
 	}

@@ -53,7 +53,7 @@ func (r *rig) open() {
 	var err error
 	r.m, err = intermediary.New(r.config, r.opts)
 	r.check(err)
-	r.hub, r.started = hub.New(r.db, r.m.Attend(hub.Options{})), false
+	r.hub, r.started = hub.New(r.db, r.m.Attach(hub.Options{})), false
 }
 
 func (r *rig) close() { r.m.Close(); r.hub.Close() }

@@ -13,18 +13,18 @@ import (
 	"huddle/internal/team"
 )
 
-// A Meter is safe for concurrent use.
-type Meter struct {
+// A Collector is safe for concurrent use.
+type Collector struct {
 	set             *metrics.Set
 	commits, events *metrics.Counter
 	open            *metrics.Gauge
 }
 
 // New returns a meter that has counted nothing.
-func New(version string) *Meter {
+func New(version string) *Collector {
 	set := metrics.NewSet()
 	set.NewGauge(fmt.Sprintf("huddle_build_info{version=%q}", version), nil).Set(1)
-	return &Meter{
+	return &Collector{
 		set:     set,
 		commits: set.NewCounter("huddle_commits_total"), events: set.NewCounter("huddle_events_total"),
 		open: set.NewGauge("huddle_requests_open", nil),
@@ -32,7 +32,7 @@ func New(version string) *Meter {
 }
 
 // Observe counts one team's part of a commit.
-func (m *Meter) Observe(_ string, events []team.Event) {
+func (m *Collector) Observe(_ string, events []team.Event) {
 	m.commits.Inc()
 	m.events.Add(len(events))
 	for i := range events {
@@ -44,7 +44,7 @@ func (m *Meter) Observe(_ string, events []team.Event) {
 
 // Route counts and times the requests that h serves. The time is until the response
 // starts, so that a stream does not count as slow. A nil meter returns h.
-func (m *Meter) Route(route string, h http.Handler) http.Handler {
+func (m *Collector) Route(route string, h http.Handler) http.Handler {
 	if m == nil {
 		return h
 	}
@@ -114,21 +114,21 @@ func (r *response) Flush() { _ = r.FlushError() }
 // Unwrap serves [http.ResponseController].
 func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-// A Census is what there is at one moment.
-type Census struct {
+// A Totals is what there is at one moment.
+type Totals struct {
 	Teams, Agents int
 	Tasks         int // unfinished
 }
 
 // Write writes the census alone, in Prometheus's text format.
-func (c Census) Write(w io.Writer) {
+func (c Totals) Write(w io.Writer) {
 	metrics.WriteGaugeFloat64(w, "huddle_teams", float64(c.Teams))
 	metrics.WriteGaugeFloat64(w, "huddle_agents", float64(c.Agents))
 	metrics.WriteGaugeFloat64(w, "huddle_tasks_open", float64(c.Tasks))
 }
 
 // Write writes the counts, and the process's use of memory, goroutines and descriptors.
-func (m *Meter) Write(w io.Writer) {
+func (m *Collector) Write(w io.Writer) {
 	m.set.WritePrometheus(w)
 	metrics.WriteGoMetrics(w)
 	metrics.WriteProcMetrics(w)

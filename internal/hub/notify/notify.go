@@ -57,7 +57,7 @@ func New(command string, s *store.Store, log *slog.Logger) *Notifier {
 // Observe is told of each commit. It never blocks.
 func (n *Notifier) Observe(_ string, events []team.Event) {
 	if slices.ContainsFunc(events, team.Event.ForPerson) {
-		sleep.Rouse(n.wake)
+		sleep.Wake(n.wake)
 	}
 }
 

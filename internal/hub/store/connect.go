@@ -58,7 +58,7 @@ var errSharedSessions = errors.New("its connections share the server's sessions,
 // prepares no statement and takes no lock, since the pooler's other clients would get them.
 func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 	const rounds = 4 // several, as the pooler's other clients may hide one round's result
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, WaitTimeout)
 	defer cancel()
 	var conns [2]*pgx.Conn
 	for i := range conns {

@@ -114,7 +114,7 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) 
 		}
 		// A failure is this replica's own, which the next beat meets; or the server has
 		// yet to end a session that this role may not. Neither must end this session.
-		if quiet[e.ID] = spell; spell.missed >= missedBeats && terminate(ctx, conn, e.Term) == nil {
+		if quiet[e.ID] = spell; spell.missed >= missedBeats && terminate(ctx, conn, e.Epoch) == nil {
 			_ = r.retire(ctx, conn, e.ID)
 		}
 	}

@@ -12,9 +12,9 @@ import (
 	"huddle/internal/fault"
 )
 
-// Term returns the term in which this replica leads a team, as far as it has heard,
+// Epoch returns the term in which this replica leads a team, as far as it has heard,
 // and whether it does. A nil Replica, which is a lone hub's, leads every team.
-func (r *Replica) Term(team string) (Term, bool) {
+func (r *Replica) Epoch(team string) (Epoch, bool) {
 	if r == nil {
 		return 0, true
 	}
@@ -23,10 +23,10 @@ func (r *Replica) Term(team string) (Term, bool) {
 }
 
 // Lead returns the term of the replica that leads a team, after taking the team if
-// none does. It waits for a database that is out of reach, up to [Patience].
+// none does. It waits for a database that is out of reach, up to [WaitTimeout].
 // On a nil Replica it returns 0.
-func (r *Replica) Lead(ctx context.Context, team string) (leader Term, err error) {
-	if term, ok := r.Term(team); ok {
+func (r *Replica) Lead(ctx context.Context, team string) (leader Epoch, err error) {
+	if term, ok := r.Epoch(team); ok {
 		return term, nil
 	}
 	err = r.retrying(ctx, func(s *session) error {
@@ -46,7 +46,7 @@ func (r *Replica) Lead(ctx context.Context, team string) (leader Term, err error
 
 // HandOver makes a team another replica's, if it is this one's. Nothing of the team
 // may be waiting to be committed, or be kept in memory afterwards.
-func (r *Replica) HandOver(ctx context.Context, team string, to Term) error {
+func (r *Replica) HandOver(ctx context.Context, team string, to Epoch) error {
 	s := r.current.Load()
 	return s.use(ctx, func(ctx context.Context) error {
 		s.teams.Delete(team)
@@ -62,7 +62,7 @@ func (r *Replica) Led(ctx context.Context) ([]string, error) {
 
 // retrying runs f in a live session, and again in the next if it returns [ErrMoved].
 func (r *Replica) retrying(ctx context.Context, f func(*session) error) error {
-	timeout := time.NewTimer(Patience)
+	timeout := time.NewTimer(WaitTimeout)
 	defer timeout.Stop()
 	for {
 		changed := r.Changed()
@@ -78,7 +78,7 @@ func (r *Replica) retrying(ctx context.Context, f func(*session) error) error {
 		case <-r.life.Done():
 			return fault.New(fault.Unavailable, "the hub is stopping")
 		case <-timeout.C:
-			return fault.New(fault.Unavailable, "the hub cannot reach its database, so nothing was stored; try again later: %w", cmp.Or(r.Trouble(), ErrMoved))
+			return fault.New(fault.Unavailable, "the hub cannot reach its database, so nothing was stored; try again later: %w", cmp.Or(r.Err(), ErrMoved))
 		}
 	}
 }

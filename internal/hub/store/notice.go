@@ -43,7 +43,7 @@ func (s *Store) NextNotice(ctx context.Context, name string) (event team.Event, 
 	if _, err := s.replica.Lead(ctx, name); err != nil {
 		return team.Event{}, false, err
 	}
-	if _, leads := s.replica.Term(name); !leads {
+	if _, leads := s.replica.Epoch(name); !leads {
 		return team.Event{}, false, nil
 	}
 	err = scan(ctx, s.reader, func(e team.Event) { event, found = e, true },

@@ -132,7 +132,7 @@ func (e postgres) commit(ctx context.Context, changes []*Change, f func(context.
 	}
 	s, writes := e.current.Load(), false
 	for _, c := range changes {
-		if c.Term != s.term || !s.leads(c.Team) {
+		if c.Epoch != s.term || !s.leads(c.Team) {
 			return ErrMoved
 		}
 		writes = writes || !c.Empty()

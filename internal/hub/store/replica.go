@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Patience is how long a request waits for the database, or for a team's next leader.
-	Patience = 15 * time.Second
+	// WaitTimeout is how long a request waits for the database, or for a team's next leader.
+	WaitTimeout = 15 * time.Second
 
 	// A replica is put out when another has made missedBeats heartbeats to its none.
 	// No clocks are compared, and a database that stalls them all costs nobody a place.
@@ -28,7 +28,7 @@ const (
 
 	// The server itself ends a session that has been idle for this long, which frees its
 	// lock even if no replica may end it. A live replica pings its session at each heartbeat.
-	// It is less than [Patience], so that a lost commit can still be looked up.
+	// It is less than [WaitTimeout], so that a lost commit can still be looked up.
 	idleLimit = 8 * time.Second
 )
 
@@ -42,10 +42,10 @@ type Replica struct {
 	sockets        sockets                 // the pool's
 	current        atomic.Pointer[session] // the latest, which may have ended
 	commits        atomic.Int64
-	card           atomic.Pointer[Card]
+	card           atomic.Pointer[ReplicaInfo]
 
 	reading sync.Mutex // so that an older list never replaces a newer
-	entries atomic.Pointer[[]Entry]
+	entries atomic.Pointer[[]ReplicaEntry]
 
 	news      news
 	tokenNews *news
@@ -55,8 +55,8 @@ type Replica struct {
 	keeper sync.WaitGroup
 }
 
-// A Card is what a replica tells the others about itself.
-type Card struct {
+// A ReplicaInfo is what a replica tells the others about itself.
+type ReplicaInfo struct {
 	Home        string `json:"home"` // the same for each run from one state folder
 	Addr        string `json:"addr"`
 	Certificate []byte `json:"certificate"`
@@ -67,13 +67,13 @@ type Card struct {
 	MCP    []byte `json:"mcp"`
 }
 
-// An Entry is a replica as the database lists it.
-type Entry struct {
+// An ReplicaEntry is a replica as the database lists it.
+type ReplicaEntry struct {
 	ID    int64
-	Term  Term
+	Epoch Epoch
 	Gone  bool // it has stopped, or been put out
 	Teams int  // how many it leads
-	Card
+	ReplicaInfo
 
 	beat int64
 }
@@ -81,7 +81,7 @@ type Entry struct {
 func (r *Replica) start(ctx context.Context, tokenNews *news) error {
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	r.tokenNews = tokenNews
-	r.entries.Store(new([]Entry))
+	r.entries.Store(new([]ReplicaEntry))
 	s, err := r.begin(ctx, nil)
 	if err != nil {
 		r.stop()
@@ -96,7 +96,7 @@ func (r *Replica) close() error {
 	if r.life.Err() != nil {
 		return nil
 	}
-	connected := r.Trouble() == nil
+	connected := r.Err() == nil
 	r.stop()
 	r.keeper.Wait()
 	if connected {
@@ -107,17 +107,17 @@ func (r *Replica) close() error {
 	return errors.Join(r.pool.Close(), r.unpooled.Close())
 }
 
-// ID returns the replica's number, as in its [Entry].
+// ID returns the replica's number, as in its [ReplicaEntry].
 func (r *Replica) ID() int64 { return r.id }
 
 // Session returns the latest term, and a context that ends with it.
-func (r *Replica) Session() (Term, context.Context) {
+func (r *Replica) Session() (Epoch, context.Context) {
 	s := r.current.Load()
 	return s.term, s.life
 }
 
-// Trouble says why the replica is out of touch with the database, or is nil.
-func (r *Replica) Trouble() error {
+// Err says why the replica is out of touch with the database, or is nil.
+func (r *Replica) Err() error {
 	s := r.current.Load()
 	if err := s.obstacle.Load(); err != nil {
 		return *err
@@ -125,9 +125,9 @@ func (r *Replica) Trouble() error {
 	return context.Cause(s.life)
 }
 
-// Await returns once the replica is in touch with the database, or fails after [Patience].
+// Await returns once the replica is in touch with the database, or fails after [WaitTimeout].
 func (r *Replica) Await(ctx context.Context) error {
-	if r.Trouble() == nil {
+	if r.Err() == nil {
 		return nil
 	}
 	return r.retrying(ctx, func(*session) error { return nil })
@@ -139,7 +139,7 @@ func (r *Replica) Changed() <-chan struct{} { return r.news.next() }
 
 // Entries returns the replicas, with those that have gone in the last day, as last
 // read. The caller must not change it.
-func (r *Replica) Entries() []Entry { return *r.entries.Load() }
+func (r *Replica) Entries() []ReplicaEntry { return *r.entries.Load() }
 
 // Refresh reads the entries now.
 func (r *Replica) Refresh(ctx context.Context) error {
@@ -158,16 +158,16 @@ func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 	defer r.reading.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, silence)
 	defer cancel()
-	var entries []Entry
+	var entries []ReplicaEntry
 	err := each(ctx, conn, func(rows *sql.Rows) error {
 		var (
-			e    Entry
+			e    ReplicaEntry
 			card []byte
 		)
-		if err := rows.Scan(&e.ID, &e.Term, &e.Gone, &e.beat, &card, &e.Teams); err != nil {
+		if err := rows.Scan(&e.ID, &e.Epoch, &e.Gone, &e.beat, &card, &e.Teams); err != nil {
 			return err
 		}
-		err := json.Unmarshal(card, &e.Card)
+		err := json.Unmarshal(card, &e.ReplicaInfo)
 		entries = append(entries, e)
 		return err
 	}, `SELECT id, term, gone, beat, card, coalesce(teams, 0) FROM replicas
@@ -205,7 +205,7 @@ func native(conn *sql.Conn, f func(*pgx.Conn) error) error {
 
 // Announce puts the replica's card in its entry, in place of those of earlier runs
 // from its state folder, and clears away what others have left.
-func (r *Replica) Announce(ctx context.Context, card Card) error {
+func (r *Replica) Announce(ctx context.Context, card ReplicaInfo) error {
 	r.card.Store(&card)
 	// A run that still holds its lock is from a copy of the folder.
 	_, err := r.pool.ExecContext(ctx, `WITH ended AS (DELETE FROM replicas WHERE id <> $1

@@ -61,8 +61,8 @@ func (s *Store) Restore(ctx context.Context, r *Restoration) error {
 	defer cancel()
 	var changes []*Change
 	for _, name := range r.Led() {
-		term, _ := s.replica.Term(name)
-		changes = append(changes, &Change{Team: name, Term: term, Erase: true})
+		term, _ := s.replica.Epoch(name)
+		changes = append(changes, &Change{Team: name, Epoch: term, Erase: true})
 	}
 	defer s.tokenNews.tell()
 	return s.engine.commit(ctx, changes, func(ctx context.Context, tx *sql.Tx) error {

@@ -15,9 +15,9 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Term is one unbroken spell of a replica's connection to the database. A team
+// A Epoch is one unbroken spell of a replica's connection to the database. A team
 // that is read in one term cannot be written in another. A lone hub's is 0.
-type Term int64
+type Epoch int64
 
 // Errors of a database that replicas share.
 var (
@@ -35,7 +35,7 @@ var (
 // and whoever finds the lock free knows that no commit is still on its way.
 type session struct {
 	replica *Replica
-	term    Term
+	term    Epoch
 	conn    *sql.Conn
 	turn    chan struct{} // full while conn is in use
 	teams   sync.Map      // the names of those that it leads
@@ -124,7 +124,7 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 		} else if s.stored >= 0 {
 			return ErrMoved
 		}
-	case <-time.After(Patience):
+	case <-time.After(WaitTimeout):
 	case <-s.replica.life.Done():
 	}
 	return ErrUnsure
@@ -138,7 +138,7 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 			return nil, err
 		}
 	}
-	s := &session{replica: r, term: Term(newKey()), turn: make(chan struct{}, 1), settled: make(chan struct{})}
+	s := &session{replica: r, term: Epoch(newKey()), turn: make(chan struct{}, 1), settled: make(chan struct{})}
 	if s.conn, err = r.unpooled.Conn(ctx); err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ const insufficientPrivilege = "42501"
 
 // terminate has the server end a term's session, and waits until it has. If this role may
 // not end it, terminate does not wait, and fails until the session has ended by itself.
-func terminate(ctx context.Context, q querier, term Term) error {
+func terminate(ctx context.Context, q querier, term Epoch) error {
 	_, err := q.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
 		AND mode = 'ExclusiveLock' AND (classid::bigint << 32 | objid::bigint) = $1`, int64(term))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {

@@ -15,8 +15,8 @@ import (
 // A Change is what to store for one team, in the order of its fields.
 type Change struct {
 	Team   string
-	Term   Term // in which the team was loaded
-	Erase  bool // delete all that is stored for the team
+	Epoch  Epoch // in which the team was loaded
+	Erase  bool  // delete all that is stored for the team
 	Events []team.Event
 
 	// Snapshot, if not nil, is the team's state after the event SnapshotSeq.

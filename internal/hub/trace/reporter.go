@@ -83,7 +83,7 @@ func (r *Reporter) Observe(teamName string, events []team.Event) {
 		return
 	}
 	r.news[teamName] = cursor{Seq: events[i].Seq, At: events[i].At}
-	sleep.Rouse(r.wake)
+	sleep.Wake(r.wake)
 }
 
 // Run reports until ctx ends, and for a second more at most. What is left then waits for the next start.

@@ -32,7 +32,7 @@ type Service struct {
 	Tasks   bridge.Service // takes each call to wherever its task is
 	Courier *notifier.Notifier
 	Roll    *registry.Roll
-	Meter   *metrics.Meter
+	Meter   *metrics.Collector
 	Info    Info
 	Stop    func() // begins a shutdown, and does not wait for it
 

@@ -123,7 +123,7 @@ func (c *sessionConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 		delete(c.calls, resp.ID)
 	}
 	c.mu.Unlock()
-	sleep.Rouse(c.answered)
+	sleep.Wake(c.answered)
 	return err
 }
 

@@ -34,7 +34,7 @@ func newMarker(system *fsnotify.Watcher) (*marker, error) {
 // hear notes an event if it is the marker's.
 func (m *marker) hear(event fsnotify.Event) {
 	if event.Name == m.file.Name() && event.Has(fsnotify.Write) {
-		sleep.Rouse(m.heard)
+		sleep.Wake(m.heard)
 	}
 }
 

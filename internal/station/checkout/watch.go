@@ -257,5 +257,5 @@ func (w *Watcher) note(root string, change func(*Activity)) {
 		change(&a)
 		w.unasked[root] = a
 	}
-	sleep.Rouse(w.ready)
+	sleep.Wake(w.ready)
 }

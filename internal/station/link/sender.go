@@ -15,7 +15,7 @@ import (
 
 // rouse has the sender look for work.
 func (l *Link) rouse() {
-	sleep.Rouse(l.wake)
+	sleep.Wake(l.wake)
 }
 
 // keepSending sends the outbox, and whatever no call has taken along, until the link stops.

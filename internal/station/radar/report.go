@@ -139,7 +139,7 @@ func (r *Radar) renewReportLocked() {
 	}
 	r.report.Store(&next)
 	if news {
-		sleep.Rouse(r.news)
+		sleep.Wake(r.news)
 	}
 }
 

@@ -2,17 +2,17 @@ package match
 
 import "slices"
 
-// A Bearing says how much a document bears on a topic.
-type Bearing struct {
+// A Relevance says how much a document bears on a topic.
+type Relevance struct {
 	Covered float64 // the weighted part of the topic that the document covers, up to 1
 	Needed  float64 // what it must cover, given the sort of terms shared, not to be chance
 }
 
-// Holds reports whether the document bears on the topic.
-func (b Bearing) Holds() bool { return b.Covered >= b.Needed }
+// Relevant reports whether the document bears on the topic.
+func (b Relevance) Relevant() bool { return b.Covered >= b.Needed }
 
-// Bearing weighs a document against a topic.
-func (x *Index[D]) Bearing(doc, topic Terms) Bearing {
+// Relevance weighs a document against a topic.
+func (x *Index[D]) Relevance(doc, topic Terms) Relevance {
 	const (
 		enoughOfSeveral  = 0.25
 		enoughOfOne      = 0.45
@@ -21,9 +21,9 @@ func (x *Index[D]) Bearing(doc, topic Terms) Bearing {
 	)
 	both, size, shared := x.share(topic, doc)
 	if len(shared) == 0 {
-		return Bearing{0, enoughOfOne}
+		return Relevance{0, enoughOfOne}
 	}
-	b := Bearing{both / size * focus(doc), enoughOfOne}
+	b := Relevance{both / size * focus(doc), enoughOfOne}
 	switch telling := len(slices.DeleteFunc(shared, Term.isCommon)); {
 	case telling >= enoughTerms && 3*len(shared) >= len(doc):
 		b.Needed = min(enoughOfSeveral, b.Covered*(enoughTerms/float64(telling)))

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// A Likeness is the evidence, in their words, that two descriptions are of the
+// A Similarity is the evidence, in their words, that two descriptions are of the
 // same work.
-type Likeness struct {
+type Similarity struct {
 	Shared []string // the stems that both have
 
 	// Rarity grows with each shared term, and by more the fewer others use it.
@@ -23,8 +23,8 @@ type Likeness struct {
 
 // Compare weighs a description against each of its rivals. Holders counts the
 // descriptions besides w that hold a term, whether or not they are among those.
-func Compare(w *Work, rivals []*Work, holders func(Term) int) []Likeness {
-	all := make([]Likeness, len(rivals))
+func Compare(w *Work, rivals []*Work, holders func(Term) int) []Similarity {
+	all := make([]Similarity, len(rivals))
 	for i, r := range rivals {
 		all[i].Spelling = spelling(w, r)
 	}
@@ -95,7 +95,7 @@ func (w *Work) plainest(t Term) (best word) {
 	return best
 }
 
-// Weights turn a [Likeness] into the log-odds that it is the same work.
+// Weights turn a [Similarity] into the log-odds that it is the same work.
 type Weights struct {
 	Bias, Rarity, Spelling, RunnerUp float64
 
@@ -108,8 +108,8 @@ func Tuned() Weights {
 	return Weights{Bias: -4.51, Rarity: 3.51, Spelling: 5.19, RunnerUp: -3.00, Threshold: 0.74}
 }
 
-// Odds returns the log-odds of a likeness, whatever its [Likeness.Distinct].
-func (w Weights) Odds(l Likeness) float64 {
+// Odds returns the log-odds of a likeness, whatever its [Similarity.Distinct].
+func (w Weights) Odds(l Similarity) float64 {
 	const ofIdentical = 2 // in a crowd on one task no term is rare
 	odds := w.Bias + w.Rarity*l.Rarity + w.Spelling*l.Spelling + w.RunnerUp*l.RunnerUp
 	if l.Identical {

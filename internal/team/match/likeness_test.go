@@ -20,7 +20,7 @@ func TestLikenessIsSymmetricAndBounded(t *testing.T) {
 		}
 		return strings.Join(picked, " ")
 	}
-	compare := func(p, q string) Likeness {
+	compare := func(p, q string) Similarity {
 		return Compare(new(a.Work(p)), []*Work{new(a.Work(q))}, func(Term) int { return 1 })[0]
 	}
 	for range 5000 {

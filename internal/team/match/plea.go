@@ -5,50 +5,50 @@ import (
 	"strings"
 )
 
-// A Plea is what a text has of a call for help. Only what is said of the
+// A HelpRequest is what a text has of a call for help. Only what is said of the
 // present counts: not what is denied, supposed, quoted or over.
-type Plea struct {
+type HelpRequest struct {
 	Asks   bool // someone is asked to act
 	Urgent bool // it cannot wait
 	Blocks bool // work is held up
 }
 
-// Plain reports whether the text asks for help with something urgent or blocking.
-func (p Plea) Plain() bool { return p.Asks && (p.Urgent || p.Blocks) }
+// Complete reports whether the text asks for help with something urgent or blocking.
+func (p HelpRequest) Complete() bool { return p.Asks && (p.Urgent || p.Blocks) }
 
-// Near reports whether the text has only half of what [Plea.Plain] needs.
-func (p Plea) Near() bool { return p != Plea{} && !p.Plain() }
+// Partial reports whether the text has only half of what [HelpRequest.Complete] needs.
+func (p HelpRequest) Partial() bool { return p != HelpRequest{} && !p.Complete() }
 
-// ReadPlea reads English text for a call for help. Its two halves must be close
+// ReadHelpRequest reads English text for a call for help. Its two halves must be close
 // together: a long report has each of them somewhere.
-func ReadPlea(text string) Plea {
+func ReadHelpRequest(text string) HelpRequest {
 	const reach = 4 // sentences
 	var (
-		p    Plea
+		p    HelpRequest
 		last int // the sentence that last gave to p
 	)
 	for n, s := range sentences(text) {
 		switch next, settled := s.plea(); {
-		case next == Plea{} && !settled:
-		case settled, n-last > reach && !p.Plain():
+		case next == HelpRequest{} && !settled:
+		case settled, n-last > reach && !p.Complete():
 			p, last = next, n
 		default:
-			p, last = Plea{p.Asks || next.Asks, p.Urgent || next.Urgent, p.Blocks || next.Blocks}, n
+			p, last = HelpRequest{p.Asks || next.Asks, p.Urgent || next.Urgent, p.Blocks || next.Blocks}, n
 		}
 	}
 	return p
 }
 
 // plea also reports whether the sentence settles what came before.
-func (s sentence) plea() (p Plea, settled bool) {
+func (s sentence) plea() (p HelpRequest, settled bool) {
 	if s.supposes() {
-		return Plea{}, false
+		return HelpRequest{}, false
 	}
 	broad := slices.ContainsFunc(s, clause.broad)
 	for _, c := range s {
 		for i := range c {
 			if c.settles(i) || c.relaxes(i) {
-				p, settled = Plea{}, true
+				p, settled = HelpRequest{}, true
 			}
 			p.Asks = p.Asks || c.asks(i) && c.affirms(i) && !c.conditional(i)
 			p.Urgent = p.Urgent || (c.presses(i) || c.looms(i) || c.rages(i) || broad && c.fails(i)) && c.affirms(i)

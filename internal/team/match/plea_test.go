@@ -119,7 +119,7 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 		},
 	} {
 		for _, text := range texts {
-			if got := ReadPlea(text); got.Plain() != want {
+			if got := ReadHelpRequest(text); got.Complete() != want {
 				t.Errorf("ReadPlea(%q) = %+v", text, got)
 			}
 		}
@@ -135,11 +135,11 @@ func TestNoJumbleIsAPleaOnceQuotedOrSupposed(t *testing.T) {
 			b.WriteString(" " + words[r.IntN(len(words))])
 		}
 		text := b.String()
-		if p := ReadPlea(text); p != ReadPlea(strings.ToUpper(text)) {
+		if p := ReadHelpRequest(text); p != ReadHelpRequest(strings.ToUpper(text)) {
 			t.Fatalf("case matters in %q", text)
 		}
 		for _, framed := range []string{`It said "` + text + `"`, "Whenever" + text} {
-			if p := ReadPlea(framed); p != (Plea{}) {
+			if p := ReadHelpRequest(framed); p != (HelpRequest{}) {
 				t.Fatalf("ReadPlea(%q) = %+v", framed, p)
 			}
 		}

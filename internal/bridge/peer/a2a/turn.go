@@ -144,7 +144,7 @@ func (t *turn) settled() bool {
 func (t *turn) take(event sdk.Event) {
 	info := event.TaskInfo()
 	if t.id = cmp.Or(info.TaskID, t.id); t.id != "" {
-		sleep.Rouse(t.named)
+		sleep.Wake(t.named)
 	}
 	t.mu.Lock()
 	t.place.Context = cmp.Or(info.ContextID, t.place.Context)

@@ -62,7 +62,7 @@ func interpret(line string) stage.Call {
 		return stage.Use("send_message", stage.Arguments{To: first[1:], Text: rest})
 	case is("edit editing change write read reading delete") && (len(paths(second)) > 0 || second != "" && more == ""):
 		return stage.Use("report_activity", stage.Arguments{Action: strings.Replace(verb, "ing", "", 1), Target: second})
-	case match.ReadPlea(line).Plain(): // though it may well end in a question mark
+	case match.ReadHelpRequest(line).Complete(): // though it may well end in a question mark
 		return stage.Use("share_context", stage.Arguments{Content: line})
 	case strings.HasSuffix(line, "?") || is("who who's what what's where which status"):
 		return stage.Use("query", stage.Arguments{Question: line})

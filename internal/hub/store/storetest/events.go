@@ -129,7 +129,7 @@ func (d Database) forget(t *testing.T) {
 	shop.Do(team.Person, team.Call{Forget: stored})
 	shop.Do(team.Person, team.Call{Forget: shop.Do("alice", hubtest.Note("second secret")).ID}) // in one commit
 	shop.Work("cart.go")
-	check(t, s.Commit(t.Context(), &shop.Pending, &store.Change{Team: "blog", Term: blog.Pending.Term, Erase: true}))
+	check(t, s.Commit(t.Context(), &shop.Pending, &store.Change{Team: "blog", Epoch: blog.Pending.Epoch, Erase: true}))
 	shop.WantLoadsWhole()
 	if rows := strings.Join(rowsOf(t, s, ""), "\n"); strings.Contains(rows, "secret") || strings.Contains(rows, "blog") {
 		t.Errorf("the store still holds what was forgotten:\n%s", rows)

@@ -28,10 +28,10 @@ type Writer struct {
 // NewWriter returns one for a team that has nothing stored.
 func NewWriter(t *testing.T, s *store.Store, name string) *Writer {
 	t.Helper()
-	return &Writer{Team: team.New(team.Options{}), t: t, Store: s, Now: Epoch(), Pending: store.Change{Team: name, Term: lead(t, s, name)}}
+	return &Writer{Team: team.New(team.Options{}), t: t, Store: s, Now: Epoch(), Pending: store.Change{Team: name, Epoch: lead(t, s, name)}}
 }
 
-func lead(t *testing.T, s *store.Store, name string) store.Term {
+func lead(t *testing.T, s *store.Store, name string) store.Epoch {
 	t.Helper()
 	term, err := s.Replica().Lead(t.Context(), name)
 	check(t, err)
@@ -41,7 +41,7 @@ func lead(t *testing.T, s *store.Store, name string) store.Term {
 // Use has the writer go on in another store that has its team.
 func (w *Writer) Use(s *store.Store) {
 	w.t.Helper()
-	w.Store, w.Pending = s, store.Change{Team: w.Pending.Team, Term: lead(w.t, s, w.Pending.Team)}
+	w.Store, w.Pending = s, store.Change{Team: w.Pending.Team, Epoch: lead(w.t, s, w.Pending.Team)}
 }
 
 // Do makes a call, whose events are then pending.
@@ -60,7 +60,7 @@ func (w *Writer) Do(agent team.Name, c team.Call) team.Reply {
 func (w *Writer) Commit() {
 	w.t.Helper()
 	check(w.t, w.Store.Commit(w.t.Context(), &w.Pending))
-	w.Pending = store.Change{Team: w.Pending.Team, Term: w.Pending.Term}
+	w.Pending = store.Change{Team: w.Pending.Team, Epoch: w.Pending.Epoch}
 }
 
 // Save commits, with a snapshot.
