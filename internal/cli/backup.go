@@ -21,7 +21,7 @@ import (
 
 const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly (default: the hub's, through the hub)"
 
-// A keeper is a client of the hub, or a [daemon.Vault].
+// A keeper is a client of the hub, or a [daemon.OfflineDatabase].
 type keeper interface {
 	Backup(ctx context.Context, w io.Writer, only string) error
 	Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (store.Contents, error)
@@ -161,7 +161,7 @@ func (a *app) withKeeper(db *string, run func(context.Context, keeper, string) e
 		ctx, stop := untilSignalled(cmd.Context()) // so that half a file is cleared away
 		defer stop()
 		if *db != "" {
-			return run(ctx, daemon.Vault{Home: home, DB: *db}, args[0])
+			return run(ctx, daemon.OfflineDatabase{Home: home, DB: *db}, args[0])
 		}
 		hub := instance.StartingClient(home)
 		defer hub.Close()

@@ -54,7 +54,7 @@ func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *se
 	if d.cluster == nil {
 		return
 	}
-	routes.Trouble, tokens.Shared = d.db.Replica().Err, d.cluster.Standing
+	routes.Trouble, tokens.Shared = d.db.Replica().Err, d.cluster.Access
 	local := routes.Admitted()
 	d.teams.toLeader = d.cluster.Elsewhere(local)
 	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), d.cluster.Handler(local, d.roll.Refresh)) })

@@ -126,7 +126,7 @@ type daemon struct {
 	roster    *discover.Peers
 	teamPeers *teampeer.Station
 	feeds     *web.Feeds
-	roll      *registry.Roll
+	roll      *registry.Registry
 	meter     *metrics.Collector
 	door      door
 	shut      error // why the door cannot be opened

@@ -20,7 +20,7 @@ func (d *daemon) openRoll(ctx context.Context) (err error) {
 		OnOpen:   func(teamName string) { d.openTeam(ctx, teamName) },
 		OnRevoke: func(id member.Identity) { d.expel(ctx, id) },
 	})
-	d.teams.keepsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.Seated(teamName) }
+	d.teams.keepsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.HasMembers(teamName) }
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (d *daemon) expel(ctx context.Context, id member.Identity) {
 		d.Logger.Warn("cannot revoke the consent to share code", "member", id.Name, "team", id.Team, "error", err)
 	}
 	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Membership(id.Name, id.Team) })
-	if err := d.ifOwn(id.Team, func() error { return d.hub.Expel(ctx, id.Team, id.Name) }); err != nil {
+	if err := d.ifOwn(id.Team, func() error { return d.hub.RemoveMember(ctx, id.Team, id.Name) }); err != nil {
 		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
 	}
 }

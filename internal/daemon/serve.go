@@ -62,7 +62,7 @@ func (d *daemon) serve(ctx context.Context) error {
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
 			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
-			Roll: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
+			Registry: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
 			Host:      teampeer.NewHost(d.gateway, d.hub.Leads).Serve,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx, Probe: d.probe,
 		}.Routes(),

@@ -14,7 +14,7 @@ import (
 // An ownHub has the teams that this machine has not joined elsewhere.
 type ownHub interface {
 	hub.Teams
-	Bury(gone func(team.Profile) bool)
+	Reap(gone func(team.Profile) bool)
 }
 
 // A switchboard takes each call to the hub that has its team. The parts of this
@@ -119,9 +119,9 @@ func (s *switchboard) Follow(ctx context.Context, teamName string, sub worksync.
 	return h.Follow(ctx, teamName, sub, send)
 }
 
-// Bury ends the agents of this station for which gone holds. A member's agents are
+// Reap ends the agents of this station for which gone holds. A member's agents are
 // on another machine, whose processes and checkouts cannot be seen from here.
-func (s *switchboard) Bury(gone func(team.Profile) bool) {
-	s.links.Bury(gone)
-	s.own.Bury(func(p team.Profile) bool { return p.Member == "" && gone(p) })
+func (s *switchboard) Reap(gone func(team.Profile) bool) {
+	s.links.Reap(gone)
+	s.own.Reap(func(p team.Profile) bool { return p.Member == "" && gone(p) })
 }

@@ -12,15 +12,15 @@ import (
 	"huddle/internal/server/api"
 )
 
-// A Vault is a database that is backed up or restored with no hub in between. Its
+// A OfflineDatabase is a database that is backed up or restored with no hub in between. Its
 // methods are those of [api.Client].
-type Vault struct {
+type OfflineDatabase struct {
 	Home config.Home // where a backup waits while it is checked
 	DB   string      // as for [store.Open]
 }
 
 // Backup is [store.Store.Backup]. Replicas can go on serving the database meanwhile.
-func (v Vault) Backup(ctx context.Context, w io.Writer, only string) error {
+func (v OfflineDatabase) Backup(ctx context.Context, w io.Writer, only string) error {
 	if !store.Exists(v.DB) {
 		return fault.New(fault.NotFound, "--db names neither a file nor a postgres:// URL")
 	}
@@ -32,7 +32,7 @@ func (v Vault) Backup(ctx context.Context, w io.Writer, only string) error {
 }
 
 // Restore stores a backup, all of it or none. It takes no team from a replica.
-func (v Vault) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (_ store.Contents, err error) {
+func (v OfflineDatabase) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (_ store.Contents, err error) {
 	if err := v.Home.Create(); err != nil {
 		return store.Contents{}, err
 	}

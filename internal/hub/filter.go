@@ -27,7 +27,7 @@ type Filter interface {
 // Visible returns what the caller that ctx identifies may read of something of a team's.
 // If it was made from events in the log, they must be given too.
 func Visible[T any](ctx context.Context, h *Hub, teamName string, v T, from ...team.Event) (T, error) {
-	if member.From(ctx).Standing != member.Member {
+	if member.From(ctx).Access != member.Member {
 		return v, nil
 	}
 	return forMembers(ctx, h, teamName, v, from...)

@@ -30,8 +30,8 @@ func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) ([
 	return Visible(ctx, h, teamName, events, events...)
 }
 
-// Expel is [team.Team.Expel], and withdraws the work that the member's stations have published.
-func (h *Hub) Expel(ctx context.Context, teamName, member string) error {
+// RemoveMember is [team.Team.Expel], and withdraws the work that the member's stations have published.
+func (h *Hub) RemoveMember(ctx context.Context, teamName, member string) error {
 	h.exchange.Expel(teamName, member)
 	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Expel(member, time.Now()) })
 }

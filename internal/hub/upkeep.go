@@ -35,8 +35,8 @@ func (h *Hub) upkeepLoop(ctx context.Context) {
 	}
 }
 
-// Bury is [team.Team.Bury], for every team in memory.
-func (h *Hub) Bury(gone func(team.Profile) bool) {
+// Reap is [team.Team.Bury], for every team in memory.
+func (h *Hub) Reap(gone func(team.Profile) bool) {
 	h.eachLoaded(func(t *team.Team) []team.Event { return t.Bury(gone, time.Now()) })
 }
 

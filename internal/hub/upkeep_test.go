@@ -68,7 +68,7 @@ func TestBuryFreesWhatACrashedAgentHeld(t *testing.T) {
 		_, err := h.Call(t.Context(), team.Default, c)
 		check(t, err)
 	}
-	h.Bury(func(p team.Profile) bool { return p.Process == "crashed" })
+	h.Reap(func(p team.Profile) bool { return p.Process == "crashed" })
 	if free, held := h.Do("alice", hubtest.Edit("crashed.go")), h.Do("alice", hubtest.Edit("running.go")); len(free.Alerts) > 0 || len(held.Alerts) != 1 {
 		t.Errorf("alerts = %q and %q, want one about the running agent", free.Alerts, held.Alerts)
 	}

@@ -26,7 +26,7 @@ type Routes struct {
 
 	// Session, if set, recognises a browser that has signed in, on the routes that are
 	// open to it. It gives a member's seat too.
-	Session func(r *http.Request) (member.Identity, *registry.Seat, bool)
+	Session func(r *http.Request) (member.Identity, *registry.Membership, bool)
 
 	// CheckSession, if set, wraps each route outside the guard. So it can refuse or end a
 	// browser's request even if that is passed on to another hub or replica.
@@ -41,8 +41,8 @@ type Routes struct {
 // A Route is a handler with the terms on which the guard lets a request reach it.
 // The handler learns of the caller and the team from [member.From].
 type Route struct {
-	Pattern string          // as for [http.ServeMux]
-	Needs   member.Standing // the least that may call it
+	Pattern string        // as for [http.ServeMux]
+	Needs   member.Access // the least that may call it
 	Scope   Scope
 	Handler http.Handler
 }
@@ -61,15 +61,15 @@ const (
 // Table returns every route that is served.
 func (rt Routes) Table() []Route {
 	return slices.Concat(rt.API, []Route{
-		{"GET " + pathHealth, member.Stranger, OfProcess, http.HandlerFunc(rt.serveHealth)},
-		{"/mcp", member.Coordinator, OfTeam, rt.MCP},
-		{"/mcp/{$}", member.Coordinator, OfTeam, rt.MCP},
-		{"/sse", member.Coordinator, OfTeam, rt.SSE},
-		{"GET /.well-known/agent-card.json", member.Stranger, OfCaller, rt.Card},
-		{"GET /a2a/{peer}/.well-known/agent-card.json", member.Stranger, OfCaller, rt.Card},
-		{"/a2a/", member.Bridger, OfTeam, rt.A2A},
+		{"GET " + pathHealth, member.Anonymous, OfProcess, http.HandlerFunc(rt.serveHealth)},
+		{"/mcp", member.ToolsToken, OfTeam, rt.MCP},
+		{"/mcp/{$}", member.ToolsToken, OfTeam, rt.MCP},
+		{"/sse", member.ToolsToken, OfTeam, rt.SSE},
+		{"GET /.well-known/agent-card.json", member.Anonymous, OfCaller, rt.Card},
+		{"GET /a2a/{peer}/.well-known/agent-card.json", member.Anonymous, OfCaller, rt.Card},
+		{"/a2a/", member.BridgeToken, OfTeam, rt.A2A},
 		{"/v1/", member.Member, OfProcess, http.NotFoundHandler()},
-		{"/", member.Coordinator, OfProcess, http.NotFoundHandler()},
+		{"/", member.ToolsToken, OfProcess, http.NotFoundHandler()},
 	})
 }
 

@@ -21,11 +21,11 @@ type Tokens struct {
 	Owner   string
 	MCP     string // good for the coordination tools only
 	Bridge  string // good for those and the bridge
-	Members *registry.Roll
+	Members *registry.Registry
 	Open    bool // the coordination tools need no token at all
 
 	// Shared, if set, says what a token is good for as another replica's own.
-	Shared func(token string) member.Standing
+	Shared func(token string) member.Access
 }
 
 // BridgeMember is who holds the bridge's token, and sees only the tasks asked for with it.
@@ -33,7 +33,7 @@ const BridgeMember = "bridge-token"
 
 // Member returns a request's [bridge.Caller.Member]: whose tasks it may see.
 func Member(ctx context.Context) string {
-	switch id := member.From(ctx); id.Standing {
+	switch id := member.From(ctx); id.Access {
 	case member.Owner:
 		return ""
 	case member.Member:
@@ -44,7 +44,7 @@ func Member(ctx context.Context) string {
 }
 
 // Bridged reports whether a request was made with the right to call peers.
-func Bridged(ctx context.Context) bool { return member.From(ctx).Standing >= member.Bridger }
+func Bridged(ctx context.Context) bool { return member.From(ctx).Access >= member.BridgeToken }
 
 // A guard decides which requests on one listener reach their routes.
 type guard struct {
@@ -57,8 +57,8 @@ type guard struct {
 func (g guard) mux() http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range g.Table() {
-		if g.exposed && route.Needs == member.Stranger && route.Scope != OfProcess {
-			route.Needs = member.Bridger // what this machine may know of its peers, the network may not
+		if g.exposed && route.Needs == member.Anonymous && route.Scope != OfProcess {
+			route.Needs = member.BridgeToken // what this machine may know of its peers, the network may not
 		}
 		var h http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(route, w, r) })
 		if g.CheckSession != nil {
@@ -72,7 +72,7 @@ func (g guard) mux() http.Handler {
 func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) {
 	id, seat := g.identify(r)
 	switch named := r.Header.Get(member.TeamHeader); {
-	case id.Standing < route.Needs:
+	case id.Access < route.Needs:
 		refuse(w, r, id)
 	case route.Scope == OfMachine && g.exposed:
 		http.Error(w, "that is done on the hub's own machine, with the huddle command", http.StatusForbidden)
@@ -89,7 +89,7 @@ func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) {
 
 // serveMember serves a request within its member's share, and only for as long as
 // the token holds.
-func (g guard) serveMember(route Route, seat *registry.Seat, w http.ResponseWriter, r *http.Request) {
+func (g guard) serveMember(route Route, seat *registry.Membership, w http.ResponseWriter, r *http.Request) {
 	if err := seat.Enter(); err != nil {
 		w.Header().Set("Retry-After", "1")
 		FailureOf(err).write(w, http.StatusTooManyRequests)
@@ -99,7 +99,7 @@ func (g guard) serveMember(route Route, seat *registry.Seat, w http.ResponseWrit
 	ctx, cancel := context.WithCancelCause(member.With(r.Context(), seat.Identity))
 	defer cancel(nil)
 	cut := make(chan struct{})
-	spare := context.AfterFunc(seat.Held, func() {
+	spare := context.AfterFunc(seat.Valid, func() {
 		defer close(cut)
 		cancel(fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another", seat.Name))
 		// A handler that waits on the client itself does not hear of that.
@@ -116,7 +116,7 @@ func (g guard) serveMember(route Route, seat *registry.Seat, w http.ResponseWrit
 
 func (g guard) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
-	if g.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Standing == member.Member) {
+	if g.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Access == member.Member) {
 		switch h, err := g.Elsewhere(r, id.Team); {
 		case err != nil:
 			Fail(w, err)
@@ -130,13 +130,13 @@ func (g guard) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
 
 func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 	switch {
-	case id.Standing == member.Stranger || r.Header.Get("Authorization") == "":
+	case id.Access == member.Anonymous || r.Header.Get("Authorization") == "":
 		w.Header().Set("WWW-Authenticate", `Bearer realm="huddle"`)
 		http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, with a member's token, the one in the config that huddle serve prints or, "+
 			"for A2A, the one in the file bridge-token in the state folder", http.StatusUnauthorized)
-	case id.Standing == member.Member:
+	case id.Access == member.Member:
 		http.Error(w, "only the hub's owner can do that", http.StatusForbidden)
-	case id.Standing == member.Bridger:
+	case id.Access == member.BridgeToken:
 		http.Error(w, "this token is good for the bridge and the coordination tools only", http.StatusForbidden)
 	default:
 		http.Error(w, "this token is good for the coordination tools only", http.StatusForbidden)
@@ -144,12 +144,12 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 }
 
 // identify returns who a request is from and, for a member, its seat.
-func (g guard) identify(r *http.Request) (member.Identity, *registry.Seat) {
+func (g guard) identify(r *http.Request) (member.Identity, *registry.Membership) {
 	if g.admitted {
 		return member.From(r.Context()), nil
 	}
 	if g.tokens == nil {
-		return member.Identity{Standing: member.Owner}, nil
+		return member.Identity{Access: member.Owner}, nil
 	}
 	var token string
 	if scheme, rest, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
@@ -161,11 +161,11 @@ func (g guard) identify(r *http.Request) (member.Identity, *registry.Seat) {
 	var id member.Identity
 	switch {
 	case is(g.tokens.Owner):
-		id.Standing = member.Owner
+		id.Access = member.Owner
 	case is(g.tokens.Bridge):
-		id.Standing = member.Bridger
+		id.Access = member.BridgeToken
 	case is(g.tokens.MCP):
-		id.Standing = member.Coordinator
+		id.Access = member.ToolsToken
 	default:
 		if seat := g.tokens.Members.Find(token); seat != nil {
 			return seat.Identity, seat
@@ -176,10 +176,10 @@ func (g guard) identify(r *http.Request) (member.Identity, *registry.Seat) {
 			}
 		}
 		if g.tokens.Shared != nil {
-			id.Standing = g.tokens.Shared(token)
+			id.Access = g.tokens.Shared(token)
 		}
 		if g.tokens.Open {
-			id.Standing = max(id.Standing, member.Coordinator)
+			id.Access = max(id.Access, member.ToolsToken)
 		}
 	}
 	return id, nil

@@ -166,6 +166,6 @@ func (r *repository) findPlacement(ctx context.Context, cfg config.Config) (at p
 // move takes the repository's agents, work and conflicts out of the team that it has
 // left. Those that are idle then go on waiting in the new one.
 func (r *repository) move(ctx context.Context, from string) {
-	r.station.hub.Bury(func(p team.Profile) bool { return p.Repository == r.commonDir })
+	r.station.hub.Reap(func(p team.Profile) bool { return p.Repository == r.commonDir })
 	r.withdraw(ctx, from)
 }

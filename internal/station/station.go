@@ -30,7 +30,7 @@ type Hub interface {
 	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
 	Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error)
 	Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error
-	Bury(gone func(team.Profile) bool)
+	Reap(gone func(team.Profile) bool)
 }
 
 // A Station is safe for concurrent use.
@@ -118,7 +118,7 @@ func (s *Station) keepWatch() {
 			if slices.ContainsFunc(s.following(), (*repository).gone) {
 				refresh()
 			}
-			s.hub.Bury(func(p team.Profile) bool { return p.Process != "" && !proc.Running(p.Process) })
+			s.hub.Reap(func(p team.Profile) bool { return p.Process != "" && !proc.Running(p.Process) })
 			s.endLapsedOffers()
 		case now := <-cleaning.C:
 			s.forgetOld(now)
@@ -133,7 +133,7 @@ func (s *Station) Refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.hub.Bury(s.unfollowed)
+	s.hub.Reap(s.unfollowed)
 	s.opening.Lock()
 	s.dropGoneLocked(ctx)
 	s.opening.Unlock()

@@ -52,7 +52,7 @@ func Offer(ctx context.Context, g *bridge.Gateway, handle string, hub *api.Clien
 	})
 	mux.HandleFunc(pathFor+"{member}/", func(w http.ResponseWriter, r *http.Request) {
 		// The hub says who calls, but whoever that is, it is a member of this one team.
-		id := member.Identity{Standing: member.Member, Name: r.PathValue("member"), Team: handle}
+		id := member.Identity{Access: member.Member, Name: r.PathValue("member"), Team: handle}
 		if id.Name != team.Owner && team.CheckMember(id.Name) != nil {
 			http.NotFound(w, r)
 			return

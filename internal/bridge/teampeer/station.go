@@ -74,7 +74,7 @@ func (s *Station) tend(ctx context.Context, l *link.Link) {
 		}
 		if len(offersOf(ctx, s.Gateway, l.Binding.Handle)) > 0 {
 			err = Offer(connected, s.Gateway, l.Binding.Handle, l.Client)
-			l.Stumbled(ctx)
+			l.PauseAfterFailure(ctx)
 		}
 		if release(); err == nil {
 			pause = poll

@@ -41,7 +41,7 @@ func check(t *testing.T, err error) {
 type hub struct {
 	*testing.T
 	web     *httptest.Server
-	roll    *registry.Roll
+	roll    *registry.Registry
 	gateway *bridge.Gateway
 	tunnels chan net.Conn
 }

@@ -19,10 +19,10 @@ func (c *Cluster) stamp(ctx context.Context, p team.Profile) team.Profile {
 	return p
 }
 
-// Bury is [hub.Hub.Bury] for the agents of this replica's station, wherever their
+// Reap is [hub.Hub.Reap] for the agents of this replica's station, wherever their
 // teams are led. A replica that is slow is left for the next time.
-func (c *Cluster) Bury(gone func(team.Profile) bool) {
-	c.hub.Bury(func(p team.Profile) bool { return (p.Replica == "" || p.Replica == c.home) && gone(p) })
+func (c *Cluster) Reap(gone func(team.Profile) bool) {
+	c.hub.Reap(func(p team.Profile) bool { return (p.Replica == "" || p.Replica == c.home) && gone(p) })
 	var judging sync.Mutex // gone need not be safe for concurrent use
 	_ = c.eachFellow(context.Background(), func(ctx context.Context, _ store.ReplicaEntry, f *fellow) error {
 		profiles, err := api.Ask[[]team.Profile](ctx, f.client, pathProfiles, c.home)
@@ -38,7 +38,7 @@ func (c *Cluster) Bury(gone func(team.Profile) bool) {
 
 // profiles returns those of the agents here that a replica's station has seen.
 func (c *Cluster) profiles(_ context.Context, home string) (found []team.Profile, _ error) {
-	c.hub.Bury(func(p team.Profile) bool {
+	c.hub.Reap(func(p team.Profile) bool {
 		if p.Replica == home {
 			found = append(found, p)
 		}
@@ -48,6 +48,6 @@ func (c *Cluster) profiles(_ context.Context, home string) (found []team.Profile
 }
 
 func (c *Cluster) bury(_ context.Context, gone []team.Profile) (none, error) {
-	c.hub.Bury(func(p team.Profile) bool { return slices.Contains(gone, p) })
+	c.hub.Reap(func(p team.Profile) bool { return slices.Contains(gone, p) })
 	return none{}, nil
 }

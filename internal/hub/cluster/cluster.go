@@ -91,8 +91,8 @@ func digest(token string) []byte {
 	return sum[:]
 }
 
-// Standing returns what a token is good for as one of any replica's own.
-func (c *Cluster) Standing(token string) member.Standing {
+// Access returns what a token is good for as one of any replica's own.
+func (c *Cluster) Access(token string) member.Access {
 	sum := digest(token)
 	is := func(want []byte) bool { return subtle.ConstantTimeCompare(sum, want) == 1 }
 	for _, e := range c.replica.Entries() {
@@ -100,12 +100,12 @@ func (c *Cluster) Standing(token string) member.Standing {
 		case is(e.Owner):
 			return member.Owner
 		case is(e.Bridge):
-			return member.Bridger
+			return member.BridgeToken
 		case is(e.MCP):
-			return member.Coordinator
+			return member.ToolsToken
 		}
 	}
-	return member.Stranger
+	return member.Anonymous
 }
 
 // Run looks after the cluster until ctx ends, and then hands this replica's teams to

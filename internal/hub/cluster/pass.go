@@ -25,8 +25,8 @@ const passageHeader = "Huddle-Passage"
 // A passage is what the first replica's guard found out about a request.
 type passage struct {
 	member.Identity
-	Standing member.Standing `json:"standing"`
-	Base     string          `json:"base"` // [server.BaseURL]
+	Access member.Access `json:"standing"`
+	Base   string        `json:"base"` // [server.BaseURL]
 }
 
 // Elsewhere returns the [server.Routes.Elsewhere] of routes. local serves the same
@@ -68,7 +68,7 @@ func (c *Cluster) route(w http.ResponseWriter, r *http.Request, teamName string,
 // the caller hangs up, so does it.
 func (c *Cluster) pass(w http.ResponseWriter, r *http.Request, to *fellow) (failure error) {
 	id := member.From(r.Context())
-	stamp, _ := json.Marshal(passage{id, id.Standing, server.BaseURL(r)}) // a passage always encodes
+	stamp, _ := json.Marshal(passage{id, id.Access, server.BaseURL(r)}) // a passage always encodes
 	proxy := httputil.ReverseProxy{
 		Transport: to.transport,
 		Rewrite: func(p *httputil.ProxyRequest) {
@@ -136,15 +136,15 @@ func (c *Cluster) Handler(local http.Handler, refresh func(context.Context) erro
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		stamp := r.Header.Get(passageHeader)
 		if stamp == "" { // replicas trust each other as they do the owner
-			ctx := member.With(context.WithValue(r.Context(), calledKey{}, true), member.Identity{Standing: member.Owner})
+			ctx := member.With(context.WithValue(r.Context(), calledKey{}, true), member.Identity{Access: member.Owner})
 			own.ServeHTTP(w, r.WithContext(ctx))
 			return
 		}
 		var p passage
 		err := json.Unmarshal([]byte(stamp), &p)
 		if err == nil {
-			p.Identity.Standing = p.Standing
-			if p.Standing == member.Member || r.Header.Get(member.TeamHeader) != "" {
+			p.Identity.Access = p.Access
+			if p.Access == member.Member || r.Header.Get(member.TeamHeader) != "" {
 				r.Header.Set(member.TeamHeader, p.Team)
 			}
 			_, err = c.hub.Lead(r.Context(), p.Team)

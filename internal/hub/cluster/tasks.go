@@ -33,7 +33,7 @@ func (t Tasks) serviceOf(f *fellow) bridge.Service {
 
 // starterOf returns the [mission.find] of the replica that starts a caller's tasks.
 func (t Tasks) starterOf(ctx context.Context, by bridge.Caller) func(context.Context, bool) (*fellow, error) {
-	if id := member.From(ctx); id.Standing == member.Member {
+	if id := member.From(ctx); id.Access == member.Member {
 		by.Team = id.Team
 	}
 	if by.Local || by.Team == "" || called(ctx) {

@@ -11,21 +11,21 @@ import (
 // TeamHeader names the team that a request concerns.
 const TeamHeader = "X-Huddle-Team"
 
-// A Standing is a level of trust. Each includes those before it.
-type Standing int
+// A Access is a level of trust. Each includes those before it.
+type Access int
 
 // The standings.
 const (
-	Stranger    Standing = iota // has shown no valid token
-	Coordinator                 // has the owner's token for the coordination tools
-	Bridger                     // has the owner's token for those and the bridge
-	Member                      // has a token of its own, for one team
+	Anonymous   Access = iota // has shown no valid token
+	ToolsToken                // has the owner's token for the coordination tools
+	BridgeToken               // has the owner's token for those and the bridge
+	Member                    // has a token of its own, for one team
 	Owner
 )
 
 // An Identity is who the guard found a request to come from.
 type Identity struct {
-	Standing Standing `json:"-"`
+	Access Access `json:"-"`
 
 	Name string `json:"name"` // "" for the owner, and for the owner's lesser tokens
 	Team string `json:"team"` // a member's own; for others, the one named, or [team.Default]
@@ -39,7 +39,7 @@ func With(ctx context.Context, id Identity) context.Context {
 	return context.WithValue(ctx, identityKey{}, id)
 }
 
-// From returns who a request is from: a [Stranger], if it has passed no guard.
+// From returns who a request is from: a [Anonymous], if it has passed no guard.
 func From(ctx context.Context) Identity {
 	id, _ := ctx.Value(identityKey{}).(Identity)
 	return id
@@ -49,7 +49,7 @@ func From(ctx context.Context) Identity {
 // adapter stamps each [team.Who] that it reads from a request. Only the owner is
 // taken at its word, so that one replica can pass a member's call to another.
 func (id Identity) Stamp(who team.Who) team.Who {
-	if id.Standing != Owner {
+	if id.Access != Owner {
 		who.Member, who.TokenRole = id.Name, team.Name(id.Role)
 	}
 	return who

@@ -59,14 +59,14 @@ type (
 // callerOf returns who a request is to the bridge. Only the owner is taken at its word.
 func callerOf(ctx context.Context, claimed bridge.Caller) bridge.Caller {
 	id := member.From(ctx)
-	if id.Standing == member.Owner {
+	if id.Access == member.Owner {
 		return claimed
 	}
 	return bridge.Caller{Member: server.Member(ctx), Team: id.Team, Chain: claimed.Chain}
 }
 
 func (s Service) peers(ctx context.Context, by bridge.Caller) ([]bridge.PeerInfo, error) {
-	if err := s.FindPeers(); err != nil && member.From(ctx).Standing == member.Owner { // the config is nobody else's to read of
+	if err := s.FindPeers(); err != nil && member.From(ctx).Access == member.Owner { // the config is nobody else's to read of
 		return nil, err
 	}
 	return s.Tasks.Peers(ctx, callerOf(ctx, by))

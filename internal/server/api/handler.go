@@ -25,16 +25,16 @@ const maxBody = 16 << 20
 
 // A Service is what the API serves.
 type Service struct {
-	Hub     *hub.Hub
-	Teams   hub.Teams // takes each call to wherever its team is
-	Station *station.Station
-	Bridge  *bridge.Gateway
-	Tasks   bridge.Service // takes each call to wherever its task is
-	Courier *notifier.Notifier
-	Roll    *registry.Roll
-	Meter   *metrics.Collector
-	Info    Info
-	Stop    func() // begins a shutdown, and does not wait for it
+	Hub      *hub.Hub
+	Teams    hub.Teams // takes each call to wherever its team is
+	Station  *station.Station
+	Bridge   *bridge.Gateway
+	Tasks    bridge.Service // takes each call to wherever its task is
+	Courier  *notifier.Notifier
+	Registry *registry.Registry
+	Meter    *metrics.Collector
+	Info     Info
+	Stop     func() // begins a shutdown, and does not wait for it
 
 	Succeed func(program string) // the same, after which the process becomes that program
 

@@ -15,7 +15,7 @@ func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	whose := server.Member(r.Context())
 	census := metrics.Totals{Tasks: len(s.Bridge.Unfinished(func(by bridge.Caller) bool { return whose == "" || by.Member == whose }))}
-	if member.From(r.Context()).Standing == member.Owner {
+	if member.From(r.Context()).Access == member.Owner {
 		census.Teams, census.Agents = s.Hub.Census()
 		s.Meter.Write(w)
 	} else {

@@ -16,7 +16,7 @@ func (s Service) Routes() []server.Route {
 		ofMachine                   = server.OfMachine
 	)
 	s.surveys = newKeptSurveys()
-	route := func(path string, needs member.Standing, scope server.Scope, h http.HandlerFunc) server.Route {
+	route := func(path string, needs member.Access, scope server.Scope, h http.HandlerFunc) server.Route {
 		return server.Route{Pattern: "POST " + path, Needs: needs, Scope: scope, Handler: h}
 	}
 	return []server.Route{

@@ -80,7 +80,7 @@ func (s Service) identify(ctx context.Context, who team.Who) (team.Who, error) {
 }
 
 func (s Service) status(ctx context.Context, _ none) (hub.Status, error) {
-	if member.From(ctx).Standing != member.Owner {
+	if member.From(ctx).Access != member.Owner {
 		return s.Hub.OwnStatus(ctx, teamOf(ctx))
 	}
 	return s.Hub.Status(ctx, teamOf(ctx))

@@ -21,29 +21,29 @@ type Grant struct {
 }
 
 func (s Service) createToken(ctx context.Context, id member.Identity) (g Grant, err error) {
-	g.Entry, g.Token, err = s.Roll.Create(ctx, id.Name, id.Team, id.Role)
+	g.Entry, g.Token, err = s.Registry.Create(ctx, id.Name, id.Team, id.Role)
 	return g, err
 }
 
 func (s Service) listTokens(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
-	return s.Roll.List(ctx, id.Team)
+	return s.Registry.List(ctx, id.Team)
 }
 
 func (s Service) revokeToken(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
-	return s.Roll.Revoke(ctx, id.Name, id.Team)
+	return s.Registry.Revoke(ctx, id.Name, id.Team)
 }
 
-// CreateToken is [registry.Roll.Create].
+// CreateToken is [registry.Registry.Create].
 func (c *Client) CreateToken(ctx context.Context, name, teamName, role string) (Grant, error) {
 	return ask[Grant](ctx, c, pathCreateToken, member.Identity{Name: name, Team: teamName, Role: role})
 }
 
-// Tokens is [registry.Roll.List].
+// Tokens is [registry.Registry.List].
 func (c *Client) Tokens(ctx context.Context, teamName string) ([]registry.Entry, error) {
 	return ask[[]registry.Entry](ctx, c, pathListTokens, member.Identity{Team: teamName})
 }
 
-// RevokeToken is [registry.Roll.Revoke].
+// RevokeToken is [registry.Registry.Revoke].
 func (c *Client) RevokeToken(ctx context.Context, name, teamName string) ([]registry.Entry, error) {
 	return ask[[]registry.Entry](ctx, c, pathRevokeToken, member.Identity{Name: name, Team: teamName})
 }

@@ -19,7 +19,7 @@ const pathTunnel = "/v1/tunnel"
 // serveTunnel gives a member's connection to [Service.Host].
 func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
-	if id.Standing != member.Member {
+	if id.Access != member.Member {
 		server.Fail(w, fault.New(fault.Refused, "only a member offers peers this way: the owner's are in the hub's config.toml"))
 		return
 	}

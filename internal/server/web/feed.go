@@ -138,7 +138,7 @@ func errStopped() error { return fault.New(fault.Unavailable, "the hub is stoppi
 
 // open returns the feed for a reader, starting it if need be. The caller then leaves it.
 func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func(), err error) {
-	of := audience{reader.Team, reader.Standing == member.Member}
+	of := audience{reader.Team, reader.Access == member.Member}
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
 	if fs.closed {

@@ -45,7 +45,7 @@ type pass struct {
 	WatchOnly       bool   `json:"watch_only,omitempty"`
 	Expires         int64  `json:"expires"`
 
-	seat *registry.Seat // a member's, once it is verified
+	seat *registry.Membership // a member's, once it is verified
 }
 
 func (p pass) allows(r right) bool {
@@ -77,8 +77,8 @@ func (d *Dashboard) verify(token string) (p pass, ok bool) {
 	if err != nil || json.Unmarshal(claims, &p) != nil || time.Now().Unix() >= p.Expires {
 		return pass{}, false
 	}
-	if p.Standing = member.Owner; p.Name != "" {
-		seat, mark := d.opts.Members.Holder(p.Name, p.Team)
+	if p.Access = member.Owner; p.Name != "" {
+		seat, mark := d.opts.Members.Lookup(p.Name, p.Team)
 		if seat == nil || mark != p.Credential {
 			return pass{}, false
 		}
@@ -94,7 +94,7 @@ func bearer(r *http.Request) string {
 
 // Identify is [server.Routes.Session]. It says whose link or session a request has, if
 // that is good for the route that it asks for.
-func (d *Dashboard) Identify(r *http.Request) (member.Identity, *registry.Seat, bool) {
+func (d *Dashboard) Identify(r *http.Request) (member.Identity, *registry.Membership, bool) {
 	p, ok := d.verify(bearer(r))
 	return p.Identity, p.seat, ok && p.allows(d.rights[r.URL.Path])
 }
@@ -156,8 +156,8 @@ type Link struct {
 func (d *Dashboard) link(_ context.Context, r request[LinkRequest]) (Link, error) {
 	expires := time.Now().Add(LinkLife).Truncate(time.Second)
 	p := pass{Identity: r.Identity, Link: rand.Text()[:12], WatchOnly: r.in.WatchOnly, Expires: expires.Unix()}
-	if r.Standing == member.Member {
-		_, p.Credential = d.opts.Members.Holder(r.Name, r.Team)
+	if r.Access == member.Member {
+		_, p.Credential = d.opts.Members.Lookup(r.Name, r.Team)
 	} else if r.in.Team != "" {
 		p.Team = r.in.Team
 	}
@@ -204,7 +204,7 @@ func (d *Dashboard) session(ctx context.Context, r request[none]) (reply session
 	if p, ok := d.verify(r.token); ok {
 		reply.Team, reply.WatchOnly = p.Team, p.WatchOnly
 	}
-	if r.Standing == member.Owner {
+	if r.Access == member.Owner {
 		reply.Teams, err = d.teams.get(ctx, "", 2*time.Second, func(ctx context.Context) ([]string, error) {
 			names, err := d.opts.Hub.TeamNames(ctx)
 			return append(names, d.opts.Joined()...), err

@@ -26,7 +26,7 @@ import (
 type Options struct {
 	Hub     *hub.Hub
 	Bridge  bridge.Service
-	Members *registry.Roll
+	Members *registry.Registry
 	Feeds   *Feeds // which the hub tells of its commits
 	Store   SessionStore
 
@@ -79,7 +79,7 @@ const liveRoute = "live"
 type route struct {
 	name    string
 	right   right
-	needs   member.Standing
+	needs   member.Access
 	scope   server.Scope
 	handler http.HandlerFunc
 }

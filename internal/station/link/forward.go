@@ -24,7 +24,7 @@ const maxForwarded = 1 << 20
 // does stays here, to come through [Link.Call] and its outbox; what the person
 // asks of the team, in a command or on the dashboard, goes to its hub.
 func (l *Link) Elsewhere(r *http.Request) (http.Handler, error) {
-	if member.From(r.Context()).Standing == member.Member {
+	if member.From(r.Context()).Access == member.Member {
 		return nil, fault.New(fault.Refused, "team %s is on another hub: join that one", l.Binding.Handle)
 	}
 	switch first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {

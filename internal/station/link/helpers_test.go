@@ -65,7 +65,7 @@ func (w *world) serve(rw http.ResponseWriter, r *http.Request) {
 	}
 	w.restarting.RLock()
 	defer w.restarting.RUnlock()
-	ana := member.Identity{Standing: member.Member, Name: "ana", Team: team.Default}
+	ana := member.Identity{Access: member.Member, Name: "ana", Team: team.Default}
 	for _, route := range (api.Service{Hub: w.hub.Hub, Teams: w.hub.Hub, Stopping: context.Background()}).Routes() {
 		if route.Pattern == "POST "+r.URL.Path {
 			route.Handler.ServeHTTP(rw, r.WithContext(member.With(r.Context(), ana)))

@@ -173,7 +173,7 @@ func (l *Link) AwaitWake(ctx context.Context, _ string, who team.Who) (bool, err
 			return due, nil
 		}
 		if !ended {
-			l.Stumbled(ctx)
+			l.PauseAfterFailure(ctx)
 		}
 	}
 }

@@ -126,8 +126,8 @@ func (ls *Links) loadLocked() {
 	}
 }
 
-// Bury tells each hub of this machine's agents for which gone holds.
-func (ls *Links) Bury(gone func(team.Profile) bool) {
+// Reap tells each hub of this machine's agents for which gone holds.
+func (ls *Links) Reap(gone func(team.Profile) bool) {
 	for _, l := range ls.All() {
 		l.bury(gone)
 	}

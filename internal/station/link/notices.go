@@ -24,7 +24,7 @@ func (l *Link) followNotices(notify func(context.Context, string, team.Event) er
 		err = l.followLog(connected, notify)
 		release()
 		l.log.Debug("lost the team's log", "error", err)
-		l.Stumbled(l.ctx)
+		l.PauseAfterFailure(l.ctx)
 	}
 }
 

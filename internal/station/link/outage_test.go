@@ -297,7 +297,7 @@ func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
 		w.do("", team.Call{Who: team.Who{Suggested: team.Name(name), Keys: []string{name}, Profile: team.Profile{Process: name, Checkout: w.root}}})
 	}
 	w.restartStation()
-	w.links.Bury(func(p team.Profile) bool { return p.Process == "dead" })
+	w.links.Reap(func(p team.Profile) bool { return p.Process == "dead" })
 	w.heal()
 	if gone := w.logged(team.Became); len(gone) != 1 || gone[0].Agent != "ana/dead" {
 		t.Errorf("gone: %+v", gone)

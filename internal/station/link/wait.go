@@ -40,7 +40,7 @@ func (l *Link) catchUp(ctx context.Context) error {
 
 // Connected waits until the hub answers and has all that was queued, and returns a
 // context that ends with ctx or at the next outage. The caller releases it. It is
-// for a long wait on [Link.Client]: after a failure there, call [Link.Stumbled].
+// for a long wait on [Link.Client]: after a failure there, call [Link.PauseAfterFailure].
 func (l *Link) Connected(ctx context.Context) (_ context.Context, release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -70,9 +70,9 @@ func (l *Link) doubt() {
 	}
 }
 
-// Stumbled tells the link of a failed request, and pauses so that its caller does not
+// PauseAfterFailure tells the link of a failed request, and pauses so that its caller does not
 // retry in a storm.
-func (l *Link) Stumbled(ctx context.Context) {
+func (l *Link) PauseAfterFailure(ctx context.Context) {
 	l.doubt()
 	select {
 	case <-time.After(time.Second):

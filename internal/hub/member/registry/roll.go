@@ -26,7 +26,7 @@ type Entry struct {
 	Created time.Time `json:"created"`
 }
 
-// Options configure a [Roll]. The zero value is usable.
+// Options configure a [Registry]. The zero value is usable.
 type Options struct {
 	Rate   int          // requests a second for each member; zero means [DefaultRate]
 	Logger *slog.Logger // nil means no log
@@ -47,24 +47,24 @@ type Options struct {
 	OnChange func(context.Context)
 }
 
-// A Roll is safe for concurrent use.
-type Roll struct {
+// A Registry is safe for concurrent use.
+type Registry struct {
 	store *store.Store
 	opts  Options
 
 	reading sync.Mutex // held while the seats are brought up to date
-	seats   atomic.Pointer[map[member.TokenHash]*Seat]
+	seats   atomic.Pointer[map[member.TokenHash]*Membership]
 	teams   atomic.Pointer[map[string][]string] // the members' names, by team; nil until the first reading
 	unread  <-chan struct{}                     // closed by the first change since [Open]
 }
 
 // Open reads the members from a store.
-func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
+func Open(ctx context.Context, s *store.Store, opts Options) (*Registry, error) {
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	r := &Roll{store: s, opts: opts, unread: s.TokensChanged()}
-	r.seats.Store(new(map[member.TokenHash]*Seat))
+	r := &Registry{store: s, opts: opts, unread: s.TokensChanged()}
+	r.seats.Store(new(map[member.TokenHash]*Membership))
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func Open(ctx context.Context, s *store.Store, opts Options) (*Roll, error) {
 }
 
 // Run follows the changes that others make to the store's tokens, until ctx ends.
-func (r *Roll) Run(ctx context.Context) {
+func (r *Registry) Run(ctx context.Context) {
 	var retry <-chan time.Time
 	for changed := r.unread; ; {
 		select {
@@ -90,14 +90,14 @@ func (r *Roll) Run(ctx context.Context) {
 }
 
 // Refresh brings the seats up to date, and ends those whose tokens have gone.
-func (r *Roll) Refresh(ctx context.Context) error {
+func (r *Registry) Refresh(ctx context.Context) error {
 	r.reading.Lock()
 	defer r.reading.Unlock()
 	tokens, err := r.store.Tokens(ctx)
 	if err != nil {
 		return err
 	}
-	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Seat, len(tokens)), make(map[string][]string)
+	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Membership, len(tokens)), make(map[string][]string)
 	for _, t := range tokens {
 		teams[t.Team] = append(teams[t.Team], t.Name)
 		var h member.TokenHash
@@ -122,7 +122,7 @@ func (r *Roll) Refresh(ctx context.Context) error {
 }
 
 // announce calls OnAdd and OnOpen for the teams that have gained members.
-func (r *Roll) announce(before, now map[string][]string) {
+func (r *Registry) announce(before, now map[string][]string) {
 	for teamName, members := range now {
 		isNew := func(name string) bool { return !slices.Contains(before[teamName], name) }
 		if r.opts.OnAdd != nil && slices.ContainsFunc(members, isNew) {
@@ -134,7 +134,7 @@ func (r *Roll) announce(before, now map[string][]string) {
 	}
 }
 
-func (r *Roll) changed(ctx context.Context) error {
+func (r *Registry) changed(ctx context.Context) error {
 	if r.opts.OnChange != nil {
 		defer r.opts.OnChange(ctx)
 	}
@@ -142,27 +142,27 @@ func (r *Roll) changed(ctx context.Context) error {
 }
 
 func entryOf(t store.Token) Entry {
-	return Entry{member.Identity{Standing: member.Member, Name: t.Name, Team: t.Team, Role: t.Role}, t.Created}
+	return Entry{member.Identity{Access: member.Member, Name: t.Name, Team: t.Team, Role: t.Role}, t.Created}
 }
 
 // Find returns the seat of a token, or nil. A nil roll has none. Only the token's
 // hash is looked up, so the time that this takes says nothing of any token.
-func (r *Roll) Find(token string) *Seat {
+func (r *Registry) Find(token string) *Membership {
 	if r == nil {
 		return nil
 	}
 	return (*r.seats.Load())[member.HashToken(token)]
 }
 
-// Seated reports whether a team has any members.
-func (r *Roll) Seated(teamName string) bool { return len(r.Members(teamName)) > 0 }
+// HasMembers reports whether a team has any members.
+func (r *Registry) HasMembers(teamName string) bool { return len(r.Members(teamName)) > 0 }
 
 // Members returns the names of a team's members. The caller must not change the slice.
-func (r *Roll) Members(teamName string) []string { return (*r.teams.Load())[teamName] }
+func (r *Registry) Members(teamName string) []string { return (*r.teams.Load())[teamName] }
 
 // Create makes a member's token for a team, which works once this returns. Nothing
 // can show the token again. The case of the name and the role is ignored.
-func (r *Roll) Create(ctx context.Context, name, teamName, role string) (_ Entry, token string, _ error) {
+func (r *Registry) Create(ctx context.Context, name, teamName, role string) (_ Entry, token string, _ error) {
 	t := store.Token{Name: strings.ToLower(name), Team: teamName, Role: strings.ToLower(role), Created: time.Now().Truncate(time.Millisecond).UTC()}
 	for _, err := range []error{team.CheckMember(t.Name), team.CheckName(t.Team), team.CheckRole(team.Name(t.Role))} {
 		if err != nil {
@@ -179,7 +179,7 @@ func (r *Roll) Create(ctx context.Context, name, teamName, role string) (_ Entry
 }
 
 // List returns the members of a team or, for "", of all, by name and team.
-func (r *Roll) List(ctx context.Context, teamName string) ([]Entry, error) {
+func (r *Registry) List(ctx context.Context, teamName string) ([]Entry, error) {
 	tokens, err := r.store.Tokens(ctx)
 	entries := []Entry{}
 	for _, t := range tokens {
@@ -192,7 +192,7 @@ func (r *Roll) List(ctx context.Context, teamName string) ([]Entry, error) {
 
 // Revoke ends a member's token for a team or, for "", for every team, and returns
 // what it has ended. Once it has, the tokens' requests have been told to stop.
-func (r *Roll) Revoke(ctx context.Context, name, teamName string) ([]Entry, error) {
+func (r *Registry) Revoke(ctx context.Context, name, teamName string) ([]Entry, error) {
 	entries, err := r.List(ctx, teamName)
 	if err != nil {
 		return nil, err
@@ -207,9 +207,9 @@ func (r *Roll) Revoke(ctx context.Context, name, teamName string) ([]Entry, erro
 	return entries, r.changed(context.WithoutCancel(ctx))
 }
 
-// Holder returns a member's seat in a team, or nil. The mark tells its present token
+// Lookup returns a member's seat in a team, or nil. The mark tells its present token
 // from any other that it has had, and does not give the token away.
-func (r *Roll) Holder(name, teamName string) (_ *Seat, mark string) {
+func (r *Registry) Lookup(name, teamName string) (_ *Membership, mark string) {
 	for h, seat := range *r.seats.Load() {
 		if seat.Name == name && seat.Team == teamName {
 			return seat, hex.EncodeToString(h[:8])

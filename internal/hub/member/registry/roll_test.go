@@ -18,7 +18,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func open(t *testing.T) (*registry.Roll, *store.Store) {
+func open(t *testing.T) (*registry.Registry, *store.Store) {
 	t.Helper()
 	db, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "huddle.db"))
 	check(t, err)
@@ -31,7 +31,7 @@ func open(t *testing.T) (*registry.Roll, *store.Store) {
 	return r, db
 }
 
-func seat(t *testing.T, r *registry.Roll, name, teamName string) *registry.Seat {
+func seat(t *testing.T, r *registry.Registry, name, teamName string) *registry.Membership {
 	t.Helper()
 	_, token, err := r.Create(t.Context(), name, teamName, "")
 	check(t, err)
@@ -43,12 +43,12 @@ func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
 	r, db := open(t)
 	shop, blog, bob := seat(t, r, "ann", "shop"), seat(t, r, "ann", "blog"), seat(t, r, "bob", "shop")
 	_, err := r.Revoke(t.Context(), "Ann", "shop")
-	if check(t, err); shop.Held.Err() == nil || blog.Held.Err() != nil || bob.Held.Err() != nil {
-		t.Errorf("ann's seats have ended with %v and %v, and bob's with %v; want only the first to", shop.Held.Err(), blog.Held.Err(), bob.Held.Err())
+	if check(t, err); shop.Valid.Err() == nil || blog.Valid.Err() != nil || bob.Valid.Err() != nil {
+		t.Errorf("ann's seats have ended with %v and %v, and bob's with %v; want only the first to", shop.Valid.Err(), blog.Valid.Err(), bob.Valid.Err())
 	}
 	_, err = db.RevokeTokens(t.Context(), "bob", "") // as another replica would
 	check(t, err)
-	testbed.Eventually(t, "bob's seat has ended", func() bool { return bob.Held.Err() != nil })
+	testbed.Eventually(t, "bob's seat has ended", func() bool { return bob.Valid.Err() != nil })
 }
 
 func TestOpenRequestsAreBounded(t *testing.T) {

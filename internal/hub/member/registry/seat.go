@@ -19,28 +19,28 @@ const (
 	MaxOpen      = 512 // requests in progress, streams included
 )
 
-// A Seat is a member's place in one team, for as long as its token holds.
-type Seat struct {
+// A Membership is a member's place in one team, for as long as its token holds.
+type Membership struct {
 	member.Identity
 
-	// Held ends when the token is revoked.
-	Held   context.Context
+	// Valid ends when the token is revoked.
+	Valid  context.Context
 	revoke context.CancelFunc
 
 	limiter *rate.Limiter
 	open    atomic.Int32
 }
 
-func newSeat(id member.Identity, perSecond int) *Seat {
+func newSeat(id member.Identity, perSecond int) *Membership {
 	perSecond = cmp.Or(perSecond, DefaultRate)
-	s := &Seat{Identity: id, limiter: rate.NewLimiter(rate.Limit(perSecond), BurstSeconds*perSecond)}
-	s.Held, s.revoke = context.WithCancel(context.Background())
+	s := &Membership{Identity: id, limiter: rate.NewLimiter(rate.Limit(perSecond), BurstSeconds*perSecond)}
+	s.Valid, s.revoke = context.WithCancel(context.Background())
 	return s
 }
 
 // Enter counts a request against the member's share, or refuses it until later.
-// Each that is admitted ends with [Seat.Leave].
-func (s *Seat) Enter() error {
+// Each that is admitted ends with [Membership.Leave].
+func (s *Membership) Enter() error {
 	if !s.limiter.Allow() {
 		return fault.New(fault.Unavailable, "%s is over its limit of %.0f requests a second: slow down, and look for an agent that is in a loop", s.Name, s.limiter.Limit())
 	}
@@ -51,5 +51,5 @@ func (s *Seat) Enter() error {
 	return nil
 }
 
-// Leave ends a request that [Seat.Enter] admitted.
-func (s *Seat) Leave() { s.open.Add(-1) }
+// Leave ends a request that [Membership.Enter] admitted.
+func (s *Membership) Leave() { s.open.Add(-1) }
