@@ -7,13 +7,12 @@ import "huddle/internal/conflict/merge"
 // then the merge of those, conflict markers and all.
 type ancestor struct {
 	heads  [2]Commit
-	commit Commit   // the first best common ancestor
-	others []cousin // the rest
+	commit Commit          // the first best common ancestor
+	others []extraAncestor // the rest
 }
 
-// A cousin is a further common ancestor, with the state from which it is merged
-// with the first.
-type cousin struct {
+// An extraAncestor is a further best common ancestor, with the state from which it is merged with the first.
+type extraAncestor struct {
 	commit Commit
 	base   *ancestor
 }
@@ -25,12 +24,13 @@ func (r *reader) ancestor(a, b Commit) *ancestor {
 		return base
 	}
 	var commits []Commit
-	if commits, r.err = r.history.Bases(r.ctx, a, b); len(commits) == 0 {
+	commits, r.err = r.history.Bases(r.ctx, a, b)
+	if len(commits) == 0 {
 		return base
 	}
 	base.commit = commits[0]
 	for _, c := range commits[1:] {
-		base.others = append(base.others, cousin{c, r.ancestor(base.commit, c)})
+		base.others = append(base.others, extraAncestor{c, r.ancestor(base.commit, c)})
 	}
 	return base
 }
@@ -42,18 +42,18 @@ func (a *ancestor) is(c Commit) bool { return a.commit == c && len(a.others) == 
 // merge them.
 func (a *ancestor) unrelated() bool { return a.commit == "" && a.heads[0] != "" && a.heads[1] != "" }
 
-// inherited returns the file that base has at path, if any.
-func (r *reader) inherited(base *ancestor, path string) Version {
+// baseVersion returns the file that base has at path, if any.
+func (r *reader) baseVersion(base *ancestor, path string) Version {
 	v := r.version(base.commit, path).AsFile()
 	for _, c := range base.others {
-		v = r.blend(r.inherited(c.base, path), r.version(c.commit, path).AsFile(), v)
+		v = r.mergeAncestors(r.baseVersion(c.base, path), r.version(c.commit, path).AsFile(), v)
 	}
 	return v
 }
 
-// blend merges two common ancestors' versions of a file. What cannot be merged
-// by line stays as it was before either.
-func (r *reader) blend(base, a, b Version) Version {
+// mergeAncestors merges two common ancestors' versions of a file. If they cannot be merged by line, the result
+// is the version from before either.
+func (r *reader) mergeAncestors(base, a, b Version) Version {
 	switch {
 	case a == b || b == base:
 		return a
@@ -64,7 +64,7 @@ func (r *reader) blend(base, a, b Version) Version {
 	}
 	id := "(" + base.ID + " " + a.ID + " " + b.ID + ")"
 	if _, ok := r.contents[id]; !ok {
-		original, _ := r.content(base.ID) // all three are to be had, since neither diff is opaque
+		original, _ := r.content(base.ID) // all three are available, since neither diff is opaque
 		ours, _ := r.content(a.ID)
 		theirs, _ := r.content(b.ID)
 		r.contents[id] = merge.Merge(original, ours, theirs)

@@ -5,8 +5,8 @@ import (
 	"huddle/internal/conflict/merge"
 )
 
-// caches keep what is costly to work out from contents and commits. All of it is
-// keyed by hashes, so none of it goes out of date.
+// caches keep results that are costly to compute from contents and commits. They are keyed by hashes,
+// so they never go out of date.
 type caches struct {
 	diffs        *cache.Cache[[2]ID, diff]
 	fingerprints *cache.Cache[ID, merge.Fingerprint]

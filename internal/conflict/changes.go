@@ -16,36 +16,42 @@ func Changes(ctx context.Context, history History, from, to Commit) ([]Change, e
 	return changes, r.err
 }
 
+// between is [Changes], cached.
 func (r *reader) between(from, to Commit) []Change {
 	if from == to {
 		return nil
 	}
 	changes, ok := r.changes.Get([2]Commit{from, to})
 	if !ok {
-		if changes = r.appendChanges(nil, from, to, ""); r.err == nil {
+		changes = r.appendChanges(nil, from, to, "")
+		if r.err == nil {
 			r.changes.Add([2]Commit{from, to}, changes)
 		}
 	}
 	return changes
 }
 
+// appendChanges appends the files under a folder that differ between two commits.
 func (r *reader) appendChanges(changes []Change, from, to Commit, folder string) []Change {
 	for a, b := r.list(from, folder), r.list(to, folder); len(a)+len(b) > 0; {
 		var before, after Entry
 		switch {
 		case len(b) == 0 || len(a) > 0 && a[0].Name < b[0].Name:
-			before, a = a[0], a[1:]
+			before = a[0]
+			a = a[1:]
 		case len(a) == 0 || b[0].Name < a[0].Name:
-			after, b = b[0], b[1:]
+			after = b[0]
+			b = b[1:]
 		default:
-			before, after, a, b = a[0], b[0], a[1:], b[1:]
+			before, after = a[0], b[0]
+			a, b = a[1:], b[1:]
 		}
 		if before == after {
 			continue
 		}
 		path := join(folder, max(before.Name, after.Name))
 		if before.AsFile() != after.AsFile() {
-			changes = append(changes, Change{path, before.AsFile(), after.AsFile()})
+			changes = append(changes, Change{Path: path, Old: before.AsFile(), New: after.AsFile()})
 		}
 		if before.Mode == Folder || after.Mode == Folder {
 			changes = r.appendChanges(changes, from, to, path)

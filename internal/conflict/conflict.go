@@ -61,7 +61,7 @@ type Hunk struct {
 	Base       []string // what was there before
 }
 
-// Shared is a file that several checkouts have changed in ways that merge.
+// Shared is a file that several checkouts have changed in ways that merge cleanly.
 type Shared struct {
 	File      string
 	Checkouts []string // sorted

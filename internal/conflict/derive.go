@@ -8,10 +8,10 @@ import (
 // A work is a [Work] with what the engine derives from it. It never changes.
 type work struct {
 	Work
-	folders map[string]*folder // those with a path of Files under them, and the top
-	deleted []string           // the paths that Files deletes
-	landed  map[string]bool    // the paths in Files whose change the trunk has had
-	sound   bool               // no error got in the way of finding those
+	folders  map[string]*folder // those with a path of Files under them, and the top
+	deleted  []string           // the paths that Files deletes
+	landed   map[string]bool    // the paths in Files whose change the trunk has had
+	complete bool               // landed was computed without an error
 
 	// trunkMoves holds where the trunk has moved the files that the work deletes.
 	trunkMoves map[string]string
@@ -53,11 +53,11 @@ func (w *work) makeFolder(path string) *folder {
 	return w.folders[path]
 }
 
-// A delta is how a work differs from its checkout's last.
+// A delta is how a checkout's work differs from its previous work.
 type delta struct {
-	whole    bool     // it is new, or has another name or other commits
-	paths    []string // or else, where its files differ, or have begun or ceased to count
-	reshaped bool     // a file came or went at one of the paths
+	whole        bool     // it is new, or has another name or other commits
+	paths        []string // otherwise, the paths whose file or landed state has changed
+	pathsChanged bool     // a file was created or deleted at one of the paths
 }
 
 // differingPaths returns the paths at which next's Files differ from old's, if there is an old.
@@ -86,8 +86,9 @@ func differingPaths(old *work, next Work) (paths []string) {
 	return paths
 }
 
-// derive returns next as the engine keeps it, and how it differs from old, the checkout's
-// last work, whose Files differ at most at the paths. Old and trunk may be nil.
+// derive indexes next, works out which of its changes have landed, and returns how it differs from
+// old, the checkout's previous work. Their Files must differ at most at the paths. Old and trunk may
+// be nil.
 func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunkMoved bool) (*work, delta) {
 	var w *work
 	if old != nil && sameIndex(old.Files, next.Files, paths) {
@@ -97,22 +98,23 @@ func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunk
 	}
 	switch {
 	case trunk == nil:
-	case old != nil && old.sound && old.Fork == w.Fork && !trunkMoved:
+	case old != nil && old.complete && old.Fork == w.Fork && !trunkMoved:
 		r.updateLanded(w, old, trunk, paths)
 	default:
 		r.findLanded(w, trunk)
 	}
-	w.sound = r.err == nil
+	w.complete = r.err == nil
 
 	if old == nil || old.Head != w.Head || old.Fork != w.Fork || old.Name != w.Name {
 		return w, delta{whole: true}
 	}
 	d := delta{paths: paths}
-	d.reshaped = slices.ContainsFunc(paths, func(path string) bool {
+	d.pathsChanged = slices.ContainsFunc(paths, func(path string) bool {
 		return r.file(old, path).IsFile() != r.file(w, path).IsFile()
 	})
 	if !maps.Equal(old.landed, w.landed) {
-		d.paths, d.reshaped = slices.Concat(paths, differingKeys(old.landed, w.landed)), true
+		d.paths = slices.Concat(paths, differingKeys(old.landed, w.landed))
+		d.pathsChanged = true
 	}
 	return w, d
 }

@@ -10,21 +10,21 @@ import (
 // stepFiles is how many files one [Engine.Step] merges, which takes a few milliseconds.
 const stepFiles = 16
 
-// An Engine holds the ruling on every pair of works. It is not safe for
+// An Engine holds the result for every pair of works. It is not safe for
 // concurrent use.
 //
 // A change to a work puts the pairs that it can affect in a backlog, with the paths that
 // changed. Only those paths are merged again, so an edit costs little however many other
 // files the checkouts have changed.
 type Engine struct {
-	history History
-	caches  caches
-	works   map[string]*work
-	rulings map[pair]*ruling
-	backlog map[pair]*task
-	failed  map[pair]*task // put back in the backlog by the next [Engine.Put]
-	judges  func(a, b string) bool
-	lists   lists
+	history        History
+	caches         caches
+	works          map[string]*work
+	results        map[pair]*pairResult
+	backlog        map[pair]*task
+	failed         map[pair]*task         // put back in the backlog by the next [Engine.Put]
+	include        func(a, b string) bool // whether a pair is to be merged
+	sortedFindings sortedFindings
 }
 
 // A pair is two checkouts, in order.
@@ -32,10 +32,10 @@ type pair [2]string
 
 func pairOf(a, b string) pair { return pair{min(a, b), max(a, b)} }
 
-// A task is what remains to be done before a pair's ruling is up to date.
+// A task is what remains to be done before a pair's result is up to date.
 type task struct {
-	whole    bool     // nothing of the ruling can be relied on
-	changed  []string // the paths that have changed since the ruling's layout was made
+	whole    bool     // nothing of the result can be relied on
+	changed  []string // the paths that have changed since the result's layout was made
 	unmerged []string // the paths whose findings are out of date
 }
 
@@ -45,23 +45,23 @@ func NewEngine(history History) *Engine {
 		history: history,
 		caches:  newCaches(),
 		works:   map[string]*work{},
-		rulings: map[pair]*ruling{},
+		results: map[pair]*pairResult{},
 		backlog: map[pair]*task{},
 		failed:  map[pair]*task{},
-		judges:  func(a, b string) bool { return a != b },
+		include: func(a, b string) bool { return a != b },
 	}
 }
 
-// Only confines an Engine that holds no work yet to some pairs of checkouts, which
-// must each be of two.
-func (e *Engine) Only(judges func(a, b string) bool) { e.judges = judges }
+// Only limits the Engine to the pairs of checkouts for which include reports true. It must be called
+// before any work is added, and include must report false for a checkout paired with itself.
+func (e *Engine) Only(include func(a, b string) bool) { e.include = include }
 
 // Set is [Engine.Put], followed by every [Engine.Step] that is due.
 func (e *Engine) Set(ctx context.Context, works ...Work) error {
 	err := e.Put(ctx, works...)
 	for e.Busy() {
-		if failure := e.Step(ctx); err == nil {
-			err = failure
+		if stepErr := e.Step(ctx); err == nil {
+			err = stepErr
 		}
 	}
 	return err
@@ -78,12 +78,13 @@ func (e *Engine) Put(ctx context.Context, works ...Work) error {
 	trunkMoved := false
 	for _, w := range works {
 		if old := e.works[w.Checkout]; w.Checkout == Trunk && (old == nil || old.Head != w.Head) {
-			e.works[Trunk], trunkMoved = newWork(w), true
+			e.works[Trunk] = newWork(w)
+			trunkMoved = true
 		}
 	}
 	if trunkMoved {
 		for checkout, old := range e.works {
-			if p := pairOf(Trunk, checkout); e.judges(p[0], p[1]) {
+			if p := pairOf(Trunk, checkout); e.include(p[0], p[1]) {
 				e.taskFor(p).whole = true
 			}
 			errs = append(errs, e.replace(ctx, old.Work, true))
@@ -112,17 +113,17 @@ func (e *Engine) replace(ctx context.Context, next Work, trunkMoved bool) error 
 		t.whole = t.whole || d.whole || r.err != nil
 		t.changed = append(t.changed, d.paths...)
 	}
-	for p, v := range e.rulings {
-		if len(v.retry) > 0 && slices.Contains(p[:], w.Checkout) {
+	for p, result := range e.results {
+		if len(result.retry) > 0 && slices.Contains(p[:], w.Checkout) {
 			t := e.taskFor(p)
-			t.unmerged = slices.AppendSeq(t.unmerged, maps.Keys(v.retry))
+			t.unmerged = slices.AppendSeq(t.unmerged, maps.Keys(result.retry))
 		}
 	}
 	e.works[w.Checkout] = w
 	return r.err
 }
 
-// affected returns the pairs whose ruling may differ now that w has changed. After a mere
+// affected returns the pairs whose result may differ now that w has changed. After a mere
 // edit to a file, those are the pairs whose other side has changed that file too.
 func (e *Engine) affected(r *reader, w *work, d delta) []pair {
 	if !d.whole && len(d.paths) == 0 && r.err == nil {
@@ -130,14 +131,15 @@ func (e *Engine) affected(r *reader, w *work, d delta) []pair {
 	}
 	var pairs []pair
 	for checkout, other := range e.works {
-		if !e.judges(checkout, w.Checkout) {
+		if !e.include(checkout, w.Checkout) {
 			continue
 		}
 		p := pairOf(checkout, w.Checkout)
-		v := e.rulings[p]
-		concerns := func(path string) bool { return r.changed(v.layout.base, other, path) }
-		settled := v != nil && e.backlog[p] == nil && e.failed[p] == nil && v.layout.isPlain()
-		if d.whole || d.reshaped || !settled || slices.ContainsFunc(d.paths, concerns) || r.err != nil {
+		result := e.results[p]
+		otherChanged := func(path string) bool { return r.changed(result.layout.base, other, path) }
+		upToDate := result != nil && e.backlog[p] == nil && e.failed[p] == nil && result.layout.survivesEdits()
+		mereEdit := !d.whole && !d.pathsChanged
+		if !mereEdit || !upToDate || slices.ContainsFunc(d.paths, otherChanged) || r.err != nil {
 			pairs = append(pairs, p)
 		}
 	}
@@ -153,7 +155,8 @@ func (e *Engine) Busy() bool { return len(e.backlog) > 0 }
 func (e *Engine) Step(ctx context.Context) error {
 	for p, todo := range e.backlog {
 		r := e.reader(ctx)
-		if e.updateLayout(r, p, todo); r.err == nil {
+		e.updateLayout(r, p, todo)
+		if r.err == nil {
 			e.mergeSome(r, p, todo)
 		}
 		if r.err != nil {
@@ -171,41 +174,41 @@ func (e *Engine) sides(p pair) [2]*work { return [2]*work{e.works[p[0]], e.works
 
 // updateLayout brings a pair's layout up to date, which tells what is left to merge.
 func (e *Engine) updateLayout(r *reader, p pair, todo *task) {
-	v := e.rulings[p]
-	if v != nil && !todo.whole && len(todo.changed) == 0 {
+	result := e.results[p]
+	if result != nil && !todo.whole && len(todo.changed) == 0 {
 		return
 	}
 	var last *layout
-	if v != nil && !todo.whole {
-		last = v.layout
+	if result != nil && !todo.whole {
+		last = result.layout
 	}
-	next, stale := r.layOut(e.sides(p), last, todo.changed)
+	next, stale := r.computeLayout(e.sides(p), last, todo.changed)
 	if r.err != nil {
 		return
 	}
-	if v == nil {
-		v = &ruling{layout: &layout{}, findings: map[string]finding{}, retry: map[string]bool{}}
-		e.rulings[p] = v
+	if result == nil {
+		result = &pairResult{layout: &layout{}, findings: map[string]finding{}, retry: map[string]bool{}}
+		e.results[p] = result
 	}
 	if todo.whole {
-		stale = slices.AppendSeq(stale, maps.Keys(v.findings))
+		stale = slices.AppendSeq(stale, maps.Keys(result.findings))
 	}
-	e.lists.invalidate(v.layout.finding, next.finding)
-	v.layout = next
+	e.sortedFindings.invalidate(result.layout.finding, next.finding)
+	result.layout = next
 	*todo = task{unmerged: sortedSet(append(todo.unmerged, stale...))}
 }
 
-// mergeSome renews the findings at the next few of a task's paths.
+// mergeSome merges the next few of a task's paths, and stores the findings.
 func (e *Engine) mergeSome(r *reader, p pair, todo *task) {
-	v := e.rulings[p]
+	result := e.results[p]
 	for range min(stepFiles, len(todo.unmerged)) {
 		path := todo.unmerged[0]
-		found := r.mergeAt(e.sides(p), v.layout, path)
+		found := r.mergeAt(e.sides(p), result.layout, path)
 		if r.err != nil {
 			return
 		}
-		e.lists.invalidate(v.findings[path], found)
-		v.store(path, found)
+		e.sortedFindings.invalidate(result.findings[path], found)
+		result.store(path, found)
 		todo.unmerged = todo.unmerged[1:]
 	}
 }
@@ -218,11 +221,11 @@ func (e *Engine) Remove(checkout string) {
 	delete(e.works, checkout)
 	for other := range e.works {
 		p := pairOf(checkout, other)
-		delete(e.rulings, p)
+		delete(e.results, p)
 		delete(e.backlog, p)
 		delete(e.failed, p)
 	}
-	e.lists = lists{}
+	e.sortedFindings = sortedFindings{}
 }
 
 // Landed reports whether the trunk has had a checkout's change to path, by
@@ -230,10 +233,4 @@ func (e *Engine) Remove(checkout string) {
 func (e *Engine) Landed(checkout, path string) bool {
 	w := e.works[checkout]
 	return w != nil && w.landed[path]
-}
-
-// sortedSet sorts paths in place, and drops the repeats.
-func sortedSet(paths []string) []string {
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }

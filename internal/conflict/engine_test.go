@@ -14,7 +14,7 @@ import (
 )
 
 // flat is a history of one commit, without folders, in which a content is its
-// own ID. It shows that the engine needs no repository. The verdicts themselves
+// own ID. It shows that the engine needs no repository. The results themselves
 // are held against git in the radar's tests.
 type flat struct {
 	files     map[string]string
@@ -63,7 +63,7 @@ func set(t *testing.T, e *conflict.Engine, works ...conflict.Work) {
 	}
 }
 
-func TestEditCostIgnoresBystanders(t *testing.T) {
+func TestEditCostIgnoresUnrelatedCheckouts(t *testing.T) {
 	cost := func(bystanders int) int {
 		h := &flat{files: map[string]string{"f": "x\n", "g": "x\n"}}
 		e := conflict.NewEngine(h)
@@ -79,11 +79,15 @@ func TestEditCostIgnoresBystanders(t *testing.T) {
 		return h.questions
 	}
 	if alone, crowded := cost(0), cost(100); alone != crowded {
-		t.Errorf("an edit asks %d questions alone, and %d among checkouts that have not changed the file", alone, crowded)
+		t.Errorf(
+			"an edit asks %d questions alone, and %d among checkouts that have not changed the file",
+			alone,
+			crowded,
+		)
 	}
 }
 
-func TestFailureKeepsTheVerdict(t *testing.T) {
+func TestFailureKeepsTheResult(t *testing.T) {
 	h := &flat{files: map[string]string{"f": "1\n2\n3\n"}}
 	e := conflict.NewEngine(h)
 	set(t, e, work("a", "f", "a\n2\n3\n"), work("b", "f", "b\n2\n3\n"))
@@ -94,7 +98,11 @@ func TestFailureKeepsTheVerdict(t *testing.T) {
 	}
 	h.failure = nil
 	set(t, e)
-	if diff := cmp.Diff([]conflict.Shared{{File: "f", Checkouts: []string{"a", "b"}}}, e.Shared()); diff != "" || len(e.Conflicts()) > 0 {
+	if diff := cmp.Diff(
+		[]conflict.Shared{{File: "f", Checkouts: []string{"a", "b"}}},
+		e.Shared(),
+	); diff != "" ||
+		len(e.Conflicts()) > 0 {
 		t.Errorf("after a retry: conflicts %v, shared (-want +got):\n%s", e.Conflicts(), diff)
 	}
 	if e.Remove("a"); len(e.Shared()) > 0 {
@@ -106,10 +114,16 @@ func TestQuoteIsBounded(t *testing.T) {
 	var before, after strings.Builder
 	for i := range 2 * conflict.MaxHunks {
 		fmt.Fprintln(&before, i)
-		fmt.Fprint(&after, strings.Repeat("x"+strings.Repeat("é", conflict.MaxLineBytes)+"\r\n", 2*conflict.MaxLines), i, "\n")
+		fmt.Fprint(
+			&after,
+			strings.Repeat("x"+strings.Repeat("é", conflict.MaxLineBytes)+"\r\n", 2*conflict.MaxLines),
+			i,
+			"\n",
+		)
 	}
 	hunks := conflict.Quote(merge.Diff([]byte(before.String()), []byte(after.String())))
-	if len(hunks) != conflict.MaxHunks || len(hunks[0].Lines) != conflict.MaxLines || hunks[0].End != 2*conflict.MaxLines {
+	if len(hunks) != conflict.MaxHunks || len(hunks[0].Lines) != conflict.MaxLines ||
+		hunks[0].End != 2*conflict.MaxLines {
 		t.Fatalf("%d hunks, the first quoting %d lines up to line %d", len(hunks), len(hunks[0].Lines), hunks[0].End)
 	}
 	if got, want := hunks[0].Lines[0], "x"+strings.Repeat("é", conflict.MaxLineBytes/2-1)+"…"; got != want {

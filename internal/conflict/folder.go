@@ -6,35 +6,38 @@ import (
 	"strings"
 )
 
-// paths orders one path for side s and one for the other side.
+// paths returns a path for each side, in the order of the sides: own for side s, and other for the
+// other side.
 func paths(s int, own, other string) (at [2]string) {
-	at[s], at[1-s] = own, other
+	at[s] = own
+	at[1-s] = other
 	return at
 }
 
 // checkFolders reports a file of side s whose place the other side needs for a
 // folder, or that lies in a folder whose place the other side needs for a file.
-func (t *trial) checkFolders(s int, path string) {
-	w, other := t.sides[s], t.sides[1-s]
-	if !w.Files[path].IsFile() || t.file(other, path).IsFile() {
+func (m *merger) checkFolders(s int, path string) {
+	w, other := m.sides[s], m.sides[1-s]
+	if !w.Files[path].IsFile() || m.file(other, path).IsFile() {
 		return // if both have the file, they have the same folders above it
 	}
 	for folder := range parents(path) {
-		_, moved := t.renames[s].moved[folder]
-		if !moved && t.changed(t.base, other, folder) && t.file(other, folder).IsFile() && t.survives(s, path) {
-			t.report(Conflict{File: folder, Kind: FileFolder}, paths(s, path, folder))
+		_, moved := m.renames[s].moved[folder]
+		if !moved && m.changed(m.base, other, folder) && m.file(other, folder).IsFile() && m.survives(s, path) {
+			m.report(Conflict{File: folder, Kind: FileFolder}, paths(s, path, folder))
 		}
 	}
-	// A folder of the other side's own making is found above, in its turn.
-	if t.base.is(other.Fork) || t.version(other.Fork, path).Mode != Folder || !t.changed(t.base, w, path) {
+	// The rest handles a folder that the other side has from the trunk. One that it created itself
+	// is found by the loop above, when this is called for that side.
+	if m.base.is(other.Fork) || m.version(other.Fork, path).Mode != Folder || !m.changed(m.base, w, path) {
 		return
 	}
-	if _, moved := t.renames[1-s].moved[path]; moved {
+	if _, moved := m.renames[1-s].moved[path]; moved {
 		return
 	}
-	for _, c := range t.appendChanges(nil, t.base.commit, other.Fork, path) {
-		if t.file(other, c.Path).IsFile() && t.survives(1-s, c.Path) {
-			t.report(Conflict{File: path, Kind: FileFolder}, paths(s, path, c.Path))
+	for _, c := range m.appendChanges(nil, m.base.commit, other.Fork, path) {
+		if m.file(other, c.Path).IsFile() && m.survives(1-s, c.Path) {
+			m.report(Conflict{File: path, Kind: FileFolder}, paths(s, path, c.Path))
 			return
 		}
 	}
@@ -42,34 +45,34 @@ func (t *trial) checkFolders(s int, path string) {
 
 // survives reports whether side s's file stays at path in a merge with a side
 // that has removed its folder.
-func (t *trial) survives(s int, path string) bool {
-	_, moved := t.renames[1-s].moved[path]
-	return !moved && t.changed(t.base, t.sides[s], path)
+func (m *merger) survives(s int, path string) bool {
+	_, moved := m.renames[1-s].moved[path]
+	return !moved && m.changed(m.base, m.sides[s], path)
 }
 
-// orphans are the files that a side has added under folders that the other side
-// has done away with: by folder, their paths from there.
+// orphans are the files that one side has added under folders that the other side has removed. The key
+// is such a folder, and the paths are relative to it.
 type orphans map[string][]string
 
-// orphans returns side s's orphans, given the paths of its Files that may be some. Like
-// git, it passes over a folder to which only subfolders were added.
-func (t *trial) orphans(s int, own []string) orphans {
-	w, other := t.sides[s], t.sides[1-s]
-	if len(other.deleted) == 0 && t.base.is(other.Fork) {
+// orphans returns side s's orphans. Own are the paths of its Files that need checking. Like git, it
+// ignores a folder to which only subfolders were added.
+func (m *merger) orphans(s int, own []string) orphans {
+	w, other := m.sides[s], m.sides[1-s]
+	if len(other.deleted) == 0 && m.base.is(other.Fork) {
 		return nil
 	}
 	candidates := slices.Clone(own)
 	if len(other.deleted) > 0 {
-		for _, c := range t.between(t.base.commit, w.Fork) {
+		for _, c := range m.between(m.base.commit, w.Fork) {
 			candidates = append(candidates, c.Path)
 		}
 	}
 	found := orphans{}
 	for _, path := range candidates {
-		if t.inherited(t.base, path).IsFile() || !t.file(w, path).IsFile() {
+		if m.baseVersion(m.base, path).IsFile() || !m.file(w, path).IsFile() {
 			continue
 		}
-		if folder := t.oldFolder(path); folder != "" && !t.hasFolder(other, folder) {
+		if folder := m.oldFolder(path); folder != "" && !m.hasFolder(other, folder) {
 			found[folder] = append(found[folder], path[len(folder)+1:])
 		}
 	}
@@ -80,45 +83,50 @@ func (t *trial) orphans(s int, own []string) orphans {
 }
 
 // oldFolder returns the innermost folder above path that the base has.
-func (t *trial) oldFolder(path string) string {
+func (m *merger) oldFolder(path string) string {
 	for folder := range parents(path) {
-		if t.version(t.base.commit, folder).Mode == Folder {
+		if m.version(m.base.commit, folder).Mode == Folder {
 			return folder
 		}
 	}
 	return ""
 }
 
-// checkOrphans reports those of side s's orphans whose folder the other side
-// has renamed. Git carries such a file along, and stops to have that confirmed.
-func (t *trial) checkOrphans(s int, found orphans) {
+// checkOrphans reports side s's orphans whose folder the other side has renamed. Git moves such a file
+// to the new folder, and stops the merge to have that confirmed.
+func (m *merger) checkOrphans(s int, found orphans) {
 	if len(found) == 0 {
 		return
 	}
-	t.carried[s] = map[string]string{}
-	moved := t.renames[1-s].moved
+	m.relocated[s] = map[string]string{}
+	moved := m.renames[1-s].moved
 	sources := slices.Sorted(maps.Keys(moved))
 	for folder, files := range found {
-		to, witness, ok := folderRename(moved, sources, folder)
-		if unsure := t.renames[1-s].unsure; !ok && unsure != "" {
+		to, example, ok := folderRename(moved, sources, folder)
+		if incomplete := m.renames[1-s].incomplete; !ok && incomplete != "" {
 			for _, rest := range files {
-				t.skip(join(folder, rest), paths(s, join(folder, rest), folder), unsure)
+				m.skip(join(folder, rest), paths(s, join(folder, rest), folder), incomplete)
 			}
 		}
 		// Git does not carry a file into a folder that its own side removed.
-		if !ok || to != "" && t.version(t.base.commit, to).Mode == Folder && !t.hasFolder(t.sides[s], to) {
+		if !ok || m.removedFolder(s, to) {
 			continue
 		}
 		for _, rest := range files {
-			t.carried[s][join(folder, rest)] = join(to, rest)
-			t.report(Conflict{File: join(to, rest), Kind: Location}, paths(s, join(folder, rest), witness))
+			m.relocated[s][join(folder, rest)] = join(to, rest)
+			m.report(Conflict{File: join(to, rest), Kind: Location}, paths(s, join(folder, rest), example))
 		}
 	}
 }
 
+// removedFolder reports whether side s has removed a folder that the base has.
+func (m *merger) removedFolder(s int, folder string) bool {
+	return folder != "" && m.version(m.base.commit, folder).Mode == Folder && !m.hasFolder(m.sides[s], folder)
+}
+
 // folderRename returns the folder to which most of a folder's files were moved,
 // and the new path of one of them. Sources are the keys of moved, sorted.
-func folderRename(moved map[string]string, sources []string, folder string) (to, witness string, ok bool) {
+func folderRename(moved map[string]string, sources []string, folder string) (to, example string, ok bool) {
 	votes := map[string]int{}
 	first, _ := slices.BinarySearch(sources, folder+"/")
 	for _, from := range sources[first:] {
@@ -136,9 +144,12 @@ func folderRename(moved map[string]string, sources []string, folder string) (to,
 			}
 			target = strings.TrimPrefix(above, "/")
 		}
-		if votes[target]++; !ok || votes[target] > votes[to] {
-			to, witness, ok = target, moved[from], true
+		votes[target]++
+		if !ok || votes[target] > votes[to] {
+			to = target
+			example = moved[from]
+			ok = true
 		}
 	}
-	return to, witness, ok
+	return to, example, ok
 }

@@ -71,7 +71,8 @@ func (r *reader) trunkMoves(w, trunk *work) map[string]string {
 // w's change to path. Squashing and rebasing leave no other trace, and the trunk
 // may have changed the same lines again since.
 func (r *reader) hasLanded(w, trunk *work, path string) bool {
-	before, own := r.version(w.Fork, path).AsFile(), w.Files[path].Version
+	before := r.version(w.Fork, path).AsFile()
+	own := w.Files[path].Version
 	if r.version(trunk.Head, path).AsFile() == before || r.err != nil {
 		return false
 	}
@@ -107,12 +108,15 @@ type Lag struct {
 // Behind reports whether the trunk has changed path since a checkout's fork in a
 // way that the checkout lacks.
 func (e *Engine) Behind(ctx context.Context, checkout, path string) (Lag, bool, error) {
-	w, trunk := e.works[checkout], e.works[Trunk]
+	w := e.works[checkout]
+	trunk := e.works[Trunk]
 	if w == nil || trunk == nil || w.Fork == "" {
 		return Lag{}, false, nil
 	}
 	r := e.reader(ctx)
-	before, now, own := r.version(w.Fork, path).AsFile(), r.file(trunk, path), r.file(w, path)
+	before := r.version(w.Fork, path).AsFile()
+	now := r.file(trunk, path)
+	own := r.file(w, path)
 	if now == before || r.includes(before, own, now) {
 		return Lag{}, false, r.err
 	}

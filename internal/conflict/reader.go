@@ -3,9 +3,7 @@ package conflict
 import (
 	"context"
 	"errors"
-	"iter"
 	"slices"
-	"strings"
 
 	"huddle/internal/conflict/generated"
 	"huddle/internal/conflict/merge"
@@ -14,19 +12,19 @@ import (
 // maxQuoted is the size of the largest new file that is read only so as to quote it.
 const maxQuoted = 256 << 10
 
-// A reader asks a [History] on behalf of one operation. It keeps the first
-// error and answers with zero values from then on, so that the rules read
-// straight; its owner must check err before it trusts a result.
+// A reader queries a [History] for one operation. It keeps the first error and returns zero values
+// from then on, so that the merge rules need no error checks. Its owner must check err before it
+// trusts a result.
 type reader struct {
 	caches
 	ctx      context.Context
 	history  History
 	contents map[ID][]byte // those that the History does not have
 	misses   int           // how often a content was unavailable
-	missed   Reason        // why the latest of those was
+	missed   Reason        // why the latest of those was unavailable
 	err      error
 
-	foldersHeld map[workFolder]bool // the answers of hasFolder
+	folderCache map[workFolder]bool // caches the results of hasFolder
 }
 
 // A workFolder is a folder in one work.
@@ -41,7 +39,7 @@ func (e *Engine) reader(ctx context.Context) *reader {
 		ctx:         ctx,
 		history:     e.history,
 		contents:    map[ID][]byte{},
-		foldersHeld: map[workFolder]bool{},
+		folderCache: map[workFolder]bool{},
 	}
 }
 
@@ -103,7 +101,7 @@ func (r *reader) changed(base *ancestor, w *work, path string) bool {
 	if _, ok := w.Files[path]; base == nil || !ok && base.is(w.Fork) {
 		return false
 	}
-	return r.file(w, path) != r.inherited(base, path)
+	return r.file(w, path) != r.baseVersion(base, path)
 }
 
 // hasFolder reports whether w has any file under folder.
@@ -111,13 +109,13 @@ func (r *reader) hasFolder(w *work, folder string) bool {
 	if in := w.folders[folder]; in != nil && in.holdsFile {
 		return true
 	}
-	held, known := r.foldersHeld[workFolder{w, folder}]
+	held, known := r.folderCache[workFolder{w, folder}]
 	if !known {
 		held = slices.ContainsFunc(r.list(w.Fork, folder), func(entry Entry) bool {
 			path := join(folder, entry.Name)
 			return r.file(w, path).IsFile() || entry.Mode == Folder && r.hasFolder(w, path)
 		})
-		r.foldersHeld[workFolder{w, folder}] = held
+		r.folderCache[workFolder{w, folder}] = held
 	}
 	return held
 }
@@ -131,7 +129,7 @@ type diff struct {
 }
 
 // skipDiff reports whether to is a large new file, such as a log, and if so returns its diff
-// without hunks. The verdict on a new file does not depend on its lines.
+// without hunks. The result for a new file does not depend on its lines.
 func (r *reader) skipDiff(from, to Version) (d diff, skipped bool) {
 	if from.IsFile() || !to.IsRegular() {
 		return diff{}, false
@@ -160,9 +158,11 @@ func (r *reader) diff(from, to Version) diff {
 	after, haveAfter := r.content(to.ID)
 	d.opaque = !haveBefore || !haveAfter || merge.Binary(before) || merge.Binary(after)
 	if !d.opaque {
-		d.hunks, d.generated = merge.Diff(before, after), generated.Content(after)
+		d.hunks = merge.Diff(before, after)
+		d.generated = generated.Content(after)
 	}
-	if d.missing = r.misses > misses; r.err == nil && !d.missing {
+	d.missing = r.misses > misses
+	if r.err == nil && !d.missing {
 		r.diffs.Add(key, d)
 	}
 	return d
@@ -172,32 +172,11 @@ func (r *reader) fingerprint(id ID) merge.Fingerprint {
 	f, ok := r.fingerprints.Get(id)
 	if !ok {
 		misses := r.misses
-		content, _ := r.content(id) // one that is not to be had resembles nothing
-		if f = merge.NewFingerprint(content); r.err == nil && r.misses == misses {
+		content, _ := r.content(id) // an unavailable content resembles nothing
+		f = merge.NewFingerprint(content)
+		if r.err == nil && r.misses == misses {
 			r.fingerprints.Add(id, f)
 		}
 	}
 	return f
-}
-
-// split returns a path's folder, which is "" at the top, and its name.
-func split(path string) (folder, name string) {
-	i := strings.LastIndexByte(path, '/')
-	return path[:max(i, 0)], path[i+1:]
-}
-
-func join(folder, name string) string {
-	if folder == "" {
-		return name
-	}
-	return folder + "/" + name
-}
-
-// parents yields the folders that hold path, innermost first, without the top.
-func parents(path string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for folder, _ := split(path); folder != "" && yield(folder); {
-			folder, _ = split(folder)
-		}
-	}
 }

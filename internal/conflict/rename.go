@@ -11,8 +11,9 @@ import (
 // Git's thresholds and limits for taking a new file to be a deleted one, renamed.
 const (
 	minSimilarity         = 0.5
-	minNamesakeSimilarity = 0.75        // to be chosen for its name, ahead of any better match
+	minSameNameSimilarity = 0.75        // to be chosen for its name, ahead of any better match
 	maxComparisons        = 7000 * 7000 // merge.renameLimit, squared
+	sameNameBonus         = 1e-9        // only breaks a tie
 	maxEqualSources       = 100         // how many equal files are searched for one of the same name
 	maxSimilarSources     = 4           // how many of the most similar files each new one may be paired with
 )
@@ -20,9 +21,9 @@ const (
 // renames are the result of a search for the files that a work has moved, with enough
 // of its inputs to tell whether a later change to the work could alter it.
 type renames struct {
-	wanted []string          // sorted; empty if there was no search
-	moved  map[string]string // the new paths, by old path
-	unsure Reason            // why the search may have missed one, if it may
+	wanted     []string          // sorted; empty if there was no search
+	moved      map[string]string // the new paths, by old path
+	incomplete Reason            // why the search may have missed one, if it may
 
 	deleted      map[string]bool // by path
 	deletedIDs   map[ID]bool
@@ -35,7 +36,7 @@ type renames struct {
 // contents first, then files of one name, then the most alike; and past the first step it
 // looks only for the files that are wanted, which must be sorted.
 func (r *reader) searchRenames(from Commit, w *work, wanted []string) renames {
-	m := matching{reader: r, taken: map[string]bool{}, renames: renames{
+	m := renameMatcher{reader: r, taken: map[string]bool{}, renames: renames{
 		wanted:       wanted,
 		moved:        map[string]string{},
 		deleted:      map[string]bool{},
@@ -46,21 +47,23 @@ func (r *reader) searchRenames(from Commit, w *work, wanted []string) renames {
 	m.sources, m.targets = r.deletedAndAdded(from, w)
 	slices.SortFunc(m.sources, byPath)
 	for _, e := range m.sources {
-		m.deleted[e.Name], m.deletedIDs[e.ID], m.deletedNames[baseName(e)] = true, true, true
+		m.deleted[e.Name] = true
+		m.deletedIDs[e.ID] = true
+		m.deletedNames[baseName(e)] = true
 	}
 	misses := r.misses
 	m.matchEqual()
-	m.matchNamesakes()
+	m.matchSameName()
 	m.sources = slices.DeleteFunc(m.sources, func(e Entry) bool { return !m.isWanted(e) })
 	m.matchSimilar()
 	if r.misses > misses {
-		m.unsure = r.missed
+		m.incomplete = r.missed
 	}
 	return m.renames
 }
 
-// sways reports whether a change to w at path may alter the result of an earlier search.
-func (r *reader) sways(found renames, from Commit, w *work, path string) bool {
+// affectsRenames reports whether a change to w at path may alter the result of an earlier search.
+func (r *reader) affectsRenames(found renames, from Commit, w *work, path string) bool {
 	now := Entry{path, r.file(w, path)}
 	if r.version(from, path).IsFile() {
 		return found.deleted[path] == now.IsFile()
@@ -77,8 +80,9 @@ func (r *reader) sways(found renames, from Commit, w *work, path string) bool {
 	})
 }
 
-// differences returns the paths that merge otherwise than under an earlier search: those
-// at either end of a rename that has come or gone, or whose new file has changed.
+// differences returns the paths that must be merged again because this search differs from an old one:
+// both ends of each rename that has appeared or disappeared, and the source of each rename whose new
+// file has changed.
 func (n renames) differences(old renames, changed []string) (paths []string) {
 	for _, from := range differingKeys(old.moved, n.moved) {
 		paths = append(paths, from, cmp.Or(old.moved[from], from), cmp.Or(n.moved[from], from))
@@ -92,34 +96,36 @@ func (n renames) differences(old renames, changed []string) (paths []string) {
 	return paths
 }
 
-// A matching pairs deleted files with added ones. Its entries are named by their whole
+// A renameMatcher pairs deleted files with added ones. Its entries are named by their whole
 // paths. Its sources and targets are the files that may still be paired.
-type matching struct {
+type renameMatcher struct {
 	*reader
 	renames
 	targets []Entry
 	taken   map[string]bool // the values of moved
 }
 
-func (m *matching) isWanted(e Entry) bool {
+func (m *renameMatcher) isWanted(e Entry) bool {
 	_, wanted := slices.BinarySearch(m.wanted, e.Name)
 	return wanted
 }
 
-func (m *matching) pair(from, to Entry) {
+func (m *renameMatcher) pair(from, to Entry) {
 	if _, done := m.moved[from.Name]; !done && !m.taken[to.Name] {
-		m.moved[from.Name], m.taken[to.Name] = to.Name, true
+		m.moved[from.Name] = to.Name
+		m.taken[to.Name] = true
 	}
 }
 
 // prune drops the files that are paired, or that could only be paired if equal.
-func (m *matching) prune() {
+func (m *renameMatcher) prune() {
 	m.sources = slices.DeleteFunc(m.sources, func(e Entry) bool { return m.moved[e.Name] != "" || !e.IsRegular() })
 	m.targets = slices.DeleteFunc(m.targets, func(e Entry) bool { return m.taken[e.Name] || !e.IsRegular() })
 }
 
-// consider returns, in order, the targets that pass a test, and notes that they matter.
-func (m *matching) consider(test func(Entry) bool) (targets []Entry) {
+// consider returns, in order, the targets that pass a test, and records that the result depends on
+// them.
+func (m *renameMatcher) consider(test func(Entry) bool) (targets []Entry) {
 	for _, to := range m.targets {
 		if test(to) {
 			targets = append(targets, to)
@@ -130,7 +136,7 @@ func (m *matching) consider(test func(Entry) bool) (targets []Entry) {
 	return targets
 }
 
-func (m *matching) matchEqual() {
+func (m *renameMatcher) matchEqual() {
 	sources := map[ID][]Entry{}
 	for _, from := range m.sources {
 		if !isEmpty(from.ID) {
@@ -142,8 +148,8 @@ func (m *matching) matchEqual() {
 		if len(equal) == 0 {
 			continue
 		}
-		isNamesake := func(from Entry) bool { return baseName(from) == baseName(to) }
-		i := max(0, slices.IndexFunc(equal[:min(len(equal), maxEqualSources)], isNamesake))
+		hasSameName := func(from Entry) bool { return baseName(from) == baseName(to) }
+		i := max(0, slices.IndexFunc(equal[:min(len(equal), maxEqualSources)], hasSameName))
 		m.pair(equal[i], to)
 		copy(equal[1:], equal[:i]) // closes the gap from the front, which is the short side
 		sources[to.ID] = equal[1:]
@@ -151,7 +157,7 @@ func (m *matching) matchEqual() {
 	m.prune()
 }
 
-func (m *matching) matchNamesakes() {
+func (m *renameMatcher) matchSameName() {
 	sources := byName(m.sources)
 	targets := byName(m.consider(func(to Entry) bool { return sources[baseName(to)] != nil }))
 	for name, to := range targets {
@@ -159,7 +165,7 @@ func (m *matching) matchNamesakes() {
 		if len(from) != 1 || len(to) != 1 || !m.isWanted(from[0]) {
 			continue
 		}
-		if m.fingerprint(from[0].ID).Similarity(m.fingerprint(to[0].ID)) >= minNamesakeSimilarity {
+		if m.fingerprint(from[0].ID).Similarity(m.fingerprint(to[0].ID)) >= minSameNameSimilarity {
 			m.pair(from[0], to[0])
 		}
 	}
@@ -174,7 +180,7 @@ type candidate struct {
 
 func byScore(a, b candidate) int { return cmp.Compare(b.score, a.score) }
 
-func (m *matching) matchSimilar() {
+func (m *renameMatcher) matchSimilar() {
 	if len(m.sources) == 0 || len(m.sources)*len(m.targets) > maxComparisons {
 		m.sources = nil
 		return
@@ -182,20 +188,20 @@ func (m *matching) matchSimilar() {
 	if len(m.targets) == 0 {
 		return
 	}
-	prints := make([]merge.Fingerprint, len(m.sources))
+	sourcePrints := make([]merge.Fingerprint, len(m.sources))
 	for i, from := range m.sources {
-		prints[i] = m.fingerprint(from.ID)
+		sourcePrints[i] = m.fingerprint(from.ID)
 	}
 	// A digest rules out nearly every new file without its being read.
 	mayResemble := func(to Entry) bool {
 		digest, known := m.digest(to.ID)
-		return !known || slices.ContainsFunc(prints, func(f merge.Fingerprint) bool {
+		return !known || slices.ContainsFunc(sourcePrints, func(f merge.Fingerprint) bool {
 			return digest.MayResemble(f, minSimilarity)
 		})
 	}
 	var candidates []candidate
 	for _, to := range m.consider(mayResemble) {
-		candidates = append(candidates, m.bestSources(to, prints)...)
+		candidates = append(candidates, m.bestSources(to, sourcePrints)...)
 	}
 	slices.SortStableFunc(candidates, byScore)
 	for _, c := range candidates {
@@ -204,14 +210,14 @@ func (m *matching) matchSimilar() {
 }
 
 // bestSources returns the sources that a new file is most like, given their fingerprints.
-func (m *matching) bestSources(to Entry, prints []merge.Fingerprint) (best []candidate) {
+func (m *renameMatcher) bestSources(to Entry, sourcePrints []merge.Fingerprint) (best []candidate) {
 	target := m.fingerprint(to.ID)
 	for i, from := range m.sources {
-		if score := prints[i].Similarity(target); score >= minSimilarity {
+		if score := sourcePrints[i].Similarity(target); score >= minSimilarity {
 			if baseName(from) == baseName(to) {
-				score += 1e-9 // breaks a tie
+				score += sameNameBonus
 			}
-			best = append(best, candidate{from, to, score})
+			best = append(best, candidate{from: from, to: to, score: score})
 		}
 	}
 	slices.SortStableFunc(best, byScore)

@@ -6,56 +6,57 @@ import (
 	"time"
 )
 
-// A serial is what two numbered entries of one folder must not share. A file and a folder
-// may: 02-images/ can go with 02-intro.md.
-type serial struct {
+// A sequenceKey is the key that two numbered entries of one folder must not share. A file and a folder may
+// have the same number: 02-images/ can go with 02-intro.md.
+type sequenceKey struct {
 	number   string // without leading zeros
 	isFolder bool
 }
 
-// A numbered is a file or folder whose name starts with a number.
-type numbered struct {
-	serial
+// A numberedEntry is a file or folder whose name starts with a number.
+type numberedEntry struct {
+	sequenceKey
 	path  string
 	title string
-	// evident is set if the name alone shows the number to be one of a sequence, as in
+	// isSequence is set if the name alone shows the number to be one of a sequence, as in
 	// 002-login and unlike in 404-page.
-	evident bool
+	isSequence bool
 }
 
 // checkSequence reports the new files, and the new folders, to which the two sides have
 // given the same number in one folder. Git merges them, and leaves it to the tool that
 // reads the folder to fail.
-func (t *trial) checkSequence(dir string) {
-	own := [2][]numbered{t.sides[0].numberedIn(dir), t.sides[1].numberedIn(dir)}
+func (m *merger) checkSequence(dir string) {
+	own := [2][]numberedEntry{m.sides[0].numberedIn(dir), m.sides[1].numberedIn(dir)}
 	if len(own[0])+len(own[1]) == 0 {
 		return
 	}
-	rivals, inBase := t.addedOnlyBy(1, dir, own[1]), bySerial(t.numberedIn(t.base.commit, dir))
-	if len(rivals) == 0 {
+	others := m.addedOnlyBy(1, dir, own[1])
+	inBase := bySequenceKey(m.numberedIn(m.base.commit, dir))
+	if len(others) == 0 {
 		return
 	}
 	continued := false // the base has numbered folders here already
 	for s := range inBase {
 		continued = continued || s.isFolder
 	}
-	rivalsOf := bySerial(rivals)
-	for _, entry := range t.addedOnlyBy(0, dir, own[0]) {
-		differs := func(other numbered) bool { return other.title != entry.title }
-		i := slices.IndexFunc(rivalsOf[entry.serial], differs)
-		if i < 0 || slices.ContainsFunc(inBase[entry.serial], differs) {
+	othersByKey := bySequenceKey(others)
+	for _, entry := range m.addedOnlyBy(0, dir, own[0]) {
+		differs := func(other numberedEntry) bool { return other.title != entry.title }
+		i := slices.IndexFunc(othersByKey[entry.sequenceKey], differs)
+		if i < 0 || slices.ContainsFunc(inBase[entry.sequenceKey], differs) {
 			continue // if the base has the number, numbers here are not meant to be unique
 		}
-		rival := rivalsOf[entry.serial][i]
-		if !entry.isFolder || continued || entry.evident || rival.evident {
-			at := [2]string{t.firstFile(t.sides[0], entry.path), t.firstFile(t.sides[1], rival.path)}
-			t.reportChanges(Sequence, entry.path, at, Version{})
+		duplicate := othersByKey[entry.sequenceKey][i]
+		if !entry.isFolder || continued || entry.isSequence || duplicate.isSequence {
+			at := [2]string{m.firstFile(m.sides[0], entry.path), m.firstFile(m.sides[1], duplicate.path)}
+			m.reportChanges(Sequence, entry.path, at, Version{})
 		}
 	}
 }
 
 // numberedIn returns the numbered entries of a folder that w's Files have changed.
-func (w *work) numberedIn(dir string) (found []numbered) {
+func (w *work) numberedIn(dir string) (found []numberedEntry) {
 	if in := w.folders[dir]; in != nil {
 		for _, path := range in.files {
 			found = appendNumbered(found, path, false)
@@ -68,7 +69,7 @@ func (w *work) numberedIn(dir string) (found []numbered) {
 }
 
 // numberedIn returns the numbered entries of a commit's folder.
-func (r *reader) numberedIn(c Commit, dir string) (found []numbered) {
+func (r *reader) numberedIn(c Commit, dir string) (found []numberedEntry) {
 	for _, entry := range r.list(c, dir) {
 		found = appendNumbered(found, join(dir, entry.Name), entry.Mode == Folder)
 	}
@@ -77,19 +78,19 @@ func (r *reader) numberedIn(c Commit, dir string) (found []numbered) {
 
 // addedOnlyBy returns, in order, the numbered entries of a folder that side s has, and that
 // neither the base nor the other side has. Own are those that its Files have changed.
-func (t *trial) addedOnlyBy(s int, dir string, own []numbered) []numbered {
-	w, other := t.sides[s], t.sides[1-s]
-	if !t.base.is(w.Fork) {
-		own = slices.Concat(own, t.numberedIn(w.Fork, dir))
+func (m *merger) addedOnlyBy(s int, dir string, own []numberedEntry) []numberedEntry {
+	w, other := m.sides[s], m.sides[1-s]
+	if !m.base.is(w.Fork) {
+		own = slices.Concat(own, m.numberedIn(w.Fork, dir))
 	}
-	added := slices.DeleteFunc(own, func(n numbered) bool {
+	added := slices.DeleteFunc(own, func(n numberedEntry) bool {
 		if n.isFolder {
-			inBase := t.version(t.base.commit, n.path).Mode == Folder
-			return inBase || !t.hasFolder(w, n.path) || t.hasFolder(other, n.path)
+			inBase := m.version(m.base.commit, n.path).Mode == Folder
+			return inBase || !m.hasFolder(w, n.path) || m.hasFolder(other, n.path)
 		}
-		return !t.file(w, n.path).IsFile() || t.file(other, n.path).IsFile() || t.inherited(t.base, n.path).IsFile()
+		return !m.file(w, n.path).IsFile() || m.file(other, n.path).IsFile() || m.baseVersion(m.base, n.path).IsFile()
 	})
-	slices.SortFunc(added, func(a, b numbered) int { return strings.Compare(a.path, b.path) })
+	slices.SortFunc(added, func(a, b numberedEntry) int { return strings.Compare(a.path, b.path) })
 	return slices.Compact(added)
 }
 
@@ -114,17 +115,17 @@ func (r *reader) firstFile(w *work, path string) string {
 	return ""
 }
 
-func bySerial(entries []numbered) map[serial][]numbered {
-	groups := map[serial][]numbered{}
+func bySequenceKey(entries []numberedEntry) map[sequenceKey][]numberedEntry {
+	groups := map[sequenceKey][]numberedEntry{}
 	for _, n := range entries {
-		groups[n.serial] = append(groups[n.serial], n)
+		groups[n.sequenceKey] = append(groups[n.sequenceKey], n)
 	}
 	return groups
 }
 
 // appendNumbered adds an entry if its name is numbered, as are 0007_add_users.up.sql,
 // V2.1__users.sql, adr-012-use-sqlite.md and 002-login. A date is not a number.
-func appendNumbered(found []numbered, path string, isFolder bool) []numbered {
+func appendNumbered(found []numberedEntry, path string, isFolder bool) []numberedEntry {
 	const timestampDigits = len("20060102150405")
 	_, whole := split(path)
 	name := trimMarker(whole)
@@ -136,7 +137,8 @@ func appendNumbered(found []numbered, path string, isFolder bool) []numbered {
 	if end < 0 {
 		return found
 	}
-	number, marked := strings.TrimRight(prefix[:end], "_-"), name != whole
+	number := strings.TrimRight(prefix[:end], "_-")
+	marked := name != whole
 	if isDate(number, time.DateOnly) || isFolder && !marked && isFolderLabel(number) {
 		return found
 	}
@@ -144,11 +146,11 @@ func appendNumbered(found []numbered, path string, isFolder bool) []numbered {
 	if !isFolder {
 		title, _, _ = strings.Cut(title, ".")
 	}
-	return append(found, numbered{
-		serial:  serial{strings.TrimLeft(number, "0"), isFolder},
-		path:    path,
-		title:   title,
-		evident: marked || number[0] == '0' || len(number) >= timestampDigits,
+	return append(found, numberedEntry{
+		sequenceKey: sequenceKey{strings.TrimLeft(number, "0"), isFolder},
+		path:        path,
+		title:       title,
+		isSequence:  marked || number[0] == '0' || len(number) >= timestampDigits,
 	})
 }
 

@@ -7,9 +7,9 @@ import (
 	"slices"
 )
 
-// Try returns the conflicts that a checkout does not have now, and would have if
-// path held file, whose content is given, or nil if it is not to be had. It merges
-// only what the edit bears on, and so does not wait for the backlog.
+// Try returns the conflicts that a checkout would gain if path held file. Content is that file's
+// content, or nil if it is unavailable. Try merges only what the edit affects, and so does not wait
+// for the backlog.
 func (e *Engine) Try(ctx context.Context, checkout, path string, file File, content []byte) ([]Conflict, error) {
 	old := e.works[checkout]
 	if old == nil {
@@ -20,7 +20,8 @@ func (e *Engine) Try(ctx context.Context, checkout, path string, file File, cont
 		r.contents[file.ID] = content
 	}
 	next := old.Work
-	if next.Files = maps.Clone(old.Files); next.Files == nil {
+	next.Files = maps.Clone(old.Files)
+	if next.Files == nil {
 		next.Files = map[string]File{}
 	}
 	next.Files[path] = file
@@ -45,19 +46,19 @@ func (e *Engine) tryPair(r *reader, p pair, w *work, d delta) []Conflict {
 	if todo != nil {
 		e.updateLayout(r, p, todo)
 	}
-	v := e.rulings[p]
-	if r.err != nil || v == nil {
+	result := e.results[p]
+	if r.err != nil || result == nil {
 		return nil
 	}
 	sides := e.sides(p)
 	sides[slices.Index(p[:], w.Checkout)] = w
-	next, stale := r.layOut(sides, v.layout, d.paths)
+	next, stale := r.computeLayout(sides, result.layout, d.paths)
 
-	before, after := slices.Clone(v.layout.conflicts), slices.Clone(next.conflicts)
+	before, after := slices.Clone(result.layout.conflicts), slices.Clone(next.conflicts)
 	for _, path := range sortedSet(stale) {
-		now := v.findings[path]
+		now := result.findings[path]
 		if todo != nil {
-			now = r.mergeAt(e.sides(p), v.layout, path)
+			now = r.mergeAt(e.sides(p), result.layout, path)
 		}
 		before = append(before, now.conflicts...)
 		after = append(after, r.mergeAt(sides, next, path).conflicts...)

@@ -67,16 +67,15 @@ type UnavailableError struct{ Reason Reason }
 // Error implements error.
 func (e UnavailableError) Error() string { return e.Reason.Explain() }
 
-// Uncompared is something of which it is not known whether it conflicts. A conflict that
-// it covers must not be taken to have ended.
+// Uncompared is a file, folder or checkout that could not be compared, so it is unknown whether it
+// conflicts. A conflict that it covers must not be taken to have ended.
 type Uncompared struct {
 	File      string   // "" for every file; ends in a slash for all under a folder, and is "./" for the top one
 	Checkouts []string // a pair, or one checkout for every pair that it is in
 	Reason    Reason
 }
 
-// Covers reports whether it leaves unknown how two checkouts merge a file, which may go
-// by several paths.
+// Covers reports whether u applies to a file of checkouts a and b. A renamed file has several paths.
 func (u Uncompared) Covers(a, b string, paths ...string) bool {
 	outside := func(checkout string) bool { return checkout != a && checkout != b }
 	return !slices.ContainsFunc(u.Checkouts, outside) && slices.ContainsFunc(paths, u.includes)
@@ -98,14 +97,14 @@ func SortUncompared(all []Uncompared) []Uncompared {
 
 // Uncompared returns, in order, the pairs and files that the engine could not judge.
 func (e *Engine) Uncompared() []Uncompared {
-	if e.lists.uncompared == nil {
+	if e.sortedFindings.uncompared == nil {
 		var files []Uncompared
 		for _, f := range e.findings() {
 			files = append(files, f.uncompared...)
 		}
-		e.lists.uncompared = new(SortUncompared(files))
+		e.sortedFindings.uncompared = new(SortUncompared(files))
 	}
-	all := slices.Clone(*e.lists.uncompared)
+	all := slices.Clone(*e.sortedFindings.uncompared)
 	for p := range e.failed {
 		all = append(all, Uncompared{Checkouts: p[:], Reason: Failed})
 	}
@@ -113,9 +112,9 @@ func (e *Engine) Uncompared() []Uncompared {
 }
 
 // skip records that a file could not be merged, unless a side's part in it has landed.
-func (t *trial) skip(file string, at [2]string, why Reason) {
-	if !t.landed(at) {
-		checkouts := []string{t.sides[0].Checkout, t.sides[1].Checkout}
-		t.found.uncompared = append(t.found.uncompared, Uncompared{File: file, Checkouts: checkouts, Reason: why})
+func (m *merger) skip(file string, at [2]string, why Reason) {
+	if !m.landed(at) {
+		checkouts := []string{m.sides[0].Checkout, m.sides[1].Checkout}
+		m.found.uncompared = append(m.found.uncompared, Uncompared{File: file, Checkouts: checkouts, Reason: why})
 	}
 }

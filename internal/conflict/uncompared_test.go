@@ -17,8 +17,14 @@ func TestWhatCannotBeMergedIsUncompared(t *testing.T) {
 		conflicts          int
 		want               []conflict.Uncompared
 	}{
-		{"a missing blob", "f", "b\n", conflict.ErrMissing, 0, []conflict.Uncompared{{File: "f", Checkouts: pair, Reason: conflict.Missing}}},
-		{"a failure", "f", "b\n", errors.New("no disk"), 0, []conflict.Uncompared{{Checkouts: pair, Reason: conflict.Failed}}},
+		{
+			"a missing blob", "f", "b\n", conflict.ErrMissing, 0,
+			[]conflict.Uncompared{{File: "f", Checkouts: pair, Reason: conflict.Missing}},
+		},
+		{
+			"a failure", "f", "b\n", errors.New("no disk"), 0,
+			[]conflict.Uncompared{{Checkouts: pair, Reason: conflict.Failed}},
+		},
 		{"equal hashes", "f", "a\n", conflict.ErrMissing, 0, nil},
 		{"two new files", "new", "b\n", conflict.ErrMissing, 1, nil},
 	} {

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// FileID returns what a file keeps when it is renamed and a copy does not get, or ""
+// FileID returns an identity that survives a rename and differs in a copy, or ""
 // if that is unknown. Linux reuses inode numbers, so it includes the time of creation.
 func FileID(path string) string {
 	var stat unix.Statx_t

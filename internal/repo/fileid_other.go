@@ -7,7 +7,7 @@ import (
 	"syscall"
 )
 
-// FileID returns what a file keeps when it is renamed and a copy does not get, or ""
+// FileID returns an identity that survives a rename and differs in a copy, or ""
 // if that is unknown. It leaves out the device, whose number may change at each boot.
 func FileID(path string) string {
 	var stat syscall.Stat_t

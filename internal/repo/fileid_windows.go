@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// FileID returns what a file keeps when it is renamed and a copy does not get, or ""
+// FileID returns an identity that survives a rename and differs in a copy, or ""
 // if that is unknown.
 func FileID(path string) string {
 	f, err := os.Open(path)

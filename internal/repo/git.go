@@ -37,14 +37,15 @@ func isCommonDir(dir string) bool {
 			return false
 		}
 	}
-	around, ok := Find(dir)
+	enclosing, ok := Find(dir)
 	if !ok || filepath.Base(dir) == ".git" { // git checks out nothing of that name
 		return true
 	}
-	_, inside := relative(around.CommonDir, Resolve(dir))
+	_, inside := relative(enclosing.CommonDir, Resolve(dir))
 	return inside
 }
 
+// redirectsGit reports whether an environment variable would point git at another repository or index.
 func redirectsGit(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
 	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX":

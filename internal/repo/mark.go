@@ -14,8 +14,9 @@ import (
 // MarkFile is the file, in a repository's common folder, that holds its marks: one on each line.
 const MarkFile = "huddle-enrolled"
 
-// A Mark ties a repository to one enrolment, and moves with it. It grants nothing by
-// itself. A repository has several if it is enrolled in several state folders.
+// A Mark is a line in [MarkFile] that ties a repository to one enrolment, and moves with the
+// repository. It grants nothing by itself. A repository has several if it is enrolled in several state
+// folders.
 type Mark struct {
 	ID        string // unique, and without spaces
 	CommonDir string // as the enrolment spells it

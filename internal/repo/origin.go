@@ -77,7 +77,8 @@ func hostOf(authority string) string {
 
 // hostedOrigin removes what differs between a server's URLs for one repository.
 func hostedOrigin(host, path string) Origin {
-	host, path = strings.ToLower(host), strings.ToLower(unescape(path))
+	host = strings.ToLower(host)
+	path = strings.ToLower(unescape(path))
 	for _, prefix := range []string{"www.", "ssh.", "altssh."} {
 		host = strings.TrimPrefix(host, prefix)
 	}

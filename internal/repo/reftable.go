@@ -86,16 +86,21 @@ func searchTable(path, name string) (tableRef, error) {
 }
 
 func readTableHeader(in *bufio.Reader) (headerSize, hashSize int, err error) {
-	header, err := in.Peek(28)
+	const v1HeaderSize, v2HeaderSize = 24, 28
+	const sha1Size, sha256Size = 20, 32
+	header, err := in.Peek(v2HeaderSize)
 	switch {
 	case err != nil:
 		return 0, 0, errReftable
 	case bytes.HasPrefix(header, []byte("REFT\x01")):
-		headerSize, hashSize = 24, 20
+		headerSize = v1HeaderSize
+		hashSize = sha1Size
 	case bytes.HasPrefix(header, []byte("REFT\x02")) && bytes.HasSuffix(header, []byte("s256")):
-		headerSize, hashSize = 28, 32
+		headerSize = v2HeaderSize
+		hashSize = sha256Size
 	case bytes.HasPrefix(header, []byte("REFT\x02")):
-		headerSize, hashSize = 28, 20
+		headerSize = v2HeaderSize
+		hashSize = sha1Size
 	default:
 		return 0, 0, errReftable
 	}
@@ -108,7 +113,7 @@ func readTableHeader(in *bufio.Reader) (headerSize, hashSize int, err error) {
 func readRefBlock(in *bufio.Reader, skipped int) (*bytes.Buffer, error) {
 	const headerSize, countSize, restartSize = 4, 2, 3
 	for next, _ := in.Peek(1); len(next) == 1 && next[0] == 0; next, _ = in.Peek(1) {
-		_, _ = in.Discard(1) // padding, which has just been seen
+		_, _ = in.Discard(1) // padding; this cannot fail after Peek
 	}
 	var header [headerSize]byte
 	if _, err := io.ReadFull(in, header[:]); err != nil || header[0] != 'r' {
@@ -136,7 +141,9 @@ func readRef(block *bytes.Buffer, previous string, hashSize int) (tableRef, erro
 	if shared > uint64(len(previous)) {
 		return tableRef{}, errReftable
 	}
-	ref := tableRef{name: previous[:shared] + readString(block, suffixAndKind>>3), kind: suffixAndKind & 7}
+	const kindBits = 3
+	suffix := readString(block, suffixAndKind>>kindBits)
+	ref := tableRef{name: previous[:shared] + suffix, kind: suffixAndKind & (1<<kindBits - 1)}
 	readVarint(block) // when it was updated
 	switch ref.kind {
 	case refDeleted:

@@ -31,8 +31,9 @@ func Find(dir string) (Checkout, bool) {
 	}
 }
 
-// BrokenLink returns the git folder that the worktree that holds dir names, if that folder
-// is not there. Moving a repository leaves its worktrees so, until git worktree repair.
+// BrokenLink reports whether dir is in a worktree whose .git file names a folder that is gone, and
+// returns that folder. Moving a repository breaks its worktrees in this way, until git worktree
+// repair.
 func BrokenLink(dir string) (gitDir string, broken bool) {
 	for dir = Resolve(dir); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, ok := open(dir); ok {
@@ -45,6 +46,7 @@ func BrokenLink(dir string) (gitDir string, broken bool) {
 	return "", false
 }
 
+// open returns the checkout whose top folder is root, if there is one.
 func open(root string) (Checkout, bool) {
 	gitDir := filepath.Join(root, ".git")
 	if linked, ok := LinkedGitDir(root); ok {
@@ -65,7 +67,7 @@ func LinkedGitDir(root string) (string, bool) {
 	return readPointer(filepath.Join(root, ".git"), "gitdir: ")
 }
 
-// RegisteredRoot returns where git believes the linked worktree that owns gitDir to be.
+// RegisteredRoot returns the path that git has recorded for the linked worktree that owns gitDir.
 func RegisteredRoot(gitDir string) (string, bool) {
 	dotGit, ok := readPointer(filepath.Join(gitDir, "gitdir"), "")
 	return filepath.Dir(dotGit), ok
@@ -142,7 +144,7 @@ func (c Checkout) Branch() string {
 		return ""
 	}
 	target, _ := strings.CutPrefix(strings.TrimSpace(string(data)), "ref: ")
-	if target == "refs/heads/.invalid" { // the file only keeps the place of the one in a reftable
+	if target == "refs/heads/.invalid" { // a placeholder: the real HEAD is in a reftable
 		target, _ = reftableRef(c.GitDir, "HEAD")
 	}
 	if branch, ok := strings.CutPrefix(target, "refs/heads/"); ok {
@@ -151,8 +153,8 @@ func (c Checkout) Branch() string {
 	return ""
 }
 
-// Underway returns the file or folder in GitDir that shows a merge, rebase or the
-// like to have stopped half way, or "".
+// Underway returns the file or folder in GitDir that shows that a merge, rebase, cherry-pick or revert
+// is in progress, or "" if none is.
 func (c Checkout) Underway() string {
 	for _, name := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
 		marker := filepath.Join(c.GitDir, name)

@@ -30,15 +30,36 @@ func TestFindAgreesWithGit(t *testing.T) {
 	t.Parallel()
 	bed := testbed.New(t)
 	root := bed.Repo("my shop", map[string]string{"src/a.go": ""})
-	bed.Git(root, "clone", "-q", "--separate-git-dir", filepath.Join(root, ".git", "library"), bed.Repo("library", nil), "vendor/library")
+	bed.Git(
+		root,
+		"clone",
+		"-q",
+		"--separate-git-dir",
+		filepath.Join(root, ".git", "library"),
+		bed.Repo("library", nil),
+		"vendor/library",
+	)
 	bed.Write(filepath.Join(root, "vendor", "library", ".git"), "gitdir: ../../.git/library\n") // as a submodule has it
 	detached, link := bed.Worktree(root, "old"), filepath.Join(bed.Home, "link")
 	bed.Git(detached, "checkout", "-q", "--detach")
 	check(t, os.Symlink(filepath.Join(root, "src"), link))
 
-	for _, dir := range []string{root, link, bed.Worktree(root, "fix/tax"), detached, filepath.Join(root, "vendor", "library")} {
-		paths := strings.Split(bed.Git(dir, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"), "\n")
-		want, branch := repo.Checkout{Root: paths[0], GitDir: paths[1], CommonDir: paths[2]}, bed.Git(dir, "branch", "--show-current")
+	for _, dir := range []string{
+		root, link, bed.Worktree(root, "fix/tax"), detached, filepath.Join(root, "vendor", "library"),
+	} {
+		paths := strings.Split(
+			bed.Git(dir, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"),
+			"\n",
+		)
+		want, branch := repo.Checkout{
+			Root:      paths[0],
+			GitDir:    paths[1],
+			CommonDir: paths[2],
+		}, bed.Git(
+			dir,
+			"branch",
+			"--show-current",
+		)
 		for _, from := range []string{dir, filepath.Join(dir, "not", "yet")} {
 			if got := find(t, from); got != want || got.Branch() != branch {
 				t.Errorf("Find(%s) = %+v on %q, want %+v on %q", from, got, got.Branch(), want, branch)
@@ -57,7 +78,8 @@ func TestRel(t *testing.T) {
 	check(t, os.Symlink(root, filepath.Join(bed.Home, "link")))
 	check(t, os.Symlink(bed.Home, filepath.Join(root, "out")))
 	for path, want := range map[string]string{
-		"shop/src/new.go": "src/new.go", "link/a.go": "a.go", "shop/.github/ci.yml": ".github/ci.yml", "shop/..a": "..a",
+		"shop/src/new.go": "src/new.go", "link/a.go": "a.go",
+		"shop/.github/ci.yml": ".github/ci.yml", "shop/..a": "..a",
 		"shop/.git/config": "", "shop-2/a.go": "", "shop/out/a.go": "",
 	} {
 		if got, ok := find(t, root).Rel(filepath.Join(bed.Home, path)); ok != (want != "") || ok && got != want {

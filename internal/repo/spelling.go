@@ -38,8 +38,8 @@ func EnrolledSpelling(commonDir string) string {
 	return commonDir
 }
 
-// canonical returns the checkout in the one spelling that all its paths share: the
-// enrolment's for the repository, and git's own for a linked worktree.
+// canonical normalises the checkout's paths, so that they can be compared as strings. The repository
+// is spelled as it was enrolled, and a linked worktree as git has recorded it.
 func (c Checkout) canonical() Checkout {
 	common := EnrolledSpelling(c.CommonDir)
 	if c.GitDir == c.CommonDir {

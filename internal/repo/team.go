@@ -13,7 +13,8 @@ import (
 // teamKey is the entry of a repository's git config that names its team.
 const teamKey = "huddle.team"
 
-// TeamPrefix starts the name of every team that Huddle has named, and the person has not.
+// TeamPrefix starts every team name that Huddle has generated, as opposed to one that the person
+// chose.
 const TeamPrefix = "repo-"
 
 // teamDigits is how many hexadecimal digits follow [TeamPrefix].

@@ -7,15 +7,21 @@ import (
 	"strings"
 )
 
+// The names, and the ends of the names, of files that tools write.
+var (
+	names    = []string{"go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved", "packages.lock.json"}
+	suffixes = []string{
+		".lock", ".lockb", ".lockfile", ".lock.hcl", "-lock.json", "-lock.yaml",
+		".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py",
+	}
+)
+
 // Name reports whether a slash-separated path is that of a well-known lock file or
 // output of a tool.
 func Name(file string) bool {
 	name := path.Base(file)
-	return slices.Contains([]string{"go.sum", "go.work.sum", "npm-shrinkwrap.json", "Package.resolved", "packages.lock.json"}, name) ||
-		slices.ContainsFunc([]string{
-			".lock", ".lockb", ".lockfile", ".lock.hcl", "-lock.json", "-lock.yaml",
-			".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py",
-		}, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+	hasSuffix := func(suffix string) bool { return strings.HasSuffix(name, suffix) }
+	return slices.Contains(names, name) || slices.ContainsFunc(suffixes, hasSuffix)
 }
 
 // Content reports whether a file opens with one of the customary notices that a
@@ -23,7 +29,8 @@ func Name(file string) bool {
 func Content[T string | []byte](content T) bool {
 	const header = 1024
 	for line := range strings.Lines(string(content[:min(len(content), header)])) {
-		if strings.Contains(line, "@generated") || strings.Contains(line, "Code generated") && strings.Contains(line, "DO NOT EDIT") {
+		isGoNotice := strings.Contains(line, "Code generated") && strings.Contains(line, "DO NOT EDIT")
+		if isGoNotice || strings.Contains(line, "@generated") {
 			return true
 		}
 	}

@@ -6,7 +6,10 @@ import (
 )
 
 func TestName(t *testing.T) {
-	for file, want := range map[string]bool{"go.sum": true, "web/package-lock.json": true, "api/x.pb.go": true, "go.mod": false, "lock.go": false} {
+	for file, want := range map[string]bool{
+		"go.sum": true, "web/package-lock.json": true, "api/x.pb.go": true,
+		"go.mod": false, "lock.go": false,
+	} {
 		if Name(file) != want {
 			t.Errorf("Name(%q) = %v", file, !want)
 		}

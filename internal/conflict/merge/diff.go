@@ -1,8 +1,8 @@
-// Package merge compares and merges texts by line, and reaches the verdict that
+// Package merge compares and merges texts by line, and reaches the result that
 // git's default merge strategy does: changes conflict if they overlap or touch,
 // unless they are the same.
 //
-// Where a text can be aligned with another in several ways, the verdict depends
+// Where a text can be aligned with another in several ways, the result depends
 // on the choice. [Diff] therefore chooses as git's merge does: by histogram
 // diff, with each change then slid as far down as it will go.
 package merge

@@ -66,7 +66,7 @@ type block struct {
 // anchor returns the block to split w on, and whether w has any line in common.
 // A later block displaces an earlier one by being rarer or longer.
 func (al *aligner) anchor(w window) (best block, common bool) {
-	al.tally(w)
+	al.countLines(w)
 	best.rarity = maxRepeats + 1
 	for j := w.b0; j < w.b1; {
 		id, after := al.b.ids[j], j+1
@@ -93,7 +93,7 @@ func (al *aligner) anchor(w window) (best block, common bool) {
 	return best, common
 }
 
-func (al *aligner) tally(w window) {
+func (al *aligner) countLines(w window) {
 	for i := w.a1 - 1; i >= w.a0; i-- {
 		id := al.a.ids[i]
 		al.next[i] = -1

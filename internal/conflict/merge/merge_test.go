@@ -54,7 +54,12 @@ func TestConflicts(t *testing.T) {
 	}{
 		{name: "apart", ours: "Abcdef", theirs: "abCdef", merged: "AbCdef"},
 		{name: "the same", ours: "aBcdeF", theirs: "aBcdef", merged: "aBcdeF"},
-		{name: "adjacent", ours: "aBcdef", theirs: "abCdef", want: []merge.Region{{span(1, "bc"), span(1, "Bc"), span(1, "bC")}}},
+		{
+			name:   "adjacent",
+			ours:   "aBcdef",
+			theirs: "abCdef",
+			want:   []merge.Region{{span(1, "bc"), span(1, "Bc"), span(1, "bC")}},
+		},
 		{name: "after a shift", ours: "12abcdXf", theirs: "bcdYf", want: []merge.Region{
 			{span(0, "a"), span(0, "12a"), span(0, "")},
 			{span(4, "e"), span(6, "X"), span(3, "Y")},
@@ -65,7 +70,12 @@ func TestConflicts(t *testing.T) {
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", tt.name, diff)
 		}
-		if got := merge.Merge(text(base), text(tt.ours), text(tt.theirs)); tt.want == nil && !slices.Equal(got, text(tt.merged)) {
+		if got := merge.Merge(
+			text(base),
+			text(tt.ours),
+			text(tt.theirs),
+		); tt.want == nil &&
+			!slices.Equal(got, text(tt.merged)) {
 			t.Errorf("%s: merged to %q; want %q", tt.name, got, text(tt.merged))
 		}
 	}
@@ -119,7 +129,7 @@ func TestDigestRulesOutOnlyWhatIsUnlike(t *testing.T) {
 }
 
 // TestAgainstGit merges texts of few distinct lines, which can be aligned in
-// many ways, so that the verdict turns on choosing as git does.
+// many ways, so that the result turns on choosing as git does.
 func TestAgainstGit(t *testing.T) {
 	const files = 1500
 	bed := testbed.New(t)

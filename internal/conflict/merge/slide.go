@@ -26,33 +26,33 @@ func (r *run) settle() {
 	canFace := false
 	for size := 0; size != r.end-r.start; {
 		size = r.end - r.start
-		for r.canRise() {
-			r.rise()
+		for r.canMoveUp() {
+			r.moveUp()
 		}
 		canFace = r.faces()
-		for r.canSink() {
-			r.sink()
+		for r.canMoveDown() {
+			r.moveDown()
 			canFace = canFace || r.faces()
 		}
 	}
 	for canFace && !r.faces() {
-		r.rise()
+		r.moveUp()
 	}
 }
 
 func (r *run) faces() bool { return r.otherEnd > r.otherStart }
 
-func (r *run) canRise() bool { return r.start > 0 && r.t.ids[r.start-1] == r.t.ids[r.end-1] }
+func (r *run) canMoveUp() bool { return r.start > 0 && r.t.ids[r.start-1] == r.t.ids[r.end-1] }
 
-func (r *run) canSink() bool { return r.end < len(r.t.ids) && r.t.ids[r.start] == r.t.ids[r.end] }
+func (r *run) canMoveDown() bool { return r.end < len(r.t.ids) && r.t.ids[r.start] == r.t.ids[r.end] }
 
-func (r *run) rise() {
+func (r *run) moveUp() {
 	r.t.changed[r.start-1], r.t.changed[r.end-1] = true, false
 	r.start, r.end = r.t.runStart(r.start), r.end-1
 	r.otherStart, r.otherEnd = r.other.runStart(r.otherStart-1), r.otherStart-1
 }
 
-func (r *run) sink() {
+func (r *run) moveDown() {
 	r.t.changed[r.start], r.t.changed[r.end] = false, true
 	r.start, r.end = r.start+1, r.t.runEnd(r.end)
 	r.otherStart, r.otherEnd = r.otherEnd+1, r.other.runEnd(r.otherEnd+1)

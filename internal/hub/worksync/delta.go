@@ -19,7 +19,7 @@ type Delta struct {
 	Dropped     []string `json:"dropped,omitempty"`      // the paths whose earlier entries no longer hold
 	SameCommits bool     `json:"same_commits,omitempty"` // the manifest's commits are left out
 
-	Patches map[conflict.ID]Patch `json:"patches,omitempty"` // further contents
+	Patches map[conflict.ID]Patch `json:"patches,omitempty"` // contents that are sent as edits to another content
 }
 
 // A Patch makes a content from another, which the receiver has or is sent with it.
@@ -31,10 +31,11 @@ type Patch struct {
 // errUnknownBase is returned for a delta against something that the receiver lacks.
 var errUnknownBase = fault.New(fault.NotFound, "the change is to work that the receiver does not have")
 
-// shorten returns a manifest, and those of its contents that are to be sent, as a delta
-// against a parcel that the receiver has. That parcel may be zero.
-func shorten(last, next SharedWork) (SharedWork, *Delta) {
-	short, delta := SharedWork{Manifest: next.Manifest, Contents: maps.Clone(next.Contents)}, &Delta{}
+// encodeDelta encodes next as a delta against last, which the receiver has and which may be zero. It
+// returns the manifest and the contents that must still be sent.
+func encodeDelta(last, next SharedWork) (SharedWork, *Delta) {
+	short := SharedWork{Manifest: next.Manifest, Contents: maps.Clone(next.Contents)}
+	delta := &Delta{}
 	if last.Manifest != nil {
 		short.Manifest, delta = diffManifests(last.Manifest, next.Manifest)
 	}
@@ -42,8 +43,8 @@ func shorten(last, next SharedWork) (SharedWork, *Delta) {
 	sources := map[conflict.ID]bool{} // what a patch starts from must not itself be a patch
 	for _, f := range short.Manifest.Files {
 		id := f.NowContent()
-		content, due := short.Contents[id]
-		if !due || sources[id] {
+		content, unsent := short.Contents[id]
+		if !unsent || sources[id] {
 			continue
 		}
 		earlier, _ := last.Manifest.File(f.Path)
@@ -57,7 +58,8 @@ func shorten(last, next SharedWork) (SharedWork, *Delta) {
 			continue
 		}
 		if edits := merge.NewPatch(source, content); edits.Size() < len(content) {
-			delta.Patches[id], sources[from] = Patch{from, edits}, true
+			delta.Patches[id] = Patch{from, edits}
+			sources[from] = true
 			delete(short.Contents, id)
 		}
 	}
@@ -86,7 +88,7 @@ func (m *Manifest) hasEntry(f File) bool {
 	return ok && own == f
 }
 
-// expand undoes [shorten], given the receiver's last parcel for the checkout. The result
+// expand undoes [encodeDelta], given the receiver's last work for the checkout. The result
 // has yet to be checked. A nil Delta changes nothing.
 func (d *Delta) expand(last, short SharedWork) (SharedWork, error) {
 	if d == nil || short.Manifest == nil {
@@ -100,7 +102,7 @@ func (d *Delta) expand(last, short SharedWork) (SharedWork, error) {
 		whole.Manifest = d.patchManifest(last.Manifest, short.Manifest)
 	}
 	maps.Copy(whole.Contents, short.Contents)
-	room := MaxBytes // many small patches could otherwise make any amount of memory
+	remaining := MaxBytes // many small patches could otherwise make any amount of memory
 	for id, patch := range d.Patches {
 		source, ok := short.Contents[patch.From]
 		if !ok {
@@ -113,7 +115,8 @@ func (d *Delta) expand(last, short SharedWork) (SharedWork, error) {
 		if err != nil {
 			return SharedWork{}, fault.New(fault.Invalid, "make the content %.64q: %w", id, err)
 		}
-		if room -= len(content); room < 0 {
+		remaining -= len(content)
+		if remaining < 0 {
 			return SharedWork{}, fault.New(fault.Limit, "a checkout's files may take at most %d bytes", MaxBytes)
 		}
 		whole.Contents[id] = content

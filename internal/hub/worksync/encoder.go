@@ -9,26 +9,29 @@ import (
 	"huddle/internal/fault"
 )
 
-// An Encoder turns one station's updates, or one stream's news, into deltas on their way
-// to a network. It comes after any filter, which must see whole manifests and contents.
-// It remembers the last parcel that was sent for each checkout, so it holds no more than
-// the receiver does. The zero value is ready, and it is safe for concurrent use.
+// An Encoder turns one station's updates, or one feed's messages, into deltas before they cross a
+// network. It must come after any filter, because a filter needs whole manifests and contents. It
+// remembers only the last work sent for each checkout, so it holds no more than the receiver does. The
+// zero value is ready, and it is safe for concurrent use.
 type Encoder struct {
 	mu   sync.Mutex
-	sent map[Key]SharedWork // with only the contents that passed through here
+	sent map[Key]SharedWork // holds only the contents that were sent through this Encoder
 }
 
-// Publish sends an update with a function that reaches [Store.Publish]. If the hub has
-// lost what the delta is against, the update is sent again without that.
+// Publish encodes an update and passes it to send, which must reach [Store.Publish]. If the hub has
+// lost the work that the delta builds on, the update is sent again in full.
 func (e *Encoder) Publish(u Update, send func(Update) ([]conflict.ID, error)) ([]conflict.ID, error) {
 	e.forget(func(k Key) bool { return k.Source == u.Source && !slices.Contains(u.Checkouts, k.Checkout) })
 	if u.Manifest == nil || u.Delta != nil { // a replica passes on what a station has encoded
 		return send(u)
 	}
-	k, next := Key{u.Source, u.Manifest.Checkout}, SharedWork{Manifest: u.Manifest, Contents: u.Contents}
+	k := Key{u.Source, u.Manifest.Checkout}
+	next := SharedWork{Manifest: u.Manifest, Contents: u.Contents}
 	sendAgainst := func(last SharedWork) ([]conflict.ID, error) {
-		short, delta := shorten(last, next)
-		u.Manifest, u.Contents, u.Delta = short.Manifest, short.Contents, delta
+		short, delta := encodeDelta(last, next)
+		u.Manifest = short.Manifest
+		u.Contents = short.Contents
+		u.Delta = delta
 		return send(u)
 	}
 	missing, err := sendAgainst(e.last(k))
@@ -42,7 +45,7 @@ func (e *Encoder) Publish(u Update, send func(Update) ([]conflict.ID, error)) ([
 	return missing, err
 }
 
-// News returns the next of a stream as it is to be sent.
+// News encodes the next message of a feed.
 func (e *Encoder) News(n News) News {
 	if n.Current || n.Delta != nil { // another replica has encoded it
 		return n
@@ -52,9 +55,11 @@ func (e *Encoder) News(n News) News {
 		return n
 	}
 	next := SharedWork{Manifest: n.Manifest, Contents: n.Contents}
-	short, delta := shorten(e.last(n.Key), next)
+	short, delta := encodeDelta(e.last(n.Key), next)
 	e.remember(n.Key, next)
-	n.Manifest, n.Contents, n.Delta = short.Manifest, short.Contents, delta
+	n.Manifest = short.Manifest
+	n.Contents = short.Contents
+	n.Delta = delta
 	return n
 }
 
@@ -70,7 +75,11 @@ func (e *Encoder) remember(k Key, p SharedWork) {
 	if e.sent == nil {
 		e.sent = map[Key]SharedWork{}
 	}
-	p.Contents, _ = gather(p.Manifest, p.Contents, e.sent[k].Contents) // the receiver had the rest from elsewhere
+	p.Contents, _ = collectContents(
+		p.Manifest,
+		p.Contents,
+		e.sent[k].Contents,
+	) // the receiver had the rest from elsewhere
 	e.sent[k] = p
 }
 

@@ -22,25 +22,31 @@ func TestBytesFollowTheChange(t *testing.T) {
 			texts[i] = fmt.Sprintln("file", i)
 		}
 		texts[0] = strings.Repeat("a line of the log\n", 10*files)
-		alice.publish(parcel("w", 1, texts...))
+		alice.publish(work("w", 1, texts...))
 		bob.catchUp()
 
 		alice.bytes, bob.bytes = 0, 0
 		texts[0] = "a first line\n" + texts[0] + "a last line\n"
-		want := parcel("w", 2, texts[:files-1]...)
+		want := work("w", 2, texts[:files-1]...)
 		alice.publish(want)
 		got := bob.catchUp()[worksync.Key{Source: alice.Source, Checkout: "w"}]
 		if !slices.Equal(got.Manifest.Files, want.Manifest.Files) || len(got.Contents) != len(want.Contents) {
 			t.Errorf("with %d files, the mirror differs from what was published", files)
 		}
 		if most := 1500; alice.bytes > most || bob.bytes > most {
-			t.Errorf("with %d files, %d bytes went up and %d down; want at most %d", files, alice.bytes, bob.bytes, most)
+			t.Errorf(
+				"with %d files, %d bytes went up and %d down; want at most %d",
+				files,
+				alice.bytes,
+				bob.bytes,
+				most,
+			)
 		}
 	}
 }
 
 func TestPatchesCannotSwellPastTheLimit(t *testing.T) {
-	p := parcel("w", 1, strings.Repeat("x", worksync.MaxContent))
+	p := work("w", 1, strings.Repeat("x", worksync.MaxContent))
 	delta := &worksync.Delta{Patches: map[conflict.ID]worksync.Patch{}}
 	for i := range 100 {
 		delta.Patches[conflict.ID(fmt.Sprint(i))] = worksync.Patch{From: p.Manifest.Files[0].Now.ID}
@@ -55,7 +61,7 @@ func TestPatchesCannotSwellPastTheLimit(t *testing.T) {
 func TestOthersLearnThatAStationIsOffline(t *testing.T) {
 	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
-	alice.publish(parcel("w", 1, "a"))
+	alice.publish(work("w", 1, "a"))
 	var got []bool
 	for _, step := range []func(){func() {}, alice.feed.Close, func() { alice.reconnect(e, "shop", alice.Source) }} {
 		step()

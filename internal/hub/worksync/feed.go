@@ -19,7 +19,7 @@ type Subscription struct {
 	Have []conflict.ID `json:"have,omitempty"` // contents that need not be sent again
 }
 
-// News is one checkout's new manifest, or its withdrawal, or the end of a round.
+// News is one message of a feed: a checkout's new manifest, its withdrawal, or the end of a round.
 type News struct {
 	Key      Key       `json:"key,omitzero"`
 	Manifest *Manifest `json:"manifest,omitempty"`
@@ -27,8 +27,8 @@ type News struct {
 	Delta    *Delta    `json:"delta,omitempty"`    // set by an [Encoder]
 	Offline  bool      `json:"offline,omitempty"`  // the checkout's station has no feed
 
-	// Current says that the station has now had all that there is. With it, HasOthers
-	// says whether the team has any other source.
+	// Current ends a round: the station is now up to date. HasOthers is set only with Current,
+	// and says whether the team has any other source.
 	Current   bool `json:"current,omitempty"`
 	HasOthers bool `json:"company,omitempty"`
 }
@@ -36,74 +36,78 @@ type News struct {
 // A Feed gives one station a team's work. A slow station holds nobody up: it skips
 // to the latest manifests. It is not safe for concurrent use.
 type Feed struct {
-	exchange *Store
-	board    *board
-	source   Source
-	number   int      // among its source's
-	sent     shelf    // as the station's mirror has it
-	had      Contents // ids only: what the mirror holds besides, until the first round ends
+	store  *Store
+	team   *teamWork
+	source Source
+	number int      // it is the nth feed that its source has opened
+	sent   workSet  // what the station's mirror holds, after the rounds so far
+	cached Contents // ids only: what the mirror holds besides, until the first round ends
 }
 
 // Subscribe starts a feed, which the caller closes.
-func (e *Store) Subscribe(teamName string, s Subscription) (*Feed, error) {
-	had := make(Contents, len(s.Have))
-	for _, id := range s.Have {
-		had[id] = nil
+func (s *Store) Subscribe(teamName string, sub Subscription) (*Feed, error) {
+	cached := make(Contents, len(sub.Have))
+	for _, id := range sub.Have {
+		cached[id] = nil
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	b, err := e.enterLocked(teamName, s.Source)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t, err := s.addSourceLocked(teamName, sub.Source)
 	if err != nil {
 		return nil, err
 	}
-	p := b.sources[s.Source]
-	p.feeds, p.begun = p.feeds+1, p.begun+1
-	b.announce() // the source may have been offline
-	return &Feed{e, b, s.Source, p.begun, newShelf(), had}, nil
+	conn := t.sources[sub.Source]
+	conn.feeds++
+	conn.opened++
+	t.notify() // the source may have been offline
+	return &Feed{store: s, team: t, source: sub.Source, number: conn.opened, sent: newWorkSet(), cached: cached}, nil
 }
 
 // Close ends the feed. Its source's work stays for [OfflineRetention].
 func (f *Feed) Close() {
-	f.exchange.mu.Lock()
-	defer f.exchange.mu.Unlock()
-	p := f.board.sources[f.source]
-	p.feeds, p.seen = p.feeds-1, time.Now()
-	f.board.announce()
+	f.store.mu.Lock()
+	defer f.store.mu.Unlock()
+	p := f.team.sources[f.source]
+	p.feeds--
+	p.seen = time.Now()
+	f.team.notify()
 }
 
-// Superseded reports whether its source has begun several feeds since, and so this one
-// is to be closed: its connection has died unnoticed, or the station is a runaway.
+// Superseded reports whether the source has opened several newer feeds, so that this one should be
+// closed. Either its connection has died unnoticed, or the station is reconnecting in a loop.
 func (f *Feed) Superseded() bool {
-	const spare = 4
-	f.exchange.mu.Lock()
-	defer f.exchange.mu.Unlock()
-	return f.board.sources[f.source].begun-f.number >= spare
+	const maxOpen = 4 // the feeds that one source may have open
+	f.store.mu.Lock()
+	defer f.store.mu.Unlock()
+	return f.team.sources[f.source].opened-f.number >= maxOpen
 }
 
 // Round returns what has changed since the last round, and a channel that is closed
 // when there may be more.
 func (f *Feed) Round() (round []News, more <-chan struct{}) {
-	f.exchange.mu.Lock()
-	defer f.exchange.mu.Unlock()
-	for k, p := range f.board.parcels {
-		p.Offline = f.board.sources[k.Source].feeds == 0
-		if last := f.sent.parcels[k]; k.Source == f.source || last.Manifest == p.Manifest && last.Offline == p.Offline {
+	f.store.mu.Lock()
+	defer f.store.mu.Unlock()
+	for k, p := range f.team.works {
+		p.Offline = f.team.sources[k.Source].feeds == 0
+		last := f.sent.works[k]
+		unchanged := last.Manifest == p.Manifest && last.Offline == p.Offline
+		if unchanged || k.Source == f.source {
 			continue
 		}
 		news := News{Key: k, Manifest: p.Manifest, Contents: Contents{}, Offline: p.Offline}
-		_, lacked := gather(p.Manifest, f.sent.contents, f.had)
-		for _, id := range lacked {
+		_, missing := collectContents(p.Manifest, f.sent.contents, f.cached)
+		for _, id := range missing {
 			news.Contents[id] = p.Contents[id]
 		}
 		f.sent.put(k, p)
 		round = append(round, news)
 	}
-	for k := range f.sent.parcels {
-		if _, ok := f.board.parcels[k]; !ok {
+	for k := range f.sent.works {
+		if _, ok := f.team.works[k]; !ok {
 			f.sent.remove(k)
 			round = append(round, News{Key: k})
 		}
 	}
-	f.had = nil
-	return append(round, News{Current: true, HasOthers: len(f.board.sources) > 1}), f.board.changed
+	f.cached = nil
+	return append(round, News{Current: true, HasOthers: len(f.team.sources) > 1}), f.team.changed
 }

@@ -2,28 +2,19 @@ package worksync
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
-	"io/fs"
 	"path"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"huddle/internal/conflict"
-	"huddle/internal/fault"
 )
 
 // Limits on one checkout. A station withholds what would not fit.
 const (
-	MaxFiles   = 5_000   // that it lists
-	MaxFolders = 256     // in which it has changes that it does not list
+	MaxFiles   = 5_000   // files that its manifest lists
+	MaxFolders = 256     // folders in which it has changes that the manifest does not list
 	MaxContent = 1 << 20 // bytes of one version of a file
-	MaxBytes   = 8 << 20 // of all its contents
+	MaxBytes   = 8 << 20 // bytes of all its contents together
 	MaxCommits = 200
 	MaxText    = 1_024 // bytes of a path or a name
 )
@@ -71,13 +62,13 @@ type File struct {
 	NowMasked  conflict.ID `json:"now_masked,omitempty"`
 }
 
-// A Lineage tells the clones of one repository from a team's other repositories.
+// A Lineage identifies a repository across its clones, because a team may have several repositories.
 type Lineage struct {
 	Root conflict.Commit `json:"root,omitempty"` // the first commit, which a shallow clone lacks
 	Name string          `json:"name,omitempty"` // a digest of its name at its remote
 }
 
-// Shares reports whether both are of one repository.
+// Shares reports whether two lineages identify the same repository.
 func (l Lineage) Shares(other Lineage) bool {
 	if l.Root != "" && other.Root != "" {
 		return l.Root == other.Root
@@ -107,7 +98,7 @@ func (f File) Contents() []conflict.ID {
 	return slices.DeleteFunc(ids, func(id conflict.ID) bool { return id == "" })
 }
 
-// Contents returns those of all its files, each once. A nil Manifest has none.
+// Contents returns the ids of the contents of all its files, without repeats. A nil Manifest has none.
 func (m *Manifest) Contents() (ids []conflict.ID) {
 	if m != nil {
 		for _, f := range m.Files {
@@ -118,7 +109,7 @@ func (m *Manifest) Contents() (ids []conflict.ID) {
 	return slices.Compact(ids)
 }
 
-// Paths returns those of all the files that the checkout has changed, sorted.
+// Paths returns, sorted, the path of every changed file that the manifest names.
 func (m *Manifest) Paths() []string {
 	paths := slices.Clone(m.Withheld)
 	for _, f := range m.Files {
@@ -188,10 +179,14 @@ func (m *Manifest) MayHide(file string) (folder string, ok bool) {
 	return "", false
 }
 
-// size is roughly the memory that it takes, without its contents.
+// size estimates the memory that the manifest takes, without its contents.
 func (m *Manifest) size() int {
-	const perEntry = 256
-	n := (16 + len(m.Commits) + len(m.Files) + len(m.Withheld) + len(m.Unnamed) + len(m.Unlisted)) * perEntry
+	const (
+		headerBytes = 4096
+		entryBytes  = 256
+	)
+	entries := len(m.Commits) + len(m.Files) + len(m.Withheld) + len(m.Unnamed) + len(m.Unlisted)
+	n := headerBytes + entries*entryBytes
 	for _, f := range m.Files {
 		n += len(f.Path)
 	}
@@ -199,116 +194,4 @@ func (m *Manifest) size() int {
 		n += len(path)
 	}
 	return n
-}
-
-// check refuses a parcel that no station would have made. Its commits and paths are then
-// safe to give to git, and its names to print. It may lack contents.
-func (p SharedWork) check() error {
-	return cmp.Or(p.Manifest.checkHeader(), p.Manifest.checkPaths(), p.Manifest.checkFiles(), p.Contents.check())
-}
-
-func (m *Manifest) checkHeader() error {
-	commits := slices.Clone(m.Commits)
-	if m.Skipped == "" {
-		commits = append(commits, m.Anchor, m.Fork)
-	}
-	if m.Lineage.Root != "" {
-		commits = append(commits, m.Lineage.Root)
-	}
-	entries := len(m.Files) + len(m.Withheld) + len(m.Unnamed)
-	hasWork := entries+len(m.Unlisted)+len(m.Commits) > 0 || m.Anchor != "" || m.Fork != ""
-	switch {
-	case entries > MaxFiles || len(m.Unlisted) > MaxFolders || len(m.Commits) > MaxCommits:
-		return fault.New(fault.Limit, "a manifest may list at most %d files, %d folders and %d commits",
-			MaxFiles, MaxFolders, MaxCommits)
-	case !isText(m.Checkout) || !isText(m.Name) || len(m.Lineage.Name) > MaxText || m.Revision <= 0:
-		return fault.New(fault.Invalid, "a manifest needs a revision, and names of 1 to %d bytes that can be printed", MaxText)
-	case slices.ContainsFunc(commits, func(c conflict.Commit) bool { return !isHash(string(c)) }):
-		return fault.New(fault.Invalid, "a manifest must give each commit as a whole hash")
-	case m.Skipped != "" && (m.Skipped.Explain() == "" || hasWork):
-		return fault.New(fault.Invalid, "the manifest of a skipped checkout must give a known reason, and no work")
-	}
-	return nil
-}
-
-func (m *Manifest) checkPaths() error {
-	paths := m.Paths()
-	folders := slices.DeleteFunc(slices.Clone(m.Unlisted), func(folder string) bool { return folder == "." })
-	for _, path := range slices.Concat(paths, folders, m.Unnamed) {
-		if !ValidPath(path) {
-			return fault.New(fault.Invalid, "%.80q is not a path in a checkout", path)
-		}
-	}
-	sorted := slices.IsSortedFunc(m.Files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) }) &&
-		slices.IsSorted(m.Withheld) && slices.IsSorted(m.Unnamed) && slices.IsSorted(m.Unlisted)
-	if !sorted || len(slices.Compact(paths)) < len(m.Files)+len(m.Withheld) {
-		return fault.New(fault.Invalid, "a manifest must list each path once, in order")
-	}
-	return nil
-}
-
-func (m *Manifest) checkFiles() error {
-	for _, f := range m.Files {
-		if !f.valid() {
-			return fault.New(fault.Invalid,
-				"the manifest's entry for %.80q is not a file as git would record it", f.Path)
-		}
-	}
-	return nil
-}
-
-func (f File) valid() bool {
-	optionalHash := func(id conflict.ID) bool { return id == "" || isHash(string(id)) }
-	byDigest := f.Omitted != "" && hasFileMode(f.Now.Version) && digestID.MatchString(string(f.Now.ID))
-	return (byDigest || isVersion(f.Now.Version)) && isVersion(f.Base) && f.Now.Driver <= conflict.Whole &&
-		optionalHash(f.BaseMasked) && optionalHash(f.NowMasked) && (f.Omitted == "" || f.Omitted.Explain() != "")
-}
-
-// ValidPath reports whether a manifest may hold a path.
-func ValidPath(path string) bool {
-	isGit := func(name string) bool { return strings.EqualFold(name, ".git") }
-	return isText(path) && fs.ValidPath(path) && path != "." && !slices.ContainsFunc(strings.Split(path, "/"), isGit)
-}
-
-func isText(s string) bool {
-	return s != "" && len(s) <= MaxText && utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl)
-}
-
-func isHash(s string) bool {
-	return (len(s) == 2*sha1.Size || len(s) == 2*sha256.Size) && strings.Trim(s, "0123456789abcdef") == ""
-}
-
-func isVersion(v conflict.Version) bool {
-	return v == conflict.Version{} || isHash(string(v.ID)) && hasFileMode(v)
-}
-
-func hasFileMode(v conflict.Version) bool {
-	return v.IsRegular() || v.Mode == conflict.Symlink || v.Mode == conflict.Submodule
-}
-
-// Contents are the versions of files, by the hashes that git gives them.
-type Contents map[conflict.ID][]byte
-
-// check refuses contents that are too large, or are not what their hashes say.
-func (c Contents) check() error {
-	for id, content := range c {
-		if len(content) > MaxContent {
-			return fault.New(fault.Limit, "a file of %d bytes is over the limit of %d", len(content), MaxContent)
-		}
-		if Hash(content, id) != id {
-			return fault.New(fault.Invalid, "a content does not have the hash %.64q", id)
-		}
-	}
-	return nil
-}
-
-// Hash returns the id that git gives to a content, with the algorithm that made like.
-func Hash(content []byte, like conflict.ID) conflict.ID {
-	h := sha1.New()
-	if len(like) == 2*sha256.Size {
-		h = sha256.New()
-	}
-	fmt.Fprintf(h, "blob %d\x00", len(content))
-	h.Write(content)
-	return conflict.ID(hex.EncodeToString(h.Sum(nil)))
 }

@@ -20,13 +20,13 @@ type Publisher struct {
 	refused map[string]int64      // the revisions that the hub had no room for
 }
 
-// Publish makes the given parcels all that the source shares. A checkout that the
-// hub refuses holds up no other. It is published as skipped, so that nobody goes on
-// merging its earlier work, and is tried again once it has changed.
-func (p *Publisher) Publish(parcels []SharedWork) error {
-	checkouts := make([]string, len(parcels))
-	for i, parcel := range parcels {
-		checkouts[i] = parcel.Manifest.Checkout
+// Publish makes works the whole of what the source shares. If the hub refuses one checkout, the others
+// are still sent. The refused one is published as skipped, so that nobody goes on merging its earlier
+// work, and is tried again once it has changed.
+func (p *Publisher) Publish(works []SharedWork) error {
+	checkouts := make([]string, len(works))
+	for i, work := range works {
+		checkouts[i] = work.Manifest.Checkout
 	}
 	gone := func(checkout string) bool { return !slices.Contains(checkouts, checkout) }
 	if p.sent == nil || slices.ContainsFunc(slices.Collect(maps.Keys(p.sent)), gone) {
@@ -40,17 +40,21 @@ func (p *Publisher) Publish(parcels []SharedWork) error {
 		p.refused = map[string]int64{}
 	}
 	var refusals error
-	for _, parcel := range parcels {
-		m, last := parcel.Manifest, p.sent[parcel.Manifest.Checkout]
-		current := last.Manifest != nil && last.Manifest.Revision == m.Revision && last.Manifest.Skipped == m.Skipped
+	for _, work := range works {
+		m := work.Manifest
+		last := p.sent[work.Manifest.Checkout]
+		sameRevision := last.Manifest != nil && last.Manifest.Revision == m.Revision
+		current := sameRevision && last.Manifest.Skipped == m.Skipped
 		if current || p.refused[m.Checkout] == m.Revision {
 			continue
 		}
-		switch err := p.send(checkouts, parcel, last); {
+		err := p.send(checkouts, work, last)
+		switch {
 		case err == nil:
-			p.sent[m.Checkout] = parcel
+			p.sent[m.Checkout] = work
 		case isRefusal(err):
-			p.refused[m.Checkout], refusals = m.Revision, errors.Join(refusals, err)
+			p.refused[m.Checkout] = m.Revision
+			refusals = errors.Join(refusals, err)
 			if err := p.skip(checkouts, m); err != nil {
 				return err
 			}
@@ -81,16 +85,16 @@ func (p *Publisher) skip(checkouts []string, m *Manifest) error {
 	return nil
 }
 
-// send publishes one parcel. What is new since the last goes at once, so that an
-// edit takes one round trip; of a first parcel the hub is asked what it lacks.
-func (p *Publisher) send(checkouts []string, parcel, last SharedWork) error {
-	u := Update{Source: p.Source, Checkouts: checkouts, Manifest: parcel.Manifest, Contents: Contents{}}
-	for id, content := range parcel.Contents {
+// send publishes one checkout's work. Contents that are new since last are included at once, so that
+// an edit takes one round trip. The first time, the hub is asked which contents it lacks.
+func (p *Publisher) send(checkouts []string, work, last SharedWork) error {
+	u := Update{Source: p.Source, Checkouts: checkouts, Manifest: work.Manifest, Contents: Contents{}}
+	for id, content := range work.Contents {
 		if _, held := last.Contents[id]; !held && last.Manifest != nil && last.Manifest.Skipped == "" {
 			u.Contents[id] = content
 		}
 	}
-	// Others may withdraw contents meanwhile, but each turn sends more of them.
+	// The hub may lose contents between attempts. The loop still ends, because each attempt adds some.
 	for {
 		missing, err := p.Send(u)
 		if err != nil || len(missing) == 0 {
@@ -98,12 +102,16 @@ func (p *Publisher) send(checkouts []string, parcel, last SharedWork) error {
 		}
 		before := len(u.Contents)
 		for _, id := range missing {
-			if content, ok := parcel.Contents[id]; ok {
+			if content, ok := work.Contents[id]; ok {
 				u.Contents[id] = content
 			}
 		}
 		if len(u.Contents) == before {
-			return fault.New(fault.Invalid, "the hub asks for a content that it has been sent, or that %s does not have", u.Manifest.Name)
+			return fault.New(
+				fault.Invalid,
+				"the hub asks for a content that it has been sent, or that %s does not have",
+				u.Manifest.Name,
+			)
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"huddle/internal/repo"
 )
 
-// A treatment is how git treats a path when it stores and merges it.
-type treatment struct {
+// fileRules say how git converts a file when it stores it, and how it merges it.
+type fileRules struct {
 	conflict.Attributes
 	endings endings
 	filter  filter
@@ -35,28 +35,29 @@ const (
 	otherFilter        // only git can say what is stored
 )
 
-// rules answers from a checkout's configuration and attributes, and keeps its
-// answers for as long as the files behind them are unchanged.
+// rules caches a checkout's git configuration and attributes, for as long as the files that define
+// them are unchanged.
 type rules struct {
 	checkout repo.Checkout
 	config   config   // nil until read
 	common   []string // the files that bear on every path
-	stamps   FileStats
-	answers  map[string]treatment
+	stats    FileStats
+	answers  map[string]fileRules
 	bytes    int // about what answers takes
-	needed   int // how much of that the largest question needed
+	needed   int // how many of those bytes the largest single call needed
 }
 
-// learn makes sure that answers holds each of the paths, and that it and config
-// are up to date.
-func (r *rules) learn(ctx context.Context, paths []string) error {
-	files := r.filesOn(paths)
+// load brings config up to date, and makes sure that answers has a current entry for each of the
+// paths.
+func (r *rules) load(ctx context.Context, paths []string) error {
+	files := r.attributeFiles(paths)
 	full := r.bytes > r.needed+maxAnswerBytes
-	if r.config == nil || !r.stamps.Check(r.common...) || !r.stamps.Check(files...) || full {
+	current := r.config != nil && r.stats.Check(r.common...) && r.stats.Check(files...)
+	if !current || full {
 		if err := r.reset(ctx); err != nil {
 			return err
 		}
-		r.stamps.Check(files...)
+		r.stats.Check(files...)
 	}
 	var unknown []string
 	for _, path := range paths {
@@ -69,7 +70,7 @@ func (r *rules) learn(ctx context.Context, paths []string) error {
 		return err
 	}
 	for _, path := range unknown {
-		r.answers[path] = r.config.treat(attributes[path])
+		r.answers[path] = r.config.fileRulesFor(attributes[path])
 	}
 	r.bytes += answersBytes(unknown)
 	r.needed = max(r.needed, answersBytes(paths))
@@ -83,12 +84,13 @@ func answersBytes(paths []string) (total int) {
 	return total
 }
 
-// filesOn returns the checkout's files of attributes that could bear on the paths.
-func (r *rules) filesOn(paths []string) (files []string) {
+// attributeFiles returns the .gitattributes files that could apply to the paths.
+func (r *rules) attributeFiles(paths []string) (files []string) {
 	folders := make(map[string]bool)
 	for _, path := range paths {
 		if folder := path[:strings.LastIndexByte(path, '/')+1]; !folders[folder] {
-			folders[folder], files = true, append(files, ruleFiles(r.checkout.Root, path, ".gitattributes")...)
+			folders[folder] = true
+			files = append(files, ruleFiles(r.checkout.Root, path, ".gitattributes")...)
 		}
 	}
 	slices.Sort(files)
@@ -97,13 +99,18 @@ func (r *rules) filesOn(paths []string) (files []string) {
 
 func (r *rules) reset(ctx context.Context) (err error) {
 	c := r.checkout
-	r.stamps, r.answers = FileStats{}, map[string]treatment{}
+	r.stats = FileStats{}
+	r.answers = map[string]fileRules{}
 	r.bytes, r.needed = 0, 0
-	r.common = []string{filepath.Join(c.CommonDir, "config"), filepath.Join(c.CommonDir, "info", "attributes"), "/etc/gitattributes"}
-	r.stamps.Check(r.common...)
+	r.common = []string{
+		filepath.Join(c.CommonDir, "config"),
+		filepath.Join(c.CommonDir, "info", "attributes"),
+		"/etc/gitattributes",
+	}
+	r.stats.Check(r.common...)
 	if r.config, err = readConfig(ctx, c.Root); err == nil {
 		user := r.config.userFile(c, "core.attributesfile", "attributes")
-		r.stamps.Check(user)
+		r.stats.Check(user)
 		r.common = append(r.common, user)
 	}
 	return err
@@ -132,22 +139,23 @@ func (r *rules) ask(ctx context.Context, paths []string) (map[string]map[string]
 // git need not be asked.
 func (r *rules) anyAttributes() bool {
 	settings := filepath.Join(r.checkout.CommonDir, "config")
-	for file, stamp := range r.stamps {
-		if stamp.info != nil && file != settings {
+	for file, stat := range r.stats {
+		if stat.info != nil && file != settings {
 			return true
 		}
 	}
 	return false
 }
 
-// treat interprets a path's attributes as gitattributes(5) describes.
-func (cfg config) treat(attr map[string]string) treatment {
-	t := treatment{endings: cfg.endings(attr)}
+// fileRulesFor interprets a path's attributes as gitattributes(5) describes.
+func (cfg config) fileRulesFor(attr map[string]string) fileRules {
+	t := fileRules{endings: cfg.endings(attr)}
 	t.Generated = attr["linguist-generated"] == "set" || attr["linguist-generated"] == "true"
 
 	// A driver of the repository's own is never run. It is taken to merge by
 	// line, except for the idiom of one that does nothing and succeeds.
-	switch driver := attr["merge"]; {
+	driver := attr["merge"]
+	switch {
 	case driver == "unset" || driver == "binary":
 		t.Driver = conflict.Whole
 	case driver == "union" || cfg["merge."+driver+".driver"] == "true":
@@ -158,7 +166,8 @@ func (cfg config) treat(attr map[string]string) treatment {
 	filtered := cfg["filter."+name+".clean"] != "" || cfg["filter."+name+".process"] != ""
 	switch {
 	case filtered && name == "lfs":
-		t.filter, t.Driver = lfsFilter, conflict.Whole
+		t.filter = lfsFilter
+		t.Driver = conflict.Whole
 	case filtered || attr["ident"] == "set" || attr["working-tree-encoding"] != "":
 		t.filter = otherFilter
 	}

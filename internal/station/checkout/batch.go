@@ -48,12 +48,12 @@ func (b *Batch) Ask(ctx context.Context, question string, read func(*bufio.Reade
 	}
 	b.idle.Reset(batchIdle)
 
-	spare := context.AfterFunc(ctx, b.kill)
+	stopKill := context.AfterFunc(ctx, b.kill)
 	_, err := io.WriteString(b.in, question)
 	if err == nil {
 		err = read(b.out)
 	}
-	if !spare() {
+	if !stopKill() {
 		err = ctx.Err()
 	}
 	if err != nil {
@@ -79,7 +79,10 @@ func (b *Batch) startLocked() error {
 		kill()
 		return err
 	}
-	b.cmd, b.kill, b.in, b.out = cmd, kill, in, bufio.NewReader(out)
+	b.cmd = cmd
+	b.kill = kill
+	b.in = in
+	b.out = bufio.NewReader(out)
 	b.idle = time.AfterFunc(batchIdle, b.Stop)
 	return nil
 }

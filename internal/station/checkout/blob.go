@@ -20,12 +20,13 @@ import (
 func (r *Reader) store(
 	ctx context.Context, f *File, rel string, committed conflict.Version, source io.ReaderAt, size int64,
 ) error {
-	if f.treatment.filter == lfsFilter {
+	if f.fileRules.filter == lfsFilter {
 		return r.storePointer(f, io.NewSectionReader(source, 0, size))
 	}
-	if size > MaxContent || size > largeFile && f.treatment.filter == noFilter {
+	if size > MaxContent || size > largeFile && f.fileRules.filter == noFilter {
 		mayConvert, err := r.storeHash(f, io.NewSectionReader(source, 0, size))
-		if f.opaque = size > MaxContent; f.opaque || !mayConvert || err != nil {
+		f.opaque = size > MaxContent
+		if f.opaque || !mayConvert || err != nil {
 			return err
 		}
 	}
@@ -51,17 +52,18 @@ func (r *Reader) storeHash(f *File, source *io.SectionReader) (mayConvert bool, 
 		return false, err
 	}
 	f.config = r.rules.config
-	f.Summary, f.summarized = conflict.Summarize(head, int(source.Size())), true
-	var returns returnFinder
+	f.Summary = conflict.Summarize(head, int(source.Size()))
+	f.summarized = true
+	var returns crFinder
 	f.ID, err = f.config.blobID(io.TeeReader(io.MultiReader(bytes.NewReader(head), source), &returns), source.Size())
-	converts := f.treatment.endings == convertAlways || f.treatment.endings == convertText && !f.Summary.Binary
+	converts := f.fileRules.endings == convertAlways || f.fileRules.endings == convertText && !f.Summary.Binary
 	return converts && returns.found, err
 }
 
-// A returnFinder notes whether a carriage return is written to it.
-type returnFinder struct{ found bool }
+// A crFinder notes whether a carriage return is written to it.
+type crFinder struct{ found bool }
 
-func (w *returnFinder) Write(p []byte) (int, error) {
+func (w *crFinder) Write(p []byte) (int, error) {
 	w.found = w.found || bytes.IndexByte(p, '\r') >= 0
 	return len(p), nil
 }
@@ -69,7 +71,7 @@ func (w *returnFinder) Write(p []byte) (int, error) {
 // storeContent gives f the hash and content under which git would store raw.
 func (r *Reader) storeContent(ctx context.Context, f *File, rel string, committed conflict.Version, raw []byte) error {
 	var err error
-	if f.converted, err = r.converts(ctx, f.treatment.endings, committed, raw); err != nil {
+	if f.converted, err = r.converts(ctx, f.fileRules.endings, committed, raw); err != nil {
 		return err
 	}
 	if f.converted {
@@ -77,20 +79,26 @@ func (r *Reader) storeContent(ctx context.Context, f *File, rel string, committe
 	} else {
 		r.keep(f, raw)
 	}
-	if f.treatment.filter != otherFilter {
+	if f.fileRules.filter != otherFilter {
 		return nil
 	}
 	out, err := gitWithInput(ctx, r.checkout.Root, bytes.NewReader(raw), "hash-object", "--stdin", "--path="+rel)
 	if id := conflict.ID(strings.TrimSpace(string(out))); id != f.ID {
-		f.ID, f.content = id, nil
-		f.opaque, f.summarized = true, false
+		f.ID = id
+		f.content = nil
+		f.opaque = true
+		f.summarized = false
 	}
 	return err
 }
 
+// keep gives f a content that is held in memory, with its hash and summary.
 func (r *Reader) keep(f *File, content []byte) {
-	f.ID, f.content, f.config = r.rules.config.idOf(content), content, r.rules.config
-	f.Summary, f.summarized = conflict.Summarize(content, len(content)), true
+	f.ID = r.rules.config.idOf(content)
+	f.content = content
+	f.config = r.rules.config
+	f.Summary = conflict.Summarize(content, len(content))
+	f.summarized = true
 }
 
 // converts reports whether git would change the line endings of content.
@@ -156,6 +164,6 @@ func (cfg config) blobID(content io.Reader, size int64) (conflict.ID, error) {
 }
 
 func (cfg config) idOf(content []byte) conflict.ID {
-	id, _ := cfg.blobID(bytes.NewReader(content), int64(len(content))) // reading memory cannot fail
+	id, _ := cfg.blobID(bytes.NewReader(content), int64(len(content))) // read memory cannot fail
 	return id
 }

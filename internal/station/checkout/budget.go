@@ -33,6 +33,6 @@ func SystemBudget() *Budget {
 	return NewBudget(limit / 2)
 }
 
-func (b *Budget) take(folders int) bool { return b.folders.TryAcquire(int64(folders)) }
+func (b *Budget) acquire(folders int) bool { return b.folders.TryAcquire(int64(folders)) }
 
-func (b *Budget) give(folders int) { b.folders.Release(int64(folders)) }
+func (b *Budget) release(folders int) { b.folders.Release(int64(folders)) }

@@ -26,7 +26,7 @@ func readConfig(ctx context.Context, dir string) (config, error) {
 			value = "true"
 		}
 		switch {
-		case name == "" || scope == "command" && value == "": // as are the settings by which command turns things off
+		case name == "" || scope == "command" && value == "": // [command] turns settings off in this way
 		case value == "" || name == monitorSetting && !isUsersMonitor(scope, value):
 			delete(cfg, name)
 		default:

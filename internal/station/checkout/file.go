@@ -32,18 +32,18 @@ type File struct {
 	Summary conflict.Summary // of a regular file's content; zero unless [File.HasSummary]
 
 	path       string // absolute
-	stamp      FileStat
+	stat       FileStat
 	config     config
-	treatment  treatment
+	fileRules  fileRules
 	content    []byte // nil if it is not kept in memory
-	opaque     bool   // the content is not to be had at all
+	opaque     bool   // only its hash is known
 	unreadable bool   // the file could not be opened, and ID is made up
 	converted  bool   // from CRLF
 	summarized bool
 }
 
 // Attributes returns those that the path had when the file was read.
-func (f *File) Attributes() conflict.Attributes { return f.treatment.Attributes }
+func (f *File) Attributes() conflict.Attributes { return f.fileRules.Attributes }
 
 // HasSummary reports whether Summary describes the content that git would store.
 func (f *File) HasSummary() bool { return f.IsRegular() && f.summarized }
@@ -51,12 +51,12 @@ func (f *File) HasSummary() bool { return f.IsRegular() && f.summarized }
 // withoutContent returns a File that reads its content from the disk when asked, if
 // that is where the content came from.
 func (f *File) withoutContent() *File {
-	if f.content == nil || !f.IsRegular() || f.treatment.filter == lfsFilter {
+	if f.content == nil || !f.IsRegular() || f.fileRules.filter == lfsFilter {
 		return f
 	}
-	light := *f
-	light.content = nil
-	return &light
+	stripped := *f
+	stripped.content = nil
+	return &stripped
 }
 
 // Content returns what git would store. It reports false if only the hash is
@@ -78,15 +78,15 @@ func (f *File) Content() ([]byte, bool, error) {
 	return content, true, nil
 }
 
-// reread reads as much of the file as there was when it was hashed, so that the content
-// of a log is still to be had after the log has grown.
+// reread reads as many bytes as the file had when it was hashed, so that the hashed content of a log
+// is still available after the log has grown.
 func (f *File) reread() ([]byte, error) {
 	source, err := os.Open(f.path)
 	if err != nil {
 		return nil, err
 	}
 	defer source.Close()
-	return readAtMost(source, f.stamp.info.Size())
+	return readAtMost(source, f.stat.info.Size())
 }
 
 // readAtMost returns the first size bytes of source, or all of it if it is shorter.
@@ -103,14 +103,14 @@ func readAtMost(source io.Reader, size int64) ([]byte, error) {
 func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string) (*File, error) {
 	path := filepath.Join(r.checkout.Root, rel)
 	info, err := os.Lstat(path)
-	f := &File{path: path, stamp: newStamp(info, err), treatment: r.rules.answers[rel]}
-	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.treatment == f.treatment {
-		if old.stamp.Matches(f.stamp) || r.throttled(rel) {
+	f := &File{path: path, stat: newFileStat(info, err), fileRules: r.rules.answers[rel]}
+	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.fileRules == f.fileRules {
+		if old.stat.Matches(f.stat) || r.throttled(rel) {
 			return old, nil
 		}
 	}
 	if err != nil || !info.Mode().IsRegular() && info.Mode()&fs.ModeSymlink == 0 {
-		return r.absent(rel), nil // it went while git's answer was on its way
+		return r.absent(rel), nil // it was deleted after git listed it
 	}
 	f.Changed = info.ModTime()
 	if !info.Mode().IsRegular() {
@@ -134,8 +134,8 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 	return f, r.store(ctx, f, rel, committed, source, info.Size())
 }
 
-// unreadable returns the state of a file that cannot be opened, of which f has all but the
-// content. To take it for unchanged would clear its conflicts.
+// unreadable completes f for a file that cannot be opened. It is not treated as unchanged, because
+// that would clear its conflicts.
 func (r *Reader) unreadable(rel string, f *File, committed conflict.Version) *File {
 	if committed.IsFile() {
 		f.ID, f.unreadable = r.rules.config.idOf([]byte("unreadable\x00"+f.path)), true // unlike any other
@@ -145,19 +145,20 @@ func (r *Reader) unreadable(rel string, f *File, committed conflict.Version) *Fi
 	if old := r.state.Dirty[rel]; old != nil {
 		return old
 	}
-	return &File{path: f.path, stamp: f.stamp}
+	return &File{path: f.path, stat: f.stat}
 }
 
 // absent returns the state of a path at which git sees no file.
 func (r *Reader) absent(rel string) *File {
 	path := filepath.Join(r.checkout.Root, rel)
-	f := &File{path: path, stamp: r.stamp(rel)}
+	f := &File{path: path, stat: r.stat(rel)}
 	if old, ok := r.state.Dirty[rel]; ok && !old.IsFile() {
 		f.Changed = old.Changed
 		return f
 	}
 	// A deletion leaves its time on the nearest folder that remains.
-	for dir := filepath.Dir(path); f.Changed.IsZero() && len(dir) > len(filepath.Dir(r.checkout.Root)); dir = filepath.Dir(dir) {
+	outside := filepath.Dir(r.checkout.Root)
+	for dir := filepath.Dir(path); f.Changed.IsZero() && len(dir) > len(outside); dir = filepath.Dir(dir) {
 		if info, err := os.Stat(dir); err == nil {
 			f.Changed = info.ModTime()
 		}

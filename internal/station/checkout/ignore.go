@@ -1,6 +1,3 @@
-// Package checkout reads and watches working trees, with git as the truth. It
-// takes no git lock, writes nothing in a repository, and never reads a file
-// that git ignores.
 package checkout
 
 import (
@@ -30,12 +27,12 @@ type Ignorer struct {
 
 	mu      sync.Mutex
 	common  []string // the files that bear on every path; nil until the configuration is read
-	stamps  FileStats
+	stats   FileStats
 	answers map[string]bool
 
 	submodules []string            // as of the same time as the answers
 	nested     map[string]*Ignorer // of those that have been asked about, by path
-	bytes      int                 // about what answers and stamps take
+	bytes      int                 // about what answers and stats take
 }
 
 // NewIgnorer returns an Ignorer for c. It does no work until it is asked.
@@ -43,7 +40,7 @@ func NewIgnorer(c repo.Checkout) *Ignorer {
 	return &Ignorer{
 		checkout: c,
 		git:      NewBatch(c.Root, "check-ignore", "--stdin", "-z", "--verbose", "--non-matching"),
-		stamps:   FileStats{},
+		stats:    FileStats{},
 		answers:  map[string]bool{},
 		nested:   map[string]*Ignorer{},
 	}
@@ -98,13 +95,13 @@ func (ig *Ignorer) ignoredInSubmoduleLocked(ctx context.Context, sub, rel string
 func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 	c := ig.checkout
 	files := append(ruleFiles(c.Root, rel, ".gitignore"), ig.common...)
-	if ig.stamps.Check(files...) && ig.common != nil && ig.bytes < maxAnswerBytes {
+	if ig.stats.Check(files...) && ig.common != nil && ig.bytes < maxAnswerBytes {
 		return nil
 	}
 	ig.git.Stop()
 	ig.bytes = 0
 	clear(ig.answers)
-	clear(ig.stamps)
+	clear(ig.stats)
 	ig.common = nil
 	common := []string{
 		filepath.Join(c.Root, ".gitmodules"),
@@ -112,14 +109,14 @@ func (ig *Ignorer) revalidateLocked(ctx context.Context, rel string) error {
 		filepath.Join(c.CommonDir, "config"),
 		filepath.Join(c.CommonDir, "info", "exclude"),
 	}
-	ig.stamps.Check(append(files, common...)...)
+	ig.stats.Check(append(files, common...)...)
 	ig.submodules = c.Submodules()
 	cfg, err := readConfig(ctx, c.Root)
 	if err != nil {
 		return err
 	}
 	user := cfg.userFile(c, "core.excludesfile", "ignore")
-	ig.stamps.Check(user)
+	ig.stats.Check(user)
 	ig.common = slices.Concat(common, []string{user})
 	return nil
 }

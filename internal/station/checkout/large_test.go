@@ -11,7 +11,7 @@ import (
 	"huddle/internal/station/radar/history"
 )
 
-// TestLargeFilesHashAsInGit covers the files that are hashed without being held in memory.
+// TestLargeFilesHashAsInGit watches the files that are hashed without being held in memory.
 func TestLargeFilesHashAsInGit(t *testing.T) {
 	bed, c := newCheckout(t, map[string]string{".gitattributes": "auto* text=auto\n"})
 	lines := strings.Repeat("a line of a log\n", 100_000)
@@ -26,7 +26,7 @@ func TestLargeFilesHashAsInGit(t *testing.T) {
 	}
 	store := history.New(c.CommonDir)
 	defer store.Close()
-	state, err := checkout.NewReader(c, store).Read(t.Context(), checkout.Gently)
+	state, err := checkout.NewReader(c, store).Read(t.Context(), checkout.OneCore)
 	if err != nil {
 		t.Fatal(err)
 	}

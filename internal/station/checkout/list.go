@@ -10,8 +10,8 @@ import (
 )
 
 // List returns the checkouts of the repository at commonDir that are on disk,
-// and notes in stamps the files whose change could alter the list.
-func List(ctx context.Context, commonDir string, stamps FileStats) ([]repo.Checkout, error) {
+// and notes in stats the files whose change could alter the list.
+func List(ctx context.Context, commonDir string, stats FileStats) ([]repo.Checkout, error) {
 	cfg, err := readConfig(ctx, commonDir)
 	if err != nil {
 		return nil, err
@@ -25,7 +25,7 @@ func List(ctx context.Context, commonDir string, stamps FileStats) ([]repo.Check
 	}
 	linked, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // there need be none
 	for _, entry := range linked {
-		if c, ok := findWorktree(commonDir, entry.Name(), stamps); ok {
+		if c, ok := findWorktree(commonDir, entry.Name(), stats); ok {
 			checkouts = append(checkouts, c)
 		}
 	}
@@ -35,25 +35,25 @@ func List(ctx context.Context, commonDir string, stamps FileStats) ([]repo.Check
 // findWorktree returns the linked worktree that git has registered under a name, unless
 // it has been deleted. One that was moved without git is returned where it is, even if
 // git cannot work there until git worktree repair: its work still stands.
-func findWorktree(commonDir, name string, stamps FileStats) (repo.Checkout, bool) {
+func findWorktree(commonDir, name string, stats FileStats) (repo.Checkout, bool) {
 	gitDir := filepath.Join(commonDir, "worktrees", name)
-	stamps.Check(filepath.Join(gitDir, "gitdir"))
+	stats.Check(filepath.Join(gitDir, "gitdir"))
 	registered, ok := repo.RegisteredRoot(gitDir)
 	if !ok {
 		return repo.Checkout{}, false
 	}
-	stamps.Check(filepath.Join(registered, ".git"))
+	stats.Check(filepath.Join(registered, ".git"))
 	if c, ok := At(registered, commonDir); ok && repo.Same(c.GitDir, gitDir) {
 		return c, true
 	}
 	// It may be that git worktree add has yet to write these.
-	stamps.Check(filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "commondir"))
+	stats.Check(filepath.Join(gitDir, "HEAD"), filepath.Join(gitDir, "commondir"))
 	for _, root := range possibleRoots(registered, commonDir) {
 		named, ok := repo.LinkedGitDir(root)
 		if !ok || filepath.Base(named) != name {
 			continue
 		}
-		stamps.Check(filepath.Join(root, ".git"))
+		stats.Check(filepath.Join(root, ".git"))
 		if c, ok := At(root, commonDir); ok {
 			return c, true
 		}

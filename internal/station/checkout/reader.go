@@ -45,13 +45,13 @@ type State struct {
 
 func (s State) hasDirtyFile(rel string) bool { return s.Dirty[rel] != nil && s.Dirty[rel].IsFile() }
 
-// A Pace says how a [Reader] may use the machine.
+// A Pace says how many cores a [Reader] may use.
 type Pace uint8
 
 // The paces.
 const (
-	Urgently Pace = iota // on every core
-	Gently               // on one core, so that the time taken is the processor time used
+	AllCores Pace = iota // on every core
+	OneCore              // on one core, so that the time taken is the processor time used
 )
 
 // A Reader reads the state of one checkout. It is not safe for concurrent use.
@@ -61,8 +61,8 @@ type Reader struct {
 	rules    rules
 
 	state        State
-	stamps       FileStats           // git's own files behind state; nil if state is not to be trusted
-	readAt       time.Time           // when the last whole reading began
+	stats        FileStats           // the files of git's that state depends on; nil if state is invalid
+	readAt       time.Time           // when the last whole read began
 	checked      map[string]FileStat // the paths that git has been asked about since
 	checkedBytes int                 // about what checked takes
 	throttle     throttle
@@ -75,32 +75,36 @@ func NewReader(c repo.Checkout, history conflict.History) *Reader {
 
 // Read returns the state of the whole checkout.
 func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
-	c, stamps := r.checkout, FileStats{}
-	r.stamps, r.readAt, r.checked = nil, time.Now(), map[string]FileStat{}
+	c := r.checkout
+	stats := FileStats{}
+	r.stats = nil
+	r.readAt = time.Now()
+	r.checked = map[string]FileStat{}
 	r.checkedBytes = 0
 	// Git replaces HEAD, the index and its other files by renaming, which changes
 	// their folder; but twice within a tick of the clock would look like once.
-	stamps.Check(c.GitDir, filepath.Join(c.GitDir, "index"))
+	stats.Check(c.GitDir, filepath.Join(c.GitDir, "index"))
 	if branch := c.Branch(); branch != "" {
-		stamps.Check(filepath.Join(c.CommonDir, "refs", "heads", branch))
+		stats.Check(filepath.Join(c.CommonDir, "refs", "heads", branch))
 	}
-	stamps.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
-	// An operation may end while git status runs. Had that no index to go by, it has
-	// taken every file for deleted.
-	before := stageOf(c)
+	stats.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
+	// Check for an operation before and after, because one may end while git status runs.
+	// If git status found no index, it reports every file as deleted.
+	before := operationIn(c)
 	s, err := r.readStatus(ctx, nil, pace)
 	if err != nil {
 		return State{}, err
 	}
 	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
 	state.Staged = s.staged
-	if after := stageOf(c); before.underway(s.head) || after.underway(s.head) || s.unmerged {
-		state.Branch, state.Unsettled = cmp.Or(after.branch, before.branch, s.branch), true
+	if after := operationIn(c); before.inProgress(s.head) || after.inProgress(s.head) || s.unmerged {
+		state.Branch = cmp.Or(after.branch, before.branch, s.branch)
+		state.Unsettled = true
 	} else if err := r.readFiles(ctx, state, s.present); err != nil {
 		return State{}, err
 	}
 	r.throttle.keepOnly(state.Dirty)
-	r.state, r.stamps = state, stamps
+	r.state, r.stats = state, stats
 	return state, nil
 }
 
@@ -108,11 +112,13 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 // at most at the paths. It reads the whole checkout if git has been at work in
 // it, or if the paths bear on how other files are read.
 func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (State, error) {
-	if r.Moved() || len(paths) > maxPaths || r.checkedBytes > maxAnswerBytes || slices.ContainsFunc(paths, isRuleFile) {
+	tooMany := len(paths) > maxPaths || r.checkedBytes > maxAnswerBytes
+	if tooMany || r.Moved() || slices.ContainsFunc(paths, isRuleFile) {
 		return r.Read(ctx, pace)
 	}
 	state := r.state
-	state.Partial, state.Reread = true, nil
+	state.Partial = true
+	state.Reread = nil
 	paths = slices.DeleteFunc(slices.Clone(paths), r.throttled)
 	if state.Unsettled || len(paths) == 0 {
 		return state, nil
@@ -122,15 +128,16 @@ func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (Stat
 	var unknown []string
 	for _, rel := range paths {
 		// Git has nothing to add about a further edit to a file that it has listed.
-		if now, old := r.stamp(rel), state.Dirty[rel]; now.isRegular() && old != nil && old.IsRegular() {
+		if now, old := r.stat(rel), state.Dirty[rel]; now.isRegular() && old != nil && old.IsRegular() {
 			present[rel] = true
 		} else {
-			unknown, r.checked[rel] = append(unknown, rel), now
+			unknown = append(unknown, rel)
+			r.checked[rel] = now
 		}
 	}
 	r.checkedBytes += answersBytes(unknown)
 	if len(unknown) > 0 {
-		s, err := r.readStatus(ctx, unknown, Gently)
+		s, err := r.readStatus(ctx, unknown, OneCore)
 		if err != nil || s.head != state.Head || s.unmerged {
 			return r.Read(ctx, pace)
 		}
@@ -138,7 +145,7 @@ func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (Stat
 		state.Reread = dropWithin(state.Dirty, unknown)
 	}
 	if err := r.readFiles(ctx, state, present); err != nil {
-		r.stamps = nil
+		r.stats = nil
 		return State{}, err
 	}
 	state.Reread = slices.AppendSeq(state.Reread, maps.Keys(present))
@@ -165,7 +172,7 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 	if len(present) == 0 {
 		return nil
 	}
-	if err := r.rules.learn(ctx, slices.Collect(maps.Keys(present))); err != nil {
+	if err := r.rules.load(ctx, slices.Collect(maps.Keys(present))); err != nil {
 		return err
 	}
 	kept := 0
@@ -200,7 +207,7 @@ func (r *Reader) Attributes(ctx context.Context, paths []string) (map[string]con
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	if err := r.rules.learn(ctx, paths); err != nil {
+	if err := r.rules.load(ctx, paths); err != nil {
 		return nil, err
 	}
 	attributes := map[string]conflict.Attributes{}
@@ -210,10 +217,10 @@ func (r *Reader) Attributes(ctx context.Context, paths []string) (map[string]con
 	return attributes, nil
 }
 
-// Imagine returns the File that rel would be if content were written to it in a checkout
-// that is in the given state. The File shares content's memory.
-func (r *Reader) Imagine(ctx context.Context, state State, rel string, content []byte) (*File, error) {
-	if err := r.rules.learn(ctx, []string{rel}); err != nil {
+// Preview returns the File that rel would be if content were written to it in a checkout that is in
+// the given state. The File shares content's memory.
+func (r *Reader) Preview(ctx context.Context, state State, rel string, content []byte) (*File, error) {
+	if err := r.rules.load(ctx, []string{rel}); err != nil {
 		return nil, err
 	}
 	committed, err := r.history.Version(ctx, state.Head, rel)
@@ -224,7 +231,7 @@ func (r *Reader) Imagine(ctx context.Context, state State, rel string, content [
 	if dirty := state.Dirty[rel]; dirty != nil {
 		mode = cmp.Or(dirty.Mode, mode)
 	}
-	f := &File{Changed: time.Now(), treatment: r.rules.answers[rel]}
+	f := &File{Changed: time.Now(), fileRules: r.rules.answers[rel]}
 	f.Mode = conflict.Regular
 	if mode == conflict.Executable {
 		f.Mode = conflict.Executable
@@ -232,7 +239,7 @@ func (r *Reader) Imagine(ctx context.Context, state State, rel string, content [
 	if content == nil {
 		content = []byte{}
 	}
-	if f.treatment.filter == lfsFilter {
+	if f.fileRules.filter == lfsFilter {
 		return f, r.storePointer(f, bytes.NewReader(content))
 	}
 	return f, r.storeContent(ctx, f, rel, committed, content)
@@ -240,10 +247,10 @@ func (r *Reader) Imagine(ctx context.Context, state State, rel string, content [
 
 // Moved reports whether git may have changed the checkout's HEAD or index since
 // it was last read. It costs a few calls to stat.
-func (r *Reader) Moved() bool { return r.stamps == nil || !r.stamps.Unchanged() }
+func (r *Reader) Moved() bool { return r.stats == nil || !r.stats.Unchanged() }
 
 // Busy reports whether git seems to be rewriting the checkout right now, so that
-// a reading would show half of one state and half of another.
+// a read would show half of one state and half of another.
 func (r *Reader) Busy() bool {
 	const abandoned = 5 * time.Second
 	info, err := os.Lstat(filepath.Join(r.checkout.GitDir, "index.lock"))
@@ -258,9 +265,10 @@ func (r *Reader) Edited(paths []string) []string {
 	for _, rel := range paths {
 		before, known := r.checked[rel]
 		if f, dirty := r.state.Dirty[rel]; dirty {
-			before, known = f.stamp, true
+			before = f.stat
+			known = true
 		}
-		now := r.stamp(rel)
+		now := r.stat(rel)
 		if known && !before.Matches(now) || !known && now.writtenSince(r.readAt) {
 			edited = append(edited, rel)
 		}
@@ -271,7 +279,7 @@ func (r *Reader) Edited(paths []string) []string {
 // Dirty returns the paths of the last [State]'s dirty files.
 func (r *Reader) Dirty() []string { return slices.Collect(maps.Keys(r.state.Dirty)) }
 
-func (r *Reader) stamp(rel string) FileStat { return newStamp(os.Lstat(r.checkout.Root + "/" + rel)) }
+func (r *Reader) stat(rel string) FileStat { return newFileStat(os.Lstat(r.checkout.Root + "/" + rel)) }
 
 func isRuleFile(rel string) bool {
 	name := path.Base(rel)

@@ -52,9 +52,12 @@ func TestReadWithinTheIndexSecond(t *testing.T) {
 
 	store := history.New(c.CommonDir)
 	defer store.Close()
-	state, err := checkout.NewReader(c, store).Read(t.Context(), checkout.Gently)
+	state, err := checkout.NewReader(c, store).Read(t.Context(), checkout.OneCore)
 	check(err)
-	if diff := cmp.Diff([]string{"deleted", "edited", "executable"}, slices.Sorted(maps.Keys(state.Dirty))); diff != "" {
+	if diff := cmp.Diff(
+		[]string{"deleted", "edited", "executable"},
+		slices.Sorted(maps.Keys(state.Dirty)),
+	); diff != "" {
 		t.Errorf("dirty files (-want +got):\n%s", diff)
 	}
 	if _, err := os.Stat(hashed); err == nil {
@@ -84,12 +87,18 @@ case "$*" in *" status "*) %[1]q read-tree HEAD ;; esac
 	store := history.New(c.CommonDir)
 	defer store.Close()
 	reader := checkout.NewReader(c, store)
-	state, err := reader.Read(t.Context(), checkout.Gently)
+	state, err := reader.Read(t.Context(), checkout.OneCore)
 	if err != nil || !state.Unsettled || len(state.Dirty) > 0 || !reader.Moved() {
-		t.Fatalf("as it is filled: unsettled %v, dirty %v, due again %v, error %v", state.Unsettled, reader.Dirty(), reader.Moved(), err)
+		t.Fatalf(
+			"as it is filled: unsettled %v, dirty %v, due again %v, error %v",
+			state.Unsettled,
+			reader.Dirty(),
+			reader.Moved(),
+			err,
+		)
 	}
 	t.Setenv("PATH", path)
-	if state, err = reader.Read(t.Context(), checkout.Gently); err != nil || state.Unsettled || len(state.Dirty) > 0 {
+	if state, err = reader.Read(t.Context(), checkout.OneCore); err != nil || state.Unsettled || len(state.Dirty) > 0 {
 		t.Errorf("once it is filled: unsettled %v, dirty %v, error %v", state.Unsettled, reader.Dirty(), err)
 	}
 }

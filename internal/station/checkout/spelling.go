@@ -17,7 +17,7 @@ type Spelling struct {
 	Precompose bool // core.precomposeUnicode: git gives names in NFC, however they are stored
 }
 
-// ReadSpelling returns that of the repository at dir.
+// ReadSpelling returns the [Spelling] of the repository at dir.
 func ReadSpelling(ctx context.Context, dir string) (Spelling, error) {
 	cfg, err := readConfig(ctx, dir)
 	return Spelling{cfg.enabled("core.ignorecase", false), cfg.enabled("core.precomposeunicode", false)}, err

@@ -26,18 +26,18 @@ func (r *Reader) readStatus(ctx context.Context, paths []string, pace Pace) (sta
 		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
 		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--",
 	}
-	if pace == Gently {
+	if pace == OneCore {
 		args = append([]string{"-c", "core.preloadIndex=false"}, args...)
 	}
 	for _, path := range paths {
 		args = append(args, ":(literal)"+path)
 	}
-	if err := r.rules.learn(ctx, nil); err != nil {
+	if err := r.rules.load(ctx, nil); err != nil {
 		return status{}, err
 	}
 	cmd := command(ctx, r.checkout.Root, append(r.rules.config.monitorArgs(), args...)...)
 	if len(paths) == 0 {
-		if index := vouchedIndex(r.checkout, r.rules.config); index != "" {
+		if index := speedUpIndex(r.checkout, r.rules.config); index != "" {
 			defer os.Remove(index)
 			cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+index)
 		}
@@ -50,19 +50,24 @@ func (r *Reader) readStatus(ctx context.Context, paths []string, pace Pace) (sta
 func parseStatus(out string) status {
 	const (
 		changedFields = 8 // XY sub mH mI mW hH hI path
+		stateField    = 0
+		modeField     = 4 // in the working tree
+		pathField     = 7
+		deleted       = "000000"
 		submodule     = "160000"
 	)
 	s := status{present: map[string]bool{}, staged: map[string]bool{}}
 	for record := range strings.SplitSeq(out, "\x00") {
 		kind, rest, _ := strings.Cut(record, " ")
 		folder, isFolder := strings.CutSuffix(rest, "/")
-		switch fields := strings.SplitN(rest, " ", changedFields); {
+		fields := strings.SplitN(rest, " ", changedFields)
+		switch {
 		case kind == "#":
 			s.parseHeader(rest)
-		case kind == "1" && len(fields) == changedFields && fields[4] != submodule:
-			s.present[fields[7]] = fields[4] != "000000"
-			if added := strings.Contains(fields[0], "A"); added || strings.HasPrefix(fields[0], "D") {
-				s.staged[fields[7]] = added
+		case kind == "1" && len(fields) == changedFields && fields[modeField] != submodule:
+			s.present[fields[pathField]] = fields[modeField] != deleted
+			if added := strings.Contains(fields[stateField], "A"); added || strings.HasPrefix(fields[stateField], "D") {
+				s.staged[fields[pathField]] = added
 			}
 		case kind == "u":
 			s.unmerged = true
@@ -76,7 +81,8 @@ func parseStatus(out string) status {
 }
 
 func (s *status) parseHeader(header string) {
-	switch name, value, _ := strings.Cut(header, " "); {
+	name, value, _ := strings.Cut(header, " ")
+	switch {
 	case name == "branch.oid" && value != "(initial)":
 		s.head = conflict.Commit(value)
 	case name == "branch.head" && value != "(detached)":
@@ -84,32 +90,32 @@ func (s *status) parseHeader(header string) {
 	}
 }
 
-// A stage is what git's own files say of an operation in a checkout.
-type stage struct {
+// An operation is what git's own files say about a merge, rebase or the like in a checkout.
+type operation struct {
 	stopped   bool   // in the middle of a merge or the like
 	branch    string // that is being rebased
 	unindexed bool
 	locked    bool // as a worktree is while git makes it
 }
 
-func stageOf(c repo.Checkout) stage {
+func operationIn(c repo.Checkout) operation {
 	exists := func(name string) bool {
 		_, err := os.Lstat(filepath.Join(c.GitDir, name))
 		return err == nil
 	}
 	marker := c.Underway()
 	if marker == "" {
-		return stage{unindexed: !exists("index"), locked: exists("locked")}
+		return operation{unindexed: !exists("index"), locked: exists("locked")}
 	}
 	name, _ := os.ReadFile(filepath.Join(marker, "head-name")) // only a rebase has one
 	if branch, ok := strings.CutPrefix(strings.TrimSpace(string(name)), "refs/heads/"); ok {
-		return stage{stopped: true, branch: branch}
+		return operation{stopped: true, branch: branch}
 	}
-	return stage{stopped: true}
+	return operation{stopped: true}
 }
 
-// underway reports whether git has stopped in the middle of an operation, or has
+// inProgress reports whether git has stopped in the middle of an operation, or has
 // yet to fill the checkout with files.
-func (s stage) underway(head conflict.Commit) bool {
+func (s operation) inProgress(head conflict.Commit) bool {
 	return s.stopped || s.unindexed && (head != "" || s.locked)
 }

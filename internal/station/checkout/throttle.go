@@ -21,7 +21,7 @@ type throttle map[string]delay
 // A delay is the time during which one file is not read again.
 type delay struct {
 	until   time.Time
-	skipped bool // a reading has left the file out
+	skipped bool // a read has left the file out
 }
 
 // noteRead starts the delay of a file that has just been read, if it is large.
@@ -39,28 +39,28 @@ func (t throttle) keepOnly(dirty map[string]*File) {
 	maps.DeleteFunc(t, func(rel string, _ delay) bool { return dirty[rel] == nil || !dirty[rel].IsRegular() })
 }
 
-// throttled reports whether a reading is to leave a file out, and notes it if so. A file
+// throttled reports whether a read is to leave a file out, and notes it if so. A file
 // that has been deleted or has become small is never left out.
 func (r *Reader) throttled(rel string) bool {
 	d, ok := r.throttle[rel]
 	if !ok {
 		return false
 	}
-	now := r.stamp(rel)
+	now := r.stat(rel)
 	d.skipped = time.Now().Before(d.until) && now.isRegular() && now.info.Size() > largeFile
 	r.throttle[rel] = d
 	return d.skipped
 }
 
-// Expedite has the next reading of the paths include them, however large they are and
-// however lately they were read.
-func (r *Reader) Expedite(paths []string) {
+// Unthrottle lifts the throttle on the paths, so that the next read includes them however large they
+// are.
+func (r *Reader) Unthrottle(paths []string) {
 	for _, rel := range paths {
 		delete(r.throttle, rel)
 	}
 }
 
-// Overdue returns the large files that a reading has left out, and that may now be read.
+// Overdue returns the large files that a read has left out, and that may now be read.
 func (r *Reader) Overdue() (paths []string) {
 	for rel, d := range r.throttle {
 		if d.skipped && !time.Now().Before(d.until) {

@@ -36,7 +36,7 @@ func TestThrottle(t *testing.T) {
 		}
 
 		r.throttle.noteRead("log", rereadRate)
-		if r.Expedite([]string{"log"}); r.throttled("log") {
+		if r.Unthrottle([]string{"log"}); r.throttled("log") {
 			t.Error("a file that a hook has named is left out")
 		}
 		r.throttle.noteRead("log", rereadRate)

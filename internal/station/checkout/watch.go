@@ -16,48 +16,48 @@ import (
 
 // Activity is what a [Watcher] has seen in one checkout.
 type Activity struct {
-	Paths    []string // the files that were written, created or removed
-	Folders  []string // the folders that were created
-	Flooded  bool     // too many files changed to list
-	Reshaped bool     // anything may have changed, and [Watcher.Cover] is due again
+	Paths      []string // the files that were written, created or removed
+	Folders    []string // the folders that were created
+	Overflowed bool     // too many files changed to list
+	Rescan     bool     // anything may have changed, and [Watcher.Watch] must be called again
 }
 
-// A Watcher hears from the operating system of changes in checkouts. It covers
-// each checkout wholly or not at all. It is safe for concurrent use.
+// A Watcher receives the operating system's events about changes in checkouts. It watches each
+// checkout wholly or not at all. It is safe for concurrent use.
 type Watcher struct {
-	budget *Budget
-	ready  chan struct{}
-	pump   sync.WaitGroup
+	budget   *Budget
+	ready    chan struct{}
+	listener sync.WaitGroup
 
-	mu       sync.Mutex
-	system   *fsnotify.Watcher   // nil until there is something to watch
-	marker   *marker             // set with system
-	folders  map[string][]string // by root
-	roots    map[string]string   // by folder
-	activity map[string]Activity // by root, for Take
-	unasked  map[string]Activity // the same for Since; only roots that are wholly covered
+	mu         sync.Mutex
+	system     *fsnotify.Watcher   // nil until there is something to watch
+	marker     *marker             // set with system
+	folders    map[string][]string // by root
+	roots      map[string]string   // by folder
+	activity   map[string]Activity // by root, for Take
+	sinceAsked map[string]Activity // the same for Since; only roots that are wholly watched
 }
 
-// NewWatcher returns a Watcher that covers nothing yet.
+// NewWatcher returns a Watcher that watches nothing yet.
 func NewWatcher(budget *Budget) *Watcher {
 	return &Watcher{
-		budget:   budget,
-		ready:    make(chan struct{}, 1),
-		folders:  map[string][]string{},
-		roots:    map[string]string{},
-		activity: map[string]Activity{},
-		unasked:  map[string]Activity{},
+		budget:     budget,
+		ready:      make(chan struct{}, 1),
+		folders:    map[string][]string{},
+		roots:      map[string]string{},
+		activity:   map[string]Activity{},
+		sinceAsked: map[string]Activity{},
 	}
 }
 
-// Cover watches the folders that are now under root, other than the ignored ones
+// Watch watches the folders that are now under root, other than the ignored ones
 // and other repositories, and reports whether the budget and the system allowed
-// it. What changed before it returns may go unheard.
-func (w *Watcher) Cover(root string, ignored []string) bool {
-	w.Uncover(root)
-	folders, ok := listFolders(nil, root, root, ignored, func() bool { return w.budget.take(1) })
+// it. What changed before it returns may cause no event.
+func (w *Watcher) Watch(root string, ignored []string) bool {
+	w.Unwatch(root)
+	folders, ok := listFolders(nil, root, root, ignored, func() bool { return w.budget.acquire(1) })
 	if !ok || !w.start() {
-		w.budget.give(len(folders))
+		w.budget.release(len(folders))
 		return false
 	}
 	w.mu.Lock()
@@ -67,17 +67,19 @@ func (w *Watcher) Cover(root string, ignored []string) bool {
 	}
 	w.mu.Unlock()
 	for _, folder := range folders {
-		if err := w.system.Add(folder); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			w.Uncover(root)
+		err := w.system.Add(folder)
+		invisible := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) // to git too
+		if err != nil && !invisible {
+			w.Unwatch(root)
 			return false
 		}
 	}
 	w.mu.Lock()
-	w.unasked[root] = Activity{Reshaped: true}
+	w.sinceAsked[root] = Activity{Rescan: true}
 	w.mu.Unlock()
-	// A folder made before its parent was watched has gone unheard.
+	// A folder that was made before its parent was watched has caused no event.
 	if now, _ := listFolders(nil, root, root, ignored, func() bool { return true }); !slices.Equal(now, folders) {
-		w.note(root, func(a *Activity) { a.Reshaped = true })
+		w.note(root, func(a *Activity) { a.Rescan = true })
 	}
 	return true
 }
@@ -110,12 +112,12 @@ func listFolders(folders []string, root, dir string, ignored []string, allow fun
 
 func relative(root, path string) string { return filepath.ToSlash(path[len(root)+1:]) }
 
-// Uncover stops watching the checkout at root.
-func (w *Watcher) Uncover(root string) {
+// Unwatch stops watching the checkout at root.
+func (w *Watcher) Unwatch(root string) {
 	w.mu.Lock()
 	folders := w.folders[root]
 	delete(w.folders, root)
-	delete(w.unasked, root)
+	delete(w.sinceAsked, root)
 	for _, folder := range folders {
 		delete(w.roots, folder)
 	}
@@ -123,7 +125,7 @@ func (w *Watcher) Uncover(root string) {
 	for _, folder := range folders {
 		_ = w.system.Remove(folder) // fails if the watch went with its folder
 	}
-	w.budget.give(len(folders))
+	w.budget.release(len(folders))
 }
 
 // Ready receives a value when there is something to [Watcher.Take].
@@ -138,23 +140,23 @@ func (w *Watcher) Take() map[string]Activity {
 	return taken
 }
 
-// Since returns one checkout's activity since it was last called for that one,
-// whatever [Watcher.Take] has taken. If the checkout has not been covered all that
-// time, anything may have changed.
+// Since returns one checkout's activity since the last call for that checkout, independently of
+// [Watcher.Take]. If the checkout has not been watched all that time, the result says that anything
+// may have changed.
 func (w *Watcher) Since(root string) Activity {
 	w.mu.Lock()
-	_, covered := w.unasked[root]
+	_, covered := w.sinceAsked[root]
 	w.mu.Unlock()
-	if !covered || !w.marker.pass() {
-		return Activity{Reshaped: true}
+	if !covered || !w.marker.flush() {
+		return Activity{Rescan: true}
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	a, covered := w.unasked[root]
+	a, covered := w.sinceAsked[root]
 	if !covered {
-		return Activity{Reshaped: true}
+		return Activity{Rescan: true}
 	}
-	w.unasked[root] = Activity{}
+	w.sinceAsked[root] = Activity{}
 	return a
 }
 
@@ -165,10 +167,10 @@ func (w *Watcher) Close() {
 		return
 	}
 	w.system.Close()
-	w.pump.Wait()
+	w.listener.Wait()
 	w.marker.file.Close()
 	for _, folders := range w.folders {
-		w.budget.give(len(folders))
+		w.budget.release(len(folders))
 	}
 }
 
@@ -185,7 +187,7 @@ func (w *Watcher) start() bool {
 			return false
 		}
 		w.system = system
-		w.pump.Go(w.listen)
+		w.listener.Go(w.listen)
 	}
 	return true
 }
@@ -197,18 +199,19 @@ func (w *Watcher) listen() {
 			if !open {
 				return
 			}
-			w.marker.hear(event)
-			w.hear(event)
+			w.marker.handle(event)
+			w.handle(event)
 		case _, open := <-w.system.Errors:
 			if !open {
 				return
 			}
-			w.lose()
+			w.markEventsLost()
 		}
 	}
 }
 
-func (w *Watcher) hear(event fsnotify.Event) {
+// handle adds an event to the activity of the checkout that it is in.
+func (w *Watcher) handle(event fsnotify.Event) {
 	w.mu.Lock()
 	root, known := w.roots[filepath.Dir(event.Name)]
 	_, watched := w.roots[event.Name]
@@ -224,38 +227,40 @@ func (w *Watcher) hear(event fsnotify.Event) {
 	}
 	w.note(root, func(a *Activity) {
 		switch {
-		case a.Reshaped:
+		case a.Rescan:
 		case watched && event.Has(fsnotify.Remove|fsnotify.Rename), isRuleFile(rel), len(a.Folders) > maxPaths:
-			*a = Activity{Reshaped: true}
+			*a = Activity{Rescan: true}
 		case created:
 			a.Folders = append(a.Folders, rel)
-		case a.Flooded || len(a.Paths) > maxPaths:
-			a.Paths, a.Flooded = nil, true
+		case a.Overflowed || len(a.Paths) > maxPaths:
+			a.Paths = nil
+			a.Overflowed = true
 		case !slices.Contains(a.Paths, rel):
 			a.Paths = append(a.Paths, rel)
 		}
 	})
 }
 
-// lose records that events were lost, as they are when the kernel's queue fills.
-func (w *Watcher) lose() {
+// markEventsLost records that events were lost, as they are when the kernel's queue fills.
+func (w *Watcher) markEventsLost() {
 	w.mu.Lock()
 	roots := slices.Collect(maps.Keys(w.folders))
 	w.mu.Unlock()
 	for _, root := range roots {
-		w.note(root, func(a *Activity) { a.Reshaped = true })
+		w.note(root, func(a *Activity) { a.Rescan = true })
 	}
 }
 
+// note applies a change to a checkout's activity, for both [Watcher.Take] and [Watcher.Since].
 func (w *Watcher) note(root string, change func(*Activity)) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	a := w.activity[root]
 	change(&a)
 	w.activity[root] = a
-	if a, covered := w.unasked[root]; covered {
+	if a, covered := w.sinceAsked[root]; covered {
 		change(&a)
-		w.unasked[root] = a
+		w.sinceAsked[root] = a
 	}
 	sleep.Wake(w.ready)
 }

@@ -10,11 +10,11 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-func TestSinceHasHeardEveryEarlierWrite(t *testing.T) {
+func TestSinceIncludesEveryEarlierWrite(t *testing.T) {
 	root := t.TempDir()
 	w := checkout.NewWatcher(checkout.NewBudget(10))
 	defer w.Close()
-	if !w.Since(root).Reshaped || !w.Cover(root, nil) || !w.Since(root).Reshaped {
+	if !w.Since(root).Rescan || !w.Watch(root, nil) || !w.Since(root).Rescan {
 		t.Fatal("what happened before the watch began was taken to be known")
 	}
 	listed := 0
@@ -27,7 +27,7 @@ func TestSinceHasHeardEveryEarlierWrite(t *testing.T) {
 		switch a := w.Since(root); {
 		case slices.Contains(a.Paths, name):
 			listed++
-		case !a.Reshaped: // as it is when the machine stalls
+		case !a.Rescan: // as it is when the machine stalls
 			t.Fatalf("after writing %s, Since = %+v", name, a)
 		}
 	}

@@ -14,28 +14,28 @@ func TestWatcherKeepsToItsBudget(t *testing.T) {
 	budget := checkout.NewBudget(3)
 	first, second := checkout.NewWatcher(budget), checkout.NewWatcher(budget)
 	defer second.Close()
-	if first.Cover(c.Root, nil) {
+	if first.Watch(c.Root, nil) {
 		t.Error("five folders fit in a budget of three")
 	}
 	for range 2 {
-		if !first.Cover(c.Root, []string{"build"}) {
+		if !first.Watch(c.Root, []string{"build"}) {
 			t.Error("three folders do not fit in a budget of three")
 		}
 	}
-	if second.Cover(c.Root, []string{"build", "a"}) {
+	if second.Watch(c.Root, []string{"build", "a"}) {
 		t.Error("a budget that is spent has room")
 	}
 	first.Close()
-	if !second.Cover(c.Root, []string{"build"}) {
+	if !second.Watch(c.Root, []string{"build"}) {
 		t.Error("a closed watcher keeps its share of the budget")
 	}
 }
 
-func TestWatcherHearsAllButIgnoredFolders(t *testing.T) {
+func TestWatcherReportsAllButIgnoredFolders(t *testing.T) {
 	bed, c := newCheckout(t, map[string]string{"a/f": "", "build/out": ""})
 	w := checkout.NewWatcher(checkout.NewBudget(10))
 	defer w.Close()
-	if !w.Cover(c.Root, []string{"build"}) {
+	if !w.Watch(c.Root, []string{"build"}) {
 		t.Fatal("the checkout is not covered")
 	}
 	bed.Write(filepath.Join(c.Root, "build/out"), "x")

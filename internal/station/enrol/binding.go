@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -32,7 +31,7 @@ const (
 // machine's hub. It holds a token, so it is never printed or logged.
 type Binding struct {
 	CommonDir string `json:"common_dir"`
-	Checkout  string `json:"checkout"` // the one that joined
+	Checkout  string `json:"checkout"` // the checkout in which huddle join was run
 
 	// Handle is the team's name on this machine, such as "shop@hub.example.com".
 	// No two bindings have the same.
@@ -50,11 +49,13 @@ type Binding struct {
 	Share  config.Share `json:"share"` // the most that the user agreed to
 }
 
-// SameMembership reports whether both speak as one member to one team of one hub.
+// SameMembership reports whether two bindings are for the same member of the same team on the same
+// hub.
 func (b Binding) SameMembership(other Binding) bool {
 	return b.URL == other.URL && b.Team == other.Team && b.Member == other.Member
 }
 
+// marked reports whether the repository at the binding's path is still the one that joined.
 func (b Binding) marked() bool {
 	mark, err := os.ReadFile(filepath.Join(b.CommonDir, markFile))
 	return err == nil && strings.TrimSpace(string(mark)) == b.Mark
@@ -75,32 +76,38 @@ func (l List) Binding(commonDir string) (b Binding, ok bool, err error) {
 	return b, err == nil, err
 }
 
-// Bindings returns those of all the repositories that still exist, or may only have been
-// moved. It returns the ones that it could read even with an error.
+// Bindings returns the bindings of the repositories that still exist, or may only have been moved.
+// With an error, it still returns those that it could read.
 func (l List) Bindings() ([]Binding, error) {
 	all, err := entries[Binding](l, joinedDir)
 	return slices.DeleteFunc(all, func(b Binding) bool {
-		return !b.marked() && (exists(b.CommonDir) || !l.awaits(b.CommonDir))
+		if b.marked() {
+			return false
+		}
+		mayHaveMoved := !exists(b.CommonDir) && l.recentlyMissing(b.CommonDir)
+		return !mayHaveMoved
 	}), err
 }
 
 // Joined returns the binding that has a handle, and whether any has.
 func (l List) Joined(handle string) (Binding, bool) {
-	all, _ := l.Bindings() // one that cannot be read leads nowhere
+	all, _ := l.Bindings() // an unreadable binding counts as absent
 	if i := slices.IndexFunc(all, func(b Binding) bool { return b.Handle == handle }); i >= 0 {
 		return all[i], true
 	}
 	return Binding{}, false
 }
 
-// Bind records a binding, and returns it with its handle and mark. It keeps those
-// of the one that it replaces if it is for the same seat.
+// Bind records a binding, and returns it with its handle and mark. If it replaces a binding for the
+// same membership, it keeps that one's handle and mark.
 func (l List) Bind(b Binding) (Binding, error) {
-	all, _ := l.Bindings() // one that cannot be read holds no handle
-	b.Handle, b.Mark = handle(b, all), rand.Text()
+	all, _ := l.Bindings() // an unreadable binding counts as absent
+	b.Handle = handle(b, all)
+	b.Mark = rand.Text()
 	for _, old := range all {
 		if old.CommonDir == b.CommonDir && old.SameMembership(b) {
-			b.Handle, b.Mark = old.Handle, old.Mark
+			b.Handle = old.Handle
+			b.Mark = old.Mark
 		}
 	}
 	data, err := json.Marshal(b)
@@ -129,7 +136,7 @@ func handle(b Binding, others []Binding) string {
 
 // Unbind removes a repository's binding, and with it the token.
 func (l List) Unbind(commonDir string) error {
-	os.Remove(filepath.Join(commonDir, markFile)) // alone, it means nothing
+	os.Remove(filepath.Join(commonDir, markFile)) // harmless if it stays, without the binding
 	return l.drop(joinedDir, commonDir)
 }
 
@@ -145,38 +152,8 @@ func (l List) Team(ctx context.Context, c repo.Checkout) (string, error) {
 		return name, err
 	}
 	if _, joined := l.Joined(name); joined {
-		return "", fault.New(fault.Refused, "this repository's git config names the team %s, which it has not joined: run huddle join, or git config --unset huddle.team", name)
+		return "", fault.New(fault.Refused, "this repository's git config names the team %s, "+
+			"which it has not joined: run huddle join, or git config --unset huddle.team", name)
 	}
 	return name, nil
-}
-
-func readEntry[T any](path string, into *T) error {
-	data, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(data, into)
-	}
-	if err != nil {
-		return fmt.Errorf("read %s: %w", path, err)
-	}
-	return nil
-}
-
-// entries returns those of one of the list's folders that can be read.
-func entries[T any](l List, dir string) (found []T, err error) {
-	files, err := os.ReadDir(l.Home.Path(dir))
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	for _, file := range files {
-		if file.Name()[0] == '.' { // a write in progress
-			continue
-		}
-		var entry T
-		if failure := readEntry(filepath.Join(l.Home.Path(dir), file.Name()), &entry); failure == nil {
-			found = append(found, entry)
-		} else if !errors.Is(failure, os.ErrNotExist) {
-			err = errors.Join(err, failure)
-		}
-	}
-	return found, err
 }

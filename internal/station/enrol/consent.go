@@ -64,7 +64,7 @@ func (l List) AssumeConsent(ctx context.Context, members func(teamName string) [
 			continue
 		}
 		var c Consent
-		if name, unreadable := l.Team(ctx, checkoutAt(r.CommonDir)); unreadable == nil {
+		if name, teamErr := l.Team(ctx, checkoutAt(r.CommonDir)); teamErr == nil {
 			c = Consent{Team: name, Members: members(name)}
 		}
 		err = errors.Join(err, l.SetConsent(r.CommonDir, c))

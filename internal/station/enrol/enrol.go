@@ -14,16 +14,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"io/fs"
-	"os"
 	"time"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/config"
 	"huddle/internal/repo"
 )
 
-// A List is the one in a state folder.
+// A List gives access to the enrolments, pauses and bindings that are stored in a state folder.
 type List struct{ Home config.Home }
 
 // A Repository is an entry of the list.
@@ -36,7 +33,7 @@ type Repository struct {
 	// Consent is nil only in an entry from before consent was recorded: see [List.AssumeConsent].
 	Consent *Consent `json:"consent,omitempty"`
 
-	// The list sets these.
+	// [List.Add] sets the fields below.
 	Mark    string    `json:"mark,omitempty"`    // the id of its [repo.Mark]
 	FileID  string    `json:"file_id,omitempty"` // of CommonDir; it tells a move from a copy
 	Missing time.Time `json:"missing,omitzero"`  // since when it has not been found
@@ -46,31 +43,6 @@ const (
 	enrolledDir = "enrolled"
 	entrySuffix = ".json" // which the entries that have no mark lack
 )
-
-func (l List) has(dir, key string) bool {
-	_, err := os.Lstat(l.Home.Entry(dir, key))
-	return err == nil
-}
-
-func (l List) put(dir, key string, data []byte) error {
-	return l.write(dir, l.Home.Entry(dir, key), data)
-}
-
-func (l List) write(dir, file string, data []byte) error {
-	if err := errors.Join(l.Home.Create(), os.MkdirAll(l.Home.Path(dir), 0o700)); err != nil {
-		return err
-	}
-	return atomicfile.Write(file, append(data, '\n'), 0o600)
-}
-
-func (l List) drop(dir, key string) error { return remove(l.Home.Entry(dir, key)) }
-
-func remove(file string) error {
-	if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
 
 func (l List) entryFile(mark string) string { return l.Home.Entry(enrolledDir, mark) + entrySuffix }
 
@@ -82,7 +54,8 @@ func (l List) save(r Repository) error {
 	return l.write(enrolledDir, l.entryFile(r.Mark), data)
 }
 
-// marked returns the entries whose marks the repository at commonDir has. It may be a copy of theirs.
+// marked returns the entries whose marks the repository at commonDir has. The repository may be only a
+// copy of the one that was enrolled.
 func (l List) marked(commonDir string) (found []Repository) {
 	for _, m := range repo.Marks(commonDir) {
 		var r Repository
@@ -138,16 +111,18 @@ func (l List) Lists(r Repository) bool {
 // Add puts a repository on the list, or replaces its entry.
 func (l List) Add(r Repository) error {
 	old, enrolled := l.Lookup(r.CommonDir)
-	if !enrolled && l.awaits(r.CommonDir) {
+	if !enrolled && l.recentlyMissing(r.CommonDir) {
 		// The pause is that of an earlier repository at this path.
 		if err := l.dropPauses(r.CommonDir); err != nil {
 			return err
 		}
 	}
-	if r.Mark = old.Mark; r.Mark == "" {
+	r.Mark = old.Mark
+	if r.Mark == "" {
 		r.Mark = rand.Text()
 	}
-	r.FileID, r.Missing = repo.FileID(r.CommonDir), time.Time{}
+	r.FileID = repo.FileID(r.CommonDir)
+	r.Missing = time.Time{}
 	if err := repo.AddMark(repo.Mark{ID: r.Mark, CommonDir: r.CommonDir}); err != nil {
 		return err
 	}

@@ -40,7 +40,9 @@ func (r Repository) movedTo(commonDir string) bool {
 // The entry changes last, so that after a failure the next look-up does the rest.
 func (l List) move(r Repository, commonDir string) (Repository, error) {
 	from := r.CommonDir
-	r.CommonDir, r.FileID, r.Missing = commonDir, repo.FileID(commonDir), time.Time{}
+	r.CommonDir = commonDir
+	r.FileID = repo.FileID(commonDir)
+	r.Missing = time.Time{}
 	if err := repo.AddMark(repo.Mark{ID: r.Mark, CommonDir: commonDir}); err != nil {
 		return r, err
 	}
@@ -55,7 +57,8 @@ func (l List) moveBinding(from, to string) error {
 	if from == to || readEntry(l.BindingFile(from), &b) != nil {
 		return nil //nolint:nilerr // It has joined no hub.
 	}
-	if b.CommonDir = to; !b.marked() { // it is of another repository that has since joined there
+	b.CommonDir = to
+	if !b.marked() { // it belongs to another repository that is now at the old path
 		return nil
 	}
 	if rest, inside := cutFolder(b.Checkout, filepath.Dir(from)); inside {
@@ -77,7 +80,8 @@ func cutFolder(path, folder string) (string, bool) {
 	return rest, ok && (rest == "" || os.IsPathSeparator(rest[0]))
 }
 
-// locate returns an entry as it is once its repository has been looked for, and whether it was found.
+// locate looks for an entry's repository, and records that it has moved or is missing. It returns the
+// updated entry, and whether the repository was found.
 func (l List) locate(r Repository) (Repository, bool) {
 	if r.Mark == "" {
 		return l.upgrade(r, repo.EnrolledSpelling(r.CommonDir))
@@ -85,7 +89,7 @@ func (l List) locate(r Repository) (Repository, bool) {
 	if r.Present() && repo.FileID(r.CommonDir) == r.FileID {
 		return l.setMissing(r, time.Time{}), true
 	}
-	for _, dir := range renamesOf(r.CommonDir) {
+	for _, dir := range possibleLocations(r.CommonDir) {
 		if repo.HasMark(dir, r.Mark) && r.movedTo(dir) {
 			moved, err := l.move(r, dir)
 			return moved, err == nil
@@ -108,9 +112,10 @@ func (l List) setMissing(r Repository, since time.Time) Repository {
 	return r
 }
 
-// renamesOf returns where a common folder would be if a link had been left in its place,
-// or if the first folder on its path that is gone, or else its checkout, had been renamed.
-func renamesOf(commonDir string) []string {
+// possibleLocations returns the places to look for a common folder that has gone: behind a symbolic link left
+// in its place, and under each sibling of the first folder on its path that is missing (or of its
+// checkout), which may have been renamed.
+func possibleLocations(commonDir string) []string {
 	renamed := filepath.Dir(commonDir)
 	for parent := filepath.Dir(renamed); !exists(parent) && parent != renamed; parent = filepath.Dir(renamed) {
 		renamed = parent
@@ -125,14 +130,9 @@ func renamesOf(commonDir string) []string {
 	return dirs
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-// awaits reports whether the list has lost sight, less than [MissingTimeout] ago, of a
-// repository that was at commonDir.
-func (l List) awaits(commonDir string) bool {
+// recentlyMissing reports whether an enrolled repository that was at commonDir went missing less than
+// [MissingTimeout] ago.
+func (l List) recentlyMissing(commonDir string) bool {
 	all, _ := entries[Repository](l, enrolledDir) // it gives those that it could read
 	return slices.ContainsFunc(all, func(r Repository) bool {
 		recent := r.Missing.IsZero() || time.Since(r.Missing) < MissingTimeout

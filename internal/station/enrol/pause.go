@@ -13,7 +13,8 @@ import (
 // common folder, and that of a checkout is given by [checkoutKey].
 const pausedDir = "paused"
 
-// checkoutKey does not use the checkout's path, so that a pause follows a move.
+// checkoutKey returns the key of one checkout's pause. It does not use the checkout's path, so that
+// the pause survives a move.
 func checkoutKey(commonDir, id string) string { return filepath.Join(commonDir, "checkouts", id) }
 
 // pauseKey returns the key for a checkout's root or a repository's common folder.

@@ -21,7 +21,7 @@ const (
 	storedTeamsFile = "teams"
 )
 
-// An assignment is a repository's place in a team that Huddle has named.
+// An assignment records which generated team name a repository has been given.
 type assignment struct {
 	CommonDir string `json:"common_dir"`
 	Team      string `json:"team"`
@@ -75,8 +75,8 @@ func (l List) OwnTeam(ctx context.Context, c repo.Checkout) (string, error) {
 	return name, err
 }
 
-// assignments returns those of the enrolled repositories, and then those that are kept.
-// It passes over what cannot be read or no longer exists.
+// assignments returns the generated team names that are in use: first by enrolled repositories, then
+// by those that [List.KeepTeam] has recorded. It skips what cannot be read or no longer exists.
 func (l List) assignments(ctx context.Context) []assignment {
 	var all []assignment
 	enrolled, _ := l.Repositories()

@@ -106,9 +106,13 @@ func TestATeamStaysWhenItsOriginChanges(t *testing.T) {
 
 func TestATeamNamedForItsFirstCommitStays(t *testing.T) {
 	for name, store := range map[string]func(starter, repo.Checkout, string){
-		"enrolled":      func(s starter, c repo.Checkout, old string) { s.enrol(c, old) },
-		"listed":        func(s starter, _ repo.Checkout, old string) { s.must(s.list.RecordStoredTeams([]string{old})) },
-		"by an old hub": func(s starter, _ repo.Checkout, _ string) { s.Write(s.list.Home.Path(config.OwnerToken), "x") },
+		"enrolled": func(s starter, c repo.Checkout, old string) { s.enrol(c, old) },
+		"listed": func(s starter, _ repo.Checkout, old string) {
+			s.must(s.list.RecordStoredTeams([]string{old}))
+		},
+		"by an old hub": func(s starter, _ repo.Checkout, _ string) {
+			s.Write(s.list.Home.Path(config.OwnerToken), "x")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStarter(t)

@@ -68,7 +68,10 @@ func createdSince(commonDir string, entry os.FileInfo) bool {
 func (l List) upgradePauses(commonDir string) {
 	for _, key := range l.pauses() {
 		c, _ := repo.Find(key)
-		if c.CommonDir == commonDir && pauseKey(key) != key && l.Pause(key) == nil {
+		if c.CommonDir != commonDir || pauseKey(key) == key {
+			continue
+		}
+		if l.Pause(key) == nil {
 			_ = l.drop(pausedDir, key) // either key pauses it
 		}
 	}

@@ -1,8 +1,8 @@
 // Package machine tells this machine from the others of a team.
 //
-// What a station makes up or finds (keys, paths, process ids) can be the same on
-// two machines, and a path gives away more than a team needs. So each leaves as
-// an alias, which is unique to the machine and says nothing of what it stands for.
+// Local identifiers (keys, paths, process ids) can be the same on two machines, and a path
+// gives away more than a team needs. So each is sent to a hub as an alias, which is unique to
+// the machine and reveals nothing of the identifier.
 package machine
 
 import (
@@ -29,7 +29,7 @@ const (
 	AliasLength = len(prefix) + idDigits + 1 + aliasDigits
 )
 
-// A Machine is the one that a state folder is on.
+// A Machine is the identity of the machine that a state folder is on.
 type Machine struct {
 	ID  string // public, and the start of each of its aliases
 	key []byte // never leaves, so that an alias cannot be tested against guesses
@@ -53,7 +53,8 @@ func Load(home config.Home) (Machine, error) {
 	return m, nil
 }
 
-// create links a finished file into place, so that the first to get there wins.
+// create writes a new key. It links a finished file into place, so that of several processes the first
+// one wins.
 func create(home config.Home, path string) error {
 	if err := home.Create(); err != nil {
 		return err
@@ -76,8 +77,8 @@ func (m Machine) digest(s string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// Alias returns what stands for a local identifier on a hub. It is the same in
-// every run. "" and any machine's alias stand for themselves.
+// Alias returns the name that a hub knows a local identifier by, which is the same in every run. ""
+// and any machine's alias are returned unchanged.
 func (m Machine) Alias(local string) string {
 	if local == "" || Of(local) != "" {
 		return local
@@ -92,7 +93,8 @@ func (m Machine) Digest(s string) string { return m.digest(s)[:aliasDigits] }
 func Of(s string) string {
 	rest, ok := strings.CutPrefix(s, prefix)
 	id, own, _ := strings.Cut(rest, "-")
-	if !ok || len(id) != idDigits || len(own) != aliasDigits || strings.Trim(id+own, "0123456789abcdef") != "" {
+	isHex := strings.Trim(id+own, "0123456789abcdef") == ""
+	if !ok || !isHex || len(id) != idDigits || len(own) != aliasDigits {
 		return ""
 	}
 	return prefix + id

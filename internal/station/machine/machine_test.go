@@ -40,7 +40,8 @@ func TestAliases(t *testing.T) {
 	const path = "/home/ana/shop"
 	here, there := load(t, t.TempDir()), load(t, t.TempDir())
 	alias := here.Alias(path)
-	if alias == there.Alias(path) || alias == here.Alias(path+"2") || strings.Contains(alias, "shop") || len(alias) != machine.AliasLength {
+	if alias == there.Alias(path) || alias == here.Alias(path+"2") || strings.Contains(alias, "shop") ||
+		len(alias) != machine.AliasLength {
 		t.Errorf("alias = %q, and on another machine %q", alias, there.Alias(path))
 	}
 	if machine.Of(alias) != here.ID || machine.Of(path) != "" || machine.Of(here.ID) != "" {

@@ -9,26 +9,27 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// workingHistory is the repository's history, and beside it the contents that
-// are only in working trees. The engine uses it with Radar.mu held.
+// A workingHistory is the repository's history together with the contents that exist only in working
+// trees. The engine uses it with Radar.mu held.
 type workingHistory struct {
 	conflict.History
-	tracks map[string]*track
+	worktrees map[string]*worktree
 }
 
-func (r *Radar) working() workingHistory { return workingHistory{r.history, r.tracks} }
+func (r *Radar) working() workingHistory { return workingHistory{r.history, r.worktrees} }
 
 // Content implements [conflict.History].
 func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
-	var why error // that no working tree could give it, if one has it
+	var why error // why the working trees that have the content could not give it
 	dirty := false
-	for _, t := range h.tracks {
+	for _, t := range h.worktrees {
 		for _, f := range t.contents[id] {
 			content, ok, err := f.Content()
 			if ok {
 				return content, true, nil
 			}
-			dirty, why = true, err
+			dirty = true
+			why = err
 		}
 	}
 	content, ok, err := h.History.Content(ctx, id)
@@ -40,7 +41,7 @@ func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bo
 
 // Summary implements [conflict.Summarizer].
 func (h workingHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
-	for _, t := range h.tracks {
+	for _, t := range h.worktrees {
 		if files := t.contents[id]; len(files) > 0 && files[0].HasSummary() {
 			return files[0].Summary, true
 		}
@@ -65,16 +66,18 @@ func (x contentIndex) add(f *checkout.File) {
 	}
 }
 
-// update follows the files at some paths from one state to the next.
+// update replaces the index's entries for some paths, from the files in old to those in next.
 func (x contentIndex) update(old, next map[string]*checkout.File, paths []string) {
-	gone, ids := map[*checkout.File]bool{}, map[conflict.ID]bool{}
+	gone := map[*checkout.File]bool{}
+	ids := map[conflict.ID]bool{}
 	for _, path := range paths {
 		if f := old[path]; f != nil {
 			gone[f], ids[f.ID] = true, true
 		}
 	}
 	for id := range ids {
-		if x[id] = slices.DeleteFunc(x[id], func(f *checkout.File) bool { return gone[f] }); len(x[id]) == 0 {
+		x[id] = slices.DeleteFunc(x[id], func(f *checkout.File) bool { return gone[f] })
+		if len(x[id]) == 0 {
 			delete(x, id)
 		}
 	}

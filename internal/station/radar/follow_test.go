@@ -64,10 +64,10 @@ func TestLook(t *testing.T) {
 	}
 }
 
-func TestLookFindsAnUnreportedRival(t *testing.T) {
+func TestLookFindsAnUnreportedEditInAnotherCheckout(t *testing.T) {
 	w := newWorld(t, map[string]string{"f": numbered("line", 20)})
 	a, b := w.branch("a"), w.branch("b")
-	r, err := radar.Unpatrolled(t.Context(), w.main+"/.git")
+	r, err := radar.Unmonitored(t.Context(), w.main+"/.git")
 	w.must(err)
 	defer r.Close()
 	w.must(r.Look(t.Context(), b))
@@ -97,8 +97,8 @@ func TestConcurrentLooks(t *testing.T) {
 	w.must(looks.Wait())
 }
 
-// await waits for a notification that brings the wanted conflicts.
-func (w *world) await(r *radar.Radar, news <-chan struct{}, want ...string) {
+// runAndPublish waits for a notification that brings the wanted conflicts.
+func (w *world) runAndPublish(r *radar.Radar, news <-chan struct{}, want ...string) {
 	w.t.Helper()
 	for giveUp := time.After(time.Minute); ; {
 		select {
@@ -120,7 +120,7 @@ func TestLookOutlivesItsDeadline(t *testing.T) {
 	if err := r.Look(ctx, a, "f"); !errors.Is(err, context.Canceled) {
 		t.Errorf("Look = %v; want it cancelled", err)
 	}
-	w.await(r, news, "f: content, a and b")
+	w.runAndPublish(r, news, "f: content, a and b")
 }
 
 func TestUnhookedEdits(t *testing.T) {
@@ -130,21 +130,21 @@ func TestUnhookedEdits(t *testing.T) {
 			w.opts.Watches = checkout.NewBudget(folders)
 			a := w.branch("a")
 			r, news := w.follow()
-			w.await(r, news)
+			w.runAndPublish(r, news)
 
 			b := w.branch("b")
 			editBoth("f", 5, 5)(w, a, b)
-			w.await(r, news, "f: content, a and b")
+			w.runAndPublish(r, news, "f: content, a and b")
 
 			w.edit(b, "f", 5, "line 5")
 			writeBoth("new/deep/n", "a\n", "new/deep/n", "b\n")(w, a, b)
-			w.await(r, news, "new/deep/n: add/add, a and b")
+			w.runAndPublish(r, news, "new/deep/n: add/add, a and b")
 
 			w.move(b, "new", "moved")
 			w.write(a, "moved/deep/m", "a\n")
-			w.await(r, news)
+			w.runAndPublish(r, news)
 			w.write(b, "moved/deep/m", "b\n")
-			w.await(r, news, "moved/deep/m: add/add, a and b")
+			w.runAndPublish(r, news, "moved/deep/m: add/add, a and b")
 		})
 	}
 }
@@ -184,7 +184,12 @@ func TestTrunk(t *testing.T) {
 		t.Helper()
 		got, behind, err := r.Trunk(t.Context(), a, path)
 		w.must(err)
-		if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(got, "Time")); diff != "" || behind != (want.Commit != "") || behind == got.Time.IsZero() {
+		if diff := cmp.Diff(
+			want,
+			got,
+			cmpopts.IgnoreFields(got, "Time"),
+		); diff != "" || behind != (want.Commit != "") ||
+			behind == got.Time.IsZero() {
 			t.Errorf("Trunk(%s): behind = %v at %v (-want +got):\n%s", path, behind, got.Time, diff)
 		}
 	}
@@ -195,9 +200,12 @@ func TestTrunk(t *testing.T) {
 	w.commit(w.main, "Change nothing")
 	expect("g", radar.TrunkChange{})
 	expect("f", radar.TrunkChange{
-		Trunk: "main", Blob: conflict.ID(w.Git(a, "rev-parse", "main:f")), Commit: conflict.Commit(w.Git(a, "rev-parse", "main^")),
-		Author: "Test", Subject: "Change f",
-		Hunks: []conflict.Hunk{{Start: 5, End: 5, Lines: []string{"landed"}, Base: []string{"line 5"}}},
+		Trunk:   "main",
+		Blob:    conflict.ID(w.Git(a, "rev-parse", "main:f")),
+		Commit:  conflict.Commit(w.Git(a, "rev-parse", "main^")),
+		Author:  "Test",
+		Subject: "Change f",
+		Hunks:   []conflict.Hunk{{Start: 5, End: 5, Lines: []string{"landed"}, Base: []string{"line 5"}}},
 	})
 
 	w.edit(a, "f", 5, "landed")

@@ -118,21 +118,23 @@ func (w *world) gitsVerdicts(report radar.Report) map[[2]string][]string {
 		w.must(err)
 		roots, commits = append(roots, c.Root), append(commits, commit)
 	}
-	verdicts := map[[2]string][]string{}
+	results := map[[2]string][]string{}
 	for j := range roots {
 		for i := range j {
 			files, err := oracle.Merge(w.t.Context(), roots[j], commits[i], commits[j])
 			w.must(err)
-			verdicts[[2]string{roots[i], roots[j]}] = files
+			results[[2]string{roots[i], roots[j]}] = files
 		}
 	}
-	return verdicts
+	return results
 }
 
 // summary describes each conflict that is not inherited as "FILE: KIND, A and B".
 func summary(conflicts []conflict.Conflict) []string {
 	var lines []string
-	for _, c := range slices.DeleteFunc(slices.Clone(conflicts), func(c conflict.Conflict) bool { return c.Inherited }) {
+	for _, c := range slices.DeleteFunc(slices.Clone(conflicts), func(c conflict.Conflict) bool {
+		return c.Inherited
+	}) {
 		first := c.Sides[0].Name
 		if c.Sides[0].Checkout == conflict.Trunk {
 			first = "trunk"

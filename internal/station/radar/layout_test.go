@@ -49,8 +49,18 @@ func TestReport(t *testing.T) {
 			{Root: b, Name: "app-b", Changed: []string{"f", "g"}},
 		},
 		Conflicts: []conflict.Conflict{{File: "f", Kind: conflict.Content, Sides: [2]conflict.Side{
-			{Checkout: a, Name: "a", Path: "f", Hunks: []conflict.Hunk{{Start: 5, End: 5, Lines: []string{"by a"}, Base: []string{"line 5"}}}},
-			{Checkout: b, Name: "app-b", Path: "f", Hunks: []conflict.Hunk{{Start: 6, End: 6, Lines: []string{"by b"}, Base: []string{"line 5"}}}},
+			{
+				Checkout: a,
+				Name:     "a",
+				Path:     "f",
+				Hunks:    []conflict.Hunk{{Start: 5, End: 5, Lines: []string{"by a"}, Base: []string{"line 5"}}},
+			},
+			{
+				Checkout: b,
+				Name:     "app-b",
+				Path:     "f",
+				Hunks:    []conflict.Hunk{{Start: 6, End: 6, Lines: []string{"by b"}, Base: []string{"line 5"}}},
+			},
 		}}},
 		Shared: []conflict.Shared{{File: "g", Checkouts: []string{a, b}}},
 	}
@@ -60,7 +70,13 @@ func TestReport(t *testing.T) {
 		return info
 	}
 	want.Checkouts[1].LastChange, want.Checkouts[2].LastChange = modified(a, "g").ModTime(), modified(b, "f").ModTime()
-	want.Conflicts[0].Sides[0].Changed, want.Conflicts[0].Sides[1].Changed = modified(a, "f").ModTime(), modified(b, "f").ModTime()
+	want.Conflicts[0].Sides[0].Changed, want.Conflicts[0].Sides[1].Changed = modified(
+		a,
+		"f",
+	).ModTime(), modified(
+		b,
+		"f",
+	).ModTime()
 	anyID := cmpopts.IgnoreFields(radar.Checkout{}, "ID")
 	if diff := cmp.Diff(want, w.scan(), cmpopts.EquateEmpty(), anyID); diff != "" {
 		t.Errorf("report (-want +got):\n%s", diff)
@@ -202,13 +218,21 @@ func TestIgnoreOptions(t *testing.T) {
 		w.opts = radar.Options{IgnoreCheckouts: []string{glob}}
 		w.expect(w.scan())
 	}
-	if _, err := radar.Scan(t.Context(), a, radar.Options{IgnorePaths: []string{"["}}); fault.KindOf(err) != fault.Invalid {
+	if _, err := radar.Scan(
+		t.Context(),
+		a,
+		radar.Options{IgnorePaths: []string{"["}},
+	); fault.KindOf(
+		err,
+	) != fault.Invalid {
 		t.Errorf("Scan with a bad glob = %v; want an invalid request", err)
 	}
 }
 
 func TestUnsettled(t *testing.T) {
-	for _, operation := range [][]string{{"rebase", "b"}, {"merge", "b"}, {"cherry-pick", "b"}, {"merge", "--squash", "b"}} {
+	for _, operation := range [][]string{
+		{"rebase", "b"}, {"merge", "b"}, {"cherry-pick", "b"}, {"merge", "--squash", "b"},
+	} {
 		t.Run(fmt.Sprint(operation), func(t *testing.T) {
 			w, a, b := newClash(t)
 			w.commit(a, "A")

@@ -49,8 +49,8 @@ func (o Options) ignoresPath(rel string) bool {
 	return false
 }
 
-// ignoresConflict covers the paths that reach a conflict through the trunk,
-// which are not left out of any work.
+// ignoresConflict reports whether a conflict is in an ignored path. Ignored paths are left out of each
+// checkout's work, but can still enter a conflict through the trunk.
 func (o Options) ignoresConflict(c conflict.Conflict) bool { return o.ignoresPath(c.File) }
 
 func (o Options) ignoresCheckout(root, branch string) bool {

@@ -32,24 +32,28 @@ func TestRandomWork(t *testing.T) {
 				name := fmt.Sprintf("d%d/f%d", i%4, i)
 				files[name] = numbered(name, 16)
 			}
-			g := generator{world: newWorld(t, files), rng: rand.New(rand.NewPCG(seed, 0))}
-			roots := g.grow()
-			r, err := radar.Unpatrolled(t.Context(), filepath.Join(g.main, ".git"))
-			g.must(err)
+			rw := generator{world: newWorld(t, files), rng: rand.New(rand.NewPCG(seed, 0))}
+			roots := rw.grow()
+			r, err := radar.Unmonitored(t.Context(), filepath.Join(rw.main, ".git"))
+			rw.must(err)
 			defer r.Close()
 			for range 16 {
-				root := roots[g.rng.IntN(len(roots))]
-				g.must(r.Look(t.Context(), root, g.change(root)...))
+				root := roots[rw.rng.IntN(len(roots))]
+				rw.must(r.Look(t.Context(), root, rw.change(root)...))
 			}
 
-			report := g.scan()
-			if diff := cmp.Diff(report.Conflicts, r.Report().Conflicts, cmpopts.IgnoreFields(conflict.Side{}, "Changed")); diff != "" {
+			report := rw.scan()
+			if diff := cmp.Diff(
+				report.Conflicts,
+				r.Report().Conflicts,
+				cmpopts.IgnoreFields(conflict.Side{}, "Changed"),
+			); diff != "" {
 				t.Errorf("conflicts (-scanned +followed):\n%s", diff)
 			}
 			if diff := cmp.Diff(report.Shared, r.Report().Shared); diff != "" {
 				t.Errorf("shared files (-scanned +followed):\n%s", diff)
 			}
-			g.compare(report)
+			rw.compare(report)
 		})
 	}
 }
@@ -63,23 +67,23 @@ type generator struct {
 }
 
 // grow makes worktrees on different commits of the trunk and of each other.
-func (g *generator) grow() []string {
-	roots := []string{g.main}
+func (rw *generator) grow() []string {
+	roots := []string{rw.main}
 	for i := range 3 {
-		from := g.main
-		if g.rng.IntN(3) == 0 {
-			from = roots[g.rng.IntN(len(roots))]
+		from := rw.main
+		if rw.rng.IntN(3) == 0 {
+			from = roots[rw.rng.IntN(len(roots))]
 		}
-		root := fmt.Sprintf("%s-%d", g.main, i)
-		g.Git(from, "worktree", "add", "-q", "-b", fmt.Sprint("b", i), root)
-		g.log = append(g.log, filepath.Base(root)+" from "+filepath.Base(from))
+		root := fmt.Sprintf("%s-%d", rw.main, i)
+		rw.Git(from, "worktree", "add", "-q", "-b", fmt.Sprint("b", i), root)
+		rw.log = append(rw.log, filepath.Base(root)+" from "+filepath.Base(from))
 		roots = append(roots, root)
-		for _, root := range []string{root, g.main} {
-			if g.rng.IntN(3) > 0 {
-				g.change(root)
-				g.change(root)
-				g.commit(root, "Work")
-				g.log = append(g.log, filepath.Base(root)+" commits")
+		for _, root := range []string{root, rw.main} {
+			if rw.rng.IntN(3) > 0 {
+				rw.change(root)
+				rw.change(root)
+				rw.commit(root, "Work")
+				rw.log = append(rw.log, filepath.Base(root)+" commits")
 			}
 		}
 	}
@@ -87,9 +91,9 @@ func (g *generator) grow() []string {
 }
 
 // change makes one change, and returns the paths that it touched.
-func (g *generator) change(root string) (paths []string) {
+func (rw *generator) change(root string) (paths []string) {
 	var files []string
-	g.must(fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+	rw.must(fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
 		if name == ".git" && entry.IsDir() {
 			return fs.SkipDir
 		}
@@ -98,56 +102,60 @@ func (g *generator) change(root string) (paths []string) {
 		}
 		return err
 	}))
-	g.serial++
-	file, unique := files[g.rng.IntN(len(files))], fmt.Sprint("new ", g.serial)
-	fresh := fmt.Sprintf("d%d/n%d", g.rng.IntN(4), g.rng.IntN(2))
+	rw.serial++
+	file, unique := files[rw.rng.IntN(len(files))], fmt.Sprint("new ", rw.serial)
+	fresh := fmt.Sprintf("d%d/n%d", rw.rng.IntN(4), rw.rng.IntN(2))
 	_, err := os.Lstat(filepath.Join(root, fresh))
 	free, action := os.IsNotExist(err), "edits"
-	switch roll := g.rng.IntN(40); {
+	switch roll := rw.rng.IntN(40); {
 	case roll < 3:
 		action, paths = "deletes", []string{file}
-		g.remove(root, file)
+		rw.remove(root, file)
 	case roll < 6 && free:
 		action, paths = "adds", []string{fresh}
-		g.write(root, fresh, numbered(unique, 16))
+		rw.write(root, fresh, numbered(unique, 16))
 	case roll < 7 && free:
 		action, paths = "adds", []string{fresh + "/inner"}
-		g.write(root, paths[0], numbered(unique, 16))
+		rw.write(root, paths[0], numbered(unique, 16))
 	case roll < 11:
-		action, paths = "moves", []string{file, path.Join(path.Dir(file), fmt.Sprint("m", g.serial))}
-		g.move(root, file, paths[1])
+		action, paths = "moves", []string{file, path.Join(path.Dir(file), fmt.Sprint("m", rw.serial))}
+		rw.move(root, file, paths[1])
 	case roll < 12:
-		action, paths = "moves", []string{file[:2], fmt.Sprint("e", g.serial%10)}
+		action, paths = "moves", []string{file[:2], fmt.Sprint("e", rw.serial%10)}
 		if _, err := os.Lstat(filepath.Join(root, paths[1])); err != nil {
-			g.move(root, paths[0], paths[1])
+			rw.move(root, paths[0], paths[1])
 		}
 	case roll < 13:
 		action, paths = "makes executable", []string{file}
-		g.must(os.Chmod(filepath.Join(root, file), 0o700))
+		rw.must(os.Chmod(filepath.Join(root, file), 0o700))
 	default:
 		paths = []string{file}
-		lines := slices.Collect(strings.Lines(g.read(root, file)))
-		at := g.rng.IntN(len(lines))
-		g.write(root, file, strings.Join(slices.Replace(lines, at, min(len(lines), at+g.rng.IntN(3)), unique+"\n"), ""))
+		lines := slices.Collect(strings.Lines(rw.read(root, file)))
+		at := rw.rng.IntN(len(lines))
+		rw.write(
+			root,
+			file,
+			strings.Join(slices.Replace(lines, at, min(len(lines), at+rw.rng.IntN(3)), unique+"\n"), ""),
+		)
 	}
-	g.log = append(g.log, fmt.Sprint(filepath.Base(root), " ", action, " ", paths))
+	rw.log = append(rw.log, fmt.Sprint(filepath.Base(root), " ", action, " ", paths))
 	return paths
 }
 
 // compare holds a report against git, but for work that the trunk has had too,
 // which the radar does not count.
-func (g *generator) compare(report radar.Report) {
+func (rw *generator) compare(report radar.Report) {
 	landed := map[string][]string{}
 	for _, c := range report.Checkouts {
-		fork := g.Git(c.Root, "merge-base", "HEAD", "main")
-		own := strings.Fields(g.Git(c.Root, "diff", "--name-only", "--no-renames", fork))
+		fork := rw.Git(c.Root, "merge-base", "HEAD", "main")
+		own := strings.Fields(rw.Git(c.Root, "diff", "--name-only", "--no-renames", fork))
 		landed[c.Root] = slices.DeleteFunc(own, func(file string) bool { return slices.Contains(c.Changed, file) })
 	}
-	for pair, want := range g.gitsVerdicts(report) {
+	for pair, want := range rw.gitsVerdicts(report) {
 		got := oracle.Files(report.Conflicts, pair[0], pair[1])
 		if !slices.Equal(got, want) && len(landed[pair[0]])+len(landed[pair[1]]) == 0 {
-			g.t.Errorf("%s and %s conflict in %q; git says %q. History:\n%s",
-				filepath.Base(pair[0]), filepath.Base(pair[1]), got, want, strings.Join(g.log, "\n"))
+			rw.t.Errorf("%s and %s conflict in %q; git says %q. History:\n%s",
+				filepath.Base(pair[0]), filepath.Base(pair[1]), got, want, strings.Join(rw.log, "\n"))
 		}
 	}
 }

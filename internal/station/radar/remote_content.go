@@ -9,33 +9,33 @@ import (
 	"huddle/internal/hub/worksync"
 )
 
-// guestHistory gives a crossing's engine the contents that other stations have sent, and
-// this clone's own masked as those are. The engine uses it with Radar.mu held.
-type guestHistory struct {
+// A remoteHistory is the history for merges between clones. It adds the contents that other stations
+// have sent, and masks local contents in the same way as those. The engine uses it with Radar.mu held.
+type remoteHistory struct {
 	conflict.History
-	crossing *crossing
+	remoteMerger *remoteMerger
 }
 
 // Content implements [conflict.History].
-func (h guestHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
-	x := h.crossing
-	for _, g := range x.guests {
-		if content, ok := g.Contents[id]; ok {
+func (h remoteHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
+	m := h.remoteMerger
+	for _, rw := range m.remotes {
+		if content, ok := rw.Contents[id]; ok {
 			return content, true, nil
 		}
 	}
-	for _, t := range x.tracks {
-		if content, ok := t.packed.Contents[id]; ok {
+	for _, t := range m.worktrees {
+		if content, ok := t.outgoing.Contents[id]; ok {
 			return content, true, nil
 		}
 	}
-	local := x.original(id)
+	local := m.original(id)
 	if worksync.IsDigest(local) {
-		return nil, false, x.whyNotSent(id)
+		return nil, false, m.whyNotSent(id)
 	}
-	content, ok, err := x.local.Content(ctx, local)
+	content, ok, err := m.local.Content(ctx, local)
 	if errors.Is(err, conflict.ErrMissing) {
-		err = x.whyNotSent(id)
+		err = m.whyNotSent(id)
 	}
 	if !ok {
 		return nil, false, err
@@ -44,14 +44,14 @@ func (h guestHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool
 }
 
 // Summary implements [conflict.Summarizer].
-func (h guestHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
-	return h.crossing.local.Summary(h.crossing.original(id))
+func (h remoteHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
+	return h.remoteMerger.local.Summary(h.remoteMerger.original(id))
 }
 
 // original returns git's id for the digest of a file here. Any other id stays as it is.
-func (x *crossing) original(id conflict.ID) conflict.ID {
-	for _, t := range x.tracks {
-		if original, ok := t.packed.originals[id]; ok {
+func (m *remoteMerger) original(id conflict.ID) conflict.ID {
+	for _, t := range m.worktrees {
+		if original, ok := t.outgoing.originals[id]; ok {
 			return original
 		}
 	}
@@ -67,25 +67,25 @@ func maskText(content []byte) []byte {
 	return masked
 }
 
-// whyNotSent returns the error for a content that is neither here nor in a parcel.
-func (x *crossing) whyNotSent(id conflict.ID) error {
-	for _, g := range x.guests {
-		if why, ok := g.omissions()[id]; ok {
+// whyNotSent returns the error for a content that is neither local nor sent by another station.
+func (m *remoteMerger) whyNotSent(id conflict.ID) error {
+	for _, rw := range m.remotes {
+		if why, ok := rw.omissions()[id]; ok {
 			return conflict.UnavailableError{Reason: why}
 		}
 	}
 	return conflict.ErrMissing
 }
 
-// omissions returns the reason for each content that the guest has not sent.
-func (g *guest) omissions() map[conflict.ID]conflict.Reason {
-	if g.omitted == nil {
-		g.omitted = map[conflict.ID]conflict.Reason{}
-		for _, f := range g.Manifest.Files {
+// omissions returns the reason for each content that the remote checkout has not sent.
+func (rw *remoteWork) omissions() map[conflict.ID]conflict.Reason {
+	if rw.omitted == nil {
+		rw.omitted = map[conflict.ID]conflict.Reason{}
+		for _, f := range rw.Manifest.Files {
 			if f.Omitted != "" {
-				g.omitted[f.Now.ID], g.omitted[f.Base.ID] = f.Omitted, f.Omitted
+				rw.omitted[f.Now.ID], rw.omitted[f.Base.ID] = f.Omitted, f.Omitted
 			}
 		}
 	}
-	return g.omitted
+	return rw.omitted
 }

@@ -8,68 +8,69 @@ import (
 	"huddle/internal/hub/worksync"
 )
 
-// A crossPair is a checkout of this clone and one of another.
-type crossPair struct {
-	own       *track
-	guest     *guest
-	guestRoot string
+// A remotePair is a checkout of this clone and one of another.
+type remotePair struct {
+	own        *worktree
+	remoteWork *remoteWork
+	remoteRoot string
 }
 
 // pairOf returns the pair with two roots, in either order, unless one is the trunk's.
-func (x *crossing) pairOf(a, b string) (crossPair, bool) {
+func (x *remoteMerger) pairOf(a, b string) (remotePair, bool) {
 	if IsRemote(a) {
 		a, b = b, a
 	}
-	p := crossPair{x.tracks[a], x.guests[b], b}
-	return p, p.own != nil && p.guest != nil && p.own.packed.hasWork()
+	p := remotePair{own: x.worktrees[a], remoteWork: x.remotes[b], remoteRoot: b}
+	return p, p.own != nil && p.remoteWork != nil && p.own.outgoing.hasWork()
 }
 
 // proves reports whether a conflict is between the two checkouts' own work, and rests on
 // nothing that either has left out of its manifest.
-func (p crossPair) proves(c conflict.Conflict) bool {
+func (p remotePair) proves(c conflict.Conflict) bool {
 	for _, path := range []string{c.File, c.Sides[0].Path, c.Sides[1].Path} {
-		if p.own.packed.Manifest.Conceals(path) || p.guest.Manifest.Conceals(path) {
+		if p.own.outgoing.Manifest.Conceals(path) || p.remoteWork.Manifest.Conceals(path) {
 			return false
 		}
 	}
 	return !c.Inherited
 }
 
-// withoutUnsentLines drops the guest's hunks if it has not sent the file. The engine then
+// withoutUnsentLines drops the remote checkout's hunks if it has not sent the file. The engine then
 // has them from an equal file here, which may be an untracked one.
-func (p crossPair) withoutUnsentLines(c conflict.Conflict) conflict.Conflict {
+func (p remotePair) withoutUnsentLines(c conflict.Conflict) conflict.Conflict {
 	for i, side := range c.Sides {
-		if f, _ := p.guest.Manifest.File(side.Path); side.Checkout == p.guestRoot && f.Omitted != "" {
+		if f, _ := p.remoteWork.Manifest.File(side.Path); side.Checkout == p.remoteRoot && f.Omitted != "" {
 			c.Sides[i].Hunks = nil
 		}
 	}
 	return c
 }
 
-// guestHas reports whether the guest has a version of a file. The engine cannot tell if
+// remoteHas reports whether the remote checkout has a version of a file. The engine cannot tell if
 // just one of the two goes by its digest.
-func (p crossPair) guestHas(path string, v conflict.Version) bool {
-	theirs, ok := p.guest.Manifest.File(path)
+func (p remotePair) remoteHas(path string, v conflict.Version) bool {
+	theirs, ok := p.remoteWork.Manifest.File(path)
 	return ok && v.IsFile() && theirs.Now.Mode == v.Mode &&
 		worksync.Digest(path, theirs.Now.ID) == worksync.Digest(path, v.ID)
 }
 
-// agree reports whether both have changed a file to the same thing.
-func (p crossPair) agree(path string) bool {
-	return p.guestHas(path, p.own.packed.changed[path].Version)
+// agree reports whether both checkouts have changed a file to the same content.
+func (p remotePair) agree(path string) bool {
+	return p.remoteHas(path, p.own.outgoing.changed[path].Version)
 }
 
 // leftOut returns the files of the pair that the engine was not given, and that both may
 // have changed.
-func (p crossPair) leftOut() []conflict.Uncompared {
+func (p remotePair) leftOut() []conflict.Uncompared {
 	const mostFiles = 100 // named in one unlisted folder; past that, the folder is named
-	own, theirs := p.own.packed.Manifest, p.guest.Manifest
+	own := p.own.outgoing.Manifest
+	theirs := p.remoteWork.Manifest
 	if complete(own) && complete(theirs) {
 		return nil
 	}
 	var all []conflict.Uncompared
 	add := func(path string, why conflict.Reason) {
-		all = append(all, conflict.Uncompared{File: path, Checkouts: []string{p.own.Root, p.guestRoot}, Reason: why})
+		all = append(all, conflict.Uncompared{File: path, Checkouts: []string{p.own.Root, p.remoteRoot}, Reason: why})
 	}
 	// Hashing every path is slow, and is needed only if the two have an unnamed file in common.
 	anyUnnamed := slices.ContainsFunc(own.Unnamed, func(name string) bool {
@@ -77,8 +78,9 @@ func (p crossPair) leftOut() []conflict.Uncompared {
 		return found
 	})
 	unlisted := map[string][]string{} // by folder
-	for path := range p.own.packed.changed {
-		switch folder, hidden := theirs.MayHide(path); {
+	for path := range p.own.outgoing.changed {
+		folder, hidden := theirs.MayHide(path)
+		switch {
 		case hidden:
 			unlisted[folder] = append(unlisted[folder], path)
 		case anyUnnamed && theirs.Conceals(path):
@@ -104,8 +106,8 @@ func (p crossPair) leftOut() []conflict.Uncompared {
 // complete reports whether the engine is given all of a manifest's work.
 func complete(m *worksync.Manifest) bool { return len(m.Withheld)+len(m.Unnamed)+len(m.Unlisted) == 0 }
 
-// addTo adds the crossing's verdicts to a report.
-func (x *crossing) addTo(report *Report) {
+// addTo adds the remote merger's results to a report.
+func (x *remoteMerger) addTo(report *Report) {
 	if x == nil {
 		return
 	}
@@ -123,66 +125,70 @@ func (x *crossing) addTo(report *Report) {
 			report.Uncompared = append(report.Uncompared, u)
 		}
 	}
-	for _, root := range slices.Sorted(maps.Keys(x.guests)) {
-		if g := x.guests[root]; x.lineage.Shares(g.Manifest.Lineage) {
-			report.Remotes = append(report.Remotes, g.describe(root, behind[root]))
+	for _, root := range slices.Sorted(maps.Keys(x.remotes)) {
+		if rw := x.remotes[root]; x.lineage.Shares(rw.Manifest.Lineage) {
+			report.Remotes = append(report.Remotes, rw.describe(root, behind[root]))
 			report.Uncompared = append(report.Uncompared, x.uncompared(root)...)
 		}
 	}
-	if x.unjudged != nil && report.Problem == "" {
-		report.Problem = x.unjudged.Error()
+	if x.mergeErr != nil && report.Problem == "" {
+		report.Problem = x.mergeErr.Error()
 	}
 }
 
-// matters reports whether something that the engine could not merge is of two checkouts'
-// own work. What the trunk has changed is for the guest's station to compare.
-func (x *crossing) matters(u conflict.Uncompared) bool {
+// matters reports whether u concerns the two checkouts' own work. What the trunk has changed is
+// compared by the remote checkout's own station.
+func (x *remoteMerger) matters(u conflict.Uncompared) bool {
 	p, ok := x.pairOf(u.Checkouts[0], u.Checkouts[1])
 	if !ok || u.File == "" {
 		return ok
 	}
-	_, changed := p.own.packed.changed[u.File]
+	_, changed := p.own.outgoing.changed[u.File]
 	return changed && !p.agree(u.File)
 }
 
-// uncompared returns what of a guest's work never reached the engine.
-func (x *crossing) uncompared(root string) (all []conflict.Uncompared) {
-	g := x.guests[root]
+// uncompared returns what of a remote checkout's work never reached the engine.
+func (x *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
+	rw := x.remotes[root]
 	whole := func(why conflict.Reason) conflict.Uncompared {
 		return conflict.Uncompared{Checkouts: []string{root}, Reason: why}
 	}
 	switch {
-	case g.Manifest.Skipped != "":
-		return append(all, whole(g.Manifest.Skipped))
-	case g.failed:
+	case rw.Manifest.Skipped != "":
+		return append(all, whole(rw.Manifest.Skipped))
+	case rw.failed:
 		return append(all, whole(conflict.Failed))
 	}
 	working := false
-	for _, t := range x.tracks {
-		switch m := t.packed.Manifest; {
-		case t.packed.hasWork():
-			all = append(all, crossPair{t, g, root}.leftOut()...)
-			working = working || len(t.packed.changed) > 0
+	for _, t := range x.worktrees {
+		m := t.outgoing.Manifest
+		switch {
+		case t.outgoing.hasWork():
+			pair := remotePair{own: t, remoteWork: rw, remoteRoot: root}
+			all = append(all, pair.leftOut()...)
+			working = working || len(t.outgoing.changed) > 0
 		case m != nil && t.skipped() == "": // or else it is named as a whole already
 			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root, root}, Reason: m.Skipped})
 		}
 	}
-	if g.Offline && working { // with no work here, nothing can conflict
+	if rw.Offline && working { // with no work here, nothing can conflict
 		all = append(all, whole(conflict.Offline))
 	}
 	return all
 }
 
-// describe returns the guest as a report has it, given where it conflicts with the trunk.
-func (g *guest) describe(root string, behind []string) Remote {
-	m := g.Manifest
-	remote := Remote{Root: root, Key: g.key, Name: m.Name}
-	if g.fork == "" {
+// describe returns the remote checkout as a report has it, given where it conflicts with the trunk.
+func (rw *remoteWork) describe(root string, behind []string) Remote {
+	m := rw.Manifest
+	remote := Remote{Root: root, Key: rw.key, Name: m.Name}
+	if rw.fork == "" {
 		return remote
 	}
-	remote.Revision, remote.Guessed = m.Revision, g.footing.Fork == ""
-	remote.Withheld, remote.Changed = m.Unmergeable(), len(m.Files)+len(m.Withheld)
-	if !g.footing.Guessed {
+	remote.Revision = m.Revision
+	remote.Guessed = rw.position.Fork == ""
+	remote.Withheld = m.Unmergeable()
+	remote.Changed = len(m.Files) + len(m.Withheld)
+	if !rw.position.Guessed {
 		remote.Behind = behind
 	}
 	for _, f := range m.Files {

@@ -26,15 +26,17 @@ type clone struct {
 func (w *world) clone(name string, flags ...string) clone {
 	w.t.Helper()
 	root := filepath.Join(w.Home, name)
-	w.Git(w.Home, slices.Concat([]string{"clone", "-q"}, flags, []string{"file://" + filepath.ToSlash(w.main), root})...)
-	r, err := radar.Unpatrolled(w.t.Context(), filepath.Join(root, ".git"))
+	w.Git(
+		w.Home,
+		slices.Concat([]string{"clone", "-q"}, flags, []string{"file://" + filepath.ToSlash(w.main), root})...)
+	r, err := radar.Unmonitored(w.t.Context(), filepath.Join(root, ".git"))
 	w.must(err)
 	w.t.Cleanup(r.Close)
 	w.must(r.Share(w.t.Context(), nil))
 	return clone{r, name, root}
 }
 
-// swap passes the clones' work through an exchange.
+// swap passes the clones' work through a worksync.Store.
 func (w *world) swap(clones ...clone) {
 	w.t.Helper()
 	var e worksync.Store
@@ -49,9 +51,12 @@ func (w *world) swap(clones ...clone) {
 	}
 	for _, c := range clones {
 		var mirror worksync.Mirror
-		feed, err := e.Subscribe("team", mirror.Subscribe(worksync.Source{Member: c.name, Repository: "clone"}))
+		storeSnapshot, err := e.Subscribe(
+			"team",
+			mirror.Subscribe(worksync.Source{Member: c.name, Repository: "clone"}),
+		)
 		w.must(err)
-		round, _ := feed.Round()
+		round, _ := storeSnapshot.Round()
 		for _, news := range round {
 			w.must(mirror.Apply(news))
 		}
@@ -99,9 +104,16 @@ func TestClonesAgreeOnTheirConflicts(t *testing.T) {
 	}{
 		{"uncommitted edits", func(s *scene) { both(*s, 5, 5) }, true},
 		{"edits apart", func(s *scene) { both(*s, 5, 15) }, false},
-		{"a commit on the trunk that is not pushed", func(s *scene) { both(*s, 5, 5); s.commit(s.a.root, "Mine") }, true},
+		{"a commit on the trunk that is not pushed", func(s *scene) {
+			both(*s, 5, 5)
+			s.commit(s.a.root, "Mine")
+		}, true},
 		{"one trunk ahead", func(s *scene) { advance(*s, 10); pull(*s, s.a); both(*s, 5, 5) }, true},
-		{"one trunk ahead, in the other's lines", func(s *scene) { advance(*s, 10); pull(*s, s.a); both(*s, 5, 10) }, false},
+		{"one trunk ahead, in the other's lines", func(s *scene) {
+			advance(*s, 10)
+			pull(*s, s.a)
+			both(*s, 5, 10)
+		}, false},
 		{"one branch on both", func(s *scene) { onOneBranch(*s) }, false},
 		{"one branch, further on one", func(s *scene) {
 			onOneBranch(*s)
@@ -171,7 +183,7 @@ func (c clone) uncompared() map[string]conflict.Reason {
 	return reasons
 }
 
-func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
+func TestSharedWorkWithholdsWhatMayNotLeave(t *testing.T) {
 	const key = "AKIA" + "CANARYCANARYCANA"
 	files := map[string]string{
 		".gitignore": "ignored\n", "f": numbered("f", 20), "was-secret.go": "key = " + key + "\n",
@@ -193,7 +205,7 @@ func TestParcelWithholdsWhatMayNotLeave(t *testing.T) {
 	own, _ := a.Report().Checkout(a.root)
 	sent := strings.ToLower(fmt.Sprintf("%+v %s", own.SharedWork.Manifest.Paths(), own.SharedWork.Contents))
 	if strings.Contains(sent, "canary") || strings.Contains(sent, "secret.yaml") || !strings.Contains(sent, "fine") {
-		t.Errorf("the parcel has %s", sent)
+		t.Errorf("the shared work has %s", sent)
 	}
 	for _, pair := range [][2]clone{{a, b}, {b, a}} {
 		_, files := pair[0].sees(pair[1])
@@ -221,7 +233,9 @@ func TestEqualFilesNeedNoContents(t *testing.T) {
 		w.write(c.root, "binary", "new\x00")
 		w.write(c.root, "new.py", "url = 'postgres://app:app@localhost'\n")
 	}
-	for _, step := range []func(){func() {}, func() { w.Git(a.root, "add", "-A") }, func() { w.commit(a.root, "All") }} {
+	for _, step := range []func(){
+		func() {}, func() { w.Git(a.root, "add", "-A") }, func() { w.commit(a.root, "All") },
+	} {
 		step()
 		w.swap(a, b)
 		for _, c := range []clone{a, b} {
@@ -290,26 +304,26 @@ func TestRandomClones(t *testing.T) {
 				name := fmt.Sprintf("d%d/f%d", i%4, i)
 				files[name] = numbered(name, 10)
 			}
-			g := generator{world: newWorld(t, files), rng: rand.New(rand.NewPCG(seed, 1))}
-			clones := g.growClones()
+			rw := generator{world: newWorld(t, files), rng: rand.New(rand.NewPCG(seed, 1))}
+			clones := rw.growClones()
 			for step := range 18 {
-				if g.change(clones[g.rng.IntN(len(clones))].root); step%9 == 8 {
-					g.trackAll(clones)
-					g.swap(clones...)
+				if rw.change(clones[rw.rng.IntN(len(clones))].root); step%9 == 8 {
+					rw.trackAll(clones)
+					rw.swap(clones...)
 				}
 			}
 			commits := map[string]string{}
 			for _, c := range clones {
 				commit, err := oracle.Snapshot(t.Context(), c.root)
-				g.must(err)
-				g.Git(c.root, "push", "-q", "origin", commit+":refs/snapshots/"+c.name)
+				rw.must(err)
+				rw.Git(c.root, "push", "-q", "origin", commit+":refs/snapshots/"+c.name)
 				commits[c.name] = commit
 			}
 			for i, a := range clones {
 				for _, b := range clones[:i] {
-					want, err := oracle.Merge(t.Context(), g.main, commits[a.name], commits[b.name])
-					g.must(err)
-					g.compareClones(a, b, want)
+					want, err := oracle.Merge(t.Context(), rw.main, commits[a.name], commits[b.name])
+					rw.must(err)
+					rw.compareClones(a, b, want)
 				}
 			}
 		})
@@ -317,36 +331,36 @@ func TestRandomClones(t *testing.T) {
 }
 
 // trackAll adds every file to its clone's index, since only the lines of tracked files cross.
-func (g *generator) trackAll(clones []clone) {
+func (rw *generator) trackAll(clones []clone) {
 	for _, c := range clones {
-		g.Git(c.root, "add", "-A")
+		rw.Git(c.root, "add", "-A")
 	}
 }
 
 // growClones makes clones at different commits of the trunk, some on another's branch.
-func (g *generator) growClones() (clones []clone) {
+func (rw *generator) growClones() (clones []clone) {
 	for i := range 3 {
-		c := g.clone(fmt.Sprint("c", i))
+		c := rw.clone(fmt.Sprint("c", i))
 		branch := fmt.Sprint("b", i)
-		switch g.rng.IntN(4) {
+		switch rw.rng.IntN(4) {
 		case 0: // it works on the trunk
 		case 1:
 			if i > 0 {
-				g.Git(c.root, "switch", "-qc", branch, fmt.Sprint("origin/pushed", i-1))
+				rw.Git(c.root, "switch", "-qc", branch, fmt.Sprint("origin/pushed", i-1))
 				break
 			}
 			fallthrough
 		default:
-			g.Git(c.root, "switch", "-qc", branch)
+			rw.Git(c.root, "switch", "-qc", branch)
 		}
-		for j, root := range []string{c.root, c.root, g.main} {
-			if g.rng.IntN(2) == 0 {
-				g.change(root)
-				g.commit(root, "Work")
-				g.log = append(g.log, filepath.Base(root)+" commits")
+		for j, root := range []string{c.root, c.root, rw.main} {
+			if rw.rng.IntN(2) == 0 {
+				rw.change(root)
+				rw.commit(root, "Work")
+				rw.log = append(rw.log, filepath.Base(root)+" commits")
 			}
 			if j == 0 {
-				g.Git(c.root, "push", "-q", "origin", fmt.Sprint("HEAD:refs/heads/pushed", i))
+				rw.Git(c.root, "push", "-q", "origin", fmt.Sprint("HEAD:refs/heads/pushed", i))
 			}
 		}
 		clones = append(clones, c)
@@ -354,20 +368,20 @@ func (g *generator) growClones() (clones []clone) {
 	return clones
 }
 
-func (g *generator) compareClones(a, b clone, want []string) {
+func (rw *generator) compareClones(a, b clone, want []string) {
 	remote, got := a.sees(b)
 	back, guessed := b.sees(a)
 	if remote.Root == "" || back.Root == "" || remote.Guessed {
-		g.t.Fatalf("%s, which is never behind, sees %+v, and is seen as %+v", a.name, remote, back)
+		rw.t.Fatalf("%s, which is never behind, sees %+v, and is seen as %+v", a.name, remote, back)
 	}
 	against := append(slices.Clone(got), remote.Behind...)
 	missed := slices.ContainsFunc(want, func(file string) bool { return !slices.Contains(against, file) })
 	invented := slices.ContainsFunc(got, func(file string) bool { return !slices.Contains(want, file) })
-	history := strings.Join(g.log, "\n")
+	history := strings.Join(rw.log, "\n")
 	if missed || invented {
-		g.t.Errorf("%s and %s conflict in %q; git says %q. History:\n%s", a.name, b.name, got, want, history)
+		rw.t.Errorf("%s and %s conflict in %q; git says %q. History:\n%s", a.name, b.name, got, want, history)
 	}
 	if !slices.Equal(got, guessed) && (!back.Guessed || !strings.Contains(history, "app moves")) {
-		g.t.Errorf("%s finds %q, and %s %q. History:\n%s", a.name, got, b.name, guessed, history)
+		rw.t.Errorf("%s finds %q, and %s %q. History:\n%s", a.name, got, b.name, guessed, history)
 	}
 }

@@ -12,7 +12,7 @@ func (r *Radar) GitName(ctx context.Context, spelling checkout.Spelling, root, p
 	if spelling == (checkout.Spelling{}) {
 		return path
 	}
-	name, err := ask(ctx, r, func(ctx context.Context) (string, error) {
+	name, err := runQuery(ctx, r, func(ctx context.Context) (string, error) {
 		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil {
 			return "", err

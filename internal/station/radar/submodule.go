@@ -8,7 +8,7 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// submodules is what a reading found of a checkout's submodules. Each checkout has its own
+// submodules is what a read found of a checkout's submodules. Each checkout has its own
 // clone of one, so the work inside them is not merged: it is reported as uncompared.
 type submodules struct {
 	all     []string
@@ -16,9 +16,9 @@ type submodules struct {
 	behind  []string // those of changed that the trunk has moved to another commit
 }
 
-// readSubmodules asks git about t's submodules, unless its next reading covered only some
-// paths, and none of them is in a submodule.
-func (r *Radar) readSubmodules(ctx context.Context, t *track, paths []string, next sighting) (submodules, error) {
+// readSubmodules asks git about t's submodules. It reuses the last result if next is a partial read of
+// paths that are all outside them.
+func (r *Radar) readSubmodules(ctx context.Context, t *worktree, paths []string, next snapshot) (submodules, error) {
 	last := t.seen
 	inside := func(path string) bool { return checkout.SubmoduleOf(last.submodules.all, path) != "" }
 	if next.Partial && !t.unsettled() && last.trunk == next.trunk && !slices.ContainsFunc(paths, inside) {
@@ -50,13 +50,13 @@ func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
 		slices.Sort(pair)
 		all = append(all, conflict.Uncompared{File: path, Checkouts: pair, Reason: conflict.InSubmodule})
 	}
-	tracks := slices.DeleteFunc(r.tracksLocked(), func(t *track) bool { return !t.counts() })
-	for _, t := range tracks {
+	worktrees := slices.DeleteFunc(r.worktreesLocked(), func(t *worktree) bool { return !t.included() })
+	for _, t := range worktrees {
 		for _, path := range t.seen.submodules.behind {
 			add(path, t.Root, conflict.Trunk)
 		}
 		for _, path := range t.seen.submodules.changed {
-			for _, other := range tracks {
+			for _, other := range worktrees {
 				_, committed := other.seen.work.Files[path]
 				if other != t && (committed || slices.Contains(other.seen.submodules.changed, path)) {
 					add(path, t.Root, other.Root)
@@ -70,7 +70,7 @@ func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
 // submodulesLocked returns the sorted paths of the submodules that any checkout has.
 func (r *Radar) submodulesLocked() []string {
 	var all []string
-	for _, t := range r.tracks {
+	for _, t := range r.worktrees {
 		all = append(all, t.seen.submodules.all...)
 	}
 	slices.Sort(all)

@@ -41,7 +41,7 @@ type TrunkChange struct {
 // Trunk reports whether the trunk has changed path since the checkout at root
 // forked from it, in a way that the checkout does not already have.
 func (r *Radar) Trunk(ctx context.Context, root, path string) (TrunkChange, bool, error) {
-	change, err := ask(ctx, r, func(ctx context.Context) (TrunkChange, error) {
+	change, err := runQuery(ctx, r, func(ctx context.Context) (TrunkChange, error) {
 		t, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return TrunkChange{}, err
@@ -84,7 +84,7 @@ func readRefs(ctx context.Context, commonDir string) (refs, error) {
 	all := refs{}
 	for line := range strings.SplitSeq(string(out), "\n") {
 		if f := strings.Split(line, " "); len(f) == 4 {
-			all[f[0]] = ref{conflict.Commit(f[1]), f[2], f[3]}
+			all[f[0]] = ref{commit: conflict.Commit(f[1]), target: f[2], upstream: f[3]}
 		}
 	}
 	return all, err
@@ -107,11 +107,11 @@ func (all refs) has(name string) bool {
 }
 
 // findTrunk returns the trunk and its commit as last fetched or pushed, and notes in
-// stamps the files whose change could alter them.
-func (r *Radar) findTrunk(ctx context.Context, stamps checkout.FileStats) (Trunk, conflict.Commit, error) {
+// stats the files whose change could alter them.
+func (r *Radar) findTrunk(ctx context.Context, stats checkout.FileStats) (Trunk, conflict.Commit, error) {
 	watch := func(names ...string) {
 		for _, name := range names {
-			stamps.Check(filepath.Join(r.commonDir, name))
+			stats.Check(filepath.Join(r.commonDir, name))
 		}
 	}
 	watch("config", "packed-refs", "reftable", "HEAD", "refs/heads", "refs/remotes/origin")
@@ -138,14 +138,15 @@ func (r *Radar) findTrunk(ctx context.Context, stamps checkout.FileStats) (Trunk
 
 	branch, local, remote := all.counterparts(names[i])
 	watch(cmp.Or(local, remote), remote)
-	chosen, err := r.further(ctx, all, local, remote)
+	chosen, err := r.newerRef(ctx, all, local, remote)
 	name := strings.TrimPrefix(strings.TrimPrefix(chosen, localPrefix), remotePrefix)
-	return Trunk{Branch: branch, Name: name, Commit: all[chosen].commit}, cmp.Or(all[remote].commit, all[local].commit), err
+	upstream := cmp.Or(all[remote].commit, all[local].commit)
+	return Trunk{Branch: branch, Name: name, Commit: all[chosen].commit}, upstream, err
 }
 
-// further returns the local ref if it has all that the remote one has. If they
-// have diverged, the remote one is what everyone must merge with.
-func (r *Radar) further(ctx context.Context, all refs, local, remote string) (string, error) {
+// newerRef chooses which of two refs is the trunk. That is the local one if it contains the remote one.
+// Otherwise it is the remote one, because that is what everyone must merge with.
+func (r *Radar) newerRef(ctx context.Context, all refs, local, remote string) (string, error) {
 	switch {
 	case all[remote].commit == "":
 		return local, nil

@@ -5,14 +5,15 @@ import (
 	"time"
 )
 
-// unlanded is the part of a track's work that has not landed.
+// unlanded is the part of a worktree's work that has not landed.
 type unlanded struct {
 	paths []string  // sorted
 	last  time.Time // when the newest of them changed
 }
 
-// unlandedLocked returns a track's, which it works out only after the track or the trunk has changed.
-func (r *Radar) unlandedLocked(t *track) *unlanded {
+// unlandedLocked returns the part of a worktree's work that has not landed. The result is cached until
+// the worktree or the trunk changes.
+func (r *Radar) unlandedLocked(t *worktree) *unlanded {
 	if t.unlanded != nil {
 		return t.unlanded
 	}

@@ -33,11 +33,11 @@ func (s *Store) Bases(ctx context.Context, a, b conflict.Commit) ([]conflict.Com
 	return bases, err
 }
 
-// A reach says from where a commit can be reached.
-type reach uint8
+// A reachability says from where a commit can be reached.
+type reachability uint8
 
 const (
-	fromA reach = 1 << iota
+	fromA reachability = 1 << iota
 	fromB
 	fromCommon // from a common ancestor, so that it is not a best one
 )
@@ -46,10 +46,10 @@ const (
 // lies behind a common ancestor. If it returns exactly one commit, that is the
 // best; several may include each other, and none means that it gave up.
 func (s *Store) walk(ctx context.Context, a, b conflict.Commit) ([]conflict.Commit, error) {
-	reached := map[conflict.Commit]reach{}
+	reached := map[conflict.Commit]reachability{}
 	var queue []*Commit // sorted, with the newest last
 	var common []conflict.Commit
-	visit := func(c *Commit, r reach) {
+	visit := func(c *Commit, r reachability) {
 		if reached[c.ID]&r != r {
 			reached[c.ID] |= r
 			i, _ := slices.BinarySearchFunc(queue, c, func(x, y *Commit) int { return x.Time.Compare(y.Time) })

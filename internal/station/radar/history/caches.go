@@ -10,20 +10,20 @@ const idBytes = 64
 
 // caches hold a [Store]'s answers, which never go out of date.
 type caches struct {
-	commits *cache.Cache[conflict.Commit, *Commit]
-	trees   *cache.Cache[conflict.ID, []conflict.Entry]
-	bases   *cache.Cache[[2]conflict.Commit, []conflict.Commit]
-	lines   *cache.Cache[[2]conflict.Commit, []conflict.Commit]
-	authors *cache.Cache[location, *Commit]
+	commits      *cache.Cache[conflict.Commit, *Commit]
+	trees        *cache.Cache[conflict.ID, []conflict.Entry]
+	bases        *cache.Cache[[2]conflict.Commit, []conflict.Commit]
+	firstParents *cache.Cache[[2]conflict.Commit, []conflict.Commit]
+	lastChanges  *cache.Cache[location, *Commit]
 }
 
 func newCaches() caches {
 	return caches{
-		commits: cache.New(8<<20, func(_ conflict.Commit, c *Commit) int { return c.bytes() }),
-		trees:   cache.New(32<<20, treeBytes),
-		bases:   cache.New(2<<20, commitsBytes),
-		lines:   cache.New(2<<20, commitsBytes),
-		authors: cache.New(1<<20, func(at location, c *Commit) int { return len(at.path) + c.bytes() }),
+		commits:      cache.New(8<<20, func(_ conflict.Commit, c *Commit) int { return c.bytes() }),
+		trees:        cache.New(32<<20, treeBytes),
+		bases:        cache.New(2<<20, commitsBytes),
+		firstParents: cache.New(2<<20, commitsBytes),
+		lastChanges:  cache.New(1<<20, func(at location, c *Commit) int { return len(at.path) + c.bytes() }),
 	}
 }
 

@@ -69,7 +69,8 @@ func parseCommit(id conflict.Commit, text string) *Commit {
 func (s *Store) parents(ctx context.Context, c *Commit) ([]*Commit, error) {
 	var parents []*Commit
 	for _, id := range c.parents {
-		switch parent, err := s.Commit(ctx, id); {
+		parent, err := s.Commit(ctx, id)
+		switch {
 		case err == nil:
 			parents = append(parents, parent)
 		case !errors.Is(err, conflict.ErrMissing):
@@ -82,7 +83,7 @@ func (s *Store) parents(ctx context.Context, c *Commit) ([]*Commit, error) {
 // Revisions implements [conflict.History]. It follows first parents, along which
 // work lands however it is merged.
 func (s *Store) Revisions(ctx context.Context, from, to conflict.Commit, path string) ([]conflict.Version, error) {
-	line, ok := s.lines.Get([2]conflict.Commit{from, to})
+	line, ok := s.firstParents.Get([2]conflict.Commit{from, to})
 	if !ok {
 		args := []string{"rev-list", "--first-parent", "--max-count=" + strconv.Itoa(maxRevisions), string(to)}
 		if from != "" {
@@ -93,7 +94,7 @@ func (s *Store) Revisions(ctx context.Context, from, to conflict.Commit, path st
 			return nil, err
 		}
 		line = parseIDs(out)
-		s.lines.Add([2]conflict.Commit{from, to}, line)
+		s.firstParents.Add([2]conflict.Commit{from, to}, line)
 	}
 	versions := make([]conflict.Version, len(line))
 	for i, c := range line {
@@ -122,7 +123,7 @@ type location struct {
 // LastChange returns the commit that made path what it is at tip. Like git log,
 // it looks through merges to the commit that was merged.
 func (s *Store) LastChange(ctx context.Context, tip conflict.Commit, path string) (*Commit, error) {
-	if c, ok := s.authors.Get(location{tip, path}); ok {
+	if c, ok := s.lastChanges.Get(location{tip, path}); ok {
 		return c, nil
 	}
 	out, err := checkout.Git(ctx, s.dir, "rev-list", "--max-count=1", string(tip), "--", ":(top,literal)"+path)
@@ -131,7 +132,7 @@ func (s *Store) LastChange(ctx context.Context, tip conflict.Commit, path string
 	}
 	c, err := s.Commit(ctx, append(parseIDs(out), tip)[0])
 	if err == nil {
-		s.authors.Add(location{tip, path}, c)
+		s.lastChanges.Add(location{tip, path}, c)
 	}
 	return c, err
 }
@@ -142,6 +143,15 @@ func (s *Store) Since(ctx context.Context, from, tip conflict.Commit, limit int)
 	if from == tip {
 		return nil, nil
 	}
-	out, err := checkout.Git(ctx, s.dir, "rev-list", "--topo-order", "--max-count="+strconv.Itoa(limit), string(tip), "^"+string(from), "--")
+	out, err := checkout.Git(
+		ctx,
+		s.dir,
+		"rev-list",
+		"--topo-order",
+		"--max-count="+strconv.Itoa(limit),
+		string(tip),
+		"^"+string(from),
+		"--",
+	)
 	return parseIDs(out), err
 }

@@ -16,50 +16,52 @@ import (
 // An Overlay is a repository's history with stand-ins for the commits of other
 // clones. No stand-in is ever given to git. It is not safe for concurrent use.
 //
-// A head that is unknown here stands as the newest of its ancestors that are known,
-// joined by a plus: all that it has in common with a head of ours is among those.
-// A fork that is unknown here stands as a [sketch].
+// An unknown head is represented by the newest of its ancestors that are known, joined by
+// "+": everything that it has in common with a local head is among those. An unknown fork is
+// represented by a [standIn].
 type Overlay struct {
 	*Store
-	sketches map[conflict.Commit]*sketch
+	standIns map[conflict.Commit]*standIn
 }
 
-// A sketch is a commit of which only some files are known. For the rest it is taken
-// to be like a commit that is here.
-type sketch struct {
+// A standIn stands in for a commit of which only some files are known. Its other files are taken from a
+// local commit.
+type standIn struct {
 	like    conflict.Commit
 	folders map[string]map[string]conflict.Version // those that differ, each with all its entries
 }
 
 // NewOverlay returns an Overlay with no stand-ins.
-func NewOverlay(s *Store) *Overlay { return &Overlay{s, map[conflict.Commit]*sketch{}} }
+func NewOverlay(s *Store) *Overlay { return &Overlay{s, map[conflict.Commit]*standIn{}} }
 
-// A Footing is where another clone's checkout stands in this history.
-type Footing struct {
+// A Position is where another clone's checkout branches off the local history.
+type Position struct {
 	Head    conflict.Commit
 	Anchor  conflict.Commit // the commit of the trunk that Head has, or is taken to have
 	Fork    conflict.Commit // the manifest's, or "" if that is unknown here
 	Guessed bool            // the anchor is not the manifest's
 }
 
-// Locate finds a manifest's footing. If its anchor is unknown here, its trunk is
-// ahead of ours or this clone is shallow, and ours is the nearest that there is.
-func (o *Overlay) Locate(ctx context.Context, m *worksync.Manifest, trunk conflict.Commit) (f Footing, err error) {
+// Locate finds a manifest's position in the local history. If its anchor is unknown here, either its
+// trunk is ahead of the local one or this clone is shallow, and the local trunk is the best guess.
+func (o *Overlay) Locate(ctx context.Context, m *worksync.Manifest, trunk conflict.Commit) (f Position, err error) {
 	var shared []conflict.Commit
-	if o.known(ctx, m.Anchor) != nil {
+	if o.commitOrNil(ctx, m.Anchor) != nil {
 		if shared, err = o.Store.Bases(ctx, m.Anchor, trunk); err != nil {
 			return f, err
 		}
 	}
-	if f.Anchor, f.Guessed = m.Anchor, len(shared) == 0; f.Guessed {
+	f.Anchor = m.Anchor
+	f.Guessed = len(shared) == 0
+	if f.Guessed {
 		f.Anchor = trunk
-	} else if o.known(ctx, m.Fork) != nil {
+	} else if o.commitOrNil(ctx, m.Fork) != nil {
 		f.Fork = m.Fork
 	}
 	var tips []string
 	covered := map[conflict.Commit]bool{}
 	for _, id := range append(slices.Clone(m.Commits), f.Anchor) {
-		if c := o.known(ctx, id); c != nil {
+		if c := o.commitOrNil(ctx, id); c != nil {
 			if !covered[id] {
 				tips = append(tips, string(id))
 			}
@@ -72,19 +74,20 @@ func (o *Overlay) Locate(ctx context.Context, m *worksync.Manifest, trunk confli
 	return f, ctx.Err()
 }
 
-// known returns a commit, or nil if it is not to be had. A partial clone's git dies
-// when asked for one that it lacks, so no error says more than that.
-func (s *Store) known(ctx context.Context, id conflict.Commit) *Commit {
+// commitOrNil returns a commit, or nil if it is unavailable. It returns no error, because in a partial clone
+// git simply exits when asked for a commit that it lacks.
+func (s *Store) commitOrNil(ctx context.Context, id conflict.Commit) *Commit {
 	if c, err := s.Commit(ctx, id); err == nil && c.tree != "" {
 		return c
 	}
 	return nil
 }
 
-// Sketch returns a stand-in for a commit that is like another but for the files'
-// bases. Equal sketches have equal names, and last until [Overlay.Keep] drops them.
-func (o *Overlay) Sketch(ctx context.Context, like conflict.Commit, files []worksync.File) (conflict.Commit, error) {
-	s, digest := &sketch{like, map[string]map[string]conflict.Version{}}, sha256.New()
+// StandIn returns a stand-in for a commit that equals like, except that each of the files has its base
+// version. Equal stand-ins have equal names, and last until [Overlay.Keep] drops them.
+func (o *Overlay) StandIn(ctx context.Context, like conflict.Commit, files []worksync.File) (conflict.Commit, error) {
+	s := &standIn{like, map[string]map[string]conflict.Version{}}
+	digest := sha256.New()
 	var differing []worksync.File
 	for _, f := range files {
 		v, err := o.Store.Version(ctx, like, f.Path)
@@ -102,13 +105,13 @@ func (o *Overlay) Sketch(ctx context.Context, like conflict.Commit, files []work
 			return "", err
 		}
 	}
-	o.sketches[conflict.Commit(name)] = s
+	o.standIns[conflict.Commit(name)] = s
 	return conflict.Commit(name), nil
 }
 
-// place puts a file in a sketch, or takes it out, and gives the folders above it an
+// place puts a file in a stand-in, or takes it out, and gives the folders above it an
 // id that no real folder has.
-func (o *Overlay) place(ctx context.Context, s *sketch, file string, v conflict.Version, id conflict.ID) error {
+func (o *Overlay) place(ctx context.Context, s *standIn, file string, v conflict.Version, id conflict.ID) error {
 	for file != "" {
 		folder, name := split(file)
 		if s.folders[folder] == nil {
@@ -121,10 +124,13 @@ func (o *Overlay) place(ctx context.Context, s *sketch, file string, v conflict.
 				s.folders[folder][e.Name] = e.Version
 			}
 		}
-		if s.folders[folder][name] = v; v.Mode == 0 {
+		s.folders[folder][name] = v
+		if v.Mode == 0 {
 			delete(s.folders[folder], name)
 		}
-		if file, v = folder, (conflict.Version{}); len(s.folders[folder]) > 0 {
+		file = folder
+		v = conflict.Version{}
+		if len(s.folders[folder]) > 0 {
 			v = conflict.Version{ID: id, Mode: conflict.Folder}
 		}
 	}
@@ -136,9 +142,9 @@ func split(file string) (folder, name string) {
 	return strings.TrimSuffix(folder, "/"), name
 }
 
-// Keep drops all sketches but the given ones.
+// Keep drops all stand-ins but the given ones.
 func (o *Overlay) Keep(forks []conflict.Commit) {
-	maps.DeleteFunc(o.sketches, func(c conflict.Commit, _ *sketch) bool { return !slices.Contains(forks, c) })
+	maps.DeleteFunc(o.standIns, func(c conflict.Commit, _ *standIn) bool { return !slices.Contains(forks, c) })
 }
 
 // Bases implements [conflict.History].
@@ -180,7 +186,7 @@ func (s *Store) newest(ctx context.Context, commits []conflict.Commit) (best []c
 
 // Version implements [conflict.History].
 func (o *Overlay) Version(ctx context.Context, c conflict.Commit, file string) (conflict.Version, error) {
-	if s := o.sketches[c]; s != nil {
+	if s := o.standIns[c]; s != nil {
 		if folder, name := split(file); s.folders[folder] != nil && file != "" {
 			return s.folders[folder][name], nil
 		}
@@ -191,7 +197,7 @@ func (o *Overlay) Version(ctx context.Context, c conflict.Commit, file string) (
 
 // List implements [conflict.History].
 func (o *Overlay) List(ctx context.Context, c conflict.Commit, folder string) (entries []conflict.Entry, err error) {
-	s := o.sketches[c]
+	s := o.standIns[c]
 	switch {
 	case s == nil:
 		return o.Store.List(ctx, c, folder)
@@ -204,10 +210,10 @@ func (o *Overlay) List(ctx context.Context, c conflict.Commit, folder string) (e
 	return entries, nil
 }
 
-// Revisions implements [conflict.History]. A sketch may be older than the commit that
+// Revisions implements [conflict.History]. A stand-in may be older than the commit that
 // it is like, so the last version always counts.
 func (o *Overlay) Revisions(ctx context.Context, from, to conflict.Commit, file string) ([]conflict.Version, error) {
-	s := o.sketches[from]
+	s := o.standIns[from]
 	if s == nil {
 		return o.Store.Revisions(ctx, from, to, file)
 	}

@@ -55,7 +55,8 @@ func (s *Store) object(ctx context.Context, id string) (content []byte, err erro
 			return err
 		}
 		fields := strings.Fields(header)
-		if missing = len(fields) != 3; missing {
+		missing = len(fields) != 3
+		if missing {
 			return nil
 		}
 		size, err := strconv.Atoi(fields[2])

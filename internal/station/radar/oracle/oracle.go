@@ -48,7 +48,18 @@ func Snapshot(ctx context.Context, root string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return git("-c", "user.name=Oracle", "-c", "user.email=oracle@example.com", "commit-tree", "-p", "HEAD", "-m", "Snapshot", tree)
+	return git(
+		"-c",
+		"user.name=Oracle",
+		"-c",
+		"user.email=oracle@example.com",
+		"commit-tree",
+		"-p",
+		"HEAD",
+		"-m",
+		"Snapshot",
+		tree,
+	)
 }
 
 // Merge returns, sorted, the files that conflict when git merges two commits
@@ -82,7 +93,8 @@ func Files(conflicts []conflict.Conflict, a, b string) []string {
 		// moved one of them on with its folder.
 		for s, side := range c.Sides {
 			carried := func(k conflict.Conflict) bool {
-				return k.Kind == conflict.Location && k.Sides[s].Path == side.Path && path.Dir(k.File) != path.Dir(side.Path)
+				return k.Kind == conflict.Location && k.Sides[s].Path == side.Path &&
+					path.Dir(k.File) != path.Dir(side.Path)
 			}
 			if !slices.ContainsFunc(conflicts, carried) {
 				files = append(files, side.Path)

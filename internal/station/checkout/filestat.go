@@ -9,17 +9,17 @@ import (
 // clockTick is how far the times that a file system gives to files can lag.
 const clockTick = 20 * time.Millisecond
 
-// A FileStat is what the file system says of a file without its being read. The
-// zero Stamp is that of a file that is not there.
+// A FileStat is a file's metadata, kept to tell later whether the file has changed without read it.
+// The zero FileStat describes a file that does not exist.
 type FileStat struct {
 	info fs.FileInfo
 	racy bool // taken so soon after a write that another could leave the same time
 }
 
-// Stat returns the stamp of the file at path, following symbolic links.
-func Stat(path string) FileStat { return newStamp(os.Stat(path)) }
+// Stat returns the metadata of the file at path, following symbolic links.
+func Stat(path string) FileStat { return newFileStat(os.Stat(path)) }
 
-func newStamp(info fs.FileInfo, err error) FileStat {
+func newFileStat(info fs.FileInfo, err error) FileStat {
 	if err != nil {
 		return FileStat{}
 	}
@@ -30,8 +30,7 @@ func newStamp(info fs.FileInfo, err error) FileStat {
 	return FileStat{info: info, racy: time.Since(info.ModTime()).Abs() < tick}
 }
 
-// Matches reports whether the file is sure not to have changed between s and a
-// later stamp.
+// Matches reports whether the file is certain not to have changed between s and later.
 func (s FileStat) Matches(later FileStat) bool {
 	if s.info == nil || later.info == nil {
 		return s.info == nil && later.info == nil
@@ -50,7 +49,7 @@ func (s FileStat) writtenSince(then time.Time) bool {
 	return s.info != nil && s.info.ModTime().After(then.Add(-clockTick)) && s.info.ModTime().Before(time.Now())
 }
 
-// FileStats remembers the files, by path, that an answer from git depends on.
+// FileStats remembers the metadata, by path, of the files that a cached result depends on.
 type FileStats map[string]FileStat
 
 // Check reports whether the files are as they were when last checked, and

@@ -21,10 +21,16 @@ import (
 
 var commit = conflict.Commit(strings.Repeat("c", 40))
 
-// parcel returns the work of a checkout whose files "f0", "f1"… hold the texts.
-func parcel(checkout string, revision int64, texts ...string) worksync.SharedWork {
+// work returns the work of a checkout whose files "f0", "f1"… hold the texts.
+func work(checkout string, revision int64, texts ...string) worksync.SharedWork {
 	p := worksync.SharedWork{
-		Manifest: &worksync.Manifest{Checkout: checkout, Name: "main", Revision: revision, Anchor: commit, Fork: commit},
+		Manifest: &worksync.Manifest{
+			Checkout: checkout,
+			Name:     "main",
+			Revision: revision,
+			Anchor:   commit,
+			Fork:     commit,
+		},
 		Contents: worksync.Contents{},
 	}
 	for i, text := range texts {
@@ -84,7 +90,7 @@ func (s *station) reconnect(e *worksync.Store, team string, source worksync.Sour
 	must(s.T, err)
 }
 
-func (s *station) publish(parcels ...worksync.SharedWork) { must(s.T, s.Publish(parcels)) }
+func (s *station) publish(works ...worksync.SharedWork) { must(s.T, s.Publish(works)) }
 
 func (s *station) catchUp() map[worksync.Key]worksync.SharedWork {
 	round, _ := s.feed.Round()
@@ -126,7 +132,7 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 			case roll < 5:
 				delete(truth, k)
 			case roll < 14:
-				truth[k] = parcel(k.Checkout, step+1, []string{text(), text(), text()}[:rng.IntN(4)]...)
+				truth[k] = work(k.Checkout, step+1, []string{text(), text(), text()}[:rng.IntN(4)]...)
 				truth[k].Manifest.Withheld = []string{"w0", "w1"}[rng.IntN(3):]
 				truth[k].Manifest.Commits = []conflict.Commit{commit}[rng.IntN(2):]
 			default:
@@ -144,22 +150,22 @@ func TestMirrorsFollowWhatIsPublished(t *testing.T) {
 func TestEachContentCrossesOnce(t *testing.T) {
 	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
-	alice.publish(parcel("w", 1, "one", "two"))
+	alice.publish(work("w", 1, "one", "two"))
 	bob.catchUp()
-	alice.publish(parcel("w", 2, "one", "three"))
+	alice.publish(work("w", 2, "one", "three"))
 	bob.catchUp()
 	alice.reconnect(e, "shop", alice.Source)
-	alice.publish(parcel("w", 2, "one", "three"))
+	alice.publish(work("w", 2, "one", "three"))
 	bob.reconnect(e, "shop", bob.Source)
 	bob.catchUp()
-	bob.publish(parcel("w", 1, "one"))
+	bob.publish(work("w", 1, "one"))
 	if alice.up != 3 || bob.down != 3 || bob.up != 0 {
 		t.Errorf("alice sent %d contents, and bob got %d and sent %d; want 3, 3 and 0", alice.up, bob.down, bob.up)
 	}
 }
 
 func TestWorkStaysWithinItsTeam(t *testing.T) {
-	e, p := new(worksync.Store), parcel("w", 1, "ours")
+	e, p := new(worksync.Store), work("w", 1, "ours")
 	connect(t, e, "shop", "alice").publish(p)
 	if got := connect(t, e, "bank", "bob").catchUp(); len(got) > 0 {
 		t.Errorf("another team sees %v", got)
@@ -170,11 +176,11 @@ func TestWorkStaysWithinItsTeam(t *testing.T) {
 	}
 }
 
-func TestOfflineWorkLingers(t *testing.T) {
+func TestOfflineWorkIsKeptForADay(t *testing.T) {
 	e := new(worksync.Store)
 	alice, bob := connect(t, e, "shop", "alice"), connect(t, e, "shop", "bob")
-	alice.publish(parcel("w", 1, "a"))
-	bob.publish(parcel("w", 1, "b"))
+	alice.publish(work("w", 1, "a"))
+	bob.publish(work("w", 1, "b"))
 	alice.feed.Close()
 	if e.Sweep(time.Now().Add(worksync.OfflineRetention / 2)); len(bob.catchUp()) != 1 {
 		t.Error("alice's work went with her")
@@ -205,14 +211,21 @@ func TestBadWorkIsRefusedAtBothEnds(t *testing.T) {
 		},
 		"a folder for a file":   func(p worksync.SharedWork) { p.Manifest.Files[0].Now.Mode = conflict.Folder },
 		"an escape in the name": func(p worksync.SharedWork) { p.Manifest.Name = "\x1b[2J" },
-		"a forged content":      func(p worksync.SharedWork) { p.Contents[p.Manifest.Files[0].Now.ID] = []byte("forged") },
+		"a forged content": func(p worksync.SharedWork) {
+			p.Contents[p.Manifest.Files[0].Now.ID] = []byte("forged")
+		},
 		"a large content": func(p worksync.SharedWork) {
-			maps.Copy(p.Contents, parcel("w", 1, strings.Repeat("x", worksync.MaxContent+1)).Contents)
+			maps.Copy(p.Contents, work("w", 1, strings.Repeat("x", worksync.MaxContent+1)).Contents)
 		},
 	} {
-		p, source := parcel("w", 1, "text"), worksync.Source{Repository: "r"}
+		p, source := work("w", 1, "text"), worksync.Source{Repository: "r"}
 		spoil(p)
-		_, atHub := new(worksync.Store).Publish("shop", worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents})
+		_, atHub := new(
+			worksync.Store,
+		).Publish(
+			"shop",
+			worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents},
+		)
 		var mirror worksync.Mirror
 		mirror.Subscribe(source)
 		for _, err := range []error{atHub, mirror.Apply(worksync.News{Manifest: p.Manifest, Contents: p.Contents})} {
@@ -226,23 +239,23 @@ func TestBadWorkIsRefusedAtBothEnds(t *testing.T) {
 func TestOneMemberCannotFillTheHub(t *testing.T) {
 	e := new(worksync.Store)
 	hog, bob := connect(t, e, "shop", "hog"), connect(t, e, "shop", "bob")
-	large := parcel("", 1, strings.Repeat("x", worksync.MaxContent))
-	var parcels []worksync.SharedWork
+	large := work("", 1, strings.Repeat("x", worksync.MaxContent))
+	var works []worksync.SharedWork
 	for i := range worksync.MaxMemberBytes/worksync.MaxContent + 1 {
 		m := *large.Manifest
 		m.Checkout = fmt.Sprint("w", i)
-		parcels = append(parcels, worksync.SharedWork{Manifest: &m, Contents: large.Contents})
+		works = append(works, worksync.SharedWork{Manifest: &m, Contents: large.Contents})
 	}
-	if err := hog.Publish(append(parcels, parcel("small", 1, "s"))); fault.KindOf(err) != fault.Limit {
+	if err := hog.Publish(append(works, work("small", 1, "s"))); fault.KindOf(err) != fault.Limit {
 		t.Errorf("got %v, want the limit", err)
 	}
 	mirrored := bob.catchUp()
-	last := worksync.Key{Source: hog.Source, Checkout: parcels[len(parcels)-1].Manifest.Checkout}
+	last := worksync.Key{Source: hog.Source, Checkout: works[len(works)-1].Manifest.Checkout}
 	if m := mirrored[last].Manifest; m == nil || m.Skipped != conflict.NoRoom {
 		t.Errorf("a checkout that does not fit is mirrored as %+v, want it named as skipped", m)
 	}
 	if m := mirrored[worksync.Key{Source: hog.Source, Checkout: "small"}].Manifest; m == nil || m.Skipped != "" {
 		t.Error("a checkout that fits was held up by one that does not")
 	}
-	bob.publish(parcels[0])
+	bob.publish(works[0])
 }

@@ -8,41 +8,41 @@ import (
 	"slices"
 )
 
-// A ruling is what came of merging a pair.
-type ruling struct {
+// A pairResult is the outcome of merging a pair.
+type pairResult struct {
 	layout   *layout
 	findings map[string]finding // by contested path
 	retry    map[string]bool    // the paths that were not compared for a reason that may pass
 }
 
-// A finding is what came of merging one path, or of laying out a pair.
+// A finding is the outcome of merging one path, or of computing a pair's layout.
 type finding struct {
 	conflicts  []Conflict
 	shared     []string
 	uncompared []Uncompared
 }
 
-func (v *ruling) store(path string, f finding) {
-	delete(v.findings, path)
-	delete(v.retry, path)
+func (r *pairResult) store(path string, f finding) {
+	delete(r.findings, path)
+	delete(r.retry, path)
 	if len(f.conflicts)+len(f.shared)+len(f.uncompared) > 0 {
-		v.findings[path] = f
+		r.findings[path] = f
 	}
 	// Asking a partial clone for a missing blob costs two processes, so that is left
 	// until the file or a commit changes.
 	if len(f.uncompared) > 0 && f.uncompared[0].Reason != Missing {
-		v.retry[path] = true
+		r.retry[path] = true
 	}
 }
 
 // findings yields every finding of every pair.
 func (e *Engine) findings() iter.Seq2[pair, finding] {
 	return func(yield func(pair, finding) bool) {
-		for p, v := range e.rulings {
-			if !yield(p, v.layout.finding) {
+		for p, r := range e.results {
+			if !yield(p, r.layout.finding) {
 				return
 			}
-			for _, f := range v.findings {
+			for _, f := range r.findings {
 				if !yield(p, f) {
 					return
 				}
@@ -51,16 +51,16 @@ func (e *Engine) findings() iter.Seq2[pair, finding] {
 	}
 }
 
-// lists are the findings of all pairs in order. Each list is nil while it is out of date.
-// Sorting thousands of them costs more than merging a file, and most edits change none.
-type lists struct {
+// sortedFindings caches the sorted findings of all pairs. Each list is nil while it is out of date. Sorting
+// thousands of findings costs more than merging a file, and most edits change none.
+type sortedFindings struct {
 	conflicts  *[]*Conflict
 	shared     *[]Shared
 	uncompared *[]Uncompared
 }
 
 // invalidate drops the lists that differ once one finding replaces another.
-func (l *lists) invalidate(old, next finding) {
+func (l *sortedFindings) invalidate(old, next finding) {
 	if !reflect.DeepEqual(old.conflicts, next.conflicts) {
 		l.conflicts = nil
 	}
@@ -75,7 +75,7 @@ func (l *lists) invalidate(old, next finding) {
 // Conflicts returns every conflict, ordered by file and then by checkout. Their
 // hunks are shared and must not be changed.
 func (e *Engine) Conflicts() []Conflict {
-	if e.lists.conflicts == nil {
+	if e.sortedFindings.conflicts == nil {
 		var all []*Conflict
 		for _, f := range e.findings() {
 			for i := range f.conflicts {
@@ -84,10 +84,10 @@ func (e *Engine) Conflicts() []Conflict {
 		}
 		slices.SortFunc(all, compareWithPaths)
 		all = slices.CompactFunc(all, func(a, b *Conflict) bool { return compare(a, b) == 0 })
-		e.lists.conflicts = &all
+		e.sortedFindings.conflicts = &all
 	}
-	all := slices.Grow([]Conflict(nil), len(*e.lists.conflicts))
-	for _, c := range *e.lists.conflicts {
+	all := slices.Grow([]Conflict(nil), len(*e.sortedFindings.conflicts))
+	for _, c := range *e.sortedFindings.conflicts {
 		all = append(all, *c)
 	}
 	return all
@@ -111,7 +111,7 @@ func compareWithPaths(a, b *Conflict) int {
 // Shared returns, in order, the files that two or more checkouts have changed
 // without conflict. Their lists of checkouts must not be changed.
 func (e *Engine) Shared() []Shared {
-	if e.lists.shared == nil {
+	if e.sortedFindings.shared == nil {
 		checkouts := map[string][]string{}
 		for p, f := range e.findings() {
 			for _, file := range f.shared {
@@ -122,7 +122,7 @@ func (e *Engine) Shared() []Shared {
 		for _, file := range slices.Sorted(maps.Keys(checkouts)) {
 			all = append(all, Shared{File: file, Checkouts: slices.Clone(sortedSet(checkouts[file]))})
 		}
-		e.lists.shared = &all
+		e.sortedFindings.shared = &all
 	}
-	return slices.Clone(*e.lists.shared)
+	return slices.Clone(*e.sortedFindings.shared)
 }

@@ -14,72 +14,79 @@ import (
 	"huddle/internal/mask"
 )
 
-// A packer decides what a manifest says of each changed file, and which contents go with
-// it. If not all fit, those go first that are most likely to meet another clone's work.
-type packer struct {
-	*packing
-	radar *Radar
-	track *track
-	room  int // bytes of contents
-	full  bool
+// A manifestBuilder builds a checkout's manifest, and chooses the contents that are sent with it. If not all
+// fit, it prefers the files that are most likely to conflict with another clone's work.
+type manifestBuilder struct {
+	*outgoingWork
+	radar    *Radar
+	worktree *worktree
+	room     int // bytes of contents
+	full     bool
 }
 
-// A candidate is a changed file, with its claim to a place in the manifest.
+// A candidate is a changed file, with the facts that decide its priority in the manifest.
 type candidate struct {
 	worksync.File
 	bulk      bool // one of very many new files in its top folder, as a build leaves
 	contested bool
 }
 
-func (p *packer) pack(ctx context.Context) error {
-	p.Contents, p.originals, p.prepared = worksync.Contents{}, map[conflict.ID]conflict.ID{}, map[conflict.ID]prepared{}
-	candidates, err := p.candidates(ctx)
+// build fills in the manifest's files and their contents.
+func (b *manifestBuilder) build(ctx context.Context) error {
+	b.Contents = worksync.Contents{}
+	b.originals = map[conflict.ID]conflict.ID{}
+	b.prepared = map[conflict.ID]prepared{}
+	candidates, err := b.candidates(ctx)
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(candidates, byPriority)
-	m := p.Manifest
+	m := b.Manifest
 	listed := min(len(candidates), worksync.MaxFiles)
 	for _, c := range candidates[:listed] {
 		switch {
-		case !nameable(c.Path):
+		case !mayName(c.Path):
 			m.Unnamed = append(m.Unnamed, worksync.NameDigest(c.Path))
-		case p.radar.crossing.pathsOnly:
+		case b.radar.remoteMerger.pathsOnly:
 			m.Withheld = append(m.Withheld, c.Path)
 		default:
-			m.Files = append(m.Files, p.describe(ctx, c))
+			m.Files = append(m.Files, b.describe(ctx, c))
 		}
 	}
 	slices.Sort(m.Unnamed)
 	slices.Sort(m.Withheld)
 	slices.SortFunc(m.Files, func(a, b worksync.File) int { return cmp.Compare(a.Path, b.Path) })
 	m.Unlisted = foldersOf(candidates[listed:])
-	p.short = p.full || len(m.Unlisted) > 0
+	b.truncated = b.full || len(m.Unlisted) > 0
 	return ctx.Err()
 }
 
-// nameable reports whether a path may be given to other machines.
-func nameable(file string) bool { return worksync.ValidPath(file) && !mask.SecretFile(file) }
+// mayName reports whether a path may be given to other machines.
+func mayName(file string) bool { return worksync.ValidPath(file) && !mask.SecretFile(file) }
 
-func (p *packer) candidates(ctx context.Context) ([]candidate, error) {
+// candidates returns every changed file, in no order.
+func (b *manifestBuilder) candidates(ctx context.Context) ([]candidate, error) {
 	const bulk = worksync.MaxFiles / 10
-	all, added := make([]candidate, 0, len(p.changed)), map[string]int{}
-	p.deleted, p.contested = map[conflict.ID]bool{}, map[string]bool{}
-	for file, now := range p.changed {
-		base, err := p.radar.history.Version(ctx, p.Manifest.Fork, file)
+	all := make([]candidate, 0, len(b.changed))
+	added := map[string]int{}
+	b.deleted = map[conflict.ID]bool{}
+	b.contested = map[string]bool{}
+	for file, now := range b.changed {
+		base, err := b.radar.history.Version(ctx, b.Manifest.Fork, file)
 		if err != nil {
 			return nil, err
 		}
 		now.Changed = now.Changed.UTC()
 		c := candidate{File: worksync.File{Path: file, Base: base.AsFile(), Now: now}}
-		// A file stays contested, or two full manifests could go on swapping their files.
-		if c.contested = p.track.packed.contested[file] || p.radar.crossing.guestsList(file); c.contested {
-			p.contested[file] = true
+		// Once contested, a file stays so. Otherwise two full manifests could swap files for ever.
+		c.contested = b.worktree.outgoing.contested[file] || b.radar.remoteMerger.remotesChanged(file)
+		if c.contested {
+			b.contested[file] = true
 		}
 		if !c.Base.IsFile() {
 			added[topFolder(file)]++
 		} else if !now.IsFile() {
-			p.deleted[c.Base.ID] = true
+			b.deleted[c.Base.ID] = true
 		}
 		all = append(all, c)
 	}
@@ -96,8 +103,9 @@ func topFolder(file string) string {
 	return "."
 }
 
-// byPriority puts bulk last. Before that, a file that another clone has changed comes
-// first, then one that was there at the fork: two new files are judged by their hashes.
+// byPriority orders candidates. Bulk files come last. Of the rest, a file that another clone has also
+// changed comes first, then one that existed at the fork, because two new files can be compared by
+// their hashes alone.
 func byPriority(a, b candidate) int {
 	first := func(a, b bool) int {
 		switch {
@@ -131,9 +139,10 @@ func foldersOf(files []candidate) []string {
 		fits := true
 		for _, folder := range sorted {
 			tooDeep := len(sorted) > worksync.MaxFolders && depthOf(folder) == deepest
-			if folder != "." && (tooDeep || !nameable(folder+"/file")) {
+			if folder != "." && (tooDeep || !mayName(folder+"/file")) {
 				delete(folders, folder)
-				folders[path.Dir(folder)], fits = true, false
+				folders[path.Dir(folder)] = true
+				fits = false
 			}
 		}
 		if fits {
@@ -144,25 +153,24 @@ func foldersOf(files []candidate) []string {
 }
 
 // describe returns a file's entry in the manifest, and adds its contents if they may go.
-func (p *packer) describe(ctx context.Context, c candidate) worksync.File {
+func (b *manifestBuilder) describe(ctx context.Context, c candidate) worksync.File {
 	f := c.File
-	_, uncommitted := p.track.seen.Dirty[f.Path]
+	_, uncommitted := b.worktree.seen.Dirty[f.Path]
 	switch {
-	case uncommitted && f.Now.IsFile() && !p.radar.trackedLocked(ctx, p.track, f.Path):
+	case uncommitted && f.Now.IsFile() && !b.radar.trackedLocked(ctx, b.worktree, f.Path):
 		f.Omitted = conflict.Untracked
 	case f.Now.IsRegular():
-		p.addContents(ctx, &f)
+		b.addContents(ctx, &f)
 	}
-	// Git's id of a content that is not sent as it is would let others test guesses at it.
-	// That is no matter for a content that has been committed, which is why a plain move
-	// keeps its id, and can be followed.
-	if !uncommitted || !f.Now.IsFile() || p.deleted[f.Now.ID] || isEmpty(f.Now.ID) {
+	// Git's id of a withheld or masked content would let others test guesses at it, so it is
+	// replaced. A committed content keeps its id, which lets other clones follow a plain move.
+	if !uncommitted || !f.Now.IsFile() || b.deleted[f.Now.ID] || isEmpty(f.Now.ID) {
 		return f
 	}
 	switch {
 	case f.Omitted != "":
 		f.Now.ID = worksync.Digest(f.Path, c.Now.ID)
-		p.originals[f.Now.ID] = c.Now.ID
+		b.originals[f.Now.ID] = c.Now.ID
 	case f.NowMasked != "":
 		f.Now.ID = f.NowMasked
 	}
@@ -172,17 +180,20 @@ func (p *packer) describe(ctx context.Context, c candidate) worksync.File {
 // isEmpty reports whether id is that of the empty file, which merges with any new file.
 func isEmpty(id conflict.ID) bool { return id == worksync.Hash(nil, id) }
 
-// addContents adds both versions of a file to the parcel, or notes in f why it cannot.
-func (p *packer) addContents(ctx context.Context, f *worksync.File) {
-	now, base := p.read(ctx, f.Now.ID), prepared{}
+// addContents adds both versions of a file to the shared work, or notes in f why it cannot.
+func (b *manifestBuilder) addContents(ctx context.Context, f *worksync.File) {
+	now := b.read(ctx, f.Now.ID)
+	base := prepared{}
 	if now.omitted == "" && f.Base.IsRegular() {
-		base = p.read(ctx, f.Base.ID)
+		base = b.read(ctx, f.Base.ID)
 	}
 	if now.binary || base.binary {
 		f.Now.Driver = conflict.Whole // so the hashes decide
 	}
-	if f.Omitted = cmp.Or(now.omitted, base.omitted); f.Omitted == "" && len(now.content)+len(base.content) > p.room {
-		f.Omitted, p.full = conflict.NoRoom, true
+	f.Omitted = cmp.Or(now.omitted, base.omitted)
+	if f.Omitted == "" && len(now.content)+len(base.content) > b.room {
+		f.Omitted = conflict.NoRoom
+		b.full = true
 	}
 	if f.Omitted != "" {
 		return
@@ -194,29 +205,31 @@ func (p *packer) addContents(ctx context.Context, f *worksync.File) {
 		f.BaseMasked = base.id
 	}
 	for _, version := range []prepared{now, base} {
-		if _, added := p.Contents[version.id]; !added && version.id != "" {
-			p.Contents[version.id] = version.content
-			p.room -= len(version.content)
+		if _, added := b.Contents[version.id]; !added && version.id != "" {
+			b.Contents[version.id] = version.content
+			b.room -= len(version.content)
 		}
 	}
 }
 
-// read returns a content as it may be sent. Once the parcel is full it reads no more.
-func (p *packer) read(ctx context.Context, id conflict.ID) prepared {
-	made, known := p.track.packed.prepared[id]
-	if p.full && (!known || made.omitted == "") {
+// read returns a content in the form in which it may be sent. Once the size limit is reached, it reads
+// nothing more.
+func (b *manifestBuilder) read(ctx context.Context, id conflict.ID) prepared {
+	made, known := b.worktree.outgoing.prepared[id]
+	if b.full && (!known || made.omitted == "") {
 		return prepared{omitted: conflict.NoRoom}
 	}
 	if !known {
-		content, mergeable, err := p.radar.working().Content(ctx, id)
+		content, mergeable, err := b.radar.working().Content(ctx, id)
 		if err != nil {
 			return prepared{omitted: reasonOf(err)}
 		}
-		if made = prepare(id, content); !mergeable {
+		made = prepare(id, content)
+		if !mergeable {
 			made = prepared{omitted: conflict.TooLarge, binary: true}
 		}
 	}
-	p.prepared[id] = made
+	b.prepared[id] = made
 	return made
 }
 

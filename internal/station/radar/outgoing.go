@@ -20,24 +20,25 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// A packing is a track's work as other stations are to have it.
-type packing struct {
+// An outgoingWork is a worktree's work in the form that is published to other stations, with what is needed
+// to update it.
+type outgoingWork struct {
 	worksync.SharedWork // zero if there is nothing to say of it
 
-	head, upstream conflict.Commit // that it was made from
-	current        bool            // nothing that bears on it has changed since
+	head, upstream conflict.Commit // the commits that it was made from
+	current        bool            // it is up to date
 
 	changed   map[string]conflict.File    // all of its work, listed or not, by git's ids
 	originals map[conflict.ID]conflict.ID // git's id for each digest in the manifest
 	prepared  map[conflict.ID]prepared    // what was made of each content that was read, by git's id
 	contested map[string]bool             // the paths that another clone has changed too
 	deleted   map[conflict.ID]bool        // the contents of the files that it deletes
-	short     bool                        // it had no room for everything
+	truncated bool                        // some files or contents did not fit
 }
 
-func (p packing) hasWork() bool { return p.Manifest != nil && p.Manifest.Skipped == "" }
+func (p outgoingWork) hasWork() bool { return p.Manifest != nil && p.Manifest.Skipped == "" }
 
-// prepared is a content as it may be sent, or the reason why it may not.
+// A prepared is a content in the form in which it may be sent, or the reason why it may not.
 type prepared struct {
 	id      conflict.ID // differs from git's if lines were masked
 	content []byte
@@ -65,7 +66,7 @@ func prepare(id conflict.ID, content []byte) prepared {
 	return prepared{id: id, content: masked}
 }
 
-// findLineage works out what tells this repository's clones from others.
+// findLineage computes the identity that all clones of this repository share.
 func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l worksync.Lineage, err error) {
 	origin, _ := checkout.Git(ctx, r.commonDir, "config", "--get", "remote.origin.url") // it fails if there is none
 	name := strings.ReplaceAll(cmp.Or(strings.TrimSpace(string(origin)), r.commonDir), `\`, "/")
@@ -79,11 +80,13 @@ func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l works
 	return l, err
 }
 
-// packLocked brings a track's packing up to date.
-func (r *Radar) packLocked(ctx context.Context, t *track) error {
-	last, next := t.packed, packing{head: t.seen.Head, current: true}
-	if !t.counts() || t.seen.Head == "" && t.skipped() == "" || r.lineage == (worksync.Lineage{}) {
-		t.packed = next
+// buildOutgoingLocked rebuilds a worktree's outgoing work. The revision grows only if the manifest has changed.
+func (r *Radar) buildOutgoingLocked(ctx context.Context, t *worktree) error {
+	last := t.outgoing
+	next := outgoingWork{head: t.seen.Head, current: true}
+	noCommits := t.seen.Head == "" && t.skipped() == ""
+	if !t.included() || noCommits || r.lineage == (worksync.Lineage{}) {
+		t.outgoing = next
 		return nil
 	}
 	header := worksync.Manifest{
@@ -92,11 +95,11 @@ func (r *Radar) packLocked(ctx context.Context, t *track) error {
 	next.Manifest = new(header)
 	var err error
 	if header.Skipped == "" {
-		err = r.packWorkLocked(ctx, t, &next)
+		err = r.addWorkLocked(ctx, t, &next)
 	}
 	if err != nil {
 		header.Skipped = conflict.Failed
-		next = packing{SharedWork: worksync.SharedWork{Manifest: &header}, head: t.seen.Head}
+		next = outgoingWork{SharedWork: worksync.SharedWork{Manifest: &header}, head: t.seen.Head}
 	}
 
 	if last.Manifest != nil {
@@ -107,13 +110,14 @@ func (r *Radar) packLocked(ctx context.Context, t *track) error {
 	} else { // by the clock, so that it also grows from one run to the next
 		next.Manifest.Revision = max(next.Manifest.Revision+1, time.Now().UnixMicro())
 	}
-	t.packed = next
+	t.outgoing = next
 	return err
 }
 
-// packWorkLocked adds a track's commits and files to a packing that has only a header.
-func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) error {
-	w, m := t.seen.work, next.Manifest
+// addWorkLocked adds a worktree's commits and files to next, whose manifest has only a header.
+func (r *Radar) addWorkLocked(ctx context.Context, t *worktree, next *outgoingWork) error {
+	w := t.seen.work
+	m := next.Manifest
 	anchors, err := r.history.Bases(ctx, w.Head, r.upstream)
 	if err != nil {
 		return err
@@ -122,8 +126,10 @@ func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) err
 		m.Skipped = conflict.Unrelated
 		return nil
 	}
-	m.Anchor, m.Fork, m.Time = anchors[0], w.Fork, w.Time
-	if last := t.packed.Manifest; last != nil && t.packed.head == w.Head && last.Anchor == m.Anchor {
+	m.Anchor = anchors[0]
+	m.Fork = w.Fork
+	m.Time = w.Time
+	if last := t.outgoing.Manifest; last != nil && t.outgoing.head == w.Head && last.Anchor == m.Anchor {
 		m.Commits = last.Commits
 	} else if m.Commits, err = r.history.Since(ctx, m.Anchor, w.Head, worksync.MaxCommits); err != nil {
 		return err
@@ -138,9 +144,9 @@ func (r *Radar) packWorkLocked(ctx context.Context, t *track, next *packing) err
 		}
 	}
 	// A clone with many worktrees is to stay well within what the hub holds for a member.
-	room := min(worksync.MaxBytes, worksync.MaxMemberBytes/2/len(r.tracks))
-	p := packer{radar: r, track: t, packing: next, room: room}
-	return p.pack(ctx)
+	room := min(worksync.MaxBytes, worksync.MaxMemberBytes/2/len(r.worktrees))
+	p := manifestBuilder{radar: r, worktree: t, outgoingWork: next, room: room}
+	return p.build(ctx)
 }
 
 // changedSince returns how a work differs from an ancestor of its fork.
@@ -159,21 +165,4 @@ func (r *Radar) changedSince(
 		}
 	}
 	return changed, err
-}
-
-// Tracked reports whether git tracks a file of the checkout at root. It reports false if
-// that is not known.
-func (r *Radar) Tracked(ctx context.Context, root, path string) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	t := r.tracks[root]
-	return t != nil && r.trackedLocked(ctx, t, path)
-}
-
-func (r *Radar) trackedLocked(ctx context.Context, t *track, path string) bool {
-	if inIndex, staged := t.seen.Staged[path]; staged {
-		return inIndex
-	}
-	committed, err := r.history.Version(ctx, t.seen.Head, path)
-	return t.seen.Head != "" && err == nil && committed.IsFile()
 }

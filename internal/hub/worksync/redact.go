@@ -36,8 +36,8 @@ func Digest(path string, id conflict.ID) conflict.ID {
 // IsDigest reports whether an ID was made by [Digest], and so is unknown to git.
 func IsDigest(id conflict.ID) bool { return strings.HasPrefix(string(id), digestPrefix) }
 
-// NameDigest stands for a path that is not sent. A station that has changed the same file
-// recognises it.
+// NameDigest returns the hash that is sent in place of a secret path. A station that has changed the
+// same file recognises it.
 func NameDigest(path string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte("huddle path\x00"+path)))
 }
@@ -52,7 +52,8 @@ func MaskLines(content []byte) (masked []byte, ok bool) {
 		return content, true
 	}
 	for range rounds {
-		if text = maskLinesOnce(text); !mask.SecretText(text) {
+		text = maskLinesOnce(text)
+		if !mask.SecretText(text) {
 			return []byte(text), true
 		}
 	}

@@ -1,0 +1,165 @@
+package radar
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"runtime"
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/sleep"
+)
+
+// publish makes a new report if anything has changed since the last. It waits for [Radar.updateCheckouts] to
+// end, so that a report never mixes checkouts read against the old and the new trunk.
+func (r *Radar) publish() {
+	for done := false; !done; runtime.Gosched() { // yielding lets a waiting query take the locks
+		r.listMu.Lock()
+		done = r.stepLocked()
+		r.listMu.Unlock()
+	}
+}
+
+// publishLocked is [Radar.publish] for a caller that holds listMu, and not mu.
+func (r *Radar) publishLocked() {
+	for done := false; !done; {
+		done = r.stepLocked()
+	}
+}
+
+// stepLocked has the engine do a part of its backlog or, if there is none, makes the report
+// and returns true. The locks are free between the parts, so that edits are still held while
+// thousands of files are merged. Its caller holds listMu, and not mu.
+func (r *Radar) stepLocked() (done bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.engine.Busy() {
+		r.noteFailureLocked(r.ctx, r.engine.Step(r.ctx))
+		return false
+	}
+	r.renewReportLocked()
+	return true
+}
+
+// renewReportLocked stores a new report, and wakes the notifier if it differs in a way that [Follow]
+// promises to notify of.
+func (r *Radar) renewReportLocked() {
+	if !r.unpublished || r.layout.shared == nil {
+		return
+	}
+	r.unpublished = false
+	r.mergeRemotesLocked(r.ctx)
+	last := r.Report()
+	next := Report{
+		Version:    last.Version,
+		Trunk:      r.trunk,
+		Conflicts:  r.engine.Conflicts(),
+		Shared:     r.engine.Shared(),
+		Uncompared: r.uncomparedLocked(),
+		Submodules: r.submodulesLocked(),
+	}
+	if r.mergeErr != nil {
+		next.Problem = r.mergeErr.Error()
+	}
+	r.remoteMerger.addTo(&next)
+	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
+	next.Uncompared = slices.DeleteFunc(conflict.SortUncompared(next.Uncompared), func(u conflict.Uncompared) bool {
+		return u.File != "" && r.opts.ignoresPath(u.File)
+	})
+	for _, root := range slices.Sorted(maps.Keys(r.worktrees)) {
+		if t := r.worktrees[root]; t.included() {
+			next.Checkouts = append(next.Checkouts, r.describeLocked(t))
+		}
+	}
+	news := last.Version == 0 || !sameFindings(last, next) || !sameCheckouts(last, next)
+	if news || !reflect.DeepEqual(last.Checkouts, next.Checkouts) {
+		next.Version++
+	}
+	r.report.Store(&next)
+	if news {
+		sleep.Wake(r.news)
+	}
+}
+
+// sameFindings reports whether two reports have the same trunk and the same results of merging.
+func sameFindings(a, b Report) bool {
+	return a.Trunk == b.Trunk &&
+		reflect.DeepEqual(a.Conflicts, b.Conflicts) &&
+		reflect.DeepEqual(a.Shared, b.Shared) &&
+		reflect.DeepEqual(a.Uncompared, b.Uncompared) &&
+		slices.Equal(a.Submodules, b.Submodules)
+}
+
+// sameCheckouts reports whether two reports have the same local and remote checkouts, in the
+// respects that the caller of [Follow] is notified of.
+func sameCheckouts(a, b Report) bool {
+	sameLocal := func(a, b Checkout) bool {
+		return a.Root == b.Root && a.Unsettled == b.Unsettled && a.SharedWork.Manifest == b.SharedWork.Manifest
+	}
+	sameRemote := func(a, b Remote) bool {
+		sameFiles := slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)
+		return a.Root == b.Root && a.Guessed == b.Guessed && sameFiles
+	}
+	return slices.EqualFunc(a.Checkouts, b.Checkouts, sameLocal) && slices.EqualFunc(a.Remotes, b.Remotes, sameRemote)
+}
+
+// uncomparedLocked returns what was not compared among this clone's checkouts.
+func (r *Radar) uncomparedLocked() []conflict.Uncompared {
+	all := append(r.engine.Uncompared(), r.uncomparedSubmodulesLocked()...)
+	for _, t := range r.worktrees {
+		if why := t.skipped(); why != "" && !t.seen.ignored {
+			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root}, Reason: why})
+		}
+	}
+	return all
+}
+
+// skipped returns why the whole of a worktree is not compared, or "" if it is.
+func (t *worktree) skipped() conflict.Reason {
+	switch {
+	case t.seen.problem != "":
+		return conflict.Unreadable
+	case t.seen.Unsettled:
+		return conflict.Unsettled
+	}
+	return ""
+}
+
+func (r *Radar) describeLocked(t *worktree) Checkout {
+	c := Checkout{
+		Root:       t.Root,
+		ID:         r.layout.ids[t.Root],
+		Name:       t.name,
+		Trunk:      t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
+		Unsettled:  t.unsettled(),
+		Problem:    t.seen.problem,
+		SharedWork: t.outgoing.SharedWork,
+	}
+	work := r.unlandedLocked(t)
+	c.Changed, c.LastChange = work.paths, work.last
+	return c
+}
+
+// nameLocked gives each worktree a name of its own, and returns those whose name
+// has changed.
+func (r *Radar) nameLocked() []*worktree {
+	preferred := func(t *worktree) string { return cmp.Or(t.seen.Branch, filepath.Base(t.Root)) }
+	claims := map[string]int{}
+	for _, t := range r.worktrees {
+		claims[preferred(t)]++
+	}
+	var renamed []*worktree
+	for _, t := range r.worktrees {
+		name := preferred(t)
+		if claims[name] > 1 {
+			name += " (" + t.Root + ")"
+		}
+		if name != t.name {
+			t.name = name
+			renamed = append(renamed, t)
+		}
+	}
+	return renamed
+}
