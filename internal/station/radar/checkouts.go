@@ -70,12 +70,12 @@ func (r *Radar) markUnreadable(ctx context.Context, cause error) {
 	r.mu.Lock()
 	worktrees := r.worktreesLocked()
 	r.mu.Unlock()
-	for _, t := range worktrees {
-		t.readMu.Lock()
-		seen := snapshot{read: true, ignored: t.seen.ignored, problem: cause.Error()}
-		seen.Branch = t.seen.Branch
-		r.storeSnapshot(ctx, t, seen)
-		t.readMu.Unlock()
+	for _, wt := range worktrees {
+		wt.readMu.Lock()
+		seen := snapshot{read: true, ignored: wt.seen.ignored, problem: cause.Error()}
+		seen.Branch = wt.seen.Branch
+		r.storeSnapshot(ctx, wt, seen)
+		wt.readMu.Unlock()
 	}
 	if len(worktrees) > 0 { // a report with no checkouts would say that nothing conflicts
 		r.layout.shared = checkout.FileStats{}
@@ -98,11 +98,11 @@ func (r *Radar) listCheckouts(ctx context.Context, stats checkout.FileStats) ([]
 	r.mu.Lock()
 	worktrees := r.worktreesLocked()
 	r.mu.Unlock()
-	for _, t := range worktrees {
-		if slices.ContainsFunc(listed, func(c repo.Checkout) bool { return c.GitDir == t.GitDir }) {
+	for _, wt := range worktrees {
+		if slices.ContainsFunc(listed, func(c repo.Checkout) bool { return c.GitDir == wt.GitDir }) {
 			continue
 		}
-		if _, there := checkout.At(t.Root, r.commonDir); !there && checkout.Registered(t.Checkout) {
+		if _, there := checkout.At(wt.Root, r.commonDir); !there && checkout.Registered(wt.Checkout) {
 			sleep.For(ctx, moveTime)
 			return checkout.List(ctx, r.commonDir, stats)
 		}
@@ -145,16 +145,16 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 	r.lineage = lineage
 	r.updateWorktreesLocked(append(listed, known...))
 	r.putWorkLocked(ctx, r.nameLocked(), work)
-	upToDate := func(t *worktree) bool { return t.seen.read && t.seen.trunk == trunk.Commit }
+	upToDate := func(wt *worktree) bool { return wt.seen.read && wt.seen.trunk == trunk.Commit }
 	behind := slices.DeleteFunc(r.worktreesLocked(), upToDate)
 	r.mu.Unlock()
 
 	// One reader more than there are cores keeps them busy between processes.
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	for _, t := range behind {
+	for _, wt := range behind {
 		readers.Go(func() error {
-			_ = r.refresh(ctx, t, request{pace: checkout.OneCore}) // the report says what went wrong
+			_ = r.refresh(ctx, wt, request{pace: checkout.OneCore}) // the report says what went wrong
 			return ctx.Err()
 		})
 	}
@@ -168,12 +168,12 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 // updateWorktreesLocked stops following the worktrees that are gone from the disk, and starts following the
 // checkouts that are new.
 func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
-	for root, t := range r.worktrees {
+	for root, wt := range r.worktrees {
 		c, _ := checkout.At(root, r.commonDir)
-		gone := c != t.Checkout && !slices.Contains(checkouts, t.Checkout)
-		replaced := t.ID() != r.layout.ids[root]
+		gone := c != wt.Checkout && !slices.Contains(checkouts, wt.Checkout)
+		replaced := wt.ID() != r.layout.ids[root]
 		if gone || replaced {
-			t.ignorer.Close()
+			wt.ignorer.Close()
 			delete(r.worktrees, root)
 			delete(r.layout.ids, root)
 			r.engine.Remove(root)

@@ -22,8 +22,8 @@ func (r *Radar) working() workingHistory { return workingHistory{r.history, r.wo
 func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
 	var why error // why the working trees that have the content could not give it
 	dirty := false
-	for _, t := range h.worktrees {
-		for _, f := range t.contents[id] {
+	for _, wt := range h.worktrees {
+		for _, f := range wt.contents[id] {
 			content, ok, err := f.Content()
 			if ok {
 				return content, true, nil
@@ -41,8 +41,8 @@ func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bo
 
 // Summary implements [conflict.Summarizer].
 func (h workingHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
-	for _, t := range h.worktrees {
-		if files := t.contents[id]; len(files) > 0 && files[0].HasSummary() {
+	for _, wt := range h.worktrees {
+		if files := wt.contents[id]; len(files) > 0 && files[0].HasSummary() {
 			return files[0].Summary, true
 		}
 	}

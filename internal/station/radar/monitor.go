@@ -20,10 +20,10 @@ const (
 	activePeriod = 5 * time.Minute
 	// retryInterval is how often a checkout that cannot be read is tried again.
 	retryInterval = 5 * time.Second
-	// pauseFactor is how many times as long as a read took the next one is put off, so
-	// that files which change all the time are followed with a tenth of a core.
+	// pauseFactor sets the pause after a read, as a multiple of the time that the read took. Files
+	// that change all the time are so followed with a tenth of a core.
 	pauseFactor = 9
-	// maxPause bounds that time.
+	// maxPause is the longest such pause.
 	maxPause = 10 * time.Second
 )
 
@@ -36,13 +36,13 @@ type monitor struct {
 	cpuBudgets
 }
 
-// A schedule holds the monitor's schedule for one worktree: whether it is watched, and when it was last
+// A schedule is the monitor's state for one worktree: whether it is watched, and when it was last
 // read.
 type schedule struct {
 	*worktree
 	included bool // it is not ignored
 	watched  bool
-	refused  bool      // the budget had no room for it
+	refused  bool      // the budget of watches had no room for it
 	ignored  []string  // the folders that were left out of the watch
 	due      request   // a read that was put off because git was writing there
 	changed  time.Time // when its work last changed
@@ -118,16 +118,16 @@ func (m *monitor) poll(ctx context.Context) bool {
 func (m *monitor) updateSchedules() []*schedule {
 	schedules := map[*worktree]*schedule{}
 	m.mu.Lock()
-	for _, t := range m.worktrees {
-		s := m.schedules[t]
+	for _, wt := range m.worktrees {
+		s := m.schedules[wt]
 		if s == nil {
-			s = &schedule{worktree: t, lastFullRead: time.Now()}
+			s = &schedule{worktree: wt, lastFullRead: time.Now()}
 			if m.schedules != nil {
 				s.changed = s.lastFullRead // a worktree is made to be worked in
 			}
 		}
-		schedules[t] = s
-		s.included = t.included()
+		schedules[wt] = s
+		s.included = wt.included()
 	}
 	for _, c := range m.Report().Checkouts {
 		if s := schedules[m.worktrees[c.Root]]; s != nil && c.LastChange.After(s.changed) {
@@ -135,16 +135,17 @@ func (m *monitor) updateSchedules() []*schedule {
 		}
 	}
 	m.mu.Unlock()
-	for t := range m.schedules {
-		if schedules[t] == nil {
-			m.watcher.Unwatch(t.Root)
+	for wt := range m.schedules {
+		if schedules[wt] == nil {
+			m.watcher.Unwatch(wt.Root)
 			for _, s := range schedules {
 				s.refused = false
 			}
 		}
 	}
 	m.schedules = schedules
-	return slices.SortedFunc(maps.Values(schedules), func(a, s *schedule) int { return s.changed.Compare(a.changed) })
+	newestFirst := func(a, b *schedule) int { return b.changed.Compare(a.changed) }
+	return slices.SortedFunc(maps.Values(schedules), newestFirst)
 }
 
 // readAndPublish reads a checkout and publishes the result. If git is writing there, it saves the request for

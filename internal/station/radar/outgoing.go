@@ -81,25 +81,28 @@ func (r *Radar) findLineage(ctx context.Context, trunk conflict.Commit) (l works
 }
 
 // buildOutgoingLocked rebuilds a worktree's outgoing work. The revision grows only if the manifest has changed.
-func (r *Radar) buildOutgoingLocked(ctx context.Context, t *worktree) error {
-	last := t.outgoing
-	next := outgoingWork{head: t.seen.Head, current: true}
-	noCommits := t.seen.Head == "" && t.skipped() == ""
-	if !t.included() || noCommits || r.lineage == (worksync.Lineage{}) {
-		t.outgoing = next
+func (r *Radar) buildOutgoingLocked(ctx context.Context, wt *worktree) error {
+	last := wt.outgoing
+	next := outgoingWork{head: wt.seen.Head, current: true}
+	noCommits := wt.seen.Head == "" && wt.skipped() == ""
+	if !wt.included() || noCommits || r.lineage == (worksync.Lineage{}) {
+		wt.outgoing = next
 		return nil
 	}
 	header := worksync.Manifest{
-		Checkout: t.Root, Name: cmp.Or(t.seen.Branch, filepath.Base(t.Root)), Lineage: r.lineage, Skipped: t.skipped(),
+		Checkout: wt.Root,
+		Name:     cmp.Or(wt.seen.Branch, filepath.Base(wt.Root)),
+		Lineage:  r.lineage,
+		Skipped:  wt.skipped(),
 	}
 	next.Manifest = new(header)
 	var err error
 	if header.Skipped == "" {
-		err = r.addWorkLocked(ctx, t, &next)
+		err = r.addWorkLocked(ctx, wt, &next)
 	}
 	if err != nil {
 		header.Skipped = conflict.Failed
-		next = outgoingWork{SharedWork: worksync.SharedWork{Manifest: &header}, head: t.seen.Head}
+		next = outgoingWork{SharedWork: worksync.SharedWork{Manifest: &header}, head: wt.seen.Head}
 	}
 
 	if last.Manifest != nil {
@@ -110,13 +113,13 @@ func (r *Radar) buildOutgoingLocked(ctx context.Context, t *worktree) error {
 	} else { // by the clock, so that it also grows from one run to the next
 		next.Manifest.Revision = max(next.Manifest.Revision+1, time.Now().UnixMicro())
 	}
-	t.outgoing = next
+	wt.outgoing = next
 	return err
 }
 
 // addWorkLocked adds a worktree's commits and files to next, whose manifest has only a header.
-func (r *Radar) addWorkLocked(ctx context.Context, t *worktree, next *outgoingWork) error {
-	w := t.seen.work
+func (r *Radar) addWorkLocked(ctx context.Context, wt *worktree, next *outgoingWork) error {
+	w := wt.seen.work
 	m := next.Manifest
 	anchors, err := r.history.Bases(ctx, w.Head, r.upstream)
 	if err != nil {
@@ -129,13 +132,13 @@ func (r *Radar) addWorkLocked(ctx context.Context, t *worktree, next *outgoingWo
 	m.Anchor = anchors[0]
 	m.Fork = w.Fork
 	m.Time = w.Time
-	if last := t.outgoing.Manifest; last != nil && t.outgoing.head == w.Head && last.Anchor == m.Anchor {
+	if last := wt.outgoing.Manifest; last != nil && wt.outgoing.head == w.Head && last.Anchor == m.Anchor {
 		m.Commits = last.Commits
 	} else if m.Commits, err = r.history.Since(ctx, m.Anchor, w.Head, worksync.MaxCommits); err != nil {
 		return err
 	}
 	next.changed = w.Files
-	if t.seen.Branch == r.trunk.Branch && m.Fork != m.Anchor {
+	if wt.seen.Branch == r.trunk.Branch && m.Fork != m.Anchor {
 		// A commit on the trunk has landed here, but is still its author's work to the
 		// others until it is pushed.
 		m.Fork = m.Anchor
@@ -145,7 +148,7 @@ func (r *Radar) addWorkLocked(ctx context.Context, t *worktree, next *outgoingWo
 	}
 	// A clone with many worktrees is to stay well within what the hub holds for a member.
 	room := min(worksync.MaxBytes, worksync.MaxMemberBytes/2/len(r.worktrees))
-	p := manifestBuilder{radar: r, worktree: t, outgoingWork: next, room: room}
+	p := manifestBuilder{radar: r, worktree: wt, outgoingWork: next, room: room}
 	return p.build(ctx)
 }
 

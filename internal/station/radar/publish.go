@@ -69,8 +69,8 @@ func (r *Radar) renewReportLocked() {
 		return u.File != "" && r.opts.ignoresPath(u.File)
 	})
 	for _, root := range slices.Sorted(maps.Keys(r.worktrees)) {
-		if t := r.worktrees[root]; t.included() {
-			next.Checkouts = append(next.Checkouts, r.describeLocked(t))
+		if wt := r.worktrees[root]; wt.included() {
+			next.Checkouts = append(next.Checkouts, r.describeLocked(wt))
 		}
 	}
 	news := last.Version == 0 || !sameFindings(last, next) || !sameCheckouts(last, next)
@@ -108,36 +108,36 @@ func sameCheckouts(a, b Report) bool {
 // uncomparedLocked returns what was not compared among this clone's checkouts.
 func (r *Radar) uncomparedLocked() []conflict.Uncompared {
 	all := append(r.engine.Uncompared(), r.uncomparedSubmodulesLocked()...)
-	for _, t := range r.worktrees {
-		if why := t.skipped(); why != "" && !t.seen.ignored {
-			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root}, Reason: why})
+	for _, wt := range r.worktrees {
+		if why := wt.skipped(); why != "" && !wt.seen.ignored {
+			all = append(all, conflict.Uncompared{Checkouts: []string{wt.Root}, Reason: why})
 		}
 	}
 	return all
 }
 
 // skipped returns why the whole of a worktree is not compared, or "" if it is.
-func (t *worktree) skipped() conflict.Reason {
+func (wt *worktree) skipped() conflict.Reason {
 	switch {
-	case t.seen.problem != "":
+	case wt.seen.problem != "":
 		return conflict.Unreadable
-	case t.seen.Unsettled:
+	case wt.seen.Unsettled:
 		return conflict.Unsettled
 	}
 	return ""
 }
 
-func (r *Radar) describeLocked(t *worktree) Checkout {
+func (r *Radar) describeLocked(wt *worktree) Checkout {
 	c := Checkout{
-		Root:       t.Root,
-		ID:         r.layout.ids[t.Root],
-		Name:       t.name,
-		Trunk:      t.seen.Branch != "" && t.seen.Branch == r.trunk.Branch,
-		Unsettled:  t.unsettled(),
-		Problem:    t.seen.problem,
-		SharedWork: t.outgoing.SharedWork,
+		Root:       wt.Root,
+		ID:         r.layout.ids[wt.Root],
+		Name:       wt.name,
+		Trunk:      wt.seen.Branch != "" && wt.seen.Branch == r.trunk.Branch,
+		Unsettled:  wt.unsettled(),
+		Problem:    wt.seen.problem,
+		SharedWork: wt.outgoing.SharedWork,
 	}
-	work := r.unlandedLocked(t)
+	work := r.unlandedLocked(wt)
 	c.Changed, c.LastChange = work.paths, work.last
 	return c
 }
@@ -145,20 +145,20 @@ func (r *Radar) describeLocked(t *worktree) Checkout {
 // nameLocked gives each worktree a name of its own, and returns those whose name
 // has changed.
 func (r *Radar) nameLocked() []*worktree {
-	preferred := func(t *worktree) string { return cmp.Or(t.seen.Branch, filepath.Base(t.Root)) }
+	preferred := func(wt *worktree) string { return cmp.Or(wt.seen.Branch, filepath.Base(wt.Root)) }
 	claims := map[string]int{}
-	for _, t := range r.worktrees {
-		claims[preferred(t)]++
+	for _, wt := range r.worktrees {
+		claims[preferred(wt)]++
 	}
 	var renamed []*worktree
-	for _, t := range r.worktrees {
-		name := preferred(t)
+	for _, wt := range r.worktrees {
+		name := preferred(wt)
 		if claims[name] > 1 {
-			name += " (" + t.Root + ")"
+			name += " (" + wt.Root + ")"
 		}
-		if name != t.name {
-			t.name = name
-			renamed = append(renamed, t)
+		if name != wt.name {
+			wt.name = name
+			renamed = append(renamed, wt)
 		}
 	}
 	return renamed

@@ -152,8 +152,8 @@ func (r *Radar) Close() {
 	r.stop()
 	r.closeMu.Unlock()
 	r.tasks.Wait()
-	for _, t := range r.worktrees {
-		t.ignorer.Close()
+	for _, wt := range r.worktrees {
+		wt.ignorer.Close()
 	}
 	r.history.Close()
 }
@@ -164,10 +164,10 @@ func (r *Radar) Close() {
 func (r *Radar) Look(ctx context.Context, root string, paths ...string) error {
 	paths = slices.Clone(paths)
 	_, err := runAndPublish(ctx, r, func(ctx context.Context) (struct{}, error) {
-		t, paths, err := r.prepare(ctx, root, paths...)
+		wt, paths, err := r.prepare(ctx, root, paths...)
 		if err == nil {
-			r.refreshOthers(ctx, t, paths)
-			err = r.refresh(ctx, t, request{named: paths, all: len(paths) == 0})
+			r.refreshOthers(ctx, wt, paths)
+			err = r.refresh(ctx, wt, request{named: paths, all: len(paths) == 0})
 		}
 		return struct{}{}, err
 	})
@@ -178,10 +178,10 @@ func (r *Radar) Look(ctx context.Context, root string, paths ...string) error {
 // it is watched, only what the system has reported since the last time is read.
 func (r *Radar) CatchUp(ctx context.Context, root string) error {
 	_, err := runAndPublish(ctx, r, func(ctx context.Context) (struct{}, error) {
-		t, _, err := r.prepare(ctx, root)
+		wt, _, err := r.prepare(ctx, root)
 		if err == nil {
-			req, _ := r.requestFor(ctx, t, r.watcher.Since(t.Root))
-			err = r.refresh(ctx, t, req)
+			req, _ := r.requestFor(ctx, wt, r.watcher.Since(wt.Root))
+			err = r.refresh(ctx, wt, req)
 		}
 		return struct{}{}, err
 	})
@@ -204,8 +204,8 @@ func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*wor
 	if err := r.updateCheckouts(ctx, d); err != nil {
 		return nil, nil, err
 	}
-	if t := r.worktree(root); t != nil {
-		return t, paths, nil
+	if wt := r.worktree(root); wt != nil {
+		return wt, paths, nil
 	}
 	c, ok := checkout.At(root, r.commonDir)
 	if ok && r.worktree(c.Root) == nil && isWorkTree(ctx, c) {
@@ -213,8 +213,8 @@ func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*wor
 			return nil, nil, err
 		}
 	}
-	if t := r.worktree(c.Root); ok && t != nil {
-		return t, paths, nil
+	if wt := r.worktree(c.Root); ok && wt != nil {
+		return wt, paths, nil
 	}
 	return nil, nil, fault.New(fault.NotFound, "%s is not a checkout of %s", root, r.commonDir)
 }

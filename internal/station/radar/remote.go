@@ -90,9 +90,9 @@ func (r *Radar) share(ctx context.Context, others map[worksync.Key]worksync.Shar
 			r.remoteMerger.pathsOnly = pathsOnly
 		}
 		r.remoteMerger.receive(others)
-		for _, t := range r.worktrees {
-			if t.outgoing.truncated && r.remoteMerger.hasNewOverlap(t.outgoing) {
-				t.outgoing.current = false
+		for _, wt := range r.worktrees {
+			if wt.outgoing.truncated && r.remoteMerger.hasNewOverlap(wt.outgoing) {
+				wt.outgoing.current = false
 			}
 		}
 		r.unpublished = true
@@ -104,8 +104,8 @@ func (r *Radar) share(ctx context.Context, others map[worksync.Key]worksync.Shar
 }
 
 // remotesChanged reports whether a checkout of another clone is known to have changed a file.
-func (x *remoteMerger) remotesChanged(path string) bool {
-	for _, rw := range x.remotes {
+func (rm *remoteMerger) remotesChanged(path string) bool {
+	for _, rw := range rm.remotes {
 		if rw.Manifest.Names(path) {
 			return true
 		}
@@ -114,8 +114,8 @@ func (x *remoteMerger) remotesChanged(path string) bool {
 }
 
 // hasNewOverlap reports whether other clones have started to change one of p's files since p was built.
-func (x *remoteMerger) hasNewOverlap(p outgoingWork) bool {
-	for _, rw := range x.remotes {
+func (rm *remoteMerger) hasNewOverlap(p outgoingWork) bool {
+	for _, rw := range rm.remotes {
 		for _, path := range rw.Manifest.Paths() {
 			if _, changed := p.changed[path]; changed && !p.contested[path] {
 				return true
@@ -126,27 +126,27 @@ func (x *remoteMerger) hasNewOverlap(p outgoingWork) bool {
 }
 
 func (r *Radar) newRemoteMerger() *remoteMerger {
-	x := &remoteMerger{
+	rm := &remoteMerger{
 		overlay: history.NewOverlay(r.history), local: r.working(), worktrees: r.worktrees,
 		remotes: map[string]*remoteWork{}, own: map[string]*worksync.Manifest{},
 	}
-	x.engine = conflict.NewEngine(remoteHistory{x.overlay, x})
-	x.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
-	return x
+	rm.engine = conflict.NewEngine(remoteHistory{rm.overlay, rm})
+	rm.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
+	return rm
 }
 
 // receive replaces the remote checkouts with others, and keeps what is known about those that have not
 // changed.
-func (x *remoteMerger) receive(others map[worksync.Key]worksync.SharedWork) {
-	for root, rw := range x.remotes {
+func (rm *remoteMerger) receive(others map[worksync.Key]worksync.SharedWork) {
+	for root, rw := range rm.remotes {
 		if _, ok := others[rw.key]; !ok {
-			delete(x.remotes, root)
-			x.engine.Remove(root)
+			delete(rm.remotes, root)
+			rm.engine.Remove(root)
 		}
 	}
 	for k, p := range others {
 		root := fmt.Sprintf("%s%q %q %q", remoteRootPrefix, k.Member, k.Repository, k.Checkout)
-		last := x.remotes[root]
+		last := rm.remotes[root]
 		next := &remoteWork{SharedWork: p, key: k}
 		if last != nil && last.Manifest == p.Manifest {
 			last.Offline = p.Offline
@@ -156,9 +156,9 @@ func (x *remoteMerger) receive(others map[worksync.Key]worksync.SharedWork) {
 			next.position = last.position
 		}
 		if last != nil && gainsContents(last.Manifest, p.Manifest) {
-			x.engine.Remove(root) // it would see no change in that file, and not merge it again
+			rm.engine.Remove(root) // it would see no change in that file, and not merge it again
 		}
-		x.remotes[root] = next
+		rm.remotes[root] = next
 	}
 }
 
@@ -179,25 +179,25 @@ func sameCommits(a, b *worksync.Manifest) bool {
 
 // mergeRemotesLocked brings the outgoing work, and the merges with remote checkouts, up to date.
 func (r *Radar) mergeRemotesLocked(ctx context.Context) {
-	x := r.remoteMerger
-	if x == nil || r.upstream == "" {
+	rm := r.remoteMerger
+	if rm == nil || r.upstream == "" {
 		return
 	}
-	x.lineage = r.lineage
+	rm.lineage = r.lineage
 	works, moved, err := r.ownWorksLocked(ctx)
 	var forks []conflict.Commit
-	for root, rw := range x.remotes {
+	for root, rw := range rm.remotes {
 		if moved { // commits that were unknown may have come
 			rw.position = history.Position{}
 			rw.fork = ""
 		}
 		if !r.lineage.Shares(rw.Manifest.Lineage) || rw.Manifest.Skipped != "" {
-			x.engine.Remove(root)
+			rm.engine.Remove(root)
 		} else if rw.fork == "" {
-			files, failure := x.locate(ctx, rw)
+			files, failure := rm.locate(ctx, rw)
 			rw.failed = failure != nil
 			if rw.failed {
-				x.engine.Remove(root)
+				rm.engine.Remove(root)
 				err = errors.Join(err, failure)
 				continue
 			}
@@ -205,38 +205,38 @@ func (r *Radar) mergeRemotesLocked(ctx context.Context) {
 		}
 		forks = append(forks, rw.fork)
 	}
-	err = errors.Join(err, x.engine.Set(ctx, works...))
-	if err != nil && x.mergeErr == nil && ctx.Err() == nil {
+	err = errors.Join(err, rm.engine.Set(ctx, works...))
+	if err != nil && rm.mergeErr == nil && ctx.Err() == nil {
 		r.opts.Logger.Warn("cannot merge the work on other machines", "repository", r.commonDir, "error", err)
 	}
-	x.mergeErr = err
-	x.overlay.Keep(forks) // only now, since the engine reads a work that it replaces
+	rm.mergeErr = err
+	rm.overlay.Keep(forks) // only now, since the engine reads a work that it replaces
 }
 
 // ownWorksLocked returns the works here that the remote merger's engine lacks, and whether
 // the trunk or a head has moved.
 func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, moved bool, err error) {
-	x := r.remoteMerger
-	moved = x.upstream != r.upstream
+	rm := r.remoteMerger
+	moved = rm.upstream != r.upstream
 	if moved {
-		x.upstream = r.upstream
+		rm.upstream = r.upstream
 		works = append(works, conflict.Work{Checkout: conflict.Trunk, Head: r.upstream, Fork: r.upstream})
 	}
-	for _, t := range r.worktrees {
-		if head := t.outgoing.head; !t.outgoing.current || x.upstream != t.outgoing.upstream {
-			err = errors.Join(err, r.buildOutgoingLocked(ctx, t))
-			moved = moved || head != t.outgoing.head
-			t.outgoing.upstream = x.upstream
+	for _, wt := range r.worktrees {
+		if head := wt.outgoing.head; !wt.outgoing.current || rm.upstream != wt.outgoing.upstream {
+			err = errors.Join(err, r.buildOutgoingLocked(ctx, wt))
+			moved = moved || head != wt.outgoing.head
+			wt.outgoing.upstream = rm.upstream
 		}
-		if manifest := t.outgoing.Manifest; t.outgoing.hasWork() && x.own[t.Root] != manifest {
-			x.own[t.Root] = manifest
-			works = append(works, workOf(t.Root, manifest, manifest.Files, t.outgoing.head, manifest.Fork))
+		if manifest := wt.outgoing.Manifest; wt.outgoing.hasWork() && rm.own[wt.Root] != manifest {
+			rm.own[wt.Root] = manifest
+			works = append(works, workOf(wt.Root, manifest, manifest.Files, wt.outgoing.head, manifest.Fork))
 		}
 	}
-	for root := range x.own {
-		if t := r.worktrees[root]; t == nil || !t.outgoing.hasWork() {
-			delete(x.own, root)
-			x.engine.Remove(root)
+	for root := range rm.own {
+		if wt := r.worktrees[root]; wt == nil || !wt.outgoing.hasWork() {
+			delete(rm.own, root)
+			rm.engine.Remove(root)
 		}
 	}
 	return works, moved, err
@@ -244,9 +244,9 @@ func (r *Radar) ownWorksLocked(ctx context.Context) (works []conflict.Work, move
 
 // locate finds the local commits that stand in for a remote checkout's, and returns its files in the
 // form that the engine needs.
-func (x *remoteMerger) locate(ctx context.Context, rw *remoteWork) (files []worksync.File, err error) {
+func (rm *remoteMerger) locate(ctx context.Context, rw *remoteWork) (files []worksync.File, err error) {
 	if rw.position.Head == "" {
-		position, err := x.overlay.Locate(ctx, rw.Manifest, x.upstream)
+		position, err := rm.overlay.Locate(ctx, rw.Manifest, rm.upstream)
 		if err != nil {
 			return nil, err
 		}
@@ -254,23 +254,23 @@ func (x *remoteMerger) locate(ctx context.Context, rw *remoteWork) (files []work
 	}
 	files = slices.Clone(rw.Manifest.Files)
 	for i, f := range files {
-		files[i].Base.ID = x.readableID(ctx, f.Base.ID, f.BaseMasked)
-		files[i].Now.ID = x.readableID(ctx, f.Now.ID, f.NowMasked)
+		files[i].Base.ID = rm.readableID(ctx, f.Base.ID, f.BaseMasked)
+		files[i].Now.ID = rm.readableID(ctx, f.Now.ID, f.NowMasked)
 	}
 	rw.fork = rw.position.Fork
 	if rw.fork == "" {
-		rw.fork, err = x.overlay.StandIn(ctx, rw.position.Anchor, files)
+		rw.fork, err = rm.overlay.StandIn(ctx, rw.position.Anchor, files)
 	}
 	return files, err
 }
 
 // readableID returns git's id for a version that was sent masked if this clone has that
 // version, so that it equals the one in the history. Otherwise it returns the masked id.
-func (x *remoteMerger) readableID(ctx context.Context, id, masked conflict.ID) conflict.ID {
+func (rm *remoteMerger) readableID(ctx context.Context, id, masked conflict.ID) conflict.ID {
 	if masked == "" || masked == id {
 		return id
 	}
-	if _, ok, err := x.overlay.Content(ctx, id); ok && err == nil {
+	if _, ok, err := rm.overlay.Content(ctx, id); ok && err == nil {
 		return id
 	}
 	return masked

@@ -18,24 +18,24 @@ type remoteHistory struct {
 
 // Content implements [conflict.History].
 func (h remoteHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
-	m := h.remoteMerger
-	for _, rw := range m.remotes {
+	rm := h.remoteMerger
+	for _, rw := range rm.remotes {
 		if content, ok := rw.Contents[id]; ok {
 			return content, true, nil
 		}
 	}
-	for _, t := range m.worktrees {
-		if content, ok := t.outgoing.Contents[id]; ok {
+	for _, wt := range rm.worktrees {
+		if content, ok := wt.outgoing.Contents[id]; ok {
 			return content, true, nil
 		}
 	}
-	local := m.original(id)
+	local := rm.original(id)
 	if worksync.IsDigest(local) {
-		return nil, false, m.whyNotSent(id)
+		return nil, false, rm.whyNotSent(id)
 	}
-	content, ok, err := m.local.Content(ctx, local)
+	content, ok, err := rm.local.Content(ctx, local)
 	if errors.Is(err, conflict.ErrMissing) {
-		err = m.whyNotSent(id)
+		err = rm.whyNotSent(id)
 	}
 	if !ok {
 		return nil, false, err
@@ -49,9 +49,9 @@ func (h remoteHistory) Summary(id conflict.ID) (conflict.Summary, bool) {
 }
 
 // original returns git's id for the digest of a file here. Any other id stays as it is.
-func (m *remoteMerger) original(id conflict.ID) conflict.ID {
-	for _, t := range m.worktrees {
-		if original, ok := t.outgoing.originals[id]; ok {
+func (rm *remoteMerger) original(id conflict.ID) conflict.ID {
+	for _, wt := range rm.worktrees {
+		if original, ok := wt.outgoing.originals[id]; ok {
 			return original
 		}
 	}
@@ -68,8 +68,8 @@ func maskText(content []byte) []byte {
 }
 
 // whyNotSent returns the error for a content that is neither local nor sent by another station.
-func (m *remoteMerger) whyNotSent(id conflict.ID) error {
-	for _, rw := range m.remotes {
+func (rm *remoteMerger) whyNotSent(id conflict.ID) error {
+	for _, rw := range rm.remotes {
 		if why, ok := rw.omissions()[id]; ok {
 			return conflict.UnavailableError{Reason: why}
 		}

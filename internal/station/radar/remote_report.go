@@ -16,11 +16,11 @@ type remotePair struct {
 }
 
 // pairOf returns the pair with two roots, in either order, unless one is the trunk's.
-func (x *remoteMerger) pairOf(a, b string) (remotePair, bool) {
+func (rm *remoteMerger) pairOf(a, b string) (remotePair, bool) {
 	if IsRemote(a) {
 		a, b = b, a
 	}
-	p := remotePair{own: x.worktrees[a], remoteWork: x.remotes[b], remoteRoot: b}
+	p := remotePair{own: rm.worktrees[a], remoteWork: rm.remotes[b], remoteRoot: b}
 	return p, p.own != nil && p.remoteWork != nil && p.own.outgoing.hasWork()
 }
 
@@ -107,39 +107,39 @@ func (p remotePair) leftOut() []conflict.Uncompared {
 func complete(m *worksync.Manifest) bool { return len(m.Withheld)+len(m.Unnamed)+len(m.Unlisted) == 0 }
 
 // addTo adds the remote merger's results to a report.
-func (x *remoteMerger) addTo(report *Report) {
-	if x == nil {
+func (rm *remoteMerger) addTo(report *Report) {
+	if rm == nil {
 		return
 	}
 	behind := map[string][]string{}
-	for _, c := range x.engine.Conflicts() {
+	for _, c := range rm.engine.Conflicts() {
 		if root := c.Sides[1].Checkout; c.Sides[0].Checkout == conflict.Trunk {
 			behind[root] = append(behind[root], c.File)
-		} else if p, ok := x.pairOf(c.Sides[0].Checkout, root); ok && p.proves(c) && !p.agree(c.File) {
+		} else if p, ok := rm.pairOf(c.Sides[0].Checkout, root); ok && p.proves(c) && !p.agree(c.File) {
 			report.Conflicts = append(report.Conflicts, p.withoutUnsentLines(c))
 		}
 	}
-	report.Shared = append(report.Shared, x.engine.Shared()...)
-	for _, u := range x.engine.Uncompared() {
-		if x.matters(u) {
+	report.Shared = append(report.Shared, rm.engine.Shared()...)
+	for _, u := range rm.engine.Uncompared() {
+		if rm.matters(u) {
 			report.Uncompared = append(report.Uncompared, u)
 		}
 	}
-	for _, root := range slices.Sorted(maps.Keys(x.remotes)) {
-		if rw := x.remotes[root]; x.lineage.Shares(rw.Manifest.Lineage) {
+	for _, root := range slices.Sorted(maps.Keys(rm.remotes)) {
+		if rw := rm.remotes[root]; rm.lineage.Shares(rw.Manifest.Lineage) {
 			report.Remotes = append(report.Remotes, rw.describe(root, behind[root]))
-			report.Uncompared = append(report.Uncompared, x.uncompared(root)...)
+			report.Uncompared = append(report.Uncompared, rm.uncompared(root)...)
 		}
 	}
-	if x.mergeErr != nil && report.Problem == "" {
-		report.Problem = x.mergeErr.Error()
+	if rm.mergeErr != nil && report.Problem == "" {
+		report.Problem = rm.mergeErr.Error()
 	}
 }
 
 // matters reports whether u concerns the two checkouts' own work. What the trunk has changed is
 // compared by the remote checkout's own station.
-func (x *remoteMerger) matters(u conflict.Uncompared) bool {
-	p, ok := x.pairOf(u.Checkouts[0], u.Checkouts[1])
+func (rm *remoteMerger) matters(u conflict.Uncompared) bool {
+	p, ok := rm.pairOf(u.Checkouts[0], u.Checkouts[1])
 	if !ok || u.File == "" {
 		return ok
 	}
@@ -148,8 +148,8 @@ func (x *remoteMerger) matters(u conflict.Uncompared) bool {
 }
 
 // uncompared returns what of a remote checkout's work never reached the engine.
-func (x *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
-	rw := x.remotes[root]
+func (rm *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
+	rw := rm.remotes[root]
 	whole := func(why conflict.Reason) conflict.Uncompared {
 		return conflict.Uncompared{Checkouts: []string{root}, Reason: why}
 	}
@@ -160,15 +160,15 @@ func (x *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
 		return append(all, whole(conflict.Failed))
 	}
 	working := false
-	for _, t := range x.worktrees {
-		m := t.outgoing.Manifest
+	for _, wt := range rm.worktrees {
+		m := wt.outgoing.Manifest
 		switch {
-		case t.outgoing.hasWork():
-			pair := remotePair{own: t, remoteWork: rw, remoteRoot: root}
+		case wt.outgoing.hasWork():
+			pair := remotePair{own: wt, remoteWork: rw, remoteRoot: root}
 			all = append(all, pair.leftOut()...)
-			working = working || len(t.outgoing.changed) > 0
-		case m != nil && t.skipped() == "": // or else it is named as a whole already
-			all = append(all, conflict.Uncompared{Checkouts: []string{t.Root, root}, Reason: m.Skipped})
+			working = working || len(wt.outgoing.changed) > 0
+		case m != nil && wt.skipped() == "": // or else it is named as a whole already
+			all = append(all, conflict.Uncompared{Checkouts: []string{wt.Root, root}, Reason: m.Skipped})
 		}
 	}
 	if rw.Offline && working { // with no work here, nothing can conflict

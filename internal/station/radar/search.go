@@ -38,7 +38,7 @@ func (m *monitor) search(ctx context.Context, schedules []*schedule) {
 		}
 	}
 
-	slices.SortFunc(schedules, func(a, s *schedule) int { return a.lastFullRead.Compare(s.lastFullRead) })
+	slices.SortFunc(schedules, func(a, b *schedule) int { return a.lastFullRead.Compare(b.lastFullRead) })
 	for _, s := range schedules {
 		if !s.watched && s.active() {
 			m.activeReads.spend(func() { m.readAll(ctx, s) })
@@ -51,7 +51,7 @@ func (m *monitor) search(ctx context.Context, schedules []*schedule) {
 
 	// A conflict needs two sides, so the edits that matter at once are those to
 	// files that another checkout has changed.
-	slices.SortFunc(schedules, func(a, s *schedule) int { return a.lastProbe.Compare(s.lastProbe) })
+	slices.SortFunc(schedules, func(a, b *schedule) int { return a.lastProbe.Compare(b.lastProbe) })
 	for _, s := range schedules {
 		if !s.watched && s.lastFullRead.Before(start) && m.probe(ctx, s, &m.contestedFiles, m.Report().changed) {
 			s.lastProbe = start

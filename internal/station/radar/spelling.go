@@ -13,12 +13,12 @@ func (r *Radar) GitName(ctx context.Context, spelling checkout.Spelling, root, p
 		return path
 	}
 	name, err := runQuery(ctx, r, func(ctx context.Context) (string, error) {
-		t, paths, err := r.prepare(ctx, root, path)
+		wt, paths, err := r.prepare(ctx, root, path)
 		if err != nil {
 			return "", err
 		}
 		r.mu.Lock()
-		state := t.seen.State
+		state := wt.seen.State
 		r.mu.Unlock()
 		return spelling.Name(ctx, r.history, state, paths[0])
 	})

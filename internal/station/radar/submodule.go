@@ -16,16 +16,16 @@ type submodules struct {
 	behind  []string // those of changed that the trunk has moved to another commit
 }
 
-// readSubmodules asks git about t's submodules. It reuses the last result if next is a partial read of
+// readSubmodules asks git about wt's submodules. It reuses the last result if next is a partial read of
 // paths that are all outside them.
-func (r *Radar) readSubmodules(ctx context.Context, t *worktree, paths []string, next snapshot) (submodules, error) {
-	last := t.seen
+func (r *Radar) readSubmodules(ctx context.Context, wt *worktree, paths []string, next snapshot) (submodules, error) {
+	last := wt.seen
 	inside := func(path string) bool { return checkout.SubmoduleOf(last.submodules.all, path) != "" }
-	if next.Partial && !t.unsettled() && last.trunk == next.trunk && !slices.ContainsFunc(paths, inside) {
+	if next.Partial && !wt.unsettled() && last.trunk == next.trunk && !slices.ContainsFunc(paths, inside) {
 		return last.submodules, nil
 	}
-	s := submodules{all: t.Submodules()}
-	s.changed = checkout.ChangedSubmodules(ctx, t.Checkout, s.all)
+	s := submodules{all: wt.Submodules()}
+	s.changed = checkout.ChangedSubmodules(ctx, wt.Checkout, s.all)
 	for _, path := range s.changed {
 		forked, err := r.history.Version(ctx, next.work.Fork, path)
 		if err != nil {
@@ -50,16 +50,16 @@ func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
 		slices.Sort(pair)
 		all = append(all, conflict.Uncompared{File: path, Checkouts: pair, Reason: conflict.InSubmodule})
 	}
-	worktrees := slices.DeleteFunc(r.worktreesLocked(), func(t *worktree) bool { return !t.included() })
-	for _, t := range worktrees {
-		for _, path := range t.seen.submodules.behind {
-			add(path, t.Root, conflict.Trunk)
+	worktrees := slices.DeleteFunc(r.worktreesLocked(), func(wt *worktree) bool { return !wt.included() })
+	for _, wt := range worktrees {
+		for _, path := range wt.seen.submodules.behind {
+			add(path, wt.Root, conflict.Trunk)
 		}
-		for _, path := range t.seen.submodules.changed {
+		for _, path := range wt.seen.submodules.changed {
 			for _, other := range worktrees {
 				_, committed := other.seen.work.Files[path]
-				if other != t && (committed || slices.Contains(other.seen.submodules.changed, path)) {
-					add(path, t.Root, other.Root)
+				if other != wt && (committed || slices.Contains(other.seen.submodules.changed, path)) {
+					add(path, wt.Root, other.Root)
 				}
 			}
 		}
@@ -70,8 +70,8 @@ func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
 // submodulesLocked returns the sorted paths of the submodules that any checkout has.
 func (r *Radar) submodulesLocked() []string {
 	var all []string
-	for _, t := range r.worktrees {
-		all = append(all, t.seen.submodules.all...)
+	for _, wt := range r.worktrees {
+		all = append(all, wt.seen.submodules.all...)
 	}
 	slices.Sort(all)
 	return slices.Compact(all)

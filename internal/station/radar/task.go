@@ -49,8 +49,8 @@ func (r *Radar) reportLacksCheckout() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	report := r.Report()
-	for root, t := range r.worktrees {
-		if c, ok := report.Checkout(root); t.included() && !t.unsettled() && (!ok || c.Unsettled) {
+	for root, wt := range r.worktrees {
+		if c, ok := report.Checkout(root); wt.included() && !wt.unsettled() && (!ok || c.Unsettled) {
 			return true
 		}
 	}

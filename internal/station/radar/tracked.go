@@ -8,8 +8,8 @@ import (
 
 // Ignored reports whether git ignores a path of the checkout at root.
 func (r *Radar) Ignored(ctx context.Context, root, path string) (bool, error) {
-	if t := r.worktree(root); t != nil {
-		return r.gitIgnores(ctx, t, path)
+	if wt := r.worktree(root); wt != nil {
+		return r.gitIgnores(ctx, wt, path)
 	}
 	// The checkout is new, or the first read is still under way.
 	c, ok := checkout.At(root, r.commonDir)
@@ -21,16 +21,16 @@ func (r *Radar) Ignored(ctx context.Context, root, path string) (bool, error) {
 	return ignorer.Ignored(ctx, path)
 }
 
-// gitIgnores reports whether git ignores a path in t. It asks git only about a path that is not
+// gitIgnores reports whether git ignores a path in wt. It asks git only about a path that is not
 // committed.
-func (r *Radar) gitIgnores(ctx context.Context, t *worktree, path string) (bool, error) {
+func (r *Radar) gitIgnores(ctx context.Context, wt *worktree, path string) (bool, error) {
 	r.mu.Lock()
-	state := t.seen.State
+	state := wt.seen.State
 	r.mu.Unlock()
 	if committed, err := r.history.Version(ctx, state.Head, path); committed.IsFile() || err != nil {
 		return false, err
 	}
-	return t.ignorer.Ignored(ctx, path)
+	return wt.ignorer.Ignored(ctx, path)
 }
 
 // Tracked reports whether git tracks a file of the checkout at root. It reports false if
@@ -38,14 +38,14 @@ func (r *Radar) gitIgnores(ctx context.Context, t *worktree, path string) (bool,
 func (r *Radar) Tracked(ctx context.Context, root, path string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t := r.worktrees[root]
-	return t != nil && r.trackedLocked(ctx, t, path)
+	wt := r.worktrees[root]
+	return wt != nil && r.trackedLocked(ctx, wt, path)
 }
 
-func (r *Radar) trackedLocked(ctx context.Context, t *worktree, path string) bool {
-	if inIndex, staged := t.seen.Staged[path]; staged {
+func (r *Radar) trackedLocked(ctx context.Context, wt *worktree, path string) bool {
+	if inIndex, staged := wt.seen.Staged[path]; staged {
 		return inIndex
 	}
-	committed, err := r.history.Version(ctx, t.seen.Head, path)
-	return t.seen.Head != "" && err == nil && committed.IsFile()
+	committed, err := r.history.Version(ctx, wt.seen.Head, path)
+	return wt.seen.Head != "" && err == nil && committed.IsFile()
 }

@@ -42,16 +42,16 @@ type TrunkChange struct {
 // forked from it, in a way that the checkout does not already have.
 func (r *Radar) Trunk(ctx context.Context, root, path string) (TrunkChange, bool, error) {
 	change, err := runQuery(ctx, r, func(ctx context.Context) (TrunkChange, error) {
-		t, paths, err := r.prepare(ctx, root, path)
+		wt, paths, err := r.prepare(ctx, root, path)
 		if err != nil || r.opts.ignoresPath(paths[0]) {
 			return TrunkChange{}, err
 		}
-		if err := r.refreshCommits(ctx, t); err != nil {
+		if err := r.refreshCommits(ctx, wt); err != nil {
 			return TrunkChange{}, err
 		}
 		r.mu.Lock()
 		trunk := r.trunk
-		lag, behind, err := r.engine.Behind(ctx, t.Root, paths[0])
+		lag, behind, err := r.engine.Behind(ctx, wt.Root, paths[0])
 		r.mu.Unlock()
 		if !behind {
 			return TrunkChange{}, err

@@ -16,21 +16,21 @@ import (
 // be changed afterwards.
 func (r *Radar) Try(ctx context.Context, root, path string, content []byte, deleted bool) ([]conflict.Conflict, error) {
 	return runQuery(ctx, r, func(ctx context.Context) ([]conflict.Conflict, error) {
-		t, paths, err := r.prepare(ctx, root, path)
-		if err != nil || r.opts.ignoresPath(paths[0]) || checkout.SubmoduleOf(t.Submodules(), paths[0]) != "" {
+		wt, paths, err := r.prepare(ctx, root, path)
+		if err != nil || r.opts.ignoresPath(paths[0]) || checkout.SubmoduleOf(wt.Submodules(), paths[0]) != "" {
 			return nil, err
 		}
 		r.refreshOthers(ctx, nil, paths)
-		if err := r.refreshCommits(ctx, t); err != nil {
+		if err := r.refreshCommits(ctx, wt); err != nil {
 			return nil, err
 		}
-		file, stored, err := r.preview(ctx, t, paths[0], content, deleted)
+		file, stored, err := r.preview(ctx, wt, paths[0], content, deleted)
 		if err != nil {
 			return nil, err
 		}
 		r.mu.Lock()
-		created, err := r.engine.Try(ctx, t.Root, paths[0], file, stored)
-		remote, failure := r.tryRemotesLocked(ctx, t, paths[0], file, stored)
+		created, err := r.engine.Try(ctx, wt.Root, paths[0], file, stored)
+		remote, failure := r.tryRemotesLocked(ctx, wt, paths[0], file, stored)
 		r.mu.Unlock()
 		created = append(created, remote...)
 		err = errors.Join(err, failure)
@@ -38,31 +38,31 @@ func (r *Radar) Try(ctx context.Context, root, path string, content []byte, dele
 			return nil, err
 		}
 		// Asked last because it is seldom needed, and may start a process.
-		if ignored, err := r.gitIgnores(ctx, t, paths[0]); ignored || err != nil {
+		if ignored, err := r.gitIgnores(ctx, wt, paths[0]); ignored || err != nil {
 			return nil, err
 		}
 		return slices.DeleteFunc(created, r.opts.ignoresConflict), nil
 	})
 }
 
-// preview returns the file that t would have if content were written to path, or if path were deleted.
+// preview returns the file that wt would have if content were written to path, or if path were deleted.
 // It also returns the content as git would store it, if that is known.
 func (r *Radar) preview(
-	ctx context.Context, t *worktree, path string, content []byte, deleted bool,
+	ctx context.Context, wt *worktree, path string, content []byte, deleted bool,
 ) (conflict.File, []byte, error) {
 	r.mu.Lock()
-	state := t.seen.State
+	state := wt.seen.State
 	r.mu.Unlock()
-	t.previewMu.Lock()
-	defer t.previewMu.Unlock()
-	if t.previewReader == nil {
-		t.previewReader = checkout.NewReader(t.Checkout, r.history)
+	wt.previewMu.Lock()
+	defer wt.previewMu.Unlock()
+	if wt.previewReader == nil {
+		wt.previewReader = checkout.NewReader(wt.Checkout, r.history)
 	}
 	if deleted {
-		attributes, err := t.previewReader.Attributes(ctx, []string{path})
+		attributes, err := wt.previewReader.Attributes(ctx, []string{path})
 		return conflict.File{Attributes: attributes[path], Changed: time.Now()}, nil, err
 	}
-	f, err := t.previewReader.Preview(ctx, state, path, content)
+	f, err := wt.previewReader.Preview(ctx, state, path, content)
 	if err != nil {
 		return conflict.File{}, nil, err
 	}
@@ -73,27 +73,27 @@ func (r *Radar) preview(
 // tryRemotesLocked is [conflict.Engine.Try] against the remote checkouts.
 func (r *Radar) tryRemotesLocked(
 	ctx context.Context,
-	t *worktree,
+	wt *worktree,
 	path string,
 	file conflict.File,
 	content []byte,
 ) ([]conflict.Conflict, error) {
 	r.mergeRemotesLocked(ctx)
-	x := r.remoteMerger
-	if x == nil || x.pathsOnly || !mayName(path) {
+	rm := r.remoteMerger
+	if rm == nil || rm.pathsOnly || !mayName(path) {
 		return nil, nil
 	}
 	shared := file
-	if file.IsFile() && !isEmpty(file.ID) && !r.trackedLocked(ctx, t, path) && !t.outgoing.deleted[file.ID] {
+	if file.IsFile() && !isEmpty(file.ID) && !r.trackedLocked(ctx, wt, path) && !wt.outgoing.deleted[file.ID] {
 		shared.ID = worksync.Digest(path, file.ID)
 	}
 	if content != nil {
 		content = maskText(content)
 	}
-	found, err := x.engine.Try(ctx, t.Root, path, shared, content)
+	found, err := rm.engine.Try(ctx, wt.Root, path, shared, content)
 	var created []conflict.Conflict
 	for _, c := range found {
-		p, ok := x.pairOf(c.Sides[0].Checkout, c.Sides[1].Checkout)
+		p, ok := rm.pairOf(c.Sides[0].Checkout, c.Sides[1].Checkout)
 		if ok && p.proves(c) && (c.File != path || !p.remoteHas(path, file.Version)) {
 			created = append(created, p.withoutUnsentLines(c))
 		}

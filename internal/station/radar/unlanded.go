@@ -13,20 +13,20 @@ type unlanded struct {
 
 // unlandedLocked returns the part of a worktree's work that has not landed. The result is cached until
 // the worktree or the trunk changes.
-func (r *Radar) unlandedLocked(t *worktree) *unlanded {
-	if t.unlanded != nil {
-		return t.unlanded
+func (r *Radar) unlandedLocked(wt *worktree) *unlanded {
+	if wt.unlanded != nil {
+		return wt.unlanded
 	}
 	u := &unlanded{}
-	landed := func(path string) bool { return r.engine.Landed(t.Root, path) }
-	for path, file := range t.seen.work.Files {
+	landed := func(path string) bool { return r.engine.Landed(wt.Root, path) }
+	for path, file := range wt.seen.work.Files {
 		if file.Changed.After(u.last) && !landed(path) {
 			u.last = file.Changed
 		}
 	}
-	if paths := slices.DeleteFunc(slices.Clone(t.seen.paths), landed); len(paths) > 0 {
+	if paths := slices.DeleteFunc(slices.Clone(wt.seen.paths), landed); len(paths) > 0 {
 		u.paths = paths
 	}
-	t.unlanded = u
+	wt.unlanded = u
 	return u
 }

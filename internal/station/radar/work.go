@@ -17,48 +17,48 @@ type committed struct {
 // readSnapshot reads a worktree and works out how it differs from where it left the trunk.
 func (r *Radar) readSnapshot(
 	ctx context.Context,
-	t *worktree,
+	wt *worktree,
 	req request,
 	trunk conflict.Commit,
 ) (seen snapshot, err error) {
 	seen.trunk = trunk
 	if req.all {
-		seen.State, err = t.reader.Read(ctx, req.pace)
+		seen.State, err = wt.reader.Read(ctx, req.pace)
 	} else {
 		slices.Sort(req.paths)
-		seen.State, err = t.reader.ReadPaths(ctx, req.pace, slices.Compact(req.paths))
+		seen.State, err = wt.reader.ReadPaths(ctx, req.pace, slices.Compact(req.paths))
 	}
 	if err != nil || seen.Unsettled {
 		return seen, err
 	}
-	if last := &t.seen; seen.Partial && last.trunk == trunk && last.problem == "" {
-		return seen, r.reviseWork(ctx, t, &seen)
+	if last := &wt.seen; seen.Partial && last.trunk == trunk && last.problem == "" {
+		return seen, r.reviseWork(ctx, wt, &seen)
 	}
-	if seen.work, err = r.committedWork(ctx, t, seen.Head, trunk); err != nil {
+	if seen.work, err = r.committedWork(ctx, wt, seen.Head, trunk); err != nil {
 		return seen, err
 	}
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(seen.work.Files)), maps.Keys(seen.Dirty))
 	slices.Sort(paths)
-	seen.paths, err = r.applyDirty(ctx, t, &seen, slices.Compact(paths))
+	seen.paths, err = r.applyDirty(ctx, wt, &seen, slices.Compact(paths))
 	return seen, err
 }
 
 // reviseWork gives a partial snapshot the worktree's last work, revised at the paths that
 // were read again.
-func (r *Radar) reviseWork(ctx context.Context, t *worktree, seen *snapshot) error {
-	seen.work = t.seen.work
-	seen.paths = t.seen.paths
+func (r *Radar) reviseWork(ctx context.Context, wt *worktree, seen *snapshot) error {
+	seen.work = wt.seen.work
+	seen.paths = wt.seen.paths
 	if len(seen.Reread) == 0 {
 		return nil
 	}
 	seen.work.Files = maps.Clone(seen.work.Files)
 	for _, path := range seen.Reread {
 		delete(seen.work.Files, path)
-		if version, ok := t.committed.versions[path]; ok {
+		if version, ok := wt.committed.versions[path]; ok {
 			seen.work.Files[path] = conflict.File{Version: version, Changed: seen.work.Time}
 		}
 	}
-	kept, err := r.applyDirty(ctx, t, seen, seen.Reread)
+	kept, err := r.applyDirty(ctx, wt, seen, seen.Reread)
 	seen.paths = replaceSorted(seen.paths, seen.Reread, kept)
 	return err
 }
@@ -67,7 +67,7 @@ func (r *Radar) reviseWork(ctx context.Context, t *worktree, seen *snapshot) err
 // returns those of the paths at which there is then work.
 func (r *Radar) applyDirty(
 	ctx context.Context,
-	t *worktree,
+	wt *worktree,
 	seen *snapshot,
 	paths []string,
 ) (kept []string, err error) {
@@ -89,7 +89,7 @@ func (r *Radar) applyDirty(
 			delete(files, path)
 		}
 	}
-	attributes, err := t.reader.Attributes(ctx, kept)
+	attributes, err := wt.reader.Attributes(ctx, kept)
 	for path, a := range attributes {
 		f := files[path]
 		f.Attributes = a
@@ -118,10 +118,10 @@ func replaceSorted(all, removed, added []string) []string {
 }
 
 // committedWork returns a worktree's work as far as it is committed.
-func (r *Radar) committedWork(ctx context.Context, t *worktree, head, trunk conflict.Commit) (conflict.Work, error) {
-	w := conflict.Work{Checkout: t.Root, Head: head, Files: map[string]conflict.File{}}
+func (r *Radar) committedWork(ctx context.Context, wt *worktree, head, trunk conflict.Commit) (conflict.Work, error) {
+	w := conflict.Work{Checkout: wt.Root, Head: head, Files: map[string]conflict.File{}}
 	if head == "" {
-		t.committed = committed{}
+		wt.committed = committed{}
 		return w, nil
 	}
 	commit, err := r.history.Commit(ctx, head)
@@ -138,17 +138,17 @@ func (r *Radar) committedWork(ctx context.Context, t *worktree, head, trunk conf
 			w.Fork = forks[0]
 		}
 	}
-	if t.committed.fork != w.Fork || t.committed.head != head {
+	if wt.committed.fork != w.Fork || wt.committed.head != head {
 		changes, err := conflict.Changes(ctx, r.history, w.Fork, head)
 		if err != nil {
 			return w, err
 		}
-		t.committed = committed{fork: w.Fork, head: head, versions: make(map[string]conflict.Version, len(changes))}
+		wt.committed = committed{fork: w.Fork, head: head, versions: make(map[string]conflict.Version, len(changes))}
 		for _, c := range changes {
-			t.committed.versions[c.Path] = c.New
+			wt.committed.versions[c.Path] = c.New
 		}
 	}
-	for path, version := range t.committed.versions {
+	for path, version := range wt.committed.versions {
 		w.Files[path] = conflict.File{Version: version, Changed: w.Time}
 	}
 	return w, nil

@@ -23,10 +23,10 @@ type worktree struct {
 	reader    *checkout.Reader
 	committed committed
 	// searching is set during a read that looks for edits which no hook has
-	// reported. A question about one file does not wait for that, as it can take seconds.
+	// reported. A query about one file does not wait for that, as it can take seconds.
 	searching atomic.Bool
 
-	previewMu     sync.Mutex       // guards imaginer
+	previewMu     sync.Mutex       // guards previewReader
 	previewReader *checkout.Reader // a second reader, so that a preview never waits for a read; nil until needed
 
 	// Guarded by Radar.mu. A writer of seen also holds readMu.
@@ -51,10 +51,10 @@ type snapshot struct {
 }
 
 // included reports whether the worktree has been read, and the options do not ignore it.
-func (t *worktree) included() bool { return t.seen.read && !t.seen.ignored }
+func (wt *worktree) included() bool { return wt.seen.read && !wt.seen.ignored }
 
 // unsettled reports whether the worktree is in the middle of a merge or the like, or cannot be read.
-func (t *worktree) unsettled() bool { return t.seen.Unsettled || t.seen.problem != "" }
+func (wt *worktree) unsettled() bool { return wt.seen.Unsettled || wt.seen.problem != "" }
 
 // A request says what may have changed in a checkout. The zero request only
 // checks whether git has been at work there.
@@ -66,23 +66,23 @@ type request struct {
 }
 
 // enqueue adds to what the worktree's next read must cover.
-func (t *worktree) enqueue(req request) {
-	t.pendingMu.Lock()
-	defer t.pendingMu.Unlock()
-	t.pending.paths = append(t.pending.paths, req.paths...)
-	t.pending.named = append(t.pending.named, req.named...)
-	t.pending.all = t.pending.all || req.all
+func (wt *worktree) enqueue(req request) {
+	wt.pendingMu.Lock()
+	defer wt.pendingMu.Unlock()
+	wt.pending.paths = append(wt.pending.paths, req.paths...)
+	wt.pending.named = append(wt.pending.named, req.named...)
+	wt.pending.all = wt.pending.all || req.all
 }
 
 // requestFor returns what must be read after some activity in a worktree, and
 // whether its folders have changed.
 func (r *Radar) requestFor(
 	ctx context.Context,
-	t *worktree,
+	wt *worktree,
 	activity checkout.Activity,
 ) (req request, needsRewatch bool) {
 	ignored := func(rel string) bool {
-		ignored, _ := r.gitIgnores(ctx, t, rel) // in doubt, git status decides
+		ignored, _ := r.gitIgnores(ctx, wt, rel) // in doubt, git status decides
 		return ignored
 	}
 	if activity.Rescan || len(slices.DeleteFunc(activity.Folders, ignored)) > 0 {
@@ -91,69 +91,69 @@ func (r *Radar) requestFor(
 	return request{paths: slices.DeleteFunc(activity.Paths, ignored), all: activity.Overflowed}, false
 }
 
-// refresh returns once the engine has a read of t that covers req. Requests
+// refresh returns once the engine has a snapshot of wt that covers req. Requests
 // that arrive during a read are all served by the next.
-func (r *Radar) refresh(ctx context.Context, t *worktree, req request) error {
-	t.enqueue(req)
-	t.readMu.Lock()
-	defer t.readMu.Unlock()
-	t.pendingMu.Lock()
-	t.pending.pace = req.pace
-	req = t.pending
-	t.pending = request{}
-	t.pendingMu.Unlock()
+func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
+	wt.enqueue(req)
+	wt.readMu.Lock()
+	defer wt.readMu.Unlock()
+	wt.pendingMu.Lock()
+	wt.pending.pace = req.pace
+	req = wt.pending
+	wt.pending = request{}
+	wt.pendingMu.Unlock()
 
 	trunk := r.currentTrunk().Commit
 	req.paths = append(req.paths, req.named...)
-	current := t.hasCommitsLocked(trunk)
+	current := wt.hasCommitsLocked(trunk)
 	if current && !req.all && len(req.paths) == 0 {
 		return nil
 	}
-	t.searching.Store(current && (req.all || len(req.named) == 0))
-	defer t.searching.Store(false)
-	t.reader.Unthrottle(req.named)
-	seen, err := r.readSnapshot(ctx, t, req, trunk)
+	wt.searching.Store(current && (req.all || len(req.named) == 0))
+	defer wt.searching.Store(false)
+	wt.reader.Unthrottle(req.named)
+	seen, err := r.readSnapshot(ctx, wt, req, trunk)
 	if err == nil && !seen.Unsettled {
-		seen.submodules, err = r.readSubmodules(ctx, t, req.paths, seen)
+		seen.submodules, err = r.readSubmodules(ctx, wt, req.paths, seen)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	sameSubmodules := slices.Equal(seen.submodules.changed, t.seen.submodules.changed)
+	sameSubmodules := slices.Equal(seen.submodules.changed, wt.seen.submodules.changed)
 	if err == nil && current && seen.Partial && len(seen.Reread) == 0 && sameSubmodules {
 		return nil
 	}
 	if err != nil {
-		if err.Error() != t.seen.problem {
-			r.opts.Logger.Warn("cannot read a checkout", "root", t.Root, "error", err)
+		if err.Error() != wt.seen.problem {
+			r.opts.Logger.Warn("cannot read a checkout", "root", wt.Root, "error", err)
 		}
-		seen = snapshot{State: checkout.State{Branch: t.Branch()}, problem: err.Error()}
+		seen = snapshot{State: checkout.State{Branch: wt.Branch()}, problem: err.Error()}
 	}
 	seen.read = true
-	seen.ignored = r.opts.ignoresCheckout(t.Root, seen.Branch)
-	r.storeSnapshot(ctx, t, seen)
+	seen.ignored = r.opts.ignoresCheckout(wt.Root, seen.Branch)
+	r.storeSnapshot(ctx, wt, seen)
 	return err
 }
 
 // refreshCommits reads a worktree again if git has changed its commits or index, before a query about
 // one file.
-func (r *Radar) refreshCommits(ctx context.Context, t *worktree) error {
-	if t.searching.Load() {
+func (r *Radar) refreshCommits(ctx context.Context, wt *worktree) error {
+	if wt.searching.Load() {
 		return nil
 	}
-	t.readMu.Lock()
-	current := t.hasCommitsLocked(r.currentTrunk().Commit)
-	t.readMu.Unlock()
+	wt.readMu.Lock()
+	current := wt.hasCommitsLocked(r.currentTrunk().Commit)
+	wt.readMu.Unlock()
 	if current {
 		return nil // a refresh would also do the full read that may be pending
 	}
-	return r.refresh(ctx, t, request{})
+	return r.refresh(ctx, wt, request{})
 }
 
-// hasCommitsLocked reports whether t was last read against this trunk commit, and git has not changed
+// hasCommitsLocked reports whether wt was last read against this trunk commit, and git has not changed
 // it since. Its caller holds readMu.
-func (t *worktree) hasCommitsLocked(trunk conflict.Commit) bool {
-	return t.seen.trunk == trunk && t.seen.problem == "" && !t.reader.Moved()
+func (wt *worktree) hasCommitsLocked(trunk conflict.Commit) bool {
+	return wt.seen.trunk == trunk && wt.seen.problem == "" && !wt.reader.Moved()
 }
 
 // refreshOthers reads unreported edits to the paths in every worktree but one, so that a hook's answer
@@ -162,38 +162,38 @@ func (r *Radar) refreshOthers(ctx context.Context, except *worktree, paths []str
 	r.mu.Lock()
 	worktrees := r.worktreesLocked()
 	r.mu.Unlock()
-	for _, t := range worktrees {
-		if t == except || len(paths) == 0 || !t.readMu.TryLock() {
+	for _, wt := range worktrees {
+		if wt == except || len(paths) == 0 || !wt.readMu.TryLock() {
 			continue
 		}
 		var edited []string
-		if t.included() && !t.unsettled() {
-			edited = t.reader.Edited(paths)
+		if wt.included() && !wt.unsettled() {
+			edited = wt.reader.Edited(paths)
 		}
-		due := len(edited) > 0 && !t.reader.Busy()
-		t.readMu.Unlock()
+		due := len(edited) > 0 && !wt.reader.Busy()
+		wt.readMu.Unlock()
 		if due {
-			_ = r.refresh(ctx, t, request{named: edited}) // the report says what went wrong
+			_ = r.refresh(ctx, wt, request{named: edited}) // the report says what went wrong
 		}
 	}
 }
 
-// storeSnapshot stores a new snapshot of t, and gives its work to the engine.
-func (r *Radar) storeSnapshot(ctx context.Context, t *worktree, seen snapshot) {
+// storeSnapshot stores a new snapshot of wt, and gives its work to the engine.
+func (r *Radar) storeSnapshot(ctx context.Context, wt *worktree, seen snapshot) {
 	var contents contentIndex
-	if !seen.Partial || t.seen.problem != "" {
+	if !seen.Partial || wt.seen.problem != "" {
 		contents = newContentIndex(seen.Dirty) // outside the lock, since it can be large
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if contents == nil {
-		contents = t.contents
-		contents.update(t.seen.Dirty, seen.Dirty, seen.Reread)
+		contents = wt.contents
+		contents.update(wt.seen.Dirty, seen.Dirty, seen.Reread)
 	}
-	t.seen = seen
-	t.contents = contents
-	if r.worktrees[t.Root] == t {
-		r.putWorkLocked(ctx, append(r.nameLocked(), t))
+	wt.seen = seen
+	wt.contents = contents
+	if r.worktrees[wt.Root] == wt {
+		r.putWorkLocked(ctx, append(r.nameLocked(), wt))
 	}
 }
 
@@ -201,19 +201,19 @@ func (r *Radar) storeSnapshot(ctx context.Context, t *worktree, seen snapshot) {
 // that may have changed. The merging itself is left to [Radar.publish].
 func (r *Radar) putWorkLocked(ctx context.Context, worktrees []*worktree, works ...conflict.Work) {
 	if len(works) > 0 { // the trunk may have moved, and more may have landed
-		for _, t := range r.worktrees {
-			t.unlanded = nil
+		for _, wt := range r.worktrees {
+			wt.unlanded = nil
 		}
 	}
-	for _, t := range worktrees {
-		t.unlanded = nil
-		t.outgoing.current = false
-		if !t.included() || t.unsettled() {
-			r.engine.Remove(t.Root)
+	for _, wt := range worktrees {
+		wt.unlanded = nil
+		wt.outgoing.current = false
+		if !wt.included() || wt.unsettled() {
+			r.engine.Remove(wt.Root)
 			continue
 		}
-		work := t.seen.work
-		work.Name = t.name
+		work := wt.seen.work
+		work.Name = wt.name
 		works = append(works, work)
 	}
 	err := r.engine.Put(ctx, works...)
