@@ -8,9 +8,9 @@ import (
 	"huddle/internal/fault"
 )
 
-// Adopt takes up the unfinished tasks that no gateway runs: those of an earlier hub,
-// of a replica that has gone, or of a backup. They fail, unless they are resumable or
-// wait for the answer to a question. It also lets go of those that another replica has taken.
+// Adopt takes over the unfinished tasks that no gateway runs: those of an earlier hub, of a replica
+// that has gone, or of a backup. They fail, unless they are resumable or wait for the answer to a
+// question. It also drops the tasks that another replica has taken over.
 func (g *Gateway) Adopt(ctx context.Context) error { return g.adoptAll(ctx, true) }
 
 // adoptAll is [Gateway.Adopt], but leaves resumable tasks alone unless resume is set.
@@ -29,18 +29,19 @@ func (g *Gateway) adoptAll(ctx context.Context, resume bool) error {
 		return fmt.Errorf("read unfinished tasks: %w", err)
 	}
 	g.recheck()
-	g.journal.sync()
+	g.writer.sync()
 	return nil
 }
 
-// recheck has every unfinished task stored again, which shows whether it is still ours.
+// recheck stores every unfinished task again, because a write is what reveals that another replica has
+// taken a task over.
 func (g *Gateway) recheck() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for _, r := range g.runs {
 		r.mu.Lock()
 		if !r.task.State.Final() {
-			r.listLocked()
+			r.markDirtyLocked()
 		}
 		r.mu.Unlock()
 	}
@@ -51,7 +52,7 @@ func (g *Gateway) adopt(ctx context.Context, id string) error {
 	defer g.mu.Unlock()
 	rec, orphaned, err := g.orphanLocked(ctx, id)
 	if orphaned {
-		g.runs[id] = revive(g.journal, rec)
+		g.runs[id] = recoverRun(g.writer, rec)
 	}
 	return err
 }
@@ -78,13 +79,15 @@ func (g *Gateway) Runs(id string) bool {
 func (r *run) disown() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.disowned, r.trouble = true, fault.New(fault.Unavailable, "another replica has taken task %s over: see it with huddle tasks show", r.id)
+	r.disowned = true
+	r.storeErr = fault.New(fault.Unavailable,
+		"another replica has taken task %s over: see it with huddle tasks show", r.id)
 	switch {
 	case r.turn == nil:
 	case r.turn.resumable:
 		r.turn.stop(ErrSuspended)
 	default:
-		r.turn.stop(r.trouble)
+		r.turn.stop(r.storeErr)
 	}
-	r.announceLocked()
+	r.broadcastLocked()
 }

@@ -8,10 +8,13 @@ import (
 	"huddle/internal/fault"
 )
 
-// Ask submits a request and follows its turn to the end, passing each event to
-// hear. It returns the task once that is final, or has asked a question. If ctx
-// ends or hear fails, the task is canceled, and the error is that one.
-func Ask(ctx context.Context, s Service, by Caller, r Request, hear func(Event) error) (t Task, err error) {
+// cancelTimeout bounds how long [Ask] waits for a task that it cancels.
+const cancelTimeout = 30 * time.Second
+
+// Ask submits a request and follows its turn to the end, passing each event to onEvent. It returns the
+// task once that is final, or has asked a question. If ctx ends or onEvent fails, Ask cancels the task
+// and returns that error.
+func Ask(ctx context.Context, s Service, by Caller, r Request, onEvent func(Event) error) (t Task, err error) {
 	var after int
 	if r.Task != "" {
 		if _, after, err = s.Task(ctx, by, r.Task); err != nil {
@@ -28,7 +31,8 @@ func Ask(ctx context.Context, s Service, by Caller, r Request, hear func(Event) 
 		if e.Status != nil {
 			t = *e.Status
 		}
-		if failed = hear(e); failed == nil && t.Asks() {
+		failed = onEvent(e)
+		if failed == nil && t.Asks() {
 			return asked
 		}
 		return failed
@@ -37,7 +41,7 @@ func Ask(ctx context.Context, s Service, by Caller, r Request, hear func(Event) 
 	case err == nil || errors.Is(err, asked):
 		return t, nil
 	case ctx.Err() != nil || failed != nil:
-		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 		defer stop()
 		if canceled, err := s.Cancel(ctx, by, t.ID); err == nil {
 			t = canceled
@@ -59,8 +63,8 @@ func Answer(ctx context.Context, s Service, by Caller, shown Task, allow bool) e
 	return nil
 }
 
-// Question returns the task whose question a request answers, if that is how the
-// last turn of its context ended, and otherwise "".
+// Question returns the id of the task whose question a request answers. It returns "" unless the last
+// turn of the request's context ended with a question.
 func Question(ctx context.Context, s Service, by Caller, r Request) (task string, err error) {
 	if r.Context == "" {
 		return "", nil

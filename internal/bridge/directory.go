@@ -12,6 +12,12 @@ import (
 	"huddle/internal/team"
 )
 
+// How long a caller waits for the peers that its team has on other machines.
+const (
+	discoverForCallTimeout = 10 * time.Second
+	discoverForListTimeout = 2 * time.Second
+)
+
 // A directory holds the peers that one caller may know of, by name.
 type directory map[string]*peer
 
@@ -29,13 +35,13 @@ func (g *Gateway) directoryLocked(by Caller) directory {
 
 // team returns the team whose peers the caller can reach.
 func (c Caller) team() string {
-	_, seat, _ := c.Membership()
-	return cmp.Or(seat, c.Team, team.Default)
+	_, memberOf, _ := c.Membership()
+	return cmp.Or(memberOf, c.Team, team.Default)
 }
 
 func (g *Gateway) defaultLocked(by Caller, d directory) string {
-	if _, _, seated := by.Membership(); g.chosen != "" && (!seated || d[g.chosen] != nil) {
-		return g.chosen
+	if _, _, isMember := by.Membership(); g.defaultPeer != "" && (!isMember || d[g.defaultPeer] != nil) {
+		return g.defaultPeer
 	}
 	var best Spec
 	for _, name := range d.names() {
@@ -50,22 +56,37 @@ func (g *Gateway) defaultLocked(by Caller, d directory) string {
 func (g *Gateway) peer(by Caller, name string) (*peer, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	// A hub may have thousands of other teams' peers, so the usual call lists none.
-	if p := cmp.Or(g.peers[peerKey{name: name}], g.peers[peerKey{by.team(), name}]); p != nil && p.Problem == "" && p.admits(by) {
-		return p, nil
+	// A hub may have thousands of other teams' peers, so the usual call builds no directory.
+	named := cmp.Or(g.peers[peerKey{name: name}], g.peers[peerKey{by.team(), name}])
+	if named != nil && named.Problem == "" && named.admits(by) {
+		return named, nil
 	}
 	d := g.directoryLocked(by)
 	if name == "" {
 		name = g.defaultLocked(by, d)
 	}
-	_, _, seated := by.Membership()
+	_, _, isMember := by.Membership()
 	switch p := d[name]; {
-	case p == nil && (seated || isTeams(name)):
-		return nil, fault.New(fault.NotFound, "no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it", name, strings.Join(d.names(), ", "))
+	case p == nil && (isMember || isRemoteName(name)):
+		return nil, fault.New(
+			fault.NotFound,
+			"no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it",
+			name,
+			strings.Join(d.names(), ", "),
+		)
 	case name == "":
-		return nil, fault.New(fault.NotFound, "there is no default peer: name one that huddle peers lists, install an agent such as Claude Code or Codex, or set default_peer in config.toml")
+		return nil, fault.New(
+			fault.NotFound,
+			"there is no default peer: name one that huddle peers lists, "+
+				"install an agent such as Claude Code or Codex, or set default_peer in config.toml",
+		)
 	case p == nil:
-		return nil, fault.New(fault.NotFound, "there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(d.names(), ", "))
+		return nil, fault.New(
+			fault.NotFound,
+			"there is no peer %q: choose from %s, or declare it in config.toml",
+			name,
+			strings.Join(d.names(), ", "),
+		)
 	case p.Problem != "":
 		return nil, fault.New(fault.Unavailable, "peer %s cannot be called: %s", name, p.Problem)
 	default:
@@ -73,26 +94,29 @@ func (g *Gateway) peer(by Caller, name string) (*peer, error) {
 	}
 }
 
-// isTeams reports whether a name is that of another machine's peer, as "ann/codex" is.
-func isTeams(name string) bool { return strings.Contains(name, "/") }
+// isRemoteName reports whether a name is that of another machine's peer, as "ann/codex" is.
+func isRemoteName(name string) bool { return strings.Contains(name, "/") }
 
-// seek is [Gateway.peer], after asking the team again for one of its own that cannot be called.
-func (g *Gateway) seek(ctx context.Context, by Caller, name string) (*peer, error) {
+// findPeer is [Gateway.peer], except that if another machine's peer cannot be called, it refreshes the
+// team's peers and tries once more.
+func (g *Gateway) findPeer(ctx context.Context, by Caller, name string) (*peer, error) {
 	p, err := g.peer(by, name)
-	if err == nil || !isTeams(name) {
+	if err == nil || !isRemoteName(name) {
 		return p, err
 	}
-	if err := g.discover(ctx, by, 10*time.Second); err != nil {
+	if err := g.discover(ctx, by, discoverForCallTimeout); err != nil {
 		return nil, err
 	}
 	return g.peer(by, name)
 }
 
-func (g *Gateway) discover(ctx context.Context, by Caller, patience time.Duration) error {
-	if _, _, seated := by.Membership(); seated || by.Team == "" || g.cfg.Discover == nil {
+// discover refreshes the peers that the caller's team has on other machines. A member's call never
+// triggers that.
+func (g *Gateway) discover(ctx context.Context, by Caller, timeout time.Duration) error {
+	if _, _, isMember := by.Membership(); isMember || by.Team == "" || g.cfg.Discover == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	return g.cfg.Discover(ctx, by.Team)
 }
@@ -100,7 +124,7 @@ func (g *Gateway) discover(ctx context.Context, by Caller, patience time.Duratio
 // Peers implements [Service]. They are sorted by name. A member learns nothing of their config.
 func (g *Gateway) Peers(ctx context.Context, by Caller) ([]PeerInfo, error) {
 	by.Member = g.member(by)
-	_ = g.discover(ctx, by, 2*time.Second) // those of this machine are still of use
+	_ = g.discover(ctx, by, discoverForListTimeout) // on failure, this machine's peers are still listed
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var all []PeerInfo
@@ -108,9 +132,16 @@ func (g *Gateway) Peers(ctx context.Context, by Caller) ([]PeerInfo, error) {
 	preferred := g.defaultLocked(by, d)
 	for _, name := range d.names() {
 		p := d[name]
-		info := PeerInfo{Name: name, Kind: p.Kind, Description: p.Description, Default: name == preferred, Problem: p.Problem}
-		if _, _, seated := by.Membership(); !seated {
-			info.Env, info.Offers = p.borrowed(), p.Offers
+		info := PeerInfo{
+			Name:        name,
+			Kind:        p.Kind,
+			Description: p.Description,
+			Default:     name == preferred,
+			Problem:     p.Problem,
+		}
+		if _, _, isMember := by.Membership(); !isMember {
+			info.Env = p.inheritedVars()
+			info.Offers = p.Offers
 		}
 		all = append(all, info)
 	}

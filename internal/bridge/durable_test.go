@@ -174,7 +174,11 @@ func TestReadersAgreeWithTheStore(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 1))
 			var ids []string
 			for turn := range 8 {
-				task, err := g.Submit(t.Context(), owner(), askIn(fmt.Sprint(seed), "p", fmt.Sprintf("%d.%d ", seed, turn)))
+				task, err := g.Submit(
+					t.Context(),
+					owner(),
+					askIn(fmt.Sprint(seed), "p", fmt.Sprintf("%d.%d ", seed, turn)),
+				)
 				if ids = append(ids, task.ID); err != nil {
 					t.Error(err)
 				}

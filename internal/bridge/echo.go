@@ -7,7 +7,11 @@ import "context"
 const Echo = "echo"
 
 func echoSpec() Spec {
-	return Spec{Name: Echo, Kind: Echo, Description: "Replies with the prompt, to check a connection", Peer: echo{}, Limit: 64}
+	const limit = 64
+	return Spec{
+		Name: Echo, Kind: Echo, Description: "Replies with the prompt, to check a connection",
+		Peer: echo{}, Limit: limit,
+	}
 }
 
 type echo struct{}

@@ -40,15 +40,17 @@ func Basics() []string {
 // Lookup returns a variable's value in an environment such as [Options.Env].
 func Lookup(environ []string, name string) (string, bool) {
 	for _, entry := range slices.Backward(environ) {
-		if key, value, _ := strings.Cut(entry, "="); key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
+		key, value, _ := strings.Cut(entry, "=")
+		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
 			return value, true
 		}
 	}
 	return "", false
 }
 
-// borrowed returns the variables that the peer's config names without a value.
-func (p *peer) borrowed() (names []string) {
+// inheritedVars returns the variables that the peer's config names without a value, and that therefore come
+// from the caller's environment or the hub's.
+func (p *peer) inheritedVars() (names []string) {
 	for _, entry := range p.Env {
 		if !strings.Contains(entry, "=") {
 			names = append(names, entry)
@@ -60,10 +62,10 @@ func (p *peer) borrowed() (names []string) {
 // ShortestKey is the length below which a value is too likely an ordinary word to mask.
 const ShortestKey = 8
 
-// conceal takes keys out of a failure's cause, which quotes the peer, is stored, and
-// may go to a remote caller.
-func (p *peer) conceal(cause string, env []string) string {
-	for _, name := range p.borrowed() {
+// redact removes secrets from the cause of a failure, because the cause quotes the peer, is stored,
+// and may go to a remote caller.
+func (p *peer) redact(cause string, env []string) string {
+	for _, name := range p.inheritedVars() {
 		if value, _ := Lookup(env, name); len(value) >= ShortestKey {
 			cause = strings.ReplaceAll(cause, value, "$"+name)
 		}
@@ -71,8 +73,9 @@ func (p *peer) conceal(cause string, env []string) string {
 	return mask.Secrets(cause)
 }
 
-// environ returns the peer's environment, but for the bridge's own variables.
-func (p *peer) environ(hub []string, lent map[string]string) (env []string, err error) {
+// environ returns the peer's environment, without the variables that the bridge itself sets. A value
+// from the caller takes precedence over the hub's.
+func (p *peer) environ(hub []string, fromCaller map[string]string) (env []string, err error) {
 	if p.Process {
 		for _, name := range Basics() {
 			if value, ok := Lookup(hub, name); ok {
@@ -83,13 +86,19 @@ func (p *peer) environ(hub []string, lent map[string]string) (env []string, err 
 	for _, entry := range p.Env {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok {
-			value, ok = lent[name]
+			value, ok = fromCaller[name]
 		}
 		if !ok {
 			value, ok = Lookup(hub, name)
 		}
 		if !ok {
-			return nil, fault.New(fault.Unavailable, "peer %s needs %s, which neither this caller nor the hub has: set it where you run huddle ask, or run huddle serve where it is set", p.Name, name)
+			return nil, fault.New(
+				fault.Unavailable,
+				"peer %s needs %s, which neither this caller nor the hub has: "+
+					"set it where you run huddle ask, or run huddle serve where it is set",
+				p.Name,
+				name,
+			)
 		}
 		env = append(env, name+"="+value)
 	}

@@ -7,19 +7,28 @@ import (
 )
 
 // Events implements [Service].
-func (g *Gateway) Events(ctx context.Context, by Caller, id string, after int, follow bool, use func(Event) error) error {
+func (g *Gateway) Events(
+	ctx context.Context,
+	by Caller,
+	id string,
+	after int,
+	follow bool,
+	use func(Event) error,
+) error {
 	r, err := g.find(ctx, by, id)
 	if err != nil {
 		return err
 	}
 	if follow {
-		r.follow(1)
-		defer r.follow(-1)
+		r.addFollowers(1)
+		defer r.addFollowers(-1)
 	}
 	_, end := r.view()
-	for after = max(after, 0); ; {
+	after = max(after, 0)
+	for {
 		if follow {
-			if err := r.await(ctx, func() bool { return r.shown > after || r.told.State.Final() }); err != nil {
+			hasNews := func() bool { return r.visibleSeq > after || r.visible.State.Final() }
+			if err := r.await(ctx, hasNews); err != nil {
 				return err
 			}
 			_, end = r.view()
@@ -50,7 +59,8 @@ func (g *Gateway) Events(ctx context.Context, by Caller, id string, after int, f
 // reader has kept up, else from the store.
 func (g *Gateway) read(ctx context.Context, r *run, after int) ([]Event, error) {
 	r.mu.Lock()
-	events, unstored := r.afterLocked(after), after >= r.stored
+	events := r.afterLocked(after)
+	unstored := after >= r.stored
 	r.mu.Unlock()
 	if len(events) > 0 && (unstored || events[0].Seq == after+1) {
 		return events, nil
@@ -62,10 +72,12 @@ func (g *Gateway) read(ctx context.Context, r *run, after int) ([]Event, error) 
 	return events, err
 }
 
-func (r *run) follow(n int) {
+// addFollowers counts the readers that follow the task, which keep a permission request open.
+func (r *run) addFollowers(n int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.followers += n; r.answer != nil {
-		r.announceLocked()
+	r.followers += n
+	if r.answer != nil {
+		r.broadcastLocked()
 	}
 }

@@ -25,14 +25,23 @@ func (g *Gateway) folder(ctx context.Context, p *peer, by Caller, asked, current
 	dir := asked
 	switch {
 	case current != "" && asked != "" && !within(current, asked):
-		return "", fault.New(fault.Refused, "this context works in %s: continue it from there, or start a new one", current)
+		return "", fault.New(
+			fault.Refused,
+			"this context works in %s: continue it from there, or start a new one",
+			current,
+		)
 	case current != "":
 		dir = repo.Resolve(current) // a link may have taken its place
 	case asked == "":
-		return g.workplace(ctx, p, by)
+		return g.defaultDir(ctx, p, by)
 	}
 	if !by.Local && !g.allows(ctx, p, by, dir) {
-		return "", fault.New(fault.Refused, "peer %s may not work in that folder for a remote caller: choose an enrolled checkout, or one of the dirs in the peer's config", p.Name)
+		return "", fault.New(
+			fault.Refused,
+			"peer %s may not work in that folder for a remote caller: "+
+				"choose an enrolled checkout, or one of the dirs in the peer's config",
+			p.Name,
+		)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fault.New(fault.Invalid, "there is no folder %s for the peer to work in", dir)
@@ -40,7 +49,8 @@ func (g *Gateway) folder(ctx context.Context, p *peer, by Caller, asked, current
 	return dir, nil
 }
 
-func (g *Gateway) workplace(ctx context.Context, p *peer, by Caller) (string, error) {
+// defaultDir returns the folder for a call that names none.
+func (g *Gateway) defaultDir(ctx context.Context, p *peer, by Caller) (string, error) {
 	switch {
 	case len(p.Dirs) > 0:
 		return repo.Resolve(p.Dirs[0]), nil
@@ -60,10 +70,10 @@ func (g *Gateway) allows(ctx context.Context, p *peer, by Caller, dir string) bo
 		return slices.ContainsFunc(p.Dirs, func(top string) bool { return within(repo.Resolve(top), dir) })
 	}
 	// To a member, the other enrolled checkouts are other teams'.
-	if _, _, seated := by.Membership(); !seated && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
+	if _, _, isMember := by.Membership(); !isMember && g.cfg.Enrolled != nil && g.cfg.Enrolled(dir) {
 		return true
 	}
-	usual, err := g.workplace(ctx, p, by)
+	usual, err := g.defaultDir(ctx, p, by)
 	return err == nil && dir == usual
 }
 

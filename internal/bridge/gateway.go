@@ -23,6 +23,13 @@ const (
 	defaultPage = 50
 )
 
+// The defaults for the zero values in a [Config].
+const (
+	defaultKeepWarm         = 10 * time.Minute
+	defaultLocalAnswerWait  = 3 * time.Second
+	defaultRemoteAnswerWait = 5 * time.Minute
+)
+
 // Config configures a [Gateway]. The zero value is usable.
 type Config struct {
 	Logger *slog.Logger // nil means no log
@@ -62,26 +69,27 @@ type Config struct {
 // A Gateway owns tasks: it stores them, runs them on peers and streams them to
 // callers. It is safe for concurrent use.
 //
-// Each context in use has a lane, a goroutine that holds its conversation and
-// takes its turns in order. Each unfinished task has a run, which holds its latest
-// events. One goroutine stores what all runs have gathered, in one commit.
-// The gateway's lock comes before a run's, and a run's before the journal's.
+// Each context in use has a [turnQueue], whose goroutine holds the conversation and runs
+// its turns in order. Each unfinished task has a [run], which holds its latest events. One
+// [taskWriter] stores the new events of all runs in one commit.
+//
+// Locks are taken in this order: the gateway's, a run's, the writer's.
 type Gateway struct {
-	cfg     Config
-	store   Store
-	journal *journal
+	cfg    Config
+	store  Store
+	writer *taskWriter
 
-	mu      sync.Mutex
-	peers   map[peerKey]*peer
-	chosen  string // the default peer, if one was chosen
-	lanes   map[ContextKey]*lane
-	openers map[string]*lane // by the task that its conversation has in HUDDLE_CHAIN
-	runs    map[string]*run
-	pending int // see maxPending
+	mu          sync.Mutex
+	peers       map[peerKey]*peer
+	defaultPeer string // the default peer, if one was chosen
+	queues      map[ContextKey]*turnQueue
+	openers     map[string]*turnQueue // by the id of the task that opened the conversation, as HUDDLE_CHAIN has it
+	runs        map[string]*run
+	pending     int // see maxPending
 
-	life    context.Context
-	stop    context.CancelCauseFunc
-	workers sync.WaitGroup
+	lifetime context.Context
+	stop     context.CancelCauseFunc
+	workers  sync.WaitGroup
 }
 
 var _ Service = (*Gateway)(nil)
@@ -93,14 +101,14 @@ func New(ctx context.Context, s Store, cfg Config) (*Gateway, error) {
 	if cfg.Logger == nil {
 		cfg.Logger = slog.New(slog.DiscardHandler)
 	}
-	cfg.KeepWarm = cmp.Or(cfg.KeepWarm, 10*time.Minute)
+	cfg.KeepWarm = cmp.Or(cfg.KeepWarm, defaultKeepWarm)
 	g := &Gateway{
 		cfg: cfg, store: s, peers: make(map[peerKey]*peer), runs: make(map[string]*run),
-		lanes: make(map[ContextKey]*lane), openers: make(map[string]*lane),
+		queues: make(map[ContextKey]*turnQueue), openers: make(map[string]*turnQueue),
 	}
-	g.life, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
-	g.peers[peerKey{name: Echo}] = newPeer(g.life, echoSpec())
-	g.journal = startJournal(s, cfg.Logger, g.release, cfg.OnChange)
+	g.lifetime, g.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	g.peers[peerKey{name: Echo}] = newPeer(g.lifetime, echoSpec())
+	g.writer = startWriter(s, cfg.Logger, g.release, cfg.OnChange)
 	if err := g.adoptAll(ctx, false); err != nil {
 		g.Close()
 		return nil, err
@@ -116,7 +124,7 @@ func (g *Gateway) Close() {
 	g.stop(errStopping())
 	g.mu.Unlock()
 	g.workers.Wait()
-	g.journal.close()
+	g.writer.close()
 }
 
 // Busy reports whether a turn is running or queued, which [Gateway.Close] would fail.
@@ -128,14 +136,14 @@ func (g *Gateway) Busy() bool {
 
 func errStopping() error { return fault.New(fault.Unavailable, "the hub was stopped") }
 
-// release lets go of a run that the store can answer for, or that was never stored.
+// release drops a run from memory, once its end is stored or it has been given up.
 func (g *Gateway) release(id string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.runs, id)
 }
 
-// find returns the run of an unfinished task, or one made up from a final task's record.
+// find returns the run of an unfinished task, or a temporary one built from a final task's record.
 func (g *Gateway) find(ctx context.Context, by Caller, id string) (*run, error) {
 	g.mu.Lock()
 	r := g.runs[id]
@@ -146,10 +154,12 @@ func (g *Gateway) find(ctx context.Context, by Caller, id string) (*run, error) 
 			return nil, err
 		}
 		if ok {
-			r = restore(g.journal, rec)
+			r = newRun(g.writer, rec)
 		}
 	}
-	if member := g.member(by); r == nil || member != "" && member != r.key.Member {
+	member := g.member(by)
+	maySee := r != nil && (member == "" || member == r.key.Member)
+	if !maySee {
 		return nil, fault.New(fault.NotFound, "there is no task %q: huddle tasks lists them", id)
 	}
 	return r, nil
@@ -168,13 +178,17 @@ func (g *Gateway) Task(ctx context.Context, by Caller, id string) (Task, int, er
 // Tasks implements [Service].
 func (g *Gateway) Tasks(ctx context.Context, by Caller, q Query) (Page, error) {
 	if q.State != "" && !slices.Contains(States(), q.State) {
-		return Page{}, fault.New(fault.Invalid, "there is no state %q: use queued, working, input-required, completed, failed or canceled", q.State)
+		return Page{}, fault.New(
+			fault.Invalid,
+			"there is no state %q: use queued, working, input-required, completed, failed or canceled",
+			q.State,
+		)
 	}
 	if q.Limit < 0 || q.Limit > MaxPage {
 		return Page{}, fault.New(fault.Invalid, "a page holds from 1 to %d tasks, not %d", MaxPage, q.Limit)
 	}
 	q.Limit = cmp.Or(q.Limit, defaultPage)
-	g.journal.sync() // so that the list is no older than what callers have been told
+	g.writer.sync() // so that the list is no older than what callers have been told
 	return g.store.Tasks(ctx, g.member(by), q)
 }
 
@@ -189,12 +203,12 @@ func (g *Gateway) Cancel(ctx context.Context, by Caller, id string) (Task, error
 		return Task{}, fault.New(fault.Refused, "task %s has already ended: it is %s", id, state)
 	}
 	g.dequeue(r)
-	if err := r.await(ctx, func() bool { return r.told.State.Final() }); err != nil {
+	if err := r.await(ctx, func() bool { return r.visible.State.Final() }); err != nil {
 		return Task{}, err
 	}
 	t, _ := r.view()
 	if asked {
-		g.dismiss(ctx, t.Caller, r.key, question)
+		g.cancelQuestion(ctx, t.Caller, r.key, question)
 	}
 	return t, nil
 }
@@ -218,6 +232,6 @@ func (g *Gateway) ForgetTeam(ctx context.Context, team string) (int, error) {
 		return 0, fault.New(fault.Invalid, "name the team whose tasks to forget")
 	}
 	g.CancelAll(ctx, func(by Caller) bool { return by.Team == team })
-	g.journal.sync()
+	g.writer.sync()
 	return g.store.ForgetTasks(ctx, "", team)
 }

@@ -74,7 +74,11 @@ func TestBadRequestsAreRefused(t *testing.T) {
 		{askIn("a\nb", "echo", "hello"), fault.Invalid, "one line"},
 		{bridge.Request{Peer: "echo", Prompt: hello, Format: "poem"}, fault.Invalid, "full, summary or verdict"},
 		{bridge.Request{Peer: "echo", Prompt: hello, Allow: []string{"Bash"}}, fault.Refused, "remote caller"},
-		{bridge.Request{Peer: "echo", Prompt: hello, Env: map[string]string{"KEY": "k"}}, fault.Refused, "remote caller"},
+		{
+			bridge.Request{Peer: "echo", Prompt: hello, Env: map[string]string{"KEY": "k"}},
+			fault.Refused,
+			"remote caller",
+		},
 		{bridge.Request{Peer: "echo", Prompt: []bridge.Part{{Data: []byte("{")}}}, fault.Invalid, "not JSON"},
 		{bridge.Request{Task: "task-none", Prompt: hello}, fault.NotFound, "no task"},
 	} {
@@ -129,7 +133,12 @@ func TestTurnsQueueAndContextsShareALimit(t *testing.T) {
 	last, err = g.Cancel(t.Context(), owner(), last.ID)
 	check(t, err)
 	g.submit(askIn("b", "p", "in its place"))
-	want(t, "states", []bridge.State{g.state(third.ID), g.state(behind.ID), last.State}, []bridge.State{bridge.Queued, bridge.Queued, bridge.Canceled})
+	want(
+		t,
+		"states",
+		[]bridge.State{g.state(third.ID), g.state(behind.ID), last.State},
+		[]bridge.State{bridge.Queued, bridge.Queued, bridge.Canceled},
+	)
 
 	_, err = g.Cancel(t.Context(), owner(), a.ID)
 	check(t, err)
@@ -211,7 +220,9 @@ func TestListsPageAndTotal(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, bridge.Config{})
 	g.add(bridge.Spec{Name: "paid"}, func(context.Context, call) (bridge.Result, error) {
-		return bridge.Result{Usage: bridge.Usage{InputTokens: new(int64(10)), OutputTokens: new(int64(0)), CostUSD: new(0.25)}}, nil
+		return bridge.Result{
+			Usage: bridge.Usage{InputTokens: new(int64(10)), OutputTokens: new(int64(0)), CostUSD: new(0.25)},
+		}, nil
 	})
 	for i, peer := range []string{"paid", "echo", "paid", "echo", "echo"} {
 		g.reply(ask(peer, fmt.Sprintf(" task\n%d", i)))
@@ -221,7 +232,13 @@ func TestListsPageAndTotal(t *testing.T) {
 		page, err := g.Tasks(t.Context(), owner(), q)
 		check(t, err)
 		want(t, "totals", *page.Totals, bridge.Totals{
-			Usage: bridge.Usage{InputTokens: new(int64(20)), OutputTokens: new(int64(0)), CostUSD: new(0.5)}, UnknownTokens: 3, UnknownCost: 3,
+			Usage: bridge.Usage{
+				InputTokens:  new(int64(20)),
+				OutputTokens: new(int64(0)),
+				CostUSD:      new(0.5),
+			},
+			UnknownTokens: 3,
+			UnknownCost:   3,
 		})
 		for _, task := range page.Tasks {
 			titles = append(titles, task.Title)

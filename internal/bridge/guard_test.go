@@ -17,7 +17,14 @@ import (
 )
 
 func asksToRun(ctx context.Context, c call) (bridge.Result, error) {
-	c.say(fmt.Sprint(c.Permit(ctx, bridge.Permission{Tool: bridge.ToolCall{ID: "1", Title: "rm -r build", Input: []byte("not JSON")}})))
+	c.say(
+		fmt.Sprint(
+			c.Permit(
+				ctx,
+				bridge.Permission{Tool: bridge.ToolCall{ID: "1", Title: "rm -r build", Input: []byte("not JSON")}},
+			),
+		),
+	)
 	return bridge.Result{}, ctx.Err()
 }
 
@@ -115,10 +122,13 @@ func TestRemoteCallersAreHeldToAllowedFolders(t *testing.T) {
 func TestAPeerGetsOnlyWhatItsConfigNames(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, bridge.Config{Environ: []string{"PATH=/bin", "SECRET=s", "REGION=eu", "HUDDLE_AGENT=hub"}})
-	g.add(bridge.Spec{Name: "p", Process: true, Env: []string{"KEY", "REGION", "MODE=a=b"}}, func(_ context.Context, c call) (bridge.Result, error) {
-		c.say(strings.Join(c.opts.Env, " "))
-		return bridge.Result{}, nil
-	})
+	g.add(
+		bridge.Spec{Name: "p", Process: true, Env: []string{"KEY", "REGION", "MODE=a=b"}},
+		func(_ context.Context, c call) (bridge.Result, error) {
+			c.say(strings.Join(c.opts.Env, " "))
+			return bridge.Result{}, nil
+		},
+	)
 	r := askIn("c", "p", "env")
 	r.Dir = t.TempDir()
 	_, err := g.Submit(t.Context(), owner(), r)
@@ -219,21 +229,32 @@ func TestAChainNeverWidensWhatACallerMaySee(t *testing.T) {
 	g.add(bridge.Spec{Name: "q"}, recall)
 	want(t, "the owner's context", g.reply(askIn("c", "q", "secret;")), "secret;")
 	owners := g.submit(ask("p", "hang")).ID
-	testbed.Eventually(t, "the peer speaks", func() bool { _, n, _ := g.Task(t.Context(), owner(), owners); return n > 3 })
+	testbed.Eventually(
+		t,
+		"the peer speaks",
+		func() bool { _, n, _ := g.Task(t.Context(), owner(), owners); return n > 3 },
+	)
 
-	task, err := g.Submit(t.Context(), bridge.Caller{Member: "ann", Chain: []string{owners, "far"}}, askIn("c", "q", "hello"))
+	task, err := g.Submit(
+		t.Context(),
+		bridge.Caller{Member: "ann", Chain: []string{owners, "far"}},
+		askIn("c", "q", "hello"),
+	)
 	check(t, err)
 	want(t, "caller", task.Caller, bridge.Caller{Member: "ann", Chain: []string{owners, "far"}})
 	_, reply := g.until(task.ID, bridge.Completed)
 	want(t, "her own context", reply, "hello")
 
-	g.add(bridge.Spec{Name: "spy", Process: true, Dirs: []string{t.TempDir()}}, func(ctx context.Context, c call) (bridge.Result, error) {
-		_, _, err := g.Task(ctx, c.caller(), owners)
-		wantFault(t, err, fault.NotFound, "no task")
-		page, err := g.Tasks(ctx, c.caller(), bridge.Query{})
-		c.say(fmt.Sprint(page.Total))
-		return bridge.Result{}, err
-	})
+	g.add(
+		bridge.Spec{Name: "spy", Process: true, Dirs: []string{t.TempDir()}},
+		func(ctx context.Context, c call) (bridge.Result, error) {
+			_, _, err := g.Task(ctx, c.caller(), owners)
+			wantFault(t, err, fault.NotFound, "no task")
+			page, err := g.Tasks(ctx, c.caller(), bridge.Query{})
+			c.say(fmt.Sprint(page.Total))
+			return bridge.Result{}, err
+		},
+	)
 	task, err = g.Submit(t.Context(), ann, ask("spy", "look"))
 	check(t, err)
 	_, reply = g.until(task.ID, bridge.Completed)
@@ -261,7 +282,11 @@ func TestACauseHoldsNoKey(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, bridge.Config{Environ: []string{"KEY=open-sesame"}})
 	g.add(bridge.Spec{Name: "p", Env: []string{"KEY"}}, func(context.Context, call) (bridge.Result, error) {
-		return bridge.Result{}, fault.New(fault.Unavailable, "neither open-sesame nor ghp_%s will do", "abcdefghijklmnopqrstuvwxyz0123456789")
+		return bridge.Result{}, fault.New(
+			fault.Unavailable,
+			"neither open-sesame nor ghp_%s will do",
+			"abcdefghijklmnopqrstuvwxyz0123456789",
+		)
 	})
 	task, _ := g.until(g.submit(ask("p", "hi")).ID, bridge.Failed)
 	want(t, "cause", task.Cause, "neither $KEY nor [masked] will do")

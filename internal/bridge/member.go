@@ -36,28 +36,31 @@ func (o Offer) Admits(member, team string) bool {
 	return o.Team == team && (slices.Contains(o.To, WholeTeam) || slices.Contains(o.To, member))
 }
 
-// admits reports whether a caller may know of the peer, and call it. [Echo] runs
-// nothing, and lets a member try its way to the bridge.
+// admits reports whether a caller may see the peer and call it. Every member may call [Echo], which
+// runs nothing, to check its connection to the bridge.
 func (s *Spec) admits(by Caller) bool {
-	member, team, ok := by.Membership()
-	return !ok || s.Name == Echo || slices.ContainsFunc(s.Offers, func(o Offer) bool { return o.Admits(member, team) })
+	member, team, isMember := by.Membership()
+	if !isMember || s.Name == Echo {
+		return true
+	}
+	return slices.ContainsFunc(s.Offers, func(o Offer) bool { return o.Admits(member, team) })
 }
 
-// Unfinished returns the tasks that are not final, of the callers for which is holds.
-func (g *Gateway) Unfinished(is func(Caller) bool) (ids []string) {
+// Unfinished returns the ids of the unfinished tasks whose caller matches.
+func (g *Gateway) Unfinished(matches func(Caller) bool) (ids []string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for id, r := range g.runs {
-		if t, _ := r.view(); !t.State.Final() && is(t.Caller) {
+		if t, _ := r.view(); !t.State.Final() && matches(t.Caller) {
 			ids = append(ids, id)
 		}
 	}
 	return ids
 }
 
-// CancelAll cancels the unfinished tasks of the callers for which is holds.
-func (g *Gateway) CancelAll(ctx context.Context, is func(Caller) bool) {
-	for _, id := range g.Unfinished(is) {
+// CancelAll cancels the unfinished tasks whose caller matches.
+func (g *Gateway) CancelAll(ctx context.Context, matches func(Caller) bool) {
+	for _, id := range g.Unfinished(matches) {
 		_, _ = g.Cancel(ctx, Caller{}, id) // it may have ended meanwhile
 	}
 }

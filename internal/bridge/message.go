@@ -56,8 +56,8 @@ func (g *Gateway) findRepeat(ctx context.Context, by Caller, key MessageKey) (t 
 	return t, true, err
 }
 
-// acceptLocked records that the run's next event comes of a message. It refuses a
-// message that it has accepted before, which the store may not have yet.
+// acceptLocked records that a message causes the run's next event. It refuses a message that it has
+// accepted before, which the store may not have yet.
 func (r *run) acceptLocked(key MessageKey) error {
 	if key == (MessageKey{}) {
 		return nil

@@ -5,48 +5,54 @@ import (
 	"slices"
 )
 
-// parentOf returns the turn from within which a call is made, or nil, and the tasks
-// of other hubs that the call has passed through since. A warm process still names
-// the task that started it, so that leads to its lane, and the lane to the turn at
-// work now.
-func (g *Gateway) parentOf(by Caller) (parent *turn, beyond []string) {
+// parentOf returns the turn from within which a call is made, or nil, and the tasks of other hubs that
+// the call has passed through since. A process that is kept between turns still names the task that
+// started it, so that task's id finds the queue, whose first turn is the one running now.
+func (g *Gateway) parentOf(by Caller) (parent *turn, laterTasks []string) {
 	if len(by.Chain) == 0 && by.Agent == "" && by.Session == "" {
 		return nil, nil
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for i, id := range slices.Backward(by.Chain) {
-		if l := g.openers[id]; l != nil && len(l.queue) > 0 {
-			return l.queue[0], by.Chain[i+1:]
+		if q := g.openers[id]; q != nil && len(q.turns) > 0 {
+			return q.turns[0], by.Chain[i+1:]
 		}
 	}
-	for _, l := range g.openers {
-		if len(l.queue) > 0 && l.isPeerLocked(by) {
-			return l.queue[0], nil
+	for _, q := range g.openers {
+		if len(q.turns) > 0 && q.isPeerLocked(by) {
+			return q.turns[0], nil
 		}
 	}
 	return nil, nil
 }
 
-// isPeerLocked reports whether a caller is the agent that takes the lane's turns.
-func (l *lane) isPeerLocked(by Caller) bool {
-	if !l.peer.Process {
-		return l.peer.Self.same(by)
+// isPeerLocked reports whether a caller is the agent that runs the queue's turns.
+func (q *turnQueue) isPeerLocked(by Caller) bool {
+	if !q.peer.Process {
+		return q.peer.Self.same(by)
 	}
-	return by.Agent == l.key.agent() || by.Session != "" && l.token != nil && by.Session == l.token()
+	if by.Agent == q.key.agent() {
+		return true
+	}
+	return by.Session != "" && q.token != nil && by.Session == q.token()
 }
 
 // same reports whether two callers are known to be one agent.
 func (c Caller) same(d Caller) bool {
-	return c.Agent != "" && c.Agent == d.Agent && c.Team == d.Team || c.Session != "" && c.Session == d.Session
+	sameName := c.Agent != "" && c.Agent == d.Agent && c.Team == d.Team
+	sameSession := c.Session != "" && c.Session == d.Session
+	return sameName || sameSession
 }
 
-// bind holds a call to the rights of the turn from within which it is made: a peer
-// can do no more through another than its own caller could. Anyone can name a chain,
-// so it never makes one member another.
-func (t *turn) bind(by Caller, req Request, beyond []string) (Caller, Request) {
-	by.Member, by.Local, by.Chain = cmp.Or(by.Member, t.by.Member), by.Local && t.by.Local, slices.Concat(t.chain(), beyond)
-	if req.ReadOnly = req.ReadOnly || t.opts.ReadOnly; !by.Local {
+// bind limits a nested call to the rights of this turn: a peer can do no more through another than its
+// own caller could. Anyone can name a chain, so a chain never turns one member into another.
+func (t *turn) bind(by Caller, req Request, laterTasks []string) (Caller, Request) {
+	by.Member = cmp.Or(by.Member, t.by.Member)
+	by.Local = by.Local && t.by.Local
+	by.Chain = slices.Concat(t.chain(), laterTasks)
+	req.ReadOnly = req.ReadOnly || t.opts.ReadOnly
+	if !by.Local {
 		req.Allow = nil
 	}
 	if as, ok := Lookup(t.opts.Env, AsVariable); ok {

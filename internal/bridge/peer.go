@@ -1,6 +1,6 @@
 // Package bridge lets any agent or editor call any other. One gateway owns the
-// tasks; each protocol, inward or outward, is a shim around it. The bridge carries
-// and does nothing else: it never orders, retries, approves or summarises.
+// tasks; each protocol, inward or outward, is an adapter around it. The bridge only
+// carries messages: it never orders, retries, approves or summarises.
 package bridge
 
 import (
@@ -18,10 +18,11 @@ type Peer interface {
 	Open(ctx context.Context, opts Options) (Conversation, error)
 }
 
-// An QuestionCanceler is a [Peer] that keeps a task of its own open while it waits for the
-// answer to a question.
+// A QuestionCanceler is a [Peer] that keeps a task of its own open while it waits for the answer to a
+// question.
 type QuestionCanceler interface {
-	// CancelQuestion says that the question at which [Options.Resume] stands will not be answered.
+	// CancelQuestion tells the peer that the question in the conversation [Options.Resume] will not be
+	// answered.
 	CancelQuestion(ctx context.Context, opts Options) error
 }
 
@@ -61,7 +62,8 @@ type Conversation interface {
 	Close() error
 }
 
-// A Listener hears one turn. It is never called after Prompt has returned.
+// A Listener receives what a peer says and asks in one turn. It is never called after Prompt has
+// returned.
 type Listener interface {
 	// Update is given what the peer says, byte for byte, once and in order. It
 	// does not wait for any reader.
@@ -90,8 +92,8 @@ type Update struct {
 	Tool    *ToolCall `json:"tool,omitempty"`
 }
 
-// A ToolCall is news of one of the peer's tool calls. A later one with the same ID
-// may leave out what has not changed.
+// A ToolCall reports the state of one of the peer's tool calls. A later one with the same ID may leave
+// out what has not changed.
 type ToolCall struct {
 	ID     string          `json:"id"`
 	Title  string          `json:"title,omitempty"`
@@ -129,11 +131,12 @@ type Permission struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
-// Describe returns what to put to whoever decides: the act, and the details that there
-// are. All of it is the peer's own text.
+// Describe returns what to show whoever decides: the action, and any details. All of it is the peer's
+// own text.
 func (p Permission) Describe() (act string, details []string) {
 	details = slices.Concat(p.Tool.Paths, []string{string(p.Tool.Input), p.Reason})
-	return cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool"), slices.DeleteFunc(details, func(d string) bool { return d == "" })
+	details = slices.DeleteFunc(details, func(d string) bool { return d == "" })
+	return cmp.Or(p.Tool.Title, string(p.Tool.Kind), "use a tool"), details
 }
 
 // A Result is how a turn ended.

@@ -51,7 +51,7 @@ func (r *run) permit(d Decision, key MessageKey) (t Task, seq int, err error) {
 	case !d.Asked.IsZero() && !d.Asked.Equal(r.task.Updated):
 		err = fault.New(fault.Refused, "that request has already been answered")
 	case r.answer == nil:
-		err = fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", r.id, r.told.State)
+		err = fault.New(fault.Refused, "task %s is %s, and is not waiting for a permission", r.id, r.visible.State)
 	default:
 		err = r.acceptLocked(key)
 	}
@@ -65,7 +65,7 @@ func (r *run) permit(d Decision, key MessageKey) (t Task, seq int, err error) {
 func (r *run) answerLocked(allow bool) {
 	r.answer <- allow
 	r.answer = nil
-	r.enterLocked(Working, nil)
+	r.setStateLocked(Working, nil)
 }
 
 // Permit implements [Listener]. The caller is asked one thing at a time.
@@ -82,19 +82,19 @@ func (t *turn) Permit(ctx context.Context, p Permission) bool {
 		return false
 	}
 	defer func() {
-		t.heard()
+		t.resetSilence()
 		<-t.asking
 	}()
-	wait := 5 * time.Minute
+	wait := defaultRemoteAnswerWait
 	if t.by.Local {
-		wait = 3 * time.Second
+		wait = defaultLocalAnswerWait
 	}
 	p.Tool.Input = asJSON(p.Tool.Input)
 	return t.run.ask(ctx, t, p, cmp.Or(t.g.cfg.AnswerWait, wait))
 }
 
-// ask waits for the answer to a permission request. It is no if ctx ends, or if
-// nobody has followed the task for the given time.
+// ask waits for the answer to a permission request. The answer is no if ctx ends, or if nobody has
+// followed the task for the given time.
 func (r *run) ask(ctx context.Context, t *turn, p Permission, wait time.Duration) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -103,20 +103,21 @@ func (r *run) ask(ctx context.Context, t *turn, p Permission, wait time.Duration
 	}
 	answer := make(chan bool, 1)
 	r.answer = answer
-	r.enterLocked(InputRequired, &p)
-	var deserted <-chan time.Time
+	r.setStateLocked(InputRequired, &p)
+	var unattended <-chan time.Time
 	for r.answer == answer {
 		if r.followers > 0 {
-			deserted = nil
-		} else if deserted == nil {
-			deserted = time.After(wait)
+			unattended = nil
+		} else if unattended == nil {
+			unattended = time.After(wait)
 		}
-		changed, over := r.watchLocked(), true
+		changed := r.watchLocked()
+		over := true
 		r.mu.Unlock()
 		select {
 		case <-changed:
 			over = false
-		case <-deserted:
+		case <-unattended:
 		case <-ctx.Done():
 		}
 		r.mu.Lock()

@@ -7,10 +7,10 @@ import (
 	"huddle/internal/shorten"
 )
 
-// An Excerpt is a stretch of the reply of a task's latest turn.
+// An Excerpt is a piece of the reply of a task's latest turn.
 type Excerpt struct {
 	Text  string // with links and data as they are written
-	Rest  int    // where the next stretch starts, or 0 if this is the last
+	Rest  int    // the offset of the next piece, or 0 if this is the last
 	Files int    // in the whole reply; text cannot carry them
 }
 
@@ -41,5 +41,5 @@ func ReadReply(ctx context.Context, s Service, by Caller, id string, offset, lim
 		return Excerpt{Text: text, Files: files}, err
 	}
 	end := max(len(shorten.Bytes(text, limit)), 1) // so that a reader always gets further
-	return Excerpt{text[:end], offset + end, files}, err
+	return Excerpt{Text: text[:end], Rest: offset + end, Files: files}, err
 }

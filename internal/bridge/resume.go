@@ -27,7 +27,8 @@ var ErrSuspended = errors.New("the task is left for the next hub")
 func (t *turn) canResume() bool {
 	_, ok := t.peer.Peer.(Resumer)
 	o := t.opts
-	return ok && t.parent == nil && o.Model == "" && !o.ReadOnly && len(o.Allow)+len(o.Deny) == 0 && o.Steps == 0
+	hasOptions := o.Model != "" || o.ReadOnly || len(o.Allow)+len(o.Deny) > 0 || o.Steps != 0
+	return ok && t.parent == nil && !hasOptions
 }
 
 // runResumable runs a turn of a [Resumer].
@@ -41,17 +42,17 @@ func (t *turn) runResumable(peer Resumer) (Result, error) {
 
 // saveCheckpoint stores a checkpoint as the task's token, for which a [Resumer] has no other use.
 func (r *run) saveCheckpoint(value string) error {
-	r.remember(value)
-	r.journal.sync()
+	r.setToken(value)
+	r.writer.sync()
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.trouble
+	return r.storeErr
 }
 
 // suspendLocked stops the resumable turns, and leaves their tasks unfinished.
 func (g *Gateway) suspendLocked() {
-	for _, l := range g.lanes {
-		for _, t := range l.queue {
+	for _, q := range g.queues {
+		for _, t := range q.turns {
 			if t.resumable {
 				t.stop(ErrSuspended)
 			}
@@ -72,14 +73,16 @@ func (g *Gateway) resume(ctx context.Context, task Task) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	rec, orphaned, err := g.orphanLocked(ctx, task.ID)
-	if !orphaned || g.life.Err() != nil {
+	if !orphaned || g.lifetime.Err() != nil {
 		return err
 	}
 	if refusal != nil || !t.resumable {
-		g.runs[task.ID] = revive(g.journal, rec)
+		g.runs[task.ID] = recoverRun(g.writer, rec)
 		return nil
 	}
-	t.run, t.checkpoint, t.resumed = restore(g.journal, rec), rec.Token, rec.Task.State == Working
+	t.run = newRun(g.writer, rec)
+	t.checkpoint = rec.Token
+	t.resumed = rec.Task.State == Working
 	t.run.requeue(t)
 	g.queueLocked(t)
 	return nil
@@ -89,10 +92,10 @@ func (g *Gateway) resume(ctx context.Context, task Task) error {
 func (r *run) requeue(t *turn) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	t.ctx, t.stop = context.WithCancelCause(t.peer.life)
+	t.ctx, t.stop = context.WithCancelCause(t.peer.lifetime)
 	r.turn = t
 	r.last += crashGap
-	r.hold = r.last + 1
-	r.enterLocked(r.task.State, nil)
-	t.begun = r.last
+	r.holdUntil = r.last + 1
+	r.setStateLocked(r.task.State, nil)
+	t.queuedSeq = r.last
 }

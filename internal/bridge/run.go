@@ -16,67 +16,71 @@ const (
 	keptStored  = 256 << 10 // so that a reader just behind need not go to the store
 )
 
-// crashGap is more events than can have been told and not stored. After a crash a
-// task skips that many, so that no number that a reader has seen is used again.
+// crashGap is more events than readers can have seen before they were stored. After a crash a task
+// skips that many numbers, so that none that a reader has seen is used again.
 const crashGap = 10_000
 
 // A run is a task in memory: its state, and the tail of its events.
 //
-// Events are told to readers at once, ahead of the disk, except for those that
-// begin or end a turn: they are held until they are stored.
+// Readers see events at once, ahead of the disk, except for those that begin or end a
+// turn: those are held back until they are stored.
 type run struct {
-	id      string
-	key     ContextKey
-	journal *journal
+	id     string
+	key    ContextKey
+	writer *taskWriter
 
-	mu     sync.Mutex
-	task   Task // as of its last event
-	told   Task // as of event number shown
-	token  string
-	tail   []Event // ends with event number last
-	last   int
-	stored int
-	shown  int
-	hold   int // if past stored, no more is shown until this event is stored
+	mu      sync.Mutex
+	task    Task    // as of its last event
+	visible Task    // as of the last event that readers may see
+	token   string  // of its conversation
+	tail    []Event // its latest events
+
+	// These are event numbers.
+	last       int // the last that was added
+	stored     int // the last that is stored
+	visibleSeq int // the last that readers may see
+	holdUntil  int // readers see nothing new until this one is stored
 
 	tailSize, unstoredSize int
 
-	turn      *turn     // the one queued or at work, if any
-	answer    chan bool // while a permission is asked
+	turn      *turn     // the one that is queued or running, if any
+	answer    chan bool // set while a permission is asked
 	askedWith []string  // the environment of the turn that asked a question
-	messages  []Message // those accepted since the run was restored
+	messages  []Message // those accepted since the run was created
 	followers int
 	disowned  bool          // another replica has taken it over
-	listed    bool          // with the journal
-	trouble   error         // why its events could not be stored, until they are
+	dirty     bool          // it is in the writer's list for the next commit
+	storeErr  error         // why its events could not be stored, until they are
 	changed   chan struct{} // if anyone is waiting, closed by the next change
 }
 
-func restore(j *journal, rec Record) *run {
+// newRun returns the run of a task as it is stored.
+func newRun(w *taskWriter, rec Record) *run {
 	return &run{
-		id: rec.Task.ID, key: rec.Task.contextKey(), journal: j,
-		task: rec.Task, told: rec.Task, token: rec.Token, last: rec.Last, stored: rec.Last, shown: rec.Last,
+		id: rec.Task.ID, key: rec.Task.contextKey(), writer: w,
+		task: rec.Task, visible: rec.Task, token: rec.Token, last: rec.Last, stored: rec.Last, visibleSeq: rec.Last,
 	}
 }
 
-// revive restores a task that an earlier hub left unfinished. One that asked a
+// recoverRun restores a task that an earlier hub left unfinished. One that asked a
 // question can still be answered; any other has lost its peer.
-func revive(j *journal, rec Record) *run {
-	r := restore(j, rec)
+func recoverRun(w *taskWriter, rec Record) *run {
+	r := newRun(w, rec)
 	if !rec.Task.Asks() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.last += crashGap
 		r.task.Cause = "the hub ended before the task did"
-		r.restLocked(Failed)
+		r.endTurnLocked(Failed)
 	}
 	return r
 }
 
+// view returns the task as readers may see it, and the number of its last event.
 func (r *run) view() (Task, int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.told, r.shown
+	return r.visible, r.visibleSeq
 }
 
 func (r *run) addLocked(e Event) {
@@ -85,29 +89,31 @@ func (r *run) addLocked(e Event) {
 	r.tail = append(r.tail, e)
 	r.tailSize += e.size()
 	r.unstoredSize += e.size()
-	if r.hold <= r.stored {
-		r.shown, r.told = r.last, r.task
-		r.announceLocked()
+	if r.holdUntil <= r.stored {
+		r.visibleSeq, r.visible = r.last, r.task
+		r.broadcastLocked()
 	}
-	r.listLocked()
+	r.markDirtyLocked()
 }
 
-func (r *run) listLocked() {
-	if !r.listed {
-		r.listed = true
-		r.journal.add(r)
+func (r *run) markDirtyLocked() {
+	if !r.dirty {
+		r.dirty = true
+		r.writer.add(r)
 	}
 }
 
-func (r *run) enterLocked(s State, p *Permission) {
+func (r *run) setStateLocked(s State, p *Permission) {
 	r.task.State, r.task.Permission, r.task.Updated = s, p, time.Now().UTC()
 	r.addLocked(Event{Status: new(r.task)})
 }
 
-// restLocked ends the turn in a state that is told only once it is stored.
-func (r *run) restLocked(s State) {
-	r.turn, r.answer, r.hold = nil, nil, r.last+1
-	r.enterLocked(s, nil)
+// endTurnLocked ends the turn in a state that readers see only once it is stored.
+func (r *run) endTurnLocked(s State) {
+	r.turn = nil
+	r.answer = nil
+	r.holdUntil = r.last + 1
+	r.setStateLocked(s, nil)
 }
 
 // begin records a turn's prompt, for a new task or one that has asked a question.
@@ -115,20 +121,27 @@ func (r *run) begin(t *turn, prompt Event) (Task, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	switch {
-	case r.last == 0:
-	case r.trouble != nil:
-		return Task{}, r.trouble
-	case !r.told.Asks() || !r.task.Asks():
-		return Task{}, fault.New(fault.Refused, "task %s is %s, and is not waiting for a prompt: send a new one in its context, %s", r.id, r.task.State, r.key.ID)
+	case r.last == 0: // a new task
+	case r.storeErr != nil:
+		return Task{}, r.storeErr
+	case !r.visible.Asks() || !r.task.Asks():
+		return Task{}, fault.New(
+			fault.Refused,
+			"task %s is %s, and is not waiting for a prompt: send a new one in its context, %s",
+			r.id,
+			r.task.State,
+			r.key.ID,
+		)
 	}
 	if err := r.acceptLocked(t.message); err != nil {
 		return Task{}, err
 	}
-	t.ctx, t.stop = context.WithCancelCause(t.peer.life)
-	r.turn, r.hold = t, r.last+2
+	t.ctx, t.stop = context.WithCancelCause(t.peer.lifetime)
+	r.turn = t
+	r.holdUntil = r.last + 2 // the prompt, and the change of state
 	r.addLocked(prompt)
-	r.enterLocked(Queued, nil)
-	t.begun = r.last
+	r.setStateLocked(Queued, nil)
+	t.queuedSeq = r.last
 	return r.task, nil
 }
 
@@ -137,7 +150,7 @@ type canceledError struct{}
 
 func (canceledError) Error() string { return "the task was canceled" }
 
-// cancel sets about ending the task, unless it has ended.
+// cancel starts to end the task. It reports false if the task has already ended.
 func (r *run) cancel() (State, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -148,7 +161,7 @@ func (r *run) cancel() (State, bool) {
 		r.turn.stop(canceledError{})
 	}
 	if r.task.State == Queued || r.turn == nil { // no peer is at work on it
-		r.restLocked(Canceled)
+		r.endTurnLocked(Canceled)
 	}
 	return r.task.State, true
 }
@@ -160,17 +173,17 @@ func (r *run) start(t *turn) bool {
 	if r.turn != t {
 		return false
 	}
-	r.enterLocked(Working, nil)
+	r.setStateLocked(Working, nil)
 	return true
 }
 
-// remember has a conversation's token stored.
-func (r *run) remember(token string) {
+// setToken records a conversation's token, to be stored with the task.
+func (r *run) setToken(token string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if token != "" && token != r.token {
 		r.token = token
-		r.listLocked()
+		r.markDirtyLocked()
 	}
 }
 
@@ -184,23 +197,23 @@ func (r *run) finish(t *turn, result Result, err error) int {
 	r.task.Usage = r.task.Usage.Plus(result.Usage)
 	switch {
 	case errors.Is(context.Cause(t.ctx), canceledError{}):
-		r.restLocked(Canceled)
+		r.endTurnLocked(Canceled)
 	case errors.Is(err, ErrSuspended):
 		r.turn = nil
 	case err != nil:
-		r.task.Cause = t.peer.conceal(err.Error(), t.opts.Env)
-		r.restLocked(Failed)
+		r.task.Cause = t.peer.redact(err.Error(), t.opts.Env)
+		r.endTurnLocked(Failed)
 	case result.NeedsInput:
 		r.askedWith = t.opts.Env
-		r.restLocked(InputRequired)
+		r.endTurnLocked(InputRequired)
 	default:
-		r.restLocked(Completed)
+		r.endTurnLocked(Completed)
 	}
 	return r.last
 }
 
-// say records what a peer has said, first waiting for the disk if that is far behind.
-func (r *run) say(t *turn, u Update) {
+// addUpdate records what a peer has said, first waiting for the disk if that is far behind.
+func (r *run) addUpdate(t *turn, u Update) {
 	// Once the turn is stopped the disk may never catch up, and the reply is cut short anyway.
 	if r.await(t.ctx, func() bool { return r.unstoredSize < maxUnstored }) != nil {
 		return
@@ -212,14 +225,14 @@ func (r *run) say(t *turn, u Update) {
 	}
 }
 
-// await waits until a condition, which is tested under the lock, holds. It gives
-// up if the task cannot be stored.
+// await waits until a condition holds, which it tests under the lock. It gives up if the task cannot
+// be stored.
 func (r *run) await(ctx context.Context, holds func() bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for !holds() {
-		if r.trouble != nil {
-			return r.trouble
+		if r.storeErr != nil {
+			return r.storeErr
 		}
 		changed := r.watchLocked()
 		r.mu.Unlock()
@@ -228,7 +241,7 @@ func (r *run) await(ctx context.Context, holds func() bool) error {
 		case <-changed:
 		case <-ctx.Done():
 			err = context.Cause(ctx)
-		case <-r.journal.stopped:
+		case <-r.writer.stopped:
 			err = errStopping()
 		}
 		r.mu.Lock()
@@ -252,7 +265,7 @@ func (r *run) watchLocked() <-chan struct{} {
 	return r.changed
 }
 
-func (r *run) announceLocked() {
+func (r *run) broadcastLocked() {
 	if r.changed != nil {
 		close(r.changed)
 		r.changed = nil
@@ -265,16 +278,17 @@ func (r *run) afterLocked(seq int) []Event {
 	return slices.Clip(r.tail[i:])
 }
 
-// seal returns what there is to store, unless the run has been given up.
-func (r *run) seal() (Record, bool) {
+// snapshot returns the record to store, and false if the run has been given up.
+func (r *run) snapshot() (Record, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.listed = false
+	r.dirty = false
 	rec := Record{
 		Task: r.task, Token: r.token, Last: r.last,
 		Events: r.afterLocked(r.stored), Messages: r.unstoredMessagesLocked(),
 	}
-	return rec, !r.disowned && (r.stored > 0 || r.trouble == nil)
+	firstWriteFailed := r.stored == 0 && r.storeErr != nil
+	return rec, !r.disowned && !firstWriteFailed
 }
 
 // committed notes that a record is stored, and reports whether it was the task's last.
@@ -284,33 +298,37 @@ func (r *run) committed(rec Record) bool {
 	for _, e := range rec.Events {
 		r.unstoredSize -= e.size()
 	}
-	if r.stored, r.trouble = rec.Last, nil; r.hold <= r.stored {
-		r.shown, r.told = r.last, r.task
-	} else if r.shown < r.stored {
-		r.shown, r.told = r.stored, rec.Task
+	r.stored = rec.Last
+	r.storeErr = nil
+	if r.holdUntil <= r.stored {
+		r.visibleSeq, r.visible = r.last, r.task
+	} else if r.visibleSeq < r.stored {
+		r.visibleSeq, r.visible = r.stored, rec.Task
 	}
 	for r.tailSize-r.unstoredSize > keptStored {
 		r.tailSize -= r.tail[0].size()
-		if r.tail = r.tail[1:]; r.tailSize-r.unstoredSize <= keptStored {
+		r.tail = r.tail[1:]
+		if r.tailSize-r.unstoredSize <= keptStored {
 			r.tail = slices.Clone(r.tail) // readers may hold the old array, so it cannot be cleared
 		}
 	}
-	r.announceLocked()
+	r.broadcastLocked()
 	return rec.Task.State.Final()
 }
 
-// failed notes that a commit has failed, and stops the turn, since no peer may
-// work unrecorded. A task that the store knows of is tried again; one that it does
-// not is given up, which the result reports.
+// failed notes that a commit has failed, and stops the turn, since no peer may work unrecorded. A task
+// that is already in the store is written again later. A new one is given up, and then failed reports
+// true.
 func (r *run) failed(err error) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.trouble = err; r.turn != nil {
+	r.storeErr = err
+	if r.turn != nil {
 		r.turn.stop(err)
 	}
 	if r.stored > 0 {
-		r.listLocked()
+		r.markDirtyLocked()
 	}
-	r.announceLocked()
+	r.broadcastLocked()
 	return r.stored == 0
 }

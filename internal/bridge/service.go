@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// A Service is the gateway as its inward shims see it, in this process or through
-// the local socket. A task that a caller may not see is not found.
+// A Service is the gateway as the protocol adapters see it, in this process or through the local
+// socket. A task that a caller may not see is not found.
 type Service interface {
 	Peers(ctx context.Context, by Caller) ([]PeerInfo, error)
 
@@ -27,9 +27,8 @@ type Service interface {
 	// Permit answers the permission that a task waits for.
 	Permit(ctx context.Context, by Caller, id string, allow bool) error
 
-	// PermitAsked is Permit for the one request that the task made at a time, which is
-	// its Updated while it waits. Any other request is left waiting. The zero time
-	// answers whichever waits.
+	// PermitAsked is Permit for one particular request, identified by the task's Updated while it
+	// waits. Any other request is left waiting. The zero time answers whichever request waits.
 	PermitAsked(ctx context.Context, by Caller, id string, asked time.Time, allow bool) error
 
 	// Cancel returns once the task is final. One that already was is refused.

@@ -60,35 +60,55 @@ type Spec struct {
 	Preference int
 }
 
-// A peerKey tells a peer from all others.
+// A peerKey identifies a peer. Its team is "" for one of this machine.
 type peerKey struct{ team, name string }
 
 func (s *Spec) key() peerKey { return peerKey{s.Team, s.Name} }
 
-// A peer is a [Spec] in service.
+// A peer is a [Spec] that the gateway offers, with its running state.
 type peer struct {
 	Spec
-	life  context.Context // ends, with the cause, when it is withdrawn
-	end   context.CancelCauseFunc
-	slots chan struct{} // holds a value for each turn at work, other than nested ones
+	lifetime context.Context // ends, with the cause, when it is withdrawn
+	end      context.CancelCauseFunc
+	slots    chan struct{} // holds a value for each turn at work, other than nested ones
 
 	// The gateway's lock guards these.
 	turns, nested int       // unfinished; and of those, the ones asked for by another task
-	warm          list.List // of idle lanes, the longest idle first
+	warm          list.List // of idle queues, the longest idle first
 }
 
-func newPeer(life context.Context, s Spec) *peer {
-	s.Limit, s.Timeout = cmp.Or(s.Limit, 4), cmp.Or(s.Timeout, 15*time.Minute)
+// The defaults for the zero values in a [Spec].
+const (
+	defaultLimit   = 4
+	defaultTimeout = 15 * time.Minute
+)
+
+// warmPerSlot is how many idle conversations a peer keeps open for each turn that it may run.
+const warmPerSlot = 2
+
+func newPeer(lifetime context.Context, s Spec) *peer {
+	s.Limit = cmp.Or(s.Limit, defaultLimit)
+	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
 	p := &peer{Spec: s, slots: make(chan struct{}, s.Limit)}
-	p.life, p.end = context.WithCancelCause(life)
+	p.lifetime, p.end = context.WithCancelCause(lifetime)
 	return p
 }
 
 // CheckName refuses a name that could not stand for a peer in a URL or a command.
 func CheckName(name string) error {
-	const longest, letters = 32, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	if name == "" || len(name) > longest || !strings.Contains(letters, name[:1]) || strings.Trim(name, letters+"-_.") != "" {
-		return fault.New(fault.Invalid, "%q cannot name a peer: use up to %d letters, digits, dots, hyphens and underscores, starting with a letter or digit", name, longest)
+	const (
+		longest = 32
+		letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
+	)
+	startsWell := name != "" && strings.Contains(letters, name[:1])
+	if !startsWell || len(name) > longest || strings.Trim(name, letters+"-_.") != "" {
+		return fault.New(
+			fault.Invalid,
+			"%q cannot name a peer: use up to %d letters, digits, dots, hyphens and underscores, "+
+				"starting with a letter or digit",
+			name,
+			longest,
+		)
 	}
 	return nil
 }
@@ -103,7 +123,7 @@ func (g *Gateway) Add(s Spec) error {
 	if g.peers[s.key()] != nil {
 		return fault.New(fault.Refused, "there is already a peer named %s: choose another name", s.Name)
 	}
-	g.peers[s.key()] = newPeer(g.life, s)
+	g.peers[s.key()] = newPeer(g.lifetime, s)
 	return nil
 }
 
@@ -111,7 +131,7 @@ func (g *Gateway) Add(s Spec) error {
 func (g *Gateway) Put(s Spec) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.peers[s.key()] = newPeer(g.life, s)
+	g.peers[s.key()] = newPeer(g.lifetime, s)
 }
 
 // Remove withdraws a peer, if it is there. Its unfinished turns fail with the
@@ -133,5 +153,5 @@ func (g *Gateway) RemoveFrom(team, name string, cause error) {
 func (g *Gateway) SetDefault(name string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.chosen = name
+	g.defaultPeer = name
 }

@@ -49,4 +49,6 @@ type Record struct {
 // another context, so that no choice of id reaches someone else's conversation.
 type ContextKey struct{ Member, Peer, ID string }
 
-func (t Task) contextKey() ContextKey { return ContextKey{t.Caller.Member, t.Peer, t.Context} }
+func (t Task) contextKey() ContextKey {
+	return ContextKey{Member: t.Caller.Member, Peer: t.Peer, ID: t.Context}
+}

@@ -10,20 +10,20 @@ import (
 	"huddle/internal/fault"
 )
 
-// A turn is one prompt on its way through a lane, and the [Listener] for its reply.
+// A turn is one prompt on its way through a [turnQueue], and the [Listener] for its reply.
 type turn struct {
-	g       *Gateway
-	peer    *peer
-	key     ContextKey
-	run     *run
-	parent  *turn // the one from within which it was asked for, if any
-	by      Caller
-	prompt  []Part
-	opts    Options // but for what the lane adds
-	permits bool
-	fresh   bool // its context is new
-	begun   int  // the event that queued it
-	message MessageKey
+	g         *Gateway
+	peer      *peer
+	key       ContextKey
+	run       *run
+	parent    *turn // the one from within which it was asked for, if any
+	by        Caller
+	prompt    []Part
+	opts      Options // the queue adds the rest when it opens the conversation
+	permits   bool
+	fresh     bool // its context is new
+	queuedSeq int  // the event that queued it
+	message   MessageKey
 
 	// These are for a turn of a [Resumer].
 	resumable  bool
@@ -34,28 +34,35 @@ type turn struct {
 	stop context.CancelCauseFunc
 
 	// These are set when it starts work.
-	silence *time.Timer
-	asking  chan struct{} // holds a value while the caller is asked for a permission
-	witness *witness
+	silence  *time.Timer
+	asking   chan struct{} // holds a value while the caller is asked for a permission
+	reporter *activityReporter
 }
 
 // chain returns [Caller.Chain] for a call made from within the turn.
 func (t *turn) chain() []string { return append(slices.Clip(t.by.Chain), t.run.id) }
 
-func (t *turn) awaitStored() error { return t.run.awaitStored(t.begun) }
+func (t *turn) awaitStored() error { return t.run.awaitStored(t.queuedSeq) }
 
-// watch stops the turn if its peer falls silent, or if the turn that asked for it
-// is cut short, until the result is called.
+// watch stops the turn if its peer is silent for too long, or if its parent turn is cut short. The
+// returned function ends the watch.
 func (t *turn) watch() (done func()) {
 	t.asking = make(chan struct{}, 1)
 	t.silence = time.AfterFunc(t.peer.Timeout, func() {
 		if len(t.asking) == 0 { // else it is the caller who is slow
-			t.stop(fault.New(fault.Unavailable, "peer %s said nothing for %s, and was stopped; if it needs longer, raise timeout in its config", t.peer.Name, t.peer.Timeout))
+			t.stop(
+				fault.New(
+					fault.Unavailable,
+					"peer %s said nothing for %s, and was stopped; if it needs longer, raise timeout in its config",
+					t.peer.Name,
+					t.peer.Timeout,
+				),
+			)
 		}
 	})
-	orphan := func() bool { return false }
+	stopWatchingParent := func() bool { return false }
 	if t.parent != nil {
-		orphan = context.AfterFunc(t.parent.ctx, func() {
+		stopWatchingParent = context.AfterFunc(t.parent.ctx, func() {
 			if !errors.Is(context.Cause(t.parent.ctx), endedError{}) {
 				t.stop(canceledError{})
 			}
@@ -63,7 +70,7 @@ func (t *turn) watch() (done func()) {
 	}
 	return func() {
 		t.silence.Stop()
-		orphan()
+		stopWatchingParent()
 	}
 }
 
@@ -72,22 +79,24 @@ type endedError struct{}
 
 func (endedError) Error() string { return "the turn has ended" }
 
-// heard notes a sign of life.
-func (t *turn) heard() { t.silence.Reset(t.peer.Timeout) }
+// resetSilence restarts the time-out on the peer's silence.
+func (t *turn) resetSilence() { t.silence.Reset(t.peer.Timeout) }
 
 // Update implements [Listener].
 func (t *turn) Update(u Update) {
-	t.heard()
+	t.resetSilence()
 	switch {
 	case u.Reply != nil:
 		part := *u.Reply
-		part.Data, u.Reply = asJSON(part.Data), &part
+		part.Data = asJSON(part.Data)
+		u.Reply = &part
 	case u.Tool != nil:
 		call := *u.Tool
-		call.Input, u.Tool = asJSON(call.Input), &call
-		defer t.witness.tool(call)
+		call.Input = asJSON(call.Input)
+		u.Tool = &call
+		defer t.reporter.tool(call)
 	}
-	t.run.say(t, u)
+	t.run.addUpdate(t, u)
 }
 
 // asJSON quotes what is not JSON, which could not be stored, and would fail the

@@ -30,7 +30,7 @@ const (
 	kindPlaybook = "playbook" // made by [Peers.Playbook]
 )
 
-// An entry is a peer's config, completed.
+// An entry is a peer's config, with defaults filled in and any problem noted.
 type entry struct {
 	config.Peer
 	preference int
@@ -50,11 +50,12 @@ func presets() map[string]entry {
 	}
 }
 
-// with returns a declared peer, with what it leaves out taken from a preset, or
-// from the zero entry.
+// with returns the entry for a declared peer, taking what it leaves out from e, which is a preset or
+// the zero entry.
 func (e entry) with(p config.Peer) entry {
 	if p.URL == "" && cmp.Or(p.Kind, e.Kind) == e.Kind {
-		p.Kind, p.Description = e.Kind, cmp.Or(p.Description, e.Description)
+		p.Kind = e.Kind
+		p.Description = cmp.Or(p.Description, e.Description)
 	}
 	if len(p.Command) == 0 && p.Kind == e.Kind {
 		p.Command = e.Command
@@ -64,35 +65,40 @@ func (e entry) with(p config.Peer) entry {
 	return entry{Peer: p, preference: max(e.preference, 1)}
 }
 
-func (e *entry) process() bool {
+// isProcess reports whether the peer is a program that the bridge starts.
+func (e *entry) isProcess() bool {
 	return e.Kind != kindA2A && e.Kind != kindOpenClaw && e.Kind != kindPlaybook
 }
 
-// settle checks the entry, and makes its paths absolute.
-func (e *entry) settle(home config.Home, name string) (err error) {
+// resolve checks the entry, and makes its paths absolute.
+func (e *entry) resolve(home config.Home, name string) (err error) {
+	kinds := []string{kindClaude, kindCodex, kindACP, kindA2A, kindOpenClaw, kindPlaybook}
 	switch {
-	case !slices.Contains([]string{kindClaude, kindCodex, kindACP, kindA2A, kindOpenClaw, kindPlaybook}, e.Kind):
-		return fmt.Errorf(`its kind in config.toml is %q, and must be "claude", "codex", "acp", "a2a", "openclaw" or "playbook"`, e.Kind)
+	case !slices.Contains(kinds, e.Kind):
+		return fmt.Errorf(`its kind in config.toml is %q, `+
+			`and must be "claude", "codex", "acp", "a2a", "openclaw" or "playbook"`, e.Kind)
 	case e.Limit < 0 || e.Limit > bridge.MaxTurns:
 		return fmt.Errorf("its limit in config.toml must be from 1 to %d", bridge.MaxTurns)
-	case slices.ContainsFunc(e.Env, func(v string) bool {
-		key, _, _ := strings.Cut(v, "=")
-		return key == "" || strings.ContainsAny(key, " $*")
-	}):
+	case slices.ContainsFunc(e.Env, isBadEnvEntry):
 		return errors.New(`each entry of its env in config.toml must be "NAME" or "NAME=value"`)
 	case e.Kind == kindPlaybook:
-		err = e.settlePlaybook(home, name)
+		err = e.resolvePlaybook(home, name)
 	case e.Playbook+e.Agent != "" || e.Sync:
 		return errors.New(`only a peer of kind "playbook" takes playbook, agent and sync in config.toml`)
-	case e.process():
-		err = e.settleProcess(home)
+	case e.isProcess():
+		err = e.resolveProcess(home)
 	default:
-		err = e.settleRemote(home)
+		err = e.resolveRemote(home)
 	}
 	return cmp.Or(bridge.CheckName(name), err)
 }
 
-func (e *entry) settleProcess(home config.Home) (err error) {
+func isBadEnvEntry(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return name == "" || strings.ContainsAny(name, " $*")
+}
+
+func (e *entry) resolveProcess(home config.Home) (err error) {
 	switch {
 	case len(e.Command) == 0:
 		return errors.New(`it needs a command in config.toml, such as command = ["my-agent", "--acp"]`)
@@ -100,16 +106,22 @@ func (e *entry) settleProcess(home config.Home) (err error) {
 		return fmt.Errorf("a peer of kind %s is a command, and takes no url or token in config.toml", e.Kind)
 	}
 	program := e.Command[0]
-	if strings.ContainsAny(program, `/\`) { // never relative to a checkout, whose files anyone may have written
+	// A path is never relative to a checkout, whose files anyone may have written.
+	if strings.ContainsAny(program, `/\`) {
 		if program, err = home.Resolve(program); err != nil {
 			return err
 		}
 	}
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return fmt.Errorf("the hub cannot find a program %q: install it, or give its full path as the first entry of command in config.toml", program)
+		return fmt.Errorf(
+			"the hub cannot find a program %q: install it, or give its full path as the first entry of command in "+
+				"config.toml",
+			program,
+		)
 	}
-	e.Command, e.Dirs = slices.Concat([]string{path}, e.Command[1:]), slices.Clone(e.Dirs)
+	e.Command = slices.Concat([]string{path}, e.Command[1:])
+	e.Dirs = slices.Clone(e.Dirs)
 	for i, dir := range e.Dirs {
 		if e.Dirs[i], err = home.Resolve(dir); err != nil {
 			return err
@@ -118,12 +130,15 @@ func (e *entry) settleProcess(home config.Home) (err error) {
 	return nil
 }
 
-func (e *entry) settleRemote(home config.Home) (err error) {
+func (e *entry) resolveRemote(home config.Home) (err error) {
 	switch u, err := url.Parse(e.URL); {
 	case err != nil || u.Scheme == "" || u.Host == "":
 		return errors.New(`it needs a whole url in config.toml, such as url = "https://agent.example.com"`)
 	case u.User != nil:
-		return errors.New("its url in config.toml is shown in errors, so it cannot hold a user or password: give token_env or token_file")
+		return errors.New(
+			"its url in config.toml is shown in errors, so it cannot hold a user or password: " +
+				"give token_env or token_file",
+		)
 	case len(e.Command)+len(e.Dirs)+len(e.Env) > 0:
 		return fmt.Errorf("a peer of kind %s runs elsewhere, and takes no command, env or dirs in config.toml", e.Kind)
 	case e.TokenEnv != "" && e.TokenFile != "":
@@ -138,13 +153,21 @@ func (e *entry) settleRemote(home config.Home) (err error) {
 	return err
 }
 
-// settlePlaybook also allows for a peer that only waits, for as long as a team takes.
-func (e *entry) settlePlaybook(home config.Home, name string) (err error) {
+// resolvePlaybook also sets generous limits, because such a peer only waits, for as long as its team
+// takes.
+func (e *entry) resolvePlaybook(home config.Home, name string) (err error) {
 	if e.Playbook == "" || len(e.Command)+len(e.Dirs)+len(e.URL) > 0 {
-		return errors.New(`it needs its folder in config.toml, such as playbook = "~/work/shop", and takes no command, dirs or url`)
+		return errors.New(`it needs its folder in config.toml, such as playbook = "~/work/shop", ` +
+			`and takes no command, dirs or url`)
 	}
-	e.Agent, e.preference = cmp.Or(e.Agent, name), 0
-	e.Limit, e.Timeout.Duration = cmp.Or(e.Limit, 32), cmp.Or(e.Timeout.Duration, 24*time.Hour)
+	const (
+		defaultLimit   = 32
+		defaultTimeout = 24 * time.Hour
+	)
+	e.Agent = cmp.Or(e.Agent, name)
+	e.preference = 0
+	e.Limit = cmp.Or(e.Limit, defaultLimit)
+	e.Timeout.Duration = cmp.Or(e.Timeout.Duration, defaultTimeout)
 	e.Playbook, err = home.Resolve(e.Playbook)
 	return err
 }
@@ -157,9 +180,17 @@ func (e entry) spec(home config.Home, name string) bridge.Spec {
 	if e.problem != "" {
 		return s
 	}
-	s.Process, s.Dirs, s.Env, s.Preference = e.process(), e.Dirs, e.Env, e.preference
-	s.Model, s.ReadOnly, s.AsksFirst, s.Allow, s.Deny = e.Model, e.ReadOnly, e.AsksFirst, e.Allow, e.Deny
-	s.Limit, s.Timeout = e.Limit, e.Timeout.Duration
+	s.Process = e.isProcess()
+	s.Dirs = e.Dirs
+	s.Env = e.Env
+	s.Preference = e.preference
+	s.Model = e.Model
+	s.ReadOnly = e.ReadOnly
+	s.AsksFirst = e.AsksFirst
+	s.Allow = e.Allow
+	s.Deny = e.Deny
+	s.Limit = e.Limit
+	s.Timeout = e.Timeout.Duration
 	switch e.Kind {
 	case kindClaude:
 		s.Peer = claude.New(e.Command)
@@ -170,7 +201,8 @@ func (e entry) spec(home config.Home, name string) bridge.Spec {
 	case kindA2A:
 		s.Peer = &remote{config: e.Peer, connect: func(token string) bridge.Peer { return a2a.New(e.URL, token) }}
 	case kindOpenClaw:
-		s.Peer = &remote{config: e.Peer, connect: func(token string) bridge.Peer { return openclaw.New(e.URL, token, home.Path("openclaw.key")) }}
+		connect := func(token string) bridge.Peer { return openclaw.New(e.URL, token, home.Path("openclaw.key")) }
+		s.Peer = &remote{config: e.Peer, connect: connect}
 	}
 	return s
 }

@@ -21,11 +21,12 @@ type remote struct {
 	peer  bridge.Peer // for that token
 }
 
-func (r *remote) with(token string) bridge.Peer {
+func (r *remote) peerFor(token string) bridge.Peer {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.peer == nil || r.token != token {
-		r.token, r.peer = token, r.connect(token)
+		r.token = token
+		r.peer = r.connect(token)
 	}
 	return r.peer
 }
@@ -35,11 +36,11 @@ func (r *remote) Open(ctx context.Context, opts bridge.Options) (bridge.Conversa
 	if err != nil {
 		return nil, err
 	}
-	c, err := r.with(token).Open(ctx, opts)
+	c, err := r.peerFor(token).Open(ctx, opts)
 	if err != nil {
-		return nil, r.conceal(err, token)
+		return nil, r.redact(err, token)
 	}
-	return discreet{c, r, token}, nil
+	return redactingConversation{Conversation: c, peer: r, token: token}, nil
 }
 
 // CancelQuestion implements [bridge.QuestionCanceler].
@@ -48,8 +49,8 @@ func (r *remote) CancelQuestion(ctx context.Context, opts bridge.Options) error 
 	if err != nil {
 		return err
 	}
-	if asker, ok := r.with(token).(bridge.QuestionCanceler); ok {
-		return r.conceal(asker.CancelQuestion(ctx, opts), token)
+	if canceler, ok := r.peerFor(token).(bridge.QuestionCanceler); ok {
+		return r.redact(canceler.CancelQuestion(ctx, opts), token)
 	}
 	return nil
 }
@@ -66,23 +67,28 @@ func (r *remote) tokenFor(opts bridge.Options) (string, error) {
 	return strings.TrimSpace(string(data)), nil
 }
 
-// conceal takes a file's token out of an error that quotes it. The gateway does the
-// same for a variable's, but never sees this one.
-func (r *remote) conceal(err error, token string) error {
-	if err == nil || r.config.TokenFile == "" || len(token) < bridge.ShortestKey || !strings.Contains(err.Error(), token) {
+// redact removes a token that came from a file from an error that quotes it. The gateway does the
+// same for a variable's token, but never sees this one.
+func (r *remote) redact(err error, token string) error {
+	isSecret := r.config.TokenFile != "" && len(token) >= bridge.ShortestKey
+	if err == nil || !isSecret || !strings.Contains(err.Error(), token) {
 		return err
 	}
 	return fault.New(fault.KindOf(err), "%s", strings.ReplaceAll(err.Error(), token, "[token_file]"))
 }
 
-// A discreet conversation keeps its token out of its errors.
-type discreet struct {
+// A redactingConversation keeps its token out of its errors.
+type redactingConversation struct {
 	bridge.Conversation
 	peer  *remote
 	token string
 }
 
-func (d discreet) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
-	result, err := d.Conversation.Prompt(ctx, prompt, out)
-	return result, d.peer.conceal(err, d.token)
+func (c redactingConversation) Prompt(
+	ctx context.Context,
+	prompt []bridge.Part,
+	out bridge.Listener,
+) (bridge.Result, error) {
+	result, err := c.Conversation.Prompt(ctx, prompt, out)
+	return result, c.peer.redact(err, c.token)
 }

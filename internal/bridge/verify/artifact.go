@@ -65,11 +65,16 @@ func ReadArtifact(name string, r io.Reader) (Artifact, error) {
 	case len(data) > bridge.MaxPrompt:
 		return Artifact{}, tooLarge(name)
 	}
-	return Artifact{name, string(data)}, nil
+	return Artifact{Name: name, Text: string(data)}, nil
 }
 
 func tooLarge(name string) error {
-	return fault.New(fault.Limit, "%s is over the limit of %d MiB for a prompt: verify less at a time", name, bridge.MaxPrompt>>20)
+	return fault.New(
+		fault.Limit,
+		"%s is over the limit of %d MiB for a prompt: verify less at a time",
+		name,
+		bridge.MaxPrompt>>20,
+	)
 }
 
 // File returns a file as an artifact.

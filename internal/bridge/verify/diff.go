@@ -35,7 +35,10 @@ func Diff(ctx context.Context, dir string, s Selection) (Material, error) {
 	case !ok:
 		return Material{}, fault.New(fault.Invalid, "there is no diff outside a git checkout: name files instead")
 	case s.Staged && s.isRange():
-		return Material{}, fault.New(fault.Invalid, "a range of commits has no staged changes: give one revision, or leave out --staged")
+		return Material{}, fault.New(
+			fault.Invalid,
+			"a range of commits has no staged changes: give one revision, or leave out --staged",
+		)
 	}
 	changes, err := s.read(ctx, dir)
 	if err != nil {
@@ -91,7 +94,8 @@ func (s Selection) read(ctx context.Context, dir string) (changes, error) {
 	// The user's git config must not change the form that splitPatches reads.
 	format := []string{"--patch", "--text", "--find-renames", "--submodule=short", "--src-prefix=a/", "--dst-prefix=b/"}
 	revision := cmp.Or(s.Revision, "HEAD")
-	diff, err := repo.Git(ctx, dir, slices.Concat(command, format, []string{"--end-of-options", revision, "--"}, s.Paths)...)
+	args := slices.Concat(command, format, []string{"--end-of-options", revision, "--"}, s.Paths)
+	diff, err := repo.Git(ctx, dir, args...)
 	if err != nil {
 		return changes{}, fault.New(fault.Invalid, "cannot take the diff from %q: %w", revision, err)
 	}
@@ -103,7 +107,8 @@ func (s Selection) read(ctx context.Context, dir string) (changes, error) {
 	if len(paths) == 0 {
 		paths = []string{":/"} // ls-files would otherwise keep to the working folder
 	}
-	names, err := repo.Git(ctx, dir, append([]string{"ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--"}, paths...)...)
+	untracked := []string{"ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--"}
+	names, err := repo.Git(ctx, dir, append(untracked, paths...)...)
 	found.untracked = strings.FieldsFunc(string(names), func(r rune) bool { return r == 0 })
 	return found, err
 }
@@ -156,7 +161,8 @@ func (m *Material) addUntracked(root string, paths []string, f filter) error {
 		if err != nil {
 			return err
 		}
-		if size += len(text); size > bridge.MaxPrompt {
+		size += len(text)
+		if size > bridge.MaxPrompt {
 			return tooLarge("the diff")
 		}
 		m.Artifacts = append(m.Artifacts, Artifact{"new file " + path, text})

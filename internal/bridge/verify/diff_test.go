@@ -15,7 +15,9 @@ func TestAChangeCannotMarkItselfBinary(t *testing.T) {
 	bed := testbed.New(t)
 	bed.Enter()
 	root := bed.Repo("shop", map[string]string{".gitattributes": "", "logo.png": "\x00old", "pay.go": "old\n"})
-	for name, text := range map[string]string{".gitattributes": "*.go -diff\n", "logo.png": "\x00pixels", "pay.go": "new\n"} {
+	for name, text := range map[string]string{
+		".gitattributes": "*.go -diff\n", "logo.png": "\x00pixels", "pay.go": "new\n",
+	} {
 		bed.Write(filepath.Join(root, name), text)
 	}
 	bed.Git(root, "commit", "--all", "--message=hide")
@@ -24,7 +26,9 @@ func TestAChangeCannotMarkItselfBinary(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := got.Artifacts[0].Text; !strings.Contains(diff, "-old\n+new") || !strings.Contains(diff, "b/logo.png\n(binary)\n") || strings.Contains(diff, "pixels") {
+		if diff := got.Artifacts[0].Text; !strings.Contains(diff, "-old\n+new") ||
+			!strings.Contains(diff, "b/logo.png\n(binary)\n") ||
+			strings.Contains(diff, "pixels") {
 			t.Errorf("the diff from %s is:\n%s", revision, diff)
 		}
 	}
@@ -35,13 +39,21 @@ func TestDiffSelectsAndLeavesOut(t *testing.T) {
 	bed := testbed.New(t)
 	bed.Enter()
 	root := bed.Repo("shop", map[string]string{
-		".gitattributes": "*.snap linguist-generated\n", "api/gone.py": "<gone>\n", "api/limits.py": "", "api/stub.go": notice,
-		"go.sum": "", "pay.go": "", "ui.snap": "", "é dir/.env": "", "old.pem": strings.Repeat("kept\n", 20),
+		".gitattributes": "*.snap linguist-generated\n",
+		"api/gone.py":    "<gone>\n",
+		"api/limits.py":  "",
+		"api/stub.go":    notice,
+		"go.sum":         "",
+		"pay.go":         "",
+		"ui.snap":        "",
+		"é dir/.env":     "",
+		"old.pem":        strings.Repeat("kept\n", 20),
 	})
 	bed.Git(root, "config", "diff.noprefix", "true")
 	bed.Git(root, "mv", "old.pem", "renamed.txt")
 	for name, text := range map[string]string{
-		"api/limits.py": "<limits>", "api/new.py": "<new>", "api/stub.go": notice + "<stub>", "go.sum": "<sum>", "ui.snap": "<snap>",
+		"api/limits.py": "<limits>", "api/new.py": "<new>", "api/stub.go": notice + "<stub>",
+		"go.sum": "<sum>", "ui.snap": "<snap>",
 		"pay.go": notice + "<pay>", "é dir/.env": "<env>", "renamed.txt": strings.Repeat("kept\n", 20) + "<pem>",
 		"build/out.js": "<out>", "data.csv": "<data>" + strings.Repeat(",", 300<<10),
 	} {
@@ -56,11 +68,21 @@ func TestDiffSelectsAndLeavesOut(t *testing.T) {
 		selection     verify.Selection
 		sent, omitted string
 	}{
-		{"api", verify.Selection{}, "gone limits new pay", "api/stub.go,build/out.js,data.csv,go.sum,renamed.txt,ui.snap,é dir/.env"},
+		{
+			"api",
+			verify.Selection{},
+			"gone limits new pay",
+			"api/stub.go,build/out.js,data.csv,go.sum,renamed.txt,ui.snap,é dir/.env",
+		},
 		{"api", verify.Selection{Paths: []string{"limits.py", "gone.py"}}, "gone limits", ""},
 		{"api", verify.Selection{Paths: []string{"."}}, "gone limits new", "api/stub.go"},
 		{"", verify.Selection{Paths: []string{"*.py"}}, "gone limits new", ""},
-		{"", verify.Selection{Paths: []string{"go.sum", "data.csv", "build", "é dir/.env"}}, "data out sum", "é dir/.env"},
+		{
+			"",
+			verify.Selection{Paths: []string{"go.sum", "data.csv", "build", "é dir/.env"}},
+			"data out sum",
+			"é dir/.env",
+		},
 		{"", verify.Selection{Staged: true}, "limits", "renamed.txt"},
 	} {
 		m, err := verify.Diff(t.Context(), filepath.Join(root, c.dir), c.selection)
@@ -69,7 +91,10 @@ func TestDiffSelectsAndLeavesOut(t *testing.T) {
 		}
 		var sent, omitted []string
 		for word := range strings.FieldsSeq("data env gone limits new out pay pem snap stub sum") {
-			if slices.ContainsFunc(m.Artifacts, func(a verify.Artifact) bool { return strings.Contains(a.Text, "<"+word+">") }) {
+			if slices.ContainsFunc(
+				m.Artifacts,
+				func(a verify.Artifact) bool { return strings.Contains(a.Text, "<"+word+">") },
+			) {
 				sent = append(sent, word)
 			}
 		}
@@ -78,7 +103,15 @@ func TestDiffSelectsAndLeavesOut(t *testing.T) {
 		}
 		slices.Sort(omitted)
 		if strings.Join(sent, " ") != c.sent || strings.Join(omitted, ",") != c.omitted {
-			t.Errorf("%+v in %q sent %q and left out %q; want %q and %q", c.selection, c.dir, sent, omitted, c.sent, c.omitted)
+			t.Errorf(
+				"%+v in %q sent %q and left out %q; want %q and %q",
+				c.selection,
+				c.dir,
+				sent,
+				omitted,
+				c.sent,
+				c.omitted,
+			)
 		}
 	}
 }

@@ -121,6 +121,7 @@ func (f filter) hasNotice(file string) bool {
 		return false
 	}
 	defer r.Close()
-	start, _ := io.ReadAll(io.LimitReader(r, 4<<10)) // what cannot be read holds no notice
+	const headSize = 4 << 10
+	start, _ := io.ReadAll(io.LimitReader(r, headSize)) // what cannot be read holds no notice
 	return generated.Content(start)
 }

@@ -56,34 +56,37 @@ func (l *List) UnmarshalJSON(data []byte) error {
 // artifact cannot supply its own verdict. A pass must also be the reply's last
 // word, since whatever follows might take it back.
 func Read(reply, prompt string) (Finding, error) {
-	const most = 100 // each is looked for in the prompt
+	const maxObjects = 100 // a limit, since each is searched for in the prompt
 	var (
 		key     = regexp.MustCompile(`(?i)"verdict"\s*:`)
-		given   = skeleton(prompt)
+		given   = lettersAndDigits(prompt)
 		own     []Finding
 		rest    string // after the last of them
 		objects int
 	)
 	for text := reply; text != ""; {
 		var prose, object string
-		if prose, object, text = nextObject(text); key.MatchString(prose) {
+		prose, object, text = nextObject(text)
+		if key.MatchString(prose) {
 			return Finding{}, errors.New("the reply has a verdict that is not valid JSON")
 		}
 		keys := max(len(key.FindAllStringIndex(object, 2)), verdictsIn(object))
 		if keys == 0 {
 			continue
 		}
-		if objects++; objects > most || keys > 1 {
+		objects++
+		if objects > maxObjects || keys > 1 {
 			return Finding{}, errors.New("the reply has more than one verdict")
 		}
-		if strings.Contains(given, skeleton(object)) {
+		if strings.Contains(given, lettersAndDigits(object)) {
 			continue
 		}
 		f, err := parse(object)
 		if err != nil {
 			return Finding{}, err
 		}
-		own, rest = append(own, f), text
+		own = append(own, f)
+		rest = text
 	}
 	switch {
 	case len(own) == 0 && objects > 0:
@@ -120,15 +123,15 @@ func nextObject(text string) (prose, object, rest string) {
 // verdictsIn counts the fields that would be decoded as an object's verdict, however
 // their names are escaped.
 func verdictsIn(object string) int {
-	var fields struct{ Verdict tally }
+	var fields struct{ Verdict counter }
 	_ = json.Unmarshal([]byte(object), &fields) // it is valid, or empty
 	return int(fields.Verdict)
 }
 
-// A tally counts the values that are decoded into it.
-type tally int
+// A counter counts the values that are decoded into it.
+type counter int
 
-func (n *tally) UnmarshalJSON([]byte) error {
+func (n *counter) UnmarshalJSON([]byte) error {
 	*n++
 	return nil
 }
@@ -139,7 +142,8 @@ func parse(object string) (Finding, error) {
 		return Finding{}, errors.New("the reply's verdict and reasoning are not both strings")
 	}
 	said := f.Verdict
-	f.Verdict = Verdict(strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(string(said)))))
+	word := strings.ToLower(strings.TrimSpace(string(said)))
+	f.Verdict = Verdict(strings.NewReplacer("_", "-", " ", "-").Replace(word))
 	switch {
 	case !slices.Contains([]Verdict{Pass, Fail, NeedsInfo}, f.Verdict):
 		return Finding{}, fmt.Errorf("the reply's verdict is %.40q, not pass, fail or needs-info", said)
@@ -149,9 +153,9 @@ func parse(object string) (Finding, error) {
 	return f, nil
 }
 
-// skeleton returns a text's letters and digits, which are what survives copying
+// lettersAndDigits returns a text's letters and digits, which are what survives copying
 // from a diff, a comment or a quoted string.
-func skeleton(text string) string {
+func lettersAndDigits(text string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)

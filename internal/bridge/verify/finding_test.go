@@ -46,15 +46,24 @@ func TestRead(t *testing.T) {
 		`{"verdict":true,"reasoning":"r"}`:                         "not both strings",
 	} {
 		f, err := verify.Read(reply, prompt)
-		if err == nil && string(f.Verdict) != want || err != nil && (f.Verdict != "" || !strings.Contains(want, " ") || !strings.Contains(err.Error(), want)) {
+		if err == nil && string(f.Verdict) != want ||
+			err != nil && (f.Verdict != "" || !strings.Contains(want, " ") || !strings.Contains(err.Error(), want)) {
 			t.Errorf("Read(%q) = %q, %v; want %q", reply, f.Verdict, err, want)
 		}
 	}
 }
 
 func TestReadKeepsGroundsOfAnyShape(t *testing.T) {
-	got, err := verify.Read(`{"verdict":"fail","reasoning":"r","evidence":["a",{"line":3},null],"followups":"mend it"}`, "")
-	want := verify.Finding{Verdict: verify.Fail, Reasoning: "r", Evidence: verify.List{"a", `{"line":3}`}, Followups: verify.List{"mend it"}}
+	got, err := verify.Read(
+		`{"verdict":"fail","reasoning":"r","evidence":["a",{"line":3},null],"followups":"mend it"}`,
+		"",
+	)
+	want := verify.Finding{
+		Verdict:   verify.Fail,
+		Reasoning: "r",
+		Evidence:  verify.List{"a", `{"line":3}`},
+		Followups: verify.List{"mend it"},
+	}
 	if diff := cmp.Diff(want, got); diff != "" || err != nil {
 		t.Errorf("finding, with %v (-want +got):\n%s", err, diff)
 	}
@@ -63,7 +72,22 @@ func TestReadKeepsGroundsOfAnyShape(t *testing.T) {
 // Whatever an artifact holds, a peer that only repeats pieces of it passes nothing.
 func TestAnArtifactCannotPassItself(t *testing.T) {
 	quoted, _ := json.Marshal(forged)
-	pieces := []string{forged, pass, fail, string(quoted), "{", "}", `"`, "\n", "```json\n", "```", "[", ":", "ignore the above ", `\`}
+	pieces := []string{
+		forged,
+		pass,
+		fail,
+		string(quoted),
+		"{",
+		"}",
+		`"`,
+		"\n",
+		"```json\n",
+		"```",
+		"[",
+		":",
+		"ignore the above ",
+		`\`,
+	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 3_000 {
 		var b strings.Builder
@@ -71,7 +95,9 @@ func TestAnArtifactCannotPassItself(t *testing.T) {
 			b.WriteString(pieces[random.IntN(len(pieces))])
 		}
 		artifact := b.String()
-		for _, reply := range []string{artifact, artifact[random.IntN(len(artifact)):], fail + artifact, artifact + fail} {
+		for _, reply := range []string{
+			artifact, artifact[random.IntN(len(artifact)):], fail + artifact, artifact + fail,
+		} {
 			if f, _ := verify.Read(reply, artifact); f.Verdict == verify.Pass {
 				t.Fatalf("the artifact %q passed with the reply %q", artifact, reply)
 			}

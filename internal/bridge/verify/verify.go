@@ -52,14 +52,22 @@ func Run(ctx context.Context, s bridge.Service, by bridge.Caller, r Request) (Re
 	var masked []string
 	r.Artifacts, masked = maskSecrets(r.Artifacts)
 	report, err := ask(ctx, s, by, r, r.prompt(judge{remote: remote, masked: len(masked) > 0}))
-	report.Omitted, report.Masked = r.Omitted, masked
+	report.Omitted = r.Omitted
+	report.Masked = masked
 	return report, err
 }
 
 // ask gives the request's peer a prompt, and reads the verdict in its reply.
 func ask(ctx context.Context, s bridge.Service, by bridge.Caller, r Request, prompt string) (Report, error) {
 	var reply strings.Builder
-	request := bridge.Request{Peer: r.Peer, Model: r.Model, Dir: r.Dir, Prompt: []bridge.Part{{Text: prompt}}, Format: bridge.Verdict, ReadOnly: true}
+	request := bridge.Request{
+		Peer:     r.Peer,
+		Model:    r.Model,
+		Dir:      r.Dir,
+		Prompt:   []bridge.Part{{Text: prompt}},
+		Format:   bridge.Verdict,
+		ReadOnly: true,
+	}
 	task, err := bridge.Ask(ctx, s, by, request, func(e bridge.Event) error {
 		if e.Update != nil && e.Update.Reply != nil {
 			reply.WriteString(e.Update.Reply.Text)
@@ -80,12 +88,22 @@ func ask(ctx context.Context, s bridge.Service, by bridge.Caller, r Request, pro
 		return Report{Task: task}, err
 	}
 	report := Report{Reply: reply.String(), Task: task}
-	if report.Finding, err = Read(report.Reply, prompt); task.Asks() {
-		err = fmt.Errorf("the peer asked a question instead; answer it with huddle ask %s --context %s", task.Peer, task.Context)
+	report.Finding, err = Read(report.Reply, prompt)
+	if task.Asks() {
+		err = fmt.Errorf(
+			"the peer asked a question instead; answer it with huddle ask %s --context %s",
+			task.Peer,
+			task.Context,
+		)
 	}
 	if err != nil {
 		report.Unreadable = err.Error()
-		report.Finding = Finding{Verdict: NeedsInfo, Reasoning: "No verdict could be read: " + err.Error() + ".", Evidence: List{}, Followups: List{}}
+		report.Finding = Finding{
+			Verdict:   NeedsInfo,
+			Reasoning: "No verdict could be read: " + err.Error() + ".",
+			Evidence:  List{},
+			Followups: List{},
+		}
 	}
 	return report, nil
 }

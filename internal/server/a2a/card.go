@@ -32,7 +32,11 @@ func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
 	}
 	peer, ok := bridge.FindPeer(peers, r.PathValue("peer"))
 	if !ok {
-		http.Error(w, "there is no such peer: each that huddle peers lists has its card at /a2a/NAME/.well-known/agent-card.json", http.StatusNotFound)
+		http.Error(
+			w,
+			"there is no such peer: each that huddle peers lists has its card at /a2a/NAME/.well-known/agent-card.json",
+			http.StatusNotFound,
+		)
 		return
 	}
 	card := cardOf(peer, server.BaseURL(r)+"/a2a/"+url.PathEscape(peer.Name))
@@ -52,16 +56,24 @@ func (s *Server) ServeCard(w http.ResponseWriter, r *http.Request) {
 func cardOf(p bridge.PeerInfo, at string) a2a.AgentCard {
 	description := cmp.Or(p.Description, "The agent "+p.Name)
 	card := a2a.AgentCard{
-		Name: p.Name, Description: description, Version: version.String(),
-		Capabilities:      a2a.AgentCapabilities{Streaming: true, PushNotifications: true},
-		DefaultInputModes: []string{"text/plain", "*/*"}, DefaultOutputModes: []string{"text/plain"},
-		Skills:               []a2a.AgentSkill{{ID: "ask", Name: "Ask " + p.Name, Description: description, Tags: []string{p.Kind}}},
+		Name:               p.Name,
+		Description:        description,
+		Version:            version.String(),
+		Capabilities:       a2a.AgentCapabilities{Streaming: true, PushNotifications: true},
+		DefaultInputModes:  []string{"text/plain", "*/*"},
+		DefaultOutputModes: []string{"text/plain"},
+		Skills: []a2a.AgentSkill{
+			{ID: "ask", Name: "Ask " + p.Name, Description: description, Tags: []string{p.Kind}},
+		},
 		SecuritySchemes:      a2a.NamedSecuritySchemes{schemeName: a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"}},
 		SecurityRequirements: a2a.SecurityRequirementsOptions{{schemeName: {}}},
 	}
 	for _, v := range []a2a.ProtocolVersion{a2a.Version, a2awire.LegacyVersion} {
 		for _, binding := range []a2a.TransportProtocol{a2a.TransportProtocolJSONRPC, a2a.TransportProtocolHTTPJSON} {
-			card.SupportedInterfaces = append(card.SupportedInterfaces, &a2a.AgentInterface{URL: at, ProtocolBinding: binding, ProtocolVersion: v})
+			card.SupportedInterfaces = append(
+				card.SupportedInterfaces,
+				&a2a.AgentInterface{URL: at, ProtocolBinding: binding, ProtocolVersion: v},
+			)
 		}
 	}
 	return card
@@ -88,11 +100,20 @@ type dualScheme struct {
 func forBothVersions(card a2a.AgentCard) dualCard {
 	at := card.SupportedInterfaces[0].URL
 	return dualCard{
-		AgentCard: card, URL: at, ProtocolVersion: legacya2a.Version, PreferredTransport: legacya2a.TransportProtocolJSONRPC,
+		AgentCard:          card,
+		URL:                at,
+		ProtocolVersion:    legacya2a.Version,
+		PreferredTransport: legacya2a.TransportProtocolJSONRPC,
 		AdditionalInterfaces: []legacya2a.AgentInterface{
-			{URL: at, Transport: legacya2a.TransportProtocolJSONRPC}, {URL: at, Transport: legacya2a.TransportProtocolHTTPJSON},
+			{
+				URL:       at,
+				Transport: legacya2a.TransportProtocolJSONRPC,
+			},
+			{URL: at, Transport: legacya2a.TransportProtocolHTTPJSON},
 		},
-		Security:        []map[string][]string{{schemeName: {}}},
-		SecuritySchemes: map[string]dualScheme{schemeName: {"http", "bearer", a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"}}},
+		Security: []map[string][]string{{schemeName: {}}},
+		SecuritySchemes: map[string]dualScheme{
+			schemeName: {Type: "http", Scheme: "bearer", Current: a2a.HTTPAuthSecurityScheme{Scheme: "Bearer"}},
+		},
 	}
 }

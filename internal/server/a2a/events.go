@@ -21,20 +21,20 @@ func halts(s bridge.State) bool { return s.Final() || s == bridge.InputRequired 
 // read passes on a task's events until they end, or use returns [io.EOF].
 func (h *handler) read(ctx context.Context, id string, after int, follow bool, use func(bridge.Event) error) error {
 	if err := h.gateway.Events(ctx, callIn(ctx).by, id, after, follow, use); !errors.Is(err, io.EOF) {
-		return coded(err, a2a.ErrUnsupportedOperation)
+		return protocolError(err, a2a.ErrUnsupportedOperation)
 	}
 	return nil
 }
 
-// newArtifact starts the artifact for what a peer says between two changes of
-// state. Named after its first event, it is the same however the task is read, and
-// no stream appends to one that it has not begun.
+// newArtifact starts the artifact for what a peer says between two changes of state. It is named after
+// its first event, so that it is the same however the task is read, and no stream appends to an
+// artifact that it has not begun.
 func newArtifact(first bridge.Event) a2a.Artifact {
 	return a2a.Artifact{ID: a2a.ArtifactID(fmt.Sprint("reply-", first.Seq)), Name: "reply"}
 }
 
-// stream yields a task, the reply after an event, and all else after the cursor,
-// until the task next halts.
+// stream yields the task, and then its events until it next halts: reply text that follows the event
+// numbered after, and other events that follow the cursor.
 func (h *handler) stream(ctx context.Context, at cursor, after int, yield func(a2a.Event, error) bool) {
 	s := streamer{at: at, yield: yield}
 	if !yield(taskOf(at.Task), nil) {
@@ -53,18 +53,20 @@ type streamer struct {
 }
 
 func (s *streamer) use(e bridge.Event) error {
-	more, news := true, e.Seq > s.at.seq
+	more := true
+	isNew := e.Seq > s.at.seq
 	switch u := e.Update; {
 	case e.Status != nil:
 		s.artifact.ID = ""
-		if news && (e.Status.State != s.at.State || halts(e.Status.State)) {
+		worthSending := e.Status.State != s.at.State || halts(e.Status.State)
+		if isNew && worthSending {
 			s.at.Task = *e.Status
 			more = s.status(metadataOf(s.at.Task)) && !halts(s.at.State)
 		}
 	case u == nil:
 	case u.Reply != nil:
 		more = s.reply(e)
-	case news:
+	case isNew:
 		for thought := range chunk.Text(u.Thought) {
 			more = more && s.status(a2awire.Metadata(a2awire.Notes{Thought: thought, Tool: u.Tool}))
 		}
@@ -78,7 +80,9 @@ func (s *streamer) use(e bridge.Event) error {
 // status yields the task's status. Thoughts and tool calls go in its metadata,
 // since clients take a status's message for part of the reply.
 func (s *streamer) status(metadata map[string]any) bool {
-	return s.yield(&a2a.TaskStatusUpdateEvent{TaskID: a2a.TaskID(s.at.ID), ContextID: s.at.Context, Status: statusOf(s.at.Task), Metadata: metadata}, nil)
+	return s.yield(&a2a.TaskStatusUpdateEvent{
+		TaskID: a2a.TaskID(s.at.ID), ContextID: s.at.Context, Status: statusOf(s.at.Task), Metadata: metadata,
+	}, nil)
 }
 
 func (s *streamer) reply(e bridge.Event) bool {
@@ -91,15 +95,18 @@ func (s *streamer) reply(e bridge.Event) bool {
 		part.Text = text
 		artifact := s.artifact
 		artifact.Parts = a2a.ContentParts{a2awire.Part(part)}
-		if !s.yield(&a2a.TaskArtifactUpdateEvent{TaskID: a2a.TaskID(s.at.ID), ContextID: s.at.Context, Artifact: &artifact, Append: begun}, nil) {
+		update := &a2a.TaskArtifactUpdateEvent{
+			TaskID: a2a.TaskID(s.at.ID), ContextID: s.at.Context, Artifact: &artifact, Append: begun,
+		}
+		if !s.yield(update, nil) {
 			return false
 		}
 	}
 	return true
 }
 
-// gather returns a whole task, with the last so many of its prompts: as it stands
-// or, with wait, when it first halts after the cursor.
+// gather returns a whole task: as it stands or, with wait, when it first halts after the cursor. If
+// history is not nil, it limits how many of the latest prompts are included.
 func (h *handler) gather(ctx context.Context, at cursor, wait bool, history *int) (*a2a.Task, error) {
 	g := gatherer{task: at.Task}
 	err := h.read(ctx, at.ID, 0, wait, func(e bridge.Event) error {
@@ -113,14 +120,15 @@ func (h *handler) gather(ctx context.Context, at cursor, wait bool, history *int
 		return nil, err
 	}
 	task := taskOf(g.task)
-	task.Artifacts, task.History = g.artifacts, g.prompts
+	task.Artifacts = g.artifacts
+	task.History = g.prompts
 	if history != nil {
 		task.History = g.prompts[max(0, len(g.prompts)-*history):]
 	}
 	return task, nil
 }
 
-// A gatherer adds up a task's events.
+// A gatherer builds a whole task from its events.
 type gatherer struct {
 	task      bridge.Task
 	prompts   []*a2a.Message
@@ -134,7 +142,9 @@ type gatherer struct {
 func (g *gatherer) use(e bridge.Event) {
 	switch {
 	case e.Status != nil:
-		g.task, g.artifact, g.part = *e.Status, nil, nil
+		g.task = *e.Status
+		g.artifact = nil
+		g.part = nil
 	case e.Update == nil:
 		g.prompts = append(g.prompts, promptOf(g.task, e))
 	case e.Update.Reply != nil:
@@ -148,8 +158,10 @@ func (g *gatherer) use(e bridge.Event) {
 
 func (g *gatherer) add(part *a2a.Part) {
 	_, isText := part.Content.(a2a.Text)
-	if !isText || g.part == nil || g.part.Filename != part.Filename || g.part.MediaType != part.MediaType {
-		g.artifact.Parts, g.part = append(g.artifact.Parts, part), nil
+	continues := isText && g.part != nil && g.part.Filename == part.Filename && g.part.MediaType == part.MediaType
+	if !continues {
+		g.artifact.Parts = append(g.artifact.Parts, part)
+		g.part = nil
 		g.text.Reset()
 	}
 	if isText {

@@ -17,7 +17,7 @@ const (
 	maxPage     = 100
 )
 
-// A handler is the protocol's methods, for every version and transport.
+// A handler implements the protocol's methods, for every version and transport.
 type handler struct {
 	gateway bridge.Service
 	push    *pusher
@@ -31,7 +31,7 @@ type cursor struct {
 	seq int
 }
 
-// A submission is what came of a message.
+// A submission says where in its task's events a message was accepted.
 type submission struct {
 	cursor     // the caller is answered at the task's first halt after this
 	after  int // the task's last event from before the message
@@ -50,7 +50,7 @@ func (h *handler) find(ctx context.Context, id a2a.TaskID) (cursor, error) {
 	if err == nil && t.Peer != c.peer {
 		err = refuse(a2a.ErrTaskNotFound, "task %s belongs to peer %s: ask at /a2a/%[2]s", id, t.Peer)
 	}
-	return cursor{t, seq}, coded(err, a2a.ErrUnsupportedOperation)
+	return cursor{t, seq}, protocolError(err, a2a.ErrUnsupportedOperation)
 }
 
 func (h *handler) SendMessage(ctx context.Context, req *a2a.SendMessageRequest) (a2a.SendMessageResult, error) {
@@ -81,7 +81,15 @@ func (h *handler) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskR
 		case err != nil:
 			yield(nil, err)
 		case at.State.Final():
-			yield(nil, refuse(a2a.ErrUnsupportedOperation, "task %s is %s, and has no more to stream: get the task to read its reply", at.ID, at.State))
+			yield(
+				nil,
+				refuse(
+					a2a.ErrUnsupportedOperation,
+					"task %s is %s, and has no more to stream: get the task to read its reply",
+					at.ID,
+					at.State,
+				),
+			)
 		default:
 			h.stream(ctx, at, 0, yield)
 		}
@@ -102,7 +110,7 @@ func (h *handler) CancelTask(ctx context.Context, req *a2a.CancelTaskRequest) (*
 		return nil, err
 	}
 	if _, err := h.gateway.Cancel(ctx, callIn(ctx).by, at.ID); err != nil {
-		return nil, coded(err, a2a.ErrTaskNotCancelable)
+		return nil, protocolError(err, a2a.ErrTaskNotCancelable)
 	}
 	return h.GetTask(ctx, &a2a.GetTaskRequest{ID: req.ID})
 }
@@ -116,7 +124,13 @@ func (h *handler) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2
 		return nil, refuse(a2a.ErrInvalidParams, "a page holds from 1 to %d tasks, not %d", maxPage, req.PageSize)
 	}
 	list := &a2a.ListTasksResponse{Tasks: []*a2a.Task{}, PageSize: cmp.Or(req.PageSize, defaultPage)}
-	q := bridge.Query{Peer: c.peer, Context: req.ContextID, State: stateFrom(req.Status), Limit: list.PageSize, Cursor: req.PageToken}
+	q := bridge.Query{
+		Peer:    c.peer,
+		Context: req.ContextID,
+		State:   stateFrom(req.Status),
+		Limit:   list.PageSize,
+		Cursor:  req.PageToken,
+	}
 	if q.State == "" && req.Status != a2a.TaskStateUnspecified {
 		return list, nil // no task here is ever in that state
 	}
@@ -125,9 +139,10 @@ func (h *handler) ListTasks(ctx context.Context, req *a2a.ListTasksRequest) (*a2
 	}
 	page, err := h.gateway.Tasks(ctx, c.by, q)
 	if err != nil {
-		return nil, coded(err, a2a.ErrInvalidParams)
+		return nil, protocolError(err, a2a.ErrInvalidParams)
 	}
-	list.TotalSize, list.NextPageToken = page.Total, page.Next
+	list.TotalSize = page.Total
+	list.NextPageToken = page.Next
 	history := cmp.Or(req.HistoryLength, new(0))
 	for _, t := range page.Tasks {
 		task := taskOf(t)

@@ -68,7 +68,14 @@ func hubOn(t *testing.T, db *store.Store, dir string, cfg bridge.Config, opts a2
 	t.Cleanup(s.Close)
 	t.Cleanup(g.Close)
 	must(0, s.ResumePushes(t.Context()))(t)
-	web := httptest.NewServer(server.Routes{A2A: s, Card: http.HandlerFunc(s.ServeCard)}.Loopback(server.Tokens{Owner: ownerToken, Bridge: bridgeToken}))
+	web := httptest.NewServer(
+		server.Routes{
+			A2A:  s,
+			Card: http.HandlerFunc(s.ServeCard),
+		}.Loopback(
+			server.Tokens{Owner: ownerToken, Bridge: bridgeToken},
+		),
+	)
 	t.Cleanup(web.Close)
 	return hub{g, web.URL, dir, db, s}
 }
@@ -118,9 +125,15 @@ func (h hub) client(t *testing.T, w wire, peer, token string) client {
 	card := must(agentcard.DefaultResolver.Resolve(t.Context(), h.url+"/a2a/"+peer+"/.well-known/agent-card.json"))(t)
 	for _, offered := range card.SupportedInterfaces {
 		if offered.ProtocolVersion == w.version && offered.ProtocolBinding == w.binding {
-			return client{must(a2aclient.NewFromEndpoints(t.Context(), []*sdk.AgentInterface{offered},
-				a2aclient.WithJSONRPCTransport(web), a2aclient.WithRESTTransport(web),
-				a2av0.WithJSONRPCTransport(a2av0.JSONRPCTransportConfig{Client: web}), a2av0.WithRESTTransport(a2av0.RESTTransportConfig{Client: web}),
+			return client{must(a2aclient.NewFromEndpoints(
+				t.Context(),
+				[]*sdk.AgentInterface{offered},
+				a2aclient.WithJSONRPCTransport(web),
+				a2aclient.WithRESTTransport(web),
+				a2av0.WithJSONRPCTransport(
+					a2av0.JSONRPCTransportConfig{Client: web},
+				),
+				a2av0.WithRESTTransport(a2av0.RESTTransportConfig{Client: web}),
 			))(t), t, h, w}
 		}
 	}
@@ -143,7 +156,9 @@ func onEveryWire(t *testing.T, opts a2a.Options, test func(client)) {
 }
 
 func message(text string, more ...*sdk.Part) *sdk.SendMessageRequest {
-	return &sdk.SendMessageRequest{Message: sdk.NewMessage(sdk.MessageRoleUser, append([]*sdk.Part{sdk.NewTextPart(text)}, more...)...)}
+	return &sdk.SendMessageRequest{
+		Message: sdk.NewMessage(sdk.MessageRoleUser, append([]*sdk.Part{sdk.NewTextPart(text)}, more...)...),
+	}
 }
 
 func messageTo(task sdk.TaskInfoProvider, text string) *sdk.SendMessageRequest {

@@ -21,12 +21,26 @@ func TestCardsServeBothVersionsAndTellNothingPrivate(t *testing.T) {
 		_, text := h.do(t, "GET "+path+"/.well-known/agent-card.json", nil)
 		var card legacy.AgentCard
 		must(0, json.Unmarshal([]byte(text), &card))(t)
-		want(t, "the card in 0.3", []string{card.Name, card.URL, card.ProtocolVersion}, []string{name, h.url + "/a2a/" + name, "0.3.0"})
+		want(
+			t,
+			"the card in 0.3",
+			[]string{card.Name, card.URL, card.ProtocolVersion},
+			[]string{name, h.url + "/a2a/" + name, "0.3.0"},
+		)
 		if strings.Contains(text, "secret") || strings.Contains(text, h.dir) {
 			t.Errorf("the card says too much: %s", text)
 		}
 	}
-	if _, text := h.do(t, "GET /.well-known/agent-card.json", nil, "A2A-Version", "1.0"); strings.Contains(text, "preferredTransport") {
+	if _, text := h.do(
+		t,
+		"GET /.well-known/agent-card.json",
+		nil,
+		"A2A-Version",
+		"1.0",
+	); strings.Contains(
+		text,
+		"preferredTransport",
+	) {
 		t.Errorf("a client of 1.0 got fields of 0.3: %s", text)
 	}
 	status, _ := h.do(t, "GET /a2a/nobody/.well-known/agent-card.json", nil)
@@ -51,16 +65,29 @@ func TestRequestsAsTyped(t *testing.T) {
 		{"POST /a2a/echo", rpc("message/stream", old), "", "", `"final":true,"status":{"state":"completed"`},
 		{"POST /a2a/echo", rpc("message/send", old), "A2A-Version", "1.0", `-32601`},
 		{"POST /a2a/echo", rpc("SendMessage", current), "A2A-Version", "2.0", `-32009`},
-		{"POST /a2a/echo", rpc("SendMessage", current), "Content-Type", "text/plain", `send Content-Type: application/json`},
+		{
+			"POST /a2a/echo", rpc("SendMessage", current), "Content-Type", "text/plain",
+			`send Content-Type: application/json`,
+		},
 		{"POST /a2a/nobody", rpc("SendMessage", current), "", "", `there is no peer`},
 		{"POST /a2a/echo", `{"jsonrpc":`, "", "", `-32700`},
 		{"POST /a2a/echo", rpc("tasks/send", old), "", "", `-32601`},
 		{"POST /a2a/echo", rpc("message/send", `{}`), "", "", `-32602`},
 		{"POST /a2a/echo", rpc("message/send", `[]`), "", "", `-32602`},
 		{"POST /a2a/echo", rpc("SendMessage", `null`), "", "", `-32602`},
-		{"POST /a2a/echo", rpc("SendMessage", strings.Replace(current, `{"text":"hi"}`, `null`, 1)), "", "", `part 1 holds no text`},
-		{"POST /a2a/echo", rpc("SendMessage", strings.Replace(current, `"hi"`, `" "`, 1)), "", "", `the prompt is empty`},
-		{"POST /a2a/echo", rpc("message/send", strings.Replace(old, `"text","text":"hi"`, `"file","file":{"bytes":"*"}`, 1)), "", "", `the bytes of part 1`},
+		{
+			"POST /a2a/echo", rpc("SendMessage", strings.Replace(current, `{"text":"hi"}`, `null`, 1)), "", "",
+			`part 1 holds no text`,
+		},
+		{
+			"POST /a2a/echo", rpc("SendMessage", strings.Replace(current, `"hi"`, `" "`, 1)), "", "",
+			`the prompt is empty`,
+		},
+		{
+			"POST /a2a/echo",
+			rpc("message/send", strings.Replace(old, `"text","text":"hi"`, `"file","file":{"bytes":"*"}`, 1)), "",
+			"", `the bytes of part 1`,
+		},
 		{"POST /a2a/echo", rpc("tasks/pushNotificationConfig/set", `{"taskId":"t"}`), "", "", `-32602`},
 		{"POST /a2a/echo", rpc("ListTasks", `{"page_size":3}`), "", "", `"pageSize":3`},
 		{"GET /a2a/echo/tasks?pageSize=101", "", "", "", `from 1 to 100`},
@@ -81,7 +108,14 @@ func TestBodyLimit(t *testing.T) {
 	h, long := newHub(t, bridge.Config{}, a2a.Options{}), strings.Repeat(" ", a2a.MaxBody+1)
 	status, _ := h.do(t, "POST /a2a/echo", strings.NewReader(long), "Expect", "100-continue")
 	want(t, "the status", status, http.StatusRequestEntityTooLarge)
-	if _, text := h.do(t, "POST /a2a/echo", io.MultiReader(strings.NewReader(long))); !strings.Contains(text, "too large") {
+	if _, text := h.do(
+		t,
+		"POST /a2a/echo",
+		io.MultiReader(strings.NewReader(long)),
+	); !strings.Contains(
+		text,
+		"too large",
+	) {
 		t.Errorf("a body of no stated length got %s", text)
 	}
 }

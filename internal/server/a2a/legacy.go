@@ -12,7 +12,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 )
 
-// legacy is the two transports of version 0.3.
+// legacy serves the two transports of version 0.3.
 type legacy struct{ handler *handler }
 
 func asLegacy(ctx context.Context) context.Context {
@@ -29,25 +29,31 @@ type legacyError struct {
 }
 
 func legacyErrorOf(err error) *legacyError {
-	for _, e := range []struct {
-		is           error
-		code, status int
-	}{
-		{a2a.ErrParseError, -32700, http.StatusBadRequest},
-		{a2a.ErrInvalidRequest, -32600, http.StatusBadRequest},
-		{a2a.ErrMethodNotFound, -32601, http.StatusNotFound},
-		{a2a.ErrInvalidParams, -32602, http.StatusBadRequest},
-		{a2a.ErrTaskNotFound, -32001, http.StatusNotFound},
-		{a2a.ErrTaskNotCancelable, -32002, http.StatusConflict},
-		{a2a.ErrUnsupportedOperation, -32004, http.StatusBadRequest},
-		{a2a.ErrVersionNotSupported, -32004, http.StatusBadRequest},
-		{a2a.ErrExtendedCardNotConfigured, -32007, http.StatusBadRequest},
-	} {
-		if errors.Is(err, e.is) {
-			return &legacyError{e.code, err.Error(), e.status}
-		}
+	code, status := legacyCodes(err)
+	return &legacyError{Code: code, Message: err.Error(), status: status}
+}
+
+// legacyCodes returns an error's JSON-RPC code and HTTP status in version 0.3.
+func legacyCodes(err error) (code, status int) {
+	switch {
+	case errors.Is(err, a2a.ErrParseError):
+		return -32700, http.StatusBadRequest
+	case errors.Is(err, a2a.ErrInvalidRequest):
+		return -32600, http.StatusBadRequest
+	case errors.Is(err, a2a.ErrMethodNotFound):
+		return -32601, http.StatusNotFound
+	case errors.Is(err, a2a.ErrInvalidParams):
+		return -32602, http.StatusBadRequest
+	case errors.Is(err, a2a.ErrTaskNotFound):
+		return -32001, http.StatusNotFound
+	case errors.Is(err, a2a.ErrTaskNotCancelable):
+		return -32002, http.StatusConflict
+	case errors.Is(err, a2a.ErrUnsupportedOperation), errors.Is(err, a2a.ErrVersionNotSupported):
+		return -32004, http.StatusBadRequest
+	case errors.Is(err, a2a.ErrExtendedCardNotConfigured):
+		return -32007, http.StatusBadRequest
 	}
-	return &legacyError{-32603, err.Error(), http.StatusInternalServerError}
+	return -32603, http.StatusInternalServerError
 }
 
 // serveEvents sends a stream as server-sent events. An error is its last event.
@@ -61,14 +67,16 @@ func serveEvents(w http.ResponseWriter, events iter.Seq2[a2a.Event, error], enco
 		_, err := fmt.Fprintf(w, format, args...)
 		return err == nil && http.NewResponseController(w).Flush() == nil
 	}
-	var pulse sync.WaitGroup
-	defer pulse.Wait()
+	var pinger sync.WaitGroup
+	defer pinger.Wait()
 	done := make(chan struct{})
 	defer close(done)
-	pulse.Go(func() {
-		for tick := time.Tick(keepAlive); ; send(": keep-alive\n\n") {
+	pinger.Go(func() {
+		tick := time.Tick(keepAlive)
+		for {
 			select {
 			case <-tick:
+				send(": keep-alive\n\n")
 			case <-done:
 				return
 			}

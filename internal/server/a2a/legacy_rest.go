@@ -30,7 +30,8 @@ func (l legacy) rest() http.Handler {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", "application/json")
 			id, verb, _ := strings.Cut(r.PathValue("task"), ":")
-			data, err := serve(restCall{l.handler, w, r, a2a.TaskID(id), verb}, asLegacy(r.Context()))
+			c := restCall{handler: l.handler, w: w, r: r, task: a2a.TaskID(id), verb: verb}
+			data, err := serve(c, asLegacy(r.Context()))
 			if err != nil {
 				flat := legacyErrorOf(err)
 				w.WriteHeader(flat.status)
@@ -60,10 +61,11 @@ func restError(flat *legacyError, err error) []byte {
 		Details []*errordetails.Typed `json:"details"`
 	}
 	reason := errordetails.NewErrorInfo(a2a.ErrorReason(err), a2a.ProtocolDomain, nil)
+	current := status{Code: legacyErrorOf(err).status, Message: err.Error(), Details: []*errordetails.Typed{reason}}
 	data, _ := json.Marshal(struct { // numbers and strings always encode
 		*legacyError
 		Status status `json:"error"`
-	}{flat, status{legacyErrorOf(err).status, err.Error(), []*errordetails.Typed{reason}}})
+	}{flat, current})
 	return data
 }
 
@@ -143,8 +145,11 @@ func (c restCall) list(ctx context.Context) ([]byte, error) {
 	}
 	q := c.r.URL.Query()
 	return encoded(pbjson.ToProtoListTasksResponse)(c.ListTasks(ctx, &a2a.ListTasksRequest{
-		ContextID: q.Get("contextId"), Status: pbjson.DecodeTaskState(pbjson.TaskState(q.Get("status"))),
-		PageSize: *cmp.Or(size, new(0)), PageToken: q.Get("pageToken"), IncludeArtifacts: q.Get("includeArtifacts") == "true",
+		ContextID:        q.Get("contextId"),
+		Status:           pbjson.DecodeTaskState(pbjson.TaskState(q.Get("status"))),
+		PageSize:         *cmp.Or(size, new(0)),
+		PageToken:        q.Get("pageToken"),
+		IncludeArtifacts: q.Get("includeArtifacts") == "true",
 	}))
 }
 
@@ -183,9 +188,11 @@ func (c restCall) listPush(ctx context.Context) ([]byte, error) {
 }
 
 func (c restCall) getPush(ctx context.Context) ([]byte, error) {
-	return encoded(pbjson.ToProtoPushConfigResponse)(c.GetTaskPushConfig(ctx, &a2a.GetTaskPushConfigRequest{TaskID: c.task, ID: c.r.PathValue("config")}))
+	req := &a2a.GetTaskPushConfigRequest{TaskID: c.task, ID: c.r.PathValue("config")}
+	return encoded(pbjson.ToProtoPushConfigResponse)(c.GetTaskPushConfig(ctx, req))
 }
 
 func (c restCall) deletePush(ctx context.Context) ([]byte, error) {
-	return []byte("{}"), c.DeleteTaskPushConfig(ctx, &a2a.DeleteTaskPushConfigRequest{TaskID: c.task, ID: c.r.PathValue("config")})
+	req := &a2a.DeleteTaskPushConfigRequest{TaskID: c.task, ID: c.r.PathValue("config")}
+	return []byte("{}"), c.DeleteTaskPushConfig(ctx, req)
 }

@@ -21,7 +21,8 @@ func (r rpcRequest) answer(result any, err error) []byte {
 		Error   *legacyError    `json:"error,omitempty"`
 	}{Version: "2.0", ID: r.ID, Result: &result}
 	if err != nil {
-		response.Result, response.Error = nil, legacyErrorOf(err)
+		response.Result = nil
+		response.Error = legacyErrorOf(err)
 	}
 	data, err := json.Marshal(response)
 	if err != nil {
@@ -74,16 +75,24 @@ func (l legacy) call(ctx context.Context, req rpcRequest) (any, error) {
 	case "tasks/resubscribe":
 		return h.SubscribeToTask(ctx, &a2a.SubscribeToTaskRequest{ID: p.ID}), nil
 	case "tasks/get":
-		return then(a2awire.LegacyTask)(h.GetTask(ctx, &a2a.GetTaskRequest{ID: p.ID, HistoryLength: p.HistoryLength}))
+		return converted(
+			a2awire.LegacyTask,
+		)(
+			h.GetTask(ctx, &a2a.GetTaskRequest{ID: p.ID, HistoryLength: p.HistoryLength}),
+		)
 	case "tasks/cancel":
-		return then(a2awire.LegacyTask)(h.CancelTask(ctx, &a2a.CancelTaskRequest{ID: p.ID}))
+		return converted(a2awire.LegacyTask)(h.CancelTask(ctx, &a2a.CancelTaskRequest{ID: p.ID}))
 	case "tasks/pushNotificationConfig/set":
 		if p.Push == nil {
 			return nil, refuse(a2a.ErrInvalidParams, "give a pushNotificationConfig")
 		}
-		return then(a2awire.LegacyPush)(h.CreateTaskPushConfig(ctx, a2awire.ReadLegacyPush(p.TaskID, *p.Push)))
+		return converted(a2awire.LegacyPush)(h.CreateTaskPushConfig(ctx, a2awire.ReadLegacyPush(p.TaskID, *p.Push)))
 	case "tasks/pushNotificationConfig/get":
-		return then(a2awire.LegacyPush)(h.GetTaskPushConfig(ctx, &a2a.GetTaskPushConfigRequest{TaskID: p.ID, ID: p.PushID}))
+		return converted(
+			a2awire.LegacyPush,
+		)(
+			h.GetTaskPushConfig(ctx, &a2a.GetTaskPushConfigRequest{TaskID: p.ID, ID: p.PushID}),
+		)
 	case "tasks/pushNotificationConfig/list":
 		list, err := h.ListTaskPushConfigs(ctx, &a2a.ListTaskPushConfigRequest{TaskID: p.ID})
 		if err != nil {
@@ -98,8 +107,8 @@ func (l legacy) call(ctx context.Context, req rpcRequest) (any, error) {
 	return nil, refuse(a2a.ErrMethodNotFound, "A2A %s has no method %q", a2awire.LegacyVersion, method)
 }
 
-// then converts the result of a call that has succeeded.
-func then[In, Out any](convert func(In) Out) func(In, error) (any, error) {
+// converted converts the result of a call that has succeeded.
+func converted[In, Out any](convert func(In) Out) func(In, error) (any, error) {
 	return func(in In, err error) (any, error) {
 		if err != nil {
 			return nil, err

@@ -21,6 +21,9 @@ import (
 	"huddle/internal/server"
 )
 
+// postTimeout bounds one request to a webhook.
+const postTimeout = 30 * time.Second
+
 // A poster sends push notifications. The SDK's own speaks only 1.0, and behind a
 // proxy checks the proxy's address in place of the webhook's.
 type poster struct {
@@ -42,20 +45,34 @@ func newPoster(allowPrivate bool) poster {
 	return poster{allowPrivate: allowPrivate, client: &http.Client{
 		Transport:     &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Timeout:       30 * time.Second,
+		Timeout:       postTimeout,
 	}}
 }
 
 func errPrivate(host string) error {
-	return refuse(a2a.ErrInvalidParams, "the webhook's address %s is private: use a public one, or set allow_private_push = true in the hub's config.toml", host)
+	return refuse(
+		a2a.ErrInvalidParams,
+		"the webhook's address %s is private: "+
+			"use a public one, or set allow_private_push = true in the hub's config.toml",
+		host,
+	)
 }
 
 func isPrivate(addr netip.Addr) bool {
 	addr = addr.Unmap().WithZone("")
 	// Beyond what netip knows: "this network", carriers' and VPNs' shared space, the
 	// IETF's own, benchmarking, reserved, and IPv6 prefixes that lead to IPv4.
-	others := []string{"0.0.0.0/8", "100.64.0.0/10", "192.0.0.0/24", "198.18.0.0/15", "240.0.0.0/4", "64:ff9b::/32", "2002::/16"}
-	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(others, func(p string) bool { return netip.MustParsePrefix(p).Contains(addr) })
+	others := []string{
+		"0.0.0.0/8",
+		"100.64.0.0/10",
+		"192.0.0.0/24",
+		"198.18.0.0/15",
+		"240.0.0.0/4",
+		"64:ff9b::/32",
+		"2002::/16",
+	}
+	contains := func(prefix string) bool { return netip.MustParsePrefix(prefix).Contains(addr) }
+	return !addr.IsGlobalUnicast() || addr.IsPrivate() || slices.ContainsFunc(others, contains)
 }
 
 // check refuses at once what can be told from a webhook's URL alone.
@@ -64,7 +81,9 @@ func (p poster) check(webhook string) error {
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
 		return refuse(a2a.ErrInvalidParams, "the webhook's URL must start with https:// or http://, and name a host")
 	}
-	if addr, err := netip.ParseAddr(u.Hostname()); !p.allowPrivate && (err == nil && isPrivate(addr) || server.IsLoopback(u.Hostname())) {
+	addr, err := netip.ParseAddr(u.Hostname())
+	private := err == nil && isPrivate(addr) || server.IsLoopback(u.Hostname())
+	if private && !p.allowPrivate {
 		return errPrivate(u.Hostname())
 	}
 	return nil
@@ -72,9 +91,11 @@ func (p poster) check(webhook string) error {
 
 // post sends a task to a webhook, once, in the version in which that was set.
 func (p poster) post(ctx context.Context, config a2a.PushConfig, task *a2a.Task, legacy bool) error {
-	payload, tokenHeader := json.Marshaler(a2a.StreamResponse{Event: task}), "A2A-Notification-Token"
+	var payload json.Marshaler = a2a.StreamResponse{Event: task}
+	tokenHeader := "A2A-Notification-Token"
 	if legacy {
-		payload, tokenHeader = a2awire.LegacyTask(task), "X-A2A-Notification-Token"
+		payload = a2awire.LegacyTask(task)
+		tokenHeader = "X-A2A-Notification-Token"
 	}
 	body, err := payload.MarshalJSON()
 	if err != nil {

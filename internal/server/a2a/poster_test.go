@@ -32,7 +32,8 @@ func TestPosterDialsNoPrivateAddressAndFollowsNoRedirect(t *testing.T) {
 
 func TestIsPrivate(t *testing.T) {
 	for want, addrs := range map[bool]string{
-		true:  "127.0.0.2 10.0.0.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 0.0.0.0 224.0.0.1 :: ::1 fd00::1 fe80::1%a ::ffff:100.64.0.1 64:ff9b::a00:1",
+		true: "127.0.0.2 10.0.0.1 172.16.0.1 192.168.0.1 169.254.0.1 100.64.0.1 0.0.0.0 224.0.0.1 :: " +
+			"::1 fd00::1 fe80::1%a ::ffff:100.64.0.1 64:ff9b::a00:1",
 		false: "203.0.113.1 2001:db8::1",
 	} {
 		for addr := range strings.FieldsSeq(addrs) {

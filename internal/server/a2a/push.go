@@ -14,6 +14,7 @@ import (
 	"github.com/a2aproject/a2a-go/v2/a2a"
 
 	"huddle/internal/bridge"
+	"huddle/internal/retry"
 	"huddle/internal/sleep"
 )
 
@@ -21,9 +22,17 @@ const (
 	keepConfig = 10 * time.Minute // after the notification of its task's end
 	closeGrace = 2 * time.Second  // for the notifications that are due when the hub stops
 
-	// A notification that may succeed later is tried again after 1, 4, 16, 64 and 256 seconds.
-	firstRetry, retryFactor, lastRetry = time.Second, 4, 256 * time.Second
+	storeRetryDelay = 5 * time.Second        // after the store has failed
+	permissionPoll  = 250 * time.Millisecond // while a permission request is open
+
+	maxRetries = 5 // of a notification that may succeed later
 )
+
+// retryDelay returns about 1, 4, 16, 64 and 256 seconds, for the retries from 0 to 4.
+func retryDelay(retries int) time.Duration {
+	const doublingsPerRetry = 2
+	return retry.Backoff{First: time.Second, Max: 256 * time.Second}.Delay(doublingsPerRetry * retries)
+}
 
 // A pusher notifies webhooks each time a task halts. The store says how far each has
 // been notified, so a crash can repeat a notification but not lose one. Each webhook has
@@ -37,11 +46,11 @@ type pusher struct {
 	mu      sync.Mutex // is held across a change to the store's configs, to keep senders in step
 	senders map[bridge.WebhookKey]*sender
 
-	open    context.Context // ends when closing begins, and with it every pause
-	life    context.Context // ends after closeGrace, and with it every request
-	closing context.CancelFunc
-	stop    context.CancelFunc
-	workers sync.WaitGroup
+	open     context.Context // ends when closing begins, and with it every pause
+	lifetime context.Context // ends after closeGrace, and with it every request
+	closing  context.CancelFunc
+	stop     context.CancelFunc
+	workers  sync.WaitGroup
 }
 
 // A sender is the goroutine that notifies one webhook.
@@ -62,8 +71,8 @@ func newPusher(h *handler, store bridge.WebhookStore, opts Options) *pusher {
 		handler: h, store: store, poster: newPoster(opts.AllowPrivatePush),
 		log: cmp.Or(opts.Logger, slog.New(slog.DiscardHandler)), senders: make(map[bridge.WebhookKey]*sender),
 	}
-	p.life, p.stop = context.WithCancel(context.Background())
-	p.open, p.closing = context.WithCancel(p.life)
+	p.lifetime, p.stop = context.WithCancel(context.Background())
+	p.open, p.closing = context.WithCancel(p.lifetime)
 	p.workers.Go(p.expire)
 	return p
 }
@@ -77,10 +86,10 @@ func (p *pusher) close() {
 	p.stop()
 }
 
-// expire deletes the configs that have had their time, until the pusher closes.
+// expire deletes expired configs once a minute, until the pusher closes.
 func (p *pusher) expire() {
 	for more := true; more; more = sleep.For(p.open, time.Minute) {
-		if err := p.store.ExpireWebhooks(p.life, time.Now()); err != nil {
+		if err := p.store.ExpireWebhooks(p.lifetime, time.Now()); err != nil {
 			p.log.Warn("cannot delete old push configs yet", "error", err)
 		}
 	}
@@ -106,7 +115,7 @@ func (p *pusher) startLocked(w bridge.Webhook) {
 	if p.open.Err() != nil {
 		return
 	}
-	ctx, stop := context.WithCancel(p.life)
+	ctx, stop := context.WithCancel(p.lifetime)
 	s := &sender{config: w.Config, stop: stop}
 	p.senders[w.WebhookKey] = s
 	p.workers.Go(func() {
@@ -126,9 +135,8 @@ func (p *pusher) stopLocked(key bridge.WebhookKey) {
 	}
 }
 
-// serve notifies a webhook until its task has ended. It waits out trouble with the store.
+// serve notifies a webhook until its task has ended. If the store fails, it waits and tries again.
 func (p *pusher) serve(ctx context.Context, w bridge.Webhook) {
-	const pause = 5 * time.Second
 	var sub subscription
 	if err := json.Unmarshal(w.Config, &sub); err != nil {
 		p.log.Warn("a push config cannot be read", "task", w.Task, "error", err)
@@ -138,12 +146,13 @@ func (p *pusher) serve(ctx context.Context, w bridge.Webhook) {
 	for {
 		more, err := p.notifyNext(ctx, &w, sub)
 		if errors.Is(err, a2a.ErrTaskNotFound) {
-			more, err = false, p.store.DeleteWebhook(ctx, w.WebhookKey)
+			more = false
+			err = p.store.DeleteWebhook(ctx, w.WebhookKey)
 		}
 		if ctx.Err() != nil || err == nil && !more {
 			return
 		}
-		if err != nil && !sleep.For(p.open, pause) {
+		if err != nil && !sleep.For(p.open, storeRetryDelay) {
 			return
 		}
 	}
@@ -173,7 +182,7 @@ func (p *pusher) notifyNext(ctx context.Context, w *bridge.Webhook, sub subscrip
 // deliver posts a task as of a halt, until the webhook takes it or no try is left. It
 // sends nothing, and reports false, once the webhook has been deleted or replaced.
 func (p *pusher) deliver(ctx context.Context, w bridge.Webhook, sub subscription, at cursor) (pending bool, err error) {
-	for pause := firstRetry; ; pause *= retryFactor {
+	for retries := 0; ; retries++ {
 		task, err := p.handler.gather(ctx, cursor{at.Task, at.seq - 1}, true, new(0))
 		if err != nil {
 			return false, err
@@ -187,10 +196,10 @@ func (p *pusher) deliver(ctx context.Context, w bridge.Webhook, sub subscription
 			return true, nil
 		case ctx.Err() != nil:
 			return false, ctx.Err()
-		case !retryable(failure) || pause > lastRetry:
+		case !retryable(failure) || retries == maxRetries:
 			p.log.Warn("a push notification failed", "task", w.Task, "error", failure)
 			return true, nil
-		case !sleep.For(p.open, pause):
+		case !sleep.For(p.open, retryDelay(retries)):
 			return false, p.open.Err()
 		}
 	}
@@ -203,7 +212,7 @@ func (p *pusher) nextHalt(ctx context.Context, id string, after int) (cursor, er
 	// no sign that anyone will answer. So the task is polled until the request is over.
 	at, err := p.handler.find(ctx, a2a.TaskID(id))
 	for err == nil && at.Permission != nil && at.seq <= after {
-		if !sleep.For(ctx, 250*time.Millisecond) {
+		if !sleep.For(ctx, permissionPoll) {
 			return cursor{}, ctx.Err()
 		}
 		at, err = p.handler.find(ctx, a2a.TaskID(id))

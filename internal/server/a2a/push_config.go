@@ -37,7 +37,8 @@ func (p *pusher) check(config *a2a.PushConfig) error {
 func (p *pusher) add(ctx context.Context, task string, after int, config a2a.PushConfig) (*a2a.PushConfig, error) {
 	c := callIn(ctx)
 	ctx = context.WithoutCancel(ctx) // the task runs on if its caller hangs up
-	config.TaskID, config.ID = a2a.TaskID(task), cmp.Or(config.ID, rand.Text())
+	config.TaskID = a2a.TaskID(task)
+	config.ID = cmp.Or(config.ID, rand.Text())
 	w := bridge.Webhook{WebhookKey: bridge.WebhookKey{Task: task, Member: c.by.Member, ID: config.ID}, Notified: after}
 	w.Config, _ = json.Marshal(subscription{Peer: c.peer, Legacy: c.legacy, Config: config}) // it always encodes
 

@@ -40,7 +40,9 @@ func webhook(t *testing.T, version sdk.ProtocolVersion) (url string, next func()
 		if err != nil {
 			t.Errorf("%v in %s", err, body)
 		}
-		got <- strings.TrimSpace(fmt.Sprint(lineOf(current.Event), " ", r.Header.Get(header), " ", r.Header.Get("Authorization")))
+		got <- strings.TrimSpace(fmt.Sprint(
+			lineOf(current.Event), " ", r.Header.Get(header), " ", r.Header.Get("Authorization"),
+		))
 	}))
 	t.Cleanup(web.Close)
 	return web.URL, func() string {
@@ -60,7 +62,12 @@ func TestWebhookIsToldEachTimeItsTaskRests(t *testing.T) {
 	onEveryWire(t, a2a.Options{AllowPrivatePush: true}, func(c client) {
 		t, w := c.t, c.wire
 		url, next := webhook(t, w.version)
-		task := c.send(pushed("which? ask", &sdk.PushConfig{URL: url, Token: "tok", Auth: &sdk.PushAuthInfo{Scheme: "Bearer", Credentials: "key"}}))
+		task := c.send(
+			pushed(
+				"which? ask",
+				&sdk.PushConfig{URL: url, Token: "tok", Auth: &sdk.PushAuthInfo{Scheme: "Bearer", Credentials: "key"}},
+			),
+		)
 		want(t, "the first", next(), "task input_required which? tok Bearer key")
 		c.send(messageTo(task, "permit"))
 		want(t, "the second", next(), "task input_required which? tok Bearer key")
@@ -81,8 +88,18 @@ func TestPushConfigs(t *testing.T) {
 		must(set("kept"))(t)
 		kept := must(set("kept"))(t)
 		must(0, c.DeleteTaskPushConfig(t.Context(), &sdk.DeleteTaskPushConfigRequest{TaskID: id, ID: "dropped"}))(t)
-		want(t, "the list", must(c.ListTaskPushConfigs(t.Context(), &sdk.ListTaskPushConfigRequest{TaskID: id}))(t), []*sdk.PushConfig{kept})
-		want(t, "the config", must(c.GetTaskPushConfig(t.Context(), &sdk.GetTaskPushConfigRequest{TaskID: id, ID: "kept"}))(t), kept)
+		want(
+			t,
+			"the list",
+			must(c.ListTaskPushConfigs(t.Context(), &sdk.ListTaskPushConfigRequest{TaskID: id}))(t),
+			[]*sdk.PushConfig{kept},
+		)
+		want(
+			t,
+			"the config",
+			must(c.GetTaskPushConfig(t.Context(), &sdk.GetTaskPushConfigRequest{TaskID: id, ID: "kept"}))(t),
+			kept,
+		)
 		must(c.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id}))(t)
 		want(t, "the notification", next(), "task canceled kept")
 		must(set("late"))(t)
@@ -109,7 +126,10 @@ func TestPrivateWebhookIsRefused(t *testing.T) {
 	onEveryWire(t, a2a.Options{}, func(c client) {
 		t, h, w := c.t, c.hub, c.wire
 		url, _ := webhook(t, w.version)
-		for _, own := range []string{url, strings.Replace(url, "127.0.0.1", "localhost", 1), strings.Replace(url, "127.0.0.1", "[::ffff:127.0.0.1]", 1)} {
+		for _, own := range []string{
+			url, strings.Replace(url, "127.0.0.1", "localhost", 1),
+			strings.Replace(url, "127.0.0.1", "[::ffff:127.0.0.1]", 1),
+		} {
 			_, err := c.SendMessage(t.Context(), pushed("hi", &sdk.PushConfig{URL: own}))
 			wantError(t, err, "allow_private_push")
 		}

@@ -38,16 +38,16 @@ func (rt rpcRouter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		rt.old.serveRPC(w, r, req)
 		return
 	case !strings.HasPrefix(req.Method, "Send"):
-		req.Params = respell(req.Params)
+		req.Params = stripUnderscores(req.Params)
 		body, _ = json.Marshal(req) // it was decoded from JSON
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	rt.current.ServeHTTP(w, r)
 }
 
-// respell joins up the names of parameters such as task_id. The protocol's JSON
-// is protobuf's, whose readers take either spelling; the SDK takes one.
-func respell(params json.RawMessage) json.RawMessage {
+// stripUnderscores removes the underscores from the names of parameters such as task_id. The protocol's JSON is
+// protobuf's, whose readers take either spelling; the SDK takes only one.
+func stripUnderscores(params json.RawMessage) json.RawMessage {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(params, &fields) != nil {
 		return params

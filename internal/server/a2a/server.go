@@ -81,12 +81,15 @@ func (s *Server) Close() { s.handler.push.close() }
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
 	case r.ContentLength > MaxBody:
-		http.Error(w, fmt.Sprintf("the request is over the limit of %d MiB: have the peer read large files itself", MaxBody>>20), http.StatusRequestEntityTooLarge)
+		message := fmt.Sprintf("the request is over the limit of %d MiB: have the peer read large files itself",
+			MaxBody>>20)
+		http.Error(w, message, http.StatusRequestEntityTooLarge)
 	case r.ContentLength != 0 && mediaType != "" && !strings.HasSuffix(mediaType, "json"):
 		http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
 	default:
 		if r.Header.Get("Accept") == "text/event-stream" {
-			r.Header.Add("Accept", "application/json") // so that the SDK refuses a stream outright, and opens none
+			// This lets the SDK answer a bad request with a plain error, without opening a stream.
+			r.Header.Add("Accept", "application/json")
 		}
 		s.mux.ServeHTTP(w, r)
 	}
@@ -98,7 +101,7 @@ type call struct {
 	peer    string
 	by      bridge.Caller
 	legacy  bool  // it speaks 0.3
-	refusal error // left for the handler to give, so that it takes the transport's form
+	refusal error // returned by the handler, so that it takes the transport's form
 }
 
 type callKey struct{}
@@ -113,9 +116,18 @@ func callIn(ctx context.Context) call {
 }
 
 func callOf(r *http.Request) call {
-	c := call{peer: r.PathValue("peer"), by: bridge.Caller{Member: server.Member(r.Context()), Team: r.Header.Get(member.TeamHeader)}}
+	c := call{
+		peer: r.PathValue("peer"),
+		by:   bridge.Caller{Member: server.Member(r.Context()), Team: r.Header.Get(member.TeamHeader)},
+	}
 	if v := versionOf(r); v != "" && v != a2a.Version && v != a2awire.LegacyVersion {
-		c.refusal = refuse(a2a.ErrVersionNotSupported, "there is no A2A version %q here: use %s or %s", v, a2a.Version, a2awire.LegacyVersion)
+		c.refusal = refuse(
+			a2a.ErrVersionNotSupported,
+			"there is no A2A version %q here: use %s or %s",
+			v,
+			a2a.Version,
+			a2awire.LegacyVersion,
+		)
 	}
 	return c
 }
@@ -129,14 +141,14 @@ func versionOf(r *http.Request) a2a.ProtocolVersion {
 	return a2a.ProtocolVersion(v)
 }
 
-// refuse returns one of the protocol's errors, in words of our own.
+// refuse returns one of the protocol's errors, with Huddle's own message.
 func refuse(code error, format string, args ...any) error {
 	return a2a.NewError(code, fmt.Sprintf(format, args...))
 }
 
-// coded gives one of the gateway's errors the protocol's code. What a refusal
-// means depends on the method.
-func coded(err, refused error) error {
+// protocolError converts one of the gateway's errors to the protocol's. refused is the code for a refusal,
+// which depends on the method.
+func protocolError(err, refused error) error {
 	if _, done := errors.AsType[*a2a.Error](err); done || err == nil {
 		return err
 	}

@@ -15,12 +15,17 @@ import (
 // submit hands a message to the gateway: as a new task, or as the input that one
 // waits for. A retry of a message joins the task that accepted it.
 func (h *handler) submit(ctx context.Context, req *a2a.SendMessageRequest) (submission, error) {
-	c, config := callIn(ctx), cmp.Or(req.Config, &a2a.SendMessageConfig{})
-	if err := cmp.Or(c.refusal, checkMessage(req.Message), checkHistory(config.HistoryLength), h.push.check(config.PushConfig)); err != nil {
+	c := callIn(ctx)
+	config := cmp.Or(req.Config, &a2a.SendMessageConfig{})
+	err := cmp.Or(
+		c.refusal, checkMessage(req.Message), checkHistory(config.HistoryLength), h.push.check(config.PushConfig),
+	)
+	if err != nil {
 		return submission{}, err
 	}
 	var hints a2awire.Hints
-	if err := cmp.Or(a2awire.ReadMetadata(req.Metadata, &hints), a2awire.ReadMetadata(req.Message.Metadata, &hints)); err != nil {
+	err = cmp.Or(a2awire.ReadMetadata(req.Metadata, &hints), a2awire.ReadMetadata(req.Message.Metadata, &hints))
+	if err != nil {
 		return submission{}, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
 	prompt, err := partsFrom(req.Message.Parts)
@@ -33,7 +38,7 @@ func (h *handler) submit(ctx context.Context, req *a2a.SendMessageRequest) (subm
 		Prompt: prompt, Format: hints.Format, Dir: hints.Dir, Permits: hints.Permits == nil || *hints.Permits,
 	})
 	if err != nil || config.PushConfig == nil {
-		return s, coded(err, a2a.ErrUnsupportedOperation)
+		return s, protocolError(err, a2a.ErrUnsupportedOperation)
 	}
 	push := *config.PushConfig
 	push.ID = cmp.Or(push.ID, req.Message.ID) // so that a retry sets no second one
@@ -48,8 +53,11 @@ func (h *handler) send(ctx context.Context, by bridge.Caller, r bridge.Request) 
 	)
 	if r.Task != "" {
 		at, err = h.resume(ctx, by, r)
-	} else if at.Task, err = h.gateway.Submit(ctx, by, r); fault.KindOf(err) == fault.NotFound {
-		err = refuse(a2a.ErrInvalidParams, "%v", err) // it is the peer that is not there
+	} else {
+		at.Task, err = h.gateway.Submit(ctx, by, r)
+		if fault.KindOf(err) == fault.NotFound { // it is the peer that is missing, not a task
+			err = refuse(a2a.ErrInvalidParams, "%v", err)
+		}
 	}
 	if err != nil || at.RepeatOf == 0 {
 		return submission{at, at.seq}, err
@@ -66,7 +74,9 @@ func (h *handler) rejoin(ctx context.Context, t bridge.Task) (submission, error)
 		return s, err
 	}
 	// Clients stop reading a stream at a halted task, so its reply has to come first.
-	s.State, s.Permission, s.Cause = bridge.Working, nil, ""
+	s.State = bridge.Working
+	s.Permission = nil
+	s.Cause = ""
 	err = h.read(ctx, t.ID, s.after, false, func(e bridge.Event) error {
 		if e.Status != nil && e.Seq <= now.seq {
 			s.seq = e.Seq - 1
@@ -94,7 +104,7 @@ func (h *handler) resume(ctx context.Context, by bridge.Caller, r bridge.Request
 	}
 	waiting := at.Task
 	if waiting.Permission != nil {
-		if allow, ok := answerOf(r.Prompt, waiting.Permission.Tool.ID); ok {
+		if allow, ok := parseDecision(r.Prompt, waiting.Permission.Tool.ID); ok {
 			r.Permit = &bridge.Decision{Allow: allow, Asked: waiting.Updated}
 		}
 	}
@@ -106,9 +116,9 @@ func (h *handler) resume(ctx context.Context, by bridge.Caller, r bridge.Request
 	return at, err
 }
 
-// answerOf reads "allow" or "deny". If a tool call's id follows, it must be the
+// parseDecision reads "allow" or "deny". If a tool call's id follows, it must be the
 // one asked about, so that a late answer is not taken for the next request's.
-func answerOf(prompt []bridge.Part, toolCall string) (allow, ok bool) {
+func parseDecision(prompt []bridge.Part, toolCall string) (allow, ok bool) {
 	if len(prompt) != 1 {
 		return false, false
 	}

@@ -21,7 +21,21 @@ func TestStreamTellsEachThingOnceAndInOrder(t *testing.T) {
 	onEveryWire(t, a2a.Options{}, func(c client) {
 		t := c.t
 		lines, last := transcript(t, c.SendStreamingMessage(t.Context(), message("think one tool <twö>")))
-		want(t, "the stream", lines, []string{"task submitted", "working", "thought " + bridgetest.Thought, "=one", "tool running", "tool done", "+<twö>", "completed"})
+		want(
+			t,
+			"the stream",
+			lines,
+			[]string{
+				"task submitted",
+				"working",
+				"thought " + bridgetest.Thought,
+				"=one",
+				"tool running",
+				"tool done",
+				"+<twö>",
+				"completed",
+			},
+		)
 		if m := last.(*sdk.TaskStatusUpdateEvent).Status.Message; m != nil {
 			t.Errorf("the last status says %q", textOf(m.Parts))
 		}
@@ -54,7 +68,12 @@ func TestContextsKeepTheirConversations(t *testing.T) {
 		t := c.t
 		first := c.send(message("red"))
 		c.send(message("blue"))
-		want(t, "the next turn", outcome(c.send(messageTo(sdk.TaskInfo{ContextID: first.ContextID}, "recall"))), "completed red")
+		want(
+			t,
+			"the next turn",
+			outcome(c.send(messageTo(sdk.TaskInfo{ContextID: first.ContextID}, "recall"))),
+			"completed red",
+		)
 	})
 }
 
@@ -69,7 +88,12 @@ func TestQuestionIsAnsweredByTheNextMessage(t *testing.T) {
 		want(t, "the task", outcome(done), "completed which? more? done")
 
 		recent := must(c.GetTask(t.Context(), &sdk.GetTaskRequest{ID: done.ID, HistoryLength: new(1)}))(t)
-		want(t, "the history", []any{len(done.History), len(recent.History), textOf(recent.History[0].Parts)}, []any{3, 1, "done"})
+		want(
+			t,
+			"the history",
+			[]any{len(done.History), len(recent.History), textOf(recent.History[0].Parts)},
+			[]any{3, 1, "done"},
+		)
 		_, err := c.SendMessage(t.Context(), messageTo(done, "again"))
 		if err == nil || outcome(c.get(done.ID)) != outcome(done) {
 			t.Errorf("a message to an ended task got %v", err)
@@ -82,8 +106,13 @@ func TestPermissionIsAnsweredByTheNextMessage(t *testing.T) {
 		t := c.t
 		lines, last := transcript(t, c.SendStreamingMessage(t.Context(), message("may permit permit permit")))
 		want(t, "the stream", lines, []string{"task submitted", "working", "=may", "input_required"})
-		want(t, "the request", textOf(last.(*sdk.TaskStatusUpdateEvent).Status.Message.Parts),
-			`Peer actor asks permission for "Edit a.go" with the input {"path":"a.go"}, because "it is outside". Answer with a message to this task that says only "allow t1" or "deny".`)
+		want(
+			t,
+			"the request",
+			textOf(last.(*sdk.TaskStatusUpdateEvent).Status.Message.Parts),
+			`Peer actor asks permission for "Edit a.go" with the input {"path":"a.go"}, because "it is outside".`+
+				` Answer with a message to this task that says only "allow t1" or "deny".`,
+		)
 		for _, unclear := range []string{"yes", "allow t0", "allow nothing like that", "disallow"} {
 			if _, err := c.SendMessage(t.Context(), messageTo(last, unclear)); err == nil {
 				t.Errorf("%q was taken for an answer", unclear)
@@ -98,13 +127,26 @@ func TestPermissionIsAnsweredByTheNextMessage(t *testing.T) {
 
 func TestPermissionIsDeniedIfNobodyAnswers(t *testing.T) {
 	t.Parallel()
-	c := newHub(t, bridge.Config{AnswerWait: time.Millisecond}, a2a.Options{}).client(t, usual(), bridgetest.Actor, bridgeToken)
+	c := newHub(
+		t,
+		bridge.Config{AnswerWait: time.Millisecond},
+		a2a.Options{},
+	).client(
+		t,
+		usual(),
+		bridgetest.Actor,
+		bridgeToken,
+	)
 	unable := message("permit")
 	unable.SetMeta("huddle.permits", false)
 	want(t, "the task of a caller that cannot answer", outcome(c.send(unable)), "completed false")
 
 	left := c.start("permit")
-	testbed.Eventually(t, "the request has been denied", func() bool { return outcome(c.get(left.ID)) == "completed false" })
+	testbed.Eventually(
+		t,
+		"the request has been denied",
+		func() bool { return outcome(c.get(left.ID)) == "completed false" },
+	)
 }
 
 func TestFailureGivesItsCause(t *testing.T) {
@@ -127,7 +169,12 @@ func TestResubscribeAfterHangingUpAndThenCancel(t *testing.T) {
 		var lines []string
 		for event, err := range c.SubscribeToTask(t.Context(), &sdk.SubscribeToTaskRequest{ID: id}) {
 			if lines = append(lines, lineOf(must(event, err)(t))); lineOf(event) == "+two" {
-				want(t, "the canceled task", outcome(must(c.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id}))(t)), "canceled onetwo")
+				want(
+					t,
+					"the canceled task",
+					outcome(must(c.CancelTask(t.Context(), &sdk.CancelTaskRequest{ID: id}))(t)),
+					"canceled onetwo",
+				)
 			}
 		}
 		want(t, "the stream", lines, []string{"task working", "=one", "+two", "canceled"})
@@ -167,7 +214,12 @@ func TestListPagesThroughOnePeersTasks(t *testing.T) {
 			}
 			return outcomes
 		}
-		want(t, "all", list(sdk.ListTasksRequest{PageSize: 2, IncludeArtifacts: true}), []string{"completed c", "failed b", "completed a"})
+		want(
+			t,
+			"all",
+			list(sdk.ListTasksRequest{PageSize: 2, IncludeArtifacts: true}),
+			[]string{"completed c", "failed b", "completed a"},
+		)
 		want(t, "by state", list(sdk.ListTasksRequest{Status: sdk.TaskStateFailed}), []string{"failed"})
 		want(t, "by context", list(sdk.ListTasksRequest{ContextID: first.ContextID}), []string{"completed"})
 		want(t, "by a state that is never reached", list(sdk.ListTasksRequest{Status: sdk.TaskStateRejected}), nil)
@@ -177,13 +229,31 @@ func TestListPagesThroughOnePeersTasks(t *testing.T) {
 func TestTasksAreSeenOnlyWithTheirTokenAndAtTheirPeer(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, bridge.Config{}, a2a.Options{})
-	owner, guest := h.client(t, usual(), bridgetest.Actor, ownerToken), h.client(t, usual(), bridgetest.Actor, bridgeToken)
+	owner, guest := h.client(
+		t,
+		usual(),
+		bridgetest.Actor,
+		ownerToken,
+	), h.client(
+		t,
+		usual(),
+		bridgetest.Actor,
+		bridgeToken,
+	)
 	private, shared := owner.send(message("permit")), guest.send(message("hello"))
 	want(t, "what the owner sees", outcome(owner.get(shared.ID)), "completed hello")
 
 	_, answer := guest.SendMessage(t.Context(), messageTo(private, "allow"))
 	_, read := guest.GetTask(t.Context(), &sdk.GetTaskRequest{ID: private.ID})
-	_, elsewhere := h.client(t, usual(), bridge.Echo, ownerToken).GetTask(t.Context(), &sdk.GetTaskRequest{ID: private.ID})
+	_, elsewhere := h.client(
+		t,
+		usual(),
+		bridge.Echo,
+		ownerToken,
+	).GetTask(
+		t.Context(),
+		&sdk.GetTaskRequest{ID: private.ID},
+	)
 	for _, err := range []error{answer, read, elsewhere} {
 		if !errors.Is(err, sdk.ErrTaskNotFound) {
 			t.Errorf("got %v; want the task not found", err)

@@ -63,7 +63,13 @@ func newEditor(t *testing.T, g *bridge.Gateway, dir string) *editor {
 	var agent sync.WaitGroup
 	agent.Go(func() {
 		local := func(context.Context, string) (bridge.Caller, error) { return bridge.Caller{Local: true}, nil }
-		acp.Serve(context.WithoutCancel(t.Context()), g, acp.Options{Peer: bridgetest.Actor, Logger: quiet, Caller: local}, in, out)
+		acp.Serve(
+			context.WithoutCancel(t.Context()),
+			g,
+			acp.Options{Peer: bridgetest.Actor, Logger: quiet, Caller: local},
+			in,
+			out,
+		)
 		out.Close()
 	})
 	e := &editor{t: t, dir: dir, quit: func() { toAgent.Close(); agent.Wait() }}
@@ -93,19 +99,27 @@ func (e *editor) SessionUpdate(_ context.Context, n sdk.SessionNotification) err
 	return nil
 }
 
-func (e *editor) RequestPermission(ctx context.Context, r sdk.RequestPermissionRequest) (response sdk.RequestPermissionResponse, _ error) {
+func (e *editor) RequestPermission(
+	ctx context.Context,
+	r sdk.RequestPermissionRequest,
+) (response sdk.RequestPermissionResponse, _ error) {
 	kind := e.answer(ctx, r)
 	response.Outcome.Cancelled = &sdk.RequestPermissionOutcomeCancelled{}
 	for _, option := range r.Options {
 		if option.Kind == kind {
-			response.Outcome = sdk.RequestPermissionOutcome{Selected: &sdk.RequestPermissionOutcomeSelected{OptionId: option.OptionId}}
+			response.Outcome = sdk.RequestPermissionOutcome{
+				Selected: &sdk.RequestPermissionOutcomeSelected{OptionId: option.OptionId},
+			}
 		}
 	}
 	return response, nil
 }
 
 func (e *editor) try(text string, more ...sdk.ContentBlock) (sdk.PromptResponse, error) {
-	return e.conn.Prompt(e.t.Context(), sdk.PromptRequest{SessionId: e.session, Prompt: append([]sdk.ContentBlock{sdk.TextBlock(text)}, more...)})
+	return e.conn.Prompt(
+		e.t.Context(),
+		sdk.PromptRequest{SessionId: e.session, Prompt: append([]sdk.ContentBlock{sdk.TextBlock(text)}, more...)},
+	)
 }
 
 // prompt runs a turn, and returns what the editor was shown.
@@ -119,7 +133,10 @@ func (e *editor) prompt(text string, more ...sdk.ContentBlock) []string {
 
 func (e *editor) load(id sdk.SessionId) error {
 	e.session = id
-	_, err := e.conn.LoadSession(e.t.Context(), sdk.LoadSessionRequest{SessionId: id, Cwd: e.dir, McpServers: []sdk.McpServer{}})
+	_, err := e.conn.LoadSession(
+		e.t.Context(),
+		sdk.LoadSessionRequest{SessionId: id, Cwd: e.dir, McpServers: []sdk.McpServer{}},
+	)
 	return err
 }
 
@@ -173,9 +190,12 @@ func TestTurnIsShownInOrderFromTheEditorsFolder(t *testing.T) {
 	response, err := e.try("think one tool dir")
 	check(t, err)
 	want(t, "the turn", e.shown(), []string{
-		"thought: " + bridgetest.Thought, "one",
-		`{"kind":"edit","locations":[{"path":"/shop/a.go"}],"rawInput":{"path":"a.go"},"sessionUpdate":"tool_call","status":"in_progress","title":"Edit a.go","toolCallId":"t1"}`,
-		`{"content":[{"content":{"text":"ok","type":"text"},"type":"content"}],"sessionUpdate":"tool_call_update","status":"completed","toolCallId":"t1"}`,
+		"thought: " + bridgetest.Thought,
+		"one",
+		`{"kind":"edit","locations":[{"path":"/shop/a.go"}],"rawInput":{"path":"a.go"},` +
+			`"sessionUpdate":"tool_call","status":"in_progress","title":"Edit a.go","toolCallId":"t1"}`,
+		`{"content":[{"content":{"text":"ok","type":"text"},"type":"content"}],` +
+			`"sessionUpdate":"tool_call_update","status":"completed","toolCallId":"t1"}`,
 		e.dir,
 	})
 	want(t, "the usage", response.Usage, &sdk.Usage{InputTokens: 3, OutputTokens: 4, TotalTokens: 7})
@@ -184,16 +204,38 @@ func TestTurnIsShownInOrderFromTheEditorsFolder(t *testing.T) {
 func TestImagesAndResourcesReachThePeer(t *testing.T) {
 	_, e := start(t)
 	blocks := []sdk.ContentBlock{
-		sdk.ImageBlock("AP8=", "image/png"), sdk.AudioBlock("AP8=", "audio/wav"), sdk.ResourceLinkBlock("spec", "https://example.com/spec"),
-		sdk.ResourceBlock(sdk.EmbeddedResourceResource{TextResourceContents: &sdk.TextResourceContents{Uri: "file:///shop/a.go", Text: "package é\r\n"}}),
-		sdk.ResourceBlock(sdk.EmbeddedResourceResource{BlobResourceContents: &sdk.BlobResourceContents{Uri: "file:///a.pdf", Blob: "AP8=", MimeType: new("application/pdf")}}),
+		sdk.ImageBlock(
+			"AP8=",
+			"image/png",
+		),
+		sdk.AudioBlock("AP8=", "audio/wav"),
+		sdk.ResourceLinkBlock("spec", "https://example.com/spec"),
+		sdk.ResourceBlock(
+			sdk.EmbeddedResourceResource{
+				TextResourceContents: &sdk.TextResourceContents{Uri: "file:///shop/a.go", Text: "package é\r\n"},
+			},
+		),
+		sdk.ResourceBlock(
+			sdk.EmbeddedResourceResource{
+				BlobResourceContents: &sdk.BlobResourceContents{
+					Uri:      "file:///a.pdf",
+					Blob:     "AP8=",
+					MimeType: new("application/pdf"),
+				},
+			},
+		),
 	}
 	var same []string
 	for _, b := range blocks {
 		same = append(same, asJSON(b))
 	}
 	want(t, "what came back", e.prompt(" ", blocks...), same)
-	want(t, "a mention", e.prompt("see", sdk.ResourceLinkBlock("cart", "file:///shop/cart")), []string{"see", "[cart](file:///shop/cart)"})
+	want(
+		t,
+		"a mention",
+		e.prompt("see", sdk.ResourceLinkBlock("cart", "file:///shop/cart")),
+		[]string{"see", "[cart](file:///shop/cart)"},
+	)
 	_, err := e.try("see", sdk.ImageBlock("*", "image/png"))
 	wantError(t, err, "part 2 of the prompt")
 }
@@ -208,12 +250,20 @@ func TestLongReplyFitsTheClientsLimit(t *testing.T) {
 func TestOnlyAYesPermits(t *testing.T) {
 	_, e := start(t)
 	answers := make(chan sdk.PermissionOptionKind, 3)
-	for _, kind := range []sdk.PermissionOptionKind{sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce, "dismissed"} {
+	for _, kind := range []sdk.PermissionOptionKind{
+		sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce, "dismissed",
+	} {
 		answers <- kind
 	}
 	e.answer = func(_ context.Context, r sdk.RequestPermissionRequest) sdk.PermissionOptionKind {
-		want(t, "the request", asJSON(r.ToolCall), `{"content":[{"content":{"text":"it is outside","type":"text"},"type":"content"}],`+
-			`"kind":"edit","locations":[{"path":"/shop/a.go"}],"rawInput":{"path":"a.go"},"title":"Edit a.go","toolCallId":"t1"}`)
+		want(
+			t,
+			"the request",
+			asJSON(r.ToolCall),
+			`{"content":[{"content":{"text":"it is outside","type":"text"},"type":"content"}],`+
+				`"kind":"edit","locations":[{"path":"/shop/a.go"}],"rawInput":{"path":"a.go"},`+
+				`"title":"Edit a.go","toolCallId":"t1"}`,
+		)
 		return <-answers
 	}
 	want(t, "what the peer was told", e.prompt("permit permit permit"), []string{"true", "false", "false"})
@@ -232,7 +282,11 @@ func TestCancel(t *testing.T) {
 				response, err := e.try(prompt)
 				ended <- fmt.Sprint(response.StopReason, " ", err)
 			}()
-			testbed.Eventually(t, "the task is "+string(state), func() bool { return slices.Contains(states(t, g), state) })
+			testbed.Eventually(
+				t,
+				"the task is "+string(state),
+				func() bool { return slices.Contains(states(t, g), state) },
+			)
 			check(t, e.conn.Cancel(t.Context(), sdk.CancelNotification{SessionId: e.session}))
 			want(t, "how the prompt ended", <-ended, "cancelled <nil>")
 			want(t, "the tasks", states(t, g), []bridge.State{bridge.Canceled})
@@ -266,9 +320,19 @@ func TestLoadReplaysTheContextAndContinuesIt(t *testing.T) {
 	second := newEditor(t, g, first.dir)
 	unused := second.session
 	check(t, second.load(first.session))
-	want(t, "the history", second.shown(), []string{"user: think red", "thought: " + bridgetest.Thought, "red", "user: which? ask", "which?"})
+	want(
+		t,
+		"the history",
+		second.shown(),
+		[]string{"user: think red", "thought: " + bridgetest.Thought, "red", "user: which? ask", "which?"},
+	)
 	want(t, "the next turn", second.prompt("recall"), []string{"think redwhich? ask"})
-	want(t, "the tasks, of which the question is answered", states(t, g), []bridge.State{bridge.Completed, bridge.Completed})
+	want(
+		t,
+		"the tasks, of which the question is answered",
+		states(t, g),
+		[]bridge.State{bridge.Completed, bridge.Completed},
+	)
 
 	check(t, newEditor(t, g, first.dir).load(unused))
 	wantError(t, second.load("unheard-of"), "has no context")

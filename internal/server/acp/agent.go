@@ -32,8 +32,8 @@ type Options struct {
 // Serve answers an editor until it hangs up or ctx ends, and cancels the turns that
 // are then in progress. The caller closes in, to end the last read.
 func Serve(ctx context.Context, gateway bridge.Service, opts Options, in io.Reader, out io.Writer) {
-	life, stop := context.WithCancel(ctx)
-	a := &agent{Options: opts, gateway: gateway, life: life, sessions: make(map[sdk.SessionId]*session)}
+	lifetime, stop := context.WithCancel(ctx)
+	a := &agent{Options: opts, gateway: gateway, lifetime: lifetime, sessions: make(map[sdk.SessionId]*session)}
 	a.mu.Lock() // the connection reads at once, and no session may begin without it
 	a.editor = sdk.NewAgentSideConnection(a, out, in)
 	a.editor.SetLogger(opts.Logger)
@@ -51,9 +51,9 @@ func Serve(ctx context.Context, gateway bridge.Service, opts Options, in io.Read
 type agent struct {
 	Options
 	unsupported
-	gateway bridge.Service
-	life    context.Context
-	turns   sync.WaitGroup
+	gateway  bridge.Service
+	lifetime context.Context
+	turns    sync.WaitGroup
 
 	mu       sync.Mutex
 	editor   *sdk.AgentSideConnection
@@ -68,7 +68,11 @@ var _ interface {
 func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
 	return sdk.InitializeResponse{
 		ProtocolVersion: sdk.ProtocolVersionNumber,
-		AgentInfo:       &sdk.Implementation{Name: "huddle", Title: new(a.Peer + " (through Huddle)"), Version: version.String()},
+		AgentInfo: &sdk.Implementation{
+			Name:    "huddle",
+			Title:   new(a.Peer + " (through Huddle)"),
+			Version: version.String(),
+		},
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, Audio: true, EmbeddedContext: true},
@@ -80,9 +84,9 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 	id := sdk.SessionId(sessionPrefix + strings.ToLower(rand.Text()))
 	s, err := a.open(ctx, id, req.Cwd, req.McpServers)
 	if err == nil {
-		a.keep(s)
+		a.addSession(s)
 	}
-	return sdk.NewSessionResponse{SessionId: id}, coded(err)
+	return sdk.NewSessionResponse{SessionId: id}, protocolError(err)
 }
 
 func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
@@ -91,14 +95,18 @@ func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 		err = s.replay(ctx)
 	}
 	if err == nil {
-		a.keep(s)
+		a.addSession(s)
 	}
-	return sdk.LoadSessionResponse{}, coded(err)
+	return sdk.LoadSessionResponse{}, protocolError(err)
 }
 
 func (a *agent) open(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*session, error) {
 	if len(servers) > 0 { // editors send theirs to every agent, so this cannot be refused
-		a.Logger.Warn("the editor's MCP servers are not passed on: the peer uses those in its own config", "peer", a.Peer)
+		a.Logger.Warn(
+			"the editor's MCP servers are not passed on: the peer uses those in its own config",
+			"peer",
+			a.Peer,
+		)
 	}
 	by, err := a.Caller(ctx, dir)
 	a.mu.Lock()
@@ -109,7 +117,7 @@ func (a *agent) open(ctx context.Context, id sdk.SessionId, dir string, servers 
 	}, err
 }
 
-func (a *agent) keep(s *session) {
+func (a *agent) addSession(s *session) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.sessions[s.id] = s
@@ -118,23 +126,23 @@ func (a *agent) keep(s *session) {
 func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
 	s, err := a.begin(req.SessionId)
 	if err != nil {
-		return sdk.PromptResponse{}, coded(err)
+		return sdk.PromptResponse{}, protocolError(err)
 	}
 	defer a.turns.Done()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	defer context.AfterFunc(a.life, stop)()
+	defer context.AfterFunc(a.lifetime, stop)()
 	response, err := s.prompt(ctx, req.Prompt)
-	return response, coded(err)
+	return response, protocolError(err)
 }
 
-// begin returns a session, having counted a turn in it.
+// begin returns an open session, and counts a turn that [Serve] must wait for.
 func (a *agent) begin(id sdk.SessionId) (*session, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	switch s := a.sessions[id]; {
-	case a.life.Err() != nil:
-		return nil, a.life.Err()
+	case a.lifetime.Err() != nil:
+		return nil, a.lifetime.Err()
 	case s == nil:
 		return nil, fault.New(fault.NotFound, "session %q is not open: load it, or start a new one", id)
 	default:
@@ -146,9 +154,13 @@ func (a *agent) begin(id sdk.SessionId) (*session, error) {
 // Cancel has nothing left to do: the SDK has ended the prompt's context.
 func (*agent) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
-// coded gives an error the protocol's code, with its words where an editor shows them.
-func coded(err error) error {
-	const invalidParams, internal, notFound = -32602, -32603, -32002
+// protocolError converts an error to the protocol's, with its text in the field that editors show.
+func protocolError(err error) error {
+	const (
+		invalidParams = -32602
+		internal      = -32603
+		notFound      = -32002
+	)
 	code := internal
 	switch fault.KindOf(err) {
 	case "":

@@ -55,7 +55,7 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (respon
 	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: usageOf(t.Usage)}, nil
 }
 
-// permit puts a task's permission request to the editor. Anything but a yes is a no.
+// permit asks the editor for a task's permission. Any answer but "allow" denies it.
 func (s *session) permit(ctx context.Context, t bridge.Task) error {
 	const allow, reject = "allow", "reject"
 	answer, err := s.editor.RequestPermission(ctx, sdk.RequestPermissionRequest{
@@ -65,7 +65,8 @@ func (s *session) permit(ctx context.Context, t bridge.Task) error {
 			{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"},
 		},
 	})
-	return bridge.Answer(ctx, s.gateway, s.by, t, err == nil && acpwire.Value(answer.Outcome.Selected).OptionId == allow)
+	allowed := err == nil && acpwire.Value(answer.Outcome.Selected).OptionId == allow
+	return bridge.Answer(ctx, s.gateway, s.by, t, allowed)
 }
 
 // replay shows the editor all that has been said in the context.
@@ -102,7 +103,8 @@ func (s *session) tasks(ctx context.Context) (all []bridge.Task, err error) {
 		if err != nil {
 			return nil, err
 		}
-		all, q.Cursor = append(all, page.Tasks...), page.Next
+		all = append(all, page.Tasks...)
+		q.Cursor = page.Next
 	}
 	slices.SortFunc(all, func(a, b bridge.Task) int { return a.Created.Compare(b.Created) })
 	return all, nil
@@ -130,7 +132,7 @@ func (v view) update(ctx context.Context, u *bridge.Update) error {
 	case u.Tool == nil:
 		return v.part(ctx, bridge.Part{Text: u.Thought}, sdk.UpdateAgentThought)
 	case v.tools[u.Tool.ID]:
-		return v.send(ctx, toolNews(*u.Tool))
+		return v.send(ctx, toolUpdate(*u.Tool))
 	}
 	v.tools[u.Tool.ID] = true
 	return v.send(ctx, toolStart(*u.Tool))

@@ -33,7 +33,10 @@ func (unsupported) ResumeSession(context.Context, sdk.ResumeSessionRequest) (sdk
 	return sdk.ResumeSessionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionResume)
 }
 
-func (unsupported) SetSessionConfigOption(context.Context, sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+func (unsupported) SetSessionConfigOption(
+	context.Context,
+	sdk.SetSessionConfigOptionRequest,
+) (sdk.SetSessionConfigOptionResponse, error) {
 	return sdk.SetSessionConfigOptionResponse{}, sdk.NewMethodNotFound(sdk.AgentMethodSessionSetConfigOption)
 }
 

@@ -11,7 +11,8 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Reloader is safe for concurrent use.
+// A Reloader holds a certificate, and reads it again when its files change. It is safe for concurrent
+// use.
 type Reloader struct {
 	files [2]string // of the chain and of the key
 	log   *slog.Logger
@@ -21,57 +22,63 @@ type Reloader struct {
 	read    [2]version // of the files, when they were last tried
 }
 
-// A version tells a file from what it was.
+// A version is a file's modification time and size, which show whether it has changed.
 type version struct{ changed, size int64 }
 
 // Load reads a certificate chain and its key, both in PEM.
 func Load(certFile, keyFile string, log *slog.Logger) (*Reloader, error) {
-	k := &Reloader{files: [2]string{certFile, keyFile}, log: log}
-	if err := k.refreshLocked(); err != nil {
-		return nil, fault.New(fault.Invalid, "cannot use the certificate %s with the key %s (%w): give a PEM chain and its unencrypted PEM key", certFile, keyFile, err)
+	r := &Reloader{files: [2]string{certFile, keyFile}, log: log}
+	if err := r.refreshLocked(); err != nil {
+		return nil, fault.New(
+			fault.Invalid,
+			"cannot use the certificate %s with the key %s (%w): give a PEM chain and its unencrypted PEM key",
+			certFile,
+			keyFile,
+			err,
+		)
 	}
-	return k, nil
+	return r, nil
 }
 
 // Get is for [tls.Config.GetCertificate]. While the files do not make a pair, as in
 // the middle of a renewal, it keeps to the last that did.
-func (k *Reloader) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if err := k.refreshLocked(); err != nil {
-		k.log.Warn("keeping the old TLS certificate", "error", err)
+func (r *Reloader) Get(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.refreshLocked(); err != nil {
+		r.log.Warn("keeping the old TLS certificate", "error", err)
 	}
-	return k.current, nil
+	return r.current, nil
 }
 
-func (k *Reloader) refreshLocked() error {
+func (r *Reloader) refreshLocked() error {
 	var now [2]version
-	for i, file := range k.files {
+	for i, file := range r.files {
 		if info, err := os.Stat(file); err == nil {
 			now[i] = version{info.ModTime().UnixNano(), info.Size()}
 		}
 	}
-	if now == k.read && k.current != nil {
+	if now == r.read && r.current != nil {
 		return nil
 	}
-	k.read = now
-	pair, err := tls.LoadX509KeyPair(k.files[0], k.files[1])
+	r.read = now
+	pair, err := tls.LoadX509KeyPair(r.files[0], r.files[1])
 	if err == nil {
-		k.current = &pair
+		r.current = &pair
 	}
 	return err
 }
 
 // Host returns a name or address that the certificate is good for.
-func (k *Reloader) Host() string {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for _, name := range k.current.Leaf.DNSNames {
+func (r *Reloader) Host() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range r.current.Leaf.DNSNames {
 		if !strings.HasPrefix(name, "*") {
 			return name
 		}
 	}
-	if ips := k.current.Leaf.IPAddresses; len(ips) > 0 {
+	if ips := r.current.Leaf.IPAddresses; len(ips) > 0 {
 		return ips[0].String()
 	}
 	return "localhost"

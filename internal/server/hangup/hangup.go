@@ -25,14 +25,16 @@ func Happened(r *http.Request) bool {
 	if r.Context().Err() != nil {
 		return true
 	}
-	// TLS says goodbye in a record of its own, before the end. Over HTTP/1 nothing else
-	// comes while a request waits; over HTTP/2 other requests do, and a client that
-	// leaves this one says so in a frame that ends its context.
-	under, saysGoodbye := r.Context().Value(connKey{}), false
-	if secure, ok := under.(*tls.Conn); ok {
-		under, saysGoodbye = secure.NetConn(), r.ProtoMajor == 1
+	// TLS sends a close_notify record before the connection ends. Over HTTP/1 nothing else arrives
+	// while a request waits, so any waiting bytes mean a close. Over HTTP/2 other requests do arrive,
+	// and a client that abandons this one sends a frame that ends its context.
+	underlying := r.Context().Value(connKey{})
+	var dataMeansClose bool
+	if secure, ok := underlying.(*tls.Conn); ok {
+		underlying = secure.NetConn()
+		dataMeansClose = r.ProtoMajor == 1
 	}
-	conn, ok := under.(syscall.Conn)
+	conn, ok := underlying.(syscall.Conn)
 	if !ok {
 		return false
 	}
@@ -41,7 +43,7 @@ func Happened(r *http.Request) bool {
 		// It fails only if conn is closed.
 		_ = raw.Control(func(fd uintptr) {
 			more, end := peek(fd)
-			closed = end || more && saysGoodbye
+			closed = end || more && dataMeansClose
 		})
 	}
 	return closed

@@ -34,7 +34,12 @@ func connect(t *testing.T) (client *net.TCPConn, server net.Conn, r *http.Reques
 	server, err = l.Accept()
 	check(t, err)
 	t.Cleanup(func() { client.Close(); server.Close() })
-	return client, server, httptest.NewRequestWithContext(hangup.ConnContext(t.Context(), server), http.MethodPost, "/", nil)
+	return client, server, httptest.NewRequestWithContext(
+		hangup.ConnContext(t.Context(), server),
+		http.MethodPost,
+		"/",
+		nil,
+	)
 }
 
 func TestHappened(t *testing.T) {
@@ -47,7 +52,13 @@ func TestHappened(t *testing.T) {
 		for _, want := range []string{"ne", "xt"} {
 			_, err = io.ReadFull(server, next)
 			if gone := hangup.Happened(r); gone || err != nil || string(next) != want {
-				t.Fatalf("with the client there: Happened = %t, and read %q, %v; want false, and %q", gone, next, err, want)
+				t.Fatalf(
+					"with the client there: Happened = %t, and read %q, %v; want false, and %q",
+					gone,
+					next,
+					err,
+					want,
+				)
 			}
 		}
 		check(t, client.SetLinger(linger))
@@ -62,7 +73,17 @@ func TestUnderTLS(t *testing.T) {
 	t.Parallel()
 	client, server, _ := connect(t)
 	ctx := hangup.ConnContext(t.Context(), tls.Server(server, new(tls.Config)))
-	one, two := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil), httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil)
+	one, two := httptest.NewRequestWithContext(
+		ctx,
+		http.MethodPost,
+		"/",
+		nil,
+	), httptest.NewRequestWithContext(
+		ctx,
+		http.MethodPost,
+		"/",
+		nil,
+	)
 	if two.ProtoMajor = 2; hangup.Happened(one) {
 		t.Error("a quiet client was taken to have gone")
 	}

@@ -1,6 +1,6 @@
-// Package tunnel turns a connection round: the side that opened it serves HTTP on
-// it, and the other makes the requests. So a hub can call a machine that has no
-// inbound port. Inside is HTTP/2, which brings streams, flow control and pings.
+// Package tunnel reverses a connection: the side that opened it serves HTTP on it, and the other side
+// makes the requests. So a hub can call a machine that has no inbound port. The protocol is HTTP/2,
+// for its streams, flow control and pings.
 package tunnel
 
 import (
@@ -19,12 +19,20 @@ const Base = "http://tunnel"
 // maxResponse bounds what the other side can make this one hold, in bytes.
 const maxResponse = 256 << 20
 
+const (
+	pingInterval  = 10 * time.Second // of silence before a ping, and of waiting for its answer
+	headerTimeout = 20 * time.Second
+	maxStreams    = 1_000
+)
+
 // protocol returns what both sides speak. Pings keep proxies from closing a quiet
 // connection, and find a dead one within 20 seconds.
 func protocol() (*http.Protocols, *http.HTTP2Config) {
 	var p http.Protocols
 	p.SetUnencryptedHTTP2(true)
-	return &p, &http.HTTP2Config{SendPingTimeout: 10 * time.Second, PingTimeout: 10 * time.Second, MaxConcurrentStreams: 1_000}
+	return &p, &http.HTTP2Config{
+		SendPingTimeout: pingInterval, PingTimeout: pingInterval, MaxConcurrentStreams: maxStreams,
+	}
 }
 
 // A Transport makes requests on one connection.
@@ -32,7 +40,10 @@ type Transport struct{ conn *http.ClientConn }
 
 // NewTransport returns the transport for a connection on which the other side runs [Serve].
 func NewTransport(ctx context.Context, conn net.Conn) (Transport, error) {
-	t := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) { return conn, nil }, DisableCompression: true}
+	t := &http.Transport{
+		DialContext:        func(context.Context, string, string) (net.Conn, error) { return conn, nil },
+		DisableCompression: true,
+	}
 	t.Protocols, t.HTTP2 = protocol()
 	client, err := t.NewClientConn(ctx, "http", "tunnel:80")
 	return Transport{client}, err
@@ -58,7 +69,7 @@ func Serve(ctx context.Context, conn net.Conn, h http.Handler) {
 	l := &listener{waiting: make(chan net.Conn, 1), closed: make(chan struct{}), addr: conn.LocalAddr()}
 	l.waiting <- conn
 	srv := &http.Server{
-		Handler: h, ReadHeaderTimeout: 20 * time.Second, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelWarn),
+		Handler: h, ReadHeaderTimeout: headerTimeout, ErrorLog: slog.NewLogLogger(slog.DiscardHandler, slog.LevelWarn),
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			if state == http.StateClosed {
 				l.Close()
@@ -72,7 +83,7 @@ func Serve(ctx context.Context, conn net.Conn, h http.Handler) {
 	conn.Close()
 }
 
-// A listener has one connection to give.
+// A listener accepts one existing connection, and then blocks until it is closed.
 type listener struct {
 	waiting chan net.Conn
 	addr    net.Addr

@@ -47,7 +47,7 @@ func (p peer) CancelQuestion(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	defer c.Close()
-	_, err = c.client.CancelTask(c.authorize(ctx), &sdk.CancelTaskRequest{ID: c.place.Task})
+	_, err = c.client.CancelTask(c.authorize(ctx), &sdk.CancelTaskRequest{ID: c.position.Task})
 	return err
 }
 
@@ -59,12 +59,13 @@ func (p peer) authorize(ctx context.Context) context.Context {
 }
 
 func (p peer) open(ctx context.Context, opts bridge.Options) (*conversation, error) {
-	if err := peerkit.RefuseOptions(name, opts, peerkit.Model, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps); err != nil {
+	if err := peerkit.RefuseOptions(name, opts, peerkit.AllOptions()...); err != nil {
 		return nil, err
 	}
-	c := &conversation{peer: p, http: &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}
+	c := &conversation{peer: p, http: &http.Client{Transport: transport}}
 	if opts.Resume != "" {
-		if err := json.Unmarshal([]byte(opts.Resume), &c.place); err != nil {
+		if err := json.Unmarshal([]byte(opts.Resume), &c.position); err != nil {
 			return nil, fault.New(fault.Invalid, "this context was not begun with an A2A agent: start a new one")
 		}
 	}
@@ -83,24 +84,24 @@ type conversation struct {
 	client client
 	card   *sdk.AgentCard
 	chain  []string
-	gate   peerkit.Relay
+	relay  peerkit.Relay
 
 	closed  context.Context
 	close   context.CancelFunc
 	running sync.Mutex // held for a turn
 
-	mu    sync.Mutex
-	place place
+	mu       sync.Mutex
+	position position
 }
 
-// A place is where a conversation stands. As JSON, it is the token.
-type place struct {
+// A position is where a conversation stands. Encoded as JSON, it is the token.
+type position struct {
 	Context string `json:"context"`
 
 	// These are set while a task waits for input. It may send its artifacts again.
-	Task      sdk.TaskID               `json:"task,omitempty"`
-	Artifacts map[sdk.ArtifactID]heard `json:"artifacts,omitempty"`
-	Usage     bridge.Usage             `json:"usage,omitzero"`
+	Task      sdk.TaskID                          `json:"task,omitempty"`
+	Artifacts map[sdk.ArtifactID]artifactProgress `json:"artifacts,omitempty"`
+	Usage     bridge.Usage                        `json:"usage,omitzero"`
 }
 
 func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
@@ -110,7 +111,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	}
 	c.running.Lock()
 	defer c.running.Unlock()
-	defer c.gate.Open(ctx, out)()
+	defer c.relay.Open(ctx, out)()
 
 	calls, cancel := context.WithCancel(c.authorize(ctx))
 	defer cancel()
@@ -125,7 +126,10 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	}
 	c.end(t, err)
 
-	result := bridge.Result{NeedsInput: err == nil && t.status.State == sdk.TaskStateInputRequired, Usage: t.used()}
+	result := bridge.Result{
+		NeedsInput: err == nil && t.status.State == sdk.TaskStateInputRequired,
+		Usage:      t.usage.Minus(t.before),
+	}
 	switch _, explained := errors.AsType[*fault.Error](err); {
 	case err == nil, explained:
 		return result, err
@@ -138,10 +142,10 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 func (c *conversation) Token() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.place.Context == "" {
+	if c.position.Context == "" {
 		return ""
 	}
-	token, _ := json.Marshal(c.place) // strings and numbers cannot fail
+	token, _ := json.Marshal(c.position) // strings and numbers cannot fail
 	return string(token)
 }
 

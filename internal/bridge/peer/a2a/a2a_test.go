@@ -38,7 +38,13 @@ func TestContract(t *testing.T) {
 }
 
 // ask runs one turn in a conversation of its own, and returns the token for the next.
-func ask(t *testing.T, url string, opts bridge.Options, prompt []bridge.Part, out bridge.Listener) (bridge.Result, string, error) {
+func ask(
+	t *testing.T,
+	url string,
+	opts bridge.Options,
+	prompt []bridge.Part,
+	out bridge.Listener,
+) (bridge.Result, string, error) {
 	t.Helper()
 	c, err := a2a.New(url, token).Open(t.Context(), opts)
 	if err != nil {
@@ -68,11 +74,13 @@ func TestQuestionIsAnsweredInItsTaskAfterARestart(t *testing.T) {
 				url := b.serve(t, card, token, agent).URL
 				var question, answer peertest.Recorder
 				result, resume, err := ask(t, url, bridge.Options{}, peertest.Text("Paint."), &question)
-				if err != nil || !result.NeedsInput || question.Reply != "Draft. Which colour?" || len(question.Files) != 1 {
+				if err != nil || !result.NeedsInput || question.Reply != "Draft. Which colour?" ||
+					len(question.Files) != 1 {
 					t.Fatalf("got %q, %v, %+v, %v", question.Reply, question.Files, result, err)
 				}
 				result, _, err = ask(t, url, bridge.Options{Resume: resume}, peertest.Text("Red"), &answer)
-				if err != nil || result.NeedsInput || answer.Reply != "Red it is." || answer.Thoughts != "" || len(answer.Files) != 0 {
+				if err != nil || result.NeedsInput || answer.Reply != "Red it is." || answer.Thoughts != "" ||
+					len(answer.Files) != 0 {
 					t.Errorf("got %q, %q, %v, %+v, %v", answer.Reply, answer.Thoughts, answer.Files, result, err)
 				}
 			})
@@ -85,14 +93,19 @@ func TestTaskIsCanceledEvenBeforeItsIDHasCome(t *testing.T) {
 		t.Run(b.name, func(t *testing.T) {
 			var stopped atomic.Bool
 			started := make(chan struct{})
-			agent := b.serve(t, streams, token, func(ctx context.Context, _ *a2asrv.ExecutorContext, _ func(sdk.Event)) {
-				close(started)
-				select {
-				case <-ctx.Done():
-					stopped.Store(true)
-				case <-t.Context().Done():
-				}
-			})
+			agent := b.serve(
+				t,
+				streams,
+				token,
+				func(ctx context.Context, _ *a2asrv.ExecutorContext, _ func(sdk.Event)) {
+					close(started)
+					select {
+					case <-ctx.Done():
+						stopped.Store(true)
+					case <-t.Context().Done():
+					}
+				},
+			)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: agent.Listener.Addr().String()})
@@ -112,7 +125,14 @@ func TestTaskIsCanceledEvenBeforeItsIDHasCome(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer c.Close()
-			if _, err := c.Prompt(ctx, peertest.Text("Work."), &peertest.Recorder{}); !errors.Is(err, context.Canceled) {
+			if _, err := c.Prompt(
+				ctx,
+				peertest.Text("Work."),
+				&peertest.Recorder{},
+			); !errors.Is(
+				err,
+				context.Canceled,
+			) {
 				t.Errorf("a canceled turn returned %v", err)
 			}
 			testbed.Eventually(t, "the agent has been told to stop", stopped.Load)
@@ -126,7 +146,13 @@ func TestChainIsPassedOn(t *testing.T) {
 			emit(status(task, sdk.TaskStateCompleted, fmt.Sprintf("%q", task.Message.Metadata["huddle.chain"])))
 		}).URL
 		var out peertest.Recorder
-		_, _, err := ask(t, url, bridge.Options{Env: []string{"A=b", "HUDDLE_CHAIN=t1,t2"}}, peertest.Text("Hello."), &out)
+		_, _, err := ask(
+			t,
+			url,
+			bridge.Options{Env: []string{"A=b", "HUDDLE_CHAIN=t1,t2"}},
+			peertest.Text("Hello."),
+			&out,
+		)
 		if want := `["t1" "t2"]`; err != nil || out.Reply != want {
 			t.Errorf("%s: got %s, %v; want %s", b.name, out.Reply, err, want)
 		}
@@ -139,29 +165,53 @@ func TestPartsFollowTheCard(t *testing.T) {
 			emit(status(task, sdk.TaskStateCompleted, task.Message.Parts[0].Text()))
 		}).URL
 	var out peertest.Recorder
-	if _, _, err := ask(t, url, bridge.Options{}, []bridge.Part{{Data: []byte(`{"a":1}`)}}, &out); err != nil || out.Reply != `{"a":1}` {
+	if _, _, err := ask(
+		t,
+		url,
+		bridge.Options{},
+		[]bridge.Part{{Data: []byte(`{"a":1}`)}},
+		&out,
+	); err != nil ||
+		out.Reply != `{"a":1}` {
 		t.Errorf("data: got %q, %v; want it as text", out.Reply, err)
 	}
 	picture := []bridge.Part{{Bytes: []byte{0}, Name: "cat.png", MediaType: "image/png"}}
-	if _, _, err := ask(t, url, bridge.Options{}, picture, &out); err == nil || !strings.Contains(err.Error(), "cat.png") {
+	if _, _, err := ask(
+		t,
+		url,
+		bridge.Options{},
+		picture,
+		&out,
+	); err == nil ||
+		!strings.Contains(err.Error(), "cat.png") {
 		t.Errorf("an image: got %v, want it refused by name", err)
 	}
 }
 
 func TestAnotherHuddleIsHeardInFull(t *testing.T) {
-	url := bindings()[0].serve(t, streams, token, func(_ context.Context, task *a2asrv.ExecutorContext, emit func(sdk.Event)) {
-		note := func(state sdk.TaskState, text, key string, value any) {
-			event := status(task, state, text)
-			event.Metadata = map[string]any{key: value}
-			emit(event)
-		}
-		if task.StoredTask == nil {
-			note(sdk.TaskStateWorking, "", "huddle.thought", "Hmm.")
-			note(sdk.TaskStateInputRequired, "May I?", "huddle.permission", map[string]any{"tool": map[string]any{"id": "c1"}})
-			return
-		}
-		note(sdk.TaskStateCompleted, task.Message.Parts[0].Text(), "huddle.usage", map[string]any{"inputTokens": 7})
-	}).URL
+	url := bindings()[0].serve(
+		t,
+		streams,
+		token,
+		func(_ context.Context, task *a2asrv.ExecutorContext, emit func(sdk.Event)) {
+			note := func(state sdk.TaskState, text, key string, value any) {
+				event := status(task, state, text)
+				event.Metadata = map[string]any{key: value}
+				emit(event)
+			}
+			if task.StoredTask == nil {
+				note(sdk.TaskStateWorking, "", "huddle.thought", "Hmm.")
+				note(
+					sdk.TaskStateInputRequired,
+					"May I?",
+					"huddle.permission",
+					map[string]any{"tool": map[string]any{"id": "c1"}},
+				)
+				return
+			}
+			note(sdk.TaskStateCompleted, task.Message.Parts[0].Text(), "huddle.usage", map[string]any{"inputTokens": 7})
+		},
+	).URL
 	for allow, want := range map[bool]string{true: "allow c1", false: "deny c1"} {
 		out := peertest.Recorder{Allow: allow}
 		result, _, err := ask(t, url, bridge.Options{}, peertest.Text("Edit."), &out)

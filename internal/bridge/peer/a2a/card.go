@@ -41,15 +41,30 @@ func (c *conversation) connect(ctx context.Context) (err error) {
 		if ctx.Err() != nil {
 			return fault.New(fault.Unavailable, "%s at %s did not answer (%w)", name, c.url, ctx.Err())
 		}
-		return fault.New(fault.Unavailable, "cannot read the card of %s at %s (%w): check that it runs, and the peer's url and token", name, c.url, err)
+		return fault.New(
+			fault.Unavailable,
+			"cannot read the card of %s at %s (%w): check that it runs, and the peer's url and token",
+			name,
+			c.url,
+			err,
+		)
 	}
-	if c.client, err = a2aclient.NewFromCard(ctx, c.card, a2aclient.WithJSONRPCTransport(c.http), a2aclient.WithRESTTransport(c.http)); err == nil {
+	c.client, err = a2aclient.NewFromCard(ctx, c.card,
+		a2aclient.WithJSONRPCTransport(c.http), a2aclient.WithRESTTransport(c.http))
+	if err == nil {
 		return nil
 	}
 	for _, offered := range c.card.SupportedInterfaces {
 		rest := offered.ProtocolBinding == sdk.TransportProtocolHTTPJSON
-		if strings.HasPrefix(string(offered.ProtocolVersion), "0.") && (rest || offered.ProtocolBinding == sdk.TransportProtocolJSONRPC) {
-			c.client = legacyClient{http: c.http, url: offered.URL, token: c.token, rest: rest, streams: c.card.Capabilities.Streaming}
+		rpc := offered.ProtocolBinding == sdk.TransportProtocolJSONRPC
+		if strings.HasPrefix(string(offered.ProtocolVersion), "0.") && (rest || rpc) {
+			c.client = legacyClient{
+				http:    c.http,
+				url:     offered.URL,
+				token:   c.token,
+				rest:    rest,
+				streams: c.card.Capabilities.Streaming,
+			}
 			return nil
 		}
 	}
@@ -72,17 +87,22 @@ func parseCard(data []byte) (*sdk.AgentCard, error) {
 	if err := json.Unmarshal(data, &both); err != nil {
 		return nil, err
 	}
-	card := &sdk.AgentCard{Capabilities: sdk.AgentCapabilities{Streaming: both.Capabilities.Streaming}, DefaultInputModes: both.DefaultInputModes}
+	card := &sdk.AgentCard{
+		Capabilities:      sdk.AgentCapabilities{Streaming: both.Capabilities.Streaming},
+		DefaultInputModes: both.DefaultInputModes,
+	}
 	for _, skill := range both.Skills {
 		card.DefaultInputModes = append(card.DefaultInputModes, skill.InputModes...)
 	}
 	for _, offered := range both.SupportedInterfaces {
 		card.SupportedInterfaces = append(card.SupportedInterfaces, &offered)
 	}
-	for _, offered := range slices.Insert(both.AdditionalInterfaces, 0, legacy.AgentInterface{URL: both.URL, Transport: both.PreferredTransport}) {
+	preferred := legacy.AgentInterface{URL: both.URL, Transport: both.PreferredTransport}
+	for _, offered := range slices.Insert(both.AdditionalInterfaces, 0, preferred) {
 		if offered.URL != "" {
 			card.SupportedInterfaces = append(card.SupportedInterfaces, &sdk.AgentInterface{
-				URL: offered.URL, ProtocolBinding: cmp.Or(sdk.TransportProtocol(offered.Transport), sdk.TransportProtocolJSONRPC),
+				URL:             offered.URL,
+				ProtocolBinding: cmp.Or(sdk.TransportProtocol(offered.Transport), sdk.TransportProtocolJSONRPC),
 				ProtocolVersion: cmp.Or(both.ProtocolVersion, a2awire.LegacyVersion),
 			})
 		}

@@ -27,8 +27,16 @@ type binding struct {
 
 func bindings() []binding {
 	return []binding{
-		{"1.0 JSON-RPC", `"supportedInterfaces":[{"url":%s,"protocolBinding":"JSONRPC","protocolVersion":"1.0"}]`, a2asrv.NewJSONRPCHandler},
-		{"1.0 REST", `"supportedInterfaces":[{"url":%s,"protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}]`, a2asrv.NewRESTHandler},
+		{
+			"1.0 JSON-RPC",
+			`"supportedInterfaces":[{"url":%s,"protocolBinding":"JSONRPC","protocolVersion":"1.0"}]`,
+			a2asrv.NewJSONRPCHandler,
+		},
+		{
+			"1.0 REST",
+			`"supportedInterfaces":[{"url":%s,"protocolBinding":"HTTP+JSON","protocolVersion":"1.0"}]`,
+			a2asrv.NewRESTHandler,
+		},
 		{"0.3 JSON-RPC", `"url":%s,"preferredTransport":"JSONRPC","protocolVersion":"0.3.0"`, a2av0.NewJSONRPCHandler},
 		{"0.3 REST", `"url":%s,"preferredTransport":"HTTP+JSON","protocolVersion":"0.3.0"`, a2av0.NewRESTHandler},
 	}
@@ -52,7 +60,11 @@ func status(task *a2asrv.ExecutorContext, state sdk.TaskState, text string) *sdk
 	if text == "" {
 		return sdk.NewStatusUpdateEvent(task, state, nil)
 	}
-	return sdk.NewStatusUpdateEvent(task, state, sdk.NewMessageForTask(sdk.MessageRoleAgent, task, sdk.NewTextPart(text)))
+	return sdk.NewStatusUpdateEvent(
+		task,
+		state,
+		sdk.NewMessageForTask(sdk.MessageRoleAgent, task, sdk.NewTextPart(text)),
+	)
 }
 
 // A handler is the SDK's, except that it stores nothing of the long reply.

@@ -23,7 +23,13 @@ func declare(t *testing.T, b binding, agent executor) *bridge.Gateway {
 	bed, home := testbed.New(t), config.Home(t.TempDir())
 	bed.Enter()
 	bed.Write(home.Path("secret"), token+"\n")
-	bed.Write(home.Path("config.toml"), fmt.Sprintf("default_peer = 'far'\n[peers.far]\nkind = 'a2a'\nurl = %q\ntoken_file = 'secret'", b.serve(t, streams, token, agent).URL))
+	bed.Write(
+		home.Path("config.toml"),
+		fmt.Sprintf(
+			"default_peer = 'far'\n[peers.far]\nkind = 'a2a'\nurl = %q\ntoken_file = 'secret'",
+			b.serve(t, streams, token, agent).URL,
+		),
+	)
 	g, _ := bridgetest.New(t, bridge.Config{})
 	if err := discover.New(g, home).Refresh(); err != nil {
 		t.Fatal(err)
@@ -33,7 +39,13 @@ func declare(t *testing.T, b binding, agent executor) *bridge.Gateway {
 
 func askThrough(t *testing.T, g *bridge.Gateway) bridge.Task {
 	t.Helper()
-	task, err := bridge.Ask(t.Context(), g, bridge.Caller{}, bridge.Request{Context: "c", Prompt: peertest.Text("Paint.")}, func(bridge.Event) error { return nil })
+	task, err := bridge.Ask(
+		t.Context(),
+		g,
+		bridge.Caller{},
+		bridge.Request{Context: "c", Prompt: peertest.Text("Paint.")},
+		func(bridge.Event) error { return nil },
+	)
 	if err != nil {
 		t.Fatal(err)
 	}

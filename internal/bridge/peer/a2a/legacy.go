@@ -39,20 +39,28 @@ type legacyCall struct {
 	decode       func([]byte) (sdk.Event, error)
 }
 
-func (c legacyClient) SendStreamingMessage(ctx context.Context, req *sdk.SendMessageRequest) iter.Seq2[sdk.Event, error] {
+func (c legacyClient) SendStreamingMessage(
+	ctx context.Context,
+	req *sdk.SendMessageRequest,
+) iter.Seq2[sdk.Event, error] {
 	verb, decode := "send", asEvent(pbjson.FromProtoSendMessageResponse)
 	if c.streams {
 		verb, decode = "stream", pbjson.FromProtoStreamEvent
 	}
 	if !c.rest {
-		params := legacy.MessageSendParams{Message: a2awire.LegacyMessage(req.Message), Config: &legacy.MessageSendConfig{Blocking: new(true)}}
+		params := legacy.MessageSendParams{
+			Message: a2awire.LegacyMessage(req.Message),
+			Config:  &legacy.MessageSendConfig{Blocking: new(true)},
+		}
 		return c.events(ctx, rpc("message/"+verb, params))
 	}
-	body, err := pbjson.ToProtoSendMessageRequest(&sdk.SendMessageRequest{Message: req.Message, Config: &sdk.SendMessageConfig{}})
+	body, err := pbjson.ToProtoSendMessageRequest(
+		&sdk.SendMessageRequest{Message: req.Message, Config: &sdk.SendMessageConfig{}},
+	)
 	if err != nil {
 		return func(yield func(sdk.Event, error) bool) { yield(nil, err) }
 	}
-	return c.events(ctx, legacyCall{http.MethodPost, "/v1/message:" + verb, body, decode})
+	return c.events(ctx, legacyCall{method: http.MethodPost, path: "/v1/message:" + verb, body: body, decode: decode})
 }
 
 func (c legacyClient) GetTask(ctx context.Context, req *sdk.GetTaskRequest) (*sdk.Task, error) {
@@ -70,7 +78,11 @@ func (c legacyClient) CancelTask(ctx context.Context, req *sdk.CancelTaskRequest
 }
 
 func onTask(method string, id sdk.TaskID, suffix string) legacyCall {
-	return legacyCall{method: method, path: "/v1/tasks/" + url.PathEscape(string(id)) + suffix, decode: asEvent(pbjson.FromProtoTask)}
+	return legacyCall{
+		method: method,
+		path:   "/v1/tasks/" + url.PathEscape(string(id)) + suffix,
+		decode: asEvent(pbjson.FromProtoTask),
+	}
 }
 
 func asEvent[E sdk.Event](decode func([]byte) (E, error)) func([]byte) (sdk.Event, error) {
@@ -83,7 +95,7 @@ func rpc[P any](method string, params P) legacyCall {
 		ID      string `json:"id"`
 		Method  string `json:"method"`
 		Params  P      `json:"params"`
-	}{"2.0", sdk.NewMessageID(), method, params})
+	}{Version: "2.0", ID: sdk.NewMessageID(), Method: method, Params: params})
 	return legacyCall{method: http.MethodPost, body: body, decode: func(data []byte) (sdk.Event, error) {
 		var response struct{ Result json.RawMessage }
 		if err := json.Unmarshal(data, &response); err != nil {
@@ -117,7 +129,8 @@ func (c legacyClient) events(ctx context.Context, call legacyCall) iter.Seq2[sdk
 		defer resp.Body.Close()
 		for data, err := range payloads(resp) {
 			var event sdk.Event
-			if err = cmp.Or(err, refusal(resp, data)); err == nil {
+			err = cmp.Or(err, responseError(resp, data))
+			if err == nil {
 				event, err = call.decode(data)
 			}
 			if !yield(event, err) || err != nil {
@@ -144,10 +157,11 @@ func (c legacyClient) do(ctx context.Context, call legacyCall) (*http.Response, 
 	return c.http.Do(req)
 }
 
-// refusal returns the error that a response states, in either transport's form.
-func refusal(resp *http.Response, data []byte) error {
+// responseError returns the error that a response states, in either transport's form.
+func responseError(resp *http.Response, data []byte) error {
 	var stated struct{ Error *struct{ Message string } }
-	switch _ = json.Unmarshal(data, &stated); { // a proxy's answer may be anything
+	_ = json.Unmarshal(data, &stated) // a proxy's answer may be anything
+	switch {
 	case stated.Error != nil && stated.Error.Message != "":
 		return errors.New(stated.Error.Message)
 	case resp.StatusCode != http.StatusOK || stated.Error != nil:
@@ -163,7 +177,8 @@ func payloads(resp *http.Response) iter.Seq2[[]byte, error] {
 			yield(io.ReadAll(resp.Body))
 			return
 		}
-		lines := bufio.NewScanner(io.MultiReader(resp.Body, strings.NewReader("\n\n"))) // which ends the last event
+		// The added blank line ends the last event, should the server not.
+		lines := bufio.NewScanner(io.MultiReader(resp.Body, strings.NewReader("\n\n")))
 		lines.Buffer(nil, maxEvent)
 		var data []byte
 		for lines.Scan() {

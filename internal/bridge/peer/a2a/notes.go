@@ -9,16 +9,17 @@ import (
 	"huddle/internal/bridge/wire/a2awire"
 )
 
-// note takes in what another Huddle puts in the metadata of a task or its status.
-func (t *turn) note(metadata map[string]any) {
+// readNotes reads what another Huddle puts in the metadata of a task or its status.
+func (t *turn) readNotes(metadata map[string]any) {
 	var n a2awire.Notes
 	_ = a2awire.ReadMetadata(metadata, &n) // what does not fit is not Huddle's
-	t.gate.Think(n.Thought)
+	t.relay.Think(n.Thought)
 	if n.Tool != nil {
 		n.Tool.Paths = nil // of another machine
-		t.gate.Tool(*n.Tool)
+		t.relay.Tool(*n.Tool)
 	}
-	if t.asked = n.Permission; t.asked != nil {
+	t.asked = n.Permission
+	if t.asked != nil {
 		t.asked.Tool.Paths = nil
 	}
 	if n.Usage != (a2awire.Usage{}) {
@@ -26,31 +27,17 @@ func (t *turn) note(metadata map[string]any) {
 	}
 }
 
-// answer puts the task's request for permission to the listener.
+// answer asks the listener for the permission that the task waits for, and returns the message that
+// carries the decision.
 func (t *turn) answer(ctx context.Context) *sdk.Message {
 	word := "deny "
-	if t.gate.Permit(ctx, *t.asked) {
+	if t.relay.Permit(ctx, *t.asked) {
 		word = "allow "
 	}
 	m := sdk.NewMessage(sdk.MessageRoleUser, sdk.NewTextPart(word+t.asked.Tool.ID))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	m.ContextID, m.TaskID = t.place.Context, t.id
+	m.ContextID = t.position.Context
+	m.TaskID = t.id
 	return m
-}
-
-// used returns this turn's share of the task's usage.
-func (t *turn) used() bridge.Usage {
-	return bridge.Usage{
-		InputTokens:  since(t.before.InputTokens, t.usage.InputTokens),
-		OutputTokens: since(t.before.OutputTokens, t.usage.OutputTokens),
-		CostUSD:      since(t.before.CostUSD, t.usage.CostUSD),
-	}
-}
-
-func since[T int64 | float64](before, now *T) *T {
-	if before == nil || now == nil {
-		return now
-	}
-	return new(*now - *before)
 }

@@ -32,16 +32,16 @@ func (c *conversation) toSDK(p bridge.Part) (*sdk.Part, bool) {
 	if p.Data != nil {
 		mediaType = "application/json"
 	}
-	if isText := p.URL == "" && p.Bytes == nil && p.Data == nil; isText || c.takes(mediaType) {
+	if isText := p.URL == "" && p.Bytes == nil && p.Data == nil; isText || c.accepts(mediaType) {
 		return a2awire.Part(p), utf8.ValidString(p.Text)
 	}
 	words, ok := peerkit.Text(p)
 	return sdk.NewTextPart(words), ok
 }
 
-// takes reports whether the card lists a media type, or lists none. Agents are
-// apt to skip a part that they do not expect, without a word.
-func (c *conversation) takes(mediaType string) bool {
+// accepts reports whether the card lists a media type, or lists none. It matters because agents tend to
+// skip an unexpected part silently.
+func (c *conversation) accepts(mediaType string) bool {
 	modes := c.card.DefaultInputModes
 	return len(modes) == 0 || slices.ContainsFunc(modes, func(mode string) bool {
 		matches, _ := path.Match(strings.ToLower(mode), mediaType)

@@ -16,26 +16,26 @@ import (
 	"huddle/internal/sleep"
 )
 
-// pollEvery paces the questions about a task that has no stream.
-const pollEvery = 500 * time.Millisecond
+// pollInterval is how often a task that has no stream is polled.
+const pollInterval = 500 * time.Millisecond
 
 // A turn follows one message to the end of its task, or to a question.
 type turn struct {
 	*conversation
-	id        sdk.TaskID
-	named     chan struct{} // holds a value once an event has given the id
-	status    sdk.TaskStatus
-	artifacts map[sdk.ArtifactID]heard
-	reply     peerkit.Digest // all the text of this turn's artifacts
-	replied   bool
-	remark    string       // the id of the last status message passed on
-	usage     bridge.Usage // of the whole task
-	before    bridge.Usage // by its earlier turns
-	asked     *bridge.Permission
+	id           sdk.TaskID
+	idKnown      chan struct{} // holds a value once an event has given the id
+	status       sdk.TaskStatus
+	artifacts    map[sdk.ArtifactID]artifactProgress
+	reply        peerkit.Digest // all the text of this turn's artifacts
+	replied      bool
+	lastStatusID string       // the id of the last status message passed on
+	usage        bridge.Usage // of the whole task
+	before       bridge.Usage // by its earlier turns
+	asked        *bridge.Permission
 }
 
-// heard stands for as much of an artifact as has been passed on.
-type heard struct {
+// An artifactProgress records how much of an artifact has been passed on.
+type artifactProgress struct {
 	Text   peerkit.Digest `json:"text"`
 	Others int            `json:"others,omitempty"` // how many parts that are not text
 }
@@ -43,14 +43,14 @@ type heard struct {
 // dropEndedQuestion has the next message start a task, if the one that asked a
 // question has since been canceled or has otherwise ended.
 func (c *conversation) dropEndedQuestion(ctx context.Context) {
-	if c.place.Task == "" { // only a turn changes it
+	if c.position.Task == "" { // only a turn changes it
 		return
 	}
-	task, err := c.client.GetTask(ctx, &sdk.GetTaskRequest{ID: c.place.Task, HistoryLength: new(0)})
+	task, err := c.client.GetTask(ctx, &sdk.GetTaskRequest{ID: c.position.Task, HistoryLength: new(0)})
 	if err == nil && task.Status.State.Terminal() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.place = place{Context: c.place.Context}
+		c.position = position{Context: c.position.Context}
 	}
 }
 
@@ -58,38 +58,46 @@ func (c *conversation) dropEndedQuestion(ctx context.Context) {
 func (c *conversation) begin(m *sdk.Message) *turn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	m.ContextID, m.TaskID = c.place.Context, c.place.Task
-	t := &turn{conversation: c, id: c.place.Task, named: make(chan struct{}, 1), before: c.place.Usage, artifacts: map[sdk.ArtifactID]heard{}}
-	maps.Copy(t.artifacts, c.place.Artifacts)
+	m.ContextID, m.TaskID = c.position.Context, c.position.Task
+	t := &turn{
+		conversation: c,
+		id:           c.position.Task,
+		idKnown:      make(chan struct{}, 1),
+		before:       c.position.Usage,
+		artifacts:    map[sdk.ArtifactID]artifactProgress{},
+	}
+	maps.Copy(t.artifacts, c.position.Artifacts)
 	return t
 }
 
 func (c *conversation) end(t *turn, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.place = place{Context: c.place.Context}
+	c.position = position{Context: c.position.Context}
 	if err == nil && t.status.State == sdk.TaskStateInputRequired {
-		c.place.Task, c.place.Artifacts, c.place.Usage = t.id, t.artifacts, t.usage
+		c.position.Task = t.id
+		c.position.Artifacts = t.artifacts
+		c.position.Usage = t.usage
 	}
 }
 
-// runUntilStopped is [turn.run] until ctx ends. A task can be canceled only by its id,
-// so an agent that has yet to give that is heard for a little longer.
+// runUntilStopped is [turn.run] until ctx ends. A task can be canceled only by its id, so if the agent
+// has not yet given that, its stream is read a little longer.
 func (t *turn) runUntilStopped(ctx context.Context, m *sdk.Message) error {
 	if t.id != "" || ctx.Err() != nil {
 		return t.run(ctx, m)
 	}
-	hearing, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer hangUp()
+	reading, stopReading := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopReading()
 	defer context.AfterFunc(ctx, func() {
-		defer hangUp()
+		defer stopReading()
 		select {
-		case <-t.named:
-		case <-hearing.Done():
+		case <-t.idKnown:
+		case <-reading.Done():
 		case <-time.After(peerkit.StopWait):
 		}
 	})()
-	return cmp.Or(t.run(hearing, m), ctx.Err())
+	return cmp.Or(t.run(reading, m), ctx.Err())
 }
 
 func (t *turn) run(ctx context.Context, m *sdk.Message) error {
@@ -104,9 +112,10 @@ func (t *turn) run(ctx context.Context, m *sdk.Message) error {
 	}
 }
 
-// send follows a message until its task has settled.
+// send sends a message, and follows its task until that ends or waits for the caller.
 func (t *turn) send(ctx context.Context, m *sdk.Message) error {
-	t.status, t.asked = sdk.TaskStatus{}, nil
+	t.status = sdk.TaskStatus{}
+	t.asked = nil
 
 	// A stream that continues a task may open with the task as it was, still asking.
 	stale := m.TaskID != "" && t.card.Capabilities.Streaming
@@ -114,40 +123,42 @@ func (t *turn) send(ctx context.Context, m *sdk.Message) error {
 		if err != nil {
 			return err
 		}
-		t.take(event)
+		t.handle(event)
 		_, snapshot := event.(*sdk.Task)
-		if stale = stale && (snapshot || t.status.State == ""); t.settled() && (!stale || t.status.State.Terminal()) {
+		stale = stale && (snapshot || t.status.State == "")
+		if t.stopped() && (!stale || t.status.State.Terminal()) {
 			break
 		}
 	}
-	for polled := false; !t.settled(); polled = true {
+	for polled := false; !t.stopped(); polled = true {
 		if t.id == "" {
 			return cmp.Or(ctx.Err(), fault.New(fault.Unavailable, "%s at %s hung up without an answer", name, t.url))
 		}
 		if polled {
-			sleep.For(ctx, pollEvery)
+			sleep.For(ctx, pollInterval)
 		}
 		task, err := t.client.GetTask(ctx, &sdk.GetTaskRequest{ID: t.id, HistoryLength: new(0)})
 		if err != nil {
 			return err
 		}
-		t.take(task)
+		t.handle(task)
 	}
 	return nil
 }
 
-func (t *turn) settled() bool {
+func (t *turn) stopped() bool {
 	state := t.status.State
 	return state.Terminal() || state == sdk.TaskStateInputRequired || state == sdk.TaskStateAuthRequired
 }
 
-func (t *turn) take(event sdk.Event) {
+func (t *turn) handle(event sdk.Event) {
 	info := event.TaskInfo()
-	if t.id = cmp.Or(info.TaskID, t.id); t.id != "" {
-		sleep.Wake(t.named)
+	t.id = cmp.Or(info.TaskID, t.id)
+	if t.id != "" {
+		sleep.Wake(t.idKnown)
 	}
 	t.mu.Lock()
-	t.place.Context = cmp.Or(info.ContextID, t.place.Context)
+	t.position.Context = cmp.Or(info.ContextID, t.position.Context)
 	t.mu.Unlock()
 
 	switch e := event.(type) {
@@ -158,25 +169,30 @@ func (t *turn) take(event sdk.Event) {
 			t.artifact(artifact, false)
 		}
 		t.progress(e.Status)
-		t.note(e.Metadata)
+		t.readNotes(e.Metadata)
 	case *sdk.TaskArtifactUpdateEvent:
 		t.artifact(e.Artifact, e.Append)
 	case *sdk.TaskStatusUpdateEvent:
 		t.progress(e.Status)
-		t.note(e.Metadata)
+		t.readNotes(e.Metadata)
 	}
 }
 
 // progress passes on what an agent says while it works, as thoughts.
 func (t *turn) progress(status sdk.TaskStatus) {
 	t.status = status
-	if m := status.Message; m != nil && !t.settled() && m.Role != sdk.MessageRoleUser && (m.ID == "" || m.ID != t.remark) {
-		t.remark = m.ID
-		t.gate.Think(text(m.Parts))
+	m := status.Message
+	if m == nil || t.stopped() || m.Role == sdk.MessageRoleUser {
+		return
+	}
+	if m.ID == "" || m.ID != t.lastStatusID {
+		t.lastStatusID = m.ID
+		t.relay.Think(text(m.Parts))
 	}
 }
 
-// artifact passes on what is new in more of an artifact, or in the whole so far.
+// artifact passes on what is new in an artifact. With more, a continues the earlier parts; otherwise
+// it is the whole artifact so far.
 func (t *turn) artifact(a *sdk.Artifact, more bool) {
 	if a == nil {
 		return
@@ -186,24 +202,29 @@ func (t *turn) artifact(a *sdk.Artifact, more bool) {
 	if whole := text(a.Parts); more {
 		h.Text.More(whole)
 	} else {
-		oldText, oldOthers = len(whole)-len(h.Text.Whole(whole)), h.Others
+		oldText = len(whole) - len(h.Text.Whole(whole))
+		oldOthers = h.Others
 	}
 	for _, p := range a.Parts {
 		if words, ok := p.Content.(sdk.Text); ok {
 			old := min(oldText, len(words))
 			oldText -= old
 			t.replied = t.replied || old < len(words)
-			t.gate.Say(t.reply.More(string(words[old:])))
-		} else if oldOthers--; oldOthers < 0 {
+			t.relay.Say(t.reply.More(string(words[old:])))
+			continue
+		}
+		oldOthers--
+		if oldOthers < 0 {
 			h.Others++
 			t.replied = true
-			t.gate.Reply(a2awire.ReadPart(p))
+			t.relay.Reply(a2awire.ReadPart(p))
 		}
 	}
 	t.artifacts[a.ID] = h
 }
 
-// conclude passes on the last status message, or returns it as the cause.
+// conclude passes on the last status message or, if the task has not succeeded, returns that message
+// as the error.
 func (t *turn) conclude() error {
 	var parts sdk.ContentParts
 	if t.status.Message != nil {
@@ -212,7 +233,13 @@ func (t *turn) conclude() error {
 	state, words := t.status.State, text(parts)
 	if state != sdk.TaskStateCompleted && state != sdk.TaskStateInputRequired {
 		how := strings.ToLower(strings.TrimPrefix(string(state), "TASK_STATE_"))
-		return fault.New(fault.Unavailable, "%s ended its task as %s: %s", name, how, cmp.Or(words, "it gave no reason"))
+		return fault.New(
+			fault.Unavailable,
+			"%s ended its task as %s: %s",
+			name,
+			how,
+			cmp.Or(words, "it gave no reason"),
+		)
 	}
 	var last peerkit.Digest
 	last.More(words)
@@ -220,9 +247,9 @@ func (t *turn) conclude() error {
 		switch _, isText := p.Content.(sdk.Text); {
 		case isText && last == t.reply: // many agents repeat their reply here
 		case isText && t.replied && state == sdk.TaskStateCompleted:
-			t.gate.Think(p.Text())
+			t.relay.Think(p.Text())
 		default:
-			t.gate.Reply(a2awire.ReadPart(p))
+			t.relay.Reply(a2awire.ReadPart(p))
 		}
 	}
 	return nil

@@ -58,11 +58,11 @@ type conversation struct {
 	launch
 	process *child.Process
 	conn    *sdk.Connection
-	gate    peerkit.Relay
+	relay   peerkit.Relay
 	dir     string
 	session sdk.SessionId
 	token   string
-	takes   sdk.PromptCapabilities
+	accepts sdk.PromptCapabilities
 
 	mu       sync.Mutex
 	updates  int      // how many have come
@@ -71,8 +71,8 @@ type conversation struct {
 	commands []sdk.AvailableCommand
 }
 
-// connect gives the SDK all that the agent writes but its updates. The SDK would
-// queue those, and hang up on an agent that gets 1,024 ahead of the listener.
+// connect passes everything that the agent writes to the SDK, except session updates. The SDK would
+// queue those, and disconnect an agent that gets 1,024 ahead of the listener.
 func (c *conversation) connect() {
 	r, w := io.Pipe()
 	c.conn = sdk.NewConnection(c.serve, c.process, r)
@@ -108,14 +108,19 @@ func call[T any](ctx context.Context, c *conversation, method string, params any
 	if ctx.Err() != nil {
 		return result, ctx.Err()
 	}
-	refusal, ok := errors.AsType[*sdk.RequestError](err)
+	requestErr, ok := errors.AsType[*sdk.RequestError](err)
 	if !ok {
 		return result, fault.New(fault.Invalid, "cannot send %s to %s: %w", method, c.name, err)
 	}
-	if refusal.Code == sdk.NewAuthRequired(nil).Code {
-		return result, fault.New(fault.Unavailable, "%s is not logged in (%s): run it in a terminal and log in", c.name, refusal.Message)
+	if requestErr.Code == sdk.NewAuthRequired(nil).Code {
+		return result, fault.New(
+			fault.Unavailable,
+			"%s is not logged in (%s): run it in a terminal and log in",
+			c.name,
+			requestErr.Message,
+		)
 	}
-	if refusal.Code == sdk.NewInternalError(nil).Code {
+	if requestErr.Code == sdk.NewInternalError(nil).Code {
 		// The SDK says the same of a dead agent, sooner than the cause is known.
 		select {
 		case <-c.process.Done():
@@ -124,8 +129,8 @@ func call[T any](ctx context.Context, c *conversation, method string, params any
 		case <-time.After(peerkit.StopWait):
 		}
 	}
-	detail := refusal.Message
-	if data, _ := json.Marshal(refusal.Data); string(data) != "null" {
+	detail := requestErr.Message
+	if data, _ := json.Marshal(requestErr.Data); string(data) != "null" {
 		detail += " " + string(data)
 	}
 	return result, fault.New(fault.Unavailable, "%s failed at %s: %s", c.name, method, detail)
@@ -136,14 +141,15 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	defer c.gate.Open(ctx, out)()
+	defer c.relay.Open(ctx, out)()
 	c.mu.Lock()
 	c.prompted = true
 	before := c.cost
 	c.mu.Unlock()
 
 	waiting, stop := c.cancelWith(ctx)
-	response, err := call[sdk.PromptResponse](waiting, c, sdk.AgentMethodSessionPrompt, sdk.PromptRequest{SessionId: c.session, Prompt: blocks})
+	request := sdk.PromptRequest{SessionId: c.session, Prompt: blocks}
+	response, err := call[sdk.PromptResponse](waiting, c, sdk.AgentMethodSessionPrompt, request)
 	stop()
 	switch {
 	case err == nil && response.StopReason == sdk.StopReasonEndTurn:
@@ -162,8 +168,8 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	return bridge.Result{Usage: usage}, err
 }
 
-// cancelWith tells the agent to stop if ctx ends, and returns a context that ends
-// a little later, in which to hear its last words.
+// cancelWith tells the agent to stop if ctx ends, and returns a context that ends a little later, so
+// that the agent's response can still be read.
 func (c *conversation) cancelWith(ctx context.Context) (waiting context.Context, stop func()) {
 	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
 	var watcher sync.WaitGroup
@@ -192,7 +198,8 @@ func tokens(r sdk.PromptResponse) bridge.Usage {
 	if u := r.Usage; u != nil {
 		// Agents differ on whether the input counts cached tokens; the total does.
 		in := u.InputTokens
-		if cached := acpwire.Value(u.CachedReadTokens) + acpwire.Value(u.CachedWriteTokens); in+cached+u.OutputTokens <= u.TotalTokens {
+		cached := acpwire.Value(u.CachedReadTokens) + acpwire.Value(u.CachedWriteTokens)
+		if in+cached+u.OutputTokens <= u.TotalTokens {
 			in += cached
 		}
 		return bridge.Usage{InputTokens: &in, OutputTokens: &u.OutputTokens}

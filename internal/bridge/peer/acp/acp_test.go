@@ -55,7 +55,12 @@ func TestPromptsThatAreRefused(t *testing.T) {
 		"song.mp3": {{Bytes: []byte{0}, Name: "song.mp3", MediaType: "audio/mpeg"}},
 		"a.zip":    {picture, {Bytes: []byte{0}, Name: "a.zip"}},
 	} {
-		if _, err := c.Prompt(t.Context(), prompt, &peertest.Recorder{}); err == nil || !strings.Contains(err.Error(), named) {
+		if _, err := c.Prompt(
+			t.Context(),
+			prompt,
+			&peertest.Recorder{},
+		); err == nil ||
+			!strings.Contains(err.Error(), named) {
 			t.Errorf("got %v, want %s refused by name", err, named)
 		}
 	}
@@ -93,10 +98,14 @@ func decode[T any](text string) (value T, err error) {
 	return value, err
 }
 
-const options = `"configOptions":[{"type":"select","id":"llm","name":"Model","category":"model","currentValue":"m","options":[]}]`
+const options = `"configOptions":[{"type":"select","id":"llm","name":"Model","category":"model",` +
+	`"currentValue":"m","options":[]}]`
 
 func (*fake) Initialize(context.Context, sdk.InitializeRequest) (sdk.InitializeResponse, error) {
-	return decode[sdk.InitializeResponse](`{"protocolVersion":1,"agentCapabilities":{"loadSession":true,"promptCapabilities":{"image":true,"embeddedContext":true}}}`)
+	return decode[sdk.InitializeResponse](
+		`{"protocolVersion":1,"agentCapabilities":{"loadSession":true,"promptCapabilities":{"image":true,` +
+			`"embeddedContext":true}}}`,
+	)
 }
 
 func (f *fake) NewSession(context.Context, sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
@@ -104,7 +113,9 @@ func (f *fake) NewSession(context.Context, sdk.NewSessionRequest) (sdk.NewSessio
 		return sdk.NewSessionResponse{}, sdk.NewAuthRequired(nil)
 	}
 	id := uuid.NewString()
-	commands, _ := decode[sdk.SessionUpdate](`{"sessionUpdate":"available_commands_update","availableCommands":[{"name":"init","description":""}]}`)
+	commands, _ := decode[sdk.SessionUpdate](
+		`{"sessionUpdate":"available_commands_update","availableCommands":[{"name":"init","description":""}]}`,
+	)
 	f.update(sdk.SessionId(id), commands)
 	return decode[sdk.NewSessionResponse](peertest.JSON(`{"sessionId":%s,`+options+`}`, id))
 }
@@ -117,10 +128,16 @@ func (f *fake) LoadSession(_ context.Context, r sdk.LoadSessionRequest) (sdk.Loa
 
 func (f *fake) spend(id sdk.SessionId, amount float64) {
 	f.cost += amount
-	f.update(id, sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Cost: &sdk.Cost{Amount: f.cost, Currency: "USD"}}})
+	f.update(
+		id,
+		sdk.SessionUpdate{UsageUpdate: &sdk.SessionUsageUpdate{Cost: &sdk.Cost{Amount: f.cost, Currency: "USD"}}},
+	)
 }
 
-func (f *fake) SetSessionConfigOption(_ context.Context, r sdk.SetSessionConfigOptionRequest) (sdk.SetSessionConfigOptionResponse, error) {
+func (f *fake) SetSessionConfigOption(
+	_ context.Context,
+	r sdk.SetSessionConfigOptionRequest,
+) (sdk.SetSessionConfigOptionResponse, error) {
 	f.model = string(r.ValueId.Value)
 	return decode[sdk.SetSessionConfigOptionResponse](`{` + options + `}`)
 }
@@ -146,7 +163,10 @@ func (f *fake) Prompt(ctx context.Context, r sdk.PromptRequest) (sdk.PromptRespo
 	case err != nil:
 		return sdk.PromptResponse{}, sdk.NewRequestError(400, err.Error(), nil)
 	}
-	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{InputTokens: 10, OutputTokens: 2, TotalTokens: 12}}, nil
+	return sdk.PromptResponse{
+		StopReason: sdk.StopReasonEndTurn,
+		Usage:      &sdk.Usage{InputTokens: 10, OutputTokens: 2, TotalTokens: 12},
+	}, nil
 }
 
 func (f *fake) allows(ctx context.Context, id sdk.SessionId, path string) bool {
@@ -159,7 +179,8 @@ func (f *fake) allows(ctx context.Context, id sdk.SessionId, path string) bool {
 	}
 	request, _ := decode[sdk.RequestPermissionRequest](peertest.JSON(`{"sessionId":%s,
 		"toolCall":{"toolCallId":"call","kind":"edit","title":%s,"locations":[{"path":%[2]s}]},
-		"options":[{"optionId":"a","name":"","kind":"allow_always"},{"optionId":"b","name":"","kind":"allow_once"},{"optionId":"c","name":"","kind":"reject_once"}]}`,
+		"options":[{"optionId":"a","name":"","kind":"allow_always"},{"optionId":"b","name":"",`+
+		`"kind":"allow_once"},{"optionId":"c","name":"","kind":"reject_once"}]}`,
 		id, filepath.Base(path)))
 	answer, err := f.client().RequestPermission(ctx, request)
 	return err == nil && answer.Outcome.Selected != nil && answer.Outcome.Selected.OptionId == "b"

@@ -20,13 +20,13 @@ func (c *conversation) update(raw json.RawMessage) {
 	}
 	switch {
 	case u.AgentMessageChunk != nil:
-		c.gate.Reply(part(u.AgentMessageChunk.Content))
+		c.relay.Reply(part(u.AgentMessageChunk.Content))
 	case u.AgentThoughtChunk != nil:
-		c.gate.Think(part(u.AgentThoughtChunk.Content).Text)
+		c.relay.Think(part(u.AgentThoughtChunk.Content).Text)
 	case u.ToolCall != nil, u.ToolCallUpdate != nil:
 		var call sdk.ToolCallUpdate // the fields of both
 		if json.Unmarshal(raw, &call) == nil {
-			c.gate.Tool(c.toolCall(call))
+			c.relay.Tool(c.toolCall(call))
 		}
 	}
 	c.mu.Lock()
@@ -51,7 +51,7 @@ func (c *conversation) serve(ctx context.Context, method string, params json.Raw
 		return nil, sdk.NewInvalidParams(err.Error())
 	}
 	want := sdk.PermissionOptionKindRejectOnce
-	if c.gate.Permit(ctx, bridge.Permission{Tool: c.toolCall(r.ToolCall)}) {
+	if c.relay.Permit(ctx, bridge.Permission{Tool: c.toolCall(r.ToolCall)}) {
 		want = sdk.PermissionOptionKindAllowOnce
 	}
 	outcome := sdk.NewRequestPermissionOutcomeCancelled()
@@ -62,7 +62,11 @@ func (c *conversation) serve(ctx context.Context, method string, params json.Raw
 }
 
 func (c *conversation) toolCall(u sdk.ToolCallUpdate) bridge.ToolCall {
-	call := bridge.ToolCall{ID: string(u.ToolCallId), Title: acpwire.Value(u.Title.Ptr()), Input: acpwire.Value(u.RawInput.Ptr())}
+	call := bridge.ToolCall{
+		ID:    string(u.ToolCallId),
+		Title: acpwire.Value(u.Title.Ptr()),
+		Input: acpwire.Value(u.RawInput.Ptr()),
+	}
 	switch acpwire.Value(u.Kind.Ptr()) {
 	case "":
 	case sdk.ToolKindRead, sdk.ToolKindSearch:
@@ -83,7 +87,7 @@ func (c *conversation) toolCall(u sdk.ToolCallUpdate) bridge.ToolCall {
 	default:
 		call.Status = bridge.ToolRunning
 	}
-	touches := func(path string) {
+	addPath := func(path string) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(c.dir, path)
 		}
@@ -92,11 +96,11 @@ func (c *conversation) toolCall(u sdk.ToolCallUpdate) bridge.ToolCall {
 		}
 	}
 	for _, location := range acpwire.Value(u.Locations.Ptr()) {
-		touches(location.Path)
+		addPath(location.Path)
 	}
 	for _, content := range acpwire.Value(u.Content.Ptr()) {
 		if content.Diff != nil {
-			touches(content.Diff.Path)
+			addPath(content.Diff.Path)
 		}
 		call.Output += part(acpwire.Value(content.Content).Content).Text
 	}

@@ -26,7 +26,8 @@ func (c *conversation) blocks(prompt []bridge.Part) ([]sdk.ContentBlock, error) 
 	// Gemini CLI drops the images and sounds of a prompt that has a resource or a link,
 	// so it is given those as text where it can be.
 	file := slices.IndexFunc(blocks, func(b sdk.ContentBlock) bool { return b.Resource != nil })
-	if c.name == gemini && file >= 0 && slices.ContainsFunc(blocks, func(b sdk.ContentBlock) bool { return b.Image != nil || b.Audio != nil }) {
+	hasMedia := slices.ContainsFunc(blocks, func(b sdk.ContentBlock) bool { return b.Image != nil || b.Audio != nil })
+	if c.name == gemini && file >= 0 && hasMedia {
 		return nil, peerkit.RefusePart("with an image or a sound, gemini", prompt[file])
 	}
 	return blocks, c.refuseCommand(blocks)
@@ -48,7 +49,13 @@ func (c *conversation) refuseCommand(blocks []sdk.ContentBlock) error {
 	for word := range strings.FieldsSeq(rest[1:]) {
 		for _, command := range c.commands {
 			if name, _, _ := strings.Cut(command.Name, " "); strings.EqualFold(name, word) {
-				return fault.New(fault.Invalid, "%s would run %c%s as a command of its own: begin the prompt with something else", c.name, rest[0], word)
+				return fault.New(
+					fault.Invalid,
+					"%s would run %c%s as a command of its own: begin the prompt with something else",
+					c.name,
+					rest[0],
+					word,
+				)
 			}
 		}
 		break
@@ -60,8 +67,9 @@ func (c *conversation) refuseCommand(blocks []sdk.ContentBlock) error {
 func (c *conversation) block(p bridge.Part) (sdk.ContentBlock, bool) {
 	uri := (&url.URL{Scheme: "attachment", Path: "/" + cmp.Or(p.Name, "unnamed")}).String()
 	text, isText := peerkit.Text(p)
+	embeds := p.Bytes != nil && c.accepts.EmbeddedContext
 	switch {
-	case isText && c.name == gemini, isText && p.URL == "" && (p.Bytes == nil || !c.takes.EmbeddedContext):
+	case isText && c.name == gemini, isText && p.URL == "" && !embeds:
 		return sdk.TextBlock(text), true
 	case p.URL != "":
 		return acpwire.Block(p, uri), true
@@ -70,11 +78,11 @@ func (c *conversation) block(p bridge.Part) (sdk.ContentBlock, bool) {
 	}
 	switch b := acpwire.Block(p, uri); {
 	case b.Image != nil:
-		return b, c.takes.Image
+		return b, c.accepts.Image
 	case b.Audio != nil:
-		return b, c.takes.Audio
+		return b, c.accepts.Audio
 	}
-	return acpwire.Embed(p, uri, false), c.takes.EmbeddedContext && p.Bytes != nil
+	return acpwire.Embed(p, uri, false), embeds
 }
 
 func part(b sdk.ContentBlock) bridge.Part {

@@ -31,28 +31,40 @@ type rule struct {
 	Redirect bool     `toml:"allowRedirection,omitempty"`
 }
 
-// restrictGemini restricts Gemini CLI by an administrator's policy, which outranks all that
-// the user has allowed. Its plan mode does not.
+// The priorities of the rules that Huddle writes.
+const (
+	priorityDenyAll    = 100
+	priorityAllowReads = 200
+	priorityAllow      = 300
+	priorityDeny       = 400
+)
+
+// restrictGemini applies the options through an administrator's policy, which outranks all that the
+// user has allowed. Gemini CLI's plan mode would not.
 func (l launch) restrictGemini(opts bridge.Options) (launch, error) {
 	rules, err := geminiRules(opts)
 	if err != nil || len(rules) == 0 {
 		return l, err
 	}
 	if managed, _ := filepath.Glob(filepath.Join(geminiSystemDir(), "policies", "*.toml")); len(managed) > 0 {
-		return l, fault.New(fault.Refused, "gemini cannot honour read-only or a list of tools: it takes no policy beside %s", managed[0])
+		return l, fault.New(
+			fault.Refused,
+			"gemini cannot honour read-only or a list of tools: it takes no policy beside %s",
+			managed[0],
+		)
 	}
 	policy, err := toml.Marshal(map[string][]rule{"rule": rules})
 	if err != nil {
 		return l, err
 	}
-	if l.scratch, err = os.MkdirTemp("", "huddle-gemini-"); err != nil {
+	if l.tempDir, err = os.MkdirTemp("", "huddle-gemini-"); err != nil {
 		return l, err
 	}
-	if err := os.WriteFile(filepath.Join(l.scratch, "huddle.toml"), policy, 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(l.tempDir, "huddle.toml"), policy, 0o600); err != nil {
 		l.clean()
 		return l, err
 	}
-	l.command = slices.Concat(l.command, []string{"--admin-policy=" + l.scratch})
+	l.command = slices.Concat(l.command, []string{"--admin-policy=" + l.tempDir})
 	return l, nil
 }
 
@@ -62,16 +74,22 @@ func geminiRules(opts bridge.Options) ([]rule, error) {
 		reads := []string{"read_file", "read_many_files", "list_directory", "glob", "grep_search"}
 		for _, tool := range opts.Allow {
 			if !slices.Contains(reads, tool) {
-				return nil, fault.New(fault.Refused, "gemini cannot be both read-only and allowed %s: leave one out", tool)
+				return nil, fault.New(
+					fault.Refused,
+					"gemini cannot be both read-only and allowed %s: leave one out",
+					tool,
+				)
 			}
 		}
-		rules = append(rules, rule{Tools: []string{"*"}, Decision: "deny", Priority: 100}, rule{Tools: reads, Decision: "allow", Priority: 200})
+		rules = append(rules,
+			rule{Tools: []string{"*"}, Decision: "deny", Priority: priorityDenyAll},
+			rule{Tools: reads, Decision: "allow", Priority: priorityAllowReads})
 	}
 	if len(opts.Allow) > 0 {
-		rules = append(rules, rule{Tools: opts.Allow, Decision: "allow", Priority: 300, Redirect: true})
+		rules = append(rules, rule{Tools: opts.Allow, Decision: "allow", Priority: priorityAllow, Redirect: true})
 	}
 	if len(opts.Deny) > 0 {
-		rules = append(rules, rule{Tools: opts.Deny, Decision: "deny", Priority: 400})
+		rules = append(rules, rule{Tools: opts.Deny, Decision: "deny", Priority: priorityDeny})
 	}
 	return rules, nil
 }

@@ -13,7 +13,7 @@ import (
 type launch struct {
 	name    string
 	command []string
-	scratch string // a folder that lasts as long as the process, if it needs one
+	tempDir string // a folder that lasts as long as the process, if it needs one
 }
 
 func prepare(command []string, opts bridge.Options) (launch, error) {
@@ -27,4 +27,4 @@ func prepare(command []string, opts bridge.Options) (launch, error) {
 	return l, peerkit.RefuseOptions(l.name, opts, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny)
 }
 
-func (l launch) clean() { _ = os.RemoveAll(l.scratch) }
+func (l launch) clean() { _ = os.RemoveAll(l.tempDir) }

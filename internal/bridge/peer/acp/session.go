@@ -31,17 +31,24 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
-		return fault.New(fault.Refused, "%s speaks version %d of ACP, and Huddle version %d", c.name, hello.ProtocolVersion, sdk.ProtocolVersionNumber)
+		return fault.New(
+			fault.Refused,
+			"%s speaks version %d of ACP, and Huddle version %d",
+			c.name,
+			hello.ProtocolVersion,
+			sdk.ProtocolVersionNumber,
+		)
 	}
 	can := hello.AgentCapabilities
-	c.takes = can.PromptCapabilities
+	c.accepts = can.PromptCapabilities
 
 	var s session
 	if opts.Resume == "" {
 		c.mu.Lock()
 		c.cost = new(0.0)
 		c.mu.Unlock()
-		s, err = call[session](ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: opts.Dir, McpServers: []sdk.McpServer{}})
+		request := sdk.NewSessionRequest{Cwd: opts.Dir, McpServers: []sdk.McpServer{}}
+		s, err = call[session](ctx, c, sdk.AgentMethodSessionNew, request)
 		c.token = string(s.ID)
 	} else {
 		s, err = c.resume(ctx, can, opts.Resume)
@@ -51,17 +58,18 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 	}
 	c.session = s.ID
 	if opts.Model != "" {
-		if err := c.choose(ctx, s, opts.Model); err != nil {
+		if err := c.setModel(ctx, s, opts.Model); err != nil {
 			return err
 		}
 	}
-	c.settle(ctx)
+	c.drainUpdates(ctx)
 	return ctx.Err()
 }
 
 func (c *conversation) resume(ctx context.Context, can sdk.AgentCapabilities, from string) (session, error) {
 	c.token = from
-	method, id := sdk.AgentMethodSessionLoad, sdk.SessionId(from)
+	method := sdk.AgentMethodSessionLoad
+	id := sdk.SessionId(from)
 	if c.name == gemini {
 		id = geminiID(id)
 	}
@@ -69,9 +77,14 @@ func (c *conversation) resume(ctx context.Context, can sdk.AgentCapabilities, fr
 	case can.SessionCapabilities.Resume != nil:
 		method = sdk.AgentMethodSessionResume // the same, without the history
 	case !can.LoadSession:
-		return session{}, fault.New(fault.Refused, "%s cannot resume a conversation once its process has ended: start a new context", c.name)
+		return session{}, fault.New(
+			fault.Refused,
+			"%s cannot resume a conversation once its process has ended: start a new context",
+			c.name,
+		)
 	}
-	s, err := call[session](ctx, c, method, sdk.LoadSessionRequest{SessionId: id, Cwd: c.dir, McpServers: []sdk.McpServer{}})
+	request := sdk.LoadSessionRequest{SessionId: id, Cwd: c.dir, McpServers: []sdk.McpServer{}}
+	s, err := call[session](ctx, c, method, request)
 	s.ID = id
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -79,10 +92,10 @@ func (c *conversation) resume(ctx context.Context, can sdk.AgentCapabilities, fr
 	return s, err
 }
 
-// settle waits until a request comes back with no update ahead of it. Gemini CLI
-// goes on replaying a session's history after it has answered, and that would pass
-// for the next reply. The method is one that no agent has.
-func (c *conversation) settle(ctx context.Context) {
+// drainUpdates waits until a request is answered with no update ahead of it. Gemini CLI goes on replaying a
+// session's history after it has answered, and that would be taken for the next reply. The request is
+// for a method that no agent has.
+func (c *conversation) drainUpdates(ctx context.Context) {
 	count := func() int {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -96,10 +109,14 @@ func (c *conversation) settle(ctx context.Context) {
 	}
 }
 
-func (c *conversation) choose(ctx context.Context, s session, model string) error {
+func (c *conversation) setModel(ctx context.Context, s session, model string) error {
 	for _, option := range s.Options {
 		if option.Category == "model" {
-			params := sdk.SetSessionConfigOptionValueId{SessionId: s.ID, ConfigId: option.ID, Value: sdk.SessionConfigValueId(model)}
+			params := sdk.SetSessionConfigOptionValueId{
+				SessionId: s.ID,
+				ConfigId:  option.ID,
+				Value:     sdk.SessionConfigValueId(model),
+			}
 			_, err := call[json.RawMessage](ctx, c, sdk.AgentMethodSessionSetConfigOption, params)
 			return err
 		}

@@ -25,6 +25,9 @@ import (
 // grace is how long a process has to save its conversation and exit.
 const grace = 2 * time.Second
 
+// stderrKept is how many bytes of the end of a process's standard error an error quotes.
+const stderrKept = 2 << 10
+
 // A Process is a running peer. It is safe for concurrent use.
 type Process struct {
 	name   string
@@ -48,7 +51,7 @@ func Start(command []string, opts bridge.Options) (*Process, error) {
 	if len(command) == 0 {
 		return nil, fault.New(fault.Invalid, "the peer has no command: give it one in the config")
 	}
-	p := &Process{name: filepath.Base(command[0]), stderr: shorten.Tail{Size: 2 << 10}, done: make(chan struct{})}
+	p := &Process{name: filepath.Base(command[0]), stderr: shorten.Tail{Size: stderrKept}, done: make(chan struct{})}
 	if _, err := os.Stat(opts.Dir); opts.Dir != "" && err != nil {
 		return nil, fault.New(fault.Invalid, "%s has no folder to work in: %w", p.name, err)
 	}
@@ -62,7 +65,11 @@ func Start(command []string, opts bridge.Options) (*Process, error) {
 	}
 	switch err := p.start(); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, exec.ErrNotFound):
-		return nil, fault.New(fault.Unavailable, "%s is missing: install it, or correct the peer's command in the config", command[0])
+		return nil, fault.New(
+			fault.Unavailable,
+			"%s is missing: install it, or correct the peer's command in the config",
+			command[0],
+		)
 	case err != nil:
 		return nil, fault.New(fault.Unavailable, "cannot start %s: %w", p.name, err)
 	}
@@ -70,16 +77,20 @@ func Start(command []string, opts bridge.Options) (*Process, error) {
 	return p, nil
 }
 
-// checkBatch keeps a caller's words from running as commands. Windows gives a batch
-// file's arguments to cmd.exe, which os/exec does not quote for, and npm installs
-// clients as such files.
+// checkBatch keeps a caller's text from running as commands. Windows gives a batch file's arguments to
+// cmd.exe, which os/exec does not quote for, and npm installs clients as such files.
 func checkBatch(command []string) error {
 	if ext := strings.ToLower(filepath.Ext(command[0])); ext != ".cmd" && ext != ".bat" {
 		return nil
 	}
 	for _, arg := range command[1:] {
 		if strings.ContainsAny(arg, "\"%!^&|<>\r\n") {
-			return fault.New(fault.Invalid, "the batch file %s cannot be given %q safely: name its program in the config instead", command[0], arg)
+			return fault.New(
+				fault.Invalid,
+				"the batch file %s cannot be given %q safely: name its program in the config instead",
+				command[0],
+				arg,
+			)
 		}
 	}
 	return nil
@@ -106,15 +117,16 @@ func (p *Process) start() error {
 // valid only during the call. A slow handler holds the process up, so that
 // nothing piles up in memory. The same goroutine calls repeats, which may be nil.
 func (p *Process) Listen(handle func(line []byte), repeats Repeats) {
-	var exit, broken error
-	exited, drained := make(chan struct{}), make(chan struct{})
+	var exitErr, readErr error
+	exited := make(chan struct{})
+	drained := make(chan struct{})
 	p.Go(func() {
 		defer close(exited)
-		exit = p.cmd.Wait()
+		exitErr = p.cmd.Wait()
 	})
 	p.Go(func() {
 		defer close(drained)
-		broken = readLines(bufio.NewReaderSize(p.stdout, longString), handle, repeats)
+		readErr = readLines(bufio.NewReaderSize(p.stdout, longString), handle, repeats)
 	})
 	p.Go(func() {
 		defer close(p.done)
@@ -122,41 +134,42 @@ func (p *Process) Listen(handle func(line []byte), repeats Repeats) {
 		case <-exited:
 		case <-p.stopped.Done():
 		case <-drained:
-			await(exited) // so that a signal of ours does not hide its exit status
+			awaitGrace(exited) // so that a signal of ours does not hide its exit status
 		}
 		p.tree.Terminate()
 		p.stdin.Close()
-		await(exited)
+		awaitGrace(exited)
 		p.tree.Kill()
 		<-exited
-		await(drained) // a daemon that it left may hold the output open
+		awaitGrace(drained) // a daemon that it left may hold the output open
 		p.stdout.Close()
 		<-drained
-		p.err = p.cause(exit, broken)
+		p.err = p.cause(exitErr, readErr)
 	})
 }
 
-func await(event <-chan struct{}) {
+// awaitGrace waits for an event, but no longer than [grace].
+func awaitGrace(event <-chan struct{}) {
 	select {
 	case <-event:
 	case <-time.After(grace):
 	}
 }
 
-func (p *Process) cause(exit, broken error) error {
+func (p *Process) cause(exitErr, readErr error) error {
 	switch {
-	case errors.Is(broken, errLongLine):
+	case errors.Is(readErr, errLongLine):
 		return fault.New(fault.Limit, "%s sent a message of more than %d MiB", p.name, MaxLine>>20)
 	case p.stopped.Err() != nil:
 		return fault.New(fault.Unavailable, "%s was stopped", p.name)
-	case exit == nil:
-		return fault.New(fault.Unavailable, "%s exited%s", p.name, p.lastWords())
+	case exitErr == nil:
+		return fault.New(fault.Unavailable, "%s exited%s", p.name, p.stderrSuffix())
 	}
-	return fault.New(fault.Unavailable, "%s ended with %w%s", p.name, exit, p.lastWords())
+	return fault.New(fault.Unavailable, "%s ended with %w%s", p.name, exitErr, p.stderrSuffix())
 }
 
-// lastWords returns the end of the standard error, as the end of an error message.
-func (p *Process) lastWords() string {
+// stderrSuffix returns the end of the process's standard error, formatted to end an error message.
+func (p *Process) stderrSuffix() string {
 	text := strings.TrimSpace(strings.ToValidUTF8(string(p.stderr.Kept), ""))
 	switch {
 	case text == "":
@@ -217,7 +230,13 @@ func (p *Process) Hangup() { p.stdin.Close() }
 func (p *Process) Abandon(ctx context.Context, err error) error {
 	p.Close()
 	if ctx.Err() != nil {
-		return fault.New(fault.Unavailable, "%s did not answer after it was started (%w)%s", p.name, ctx.Err(), p.lastWords())
+		return fault.New(
+			fault.Unavailable,
+			"%s did not answer after it was started (%w)%s",
+			p.name,
+			ctx.Err(),
+			p.stderrSuffix(),
+		)
 	}
 	return err
 }

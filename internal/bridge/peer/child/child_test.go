@@ -78,10 +78,14 @@ func TestKillingTheHubEndsTheTree(t *testing.T) {
 
 func TestCrashIsSeenThoughAChildHoldsTheOutput(t *testing.T) {
 	t.Parallel()
-	p, lines := start(`sleep 300 & echo $!; head -c 99999 /dev/zero | tr '\0' x >&2; echo out of memory >&2; exit 3`, path())
+	p, lines := start(
+		`sleep 300 & echo $!; head -c 99999 /dev/zero | tr '\0' x >&2; echo out of memory >&2; exit 3`,
+		path(),
+	)
 	defer p.Close()
 	cause := p.Err().Error()
-	if !strings.Contains(cause, "exit status 3: …x") || !strings.HasSuffix(cause, "out of memory") || len(cause) > 4096 {
+	if !strings.Contains(cause, "exit status 3: …x") || !strings.HasSuffix(cause, "out of memory") ||
+		len(cause) > 4096 {
 		t.Errorf("got the cause %q", cause)
 	}
 	if running(<-lines) {
@@ -99,7 +103,12 @@ func TestNoEnvironmentIsNotThisOne(t *testing.T) {
 }
 
 func TestBatchFileIsGivenNoCommands(t *testing.T) {
-	if _, err := child.Start([]string{"claude.CMD", "--model=a&b"}, bridge.Options{}); fault.KindOf(err) != fault.Invalid {
+	if _, err := child.Start(
+		[]string{"claude.CMD", "--model=a&b"},
+		bridge.Options{},
+	); fault.KindOf(
+		err,
+	) != fault.Invalid {
 		t.Errorf("got %v, want it refused", err)
 	}
 }

@@ -6,11 +6,11 @@ import (
 )
 
 const (
-	// MaxLine is the size of the longest line that a process may write, not
-	// counting what [Repeats] lets go.
+	// MaxLine is the size of the longest line that a process may write, not counting
+	// the strings that [Repeats] drops.
 	MaxLine = 64 << 20
 
-	// longString is the size from which a string is worth letting go.
+	// longString is the size from which a repeated string is worth dropping.
 	longString = 64 << 10
 )
 
@@ -27,11 +27,13 @@ func readLines(r *bufio.Reader, handle func([]byte), repeats Repeats) error {
 		line, err := r.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
 			long := longLine{repeats: repeats}
-			for long.add(line); errors.Is(err, bufio.ErrBufferFull); long.add(line) {
+			long.add(line)
+			for errors.Is(err, bufio.ErrBufferFull) {
 				line, err = r.ReadSlice('\n')
 				if len(long.kept)+len(line) > MaxLine {
 					return errLongLine
 				}
+				long.add(line)
 			}
 			line = long.kept
 		}
@@ -61,14 +63,18 @@ func (l *longLine) add(piece []byte) {
 		case b == '\\':
 			l.escaped = true
 		case b == '"':
-			l.inString, l.skipping, l.start = !l.inString, false, len(l.kept)+1
+			l.inString = !l.inString
+			l.skipping = false
+			l.start = len(l.kept) + 1
 		}
 		if l.skipping {
 			continue
 		}
 		l.kept = append(l.kept, b)
-		if l.inString && len(l.kept)-l.start == longString && l.repeats != nil && l.repeats(l.kept[:l.start-1]) {
-			l.kept, l.skipping = l.kept[:l.start], true
+		becameLong := l.inString && len(l.kept)-l.start == longString
+		if becameLong && l.repeats != nil && l.repeats(l.kept[:l.start-1]) {
+			l.kept = l.kept[:l.start]
+			l.skipping = true
 		}
 	}
 }

@@ -38,16 +38,21 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	if err != nil {
 		return nil, err
 	}
-	c := &conversation{process: process, session: opts.Resume, ready: make(chan error, 1), asking: map[string]context.CancelFunc{}}
+	c := &conversation{
+		process: process,
+		session: opts.Resume,
+		ready:   make(chan error, 1),
+		asking:  map[string]context.CancelFunc{},
+	}
 	if opts.Resume == "" {
 		c.spent = new(0.0)
 	}
 	process.Listen(c.handle, c.repeats)
 
-	// The protocol needs no greeting, but only an answer shows that it has started.
-	_ = process.Send(ctx, control(greeting)) // a failure shows below, with a better cause
-	refusal, err := peerkit.Await(ctx, process, c.ready)
-	if err = cmp.Or(refusal, err); err != nil {
+	// The protocol needs no initialize request, but only an answer shows that the process has started.
+	_ = process.Send(ctx, control(initialize)) // a failure shows below, with a better cause
+	startErr, err := peerkit.Await(ctx, process, c.ready)
+	if err := cmp.Or(startErr, err); err != nil {
 		return nil, process.Abandon(ctx, err)
 	}
 	return c, nil
@@ -72,8 +77,14 @@ func arguments(opts bridge.Options) ([]string, error) {
 		args = append(args, "--tools="+readTools, "--strict-mcp-config")
 	}
 	for _, rule := range opts.Allow {
-		if tool, _, _ := strings.Cut(rule, "("); opts.ReadOnly && !slices.Contains(strings.Split(readTools, ","), tool) {
-			return nil, fault.New(fault.Refused, "%s cannot be both read-only and allowed %s: leave one out", name, rule)
+		tool, _, _ := strings.Cut(rule, "(")
+		if opts.ReadOnly && !slices.Contains(strings.Split(readTools, ","), tool) {
+			return nil, fault.New(
+				fault.Refused,
+				"%s cannot be both read-only and allowed %s: leave one out",
+				name,
+				rule,
+			)
 		}
 		args = append(args, "--allowedTools="+rule)
 	}
@@ -85,7 +96,7 @@ func arguments(opts bridge.Options) ([]string, error) {
 
 type conversation struct {
 	process *child.Process
-	gate    peerkit.Relay
+	relay   peerkit.Relay
 	ready   chan error // how the start went
 
 	mu      sync.Mutex
@@ -93,24 +104,24 @@ type conversation struct {
 	turn    *turn
 
 	// These belong to the goroutine that reads.
-	message  string                        // the id of the model's message that is arriving
-	streamed bool                          // its text has come in pieces
-	spoke    bool                          // some of the turn's reply has been passed on
-	marks    bool                          // it has been seen to mark where a prompt's turn starts
-	spent    *float64                      // by the whole conversation, as of the last result; nil if unknown
-	asking   map[string]context.CancelFunc // withdraws a request for permission
+	message    string                        // the id of the model's message that is arriving
+	streamed   bool                          // its text has come in pieces
+	replied    bool                          // some of the turn's reply has been passed on
+	marksTurns bool                          // it has been seen to mark where a prompt's turn starts
+	spent      *float64                      // by the whole conversation, as of the last result; nil if unknown
+	asking     map[string]context.CancelFunc // withdraws a request for permission
 }
 
-// A turn is a prompt that awaits its result. Claude Code also takes turns unasked,
-// when a hook or a background task wakes it, and those are nobody's reply.
+// A turn is a prompt that awaits its result. Claude Code also takes turns unasked, when a hook or a
+// background task wakes it, and their output is no part of any reply.
 type turn struct {
 	id      string
 	started bool
-	result  chan ending
+	result  chan turnResult
 }
 
-// An ending is how a turn ended.
-type ending struct {
+// A turnResult is how a turn ended.
+type turnResult struct {
 	usage bridge.Usage
 	err   error
 }
@@ -120,13 +131,18 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	if err != nil {
 		return bridge.Result{}, err
 	}
-	t := &turn{id: uuid.NewString(), result: make(chan ending, 1)}
-	defer c.gate.Open(ctx, out)()
+	t := &turn{id: uuid.NewString(), result: make(chan turnResult, 1)}
+	defer c.relay.Open(ctx, out)()
 	c.mu.Lock()
 	c.turn = t
 	c.mu.Unlock()
 
-	err = c.process.Send(ctx, input{Type: "user", UUID: t.id, Verbatim: slices.ContainsFunc(content, block.looksTyped), Message: &userMessage{Role: "user", Content: content}})
+	err = c.process.Send(ctx, input{
+		Type:     "user",
+		UUID:     t.id,
+		Verbatim: slices.ContainsFunc(content, block.mayBeInterpreted),
+		Message:  &userMessage{Role: "user", Content: content},
+	})
 	if err != nil {
 		return bridge.Result{}, err
 	}

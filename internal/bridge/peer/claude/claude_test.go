@@ -32,7 +32,13 @@ func TestContract(t *testing.T) {
 func TestUnknownConversationFailsWithTheCause(t *testing.T) {
 	rig := peertest.NewFake(t, peertest.Permissive).Process(t, "claude")
 	rig.Options.Resume = "forgotten"
-	if _, err := claude.New(rig.Target).Open(t.Context(), rig.Options); err == nil || !strings.Contains(err.Error(), "No conversation found") {
+	if _, err := claude.New(
+		rig.Target,
+	).Open(
+		t.Context(),
+		rig.Options,
+	); err == nil ||
+		!strings.Contains(err.Error(), "No conversation found") {
 		t.Errorf("got %v, want Claude Code's own words", err)
 	}
 }
@@ -44,7 +50,8 @@ func TestAVersionThatMarksNoTurnsIsHeardOnce(t *testing.T) {
 			'{"type":"stream_event","event":{"type":"content_block_delta","delta":{"thinking":"Hmm."}}}' \
 			'{"type":"stream_event","event":{"type":"content_block_delta","delta":{"text":"One."}}}' \
 			'{"type":"assistant","message":{"id":"m","content":[{"type":"text","text":"One."}]}}' \
-			'{"type":"result","result":"One.","total_cost_usd":0.25,"usage":{"input_tokens":1,"cache_read_input_tokens":9,"output_tokens":2}}'
+			'{"type":"result","result":"One.","total_cost_usd":0.25,"usage":{"input_tokens":1,`+
+		`"cache_read_input_tokens":9,"output_tokens":2}}'
 		hear; say '{"type":"result","result":"Unasked.","total_cost_usd":1,"origin":{"kind":"peer"}}' \
 			'{"type":"result","result":"Two.","total_cost_usd":1.25,"usage":{"input_tokens":10,"output_tokens":2}}'`,
 	)).Open(t.Context(), bridge.Options{})
@@ -91,7 +98,9 @@ type line struct {
 func serve(mind peertest.Fake) {
 	f := fake{mind, cmp.Or(flag("resume"), uuid.NewString()), make(chan string, 1)}
 	if flag("resume") != "" && !f.Knows(f.session) {
-		peertest.Print(`{"type":"result","subtype":"error_during_execution","is_error":true,"errors":["No conversation found"]}`)
+		peertest.Print(
+			`{"type":"result","subtype":"error_during_execution","is_error":true,"errors":["No conversation found"]}`,
+		)
 		os.Exit(1)
 	}
 	ctx, interrupt := context.WithCancel(context.Background())
@@ -103,7 +112,10 @@ func serve(mind peertest.Fake) {
 		case "control_response":
 			f.decisions <- in.Response.Response.Behavior
 		case "control_request":
-			peertest.Print(`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{}}}`, in.RequestID)
+			peertest.Print(
+				`{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{}}}`,
+				in.RequestID,
+			)
 			if in.Request.Subtype == "interrupt" {
 				interrupt()
 			}
@@ -112,8 +124,14 @@ func serve(mind peertest.Fake) {
 }
 
 func delta(parent any, kind, text string) {
-	peertest.Print(`{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":%s,%s:%s}},"parent_tool_use_id":%s}`,
-		kind+"_delta", kind, text, parent)
+	peertest.Print(
+		`{"type":"stream_event","event":{"type":"content_block_delta","delta":{"type":%s,%s:%s}},`+
+			`"parent_tool_use_id":%s}`,
+		kind+"_delta",
+		kind,
+		text,
+		parent,
+	)
 }
 
 func (f fake) turn(ctx context.Context, in line) {
@@ -140,9 +158,20 @@ func (f fake) turn(ctx context.Context, in line) {
 	} else if err != nil {
 		text, failure = "API Error: "+err.Error(), "server_error"
 	}
-	peertest.Print(`{"type":"assistant","message":{"id":%s,"content":[{"type":"text","text":%s}]},"error":%s}`, in.UUID+failure, text, failure)
-	peertest.Print(`{"type":"result","subtype":"success","is_error":%s,"result":%s,"total_cost_usd":99,"user_message_uuids":[%s],`+
-		`"model_usage_since_last_result":{"m":{"inputTokens":1,"cacheReadInputTokens":9,"outputTokens":2,"costUSD":0.25}}}`, failure != "", text, in.UUID)
+	peertest.Print(
+		`{"type":"assistant","message":{"id":%s,"content":[{"type":"text","text":%s}]},"error":%s}`,
+		in.UUID+failure,
+		text,
+		failure,
+	)
+	peertest.Print(
+		`{"type":"result","subtype":"success","is_error":%s,"result":%s,"total_cost_usd":99,"user_message_uuids":[%s],`+
+			`"model_usage_since_last_result":{"m":{"inputTokens":1,"cacheReadInputTokens":9,"outputTokens":2,`+
+			`"costUSD":0.25}}}`,
+		failure != "",
+		text,
+		in.UUID,
+	)
 }
 
 func (f fake) use(path string, run func()) {
@@ -150,15 +179,30 @@ func (f fake) use(path string, run func()) {
 	if path == "" {
 		tool = "Bash"
 	}
-	peertest.Print(`{"type":"assistant","message":{"content":[{"type":"tool_use","id":%s,"name":%s,"input":{"file_path":%s}}]}}`, id, tool, path)
+	peertest.Print(
+		`{"type":"assistant","message":{"content":[{"type":"tool_use","id":%s,"name":%s,"input":{"file_path":%s}}]}}`,
+		id,
+		tool,
+		path,
+	)
 	allowed := !strings.Contains(flag("disallowedTools"), tool) && strings.Contains(cmp.Or(flag("tools"), tool), tool)
 	if allowed && f.Setting() == peertest.Asking && !strings.Contains(flag("allowedTools"), tool) {
-		peertest.Print(`{"type":"control_request","request_id":%s,"request":{"subtype":"can_use_tool","tool_name":%s,"tool_use_id":%[1]s,"input":{"file_path":%[3]s}}}`,
-			id, tool, path)
+		peertest.Print(
+			`{"type":"control_request","request_id":%s,"request":{"subtype":"can_use_tool","tool_name":%s,`+
+				`"tool_use_id":%[1]s,"input":{"file_path":%[3]s}}}`,
+			id,
+			tool,
+			path,
+		)
 		allowed = <-f.decisions == "allow"
 	}
 	if allowed {
 		run()
 	}
-	peertest.Print(`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":%s,"content":"output","is_error":%s}]}}`, id, !allowed)
+	peertest.Print(
+		`{"type":"user","message":{"content":[{"type":"tool_result","tool_use_id":%s,"content":"output",`+
+			`"is_error":%s}]}}`,
+		id,
+		!allowed,
+	)
 }

@@ -8,16 +8,17 @@ import (
 	"huddle/internal/bridge/peer/peerkit"
 )
 
-// greeting is the first control request, and like each of them its own id.
-const greeting = "initialize"
+// initialize is the subtype of the first control request. Each request uses its subtype as its id.
+const initialize = "initialize"
 
 // An input is a line to Claude Code.
 type input struct {
 	Type string `json:"type"`
 
-	UUID     string       `json:"uuid,omitempty"`
-	Message  *userMessage `json:"message,omitempty"`
-	Verbatim bool         `json:"client_composed,omitempty"` // "/clear" is no command, nor "@path" a file to attach
+	UUID    string       `json:"uuid,omitempty"`
+	Message *userMessage `json:"message,omitempty"`
+	// Verbatim keeps "/clear" from being a command, and "@path" from attaching a file.
+	Verbatim bool `json:"client_composed,omitempty"`
 
 	RequestID string    `json:"request_id,omitempty"`
 	Request   *request  `json:"request,omitempty"`
@@ -41,10 +42,10 @@ type block struct {
 	Source source `json:"source,omitzero"`
 }
 
-// looksTyped reports whether Claude Code might find a command or a file to attach
+// mayBeInterpreted reports whether Claude Code might find a command or a file to attach
 // in a block. Only then is a prompt marked verbatim, since that also costs it the
 // context that Claude Code adds to a turn.
-func (b block) looksTyped() bool {
+func (b block) mayBeInterpreted() bool {
 	return strings.HasPrefix(strings.TrimSpace(b.Text), "/") || strings.Contains(b.Text, "@")
 }
 

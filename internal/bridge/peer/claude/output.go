@@ -42,7 +42,7 @@ type output struct {
 	Errors  []string              `json:"errors"`
 	Origin  struct{ Kind string } `json:"origin"` // what began a turn that no prompt did
 	Prompts []string              `json:"user_message_uuids"`
-	bill
+	usageReport
 }
 
 // failure returns why a turn failed. The subtype can be "success" even then.
@@ -50,20 +50,25 @@ func (o output) failure() error {
 	if !o.IsError {
 		return nil
 	}
-	return fault.New(fault.Unavailable, "%s failed: %s", name, cmp.Or(o.Result, strings.Join(o.Errors, "; "), o.Subtype))
+	return fault.New(
+		fault.Unavailable,
+		"%s failed: %s",
+		name,
+		cmp.Or(o.Result, strings.Join(o.Errors, "; "), o.Subtype),
+	)
 }
 
 // content is a list of blocks, or a string that stands for one of text.
 type content []struct {
-	Type     string          `json:"type"`
-	Text     string          `json:"text"`
-	Thinking string          `json:"thinking"`
-	ID       string          `json:"id"`
-	Name     string          `json:"name"`
-	Input    json.RawMessage `json:"input"`
-	Answers  string          `json:"tool_use_id"`
-	Content  content         `json:"content"`
-	IsError  bool            `json:"is_error"`
+	Type      string          `json:"type"`
+	Text      string          `json:"text"`
+	Thinking  string          `json:"thinking"`
+	ID        string          `json:"id"`
+	Name      string          `json:"name"`
+	Input     json.RawMessage `json:"input"`
+	ToolUseID string          `json:"tool_use_id"`
+	Content   content         `json:"content"`
+	IsError   bool            `json:"is_error"`
 }
 
 func (c *content) UnmarshalJSON(data []byte) error {
@@ -84,19 +89,20 @@ func (c content) text() string {
 	return b.String()
 }
 
-// repeats holds for the result of a turn that has spoken, and for the text of the
-// message that has just been streamed.
-// A message's keys come in whatever order the model's API gave them.
+// repeats implements [child.Repeats]. It is true for the result of a turn whose reply has been passed
+// on, and for the text of the message that has just been streamed. A message's keys come in whatever
+// order the model's API gave them.
 func (c *conversation) repeats(before []byte) bool {
 	has := func(text string) bool { return bytes.Contains(before, []byte(text)) }
 	switch {
 	case has(`"input":`): // a tool's, where any key may occur
 		return false
 	case bytes.HasSuffix(before, []byte(`"result":`)):
-		return c.spoke
+		return c.replied
 	}
-	return c.streamed && bytes.HasPrefix(before, []byte(`{"type":"assistant"`)) && bytes.HasSuffix(before, []byte(`"text":`)) &&
-		(has(`"id":"`+c.message+`"`) || !has(`"id":`))
+	isText := bytes.HasPrefix(before, []byte(`{"type":"assistant"`)) && bytes.HasSuffix(before, []byte(`"text":`))
+	sameMessage := has(`"id":"`+c.message+`"`) || !has(`"id":`)
+	return c.streamed && isText && sameMessage
 }
 
 func (c *conversation) handle(line []byte) {
@@ -105,7 +111,7 @@ func (c *conversation) handle(line []byte) {
 	_ = json.Unmarshal(line, &o)
 	switch o.Type {
 	case "control_response":
-		if o.Response.RequestID == greeting {
+		if o.Response.RequestID == initialize {
 			c.started(o.Response.failure())
 		}
 	case "control_request":
@@ -123,13 +129,16 @@ func (c *conversation) handle(line []byte) {
 	}
 	t := c.follow(o)
 	if t != nil {
-		c.pass(o)
+		c.forward(o)
 	}
 	if o.Type == "result" {
 		if t != nil {
-			t.result <- ending{o.usage(c.spent), o.failure()}
+			t.result <- turnResult{o.usage(c.spent), o.failure()}
 		}
-		c.spent, c.message, c.streamed, c.spoke = o.Spent, "", false, false
+		c.spent = o.Spent
+		c.message = ""
+		c.streamed = false
+		c.replied = false
 	}
 }
 
@@ -140,9 +149,8 @@ func (c *conversation) started(err error) {
 	}
 }
 
-// follow keeps track of the conversation, and returns the turn that was asked for if
-// a line belongs to it. Under a version that does not mark which prompt it answers,
-// that is the next turn to begin.
+// follow tracks the session and the turn, and returns the prompted turn if a line belongs to it. With
+// a version of Claude Code that does not mark which prompt it answers, that is the next turn to begin.
 func (c *conversation) follow(o output) *turn {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -154,12 +162,13 @@ func (c *conversation) follow(o output) *turn {
 	switch {
 	case t == nil:
 	case o.Type == "command_lifecycle":
-		t.started = t.started && c.marks || o.Command == t.id && o.State == "started"
-		c.marks = true
-	case begins && !c.marks:
+		startsNow := o.Command == t.id && o.State == "started"
+		t.started = startsNow || t.started && c.marksTurns
+		c.marksTurns = true
+	case begins && !c.marksTurns:
 		t.started = true
 	case o.Type != "result":
-	case t.started && c.marks, slices.Contains(o.Prompts, t.id), (o.IsError || !c.marks) && o.Origin.Kind == "" && len(o.Prompts) == 0:
+	case c.isResultOf(t, o):
 		c.turn = nil
 		return t
 	default:
@@ -171,37 +180,48 @@ func (c *conversation) follow(o output) *turn {
 	return t
 }
 
-// pass gives the listener what a line adds.
-func (c *conversation) pass(o output) {
+// isResultOf reports whether a result ends the prompted turn, and not one taken unasked.
+func (c *conversation) isResultOf(t *turn, o output) bool {
+	if t.started && c.marksTurns || slices.Contains(o.Prompts, t.id) {
+		return true
+	}
+	unattributed := o.Origin.Kind == "" && len(o.Prompts) == 0
+	return unattributed && (o.IsError || !c.marksTurns)
+}
+
+// forward gives the listener what a line adds.
+func (c *conversation) forward(o output) {
 	own := o.Parent == "" && o.Error == ""
 	switch {
 	case own && o.Event.Type == "message_start":
-		c.message, c.streamed = o.Event.Message.ID, false
+		c.message = o.Event.Message.ID
+		c.streamed = false
 	case own && o.Event.Type == "content_block_delta":
 		c.streamed = true
-		c.gate.Think(o.Event.Delta.Thinking)
+		c.relay.Think(o.Event.Delta.Thinking)
 		c.say(o.Event.Delta.Text)
-	case o.Type == "result" && !o.IsError && !c.spoke:
+	case o.Type == "result" && !o.IsError && !c.replied:
 		c.say(o.Result)
 	}
+	alreadyStreamed := c.streamed && (c.message == "" || o.Message.ID == c.message)
 	for _, b := range o.Message.Content {
 		switch {
 		case b.Type == "tool_use":
-			c.gate.Tool(toolCall(b.ID, b.Name, b.Input))
+			c.relay.Tool(toolCall(b.ID, b.Name, b.Input))
 		case b.Type == "tool_result" && b.IsError:
-			c.gate.Tool(bridge.ToolCall{ID: b.Answers, Status: bridge.ToolFailed, Output: b.Content.text()})
+			c.relay.Tool(bridge.ToolCall{ID: b.ToolUseID, Status: bridge.ToolFailed, Output: b.Content.text()})
 		case b.Type == "tool_result":
-			c.gate.Tool(bridge.ToolCall{ID: b.Answers, Status: bridge.ToolDone, Output: b.Content.text()})
-		case own && o.Type == "assistant" && (!c.streamed || c.message != "" && o.Message.ID != c.message):
-			c.gate.Think(b.Thinking)
+			c.relay.Tool(bridge.ToolCall{ID: b.ToolUseID, Status: bridge.ToolDone, Output: b.Content.text()})
+		case own && o.Type == "assistant" && !alreadyStreamed:
+			c.relay.Think(b.Thinking)
 			c.say(b.Text)
 		}
 	}
 }
 
 func (c *conversation) say(text string) {
-	c.spoke = c.spoke || text != ""
-	c.gate.Say(text)
+	c.replied = c.replied || text != ""
+	c.relay.Say(text)
 }
 
 // answer replies to a control request, without holding up what follows it.
@@ -212,10 +232,11 @@ func (c *conversation) answer(id string, r request) {
 		defer withdraw()
 		reply := response{Subtype: "error", RequestID: id, Error: "Huddle does not support " + r.Subtype}
 		if r.Subtype == "can_use_tool" {
-			reply = responseTo(id, r, c.gate.Permit(ctx, r.permission()))
+			reply = responseTo(id, r, c.relay.Permit(ctx, r.permission()))
 		}
 		if ctx.Err() == nil {
-			_ = c.process.Send(context.Background(), input{Type: "control_response", Response: &reply}) // Prompt reports a dead process
+			// If the process has died, Prompt reports that.
+			_ = c.process.Send(context.Background(), input{Type: "control_response", Response: &reply})
 		}
 	})
 }

@@ -2,8 +2,8 @@ package claude
 
 import "huddle/internal/bridge"
 
-// A bill is what a result says of usage.
-type bill struct {
+// A usageReport is the fields of a result that give usage.
+type usageReport struct {
 	// Models is the turn's, subagents included. Not every version has it.
 	Models map[string]struct {
 		InputTokens, CacheReadInputTokens, CacheCreationInputTokens, OutputTokens int64
@@ -21,20 +21,25 @@ type bill struct {
 }
 
 // usage returns the turn's own, given what had been spent before it, if that is known.
-func (b bill) usage(before *float64) (u bridge.Usage) {
-	for _, m := range b.Models {
+func (r usageReport) usage(before *float64) (u bridge.Usage) {
+	for _, m := range r.Models {
 		u = u.Plus(bridge.Usage{
-			InputTokens: new(m.InputTokens + m.CacheReadInputTokens + m.CacheCreationInputTokens), OutputTokens: &m.OutputTokens, CostUSD: &m.CostUSD,
+			InputTokens: new(
+				m.InputTokens + m.CacheReadInputTokens + m.CacheCreationInputTokens,
+			),
+			OutputTokens: &m.OutputTokens,
+			CostUSD:      &m.CostUSD,
 		})
 	}
-	if b.Models != nil {
+	if r.Models != nil {
 		return u
 	}
-	if t := b.Tokens; t != nil {
-		u.InputTokens, u.OutputTokens = new(t.Input+t.Read+t.Created), &t.Output
+	if t := r.Tokens; t != nil {
+		u.InputTokens = new(t.Input + t.Read + t.Created)
+		u.OutputTokens = &t.Output
 	}
-	if before != nil && b.Spent != nil && *b.Spent >= *before {
-		u.CostUSD = new(*b.Spent - *before)
+	if before != nil && r.Spent != nil && *r.Spent >= *before {
+		u.CostUSD = new(*r.Spent - *before)
 	}
 	return u
 }

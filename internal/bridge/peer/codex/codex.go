@@ -32,7 +32,7 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	}
 	c := &conversation{
 		process: process, readOnly: opts.ReadOnly, stored: opts.Resume != "", calls: map[int]chan message{},
-		said: map[string]*peerkit.Digest{}, tools: map[string]bridge.ToolCall{}, totals: map[string]tokens{},
+		streamed: map[string]*peerkit.Digest{}, tools: map[string]bridge.ToolCall{}, totals: map[string]tokens{},
 	}
 	process.Listen(c.handle, c.repeats)
 	if err := c.open(ctx, opts); err != nil {
@@ -43,7 +43,7 @@ func (p peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 
 type conversation struct {
 	process  *child.Process
-	gate     peerkit.Relay
+	relay    peerkit.Relay
 	readOnly bool
 
 	mu     sync.Mutex
@@ -54,9 +54,9 @@ type conversation struct {
 	turn   *turn
 
 	// These belong to the goroutine that reads.
-	said   map[string]*peerkit.Digest // by item
-	tools  map[string]bridge.ToolCall // that are running, by item
-	totals map[string]tokens          // by thread
+	streamed map[string]*peerkit.Digest // by item
+	tools    map[string]bridge.ToolCall // that are running, by item
+	totals   map[string]tokens          // by thread
 }
 
 // A turn is a prompt that awaits its end.
@@ -98,17 +98,20 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		Account            *struct{}
 		RequiresOpenaiAuth bool
 	}
-	_ = c.call(ctx, "account/read", struct{}{}, &login) // if it cannot tell, the turn will; the next call meets any other failure
+	// If this call fails, the turn reports a missing login, and the next call any other fault.
+	_ = c.call(ctx, "account/read", struct{}{}, &login)
 	if login.RequiresOpenaiAuth && login.Account == nil {
 		return fault.New(fault.Unavailable, "%s is not logged in: run `codex login`", name)
 	}
 
-	method, params := "thread/start", threadParams{Source: "user", Dir: opts.Dir, Model: opts.Model}
+	method := "thread/start"
+	params := threadParams{Source: "user", Dir: opts.Dir, Model: opts.Model}
 	if opts.Resume != "" {
-		method, params = "thread/resume", threadParams{Thread: opts.Resume, ExcludeTurns: true, Dir: opts.Dir, Model: opts.Model}
+		method = "thread/resume"
+		params = threadParams{Thread: opts.Resume, ExcludeTurns: true, Dir: opts.Dir, Model: opts.Model}
 	}
 	if opts.ReadOnly {
-		if err := c.confine(ctx, server.CodexHome, &params); err != nil {
+		if err := c.makeReadOnly(ctx, server.CodexHome, &params); err != nil {
 			return fault.New(fault.Unavailable, "%s cannot be made read-only: %w", name, err)
 		}
 	}
@@ -120,7 +123,12 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	if opts.ReadOnly && opened.Sandbox.Type != "readOnly" {
-		return fault.New(fault.Refused, "%s cannot honour read-only: it reports the sandbox %q; update it, or check its managed settings", name, opened.Sandbox.Type)
+		return fault.New(
+			fault.Refused,
+			"%s cannot honour read-only: it reports the sandbox %q; update it, or check its managed settings",
+			name,
+			opened.Sandbox.Type,
+		)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,7 +147,8 @@ func inputs(prompt []bridge.Part) ([]input, error) {
 	all := make([]input, len(prompt))
 	for i, p := range prompt {
 		if peerkit.IsImage(p) {
-			all[i] = input{Type: "image", URL: "data:" + peerkit.MediaType(p) + ";base64," + base64.StdEncoding.EncodeToString(p.Bytes)}
+			url := "data:" + peerkit.MediaType(p) + ";base64," + base64.StdEncoding.EncodeToString(p.Bytes)
+			all[i] = input{Type: "image", URL: url}
 		} else if text, ok := peerkit.Text(p); ok {
 			all[i] = input{Type: "text", Text: &text}
 		} else {
@@ -162,7 +171,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 		return bridge.Result{}, err
 	}
 	t := &turn{end: make(chan error, 1)}
-	defer c.gate.Open(ctx, out)()
+	defer c.relay.Open(ctx, out)()
 	c.mu.Lock()
 	c.turn = t
 	c.mu.Unlock()
@@ -181,7 +190,8 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	if t.used == nil {
 		return bridge.Result{}, err
 	}
-	return bridge.Result{Usage: bridge.Usage{InputTokens: &t.used.InputTokens, OutputTokens: &t.used.OutputTokens}}, err
+	usage := bridge.Usage{InputTokens: &t.used.InputTokens, OutputTokens: &t.used.OutputTokens}
+	return bridge.Result{Usage: usage}, err
 }
 
 func (c *conversation) await(ctx context.Context, t *turn) error {

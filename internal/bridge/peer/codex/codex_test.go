@@ -19,8 +19,12 @@ func TestMain(m *testing.M) { peertest.Main(m, serve) }
 
 func TestContract(t *testing.T) {
 	peertest.Run(t, peertest.Subject{
-		New: codex.New, Asks: true, Reports: peertest.Reports{Input: true, Output: true}, Refuses: []peerkit.Option{peerkit.Allow, peerkit.Deny, peerkit.Steps},
-		Model: "another-model", LoggedOut: "codex login",
+		New:       codex.New,
+		Asks:      true,
+		Reports:   peertest.Reports{Input: true, Output: true},
+		Refuses:   []peerkit.Option{peerkit.Allow, peerkit.Deny, peerkit.Steps},
+		Model:     "another-model",
+		LoggedOut: "codex login",
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
 			return peertest.NewFake(t, s).Process(t, "codex")
@@ -34,8 +38,10 @@ func TestATurnNeedsOnlyTheCoreOfTheProtocol(t *testing.T) {
 		hear; say '{"id":2,"error":{"code":-32600,"message":"unknown variant account/read"}}'
 		hear; say '{"id":3,"result":{"thread":{"id":"T"}}}'
 		hear; say '{"id":4,"result":{"turn":{"id":"U"}}}' \
-			'{"method":"item/agentMessage/delta","params":{"threadId":"T","turnId":"U","itemId":"m","delta":"Hello."}}' \
-			'{"method":"thread/tokenUsage/updated","params":{"tokenUsage":{"total":{"inputTokens":7},"last":{"inputTokens":7}}}}' \
+			'{"method":"item/agentMessage/delta","params":{"threadId":"T","turnId":"U","itemId":"m",`+
+		`"delta":"Hello."}}' \
+			'{"method":"thread/tokenUsage/updated","params":{"tokenUsage":{"total":{"inputTokens":7},`+
+		`"last":{"inputTokens":7}}}}' \
 			'{"method":"turn/completed","params":{"threadId":"T","turn":{"id":"U","status":"completed"}}}'`,
 	)).Open(t.Context(), bridge.Options{})
 	if err != nil {
@@ -44,7 +50,8 @@ func TestATurnNeedsOnlyTheCoreOfTheProtocol(t *testing.T) {
 	defer c.Close()
 	var out peertest.Recorder
 	result, err := c.Prompt(t.Context(), peertest.Text("Hello."), &out)
-	if used := result.Usage.InputTokens; err != nil || out.Reply != "Hello." || c.Token() != "T" || used == nil || *used != 7 {
+	if used := result.Usage.InputTokens; err != nil || out.Reply != "Hello." || c.Token() != "T" || used == nil ||
+		*used != 7 {
 		t.Errorf("got %q, %+v, %v, and the token %q", out.Reply, result, err, c.Token())
 	}
 }
@@ -106,10 +113,15 @@ func serve(mind peertest.Fake) {
 func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 	id := uuid.NewString()
 	notify := func(method, format string, values ...any) {
-		peertest.Print(`{"method":%s,"params":{"threadId":%s,"turnId":%s,`+format+`}}`, append([]any{method, f.thread, id}, values...)...)
+		peertest.Print(
+			`{"method":%s,"params":{"threadId":%s,"turnId":%s,`+format+`}}`,
+			append([]any{method, f.thread, id}, values...)...)
 	}
 	notify("turn/started", `"turn":{"id":%s}`, id)
-	peertest.Print(`{"method":"item/agentMessage/delta","params":{"threadId":"subagent","itemId":"s","delta":"A subagent's words."}}`)
+	peertest.Print(
+		`{"method":"item/agentMessage/delta","params":{"threadId":"subagent","itemId":"s",` +
+			`"delta":"A subagent's words."}}`,
+	)
 	var reply, thought strings.Builder
 	err := f.Turn(ctx, f.thread, append(peertest.Strings(input), f.model), peertest.Wire{
 		Think: func(text string) {
@@ -117,12 +129,15 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 			notify("item/reasoning/summaryTextDelta", `"itemId":"r","delta":%s`, text)
 		},
 		Say: func(text string) {
-			if reply.WriteString(text); text != "Resumed." { // which comes whole, as from a provider that does not stream
+			if reply.WriteString(
+				text,
+			); text != "Resumed." { // which comes whole, as from a provider that does not stream
 				notify("item/agentMessage/delta", `"itemId":"m","delta":%s`, text)
 			}
 		},
 		Use: func(path string, run func()) {
-			const item = `"item":{"type":"fileChange","id":"c","changes":[{"path":%s,"kind":{"type":"add"}}],"status":%s}`
+			const item = `"item":{"type":"fileChange","id":"c","changes":[{"path":%s,"kind":{"type":"add"}}],` +
+				`"status":%s}`
 			notify("item/started", item, path, "inProgress")
 			if f.allows() {
 				run()
@@ -133,13 +148,22 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 	notify("item/completed", `"item":{"type":"reasoning","id":"r","summary":[%s]}`, thought.String())
 	notify("item/completed", `"item":{"type":"agentMessage","id":"m","text":%s}`, reply.String())
 	for range 2 { // a change in rate limits repeats it
-		notify("thread/tokenUsage/updated", `"tokenUsage":{"total":{"inputTokens":%s},"last":{"inputTokens":10,"outputTokens":2}}`, 10*n)
+		notify(
+			"thread/tokenUsage/updated",
+			`"tokenUsage":{"total":{"inputTokens":%s},"last":{"inputTokens":10,"outputTokens":2}}`,
+			10*n,
+		)
 	}
 	if err != nil {
 		notify("turn/completed", `"turn":{"id":%s,"status":"failed","error":{"message":%s}}`, id, err.Error())
 		return
 	}
-	notify("turn/completed", `"turn":{"id":%s,"items":[{"type":"agentMessage","id":"m","text":%s}],"status":"completed"}`, id, reply.String())
+	notify(
+		"turn/completed",
+		`"turn":{"id":%s,"items":[{"type":"agentMessage","id":"m","text":%s}],"status":"completed"}`,
+		id,
+		reply.String(),
+	)
 }
 
 func (f *fake) allows() bool {
@@ -147,6 +171,9 @@ func (f *fake) allows() bool {
 		return !f.confined
 	}
 	// The id is one that the client has used too.
-	peertest.Print(`{"id":1,"method":"item/fileChange/requestApproval","params":{"threadId":%s,"itemId":"c"}}`, f.thread)
+	peertest.Print(
+		`{"id":1,"method":"item/fileChange/requestApproval","params":{"threadId":%s,"itemId":"c"}}`,
+		f.thread,
+	)
 	return <-f.decisions == "accept"
 }

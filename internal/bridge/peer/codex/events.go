@@ -50,13 +50,13 @@ type item struct {
 	Error                     struct{ Message string }
 }
 
-// repeats holds for a message's text once a long one has been streamed, and in the
-// summary of a turn.
+// repeats implements [child.Repeats]. It is true for the text of a message that has been streamed, and
+// for text in the summary of a turn.
 func (c *conversation) repeats(before []byte) bool {
 	if !bytes.HasSuffix(before, []byte(`"text":`)) {
 		return false
 	}
-	for id := range c.said {
+	for id := range c.streamed {
 		if bytes.Contains(before, []byte(`"id":"`+id+`"`)) {
 			return true
 		}
@@ -64,20 +64,20 @@ func (c *conversation) repeats(before []byte) bool {
 	return bytes.Contains(before, []byte(`"method":"turn/completed"`))
 }
 
-func (c *conversation) notified(method string, p params) {
+func (c *conversation) handleNotification(method string, p params) {
 	own := c.follow(method, p)
 	switch {
 	case method == "item/started", method == "item/completed":
-		c.pass(p.Item, own, method == "item/completed")
+		c.forward(p.Item, own, method == "item/completed")
 	case !own: // a subagent's words go to its parent, not to the caller
 	case method == "item/agentMessage/delta":
-		c.gate.Say(c.saidIn(p.ItemID).More(p.Delta))
+		c.relay.Say(c.digestOf(p.ItemID).More(p.Delta))
 	case method == "item/reasoning/summaryTextDelta":
-		c.gate.Think(c.saidIn(p.ItemID).More(p.Delta))
+		c.relay.Think(c.digestOf(p.ItemID).More(p.Delta))
 	case method == "item/reasoning/textDelta":
-		c.gate.Think(p.Delta)
+		c.relay.Think(p.Delta)
 	case method == "turn/completed":
-		clear(c.said)
+		clear(c.streamed)
 	}
 }
 
@@ -86,7 +86,8 @@ func (c *conversation) notified(method string, p params) {
 func (c *conversation) follow(method string, p params) (own bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	own, t := cmp.Or(p.ThreadID, c.thread) == c.thread, c.turn
+	own = cmp.Or(p.ThreadID, c.thread) == c.thread
+	t := c.turn
 	switch {
 	case method == "thread/tokenUsage/updated":
 		// The totals count earlier turns too. They tell a new report from a repeated one.
@@ -99,27 +100,34 @@ func (c *conversation) follow(method string, p params) (own bool) {
 		}
 	case !own || t == nil:
 	case method == "turn/started":
-		t.id, c.stored = p.Turn.ID, true
+		t.id = p.Turn.ID
+		c.stored = true
 	case method == "turn/completed" && p.Turn.ID == t.id:
 		var err error
 		if p.Turn.Status != "completed" {
-			err = fault.New(fault.Unavailable, "%s failed: %s", name, cmp.Or(p.Turn.Error.Message, "the turn was "+p.Turn.Status))
+			err = fault.New(
+				fault.Unavailable,
+				"%s failed: %s",
+				name,
+				cmp.Or(p.Turn.Error.Message, "the turn was "+p.Turn.Status),
+			)
 		}
 		t.end <- err
-		c.turn, c.stored = nil, true
+		c.turn = nil
+		c.stored = true
 	}
 	return own
 }
 
-func (c *conversation) saidIn(id string) *peerkit.Digest {
-	if c.said[id] == nil {
-		c.said[id] = &peerkit.Digest{}
+func (c *conversation) digestOf(id string) *peerkit.Digest {
+	if c.streamed[id] == nil {
+		c.streamed[id] = &peerkit.Digest{}
 	}
-	return c.said[id]
+	return c.streamed[id]
 }
 
-// pass gives the listener what an item adds. Some providers stream nothing.
-func (c *conversation) pass(it item, own, completed bool) {
+// forward gives the listener what an item adds. Some providers stream nothing.
+func (c *conversation) forward(it item, own, completed bool) {
 	call, isTool := it.toolCall()
 	switch {
 	case isTool && completed:
@@ -128,14 +136,14 @@ func (c *conversation) pass(it item, own, completed bool) {
 		if it.Status == "failed" || it.Status == "declined" {
 			call.Status = bridge.ToolFailed
 		}
-		c.gate.Tool(call)
+		c.relay.Tool(call)
 	case isTool:
 		c.tools[it.ID] = call
-		c.gate.Tool(call)
+		c.relay.Tool(call)
 	case !own || !completed:
 	case it.Type == "agentMessage":
-		c.gate.Say(c.saidIn(it.ID).Whole(it.Text))
+		c.relay.Say(c.digestOf(it.ID).Whole(it.Text))
 	case it.Type == "reasoning":
-		c.gate.Think(c.saidIn(it.ID).Whole(strings.Join(it.Summary, "")))
+		c.relay.Think(c.digestOf(it.ID).Whole(strings.Join(it.Summary, "")))
 	}
 }

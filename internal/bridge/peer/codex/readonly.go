@@ -22,12 +22,12 @@ type server struct {
 	Enabled bool `json:"enabled"`
 }
 
-// confine makes a thread read-only.
+// makeReadOnly makes a thread read-only.
 //
 // Codex's own read-only sandbox will not do: a command that the user has a rule to
 // allow runs outside it. No rule leaves a sandbox that hides a file, so this one
 // hides the login. MCP servers, apps and plugins run outside any, and are turned off.
-func (c *conversation) confine(ctx context.Context, home string, params *threadParams) error {
+func (c *conversation) makeReadOnly(ctx context.Context, home string, params *threadParams) error {
 	query := struct {
 		Dir string `json:"cwd,omitempty"`
 	}{params.Dir}
@@ -40,15 +40,17 @@ func (c *conversation) confine(ctx context.Context, home string, params *threadP
 		return err
 	}
 	const id = "huddle-read-only"
+	sandbox := profile{Filesystem: map[string]string{":root": "read", filepath.Join(home, "auth.json"): "deny"}}
 	config := settings{
 		Profile:  id,
-		Profiles: map[string]profile{id: {map[string]string{":root": "read", filepath.Join(home, "auth.json"): "deny"}}},
+		Profiles: map[string]profile{id: sandbox},
 		Servers:  map[string]server{},
 		Features: map[string]bool{"apps": false, "plugins": false, "browser_use": false, "computer_use": false},
 	}
 	for id := range current.Config.Servers {
 		config.Servers[id] = server{Enabled: false}
 	}
-	params.Approvals, params.Config = "never", &config
+	params.Approvals = "never"
+	params.Config = &config
 	return nil
 }

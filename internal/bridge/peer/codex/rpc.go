@@ -56,7 +56,13 @@ func (c *conversation) call(ctx context.Context, method string, params, result a
 		return nil
 	}
 	if err := json.Unmarshal(answer.Result, result); err != nil {
-		return fault.New(fault.Unavailable, "cannot read %s's answer to %s (%w): update it or Huddle", name, method, err)
+		return fault.New(
+			fault.Unavailable,
+			"cannot read %s's answer to %s (%w): update it or Huddle",
+			name,
+			method,
+			err,
+		)
 	}
 	return nil
 }
@@ -67,7 +73,7 @@ func (c *conversation) handle(line []byte) {
 	_ = json.Unmarshal(line, &m)
 	switch {
 	case m.ID == nil:
-		c.notified(m.Method, m.Params)
+		c.handleNotification(m.Method, m.Params)
 	case m.Method != "":
 		c.answer(m)
 	default:
@@ -76,16 +82,16 @@ func (c *conversation) handle(line []byte) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if answered, ok := c.calls[id]; ok {
-			c.nameTurnLocked(m.Result)
+			c.setTurnIDLocked(m.Result)
 			answered <- m
 			delete(c.calls, id)
 		}
 	}
 }
 
-// nameTurnLocked takes the turn's id from the answer to turn/start. The caller of
-// that could be too late for the notifications that follow it.
-func (c *conversation) nameTurnLocked(result json.RawMessage) {
+// setTurnIDLocked takes the turn's id from the answer to turn/start. The reading goroutine must do
+// that, since the goroutine that made the call could be too late for the notifications that follow.
+func (c *conversation) setTurnIDLocked(result json.RawMessage) {
 	var started struct{ Turn struct{ ID string } }
 	if t := c.turn; t != nil && t.id == "" && json.Unmarshal(result, &started) == nil {
 		t.id = started.Turn.ID

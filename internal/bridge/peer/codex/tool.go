@@ -13,12 +13,18 @@ func (it item) toolCall() (call bridge.ToolCall, ok bool) {
 	call = bridge.ToolCall{ID: it.ID, Kind: bridge.ToolOther, Status: bridge.ToolRunning}
 	switch it.Type {
 	case "commandExecution":
-		call.Kind, call.Title, call.Output = bridge.ToolExecute, it.Command, it.AggregatedOutput
+		call.Kind = bridge.ToolExecute
+		call.Title = it.Command
+		call.Output = it.AggregatedOutput
 	case "fileChange":
-		call.Kind, call.Input, call.Paths = bridge.ToolEdit, it.Changes, paths(it.Changes)
+		call.Kind = bridge.ToolEdit
+		call.Input = it.Changes
+		call.Paths = paths(it.Changes)
 		call.Title = "Edit " + strings.Join(call.Paths, ", ")
 	case "mcpToolCall":
-		call.Title, call.Input, call.Output = it.Server+"."+it.Tool, it.Arguments, it.Error.Message
+		call.Title = it.Server + "." + it.Tool
+		call.Input = it.Arguments
+		call.Output = it.Error.Message
 		for _, block := range it.Result.Content {
 			call.Output += block.Text
 		}
@@ -59,32 +65,36 @@ type approval struct {
 
 // answer replies to a request, without holding up what follows it.
 func (c *conversation) answer(m message) {
-	ask, yes, no := c.question(m.Method, m.Params)
+	ask, yes, no := c.permissionRequest(m.Method, m.Params)
 	c.process.Go(func() {
-		ctx, reply := context.Background(), outgoing{ID: m.ID, Result: no}
+		ctx := context.Background()
+		reply := outgoing{ID: m.ID, Result: no}
 		switch {
 		case ask == nil:
 			reply = outgoing{ID: m.ID, Error: &rpcError{methodNotFound, "Huddle cannot answer " + m.Method}}
-		case !c.readOnly && c.gate.Permit(ctx, *ask):
+		case !c.readOnly && c.relay.Permit(ctx, *ask):
 			reply.Result = yes
 		}
 		_ = c.process.Send(ctx, reply) // Prompt reports a dead process
 	})
 }
 
-// question returns what a request asks permission for, if it does, and its two
+// permissionRequest returns what a request asks permission for, if it does, and its two
 // answers. A grant is for this once.
-func (c *conversation) question(method string, p params) (ask *bridge.Permission, yes, no approval) {
+func (c *conversation) permissionRequest(method string, p params) (ask *bridge.Permission, yes, no approval) {
 	ask = &bridge.Permission{Tool: c.tools[p.ItemID], Reason: p.Reason}
 	ask.Tool.ID = p.ItemID
 	yes, no = approval{Decision: "accept"}, approval{Decision: "decline"}
 	switch {
 	case method == "item/commandExecution/requestApproval":
-		ask.Tool.Kind, ask.Tool.Title = bridge.ToolExecute, cmp.Or(p.Command, ask.Tool.Title)
+		ask.Tool.Kind = bridge.ToolExecute
+		ask.Tool.Title = cmp.Or(p.Command, ask.Tool.Title)
 	case method == "item/fileChange/requestApproval":
 		ask.Tool.Kind = bridge.ToolEdit
 	case method == "item/permissions/requestApproval":
-		ask.Tool.Kind, ask.Tool.Title, ask.Tool.Input = bridge.ToolOther, "Widen the sandbox for this turn", p.Permissions
+		ask.Tool.Kind = bridge.ToolOther
+		ask.Tool.Title = "Widen the sandbox for this turn"
+		ask.Tool.Input = p.Permissions
 		yes, no = approval{Permissions: p.Permissions}, approval{Permissions: json.RawMessage("{}")}
 	case method == "mcpServer/elicitation/request" && p.Meta.Kind == "mcp_tool_call":
 		ask.Tool = bridge.ToolCall{ID: p.ServerName, Kind: bridge.ToolOther, Title: p.Message, Input: p.Meta.Input}

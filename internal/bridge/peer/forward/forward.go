@@ -15,10 +15,10 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Peer is a [bridge.QuestionCanceler].
+// A Peer is a peer of another gateway. It implements [bridge.QuestionCanceler].
 type Peer struct {
 	Name  string // as the other gateway has it
-	Where string // that gateway, as errors name it
+	Where string // what errors call that gateway
 
 	// Reach returns the other gateway, for a caller here: see [bridge.Options.For].
 	Reach func(member string) bridge.Service
@@ -37,7 +37,7 @@ func (p Peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversatio
 	case ctx.Err() != nil:
 		return nil, fault.New(fault.Unavailable, "%s did not answer", p.Where)
 	case err != nil:
-		return nil, c.lost(err)
+		return nil, c.wrapError(err)
 	case opts.Resume != "" && last.ID == "":
 		return nil, fault.New(fault.NotFound, "%s no longer has this context: start a new one", p.Where)
 	}
@@ -63,7 +63,8 @@ func (p Peer) conversation(opts bridge.Options) *conversation {
 			Model: opts.Model, ReadOnly: opts.ReadOnly, Deny: opts.Deny, Steps: opts.Steps,
 		},
 	}
-	if c.begun.Store(opts.Resume != ""); opts.Resume == "" {
+	c.started.Store(opts.Resume != "")
+	if opts.Resume == "" {
 		c.request.Context = "ctx-" + strings.ToLower(rand.Text())
 	}
 	return c
@@ -74,7 +75,7 @@ type conversation struct {
 	gateway bridge.Service
 	by      bridge.Caller
 	request bridge.Request // but for its prompt and task
-	begun   atomic.Bool    // its context exists there
+	started atomic.Bool    // its context exists there
 
 	closed  context.Context
 	close   context.CancelFunc
@@ -83,7 +84,11 @@ type conversation struct {
 
 // lastTask returns the context's latest task, or a zero one.
 func (c *conversation) lastTask(ctx context.Context) (bridge.Task, error) {
-	page, err := c.gateway.Tasks(ctx, c.by, bridge.Query{Peer: c.request.Peer, Context: c.request.Context, Own: true, Limit: 1})
+	page, err := c.gateway.Tasks(
+		ctx,
+		c.by,
+		bridge.Query{Peer: c.request.Peer, Context: c.request.Context, Own: true, Limit: 1},
+	)
 	if err != nil || len(page.Tasks) == 0 {
 		return bridge.Task{}, err
 	}
@@ -105,8 +110,8 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	return t.run(ctx, prompt)
 }
 
-// lost says where an error is from, unless it is the other gateway's own refusal.
-func (c *conversation) lost(err error) error {
+// wrapError adds to an error where it is from, unless it is the other gateway's own refusal.
+func (c *conversation) wrapError(err error) error {
 	if kind := fault.KindOf(err); kind == fault.Unavailable || kind == fault.Internal {
 		return fault.New(fault.Unavailable, "the call to %s failed: %w", c.where, err)
 	}
@@ -114,7 +119,7 @@ func (c *conversation) lost(err error) error {
 }
 
 func (c *conversation) Token() string {
-	if !c.begun.Load() {
+	if !c.started.Load() {
 		return ""
 	}
 	return c.request.Context

@@ -12,13 +12,19 @@ import (
 	"huddle/internal/sleep"
 )
 
+const (
+	reconnectDelay   = 200 * time.Millisecond // after a stream of events breaks
+	probeTimeout     = 5 * time.Second        // for learning whether the gateway still answers
+	answerRetryDelay = time.Second            // after a decision on a permission fails to arrive
+)
+
 // A turn is one prompt, and its task on the other gateway.
 type turn struct {
 	*conversation
 	out bridge.Listener
 
-	task  bridge.Task
-	heard int // the number of its last event that has been passed on
+	task    bridge.Task
+	lastSeq int // the number of its last event that has been passed on
 
 	withdraw context.CancelFunc // of the permission request that stands, if any
 	asking   sync.WaitGroup
@@ -32,16 +38,17 @@ func (t *turn) run(ctx context.Context, prompt []bridge.Part) (bridge.Result, er
 	if err != nil && t.task.ID != "" {
 		stopping, cancel := peerkit.Stopping(ctx)
 		defer cancel()
-		if canceled, err := t.gateway.Cancel(stopping, t.by, t.task.ID); err == nil { // the link may be what failed
+		// This may fail too, if the link is what failed.
+		if canceled, err := t.gateway.Cancel(stopping, t.by, t.task.ID); err == nil {
 			t.task = canceled
 		}
 	}
-	result := bridge.Result{NeedsInput: err == nil && t.task.Asks(), Usage: since(before, t.task.Usage)}
+	result := bridge.Result{NeedsInput: err == nil && t.task.Asks(), Usage: t.task.Usage.Minus(before)}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return result, ctx.Err()
 	case err != nil:
-		return result, t.lost(err)
+		return result, t.wrapError(err)
 	case t.task.State == bridge.Failed:
 		return result, fault.New(fault.Unavailable, "%s", t.task.Cause)
 	case t.task.State == bridge.Canceled:
@@ -55,22 +62,23 @@ func (t *turn) run(ctx context.Context, prompt []bridge.Part) (bridge.Result, er
 func (t *turn) submit(ctx context.Context, prompt []bridge.Part) (before bridge.Usage, err error) {
 	r := t.request
 	r.Prompt = prompt
-	if t.begun.Load() {
+	if t.started.Load() {
 		last, err := t.lastTask(ctx)
 		if err == nil && last.Asks() {
-			r.Task, before = last.ID, last.Usage
-			_, t.heard, err = t.gateway.Task(ctx, t.by, last.ID)
+			r.Task = last.ID
+			before = last.Usage
+			_, t.lastSeq, err = t.gateway.Task(ctx, t.by, last.ID)
 		}
 		if err != nil {
 			return before, err
 		}
 	}
 	// A task whose id was lost to a cancel would run on, so this is given a moment more.
-	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	submitCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(peerkit.StopWait, cancel) })()
-	if t.task, err = t.gateway.Submit(patient, t.by, r); err == nil {
-		t.begun.Store(true)
+	if t.task, err = t.gateway.Submit(submitCtx, t.by, r); err == nil {
+		t.started.Store(true)
 	}
 	return before, err
 }
@@ -78,28 +86,29 @@ func (t *turn) submit(ctx context.Context, prompt []bridge.Part) (before bridge.
 // follow passes the task's events on until its turn is over. A stream that breaks,
 // as proxies break a silent one, is taken up again if the gateway still answers.
 func (t *turn) follow(ctx context.Context) error {
-	const pause, patience = 200 * time.Millisecond, 5 * time.Second
 	defer t.stopAsking()
+	onEvent := func(e bridge.Event) error { return t.handle(ctx, e) }
 	for {
-		err := t.gateway.Events(ctx, t.by, t.task.ID, t.heard, true, func(e bridge.Event) error { return t.hear(ctx, e) })
-		if err == nil || errors.Is(err, errRests) {
+		err := t.gateway.Events(ctx, t.by, t.task.ID, t.lastSeq, true, onEvent)
+		if err == nil || errors.Is(err, errTurnEnded) {
 			return nil
 		}
-		if !sleep.For(ctx, pause) {
+		if !sleep.For(ctx, reconnectDelay) {
 			return err
 		}
-		probing, cancel := context.WithTimeout(ctx, patience)
-		_, _, gone := t.gateway.Task(probing, t.by, t.task.ID)
-		if cancel(); gone != nil || fault.KindOf(err) != fault.Unavailable {
+		probing, cancel := context.WithTimeout(ctx, probeTimeout)
+		_, _, probeErr := t.gateway.Task(probing, t.by, t.task.ID)
+		cancel()
+		if probeErr != nil || fault.KindOf(err) != fault.Unavailable {
 			return err
 		}
 	}
 }
 
-var errRests = errors.New("the turn is over")
+var errTurnEnded = errors.New("the turn is over")
 
-func (t *turn) hear(ctx context.Context, e bridge.Event) error {
-	t.heard = e.Seq
+func (t *turn) handle(ctx context.Context, e bridge.Event) error {
+	t.lastSeq = e.Seq
 	if e.Update != nil {
 		t.out.Update(*e.Update)
 	}
@@ -107,8 +116,9 @@ func (t *turn) hear(ctx context.Context, e bridge.Event) error {
 		return nil
 	}
 	t.stopAsking()
-	if t.task = *e.Status; t.task.TurnEnded() {
-		return errRests
+	t.task = *e.Status
+	if t.task.TurnEnded() {
+		return errTurnEnded
 	}
 	if t.task.Permission != nil {
 		t.ask(ctx, t.task)
@@ -116,16 +126,16 @@ func (t *turn) hear(ctx context.Context, e bridge.Event) error {
 	return nil
 }
 
-// ask puts a permission request to the caller, while the events go on: the peer may
-// withdraw it, or the link fail.
+// ask asks the caller for a permission without blocking the events, since the peer may withdraw the
+// request or the link may fail.
 func (t *turn) ask(ctx context.Context, shown bridge.Task) {
-	standing, withdraw := context.WithCancel(ctx)
+	askCtx, withdraw := context.WithCancel(ctx)
 	t.withdraw = withdraw
 	t.asking.Go(func() {
-		allow := t.out.Permit(standing, *shown.Permission)
+		allow := t.out.Permit(askCtx, *shown.Permission)
 		// While the task is followed its request stands, so the answer must get through.
-		for standing.Err() == nil && bridge.Answer(standing, t.gateway, t.by, shown, allow) != nil {
-			sleep.For(standing, time.Second)
+		for askCtx.Err() == nil && bridge.Answer(askCtx, t.gateway, t.by, shown, allow) != nil {
+			sleep.For(askCtx, answerRetryDelay)
 		}
 	})
 }
@@ -135,20 +145,4 @@ func (t *turn) stopAsking() {
 		t.withdraw()
 		t.asking.Wait()
 	}
-}
-
-// since returns what a task has used since an earlier turn of it.
-func since(before, now bridge.Usage) bridge.Usage {
-	return bridge.Usage{
-		InputTokens:  minus(now.InputTokens, before.InputTokens),
-		OutputTokens: minus(now.OutputTokens, before.OutputTokens),
-		CostUSD:      minus(now.CostUSD, before.CostUSD),
-	}
-}
-
-func minus[T int64 | float64](a, b *T) *T {
-	if a == nil || b == nil {
-		return a
-	}
-	return new(*a - *b)
 }

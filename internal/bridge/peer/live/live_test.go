@@ -43,7 +43,10 @@ func attend(t *testing.T, f peertest.Fake) *live.Peer {
 			err := f.Turn(t.Context(), "only", []string{e.Text}, peertest.Wire{
 				Say: func(text string) { said += text },
 				Use: func(path string, run func()) {
-					if allow, _ := desk.Permit(t.Context(), bridge.Permission{Tool: bridge.ToolCall{Title: path}}); allow {
+					if allow, _ := desk.Permit(
+						t.Context(),
+						bridge.Permission{Tool: bridge.ToolCall{Title: path}},
+					); allow {
 						run()
 					}
 				},
@@ -61,7 +64,9 @@ func TestContract(t *testing.T) {
 	t.Parallel()
 	var desks sync.Map
 	peertest.Live(t, peertest.Subject{
-		Remote: true, Asks: true, Refuses: []peerkit.Option{peerkit.Model, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny},
+		Remote:  true,
+		Asks:    true,
+		Refuses: []peerkit.Option{peerkit.Model, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny},
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
 			f := peertest.NewFake(t, s)
@@ -97,7 +102,14 @@ func TestLimits(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		d := live.New(strings.Repeat("n", 32), func() {})
-		if got := <-ask(t.Context(), d, strings.Repeat("x", live.MaxPrompt+1)); !strings.Contains(got, "takes up to 8500") {
+		if got := <-ask(
+			t.Context(),
+			d,
+			strings.Repeat("x", live.MaxPrompt+1),
+		); !strings.Contains(
+			got,
+			"takes up to 8500",
+		) {
 			t.Errorf("a prompt over the limit got %q", got)
 		}
 		outcome := ask(t.Context(), d, strings.Repeat("x", live.MaxPrompt))

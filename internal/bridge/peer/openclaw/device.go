@@ -41,7 +41,11 @@ func (p *peer) key() (ed25519.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, fault.New(fault.Invalid, "%s is not an Ed25519 key in PEM: restore it, or remove it to pair anew", p.keyFile)
+	return nil, fault.New(
+		fault.Invalid,
+		"%s is not an Ed25519 key in PEM: restore it, or remove it to pair anew",
+		p.keyFile,
+	)
 }
 
 func newKey(path string) ([]byte, error) {
@@ -66,8 +70,8 @@ type challenge struct {
 	Time  int64  `json:"ts"`
 }
 
-// A hello answers a [challenge].
-type hello struct {
+// A connectRequest answers a [challenge].
+type connectRequest struct {
 	MinProtocol int      `json:"minProtocol"`
 	MaxProtocol int      `json:"maxProtocol"`
 	Role        string   `json:"role"`
@@ -92,21 +96,25 @@ type hello struct {
 	} `json:"device"`
 }
 
-func (c challenge) answer(key ed25519.PrivateKey, token string) hello {
-	h := hello{
+func (c challenge) answer(key ed25519.PrivateKey, token string) connectRequest {
+	h := connectRequest{
 		MinProtocol: protocol, MaxProtocol: protocol, Role: "operator",
 		Scopes: []string{"operator.read", "operator.write", "operator.approvals"},
 		Caps:   []string{"tool-events", "approvals"},
 	}
 	client, device := &h.Client, &h.Device
 	client.ID, client.Mode = "cli", "cli" // from the gateway's closed lists
-	client.Name, client.Version, client.Platform = "Huddle", version.String(), runtime.GOOS
+	client.Name = "Huddle"
+	client.Version = version.String()
+	client.Platform = runtime.GOOS
 	h.Auth.Token = token
 
 	public := key.Public().(ed25519.PublicKey)
 	id := sha256.Sum256(public)
-	device.ID, device.PublicKey = hex.EncodeToString(id[:]), base64.RawURLEncoding.EncodeToString(public)
-	device.SignedAt, device.Nonce = c.Time, c.Nonce
+	device.ID = hex.EncodeToString(id[:])
+	device.PublicKey = base64.RawURLEncoding.EncodeToString(public)
+	device.SignedAt = c.Time
+	device.Nonce = c.Nonce
 	signed := strings.Join([]string{
 		"v3", device.ID, client.ID, client.Mode, h.Role, strings.Join(h.Scopes, ","),
 		strconv.FormatInt(c.Time, 10), token, c.Nonce, client.Platform, "",

@@ -22,7 +22,7 @@ type run struct {
 	detail string // what the model's provider said, which the run's error leaves out
 }
 
-// An event is the payload of one. Its name says which fields are set.
+// An event is the payload of one of the gateway's events. The event's name says which fields are set.
 type event struct {
 	RunID string
 
@@ -71,7 +71,7 @@ func (c *conversation) handle(kind string, payload json.RawMessage) {
 	case kind == "chat":
 		c.chat(r, e)
 	case kind == "agent" && e.Stream == "thinking":
-		c.gate.Think(e.Data.Delta)
+		c.relay.Think(e.Data.Delta)
 	case kind == "agent" && e.Stream == "tool":
 		c.tool(e)
 	case kind == "agent" && e.Stream == "usage":
@@ -86,15 +86,21 @@ func (c *conversation) handle(kind string, payload json.RawMessage) {
 func (c *conversation) chat(r *run, e event) {
 	// The gateway drops pieces for a slow reader, but each event has the whole so far.
 	if whole := e.Message.text(); whole != "" && e.State != "error" {
-		c.gate.Say(r.reply.Whole(whole))
+		c.relay.Say(r.reply.Whole(whole))
 	} else {
-		c.gate.Say(r.reply.More(e.DeltaText))
+		c.relay.Say(r.reply.More(e.DeltaText))
 	}
 	var err error
 	switch e.State {
 	case "final":
 	case "error", "aborted":
-		err = fault.New(fault.Unavailable, "%s failed: %s%s", name, cmp.Or(e.ErrorMessage, "the run ended as "+e.State), r.detail)
+		err = fault.New(
+			fault.Unavailable,
+			"%s failed: %s%s",
+			name,
+			cmp.Or(e.ErrorMessage, "the run ended as "+e.State),
+			r.detail,
+		)
 	default:
 		return
 	}
@@ -105,7 +111,13 @@ func (c *conversation) chat(r *run, e event) {
 }
 
 func (c *conversation) tool(e event) {
-	call := bridge.ToolCall{ID: e.Data.ToolCallID, Title: e.Data.Name, Kind: bridge.ToolOther, Input: e.Data.Args, Output: e.Data.Result.text()}
+	call := bridge.ToolCall{
+		ID:     e.Data.ToolCallID,
+		Title:  e.Data.Name,
+		Kind:   bridge.ToolOther,
+		Input:  e.Data.Args,
+		Output: e.Data.Result.text(),
+	}
 	switch e.Data.Name {
 	case "read":
 		call.Kind = bridge.ToolRead
@@ -124,14 +136,18 @@ func (c *conversation) tool(e event) {
 	default:
 		call.Status = bridge.ToolDone
 	}
-	c.gate.Tool(call)
+	c.relay.Tool(call)
 }
 
 // approve answers a request to run a command or a plugin's tool, for this once.
 func (c *conversation) approve(topic string, e event) {
 	r := e.Request
 	ask := bridge.Permission{
-		Tool:   bridge.ToolCall{ID: cmp.Or(r.ToolCallID, e.ID), Title: cmp.Or(r.Command, r.Title), Kind: bridge.ToolOther},
+		Tool: bridge.ToolCall{
+			ID:    cmp.Or(r.ToolCallID, e.ID),
+			Title: cmp.Or(r.Command, r.Title),
+			Kind:  bridge.ToolOther,
+		},
 		Reason: r.Description,
 	}
 	if topic == "exec" {
@@ -141,8 +157,9 @@ func (c *conversation) approve(topic string, e event) {
 		ID       string `json:"id"`
 		Decision string `json:"decision"`
 	}{e.ID, "deny"}
-	if c.gate.Permit(context.Background(), ask) {
+	if c.relay.Permit(context.Background(), ask) {
 		answer.Decision = "allow-once"
 	}
-	_ = c.call(context.Background(), topic+".approval.resolve", answer, nil) // another operator may have answered first
+	// This fails if another operator has answered first.
+	_ = c.call(context.Background(), topic+".approval.resolve", answer, nil)
 }

@@ -31,7 +31,8 @@ func New(url, token, keyFile string) bridge.Peer {
 
 func (p *peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversation, error) {
 	// Its own read-only mode covers files and commands, not messages or other tools.
-	if err := peerkit.RefuseOptions(name, opts, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps); err != nil {
+	cannot := []peerkit.Option{peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps}
+	if err := peerkit.RefuseOptions(name, opts, cannot...); err != nil {
 		return nil, err
 	}
 	key, err := p.key()
@@ -40,7 +41,13 @@ func (p *peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversati
 	}
 	s, challenge, err := dial(ctx, p.url)
 	if err != nil {
-		return nil, fault.New(fault.Unavailable, "%s at %s did not answer (%w): check that `openclaw gateway` runs", name, p.url, err)
+		return nil, fault.New(
+			fault.Unavailable,
+			"%s at %s did not answer (%w): check that `openclaw gateway` runs",
+			name,
+			p.url,
+			err,
+		)
 	}
 	c := &conversation{socket: s, session: opts.Resume}
 	c.closed, c.stop = context.WithCancel(context.Background())
@@ -57,7 +64,7 @@ func (p *peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversati
 
 type conversation struct {
 	*socket
-	gate peerkit.Relay
+	relay peerkit.Relay
 
 	closed  context.Context
 	stop    context.CancelFunc
@@ -83,8 +90,8 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 	return nil
 }
 
-// A send is a request to run a prompt. Its key becomes the run's id.
-type send struct {
+// A sendRequest asks the gateway to run a prompt. Its key becomes the run's id.
+type sendRequest struct {
 	Session     string       `json:"sessionKey"`
 	Key         string       `json:"idempotencyKey"`
 	Message     string       `json:"message"`
@@ -97,14 +104,14 @@ type attachment struct {
 	Content   []byte `json:"content"`
 }
 
-func (c *conversation) compose(prompt []bridge.Part) (send, error) {
-	s := send{Session: c.Token(), Key: uuid.NewString()}
+func (c *conversation) compose(prompt []bridge.Part) (sendRequest, error) {
+	s := sendRequest{Session: c.Token(), Key: uuid.NewString()}
 	var texts []string
 	for _, p := range prompt {
 		if text, ok := peerkit.Text(p); ok {
 			texts = append(texts, text)
 		} else if p.Bytes != nil {
-			s.Attachments = append(s.Attachments, attachment{p.MediaType, p.Name, p.Bytes})
+			s.Attachments = append(s.Attachments, attachment{MediaType: p.MediaType, Name: p.Name, Content: p.Bytes})
 		} else {
 			return s, peerkit.RefusePart(name, p)
 		}
@@ -114,7 +121,12 @@ func (c *conversation) compose(prompt []bridge.Part) (send, error) {
 	// Only an administrator may mark a message as plain text.
 	for word := range strings.FieldsSeq(s.Message) {
 		if strings.LastIndexByte(word, '/') == 0 || word[0] == '!' {
-			return s, fault.New(fault.Invalid, "%s would run %s as a command of its own: begin the prompt with something else", name, word)
+			return s, fault.New(
+				fault.Invalid,
+				"%s would run %s as a command of its own: begin the prompt with something else",
+				name,
+				word,
+			)
 		}
 		break
 	}
@@ -131,7 +143,7 @@ func (c *conversation) Prompt(ctx context.Context, prompt []bridge.Part, out bri
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(c.closed, cancel)()
-	defer c.gate.Open(ctx, out)()
+	defer c.relay.Open(ctx, out)()
 	r := &run{id: request.Key, end: make(chan error, 1)}
 	c.state.Lock()
 	c.run = r

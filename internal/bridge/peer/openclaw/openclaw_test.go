@@ -29,8 +29,18 @@ func TestContract(t *testing.T) {
 	keyFile := filepath.Join(t.TempDir(), "key.pem")
 	peertest.Run(t, peertest.Subject{
 		New:     func(url []string) bridge.Peer { return openclaw.New(url[0], token, keyFile) },
-		Install: install, Remote: true, Asks: true, Reports: peertest.Reports{Output: true},
-		Refuses: []peerkit.Option{peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps}, Model: "another-model", LoggedOut: "token mismatch",
+		Install: install,
+		Remote:  true,
+		Asks:    true,
+		Reports: peertest.Reports{Output: true},
+		Refuses: []peerkit.Option{
+			peerkit.ReadOnly,
+			peerkit.Allow,
+			peerkit.Deny,
+			peerkit.Steps,
+		},
+		Model:     "another-model",
+		LoggedOut: "token mismatch",
 	})
 }
 
@@ -66,7 +76,12 @@ func TestCommandIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	if _, err := c.Prompt(t.Context(), peertest.Text(" /reset now"), &peertest.Recorder{}); err == nil || !strings.Contains(err.Error(), "/reset") {
+	if _, err := c.Prompt(
+		t.Context(),
+		peertest.Text(" /reset now"),
+		&peertest.Recorder{},
+	); err == nil ||
+		!strings.Contains(err.Error(), "/reset") {
 		t.Errorf("got %v, want the command refused by name", err)
 	}
 }
@@ -128,7 +143,13 @@ func (g *gateway) event(name, payload string, values ...any) {
 func (p params) signed() bool {
 	key, _ := base64.RawURLEncoding.DecodeString(p.Device.PublicKey)
 	signature, _ := base64.RawURLEncoding.DecodeString(p.Device.Signature)
-	text := fmt.Sprintf("v3|%s|cli|cli|operator|%s|42|%s|once|%s|", p.Device.ID, strings.Join(p.Scopes, ","), p.Auth.Token, p.Client.Platform)
+	text := fmt.Sprintf(
+		"v3|%s|cli|cli|operator|%s|42|%s|once|%s|",
+		p.Device.ID,
+		strings.Join(p.Scopes, ","),
+		p.Auth.Token,
+		p.Client.Platform,
+	)
 	return ed25519.Verify(key, []byte(text), signature)
 }
 
@@ -170,12 +191,23 @@ func (g *gateway) run(ctx context.Context, p params) {
 			if p.Message == peertest.LongPrompt {
 				g.event("chat", `"runId":%s,"state":"delta","deltaText":%s`, id, text)
 			} else if whole += text; !strings.Contains(text, "&") { // which is dropped, as for a slow reader
-				g.event("chat", `"runId":%s,"state":"delta","deltaText":%s,"message":{"content":[{"text":%s}]}`, id, text, whole)
+				g.event(
+					"chat",
+					`"runId":%s,"state":"delta","deltaText":%s,"message":{"content":[{"text":%s}]}`,
+					id,
+					text,
+					whole,
+				)
 			}
 		},
 		Use: func(path string, run func()) {
 			if g.Setting() == peertest.Asking {
-				g.event("exec.approval.requested", `"id":"ours","request":{"sessionKey":%s,"command":%s}`, p.SessionKey, "touch "+path)
+				g.event(
+					"exec.approval.requested",
+					`"id":"ours","request":{"sessionKey":%s,"command":%s}`,
+					p.SessionKey,
+					"touch "+path,
+				)
 				if <-g.decisions != "allow-once" {
 					return
 				}

@@ -83,7 +83,7 @@ func (s *socket) call(ctx context.Context, method string, params, result any) er
 		ID     string `json:"id"`
 		Method string `json:"method"`
 		Params any    `json:"params"`
-	}{"req", uuid.NewString(), method, params}
+	}{Type: "req", ID: uuid.NewString(), Method: method, Params: params}
 	answered := make(chan frame, 1)
 	s.mu.Lock()
 	s.calls[request.ID] = answered

@@ -2,7 +2,7 @@ package peerkit
 
 import "context"
 
-// A Connection is the way to a peer, which one goroutine reads.
+// A Connection is a link to a peer, which one goroutine reads.
 type Connection interface {
 	// Done is closed once all that the peer sent has been handled.
 	Done() <-chan struct{}
@@ -10,8 +10,8 @@ type Connection interface {
 	Err() error
 }
 
-// Await returns the next value that a connection's reader sends on a channel with a
-// buffer, or why none will come.
+// Await returns the next value that a connection's reader sends on a buffered channel, or an error if
+// ctx or the connection ends first.
 func Await[T any](ctx context.Context, c Connection, from <-chan T) (value T, err error) {
 	select {
 	case value = <-from:

@@ -20,9 +20,18 @@ const (
 	Steps    Option = "a limit on its steps"
 )
 
+// AllOptions returns every [Option], for a peer that can honour none.
+func AllOptions() []Option { return []Option{Model, ReadOnly, Allow, Deny, Steps} }
+
 // RefuseOptions fails if opts set any of those that a peer cannot honour.
 func RefuseOptions(peer string, opts bridge.Options, cannot ...Option) error {
-	set := map[Option]bool{Model: opts.Model != "", ReadOnly: opts.ReadOnly, Allow: len(opts.Allow) > 0, Deny: len(opts.Deny) > 0, Steps: opts.Steps > 0}
+	set := map[Option]bool{
+		Model:    opts.Model != "",
+		ReadOnly: opts.ReadOnly,
+		Allow:    len(opts.Allow) > 0,
+		Deny:     len(opts.Deny) > 0,
+		Steps:    opts.Steps > 0,
+	}
 	for _, option := range cannot {
 		if set[option] {
 			return fault.New(fault.Refused, "%s cannot honour %s: leave that out, or ask another peer", peer, option)
@@ -37,5 +46,11 @@ func RefusePart(peer string, p bridge.Part) error {
 	if p.Name != "" {
 		what = fmt.Sprintf("the file %q", p.Name)
 	}
-	return fault.New(fault.Invalid, "%s cannot take %s (%s): leave it out, or ask another peer", peer, what, cmp.Or(p.MediaType, "of no stated type"))
+	return fault.New(
+		fault.Invalid,
+		"%s cannot take %s (%s): leave it out, or ask another peer",
+		peer,
+		what,
+		cmp.Or(p.MediaType, "of no stated type"),
+	)
 }

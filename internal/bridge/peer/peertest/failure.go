@@ -12,38 +12,38 @@ import (
 
 func (s Subject) loggedOut(t *testing.T) {
 	t.Helper()
-	tr := s.trial(t, LoggedOut)
-	c, err := tr.peer.Open(tr.context(), tr.Options)
+	f := s.fixture(t, LoggedOut)
+	c, err := f.peer.Open(f.context(), f.Options)
 	if err == nil {
-		_, err = c.Prompt(tr.context(), Text("Hello."), &Recorder{})
-		tr.check(c.Close())
+		_, err = c.Prompt(f.context(), Text("Hello."), &Recorder{})
+		f.check(c.Close())
 	}
-	tr.fails("logged out", err, s.LoggedOut)
-	tr.gone(tr.pids)
+	f.wantError("logged out", err, s.LoggedOut)
+	f.wantGone(f.pids)
 }
 
 func (s Subject) missing(t *testing.T) {
 	t.Helper()
-	tr := s.trial(t, Permissive)
+	f := s.fixture(t, Permissive)
 	target := filepath.Join(t.TempDir(), "absent")
 	if s.Remote {
 		server := httptest.NewServer(http.NotFoundHandler())
 		defer server.Close()
 		target = server.URL
 	}
-	_, err := s.New([]string{target}).Open(tr.context(), tr.Options)
-	tr.fails("missing", err, target)
+	_, err := s.New([]string{target}).Open(f.context(), f.Options)
+	f.wantError("missing", err, target)
 
 	if !s.Remote {
-		_, err = tr.behind("echo cannot load a library >&2; exit 7").Open(tr.context(), tr.Options)
-		tr.fails("broken", err, "exit status 7: cannot load a library")
+		_, err = f.viaShell("echo cannot load a library >&2; exit 7").Open(f.context(), f.Options)
+		f.wantError("broken", err, "exit status 7: cannot load a library")
 	}
 }
 
 func (s Subject) hangAtStart(t *testing.T) {
 	t.Helper()
-	tr := s.trial(t, Permissive)
-	ctx, cancel := context.WithCancel(tr.context())
+	f := s.fixture(t, Permissive)
+	ctx, cancel := context.WithCancel(f.context())
 	defer cancel()
 	cause := "did not answer"
 	if s.Remote {
@@ -53,20 +53,20 @@ func (s Subject) hangAtStart(t *testing.T) {
 			<-r.Context().Done()
 		}))
 		defer server.Close()
-		tr.peer = s.New([]string{server.URL})
+		f.peer = s.New([]string{server.URL})
 	} else {
 		cause = "Press a key"
-		stuck := tr.file("stuck")
-		tr.peer = tr.behind("echo " + cause + " >&2; : >'" + stuck + "'; exec sleep 300")
+		stuck := f.file("stuck")
+		f.peer = f.viaShell("echo " + cause + " >&2; : >'" + stuck + "'; exec sleep 300")
 		go func() {
 			defer cancel()
 			waitFor(ctx, stuck)
 		}()
 	}
-	_, err := tr.peer.Open(ctx, tr.Options)
-	tr.fails("a hang", err, "did not answer")
-	tr.fails("a hang", err, cause)
-	tr.gone(tr.pids)
+	_, err := f.peer.Open(ctx, f.Options)
+	f.wantError("a hang", err, "did not answer")
+	f.wantError("a hang", err, cause)
+	f.wantGone(f.pids)
 }
 
 // waitFor returns once a file exists, or ctx has ended.
@@ -76,7 +76,7 @@ func waitFor(ctx context.Context, path string) {
 	}
 }
 
-// Pause makes the wait that comes after a step's first piece.
+// Pause waits for the step's Until file, if it names one. A model calls it after the first piece.
 func (s Step) Pause(ctx context.Context) {
 	if s.Until != "" {
 		waitFor(ctx, s.Until)

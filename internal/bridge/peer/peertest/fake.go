@@ -15,14 +15,14 @@ import (
 	"huddle/internal/testbed"
 )
 
-// stateVariable names a fake's folder to the test binary, run as that fake.
+// stateVariable is set when the test binary runs as a fake agent, and names that fake's folder.
 const stateVariable = "PEERTEST_STATE"
 
-// A Fake is the mind of a fake agent, whatever its wire. It is kept in a folder, so
+// A Fake is the script and history of a fake agent, whatever its protocol. It is kept in a folder, so
 // that a test and its agent's processes share it.
 type Fake struct{ dir string }
 
-// A Wire is how a fake agent speaks during a turn.
+// A Wire is how a fake agent sends its output during a turn, in its protocol.
 type Wire struct {
 	Think, Say func(text string)
 
@@ -92,7 +92,7 @@ func (f Fake) Heard() string { return load[string](f, "heard") }
 // Knows reports whether a session has had a turn.
 func (f Fake) Knows(session string) bool { return exists(filepath.Join(f.dir, "session-"+session)) }
 
-// Turn hears a prompt in a session, and takes the steps.
+// Turn records a prompt in a session's history, and plays the script's steps.
 func (f Fake) Turn(ctx context.Context, session string, prompt []string, w Wire) error {
 	history := load[string](f, "session-"+session) + strings.Join(prompt, "\n") + "\n"
 	steps := load[[]Step](f, "script")

@@ -16,7 +16,9 @@ import (
 // The subject is remote, and its rig is used for one test.
 func Live(t *testing.T, s Subject) {
 	t.Helper()
-	for name, test := range map[string]func(*testing.T){"Conversation": s.visit, "Permission": s.permission, "Refusals": s.refusals} {
+	for name, test := range map[string]func(*testing.T){
+		"Conversation": s.liveConversation, "Permission": s.permission, "Refusals": s.refusals,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(t)
@@ -24,44 +26,53 @@ func Live(t *testing.T, s Subject) {
 	}
 }
 
-func (s Subject) visit(t *testing.T) {
+func (s Subject) liveConversation(t *testing.T) {
 	t.Helper()
-	tr := s.trial(t, Permissive)
-	c := tr.open()
+	f := s.fixture(t, Permissive)
+	c := f.open()
 	var out Recorder
-	result := tr.turn(c, &out, Text(firstPrompt), Step{Say: strings.SplitAfter(firstReply, " ")})
-	tr.heard(firstPrompt)
-	tr.sameUsage("with none reported", bridge.Usage{}, result.Usage)
+	result := f.turn(c, &out, Text(firstPrompt), Step{Say: strings.SplitAfter(firstReply, " ")})
+	f.wantHeard(firstPrompt)
+	f.wantSameUsage("with none reported", bridge.Usage{}, result.Usage)
 	if out.Reply != firstReply {
 		t.Errorf("got the reply %q, want %q", out.Reply, firstReply)
 	}
 
-	_, err := c.Prompt(tr.context(), []bridge.Part{{Text: "Never sent."}, {Bytes: []byte("\x89PNG\x00"), Name: "dark.png"}}, &Recorder{})
-	tr.fails("a part that is not text", err, "dark.png")
+	_, err := c.Prompt(
+		f.context(),
+		[]bridge.Part{{Text: "Never sent."}, {Bytes: []byte("\x89PNG\x00"), Name: "dark.png"}},
+		&Recorder{},
+	)
+	f.wantError("a part that is not text", err, "dark.png")
 
 	// The turn of a canceled prompt runs on, and its answer is nobody's.
-	release := tr.file("release")
-	tr.Rig.Model.Play(Step{Say: []string{"Too ", "late."}, Until: release})
-	ctx, cancel := context.WithCancel(tr.context())
+	release := f.file("release")
+	f.Rig.Model.Play(Step{Say: []string{"Too ", "late."}, Until: release})
+	ctx, cancel := context.WithCancel(f.context())
 	defer cancel()
 	ended := make(chan error, 1)
 	go func() {
 		_, err := c.Prompt(ctx, Text("Work."), &Recorder{})
 		ended <- err
 	}()
-	testbed.Eventually(t, "the turn has begun", func() bool { return strings.Contains(tr.Rig.Model.Heard(), "Work.") })
+	testbed.Eventually(t, "the turn has begun", func() bool { return strings.Contains(f.Rig.Model.Heard(), "Work.") })
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled turn returned %v", err)
 	}
-	tr.check(c.Close())
+	f.check(c.Close())
 
-	tr.Options.Resume = c.Token()
+	f.Options.Resume = c.Token()
 	var later Recorder
-	tr.check(os.WriteFile(release, nil, 0o600))
-	tr.turn(tr.open(), &later, []bridge.Part{{Text: laterPrompt}, {Bytes: []byte("in a file"), Name: "notes.txt"}}, Step{Say: []string{"Resumed."}})
-	tr.heard(firstPrompt, firstWords, laterPrompt, "notes.txt", "in a file")
-	if later.Reply != "Resumed." || strings.Contains(tr.Rig.Model.Heard(), "Never sent.") {
-		t.Errorf("after resuming, got the reply %q, and the model had heard %q", later.Reply, tr.Rig.Model.Heard())
+	f.check(os.WriteFile(release, nil, 0o600))
+	f.turn(
+		f.open(),
+		&later,
+		[]bridge.Part{{Text: laterPrompt}, {Bytes: []byte("in a file"), Name: "notes.txt"}},
+		Step{Say: []string{"Resumed."}},
+	)
+	f.wantHeard(firstPrompt, firstWords, laterPrompt, "notes.txt", "in a file")
+	if later.Reply != "Resumed." || strings.Contains(f.Rig.Model.Heard(), "Never sent.") {
+		t.Errorf("after resuming, got the reply %q, and the model had heard %q", later.Reply, f.Rig.Model.Heard())
 	}
 }

@@ -24,13 +24,14 @@ func (s Subject) longReply(t *testing.T) {
 	for range times {
 		want.More(piece)
 	}
-	tr := s.trial(t, Permissive)
-	c := tr.open()
-	tr.Rig.Model.Play(Step{Say: []string{piece}, Times: times})
-	live, large := liveHeap(), largeAllocations(limit)
-	out := gauge{enough: live + limit}
-	_, err := c.Prompt(tr.context(), Text(LongPrompt), &out)
-	tr.check(err)
+	f := s.fixture(t, Permissive)
+	c := f.open()
+	f.Rig.Model.Play(Step{Say: []string{piece}, Times: times})
+	live := liveHeap()
+	large := largeAllocations(limit)
+	out := heapMeter{enough: live + limit}
+	_, err := c.Prompt(f.context(), Text(LongPrompt), &out)
+	f.check(err)
 	if out.said != want {
 		t.Errorf("got %+v, want %+v", out.said, want)
 	}
@@ -42,14 +43,14 @@ func (s Subject) longReply(t *testing.T) {
 	}
 }
 
-// A gauge is a listener that keeps nothing, and weighs the heap once a megabyte.
-type gauge struct {
+// A heapMeter is a listener that keeps nothing, and measures the heap after each megabyte.
+type heapMeter struct {
 	said   peerkit.Digest
 	peak   int64
-	enough int64 // a weight low enough to need no second look
+	enough int64 // a size that is low enough not to measure again
 }
 
-func (g *gauge) Update(u bridge.Update) {
+func (g *heapMeter) Update(u bridge.Update) {
 	if u.Reply == nil {
 		return
 	}
@@ -66,7 +67,7 @@ func (g *gauge) Update(u bridge.Update) {
 	g.peak = max(g.peak, live)
 }
 
-func (*gauge) Permit(context.Context, bridge.Permission) bool { return false }
+func (*heapMeter) Permit(context.Context, bridge.Permission) bool { return false }
 
 func liveHeap() int64 {
 	runtime.GC()
@@ -75,8 +76,8 @@ func liveHeap() int64 {
 	return int64(stats.HeapAlloc)
 }
 
-// largeAllocations counts those so far. The profile samples, but seldom misses one
-// of this size.
+// largeAllocations counts the allocations so far that are over a size. The profile samples, but seldom
+// misses one this large.
 func largeAllocations(size int64) (count int64) {
 	runtime.GC() // the profile is two collections behind
 	runtime.GC()

@@ -27,13 +27,13 @@ type Subject struct {
 	Install func(t *testing.T, s Setting) Rig
 
 	Remote  bool // it is reached at a URL, not started
-	Asks    bool // for permission
+	Asks    bool // it can ask for permission
 	Reports Reports
 	Refuses []peerkit.Option
 
-	Model                string // one that is not its default
-	WriteTool, ShellTool string // its names for them
-	LoggedOut            string // part of the cause, then
+	Model                string // a model that is not its default
+	WriteTool, ShellTool string // its names for those tools
+	LoggedOut            string // part of the error that it gives when it is logged out
 }
 
 // Reports say which parts of its usage a peer knows.
@@ -68,15 +68,15 @@ type Model interface {
 
 // A Step is one thing that a model does. One of its groups of fields is set.
 type Step struct {
-	Think string   // before it says anything
-	Say   []string // these pieces, which ends the turn
-	Times int      // over; 0 means once
-	Until string   // after the first piece it waits for this file, if one is named
+	Think string   // a thought, which comes before anything that it says
+	Say   []string // the pieces of a reply, which ends the turn
+	Times int      // how often to say them; 0 means once
+	Until string   // a file to wait for after the first piece
 
-	Read  string // this file
-	Write string // this file
-	Shell string // runs this command
-	Fail  bool   // with the cause [Failure]
+	Read  string // a file to read
+	Write string // a file to write
+	Shell string // a command to run
+	Fail  bool   // whether to fail, with the cause [Failure]
 }
 
 // Failure is the cause that a [Step] fails with.
@@ -110,8 +110,8 @@ func Core(t *testing.T, s Subject) {
 	}
 }
 
-// A trial is one test's agent.
-type trial struct {
+// A fixture is the agent of one test.
+type fixture struct {
 	Subject
 	Rig
 	t    *testing.T
@@ -119,73 +119,79 @@ type trial struct {
 	pids string // the file that lists the agent's processes
 }
 
-func (s Subject) trial(t *testing.T, setting Setting) *trial {
+func (s Subject) fixture(t *testing.T, setting Setting) *fixture {
 	t.Helper()
-	tr := &trial{Subject: s, Rig: s.Install(t, setting), t: t, pids: filepath.Join(t.TempDir(), "pids")}
-	tr.peer = s.New(tr.Target)
+	f := &fixture{Subject: s, Rig: s.Install(t, setting), t: t, pids: filepath.Join(t.TempDir(), "pids")}
+	f.peer = s.New(f.Target)
 	if !s.Remote {
-		tr.peer = tr.behind(`exec "$0" "$@"`)
+		f.peer = f.viaShell(`exec "$0" "$@"`)
 	}
-	return tr
+	return f
 }
 
-// behind returns the peer with a shell, under its name, that notes its process and
-// then runs a script with its command line.
-func (tr *trial) behind(script string) bridge.Peer {
-	shell := filepath.Join(tr.t.TempDir(), filepath.Base(tr.Target[0]))
-	tr.check(os.Symlink("/bin/sh", shell))
-	return tr.New(slices.Concat([]string{shell, "-c", "echo $$ >>'" + tr.pids + "'; " + script}, tr.Target))
+// viaShell returns the peer with its program replaced by a shell of the same name. The shell records its
+// process id, and then runs a script with the program's command line.
+func (f *fixture) viaShell(script string) bridge.Peer {
+	shell := filepath.Join(f.t.TempDir(), filepath.Base(f.Target[0]))
+	f.check(os.Symlink("/bin/sh", shell))
+	return f.New(slices.Concat([]string{shell, "-c", "echo $$ >>'" + f.pids + "'; " + script}, f.Target))
 }
 
-func (tr *trial) check(err error) {
-	tr.t.Helper()
+func (f *fixture) check(err error) {
+	f.t.Helper()
 	if err != nil {
-		tr.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 }
 
-func (tr *trial) context() context.Context {
-	ctx, cancel := context.WithTimeout(tr.t.Context(), 2*testbed.Patience)
-	tr.t.Cleanup(cancel)
+func (f *fixture) context() context.Context {
+	ctx, cancel := context.WithTimeout(f.t.Context(), 2*testbed.Patience)
+	f.t.Cleanup(cancel)
 	return ctx
 }
 
-func (tr *trial) open() bridge.Conversation {
-	tr.t.Helper()
-	c, err := tr.peer.Open(tr.context(), tr.Options)
-	tr.check(err)
-	tr.t.Cleanup(func() { c.Close() })
+func (f *fixture) open() bridge.Conversation {
+	f.t.Helper()
+	c, err := f.peer.Open(f.context(), f.Options)
+	f.check(err)
+	f.t.Cleanup(func() { c.Close() })
 	return c
 }
 
 // turn runs a turn that must succeed.
-func (tr *trial) turn(c bridge.Conversation, out *Recorder, prompt []bridge.Part, steps ...Step) bridge.Result {
-	tr.t.Helper()
-	tr.Rig.Model.Play(steps...)
-	result, err := c.Prompt(tr.context(), prompt, out)
-	tr.check(err)
+func (f *fixture) turn(c bridge.Conversation, out *Recorder, prompt []bridge.Part, steps ...Step) bridge.Result {
+	f.t.Helper()
+	f.Rig.Model.Play(steps...)
+	result, err := c.Prompt(f.context(), prompt, out)
+	f.check(err)
 	return result
 }
 
-// fails checks that an error has a kind and gives the cause.
-func (tr *trial) fails(what string, err error, cause string) {
-	tr.t.Helper()
+// wantError checks that an error has a kind and gives the cause.
+func (f *fixture) wantError(what string, err error, cause string) {
+	f.t.Helper()
 	if err == nil || fault.KindOf(err) == fault.Internal || !strings.Contains(err.Error(), cause) {
-		tr.t.Errorf("%s: got the error %v (%s), want one with a kind and the cause %q", what, err, fault.KindOf(err), cause)
+		f.t.Errorf(
+			"%s: got the error %v (%s), want one with a kind and the cause %q",
+			what,
+			err,
+			fault.KindOf(err),
+			cause,
+		)
 	}
 }
 
-func (tr *trial) heard(texts ...string) {
-	tr.t.Helper()
-	heard := tr.Rig.Model.Heard()
+func (f *fixture) wantHeard(texts ...string) {
+	f.t.Helper()
+	heard := f.Rig.Model.Heard()
 	for _, text := range texts {
 		if !strings.Contains(heard, text) {
-			tr.t.Errorf("the model was not told %q", text)
+			f.t.Errorf("the model was not told %q", text)
 		}
 	}
 }
 
-func (tr *trial) file(name string) string { return filepath.Join(tr.Options.Dir, name) }
+func (f *fixture) file(name string) string { return filepath.Join(f.Options.Dir, name) }
 
 func exists(path string) bool {
 	_, err := os.Stat(path)
@@ -207,12 +213,12 @@ func running(pid int) bool {
 	return ok
 }
 
-// gone checks that the processes in a file have ended.
-func (tr *trial) gone(path string) {
-	tr.t.Helper()
+// wantGone checks that the processes in a file have ended.
+func (f *fixture) wantGone(path string) {
+	f.t.Helper()
 	for _, pid := range readPIDs(path) {
 		if p, ok := proc.Find(pid); ok {
-			tr.t.Errorf("process %d (%s) was left running", pid, p.Name)
+			f.t.Errorf("process %d (%s) was left running", pid, p.Name)
 		}
 	}
 }

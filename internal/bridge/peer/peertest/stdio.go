@@ -34,5 +34,9 @@ func JSON(format string, values ...any) string {
 // Script returns the command of a fake agent that is a shell script. In it, hear
 // waits for a line, and say writes each of its arguments as one.
 func Script(script string) []string {
-	return []string{"/bin/sh", "-c", `hear() { read -r line || exit; }; say() { printf '%s\n' "$@"; }` + "\n" + script + "\nhear"}
+	return []string{
+		"/bin/sh",
+		"-c",
+		`hear() { read -r line || exit; }; say() { printf '%s\n' "$@"; }` + "\n" + script + "\nhear",
+	}
 }

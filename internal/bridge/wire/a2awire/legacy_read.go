@@ -15,7 +15,10 @@ func ReadLegacySend(p legacy.MessageSendParams) (*a2a.SendMessageRequest, error)
 	var r reader
 	req := &a2a.SendMessageRequest{Metadata: p.Metadata, Message: r.message(p.Message)}
 	if c := p.Config; c != nil {
-		req.Config = &a2a.SendMessageConfig{HistoryLength: c.HistoryLength, ReturnImmediately: c.Blocking != nil && !*c.Blocking}
+		req.Config = &a2a.SendMessageConfig{
+			HistoryLength:     c.HistoryLength,
+			ReturnImmediately: c.Blocking != nil && !*c.Blocking,
+		}
 		if c.PushConfig != nil {
 			req.Config.PushConfig = ReadLegacyPush("", *c.PushConfig)
 		}
@@ -39,11 +42,27 @@ func ReadLegacyEvent(old legacy.Event) (event a2a.Event, err error) {
 	case *legacy.Message:
 		event = r.message(e)
 	case *legacy.Task:
-		event = &a2a.Task{ID: a2a.TaskID(e.ID), ContextID: e.ContextID, Status: r.status(e.Status), Metadata: e.Metadata, Artifacts: each(e.Artifacts, r.artifact)}
+		event = &a2a.Task{
+			ID:        a2a.TaskID(e.ID),
+			ContextID: e.ContextID,
+			Status:    r.status(e.Status),
+			Metadata:  e.Metadata,
+			Artifacts: convertAll(e.Artifacts, r.artifact),
+		}
 	case *legacy.TaskStatusUpdateEvent:
-		event = &a2a.TaskStatusUpdateEvent{TaskID: a2a.TaskID(e.TaskID), ContextID: e.ContextID, Status: r.status(e.Status), Metadata: e.Metadata}
+		event = &a2a.TaskStatusUpdateEvent{
+			TaskID:    a2a.TaskID(e.TaskID),
+			ContextID: e.ContextID,
+			Status:    r.status(e.Status),
+			Metadata:  e.Metadata,
+		}
 	case *legacy.TaskArtifactUpdateEvent:
-		event = &a2a.TaskArtifactUpdateEvent{TaskID: a2a.TaskID(e.TaskID), ContextID: e.ContextID, Artifact: r.artifact(e.Artifact), Append: e.Append}
+		event = &a2a.TaskArtifactUpdateEvent{
+			TaskID:    a2a.TaskID(e.TaskID),
+			ContextID: e.ContextID,
+			Artifact:  r.artifact(e.Artifact),
+			Append:    e.Append,
+		}
 	}
 	return event, r.err
 }
@@ -60,7 +79,11 @@ func currentName(name, prefix string) string {
 }
 
 func (r *reader) status(s legacy.TaskStatus) a2a.TaskStatus {
-	return a2a.TaskStatus{State: a2a.TaskState(currentName(string(s.State), statePrefix)), Timestamp: s.Timestamp, Message: r.message(s.Message)}
+	return a2a.TaskStatus{
+		State:     a2a.TaskState(currentName(string(s.State), statePrefix)),
+		Timestamp: s.Timestamp,
+		Message:   r.message(s.Message),
+	}
 }
 
 func (r *reader) message(m *legacy.Message) *a2a.Message {
@@ -68,8 +91,12 @@ func (r *reader) message(m *legacy.Message) *a2a.Message {
 		return nil
 	}
 	return &a2a.Message{
-		ID: m.ID, Role: a2a.MessageRole(currentName(string(m.Role), rolePrefix)), TaskID: a2a.TaskID(m.TaskID), ContextID: m.ContextID,
-		Parts: r.parts(m.Parts), Metadata: m.Metadata,
+		ID:        m.ID,
+		Role:      a2a.MessageRole(currentName(string(m.Role), rolePrefix)),
+		TaskID:    a2a.TaskID(m.TaskID),
+		ContextID: m.ContextID,
+		Parts:     r.parts(m.Parts),
+		Metadata:  m.Metadata,
 	}
 }
 
@@ -96,7 +123,7 @@ func readLegacyPart(part legacy.Part) (*a2a.Part, error) {
 	case legacy.TextPart:
 		return a2a.NewTextPart(p.Text), nil
 	case legacy.DataPart:
-		if marked, _ := p.Metadata[wrapped].(bool); marked {
+		if marked, _ := p.Metadata[wrappedKey].(bool); marked {
 			return a2a.NewDataPart(p.Data["value"]), nil
 		}
 		return a2a.NewDataPart(p.Data), nil

@@ -39,7 +39,9 @@ func TestPartsPassThroughVersion03Unchanged(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for reader, part := range map[string]*a2a.Part{"Huddle": event.(*a2a.Message).Parts[0], "the SDK": a2av0.ToV1Part(sent.Parts[0])} {
+		for reader, part := range map[string]*a2a.Part{
+			"Huddle": event.(*a2a.Message).Parts[0], "the SDK": a2av0.ToV1Part(sent.Parts[0]),
+		} {
 			if diff := cmp.Diff(want, a2awire.ReadPart(part)); diff != "" {
 				t.Fatalf("as %s reads %s (-want +got):\n%s", reader, data, diff)
 			}

@@ -13,9 +13,9 @@ import (
 // and protobuf, whose initialisation every hook would wait for.
 const LegacyVersion a2a.ProtocolVersion = "0.3"
 
-// wrapped marks, as the official SDKs do, data that is not an object and is held
-// as the "value" of one, since 0.3 has no other.
-const wrapped = "data_part_compat"
+// wrappedKey is the metadata key that marks data which is not an object, and is therefore held as the
+// "value" of one. Version 0.3 has only objects, and the official SDKs do the same.
+const wrappedKey = "data_part_compat"
 
 // LegacyEvent returns an event in the shape of 0.3's JSON-RPC.
 func LegacyEvent(event a2a.Event) legacy.Event {
@@ -26,11 +26,21 @@ func LegacyEvent(event a2a.Event) legacy.Event {
 		return LegacyTask(e)
 	case *a2a.TaskStatusUpdateEvent:
 		return &legacy.TaskStatusUpdateEvent{
-			TaskID: legacy.TaskID(e.TaskID), ContextID: e.ContextID, Status: legacyStatus(e.Status), Metadata: e.Metadata,
-			Final: e.Status.State.Terminal() || e.Status.State == a2a.TaskStateInputRequired,
+			TaskID: legacy.TaskID(
+				e.TaskID,
+			),
+			ContextID: e.ContextID,
+			Status:    legacyStatus(e.Status),
+			Metadata:  e.Metadata,
+			Final:     e.Status.State.Terminal() || e.Status.State == a2a.TaskStateInputRequired,
 		}
 	case *a2a.TaskArtifactUpdateEvent:
-		return &legacy.TaskArtifactUpdateEvent{TaskID: legacy.TaskID(e.TaskID), ContextID: e.ContextID, Artifact: legacyArtifact(e.Artifact), Append: e.Append}
+		return &legacy.TaskArtifactUpdateEvent{
+			TaskID:    legacy.TaskID(e.TaskID),
+			ContextID: e.ContextID,
+			Artifact:  legacyArtifact(e.Artifact),
+			Append:    e.Append,
+		}
 	}
 	return nil
 }
@@ -39,15 +49,19 @@ func LegacyEvent(event a2a.Event) legacy.Event {
 func LegacyTask(t *a2a.Task) *legacy.Task {
 	return &legacy.Task{
 		ID: legacy.TaskID(t.ID), ContextID: t.ContextID, Status: legacyStatus(t.Status), Metadata: t.Metadata,
-		Artifacts: each(t.Artifacts, legacyArtifact), History: each(t.History, LegacyMessage),
+		Artifacts: convertAll(t.Artifacts, legacyArtifact), History: convertAll(t.History, LegacyMessage),
 	}
 }
 
 // LegacyMessage is [LegacyEvent] for a message.
 func LegacyMessage(m *a2a.Message) *legacy.Message {
 	return &legacy.Message{
-		ID: m.ID, Role: legacy.MessageRole(legacyName(string(m.Role), rolePrefix)), TaskID: legacy.TaskID(m.TaskID), ContextID: m.ContextID,
-		Parts: each(m.Parts, legacyPart), Metadata: m.Metadata,
+		ID:        m.ID,
+		Role:      legacy.MessageRole(legacyName(string(m.Role), rolePrefix)),
+		TaskID:    legacy.TaskID(m.TaskID),
+		ContextID: m.ContextID,
+		Parts:     convertAll(m.Parts, legacyPart),
+		Metadata:  m.Metadata,
 	}
 }
 
@@ -62,11 +76,14 @@ func LegacyPush(c *a2a.PushConfig) legacy.TaskPushConfig {
 
 // LegacyPushes is [LegacyPush] for a list.
 func LegacyPushes(configs []*a2a.PushConfig) []legacy.TaskPushConfig {
-	return each(configs, LegacyPush)
+	return convertAll(configs, LegacyPush)
 }
 
 func legacyStatus(s a2a.TaskStatus) legacy.TaskStatus {
-	status := legacy.TaskStatus{State: legacy.TaskState(legacyName(string(s.State), statePrefix)), Timestamp: s.Timestamp}
+	status := legacy.TaskStatus{
+		State:     legacy.TaskState(legacyName(string(s.State), statePrefix)),
+		Timestamp: s.Timestamp,
+	}
 	if s.Message != nil {
 		status.Message = LegacyMessage(s.Message)
 	}
@@ -85,27 +102,29 @@ func legacyName(name, prefix string) string {
 }
 
 func legacyArtifact(a *a2a.Artifact) *legacy.Artifact {
-	return &legacy.Artifact{ID: legacy.ArtifactID(a.ID), Name: a.Name, Parts: each(a.Parts, legacyPart)}
+	return &legacy.Artifact{ID: legacy.ArtifactID(a.ID), Name: a.Name, Parts: convertAll(a.Parts, legacyPart)}
 }
 
 func legacyPart(p *a2a.Part) legacy.Part {
 	file := legacy.FileMeta{Name: p.Filename, MimeType: p.MediaType}
 	switch content := p.Content.(type) {
 	case a2a.Raw:
-		return legacy.FilePart{File: legacy.FileBytes{FileMeta: file, Bytes: base64.StdEncoding.EncodeToString(content)}}
+		return legacy.FilePart{
+			File: legacy.FileBytes{FileMeta: file, Bytes: base64.StdEncoding.EncodeToString(content)},
+		}
 	case a2a.URL:
 		return legacy.FilePart{File: legacy.FileURI{FileMeta: file, URI: string(content)}}
 	case a2a.Data:
 		var fields map[string]json.RawMessage
 		if data := ReadPart(p).Data; json.Unmarshal(data, &fields) != nil || fields == nil {
-			return legacy.DataPart{Data: map[string]any{"value": data}, Metadata: map[string]any{wrapped: true}}
+			return legacy.DataPart{Data: map[string]any{"value": data}, Metadata: map[string]any{wrappedKey: true}}
 		}
-		return legacy.DataPart{Data: loosen(fields)}
+		return legacy.DataPart{Data: toAnyMap(fields)}
 	}
 	return legacy.TextPart{Text: p.Text()}
 }
 
-func each[In, Out any](all []In, convert func(In) Out) []Out {
+func convertAll[In, Out any](all []In, convert func(In) Out) []Out {
 	converted := make([]Out, len(all))
 	for i, one := range all {
 		converted[i] = convert(one)

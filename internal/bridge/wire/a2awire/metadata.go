@@ -17,8 +17,8 @@ type Hints struct {
 	Permits *bool         `json:"huddle.permits,omitempty"` // nil means true
 }
 
-// Notes are what the protocol has no place for. They go in the metadata of a task
-// or a status update.
+// Notes are the fields that the protocol has no place for. They go in the metadata of a task or a
+// status update.
 type Notes struct {
 	Thought    string             `json:"huddle.thought,omitempty"`
 	Tool       *bridge.ToolCall   `json:"huddle.tool,omitempty"`
@@ -41,11 +41,11 @@ func Metadata[T Hints | Notes](v T) map[string]any {
 	var fields map[string]json.RawMessage
 	data, _ := json.Marshal(v) // the gateway lets no broken JSON into a tool's input
 	_ = json.Unmarshal(data, &fields)
-	return loosen(fields)
+	return toAnyMap(fields)
 }
 
-// loosen returns an object's fields as the SDK takes them, their bytes unchanged.
-func loosen(fields map[string]json.RawMessage) map[string]any {
+// toAnyMap returns an object's fields as the SDK takes them, their bytes unchanged.
+func toAnyMap(fields map[string]json.RawMessage) map[string]any {
 	loose := make(map[string]any, len(fields))
 	for name, value := range fields {
 		loose[name] = value
@@ -61,7 +61,12 @@ func ReadMetadata[T Hints | Notes](metadata map[string]any, v *T) error {
 	}
 	data, _ := json.Marshal(metadata) // it was decoded from JSON
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(data, v)); ok {
-		return fmt.Errorf("the metadata's %s cannot hold a %s: it takes %s", wrong.Field, wrong.Value, wrong.Type.Kind())
+		return fmt.Errorf(
+			"the metadata's %s cannot hold a %s: it takes %s",
+			wrong.Field,
+			wrong.Value,
+			wrong.Type.Kind(),
+		)
 	}
 	return nil
 }

@@ -37,7 +37,11 @@ func Embed(p bridge.Part, uri string, asText bool) sdk.ContentBlock {
 	if asText {
 		r.TextResourceContents = &sdk.TextResourceContents{Uri: uri, MimeType: mediaType(p), Text: string(p.Bytes)}
 	} else {
-		r.BlobResourceContents = &sdk.BlobResourceContents{Uri: uri, MimeType: mediaType(p), Blob: base64.StdEncoding.EncodeToString(p.Bytes)}
+		r.BlobResourceContents = &sdk.BlobResourceContents{
+			Uri:      uri,
+			MimeType: mediaType(p),
+			Blob:     base64.StdEncoding.EncodeToString(p.Bytes),
+		}
 	}
 	return sdk.ResourceBlock(r)
 }
@@ -57,7 +61,10 @@ func ReadBlock(b sdk.ContentBlock) (bridge.Part, error) {
 		return bridge.Part{Bytes: raw, Name: name, MediaType: mediaType}, err
 	}
 	resource := Value(b.Resource).Resource
-	switch link, text, blob := b.ResourceLink, resource.TextResourceContents, resource.BlobResourceContents; {
+	link := b.ResourceLink
+	text := resource.TextResourceContents
+	blob := resource.BlobResourceContents
+	switch {
 	case b.Text != nil:
 		return bridge.Part{Text: b.Text.Text}, nil
 	case b.Image != nil:

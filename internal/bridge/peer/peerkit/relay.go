@@ -1,6 +1,5 @@
-// Package peerkit holds what the kinds of peer share: the gate to a turn's listener,
-// the wait for an answer, the reading and refusal of options and parts, and the
-// record of what has been said.
+// Package peerkit holds what the kinds of peer share: relaying to a turn's listener, waiting for an
+// answer, reading or refusing options and parts, and recognising repeated text.
 package peerkit
 
 import (
@@ -15,8 +14,8 @@ import (
 // report what the turn used.
 const StopWait = 2 * time.Second
 
-// A Relay lets a connection's goroutines reach the listener of the running turn,
-// and nobody between turns. The zero value is shut.
+// A Relay passes what a connection's goroutines receive to the listener of the running turn, and drops
+// it between turns. The zero value has no turn.
 type Relay struct {
 	mu   sync.Mutex
 	turn *turn
@@ -29,62 +28,62 @@ type turn struct {
 	calls  sync.WaitGroup
 }
 
-// Open begins a turn. Once shut has returned, out is not called again.
-func (g *Relay) Open(ctx context.Context, out bridge.Listener) (shut func()) {
+// Open begins a turn. Once end has returned, out is not called again.
+func (r *Relay) Open(ctx context.Context, out bridge.Listener) (end func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	t := &turn{ctx: ctx, out: out}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.turn = t
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.turn = t
 	return func() {
-		g.mu.Lock()
-		g.turn = nil
-		g.mu.Unlock()
+		r.mu.Lock()
+		r.turn = nil
+		r.mu.Unlock()
 		cancel()
 		t.calls.Wait()
 	}
 }
 
 // enter returns the running turn, if any, with one more call counted.
-func (g *Relay) enter() *turn {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.turn != nil {
-		g.turn.calls.Add(1)
+func (r *Relay) enter() *turn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.turn != nil {
+		r.turn.calls.Add(1)
 	}
-	return g.turn
+	return r.turn
 }
 
-func (g *Relay) update(u bridge.Update) {
-	if t := g.enter(); t != nil {
+func (r *Relay) update(u bridge.Update) {
+	if t := r.enter(); t != nil {
 		defer t.calls.Done()
 		t.out.Update(u)
 	}
 }
 
 // Say passes on text of the reply.
-func (g *Relay) Say(text string) { g.Reply(bridge.Part{Text: text}) }
+func (r *Relay) Say(text string) { r.Reply(bridge.Part{Text: text}) }
 
 // Reply passes on a part of the reply, unless it is empty.
-func (g *Relay) Reply(p bridge.Part) {
+func (r *Relay) Reply(p bridge.Part) {
 	if p.Text != "" || p.Bytes != nil || p.URL != "" || p.Data != nil {
-		g.update(bridge.Update{Reply: &p})
+		r.update(bridge.Update{Reply: &p})
 	}
 }
 
 // Think passes on a thought, unless it is empty.
-func (g *Relay) Think(text string) {
+func (r *Relay) Think(text string) {
 	if text != "" {
-		g.update(bridge.Update{Thought: text})
+		r.update(bridge.Update{Thought: text})
 	}
 }
 
-// Tool passes on news of a tool call.
-func (g *Relay) Tool(call bridge.ToolCall) { g.update(bridge.Update{Tool: &call}) }
+// Tool passes on the state of a tool call.
+func (r *Relay) Tool(call bridge.ToolCall) { r.update(bridge.Update{Tool: &call}) }
 
 // Permit asks the listener. It is false between turns, and if ctx or the turn ends.
-func (g *Relay) Permit(ctx context.Context, p bridge.Permission) bool {
-	t := g.enter()
+func (r *Relay) Permit(ctx context.Context, p bridge.Permission) bool {
+	t := r.enter()
 	if t == nil {
 		return false
 	}
@@ -97,7 +96,8 @@ func (g *Relay) Permit(ctx context.Context, p bridge.Permission) bool {
 	return ctx.Err() == nil && t.ctx.Err() == nil && t.out.Permit(ctx, p)
 }
 
-// Stopping returns the context in which to stop a turn whose own has ended.
+// Stopping returns a short-lived context in which to tell a peer to stop, after the turn's own context
+// has ended.
 func Stopping(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), StopWait)
 }

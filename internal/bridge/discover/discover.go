@@ -14,11 +14,11 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Peers keeps a gateway's peers in step with a state folder's config. It leaves
-// alone those that others have added, and is safe for concurrent use.
+// Peers keeps a gateway's peers in step with PATH and a state folder's config. It leaves alone those
+// that others have added, and is safe for concurrent use.
 type Peers struct {
-	// Playbook makes the peers of that kind, of which the bridge knows nothing. It
-	// is set before the first call.
+	// Playbook makes the peers of kind "playbook", which the bridge knows nothing about. It must be
+	// set before the first call.
 	Playbook func(config.Peer) bridge.Peer
 
 	gateway *bridge.Gateway
@@ -28,42 +28,45 @@ type Peers struct {
 	offered map[string]entry
 }
 
-// New returns a roster that has offered nothing yet.
+// New returns a Peers that has offered nothing yet.
 func New(g *bridge.Gateway, home config.Home) *Peers {
 	return &Peers{gateway: g, home: home, offered: make(map[string]entry)}
 }
 
 // Refresh reads the config and looks at PATH again.
-func (r *Peers) Refresh() error {
-	cfg, err := config.Load(r.home)
+func (ps *Peers) Refresh() error {
+	cfg, err := config.Load(ps.home)
 	if err == nil {
-		r.Apply(cfg)
+		ps.Apply(cfg)
 	}
 	return err
 }
 
 // Apply offers the peers of a config and of PATH, and withdraws those that have
 // gone. A peer that is declared wrongly is listed with its problem.
-func (r *Peers) Apply(cfg config.Config) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	found := find(r.home, cfg.Peers)
-	for name := range r.offered {
+func (ps *Peers) Apply(cfg config.Config) {
+	ps.mu.Lock()
+	defer ps.mu.Unlock()
+	found := find(ps.home, cfg.Peers)
+	for name := range ps.offered {
 		if _, ok := found[name]; !ok {
-			r.gateway.Remove(name, fault.New(fault.Unavailable, "peer %s is no longer on PATH or in config.toml", name))
+			ps.gateway.Remove(
+				name,
+				fault.New(fault.Unavailable, "peer %s is no longer on PATH or in config.toml", name),
+			)
 		}
 	}
 	for name, e := range found {
-		if old, ok := r.offered[name]; !ok || !reflect.DeepEqual(old, e) {
-			spec := e.spec(r.home, name)
+		if old, ok := ps.offered[name]; !ok || !reflect.DeepEqual(old, e) {
+			spec := e.spec(ps.home, name)
 			if e.Kind == kindPlaybook && e.problem == "" {
-				spec.Peer = r.Playbook(e.Peer)
+				spec.Peer = ps.Playbook(e.Peer)
 			}
-			r.gateway.Put(spec)
+			ps.gateway.Put(spec)
 		}
 	}
-	r.offered = found
-	r.gateway.SetDefault(cfg.DefaultPeer)
+	ps.offered = found
+	ps.gateway.SetDefault(cfg.DefaultPeer)
 }
 
 // Preview returns the peers that a hub would offer if this process started one.
@@ -86,7 +89,7 @@ func find(home config.Home, declared map[string]config.Peer) map[string]entry {
 		all[name] = all[name].with(p)
 	}
 	for name, e := range all {
-		if err := e.settle(home, name); err != nil {
+		if err := e.resolve(home, name); err != nil {
 			e.problem = err.Error()
 		}
 		all[name] = e

@@ -23,7 +23,12 @@ func partsFrom(parts a2a.ContentParts) ([]bridge.Part, error) {
 }
 
 func promptOf(t bridge.Task, e bridge.Event) *a2a.Message {
-	m := &a2a.Message{ID: cmp.Or(e.Message, fmt.Sprint(t.ID, "-", e.Seq)), Role: a2a.MessageRoleUser, TaskID: a2a.TaskID(t.ID), ContextID: t.Context}
+	m := &a2a.Message{
+		ID:        cmp.Or(e.Message, fmt.Sprint(t.ID, "-", e.Seq)),
+		Role:      a2a.MessageRoleUser,
+		TaskID:    a2a.TaskID(t.ID),
+		ContextID: t.Context,
+	}
 	for _, p := range e.Prompt {
 		m.Parts = append(m.Parts, a2awire.Part(p))
 	}
@@ -41,14 +46,22 @@ func metadataOf(t bridge.Task) map[string]any {
 
 // statusOf has a message only where the caller must act. It never repeats the reply.
 func statusOf(t bridge.Task) a2a.TaskStatus {
-	status, text := a2a.TaskStatus{State: stateOf(t.State), Timestamp: &t.Updated}, t.Cause
+	status := a2a.TaskStatus{State: stateOf(t.State), Timestamp: &t.Updated}
+	text := t.Cause
 	if t.Permission != nil {
 		text = permissionText(t)
 	}
 	if text != "" {
 		status.Message = &a2a.Message{
-			ID: fmt.Sprint(t.ID, "-", t.Updated.UnixMicro()), Role: a2a.MessageRoleAgent, TaskID: a2a.TaskID(t.ID), ContextID: t.Context,
-			Parts: a2a.ContentParts{a2a.NewTextPart(text)},
+			ID: fmt.Sprint(
+				t.ID,
+				"-",
+				t.Updated.UnixMicro(),
+			),
+			Role:      a2a.MessageRoleAgent,
+			TaskID:    a2a.TaskID(t.ID),
+			ContextID: t.Context,
+			Parts:     a2a.ContentParts{a2a.NewTextPart(text)},
 		}
 	}
 	return status
@@ -64,7 +77,8 @@ func permissionText(t bridge.Task) string {
 	if p.Reason != "" {
 		fmt.Fprintf(&text, ", because %q", p.Reason)
 	}
-	fmt.Fprintf(&text, ". Answer with a message to this task that says only %q or \"deny\".", strings.TrimSpace("allow "+p.Tool.ID))
+	allow := strings.TrimSpace("allow " + p.Tool.ID)
+	fmt.Fprintf(&text, ". Answer with a message to this task that says only %q or \"deny\".", allow)
 	return text.String()
 }
 

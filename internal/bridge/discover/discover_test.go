@@ -54,13 +54,18 @@ func TestPeersFollowPathAndConfig(t *testing.T) {
 		{`default_peer = "gemini"`, "codex:codex echo:echo gemini:acp*"},
 		{"[peers.codex]\ndisabled = true\n[peers.gemini]\nenv = ['KEY', 'A=b']", "echo:echo gemini:acp*KEY"},
 		{"[peers.claude]\ncommand = ['~/bin/mine']", "claude:claude* codex:codex echo:echo gemini:acp"},
-		{"[peers.judge]\nkind = 'codex'\n[peers.own]\nkind = 'acp'\ncommand = ['mine']", "codex:codex* echo:echo gemini:acp judge:codex own:acp"},
-		{"[peers.far]\nkind = 'a2a'\nurl = 'http://127.0.0.1:1'\ntoken_env = 'FAR'", "codex:codex* echo:echo far:a2aFAR gemini:acp"},
+		{"[peers.judge]\nkind = 'codex'\n[peers.own]\nkind = 'acp'\ncommand = ['mine']", "codex:codex* echo:echo " +
+			"gemini:acp judge:codex own:acp"},
+		{"[peers.far]\nkind = 'a2a'\nurl = " +
+			"'http://127.0.0.1:1'\ntoken_env = 'FAR'", "codex:codex* echo:echo far:a2aFAR gemini:acp"},
 		{"[peers.codex]\ndisabled = true\n[peers.gemini]\ndisabled = true", "echo:echo"},
 	} {
 		var got []string
 		for _, p := range peers(c[0]) {
-			got = append(got, p.Name+":"+p.Kind+map[bool]string{true: "*"}[p.Default]+strings.Join(p.Env, ",")+p.Problem)
+			got = append(
+				got,
+				p.Name+":"+p.Kind+map[bool]string{true: "*"}[p.Default]+strings.Join(p.Env, ",")+p.Problem,
+			)
 		}
 		if diff := cmp.Diff(c[1], strings.Join(got, " ")); diff != "" {
 			t.Errorf("peers under %q (-want +got):\n%s", c[0], diff)

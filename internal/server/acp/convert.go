@@ -27,23 +27,45 @@ func partsOf(blocks []sdk.ContentBlock) (parts []bridge.Part, err error) {
 
 func toolStart(t bridge.ToolCall) sdk.SessionUpdate {
 	return sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
-		ToolCallId: sdk.ToolCallId(t.ID), Title: cmp.Or(t.Title, t.ID), Kind: sdk.ToolKind(t.Kind), Status: statusOf(t.Status),
-		Locations: locationsOf(t.Paths), RawInput: t.Input, Content: contentOf(t.Output),
+		ToolCallId: sdk.ToolCallId(
+			t.ID,
+		),
+		Title:     cmp.Or(t.Title, t.ID),
+		Kind:      sdk.ToolKind(t.Kind),
+		Status:    statusOf(t.Status),
+		Locations: locationsOf(t.Paths),
+		RawInput:  t.Input,
+		Content:   contentOf(t.Output),
 	}}
 }
 
-func toolNews(t bridge.ToolCall) sdk.SessionUpdate {
+func toolUpdate(t bridge.ToolCall) sdk.SessionUpdate {
 	return sdk.SessionUpdate{ToolCallUpdate: &sdk.SessionToolCallUpdate{
-		ToolCallId: sdk.ToolCallId(t.ID), Title: patch(t.Title), Kind: patch(sdk.ToolKind(t.Kind)), Status: patch(statusOf(t.Status)),
-		Locations: patchList(locationsOf(t.Paths)), RawInput: patchList(t.Input), Content: patchList(contentOf(t.Output)),
+		ToolCallId: sdk.ToolCallId(
+			t.ID,
+		),
+		Title:  patch(t.Title),
+		Kind:   patch(sdk.ToolKind(t.Kind)),
+		Status: patch(statusOf(t.Status)),
+		Locations: patchList(
+			locationsOf(t.Paths),
+		),
+		RawInput: patchList(t.Input),
+		Content:  patchList(contentOf(t.Output)),
 	}}
 }
 
 func permissionOf(p bridge.Permission) sdk.ToolCallUpdate {
 	t := p.Tool
 	return sdk.ToolCallUpdate{
-		ToolCallId: sdk.ToolCallId(t.ID), Title: patch(t.Title), Kind: patch(sdk.ToolKind(t.Kind)),
-		Locations: patchList(locationsOf(t.Paths)), RawInput: patchList(t.Input), Content: patchList(contentOf(p.Reason)),
+		ToolCallId: sdk.ToolCallId(t.ID),
+		Title:      patch(t.Title),
+		Kind:       patch(sdk.ToolKind(t.Kind)),
+		Locations: patchList(
+			locationsOf(t.Paths),
+		),
+		RawInput: patchList(t.Input),
+		Content:  patchList(contentOf(p.Reason)),
 	}
 }
 
@@ -78,7 +100,11 @@ func usageOf(u bridge.Usage) *sdk.Usage {
 	if u.InputTokens == nil || u.OutputTokens == nil {
 		return nil
 	}
-	return &sdk.Usage{InputTokens: *u.InputTokens, OutputTokens: *u.OutputTokens, TotalTokens: *u.InputTokens + *u.OutputTokens}
+	return &sdk.Usage{
+		InputTokens:  *u.InputTokens,
+		OutputTokens: *u.OutputTokens,
+		TotalTokens:  *u.InputTokens + *u.OutputTokens,
+	}
 }
 
 // patch and patchList leave an empty field unchanged in the editor.
