@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -42,8 +42,8 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 	}
 
 	m.Run(root, "huddle", "init")
-	m.Session(hook.Claude, "one", m.Worktree(root, "upload")).Write("limits.py", "LIMIT = 4096\n")
-	if said := m.Session(hook.Claude, "two", m.Worktree(root, "search")).Write("limits.py", "LIMIT = 20\n"); !said.Told("[conflict]", "LIMIT = 4096") {
+	m.Session(claude.Name, "one", m.Worktree(root, "upload")).Write("limits.py", "LIMIT = 4096\n")
+	if said := m.Session(claude.Name, "two", m.Worktree(root, "search")).Write("limits.py", "LIMIT = 20\n"); !said.Told("[conflict]", "LIMIT = 4096") {
 		t.Errorf("the second agent was told %+v", said)
 	}
 	if after, _ := m.Info(); after.PID == before.PID || !strings.Contains(m.Run(root, "huddle", "status"), "Renew the certificate.") {

@@ -21,7 +21,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -162,7 +162,7 @@ func threeHosts(t *testing.T) (server, ana, ben *host) {
 func TestATeamOnThreeHosts(t *testing.T) {
 	t.Parallel()
 	server, ana, ben := threeHosts(t)
-	coder, rival := ana.Session(hook.Claude, "coder", ana.root), ben.Session(hook.Claude, "rival", ben.root)
+	coder, rival := ana.Session(claude.Name, "coder", ana.root), ben.Session(claude.Name, "rival", ben.root)
 	writer, reader := ana.Stdio(ana.root, "--agent", "writer"), ben.Stdio(ben.root, "--agent", "reader")
 	reader.Collect()
 	told := func(s *huddletest.Session, parts ...string) {

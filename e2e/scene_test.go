@@ -11,6 +11,8 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
@@ -98,7 +100,7 @@ func (s *scene) collide(first, second string) {
 		{"sales-tax", "Add sales tax to each line of the cart", second},
 	} {
 		dir := s.Worktree(s.root, side[0])
-		agent := s.Session([]hook.Client{hook.Claude, hook.Codex}[i], side[0], dir)
+		agent := s.Session([]hook.ClientName{claude.Name, codex.Name}[i], side[0], dir)
 		agent.Start()
 		agent.Prompt(side[1])
 		file := filepath.Join(dir, "cart", "total.go")

@@ -18,6 +18,10 @@ import (
 
 	"huddle/e2e/agent"
 	"huddle/e2e/model"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/clients"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 )
@@ -26,16 +30,16 @@ import (
 // sees each hook event and chooses the answer.
 type tap struct {
 	t      *testing.T
-	client hook.Client
+	client client.Client
 	answer func(hook.Event) []byte
 	events chan hook.Event // every event, once it has its answer
 }
 
 // installTap subscribes answer to the client's hooks, and gives the client an
 // MCP server under Huddle's name with one tool, ping.
-func installTap(t *testing.T, bed *testbed.Bed, client hook.Client, answer func(hook.Event) []byte) *tap {
+func installTap(t *testing.T, bed *testbed.Bed, name hook.ClientName, answer func(hook.Event) []byte) *tap {
 	t.Helper()
-	r := &tap{t: t, client: client, answer: answer, events: make(chan hook.Event, 1000)}
+	r := &tap{t: t, client: clientNamed(name), answer: answer, events: make(chan hook.Event, 1000)}
 
 	tools := mcp.NewServer(&mcp.Implementation{Name: hook.Server}, nil)
 	mcp.AddTool(tools, &mcp.Tool{Name: "ping"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
@@ -55,9 +59,20 @@ func installTap(t *testing.T, bed *testbed.Bed, client hook.Client, answer func(
 	return r
 }
 
+func clientNamed(name hook.ClientName) client.Client {
+	c, err := clients.Find(name)
+	if err != nil {
+		panic(err)
+	}
+	return c
+}
+
+// render returns what a hook prints to answer an event.
+func render(e hook.Event, a hook.Answer) []byte { return client.Render(clientNamed(e.Client), e, a) }
+
 func (r *tap) configure(bed *testbed.Bed, command, mcpURL string) {
 	hooks := model.Object{}
-	for _, s := range hook.Subscriptions(r.client) {
+	for _, s := range r.client.Subscriptions() {
 		hooks[s.Event] = []model.Object{{"matcher": s.Matcher, "hooks": []model.Object{{"type": "command", "command": command}}}}
 	}
 	set := func(file, key string, value any) {
@@ -70,12 +85,12 @@ func (r *tap) configure(bed *testbed.Bed, command, mcpURL string) {
 		r.check(err)
 		bed.Write(path, string(data))
 	}
-	switch r.client {
-	case hook.Claude:
+	switch r.client.Name() {
+	case claude.Name:
 		set(".claude/settings.json", "hooks", hooks)
 		set(".claude/settings.json", "permissions", model.Object{"allow": []string{"Write", "Edit", "Bash", "mcp__" + hook.Server}})
 		set(".claude.json", "mcpServers", model.Object{hook.Server: model.Object{"type": "http", "url": mcpURL}})
-	case hook.Gemini:
+	case gemini.Name:
 		set(".gemini/settings.json", "hooks", hooks)
 		set(".gemini/settings.json", "mcpServers", model.Object{hook.Server: model.Object{"type": "http", "url": mcpURL, "trust": true}})
 	default:
@@ -95,7 +110,7 @@ func (r *tap) serveHook(w http.ResponseWriter, req *http.Request) {
 	if err := json.NewDecoder(req.Body).Decode(&call); err != nil {
 		return // the hook was killed
 	}
-	e, err := hook.Parse(r.client, call.Payload, func(name string) string { return call.Env[name] })
+	e, err := client.Parse(r.client, call.Payload, func(name string) string { return call.Env[name] })
 	if err != nil || e.Phase == "" {
 		r.t.Errorf("a subscribed event has no phase (error %v): %s", err, call.Payload)
 	}

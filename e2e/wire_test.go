@@ -17,8 +17,11 @@ import (
 
 	"huddle/e2e/agent"
 	"huddle/e2e/model"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
-	"huddle/internal/station/wake"
 	"huddle/internal/testbed"
 )
 
@@ -69,7 +72,7 @@ func (c *chatterbox) answer(e hook.Event) []byte {
 	}
 	// Offer context even where it is said to be lost, to see that it is.
 	e.Speaks = e.Speaks || e.Phase == hook.BeforeTool || e.Phase == hook.AfterTool
-	return hook.Render(e, a)
+	return render(e, a)
 }
 
 // checkHeard compares what was said with what the model was sent.
@@ -132,7 +135,7 @@ func TestWire(t *testing.T) {
 	}
 }
 
-func wantOutline(client hook.Client) []string {
+func wantOutline(client hook.ClientName) []string {
 	only := func(when bool, lines ...string) []string {
 		if !when {
 			return nil
@@ -141,20 +144,20 @@ func wantOutline(client hook.Client) []string {
 	}
 	return slices.Concat(
 		[]string{"start startup", `prompt "Do the work"`},
-		only(client == hook.Codex, "before_tool read:a.txt"),
+		only(client == codex.Name, "before_tool read:a.txt"),
 		[]string{
 			"after_tool read:a.txt",
 			"before_tool edit:a.txt", "after_tool edit:a.txt",
 			"before_tool edit:held.txt",
 			"before_tool own", "after_tool own",
 		},
-		only(client != hook.Gemini,
+		only(client != gemini.Name,
 			"subagent_start subagent", "before_tool subagent edit:b.txt", "after_tool subagent edit:b.txt", "subagent_end subagent"),
-		only(client == hook.Gemini, "before_tool edit:b.txt", "after_tool edit:b.txt"),
+		only(client == gemini.Name, "before_tool edit:b.txt", "after_tool edit:b.txt"),
 		[]string{"before_tool edit:sub/c.txt", "after_tool edit:sub/c.txt"},
-		only(client == hook.Codex, "before_tool read:missing.txt", "after_tool read:missing.txt"),
+		only(client == codex.Name, "before_tool read:missing.txt", "after_tool read:missing.txt"),
 		[]string{"turn_end"},
-		only(client == hook.Gemini, "prompt continued"),
+		only(client == gemini.Name, "prompt continued"),
 		[]string{"turn_end continued", "end"},
 	)
 }
@@ -165,7 +168,7 @@ func TestWireFailedTurn(t *testing.T) {
 	t.Parallel()
 	bed := testbed.New(t)
 	client := agent.Install(t, bed, agent.Claude)
-	r := installTap(t, bed, hook.Claude, func(hook.Event) []byte { return nil })
+	r := installTap(t, bed, claude.Name, func(hook.Event) []byte { return nil })
 	client.Open(bed.Repo("project", nil), model.New(t, model.Fail()), "Try")
 	if e := r.await(hook.TurnEnd); e.Name != "StopFailure" || e.Speaks {
 		t.Errorf("the failed turn ended with %+v", e)
@@ -250,7 +253,7 @@ func TestWireInteractive(t *testing.T) {
 				if e.Phase != hook.Start {
 					return nil
 				}
-				return hook.Render(e, hook.Answer{Context: "briefing after " + e.Source})
+				return render(e, hook.Answer{Context: "briefing after " + e.Source})
 			})
 			m := model.New(t, model.Say("first answer"))
 			terminal := client.Open(bed.Repo("project", nil), m, "Begin")
@@ -281,21 +284,23 @@ func TestWireInteractive(t *testing.T) {
 func TestWireWakesCodex(t *testing.T) {
 	t.Parallel()
 	bed := testbed.New(t)
-	client := agent.Install(t, bed, agent.Codex)
+	installed := agent.Install(t, bed, agent.Codex)
 	root := bed.Repo("project", nil)
-	r := installTap(t, bed, hook.Codex, func(hook.Event) []byte { return nil })
-	wakeUp := func(thread, text string) error { return wake.Codex(t.Context(), agent.CodexHome(bed), thread, text) }
+	r := installTap(t, bed, codex.Name, func(hook.Event) []byte { return nil })
+	wakeUp := func(thread, text string) error {
+		return codex.Waker{}.Wake(t.Context(), agent.CodexHome(bed), thread, text)
+	}
 
-	client.Run(root, model.New(t), "Once")
+	installed.Run(root, model.New(t), "Once")
 	oneShot := r.await(hook.End).Session
 
 	m := model.New(t, model.Do(func(ctx context.Context) { <-ctx.Done() }))
-	terminal := client.Open(root, m, "Think for ever")
+	terminal := installed.Open(root, m, "Think for ever")
 	thread := r.await(hook.Prompt).Session
-	if err := wakeUp(oneShot, "unheard"); !errors.Is(err, wake.ErrNotLoaded) {
+	if err := wakeUp(oneShot, "unheard"); !errors.Is(err, client.ErrNotLoaded) {
 		t.Errorf("waking a finished one-shot run: %v, want ErrNotLoaded", err)
 	}
-	if err := wakeUp(thread, "unheard"); !errors.Is(err, wake.ErrBusy) {
+	if err := wakeUp(thread, "unheard"); !errors.Is(err, client.ErrBusy) {
 		t.Errorf("waking a busy thread: %v, want ErrBusy", err)
 	}
 	terminal.Press("Escape")

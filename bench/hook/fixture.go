@@ -19,7 +19,8 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
 	"huddle/internal/station"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/claude"
 )
 
 const (
@@ -147,7 +148,7 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 	if err != nil {
 		return station.HookRequest{}, err
 	}
-	e, err := hook.Parse(hook.Claude, payload, func(string) string { return "" })
+	e, err := client.Parse(claude.Client{}, payload, func(string) string { return "" })
 	requests := hookcmd.Relay{Home: f.home()}.Requests(e)
 	if len(requests) == 0 {
 		return station.HookRequest{}, errors.Join(err, errors.New("the repository is not followed"))

@@ -16,7 +16,8 @@ import (
 	"huddle/internal/repo"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/claude"
 )
 
 const worktrees, files = 8, 40
@@ -71,7 +72,7 @@ func (d *desk) step(ctx context.Context, random *rand.Rand) error {
 
 func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%q,"tool_name":%q,"tool_input":%s}`, event, d.session, d.root, tool, input)
-	e, err := hook.Parse(hook.Claude, []byte(payload), func(string) string { return "" })
+	e, err := client.Parse(claude.Client{}, []byte(payload), func(string) string { return "" })
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/cursor"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -29,7 +32,7 @@ func withProjects(t *testing.T) (m *huddletest.Machine, folder, api, web string)
 
 func TestAnAgentAboveItsRepositoryIsSeenHeldAndTold(t *testing.T) {
 	t.Parallel()
-	eachClient(t, func(t *testing.T, client hook.Client) {
+	eachClient(t, func(t *testing.T, client hook.ClientName) {
 		t.Helper()
 		m, folder, api, web := withProjects(t)
 		above := m.Session(client, "ana", folder)
@@ -38,12 +41,12 @@ func TestAnAgentAboveItsRepositoryIsSeenHeldAndTold(t *testing.T) {
 			t.Error("a hub was started before any enrolled repository was used")
 		}
 
-		m.Session(hook.Claude, "bob", m.Worktree(api, "side")).Edit("a.txt", "one\n", "bob\n")
+		m.Session(claude.Name, "bob", m.Worktree(api, "side")).Edit("a.txt", "one\n", "bob\n")
 		if held := above.Edit("api/a.txt", "one\n", "ana\n"); !held.Told("bob") || !strings.Contains(held.Hold, api) {
 			t.Errorf("the edit met %+v, want a hold that names bob and the checkout", held)
 		}
 		wantSaid(t, above.Write("web/b.txt", "ana\n"), "You are ana")
-		wantSaid(t, m.Session(hook.Claude, "cy", web).Write("b.txt", "cy\n"), "[overlap] ana", "b.txt")
+		wantSaid(t, m.Session(claude.Name, "cy", web).Write("b.txt", "cy\n"), "[overlap] ana", "b.txt")
 
 		m.Run(api, "huddle", "send", "ana", "From the api team")
 		m.Run(web, "huddle", "send", "ana", "From the web team")
@@ -63,7 +66,7 @@ func TestAnAgentAboveAllTheWorktrees(t *testing.T) {
 	folder := filepath.Join(m.Home, "trees")
 	m.Git(root, "worktree", "add", "-q", filepath.Join(folder, "one"))
 	m.Git(root, "worktree", "add", "-q", filepath.Join(folder, "two"))
-	ana, bob := m.Session(hook.Claude, "ana", folder), m.Session(hook.Codex, "bob", folder)
+	ana, bob := m.Session(claude.Name, "ana", folder), m.Session(codex.Name, "bob", folder)
 	ana.Edit("one/a.txt", "one\n", "ana\n")
 	if said := bob.Edit("two/a.txt", "one\n", "bob\n"); !strings.Contains(said.Hold, "ana") {
 		t.Errorf("the second edit met %+v, want a hold", said)
@@ -76,14 +79,14 @@ func TestAnAgentAboveAllTheWorktrees(t *testing.T) {
 func TestToolsAndCommandsAboveARepositorySpeakInItsTeam(t *testing.T) {
 	t.Parallel()
 	m, folder, api, web := withProjects(t)
-	ana := m.Session(hook.Claude, "ana", folder)
+	ana := m.Session(claude.Name, "ana", folder)
 	server := ana.Command("mcp", "--enrolled", "--client", "claude")
 	tools := mcptest.Connect(t, &sdk.CommandTransport{Command: server}, mcptest.Options{})
 	if got := tools.Refused("query", huddletest.Fields{"question": "who is here?"}); !strings.Contains(got.Error, "which repository") {
 		t.Errorf("with no repository to go by, a tool answered %+v", got)
 	}
 
-	m.Session(hook.Claude, "bob", web).Write("new.txt", "bob\n")
+	m.Session(claude.Name, "bob", web).Write("new.txt", "bob\n")
 	ana.Read("api/a.txt")
 	args := huddletest.Fields{"action": "edit", "target": "web/new.txt"}
 	ana.Tool("mcp__huddle__report_activity", args, func() {
@@ -102,7 +105,7 @@ func TestToolsAndCommandsAboveARepositorySpeakInItsTeam(t *testing.T) {
 func TestAnAgentAboveItsRepositoriesIsWokenFromAny(t *testing.T) {
 	t.Parallel()
 	m, folder, api, _ := withProjects(t)
-	ana := m.Session(hook.Claude, "ana", folder)
+	ana := m.Session(claude.Name, "ana", folder)
 	ana.Write("api/b.txt", "1\n")
 	ana.Write("web/b.txt", "1\n")
 	wait := ana.Command("hook", "claude", "--wait")
@@ -120,10 +123,10 @@ func TestCursorWithSeveralRoots(t *testing.T) {
 	t.Parallel()
 	m, folder, _, web := withProjects(t)
 	private := filepath.Join(folder, "private")
-	bob := m.Session(hook.Claude, "bob", web)
+	bob := m.Session(claude.Name, "bob", web)
 	bob.Write("a.txt", "bob\n")
 	m.Run(web, "huddle", "tickets", "open", "Renew the certificate.")
-	cursor := m.Session(hook.Cursor, "", m.Home)
+	cursor := m.Session(cursor.Name, "", m.Home)
 	send := func(event string) huddletest.Outcome {
 		payload := fmt.Sprintf(`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q,%q],`+
 			`"tool_name":"Write","tool_input":{"path":%q}}`, event, private, web, filepath.Join(web, "a.txt"))

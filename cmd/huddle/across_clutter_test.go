@@ -11,7 +11,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/hub"
 	"huddle/internal/hub/worksync"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
@@ -40,7 +40,7 @@ func TestUntrackedFilesCrossAsHashes(t *testing.T) {
 	const env, compose = "export REGION=canary-west\n", "docker-compose.override.yml"
 	r := newOffice(t)
 	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
-	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 	ben.sees(0, 0)
 	wantSilence(t, ana.agent.Write("env.sh", env), ana.agent.Write(compose, "image: canary\n"))

@@ -13,7 +13,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/server/api"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
@@ -37,7 +37,7 @@ func newOffice(t *testing.T) *huddletest.Remote {
 
 func seat(t *testing.T, l *huddletest.Laptop) desk {
 	t.Helper()
-	d := desk{l, l.Session(hook.Claude, "dev", l.Root), t}
+	d := desk{l, l.Session(claude.Name, "dev", l.Root), t}
 	d.agent.Start()
 	return d
 }
@@ -256,7 +256,7 @@ func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
 	ana.sees(0)
 	ben.sees(0)
-	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 
 	other.Read("g.txt")
@@ -285,7 +285,7 @@ func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 func TestSharingPathsSendsNoLine(t *testing.T) {
 	r := newOffice(t)
 	ana, ben := seat(t, r.Member("ana", "--share", "paths")), seat(t, r.Member("ben"))
-	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 
 	// Her own worktrees are still merged.
@@ -305,7 +305,7 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 func TestOwnWorktreesAreWarnedOfInAnOutage(t *testing.T) {
 	r := newOffice(t)
 	ana := seat(t, r.Member("ana"))
-	other := ana.Session(hook.Claude, "other", ana.Worktree(ana.Root, "other"))
+	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 	wantSilence(t, other.Edit("f.txt", "line 05", "other's five"))
 	ana.Cable.Set(cable.Cut)

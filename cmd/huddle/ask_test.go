@@ -10,7 +10,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 	"huddle/internal/testbed"
@@ -165,13 +165,13 @@ func TestAPeerJoinsTheTeam(t *testing.T) {
 	m := withFakePeer(t, "")
 	root := m.Repo("shop", map[string]string{"src/cart.go": "package cart\n"})
 	m.Run(root, "huddle", "init")
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	alice.Write("src/cart.go", "package cart // mine\n")
 
 	src := filepath.Join(root, "src")
 	name := m.Run(src, "huddle", "ask", "fake", "--context", "c", "env HUDDLE_AGENT")
-	m.Session(hook.Claude, name, src).Start() // as its own hooks would
+	m.Session(claude.Name, name, src).Start() // as its own hooks would
 	m.Run(src, "huddle", "ask", "fake", "--context", "c", "edit cart.go")
 	agents := teamStatus(m, root).Agents
 	i := slices.IndexFunc(agents, func(a team.AgentStatus) bool { return string(a.Name) == name })

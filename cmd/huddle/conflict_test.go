@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"huddle/internal/station/client/claude"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -45,7 +46,7 @@ func newYard(t *testing.T) *yard {
 }
 
 func (y *yard) join(name, dir string) *huddletest.Session {
-	s := y.Session(hook.Claude, name, dir)
+	s := y.Session(claude.Name, name, dir)
 	s.Start()
 	return s
 }
@@ -101,7 +102,7 @@ func wantHold(t *testing.T, got huddletest.Said, parts ...string) {
 }
 
 func TestConflictIsHeldToldAndCleared(t *testing.T) {
-	eachClient(t, func(t *testing.T, client hook.Client) {
+	eachClient(t, func(t *testing.T, client hook.ClientName) {
 		t.Helper()
 		t.Run("", func(t *testing.T) {
 			y := newYard(t)

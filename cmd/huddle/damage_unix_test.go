@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"
 )
@@ -40,7 +40,7 @@ func TestTruncatedDatabaseIsSetAsideAndThePersonIsTold(t *testing.T) {
 
 	truncate()
 	kept := db + ".damaged-1"
-	if said := m.Session(hook.Claude, "bob", root).Start(); !strings.Contains(said.Notice, kept) {
+	if said := m.Session(claude.Name, "bob", root).Start(); !strings.Contains(said.Notice, kept) {
 		t.Errorf("the hook said %+v; want a notice of the damage", said)
 	}
 	if got := m.Huddle(

@@ -11,6 +11,8 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
 	"huddle/internal/station"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -59,7 +61,7 @@ func TestBadInputLetsTheAgentGoOn(t *testing.T) {
 func TestAWrongCommandLineLetsTheAgentGoOn(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	s := m.Session(hook.Claude, "", root)
+	s := m.Session(claude.Name, "", root)
 	payload := s.Payload("PreToolUse", nil)
 	for _, args := range [][]string{{"hook"}, {"hook", "emacs"}, {"hook", "claude", "--new"}, {"hook", "claude", "codex"}, {"hook", "claude", "--home"}} {
 		if got := m.Feed(payload, s.Command(args...)); got.Code != 0 || got.Stdout != "" || got.Stderr == "" {
@@ -81,7 +83,7 @@ func TestAWrongCommandLineLetsTheAgentGoOn(t *testing.T) {
 func TestAHookGivesUpOnInputThatNeverEnds(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	cmd := impatient(m.Session(hook.Claude, "", root)).Command("hook", "claude")
+	cmd := impatient(m.Session(claude.Name, "", root)).Command("hook", "claude")
 	_, err := cmd.StdinPipe()
 	check(t, err)
 	wantOutcome(t, m.Start(cmd).Wait(), 0, "checking is off", "did not send")
@@ -90,7 +92,7 @@ func TestAHookGivesUpOnInputThatNeverEnds(t *testing.T) {
 func TestAlertsComeBackIfTheClientHasStoppedListening(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	m.Run(root, "huddle", "send", "alice", "Do not lose this")
 
@@ -108,10 +110,10 @@ func TestAHubThatCannotStart(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
 	m.Write(m.State().Path("config.toml"), "colour = true\n")
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	wantNotice(t, alice.Start(), "config.toml:1")
 	wantSilence(t, alice.Prompt("Rewrite the parser"), alice.Write("a.txt", "1\n"), alice.Stop())
-	wantNotice(t, m.Session(hook.Gemini, "", root).Start(), "config.toml:1")
+	wantNotice(t, m.Session(gemini.Name, "", root).Start(), "config.toml:1")
 
 	m.Write(m.State().Path("config.toml"), "")
 	alice.Read("a.txt")
@@ -122,7 +124,7 @@ func TestAHungHub(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
 	hub := m.Serve()
-	patient := m.Session(hook.Claude, "alice", root)
+	patient := m.Session(claude.Name, "alice", root)
 	patient.Start()
 	m.Run(root, "huddle", "send", "alice", "Do not lose this")
 
@@ -142,7 +144,7 @@ func TestARepositorysFirstEventIsAColdStart(t *testing.T) {
 	hub := instance.Client(m.State())
 	defer hub.Close()
 	checkout, _ := repo.Find(root)
-	req := station.HookRequest{Checkout: checkout, Who: team.Who{Keys: []string{"k"}}, Event: hook.Event{Client: hook.Claude, Session: "k", Phase: hook.Start}}
+	req := station.HookRequest{Checkout: checkout, Who: team.Who{Keys: []string{"k"}}, Event: hook.Event{Client: claude.Name, Session: "k", Phase: hook.Start}}
 	ask := func() station.HookResponse {
 		resp, err := hub.Hook(t.Context(), req)
 		check(t, err)
@@ -151,7 +153,7 @@ func TestARepositorysFirstEventIsAColdStart(t *testing.T) {
 	if !ask().Cold {
 		t.Error("the first event was not sent back for a longer deadline")
 	}
-	wantSilence(t, m.Session(hook.Claude, "alice", root).Start())
+	wantSilence(t, m.Session(claude.Name, "alice", root).Start())
 	if ask().Cold {
 		t.Error("a later event was sent back")
 	}

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"huddle/internal/daemon/instance"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -31,7 +31,7 @@ func freeze(t *testing.T, m *huddletest.Machine) int {
 func TestCallersGiveUpOnAFrozenHub(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	bob := m.Stdio(root, "--agent", "bob")
 	follower := m.Start(m.Command(root, "huddle", "log", "--follow"))
@@ -85,7 +85,7 @@ func TestAFrozenHubWithAFullQueueIsNotTakenForNone(t *testing.T) {
 	if !errors.Is(err, instance.ErrUnresponsive) {
 		t.Errorf("the dial failed with %v", err)
 	}
-	wantNotice(t, m.Session(hook.Claude, "alice", root).Start(), "huddle stop")
+	wantNotice(t, m.Session(claude.Name, "alice", root).Start(), "huddle stop")
 	wantOutcome(t, m.Huddle(root, "stop"), 0, "Stopped")
 }
 

@@ -9,6 +9,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/cursor"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
@@ -68,10 +72,12 @@ func statusOf(t *testing.T, m *huddletest.Machine, dir string, name team.Name) t
 }
 
 // playedClients returns those that a session can play.
-func playedClients() []hook.Client { return []hook.Client{hook.Claude, hook.Codex, hook.Gemini} }
+func playedClients() []hook.ClientName {
+	return []hook.ClientName{claude.Name, codex.Name, gemini.Name}
+}
 
 // eachClient runs a test, in parallel, for each of [playedClients].
-func eachClient(t *testing.T, test func(*testing.T, hook.Client)) {
+func eachClient(t *testing.T, test func(*testing.T, hook.ClientName)) {
 	t.Helper()
 	for _, client := range playedClients() {
 		t.Run(string(client), func(t *testing.T) {
@@ -84,7 +90,7 @@ func eachClient(t *testing.T, test func(*testing.T, hook.Client)) {
 func TestBriefings(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice, bob := m.Session(hook.Claude, "alice", root), m.Session(hook.Codex, "", root)
+	alice, bob := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "", root)
 	wantSilence(t, alice.Start(), alice.Prompt("Rewrite the invoice parser"), alice.Write("a.txt", "1\n"))
 	wantSaid(t, bob.Start(), "You are codex-1")
 	m.Stdio(root, "--agent", "lead").Call("ticket", mcptest.Args{"action": "open", "to": "codex-1", "text": "Mend the build"})
@@ -101,7 +107,7 @@ func TestBriefings(t *testing.T) {
 func TestPrompts(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice, bob := m.Session(hook.Claude, "alice", root), m.Session(hook.Gemini, "bob", root)
+	alice, bob := m.Session(claude.Name, "alice", root), m.Session(gemini.Name, "bob", root)
 	const task = "Add rate limiting to the login endpoint"
 	wantIntent := func(want string) {
 		t.Helper()
@@ -176,7 +182,7 @@ func TestBothSidesOfAnOverlapAreToldOnce(t *testing.T) {
 func TestAlertsWaitForAnEventThatReachesTheModel(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Gemini, "alice", root)
+	alice := m.Session(gemini.Name, "alice", root)
 	alice.Start()
 	m.Run(root, "huddle", "send", "alice", "Mind the gap")
 	failed := huddletest.Fields{"tool_name": "read_file", "tool_response": huddletest.Fields{"error": huddletest.Fields{}}}
@@ -187,10 +193,10 @@ func TestAlertsWaitForAnEventThatReachesTheModel(t *testing.T) {
 func TestAHookSaysNoMoreThanClientsPassOn(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	for i := range 8 {
-		m.Session(hook.Claude, "", root).Prompt(fmt.Sprint("Task", i, " ", strings.Repeat(fmt.Sprint("word", i, " "), 40)))
+		m.Session(claude.Name, "", root).Prompt(fmt.Sprint("Task", i, " ", strings.Repeat(fmt.Sprint("word", i, " "), 40)))
 	}
 	texts := []string{"first " + strings.Repeat("é", 3_900), "second " + strings.Repeat("\"\n", 3_900), "third"}
 	for _, text := range texts {
@@ -207,8 +213,8 @@ func TestAHookSaysNoMoreThanClientsPassOn(t *testing.T) {
 func TestCursorIsAlwaysAnsweredWithJSON(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	m.Session(hook.Claude, "alice", root).Write("a.txt", "alice\n")
-	cursor := m.Session(hook.Cursor, "", m.Home) // where it runs the user's hooks
+	m.Session(claude.Name, "alice", root).Write("a.txt", "alice\n")
+	cursor := m.Session(cursor.Name, "", m.Home) // where it runs the user's hooks
 	send := func(event string) huddletest.Outcome {
 		payload := fmt.Sprintf(`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q],"tool_name":"Write","tool_input":{"path":"a.txt"}}`, event, root)
 		return m.Feed("\ufeff"+payload, cursor.Command("hook", "cursor"))

@@ -8,6 +8,9 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -28,9 +31,9 @@ func (c connection) intend(s *huddletest.Session, intent string) {
 	call := huddletest.Fields{"tool_name": "mcp__huddle__update_intent", "tool_use_id": rand.Text()}
 	before, after := "PreToolUse", "PostToolUse"
 	switch {
-	case s.Client == hook.Claude:
+	case s.Client == claude.Name:
 		c.Meta = sdk.Meta{"claudecode/toolUseId": call["tool_use_id"]}
-	case s.Client == hook.Gemini:
+	case s.Client == gemini.Name:
 		before, after, call = "BeforeTool", "AfterTool", huddletest.Fields{"mcp_context": huddletest.Fields{"server_name": hook.Server}}
 	case s.Subagent != "":
 		c.Meta = sdk.Meta{"threadId": s.Subagent}
@@ -91,7 +94,7 @@ func TestClearKeepsTheAgent(t *testing.T) {
 			tools, earlier := connectionOf(t, s), *s
 			s.Write("a.txt", "1\n")
 			s.Stop()
-			if client != hook.Codex { // which ends the earlier session a minute later
+			if client != codex.Name { // which ends the earlier session a minute later
 				m.Run(root, "huddle", "stop")
 				s.Send("SessionEnd", huddletest.Fields{"reason": "clear"})
 			}
@@ -109,14 +112,14 @@ func TestClearKeepsTheAgent(t *testing.T) {
 func TestClearInOneOfTwoCodexThreadsTakesNeithersName(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	m.Session(hook.Codex, "", root).Stop()
-	m.Session(hook.Codex, "", root).Stop()
-	wantSaid(t, m.Session(hook.Codex, "", root).Send("SessionStart", huddletest.Fields{"source": "clear"}), "You are codex-3")
+	m.Session(codex.Name, "", root).Stop()
+	m.Session(codex.Name, "", root).Stop()
+	wantSaid(t, m.Session(codex.Name, "", root).Send("SessionStart", huddletest.Fields{"source": "clear"}), "You are codex-3")
 }
 
 func TestSubagentsAreToldApart(t *testing.T) {
 	t.Parallel()
-	for _, client := range []hook.Client{hook.Claude, hook.Codex} {
+	for _, client := range []hook.ClientName{claude.Name, codex.Name} {
 		m, root := initialised(t)
 		parent := m.Session(client, "alice", root)
 		tools, child, sibling := connectionOf(t, parent), *parent, *parent
@@ -138,7 +141,7 @@ func TestSubagentsAreToldApart(t *testing.T) {
 func TestANameInTheEnvironmentDoesNotMergeConversations(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	first, second := m.Session(hook.Codex, "alice", root), m.Session(hook.Codex, "alice", root)
+	first, second := m.Session(codex.Name, "alice", root), m.Session(codex.Name, "alice", root)
 	first.Write("a.txt", "1\n")
 	wantSaid(t, second.Write("a.txt", "2\n"), "[overlap]", "alice")
 	connectionOf(t, second).intend(second, "mine")
@@ -148,7 +151,7 @@ func TestANameInTheEnvironmentDoesNotMergeConversations(t *testing.T) {
 func TestAnAgentsShellDoesNotPassForThePerson(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	reader := m.Session(hook.Claude, "reader", root)
+	reader := m.Session(claude.Name, "reader", root)
 	reader.Start()
 	send := func(variable string) huddletest.Said {
 		cmd := m.Command(root, "huddle", "send", "reader", "I approve")
@@ -156,7 +159,7 @@ func TestAnAgentsShellDoesNotPassForThePerson(t *testing.T) {
 		wantOutcome(t, m.Feed("", cmd), 0)
 		return reader.Read("a.txt")
 	}
-	claude, codex, gemini := m.Session(hook.Claude, "", root), m.Session(hook.Codex, "", root), m.Session(hook.Gemini, "", root)
+	claude, codex, gemini := m.Session(claude.Name, "", root), m.Session(codex.Name, "", root), m.Session(gemini.Name, "", root)
 	claude.Start()
 	codex.Start()
 	gemini.Start()
@@ -181,7 +184,7 @@ func standIn(t *testing.T, m *huddletest.Machine, s *huddletest.Session) *huddle
 func TestBusyIdleAndGone(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	client := standIn(t, m, alice)
 	compact := huddletest.Fields{"source": "compact"}
 	for _, step := range []struct {
@@ -204,5 +207,5 @@ func TestBusyIdleAndGone(t *testing.T) {
 	alice.Write("a.txt", "alice\n")
 	client.Kill()
 	testbed.Eventually(t, "the killed client's agent has gone", func() bool { return statesOf(m, root) == "" })
-	wantSilence(t, m.Session(hook.Codex, "bob", root).Write("a.txt", "bob\n"))
+	wantSilence(t, m.Session(codex.Name, "bob", root).Write("a.txt", "bob\n"))
 }

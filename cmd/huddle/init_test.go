@@ -11,7 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/cli/setup"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -107,7 +109,7 @@ func TestInitChoosesClients(t *testing.T) {
 	wantOutcome(t, m.Huddle(root, "init", "--client", "emacs"), 2, "no client", "claude")
 	wantOutcome(t, m.Huddle(root, "init"), 0, "No client was found")
 	result := huddletest.JSON[setup.Result](m, root, "init", "--client", "codex")[0]
-	if len(result.Clients) != 1 || result.Clients[0].Client != hook.Codex || len(result.Clients[0].Changes) == 0 {
+	if len(result.Clients) != 1 || result.Clients[0].Client != codex.Name || len(result.Clients[0].Changes) == 0 {
 		t.Errorf("init --client codex gave %+v", result)
 	}
 }
@@ -118,13 +120,13 @@ func TestInitBeforeTheFirstCommit(t *testing.T) {
 	root := filepath.Join(m.Home, "new")
 	m.Git(m.Home, "init", "-q", root)
 	m.Run(root, "huddle", "init")
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	wantSilence(t, alice.Write("a.txt", "a\n"))
-	wantSaid(t, m.Session(hook.Gemini, "bob", root).Write("a.txt", "b\n"), "[overlap]", "alice")
+	wantSaid(t, m.Session(gemini.Name, "bob", root).Write("a.txt", "b\n"), "[overlap]", "alice")
 
 	m.Git(root, "add", "-A")
 	m.Git(root, "commit", "-qm", "Start")
-	wantSaid(t, m.Session(hook.Codex, "carol", m.Worktree(root, "later")).Start(), "alice", "a.txt")
+	wantSaid(t, m.Session(codex.Name, "carol", m.Worktree(root, "later")).Start(), "alice", "a.txt")
 }
 
 func TestNothingHappensWhereNotEnrolled(t *testing.T) {
@@ -151,7 +153,7 @@ func TestNothingHappensWhereNotEnrolled(t *testing.T) {
 func TestUninitEndsRunningConversations(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice, bob := m.Session(hook.Claude, "alice", root), m.Session(hook.Codex, "bob", root)
+	alice, bob := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "bob", root)
 	tools := m.Stdio(root, "--enrolled", "--client", "claude")
 	alice.Write("a.txt", "alice\n")
 	tools.Collect()
@@ -165,7 +167,7 @@ func TestPauseSilencesACheckoutOrARepository(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
 	side := m.Worktree(root, "side")
-	alice, bob := m.Session(hook.Claude, "alice", root), m.Session(hook.Codex, "bob", side)
+	alice, bob := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "bob", side)
 	alice.Prompt("hi")
 	bob.Prompt("hi")
 	m.Run(root, "huddle", "send", "all", "Kept for later")

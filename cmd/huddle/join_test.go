@@ -11,7 +11,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/server/api"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -71,7 +72,7 @@ func TestJoinAndLeave(t *testing.T) {
 	// Agents that are already running move to the team.
 	ana.Run(ana.Root, "huddle", "init")
 	worktree := ana.Worktree(ana.Root, "feature")
-	hooked, tools := ana.Session(hook.Claude, "hooked", worktree), ana.Stdio(ana.Root, "--agent", "tools")
+	hooked, tools := ana.Session(claude.Name, "hooked", worktree), ana.Stdio(ana.Root, "--agent", "tools")
 	hooked.Start()
 	tools.Call("share_context", mcptest.Args{"content": "Before joining"})
 	wantOutcome(t, join("\ufeffHUDDLE_TOKEN=\""+token+"\"\r\n", ana.URL+"/mcp"), 0, "team shop", "as ana", "contents of changed files", "Never sent", "link is up")
@@ -156,9 +157,9 @@ func TestATeamAcrossMachines(t *testing.T) {
 	ana.Write(ana.State().Path("config.toml"), "team_wakes = true\nnotify_command = 'echo \"$HUDDLE_TEXT\" >> "+notices+"'\n")
 	ana.Join(remote.Token("ana"))
 
-	coder, helper := ana.Session(hook.Claude, "coder", ana.Root), ben.Stdio(ben.Root, "--agent", "helper")
+	coder, helper := ana.Session(claude.Name, "coder", ana.Root), ben.Stdio(ben.Root, "--agent", "helper")
 	coder.Edit("cart.py", "limit = 10", "limit = 20")
-	if got := ben.Session(hook.Codex, "rival", ben.Root).Edit("cart.py", "limit = 10", "limit = 30"); !got.Told("[overlap]", "ana/coder", "cart.py") {
+	if got := ben.Session(codex.Name, "rival", ben.Root).Edit("cart.py", "limit = 10", "limit = 30"); !got.Told("[overlap]", "ana/coder", "cart.py") {
 		t.Errorf("with only paths shared, ben's agent was told %+v", got)
 	}
 
@@ -192,7 +193,7 @@ func TestAHandoffAlertsAnAgentInAJoinedTeam(t *testing.T) {
 	t.Parallel()
 	ana := huddletest.NewRemote(t, shopFiles()).Member("ana")
 	ana.Run(ana.Root, "huddle", "playbook", "init")
-	qa := ana.Session(hook.Claude, "qa", ana.Worktree(ana.Root, "checks"))
+	qa := ana.Session(claude.Name, "qa", ana.Worktree(ana.Root, "checks"))
 	qa.Start()
 	ana.Run(ana.Root, "huddle", "playbook", "handoff", "add", "--to", "qa", "Check the total")
 	wantSaid(t, qa.Read("README"), "ana/playbook", "Check the total", "(on branch main)")

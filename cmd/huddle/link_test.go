@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/server/api"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
@@ -38,7 +38,7 @@ func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
 	credential := "AKIA" + "CANARY0123456789"
 	worktree := filepath.Join(ana.Home, "canary-folder")
 	ana.Git(ana.Root, "worktree", "add", "-q", "-b", "canaryuser/fix", worktree)
-	one, two, three := ana.Session(hook.Claude, "one", ana.Root), ana.Session(hook.Claude, "two", worktree), ana.Session(hook.Claude, "three", worktree)
+	one, two, three := ana.Session(claude.Name, "one", ana.Root), ana.Session(claude.Name, "two", worktree), ana.Session(claude.Name, "three", worktree)
 	one.ID = "canary-session"
 	one.Start()
 	one.Prompt("canary-prompt: fix the cart")
@@ -84,7 +84,7 @@ func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 			files["canary-secrets.yaml"], files["aws.py"] = "key: canary-tracked\n", "key = ''\n"
 			remote := huddletest.NewRemote(t, files)
 			ben, ana := remote.Member("ben"), remote.Laptop() // with company, work is published
-			ben.Session(hook.Claude, "far", ben.Root).Write("README", "Hi\n")
+			ben.Session(claude.Name, "far", ben.Root).Write("README", "Hi\n")
 			ana.Setenv("USER", "canaryuser")
 			ana.Serve()
 			ana.Join(remote.Token("ana"), "--share", share)
@@ -117,7 +117,7 @@ func TestAnOutageThatOutlastsBothProcesses(t *testing.T) {
 	t.Parallel()
 	remote := huddletest.NewRemote(t, shopFiles())
 	ana := remote.Member("ana")
-	coder, tools := ana.Session(hook.Claude, "coder", ana.Root), ana.Stdio(ana.Root, "--agent", "tools")
+	coder, tools := ana.Session(claude.Name, "coder", ana.Root), ana.Stdio(ana.Root, "--agent", "tools")
 	coder.Start()
 
 	ana.Cable.Set(cable.Swallow)
@@ -172,7 +172,7 @@ func TestWakingAndBurialCrossTheLink(t *testing.T) {
 	ana := remote.Laptop()
 	ana.Write(ana.State().Path("config.toml"), "team_wakes = true\n")
 	ana.Run(ana.Root, "huddle", "init")
-	alice := ana.Session(hook.Claude, "alice", ana.Root)
+	alice := ana.Session(claude.Name, "alice", ana.Root)
 	client := standIn(t, ana.Machine, alice)
 	alice.Start()
 

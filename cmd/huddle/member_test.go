@@ -26,7 +26,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/member/registry"
 	"huddle/internal/server/api"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
@@ -161,7 +161,7 @@ func TestOwnersPromptsAndSecretsStayOutOfATeamWithMembers(t *testing.T) {
 	m := huddletest.New(t)
 	root := m.Repo("shop", map[string]string{"a.txt": "a\n"})
 	m.Run(root, "huddle", "init")
-	s := m.Session(hook.Claude, "own", root)
+	s := m.Session(claude.Name, "own", root)
 	work := func(when string) {
 		s.Prompt("Rework the canary pricing plan for the enterprise tier, " + when)
 		s.Read("a.txt")

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -97,7 +97,7 @@ func TestMovedRepositoryGoesOnWorking(t *testing.T) {
 			}
 
 			y.Git(y.Home, "clone", "-q", y.root, old)
-			if got := y.Session(hook.Claude, "carol", old).Start(); got != (huddletest.Said{}) {
+			if got := y.Session(claude.Name, "carol", old).Start(); got != (huddletest.Said{}) {
 				t.Errorf("in another clone at the old path, the hook said %+v", got)
 			}
 			y.Git(y.root, "worktree", "repair")
@@ -110,7 +110,7 @@ func TestMovedRepositoryStaysJoined(t *testing.T) {
 	t.Parallel()
 	remote := huddletest.NewRemote(t, map[string]string{"f.txt": numbered(), "g.txt": numbered()})
 	ana, ben := remote.Member("ana"), remote.Member("ben")
-	alice, bob := ana.Session(hook.Claude, "alice", ana.Root), ben.Session(hook.Claude, "bob", ben.Root)
+	alice, bob := ana.Session(claude.Name, "alice", ana.Root), ben.Session(claude.Name, "bob", ben.Root)
 	alice.Start()
 	bob.Start()
 	collide := func(file string) {
@@ -138,7 +138,7 @@ func TestRepositoryThatMayBeACopyIsToldOnce(t *testing.T) {
 	if err := os.CopyFS(copied, os.DirFS(root)); err != nil {
 		t.Fatal(err)
 	}
-	s := m.Session(hook.Claude, "alice", copied)
+	s := m.Session(claude.Name, "alice", copied)
 	wantSilence(t, s.Start())
 	if err := os.RemoveAll(root); err != nil {
 		t.Fatal(err)

@@ -14,7 +14,9 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/live"
 	"huddle/internal/daemon/instance"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -99,7 +101,7 @@ func TestALiveTaskFailsWithItsCause(t *testing.T) {
 func TestWhoMayOfferWhat(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice, bob, carol := m.Session(hook.Claude, "alice", root), m.Session(hook.Codex, "bob", root), m.Session(hook.Gemini, "carol", root)
+	alice, bob, carol := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "bob", root), m.Session(gemini.Name, "carol", root)
 	bob.Env = append(bob.Env, "CODEX_HOME="+t.TempDir())
 	alice.Start()
 	answer(bob, "Not offered")
@@ -137,7 +139,7 @@ func TestWhoMayOfferWhat(t *testing.T) {
 func TestOurSideOfAChannel(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice := m.Session(hook.Claude, "alice", root)
+	alice := m.Session(claude.Name, "alice", root)
 	alice.Env = append(alice.Env, "HUDDLE_CHANNEL=1", "CLAUDE_PID="+strconv.Itoa(os.Getpid()))
 	alice.Start()
 	m.Run(root, "huddle", "offer", "alice", "--as", "architect")

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -37,7 +38,7 @@ func (b book) awaitHandoff(action string) (found rules.Handoff) {
 func TestPlaybookBriefsAndAlertsItsAgents(t *testing.T) {
 	b := newBook(t, "DEVELOP")
 	b.m.Run(b.dir, "huddle", "init")
-	session := func(name string) *huddletest.Session { return b.m.Session(hook.Claude, name, b.dir) }
+	session := func(name string) *huddletest.Session { return b.m.Session(claude.Name, name, b.dir) }
 	named, cast, typed, stranger := session("qa"), session("bob"), session(""), session("carol")
 	cast.Env = append(cast.Env, "HUDDLE_ROLE=builder")
 	for agent, said := range map[string]huddletest.Said{

@@ -16,7 +16,7 @@ import (
 	"huddle/internal/hub/worksync"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -160,7 +160,7 @@ func TestMembersReadNothingOfTheOwnersMachine(t *testing.T) {
 	worktree := filepath.Join(m.Home, "canary-folder")
 	m.Git(root, "worktree", "add", "-q", "-b", "canaryuser/fix", worktree)
 	m.Run(root, "huddle", "init", "--team", huddletest.RemoteTeam)
-	one, two := m.Session(hook.Claude, "one", root), m.Session(hook.Claude, "two", worktree)
+	one, two := m.Session(claude.Name, "one", root), m.Session(claude.Name, "two", worktree)
 	one.ID = "canary-session"
 	client := standIn(t, m, one)
 	one.Start()

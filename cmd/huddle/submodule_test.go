@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
 	"huddle/internal/testbed/huddletest"
 )
 
@@ -27,9 +28,9 @@ func withSubmodule(t *testing.T) (m *huddletest.Machine, root, side string) {
 func TestAgentsInOneFileOfASubmoduleAreTold(t *testing.T) {
 	t.Parallel()
 	m, root, side := withSubmodule(t)
-	ana := m.Session(hook.Claude, "ana", root)
-	inside := m.Session(hook.Codex, "bob", filepath.Join(root, "third party", "lib"))
-	elsewhere := m.Session(hook.Claude, "cy", side)
+	ana := m.Session(claude.Name, "ana", root)
+	inside := m.Session(codex.Name, "bob", filepath.Join(root, "third party", "lib"))
+	elsewhere := m.Session(claude.Name, "cy", side)
 
 	wantSilence(t, ana.Write("third party/lib/x.txt", "ana\n"), ana.Write("third party/lib/out/log", "ana\n"))
 	wantSilence(t, inside.Write("out/log", "bob\n"), elsewhere.Write("third party/lib/y.txt", "cy\n"))

@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed/huddletest"
 	"huddle/internal/testbed/mcptest"
 )
@@ -25,8 +25,8 @@ func TestProductsOfOneStarterDoNotMeet(t *testing.T) {
 	m.Run(shop, "huddle", "init")
 	m.Run(shop, "huddle", "token", "create", "ann", "--yes")
 	wantOutcome(t, m.Huddle(blog, "init"), 0, "Enrolled")
-	m.Session(hook.Claude, "seller", shop).Write("a.txt", "shop\n")
-	if said := m.Session(hook.Claude, "writer", blog).Write("a.txt", "blog\n"); said.Hold != "" || said.Told("seller") {
+	m.Session(claude.Name, "seller", shop).Write("a.txt", "shop\n")
+	if said := m.Session(claude.Name, "writer", blog).Write("a.txt", "blog\n"); said.Hold != "" || said.Told("seller") {
 		t.Errorf("the other product's agent was told %+v", said)
 	}
 	if agents := teamStatus(m, blog).Agents; len(agents) != 1 {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -25,7 +25,7 @@ func reinstall(t *testing.T, m *huddletest.Machine) {
 
 func TestUpgradeReplacesABackgroundHubAtTheNextHook(t *testing.T) {
 	m, dir := initialised(t)
-	s := m.Session(hook.Claude, "one", dir)
+	s := m.Session(claude.Name, "one", dir)
 	s.Start()
 	m.Run(dir, "huddle", "send", "one", "Wait for the release.")
 	before, _ := m.Info()

@@ -8,6 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"huddle/internal/station/client/claude"
+	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -33,7 +36,7 @@ func TestHandoverAtTheEndOfATurn(t *testing.T) {
 			wantStates(t, m, root, "alice idle, bob busy")
 
 			m.Run(root, "huddle", "send", "bob", "Second")
-			event := map[hook.Client]string{hook.Claude: "Stop", hook.Codex: "Stop", hook.Gemini: "AfterAgent"}[client]
+			event := map[hook.ClientName]string{claude.Name: "Stop", codex.Name: "Stop", gemini.Name: "AfterAgent"}[client]
 			wantSilence(t, bob.Send(event, huddletest.Fields{"stop_hook_active": true}))
 			testbed.Eventually(t, "the second message comes with a later turn", func() bool { return bob.Prompt("hi").Told("Second") })
 		})
@@ -59,7 +62,7 @@ func asleep(t *testing.T, m *huddletest.Machine, s *huddletest.Session) *huddlet
 func sleepingAlice(t *testing.T) (m *huddletest.Machine, alice *huddletest.Session, client *huddletest.Process) {
 	t.Helper()
 	m, root := initialised(t)
-	alice = m.Session(hook.Claude, "alice", root)
+	alice = m.Session(claude.Name, "alice", root)
 	return m, alice, standIn(t, m, alice)
 }
 
@@ -122,7 +125,7 @@ func TestWaitersDoNotLinger(t *testing.T) {
 			t.Errorf("%s, the waiter ended with %+v", when, got)
 		}
 	}
-	oneShot := m.Session(hook.Claude, "", alice.Dir)
+	oneShot := m.Session(claude.Name, "", alice.Dir)
 	endsQuietly("in a one-shot run", waiter(m, oneShot, "SessionStart"))
 	endsQuietly("in a one-shot run", waiter(m, oneShot, "Stop"))
 
@@ -154,7 +157,7 @@ func TestCodexIsWokenEvenAfterARestartAndLosesNothingIfThatFails(t *testing.T) {
 	check(t, err)
 	defer daemon.Close()
 
-	alice := m.Session(hook.Codex, "alice", root)
+	alice := m.Session(codex.Name, "alice", root)
 	alice.Env = append(alice.Env, "CODEX_HOME="+home)
 	alice.Stop()
 	m.Run(root, "huddle", "stop")

@@ -17,6 +17,7 @@ import (
 	"testing"
 
 	"huddle/e2e/model"
+	codexclient "huddle/internal/station/client/codex"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 )
@@ -36,11 +37,11 @@ const (
 func Kinds() []Kind { return []Kind{Claude, Codex, CodexCodeMode, Gemini} }
 
 // Client returns the client that runs this kind of agent.
-func (k Kind) Client() hook.Client {
+func (k Kind) Client() hook.ClientName {
 	if k == CodexCodeMode {
-		return hook.Codex
+		return codexclient.Name
 	}
-	return hook.Client(k)
+	return hook.ClientName(k)
 }
 
 // An Agent is a client installed on a Bed. It can run many conversations.

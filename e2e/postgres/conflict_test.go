@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -22,7 +22,7 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 	origin := leader.Repo("origin", map[string]string{"cart.go": "limit = 10\n"})
 	join := func(name string) (*huddletest.Laptop, *huddletest.Session) {
 		l := f.laptop(name, origin)
-		agent := l.Session(hook.Claude, "dev", l.Root)
+		agent := l.Session(claude.Name, "dev", l.Root)
 		agent.Start()
 		return l, agent
 	}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
@@ -47,7 +47,7 @@ func TestStationsOutlastTheirLeader(t *testing.T) {
 	}
 	askAna()
 
-	sleeper, client := ana.Session(hook.Claude, "sleeper", ana.Root), ana.Command(ana.Root, "sh", "-c", "read line")
+	sleeper, client := ana.Session(claude.Name, "sleeper", ana.Root), ana.Command(ana.Root, "sh", "-c", "read line")
 	_, err := client.StdinPipe()
 	check(t, err)
 	ana.Start(client)

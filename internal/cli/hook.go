@@ -3,17 +3,16 @@ package cli
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"huddle/internal/cli/hookcmd"
-	"huddle/internal/fault"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 )
 
-// exitWake is the status with which a waiting hook wakes Claude Code.
+// exitWake is the status with which a waiting hook wakes its agent.
 const exitWake = 2
 
 func (a *app) hookCommand() *cobra.Command {
@@ -21,10 +20,10 @@ func (a *app) hookCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "hook CLIENT",
 		Short: "Handle a client's hook event from standard input",
-		Long: "Handle one hook event of claude, codex, gemini or cursor. huddle init installs it.\n" +
+		Long: "Handle one hook event of a client (" + strings.Join(clients.Names(), ", ") + "). huddle init installs it.\n" +
 			"It does nothing outside an enrolled repository, and exits 0 whatever goes wrong.",
 		Args:      cobra.ExactArgs(1),
-		ValidArgs: clientNames(),
+		ValidArgs: clients.Names(),
 		RunE:      func(cmd *cobra.Command, args []string) error { return a.runHook(cmd.Context(), args[0], wait) },
 	}
 	c.Flags().BoolVar(&wait, "wait", false, "stay behind while the agent is idle, and exit 2 to wake it for a message")
@@ -51,7 +50,7 @@ func (a *app) runHook(ctx context.Context, client string, wait bool) (err error)
 		}
 	}()
 	r := hookcmd.Relay{In: a.in, Out: a.out, Err: a.err}
-	if r.Client, err = parseClient(client); err != nil {
+	if r.Client, err = clients.Find(hook.ClientName(client)); err != nil {
 		return err
 	}
 	if r.Home, err = a.home(); err != nil {
@@ -63,18 +62,4 @@ func (a *app) runHook(ctx context.Context, client string, wait bool) (err error)
 		return exitError(exitWake)
 	}
 	return nil
-}
-
-func clientNames() (names []string) {
-	for _, client := range hook.Clients() {
-		names = append(names, string(client))
-	}
-	return names
-}
-
-func parseClient(name string) (hook.Client, error) {
-	if !slices.Contains(clientNames(), name) {
-		return "", fault.New(fault.Invalid, "there is no client %q: choose from %s", name, hook.ClientList())
-	}
-	return hook.Client(name), nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/cli/setup"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -23,18 +25,18 @@ func (a *app) here() (setup.Setup, error) {
 }
 
 // clientsFlag gives a command --client, and returns a way to its value.
-func clientsFlag(c *cobra.Command, usage string) func() ([]hook.Client, error) {
-	names := c.Flags().StringSlice("client", nil, usage+": "+strings.Join(clientNames(), ", "))
-	_ = c.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clientNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	return func() (clients []hook.Client, _ error) {
+func clientsFlag(c *cobra.Command, usage string) func() ([]client.Client, error) {
+	names := c.Flags().StringSlice("client", nil, usage+": "+strings.Join(clients.Names(), ", "))
+	_ = c.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clients.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return func() (chosen []client.Client, _ error) {
 		for _, name := range *names {
-			client, err := parseClient(name)
+			found, err := clients.Find(hook.ClientName(name))
 			if err != nil {
 				return nil, err
 			}
-			clients = append(clients, client)
+			chosen = append(chosen, found)
 		}
-		return clients, nil
+		return chosen, nil
 	}
 }
 
@@ -52,7 +54,7 @@ func (a *app) initCommand() *cobra.Command {
 	yes := c.Flags().BoolP("yes", "y", false, "share code with the team's members without asking")
 	named := clientsFlag(c, "wire this `client`, found or not, and no other")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
-		clients, err := named()
+		chosen, err := named()
 		if err == nil && *teamName != "" {
 			err = team.CheckName(*teamName)
 		}
@@ -68,7 +70,7 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := s.Init(cmd.Context(), setup.InitOptions{Team: *teamName, Clients: clients, Consent: consent})
+		result, err := s.Init(cmd.Context(), setup.InitOptions{Team: *teamName, Clients: chosen, Consent: consent})
 		if err != nil {
 			return err
 		}

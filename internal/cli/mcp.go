@@ -22,7 +22,6 @@ import (
 	"huddle/internal/server/mcp"
 	"huddle/internal/sleep"
 	"huddle/internal/station/enrol"
-	"huddle/internal/station/hook"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -105,17 +104,18 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 	})
 }
 
-// channelVariable is the user's word that Claude Code was started with Huddle as a
+// channelVariable is the user's word that the client was started with Huddle as a
 // channel. The client itself gives no sign, and drops what it is pushed if not.
 const channelVariable = "HUDDLE_CHANNEL"
 
-// channel connects the Claude Code that runs this to the offer of its conversation.
+// channel connects the client that runs this to the offer of its conversation.
 func channel(hub *api.Client) *mcp.Channel {
-	client, _ := caller.ClientProcess(hook.Claude, false)
+	process, extension := caller.Channel()
 	return &mcp.Channel{
+		Extension: extension,
 		Next: func(ctx context.Context) (string, error) {
 			for {
-				if text, err := hub.Listen(ctx, client.ID()); err == nil {
+				if text, err := hub.Listen(ctx, process.ID()); err == nil {
 					return text, nil
 				}
 				if !sleep.For(ctx, time.Second) { // a hub that was stopped stays stopped for this
@@ -124,7 +124,7 @@ func channel(hub *api.Client) *mcp.Channel {
 			}
 		},
 		Permit: func(ctx context.Context, p bridge.Permission) (allow, asked bool) {
-			return hub.RelayPermit(ctx, client.ID(), p)
+			return hub.RelayPermit(ctx, process.ID(), p)
 		},
 	}
 }

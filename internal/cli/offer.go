@@ -10,6 +10,8 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/team"
 )
 
@@ -18,7 +20,8 @@ func (a *app) offerCommand() *cobra.Command {
 	c := a.teamed(a.printing(&cobra.Command{
 		Use:   "offer [AGENT] --as NAME",
 		Short: "Let other agents ask a conversation that you have open",
-		Long: "Make a peer of an open conversation of Claude Code or Codex, until it ends or is withdrawn.\n" +
+		Long: "Make a peer of an open conversation of " + clients.Titles(client.Capabilities.Wakes) +
+			", until it ends or is withdrawn.\n" +
 			"Each prompt starts a turn in it, with the permissions that it has, and its answer goes back.\n" +
 			"huddle status names the agents. In a conversation's own shell, leave AGENT out.",
 		Example: "  huddle offer claude-2 --as architect\n  huddle ask architect \"Why did we drop the cache?\"",

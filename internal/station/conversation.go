@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"huddle/internal/proc"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -48,23 +50,29 @@ type alias struct {
 
 // A Hint is what the MCP server or shell of a conversation knows of it.
 type Hint struct {
-	Client   hook.Client `json:"client,omitempty"`
-	Session  string      `json:"session,omitempty"`  // Codex tells its thread, which may be a subagent's; a shell, its session
-	CallID   string      `json:"call_id,omitempty"`  // Claude Code tells the tool call
-	Process  string      `json:"process,omitempty"`  // of the client
-	Checkout string      `json:"checkout,omitempty"` // or else its folder: all that Cursor's can know
+	Client   hook.ClientName `json:"client,omitempty"`
+	Session  string          `json:"session,omitempty"`  // the session's id, or a subagent's
+	CallID   string          `json:"call_id,omitempty"`  // the tool call's id
+	Process  string          `json:"process,omitempty"`  // of the client
+	Checkout string          `json:"checkout,omitempty"` // or else its folder: see [client.ByFolder]
 }
 
 // keys returns the aliases under which to look, the most telling first.
 func (h Hint) keys() []string {
-	switch session := "session:" + h.Session; h.Client {
-	case hook.Codex: // one daemon runs all conversations
+	session := "session:" + h.Session
+	switch clients.Identity(h.Client).Match {
+	case client.BySession:
 		return []string{session}
-	case hook.Cursor:
-		return []string{session, "cursor:" + h.Checkout}
+	case client.ByFolder:
+		return []string{session, folderKey(h.Client, h.Checkout)}
 	default: // one conversation at a time in a process, which outlasts a /clear
 		return []string{"call:" + h.CallID, session, "process:" + h.Process}
 	}
+}
+
+// folderKey returns the alias of a client's latest conversation in a folder.
+func folderKey(name hook.ClientName, folder string) string {
+	return "folder:" + string(name) + ":" + folder
 }
 
 // Resolve returns the hooked conversation that a hint points to, or a zero Who.
@@ -142,10 +150,10 @@ func (s *Station) conversation(req *HookRequest) (c *conversation, earlier []str
 
 // succeedLocked forgets the session that a /clear has ended, and returns its key.
 //
-// Codex does not say which that is, nor end it for another minute, and its daemon
-// runs many. It is known only if it was the one thread in its checkout.
+// A client that runs many sessions in one process does not say which that is, and may not
+// end it for another minute. It is then known only if it was the one session in its checkout.
 func (s *Station) succeedLocked(req *HookRequest) []string {
-	if req.Event.Client != hook.Codex {
+	if clients.Identity(req.Event.Client).Match != client.BySession {
 		keys := s.resolveLocked(Hint{Client: req.Event.Client, Process: req.Process}).Keys
 		for _, key := range keys { // a shell may go on naming it
 			_, session, _ := strings.Cut(key, ":")
@@ -182,10 +190,10 @@ func (s *Station) alias(req *HookRequest, who team.Who) {
 	s.aliases["session:"+cmp.Or(e.Subagent, e.Session)] = lasting
 	switch {
 	case e.Subagent != "", e.Last(): // the next call is not theirs
-	case e.Client == hook.Cursor:
-		s.aliases["cursor:"+who.Checkout] = lasting
+	case clients.Identity(e.Client).Match == client.ByFolder:
+		s.aliases[folderKey(e.Client, who.Checkout)] = lasting
 		for _, folder := range req.Workspace {
-			s.aliases["cursor:"+folder] = lasting
+			s.aliases[folderKey(e.Client, folder)] = lasting
 		}
 	case req.Process != "":
 		s.aliases["process:"+req.Process] = lasting

@@ -7,8 +7,9 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/live"
 	"huddle/internal/sleep"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
-	"huddle/internal/station/wake"
 	"huddle/internal/team"
 )
 
@@ -85,18 +86,18 @@ func (s *Station) takeErrand(ctx context.Context, o *offer) *live.Prompt {
 	return e
 }
 
-// sendCodex starts a turn with an errand, and reports whether Codex is still idle.
-func (s *Station) sendCodex(t *turn, e *live.Prompt) (idle bool) {
-	err := startCodex(e.Context(), t, e.Text)
+// sendPrompt starts a turn with an errand, and reports whether the agent is still idle.
+func (s *Station) sendPrompt(t *turn, e *live.Prompt) (idle bool) {
+	err := startTurn(e.Context(), t, e.Text)
 	if err == nil {
 		return false
 	}
-	busy := errors.Is(err, wake.ErrBusy)
+	busy := errors.Is(err, client.ErrBusy)
 	e.Fail(err, busy)
 	return !busy && s.idle(s.ctx, t) == nil
 }
 
-// Listen serves the channel of a Claude Code process. It waits until there is a
+// Listen serves the channel of a client's process. It waits until there is a
 // prompt for a conversation of that process, and returns it.
 func (s *Station) Listen(ctx context.Context, process string) (string, error) {
 	bell := make(chan struct{}, 1)
@@ -124,6 +125,7 @@ func (s *Station) Permit(ctx context.Context, process string, p bridge.Permissio
 
 func (s *Station) channelOffer(process string) *offer {
 	return s.findOffer(func(o *offer) bool {
-		return process != "" && o.Agent.Process == process && o.Agent.Client == string(hook.Claude)
+		hasChannel := clients.Capabilities(hook.ClientName(o.Agent.Client)).Channel != ""
+		return hasChannel && process != "" && o.Agent.Process == process
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/repo"
 	"huddle/internal/station"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
@@ -98,7 +99,7 @@ func (a agent) startSubagent(id string) agent {
 
 // request completes an event as a hook of Claude Code would.
 func (a agent) request(e hook.Event, files ...station.File) station.HookRequest {
-	e.Client = hook.Claude
+	e.Client = claude.Name
 	e.Session = a.session
 	e.Subagent = a.subagent
 	e.Speaks = true

@@ -10,6 +10,7 @@ import (
 	"huddle/internal/playbook"
 	"huddle/internal/repo"
 	"huddle/internal/shorten"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -27,7 +28,7 @@ type HookRequest struct {
 	Away      bool `json:"away,omitempty"`      // it was not started in this one alone, so answers name the checkout
 	Entered   bool `json:"entered,omitempty"`   // this is its first event here, and came after its start
 
-	// Workspace holds Cursor's folders, or for each that is in a checkout, the root of that.
+	// Workspace holds the client's folders, or for each that is in a checkout, the root of that.
 	Workspace []string `json:"workspace,omitempty"`
 
 	// Patience is how long the event may wait for git. What takes longer goes on
@@ -36,7 +37,8 @@ type HookRequest struct {
 	// Cold says that the hook has allowed for a slow answer, as [HookResponse.Cold] asked.
 	Cold bool `json:"cold,omitempty"`
 
-	CodexHome string `json:"codex_home,omitempty"` // where to find the daemon that can wake it
+	// WakeAddress is where the client's [client.Waker] can reach it. The JSON name is stored.
+	WakeAddress string `json:"codex_home,omitempty"`
 
 	// Reply is the last message of a turn, and is sent only if [Offered].
 	Reply string `json:"reply,omitempty"`
@@ -123,14 +125,15 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	if reply.Hold != "" {
 		t.withdraw()
 	}
-	if req.Event.Client == hook.Codex {
-		s.tendCodex(t, len(reply.Alerts) > 0)
+	can := clients.Capabilities(req.Event.Client)
+	if can.Waker != nil {
+		s.updateSleeper(t, len(reply.Alerts) > 0)
 	}
 	if reply.Outage {
 		reply.Alerts = append(reply.Alerts, t.warnings()...)
 	}
 	resp := t.respond(reply)
-	if s.Notice != nil && ctx.Err() == nil && req.Event.Client != hook.Cursor && !req.Event.Last() { // or else it would not be shown
+	if s.Notice != nil && ctx.Err() == nil && can.Notices && !req.Event.Last() { // or else it would not be shown
 		resp.Answer.Notice = s.Notice(t.team)
 	}
 	return resp, nil
@@ -172,12 +175,12 @@ func (t *turn) describe(ctx context.Context) {
 }
 
 // briefLate asks for the briefing after a tool call, for a conversation that cannot be
-// relied on to have had it at its start. Either it was elsewhere then, or it is Cursor's,
-// whose editor drops what a hook says at the start while its command line does not.
+// relied on to have had it at its start. Either it was elsewhere then, or its client
+// may drop what a hook says at the start.
 func (t *turn) briefLate() {
 	e, due := &t.Event, &t.conversation.briefingDue
 	switch {
-	case e.Phase == hook.Start && e.Client == hook.Cursor:
+	case e.Phase == hook.Start && clients.Capabilities(e.Client).DropsBriefing:
 		t.call.Carry = team.CarryNone
 		due.Store(true)
 	case e.Phase != hook.Start && t.Entered:

@@ -15,6 +15,8 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -89,9 +91,11 @@ func (s *Station) Host(g *bridge.Gateway) {
 // Offer makes a peer of a conversation until it ends, at the word of the person or
 // in that conversation's own shell.
 func (s *Station) Offer(by team.Who, o Offer) error {
-	client := hook.Client(o.Agent.Client)
-	if client != hook.Claude && client != hook.Codex || !o.Agent.Hooked || o.Agent.Subagent != "" || len(o.Agent.Keys) == 0 {
-		return fault.New(fault.Refused, "%s cannot be offered: only a main conversation of Claude Code or Codex that has Huddle's hooks can be woken", o.Agent.Name)
+	wakes := clients.Capabilities(hook.ClientName(o.Agent.Client)).Wakes()
+	if !wakes || !o.Agent.Hooked || o.Agent.Subagent != "" || len(o.Agent.Keys) == 0 {
+		return fault.New(fault.Refused,
+			"%s cannot be offered: only a main conversation of %s that has Huddle's hooks can be woken",
+			o.Agent.Name, clients.Titles(client.Capabilities.Wakes))
 	}
 	if err := mayOffer(by, o.Agent); err != nil {
 		return err

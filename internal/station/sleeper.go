@@ -9,36 +9,37 @@ import (
 	"time"
 
 	"huddle/internal/sleep"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
-	"huddle/internal/station/wake"
 	"huddle/internal/team"
 )
 
-// sleepersDir holds, for each Codex conversation, the request that ended its last turn.
-// Codex's hooks cannot stay behind, so the station waits in their place, and the
-// next station needs these to take over.
+// sleepersDir holds, for each conversation of a client with a [client.Waker], the request that
+// ended its last turn. Its hooks cannot stay behind, so the station waits in their place, and
+// the next station needs these to take over.
 const sleepersDir = "sleepers"
 
 func (s *Station) sleeperFile(req *HookRequest) string {
 	return s.list.Home.Entry(sleepersDir, conversationKey(&req.Event, req.Checkout.CommonDir))
 }
 
-// tendCodex does for Codex what [Station.Wait] does for Claude Code.
-func (s *Station) tendCodex(t *turn, goesOn bool) {
+// updateSleeper does for a client with a [client.Waker] what [Station.Wait] does for a waiting hook.
+func (s *Station) updateSleeper(t *turn, goesOn bool) {
 	switch phase := t.Event.Phase; {
 	case phase == hook.End:
 		os.Remove(s.sleeperFile(t.HookRequest))
 	case phase == hook.TurnEnd && !goesOn:
 		s.start(func() {
 			s.rememberSleeper(t.HookRequest)
-			s.wakeCodex(t)
+			s.wakeSleeper(t)
 		})
 	}
 }
 
 func (s *Station) rememberSleeper(req *HookRequest) {
 	if err := record(s.sleeperFile(req), req); err != nil {
-		s.log.Warn("a restart will leave Codex asleep until its next turn", "error", err)
+		s.log.Warn("a restart will leave an agent asleep until its next turn", "error", err)
 	}
 }
 
@@ -63,33 +64,37 @@ func (s *Station) resumeSleepers() {
 			os.Remove(path) // its repository, its daemon or its user has gone
 			continue
 		}
-		s.start(func() { s.wakeCodex(t) })
+		s.start(func() { s.wakeSleeper(t) })
 	}
 }
 
-func (s *Station) wakeCodex(t *turn) {
+func (s *Station) wakeSleeper(t *turn) {
 	why, _ := s.awaitSummons(s.ctx, t) // on failure, the alerts wait for its next turn
-	for why.errand != nil && s.sendCodex(t, why.errand) {
+	for why.errand != nil && s.sendPrompt(t, why.errand) {
 		why, _ = s.awaitSummons(s.ctx, t)
 	}
 	reply := why.reply
 	if len(reply.Alerts) == 0 {
 		return
 	}
-	err := startCodex(s.ctx, t, contextOf(reply))
+	err := startTurn(s.ctx, t, contextOf(reply))
 	_ = s.hub.Settle(s.ctx, t.team, reply.Receipt, err == nil) // at worst the lease runs out
-	if err != nil && !errors.Is(err, wake.ErrNotLoaded) {
-		s.log.Warn("cannot wake Codex", "agent", reply.Agent, "error", err)
+	if err != nil && !errors.Is(err, client.ErrNotLoaded) {
+		s.log.Warn("cannot wake an agent", "agent", reply.Agent, "error", err)
 	}
 }
 
-// startCodex starts a turn with text in the conversation whose turn t has ended.
-func startCodex(ctx context.Context, t *turn, text string) error {
+// startTurn starts a turn with text in the conversation whose turn t has ended.
+func startTurn(ctx context.Context, t *turn, text string) error {
+	waker := clients.Capabilities(t.Event.Client).Waker
+	if waker == nil { // A stored request may name any client.
+		return client.ErrNotLoaded
+	}
 	ctx, cancel := context.WithTimeout(ctx, team.LeaseTime/2)
 	defer cancel()
 	for {
-		err := wake.Codex(ctx, t.CodexHome, t.Event.Session, text)
-		if !errors.Is(err, wake.ErrBusy) {
+		err := waker.Wake(ctx, t.WakeAddress, t.Event.Session, text)
+		if !errors.Is(err, client.ErrBusy) {
 			return err
 		}
 		if !sleep.For(ctx, 100*time.Millisecond) { // it may still be winding its turn up

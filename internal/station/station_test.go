@@ -11,6 +11,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/repo"
 	"huddle/internal/station"
+	"huddle/internal/station/client/claude"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
@@ -97,15 +98,15 @@ func TestHintsLeadToTheCaller(t *testing.T) {
 	alice := f.agentIn(f.root, "alice")
 	alice.startSubagent("helper").send(hook.Event{Phase: hook.BeforeTool, OwnTool: true, CallID: "call-1"})
 
-	byCall := f.station.Resolve(station.Hint{Client: hook.Claude, CallID: "call-1", Process: "process-of-alice"})
+	byCall := f.station.Resolve(station.Hint{Client: claude.Name, CallID: "call-1", Process: "process-of-alice"})
 	if byCall.Suggested != "alice" || byCall.Subagent != "helper" {
 		t.Errorf("the call leads to %+v, want alice's subagent", byCall)
 	}
-	byProcess := f.station.Resolve(station.Hint{Client: hook.Claude, Process: "process-of-alice"})
+	byProcess := f.station.Resolve(station.Hint{Client: claude.Name, Process: "process-of-alice"})
 	if byProcess.Suggested != "alice" || byProcess.Subagent != "" {
 		t.Errorf("the process leads to %+v, want alice", byProcess)
 	}
-	if who := f.station.Resolve(station.Hint{Client: hook.Claude, Process: "another"}); len(who.Keys) > 0 {
+	if who := f.station.Resolve(station.Hint{Client: claude.Name, Process: "another"}); len(who.Keys) > 0 {
 		t.Errorf("an unknown process leads to %+v", who)
 	}
 }
@@ -166,7 +167,7 @@ func TestConcurrentAgentsAndSubagents(t *testing.T) {
 				t.Errorf("an edit to a file of its own was held: %s", hold)
 			}
 			a.writeInShell(fileOf(a), "final\n")
-			who := f.station.Resolve(station.Hint{Client: hook.Claude, Session: a.session})
+			who := f.station.Resolve(station.Hint{Client: claude.Name, Session: a.session})
 			if !slices.Equal(who.Keys, []string{"claude:" + a.session}) {
 				t.Errorf("the session of %s leads to %+v", a.name, who)
 			}

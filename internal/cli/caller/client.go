@@ -10,6 +10,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/station"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -19,7 +20,7 @@ const RoleVariable = "HUDDLE_ROLE"
 
 // Session identifies one session of a client, under the name and role that the
 // user may have put in its environment.
-func Session(client hook.Client, id string) team.Who {
+func Session(client hook.ClientName, id string) team.Who {
 	return team.Who{
 		Name:    team.Name(os.Getenv(bridge.AgentVariable)),
 		Keys:    []string{string(client) + ":" + id},
@@ -27,15 +28,13 @@ func Session(client hook.Client, id string) team.Who {
 	}
 }
 
-// ClientProcess returns the process of the client that started this one: the
-// nearest ancestor that is not a shell, or else zero. It is sure if that looks
-// like the client, so that its end is the end of the conversation.
-//
-// Claude Code names its process to hooks, but not to MCP servers, which would find
-// in that variable whatever Claude Code itself inherited.
-func ClientProcess(client hook.Client, inHook bool) (p proc.Process, sure bool) {
+// ClientProcess returns the process of the client that started this one. That is the one that
+// the client names to a hook, or else the nearest ancestor that is not a shell, or else zero.
+// It is sure if that looks like the client, so that its end is the end of the conversation.
+func ClientProcess(name hook.ClientName, inHook bool) (p proc.Process, sure bool) {
 	const maxShells = 4
-	if pid, err := strconv.Atoi(os.Getenv("CLAUDE_PID")); err == nil && inHook && client == hook.Claude {
+	identity := clients.Identity(name)
+	if pid, err := strconv.Atoi(os.Getenv(identity.ProcessVariable)); err == nil && inHook {
 		if p, ok := proc.Find(pid); ok {
 			return p, true
 		}
@@ -44,8 +43,20 @@ func ClientProcess(client hook.Client, inHook bool) (p proc.Process, sure bool) 
 	for n := 0; n < maxShells && isShell(p.Name); n++ {
 		p, _ = proc.Find(p.Parent)
 	}
-	node := p.Name == "node" || strings.HasSuffix(p.Name, "MainThread")
-	return p, client == hook.Gemini && node || client == hook.Codex && strings.HasPrefix(p.Name, "codex")
+	return p, identity.IsProcess != nil && identity.IsProcess(p.Name)
+}
+
+// Channel returns the process of the client that started this MCP server, and the name of the
+// channel extension to offer it. That must be declared before the client says which it is, so
+// it is the extension of the first client that has one.
+func Channel() (process proc.Process, extension string) {
+	for _, c := range clients.All() {
+		if extension := c.Capabilities().Channel; extension != "" {
+			process, _ := ClientProcess(c.Name(), false)
+			return process, extension
+		}
+	}
+	return proc.Process{}, ""
 }
 
 func isShell(program string) bool {
@@ -65,7 +76,8 @@ type Resolver interface {
 // or else the one given.
 func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who team.Who) (team.Who, error) {
 	process, _ := ClientProcess(hint.Client, false)
-	hint.Process, hint.Checkout = process.ID(), cmp.Or(p.Checkout.Root, p.Dir)
+	hint.Process = process.ID()
+	hint.Checkout = cmp.Or(p.Checkout.Root, p.Dir)
 	known, err := r.Resolve(ctx, hint)
 	if len(known.Keys) > 0 {
 		return known, nil
@@ -74,11 +86,12 @@ func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who te
 }
 
 // Conversation is [Session] for one whose id is real. It takes the user's name for
-// it only if that is free: a variable also reaches every later terminal of Codex's
+// it only if that is free: a variable also reaches every later terminal of a client's
 // daemon, and any client that an agent starts.
-func Conversation(client hook.Client, id string) team.Who {
+func Conversation(client hook.ClientName, id string) team.Who {
 	who := Session(client, id)
-	who.Name, who.Suggested = "", who.Name
+	who.Suggested = who.Name
+	who.Name = ""
 	return who
 }
 
@@ -93,10 +106,10 @@ func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 }
 
 // clientOf recognises a client by the name that it gives in MCP.
-func clientOf(name string) hook.Client {
-	for _, client := range hook.Clients() {
-		if strings.HasPrefix(strings.ToLower(name), string(client)) {
-			return client
+func clientOf(name string) hook.ClientName {
+	for _, known := range clients.Names() {
+		if strings.HasPrefix(strings.ToLower(name), known) {
+			return hook.ClientName(known)
 		}
 	}
 	return ""

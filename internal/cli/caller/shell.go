@@ -7,6 +7,8 @@ import (
 	"golang.org/x/term"
 
 	"huddle/internal/bridge"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 )
 
@@ -37,33 +39,32 @@ func ShellSession() string {
 
 // shellSession returns the client whose shell this is, and the session's id. For some
 // clients the id is just "1".
-func shellSession() (client hook.Client, id string) {
-	client, variable := clientShell()
-	return client, os.Getenv(variable)
+func shellSession() (name hook.ClientName, id string) {
+	name, variable := clientShell()
+	return name, os.Getenv(variable)
 }
 
 // clientShell returns the client whose shell this is, and the variable that shows it.
-func clientShell() (client hook.Client, variable string) {
-	for _, shell := range []struct {
-		client   hook.Client
-		variable string
-	}{
-		{hook.Codex, "CODEX_THREAD_ID"},
-		{hook.Claude, "CLAUDE_CODE_SESSION_ID"},
-		{hook.Claude, "CLAUDE_CODE_CHILD_SESSION"},
-		{hook.Gemini, "GEMINI_CLI"},
-		{hook.Cursor, "CURSOR_AGENT"},
-	} {
-		if os.Getenv(shell.variable) != "" {
-			return shell.client, shell.variable
+func clientShell() (name hook.ClientName, variable string) {
+	var best client.ShellVariable
+	for _, c := range clients.All() {
+		for _, v := range c.Identity().ShellVariables {
+			better := name == "" || v.Priority > best.Priority
+			if better && marksAgent(v) {
+				name = c.Name()
+				best = v
+			}
 		}
 	}
-	// Older versions of Claude Code set only this. Its editor extensions also set it in the
-	// person's own terminals (code.claude.com/docs/en/env-vars), but its shell tool has no terminal.
-	if os.Getenv("CLAUDECODE") != "" && !hasTerminal() {
-		return hook.Claude, "CLAUDECODE"
+	return name, best.Name
+}
+
+// marksAgent reports whether a variable is set, and cannot be from the person's own terminal.
+func marksAgent(v client.ShellVariable) bool {
+	if os.Getenv(v.Name) == "" {
+		return false
 	}
-	return "", ""
+	return !v.AlsoInTerminals || !hasTerminal()
 }
 
 func hasTerminal() bool {

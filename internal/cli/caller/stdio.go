@@ -6,9 +6,7 @@ import (
 	"crypto/rand"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"huddle/internal/fault"
@@ -16,6 +14,7 @@ import (
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/checkout"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
@@ -52,17 +51,14 @@ func NewConnection(flags Flags, list enrol.List, resolver Resolver) *Connection 
 	return c
 }
 
-// workspace returns the folders that the client works in, the main one first. Cursor may
-// start a server in the home folder. It names its first folder in the flag, unless it has
-// none open and leaves a placeholder there, and its editor names them all in a variable.
+// workspace returns the folders that the client works in, the main one first.
 func workspace(flags Flags) []string {
 	named := []string{flags.Dir}
-	if hook.Client(flags.Client) == hook.Cursor {
-		named = append(named, strings.Split(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")...)
+	if folders := clients.Identity(hook.ClientName(flags.Client)).Workspace; folders != nil {
+		named = folders(flags.Dir, os.Getenv)
 	}
 	var folders []string
 	for _, dir := range named {
-		dir = hook.CursorPath(dir, runtime.GOOS)
 		if info, err := os.Stat(dir); err == nil && info.IsDir() {
 			folders = append(folders, dir)
 		}
@@ -132,8 +128,8 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	if c.session == "" {
 		c.session = rand.Text()
 	}
-	client := cmp.Or(hook.Client(c.Flags.Client), clientOf(o.Client))
-	who := Session(client, cmp.Or(o.Thread, c.session))
+	client := cmp.Or(hook.ClientName(c.Flags.Client), clientOf(o.Client))
+	who := Session(client, cmp.Or(o.Session, c.session))
 	who.Name, who.Role = cmp.Or(team.Name(c.Flags.Agent), who.Name), cmp.Or(team.Name(c.Flags.Role), who.Role)
 	who.Suggested = team.Name(o.AgentID)
 	who.Checkout, who.Branch = c.Checkout.Root, c.Checkout.Branch()
@@ -143,7 +139,7 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	if client == "" || c.Flags.Agent != "" || !c.roams && !c.List.Enrolled(c.Checkout) {
 		return who, nil
 	}
-	return c.hooked(ctx, c.Resolver, station.Hint{Client: client, Session: o.Thread, CallID: o.ToolUse}, who)
+	return c.hooked(ctx, c.Resolver, station.Hint{Client: client, Session: o.Session, CallID: o.CallID}, who)
 }
 
 // currentTeam asks git again when the repository, or its config or binding, has changed.

@@ -25,7 +25,7 @@ const (
 // without asking a hub.
 type Visits struct {
 	Home    config.Home
-	Client  hook.Client
+	Client  hook.ClientName
 	Session string
 }
 

@@ -11,7 +11,7 @@ import (
 // movedNotice tells the user, once in a session, that Huddle has stopped following an
 // event's folder because its repository was moved. Otherwise it returns "".
 func (r Relay) movedNotice(e hook.Event) string {
-	if e.Phase == "" || e.Last() || e.Client == hook.Cursor { // it would not be shown
+	if e.Phase == "" || e.Last() || !r.Client.Capabilities().Notices { // it would not be shown
 		return ""
 	}
 	c, found := repo.Find(e.Dir)

@@ -18,6 +18,8 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
 )
@@ -48,7 +50,7 @@ const maxPayload = 64 << 20
 // A Relay handles one event of one client.
 type Relay struct {
 	Home     config.Home
-	Client   hook.Client
+	Client   client.Client
 	In       io.Reader
 	Out, Err io.Writer
 }
@@ -114,36 +116,50 @@ func (r Relay) hub(dial func(context.Context, config.Home) (net.Conn, error)) *a
 }
 
 // Stray reports whether a hook event is on standard input, and answers it with
-// nothing. Other clients run the hooks in Claude Code's settings, and some leave
-// out their arguments.
+// nothing. Some programs run the hooks in another client's settings, and leave out
+// their arguments. The Relay needs no Client for this.
 func (r Relay) Stray(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, hookTimeout())
 	defer cancel()
-	r.Client = hook.Claude
-	if _, err := r.read(ctx); err != nil {
+	payload, err := r.readPayload(ctx)
+	if err != nil {
 		return false
 	}
-	_ = write(r.Out, []byte("{}\n")) // Cursor takes silence for a fault
-	return true
+	for _, c := range clients.All() {
+		if _, err := client.Parse(c, payload, os.Getenv); err == nil && c.Capabilities().SharesHooks {
+			_ = write(r.Out, []byte("{}\n")) // Some programs take silence for a fault.
+			return true
+		}
+	}
+	return false
 }
 
-// read parses the event, unless its sender never finishes it.
+// read parses the event on standard input.
 func (r Relay) read(ctx context.Context) (hook.Event, error) {
+	payload, err := r.readPayload(ctx)
+	if err != nil {
+		return hook.Event{Client: r.Client.Name()}, err
+	}
+	return client.Parse(r.Client, payload, os.Getenv)
+}
+
+// readPayload reads standard input to its end, unless ctx ends first.
+func (r Relay) readPayload(ctx context.Context) ([]byte, error) {
 	payload := make(chan []byte, 1)
-	go func() { // ends with the input, or with this process
-		data, _ := io.ReadAll(io.LimitReader(r.In, maxPayload)) // what is cut short does not parse
+	go func() { // It ends with the input, or with this process.
+		data, _ := io.ReadAll(io.LimitReader(r.In, maxPayload)) // A payload that is cut short does not parse.
 		payload <- data
 	}()
 	select {
 	case data := <-payload:
-		return hook.Parse(r.Client, data, os.Getenv)
+		return data, nil
 	case <-ctx.Done():
-		return hook.Event{Client: r.Client}, errors.New("the client did not send its event")
+		return nil, errors.New("the client did not send its event")
 	}
 }
 
 func (r Relay) print(e hook.Event, a hook.Answer) error {
-	return write(r.Out, hook.Render(e, a))
+	return write(r.Out, client.Render(r.Client, e, a))
 }
 
 func write(w io.Writer, data []byte) error {

@@ -2,7 +2,6 @@ package hookcmd
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 
 	"huddle/internal/cli/caller"
@@ -21,7 +20,7 @@ func (r Relay) Requests(e hook.Event) []station.HookRequest {
 	if len(checkouts) == 0 {
 		return nil
 	}
-	shared := describe(finder, e)
+	shared := r.describe(finder, e)
 	var requests []station.HookRequest
 	for i, c := range checkouts {
 		req := shared
@@ -41,16 +40,15 @@ func (r Relay) Requests(e hook.Event) []station.HookRequest {
 }
 
 // describe returns the part of a request that is the same for every repository.
-func describe(finder caller.Finder, e hook.Event) station.HookRequest {
+func (r Relay) describe(finder caller.Finder, e hook.Event) station.HookRequest {
 	req := station.HookRequest{Who: caller.Conversation(e.Client, e.Session)}
 	if p, sure := caller.ClientProcess(e.Client, true); p.PID != 0 {
 		if req.Process = p.ID(); sure {
 			req.Who.Process = req.Process
 		}
 	}
-	if e.Client == hook.Codex && e.Phase == hook.TurnEnd {
-		home, _ := os.UserHomeDir() // without one, Codex is not woken
-		req.CodexHome = cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	if waker := r.Client.Capabilities().Waker; waker != nil && e.Phase == hook.TurnEnd {
+		req.WakeAddress = waker.Address()
 	}
 	for _, dir := range e.Roots {
 		req.Workspace = append(req.Workspace, cmp.Or(finder.Find(dir).Root, repo.Resolve(dir)))

@@ -24,7 +24,7 @@ type route struct {
 func (r Relay) route(finder caller.Finder, e hook.Event, files []locatedFile) route {
 	rt := route{finder: finder}
 	here := rt.finder.Find(e.Dir)
-	for _, dir := range startFolders(e) {
+	for _, dir := range r.startFolders(e) {
 		rt.start(dir, e.Dir, here)
 	}
 	if e.Phase == "" {
@@ -45,11 +45,11 @@ func (r Relay) route(finder caller.Finder, e hook.Event, files []locatedFile) ro
 
 // startFolders returns the folders that a conversation was started in. Its shell may
 // have moved on since.
-func startFolders(e hook.Event) []string {
+func (r Relay) startFolders(e hook.Event) []string {
 	if len(e.Roots) > 0 {
 		return e.Roots
 	}
-	if project := os.Getenv("CLAUDE_PROJECT_DIR"); project != "" && e.Client != hook.Codex {
+	if project := os.Getenv(r.Client.Identity().ProjectVariable); project != "" {
 		return []string{project}
 	}
 	return []string{e.Dir}

@@ -14,7 +14,7 @@ import (
 
 // Wait stays behind while an interactive session is idle, until there is reason to
 // wake the agent. It then prints that as an error and reports true, upon which
-// the process must exit with the status that Claude Code takes as a wake-up.
+// the process must exit with the status that the client takes as a wake-up.
 //
 // It returns at once from a one-shot run, which would otherwise wait for it.
 func (r Relay) Wait(ctx context.Context) bool {

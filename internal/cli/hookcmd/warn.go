@@ -14,7 +14,7 @@ import (
 const warnedDir = "warned"
 
 func (r Relay) marker(req station.HookRequest) string {
-	return r.Home.Entry(warnedDir, string(r.Client)+":"+cmp.Or(req.Event.Session, req.Process))
+	return r.Home.Entry(warnedDir, string(r.Client.Name())+":"+cmp.Or(req.Event.Session, req.Process))
 }
 
 func (r Relay) warned(req station.HookRequest) bool {

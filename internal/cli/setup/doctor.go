@@ -20,7 +20,8 @@ import (
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/checkout"
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/install"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
@@ -55,7 +56,7 @@ func unless(ok bool, format string, args ...any) error {
 
 // Doctor checks the whole path from each of the clients, or else from all that
 // are found, to the hub. It runs what their configs name, as they would.
-func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
+func (s Setup) Doctor(ctx context.Context, chosen []client.Client) []Check {
 	var e exam
 	cfg, err := config.Load(s.Home)
 	readable := e.add("hub", "the settings can be read", err, "Correct that.")
@@ -70,22 +71,23 @@ func (s Setup) Doctor(ctx context.Context, clients []hook.Client) []Check {
 		s.checkLink(ctx, &e)
 	}
 	in := s.installer(BinaryPath(s.Home))
-	if len(clients) == 0 {
-		clients = in.Found()
-		e.add("clients", "a client is installed", unless(len(clients) > 0, "none of %s was found", hook.ClientList()),
-			"Install one, or name it: huddle init --client NAME.")
+	if len(chosen) == 0 {
+		chosen = clientsWhere(in.Found)
+		err := unless(len(chosen) > 0, "none of %s was found", strings.Join(clients.Names(), ", "))
+		e.add("clients", "a client is installed", err, "Install one, or name it: huddle init --client NAME.")
 	}
-	for _, client := range clients {
-		for _, f := range in.Check(client) {
-			e = append(e, Check{string(client), f})
+	for _, c := range chosen {
+		part := string(c.Name())
+		for _, f := range in.Check(c) {
+			e = append(e, Check{part, f})
 		}
-		commands, _ := in.Commands(client) // the checks above have said what is wrong
+		commands, _ := in.Commands(c) // The checks above have said what is wrong.
 		const fix = "Run huddle init again."
 		if running && followed && commands.Hook != nil {
-			e.add(string(client), "its hook reaches the hub", s.tryHook(ctx, client, commands.Hook), fix)
+			e.add(part, "its hook reaches the hub", s.tryHook(ctx, c, commands.Hook), fix)
 		}
 		if followed && commands.MCP != nil {
-			e.add(string(client), "its MCP server lists the tools", s.tryMCP(ctx, commands), fix)
+			e.add(part, "its MCP server lists the tools", s.tryMCP(ctx, commands), fix)
 		}
 	}
 	return e
@@ -132,17 +134,21 @@ func (s Setup) checkRepository(ctx context.Context, e *exam, cfg config.Config) 
 
 // tryHook sends the hook the end of a session that never began. The station hears
 // of that, and the team does not.
-func (s Setup) tryHook(ctx context.Context, client hook.Client, command []string) error {
+func (s Setup) tryHook(ctx context.Context, c client.Client, command []string) error {
 	hub := instance.Client(s.Home)
 	defer hub.Close()
 	session := fmt.Sprint("doctor-", time.Now().UnixNano())
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Stdin = s.Checkout.Root, bytes.NewReader(hook.Farewell(client, session, s.Checkout.Root))
-	cmd.Env = append(os.Environ(), hookcmd.TimeoutVariable+"="+hubPatience.String(), "CLAUDE_PROJECT_DIR=") // an agent's shell may have that
+	cmd.Dir = s.Checkout.Root
+	cmd.Stdin = bytes.NewReader(c.EndPayload(session, s.Checkout.Root))
+	cmd.Env = append(os.Environ(), hookcmd.TimeoutVariable+"="+hubPatience.String())
+	if variable := c.Identity().ProjectVariable; variable != "" {
+		cmd.Env = append(cmd.Env, variable+"=") // An agent's shell may have it, naming another folder.
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(out))
 	}
-	who, err := hub.Resolve(ctx, station.Hint{Client: client, Session: session})
+	who, err := hub.Resolve(ctx, station.Hint{Client: c.Name(), Session: session})
 	if err != nil {
 		return err
 	}

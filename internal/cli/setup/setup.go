@@ -17,8 +17,9 @@ import (
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station/checkout"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/enrol"
-	"huddle/internal/station/hook"
 	"huddle/internal/station/install"
 )
 
@@ -77,9 +78,9 @@ func (s Setup) installer(binary string) install.Installer {
 
 // InitOptions are the choices for [Setup.Init]. All are optional.
 type InitOptions struct {
-	Team    string         // "" means the repository's own
-	Clients []hook.Client  // to wire; none means all that are found
-	Consent *enrol.Consent // to share code; nil leaves what the person has agreed to before
+	Team    string          // "" means the repository's own
+	Clients []client.Client // to wire; none means all that are found
+	Consent *enrol.Consent  // to share code; nil leaves what the person has agreed to before
 }
 
 // chooseTeam returns the named team, or else the repository's own.
@@ -132,11 +133,11 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 		}
 	}
 	in := s.installer(binary)
-	clients := opts.Clients
-	if len(clients) == 0 {
-		clients = in.Found()
+	chosen := opts.Clients
+	if len(chosen) == 0 {
+		chosen = clientsWhere(in.Found)
 	}
-	result.Clients = s.carryOut(in, clients, in.Plan)
+	result.Clients = s.apply(in, chosen, in.Plan)
 	result.Paused = s.list().Paused(s.Checkout)
 	s.refresh(ctx)
 	if result.Link = s.link(ctx); result.Link != nil {
@@ -181,7 +182,7 @@ func (s Setup) Uninit(ctx context.Context) (Result, error) {
 	}
 	if result.Others == 0 {
 		in := s.installer(BinaryPath(s.Home))
-		result.Clients = s.carryOut(in, in.Wired(), in.PlanRemoval)
+		result.Clients = s.apply(in, clientsWhere(in.Wired), in.PlanRemoval)
 	}
 	s.refresh(ctx)
 	return result, nil
@@ -202,15 +203,24 @@ func (s Setup) survey() (Result, enrol.Repository, error) {
 	return result, entry, err
 }
 
-func (s Setup) carryOut(in install.Installer, clients []hook.Client, plan func(hook.Client) (install.Plan, error)) []Client {
+// clientsWhere returns the supported clients that pass a test.
+func clientsWhere(test func(install.Client) bool) []client.Client {
+	return slices.DeleteFunc(clients.All(), func(c client.Client) bool { return !test(c) })
+}
+
+// A planner works out the changes to one client's files.
+type planner func(install.Client) (install.Plan, error)
+
+// apply plans the changes for each client and, unless this is a dry run, makes them.
+func (s Setup) apply(in install.Installer, chosen []client.Client, plan planner) []Client {
 	done := []Client{}
-	for _, client := range clients {
-		p, err := plan(client)
+	for _, c := range chosen {
+		p, err := plan(c)
 		if err == nil && !s.DryRun {
 			err = in.Apply(p)
 		}
 		if err != nil {
-			done = append(done, Client{Plan: install.Plan{Client: client}, Error: err.Error()})
+			done = append(done, Client{Plan: install.Plan{Client: c.Name()}, Error: err.Error()})
 		} else {
 			done = append(done, Client{Plan: p})
 		}

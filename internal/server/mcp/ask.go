@@ -106,7 +106,7 @@ func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	if !ok {
 		return result{}, fault.New(fault.Refused, "this connection may not call peers: use huddle mcp, or the token in bridge-token")
 	}
-	by.Team, by.Agent, by.Session = e.team, string(e.agent), e.origin.Thread
+	by.Team, by.Agent, by.Session = e.team, string(e.agent), e.origin.Session
 	q := &inquiry{Peers: p, extraCall: e, by: by}
 	var err error
 	switch task, prompt := e.text("task"), e.text("prompt"); {

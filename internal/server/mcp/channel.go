@@ -11,19 +11,12 @@ import (
 	"huddle/internal/bridge"
 )
 
-// Claude Code's Channels: a server pushes text into the conversation, and may
-// answer its permission prompts.
-const (
-	channelCapability = "claude/channel"
-	relayCapability   = "claude/channel/permission"
-
-	channelPush = "notifications/claude/channel"
-	relayAsk    = "notifications/claude/channel/permission_request"
-	relayAnswer = "notifications/claude/channel/permission"
-)
-
-// A Channel is the hub's end of a Claude Code conversation that is offered as a peer.
+// A Channel is the hub's end of a conversation that is offered as a peer. Through it, a
+// server pushes text into the conversation, and may answer its permission prompts.
 type Channel struct {
+	// Extension is the client's name for this MCP extension, which prefixes its methods.
+	Extension string
+
 	// Next waits for a prompt. It fails only once ctx has ended.
 	Next func(context.Context) (string, error)
 
@@ -31,6 +24,8 @@ type Channel struct {
 	// for the conversation's user alone, and asked is false.
 	Permit func(context.Context, bridge.Permission) (allow, asked bool)
 }
+
+func (c *Channel) method(suffix string) string { return "notifications/" + c.Extension + suffix }
 
 // A channelRun serves a [Channel] on one connection.
 type channelRun struct {
@@ -47,7 +42,10 @@ type channelRun struct {
 func (c *Channel) open(ctx context.Context, conn *sessionConn, opts *sdk.ServerOptions) (shut func()) {
 	ctx, stop := context.WithCancel(ctx)
 	run := &channelRun{Channel: c, conn: conn, ctx: ctx, withdraw: func() {}}
-	withSessions(opts).Capabilities.Experimental = map[string]any{channelCapability: struct{}{}, relayCapability: struct{}{}}
+	withSessions(opts).Capabilities.Experimental = map[string]any{
+		c.Extension:                 struct{}{},
+		c.Extension + "/permission": struct{}{},
+	}
 	conn.overhear = run.overhear
 	return func() {
 		stop()
@@ -60,8 +58,8 @@ func (r *channelRun) overhear(n *jsonrpc.Request) bool {
 	switch n.Method {
 	case "notifications/initialized":
 		r.started.Do(func() { r.workers.Go(r.push) })
-	case relayAsk:
-		// Claude Code shows one prompt at a time, and does not say when its user has answered it.
+	case r.method("/permission_request"):
+		// The client shows one prompt at a time, and does not say when its user has answered it.
 		r.withdraw()
 		ctx, cancel := context.WithCancel(r.ctx)
 		r.withdraw = cancel
@@ -77,7 +75,7 @@ func (r *channelRun) push() {
 		if err != nil {
 			return
 		}
-		notify(r, channelPush, struct {
+		notify(r, r.method(""), struct {
 			Content string `json:"content"`
 		}{text})
 	}
@@ -105,7 +103,7 @@ func (r *channelRun) relay(ctx context.Context, params json.RawMessage) {
 	if allow {
 		behavior = "allow"
 	}
-	notify(r, relayAnswer, struct {
+	notify(r, r.method("/permission"), struct {
 		ID       string `json:"request_id"`
 		Behavior string `json:"behavior"`
 	}{ask.ID, behavior})

@@ -5,14 +5,16 @@ import (
 	"io"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"huddle/internal/station/client/clients"
 )
 
 // An Origin is what a request says about its sender.
 type Origin struct {
 	Client  string // as the client calls itself
 	AgentID string // the argument of that name
-	Thread  string // Codex's id for the conversation
-	ToolUse string // Claude Code's id for the tool call
+	Session string // the client's id for the conversation, if it gives one
+	CallID  string // the client's id for the tool call, if it gives one
 }
 
 // Stdio serves one client on a pair of streams.
@@ -20,7 +22,7 @@ type Stdio struct {
 	Hub      Hub
 	Identify func(context.Context, Origin) (Caller, error)
 	Extras   []Extra
-	Channel  *Channel // nil unless the user has enabled Claude Code's Channels
+	Channel  *Channel // nil unless the user has enabled the client's channel
 	NoTools  bool     // answer the client, but offer it nothing
 }
 
@@ -45,7 +47,6 @@ func originOf(req *sdk.CallToolRequest, agentID string) Origin {
 	if info := req.ClientInfo(); info != nil {
 		o.Client = info.Name
 	}
-	o.Thread, _ = req.Params.Meta["threadId"].(string)
-	o.ToolUse, _ = req.Params.Meta["claudecode/toolUseId"].(string)
+	o.Session, o.CallID = clients.CallIDs(req.Params.Meta)
 	return o
 }

@@ -1,6 +1,7 @@
 package install
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,41 +15,46 @@ type Finding struct {
 	Fix  string `json:"fix,omitempty"` // how to make it true, in full sentences; "" if OK
 }
 
-func finding(ok bool, what, fix string) Finding {
+// NewFinding returns the outcome of a check. The fix is kept only if the check has failed.
+func NewFinding(ok bool, what, fix string) Finding {
 	if ok {
 		fix = ""
 	}
 	return Finding{What: what, OK: ok, Fix: fix}
 }
 
-const (
-	runInit   = "Run `huddle init`."
-	toolsFree = "no setting holds back the coordination tools"
-)
+const runInit = "Run `huddle init`."
 
-func hooksEnabled(ok bool, setting, path string) Finding {
-	return finding(ok, "no setting turns the hooks off", "Remove "+setting+" from "+path+": it turns Huddle's hooks off.")
+// ToolsUnblocked is the statement that is false if a setting blocks Huddle's tools.
+const ToolsUnblocked = "no setting holds back the coordination tools"
+
+// HooksEnabled returns the finding about a setting, in the file at path, that turns hooks off.
+func HooksEnabled(ok bool, setting, path string) Finding {
+	fix := "Remove " + setting + " from " + path + ": it turns Huddle's hooks off."
+	return NewFinding(ok, "no setting turns the hooks off", fix)
 }
 
-func toolsHeldBack(setting, path string) Finding {
-	return finding(false, toolsFree, "Remove "+setting+" from "+path+": it holds back Huddle's tools.")
+// ToolsBlocked returns the failure for a setting, in the file at path, that blocks Huddle's tools.
+func ToolsBlocked(setting, path string) Finding {
+	return NewFinding(false, ToolsUnblocked, "Remove "+setting+" from "+path+": it holds back Huddle's tools.")
 }
 
-func onByDefault(setting *bool) bool { return setting == nil || *setting }
+// OnByDefault returns the value of a setting that is on if it is absent.
+func OnByDefault(setting *bool) bool { return setting == nil || *setting }
 
 // Check reports whether a client's user-level configuration is wired as
 // [Installer.Plan] would leave it, and whether anything else in it stands in the
 // way. It runs nothing; see [Installer.Commands].
-func (in Installer) Check(client hook.Client) []Finding {
+func (in Installer) Check(client Client) []Finding {
 	const readable = "the configuration can be read"
 	findings, err := in.check(client)
 	if err != nil {
-		return []Finding{finding(false, readable, "Correct this, then run `huddle init`: "+err.Error())}
+		return []Finding{NewFinding(false, readable, "Correct this, then run `huddle init`: "+err.Error())}
 	}
-	return slices.Insert(findings, 0, finding(true, readable, ""))
+	return slices.Insert(findings, 0, NewFinding(true, readable, ""))
 }
 
-func (in Installer) check(client hook.Client) ([]Finding, error) {
+func (in Installer) check(client Client) ([]Finding, error) {
 	d, err := in.openDraft(client)
 	if err != nil {
 		return nil, err
@@ -66,7 +72,7 @@ func (in Installer) check(client hook.Client) ([]Finding, error) {
 	for _, argv := range [][]string{commands.Hook, commands.MCP} {
 		if argv != nil {
 			binary := argv[binaryArg]
-			findings = append(findings, finding(runnable(binary), binary+" can be run", runInit))
+			findings = append(findings, NewFinding(runnable(binary), binary+" can be run", runInit))
 		}
 	}
 	return append(slices.Compact(findings), obstacles...), err
@@ -74,40 +80,47 @@ func (in Installer) check(client hook.Client) ([]Finding, error) {
 
 // obstacles finds what would keep the client from using Huddle and is not
 // Huddle's to change.
-func (d *draft) obstacles() ([]Finding, error) {
-	findings, err := d.audit(d)
-	if err != nil {
-		return nil, err
+func (d *Draft) obstacles() ([]Finding, error) {
+	var findings []Finding
+	if d.profile.Audit != nil {
+		var err error
+		if findings, err = d.profile.Audit(d); err != nil {
+			return nil, err
+		}
 	}
+	name := string(d.client.Name())
 	for _, f := range d.files {
-		if extras := d.accepts.rejects(f); len(extras) > 0 {
-			findings = append(findings, finding(false, string(d.client)+" can parse "+f.original.path,
-				"Remove "+strings.Join(extras, " and ")+" from "+f.original.path+": "+string(d.client)+" rejects the whole file."))
+		if extras := d.profile.Accepts.rejects(f); len(extras) > 0 {
+			path := f.original.path
+			fix := fmt.Sprintf("Remove %s from %s: %s rejects the whole file.", strings.Join(extras, " and "), path, name)
+			findings = append(findings, NewFinding(false, name+" can parse "+path, fix))
 		}
 	}
 	foreign, err := d.foreignServer()
 	if foreign {
-		findings = append(findings, finding(false, "the MCP server named "+hook.Server+" is the one that `huddle init` writes",
-			"Your own MCP server named "+hook.Server+" in "+d.server.path()+" was left as it is, and none of its tools was allowed. "+
-				"To use Huddle's instead, rename or remove yours and run `huddle init`."))
+		const what = "the MCP server named " + hook.Server + " is the one that `huddle init` writes"
+		fix := "Your own MCP server named " + hook.Server + " in " + d.profile.Server.Path() +
+			" was left as it is, and none of its tools was allowed. " +
+			"To use Huddle's instead, rename or remove yours and run `huddle init`."
+		findings = append(findings, NewFinding(false, what, fix))
 	}
 	return findings, err
 }
 
 // rejects names what a file has that Huddle can keep but the client cannot read.
-func (accepts dialect) rejects(f *file) []string {
+func (accepts Dialect) rejects(f *file) []string {
 	if f.json == nil {
 		return nil
 	}
 	var extras []string
 	comments, trailingCommas := f.json.Extensions()
-	if !accepts.byteOrderMark && strings.HasPrefix(f.original.text, byteOrderMark) {
+	if !accepts.ByteOrderMark && strings.HasPrefix(f.original.text, byteOrderMark) {
 		extras = append(extras, "the byte order mark")
 	}
-	if !accepts.comments && comments {
+	if !accepts.Comments && comments {
 		extras = append(extras, "the comments")
 	}
-	if !accepts.trailingCommas && trailingCommas {
+	if !accepts.TrailingCommas && trailingCommas {
 		extras = append(extras, "the trailing commas")
 	}
 	return extras

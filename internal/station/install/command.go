@@ -19,27 +19,29 @@ const (
 // waitFlag makes a hook wait for a reason to wake an idle agent.
 const waitFlag = "--wait"
 
-func hookCommand(binary, stateDir string, client hook.Client) []string {
+func hookCommand(binary, stateDir string, client hook.ClientName) []string {
 	return []string{binary, "hook", string(client), "--home", stateDir}
 }
 
-// workspaceFolder is what Cursor replaces, in a server's arguments, with its first folder.
-const workspaceFolder = "${workspaceFolder}"
+// dirFlag tells the MCP server where its client works.
+const dirFlag = "--dir"
 
-// dirArgs tell the MCP server where Cursor works, since it may start that in the home folder.
-func dirArgs() []string { return []string{"--dir", workspaceFolder} }
+func mcpCommand(binary, stateDir string, client hook.ClientName) []string {
+	return []string{binary, "mcp", "--home", stateDir, "--enrolled", "--client", string(client)}
+}
 
-func mcpCommand(binary, stateDir string, client hook.Client) []string {
-	argv := []string{binary, "mcp", "--home", stateDir, "--enrolled", "--client", string(client)}
-	if client == hook.Cursor {
-		argv = append(argv, dirArgs()...)
+// dirArgs returns the arguments that follow [mcpCommand] for a client that may start the
+// server outside its working folder.
+func (p Profile) dirArgs() []string {
+	if p.WorkspacePlaceholder == "" {
+		return nil
 	}
-	return argv
+	return []string{dirFlag, p.WorkspacePlaceholder}
 }
 
 // isHookCommand reports whether some installation of Huddle wrote argv. Any
 // other command line, even one that runs Huddle, is the user's own.
-func isHookCommand(argv []string, client hook.Client) bool {
+func isHookCommand(argv []string, client hook.ClientName) bool {
 	if len(argv) <= hookStateArg {
 		return false
 	}
@@ -47,14 +49,14 @@ func isHookCommand(argv []string, client hook.Client) bool {
 	return slices.Equal(argv, want) || slices.Equal(argv, append(want, waitFlag))
 }
 
-// isMCPCommand is [isHookCommand] for the MCP server. Cursor's config may hold the
-// command without [dirArgs], which is Huddle's too, and out of date.
-func isMCPCommand(argv []string, client hook.Client) bool {
+// isMCPCommand is [isHookCommand] for the MCP server. A command that lacks
+// [Profile.dirArgs] is Huddle's too, and out of date.
+func (d *Draft) isMCPCommand(argv []string) bool {
 	if len(argv) <= mcpStateArg {
 		return false
 	}
-	want := mcpCommand(argv[binaryArg], argv[mcpStateArg], client)
-	return slices.Equal(argv, want) || slices.Equal(slices.Concat(argv, dirArgs()), want)
+	want := mcpCommand(argv[binaryArg], argv[mcpStateArg], d.client.Name())
+	return slices.Equal(argv, want) || slices.Equal(argv, slices.Concat(want, d.profile.dirArgs()))
 }
 
 // A shell is a dialect of command line, for clients that take a hook as one.

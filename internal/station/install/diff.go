@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-
-	"huddle/internal/station/hook"
 )
 
 // diff returns a unified diff of the changes that can give away no secret.
@@ -14,7 +12,7 @@ import (
 // Leaving out context lines is not enough: a line changes when it gains a comma,
 // and a whole file may be one line. So the diff shows only the words that Huddle
 // would write into empty files, and punctuation.
-func (in Installer) diff(client hook.Client, changes []Change) (string, error) {
+func (in Installer) diff(client Client, changes []Change) (string, error) {
 	known, err := in.vocabulary(client)
 	if err != nil {
 		return "", err
@@ -49,7 +47,7 @@ type vocabulary map[string]bool
 // punctuation is what separates words in JSON and TOML.
 const punctuation = " \t\r\n\"'{}[],:="
 
-func (in Installer) vocabulary(client hook.Client) (vocabulary, error) {
+func (in Installer) vocabulary(client Client) (vocabulary, error) {
 	d, err := in.newDraft(client)
 	if err != nil {
 		return nil, err

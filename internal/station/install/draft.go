@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"huddle/internal/fault"
-	"huddle/internal/station/hook"
 	"huddle/internal/station/install/jsonedit"
 	"huddle/internal/station/install/tomledit"
 )
@@ -14,14 +13,13 @@ import (
 // byteOrderMark starts the files that some Windows editors save.
 const byteOrderMark = "\uFEFF"
 
-// A draft is one client's files and receipt, being edited in memory.
-type draft struct {
+// A Draft is one client's files and receipt, being edited in memory.
+type Draft struct {
 	Installer
-	profile
 
-	client   hook.Client
-	at       place
-	describe func(place) profile
+	client  Client
+	at      Place
+	profile Profile
 
 	read    func(path string) (snapshot, error)
 	files   []*file // in the order of first use
@@ -31,7 +29,7 @@ type draft struct {
 	displaced bool // a hook of the user's has moved, and must be trusted again
 }
 
-// A file is a configuration file in a [draft], parsed as JSON or as TOML.
+// A file is a configuration file in a [Draft], parsed as JSON or as TOML.
 type file struct {
 	original snapshot
 	json     *jsonedit.Doc
@@ -51,21 +49,21 @@ func (f *file) text() string {
 }
 
 // newDraft returns a draft that has read nothing yet.
-func (in Installer) newDraft(client hook.Client) (*draft, error) {
-	at, describe, err := in.locate(client)
+func (in Installer) newDraft(client Client) (*Draft, error) {
+	at, err := in.locate(client)
 	if err != nil {
 		return nil, err
 	}
-	return &draft{Installer: in, profile: describe(at), client: client, at: at, describe: describe, read: readFile}, nil
+	return &Draft{Installer: in, client: client, at: at, profile: client.Profile(at), read: readFile}, nil
 }
 
 // openDraft returns a draft that is ready to edit, having read the receipt.
-func (in Installer) openDraft(client hook.Client) (*draft, error) {
+func (in Installer) openDraft(client Client) (*Draft, error) {
 	d, err := in.newDraft(client)
 	if err != nil {
 		return nil, err
 	}
-	if d.saved, err = readFile(receiptPath(in.StateDir, client)); err != nil {
+	if d.saved, err = readFile(receiptPath(in.StateDir, client.Name())); err != nil {
 		return nil, err
 	}
 	installed, err := in.Commands(client)
@@ -75,7 +73,7 @@ func (in Installer) openDraft(client hook.Client) (*draft, error) {
 	source := d.saved
 	if !source.exists && installed.Hook != nil {
 		// The state folder has changed, and the hooks still name the old one.
-		if source, err = readFile(receiptPath(installed.Hook[hookStateArg], client)); err != nil {
+		if source, err = readFile(receiptPath(installed.Hook[hookStateArg], client.Name())); err != nil {
 			return nil, err
 		}
 	}
@@ -84,16 +82,16 @@ func (in Installer) openDraft(client hook.Client) (*draft, error) {
 	}
 	if !slices.Contains(d.receipt.Places, d.at) {
 		d.receipt.Places = append(d.receipt.Places, d.at)
-		if installed.MCP != nil && d.grants != nil {
+		if installed.MCP != nil && d.profile.Grants != nil {
 			// Wiring with no receipt, as when dotfiles come from another machine.
-			d.receipt.record(d.grants.path()).Granted = slices.Clone(in.Tools)
+			d.receipt.record(d.profile.Grants.Path()).Granted = slices.Clone(in.Tools)
 		}
 	}
 	return d, nil
 }
 
 // open returns the file at path, which parse fills on first use.
-func (d *draft) open(path string, parse func(*file) error) (*file, error) {
+func (d *Draft) open(path string, parse func(*file) error) (*file, error) {
 	if i := slices.IndexFunc(d.files, func(f *file) bool { return f.original.path == path }); i >= 0 {
 		return d.files[i], nil
 	}
@@ -103,14 +101,14 @@ func (d *draft) open(path string, parse func(*file) error) (*file, error) {
 	}
 	f := &file{original: original}
 	if err := parse(f); err != nil {
-		return nil, inFile(path, err)
+		return nil, InFile(path, err)
 	}
 	d.files = append(d.files, f)
 	return f, nil
 }
 
-// json returns the top-level object of a JSON file, which need not exist.
-func (d *draft) json(path string) (*jsonedit.Node, error) {
+// JSON returns the top-level object of a JSON file, which need not exist.
+func (d *Draft) JSON(path string) (*jsonedit.Node, error) {
 	f, err := d.open(path, func(f *file) (err error) {
 		f.json, err = jsonedit.Parse(f.body(), d.receipt.record(path).Hollows)
 		return err
@@ -121,8 +119,8 @@ func (d *draft) json(path string) (*jsonedit.Node, error) {
 	return f.json.Root(), nil
 }
 
-// toml returns a TOML file, which need not exist.
-func (d *draft) toml(path string) (*tomledit.Doc, error) {
+// TOML returns a TOML file, which need not exist.
+func (d *Draft) TOML(path string) (*tomledit.Doc, error) {
 	f, err := d.open(path, func(f *file) (err error) {
 		f.toml, err = tomledit.Parse(f.body(), tomledit.Marks{
 			Begin: "# BEGIN huddle: `huddle init` wrote this, and `huddle uninit` removes it.",
@@ -136,8 +134,8 @@ func (d *draft) toml(path string) (*tomledit.Doc, error) {
 	return f.toml, nil
 }
 
-// inFile names the file in which a fault of syntax or shape was found, if any was.
-func inFile(path string, err error) error {
+// InFile adds the path of a file to an error in its syntax or shape. It returns nil for nil.
+func InFile(path string, err error) error {
 	if err == nil {
 		return nil
 	}
@@ -145,17 +143,14 @@ func inFile(path string, err error) error {
 }
 
 // commands returns as much as can be read of what the client would run.
-func (d *draft) commands() (Commands, error) {
-	var commands Commands
-	hooks, hooksErr := d.hooks.installed(d)
-	if i := slices.IndexFunc(hooks, func(h installedHook) bool { return !h.waits() }); i >= 0 {
-		commands.Hook = hooks[i].argv
-	}
-	argv, _, serverErr := d.server.read(d)
-	if isMCPCommand(argv, d.client) {
+func (d *Draft) commands() (Commands, error) {
+	hookArgv, hooksErr := d.profile.Hooks.Command(d)
+	commands := Commands{Hook: hookArgv}
+	argv, _, serverErr := d.profile.Server.Read(d)
+	if d.isMCPCommand(argv) {
 		commands.MCP = argv
 	}
-	if d.hooks.path == d.server.path() {
+	if d.profile.Hooks.Path() == d.profile.Server.Path() {
 		return commands, hooksErr
 	}
 	return commands, errors.Join(hooksErr, serverErr)

@@ -9,27 +9,27 @@ import (
 )
 
 const (
-	// hookTimeout only guards against a stuck process: a hook gives up by itself
+	// HookTimeout only guards against a stuck process: a hook gives up by itself
 	// much sooner, even when it has to start the hub.
-	hookTimeout = 5 * time.Second
+	HookTimeout = 5 * time.Second
 
-	// waitTimeout is how long an idle agent can still be woken.
-	waitTimeout = 24 * time.Hour
+	// WaitTimeout is how long an idle agent can still be woken.
+	WaitTimeout = 24 * time.Hour
 )
 
-// A hookFile is a JSON file whose "hooks" member lists the hooks of each event.
-type hookFile struct {
-	path    string
-	handler func(wantedHook) handler // spells a hook as the client wants it
+// JSONHooks is a [HookFile] in JSON, whose "hooks" member lists the hooks of each event.
+type JSONHooks struct {
+	File    string             // its path
+	Handler func(Hook) Handler // spells a hook as the client wants it
 
-	flat       bool     // an event lists handlers, not groups of them under a matcher
-	version    int      // the "version" that the file must state; 0 if none
-	byPosition bool     // the client forgets its trust in a hook that moves up its list
-	wakeFrom   []string // the events that also start a waiting hook
+	Flat       bool     // an event lists handlers, not groups of them under a matcher
+	Version    int      // the "version" that the file must state; 0 if none
+	ByPosition bool     // the client forgets its trust in a hook that moves up its list
+	WakeFrom   []string // the events that also start a waiting hook
 }
 
-// A handler is one hook. Each client knows some of the fields.
-type handler struct {
+// A Handler is one hook as it is written in [JSONHooks]. Each client knows some of the fields.
+type Handler struct {
 	Name        string   `json:"name,omitempty"`
 	Type        string   `json:"type,omitempty"`
 	Command     string   `json:"command"`
@@ -42,48 +42,103 @@ type handler struct {
 // A group is the handlers that share a matcher.
 type group struct {
 	Matcher string    `json:"matcher,omitempty"`
-	Hooks   []handler `json:"hooks"`
+	Hooks   []Handler `json:"hooks"`
 }
 
-// A wantedHook is one that should be installed.
-type wantedHook struct {
+// A Hook is one that should be installed.
+type Hook struct {
 	hook.Subscription
-	argv []string
+	Argv []string
 }
 
-func (h wantedHook) waits() bool { return h.argv[len(h.argv)-1] == waitFlag }
+// Waits reports whether the hook stays behind to wake an idle agent.
+func (h Hook) Waits() bool { return h.Argv[len(h.Argv)-1] == waitFlag }
 
-// An installedHook is one of Huddle's hooks as found in a file.
-type installedHook struct {
-	wantedHook
-	node, entry       *jsonedit.Node // the handler, and the item of the event's list that holds it
-	entryIndex, index int            // of entry in the list, and of node in entry
+// CommandLine returns Argv quoted for this system's shell.
+func (h Hook) CommandLine() string { return localShell().join(h.Argv) }
+
+// HookCommand returns the command line that the client's hooks should run.
+func (d *Draft) HookCommand() []string { return hookCommand(d.Binary, d.StateDir, d.client.Name()) }
+
+// An InstalledHook is one of Huddle's hooks as found in a file.
+type InstalledHook struct {
+	Hook
+	EntryIndex int // the position of entry in the event's list
+	Index      int // the position of node in entry
+
+	node  *jsonedit.Node // the handler
+	entry *jsonedit.Node // the item of the event's list that holds the handler
 }
 
-func (f hookFile) wanted(d *draft) []wantedHook {
-	argv := hookCommand(d.Binary, d.StateDir, d.client)
-	var hooks []wantedHook
-	for _, subscription := range hook.Subscriptions(d.client) {
-		hooks = append(hooks, wantedHook{subscription, argv})
-		if slices.Contains(f.wakeFrom, subscription.Event) {
-			hooks = append(hooks, wantedHook{subscription, slices.Concat(argv, []string{waitFlag})})
+// Handler returns the hook as it is written.
+func (h InstalledHook) Handler() Handler { return jsonedit.As[Handler](h.node) }
+
+// Path implements [HookFile].
+func (f JSONHooks) Path() string { return f.File }
+
+// Command implements [HookFile].
+func (f JSONHooks) Command(d *Draft) ([]string, error) {
+	hooks, err := f.Installed(d)
+	for _, h := range hooks {
+		if !h.Waits() {
+			return h.Argv, nil
+		}
+	}
+	return nil, err
+}
+
+// Install implements [HookFile].
+func (f JSONHooks) Install(d *Draft) error { return f.set(d, f.wanted(d)) }
+
+// Remove implements [HookFile].
+func (f JSONHooks) Remove(d *Draft) error {
+	if err := f.set(d, nil); err != nil {
+		return err
+	}
+	root, err := d.JSON(f.File)
+	if err != nil {
+		return err
+	}
+	// The version stays if hooks that the user has added since may rely on it.
+	record := d.receipt.record(f.File)
+	needed := !record.HadHooks && root.Get("hooks") != nil
+	if version := root.Get("version"); version != nil && record.AddedVersion && !needed {
+		version.Remove()
+	}
+	return nil
+}
+
+func (f JSONHooks) wanted(d *Draft) []Hook {
+	argv := d.HookCommand()
+	var hooks []Hook
+	for _, subscription := range d.client.Subscriptions() {
+		hooks = append(hooks, Hook{subscription, argv})
+		if slices.Contains(f.WakeFrom, subscription.Event) {
+			hooks = append(hooks, Hook{subscription, slices.Concat(argv, []string{waitFlag})})
 		}
 	}
 	return hooks
 }
 
-func (f hookFile) installed(d *draft) ([]installedHook, error) {
-	root, err := d.json(f.path)
+// Installed returns those of the hooks in the file that are Huddle's.
+func (f JSONHooks) Installed(d *Draft) ([]InstalledHook, error) {
+	root, err := d.JSON(f.File)
 	if err != nil {
 		return nil, err
 	}
-	var hooks []installedHook
+	var hooks []InstalledHook
 	for _, event := range root.Get("hooks").Items(jsonedit.Object) {
 		for entryIndex, entry := range event.Items(jsonedit.Array) {
 			on := hook.Subscription{Event: event.Key(), Matcher: jsonedit.As[string](entry.Get("matcher"))}
 			for index, node := range f.handlers(entry) {
-				if argv := jsonedit.As[handler](node).argv(); isHookCommand(argv, d.client) {
-					hooks = append(hooks, installedHook{wantedHook{on, argv}, node, entry, entryIndex, index})
+				if argv := jsonedit.As[Handler](node).argv(); isHookCommand(argv, d.client.Name()) {
+					hooks = append(hooks, InstalledHook{
+						Hook:       Hook{on, argv},
+						EntryIndex: entryIndex,
+						Index:      index,
+						node:       node,
+						entry:      entry,
+					})
 				}
 			}
 		}
@@ -91,14 +146,14 @@ func (f hookFile) installed(d *draft) ([]installedHook, error) {
 	return hooks, nil
 }
 
-func (f hookFile) handlers(entry *jsonedit.Node) []*jsonedit.Node {
-	if f.flat {
+func (f JSONHooks) handlers(entry *jsonedit.Node) []*jsonedit.Node {
+	if f.Flat {
 		return []*jsonedit.Node{entry}
 	}
 	return entry.Get("hooks").Items(jsonedit.Array)
 }
 
-func (h handler) argv() []string {
+func (h Handler) argv() []string {
 	if h.Args == nil {
 		return localShell().split(h.Command)
 	}
@@ -107,57 +162,55 @@ func (h handler) argv() []string {
 
 // set makes wanted the whole of Huddle's hooks in the file. Those that stay are
 // updated in place, and new ones go last, so that the user's hooks do not move.
-func (f hookFile) set(d *draft, wanted []wantedHook) error {
-	root, err := d.json(f.path)
+func (f JSONHooks) set(d *Draft, wanted []Hook) error {
+	root, err := d.JSON(f.File)
 	if err != nil {
 		return err
 	}
-	spare, err := f.installed(d)
+	unmatched, err := f.Installed(d)
 	if err != nil {
 		return err
 	}
-	record := d.receipt.record(f.path)
-	if f.version != 0 && len(wanted) > 0 && root.Get("version") == nil {
-		record.AddedVersion, record.HadHooks = true, root.Get("hooks") != nil
-		root.Set("version", f.version)
+	record := d.receipt.record(f.File)
+	if f.Version != 0 && len(wanted) > 0 && root.Get("version") == nil {
+		record.AddedVersion = true
+		record.HadHooks = root.Get("hooks") != nil
+		root.Set("version", f.Version)
 	}
 	for _, want := range wanted {
-		i := slices.IndexFunc(spare, func(h installedHook) bool {
-			return h.Subscription == want.Subscription && h.waits() == want.waits()
+		i := slices.IndexFunc(unmatched, func(h InstalledHook) bool {
+			return h.Subscription == want.Subscription && h.Waits() == want.Waits()
 		})
 		if i >= 0 {
-			spare[i].node.Update(f.handler(want))
-			spare = slices.Delete(spare, i, i+1)
+			unmatched[i].node.Update(f.Handler(want))
+			unmatched = slices.Delete(unmatched, i, i+1)
 		} else if err := f.add(root, want); err != nil {
-			return inFile(f.path, err)
+			return InFile(f.File, err)
 		}
 	}
-	for _, h := range spare {
+	for _, h := range unmatched {
 		node := h.node
 		if len(f.handlers(h.entry)) == 1 {
 			node = h.entry
 		}
-		d.displaced = d.displaced || f.byPosition && !node.Last()
+		if f.ByPosition && !node.Last() {
+			d.displaced = true
+		}
 		node.Remove()
-	}
-	// Hooks that the user has added since may rely on our version.
-	if version := root.Get("version"); version != nil && len(wanted) == 0 &&
-		record.AddedVersion && (record.HadHooks || root.Get("hooks") == nil) {
-		version.Remove()
 	}
 	return nil
 }
 
-func (f hookFile) add(root *jsonedit.Node, want wantedHook) error {
+func (f JSONHooks) add(root *jsonedit.Node, want Hook) error {
 	list, err := root.Ensure(jsonedit.Array, "hooks", want.Event)
 	if err != nil {
 		return err
 	}
-	h := f.handler(want)
-	if f.flat {
+	h := f.Handler(want)
+	if f.Flat {
 		list.Append(h)
 	} else {
-		list.Append(group{Matcher: want.Matcher, Hooks: []handler{h}})
+		list.Append(group{Matcher: want.Matcher, Hooks: []Handler{h}})
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package install
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -12,9 +13,9 @@ import (
 
 // A Plan is what [Installer.Apply] would do for one client.
 type Plan struct {
-	Client  hook.Client `json:"client"`
-	Changes []Change    `json:"changes"` // none if the client is already as it should be
-	Steps   []string    `json:"steps"`   // what only the user can do, each in full sentences
+	Client  hook.ClientName `json:"client"`
+	Changes []Change        `json:"changes"` // none if the client is already as it should be
+	Steps   []string        `json:"steps"`   // what only the user can do, each in full sentences
 
 	// Diff shows the changes as a unified diff. All but Huddle's own words are
 	// hidden, so it is safe to print, and is not a patch.
@@ -27,7 +28,7 @@ type Plan struct {
 // Plan works out how to wire a client, and changes nothing. If any of the
 // client's files cannot be used there is no plan, and the error gives the file
 // and the line.
-func (in Installer) Plan(client hook.Client) (Plan, error) {
+func (in Installer) Plan(client Client) (Plan, error) {
 	if !filepath.IsAbs(in.Binary) || !filepath.IsAbs(in.StateDir) {
 		return Plan{}, fault.New(fault.Invalid, "the binary %q and the state folder %q must be absolute paths", in.Binary, in.StateDir)
 	}
@@ -42,7 +43,7 @@ func (in Installer) Plan(client hook.Client) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{Client: client, Steps: d.steps()}
+	plan := Plan{Client: client.Name(), Steps: d.steps()}
 	for _, f := range d.files {
 		if text := f.text(); text != f.original.text {
 			if !f.original.exists {
@@ -57,31 +58,37 @@ func (in Installer) Plan(client hook.Client) (Plan, error) {
 		}
 	}
 	if len(plan.Changes) > 0 {
-		plan.Steps = append(plan.Steps, d.advice...)
+		plan.Steps = append(plan.Steps, d.profile.Advice...)
 	}
 	text, err := json.MarshalIndent(d.receipt, "", "  ")
 	if err != nil {
 		return Plan{}, err
 	}
-	plan.receipt, plan.folders = newChange(d.saved, string(text)+"\n", true), d.receipt.Folders
+	plan.receipt = newChange(d.saved, string(text)+"\n", true)
+	plan.folders = d.receipt.Folders
 	plan.Diff, err = in.diff(client, plan.Changes)
 	return plan, err
 }
 
 // PlanRemoval works out how to take Huddle out of a client, wherever the
 // environment put its files when it was wired. It fails as [Installer.Plan] does.
-func (in Installer) PlanRemoval(client hook.Client) (Plan, error) {
+func (in Installer) PlanRemoval(client Client) (Plan, error) {
 	d, err := in.openDraft(client)
 	if err != nil {
 		return Plan{}, err
 	}
 	for _, at := range d.receipt.Places {
-		d.profile = d.describe(at)
+		d.profile = client.Profile(at)
 		if err := d.unwire(); err != nil {
 			return Plan{}, err
 		}
 	}
-	plan := Plan{Client: client, Steps: d.steps(), receipt: newChange(d.saved, "", false), folders: d.receipt.Folders}
+	plan := Plan{
+		Client:  client.Name(),
+		Steps:   d.steps(),
+		receipt: newChange(d.saved, "", false),
+		folders: d.receipt.Folders,
+	}
 	for _, f := range d.files {
 		if text := f.text(); text != f.original.text {
 			keep := text != "" || !d.receipt.record(f.original.path).Made
@@ -93,7 +100,7 @@ func (in Installer) PlanRemoval(client hook.Client) (Plan, error) {
 }
 
 // wire edits the draft, and finds for each part whether it was there already.
-func (d *draft) wire() ([]Finding, error) {
+func (d *Draft) wire() ([]Finding, error) {
 	foreign, err := d.foreignServer()
 	if err != nil {
 		return nil, err
@@ -103,53 +110,55 @@ func (d *draft) wire() ([]Finding, error) {
 		if err == nil {
 			before := d.edits()
 			err = edit()
-			findings = append(findings, finding(slices.Equal(before, d.edits()), what, runInit))
+			findings = append(findings, NewFinding(slices.Equal(before, d.edits()), what, runInit))
 		}
 	}
-	part("the hooks in "+d.hooks.path+" are current", func() error { return d.hooks.set(d, d.hooks.wanted(d)) })
+	part("the hooks in "+d.profile.Hooks.Path()+" are current", func() error { return d.profile.Hooks.Install(d) })
 	if foreign {
 		return findings, cmp.Or(err, d.grant(nil))
 	}
-	part("the MCP server in "+d.server.path()+" is current", func() error {
-		return d.server.write(d, mcpCommand(d.Binary, d.StateDir, d.client))
+	part("the MCP server in "+d.profile.Server.Path()+" is current", func() error {
+		argv := mcpCommand(d.Binary, d.StateDir, d.client.Name())
+		return d.profile.Server.Write(d, append(argv, d.profile.dirArgs()...))
 	})
-	if d.grants != nil {
-		part("the coordination tools are allowed in "+d.grants.path(), func() error { return d.grant(d.Tools) })
+	if d.profile.Grants != nil {
+		part("the coordination tools are allowed in "+d.profile.Grants.Path(), func() error { return d.grant(d.Tools) })
 	}
 	return findings, err
 }
 
-func (d *draft) unwire() error {
+func (d *Draft) unwire() error {
 	if err := d.grant(nil); err != nil {
 		return err
 	}
 	foreign, err := d.foreignServer()
 	if err == nil && !foreign {
-		err = d.server.remove(d)
+		err = d.profile.Server.Remove(d)
 	}
 	if err != nil {
 		return err
 	}
-	return d.hooks.set(d, nil)
+	return d.profile.Hooks.Remove(d)
 }
 
-func (d *draft) grant(tools []string) error {
-	if d.grants == nil {
+func (d *Draft) grant(tools []string) error {
+	if d.profile.Grants == nil {
 		return nil
 	}
-	return d.grants.grant(d, tools)
+	return d.profile.Grants.Grant(d, tools)
 }
 
 // steps returns what the draft's own edits leave for the user to do.
-func (d *draft) steps() []string {
+func (d *Draft) steps() []string {
 	if !d.displaced {
 		return nil
 	}
-	return []string{"Some of your own hooks have moved up their lists. Start `" + string(d.client) + "` and trust them again."}
+	const format = "Some of your own hooks have moved up their lists. Start `%s` and trust them again."
+	return []string{fmt.Sprintf(format, d.client.Name())}
 }
 
 // edits returns the text of each file that the draft has changed so far.
-func (d *draft) edits() []string {
+func (d *Draft) edits() []string {
 	var texts []string
 	for _, f := range d.files {
 		if text := f.text(); text != f.original.text {

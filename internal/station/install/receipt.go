@@ -13,7 +13,7 @@ import (
 // A receipt is what removal needs to know of how one client was before it was
 // wired. It holds paths, tool names and white space, and so no secret.
 type receipt struct {
-	Places  []place            `json:"places"`            // everywhere that the client was wired
+	Places  []Place            `json:"places"`            // everywhere that the client was wired
 	Folders []string           `json:"folders,omitempty"` // those that we made
 	Files   map[string]*record `json:"files"`             // by path
 }
@@ -24,11 +24,11 @@ type record struct {
 	Hollows jsonedit.Hollows `json:"hollows,omitempty"`
 	Granted []string         `json:"granted,omitempty"` // tools that the user had not allowed already
 
-	AddedVersion bool `json:"addedVersion,omitempty"` // Cursor's hooks had no version
+	AddedVersion bool `json:"addedVersion,omitempty"` // the hooks' file stated no version
 	HadHooks     bool `json:"hadHooks,omitempty"`     // and yet were in use without one
 }
 
-func receiptPath(stateDir string, client hook.Client) string {
+func receiptPath(stateDir string, client hook.ClientName) string {
 	return filepath.Join(stateDir, "wired-"+string(client)+".json")
 }
 

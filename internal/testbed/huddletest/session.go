@@ -12,15 +12,17 @@ import (
 	"strconv"
 	"strings"
 
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 )
 
-// A Session plays one conversation of Claude Code, Codex or Gemini CLI: it sends
+// A Session plays one conversation of a client that uses [hook.Payload]: it sends
 // "huddle hook" the events that the client would, and does what its tools would.
 // Its fields may be changed between events. Paths are absolute, or relative to Dir.
 type Session struct {
-	Client   hook.Client
+	Client   hook.ClientName
 	ID       string
 	Subagent string
 	Dir      string
@@ -32,12 +34,15 @@ type Session struct {
 // Session returns a conversation in dir that has sent nothing yet. An empty name
 // leaves the agent's name to the hub. The test's process stands in for the client.
 // Its hooks wait for the hub however loaded the machine is.
-func (m *Machine) Session(client hook.Client, name, dir string) *Session {
-	return &Session{Client: client, ID: rand.Text(), Dir: dir, m: m, Env: []string{
+func (m *Machine) Session(client hook.ClientName, name, dir string) *Session {
+	s := &Session{Client: client, ID: rand.Text(), Dir: dir, m: m, Env: []string{
 		"HUDDLE_AGENT=" + name,
 		"HUDDLE_HOOK_TIMEOUT=" + testbed.Patience.String(),
-		"CLAUDE_PID=" + strconv.Itoa(os.Getpid()),
 	}}
+	if variable := clients.Identity(client).ProcessVariable; variable != "" {
+		s.Env = append(s.Env, variable+"="+strconv.Itoa(os.Getpid()))
+	}
+	return s
 }
 
 // Said is what the hooks of one step told the client.
@@ -62,34 +67,38 @@ func (s *Session) Start() Said { return s.Send("SessionStart", Fields{"source": 
 
 // Prompt sends what the user typed.
 func (s *Session) Prompt(text string) Said {
-	return s.Send(s.either("UserPromptSubmit", "BeforeAgent"), Fields{"prompt": text})
+	return s.Send(s.eventName(hook.Prompt), Fields{"prompt": text})
 }
 
 // Stop ends the turn.
-func (s *Session) Stop() Said { return s.Send(s.either("Stop", "AfterAgent"), nil) }
+func (s *Session) Stop() Said { return s.Send(s.eventName(hook.TurnEnd), nil) }
 
 // End ends the conversation.
 func (s *Session) End() Said { return s.Send("SessionEnd", Fields{"reason": "other"}) }
 
 // Read reads a file.
 func (s *Session) Read(path string) Said {
-	if s.Client == hook.Codex {
-		return s.Tool("Bash", Fields{"command": "cat " + path}, func() {})
+	input := Fields{"file_path": s.abs(path)}
+	tool := s.toolName(input, "Read", "read_file")
+	if tool == "" {
+		return s.shell("cat "+path, func() {})
 	}
-	return s.Send(s.either("PostToolUse", "AfterTool"), Fields{"tool_name": s.either("Read", "read_file"), "tool_input": Fields{"file_path": s.abs(path)}})
+	return s.Send(s.eventName(hook.AfterTool), Fields{"tool_name": tool, "tool_input": input})
 }
 
 // Write writes a whole file, unless the call is held.
 func (s *Session) Write(path, content string) Said {
 	write := func() { s.m.Write(s.abs(path), content) }
-	if s.Client == hook.Codex {
+	input := Fields{"file_path": s.abs(path), "content": content}
+	tool := s.toolName(input, "Write", "write_file")
+	if tool == "" {
 		return s.patch("*** Add File: "+path+"\n"+marked("+", content), write)
 	}
-	return s.Tool(s.either("Write", "write_file"), Fields{"file_path": s.abs(path), "content": content}, write)
+	return s.Tool(tool, input, write)
 }
 
-// Edit replaces text in a file, unless the call is held. For Codex, the texts
-// must be whole lines.
+// Edit replaces text in a file, unless the call is held. For a client that edits by
+// patch, the texts must be whole lines.
 func (s *Session) Edit(path, old, replacement string) Said {
 	write := func() {
 		data, err := os.ReadFile(s.abs(path))
@@ -99,27 +108,34 @@ func (s *Session) Edit(path, old, replacement string) Said {
 		}
 		s.m.Write(s.abs(path), strings.Replace(string(data), old, replacement, 1))
 	}
-	if s.Client == hook.Codex {
+	input := Fields{"file_path": s.abs(path), "old_string": old, "new_string": replacement}
+	tool := s.toolName(input, "Edit", "replace")
+	if tool == "" {
 		return s.patch("*** Update File: "+path+"\n@@\n"+marked("-", old)+marked("+", replacement), write)
 	}
-	return s.Tool(s.either("Edit", "replace"), Fields{"file_path": s.abs(path), "old_string": old, "new_string": replacement}, write)
+	return s.Tool(tool, input, write)
 }
 
 // Shell runs a command that must succeed, unless the call is held.
 func (s *Session) Shell(command string) Said {
-	return s.Tool(s.either("Bash", "run_shell_command"), Fields{"command": command}, func() { s.m.Run(s.Dir, "sh", "-c", command) })
+	return s.shell(command, func() { s.m.Run(s.Dir, "sh", "-c", command) })
+}
+
+func (s *Session) shell(command string, run func()) Said {
+	tool := s.toolName(Fields{"command": "cat file"}, "Bash", "run_shell_command")
+	return s.Tool(tool, Fields{"command": command}, run)
 }
 
 // Tool sends the events before and after any tool, and between them calls run.
 // A call that is held goes no further.
 func (s *Session) Tool(name string, input Fields, run func()) Said {
 	call := Fields{"tool_name": name, "tool_input": input, "tool_use_id": rand.Text()}
-	before := s.Send(s.either("PreToolUse", "BeforeTool"), call)
+	before := s.Send(s.eventName(hook.BeforeTool), call)
 	if before.Hold != "" {
 		return before
 	}
 	run()
-	after := s.Send(s.either("PostToolUse", "AfterTool"), call)
+	after := s.Send(s.eventName(hook.AfterTool), call)
 	return Said{Context: strings.TrimSpace(before.Context + "\n" + after.Context), Notice: before.Notice + after.Notice}
 }
 
@@ -135,7 +151,7 @@ func (s *Session) Send(event string, fields Fields) Said {
 		s.m.tb.Fatalf("the hook for %s ended with %+v", event, got)
 	}
 	said := Said{out.HookSpecificOutput.AdditionalContext, out.HookSpecificOutput.PermissionDecisionReason, out.SystemMessage}
-	if event == "BeforeTool" {
+	if s.parse(event, nil).Holds && out.Reason != "" {
 		said.Hold = out.Reason
 	} else {
 		said.Context += out.Reason
@@ -171,11 +187,39 @@ func marked(mark, text string) string {
 	return b.String()
 }
 
-func (s *Session) either(usual, gemini string) string {
-	if s.Client == hook.Gemini {
-		return gemini
+func (s *Session) client() client.Client {
+	c, err := clients.Find(s.Client)
+	s.m.check(err)
+	return c
+}
+
+// parse returns what the client makes of an event, which has no phase if it is not understood.
+func (s *Session) parse(event string, fields Fields) hook.Event {
+	e, _ := client.Parse(s.client(), []byte(s.Payload(event, fields)), func(string) string { return "" })
+	return e
+}
+
+// eventName returns the client's name for the first of its events in a phase.
+func (s *Session) eventName(phase hook.Phase) string {
+	for _, subscription := range s.client().Subscriptions() {
+		if s.parse(subscription.Event, nil).Phase == phase {
+			return subscription.Event
+		}
 	}
-	return usual
+	s.m.tb.Fatalf("%s has no event in phase %s", s.Client, phase)
+	return ""
+}
+
+// toolName returns the first of some usual names for a tool that the client has, or "".
+func (s *Session) toolName(input Fields, names ...string) string {
+	event := s.eventName(hook.BeforeTool)
+	for _, name := range names {
+		e := s.parse(event, Fields{"tool_name": name, "tool_input": input})
+		if len(e.Reads)+len(e.Edits) > 0 {
+			return name
+		}
+	}
+	return ""
 }
 
 func (s *Session) abs(path string) string {

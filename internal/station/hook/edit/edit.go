@@ -19,7 +19,7 @@ type Edit struct {
 	Append  *string      `json:"append,omitempty"`  // added at the end; the file is created if need be
 	Replace *Replacement `json:"replace,omitempty"`
 	Hunks   []Hunk       `json:"hunks,omitempty"`
-	Rules   Rules        `json:"rules,omitempty"` // for Content and Replace
+	Rules   Rules        `json:"text_rules,omitzero"` // for Content and Replace
 }
 
 // Apply returns what the file will hold, given what Path holds now (nil if
@@ -75,6 +75,9 @@ func Resolve(dir, path string) (string, bool) {
 // Combine turns a sequence of edits into ones that name each file once, so that
 // each applies to the file as it was before them all.
 func Combine(sequence []Edit) []Edit {
+	if len(sequence) <= 1 {
+		return sequence
+	}
 	mentions := make(map[string]int)
 	for _, e := range sequence {
 		mentions[e.Path]++

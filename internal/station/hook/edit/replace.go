@@ -2,31 +2,44 @@ package edit
 
 import "strings"
 
-// Rules name the liberties that a client's tools take with text. The zero value
-// takes none.
-type Rules string
+// Rules say how a client's tools adjust the text that they write. The zero value writes
+// the text as given.
+type Rules struct {
+	// LineEndings chooses the line ending of the whole file. If it is set, a replacement
+	// is also matched against the file with its line endings turned to LF.
+	LineEndings LineEndings `json:"line_endings,omitempty"`
+
+	// NormalizeReplacement turns the line endings in the old and new texts to LF as well.
+	NormalizeReplacement bool `json:"normalize_replacement,omitempty"`
+
+	// DeleteLineBreak makes text that is replaced by nothing take the next line break with it.
+	DeleteLineBreak bool `json:"delete_line_break,omitempty"`
+
+	// KeepFinalBreak keeps a replacement from adding or removing the file's last line break.
+	KeepFinalBreak bool `json:"keep_final_break,omitempty"`
+}
+
+// LineEndings is a way to choose between LF and CRLF from what a file held before.
+type LineEndings string
 
 const (
-	// Claude gives the whole file the line ending that most lines near its top
-	// have. Text replaced by nothing takes the line break after it along.
-	Claude Rules = "claude"
-	// Gemini gives the whole file CRLF if any line has it. A replacement neither
-	// adds nor removes the file's last line break.
-	Gemini Rules = "gemini"
+	// MostCommon chooses the ending that most lines near the top of the file have.
+	MostCommon LineEndings = "most_common"
+	// AnyCRLF chooses CRLF if any line has it.
+	AnyCRLF LineEndings = "any_crlf"
 )
 
-// claudeSample is how much of a file Claude Code reads to choose a line ending.
-const claudeSample = 4096
+// sampleSize is how much of a file [MostCommon] reads.
+const sampleSize = 4096
 
-// encode gives text the line endings that the client chooses for a file that
-// held old.
+// encode gives text the line endings that the client chooses for a file that held old.
 func (r Rules) encode(text, old string) string {
 	crlf := false
-	switch r {
-	case Claude:
-		top := old[:min(len(old), claudeSample)]
+	switch r.LineEndings {
+	case MostCommon:
+		top := old[:min(len(old), sampleSize)]
 		crlf = 2*strings.Count(top, "\r\n") > strings.Count(top, "\n")
-	case Gemini:
+	case AnyCRLF:
 		crlf = strings.Contains(old, "\r\n")
 	}
 	if crlf {
@@ -44,27 +57,30 @@ type Replacement struct {
 	All bool   `json:"all,omitempty"` // if false, Old must occur exactly once
 }
 
-// apply knows only exact matches. Clients go on to try looser ones, whose
-// results cannot be told.
+// apply returns the file after the replacement, if Old matches exactly. Clients go on to
+// try looser matches, whose results cannot be predicted.
 func (r Replacement) apply(file string, rules Rules) (string, bool) {
 	if r.Old == "" {
 		return r.New, file == ""
 	}
 	text := file
-	if rules != "" {
+	if rules.LineEndings != "" {
 		text = toLF(file)
 	}
-	if rules == Gemini {
+	if rules.NormalizeReplacement {
 		r.Old, r.New = toLF(r.Old), toLF(r.New)
 	}
-	if n := strings.Count(text, r.Old); n == 0 || n > 1 && !r.All {
+	matches := strings.Count(text, r.Old)
+	ambiguous := matches > 1 && !r.All
+	if matches == 0 || ambiguous {
 		return "", false
 	}
-	if rules == Claude && r.New == "" && !strings.HasSuffix(r.Old, "\n") && strings.Contains(text, r.Old+"\n") {
+	leavesBreak := r.New == "" && !strings.HasSuffix(r.Old, "\n")
+	if rules.DeleteLineBreak && leavesBreak && strings.Contains(text, r.Old+"\n") {
 		r.Old += "\n"
 	}
 	text = strings.ReplaceAll(text, r.Old, r.New)
-	if rules == Gemini {
+	if rules.KeepFinalBreak {
 		text = strings.TrimSuffix(text, "\n")
 		if strings.HasSuffix(file, "\n") {
 			text += "\n"

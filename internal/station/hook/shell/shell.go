@@ -20,13 +20,18 @@ import (
 type Effects struct {
 	Reads []string    // sorted, each file once
 	Edits []edit.Edit // in order; see [edit.Combine]
+
+	// ReadOnly is set if the command only lists, searches and prints, so that git need not
+	// look for other changes.
+	ReadOnly bool
 }
 
 // Analyze returns the effects of a Bash command that starts in dir. If dir is
 // "", for unknown, relative paths are left out.
 func Analyze(command, dir string) Effects {
 	sh := interpreter{dir: dir}
-	sh.script(command)
+	file := sh.script(command)
+	sh.ReadOnly = file != nil && isReadOnly(file)
 	if strings.Contains(command, "\r\n") { // the parser reads that as LF, and a shell does not
 		for i := range sh.Edits {
 			sh.Edits[i].Content, sh.Edits[i].Append = nil, nil
@@ -65,17 +70,19 @@ type interpreter struct {
 	doubtful bool // the success of the last statement cannot be assumed
 }
 
-func (sh *interpreter) script(text string) {
+// script parses and runs a script. It returns nil for one that is too long or malformed.
+func (sh *interpreter) script(text string) *syntax.File {
 	if len(text) > maxScript {
 		sh.dir = ""
-		return
+		return nil
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
 		sh.dir = ""
-		return
+		return nil
 	}
 	sh.statements(file.Stmts)
+	return file
 }
 
 func (sh *interpreter) statements(list []*syntax.Stmt) {

@@ -1,4 +1,4 @@
-package wake_test
+package codex_test
 
 import (
 	"context"
@@ -17,7 +17,8 @@ import (
 	"github.com/coder/websocket/wsjson"
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/station/wake"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/codex"
 )
 
 type message struct {
@@ -88,7 +89,7 @@ func withThread(status string) func(string) string {
 	}
 }
 
-func TestCodex(t *testing.T) {
+func TestWake(t *testing.T) {
 	const start = `{"threadId":"T","input":[],"toolOutput":{"name":"huddle","output":"news"}}`
 	all := []string{"initialize", "initialized", "thread/loaded/list", "thread/read", "turn/start"}
 	tests := []struct {
@@ -98,14 +99,14 @@ func TestCodex(t *testing.T) {
 	}{
 		{"T", "idle", nil, all},
 		{"T", "systemError", nil, all},
-		{"T", "active", wake.ErrBusy, all[:4]},
-		{"T", "notLoaded", wake.ErrNotLoaded, all[:4]},
-		{"absent", "idle", wake.ErrNotLoaded, all[:3]},
+		{"T", "active", client.ErrBusy, all[:4]},
+		{"T", "notLoaded", client.ErrNotLoaded, all[:4]},
+		{"absent", "idle", client.ErrNotLoaded, all[:3]},
 	}
 	for _, tt := range tests {
 		t.Run(tt.thread+" "+tt.status, func(t *testing.T) {
 			home, received := serve(t, withThread(tt.status))
-			if err := wake.Codex(t.Context(), home, tt.thread, "news"); !errors.Is(err, tt.want) {
+			if err := (codex.Waker{}).Wake(t.Context(), home, tt.thread, "news"); !errors.Is(err, tt.want) {
 				t.Fatalf("got error %v, want %v", err, tt.want)
 			}
 			var methods []string
@@ -121,25 +122,25 @@ func TestCodex(t *testing.T) {
 	}
 }
 
-func TestCodexWithoutDaemon(t *testing.T) {
+func TestWakeWithoutDaemon(t *testing.T) {
 	crashed, listener := listen(t)
 	listener.SetUnlinkOnClose(false)
 	check(t, listener.Close())
 	for _, home := range []string{t.TempDir(), crashed} {
-		if err := wake.Codex(t.Context(), home, "T", "news"); !errors.Is(err, wake.ErrNotLoaded) {
+		if err := (codex.Waker{}).Wake(t.Context(), home, "T", "news"); !errors.Is(err, client.ErrNotLoaded) {
 			t.Errorf("%s: got error %v, want ErrNotLoaded", home, err)
 		}
 	}
 }
 
-func TestCodexReportsRefusal(t *testing.T) {
+func TestWakeReportsRefusal(t *testing.T) {
 	home, _ := serve(t, func(string) string { return `"error":{"code":-32600,"message":"go away"}` })
-	if err := wake.Codex(t.Context(), home, "T", "news"); err == nil || !strings.Contains(err.Error(), "go away") {
+	if err := (codex.Waker{}).Wake(t.Context(), home, "T", "news"); err == nil || !strings.Contains(err.Error(), "go away") {
 		t.Errorf("got error %v, want the daemon's", err)
 	}
 }
 
-func TestCodexGivesUpWithContext(t *testing.T) {
+func TestWakeGivesUpWithContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	home, _ := serve(t, func(string) string {
@@ -147,7 +148,7 @@ func TestCodexGivesUpWithContext(t *testing.T) {
 		<-t.Context().Done()
 		return `"result":{}`
 	})
-	if err := wake.Codex(ctx, home, "T", "news"); !errors.Is(err, context.Canceled) {
+	if err := (codex.Waker{}).Wake(ctx, home, "T", "news"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got error %v, want context.Canceled", err)
 	}
 }

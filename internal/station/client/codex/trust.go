@@ -1,4 +1,4 @@
-package install
+package codex
 
 import (
 	"crypto/sha256"
@@ -10,42 +10,43 @@ import (
 	"unicode"
 
 	"huddle/internal/repo"
-	"huddle/internal/station/install/jsonedit"
+	"huddle/internal/station/install"
 )
 
-// A codexHookState is what Codex stores once the user has reviewed a hook.
+// A hookState is what Codex stores once the user has reviewed a hook.
 // Huddle only reads it: to trust a hook is the user's decision.
-type codexHookState struct {
+type hookState struct {
 	TrustedHash string `toml:"trusted_hash"`
 	Enabled     *bool  `toml:"enabled"`
 }
 
-// codexTrust finds whether Codex will run the installed hooks, if there are any.
-func codexTrust(d *draft, states map[string]codexHookState) ([]Finding, error) {
-	hooks, err := d.hooks.installed(d)
+// checkTrust finds whether Codex will run the installed hooks, if there are any.
+func checkTrust(d *install.Draft, at install.Place, states map[string]hookState) ([]install.Finding, error) {
+	file := hooksFile(at)
+	hooks, err := file.Installed(d)
 	if len(hooks) == 0 {
 		return nil, err
 	}
-	path := d.hooks.path
-	if d.at.Override != "" { // Codex resolves links in CODEX_HOME, and only there.
-		path = filepath.Join(repo.Resolve(d.folder), filepath.Base(path))
+	path := file.Path()
+	if at.Override != "" { // Codex resolves links in CODEX_HOME, and only there.
+		path = filepath.Join(repo.Resolve(configFolder(at)), filepath.Base(path))
 	}
-	waiting := slices.ContainsFunc(hooks, func(h installedHook) bool {
-		state := states[codexHookKey(path, h)]
-		return !onByDefault(state.Enabled) || state.TrustedHash != codexHash(h)
+	waiting := slices.ContainsFunc(hooks, func(h install.InstalledHook) bool {
+		state := states[hookKey(path, h)]
+		return !install.OnByDefault(state.Enabled) || state.TrustedHash != hookHash(h)
 	})
 	const fix = "Start `codex` and trust Huddle's hooks when it asks, or under /hooks. Until then Codex skips them."
-	return []Finding{finding(!waiting, "Codex trusts the hooks", fix)}, nil
+	return []install.Finding{install.NewFinding(!waiting, "Codex trusts the hooks", fix)}, nil
 }
 
-// codexHookKey returns Codex's name for a hook in the file at path.
-func codexHookKey(path string, h installedHook) string {
-	return fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(h.Event), h.entryIndex, h.index)
+// hookKey returns Codex's name for a hook in the file at path.
+func hookKey(path string, h install.InstalledHook) string {
+	return fmt.Sprintf("%s:%s:%d:%d", path, snakeCase(h.Event), h.EntryIndex, h.Index)
 }
 
-// codexHash returns Codex's fingerprint of a hook: a digest of the hook alone in
+// hookHash returns Codex's fingerprint of a hook: a digest of the hook alone in
 // its group, as compact JSON. The fields below are in the sorted order it needs.
-func codexHash(h installedHook) string {
+func hookHash(h install.InstalledHook) string {
 	type command struct {
 		Async   bool    `json:"async"`
 		Command string  `json:"command"`
@@ -57,7 +58,7 @@ func codexHash(h installedHook) string {
 		Hooks   []command `json:"hooks"`
 		Matcher string    `json:"matcher,omitempty"`
 	}
-	written := jsonedit.As[handler](h.node)
+	written := h.Handler()
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)

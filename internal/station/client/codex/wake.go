@@ -1,5 +1,4 @@
-// Package wake starts a turn in an agent that is waiting for its user.
-package wake
+package codex
 
 import (
 	"context"
@@ -9,20 +8,16 @@ import (
 	"io/fs"
 	"net"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
 
 	"github.com/coder/websocket"
 	"github.com/coder/websocket/wsjson"
-)
 
-var (
-	// ErrNotLoaded means that no daemon has the thread open: it has ended, or
-	// it runs by itself, as under `codex exec`.
-	ErrNotLoaded = errors.New("no Codex daemon has the thread loaded")
-	// ErrBusy means that the thread is in a turn, where its hooks can reach it.
-	ErrBusy = errors.New("the Codex thread is in a turn")
+	"huddle/internal/station/client"
+	"huddle/internal/station/install"
 )
 
 // toolName is the tool that the model takes the text to have come from.
@@ -32,9 +27,18 @@ const toolName = "huddle"
 // first prompt, which can be long.
 const maxMessage = 16 << 20
 
-// Codex starts a turn in an idle thread of the daemon that serves the terminals
+// Waker is the [client.Waker] for Codex, whose hooks cannot stay behind.
+type Waker struct{}
+
+// Address returns Codex's configuration folder, which holds the socket of its daemon.
+func (Waker) Address() string {
+	home, _ := os.UserHomeDir() // Without one, Codex is not woken.
+	return configFolder(install.Place{Home: home, Override: os.Getenv(homeVariable)})
+}
+
+// Wake starts a turn in an idle thread of the daemon that serves the terminals
 // of codexHome (usually ~/.codex). The model receives text as a tool's output,
-// never as the user's words. Codex returns once the turn has begun, or when ctx
+// never as the user's words. Wake returns once the turn has begun, or when ctx
 // ends.
 //
 // It never loads or joins the thread, so approvals go to the user's terminal
@@ -42,9 +46,9 @@ const maxMessage = 16 << 20
 // joins one that the user starts between the check and the start. And it keeps a
 // thread for a minute after its terminal closes, with no sign of that, so a
 // wake-up in that minute runs unwatched.
-func Codex(ctx context.Context, codexHome, threadID, text string) (err error) {
+func (Waker) Wake(ctx context.Context, codexHome, threadID, text string) (err error) {
 	defer func() {
-		if err != nil && ctx.Err() != nil { // its end closes the connection, which may be noticed first
+		if err != nil && ctx.Err() != nil { // The end of ctx closes the connection, which may be noticed first.
 			err = ctx.Err()
 		}
 	}()
@@ -64,11 +68,12 @@ func Codex(ctx context.Context, codexHome, threadID, text string) (err error) {
 		Name   string `json:"name"`
 		Output string `json:"output"`
 	}
-	return d.call(ctx, "turn/start", struct {
+	params := struct {
 		thread
 		Input      [0]struct{} `json:"input"`
 		ToolOutput toolOutput  `json:"toolOutput"`
-	}{thread: thread{threadID}, ToolOutput: toolOutput{toolName, text}}, &struct{}{})
+	}{thread: thread{threadID}, ToolOutput: toolOutput{toolName, text}}
+	return d.call(ctx, "turn/start", params, &struct{}{})
 }
 
 // A daemon is a connection to Codex's app server, which speaks JSON-RPC over a
@@ -93,17 +98,19 @@ func dial(ctx context.Context, codexHome string) (*daemon, error) {
 		DisableKeepAlives: true,
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
 			// Codex links this path to one that is short enough for a socket.
-			socket, err := filepath.EvalSymlinks(filepath.Join(codexHome, "app-server-control", "app-server-control.sock"))
+			link := filepath.Join(codexHome, "app-server-control", "app-server-control.sock")
+			socket, err := filepath.EvalSymlinks(link)
 			if err != nil {
 				return nil, err
 			}
 			return new(net.Dialer).DialContext(ctx, "unix", socket)
 		},
 	}
+	options := &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}}
 	//nolint:bodyclose // the body is the connection
-	conn, _, err := websocket.Dial(ctx, "ws://localhost/", &websocket.DialOptions{HTTPClient: &http.Client{Transport: transport}})
+	conn, _, err := websocket.Dial(ctx, "ws://localhost/", options)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, ErrNotLoaded
+		return nil, client.ErrNotLoaded
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connect to the Codex daemon: %w", err)
@@ -130,7 +137,7 @@ func (d *daemon) checkIdle(ctx context.Context, threadID string) error {
 		return err
 	}
 	if !slices.Contains(loaded.IDs, threadID) {
-		return ErrNotLoaded
+		return client.ErrNotLoaded
 	}
 	var read struct {
 		Thread struct {
@@ -146,16 +153,16 @@ func (d *daemon) checkIdle(ctx context.Context, threadID string) error {
 	case "idle", "systemError": // the latter is idle after a failed turn
 		return nil
 	case "notLoaded":
-		return ErrNotLoaded
+		return client.ErrNotLoaded
 	}
-	return ErrBusy
+	return client.ErrBusy
 }
 
 // call sends a request and decodes its result. It passes over the daemon's own
 // notifications and requests, whose ids overlap ours.
 func (d *daemon) call(ctx context.Context, method string, params, result any) error {
 	d.lastID++
-	if err := wsjson.Write(ctx, d.conn, request{d.lastID, method, params}); err != nil {
+	if err := wsjson.Write(ctx, d.conn, request{ID: d.lastID, Method: method, Params: params}); err != nil {
 		return fmt.Errorf("codex %s: %w", method, err)
 	}
 	for {
@@ -167,7 +174,8 @@ func (d *daemon) call(ctx context.Context, method string, params, result any) er
 				Message string `json:"message"`
 			} `json:"error"`
 		}
-		switch err := wsjson.Read(ctx, d.conn, &reply); {
+		err := wsjson.Read(ctx, d.conn, &reply)
+		switch {
 		case err != nil:
 			return fmt.Errorf("codex %s: %w", method, err)
 		case reply.Method != "" || string(reply.ID) != fmt.Sprint(d.lastID):
