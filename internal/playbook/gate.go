@@ -42,41 +42,54 @@ type Missing struct {
 	Why  string `json:"why"`
 }
 
+// evidence gives the rules the file hashes and signatures that they cannot compute themselves.
 func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence {
 	return rules.Evidence{
-		Digest: func(covers func(string) bool) (string, error) {
-			l, err := pb.ledger()
-			if err != nil {
-				return "", err
-			}
-			return l.Digest(ctx, covers)
-		},
-		Sign: pb.trust.Sign,
+		Digest: func(covers func(string) bool) (string, error) { return pb.digest(ctx, covers) },
+		Sign:   pb.trust.Sign,
 		Signed: func(seal, signature string) bool {
 			permissions, _ := pb.permissions(b) // if they cannot be read, none is accepted
-			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool { return !permissions.Accepted(rules.SignerPermission(key)) })
+			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool {
+				return !permissions.Accepted(rules.SignerPermission(key))
+			})
 			return pb.trust.Signed(seal, signature, signers)
 		},
 	}
 }
 
+// digest returns a hash of the files for which covers is true.
+func (pb *Playbook) digest(ctx context.Context, covers func(file string) bool) (string, error) {
+	l, err := pb.ledger()
+	if err != nil {
+		return "", err
+	}
+	return l.Digest(ctx, covers)
+}
+
 // Decide records an approval or a rejection of a product's files as they are now.
-func (pb *Playbook) Decide(ctx context.Context, by, product string, approved bool, note string) (rules.Approval, error) {
+func (pb *Playbook) Decide(
+	ctx context.Context,
+	by, product string,
+	approved bool,
+	note string,
+) (rules.Approval, error) {
 	return change(ctx, pb, by, func(b *rules.Board) (rules.Approval, string, error) {
 		caller, known := b.Identify(pb.opts.Names...)
-		if approver, _ := b.Agent(by); known && !rules.IsPerson(by) && approver.Name != caller.Name {
-			return rules.Approval{}, "", fault.New(fault.Refused, "you are %s, and cannot decide for %s", caller.Name, by)
+		approver, _ := b.Agent(by)
+		if known && !rules.IsPerson(by) && approver.Name != caller.Name {
+			return rules.Approval{}, "", fault.New(fault.Refused, "you are %s, and cannot decide for %s",
+				caller.Name, by)
 		}
 		record, err := b.Decide(by, product, approved, note, pb.evidence(ctx, b))
 		if err == nil && pb.shown != nil && record.Seal != pb.shown.Seal {
 			err = fault.New(fault.Refused,
 				"the files of %s have changed since they were shown: look at them again", product)
 		}
-		does := "rejects"
+		action := "rejects"
 		if approved {
-			does = "approves"
+			action = "approves"
 		}
-		return record, fmt.Sprintf("%s %s in %s: %s", does, record.Product, record.Phase, note), err
+		return record, fmt.Sprintf("%s %s in %s: %s", action, record.Product, record.Phase, note), err
 	})
 }
 
@@ -89,7 +102,7 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 	if err := pb.mayActAs(by); err != nil {
 		return Advance{}, err
 	}
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return Advance{}, err
 	}
@@ -100,28 +113,42 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 	if err = cmp.Or(pb.checkHalt(b, by), err); err != nil {
 		return Advance{}, err
 	}
-	passed := map[string]string{} // by a slow gate's term, the digest of the files that passed it
-	missing, err := pb.missing(ctx, b, p, func(g rules.Gate, hopeless bool) (string, error) {
-		digest := func() (err error) {
-			passed[g.Permission()], err = pb.evidence(ctx, b).Digest(g.Covers(p.Name))
-			return err
-		}
-		if g.Verdict != "" { // it is about the files as the peer is given them
-			if err := digest(); err != nil {
-				return "", err
-			}
-			return pb.try(ctx, b, p, g, hopeless)
-		}
-		why, err := pb.try(ctx, b, p, g, hopeless)
-		if why != "" || err != nil {
-			return why, err
-		}
-		return "", digest() // a command may leave files of its own
+	passed := map[string]string{} // the digest of the files that passed each slow gate, by its permission
+	missing, err := pb.missingGates(ctx, b, p, func(g rules.Gate, othersFailed bool) (why string, err error) {
+		why, passed[g.Permission()], err = pb.runAndDigest(ctx, b, p, g, othersFailed)
+		return why, err
 	})
 	if err != nil || len(missing) > 0 {
 		return Advance{Product: p.Name, From: p.Phase, To: next, Missing: missing}, err
 	}
-	from := p.Phase
+	return pb.commitAdvance(ctx, by, product, p.Phase, passed)
+}
+
+// runAndDigest runs a command or verdict gate. It returns why the gate failed, if it did, and the
+// digest of the files that the result applies to.
+func (pb *Playbook) runAndDigest(
+	ctx context.Context, b *rules.Board, p *rules.Product, g rules.Gate, othersFailed bool,
+) (why, digest string, err error) {
+	if g.Verdict != "" { // a verdict applies to the files as the peer is given them
+		if digest, err = pb.digest(ctx, g.Covers(p.Name)); err != nil {
+			return "", "", err
+		}
+		why, err = pb.runGate(ctx, b, p, g, othersFailed)
+		return why, digest, err
+	}
+	why, err = pb.runGate(ctx, b, p, g, othersFailed)
+	if why != "" || err != nil {
+		return why, "", err
+	}
+	digest, err = pb.digest(ctx, g.Covers(p.Name)) // after the command, which may write files of its own
+	return "", digest, err
+}
+
+// commitAdvance checks the gates again under the lock, and moves the product if they still hold.
+// A slow gate is not run again: it holds if its files still have the digest in passed.
+func (pb *Playbook) commitAdvance(
+	ctx context.Context, by, product, from string, passed map[string]string,
+) (Advance, error) {
 	return change(ctx, pb, by, func(b *rules.Board) (Advance, string, error) {
 		p, next, err := b.MayAdvance(by, product, pb.evidence(ctx, b))
 		if err != nil {
@@ -130,8 +157,8 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 		if p.Phase != from {
 			return Advance{}, "", fault.New(fault.Refused, "%s has just moved to %s", p.Name, p.Phase)
 		}
-		missing, err := pb.missing(ctx, b, p, func(g rules.Gate, _ bool) (string, error) {
-			digest, err := pb.evidence(ctx, b).Digest(g.Covers(p.Name))
+		missing, err := pb.missingGates(ctx, b, p, func(g rules.Gate, _ bool) (string, error) {
+			digest, err := pb.digest(ctx, g.Covers(p.Name))
 			if digest != passed[g.Permission()] {
 				return "the files have changed since it passed; advance again", err
 			}
@@ -141,15 +168,28 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 		if moved {
 			b.Advance(p, next)
 		}
-		return Advance{p.Name, from, next, moved, missing}, fmt.Sprintf("advances %s from %s to %s", p.Name, from, next), err
+		result := Advance{Product: p.Name, From: from, To: next, Moved: moved, Missing: missing}
+		return result, fmt.Sprintf("advances %s from %s to %s", p.Name, from, next), err
 	})
 }
 
-// missing returns the product's gates that do not hold. slow judges commands and
-// verdicts; verdicts come last, and slow is told if another gate has failed.
-func (pb *Playbook) missing(ctx context.Context, b *rules.Board, p *rules.Product, slow func(g rules.Gate, hopeless bool) (string, error)) ([]Missing, error) {
+// A slowCheck checks a command or verdict gate, and returns why it fails, or "" if it holds.
+// othersFailed says whether an earlier gate has failed already.
+type slowCheck func(g rules.Gate, othersFailed bool) (why string, err error)
+
+// missingGates returns the product's gates that do not hold. Verdicts are checked last, because they
+// cost tokens.
+func (pb *Playbook) missingGates(
+	ctx context.Context, b *rules.Board, p *rules.Product, slow slowCheck,
+) ([]Missing, error) {
+	order := func(g rules.Gate) int {
+		if g.Verdict != "" {
+			return 1
+		}
+		return 0
+	}
 	gates := slices.Clone(p.Gates())
-	slices.SortStableFunc(gates, func(g, h rules.Gate) int { return min(len(g.Verdict), 1) - min(len(h.Verdict), 1) })
+	slices.SortStableFunc(gates, func(g, h rules.Gate) int { return order(g) - order(h) })
 	missing := []Missing{}
 	for _, g := range gates {
 		var (
@@ -176,13 +216,15 @@ func (pb *Playbook) missing(ctx context.Context, b *rules.Board, p *rules.Produc
 
 // exists reports whether a glob matches a file that has something in it.
 func (pb *Playbook) exists(globs []string) bool {
-	files, found := os.DirFS(pb.dir), errors.New("found")
+	files := os.DirFS(pb.dir)
+	found := errors.New("found")
 	return slices.ContainsFunc(globs, func(glob string) bool {
-		return errors.Is(doublestar.GlobWalk(files, glob, func(path string, _ fs.DirEntry) error {
+		err := doublestar.GlobWalk(files, glob, func(path string, _ fs.DirEntry) error {
 			if info, err := fs.Stat(files, path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
 				return found
 			}
 			return nil
-		}, doublestar.WithNoFollow()), found)
+		}, doublestar.WithNoFollow())
+		return errors.Is(err, found)
 	})
 }

@@ -14,19 +14,19 @@ import (
 	"huddle/internal/playbook/rules"
 )
 
-// An Overview is the playbook as it is put before the person. Each thing that they can
+// An Overview is the playbook as the dashboard shows it. Each thing that the person can
 // act on has a [Version], and all of it comes from one reading of the board.
 type Overview struct {
 	Status
 	Needs        []ShownNeed   `json:"needs"`
 	HaltsVersion Version       `json:"halts_version"` // one for all, since to resume may lift several
-	Permissions        Permissions         `json:"terms"`
+	Permissions  Permissions   `json:"terms"`
 	Phases       []rules.Phase `json:"-"`
 
-	digests map[string]string // of files' contents, by the hash of their names, sizes and times
+	digests map[string]string // digests of files' contents, cached by a hash of their names, sizes and times
 }
 
-// A ShownNeed is a need with what a decision on it applies to.
+// A ShownNeed is a [Need] with the version and the files that a decision on it would apply to.
 type ShownNeed struct {
 	Need
 	Version Version `json:"version"`
@@ -44,10 +44,10 @@ type File struct {
 	Modified time.Time `json:"modified"`
 }
 
-// shownFiles bounds [ShownNeed.Files].
-const shownFiles = 20
+// maxShownFiles bounds [ShownNeed.Files].
+const maxShownFiles = 20
 
-// A Version names exactly what the person was shown of a need, or of the halts.
+// A Version identifies exactly what the person was shown of a need, or of the halts.
 type Version struct {
 	State string `json:"state"`          // a hash of what the board says of it
 	Seal  string `json:"seal,omitempty"` // for an approval, the [rules.Approval.Seal] that it would have
@@ -56,8 +56,8 @@ type Version struct {
 var errChanged = fault.New(fault.Refused,
 	"that has changed since it was shown, or has been done already: look at it again")
 
-// IfUnchanged returns a playbook whose verbs are refused unless a version from an
-// [Overview] is still current. A verb changes the version of what it acts on, so a
+// IfUnchanged returns a playbook whose changes are refused unless a version from an
+// [Overview] is still current. A change alters the version of what it acts on, so a
 // repeat is refused too.
 func (pb *Playbook) IfUnchanged(v Version) *Playbook {
 	guarded := *pb
@@ -75,23 +75,27 @@ func (pb *Playbook) checkShown(ctx context.Context, b *rules.Board) error {
 	if err != nil {
 		return err
 	}
-	if !slices.ContainsFunc(needs, func(n Need) bool { return stateOf(b, n) == pb.shown.State }) {
+	if !slices.ContainsFunc(needs, func(n Need) bool { return stateHash(b, n) == pb.shown.State }) {
 		return errChanged
 	}
 	return nil
 }
 
-// stateOf returns a need's [Version.State]. It leaves out the need's line, which moves
+// stateHash returns a need's [Version.State]. It leaves out the need's line, which moves
 // when other rows are added.
-func stateOf(b *rules.Board, n Need) string {
-	var state struct {
+func stateHash(b *rules.Board, n Need) string {
+	state := struct {
 		Kind              NeedKind
 		ID, Product, Text string
 		Handoff           rules.Handoff
 		Question          string
 		Decisions         int
+	}{
+		Kind:    n.Kind,
+		ID:      n.ID,
+		Product: n.Product,
+		Text:    n.Text,
 	}
-	state.Kind, state.ID, state.Product, state.Text = n.Kind, n.ID, n.Product, n.Text
 	if i := slices.IndexFunc(b.Handoffs, func(h rules.Handoff) bool { return h.ID == n.ID }); i >= 0 {
 		state.Handoff = b.Handoffs[i]
 		state.Handoff.Place = rules.Place{}
@@ -113,10 +117,10 @@ func hashJSON[T any](value T) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// Overview returns the overview. Files that look as they did for the previous one, which
-// may be nil, are not read again. If they have changed all the same, a decision is refused.
+// Overview returns the current overview. Files with the same size and time as in the previous one,
+// which may be nil, are not read again. If their contents did change, a decision on them is refused.
 func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -129,10 +133,11 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 	}
 	o.Phases = b.Plan.Phases
 	for _, n := range o.Status.Needs {
-		shown := ShownNeed{Need: n, Version: Version{State: stateOf(b, n)}}
+		shown := ShownNeed{Need: n, Version: Version{State: stateHash(b, n)}}
 		if n.Kind == NeedApproval {
 			if err := pb.addFiles(ctx, b, &shown, o, previous); err != nil {
-				shown.FilesError, shown.Version.Seal = err.Error(), ""
+				shown.FilesError = err.Error()
+				shown.Version.Seal = ""
 			}
 		}
 		o.Needs = append(o.Needs, shown)
@@ -140,7 +145,7 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 	return o, nil
 }
 
-// addFiles gives an approval its seal and its files.
+// addFiles fills in the seal and the files of a need for approval.
 func (pb *Playbook) addFiles(ctx context.Context, b *rules.Board, n *ShownNeed, o, previous *Overview) (err error) {
 	evidence := pb.evidence(ctx, b)
 	digest := evidence.Digest
@@ -149,7 +154,8 @@ func (pb *Playbook) addFiles(ctx context.Context, b *rules.Board, n *ShownNeed, 
 		if err != nil {
 			return "", err
 		}
-		n.FileCount, n.Files = len(files), slices.Clone(files[:min(len(files), shownFiles)])
+		n.FileCount = len(files)
+		n.Files = slices.Clone(files[:min(len(files), maxShownFiles)])
 		key := hashJSON(files)
 		if previous != nil && previous.digests[key] != "" {
 			o.digests[key] = previous.digests[key]
@@ -175,7 +181,7 @@ func (pb *Playbook) files(ctx context.Context, covers func(string) bool) ([]File
 	files := make([]File, 0, len(paths))
 	for _, path := range paths {
 		if info, err := os.Lstat(filepath.Join(pb.dir, path)); err == nil { // it may just have been deleted
-			files = append(files, File{path, info.Size(), info.ModTime()})
+			files = append(files, File{Path: path, Size: info.Size(), Modified: info.ModTime()})
 		}
 	}
 	slices.SortStableFunc(files, func(a, b File) int { return b.Modified.Compare(a.Modified) })

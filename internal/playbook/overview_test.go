@@ -14,94 +14,94 @@ const (
 	changed = "changed since"
 )
 
-func (s *site) overview(previous *playbook.Overview) *playbook.Overview {
-	s.Helper()
-	o, err := s.pb().Overview(s.Context(), previous)
-	s.check(err)
+func (f *fixture) overview(previous *playbook.Overview) *playbook.Overview {
+	f.Helper()
+	o, err := f.pb().Overview(f.Context(), previous)
+	f.check(err)
 	return o
 }
 
 // asShown returns the playbook as it is for a person who has been shown its first need.
-func (s *site) asShown(o *playbook.Overview) *playbook.Playbook {
-	return s.pb().IfUnchanged(o.Needs[0].Version)
+func (f *fixture) asShown(o *playbook.Overview) *playbook.Playbook {
+	return f.pb().IfUnchanged(o.Needs[0].Version)
 }
 
 func TestADecisionAppliesOnceToTheFilesThatWereShown(t *testing.T) {
-	s := newSite(t, gated(`{ approval = "person" }`))
+	f := newFixture(t, gated(`{ approval = "person" }`))
 	decide := func(pb *playbook.Playbook, approved bool) error {
-		_, err := pb.Decide(s.Context(), rules.Person, "shop", approved, "")
+		_, err := pb.Decide(f.Context(), rules.Person, "shop", approved, "")
 		return err
 	}
 	for _, approved := range []bool{false, true} {
-		s.write(spec, "to review\n")
-		before := s.overview(nil)
-		s.write(spec, s.read(spec)+s.read(rules.ApprovalsFile)+"and more\n")
-		s.refused(decide(s.asShown(before), approved), changed)
+		f.write(spec, "to review\n")
+		before := f.overview(nil)
+		f.write(spec, f.read(spec)+f.read(rules.ApprovalsFile)+"and more\n")
+		f.refused(decide(f.asShown(before), approved), changed)
 
-		now := s.overview(before)
+		now := f.overview(before)
 		if files := now.Needs[0].Files; files[0].Path != spec {
 			t.Errorf("the files shown are %v; want the changed one first", files)
 		}
-		s.check(decide(s.asShown(now), approved))
-		s.refused(decide(s.asShown(now), approved), changed)
+		f.check(decide(f.asShown(now), approved))
+		f.refused(decide(f.asShown(now), approved), changed)
 	}
 
-	pb := s.asShown(s.overview(nil))
-	if step, err := pb.Advance(s.Context(), rules.Person, "shop"); !step.Moved || err != nil {
+	pb := f.asShown(f.overview(nil))
+	if step, err := pb.Advance(f.Context(), rules.Person, "shop"); !step.Moved || err != nil {
 		t.Fatalf("got %v, %v", step, err)
 	}
-	_, err := pb.Advance(s.Context(), rules.Person, "shop")
-	s.refused(err, changed)
+	_, err := pb.Advance(f.Context(), rules.Person, "shop")
+	f.refused(err, changed)
 }
 
 func TestAChangeThatKeepsAFilesSizeAndTimeIsNotSigned(t *testing.T) {
-	s := newSite(t, gated(`{ approval = "person" }`))
-	path := filepath.Join(s.dir, spec)
+	f := newFixture(t, gated(`{ approval = "person" }`))
+	path := filepath.Join(f.dir, spec)
 	info, err := os.Stat(path)
-	s.check(err)
-	before := s.overview(nil)
-	s.write(spec, "v2\n")
-	s.check(os.Chtimes(path, info.ModTime(), info.ModTime()))
-	_, err = s.asShown(s.overview(before)).Decide(s.Context(), rules.Person, "shop", true, "")
-	s.refused(err, changed)
+	f.check(err)
+	before := f.overview(nil)
+	f.write(spec, "v2\n")
+	f.check(os.Chtimes(path, info.ModTime(), info.ModTime()))
+	_, err = f.asShown(f.overview(before)).Decide(f.Context(), rules.Person, "shop", true, "")
+	f.refused(err, changed)
 }
 
 func TestResumeLiftsOnlyTheHaltsThatWereShown(t *testing.T) {
-	s := newSite(t, gated(""))
+	f := newFixture(t, gated(""))
 	resume := func(o *playbook.Overview) error {
-		_, err := s.pb().IfUnchanged(o.HaltsVersion).Resume(s.Context(), "shop")
+		_, err := f.pb().IfUnchanged(o.HaltsVersion).Resume(f.Context(), "shop")
 		return err
 	}
-	_, err := s.pb().Halt(s.Context(), "shop", "builder", "the tests fail")
-	s.check(err)
-	shown := s.overview(nil)
-	s.check(resume(shown))
-	_, err = s.pb().Halt(s.Context(), "shop", "builder", "the tests fail")
-	s.check(err)
-	s.refused(resume(shown), changed)
-	s.check(resume(s.overview(nil)))
+	_, err := f.pb().Halt(f.Context(), "shop", "builder", "the tests fail")
+	f.check(err)
+	shown := f.overview(nil)
+	f.check(resume(shown))
+	_, err = f.pb().Halt(f.Context(), "shop", "builder", "the tests fail")
+	f.check(err)
+	f.refused(resume(shown), changed)
+	f.check(resume(f.overview(nil)))
 }
 
 func TestAStepAppliesToTheHandoffAsItWasShown(t *testing.T) {
-	s := newSite(t, gated(""))
-	h, err := s.pb().AddHandoff(s.Context(), rules.NewHandoff{From: rules.Person, To: "builder", Action: "Add a cart"})
-	s.check(err)
+	f := newFixture(t, gated(""))
+	h, err := f.pb().AddHandoff(f.Context(), rules.NewHandoff{From: rules.Person, To: "builder", Action: "Add a cart"})
+	f.check(err)
 	move := func(pb *playbook.Playbook, step rules.Step, by, note string) error {
-		_, err := pb.MoveHandoff(s.Context(), h.ID, step, by, note)
+		_, err := pb.MoveHandoff(f.Context(), h.ID, step, by, note)
 		return err
 	}
-	s.check(move(s.pb(), rules.Finish, "builder", "first try"))
-	shown := s.asShown(s.overview(nil))
-	s.check(move(shown, rules.Reopen, rules.Person, "not yet"))
-	s.check(move(s.pb(), rules.Finish, "builder", "second try"))
-	s.refused(move(shown, rules.Reopen, rules.Person, "not yet"), changed)
-	s.check(move(s.asShown(s.overview(nil)), rules.Verify, rules.Person, ""))
+	f.check(move(f.pb(), rules.Finish, "builder", "first try"))
+	shown := f.asShown(f.overview(nil))
+	f.check(move(shown, rules.Reopen, rules.Person, "not yet"))
+	f.check(move(f.pb(), rules.Finish, "builder", "second try"))
+	f.refused(move(shown, rules.Reopen, rules.Person, "not yet"), changed)
+	f.check(move(f.asShown(f.overview(nil)), rules.Verify, rules.Person, ""))
 }
 
 func TestFilesThatCannotBeReadDoNotHideTheBoard(t *testing.T) {
-	s := newSite(t, gated(`{ approval = "person" }`))
-	s.check(os.RemoveAll(filepath.Join(s.dir, ".git")))
-	if need := s.overview(nil).Needs[0]; need.FilesError == "" || need.Version.Seal != "" {
+	f := newFixture(t, gated(`{ approval = "person" }`))
+	f.check(os.RemoveAll(filepath.Join(f.dir, ".git")))
+	if need := f.overview(nil).Needs[0]; need.FilesError == "" || need.Version.Seal != "" {
 		t.Errorf("got %+v; want an error, and no seal", need)
 	}
 }

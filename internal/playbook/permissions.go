@@ -9,19 +9,20 @@ import (
 	"huddle/internal/playbook/trust"
 )
 
-// Permissions are what the playbook would have this machine run or trust.
+// Permissions are what the playbook would have this machine run or trust, one line each.
+// Users know them as the playbook's terms.
 type Permissions struct {
 	All     []string `json:"terms"`
 	Pending []string `json:"pending"` // those that the person has not accepted
-	Digest  string   `json:"digest"`  // names exactly these terms
+	Digest  string   `json:"digest"`  // a hash that identifies All
 }
 
-// Accepted reports whether the person has accepted a term.
+// Accepted reports whether the person has accepted a permission.
 func (t Permissions) Accepted(permission string) bool {
 	return slices.Contains(t.All, permission) && !slices.Contains(t.Pending, permission)
 }
 
-// Permissions returns the playbook's terms.
+// Permissions returns the playbook's permissions.
 func (pb *Playbook) Permissions(ctx context.Context) (Permissions, error) {
 	b, err := pb.Board(ctx)
 	if err != nil {
@@ -33,12 +34,14 @@ func (pb *Playbook) Permissions(ctx context.Context) (Permissions, error) {
 func (pb *Playbook) permissions(b *rules.Board) (Permissions, error) {
 	accepted, err := pb.trust.Accepted()
 	all := b.Permissions()
-	pending := slices.DeleteFunc(slices.Clone(all), func(permission string) bool { return slices.Contains(accepted, permission) })
+	pending := slices.DeleteFunc(slices.Clone(all), func(permission string) bool {
+		return slices.Contains(accepted, permission)
+	})
 	return Permissions{All: all, Pending: pending, Digest: trust.Digest(all)}, err
 }
 
-// Accept accepts the terms, if they are still those with this digest, which the
-// person has seen. Only the person may.
+// Accept accepts the permissions, provided that they still have the digest that the person saw. Only
+// the person may call it.
 func (pb *Playbook) Accept(ctx context.Context, digest string) error {
 	if err := pb.mayActAs(rules.Person); err != nil {
 		return err
@@ -48,7 +51,8 @@ func (pb *Playbook) Accept(ctx context.Context, digest string) error {
 		return err
 	}
 	if permissions.Digest != digest {
-		return fault.New(fault.Refused, "the terms are no longer those of %s; read them again with huddle playbook accept", digest)
+		return fault.New(fault.Refused,
+			"the terms are no longer those of %s; read them again with huddle playbook accept", digest)
 	}
 	return pb.trust.Accept(permissions.All)
 }
@@ -57,6 +61,9 @@ func (pb *Playbook) Accept(ctx context.Context, digest string) error {
 // machine's approvals as the person's.
 func (pb *Playbook) PublicKey() (string, error) { return pb.trust.PublicKey() }
 
-func unaccepted(permission string) error {
-	return fault.New(fault.Refused, "the person has not accepted all that this playbook would do, such as: %s; they can with: huddle playbook accept", permission)
+func notAcceptedError(permission string) error {
+	return fault.New(fault.Refused,
+		"the person has not accepted all that this playbook would do, such as: %s; "+
+			"they can with: huddle playbook accept",
+		permission)
 }

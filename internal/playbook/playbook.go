@@ -3,7 +3,7 @@
 // nothing here needs the hub.
 //
 // It joins the pure [rules] to the [ledger] that stores each change and to the
-// [trust] that the person gives. Every call reads the files afresh. A verb that
+// [trust] that the person gives. Every call reads the files afresh. A change that
 // the rules forbid returns a [fault.Refused] error and changes nothing.
 package playbook
 
@@ -26,24 +26,24 @@ import (
 
 // Options say who uses a playbook, and how.
 type Options struct {
-	Home config.Home // the state folder, which gates, terms and runs need
+	Home config.Home // the state folder, which gates, permissions and runs need
 	// Person is whether the person themselves is calling. Without it, nothing can
 	// be done as [rules.Person]. A tool that a model calls never sets it.
 	Person bool
-	// Names are those that the caller goes by, the most telling first. If one is an
+	// Names are the caller's names, the most specific first. If one is an
 	// agent's, the caller cannot approve as another, nor act as one while halted.
 	Names []string
 	Sync  bool             // pull before each decision, and push each change
 	Now   func() time.Time // nil means [time.Now]
 
-	// RunAgent runs an agent to its end, or until ctx ends. What it has learnt of
-	// the tokens and cost counts even with an error. Without it, nothing is run.
+	// RunAgent runs an agent to its end, or until ctx ends. The tokens and
+	// cost in its reply count even with an error. Without it, nothing is run.
 	RunAgent func(ctx context.Context, job Job) (Reply, error)
 	// AskVerdict asks a peer to judge files. Without it, no verdict gate opens.
 	AskVerdict func(ctx context.Context, review Review) (Verdict, error)
 	// Send gives a handoff to a remote peer, and returns its reply. Without it, none is sent.
 	Send func(ctx context.Context, peer string, h rules.Handoff) (string, error)
-	// Alert is told of each handoff that has just become pending. It cannot fail the verb.
+	// Alert is told of each handoff that has just become pending. It cannot fail the change.
 	Alert func(ctx context.Context, n Notice)
 }
 
@@ -58,15 +58,17 @@ type Playbook struct {
 // Find returns the playbook's folder: dir or the nearest one above it, within its
 // checkout, that has playbook files. It starts no process.
 func Find(dir string) (string, bool) {
+	markers := []string{
+		rules.PlanFile, rules.PipelineFile, rules.GeneralFile, rules.HaltFile,
+		rules.DeptHaltFile, rules.BlockersFile, "products/*/STATE.md",
+	}
 	for dir = repo.Resolve(dir); ; dir = filepath.Dir(dir) {
 		files := os.DirFS(dir)
 		exists := func(glob string) bool {
-			matches, _ := fs.Glob(files, glob) // the patterns are sound
+			matches, _ := fs.Glob(files, glob) // the patterns are valid
 			return len(matches) > 0
 		}
-		if slices.ContainsFunc([]string{
-			rules.PlanFile, rules.PipelineFile, rules.GeneralFile, rules.HaltFile, rules.DeptHaltFile, rules.BlockersFile, "products/*/STATE.md",
-		}, exists) {
+		if slices.ContainsFunc(markers, exists) {
 			return dir, true
 		}
 		if exists(".git") || dir == filepath.Dir(dir) {
@@ -81,10 +83,10 @@ func Open(dir string, opts Options) (*Playbook, error) {
 	if !ok {
 		return nil, fault.New(fault.NotFound, "there is no playbook here; start one with huddle playbook init")
 	}
-	return at(folder, opts), nil
+	return newPlaybook(folder, opts), nil
 }
 
-func at(folder string, opts Options) *Playbook {
+func newPlaybook(folder string, opts Options) *Playbook {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
@@ -98,10 +100,10 @@ func (pb *Playbook) ledger() (*ledger.Ledger, error) { return ledger.Open(pb.dir
 
 func (pb *Playbook) read() *rules.Board { return rules.Read(os.DirFS(pb.dir), pb.opts.Now()) }
 
-// look returns the board. Unless it syncs, it takes no lock and starts no
-// process, except that what seems wrong is read again under the lock: it may be
-// half of a change.
-func (pb *Playbook) look(ctx context.Context) (*rules.Board, error) {
+// load returns the board, after a pull if the playbook syncs. Otherwise it normally takes no lock and
+// starts no process. A board with errors is read again under the lock, because a change may have been
+// half written.
+func (pb *Playbook) load(ctx context.Context) (*rules.Board, error) {
 	l, err := pb.ledger()
 	if err != nil && !pb.opts.Sync {
 		return pb.read(), nil
@@ -114,14 +116,18 @@ func (pb *Playbook) look(ctx context.Context) (*rules.Board, error) {
 	}
 	b := pb.read()
 	if b.Err() != nil || l.Unsettled() {
-		_ = l.Locked(ctx, func() error { b = pb.read(); return nil }) // a reader may have no right to lock
+		// The error is ignored, because a reader may have no permission to take the lock.
+		_ = l.Locked(ctx, func() error {
+			b = pb.read()
+			return nil
+		})
 	}
 	return b, nil
 }
 
 // Board returns the playbook as it stands, or an error if its state is ambiguous.
 func (pb *Playbook) Board(ctx context.Context) (*rules.Board, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +136,7 @@ func (pb *Playbook) Board(ctx context.Context) (*rules.Board, error) {
 
 // Brief says what an agent should do now. The product may be empty.
 func (pb *Playbook) Brief(ctx context.Context, agent, product string) (rules.Brief, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return rules.Brief{}, err
 	}
@@ -139,7 +145,7 @@ func (pb *Playbook) Brief(ctx context.Context, agent, product string) (rules.Bri
 
 // Check returns every problem in the files.
 func (pb *Playbook) Check(ctx context.Context) ([]rules.Problem, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -156,13 +162,15 @@ func (pb *Playbook) Log(ctx context.Context, limit int) ([]ledger.Record, error)
 	if err != nil {
 		return nil, err
 	}
-	return l.Log(ctx, limit, rules.PlanFile, rules.AgentsDir+"/*.md", "state/*.md", "dispatch/*.md", "products/*/STATE.md")
+	globs := []string{rules.PlanFile, rules.AgentsDir + "/*.md", "state/*.md", "dispatch/*.md", "products/*/STATE.md"}
+	return l.Log(ctx, limit, globs...)
 }
 
-// mayActAs refuses to act as the person for anyone else.
+// mayActAs returns an error if name is the person and the caller is not.
 func (pb *Playbook) mayActAs(name string) error {
 	if rules.IsPerson(name) && !pb.opts.Person {
-		return fault.New(fault.Refused, "only the person can do that, from their own terminal; ask them with huddle playbook escalation add")
+		return fault.New(fault.Refused,
+			"only the person can do that, from their own terminal; ask them with huddle playbook escalation add")
 	}
 	return nil
 }
@@ -179,15 +187,19 @@ func (pb *Playbook) Self() string {
 func (pb *Playbook) checkHalt(b *rules.Board, by string) error {
 	self, known := b.Identify(pb.opts.Names...)
 	named, _ := b.Identify(by)
-	if h, halted := b.Halted(self, ""); known && halted && named.Name != self.Name && !pb.opts.Person {
+	underAnotherName := known && named.Name != self.Name && !pb.opts.Person
+	if h, halted := b.Halted(self, ""); halted && underAnotherName {
 		return fault.New(fault.Refused, "%s", h)
 	}
 	return nil
 }
 
-// change applies a verb to the board and commits what it edits. The verb may run
-// more than once; it returns its result and the commit's subject.
-func change[T any](ctx context.Context, pb *Playbook, by string, verb func(*rules.Board) (T, string, error)) (T, error) {
+// An editFunc edits a board, and returns its result and the subject of the commit.
+type editFunc[T any] func(*rules.Board) (result T, subject string, err error)
+
+// change applies edit to the latest board and commits the files that it changed. If another writer
+// gets in first, edit runs again on a new board.
+func change[T any](ctx context.Context, pb *Playbook, by string, edit editFunc[T]) (T, error) {
 	var result, none T
 	if err := pb.mayActAs(by); err != nil {
 		return none, err
@@ -204,10 +216,12 @@ func change[T any](ctx context.Context, pb *Playbook, by string, verb func(*rule
 		if err := pb.checkShown(ctx, b); err != nil {
 			return c, err
 		}
-		if result, c.Subject, err = verb(b); err != nil {
+		if result, c.Subject, err = edit(b); err != nil {
 			return c, err
 		}
-		c.Author, c.Files, c.Shared = by, filesOf(b), rules.Owns
+		c.Author = by
+		c.Files = editedFiles(b)
+		c.Shared = rules.Owns
 		if a, err := b.Agent(by); err == nil {
 			c.Author = a.Name
 		}
@@ -220,7 +234,7 @@ func change[T any](ctx context.Context, pb *Playbook, by string, verb func(*rule
 	return result, nil
 }
 
-func filesOf(b *rules.Board) (files []ledger.File) {
+func editedFiles(b *rules.Board) (files []ledger.File) {
 	for _, e := range b.Edits() {
 		files = append(files, ledger.File{Path: e.File, Before: []byte(e.Before), After: []byte(e.After)})
 	}

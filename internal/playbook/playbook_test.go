@@ -19,8 +19,8 @@ import (
 
 const state = "products/shop/STATE.md"
 
-// A site is a playbook in a real repository, with a clock that the test moves.
-type site struct {
+// A fixture is a playbook in a real repository, with a clock that the test moves.
+type fixture struct {
 	*testing.T
 	bed   *testbed.Bed
 	dir   string
@@ -28,87 +28,88 @@ type site struct {
 	clock *atomic.Int64
 }
 
-func newSite(t *testing.T, files map[string]string) *site {
+func newFixture(t *testing.T, files map[string]string) *fixture {
 	t.Helper()
-	s := &site{T: t, bed: testbed.New(t), clock: new(atomic.Int64)}
-	s.bed.Enter()
-	s.dir = s.bed.Repo("work", files)
-	s.clock.Store(time.Date(2030, 3, 4, 10, 5, 0, 0, time.UTC).Unix())
-	s.opts = playbook.Options{
-		Home: config.Home(filepath.Join(s.bed.Home, "huddle")), Person: true,
-		Now: func() time.Time { return time.Unix(s.clock.Load(), 0).UTC() },
+	f := &fixture{T: t, bed: testbed.New(t), clock: new(atomic.Int64)}
+	f.bed.Enter()
+	f.dir = f.bed.Repo("work", files)
+	f.clock.Store(time.Date(2030, 3, 4, 10, 5, 0, 0, time.UTC).Unix())
+	f.opts = playbook.Options{
+		Home:   config.Home(filepath.Join(f.bed.Home, "huddle")),
+		Person: true,
+		Now:    func() time.Time { return time.Unix(f.clock.Load(), 0).UTC() },
 	}
-	return s
+	return f
 }
 
-func (s *site) wait(d time.Duration) { s.clock.Add(int64(d.Seconds())) }
+func (f *fixture) wait(d time.Duration) { f.clock.Add(int64(d.Seconds())) }
 
-func (s *site) check(err error) {
-	s.Helper()
+func (f *fixture) check(err error) {
+	f.Helper()
 	if err != nil {
-		s.Fatal(err)
+		f.Fatal(err)
 	}
 }
 
-func (s *site) refused(err error, why string) {
-	s.Helper()
+func (f *fixture) refused(err error, why string) {
+	f.Helper()
 	if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), why) {
-		s.Fatalf("got %v, want a refusal with %q", err, why)
+		f.Fatalf("got %v, want a refusal with %q", err, why)
 	}
 }
 
-func (s *site) pb() *playbook.Playbook {
-	s.Helper()
-	pb, err := playbook.Open(s.dir, s.opts)
-	s.check(err)
+func (f *fixture) pb() *playbook.Playbook {
+	f.Helper()
+	pb, err := playbook.Open(f.dir, f.opts)
+	f.check(err)
 	return pb
 }
 
-func (s *site) read(file string) string {
-	data, _ := os.ReadFile(filepath.Join(s.dir, file))
+func (f *fixture) read(file string) string {
+	data, _ := os.ReadFile(filepath.Join(f.dir, file))
 	return string(data)
 }
 
-func (s *site) write(file, text string) { s.bed.Write(filepath.Join(s.dir, file), text) }
+func (f *fixture) write(file, text string) { f.bed.Write(filepath.Join(f.dir, file), text) }
 
-func (s *site) accept() {
-	s.Helper()
-	permissions, err := s.pb().Permissions(s.Context())
-	s.check(err)
-	s.check(s.pb().Accept(s.Context(), permissions.Digest))
+func (f *fixture) accept() {
+	f.Helper()
+	permissions, err := f.pb().Permissions(f.Context())
+	f.check(err)
+	f.check(f.pb().Accept(f.Context(), permissions.Digest))
 }
 
-func (s *site) decide(by string, approved bool) {
-	s.Helper()
-	_, err := s.pb().Decide(s.Context(), by, "shop", approved, "my reason")
-	s.check(err)
+func (f *fixture) decide(by string, approved bool) {
+	f.Helper()
+	_, err := f.pb().Decide(f.Context(), by, "shop", approved, "my reason")
+	f.check(err)
 }
 
-// lacks tries to advance the shop, which must move only if nothing is said to be missing.
-func (s *site) lacks(whys ...string) {
-	s.Helper()
-	step, err := s.pb().Advance(s.Context(), "builder", "shop")
-	s.check(err)
+// expectMissing tries to advance the shop, which must move only if nothing is said to be missing.
+func (f *fixture) expectMissing(whys ...string) {
+	f.Helper()
+	step, err := f.pb().Advance(f.Context(), "builder", "shop")
+	f.check(err)
 	if step.Moved != (len(whys) == 0) || len(step.Missing) != len(whys) {
-		s.Fatalf("got %+v, want these missing: %q", step, whys)
+		f.Fatalf("got %+v, want these missing: %q", step, whys)
 	}
 	for i, why := range whys {
 		if !strings.Contains(step.Missing[i].Why, why) {
-			s.Fatalf("got %+v, want %q", step.Missing[i], why)
+			f.Fatalf("got %+v, want %q", step.Missing[i], why)
 		}
 	}
 }
 
-func (s *site) needs(want string) {
-	s.Helper()
-	needs, err := s.pb().Needs(s.Context())
-	s.check(err)
+func (f *fixture) expectNeeds(want string) {
+	f.Helper()
+	needs, err := f.pb().Needs(f.Context())
+	f.check(err)
 	var kinds []string
 	for _, need := range needs {
 		kinds = append(kinds, string(need.Kind))
 	}
 	if strings.Join(kinds, " ") != want {
-		s.Fatalf("the person is needed for %+v, want %q", needs, want)
+		f.Fatalf("the person is needed for %+v, want %q", needs, want)
 	}
 }
 
@@ -122,128 +123,145 @@ func gated(gates string) map[string]string {
 }
 
 func TestFind(t *testing.T) {
-	s := newSite(t, map[string]string{"team/" + state: "phase: DEVELOP", "team/src/a.go": ""})
-	if dir, ok := playbook.Find(filepath.Join(s.dir, "team/src")); !ok || dir != filepath.Join(s.dir, "team") {
+	f := newFixture(t, map[string]string{"team/" + state: "phase: DEVELOP", "team/src/a.go": ""})
+	if dir, ok := playbook.Find(filepath.Join(f.dir, "team/src")); !ok || dir != filepath.Join(f.dir, "team") {
 		t.Errorf("found %q, %t", dir, ok)
 	}
-	s.bed.Write(filepath.Join(s.bed.Home, rules.PlanFile), "")
-	if dir, ok := playbook.Find(s.dir); ok {
+	f.bed.Write(filepath.Join(f.bed.Home, rules.PlanFile), "")
+	if dir, ok := playbook.Find(f.dir); ok {
 		t.Errorf("found %q, outside the checkout", dir)
 	}
 }
 
 func TestOnlyThePersonOpensTheirGate(t *testing.T) {
-	s := newSite(t, gated(`{ approval = "person" }`))
-	s.needs("approval")
-	s.wait(1000 * time.Hour)
-	s.lacks("not given")
+	f := newFixture(t, gated(`{ approval = "person" }`))
+	f.expectNeeds("approval")
+	f.wait(1000 * time.Hour)
+	f.expectMissing("not given")
 
-	agent := *s
+	agent := *f
 	agent.opts.Person = false
 	for _, name := range []string{"person", "CEO", "**Person**"} {
 		_, err := agent.pb().Decide(t.Context(), name, "shop", true, "")
-		s.refused(err, "only the person")
+		f.refused(err, "only the person")
 	}
 	_, err := agent.pb().Resume(t.Context(), rules.All)
-	s.refused(err, "only the person")
-	s.refused(agent.pb().Accept(t.Context(), ""), "only the person")
+	f.refused(err, "only the person")
+	f.refused(agent.pb().Accept(t.Context(), ""), "only the person")
 
-	s.write(rules.ApprovalsFile, "| Product | Phase | By | Decision |\n|-|-|-|-|\n| shop | ONE | CEO | approved |\n")
-	s.lacks("typed approval")
+	f.write(rules.ApprovalsFile, "| Product | Phase | By | Decision |\n|-|-|-|-|\n| shop | ONE | CEO | approved |\n")
+	f.expectMissing("typed approval")
 
-	elsewhere := *s
+	elsewhere := *f
 	elsewhere.opts.Home += "-laptop"
 	elsewhere.decide(rules.Person, true)
-	s.lacks("not signed")
+	f.expectMissing("not signed")
 	key, err := elsewhere.pb().PublicKey()
-	s.check(err)
-	s.write(rules.PlanFile, "signers = ['"+key+"']\n"+s.read(rules.PlanFile))
-	s.lacks("the files have changed")
+	f.check(err)
+	f.write(rules.PlanFile, "signers = ['"+key+"']\n"+f.read(rules.PlanFile))
+	f.expectMissing("the files have changed")
 	elsewhere.decide(rules.Person, true)
-	s.lacks("not signed") // naming a key in the repository is not enough
-	s.accept()
-	s.needs("advance")
+	f.expectMissing("not signed") // naming a key in the repository is not enough
+	f.accept()
+	f.expectNeeds("advance")
 
-	s.decide(rules.Person, false)
-	s.lacks("rejected: my reason")
-	s.needs("")
-	s.write("products/shop/more.md", "new")
-	s.needs("approval")
-	s.decide(rules.Person, true)
-	s.lacks()
-	if got := s.read(state) + s.read(rules.PipelineFile); !strings.HasPrefix(got, "phase: TWO\n") || !strings.HasSuffix(got, "| Shop | TWO | keep |\n") {
+	f.decide(rules.Person, false)
+	f.expectMissing("rejected: my reason")
+	f.expectNeeds("")
+	f.write("products/shop/more.md", "new")
+	f.expectNeeds("approval")
+	f.decide(rules.Person, true)
+	f.expectMissing()
+	if got := f.read(
+		state,
+	) + f.read(
+		rules.PipelineFile,
+	); !strings.HasPrefix(got, "phase: TWO\n") ||
+		!strings.HasSuffix(got, "| Shop | TWO | keep |\n") {
 		t.Errorf("the files are now %q", got)
 	}
-	_, err = s.pb().Advance(t.Context(), "builder", "shop")
-	s.refused(err, "no phase follows")
+	_, err = f.pb().Advance(t.Context(), "builder", "shop")
+	f.refused(err, "no phase follows")
 }
 
 func TestAnApprovalIsTiedToItsFiles(t *testing.T) {
-	s := newSite(t, gated(`{ exists = ["products/{product}/plans/*.md"] }, { approval = "qa", of = ["products/{product}/spec.md"] }`))
-	s.write(".claude/agents/builder.md", "")
-	s.write("products/shop/plans/a.md", "")
-	s.lacks("empty", "not given")
-	_, err := s.pb().Decide(t.Context(), "builder", "shop", true, "")
-	s.refused(err, "does not ask for builder's")
-	builder := *s
+	f := newFixture(
+		t,
+		gated(
+			`{ exists = ["products/{product}/plans/*.md"] }, { approval = "qa", of = ["products/{product}/spec.md"] }`,
+		),
+	)
+	f.write(".claude/agents/builder.md", "")
+	f.write("products/shop/plans/a.md", "")
+	f.expectMissing("empty", "not given")
+	_, err := f.pb().Decide(t.Context(), "builder", "shop", true, "")
+	f.refused(err, "does not ask for builder's")
+	builder := *f
 	builder.opts.Names = []string{"builder"}
 	_, err = builder.pb().Decide(t.Context(), "qa", "shop", true, "")
-	s.refused(err, "you are builder")
+	f.refused(err, "you are builder")
 
-	s.decide("qa", true)
-	s.write("products/shop/plans/a.md", "a plan")
-	s.write("products/shop/spec.md", "v2\n")
-	s.lacks("have changed")
-	s.write("products/shop/spec.md", "v1\n")
-	s.lacks()
+	f.decide("qa", true)
+	f.write("products/shop/plans/a.md", "a plan")
+	f.write("products/shop/spec.md", "v2\n")
+	f.expectMissing("have changed")
+	f.write("products/shop/spec.md", "v1\n")
+	f.expectMissing()
 }
 
 func TestCommandsAndVerdictsRunOnlyOnceAccepted(t *testing.T) {
-	s := newSite(t, gated(`{ verdict = "codex", criteria = "It is clear", of = ["products/{product}"] },
+	f := newFixture(t, gated(`{ verdict = "codex", criteria = "It is clear", of = ["products/{product}"] },
 		{ command = 'echo {product} $HUDDLE_PRODUCT >ran; echo not yet; test -e ready' }`))
 	var answers []func() (playbook.Verdict, error)
-	s.opts.AskVerdict = func(_ context.Context, r playbook.Review) (playbook.Verdict, error) {
-		if r.Peer != "codex" || r.Criteria != "It is clear" || strings.Join(r.Files, " ") != "products/shop/spec.md" || len(answers) == 0 {
+	f.opts.AskVerdict = func(_ context.Context, r playbook.Review) (playbook.Verdict, error) {
+		if r.Peer != "codex" || r.Criteria != "It is clear" || strings.Join(r.Files, " ") != "products/shop/spec.md" ||
+			len(answers) == 0 {
 			t.Fatalf("asked %+v with %d answers left", r, len(answers))
 		}
 		defer func() { answers = answers[1:] }()
 		return answers[0]()
 	}
-	s.needs("acceptance")
-	s.lacks("not accepted", "not accepted")
-	if s.read("ran") != "" {
+	f.expectNeeds("acceptance")
+	f.expectMissing("not accepted", "not accepted")
+	if f.read("ran") != "" {
 		t.Fatal("the command ran before it was accepted")
 	}
-	s.accept()
-	s.lacks("not yet", "not asked")
-	if got := s.read("ran"); got != "shop shop\n" {
+	f.accept()
+	f.expectMissing("not yet", "not asked")
+	if got := f.read("ran"); got != "shop shop\n" {
 		t.Errorf("the command saw %q", got)
 	}
-	s.write("ready", "")
+	f.write("ready", "")
 	pass := func() (playbook.Verdict, error) { return playbook.Verdict{Pass: true}, nil }
 	answers = append(answers,
 		func() (playbook.Verdict, error) { return playbook.Verdict{Reasoning: "vague"}, nil },
 		func() (playbook.Verdict, error) { return playbook.Verdict{Pass: true}, errors.New("logged out") },
-		func() (playbook.Verdict, error) { s.write("products/shop/spec.md", "v2"); return pass() },
+		func() (playbook.Verdict, error) { f.write("products/shop/spec.md", "v2"); return pass() },
 		pass)
-	s.lacks("vague")
-	s.lacks("logged out")
-	s.lacks("have changed", "have changed")
+	f.expectMissing("vague")
+	f.expectMissing("logged out")
+	f.expectMissing("have changed", "have changed")
 
-	s.write(rules.PlanFile, strings.Replace(s.read(rules.PlanFile), "test -e ready", "true", 1))
-	s.lacks("not accepted", "not asked")
-	s.refused(s.pb().Accept(t.Context(), "stale"), "no longer")
-	s.accept()
-	s.lacks()
+	f.write(rules.PlanFile, strings.Replace(f.read(rules.PlanFile), "test -e ready", "true", 1))
+	f.expectMissing("not accepted", "not asked")
+	f.refused(f.pb().Accept(t.Context(), "stale"), "no longer")
+	f.accept()
+	f.expectMissing()
 }
 
 func TestAHaltIsWrittenEvenIfGitCannotStoreIt(t *testing.T) {
-	s := newSite(t, map[string]string{state: "phase: DEVELOP", ".claude/agents/qa.md": "---\nbroken"})
-	s.write(".git/MERGE_HEAD", s.bed.Git(s.dir, "rev-parse", "HEAD"))
-	if _, err := s.pb().Halt(t.Context(), rules.All, rules.Person, "now"); err == nil || !strings.Contains(err.Error(), "this checkout only") {
+	f := newFixture(t, map[string]string{state: "phase: DEVELOP", ".claude/agents/qa.md": "---\nbroken"})
+	f.write(".git/MERGE_HEAD", f.bed.Git(f.dir, "rev-parse", "HEAD"))
+	if _, err := f.pb().Halt(
+		t.Context(),
+		rules.All,
+		rules.Person,
+		"now",
+	); err == nil ||
+		!strings.Contains(err.Error(), "this checkout only") {
 		t.Errorf("got %v", err)
 	}
-	if brief, err := s.pb().Brief(t.Context(), "qa", ""); err != nil || brief.Reason != rules.ReasonHalted {
+	if brief, err := f.pb().Brief(t.Context(), "qa", ""); err != nil || brief.Reason != rules.ReasonHalted {
 		t.Errorf("got %+v, %v", brief, err)
 	}
 }

@@ -21,12 +21,14 @@ const maxSends = 16
 func (r *round) sendHandoffs(ctx context.Context, b *rules.Board) error {
 	skips := b.Skips(b.Runs(), r.evidence(ctx, b))
 	for _, h := range b.Handoffs {
-		if !h.Remote || h.Status != rules.Pending || r.opts.Send == nil || r.started[h.ID] || r.running >= maxSends {
+		waiting := h.Remote && h.Status == rules.Pending && !r.started[h.ID]
+		canSend := r.opts.Send != nil && r.running < maxSends
+		if !waiting || !canSend {
 			continue
 		}
 		peer := b.RemotePeer(h)
 		if i := slices.IndexFunc(skips, func(s rules.Skip) bool { return s.Product.Name == h.Product }); i >= 0 {
-			r.tell(Event{Agent: peer, Skipped: skips[i].String()})
+			r.emit(Event{Agent: peer, Skipped: skips[i].String()})
 			continue
 		}
 		permissions, err := r.permissions(b)
@@ -34,35 +36,39 @@ func (r *round) sendHandoffs(ctx context.Context, b *rules.Board) error {
 			return err
 		}
 		if !permissions.Accepted(rules.RemotePermission(peer)) {
-			return unaccepted(rules.RemotePermission(peer))
+			return notAcceptedError(rules.RemotePermission(peer))
 		}
-		switch taken, err := r.MoveHandoff(ctx, h.ID, rules.Take, h.To, ""); {
+		taken, err := r.MoveHandoff(ctx, h.ID, rules.Take, h.To, "")
+		switch {
 		case err == nil:
-			r.spawn(h.ID, func() record { return r.send(ctx, peer, taken, b.Plan.TimeLimit.Duration) })
+			r.spawn(h.ID, func() recordFunc { return r.send(ctx, peer, taken, b.Plan.TimeLimit.Duration) })
 		case fault.KindOf(err) != fault.Refused:
 			return err
 		case r.running == 0:
-			r.tell(Event{Agent: peer, Skipped: err.Error()})
+			r.emit(Event{Agent: peer, Skipped: err.Error()})
 		}
 	}
 	return nil
 }
 
-// send waits for a peer's reply, which is to go in the handoff's row.
-func (pb *Playbook) send(ctx context.Context, peer string, h rules.Handoff, limit time.Duration) record {
+// send gives a handoff to a peer and waits for the reply. It returns the function that writes the
+// reply in the handoff's row.
+func (pb *Playbook) send(ctx context.Context, peer string, h rules.Handoff, limit time.Duration) recordFunc {
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	step := rules.Finish
 	reply, err := pb.opts.Send(limited, peer, h)
 	if err != nil {
-		step, reply = rules.Fail, err.Error()
+		step = rules.Fail
+		reply = err.Error()
 	}
 	reply = shorten.Chars(mask.Secrets(reply), rules.MaxTextBytes/utf8.UTFMax)
 	return func() (Event, error) {
-		ended, err := change(context.WithoutCancel(ctx), pb, h.To, func(b *rules.Board) (rules.Handoff, string, error) {
+		recordReply := func(b *rules.Board) (rules.Handoff, string, error) {
 			h, err := b.RecordReply(h.ID, step, reply)
 			return h, fmt.Sprintf("marks %s %s: %s", h.ID, h.Status, h.Action), err
-		})
+		}
+		ended, err := change(context.WithoutCancel(ctx), pb, h.To, recordReply)
 		if err != nil {
 			return Event{Agent: peer, Skipped: "the reply to " + h.ID + " is not recorded"}, err
 		}

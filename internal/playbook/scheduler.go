@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,14 +20,14 @@ import (
 )
 
 const (
-	// tick is how often a scheduler in the foreground looks.
-	tick = 20 * time.Second
-	// firstLook is how far back a scheduler looks for an agent that has never run:
-	// cron and CI start it some minutes after the time that they mean.
-	firstLook = time.Hour
+	// pollInterval is how often a scheduler in the foreground checks for work.
+	pollInterval = 20 * time.Second
+	// firstLookback is how far back a scheduler looks for an agent that has never run, because
+	// cron and CI start the scheduler some minutes late.
+	firstLookback = time.Hour
 )
 
-// An Event is what the scheduler did on one occasion, or why it did nothing.
+// An Event reports one thing that the scheduler did, or why it did nothing.
 type Event struct {
 	Time    time.Time      `json:"time"`
 	Agent   string         `json:"agent,omitempty"`
@@ -36,33 +37,35 @@ type Event struct {
 	Skipped string         `json:"skipped,omitempty"`
 }
 
-// Run is [Playbook.RunOnce] again and again until ctx ends. After the first
-// round, what goes wrong is reported, once, and tried again.
+// Run repeats [Playbook.RunOnce] until ctx ends. An error in the first round is returned. A later
+// one is reported as a skip, and the round is tried again. A skip that repeats is reported once.
 func (pb *Playbook) Run(ctx context.Context, report func(Event)) error {
-	var said, saying map[Event]bool
-	fresh := func(e Event) {
+	var lastRound, thisRound map[Event]bool // the skips of each, without their times
+	reportNew := func(e Event) {
 		if e.Skipped == "" {
 			report(e)
 			return
 		}
 		key := e
 		key.Time = time.Time{}
-		if !said[key] && !saying[key] {
+		if !lastRound[key] && !thisRound[key] {
 			report(e)
 		}
-		saying[key] = true
+		thisRound[key] = true
 	}
 	for first := true; ; first = false {
-		said, saying = saying, map[Event]bool{}
-		switch err := pb.schedule(ctx, fresh, true); {
+		lastRound = thisRound
+		thisRound = map[Event]bool{}
+		err := pb.runRound(ctx, reportNew, true)
+		switch {
 		case ctx.Err() != nil:
 			return nil //nolint:nilerr // Being stopped is how it ends.
 		case err != nil && first:
 			return err
 		case err != nil:
-			fresh(Event{Time: pb.opts.Now(), Skipped: err.Error()})
+			reportNew(Event{Time: pb.opts.Now(), Skipped: err.Error()})
 		}
-		if !sleep.For(ctx, tick) {
+		if !sleep.For(ctx, pollInterval) {
 			return nil
 		}
 	}
@@ -73,43 +76,43 @@ func (pb *Playbook) Run(ctx context.Context, report func(Event)) error {
 // nothing meanwhile; other clones are kept off by the record of runs. report is
 // called from one goroutine.
 func (pb *Playbook) RunOnce(ctx context.Context, report func(Event)) error {
-	return pb.schedule(ctx, report, false)
+	return pb.runRound(ctx, report, false)
 }
 
-// A round lasts from the scheduler's first look until nothing is running.
+// A round is one spell of scheduling. It lasts from the first check until no job is running.
 type round struct {
 	*Playbook
 	report  func(Event)
-	checked map[string]time.Time
-	started map[string]bool // the jobs that are not to be started again
+	checked map[string]time.Time // when each agent was last due; see [checkedFile]
+	started map[string]bool      // the jobs that are not to be started again
 	running int
-	ended   chan ending
+	ended   chan finishedJob
 }
 
-// An ending is a job that has ended, and is still to be recorded.
-type ending struct {
-	job    string
-	record record
+// A finishedJob is a job that has ended, and whose result is still to be stored.
+type finishedJob struct {
+	name   string
+	record recordFunc
 }
 
-// A record stores how a job ended.
-type record func() (Event, error)
+// A recordFunc stores how a job ended, and returns the event to report.
+type recordFunc func() (Event, error)
 
-func (r *round) tell(e Event) {
+func (r *round) emit(e Event) {
 	e.Time = r.opts.Now()
 	r.report(e)
 }
 
-// spawn runs a job beside the round. The round waits for it and records it, so that
-// it never decides on an end that it has not reported.
-func (r *round) spawn(job string, run func() record) {
+// spawn runs a job in a goroutine. The job's result is stored by the round's own goroutine, so the
+// round never acts on a result that it has not reported yet.
+func (r *round) spawn(job string, run func() recordFunc) {
 	r.started[job] = true
 	r.running++
-	go func() { r.ended <- ending{job, run()} }()
+	go func() { r.ended <- finishedJob{job, run()} }()
 }
 
-// schedule runs one round. With again, an agent may run more than once in it.
-func (pb *Playbook) schedule(ctx context.Context, report func(Event), again bool) error {
+// runRound runs one round. With repeat, an agent may run more than once in it.
+func (pb *Playbook) runRound(ctx context.Context, report func(Event), repeat bool) error {
 	if pb.opts.RunAgent == nil {
 		return fault.New(fault.Unavailable, "no agent can be started from here; run huddle playbook run")
 	}
@@ -123,103 +126,106 @@ func (pb *Playbook) schedule(ctx context.Context, report func(Event), again bool
 		return err
 	}
 	defer lock.Close()
-	r := &round{Playbook: pb, report: report, started: map[string]bool{}, ended: make(chan ending)}
+	r := &round{Playbook: pb, report: report, started: map[string]bool{}, ended: make(chan finishedJob)}
 	if r.checked, err = pb.readChecked(); err != nil {
 		return err
 	}
-	var unrecorded error
+	var recordErr error
 	for {
 		if err = ctx.Err(); err == nil {
-			err = r.pass(ctx)
+			err = r.startDue(ctx)
 		}
 		if r.running == 0 {
-			return cmp.Or(unrecorded, err)
+			return cmp.Or(recordErr, err)
 		}
-		if err != nil && ctx.Err() == nil { // it is tried again, and those that run go on
-			r.tell(Event{Skipped: err.Error()})
+		if err != nil && ctx.Err() == nil { // the next check tries again, and running jobs go on
+			r.emit(Event{Skipped: err.Error()})
 		}
 		select {
 		case end := <-r.ended:
 			event, err := end.record()
 			r.running--
-			r.started[end.job], unrecorded = !again, cmp.Or(unrecorded, err)
-			r.tell(event)
-		case <-time.After(tick):
+			r.started[end.name] = !repeat
+			recordErr = cmp.Or(recordErr, err)
+			r.emit(event)
+		case <-time.After(pollInterval):
 		}
 	}
 }
 
-// pass starts all that can be started now.
-func (r *round) pass(ctx context.Context) error {
-	b, err := r.look(ctx)
+// startDue starts every agent and sends every handoff that can go now.
+func (r *round) startDue(ctx context.Context) error {
+	b, err := r.load(ctx)
 	if err != nil {
 		return err
 	}
 	if h, halted := b.Halted(rules.Agent{}, ""); halted {
-		r.tell(Event{Skipped: "Stop: " + h.String()})
+		r.emit(Event{Skipped: "Stop: " + h.String()})
 		return nil
 	}
 	for _, a := range b.Agents {
 		if r.started[a.Name] {
 			continue
 		}
-		if err := r.attend(ctx, a.Name); err != nil {
+		if err := r.startIfDue(ctx, a.Name); err != nil {
 			return err
 		}
 	}
 	return r.sendHandoffs(ctx, b)
 }
 
-// An agenda is one agent's occasions, on one board.
-type agenda struct {
+// An agentSchedule is one agent's timetable and the triggers that are due for it, on one board.
+type agentSchedule struct {
 	agent    rules.Agent
 	table    rules.Timetable
 	runs     []rules.Run
 	triggers []rules.Trigger
 }
 
-// agenda fails unless the person has accepted the board's terms.
-func (pb *Playbook) agenda(b *rules.Board, name string, checked time.Time) (g agenda, err error) {
-	if g.runs = b.Runs(); b.Err() != nil {
-		return g, b.Err()
+// scheduleOf returns an agent's schedule. It fails unless the person has accepted all of the board's
+// permissions.
+func (pb *Playbook) scheduleOf(b *rules.Board, name string, checked time.Time) (sched agentSchedule, err error) {
+	sched.runs = b.Runs()
+	if err := b.Err(); err != nil {
+		return sched, err
 	}
 	permissions, err := pb.permissions(b)
 	if err != nil {
-		return g, err
+		return sched, err
 	}
 	if len(permissions.Pending) > 0 {
-		return g, unaccepted(permissions.Pending[0])
+		return sched, notAcceptedError(permissions.Pending[0])
 	}
-	if g.agent, err = b.Agent(name); err != nil {
-		return g, err
+	if sched.agent, err = b.Agent(name); err != nil {
+		return sched, err
 	}
-	if g.table, err = b.Timetable(g.agent); err != nil {
-		return g, err
+	if sched.table, err = b.Timetable(sched.agent); err != nil {
+		return sched, err
 	}
-	g.triggers = b.Triggers(g.agent, g.table, g.runs, checked)
-	return g, nil
+	sched.triggers = b.Triggers(sched.agent, sched.table, sched.runs, checked)
+	return sched, nil
 }
 
-// attend starts an agent on the first of its occasions that has work. While others
-// run, one that cannot start keeps its occasion: they may be what it waits for.
-func (r *round) attend(ctx context.Context, name string) error {
+// startIfDue starts an agent for the first of its triggers that has work. While other jobs run, an
+// agent that cannot start keeps its trigger, because it may be waiting for one of them.
+func (r *round) startIfDue(ctx context.Context, name string) error {
 	b := r.read()
 	if r.checked[name].IsZero() && rules.LastByClock(rules.Agent{Name: name}, b.Runs()).IsZero() {
-		r.checked[name] = b.Now().Add(-firstLook)
+		r.checked[name] = b.Now().Add(-firstLookback)
 		if err := r.writeChecked(r.checked); err != nil {
 			return err
 		}
 	}
-	g, err := r.agenda(b, name, r.checked[name])
+	sched, err := r.scheduleOf(b, name, r.checked[name])
 	if fault.KindOf(err) == fault.Invalid { // one agent's bad schedule stops no other
 		r.started[name] = true
-		r.tell(Event{Agent: name, Skipped: err.Error()})
+		r.emit(Event{Agent: name, Skipped: err.Error()})
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	for _, trigger := range g.triggers {
+	for _, trigger := range sched.triggers {
 		err := r.start(ctx, name, trigger)
 		if err == nil {
 			break
@@ -228,13 +234,15 @@ func (r *round) attend(ctx context.Context, name string) error {
 			return err
 		}
 		if r.running == 0 {
-			r.tell(Event{Agent: name, Trigger: trigger.Name, Skipped: err.Error()})
+			r.emit(Event{Agent: name, Trigger: trigger.Name, Skipped: err.Error()})
 		}
 	}
-	if n := len(g.triggers); n == 0 || g.triggers[n-1].Product != "" || r.running > 0 && !r.started[name] {
+	dueByClock := slices.ContainsFunc(sched.triggers, func(t rules.Trigger) bool { return t.Product == "" })
+	waitsForOthers := r.running > 0 && !r.started[name]
+	if !dueByClock || waitsForOthers {
 		return nil
 	}
-	r.checked[name] = b.Now() // the clock's occasion is used up, by a run or by a skip
+	r.checked[name] = b.Now() // the scheduled time is used up, by a run or by a skip
 	return r.writeChecked(r.checked)
 }
 

@@ -11,11 +11,10 @@ import (
 	"huddle/internal/repo"
 )
 
-// Init writes a starter in dir, in one commit, and returns the files that it
-// made. It never replaces a file, and to a folder that has a playbook already it
-// adds only the plan.
+// Init writes the starter playbook in dir, in one commit, and returns the files that it made. It never
+// replaces a file. To a folder that has a playbook already it adds only the plan.
 func Init(ctx context.Context, dir, by string, opts Options) ([]string, error) {
-	files := starter()
+	files := starterFiles()
 	if folder, ok := Find(dir); ok && folder == repo.Resolve(dir) {
 		files = files[:1]
 	}
@@ -29,7 +28,8 @@ func Init(ctx context.Context, dir, by string, opts Options) ([]string, error) {
 		made = []string{}
 		for _, f := range files {
 			if _, err := os.Lstat(filepath.Join(dir, f.Path)); err != nil {
-				c.Files, made = append(c.Files, f), append(made, f.Path)
+				c.Files = append(c.Files, f)
+				made = append(made, f.Path)
 			}
 		}
 		return c, nil
@@ -37,29 +37,97 @@ func Init(ctx context.Context, dir, by string, opts Options) ([]string, error) {
 	return made, err
 }
 
-// starter returns the files of a new playbook, the plan first.
-func starter() []ledger.File {
+// starterFiles returns the files of a new playbook, the plan first.
+func starterFiles() []ledger.File {
 	file := func(path, text string) ledger.File { return ledger.File{Path: path, After: []byte(text)} }
-	agent := func(name, department, frequency, tools, summary, duties string) ledger.File {
-		return file(rules.AgentsDir+"/"+name+".md", fmt.Sprintf(agentText, name, summary, department, frequency, tools, duties))
-	}
-	const readers = `"Read", "Glob", "Grep", "Bash(huddle playbook:*)"`
-	return []ledger.File{
+	files := []ledger.File{
 		file(rules.PlanFile, rules.DefaultPlan),
-		file(rules.PipelineFile, "# Pipeline\n\nStart a product with `huddle playbook product add NAME`.\n\n| Product | Phase | Last Updated |\n|---|---|---|\n"),
-		file(rules.HaltFile, "# Halts\n\n## Current: CLEAR\n\n| Scope | Reason | Date | Resumed |\n|---|---|---|---|\n"),
-		file(rules.BlockersFile, "# Questions for the person\n\n| # | Date | Product | Blocker | Requested By | Status |\n|---|---|---|---|---|---|\n"),
-		file(rules.GeneralFile, "# Between departments\n\n## Cross-Department Handoffs\n\n| Date | From | To | Action | Status |\n|---|---|---|---|---|\n"),
-		agent("researcher", "intelligence", "daily", readers+`, "Write", "WebSearch"`, "Finds out what is worth building",
-			"- Describe the problem, who has it and the evidence, in products/NAME/specs/\n"),
-		agent("auditor", "governance", "on-demand", readers, "Reads the specs before the person does",
-			"- Look for gaps and contradictions in a product's specs\n- Approve or reject the specs, with reasons\n"),
-		agent("builder", "engineering", "hourly", `"Read", "Glob", "Grep", "Bash", "Write", "Edit"`, "Builds and ships what the specs describe",
-			"- Say how it will be built, in products/NAME/mvp-specs/\n- Write the code and its tests\n- Fix bugs\n- Deploy\n"),
-		agent("qa", "quality", "hourly", `"Read", "Glob", "Grep", "Bash"`, "Tries what the builder has built",
-			"- Test each build against the specs\n- Approve the build, or reject it and say what fails\n"),
+		file(rules.PipelineFile, pipelineText),
+		file(rules.HaltFile, haltText),
+		file(rules.BlockersFile, blockersText),
+		file(rules.GeneralFile, generalText),
+	}
+	for _, a := range starterAgents() {
+		text := fmt.Sprintf(agentText, a.name, a.summary, a.department, a.frequency, a.tools, a.duties)
+		files = append(files, file(rules.AgentsDir+"/"+a.name+".md", text))
+	}
+	return files
+}
+
+// A starterAgent holds the values that fill in [agentText].
+type starterAgent struct {
+	name, summary, department, frequency, tools, duties string
+}
+
+func starterAgents() []starterAgent {
+	const readOnlyTools = `"Read", "Glob", "Grep", "Bash(huddle playbook:*)"`
+	return []starterAgent{
+		{
+			name:       "researcher",
+			summary:    "Finds out what is worth building",
+			department: "intelligence",
+			frequency:  "daily",
+			tools:      readOnlyTools + `, "Write", "WebSearch"`,
+			duties:     "- Describe the problem, who has it and the evidence, in products/NAME/specs/\n",
+		},
+		{
+			name:       "auditor",
+			summary:    "Reads the specs before the person does",
+			department: "governance",
+			frequency:  "on-demand",
+			tools:      readOnlyTools,
+			duties: "- Look for gaps and contradictions in a product's specs\n" +
+				"- Approve or reject the specs, with reasons\n",
+		},
+		{
+			name:       "builder",
+			summary:    "Builds and ships what the specs describe",
+			department: "engineering",
+			frequency:  "hourly",
+			tools:      `"Read", "Glob", "Grep", "Bash", "Write", "Edit"`,
+			duties: "- Say how it will be built, in products/NAME/mvp-specs/\n" +
+				"- Write the code and its tests\n- Fix bugs\n- Deploy\n",
+		},
+		{
+			name:       "qa",
+			summary:    "Tries what the builder has built",
+			department: "quality",
+			frequency:  "hourly",
+			tools:      `"Read", "Glob", "Grep", "Bash"`,
+			duties:     "- Test each build against the specs\n- Approve the build, or reject it and say what fails\n",
+		},
 	}
 }
+
+const pipelineText = `# Pipeline
+
+Start a product with ` + "`huddle playbook product add NAME`" + `.
+
+| Product | Phase | Last Updated |
+|---|---|---|
+`
+
+const haltText = `# Halts
+
+## Current: CLEAR
+
+| Scope | Reason | Date | Resumed |
+|---|---|---|---|
+`
+
+const blockersText = `# Questions for the person
+
+| # | Date | Product | Blocker | Requested By | Status |
+|---|---|---|---|---|---|
+`
+
+const generalText = `# Between departments
+
+## Cross-Department Handoffs
+
+| Date | From | To | Action | Status |
+|---|---|---|---|---|
+`
 
 const agentText = `---
 name: %[1]s

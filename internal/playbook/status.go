@@ -8,7 +8,7 @@ import (
 	"huddle/internal/playbook/rules"
 )
 
-// A Status is the board.
+// A Status is a summary of the whole playbook.
 type Status struct {
 	Dir         string             `json:"dir"`
 	Halts       []rules.Halt       `json:"halts"`
@@ -37,7 +37,7 @@ const (
 	NeedApproval   NeedKind = "approval"   // a product is at the person's gate, or has skipped it
 	NeedAdvance    NeedKind = "advance"    // it is approved, and no agent works in its phase
 	NeedAnswer     NeedKind = "answer"     // a blocker or a handoff
-	NeedAcceptance NeedKind = "acceptance" // commands, or terms that have changed
+	NeedAcceptance NeedKind = "acceptance" // there are permissions that the person has not accepted
 )
 
 // A Need is something that only the person can do.
@@ -46,9 +46,9 @@ type Need struct {
 	rules.Item
 }
 
-// Status returns the board. Ambiguous files are among its needs, not an error.
+// Status returns the playbook's status. An ambiguous file is one of its needs, not an error.
 func (pb *Playbook) Status(ctx context.Context) (Status, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return Status{}, err
 	}
@@ -58,11 +58,16 @@ func (pb *Playbook) Status(ctx context.Context) (Status, error) {
 func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err error) {
 	runs := b.Runs()
 	s := Status{
-		Dir: pb.dir, Halts: append([]rules.Halt{}, b.Halts...), Products: []ProductStatus{}, Escalations: b.ListEscalations(false),
-		Runs: []rules.Run{}, Spent: b.Spent(runs), Budget: b.Plan.DailyTokens,
+		Dir:         pb.dir,
+		Halts:       append([]rules.Halt{}, b.Halts...),
+		Products:    []ProductStatus{},
+		Escalations: b.ListEscalations(false),
+		Runs:        []rules.Run{},
+		Spent:       b.Spent(runs),
+		Budget:      b.Plan.DailyTokens,
 	}
 	for _, p := range b.Products {
-		s.Products = append(s.Products, ProductStatus{p, b.Holder(p), b.Next(p)})
+		s.Products = append(s.Products, ProductStatus{Product: p, Holder: b.Holder(p), Next: b.Next(p)})
 	}
 	for _, r := range slices.Backward(runs) {
 		if !slices.ContainsFunc(s.Runs, func(later rules.Run) bool { return later.Agent == r.Agent }) {
@@ -78,7 +83,7 @@ func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err e
 
 // Needs returns what waits for the person.
 func (pb *Playbook) Needs(ctx context.Context) ([]Need, error) {
-	b, err := pb.look(ctx)
+	b, err := pb.load(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +94,12 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 	needs := []Need{}
 	for _, p := range b.Problems {
 		if p.Level == rules.Error {
-			needs = append(needs, Need{NeedRepair, rules.Item{ID: p.Place.String(), Place: p.Place, Text: p.String(), Command: "huddle playbook check"}})
+			needs = append(needs, Need{NeedRepair, rules.Item{
+				ID:      p.Place.String(),
+				Place:   p.Place,
+				Text:    p.String(),
+				Command: "huddle playbook check",
+			}})
 		}
 	}
 	for _, item := range b.ForPerson() {
@@ -112,14 +122,18 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 		}
 	}
 	permissions, err := pb.permissions(b)
-	// Someone who has accepted nothing and has no such gate may never want the scheduler.
-	wanted := len(permissions.Pending) < len(permissions.All) || slices.ContainsFunc(b.Plan.Phases, func(ph rules.Phase) bool {
+	// Someone who has accepted nothing, and has no command or verdict gate, may never want the scheduler.
+	acceptedSome := len(permissions.Pending) < len(permissions.All)
+	hasSlowGate := slices.ContainsFunc(b.Plan.Phases, func(ph rules.Phase) bool {
 		return slices.ContainsFunc(ph.Gates, func(g rules.Gate) bool { return g.Permission() != "" })
 	})
-	if wanted && len(permissions.Pending) > 0 {
+	if (acceptedSome || hasSlowGate) && len(permissions.Pending) > 0 {
 		needs = append(needs, Need{NeedAcceptance, rules.Item{
-			ID: permissions.Digest, Place: rules.Place{File: rules.PlanFile, Line: 1},
-			Text: fmt.Sprintf("The playbook has terms that you have not accepted, such as: %s", permissions.Pending[0]), Command: "huddle playbook accept",
+			ID:    permissions.Digest,
+			Place: rules.Place{File: rules.PlanFile, Line: 1},
+			Text: fmt.Sprintf("The playbook has terms that you have not accepted, such as: %s",
+				permissions.Pending[0]),
+			Command: "huddle playbook accept",
 		}})
 	}
 	return needs, err

@@ -1,5 +1,5 @@
 // Package connect joins a playbook to the hub and the bridge, which know nothing of
-// it. It only carries: every rule stays in the playbook.
+// it. It only translates: every rule stays in the playbook.
 package connect
 
 import (
@@ -19,7 +19,10 @@ import (
 // sender is the name under which a playbook speaks to a team.
 const sender = "playbook"
 
-// A Hub is one in this process, or a client of one that starts none.
+// alertTimeout limits the time spent telling agents of one handoff.
+const alertTimeout = 10 * time.Second
+
+// A Hub is a hub in this process, or a client of a running one. The client must not start a hub.
 type Hub interface {
 	Status(ctx context.Context, teamName string) (hub.Status, error)
 	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
@@ -29,7 +32,7 @@ type Hub interface {
 // repository's team. Failures are ignored, since the handoff is in the next brief.
 func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 	return func(ctx context.Context, n playbook.Notice) {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		ctx, cancel := context.WithTimeout(ctx, alertTimeout)
 		defer cancel()
 		checkout, _ := repo.Find(n.Dir)
 		teamName, err := enrol.List{Home: home}.Team(ctx, checkout)
@@ -37,10 +40,13 @@ func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 			return
 		}
 		status, _ := h.Status(ctx, teamName)
-		who, spoke := team.Who{Name: sender}, false
+		who := team.Who{Name: sender}
+		sent := false
 		for _, a := range status.Agents {
-			text, ok := n.For(string(a.Name), path.Base(string(a.Name)), string(a.Role)) // a member's is MEMBER/name
-			switch branch := checkout.Branch(); {                                        // its own files may lack the row
+			shortName := path.Base(string(a.Name)) // a member's agent is named MEMBER/name
+			text, ok := n.For(string(a.Name), shortName, string(a.Role))
+			branch := checkout.Branch()
+			switch { // say where the row is, if the agent's own checkout may not have it
 			case !ok:
 				continue
 			case machine.Of(a.Checkout) == "" && a.Checkout != checkout.Root:
@@ -48,10 +54,11 @@ func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 			case machine.Of(a.Checkout) != "" && branch != "" && a.Branch != branch:
 				text += " (on branch " + branch + ")"
 			}
-			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Message: &team.Message{To: a.Name, Text: text}, Carry: team.CarryNone})
-			spoke = true
+			message := &team.Message{To: a.Name, Text: text}
+			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Message: message, Carry: team.CarryNone})
+			sent = true
 		}
-		if spoke {
+		if sent {
 			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Then: team.Gone, Carry: team.CarryNone})
 		}
 	}

@@ -17,7 +17,7 @@ import (
 	"huddle/internal/playbook/rules"
 )
 
-// A Bridge does for a playbook what needs a peer, as any caller would.
+// A Bridge implements the [playbook.Options] that need a peer, as an ordinary caller of the bridge.
 type Bridge struct {
 	Service bridge.Service
 	By      bridge.Caller
@@ -27,20 +27,27 @@ type Bridge struct {
 func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 	a := job.Agent
 	sum := sha256.Sum256([]byte(job.Dir + "\x00" + a.Name))
-	runs := fmt.Sprintf("playbook-%x-", sum[:6]) // starts the context of each of this agent's runs
+	contextPrefix := fmt.Sprintf("playbook-%x-", sum[:6]) // starts the context of each of this agent's runs
 	r := bridge.Request{
-		Peer: job.Peer, Context: runs + strings.ToLower(rand.Text()[:8]), Dir: job.Dir, Prompt: []bridge.Part{{Text: job.Prompt}}, Model: a.Model, As: a.Name,
+		Peer:    job.Peer,
+		Context: contextPrefix + strings.ToLower(rand.Text()[:8]),
+		Dir:     job.Dir,
+		Prompt:  []bridge.Part{{Text: job.Prompt}},
+		Model:   a.Model,
+		As:      a.Name,
 	}
 	kind, err := b.kindOf(ctx, job.Peer)
 	switch {
 	case err != nil:
-	case kind == "claude": // an agent's file is in its terms
-		r.Allow, r.Deny, r.Steps = a.Tools, a.Withheld(), a.MaxTurns
+	case kind == "claude": // an agent's file names its tools as Claude Code does
+		r.Allow = a.Tools
+		r.Deny = a.Withheld()
+		r.Steps = a.MaxTurns
 	default:
 		r.ReadOnly, err = a.ReadOnly()
 	}
 	if err == nil {
-		err = b.endStrays(ctx, runs)
+		err = b.cancelOrphans(ctx, contextPrefix)
 	}
 	if err != nil {
 		return playbook.Reply{Tokens: new(int64(0))}, err // nothing was asked
@@ -53,23 +60,26 @@ func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply,
 	return reply, err
 }
 
-// endStrays cancels the runs that a killed scheduler has left at work in the hub.
-func (b Bridge) endStrays(ctx context.Context, runs string) error {
+// cancelOrphans cancels the tasks whose context has this prefix. A scheduler that was killed may
+// have left them running in the hub.
+func (b Bridge) cancelOrphans(ctx context.Context, prefix string) error {
 	for _, state := range []bridge.State{bridge.Queued, bridge.Working} {
-		for q, more := (bridge.Query{State: state}), true; more; more = q.Cursor != "" {
-			page, err := b.Service.Tasks(ctx, b.By, q)
+		query := bridge.Query{State: state}
+		for more := true; more; more = query.Cursor != "" {
+			page, err := b.Service.Tasks(ctx, b.By, query)
 			if err != nil {
 				return err
 			}
 			for _, t := range page.Tasks {
-				if !strings.HasPrefix(t.Context, runs) {
+				if !strings.HasPrefix(t.Context, prefix) {
 					continue
 				}
-				if _, err := b.Service.Cancel(ctx, b.By, t.ID); err != nil && fault.KindOf(err) != fault.Refused { // it has just ended
+				_, err := b.Service.Cancel(ctx, b.By, t.ID)
+				if err != nil && fault.KindOf(err) != fault.Refused { // Refused means that it has just ended
 					return err
 				}
 			}
-			q.Cursor = page.Next
+			query.Cursor = page.Next
 		}
 	}
 	return nil
@@ -83,7 +93,8 @@ func (b Bridge) Send(ctx context.Context, peer string, h rules.Handoff) (string,
 		return "", err
 	}
 	if kind != "a2a" {
-		return "", fault.New(fault.Refused, "peer %s is of kind %s, and handoffs are sent only over A2A; give it an agent file instead", peer, kind)
+		return "", fault.New(fault.Refused,
+			"peer %s is of kind %s, and handoffs are sent only over A2A; give it an agent file instead", peer, kind)
 	}
 	text, _, err := b.ask(ctx, bridge.Request{Peer: peer, Prompt: []bridge.Part{{Text: h.Action}}})
 	return text, err
@@ -98,8 +109,10 @@ func (b Bridge) AskVerdict(ctx context.Context, review playbook.Review) (playboo
 		if err != nil {
 			return playbook.Verdict{}, err
 		}
-		if size += len(artifact.Text); size > bridge.MaxPrompt {
-			return playbook.Verdict{}, fault.New(fault.Limit, "the files are over %d MiB; name fewer in the gate's \"of\"", bridge.MaxPrompt>>20)
+		size += len(artifact.Text)
+		if size > bridge.MaxPrompt {
+			return playbook.Verdict{}, fault.New(fault.Limit,
+				"the files are over %d MiB; name fewer in the gate's \"of\"", bridge.MaxPrompt>>20)
 		}
 		r.Artifacts = append(r.Artifacts, verify.Artifact{Name: file, Text: artifact.Text})
 	}
@@ -112,7 +125,8 @@ func (b Bridge) kindOf(ctx context.Context, peer string) (string, error) {
 	if i := slices.IndexFunc(peers, func(p bridge.PeerInfo) bool { return p.Name == peer }); i >= 0 {
 		return peers[i].Kind, nil
 	}
-	return "", cmp.Or(err, fault.New(fault.NotFound, "there is no peer %q; huddle peers lists them, and config.toml declares more", peer))
+	return "", cmp.Or(err, fault.New(fault.NotFound,
+		"there is no peer %q; huddle peers lists them, and config.toml declares more", peer))
 }
 
 // ask returns a task's whole reply. One that ends with a question has failed, since

@@ -18,15 +18,18 @@ import (
 )
 
 const (
-	// outsider is the sender of a task's row.
-	outsider = "bridge caller"
-	// How often a task looks at its row, in the files and at a remote.
-	lookEvery = 500 * time.Millisecond
-	pullEvery = 15 * time.Second
-	// missesAllowed rides out an editor that empties a file before it writes it.
-	missesAllowed = 3
+	// externalSender is the From of the handoff that is added for a task.
+	externalSender = "bridge caller"
+	// A task reads its handoff this often: from the local files, or from the remote when syncing.
+	readInterval = 500 * time.Millisecond
+	pullInterval = 15 * time.Second
+	// maxMisses is how often in a row the handoff may be missing. Some editors empty a file before
+	// they write it.
+	maxMisses = 3
 	// plannedPrefix marks the checkpoint of a handoff that may not have been added yet.
 	plannedPrefix = "planned "
+	// closeTimeout limits the time spent closing the handoff once the task has ended.
+	closeTimeout = 10 * time.Second
 )
 
 // A Peer stands for one of a playbook's agents. It starts nothing: a prompt becomes
@@ -91,9 +94,9 @@ func (p Peer) Run(
 		step = rules.Cancel
 	}
 	// Nobody else would close the row. If this is refused, the person can.
-	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	closing, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
 	defer cancel()
-	_, _ = pb.MoveHandoff(closing, h.ID, step, outsider, "")
+	_, _ = pb.MoveHandoff(closing, h.ID, step, externalSender, "")
 	return bridge.Result{}, err
 }
 
@@ -140,41 +143,38 @@ func (p Peer) request(prompt []bridge.Part) (rules.NewHandoff, error) {
 		texts = append(texts, text)
 	}
 	action := mask.Secrets(strings.Join(texts, "\n"))
-	return rules.NewHandoff{From: outsider, To: p.Agent, Action: action, Outside: true}, nil
+	return rules.NewHandoff{From: externalSender, To: p.Agent, Action: action, Outside: true}, nil
 }
 
 // follow reports each status of a handoff until it has ended.
 func (p Peer) follow(ctx context.Context, pb *playbook.Playbook, h rules.Handoff, out bridge.Listener) error {
-	every := lookEvery
+	interval := readInterval
 	if p.Options.Sync {
-		every = pullEvery
+		interval = pullInterval
 	}
-	var told rules.Status
-	for misses := 0; misses <= missesAllowed; {
+	var reported rules.Status
+	for misses := 0; misses <= maxMisses; {
 		switch h.Status {
 		case rules.Done, rules.Closed:
 			out.Update(bridge.Update{Reply: &bridge.Part{Text: cmp.Or(h.Note, "Done.")}})
 			return nil
 		case rules.Failed, rules.Cancelled:
-			return fault.New(
-				fault.Refused,
-				"handoff %s is %s: %s",
-				h.ID,
-				h.Status,
-				cmp.Or(h.Note, "no reason was given"),
-			)
-		case told:
+			return fault.New(fault.Refused, "handoff %s is %s: %s",
+				h.ID, h.Status, cmp.Or(h.Note, "no reason was given"))
+		case reported:
 		default:
-			told = h.Status
+			reported = h.Status
 			out.Update(bridge.Update{Thought: fmt.Sprintf("Handoff %s is %s.\n", h.ID, h.Status)})
 		}
-		if !sleep.For(ctx, every) {
+		if !sleep.For(ctx, interval) {
 			return ctx.Err()
 		}
-		switch now, err := pb.Handoff(ctx, h.ID); {
+		latest, err := pb.Handoff(ctx, h.ID)
+		switch {
 		case err == nil:
-			h, misses = now, 0
-		case fault.KindOf(err) == fault.NotFound: // files that are ambiguous are waited out
+			h = latest
+			misses = 0
+		case fault.KindOf(err) == fault.NotFound: // other errors, such as an ambiguous file, do not count
 			misses++
 		}
 	}

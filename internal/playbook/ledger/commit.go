@@ -12,12 +12,13 @@ import (
 	"huddle/internal/shorten"
 )
 
-// trailer marks the ledger's commits. Its value is random, for two clones that made
-// the very same commit would both find their push accepted.
+// trailer marks the ledger's commits. Its value is random, because if two clones made the very same
+// commit, both of their pushes would be accepted.
 const trailer = "Playbook-Change"
 
-// An entry is a commit and what remains to be done once the branch is on it.
-type entry struct {
+// A journalEntry is a commit, and the files and index entries to write once the branch is on it. It is
+// stored as JSON.
+type journalEntry struct {
 	Commit string
 	Dir    string
 	Files  []File
@@ -26,9 +27,9 @@ type entry struct {
 	paths []string // of the files, from the top of the checkout
 }
 
-// build makes the commit, and changes nothing that anyone can see.
-func (l *Ledger) build(ctx context.Context, parent string, c Change) (entry, error) {
-	e := entry{Dir: l.dir, Files: c.Files}
+// build creates the commit object for a change. It touches no branch, index or file.
+func (l *Ledger) build(ctx context.Context, parent string, c Change) (journalEntry, error) {
+	e := journalEntry{Dir: l.dir, Files: c.Files}
 	for _, f := range c.Files {
 		full := filepath.Join(l.dir, f.Path)
 		path, inside := l.checkout.Rel(full)
@@ -36,7 +37,8 @@ func (l *Ledger) build(ctx context.Context, parent string, c Change) (entry, err
 			path, inside = l.checkout.Rel(target)
 		}
 		if !inside {
-			return e, fault.New(fault.Unavailable, "%s is a link that leads out of the repository; put the file itself there", f.Path)
+			return e, fault.New(fault.Unavailable,
+				"%s is a link that leads out of the repository; put the file itself there", f.Path)
 		}
 		blob, err := l.git(ctx, string(f.After), nil, "hash-object", "-w", "--stdin", "--path="+path)
 		if err != nil {
@@ -46,7 +48,8 @@ func (l *Ledger) build(ctx context.Context, parent string, c Change) (entry, err
 		if info, err := os.Stat(full); err == nil && info.Mode()&0o100 != 0 {
 			mode = "100755"
 		}
-		e.paths, e.Index = append(e.paths, path), e.Index+mode+" "+blob+"\t"+path+"\x00"
+		e.paths = append(e.paths, path)
+		e.Index += mode + " " + blob + "\t" + path + "\x00"
 	}
 	if err := l.checkStaged(ctx, e.paths); err != nil {
 		return e, err
@@ -62,17 +65,20 @@ func (l *Ledger) build(ctx context.Context, parent string, c Change) (entry, err
 // checkStaged refuses a file whose staged version is neither the committed one
 // nor the one on disk: the commit would lose it.
 func (l *Ledger) checkStaged(ctx context.Context, paths []string) error {
-	status, err := l.run(ctx, append([]string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--"}, paths...)...)
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--"}
+	status, err := l.run(ctx, append(args, paths...)...)
 	for line := range strings.SplitSeq(status, "\x00") {
 		if len(line) > 3 && line[0] != ' ' && line[1] != ' ' {
-			return fault.New(fault.Unavailable, "%s is partly staged; stage all of it or none, then try again", line[3:])
+			return fault.New(fault.Unavailable, "%s is partly staged; stage all of it or none, then try again",
+				line[3:])
 		}
 	}
 	return err
 }
 
+// writeTree returns the tree of parent with the index entries applied. It uses a temporary index.
 func (l *Ledger) writeTree(ctx context.Context, parent, entries string) (string, error) {
-	index := l.own("index")
+	index := l.privatePath("index")
 	_ = os.Remove(index + ".lock") // only a crash leaves one, as we hold the ledger's lock
 	defer os.Remove(index)
 	if parent == "" {
@@ -103,12 +109,14 @@ func (l *Ledger) commit(ctx context.Context, tree string, c Change, parents ...s
 	message := oneLine(c.Subject) + "\n\n" + trailer + ": " + rand.Text() + "\n"
 	env := []string{"GIT_AUTHOR_NAME=" + oneLine(c.Author)}
 	if _, err := l.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		env = append(env, "GIT_COMMITTER_NAME=Huddle", "GIT_COMMITTER_EMAIL=huddle@localhost", "GIT_AUTHOR_EMAIL=huddle@localhost")
+		const email = "huddle@localhost"
+		env = append(env, "GIT_COMMITTER_NAME=Huddle", "GIT_COMMITTER_EMAIL="+email, "GIT_AUTHOR_EMAIL="+email)
 	}
 	return l.git(ctx, message, env, args...)
 }
 
 func oneLine(text string) string {
 	const longest = 160
-	return shorten.Chars(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " "), longest)
+	words := strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' })
+	return shorten.Chars(strings.Join(words, " "), longest)
 }

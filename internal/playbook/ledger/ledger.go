@@ -12,7 +12,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
@@ -22,12 +21,14 @@ import (
 	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
-	"huddle/internal/sleep"
+	"huddle/internal/retry"
 )
 
 const (
-	patience  = 2 * time.Minute // for the lock, and for winning a race
-	lockRetry = 5 * time.Millisecond
+	// timeout limits each of these: waiting for the lock, retrying a change, a fetch, and a push.
+	timeout = 2 * time.Minute
+	// lockPollInterval is how often a lock that another process holds is checked.
+	lockPollInterval = 5 * time.Millisecond
 )
 
 // A Ledger is a folder inside a git checkout. It is safe for concurrent use,
@@ -43,7 +44,8 @@ type Ledger struct {
 func Open(dir string, sync bool) (*Ledger, error) {
 	checkout, ok := repo.Find(dir)
 	if !ok {
-		return nil, fault.New(fault.Unavailable, "%s is not in a git repository, and each change is a commit; run git init", dir)
+		return nil, fault.New(fault.Unavailable,
+			"%s is not in a git repository, and each change is a commit; run git init", dir)
 	}
 	return &Ledger{dir: repo.Resolve(dir), checkout: checkout, sync: sync}, nil
 }
@@ -65,15 +67,16 @@ type File struct {
 	After  []byte
 }
 
-// errRaced means that what a decision saw is no longer so.
+// errRaced means that the files or the branch changed after the decision read them.
 var errRaced = errors.New("the files or the branch kept changing")
 
 // Update stores the change that decide returns. decide runs under the lock, and
 // again whenever an editor, git or another clone got in first.
 func (l *Ledger) Update(ctx context.Context, decide func() (Change, error)) error {
 	return l.Locked(ctx, func() error {
-		deadline := time.Now().Add(patience)
-		for attempt := 1; ; attempt++ {
+		deadline := time.Now().Add(timeout)
+		backoff := retry.Backoff{First: 10 * time.Millisecond, Max: 200 * time.Millisecond}
+		for failures := 0; ; failures++ {
 			err := l.attempt(ctx, decide)
 			if !errors.Is(err, errRaced) {
 				return err
@@ -81,13 +84,14 @@ func (l *Ledger) Update(ctx context.Context, decide func() (Change, error)) erro
 			if time.Now().After(deadline) {
 				return fault.New(fault.Unavailable, "%w, so nothing was stored; try again", err)
 			}
-			if !sleep.For(ctx, rand.N(time.Duration(min(attempt, 20))*20*time.Millisecond)) {
+			if !backoff.Wait(ctx, failures) {
 				return ctx.Err()
 			}
 		}
 	})
 }
 
+// attempt decides and stores a change once. It returns [errRaced] if it should be tried again.
 func (l *Ledger) attempt(ctx context.Context, decide func() (Change, error)) (err error) {
 	var up upstream
 	if l.sync {
@@ -100,7 +104,7 @@ func (l *Ledger) attempt(ctx context.Context, decide func() (Change, error)) (er
 	if err != nil || len(change.Files) == 0 {
 		return err
 	}
-	if err := l.ready(ctx); err != nil {
+	if err := l.waitForGit(ctx); err != nil {
 		return err
 	}
 	e, err := l.build(ctx, parent, change)
@@ -117,16 +121,16 @@ func (l *Ledger) attempt(ctx context.Context, decide func() (Change, error)) (er
 			return err
 		}
 	}
-	return l.land(context.WithoutCancel(ctx), parent, e)
+	return l.apply(context.WithoutCancel(ctx), parent, e)
 }
 
 // Locked runs f while no change is under way, after finishing any that a crash
 // cut short.
 func (l *Ledger) Locked(ctx context.Context, f func() error) error {
-	wait, cancel := context.WithTimeout(ctx, patience)
+	wait, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	lock := flock.New(l.own("lock"))
-	if ok, err := lock.TryLockContext(wait, lockRetry); !ok {
+	lock := flock.New(l.privatePath("lock"))
+	if ok, err := lock.TryLockContext(wait, lockPollInterval); !ok {
 		return fault.New(fault.Unavailable, "lock the playbook: %w", err)
 	}
 	defer lock.Close()
@@ -138,12 +142,12 @@ func (l *Ledger) Locked(ctx context.Context, f func() error) error {
 
 // Unsettled reports whether a change is half written, now or since a crash.
 func (l *Ledger) Unsettled() bool {
-	_, err := os.Stat(l.own(journal))
+	_, err := os.Stat(l.privatePath(journalFile))
 	return err == nil
 }
 
-// own returns the path of one of the ledger's own files.
-func (l *Ledger) own(name string) string {
+// privatePath returns the path of one of the ledger's own files, which are in the git directory.
+func (l *Ledger) privatePath(name string) string {
 	return filepath.Join(l.checkout.GitDir, "huddle-playbook."+name)
 }
 

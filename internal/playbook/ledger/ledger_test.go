@@ -40,7 +40,10 @@ func appendTo(t *testing.T, dir string, sync bool, line string, meanwhile func()
 		c := ledger.Change{Author: "builder", Subject: "add\n" + line}
 		for _, file := range files {
 			before := read(dir, file)
-			c.Files = append(c.Files, ledger.File{Path: file, Before: []byte(before), After: []byte(before + line + "\n")})
+			c.Files = append(
+				c.Files,
+				ledger.File{Path: file, Before: []byte(before), After: []byte(before + line + "\n")},
+			)
 		}
 		if meanwhile != nil {
 			meanwhile()
@@ -79,7 +82,13 @@ func TestACommitHoldsItsFilesAlone(t *testing.T) {
 	if len(records) != 2 || !records[1].ByHand {
 		t.Fatalf("the log is %+v", records)
 	}
-	want := ledger.Record{Commit: bed.Git(root, "rev-parse", "HEAD"), Time: records[0].Time, By: "builder", Subject: "add b", Files: []string{"a.md", "new/[b].md"}}
+	want := ledger.Record{
+		Commit:  bed.Git(root, "rev-parse", "HEAD"),
+		Time:    records[0].Time,
+		By:      "builder",
+		Subject: "add b",
+		Files:   []string{"a.md", "new/[b].md"},
+	}
 	if diff := cmp.Diff(want, records[0]); diff != "" {
 		t.Error(diff)
 	}
@@ -116,8 +125,12 @@ func TestWhatWouldLoseWorkIsRefused(t *testing.T) {
 
 func TestAnEditorOrGitThatGetsInFirstLosesNothing(t *testing.T) {
 	bed, root := newRepo(t)
-	check(t, appendTo(t, root, false, "b", func() { bed.Write(filepath.Join(root, "team/a.md"), "typed\n") }, "team/a.md"))
-	check(t, appendTo(t, root, false, "c", func() { bed.Git(root, "commit", "--allow-empty", "-m", "mine") }, "team/a.md"))
+	check(t, appendTo(t, root, false, "b", func() {
+		bed.Write(filepath.Join(root, "team/a.md"), "typed\n")
+	}, "team/a.md"))
+	check(t, appendTo(t, root, false, "c", func() {
+		bed.Git(root, "commit", "--allow-empty", "-m", "mine")
+	}, "team/a.md"))
 	same(t, read(root, "team/a.md"), "typed\nb\nc\n")
 	same(t, bed.Git(root, "log", "-3", "--format=%s"), "add c\nmine\nadd b")
 }
@@ -139,7 +152,9 @@ func TestAChangeThatWasCutShortIsFinished(t *testing.T) {
 }
 
 func clones(bed *testbed.Bed, root string) (remote, one, two string) {
-	remote, one, two = filepath.Join(bed.Home, "remote.git"), filepath.Join(bed.Home, "one"), filepath.Join(bed.Home, "two")
+	remote = filepath.Join(bed.Home, "remote.git")
+	one = filepath.Join(bed.Home, "one")
+	two = filepath.Join(bed.Home, "two")
 	bed.Git(bed.Home, "clone", "-q", "--bare", root, remote)
 	bed.Git(bed.Home, "clone", "-q", remote, one)
 	bed.Git(bed.Home, "clone", "-q", remote, two)
@@ -155,14 +170,21 @@ func TestTheLoserOfAPushDecidesAgain(t *testing.T) {
 	bed.Write(filepath.Join(one, "code.go"), "staged\n")
 	bed.Git(one, "add", ".")
 
-	check(t, appendTo(t, one, true, "one", func() { check(t, appendTo(t, two, true, "two", nil, "team/a.md")) }, "team/a.md"))
+	check(t, appendTo(t, one, true, "one", func() {
+		check(t, appendTo(t, two, true, "two", nil, "team/a.md"))
+	}, "team/a.md"))
 	same(t, bed.Git(remote, "show", "main:team/a.md"), "a\ntwo\none")
 	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:code.go"), "old")
-	same(t, bed.Git(one, "status", "--porcelain")+bed.Git(one, "diff", "--name-only", "origin/main", "HEAD"), "M  code.goown.go")
+	same(
+		t,
+		bed.Git(one, "status", "--porcelain")+bed.Git(one, "diff", "--name-only", "origin/main", "HEAD"),
+		"M  code.goown.go",
+	)
 
 	check(t, appendTo(t, two, true, "again", nil, "team/a.md"))
 	check(t, appendTo(t, one, true, "last", nil, "team/a.md"))
-	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:team/a.md"), "a\ntwo\none\nagain\nlast")
+	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:team/a.md"),
+		"a\ntwo\none\nagain\nlast")
 	bed.Git(one, "push") // the user publishes theirs when they choose
 	same(t, bed.Git(remote, "show", "main:own.go"), "committed")
 }

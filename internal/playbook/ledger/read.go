@@ -36,7 +36,8 @@ func (l *Ledger) Log(ctx context.Context, limit int, globs ...string) ([]Record,
 		return records, nil
 	}
 	args := []string{
-		"-c", "core.quotePath=false", "log", "--no-merges", "--full-history", "--no-show-signature", "--no-follow", "--name-only", "--relative",
+		"-c", "core.quotePath=false", "log", "--no-merges", "--full-history",
+		"--no-show-signature", "--no-follow", "--name-only", "--relative",
 		"--format=%x00%H%x00%at%x00%an%x00%s%x00%(trailers:key=" + trailer + ")%x00",
 	}
 	if limit > 0 {
@@ -50,11 +51,16 @@ func (l *Ledger) Log(ctx context.Context, limit int, globs ...string) ([]Record,
 	if err != nil {
 		return nil, err
 	}
-	for f := range slices.Chunk(strings.Split(string(out), "\x00")[1:], 6) {
+	const fieldsPerCommit = 6 // the five of the format, and the files
+	for f := range slices.Chunk(strings.Split(string(out), "\x00")[1:], fieldsPerCommit) {
 		seconds, _ := strconv.ParseInt(f[1], 10, 64) // git wrote it
 		records = append(records, Record{
-			Commit: f[0], Time: time.Unix(seconds, 0), By: f[2], Subject: f[3], ByHand: f[4] == "",
-			Files: strings.Split(strings.TrimSpace(f[5]), "\n"),
+			Commit:  f[0],
+			Time:    time.Unix(seconds, 0),
+			By:      f[2],
+			Subject: f[3],
+			ByHand:  f[4] == "",
+			Files:   strings.Split(strings.TrimSpace(f[5]), "\n"),
 		})
 	}
 	return records, nil
@@ -92,6 +98,8 @@ func (l *Ledger) Digest(ctx context.Context, keep func(file string) bool) (strin
 	return hex.EncodeToString(all.Sum(nil)), nil
 }
 
+// hashFile returns a hash of a file's contents or of a nested repository's files. For a link that does
+// not lead to a file, it returns the link's target.
 func hashFile(ctx context.Context, path string) (string, error) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {

@@ -6,19 +6,21 @@ import (
 	"strings"
 )
 
-// nothing fills a cell that has no value.
-const nothing = "—"
+// emptyCell is written in a cell that has no value.
+const emptyCell = "—"
 
 // fieldMarks are the characters that would end or wrap a field's value.
 const fieldMarks = "\"'`*#“"
 
+// replace puts text in place of a range of the source, and parses the file again.
 func (d *Doc) replace(start, end int, text string) {
 	*d = *Parse(d.src[:start] + text + d.src[end:])
 }
 
 // SetField gives a field another value, inside whatever quotes it has.
 func (d *Doc) SetField(f Field, value string) {
-	l, text := d.lines[f.Line-1], encodeField(value)
+	l := d.lines[f.Line-1]
+	text := encodeField(value)
 	if f.start == f.end && !strings.ContainsAny(l.text[f.start-1:f.start], `"'`) {
 		text = " " + text
 	}
@@ -60,13 +62,14 @@ func (d *Doc) SetCell(number int, column, value string) {
 	if at < 0 {
 		at = len(t.Columns)
 		d.setCell(t.Line, at, encode(column, ""))
-		if t.Ruled {
+		if t.HasSeparator {
 			d.setCell(d.nextText(t.Line-1)+1, at, "---")
 		}
 	}
-	d.setCell(number, at, cmp.Or(encode(value, ""), nothing))
+	d.setCell(number, at, cmp.Or(encode(value, ""), emptyCell))
 }
 
+// setCell writes encoded text in a column of a line, adding cells if the row is too short.
 func (d *Doc) setCell(number, column int, text string) {
 	l := d.lines[number-1]
 	list, start, closed := cells(l.text)
@@ -76,7 +79,8 @@ func (d *Doc) setCell(number, column int, text string) {
 	if column >= len(list) {
 		text = strings.Repeat(" |", column-len(list)) + " " + text + " |"
 		if !closed {
-			start, text = start-1, " |"+text
+			start--
+			text = " |" + text
 		}
 		d.replace(l.start+start, l.start+start, text)
 		return
@@ -89,7 +93,7 @@ func (d *Doc) setCell(number, column int, text string) {
 		d.replace(start, start+len(cell), " "+text+" ")
 	case old == "":
 		d.replace(start, start, " "+text)
-	case column == 0 && !piped(l.text):
+	case column == 0 && !startsWithPipe(l.text):
 		d.replace(start, start+len(old), "| "+text)
 	default:
 		d.replace(start, start+len(old), text)
@@ -102,11 +106,11 @@ type Cell struct{ Column, Value string }
 // AddRow appends a row to a table. A value whose column the table lacks gets a
 // new column, unless it is empty.
 func (d *Doc) AddRow(t Table, row ...Cell) {
-	values := slices.Repeat([]string{nothing}, len(t.Columns))
+	values := slices.Repeat([]string{emptyCell}, len(t.Columns))
 	var extra []Cell
 	for _, c := range row {
 		if at := t.Column(Key(c.Column)); at >= 0 {
-			values[at] = cmp.Or(encode(c.Value, ""), nothing)
+			values[at] = cmp.Or(encode(c.Value, ""), emptyCell)
 		} else if c.Value != "" {
 			extra = append(extra, c)
 		}
@@ -123,7 +127,9 @@ func (d *Doc) AddRow(t Table, row ...Cell) {
 // AddTable appends a section with an empty table to the file, and returns the
 // table. The file must have no flaws.
 func (d *Doc) AddTable(title string, columns ...string) Table {
-	d.Append("## "+title, "", "| "+strings.Join(columns, " | ")+" |", "|"+strings.Repeat("---|", len(columns)))
+	header := "| " + strings.Join(columns, " | ") + " |"
+	separator := "|" + strings.Repeat("---|", len(columns))
+	d.Append("## "+title, "", header, separator)
 	return d.Tables[len(d.Tables)-1]
 }
 
@@ -144,7 +150,8 @@ func (d *Doc) insert(after int, lines ...string) int {
 	}
 	for open := false; after < len(d.lines) && !d.lines[after-1].fenced; after++ {
 		l := d.lines[after-1]
-		if _, open = uncomment(d.src[l.start:l.next], open); !open {
+		_, open = uncomment(d.src[l.start:l.next], open)
+		if !open {
 			break
 		}
 	}

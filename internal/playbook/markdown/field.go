@@ -14,8 +14,10 @@ type Field struct {
 	keyStart, start, end int // offsets in the line of the key and of the value
 }
 
-const longestKey = 48
+// maxKeyBytes is the longest text before a colon that is still read as a key.
+const maxKeyBytes = 48
 
+// readField parses a line as a field, and reports whether it is one.
 func readField(l line, number int) (Field, bool) {
 	text := strings.TrimLeft(l.text, " \t")
 	f := Field{Line: number, YAML: l.yaml, Heading: headingLevel(text)}
@@ -24,11 +26,12 @@ func readField(l line, number int) (Field, bool) {
 	}
 	text = Unbullet(text[f.Heading:])
 	key, rest, ok := strings.Cut(text, ":")
-	if !ok || len(key) > longestKey || strings.ContainsAny(key, "|>#~") {
+	if !ok || len(key) > maxKeyBytes || strings.ContainsAny(key, "|>#~") {
 		return f, false
 	}
-	f.Key, f.keyStart = Key(key), len(l.text)-len(text)
-	closer := "" // of emphasis that opens before the key and is still open at the colon
+	f.Key = Key(key)
+	f.keyStart = len(l.text) - len(text)
+	closer := "" // the mark that ends emphasis which opens before the key and is still open at the colon
 	for _, mark := range []string{"**", "__", "*", "`"} {
 		if strings.HasPrefix(key, mark) {
 			if !strings.HasSuffix(strings.TrimSpace(key), mark) {
@@ -38,24 +41,29 @@ func readField(l line, number int) (Field, bool) {
 		}
 	}
 	if after, ok := strings.CutPrefix(rest, closer); ok {
-		rest, closer = after, ""
+		rest = after
+		closer = ""
 	}
 	value := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(beforeComment(rest)), closer))
 	f.start = len(l.text) - len(rest) + strings.Index(rest, value)
 	bare := unwrap(value)
 	f.start += (len(value) - len(bare)) / 2
-	f.end, f.Value = f.start+len(bare), decode(strings.TrimSpace(bare))
+	f.end = f.start + len(bare)
+	f.Value = decode(strings.TrimSpace(bare))
 	return f, f.Key != ""
 }
 
-// beforeComment cuts off a YAML comment. A "#12" is taken for a reference.
+// beforeComment returns s without its trailing YAML comment. A "#" inside quotes or before a digit, as
+// in "#12", starts no comment.
 func beforeComment(s string) string {
 	from := 0
 	if t := strings.TrimLeft(s, " \t"); t != "" && (t[0] == '"' || t[0] == '\'') {
 		from = len(s) - len(t) + 1 + max(strings.IndexByte(t[1:], t[0]), 0)
 	}
 	for i := max(from, 1); i < len(s); i++ {
-		if s[i] == '#' && (s[i-1] == ' ' || s[i-1] == '\t') && (i+1 == len(s) || s[i+1] < '0' || s[i+1] > '9') {
+		afterSpace := s[i-1] == ' ' || s[i-1] == '\t'
+		beforeDigit := i+1 < len(s) && s[i+1] >= '0' && s[i+1] <= '9'
+		if s[i] == '#' && afterSpace && !beforeDigit {
 			return s[:i]
 		}
 	}

@@ -14,7 +14,7 @@ type Doc struct {
 	Fields []Field
 	Tables []Table
 	Prose  []Line // the lines that are neither blank, hidden nor in a table
-	Flaws  []Flaw // why the rest may not be all that the file means
+	Flaws  []Flaw // what may have kept part of the file from being read
 
 	src   string
 	lines []line
@@ -26,7 +26,7 @@ type Line struct {
 	Text   string
 }
 
-// A Flaw is something that leaves a file's meaning open.
+// A Flaw is a mistake, such as an unclosed code fence, that makes a file ambiguous.
 type Flaw struct {
 	Line int
 	Text string
@@ -46,8 +46,8 @@ func Parse(src string) *Doc {
 		d.Flaws = []Flaw{{1, "this is not UTF-8 text; save it as UTF-8"}}
 		return d
 	}
-	d.split()
-	d.hide()
+	d.splitLines()
+	d.hideFencesAndComments()
 	for i := 0; i < len(d.lines); i++ {
 		l := d.lines[i]
 		text := strings.TrimSpace(l.text)
@@ -70,12 +70,14 @@ func Parse(src string) *Doc {
 // String returns the file's contents.
 func (d *Doc) String() string { return d.src }
 
-func (d *Doc) split() {
+// splitLines divides the source into lines, with any kind of line end.
+func (d *Doc) splitLines() {
 	d.lines = make([]line, 0, strings.Count(d.src, "\n")+1)
 	for start := len(d.src) - len(strings.TrimPrefix(d.src, bom)); start < len(d.src); {
 		end, next := len(d.src), len(d.src)
 		if n := strings.IndexAny(d.src[start:], "\r\n"); n >= 0 {
-			end, next = start+n, start+n+1
+			end = start + n
+			next = start + n + 1
 			if strings.HasPrefix(d.src[end:], "\r\n") {
 				next++
 			}
@@ -85,8 +87,8 @@ func (d *Doc) split() {
 	}
 }
 
-// hide marks the lines of code fences and blanks out comments.
-func (d *Doc) hide() {
+// hideFencesAndComments marks the lines of code fences and blanks out comments.
+func (d *Doc) hideFencesAndComments() {
 	var (
 		fence     string // the run of ` or ~ that opened the fence
 		yaml      bool
@@ -99,12 +101,17 @@ func (d *Doc) hide() {
 		switch {
 		case fence != "":
 			if strings.HasPrefix(mark, fence) && info == "" {
-				fence, yaml = "", false
+				fence = ""
+				yaml = false
 			}
-			l.fenced, l.yaml = true, yaml
+			l.fenced = true
+			l.yaml = yaml
 		case mark != "" && !commented:
 			language, _, _ := strings.Cut(strings.ToLower(info), " ")
-			fence, yaml, opened, l.fenced = mark, language == "yaml" || language == "yml", i+1, true
+			fence = mark
+			yaml = language == "yaml" || language == "yml"
+			opened = i + 1
+			l.fenced = true
 		default:
 			if !commented {
 				opened = i + 1
@@ -120,6 +127,8 @@ func (d *Doc) hide() {
 	}
 }
 
+// fenceMark returns the run of ` or ~ with which a line opens or closes a fence, and the text after
+// it.
 func fenceMark(text string) (mark, info string) {
 	text = strings.TrimSpace(text)
 	if !strings.HasPrefix(text, "```") && !strings.HasPrefix(text, "~~~") {
@@ -143,10 +152,12 @@ func uncomment(text string, open bool) (string, bool) {
 		switch {
 		case open && strings.HasPrefix(text[i:], "-->"):
 			copy(out[i:], "   ")
-			i, open = i+2, false
+			i += 2
+			open = false
 		case open || strings.HasPrefix(text[i:], "<!--"):
-			out[i], open = ' ', true
-		case text[i] == '`': // a code span, which cannot leave its cell, may show a comment's mark
+			out[i] = ' '
+			open = true
+		case text[i] == '`': // skip a code span, where "<!--" is plain text; a span ends within its cell
 			if n := strings.IndexAny(text[i+1:], "`|"); n >= 0 && text[i+1+n] == '`' {
 				i += n + 1
 			}

@@ -16,9 +16,11 @@ import (
 func TestFieldsAsPeopleTypeThem(t *testing.T) {
 	for _, form := range []string{
 		"last_actor: @", `last_actor: "@"`, "last_actor:@", "- last_actor: '@'   # who went last", "  * Last Actor : @",
-		"**last_actor:** @", "- **Last-Actor**: `@`", "**last_actor: @**", "1. __last_actor__: **@**", "## LAST_ACTOR: @",
+		"**last_actor:** @", "- **Last-Actor**: `@`", "**last_actor: @**",
+		"1. __last_actor__: **@**", "## LAST_ACTOR: @",
 		"`last_actor`: “@”", "\ufefflast_actor: @\r\n", "last_actor: @ <!-- or: builder -->", "a\rlast_actor: @\rb",
-		"```yaml\n# last_actor: old\nlast_actor: \"@\" # note\n```", "<!--\nlast_actor: x\n-->\n~~~\nlast_actor: y\n~~~\nlast_actor: @",
+		"```yaml\n# last_actor: old\nlast_actor: \"@\" # note\n```", "<!--\nlast_actor: x\n-->\n~~~\n" +
+			"last_actor: y\n~~~\nlast_actor: @",
 		"````md\n```\nlast_actor: x\n```\n````\nUse `<!--` to hide.\nlast_actor: @",
 	} {
 		d := markdown.Parse(strings.ReplaceAll(form, "@", "qa"))
@@ -26,7 +28,8 @@ func TestFieldsAsPeopleTypeThem(t *testing.T) {
 			t.Errorf("%q: fields %+v, flaws %v", form, d.Fields, d.Flaws)
 			continue
 		}
-		if d.SetField(d.Fields[0], "builder"); d.String() != strings.ReplaceAll(form, "@", "builder") {
+		d.SetField(d.Fields[0], "builder")
+		if d.String() != strings.ReplaceAll(form, "@", "builder") {
 			t.Errorf("%q became %q", form, d)
 		}
 	}
@@ -45,7 +48,8 @@ func TestTablesAsPeopleTypeThem(t *testing.T) {
 		"| From | To |\n|---|---|\n| a | b |\n| c | d |\n",
 		"\ufeff|**to**|FROM|x|\r\n|:-:|--:|-|\r\n|b|a|\r\n| | | |\r\n| - | - | - |\r\n|d|c|1|",
 		"From | To\n--- | ---\na | b\nc | d\n\nProse | after | it",
-		"| A title |\n| From | To |\n|-|-|\n\n| a | b |\n\n<!-- | x | y | -->\n\n| `c` | [d](d.md) | <!-- late -->\n\n| Other |\n|---|\n| z |",
+		"| A title |\n| From | To |\n|-|-|\n\n| a | b |\n\n<!-- | x | y | -->\n\n" +
+			"| `c` | [d](d.md) | <!-- late -->\n\n| Other |\n|---|\n| z |",
 		"```\n| From | To |\n|-|-|\n| x | y |\n```\nTitle\n  | From | To\n  | a | b\n  | c | d\n",
 	} {
 		var got []string
@@ -78,12 +82,16 @@ func TestEdits(t *testing.T) {
 		{head + "| 1", head + "| 1 | v |", set("B")},
 		{head + "|1|2|\n|3|4|", "| A | B | C |\r\n|-|-| --- |\r\n|1|2| v |\n|3|4|", set("C")},
 		{"  * a: 1", "  * a: 1\n  * k: v", func(d *markdown.Doc) { d.AddField(d.Fields[0], "k", "v") }},
-		{"a:\nb: \"\"", "a: v\nb: \"w\"", func(d *markdown.Doc) { d.SetField(d.Fields[0], "v"); d.SetField(d.Fields[1], "w") }},
+		{"a:\nb: \"\"", "a: v\nb: \"w\"", func(d *markdown.Doc) {
+			d.SetField(d.Fields[0], "v")
+			d.SetField(d.Fields[1], "w")
+		}},
 		{"a\r\nb", "a", func(d *markdown.Doc) { d.DeleteLine(2) }},
 		{"a\r\n", "a\r\n\r\n## T\r\n\r\n| X |\r\n|---|\r\n", func(d *markdown.Doc) { d.AddTable("T", "X") }},
 	} {
 		d := markdown.Parse(c.src)
-		if c.edit(d); d.String() != c.want {
+		c.edit(d)
+		if d.String() != c.want {
 			t.Errorf("%q became\n%q, want\n%q", c.src, d, c.want)
 		}
 	}
@@ -94,7 +102,31 @@ func pick(r *rand.Rand, options ...string) string { return options[r.IntN(len(op
 func hostileText(r *rand.Rand) string {
 	var b strings.Builder
 	for range r.IntN(8) {
-		b.WriteString(pick(r, "|", "\n", "\r", `\`, "<!--", "-->", "```", "<br>", "&lt;", "&#10;", "&", " # ", `"`, "'", "**", "_", "é", "\t", "<", "---"))
+		b.WriteString(
+			pick(
+				r,
+				"|",
+				"\n",
+				"\r",
+				`\`,
+				"<!--",
+				"-->",
+				"```",
+				"<br>",
+				"&lt;",
+				"&#10;",
+				"&",
+				" # ",
+				`"`,
+				"'",
+				"**",
+				"_",
+				"é",
+				"\t",
+				"<",
+				"---",
+			),
+		)
 	}
 	return pick(r, "x"+b.String(), b.String()+"x")
 }
@@ -106,14 +138,31 @@ func TestEditsKeepEveryOtherByte(t *testing.T) {
 		eol := func() string { return pick(r, "\n", "\r\n") }
 		noise := func() (s string) {
 			for range r.IntN(4) {
-				s += pick(r, "", "Some \xe9 prose  ", "# Title", "<!-- key: no\n| Who | What |\n-->", "```\nkey: no\n```", "other: 1") + eol()
+				s += pick(
+					r,
+					"",
+					"Some \xe9 prose  ",
+					"# Title",
+					"<!-- key: no\n| Who | What |\n-->",
+					"```\nkey: no\n```",
+					"other: 1",
+				) + eol()
 			}
 			return s
 		}
 		quote := pick(r, "", `"`, "`")
 		parts := []string{
 			pick(r, "", "\ufeff") + noise() + pick(r, "key: ", "- **Key:**  ", "* KEY : ") + quote,
-			quote + pick(r, "", "  # why", " <!-- why -->") + eol() + noise() + eol() + "| Extra | What | Who |" + eol() + "|--|--|--|" + eol() + "| é |" + pick(r, "", "  "),
+			quote + pick(
+				r,
+				"",
+				"  # why",
+				" <!-- why -->",
+			) + eol() + noise() + eol() + "| Extra | What | Who |" + eol() + "|--|--|--|" + eol() + "| é |" + pick(
+				r,
+				"",
+				"  ",
+			),
 			pick(r, "", " ") + "| kept |" + eol(),
 			eol() + noise() + "The end",
 		}
@@ -138,9 +187,11 @@ func TestEditsKeepEveryOtherByte(t *testing.T) {
 		rest, ok := strings.CutPrefix(d.String(), parts[0])
 		for _, part := range parts[1:3] {
 			hole, after, found := strings.Cut(rest, part)
-			ok, rest = ok && found && !strings.ContainsAny(hole, "\r\n"), after
+			ok = ok && found && !strings.ContainsAny(hole, "\r\n")
+			rest = after
 		}
-		if _, rest, _ = strings.Cut(rest, "\n"); !ok || rest != parts[3] {
+		_, rest, _ = strings.Cut(rest, "\n")
+		if !ok || rest != parts[3] {
 			t.Fatalf("seed %d: other bytes changed:\n%q\nwere\n%q", seed, d, parts)
 		}
 	}
@@ -170,7 +221,8 @@ func FuzzEdit(f *testing.F) {
 			return
 		}
 		table := d.Tables[0]
-		if !table.Ruled || len(table.Columns) == 0 || table.Columns[0] == "" || markdown.Key(table.Columns[0]) != table.Columns[0] {
+		if !table.HasSeparator || len(table.Columns) == 0 || table.Columns[0] == "" ||
+			markdown.Key(table.Columns[0]) != table.Columns[0] {
 			return
 		}
 		if len(table.Rows) > 0 {
@@ -180,7 +232,10 @@ func FuzzEdit(f *testing.F) {
 		}
 		d.AddRow(table, markdown.Cell{Column: table.Columns[0], Value: value})
 		rows := d.Tables[0].Rows
-		if n := len(table.Rows); len(rows) <= n || rows[n].Text(0) != value || fmt.Sprint(rows[:n]) != fmt.Sprint(table.Rows) {
+		if n := len(
+			table.Rows,
+		); len(rows) <= n || rows[n].Text(0) != value ||
+			fmt.Sprint(rows[:n]) != fmt.Sprint(table.Rows) {
 			t.Fatalf("adding %q to\n%q\ngave\n%q", value, src, d)
 		}
 	})
@@ -189,7 +244,11 @@ func FuzzEdit(f *testing.F) {
 func sameOtherLines(t *testing.T, before, after string, number int) {
 	t.Helper()
 	lines := func(s string) []string {
-		return slices.Delete(strings.Split(strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n").Replace(s), "\n"), number-1, number)
+		return slices.Delete(
+			strings.Split(strings.NewReplacer("\r\n", "\r\n", "\r", "\r\n").Replace(s), "\n"),
+			number-1,
+			number,
+		)
 	}
 	if diff := cmp.Diff(lines(before), lines(after)); diff != "" {
 		t.Fatalf("editing line %d changed others:\n%s", number, diff)

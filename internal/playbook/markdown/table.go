@@ -8,10 +8,10 @@ import (
 // A Table is a header and the rows under it. Blank lines and comments between
 // rows do not end it.
 type Table struct {
-	Line    int      // of the header
-	Columns []string // as [Key] gives them
-	Rows    []Row    // those that hold something
-	Ruled   bool     // a row of dashes follows the header, as markdown requires
+	Line         int      // of the header
+	Columns      []string // as [Key] gives them
+	Rows         []Row    // those that hold something
+	HasSeparator bool     // a row of dashes follows the header, as markdown requires
 
 	last int // the line after which a new row goes
 }
@@ -55,26 +55,29 @@ func (r Row) Width() int {
 // cells splits a line at its pipes. It also returns the offset of the first cell
 // and whether a pipe closes the last.
 func cells(text string) (list []string, start int, closed bool) {
-	if piped(text) {
+	if startsWithPipe(text) {
 		start = strings.IndexByte(text, '|') + 1
 	}
 	list = make([]string, 0, strings.Count(text, "|")+1)
 	from := start
 	for i := start; i < len(text); i++ {
 		if text[i] == '|' && text[i-1] != '\\' {
-			list, from = append(list, text[from:i]), i+1
+			list = append(list, text[from:i])
+			from = i + 1
 		}
 	}
-	if closed = strings.TrimSpace(text[from:]) == ""; !closed {
+	closed = strings.TrimSpace(text[from:]) == ""
+	if !closed {
 		list = append(list, text[from:])
 	}
 	return list, start, closed
 }
 
-func piped(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "|") }
+// startsWithPipe reports whether a line begins with a pipe, after any indent.
+func startsWithPipe(text string) bool { return strings.HasPrefix(strings.TrimSpace(text), "|") }
 
-// ruleAt reports whether the line at index i is a row of dashes.
-func (d *Doc) ruleAt(i int) bool {
+// isSeparator reports whether the line at index i is a row of dashes.
+func (d *Doc) isSeparator(i int) bool {
 	if i >= len(d.lines) || d.lines[i].fenced {
 		return false
 	}
@@ -93,29 +96,32 @@ func (d *Doc) nextText(i int) int {
 
 func (d *Doc) startsTable(i int) bool {
 	l := d.lines[i]
-	return !l.fenced && (piped(l.text) || strings.Contains(l.text, "|") && d.ruleAt(d.nextText(i)))
+	return !l.fenced && (startsWithPipe(l.text) || strings.Contains(l.text, "|") && d.isSeparator(d.nextText(i)))
 }
 
 // readTable reads the table whose header is at index i, and returns the index of
 // its last line.
 func (d *Doc) readTable(i int) int {
-	t := Table{Line: i + 1, Ruled: d.ruleAt(d.nextText(i))}
+	t := Table{Line: i + 1, HasSeparator: d.isSeparator(d.nextText(i))}
 	header, _, _ := cells(d.lines[i].text)
 	for _, name := range header {
 		t.Columns = append(t.Columns, Key(name))
 	}
-	if t.Ruled {
+	if t.HasSeparator {
 		i = d.nextText(i)
 	}
-	outerPipes := piped(d.lines[t.Line-1].text)
+	outerPipes := startsWithPipe(d.lines[t.Line-1].text)
 	for next := d.nextText(i); next < len(d.lines); i, next = next, d.nextText(next) {
-		l, gap := d.lines[next], next > i+1
+		l := d.lines[next]
+		gap := next > i+1
 		row := Row{Line: next + 1}
 		row.cells, _, _ = cells(l.text)
 		// A line without a first pipe is a row only where it can hardly be prose.
-		isRow := piped(l.text) || len(row.cells) > 1 && (len(row.cells) == len(header) || !outerPipes && !gap)
+		fitsHeader := len(row.cells) == len(header)
+		continuesTable := !outerPipes && !gap
+		isRow := startsWithPipe(l.text) || len(row.cells) > 1 && (fitsHeader || continuesTable)
 		empty := !slices.ContainsFunc(row.cells, func(c string) bool { return strings.Trim(c, " \t-–—:") != "" })
-		isHeader := !empty && (gap && d.ruleAt(next+1) || !t.Ruled && d.ruleAt(d.nextText(next)))
+		isHeader := !empty && (gap && d.isSeparator(next+1) || !t.HasSeparator && d.isSeparator(d.nextText(next)))
 		if l.fenced || !isRow || isHeader {
 			break
 		}

@@ -7,10 +7,11 @@ import (
 	"unicode/utf8"
 )
 
-// Key folds the ways to type a name into one: lower case, with one underscore
-// for each run of anything but letters and digits. "#" is kept as it is.
+// Key normalizes a name, so that all the ways to type it compare equal: lower case, with one
+// underscore for each run of anything but letters and digits. "#" is kept as it is.
 func Key(name string) string {
-	if name = Word(name); name == "#" {
+	name = Word(name)
+	if name == "#" {
 		return name
 	}
 	key := make([]byte, 0, len(name))
@@ -21,7 +22,8 @@ func Key(name string) string {
 			continue
 		}
 		if gap {
-			key, gap = append(key, '_'), false
+			key = append(key, '_')
+			gap = false
 		}
 		key = utf8.AppendRune(key, unicode.ToLower(r))
 	}
@@ -37,13 +39,15 @@ func Word(text string) string {
 			text = unwrap(label)
 		}
 	}
-	if text = strings.TrimSpace(text); strings.Trim(text, "-–—") == "" {
+	text = strings.TrimSpace(text)
+	if strings.Trim(text, "-–—") == "" {
 		return ""
 	}
 	return text
 }
 
-// unwrap takes off pairs of marks, as many bytes from each end.
+// unwrap removes matching quotes and emphasis marks from around s. It always removes the same number
+// of bytes from each end.
 func unwrap(s string) string {
 	for len(s) >= 2 {
 		switch {
@@ -86,6 +90,7 @@ func encode(text, also string) string {
 	return b.String()
 }
 
+// decode is the inverse of [encode].
 func decode(text string) string {
 	if !strings.ContainsAny(text, `\<&`) {
 		return text
@@ -101,7 +106,10 @@ func decode(text string) string {
 
 // unescape returns what the start of text stands for, and its length.
 func unescape(text string) (string, int) {
-	for _, pair := range [...][2]string{{`\|`, "|"}, {"<br>", "\n"}, {"<br/>", "\n"}, {"<br />", "\n"}, {"&lt;", "<"}, {"&amp;", "&"}} {
+	escapes := [...][2]string{
+		{`\|`, "|"}, {"<br>", "\n"}, {"<br/>", "\n"}, {"<br />", "\n"}, {"&lt;", "<"}, {"&amp;", "&"},
+	}
+	for _, pair := range escapes {
 		if strings.HasPrefix(text, pair[0]) {
 			return pair[1], len(pair[0])
 		}

@@ -24,21 +24,31 @@ type Agent struct {
 
 	title    string // the front matter's name
 	bodyLine int    // the number of lines before Body
-	entries  map[string]entry
+	entries  map[string]frontMatterEntry
 }
 
-// Withheld returns the tools to forbid outright: those that the file denies and,
-// if it lists its tools, the usual others, which a client may allow unasked.
+// Withheld returns the tools to forbid outright. They are those that the file denies and, if it lists
+// its tools, the other usual ones, which a client might allow without asking.
 func (a Agent) Withheld() []string {
 	withheld := slices.Clone(a.Denied)
 	if a.Tools == nil {
 		return withheld
 	}
 	listed := func(name string) bool {
-		return slices.ContainsFunc(a.Tools, func(tool string) bool { return tool == name || strings.HasPrefix(tool, name+"(") })
+		return slices.ContainsFunc(a.Tools, func(tool string) bool {
+			return tool == name || strings.HasPrefix(tool, name+"(")
+		})
 	}
-	// A client's rule for one of a family may cover the rest, so families go whole.
-	for _, family := range [][]string{{"Bash"}, {"Read", "Glob", "Grep"}, {"Write", "Edit", "NotebookEdit"}, {"WebFetch"}, {"WebSearch"}, {"Agent", "Task"}} {
+	// A client's rule for one tool of a family may cover the rest, so a family is withheld only whole.
+	families := [][]string{
+		{"Bash"},
+		{"Read", "Glob", "Grep"},
+		{"Write", "Edit", "NotebookEdit"},
+		{"WebFetch"},
+		{"WebSearch"},
+		{"Agent", "Task"},
+	}
+	for _, family := range families {
 		if !slices.ContainsFunc(family, listed) {
 			withheld = append(withheld, family...)
 		}
@@ -47,15 +57,14 @@ func (a Agent) Withheld() []string {
 	return slices.Compact(withheld)
 }
 
-// ReadOnly puts the agent's tool limits in the only terms that any peer knows: it
-// is read-only, or it has all of the peer's tools, which do no more than a whole
-// shell could. Limits between the two are refused.
+// ReadOnly translates the agent's tool limits for a peer that has only two modes: read-only, or all of
+// its tools, which can do no more than an unrestricted shell. Limits between the two are refused.
 func (a Agent) ReadOnly() (bool, error) {
-	changes := func(tool string) bool {
+	writes := func(tool string) bool {
 		name, _, _ := strings.Cut(tool, "(")
 		return slices.Contains([]string{"Bash", "Write", "Edit", "NotebookEdit"}, name)
 	}
-	looks := func(tool string) bool {
+	onlyReads := func(tool string) bool {
 		return slices.Contains([]string{"Read", "Glob", "Grep", "WebFetch", "WebSearch"}, tool)
 	}
 	all := func(tools []string, test func(string) bool) bool {
@@ -64,14 +73,17 @@ func (a Agent) ReadOnly() (bool, error) {
 	switch {
 	case len(a.Denied) == 0 && (a.Tools == nil || slices.Contains(a.Tools, "Bash")):
 		return false, nil
-	case slices.Contains(a.Tools, "Read") && all(a.Tools, looks) && all(a.Denied, changes):
+	case slices.Contains(a.Tools, "Read") && all(a.Tools, onlyReads) && all(a.Denied, writes):
 		return true, nil
 	}
-	return false, refuse("only Claude Code can keep to the tools in %s; run %s there, or list Bash and deny nothing, or list only tools that read", a.File, a.Name)
+	return false, refuse(
+		"only Claude Code can keep to the tools in %s; run %s there, or list Bash and deny nothing, "+
+			"or list only tools that read",
+		a.File, a.Name)
 }
 
-// An entry is a key of the front matter with all that is written under it.
-type entry struct {
+// A frontMatterEntry is the value of one key of the front matter, with the lines that continue it.
+type frontMatterEntry struct {
 	line  int
 	value string
 }
@@ -79,7 +91,7 @@ type entry struct {
 func (b *Board) readAgents() {
 	for _, file := range b.markdownIn(AgentsDir) {
 		text, ok := b.readFile(file)
-		if !ok || strings.EqualFold(stem(file), "README") {
+		if !ok || strings.EqualFold(baseName(file), "README") {
 			continue
 		}
 		a := b.readAgent(file, text)
@@ -95,7 +107,8 @@ func (b *Board) readAgents() {
 		b.Agents = append(b.Agents, a)
 	}
 	for i, a := range b.Agents {
-		if _, taken := b.names[markdown.Key(a.title)]; !taken && a.title != "" && !IsPerson(a.title) {
+		_, taken := b.names[markdown.Key(a.title)]
+		if !taken && a.title != "" && !IsPerson(a.title) {
 			b.names[markdown.Key(a.title)] = i
 		}
 	}
@@ -104,17 +117,20 @@ func (b *Board) readAgents() {
 // readAgent reads the front matter key by key rather than as one YAML document:
 // real files have names and descriptions that no YAML parser accepts.
 func (b *Board) readAgent(file, text string) Agent {
-	a := Agent{Name: stem(file), File: file, Body: text, entries: map[string]entry{}}
+	a := Agent{Name: baseName(file), File: file, Body: text, entries: map[string]frontMatterEntry{}}
 	if strings.Contains(text, "\x00") {
 		b.fail(Place{file, 1}, "this is not UTF-8 text; save it as UTF-8")
 	}
 	b.readFrontMatter(&a)
 	word := func(key string) string { return markdown.Word(a.entries[key].value) }
-	a.title, a.Department, a.Model = word("name"), word("department"), word("model")
+	a.title = word("name")
+	a.Department = word("department")
+	a.Model = word("model")
 	if a.Model == "inherit" {
 		a.Model = ""
 	}
-	if a.Frequency = word("expected_frequency"); a.Frequency == "" {
+	a.Frequency = word("expected_frequency")
+	if a.Frequency == "" {
 		a.Frequency = word("frequency")
 	}
 	if turns := word("maxturns"); turns != "" {
@@ -123,27 +139,38 @@ func (b *Board) readAgent(file, text string) Agent {
 			b.fail(Place{file, a.entries["maxturns"].line}, "maxTurns is %q; write a number above 0", turns)
 		}
 	}
-	a.Denied = slices.Concat(splitList(a.entries["tools_denied"].value), splitList(a.entries["disallowedtools"].value))
-	if a.Tools = splitList(a.entries["tools_allowed"].value); len(a.Tools) == 0 {
-		a.Tools = splitList(a.entries["tools"].value)
+	list := func(key string) []string { return splitList(a.entries[key].value) }
+	a.Denied = slices.Concat(list("tools_denied"), list("disallowedtools"))
+	a.Tools = list("tools_allowed")
+	if len(a.Tools) == 0 {
+		a.Tools = list("tools")
 	}
 	a.Tools = slices.DeleteFunc(a.Tools, func(tool string) bool {
 		name, _, _ := strings.Cut(tool, "(")
-		return slices.ContainsFunc(a.Denied, func(d string) bool { return strings.EqualFold(d, tool) || strings.EqualFold(d, name) })
+		return slices.ContainsFunc(a.Denied, func(d string) bool {
+			return strings.EqualFold(d, tool) || strings.EqualFold(d, name)
+		})
 	})
 	return a
 }
 
 func (b *Board) readFrontMatter(a *Agent) {
-	rest := strings.ReplaceAll(strings.ReplaceAll(strings.TrimPrefix(a.Body, "\ufeff"), "\r\n", "\n"), "\r", "\n")
-	number, opened, key := 0, 0, ""
+	rest := strings.TrimPrefix(a.Body, "\ufeff")
+	rest = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(rest)
+	var (
+		number int    // of the current line
+		opened int    // the line that opened the front matter, or 0
+		key    string // the last key that was read
+	)
 	for line := range strings.Lines(rest) {
-		rest, number = rest[len(line):], number+1
+		rest = rest[len(line):]
+		number++
 		text := strings.TrimSpace(line)
 		switch {
 		case text == "" || opened > 0 && text[0] == '#':
 		case text == "---" && opened > 0:
-			a.Body, a.bodyLine = rest, number
+			a.Body = rest
+			a.bodyLine = number
 			return
 		case text == "---":
 			opened = number
@@ -151,14 +178,14 @@ func (b *Board) readFrontMatter(a *Agent) {
 			return
 		case strings.ContainsAny(line[:1], " \t-]"): // it continues the last key
 			text, _, _ = strings.Cut(markdown.Unbullet(text), " #")
-			a.entries[key] = entry{a.entries[key].line, a.entries[key].value + ", " + text}
+			a.entries[key] = frontMatterEntry{a.entries[key].line, a.entries[key].value + ", " + text}
 		default:
 			for _, f := range markdown.Parse(text).Fields {
 				key = f.Key
 				if first, twice := a.entries[key]; twice && first.value != f.Value {
 					b.fail(Place{a.File, number}, "%s is also set on line %d; keep one", key, first.line)
 				}
-				a.entries[key] = entry{number, f.Value}
+				a.entries[key] = frontMatterEntry{number, f.Value}
 			}
 		}
 	}
@@ -167,14 +194,14 @@ func (b *Board) readFrontMatter(a *Agent) {
 	}
 }
 
-// splitList reads "a, b" and "[a, b]". A comma in brackets, as in a tool's
-// pattern, parts nothing. The list is nil only if the text is empty.
+// splitList reads "a, b" and "[a, b]". A comma in parentheses, as in a tool's pattern, does not split.
+// The list is nil only if the text is empty.
 func splitList(text string) []string {
 	if text == "" {
 		return nil
 	}
-	depth, list := 0, []string{}
-	for _, item := range strings.FieldsFunc(text, func(r rune) bool {
+	depth := 0
+	isSeparator := func(r rune) bool {
 		switch r {
 		case '(':
 			depth++
@@ -182,8 +209,11 @@ func splitList(text string) []string {
 			depth--
 		}
 		return depth == 0 && strings.ContainsRune(",[]", r)
-	}) {
-		if item = markdown.Word(item); item != "" {
+	}
+	list := []string{}
+	for _, item := range strings.FieldsFunc(text, isSeparator) {
+		item = markdown.Word(item)
+		if item != "" {
 			list = append(list, item)
 		}
 	}

@@ -69,8 +69,8 @@ type Problem struct {
 
 func (p Problem) String() string { return p.Place.String() + ": " + p.Text }
 
-// A Board is a playbook at one moment. A verb edits the board's files but not
-// its other fields, so a board serves for one verb: read it again after that.
+// A Board is a playbook at one moment. A method that makes a change edits the board's files but not
+// its other fields. So a board serves for one change, and must be read again after that.
 type Board struct {
 	Plan        Plan
 	Agents      []Agent
@@ -84,7 +84,7 @@ type Board struct {
 	now      time.Time
 	files    fs.FS
 	docs     map[string]*markdown.Doc
-	read     map[string]string // each file as it was read
+	original map[string]string // each file as it was read
 	damaged  map[string]bool   // the files that could not be read in full
 	products map[string]*Product
 	names    map[string]int // index in Agents by the key of each of an agent's names
@@ -95,8 +95,13 @@ type Board struct {
 // in the board's Problems.
 func Read(files fs.FS, now time.Time) *Board {
 	b := &Board{
-		files: files, docs: map[string]*markdown.Doc{}, read: map[string]string{}, damaged: map[string]bool{},
-		products: map[string]*Product{}, names: map[string]int{}, ids: map[string]int{},
+		files:    files,
+		docs:     map[string]*markdown.Doc{},
+		original: map[string]string{},
+		damaged:  map[string]bool{},
+		products: map[string]*Product{},
+		names:    map[string]int{},
+		ids:      map[string]int{},
 	}
 	b.readPlan()
 	b.now = b.Plan.Local(now)
@@ -137,40 +142,43 @@ type Edit struct {
 	Before, After string
 }
 
-// Edits returns the files that verbs have changed.
+// Edits returns the files that have been changed.
 func (b *Board) Edits() (edits []Edit) {
 	for _, file := range slices.Sorted(maps.Keys(b.docs)) {
-		if after := b.docs[file].String(); after != b.read[file] {
-			edits = append(edits, Edit{file, b.read[file], after})
+		if after := b.docs[file].String(); after != b.original[file] {
+			edits = append(edits, Edit{File: file, Before: b.original[file], After: after})
 		}
 	}
 	return edits
 }
 
-// Unwritable returns an error if a verb has edited a file that could not be read
-// in full, which must not be written.
+// Unwritable returns an error if a file was edited that could not be read in full. Writing it would
+// lose the rest.
 func (b *Board) Unwritable() error {
 	for _, e := range b.Edits() {
 		if b.damaged[e.File] {
-			return fault.New(fault.Unavailable, "%s cannot be read, so it was not changed; run huddle playbook check", e.File)
+			return fault.New(fault.Unavailable, "%s cannot be read, so it was not changed; run huddle playbook check",
+				e.File)
 		}
 	}
 	return nil
 }
 
 func (b *Board) report(level Level, at Place, format string, args ...any) {
-	b.Problems = append(b.Problems, Problem{at, level, fmt.Sprintf(format, args...)})
+	b.Problems = append(b.Problems, Problem{Place: at, Level: level, Text: fmt.Sprintf(format, args...)})
 }
 
+// fail reports a problem of level [Error].
 func (b *Board) fail(at Place, format string, args ...any) { b.report(Error, at, format, args...) }
 
 func refuse(format string, args ...any) error { return fault.New(fault.Refused, format, args...) }
 
-// readFile reports whether the file is there and could be read.
+// readFile returns a file's text. It reports false if the file is missing or cannot be read; the
+// latter is also a problem on the board.
 func (b *Board) readFile(file string) (string, bool) {
 	info, err := fs.Stat(b.files, file)
 	if errors.Is(err, fs.ErrNotExist) {
-		if _, missing := fs.Lstat(b.files, file); missing != nil { // rather than a broken link
+		if _, err := fs.Lstat(b.files, file); err != nil { // it is missing, and not a broken link
 			return "", false
 		}
 	}
@@ -189,8 +197,8 @@ func (b *Board) readFile(file string) (string, bool) {
 		b.damaged[file] = true
 		return "", false
 	}
-	b.read[file] = string(data)
-	return b.read[file], true
+	b.original[file] = string(data)
+	return b.original[file], true
 }
 
 // doc returns a markdown file, which is empty if it is not there.
@@ -232,9 +240,11 @@ func (b *Board) markdownIn(dir string) (files []string) {
 	return files
 }
 
-func stem(file string) string { return strings.TrimSuffix(path.Base(file), ".md") }
+// baseName returns a markdown file's name without its folder or extension.
+func baseName(file string) string { return strings.TrimSuffix(path.Base(file), ".md") }
 
-// checkText checks words that are to be stored. what is "" if they may be empty.
+// checkText checks text that is to be stored. what names it for the error if it is required, and is ""
+// if it may be empty.
 func checkText(what, text string) error {
 	if what != "" && markdown.Word(text) == "" {
 		return fault.New(fault.Invalid, "give the %s", what)

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -37,8 +36,8 @@ type Brief struct {
 }
 
 const (
-	briefItems = 10
-	briefWhys  = 3
+	maxInboxItems  = 10 // in a brief's inbox
+	maxIdleReasons = 3  // reasons given for having nothing to do
 )
 
 func (r Brief) String() string {
@@ -47,7 +46,8 @@ func (r Brief) String() string {
 		lines = append(lines, "- "+item.Text, "  "+item.Command)
 	}
 	if r.More > 0 {
-		lines = append(lines, fmt.Sprintf("%d more wait: huddle playbook handoff list --for %s", r.More, Quote(r.Agent)))
+		lines = append(lines, fmt.Sprintf("%d more wait: huddle playbook handoff list --for %s",
+			r.More, Quote(r.Agent)))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -59,12 +59,14 @@ func (b *Board) Brief(agent, product string) (Brief, error) {
 	a, err := b.Agent(agent)
 	r := Brief{Agent: cmp.Or(a.Name, agent), Product: b.productName(product)}
 	if h, halted := b.Halted(a, r.Product); halted {
-		r.Reason, r.Why = ReasonHalted, fmt.Sprintf("Stop: %s", h)
+		r.Reason = ReasonHalted
+		r.Why = fmt.Sprintf("Stop: %s", h)
 		return r, nil
 	}
 	products := b.Products
 	var only *Product
-	if err = cmp.Or(b.Err(), err); err == nil && product != "" {
+	err = cmp.Or(b.Err(), err)
+	if err == nil && product != "" {
 		only, err = b.Product(product)
 		products = []*Product{only}
 	}
@@ -72,77 +74,102 @@ func (b *Board) Brief(agent, product string) (Brief, error) {
 		return Brief{}, err
 	}
 	unreadable := b.fillInbox(&r, a)
-	var (
-		whys        []string
-		turn, phase *Product
-		halt        *Halt
-		live        int
-	)
-	for _, p := range products {
-		if h, halted := b.Halted(a, p.Name); halted {
-			halt, whys = &h, append(whys, h.String())
-			continue
-		}
-		live++
-		switch why := b.whyNot(a, p); {
-		case b.Holder(p) != "" && b.is(a, b.Holder(p)):
-			turn = p
-		case why == "" && b.among(p.phase.Turns, a):
-			turn = cmp.Or(turn, p)
-		case b.among(p.phase.Agents, a) && !b.among(p.phase.Turns, a):
-			phase = b.earlier(phase, p)
-		default:
-			whys = append(whys, why)
-		}
-	}
-	switch broken, bug := b.urgent(a, only); {
-	case broken != nil:
-		r.act(ReasonPriority, broken, strings.TrimSuffix(fmt.Sprintf("Fix the %s bug in %s (%s) before all else: %q", bug.Priority, broken.Name, bug.Place, bug.Text), `: ""`))
-		r.Steps = slices.Concat(b.turnSteps(a, broken), []string{"Once it is fixed, take it out of " + broken.File + "."}, b.rejections(broken))
-	case turn != nil:
-		r.act(ReasonTurn, turn, fmt.Sprintf("It is your turn on %s, in %s (last actor: %s).", turn.Name, turn.Phase, turn.LastActor))
-		r.Steps = append(b.turnSteps(a, turn), b.phaseSteps(a, turn)...)
+	work := b.findWork(a, products)
+	buggy, bug := b.urgentBug(a, only)
+	switch {
+	case buggy != nil:
+		why := fmt.Sprintf("Fix the %s bug in %s (%s) before all else: %q",
+			bug.Priority, buggy.Name, bug.Place, bug.Text)
+		r.act(ReasonPriority, buggy, strings.TrimSuffix(why, `: ""`))
+		r.Steps = append(b.turnSteps(a, buggy), "Once it is fixed, take it out of "+buggy.File+".")
+		r.Steps = append(r.Steps, b.rejections(buggy)...)
+	case work.turn != nil:
+		p := work.turn
+		r.act(ReasonTurn, p, fmt.Sprintf("It is your turn on %s, in %s (last actor: %s).",
+			p.Name, p.Phase, p.LastActor))
+		r.Steps = append(b.turnSteps(a, p), b.phaseSteps(a, p)...)
 	case r.Inbox != nil:
 		r.act(ReasonHandoff, b.products[productKey(r.Inbox[0].Product)], "Work is waiting for you.")
 	case unreadable != nil:
 		return Brief{}, unreadable
-	case phase != nil:
-		r.act(ReasonPhase, phase, fmt.Sprintf("%s is in %s, where you work.", phase.Name, phase.Phase))
-		r.Steps = b.phaseSteps(a, phase)
-	case halt != nil && live == 0:
-		r.Reason, r.Why = ReasonHalted, fmt.Sprintf("Stop: %s", halt)
+	case work.phase != nil:
+		p := work.phase
+		r.act(ReasonPhase, p, fmt.Sprintf("%s is in %s, where you work.", p.Name, p.Phase))
+		r.Steps = b.phaseSteps(a, p)
+	case work.halt != nil && work.unhalted == 0:
+		r.Reason = ReasonHalted
+		r.Why = fmt.Sprintf("Stop: %s", work.halt)
 	default:
+		whys := work.whyNoTurn[:min(len(work.whyNoTurn), maxIdleReasons)]
 		r.Reason = ReasonNone
-		r.Why = strings.TrimSuffix("Nothing to do: "+strings.Join(whys[:min(len(whys), briefWhys)], "; "), ": ") + "."
+		r.Why = strings.TrimSuffix("Nothing to do: "+strings.Join(whys, "; "), ": ") + "."
 	}
 	return r, nil
 }
 
-// earlier prefers the product that has further to go, so that those in the last
-// phase, which never ends, starve no other.
+// productWork is what the products' turns and phases offer one agent.
+type productWork struct {
+	turn      *Product // whose turn the agent holds or may take
+	phase     *Product // in a phase where the agent works without turns
+	halt      *Halt    // the last halt that keeps the agent from a product
+	unhalted  int      // how many of the products are not halted for the agent
+	whyNoTurn []string // why each of the other products has nothing for the agent
+}
+
+func (b *Board) findWork(a Agent, products []*Product) (work productWork) {
+	for _, p := range products {
+		if h, halted := b.Halted(a, p.Name); halted {
+			work.halt = &h
+			work.whyNoTurn = append(work.whyNoTurn, h.String())
+			continue
+		}
+		work.unhalted++
+		why := b.whyNoTurn(a, p)
+		takesTurns := b.among(p.phase.Turns, a)
+		switch {
+		case b.Holder(p) != "" && b.isNamed(a, b.Holder(p)):
+			work.turn = p
+		case takesTurns && why == "":
+			work.turn = cmp.Or(work.turn, p)
+		case !takesTurns && b.among(p.phase.Agents, a):
+			work.phase = b.earlier(work.phase, p)
+		default:
+			work.whyNoTurn = append(work.whyNoTurn, why)
+		}
+	}
+	return work
+}
+
+// earlier returns the product that is in the earlier phase; p may be nil. Preferring it keeps products
+// in the last phase, which never ends, from starving the others.
 func (b *Board) earlier(p, q *Product) *Product {
-	if p == nil || b.Plan.phase(q.Phase) < b.Plan.phase(p.Phase) {
+	if p == nil || b.Plan.phaseIndex(q.Phase) < b.Plan.phaseIndex(p.Phase) {
 		return q
 	}
 	return p
 }
 
+// act makes the brief one that tells the agent to act. p may be nil.
 func (r *Brief) act(reason Reason, p *Product, why string) {
-	r.Act, r.Reason, r.Why = true, reason, why
+	r.Act = true
+	r.Reason = reason
+	r.Why = why
 	if p != nil {
-		r.Product, r.Phase = p.Name, p.Phase
+		r.Product = p.Name
+		r.Phase = p.Phase
 	}
 }
 
 func (b *Board) turnSteps(a Agent, p *Product) []string {
 	args := Quote(a.Name) + " --product " + Quote(p.Name)
-	switch holder := b.Holder(p); {
+	holder := b.Holder(p)
+	switch {
 	case holder == "":
 		return []string{"Start with: huddle playbook turn take " + args, "End with: huddle playbook turn done " + args}
-	case b.is(a, holder):
+	case b.isNamed(a, holder):
 		return []string{"You hold the turn. End with: huddle playbook turn done " + args}
 	}
-	return []string{"Take care: " + b.held(p) + "."}
+	return []string{"Take care: " + b.describeHold(p) + "."}
 }
 
 func (b *Board) phaseSteps(a Agent, p *Product) (steps []string) {
@@ -155,7 +182,10 @@ func (b *Board) phaseSteps(a Agent, p *Product) (steps []string) {
 		gates = append(gates, strings.ReplaceAll(g.String(), "{product}", p.Name))
 		if approver, err := b.actor(g.Approval); err == nil && approver.Name == a.Name {
 			args := Quote(p.Name) + " --as " + Quote(a.Name)
-			steps = append(steps, "Give your decision with: huddle playbook approve "+args+", or: huddle playbook reject "+args+" REASON")
+			steps = append(steps, fmt.Sprintf(
+				"Give your decision with: huddle playbook approve %[1]s, or: huddle playbook reject %[1]s REASON",
+				args,
+			))
 		}
 	}
 	if gates != nil {
@@ -165,12 +195,14 @@ func (b *Board) phaseSteps(a Agent, p *Product) (steps []string) {
 	return steps
 }
 
-// rejections quotes each of the phase's approvers whose latest word is no.
+// rejections returns a line for each of the phase's approvers whose latest decision is a rejection.
 func (b *Board) rejections(p *Product) (lines []string) {
 	for _, g := range p.Gates() {
 		approver, err := b.actor(g.Approval)
-		if said := b.decisions(p, approver); err == nil && len(said) > 0 && !said[0].Approved {
-			lines = append(lines, fmt.Sprintf("%s rejected it (%s): %q", approver.Name, said[0].Place, said[0].Note))
+		decisions := b.decisions(p, approver)
+		if err == nil && len(decisions) > 0 && !decisions[0].Approved {
+			lines = append(lines, fmt.Sprintf("%s rejected it (%s): %q",
+				approver.Name, decisions[0].Place, decisions[0].Note))
 		}
 	}
 	return lines

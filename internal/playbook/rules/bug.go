@@ -9,37 +9,39 @@ import (
 	"huddle/internal/playbook/markdown"
 )
 
-// A Bug is one that comes before other work.
+// A Bug is an active bug of priority P0 or P1, which comes before other work.
 type Bug struct {
 	Place
 	Priority string `json:"priority"`
 	Text     string `json:"text,omitempty"`
 }
 
-func workShape() shape {
-	return shape{columns: []string{"Type", "Priority", "Status"}, needs: []string{"type", "priority"}}
+func workSchema() tableSchema {
+	return tableSchema{columns: []string{"Type", "Priority", "Status"}, required: []string{"type", "priority"}}
 }
 
 func (b *Board) readBugs(p *Product) {
 	active, at := b.state(p, "bugs_active")
 	number, _, _ := strings.Cut(active, " ")
 	count, err := strconv.Atoi(number)
-	none := markdown.Key(number) == nobody || err == nil && count == 0
-	if active != "" && !none && (err != nil || count < 0) {
+	isCount := err == nil && count >= 0
+	noBugs := markdown.Key(number) == noneValue || isCount && count == 0
+	if active != "" && !noBugs && !isCount {
 		b.fail(at, "bugs_active is %q; write a number", active)
 	}
 	priority, at := b.state(p, "bug_priority")
-	if !none {
-		b.addBug(p, Bug{at, cmp.Or(priority, urgentIn(active)), ""})
+	if !noBugs {
+		b.addBug(p, Bug{Place: at, Priority: cmp.Or(priority, urgentIn(active))})
 	}
-	b.checkStrays(p.File, workShape())
-	for _, t := range b.tables(p.File, workShape()) {
+	b.checkOrphanRows(p.File, workSchema())
+	for _, t := range b.tables(p.File, workSchema()) {
 		for _, row := range t.Rows {
 			text := row.Text(t.Column("description"))
 			status := readProgress(row.Text(t.Column("status"))).Status
-			over := status == Done || status == Closed || status == Cancelled || struck(text)
+			over := status == Done || status == Closed || status == Cancelled || isStruckOut(text)
 			if kind, _ := firstWord(row.Text(t.Column("type"))); kind == "bug" && !over {
-				b.addBug(p, Bug{Place{p.File, row.Line}, row.Word(t.Column("priority")), text})
+				priority := row.Word(t.Column("priority"))
+				b.addBug(p, Bug{Place: Place{p.File, row.Line}, Priority: priority, Text: text})
 			}
 		}
 	}
@@ -60,27 +62,34 @@ func urgentIn(text string) string {
 func (b *Board) addBug(p *Product, bug Bug) {
 	key := markdown.Key(bug.Priority)
 	lesser := len(key) > 1 && key[0] == 'p' && key[1] >= '2' && key[1] <= '9'
-	switch urgent := urgentIn(bug.Priority); {
+	urgent := urgentIn(bug.Priority)
+	switch {
 	case urgent != "":
 		bug.Priority = urgent
 		p.Bugs = append(p.Bugs, bug)
-	case !lesser && !slices.Contains([]string{"", nobody, "null", "n_a", "low", "medium"}, key):
+	case !lesser && !slices.Contains([]string{"", noneValue, "null", "n_a", "low", "medium"}, key):
 		b.fail(bug.Place, "a bug's priority is %q; write P0, P1, P2 or P3", bug.Priority)
 	}
 }
 
-// urgent returns the product whose bug the agent must see to first, and the bug.
-// Among equals, the preferred product wins.
-func (b *Board) urgent(a Agent, preferred *Product) (found *Product, bug Bug) {
+// urgentBug returns the bug that the agent must fix first, and its product, which is nil if there is
+// no such bug. Among bugs of equal priority, one in the preferred product wins.
+func (b *Board) urgentBug(a Agent, preferred *Product) (found *Product, bug Bug) {
 	if len(b.Plan.Fixers) > 0 && !b.among(b.Plan.Fixers, a) {
 		return nil, bug
 	}
 	for _, p := range b.Products {
+		if _, halted := b.Halted(a, p.Name); halted || p.Parked {
+			continue
+		}
 		for _, candidate := range p.Bugs {
-			better := found == nil || candidate.Priority < bug.Priority ||
-				candidate.Priority == bug.Priority && (p == preferred && found != p || p == found && bug.Text == "")
-			if _, halted := b.Halted(a, p.Name); better && !halted && !p.Parked {
-				found, bug = p, candidate
+			moreUrgent := found == nil || candidate.Priority < bug.Priority
+			inPreferred := p == preferred && found != p
+			replacesUndescribed := p == found && bug.Text == ""
+			winsTie := candidate.Priority == bug.Priority && (inPreferred || replacesUndescribed)
+			if moreUrgent || winsTie {
+				found = p
+				bug = candidate
 			}
 		}
 	}

@@ -9,11 +9,12 @@ import (
 	"huddle/internal/playbook/markdown"
 )
 
-// Check returns every problem, by file and line: those met in reading, and those
-// that take a closer look.
+// Check returns every problem, sorted by file and line. To those found while reading, it adds the ones
+// that take more work to find.
 func (b *Board) Check(ev Evidence) []Problem {
 	for _, s := range b.Skips(b.Runs(), ev) {
-		b.report(Conflict, s.Product.phaseAt, "%s; put its phase back, or they can give it with: %s", s, s.Item().Command)
+		b.report(Conflict, s.Product.phaseAt, "%s; put its phase back, or they can give it with: %s",
+			s, s.Item().Command)
 	}
 	b.checkJurisdictions()
 	b.checkPlan()
@@ -21,7 +22,7 @@ func (b *Board) Check(ev Evidence) []Problem {
 		if _, err := b.Timetable(a); err != nil {
 			at := Place{a.File, max(a.entries["expected_frequency"].line, a.entries["frequency"].line)}
 			if s := b.schedule(a); s.Cron != "" {
-				at = b.Plan.at(s.Cron)
+				at = b.Plan.placeOf(s.Cron)
 			}
 			b.report(Conflict, at, "%v", err)
 		}
@@ -37,13 +38,16 @@ func (b *Board) Check(ev Evidence) []Problem {
 	for _, e := range b.Escalations {
 		switch e.Status {
 		case Unknown:
-			b.report(Conflict, e.Place, "this row's status is not one that Huddle knows; write PENDING, ANSWERED or CLOSED")
+			b.report(Conflict, e.Place,
+				"this row's status is not one that Huddle knows; write PENDING, ANSWERED or CLOSED")
 		case Escalated:
 			b.report(Warning, e.Place, "this question was escalated, but no higher tier has it in these words")
 		default:
 		}
 	}
-	slices.SortStableFunc(b.Problems, func(p, q Problem) int { return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line) })
+	slices.SortStableFunc(b.Problems, func(p, q Problem) int {
+		return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line)
+	})
 	return append([]Problem{}, slices.Compact(b.Problems)...)
 }
 
@@ -51,7 +55,8 @@ func (b *Board) Check(ev Evidence) []Problem {
 func (b *Board) checkPlan() {
 	exists := func(name string) bool {
 		_, ok := b.names[markdown.Key(name)]
-		return ok || name == "*" || name == All || IsPerson(name) || b.isDepartment(markdown.Key(name))
+		everyone := name == "*" || name == All
+		return ok || everyone || IsPerson(name) || b.isDepartment(markdown.Key(name))
 	}
 	needed := slices.Concat(b.Plan.Fixers, slices.Sorted(maps.Keys(b.Plan.Schedules)))
 	for _, ph := range b.Plan.Phases {
@@ -67,12 +72,14 @@ func (b *Board) checkPlan() {
 	}
 	for _, name := range needed {
 		file := AgentsDir + "/" + name + ".md"
-		switch _, written := b.read[PlanFile]; {
+		_, written := b.original[PlanFile]
+		switch {
 		case exists(name):
 		case written:
-			b.report(Warning, b.Plan.at(`"`+name+`"`), "the plan names %s, but there is no %s", name, file)
+			b.report(Warning, b.Plan.placeOf(`"`+name+`"`), "the plan names %s, but there is no %s", name, file)
 		default:
-			b.report(Warning, Place{file, 1}, "the default plan names %s, which cannot be scheduled without this file", name)
+			b.report(Warning, Place{file, 1}, "the default plan names %s, which cannot be scheduled without this file",
+				name)
 		}
 	}
 }
@@ -86,9 +93,11 @@ func (b *Board) checkJurisdictions() {
 	claims := map[string]claim{}
 	for _, a := range b.Agents {
 		for _, duty := range a.duties() {
-			at, key := Place{a.File, duty.Number}, dutyKey(duty.Text)
+			at := Place{a.File, duty.Number}
+			key := dutyKey(duty.Text)
 			if first, taken := claims[key]; taken && first.agent != a.Name {
-				b.report(Conflict, at, "%s and %s (%s) have one jurisdiction, %q; give it to one of them", a.Name, first.agent, first.at, duty.Text)
+				b.report(Conflict, at, "%s and %s (%s) have one jurisdiction, %q; give it to one of them",
+					a.Name, first.agent, first.at, duty.Text)
 			} else if key != "" {
 				claims[key] = claim{a.Name, at}
 			}
@@ -96,7 +105,7 @@ func (b *Board) checkJurisdictions() {
 	}
 }
 
-// dutyKey folds case, punctuation, word order and the smallest words.
+// dutyKey normalizes a duty, ignoring case, punctuation, word order and filler words.
 func dutyKey(text string) string {
 	words := slices.DeleteFunc(strings.Split(markdown.Key(text), "_"), func(w string) bool {
 		return slices.Contains([]string{"a", "an", "the", "and", "all", "our", "of"}, w)
@@ -114,17 +123,19 @@ func (a Agent) duties() (duties []markdown.Line) {
 		}
 	}
 	add(a.entries["jurisdiction"].line, splitList(a.entries["jurisdiction"].value)...)
-	claiming := false
+	inSection := false
 	for _, l := range markdown.Parse(a.Body).Prose {
 		title, isHeading := l.Heading()
 		label, rest, _ := strings.Cut(title, ":")
-		switch key := markdown.Key(label); {
+		key := markdown.Key(label)
+		switch {
 		case key == "i_do" || key == "jurisdiction":
-			claiming = true
-			add(a.bodyLine+l.Number, strings.FieldsFunc(strings.TrimLeft(rest, "*_"), func(r rune) bool { return r == ',' || r == ';' })...)
+			inSection = true
+			items := strings.FieldsFunc(strings.TrimLeft(rest, "*_"), func(r rune) bool { return r == ',' || r == ';' })
+			add(a.bodyLine+l.Number, items...)
 		case isHeading || strings.HasPrefix(key, "i_do") || strings.HasPrefix(key, "i_delegate"):
-			claiming = false
-		case claiming:
+			inSection = false
+		case inSection:
 			add(a.bodyLine+l.Number, markdown.Unbullet(l.Text))
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"huddle/internal/playbook/markdown"
 )
 
-// A Tier is one link of the escalation chain.
+// A Tier is one level to which a question can be escalated.
 type Tier string
 
 // The tiers, from the lowest.
@@ -20,8 +20,8 @@ const (
 	TierPerson     Tier = Person
 )
 
-// An Escalation is a question on its way up. It has a row at each tier that it
-// has reached; its own place and progress are those of the highest.
+// An Escalation is a question that goes up the tiers until it is answered. It has a row at each
+// tier that it has reached; its own place and progress are those of the highest.
 type Escalation struct {
 	ID       string `json:"id"`
 	Number   string `json:"number,omitempty"` // in the # column of the blockers
@@ -29,12 +29,12 @@ type Escalation struct {
 	From     string `json:"from"`
 	Product  string `json:"product,omitempty"`
 	Question string `json:"question"`
-	Stop
-	Trail []Stop `json:"trail,omitempty"` // the tiers that it has left
+	TierRow
+	Trail []TierRow `json:"trail,omitempty"` // the tiers that it has left
 }
 
-// A Stop is an escalation's row at one tier.
-type Stop struct {
+// A TierRow is an escalation's row at one tier.
+type TierRow struct {
 	Tier Tier `json:"tier"`
 	Place
 	Progress
@@ -48,22 +48,30 @@ func (e Escalation) Open() bool {
 // Answered reports whether an answer waits for the asker.
 func (e Escalation) Answered() bool { return e.Status == Done || e.Status == Failed }
 
-func escalationShape() shape {
-	return shape{"Escalations", []string{"Date", "Product", "Question", "Requested By", "Status"}, []string{"question", "requested_by"}}
+func escalationSchema() tableSchema {
+	return tableSchema{
+		title:    "Escalations",
+		columns:  []string{"Date", "Product", "Question", "Requested By", "Status"},
+		required: []string{"question", "requested_by"},
+	}
 }
 
-func blockerShape() shape {
-	return shape{"Blockers", []string{"#", "Date", "Product", "Blocker", "Requested By", "Status"}, []string{"blocker"}}
+func blockerSchema() tableSchema {
+	return tableSchema{
+		title:    "Blockers",
+		columns:  []string{"#", "Date", "Product", "Blocker", "Requested By", "Status"},
+		required: []string{"blocker"},
+	}
 }
 
-func tierOf(file string) (Tier, shape) {
+func tierOf(file string) (Tier, tableSchema) {
 	switch file {
 	case BlockersFile:
-		return TierPerson, blockerShape()
+		return TierPerson, blockerSchema()
 	case GeneralFile:
-		return TierGeneral, escalationShape()
+		return TierGeneral, escalationSchema()
 	}
-	return TierDepartment, escalationShape()
+	return TierDepartment, escalationSchema()
 }
 
 // readEscalations reads the files, lowest tier first.
@@ -73,40 +81,49 @@ func (b *Board) readEscalations(files []string) {
 		tier, s := tierOf(file)
 		for _, t := range b.tables(file, s) {
 			for _, row := range t.Rows {
-				e := readEscalation(t, row, Stop{Tier: tier, Place: Place{file, row.Line}})
-				if key := markdown.Key(e.Question); key == "" || key == nobody {
+				e := readEscalation(t, row, TierRow{Tier: tier, Place: Place{file, row.Line}})
+				if key := markdown.Key(e.Question); key == "" || key == noneValue {
 					continue
 				}
-				e.ID, e.Product = b.escalationID(file, e), b.productName(e.Product)
+				e.ID = b.escalationID(file, e)
+				e.Product = b.productName(e.Product)
 				if i, ok := index[e.ID]; ok {
-					e.Trail = slices.Concat(b.Escalations[i].Trail, []Stop{b.Escalations[i].Stop})
+					e.Trail = slices.Concat(b.Escalations[i].Trail, []TierRow{b.Escalations[i].TierRow})
 					b.Escalations[i] = e
 				} else {
-					index[e.ID], b.Escalations = len(b.Escalations), append(b.Escalations, e)
+					index[e.ID] = len(b.Escalations)
+					b.Escalations = append(b.Escalations, e)
 				}
 			}
 		}
 	}
 }
 
-func readEscalation(t markdown.Table, row markdown.Row, at Stop) Escalation {
+func readEscalation(t markdown.Table, row markdown.Row, at TierRow) Escalation {
 	e := Escalation{
-		Number: row.Word(t.Column("#")), Date: row.Word(t.Column("date")), From: cmp.Or(row.Word(t.Column("requested_by")), row.Word(t.Column("from"))),
-		Product: row.Word(t.Column("product")), Question: row.Text(t.Column("question", "blocker")), Stop: at,
+		Number:   row.Word(t.Column("#")),
+		Date:     row.Word(t.Column("date")),
+		From:     cmp.Or(row.Word(t.Column("requested_by")), row.Word(t.Column("from"))),
+		Product:  row.Word(t.Column("product")),
+		Question: row.Text(t.Column("question", "blocker")),
+		TierRow:  at,
 	}
 	e.Progress = readProgress(row.Text(t.Column("status")))
-	switch answer := row.Word(t.Column("answer", "decision", "resolution")); {
+	answer := row.Word(t.Column("answer", "decision", "resolution"))
+	switch {
 	case e.Answered() && e.word != "answered": // the word is part of the answer
 		e.Note = strings.TrimSpace(strings.ToUpper(e.word) + " " + cmp.Or(e.Note, answer))
 	case answer != "" && (e.Status == Pending || e.Answered() && e.Note == ""):
-		e.Status, e.Note = Done, answer
+		e.Status = Done
+		e.Note = answer
 	case e.Status == Unknown && at.Tier == TierPerson: // the person answered in the cell
 		e.Progress = Progress{Status: Done, Note: row.Text(t.Column("status"))}
 	}
 	return e
 }
 
-// escalationID leaves out the date, for which a tier's table may have no column.
+// escalationID returns the id that an escalation has at every tier. It leaves out the date, for which
+// a tier's table may have no column.
 func (b *Board) escalationID(file string, e Escalation) string {
 	return b.rowID(file, "e", strings.ToLower(e.From), productKey(e.Product), e.Question)
 }
@@ -121,16 +138,20 @@ func (b *Board) Escalation(id string) (Escalation, error) {
 	}
 	switch len(found) {
 	case 0:
-		return Escalation{}, fault.New(fault.NotFound, "there is no escalation %q; huddle playbook escalation list shows their ids", id)
+		return Escalation{}, fault.New(fault.NotFound,
+			"there is no escalation %q; huddle playbook escalation list shows their ids", id)
 	case 1:
 		return found[0], nil
 	}
-	return Escalation{}, fault.New(fault.Invalid, "%s and %s both have the number %s; give an id", found[0].Place, found[1].Place, id)
+	return Escalation{}, fault.New(fault.Invalid, "%s and %s both have the number %s; give an id",
+		found[0].Place, found[1].Place, id)
 }
 
 // ListEscalations returns those that are open or whose answer is unread, or all.
 func (b *Board) ListEscalations(all bool) []Escalation {
-	return slices.DeleteFunc(append([]Escalation{}, b.Escalations...), func(e Escalation) bool { return !all && !e.Open() && !e.Answered() })
+	return slices.DeleteFunc(append([]Escalation{}, b.Escalations...), func(e Escalation) bool {
+		return !all && !e.Open() && !e.Answered()
+	})
 }
 
 // A NewEscalation asks a question.
@@ -143,7 +164,7 @@ type NewEscalation struct {
 
 // Escalate opens an escalation.
 func (b *Board) Escalate(n NewEscalation) (Escalation, error) {
-	a, err := b.admit(n.From, n.Product)
+	a, err := b.authorize(n.From, n.Product)
 	if err = cmp.Or(err, checkText("question", markdown.Key(n.Question)), checkText("", n.Question)); err != nil {
 		return Escalation{}, err
 	}
@@ -163,14 +184,17 @@ func (b *Board) Escalate(n NewEscalation) (Escalation, error) {
 		return Escalation{}, fault.New(fault.Invalid, "%q is not department, general or person", n.Tier)
 	}
 	e := Escalation{
-		Date: b.today(), From: a.Name, Product: b.productName(n.Product),
+		Date:     b.today(),
+		From:     a.Name,
+		Product:  b.productName(n.Product),
 		Question: strings.TrimSpace(strings.ToValidUTF8(n.Question, "\ufffd")),
 	}
 	e.ID = b.escalationID("", e)
 	if old, err := b.Escalation(e.ID); err == nil {
-		return Escalation{}, refuse("that was asked as %s, which is %s (%s); to ask again, say what has changed", old.ID, old.Status, old.Place)
+		return Escalation{}, refuse("that was asked as %s, which is %s (%s); to ask again, say what has changed",
+			old.ID, old.Status, old.Place)
 	}
-	return b.file(e, file), nil
+	return b.addEscalationRow(e, file), nil
 }
 
 // departmentFile returns the agent's dispatch file, or the general one.
@@ -180,14 +204,14 @@ func (b *Board) departmentFile(a Agent) string {
 		return GeneralFile
 	}
 	files := b.markdownIn("dispatch")
-	if i := slices.IndexFunc(files, func(file string) bool { return markdown.Key(stem(file)) == key }); i >= 0 {
+	if i := slices.IndexFunc(files, func(file string) bool { return markdown.Key(baseName(file)) == key }); i >= 0 {
 		return files[i]
 	}
 	return "dispatch/" + strings.ReplaceAll(key, "_", "-") + ".md"
 }
 
-// file writes the escalation's row in a file.
-func (b *Board) file(e Escalation, file string) Escalation {
+// addEscalationRow writes the escalation's row in a file, and returns the escalation at that tier.
+func (b *Board) addEscalationRow(e Escalation, file string) Escalation {
 	tier, s := tierOf(file)
 	values := []string{e.Date, e.Product, e.Question, e.From, "PENDING"}
 	if tier == TierPerson {
@@ -199,22 +223,21 @@ func (b *Board) file(e Escalation, file string) Escalation {
 		e.Number = strconv.Itoa(highest + 1)
 		values = append([]string{e.Number}, values...)
 	}
-	b.addRow(file, s, values...)
-	rows := b.table(file, s).Rows
-	e.Stop = Stop{tier, Place{file, rows[len(rows)-1].Line}, Progress{Status: Pending}}
+	row := b.addRow(file, s, values...)
+	e.TierRow = TierRow{Tier: tier, Place: row, Progress: Progress{Status: Pending}}
 	return e
 }
 
-// asked reports whether it falls to the agent to answer: at the first tier, the
-// asker's colleagues; at the second, the executive department or, without one,
-// the other departments.
-func (b *Board) asked(e Escalation, a Agent) bool {
+// shouldAnswer reports whether the agent is one of those who answer at the escalation's tier. At the
+// first tier they are the asker's department. At the second they are the executive department or, if
+// there is none, the other departments.
+func (b *Board) shouldAnswer(e Escalation, a Agent) bool {
 	department := markdown.Key(a.Department)
 	switch {
-	case e.Tier == TierPerson || b.is(a, e.From):
+	case e.Tier == TierPerson || b.isNamed(a, e.From):
 		return false
 	case e.Tier == TierDepartment:
-		return department == markdown.Key(stem(e.File))
+		return department == markdown.Key(baseName(e.File))
 	case b.isDepartment("executive"):
 		return department == "executive"
 	}
@@ -224,9 +247,9 @@ func (b *Board) asked(e Escalation, a Agent) bool {
 
 // escalationFor returns an escalation and who is acting on it.
 func (b *Board) escalationFor(id, by, text string) (Escalation, Agent, error) {
-	e, missing := b.Escalation(id)
-	a, err := b.admit(by, e.Product)
-	return e, a, cmp.Or(err, missing, checkText("", text))
+	e, lookupErr := b.Escalation(id)
+	a, err := b.authorize(by, e.Product)
+	return e, a, cmp.Or(err, lookupErr, checkText("", text))
 }
 
 // Raise moves an open escalation one tier up. Its old row stays, as the trail.
@@ -244,15 +267,16 @@ func (b *Board) Raise(id, by, note string) (Escalation, error) {
 	if e.Tier == TierGeneral {
 		file = BlockersFile
 	}
-	e.Progress = b.mark(e.Place, "ESCALATED", a.Name, strings.TrimSuffix("to "+file+"; "+note, "; "))
-	e.Trail = append(e.Trail, e.Stop)
-	return b.file(e, file), nil
+	e.Progress = b.setStatus(e.Place, "ESCALATED", a.Name, strings.TrimSuffix("to "+file+"; "+note, "; "))
+	e.Trail = append(e.Trail, e.TierRow)
+	return b.addEscalationRow(e, file), nil
 }
 
 // Answer answers an open escalation; the asker's next brief carries the answer.
 func (b *Board) Answer(id, by, answer string) (Escalation, error) {
 	e, a, err := b.escalationFor(id, by, answer)
-	switch err = cmp.Or(err, checkText("answer", answer)); {
+	err = cmp.Or(err, checkText("answer", answer))
+	switch {
 	case err != nil:
 		return Escalation{}, err
 	case !e.Open():
@@ -260,7 +284,7 @@ func (b *Board) Answer(id, by, answer string) (Escalation, error) {
 	case e.Tier == TierPerson && a.Name != Person:
 		return Escalation{}, refuse("%s is with the person, and only they can answer it", e.ID)
 	}
-	e.Progress = b.mark(e.Place, "ANSWERED", a.Name, answer)
+	e.Progress = b.setStatus(e.Place, "ANSWERED", a.Name, answer)
 	return e, nil
 }
 
@@ -275,6 +299,6 @@ func (b *Board) CloseEscalation(id, by string) (Escalation, error) {
 	case !e.Open() && !e.Answered():
 		return Escalation{}, refuse("%s is %s", e.ID, e.Status)
 	}
-	e.Progress = b.mark(e.Place, "CLOSED", a.Name, e.Note)
+	e.Progress = b.setStatus(e.Place, "CLOSED", a.Name, e.Note)
 	return e, nil
 }

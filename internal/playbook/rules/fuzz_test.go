@@ -14,13 +14,15 @@ func FuzzRead(f *testing.F) {
 		rules.BlockersFile, rules.PipelineFile, rules.ApprovalsFile, rules.RunsFile,
 	}
 	for i, text := range []string{
-		"- phase: DEVELOP\r\n- last_actor: \"builder\"\r\n\r\n| Bug | Priority | Status |\n|-|-|-|\n| B1 | P0 | OPEN |\n",
+		"- phase: DEVELOP\r\n- last_actor: \"builder\"\r\n\r\n| Bug | Priority | Status |\n|-|-|-|\n" +
+			"| B1 | P0 | OPEN |\n",
 		"---\nname: QA\ndepartment: quality\nschedule: 0 9 * * 1\ntools: [Read]\n---\n",
 		"[[phase]]\nname = 'DEVELOP'\n",
 		handoffs + "| 2030-03-01 | qa | Builder + QA | Fix it | PENDING | 2030-03-09 |\n",
 		scopes + "| all | audit | 2030-03-01 | |\n",
 		depts + "| quality | HALTED | audit | person | 2030-03-01 | 2030-03-09 |\n",
-		"| # | Date | Product | Blocker | Requested By | Status |\n|-|-|-|-|-|-|\n| 7 | d | | Buy a domain? | qa | PENDING |\n",
+		"| # | Date | Product | Blocker | Requested By | Status |\n|-|-|-|-|-|-|\n" +
+			"| 7 | d | | Buy a domain? | qa | PENDING |\n",
 		"| Product | Phase |\n|-|-|\n| blog | DEVELOP |\n",
 		"| Date | Product | Decision |\n|-|-|-|\n| 2030-03-01 | shop | APPROVED |\n",
 		"| Started | Agent | Outcome | Tokens |\n|-|-|-|-|\n| 2030-03-01 09:00 | qa | running | 7 |\n",

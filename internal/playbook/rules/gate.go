@@ -11,7 +11,7 @@ import (
 	"huddle/internal/playbook/markdown"
 )
 
-// An Approval is a yes or a no to a product's leaving a phase.
+// An Approval records a decision, for or against, on whether a product may leave a phase.
 type Approval struct {
 	Place
 	Product  string `json:"product"`
@@ -19,56 +19,62 @@ type Approval struct {
 	By       string `json:"by"`
 	Approved bool   `json:"approved"`
 	Note     string `json:"note,omitempty"`
-	// Seal ties it to who approved which files, for which product and phase.
+	// Seal is a hash of the approver, the product, the phase and the files that were approved.
 	Seal      string `json:"seal"`
 	Signature string `json:"signature,omitempty"` // the person's, of the seal
 	// Late is set by [Board.Decide] if the product has left the phase already.
 	Late bool `json:"late,omitempty"`
 }
 
-func approvalShape() shape {
-	return shape{
-		"Approvals",
-		[]string{"Date", "Product", "Phase", "By", "Decision", "Note", "Seal", "Signature"},
-		[]string{"product", "phase", "by", "decision"},
+func approvalSchema() tableSchema {
+	return tableSchema{
+		title:    "Approvals",
+		columns:  []string{"Date", "Product", "Phase", "By", "Decision", "Note", "Seal", "Signature"},
+		required: []string{"product", "phase", "by", "decision"},
 	}
 }
 
 func (b *Board) readApprovals() {
-	b.checkStrays(ApprovalsFile, approvalShape())
-	for _, t := range b.tables(ApprovalsFile, approvalShape()) {
+	b.checkOrphanRows(ApprovalsFile, approvalSchema())
+	for _, t := range b.tables(ApprovalsFile, approvalSchema()) {
 		for _, row := range t.Rows {
 			word := func(key string) string { return row.Word(t.Column(key)) }
 			b.Approvals = append(b.Approvals, Approval{
-				Place: Place{ApprovalsFile, row.Line}, Product: b.productName(word("product")), Phase: word("phase"), By: word("by"),
-				Approved: readProgress(word("decision")).Status == Done, Note: word("note"), Seal: word("seal"), Signature: word("signature"),
+				Place:     Place{ApprovalsFile, row.Line},
+				Product:   b.productName(word("product")),
+				Phase:     word("phase"),
+				By:        word("by"),
+				Approved:  readProgress(word("decision")).Status == Done,
+				Note:      word("note"),
+				Seal:      word("seal"),
+				Signature: word("signature"),
 			})
 		}
 	}
 }
 
-// Evidence is what the rules cannot see for themselves.
+// Evidence gives the rules what needs I/O or a key: file hashes and signatures.
 type Evidence struct {
 	// Digest returns a hash of the names and contents of the files that it covers.
 	Digest func(covers func(file string) bool) (string, error)
 	Sign   func(seal string) (string, error)
-	Signed func(seal, signature string) bool // by the person
+	Signed func(seal, signature string) bool // whether the person made the signature
 }
 
 // seal returns the seal of an approval by a of the product's files as they are.
 // An approver with several gates in a phase approves the files of all.
 func (b *Board) seal(p *Product, a Agent, ev Evidence) (string, error) {
-	var tests []func(string) bool
+	var filters []func(string) bool
 	for _, g := range p.Gates() {
-		if g.Approval != "" && b.is(a, g.Approval) {
-			tests = append(tests, g.Covers(p.Name))
+		if g.Approval != "" && b.isNamed(a, g.Approval) {
+			filters = append(filters, g.Covers(p.Name))
 		}
 	}
-	if tests == nil {
+	if filters == nil {
 		return "", refuse("%s is in %s, whose gate does not ask for %s approval", p.Name, p.Phase, possessive(a.Name))
 	}
 	digest, err := ev.Digest(func(file string) bool {
-		return slices.ContainsFunc(tests, func(covers func(string) bool) bool { return covers(file) })
+		return slices.ContainsFunc(filters, func(covers func(string) bool) bool { return covers(file) })
 	})
 	sum := sha256.Sum256([]byte(strings.Join([]string{p.Name, p.Phase, a.Name, digest}, "\x00")))
 	return hex.EncodeToString(sum[:16]), err
@@ -85,19 +91,20 @@ func possessive(name string) string {
 // The person's is for the gate that the product has skipped, if there is one.
 // The caller has made sure that by is [Person] only if the person is asking.
 func (b *Board) Decide(by, product string, approved bool, note string, ev Evidence) (Approval, error) {
-	p, missing := b.Product(product)
+	p, lookupErr := b.Product(product)
 	if p != nil {
 		product = p.Name
 	}
-	a, err := b.admit(by, product)
-	if err = cmp.Or(err, missing, checkText("", note)); err != nil {
+	a, err := b.authorize(by, product)
+	if err = cmp.Or(err, lookupErr, checkText("", note)); err != nil {
 		return Approval{}, err
 	}
 	p, late := b.atGate(p, a, ev)
-	record, word := Approval{Product: p.Name, Phase: p.Phase, By: a.Name, Approved: approved, Note: note, Late: late}, "REJECTED"
+	record := Approval{Product: p.Name, Phase: p.Phase, By: a.Name, Approved: approved, Note: note, Late: late}
 	if record.Seal, err = b.seal(p, a, ev); err != nil {
 		return Approval{}, err
 	}
+	word := "REJECTED"
 	if approved {
 		word = "APPROVED"
 	}
@@ -106,9 +113,8 @@ func (b *Board) Decide(by, product string, approved bool, note string, ev Eviden
 			return Approval{}, err
 		}
 	}
-	b.addRow(ApprovalsFile, approvalShape(), b.today(), p.Name, p.Phase, a.Name, word, note, record.Seal, record.Signature)
-	rows := b.table(ApprovalsFile, approvalShape()).Rows
-	record.Place = Place{ApprovalsFile, rows[len(rows)-1].Line}
+	record.Place = b.addRow(ApprovalsFile, approvalSchema(),
+		b.today(), p.Name, p.Phase, a.Name, word, note, record.Seal, record.Signature)
 	return record, nil
 }
 
@@ -136,7 +142,10 @@ func (b *Board) PersonSeal(product string, ev Evidence) (string, error) {
 // phase, the latest first.
 func (b *Board) decisions(p *Product, approver Agent) (found []Approval) {
 	for _, record := range slices.Backward(b.Approvals) {
-		if record.Product == p.Name && markdown.Key(record.Phase) == markdown.Key(p.Phase) && b.is(approver, record.By) {
+		if record.Product != p.Name {
+			continue
+		}
+		if markdown.Key(record.Phase) == markdown.Key(p.Phase) && b.isNamed(approver, record.By) {
 			found = append(found, record)
 		}
 	}
@@ -187,15 +196,16 @@ func (b *Board) LacksApproval(p *Product, g Gate, ev Evidence) (string, error) {
 // MayAdvance returns the product if nothing but its gates keeps it from moving
 // on, and the phase that it would move to.
 func (b *Board) MayAdvance(by, product string, ev Evidence) (*Product, string, error) {
-	a, err := b.admit(by, product)
-	p, missing := b.Product(product)
-	if err = cmp.Or(err, missing); err != nil {
+	a, err := b.authorize(by, product)
+	p, lookupErr := b.Product(product)
+	if err = cmp.Or(err, lookupErr); err != nil {
 		return nil, "", err
 	}
-	next := b.Plan.phase(p.Phase) + 1
+	next := b.Plan.phaseIndex(p.Phase) + 1
 	h, halted := b.Halted(a, p.Name)
 	skip, skipped := b.Skipped(p, ev)
-	switch holder := b.Holder(p); {
+	holder := b.Holder(p)
+	switch {
 	case halted:
 		return nil, "", refuse("%s", h)
 	case skipped:
@@ -205,9 +215,10 @@ func (b *Board) MayAdvance(by, product string, ev Evidence) (*Product, string, e
 	case p.Parked || next == len(b.Plan.Phases):
 		return nil, "", refuse("%s is in %s, which no phase follows", p.Name, p.Phase)
 	case len(p.Bugs) > 0:
-		return nil, "", refuse("%s has an active %s bug (%s); fix that first", p.Name, p.Bugs[0].Priority, p.Bugs[0].Place)
-	case holder != "" && !b.is(a, holder):
-		return nil, "", refuse("%s", b.held(p))
+		return nil, "", refuse("%s has an active %s bug (%s); fix that first",
+			p.Name, p.Bugs[0].Priority, p.Bugs[0].Place)
+	case holder != "" && !b.isNamed(a, holder):
+		return nil, "", refuse("%s", b.describeHold(p))
 	}
 	return p, b.Plan.Phases[next].Name, nil
 }
@@ -217,37 +228,46 @@ func (b *Board) MayAdvance(by, product string, ev Evidence) (*Product, string, e
 func (b *Board) Advance(p *Product, phase string) {
 	b.dropTurn(p)
 	b.setState(p, "phase", phase)
-	b.setState(p, "last_actor", nobody)
+	b.setState(p, "last_actor", noneValue)
 	b.setState(p, "last_updated", b.today())
 	for _, row := range p.listed {
-		b.fill(row, b.tableAt(row), markdown.Cell{Column: "Phase", Value: phase}, markdown.Cell{Column: "Last Updated", Value: b.today()})
+		b.setCells(row, b.tableAt(row),
+			markdown.Cell{Column: "Phase", Value: phase},
+			markdown.Cell{Column: "Last Updated", Value: b.today()},
+		)
 	}
 }
 
-// AtPersonsGate returns what a product's gate wants of the person: their
-// approval or, once that is given in a phase where no agent works, the move. The
-// item is empty if it wants nothing, or they have said no to these very files.
+// AtPersonsGate returns what a product's gate needs from the person. That is their approval or, once
+// it is given in a phase where no agent works, that they advance the product. The item is empty if
+// nothing is needed, or if they have rejected these very files.
 func (b *Board) AtPersonsGate(p *Product, ev Evidence) (item Item, approved bool, err error) {
 	i := slices.IndexFunc(p.Gates(), Gate.ForPerson)
 	if i < 0 {
 		return item, false, nil
 	}
 	person := Agent{Name: Person}
-	if said := b.decisions(p, person); len(said) > 0 && !said[0].Approved {
-		if seal, err := b.seal(p, person, ev); err != nil || seal == said[0].Seal {
+	if decisions := b.decisions(p, person); len(decisions) > 0 && !decisions[0].Approved {
+		if seal, err := b.seal(p, person, ev); err != nil || seal == decisions[0].Seal {
 			return item, false, err
 		}
 	}
 	why, err := b.LacksApproval(p, p.Gates()[i], ev)
-	if err != nil || why == "" && len(p.phase.Agents)+len(p.phase.Turns) > 0 {
+	approved = why == ""
+	agentsCanAdvance := len(p.phase.Agents)+len(p.phase.Turns) > 0
+	if err != nil || approved && agentsCanAdvance {
 		return item, false, err
 	}
 	item = Item{
-		ID: p.Name + " " + p.Phase, Place: p.phaseAt, Product: p.Name,
-		Text: p.Name + " needs your go to leave " + p.Phase + ".", Command: "huddle playbook approve " + Quote(p.Name),
+		ID:      p.Name + " " + p.Phase,
+		Place:   p.phaseAt,
+		Product: p.Name,
+		Text:    p.Name + " needs your go to leave " + p.Phase + ".",
+		Command: "huddle playbook approve " + Quote(p.Name),
 	}
-	if why == "" {
-		item.Text, item.Command = p.Name+" has your go, and can leave "+p.Phase+".", "huddle playbook advance "+Quote(p.Name)
+	if approved {
+		item.Text = p.Name + " has your go, and can leave " + p.Phase + "."
+		item.Command = "huddle playbook advance " + Quote(p.Name)
 	}
-	return item, why == "", nil
+	return item, approved, nil
 }

@@ -18,7 +18,7 @@ type Halt struct {
 	Place
 	Scope      string `json:"scope"`
 	Reason     string `json:"reason,omitempty"`
-	Unreadable bool   `json:"unreadable,omitempty"` // the file's meaning is open, and Reason says why
+	Unreadable bool   `json:"unreadable,omitempty"` // the file is ambiguous, and Reason says why
 
 	form haltForm
 }
@@ -45,15 +45,24 @@ func (h Halt) String() string {
 	return strings.TrimSuffix(fmt.Sprintf(format, subject, h.Place, h.Reason), `: ""`)
 }
 
-func haltShape() shape {
-	return shape{"Active Halts", []string{"Scope", "Reason", "Date", "Resumed"}, []string{"scope"}}
+func haltSchema() tableSchema {
+	return tableSchema{
+		title:    "Active Halts",
+		columns:  []string{"Scope", "Reason", "Date", "Resumed"},
+		required: []string{"scope"},
+	}
 }
 
-func departmentShape() shape {
-	return shape{"Departments", []string{"Department", "Status", "Reason", "Halted by", "Date", "Resume Date"}, []string{"department", "status"}}
+func departmentSchema() tableSchema {
+	return tableSchema{
+		title:    "Departments",
+		columns:  []string{"Department", "Status", "Reason", "Halted by", "Date", "Resume Date"},
+		required: []string{"department", "status"},
+	}
 }
 
-// scope returns the proper name of what a halt may name.
+// scope returns the canonical name of the product, department or agent that text names, or [All]. It
+// reports false if the playbook knows no such name.
 func (b *Board) scope(text string) (string, bool) {
 	key := strings.TrimPrefix(markdown.Key(text), "halt_")
 	if key == All || key == "everything" || text == "*" {
@@ -62,7 +71,8 @@ func (b *Board) scope(text string) (string, bool) {
 	if p := b.products[productKey(key)]; p != nil {
 		return p.Name, true
 	}
-	if i := slices.IndexFunc(b.Agents, func(a Agent) bool { return markdown.Key(a.Department) == key }); i >= 0 && key != "" {
+	inDepartment := func(a Agent) bool { return markdown.Key(a.Department) == key }
+	if i := slices.IndexFunc(b.Agents, inDepartment); i >= 0 && key != "" {
 		return b.Agents[i].Department, true
 	}
 	if i, ok := b.names[key]; ok {
@@ -84,8 +94,8 @@ func (b *Board) departmentRow(key string) (markdown.Table, int) {
 	return markdown.Table{}, 0
 }
 
-// Halted returns the halt that stops an agent or a product, if there is one.
-// Either may be left out. An agent with no department stops with its role's usual one.
+// Halted returns the halt that stops an agent or a product, if there is one. Either may be empty. An
+// agent with no department counts as being in the usual one for its role.
 func (b *Board) Halted(a Agent, product string) (Halt, bool) {
 	if a.Department == "" && len(b.Halts) > 0 {
 		a.Department = usualDepartment(a.Name)
@@ -98,9 +108,9 @@ func (b *Board) Halted(a Agent, product string) (Halt, bool) {
 	return Halt{}, false
 }
 
-// admit returns who is acting, if no halt forbids it and the state is clear. No
-// halt stops the person.
-func (b *Board) admit(name, product string) (Agent, error) {
+// authorize returns the agent who is acting. It fails if a halt stops that agent, or if the state is
+// ambiguous. No halt stops the person.
+func (b *Board) authorize(name, product string) (Agent, error) {
 	a, err := b.actor(name)
 	if p := b.products[productKey(product)]; p != nil {
 		product = p.Name
@@ -116,7 +126,8 @@ func (b *Board) admit(name, product string) (Agent, error) {
 func (b *Board) Halt(scope, by, reason string) (Halt, error) {
 	name, ok := b.scope(scope)
 	if !ok {
-		return Halt{}, fault.New(fault.NotFound, "%q is not all, a product, a department or an agent; nothing was halted", scope)
+		return Halt{}, fault.New(fault.NotFound,
+			"%q is not all, a product, a department or an agent; nothing was halted", scope)
 	}
 	if h, halted := b.Halted(Agent{}, name); halted && (!h.Unreadable || b.damaged[h.File]) {
 		return h, nil
@@ -128,8 +139,11 @@ func (b *Board) Halt(scope, by, reason string) (Halt, error) {
 	if t, line := b.departmentRow(markdown.Key(name)); line > 0 && name != All {
 		h.Place = Place{DeptHaltFile, line}
 		b.doc(h.File).SetCell(line, "Status", "HALTED")
-		b.fill(h.Place, t, markdown.Cell{Column: "Reason", Value: reason}, markdown.Cell{Column: "Halted by", Value: by},
-			markdown.Cell{Column: "Date", Value: b.today()})
+		b.setCells(h.Place, t,
+			markdown.Cell{Column: "Reason", Value: reason},
+			markdown.Cell{Column: "Halted by", Value: by},
+			markdown.Cell{Column: "Date", Value: b.today()},
+		)
 		return h, nil
 	}
 	d := b.doc(HaltFile)
@@ -147,9 +161,7 @@ func (b *Board) Halt(scope, by, reason string) (Halt, error) {
 	if name == All {
 		name = "ALL"
 	}
-	b.addRow(HaltFile, haltShape(), name, reason, b.today())
-	rows := b.table(HaltFile, haltShape()).Rows
-	h.Place = Place{HaltFile, rows[len(rows)-1].Line}
+	h.Place = b.addRow(HaltFile, haltSchema(), name, reason, b.today())
 	return h, nil
 }
 
@@ -171,20 +183,27 @@ func (b *Board) Resume(scope string) ([]Halt, error) {
 	}
 	// What was unreadable must be readable now, or the person would be told that work goes on.
 	after := *b
-	after.Halts, after.Problems = nil, nil
+	after.Halts = nil
+	after.Problems = nil
 	after.readHalts()
 	return lifted, after.Err()
 }
 
+// resumeIn lifts a scope's halts in one file, and returns them.
 func (b *Board) resumeIn(file, scope string) (lifted []Halt) {
-	d, rowsLeft, current := b.doc(file), false, false
-	var lines []int
+	d := b.doc(file)
+	var (
+		rowsLeft    bool  // another scope stays halted by a row
+		currentLeft bool  // another scope stays halted by the "Current" line
+		lines       []int // the HALT lines to delete
+	)
 	for _, h := range b.Halts {
 		if h.File != file || h.Unreadable {
 			continue
 		}
 		if scope != All && h.Scope != scope {
-			rowsLeft, current = rowsLeft || h.form == haltRow, current || h.form == haltCurrent
+			rowsLeft = rowsLeft || h.form == haltRow
+			currentLeft = currentLeft || h.form == haltCurrent
 			continue
 		}
 		lifted = append(lifted, h)
@@ -193,7 +212,7 @@ func (b *Board) resumeIn(file, scope string) (lifted []Halt) {
 			d.SetCell(h.Line, "Resumed", b.today())
 		case haltDepartment:
 			d.SetCell(h.Line, "Status", "ACTIVE")
-			b.fill(h.Place, b.tableAt(h.Place), markdown.Cell{Column: "Resume Date", Value: b.today()})
+			b.setCells(h.Place, b.tableAt(h.Place), markdown.Cell{Column: "Resume Date", Value: b.today()})
 		case haltLine:
 			lines = append(lines, h.Line)
 		case haltCurrent: // set below
@@ -203,8 +222,9 @@ func (b *Board) resumeIn(file, scope string) (lifted []Halt) {
 	if rowsLeft {
 		status = "ACTIVE"
 	}
+	updateCurrent := !currentLeft && (lifted != nil || scope == All)
 	for _, f := range currentFields(d) {
-		if !current && (lifted != nil || scope == All) && !strings.EqualFold(f.Value, status) {
+		if updateCurrent && !strings.EqualFold(f.Value, status) {
 			d.SetField(f, status)
 		}
 	}

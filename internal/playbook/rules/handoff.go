@@ -26,43 +26,60 @@ type Handoff struct {
 // Open reports whether anything remains to be done about the handoff.
 func (h Handoff) Open() bool { return h.Status != Closed && h.Status != Cancelled }
 
-func handoffShape() shape {
-	return shape{"Cross-Department Handoffs", []string{"Date", "From", "To", "Action", "Status", "Product"}, []string{"from", "to", "action"}}
-}
-
-func taskShape() shape {
-	return shape{columns: []string{"Agent", "Task", "Source", "Status"}, needs: []string{"agent", "task"}}
-}
-
-func (b *Board) readDispatch() {
-	b.readHandoffs(PipelineFile, handoffShape())
-	files := slices.DeleteFunc(b.markdownIn("dispatch"), func(file string) bool { return file == DeptHaltFile || file == GeneralFile })
-	for _, file := range append(files, GeneralFile) {
-		b.checkStrays(file, handoffShape(), taskShape(), escalationShape())
-		b.readHandoffs(file, handoffShape())
-		b.readHandoffs(file, taskShape())
+func handoffSchema() tableSchema {
+	return tableSchema{
+		title:    "Cross-Department Handoffs",
+		columns:  []string{"Date", "From", "To", "Action", "Status", "Product"},
+		required: []string{"from", "to", "action"},
 	}
-	b.checkStrays(BlockersFile, blockerShape())
+}
+
+func taskSchema() tableSchema {
+	return tableSchema{columns: []string{"Agent", "Task", "Source", "Status"}, required: []string{"agent", "task"}}
+}
+
+// readDispatch reads the handoffs and escalations of every file that may hold them.
+func (b *Board) readDispatch() {
+	b.readHandoffs(PipelineFile, handoffSchema())
+	files := slices.DeleteFunc(b.markdownIn("dispatch"), func(file string) bool {
+		return file == DeptHaltFile || file == GeneralFile
+	})
+	for _, file := range append(files, GeneralFile) {
+		b.checkOrphanRows(file, handoffSchema(), taskSchema(), escalationSchema())
+		b.readHandoffs(file, handoffSchema())
+		b.readHandoffs(file, taskSchema())
+	}
+	b.checkOrphanRows(BlockersFile, blockerSchema())
 	b.readEscalations(append(files, GeneralFile, BlockersFile))
 }
 
-func (b *Board) readHandoffs(file string, s shape) {
+func (b *Board) readHandoffs(file string, s tableSchema) {
 	for _, t := range b.tables(file, s) {
-		date, from, to := t.Column("date"), t.Column("from", "source"), t.Column("to", "agent")
-		action, status, product := t.Column("action", "task"), t.Column("status"), t.Column("product")
+		date := t.Column("date")
+		from := t.Column("from", "source")
+		to := t.Column("to", "agent")
+		action := t.Column("action", "task")
+		status := t.Column("status")
+		product := t.Column("product")
 		b.Handoffs = slices.Grow(b.Handoffs, len(t.Rows))
 		for _, row := range t.Rows {
 			h := Handoff{
-				Place: Place{file, row.Line}, Date: row.Word(date), From: row.Word(from), To: row.Word(to),
-				Action: row.Text(action), Product: b.productName(row.Word(product)), Progress: readProgress(row.Text(status)),
+				Place:    Place{file, row.Line},
+				Date:     row.Word(date),
+				From:     row.Word(from),
+				To:       row.Word(to),
+				Action:   row.Text(action),
+				Product:  b.productName(row.Word(product)),
+				Progress: readProgress(row.Text(status)),
 			}
 			if markdown.Word(h.Action) == "" {
 				continue
 			}
-			if struck(h.Action) && h.Status == Pending {
+			if isStruckOut(h.Action) && h.Status == Pending {
 				h.Status = Cancelled
 			}
-			h.ID, h.Remote = b.handoffID(h), len(b.Plan.Remote) > 0 && hasName(b.Plan.Remote, markdown.Key(h.To))
+			h.ID = b.handoffID(h)
+			h.Remote = len(b.Plan.Remote) > 0 && hasName(b.Plan.Remote, markdown.Key(h.To))
 			b.Handoffs = append(b.Handoffs, h)
 		}
 	}
@@ -77,7 +94,8 @@ func (b *Board) Handoff(id string) (Handoff, error) {
 	if i := slices.IndexFunc(b.Handoffs, func(h Handoff) bool { return strings.EqualFold(h.ID, id) }); i >= 0 {
 		return b.Handoffs[i], nil
 	}
-	return Handoff{}, fault.New(fault.NotFound, "there is no handoff %q; huddle playbook handoff list shows their ids", id)
+	return Handoff{}, fault.New(fault.NotFound, "there is no handoff %q; huddle playbook handoff list shows their ids",
+		id)
 }
 
 // ListHandoffs returns the open handoffs, or all. With an agent, it returns only
@@ -88,7 +106,10 @@ func (b *Board) ListHandoffs(agent string, all bool) ([]Handoff, error) {
 		return nil, err
 	}
 	return slices.DeleteFunc(append([]Handoff{}, b.Handoffs...), func(h Handoff) bool {
-		return !all && !h.Open() || agent != "" && !b.addresses(h.To, a) && !b.addresses(h.From, a)
+		if !all && !h.Open() {
+			return true
+		}
+		return agent != "" && !b.addresses(h.To, a) && !b.addresses(h.From, a)
 	}), nil
 }
 
@@ -112,8 +133,8 @@ func (b *Board) reachable(name string) bool {
 // AddHandoff appends a pending handoff to the table of [GeneralFile], or of
 // [PipelineFile] if only that has one.
 func (b *Board) AddHandoff(n NewHandoff) (Handoff, error) {
-	_, err := b.admit(n.From, n.Product)
-	if kind := fault.KindOf(err); kind == fault.NotFound && (n.Outside || b.reachable(n.From)) {
+	_, err := b.authorize(n.From, n.Product)
+	if fault.KindOf(err) == fault.NotFound && (n.Outside || b.reachable(n.From)) {
 		err = nil
 	}
 	if err = cmp.Or(err, checkText("sender", n.From), checkText("action", n.Action)); err != nil {
@@ -128,16 +149,18 @@ func (b *Board) AddHandoff(n NewHandoff) (Handoff, error) {
 			return Handoff{}, err
 		}
 	}
-	file, s := GeneralFile, handoffShape()
-	if !slices.ContainsFunc(b.doc(file).Tables, s.fits) && slices.ContainsFunc(b.doc(PipelineFile).Tables, s.fits) {
+	file := GeneralFile
+	s := handoffSchema()
+	if !slices.ContainsFunc(b.doc(file).Tables, s.matches) &&
+		slices.ContainsFunc(b.doc(PipelineFile).Tables, s.matches) {
 		file = PipelineFile
 	}
-	b.addRow(file, s, b.today(), n.From, n.To, n.Action, "PENDING", b.productName(n.Product))
-	rows := b.table(file, s).Rows
-	added := Place{file, rows[len(rows)-1].Line}
+	added := b.addRow(file, s, b.today(), n.From, n.To, n.Action, "PENDING", b.productName(n.Product))
 	// Its id depends on the rows that are read before it.
 	after := *b
-	after.Handoffs, after.Escalations, after.ids = nil, nil, map[string]int{}
+	after.Handoffs = nil
+	after.Escalations = nil
+	after.ids = map[string]int{}
 	after.readDispatch()
 	i := slices.IndexFunc(after.Handoffs, func(h Handoff) bool { return h.Place == added })
 	if i < 0 {
@@ -161,7 +184,7 @@ const (
 
 // transition returns the statuses that a step may follow, the word that it
 // writes, and whether it is the sender's.
-func (s Step) transition() (from []Status, word string, senders bool) {
+func (s Step) transition() (from []Status, word string, bySender bool) {
 	switch s {
 	case Take:
 		return []Status{Pending}, "IN_PROGRESS", false
@@ -182,20 +205,23 @@ func (s Step) transition() (from []Status, word string, senders bool) {
 // MoveHandoff takes one step on a handoff. by is an agent, the person (who may
 // take any step), or a name outside the playbook exactly as the row has it.
 func (b *Board) MoveHandoff(id string, step Step, by, note string) (Handoff, error) {
-	from, word, senders := step.transition()
+	from, word, bySender := step.transition()
 	if word == "" {
 		return Handoff{}, fault.New(fault.Invalid, "%q is not a step of a handoff", step)
 	}
-	h, missing := b.Handoff(id)
-	party, role := h.To, "receiver"
-	if senders {
-		party, role = h.From, "sender"
+	h, lookupErr := b.Handoff(id)
+	party := h.To
+	role := "receiver"
+	if bySender {
+		party = h.From
+		role = "sender"
 	}
-	a, err := b.admit(by, h.Product)
+	a, err := b.authorize(by, h.Product)
 	if fault.KindOf(err) == fault.NotFound && by != "" && strings.EqualFold(by, party) {
-		a, err = Agent{Name: party}, nil
+		a = Agent{Name: party}
+		err = nil
 	}
-	if err = cmp.Or(err, missing, checkText("", note)); err != nil {
+	if err = cmp.Or(err, lookupErr, checkText("", note)); err != nil {
 		return Handoff{}, err
 	}
 	switch {
@@ -205,23 +231,23 @@ func (b *Board) MoveHandoff(id string, step Step, by, note string) (Handoff, err
 		return Handoff{}, refuse("only its %s, %s, can do that to %s; you are acting as %s", role, party, h.ID, a.Name)
 	case !slices.Contains(from, h.Status):
 		return Handoff{}, refuse("%s is %s", h.ID, strings.ReplaceAll(string(h.Status), "_", " "))
-	case a.Name != Person && !senders && b.takenFrom(h, a):
+	case a.Name != Person && !bySender && b.takenFrom(h, a):
 		return Handoff{}, refuse("%s has taken %s", h.By, h.ID)
 	}
-	h.Progress = b.mark(h.Place, word, a.Name, cmp.Or(note, keptNote(step, h)))
+	h.Progress = b.setStatus(h.Place, word, a.Name, cmp.Or(note, keptNote(step, h)))
 	return h, nil
 }
 
 // takenFrom reports whether another agent is at work on the handoff.
 func (b *Board) takenFrom(h Handoff, a Agent) bool {
-	if h.Status != InProgress || h.By == "" || b.is(a, h.By) {
+	if h.Status != InProgress || h.By == "" || b.isNamed(a, h.By) {
 		return false
 	}
 	_, err := b.actor(h.By) // the brackets may hold a remark
 	return err == nil
 }
 
-// keptNote returns the note that outlives a step which brings none.
+// keptNote returns the note to keep in the row after a step that has no note of its own.
 func keptNote(step Step, h Handoff) string {
 	if step == Take || step == Verify || step == Cancel {
 		return h.Note
@@ -229,13 +255,15 @@ func keptNote(step Step, h Handoff) string {
 	return ""
 }
 
-const statusHelp = "this row's status is not one that Huddle knows; write PENDING, IN_PROGRESS, DONE, VERIFIED, BLOCKED or CANCELLED"
+const statusHelp = "this row's status is not one that Huddle knows; " +
+	"write PENDING, IN_PROGRESS, DONE, VERIFIED, BLOCKED or CANCELLED"
 
 func unknownStatus(at Place) error { return fault.New(fault.Unavailable, "%s: %s", at, statusHelp) }
 
 // RemotePeer returns the peer that a handoff is for, as the plan spells it, or "".
 func (b *Board) RemotePeer(h Handoff) string {
-	if i := slices.IndexFunc(b.Plan.Remote, func(peer string) bool { return markdown.Key(peer) == markdown.Key(h.To) }); i >= 0 {
+	isReceiver := func(peer string) bool { return markdown.Key(peer) == markdown.Key(h.To) }
+	if i := slices.IndexFunc(b.Plan.Remote, isReceiver); i >= 0 {
 		return b.Plan.Remote[i]
 	}
 	return ""
@@ -252,6 +280,6 @@ func (b *Board) RecordReply(id string, step Step, reply string) (Handoff, error)
 		return h, refuse("%s is now %s, so its reply was not recorded; huddle tasks has it", h.ID, h.Status)
 	}
 	_, word, _ := step.transition()
-	h.Progress = b.mark(h.Place, word, h.To, reply)
+	h.Progress = b.setStatus(h.Place, word, h.To, reply)
 	return h, nil
 }

@@ -33,12 +33,14 @@ func agentFile(department string) string { return "---\ndepartment: " + departme
 // newFolder has a shop in DEVELOP, where it is QA's turn, and then the overrides.
 func newFolder(t *testing.T, overrides files) *folder {
 	t.Helper()
-	f := &folder{t, files{
-		".claude/agents/builder.md": agentFile("engineering"), ".claude/agents/devops.md": agentFile("engineering"),
-		".claude/agents/qa.md": "---\nname: \"QA Engineer\"\ndepartment: quality\n---\n", ".claude/agents/auditor.md": agentFile("governance"),
+	f := &folder{T: t, files: files{
+		".claude/agents/builder.md":    agentFile("engineering"),
+		".claude/agents/devops.md":     agentFile("engineering"),
+		".claude/agents/qa.md":         "---\nname: \"QA Engineer\"\ndepartment: quality\n---\n",
+		".claude/agents/auditor.md":    agentFile("governance"),
 		".claude/agents/researcher.md": agentFile("intelligence"),
 		shopState:                      "- phase: DEVELOP\n- last_actor: \"builder\"\n",
-	}, time.Date(2030, 3, 4, 10, 0, 0, 0, time.UTC)}
+	}, now: time.Date(2030, 3, 4, 10, 0, 0, 0, time.UTC)}
 	maps.Copy(f.files, overrides)
 	return f
 }
@@ -51,9 +53,9 @@ func (f *folder) board() *rules.Board {
 	return rules.Read(fsys, f.now)
 }
 
-func try[T any](f *folder, verb func(*rules.Board) (T, error)) (T, error) {
+func try[T any](f *folder, action func(*rules.Board) (T, error)) (T, error) {
 	b := f.board()
-	result, err := verb(b)
+	result, err := action(b)
 	if err == nil {
 		for _, e := range b.Edits() {
 			f.files[e.File] = e.After
@@ -62,18 +64,18 @@ func try[T any](f *folder, verb func(*rules.Board) (T, error)) (T, error) {
 	return result, err
 }
 
-func do[T any](f *folder, verb func(*rules.Board) (T, error)) T {
+func do[T any](f *folder, action func(*rules.Board) (T, error)) T {
 	f.Helper()
-	result, err := try(f, verb)
+	result, err := try(f, action)
 	if err != nil {
 		f.Fatal(err)
 	}
 	return result
 }
 
-func refused[T any](f *folder, why string, verb func(*rules.Board) (T, error)) {
+func refused[T any](f *folder, why string, action func(*rules.Board) (T, error)) {
 	f.Helper()
-	if _, err := try(f, verb); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), why) {
+	if _, err := try(f, action); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), why) {
 		f.Fatalf("got %v, want a refusal with %q", err, why)
 	}
 }

@@ -23,17 +23,18 @@ type Item struct {
 func (b *Board) fillInbox(r *Brief, a Agent) (unreadable error) {
 	only := r.Product
 	add := func(product string, item func() Item) {
-		if _, halted := b.Halted(Agent{}, product); halted || only != "" && product != "" && product != only {
+		otherProduct := only != "" && product != "" && product != only
+		if _, halted := b.Halted(Agent{}, product); halted || otherProduct {
 			return
 		}
-		if len(r.Inbox) < briefItems {
+		if len(r.Inbox) < maxInboxItems {
 			r.Inbox = append(r.Inbox, item())
 		} else {
 			r.More++
 		}
 	}
 	for _, e := range b.Escalations {
-		if b.awaits(e, a) {
+		if b.escalationWaitsFor(e, a) {
 			add(e.Product, func() Item { return b.escalationItem(e, a) })
 		}
 	}
@@ -41,15 +42,15 @@ func (b *Board) fillInbox(r *Brief, a Agent) (unreadable error) {
 		if h.Status == Unknown && b.addresses(h.To, a) {
 			unreadable = cmp.Or(unreadable, unknownStatus(h.Place))
 		}
-		if b.owes(h, a) {
+		if b.handoffWaitsFor(h, a) {
 			add(h.Product, func() Item { return handoffItem(h, a) })
 		}
 	}
 	return unreadable
 }
 
-// owes reports whether a handoff's next step is the agent's.
-func (b *Board) owes(h Handoff, a Agent) bool {
+// handoffWaitsFor reports whether a handoff's next step is the agent's.
+func (b *Board) handoffWaitsFor(h Handoff, a Agent) bool {
 	switch h.Status {
 	case Pending, InProgress:
 		return b.addresses(h.To, a) && !b.takenFrom(h, a)
@@ -60,22 +61,22 @@ func (b *Board) owes(h Handoff, a Agent) bool {
 	}
 }
 
-// awaits reports whether an escalation's next step is the agent's. A question
+// escalationWaitsFor reports whether an escalation's next step is the agent's. A question
 // that nobody at its tier can answer goes back to the asker, to be raised.
-func (b *Board) awaits(e Escalation, a Agent) bool {
+func (b *Board) escalationWaitsFor(e Escalation, a Agent) bool {
 	switch {
 	case e.Answered():
 		return b.addresses(e.From, a)
 	case e.Status != Pending || e.Tier == TierPerson:
 		return false
-	case b.is(a, e.From):
-		return !slices.ContainsFunc(b.Agents, func(other Agent) bool { return b.asked(e, other) })
+	case b.isNamed(a, e.From):
+		return !slices.ContainsFunc(b.Agents, func(other Agent) bool { return b.shouldAnswer(e, other) })
 	}
-	return b.asked(e, a)
+	return b.shouldAnswer(e, a)
 }
 
-// as returns the end of a command that a is to run.
-func as(id string, a Agent) string {
+// idAndActor returns the last arguments of a command that the agent is to run: the id, and who acts.
+func idAndActor(id string, a Agent) string {
 	if a.Name == Person {
 		return id
 	}
@@ -83,15 +84,22 @@ func as(id string, a Agent) string {
 }
 
 func handoffItem(h Handoff, a Agent) Item {
-	item := Item{ID: h.ID, Place: h.Place, Product: h.Product, Text: fmt.Sprintf("%s from %q: %q", h.ID, h.From, h.Action)}
+	item := Item{
+		ID:      h.ID,
+		Place:   h.Place,
+		Product: h.Product,
+		Text:    fmt.Sprintf("%s from %q: %q", h.ID, h.From, h.Action),
+	}
 	steps := []Step{Finish}
 	switch h.Status {
 	case Pending:
 		steps = []Step{Take, Finish}
 	case Done:
-		item.Text, steps = fmt.Sprintf("%s to %q is done; check it: %q", h.ID, h.To, h.Action), []Step{Verify}
+		item.Text = fmt.Sprintf("%s to %q is done; check it: %q", h.ID, h.To, h.Action)
+		steps = []Step{Verify}
 	case Failed:
-		item.Text, steps = fmt.Sprintf("%s to %q failed; reopen or cancel it: %q", h.ID, h.To, h.Action), []Step{Cancel}
+		item.Text = fmt.Sprintf("%s to %q failed; reopen or cancel it: %q", h.ID, h.To, h.Action)
+		steps = []Step{Cancel}
 	default:
 	}
 	if h.Note != "" {
@@ -99,7 +107,7 @@ func handoffItem(h Handoff, a Agent) Item {
 	}
 	var commands []string
 	for _, step := range steps {
-		commands = append(commands, "huddle playbook handoff "+string(step)+" "+as(h.ID, a))
+		commands = append(commands, "huddle playbook handoff "+string(step)+" "+idAndActor(h.ID, a))
 	}
 	item.Command = strings.Join(commands, ", then: ")
 	return item
@@ -110,16 +118,17 @@ func (b *Board) escalationItem(e Escalation, a Agent) Item {
 	item := Item{ID: e.ID, Place: e.Place, Product: e.Product}
 	switch {
 	case e.Answered():
-		item.Text = fmt.Sprintf("%s: you asked %q, and %s answered: %q", e.ID, e.Question, cmp.Or(e.By, string(e.Tier)), e.Note)
-		item.Command = command + "close " + as(e.ID, a)
-	case b.is(a, e.From) && a.Name != Person:
+		item.Text = fmt.Sprintf("%s: you asked %q, and %s answered: %q",
+			e.ID, e.Question, cmp.Or(e.By, string(e.Tier)), e.Note)
+		item.Command = command + "close " + idAndActor(e.ID, a)
+	case b.isNamed(a, e.From) && a.Name != Person:
 		item.Text = fmt.Sprintf("%s: nobody else reads %s, so raise your question: %q", e.ID, e.File, e.Question)
-		item.Command = command + "raise " + as(e.ID, a)
+		item.Command = command + "raise " + idAndActor(e.ID, a)
 	default:
 		item.Text = fmt.Sprintf("%s: %q asks: %q", e.ID, e.From, e.Question)
-		item.Command = command + "answer " + as(e.ID, a) + " ANSWER"
+		item.Command = command + "answer " + idAndActor(e.ID, a) + " ANSWER"
 		if e.Tier != TierPerson {
-			item.Command += ", or: " + command + "raise " + as(e.ID, a)
+			item.Command += ", or: " + command + "raise " + idAndActor(e.ID, a)
 		}
 	}
 	return item
@@ -134,22 +143,25 @@ func (b *Board) ForPerson() (items []Item) {
 		}
 	}
 	for _, h := range b.Handoffs {
-		if b.owes(h, person) {
+		if b.handoffWaitsFor(h, person) {
 			items = append(items, handoffItem(h, person))
 		}
 	}
 	return items
 }
 
-// Notice returns what to tell a conversation with these names of a new handoff, if
-// it is one of the receivers. The handoff's text is quoted, and cut short.
+// Notice returns the text that tells a conversation with these names of a new handoff. It reports
+// false unless the conversation is a receiver. The handoff's text is quoted and shortened.
 func (b *Board) Notice(h Handoff, names ...string) (string, bool) {
 	const longest = 500
 	a, ok := b.Identify(names...)
-	if _, halted := b.Halted(a, h.Product); !ok || halted || h.Status != Pending || !b.owes(h, a) || b.is(a, h.From) {
+	_, halted := b.Halted(a, h.Product)
+	isReceiver := ok && h.Status == Pending && b.handoffWaitsFor(h, a) && !b.isNamed(a, h.From)
+	if halted || !isReceiver {
 		return "", false
 	}
-	h.Action, h.Note = shorten.Chars(h.Action, longest), shorten.Chars(h.Note, longest)
+	h.Action = shorten.Chars(h.Action, longest)
+	h.Note = shorten.Chars(h.Note, longest)
 	item := handoffItem(h, a)
 	return "Handoff " + item.Text + ". Run: " + item.Command, true
 }

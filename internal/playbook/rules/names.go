@@ -15,21 +15,27 @@ func (b *Board) Agent(name string) (Agent, error) {
 	if i, ok := b.names[key]; ok {
 		return b.Agents[i], nil
 	}
-	if b.inPlan(key) || key != "" && !IsPerson(name) && len(b.Agents) == 0 {
+	anyNameCounts := len(b.Agents) == 0 && key != "" && !IsPerson(name)
+	if anyNameCounts || b.inPlan(key) {
 		return Agent{Name: strings.ReplaceAll(key, "_", "-"), Department: usualDepartment(key)}, nil
 	}
 	var known []string
 	for _, a := range b.Agents {
 		known = append(known, a.Name)
 	}
-	return Agent{}, fault.New(fault.NotFound, "there is no agent %q in %s; there are: %s", name, AgentsDir, strings.Join(known, ", "))
+	return Agent{}, fault.New(fault.NotFound, "there is no agent %q in %s; there are: %s",
+		name, AgentsDir, strings.Join(known, ", "))
 }
 
 // inPlan reports whether a phase names an agent with this key.
 func (b *Board) inPlan(key string) bool {
-	return key != "" && !IsPerson(key) && slices.ContainsFunc(b.Plan.Phases, func(ph Phase) bool {
-		return hasName(ph.Turns, key) || hasName(ph.Agents, key) && !b.isDepartment(key) ||
-			slices.ContainsFunc(ph.Gates, func(g Gate) bool { return markdown.Key(g.Approval) == key })
+	if key == "" || IsPerson(key) {
+		return false
+	}
+	return slices.ContainsFunc(b.Plan.Phases, func(ph Phase) bool {
+		works := hasName(ph.Agents, key) && !b.isDepartment(key)
+		approves := slices.ContainsFunc(ph.Gates, func(g Gate) bool { return markdown.Key(g.Approval) == key })
+		return hasName(ph.Turns, key) || works || approves
 	})
 }
 
@@ -48,7 +54,7 @@ func usualDepartment(name string) string {
 	return ""
 }
 
-// Identify returns the agent with a file that the first of these names means.
+// Identify returns the first agent that has a file and one of these names.
 func (b *Board) Identify(names ...string) (Agent, bool) {
 	for _, name := range names {
 		if i, ok := b.names[markdown.Key(name)]; ok {
@@ -58,7 +64,7 @@ func (b *Board) Identify(names ...string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// actor is [Board.Agent] for a verb that the person, or [Someone], may use too.
+// actor is [Board.Agent] for an action that the person, or [Someone], may take too.
 func (b *Board) actor(name string) (Agent, error) {
 	if IsPerson(name) {
 		return Agent{Name: Person}, nil
@@ -73,8 +79,8 @@ func (b *Board) isDepartment(key string) bool {
 	return key != "" && slices.ContainsFunc(b.Agents, func(a Agent) bool { return markdown.Key(a.Department) == key })
 }
 
-// is reports whether name is one of the agent's own.
-func (b *Board) is(a Agent, name string) bool {
+// isNamed reports whether name is one of the agent's own names.
+func (b *Board) isNamed(a Agent, name string) bool {
 	key := markdown.Key(name)
 	if i, ok := b.names[key]; ok {
 		return b.Agents[i].Name == a.Name
@@ -89,17 +95,19 @@ func (b *Board) addresses(who string, a Agent) bool {
 		return a.Name != Person
 	}
 	means := func(name string) bool {
-		return b.is(a, name) || a.Department != "" && markdown.Key(name) == markdown.Key(a.Department)
+		return b.isNamed(a, name) || a.Department != "" && markdown.Key(name) == markdown.Key(a.Department)
 	}
-	return means(who) || strings.ContainsAny(who, listMarks) && slices.ContainsFunc(splitNames(who), means)
+	return means(who) || strings.ContainsAny(who, listSeparators) && slices.ContainsFunc(splitNames(who), means)
 }
 
-const listMarks = ",+&/"
+// listSeparators are the characters that separate the names in a list.
+const listSeparators = ",+&/"
 
 func splitNames(who string) []string {
-	return strings.FieldsFunc(who, func(r rune) bool { return strings.ContainsRune(listMarks, r) })
+	return strings.FieldsFunc(who, func(r rune) bool { return strings.ContainsRune(listSeparators, r) })
 }
 
+// among reports whether any of the names addresses the agent.
 func (b *Board) among(names []string, a Agent) bool {
 	return slices.ContainsFunc(names, func(who string) bool { return b.addresses(who, a) })
 }

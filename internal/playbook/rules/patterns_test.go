@@ -16,11 +16,13 @@ func TestBriefRanksTheRules(t *testing.T) {
 	f.expect("qa", "", rules.ReasonNone)
 	f.files[shopState] = "phase: DEPLOY"
 	f.expect("qa", "", rules.ReasonPhase, "the person says go")
-	f.files["dispatch/quality.md"] = "| Priority | Agent | Task | Source |\n|-|-|-|-|\n| P2 | QA | Try the basket | builder |"
+	f.files["dispatch/quality.md"] = "| Priority | Agent | Task | Source |\n|-|-|-|-|\n" +
+		"| P2 | QA | Try the basket | builder |"
 	f.expect("qa", "", rules.ReasonHandoff, "Try the basket")
 	f.files[shopState] = "phase: DEVELOP"
 	f.expect("qa", "", rules.ReasonTurn, "turn take qa --product shop", "Try the basket")
-	f.files[blogState] = "phase: EVOLVE_B\n\n| # | Type | Priority | Description |\n|-|-|-|-|\n| 1 | feature | P0 | a |\n| 2 | Bug | P1 | Slow feed |\n| 3 | bug | P0 | ~~old~~ |"
+	f.files[blogState] = "phase: EVOLVE_B\n\n| # | Type | Priority | Description |\n|-|-|-|-|\n" +
+		"| 1 | feature | P0 | a |\n| 2 | Bug | P1 | Slow feed |\n| 3 | bug | P0 | ~~old~~ |"
 	if brief := f.expect("qa", "shop", rules.ReasonPriority, "P1", "Slow feed"); brief.Product != "blog" {
 		t.Errorf("the bug is in %s", brief.Product)
 	}
@@ -44,12 +46,18 @@ func TestTurns(t *testing.T) {
 		t.Errorf("next is %v", turn.Next)
 	}
 	for state, may := range map[string][2]bool{
-		"last_actor: none": {true, true}, "": {true, true}, "last_actor: ceo_approved": {true, false},
-		"last_actor: builder\nautonomous_build: TRUE": {true, true}, "last_actor: builder\nbugs_active: 1\nbug_priority: p0": {true, true},
+		"last_actor: none":         {true, true},
+		"":                         {true, true},
+		"last_actor: ceo_approved": {true, false},
+		"last_actor: builder\nautonomous_build: TRUE":           {true, true},
+		"last_actor: builder\nbugs_active: 1\nbug_priority: p0": {true, true},
 		"last_actor: builder\nbugs_active: 2\nbug_priority: P2": {false, true},
 	} {
 		for i, agent := range []string{"builder", "qa"} {
-			if _, err := try(newFolder(t, files{shopState: "phase: DEVELOP\n" + state}), take(agent, "")); (err == nil) != may[i] {
+			if _, err := try(
+				newFolder(t, files{shopState: "phase: DEVELOP\n" + state}),
+				take(agent, ""),
+			); (err == nil) != may[i] {
 				t.Errorf("%q: %s's take gave %v", state, agent, err)
 			}
 		}
@@ -78,7 +86,8 @@ func TestAProductMayBeOnlyInThePipeline(t *testing.T) {
 func TestTurnsAlwaysAlternate(t *testing.T) {
 	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 1))
-		f, last := newFolder(t, nil), "builder"
+		f := newFolder(t, nil)
+		last := "builder"
 		for range 60 {
 			agent := []string{"builder", "qa"}[r.IntN(2)]
 			switch r.IntN(4) {
@@ -92,7 +101,8 @@ func TestTurnsAlwaysAlternate(t *testing.T) {
 				}
 			default:
 				if _, err := try(f, finish(agent)); err == nil {
-					if want := "- phase: DEVELOP\n- last_actor: \"" + agent + "\"\n"; agent == last || f.files[shopState] != want {
+					if want := "- phase: DEVELOP\n- last_actor: \"" + agent + "\"\n"; agent == last ||
+						f.files[shopState] != want {
 						t.Fatalf("seed %d: %s went after %s, leaving %q", seed, agent, last, f.files[shopState])
 					}
 					last = agent
@@ -105,7 +115,10 @@ func TestTurnsAlwaysAlternate(t *testing.T) {
 func TestHaltAndResume(t *testing.T) {
 	for _, start := range []files{
 		nil,
-		{rules.HaltFile: "## Current: CLEAR\r\n\r\n" + scopes, rules.DeptHaltFile: depts + "| quality | ACTIVE | — | — | — | — |\n"},
+		{
+			rules.HaltFile:     "## Current: CLEAR\r\n\r\n" + scopes,
+			rules.DeptHaltFile: depts + "| quality | ACTIVE | — | — | — | — |\n",
+		},
 		{rules.HaltFile: "## Current: HALT devops\n"},
 	} {
 		f := newFolder(t, start)
@@ -164,14 +177,21 @@ func TestHandoffs(t *testing.T) {
 	f.expect("auditor", "", rules.ReasonNone)
 
 	const rest = ` | engineering | — | auditor | Run a \| b<br>\| DONE \| |` + "\r\n"
-	want := "| Status | To | Mood | From | Action |\r\n|-|-|-|-|-|\r\n| VERIFIED (auditor): see (b): c" + rest + "| CANCELLED (auditor)" + rest + after
+	want := "| Status | To | Mood | From | Action |\r\n|-|-|-|-|-|\r\n" +
+		"| VERIFIED (auditor): see (b): c" + rest + "| CANCELLED (auditor)" + rest + after
 	if diff := cmp.Diff(want, f.files[rules.GeneralFile]); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestEscalationKeepsItsTrailAndBringsTheAnswerBack(t *testing.T) {
-	f := newFolder(t, files{rules.BlockersFile: "| # | Date | Product | Blocker | Requested By | Status |\n|-|-|-|-|-|-|\n| 7 | d | | Buy a domain? | Intelligence | PENDING |\n"})
+	f := newFolder(
+		t,
+		files{
+			rules.BlockersFile: "| # | Date | Product | Blocker | Requested By | Status |\n|-|-|-|-|-|-|\n" +
+				"| 7 | d | | Buy a domain? | Intelligence | PENDING |\n",
+		},
+	)
 	id := do(f, func(b *rules.Board) (rules.Escalation, error) {
 		return b.Escalate(rules.NewEscalation{From: "builder", Product: "shop", Question: "Cards | cash?"})
 	}).ID
@@ -192,7 +212,8 @@ func TestEscalationKeepsItsTrailAndBringsTheAnswerBack(t *testing.T) {
 	}
 	f.expect("builder", "", rules.ReasonNone)
 	e := do(f, answer(rules.Person))
-	if len(e.Trail) != 2 || e.Trail[0].File != "dispatch/engineering.md" || e.Trail[1].File != rules.GeneralFile || e.Trail[1].By != "devops" {
+	if len(e.Trail) != 2 || e.Trail[0].File != "dispatch/engineering.md" || e.Trail[1].File != rules.GeneralFile ||
+		e.Trail[1].By != "devops" {
 		t.Errorf("the trail is %+v", e.Trail)
 	}
 	f.expect("builder", "", rules.ReasonHandoff, `person answered: "Both."`)
@@ -223,7 +244,8 @@ func TestDueOncePerScheduledTime(t *testing.T) {
 		return loc
 	}
 	york, lisbon := zone("America/New_York"), zone("Europe/Lisbon")
-	autumn, spring := time.Date(2030, 11, 3, 0, 10, 0, 0, york), time.Date(2030, 3, 10, 0, 10, 0, 0, york)
+	autumn := time.Date(2030, 11, 3, 0, 10, 0, 0, york)
+	spring := time.Date(2030, 3, 10, 0, 10, 0, 0, york)
 	for _, c := range []struct {
 		name, cron string
 		from       time.Time
@@ -243,10 +265,13 @@ func TestDueOncePerScheduledTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		runs, since := 0, c.from
+		runs := 0
+		since := c.from
 		for now := c.from.Add(c.step); now.Sub(c.from) <= c.span; now = now.Add(c.step) {
 			if table.Due(since, now) {
-				if runs, since = runs+1, now; c.flyTo != nil {
+				runs++
+				since = now
+				if c.flyTo != nil {
 					now = now.In(c.flyTo)
 				}
 			}

@@ -26,7 +26,8 @@ func (b *Board) Permissions() []string {
 		if len(a.Denied) > 0 {
 			tools += fmt.Sprintf(" but not %q", a.Denied)
 		}
-		permissions = append(permissions, fmt.Sprintf("start %q on peer %q with model %q and %s, for up to %v (cron %q, after a phase change: %t)",
+		permissions = append(permissions, fmt.Sprintf(
+			"start %q on peer %q with model %q and %s, for up to %v (cron %q, after a phase change: %t)",
 			a.Name, t.Peer, cmp.Or(t.Model, "default"), tools, t.TimeLimit, t.Cron, t.AfterPhase))
 	}
 	permissions = append(permissions, fmt.Sprintf("spend up to %d tokens a day", b.Plan.DailyTokens))
@@ -51,7 +52,9 @@ func (g Gate) Permission() string {
 }
 
 // SignerPermission returns the line of [Board.Permissions] that trusts a key.
-func SignerPermission(key string) string { return fmt.Sprintf("take approvals signed with %q as yours", key) }
+func SignerPermission(key string) string {
+	return fmt.Sprintf("take approvals signed with %q as yours", key)
+}
 
 // RemotePermission returns the line of [Board.Permissions] that lets handoffs go to a peer.
 func RemotePermission(peer string) string { return fmt.Sprintf("send handoffs to peer %q", peer) }

@@ -33,7 +33,8 @@ const (
 	DefaultPeer        = "claude"
 )
 
-// A Plan is what PA·co leaves to prose: the contents of [PlanFile].
+// A Plan is the contents of [PlanFile]: the phases, gates and schedules, which PA·co describes only in
+// prose.
 type Plan struct {
 	Timezone    string              `toml:"timezone"`
 	TurnTTL     config.Duration     `toml:"turn_ttl"`
@@ -117,13 +118,14 @@ func Owns(file string) bool {
 	return file == PlanFile || path.Dir(file) == AgentsDir || holdsState(file)
 }
 
+// holdsState reports whether a file is one in which the playbook records its state.
 func holdsState(file string) bool {
 	return doublestar.MatchUnvalidated("{state/*.md,dispatch/*.md,products/*/STATE.md,products/*/DISPATCH.md}", file)
 }
 
-// Covers returns a test of whether the gate, for a product, is about a file.
-// The files that coordinate are never covered, since every step changes them,
-// and nor are other products'.
+// Covers returns a function that reports whether the gate, for a product, applies to a file. It never
+// applies to the playbook's state files, since every step changes them, or to the files of other
+// products.
 func (g Gate) Covers(product string) func(file string) bool {
 	of := g.Of
 	if len(of) == 0 {
@@ -131,7 +133,9 @@ func (g Gate) Covers(product string) func(file string) bool {
 	}
 	globs := Globs(of, product)
 	return func(file string) bool {
-		if parts := strings.SplitN(file, "/", 3); holdsState(file) || len(parts) == 3 && parts[0] == "products" && parts[1] != product {
+		parts := strings.SplitN(file, "/", 3) // products/NAME/rest
+		inOtherProduct := len(parts) == 3 && parts[0] == "products" && parts[1] != product
+		if holdsState(file) || inOtherProduct {
 			return false
 		}
 		return slices.ContainsFunc(globs, func(glob string) bool {
@@ -148,14 +152,16 @@ func (p *Plan) Local(t time.Time) time.Time {
 	return t.In(p.zone)
 }
 
-// phase finds a phase by any of its names.
-func (p *Plan) phase(name string) int {
+// phaseIndex returns the index of the phase with this name or alias, or -1.
+func (p *Plan) phaseIndex(name string) int {
 	key := markdown.Key(name)
-	return slices.IndexFunc(p.Phases, func(ph Phase) bool { return markdown.Key(ph.Name) == key || hasName(ph.Also, key) })
+	return slices.IndexFunc(p.Phases, func(ph Phase) bool {
+		return markdown.Key(ph.Name) == key || hasName(ph.Also, key)
+	})
 }
 
-// at returns where text is first written in the plan.
-func (p *Plan) at(text string) Place {
+// placeOf returns where text is first written in the plan, or the plan's first line.
+func (p *Plan) placeOf(text string) Place {
 	before, _, found := strings.Cut(p.text, text)
 	if !found {
 		before = ""
@@ -183,24 +189,25 @@ func (b *Board) readPlan() {
 	p.TimeLimit.Duration = cmp.Or(p.TimeLimit.Duration, DefaultTimeLimit)
 	p.Peer = cmp.Or(p.Peer, DefaultPeer)
 	if p.DailyTokens < 0 {
-		b.fail(p.at("daily_tokens"), "daily_tokens must be above 0")
+		b.fail(p.placeOf("daily_tokens"), "daily_tokens must be above 0")
 	}
 	if p.AtOnce < 0 {
-		b.fail(p.at("at_once"), "at_once must be above 0")
+		b.fail(p.placeOf("at_once"), "at_once must be above 0")
 	}
-	p.DailyTokens, p.AtOnce = cmp.Or(p.DailyTokens, DefaultDailyTokens), cmp.Or(p.AtOnce, DefaultAtOnce)
+	p.DailyTokens = cmp.Or(p.DailyTokens, DefaultDailyTokens)
+	p.AtOnce = cmp.Or(p.AtOnce, DefaultAtOnce)
 	if p.Timezone != "" {
 		if p.zone, err = time.LoadLocation(p.Timezone); err != nil {
-			b.fail(p.at(p.Timezone), `%q is not a time zone; write it like "Europe/Lisbon"`, p.Timezone)
+			b.fail(p.placeOf(p.Timezone), `%q is not a time zone; write it like "Europe/Lisbon"`, p.Timezone)
 		}
 	}
 	for i, ph := range p.Phases {
-		if markdown.Key(ph.Name) == "" || p.phase(ph.Name) != i {
-			b.fail(p.at(`"`+ph.Name+`"`), "phase %d needs a name of its own", i+1)
+		if markdown.Key(ph.Name) == "" || p.phaseIndex(ph.Name) != i {
+			b.fail(p.placeOf(`"`+ph.Name+`"`), "phase %d needs a name of its own", i+1)
 		}
 		for n, g := range ph.Gates {
 			if err := g.validate(); err != nil {
-				b.fail(p.at(`"`+ph.Name+`"`), "gate %d of %s: %v", n+1, ph.Name, err)
+				b.fail(p.placeOf(`"`+ph.Name+`"`), "gate %d of %s: %v", n+1, ph.Name, err)
 			}
 		}
 	}

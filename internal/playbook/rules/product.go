@@ -28,10 +28,15 @@ type Product struct {
 	listed  []Place // its rows in the pipeline
 }
 
-const nobody = "none"
+// noneValue is what the files say where there is no agent, turn or bug.
+const noneValue = "none"
 
-func pipelineShape() shape {
-	return shape{"Active Products", []string{"Last Updated", "Product", "Phase"}, []string{"product", "phase"}}
+func pipelineSchema() tableSchema {
+	return tableSchema{
+		title:    "Active Products",
+		columns:  []string{"Last Updated", "Product", "Phase"},
+		required: []string{"product", "phase"},
+	}
 }
 
 func (b *Board) readProducts() {
@@ -40,11 +45,12 @@ func (b *Board) readProducts() {
 			b.readProduct(b.newProduct(e.Name()))
 		}
 	}
-	b.checkStrays(PipelineFile, pipelineShape(), handoffShape())
-	for _, t := range b.tables(PipelineFile, pipelineShape()) {
+	b.checkOrphanRows(PipelineFile, pipelineSchema(), handoffSchema())
+	for _, t := range b.tables(PipelineFile, pipelineSchema()) {
 		for _, row := range t.Rows {
-			name, at := row.Word(t.Column("product")), Place{PipelineFile, row.Line}
-			if key := markdown.Key(name); key == "" || key == nobody || struck(name) {
+			name := row.Word(t.Column("product"))
+			at := Place{PipelineFile, row.Line}
+			if key := markdown.Key(name); key == "" || key == noneValue || isStruckOut(name) {
 				continue
 			}
 			p := b.products[productKey(name)]
@@ -60,7 +66,7 @@ func (b *Board) readProducts() {
 		}
 	}
 	b.Products = slices.DeleteFunc(b.Products, func(p *Product) bool {
-		_, hasFile := b.read[p.File]
+		_, hasFile := b.original[p.File]
 		if p.Phase == "" && (hasFile || p.listed != nil) {
 			b.assumePhase(p)
 		}
@@ -71,10 +77,11 @@ func (b *Board) readProducts() {
 	})
 }
 
-// assumePhase lets a product that has no phase, but has turns or bugs, be worked
-// on as in the first phase with turns: neither pattern needs the pipeline.
+// assumePhase puts a product that has no phase, but has turns or bugs, in the first phase with turns.
+// So a playbook can use turns and bugs without using the pipeline.
 func (b *Board) assumePhase(p *Product) {
-	at, d := Place{p.File, 1}, b.doc(p.File)
+	at := Place{p.File, 1}
+	d := b.doc(p.File)
 	i := slices.IndexFunc(b.Plan.Phases, func(ph Phase) bool { return len(ph.Turns) > 0 })
 	if i < 0 || p.Bugs == nil && stateFields(d, "last_actor") == nil {
 		b.fail(at, `%s has no phase; add a line such as "- phase: %s"`, p.Name, b.Plan.Phases[0].Name)
@@ -82,10 +89,16 @@ func (b *Board) assumePhase(p *Product) {
 	}
 	b.setPhase(p, b.Plan.Phases[i].Name, at)
 	p.assumed = true
-	b.report(Warning, at, `%s has no phase, so it takes turns and cannot advance; add a line such as "- phase: %s"`, p.Name, p.Phase)
+	b.report(
+		Warning,
+		at,
+		`%s has no phase, so it takes turns and cannot advance; add a line such as "- phase: %s"`,
+		p.Name,
+		p.Phase,
+	)
 }
 
-// productKey lets the pipeline's "MyApp" be the folder my-app.
+// productKey normalizes a product's name, so that "MyApp" in the pipeline matches the folder my-app.
 func productKey(name string) string { return strings.ReplaceAll(markdown.Key(name), "_", "") }
 
 func validName(name string) bool {
@@ -93,7 +106,7 @@ func validName(name string) bool {
 }
 
 func (b *Board) newProduct(name string) *Product {
-	p := &Product{Name: name, File: "products/" + name + "/STATE.md", LastActor: nobody}
+	p := &Product{Name: name, File: "products/" + name + "/STATE.md", LastActor: noneValue}
 	if other := b.products[productKey(name)]; other != nil {
 		b.fail(Place{p.File, 1}, "this product's name cannot be told from %s; rename one", other.Name)
 	}
@@ -109,8 +122,9 @@ func (b *Board) setPhase(p *Product, text string, at Place) {
 	}
 	name, _, _ := strings.Cut(text, " (")
 	var phase Phase
-	i := b.Plan.phase(name)
-	switch key := markdown.Key(name); {
+	i := b.Plan.phaseIndex(name)
+	key := markdown.Key(name)
+	switch {
 	case i >= 0:
 		phase = b.Plan.Phases[i]
 	case slices.Contains([]string{"killed", "archived", "paused", "deferred", "completed"}, key):
@@ -120,7 +134,10 @@ func (b *Board) setPhase(p *Product, text string, at Place) {
 		b.fail(at, "%q is not a phase; use one of %s's, or add it there", text, PlanFile)
 	}
 	if p.Phase == "" {
-		p.Phase, p.Parked, p.phase, p.phaseAt = phase.Name, i < 0, phase, at
+		p.Phase = phase.Name
+		p.Parked = i < 0
+		p.phase = phase
+		p.phaseAt = at
 	} else if p.Phase != phase.Name {
 		b.fail(at, "%s is in %s here but in %s at %s; make them agree", p.Name, phase.Name, p.Phase, p.phaseAt)
 	}
@@ -131,9 +148,12 @@ func (b *Board) setPhase(p *Product, text string, at Place) {
 // and are otherwise examples. A line after a single # is a title or a comment.
 func stateFields(d *markdown.Doc, key string) (found []markdown.Field) {
 	has := func(key string, yaml bool) bool {
-		return slices.ContainsFunc(d.Fields, func(f markdown.Field) bool { return f.Key == key && f.YAML == yaml && f.Heading != 1 })
+		return slices.ContainsFunc(d.Fields, func(f markdown.Field) bool {
+			return f.Key == key && f.YAML == yaml && f.Heading != 1
+		})
 	}
-	yaml := has("phase", true) && !has("phase", false) || has("last_actor", true) && !has("last_actor", false)
+	onlyInYAML := func(key string) bool { return has(key, true) && !has(key, false) }
+	yaml := onlyInYAML("phase") || onlyInYAML("last_actor")
 	for _, f := range d.Fields {
 		if f.Key == key && f.Heading != 1 && (yaml || !f.YAML) {
 			found = append(found, f)
@@ -150,7 +170,8 @@ func (b *Board) state(p *Product, key string) (string, Place) {
 	}
 	for _, f := range fields[1:] {
 		if markdown.Key(f.Value) != markdown.Key(fields[0].Value) {
-			b.fail(Place{p.File, f.Line}, "%s is %q here but %q on line %d; keep one", key, f.Value, fields[0].Value, fields[0].Line)
+			b.fail(Place{p.File, f.Line}, "%s is %q here but %q on line %d; keep one",
+				key, f.Value, fields[0].Value, fields[0].Line)
 		}
 	}
 	return markdown.Word(fields[0].Value), Place{p.File, fields[0].Line}
@@ -163,13 +184,15 @@ func (b *Board) readProduct(p *Product) {
 		p.Remaining = fields[0].Value
 	}
 	switch actor, at := b.state(p, "last_actor"); markdown.Key(actor) {
-	case "", nobody, "null":
+	case "", noneValue, "null":
 	case "ceo_approved", "ceo", Person:
 		p.LastActor = Person
 	default:
 		a, err := b.Agent(actor)
-		// Where no agent has a file any word names one, but a word and a remark do not.
-		if p.LastActor = a.Name; err != nil || strings.Contains(actor, "|") || a.File == "" && strings.ContainsAny(actor, " \t(/,") {
+		p.LastActor = a.Name
+		// If no agent has a file, any word is a valid name. A word followed by a remark is not.
+		hasRemark := a.File == "" && strings.ContainsAny(actor, " \t(/,")
+		if err != nil || hasRemark || strings.Contains(actor, "|") {
 			b.fail(at, "last_actor is %q, which is not an agent; write an agent's name or none", actor)
 		}
 	}
@@ -180,7 +203,7 @@ func (b *Board) readProduct(p *Product) {
 	default:
 		b.fail(at, "autonomous_build is %q; write true or false", value)
 	}
-	if value, at := b.state(p, turnKey); value != "" && markdown.Key(value) != nobody {
+	if value, at := b.state(p, turnKey); value != "" && markdown.Key(value) != noneValue {
 		holder, until, _ := strings.Cut(value, " until ")
 		expires, err := time.Parse(time.RFC3339, until)
 		if err != nil {
@@ -209,8 +232,7 @@ func (b *Board) Product(name string) (*Product, error) {
 // Gates returns what must hold for the product to leave its phase.
 func (p *Product) Gates() []Gate { return p.phase.Gates }
 
-// setState gives a key a value wherever the product's file has it, and reports
-// whether it has.
+// setState sets a key on every line of the product's file that has it, and reports whether any has.
 func (b *Board) setState(p *Product, key, value string) bool {
 	d := b.doc(p.File)
 	fields := stateFields(d, key)
@@ -226,7 +248,8 @@ func (b *Board) setState(p *Product, key, value string) bool {
 func (b *Board) putState(p *Product, key, value string) {
 	d := b.doc(p.File)
 	if d.String() == "" {
-		d.Append("# "+p.Name, "", "- phase: "+p.Phase, "- last_actor: "+nobody, "- last_updated: "+b.today(), "- bugs_active: 0")
+		d.Append("# "+p.Name, "",
+			"- phase: "+p.Phase, "- last_actor: "+noneValue, "- last_updated: "+b.today(), "- bugs_active: 0")
 	}
 	if b.setState(p, key, value) {
 		return
@@ -240,7 +263,7 @@ func (b *Board) putState(p *Product, key, value string) {
 
 // AddProduct starts a product in the first phase.
 func (b *Board) AddProduct(by, name string) (*Product, error) {
-	if _, err := b.admit(by, ""); err != nil {
+	if _, err := b.authorize(by, ""); err != nil {
 		return nil, err
 	}
 	if !validName(name) || strings.EqualFold(name, All) {
@@ -252,7 +275,7 @@ func (b *Board) AddProduct(by, name string) (*Product, error) {
 	p := b.newProduct(name)
 	p.Phase = b.Plan.Phases[0].Name
 	b.putState(p, "phase", p.Phase)
-	b.addRow(PipelineFile, pipelineShape(), b.today(), name, p.Phase)
+	b.addRow(PipelineFile, pipelineSchema(), b.today(), name, p.Phase)
 	return p, nil
 }
 

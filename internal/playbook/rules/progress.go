@@ -60,7 +60,8 @@ func readProgress(cell string) Progress {
 	word, rest := firstWord(cell)
 	if word == "in" || word == "on" || word == "no" {
 		if second, after := firstWord(rest); statusOf(word+"_"+second) != Unknown {
-			word, rest = word+"_"+second, after
+			word += "_" + second
+			rest = after
 		}
 	}
 	p := Progress{Status: statusOf(word), word: word}
@@ -79,10 +80,11 @@ func readProgress(cell string) Progress {
 	return p
 }
 
-// mark writes a row's Status cell, and returns what it will be read as.
-func (b *Board) mark(row Place, word, by, note string) Progress {
+// setStatus writes a row's Status cell, and returns the cell as it will be read back.
+func (b *Board) setStatus(row Place, word, by, note string) Progress {
 	cell := word + " (" + by + ")"
-	if note = strings.TrimSpace(note); note != "" {
+	note = strings.TrimSpace(note)
+	if note != "" {
 		cell += ": " + note
 	}
 	b.doc(row.File).SetCell(row.Line, "Status", cell)

@@ -2,12 +2,13 @@ package rules
 
 import "strings"
 
-// ShellSafe reports whether a word means only itself in any shell.
+// ShellSafe reports whether a word needs no quoting in any shell, and cannot be taken for a flag.
 func ShellSafe(word string) bool {
-	return word != "" && word[0] != '-' && strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-") == ""
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	return word != "" && word[0] != '-' && strings.Trim(word, safe) == ""
 }
 
-// Quote writes a name as one word of a command that is suggested.
+// Quote quotes a word, if need be, for use in a suggested shell command.
 func Quote(word string) string {
 	if ShellSafe(word) {
 		return word

@@ -16,7 +16,8 @@ func TestStateAsPeopleTypeIt(t *testing.T) {
 		"\ufeff**Phase:** develop\r\n**Last Actor:** @   # took long\r\nBugs active: none",
 		"```yaml\n# products/shop/STATE.md\nphase: APPROVED   # where\nlast_actor: \"@\"\n```\n",
 		"Phase: Develop\n\n```yaml\nphase: DEVELOP\nlast_actor: @\n```\n",
-		"phase: DEVELOP\nlast_actor: @\n\nFor example:\n```yaml\nphase: EVOLVE\nlast_actor: qa\nbug_priority: P0\n```\n<!-- last_actor: qa -->\n",
+		"phase: DEVELOP\nlast_actor: @\n\nFor example:\n```yaml\nphase: EVOLVE\nlast_actor: qa\n" +
+			"bug_priority: P0\n```\n<!-- last_actor: qa -->\n",
 		"---\nphase: DEVELOP\nlast_actor: '@'\nbugs_active: 0\nbug_priority: P0\n---\n",
 	} {
 		f := newFolder(t, files{shopState: strings.ReplaceAll(form, "@", "Builder")})
@@ -70,16 +71,26 @@ func TestAmbiguityNamesFileAndLine(t *testing.T) {
 func TestHaltFormats(t *testing.T) {
 	const everyone, nobody = "builder qa researcher", ""
 	for _, c := range []struct{ file, text, stopped string }{
-		{rules.HaltFile, "# HALT Status\n## Current: CLEAR\n## Active Halts:\n" + scopes + "## Rules:\n- The boss types \"HALT ALL\" to stop\n", nobody},
+		{
+			rules.HaltFile,
+			"# HALT Status\n## Current: CLEAR\n## Active Halts:\n" + scopes +
+				"## Rules:\n- The boss types \"HALT ALL\" to stop\n",
+			nobody,
+		},
 		{rules.HaltFile, "## Current: ACTIVE\n" + scopes, everyone},
 		{rules.HaltFile, "\ufeff**current:** active\r\n", everyone},
 		{rules.HaltFile, "## Current: HALT ALL\nReason: holiday", everyone},
 		{rules.HaltFile, "## Current: HALT [blog]", "researcher"},
-		{rules.HaltFile, "Current: ACTIVE\n" + scopes + "| Blog | x | 2030-01-01 | 2031-01-01 |\n| ALL | x | 2029-01-01 | 2029-01-02 |", "researcher"},
+		{rules.HaltFile, "Current: ACTIVE\n" + scopes + "| Blog | x | 2030-01-01 | 2031-01-01 |\n" +
+			"| ALL | x | 2029-01-01 | 2029-01-02 |", "researcher"},
 		{rules.HaltFile, "Current: CLEAR\n\nHALT ALL - too dear", everyone},
 		{rules.HaltFile, "HALT blog\nHALT quality\nRESUME quality", "researcher"},
 		{rules.HaltFile, "Current: CLEAR\n```\nCurrent: ACTIVE\nHALT ALL\n```\n<!-- HALT ALL -->", nobody},
-		{rules.DeptHaltFile, "# Halt list\n## If yours is HALTED: stop\n" + depts + "| engineering | ACTIVE | — | — | — | — |", nobody},
+		{
+			rules.DeptHaltFile,
+			"# Halt list\n## If yours is HALTED: stop\n" + depts + "| engineering | ACTIVE | — | — | — | — |",
+			nobody,
+		},
 		{rules.DeptHaltFile, depts + "| Engineering | **halted** | x | | | |\n| quality | ACTIVE |", "builder"},
 		// What cannot be read stops everyone.
 		{rules.HaltFile, "", everyone},
@@ -137,10 +148,13 @@ func TestCheck(t *testing.T) {
 		t.Errorf("a sound folder has problems: %v", problems)
 	}
 	f := newFolder(t, files{
-		".claude/agents/builder.md": "---\nexpected_frequency: often\n---\n## JURISDICTION\n**I DO:**\n- Deploy the site\n- Write code\n**I DO NOT:**\n- Answer mail\n",
-		".claude/agents/devops.md":  "---\n---\n## Jurisdiction\n**I DO:** Watch servers, deploy site.\n\n**I DO NOT:** Write code\n- Answer mail\n",
-		rules.GeneralFile:           handoffs + "| d | qa | stranger | a | PENDING |\n| d | qa | Builder + QA | b | PENDING |\n| d | qa | qa | c | SOON |",
-		rules.PlanFile:              "\nfixers = [\"medic\"]",
+		".claude/agents/builder.md": "---\nexpected_frequency: often\n---\n## JURISDICTION\n**I DO:**\n" +
+			"- Deploy the site\n- Write code\n**I DO NOT:**\n- Answer mail\n",
+		".claude/agents/devops.md": "---\n---\n## Jurisdiction\n**I DO:** Watch servers, deploy site.\n\n" +
+			"**I DO NOT:** Write code\n- Answer mail\n",
+		rules.GeneralFile: handoffs + "| d | qa | stranger | a | PENDING |\n" +
+			"| d | qa | Builder + QA | b | PENDING |\n| d | qa | qa | c | SOON |",
+		rules.PlanFile: "\nfixers = [\"medic\"]",
 	})
 	var got []string
 	for _, p := range f.board().Check(rules.Evidence{}) {
@@ -186,7 +200,13 @@ func TestTurnsAndBugsNeedNoPhase(t *testing.T) {
 
 func TestAgentsWithoutFiles(t *testing.T) {
 	const state = "phase: DEVELOP\nlast_actor: none\n"
-	f := bare(t, files{shopState: state, rules.DeptHaltFile: depts + "| engineering | HALTED |\n| quality-security | ACTIVE |\n"})
+	f := bare(
+		t,
+		files{
+			shopState:          state,
+			rules.DeptHaltFile: depts + "| engineering | HALTED |\n| quality-security | ACTIVE |\n",
+		},
+	)
 	f.expect("builder", "", rules.ReasonHalted)
 	f.expect("qa", "", rules.ReasonTurn)
 	f.files[".claude/agents/builder.md"] = "It names no department."
@@ -196,7 +216,7 @@ func TestAgentsWithoutFiles(t *testing.T) {
 	if e := do(f, func(b *rules.Board) (rules.Escalation, error) {
 		return b.Escalate(rules.NewEscalation{From: "builder", Question: "Which?"})
 	}); e.Tier != rules.TierDepartment {
-		t.Errorf("the question starts at %+v", e.Stop)
+		t.Errorf("the question starts at %+v", e.TierRow)
 	}
 	do(f, halt("builder"))
 	f.expect("builder", "", rules.ReasonHalted)

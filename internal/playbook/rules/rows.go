@@ -11,22 +11,22 @@ import (
 	"huddle/internal/playbook/markdown"
 )
 
-// A shape is a kind of table.
-type shape struct {
-	title   string
-	columns []string // of a new table
-	needs   []string // the keys of the columns by which it is known
+// A tableSchema describes one kind of table.
+type tableSchema struct {
+	title    string   // the heading above a new table
+	columns  []string // the columns of a new table
+	required []string // the keys of the columns that a table must have to be of this kind
 }
 
-func (s shape) fits(t markdown.Table) bool {
-	return !slices.ContainsFunc(s.needs, func(key string) bool { return t.Column(key) < 0 })
+func (s tableSchema) matches(t markdown.Table) bool {
+	return !slices.ContainsFunc(s.required, func(key string) bool { return t.Column(key) < 0 })
 }
 
-// tables returns a file's tables of one shape, without the rows that are
+// tables returns a file's tables of one kind, without the rows that are
 // ambiguous, which it reports.
-func (b *Board) tables(file string, s shape) (found []markdown.Table) {
+func (b *Board) tables(file string, s tableSchema) (found []markdown.Table) {
 	for _, t := range b.doc(file).Tables {
-		if !s.fits(t) {
+		if !s.matches(t) {
 			continue
 		}
 		for i, key := range t.Columns {
@@ -36,7 +36,12 @@ func (b *Board) tables(file string, s shape) (found []markdown.Table) {
 		}
 		t.Rows = slices.DeleteFunc(slices.Clone(t.Rows), func(r markdown.Row) bool {
 			if r.Width() > len(t.Columns) {
-				b.fail(Place{file, r.Line}, `this row has %d cells under %d headings; write a pipe in a value as \|`, r.Width(), len(t.Columns))
+				b.fail(
+					Place{file, r.Line},
+					`this row has %d cells under %d headings; write a pipe in a value as \|`,
+					r.Width(),
+					len(t.Columns),
+				)
 			}
 			return r.Width() > len(t.Columns)
 		})
@@ -45,29 +50,31 @@ func (b *Board) tables(file string, s shape) (found []markdown.Table) {
 	return found
 }
 
-// checkStrays reports rows that have been cut off from their table, which would
+// checkOrphanRows reports rows that have been cut off from their table, which would
 // otherwise go unseen.
-func (b *Board) checkStrays(file string, known ...shape) {
+func (b *Board) checkOrphanRows(file string, known ...tableSchema) {
 	for _, t := range b.doc(file).Tables {
-		isTitle := len(t.Rows) == 0 && len(slices.DeleteFunc(slices.Clone(t.Columns), func(c string) bool { return c == "" })) < 2
-		if !t.Ruled && !isTitle && !slices.ContainsFunc(known, func(s shape) bool { return s.fits(t) }) {
+		namedColumns := slices.DeleteFunc(slices.Clone(t.Columns), func(c string) bool { return c == "" })
+		isTitle := len(t.Rows) == 0 && len(namedColumns) < 2
+		isKnown := slices.ContainsFunc(known, func(s tableSchema) bool { return s.matches(t) })
+		if !t.HasSeparator && !isTitle && !isKnown {
 			b.fail(Place{file, t.Line}, "this row belongs to no table; move it under its table's other rows")
 		}
 	}
 }
 
-// table returns the file's first table of a shape, adding one if there is none.
-func (b *Board) table(file string, s shape) markdown.Table {
+// table returns the file's first table of a kind, adding one if there is none.
+func (b *Board) table(file string, s tableSchema) markdown.Table {
 	d := b.doc(file)
-	if i := slices.IndexFunc(d.Tables, s.fits); i >= 0 {
+	if i := slices.IndexFunc(d.Tables, s.matches); i >= 0 {
 		return d.Tables[i]
 	}
 	return d.AddTable(s.title, s.columns...)
 }
 
-// addRow appends a row, whose values are in the order of the shape's columns.
-// The first value is a date or a number, for which no column is added.
-func (b *Board) addRow(file string, s shape, values ...string) {
+// addRow appends a row, and returns its place. The values are in the order of the schema's columns.
+// The first is a date or a number, and is left out if the table has no column for it.
+func (b *Board) addRow(file string, s tableSchema, values ...string) Place {
 	t := b.table(file, s)
 	var cells []markdown.Cell
 	for i, value := range values {
@@ -76,16 +83,19 @@ func (b *Board) addRow(file string, s shape, values ...string) {
 		}
 	}
 	b.doc(file).AddRow(t, cells...)
+	rows := b.table(file, s).Rows
+	return Place{file, rows[len(rows)-1].Line}
 }
 
-// rowID names a row by the cells that no verb changes. PA·co's tables have no
-// column for an id, and this one is the same in every clone and in any order of
-// rows. Rows of one file that say the same are numbered.
+// rowID returns an id for a row, from the cells that never change. PA·co's tables have no column for
+// an id, and this one is the same in every clone and in any order of rows. Identical rows in one file
+// get a number after it.
 func (b *Board) rowID(file, prefix string, cells ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(cells, "\x00")))
 	id := prefix + hex.EncodeToString(sum[:4])
 	seen := file + id
-	if b.ids[seen]++; b.ids[seen] > 1 {
+	b.ids[seen]++
+	if b.ids[seen] > 1 {
 		id += "-" + strconv.Itoa(b.ids[seen])
 	}
 	return id
@@ -98,11 +108,13 @@ func firstWord(text string) (word, rest string) {
 	return strings.ToLower(text[:len(text)-len(rest)]), rest
 }
 
-// struck reports whether a cell is crossed out.
-func struck(cell string) bool { return strings.HasPrefix(cell, "~~") && strings.HasSuffix(cell, "~~") }
+// isStruckOut reports whether a cell is crossed out.
+func isStruckOut(cell string) bool {
+	return strings.HasPrefix(cell, "~~") && strings.HasSuffix(cell, "~~")
+}
 
-// fill sets those of a row's cells for which its table has a column.
-func (b *Board) fill(row Place, t markdown.Table, cells ...markdown.Cell) {
+// setCells sets those of a row's cells for which its table has a column.
+func (b *Board) setCells(row Place, t markdown.Table, cells ...markdown.Cell) {
 	for _, c := range cells {
 		if t.Column(markdown.Key(c.Column)) >= 0 {
 			b.doc(row.File).SetCell(row.Line, c.Column, c.Value)

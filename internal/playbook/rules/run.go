@@ -42,24 +42,33 @@ type Run struct {
 	at Place
 }
 
-func runShape() shape {
-	return shape{
-		"Runs",
-		[]string{"Started", "Deadline", "Agent", "Trigger", "Reason", "Product", "Phase", "Outcome", "Tokens", "Cost USD", "Note"},
-		[]string{"started", "agent", "outcome"},
+func runSchema() tableSchema {
+	return tableSchema{
+		title: "Runs",
+		columns: []string{
+			"Started", "Deadline", "Agent", "Trigger", "Reason", "Product", "Phase",
+			"Outcome", "Tokens", "Cost USD", "Note",
+		},
+		required: []string{"started", "agent", "outcome"},
 	}
 }
 
 // Runs reads the record of runs, oldest first. [Read] leaves it out, since it
 // grows without end and no brief depends on it; ask [Board.Err] after this.
 func (b *Board) Runs() (runs []Run) {
-	b.checkStrays(RunsFile, runShape())
-	for _, t := range b.tables(RunsFile, runShape()) {
+	b.checkOrphanRows(RunsFile, runSchema())
+	for _, t := range b.tables(RunsFile, runSchema()) {
 		for _, row := range t.Rows {
 			word := func(key string) string { return row.Word(t.Column(key)) }
 			r := Run{
-				Agent: word("agent"), Trigger: word("trigger"), Reason: Reason(word("reason")), Product: word("product"),
-				Phase: word("phase"), Outcome: Outcome(markdown.Key(word("outcome"))), Note: word("note"), at: Place{RunsFile, row.Line},
+				Agent:   word("agent"),
+				Trigger: word("trigger"),
+				Reason:  Reason(word("reason")),
+				Product: word("product"),
+				Phase:   word("phase"),
+				Outcome: Outcome(markdown.Key(word("outcome"))),
+				Note:    word("note"),
+				at:      Place{RunsFile, row.Line},
 			}
 			var startErr, endErr error
 			r.Started, startErr = time.Parse(time.RFC3339, word("started"))
@@ -95,19 +104,20 @@ func (b *Board) Spent(runs []Run) (tokens int64) {
 // byClock is the trigger of a run that its cron line started.
 const byClock = "cron"
 
-// A Trigger is an occasion to start an agent.
+// A Trigger is a reason to start an agent: its scheduled time, or a product's new phase.
 type Trigger struct {
 	Name    string
 	Product string // whose phase changed; "" for the clock
 }
 
-// Triggers returns the occasions for an agent that no run has used. The clock is
-// read from the agent's last run by the clock, or from checked if that is later:
-// the last time that it was due and had no work.
+// Triggers returns the agent's triggers that no run has used yet. Scheduled times count from its last
+// run by the clock, or from checked if that is later. checked is the last time that the agent was due
+// and had no work.
 func (b *Board) Triggers(a Agent, t Timetable, runs []Run, checked time.Time) (triggers []Trigger) {
 	for _, p := range b.Products {
 		trigger := Trigger{p.Name + " entered " + p.Phase, p.Name}
-		if t.AfterPhase && b.among(slices.Concat(p.phase.Agents, p.phase.Turns), a) && !used(trigger, a, p, runs) {
+		worksInPhase := b.among(p.phase.Agents, a) || b.among(p.phase.Turns, a)
+		if t.AfterPhase && worksInPhase && !triggerUsed(trigger, a, p, runs) {
 			triggers = append(triggers, trigger)
 		}
 	}
@@ -120,9 +130,9 @@ func (b *Board) Triggers(a Agent, t Timetable, runs []Run, checked time.Time) (t
 	return triggers
 }
 
-// used reports whether the agent has run for the trigger since the product was
+// triggerUsed reports whether the agent has run for the trigger since the product was
 // last seen in another phase.
-func used(trigger Trigger, a Agent, p *Product, runs []Run) bool {
+func triggerUsed(trigger Trigger, a Agent, p *Product, runs []Run) bool {
 	for _, r := range slices.Backward(runs) {
 		if r.Agent == a.Name && r.Trigger == trigger.Name {
 			return true
@@ -158,12 +168,14 @@ func (b *Board) StartRun(a Agent, t Timetable, runs []Run, trigger Trigger) (s S
 		return s, err
 	}
 	running := slices.DeleteFunc(slices.Clone(runs), func(r Run) bool { return r.Outcome != Running })
-	switch spent := b.Spent(runs); {
+	onSameProduct := func(r Run) bool { return r.Product == s.Brief.Product }
+	spent := b.Spent(runs)
+	switch {
 	case !s.Brief.Act:
 		return s, refuse("%s", s.Brief.Why)
 	case slices.ContainsFunc(running, func(r Run) bool { return r.Agent == a.Name }):
 		return s, refuse("%s is still running.", a.Name)
-	case s.Brief.Product != "" && slices.ContainsFunc(running, func(r Run) bool { return r.Product == s.Brief.Product }):
+	case s.Brief.Product != "" && slices.ContainsFunc(running, onSameProduct):
 		return s, refuse("Another agent is running on %s.", s.Brief.Product)
 	case len(running) >= b.Plan.AtOnce:
 		return s, refuse("No more than %d may run at once.", b.Plan.AtOnce)
@@ -176,14 +188,21 @@ func (b *Board) StartRun(a Agent, t Timetable, runs []Run, trigger Trigger) (s S
 		if err != nil {
 			return s, err
 		}
-		b.products[productKey(turn.Product)].Turn, s.Turn = &turn, &turn
+		b.products[productKey(turn.Product)].Turn = &turn
+		s.Turn = &turn
 		if s.Brief, err = b.Brief(a.Name, turn.Product); err != nil {
 			return s, err
 		}
 	}
 	r := Run{
-		Started: b.now.Truncate(time.Second), Deadline: b.now.Add(t.TimeLimit + time.Second).Truncate(time.Second), Agent: a.Name,
-		Trigger: trigger.Name, Reason: s.Brief.Reason, Product: s.Brief.Product, Phase: s.Brief.Phase, Outcome: Running,
+		Started:  b.now.Truncate(time.Second),
+		Deadline: b.now.Add(t.TimeLimit + time.Second).Truncate(time.Second),
+		Agent:    a.Name,
+		Trigger:  trigger.Name,
+		Reason:   s.Brief.Reason,
+		Product:  s.Brief.Product,
+		Phase:    s.Brief.Phase,
+		Outcome:  Running,
 	}
 	b.addRun(r)
 	s.Run = r
@@ -191,7 +210,7 @@ func (b *Board) StartRun(a Agent, t Timetable, runs []Run, trigger Trigger) (s S
 }
 
 func (b *Board) addRun(r Run) {
-	b.addRow(RunsFile, runShape(), r.Started.Format(time.RFC3339), r.Deadline.Format(time.RFC3339), r.Agent,
+	b.addRow(RunsFile, runSchema(), r.Started.Format(time.RFC3339), r.Deadline.Format(time.RFC3339), r.Agent,
 		r.Trigger, string(r.Reason), r.Product, r.Phase, string(r.Outcome))
 }
 
@@ -204,10 +223,11 @@ func (b *Board) EndRun(s Start) error {
 			return o.Agent == r.Agent && o.Trigger == r.Trigger && o.Started.Equal(r.Started)
 		})
 	}
-	if b.Runs(); b.damaged[RunsFile] {
+	archived := find() < 0 // this reads the file, and so finds any damage
+	if b.damaged[RunsFile] {
 		return b.Err()
 	}
-	if find() < 0 { // it was archived meanwhile
+	if archived {
 		b.addRun(r)
 	}
 	tokens, cost := "unknown", "unknown"
@@ -218,13 +238,22 @@ func (b *Board) EndRun(s Start) error {
 		cost = strconv.FormatFloat(*r.CostUSD, 'f', 4, 64)
 	}
 	row := b.Runs()[find()].at
-	b.fill(row, b.tableAt(row), markdown.Cell{Column: "Outcome", Value: string(r.Outcome)},
-		markdown.Cell{Column: "Tokens", Value: tokens}, markdown.Cell{Column: "Cost USD", Value: cost}, markdown.Cell{Column: "Note", Value: r.Note})
+	b.setCells(row, b.tableAt(row),
+		markdown.Cell{Column: "Outcome", Value: string(r.Outcome)},
+		markdown.Cell{Column: "Tokens", Value: tokens},
+		markdown.Cell{Column: "Cost USD", Value: cost},
+		markdown.Cell{Column: "Note", Value: r.Note},
+	)
 	p := b.products[productKey(r.Product)]
-	if s.Turn == nil || p == nil || p.Turn == nil || p.Turn.Agent != r.Agent || !p.Turn.Expires.Equal(s.Turn.Expires) {
+	if s.Turn == nil || p == nil || p.Turn == nil {
 		return nil
 	}
-	if b.dropTurn(p); r.Outcome == Succeeded {
+	stillHeld := p.Turn.Agent == r.Agent && p.Turn.Expires.Equal(s.Turn.Expires)
+	if !stillHeld {
+		return nil
+	}
+	b.dropTurn(p)
+	if r.Outcome == Succeeded {
 		b.recordActor(p, r.Agent)
 	}
 	return nil

@@ -5,51 +5,57 @@ import (
 	"slices"
 )
 
-// A Skip is a product that has been edited past a gate of the person's.
+// A Skip is a product whose phase was edited by hand to one past a gate that needs the person.
 type Skip struct {
 	Product *Product
-	Gate    Phase // that it left without their approval
-	Seen    Place // a record of it from before then
+	Gate    Phase // the phase that it left without their approval
+	Seen    Place // a run or a decision that shows it in that phase or an earlier one
 }
 
 func (s Skip) String() string {
-	return fmt.Sprintf("%s is in %s, but left %s without the person's signed approval (it was not yet past there at %s)", s.Product.Name, s.Product.Phase, s.Gate.Name, s.Seen)
+	return fmt.Sprintf(
+		"%s is in %s, but left %s without the person's signed approval (it was not yet past there at %s)",
+		s.Product.Name, s.Product.Phase, s.Gate.Name, s.Seen)
 }
 
-// Item asks the person to settle it.
+// Item returns the request that the person approve the product or put its phase back.
 func (s Skip) Item() Item {
 	return Item{
-		ID: s.Product.Name + " " + s.Gate.Name, Place: s.Product.phaseAt, Product: s.Product.Name,
-		Text: s.String() + "; approve it, or put its phase back.", Command: "huddle playbook approve " + Quote(s.Product.Name),
+		ID:      s.Product.Name + " " + s.Gate.Name,
+		Place:   s.Product.phaseAt,
+		Product: s.Product.Name,
+		Text:    s.String() + "; approve it, or put its phase back.",
+		Command: "huddle playbook approve " + Quote(s.Product.Name),
 	}
 }
 
-// Skips returns the products that stand past a gate of the person's without their
-// signed approval. Only gates that a run or a decision shows the product to have
-// had ahead of it count: what was past one before Huddle came needs no approval.
+// Skips returns the products that are past a gate of the person's without their signed approval. A
+// gate counts only if a run or a decision shows that the product once had it ahead. So a product that
+// passed a gate before Huddle was used needs no approval.
 func (b *Board) Skips(runs []Run, ev Evidence) (skips []Skip) {
-	type sighting struct {
+	type seenPhase struct {
 		phase int
 		at    Place
 	}
-	earliest := map[string]sighting{}
-	see := func(product, phase string, at Place) {
-		key, i := productKey(product), b.Plan.phase(phase)
+	earliest := map[string]seenPhase{}
+	observe := func(product, phase string, at Place) {
+		key := productKey(product)
+		i := b.Plan.phaseIndex(phase)
 		if first, ok := earliest[key]; i >= 0 && (!ok || i < first.phase) {
-			earliest[key] = sighting{i, at}
+			earliest[key] = seenPhase{i, at}
 		}
 	}
 	for _, r := range runs {
-		see(r.Product, r.Phase, r.at)
+		observe(r.Product, r.Phase, r.at)
 	}
 	for _, record := range b.Approvals {
-		see(record.Product, record.Phase, record.Place)
+		observe(record.Product, record.Phase, record.Place)
 	}
 	for _, p := range b.Products {
 		first, seen := earliest[productKey(p.Name)]
-		for i := first.phase; seen && i < b.Plan.phase(p.Phase); i++ {
-			if ph := b.Plan.Phases[i]; slices.ContainsFunc(ph.Gates, Gate.ForPerson) && !b.released(p, i, ev) {
-				skips = append(skips, Skip{p, ph, first.at})
+		for i := first.phase; seen && i < b.Plan.phaseIndex(p.Phase); i++ {
+			if ph := b.Plan.Phases[i]; slices.ContainsFunc(ph.Gates, Gate.ForPerson) && !b.personApproved(p, i, ev) {
+				skips = append(skips, Skip{Product: p, Gate: ph, Seen: first.at})
 				break
 			}
 		}
@@ -57,11 +63,11 @@ func (b *Board) Skips(runs []Run, ev Evidence) (skips []Skip) {
 	return skips
 }
 
-// released reports whether the person has signed for the product's leaving a phase,
-// and not taken that back. Its files are not compared: work has changed them since.
-func (b *Board) released(p *Product, phase int, ev Evidence) bool {
+// personApproved reports whether the person has signed an approval for the product to leave a phase,
+// and not withdrawn it. The files are not compared, because later work has changed them.
+func (b *Board) personApproved(p *Product, phase int, ev Evidence) bool {
 	for _, record := range slices.Backward(b.Approvals) {
-		if record.Product != p.Name || !IsPerson(record.By) || b.Plan.phase(record.Phase) != phase {
+		if record.Product != p.Name || !IsPerson(record.By) || b.Plan.phaseIndex(record.Phase) != phase {
 			continue
 		}
 		if !record.Approved || ev.Signed(record.Seal, record.Signature) {
@@ -84,6 +90,7 @@ func (b *Board) Skipped(p *Product, ev Evidence) (Skip, bool) {
 // HoldBack makes this board treat the skips' products as halted. It edits no file.
 func (b *Board) HoldBack(skips []Skip) {
 	for _, s := range skips {
-		b.Halts = append(b.Halts, Halt{Place: s.Product.phaseAt, Scope: s.Product.Name, Reason: "it left " + s.Gate.Name + " without the person's signed approval"})
+		reason := "it left " + s.Gate.Name + " without the person's signed approval"
+		b.Halts = append(b.Halts, Halt{Place: s.Product.phaseAt, Scope: s.Product.Name, Reason: reason})
 	}
 }

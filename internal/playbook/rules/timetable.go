@@ -27,7 +27,7 @@ type Timetable struct {
 
 func (b *Board) schedule(a Agent) Schedule {
 	for _, name := range slices.Sorted(maps.Keys(b.Plan.Schedules)) {
-		if b.is(a, name) {
+		if b.isNamed(a, name) {
 			return b.Plan.Schedules[name]
 		}
 	}
@@ -38,15 +38,21 @@ func (b *Board) schedule(a Agent) Schedule {
 func (b *Board) Timetable(a Agent) (t Timetable, err error) {
 	s := b.schedule(a)
 	t = Timetable{
-		Cron: cronOf(cmp.Or(s.Cron, a.Frequency)), AfterPhase: s.AfterPhase,
-		Peer: cmp.Or(s.Peer, b.Plan.Peer), Model: cmp.Or(s.Model, a.Model), TimeLimit: cmp.Or(s.TimeLimit.Duration, b.Plan.TimeLimit.Duration),
+		Cron:       cronOf(cmp.Or(s.Cron, a.Frequency)),
+		AfterPhase: s.AfterPhase,
+		Peer:       cmp.Or(s.Peer, b.Plan.Peer),
+		Model:      cmp.Or(s.Model, a.Model),
+		TimeLimit:  cmp.Or(s.TimeLimit.Duration, b.Plan.TimeLimit.Duration),
 	}
 	if strings.Contains(t.Cron, "TZ=") {
-		return t, fault.New(fault.Invalid, "%s's schedule names a time zone; set timezone in %s instead", a.Name, PlanFile)
+		return t, fault.New(fault.Invalid, "%s's schedule names a time zone; set timezone in %s instead",
+			a.Name, PlanFile)
 	}
 	if t.Cron != "" {
 		if t.times, err = cron.ParseStandard(t.Cron); err != nil {
-			return t, fault.New(fault.Invalid, "%s's schedule %q is not hourly, 3h, daily, weekly, biweekly, on-demand or a cron line: %w", a.Name, t.Cron, err)
+			return t, fault.New(fault.Invalid,
+				"%s's schedule %q is not hourly, 3h, daily, weekly, biweekly, on-demand or a cron line: %w",
+				a.Name, t.Cron, err)
 		}
 	}
 	return t, nil
@@ -88,7 +94,9 @@ func (t Timetable) Due(since, now time.Time) bool {
 		return at.UTC().Add(time.Duration(offset) * time.Second)
 	}
 	from, to := wall(since), wall(now)
-	if fields := strings.Fields(t.Cron); len(fields) > 1 && (fields[1] == "*" || fields[0] == "@every") {
+	fields := strings.Fields(t.Cron)
+	everyHour := len(fields) > 1 && (fields[1] == "*" || fields[0] == "@every")
+	if everyHour {
 		from = to.Add(-now.Sub(since))
 	}
 	next := t.times.Next(from)

@@ -28,20 +28,22 @@ func (b *Board) Holder(p *Product) string {
 
 // Next returns who may take the product's next turn: nobody, in a phase without turns.
 func (b *Board) Next(p *Product) []string {
-	ring := p.phase.Turns
-	last := slices.IndexFunc(ring, func(name string) bool { return b.is(Agent{Name: p.LastActor}, name) })
-	if p.Autonomous || len(ring) == 0 || last < 0 && p.LastActor != Person {
-		return ring
+	order := p.phase.Turns
+	last := slices.IndexFunc(order, func(name string) bool { return b.isNamed(Agent{Name: p.LastActor}, name) })
+	anyoneMayStart := last < 0 && p.LastActor != Person
+	if p.Autonomous || len(order) == 0 || anyoneMayStart {
+		return order
 	}
-	return []string{ring[(last+1)%len(ring)]}
+	return []string{order[(last+1)%len(order)]}
 }
 
-// whyNot says why the agent may not take the product's turn, or "" if it may.
+// whyNoTurn says why the agent may not take the product's turn, or "" if it may.
 // It leaves halts and bugs to its callers.
-func (b *Board) whyNot(a Agent, p *Product) string {
-	switch next := b.Next(p); {
+func (b *Board) whyNoTurn(a Agent, p *Product) string {
+	next := b.Next(p)
+	switch {
 	case b.Holder(p) != "":
-		return b.held(p)
+		return b.describeHold(p)
 	case b.among(next, a):
 		return ""
 	case b.among(p.phase.Turns, a):
@@ -52,15 +54,17 @@ func (b *Board) whyNot(a Agent, p *Product) string {
 	return ""
 }
 
-func (b *Board) held(p *Product) string {
-	return fmt.Sprintf("%s holds the turn on %s until %s", p.Turn.Agent, p.Name, p.Turn.Expires.In(b.now.Location()).Format("Jan 2 15:04 MST"))
+// describeHold says who holds the product's turn, and until when.
+func (b *Board) describeHold(p *Product) string {
+	until := p.Turn.Expires.In(b.now.Location()).Format("Jan 2 15:04 MST")
+	return fmt.Sprintf("%s holds the turn on %s until %s", p.Turn.Agent, p.Name, until)
 }
 
 // TakeTurn gives the agent a product's turn for ttl, or for the plan's time if
 // that is 0. A held turn is refused even to its holder, since two conversations
 // may go by one name. An urgent bug overrides alternation, but not a hold.
 func (b *Board) TakeTurn(agent, product string, ttl time.Duration) (Turn, error) {
-	a, err := b.admit(agent, product)
+	a, err := b.authorize(agent, product)
 	if err != nil {
 		return Turn{}, err
 	}
@@ -71,17 +75,19 @@ func (b *Board) TakeTurn(agent, product string, ttl time.Duration) (Turn, error)
 	if h, halted := b.Halted(a, p.Name); halted {
 		return Turn{}, refuse("%s", h)
 	}
-	switch broken, bug := b.urgent(a, p); {
+	buggy, bug := b.urgentBug(a, p)
+	switch {
 	case b.Holder(p) != "":
-		return Turn{}, refuse("%s", b.held(p))
-	case broken == p:
-	case broken != nil:
-		return Turn{}, refuse("a %s bug in %s comes first (%s)", bug.Priority, broken.Name, bug.Place)
-	case b.whyNot(a, p) != "":
-		return Turn{}, refuse("%s", b.whyNot(a, p))
+		return Turn{}, refuse("%s", b.describeHold(p))
+	case buggy == p:
+	case buggy != nil:
+		return Turn{}, refuse("a %s bug in %s comes first (%s)", bug.Priority, buggy.Name, bug.Place)
+	case b.whyNoTurn(a, p) != "":
+		return Turn{}, refuse("%s", b.whyNoTurn(a, p))
 	}
 	// The file has whole seconds, so round up: a turn is never shorter than asked.
-	expires := b.now.Add(cmp.Or(ttl, b.Plan.TurnTTL.Duration) + time.Second - 1).Truncate(time.Second).UTC()
+	ttl = cmp.Or(ttl, b.Plan.TurnTTL.Duration)
+	expires := b.now.Add(ttl + time.Second - 1).Truncate(time.Second).UTC()
 	b.putState(p, turnKey, a.Name+" until "+expires.Format(time.RFC3339))
 	return Turn{Product: p.Name, Agent: a.Name, Expires: expires}, nil
 }
@@ -89,7 +95,7 @@ func (b *Board) TakeTurn(agent, product string, ttl time.Duration) (Turn, error)
 // FinishTurn ends the agent's turn and makes it the last actor. A turn that has
 // expired can still be finished, until someone else takes it.
 func (b *Board) FinishTurn(agent, product string) (Turn, error) {
-	a, p, err := b.holding(agent, product)
+	a, p, err := b.requireTurn(agent, product)
 	if h, halted := b.Halted(a, p.Name); halted {
 		return Turn{}, refuse("%s", h)
 	}
@@ -105,7 +111,7 @@ func (b *Board) FinishTurn(agent, product string) (Turn, error) {
 
 // ReleaseTurn gives a turn back unused. A halt does not forbid that.
 func (b *Board) ReleaseTurn(agent, product string) (Turn, error) {
-	a, p, err := b.holding(agent, product)
+	a, p, err := b.requireTurn(agent, product)
 	if err != nil {
 		return Turn{}, err
 	}
@@ -113,17 +119,19 @@ func (b *Board) ReleaseTurn(agent, product string) (Turn, error) {
 	return Turn{Product: p.Name, Agent: a.Name, Next: b.Next(p)}, nil
 }
 
-// holding checks that the agent holds the turn. Its product is never nil.
-func (b *Board) holding(agent, product string) (Agent, *Product, error) {
+// requireTurn returns an error unless the agent holds the turn. The product that it returns is never
+// nil, even with an error.
+func (b *Board) requireTurn(agent, product string) (Agent, *Product, error) {
 	a, agentErr := b.actor(agent)
 	p, err := b.Product(product)
 	if p == nil {
 		p = &Product{}
 	}
-	switch err = cmp.Or(b.Err(), agentErr, err); {
-	case err != nil || p.Turn != nil && b.is(a, p.Turn.Agent):
+	err = cmp.Or(b.Err(), agentErr, err)
+	switch {
+	case err != nil || p.Turn != nil && b.isNamed(a, p.Turn.Agent):
 	case b.Holder(p) != "":
-		err = refuse("%s", b.held(p))
+		err = refuse("%s", b.describeHold(p))
 	default:
 		err = refuse("%s does not hold the turn on %s; take it first", a.Name, p.Name)
 	}

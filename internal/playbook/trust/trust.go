@@ -1,5 +1,5 @@
 // Package trust keeps, outside the repository, what only the person may give:
-// the key that signs their approvals, and the terms that they have accepted.
+// the key that signs their approvals, and the permissions that they have accepted.
 // Anything that runs as the user can read both, so they stop a mistaken agent
 // and not a hostile one.
 package trust
@@ -26,11 +26,11 @@ import (
 const (
 	keyFile      = "playbook.key"
 	acceptedFile = "accepted"
-	// purpose keeps a signature from meaning anything else.
-	purpose = "huddle playbook approval\x00"
+	// signaturePrefix is put before all that is signed, so that a signature is valid for nothing else.
+	signaturePrefix = "huddle playbook approval\x00"
 )
 
-// A Store is the state folder's view of one playbook.
+// A Store is what this machine's state folder holds about one playbook.
 type Store struct {
 	home config.Home
 	dir  string
@@ -50,7 +50,7 @@ func (s Store) Path(name string) (string, error) {
 	return filepath.Join(s.dir, name), os.MkdirAll(s.dir, 0o700)
 }
 
-// Accepted returns the terms that the person has accepted.
+// Accepted returns the permissions that the person has accepted.
 func (s Store) Accepted() ([]string, error) {
 	data, err := os.ReadFile(filepath.Join(s.dir, acceptedFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -59,7 +59,7 @@ func (s Store) Accepted() ([]string, error) {
 	return strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' }), err
 }
 
-// Accept makes these one-line terms the accepted ones, in place of any others.
+// Accept makes these one-line permissions the accepted ones, in place of any others.
 func (s Store) Accept(permissions []string) error {
 	path, err := s.Path(acceptedFile)
 	if err != nil {
@@ -68,7 +68,7 @@ func (s Store) Accept(permissions []string) error {
 	return atomicfile.Write(path, []byte(strings.Join(permissions, "\n")+"\n"), 0o600)
 }
 
-// Digest returns a short name for exactly these terms.
+// Digest returns a short hash that identifies these permissions.
 func Digest(permissions []string) string {
 	sum := sha256.Sum256([]byte(strings.Join(permissions, "\n")))
 	return hex.EncodeToString(sum[:16])
@@ -107,7 +107,7 @@ func (s Store) key() (ed25519.PrivateKey, error) {
 	return key, atomicfile.Write(s.home.Path(keyFile), []byte(hex.EncodeToString(key.Seed())+"\n"), 0o600)
 }
 
-func public(key ed25519.PrivateKey) string { return hex.EncodeToString(key[ed25519.SeedSize:]) }
+func publicKeyHex(key ed25519.PrivateKey) string { return hex.EncodeToString(key[ed25519.SeedSize:]) }
 
 // PublicKey returns the key by which other machines can check this one's signatures.
 func (s Store) PublicKey() (string, error) {
@@ -115,7 +115,7 @@ func (s Store) PublicKey() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return public(key), nil
+	return publicKeyHex(key), nil
 }
 
 // Sign signs a seal with the machine's key.
@@ -124,17 +124,17 @@ func (s Store) Sign(seal string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return hex.EncodeToString(ed25519.Sign(key, []byte(purpose+seal))), nil
+	return hex.EncodeToString(ed25519.Sign(key, []byte(signaturePrefix+seal))), nil
 }
 
 // Signed reports whether the machine's key, or one of the others, signed a seal.
 func (s Store) Signed(seal, signature string, others []string) bool {
 	if key, err := s.readKey(); err == nil {
-		others = append([]string{public(key)}, others...)
+		others = append([]string{publicKeyHex(key)}, others...)
 	}
 	sig, err := hex.DecodeString(signature)
 	return err == nil && slices.ContainsFunc(others, func(text string) bool {
 		key, err := hex.DecodeString(text)
-		return err == nil && len(key) == ed25519.PublicKeySize && ed25519.Verify(key, []byte(purpose+seal), sig)
+		return err == nil && len(key) == ed25519.PublicKeySize && ed25519.Verify(key, []byte(signaturePrefix+seal), sig)
 	})
 }

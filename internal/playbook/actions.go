@@ -63,22 +63,28 @@ func (pb *Playbook) Handoff(ctx context.Context, id string) (rules.Handoff, erro
 
 // AddHandoff asks for work.
 func (pb *Playbook) AddHandoff(ctx context.Context, n rules.NewHandoff) (rules.Handoff, error) {
-	return pb.handoff(ctx, n.From, func(b *rules.Board) (rules.Handoff, string, error) {
+	return pb.changeHandoff(ctx, n.From, func(b *rules.Board) (rules.Handoff, string, error) {
 		h, err := b.AddHandoff(n)
 		return h, fmt.Sprintf("hands %s to %s: %s", h.ID, h.To, h.Action), err
 	})
 }
 
 // MoveHandoff takes a step on a handoff.
-func (pb *Playbook) MoveHandoff(ctx context.Context, id string, step rules.Step, by, note string) (rules.Handoff, error) {
-	return pb.handoff(ctx, by, func(b *rules.Board) (rules.Handoff, string, error) {
+func (pb *Playbook) MoveHandoff(
+	ctx context.Context,
+	id string,
+	step rules.Step,
+	by, note string,
+) (rules.Handoff, error) {
+	return pb.changeHandoff(ctx, by, func(b *rules.Board) (rules.Handoff, string, error) {
 		h, err := b.MoveHandoff(id, step, by, note)
 		return h, fmt.Sprintf("marks %s %s: %s", h.ID, h.Status, h.Action), err
 	})
 }
 
-func (pb *Playbook) handoff(ctx context.Context, by string, verb func(*rules.Board) (rules.Handoff, string, error)) (rules.Handoff, error) {
-	h, err := change(ctx, pb, by, verb)
+// changeHandoff commits a change to a handoff, and alerts its receivers if it is now pending.
+func (pb *Playbook) changeHandoff(ctx context.Context, by string, edit editFunc[rules.Handoff]) (rules.Handoff, error) {
+	h, err := change(ctx, pb, by, edit)
 	if err == nil && h.Status == rules.Pending && pb.opts.Alert != nil {
 		pb.opts.Alert(ctx, Notice{Dir: pb.dir, handoff: h, board: pb.read()})
 	}
@@ -96,28 +102,41 @@ func (pb *Playbook) Escalations(ctx context.Context, all bool) ([]rules.Escalati
 
 // Escalate asks a question.
 func (pb *Playbook) Escalate(ctx context.Context, n rules.NewEscalation) (rules.Escalation, error) {
-	return pb.escalation(ctx, n.From, "asks", func(b *rules.Board) (rules.Escalation, error) { return b.Escalate(n) })
+	return pb.changeEscalation(ctx, n.From, "asks", func(b *rules.Board) (rules.Escalation, error) {
+		return b.Escalate(n)
+	})
 }
 
 // Raise moves an escalation one tier up.
 func (pb *Playbook) Raise(ctx context.Context, id, by, note string) (rules.Escalation, error) {
-	return pb.escalation(ctx, by, "raises", func(b *rules.Board) (rules.Escalation, error) { return b.Raise(id, by, note) })
+	return pb.changeEscalation(ctx, by, "raises", func(b *rules.Board) (rules.Escalation, error) {
+		return b.Raise(id, by, note)
+	})
 }
 
 // Answer answers an escalation.
 func (pb *Playbook) Answer(ctx context.Context, id, by, answer string) (rules.Escalation, error) {
-	return pb.escalation(ctx, by, "answers", func(b *rules.Board) (rules.Escalation, error) { return b.Answer(id, by, answer) })
+	return pb.changeEscalation(ctx, by, "answers", func(b *rules.Board) (rules.Escalation, error) {
+		return b.Answer(id, by, answer)
+	})
 }
 
 // CloseEscalation records that the asker has the answer, or needs it no more.
 func (pb *Playbook) CloseEscalation(ctx context.Context, id, by string) (rules.Escalation, error) {
-	return pb.escalation(ctx, by, "closes", func(b *rules.Board) (rules.Escalation, error) { return b.CloseEscalation(id, by) })
+	return pb.changeEscalation(ctx, by, "closes", func(b *rules.Board) (rules.Escalation, error) {
+		return b.CloseEscalation(id, by)
+	})
 }
 
-func (pb *Playbook) escalation(ctx context.Context, by, does string, verb func(*rules.Board) (rules.Escalation, error)) (rules.Escalation, error) {
+// changeEscalation commits a change to an escalation. action is the verb for the commit's subject.
+func (pb *Playbook) changeEscalation(
+	ctx context.Context,
+	by, action string,
+	edit func(*rules.Board) (rules.Escalation, error),
+) (rules.Escalation, error) {
 	return change(ctx, pb, by, func(b *rules.Board) (rules.Escalation, string, error) {
-		e, err := verb(b)
-		return e, fmt.Sprintf("%s %s (%s): %s", does, e.ID, e.Tier, e.Question), err
+		e, err := edit(b)
+		return e, fmt.Sprintf("%s %s (%s): %s", action, e.ID, e.Tier, e.Question), err
 	})
 }
 
@@ -125,24 +144,24 @@ func (pb *Playbook) escalation(ctx context.Context, by, does string, verb func(*
 // may. If git cannot store the halt, it is written all the same, and the error
 // says so.
 func (pb *Playbook) Halt(ctx context.Context, scope, by, reason string) (rules.Halt, error) {
-	h, failure := change(ctx, pb, by, func(b *rules.Board) (rules.Halt, string, error) {
+	h, commitErr := change(ctx, pb, by, func(b *rules.Board) (rules.Halt, string, error) {
 		h, err := b.Halt(scope, by, reason)
 		return h, "halts " + h.Scope + ": " + reason, err
 	})
-	if fault.KindOf(failure) != fault.Unavailable {
-		return h, failure
+	if fault.KindOf(commitErr) != fault.Unavailable {
+		return h, commitErr
 	}
 	b := pb.read()
 	h, err := b.Halt(scope, by, reason)
 	if err != nil || b.Unwritable() != nil {
-		return h, failure
+		return h, commitErr
 	}
-	for _, f := range filesOf(b) {
+	for _, f := range editedFiles(b) {
 		if err := ledger.Write(pb.dir, f); err != nil {
 			return h, fmt.Errorf("nothing is halted: %w", err)
 		}
 	}
-	return h, fault.New(fault.Unavailable, "%s, in this checkout only; commit it yourself, because: %w", h, failure)
+	return h, fault.New(fault.Unavailable, "%s, in this checkout only; commit it yourself, because: %w", h, commitErr)
 }
 
 // Resume lifts a scope's halts, or with [rules.All] every halt. Only the person may.
