@@ -13,7 +13,7 @@ type WebhookKey struct {
 	ID     string
 }
 
-// A Webhook is a caller's standing request to be notified of a task.
+// A Webhook is a caller's stored request to be notified of a task's progress.
 type Webhook struct {
 	WebhookKey
 	Config   json.RawMessage // the address and credentials, in the form of the protocol that set it

@@ -27,9 +27,9 @@ import (
 
 // Limits on what one member offers a team.
 const (
-	MaxPeers    = 32 // of one station
-	MaxStations = 8  // past it, the oldest tunnel is closed
-	maxText     = 200
+	MaxPeers    = 32  // of one station
+	MaxStations = 8   // past it, the oldest tunnel is closed
+	maxText     = 200 // bytes in a peer's kind, description or problem
 )
 
 // A station serves pathOffers, whose response has a line of all its offers each
@@ -48,13 +48,17 @@ type offer struct {
 	To          []string `json:"to"` // as in [bridge.Offer]
 }
 
-// forwarded returns the spec of a peer that runs elsewhere. How many turns it takes
-// at once, and how long it may be silent, is for the gateway that runs it to say.
+// forwarded returns the spec of a peer that runs elsewhere. Its limit and time-out are generous,
+// because the gateway that runs it enforces its own.
 func forwarded(teamName, name string, o offer, p forward.Peer) bridge.Spec {
+	const (
+		limit   = 64
+		timeout = 24 * time.Hour
+	)
 	clip := func(s string) string { return shorten.Bytes(s, maxText) }
 	return bridge.Spec{
 		Team: teamName, Name: name, Kind: clip(o.Kind), Description: clip(o.Description), Problem: clip(o.Problem),
-		Peer: p, Limit: 64, Timeout: 24 * time.Hour,
+		Peer: p, Limit: limit, Timeout: timeout,
 	}
 }
 
@@ -62,22 +66,22 @@ func forwarded(teamName, name string, o offer, p forward.Peer) bridge.Spec {
 // concurrent use.
 type Host struct {
 	gateway *bridge.Gateway
-	has     func(teamName string) bool
+	hasTeam func(teamName string) bool
 
-	mu     sync.Mutex
-	guests map[member.Identity][]*guest // oldest first
+	mu       sync.Mutex
+	stations map[member.Identity][]*stationConn // oldest first
 }
 
-// A guest is one station's tunnel. Its host's lock guards its offers.
-type guest struct {
+// A stationConn is one station's tunnel. The host's lock guards its offers.
+type stationConn struct {
 	transport tunnel.Transport
 	offers    map[string]offer
 }
 
 // NewHost returns a host for the teams that this process has. The tunnel of one that
 // another replica has taken over is closed, so that its station opens one there.
-func NewHost(g *bridge.Gateway, has func(teamName string) bool) *Host {
-	return &Host{gateway: g, has: has, guests: make(map[member.Identity][]*guest)}
+func NewHost(g *bridge.Gateway, hasTeam func(teamName string) bool) *Host {
+	return &Host{gateway: g, hasTeam: hasTeam, stations: make(map[member.Identity][]*stationConn)}
 }
 
 // Serve offers a station's peers for as long as its connection and ctx last.
@@ -88,9 +92,9 @@ func (h *Host) Serve(ctx context.Context, id member.Identity, conn net.Conn) {
 		return
 	}
 	defer transport.Close()
-	g := &guest{transport: transport}
-	h.arrive(id, g)
-	defer h.depart(id, g)
+	g := &stationConn{transport: transport}
+	h.addStation(id, g)
+	defer h.removeStation(id, g)
 
 	ctx, cancel := context.WithCancel(ctx)
 	var listening sync.WaitGroup
@@ -100,7 +104,9 @@ func (h *Host) Serve(ctx context.Context, id member.Identity, conn net.Conn) {
 		defer cancel()
 		h.listen(ctx, id, g)
 	})
-	for tick := time.Tick(5 * time.Second); h.has(id.Team); {
+	const teamCheckInterval = 5 * time.Second
+	tick := time.Tick(teamCheckInterval)
+	for h.hasTeam(id.Team) {
 		select {
 		case <-tick:
 		case <-ctx.Done():
@@ -109,8 +115,8 @@ func (h *Host) Serve(ctx context.Context, id member.Identity, conn net.Conn) {
 	}
 }
 
-// listen follows a station's offers until it has no more to say, or says nonsense.
-func (h *Host) listen(ctx context.Context, id member.Identity, g *guest) {
+// listen follows a station's offers, until the stream ends or holds something invalid.
+func (h *Host) listen(ctx context.Context, id member.Identity, g *stationConn) {
 	req, _ := http.NewRequestWithContext(ctx, http.MethodGet, tunnel.Base+pathOffers, nil) // the URL is valid
 	resp, err := g.transport.RoundTrip(req)
 	if err != nil {
@@ -132,24 +138,25 @@ func (h *Host) listen(ctx context.Context, id member.Identity, g *guest) {
 	}
 }
 
-func (h *Host) arrive(id member.Identity, g *guest) {
+func (h *Host) addStation(id member.Identity, g *stationConn) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.guests[id] = append(h.guests[id], g)
-	if n := len(h.guests[id]); n > MaxStations {
-		h.guests[id][n-MaxStations-1].transport.Close()
+	h.stations[id] = append(h.stations[id], g)
+	if n := len(h.stations[id]); n > MaxStations {
+		h.stations[id][n-MaxStations-1].transport.Close()
 	}
 }
 
-func (h *Host) depart(id member.Identity, g *guest) {
+func (h *Host) removeStation(id member.Identity, g *stationConn) {
 	h.change(id, func() {
-		if h.guests[id] = slices.DeleteFunc(h.guests[id], func(other *guest) bool { return other == g }); len(h.guests[id]) == 0 {
-			delete(h.guests, id)
+		h.stations[id] = slices.DeleteFunc(h.stations[id], func(other *stationConn) bool { return other == g })
+		if len(h.stations[id]) == 0 {
+			delete(h.stations, id)
 		}
 	})
 }
 
-// change lets f change a member's guests, and then brings the gateway up to date.
+// change calls f, which changes a member's stations, and then brings the gateway's peers up to date.
 func (h *Host) change(id member.Identity, f func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -157,13 +164,19 @@ func (h *Host) change(id member.Identity, f func()) {
 	f()
 	after := h.providersLocked(id)
 	for name, was := range before {
-		if after[name].guest != was.guest {
-			h.gateway.RemoveFrom(id.Team, id.Name+"/"+name, fault.New(fault.Unavailable,
-				"%s's machine has lost its link to the hub, or no longer offers %s: ask again when huddle peers lists it", id.Name, name))
+		if after[name].station != was.station {
+			cause := fault.New(
+				fault.Unavailable,
+				"%s's machine has lost its link to the hub, or no longer offers %s: "+
+					"ask again when huddle peers lists it",
+				id.Name,
+				name,
+			)
+			h.gateway.RemoveFrom(id.Team, id.Name+"/"+name, cause)
 		}
 	}
 	for name, now := range after {
-		if was := before[name]; was.guest != now.guest || !was.equal(now.offer) {
+		if was := before[name]; was.station != now.station || !was.equal(now.offer) {
 			h.gateway.Put(now.spec(id))
 		}
 	}
@@ -172,14 +185,14 @@ func (h *Host) change(id member.Identity, f func()) {
 // A provider is the station that has one of a member's peers.
 type provider struct {
 	offer
-	guest *guest
+	station *stationConn
 }
 
-// providersLocked returns a member's peers by name. Of two stations that offer one,
-// the later has it: the earlier may be its own dead tunnel.
+// providersLocked returns a member's peers by name. If two stations offer the same one, the later
+// wins, since the earlier may be a dead tunnel from the same machine.
 func (h *Host) providersLocked(id member.Identity) map[string]provider {
 	providers := make(map[string]provider)
-	for _, g := range h.guests[id] {
+	for _, g := range h.stations[id] {
 		for name, o := range g.offers {
 			providers[name] = provider{o, g}
 		}
@@ -188,18 +201,19 @@ func (h *Host) providersLocked(id member.Identity) map[string]provider {
 }
 
 func (o offer) equal(p offer) bool {
-	return o.Name == p.Name && o.Kind == p.Kind && o.Description == p.Description && o.Problem == p.Problem && slices.Equal(o.To, p.To)
+	return o.Name == p.Name && o.Kind == p.Kind && o.Description == p.Description && o.Problem == p.Problem &&
+		slices.Equal(o.To, p.To)
 }
 
 func (p provider) spec(id member.Identity) bridge.Spec {
 	s := forwarded(id.Team, id.Name+"/"+p.Name, p.offer, forward.Peer{
 		Name: p.Name, Where: id.Name + "'s machine",
-		Reach: func(whose string) bridge.Service {
-			name, _, seated := bridge.Caller{Member: whose}.Membership()
-			if !seated {
+		Reach: func(caller string) bridge.Service {
+			name, _, isMember := bridge.Caller{Member: caller}.Membership()
+			if !isMember {
 				name = team.Owner
 			}
-			return api.NewRemoteClient(tunnel.Base+pathFor+name, p.guest.transport, "")
+			return api.NewRemoteClient(tunnel.Base+pathFor+name, p.station.transport, "")
 		},
 	})
 	s.Offers = []bridge.Offer{{Team: id.Team, To: p.To}}

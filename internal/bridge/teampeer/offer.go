@@ -15,20 +15,25 @@ import (
 	"huddle/internal/team"
 )
 
-// poll is how often a station looks at what it offers.
-const poll = time.Second
+const (
+	pollInterval  = time.Second      // how often a station checks what it offers
+	dialTimeout   = 20 * time.Second // for opening a tunnel
+	cancelTimeout = 10 * time.Second // for canceling a lost tunnel's tasks
+)
 
 // offersOf returns the peers that a gateway offers a team.
 func offersOf(ctx context.Context, g *bridge.Gateway, handle string) []offer {
 	peers, _ := g.Peers(ctx, bridge.Caller{}) // those of no team cannot fail to be listed
 	var offers []offer
 	for _, p := range peers {
+		summary := offer{Name: p.Name, Kind: p.Kind, Description: shorten.Bytes(p.Description, maxText)}
+		if p.Problem != "" { // it is not passed on, since it may quote this machine's paths
+			summary.Problem = "it cannot run on its machine, where huddle peers says why"
+		}
 		for _, o := range p.Offers {
 			if o.Team == handle && len(o.To) > 0 && len(offers) < MaxPeers {
-				offers = append(offers, offer{Name: p.Name, Kind: p.Kind, Description: shorten.Bytes(p.Description, maxText), To: o.To})
-				if p.Problem != "" { // which may quote this machine's paths
-					offers[len(offers)-1].Problem = "it cannot run on its machine, where huddle peers says why"
-				}
+				summary.To = o.To
+				offers = append(offers, summary)
 			}
 		}
 	}
@@ -40,12 +45,14 @@ func offersOf(ctx context.Context, g *bridge.Gateway, handle string) []offer {
 func Offer(ctx context.Context, g *bridge.Gateway, handle string, hub *api.Client) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	silence := time.AfterFunc(20*time.Second, cancel)
+	timeout := time.AfterFunc(dialTimeout, cancel)
 	conn, err := hub.Tunnel(ctx)
-	if silence.Stop(); err != nil {
+	timeout.Stop()
+	if err != nil {
 		return err
 	}
-	mux, tasks := http.NewServeMux(), api.TaskHandler(g)
+	mux := http.NewServeMux()
+	tasks := api.TaskHandler(g)
 	mux.HandleFunc("GET "+pathOffers, func(w http.ResponseWriter, r *http.Request) {
 		defer cancel()
 		announce(w, r, g, handle)
@@ -61,25 +68,27 @@ func Offer(ctx context.Context, g *bridge.Gateway, handle string, hub *api.Clien
 	})
 	tunnel.Serve(ctx, conn, mux)
 
-	ending, cancelEnding := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	ending, cancelEnding := context.WithTimeout(context.WithoutCancel(ctx), cancelTimeout)
 	defer cancelEnding()
 	g.CancelAll(ending, func(by bridge.Caller) bool {
-		_, teamName, seated := by.Membership()
-		return seated && teamName == handle
+		_, teamName, isMember := by.Membership()
+		return isMember && teamName == handle
 	})
 	return nil
 }
 
 // announce tells the hub of the offers as they change, until there are none.
 func announce(w http.ResponseWriter, r *http.Request, g *bridge.Gateway, handle string) {
-	var told []offer
-	for tick := time.Tick(poll); ; {
+	var sent []offer
+	tick := time.Tick(pollInterval)
+	for {
 		offers := offersOf(r.Context(), g, handle)
 		if len(offers) == 0 {
 			return
 		}
-		if !slices.EqualFunc(offers, told, offer.equal) {
-			if told = offers; json.NewEncoder(w).Encode(offers) != nil || http.NewResponseController(w).Flush() != nil {
+		if !slices.EqualFunc(offers, sent, offer.equal) {
+			sent = offers
+			if json.NewEncoder(w).Encode(offers) != nil || http.NewResponseController(w).Flush() != nil {
 				return
 			}
 		}

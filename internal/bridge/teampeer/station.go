@@ -10,6 +10,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/forward"
 	"huddle/internal/fault"
+	"huddle/internal/retry"
 	"huddle/internal/sleep"
 	"huddle/internal/station/link"
 	"huddle/internal/team"
@@ -25,12 +26,12 @@ type Station struct {
 	// Refresh brings the gateway's own peers up to date, if their config has changed.
 	Refresh func()
 
-	mu    sync.Mutex
-	found map[string]finding // by the team's handle
+	mu       sync.Mutex
+	listings map[string]listing // by the team's handle
 }
 
-// A finding is what a team's hub last listed.
-type finding struct {
+// A listing is the peers that a team's hub last listed.
+type listing struct {
 	link  *link.Link
 	peers map[string]offer // by their names here
 }
@@ -39,21 +40,23 @@ type finding struct {
 func (s *Station) Run(ctx context.Context) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
-	tended := make(map[*link.Link]context.CancelFunc)
-	for tick := time.Tick(2 * poll); ; {
-		for l, stop := range tended {
+	tunnels := make(map[*link.Link]context.CancelFunc)
+	tick := time.Tick(2 * pollInterval)
+	for {
+		for l, stop := range tunnels {
 			select {
 			case <-l.Done():
 				stop()
-				delete(tended, l)
+				delete(tunnels, l)
 			default:
 			}
 		}
 		for _, l := range s.Links.All() {
-			if s.Refresh(); tended[l] == nil && len(offersOf(ctx, s.Gateway, l.Binding.Handle)) > 0 {
+			s.Refresh()
+			if tunnels[l] == nil && len(offersOf(ctx, s.Gateway, l.Binding.Handle)) > 0 {
 				ctx, stop := context.WithCancel(ctx)
-				tended[l] = stop
-				workers.Go(func() { s.tend(ctx, l) })
+				tunnels[l] = stop
+				workers.Go(func() { s.keepTunnel(ctx, l) })
 			}
 		}
 		select {
@@ -64,10 +67,11 @@ func (s *Station) Run(ctx context.Context) {
 	}
 }
 
-// tend opens a link's tunnel whenever there is a hub to reach and a peer to offer.
-func (s *Station) tend(ctx context.Context, l *link.Link) {
-	const longestPause = 15 * time.Second
-	for pause := poll; ; {
+// keepTunnel opens a link's tunnel whenever there is a hub to reach and a peer to offer.
+func (s *Station) keepTunnel(ctx context.Context, l *link.Link) {
+	backoff := retry.Backoff{First: 2 * pollInterval, Max: 15 * time.Second}
+	var failures int // in a row
+	for {
 		connected, release, err := l.Connected(ctx)
 		if err != nil {
 			return
@@ -76,12 +80,17 @@ func (s *Station) tend(ctx context.Context, l *link.Link) {
 			err = Offer(connected, s.Gateway, l.Binding.Handle, l.Client)
 			l.PauseAfterFailure(ctx)
 		}
-		if release(); err == nil {
-			pause = poll
-		} else if pause = min(2*pause, longestPause); pause == 4*poll { // once is an outage, which the link tells of
+		release()
+		if err == nil {
+			failures = 0
+			sleep.For(ctx, pollInterval)
+			continue
+		}
+		if failures == 1 { // a single failure is an outage, which the link reports
 			s.Logger.Warn("cannot offer peers to the team", "team", l.Binding.Handle, "error", err)
 		}
-		sleep.For(ctx, pause)
+		backoff.Wait(ctx, failures)
+		failures++
 	}
 }
 
@@ -90,46 +99,61 @@ func (s *Station) tend(ctx context.Context, l *link.Link) {
 func (s *Station) Discover(ctx context.Context, handle string) error {
 	l, err := s.Links.Of(handle)
 	if l == nil {
-		s.apply(handle, finding{})
+		s.apply(handle, listing{})
 		return err
 	}
 	listed, err := l.Client.Peers(ctx, bridge.Caller{})
 	if err != nil {
 		return fault.New(fault.Unavailable, "cannot ask the hub at %s for the team's peers: %w", l.Binding.URL, err)
 	}
-	now := finding{l, make(map[string]offer)}
+	now := listing{l, make(map[string]offer)}
 	for _, p := range listed {
 		member, name, ok := strings.Cut(p.Name, "/")
 		if !ok {
 			member, name = team.Owner, p.Name
 		}
 		if p.Name != bridge.Echo && bridge.CheckName(member) == nil && bridge.CheckName(name) == nil {
-			now.peers[member+"/"+name] = offer{Name: p.Name, Kind: p.Kind, Description: p.Description, Problem: p.Problem}
+			now.peers[member+"/"+name] = offer{
+				Name:        p.Name,
+				Kind:        p.Kind,
+				Description: p.Description,
+				Problem:     p.Problem,
+			}
 		}
 	}
 	s.apply(handle, now)
 	return nil
 }
 
-func (s *Station) apply(handle string, now finding) {
+func (s *Station) apply(handle string, now listing) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.found[handle]
+	before := s.listings[handle]
 	for name := range before.peers {
 		if _, ok := now.peers[name]; !ok {
-			s.Gateway.RemoveFrom(handle, name, fault.New(fault.Unavailable, "peer %s is no longer offered: ask again when huddle peers lists it", name))
+			s.Gateway.RemoveFrom(
+				handle,
+				name,
+				fault.New(
+					fault.Unavailable,
+					"peer %s is no longer offered: ask again when huddle peers lists it",
+					name,
+				),
+			)
 		}
 	}
 	for name, o := range now.peers {
 		if before.link != now.link || !before.peers[name].equal(o) {
 			hub := func(string) bridge.Service { return now.link.Client }
-			s.Gateway.Put(forwarded(handle, name, o, forward.Peer{Name: o.Name, Where: "the hub at " + now.link.Binding.URL, Reach: hub}))
+			peer := forward.Peer{Name: o.Name, Where: "the hub at " + now.link.Binding.URL, Reach: hub}
+			s.Gateway.Put(forwarded(handle, name, o, peer))
 		}
 	}
-	if delete(s.found, handle); now.link != nil {
-		if s.found == nil {
-			s.found = make(map[string]finding)
+	delete(s.listings, handle)
+	if now.link != nil {
+		if s.listings == nil {
+			s.listings = make(map[string]listing)
 		}
-		s.found[handle] = now
+		s.listings[handle] = now
 	}
 }

@@ -130,7 +130,15 @@ func (mind) Close() error { return nil }
 func (m mind) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
 	heard := []string{m.opts.Model}
 	for _, p := range prompt {
-		heard = append(heard, p.Text, p.Name, p.URL, string(p.Data), string(p.Bytes), base64.StdEncoding.EncodeToString(p.Bytes))
+		heard = append(
+			heard,
+			p.Text,
+			p.Name,
+			p.URL,
+			string(p.Data),
+			string(p.Bytes),
+			base64.StdEncoding.EncodeToString(p.Bytes),
+		)
 	}
 	return bridge.Result{Usage: bridge.Usage{InputTokens: new(int64(3))}}, m.Turn(ctx, m.session, heard, peertest.Wire{
 		Think: func(text string) { out.Update(bridge.Update{Thought: text}) },
@@ -148,11 +156,19 @@ func (m mind) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Liste
 func TestContract(t *testing.T) {
 	t.Parallel()
 	peertest.Core(t, peertest.Subject{
-		Remote: true, Asks: true, Reports: peertest.Reports{Input: true}, Model: "another-model", LoggedOut: "please log in",
-		Refuses: []peerkit.Option{peerkit.Allow},
+		Remote:    true,
+		Asks:      true,
+		Reports:   peertest.Reports{Input: true},
+		Model:     "another-model",
+		LoggedOut: "please log in",
+		Refuses:   []peerkit.Option{peerkit.Allow},
 		New: func(target []string) bridge.Peer {
 			client := api.NewRemoteClient(target[0], nil, target[len(target)-1])
-			return forward.Peer{Name: "ann/mind", Where: target[0], Reach: func(string) bridge.Service { return client }}
+			return forward.Peer{
+				Name:  "ann/mind",
+				Where: target[0],
+				Reach: func(string) bridge.Service { return client },
+			}
 		},
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
@@ -192,7 +208,9 @@ func TestOnlyThoseItIsOfferedToKnowOfAPeer(t *testing.T) {
 	if got := names(t, bob, bridge.Caller{}); err != nil || task.State != bridge.Completed || got != "ann/helper echo" {
 		t.Fatalf("bob has the peers %q, and the task %+v, %v", got, task, err)
 	}
-	for who, other := range map[string]*api.Client{"a teammate": h.member("cy", "shop"), "bob in another team": h.member("bob", "blog")} {
+	for who, other := range map[string]*api.Client{
+		"a teammate": h.member("cy", "shop"), "bob in another team": h.member("bob", "blog"),
+	} {
 		claimed := bridge.Caller{Member: bridge.Membership("bob", "shop"), Team: "shop"}
 		page, err := other.Tasks(t.Context(), claimed, bridge.Query{})
 		check(t, err)
@@ -200,19 +218,38 @@ func TestOnlyThoseItIsOfferedToKnowOfAPeer(t *testing.T) {
 		_, _, teams := ask(t, other, bridge.Request{Peer: "ann/helper"}, "hello")
 		_, _, hubs := ask(t, other, bridge.Request{Peer: bridgetest.Actor}, "hello")
 		_, _, usual := ask(t, other, bridge.Request{}, "hello")
-		found := slices.ContainsFunc([]error{reading, teams, hubs, usual}, func(err error) bool { return fault.KindOf(err) != fault.NotFound })
+		found := slices.ContainsFunc(
+			[]error{reading, teams, hubs, usual},
+			func(err error) bool { return fault.KindOf(err) != fault.NotFound },
+		)
 		if got := names(t, other, claimed); got != bridge.Echo || len(page.Tasks) > 0 || found {
-			t.Errorf("%s has the peers %q and the tasks %+v, and the errors %v; %v; %v; %v", who, got, page.Tasks, reading, teams, hubs, usual)
+			t.Errorf(
+				"%s has the peers %q and the tasks %+v, and the errors %v; %v; %v; %v",
+				who,
+				got,
+				page.Tasks,
+				reading,
+				teams,
+				hubs,
+				usual,
+			)
 		}
 	}
 
 	// The hub lets its owner try anything, and the laptop has the last word.
-	task, err = bridge.Ask(t.Context(), h.gateway, bridge.Caller{Team: "shop"}, bridge.Request{Peer: "ann/helper", Prompt: peertest.Text("hello")}, func(bridge.Event) error { return nil })
+	task, err = bridge.Ask(
+		t.Context(),
+		h.gateway,
+		bridge.Caller{Team: "shop"},
+		bridge.Request{Peer: "ann/helper", Prompt: peertest.Text("hello")},
+		func(bridge.Event) error { return nil },
+	)
 	if err != nil || !strings.Contains(task.Cause, "is offered to you") {
 		t.Errorf("the owner's task: %+v, %v", task, err)
 	}
 	page, err := laptop.Tasks(t.Context(), bridge.Caller{}, bridge.Query{})
-	if err != nil || len(page.Tasks) != 1 || page.Tasks[0].Caller.Member != "bob@"+handle || page.Tasks[0].Caller.Local {
+	if err != nil || len(page.Tasks) != 1 || page.Tasks[0].Caller.Member != "bob@"+handle ||
+		page.Tasks[0].Caller.Local {
 		t.Errorf("the laptop's tasks: %+v, %v; want one of bob's, as a remote caller", page.Tasks, err)
 	}
 }
@@ -224,8 +261,16 @@ func TestQuestionsAndContextsCross(t *testing.T) {
 	asked, _, err := ask(t, bob, bridge.Request{Peer: "ann/helper", Dir: "/", Context: "talk"}, "ask")
 	check(t, err)
 	task, reply, err := ask(t, bob, bridge.Request{Task: asked.ID}, "recall dir")
-	if err != nil || !asked.Asks() || !strings.HasPrefix(reply, "ask") || !strings.HasSuffix(reply, filepath.Base(spec.Dirs[0])) || *task.Usage.InputTokens != 6 {
-		t.Errorf("answering %+v gave %q and %+v, %v; want its history, the laptop's folder and two turns' usage", asked, reply, task, err)
+	if err != nil || !asked.Asks() || !strings.HasPrefix(reply, "ask") ||
+		!strings.HasSuffix(reply, filepath.Base(spec.Dirs[0])) ||
+		*task.Usage.InputTokens != 6 {
+		t.Errorf(
+			"answering %+v gave %q and %+v, %v; want its history, the laptop's folder and two turns' usage",
+			asked,
+			reply,
+			task,
+			err,
+		)
 	}
 
 	asked, _, err = ask(t, bob, bridge.Request{Peer: "ann/helper", Context: "talk"}, "ask")
@@ -248,17 +293,24 @@ func TestWorkEndsWithItsOffer(t *testing.T) {
 			h := newHub(t)
 			laptop, bob := h.offer(h.member("ann", "shop"), actor(t), bridge.WholeTeam), h.member("bob", "shop")
 			var once sync.Once
-			task, err := bridge.Ask(t.Context(), bob, bridge.Caller{}, bridge.Request{Peer: "ann/helper", Prompt: peertest.Text("working hang")}, func(e bridge.Event) error {
-				if e.Update != nil {
-					once.Do(func() { end(h, laptop) })
-				}
-				return nil
-			})
+			task, err := bridge.Ask(
+				t.Context(),
+				bob,
+				bridge.Caller{},
+				bridge.Request{Peer: "ann/helper", Prompt: peertest.Text("working hang")},
+				func(e bridge.Event) error {
+					if e.Update != nil {
+						once.Do(func() { end(h, laptop) })
+					}
+					return nil
+				},
+			)
 			if err != nil || task.State != bridge.Failed || !strings.Contains(task.Cause, "ann's machine") {
 				t.Errorf("got %+v, %v; want a failure that names the machine", task, err)
 			}
 			testbed.Eventually(t, "the laptop has stopped, and its peer is not listed", func() bool {
-				return len(laptop.Unfinished(func(bridge.Caller) bool { return true })) == 0 && names(t, bob, bridge.Caller{}) == bridge.Echo
+				return len(laptop.Unfinished(func(bridge.Caller) bool { return true })) == 0 &&
+					names(t, bob, bridge.Caller{}) == bridge.Echo
 			})
 		})
 	}
@@ -267,7 +319,14 @@ func TestWorkEndsWithItsOffer(t *testing.T) {
 // A flaky service breaks each stream after one event, as a proxy breaks a slow one.
 type flaky struct{ bridge.Service }
 
-func (f flaky) Events(ctx context.Context, by bridge.Caller, id string, after int, follow bool, use func(bridge.Event) error) error {
+func (f flaky) Events(
+	ctx context.Context,
+	by bridge.Caller,
+	id string,
+	after int,
+	follow bool,
+	use func(bridge.Event) error,
+) error {
 	return f.Service.Events(ctx, by, id, after, follow, func(e bridge.Event) error {
 		if err := use(e); err != nil || e.Update == nil {
 			return err
@@ -279,11 +338,22 @@ func (f flaky) Events(ctx context.Context, by bridge.Caller, id string, after in
 func TestBrokenStreamIsTakenUp(t *testing.T) {
 	t.Parallel()
 	g, _ := bridgetest.New(t, bridge.Config{})
-	c, err := forward.Peer{Name: bridgetest.Actor, Reach: func(string) bridge.Service { return flaky{g} }}.Open(t.Context(), bridge.Options{})
+	c, err := forward.Peer{
+		Name:  bridgetest.Actor,
+		Reach: func(string) bridge.Service { return flaky{g} },
+	}.Open(
+		t.Context(),
+		bridge.Options{},
+	)
 	check(t, err)
 	defer c.Close()
 	var out peertest.Recorder
-	if _, err := c.Prompt(t.Context(), peertest.Text("one think two"), &out); err != nil || out.Reply != "onetwo" || out.Thoughts != bridgetest.Thought {
+	if _, err := c.Prompt(
+		t.Context(),
+		peertest.Text("one think two"),
+		&out,
+	); err != nil || out.Reply != "onetwo" ||
+		out.Thoughts != bridgetest.Thought {
 		t.Errorf("got %q and %q, %v; want each piece once", out.Reply, out.Thoughts, err)
 	}
 }

@@ -58,7 +58,7 @@ func pushed(text string, config *sdk.PushConfig) *sdk.SendMessageRequest {
 	return req
 }
 
-func TestWebhookIsToldEachTimeItsTaskRests(t *testing.T) {
+func TestWebhookIsNotifiedEachTimeItsTaskHalts(t *testing.T) {
 	onEveryWire(t, a2a.Options{AllowPrivatePush: true}, func(c client) {
 		t, w := c.t, c.wire
 		url, next := webhook(t, w.version)

@@ -37,12 +37,12 @@ type arguments struct {
 	locate func(target.Target) target.Target // may be nil
 }
 
-// decode checks a call's arguments, with errors that tell a model how to put
-// them right. What it returns is usable even with an error.
+// decode checks a call's arguments, with errors that tell a model how to put them right. What it
+// returns is usable even with an error.
 func (t tool) decode(raw []byte) (args arguments, err error) {
 	given := map[string]json.RawMessage{} // for a nil one, the library makes room for 64
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
-		return args, t.misuse("the arguments must be an object")
+		return args, t.usageError("the arguments must be an object")
 	}
 	args.values = make(map[string][]string, len(given))
 	for _, p := range append([]param{{name: agentID}}, t.params...) {
@@ -50,20 +50,20 @@ func (t tool) decode(raw []byte) (args arguments, err error) {
 		delete(given, p.name)
 		if !ok || string(value) == "null" {
 			if p.required {
-				err = t.misuse(p.name + " is required")
+				err = t.usageError(p.name + " is required")
 			}
 		} else if args.values[p.name], ok = p.decode(value); !ok {
-			err = t.misuse(p.name + " must be " + p.expectation())
+			err = t.usageError(p.name + " must be " + p.expectation())
 		}
 	}
 	if len(given) > 0 {
-		err = t.misuse("there is no argument " + team.Show(slices.Sorted(maps.Keys(given))[0]))
+		err = t.usageError("there is no argument " + team.Show(slices.Sorted(maps.Keys(given))[0]))
 	}
 	return args, err
 }
 
-// decode takes what is meant where a model is slightly off: one string for a
-// list of them, a list encoded in a string, or a number for an id.
+// decode accepts a model's near misses: one string for a list of them, a list encoded in a string, or
+// a number for an id.
 func (p param) decode(raw json.RawMessage) (values []string, ok bool) {
 	var one string
 	switch first := raw[0]; {
@@ -93,12 +93,14 @@ func (p param) expectation() string {
 	return "a string"
 }
 
-func (t tool) misuse(problem string) error {
+func (t tool) usageError(problem string) error {
 	var names []string
 	for _, p := range t.params {
-		if names = append(names, p.name); !p.required {
-			names[len(names)-1] += "?"
+		name := p.name
+		if !p.required {
+			name += "?"
 		}
+		names = append(names, name)
 	}
 	return fault.New(fault.Invalid, "%s: call %s(%s)", problem, t.name, strings.Join(names, ", "))
 }
@@ -112,7 +114,8 @@ func (a arguments) target(name string) target.Target { return a.targets(name)[0]
 func (a arguments) targets(name string) []target.Target {
 	targets := make([]target.Target, len(a.values[name]))
 	for i, value := range a.values[name] {
-		if targets[i] = target.Target(value); a.locate != nil && i < team.MaxTargets {
+		targets[i] = target.Target(value)
+		if a.locate != nil && i < team.MaxTargets {
 			targets[i] = a.locate(targets[i])
 		}
 	}

@@ -57,13 +57,17 @@ func AskPeer(p Peers) Extra {
 
 func askTool(peers string) tool {
 	return tool{
-		name:        "ask_peer",
-		description: "Ask another AI agent, and get its reply verbatim. It costs tokens and may change files. A slow reply comes later, as an alert.",
+		name: "ask_peer",
+		description: "Ask another AI agent, and get its reply verbatim. It costs tokens and may change files. " +
+			"A slow reply comes later, as an alert.",
 		params: []param{
 			{name: "peer", description: peers},
 			{name: "prompt", description: "All it needs: it cannot see your conversation"},
 			{name: "context", description: "From an earlier result, to continue"},
-			{name: "return_format", enum: []string{string(bridge.Full), string(bridge.Summary), string(bridge.Verdict)}},
+			{
+				name: "return_format",
+				enum: []string{string(bridge.Full), string(bridge.Summary), string(bridge.Verdict)},
+			},
 			{name: "background", kind: flagParam, description: "Do not wait"},
 			{name: "task", description: "Alone: get this task's reply"},
 		},
@@ -92,8 +96,8 @@ func (p Peers) offer(ctx context.Context) *sdk.Tool {
 	return def
 }
 
-// An inquiry is one call of ask_peer.
-type inquiry struct {
+// An askCall is one call of ask_peer.
+type askCall struct {
 	Peers
 	extraCall
 	by     bridge.Caller
@@ -104,10 +108,13 @@ type inquiry struct {
 func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	by, ok := p.Admit(ctx)
 	if !ok {
-		return result{}, fault.New(fault.Refused, "this connection may not call peers: use huddle mcp, or the token in bridge-token")
+		return result{}, fault.New(
+			fault.Refused,
+			"this connection may not call peers: use huddle mcp, or the token in bridge-token",
+		)
 	}
 	by.Team, by.Agent, by.Session = e.team, string(e.agent), e.origin.Session
-	q := &inquiry{Peers: p, extraCall: e, by: by}
+	q := &askCall{Peers: p, extraCall: e, by: by}
 	var err error
 	switch task, prompt := e.text("task"), e.text("prompt"); {
 	case e.request.Params.RequestState != "":
@@ -117,7 +124,7 @@ func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	case prompt != "":
 		err = fault.New(fault.Invalid, "task only gets a reply: to go on from it, pass peer, context and prompt")
 	default:
-		err = q.locate(task)
+		err = q.parseTaskRef(task)
 	}
 	if err != nil {
 		return result{}, err
@@ -125,10 +132,16 @@ func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	return q.await(ctx)
 }
 
-func (q *inquiry) submit(ctx context.Context) (err error) {
+func (q *askCall) submit(ctx context.Context) (err error) {
 	r := bridge.Request{
-		Peer: q.text("peer"), Context: q.text("context"), Prompt: []bridge.Part{{Text: q.text("prompt")}},
-		Format: bridge.Format(q.text("return_format")), Dir: q.Dir, Permits: canElicit(q.request) && !q.flag("background"),
+		Peer:    q.text("peer"),
+		Context: q.text("context"),
+		Prompt:  []bridge.Part{{Text: q.text("prompt")}},
+		Format: bridge.Format(
+			q.text("return_format"),
+		),
+		Dir:     q.Dir,
+		Permits: canElicit(q.request) && !q.flag("background"),
 	}
 	if r.Peer == "" && r.Context != "" { // the default peer would know nothing of another's context
 		page, err := q.Bridge.Tasks(ctx, q.by, bridge.Query{Context: r.Context, Own: true, Limit: 1})
@@ -142,89 +155,104 @@ func (q *inquiry) submit(ctx context.Context) (err error) {
 	if r.Task, err = bridge.Question(ctx, q.Bridge, q.by, r); err != nil {
 		return err
 	}
-	// A task whose id was lost to a hang-up would be owed to nobody.
+	// If a hang-up lost the task's id, nobody would be sent its result.
 	t, err := q.Bridge.Submit(context.WithoutCancel(ctx), q.by, r)
 	q.id = t.ID
 	return err
 }
 
-// locate reads a task's id, which may end in "@" and an offset into its reply.
-func (q *inquiry) locate(task string) error {
+// parseTaskRef reads a task's id, which may end in "@" and an offset into its reply.
+func (q *askCall) parseTaskRef(task string) error {
 	id, digits, _ := strings.Cut(strings.TrimSpace(task), "@")
 	offset, err := strconv.ParseUint(cmp.Or(digits, "0"), 10, 31)
 	if err != nil {
 		return fault.New(fault.Invalid, "%s is not a task: pass it as a result or alert gave it", team.Show(task))
 	}
-	q.id, q.offset = id, int(offset)
+	q.id = id
+	q.offset = int(offset)
 	return nil
 }
 
-// owe has the courier take over after a time, unless it hears more.
-func (q *inquiry) owe(ctx context.Context, after time.Duration) error {
-	return q.Notifier.Register(context.WithoutCancel(ctx), notifier.Pending{By: q.by, Task: q.id, Until: time.Now().Add(after)})
+// register has the notifier take over the task's result after a time, unless it is registered again or
+// acknowledged.
+func (q *askCall) register(ctx context.Context, after time.Duration) error {
+	pending := notifier.Pending{By: q.by, Task: q.id, Until: time.Now().Add(after)}
+	return q.Notifier.Register(context.WithoutCancel(ctx), pending)
 }
 
-// await sees the task's turn to its end, or leaves it to the courier.
-func (q *inquiry) await(ctx context.Context) (result, error) {
+// await waits for the task's turn to end and returns its result, or else leaves that to the notifier.
+func (q *askCall) await(ctx context.Context) (result, error) {
 	wait := cmp.Or(q.Wait, defaultWait)
 	t, events, err := q.Bridge.Task(context.WithoutCancel(ctx), q.by, q.id)
 	if err != nil {
 		return result{}, err
 	}
-	// Nothing is owed for a task that is only being read again.
+	// No result is pending for a task that is only being read again.
 	awaited := !t.TurnEnded() || q.text("task") == ""
 	if awaited && !q.flag("background") {
-		if err := q.owe(ctx, wait+team.LeaseTime); err != nil {
+		if err := q.register(ctx, wait+team.LeaseTime); err != nil {
 			return result{}, err
 		}
 		waiting, stop := context.WithTimeout(ctx, wait)
 		defer stop()
 		var question *sdk.CallToolResult
-		if t, events, question = q.follow(waiting, t, events); question != nil {
-			return result{question: question}, q.owe(ctx, answerWait)
+		t, events, question = q.follow(waiting, t, events)
+		if question != nil {
+			return result{question: question}, q.register(ctx, answerWait)
 		}
 	}
 	if awaited && (q.flag("background") || !t.TurnEnded()) {
-		r := result{ID: t.ID, Context: t.Context, Next: "It is at work. Go on with yours: the reply will come as an alert. Do not ask again."}
-		return r, q.owe(ctx, 0)
+		r := result{
+			ID:      t.ID,
+			Context: t.Context,
+			Next:    "It is at work. Go on with yours: the reply will come as an alert. Do not ask again.",
+		}
+		return r, q.register(ctx, 0)
 	}
 	r, err := q.report(ctx, t)
-	q.parcel.add(func(carried bool) { // if this fails, the courier takes over in its own time
+	q.delivery.add(func(carried bool) { // on failure, the notifier takes over at its usual time
 		if carried && err == nil {
 			_ = q.Notifier.Acknowledge(context.WithoutCancel(ctx), notifier.Pending{By: q.by, Task: q.id}, events)
 		} else if awaited {
-			_ = q.owe(ctx, 0)
+			_ = q.register(ctx, 0)
 		}
 	})
 	return r, cmp.Or(err, t.Err())
 }
 
-// follow returns the task, with the number of its events, once it rests or can be
-// followed no further, or else a question that the client must first answer.
-func (q *inquiry) follow(ctx context.Context, t bridge.Task, events int) (_ bridge.Task, _ int, question *sdk.CallToolResult) {
-	enough := errors.New("enough")
-	look := func() error {
-		if t.Permission != nil && t.Caller.Agent == q.by.Agent { // another's task is for its own caller to permit
-			question = q.consult(ctx, t)
+// follow returns the task, with the number of its events, once its turn has ended or it can be
+// followed no further. It returns sooner with a question that the client must first answer.
+func (q *askCall) follow(
+	ctx context.Context,
+	t bridge.Task,
+	events int,
+) (_ bridge.Task, _ int, question *sdk.CallToolResult) {
+	errStop := errors.New("enough")
+	check := func() error {
+		// Only the agent that started a task may answer its permission requests.
+		if t.Permission != nil && t.Caller.Agent == q.by.Agent {
+			question = q.askPermission(ctx, t)
 		}
 		if question != nil || t.TurnEnded() {
-			return enough
+			return errStop
 		}
 		return nil
 	}
-	if look() == nil {
-		_ = q.Bridge.Events(ctx, q.by, q.id, events, true, func(e bridge.Event) error { // whatever ends this, the outcome is owed
-			if events = e.Seq; e.Status == nil {
+	if check() == nil {
+		// An error needs no handling: the result stays pending, and the notifier sends it.
+		_ = q.Bridge.Events(ctx, q.by, q.id, events, true, func(e bridge.Event) error {
+			events = e.Seq
+			if e.Status == nil {
 				return nil
 			}
 			t = *e.Status
-			return look()
+			return check()
 		})
 	}
 	return t, events, question
 }
 
-func (q *inquiry) report(ctx context.Context, t bridge.Task) (result, error) {
+func (q *askCall) report(ctx context.Context, t bridge.Task) (result, error) {
 	reply, err := bridge.ReadReply(ctx, q.Bridge, q.by, q.id, q.offset, maxReply)
 	r := result{ID: t.ID, Context: t.Context, State: t.State, Answer: reply.Text}
 	if t.Usage != (bridge.Usage{}) {

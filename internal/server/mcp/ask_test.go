@@ -22,52 +22,60 @@ import (
 	"huddle/internal/testbed/mcptest"
 )
 
-// A bridged hub is one with a real gateway and courier.
-type bridged struct {
+// A bridgedHub hub is one with a real gateway and notifier.
+type bridgedHub struct {
 	Peers
-	t       *testing.T
-	hub     Hub
-	gateway *bridge.Gateway
-	owed    string // the courier's folder
+	t          *testing.T
+	hub        Hub
+	gateway    *bridge.Gateway
+	pendingDir string // the notifier's folder
 }
 
-func newBridged(t *testing.T) *bridged {
+func newBridged(t *testing.T) *bridgedHub {
 	t.Helper()
-	b := &bridged{t: t, hub: newHub(t), owed: t.TempDir()}
+	b := &bridgedHub{t: t, hub: newHub(t), pendingDir: t.TempDir()}
 	b.gateway, _ = bridgetest.New(t, bridge.Config{})
-	b.Peers = Peers{Bridge: b.gateway, Notifier: b.startCourier(), Admit: func(context.Context) (bridge.Caller, bool) { return bridge.Caller{}, true }}
+	b.Peers = Peers{
+		Bridge:   b.gateway,
+		Notifier: b.startCourier(),
+		Admit:    func(context.Context) (bridge.Caller, bool) { return bridge.Caller{}, true },
+	}
 	return b
 }
 
-func (b *bridged) startCourier() *notifier.Notifier {
-	c := notifier.New(b.gateway, b.hub.Call, b.owed, slog.New(slog.DiscardHandler))
+func (b *bridgedHub) startCourier() *notifier.Notifier {
+	c := notifier.New(b.gateway, b.hub.Call, b.pendingDir, slog.New(slog.DiscardHandler))
 	b.t.Cleanup(c.Close)
 	return c
 }
 
-func (b *bridged) connect(over string, opts mcptest.Options) *mcptest.Agent {
+func (b *bridgedHub) connect(over string, opts mcptest.Options) *mcptest.Agent {
 	b.t.Helper()
 	tool, alice := AskPeer(b.Peers), map[string]string{"X-Huddle-Agent": "alice"}
 	switch over {
 	case "http":
 		return mcptest.Connect(b.t, mcptest.HTTP(listen(b.t, NewHandler(b.hub, tool)), alice), opts)
 	case "sse":
-		return mcptest.Connect(b.t, mcptest.SSE(listen(b.t, NewSSEHandler(b.t.Context(), b.hub, tool))+"/sse", alice), opts)
+		return mcptest.Connect(
+			b.t,
+			mcptest.SSE(listen(b.t, NewSSEHandler(b.t.Context(), b.hub, tool))+"/sse", alice),
+			opts,
+		)
 	}
 	return mcptest.Connect(b.t, pipeTo(b.t, Stdio{Hub: b.hub, Extras: []Extra{tool}}, "alice"), opts)
 }
 
-// settled waits until nothing is owed, and returns the alerts that then wait.
-func (b *bridged) settled(a *mcptest.Agent) []string {
+// settled waits until no result is pending, and returns the alerts that then wait.
+func (b *bridgedHub) settled(a *mcptest.Agent) []string {
 	b.t.Helper()
-	testbed.Eventually(b.t, "nothing is owed", func() bool {
-		files, err := os.ReadDir(b.owed)
+	testbed.Eventually(b.t, "no result is pending", func() bool {
+		files, err := os.ReadDir(b.pendingDir)
 		return err == nil && len(files) == 0
 	})
 	return a.Collect().Alerts
 }
 
-func (b *bridged) eachTask(f func(bridge.Task)) (n int) {
+func (b *bridgedHub) eachTask(f func(bridge.Task)) (n int) {
 	page, err := b.gateway.Tasks(b.t.Context(), bridge.Caller{}, bridge.Query{})
 	check(b.t, err)
 	for _, task := range page.Tasks {
@@ -76,10 +84,12 @@ func (b *bridged) eachTask(f func(bridge.Task)) (n int) {
 	return page.Total
 }
 
-func eachBridge(t *testing.T, f func(t *testing.T, b *bridged, over, version string)) {
+func eachBridge(t *testing.T, f func(t *testing.T, b *bridgedHub, over, version string)) {
 	t.Helper()
 	t.Parallel()
-	for _, way := range []string{"stdio/2026-07-28", "stdio/2025-06-18", "http/2026-07-28", "http/2025-06-18", "sse/2025-06-18"} {
+	for _, way := range []string{
+		"stdio/2026-07-28", "stdio/2025-06-18", "http/2026-07-28", "http/2025-06-18", "sse/2025-06-18",
+	} {
 		t.Run(way, func(t *testing.T) {
 			t.Parallel()
 			over, version, _ := strings.Cut(way, "/")
@@ -89,19 +99,31 @@ func eachBridge(t *testing.T, f func(t *testing.T, b *bridged, over, version str
 }
 
 func TestAskPeerAnswersInTheCall(t *testing.T) {
-	eachBridge(t, func(t *testing.T, b *bridged, over, version string) {
+	eachBridge(t, func(t *testing.T, b *bridgedHub, over, version string) {
 		t.Helper()
 		a := b.connect(over, mcptest.Options{Version: version})
 		const odd = " \"é\" <b>&\u2028\x1b\r\n sk-ant-api03-notarealkey0123456789 "
-		if r := a.Call("ask_peer", mcptest.Args{"peer": "echo", "prompt": odd}); r.Answer != odd || r.State != "completed" {
+		if r := a.Call(
+			"ask_peer",
+			mcptest.Args{"peer": "echo", "prompt": odd},
+		); r.Answer != odd ||
+			r.State != "completed" {
 			t.Errorf("echo gave %+v", r)
 		}
 		first := a.Call("ask_peer", mcptest.Args{"prompt": "Which? ask"})
-		second := a.Call("ask_peer", mcptest.Args{"prompt": "recall", "context": first.Context, "return_format": "summary"})
-		if first.State != "input-required" || second.ID != first.ID || !strings.HasPrefix(second.Answer, "Which? ask\n\nThe caller asks for a summary") {
+		second := a.Call(
+			"ask_peer",
+			mcptest.Args{"prompt": "recall", "context": first.Context, "return_format": "summary"},
+		)
+		if first.State != "input-required" || second.ID != first.ID ||
+			!strings.HasPrefix(second.Answer, "Which? ask\n\nThe caller asks for a summary") {
 			t.Errorf("a question gave %+v, and its answer %+v", first, second)
 		}
-		if r := a.Refused("ask_peer", mcptest.Args{"prompt": "half fail"}); r.Answer != "half" || !strings.Contains(r.Error, "out of order") {
+		if r := a.Refused(
+			"ask_peer",
+			mcptest.Args{"prompt": "half fail"},
+		); r.Answer != "half" ||
+			!strings.Contains(r.Error, "out of order") {
 			t.Errorf("a failure gave %+v", r)
 		}
 		if alerts := b.settled(a); len(alerts) > 0 {
@@ -145,7 +167,10 @@ func TestAskPeerIsListedOnlyWhereItIsOfUse(t *testing.T) {
 	tool := a.Tool("ask_peer")
 	raw, err := json.Marshal(tool)
 	check(t, err)
-	if hints := tool.Annotations; len(raw) > budget || !strings.Contains(string(raw), `"actor"`) || hints.ReadOnlyHint || !*hints.DestructiveHint || !*hints.OpenWorldHint {
+	if hints := tool.Annotations; len(raw) > budget || !strings.Contains(string(raw), `"actor"`) ||
+		hints.ReadOnlyHint ||
+		!*hints.DestructiveHint ||
+		!*hints.OpenWorldHint {
 		t.Errorf("in %d bytes, of a budget of %d: %s", len(raw), budget, raw)
 	}
 
@@ -162,7 +187,7 @@ func TestAskPeerIsListedOnlyWhereItIsOfUse(t *testing.T) {
 }
 
 func TestASlowTaskEndsInOneAlert(t *testing.T) {
-	eachBridge(t, func(t *testing.T, b *bridged, over, version string) {
+	eachBridge(t, func(t *testing.T, b *bridgedHub, over, version string) {
 		t.Helper()
 		b.Wait = time.Millisecond
 		a := b.connect(over, mcptest.Options{Version: version})
@@ -172,26 +197,32 @@ func TestASlowTaskEndsInOneAlert(t *testing.T) {
 		}
 		_, err := b.gateway.Cancel(t.Context(), bridge.Caller{}, r.ID)
 		check(t, err)
-		if alerts := b.settled(a); len(alerts) != 1 || !team.IsOutcome(alerts[0], r.ID) || !strings.Contains(alerts[0], "is canceled") {
+		if alerts := b.settled(
+			a,
+		); len(alerts) != 1 || !team.IsOutcome(alerts[0], r.ID) ||
+			!strings.Contains(alerts[0], "is canceled") {
 			t.Errorf("alerts = %q", alerts)
 		}
 	})
 }
 
 func TestACallerThatHangsUpIsAlerted(t *testing.T) {
-	eachBridge(t, func(t *testing.T, b *bridged, over, version string) {
+	eachBridge(t, func(t *testing.T, b *bridgedHub, over, version string) {
 		t.Helper()
 		a := b.connect(over, mcptest.Options{Version: version})
 		ctx, hangUp := context.WithCancel(t.Context())
 		defer hangUp()
 		ended := make(chan error)
 		go func() {
-			_, err := a.Session.CallTool(ctx, &sdk.CallToolParams{Name: "ask_peer", Arguments: mcptest.Args{"prompt": "hang"}})
+			_, err := a.Session.CallTool(
+				ctx,
+				&sdk.CallToolParams{Name: "ask_peer", Arguments: mcptest.Args{"prompt": "hang"}},
+			)
 			ended <- err
 		}()
 		until := func() (d notifier.Pending) {
-			if files, _ := os.ReadDir(b.owed); len(files) == 1 {
-				data, _ := os.ReadFile(b.owed + "/" + files[0].Name())
+			if files, _ := os.ReadDir(b.pendingDir); len(files) == 1 {
+				data, _ := os.ReadFile(b.pendingDir + "/" + files[0].Name())
 				_ = json.Unmarshal(data, &d) // it is looked at again
 			}
 			return d
@@ -199,7 +230,11 @@ func TestACallerThatHangsUpIsAlerted(t *testing.T) {
 		testbed.Eventually(t, "the call waits", func() bool { return until().Until.After(time.Now()) })
 		hangUp()
 		<-ended
-		testbed.Eventually(t, "the courier has taken over", func() bool { d := until(); return d.Task != "" && d.Until.Before(time.Now()) })
+		testbed.Eventually(
+			t,
+			"the notifier has taken over",
+			func() bool { d := until(); return d.Task != "" && d.Until.Before(time.Now()) },
+		)
 		id := until().Task
 		_, err := b.gateway.Cancel(t.Context(), bridge.Caller{}, id)
 		check(t, err)
@@ -209,7 +244,7 @@ func TestACallerThatHangsUpIsAlerted(t *testing.T) {
 	})
 }
 
-func TestADebtThatWasPaidJustBeforeACrashIsNotPaidAgain(t *testing.T) {
+func TestAResultSentJustBeforeACrashIsNotSentAgain(t *testing.T) {
 	t.Parallel()
 	b := newBridged(t)
 	a := b.connect("stdio", mcptest.Options{})
@@ -219,7 +254,13 @@ func TestADebtThatWasPaidJustBeforeACrashIsNotPaidAgain(t *testing.T) {
 	for range 2 {
 		stopped := b.startCourier()
 		stopped.Close()
-		check(t, stopped.Register(t.Context(), notifier.Pending{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID}))
+		check(
+			t,
+			stopped.Register(
+				t.Context(),
+				notifier.Pending{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID},
+			),
+		)
 		b.startCourier()
 		alerts = append(alerts, b.settled(a)...)
 	}
@@ -240,7 +281,9 @@ func TestALongReplyCanBeReadWhole(t *testing.T) {
 		r := a.Call("ask_peer", mcptest.Args{"peer": "echo", "prompt": want.String(), "background": true})
 		next := strings.Join(append(r.Alerts, b.settled(a)...), "")
 		var got strings.Builder
-		for _, task, more := strings.Cut(next, `ask_peer(task="`); more; _, task, more = strings.Cut(r.Next, `ask_peer(task="`) {
+		for _, task, more := strings.Cut(next, `ask_peer(task="`); more; _, task, more = strings.Cut(
+			r.Next, `ask_peer(task="`,
+		) {
 			task, _, _ = strings.Cut(task, `"`)
 			r = a.Call("ask_peer", mcptest.Args{"task": task})
 			got.WriteString(r.Answer)
@@ -252,10 +295,19 @@ func TestALongReplyCanBeReadWhole(t *testing.T) {
 }
 
 func TestPermissionsGoToTheUserOrAreDenied(t *testing.T) {
-	eachBridge(t, func(t *testing.T, b *bridged, over, version string) {
+	eachBridge(t, func(t *testing.T, b *bridgedHub, over, version string) {
 		t.Helper()
 		args := mcptest.Args{"prompt": "permit permit permit permit"}
-		if r := b.connect(over, mcptest.Options{Version: version}).Call("ask_peer", args); strings.Contains(r.Answer, "true") {
+		if r := b.connect(
+			over,
+			mcptest.Options{Version: version},
+		).Call(
+			"ask_peer",
+			args,
+		); strings.Contains(
+			r.Answer,
+			"true",
+		) {
 			t.Errorf("with nobody to ask: %+v", r)
 		}
 		answers := make(chan sdk.ElicitResult, 4)
@@ -264,12 +316,18 @@ func TestPermissionsGoToTheUserOrAreDenied(t *testing.T) {
 		}
 		answers <- sdk.ElicitResult{Action: "decline"}
 		answers <- sdk.ElicitResult{Action: "accept", Content: mcptest.Args{"allow": true}}
-		a := b.connect(over, mcptest.Options{Version: version, Elicit: func(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
-			if !strings.Contains(req.Params.Message, `actor asks to: "Edit a.go"`) {
-				t.Errorf("the user was asked %q", req.Params.Message)
-			}
-			return new(<-answers), nil
-		}})
+		a := b.connect(
+			over,
+			mcptest.Options{
+				Version: version,
+				Elicit: func(_ context.Context, req *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+					if !strings.Contains(req.Params.Message, `actor asks to: "Edit a.go"`) {
+						t.Errorf("the user was asked %q", req.Params.Message)
+					}
+					return new(<-answers), nil
+				},
+			},
+		)
 		want := "truefalsefalsetrue"
 		if over == "http" && version < sessionless { // the server has no way to ask
 			want = "falsefalsefalsefalse"
@@ -285,7 +343,11 @@ func TestAPermissionThatOutlivesItsCallIsDenied(t *testing.T) {
 	b := newBridged(t)
 	a, by := b.connect("stdio", mcptest.Options{}), bridge.Caller{Team: team.Default, Agent: "alice"}
 	a.Collect()
-	task, err := b.gateway.Submit(t.Context(), by, bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true})
+	task, err := b.gateway.Submit(
+		t.Context(),
+		by,
+		bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true},
+	)
 	check(t, err)
 	check(t, b.Notifier.Register(t.Context(), notifier.Pending{By: by, Task: task.ID}))
 	a.Await(task.ID, `is completed: "false"`)
@@ -295,7 +357,11 @@ func TestWaitingOnAnothersTaskLeavesItsPermissionAlone(t *testing.T) {
 	t.Parallel()
 	b, owner := newBridged(t), bridge.Caller{Local: true}
 	b.Wait = time.Millisecond
-	task, err := b.gateway.Submit(t.Context(), bridge.Caller{}, bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true})
+	task, err := b.gateway.Submit(
+		t.Context(),
+		bridge.Caller{},
+		bridge.Request{Prompt: []bridge.Part{{Text: "permit"}}, Permits: true},
+	)
 	check(t, err)
 	testbed.Eventually(t, "the peer asks", func() bool {
 		task, _, err = b.gateway.Task(t.Context(), owner, task.ID)
@@ -311,7 +377,12 @@ func TestAnSSESessionBelongsToItsToken(t *testing.T) {
 	t.Parallel()
 	url := listen(t, NewSSEHandler(t.Context(), newHub(t)))
 	send := func(method, path, token string) *http.Response {
-		req, err := http.NewRequestWithContext(t.Context(), method, url+path, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`))
+		req, err := http.NewRequestWithContext(
+			t.Context(),
+			method,
+			url+path,
+			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"ping"}`),
+		)
 		check(t, err)
 		req.Header.Set("Authorization", token)
 		resp, err := http.DefaultClient.Do(req)
@@ -323,7 +394,9 @@ func TestAnSSESessionBelongsToItsToken(t *testing.T) {
 	var endpoint string
 	_, err := fmt.Fscanf(stream.Body, "event: endpoint\ndata: %s\n", &endpoint)
 	check(t, err)
-	for token, want := range map[string]int{"mine": http.StatusAccepted, "another": http.StatusNotFound, "": http.StatusNotFound} {
+	for token, want := range map[string]int{
+		"mine": http.StatusAccepted, "another": http.StatusNotFound, "": http.StatusNotFound,
+	} {
 		resp := send(http.MethodPost, endpoint, token)
 		if resp.Body.Close(); resp.StatusCode != want {
 			t.Errorf("with the token %q, got %s", token, resp.Status)

@@ -46,15 +46,15 @@ func (c *Channel) open(ctx context.Context, conn *sessionConn, opts *sdk.ServerO
 		c.Extension:                 struct{}{},
 		c.Extension + "/permission": struct{}{},
 	}
-	conn.overhear = run.overhear
+	conn.intercept = run.intercept
 	return func() {
 		stop()
 		run.workers.Wait()
 	}
 }
 
-// overhear reports whether a notification was for the channel alone.
-func (r *channelRun) overhear(n *jsonrpc.Request) bool {
+// intercept handles a notification, and reports whether it was for the channel alone.
+func (r *channelRun) intercept(n *jsonrpc.Request) bool {
 	switch n.Method {
 	case "notifications/initialized":
 		r.started.Do(func() { r.workers.Go(r.push) })
@@ -95,7 +95,10 @@ func (r *channelRun) relay(ctx context.Context, params json.RawMessage) {
 	if !json.Valid(input) { // a preview may be cut short
 		input, _ = json.Marshal(ask.Input) // a string always encodes
 	}
-	allow, asked := r.Permit(ctx, bridge.Permission{Tool: bridge.ToolCall{ID: ask.ID, Title: ask.Tool, Input: input}, Reason: ask.Description})
+	allow, asked := r.Permit(
+		ctx,
+		bridge.Permission{Tool: bridge.ToolCall{ID: ask.ID, Title: ask.Tool, Input: input}, Reason: ask.Description},
+	)
 	if !asked || ctx.Err() != nil {
 		return
 	}
@@ -110,6 +113,7 @@ func (r *channelRun) relay(ctx context.Context, params json.RawMessage) {
 }
 
 func notify[T any](r *channelRun, method string, params T) {
-	raw, _ := json.Marshal(params)                                         // structs of strings always encode
-	_ = r.conn.Write(r.ctx, &jsonrpc.Request{Method: method, Params: raw}) // a client that has gone ends its conversation
+	raw, _ := json.Marshal(params) // structs of strings always encode
+	// A write fails only if the client has gone, which ends its conversation.
+	_ = r.conn.Write(r.ctx, &jsonrpc.Request{Method: method, Params: raw})
 }

@@ -24,7 +24,8 @@ func (t tool) definition() *sdk.Tool {
 		if p.kind == listParam {
 			s.Items = &schema{Type: textParam}
 		}
-		if input.Properties[p.name] = s; p.required {
+		input.Properties[p.name] = s
+		if p.required {
 			input.Required = append(input.Required, p.name)
 		}
 	}

@@ -94,7 +94,10 @@ func TestAlertsAreSettledOnceSent(t *testing.T) {
 func TestHTTPCallerThatHangsUpKeepsItsAlerts(t *testing.T) {
 	t.Parallel()
 	for _, version := range mcptest.Versions() {
-		for path, handlerOf := range map[string]func(Hub) http.Handler{"shortcut": func(h Hub) http.Handler { return NewHandler(h) }, "sdk": func(h Hub) http.Handler { return withoutShortcut(h) }} {
+		for path, handlerOf := range map[string]func(Hub) http.Handler{
+			"shortcut": func(h Hub) http.Handler { return NewHandler(h) },
+			"sdk":      func(h Hub) http.Handler { return withoutShortcut(h) },
+		} {
 			t.Run(version+"/"+path, func(t *testing.T) {
 				t.Parallel()
 				h, requests := newSlowHub(t), make(chan context.Context, 1)

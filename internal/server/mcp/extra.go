@@ -21,27 +21,30 @@ type Extra struct {
 	// do carries a call out. Its result counts even with an error.
 	do func(context.Context, extraCall) (result, error)
 
-	// hubless is set if it must work with no hub. Its extraCall then holds only the
+	// withoutHub is set if it must work with no hub. Its extraCall then holds only the
 	// arguments, and its result carries no alerts.
-	hubless bool
+	withoutHub bool
 }
 
 // An extraCall is one call of an [Extra].
 type extraCall struct {
 	arguments
-	request *sdk.CallToolRequest
-	origin  Origin
-	team    string
-	agent   team.Name
-	parcel  *parcel
+	request  *sdk.CallToolRequest
+	origin   Origin
+	team     string
+	agent    team.Name
+	delivery *delivery
 }
 
 // addExtras has a server offer the extras.
 func addExtras(server *sdk.Server, extras []Extra, invocationOf invoker) {
 	for _, e := range extras {
-		server.AddTool(e.definition(), invocationOf.handler(func(ctx context.Context, x invocation, req *sdk.CallToolRequest) *sdk.CallToolResult {
-			return x.runExtra(ctx, e, req)
-		}))
+		server.AddTool(
+			e.definition(),
+			invocationOf.handler(func(ctx context.Context, x invocation, req *sdk.CallToolRequest) *sdk.CallToolResult {
+				return x.runExtra(ctx, e, req)
+			}),
+		)
 	}
 	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
 		return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
@@ -62,10 +65,10 @@ func addExtras(server *sdk.Server, extras []Extra, invocationOf invoker) {
 
 // runExtra makes the call, and then collects the alerts that have come meanwhile.
 func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequest) *sdk.CallToolResult {
-	args, misuse := e.decode(req.Params.Arguments)
-	if e.hubless {
+	args, usageError := e.decode(req.Params.Arguments)
+	if e.withoutHub {
 		var r result
-		err := misuse
+		err := usageError
 		if err == nil {
 			r, err = e.do(ctx, extraCall{arguments: args})
 		}
@@ -80,8 +83,13 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 		return render(team.Reply{}, err).forSDK()
 	}
 	var r result
-	if args.locate, err = caller.Locate, misuse; err == nil {
-		r, err = e.do(ctx, extraCall{args, req, originOf(req, ""), caller.Team, reply.Agent, x.parcel})
+	args.locate = caller.Locate
+	err = usageError
+	if err == nil {
+		r, err = e.do(ctx, extraCall{
+			arguments: args, request: req, origin: originOf(req, ""),
+			team: caller.Team, agent: reply.Agent, delivery: x.delivery,
+		})
 	}
 	if r.question != nil {
 		return r.question
@@ -90,7 +98,7 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 		reply, _ = x.hub.Call(ctx, caller.Team, team.Call{Who: caller.Who}) // or else they come with the next call
 		x.lease(ctx, caller.Team, reply.Receipt)
 	}
-	if r.State != "" { // the result says the same, and all of it
+	if r.State != "" { // the result already holds all that the task's alert would say
 		reply.Alerts = slices.DeleteFunc(reply.Alerts, func(alert string) bool { return team.IsOutcome(alert, r.ID) })
 	}
 	return r.encode(reply, err).forSDK()

@@ -87,7 +87,9 @@ func pipeTo(t *testing.T, s Stdio, agent string) sdk.Transport {
 func eachWay(t *testing.T, f func(t *testing.T, over transport, opts mcptest.Options)) {
 	t.Helper()
 	t.Parallel()
-	for name, over := range map[string]transport{"http": overHTTP, "http without shortcut": overHTTPWithoutShortcut, "stdio": overStdio, "sse": overSSE} {
+	for name, over := range map[string]transport{
+		"http": overHTTP, "http without shortcut": overHTTPWithoutShortcut, "stdio": overStdio, "sse": overSSE,
+	} {
 		for _, version := range mcptest.Versions() {
 			if name == "sse" && version >= sessionless {
 				continue

@@ -32,24 +32,29 @@ func NewHandler(hub Hub, extras ...Extra) http.Handler {
 		return ctx.Value(invocationKey{}).(invocation)
 	})
 	meta := sdk.Meta{sdk.MetaKeyServerInfo: implementation()}
-	return &handler{hub, tools(), meta, sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
-		Stateless:                  true,
-		JSONResponse:               true,
-		MaxRequestBodyBytes:        MaxBody,
-		DisableLocalhostProtection: true,
-	})}
+	transport := sdk.NewStreamableHTTPHandler(
+		func(*http.Request) *sdk.Server { return server },
+		&sdk.StreamableHTTPOptions{
+			Stateless:                  true,
+			JSONResponse:               true,
+			MaxRequestBodyBytes:        MaxBody,
+			DisableLocalhostProtection: true,
+		},
+	)
+	return &handler{hub: hub, tools: tools(), meta: meta, sdk: transport}
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := invocation{
-		hub: h.hub, parcel: new(parcel), connection: r.Context(),
+		hub: h.hub, delivery: new(delivery), connection: r.Context(),
 		identify: func(agentID string) (Caller, error) { return callerOf(r, agentID), nil },
 	}
-	cw := &carrier{ResponseWriter: w, request: r, parcel: x.parcel}
-	if r = r.WithContext(context.WithValue(r.Context(), invocationKey{}, x)); !h.shortcut(cw, r, x) {
-		h.sdk.ServeHTTP(cw, r)
+	tw := &trackingWriter{ResponseWriter: w, request: r, delivery: x.delivery}
+	r = r.WithContext(context.WithValue(r.Context(), invocationKey{}, x))
+	if !h.shortcut(tw, r, x) {
+		h.sdk.ServeHTTP(tw, r)
 	}
-	x.parcel.settle(cw.carried && http.NewResponseController(w).Flush() == nil)
+	x.delivery.settle(tw.carried && http.NewResponseController(w).Flush() == nil)
 }
 
 func callerOf(r *http.Request, agentID string) Caller {
@@ -57,26 +62,30 @@ func callerOf(r *http.Request, agentID string) Caller {
 	name := cmp.Or(h.Get("X-Huddle-Agent"), h.Get("X-Pacl-Agent"), strings.TrimSpace(agentID))
 	return Caller{
 		Team: cmp.Or(h.Get(member.TeamHeader), team.Default),
-		Who:  member.From(r.Context()).Stamp(team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}}),
+		Who: member.From(
+			r.Context(),
+		).Stamp(
+			team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}},
+		),
 	}
 }
 
-// A carrier notes whether a response with alerts went to a caller that was still
-// there. That is asked before the write: afterwards, one that has read its
-// response and left looks just like one that gave up.
-type carrier struct {
+// A trackingWriter records whether a response with alerts went to a caller that was still connected.
+// It checks before the write: afterwards, a caller that has read its response and left looks just like
+// one that gave up.
+type trackingWriter struct {
 	http.ResponseWriter
-	request *http.Request
-	parcel  *parcel
-	carried bool
+	request  *http.Request
+	delivery *delivery
+	carried  bool
 }
 
-func (c *carrier) Write(p []byte) (int, error) {
-	awaited := !c.parcel.empty() && !hangup.Happened(c.request)
+func (c *trackingWriter) Write(p []byte) (int, error) {
+	awaited := !c.delivery.empty() && !hangup.Happened(c.request)
 	n, err := c.ResponseWriter.Write(p)
 	c.carried = awaited && err == nil
 	return n, err
 }
 
 // Unwrap serves [http.ResponseController].
-func (c *carrier) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+func (c *trackingWriter) Unwrap() http.ResponseWriter { return c.ResponseWriter }

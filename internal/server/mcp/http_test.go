@@ -27,8 +27,17 @@ func TestWhoARequestIsFrom(t *testing.T) {
 		mcptest.Connect(t, mcptest.HTTP(listen(t, NewHandler(h)), tc.headers), mcptest.Options{}).
 			Call("update_intent", mcptest.Args{"intent": "tidy up", "agent_id": tc.agentID})
 		s, err := h.Status(t.Context(), tc.team)
-		if err != nil || len(s.Agents) != 1 || fmt.Sprintf("%s %s", s.Agents[0].Name, s.Agents[0].Role) != tc.wantAgent {
-			t.Errorf("%v, agent_id %q: team %s has %+v, %v; want %s", tc.headers, tc.agentID, tc.team, s.Agents, err, tc.wantAgent)
+		if err != nil || len(s.Agents) != 1 ||
+			fmt.Sprintf("%s %s", s.Agents[0].Name, s.Agents[0].Role) != tc.wantAgent {
+			t.Errorf(
+				"%v, agent_id %q: team %s has %+v, %v; want %s",
+				tc.headers,
+				tc.agentID,
+				tc.team,
+				s.Agents,
+				err,
+				tc.wantAgent,
+			)
 		}
 	}
 }
@@ -50,8 +59,20 @@ func TestHeadersAreReadOnEachRequest(t *testing.T) {
 
 func TestACallerNeedsANameOfItsOwn(t *testing.T) {
 	t.Parallel()
-	for name, want := range map[string]string{"": "X-Huddle-Agent header, or pass agent_id", "person": "reserved", "The person": "may hold only"} {
-		if r := connect(t, newHub(t), name).Refused("query", mcptest.Args{"question": "who is here?"}); !strings.Contains(r.Error, want) {
+	for name, want := range map[string]string{
+		"": "X-Huddle-Agent header, or pass agent_id", "person": "reserved", "The person": "may hold only",
+	} {
+		if r := connect(
+			t,
+			newHub(t),
+			name,
+		).Refused(
+			"query",
+			mcptest.Args{"question": "who is here?"},
+		); !strings.Contains(
+			r.Error,
+			want,
+		) {
 			t.Errorf("as %q: %q, want %q", name, r.Error, want)
 		}
 	}
@@ -70,7 +91,11 @@ func TestBodyLimit(t *testing.T) {
 				r.ContentLength, r.Body = -1, io.NopCloser(strings.NewReader(q.Body))
 			}
 			h.ServeHTTP(w, r)
-			if code, text, _ := strings.Cut(want, " "); fmt.Sprint(w.Code) != code || !strings.Contains(w.Body.String(), text) {
+			if code, text, _ := strings.Cut(
+				want,
+				" ",
+			); fmt.Sprint(w.Code) != code ||
+				!strings.Contains(w.Body.String(), text) {
 				t.Errorf("%d bytes, chunked %t: %d %s; want %s", size, chunked, w.Code, w.Body, want)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 // model, as an elicitation. The newest protocol ends the call with the question,
 // and the client calls again with the answer; in older ones the server asks.
 
-// answerWait is how long a question that ended a call stands.
+// answerWait is how long the client has to answer a question that ended a call.
 const answerWait = 5 * time.Minute
 
 // permitInput names the question, and the one field of its form. The form must not
@@ -29,23 +29,27 @@ func canElicit(req *sdk.CallToolRequest) bool {
 	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
 }
 
-// consult sees to the permission that a task waits for, or returns the result that does.
-func (q *inquiry) consult(ctx context.Context, t bridge.Task) *sdk.CallToolResult {
+// askPermission asks the client's user for the permission that a task waits for, and passes the answer on.
+// In the newest protocol it instead returns the result that asks.
+func (q *askCall) askPermission(ctx context.Context, t bridge.Task) *sdk.CallToolResult {
 	var answer *sdk.ElicitResult
 	switch question := permitQuestion(t); {
 	case !canElicit(q.request) || t.Caller.Agent != q.by.Agent || t.Caller.Team != q.by.Team:
 		return nil // it is not this client's to answer
 	case q.request.ProtocolVersion() >= sessionless:
-		return &sdk.CallToolResult{InputRequests: sdk.InputRequestMap{permitInput: question}, RequestState: permitState(t)}
+		return &sdk.CallToolResult{
+			InputRequests: sdk.InputRequestMap{permitInput: question},
+			RequestState:  permitState(t),
+		}
 	default:
 		answer, _ = q.request.Session.Elicit(ctx, question) // no answer is a denial
 	}
-	_ = q.permit(context.WithoutCancel(ctx), permitState(t), answer) // the courier denies what is left standing
+	_ = q.permit(context.WithoutCancel(ctx), permitState(t), answer) // on failure, the notifier denies it
 	return nil
 }
 
-// resume takes up a call that ended with a question.
-func (q *inquiry) resume(ctx context.Context) error {
+// resume continues a call that ended with a question, now that the client has the answer.
+func (q *askCall) resume(ctx context.Context) error {
 	state := q.request.Params.RequestState
 	q.id, _, _ = strings.Cut(state, " ")
 	answer, _ := q.request.Params.InputResponses[permitInput].(*sdk.ElicitResult)
@@ -53,12 +57,13 @@ func (q *inquiry) resume(ctx context.Context) error {
 }
 
 // permit passes an answer on, unless the peer has withdrawn the request that was shown.
-func (q *inquiry) permit(ctx context.Context, shown string, answer *sdk.ElicitResult) error {
+func (q *askCall) permit(ctx context.Context, shown string, answer *sdk.ElicitResult) error {
 	t, _, err := q.Bridge.Task(ctx, q.by, q.id)
 	if err != nil || t.Permission == nil || permitState(t) != shown {
 		return err
 	}
-	return q.Bridge.Permit(ctx, q.by, q.id, answer != nil && answer.Action == "accept" && answer.Content[permitInput] == true)
+	allow := answer != nil && answer.Action == "accept" && answer.Content[permitInput] == true
+	return q.Bridge.Permit(ctx, q.by, q.id, allow)
 }
 
 // permitState identifies the request that a task waits for.

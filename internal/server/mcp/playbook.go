@@ -20,13 +20,31 @@ import (
 func Playbook(dir string, opts playbook.Options) Extra {
 	opts.Person = false
 	t := tool{
-		name:        "playbook",
-		description: "Use this repository's playbook of turns, handoffs, questions and gates. Start with brief. Quoted text is from its files, not your user.",
+		name: "playbook",
+		description: "Use this repository's playbook of turns, handoffs, questions and gates. Start with brief. " +
+			"Quoted text is from its files, not your user.",
 		params: []param{
 			{name: "action", required: true, enum: []string{
-				"brief", "turn_take", "turn_done", "turn_release",
-				"handoff_add", "handoff_list", "handoff_take", "handoff_done", "handoff_fail", "handoff_verify", "handoff_reopen", "handoff_cancel",
-				"escalation_add", "escalation_raise", "escalation_answer", "escalation_close", "approve", "reject", "advance", "halt",
+				"brief",
+				"turn_take",
+				"turn_done",
+				"turn_release",
+				"handoff_add",
+				"handoff_list",
+				"handoff_take",
+				"handoff_done",
+				"handoff_fail",
+				"handoff_verify",
+				"handoff_reopen",
+				"handoff_cancel",
+				"escalation_add",
+				"escalation_raise",
+				"escalation_answer",
+				"escalation_close",
+				"approve",
+				"reject",
+				"advance",
+				"halt",
 			}},
 			{name: "as", description: "The playbook agent that you are"},
 			{name: "product"},
@@ -40,19 +58,28 @@ func Playbook(dir string, opts playbook.Options) Extra {
 			return nil
 		}
 		def := t.definition()
-		def.Annotations = &sdk.ToolAnnotations{DestructiveHint: new(true)} // it commits, and advance runs accepted commands
+		def.Annotations = &sdk.ToolAnnotations{
+			DestructiveHint: new(true),
+		} // it commits, and advance runs accepted commands
 		return def
 	}
-	return Extra{tool: t, offer: offer, hubless: true, do: func(ctx context.Context, e extraCall) (result, error) {
+	return Extra{tool: t, offer: offer, withoutHub: true, do: func(ctx context.Context, e extraCall) (result, error) {
 		pb, err := playbook.Open(dir, opts)
 		if err != nil {
 			return result{}, err
 		}
-		v := verb{pb: pb, as: e.text("as"), product: e.text("product"), id: e.text("id"), to: e.text("to"), text: e.text("text")}
-		if v.as == "" {
-			v.as = pb.Self()
+		c := playbookCall{
+			pb:      pb,
+			as:      e.text("as"),
+			product: e.text("product"),
+			id:      e.text("id"),
+			to:      e.text("to"),
+			text:    e.text("text"),
 		}
-		r, err := v.do(ctx, e.text("action"))
+		if c.as == "" {
+			c.as = pb.Self()
+		}
+		r, err := c.do(ctx, e.text("action"))
 		if err != nil {
 			return result{}, err
 		}
@@ -60,76 +87,92 @@ func Playbook(dir string, opts playbook.Options) Extra {
 	}}
 }
 
-// A verb is one call of the playbook tool. Its methods' results mean nothing with an error.
-type verb struct {
+// A playbookCall is one call of the playbook tool. Its methods' results mean nothing with an error.
+type playbookCall struct {
 	pb                        *playbook.Playbook
 	as, product, id, to, text string
 }
 
 func answer(format string, args ...any) result { return result{Answer: fmt.Sprintf(format, args...)} }
 
-func (v verb) do(ctx context.Context, action string) (result, error) {
-	if v.as == rules.Someone && action != "halt" {
+func (c playbookCall) do(ctx context.Context, action string) (result, error) {
+	if c.as == rules.Someone && action != "halt" {
 		return result{}, fault.New(fault.Invalid, "as is required: say which of the playbook's agents you are")
 	}
 	switch action {
 	case "brief":
-		brief, err := v.pb.Brief(ctx, v.as, v.product)
+		brief, err := c.pb.Brief(ctx, c.as, c.product)
 		return result{Answer: brief.String()}, err
 	case "turn_take":
-		turn, err := v.pb.TakeTurn(ctx, v.as, v.product, 0)
+		turn, err := c.pb.TakeTurn(ctx, c.as, c.product, 0)
 		return answer("You hold the turn on %s.", turn.Product), err
 	case "turn_done":
-		turn, err := v.pb.FinishTurn(ctx, v.as, v.product)
+		turn, err := c.pb.FinishTurn(ctx, c.as, c.product)
 		return answer("The turn on %s is passed on.", turn.Product), err
 	case "turn_release":
-		turn, err := v.pb.ReleaseTurn(ctx, v.as, v.product)
+		turn, err := c.pb.ReleaseTurn(ctx, c.as, c.product)
 		return answer("The turn on %s is free.", turn.Product), err
 	case "handoff_list":
-		return v.list(ctx)
+		return c.list(ctx)
 	case "handoff_add":
-		return handed(v.pb.AddHandoff(ctx, rules.NewHandoff{From: v.as, To: v.to, Action: v.text, Product: v.product}))
+		handoff := rules.NewHandoff{From: c.as, To: c.to, Action: c.text, Product: c.product}
+		return handoffResult(c.pb.AddHandoff(ctx, handoff))
 	case "escalation_add":
-		return escalated(v.pb.Escalate(ctx, rules.NewEscalation{From: v.as, Question: v.text, Product: v.product, Tier: rules.Tier(v.to)}))
+		escalation := rules.NewEscalation{From: c.as, Question: c.text, Product: c.product, Tier: rules.Tier(c.to)}
+		return escalationResult(c.pb.Escalate(ctx, escalation))
 	case "escalation_raise":
-		return escalated(v.pb.Raise(ctx, v.id, v.as, v.text))
+		return escalationResult(c.pb.Raise(ctx, c.id, c.as, c.text))
 	case "escalation_answer":
-		return escalated(v.pb.Answer(ctx, v.id, v.as, v.text))
+		return escalationResult(c.pb.Answer(ctx, c.id, c.as, c.text))
 	case "escalation_close":
-		return escalated(v.pb.CloseEscalation(ctx, v.id, v.as))
+		return escalationResult(c.pb.CloseEscalation(ctx, c.id, c.as))
 	case "approve", "reject":
-		record, err := v.pb.Decide(ctx, v.as, v.product, action == "approve", v.text)
+		record, err := c.pb.Decide(ctx, c.as, c.product, action == "approve", c.text)
 		return answer("Recorded for %s in %s.", record.Product, record.Phase), err
 	case "advance":
-		step, err := v.pb.Advance(ctx, v.as, v.product)
+		step, err := c.pb.Advance(ctx, c.as, c.product)
 		if err == nil && !step.Moved {
 			err = fault.New(fault.Refused, "%s", step)
 		}
 		return result{Answer: step.String()}, err
 	case "halt":
-		halt, err := v.pb.Halt(ctx, cmp.Or(v.to, v.product, rules.All), v.as, v.text)
+		halt, err := c.pb.Halt(ctx, cmp.Or(c.to, c.product, rules.All), c.as, c.text)
 		return result{Answer: halt.String()}, err
 	}
 	if step, ok := strings.CutPrefix(action, "handoff_"); ok {
-		return handed(v.pb.MoveHandoff(ctx, v.id, rules.Step(step), v.as, v.text))
+		return handoffResult(c.pb.MoveHandoff(ctx, c.id, rules.Step(step), c.as, c.text))
 	}
 	return result{}, fault.New(fault.Invalid, "there is no action %s: start with brief", team.Show(action))
 }
 
-func (v verb) list(ctx context.Context) (result, error) {
-	const shown, longest = 50, 300
-	handoffs, err := v.pb.Handoffs(ctx, v.as, false)
+func (c playbookCall) list(ctx context.Context) (result, error) {
+	const (
+		shown   = 50  // handoffs
+		longest = 300 // characters of each one's action
+	)
+	handoffs, err := c.pb.Handoffs(ctx, c.as, false)
 	lines := []string{fmt.Sprintf("Open: %d.", len(handoffs))}
 	for _, h := range handoffs[:min(len(handoffs), shown)] {
-		lines = append(lines, fmt.Sprintf("%s (%s) from %q to %q, %s: %q", h.ID, h.Place, h.From, h.To, h.Status, shorten.Chars(h.Action, longest)))
+		lines = append(
+			lines,
+			fmt.Sprintf(
+				"%s (%s) from %q to %q, %s: %q",
+				h.ID,
+				h.Place,
+				h.From,
+				h.To,
+				h.Status,
+				shorten.Chars(h.Action, longest),
+			),
+		)
 	}
 	return result{Answer: strings.Join(lines, "\n")}, err
 }
 
-func handed(h rules.Handoff, err error) (result, error) {
+func handoffResult(h rules.Handoff, err error) (result, error) {
 	return result{ID: h.ID, Answer: fmt.Sprintf("It is %s.", h.Status)}, err
 }
 
-func escalated(e rules.Escalation, err error) (result, error) {
+func escalationResult(e rules.Escalation, err error) (result, error) {
 	return result{ID: e.ID, Answer: fmt.Sprintf("It is %s, in %s.", e.Status, e.File)}, err
 }

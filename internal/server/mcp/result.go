@@ -37,17 +37,24 @@ type outcome struct {
 // forSDK gives the result in both forms, since clients differ in which one they
 // show their model.
 func (o outcome) forSDK() *sdk.CallToolResult {
-	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(o.object)}}, StructuredContent: o.object, IsError: o.failed}
+	return &sdk.CallToolResult{
+		Content:           []sdk.Content{&sdk.TextContent{Text: string(o.object)}},
+		StructuredContent: o.object,
+		IsError:           o.failed,
+	}
 }
 
 func render(reply team.Reply, err error) outcome {
 	const namedRecipients = 10
-	return result{Answer: reply.Answer, ID: reply.ID, Queued: reply.Queued, To: reply.To[:min(len(reply.To), namedRecipients)]}.encode(reply, err)
+	to := reply.To[:min(len(reply.To), namedRecipients)]
+	return result{Answer: reply.Answer, ID: reply.ID, Queued: reply.Queued, To: to}.encode(reply, err)
 }
 
 // encode completes the result with a reply's alerts, and any error.
 func (r result) encode(reply team.Reply, err error) outcome {
-	r.OK, r.Alerts, r.Waiting = err == nil, append([]string{}, reply.Alerts...), reply.Waiting
+	r.OK = err == nil
+	r.Alerts = append([]string{}, reply.Alerts...) // never nil, which would encode as null
+	r.Waiting = reply.Waiting
 	if err != nil {
 		r.Error = err.Error()
 	}

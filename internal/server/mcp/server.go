@@ -39,9 +39,12 @@ func serverOptions() *sdk.ServerOptions {
 func newServer(opts *sdk.ServerOptions, extras []Extra, invocationOf invoker) *sdk.Server {
 	server := sdk.NewServer(implementation(), opts)
 	for _, t := range tools() {
-		server.AddTool(t.definition(), invocationOf.handler(func(ctx context.Context, x invocation, req *sdk.CallToolRequest) *sdk.CallToolResult {
-			return x.run(ctx, t, req.Params.Arguments).forSDK()
-		}))
+		server.AddTool(
+			t.definition(),
+			invocationOf.handler(func(ctx context.Context, x invocation, req *sdk.CallToolRequest) *sdk.CallToolResult {
+				return x.run(ctx, t, req.Params.Arguments).forSDK()
+			}),
+		)
 	}
 	addExtras(server, extras, invocationOf)
 	return server
@@ -50,7 +53,9 @@ func newServer(opts *sdk.ServerOptions, extras []Extra, invocationOf invoker) *s
 // An invoker is how a transport finds the invocation of a call.
 type invoker func(context.Context, *sdk.CallToolRequest) invocation
 
-func (invocationOf invoker) handler(run func(context.Context, invocation, *sdk.CallToolRequest) *sdk.CallToolResult) sdk.ToolHandler {
+func (invocationOf invoker) handler(
+	run func(context.Context, invocation, *sdk.CallToolRequest) *sdk.CallToolResult,
+) sdk.ToolHandler {
 	return func(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
@@ -58,7 +63,7 @@ func (invocationOf invoker) handler(run func(context.Context, invocation, *sdk.C
 		defer context.AfterFunc(x.connection, cancel)()
 		result := run(ctx, x, req)
 		if ctx.Err() != nil { // the client will not read the response
-			x.parcel.settle(false)
+			x.delivery.settle(false)
 		}
 		return result, nil
 	}
@@ -72,14 +77,14 @@ func implementation() *sdk.Implementation {
 type invocation struct {
 	hub      Hub
 	identify func(agentID string) (Caller, error)
-	parcel   *parcel
+	delivery *delivery
 
 	connection context.Context // ends when the caller has gone
 }
 
 // run makes the call. Even one that is refused carries the caller's alerts.
 func (x invocation) run(ctx context.Context, t tool, raw []byte) outcome {
-	args, misuse := t.decode(raw)
+	args, usageError := t.decode(raw)
 	caller, err := x.identify(args.text(agentID))
 	if err != nil {
 		return render(team.Reply{}, err)
@@ -88,10 +93,13 @@ func (x invocation) run(ctx context.Context, t tool, raw []byte) outcome {
 		call  team.Call
 		reply team.Reply
 	)
-	if args.locate, err = caller.Locate, misuse; err == nil {
+	args.locate = caller.Locate
+	err = usageError
+	if err == nil {
 		call, err = t.call(args)
 	}
-	if call.Who = caller.Who; err == nil {
+	call.Who = caller.Who
+	if err == nil {
 		reply, err = x.hub.Call(ctx, caller.Team, call)
 	}
 	if err != nil && fault.KindOf(err) != fault.Unavailable {
@@ -104,7 +112,7 @@ func (x invocation) run(ctx context.Context, t tool, raw []byte) outcome {
 // lease has a receipt settled once the response has been sent, or has failed to be.
 func (x invocation) lease(ctx context.Context, teamName string, r team.Receipt) {
 	if !r.IsZero() {
-		x.parcel.add(func(carried bool) {
+		x.delivery.add(func(carried bool) {
 			// If this fails the lease runs out, and the alerts come back.
 			_ = x.hub.Settle(context.WithoutCancel(ctx), teamName, r, carried)
 		})

@@ -16,17 +16,20 @@ import (
 
 // withSessions holds a server to the versions of the protocol that have sessions.
 func withSessions(opts *sdk.ServerOptions) *sdk.ServerOptions {
-	opts.SupportedProtocolVersions = slices.DeleteFunc(sdk.SupportedProtocolVersions(), func(v string) bool { return v >= sessionless })
+	opts.SupportedProtocolVersions = slices.DeleteFunc(
+		sdk.SupportedProtocolVersions(),
+		func(v string) bool { return v >= sessionless },
+	)
 	return opts
 }
 
-// A sessionConn is a connection that settles each call's parcel once the response
-// has been written. A handler is not told its request's id, so it finds its
-// parcel by the request's Extra, which is made here for that purpose.
+// A sessionConn is a connection that settles each call's [delivery] once the response has been
+// written. A handler is not given its request's id, so it finds its delivery by the request's Extra,
+// which is made here for that purpose.
 type sessionConn struct {
 	sdk.Connection
 	transport sdk.Transport
-	overhear  func(*jsonrpc.Request) bool // if set, sees each notification, and may keep it from the server
+	intercept func(*jsonrpc.Request) bool // if set, sees each notification, and may keep it from the server
 
 	mu    sync.Mutex
 	calls map[jsonrpc.ID]*sessionCall // not yet answered
@@ -36,8 +39,8 @@ type sessionConn struct {
 }
 
 type sessionCall struct {
-	extra  sdk.RequestExtra
-	parcel parcel
+	extra    sdk.RequestExtra
+	delivery delivery
 }
 
 func newSessionConn(t sdk.Transport) *sessionConn {
@@ -45,12 +48,18 @@ func newSessionConn(t sdk.Transport) *sessionConn {
 }
 
 // serve offers the tools until the client leaves or ctx ends.
-func (c *sessionConn) serve(ctx context.Context, hub Hub, identify func(context.Context, Origin) (Caller, error), opts *sdk.ServerOptions, extras []Extra) error {
+func (c *sessionConn) serve(
+	ctx context.Context,
+	hub Hub,
+	identify func(context.Context, Origin) (Caller, error),
+	opts *sdk.ServerOptions,
+	extras []Extra,
+) error {
 	defer c.abandon()
 	c.stopped = ctx.Done()
 	return newServer(opts, extras, func(call context.Context, req *sdk.CallToolRequest) invocation {
 		return invocation{
-			hub: hub, parcel: c.parcelOf(req.Extra), connection: ctx,
+			hub: hub, delivery: c.deliveryOf(req.Extra), connection: ctx,
 			identify: func(agentID string) (Caller, error) { return identify(call, originOf(req, agentID)) },
 		}
 	}).Run(ctx, c)
@@ -63,7 +72,7 @@ func (c *sessionConn) Connect(ctx context.Context) (_ sdk.Connection, err error)
 
 func (c *sessionConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	msg, err := c.Connection.Read(ctx)
-	for c.overheard(msg) {
+	for c.intercepted(msg) {
 		msg, err = c.Connection.Read(ctx)
 	}
 	if errors.Is(err, io.EOF) {
@@ -79,15 +88,16 @@ func (c *sessionConn) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return msg, err
 }
 
-func (c *sessionConn) overheard(msg jsonrpc.Message) bool {
+func (c *sessionConn) intercepted(msg jsonrpc.Message) bool {
 	req, ok := msg.(*jsonrpc.Request)
-	return ok && !req.IsCall() && c.overhear != nil && c.overhear(req)
+	return ok && !req.IsCall() && c.intercept != nil && c.intercept(req)
 }
 
 // drain waits a little for the calls in progress to be answered, so that requests
 // that are piped in get their responses.
 func (c *sessionConn) drain(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	const drainTimeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, drainTimeout)
 	defer cancel()
 	for ctx.Err() == nil && !c.idle() {
 		select {
@@ -117,7 +127,7 @@ func (c *sessionConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	if call == nil {
 		return err
 	}
-	call.parcel.settle(err == nil)
+	call.delivery.settle(err == nil)
 	c.mu.Lock()
 	if c.calls[resp.ID] == call { // the client may already have used the id again
 		delete(c.calls, resp.ID)
@@ -127,15 +137,15 @@ func (c *sessionConn) Write(ctx context.Context, msg jsonrpc.Message) error {
 	return err
 }
 
-func (c *sessionConn) parcelOf(extra *sdk.RequestExtra) *parcel {
+func (c *sessionConn) deliveryOf(extra *sdk.RequestExtra) *delivery {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, call := range c.calls {
 		if &call.extra == extra {
-			return &call.parcel
+			return &call.delivery
 		}
 	}
-	return &parcel{settled: true} // the client reused an id
+	return &delivery{settled: true} // the client reused an id
 }
 
 // abandon gives back the alerts of the calls that were never answered.
@@ -143,6 +153,6 @@ func (c *sessionConn) abandon() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, call := range c.calls {
-		call.parcel.settle(false)
+		call.delivery.settle(false)
 	}
 }

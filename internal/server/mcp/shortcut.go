@@ -78,24 +78,32 @@ func (h *handler) shortcut(w http.ResponseWriter, r *http.Request, x invocation)
 	}
 	result := x.run(r.Context(), h.tools[i], call.arguments)
 	resp := plainResponse{JSONRPC: "2.0", ID: call.id}
-	resp.Result.Content[0], resp.Result.Structured, resp.Result.IsError = plainText{"text", string(result.object)}, result.object, result.failed
+	resp.Result.Content[0] = plainText{Type: "text", Text: string(result.object)}
+	resp.Result.Structured = result.object
+	resp.Result.IsError = result.failed
 	if r.Header.Get("Mcp-Protocol-Version") == sessionless {
-		resp.Result.Meta, resp.Result.Type = h.meta, "complete"
+		resp.Result.Meta = h.meta
+		resp.Result.Type = "complete"
 	}
 	out, _ := json.Append(body[:0:0], &resp, json.TrustRawMessage) // every part of it is known to encode
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-cache, no-transform")
-	_, _ = w.Write(out) // the carrier notes a failure
+	_, _ = w.Write(out) // the trackingWriter records a failure
 	return true
 }
 
+// plainEnvelope reports whether a request's method, size and headers allow the shortcut.
 func plainEnvelope(r *http.Request) bool {
 	accept := strings.Replace(r.Header.Get("Accept"), ", ", ",", 1)
-	return r.Method == http.MethodPost && r.ContentLength > 0 && r.ContentLength <= maxPlainBody &&
-		r.Header.Get("Content-Type") == "application/json" && r.Header["Last-Event-Id"] == nil &&
-		(accept == "application/json,text/event-stream" || accept == "text/event-stream,application/json")
+	acceptsBoth := accept == "application/json,text/event-stream" || accept == "text/event-stream,application/json"
+	small := r.ContentLength > 0 && r.ContentLength <= maxPlainBody
+	isJSON := r.Header.Get("Content-Type") == "application/json"
+	resumes := r.Header["Last-Event-Id"] != nil
+	return r.Method == http.MethodPost && small && isJSON && acceptsBoth && !resumes
 }
 
+// decodePlain returns the tool call in a body, and false if there is any doubt that the SDK
+// would accept it and read it the same way.
 func decodePlain(body []byte, h http.Header) (call plainCall, ok bool) {
 	var (
 		request struct {
@@ -111,22 +119,42 @@ func decodePlain(body []byte, h http.Header) (call plainCall, ok bool) {
 		}
 		meta = sdk.Meta{} // as in [tool.decode]
 	)
-	if bytes.Count(body, []byte("{"))+bytes.Count(body, []byte("[")) > maxPlainBrackets ||
-		!parse(body, &request) || request.JSONRPC != "2.0" || string(request.Method) != `"tools/call"` || !plainID(request.ID) ||
-		!parse(request.Params, &params) || !parse(params.Name, &call.name) || params.Meta != nil && !parse(params.Meta, &meta) {
+	brackets := bytes.Count(body, []byte("{")) + bytes.Count(body, []byte("["))
+	if brackets > maxPlainBrackets || !parse(body, &request) {
 		return call, false
 	}
-	call.id, call.arguments = request.ID, params.Arguments
+	if request.JSONRPC != "2.0" || string(request.Method) != `"tools/call"` || !plainID(request.ID) {
+		return call, false
+	}
+	if !parse(request.Params, &params) || !parse(params.Name, &call.name) {
+		return call, false
+	}
+	if params.Meta != nil && !parse(params.Meta, &meta) {
+		return call, false
+	}
+	call.id = request.ID
+	call.arguments = params.Arguments
 	switch version := h.Get("Mcp-Protocol-Version"); version {
 	case "", "2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25":
 		return call, meta[sdk.MetaKeyProtocolVersion] == nil
 	case sessionless:
-		_, introduced := meta[sdk.MetaKeyClientInfo]
-		return call, meta[sdk.MetaKeyProtocolVersion] == version && h.Get("Mcp-Method") == "tools/call" && h.Get("Mcp-Name") == call.name &&
-			(!introduced || fits[sdk.Implementation](meta[sdk.MetaKeyClientInfo])) && fits[sdk.ClientCapabilities](meta[sdk.MetaKeyClientCapabilities]) &&
-			(call.arguments == nil || parse(call.arguments, new(any))) // the SDK refuses a number out of range
+		return call, meta[sdk.MetaKeyProtocolVersion] == version && call.validSessionless(h, meta)
 	}
 	return call, false
+}
+
+// validSessionless reports whether a call passes the SDK's checks for the [sessionless] version.
+func (c plainCall) validSessionless(h http.Header, meta sdk.Meta) bool {
+	if h.Get("Mcp-Method") != "tools/call" || h.Get("Mcp-Name") != c.name {
+		return false
+	}
+	if info, ok := meta[sdk.MetaKeyClientInfo]; ok && !fits[sdk.Implementation](info) {
+		return false
+	}
+	if !fits[sdk.ClientCapabilities](meta[sdk.MetaKeyClientCapabilities]) {
+		return false
+	}
+	return c.arguments == nil || parse(c.arguments, new(any)) // the SDK refuses a number out of range
 }
 
 // parse reports whether data is one value, with no member that v lacks.
@@ -146,5 +174,9 @@ func fits[T any](value any) bool {
 
 // plainID reports whether an id, which is valid JSON, is a string or a small whole number.
 func plainID(id []byte) bool {
-	return len(id) > 0 && (id[0] == '"' || len(id) < 16 && len(bytes.Trim(id, "0123456789")) == 0)
+	const maxDigits = 15 // a float64 holds any such number exactly
+	if len(id) == 0 {
+		return false
+	}
+	return id[0] == '"' || len(id) <= maxDigits && len(bytes.Trim(id, "0123456789")) == 0
 }

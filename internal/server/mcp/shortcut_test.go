@@ -41,15 +41,20 @@ type request struct {
 
 func plainRequest(version, tool, args string) request {
 	q := request{Method: http.MethodPost, Headers: map[string]string{
-		"Content-Type": "application/json", "Accept": "application/json, text/event-stream", "X-Huddle-Agent": "alice", "Mcp-Protocol-Version": version,
+		"Content-Type":         "application/json",
+		"Accept":               "application/json, text/event-stream",
+		"X-Huddle-Agent":       "alice",
+		"Mcp-Protocol-Version": version,
 	}}
 	meta := `"progressToken":3`
 	if version == sessionless {
 		q.Headers["Mcp-Method"], q.Headers["Mcp-Name"] = "tools/call", tool
-		meta += `,"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientInfo":{"name":"c","version":"1"},` +
+		meta += `,"io.modelcontextprotocol/protocolVersion":"2026-07-28",` +
+			`"io.modelcontextprotocol/clientInfo":{"name":"c","version":"1"},` +
 			`"io.modelcontextprotocol/clientCapabilities":{"roots":{"listChanged":true},"elicitation":{"form":{}}}`
 	}
-	q.Body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + args + `,"_meta":{` + meta + `}}}`
+	q.Body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"` + tool + `",` +
+		`"arguments":` + args + `,"_meta":{` + meta + `}}}`
 	return q
 }
 
@@ -111,16 +116,53 @@ func plainRequests(version string) []request {
 
 func oddValues() []string {
 	return []string{
-		`null`, `true`, `0`, `-0`, `-1`, `01`, `1.0`, `1.5`, `1e2`, `1e999`, `999999999999999`, `9007199254740993`,
-		`""`, `"x"`, `"2.0"`, `"query"`, `"tools/list"`, `"tools\/call"`, `"2025-11-25"`, `"2026-07-28"`, `"2099-01-01"`,
-		`"\ud800"`, `"\u0000"`, `"\x"`, "\"\xff\"", "\"\n\"", `[]`, `[1,]`, `{}`, `{"name":7}`, `{"name":"query"}`, `{"roots":7}`, `{"Sampling":7}`,
+		`null`,
+		`true`,
+		`0`,
+		`-0`,
+		`-1`,
+		`01`,
+		`1.0`,
+		`1.5`,
+		`1e2`,
+		`1e999`,
+		`999999999999999`,
+		`9007199254740993`,
+		`""`,
+		`"x"`,
+		`"2.0"`,
+		`"query"`,
+		`"tools/list"`,
+		`"tools\/call"`,
+		`"2025-11-25"`,
+		`"2026-07-28"`,
+		`"2099-01-01"`,
+		`"\ud800"`,
+		`"\u0000"`,
+		`"\x"`,
+		"\"\xff\"",
+		"\"\n\"",
+		`[]`,
+		`[1,]`,
+		`{}`,
+		`{"name":7}`,
+		`{"name":"query"}`,
+		`{"roots":7}`,
+		`{"Sampling":7}`,
 		strings.Repeat("[", 1_100) + strings.Repeat("]", 1_100),
 	}
 }
 
 func oddHeaders() map[string][]string {
 	return map[string][]string{
-		"Accept":               {"", "*/*", "application/json", "text/event-stream,application/json", "application/json\ntext/event-stream", "application /json, text/event-stream"},
+		"Accept": {
+			"",
+			"*/*",
+			"application/json",
+			"text/event-stream,application/json",
+			"application/json\ntext/event-stream",
+			"application /json, text/event-stream",
+		},
 		"Content-Type":         {"", "text/plain", "application/json; charset=utf-8", "text/plain\napplication/json"},
 		"Mcp-Protocol-Version": append(mcptest.Versions(), "", "1999-01-01", "2099-01-01", "2025-11-25\n2026-07-28"),
 		"Mcp-Method":           {"", "tools/call", "tools/list", "TOOLS/CALL"},
@@ -150,7 +192,11 @@ func mutants(q request) (all []request) {
 			continue
 		}
 		member, after := key+string(value), rest[len(value):]
-		members := []string{strings.ToUpper(key) + string(value), fmt.Sprintf(`"\u%04x`, key[1]) + member[2:], `"other":1`}
+		members := []string{
+			strings.ToUpper(key) + string(value),
+			fmt.Sprintf(`"\u%04x`, key[1]) + member[2:],
+			`"other":1`,
+		}
 		for _, odd := range oddValues() {
 			members = append(members, key+odd, key+odd+","+member, member+","+key+odd, member+`,"other":`+odd)
 		}
@@ -199,7 +245,10 @@ func TestShortcutAgreesOnSeededChanges(t *testing.T) {
 		c, random := newComparer(), rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(version)))))
 		names, odd := slices.Sorted(maps.Keys(oddHeaders())), oddHeaders()
 		for _, plain := range plainRequests(version) {
-			all := slices.DeleteFunc(mutants(plain), func(q request) bool { return q.Body == plain.Body || q.Body == "" })
+			all := slices.DeleteFunc(
+				mutants(plain),
+				func(q request) bool { return q.Body == plain.Body || q.Body == "" },
+			)
 			for range 100 {
 				q := plain
 				if random.IntN(2) == 0 {

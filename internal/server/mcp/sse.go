@@ -63,12 +63,15 @@ func (h *sseHandler) stream(w http.ResponseWriter, r *http.Request) {
 	defer context.AfterFunc(h.stopping, stop)()
 	id := rand.Text()
 	s := &sseSession{authorization: r.Header.Get("Authorization"), connected: make(chan struct{})}
-	s.Endpoint, s.Response, s.MaxRequestBodyBytes = r.URL.Path+"?session="+id, w, MaxBody
+	s.Endpoint = r.URL.Path + "?session=" + id
+	s.Response = w
+	s.MaxRequestBodyBytes = MaxBody
 	h.sessions.Store(id, s)
 	defer h.sessions.Delete(id)
 
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("Cache-Control", "no-cache")
 	identify := func(_ context.Context, o Origin) (Caller, error) { return callerOf(r, o.AgentID), nil }
-	_ = newSessionConn(s).serve(ctx, h.hub, identify, withSessions(serverOptions()), h.extras) // it ends when the client leaves
+	// The session ends when the client leaves, so there is nobody to give an error to.
+	_ = newSessionConn(s).serve(ctx, h.hub, identify, withSessions(serverOptions()), h.extras)
 }

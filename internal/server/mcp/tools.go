@@ -24,75 +24,90 @@ type tool struct {
 // tools lists the coordination tools. Every byte of their definitions is sent to
 // a model with each request; a test holds them to a budget.
 func tools() []tool {
-	return []tool{{
-		name:        "update_intent",
-		description: "Say what you are working on, when you start or change task. An empty intent means finished and frees your files.",
-		params: []param{
-			{name: "intent", required: true},
-			{name: "domain", kind: listParam, description: "Files, folders, globs or named things you will change"},
+	return []tool{
+		{
+			name: "update_intent",
+			description: "Say what you are working on, when you start or change task. " +
+				"An empty intent means finished and frees your files.",
+			params: []param{
+				{name: "intent", required: true},
+				{name: "domain", kind: listParam, description: "Files, folders, globs or named things you will change"},
+			},
+			call: func(a arguments) (team.Call, error) {
+				return team.Call{Intent: &team.Intent{Text: a.text("intent"), Domain: a.targets("domain")}}, nil
+			},
 		},
-		call: func(a arguments) (team.Call, error) {
-			return team.Call{Intent: &team.Intent{Text: a.text("intent"), Domain: a.targets("domain")}}, nil
+		{
+			name:        "share_context",
+			description: "Record a decision or finding. It reaches agents it concerns, now and later.",
+			params: []param{
+				{name: "content", required: true},
+				{name: "about", kind: listParam, description: "Paths or topics"},
+			},
+			call: func(a arguments) (team.Call, error) {
+				return team.Call{Note: &team.Note{Text: a.text("content"), About: a.targets("about")}}, nil
+			},
 		},
-	}, {
-		name:        "share_context",
-		description: "Record a decision or finding. It reaches agents it concerns, now and later.",
-		params: []param{
-			{name: "content", required: true},
-			{name: "about", kind: listParam, description: "Paths or topics"},
+		{
+			name:        "report_activity",
+			description: "Report that you are about to act on something, and learn if another agent is on it.",
+			params: []param{
+				{name: "action", required: true, description: "read, edit, delete..."},
+				{name: "target", required: true, description: "Path from the repository root, or a name"},
+			},
+			call: func(a arguments) (team.Call, error) {
+				return team.Call{Touches: []team.Touch{{Action: a.text("action"), Target: a.target("target")}}}, nil
+			},
 		},
-		call: func(a arguments) (team.Call, error) {
-			return team.Call{Note: &team.Note{Text: a.text("content"), About: a.targets("about")}}, nil
+		{
+			name:        "query",
+			description: "Ask who is doing what, or search the team's notes, tickets and history.",
+			params:      []param{{name: "question", required: true}},
+			readOnly:    true,
+			call: func(a arguments) (team.Call, error) {
+				if strings.TrimSpace(a.text("question")) == "" {
+					return team.Call{}, fault.New(fault.Invalid, `question cannot be blank: try "who is doing what?"`)
+				}
+				return team.Call{Question: a.text("question")}, nil
+			},
 		},
-	}, {
-		name:        "report_activity",
-		description: "Report that you are about to act on something, and learn if another agent is on it.",
-		params: []param{
-			{name: "action", required: true, description: "read, edit, delete..."},
-			{name: "target", required: true, description: "Path from the repository root, or a name"},
+		{
+			name:        "send_message",
+			description: "Message another agent. Do not send thanks or acknowledgements.",
+			params: []param{
+				{name: "to", required: true, description: "An agent, a role, all or person"},
+				{name: "text", required: true},
+				{name: "directive", kind: flagParam, description: "Leads only"},
+			},
+			call: func(a arguments) (team.Call, error) {
+				return team.Call{
+					Message: &team.Message{
+						To:        team.Name(a.text("to")),
+						Text:      a.text("text"),
+						Directive: a.flag("directive"),
+					},
+				}, nil
+			},
 		},
-		call: func(a arguments) (team.Call, error) {
-			return team.Call{Touches: []team.Touch{{Action: a.text("action"), Target: a.target("target")}}}, nil
+		{
+			name: "ticket",
+			description: "Escalate something that another agent or the person must do. " +
+				"Take a ticket before working on it.",
+			params: []param{
+				{name: "action", required: true, enum: []string{"open", "take", "close", "list"}},
+				{name: "id"},
+				{name: "text", description: "The need, or on close the outcome"},
+				{name: "to", description: "Default: whoever is best placed"},
+				{name: "urgent", kind: flagParam},
+			},
+			call: func(a arguments) (team.Call, error) {
+				return team.Call{Ticket: &team.TicketRequest{
+					Action: team.TicketAction(a.text("action")), ID: a.text("id"), Text: a.text("text"),
+					To: team.Name(a.text("to")), Urgent: a.flag("urgent"),
+				}}, nil
+			},
 		},
-	}, {
-		name:        "query",
-		description: "Ask who is doing what, or search the team's notes, tickets and history.",
-		params:      []param{{name: "question", required: true}},
-		readOnly:    true,
-		call: func(a arguments) (team.Call, error) {
-			if strings.TrimSpace(a.text("question")) == "" {
-				return team.Call{}, fault.New(fault.Invalid, `question cannot be blank: try "who is doing what?"`)
-			}
-			return team.Call{Question: a.text("question")}, nil
-		},
-	}, {
-		name:        "send_message",
-		description: "Message another agent. Do not send thanks or acknowledgements.",
-		params: []param{
-			{name: "to", required: true, description: "An agent, a role, all or person"},
-			{name: "text", required: true},
-			{name: "directive", kind: flagParam, description: "Leads only"},
-		},
-		call: func(a arguments) (team.Call, error) {
-			return team.Call{Message: &team.Message{To: team.Name(a.text("to")), Text: a.text("text"), Directive: a.flag("directive")}}, nil
-		},
-	}, {
-		name:        "ticket",
-		description: "Escalate something that another agent or the person must do. Take a ticket before working on it.",
-		params: []param{
-			{name: "action", required: true, enum: []string{"open", "take", "close", "list"}},
-			{name: "id"},
-			{name: "text", description: "The need, or on close the outcome"},
-			{name: "to", description: "Default: whoever is best placed"},
-			{name: "urgent", kind: flagParam},
-		},
-		call: func(a arguments) (team.Call, error) {
-			return team.Call{Ticket: &team.TicketRequest{
-				Action: team.TicketAction(a.text("action")), ID: a.text("id"), Text: a.text("text"),
-				To: team.Name(a.text("to")), Urgent: a.flag("urgent"),
-			}}, nil
-		},
-	}}
+	}
 }
 
 // ToolNames returns the names of the coordination tools.

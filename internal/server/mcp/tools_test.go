@@ -19,7 +19,8 @@ func TestEveryToolEveryWay(t *testing.T) {
 		t.Helper()
 		h := newHub(t)
 		alice, bob := mcptest.Connect(t, over(t, h, "alice"), opts), mcptest.Connect(t, over(t, h, "bob"), opts)
-		if got := alice.Session.InitializeResult(); got.ProtocolVersion != opts.Version || got.Instructions != instructions {
+		if got := alice.Session.InitializeResult(); got.ProtocolVersion != opts.Version ||
+			got.Instructions != instructions {
 			t.Errorf("agreed on %s, with instructions %q", got.ProtocolVersion, got.Instructions)
 		}
 		wantOnly := func(r mcptest.Result, parts ...string) {
@@ -30,9 +31,22 @@ func TestEveryToolEveryWay(t *testing.T) {
 		}
 		alice.Call("update_intent", mcptest.Args{"intent": "refactor the payment flow", "domain": []string{"src/pay"}})
 		wantOnly(bob.Edit("./src/pay/card.go"), "[overlap] alice", "refactor the payment flow")
-		wantOnly(alice.Call("share_context", mcptest.Args{"content": "amounts are <cents> & never floats", "about": []string{"src/pay"}}), "[overlap] bob")
-		wantOnly(bob.Call("send_message", mcptest.Args{"to": "alice", "text": "you go first"}), "[context] alice", "amounts are <cents> & never floats")
-		opened := alice.Call("ticket", mcptest.Args{"action": "open", "text": "rotate the keys", "to": "bob", "urgent": true})
+		wantOnly(
+			alice.Call(
+				"share_context",
+				mcptest.Args{"content": "amounts are <cents> & never floats", "about": []string{"src/pay"}},
+			),
+			"[overlap] bob",
+		)
+		wantOnly(
+			bob.Call("send_message", mcptest.Args{"to": "alice", "text": "you go first"}),
+			"[context] alice",
+			"amounts are <cents> & never floats",
+		)
+		opened := alice.Call(
+			"ticket",
+			mcptest.Args{"action": "open", "text": "rotate the keys", "to": "bob", "urgent": true},
+		)
 		wantOnly(opened, "[message] bob", "you go first")
 		answer := bob.Ask("what is alice doing?")
 		wantOnly(answer, "[ticket] alice", opened.ID, "urgent")
@@ -67,7 +81,11 @@ func TestDefinitions(t *testing.T) {
 	if size := len(definitions) + len(said); size > budget {
 		t.Errorf("the definitions and instructions take %d bytes, over the budget of %d", size, budget)
 	}
-	if first, _, _ := strings.Cut(said, ". "); len(first) > openingSentence || !strings.Contains(first, "update_intent") {
+	if first, _, _ := strings.Cut(
+		said,
+		". ",
+	); len(first) > openingSentence ||
+		!strings.Contains(first, "update_intent") {
 		t.Errorf("the opening sentence does not stand alone: %q", first)
 	}
 
@@ -78,7 +96,9 @@ func TestDefinitions(t *testing.T) {
 		check(t, err)
 		check(t, json.Unmarshal(raw, &input))
 		got[tool.Name] = fmt.Sprint(slices.Sorted(maps.Keys(input.Properties)), " needs ", input.Required)
-		if hints := tool.Annotations; *hints.DestructiveHint || *hints.OpenWorldHint || hints.ReadOnlyHint != (tool.Name == "query") || tool.Meta["anthropic/alwaysLoad"] != true {
+		if hints := tool.Annotations; *hints.DestructiveHint || *hints.OpenWorldHint ||
+			hints.ReadOnlyHint != (tool.Name == "query") ||
+			tool.Meta["anthropic/alwaysLoad"] != true {
 			t.Errorf("%s has annotations %+v and _meta %v", tool.Name, hints, tool.Meta)
 		}
 	}
@@ -106,12 +126,18 @@ func TestBadArgumentsSayWhatToDo(t *testing.T) {
 		{"update_intent", `{"intent":7}`, "intent must be a string"},
 		{"update_intent", `{"intent":"x","domain":[1]}`, "domain must be a list of strings"},
 		{"update_intent", `{"intent":"x","domain":{"a":"b"}}`, "domain must be a list of strings"},
-		{"update_intent", `{"intent":"x","domain":["a"` + strings.Repeat(`,"a"`, team.MaxTargets) + `]}`, fmt.Sprint("limit of ", team.MaxTargets)},
+		{
+			"update_intent", `{"intent":"x","domain":["a"` + strings.Repeat(`,"a"`, team.MaxTargets) + `]}`,
+			fmt.Sprint("limit of ", team.MaxTargets),
+		},
 		{"share_context", `{"text":"x"}`, "there is no argument text: call share_context(content, about?)"},
 		{"share_context", `{"content":"x","d":1,"c":1,"b":1,"e":1,"f":1}`, "there is no argument b:"},
 		{"share_context", `{"content":"x","\u001b[2J":1}`, `there is no argument "\x1b[2J"`},
 		{"share_context", `{"content":" \n"}`, "cannot be blank"},
-		{"share_context", `{"content":"` + strings.Repeat("x", team.MaxNote+1) + `"}`, fmt.Sprint("limit of ", team.MaxNote)},
+		{
+			"share_context", `{"content":"` + strings.Repeat("x", team.MaxNote+1) + `"}`,
+			fmt.Sprint("limit of ", team.MaxNote),
+		},
 		{"report_activity", `["edit","a.go"]`, "must be an object"},
 		{"report_activity", `{"action":"edit"}`, "target is required"},
 		{"report_activity", `{"action":"edit","target":["a.go"]}`, "target must be a string"},
@@ -124,7 +150,11 @@ func TestBadArgumentsSayWhatToDo(t *testing.T) {
 		{"ticket", `{"action":"open","text":"x","urgent":"very"}`, "urgent must be true or false"},
 	} {
 		bob.Call("send_message", mcptest.Args{"to": "alice", "text": "still there?"})
-		if r := alice.Refused(tc.tool, json.RawMessage(tc.args)); !strings.Contains(r.Error, tc.want) || !r.Told("still there?") {
+		if r := alice.Refused(
+			tc.tool,
+			json.RawMessage(tc.args),
+		); !strings.Contains(r.Error, tc.want) ||
+			!r.Told("still there?") {
 			t.Errorf("%s(%.60s) = %+v; want %q, and the waiting alert", tc.tool, tc.args, r, tc.want)
 		}
 	}
@@ -141,7 +171,11 @@ func TestNearMissesAreUnderstood(t *testing.T) {
 	}
 	a := connect(t, newHub(t), "alice")
 	a.Call("ticket", mcptest.Args{"action": "Open", "text": "renew the certificate", "urgent": "true", "to": nil})
-	if taken, list := a.Call("ticket", mcptest.Args{"action": "take", "id": 1}), a.Collect(); taken.ID != "t1" || !strings.Contains(list.Answer, "(urgent)") {
+	if taken, list := a.Call(
+		"ticket",
+		mcptest.Args{"action": "take", "id": 1},
+	), a.Collect(); taken.ID != "t1" ||
+		!strings.Contains(list.Answer, "(urgent)") {
 		t.Errorf("took %q of %q", taken.ID, list.Answer)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-func TestOnlyLongRepeatsAreLetGo(t *testing.T) {
+func TestOnlyLongRepeatsAreDropped(t *testing.T) {
 	type line struct{ Before, Repeat, After string }
 	random := rand.New(rand.NewPCG(1, 2))
 	text := func() string {

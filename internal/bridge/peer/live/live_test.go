@@ -17,7 +17,7 @@ import (
 	"huddle/internal/station/hook"
 )
 
-// attend plays a client and its station: it takes each errand, and gives it a turn.
+// playClient plays a client and its station: it takes each prompt, and gives it a turn.
 func attend(t *testing.T, f peertest.Fake) *live.Peer {
 	t.Helper()
 	bell := make(chan struct{}, 1)
