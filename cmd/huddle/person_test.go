@@ -22,6 +22,7 @@ func TestAnAgentsShellCannotRunThePersonsCommands(t *testing.T) {
 	m.Run(root, "huddle", "pause", "--repo")
 	for _, args := range []string{
 		"token create eve --role lead", "token revoke ann", "join --yes http://127.0.0.1:1", "leave", "init --yes",
+		"init --team other",
 		"forget --team shop --yes", "forget n1", "restore file", "backup file", "uninit", "pause --repo", "resume",
 		"export --prompts out", "serve --no-auth",
 		"serve --behind-proxy", "playbook accept --yes", "playbook resume", "playbook approve shop",

@@ -91,6 +91,12 @@ func TestVerifySendsOnlyWhatIsNamedAndSafe(t *testing.T) {
 	check(t, err)
 	want(string(prompt), []string{"+limit [masked]", "is not the author's"}, []string{key, "unrelated", ".env", "app.js", ana.Root})
 
+	ana.Write(filepath.Join(ana.Root, "env.sh"), "export SMTP_LOGIN=me:swordfish\n")
+	wantOutcome(t, run("owner/judge", "--diff"), 0, `name it or git add it: "env.sh"`)
+	prompt, err = os.ReadFile(filepath.Join(remote.Home, "prompt"))
+	check(t, err)
+	want(string(prompt), []string{"+unrelated"}, []string{"swordfish"})
+
 	// The echo peer replies with its prompt, which is therefore in the report.
 	want(run("echo", "--diff").Stdout,
 		[]string{"+unrelated", "Left out, and so not judged", `looks like a secret: ".env"`, `is generated: "dist/app.js"`, "Some files of the work were left out"},

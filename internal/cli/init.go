@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/cli/caller"
 	"huddle/internal/cli/setup"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -66,6 +67,11 @@ func (a *app) initCommand() *cobra.Command {
 			return err
 		}
 		s.DryRun = *dryRun
+		former := s.EnrolledTeam(cmd.Context())
+		moves := former != "" && *teamName != "" && *teamName != former
+		if marker := caller.AgentMarker(); moves && marker != "" && !s.DryRun {
+			return personOnly("move a repository to another team", marker)
+		}
 		consent, err := a.consentForInit(cmd.Context(), s, *teamName, *yes)
 		if err != nil {
 			return err
@@ -75,6 +81,9 @@ func (a *app) initCommand() *cobra.Command {
 			return err
 		}
 		lines := initText(result)
+		if moves && !s.DryRun {
+			lines[0] = fmt.Sprintf("Moved %s from team %s to team %s.", result.Checkout, former, result.Team)
+		}
 		if consent != nil {
 			lines = slices.Insert(lines, 1, "Its code is shared with "+strings.Join(consent.Members, ", ")+".")
 		}

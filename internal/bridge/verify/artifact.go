@@ -13,7 +13,12 @@ import (
 )
 
 // An Artifact is a file or a diff.
-type Artifact struct{ Name, Text string }
+type Artifact struct {
+	Name, Text string
+
+	// untracked is the path of a file that git does not track, and that the user did not name.
+	untracked string
+}
 
 // An Omission is a file that belongs to the work, and that the judge is not given.
 type Omission struct {
@@ -29,6 +34,7 @@ const (
 	Secret    Reason = "looks like a secret"
 	Generated Reason = "is generated"
 	Large     Reason = "is untracked and large"
+	Untracked Reason = "is untracked, so a teammate gets it only if you name it or git add it"
 )
 
 // Material is the work to be judged.
@@ -50,6 +56,20 @@ func (m *Material) AddFile(path string) error {
 	}
 	m.Artifacts = append(m.Artifacts, artifact)
 	return nil
+}
+
+// omitUntracked leaves out the untracked files that the user did not name. Such a file
+// may hold a secret that no pattern finds, so it is kept from other members' machines.
+func (m *Material) omitUntracked() {
+	var kept []Artifact
+	for _, a := range m.Artifacts {
+		if a.untracked == "" {
+			kept = append(kept, a)
+		} else {
+			m.omit(a.untracked, Untracked)
+		}
+	}
+	m.Artifacts = kept
 }
 
 func (m *Material) omit(path string, reason Reason) {

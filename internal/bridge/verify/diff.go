@@ -147,7 +147,7 @@ func (m *Material) addPatches(title string, patches []patch, f filter) {
 			diff.WriteString(p.String())
 		}
 	}
-	m.Artifacts = append(m.Artifacts, Artifact{title, diff.String()})
+	m.Artifacts = append(m.Artifacts, Artifact{Name: title, Text: diff.String()})
 }
 
 func (m *Material) addUntracked(root string, paths []string, f filter) error {
@@ -165,7 +165,11 @@ func (m *Material) addUntracked(root string, paths []string, f filter) error {
 		if size > bridge.MaxPrompt {
 			return tooLarge("the diff")
 		}
-		m.Artifacts = append(m.Artifacts, Artifact{"new file " + path, text})
+		artifact := Artifact{Name: "new file " + path, Text: text}
+		if !slices.Contains(f.named, path) {
+			artifact.untracked = path
+		}
+		m.Artifacts = append(m.Artifacts, artifact)
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func maskSecrets(artifacts []Artifact) (masked []Artifact, names []string) {
 		if text != a.Text {
 			names = append(names, a.Name)
 		}
-		masked = append(masked, Artifact{a.Name, text})
+		masked = append(masked, Artifact{Name: a.Name, Text: text})
 	}
 	return masked, names
 }
@@ -55,7 +55,7 @@ func maskSecrets(artifacts []Artifact) (masked []Artifact, names []string) {
 func Describe(omitted []Omission) []string {
 	const shown = 20
 	var lines []string
-	for _, reason := range []Reason{Secret, Generated, Large} {
+	for _, reason := range []Reason{Secret, Generated, Large, Untracked} {
 		var paths []string
 		for _, o := range omitted {
 			if o.Reason == reason {
@@ -111,7 +111,8 @@ func (r Request) prompt(j judge) string {
 		b.WriteString("\nSome files of the work were left out, as the last artifact lists. " +
 			"Do not open those that look like secrets. " +
 			"Say needs-info if a criterion depends on a file that you have not seen.\n")
-		artifacts = append(slices.Clip(artifacts), Artifact{"files left out", strings.Join(Describe(r.Omitted), "\n")})
+		leftOut := Artifact{Name: "files left out", Text: strings.Join(Describe(r.Omitted), "\n")}
+		artifacts = append(slices.Clip(artifacts), leftOut)
 	}
 	marker := rand.Text()
 	fmt.Fprintf(

@@ -45,10 +45,18 @@ func Run(ctx context.Context, s bridge.Service, by bridge.Caller, r Request) (Re
 	if err := r.check(); err != nil {
 		return Report{}, err
 	}
-	remote, err := isRemote(ctx, s, by, r.Peer)
+	peer, err := findJudge(ctx, s, by, r.Peer)
 	if err != nil {
 		return Report{}, err
 	}
+	teammates := strings.Contains(peer.Name, "/") // as in ann/codex
+	if teammates {
+		r.omitUntracked()
+		if err := r.check(); err != nil {
+			return Report{}, err
+		}
+	}
+	remote := teammates || peer.Kind == "a2a" || peer.Kind == "openclaw"
 	var masked []string
 	r.Artifacts, masked = maskSecrets(r.Artifacts)
 	report, err := ask(ctx, s, by, r, r.prompt(judge{remote: remote, masked: len(masked) > 0}))
@@ -108,12 +116,12 @@ func ask(ctx context.Context, s bridge.Service, by bridge.Caller, r Request, pro
 	return report, nil
 }
 
-// isRemote reports whether a peer runs on another machine, or may.
-func isRemote(ctx context.Context, s bridge.Service, by bridge.Caller, name string) (bool, error) {
-	if strings.Contains(name, "/") { // a teammate's, such as ann/codex
-		return true, nil
+// findJudge describes the peer that a name, or "" for the default, stands for.
+func findJudge(ctx context.Context, s bridge.Service, by bridge.Caller, name string) (bridge.PeerInfo, error) {
+	if strings.Contains(name, "/") {
+		return bridge.PeerInfo{Name: name}, nil
 	}
 	peers, err := s.Peers(ctx, by)
 	peer, _ := bridge.FindPeer(peers, name) // the bridge explains an unknown name when it is asked
-	return strings.Contains(peer.Name, "/") || peer.Kind == "a2a" || peer.Kind == "openclaw", err
+	return peer, err
 }

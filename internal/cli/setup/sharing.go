@@ -75,6 +75,14 @@ func (s Setup) mayHaveMembers() bool {
 
 // InTeam reports whether the repository is enrolled in a team already.
 func (s Setup) InTeam(ctx context.Context, teamName string) bool {
-	name, err := s.list().Team(ctx, s.Checkout)
-	return err == nil && name == teamName && s.list().Enrolled(s.Checkout)
+	return teamName != "" && s.EnrolledTeam(ctx) == teamName
+}
+
+// EnrolledTeam returns the repository's team, or "" if it is not enrolled.
+func (s Setup) EnrolledTeam(ctx context.Context) string {
+	if !s.list().Enrolled(s.Checkout) {
+		return ""
+	}
+	name, _ := s.list().Team(ctx, s.Checkout) // Init reports a repository that git cannot read
+	return name
 }
