@@ -30,7 +30,7 @@ func (a *app) restrictions() map[string]restriction {
 	anyone := restriction{}
 	person := restriction{applies: func(*cobra.Command) bool { return true }}
 	return map[string]restriction{
-		"init":   withFlag("yes"),
+		"init":   {"--yes, or with another --team", a.sharesOrMoves},
 		"uninit": withoutFlag("dry-run"),
 		"join":   person,
 		"leave":  person,
@@ -91,6 +91,17 @@ func withoutFlag(name string) restriction {
 func isSet(c *cobra.Command, name string) bool {
 	flag := c.Flags().Lookup(name)
 	return flag.Value.String() != flag.DefValue
+}
+
+// sharesOrMoves reports whether huddle init would agree to share code, or take an enrolled
+// repository out of its team.
+func (a *app) sharesOrMoves(c *cobra.Command) bool {
+	s, err := a.here()
+	if err != nil || !isSet(c, "team") || isSet(c, "dry-run") {
+		return isSet(c, "yes")
+	}
+	current := s.EnrolledTeam(c.Context())
+	return isSet(c, "yes") || current != "" && current != c.Flags().Lookup("team").Value.String()
 }
 
 // repositoryPaused reports whether the working folder's whole repository is paused.

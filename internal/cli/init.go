@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"huddle/internal/cli/caller"
 	"huddle/internal/cli/setup"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -69,9 +68,6 @@ func (a *app) initCommand() *cobra.Command {
 		s.DryRun = *dryRun
 		former := s.EnrolledTeam(cmd.Context())
 		moves := former != "" && *teamName != "" && *teamName != former
-		if marker := caller.AgentMarker(); moves && marker != "" && !s.DryRun {
-			return personOnly("move a repository to another team", marker)
-		}
 		consent, err := a.consentForInit(cmd.Context(), s, *teamName, *yes)
 		if err != nil {
 			return err
