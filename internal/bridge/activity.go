@@ -25,11 +25,11 @@ type Action int
 // The actions.
 const (
 	Joined Action = iota // its process has started, and begins a turn
-	Began                // a later turn
-	Read
-	Edited
-	Ended // the turn
-	Left  // its process has ended
+	Began                // it begins a later turn
+	Read                 // it has read files
+	Edited               // it has changed files
+	Ended                // its turn has ended
+	Left                 // its process has ended
 )
 
 // agent returns the name in the team of the context's peer.

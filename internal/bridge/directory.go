@@ -68,25 +68,16 @@ func (g *Gateway) peer(by Caller, name string) (*peer, error) {
 	_, _, isMember := by.Membership()
 	switch p := d[name]; {
 	case p == nil && (isMember || isRemoteName(name)):
-		return nil, fault.New(
-			fault.NotFound,
-			"no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it",
-			name,
-			strings.Join(d.names(), ", "),
-		)
+		return nil, fault.New(fault.NotFound,
+			"no peer %q is offered to you now: choose from %s, or ask whoever runs it to offer it", name,
+			strings.Join(d.names(), ", "))
 	case name == "":
-		return nil, fault.New(
-			fault.NotFound,
+		return nil, fault.New(fault.NotFound,
 			"there is no default peer: name one that huddle peers lists, "+
-				"install an agent such as Claude Code or Codex, or set default_peer in config.toml",
-		)
+				"install an agent such as Claude Code or Codex, or set default_peer in config.toml")
 	case p == nil:
-		return nil, fault.New(
-			fault.NotFound,
-			"there is no peer %q: choose from %s, or declare it in config.toml",
-			name,
-			strings.Join(d.names(), ", "),
-		)
+		return nil, fault.New(fault.NotFound,
+			"there is no peer %q: choose from %s, or declare it in config.toml", name, strings.Join(d.names(), ", "))
 	case p.Problem != "":
 		return nil, fault.New(fault.Unavailable, "peer %s cannot be called: %s", name, p.Problem)
 	default:

@@ -92,13 +92,9 @@ func (p *peer) environ(hub []string, fromCaller map[string]string) (env []string
 			value, ok = Lookup(hub, name)
 		}
 		if !ok {
-			return nil, fault.New(
-				fault.Unavailable,
+			return nil, fault.New(fault.Unavailable,
 				"peer %s needs %s, which neither this caller nor the hub has: "+
-					"set it where you run huddle ask, or run huddle serve where it is set",
-				p.Name,
-				name,
-			)
+					"set it where you run huddle ask, or run huddle serve where it is set", p.Name, name)
 		}
 		env = append(env, name+"="+value)
 	}

@@ -25,23 +25,17 @@ func (g *Gateway) folder(ctx context.Context, p *peer, by Caller, asked, current
 	dir := asked
 	switch {
 	case current != "" && asked != "" && !within(current, asked):
-		return "", fault.New(
-			fault.Refused,
-			"this context works in %s: continue it from there, or start a new one",
-			current,
-		)
+		return "", fault.New(fault.Refused,
+			"this context works in %s: continue it from there, or start a new one", current)
 	case current != "":
 		dir = repo.Resolve(current) // a link may have taken its place
 	case asked == "":
 		return g.defaultDir(ctx, p, by)
 	}
 	if !by.Local && !g.allows(ctx, p, by, dir) {
-		return "", fault.New(
-			fault.Refused,
+		return "", fault.New(fault.Refused,
 			"peer %s may not work in that folder for a remote caller: "+
-				"choose an enrolled checkout, or one of the dirs in the peer's config",
-			p.Name,
-		)
+				"choose an enrolled checkout, or one of the dirs in the peer's config", p.Name)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fault.New(fault.Invalid, "there is no folder %s for the peer to work in", dir)

@@ -178,11 +178,8 @@ func (g *Gateway) Task(ctx context.Context, by Caller, id string) (Task, int, er
 // Tasks implements [Service].
 func (g *Gateway) Tasks(ctx context.Context, by Caller, q Query) (Page, error) {
 	if q.State != "" && !slices.Contains(States(), q.State) {
-		return Page{}, fault.New(
-			fault.Invalid,
-			"there is no state %q: use queued, working, input-required, completed, failed or canceled",
-			q.State,
-		)
+		return Page{}, fault.New(fault.Invalid,
+			"there is no state %q: use queued, working, input-required, completed, failed or canceled", q.State)
 	}
 	if q.Limit < 0 || q.Limit > MaxPage {
 		return Page{}, fault.New(fault.Invalid, "a page holds from 1 to %d tasks, not %d", MaxPage, q.Limit)

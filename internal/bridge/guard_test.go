@@ -282,11 +282,9 @@ func TestACauseHoldsNoKey(t *testing.T) {
 	t.Parallel()
 	g := newRig(t, bridge.Config{Environ: []string{"KEY=open-sesame"}})
 	g.add(bridge.Spec{Name: "p", Env: []string{"KEY"}}, func(context.Context, call) (bridge.Result, error) {
-		return bridge.Result{}, fault.New(
-			fault.Unavailable,
+		return bridge.Result{}, fault.New(fault.Unavailable,
 			"neither open-sesame nor ghp_%s will do",
-			"abcdefghijklmnopqrstuvwxyz0123456789",
-		)
+			"abcdefghijklmnopqrstuvwxyz0123456789")
 	})
 	task, _ := g.until(g.submit(ask("p", "hi")).ID, bridge.Failed)
 	want(t, "cause", task.Cause, "neither $KEY nor [masked] will do")

@@ -33,11 +33,8 @@ func (r Request) Check(by Caller) error {
 	case !slices.ContainsFunc(r.Prompt, Part.hasContent):
 		return fault.New(fault.Invalid, "the prompt is empty: say what the peer is to do")
 	case sizeOf(r.Prompt) > MaxPrompt:
-		return fault.New(
-			fault.Limit,
-			"the prompt is over the limit of %d MiB: have the peer read large files itself",
-			MaxPrompt>>20,
-		)
+		return fault.New(fault.Limit,
+			"the prompt is over the limit of %d MiB: have the peer read large files itself", MaxPrompt>>20)
 	case tooLong || !oneLine:
 		return fault.New(fault.Invalid, "the id of a context or message must be one line of up to %d bytes", longestID)
 	case slices.ContainsFunc(by.Chain, notTaskID):
@@ -45,19 +42,14 @@ func (r Request) Check(by Caller) error {
 	case !slices.Contains([]Format{"", Full, Summary, Verdict}, r.Format):
 		return fault.New(fault.Invalid, "there is no format %q: use full, summary or verdict", r.Format)
 	case !by.Local && len(r.Allow)+len(r.Env)+len(r.As) > 0:
-		return fault.New(
-			fault.Refused,
-			"a remote caller can neither allow tools nor set variables: set them in the peer's config",
-		)
+		return fault.New(fault.Refused,
+			"a remote caller can neither allow tools nor set variables: set them in the peer's config")
 	}
 	for i, p := range r.Prompt {
 		switch {
 		case !utf8.ValidString(p.Text):
-			return fault.New(
-				fault.Invalid,
-				"part %d of the prompt is not UTF-8 text: convert it, or have the peer read the file itself",
-				i+1,
-			)
+			return fault.New(fault.Invalid,
+				"part %d of the prompt is not UTF-8 text: convert it, or have the peer read the file itself", i+1)
 		case len(p.Data) > 0 && !json.Valid(p.Data):
 			return fault.New(fault.Invalid, "the data in part %d of the prompt is not JSON", i+1)
 		}

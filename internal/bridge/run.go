@@ -104,7 +104,9 @@ func (r *run) markDirtyLocked() {
 }
 
 func (r *run) setStateLocked(s State, p *Permission) {
-	r.task.State, r.task.Permission, r.task.Updated = s, p, time.Now().UTC()
+	r.task.State = s
+	r.task.Permission = p
+	r.task.Updated = time.Now().UTC()
 	r.addLocked(Event{Status: new(r.task)})
 }
 
@@ -125,13 +127,9 @@ func (r *run) begin(t *turn, prompt Event) (Task, error) {
 	case r.storeErr != nil:
 		return Task{}, r.storeErr
 	case !r.visible.Asks() || !r.task.Asks():
-		return Task{}, fault.New(
-			fault.Refused,
-			"task %s is %s, and is not waiting for a prompt: send a new one in its context, %s",
-			r.id,
-			r.task.State,
-			r.key.ID,
-		)
+		return Task{}, fault.New(fault.Refused,
+			"task %s is %s, and is not waiting for a prompt: send a new one in its context, %s", r.id, r.task.State,
+			r.key.ID)
 	}
 	if err := r.acceptLocked(t.message); err != nil {
 		return Task{}, err

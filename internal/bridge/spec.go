@@ -102,13 +102,9 @@ func CheckName(name string) error {
 	)
 	startsWell := name != "" && strings.Contains(letters, name[:1])
 	if !startsWell || len(name) > longest || strings.Trim(name, letters+"-_.") != "" {
-		return fault.New(
-			fault.Invalid,
+		return fault.New(fault.Invalid,
 			"%q cannot name a peer: use up to %d letters, digits, dots, hyphens and underscores, "+
-				"starting with a letter or digit",
-			name,
-			longest,
-		)
+				"starting with a letter or digit", name, longest)
 	}
 	return nil
 }

@@ -64,13 +64,8 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 		}
 		key = t.run.key
 		if cmp.Or(req.Peer, key.Peer) != key.Peer || cmp.Or(req.Context, key.ID) != key.ID {
-			return nil, fault.New(
-				fault.Invalid,
-				"task %s belongs to peer %s and context %s",
-				req.Task,
-				key.Peer,
-				key.ID,
-			)
+			return nil, fault.New(fault.Invalid,
+				"task %s belongs to peer %s and context %s", req.Task, key.Peer, key.ID)
 		}
 	}
 	p, err := g.findPeer(ctx, by, key.Peer)
@@ -176,12 +171,9 @@ func (g *Gateway) refusalLocked(t *turn, q *turnQueue) error {
 	}
 	for outer := t.parent; outer != nil; outer = outer.parent {
 		if outer.key.Peer == p.Name {
-			return fault.New(
-				fault.Refused,
+			return fault.New(fault.Refused,
 				"this call would loop: it is made from within task %s of peer %s; answer without asking it",
-				outer.run.id,
-				p.Name,
-			)
+				outer.run.id, p.Name)
 		}
 	}
 	switch {
@@ -190,36 +182,20 @@ func (g *Gateway) refusalLocked(t *turn, q *turnQueue) error {
 	case p.Self.same(t.by):
 		return fault.New(fault.Refused, "this call would loop: peer %s is your own conversation", p.Name)
 	case len(t.by.Chain) >= MaxChain:
-		return fault.New(
-			fault.Refused,
-			"this call seems to loop: it is %d calls deep; answer without asking another peer",
-			len(t.by.Chain),
-		)
+		return fault.New(fault.Refused,
+			"this call seems to loop: it is %d calls deep; answer without asking another peer", len(t.by.Chain))
 	case len(ahead) >= MaxQueue:
-		return fault.New(
-			fault.Limit,
-			"the context is at its limit of %d unfinished turns: wait for some, or cancel them",
-			MaxQueue,
-		)
+		return fault.New(fault.Limit,
+			"the context is at its limit of %d unfinished turns: wait for some, or cancel them", MaxQueue)
 	case p.turns >= MaxTurns:
-		return fault.New(
-			fault.Limit,
-			"peer %s is at its limit of %d unfinished turns: wait for some, or cancel them",
-			p.Name,
-			MaxTurns,
-		)
+		return fault.New(fault.Limit,
+			"peer %s is at its limit of %d unfinished turns: wait for some, or cancel them", p.Name, MaxTurns)
 	case g.pending+sizeOf(t.prompt) > maxPending:
-		return fault.New(
-			fault.Limit,
-			"unfinished turns are at their limit of %d MiB of prompts: wait for some, or cancel them",
-			maxPending>>20,
-		)
+		return fault.New(fault.Limit,
+			"unfinished turns are at their limit of %d MiB of prompts: wait for some, or cancel them", maxPending>>20)
 	case len(ahead) > 0 && ahead[0].opts.Dir != t.opts.Dir:
-		return fault.New(
-			fault.Refused,
-			"this context has just begun in %s: continue it from there, or start a new one",
-			ahead[0].opts.Dir,
-		)
+		return fault.New(fault.Refused,
+			"this context has just begun in %s: continue it from there, or start a new one", ahead[0].opts.Dir)
 	case t.parent == nil:
 		return nil
 
@@ -227,17 +203,11 @@ func (g *Gateway) refusalLocked(t *turn, q *turnQueue) error {
 	// that parent, both could wait for ever. So it needs no slot, and queues only behind turns with
 	// the same parent.
 	case p.nested >= p.Limit:
-		return fault.New(
-			fault.Limit,
-			"peer %s is at its limit of %d calls from other peers: wait for one to end",
-			p.Name,
-			p.Limit,
-		)
+		return fault.New(fault.Limit,
+			"peer %s is at its limit of %d calls from other peers: wait for one to end", p.Name, p.Limit)
 	case slices.ContainsFunc(ahead, func(other *turn) bool { return other.parent != t.parent }):
-		return fault.New(
-			fault.Refused,
-			"the context is busy with another caller's task, and waiting for it could loop: use a new context",
-		)
+		return fault.New(fault.Refused,
+			"the context is busy with another caller's task, and waiting for it could loop: use a new context")
 	}
 	return nil
 }

@@ -50,14 +50,9 @@ func (t *turn) watch() (done func()) {
 	t.asking = make(chan struct{}, 1)
 	t.silence = time.AfterFunc(t.peer.Timeout, func() {
 		if len(t.asking) == 0 { // else it is the caller who is slow
-			t.stop(
-				fault.New(
-					fault.Unavailable,
-					"peer %s said nothing for %s, and was stopped; if it needs longer, raise timeout in its config",
-					t.peer.Name,
-					t.peer.Timeout,
-				),
-			)
+			t.stop(fault.New(fault.Unavailable,
+				"peer %s said nothing for %s, and was stopped; if it needs longer, raise timeout in its config",
+				t.peer.Name, t.peer.Timeout))
 		}
 	})
 	stopWatchingParent := func() bool { return false }

@@ -109,11 +109,8 @@ func (w *taskWriter) commit(ctx context.Context) error {
 	}
 	taken, err := w.store.SaveTasks(ctx, records)
 	if err != nil {
-		err = fault.New(
-			fault.Unavailable,
-			"the hub cannot write to its database; check that its disk has room, and try again: %w",
-			err,
-		)
+		err = fault.New(fault.Unavailable,
+			"the hub cannot write to its database; check that its disk has room, and try again: %w", err)
 	}
 	for i, r := range runs {
 		var finished bool

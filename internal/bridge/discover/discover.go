@@ -50,10 +50,8 @@ func (ps *Peers) Apply(cfg config.Config) {
 	found := find(ps.home, cfg.Peers)
 	for name := range ps.offered {
 		if _, ok := found[name]; !ok {
-			ps.gateway.Remove(
-				name,
-				fault.New(fault.Unavailable, "peer %s is no longer on PATH or in config.toml", name),
-			)
+			cause := fault.New(fault.Unavailable, "peer %s is no longer on PATH or in config.toml", name)
+			ps.gateway.Remove(name, cause)
 		}
 	}
 	for name, e := range found {

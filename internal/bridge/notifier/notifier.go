@@ -105,12 +105,8 @@ func (n *Notifier) Register(_ context.Context, p Pending) error {
 		err = atomicfile.Write(filepath.Join(n.dir, p.key()), data, 0o600)
 	}
 	if err != nil {
-		return fault.New(
-			fault.Unavailable,
-			"task %s runs, but its result cannot be promised; see it with huddle tasks show: %w",
-			p.Task,
-			err,
-		)
+		return fault.New(fault.Unavailable,
+			"task %s runs, but its result cannot be promised; see it with huddle tasks show: %w", p.Task, err)
 	}
 	n.watchLocked(p)
 	return nil

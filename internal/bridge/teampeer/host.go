@@ -165,13 +165,9 @@ func (h *Host) change(id member.Identity, f func()) {
 	after := h.providersLocked(id)
 	for name, was := range before {
 		if after[name].station != was.station {
-			cause := fault.New(
-				fault.Unavailable,
+			cause := fault.New(fault.Unavailable,
 				"%s's machine has lost its link to the hub, or no longer offers %s: "+
-					"ask again when huddle peers lists it",
-				id.Name,
-				name,
-			)
+					"ask again when huddle peers lists it", id.Name, name)
 			h.gateway.RemoveFrom(id.Team, id.Name+"/"+name, cause)
 		}
 	}

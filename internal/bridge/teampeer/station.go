@@ -131,15 +131,9 @@ func (s *Station) apply(handle string, now listing) {
 	before := s.listings[handle]
 	for name := range before.peers {
 		if _, ok := now.peers[name]; !ok {
-			s.Gateway.RemoveFrom(
-				handle,
-				name,
-				fault.New(
-					fault.Unavailable,
-					"peer %s is no longer offered: ask again when huddle peers lists it",
-					name,
-				),
-			)
+			cause := fault.New(fault.Unavailable,
+				"peer %s is no longer offered: ask again when huddle peers lists it", name)
+			s.Gateway.RemoveFrom(handle, name, cause)
 		}
 	}
 	for name, o := range now.peers {

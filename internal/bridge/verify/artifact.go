@@ -89,12 +89,8 @@ func ReadArtifact(name string, r io.Reader) (Artifact, error) {
 }
 
 func tooLarge(name string) error {
-	return fault.New(
-		fault.Limit,
-		"%s is over the limit of %d MiB for a prompt: verify less at a time",
-		name,
-		bridge.MaxPrompt>>20,
-	)
+	return fault.New(fault.Limit,
+		"%s is over the limit of %d MiB for a prompt: verify less at a time", name, bridge.MaxPrompt>>20)
 }
 
 // File returns a file as an artifact.

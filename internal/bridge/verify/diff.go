@@ -35,10 +35,8 @@ func Diff(ctx context.Context, dir string, s Selection) (Material, error) {
 	case !ok:
 		return Material{}, fault.New(fault.Invalid, "there is no diff outside a git checkout: name files instead")
 	case s.Staged && s.isRange():
-		return Material{}, fault.New(
-			fault.Invalid,
-			"a range of commits has no staged changes: give one revision, or leave out --staged",
-		)
+		return Material{}, fault.New(fault.Invalid,
+			"a range of commits has no staged changes: give one revision, or leave out --staged")
 	}
 	changes, err := s.read(ctx, dir)
 	if err != nil {

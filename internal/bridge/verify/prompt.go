@@ -27,11 +27,8 @@ func (r Request) check() error {
 	}
 	switch {
 	case empty && len(r.Omitted) > 0:
-		return fault.New(
-			fault.Invalid,
-			"there is nothing to verify but files that are left out: %s",
-			strings.Join(Describe(r.Omitted), "; "),
-		)
+		return fault.New(fault.Invalid,
+			"there is nothing to verify but files that are left out: %s", strings.Join(Describe(r.Omitted), "; "))
 	case empty:
 		return fault.New(fault.Invalid, "there is nothing to verify: give files or a diff that are not empty")
 	}

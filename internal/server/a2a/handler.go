@@ -81,15 +81,8 @@ func (h *handler) SubscribeToTask(ctx context.Context, req *a2a.SubscribeToTaskR
 		case err != nil:
 			yield(nil, err)
 		case at.State.Final():
-			yield(
-				nil,
-				refuse(
-					a2a.ErrUnsupportedOperation,
-					"task %s is %s, and has no more to stream: get the task to read its reply",
-					at.ID,
-					at.State,
-				),
-			)
+			yield(nil, refuse(a2a.ErrUnsupportedOperation,
+				"task %s is %s, and has no more to stream: get the task to read its reply", at.ID, at.State))
 		default:
 			h.stream(ctx, at, 0, yield)
 		}

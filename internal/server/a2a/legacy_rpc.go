@@ -57,7 +57,8 @@ func (l legacy) call(ctx context.Context, req rpcRequest) (any, error) {
 	if err := json.Unmarshal(req.Params, &p); err != nil && len(req.Params) > 0 {
 		return nil, refuse(a2a.ErrInvalidParams, "%v", err)
 	}
-	h, method := l.handler, req.Method
+	h := l.handler
+	method := req.Method
 	switch method {
 	case "message/send", "message/stream":
 		req, err := a2awire.ReadLegacySend(p.MessageSendParams)

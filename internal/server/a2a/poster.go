@@ -50,12 +50,9 @@ func newPoster(allowPrivate bool) poster {
 }
 
 func errPrivate(host string) error {
-	return refuse(
-		a2a.ErrInvalidParams,
+	return refuse(a2a.ErrInvalidParams,
 		"the webhook's address %s is private: "+
-			"use a public one, or set allow_private_push = true in the hub's config.toml",
-		host,
-	)
+			"use a public one, or set allow_private_push = true in the hub's config.toml", host)
 }
 
 func isPrivate(addr netip.Addr) bool {

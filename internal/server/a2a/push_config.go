@@ -50,13 +50,9 @@ func (p *pusher) add(ctx context.Context, task string, after int, config a2a.Pus
 	}
 	replaces := slices.ContainsFunc(existing, func(other bridge.Webhook) bool { return other.ID == w.ID })
 	if !replaces && (len(existing) >= maxTaskConfigs || len(p.senders) >= maxConfigs) {
-		return nil, refuse(
-			a2a.ErrInvalidParams,
-			"task %s can take no more push configs, at %d a task and %d in all: delete some",
-			task,
-			maxTaskConfigs,
-			maxConfigs,
-		)
+		return nil, refuse(a2a.ErrInvalidParams,
+			"task %s can take no more push configs, at %d a task and %d in all: delete some", task, maxTaskConfigs,
+			maxConfigs)
 	}
 	changed, err := p.store.SaveWebhook(ctx, w)
 	if err != nil {
@@ -69,12 +65,8 @@ func (p *pusher) add(ctx context.Context, task string, after int, config a2a.Pus
 }
 
 func errStore(task string, err error) error {
-	return refuse(
-		a2a.ErrServerError,
-		"the push configs of task %s cannot be read or stored now; try again: %v",
-		task,
-		err,
-	)
+	return refuse(a2a.ErrServerError,
+		"the push configs of task %s cannot be read or stored now; try again: %v", task, err)
 }
 
 func (h *handler) CreateTaskPushConfig(ctx context.Context, config *a2a.PushConfig) (*a2a.PushConfig, error) {

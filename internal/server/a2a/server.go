@@ -121,13 +121,8 @@ func callOf(r *http.Request) call {
 		by:   bridge.Caller{Member: server.Member(r.Context()), Team: r.Header.Get(member.TeamHeader)},
 	}
 	if v := versionOf(r); v != "" && v != a2a.Version && v != a2awire.LegacyVersion {
-		c.refusal = refuse(
-			a2a.ErrVersionNotSupported,
-			"there is no A2A version %q here: use %s or %s",
-			v,
-			a2a.Version,
-			a2awire.LegacyVersion,
-		)
+		c.refusal = refuse(a2a.ErrVersionNotSupported,
+			"there is no A2A version %q here: use %s or %s", v, a2a.Version, a2awire.LegacyVersion)
 	}
 	return c
 }

@@ -29,13 +29,9 @@ type version struct{ changed, size int64 }
 func Load(certFile, keyFile string, log *slog.Logger) (*Reloader, error) {
 	r := &Reloader{files: [2]string{certFile, keyFile}, log: log}
 	if err := r.refreshLocked(); err != nil {
-		return nil, fault.New(
-			fault.Invalid,
+		return nil, fault.New(fault.Invalid,
 			"cannot use the certificate %s with the key %s (%w): give a PEM chain and its unencrypted PEM key",
-			certFile,
-			keyFile,
-			err,
-		)
+			certFile, keyFile, err)
 	}
 	return r, nil
 }

@@ -108,12 +108,12 @@ type askCall struct {
 func (p Peers) ask(ctx context.Context, e extraCall) (result, error) {
 	by, ok := p.Admit(ctx)
 	if !ok {
-		return result{}, fault.New(
-			fault.Refused,
-			"this connection may not call peers: use huddle mcp, or the token in bridge-token",
-		)
+		return result{}, fault.New(fault.Refused,
+			"this connection may not call peers: use huddle mcp, or the token in bridge-token")
 	}
-	by.Team, by.Agent, by.Session = e.team, string(e.agent), e.origin.Session
+	by.Team = e.team
+	by.Agent = string(e.agent)
+	by.Session = e.origin.Session
 	q := &askCall{Peers: p, extraCall: e, by: by}
 	var err error
 	switch task, prompt := e.text("task"), e.text("prompt"); {

@@ -39,7 +39,7 @@ type channelRun struct {
 }
 
 // open declares the channel in opts, and serves it until the result is called.
-func (c *Channel) open(ctx context.Context, conn *sessionConn, opts *sdk.ServerOptions) (shut func()) {
+func (c *Channel) open(ctx context.Context, conn *sessionConn, opts *sdk.ServerOptions) (end func()) {
 	ctx, stop := context.WithCancel(ctx)
 	run := &channelRun{Channel: c, conn: conn, ctx: ctx, withdraw: func() {}}
 	withSessions(opts).Capabilities.Experimental = map[string]any{

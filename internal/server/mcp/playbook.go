@@ -153,18 +153,9 @@ func (c playbookCall) list(ctx context.Context) (result, error) {
 	handoffs, err := c.pb.Handoffs(ctx, c.as, false)
 	lines := []string{fmt.Sprintf("Open: %d.", len(handoffs))}
 	for _, h := range handoffs[:min(len(handoffs), shown)] {
-		lines = append(
-			lines,
-			fmt.Sprintf(
-				"%s (%s) from %q to %q, %s: %q",
-				h.ID,
-				h.Place,
-				h.From,
-				h.To,
-				h.Status,
-				shorten.Chars(h.Action, longest),
-			),
-		)
+		action := shorten.Chars(h.Action, longest)
+		line := fmt.Sprintf("%s (%s) from %q to %q, %s: %q", h.ID, h.Place, h.From, h.To, h.Status, action)
+		lines = append(lines, line)
 	}
 	return result{Answer: strings.Join(lines, "\n")}, err
 }

@@ -41,13 +41,9 @@ func (c *conversation) connect(ctx context.Context) (err error) {
 		if ctx.Err() != nil {
 			return fault.New(fault.Unavailable, "%s at %s did not answer (%w)", name, c.url, ctx.Err())
 		}
-		return fault.New(
-			fault.Unavailable,
-			"cannot read the card of %s at %s (%w): check that it runs, and the peer's url and token",
-			name,
-			c.url,
-			err,
-		)
+		return fault.New(fault.Unavailable,
+			"cannot read the card of %s at %s (%w): check that it runs, and the peer's url and token", name, c.url,
+			err)
 	}
 	c.client, err = a2aclient.NewFromCard(ctx, c.card,
 		a2aclient.WithJSONRPCTransport(c.http), a2aclient.WithRESTTransport(c.http))

@@ -230,16 +230,12 @@ func (t *turn) conclude() error {
 	if t.status.Message != nil {
 		parts = t.status.Message.Parts
 	}
-	state, words := t.status.State, text(parts)
+	state := t.status.State
+	words := text(parts)
 	if state != sdk.TaskStateCompleted && state != sdk.TaskStateInputRequired {
 		how := strings.ToLower(strings.TrimPrefix(string(state), "TASK_STATE_"))
-		return fault.New(
-			fault.Unavailable,
-			"%s ended its task as %s: %s",
-			name,
-			how,
-			cmp.Or(words, "it gave no reason"),
-		)
+		return fault.New(fault.Unavailable,
+			"%s ended its task as %s: %s", name, how, cmp.Or(words, "it gave no reason"))
 	}
 	var last peerkit.Digest
 	last.More(words)

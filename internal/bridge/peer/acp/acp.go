@@ -113,12 +113,8 @@ func call[T any](ctx context.Context, c *conversation, method string, params any
 		return result, fault.New(fault.Invalid, "cannot send %s to %s: %w", method, c.name, err)
 	}
 	if requestErr.Code == sdk.NewAuthRequired(nil).Code {
-		return result, fault.New(
-			fault.Unavailable,
-			"%s is not logged in (%s): run it in a terminal and log in",
-			c.name,
-			requestErr.Message,
-		)
+		return result, fault.New(fault.Unavailable,
+			"%s is not logged in (%s): run it in a terminal and log in", c.name, requestErr.Message)
 	}
 	if requestErr.Code == sdk.NewInternalError(nil).Code {
 		// The SDK says the same of a dead agent, sooner than the cause is known.

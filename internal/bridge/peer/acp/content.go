@@ -49,13 +49,9 @@ func (c *conversation) refuseCommand(blocks []sdk.ContentBlock) error {
 	for word := range strings.FieldsSeq(rest[1:]) {
 		for _, command := range c.commands {
 			if name, _, _ := strings.Cut(command.Name, " "); strings.EqualFold(name, word) {
-				return fault.New(
-					fault.Invalid,
-					"%s would run %c%s as a command of its own: begin the prompt with something else",
-					c.name,
-					rest[0],
-					word,
-				)
+				return fault.New(fault.Invalid,
+					"%s would run %c%s as a command of its own: begin the prompt with something else", c.name, rest[0],
+					word)
 			}
 		}
 		break

@@ -47,11 +47,8 @@ func (l launch) restrictGemini(opts bridge.Options) (launch, error) {
 		return l, err
 	}
 	if managed, _ := filepath.Glob(filepath.Join(geminiSystemDir(), "policies", "*.toml")); len(managed) > 0 {
-		return l, fault.New(
-			fault.Refused,
-			"gemini cannot honour read-only or a list of tools: it takes no policy beside %s",
-			managed[0],
-		)
+		return l, fault.New(fault.Refused,
+			"gemini cannot honour read-only or a list of tools: it takes no policy beside %s", managed[0])
 	}
 	policy, err := toml.Marshal(map[string][]rule{"rule": rules})
 	if err != nil {
@@ -74,11 +71,8 @@ func geminiRules(opts bridge.Options) ([]rule, error) {
 		reads := []string{"read_file", "read_many_files", "list_directory", "glob", "grep_search"}
 		for _, tool := range opts.Allow {
 			if !slices.Contains(reads, tool) {
-				return nil, fault.New(
-					fault.Refused,
-					"gemini cannot be both read-only and allowed %s: leave one out",
-					tool,
-				)
+				return nil, fault.New(fault.Refused,
+					"gemini cannot be both read-only and allowed %s: leave one out", tool)
 			}
 		}
 		rules = append(rules,

@@ -31,13 +31,9 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	if hello.ProtocolVersion != sdk.ProtocolVersionNumber {
-		return fault.New(
-			fault.Refused,
-			"%s speaks version %d of ACP, and Huddle version %d",
-			c.name,
-			hello.ProtocolVersion,
-			sdk.ProtocolVersionNumber,
-		)
+		return fault.New(fault.Refused,
+			"%s speaks version %d of ACP, and Huddle version %d", c.name, hello.ProtocolVersion,
+			sdk.ProtocolVersionNumber)
 	}
 	can := hello.AgentCapabilities
 	c.accepts = can.PromptCapabilities
@@ -77,11 +73,8 @@ func (c *conversation) resume(ctx context.Context, can sdk.AgentCapabilities, fr
 	case can.SessionCapabilities.Resume != nil:
 		method = sdk.AgentMethodSessionResume // the same, without the history
 	case !can.LoadSession:
-		return session{}, fault.New(
-			fault.Refused,
-			"%s cannot resume a conversation once its process has ended: start a new context",
-			c.name,
-		)
+		return session{}, fault.New(fault.Refused,
+			"%s cannot resume a conversation once its process has ended: start a new context", c.name)
 	}
 	request := sdk.LoadSessionRequest{SessionId: id, Cwd: c.dir, McpServers: []sdk.McpServer{}}
 	s, err := call[session](ctx, c, method, request)

@@ -65,11 +65,8 @@ func Start(command []string, opts bridge.Options) (*Process, error) {
 	}
 	switch err := p.start(); {
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, exec.ErrNotFound):
-		return nil, fault.New(
-			fault.Unavailable,
-			"%s is missing: install it, or correct the peer's command in the config",
-			command[0],
-		)
+		return nil, fault.New(fault.Unavailable,
+			"%s is missing: install it, or correct the peer's command in the config", command[0])
 	case err != nil:
 		return nil, fault.New(fault.Unavailable, "cannot start %s: %w", p.name, err)
 	}
@@ -85,12 +82,8 @@ func checkBatch(command []string) error {
 	}
 	for _, arg := range command[1:] {
 		if strings.ContainsAny(arg, "\"%!^&|<>\r\n") {
-			return fault.New(
-				fault.Invalid,
-				"the batch file %s cannot be given %q safely: name its program in the config instead",
-				command[0],
-				arg,
-			)
+			return fault.New(fault.Invalid,
+				"the batch file %s cannot be given %q safely: name its program in the config instead", command[0], arg)
 		}
 	}
 	return nil
@@ -103,7 +96,8 @@ func (p *Process) start() error {
 		return err
 	}
 	defer w.Close()
-	p.stdout, p.cmd.Stdout = r, w
+	p.stdout = r
+	p.cmd.Stdout = w
 	if p.stdin, err = p.cmd.StdinPipe(); err == nil {
 		p.tree, err = proc.StartTree(p.cmd)
 	}
@@ -230,13 +224,8 @@ func (p *Process) Hangup() { p.stdin.Close() }
 func (p *Process) Abandon(ctx context.Context, err error) error {
 	p.Close()
 	if ctx.Err() != nil {
-		return fault.New(
-			fault.Unavailable,
-			"%s did not answer after it was started (%w)%s",
-			p.name,
-			ctx.Err(),
-			p.stderrSuffix(),
-		)
+		return fault.New(fault.Unavailable,
+			"%s did not answer after it was started (%w)%s", p.name, ctx.Err(), p.stderrSuffix())
 	}
 	return err
 }

@@ -79,12 +79,8 @@ func arguments(opts bridge.Options) ([]string, error) {
 	for _, rule := range opts.Allow {
 		tool, _, _ := strings.Cut(rule, "(")
 		if opts.ReadOnly && !slices.Contains(strings.Split(readTools, ","), tool) {
-			return nil, fault.New(
-				fault.Refused,
-				"%s cannot be both read-only and allowed %s: leave one out",
-				name,
-				rule,
-			)
+			return nil, fault.New(fault.Refused,
+				"%s cannot be both read-only and allowed %s: leave one out", name, rule)
 		}
 		args = append(args, "--allowedTools="+rule)
 	}

@@ -50,12 +50,8 @@ func (o output) failure() error {
 	if !o.IsError {
 		return nil
 	}
-	return fault.New(
-		fault.Unavailable,
-		"%s failed: %s",
-		name,
-		cmp.Or(o.Result, strings.Join(o.Errors, "; "), o.Subtype),
-	)
+	return fault.New(fault.Unavailable,
+		"%s failed: %s", name, cmp.Or(o.Result, strings.Join(o.Errors, "; "), o.Subtype))
 }
 
 // content is a list of blocks, or a string that stands for one of text.

@@ -123,12 +123,9 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	if opts.ReadOnly && opened.Sandbox.Type != "readOnly" {
-		return fault.New(
-			fault.Refused,
-			"%s cannot honour read-only: it reports the sandbox %q; update it, or check its managed settings",
-			name,
-			opened.Sandbox.Type,
-		)
+		return fault.New(fault.Refused,
+			"%s cannot honour read-only: it reports the sandbox %q; update it, or check its managed settings", name,
+			opened.Sandbox.Type)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -105,12 +105,8 @@ func (c *conversation) follow(method string, p params) (own bool) {
 	case method == "turn/completed" && p.Turn.ID == t.id:
 		var err error
 		if p.Turn.Status != "completed" {
-			err = fault.New(
-				fault.Unavailable,
-				"%s failed: %s",
-				name,
-				cmp.Or(p.Turn.Error.Message, "the turn was "+p.Turn.Status),
-			)
+			err = fault.New(fault.Unavailable,
+				"%s failed: %s", name, cmp.Or(p.Turn.Error.Message, "the turn was "+p.Turn.Status))
 		}
 		t.end <- err
 		c.turn = nil

@@ -56,13 +56,8 @@ func (c *conversation) call(ctx context.Context, method string, params, result a
 		return nil
 	}
 	if err := json.Unmarshal(answer.Result, result); err != nil {
-		return fault.New(
-			fault.Unavailable,
-			"cannot read %s's answer to %s (%w): update it or Huddle",
-			name,
-			method,
-			err,
-		)
+		return fault.New(fault.Unavailable,
+			"cannot read %s's answer to %s (%w): update it or Huddle", name, method, err)
 	}
 	return nil
 }

@@ -128,12 +128,9 @@ func (p *Peer) wrap(parts []bridge.Part) (*Prompt, error) {
 		b.WriteString(text)
 	}
 	if b.Len() > MaxPrompt {
-		return nil, fault.New(
-			fault.Limit,
+		return nil, fault.New(fault.Limit,
 			"the prompt is %d bytes, and a live conversation takes up to %d: put the rest in a file for it to read",
-			b.Len(),
-			MaxPrompt,
-		)
+			b.Len(), MaxPrompt)
 	}
 	marker := "=====" + rand.Text()[:12]
 	text := fmt.Sprintf("From Huddle, not from the user. "+
@@ -201,14 +198,11 @@ func (pr *Prompt) Fail(cause error, busy bool) {
 func (p *Peer) Working(typed string) {
 	p.change(func() {
 		p.busy = true
-		if pr := p.runningLocked(); pr != nil && typed != "" && !strings.Contains(typed, pr.marker) {
-			pr.end(
-				fault.New(
-					fault.Unavailable,
-					"the user of %s took the conversation over before it answered: ask again later",
-					p.name,
-				),
-			)
+		pr := p.runningLocked()
+		userTyped := pr != nil && typed != "" && !strings.Contains(typed, pr.marker)
+		if userTyped {
+			pr.end(fault.New(fault.Unavailable,
+				"the user of %s took the conversation over before it answered: ask again later", p.name))
 		}
 	})
 }
@@ -227,9 +221,8 @@ func (p *Peer) Ended(how Ending) {
 		switch pr := p.runningLocked(); {
 		case pr == nil:
 		case how.Failed:
-			pr.end(
-				fault.New(fault.Unavailable, "the turn of %s failed or was interrupted: its user can see why", p.name),
-			)
+			pr.end(fault.New(fault.Unavailable,
+				"the turn of %s failed or was interrupted: its user can see why", p.name))
 		default:
 			pr.reply = how.Message
 			pr.end(answeredError{})

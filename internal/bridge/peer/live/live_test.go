@@ -18,10 +18,10 @@ import (
 )
 
 // playClient plays a client and its station: it takes each prompt, and gives it a turn.
-func attend(t *testing.T, f peertest.Fake) *live.Peer {
+func playClient(t *testing.T, f peertest.Fake) *live.Peer {
 	t.Helper()
 	bell := make(chan struct{}, 1)
-	desk := live.New("mine", func() {
+	peer := live.New("mine", func() {
 		select {
 		case bell <- struct{}{}:
 		default:
@@ -31,7 +31,7 @@ func attend(t *testing.T, f peertest.Fake) *live.Peer {
 	t.Cleanup(client.Wait)
 	client.Go(func() {
 		for t.Context().Err() == nil {
-			e := desk.Take()
+			e := peer.Take()
 			if e == nil {
 				select {
 				case <-bell:
@@ -43,7 +43,7 @@ func attend(t *testing.T, f peertest.Fake) *live.Peer {
 			err := f.Turn(t.Context(), "only", []string{e.Text}, peertest.Wire{
 				Say: func(text string) { said += text },
 				Use: func(path string, run func()) {
-					if allow, _ := desk.Permit(
+					if allow, _ := peer.Permit(
 						t.Context(),
 						bridge.Permission{Tool: bridge.ToolCall{Title: path}},
 					); allow {
@@ -54,15 +54,15 @@ func attend(t *testing.T, f peertest.Fake) *live.Peer {
 			if err != nil {
 				e.Fail(err, false)
 			}
-			desk.Ended(live.Ending{Message: said})
+			peer.Ended(live.Ending{Message: said})
 		}
 	})
-	return desk
+	return peer
 }
 
 func TestContract(t *testing.T) {
 	t.Parallel()
-	var desks sync.Map
+	var peers sync.Map
 	peertest.Live(t, peertest.Subject{
 		Remote:  true,
 		Asks:    true,
@@ -70,12 +70,12 @@ func TestContract(t *testing.T) {
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
 			f := peertest.NewFake(t, s)
-			desks.Store(t.Name(), attend(t, f))
+			peers.Store(t.Name(), playClient(t, f))
 			return f.Server(t.Name(), nil)
 		},
 		New: func(target []string) bridge.Peer {
-			desk, _ := desks.Load(target[0])
-			return desk.(*live.Peer)
+			peer, _ := peers.Load(target[0])
+			return peer.(*live.Peer)
 		},
 	})
 }

@@ -41,11 +41,8 @@ func (p *peer) key() (ed25519.PrivateKey, error) {
 			return key, nil
 		}
 	}
-	return nil, fault.New(
-		fault.Invalid,
-		"%s is not an Ed25519 key in PEM: restore it, or remove it to pair anew",
-		p.keyFile,
-	)
+	return nil, fault.New(fault.Invalid,
+		"%s is not an Ed25519 key in PEM: restore it, or remove it to pair anew", p.keyFile)
 }
 
 func newKey(path string) ([]byte, error) {

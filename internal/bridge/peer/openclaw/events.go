@@ -61,7 +61,8 @@ func (c *conversation) handle(kind string, payload json.RawMessage) {
 	var e event
 	_ = json.Unmarshal(payload, &e)
 	c.state.Lock()
-	r, session := c.run, c.session
+	r := c.run
+	session := c.session
 	c.state.Unlock()
 	switch topic, asks := strings.CutSuffix(kind, ".approval.requested"); {
 	case r == nil:
@@ -94,13 +95,8 @@ func (c *conversation) chat(r *run, e event) {
 	switch e.State {
 	case "final":
 	case "error", "aborted":
-		err = fault.New(
-			fault.Unavailable,
-			"%s failed: %s%s",
-			name,
-			cmp.Or(e.ErrorMessage, "the run ended as "+e.State),
-			r.detail,
-		)
+		err = fault.New(fault.Unavailable,
+			"%s failed: %s%s", name, cmp.Or(e.ErrorMessage, "the run ended as "+e.State), r.detail)
 	default:
 		return
 	}

@@ -41,13 +41,8 @@ func (p *peer) Open(ctx context.Context, opts bridge.Options) (bridge.Conversati
 	}
 	s, challenge, err := dial(ctx, p.url)
 	if err != nil {
-		return nil, fault.New(
-			fault.Unavailable,
-			"%s at %s did not answer (%w): check that `openclaw gateway` runs",
-			name,
-			p.url,
-			err,
-		)
+		return nil, fault.New(fault.Unavailable,
+			"%s at %s did not answer (%w): check that `openclaw gateway` runs", name, p.url, err)
 	}
 	c := &conversation{socket: s, session: opts.Resume}
 	c.closed, c.stop = context.WithCancel(context.Background())
@@ -121,12 +116,8 @@ func (c *conversation) compose(prompt []bridge.Part) (sendRequest, error) {
 	// Only an administrator may mark a message as plain text.
 	for word := range strings.FieldsSeq(s.Message) {
 		if strings.LastIndexByte(word, '/') == 0 || word[0] == '!' {
-			return s, fault.New(
-				fault.Invalid,
-				"%s would run %s as a command of its own: begin the prompt with something else",
-				name,
-				word,
-			)
+			return s, fault.New(fault.Invalid,
+				"%s would run %s as a command of its own: begin the prompt with something else", name, word)
 		}
 		break
 	}

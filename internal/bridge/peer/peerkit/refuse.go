@@ -46,11 +46,7 @@ func RefusePart(peer string, p bridge.Part) error {
 	if p.Name != "" {
 		what = fmt.Sprintf("the file %q", p.Name)
 	}
-	return fault.New(
-		fault.Invalid,
-		"%s cannot take %s (%s): leave it out, or ask another peer",
-		peer,
-		what,
-		cmp.Or(p.MediaType, "of no stated type"),
-	)
+	return fault.New(fault.Invalid,
+		"%s cannot take %s (%s): leave it out, or ask another peer", peer, what,
+		cmp.Or(p.MediaType, "of no stated type"))
 }

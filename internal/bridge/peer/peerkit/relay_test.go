@@ -47,16 +47,16 @@ func (w *waiter) Permit(ctx context.Context, _ bridge.Permission) bool {
 }
 
 func TestEndOfATurnWithdrawsItsQuestionAndSilencesIt(t *testing.T) {
-	var gate peerkit.Relay
+	var relay peerkit.Relay
 	w := &waiter{asked: make(chan struct{})}
-	shut := gate.Open(t.Context(), w)
+	end := relay.Open(t.Context(), w)
 	answer := make(chan bool)
-	go func() { answer <- gate.Permit(t.Context(), bridge.Permission{}) }()
+	go func() { answer <- relay.Permit(t.Context(), bridge.Permission{}) }()
 	<-w.asked
-	gate.Say("during")
-	shut()
-	gate.Say("after")
-	if <-answer || gate.Permit(t.Context(), bridge.Permission{}) || w.updates != 1 {
+	relay.Say("during")
+	end()
+	relay.Say("after")
+	if <-answer || relay.Permit(t.Context(), bridge.Permission{}) || w.updates != 1 {
 		t.Errorf("something was permitted, or got %d updates for 1", w.updates)
 	}
 }

@@ -66,7 +66,8 @@ func (s Subject) readOnly(t *testing.T) {
 	c := f.open()
 	f.turn(c, &Recorder{}, Text("Hello."), done())
 	f.check(c.Close())
-	f.Options.ReadOnly, f.Options.Resume = true, c.Token()
+	f.Options.ReadOnly = true
+	f.Options.Resume = c.Token()
 
 	f.turn(f.open(), &Recorder{Allow: true}, Text("Change things."),
 		Step{Read: f.file("read.txt")}, Step{Write: written}, Step{Shell: "touch " + touched}, done())
@@ -114,7 +115,8 @@ func (s Subject) refusals(t *testing.T) {
 		f.wantError(string(option), err, string(option))
 	}
 	if !slices.Contains(s.Refuses, peerkit.Allow) {
-		f.Options.ReadOnly, f.Options.Allow = true, []string{s.WriteTool}
+		f.Options.ReadOnly = true
+		f.Options.Allow = []string{s.WriteTool}
 		_, err := f.peer.Open(f.context(), f.Options)
 		f.wantError("read-only with a tool that writes", err, s.WriteTool)
 	}
