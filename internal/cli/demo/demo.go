@@ -1,5 +1,5 @@
-// Package demo shows Huddle at work on a throw-away machine: a story that scripted
-// agents play against a real hub, and then a sandbox for the visitor.
+// Package demo shows Huddle at work in a temporary environment. Scripted agents first play
+// a story against a real hub, and then the user gets a sandbox to try.
 //
 // Only its command imports it, and the product knows nothing of it.
 package demo
@@ -13,9 +13,9 @@ import (
 	"net/http"
 	"os"
 
+	"huddle/internal/cli/demo/env"
 	"huddle/internal/cli/demo/reviewer"
 	"huddle/internal/cli/demo/sandbox"
-	"huddle/internal/cli/demo/stage"
 	"huddle/internal/config"
 	"huddle/internal/hub/intermediary"
 )
@@ -35,8 +35,8 @@ type Options struct {
 
 // Check plays the story, and fails if Huddle does not say all that it should.
 func Check(ctx context.Context, opts Options) error {
-	return perform(ctx, opts, func(ctx context.Context, s *stage.Stage, n *narrator) error {
-		if err := tell(ctx, s, n); err != nil {
+	return withEnv(ctx, opts, func(ctx context.Context, e *env.Env, n *narrator) error {
+		if err := playStory(ctx, e, n); err != nil {
 			return err
 		}
 		n.heading("Every expected alert and verdict arrived.")
@@ -46,20 +46,20 @@ func Check(ctx context.Context, opts Options) error {
 
 // Run plays the story, and serves the sandbox until ctx ends, which is no error.
 func Run(ctx context.Context, opts Options) error {
-	err := perform(ctx, opts, func(ctx context.Context, s *stage.Stage, n *narrator) error {
-		link, err := s.Dashboard(ctx)
+	err := withEnv(ctx, opts, func(ctx context.Context, e *env.Env, n *narrator) error {
+		link, err := e.Dashboard(ctx)
 		if err != nil {
 			return err
 		}
 		n.link("To watch on the dashboard too, open this link. It works once.", link)
 		if n.Paced {
 			n.line("")
-			n.block("", "", 0, faint, "The story takes about a minute, and then it is your turn. --fast skips the pauses.")
+			n.footnote("The story takes about a minute, and then it is your turn. --fast skips the pauses.")
 		}
-		if err := tell(ctx, s, n); err != nil {
+		if err := playStory(ctx, e, n); err != nil {
 			return err
 		}
-		return host(ctx, s, n, opts)
+		return serveSandbox(ctx, e, n, opts)
 	})
 	if err != nil && !errors.Is(err, errInterrupted) {
 		return err
@@ -68,19 +68,23 @@ func Run(ctx context.Context, opts Options) error {
 	n.heading("The demo's hub has stopped, and its folder is gone.")
 	n.prose("To give your own agents the same, run these in your repository:")
 	n.line("")
+	const commandWidth = 20
 	for _, step := range sandbox.NextSteps() {
-		n.row(step.Command, 20, step.Does)
+		n.row(step.Command, commandWidth, step.Does)
 	}
 	return nil
 }
 
 var errInterrupted = errors.New("the demo was interrupted")
 
-// perform sets the stage for a show, and leaves nothing of it, however that ends.
-func perform(ctx context.Context, opts Options, show func(context.Context, *stage.Stage, *narrator) error) (err error) {
+// A demoFunc is the part of the demo that runs once the environment is ready.
+type demoFunc func(context.Context, *env.Env, *narrator) error
+
+// withEnv sets up the environment, calls run, and removes the environment however run ends.
+func withEnv(ctx context.Context, opts Options, run demoFunc) (err error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	// Once it has been stopped, what fails says nothing of the reason.
+	// Once the demo has been stopped, the error of whatever then fails hides the real cause.
 	explain := func(err error) error {
 		if ctx.Err() != nil {
 			return errInterrupted
@@ -89,7 +93,8 @@ func perform(ctx context.Context, opts Options, show func(context.Context, *stag
 	}
 	n := &narrator{Screen: opts.Screen, fail: stop}
 	n.block("", "", 0, bold, "Huddle demo")
-	n.prose("Four agents work on a small shop. They are scripted: no model plays them. The hub, the hooks and git are real, " +
+	n.prose("Four agents work on a small shop. They are scripted: no model plays them. " +
+		"The hub, the hooks and git are real, " +
 		"and what stands behind a bar (│) is what Huddle gave the agent, word for word.")
 
 	peer, err := serve(running, reviewer.Handler)
@@ -98,16 +103,20 @@ func perform(ctx context.Context, opts Options, show func(context.Context, *stag
 	}
 	defer peer.close()
 	files, _ := fs.Sub(shop, "shop") // the name is valid
-	s, err := stage.New(running, stage.Options{
-		Program: opts.Program, Name: "shop", Team: "scripted-demo", Files: files, Config: fmt.Sprintf(hubConfig, peer.url, stage.Patience),
+	e, err := env.New(running, env.Options{
+		Program: opts.Program,
+		Name:    "shop",
+		Team:    "scripted-demo",
+		Files:   files,
+		Config:  fmt.Sprintf(hubConfig, peer.url, env.Timeout),
 	})
 	if err != nil {
 		return explain(err)
 	}
 	n.line("")
-	n.block("", "", 0, faint, "It all happens in "+s.Root+", which is removed at the end. Nothing of yours is changed.")
-	err = explain(show(running, s, n))
-	return cmp.Or(s.Close(ctx), err) // to have left something behind is the worse news
+	n.footnote("It all happens in " + e.Root + ", which is removed at the end. Nothing of yours is changed.")
+	err = explain(run(running, e, n))
+	return cmp.Or(e.Close(ctx), err) // a failure to clean up matters more
 }
 
 const hubConfig = `default_peer = "reviewer"
@@ -120,14 +129,14 @@ asks_first = true
 timeout = "%v"
 `
 
-// host serves the sandbox until ctx ends.
-func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error {
+// serveSandbox serves the sandbox until ctx ends.
+func serveSandbox(ctx context.Context, e *env.Env, n *narrator, opts Options) error {
 	n.heading("Your turn")
-	brain, about := findModel(opts.Model)
-	if brain != nil {
-		defer brain.Client.Close()
+	model, about := findModel(opts.Model)
+	if model != nil {
+		defer model.Client.Close()
 	}
-	box, err := sandbox.New(ctx, s, brain)
+	box, err := sandbox.New(ctx, e, model)
 	if err != nil {
 		return err
 	}
@@ -136,11 +145,13 @@ func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error 
 		return err
 	}
 	defer page.close()
-	dashboard, err := s.Dashboard(ctx)
+	dashboard, err := e.Dashboard(ctx)
 	if err != nil {
 		return err
 	}
-	n.prose("Two more agents have joined the shop. Type as either, and see Huddle's alerts arrive in its reply. " + about)
+	n.prose(
+		"Two more agents have joined the shop. Type as either, and see Huddle's alerts arrive in its reply. " + about,
+	)
 	n.link("The sandbox:", page.url+box.Path())
 	n.link("The dashboard, with a new link that works once:", dashboard)
 	n.line("")
@@ -150,7 +161,7 @@ func host(ctx context.Context, s *stage.Stage, n *narrator, opts Options) error 
 		}
 	}
 	n.prose("Ctrl-C ends the demo.")
-	n.linger(ctx)
+	n.waitForEnd(ctx)
 	return nil
 }
 
@@ -170,7 +181,7 @@ func findModel(settings func() (config.Model, error)) (*sandbox.Model, string) {
 	if !m.On() {
 		return nil, "You have no model configured, so " + none
 	}
-	if m.Env != "" && os.Getenv(m.Env) == "" { // the client's own words for this are for a hub
+	if m.Env != "" && os.Getenv(m.Env) == "" { // the client's own error for this is worded for a hub
 		return unusable(fmt.Errorf("%s is not set here", m.Env))
 	}
 	client, err := intermediary.Connect(m)
@@ -180,6 +191,13 @@ func findModel(settings func() (config.Model, error)) (*sandbox.Model, string) {
 	if err != nil {
 		return unusable(err)
 	}
-	return &sandbox.Model{Client: client, MaxTokens: m.MaxOutputTokens, Timeout: cmp.Or(m.Timeout.Duration, intermediary.DefaultTimeout)},
-		fmt.Sprintf("They are driven by %s, from your model settings: what you type there goes to %s, at your cost. --no-model prevents that.", m.Name, m.URL)
+	model := &sandbox.Model{
+		Client:    client,
+		MaxTokens: m.MaxOutputTokens,
+		Timeout:   cmp.Or(m.Timeout.Duration, intermediary.DefaultTimeout),
+	}
+	return model, fmt.Sprintf(
+		"They are driven by %s, from your model settings: what you type there goes to %s, at your cost. "+
+			"--no-model prevents that.",
+		m.Name, m.URL)
 }

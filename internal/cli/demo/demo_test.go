@@ -27,7 +27,7 @@ type user struct {
 func newUser(t *testing.T) user {
 	t.Helper()
 	t.Parallel()
-	u := user{huddletest.New(t), t, testbed.New(t).Home}
+	u := user{Machine: huddletest.New(t), t: t, temp: testbed.New(t).Home}
 	u.temp = filepath.Join(u.temp, "a folder")
 	u.check(os.Mkdir(u.temp, 0o700))
 	u.Setenv("TMPDIR", u.temp)
@@ -101,23 +101,47 @@ func TestCheckPassesWhateverTheUserHasSetAndChangesNoneOfIt(t *testing.T) {
 	for _, program := range []string{"bin/claude", "bin/codex", "hooks/pre-commit", "hooks/post-checkout"} {
 		u.script(filepath.Join(u.Home, program), trap)
 	}
-	u.Write(filepath.Join(u.Home, ".gitconfig"), fmt.Sprintf("[core]\nhooksPath = %s/hooks\n[commit]\ngpgsign = true\n[huddle]\nignorePath = src\n", u.Home))
+	u.Write(filepath.Join(u.Home, ".gitconfig"), fmt.Sprintf(
+		"[core]\nhooksPath = %s/hooks\n[commit]\ngpgsign = true\n[huddle]\nignorePath = src\n", u.Home))
 	u.Write(filepath.Join(u.Home, ".claude", "settings.json"), "{}\n")
-	u.Write(u.State().Path("config.toml"), fmt.Sprintf("on_conflict = 'warn'\n[model]\nname = 'm'\nurl = %q\n", models.URL("openai")))
+	u.Write(u.State().Path("config.toml"), fmt.Sprintf("on_conflict = 'warn'\n[model]\nname = 'm'\nurl = %q\n",
+		models.URL("openai")))
 	for name, value := range map[string]string{
-		"HUDDLE_TEAM": "mine", "HUDDLE_AGENT": "me", "HUDDLE_ON_CONFLICT": "warn", "HUDDLE_DB": u.Home + "/my.db", "HUDDLE_EXPORT_DIR": u.Home,
-		"CLAUDECODE": "1", "CODEX_HOME": u.Home, "GIT_DIR": own + "/.git", "GIT_TRACE": u.Home + "/trace", "GIT_EXEC_PATH": u.Bin,
+		"HUDDLE_TEAM":        "mine",
+		"HUDDLE_AGENT":       "me",
+		"HUDDLE_ON_CONFLICT": "warn",
+		"HUDDLE_DB":          u.Home + "/my.db",
+		"HUDDLE_EXPORT_DIR":  u.Home,
+		"CLAUDECODE":         "1",
+		"CODEX_HOME":         u.Home,
+		"GIT_DIR":            own + "/.git",
+		"GIT_TRACE":          u.Home + "/trace",
+		"GIT_EXEC_PATH":      u.Bin,
 	} {
 		u.Setenv(name, value)
 	}
 	before := u.home()
 
 	got := u.Huddle(own, "demo", "--check")
-	if got.Code != 0 || got.Stderr != "" || strings.Contains(got.Stdout, "\x1b") || strings.Contains(got.Stdout, "http://") {
+	if got.Code != 0 || got.Stderr != "" || strings.Contains(got.Stdout, "\x1b") ||
+		strings.Contains(got.Stdout, "http://") {
 		t.Errorf("got %+v", got)
 	}
-	wantIn(t, got.Stdout, "scripted", "│ [overlap] alice", "│ [conflict] alice", "held the edit", "│ [cleared] alice", "│ [context] alice",
-		"│ [ticket] dave opened", "│ [ticket] carol closed", "│ Verdict: fail", "│ Verdict: pass", "Every expected alert")
+	wantIn(
+		t,
+		got.Stdout,
+		"scripted",
+		"│ [overlap] alice",
+		"│ [conflict] alice",
+		"held the edit",
+		"│ [cleared] alice",
+		"│ [context] alice",
+		"│ [ticket] dave opened",
+		"│ [ticket] carol closed",
+		"│ Verdict: fail",
+		"│ Verdict: pass",
+		"Every expected alert",
+	)
 	if diff := cmp.Diff(before, u.home()); diff != "" || models.Heard() != "" {
 		t.Errorf("the model heard %q, and the user's home changed (-before +after):\n%s", models.Heard(), diff)
 	}
@@ -130,7 +154,10 @@ func TestCheckNamesAMissingAlert(t *testing.T) {
 	git, dir := filepath.Join(u.Bin, "git"), filepath.Join(u.Home, "libexec")
 	actual, err := os.Readlink(git)
 	u.check(err)
-	u.script(filepath.Join(dir, "git"), fmt.Sprintf(`[ "$1" = --exec-path ] && echo '%s' || exec '%s' -c huddle.ignorePath=src "$@"`, dir, actual))
+	u.script(
+		filepath.Join(dir, "git"),
+		fmt.Sprintf(`[ "$1" = --exec-path ] && echo '%s' || exec '%s' -c huddle.ignorePath=src "$@"`, dir, actual),
+	)
 	u.Setenv("PATH", dir)
 
 	got := u.Huddle(u.Home, "demo", "--check")

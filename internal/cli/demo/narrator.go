@@ -9,42 +9,49 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"huddle/internal/cli/demo/stage"
+	"huddle/internal/cli/demo/env"
 	"huddle/internal/sleep"
 )
 
-// A Screen is where the demo is told.
+// A Screen is the terminal, or other writer, on which the demo is printed.
 type Screen struct {
 	Out    io.Writer
 	Width  int // in columns; zero leaves lines whole
 	Colour bool
-	Paced  bool // it waits for the reader
+	Paced  bool // whether to pause so that a person can read along
 }
 
 // A style is the parameters of a terminal's SGR sequence.
 type style string
 
 const (
-	plain style = ""
-	bold  style = "1"
-	faint style = "2"
+	plain     style = ""
+	bold      style = "1"
+	faint     style = "2"
+	underline style = "4"
+	red       style = "31"
+	green     style = "32"
+	yellow    style = "33"
+	blue      style = "34"
+	magenta   style = "35"
+	cyan      style = "36"
 )
 
-// tone returns the colour that the dashboard gives a kind of alert or a verdict.
-func tone(kind string) style {
+// colourOf returns the colour that the dashboard gives a kind of alert or a verdict.
+func colourOf(kind string) style {
 	switch kind {
 	case "conflict", "fail":
-		return "31"
+		return red
 	case "cleared", "pass":
-		return "32"
+		return green
 	case "overlap", "stale":
-		return "33"
+		return yellow
 	case "context":
-		return "34"
+		return blue
 	case "duplicate":
-		return "35"
+		return magenta
 	}
-	return "36"
+	return cyan
 }
 
 // gutter is the width of the column that says who acts.
@@ -53,9 +60,9 @@ const gutter = 9
 // A narrator lays the demo out on a screen.
 type narrator struct {
 	Screen
-	fail func(error) // is told if the screen is gone
+	fail func(error) // called when the screen can no longer be written to
 
-	unread int // letters since the last pause
+	unread int // bytes printed since the last pause
 }
 
 func (n *narrator) paint(s style, text string) string {
@@ -71,28 +78,33 @@ func (n *narrator) line(text string) {
 	}
 }
 
-// block prints text beside a margin that is so many columns wide: first on its first
-// line, and rest on the others.
+// block prints wrapped text after a prefix that is margin columns wide. The prefix is first on the
+// first line, and rest on the others.
 func (n *narrator) block(first, rest string, margin int, s style, text string) {
-	const widest, narrowest = 96, 12
-	room := 0
+	const (
+		widest    = 96
+		narrowest = 12
+	)
+	width := 0
 	if n.Width > 0 {
-		room = max(min(n.Width-1, widest)-margin, narrowest)
+		width = max(min(n.Width-1, widest)-margin, narrowest)
 	}
-	for _, line := range wrap(text, room) {
+	for _, line := range wrap(text, width) {
 		n.line(first + n.paint(s, line))
 		first = rest
 	}
 	n.unread += len(text)
 }
 
-// wrap breaks text between words into lines that fit the room, if that is not zero.
-// Each keeps the text's indent. A word that is too long gets a line to itself.
-func wrap(text string, room int) (lines []string) {
+// wrap breaks text between words into lines of at most width columns, or not at all if width is zero.
+// Each line keeps the text's indent. A word that is too long gets a line to itself.
+func wrap(text string, width int) (lines []string) {
 	words := strings.TrimLeft(text, " ")
 	indent := text[:len(text)-len(words)]
 	for word := range strings.SplitSeq(words, " ") {
-		if last := len(lines) - 1; last >= 0 && (room == 0 || utf8.RuneCountInString(lines[last]+word) < room) {
+		last := len(lines) - 1
+		fits := last >= 0 && (width == 0 || utf8.RuneCountInString(lines[last]+word) < width)
+		if fits {
 			lines[last] += " " + word
 		} else {
 			lines = append(lines, indent+word)
@@ -103,20 +115,26 @@ func wrap(text string, room int) (lines []string) {
 
 // pause gives the reader time for what has been printed since the last one.
 func (n *narrator) pause(ctx context.Context) {
-	const beat, letter, longest = 400 * time.Millisecond, 13 * time.Millisecond, 6 * time.Second
+	const (
+		shortest = 400 * time.Millisecond
+		perByte  = 13 * time.Millisecond
+		longest  = 6 * time.Second
+	)
 	if n.Paced && n.unread > 0 {
-		sleep.For(ctx, min(beat+time.Duration(n.unread)*letter, longest))
+		sleep.For(ctx, min(shortest+time.Duration(n.unread)*perByte, longest))
 	}
 	n.unread = 0
 }
 
-// linger waits until ctx ends. With nothing more to write, it has to look whether its
-// reader has gone.
-func (n *narrator) linger(ctx context.Context) {
-	for ; ctx.Err() == nil; sleep.For(ctx, 250*time.Millisecond) {
-		if f, ok := n.Out.(*os.File); ok && abandoned(f) {
+// waitForEnd waits until ctx ends. It polls for a closed pipe, because there is no further write that
+// would fail on one.
+func (n *narrator) waitForEnd(ctx context.Context) {
+	const pollInterval = 250 * time.Millisecond
+	for ctx.Err() == nil {
+		if f, ok := n.Out.(*os.File); ok && readerClosed(f) {
 			n.fail(io.ErrClosedPipe)
 		}
+		sleep.For(ctx, pollInterval)
 	}
 }
 
@@ -127,20 +145,22 @@ func (n *narrator) heading(text string) {
 
 func (n *narrator) prose(text string) { n.block("", "", 0, plain, text) }
 
+func (n *narrator) footnote(text string) { n.block("", "", 0, faint, text) }
+
 // link prints a URL on a line of its own, unbroken so that it can be clicked.
 func (n *narrator) link(about, url string) {
 	n.line("")
 	n.prose(about)
-	n.line("  " + n.paint("4", url))
+	n.line("  " + n.paint(underline, url))
 }
 
-// row prints text beside a label, in a column that is so wide.
+// row prints a label in a column of the given width, and text beside it.
 func (n *narrator) row(label string, width int, text string) {
 	gap := strings.Repeat(" ", max(width-2-len(label), 1))
 	n.block("  "+n.paint(bold, label)+gap, strings.Repeat(" ", width), width, plain, text)
 }
 
-// aside prints the storyteller's remark on a step.
+// aside prints a faint remark under a step.
 func (n *narrator) aside(text string) {
 	indent := strings.Repeat(" ", gutter)
 	n.block(indent, indent, gutter, faint, text)
@@ -148,13 +168,14 @@ func (n *narrator) aside(text string) {
 
 // quote prints what Huddle gave an agent behind a bar. Nothing else is ever behind one.
 func (n *narrator) quote(kind, text string) {
-	bar := strings.Repeat(" ", gutter) + n.paint(tone(kind), "│") + " "
+	bar := strings.Repeat(" ", gutter) + n.paint(colourOf(kind), "│") + " "
 	for line := range strings.Lines(text) {
 		s := plain
-		if stage.Kind(line) != "" || strings.HasPrefix(line, "Verdict: ") {
-			s = tone(kind)
+		if env.Kind(line) != "" || strings.HasPrefix(line, "Verdict: ") {
+			s = colourOf(kind)
 		}
-		if line = strings.TrimRight(line, "\r\n"); line != "" {
+		line = strings.TrimRight(line, "\r\n")
+		if line != "" {
 			n.block(bar, bar, gutter+2, s, line)
 		}
 	}

@@ -17,7 +17,8 @@ func TestWrappingKeepsEveryWordAndFits(t *testing.T) {
 		for i := range words {
 			words[i] = strings.Repeat("é", 1+random.IntN(15))
 		}
-		text, room := strings.Join(words, " "), random.IntN(40)
+		text := strings.Join(words, " ")
+		room := random.IntN(40)
 		lines := wrap(text, room)
 		if strings.Join(lines, " ") != text || room == 0 && len(lines) != 1 {
 			t.Fatalf("wrap(%q, %d) = %q", text, room, lines)

@@ -20,21 +20,38 @@ const charged = 100
 func Judge(prompt string) verify.Finding {
 	g, ok := findGuard(prompt)
 	if !ok || !strings.Contains(prompt, Criterion) {
-		return verify.Finding{Verdict: verify.NeedsInfo, Reasoning: "I am a script, and can only try a guard such as \"if amount > charge.total:\" against this criterion: " + Criterion + "."}
+		return verify.Finding{
+			Verdict: verify.NeedsInfo,
+			Reasoning: `I am a script, and can only try a guard such as "if amount > charge.total:" ` +
+				"against this criterion: " + Criterion + ".",
+		}
 	}
-	var worst [2]int
-	for first := 1; first <= 2*charged; first++ {
-		for second := range 2*charged + 1 {
-			if g.allows(first, 0) && (second == 0 || g.allows(second, first)) && first+second > worst[0]+worst[1] {
-				worst = [2]int{first, second}
+	finding := verify.Finding{Evidence: verify.List{g.line}}
+	first, second := g.largestRefunds()
+	if first+second > charged {
+		finding.Verdict = verify.Fail
+		finding.Reasoning = fmt.Sprintf("On a charge of %d, a refund of %d and then one of %d both get through.",
+			charged, first, second)
+		return finding
+	}
+	finding.Verdict = verify.Pass
+	finding.Reasoning = fmt.Sprintf("On a charge of %d, no two refunds that get through add up to more.", charged)
+	return finding
+}
+
+// largestRefunds returns the two refunds in a row with the largest sum that the guard allows.
+// The second is 0 if one refund alone gets as much.
+func (g guard) largestRefunds() (first, second int) {
+	for a := 1; a <= 2*charged; a++ {
+		for b := range 2*charged + 1 {
+			allowed := g.allows(a, 0) && (b == 0 || g.allows(b, a))
+			if allowed && a+b > first+second {
+				first = a
+				second = b
 			}
 		}
 	}
-	evidence := verify.List{g.line}
-	if worst[0]+worst[1] > charged {
-		return verify.Finding{Verdict: verify.Fail, Evidence: evidence, Reasoning: fmt.Sprintf("On a charge of %d, a refund of %d and then one of %d both get through.", charged, worst[0], worst[1])}
-	}
-	return verify.Finding{Verdict: verify.Pass, Evidence: evidence, Reasoning: fmt.Sprintf("On a charge of %d, no two refunds that get through add up to more.", charged)}
+	return first, second
 }
 
 // A guard is a line that compares two sums, and refuses the refund if that holds.
@@ -48,31 +65,38 @@ func findGuard(text string) (guard, bool) {
 		name = `(?:amount|charge\.total|charge\.refunded)`
 		sum  = `(` + name + `(?: [-+] ` + name + `)*)`
 	)
-	m := regexp.MustCompile(`(?m)^\s*(if ` + sum + ` (>=|<=|!=|==|>|<) ` + sum + `:)\s+raise `).FindStringSubmatch(text)
+	pattern := regexp.MustCompile(`(?m)^\s*(if ` + sum + ` (>=|<=|!=|==|>|<) ` + sum + `:)\s+raise `)
+	m := pattern.FindStringSubmatch(text)
 	if m == nil {
 		return guard{}, false
 	}
-	return guard{line: m[1], left: strings.Fields("+ " + m[2]), operator: m[3], right: strings.Fields("+ " + m[4])}, true
+	return guard{
+		line:     m[1],
+		left:     strings.Fields("+ " + m[2]),
+		operator: m[3],
+		right:    strings.Fields("+ " + m[4]),
+	}, true
 }
 
 func (g guard) allows(amount, refunded int) bool {
 	value := func(sum []string) (total int) {
-		for term := range slices.Chunk(sum, 2) {
+		for operand := range slices.Chunk(sum, 2) {
 			n := charged
-			switch term[1] {
+			switch operand[1] {
 			case "amount":
 				n = amount
 			case "charge.refunded":
 				n = refunded
 			}
-			if term[0] == "-" {
+			if operand[0] == "-" {
 				n = -n
 			}
 			total += n
 		}
 		return total
 	}
-	switch left, right := value(g.left), value(g.right); {
+	left, right := value(g.left), value(g.right)
+	switch {
 	case left > right:
 		return !slices.Contains([]string{">", ">=", "!="}, g.operator)
 	case left < right:

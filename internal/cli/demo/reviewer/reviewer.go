@@ -18,11 +18,15 @@ import (
 func Handler(url string) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle(a2asrv.WellKnownAgentCardPath, a2asrv.NewStaticAgentCardHandler(&a2a.AgentCard{
-		Name: "reviewer", Description: "A script that checks refunds", Version: "1",
+		Name:                "reviewer",
+		Description:         "A script that checks refunds",
+		Version:             "1",
 		SupportedInterfaces: []*a2a.AgentInterface{a2a.NewAgentInterface(url, a2a.TransportProtocolJSONRPC)},
-		DefaultInputModes:   []string{"text/plain"}, DefaultOutputModes: []string{"text/plain"},
+		DefaultInputModes:   []string{"text/plain"},
+		DefaultOutputModes:  []string{"text/plain"},
 	}))
-	mux.Handle("/", a2asrv.NewJSONRPCHandler(a2asrv.NewHandler(a2asrv.AgentExecutorFunc(review), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))))
+	handler := a2asrv.NewHandler(a2asrv.AgentExecutorFunc(review), a2asrv.WithLogger(slog.New(slog.DiscardHandler)))
+	mux.Handle("/", a2asrv.NewJSONRPCHandler(handler))
 	return mux
 }
 

@@ -5,17 +5,18 @@ import (
 	"slices"
 	"sync"
 
-	"huddle/internal/cli/demo/stage"
+	"huddle/internal/cli/demo/env"
 	"huddle/internal/fault"
 )
 
-// An Entry is one thing that happened in a pane: one of its fields, or a call with its reply.
+// An Entry is one thing that happened in a pane. Only one field is set, except that a Call comes with
+// its Reply.
 type Entry struct {
-	Typed   string       `json:"typed,omitempty"` // by the visitor
-	Call    *stage.Call  `json:"call,omitempty"`
-	Reply   *stage.Reply `json:"reply,omitempty"`
-	Words   string       `json:"words,omitempty"` // the model's
-	Failure string       `json:"failure,omitempty"`
+	Typed   string     `json:"typed,omitempty"` // by the visitor
+	Call    *env.Call  `json:"call,omitempty"`
+	Reply   *env.Reply `json:"reply,omitempty"`
+	Words   string     `json:"words,omitempty"` // the model's
+	Failure string     `json:"failure,omitempty"`
 }
 
 // A Transcript is a pane's latest entries, oldest first.
@@ -25,8 +26,8 @@ type Transcript struct {
 	Entries []Entry `json:"entries"`
 }
 
-// A mind decides what an agent does about what its user has typed, and shows each step.
-type mind interface {
+// A responder decides what an agent does about a line that its user has typed, and shows each step.
+type responder interface {
 	respond(ctx context.Context, typed string, show func(Entry)) error
 }
 
@@ -34,15 +35,16 @@ type mind interface {
 type pane struct {
 	name, role string
 
-	turn sync.Mutex // held while the mind is at work
-	mind mind
+	turn      sync.Mutex // held while the responder is at work
+	responder responder
 
 	mu      sync.Mutex
 	entries []Entry
 }
 
-// take plays one turn, of which a failure is the last entry. It refuses if one is under way.
-func (p *pane) take(ctx context.Context, typed string, send func(Entry)) error {
+// runTurn answers one typed line. A failure becomes the turn's last entry. It returns an error only if
+// another turn is under way.
+func (p *pane) runTurn(ctx context.Context, typed string, send func(Entry)) error {
 	if !p.turn.TryLock() {
 		return fault.New(fault.Refused, "%s is still answering: wait for that", p.name)
 	}
@@ -52,27 +54,28 @@ func (p *pane) take(ctx context.Context, typed string, send func(Entry)) error {
 		send(e)
 	}
 	show(Entry{Typed: typed})
-	if err := p.mind.respond(ctx, typed, show); err != nil {
+	if err := p.responder.respond(ctx, typed, show); err != nil {
 		show(Entry{Failure: err.Error()})
 	}
 	return nil
 }
 
 func (p *pane) record(e Entry) {
-	const most = 500
+	const maxEntries = 500
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.entries = append(p.entries[max(len(p.entries)+1-most, 0):], e)
+	dropped := max(len(p.entries)+1-maxEntries, 0)
+	p.entries = append(p.entries[dropped:], e)
 }
 
 func (p *pane) transcript() Transcript {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return Transcript{p.name, p.role, slices.Clone(p.entries)}
+	return Transcript{Agent: p.name, Role: p.role, Entries: slices.Clone(p.entries)}
 }
 
 // call has an agent call a tool, and shows that.
-func call(ctx context.Context, agent *stage.Agent, c stage.Call, show func(Entry)) (stage.Reply, error) {
+func call(ctx context.Context, agent *env.Agent, c env.Call, show func(Entry)) (env.Reply, error) {
 	reply, err := agent.Call(ctx, c)
 	if err == nil {
 		show(Entry{Call: &c, Reply: &reply})

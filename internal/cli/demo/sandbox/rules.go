@@ -7,14 +7,14 @@ import (
 	"strings"
 	"unicode"
 
-	"huddle/internal/cli/demo/stage"
+	"huddle/internal/cli/demo/env"
 	"huddle/internal/team/match"
 )
 
-// rules is the mind of an agent with no model: each line is one tool call.
-type rules struct{ agent *stage.Agent }
+// A ruleResponder answers without a model: fixed rules turn each line into one tool call.
+type ruleResponder struct{ agent *env.Agent }
 
-func (r rules) respond(ctx context.Context, typed string, show func(Entry)) error {
+func (r ruleResponder) respond(ctx context.Context, typed string, show func(Entry)) error {
 	_, err := call(ctx, r.agent, interpret(typed), show)
 	return err
 }
@@ -25,7 +25,7 @@ type Phrase struct {
 	Tool string `json:"tool"`
 }
 
-func phrasebook() []Phrase {
+func examplePhrases() []Phrase {
 	return []Phrase{
 		{"edit src/cart.py", "report_activity"},
 		{"note: prices include tax", "share_context"},
@@ -40,38 +40,40 @@ func phrasebook() []Phrase {
 }
 
 // interpret returns the call that a line stands for.
-func interpret(line string) stage.Call {
+func interpret(line string) env.Call {
 	first, rest := firstWord(line)
 	second, more := firstWord(rest)
 	verb := strings.ToLower(first)
-	is := func(words string) bool { return slices.Contains(strings.Fields(words), verb) }
+	is := func(verbs ...string) bool { return slices.Contains(verbs, verb) }
+	namesTarget := len(paths(second)) > 0 || second != "" && more == ""
 	switch {
-	case rest == "" && is("done finished"):
-		return intend("")
+	case rest == "" && is("done", "finished"):
+		return updateIntent("")
 	case rest == "" && is("tickets"):
-		return stage.Use("ticket", stage.Arguments{Action: "list"})
-	case is("take close") && regexp.MustCompile(`^[tT]\d+$`).MatchString(second):
-		return stage.Use("ticket", stage.Arguments{Action: verb, ID: strings.ToLower(second), Text: more})
-	case rest != "" && is("ticket escalate"):
-		return stage.Use("ticket", stage.Arguments{Action: "open", Text: rest})
-	case rest != "" && is("note remember decision fyi"):
-		return stage.Use("share_context", stage.Arguments{Content: rest})
-	case more != "" && is("tell message") && !strings.EqualFold(second, "me"):
-		return stage.Use("send_message", stage.Arguments{To: second, Text: more})
+		return env.NewCall("ticket", env.Arguments{Action: "list"})
+	case is("take", "close") && regexp.MustCompile(`^[tT]\d+$`).MatchString(second):
+		return env.NewCall("ticket", env.Arguments{Action: verb, ID: strings.ToLower(second), Text: more})
+	case rest != "" && is("ticket", "escalate"):
+		return env.NewCall("ticket", env.Arguments{Action: "open", Text: rest})
+	case rest != "" && is("note", "remember", "decision", "fyi"):
+		return env.NewCall("share_context", env.Arguments{Content: rest})
+	case more != "" && is("tell", "message") && !strings.EqualFold(second, "me"):
+		return env.NewCall("send_message", env.Arguments{To: second, Text: more})
 	case rest != "" && len(first) > 1 && first[0] == '@':
-		return stage.Use("send_message", stage.Arguments{To: first[1:], Text: rest})
-	case is("edit editing change write read reading delete") && (len(paths(second)) > 0 || second != "" && more == ""):
-		return stage.Use("report_activity", stage.Arguments{Action: strings.Replace(verb, "ing", "", 1), Target: second})
+		return env.NewCall("send_message", env.Arguments{To: first[1:], Text: rest})
+	case is("edit", "editing", "change", "write", "read", "reading", "delete") && namesTarget:
+		action := strings.Replace(verb, "ing", "", 1)
+		return env.NewCall("report_activity", env.Arguments{Action: action, Target: second})
 	case match.ReadHelpRequest(line).Complete(): // though it may well end in a question mark
-		return stage.Use("share_context", stage.Arguments{Content: line})
-	case strings.HasSuffix(line, "?") || is("who who's what what's where which status"):
-		return stage.Use("query", stage.Arguments{Question: line})
+		return env.NewCall("share_context", env.Arguments{Content: line})
+	case strings.HasSuffix(line, "?") || is("who", "who's", "what", "what's", "where", "which", "status"):
+		return env.NewCall("query", env.Arguments{Question: line})
 	}
-	return intend(line)
+	return updateIntent(line)
 }
 
-func intend(text string) stage.Call {
-	return stage.Use("update_intent", stage.Arguments{Intent: &text, Domain: paths(text)})
+func updateIntent(text string) env.Call {
+	return env.NewCall("update_intent", env.Arguments{Intent: &text, Domain: paths(text)})
 }
 
 // firstWord splits a text after its first word, which loses its punctuation.

@@ -13,17 +13,18 @@ func TestInterpret(t *testing.T) {
 		"Editing  src/cart.py, for the tax.": `report_activity {"action":"edit","target":"src/cart.py"}`,
 		"read README.md.":                    `report_activity {"action":"read","target":"README.md"}`,
 		"edit Makefile":                      `report_activity {"action":"edit","target":"Makefile"}`,
-		"Change the tax in src/cart.py.":     `update_intent {"intent":"Change the tax in src/cart.py.","domain":["src/cart.py"]}`,
-		"Take payments, e.g. in euros":       `update_intent {"intent":"Take payments, e.g. in euros"}`,
-		"Done!":                              `update_intent {"intent":""}`,
-		"Note: prices include tax":           `share_context {"content":"prices include tax"}`,
-		"I'm blocked. Can someone help?":     `share_context {"content":"I'm blocked. Can someone help?"}`,
-		"anyone on the cart?":                `query {"question":"anyone on the cart?"}`,
-		"tell me who is here?":               `query {"question":"tell me who is here?"}`,
-		"@finn, are you done?":               `send_message {"to":"finn","text":"are you done?"}`,
-		"tell all: freeze at noon":           `send_message {"to":"all","text":"freeze at noon"}`,
-		"tickets":                            `ticket {"action":"list"}`,
-		"close T3 Fixed":                     `ticket {"action":"close","id":"t3","text":"Fixed"}`,
+		"Change the tax in src/cart.py.": `update_intent {"intent":"Change the tax in src/cart.py.",` +
+			`"domain":["src/cart.py"]}`,
+		"Take payments, e.g. in euros":   `update_intent {"intent":"Take payments, e.g. in euros"}`,
+		"Done!":                          `update_intent {"intent":""}`,
+		"Note: prices include tax":       `share_context {"content":"prices include tax"}`,
+		"I'm blocked. Can someone help?": `share_context {"content":"I'm blocked. Can someone help?"}`,
+		"anyone on the cart?":            `query {"question":"anyone on the cart?"}`,
+		"tell me who is here?":           `query {"question":"tell me who is here?"}`,
+		"@finn, are you done?":           `send_message {"to":"finn","text":"are you done?"}`,
+		"tell all: freeze at noon":       `send_message {"to":"all","text":"freeze at noon"}`,
+		"tickets":                        `ticket {"action":"list"}`,
+		"close T3 Fixed":                 `ticket {"action":"close","id":"t3","text":"Fixed"}`,
 	} {
 		if c := interpret(line); c.Tool+" "+string(c.Arguments) != want {
 			t.Errorf("%q: got %s %s, want %s", line, c.Tool, c.Arguments, want)
@@ -31,8 +32,8 @@ func TestInterpret(t *testing.T) {
 	}
 }
 
-func TestPhrasebookIsTrue(t *testing.T) {
-	for _, p := range phrasebook() {
+func TestExamplePhrasesCallTheirTools(t *testing.T) {
+	for _, p := range examplePhrases() {
 		if got := interpret(p.Text).Tool; got != p.Tool {
 			t.Errorf("%q calls %s, and the page says %s", p.Text, got, p.Tool)
 		}
@@ -40,7 +41,24 @@ func TestPhrasebookIsTrue(t *testing.T) {
 }
 
 func TestAnyLineIsACall(t *testing.T) {
-	pieces := []string{"edit", "tell", "note", "take", "t1", "@", ":", "?", " ", " ", "\n", "\u00a0", `"`, "\xff", "é", "src/a.py"}
+	pieces := []string{
+		"edit",
+		"tell",
+		"note",
+		"take",
+		"t1",
+		"@",
+		":",
+		"?",
+		" ",
+		" ",
+		"\n",
+		"\u00a0",
+		`"`,
+		"\xff",
+		"é",
+		"src/a.py",
+	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 500 {
 		var line strings.Builder

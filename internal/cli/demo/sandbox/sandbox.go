@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"huddle/internal/cli/demo/stage"
+	"huddle/internal/cli/demo/env"
 	"huddle/internal/fault"
 	"huddle/internal/server"
 	"huddle/internal/server/web"
@@ -25,29 +25,30 @@ var files embed.FS
 
 // A Sandbox is two panes. It is safe for concurrent use.
 type Sandbox struct {
-	stage *stage.Stage
+	env   *env.Env
 	key   string
 	model string // its name, if there is one
 	panes []*pane
 }
 
-// New puts two agents on a stage, each in a worktree. With a nil model, rules stand in for one.
-func New(ctx context.Context, s *stage.Stage, m *Model) (*Sandbox, error) {
-	box := &Sandbox{stage: s, key: rand.Text()}
-	for _, part := range []stage.Part{{Name: left, Role: leftRole}, {Name: right, Role: rightRole}} {
+// New adds two agents to the environment, each in a worktree. With a nil model, fixed rules answer for
+// them.
+func New(ctx context.Context, e *env.Env, m *Model) (*Sandbox, error) {
+	box := &Sandbox{env: e, key: rand.Text()}
+	for _, opts := range []env.AgentOptions{{Name: left, Role: leftRole}, {Name: right, Role: rightRole}} {
 		var err error
-		if part.Dir, err = s.Worktree(ctx, part.Role); err != nil {
+		if opts.Dir, err = e.Worktree(ctx, opts.Role); err != nil {
 			return nil, err
 		}
-		agent := s.Cast(part)
+		agent := e.NewAgent(opts)
 		// Its first call makes it known to the hub, so that the other can write to it.
-		if _, err := agent.Call(ctx, intend("")); err != nil {
+		if _, err := agent.Call(ctx, updateIntent("")); err != nil {
 			return nil, err
 		}
-		p := &pane{name: part.Name, role: part.Role, mind: rules{agent}}
+		p := &pane{name: opts.Name, role: opts.Role, responder: ruleResponder{agent}}
 		if m != nil {
 			box.model = m.Client.Name()
-			if p.mind, err = m.drive(ctx, agent); err != nil {
+			if p.responder, err = m.newResponder(ctx, agent); err != nil {
 				return nil, err
 			}
 		}
@@ -67,9 +68,9 @@ func (s *Sandbox) Handler() http.Handler {
 	mux.Handle("GET /sandbox.css", file("sandbox.css", "text/css"))
 	mux.Handle("GET /sandbox.js", file("sandbox.js", "text/javascript"))
 	mux.Handle("GET /ui/", http.StripPrefix("/ui", web.Assets()))
-	mux.Handle("POST /api/state", s.keyed(s.state))
-	mux.Handle("POST /api/say", s.keyed(s.say))
-	mux.Handle("POST /api/dashboard", s.keyed(s.dashboard))
+	mux.Handle("POST /api/state", s.requireKey(s.state))
+	mux.Handle("POST /api/say", s.requireKey(s.say))
+	mux.Handle("POST /api/dashboard", s.requireKey(s.dashboard))
 	return web.Protect(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if host := (url.URL{Host: r.Host}); !server.IsLoopback(host.Hostname()) { // DNS rebinding
 			http.Error(w, "foreign Host: address the sandbox as 127.0.0.1 or localhost", http.StatusForbidden)
@@ -86,8 +87,9 @@ func file(name, mediaType string) http.HandlerFunc {
 	}
 }
 
-// keyed guards a route. The route returns an error only before it has written.
-func (s *Sandbox) keyed(route func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
+// requireKey serves a route only to requests that have the sandbox's key. The route must return an
+// error only before it has written anything.
+func (s *Sandbox) requireKey(route func(http.ResponseWriter, *http.Request) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+s.key)) != 1 {
 			http.Error(w, "open the link that huddle demo printed", http.StatusUnauthorized)
@@ -110,7 +112,7 @@ type State struct {
 }
 
 func (s *Sandbox) state(w http.ResponseWriter, _ *http.Request) error {
-	state := State{Model: s.model, Tours: tours(), Rules: phrasebook(), Next: NextSteps()}
+	state := State{Model: s.model, Tours: tours(), Rules: examplePhrases(), Next: NextSteps()}
 	for _, p := range s.panes {
 		state.Panes = append(state.Panes, p.transcript())
 	}
@@ -121,16 +123,20 @@ func (s *Sandbox) state(w http.ResponseWriter, _ *http.Request) error {
 // maxTyped is the most that a visitor may type at once, in bytes.
 const maxTyped = 16_000
 
+// maxBody is the largest request that is read. It leaves room for JSON's escapes.
+const maxBody = 8 * maxTyped
+
 // say takes a [Line], and answers with each [Entry] of the turn as it happens, one to a line.
 func (s *Sandbox) say(w http.ResponseWriter, r *http.Request) error {
 	var line Line
-	body, err := io.ReadAll(io.LimitReader(r.Body, 8*maxTyped)) // with room for JSON's escapes
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxBody))
 	if err == nil {
 		err = json.Unmarshal(body, &line)
 	}
 	i := slices.IndexFunc(s.panes, func(p *pane) bool { return p.name == line.Agent })
-	switch line.Text = strings.TrimSpace(line.Text); {
-	case len(body) == 8*maxTyped || len(line.Text) > maxTyped:
+	line.Text = strings.TrimSpace(line.Text)
+	switch {
+	case len(body) == maxBody || len(line.Text) > maxTyped:
 		return fault.New(fault.Limit, "that is over %d bytes: say less", maxTyped)
 	case err != nil:
 		return fault.New(fault.Invalid, "the sandbox cannot read the request: %w", err)
@@ -140,14 +146,14 @@ func (s *Sandbox) say(w http.ResponseWriter, r *http.Request) error {
 		return fault.New(fault.Invalid, "type something first")
 	}
 	w.Header().Set("Content-Type", "application/x-ndjson")
-	return s.panes[i].take(r.Context(), line.Text, func(e Entry) {
+	return s.panes[i].runTurn(r.Context(), line.Text, func(e Entry) {
 		_ = json.NewEncoder(w).Encode(e) // a page that has gone finds it in the transcript
 		_ = http.NewResponseController(w).Flush()
 	})
 }
 
 func (s *Sandbox) dashboard(w http.ResponseWriter, r *http.Request) error {
-	link, err := s.stage.Dashboard(r.Context())
+	link, err := s.env.Dashboard(r.Context())
 	if err == nil {
 		_ = json.NewEncoder(w).Encode(link) // nobody is left to tell if this fails
 	}

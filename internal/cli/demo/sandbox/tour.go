@@ -2,8 +2,10 @@ package sandbox
 
 // The panes' agents, and their roles.
 const (
-	left, leftRole   = "erin", "frontend"
-	right, rightRole = "finn", "backend"
+	left      = "erin"
+	leftRole  = "frontend"
+	right     = "finn"
+	rightRole = "backend"
 )
 
 // A Line is something to type as one of the agents.
@@ -12,7 +14,7 @@ type Line struct {
 	Text  string `json:"text"`
 }
 
-// A Tour is lines to suggest, the last of which brings an alert whichever tours came before.
+// A Tour is a series of lines to suggest. Its last line brings an alert, whichever tours came before.
 type Tour struct {
 	Kind  string `json:"kind"` // of that alert
 	Title string `json:"title"`
@@ -21,11 +23,26 @@ type Tour struct {
 
 func tours() []Tour {
 	return []Tour{
-		{"overlap", "Overlap", []Line{{left, "edit src/cart.py"}, {right, "edit src/cart.py"}}},
-		{"duplicate", "Duplicate", []Line{{left, "Add discount codes to the shopping basket"}, {right, "Support discount codes in the shopping basket"}}},
-		{"context", "Handoff", []Line{{left, "note: src/search.py must never query the live database"}, {right, "read src/search.py"}}},
-		{"message", "Message", []Line{{right, "tell erin The cart is yours, I will wait"}, {left, "Who is on src/cart.py?"}}},
-		{"ticket", "Ticket", []Line{{left, "I'm blocked: the orders API is down. Can someone in backend fix it urgently?"}, {right, "read src/orders.py"}}},
+		{Kind: "overlap", Title: "Overlap", Lines: []Line{
+			{left, "edit src/cart.py"},
+			{right, "edit src/cart.py"},
+		}},
+		{Kind: "duplicate", Title: "Duplicate", Lines: []Line{
+			{left, "Add discount codes to the shopping basket"},
+			{right, "Support discount codes in the shopping basket"},
+		}},
+		{Kind: "context", Title: "Handoff", Lines: []Line{
+			{left, "note: src/search.py must never query the live database"},
+			{right, "read src/search.py"},
+		}},
+		{Kind: "message", Title: "Message", Lines: []Line{
+			{right, "tell erin The cart is yours, I will wait"},
+			{left, "Who is on src/cart.py?"},
+		}},
+		{Kind: "ticket", Title: "Ticket", Lines: []Line{
+			{left, "I'm blocked: the orders API is down. Can someone in backend fix it urgently?"},
+			{right, "read src/orders.py"},
+		}},
 	}
 }
 

@@ -7,9 +7,9 @@ import { switchTheme } from './ui/js/theme.js';
 const ENDED = 'The demo has ended. Run huddle demo for a new sandbox.';
 
 let state; // as the server gave it; a pane also has "busy" and "shown"
-let locked = ''; // why there is none
+let locked = ''; // why there is no state
 let trouble = '';
-let tour = 0; // past the last is the phrasebook
+let tour = 0; // the index of the open tab; the one after the last tour lists example phrases
 const tried = new Set(); // of the tours' lines
 
 async function post(route, body = {}) {
@@ -69,7 +69,10 @@ function guide() {
   return h('section.panel.guide', null,
     h('header', null,
       h('h2', null, 'Try'),
-      titles.map((title, i) => h('button', { type: 'button', 'aria-pressed': i === tour, onclick: () => { tour = i; render(); } }, title))),
+      titles.map((title, i) => {
+        const onclick = () => { tour = i; render(); };
+        return h('button', { type: 'button', 'aria-pressed': i === tour, onclick }, title);
+      })),
     tour < state.tours.length ? moves(state.tours[tour].lines) : phrasebook());
 }
 
@@ -82,12 +85,18 @@ function moves(lines) {
       // On a phone the pane is further down. The last line brings the alert.
       if (line === lines.at(-1)) document.querySelectorAll('.pane')[side].scrollIntoView({ block: 'nearest' });
     };
-    return h('li', { 'data-side': side }, h('button', { type: 'button', 'data-next': line === next, 'aria-disabled': !!state.panes[side].busy, onclick },
-      h('span.order', null, tried.has(line) ? '✓' : i + 1), h('b.name', null, line.agent), h('span', null, line.text), h('span.go', null, 'Send')));
+    const busy = !!state.panes[side].busy;
+    return h('li', { 'data-side': side },
+      h('button', { type: 'button', 'data-next': line === next, 'aria-disabled': busy, onclick },
+        h('span.order', null, tried.has(line) ? '✓' : i + 1),
+        h('b.name', null, line.agent),
+        h('span', null, line.text),
+        h('span.go', null, 'Send')));
   }));
 }
 
-const phrasebook = () => h('dl.phrases', null, state.rules.map((r) => h('div', null, h('dt', null, r.text), h('dd', null, code('→ ', r.tool)))));
+const phrasebook = () => h('dl.phrases', null,
+  state.rules.map((r) => h('div', null, h('dt', null, r.text), h('dd', null, code('→ ', r.tool)))));
 
 function alertCard(text) {
   const [label = '', kind] = text.match(/^\[(\w+)\]/) ?? [];
@@ -100,7 +109,9 @@ function exchange({ call, reply }) {
   return h('div.exchange', null,
     h('div.wire', null,
       code('→ ', h('b', null, call.tool), ' ', JSON.stringify(call.arguments)),
-      said ? h('details', null, h('summary', null, 'the hub’s reply, as sent'), code(reply.raw)) : code('← ', reply.raw)),
+      said
+        ? h('details', null, h('summary', null, 'the hub’s reply, as sent'), code(reply.raw))
+        : code('← ', reply.raw)),
     reply.error && h('p.told.text', { 'data-tone': 'failed' }, reply.error),
     reply.answer && h('p.answer.text', null, reply.answer),
     alerts.map(alertCard));
@@ -113,7 +124,9 @@ function entry(e) {
 }
 
 function blank(pane) {
-  const how = state.model ? 'Ask as you would ask a coding agent.' : 'Type a task, a question, “edit” and a path, or “note:” and a decision. Each line becomes one tool call.';
+  const how = state.model
+    ? 'Ask as you would ask a coding agent.'
+    : 'Type a task, a question, “edit” and a path, or “note:” and a decision. Each line becomes one tool call.';
   return h('div.empty', null,
     h('p.lead', null, `Give ${pane.agent} something to do`),
     h('p', null, how));
@@ -139,13 +152,19 @@ function paneView(pane, side) {
     h('div.log', { role: 'log', tabindex: 0, 'aria-label': `${pane.agent}’s conversation`, after: follow },
       pane.entries.length > 0 ? pane.entries.map(entry) : blank(pane)),
     h('form', { onsubmit },
-      h('input', { name: 'line', autocomplete: 'off', autocapitalize: 'off', placeholder: `Type as ${pane.agent}`, 'aria-label': `Type as ${pane.agent}` }),
+      h('input', {
+        name: 'line', autocomplete: 'off', autocapitalize: 'off',
+        placeholder: `Type as ${pane.agent}`, 'aria-label': `Type as ${pane.agent}`,
+      }),
       h('button.primary', { 'aria-disabled': !!pane.busy }, 'Send')));
 }
 
 function page() {
   if (!state) {
-    return h('main.door', null, brand(), h('h1', null, 'Open the link from your terminal'), h('p.why', { role: 'alert' }, locked), h('pre', null, code('huddle demo')));
+    return h('main.door', null, brand(),
+      h('h1', null, 'Open the link from your terminal'),
+      h('p.why', { role: 'alert' }, locked),
+      h('pre', null, code('huddle demo')));
   }
   return [
     h('header.top', null, brand(), h('span.team', null, 'Sandbox'),
@@ -156,11 +175,13 @@ function page() {
     h('main.sandbox', null,
       h('div.intro', null,
         h('h1', null, 'Two agents that cannot see each other'),
-        h('p', null, 'Set them to work on the same thing, and each finds out in the reply to its next call. The calls and the hub’s replies are real. ',
+        h('p', null, 'Set them to work on the same thing, and each finds out in the reply to its next call. ' +
+          'The calls and the hub’s replies are real. ',
           state.model ? `What you type goes to ${state.model}, from your model settings.` : 'No model is used.')),
       guide(),
       h('div.panes', null, state.panes.map(paneView)),
-      h('footer.next', null, h('h2', null, 'Next, in your repository'), state.next.map((n) => h('p', null, code(n.command), ' ', n.does)))),
+      h('footer.next', null, h('h2', null, 'Next, in your repository'),
+        state.next.map((n) => h('p', null, code(n.command), ' ', n.does)))),
   ];
 }
 

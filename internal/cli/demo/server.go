@@ -6,24 +6,25 @@ import (
 	"net/http"
 	"sync"
 
-	"huddle/internal/cli/demo/stage"
+	"huddle/internal/cli/demo/env"
 )
 
-// A site is a server on loopback, at a port that the kernel has picked.
-type site struct {
+// A localServer is an HTTP server on loopback, at a port that the kernel has picked.
+type localServer struct {
 	url   string
 	close func() // ends its requests, and waits for them
 }
 
-func serve(ctx context.Context, handler func(url string) http.Handler) (site, error) {
+func serve(ctx context.Context, handler func(url string) http.Handler) (localServer, error) {
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
-		return site{}, err
+		return localServer{}, err
 	}
 	url := "http://" + l.Addr().String()
 	var running sync.WaitGroup
 	server := &http.Server{
-		Handler: handler(url), ReadHeaderTimeout: stage.Patience,
+		Handler:           handler(url),
+		ReadHeaderTimeout: env.Timeout,
 		ConnState: func(_ net.Conn, state http.ConnState) {
 			switch state {
 			case http.StateNew:
@@ -37,7 +38,7 @@ func serve(ctx context.Context, handler func(url string) http.Handler) (site, er
 	ctx, cancel := context.WithCancel(ctx)
 	server.BaseContext = func(net.Listener) context.Context { return ctx }
 	running.Go(func() { _ = server.Serve(l) }) // it ends when it is closed
-	return site{url, func() {
+	return localServer{url, func() {
 		cancel()
 		_ = server.Close() // Shutdown would wait for a browser's spare connections
 		running.Wait()

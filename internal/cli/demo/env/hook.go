@@ -1,4 +1,4 @@
-package stage
+package env
 
 import (
 	"bytes"
@@ -52,8 +52,8 @@ func (a *Agent) Begin(ctx context.Context, prompt string) (Reply, error) {
 	return r, err
 }
 
-// Rest ends the agent's turn.
-func (a *Agent) Rest(ctx context.Context) (Reply, error) { return a.hook(ctx, event{Name: "Stop"}) }
+// EndTurn ends the agent's turn.
+func (a *Agent) EndTurn(ctx context.Context) (Reply, error) { return a.hook(ctx, event{Name: "Stop"}) }
 
 // Leave ends the conversation.
 func (a *Agent) Leave(ctx context.Context) (Reply, error) {
@@ -64,17 +64,22 @@ func (a *Agent) Leave(ctx context.Context) (Reply, error) {
 // Read reads a file of the checkout.
 func (a *Agent) Read(ctx context.Context, path string) (Reply, error) {
 	if a.Client == Codex { // which has no tool for it
-		return a.useTool(ctx, "Bash", input{Command: "cat " + path}.json(), func(string) (Reply, error) { return Reply{}, nil })
+		noOutput := func(string) (Reply, error) { return Reply{}, nil }
+		return a.useTool(ctx, "Bash", input{Command: "cat " + path}.json(), noOutput)
 	}
-	return a.hook(ctx, event{Name: "PostToolUse", Tool: "Read", Input: input{Path: filepath.Join(a.Dir, path)}.json(), CallID: rand.Text()})
+	in := input{Path: filepath.Join(a.Dir, path)}
+	return a.hook(ctx, event{Name: "PostToolUse", Tool: "Read", Input: in.json(), CallID: rand.Text()})
 }
 
 // Edit replaces one whole line of a file, unless Huddle holds the edit.
 func (a *Agent) Edit(ctx context.Context, path, old, line string) (Reply, error) {
 	file := filepath.Join(a.Dir, path)
-	tool, in := "Edit", input{Path: file, Old: old, New: line}
+	tool := "Edit"
+	in := input{Path: file, Old: old, New: line}
 	if a.Client == Codex {
-		tool, in = "apply_patch", input{Command: fmt.Sprintf("*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n", path, old, line)}
+		const patch = "*** Begin Patch\n*** Update File: %s\n@@\n-%s\n+%s\n*** End Patch\n"
+		tool = "apply_patch"
+		in = input{Command: fmt.Sprintf(patch, path, old, line)}
 	}
 	return a.useTool(ctx, tool, in.json(), func(string) (Reply, error) {
 		text, err := os.ReadFile(file)
@@ -90,18 +95,19 @@ func (a *Agent) Edit(ctx context.Context, path, old, line string) (Reply, error)
 
 // Git runs git as the agent's shell tool would.
 func (a *Agent) Git(ctx context.Context, args ...string) (Reply, error) {
-	return a.run(ctx, "git", a.stage.command(ctx, a.Dir, a.stage.git, args...))
+	return a.run(ctx, "git", a.env.command(ctx, a.Dir, a.env.git, args...))
 }
 
-// Huddle runs a command of Huddle's likewise. What it prints is the reply's answer,
-// also if that is a no.
+// Huddle runs a huddle command as the agent's shell tool would. What it prints is the reply's answer,
+// even if its exit code means "no".
 func (a *Agent) Huddle(ctx context.Context, args ...string) (Reply, error) {
 	return a.run(ctx, "huddle", a.huddle(ctx, args...))
 }
 
 func (a *Agent) run(ctx context.Context, name string, cmd *exec.Cmd) (Reply, error) {
 	const exitNo = 3
-	return a.useTool(ctx, "Bash", input{Command: CommandLine(name, cmd.Args[1:]...)}.json(), func(string) (Reply, error) {
+	in := input{Command: CommandLine(name, cmd.Args[1:]...)}
+	return a.useTool(ctx, "Bash", in.json(), func(string) (Reply, error) {
 		out, err := output(cmd)
 		if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == exitNo {
 			err = nil
@@ -122,7 +128,12 @@ func CommandLine(program string, args ...string) string {
 }
 
 // useTool runs a tool between its two hooks, and gathers what all three say.
-func (a *Agent) useTool(ctx context.Context, tool string, in json.RawMessage, run func(callID string) (Reply, error)) (Reply, error) {
+func (a *Agent) useTool(
+	ctx context.Context,
+	tool string,
+	in json.RawMessage,
+	run func(callID string) (Reply, error),
+) (Reply, error) {
 	e := event{Name: "PreToolUse", Tool: tool, Input: in, CallID: rand.Text()}
 	before, err := a.hook(ctx, e)
 	if err != nil || before.Held {
@@ -143,7 +154,8 @@ func (a *Agent) hook(ctx context.Context, e event) (Reply, error) {
 	if a.Client == Hookless {
 		return Reply{}, nil
 	}
-	e.Session, e.Dir = a.session, a.Dir
+	e.Session = a.session
+	e.Dir = a.Dir
 	payload, err := json.Marshal(e)
 	if err != nil {
 		return Reply{}, err
@@ -166,5 +178,6 @@ func (a *Agent) hook(ctx context.Context, e event) (Reply, error) {
 	}
 	hold := answer.HookSpecificOutput.PermissionDecisionReason
 	lines := strings.Split(hold+"\n"+answer.HookSpecificOutput.AdditionalContext+"\n"+answer.Reason, "\n")
-	return Reply{Held: hold != "", Alerts: slices.DeleteFunc(lines, func(line string) bool { return Kind(line) == "" })}, nil
+	alerts := slices.DeleteFunc(lines, func(line string) bool { return Kind(line) == "" })
+	return Reply{Held: hold != "", Alerts: alerts}, nil
 }

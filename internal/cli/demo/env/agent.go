@@ -1,4 +1,4 @@
-package stage
+package env
 
 import (
 	"context"
@@ -23,8 +23,8 @@ const (
 	Hookless Client = "" // any other MCP client
 )
 
-// A Part says who an agent is.
-type Part struct {
+// AgentOptions say who an agent is, and where it works.
+type AgentOptions struct {
 	Name, Role string
 	Client     Client
 	Dir        string // its checkout
@@ -32,17 +32,17 @@ type Part struct {
 
 // An Agent is one conversation. It does one thing at a time.
 type Agent struct {
-	Part
+	AgentOptions
 
-	stage   *Stage
+	env     *Env
 	session string
 	mcp     *sdk.ClientSession // nil until it is needed
 }
 
-// Cast returns an agent of which the hub has yet to hear.
-func (s *Stage) Cast(p Part) *Agent {
-	a := &Agent{Part: p, stage: s, session: rand.Text()}
-	s.agents = append(s.agents, a)
+// NewAgent returns a new agent. The hub learns of it at its first step.
+func (e *Env) NewAgent(p AgentOptions) *Agent {
+	a := &Agent{AgentOptions: p, env: e, session: rand.Text()}
+	e.agents = append(e.agents, a)
 	return a
 }
 
@@ -85,8 +85,8 @@ type Arguments struct {
 	Text     string   `json:"text,omitempty"`
 }
 
-// Use returns the call of a tool.
-func Use(tool string, args Arguments) Call {
+// NewCall returns a call of a tool with these arguments.
+func NewCall(tool string, args Arguments) Call {
 	raw, _ := json.Marshal(args) // it has only strings
 	return Call{tool, raw}
 }
@@ -97,7 +97,7 @@ func (a *Agent) Call(ctx context.Context, c Call) (Reply, error) {
 	if err := a.connect(ctx); err != nil {
 		return Reply{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	return a.useTool(ctx, "mcp__huddle__"+c.Tool, c.Arguments, func(id string) (r Reply, _ error) {
 		params := &sdk.CallToolParams{Name: c.Tool, Arguments: c.Arguments}
@@ -134,7 +134,7 @@ func (a *Agent) connect(ctx context.Context) (err error) {
 	if a.mcp != nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, Patience)
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	server := a.huddle(context.WithoutCancel(ctx), "mcp", "--client", string(a.Client))
 	client := sdk.NewClient(&sdk.Implementation{Name: "huddle-demo", Version: version.String()}, nil)
@@ -153,7 +153,7 @@ func (a *Agent) disconnect() {
 
 // huddle returns a command as the agent's client would start it.
 func (a *Agent) huddle(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := a.stage.command(ctx, a.Dir, a.stage.program, args...)
+	cmd := a.env.command(ctx, a.Dir, a.env.program, args...)
 	cmd.Env = append(cmd.Env, "HUDDLE_AGENT="+a.Name, "HUDDLE_ROLE="+a.Role)
 	return cmd
 }
