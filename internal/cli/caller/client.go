@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"strconv"
-	"strings"
 
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
@@ -103,14 +102,4 @@ func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 	}
 	name := team.Name(os.Getenv(bridge.AgentVariable))
 	return team.Who{Name: name, Person: name == ""}, nil
-}
-
-// clientOf recognises a client by the name that it gives in MCP.
-func clientOf(name string) hook.ClientName {
-	for _, known := range clients.Names() {
-		if strings.HasPrefix(strings.ToLower(name), known) {
-			return hook.ClientName(known)
-		}
-	}
-	return ""
 }

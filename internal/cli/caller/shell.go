@@ -7,7 +7,6 @@ import (
 	"golang.org/x/term"
 
 	"huddle/internal/bridge"
-	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 )
@@ -46,25 +45,7 @@ func shellSession() (name hook.ClientName, id string) {
 
 // clientShell returns the client whose shell this is, and the variable that shows it.
 func clientShell() (name hook.ClientName, variable string) {
-	var best client.ShellVariable
-	for _, c := range clients.All() {
-		for _, v := range c.Identity().ShellVariables {
-			better := name == "" || v.Priority > best.Priority
-			if better && marksAgent(v) {
-				name = c.Name()
-				best = v
-			}
-		}
-	}
-	return name, best.Name
-}
-
-// marksAgent reports whether a variable is set, and cannot be from the person's own terminal.
-func marksAgent(v client.ShellVariable) bool {
-	if os.Getenv(v.Name) == "" {
-		return false
-	}
-	return !v.AlsoInTerminals || !hasTerminal()
+	return clients.FromShell(os.Getenv, hasTerminal)
 }
 
 func hasTerminal() bool {

@@ -128,7 +128,7 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	if c.session == "" {
 		c.session = rand.Text()
 	}
-	client := cmp.Or(hook.ClientName(c.Flags.Client), clientOf(o.Client))
+	client := cmp.Or(hook.ClientName(c.Flags.Client), clients.FromMCPName(o.Client))
 	who := Session(client, cmp.Or(o.Session, c.session))
 	who.Name, who.Role = cmp.Or(team.Name(c.Flags.Agent), who.Name), cmp.Or(team.Name(c.Flags.Role), who.Role)
 	who.Suggested = team.Name(o.AgentID)

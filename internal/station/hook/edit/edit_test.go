@@ -31,6 +31,8 @@ func apply(e edit.Edit, old string) string {
 }
 
 func TestApply(t *testing.T) {
+	mostCommon := edit.Rules{LineEndings: edit.MostCommon, DeleteLineBreak: true}
+	anyCRLF := edit.Rules{LineEndings: edit.AnyCRLF, NormalizeReplacement: true, KeepFinalBreak: true}
 	replace := func(rules edit.Rules, from, to string) edit.Edit {
 		return edit.Edit{Rules: rules, Replace: &edit.Replacement{Old: from, New: to}}
 	}
@@ -46,22 +48,22 @@ func TestApply(t *testing.T) {
 		{"move of nothing", edit.Edit{MoveTo: "/b"}, missing, unknown},
 		{"empty content", edit.Edit{Content: new("")}, "a", ""},
 		{"content verbatim", edit.Edit{Content: new("b\n")}, "a\r\n", "b\n"},
-		{"content by Gemini", edit.Edit{Content: new("b\n"), Rules: edit.Gemini}, "a\r\n", "b\r\n"},
+		{"content with CRLF", edit.Edit{Content: new("b\n"), Rules: anyCRLF}, "a\r\n", "b\r\n"},
 		{"append", edit.Edit{Append: new("b")}, "a", "ab"},
 		{"touch", edit.Edit{Append: new("")}, missing, ""},
 
-		{"replace", replace(edit.Claude, "b", "B"), "abc", "aBc"},
-		{"replace what is absent", replace(edit.Claude, "x", "y"), "abc", unknown},
-		{"replace what is ambiguous", replace(edit.Gemini, "a", "b"), "aa", unknown},
+		{"replace", replace(mostCommon, "b", "B"), "abc", "aBc"},
+		{"replace what is absent", replace(mostCommon, "x", "y"), "abc", unknown},
+		{"replace what is ambiguous", replace(anyCRLF, "a", "b"), "aa", unknown},
 		{"replace all", edit.Edit{Replace: &edit.Replacement{Old: "a", New: "b", All: true}}, "aa", "bb"},
-		{"create by replacing nothing", replace(edit.Claude, "", "a"), missing, "a"},
-		{"create what exists", replace(edit.Claude, "", "a"), "b", unknown},
-		{"Claude, mostly CRLF", replace(edit.Claude, "a\nb", "c"), "a\r\nb\r\nx\n", "c\r\nx\r\n"},
-		{"Claude, mostly LF", replace(edit.Claude, "a", "c"), "a\nb\nx\r\n", "c\nb\nx\n"},
-		{"Claude removes a line", replace(edit.Claude, "b", ""), "a\nb\nc\n", "a\nc\n"},
-		{"Gemini, any CRLF", replace(edit.Gemini, "a", "c"), "a\nb\nx\r\n", "c\r\nb\r\nx\r\n"},
-		{"Gemini keeps the last break", replace(edit.Gemini, "b\n", "c"), "a\nb\n", "a\nc\n"},
-		{"Gemini adds no last break", replace(edit.Gemini, "b", "c\n"), "a\nb", "a\nc"},
+		{"create by replacing nothing", replace(mostCommon, "", "a"), missing, "a"},
+		{"create what exists", replace(mostCommon, "", "a"), "b", unknown},
+		{"mostly CRLF", replace(mostCommon, "a\nb", "c"), "a\r\nb\r\nx\n", "c\r\nx\r\n"},
+		{"mostly LF", replace(mostCommon, "a", "c"), "a\nb\nx\r\n", "c\nb\nx\n"},
+		{"removes a line", replace(mostCommon, "b", ""), "a\nb\nc\n", "a\nc\n"},
+		{"any CRLF", replace(anyCRLF, "a", "c"), "a\nb\nx\r\n", "c\r\nb\r\nx\r\n"},
+		{"keeps the last break", replace(anyCRLF, "b\n", "c"), "a\nb\n", "a\nc\n"},
+		{"adds no last break", replace(anyCRLF, "b", "c\n"), "a\nb", "a\nc"},
 
 		{"hunk", hunk(" a", "-b", "+B"), "b\na\nb\n", "b\na\nB\n"},
 		{"hunk that does not match", hunk("-x"), "a\n", unknown},

@@ -6,7 +6,7 @@ import (
 	"huddle/internal/station/hook/shell"
 )
 
-func TestOnlyLooks(t *testing.T) {
+func TestReadOnly(t *testing.T) {
 	for command, want := range map[string]bool{
 		"cd src && grep -rn TODO . 2>/dev/null | head -20": true,
 		"git diff --stat 2>&1; sed -n 1,40p a.go < b":      true,
@@ -22,15 +22,15 @@ func TestOnlyLooks(t *testing.T) {
 		"go test ./... | tail -5": false,
 		"cat 'unfinished":         false,
 	} {
-		if got := shell.OnlyLooks(command); got != want {
-			t.Errorf("OnlyLooks(%q) = %t", command, got)
+		if got := shell.Analyze(command, "/r").ReadOnly; got != want {
+			t.Errorf("ReadOnly(%q) = %t", command, got)
 		}
 	}
 }
 
-func TestACommandThatEditsNeverOnlyLooks(t *testing.T) {
+func TestACommandThatEditsIsNeverReadOnly(t *testing.T) {
 	for _, e := range examples() {
-		if len(shell.Analyze(e.command, "/r").Edits) > 0 && shell.OnlyLooks(e.command) {
+		if len(shell.Analyze(e.command, "/r").Edits) > 0 && shell.Analyze(e.command, "/r").ReadOnly {
 			t.Errorf("%q edits a file", e.command)
 		}
 	}

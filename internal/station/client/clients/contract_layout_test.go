@@ -1,16 +1,19 @@
 //go:build unix
 
-package install_test
+package clients_test
 
 import (
 	"fmt"
+	"maps"
 	"math/rand"
 	"slices"
 	"strings"
 	"testing"
 	"testing/quick"
 
-	"huddle/internal/station/hook"
+	"huddle/internal/station/client"
+	"huddle/internal/station/client/clients"
+	"huddle/internal/station/install/installtest"
 )
 
 // secret is the only value in generated files, and is in their comments.
@@ -19,10 +22,13 @@ const secret = "sk-S3CRET"
 // TestAnyLayout checks, over generated configurations, that wiring is idempotent,
 // only ever adds text, shows and stores no secret, and is undone exactly.
 func TestAnyLayout(t *testing.T) {
-	for _, client := range hook.Clients() {
-		t.Run(string(client), func(t *testing.T) {
+	for _, c := range clients.All() {
+		t.Run(string(c.Name()), func(t *testing.T) {
+			empty := installtest.New(t, nil)
+			empty.Install(c)
+			names := slices.Sorted(maps.Keys(empty.Files()))
 			holds := func(seed int64) bool {
-				roundTrip(t, client, generator{rand.New(rand.NewSource(seed))}.home())
+				roundTrip(t, c, generator{rand.New(rand.NewSource(seed))}.home(names))
 				return !t.Failed()
 			}
 			if err := quick.Check(holds, &quick.Config{MaxCount: 40, Rand: rand.New(rand.NewSource(1))}); err != nil {
@@ -32,26 +38,27 @@ func TestAnyLayout(t *testing.T) {
 	}
 }
 
-func roundTrip(t *testing.T, client hook.Client, home files) {
+func roundTrip(t *testing.T, c client.Client, home installtest.Files) {
 	t.Helper()
-	m := newMachine(t, home)
-	before := m.files()
-	seen := m.install(client).Diff
-	for name, text := range m.files() {
+	m := installtest.New(t, home)
+	before := m.Files()
+	seen := m.Install(c).Diff
+	for name, text := range m.Files() {
 		if !isSubsequence(before[name], text) {
 			t.Errorf("%s lost text:\n%s\nbecame:\n%s", name, before[name], text)
 		}
 	}
-	if again := m.install(client); len(again.Changes) > 0 || again.Diff != "" {
+	if again := m.Install(c); len(again.Changes) > 0 || again.Diff != "" {
 		t.Errorf("a second run changed:\n%s", again.Diff)
 	}
 	m.Binary += " moved"
-	seen += m.install(client).Diff
-	seen += fmt.Sprint(m.filesIn(m.StateDir))
-	if seen += m.remove(client).Diff; strings.Contains(seen, secret) {
+	seen += m.Install(c).Diff
+	seen += fmt.Sprint(m.FilesIn(m.StateDir))
+	seen += m.Remove(c).Diff
+	if strings.Contains(seen, secret) {
 		t.Errorf("a secret shows in:\n%s", seen)
 	}
-	m.expect(before)
+	m.Expect(before)
 }
 
 // isSubsequence reports whether long has all of short in order, white space aside.
@@ -75,12 +82,13 @@ func (g generator) some(items ...string) []string {
 	return items[:g.Intn(len(items)+1)]
 }
 
-func (g generator) home() files {
-	home := files{}
-	for _, name := range []string{
-		".claude.json", ".claude/settings.json", ".codex/hooks.json", ".codex/config.toml",
-		".gemini/settings.json", ".gemini/policies/huddle.toml", ".cursor/hooks.json", ".cursor/mcp.json",
-	} {
+// home returns generated contents for most of the named files.
+func (g generator) home(names []string) installtest.Files {
+	home := installtest.Files{}
+	for _, name := range names {
+		if strings.HasSuffix(name, "/") {
+			continue
+		}
 		text := g.json()
 		if strings.HasSuffix(name, ".toml") {
 			text = g.toml()
