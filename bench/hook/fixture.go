@@ -149,7 +149,7 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 		return station.HookRequest{}, err
 	}
 	e, err := client.Parse(claude.Client{}, payload, func(string) string { return "" })
-	requests := hookcmd.Relay{Home: f.home()}.Requests(e)
+	requests := hookcmd.Handler{Home: f.home()}.Requests(e)
 	if len(requests) == 0 {
 		return station.HookRequest{}, errors.Join(err, errors.New("the repository is not followed"))
 	}

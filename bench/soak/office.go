@@ -76,7 +76,7 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	if err != nil {
 		return err
 	}
-	requests := hookcmd.Relay{Home: d.home}.Requests(e)
+	requests := hookcmd.Handler{Home: d.home}.Requests(e)
 	var req station.HookRequest // the hub refuses an empty one
 	if len(requests) > 0 {
 		req = requests[0]

@@ -45,7 +45,7 @@ type app struct {
 // Run runs the command that args give, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
 	a := &app{in: in, out: out, err: errOut}
-	if len(args) == 0 && !a.interactive() && (hookcmd.Relay{In: in, Out: out}).Stray(ctx) {
+	if len(args) == 0 && !a.interactive() && (hookcmd.Handler{In: in, Out: out}).AnswerUnaddressed(ctx) {
 		return exitOK
 	}
 	if client, home, ok := installedHook(args); ok {

@@ -49,7 +49,7 @@ func (a *app) runHook(ctx context.Context, client string, wait bool) (err error)
 			err = fmt.Errorf("hook failed: %v", p)
 		}
 	}()
-	r := hookcmd.Relay{In: a.in, Out: a.out, Err: a.err}
+	r := hookcmd.Handler{In: a.in, Out: a.out, Err: a.err}
 	if r.Client, err = clients.Find(hook.ClientName(client)); err != nil {
 		return err
 	}

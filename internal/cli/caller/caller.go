@@ -36,7 +36,7 @@ func (p Place) Team(ctx context.Context, home config.Home, flag string) (string,
 	list := enrol.List{Home: home}
 	p.Checkout = p.teamCheckout(list)
 	if name := cmp.Or(flag, os.Getenv("HUDDLE_TEAM")); name != "" {
-		if b, _, _ := list.Binding(p.Checkout.CommonDir); b.Team == name { // one that cannot be read names no team
+		if b, _, _ := list.Binding(p.Checkout.CommonDir); b.Team == name { // An unreadable binding names no team.
 			return b.Handle, nil
 		}
 		return name, nil
@@ -54,10 +54,11 @@ func (p Place) Team(ctx context.Context, home config.Home, flag string) (string,
 // teamCheckout returns the checkout whose team a caller speaks in. For the shell of an
 // agent that was started above its repository, that is the one that the agent works in.
 func (p Place) teamCheckout(list enrol.List) repo.Checkout {
-	c := NewFinder(list).owner(p.Checkout)
+	c := NewFinder(list).enrolledOwner(p.Checkout)
 	if client, id := shellSession(); id != "" && !list.Enrolled(c) {
-		for _, visited := range (Visits{list.Home, client, id}).Load() {
-			if Holds(p.Dir, visited.Root) {
+		visits := Visits{Home: list.Home, Client: client, Session: id}
+		for _, visited := range visits.Load() {
+			if Contains(p.Dir, visited.Root) {
 				return visited
 			}
 		}
@@ -75,12 +76,14 @@ func (p Place) Locate(t target.Target) target.Target {
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(p.Dir, path)
-		above := p.Checkout.Root != "" && !Holds(p.Checkout.Root, p.Dir)
+		above := p.Checkout.Root != "" && !Contains(p.Checkout.Root, p.Dir)
 		if _, err := os.Lstat(path); err != nil && !above {
 			return t
 		}
 	}
-	if rel, ok := (repo.Checkout{Root: cmp.Or(p.Checkout.Root, p.Dir)}).Rel(path); ok && filepath.Dir(p.Dir) != p.Dir {
+	base := repo.Checkout{Root: cmp.Or(p.Checkout.Root, p.Dir)}
+	inFileSystemRoot := filepath.Dir(p.Dir) == p.Dir
+	if rel, ok := base.Rel(path); ok && !inFileSystemRoot {
 		return target.Target(rel)
 	}
 	return t

@@ -9,8 +9,8 @@ import (
 	"huddle/internal/station/enrol"
 )
 
-// A Finder finds checkouts in the light of the enrolled repositories. It asks the list
-// about each repository once, so it is for one event or request.
+// A Finder finds the checkout that a path belongs to, and whether Huddle follows it. It
+// caches which repositories are enrolled, so use a new one for each event or request.
 type Finder struct {
 	list     enrol.List
 	enrolled map[string]bool // by common folder
@@ -36,14 +36,14 @@ func (f Finder) Follows(c repo.Checkout) bool { return f.Enrolled(c) && !f.list.
 // that holds it, except that a submodule is part of its enrolled superproject.
 func (f Finder) Find(path string) repo.Checkout {
 	c, _ := repo.Find(path)
-	return f.owner(c)
+	return f.enrolledOwner(c)
 }
 
-// owner returns the first of c and its superprojects that is enrolled, or else c.
-func (f Finder) owner(c repo.Checkout) repo.Checkout {
-	for owner, ok := c, true; ok; owner, ok = owner.Superproject() {
-		if f.Enrolled(owner) {
-			return owner
+// enrolledOwner returns the first of c and its superprojects that is enrolled, or else c.
+func (f Finder) enrolledOwner(c repo.Checkout) repo.Checkout {
+	for outer, ok := c, true; ok; outer, ok = outer.Superproject() {
+		if f.Enrolled(outer) {
+			return outer
 		}
 	}
 	return c
@@ -52,12 +52,12 @@ func (f Finder) owner(c repo.Checkout) repo.Checkout {
 // Below returns one followed checkout of each repository that has any under a folder.
 func (f Finder) Below(dir string) []repo.Checkout {
 	dir = repo.Resolve(dir)
-	entries, _ := f.list.Repositories() // one that cannot be read is not followed
+	entries, _ := f.list.Repositories() // An entry that cannot be read is not followed.
 	var found []repo.Checkout
 	for _, e := range entries {
 		for _, root := range checkoutRoots(e.CommonDir) {
 			c, _ := repo.Find(root)
-			if c.CommonDir == e.CommonDir && Holds(dir, c.Root) && f.Follows(c) {
+			if c.CommonDir == e.CommonDir && Contains(dir, c.Root) && f.Follows(c) {
 				found = append(found, c)
 				break
 			}
@@ -69,7 +69,7 @@ func (f Finder) Below(dir string) []repo.Checkout {
 // checkoutRoots returns where a repository's checkouts may be, without running git.
 func checkoutRoots(commonDir string) []string {
 	roots := []string{filepath.Dir(commonDir)}
-	linked, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // there need be none
+	linked, _ := os.ReadDir(filepath.Join(commonDir, "worktrees")) // The repository may have no linked worktrees.
 	for _, entry := range linked {
 		if root, ok := repo.RegisteredRoot(filepath.Join(commonDir, "worktrees", entry.Name())); ok {
 			roots = append(roots, root)
@@ -78,13 +78,13 @@ func checkoutRoots(commonDir string) []string {
 	return roots
 }
 
-// Holds reports whether path is dir or lies under it. Both have their links resolved.
-func Holds(dir, path string) bool {
+// Contains reports whether path is dir or lies under it. Both have their links resolved.
+func Contains(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
 }
 
-// Index returns the position of a checkout of c's repository in a list, or -1.
-func Index(checkouts []repo.Checkout, c repo.Checkout) int {
+// IndexOfRepo returns the position of a checkout of c's repository in a list, or -1.
+func IndexOfRepo(checkouts []repo.Checkout, c repo.Checkout) int {
 	return slices.IndexFunc(checkouts, func(other repo.Checkout) bool { return other.CommonDir == c.CommonDir })
 }

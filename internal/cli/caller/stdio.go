@@ -27,16 +27,16 @@ type Connection struct {
 	List     enrol.List
 	Resolver Resolver
 
-	// roams is set if the client has no enrolled repository where it was started, but has
+	// followsHooks is set if the client has no enrolled repository where it was started, but has
 	// some below, or elsewhere in its workspace. Its hooks then tell which it works in.
-	roams bool
+	followsHooks bool
 
-	mu      sync.Mutex
-	team    string
-	teamOf  string // the common folder of the repository whose team that is
-	config  checkout.FileStats
-	session string       // stands in where the client names none
-	seen    []mcp.Caller // one for each conversation that has called
+	mu       sync.Mutex
+	team     string
+	teamRepo string // the common folder of the repository whose team that is
+	config   checkout.FileStats
+	session  string       // a random id, used if the client gives none
+	seen     []mcp.Caller // one for each conversation that has called
 }
 
 // NewConnection returns the connection of the client that has started this process.
@@ -44,10 +44,12 @@ func NewConnection(flags Flags, list enrol.List, resolver Resolver) *Connection 
 	folders := workspace(flags)
 	c := &Connection{Place: At(folders[0]), Flags: flags, List: list, Resolver: resolver}
 	finder := NewFinder(list)
-	c.Checkout = finder.owner(c.Checkout)
-	c.roams = flags.Enrolled && !list.Enrolled(c.Checkout) && slices.ContainsFunc(folders, func(dir string) bool {
-		return finder.Enrolled(finder.Find(dir)) || len(finder.Below(dir)) > 0
-	})
+	c.Checkout = finder.enrolledOwner(c.Checkout)
+	if flags.Enrolled && !list.Enrolled(c.Checkout) {
+		c.followsHooks = slices.ContainsFunc(folders, func(dir string) bool {
+			return finder.Enrolled(finder.Find(dir)) || len(finder.Below(dir)) > 0
+		})
+	}
 	return c
 }
 
@@ -71,7 +73,7 @@ func workspace(flags Flags) []string {
 
 // HasTools reports whether the client is to be offered any.
 func (c *Connection) HasTools() bool {
-	return !c.Flags.Enrolled || c.roams || c.List.Enrolled(c.Checkout)
+	return !c.Flags.Enrolled || c.followsHooks || c.List.Enrolled(c.Checkout)
 }
 
 // Flags are what the user has said about a connection. All are optional.
@@ -81,11 +83,11 @@ type Flags struct {
 	Enrolled                  bool   // it is to work only in an enrolled repository
 }
 
-// Identify is for [mcp.Stdio.Identify].
+// Identify returns the team and the agent of a request. It serves as [mcp.Stdio.Identify].
 func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.refusal(c.Checkout); err != nil && !c.roams {
+	if err := c.checkUsable(c.Checkout); err != nil && !c.followsHooks {
 		return mcp.Caller{}, err
 	}
 	who, err := c.who(ctx, o)
@@ -96,11 +98,11 @@ func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, er
 	switch {
 	case c.Flags.Enrolled && who.Hooked && who.Repository != c.Checkout.CommonDir:
 		place.Checkout, _ = repo.Find(who.Checkout)
-	case c.roams && !c.List.Enrolled(c.Checkout):
+	case c.followsHooks && !c.List.Enrolled(c.Checkout):
 		return mcp.Caller{}, fault.New(fault.Refused,
 			"Huddle does not know yet which repository you work in: read or edit a file there, then call again")
 	}
-	if err := c.refusal(place.Checkout); err != nil {
+	if err := c.checkUsable(place.Checkout); err != nil {
 		return mcp.Caller{}, err
 	}
 	name, err := c.currentTeam(ctx, place)
@@ -112,8 +114,8 @@ func (c *Connection) Identify(ctx context.Context, o mcp.Origin) (mcp.Caller, er
 	return caller, nil
 }
 
-// refusal returns why the tools cannot be used in a checkout, or nil.
-func (c *Connection) refusal(at repo.Checkout) error {
+// checkUsable returns why the tools cannot be used in a checkout, or nil.
+func (c *Connection) checkUsable(at repo.Checkout) error {
 	switch {
 	case c.List.Paused(at):
 		return fault.New(fault.Refused, "the user has paused Huddle here: go on without it")
@@ -130,35 +132,44 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	}
 	client := cmp.Or(hook.ClientName(c.Flags.Client), clients.FromMCPName(o.Client))
 	who := Session(client, cmp.Or(o.Session, c.session))
-	who.Name, who.Role = cmp.Or(team.Name(c.Flags.Agent), who.Name), cmp.Or(team.Name(c.Flags.Role), who.Role)
+	who.Name = cmp.Or(team.Name(c.Flags.Agent), who.Name)
+	who.Role = cmp.Or(team.Name(c.Flags.Role), who.Role)
 	who.Suggested = team.Name(o.AgentID)
-	who.Checkout, who.Branch = c.Checkout.Root, c.Checkout.Branch()
+	who.Checkout = c.Checkout.Root
+	who.Branch = c.Checkout.Branch()
 	if who.Name != "" {
 		who.Keys = nil
 	}
-	if client == "" || c.Flags.Agent != "" || !c.roams && !c.List.Enrolled(c.Checkout) {
+	if client == "" || c.Flags.Agent != "" {
 		return who, nil
 	}
-	return c.hooked(ctx, c.Resolver, station.Hint{Client: client, Session: o.Session, CallID: o.CallID}, who)
+	if !c.followsHooks && !c.List.Enrolled(c.Checkout) { // No hook reports from here.
+		return who, nil
+	}
+	return c.resolve(ctx, c.Resolver, station.Hint{Client: client, Session: o.Session, CallID: o.CallID}, who)
 }
 
-// currentTeam asks git again when the repository, or its config or binding, has changed.
+// currentTeam returns the team of a place. It asks git again only when the repository, or its
+// config or binding, has changed.
 func (c *Connection) currentTeam(ctx context.Context, p Place) (_ string, err error) {
 	commonDir := p.Checkout.CommonDir
-	if c.config == nil || c.teamOf != commonDir {
-		c.config, c.team, c.teamOf = checkout.FileStats{}, "", commonDir
+	if c.config == nil || c.teamRepo != commonDir {
+		c.config = checkout.FileStats{}
+		c.team = ""
+		c.teamRepo = commonDir
 	}
 	if !c.config.Check(filepath.Join(commonDir, "config"), c.List.BindingFile(commonDir)) || c.team == "" {
 		c.team, err = p.Team(ctx, c.List.Home, c.Flags.Team)
 		if err == nil && p.Checkout.Root != "" && cmp.Or(c.Flags.Team, os.Getenv("HUDDLE_TEAM")) == "" {
-			_ = c.List.KeepTeam(ctx, p.Checkout) // without that, the team only follows the origin
+			_ = c.List.KeepTeam(ctx, p.Checkout) // If this fails, the team's name changes when the origin does.
 		}
 	}
 	return c.team, err
 }
 
+// remember records an agent that exists only through this connection, for [Connection.Close].
 func (c *Connection) remember(caller mcp.Caller) {
-	if caller.Who.Name != "" || caller.Who.Hooked { // it may well outlast this connection
+	if caller.Who.Name != "" || caller.Who.Hooked { // Such an agent may outlast this connection.
 		return
 	}
 	for _, known := range c.seen {

@@ -40,7 +40,7 @@ func (v Visits) Load() []repo.Checkout {
 	}
 	var checkouts []repo.Checkout
 	for _, root := range roots {
-		if c, _ := repo.Find(root); c.Root == root { // or else it has been deleted
+		if c, _ := repo.Find(root); c.Root == root { // Otherwise it has been deleted.
 			checkouts = append(checkouts, c)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"huddle/internal/station/hook"
 )
 
-// An outcome is what came of one of an event's requests.
+// An outcome is the result of one of an event's requests.
 type outcome struct {
 	station.HookResponse
 	err     error
@@ -23,7 +23,7 @@ func sendAll(requests []station.HookRequest, send func(station.HookRequest) (sta
 	for i := 1; i < len(requests); i++ {
 		others.Go(func() { run(i) })
 	}
-	run(0) // usually the only one, and then no thread is woken
+	run(0) // There is usually one request, and running it here spares starting a thread.
 	others.Wait()
 	return outcomes
 }
@@ -34,7 +34,8 @@ func combine(outcomes []outcome) hook.Answer {
 	for i, o := range outcomes {
 		all.Hold = joinLines(all.Hold, o.Answer.Hold)
 		all.Notice = cmp.Or(all.Notice, o.Answer.Notice)
-		if longer := joinLines(all.Context, o.Answer.Context); len(longer) <= hook.MaxContext || all.Context == "" {
+		longer := joinLines(all.Context, o.Answer.Context)
+		if len(longer) <= hook.MaxContext || all.Context == "" {
 			all.Context = longer
 		} else {
 			outcomes[i].omitted = true

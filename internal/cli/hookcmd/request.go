@@ -7,32 +7,35 @@ import (
 	"huddle/internal/cli/caller"
 	"huddle/internal/repo"
 	"huddle/internal/station"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 )
 
 // Requests describes an event to the station, once for each followed repository that
 // its conversation works in, starting with the primary one. Elsewhere there are none.
-func (r Relay) Requests(e hook.Event) []station.HookRequest {
-	finder := caller.NewFinder(r.list())
+func (h Handler) Requests(e hook.Event) []station.HookRequest {
+	finder := caller.NewFinder(h.list())
 	files := locateFiles(finder, e)
-	rt := r.route(finder, e, files)
+	rt := h.route(finder, e, files)
 	checkouts := rt.checkouts()
 	if len(checkouts) == 0 {
 		return nil
 	}
-	shared := r.describe(finder, e)
+	shared := describe(finder, e)
 	var requests []station.HookRequest
 	for i, c := range checkouts {
 		req := shared
-		req.Checkout, req.Who.Branch = c, c.Branch()
-		req.Files = r.filesIn(c, files)
-		req.Entered = caller.Index(rt.entered, c) >= 0
-		req.Away = !rt.isHome(c)
-		if req.Secondary = i > 0; req.Secondary {
-			req.Event.Prompt = "" // it is about other work
+		req.Checkout = c
+		req.Who.Branch = c.Branch()
+		req.Files = h.filesIn(c, files)
+		req.Entered = caller.IndexOfRepo(rt.entered, c) >= 0
+		req.Away = !rt.isOnlyStartRepo(c)
+		req.Secondary = i > 0
+		if req.Secondary {
+			req.Event.Prompt = "" // The prompt is about the work in the primary repository.
 		}
 		if req.Away && e.Phase == hook.End {
-			req.Event.Source = "" // the session that follows a /clear has visited nothing
+			req.Event.Source = "" // End the agent here even on /clear, as the next session has visited nothing.
 		}
 		requests = append(requests, req)
 	}
@@ -40,19 +43,21 @@ func (r Relay) Requests(e hook.Event) []station.HookRequest {
 }
 
 // describe returns the part of a request that is the same for every repository.
-func (r Relay) describe(finder caller.Finder, e hook.Event) station.HookRequest {
+func describe(finder caller.Finder, e hook.Event) station.HookRequest {
 	req := station.HookRequest{Who: caller.Conversation(e.Client, e.Session)}
 	if p, sure := caller.ClientProcess(e.Client, true); p.PID != 0 {
-		if req.Process = p.ID(); sure {
+		req.Process = p.ID()
+		if sure {
 			req.Who.Process = req.Process
 		}
 	}
-	if waker := r.Client.Capabilities().Waker; waker != nil && e.Phase == hook.TurnEnd {
+	if waker := clients.Capabilities(e.Client).Waker; waker != nil && e.Phase == hook.TurnEnd {
 		req.WakeAddress = waker.Address()
 	}
 	for _, dir := range e.Roots {
 		req.Workspace = append(req.Workspace, cmp.Or(finder.Find(dir).Root, repo.Resolve(dir)))
 	}
+	// These are not sent: the request has what was made of them in Workspace and Files.
 	e.Roots, e.Mentions, e.Reads, e.Edits = nil, nil, nil, nil
 	req.Event = e
 	return req
@@ -74,12 +79,12 @@ func locateFiles(finder caller.Finder, e hook.Event) (files []locatedFile) {
 	}
 	for _, edit := range e.Edits {
 		switch {
-		case edit.MoveTo != "": // a rename is judged once it is made
+		case edit.MoveTo != "": // A rename is judged once it has been made.
 			add(edit.Path, &hook.Edit{})
 			add(edit.MoveTo, &hook.Edit{})
 		case e.Phase == hook.BeforeTool:
 			add(edit.Path, &edit)
-		default: // the file itself now says what it holds
+		default: // After the call, the station reads the content from the file.
 			add(edit.Path, &hook.Edit{Delete: edit.Delete})
 		}
 	}
@@ -93,9 +98,9 @@ func locateFiles(finder caller.Finder, e hook.Event) (files []locatedFile) {
 
 // filesIn returns the files that are in own, or in another checkout of its repository
 // that is not paused.
-func (r Relay) filesIn(own repo.Checkout, all []locatedFile) (files []station.File) {
+func (h Handler) filesIn(own repo.Checkout, all []locatedFile) (files []station.File) {
 	for _, f := range all {
-		if f.checkout.CommonDir == own.CommonDir && (f.Root == own.Root || !r.list().Paused(f.checkout)) {
+		if f.checkout.CommonDir == own.CommonDir && (f.Root == own.Root || !h.list().Paused(f.checkout)) {
 			files = append(files, f.File)
 		}
 	}

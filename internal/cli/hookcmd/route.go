@@ -6,6 +6,7 @@ import (
 
 	"huddle/internal/cli/caller"
 	"huddle/internal/repo"
+	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 )
 
@@ -14,23 +15,23 @@ import (
 // or by using one below the folder that it was started in.
 type route struct {
 	finder  caller.Finder
-	folders []string        // that it was started in
+	folders []string        // the folders that it was started in
 	started []repo.Checkout // the enrolled checkouts that hold those folders
-	visited []repo.Checkout // where it works now comes first
+	visited []repo.Checkout // the visited ones, starting with where it works now
 	entered []repo.Checkout // those that this event is the first to visit
 }
 
 // route works out the route of an event with the given files, and records its visits.
-func (r Relay) route(finder caller.Finder, e hook.Event, files []locatedFile) route {
+func (h Handler) route(finder caller.Finder, e hook.Event, files []locatedFile) route {
 	rt := route{finder: finder}
 	here := rt.finder.Find(e.Dir)
-	for _, dir := range r.startFolders(e) {
+	for _, dir := range startFolders(e) {
 		rt.start(dir, e.Dir, here)
 	}
 	if e.Phase == "" {
 		return rt
 	}
-	record := caller.Visits{Home: r.Home, Client: e.Client, Session: e.Session}
+	record := caller.Visits{Home: h.Home, Client: e.Client, Session: e.Session}
 	before := record.Load()
 	rt.visited = slices.Clone(before)
 	rt.follow(e, here, files)
@@ -38,25 +39,25 @@ func (r Relay) route(finder caller.Finder, e hook.Event, files []locatedFile) ro
 	case e.Phase == hook.End && len(before) > 0:
 		record.Remove()
 	case e.Phase != hook.End && !slices.Equal(before, rt.visited):
-		_ = record.Save(rt.visited) // without it, only the events that name a file there are reported
+		_ = record.Save(rt.visited) // Without it, only the events that name a file there are reported
 	}
 	return rt
 }
 
 // startFolders returns the folders that a conversation was started in. Its shell may
 // have moved on since.
-func (r Relay) startFolders(e hook.Event) []string {
+func startFolders(e hook.Event) []string {
 	if len(e.Roots) > 0 {
 		return e.Roots
 	}
-	if project := os.Getenv(r.Client.Identity().ProjectVariable); project != "" {
+	if project := os.Getenv(clients.Identity(e.Client).ProjectVariable); project != "" {
 		return []string{project}
 	}
 	return []string{e.Dir}
 }
 
-// start adds a folder that the conversation was started in. If its shell, in shellDir
-// and the checkout here, has moved to another checkout of that repository, so has it.
+// start adds a folder that the conversation was started in. Its shell is now in shellDir, in
+// the checkout here. If that is another checkout of the same repository, it counts instead.
 func (rt *route) start(dir, shellDir string, here repo.Checkout) {
 	c := here
 	if dir != shellDir {
@@ -65,7 +66,7 @@ func (rt *route) start(dir, shellDir string, here repo.Checkout) {
 	if c.CommonDir == here.CommonDir {
 		c = here
 	}
-	if rt.finder.Enrolled(c) && caller.Index(rt.started, c) < 0 {
+	if rt.finder.Enrolled(c) && caller.IndexOfRepo(rt.started, c) < 0 {
 		rt.started = append(rt.started, c)
 	}
 	rt.folders = append(rt.folders, dir)
@@ -73,17 +74,17 @@ func (rt *route) start(dir, shellDir string, here repo.Checkout) {
 
 // follow adds the visits that an event makes.
 func (rt *route) follow(e hook.Event, here repo.Checkout, files []locatedFile) {
-	if !rt.isHome(here) && (len(rt.started) == 0 || rt.isBelow(here)) {
+	if !rt.isOnlyStartRepo(here) && (len(rt.started) == 0 || rt.isBelow(here)) {
 		rt.visit(here, e.Shell)
 	}
 	for _, path := range e.Mentions {
-		if c := rt.finder.Find(path); !rt.isHome(c) && rt.isBelow(c) {
+		if c := rt.finder.Find(path); !rt.isOnlyStartRepo(c) && rt.isBelow(c) {
 			rt.visit(c, true)
 		}
 	}
 	for _, f := range files {
 		edited := f.Edit != nil
-		if !rt.isHome(f.checkout) && (edited || rt.isBelow(f.checkout)) {
+		if !rt.isOnlyStartRepo(f.checkout) && (edited || rt.isBelow(f.checkout)) {
 			rt.visit(f.checkout, edited)
 		}
 	}
@@ -101,11 +102,11 @@ func (rt *route) visit(c repo.Checkout, works bool) {
 	if !rt.finder.Follows(c) {
 		return
 	}
-	i := caller.Index(rt.visited, c)
+	i := caller.IndexOfRepo(rt.visited, c)
 	if i < 0 {
 		i = len(rt.visited)
 		rt.visited = append(rt.visited, c)
-		if caller.Index(rt.started, c) < 0 {
+		if caller.IndexOfRepo(rt.started, c) < 0 {
 			rt.entered = append(rt.entered, c)
 		}
 	}
@@ -114,20 +115,20 @@ func (rt *route) visit(c repo.Checkout, works bool) {
 	}
 }
 
-// isHome reports whether c is of the one repository that the conversation was started in.
-func (rt *route) isHome(c repo.Checkout) bool {
+// isOnlyStartRepo reports whether c is of the one repository that the conversation was started in.
+func (rt *route) isOnlyStartRepo(c repo.Checkout) bool {
 	return len(rt.started) == 1 && rt.started[0].CommonDir == c.CommonDir
 }
 
 // isBelow reports whether c lies in a folder that the conversation was started in.
 func (rt *route) isBelow(c repo.Checkout) bool {
 	return c.Root != "" && slices.ContainsFunc(rt.folders, func(dir string) bool {
-		return caller.Holds(repo.Resolve(dir), c.Root)
+		return caller.Contains(repo.Resolve(dir), c.Root)
 	})
 }
 
 // checkouts returns the followed checkout of each of the route's repositories. The first
-// is the primary one: the home if there is one, or else where the conversation works now.
+// is the primary one: the only one that it was started in, or else where the conversation works now.
 func (rt *route) checkouts() []repo.Checkout {
 	ordered := slices.Concat(rt.visited, rt.started)
 	if len(rt.started) == 1 {
@@ -135,7 +136,7 @@ func (rt *route) checkouts() []repo.Checkout {
 	}
 	var distinct []repo.Checkout
 	for _, c := range ordered {
-		if caller.Index(distinct, c) < 0 {
+		if caller.IndexOfRepo(distinct, c) < 0 {
 			distinct = append(distinct, c)
 		}
 	}

@@ -13,22 +13,22 @@ import (
 // checking is off.
 const warnedDir = "warned"
 
-func (r Relay) marker(req station.HookRequest) string {
-	return r.Home.Entry(warnedDir, string(r.Client.Name())+":"+cmp.Or(req.Event.Session, req.Process))
+func (h Handler) warnedFile(req station.HookRequest) string {
+	return h.Home.Entry(warnedDir, string(h.Client.Name())+":"+cmp.Or(req.Event.Session, req.Process))
 }
 
-func (r Relay) warned(req station.HookRequest) bool {
-	_, err := os.Lstat(r.marker(req))
+func (h Handler) wasWarned(req station.HookRequest) bool {
+	_, err := os.Lstat(h.warnedFile(req))
 	return err == nil
 }
 
 // firstWarning records that a session's user is being warned, and reports whether that is
-// the first time. It reports false if there is no way to tell only once.
-func (r Relay) firstWarning(req station.HookRequest) bool {
-	if r.warned(req) || caller.PrepareSessionDir(r.Home.Path(warnedDir)) != nil {
+// the first time. If that cannot be recorded it reports false, or the warning would come at every event.
+func (h Handler) firstWarning(req station.HookRequest) bool {
+	if h.wasWarned(req) || caller.PrepareSessionDir(h.Home.Path(warnedDir)) != nil {
 		return false
 	}
-	f, err := os.OpenFile(r.marker(req), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	f, err := os.OpenFile(h.warnedFile(req), os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if err != nil {
 		return false
 	}
@@ -37,9 +37,10 @@ func (r Relay) firstWarning(req station.HookRequest) bool {
 }
 
 // warn returns the notice for a failure, the first time in a session.
-func (r Relay) warn(req station.HookRequest, cause error) string {
-	if !r.firstWarning(req) {
+func (h Handler) warn(req station.HookRequest, cause error) string {
+	if !h.firstWarning(req) {
 		return ""
 	}
-	return fmt.Sprintf("Huddle's checking is off for now: %v. Work goes on unchecked until it recovers; run huddle doctor.", cause)
+	const format = "Huddle's checking is off for now: %v. Work goes on unchecked until it recovers; run huddle doctor."
+	return fmt.Sprintf(format, cause)
 }

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"crypto/sha256"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,10 +22,11 @@ func BinaryPath(home config.Home) string {
 	return self
 }
 
-// Binary makes [BinaryPath] good, and returns it. The binary of "go run" is soon
+// Binary ensures that this program is at [BinaryPath], and returns that path. The binary of "go run" is soon
 // deleted or evicted, so it is copied to the home.
 func Binary(home config.Home) (string, error) {
-	self, lasting := executable(), BinaryPath(home)
+	self := executable()
+	lasting := BinaryPath(home)
 	if self == lasting {
 		return self, nil
 	}
@@ -53,5 +55,6 @@ func executable() string {
 func builtByGoRun(binary string) bool {
 	dir := filepath.Dir(binary)
 	sum, cached := strings.CutSuffix(filepath.Base(dir), "-d")
-	return strings.Contains(dir, "go-build") || cached && len(sum) == 64
+	inCache := cached && len(sum) == 2*sha256.Size
+	return inCache || strings.Contains(dir, "go-build")
 }

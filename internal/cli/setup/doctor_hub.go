@@ -16,8 +16,8 @@ const probeTimeout = time.Minute
 
 // checkStateFolder proves that the state folder has room. It needs no hub, since none
 // starts on a full disk.
-func (s Setup) checkStateFolder(e *exam) {
-	e.add("hub", "its state folder can be written", s.tryWrite(),
+func (s Setup) checkStateFolder(checks *checklist) {
+	checks.add("hub", "its state folder can be written", s.tryWrite(),
 		"Free some room on that disk, or correct the folder's permissions.")
 }
 
@@ -31,25 +31,25 @@ func (s Setup) tryWrite() error {
 	}
 	defer os.Remove(f.Name())
 	filler := make([]byte, 256<<10)
-	rand.Read(filler) // which no file system can compress
+	rand.Read(filler) // No file system can compress random bytes.
 	_, err = f.Write(filler)
 	return errors.Join(err, f.Sync(), f.Close())
 }
 
 // checkProbes has the hub try its database, and the servers that it is set to use.
-func (s Setup) checkProbes(ctx context.Context, e *exam) {
+func (s Setup) checkProbes(ctx context.Context, checks *checklist) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	hub := instance.Client(s.Home)
 	defer hub.Close()
 	probes, err := hub.Probe(ctx)
 	if err != nil {
-		e.add("hub", "it can try its database", err, "Run huddle stop, and then huddle doctor again.")
+		checks.add("hub", "it can try its database", err, "Run huddle stop, and then huddle doctor again.")
 		return
 	}
-	e.add("hub", "its database is whole", cmp.Or(probes.Integrity.Err(), instance.UnresolvedDamage(s.Home)), "")
+	checks.add("hub", "its database is whole", cmp.Or(probes.Integrity.Err(), instance.UnresolvedDamage(s.Home)), "")
 	if probes.Write != nil {
-		e.add(
+		checks.add(
 			"hub",
 			"it can store",
 			probes.Write.Err(),
@@ -57,11 +57,11 @@ func (s Setup) checkProbes(ctx context.Context, e *exam) {
 		)
 	}
 	if probes.Model != nil {
-		e.add("model", "its endpoint answers", probes.Model.Err(),
+		checks.add("model", "its endpoint answers", probes.Model.Err(),
 			"Start it, or correct url, name and the key under [model] in config.toml and run huddle stop.")
 	}
 	if probes.Traces != nil {
-		e.add("traces", "their server answers", probes.Traces.Err(),
+		checks.add("traces", "their server answers", probes.Traces.Err(),
 			"Start it, or correct [traces] in config.toml and run huddle stop.")
 	}
 }

@@ -12,13 +12,14 @@ import (
 	"huddle/internal/station/link"
 )
 
-// Binding returns the repository's, and whether it has joined a hub.
+// Binding returns the repository's binding to a hub, and whether it has joined a hub.
 func (s Setup) Binding() (enrol.Binding, bool, error) { return s.list().Binding(s.Checkout.CommonDir) }
 
 // MayJoin refuses a binding that would replace one to another hub, team or member.
 func (s Setup) MayJoin(b enrol.Binding) error {
-	if old, joined, _ := s.Binding(); joined && !old.SameMembership(b) { // one that cannot be read is as good as none
-		return fault.New(fault.Refused, "this repository has joined team %s at %s, as %s: run huddle leave first", old.Team, old.URL, old.Member)
+	if old, joined, _ := s.Binding(); joined && !old.SameMembership(b) { // An unreadable binding counts as none.
+		return fault.New(fault.Refused,
+			"this repository has joined team %s at %s, as %s: run huddle leave first", old.Team, old.URL, old.Member)
 	}
 	return nil
 }
@@ -38,7 +39,13 @@ func (s Setup) Join(ctx context.Context, b enrol.Binding) (Result, error) {
 		return s.Init(ctx, InitOptions{})
 	}
 	s.refresh(ctx)
-	return Result{Checkout: s.Checkout.Root, Team: b.Handle, Clients: []Client{}, Paused: s.list().Paused(s.Checkout), Link: s.link(ctx)}, nil
+	return Result{
+		Checkout: s.Checkout.Root,
+		Team:     b.Handle,
+		Clients:  []Client{},
+		Paused:   s.list().Paused(s.Checkout),
+		Link:     s.link(ctx),
+	}, nil
 }
 
 // Leave undoes [Setup.Join], but for the enrolment, and returns the binding that has
@@ -49,10 +56,11 @@ func (s Setup) Leave(ctx context.Context, discard bool) (enrol.Binding, bool, er
 		return b, unreadable != nil, s.list().Unbind(s.Checkout.CommonDir)
 	}
 	if n, _ := link.Unsent(s.Home, b); n > 0 && !discard {
-		s.link(ctx) // which sends them, if it can
+		s.link(ctx) // Trying the link sends what is queued.
 		if n, err := link.Unsent(s.Home, b); n > 0 || err != nil {
 			return b, true, errors.Join(err, fault.New(fault.Refused,
-				"the hub has yet to get %d of the intents, notes, messages and tickets that were queued for it: wait until it answers, or drop them with huddle leave --discard", n))
+				"the hub has yet to get %d of the intents, notes, messages and tickets that were queued for it: "+
+					"wait until it answers, or drop them with huddle leave --discard", n))
 		}
 	}
 	if err := s.list().Unbind(b.CommonDir); err != nil {
@@ -65,15 +73,22 @@ func (s Setup) Leave(ctx context.Context, discard bool) (enrol.Binding, bool, er
 // link tries the repository's link and describes it, starting the station if need
 // be. It returns nil if the repository has joined no hub.
 func (s Setup) link(ctx context.Context) *api.LinkStatus {
-	b, joined, _ := s.Binding() // the callers have told of an error
+	b, joined, _ := s.Binding() // The callers have already reported any error.
 	if !joined {
 		return nil
 	}
-	untried := &api.LinkStatus{URL: b.URL, Team: b.Team, Handle: b.Handle, Member: b.Member, Share: b.Share, State: api.LinkConnecting}
+	untried := &api.LinkStatus{
+		URL:    b.URL,
+		Team:   b.Team,
+		Handle: b.Handle,
+		Member: b.Member,
+		Share:  b.Share,
+		State:  api.LinkConnecting,
+	}
 	if s.DryRun {
 		return untried
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*hubPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	hub := instance.StartingClient(s.Home)
 	defer hub.Close()

@@ -23,9 +23,12 @@ import (
 	"huddle/internal/station/install"
 )
 
-// hubPatience is how long a command waits for a hub that is slow. The client gives up
+// hubTimeout is how long a command waits for a hub that is slow. The client gives up
 // sooner on one that has frozen, and says so.
-const hubPatience = 9 * time.Second
+const hubTimeout = 9 * time.Second
+
+// startTimeout is how long a command waits if the hub may first have to start, and reach another.
+const startTimeout = 3 * hubTimeout
 
 // A Setup works on one checkout's repository, and on the user's clients.
 type Setup struct {
@@ -38,7 +41,8 @@ type Setup struct {
 func At(home config.Home, dir string) (Setup, error) {
 	c, ok := repo.Find(dir)
 	if !ok {
-		return Setup{Home: home}, fault.New(fault.NotFound, "this folder is not in a git checkout: go to one, or to any worktree of a bare repository")
+		return Setup{Home: home}, fault.New(fault.NotFound,
+			"this folder is not in a git checkout: go to one, or to any worktree of a bare repository")
 	}
 	return Setup{Home: home, Checkout: c}, nil
 }
@@ -49,7 +53,7 @@ type Result struct {
 	Team     string   `json:"team,omitempty"`
 	Changed  bool     `json:"changed"` // the repository came onto or off the list
 	Paused   bool     `json:"paused,omitempty"`
-	Others   int      `json:"other_repositories"` // that are enrolled
+	Others   int      `json:"other_repositories"` // how many other repositories are enrolled
 	Clients  []Client `json:"clients"`
 	DryRun   bool     `json:"dry_run,omitempty"`
 
@@ -103,7 +107,7 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 	if err := checkout.Check(ctx, s.Checkout); err != nil {
 		return Result{}, err
 	}
-	result, entry, err := s.survey()
+	result, entry, err := s.newResult()
 	if err != nil {
 		return result, err
 	}
@@ -140,7 +144,8 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 	result.Clients = s.apply(in, chosen, in.Plan)
 	result.Paused = s.list().Paused(s.Checkout)
 	s.refresh(ctx)
-	if result.Link = s.link(ctx); result.Link != nil {
+	result.Link = s.link(ctx)
+	if result.Link != nil {
 		result.Team = result.Link.Handle
 	}
 	return result, nil
@@ -164,11 +169,12 @@ func (s Setup) otherOrigins(ctx context.Context, teamName string) (dirs []string
 // Uninit takes the repository off the list and, if it was the last, Huddle out of
 // every client. What the team has stored stays.
 func (s Setup) Uninit(ctx context.Context) (Result, error) {
-	result, entry, err := s.survey()
+	result, entry, err := s.newResult()
 	if err != nil {
 		return result, err
 	}
-	if result.Changed = s.list().Enrolled(s.Checkout); result.Changed && !s.DryRun {
+	result.Changed = s.list().Enrolled(s.Checkout)
+	if result.Changed && !s.DryRun {
 		if _, _, err := s.Leave(ctx, false); err != nil {
 			return result, err
 		}
@@ -188,8 +194,8 @@ func (s Setup) Uninit(ctx context.Context) (Result, error) {
 	return result, nil
 }
 
-// survey begins a result, and returns the repository's entry as it is or would be.
-func (s Setup) survey() (Result, enrol.Repository, error) {
+// newResult begins a result, and returns the repository's entry as it is or would be.
+func (s Setup) newResult() (Result, enrol.Repository, error) {
 	result := Result{Checkout: s.Checkout.Root, Clients: []Client{}, DryRun: s.DryRun}
 	entry := enrol.Repository{CommonDir: s.Checkout.CommonDir}
 	entries, err := s.list().Repositories()
@@ -234,7 +240,7 @@ func (s Setup) refresh(ctx context.Context) {
 	if s.DryRun {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, hubPatience)
+	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
 	hub := instance.Client(s.Home)
 	defer hub.Close()

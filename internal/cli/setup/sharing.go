@@ -47,7 +47,7 @@ func (s Setup) Audience(ctx context.Context, teamName string) (Audience, error) 
 	if _, joined, _ := s.Binding(); joined || !s.mayHaveMembers() { // chooseTeam has read the binding
 		return Audience{Team: teamName}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*hubPatience)
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	connect := instance.StartingClient
 	if s.DryRun {

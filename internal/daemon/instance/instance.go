@@ -32,7 +32,7 @@ const (
 
 const (
 	startTimeout = 9 * time.Second
-	poll         = 5 * time.Millisecond
+	pollInterval = 5 * time.Millisecond
 )
 
 // Client returns a client of the home's hub that fails if there is none, and
@@ -81,27 +81,27 @@ func start(ctx context.Context, home config.Home) (net.Conn, error) {
 	}
 	starting := flock.New(home.Path(startLock))
 	defer starting.Close()
-	if _, err := starting.TryLockContext(ctx, poll); err != nil {
+	if _, err := starting.TryLockContext(ctx, pollInterval); err != nil {
 		return nil, err
 	}
-	retire(ctx, home)
-	var died <-chan error
+	replaceOutdated(ctx, home)
+	var exited <-chan error
 	for {
 		if conn, err := Dial(ctx, home); !errors.Is(err, ErrNotRunning) {
 			return conn, err
 		}
-		if died == nil && !running(home) { // one that holds the lock is on its way up or down
+		if exited == nil && !running(home) { // A hub that holds the lock is starting or stopping.
 			var err error
-			if died, err = spawn(home); err != nil {
+			if exited, err = spawn(home); err != nil {
 				return nil, err
 			}
 		}
 		select {
-		case err := <-died:
+		case err := <-exited:
 			return nil, err
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case <-time.After(poll):
+		case <-time.After(pollInterval):
 		}
 	}
 }
@@ -110,12 +110,12 @@ func start(ctx context.Context, home config.Home) (net.Conn, error) {
 func running(home config.Home) bool {
 	lock := flock.New(home.Path(hubLock))
 	defer lock.Close()
-	locked, err := lock.TryRLock() // shared, so that two who ask do not take each other for the hub
+	locked, err := lock.TryRLock() // A shared lock keeps two callers from taking each other for the hub.
 	return err == nil && !locked
 }
 
 // spawn starts a hub that outlives this process. If it ends sooner, the channel
-// gets its last words.
+// gets an error with what it logged.
 func spawn(home config.Home) (<-chan error, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -131,27 +131,29 @@ func spawn(home config.Home) (<-chan error, error) {
 		return nil, err
 	}
 	cmd := exec.CommandContext(context.Background(), self, "serve", "--background", "--home", string(home))
-	cmd.Dir, cmd.Env, cmd.Stderr = string(home), inherited(), log
+	cmd.Dir = string(home)
+	cmd.Env = hubEnviron()
+	cmd.Stderr = log
 	proc.Detach(cmd)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	died := make(chan error, 1)
+	exited := make(chan error, 1)
 	go func() { // ends with the hub, or with this process
 		_ = cmd.Wait()
 		err := fmt.Errorf("it ended at once: %s", cmd.ProcessState)
 		if data, _ := os.ReadFile(home.Path(LogFile)); int64(len(data)) > from {
 			err = errors.New(string(bytes.TrimPrefix(bytes.TrimSpace(data[from:]), []byte("huddle: "))))
 		}
-		died <- err
+		exited <- err
 	}()
-	return died, nil
+	return exited, nil
 }
 
-// inherited returns the environment of a hub that a client starts: what git, peers
+// hubEnviron returns the environment of a hub that a client starts: what git, peers
 // and a notification command need, and none of that client's keys.
-func inherited() []string {
-	env := append([]string{}, repo.Environ()...) // nil would mean all of ours
+func hubEnviron() []string {
+	env := append([]string{}, repo.Environ()...) // A nil environment would pass on all of ours.
 	for _, name := range slices.Concat(config.Variables(), bridge.Basics(), []string{
 		"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY",
 		"GOCOVERDIR", // for a build that measures coverage

@@ -37,7 +37,7 @@ type monitor struct{ home config.Home }
 func (m monitor) Check(ctx context.Context) error {
 	marker := m.home.Path(unresponsiveFile)
 	_, err := os.Lstat(marker)
-	if suspect := err == nil && running(m.home); !suspect {
+	if err != nil || !running(m.home) {
 		return nil
 	}
 	if !m.answers(ctx, recheckTimeout) {
@@ -47,7 +47,7 @@ func (m monitor) Check(ctx context.Context) error {
 	return nil
 }
 
-// Watch pings the hub again and again.
+// Watch pings the hub until ctx ends, and fails if it stops answering.
 func (m monitor) Watch(ctx context.Context) error {
 	for sleep.For(ctx, pingInterval) {
 		if !m.answers(ctx, pingTimeout) && ctx.Err() == nil {
@@ -62,7 +62,7 @@ func (m monitor) Watch(ctx context.Context) error {
 func (m monitor) answers(ctx context.Context, timeout time.Duration) bool {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	// The time passes in steps, so that a spell in which this process was itself
+	// The time passes in steps, so that a period in which this process was itself
 	// suspended counts as one step and not as the hub's silence.
 	const step = 250 * time.Millisecond
 	go func() {

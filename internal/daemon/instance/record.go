@@ -28,7 +28,7 @@ func writeRecord(home config.Home) error {
 	return atomicfile.Write(home.Path(recordFile), data, 0o600)
 }
 
-// readRecord returns that of the latest hub, which may have ended since.
+// readRecord returns the record of the latest hub, which may have ended since.
 func readRecord(home config.Home) (r record, ok bool) {
 	data, err := os.ReadFile(home.Path(recordFile))
 	ok = err == nil && json.Unmarshal(data, &r) == nil

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"time"
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
@@ -34,7 +35,8 @@ func Dial(ctx context.Context, home config.Home) (net.Conn, error) {
 	}
 	// Either the hub has only just opened its socket, or it has stopped accepting
 	// connections and the system's queue of them is full.
-	if sleep.For(ctx, 10*poll) {
+	const retryDelay = 50 * time.Millisecond
+	if sleep.For(ctx, retryDelay) {
 		conn, err = dialSocket(ctx, home)
 	}
 	if errors.Is(err, ErrNotRunning) && listening(home) {
@@ -86,6 +88,7 @@ func Listen(ctx context.Context, home config.Home) (net.Listener, error) {
 	return localListener{l, name}, nil
 }
 
+// A localListener removes its socket, and any link to it, when it closes.
 type localListener struct {
 	net.Listener
 	name string

@@ -43,15 +43,15 @@ func shutDown(ctx context.Context, home config.Home) error {
 		switch {
 		case errors.Is(err, ErrUnresponsive):
 			return err
-		case err != nil: // it is on its way up or down
+		case err != nil: // The hub is starting or stopping.
 		case asked == 0:
 			asked = info.PID
 			timeout.Reset(info.Drain + stopTimeout)
-			_ = client.Stop(ctx) // the lock tells whether it did
+			_ = client.Stop(ctx) // The lock shows whether it has stopped.
 		case asked != info.PID: // a client has already started another
 			return nil
 		}
-		if !sleep.For(ctx, poll) {
+		if !sleep.For(ctx, pollInterval) {
 			return context.Cause(ctx)
 		}
 	}
@@ -61,7 +61,7 @@ func shutDown(ctx context.Context, home config.Home) error {
 // kill ends the process that holds the hub's lock, and waits until it has gone. A hub
 // records its process on taking the lock, with a start time that no later process shares.
 func kill(ctx context.Context, home config.Home) error {
-	hub, _ := readRecord(home) // without one, no process is named
+	hub, _ := readRecord(home) // Without a record, no process is named.
 	if err := proc.Kill(hub.Process); err != nil && running(home) {
 		return fault.New(fault.Unavailable, "the hub does not answer, and cannot be ended from here: "+
 			"kill the huddle serve process that has %s open", home.Path(hubLock))
@@ -72,7 +72,7 @@ func kill(ctx context.Context, home config.Home) error {
 		if latest, _ := readRecord(home); latest != hub { // a client has already started another
 			break
 		}
-		if !sleep.For(ctx, poll) {
+		if !sleep.For(ctx, pollInterval) {
 			return fault.New(fault.Unavailable, "the hub was killed, but has not ended: it may be waiting for a disk")
 		}
 	}

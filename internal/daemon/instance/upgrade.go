@@ -18,7 +18,7 @@ func outdated(home config.Home) bool {
 
 var errOutdated = fault.New(fault.Unavailable, "%w of this version", ErrNotRunning)
 
-// DialCurrent is [Dial], but takes a hub that this program should replace for none.
+// DialCurrent is [Dial], but fails with [ErrNotRunning] if this program should replace the hub.
 func DialCurrent(ctx context.Context, home config.Home) (net.Conn, error) {
 	conn, err := Dial(ctx, home)
 	if err == nil && outdated(home) {
@@ -28,11 +28,11 @@ func DialCurrent(ctx context.Context, home config.Home) (net.Conn, error) {
 	return conn, err
 }
 
-// retire has an outdated hub make way, and waits until it has. The caller holds
+// replaceOutdated stops or upgrades an outdated hub, and waits until that is done. The caller holds
 // the start lock. One that a user started becomes this program, with its flags and
 // environment. One that is running a task is left to finish it, and one that does
 // not answer as expected is left too: a later call tries again.
-func retire(ctx context.Context, home config.Home) {
+func replaceOutdated(ctx context.Context, home config.Home) {
 	client := PlainClient(home)
 	defer client.Close()
 	info, err := client.Info(ctx)
@@ -42,7 +42,7 @@ func retire(ctx context.Context, home config.Home) {
 		_, _ = Stop(ctx, home)
 	case client.Succeed(ctx, version.Installed().Program) == nil:
 		for outdated(home) && ctx.Err() == nil {
-			time.Sleep(poll)
+			time.Sleep(pollInterval)
 		}
 	}
 }

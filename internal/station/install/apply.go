@@ -31,7 +31,8 @@ type Change struct {
 }
 
 func newChange(before snapshot, text string, keep bool) Change {
-	c := Change{Path: before.path, Action: Update, before: before, after: snapshot{before.path, text, keep}}
+	after := snapshot{path: before.path, text: text, exists: keep}
+	c := Change{Path: before.path, Action: Update, before: before, after: after}
 	if !keep {
 		c.Action = Delete
 	} else if !before.exists {
@@ -88,7 +89,7 @@ func readFile(path string) (snapshot, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return snapshot{path: path}, nil
 	}
-	return snapshot{path, string(data), true}, err
+	return snapshot{path: path, text: string(data), exists: true}, err
 }
 
 func exists(path string) bool {
@@ -100,7 +101,8 @@ func exists(path string) bool {
 func (s snapshot) verify() error {
 	now, err := readFile(s.path)
 	if err == nil && now != s {
-		return fault.New(fault.Unavailable, "%s changed while Huddle was editing it, and was left alone: try again", s.path)
+		return fault.New(fault.Unavailable,
+			"%s changed while Huddle was editing it, and was left alone: try again", s.path)
 	}
 	return err
 }

@@ -92,7 +92,8 @@ func (d *Draft) obstacles() ([]Finding, error) {
 	for _, f := range d.files {
 		if extras := d.profile.Accepts.rejects(f); len(extras) > 0 {
 			path := f.original.path
-			fix := fmt.Sprintf("Remove %s from %s: %s rejects the whole file.", strings.Join(extras, " and "), path, name)
+			fix := fmt.Sprintf("Remove %s from %s: %s rejects the whole file.",
+				strings.Join(extras, " and "), path, name)
 			findings = append(findings, NewFinding(false, name+" can parse "+path, fix))
 		}
 	}

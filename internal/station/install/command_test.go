@@ -12,7 +12,8 @@ import (
 
 func TestCommandLinesSurviveTheShell(t *testing.T) {
 	bed := testbed.New(t)
-	for _, path := range []string{"/plain/huddle", "/a b", "/it's", "/''", `/"$HOME"`, "/`id`;*", `/a\'b`, "/é\n", "/a=b"} {
+	paths := []string{"/plain/huddle", "/a b", "/it's", "/''", `/"$HOME"`, "/`id`;*", `/a\'b`, "/é\n", "/a=b"}
+	for _, path := range paths {
 		argv := []string{path, "hook", path}
 		for _, s := range []shell{posix, powerShell} {
 			if got := s.split(s.join(argv)); !slices.Equal(got, argv) {

@@ -13,7 +13,7 @@ import (
 // and a whole file may be one line. So the diff shows only the words that Huddle
 // would write into empty files, and punctuation.
 func (in Installer) diff(client Client, changes []Change) (string, error) {
-	known, err := in.vocabulary(client)
+	known, err := in.safeWords(client)
 	if err != nil {
 		return "", err
 	}
@@ -41,13 +41,14 @@ func (s snapshot) label() string {
 	return s.path
 }
 
-// A vocabulary is a set of words that are safe to show.
-type vocabulary map[string]bool
+// safeWords is a set of words that are safe to show.
+type safeWords map[string]bool
 
 // punctuation is what separates words in JSON and TOML.
 const punctuation = " \t\r\n\"'{}[],:="
 
-func (in Installer) vocabulary(client Client) (vocabulary, error) {
+// safeWords returns the words that wiring a client would write into empty files.
+func (in Installer) safeWords(client Client) (safeWords, error) {
 	d, err := in.newDraft(client)
 	if err != nil {
 		return nil, err
@@ -56,9 +57,10 @@ func (in Installer) vocabulary(client Client) (vocabulary, error) {
 	if _, err := d.wire(); err != nil {
 		return nil, err
 	}
-	known := vocabulary{}
+	known := safeWords{}
+	isPunctuation := func(r rune) bool { return strings.ContainsRune(punctuation, r) }
 	for _, text := range d.edits() {
-		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(punctuation, r) }) {
+		for word := range strings.FieldsFuncSeq(text, isPunctuation) {
 			known[word] = true
 		}
 	}
@@ -66,11 +68,12 @@ func (in Installer) vocabulary(client Client) (vocabulary, error) {
 }
 
 // redact replaces each run of unknown words in a line with one ellipsis.
-func (v vocabulary) redact(line string) string {
+func (v safeWords) redact(line string) string {
 	var b strings.Builder
 	for hiding := false; line != ""; {
 		rest := strings.TrimLeft(line, punctuation)
-		gap, word := line[:len(line)-len(rest)], rest
+		gap := line[:len(line)-len(rest)]
+		word := rest
 		if i := strings.IndexAny(rest, punctuation); i >= 0 {
 			word = rest[:i]
 		}

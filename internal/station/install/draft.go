@@ -110,7 +110,7 @@ func (d *Draft) open(path string, parse func(*file) error) (*file, error) {
 // JSON returns the top-level object of a JSON file, which need not exist.
 func (d *Draft) JSON(path string) (*jsonedit.Node, error) {
 	f, err := d.open(path, func(f *file) (err error) {
-		f.json, err = jsonedit.Parse(f.body(), d.receipt.record(path).Hollows)
+		f.json, err = jsonedit.Parse(f.body(), d.receipt.record(path).Empties)
 		return err
 	})
 	if err != nil {

@@ -67,7 +67,10 @@ func TestTheUsersOwnServerIsKept(t *testing.T) {
 			if !strings.Contains(strings.Join(plan.Steps, " "), "Your own MCP server") {
 				t.Errorf("Steps = %q", plan.Steps)
 			}
-			if commands, _ := m.Commands(c); commands.Hook == nil || commands.MCP != nil || strings.Contains(plan.Diff, "send_message") {
+			if commands, _ := m.Commands(
+				c,
+			); commands.Hook == nil || commands.MCP != nil ||
+				strings.Contains(plan.Diff, "send_message") {
 				t.Errorf("want hooks, but no server and no grants:\n%s", plan.Diff)
 			}
 			m.Remove(c)
@@ -83,33 +86,47 @@ func TestRemovalFromEditedFiles(t *testing.T) {
 		name, old, now, end string
 	}{
 		{
-			"the client adds its state", claude.Client{}, ".claude.json",
+			"the client adds its state",
+			claude.Client{},
+			".claude.json",
 			"\n  }\n}\n", "\n  },\n  \"numStartups\": 1\n}", "{\n  \"numStartups\": 1\n}",
 		},
 		{
-			"a rule is added", claude.Client{}, ".claude/settings.json",
+			"a rule is added",
+			claude.Client{},
+			".claude/settings.json",
 			`"mcp__huddle__query",`, `"mcp__huddle__query",` + "\n      \"mcp__huddle__ask\",",
 			"{\n  \"permissions\": {\n    \"allow\": [\n      \"mcp__huddle__ask\"\n    ]\n  }\n}\n",
 		},
 		{
-			"a hook joins our group", codex.Client{}, ".codex/hooks.json",
+			"a hook joins our group",
+			codex.Client{},
+			".codex/hooks.json",
 			"\"timeout\": 5\n          }", "\"timeout\": 5\n          },\n          {\"command\": \"mine\"}",
 			"{\n  \"hooks\": {\n    \"SessionStart\": [\n      {\n        \"hooks\": [\n" +
 				"          {\"command\": \"mine\"}\n        ]\n      }\n    ]\n  }\n}\n",
 		},
 		{
-			"Codex writes inside and after the block", codex.Client{}, ".codex/config.toml",
+			"Codex writes inside and after the block",
+			codex.Client{},
+			".codex/config.toml",
 			"# END huddle\n", "[hooks.state.a]\ntrusted_hash = 'x'\n# END huddle\n\n" +
 				"[mcp_servers.huddle.tools.ask]\napproval_mode = 'approve'\n",
 			"[hooks.state.a]\ntrusted_hash = 'x'\n",
 		},
 		{
-			"a rule follows ours", gemini.Client{}, ".gemini/policies/huddle.toml",
+			"a rule follows ours",
+			gemini.Client{},
+			".gemini/policies/huddle.toml",
 			"# END huddle\n", "# END huddle\n[[rule]]\ndecision = 'deny'\n", "[[rule]]\ndecision = 'deny'\n",
 		},
 		{
-			"a hook relies on our version", cursor.Client{}, ".cursor/hooks.json",
-			"\"hooks\": {", "\"hooks\": {\n    \"mine\": []" + ",", "{\n  \"version\": 1,\n  \"hooks\": {\n    \"mine\": []\n  }\n}\n",
+			"a hook relies on our version",
+			cursor.Client{},
+			".cursor/hooks.json",
+			"\"hooks\": {",
+			"\"hooks\": {\n    \"mine\": []" + ",",
+			"{\n  \"version\": 1,\n  \"hooks\": {\n    \"mine\": []\n  }\n}\n",
 		},
 	}
 	for _, tt := range tests {
@@ -131,7 +148,10 @@ func TestRemovalFromEditedFiles(t *testing.T) {
 }
 
 func TestRemovalWithoutAReceipt(t *testing.T) {
-	m := installtest.New(t, installtest.Files{".claude/settings.json": "{\n\t\"model\": \"x\"\n}\n", ".claude.json": "{}"})
+	m := installtest.New(
+		t,
+		installtest.Files{".claude/settings.json": "{\n\t\"model\": \"x\"\n}\n", ".claude.json": "{}"},
+	)
 	before := m.Files()
 	m.Install(claude.Client{})
 	m.Must(os.RemoveAll(m.StateDir))
@@ -150,7 +170,17 @@ func TestVariablesMoveTheFiles(t *testing.T) {
 	}{
 		{claude.Client{}, "CLAUDE_CONFIG_DIR", []string{"x/", "x/.claude.json", "x/settings.json"}},
 		{codex.Client{}, "CODEX_HOME", []string{"x/", "x/config.toml", "x/hooks.json"}},
-		{gemini.Client{}, "GEMINI_CLI_HOME", []string{"x/", "x/.gemini/", "x/.gemini/policies/", "x/.gemini/policies/huddle.toml", "x/.gemini/settings.json"}},
+		{
+			gemini.Client{},
+			"GEMINI_CLI_HOME",
+			[]string{
+				"x/",
+				"x/.gemini/",
+				"x/.gemini/policies/",
+				"x/.gemini/policies/huddle.toml",
+				"x/.gemini/settings.json",
+			},
+		},
 	}
 	for _, tt := range tests {
 		m := installtest.New(t, nil)

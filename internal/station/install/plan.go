@@ -30,7 +30,8 @@ type Plan struct {
 // and the line.
 func (in Installer) Plan(client Client) (Plan, error) {
 	if !filepath.IsAbs(in.Binary) || !filepath.IsAbs(in.StateDir) {
-		return Plan{}, fault.New(fault.Invalid, "the binary %q and the state folder %q must be absolute paths", in.Binary, in.StateDir)
+		return Plan{}, fault.New(fault.Invalid,
+			"the binary %q and the state folder %q must be absolute paths", in.Binary, in.StateDir)
 	}
 	d, err := in.openDraft(client)
 	if err != nil {

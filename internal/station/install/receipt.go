@@ -20,9 +20,9 @@ type receipt struct {
 
 // A record is the part of a [receipt] about one file.
 type record struct {
-	Made    bool             `json:"made,omitempty"` // there was no such file
-	Hollows jsonedit.Hollows `json:"hollows,omitempty"`
-	Granted []string         `json:"granted,omitempty"` // tools that the user had not allowed already
+	Made    bool                     `json:"made,omitempty"` // there was no such file
+	Empties jsonedit.EmptyContainers `json:"hollows,omitempty"`
+	Granted []string                 `json:"granted,omitempty"` // tools that the user had not allowed already
 
 	AddedVersion bool `json:"addedVersion,omitempty"` // the hooks' file stated no version
 	HadHooks     bool `json:"hadHooks,omitempty"`     // and yet were in use without one
@@ -51,8 +51,8 @@ func (r *receipt) record(path string) *record {
 	if r.Files[path] == nil {
 		r.Files[path] = &record{}
 	}
-	if r.Files[path].Hollows == nil {
-		r.Files[path].Hollows = jsonedit.Hollows{}
+	if r.Files[path].Empties == nil {
+		r.Files[path].Empties = jsonedit.EmptyContainers{}
 	}
 	return r.Files[path]
 }

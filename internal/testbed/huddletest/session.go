@@ -55,7 +55,8 @@ type Said struct {
 // Told reports whether one line of what the model reads holds all of the parts.
 func (s Said) Told(parts ...string) bool {
 	return slices.ContainsFunc(strings.Split(s.Context+"\n"+s.Hold, "\n"), func(line string) bool {
-		return line != "" && !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) })
+		return line != "" &&
+			!slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(line, part) })
 	})
 }
 
@@ -147,10 +148,15 @@ func (s *Session) Send(event string, fields Fields) Said {
 		Reason, SystemMessage string
 		HookSpecificOutput    struct{ AdditionalContext, PermissionDecisionReason string }
 	}
-	if got.Code != 0 || got.Stderr != "" || strings.Contains(got.Stdout, `"allow"`) || json.Unmarshal([]byte(cmp.Or(got.Stdout, "{}")), &out) != nil {
+	if got.Code != 0 || got.Stderr != "" || strings.Contains(got.Stdout, `"allow"`) ||
+		json.Unmarshal([]byte(cmp.Or(got.Stdout, "{}")), &out) != nil {
 		s.m.tb.Fatalf("the hook for %s ended with %+v", event, got)
 	}
-	said := Said{out.HookSpecificOutput.AdditionalContext, out.HookSpecificOutput.PermissionDecisionReason, out.SystemMessage}
+	said := Said{
+		out.HookSpecificOutput.AdditionalContext,
+		out.HookSpecificOutput.PermissionDecisionReason,
+		out.SystemMessage,
+	}
 	if s.parse(event, nil).Holds && out.Reason != "" {
 		said.Hold = out.Reason
 	} else {

@@ -22,7 +22,13 @@ func TestParseEnvironment(t *testing.T) {
 		{"sent by Cursor", `,"conversation_id":"s"`, nil, "", false},
 		{"sent by Copilot", `,"timestamp":1798876011`, map[string]string{"CLAUDE_CODE_SESSION_ID": "other"}, "", false},
 		{"sent by VS Code", `,"timestamp":"2027-01-02T07:46:54Z"`, nil, "", false},
-		{"Claude Code with a timestamp", `,"timestamp":1`, map[string]string{"CLAUDE_CODE_SESSION_ID": "s"}, hook.TurnEnd, false},
+		{
+			"Claude Code with a timestamp",
+			`,"timestamp":1`,
+			map[string]string{"CLAUDE_CODE_SESSION_ID": "s"},
+			hook.TurnEnd,
+			false,
+		},
 	}
 	for _, tt := range tests {
 		payload := `{"hook_event_name":"Stop","session_id":"s"` + tt.fields + "}"

@@ -5,13 +5,11 @@ package clients_test
 import (
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/install"
 	"huddle/internal/station/install/installtest"
@@ -37,8 +35,8 @@ func TestEmptyHome(t *testing.T) {
 			if diff := cmp.Diff(string(want), got); diff != "" {
 				t.Errorf("what is written (-want +got):\n%s", diff)
 			}
-if !m.Wired(c) {
-t.Error("the client is not wired")
+			if !m.Wired(c) {
+				t.Error("the client is not wired")
 			}
 			if fixes := m.Fixes(c); fixes != "" {
 				t.Errorf("Check: %s", fixes)

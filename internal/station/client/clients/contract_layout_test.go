@@ -122,13 +122,20 @@ func (g generator) json() string {
 	value := `"` + secret + `"`
 	event := func(name string) string {
 		handler := wrap("{}", member("command", value), member("timeout", "9"))
-		return member(name, wrap("[]", handler, wrap("{}", member("matcher", value), member("hooks", wrap("[]", handler)))))
+		return member(
+			name,
+			wrap("[]", handler, wrap("{}", member("matcher", value), member("hooks", wrap("[]", handler)))),
+		)
 	}
-	return gap() + wrap("{}",
+	return gap() + wrap(
+		"{}",
 		member("apiKey", value),
 		member("version", "1"),
 		member("hooks", wrap("{}", event("Stop"), event("SessionStart"), event("stop"), event("Other"))),
-		member("permissions", wrap("{}", member("allow", wrap("[]", value, `"mcp__huddle__query"`)), member("deny", "[]"))),
+		member(
+			"permissions",
+			wrap("{}", member("allow", wrap("[]", value, `"mcp__huddle__query"`)), member("deny", "[]")),
+		),
 		member("mcpServers", wrap("{}", member("other", wrap("{}", member("token", value))))),
 	) + gap()
 }
@@ -139,7 +146,10 @@ func (g generator) toml() string {
 	tables := g.some("[other]\n  key = "+value+" # c", "[[many]]", "\n# END")
 	switch g.Intn(4) {
 	case 0:
-		top = append(top, "mcp_servers = "+g.pick("{}", "{ }", "{a={command="+value+"}} # c", "{\n a.command = "+value+",\n}"))
+		top = append(
+			top,
+			"mcp_servers = "+g.pick("{}", "{ }", "{a={command="+value+"}} # c", "{\n a.command = "+value+",\n}"),
+		)
 	case 1:
 		top = append(top, "mcp_servers.a.command = "+value)
 	case 2:

@@ -32,9 +32,19 @@ func TestRender(t *testing.T) {
 		want   string
 	}{
 		{claude.Client{}, "PreToolUse", hook.Answer{}, ``},
-		{claude.Client{}, "PreToolUse", context, `{"hookSpecificOutput":{"hookEventName":"PreToolUse","additionalContext":"C"}}`},
+		{
+			claude.Client{},
+			"PreToolUse",
+			context,
+			`{"hookSpecificOutput":{"hookEventName":"PreToolUse","additionalContext":"C"}}`,
+		},
 		{claude.Client{}, "PreToolUse", all, deny},
-		{claude.Client{}, "Stop", all, `{"systemMessage":"N","hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"C"}}`},
+		{
+			claude.Client{},
+			"Stop",
+			all,
+			`{"systemMessage":"N","hookSpecificOutput":{"hookEventName":"Stop","additionalContext":"C"}}`,
+		},
 		{claude.Client{}, "SessionEnd", all, `{"systemMessage":"N"}`},
 		{claude.Client{}, "Unheard", context, ``},
 		{codex.Client{}, "PreToolUse", all, deny},
@@ -42,7 +52,12 @@ func TestRender(t *testing.T) {
 		{codex.Client{}, "Stop", hook.Answer{Notice: "N"}, `{"systemMessage":"N"}`},
 		{gemini.Client{}, "BeforeTool", context, ``},
 		{gemini.Client{}, "BeforeTool", all, `{"decision":"deny","reason":"H","systemMessage":"N"}`},
-		{gemini.Client{}, "AfterTool", all, `{"systemMessage":"N","hookSpecificOutput":{"hookEventName":"AfterTool","additionalContext":"C"}}`},
+		{
+			gemini.Client{},
+			"AfterTool",
+			all,
+			`{"systemMessage":"N","hookSpecificOutput":{"hookEventName":"AfterTool","additionalContext":"C"}}`,
+		},
 		{gemini.Client{}, "AfterAgent", all, goesOn},
 		{cursor.Client{}, "preToolUse", context, `{}`},
 		{cursor.Client{}, "preToolUse", all, `{"permission":"deny","agent_message":"H","user_message":"N"}`},
@@ -59,7 +74,8 @@ func TestRender(t *testing.T) {
 }
 
 func TestContinuationIsNotAPrompt(t *testing.T) {
-	for c, event := range map[client.Client]string{gemini.Client{}: "BeforeAgent", cursor.Client{}: "beforeSubmitPrompt"} {
+	prompts := map[client.Client]string{gemini.Client{}: "BeforeAgent", cursor.Client{}: "beforeSubmitPrompt"}
+	for c, event := range prompts {
 		const format = `{"hook_event_name":%q,"session_id":"s","prompt":"From Huddle, not from the user:\nC"}`
 		e := parse(t, c, fmt.Sprintf(format, event))
 		if e.Phase != hook.Prompt || e.Prompt != "" || !e.Continued {
@@ -76,41 +92,53 @@ func TestParse(t *testing.T) {
 		want   hook.Event
 	}{
 		{
-			"notebook", claude.Client{},
+			"notebook",
+			claude.Client{},
 			`"hook_event_name":"PreToolUse","tool_name":"NotebookEdit","tool_input":{"notebook_path":"n.ipynb"}`,
 			hook.Event{Phase: hook.BeforeTool, Speaks: true, Holds: true, Edits: []hook.Edit{{Path: "/r/n.ipynb"}}},
 		},
 		{
-			"arguments of the wrong type", claude.Client{},
+			"arguments of the wrong type",
+			claude.Client{},
 			`"hook_event_name":"PostToolUse","tool_name":"Write","tool_input":{"file_path":7}`,
 			hook.Event{Phase: hook.AfterTool, Speaks: true},
 		},
 		{
-			"another server's tool", claude.Client{},
+			"another server's tool",
+			claude.Client{},
 			`"hook_event_name":"PostToolUse","tool_name":"mcp__huddles__query"`,
 			hook.Event{Phase: hook.AfterTool, Speaks: true},
 		},
 		{
-			"interrupted tool", claude.Client{},
+			"interrupted tool",
+			claude.Client{},
 			`"hook_event_name":"PostToolUseFailure","is_interrupt":true,` +
 				`"tool_name":"Bash","tool_input":{"command":"rm a"}`,
 			hook.Event{Phase: hook.AfterTool, Shell: true},
 		},
-		{"failed turn", claude.Client{}, `"hook_event_name":"StopFailure","error":"server_error"`, hook.Event{Phase: hook.TurnEnd}},
+		{
+			"failed turn",
+			claude.Client{},
+			`"hook_event_name":"StopFailure","error":"server_error"`,
+			hook.Event{Phase: hook.TurnEnd},
+		},
 		{"interrupted turn", codex.Client{}, `"hook_event_name":"Interrupt"`, hook.Event{Phase: hook.TurnEnd}},
 		{
-			"file written anew", codex.Client{},
+			"file written anew",
+			codex.Client{},
 			`"hook_event_name":"PostToolUse","tool_name":"apply_patch",` +
 				`"tool_input":{"command":"*** Begin Patch\n*** Delete File: a\n*** Add File: ./a\n+x\n*** End Patch"}`,
 			hook.Event{Phase: hook.AfterTool, Speaks: true, Edits: []hook.Edit{{Path: "/r/a", Content: new("x\n")}}},
 		},
 		{
-			"prompt behind a briefing", gemini.Client{},
+			"prompt behind a briefing",
+			gemini.Client{},
 			`"hook_event_name":"BeforeAgent","prompt":"<hook_context>You are ada.</hook_context>\n\nFix it"`,
 			hook.Event{Phase: hook.Prompt, Speaks: true, Prompt: "Fix it"},
 		},
 		{
-			"shell in another folder", gemini.Client{},
+			"shell in another folder",
+			gemini.Client{},
 			`"hook_event_name":"BeforeTool","tool_name":"run_shell_command",` +
 				`"tool_input":{"command":"cat a","dir_path":"sub"}`,
 			hook.Event{Phase: hook.BeforeTool, Holds: true, Reads: []string{"/r/sub/a"}},

@@ -50,27 +50,30 @@ func serve(t *testing.T, answer func(method string) string) (home string, receiv
 	t.Helper()
 	home, listener := listen(t)
 	messages := make(chan message, 16)
-	server := &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		defer close(messages)
-		conn, err := websocket.Accept(w, r, nil)
-		if err != nil {
-			t.Error(err)
-			return
-		}
-		defer func() { _ = conn.CloseNow() }()
-		for m := (message{}); wsjson.Read(t.Context(), conn, &m) == nil; m = (message{}) {
-			if messages <- m; m.ID == nil {
-				continue
+	server := &httptest.Server{
+		Listener: listener,
+		Config: &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			defer close(messages)
+			conn, err := websocket.Accept(w, r, nil)
+			if err != nil {
+				t.Error(err)
+				return
 			}
-			for _, reply := range []string{
-				`{"method":"thread/status/changed","params":{}}`,
-				fmt.Sprintf(`{"id":%d,"method":"item/commandExecution/requestApproval","params":{}}`, *m.ID),
-				fmt.Sprintf(`{"id":%d,%s}`, *m.ID, answer(m.Method)),
-			} {
-				_ = conn.Write(t.Context(), websocket.MessageText, []byte(reply)) // the next read reports a hang-up
+			defer func() { _ = conn.CloseNow() }()
+			for m := (message{}); wsjson.Read(t.Context(), conn, &m) == nil; m = (message{}) {
+				if messages <- m; m.ID == nil {
+					continue
+				}
+				for _, reply := range []string{
+					`{"method":"thread/status/changed","params":{}}`,
+					fmt.Sprintf(`{"id":%d,"method":"item/commandExecution/requestApproval","params":{}}`, *m.ID),
+					fmt.Sprintf(`{"id":%d,%s}`, *m.ID, answer(m.Method)),
+				} {
+					_ = conn.Write(t.Context(), websocket.MessageText, []byte(reply)) // the next read reports a hang-up
+				}
 			}
-		}
-	})}}
+		})},
+	}
 	server.Start()
 	t.Cleanup(server.Close)
 	return home, messages
@@ -83,7 +86,11 @@ func withThread(status string) func(string) string {
 		case "thread/loaded/list":
 			return `"result":{"data":["other","T"]}`
 		case "thread/read":
-			return fmt.Sprintf(`"result":{"thread":{"preview":%q,"status":{"type":%q}}}`, strings.Repeat("x", 1<<16), status)
+			return fmt.Sprintf(
+				`"result":{"thread":{"preview":%q,"status":{"type":%q}}}`,
+				strings.Repeat("x", 1<<16),
+				status,
+			)
 		}
 		return `"result":{}`
 	}
@@ -135,7 +142,13 @@ func TestWakeWithoutDaemon(t *testing.T) {
 
 func TestWakeReportsRefusal(t *testing.T) {
 	home, _ := serve(t, func(string) string { return `"error":{"code":-32600,"message":"go away"}` })
-	if err := (codex.Waker{}).Wake(t.Context(), home, "T", "news"); err == nil || !strings.Contains(err.Error(), "go away") {
+	if err := (codex.Waker{}).Wake(
+		t.Context(),
+		home,
+		"T",
+		"news",
+	); err == nil ||
+		!strings.Contains(err.Error(), "go away") {
 		t.Errorf("got error %v, want the daemon's", err)
 	}
 }

@@ -31,16 +31,19 @@ func (e Edit) Apply(old []byte) (content []byte, known bool) {
 	case e.Delete:
 		return nil, true
 	case e.Content != nil:
-		text, known = e.Rules.encode(*e.Content, string(old)), true
+		text = e.Rules.encode(*e.Content, string(old))
+		known = true
 	case e.Append != nil:
-		text, known = string(old)+*e.Append, true
+		text = string(old) + *e.Append
+		known = true
 	case e.Replace != nil:
 		text, known = e.Replace.apply(string(old), e.Rules)
 	case old == nil:
 	case len(e.Hunks) > 0:
 		text, known = applyHunks(string(old), e.Hunks)
 	case e.MoveTo != "":
-		text, known = string(old), true
+		text = string(old)
+		known = true
 	}
 	if !known {
 		return nil, false
@@ -50,7 +53,8 @@ func (e Edit) Apply(old []byte) (content []byte, known bool) {
 
 // In returns the edit with its paths resolved as by [Resolve].
 func (e Edit) In(dir string) (_ Edit, ok bool) {
-	if e.Path, ok = Resolve(dir, e.Path); ok && e.MoveTo != "" {
+	e.Path, ok = Resolve(dir, e.Path)
+	if ok && e.MoveTo != "" {
 		e.MoveTo, ok = Resolve(dir, e.MoveTo)
 	}
 	if e.MoveTo == e.Path {

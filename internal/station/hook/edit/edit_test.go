@@ -73,10 +73,25 @@ func TestApply(t *testing.T) {
 		{"hunk overlooks indentation", hunk(" a", "-b"), "  a\n\tb\n", "  a\n"},
 		{"hunk prefers an exact match", hunk("-a"), " a\na\n", " a\n"},
 		{"hunk with a blank last line", hunk("-a", "+b", " "), "a\n", "b\n"},
-		{"hunk after a line", edit.Edit{Hunks: []edit.Hunk{{After: "b", Lines: []string{"-x"}}}}, "x\nb\nx\n", "x\nb\n"},
-		{"hunk after an absent line", edit.Edit{Hunks: []edit.Hunk{{After: "c", Lines: []string{"-x"}}}}, "x\n", unknown},
+		{
+			"hunk after a line",
+			edit.Edit{Hunks: []edit.Hunk{{After: "b", Lines: []string{"-x"}}}},
+			"x\nb\nx\n",
+			"x\nb\n",
+		},
+		{
+			"hunk after an absent line",
+			edit.Edit{Hunks: []edit.Hunk{{After: "c", Lines: []string{"-x"}}}},
+			"x\n",
+			unknown,
+		},
 		{"hunk at the end", edit.Edit{Hunks: []edit.Hunk{{AtEnd: true, Lines: []string{"-x"}}}}, "x\nb\nx\n", "x\nb\n"},
-		{"hunks out of order", edit.Edit{Hunks: []edit.Hunk{{Lines: []string{"-b"}}, {Lines: []string{"-a"}}}}, "a\nb\n", unknown},
+		{
+			"hunks out of order",
+			edit.Edit{Hunks: []edit.Hunk{{Lines: []string{"-b"}}, {Lines: []string{"-a"}}}},
+			"a\nb\n",
+			unknown,
+		},
 	}
 	for _, tt := range tests {
 		if got := apply(tt.edit, tt.old); got != tt.want {

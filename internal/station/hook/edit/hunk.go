@@ -6,7 +6,7 @@ import (
 	"unicode"
 )
 
-// A Hunk is one change in a Codex patch. It has no line numbers: it applies at
+// A Hunk is one change in a patch for the apply_patch tool. It has no line numbers: it applies at
 // the first match after the hunk before it, or, if it only adds, at the end of
 // the file.
 type Hunk struct {
@@ -18,7 +18,7 @@ type Hunk struct {
 // A line is a file's line, with the break that ends it kept apart.
 type line struct{ text, end string }
 
-// applyHunks does as Codex does: kept lines stay as they are in the file, added
+// applyHunks does as apply_patch does: kept lines stay as they are in the file, added
 // ones end as its first line does, and the last always ends in a break.
 func applyHunks(file string, hunks []Hunk) (string, bool) {
 	lines, newline := split(file)
@@ -70,7 +70,8 @@ func split(file string) (lines []line, newline string) {
 			l.text = strings.TrimSuffix(text, "\r")
 			l.end = raw[len(l.text):]
 		}
-		if lines = append(lines, l); len(lines) == 1 {
+		lines = append(lines, l)
+		if len(lines) == 1 {
 			newline = l.end
 		}
 	}

@@ -1,4 +1,4 @@
-// Package patch reads the format of Codex's apply_patch tool:
+// Package patch reads the format of the apply_patch tool, which models also run as a shell command:
 //
 //	*** Begin Patch
 //	*** Add File: new.txt
@@ -9,7 +9,7 @@
 //	@@ a line to pass first
 //	 kept
 //	-removed
-//	+added
+//	+parseAddedFile
 //	*** End of File
 //	*** End Patch
 package patch
@@ -22,14 +22,14 @@ import (
 )
 
 // Parse returns a patch's edits in order, with their paths as written. A
-// malformed patch has none, since Codex refuses the whole of it.
+// malformed patch has none, since the tool refuses the whole of it.
 func Parse(text string) []edit.Edit {
 	lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(text), "\r\n", "\n"), "\n")
 	if last := len(lines) - 1; last > 0 && strings.HasPrefix(lines[0], "<<") && lines[last] == "EOF" {
-		lines = lines[1:last] // Codex forgives a model that wraps the patch as for a shell
+		lines = lines[1:last] // The tool accepts a patch that is wrapped as a here document.
 	}
 	last := len(lines) - 1
-	if last < 1 || strings.TrimSpace(lines[0]) != "*** Begin Patch" || strings.TrimSpace(lines[last]) != "*** End Patch" {
+	if last < 1 || strings.TrimSpace(lines[0]) != beginPatch || strings.TrimSpace(lines[last]) != endPatch {
 		return nil
 	}
 	var edits []edit.Edit
@@ -38,16 +38,19 @@ func Parse(text string) []edit.Edit {
 		if i := slices.IndexFunc(lines[1:], startsSection); i >= 0 {
 			end = 1 + i
 		}
-		e, ok := section(strings.TrimSpace(lines[0]), lines[1:end])
+		e, ok := parseSection(strings.TrimSpace(lines[0]), lines[1:end])
 		if !ok {
 			return nil
 		}
-		edits, lines = append(edits, e), lines[end:]
+		edits = append(edits, e)
+		lines = lines[end:]
 	}
 	return edits
 }
 
 const (
+	beginPatch = "*** Begin Patch"
+	endPatch   = "*** End Patch"
 	addFile    = "*** Add File: "
 	deleteFile = "*** Delete File: "
 	updateFile = "*** Update File: "
@@ -56,12 +59,14 @@ const (
 )
 
 func startsSection(line string) bool {
-	return strings.HasPrefix(line, addFile) || strings.HasPrefix(line, deleteFile) || strings.HasPrefix(line, updateFile)
+	return strings.HasPrefix(line, addFile) ||
+		strings.HasPrefix(line, deleteFile) ||
+		strings.HasPrefix(line, updateFile)
 }
 
-func section(heading string, body []string) (edit.Edit, bool) {
+func parseSection(heading string, body []string) (edit.Edit, bool) {
 	if path, ok := strings.CutPrefix(heading, addFile); ok {
-		content, ok := added(body)
+		content, ok := parseAddedFile(body)
 		return edit.Edit{Path: path, Content: &content}, ok
 	}
 	if path, ok := strings.CutPrefix(heading, deleteFile); ok {
@@ -73,13 +78,14 @@ func section(heading string, body []string) (edit.Edit, bool) {
 	}
 	e := edit.Edit{Path: path}
 	if to, ok := strings.CutPrefix(strings.TrimSpace(body[0]), moveTo); ok {
-		e.MoveTo, body = to, body[1:]
+		e.MoveTo = to
+		body = body[1:]
 	}
-	e.Hunks, ok = hunks(body)
+	e.Hunks, ok = parseHunks(body)
 	return e, ok
 }
 
-func added(body []string) (string, bool) {
+func parseAddedFile(body []string) (string, bool) {
 	var content strings.Builder
 	for _, line := range body {
 		text, ok := strings.CutPrefix(line, "+")
@@ -91,7 +97,7 @@ func added(body []string) (string, bool) {
 	return content.String(), true
 }
 
-func hunks(body []string) ([]edit.Hunk, bool) {
+func parseHunks(body []string) ([]edit.Hunk, bool) {
 	var all []edit.Hunk
 	for _, line := range body {
 		trimmed := strings.TrimRight(line, " \t")
@@ -102,7 +108,8 @@ func hunks(body []string) ([]edit.Hunk, bool) {
 		if len(all) == 0 { // the first hunk needs no heading
 			all = append(all, edit.Hunk{})
 		}
-		switch h := &all[len(all)-1]; {
+		h := &all[len(all)-1]
+		switch {
 		case trimmed == endOfFile:
 			h.AtEnd = true
 		case h.AtEnd && trimmed == "":

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A grammar says which of a program's options take a value.
-type grammar struct {
+// An optionSpec says which of a program's options take a value.
+type optionSpec struct {
 	valued   string   // letters whose value follows, in the same word or the next
 	attached string   // letters whose value, if any, is the rest of the word
 	long     []string // long options whose value may be the next word
@@ -18,7 +18,7 @@ type invocation struct {
 	operands []word
 }
 
-func (g grammar) parse(args []word) invocation {
+func (spec optionSpec) parse(args []word) invocation {
 	var in invocation
 	for i := 0; i < len(args); i++ {
 		switch text := args[i].text; {
@@ -28,11 +28,11 @@ func (g grammar) parse(args []word) invocation {
 		case strings.HasPrefix(text, "--"):
 			name, _, hasValue := strings.Cut(text[2:], "=")
 			in.options = append(in.options, name)
-			if !hasValue && slices.Contains(g.long, name) {
+			if !hasValue && slices.Contains(spec.long, name) {
 				i++
 			}
 		case strings.HasPrefix(text, "-") && text != "-":
-			letters, takesNext := g.cluster(text[1:])
+			letters, takesNext := spec.cluster(text[1:])
 			in.options = append(in.options, letters...)
 			if takesNext {
 				i++
@@ -45,12 +45,12 @@ func (g grammar) parse(args []word) invocation {
 }
 
 // cluster splits a run of short options, such as the "ne" of "-ne".
-func (g grammar) cluster(text string) (letters []string, takesNext bool) {
+func (spec optionSpec) cluster(text string) (letters []string, takesNext bool) {
 	for i := range len(text) {
 		letter := text[i : i+1]
 		letters = append(letters, letter)
-		if strings.Contains(g.valued+g.attached, letter) {
-			return letters, i == len(text)-1 && strings.Contains(g.valued, letter)
+		if strings.Contains(spec.valued+spec.attached, letter) {
+			return letters, i == len(text)-1 && strings.Contains(spec.valued, letter)
 		}
 	}
 	return letters, false

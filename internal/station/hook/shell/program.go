@@ -18,7 +18,7 @@ func (sh *interpreter) call(argv []word, stdin *string) (stdout *string) {
 	if dir, base := path.Split(name); dir == "/bin/" || dir == "/usr/bin/" {
 		name = base
 	}
-	if (grammar{}).parse(args).has("help", "version") {
+	if (optionSpec{}).parse(args).has("help", "version") {
 		return nil
 	}
 	switch name {
@@ -33,9 +33,9 @@ func (sh *interpreter) call(argv []word, stdin *string) (stdout *string) {
 	case "tee":
 		return sh.tee(args, stdin)
 	case "head", "tail":
-		sh.read(grammar{valued: "ncs", long: []string{"lines", "bytes", "pid"}}.parse(args).operands...)
+		sh.read(optionSpec{valued: "ncs", long: []string{"lines", "bytes", "pid"}}.parse(args).operands...)
 	case "nl":
-		sh.read(grammar{valued: "bdfhilnsvw"}.parse(args).operands...)
+		sh.read(optionSpec{valued: "bdfhilnsvw"}.parse(args).operands...)
 	case "sed":
 		sh.sed(args)
 	case "perl":
@@ -43,25 +43,26 @@ func (sh *interpreter) call(argv []word, stdin *string) (stdout *string) {
 	case "touch":
 		sh.touch(args)
 	case "rm":
-		sh.remove(grammar{}.parse(args))
+		sh.remove(optionSpec{}.parse(args))
 	case "mv":
-		sh.move(transfer(args))
+		sh.move(parseTransfers(args))
 	case "cp":
-		sh.copy(transfer(args))
+		sh.copy(parseTransfers(args))
 	case "git":
 		sh.git(args)
 	case "apply_patch", "applypatch":
 		sh.applyPatch(args, stdin)
 	case "bash", "sh", "zsh", "dash":
-		if in := (grammar{valued: "oO"}).parse(args); in.has("c") && !in.has("n") && len(in.operands) > 0 {
+		in := optionSpec{valued: "oO"}.parse(args)
+		if in.has("c") && !in.has("n") && len(in.operands) > 0 {
 			sh.subshell(func() { sh.script(in.operands[0].text) })
 		}
 	case "cd", "pushd":
-		sh.cd(grammar{}.parse(args).operands)
+		sh.cd(optionSpec{}.parse(args).operands)
 	case "popd", "eval":
 		sh.dir = ""
 	case "test", "[", "false", "grep", "rg", "diff", "cmp": // run for their answer
-		sh.doubtful = true
+		sh.mayHaveFailed = true
 	case "exit":
 		sh.exited = true
 	}
@@ -80,12 +81,12 @@ func (sh *interpreter) cat(args []word, stdin *string) (stdout *string) {
 	if len(args) == 0 {
 		return stdin
 	}
-	sh.read(grammar{}.parse(args).operands...)
+	sh.read(optionSpec{}.parse(args).operands...)
 	return nil
 }
 
 func (sh *interpreter) tee(args []word, stdin *string) (stdout *string) {
-	in := grammar{}.parse(args)
+	in := optionSpec{}.parse(args)
 	for _, file := range in.operands {
 		sh.edit(output(file.text, stdin, in.has("a", "append")))
 	}
@@ -96,11 +97,13 @@ func (sh *interpreter) sed(args []word) {
 	// BSD's -i takes the backup suffix as a word of its own. No script is empty
 	// or starts with a dot, so that word cannot be mistaken for one.
 	if i := slices.Index(args, word{"-i", true}) + 1; i > 0 && i < len(args) {
-		if suffix := args[i]; suffix.known && (suffix.text == "" || suffix.text[0] == '.' && i < len(args)-1) {
+		suffix := args[i]
+		isExtension := strings.HasPrefix(suffix.text, ".") && i < len(args)-1
+		if suffix.known && (suffix.text == "" || isExtension) {
 			args = slices.Delete(args, i, i+1)
 		}
 	}
-	in := grammar{valued: "efl", attached: "i", long: []string{"expression", "file", "line-length"}}.parse(args)
+	in := optionSpec{valued: "efl", attached: "i", long: []string{"expression", "file", "line-length"}}.parse(args)
 	if files := in.files("e", "f", "expression", "file"); in.has("i", "in-place") {
 		sh.rewrite(files)
 	} else {
@@ -109,7 +112,8 @@ func (sh *interpreter) sed(args []word) {
 }
 
 func (sh *interpreter) perl(args []word) {
-	if in := (grammar{valued: "eEI", attached: "iCdDFmMx"}).parse(args); in.has("i") && in.has("p", "n") && !in.has("c") {
+	in := optionSpec{valued: "eEI", attached: "iCdDFmMx"}.parse(args)
+	if in.has("i") && in.has("p", "n") && !in.has("c") {
 		sh.rewrite(in.files("e", "E"))
 	}
 }
@@ -122,7 +126,7 @@ func (sh *interpreter) rewrite(files []word) {
 }
 
 func (sh *interpreter) touch(args []word) {
-	in := grammar{valued: "drtA", long: []string{"date", "reference", "time"}}.parse(args)
+	in := optionSpec{valued: "drtA", long: []string{"date", "reference", "time"}}.parse(args)
 	if in.has("c", "no-create") {
 		return
 	}
@@ -140,34 +144,36 @@ func (sh *interpreter) remove(in invocation) {
 	}
 }
 
-// A route is one file that mv or cp handles. Its end is "" when unknown.
-type route struct{ from, to string }
+// A fileTransfer is one file that mv or cp handles. Its destination is "" when unknown.
+type fileTransfer struct{ from, to string }
 
-// transfer reads the arguments of mv or cp. Whether a lone destination is a
+// parseTransfers reads the arguments of mv or cp. Whether a lone destination is a
 // folder cannot be seen, so it is taken for a file only if both names have an
 // extension.
-func transfer(args []word) []route {
-	in := grammar{valued: "tS", long: []string{"target-directory", "suffix"}}.parse(args)
+func parseTransfers(args []word) []fileTransfer {
+	in := optionSpec{valued: "tS", long: []string{"target-directory", "suffix"}}.parse(args)
 	last := len(in.operands) - 1
-	if last < 1 || in.has("t", "target-directory", "n", "no-clobber", "dry-run", "i", "interactive", "u", "update", "parents") {
+	otherTarget := in.has("t", "target-directory", "parents")
+	maySkip := in.has("n", "no-clobber", "dry-run", "i", "interactive", "u", "update")
+	if last < 1 || otherTarget || maySkip {
 		return nil
 	}
 	sources, target := in.operands[:last], in.operands[last].text
 	base := path.Base(target)
 	intoFolder := target != "" && (last > 1 || strings.HasSuffix(target, "/") || base == "." || base == "..")
 
-	routes := make([]route, len(sources))
+	transfers := make([]fileTransfer, len(sources))
 	for i, source := range sources {
-		routes[i].from = source.text
+		transfers[i].from = source.text
 		switch {
 		case !hasExtension(source.text):
 		case intoFolder:
-			routes[i].to = path.Join(target, path.Base(source.text))
+			transfers[i].to = path.Join(target, path.Base(source.text))
 		case hasExtension(target):
-			routes[i].to = target
+			transfers[i].to = target
 		}
 	}
-	return routes
+	return transfers
 }
 
 func hasExtension(name string) bool {
@@ -175,14 +181,14 @@ func hasExtension(name string) bool {
 	return strings.Contains(strings.TrimLeft(base, "."), ".")
 }
 
-func (sh *interpreter) move(routes []route) {
-	for _, r := range routes {
+func (sh *interpreter) move(transfers []fileTransfer) {
+	for _, r := range transfers {
 		sh.edit(edit.Edit{Path: r.from, MoveTo: r.to})
 	}
 }
 
-func (sh *interpreter) copy(routes []route) {
-	for _, r := range routes {
+func (sh *interpreter) copy(transfers []fileTransfer) {
+	for _, r := range transfers {
 		sh.edit(edit.Edit{Path: r.to})
 	}
 }
@@ -198,9 +204,10 @@ func (sh *interpreter) git(args []word) {
 			sh.git(rest[1:])
 		})
 	case "mv":
-		sh.move(transfer(rest))
+		sh.move(parseTransfers(rest))
 	case "rm":
-		if in := (grammar{long: []string{"pathspec-from-file"}}).parse(rest); !in.has("cached", "n", "dry-run") {
+		in := optionSpec{long: []string{"pathspec-from-file"}}.parse(rest)
+		if !in.has("cached", "n", "dry-run") {
 			in.operands = slices.DeleteFunc(in.operands, isPathspec)
 			sh.remove(in)
 		}

@@ -65,9 +65,9 @@ const maxScript = 128 << 10
 // standard input and output is a *string, which is nil when unknown.
 type interpreter struct {
 	Effects
-	dir      string // "" when unknown
-	exited   bool
-	doubtful bool // the success of the last statement cannot be assumed
+	dir           string // "" when unknown
+	exited        bool
+	mayHaveFailed bool // the success of the last statement cannot be assumed
 }
 
 // script parses and runs a script. It returns nil for one that is too long or malformed.
@@ -104,9 +104,9 @@ func (sh *interpreter) statement(s *syntax.Stmt, stdin *string) (stdout *string)
 	case s.Background:
 		sh.subshell(func() { sh.redirected(s, nil) })
 	default:
-		sh.doubtful = false
+		sh.mayHaveFailed = false
 		stdout = sh.redirected(s, stdin)
-		sh.doubtful = sh.doubtful || s.Negated
+		sh.mayHaveFailed = sh.mayHaveFailed || s.Negated
 	}
 	return stdout
 }
@@ -115,9 +115,9 @@ func (sh *interpreter) statement(s *syntax.Stmt, stdin *string) (stdout *string)
 // before the command can change folder.
 func (sh *interpreter) redirected(s *syntax.Stmt, stdin *string) (stdout *string) {
 	var (
-		diverted bool // standard output goes elsewhere
-		sink     = -1 // the edit that receives standard output and nothing else
-		appends  bool // whether that edit keeps what the file held
+		stdoutRedirected bool // standard output goes elsewhere
+		sink             = -1 // the edit that receives standard output and nothing else
+		appends          bool // whether that edit keeps what the file held
 	)
 	for _, r := range s.Redirs {
 		switch r.Op {
@@ -126,7 +126,9 @@ func (sh *interpreter) redirected(s *syntax.Stmt, stdin *string) (stdout *string
 		case syntax.RdrOut, syntax.RdrClob, syntax.AppOut, syntax.RdrAll, syntax.AppAll, syntax.DplOut:
 			opened := r.Op != syntax.DplOut && sh.edit(edit.Edit{Path: literal(r.Word).text})
 			if r.N == nil || r.N.Value == "1" {
-				diverted, sink, appends = true, -1, r.Op == syntax.AppOut || r.Op == syntax.AppAll
+				stdoutRedirected = true
+				sink = -1
+				appends = r.Op == syntax.AppOut || r.Op == syntax.AppAll
 				if opened {
 					sink = len(sh.Edits) - 1
 				}
@@ -138,7 +140,7 @@ func (sh *interpreter) redirected(s *syntax.Stmt, stdin *string) (stdout *string
 	if sink >= 0 {
 		sh.Edits[sink] = output(sh.Edits[sink].Path, stdout, appends)
 	}
-	if diverted {
+	if stdoutRedirected {
 		return nil
 	}
 	return stdout
@@ -178,7 +180,7 @@ func (sh *interpreter) command(c syntax.Command, stdin *string) (stdout *string)
 	default: // a test, loop, condition or declaration
 		sh.skip(c)
 		_, declaration := c.(*syntax.DeclClause)
-		sh.doubtful = !declaration
+		sh.mayHaveFailed = !declaration
 	}
 	return nil
 }
@@ -190,7 +192,7 @@ func (sh *interpreter) binary(c *syntax.BinaryCmd, stdin *string) (stdout *strin
 		sh.subshell(func() { stdout = sh.statement(c.Y, stdout) })
 	case syntax.AndStmt:
 		sh.statement(c.X, nil)
-		if sh.doubtful {
+		if sh.mayHaveFailed {
 			sh.skip(c.Y)
 		} else {
 			sh.statement(c.Y, nil)

@@ -22,10 +22,10 @@ func (n *Node) Ensure(kind Kind, keys ...string) (*Node, error) {
 		item := n.Get(key)
 		if item == nil {
 			item = n.add(key, json.RawMessage(want))
-			delete(n.doc.hollows, item.path())
+			delete(n.doc.empties, item.path())
 		}
 		if item.kind != want {
-			return nil, item.misshapen(strconv.Quote(key), want)
+			return nil, item.kindError(strconv.Quote(key), want)
 		}
 		n = item
 	}
@@ -55,34 +55,34 @@ func (n *Node) Update(fields any) {
 }
 
 // Remove takes n out of its container, keeping the comments around it. If that
-// empties the container it goes too, unless [Hollows] says that it was there
+// empties the container it goes too, unless [EmptyContainers] says that it was there
 // before the edits.
 func (n *Node) Remove() {
 	p := n.parent
 	i := slices.Index(p.items, n)
 	p.items = slices.Delete(p.items, i, i+1)
 	if i < len(p.items) {
-		p.items[i].before = n.bequeath(p.items[i].before)
+		p.items[i].before = n.keepComments(p.items[i].before)
 		return
 	}
-	p.closing = n.bequeath(p.closing)
+	p.closing = n.keepComments(p.closing)
 	if len(p.items) > 0 {
 		return
 	}
 	comments, _ := splitGap(p.closing)
-	if space, ok := p.doc.hollows[p.path()]; ok {
+	if space, ok := p.doc.empties[p.path()]; ok {
 		p.closing = joinGap(comments, space, p.closing)
 	} else if comments == "" {
 		p.closing = ""
 	}
-	if p.vacant() && p.parent != nil {
+	if p.removable() && p.parent != nil {
 		p.Remove()
 	}
 }
 
-// vacant reports whether nothing is left in a container that edits made.
-func (n *Node) vacant() bool {
-	_, original := n.doc.hollows[n.path()]
+// removable reports whether nothing is left in a container that edits made.
+func (n *Node) removable() bool {
+	_, original := n.doc.empties[n.path()]
 	return !original && len(n.items) == 0 && n.closing == ""
 }
 
@@ -98,17 +98,20 @@ func (n *Node) add(key string, value any) *Node {
 		}
 	} else {
 		if !n.made {
-			d.hollows[n.path()] = space
+			d.empties[n.path()] = space
 		}
-		lead, n.comma = "", false
+		lead = ""
+		n.comma = false
 		if indent, ok := n.ownLine(); ok {
-			lead, n.closing = d.newline+indent+d.unit, d.newline+indent
+			lead = d.newline + indent + d.unit
+			n.closing = d.newline + indent
 		}
 	}
 	item := &Node{doc: d, parent: n, made: true, key: key}
 	item.before = joinGap(comments, lead, comments+space)
 	if n.kind == Object {
-		item.name, item.colon = string(encode(key)), ":"+d.space
+		item.name = string(encode(key))
+		item.colon = ":" + d.space
 	}
 	item.assign(value)
 	n.items = append(n.items, item)
@@ -125,7 +128,11 @@ func (n *Node) assign(value any) {
 		data = bytes.ReplaceAll(b.Bytes(), []byte("\n"), []byte(n.doc.newline))
 	}
 	v := n.doc.parse(data)
-	n.literal, n.kind, n.items, n.comma, n.closing = v.literal, v.kind, v.items, false, v.closing
+	n.literal = v.literal
+	n.kind = v.kind
+	n.items = v.items
+	n.comma = false
+	n.closing = v.closing
 	for _, item := range n.items {
 		item.parent = n
 	}
@@ -147,8 +154,8 @@ func (n *Node) ownLine() (indent string, ok bool) {
 	return space[i+1:], true
 }
 
-// bequeath returns the gap that followed n, with n's comments put in front.
-func (n *Node) bequeath(gap string) string {
+// keepComments returns the gap that followed n, with n's comments put in front.
+func (n *Node) keepComments(gap string) string {
 	for _, own := range []string{n.after, n.before} {
 		comments, _ := splitGap(own)
 		gap = joinGap(comments, gap, own+gap)
@@ -173,7 +180,7 @@ func joinGap(comments, rest, fallback string) string {
 
 func (d *Doc) parse(encoded []byte) *Node {
 	value, _ := hujson.Parse(encoded) // It comes from encoding/json.
-	return d.adopt(value, nil)
+	return d.convert(value, nil)
 }
 
 func encode(value any) []byte {

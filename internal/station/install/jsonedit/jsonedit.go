@@ -25,18 +25,18 @@ const (
 	Array  Kind = "[]"
 )
 
-// Hollows records the containers that were empty until an edit filled them: the
+// EmptyContainers records the containers that were empty until an edit filled them: the
 // white space that each held, by path. It is all that [Node.Remove] cannot learn
 // from the text, so keep it for as long as the edits may have to be undone.
-type Hollows map[string]string
+type EmptyContainers map[string]string
 
-// blankFile is the path in [Hollows] of a file that held no value at all.
+// blankFile is the path in [EmptyContainers] of a file that held no value at all.
 const blankFile = ""
 
 // A Doc is a parsed file whose top level is an object.
 type Doc struct {
 	root    *Node
-	hollows Hollows
+	empties EmptyContainers
 	source  []byte
 
 	newline string
@@ -66,9 +66,9 @@ type Node struct {
 }
 
 // Parse reads JSON that may have comments and trailing commas. A file with no
-// value counts as an empty object. Edits update hollows, which must not be nil.
-func Parse(data []byte, hollows Hollows) (*Doc, error) {
-	d := &Doc{hollows: hollows, source: data, newline: "\n", unit: "  ", space: " "}
+// value counts as an empty object. Edits update empties, which must not be nil.
+func Parse(data []byte, empties EmptyContainers) (*Doc, error) {
+	d := &Doc{empties: empties, source: data, newline: "\n", unit: "  ", space: " "}
 	if bytes.Contains(data, []byte("\r\n")) {
 		d.newline = "\r\n"
 	}
@@ -76,12 +76,12 @@ func Parse(data []byte, hollows Hollows) (*Doc, error) {
 	padded := append(slices.Clip(data), '\n')
 	if hujson.Extra(padded).IsValid() {
 		comments, space := splitGap(string(data))
-		hollows[blankFile] = space
+		empties[blankFile] = space
 		d.root = &Node{doc: d, kind: Object, made: true, after: d.newline}
 		if comments != "" {
 			d.root.before = comments + d.newline
 		}
-		delete(hollows, d.root.path())
+		delete(empties, d.root.path())
 		return d, nil
 	}
 	value, err := hujson.Parse(padded)
@@ -92,10 +92,10 @@ func Parse(data []byte, hollows Hollows) (*Doc, error) {
 		}
 		return nil, errors.New(message)
 	}
-	d.root = d.adopt(value, nil)
+	d.root = d.convert(value, nil)
 	d.root.after = strings.TrimSuffix(d.root.after, "\n")
 	if d.root.kind != Object {
-		return nil, d.root.misshapen("the top level", Object)
+		return nil, d.root.kindError("the top level", Object)
 	}
 	if len(d.root.items) > 0 {
 		first := d.root.items[0]
@@ -108,26 +108,38 @@ func Parse(data []byte, hollows Hollows) (*Doc, error) {
 	return d, nil
 }
 
-// adopt converts hujson's tree, whose values move when a container grows, into
+// convert turns hujson's tree, whose values move when a container grows, into
 // one whose nodes stay put and treat objects and arrays alike.
-func (d *Doc) adopt(v hujson.Value, parent *Node) *Node {
-	n := &Node{doc: d, parent: parent, offset: v.StartOffset, before: string(v.BeforeExtra), after: string(v.AfterExtra)}
+func (d *Doc) convert(v hujson.Value, parent *Node) *Node {
+	n := &Node{
+		doc:    d,
+		parent: parent,
+		offset: v.StartOffset,
+		before: string(v.BeforeExtra),
+		after:  string(v.AfterExtra),
+	}
 	switch v := v.Value.(type) {
 	case hujson.Literal:
 		n.literal = string(v)
 	case *hujson.Array:
-		n.kind, n.closing = Array, string(v.AfterExtra)
+		n.kind = Array
+		n.closing = string(v.AfterExtra)
 		for _, element := range v.Elements {
-			n.items, n.comma = append(n.items, d.adopt(element, n)), element.AfterExtra != nil
+			n.items = append(n.items, d.convert(element, n))
+			n.comma = element.AfterExtra != nil
 		}
 	case *hujson.Object:
-		n.kind, n.closing = Object, string(v.AfterExtra)
+		n.kind = Object
+		n.closing = string(v.AfterExtra)
 		for _, member := range v.Members {
-			item, name := d.adopt(member.Value, n), member.Name.Value.(hujson.Literal)
-			item.key, item.name = name.String(), string(name)
+			item := d.convert(member.Value, n)
+			name := member.Name.Value.(hujson.Literal)
+			item.key = name.String()
+			item.name = string(name)
 			item.colon = string(member.Name.AfterExtra) + ":" + item.before
 			item.before = string(member.Name.BeforeExtra)
-			n.items, n.comma = append(n.items, item), member.Value.AfterExtra != nil
+			n.items = append(n.items, item)
+			n.comma = member.Value.AfterExtra != nil
 		}
 	}
 	return n
@@ -152,7 +164,7 @@ func (d *Doc) Extensions() (comments, trailingCommas bool) {
 
 // Bytes returns the text of the file.
 func (d *Doc) Bytes() []byte {
-	if space, ok := d.hollows[blankFile]; ok && d.root.vacant() {
+	if space, ok := d.empties[blankFile]; ok && d.root.removable() {
 		comments, _ := splitGap(d.root.before)
 		later, _ := splitGap(d.root.after)
 		return []byte(comments + later + space)
@@ -236,7 +248,7 @@ func (n *Node) path() string {
 	return n.parent.path() + n.key + "/"
 }
 
-func (n *Node) misshapen(name string, want Kind) error {
+func (n *Node) kindError(name string, want Kind) error {
 	line := 1 + bytes.Count(n.doc.source[:n.offset], []byte("\n"))
 	noun := "an object"
 	if want == Array {

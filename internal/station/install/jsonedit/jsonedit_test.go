@@ -9,9 +9,9 @@ import (
 	"huddle/internal/station/install/jsonedit"
 )
 
-func parse(t *testing.T, text string, hollows jsonedit.Hollows) *jsonedit.Doc {
+func parse(t *testing.T, text string, empties jsonedit.EmptyContainers) *jsonedit.Doc {
 	t.Helper()
-	doc, err := jsonedit.Parse([]byte(text), hollows)
+	doc, err := jsonedit.Parse([]byte(text), empties)
 	if err != nil {
 		t.Fatalf("Parse(%q): %v", text, err)
 	}
@@ -35,8 +35,8 @@ func TestAppendAndRemove(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			hollows := jsonedit.Hollows{}
-			doc := parse(t, tt.before, hollows)
+			empties := jsonedit.EmptyContainers{}
+			doc := parse(t, tt.before, empties)
 			list, err := doc.Root().Ensure(jsonedit.Array, "l")
 			if err != nil {
 				t.Fatal(err)
@@ -46,7 +46,7 @@ func TestAppendAndRemove(t *testing.T) {
 				t.Fatalf("after Append (-want +got):\n%s", diff)
 			}
 
-			doc = parse(t, tt.after, hollows)
+			doc = parse(t, tt.after, empties)
 			items := doc.Root().Get("l").Items(jsonedit.Array)
 			items[len(items)-1].Remove()
 			if diff := cmp.Diff(tt.before, string(doc.Bytes())); diff != "" {
@@ -65,7 +65,7 @@ func TestRemoveKeepsWhatWasAddedSince(t *testing.T) {
 		{"{\n  \"x\": 1\n}", "{}"},
 	}
 	for _, tt := range tests {
-		doc := parse(t, tt.before, jsonedit.Hollows{})
+		doc := parse(t, tt.before, jsonedit.EmptyContainers{})
 		doc.Root().Get("x").Remove()
 		if got := string(doc.Bytes()); got != tt.after {
 			t.Errorf("removing x from %q gave %q, want %q", tt.before, got, tt.after)
@@ -74,7 +74,7 @@ func TestRemoveKeepsWhatWasAddedSince(t *testing.T) {
 }
 
 func TestUpdateChangesOnlyWhatDiffers(t *testing.T) {
-	doc := parse(t, `{"b": 1.0, "mine": 0, "a": "\u00e9", "c": 1}`, jsonedit.Hollows{})
+	doc := parse(t, `{"b": 1.0, "mine": 0, "a": "\u00e9", "c": 1}`, jsonedit.EmptyContainers{})
 	doc.Root().Update(map[string]any{"a": "é", "b": 1, "c": 2, "d": "<&>"})
 	if got, want := string(doc.Bytes()), `{"b": 1.0, "mine": 0, "a": "\u00e9", "c": 2, "d": "<&>"}`; got != want {
 		t.Errorf("got %s, want %s", got, want)
@@ -82,8 +82,10 @@ func TestUpdateChangesOnlyWhatDiffers(t *testing.T) {
 }
 
 func TestParseErrorsGiveTheLineAndNoValue(t *testing.T) {
-	for _, text := range []string{"{\n\"key\": secret}", "{\n\"key\": \"secret\\q\"}", "\n[\"secret\"]", "{}\n{}", "{\"key\": \"secret\""} {
-		_, err := jsonedit.Parse([]byte(text), jsonedit.Hollows{})
+	for _, text := range []string{
+		"{\n\"key\": secret}", "{\n\"key\": \"secret\\q\"}", "\n[\"secret\"]", "{}\n{}", "{\"key\": \"secret\"",
+	} {
+		_, err := jsonedit.Parse([]byte(text), jsonedit.EmptyContainers{})
 		if err == nil || !strings.HasPrefix(err.Error(), "line 2") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("Parse(%q) = %v, want an error for line 2 that quotes no value", text, err)
 		}

@@ -30,7 +30,7 @@ func Strings(list []string) Value {
 // AddTable adds an empty table: in the block, or within the inline table that
 // must hold it, since TOML lets no header extend one.
 func (d *Doc) AddTable(path []string) error {
-	if d.holder(path).inline() {
+	if d.enclosingTable(path).inline() {
 		return d.Set(path, "{}")
 	}
 	if err := d.Unmark(); err != nil {
@@ -46,9 +46,9 @@ func (d *Doc) Set(path []string, value Value) error {
 	if e := d.first(path); e != nil && !e.header && len(e.path) == len(path) {
 		return d.splice(e.keyEnd, e.end, assignment)
 	}
-	table := d.holder(path)
-	last, keys := table, d.keysOf(table)
-	if len(keys) > 0 {
+	table := d.enclosingTable(path)
+	last := table
+	if keys := d.keysOf(table); len(keys) > 0 {
 		last = keys[len(keys)-1]
 	}
 	if table != nil {
@@ -161,7 +161,8 @@ func (d *Doc) splice(start, end int, text string) error {
 // lines widens a span to whole lines and one line end: the one before, or at
 // the top of the file the one after.
 func (d *Doc) lines(start, end int) (int, int) {
-	if start = d.lineStart(start); start > 0 {
+	start = d.lineStart(start)
+	if start > 0 {
 		return len(trimLineEnd(d.text[:start])), d.lineEnd(end)
 	}
 	_, rest, _ := strings.Cut(d.text[end:], "\n")

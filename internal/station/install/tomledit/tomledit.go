@@ -70,7 +70,9 @@ func (d *Doc) load(text string) error {
 	if err := decode(text, new(map[string]any)); err != nil {
 		return err
 	}
-	d.text, d.entries, d.comment = text, nil, map[string]int{}
+	d.text = text
+	d.entries = nil
+	d.comment = map[string]int{}
 	parser := unstable.Parser{KeepComments: true}
 	parser.Reset([]byte(text))
 	var table *entry
@@ -97,9 +99,11 @@ func (d *Doc) index(node *unstable.Node, parent *entry) *entry {
 		if e.start < 0 {
 			e.start = int(key.Raw.Offset)
 		}
-		e.path, e.keyEnd = append(e.path, string(key.Data)), int(key.Raw.Offset+key.Raw.Length)
+		e.path = append(e.path, string(key.Data))
+		e.keyEnd = int(key.Raw.Offset + key.Raw.Length)
 	}
-	d.entries, e.end = append(d.entries, e), e.keyEnd
+	d.entries = append(d.entries, e)
+	e.end = e.keyEnd
 	if e.header {
 		return e
 	}
@@ -128,10 +132,12 @@ func (d *Doc) first(path []string) *entry {
 	return nil
 }
 
-// holder returns the innermost table above path, or nil for the top level.
-func (d *Doc) holder(path []string) (table *entry) {
+// enclosingTable returns the innermost table above path, or nil for the top level.
+func (d *Doc) enclosingTable(path []string) (table *entry) {
 	for _, e := range d.entries {
-		if (e.header || e.inline()) && hasPrefix(path, e.path) && (table == nil || len(e.path) > len(table.path)) {
+		isTable := e.header || e.inline()
+		deeper := table == nil || len(e.path) > len(table.path)
+		if isTable && deeper && hasPrefix(path, e.path) {
 			table = e
 		}
 	}

@@ -40,7 +40,11 @@ func TestAddAndDeleteTable(t *testing.T) {
 		{"inline", "s = { o = { k = 2 } } # c\n", "s = { o = { k = 2 }, h = {k = 1} } # c\n"},
 		{"empty inline", "'s' = { }\n", "'s' = {h = {k = 1} }\n"},
 		{"inline over lines", "s = {\n  o = {}, # c\n}\n", "s = {\n  o = {}, h = {k = 1}, # c\n}\n"},
-		{"a string that looks like ours", "a = '''\n" + block + "\n'''\n", "a = '''\n" + block + "\n'''\n\n" + block + "\n"},
+		{
+			"a string that looks like ours",
+			"a = '''\n" + block + "\n'''\n",
+			"a = '''\n" + block + "\n'''\n\n" + block + "\n",
+		},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
@@ -65,7 +69,13 @@ func TestDeleteFindsEveryPart(t *testing.T) {
 
 func TestSetKeepsCommentsAndIndentation(t *testing.T) {
 	doc := parse(t, "[s]\n  k = 1 # c\n\n[t]\n")
-	check(t, doc, "[s]\n  k = 2 # c\n  l.m = 3\n\n[t]\n", doc.Set([]string{"s", "k"}, "2"), doc.Set([]string{"s", "l", "m"}, "3"))
+	check(
+		t,
+		doc,
+		"[s]\n  k = 2 # c\n  l.m = 3\n\n[t]\n",
+		doc.Set([]string{"s", "k"}, "2"),
+		doc.Set([]string{"s", "l", "m"}, "3"),
+	)
 }
 
 func TestAnEditThatWouldBreakTheFileIsRefused(t *testing.T) {

@@ -71,9 +71,9 @@ type Resolver interface {
 	Resolve(context.Context, station.Hint) (team.Who, error)
 }
 
-// hooked returns the conversation that the hooks know this process to be part of,
-// or else the one given.
-func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who team.Who) (team.Who, error) {
+// resolve returns the conversation that the hooks know this process to be part of,
+// or else the fallback.
+func (p Place) resolve(ctx context.Context, r Resolver, hint station.Hint, fallback team.Who) (team.Who, error) {
 	process, _ := ClientProcess(hint.Client, false)
 	hint.Process = process.ID()
 	hint.Checkout = cmp.Or(p.Checkout.Root, p.Dir)
@@ -81,10 +81,10 @@ func (p Place) hooked(ctx context.Context, r Resolver, hint station.Hint, who te
 	if len(known.Keys) > 0 {
 		return known, nil
 	}
-	return who, err
+	return fallback, err
 }
 
-// Conversation is [Session] for one whose id is real. It takes the user's name for
+// Conversation is [Session] for an id that the client itself has given. It takes the user's name for
 // it only if that is free: a variable also reaches every later terminal of a client's
 // daemon, and any client that an agent starts.
 func Conversation(client hook.ClientName, id string) team.Who {
@@ -98,7 +98,7 @@ func Conversation(client hook.ClientName, id string) team.Who {
 // variables that its client sets, or else the person.
 func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
 	if client, id := shellSession(); id != "" {
-		return p.hooked(ctx, r, station.Hint{Client: client, Session: id}, Session(client, id))
+		return p.resolve(ctx, r, station.Hint{Client: client, Session: id}, Session(client, id))
 	}
 	name := team.Name(os.Getenv(bridge.AgentVariable))
 	return team.Who{Name: name, Person: name == ""}, nil
