@@ -25,8 +25,8 @@ func Write(path string, data []byte, permIfNew fs.FileMode) error {
 	})
 }
 
-// Stream is [Write] for contents that fill puts in a file, and that get the given
-// permissions whatever was there before. If fill fails, nothing is replaced.
+// Stream is like [Write], but fill writes the contents, and the file gets perm even if it
+// existed. If fill fails, nothing is replaced.
 func Stream(path string, perm fs.FileMode, fill func(*os.File) error) error {
 	path, err := Target(path)
 	if err != nil {
@@ -73,7 +73,8 @@ func Target(path string) (string, error) {
 		if err != nil {
 			return filepath.Join(dir, filepath.Base(path)), nil //nolint:nilerr // Not a link, so the file is new.
 		}
-		if path = link; !filepath.IsAbs(link) {
+		path = link
+		if !filepath.IsAbs(link) {
 			// Not Join, which would cancel ".." against a name that may be a link.
 			path = dir + string(filepath.Separator) + link
 		}

@@ -75,9 +75,9 @@ func (o *OnConflict) UnmarshalText(text []byte) error {
 // Variables lists the environment variables that [Load] reads.
 func Variables() []string {
 	return slices.Concat(modelVariables(), traceVariables(), []string{
-		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND", "HUDDLE_ON_CONFLICT",
-		"HUDDLE_TLS_CERT", "HUDDLE_TLS_KEY", "HUDDLE_BEHIND_PROXY", "HUDDLE_PUBLIC_URL", "HUDDLE_REPLICA_ADDR", "HUDDLE_REPLICA_ADVERTISE",
-		"HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
+		"HUDDLE_ADDR", "HUDDLE_DB", "HUDDLE_INTENT_TTL", "PACL_INTENT_TTL", "HUDDLE_NOTIFY_COMMAND",
+		"HUDDLE_ON_CONFLICT", "HUDDLE_TLS_CERT", "HUDDLE_TLS_KEY", "HUDDLE_BEHIND_PROXY", "HUDDLE_PUBLIC_URL",
+		"HUDDLE_REPLICA_ADDR", "HUDDLE_REPLICA_ADVERTISE", "HUDDLE_EXPORT_DIR", "SUBSTRATE_LOCAL_ROOT",
 	})
 }
 
@@ -102,7 +102,7 @@ func Load(home Home) (Config, error) {
 			return Config{}, fault.New(fault.Invalid, "HUDDLE_ON_CONFLICT: %w", err)
 		}
 	}
-	if err := c.settleServing(home); err != nil {
+	if err := c.loadServing(home); err != nil {
 		return Config{}, err
 	}
 	if _, ok := c.Peers["echo"]; ok {
@@ -124,7 +124,8 @@ func Load(home Home) (Config, error) {
 	}
 	base := string(home)
 	if db := os.Getenv("HUDDLE_DB"); db != "" {
-		c.DB, base = db, ""
+		c.DB = db
+		base = ""
 	}
 	if !strings.Contains(c.DB, "://") {
 		c.DB, err = absolute(cmp.Or(c.DB, "huddle.db"), base)
@@ -140,7 +141,8 @@ func readFile(path string) (c Config, err error) {
 	if err != nil {
 		return c, err
 	}
-	switch line, err := Decode(data, &c); {
+	line, err := Decode(data, &c)
+	switch {
 	case line > 0:
 		return c, fmt.Errorf("%s:%d: %w", path, line, err)
 	case err != nil:

@@ -42,7 +42,8 @@ func wantConfig(t *testing.T, home config.Home, addr, db string, ttl time.Durati
 	t.Helper()
 	c, err := config.Load(home)
 	check(t, err)
-	if diff := cmp.Diff([]any{addr, db, ttl, notify}, []any{c.Addr, c.DB, c.IntentTTL.Duration, c.NotifyCommand}); diff != "" {
+	if diff := cmp.Diff([]any{addr, db, ttl, notify},
+		[]any{c.Addr, c.DB, c.IntentTTL.Duration, c.NotifyCommand}); diff != "" {
 		t.Errorf("settings (-want +got):\n%s", diff)
 	}
 }
@@ -103,7 +104,8 @@ func TestErrorsNameFileAndLine(t *testing.T) {
 	} {
 		home := homeWith(t, "# settings\ndb = \"a.db\"\n"+line+"\n")
 		_, err := config.Load(home)
-		if err == nil || !strings.HasPrefix(err.Error(), home.Path("config.toml")+":3: ") || !strings.Contains(err.Error(), want) {
+		if err == nil || !strings.HasPrefix(err.Error(), home.Path("config.toml")+":3: ") ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v; want the file, line 3 and %s", line, err, want)
 		}
 	}
@@ -138,7 +140,8 @@ func TestTokensAreMadeOnceAndDiffer(t *testing.T) {
 		check(t, err)
 		return token
 	}
-	if owner, tools := token(config.OwnerToken), token(config.MCPToken); owner == tools || len(owner) < 26 || token(config.OwnerToken) != owner {
+	if owner, tools := token(config.OwnerToken), token(config.MCPToken); owner == tools || len(owner) < 26 ||
+		token(config.OwnerToken) != owner {
 		t.Errorf("tokens %q and %q, and then %q", owner, tools, token(config.OwnerToken))
 	}
 	check(t, os.WriteFile(home.Path(config.OwnerToken), []byte("\ufeffchosen\r\n"), 0o600))

@@ -81,7 +81,8 @@ func (h Home) Create() error {
 		return err
 	}
 	if info, err := os.Stat(string(h)); err == nil && info.Mode()&fs.ModeSticky != 0 {
-		return fault.New(fault.Invalid, "%s is shared between users, so it cannot be the state folder: name a folder inside it", h)
+		return fault.New(fault.Invalid,
+			"%s is shared between users, so it cannot be the state folder: name a folder inside it", h)
 	}
 	return os.Chmod(string(h), 0o700)
 }

@@ -34,22 +34,27 @@ func (k Key) resolve(home Home) (_ Key, err error) {
 
 // Read returns the key as it is now, or "" if neither a file nor a variable is named.
 func (k Key) Read() (string, error) {
-	key, source := os.Getenv(k.Env), k.Env
+	key := os.Getenv(k.Env)
+	source := k.Env
 	if k.File != "" {
 		data, err := ReadText(k.File)
-		if failed, ok := errors.AsType[*fs.PathError](err); ok { // its path is left out, since it may be the key
+		// The error leaves the path out, in case the user has put the key itself there.
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
 			err = failed.Err
 		}
 		if err != nil {
 			return "", fault.New(fault.Unavailable, "there is no key: api_key_file cannot be read (%w)", err)
 		}
-		key, source = string(data), k.File
+		key = string(data)
+		source = k.File
 	}
-	switch key = strings.TrimSpace(key); {
+	key = strings.TrimSpace(key)
+	switch {
 	case key == "" && k.File != "":
 		return "", fault.New(fault.Unavailable, "there is no key: %s is empty", k.File)
 	case key == "" && k.Env != "":
-		return "", fault.New(fault.Unavailable, "there is no key: the hub has no %s. Set it for huddle serve, or name a file with api_key_file", k.Env)
+		return "", fault.New(fault.Unavailable,
+			"there is no key: the hub has no %s. Set it for huddle serve, or name a file with api_key_file", k.Env)
 	case strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }):
 		return "", fault.New(fault.Invalid, "%s must hold the key alone, on one line and without quotes", source)
 	}

@@ -41,7 +41,8 @@ type Model struct {
 // On reports whether the user has named a model or a mode.
 func (m Model) On() bool { return m.Mode != "" }
 
-// modelVariables holds no key, so a hub may inherit them from an agent.
+// modelVariables lists the variables of the model's settings. None holds a key, so a hub
+// may inherit them from an agent.
 func modelVariables() []string {
 	return []string{
 		"HUDDLE_MODEL", "HUDDLE_MODEL_MODE", "HUDDLE_MODEL_PROVIDER", "HUDDLE_MODEL_URL", "HUDDLE_MODEL_API_KEY_FILE",
@@ -49,40 +50,51 @@ func modelVariables() []string {
 	}
 }
 
-// A provider is what is known of one without being told.
+// A provider holds the defaults for one provider of models. Its models' names start with prefix.
 type provider struct{ name, url, keyVariable, prefix string }
 
 func providers() []provider {
 	return []provider{
-		{"gemini", "https://generativelanguage.googleapis.com", "GEMINI_API_KEY", "gemini"},
-		{"anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", "claude"},
-		{"openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-"},
+		{
+			name: "gemini", url: "https://generativelanguage.googleapis.com", keyVariable: "GEMINI_API_KEY",
+			prefix: "gemini",
+		},
+		{name: "anthropic", url: "https://api.anthropic.com", keyVariable: "ANTHROPIC_API_KEY", prefix: "claude"},
+		{name: "openai", url: "https://api.openai.com/v1", keyVariable: "OPENAI_API_KEY", prefix: "gpt-"},
 	}
 }
 
 // load lets the environment override the table, and fills in the defaults.
 func (m Model) load(home Home) (_ Model, err error) {
-	m.Provider, m.Name, m.URL = strings.ToLower(strings.TrimSpace(m.Provider)), strings.TrimSpace(m.Name), strings.TrimSpace(m.URL)
+	m.Provider = strings.ToLower(strings.TrimSpace(m.Provider))
+	m.Name = strings.TrimSpace(m.Name)
+	m.URL = strings.TrimSpace(m.URL)
 	m.Mode = strings.ToLower(cmp.Or(variable("HUDDLE_MODEL_MODE", "PACL_MODE"), strings.TrimSpace(m.Mode)))
-	if m = m.overridden(); m.Mode == modeOff || m.Mode == "" && m.Name == "" {
+	m = m.withOverrides()
+	if m.Mode == modeOff || m.Mode == "" && m.Name == "" {
 		return Model{}, nil
 	}
-	if m.Mode = cmp.Or(m.Mode, Scaffolded); m.Mode != Scaffolded && m.Mode != Agnostic {
+	m.Mode = cmp.Or(m.Mode, Scaffolded)
+	if m.Mode != Scaffolded && m.Mode != Agnostic {
 		return Model{}, fmt.Errorf("the mode must be %s, %s or %s, not %q", Scaffolded, Agnostic, modeOff, m.Mode)
 	}
-	if m.Provider = m.providerName(); m.Provider == "gemini" {
+	m.Provider = m.providerName()
+	if m.Provider == "gemini" {
 		m.Name = cmp.Or(m.Name, "gemini-pro-latest") // an alias, since Google retires each version
 	}
 	i := slices.IndexFunc(providers(), func(p provider) bool { return p.name == m.Provider })
 	switch {
 	case i < 0:
-		return Model{}, fmt.Errorf("the provider of %q must be set to gemini, anthropic or openai, which is also for Ollama and llama.cpp", m.Name)
+		return Model{}, fmt.Errorf("the provider of %q must be set to gemini, anthropic or openai, "+
+			"which is also for Ollama and llama.cpp", m.Name)
 	case m.Name == "":
 		return Model{}, fmt.Errorf("name the model to use with %s: set name, or HUDDLE_MODEL", m.Provider)
 	}
 	// Others serve OpenAI's and Anthropic's formats, and must not get their keys.
 	p := providers()[i]
-	if m.URL = strings.TrimRight(cmp.Or(m.URL, p.url), "/"); m.Key == (Key{}) && (m.URL == p.url || p.name == "gemini") {
+	m.URL = strings.TrimRight(cmp.Or(m.URL, p.url), "/")
+	isProvider := m.URL == p.url || p.name == "gemini"
+	if m.Key == (Key{}) && isProvider {
 		m.Env = p.keyVariable
 	}
 	if value := variable("HUDDLE_MODEL_TOKENS_PER_HOUR"); value != "" {
@@ -96,9 +108,11 @@ func (m Model) load(home Home) (_ Model, err error) {
 	return m, m.check()
 }
 
-// overridden applies the variables that say which model, and where.
-func (m Model) overridden() Model {
-	n, name, address := m, variable("HUDDLE_MODEL"), variable("HUDDLE_MODEL_URL")
+// withOverrides applies the variables that say which model, and where.
+func (m Model) withOverrides() Model {
+	n := m
+	name := variable("HUDDLE_MODEL")
+	address := variable("HUDDLE_MODEL_URL")
 	var was string // the table's provider, if it has chosen one
 	if m.Provider+m.Name != "" {
 		was = m.providerName()
@@ -106,20 +120,26 @@ func (m Model) overridden() Model {
 	if name == "" {
 		n.Provider = was
 	}
-	n.Name, n.URL, n.Provider = cmp.Or(name, m.Name), cmp.Or(address, m.URL), cmp.Or(strings.ToLower(variable("HUDDLE_MODEL_PROVIDER")), n.Provider)
+	n.Name = cmp.Or(name, m.Name)
+	n.URL = cmp.Or(address, m.URL)
+	n.Provider = cmp.Or(strings.ToLower(variable("HUDDLE_MODEL_PROVIDER")), n.Provider)
 	// Gemini CLI has a variable of this name too, so it never displaces another provider.
 	if gemini := variable("GEMINI_MODEL"); gemini != "" && name == "" && n.providerName() == "gemini" {
-		n.Provider, n.Name = "gemini", gemini
+		n.Provider = "gemini"
+		n.Name = gemini
 	}
 	switch {
 	case was == "":
 	case n.providerName() != was: // what the table says of one provider is not for another
-		n.URL, n.Key, n.Embedding = address, Key{}, ""
+		n.URL = address
+		n.Key = Key{}
+		n.Embedding = ""
 	case n.URL != m.URL && was != "gemini": // nor is its key for another server of the same format
 		n.Key = Key{}
 	}
 	if m.Name != "" && n.Name != m.Name {
-		n.InputPrice, n.OutputPrice = nil, nil
+		n.InputPrice = nil
+		n.OutputPrice = nil
 	}
 	if file := variable("HUDDLE_MODEL_API_KEY_FILE"); file != "" {
 		n.Key = Key{File: file}
@@ -154,7 +174,8 @@ func (m Model) check() error {
 	switch {
 	case !isServiceURL(m.URL):
 		// It is not quoted, since it may hold a key.
-		return errors.New("the url must be like http://localhost:11434/v1, with no user or query: a key goes in api_key_file")
+		return errors.New("the url must be like http://localhost:11434/v1, with no user or query: " +
+			"a key goes in api_key_file")
 	case m.TokensPerHour < 0 || m.HubTokensPerHour < 0 || m.MaxOutputTokens < 0:
 		return errors.New("a number of tokens cannot be negative")
 	case bad(m.InputPrice) || bad(m.OutputPrice) || bad(m.EmbeddingPrice):

@@ -12,10 +12,10 @@ import (
 type Serving struct {
 	TLSCert     string `toml:"tls_cert"`
 	TLSKey      string `toml:"tls_key"`
-	BehindProxy bool   `toml:"behind_proxy"` // which serves TLS in its place
+	BehindProxy bool   `toml:"behind_proxy"` // a proxy in front serves TLS
 	PublicURL   string `toml:"public_url"`
 
-	// Where a replica hears the others, and where they reach it if that differs.
+	// The address on which a replica listens for the others, and the one that they dial if it differs.
 	ReplicaAddr      string `toml:"replica_addr"`
 	ReplicaAdvertise string `toml:"replica_advertise"`
 
@@ -23,8 +23,8 @@ type Serving struct {
 	Drain      Duration `toml:"drain"`       // between failing health checks and closing
 }
 
-// settleServing lets the environment override the settings, and makes their paths absolute.
-func (s *Serving) settleServing(home Home) (err error) {
+// loadServing lets the environment override the settings, and makes their paths absolute.
+func (s *Serving) loadServing(home Home) (err error) {
 	for variable, path := range map[string]*string{"HUDDLE_TLS_CERT": &s.TLSCert, "HUDDLE_TLS_KEY": &s.TLSKey} {
 		if value := os.Getenv(variable); value != "" {
 			*path, err = absolute(value, "")
@@ -41,7 +41,8 @@ func (s *Serving) settleServing(home Home) (err error) {
 		}
 	}
 	if s.MemberRate < 0 {
-		return fault.New(fault.Invalid, "%s: member_rate must be a number of requests a second, above 0", home.Settings())
+		return fault.New(fault.Invalid, "%s: member_rate must be a number of requests a second, above 0",
+			home.Settings())
 	}
 	s.PublicURL = cmp.Or(os.Getenv("HUDDLE_PUBLIC_URL"), s.PublicURL)
 	s.ReplicaAddr = cmp.Or(os.Getenv("HUDDLE_REPLICA_ADDR"), s.ReplicaAddr)

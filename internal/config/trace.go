@@ -16,7 +16,8 @@ type Traces struct {
 	KeyHeader string `toml:"api_key_header"` // "" means a bearer token
 }
 
-// traceVariables holds no key, so a hub may inherit them from an agent.
+// traceVariables lists the variables of the trace settings. None holds a key, so a hub
+// may inherit them from an agent.
 func traceVariables() []string {
 	return []string{"HUDDLE_TRACES_ENDPOINT", "HUDDLE_TRACES_PROJECT", "HUDDLE_TRACES_API_KEY_FILE", "PHOENIX_PROJECT"}
 }
@@ -39,7 +40,8 @@ func (t Traces) load(home Home) (_ Traces, err error) {
 	}
 	switch {
 	case !isServiceURL(t.Endpoint): // it is not quoted, since it may hold a key
-		return Traces{}, errors.New("the endpoint must be like http://localhost:6006, with no user or query: a key goes in api_key_file")
+		return Traces{}, errors.New("the endpoint must be like http://localhost:6006, with no user or query: " +
+			"a key goes in api_key_file")
 	case strings.ContainsAny(t.Project, "/?#"):
 		return Traces{}, errors.New("the name of a project cannot hold /, ? or #")
 	case strings.Trim(strings.ToLower(t.KeyHeader), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
@@ -52,5 +54,9 @@ func (t Traces) load(home Home) (_ Traces, err error) {
 // isServiceURL reports whether paths can be added to an address, and it holds no key.
 func isServiceURL(address string) bool {
 	u, err := url.Parse(address)
-	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https") && u.User == nil && !strings.ContainsAny(address, "?#")
+	if err != nil || u.Host == "" {
+		return false
+	}
+	mayHoldKey := u.User != nil || strings.ContainsAny(address, "?#")
+	return (u.Scheme == "http" || u.Scheme == "https") && !mayHoldKey
 }

@@ -33,7 +33,8 @@ var separator = sync.OnceValue(func() *regexp.Regexp {
 		closer + `(?::[ \t]*[\w&]+| string)[ \t]+=[ \t]+`, // after a type
 		`(?:=|:-)`,
 		closer + blanks + `(?::=|\?=|=>|=)` + blanks,
-		closer + `(?:\r?\n[ \t]*value)?` + blanks + `:(?:\*\*)?` + blanks, // Kubernetes has the value on the next line
+		// Kubernetes has the value on the next line.
+		closer + `(?:\r?\n[ \t]*value)?` + blanks + `:(?:\*\*)?` + blanks,
 		`>`,
 		`(?:["'],[ \t]*|(?: is)?[ \t]+)`,
 	}, "()|") + `())`)
@@ -65,7 +66,8 @@ func maskAssignments(text string) string {
 func secretValue(text string, start, end int) (from, to int) {
 	a := assignment{name: text[start:end], before: text[:start]}
 	if strings.HasSuffix(a.before, `\`) && len(a.name) > 1 && a.name[0] == 'n' { // an escaped line break
-		a.name, a.before = a.name[1:], ""
+		a.name = a.name[1:]
+		a.before = ""
 	}
 	level := sensitivityOf(a.name)
 	if level == harmless {
@@ -76,9 +78,11 @@ func secretValue(text string, start, end int) (from, to int) {
 		return 0, 0
 	}
 	quote := openingQuote(text[from:])
-	a.quoted, from = quote != "", from+len(quote)
+	a.quoted = quote != ""
+	from += len(quote)
 	to = from + a.valueLength(text[from:min(from+longestJudged, len(text))], quote)
-	a.value, a.after = text[from:to], text[to:]
+	a.value = text[from:to]
+	a.after = text[to:]
 	if !a.isSecret(level) {
 		return 0, 0
 	}

@@ -32,7 +32,8 @@ var ordinary = []string{
 	"GITHUB_TOKEN: ${{ secrets.GITHUB_TOKEN }}", "export API_TOKEN=$(pass show api)", "API_TOKEN=<your token>",
 	"API_TOKEN=", "export API_TOKEN=…", "PASSWORD_FILE=/run/secrets/db", "TOKEN_URL=https://example.com/oauth2/token",
 	"missing API_TOKEN: set it first", "the --password flag is gone", "--token TOKEN", "--password-stdin < file",
-	"psql --no-password shop", "id-token: write", "password: SecretStr", "secret: Optional[str] = None", "PWD=/home/ann",
+	"psql --no-password shop", "id-token: write", "password: SecretStr", "secret: Optional[str] = None",
+	"PWD=/home/ann",
 	`password: "Enter your password",`, `PASSWORD = "password"`, `token: "keyword.operator"`, "SORT_KEY=name",
 	"API_KEY: process.env.API_KEY,", "token = base64.b64decode(raw)", "apiKey: apiKey2,", "the password is wrong",
 	"password_min_length: 12", "Token::Ident(name)", "password_reset.txt:12", "mysql -p shop", "token: Token<'a>",
@@ -91,10 +92,12 @@ func TestOnlyTheCredentialIsMasked(t *testing.T) {
 			secret[i] = alphabet[r.IntN(len(alphabet))]
 		}
 		secret[r.IntN(len(secret))] = '7'
-		form := pick(ordinary) + "\n" + pick([]string{pick(assignments), pick(ambiguousAssignments)}) + "\n" + pick(ordinary)
+		form := pick(ordinary) + "\n" + pick([]string{pick(assignments), pick(ambiguousAssignments)}) + "\n" +
+			pick(ordinary)
 		checkMasked(t, form, string(secret))
 		text := strings.ReplaceAll(form, "§", string(secret))
-		if got := strings.Join(Lines(strings.Split(text, "\n")), "\n"); got != Secrets(text) || !SecretText(text) || SecretText(got) {
+		if got := strings.Join(Lines(strings.Split(text, "\n")), "\n"); got != Secrets(text) || !SecretText(text) ||
+			SecretText(got) {
 			t.Fatalf("Lines, Secrets and SecretText disagree on %q", text)
 		}
 	}
@@ -102,7 +105,8 @@ func TestOnlyTheCredentialIsMasked(t *testing.T) {
 
 func TestMaskingTwiceChangesNothing(t *testing.T) {
 	parts := []string{
-		"API_TOKEN", "password", "--token", "key", "=", ":", ": ", " = ", " ", "\n", `"`, "'", `\`, ",", ";", "&", "<", ">",
+		"API_TOKEN", "password", "--token", "key", "=", ":", ": ", " = ", " ", "\n", `"`, "'", `\`, ",", ";", "&", "<",
+		">",
 		"://", "@", "/", "hunter2", "x", Mark, "é", "\xff", "Bearer ", "curl -u a:", strings.Repeat("Qk7x", 8),
 	}
 	r := rand.New(rand.NewPCG(3, 4))
@@ -111,7 +115,8 @@ func TestMaskingTwiceChangesNothing(t *testing.T) {
 		for range r.IntN(14) {
 			text.WriteString(parts[r.IntN(len(parts))])
 		}
-		if once := Secrets(text.String()); Secrets(once) != once || SecretText(text.String()) != (once != text.String()) {
+		if once := Secrets(text.String()); Secrets(once) != once ||
+			SecretText(text.String()) != (once != text.String()) {
 			t.Fatalf("Secrets(%q) = %q, and then %q", text.String(), once, Secrets(once))
 		}
 	}

@@ -27,10 +27,14 @@ func SecretFile(file string) bool {
 		".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials", ".kubeconfig", ".secret", ".secrets":
 		return true
 	case "", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".properties", ".conf":
-		if containsAny(name, "secret", "credential", "password", "service-account", "service_account", "kubeconfig", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") ||
-			containsAny(file, "/secrets/", "/.secrets/", "/.ssh/", "/.aws/", "/.kube/", "/.docker/config.json") {
+		namesSecret := containsAny(name, "secret", "credential", "password", "service-account", "service_account",
+			"kubeconfig", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519")
+		inSecretFolder := containsAny(file, "/secrets/", "/.secrets/", "/.ssh/", "/.aws/", "/.kube/")
+		if namesSecret || inSecretFolder || strings.Contains(file, "/.docker/config.json") {
 			return true
 		}
 	}
-	return containsAny("/"+name, "/.env.", "/.env-", "/.env_") && !containsAny(name, "example", "sample", "template") || name == ".dev.vars" || name == "token.txt"
+	isEnvFile := containsAny("/"+name, "/.env.", "/.env-", "/.env_")
+	isExample := containsAny(name, "example", "sample", "template")
+	return isEnvFile && !isExample || name == ".dev.vars" || name == "token.txt"
 }

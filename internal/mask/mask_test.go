@@ -12,7 +12,8 @@ func TestKeysAreMasked(t *testing.T) {
 	for _, key := range []string{
 		"AK" + "IA" + body(16), "gh" + "p_" + body(36), "github" + "_pat_" + body(82), "gl" + "pat-" + body(20),
 		"sk" + "-ant-api03-" + body(90), "sk" + "-proj-" + body(48), "sk" + "-" + body(48), "sk" + "_live_" + body(24),
-		"wh" + "sec_" + body(32), "xo" + "xb-12-" + body(24), "AI" + "za" + body(35), "np" + "m_" + body(36), "h" + "f_" + body(34),
+		"wh" + "sec_" + body(32), "xo" + "xb-12-" + body(24), "AI" + "za" + body(35), "np" + "m_" + body(36),
+		"h" + "f_" + body(34),
 		"gs" + "k_" + body(52), "xa" + "i-" + body(80), "hud" + "dle_" + body(26),
 		"ey" + "J" + body(20) + ".ey" + "J" + body(30) + "." + body(43),
 		"-----BEGIN RSA PRIV" + "ATE KEY-----\n" + body(64) + "\nAB==\n-----END RSA PRIV" + "ATE KEY-----",
@@ -78,10 +79,15 @@ func TestLinesHideWhatOnlyTheRestOfTheFileWouldGiveAway(t *testing.T) {
 func TestSecretFile(t *testing.T) {
 	for want, files := range map[bool][]string{
 		true: {
-			".env", "api/.env.local", "certs/tls.KEY", ".ssh/id_rsa", "config/secrets.yaml", ".aws/credentials", "prod.tfvars",
-			".env-prod", "secrets/db.yml", "deploy/Secrets/db", "terraform.tfstate.backup", "tls.key.bak", ".ssh/deploy", ".docker/config.json", "token.txt",
+			".env", "api/.env.local", "certs/tls.KEY", ".ssh/id_rsa", "config/secrets.yaml", ".aws/credentials",
+			"prod.tfvars",
+			".env-prod", "secrets/db.yml", "deploy/Secrets/db", "terraform.tfstate.backup", "tls.key.bak",
+			".ssh/deploy", ".docker/config.json", "token.txt",
 		},
-		false: {".env-example", "secrets/store.go", "mysecrets/a.json", "tokens.json", ".env.example", "id_rsa.pub", "src/password.go", "secrets/README.md", "environment.ts", "package.json"},
+		false: {
+			".env-example", "secrets/store.go", "mysecrets/a.json", "tokens.json", ".env.example", "id_rsa.pub",
+			"src/password.go", "secrets/README.md", "environment.ts", "package.json",
+		},
 	} {
 		for _, file := range files {
 			if SecretFile(file) != want {

@@ -36,7 +36,8 @@ func sensitivityOf(name string) sensitivity {
 	if len(words) == 0 || slices.Contains(words, "public") || slices.Contains(words, "pub") {
 		return harmless
 	}
-	last, previous := words[len(words)-1], ""
+	last := words[len(words)-1]
+	previous := ""
 	if len(words) > 1 {
 		previous = words[len(words)-2]
 	}

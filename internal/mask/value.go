@@ -118,7 +118,8 @@ func (a *assignment) isInSentence() bool {
 
 // repeatsName reports whether the value only says the name again, as in password=password.
 func (a *assignment) repeatsName() bool {
-	name, value := strings.Join(wordsOf(a.name), ""), strings.Join(wordsOf(a.value), "")
+	name := strings.Join(wordsOf(a.name), "")
+	value := strings.Join(wordsOf(a.value), "")
 	return strings.Contains(name, value) || strings.HasSuffix(value, name) && len(wordsOf(a.name)) > 1
 }
 

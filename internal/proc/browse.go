@@ -13,12 +13,14 @@ import (
 // does. That may be the browser itself, so it is given only a moment to fail, and then
 // left running.
 func Browse(url string) error {
-	opener, args := os.Getenv("BROWSER"), []string{url}
+	opener := os.Getenv("BROWSER")
+	args := []string{url}
 	switch {
 	case runtime.GOOS == "darwin":
 		opener = cmp.Or(opener, "open")
 	case runtime.GOOS == "windows" && opener == "":
-		opener, args = "rundll32", []string{"url.dll,FileProtocolHandler", url}
+		opener = "rundll32"
+		args = []string{"url.dll,FileProtocolHandler", url}
 	default:
 		opener = cmp.Or(opener, "xdg-open")
 	}

@@ -12,7 +12,8 @@ func Find(pid int) (Process, bool) {
 	const state, parent, startTime = 0, 1, 19
 	data, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	stat := string(data)
-	from, to := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
+	from := strings.IndexByte(stat, '(')
+	to := strings.LastIndexByte(stat, ')')
 	fields := strings.Fields(stat[to+1:])
 	if err != nil || from < 0 || len(fields) <= startTime || fields[state] == "Z" {
 		return Process{}, false

@@ -21,9 +21,12 @@ func Find(pid int) (Process, bool) {
 		image                         [windows.MAX_PATH]uint16
 		length                        = uint32(len(image))
 	)
-	if windows.GetProcessTimes(h, &created, &exited, &kernel, &user) != nil ||
-		windows.NtQueryInformationProcess(h, windows.ProcessBasicInformation, unsafe.Pointer(&info), uint32(unsafe.Sizeof(info)), nil) != nil ||
-		info.ExitStatus != windows.STATUS_PENDING {
+	if windows.GetProcessTimes(h, &created, &exited, &kernel, &user) != nil {
+		return Process{}, false
+	}
+	size := uint32(unsafe.Sizeof(info))
+	err = windows.NtQueryInformationProcess(h, windows.ProcessBasicInformation, unsafe.Pointer(&info), size, nil)
+	if err != nil || info.ExitStatus != windows.STATUS_PENDING {
 		return Process{}, false
 	}
 	p := Process{PID: pid, Parent: int(info.InheritedFromUniqueProcessId), started: created.Nanoseconds()}

@@ -10,6 +10,8 @@ import (
 // waits for it: Windows cannot turn one process into another.
 func Replace(program string, args []string) error {
 	cmd := exec.CommandContext(context.Background(), program, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
 	return cmd.Run()
 }

@@ -9,36 +9,36 @@ import (
 	"time"
 )
 
-// keeperScript ends its own process group once its input closes, which the
+// watchdogScript ends its own process group once its input closes, which the
 // system sees to however the process at the other end dies.
-const keeperScript = `trap '' TERM HUP INT; read _; kill -TERM 0; command -p sleep 2; kill -KILL 0`
+const watchdogScript = `trap '' TERM HUP INT; read _; kill -TERM 0; command -p sleep 2; kill -KILL 0`
 
 // A Tree is a process and all that it starts.
 //
-// Its processes share a group with a shell, the keeper, which ends the group if
+// Its processes share a group with a watchdog shell, which ends the group if
 // this process is killed. Those that have left the group are found through their
 // parents by [Tree.Terminate] and [Tree.Kill]. One that has left the group and lost
 // its parent, as a daemon has, is out of reach.
 type Tree struct {
-	keeper *exec.Cmd
-	known  []Process
+	watchdog *exec.Cmd
+	known    []Process
 }
 
 // StartTree starts cmd as the root of a tree. The caller waits for cmd, and calls
 // [Tree.Kill] once in the end.
 func StartTree(cmd *exec.Cmd) (*Tree, error) {
-	keeper := &exec.Cmd{
-		Path: "/bin/sh", Args: []string{"sh", "-c", keeperScript}, Env: []string{}, Dir: "/",
+	watchdog := &exec.Cmd{
+		Path: "/bin/sh", Args: []string{"sh", "-c", watchdogScript}, Env: []string{}, Dir: "/",
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
 	}
-	if _, err := keeper.StdinPipe(); err != nil { // open until keeper.Wait
+	if _, err := watchdog.StdinPipe(); err != nil { // open until keeper.Wait
 		return nil, err
 	}
-	if err := keeper.Start(); err != nil {
+	if err := watchdog.Start(); err != nil {
 		return nil, err
 	}
-	t := &Tree{keeper: keeper}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: keeper.Process.Pid}
+	t := &Tree{watchdog: watchdog}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: watchdog.Process.Pid}
 	if err := cmd.Start(); err != nil {
 		t.Kill()
 		return nil, err
@@ -51,16 +51,16 @@ func StartTree(cmd *exec.Cmd) (*Tree, error) {
 
 // Terminate asks the tree's processes to exit.
 func (t *Tree) Terminate() {
-	t.survey() // while every child still has its parent
-	_ = syscall.Kill(-t.keeper.Process.Pid, syscall.SIGTERM)
+	t.refresh() // while every child still has its parent
+	_ = syscall.Kill(-t.watchdog.Process.Pid, syscall.SIGTERM)
 }
 
 // Kill ends the tree's processes, and waits for that.
 func (t *Tree) Kill() {
-	const patience = 5 * time.Second // for one that is stuck in the kernel, or another user's
-	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
-		t.survey()
-		_ = syscall.Kill(-t.keeper.Process.Pid, syscall.SIGKILL)
+	const timeout = 5 * time.Second // for a process that is stuck in the kernel, or another user's
+	for deadline := time.Now().Add(timeout); ; time.Sleep(5 * time.Millisecond) {
+		t.refresh()
+		_ = syscall.Kill(-t.watchdog.Process.Pid, syscall.SIGKILL)
 		for _, p := range t.known {
 			_ = syscall.Kill(p.PID, syscall.SIGKILL) // it may have exited since
 		}
@@ -68,11 +68,11 @@ func (t *Tree) Kill() {
 			break
 		}
 	}
-	_ = t.keeper.Wait() // last, since until then no other group can take its number
+	_ = t.watchdog.Wait() // last, since until then no other group can take its number
 }
 
-// survey brings the list of known processes up to date.
-func (t *Tree) survey() {
+// refresh brings the list of known processes up to date.
+func (t *Tree) refresh() {
 	children := map[int][]Process{}
 	var found []Process
 	for _, pid := range pids() {
@@ -81,7 +81,8 @@ func (t *Tree) survey() {
 			continue
 		}
 		group, _ := syscall.Getpgid(pid)
-		if group == t.keeper.Process.Pid || slices.ContainsFunc(t.known, func(k Process) bool { return k.PID == pid && k.started == p.started }) {
+		isSame := func(k Process) bool { return k.PID == pid && k.started == p.started }
+		if group == t.watchdog.Process.Pid || slices.ContainsFunc(t.known, isSame) {
 			found = append(found, p)
 		} else {
 			children[p.Parent] = append(children[p.Parent], p)

@@ -36,7 +36,8 @@ type Tail struct {
 func (t *Tail) Write(data []byte) (int, error) {
 	t.Kept = append(t.Kept, data...)
 	if over := len(t.Kept) - t.Size; over > 0 {
-		t.Kept, t.Cut = append(t.Kept[:0], t.Kept[over:]...), true
+		t.Kept = append(t.Kept[:0], t.Kept[over:]...)
+		t.Cut = true
 	}
 	return len(data), nil
 }

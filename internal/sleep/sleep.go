@@ -1,4 +1,4 @@
-// Package sleep puts a goroutine to sleep, and rouses one.
+// Package sleep provides a sleep that a context can end, and a wake-up signal that never blocks.
 package sleep
 
 import (
@@ -16,8 +16,8 @@ func For(ctx context.Context, d time.Duration) bool {
 	}
 }
 
-// Wake signals whoever waits on a channel with room for one, and never blocks.
-// Signals that come before the last was taken count as one.
+// Wake sends on a channel that has a buffer of one, and never blocks. Signals that are
+// sent before the receiver has taken the first count as one.
 func Wake(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

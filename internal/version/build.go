@@ -14,13 +14,14 @@ type Build struct {
 	Size     int64  `json:"size"`
 }
 
-// Installed describes this program's file as it is now. A process that has
-// outlived an upgrade so describes the new file, under its own old version.
+// Installed describes this program's file as it is now. In a process that was started
+// before an upgrade, that is the new file with the old version.
 func Installed() Build {
 	b := Build{Version: String()}
 	b.Program, _ = os.Executable() // it works on every system that Huddle is built for
 	if info, err := os.Stat(b.Program); err == nil {
-		b.Modified, b.Size = info.ModTime().UnixNano(), info.Size()
+		b.Modified = info.ModTime().UnixNano()
+		b.Size = info.Size()
 	}
 	return b
 }
@@ -28,11 +29,14 @@ func Installed() Build {
 // Supersedes reports whether b should take over from a running build: it is a
 // later version or, where versions cannot tell, has been put in the other's place.
 func (b Build) Supersedes(running Build) bool {
-	// A process can outlive its file, whose successor is what it would start, over and over.
-	if b.Size == 0 || b.Program == running.Program && b.Modified == running.Modified && b.Size == running.Size {
+	// The same file never supersedes itself, whatever the versions say. Otherwise a process
+	// that has outlived an upgrade would restart the new hub over and over.
+	sameFile := b.Program == running.Program && b.Modified == running.Modified && b.Size == running.Size
+	if b.Size == 0 || sameFile {
 		return false
 	}
-	if order := semver.Compare(b.Version, running.Version); order != 0 && semver.IsValid(b.Version) && semver.IsValid(running.Version) {
+	bothValid := semver.IsValid(b.Version) && semver.IsValid(running.Version)
+	if order := semver.Compare(b.Version, running.Version); bothValid && order != 0 {
 		return order > 0
 	}
 	return b.Program == running.Program

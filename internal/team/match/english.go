@@ -3,12 +3,16 @@ package match
 // isFiller reports whether a word in lower case is only grammar.
 func isFiller(word string) bool {
 	switch word {
-	case "about", "after", "again", "all", "also", "am", "an", "and", "any", "anybody", "anyone", "anything", "are", "as", "at",
+	case "about", "after", "again", "all", "also", "am", "an", "and", "any", "anybody", "anyone", "anything", "are",
+		"as", "at",
 		"be", "because", "been", "before", "being", "both", "but", "by", "can", "could", "did", "do", "does", "doing",
-		"don", "done", "down", "each", "else", "for", "from", "had", "has", "have", "he", "her", "here", "him", "his", "how",
-		"if", "in", "into", "is", "isn", "it", "its", "just", "let", "ll", "may", "me", "more", "must", "my", "no", "not",
+		"don", "done", "down", "each", "else", "for", "from", "had", "has", "have", "he", "her", "here", "him", "his",
+		"how",
+		"if", "in", "into", "is", "isn", "it", "its", "just", "let", "ll", "may", "me", "more", "must", "my", "no",
+		"not",
 		"now", "of", "off", "on", "once", "only", "onto", "or", "other", "our", "out", "over", "please", "re", "she",
-		"should", "so", "some", "someone", "something", "than", "that", "the", "their", "them", "then", "there", "these", "they",
+		"should", "so", "some", "someone", "something", "than", "that", "the", "their", "them", "then", "there",
+		"these", "they",
 		"this", "those", "through", "to", "too", "under", "up", "us", "ve", "very", "via", "was", "we", "were", "what",
 		"when", "where", "whether", "which", "while", "who", "why", "will", "with", "would", "yet", "you", "your":
 		return true
@@ -30,7 +34,8 @@ func isPlace(word string) bool {
 func isGeneric(stem string) bool {
 	switch stem {
 	case "ad", "add", "bug", "build", "chang", "clean", "cleanup", "code", "creat", "edit", "file", "fix", "get", "go",
-		"implement", "improv", "introduc", "investig", "issu", "look", "make", "modifi", "need", "new", "problem", "refactor", "resolv",
+		"implement", "improv", "introduc", "investig", "issu", "look", "make", "modifi", "need", "new", "problem",
+		"refactor", "resolv",
 		"rework", "rewrit", "src", "start", "task", "tri", "updat", "use", "want", "work", "write",
 		"bump", "track", "typo", "upgrad":
 		return true
@@ -42,7 +47,8 @@ func isGeneric(stem string) bool {
 // small team has too few texts for its own statistics to show that.
 func isCommon(stem string) bool {
 	switch stem {
-	case "api", "app", "class", "compon", "data", "doc", "endpoint", "error", "featur", "function", "handl", "latest", "logic",
+	case "api", "app", "class", "compon", "data", "doc", "endpoint", "error", "featur", "function", "handl", "latest",
+		"logic",
 		"method", "modul", "move", "page", "servic", "support", "test", "type", "unit", "user", "version":
 		return true
 	}
@@ -58,12 +64,12 @@ func isDecision(stem string) bool {
 	return false
 }
 
-// A craft is what is done to the subject of a piece of work. Testing a feature
+// An activity is what is done to the subject of a piece of work. Testing a feature
 // is not the same work as building it, however many words the two share.
-type craft int
+type activity int
 
 const (
-	building craft = iota
+	building activity = iota
 	verifying
 	documenting
 	reviewing
@@ -78,7 +84,7 @@ func isMaking(stem string) bool {
 	return false
 }
 
-func craftOf(stem string) craft {
+func activityOf(stem string) activity {
 	switch stem {
 	case "test":
 		return verifying

@@ -18,26 +18,30 @@ type Index[D comparable] struct {
 }
 
 type slot[D comparable] struct {
-	doc   D
-	terms Terms
-	focus float32
-	order uint64
+	doc           D
+	terms         Terms
+	lengthPenalty float32
+	order         uint64
 }
 
 // Put adds a document, or replaces its terms.
 func (x *Index[D]) Put(doc D, terms Terms) {
 	x.Remove(doc)
 	if x.postings == nil {
-		x.postings, x.slotOf = make(map[Term][]int32), make(map[D]int32)
+		x.postings = make(map[Term][]int32)
+		x.slotOf = make(map[D]int32)
 	}
 	i := int32(len(x.slots))
 	if n := len(x.free); n > 0 {
-		i, x.free = x.free[n-1], x.free[:n-1]
+		i = x.free[n-1]
+		x.free = x.free[:n-1]
 	} else {
-		x.slots, x.scores = append(x.slots, slot[D]{}), append(x.scores, 0)
+		x.slots = append(x.slots, slot[D]{})
+		x.scores = append(x.scores, 0)
 	}
 	x.added++
-	x.slots[i], x.slotOf[doc] = slot[D]{doc, terms, float32(focus(terms)), x.added}, i
+	x.slots[i] = slot[D]{doc: doc, terms: terms, lengthPenalty: float32(lengthPenalty(terms)), order: x.added}
+	x.slotOf[doc] = i
 	for _, t := range terms {
 		x.postings[t] = append(x.postings[t], i)
 	}
@@ -50,12 +54,14 @@ func (x *Index[D]) Remove(doc D) {
 		return
 	}
 	for _, t := range x.slots[i].terms {
-		if x.postings[t] = slices.DeleteFunc(x.postings[t], func(j int32) bool { return j == i }); len(x.postings[t]) == 0 {
+		x.postings[t] = slices.DeleteFunc(x.postings[t], func(j int32) bool { return j == i })
+		if len(x.postings[t]) == 0 {
 			delete(x.postings, t)
 		}
 	}
 	delete(x.slotOf, doc)
-	x.slots[i], x.free = slot[D]{}, append(x.free, i)
+	x.slots[i] = slot[D]{}
+	x.free = append(x.free, i)
 }
 
 // Search returns up to limit documents that share terms with the query: those
@@ -73,19 +79,21 @@ func (x *Index[D]) SearchFunc(query Terms, limit int, admit func(D) bool) []D {
 			x.scores[i] += w
 		}
 	}
-	best, least := make([]int32, 0, limit+1), float32(math.SmallestNonzeroFloat32)
+	best := make([]int32, 0, limit+1)
+	least := float32(math.SmallestNonzeroFloat32) // the lowest score that can still get into best
 	for i := int32(len(x.scores)) - 1; i >= 0; i-- {
-		if x.scores[i] < least { // focus can only lower it
+		if x.scores[i] < least { // lengthPenalty can only lower it
 			continue
 		}
-		x.scores[i] *= x.slots[i].focus
+		x.scores[i] *= x.slots[i].lengthPenalty
 		at := len(best)
 		for at > 0 && x.outranks(i, best[at-1]) {
 			at--
 		}
 		if at < limit && admit(x.slots[i].doc) {
 			best = slices.Insert(best, at, i)
-			if best = best[:min(len(best), limit)]; len(best) == limit {
+			best = best[:min(len(best), limit)]
+			if len(best) == limit {
 				least = x.scores[best[limit-1]]
 			}
 		}
@@ -111,8 +119,8 @@ func (x *Index[D]) weight(t Term) float64 {
 	return math.Log(float64(len(x.slotOf)+unseenDocuments) / float64(max(len(x.postings[t]), 1)))
 }
 
-// focus discounts a long document, which shares some words with anything.
-func focus(doc Terms) float64 {
+// lengthPenalty discounts a long document, which shares some words with anything.
+func lengthPenalty(doc Terms) float64 {
 	const usual = 30
 	return math.Pow(usual/float64(max(len(doc), usual)), 0.3)
 }

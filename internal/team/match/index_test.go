@@ -33,7 +33,7 @@ func rank(docs []document, query Terms) []int {
 	}
 	var ids []int
 	for _, d := range slices.Backward(docs) {
-		if scores[d.id] *= float32(focus(d.terms)); scores[d.id] > 0 {
+		if scores[d.id] *= float32(lengthPenalty(d.terms)); scores[d.id] > 0 {
 			ids = append(ids, d.id)
 		}
 	}
@@ -63,7 +63,9 @@ func TestSearchAgreesWithBruteForce(t *testing.T) {
 				t.Fatalf("seed %d: Search(%v, %d) = %v, want the first of %v", seed, query, limit, got, want)
 			}
 			want = slices.DeleteFunc(want, func(id int) bool { return id >= 20 })
-			if got := index.SearchFunc(query, limit, func(id int) bool { return id < 20 }); !slices.Equal(got, want[:min(len(want), limit)]) {
+			if got := index.SearchFunc(query, limit, func(id int) bool {
+				return id < 20
+			}); !slices.Equal(got, want[:min(len(want), limit)]) {
 				t.Fatalf("seed %d: SearchFunc(%v, %d) = %v, want the first of %v", seed, query, limit, got, want)
 			}
 		}

@@ -5,7 +5,7 @@ import (
 	"unicode"
 )
 
-// A clause is words in lower case, without apostrophes.
+// A clause is the words between two punctuation marks, in lower case and without apostrophes.
 type clause []string
 
 type sentence []clause
@@ -19,7 +19,8 @@ func sentences(text string) []sentence {
 	)
 	endClause := func() {
 		if len(words) > 0 {
-			current, words = append(current, words), nil
+			current = append(current, words)
+			words = nil
 		}
 	}
 	for line := range strings.Lines(unquoted(strings.ToLower(text))) {
@@ -35,14 +36,15 @@ func sentences(text string) []sentence {
 				endClause()
 			}
 			if strings.ContainsAny(tail, ";.!?") && len(current) > 0 {
-				all, current = append(all, current), nil
+				all = append(all, current)
+				current = nil
 			}
 		}
 	}
 	return all
 }
 
-// unquoted drops what is quoted. A mark that nothing closes quotes nothing.
+// unquoted drops what is quoted. A quotation mark that is never closed is ignored.
 func unquoted(text string) string {
 	for _, r := range [][2]string{{"```", "`"}, {"“", `"`}, {"”", `"`}, {"—", " - "}} {
 		text = strings.ReplaceAll(text, r[0], r[1])
@@ -75,7 +77,7 @@ func (c clause) is(i int, list string) bool {
 	return false
 }
 
-// within is [clause.is] for any word from one place to another, both included.
+// within is [clause.is] for any word between two indexes, both included.
 func (c clause) within(from, to int, list string) bool {
 	for i := max(from, 0); i <= min(to, len(c)-1); i++ {
 		if c.is(i, list) {

@@ -22,7 +22,7 @@ const (
 	numberBit Term = 1 << iota
 	commonBit
 	decisionBit
-	sortBits = iota
+	flagBits = iota
 )
 
 func (t Term) isNumber() bool { return t&numberBit != 0 }
@@ -62,7 +62,7 @@ type Analyzer struct {
 	bytes int // about what known takes
 }
 
-// A lexeme is a word as the rules see it. It is zero for mere grammar.
+// A lexeme is an analysed word. It is zero for a filler word, such as "the".
 type lexeme struct {
 	stem string
 	term Term // zero if the word is generic
@@ -113,7 +113,8 @@ func (a *Analyzer) Spellings(texts ...string) Terms {
 func compounds(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-			if strings.LastIndexFunc(word, unicode.IsUpper) > 0 && strings.ContainsFunc(word, unicode.IsLower) && !yield(word) {
+			mixedCase := strings.LastIndexFunc(word, unicode.IsUpper) > 0 && strings.ContainsFunc(word, unicode.IsLower)
+			if mixedCase && !yield(word) {
 				return
 			}
 		}
@@ -124,7 +125,8 @@ func (a *Analyzer) lexeme(word string) lexeme {
 	l, ok := a.known[word]
 	if !ok {
 		if a.known == nil || a.bytes >= maxKnownBytes {
-			a.known, a.bytes = make(map[string]lexeme), 0
+			a.known = make(map[string]lexeme)
+			a.bytes = 0
 		}
 		word = strings.Clone(word) // or the whole text would be kept
 		l = lexemeOf(strings.ToLower(singular(word)))
@@ -153,7 +155,7 @@ func lexemeOf(word string) lexeme {
 	}
 	h := fnv.New64a()
 	h.Write([]byte(stem))
-	term := Term(h.Sum64()) << sortBits
+	term := Term(h.Sum64()) << flagBits
 	if number {
 		term |= numberBit
 	}
@@ -189,7 +191,8 @@ func Words(text string) iter.Seq[string] {
 			}
 			end, next := cut(was, is, i, last)
 			if was == unspaced && is == unspaced {
-				end, next = i+len(string(r)), i
+				end = i + len(string(r))
+				next = i
 			}
 			if end > start && was != space && !yield(text[start:end]) {
 				return

@@ -20,9 +20,9 @@ type Target string
 // Parse cleans a target as people and models type it: "./src/a.go", "src\a.go",
 // "src//a.go" and "`src/a.go:42`" all give "src/a.go". It returns "" for a blank.
 func Parse(s string) Target {
-	// Taking off one layer, such as "./", can bare another, such as quotes.
+	// One step can expose more to clean, as when quotes follow "./", so repeat until nothing changes.
 	for {
-		next := peel(s)
+		next := cleanOnce(s)
 		if next == s {
 			return Target(s)
 		}
@@ -30,7 +30,7 @@ func Parse(s string) Target {
 	}
 }
 
-func peel(s string) string {
+func cleanOnce(s string) string {
 	s = strings.Trim(strings.Join(strings.Fields(norm.NFC.String(s)), " "), "`\"' \ufeff")
 	switch {
 	case s == "":
@@ -84,14 +84,17 @@ func (t Target) IsTag() bool {
 	if t.IsPath() || strings.Count(s, " ") > 1 || strings.Contains(s, "/") {
 		return isProse(s)
 	}
-	return !strings.ContainsFunc(s, unicode.IsDigit) || !strings.ContainsAny(s, " -_#:") && strings.ContainsFunc(s, unicode.IsLetter)
+	loneWord := !strings.ContainsAny(s, " -_#:") && strings.ContainsFunc(s, unicode.IsLetter)
+	return loneWord || !strings.ContainsFunc(s, unicode.IsDigit)
 }
 
 // isProse reports whether s is common English that is spelled like a path.
 func isProse(s string) bool {
 	switch strings.ToLower(s) {
-	case "e.g", "i.e", "a.k.a", "a.m", "p.m", "u.s", "and/or", "either/or", "n/a", "w/o", "i/o", "a/b", "ci/cd", "ui/ux", "ux/ui",
-		"read/write", "on/off", "yes/no", "true/false", "before/after", "input/output", "request/response", "client/server":
+	case "e.g", "i.e", "a.k.a", "a.m", "p.m", "u.s", "and/or", "either/or", "n/a", "w/o", "i/o", "a/b", "ci/cd",
+		"ui/ux", "ux/ui",
+		"read/write", "on/off", "yes/no", "true/false", "before/after", "input/output", "request/response",
+		"client/server":
 		return true
 	}
 	return false
@@ -139,8 +142,10 @@ func Mentions(text string, limit int) []Target {
 			continue
 		}
 		t := Parse(strings.TrimPrefix(word, "@"))
-		folder := strings.HasSuffix(word, "/") && len(t) > 1 && !strings.Contains(word, "://") // "docs/", but not "w/"
-		if (folder || t.IsPath()) && !isProse(string(t)) && strings.ContainsFunc(string(t), unicode.IsLetter) && !slices.Contains(found, t) {
+		// "docs/" is a folder, but "w/" is not.
+		folder := strings.HasSuffix(word, "/") && len(t) > 1 && !strings.Contains(word, "://")
+		plausible := !isProse(string(t)) && strings.ContainsFunc(string(t), unicode.IsLetter)
+		if (folder || t.IsPath()) && plausible && !slices.Contains(found, t) {
 			found = append(found, t)
 		}
 	}

@@ -10,7 +10,8 @@ func TestParse(t *testing.T) {
 	for want, spellings := range map[Target][]string{
 		"src/a.go": {
 			"src/a.go", "./src/a.go", `src\a.go`, `.\src\a.go`, "src//a.go", "src/x/../a.go", " src/a.go\n",
-			"`src/a.go`", `"src/a.go"`, "src/a.go:42", "src/a.go:42:7", "src/a.go:10-20", "src/a.go#L3-L9", "`src/a.go`:42",
+			"`src/a.go`", `"src/a.go"`, "src/a.go:42", "src/a.go:42:7", "src/a.go:10-20", "src/a.go#L3-L9",
+			"`src/a.go`:42",
 		},
 		"src/auth":              {"src/auth/", "./src/auth/."},
 		"Q3 board deck":         {"Q3  board\tdeck", "'Q3 board deck'", "the Q3 board deck"},
@@ -30,7 +31,10 @@ func TestParse(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, s := range []string{"./`a.go`", "a.go:1/", "./ a", "a:\\\\b", "x://", "..:1", "the the .", "e\u0301/\u0301", "\xff/'"} {
+	for _, s := range []string{
+		"./`a.go`", "a.go:1/", "./ a", "a:\\\\b", "x://", "..:1", "the the .", "e\u0301/\u0301",
+		"\xff/'",
+	} {
 		f.Add(s)
 	}
 	f.Fuzz(func(t *testing.T, s string) {
@@ -74,8 +78,11 @@ func TestCovers(t *testing.T) {
 
 func TestIsTag(t *testing.T) {
 	for want, targets := range map[bool][]Target{
-		true:  {"billing", "customer support", "front-end", "i18n", "k8s", "oauth2", "CI/CD"},
-		false: {"src/billing", "main.go", "*.sql", "Q3 deck", "spring launch plan", "PAY-142", "#142", "https://example.com/doc"},
+		true: {"billing", "customer support", "front-end", "i18n", "k8s", "oauth2", "CI/CD"},
+		false: {
+			"src/billing", "main.go", "*.sql", "Q3 deck", "spring launch plan", "PAY-142", "#142",
+			"https://example.com/doc",
+		},
 	} {
 		for _, name := range targets {
 			if name.IsTag() != want {

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// A Tree files values under targets, and finds those that overlap a target
+// A Tree stores values under targets, and finds those that overlap a target
 // without looking at the rest. The zero value is empty.
 type Tree[V comparable] struct {
 	children map[string]*Tree[V]
-	here     []V
+	values   []V
 	globs    []glob[V] // those whose fixed folders end here
 }
 
@@ -19,18 +19,18 @@ type glob[V comparable] struct {
 	value V
 }
 
-// fixed returns the part of a key that is free of wildcards, in whole segments.
-func fixed(key string) string {
+// literalPrefix returns the part of a key that is free of wildcards, in whole segments.
+func literalPrefix(key string) string {
 	if !isGlob(key) {
 		return key
 	}
 	return key[:max(strings.LastIndexByte(key[:strings.IndexAny(key, "*?{")], '/'), 0)]
 }
 
-// Add files v under t.
+// Add stores v under t.
 func (n *Tree[V]) Add(t Target, v V) {
 	key := t.Key()
-	for rest := fixed(key); rest != ""; {
+	for rest := literalPrefix(key); rest != ""; {
 		var segment string
 		segment, rest, _ = strings.Cut(rest, "/")
 		if n.children == nil {
@@ -44,14 +44,14 @@ func (n *Tree[V]) Add(t Target, v V) {
 	if isGlob(key) {
 		n.globs = append(n.globs, glob[V]{key, v})
 	} else {
-		n.here = append(n.here, v)
+		n.values = append(n.values, v)
 	}
 }
 
 // Remove undoes [Tree.Add].
 func (n *Tree[V]) Remove(t Target, v V) {
 	key := t.Key()
-	n.remove(fixed(key), glob[V]{key, v})
+	n.remove(literalPrefix(key), glob[V]{key, v})
 }
 
 func (n *Tree[V]) remove(rest string, g glob[V]) {
@@ -63,13 +63,13 @@ func (n *Tree[V]) remove(rest string, g glob[V]) {
 			return
 		}
 		child.remove(rest, g)
-		if len(child.children)+len(child.here)+len(child.globs) == 0 {
+		if len(child.children)+len(child.values)+len(child.globs) == 0 {
 			delete(n.children, segment)
 		}
 	case isGlob(g.key):
 		n.globs = slices.DeleteFunc(n.globs, func(h glob[V]) bool { return h == g })
 	default:
-		n.here = slices.DeleteFunc(n.here, func(v V) bool { return v == g.value })
+		n.values = slices.DeleteFunc(n.values, func(v V) bool { return v == g.value })
 	}
 }
 
@@ -78,14 +78,16 @@ func (n *Tree[V]) remove(rest string, g glob[V]) {
 func (n *Tree[V]) Overlapping(t Target) iter.Seq[V] {
 	return func(yield func(V) bool) {
 		key := t.Key()
-		at, base := n, fixed(key)
+		at := n
+		base := literalPrefix(key)
 		for rest := base; rest != ""; {
 			if !at.yieldAt(key, true, yield) {
 				return
 			}
 			var segment string
 			segment, rest, _ = strings.Cut(rest, "/")
-			if at = at.children[segment]; at == nil {
+			at = at.children[segment]
+			if at == nil {
 				return
 			}
 		}
@@ -101,7 +103,7 @@ func (n *Tree[V]) Named(name Target) iter.Seq[V] {
 
 func (n *Tree[V]) yieldNamed(name string, yield func(V) bool) bool {
 	if child := n.children[name]; child != nil {
-		for _, v := range child.here {
+		for _, v := range child.values {
 			if !yield(v) {
 				return false
 			}
@@ -118,8 +120,8 @@ func (n *Tree[V]) yieldNamed(name string, yield func(V) bool) bool {
 // yieldAt yields the node's globs that overlap key and, if all is set, its
 // other values.
 func (n *Tree[V]) yieldAt(key string, all bool, yield func(V) bool) bool {
-	for i := 0; all && i < len(n.here); i++ {
-		if !yield(n.here[i]) {
+	for i := 0; all && i < len(n.values); i++ {
+		if !yield(n.values[i]) {
 			return false
 		}
 	}
@@ -131,16 +133,17 @@ func (n *Tree[V]) yieldAt(key string, all bool, yield func(V) bool) bool {
 	return true
 }
 
-// yieldBelow walks the subtree at path. Only a key that is wild needs the paths below it.
-func (n *Tree[V]) yieldBelow(key, path string, top, wild bool, yield func(V) bool) bool {
-	if !n.yieldAt(key, top || !wild || len(n.here) > 0 && covers(key, path), yield) {
+// yieldBelow walks the subtree at path. The paths below it are built only if key is a glob.
+func (n *Tree[V]) yieldBelow(key, path string, top, isPattern bool, yield func(V) bool) bool {
+	overlaps := top || !isPattern || len(n.values) > 0 && covers(key, path)
+	if !n.yieldAt(key, overlaps, yield) {
 		return false
 	}
 	for segment, child := range n.children {
-		if wild && (path != "" || !top) { // an absolute path starts with an empty segment
+		if isPattern && (path != "" || !top) { // an absolute path starts with an empty segment
 			segment = path + "/" + segment
 		}
-		if !child.yieldBelow(key, segment, false, wild, yield) {
+		if !child.yieldBelow(key, segment, false, isPattern, yield) {
 			return false
 		}
 	}

@@ -31,7 +31,9 @@ func TestTreeAgreesWithBruteForce(t *testing.T) {
 					t.Fatalf("seed %d: %s(%q) yields %q: %v", seed, what, q, name, found)
 				}
 			}
-			if slices.ContainsFunc(got, func(v int) bool { return filed[v] == "" }) || len(slices.Compact(slices.Clone(got))) != len(got) {
+			if slices.ContainsFunc(got, func(v int) bool {
+				return filed[v] == ""
+			}) || len(slices.Compact(slices.Clone(got))) != len(got) {
 				t.Fatalf("seed %d: %s(%q) yields a value twice, or one that was removed: %v", seed, what, q, got)
 			}
 		}
@@ -51,14 +53,17 @@ func TestTreeAgreesWithBruteForce(t *testing.T) {
 		for v, name := range filed {
 			tree.Remove(name, v)
 		}
-		if n := len(tree.children) + len(tree.here) + len(tree.globs); n > 0 {
+		if n := len(tree.children) + len(tree.values) + len(tree.globs); n > 0 {
 			t.Errorf("seed %d: an emptied tree holds %d things", seed, n)
 		}
 	}
 }
 
 func TestParseIsIdempotent(t *testing.T) {
-	pieces := []string{"a", "b.go", ".", "..", "/", `\`, "`", `"`, " ", ":", "1", "#L2", "://", "*", "the ", "e", "\u0301", "\ufeff"}
+	pieces := []string{
+		"a", "b.go", ".", "..", "/", `\`, "`", `"`, " ", ":", "1", "#L2", "://", "*", "the ", "e",
+		"\u0301", "\ufeff",
+	}
 	r := rand.New(rand.NewPCG(1, 0))
 	for range 20_000 {
 		var s strings.Builder

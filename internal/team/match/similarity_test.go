@@ -7,11 +7,12 @@ import (
 	"testing"
 )
 
-func TestLikenessIsSymmetricAndBounded(t *testing.T) {
+func TestSimilarityIsSymmetricAndBounded(t *testing.T) {
 	var (
 		a     Analyzer
 		r     = rand.New(rand.NewPCG(3, 4))
-		words = strings.Fields("add fix test the to for in GraphQL graphql WebSocket socket web iOS OAuth2 aB isOn src/a.go 3 404 é 登录页 x cache user")
+		words = strings.Fields("add fix test the to for in GraphQL graphql WebSocket socket web iOS OAuth2 aB isOn " +
+			"src/a.go 3 404 é 登录页 x cache user")
 	)
 	text := func() string {
 		picked := make([]string, r.IntN(7))

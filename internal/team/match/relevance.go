@@ -2,13 +2,13 @@ package match
 
 import "slices"
 
-// A Relevance says how much a document bears on a topic.
+// A Relevance says how relevant a document is to a topic.
 type Relevance struct {
-	Covered float64 // the weighted part of the topic that the document covers, up to 1
-	Needed  float64 // what it must cover, given the sort of terms shared, not to be chance
+	Covered float64 // the weighted share of the topic's terms that the document has, up to 1
+	Needed  float64 // the least Covered that is not put down to chance, given the kinds of term shared
 }
 
-// Relevant reports whether the document bears on the topic.
+// Relevant reports whether the document covers enough of the topic.
 func (b Relevance) Relevant() bool { return b.Covered >= b.Needed }
 
 // Relevance weighs a document against a topic.
@@ -19,17 +19,19 @@ func (x *Index[D]) Relevance(doc, topic Terms) Relevance {
 		enoughOfDecision = 0.3 // to miss a decision costs more than to miss a finding
 		enoughTerms      = 4   // a long topic, such as a whole prompt, is never mostly covered
 	)
-	both, size, shared := x.share(topic, doc)
+	both, size, shared := x.weighShared(topic, doc)
 	if len(shared) == 0 {
 		return Relevance{0, enoughOfOne}
 	}
-	b := Relevance{both / size * focus(doc), enoughOfOne}
-	switch telling := len(slices.DeleteFunc(shared, Term.isCommon)); {
-	case telling >= enoughTerms && 3*len(shared) >= len(doc):
-		b.Needed = min(enoughOfSeveral, b.Covered*(enoughTerms/float64(telling)))
-	case telling > 1:
+	b := Relevance{Covered: both / size * lengthPenalty(doc), Needed: enoughOfOne}
+	specific := len(slices.DeleteFunc(shared, Term.isCommon))
+	sharesAThird := 3*len(shared) >= len(doc)
+	switch {
+	case specific >= enoughTerms && sharesAThird:
+		b.Needed = min(enoughOfSeveral, b.Covered*(enoughTerms/float64(specific)))
+	case specific > 1:
 		b.Needed = enoughOfSeveral
-	case telling > 0 && slices.ContainsFunc(doc, Term.isDecision):
+	case specific > 0 && slices.ContainsFunc(doc, Term.isDecision):
 		b.Needed = enoughOfDecision
 	}
 	return b
@@ -43,16 +45,16 @@ func (x *Index[D]) Holders(t Term, besides D) int {
 	return len(x.postings[t])
 }
 
-// Rare reports whether few enough documents hold one of the terms for a mention
-// of them all to single a document out.
+// Rare reports whether one of the terms is in so few documents that a text with all
+// of the terms must refer to one of those documents.
 func (x *Index[D]) Rare(terms Terms) bool {
 	const few = 5
 	return slices.ContainsFunc(terms, func(t Term) bool { return len(x.postings[t]) <= few })
 }
 
-// share sums the weights of the terms of a that b holds and
-// of all the terms of a, and returns the first.
-func (x *Index[D]) share(a, b Terms) (both, all float64, shared Terms) {
+// weighShared returns the total weight of the terms that a and b both have, the total weight
+// of a's terms, and the shared terms.
+func (x *Index[D]) weighShared(a, b Terms) (both, all float64, shared Terms) {
 	const commonWeight = 0.5
 	for _, t := range a {
 		w := x.weight(t)

@@ -27,7 +27,8 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 			"I'm stuck. If anyone can help, I'd be grateful.",
 			"This needs to be fixed urgently: customers cannot log in.",
 			"- status: blocked\n- needs a review from security",
-			"Customer escalation: their checkout is broken and they will cancel unless it's fixed today. Need engineering to look into it urgently.",
+			"Customer escalation: their checkout is broken and they will cancel unless it's fixed today. " +
+				"Need engineering to look into it urgently.",
 			"Urgent: our biggest client cannot pay their invoices and wants a fix before tomorrow.",
 			"Can the infra team restart the runner? It's blocking all merges.",
 			"I was about to deploy but I am blocked by an expired token, please advise",
@@ -50,7 +51,8 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 			"Could a maintainer merge #42? It's holding up the release.",
 			"Urgent - the client is escalating, invoices are being double charged. Someone has to own this.",
 			"Prod API is returning 500s for every request, please look into this as soon as you can.",
-			"Customer Acme reports checkout is failing and they're losing sales; this needs to be escalated to engineering.",
+			"Customer Acme reports checkout is failing and they're losing sales; " +
+				"this needs to be escalated to engineering.",
 			"Blocked: need the test keys from whoever has them.",
 			"A key account has asked for an urgent fix.",
 			"Need someone to unblock me: the schema lock is held.",
@@ -103,7 +105,8 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 			"Thanks for the help with the urgent release!",
 			"Nothing is blocking us. Can someone take the notes tomorrow?",
 			"The outage has been resolved. Could someone review the write-up?",
-			"The runner is stuck on Node 18. We use pnpm. Tests are in spec/. CI caches them. Lint is separate. Docs are built nightly. The logo needs a review.",
+			"The runner is stuck on Node 18. We use pnpm. Tests are in spec/. CI caches them. Lint is separate. " +
+				"Docs are built nightly. The logo needs a review.",
 			"Fixed the production outage. Please review the postmortem.",
 			"You can help by reading the outage report.",
 			"The suite runs in 20 minutes now. Can someone review the speed-up?",
@@ -126,8 +129,9 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 	}
 }
 
-func TestNoJumbleIsAPleaOnceQuotedOrSupposed(t *testing.T) {
-	words := strings.Fields("please help urgent blocked need someone is down not was fixed and the İ \xff — ( ' can now")
+func TestNoJumbleIsAHelpRequestOnceQuotedOrSupposed(t *testing.T) {
+	words := strings.Fields("please help urgent blocked need someone is down not was fixed and the İ \xff — ( ' " +
+		"can now")
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
 		var b strings.Builder

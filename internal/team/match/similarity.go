@@ -21,31 +21,34 @@ type Similarity struct {
 	Distinct  Distinction // if set, it outweighs the rest
 }
 
-// Compare weighs a description against each of its rivals. Holders counts the
-// descriptions besides w that hold a term, whether or not they are among those.
-func Compare(w *Work, rivals []*Work, holders func(Term) int) []Similarity {
-	all := make([]Similarity, len(rivals))
-	for i, r := range rivals {
+// Compare compares a description with each of the candidates. Holders counts all the
+// descriptions other than w that have a term, whether or not they are candidates.
+func Compare(w *Work, candidates []*Work, holders func(Term) int) []Similarity {
+	all := make([]Similarity, len(candidates))
+	for i, r := range candidates {
 		all[i].Spelling = spelling(w, r)
 	}
-	for i, r := range rivals {
-		l, a, b := &all[i], w.spelledAs(r), r.spelledAs(w)
-		l.Distinct, l.Identical = distinguish(a, b), slices.Equal(a.Terms, b.Terms) && slices.ContainsFunc(a.words, word.tells)
-		// That several are on the same work already is no reason to doubt one more.
-		var twins []*Work
-		for j, other := range rivals {
+	for i, r := range candidates {
+		l := &all[i]
+		a := w.spelledAs(r)
+		b := r.spelledAs(w)
+		l.Distinct = distinguish(a, b)
+		l.Identical = slices.Equal(a.Terms, b.Terms) && slices.ContainsFunc(a.words, word.isSpecific)
+		// Near copies of this candidate do not count against it: several agents may be on the same work.
+		var nearCopies []*Work
+		for j, other := range candidates {
 			switch {
 			case j == i:
-			case l.Distinct == "" && areTwins(r, other):
-				twins = append(twins, other)
+			case l.Distinct == "" && areNearCopies(r, other):
+				nearCopies = append(nearCopies, other)
 			default:
 				l.RunnerUp = max(l.RunnerUp, all[j].Spelling)
 			}
 		}
 		l.Shared, l.Rarity = rarity(a, b, func(t Term) int {
 			n := holders(t)
-			for _, twin := range twins {
-				if twin.Terms.Has(t) {
+			for _, nearCopy := range nearCopies {
+				if nearCopy.Terms.Has(t) {
 					n--
 				}
 			}
@@ -55,10 +58,14 @@ func Compare(w *Work, rivals []*Work, holders func(Term) int) []Similarity {
 	return all
 }
 
-// areTwins reports whether one description only adds a little to the other.
-func areTwins(a, b *Work) bool {
+// areNearCopies reports whether one description only adds a little to the other.
+func areNearCopies(a, b *Work) bool {
 	const alike = 0.7
-	return spelling(a, b) >= alike && (a.Terms.HasAll(b.Terms) || b.Terms.HasAll(a.Terms)) && distinguish(a, b) == ""
+	if spelling(a, b) < alike {
+		return false
+	}
+	oneHasAll := a.Terms.HasAll(b.Terms) || b.Terms.HasAll(a.Terms)
+	return oneHasAll && distinguish(a, b) == ""
 }
 
 func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64) {
@@ -70,8 +77,9 @@ func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64
 		if !b.Terms.Has(t) {
 			continue
 		}
-		// The parts of one identifier are not so many coincidences.
-		v, w := a.plainest(t), b.plainest(t)
+		// The parts of one identifier occur together, so each counts for less.
+		v := a.simplestUse(t)
+		w := b.simplestUse(t)
 		weight := 1 / math.Sqrt(float64(min(v.parts, w.parts))) / float64(max(holders(t), 1))
 		if t.isCommon() {
 			weight *= commonWeight
@@ -79,14 +87,15 @@ func rarity(a, b *Work, holders func(Term) int) (shared []string, rarity float64
 		if v.label || w.label { // it names an area, in which there is other work
 			weight *= commonWeight
 		}
-		shared, rarity = append(shared, v.stem), rarity+weight
+		shared = append(shared, v.stem)
+		rarity += weight
 	}
 	slices.Sort(shared)
 	return shared, math.Log1p(rarity * usualPairs / float64(max(len(a.Terms)*len(b.Terms), usualPairs)))
 }
 
-// plainest returns the use of one of w's terms that stands most alone.
-func (w *Work) plainest(t Term) (best word) {
+// simplestUse returns the occurrence of a term in w whose identifier has the fewest parts.
+func (w *Work) simplestUse(t Term) (best word) {
 	for _, x := range w.words {
 		if x.term == t && (best.parts == 0 || x.parts < best.parts) {
 			best = x
@@ -108,9 +117,9 @@ func Tuned() Weights {
 	return Weights{Bias: -4.51, Rarity: 3.51, Spelling: 5.19, RunnerUp: -3.00, Threshold: 0.74}
 }
 
-// Odds returns the log-odds of a likeness, whatever its [Similarity.Distinct].
+// Odds returns the log-odds of a similarity, whatever its [Similarity.Distinct].
 func (w Weights) Odds(l Similarity) float64 {
-	const ofIdentical = 2 // in a crowd on one task no term is rare
+	const ofIdentical = 2 // when many agents have the same task, none of its terms is rare
 	odds := w.Bias + w.Rarity*l.Rarity + w.Spelling*l.Spelling + w.RunnerUp*l.RunnerUp
 	if l.Identical {
 		return max(odds, ofIdentical)
