@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/codex"
@@ -53,9 +54,9 @@ func (s *scene) link() string {
 func (s *scene) do(agent team.Name, c team.Call) team.Reply {
 	s.t.Helper()
 	c.Who.Name = agent
-	reply, err := s.client.Call(s.t.Context(), sceneTeam, c)
+	reply, err := rpc.Call.DoFor(s.t.Context(), s.client, sceneTeam, rpc.CallRequest{Call: c})
 	if err == nil && !reply.Receipt.IsZero() {
-		err = s.client.Settle(s.t.Context(), sceneTeam, reply.Receipt, true)
+		_, err = rpc.Settle.DoFor(s.t.Context(), s.client, sceneTeam, rpc.Settlement{Receipt: reply.Receipt, Carried: true})
 	}
 	if err != nil {
 		s.t.Fatalf("%s: %v", agent, err)

@@ -18,6 +18,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/station"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/claude"
@@ -74,7 +75,7 @@ func (f *fixture) checkAgents(ctx context.Context, dir string) error {
 	}
 	hub := instance.Client(f.home())
 	defer hub.Close()
-	status, err := hub.Status(ctx, name)
+	status, err := rpc.Status.DoFor(ctx, hub, name, rpc.None{})
 	if err == nil && len(status.Agents) != agents {
 		err = fmt.Errorf("%d agents are live, not %d", len(status.Agents), agents)
 	}

@@ -128,12 +128,12 @@ func timeSocket(ctx context.Context, f *fixture, span time.Duration) error {
 			}
 			clients[i] = api.NewClient(dial)
 		}
-		kept, err := rig.Drive(agents, span, func(i, _ int) error { _, err := clients[i].Hook(ctx, requests[i]); return err })
+		kept, err := rig.Drive(agents, span, func(i, _ int) error { _, err := api.Hook.Do(ctx, clients[i], requests[i]); return err })
 		if err != nil {
 			return err
 		}
 		brief := api.NewBriefClient(dial)
-		fresh, err := rig.Drive(agents, span, func(i, _ int) error { _, err := brief.Hook(ctx, requests[i]); return err })
+		fresh, err := rig.Drive(agents, span, func(i, _ int) error { _, err := api.Hook.Do(ctx, brief, requests[i]); return err })
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -27,12 +28,12 @@ func (a *agent) callAsStation(ctx context.Context, c team.Call) (team.Reply, err
 	const patience, again = time.Minute, 20 * time.Millisecond
 	c.ID, c.Who = a.stamp(), team.Who{Name: a.name}
 	for began := time.Now(); ; time.Sleep(again) {
-		reply, err := a.hub.api.Call(ctx, a.team, c)
+		reply, err := rpc.Call.DoFor(ctx, a.hub.api, a.team, rpc.CallRequest{Call: c})
 		if fault.KindOf(err) == fault.Unavailable && time.Since(began) < patience {
 			continue
 		}
 		if !reply.Receipt.IsZero() {
-			_ = a.hub.api.Settle(ctx, a.team, reply.Receipt, true) // if this is lost, the alerts come again
+			_, _ = rpc.Settle.DoFor(ctx, a.hub.api, a.team, rpc.Settlement{Receipt: reply.Receipt, Carried: true}) // if this is lost, the alerts come again
 		}
 		return reply, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/bridge"
 	teamhub "huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -38,7 +39,7 @@ func (r *record) fail(format string, args ...any) {
 func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
 	stored, takers := make(map[string]saying), make(map[ticket]team.Name)
 	for _, name := range []string{"team-0", "team-1"} {
-		err := h.api.Log(ctx, name, teamhub.LogQuery{All: true}, func(page []team.Event) error {
+		err := rpc.Log.DoFor(ctx, h.api, name, teamhub.LogQuery{All: true}, func(page []team.Event) error {
 			for _, e := range page {
 				if _, twice := stored[e.Text]; twice {
 					r.fail("%s is stored twice", e.Text)

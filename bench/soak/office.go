@@ -14,6 +14,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/client"
@@ -82,9 +83,10 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 		req = requests[0]
 	}
 	req.Patience, req.Cold = time.Second, true
-	resp, err := d.socket.Hook(ctx, req)
+	resp, err := api.Hook.Do(ctx, d.socket, req)
 	if err != nil || resp.Receipt.IsZero() {
 		return err
 	}
-	return d.socket.Settle(ctx, resp.Team, resp.Receipt, true)
+	_, err = rpc.Settle.DoFor(ctx, d.socket, resp.Team, rpc.Settlement{Receipt: resp.Receipt, Carried: true})
+	return err
 }

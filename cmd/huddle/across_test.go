@@ -12,6 +12,7 @@ import (
 
 	"huddle/internal/hub"
 	"huddle/internal/hub/worksync"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
@@ -198,7 +199,7 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 	eve, found := api.NewRemoteClient("http://"+r.Hub.Addr, nil, r.Token("eve")), errors.New("found")
 	defer eve.Close()
 	var bens worksync.Source
-	err := eve.Follow(t.Context(), huddletest.RemoteTeam, worksync.Subscription{Source: worksync.Source{Repository: "hers"}}, func(n worksync.News) error {
+	err := rpc.Follow.DoFor(t.Context(), eve, huddletest.RemoteTeam, worksync.Subscription{Source: worksync.Source{Repository: "hers"}}, func(n worksync.News) error {
 		if bens = n.Key.Source; bens.Member == "ben" {
 			return found
 		}
@@ -207,9 +208,9 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 	if !errors.Is(err, found) {
 		t.Fatal(err)
 	}
-	_, err = eve.Publish(t.Context(), huddletest.RemoteTeam, worksync.Update{Source: bens})
+	_, err = rpc.Publish.DoFor(t.Context(), eve, huddletest.RemoteTeam, worksync.Update{Source: bens})
 	check(t, err)
-	_, err = eve.Survey(t.Context(), huddletest.RemoteTeam, team.Survey{Member: bens.Member, Repository: bens.Repository})
+	_, err = rpc.Survey.DoFor(t.Context(), eve, huddletest.RemoteTeam, team.Survey{Member: bens.Member, Repository: bens.Repository})
 	check(t, err)
 	seat(t, r.Member("cy")).sees(1, 1)
 	wantOneRecord(t, r, 0)

@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/repo"
+	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/gemini"
@@ -146,7 +147,7 @@ func TestARepositorysFirstEventIsAColdStart(t *testing.T) {
 	checkout, _ := repo.Find(root)
 	req := station.HookRequest{Checkout: checkout, Who: team.Who{Keys: []string{"k"}}, Event: hook.Event{Client: claude.Name, Session: "k", Phase: hook.Start}}
 	ask := func() station.HookResponse {
-		resp, err := hub.Hook(t.Context(), req)
+		resp, err := api.Hook.Do(t.Context(), hub, req)
 		check(t, err)
 		return resp
 	}

@@ -25,6 +25,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/hub/member/registry"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/team"
@@ -56,10 +57,10 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 
 	client := api.NewRemoteClient("http://"+h.Addr, nil, token)
 	forged := team.Who{Person: true, TokenRole: team.Lead, Profile: team.Profile{Member: "lena"}}
-	if _, err := client.Call(t.Context(), "shop", team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}); fault.KindOf(err) != fault.Refused {
+	if _, err := rpc.Call.DoFor(t.Context(), client, "shop", rpc.CallRequest{Call: team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}}); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a directive with a forged role: %v", err)
 	}
-	status, err := client.Status(t.Context(), "shop")
+	status, err := rpc.Status.DoFor(t.Context(), client, "shop", rpc.None{})
 	_, metrics := fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization", "Bearer "+token)
 	if err != nil || len(status.OtherTeams) > 0 || metrics != "huddle_teams 1\nhuddle_agents 2\nhuddle_tasks_open 0\n" {
 		t.Errorf("a member sees the other teams %+v (%v), and the metrics:\n%s", status.OtherTeams, err, metrics)
@@ -95,7 +96,7 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	h, token := m.Serve(), newToken(m, "ann", "--team", "shop")
 	client := api.NewRemoteClient("http://"+h.Addr, nil, token)
 	who := team.Who{Name: "api"}
-	_, err := client.Call(t.Context(), "shop", team.Call{Who: who, Then: team.Idle})
+	_, err := rpc.Call.DoFor(t.Context(), client, "shop", rpc.CallRequest{Call: team.Call{Who: who, Then: team.Idle}})
 	check(t, err)
 	task, err := client.Submit(t.Context(), bridge.Caller{}, bridge.Request{Peer: "fake", Prompt: []bridge.Part{{Text: "hang"}}})
 	check(t, err)
@@ -104,7 +105,7 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	open, ended := make(chan struct{}, 100), make(chan error, 3)
 	go func() { _, err := io.Copy(io.Discard, sse.Body); ended <- err }()
 	go func() {
-		ended <- client.Log(t.Context(), "shop", hub.LogQuery{Follow: true}, func([]team.Event) error { open <- struct{}{}; return nil })
+		ended <- rpc.Log.DoFor(t.Context(), client, "shop", hub.LogQuery{Follow: true}, func([]team.Event) error { open <- struct{}{}; return nil })
 	}()
 	<-open
 	go func() {
@@ -115,7 +116,7 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	if why := errors.Join(<-ended, <-ended, <-ended); !strings.Contains(fmt.Sprint(why), "token of ann has been revoked") {
 		t.Errorf("the streams ended with %v", why)
 	}
-	if _, err := client.Self(t.Context()); fault.KindOf(err) != fault.Refused {
+	if _, err := api.GetSelf.Do(t.Context(), client, rpc.None{}); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a revoked token: %v", err)
 	}
 	if status, tasks := m.Run(m.Home, "huddle", "status", "--team", "shop"), m.Run(m.Home, "huddle", "tasks", "show", task.ID, "--json"); strings.Contains(status, "ann/api") || !strings.Contains(tasks, `"canceled"`) {

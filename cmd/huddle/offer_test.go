@@ -14,6 +14,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/live"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/server/api"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/codex"
 	"huddle/internal/station/client/gemini"
@@ -199,7 +200,7 @@ func TestOurSideOfAChannel(t *testing.T) {
 			t.Errorf("got the reply %q", reply)
 		}
 	}
-	if _, asked := hub.RelayPermit(t.Context(), statusOf(t, m, root, "alice").Process, bridge.Permission{}); asked {
+	if reply, _ := api.RelayPermit.Do(t.Context(), hub, api.ChannelRequest{Process: statusOf(t, m, root, "alice").Process, Permission: bridge.Permission{}}); reply.Asked {
 		t.Error("a request in the user's own turn was relayed")
 	}
 }

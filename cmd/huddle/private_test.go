@@ -14,6 +14,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/hub/worksync"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
 	"huddle/internal/station/client/claude"
@@ -74,7 +75,7 @@ func (r *reader) readExchange() {
 	ctx, cancel := context.WithCancel(r.t.Context())
 	defer cancel()
 	sub := worksync.Subscription{Source: worksync.Source{Repository: "spy"}}
-	err := client.Follow(ctx, huddletest.RemoteTeam, sub, func(n worksync.News) error {
+	err := rpc.Follow.DoFor(ctx, client, huddletest.RemoteTeam, sub, func(n worksync.News) error {
 		for _, content := range n.Contents {
 			r.all.Write(content)
 		}

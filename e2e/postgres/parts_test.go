@@ -16,6 +16,8 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/proc"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
@@ -123,13 +125,14 @@ func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
 	defer hub.Close()
 	process, _ := proc.Find(client.Cmd.Process.Pid)
 	profile := team.Profile{Repository: root + "/.git", Checkout: root, Process: process.ID()}
-	_, err := hub.Call(t.Context(), "shop", team.Call{Who: team.Who{Name: "bob", Profile: profile}, Intent: &team.Intent{Text: "rework the tax"}})
+	_, err := rpc.Call.DoFor(t.Context(), hub, "shop", rpc.CallRequest{Call: team.Call{Who: team.Who{Name: "bob", Profile: profile}, Intent: &team.Intent{Text: "rework the tax"}}})
 	check(t, err)
 	present := func() bool { return strings.Contains(other.Run(root, "huddle", "status"), "bob") }
 
 	own := instance.Client(leader.State())
 	defer own.Close()
-	check(t, own.Refresh(t.Context())) // it buries the agents of repositories that it does not follow
+	_, refreshErr := api.Refresh.Do(t.Context(), own, rpc.None{}) // it reaps the agents of unfollowed repositories
+	check(t, refreshErr)
 	if !present() {
 		t.Fatal("another replica's station has buried the agent")
 	}

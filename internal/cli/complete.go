@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -14,7 +15,7 @@ func (a *app) complete(options func(team.Status) []string) cobra.CompletionFunc 
 	return func(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
 			_ = a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
-				status, err := s.hub.Status(ctx, s.team)
+				status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
 				offered = options(status.Status)
 				return err
 			})(cmd, nil)

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/enrol"
@@ -137,7 +138,7 @@ func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
 func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, scan *radar.Report) {
 	client := instance.Client(home)
 	defer client.Close()
-	found, err := client.Remote(ctx, checkout)
+	found, err := api.Remote.Do(ctx, client, checkout)
 	list := enrol.List{Home: home}
 	_, joined, _ := list.Binding(checkout.CommonDir) // one that cannot be read leads to no team
 	if joined && err != nil || err == nil && list.Enrolled(checkout) && awaitsAClone(ctx, client, list, checkout) {
@@ -184,7 +185,7 @@ func awaitsAClone(ctx context.Context, client *api.Client, list enrol.List, chec
 	if err != nil {
 		return false
 	}
-	status, _ := client.Status(ctx, teamName) // the station has said if the hub is out of reach
+	status, _ := rpc.Status.DoFor(ctx, client, teamName, rpc.None{}) // the station has said if the hub is out of reach
 	return slices.ContainsFunc(status.Uncompared, func(u team.UncomparedStatus) bool {
 		return u.Reason == conflict.Offline && u.File != ""
 	})

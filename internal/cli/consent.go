@@ -14,6 +14,8 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 )
 
@@ -219,6 +221,6 @@ func (a *app) consentAfterRestore(ctx context.Context, home config.Home, teams [
 			return err
 		}
 	}
-	_ = hub.Refresh(ctx) // a station that cannot be told catches up within a minute
+	_, _ = api.Refresh.Do(ctx, hub, rpc.None{}) // a station that cannot be told catches up within a minute
 	return nil
 }

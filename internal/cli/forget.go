@@ -7,6 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
 
@@ -40,7 +42,7 @@ func (a *app) forgetCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := s.hub.ForgetTeam(ctx, s.team); err != nil {
+			if _, err := api.ForgetTeam.DoFor(ctx, s.hub, s.team, rpc.None{}); err != nil {
 				return err
 			}
 			return report(a, forgotten{s.team}, "Forgot team "+s.team+".")
@@ -54,7 +56,7 @@ func (a *app) forgetCommand() *cobra.Command {
 func (s session) forget(ctx context.Context, id string) (string, error) {
 	call := team.Call{Who: team.Who{Person: true}, Forget: id}
 	if !strings.HasPrefix(id, team.TaskPrefix) {
-		reply, err := s.hub.Call(ctx, s.team, call)
+		reply, err := rpc.Call.DoFor(ctx, s.hub, s.team, rpc.CallRequest{Call: call})
 		return reply.ID, err
 	}
 	task, _, err := s.hub.Task(ctx, s.caller(), id)
@@ -62,11 +64,12 @@ func (s session) forget(ctx context.Context, id string) (string, error) {
 		return "", err
 	}
 	if task.State.Final() && task.Caller.Agent != "" { // it may have been told the reply in an alert
-		if _, err := s.hub.Call(ctx, task.Caller.Team, call); err != nil {
+		if _, err := rpc.Call.DoFor(ctx, s.hub, task.Caller.Team, rpc.CallRequest{Call: call}); err != nil {
 			return "", err
 		}
 	}
-	return id, s.hub.ForgetTask(ctx, s.caller(), id)
+	_, err = api.ForgetTask.Do(ctx, s.hub, rpc.TaskRequest{By: s.caller(), ID: id})
+	return id, err
 }
 
 func (a *app) confirm(question string) error {

@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
@@ -28,7 +29,7 @@ func (a *app) link(ctx context.Context, s session) (*api.LinkStatus, error) {
 	}
 	station := instance.StartingClient(home)
 	defer station.Close()
-	status, err := station.Link(ctx, s.team)
+	status, err := api.Link.DoFor(ctx, station, s.team, rpc.None{})
 	return &status, err
 }
 
@@ -42,7 +43,7 @@ func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus)
 	if link.Problem != "" && link.State != api.LinkSlow {
 		return cmp.Or(report(a, both, linkText(link)), error(exitError(exitFailed)))
 	}
-	status, err := s.hub.Status(ctx, s.team)
+	status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
 	if err != nil {
 		return cmp.Or(report(a, both, linkText(link)), err)
 	}

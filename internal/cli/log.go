@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -21,7 +22,7 @@ func (a *app) logCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
 			out := bufio.NewWriter(a.out)
-			return s.hub.Log(ctx, s.team, q, func(events []team.Event) error {
+			return rpc.Log.DoFor(ctx, s.hub, s.team, q, func(events []team.Event) error {
 				for _, e := range events {
 					if !a.json {
 						fmt.Fprintf(out, "%s  %s %s%s\n", e.At.Local().Format(time.DateTime), e.Author(), e.Describe(), e.DescribeAlerts())

@@ -84,7 +84,7 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 		dir = ""
 	}
 	return mcp.AskPeer(mcp.Peers{
-		Bridge: hub, Notifier: hub, Dir: dir,
+		Bridge: hub, Notifier: api.RemoteNotifier{Conn: hub}, Dir: dir,
 		Admit: func(context.Context) (bridge.Caller, bool) {
 			return bridge.Caller{Local: true, Chain: bridge.InheritedChain()}, true
 		},
@@ -115,7 +115,7 @@ func channel(hub *api.Client) *mcp.Channel {
 		Extension: extension,
 		Next: func(ctx context.Context) (string, error) {
 			for {
-				if text, err := hub.Listen(ctx, process.ID()); err == nil {
+				if text, err := api.Listen.Do(ctx, hub, api.ChannelRequest{Process: process.ID()}); err == nil {
 					return text, nil
 				}
 				if !sleep.For(ctx, time.Second) { // a hub that was stopped stays stopped for this
@@ -124,7 +124,9 @@ func channel(hub *api.Client) *mcp.Channel {
 			}
 		},
 		Permit: func(ctx context.Context, p bridge.Permission) (allow, asked bool) {
-			return hub.RelayPermit(ctx, process.ID(), p)
+			// If the hub cannot be reached, nobody is asked.
+			reply, _ := api.RelayPermit.Do(ctx, hub, api.ChannelRequest{Process: process.ID(), Permission: p})
+			return reply.Allow, reply.Asked
 		},
 	}
 }

@@ -35,7 +35,7 @@ func (a *app) offerCommand() *cobra.Command {
 			} else if r.By.Person {
 				return fault.New(fault.Invalid, "name the agent to offer: huddle status lists them")
 			}
-			o, err := s.hub.Offer(ctx, r)
+			o, err := api.Offer.Do(ctx, s.hub, r)
 			if err != nil {
 				return err
 			}
@@ -60,7 +60,7 @@ func (a *app) withdrawCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			o, err := s.hub.Withdraw(ctx, api.OfferRequest{By: by, Team: s.team, Peer: args[0]})
+			o, err := api.Withdraw.Do(ctx, s.hub, api.OfferRequest{By: by, Team: s.team, Peer: args[0]})
 			if err != nil {
 				return err
 			}

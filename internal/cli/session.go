@@ -10,6 +10,7 @@ import (
 	"huddle/internal/cli/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
@@ -54,5 +55,5 @@ func (s session) call(ctx context.Context, c team.Call) (team.Reply, error) {
 		return team.Reply{}, err
 	}
 	c.Who, c.Carry = who, team.CarryNone
-	return s.hub.Call(ctx, s.team, c)
+	return rpc.Call.DoFor(ctx, s.hub, s.team, rpc.CallRequest{Call: c})
 }

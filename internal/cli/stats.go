@@ -13,6 +13,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -32,7 +33,7 @@ func (a *app) statsCommand() *cobra.Command {
 			return err
 		}
 		_, offset := now.Zone()
-		stats, err := s.hub.Stats(ctx, s.team, team.StatsQuery{Since: from, By: strings.ToLower(*by), Offset: offset})
+		stats, err := rpc.Stats.DoFor(ctx, s.hub, s.team, team.StatsQuery{Since: from, By: strings.ToLower(*by), Offset: offset})
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -27,7 +28,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if link != nil {
 				return a.joinedStatus(ctx, s, link)
 			}
-			status, err := s.hub.Status(ctx, s.team)
+			status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
 			if err != nil {
 				return err
 			}

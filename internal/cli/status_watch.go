@@ -14,6 +14,7 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/shorten"
 	"huddle/internal/sleep"
 	"huddle/internal/team"
@@ -43,7 +44,7 @@ func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
 		show = a.repaint
 	}
 	for {
-		status, err := s.hub.Status(ctx, s.team)
+		status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
 		switch {
 		case ctx.Err() != nil:
 			return nil // an interrupt is how it ends

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -31,7 +32,7 @@ func (a *app) listingTickets(c *cobra.Command) *cobra.Command {
 	all := c.Flags().Bool("all", false, "list closed tickets too")
 	c.Args = cobra.NoArgs
 	c.RunE = a.withTeam(func(ctx context.Context, s session, _ []string) error {
-		tickets, err := s.hub.Tickets(ctx, s.team, *all)
+		tickets, err := rpc.Tickets.DoFor(ctx, s.hub, s.team, rpc.TicketsQuery{All: *all})
 		if err != nil {
 			return err
 		}

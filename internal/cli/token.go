@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/cli/setup"
 	"huddle/internal/fault"
+	"huddle/internal/hub/member"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
@@ -74,7 +75,7 @@ func (a *app) createToken(ctx context.Context, s session, name, role string, yes
 	if err := a.consentForMember(ctx, home, audience, name, yes); err != nil {
 		return api.Grant{}, err
 	}
-	return s.hub.CreateToken(ctx, name, s.team, role)
+	return api.CreateToken.Do(ctx, s.hub, member.Identity{Name: name, Team: s.team, Role: role})
 }
 
 func (a *app) tokenListCommand() *cobra.Command {
@@ -83,7 +84,7 @@ func (a *app) tokenListCommand() *cobra.Command {
 		Short: "List the members",
 		Args:  cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
-			members, err := s.hub.Tokens(ctx, a.teamFlag)
+			members, err := api.ListTokens.Do(ctx, s.hub, member.Identity{Team: a.teamFlag})
 			if err != nil {
 				return err
 			}
@@ -108,7 +109,7 @@ func (a *app) tokenRevokeCommand() *cobra.Command {
 		Long:  "End a member's tokens at once, with its open streams, agents and tasks. Its notes and tickets stay.",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
-			revoked, err := s.hub.RevokeToken(ctx, args[0], a.teamFlag)
+			revoked, err := api.RevokeToken.Do(ctx, s.hub, member.Identity{Name: args[0], Team: a.teamFlag})
 			if err != nil {
 				return err
 			}

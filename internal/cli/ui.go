@@ -16,6 +16,8 @@ import (
 	"huddle/internal/daemon"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/server/web"
 	"huddle/internal/station/enrol"
 )
@@ -67,7 +69,7 @@ func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error
 	var base, joined string
 	if remote {
 		base, joined, err = remoteURL(ctx, home, s)
-	} else if base, err = s.hub.DashboardURL(ctx); err == nil {
+	} else if base, err = api.DashboardURL.Do(ctx, s.hub, rpc.None{}); err == nil {
 		err = showPlaybooks(ctx, home, s.team)
 	}
 	if err != nil {
@@ -75,7 +77,7 @@ func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error
 	}
 	// The person's gates are shut to an agent's shell, and a page must not open them.
 	request := web.LinkRequest{Team: s.team, WatchOnly: caller.InAgentShell()}
-	link, err := s.hub.DashboardLink(ctx, joined, request)
+	link, err := api.DashboardLink.DoFor(ctx, s.hub, joined, request)
 	return signIn{base + link.Path, s.team, link.Expires, request.WatchOnly}, err
 }
 
@@ -86,7 +88,7 @@ func remoteURL(ctx context.Context, home config.Home, s session) (url, joined st
 	if i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Handle == s.team }); i >= 0 {
 		return strings.TrimRight(bindings[i].URL, "/"), s.team, nil
 	}
-	info, err := s.hub.Info(ctx)
+	info, err := api.GetInfo.Do(ctx, s.hub, rpc.None{})
 	if err == nil && (!info.Exposed || info.URL == "") {
 		err = fault.New(fault.Invalid, "team %s is on this machine's hub, which has no public URL: leave out --remote", s.team)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -30,7 +31,7 @@ func (a *app) whyCommand() *cobra.Command {
 		if err != nil {
 			return a.listAlerts(ctx, s, subject, *limit)
 		}
-		x, err := s.hub.Why(ctx, s.team, team.Seq(id))
+		x, err := rpc.Why.DoFor(ctx, s.hub, s.team, rpc.WhyQuery{ID: team.Seq(id)})
 		if err != nil {
 			return err
 		}
@@ -44,7 +45,7 @@ func (a *app) listAlerts(ctx context.Context, s session, of string, limit int) e
 	if limit < 1 {
 		return fault.New(fault.Invalid, "--limit must be at least 1")
 	}
-	alerts, err := s.hub.Alerts(ctx, s.team, of, limit)
+	alerts, err := rpc.Alerts.DoFor(ctx, s.hub, s.team, rpc.AlertsQuery{Of: of, Limit: limit})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/hub"
 	"huddle/internal/hub/cluster"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 )
 
@@ -38,7 +39,10 @@ func (d *daemon) joinCluster(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.cluster, d.teams.own = c, c
+	d.cluster = c
+	d.teams.own = c.Teams()
+	d.teams.reapOwn = c.Reap
+	d.teams.toLeader = c.Forward
 	return nil
 }
 
@@ -54,26 +58,29 @@ func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *se
 	if d.cluster == nil {
 		return
 	}
-	routes.Trouble, tokens.Shared = d.db.Replica().Err, d.cluster.Access
-	local := routes.Admitted()
-	d.teams.toLeader = d.cluster.Elsewhere(local)
-	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), d.cluster.Handler(local, d.roll.Refresh)) })
+	routes.Health = d.db.Replica().Err
+	tokens.Shared = d.cluster.Access
+	handler := d.cluster.Handler(*routes, d.roll.Refresh)
+	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), handler) })
 	g.Go(func() error { d.cluster.Run(ctx, d.adopt); return nil })
-	d.cluster.Tell(ctx)
+	d.cluster.RefreshOthers(ctx)
 }
 
-// tasks returns the bridge as callers see it: that of all the replicas, or this one's.
-func (d *daemon) tasks() bridge.Service {
+// tasks returns the connection to the bridge of all the replicas, or of this hub alone.
+func (d *daemon) tasks() rpc.Conn {
 	if d.cluster == nil {
-		return memberTasks{d.gateway, d.filters.Of}
+		return rpc.RedactTasks(rpc.BridgeHandlers(d.gateway), d.filters.Of)
 	}
-	return memberTasks{d.cluster.Tasks(d.gateway), d.filters.Of}
+	return rpc.RedactTasks(d.cluster.Tasks(d.gateway), d.filters.Of)
 }
+
+// bridge is [daemon.tasks] for the protocol adapters.
+func (d *daemon) bridge() bridge.Service { return rpc.Bridge{Conn: d.tasks()} }
 
 // tellReplicas has a change of the members' tokens hold on the other replicas.
 func (d *daemon) tellReplicas(ctx context.Context) {
 	if d.cluster != nil {
-		d.cluster.Tell(ctx)
+		d.cluster.RefreshOthers(ctx)
 	}
 }
 

@@ -21,6 +21,7 @@ import (
 	"huddle/internal/hub/notify"
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/trace"
+	"huddle/internal/rpc"
 	"huddle/internal/server/a2a"
 	"huddle/internal/server/api"
 	"huddle/internal/server/web"
@@ -98,7 +99,7 @@ func Run(ctx context.Context, opts Options) error {
 		},
 	}))
 	inter.Start(h)
-	d.hub, d.teams = h, &switchboard{own: h}
+	d.hub, d.teams = h, &router{own: rpc.ToHub(h), reapOwn: h.Reap}
 	d.door, d.shut, d.meter = door, shut, counts
 	d.intermediary, d.tracer = inter, tracer
 	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Send})
@@ -117,7 +118,7 @@ type daemon struct {
 	db        *store.Store
 	hub       *hub.Hub
 	cluster   *cluster.Cluster // nil for a lone hub
-	teams     *switchboard
+	teams     *router
 	filters   *link.OwnerFilters
 	station   *station.Station
 	notifier  *notify.Notifier
@@ -155,7 +156,7 @@ func (d *daemon) run(ctx context.Context) error {
 		return err
 	}
 	defer d.gateway.Close()
-	d.a2a = a2a.New(d.tasks(), d.db, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
+	d.a2a = a2a.New(d.bridge(), d.db, a2a.Options{Logger: d.Logger, AllowPrivatePush: d.Config.AllowPrivatePush})
 	defer d.a2a.Close()
 	if err := d.adopt(ctx); err != nil {
 		return err

@@ -20,7 +20,7 @@ func (d *daemon) openRoll(ctx context.Context) (err error) {
 		OnOpen:   func(teamName string) { d.openTeam(ctx, teamName) },
 		OnRevoke: func(id member.Identity) { d.expel(ctx, id) },
 	})
-	d.teams.keepsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.HasMembers(teamName) }
+	d.teams.withholdsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.HasMembers(teamName) }
 	if err != nil {
 		return err
 	}
@@ -82,8 +82,8 @@ func (d *daemon) expel(ctx context.Context, id member.Identity) {
 
 // ifOwn makes a change to a team, unless that is for another hub or replica to make.
 func (d *daemon) ifOwn(teamName string, change func() error) error {
-	h, err := d.teams.pick(teamName)
-	if err == nil && h == d.teams.own {
+	l, err := d.teams.links.Of(teamName)
+	if err == nil && l == nil {
 		err = change()
 	}
 	if errors.Is(err, store.ErrMoved) {

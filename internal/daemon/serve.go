@@ -15,9 +15,11 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/hub/member"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
+	"huddle/internal/team"
 	"huddle/internal/version"
 )
 
@@ -52,21 +54,21 @@ func (d *daemon) serve(ctx context.Context) error {
 	ctx, release := linger(ctx, d.door.drain)
 	defer release()
 	g, ctx := errgroup.WithContext(ctx)
-	results := notifier.New(d.tasks(), d.teams.Call, d.Home.Path("owed"), d.Logger)
+	results := notifier.New(d.bridge(), d.callTeam, d.Home.Path("owed"), d.Logger)
 	defer results.Close()
-	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.tasks(), Notifier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
+	askPeer := mcp.AskPeer(mcp.Peers{Bridge: d.bridge(), Notifier: results, Admit: func(ctx context.Context) (bridge.Caller, bool) {
 		return bridge.Caller{Member: server.Member(ctx), Team: member.From(ctx).Team}, server.Bridged(ctx)
 	}})
 	routes := server.Routes{
 		A2A: d.a2a, Card: http.HandlerFunc(d.a2a.ServeCard),
 		MCP: mcp.NewHandler(d.teams, askPeer), SSE: mcp.NewSSEHandler(ctx, d.teams, askPeer),
 		API: api.Service{
-			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Courier: results,
-			Registry: d.roll, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
+			Hub: d.hub, Teams: d.teams, Station: d.station, Bridge: d.gateway, Notifier: results,
+			Members: d.roll, IsJoined: d.teams.isJoined, Meter: d.meter, Link: d.teams.links.Status, Tasks: d.tasks(), Restore: d.restore,
 			Host:      teampeer.NewHost(d.gateway, d.hub.Leads).Serve,
 			FindPeers: d.roster.Refresh, Info: info, Stop: stop, Succeed: succeed, Stopping: ctx, Probe: d.probe,
 		}.Routes(),
-		Elsewhere: d.teams.elsewhere, Meter: d.meter, Leaving: leaving,
+		Forward: d.teams.forward, Meter: d.meter, Leaving: leaving,
 	}
 	dashboard, err := d.addDashboard(ctx, &routes, tokens, info.Addr)
 	if err != nil {
@@ -82,7 +84,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	g.Go(func() error { d.roll.Run(ctx); return nil })
 	g.Go(func() error { d.notifier.Run(ctx); return nil })
 	g.Go(func() error { d.teamPeers.Run(ctx); return nil })
-	g.Go(func() error { d.mirror.Run(ctx, d.hub); return nil })
+	g.Go(func() error { d.mirror.Run(ctx, rpc.ToHub(d.hub)); return nil })
 	g.Go(func() error {
 		if d.lock.AwaitLoss(ctx) {
 			d.Logger.Warn("stopping: the state folder has been deleted")
@@ -92,6 +94,11 @@ func (d *daemon) serve(ctx context.Context) error {
 	})
 	d.Ready(info)
 	return errors.Join(g.Wait(), successor())
+}
+
+// callTeam is the notifier's way to a team.
+func (d *daemon) callTeam(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
+	return rpc.Call.DoFor(ctx, d.teams, teamName, rpc.CallRequest{Call: c})
 }
 
 func (d *daemon) tokens() (t server.Tokens, err error) {

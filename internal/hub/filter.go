@@ -33,6 +33,16 @@ func Visible[T any](ctx context.Context, h *Hub, teamName string, v T, from ...t
 	return forMembers(ctx, h, teamName, v, from...)
 }
 
+// Redact is [Visible] for the value that a pointer points to, and for a caller who is a member.
+func (h *Hub) Redact(ctx context.Context, teamName string, pointer any) error {
+	f, err := h.filter(ctx, teamName)
+	if err != nil {
+		return err
+	}
+	f.Hide(pointer)
+	return nil
+}
+
 // forMembers returns what a team's members may read of v.
 func forMembers[T any](ctx context.Context, h *Hub, teamName string, v T, from ...team.Event) (hidden T, err error) {
 	f, err := h.filter(ctx, teamName, from...)

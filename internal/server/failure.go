@@ -5,34 +5,20 @@ import (
 	"net/http"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 )
 
-// A Failure is an error on the wire.
-type Failure struct {
-	Kind    fault.Kind `json:"kind"`
-	Message string     `json:"error"`
-}
+// Fail answers a request with an [rpc.Failure], and the status that suits its kind.
+func Fail(w http.ResponseWriter, err error) { writeFailure(w, statusOf(fault.KindOf(err)), err) }
 
-// FailureOf returns an error's form on the wire.
-func FailureOf(err error) *Failure { return &Failure{fault.KindOf(err), err.Error()} }
-
-// Err returns the error that the failure stands for.
-func (f *Failure) Err() error { return fault.New(f.Kind, "%s", f.Message) }
-
-// Fail answers a request with a [Failure], and the status that suits its kind.
-func Fail(w http.ResponseWriter, err error) {
-	f := FailureOf(err)
-	f.write(w, f.status())
-}
-
-func (f *Failure) write(w http.ResponseWriter, status int) {
+func writeFailure(w http.ResponseWriter, status int, err error) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(f) // nobody is left to tell if this fails
+	_ = json.NewEncoder(w).Encode(rpc.FailureOf(err)) // nobody is left to tell if this fails
 }
 
-func (f *Failure) status() int {
-	switch f.Kind {
+func statusOf(kind fault.Kind) int {
+	switch kind {
 	case fault.Invalid:
 		return http.StatusBadRequest
 	case fault.NotFound:

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/hub/worksync"
+	"huddle/internal/rpc"
 )
 
 // seated reports whether a team on this machine's hub has members.
@@ -37,7 +38,7 @@ func (r *repository) withdrawCode(ctx context.Context, next *settings) {
 	defer cancel()
 	r.surveying.Lock()
 	defer r.surveying.Unlock()
-	_, err := r.station.hub.Publish(ctx, next.team, worksync.Update{Source: r.source()})
+	_, err := rpc.Publish.DoFor(ctx, r.station.hub, next.team, worksync.Update{Source: r.source()})
 	r.warn(ctx, "cannot withdraw the work in this repository", err)
 	if r.surveyed == nil {
 		return
@@ -47,6 +48,6 @@ func (r *repository) withdrawCode(ctx context.Context, next *settings) {
 	for i := range report.Checkouts {
 		report.Checkouts[i].SharedWork = worksync.SharedWork{} // no line is quoted of work that is not published
 	}
-	_, err = r.station.hub.Survey(ctx, next.team, r.surveyOf(next.sharing, report))
+	_, err = rpc.Survey.DoFor(ctx, r.station.hub, next.team, r.surveyOf(next.sharing, report))
 	r.warn(ctx, "cannot withdraw the lines that conflicts quote", err)
 }

@@ -6,6 +6,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/live"
+	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -81,7 +82,7 @@ func (s *Station) takeErrand(ctx context.Context, o *offer) *live.Prompt {
 	}
 	e := o.desk.Take()
 	if e != nil { // so that no alert wakes it as well; if this fails, its next hook says the same
-		_, _ = s.hub.Call(ctx, o.Team, team.Call{Who: team.Who{Keys: o.Agent.Keys}, Carry: team.CarryNone})
+		_, _ = rpc.Call.DoFor(ctx, s.hub, o.Team, rpc.CallRequest{Call: team.Call{Who: team.Who{Keys: o.Agent.Keys}, Carry: team.CarryNone}})
 	}
 	return e
 }

@@ -56,7 +56,7 @@ func (f *fixture) start() {
 	cfg, err := config.Load(f.list.Home)
 	f.must(err)
 	noMembers := func(string) []string { return nil }
-	f.station = station.New(f.hub.Hub, noMembers, f.list.Home, cfg, slog.New(slog.DiscardHandler))
+	f.station = station.New(f.hub, noMembers, f.list.Home, cfg, slog.New(slog.DiscardHandler))
 }
 
 func (f *fixture) must(err error) {

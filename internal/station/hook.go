@@ -9,6 +9,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/shorten"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
@@ -111,7 +112,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	// A hub on another machine gets what git has left, and a third more.
 	calling, cancel := context.WithDeadline(ctx, began.Add(req.Patience*4/3))
 	defer cancel()
-	reply, err := s.hub.Call(calling, t.team, t.call)
+	reply, err := rpc.Call.DoFor(calling, s.hub, t.team, rpc.CallRequest{Call: t.call})
 	if !req.Secondary {
 		s.tendOffer(t, len(reply.Alerts) > 0)
 	}

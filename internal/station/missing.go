@@ -8,6 +8,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
@@ -70,6 +71,6 @@ func (r *repository) reportMissing(ctx context.Context, s *settings) {
 		unread.Uncompared = append(unread.Uncompared, whole)
 	}
 	// What a failure leaves, the hub drops in time.
-	_, _ = r.station.hub.Survey(ctx, s.team, r.surveyOf(s.sharing, unread))
-	_, _ = r.station.hub.Publish(ctx, s.team, worksync.Update{Source: r.source()})
+	_, _ = rpc.Survey.DoFor(ctx, r.station.hub, s.team, r.surveyOf(s.sharing, unread))
+	_, _ = rpc.Publish.DoFor(ctx, r.station.hub, s.team, worksync.Update{Source: r.source()})
 }

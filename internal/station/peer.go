@@ -10,6 +10,7 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 )
@@ -61,7 +62,7 @@ func (s *Station) witness(ctx context.Context, seen bridge.Activity) (err error)
 		call.Then = team.Gone
 	case bridge.Began:
 	}
-	_, err = s.hub.Call(ctx, teamName, call)
+	_, err = rpc.Call.DoFor(ctx, s.hub, teamName, rpc.CallRequest{Call: call})
 	return err
 }
 

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/station/radar"
 )
@@ -88,7 +89,7 @@ func (s *sharing) follow(ctx context.Context) {
 	}
 	for wait := firstRetry; ctx.Err() == nil; wait = pause(ctx, wait) {
 		sub, news := mirror.Subscribe(s.repository.source()), true
-		err := s.repository.station.hub.Follow(ctx, s.team, sub, func(n worksync.News) error {
+		err := rpc.Follow.DoFor(ctx, s.repository.station.hub, s.team, sub, func(n worksync.News) error {
 			if err := mirror.Apply(n); err != nil || !n.Current {
 				news = true
 				return err
@@ -180,7 +181,7 @@ func (s *sharing) publisher(ctx context.Context) *worksync.Publisher {
 	return &worksync.Publisher{Source: s.repository.source(), Send: func(u worksync.Update) (missing []conflict.ID, err error) {
 		ctx, cancel := context.WithTimeout(ctx, worksync.SendTimeout)
 		defer cancel()
-		return s.repository.station.hub.Publish(ctx, s.team, u)
+		return rpc.Publish.DoFor(ctx, s.repository.station.hub, s.team, u)
 	}}
 }
 

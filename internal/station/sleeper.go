@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -78,7 +79,7 @@ func (s *Station) wakeSleeper(t *turn) {
 		return
 	}
 	err := startTurn(s.ctx, t, contextOf(reply))
-	_ = s.hub.Settle(s.ctx, t.team, reply.Receipt, err == nil) // at worst the lease runs out
+	_, _ = rpc.Settle.DoFor(s.ctx, s.hub, t.team, rpc.Settlement{Receipt: reply.Receipt, Carried: err == nil}) // at worst the lease runs out
 	if err != nil && !errors.Is(err, client.ErrNotLoaded) {
 		s.log.Warn("cannot wake an agent", "agent", reply.Agent, "error", err)
 	}

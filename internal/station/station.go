@@ -12,24 +12,19 @@ import (
 	"time"
 
 	"huddle/internal/config"
-	"huddle/internal/conflict"
 	"huddle/internal/fault"
-	"huddle/internal/hub/worksync"
 	"huddle/internal/proc"
+	"huddle/internal/rpc"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 	"huddle/internal/team"
 )
 
-// A Hub is where a station's teams are kept. Its methods are those of the hub
-// package, whether it runs in this process or not.
+// A Hub is where a station's teams are kept, in this process or not.
 type Hub interface {
-	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
-	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
-	AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error)
-	Survey(ctx context.Context, teamName string, s team.Survey) ([]team.Awaited, error)
-	Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error)
-	Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error
+	rpc.Conn
+
+	// Reap ends this station's agents for which gone holds.
 	Reap(gone func(team.Profile) bool)
 }
 

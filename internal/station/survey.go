@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/hub/worksync"
+	"huddle/internal/rpc"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
@@ -40,12 +41,12 @@ func (r *repository) report(ctx context.Context, always bool) error {
 		if r.surveyed != nil {
 			known = r.last
 		}
-		awaited, _ := r.station.hub.Survey(ctx, s.team, r.surveyOf(s.sharing, known)) // the next call fails too
+		awaited, _ := rpc.Survey.DoFor(ctx, r.station.hub, s.team, r.surveyOf(s.sharing, known)) // the next call fails too
 		arrived = landed(ctx, s.radar, awaited, r.last, report)
 	}
 	survey := r.surveyOf(s.sharing, report)
 	survey.Landed = arrived
-	_, err := r.station.hub.Survey(ctx, s.team, survey)
+	_, err := rpc.Survey.DoFor(ctx, r.station.hub, s.team, survey)
 	if r.warn(ctx, "cannot report conflicts", err); err == nil {
 		r.surveyed, r.last = s, report
 	}
@@ -63,8 +64,8 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 	defer r.surveying.Unlock()
 	r.surveyed = nil
 	// What a failure leaves, the hub drops in time.
-	_, _ = r.station.hub.Survey(ctx, teamName, team.Survey{Repository: r.commonDir})
-	_, _ = r.station.hub.Publish(ctx, teamName, worksync.Update{Source: r.source()})
+	_, _ = rpc.Survey.DoFor(ctx, r.station.hub, teamName, team.Survey{Repository: r.commonDir})
+	_, _ = rpc.Publish.DoFor(ctx, r.station.hub, teamName, worksync.Update{Source: r.source()})
 }
 
 func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {

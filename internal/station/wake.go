@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"huddle/internal/rpc"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -31,7 +32,7 @@ func (s *Station) Wait(ctx context.Context, req HookRequest, again bool) (HookRe
 }
 
 func (s *Station) idle(ctx context.Context, t *turn) error {
-	_, err := s.hub.Call(ctx, t.team, team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryNone})
+	_, err := rpc.Call.DoFor(ctx, s.hub, t.team, rpc.CallRequest{Call: team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryNone}})
 	return err
 }
 
@@ -53,7 +54,7 @@ func (s *Station) awaitWake(ctx context.Context, t *turn) (team.Reply, error) {
 		s.ring(o.Offer)
 	}
 	for {
-		due, err := s.hub.AwaitWake(ctx, t.team, t.call.Who)
+		due, err := rpc.AwaitWake.DoFor(ctx, s.hub, t.team, t.call.Who)
 		if errors.Is(context.Cause(ctx), errSuperseded) {
 			return team.Reply{}, nil
 		}
@@ -68,7 +69,7 @@ func (s *Station) awaitWake(ctx context.Context, t *turn) (team.Reply, error) {
 		if !due {
 			return team.Reply{}, err
 		}
-		reply, err := s.hub.Call(context.WithoutCancel(ctx), t.team, team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryWaking})
+		reply, err := rpc.Call.DoFor(context.WithoutCancel(ctx), s.hub, t.team, rpc.CallRequest{Call: team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryWaking}})
 		if err != nil || len(reply.Alerts) > 0 {
 			return reply, err
 		}

@@ -22,6 +22,7 @@ import (
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
 	"huddle/internal/hub/store"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 	"huddle/internal/server/api"
 	"huddle/internal/testbed"
@@ -57,7 +58,7 @@ func newHub(t *testing.T) *hub {
 	h.gateway, _ = bridgetest.New(t, bridge.Config{})
 	host := teampeer.NewHost(h.gateway, func(string) bool { return true })
 	service := api.Service{
-		Tasks: h.gateway, Stopping: t.Context(), FindPeers: func() error { return nil },
+		Tasks: rpc.BridgeHandlers(h.gateway), Stopping: t.Context(), FindPeers: func() error { return nil },
 		Host: func(ctx context.Context, id member.Identity, conn net.Conn) {
 			h.tunnels <- conn
 			host.Serve(ctx, id, conn)

@@ -8,6 +8,8 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
@@ -66,18 +68,13 @@ func isShell(program string) bool {
 	return false
 }
 
-// A Resolver knows the conversations that have hooks.
-type Resolver interface {
-	Resolve(context.Context, station.Hint) (team.Who, error)
-}
-
 // resolve returns the conversation that the hooks know this process to be part of,
 // or else the fallback.
-func (p Place) resolve(ctx context.Context, r Resolver, hint station.Hint, fallback team.Who) (team.Who, error) {
+func (p Place) resolve(ctx context.Context, r rpc.Conn, hint station.Hint, fallback team.Who) (team.Who, error) {
 	process, _ := ClientProcess(hint.Client, false)
 	hint.Process = process.ID()
 	hint.Checkout = cmp.Or(p.Checkout.Root, p.Dir)
-	known, err := r.Resolve(ctx, hint)
+	known, err := api.Resolve.Do(ctx, r, hint)
 	if len(known.Keys) > 0 {
 		return known, nil
 	}
@@ -96,7 +93,7 @@ func Conversation(client hook.ClientName, id string) team.Who {
 
 // Shell identifies who runs a command: the agent whose shell this is, by the
 // variables that its client sets, or else the person.
-func (p Place) Shell(ctx context.Context, r Resolver) (team.Who, error) {
+func (p Place) Shell(ctx context.Context, r rpc.Conn) (team.Who, error) {
 	if client, id := shellSession(); id != "" {
 		return p.resolve(ctx, r, station.Hint{Client: client, Session: id}, Session(client, id))
 	}

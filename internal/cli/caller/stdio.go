@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/checkout"
@@ -25,7 +26,7 @@ type Connection struct {
 	Place
 	Flags    Flags
 	List     enrol.List
-	Resolver Resolver
+	Resolver rpc.Conn
 
 	// followsHooks is set if the client has no enrolled repository where it was started, but has
 	// some below, or elsewhere in its workspace. Its hooks then tell which it works in.
@@ -40,7 +41,7 @@ type Connection struct {
 }
 
 // NewConnection returns the connection of the client that has started this process.
-func NewConnection(flags Flags, list enrol.List, resolver Resolver) *Connection {
+func NewConnection(flags Flags, list enrol.List, resolver rpc.Conn) *Connection {
 	folders := workspace(flags)
 	c := &Connection{Place: At(folders[0]), Flags: flags, List: list, Resolver: resolver}
 	finder := NewFinder(list)
@@ -186,6 +187,6 @@ func (c *Connection) Close(ctx context.Context, hub mcp.Hub) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, caller := range c.seen {
-		_, _ = hub.Call(ctx, caller.Team, team.Call{Who: caller.Who, Then: team.Disconnected, Carry: team.CarryNone})
+		_, _ = rpc.Call.DoFor(ctx, hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who, Then: team.Disconnected, Carry: team.CarryNone}})
 	}
 }

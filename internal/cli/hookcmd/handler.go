@@ -16,6 +16,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/client"
@@ -103,7 +104,7 @@ func (h Handler) send(ctx context.Context, req station.HookRequest, timer *time.
 	if req.Event.Last() { // The end of a session starts no hub, and so replaces none.
 		dial = instance.Dial
 	}
-	resp, err := h.hub(dial).Hook(ctx, req)
+	resp, err := api.Hook.Do(ctx, h.hub(dial), req)
 	down := errors.Is(err, instance.ErrNotRunning) && !req.Event.Last()
 	if !down && !resp.Cold {
 		return resp, err
@@ -114,7 +115,7 @@ func (h Handler) send(ctx context.Context, req station.HookRequest, timer *time.
 		req.Patience = gitTimeout(longer)
 	}
 	req.Cold = true
-	return h.hub(instance.DialOrStart).Hook(ctx, req)
+	return api.Hook.Do(ctx, h.hub(instance.DialOrStart), req)
 }
 
 // hub returns a client for one short call over the connection that dial makes.
@@ -185,7 +186,7 @@ func (h Handler) confirmDelivery(ctx context.Context, outcomes []outcome, printe
 	defer cancel()
 	for _, o := range outcomes {
 		if !o.Receipt.IsZero() {
-			_ = h.hub(instance.Dial).Settle(ctx, o.Team, o.Receipt, printed && !o.omitted)
+			_, _ = rpc.Settle.DoFor(ctx, h.hub(instance.Dial), o.Team, rpc.Settlement{Receipt: o.Receipt, Carried: printed && !o.omitted})
 		}
 	}
 }

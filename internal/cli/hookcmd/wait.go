@@ -7,6 +7,7 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/server/api"
 	"huddle/internal/sleep"
 	"huddle/internal/station"
 	"huddle/internal/station/hook"
@@ -51,7 +52,7 @@ func (h Handler) awaitWake(ctx context.Context, req station.HookRequest) station
 	hub := instance.PlainClient(h.Home) // Waiting must not restart a hub that the user has stopped.
 	defer hub.Close()
 	for again := false; ; again = true {
-		resp, err := hub.Wait(ctx, req, again)
+		resp, err := api.Wait.Do(ctx, hub, api.WaitRequest{Hook: req, Again: again})
 		if fault.KindOf(err) != fault.Unavailable || !sleep.For(ctx, time.Second) {
 			return resp
 		}

@@ -16,6 +16,7 @@ import (
 	"huddle/internal/cli/hookcmd"
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
@@ -102,7 +103,7 @@ func (s Setup) checkHub(ctx context.Context, checks *checklist) bool {
 	defer cancel()
 	hub := instance.StartingClient(s.Home)
 	defer hub.Close()
-	info, err := hub.Info(ctx)
+	info, err := api.GetInfo.Do(ctx, hub, rpc.None{})
 	if !checks.add("hub", "it runs and answers", err, "") {
 		return false
 	}
@@ -158,7 +159,7 @@ func (s Setup) tryHook(ctx context.Context, c client.Client, command []string) e
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(out))
 	}
-	who, err := hub.Resolve(ctx, station.Hint{Client: c.Name(), Session: session})
+	who, err := api.Resolve.Do(ctx, hub, station.Hint{Client: c.Name(), Session: session})
 	if err != nil {
 		return err
 	}
@@ -215,7 +216,7 @@ func (s Setup) checkModel(ctx context.Context, checks *checklist, named config.M
 	defer cancel()
 	hub := instance.Client(s.Home)
 	defer hub.Close()
-	status, err := hub.Status(ctx, team.Default)
+	status, err := rpc.Status.DoFor(ctx, hub, team.Default, rpc.None{})
 	m := status.Model
 	if named.On() {
 		if err == nil {

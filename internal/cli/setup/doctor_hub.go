@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 )
 
 // probeTimeout allows for reading a large database through.
@@ -42,7 +44,7 @@ func (s Setup) checkProbes(ctx context.Context, checks *checklist) {
 	defer cancel()
 	hub := instance.Client(s.Home)
 	defer hub.Close()
-	probes, err := hub.Probe(ctx)
+	probes, err := api.RunProbes.Do(ctx, hub, rpc.None{})
 	if err != nil {
 		checks.add("hub", "it can try its database", err, "Run huddle stop, and then huddle doctor again.")
 		return

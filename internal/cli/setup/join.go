@@ -6,6 +6,7 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
@@ -92,7 +93,7 @@ func (s Setup) link(ctx context.Context) *api.LinkStatus {
 	defer cancel()
 	hub := instance.StartingClient(s.Home)
 	defer hub.Close()
-	status, err := hub.Link(ctx, b.Handle)
+	status, err := api.Link.DoFor(ctx, hub, b.Handle, rpc.None{})
 	if err != nil {
 		untried.Problem = err.Error()
 		return untried

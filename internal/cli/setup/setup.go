@@ -14,6 +14,7 @@ import (
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
 	"huddle/internal/station/checkout"
@@ -244,5 +245,5 @@ func (s Setup) refresh(ctx context.Context) {
 	defer cancel()
 	hub := instance.Client(s.Home)
 	defer hub.Close()
-	_ = hub.Refresh(ctx)
+	_, _ = api.Refresh.Do(ctx, hub, rpc.None{})
 }

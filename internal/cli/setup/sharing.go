@@ -8,6 +8,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/hub/member"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 )
@@ -20,7 +21,7 @@ type Audience struct {
 
 // AudienceOf asks a hub for a team's members.
 func AudienceOf(ctx context.Context, hub *api.Client, teamName string) (Audience, error) {
-	entries, err := hub.Tokens(ctx, teamName)
+	entries, err := api.ListTokens.Do(ctx, hub, member.Identity{Team: teamName})
 	if err != nil {
 		return Audience{Team: teamName}, fmt.Errorf("list the members of team %s: %w", teamName, err)
 	}

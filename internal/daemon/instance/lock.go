@@ -11,6 +11,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/sleep"
 )
 
@@ -48,7 +50,7 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 		} else if locked {
 			return initLock(home, lock)
 		}
-		info, err := client.Info(ctx)
+		info, err := api.GetInfo.Do(ctx, client, rpc.None{})
 		switch {
 		case errors.Is(err, ErrUnresponsive):
 			return nil, err
@@ -61,7 +63,7 @@ func Claim(ctx context.Context, home config.Home, by Starter) (*Lock, error) {
 			return nil, fault.New(fault.Unavailable, "the hub of %s (pid %d) is running a task: "+
 				"try again once huddle tasks shows it done, or end both with huddle stop", home, info.PID)
 		default:
-			_ = client.Stop(ctx) // The lock shows whether it has stopped.
+			_, _ = api.Stop.Do(ctx, client, rpc.None{}) // The lock shows whether it has stopped.
 		}
 	}
 	return nil, fault.New(fault.Unavailable,

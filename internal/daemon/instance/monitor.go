@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/sleep"
 )
@@ -73,7 +74,7 @@ func (m monitor) answers(ctx context.Context, timeout time.Duration) bool {
 	}()
 	hub := api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return Dial(ctx, m.home) })
 	for {
-		if _, err := hub.Self(ctx); err == nil {
+		if _, err := api.GetSelf.Do(ctx, hub, rpc.None{}); err == nil {
 			return true
 		}
 		if !sleep.For(ctx, step) {

@@ -8,6 +8,8 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/proc"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/sleep"
 )
 
@@ -39,7 +41,7 @@ func shutDown(ctx context.Context, home config.Home) error {
 	defer timeout.Stop()
 	asked := 0 // the PID of the hub that has been asked
 	for running(home) {
-		info, err := client.Info(ctx)
+		info, err := api.GetInfo.Do(ctx, client, rpc.None{})
 		switch {
 		case errors.Is(err, ErrUnresponsive):
 			return err
@@ -47,7 +49,7 @@ func shutDown(ctx context.Context, home config.Home) error {
 		case asked == 0:
 			asked = info.PID
 			timeout.Reset(info.Drain + stopTimeout)
-			_ = client.Stop(ctx) // The lock shows whether it has stopped.
+			_, _ = api.Stop.Do(ctx, client, rpc.None{}) // The lock shows whether it has stopped.
 		case asked != info.PID: // a client has already started another
 			return nil
 		}

@@ -7,6 +7,8 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
 	"huddle/internal/version"
 )
 
@@ -35,12 +37,15 @@ func DialCurrent(ctx context.Context, home config.Home) (net.Conn, error) {
 func replaceOutdated(ctx context.Context, home config.Home) {
 	client := PlainClient(home)
 	defer client.Close()
-	info, err := client.Info(ctx)
+	info, err := api.GetInfo.Do(ctx, client, rpc.None{})
 	switch {
 	case err != nil || info.Busy || !outdated(home):
 	case info.Background:
 		_, _ = Stop(ctx, home)
-	case client.Succeed(ctx, version.Installed().Program) == nil:
+	default:
+		if _, err := api.Succeed.Do(ctx, client, version.Installed().Program); err != nil {
+			return
+		}
 		for outdated(home) && ctx.Err() == nil {
 			time.Sleep(pollInterval)
 		}

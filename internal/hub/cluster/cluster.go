@@ -23,6 +23,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/store"
+	"huddle/internal/rpc"
 )
 
 // Options configure a [Cluster].
@@ -45,23 +46,24 @@ type Options struct {
 type Cluster struct {
 	replica     *store.Replica
 	hub         *hub.Hub
+	local       rpc.Conn // to hub
 	home        string
 	log         *slog.Logger
 	certificate tls.Certificate
 	listener    net.Listener
 
-	leaders sync.Map   // the last known term of each team that is led elsewhere
-	moving  sync.Mutex // held while teams are being gathered here, or spread
+	leaders sync.Map   // the last known epoch of each team that is led elsewhere
+	moving  sync.Mutex // held while teams are being gathered here, or rebalanced
 
 	mu      sync.Mutex
-	fellows map[int64]*fellow
-	uses    map[string]*use // by team
+	remotes map[int64]*remote
+	uses    map[string]*teamUse // by team
 }
 
 // Join adds a hub to its store's replicas. The caller serves
 // [Cluster.Handler] on [Cluster.Listener], and closes the cluster before the hub.
 func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options) (_ *Cluster, err error) {
-	c := &Cluster{replica: replica, hub: h, home: opts.Home, log: opts.Logger, fellows: make(map[int64]*fellow), uses: make(map[string]*use)}
+	c := &Cluster{replica: replica, hub: h, local: rpc.ToHub(h), home: opts.Home, log: opts.Logger, remotes: make(map[int64]*remote), uses: make(map[string]*teamUse)}
 	if c.certificate, err = newCertificate(); err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options)
 // Close stops listening, and ends what is still on its way to other replicas.
 func (c *Cluster) Close() {
 	c.listener.Close()
-	c.keepFellows(nil)
+	c.keepRemotes(nil)
 }
 
 func digest(token string) []byte {
@@ -111,30 +113,30 @@ func (c *Cluster) Access(token string) member.Access {
 // Run looks after the cluster until ctx ends, and then hands this replica's teams to
 // the others. It calls adopt whenever a task may have been left without a runner.
 func (c *Cluster) Run(ctx context.Context, adopt func(context.Context) error) {
-	spread := time.NewTicker(spreadEvery)
-	defer spread.Stop()
+	rebalance := time.NewTicker(rebalanceInterval)
+	defer rebalance.Stop()
 	var (
 		adopted []store.Epoch // of the live replicas, when tasks were last adopted
-		trouble error
+		lastErr error
 	)
 	for {
 		changed := c.replica.Changed()
-		if now := c.replica.Err(); now != nil && (trouble == nil || now.Error() != trouble.Error()) {
+		if now := c.replica.Err(); now != nil && (lastErr == nil || now.Error() != lastErr.Error()) {
 			c.log.Warn("out of touch with the database; requests wait for it", "error", now)
-			trouble = now
-		} else if now == nil && trouble != nil {
+			lastErr = now
+		} else if now == nil && lastErr != nil {
 			c.log.Info("the database is back")
-			trouble = nil
+			lastErr = nil
 		}
 		live := c.live()
-		c.keepFellows(live)
-		if terms := termsOf(live); trouble == nil && !slices.Equal(terms, adopted) && adopt(ctx) == nil {
-			adopted = terms
+		c.keepRemotes(live)
+		if epochs := epochsOf(live); lastErr == nil && !slices.Equal(epochs, adopted) && adopt(ctx) == nil {
+			adopted = epochs
 		}
 		select {
 		case <-changed:
-		case <-spread.C:
-			c.spread(ctx)
+		case <-rebalance.C:
+			c.rebalance(ctx)
 		case <-ctx.Done():
 			c.leave(context.WithoutCancel(ctx))
 			return
@@ -149,10 +151,10 @@ func (c *Cluster) live() []store.ReplicaEntry {
 
 func serves(e store.ReplicaEntry) bool { return !e.Gone && e.Addr != "" }
 
-func termsOf(entries []store.ReplicaEntry) []store.Epoch {
-	terms := make([]store.Epoch, len(entries))
+func epochsOf(entries []store.ReplicaEntry) []store.Epoch {
+	epochs := make([]store.Epoch, len(entries))
 	for i, e := range entries {
-		terms[i] = e.Epoch
+		epochs[i] = e.Epoch
 	}
-	return terms
+	return epochs
 }

@@ -6,27 +6,27 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"huddle/internal/hub/store"
+	"huddle/internal/server"
 )
 
-// A use counts the requests that are being served here on behalf of a team. They
+// A teamUse counts the requests that are being served here on behalf of a team. They
 // keep it from being moved merely for balance, and are ended if it has to move.
-type use struct {
+type teamUse struct {
 	requests int
 	leaving  bool
-	life     context.Context
+	alive    context.Context
 	end      context.CancelFunc
 }
 
-func (c *Cluster) useLocked(teamName string) *use {
+func (c *Cluster) useLocked(teamName string) *teamUse {
 	u := c.uses[teamName]
 	if u == nil {
-		u = new(use)
-		u.life, u.end = context.WithCancel(context.Background())
+		u = new(teamUse)
+		u.alive, u.end = context.WithCancel(context.Background())
 		c.uses[teamName] = u
 	}
 	return u
@@ -34,7 +34,7 @@ func (c *Cluster) useLocked(teamName string) *use {
 
 // serve answers a request for a team that is led here, or fails with [store.ErrMoved].
 // A stream ends when the team leaves, so that its client comes back to the next leader.
-func (c *Cluster) serve(w http.ResponseWriter, r *http.Request, teamName string, local http.Handler) error {
+func (c *Cluster) serve(w http.ResponseWriter, r *http.Request, route server.Route, teamName string) error {
 	_, session := c.replica.Session()
 	c.mu.Lock()
 	if !c.hub.Leads(teamName) || c.useLocked(teamName).leaving {
@@ -49,14 +49,14 @@ func (c *Cluster) serve(w http.ResponseWriter, r *http.Request, teamName string,
 		defer c.mu.Unlock()
 		u.requests--
 	}()
-	if !strings.HasPrefix(r.URL.Path, "/a2a/") && !strings.HasPrefix(r.URL.Path, "/v1/task/") { // a task does not move with its team
-		ctx, release := within(r.Context(), u.life)
+	if !route.RunsTasks { // a task does not move with its team
+		ctx, release := within(r.Context(), u.alive)
 		defer release()
 		ctx, release = within(ctx, session)
 		defer release()
 		r = r.WithContext(ctx)
 	}
-	local.ServeHTTP(w, r)
+	route.Handler.ServeHTTP(w, r)
 	return nil
 }
 
@@ -86,8 +86,8 @@ func (c *Cluster) endUse(teamName string) {
 // A replica that leads a tenth more teams than its share, and then some, gives a few
 // at a time to the one that leads the fewest.
 const (
-	spreadEvery = time.Second
-	spreadStep  = 25
+	rebalanceInterval = time.Second
+	rebalanceStep     = 25
 )
 
 // surplus returns how many teams a replica should give away, and to which.
@@ -106,19 +106,19 @@ func surplus(live []store.ReplicaEntry, self int64) (int, store.ReplicaEntry) {
 	if own <= share+share/10 {
 		return 0, emptiest
 	}
-	return min(own-share, share-emptiest.Teams, spreadStep), emptiest
+	return min(own-share, share-emptiest.Teams, rebalanceStep), emptiest
 }
 
-func (c *Cluster) spread(ctx context.Context) {
+func (c *Cluster) rebalance(ctx context.Context) {
 	n, to := surplus(c.live(), c.replica.ID())
 	if n == 0 || !c.moving.TryLock() {
 		return
 	}
 	defer c.moving.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, spreadEvery)
+	ctx, cancel := context.WithTimeout(ctx, rebalanceInterval)
 	defer cancel()
 	teams, err := c.replica.Led(ctx)
-	if err != nil || c.fellowOf(to).refresh(ctx) != nil { // it must be there to be given anything
+	if err != nil || c.remoteOf(to).refresh(ctx) != nil { // it must be there to be given anything
 		return
 	}
 	rand.Shuffle(len(teams), func(i, j int) { teams[i], teams[j] = teams[j], teams[i] })
@@ -136,24 +136,24 @@ func (c *Cluster) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	var (
-		mu    sync.Mutex
-		heirs []store.Epoch
+		mu         sync.Mutex
+		successors []store.Epoch
 	)
-	_ = c.eachFellow(ctx, func(ctx context.Context, e store.ReplicaEntry, f *fellow) error {
-		err := f.refresh(ctx)
+	_ = c.eachRemote(ctx, func(ctx context.Context, e store.ReplicaEntry, r *remote) error {
+		err := r.refresh(ctx)
 		mu.Lock()
 		defer mu.Unlock()
 		if err == nil {
-			heirs = append(heirs, e.Epoch)
+			successors = append(successors, e.Epoch)
 		}
 		return err
 	})
-	if len(heirs) == 0 {
+	if len(successors) == 0 {
 		return
 	}
 	teams, _ := c.replica.Led(ctx)
 	for i := 0; i < len(teams) && ctx.Err() == nil; i++ {
-		_, _ = c.handOver(ctx, teams[i], heirs[i%len(heirs)], true)
+		_, _ = c.handOver(ctx, teams[i], successors[i%len(successors)], true)
 	}
 }
 
@@ -162,8 +162,8 @@ func (c *Cluster) leave(ctx context.Context) {
 func (c *Cluster) Gather(ctx context.Context, teams []string, f func() error) error {
 	c.moving.Lock()
 	defer c.moving.Unlock()
-	err := c.carry(ctx, mission{
-		find: func(ctx context.Context, _ bool) (*fellow, error) {
+	err := c.route(ctx, routedCall{
+		find: func(ctx context.Context, _ bool) (*remote, error) {
 			for _, name := range teams {
 				if err := c.fetch(ctx, name); err != nil {
 					return nil, err
@@ -171,8 +171,8 @@ func (c *Cluster) Gather(ctx context.Context, teams []string, f func() error) er
 			}
 			return nil, nil
 		},
-		do:    func(context.Context, *fellow) error { return f() },
-		final: func(err error) bool { return !untouched(err) },
+		do:    func(context.Context, *remote) error { return f() },
+		final: func(err error) bool { return !nothingDone(err) },
 	})
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func (c *Cluster) Gather(ctx context.Context, teams []string, f func() error) er
 	for _, name := range teams {
 		c.endUse(name)
 	}
-	c.Tell(ctx)
+	c.RefreshOthers(ctx)
 	return nil
 }
 
@@ -190,6 +190,9 @@ func (c *Cluster) fetch(ctx context.Context, teamName string) error {
 	if from == nil {
 		return err
 	}
-	term, _ := c.replica.Session()
-	return attempt(ctx, from, func(ctx context.Context, f *fellow) error { return f.yield(ctx, yielding{teamName, term}) })
+	epoch, _ := c.replica.Session()
+	return attempt(ctx, from, func(ctx context.Context, r *remote) error {
+		_, err := opHandOver.Do(ctx, r.client, handOverRequest{Team: teamName, To: epoch})
+		return err
+	})
 }

@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// boundSilence is a [net.Dialer.Control] that has a connection fail once what it has
+// setUserTimeout is a [net.Dialer.Control] that has a connection fail once what it has
 // sent has gone unacknowledged for five seconds, rather than for a quarter of an hour.
 // Nothing else would end it between two replicas that both still reach the database.
-func boundSilence(_, _ string, c syscall.RawConn) error {
+func setUserTimeout(_, _ string, c syscall.RawConn) error {
 	const milliseconds = 5_000
 	var set error
 	err := c.Control(func(fd uintptr) {

@@ -4,5 +4,5 @@ package cluster
 
 import "syscall"
 
-// boundSilence leaves it to the system to give a silent connection up.
-func boundSilence(string, string, syscall.RawConn) error { return nil }
+// setUserTimeout leaves it to the system to give a silent connection up.
+func setUserTimeout(string, string, syscall.RawConn) error { return nil }

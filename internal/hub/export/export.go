@@ -9,14 +9,9 @@ import (
 	"errors"
 
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
-
-// A Hub is where the teams are kept. Its methods are those of the hub package.
-type Hub interface {
-	Log(ctx context.Context, teamName string, q hub.LogQuery, send func([]team.Event) error) error
-	Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error)
-}
 
 // Options say what to export, and where.
 type Options struct {
@@ -36,7 +31,7 @@ type Summary struct {
 
 // An Exporter writes one team to one folder. It is not safe for concurrent use.
 type Exporter struct {
-	hub  Hub
+	hub  rpc.Conn
 	opts Options
 	progress
 }
@@ -53,7 +48,7 @@ type progress struct {
 }
 
 // New returns an Exporter that has read nothing yet.
-func New(h Hub, opts Options) *Exporter { return &Exporter{hub: h, opts: opts} }
+func New(h rpc.Conn, opts Options) *Exporter { return &Exporter{hub: h, opts: opts} }
 
 // Run brings the folder up to date. The first run, and the one after a failure,
 // reads the team's whole log; the others read only what is new.
@@ -68,7 +63,7 @@ func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
 		x.notes, x.tickets, x.agents = make(map[int]bool), make(map[string]team.Ticket), make(map[string]*agent)
 	}
 	ticketsChanged := false
-	err = x.hub.Log(ctx, x.opts.Team, hub.LogQuery{All: true, After: x.seq}, func(page []team.Event) error {
+	err = rpc.Log.DoFor(ctx, x.hub, x.opts.Team, hub.LogQuery{All: true, After: x.seq}, func(page []team.Event) error {
 		for _, e := range page {
 			ticketsChanged = ticketsChanged || aboutTicket(e) || e.Kind == team.Forgot
 			if err := x.take(f, e); err != nil {

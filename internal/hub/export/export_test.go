@@ -17,13 +17,14 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/hub/export"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/hubtest"
 )
 
-func run(t *testing.T, h export.Hub, dir string) export.Summary {
+func run(t *testing.T, h rpc.Conn, dir string) export.Summary {
 	t.Helper()
 	sum, err := export.New(h, export.Options{Team: team.Default, Dir: dir}).Run(t.Context())
 	check(t, err)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/team"
 )
@@ -53,7 +54,7 @@ func (m *Mirror) noteLocked(teamName string, afresh bool) {
 }
 
 // Run exports until ctx ends, and then what is left.
-func (m *Mirror) Run(ctx context.Context, h Hub) {
+func (m *Mirror) Run(ctx context.Context, h rpc.Conn) {
 	const pause, pauseAfterFailure = 500 * time.Millisecond, time.Minute
 	exporters := make(map[string]*Exporter)
 	failed := make(map[string]time.Time)

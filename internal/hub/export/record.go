@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -58,7 +59,7 @@ func (x *Exporter) keepNote(f *folder, e team.Event) error {
 }
 
 func (x *Exporter) writeTickets(ctx context.Context, f *folder) error {
-	tickets, err := x.hub.Tickets(ctx, x.opts.Team, true)
+	tickets, err := rpc.Tickets.DoFor(ctx, x.hub, x.opts.Team, rpc.TicketsQuery{All: true})
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"huddle/internal/config"
-	"huddle/internal/hub"
 	"huddle/internal/playbook"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/machine"
 	"huddle/internal/team"
@@ -22,15 +22,10 @@ const sender = "playbook"
 // alertTimeout limits the time spent telling agents of one handoff.
 const alertTimeout = 10 * time.Second
 
-// A Hub is a hub in this process, or a client of a running one. The client must not start a hub.
-type Hub interface {
-	Status(ctx context.Context, teamName string) (hub.Status, error)
-	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
-}
-
 // Alerter returns a [playbook.Options.Alert] that tells the live agents of the
-// repository's team. Failures are ignored, since the handoff is in the next brief.
-func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
+// repository's team. Failures are ignored, since the handoff is in the next brief. The
+// connection must not start a hub.
+func Alerter(h rpc.Conn, home config.Home) func(context.Context, playbook.Notice) {
 	return func(ctx context.Context, n playbook.Notice) {
 		ctx, cancel := context.WithTimeout(ctx, alertTimeout)
 		defer cancel()
@@ -39,7 +34,7 @@ func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 		if err != nil {
 			return
 		}
-		status, _ := h.Status(ctx, teamName)
+		status, _ := rpc.Status.DoFor(ctx, h, teamName, rpc.None{})
 		who := team.Who{Name: sender}
 		sent := false
 		for _, a := range status.Agents {
@@ -55,11 +50,11 @@ func Alerter(h Hub, home config.Home) func(context.Context, playbook.Notice) {
 				text += " (on branch " + branch + ")"
 			}
 			message := &team.Message{To: a.Name, Text: text}
-			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Message: message, Carry: team.CarryNone})
+			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: team.Call{Who: who, Message: message, Carry: team.CarryNone}})
 			sent = true
 		}
 		if sent {
-			_, _ = h.Call(ctx, teamName, team.Call{Who: who, Then: team.Gone, Carry: team.CarryNone})
+			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: team.Call{Who: who, Then: team.Gone, Carry: team.CarryNone}})
 		}
 	}
 }

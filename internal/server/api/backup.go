@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"strconv"
 
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 )
 
@@ -16,7 +18,7 @@ const (
 	pathBackup  = "/v1/backup"
 	pathRestore = "/v1/restore" // its body is the backup, so its options are in the query
 
-	// failureTrailer holds the [server.Failure] of a backup that could not be finished.
+	// failureTrailer holds the [rpc.Failure] of a backup that could not be finished.
 	failureTrailer = "Huddle-Failure"
 )
 
@@ -31,22 +33,23 @@ type RestoreOptions struct {
 }
 
 func (s Service) serveBackup(w http.ResponseWriter, r *http.Request) {
-	req, err := decode[backupRequest](w, r)
-	if err != nil {
+	var req backupRequest
+	if err := decode(w, r, new(ownerOnly(pathBackup)), &req); err != nil {
 		server.Fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "application/gzip")
 	w.Header().Set("Trailer", failureTrailer)
 	if err := s.Hub.Backup(r.Context(), w, req.Team); err != nil {
-		failure, _ := json.Marshal(server.FailureOf(err)) // a failure always encodes
+		failure, _ := json.Marshal(rpc.FailureOf(err)) // a failure always encodes
 		w.Header().Set(failureTrailer, string(failure))
 	}
 }
 
 func (s Service) serveRestore(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	contents, err := s.Restore(r.Context(), r.Body, RestoreOptions{Team: query.Get("team"), Replace: query.Get("replace") == "true"})
+	opts := RestoreOptions{Team: query.Get("team"), Replace: query.Get("replace") == "true"}
+	contents, err := s.Restore(r.Context(), r.Body, opts)
 	if err != nil {
 		server.Fail(w, err)
 		return
@@ -56,7 +59,8 @@ func (s Service) serveRestore(w http.ResponseWriter, r *http.Request) {
 
 // Backup is [hub.Hub.Backup].
 func (c *Client) Backup(ctx context.Context, w io.Writer, only string) error {
-	resp, err := postJSON(ctx, c, pathBackup, backupRequest{only})
+	body, _ := json.Marshal(backupRequest{Team: only}) // a string always encodes
+	resp, err := c.send(ctx, pathBackup, "", bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
@@ -64,7 +68,7 @@ func (c *Client) Backup(ctx context.Context, w io.Writer, only string) error {
 	if _, err := io.Copy(w, resp.Body); err != nil {
 		return err
 	}
-	var failure server.Failure
+	var failure rpc.Failure
 	if json.Unmarshal([]byte(resp.Trailer.Get(failureTrailer)), &failure) == nil {
 		return failure.Err()
 	}
@@ -74,7 +78,7 @@ func (c *Client) Backup(ctx context.Context, w io.Writer, only string) error {
 // Restore has the hub store a backup, all of it or none.
 func (c *Client) Restore(ctx context.Context, backup io.Reader, opts RestoreOptions) (contents hub.Contents, err error) {
 	query := url.Values{"team": {opts.Team}, "replace": {strconv.FormatBool(opts.Replace)}}
-	resp, err := c.send(ctx, pathRestore+"?"+query.Encode(), backup)
+	resp, err := c.send(ctx, pathRestore+"?"+query.Encode(), "", backup)
 	if err != nil {
 		return contents, err
 	}

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -10,23 +11,32 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
+	"huddle/internal/conflict"
 	"huddle/internal/fault"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/worksync"
-	"huddle/internal/server"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
-// A Client calls a running hub. It is safe for concurrent use.
+// A Client is an [rpc.Conn] to a running hub, and a [bridge.Service] through that. It is safe
+// for concurrent use.
 type Client struct {
-	http        *http.Client
-	base, token string
-	team        string // that its requests name, if any
+	rpc.Bridge
 
-	// What it has sent, so that it can send only differences.
-	deltas *worksync.Encoder
-	survey *surveyBase
+	http  *http.Client
+	base  string
+	token string
+
+	// The client remembers the work and the survey that it last sent, so that it can send
+	// only what differs.
+	deltas worksync.Encoder
+	survey surveyBase
+
+	// conn has a handler for each operation that needs more than to be posted.
+	conn rpc.Mux
 }
 
 // localBase stands for a hub that is reached by a dialler, whatever the address.
@@ -47,87 +57,116 @@ func localTransport(dial func(context.Context) (net.Conn, error)) *http.Transpor
 // NewRemoteClient returns a client of the hub at a base URL. A nil transport means
 // [http.DefaultTransport]. It follows no redirect, which would take the token along.
 func NewRemoteClient(base string, transport http.RoundTripper, token string) *Client {
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{
-		http: &http.Client{Transport: transport, CheckRedirect: stay}, base: strings.TrimRight(base, "/"), token: token,
-		deltas: new(worksync.Encoder), survey: new(surveyBase),
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	c := &Client{
+		http:  &http.Client{Transport: transport, CheckRedirect: noRedirect},
+		base:  strings.TrimRight(base, "/"),
+		token: token,
 	}
-}
-
-// of returns a client whose requests name a team.
-func (c *Client) of(teamName string) *Client {
-	named := *c
-	named.team = teamName
-	return &named
+	c.Bridge = rpc.Bridge{Conn: c}
+	c.conn.Next = rpc.ConnFunc(c.post)
+	rpc.Publish.Handle(&c.conn, c.publishDelta)
+	SendBundle.Handle(&c.conn, c.sendBundle)
+	return c
 }
 
 // Close releases the client's idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-var errLost = errors.New("lost the hub")
+// Invoke implements [rpc.Conn]. If the connection is lost, it sends a repeatable operation
+// once more, so that one survives a restart of the hub. A stream's caller does that itself.
+func (c *Client) Invoke(ctx context.Context, r rpc.Request) error { return c.conn.Invoke(ctx, r) }
 
-func lost(err error) error {
-	if wrapper, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapper.Err // its URL means nothing to a user
-	}
-	if fault.KindOf(err) != fault.Internal { // the dialler has explained itself
+func (c *Client) publishDelta(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
+	return c.deltas.Publish(u, func(u worksync.Update) ([]conflict.ID, error) {
+		return rpc.Publish.DoFor(ctx, c.conn.Next, teamName, u)
+	})
+}
+
+// post sends any request as it is.
+func (c *Client) post(ctx context.Context, r rpc.Request) error {
+	if err := r.Prepare(); err != nil {
 		return err
 	}
-	return fault.New(fault.Unavailable, "%w: %w", errLost, err)
-}
-
-// ask makes a request, and decodes its response.
-func ask[Out, In any](ctx context.Context, c *Client, path string, in In) (out Out, err error) {
-	body, err := post(ctx, c, path, in)
+	body, err := json.Marshal(r.Input())
 	if err != nil {
-		return out, err
+		return err
 	}
-	defer body.Close()
-	data, err := io.ReadAll(body)
+	if stream, ok := r.(rpc.StreamRequest); ok {
+		return c.postStream(ctx, stream, body)
+	}
+	op := r.(rpc.OpRequest)
+	err = c.postOp(ctx, op, body)
+	if _, wasLost := errors.AsType[*LostError](err); wasLost && r.Spec().Repeatable && ctx.Err() == nil {
+		return c.postOp(ctx, op, body)
+	}
+	return err
+}
+
+func (c *Client) postOp(ctx context.Context, r rpc.OpRequest, body []byte) error {
+	resp, err := c.send(ctx, r.Spec().Path, r.Team(), bytes.NewReader(body))
 	if err != nil {
-		return out, lost(err)
+		return err
 	}
-	err = json.Unmarshal(data, &out)
-	return out, err
-}
-
-// insist is [ask], once more if the connection is lost. The request must be safe to repeat.
-func insist[Out, In any](ctx context.Context, c *Client, path string, in In) (Out, error) {
-	out, err := ask[Out](ctx, c, path, in)
-	if errors.Is(err, errLost) && ctx.Err() == nil {
-		return ask[Out](ctx, c, path, in)
-	}
-	return out, err
-}
-
-// post returns the body of a successful response.
-func post[In any](ctx context.Context, c *Client, path string, in In) (io.ReadCloser, error) {
-	resp, err := postJSON(ctx, c, path, in)
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
 	if err != nil {
-		return nil, err
+		return lost(err)
 	}
-	return resp.Body, nil
+	return json.Unmarshal(data, r.Output())
 }
 
-func postJSON[In any](ctx context.Context, c *Client, path string, in In) (*http.Response, error) {
-	data, err := json.Marshal(in)
+func (c *Client) postStream(callerCtx context.Context, r rpc.StreamRequest, body []byte) error {
+	ctx, cancel := context.WithCancelCause(callerCtx)
+	defer cancel(nil)
+	beforeRead := func() {}
+	if timeout := r.Spec().ReadTimeout; timeout > 0 {
+		silence := time.AfterFunc(timeout, func() { cancel(errors.New("it has fallen silent")) })
+		defer silence.Stop()
+		beforeRead = func() { silence.Reset(timeout) } // for each read, since one long line may take longer
+	}
+	resp, err := c.send(ctx, r.Spec().Path, r.Team(), bytes.NewReader(body))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c.send(ctx, path, bytes.NewReader(data))
+	defer resp.Body.Close()
+	lines := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
+		beforeRead()
+		return resp.Body.Read(p)
+	}))
+	for {
+		line, err := lines.ReadBytes('\n')
+		if callerCtx.Err() != nil {
+			return callerCtx.Err()
+		}
+		if err != nil {
+			return lost(err)
+		}
+		done, err := r.Receive(line)
+		if _, garbled := errors.AsType[*rpc.GarbledError](err); garbled {
+			return lost(err)
+		}
+		if done || err != nil {
+			return err
+		}
+	}
 }
 
-// send returns a successful response.
-func (c *Client) send(ctx context.Context, path string, body io.Reader) (*http.Response, error) {
+type readerFunc func([]byte) (int, error)
+
+func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
+
+// send posts a body, for a team unless that is "", and returns a successful response.
+func (c *Client) send(ctx context.Context, path, teamName string, body io.Reader) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.base+path, body)
 	if err != nil {
 		return nil, err
 	}
-	if c.team != "" {
-		if err := team.CheckName(c.team); err != nil { // here, since a header cannot hold every string
+	if teamName != "" {
+		if err := team.CheckName(teamName); err != nil { // here, since a header cannot hold every string
 			return nil, err
 		}
-		req.Header.Set(member.TeamHeader, c.team)
+		req.Header.Set(member.TeamHeader, teamName)
 	}
 	if c.token != "" {
 		req.Header.Set("Authorization", "Bearer "+c.token)
@@ -143,15 +182,32 @@ func (c *Client) send(ctx context.Context, path string, body io.Reader) (*http.R
 	return nil, refusal(resp)
 }
 
+// A LostError is the failure of a connection to the hub, which may have had the request.
+type LostError struct{ Err error }
+
+func (e *LostError) Error() string { return "lost the hub: " + e.Err.Error() }
+
+func (e *LostError) Unwrap() error { return e.Err }
+
+func lost(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapper.Err // its URL means nothing to a user
+	}
+	if fault.KindOf(err) != fault.Internal { // the dialler has explained itself
+		return err
+	}
+	return &fault.Error{Kind: fault.Unavailable, Err: &LostError{Err: err}}
+}
+
 // ErrBadToken is in the error of a request whose token the hub does not know.
 var ErrBadToken = errors.New("the hub does not know this token")
 
 // refusal returns the error that a response stands for. It may be from the guard,
 // or from a proxy in front of the hub.
 func refusal(resp *http.Response) error {
-	const longest = 64 << 10
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, longest)) // the status is enough
-	var f server.Failure
+	const maxBody = 64 << 10
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxBody)) // the status is enough
+	var f rpc.Failure
 	if json.Unmarshal(body, &f) == nil && f.Kind != "" {
 		return f.Err()
 	}
@@ -163,5 +219,5 @@ func refusal(resp *http.Response) error {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return fault.New(fault.Unavailable, "the hub answered %s: try again shortly", resp.Status)
 	}
-	return fault.New(fault.Internal, "the hub answered %s; if huddle was upgraded, run huddle stop", resp.Status)
+	return rpc.WithLocalAdvice(fault.Internal, "the hub answered "+resp.Status, "if huddle was upgraded, run huddle stop")
 }

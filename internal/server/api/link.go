@@ -1,13 +1,10 @@
 package api
 
 import (
-	"context"
 	"time"
 
 	"huddle/internal/config"
 )
-
-const pathLink = "/v1/link"
 
 // A LinkState says how a station's way to a remote hub is doing.
 type LinkState string
@@ -37,13 +34,4 @@ type LinkStatus struct {
 	HubVersion string        `json:"hub_version,omitempty"`
 	Queued     int           `json:"queued"`            // intents, notes, messages and tickets
 	Refused    []string      `json:"refused,omitempty"` // queued calls whose makers have yet to hear of that
-}
-
-func (s Service) link(ctx context.Context, _ none) (LinkStatus, error) {
-	return s.Link(ctx, teamOf(ctx))
-}
-
-// Link tries the link to a joined team's hub, and describes it.
-func (c *Client) Link(ctx context.Context, handle string) (LinkStatus, error) {
-	return ask[LinkStatus](ctx, c.of(handle), pathLink, none{})
 }

@@ -19,7 +19,7 @@ func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
 		census.Teams, census.Agents = s.Hub.Census()
 		s.Meter.Write(w)
 	} else {
-		status, err := s.Hub.OwnStatus(r.Context(), teamOf(r.Context()))
+		status, err := s.Hub.OwnStatus(r.Context(), member.From(r.Context()).Team)
 		if err != nil {
 			server.Fail(w, err)
 			return

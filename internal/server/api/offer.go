@@ -4,17 +4,17 @@ import (
 	"context"
 
 	"huddle/internal/bridge"
+	"huddle/internal/hub/member"
+	"huddle/internal/rpc"
 	"huddle/internal/station"
 	"huddle/internal/team"
 )
 
-// The paths for conversations that are offered as peers.
-const (
-	pathOffer         = "/v1/offer"
-	pathWithdraw      = "/v1/withdraw"
-	pathListen        = "/v1/channel/listen"
-	pathChannelPermit = "/v1/channel/permit"
-)
+// Offer offers a conversation as a peer; see [station.Station.Offer].
+var Offer = &rpc.Op[OfferRequest, station.Offer]{Spec: ownerOnly("/v1/offer")}
+
+// Withdraw is [station.Station.Withdraw].
+var Withdraw = &rpc.Op[OfferRequest, station.Offer]{Spec: ownerOnly("/v1/withdraw")}
 
 // An OfferRequest offers a conversation as a peer, or withdraws it.
 type OfferRequest struct {
@@ -24,60 +24,49 @@ type OfferRequest struct {
 	Peer  string    `json:"peer"`
 }
 
-type (
-	channelRequest struct {
-		Process    string            `json:"process"`
-		Permission bridge.Permission `json:"permission,omitzero"`
-	}
-	permitReply struct {
-		Allow bool `json:"allow"`
-		Asked bool `json:"asked"`
-	}
-)
+// Listen is [station.Station.Listen].
+var Listen = &rpc.Op[ChannelRequest, string]{
+	Spec: rpc.Spec{Path: "/v1/channel/listen", Access: member.Owner, Scope: rpc.OfMachine, Blocks: true},
+}
 
-func (s Service) offer(ctx context.Context, r OfferRequest) (o station.Offer, err error) {
-	o, who := station.Offer{Peer: r.Peer, Team: r.Team}, r.By
+// RelayPermit is [station.Station.Permit].
+var RelayPermit = &rpc.Op[ChannelRequest, PermitReply]{Spec: ownerOnly("/v1/channel/permit")}
+
+// A ChannelRequest comes from the channel of a client whose conversation may be offered.
+type ChannelRequest struct {
+	Process    string            `json:"process"`
+	Permission bridge.Permission `json:"permission,omitzero"` // for [RelayPermit]
+}
+
+// A PermitReply is the response of [RelayPermit].
+type PermitReply struct {
+	Allow bool `json:"allow"`
+	Asked bool `json:"asked"` // whether there was anyone to ask
+}
+
+func (s Service) handleOffers(m *rpc.Mux) {
+	Offer.Handle(m, s.offer)
+	Withdraw.Handle(m, func(_ context.Context, _ string, r OfferRequest) (station.Offer, error) {
+		return s.Station.Withdraw(r.By, r.Team, r.Peer)
+	})
+	Listen.Handle(m, func(ctx context.Context, _ string, r ChannelRequest) (string, error) {
+		return s.Station.Listen(ctx, r.Process)
+	})
+	RelayPermit.Handle(m, func(ctx context.Context, _ string, r ChannelRequest) (PermitReply, error) {
+		allow, asked := s.Station.Permit(ctx, r.Process, r.Permission)
+		return PermitReply{Allow: allow, Asked: asked}, nil
+	})
+}
+
+func (s Service) offer(ctx context.Context, _ string, r OfferRequest) (station.Offer, error) {
+	who := r.By
 	if r.Agent != "" {
 		who = team.Who{Name: r.Agent}
 	}
-	if o.Agent, err = s.Teams.Identify(ctx, r.Team, who); err != nil {
-		return o, err
+	agent, err := rpc.Identify.DoFor(ctx, s.Teams, r.Team, who)
+	if err != nil {
+		return station.Offer{}, err
 	}
-	return o, s.Station.Offer(r.By, o)
-}
-
-func (s Service) withdraw(_ context.Context, r OfferRequest) (station.Offer, error) {
-	return s.Station.Withdraw(r.By, r.Team, r.Peer)
-}
-
-func (s Service) listen(ctx context.Context, r channelRequest) (string, error) {
-	ctx, cancel := s.untilStopping(ctx)
-	defer cancel()
-	return s.Station.Listen(ctx, r.Process)
-}
-
-func (s Service) relayPermit(ctx context.Context, r channelRequest) (reply permitReply, _ error) {
-	reply.Allow, reply.Asked = s.Station.Permit(ctx, r.Process, r.Permission)
-	return reply, nil
-}
-
-// Offer is [station.Station.Offer].
-func (c *Client) Offer(ctx context.Context, r OfferRequest) (station.Offer, error) {
-	return ask[station.Offer](ctx, c, pathOffer, r)
-}
-
-// Withdraw is [station.Station.Withdraw].
-func (c *Client) Withdraw(ctx context.Context, r OfferRequest) (station.Offer, error) {
-	return ask[station.Offer](ctx, c, pathWithdraw, r)
-}
-
-// Listen is [station.Station.Listen].
-func (c *Client) Listen(ctx context.Context, process string) (string, error) {
-	return ask[string](ctx, c, pathListen, channelRequest{Process: process})
-}
-
-// RelayPermit is [station.Station.Permit]. If the hub cannot be reached, nobody is asked.
-func (c *Client) RelayPermit(ctx context.Context, process string, p bridge.Permission) (allow, asked bool) {
-	reply, _ := ask[permitReply](ctx, c, pathChannelPermit, channelRequest{process, p})
-	return reply.Allow, reply.Asked
+	offer := station.Offer{Peer: r.Peer, Team: r.Team, Agent: agent}
+	return offer, s.Station.Offer(r.By, offer)
 }

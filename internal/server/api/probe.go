@@ -1,11 +1,6 @@
 package api
 
-import (
-	"context"
-	"errors"
-)
-
-const pathProbe = "/v1/probe"
+import "errors"
 
 // Probes are the results of trying what the hub depends on. One that is nil was not tried.
 type Probes struct {
@@ -34,11 +29,4 @@ func (p *Probe) Err() error {
 		return nil
 	}
 	return errors.New(p.Problem)
-}
-
-func (s Service) probe(ctx context.Context, _ none) (Probes, error) { return s.Probe(ctx), nil }
-
-// Probe has the hub try its database, its model and its trace server.
-func (c *Client) Probe(ctx context.Context) (Probes, error) {
-	return ask[Probes](ctx, c, pathProbe, none{})
 }

@@ -2,19 +2,24 @@ package api
 
 import (
 	"context"
-	"net"
-	"net/http"
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/hub/member"
+	"huddle/internal/rpc"
 )
 
-// These paths, and [Info], are how a later version replaces this one, so they
-// must not change.
-const (
-	pathInfo    = "/v1/info"
-	pathStop    = "/v1/stop"
-	pathSucceed = "/v1/succeed"
+// These operations, and [Info], are how a later version replaces this one, so their paths
+// and their JSON must not change.
+var (
+	// GetInfo describes the hub's process.
+	GetInfo = &rpc.Op[rpc.None, Info]{Spec: rpc.Spec{Path: "/v1/info", Access: member.Owner, Scope: rpc.OfProcess}}
+
+	// Stop asks the hub to shut down, and does not wait for it to.
+	Stop = &rpc.Op[rpc.None, rpc.None]{Spec: ownerOnly("/v1/stop")}
+
+	// Succeed asks the hub to shut down and then become the program at a path. It does not wait.
+	Succeed = &rpc.Op[string, rpc.None]{Spec: ownerOnly("/v1/succeed")}
 )
 
 // Info describes the process that runs a hub.
@@ -31,41 +36,40 @@ type Info struct {
 	Drain time.Duration `json:"drain_ns,omitempty"` // how long it serves on once it is told to stop
 }
 
-func (s Service) info(context.Context, none) (Info, error) {
-	info := s.Info
-	info.Busy = s.Bridge.Busy()
-	return info, nil
+// GetSelf says who the hub takes the caller to be.
+var GetSelf = &rpc.Op[rpc.None, Self]{
+	Spec:  rpc.Spec{Path: "/v1/self", Access: member.Member, Scope: rpc.OfProcess},
+	Stamp: rpc.NoCaller[rpc.None],
 }
 
-// Info describes the hub's process.
-func (c *Client) Info(ctx context.Context) (Info, error) { return ask[Info](ctx, c, pathInfo, none{}) }
-
-func (s Service) stop(context.Context, none) (none, error) {
-	s.Stop()
-	return none{}, nil
+// Self is who a hub takes a caller to be.
+type Self struct {
+	member.Identity
+	Version string `json:"version"` // the hub's
 }
 
-// Stop asks the hub to shut down, and does not wait for it to.
-func (c *Client) Stop(ctx context.Context) error {
-	_, err := ask[none](ctx, c, pathStop, none{})
-	return err
-}
+// RunProbes has the hub try its database, its model and its trace server.
+var RunProbes = &rpc.Op[rpc.None, Probes]{Spec: ownerOnly("/v1/probe")}
 
-func (s Service) succeed(ctx context.Context, program string) (none, error) {
-	if !overLocalSocket(ctx) {
-		return none{}, fault.New(fault.Refused, "only a program on the hub's machine can take over from it")
-	}
-	s.Succeed(program)
-	return none{}, nil
-}
-
-func overLocalSocket(ctx context.Context) bool {
-	_, ok := ctx.Value(http.LocalAddrContextKey).(*net.UnixAddr)
-	return ok
-}
-
-// Succeed asks the hub to shut down and then become another program. It does not wait.
-func (c *Client) Succeed(ctx context.Context, program string) error {
-	_, err := ask[none](ctx, c, pathSucceed, program)
-	return err
+func (s Service) handleProcess(m *rpc.Mux) {
+	GetInfo.Handle(m, func(context.Context, string, rpc.None) (Info, error) {
+		info := s.Info
+		info.Busy = s.Bridge.Busy()
+		return info, nil
+	})
+	Stop.Handle(m, func(context.Context, string, rpc.None) (rpc.None, error) {
+		s.Stop()
+		return rpc.None{}, nil
+	})
+	Succeed.Handle(m, func(ctx context.Context, _, program string) (rpc.None, error) {
+		if !overLocalSocket(ctx) {
+			return rpc.None{}, fault.New(fault.Refused, "only a program on the hub's machine can take over from it")
+		}
+		s.Succeed(program)
+		return rpc.None{}, nil
+	})
+	GetSelf.Handle(m, func(ctx context.Context, _ string, _ rpc.None) (Self, error) {
+		return Self{Identity: member.From(ctx), Version: s.Info.Version}, nil
+	})
+	RunProbes.Handle(m, func(ctx context.Context, _ string, _ rpc.None) (Probes, error) { return s.Probe(ctx), nil })
 }

@@ -4,75 +4,64 @@ import (
 	"context"
 	"errors"
 
+	"huddle/internal/hub/member"
 	"huddle/internal/repo"
+	"huddle/internal/rpc"
 	"huddle/internal/station"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
 
-// The paths for this machine's station.
-const (
-	pathHook    = "/v1/hook"
-	pathWait    = "/v1/wait"
-	pathResolve = "/v1/resolve"
-	pathRefresh = "/v1/refresh"
-	pathRemote  = "/v1/remote"
-)
+// Hook is [station.Station.Hook].
+var Hook = &rpc.Op[station.HookRequest, station.HookResponse]{
+	Spec: rpc.Spec{Path: "/v1/hook", Access: member.Owner, Scope: rpc.OfMachine, Reports: true},
+}
 
-type waitRequest struct {
+// Wait is [station.Station.Wait].
+var Wait = &rpc.Op[WaitRequest, station.HookResponse]{
+	Spec: rpc.Spec{Path: "/v1/wait", Access: member.Owner, Scope: rpc.OfMachine, Blocks: true},
+}
+
+// A WaitRequest is the request of [Wait].
+type WaitRequest struct {
 	Hook  station.HookRequest `json:"hook"`
 	Again bool                `json:"again"`
 }
 
-func (s Service) hook(ctx context.Context, r station.HookRequest) (station.HookResponse, error) {
-	resp, err := s.Station.Hook(ctx, r)
-	return resp, errors.Join(err, s.returnIfGone(ctx, resp.Team, resp.Receipt))
-}
-
-func (s Service) wait(ctx context.Context, r waitRequest) (station.HookResponse, error) {
-	ctx, cancel := s.untilStopping(ctx)
-	defer cancel()
-	resp, err := s.Station.Wait(ctx, r.Hook, r.Again)
-	if ctx.Err() != nil {
-		return station.HookResponse{}, errors.Join(errStopped, s.returnIfGone(ctx, resp.Team, resp.Receipt))
-	}
-	return resp, err
-}
-
-func (s Service) resolve(_ context.Context, h station.Hint) (team.Who, error) {
-	return s.Station.Resolve(h), nil
-}
-
-func (s Service) refresh(ctx context.Context, _ none) (none, error) {
-	return none{}, s.Station.Refresh(ctx)
-}
-
-func (s Service) remote(ctx context.Context, c repo.Checkout) (radar.Report, error) {
-	return s.Station.Remote(ctx, c), nil
-}
-
-// Hook is [station.Station.Hook].
-func (c *Client) Hook(ctx context.Context, req station.HookRequest) (station.HookResponse, error) {
-	return ask[station.HookResponse](ctx, c, pathHook, req)
-}
-
-// Wait is [station.Station.Wait].
-func (c *Client) Wait(ctx context.Context, req station.HookRequest, again bool) (station.HookResponse, error) {
-	return ask[station.HookResponse](ctx, c, pathWait, waitRequest{req, again})
-}
-
 // Resolve is [station.Station.Resolve].
-func (c *Client) Resolve(ctx context.Context, h station.Hint) (team.Who, error) {
-	return ask[team.Who](ctx, c, pathResolve, h)
-}
+var Resolve = &rpc.Op[station.Hint, team.Who]{Spec: ownerOnly("/v1/resolve")}
 
 // Refresh is [station.Station.Refresh].
-func (c *Client) Refresh(ctx context.Context) error {
-	_, err := ask[none](ctx, c, pathRefresh, none{})
-	return err
-}
+var Refresh = &rpc.Op[rpc.None, rpc.None]{Spec: ownerOnly("/v1/refresh")}
 
 // Remote is [station.Station.Remote].
-func (c *Client) Remote(ctx context.Context, checkout repo.Checkout) (radar.Report, error) {
-	return ask[radar.Report](ctx, c, pathRemote, checkout)
+var Remote = &rpc.Op[repo.Checkout, radar.Report]{Spec: ownerOnly("/v1/remote")}
+
+// Link tries the link to a joined team's hub, and describes it.
+var Link = &rpc.Op[rpc.None, LinkStatus]{Spec: ownerOnly("/v1/link")}
+
+func (s Service) handleStation(m *rpc.Mux) {
+	Hook.Handle(m, func(ctx context.Context, _ string, r station.HookRequest) (station.HookResponse, error) {
+		resp, err := s.Station.Hook(ctx, r)
+		return resp, errors.Join(err, s.returnIfGone(ctx, resp.Team, resp.Receipt))
+	})
+	Wait.Handle(m, func(ctx context.Context, _ string, r WaitRequest) (station.HookResponse, error) {
+		resp, err := s.Station.Wait(ctx, r.Hook, r.Again)
+		if ctx.Err() != nil {
+			return station.HookResponse{}, errors.Join(errStopped, s.returnIfGone(ctx, resp.Team, resp.Receipt))
+		}
+		return resp, err
+	})
+	Resolve.Handle(m, func(_ context.Context, _ string, h station.Hint) (team.Who, error) {
+		return s.Station.Resolve(h), nil
+	})
+	Refresh.Handle(m, func(ctx context.Context, _ string, _ rpc.None) (rpc.None, error) {
+		return rpc.None{}, s.Station.Refresh(ctx)
+	})
+	Remote.Handle(m, func(ctx context.Context, _ string, c repo.Checkout) (radar.Report, error) {
+		return s.Station.Remote(ctx, c), nil
+	})
+	Link.Handle(m, func(ctx context.Context, handle string, _ rpc.None) (LinkStatus, error) {
+		return s.Link(ctx, handle)
+	})
 }

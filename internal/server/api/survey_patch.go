@@ -82,7 +82,8 @@ func newKeptSurveys() keptSurveys {
 }
 
 func surveyKeyOf(ctx context.Context, digest string) surveyKey {
-	return surveyKey{member.From(ctx).Team, memberOf(ctx, ""), digest}
+	id := member.From(ctx)
+	return surveyKey{team: id.Team, member: id.Name, digest: digest}
 }
 
 // keep stores a survey if it is large, and returns its digest if so.

@@ -5,13 +5,19 @@ import (
 
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
+	"huddle/internal/rpc"
 )
 
-// The paths for members' tokens. Each takes a [member.Identity], whose team may be any.
-const (
-	pathCreateToken = "/v1/token/create"
-	pathListTokens  = "/v1/token/list"
-	pathRevokeToken = "/v1/token/revoke"
+// The operations on members' tokens. Each takes a [member.Identity], whose team may be any.
+var (
+	// CreateToken is [registry.Registry.Create].
+	CreateToken = &rpc.Op[member.Identity, Grant]{Spec: ownerOnly("/v1/token/create")}
+
+	// ListTokens is [registry.Registry.List].
+	ListTokens = &rpc.Op[member.Identity, []registry.Entry]{Spec: ownerOnly("/v1/token/list")}
+
+	// RevokeToken is [registry.Registry.Revoke].
+	RevokeToken = &rpc.Op[member.Identity, []registry.Entry]{Spec: ownerOnly("/v1/token/revoke")}
 )
 
 // A Grant is a new token, with whose it is.
@@ -20,30 +26,15 @@ type Grant struct {
 	Token string `json:"token"`
 }
 
-func (s Service) createToken(ctx context.Context, id member.Identity) (g Grant, err error) {
-	g.Entry, g.Token, err = s.Registry.Create(ctx, id.Name, id.Team, id.Role)
-	return g, err
-}
-
-func (s Service) listTokens(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
-	return s.Registry.List(ctx, id.Team)
-}
-
-func (s Service) revokeToken(ctx context.Context, id member.Identity) ([]registry.Entry, error) {
-	return s.Registry.Revoke(ctx, id.Name, id.Team)
-}
-
-// CreateToken is [registry.Registry.Create].
-func (c *Client) CreateToken(ctx context.Context, name, teamName, role string) (Grant, error) {
-	return ask[Grant](ctx, c, pathCreateToken, member.Identity{Name: name, Team: teamName, Role: role})
-}
-
-// Tokens is [registry.Registry.List].
-func (c *Client) Tokens(ctx context.Context, teamName string) ([]registry.Entry, error) {
-	return ask[[]registry.Entry](ctx, c, pathListTokens, member.Identity{Team: teamName})
-}
-
-// RevokeToken is [registry.Registry.Revoke].
-func (c *Client) RevokeToken(ctx context.Context, name, teamName string) ([]registry.Entry, error) {
-	return ask[[]registry.Entry](ctx, c, pathRevokeToken, member.Identity{Name: name, Team: teamName})
+func (s Service) handleTokens(m *rpc.Mux) {
+	CreateToken.Handle(m, func(ctx context.Context, _ string, id member.Identity) (Grant, error) {
+		entry, token, err := s.Members.Create(ctx, id.Name, id.Team, id.Role)
+		return Grant{Entry: entry, Token: token}, err
+	})
+	ListTokens.Handle(m, func(ctx context.Context, _ string, id member.Identity) ([]registry.Entry, error) {
+		return s.Members.List(ctx, id.Team)
+	})
+	RevokeToken.Handle(m, func(ctx context.Context, _ string, id member.Identity) ([]registry.Entry, error) {
+		return s.Members.Revoke(ctx, id.Name, id.Team)
+	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/coder/websocket"
 
-	"huddle/internal/bridge"
 	"huddle/internal/fault"
 	"huddle/internal/hub/member"
 	"huddle/internal/server"
@@ -27,7 +26,7 @@ func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return // Accept has said why
 	}
-	ctx, cancel := s.untilStopping(r.Context())
+	ctx, cancel := until(r.Context(), s.Stopping)
 	defer cancel()
 	s.Host(ctx, id, connOf(ctx, socket))
 }
@@ -56,24 +55,11 @@ type socketConn struct {
 }
 
 func connOf(ctx context.Context, socket *websocket.Conn) net.Conn {
-	return socketConn{websocket.NetConn(ctx, socket, websocket.MessageBinary), socket}
+	return socketConn{Conn: websocket.NetConn(ctx, socket, websocket.MessageBinary), socket: socket}
 }
 
 func (c socketConn) Close() error {
 	err := c.socket.CloseNow()
 	c.Conn.Close()
 	return err
-}
-
-// TaskHandler serves only the calls by which a [Client] runs tasks, for the
-// caller that [member.From] finds.
-func TaskHandler(g bridge.Service) http.Handler {
-	s, mux := Service{Tasks: g}, http.NewServeMux()
-	for path, h := range map[string]http.HandlerFunc{
-		pathSubmit: answer(s.submit), pathTask: answer(s.task), pathTasks: answer(s.tasks),
-		pathEvents: s.serveEvents, pathPermit: answer(s.permit), pathCancel: answer(s.cancel),
-	} {
-		mux.Handle("POST "+path, h)
-	}
-	return mux
 }

@@ -16,6 +16,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/notifier"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/bridgetest"
@@ -44,7 +45,10 @@ func newBridged(t *testing.T) *bridgedHub {
 }
 
 func (b *bridgedHub) startCourier() *notifier.Notifier {
-	c := notifier.New(b.gateway, b.hub.Call, b.pendingDir, slog.New(slog.DiscardHandler))
+	call := func(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
+		return rpc.Call.DoFor(ctx, b.hub, teamName, rpc.CallRequest{Call: c})
+	}
+	c := notifier.New(b.gateway, call, b.pendingDir, slog.New(slog.DiscardHandler))
 	b.t.Cleanup(c.Close)
 	return c
 }

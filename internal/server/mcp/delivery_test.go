@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/hubtest"
@@ -35,19 +36,18 @@ func newSlowHub(t *testing.T) *slowHub {
 	return h
 }
 
-func (h *slowHub) Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
-	reply, err := h.Hub.Call(ctx, teamName, c)
+func (h *slowHub) Invoke(ctx context.Context, r rpc.Request) error {
+	err := h.Hub.Invoke(ctx, r)
+	if settlement, ok := r.Input().(*rpc.Settlement); ok {
+		h.settled <- settlement.Carried
+		return err
+	}
 	h.held <- ctx
 	select {
 	case <-h.release:
 	case <-h.t.Context().Done():
 	}
-	return reply, err
-}
-
-func (h *slowHub) Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error {
-	defer func() { h.settled <- carried }()
-	return h.Hub.Settle(ctx, teamName, r, carried)
+	return err
 }
 
 // finish lets the reply go, and checks what became of the message.

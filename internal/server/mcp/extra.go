@@ -6,6 +6,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -77,7 +78,7 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 	caller, err := x.identify(args.text(agentID))
 	var reply team.Reply
 	if err == nil {
-		reply, err = x.hub.Call(ctx, caller.Team, team.Call{Who: caller.Who, Carry: team.CarryNone})
+		reply, err = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who, Carry: team.CarryNone}})
 	}
 	if err != nil {
 		return render(team.Reply{}, err).forSDK()
@@ -95,7 +96,7 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 		return r.question
 	}
 	if ctx.Err() == nil {
-		reply, _ = x.hub.Call(ctx, caller.Team, team.Call{Who: caller.Who}) // or else they come with the next call
+		reply, _ = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who}}) // or else they come with the next call
 		x.lease(ctx, caller.Team, reply.Receipt)
 	}
 	if r.State != "" { // the result already holds all that the task's alert would say

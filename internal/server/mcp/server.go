@@ -8,16 +8,14 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 	"huddle/internal/version"
 )
 
 // A Hub takes calls, in this process or another.
-type Hub interface {
-	Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error)
-	Settle(ctx context.Context, teamName string, r team.Receipt, carried bool) error
-}
+type Hub = rpc.Conn
 
 // A Caller is who a transport has found a request to be from.
 type Caller struct {
@@ -100,10 +98,10 @@ func (x invocation) run(ctx context.Context, t tool, raw []byte) outcome {
 	}
 	call.Who = caller.Who
 	if err == nil {
-		reply, err = x.hub.Call(ctx, caller.Team, call)
+		reply, err = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: call})
 	}
 	if err != nil && fault.KindOf(err) != fault.Unavailable {
-		reply, _ = x.hub.Call(ctx, caller.Team, team.Call{Who: caller.Who})
+		reply, _ = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who}})
 	}
 	x.lease(ctx, caller.Team, reply.Receipt)
 	return render(reply, err)
@@ -114,7 +112,7 @@ func (x invocation) lease(ctx context.Context, teamName string, r team.Receipt) 
 	if !r.IsZero() {
 		x.delivery.add(func(carried bool) {
 			// If this fails the lease runs out, and the alerts come back.
-			_ = x.hub.Settle(context.WithoutCancel(ctx), teamName, r, carried)
+			_, _ = rpc.Settle.DoFor(context.WithoutCancel(ctx), x.hub, teamName, rpc.Settlement{Receipt: r, Carried: carried})
 		})
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/testbed/mcptest"
 )
@@ -26,12 +27,15 @@ import (
 // that was understood of its request.
 type echoHub struct{}
 
-func (echoHub) Call(_ context.Context, teamName string, c team.Call) (team.Reply, error) {
-	text, err := json.Marshal(c)
-	return team.Reply{Answer: teamName + string(text), Alerts: []string{"<é\u2028\"&\x7f>"}}, err
+func (echoHub) Invoke(ctx context.Context, r rpc.Request) error {
+	var m rpc.Mux
+	rpc.Call.Handle(&m, func(_ context.Context, teamName string, r rpc.CallRequest) (team.Reply, error) {
+		text, err := json.Marshal(r.Call)
+		return team.Reply{Answer: teamName + string(text), Alerts: []string{"<é\u2028\"&\x7f>"}}, err
+	})
+	rpc.Settle.Handle(&m, func(context.Context, string, rpc.Settlement) (rpc.None, error) { return rpc.None{}, nil })
+	return m.Invoke(ctx, r)
 }
-
-func (echoHub) Settle(context.Context, string, team.Receipt, bool) error { return nil }
 
 type request struct {
 	Method  string

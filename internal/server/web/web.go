@@ -19,6 +19,7 @@ import (
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
 	"huddle/internal/playbook"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 )
 
@@ -80,21 +81,21 @@ type route struct {
 	name    string
 	right   right
 	needs   member.Access
-	scope   server.Scope
+	scope   rpc.Scope
 	handler http.HandlerFunc
 }
 
 func (d *Dashboard) table() []route {
 	const (
 		owner, members    = member.Owner, member.Member
-		ofProcess, ofTeam = server.OfProcess, server.OfTeam
+		ofProcess, ofTeam = rpc.OfProcess, rpc.OfTeam
 	)
 	routes := []route{
 		// The owner names no team in these two, so a link is made and spent in one place:
 		// where the default team is led or, for a member, where its own is.
 		{LinkRoute, tokenOnly, members, ofTeam, answer(d.link)},
 		{"enter", mayEnter, members, ofTeam, answer(d.enter)},
-		{AddressRoute, tokenOnly, owner, server.OfMachine, answer(d.address)},
+		{AddressRoute, tokenOnly, owner, rpc.OfMachine, answer(d.address)},
 		{"session", mayLook, members, ofProcess, answer(d.session)},
 		{"sign-out", mayLook, members, ofProcess, answer(d.signOut)},
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
@@ -32,9 +33,10 @@ func purposeOf(c team.Call) purpose {
 	return activity
 }
 
-// Call makes a call on the team. It returns by ctx's deadline, and at once if the
+// call makes a call on the team. It returns by ctx's deadline, and at once if the
 // hub is known not to answer that soon; the reply then says that it is queued.
-func (l *Link) Call(ctx context.Context, _ string, c team.Call) (team.Reply, error) {
+func (l *Link) call(ctx context.Context, _ string, r rpc.CallRequest) (team.Reply, error) {
+	c := r.Call
 	c.Who.Member = l.Binding.Member // so that it is checked as the hub will check it
 	local, err := c.Clean()
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
@@ -89,9 +90,9 @@ func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
 	transport := newTransport(b)
 	defer transport.CloseIdleConnections()
 	hub := api.NewRemoteClient(b.URL, noRedirects{transport}, b.Token)
-	self, err := hub.Self(ctx)
+	self, err := api.GetSelf.Do(ctx, hub, rpc.None{})
 	if err == nil {
-		_, err = hub.Send(ctx, self.Team, api.Bundle{})
+		_, err = api.SendBundle.DoFor(ctx, hub, self.Team, api.Bundle{})
 	}
 	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {

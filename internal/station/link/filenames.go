@@ -130,6 +130,11 @@ func (n *fileNames) restorePath(file string) string {
 // restoreText restores the names in text for a reader, with control characters escaped.
 func (n *fileNames) restoreText(text string) string { return n.restore(text, escapeControls) }
 
+// restoreAll is [fileNames.restoreText] for every string in the value that a pointer points to.
+func (n *fileNames) restoreAll(pointer any) {
+	rewriteStrings(pointer, func(_, text string) string { return n.restoreText(text) })
+}
+
 func escapeControls(name string) string {
 	quoted := strconv.Quote(name)
 	return quoted[1 : len(quoted)-1]

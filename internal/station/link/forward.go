@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
-	"strings"
 	"time"
 
 	"huddle/internal/fault"
@@ -20,15 +19,13 @@ import (
 // maxForwarded bounds a request that is forwarded, in bytes.
 const maxForwarded = 1 << 20
 
-// Elsewhere is [server.Routes.Elsewhere] for this link's team. What an agent says or
-// does stays here, to come through [Link.Call] and its outbox; what the person
-// asks of the team, in a command or on the dashboard, goes to its hub.
-func (l *Link) Elsewhere(r *http.Request) (http.Handler, error) {
+// Forward is the [server.Forwarder] for this link's team. It proxies the dashboard's requests
+// to the team's hub. Any other is served here, and reaches the hub through [Link.Invoke].
+func (l *Link) Forward(r *http.Request, route server.Route) (http.Handler, error) {
 	if member.From(r.Context()).Access == member.Member {
 		return nil, fault.New(fault.Refused, "team %s is on another hub: join that one", l.Binding.Handle)
 	}
-	switch first, _, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/"); {
-	case first == "mcp", first == "sse", first == "a2a", api.Switched(r):
+	if route.Proxy != server.ProxyAlways {
 		return nil, nil
 	}
 	return http.HandlerFunc(l.forward), nil
@@ -49,15 +46,16 @@ func (l *Link) forward(w http.ResponseWriter, r *http.Request) {
 	}
 	defer release()
 	// A hub may be right to take its time, so the sender judges whether it is there.
-	doubt := time.AfterFunc(time.Second, l.doubt)
-	defer doubt.Stop()
+	check := time.AfterFunc(time.Second, l.checkHub)
+	defer check.Stop()
 	proxy := httputil.ReverseProxy{
 		Transport:     l.transport,
 		Rewrite:       l.readdress,
 		FlushInterval: -1,
 		ErrorLog:      slog.NewLogLogger(l.log.Handler(), slog.LevelDebug),
 		ModifyResponse: func(resp *http.Response) error {
-			if doubt.Stop(); resp.StatusCode == http.StatusUnauthorized {
+			check.Stop()
+			if resp.StatusCode == http.StatusUnauthorized {
 				return api.ErrBadToken
 			}
 			// It is served under this machine's origin, where it may be data and no more.

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/link"
@@ -66,7 +67,7 @@ func (w *world) serve(rw http.ResponseWriter, r *http.Request) {
 	w.restarting.RLock()
 	defer w.restarting.RUnlock()
 	ana := member.Identity{Access: member.Member, Name: "ana", Team: team.Default}
-	for _, route := range (api.Service{Hub: w.hub.Hub, Teams: w.hub.Hub, Stopping: context.Background()}).Routes() {
+	for _, route := range (api.Service{Hub: w.hub.Hub, Teams: w.hub, Stopping: context.Background()}).Routes() {
 		if route.Pattern == "POST "+r.URL.Path {
 			route.Handler.ServeHTTP(rw, r.WithContext(member.With(r.Context(), ana)))
 		}
@@ -133,10 +134,11 @@ func (w *world) within(patience time.Duration, agent team.Name, c team.Call) (_ 
 	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
 	defer cancel()
 	c.Who.Name, c.Who.Person = agent, agent == team.Person
-	reply, err := w.Call(ctx, "", c)
+	reply, err := rpc.Call.DoFor(ctx, w, "", rpc.CallRequest{Call: c})
 	late = ctx.Err() != nil
 	w.check(err)
-	w.check(w.Settle(w.t.Context(), "", reply.Receipt, true))
+	_, settleErr := rpc.Settle.DoFor(w.t.Context(), w, "", rpc.Settlement{Receipt: reply.Receipt, Carried: true})
+	w.check(settleErr)
 	return reply, late
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/hub"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -30,7 +31,7 @@ func (l *Link) followNotices(notify func(context.Context, string, team.Event) er
 
 func (l *Link) followLog(ctx context.Context, notify func(context.Context, string, team.Event) error) error {
 	var place, saved team.Seq
-	err := l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{}, func(recent []team.Event) error {
+	err := rpc.Log.DoFor(ctx, l.Client, l.Binding.Team, hub.LogQuery{}, func(recent []team.Event) error {
 		if len(recent) > 0 {
 			place = recent[len(recent)-1].Seq
 		}
@@ -51,7 +52,7 @@ func (l *Link) followLog(ctx context.Context, notify func(context.Context, strin
 	if err := keep(); err != nil {
 		return err
 	}
-	return l.Client.Log(ctx, l.Binding.Team, hub.LogQuery{All: true, After: place, Follow: true}, func(events []team.Event) error {
+	return rpc.Log.DoFor(ctx, l.Client, l.Binding.Team, hub.LogQuery{All: true, After: place, Follow: true}, func(events []team.Event) error {
 		for _, e := range events {
 			if place = e.Seq; !e.ForPersonOf(l.Binding.Member) {
 				continue

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/server"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
@@ -113,7 +114,7 @@ func TestAQuestionFailsPlainlyDuringAnOutage(t *testing.T) {
 	w.cable.Set(cable.Cut)
 	for _, c := range []team.Call{{Question: "who?"}, hubtest.Ticket(team.TakeTicket, "t1", "")} {
 		c.Who.Name = "coder"
-		if _, err := w.Call(t.Context(), "", c); fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), w.Binding.URL) {
+		if _, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c}); fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), w.Binding.URL) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
@@ -204,9 +205,10 @@ func TestARefusalOfAQueuedCallReachesItsMaker(t *testing.T) {
 	if got := w.do("other", team.Call{}).Alerts; got != nil {
 		t.Errorf("another agent was told %q", got)
 	}
-	lost, err := w.Call(t.Context(), "", team.Call{Who: team.Who{Name: "coder"}})
+	lost, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: team.Call{Who: team.Who{Name: "coder"}}})
 	w.check(err)
-	w.check(w.Settle(t.Context(), "", lost.Receipt, false))
+	_, settleErr := rpc.Settle.DoFor(t.Context(), w, "", rpc.Settlement{Receipt: lost.Receipt, Carried: false})
+	w.check(settleErr)
 	got := w.do("coder", team.Call{}).Alerts
 	if len(got) != 1 || !strings.HasPrefix(got[0], `[message] Your queued message to nobody ("Are you there?") was refused`) {
 		t.Errorf("the agent was told %q", got)
@@ -233,7 +235,7 @@ func TestARevokedTokenIsToldOnceAndLeftAlone(t *testing.T) {
 	before := w.requests.Load()
 	for _, c := range []team.Call{hubtest.Note("in vain"), {Question: "who?"}} {
 		c.Who.Name = "coder"
-		if _, err := w.Call(t.Context(), "", c); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "huddle join") {
+		if _, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c}); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "huddle join") {
 			t.Errorf("a tool was answered %v", err)
 		}
 		w.do("coder", w.seen("a.go"))
@@ -276,7 +278,7 @@ func TestACallTakesTheErrandsAlong(t *testing.T) {
 	w.hub.Do("boss", hubtest.Message("ana/coder", "Hello"))
 	w.cable.Delay(hook / 4)
 	w.do("coder", team.Call{}) // whose receipt is settled
-	_, err := w.Survey(t.Context(), "", team.Survey{Repository: w.Binding.CommonDir, Trunk: "the-trunk"})
+	_, err := rpc.Survey.DoFor(t.Context(), w, "", team.Survey{Repository: w.Binding.CommonDir, Trunk: "the-trunk"})
 	w.check(err)
 	w.do("coder", w.seen("a.go"))
 
@@ -302,7 +304,7 @@ func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
 	if gone := w.logged(team.Became); len(gone) != 1 || gone[0].Agent != "ana/dead" {
 		t.Errorf("gone: %+v", gone)
 	}
-	known, err := w.Identify(t.Context(), "", team.Who{Name: "ana/alive"})
+	known, err := rpc.Identify.DoFor(t.Context(), w, "", team.Who{Name: "ana/alive"})
 	if err != nil || known.Process != "alive" || known.Checkout != w.root || !slices.Equal(known.Keys, []string{"alive"}) {
 		t.Errorf("the other is known as %+v (error %v)", known, err)
 	}

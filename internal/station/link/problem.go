@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
 	"huddle/internal/version"
@@ -53,8 +54,15 @@ func cause(err error) string {
 	if errors.Is(err, context.DeadlineExceeded) {
 		return "no answer in time"
 	}
-	text, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "lost the hub: "), "; if huddle was upgraded")
-	return fmt.Sprintf("%.300s", strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' }), " "))
+	text := err.Error()
+	if lost, ok := errors.AsType[*api.LostError](err); ok {
+		text = lost.Err.Error()
+	}
+	if advised, ok := errors.AsType[*rpc.LocalAdviceError](err); ok {
+		text = advised.Cause
+	}
+	words := strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' })
+	return fmt.Sprintf("%.300s", strings.Join(words, " "))
 }
 
 // notice returns what the user has yet to be told, and takes it as told.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/team"
 )
@@ -14,7 +15,7 @@ type riders struct {
 	stream   string
 	since    time.Time // when the oldest arose
 	carriers int       // requests under way
-	settled  []api.Settlement
+	settled  []rpc.Settlement
 
 	survey     team.Survey // the latest; its Post is nil until there is one
 	surveySize int
@@ -41,7 +42,7 @@ func (rs *riders) arise() {
 
 func (rs *riders) settle(r team.Receipt, carried bool) {
 	rs.arise()
-	rs.settled = append(rs.settled, api.Settlement{Receipt: r, Carried: carried})
+	rs.settled = append(rs.settled, rpc.Settlement{Receipt: r, Carried: carried})
 	if carried { // an agent that hears of a conflict begins to wait for the other side's work
 		rs.repeatSurvey()
 	}
@@ -72,7 +73,7 @@ func (rs *riders) take() (b api.Bundle) {
 	n := min(len(rs.settled), api.MaxBundled)
 	b.Settled = slices.Clone(rs.settled[:n])
 	// Alerts are given back only once: a repeat could end a later lease on them.
-	kept := slices.DeleteFunc(slices.Clone(b.Settled), func(s api.Settlement) bool { return !s.Carried })
+	kept := slices.DeleteFunc(slices.Clone(b.Settled), func(s rpc.Settlement) bool { return !s.Carried })
 	rs.settled = append(kept, rs.settled[n:]...)
 	if rs.surveyDue() {
 		b.Survey = new(rs.survey)
@@ -85,8 +86,8 @@ func (rs *riders) back(b api.Bundle, answer api.BundleReply, delivered bool) {
 	if rs.carriers--; !delivered {
 		return
 	}
-	rs.settled = slices.DeleteFunc(rs.settled, func(s api.Settlement) bool {
-		return s.Carried && slices.ContainsFunc(b.Settled, func(sent api.Settlement) bool {
+	rs.settled = slices.DeleteFunc(rs.settled, func(s rpc.Settlement) bool {
+		return s.Carried && slices.ContainsFunc(b.Settled, func(sent rpc.Settlement) bool {
 			return sent.Carried && slices.Equal(sent.Receipt.Alerts, s.Receipt.Alerts)
 		})
 	})

@@ -127,7 +127,7 @@ func (l *Link) roundTrip(ctx context.Context, calls []team.Call) (api.BundleRepl
 	l.mu.Unlock()
 	b.Calls = calls
 	began := time.Now()
-	answer, err := l.bundles.Send(ctx, l.Binding.Team, b)
+	answer, err := api.SendBundle.DoFor(ctx, l.bundles, l.Binding.Team, b)
 	delivered := err == nil
 	switch short := len(answer.Replies) < len(calls); {
 	case err != nil:

@@ -60,8 +60,8 @@ func (l *Link) untilOutageLocked(ctx context.Context) (_ context.Context, releas
 	return ctx, func() { stop(); cancel() }
 }
 
-// doubt has the sender find out whether the hub is still there.
-func (l *Link) doubt() {
+// checkHub has the sender find out whether the hub is still there.
+func (l *Link) checkHub() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.health.usable() {
@@ -73,7 +73,7 @@ func (l *Link) doubt() {
 // PauseAfterFailure tells the link of a failed request, and pauses so that its caller does not
 // retry in a storm.
 func (l *Link) PauseAfterFailure(ctx context.Context) {
-	l.doubt()
+	l.checkHub()
 	select {
 	case <-time.After(time.Second):
 	case <-ctx.Done():

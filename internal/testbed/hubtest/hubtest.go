@@ -2,12 +2,14 @@
 package hubtest
 
 import (
+	"context"
 	"database/sql"
 	"path/filepath"
 	"testing"
 
 	"huddle/internal/hub"
 	"huddle/internal/hub/store"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 )
@@ -29,6 +31,11 @@ func New(tb testing.TB, opts hub.Options) *Hub {
 	h.open()
 	tb.Cleanup(h.close)
 	return h
+}
+
+// Invoke implements [rpc.Conn].
+func (h *Hub) Invoke(ctx context.Context, r rpc.Request) error {
+	return rpc.ToHub(h.Hub).Invoke(ctx, r)
 }
 
 func (h *Hub) open() {

@@ -20,6 +20,7 @@ import (
 	"huddle/internal/cli"
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/mcptest"
@@ -127,7 +128,7 @@ func (m *Machine) Read(name string) string {
 func (m *Machine) Info() (api.Info, bool) {
 	client := instance.Client(m.State())
 	defer client.Close()
-	info, err := client.Info(m.tb.Context())
+	info, err := api.GetInfo.Do(m.tb.Context(), client, rpc.None{})
 	return info, err == nil
 }
 

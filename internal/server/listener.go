@@ -14,10 +14,11 @@ import (
 // only the owner.
 func (rt Routes) Local() http.Handler { return guard{Routes: rt}.mux() }
 
-// Admitted returns the handler for requests that a guard has admitted already, on this
-// replica or another, and whose context holds their identity. They are answered here.
-func (rt Routes) Admitted() http.Handler {
-	rt.Elsewhere, rt.Meter = nil, nil
+// Admitted returns the handler for requests that another replica's guard has admitted
+// already, and whose context holds their identity. forward takes the place of [Routes.Forward].
+func (rt Routes) Admitted(forward Forwarder) http.Handler {
+	rt.Forward = forward
+	rt.Meter = nil // the other replica has counted them
 	return guard{Routes: rt, admitted: true}.mux()
 }
 

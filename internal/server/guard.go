@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"huddle/internal/bridge"
 	"huddle/internal/fault"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
+	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
@@ -28,20 +28,8 @@ type Tokens struct {
 	Shared func(token string) member.Access
 }
 
-// BridgeMember is who holds the bridge's token, and sees only the tasks asked for with it.
-const BridgeMember = "bridge-token"
-
 // Member returns a request's [bridge.Caller.Member]: whose tasks it may see.
-func Member(ctx context.Context) string {
-	switch id := member.From(ctx); id.Access {
-	case member.Owner:
-		return ""
-	case member.Member:
-		return bridge.Membership(id.Name, id.Team)
-	default:
-		return BridgeMember
-	}
-}
+func Member(ctx context.Context) string { return rpc.TaskOwner(member.From(ctx)) }
 
 // Bridged reports whether a request was made with the right to call peers.
 func Bridged(ctx context.Context) bool { return member.From(ctx).Access >= member.BridgeToken }
@@ -57,7 +45,7 @@ type guard struct {
 func (g guard) mux() http.Handler {
 	mux := http.NewServeMux()
 	for _, route := range g.Table() {
-		if g.exposed && route.Needs == member.Anonymous && route.Scope != OfProcess {
+		if g.exposed && route.Needs == member.Anonymous && route.Scope != rpc.OfProcess {
 			route.Needs = member.BridgeToken // what this machine may know of its peers, the network may not
 		}
 		var h http.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { g.serve(route, w, r) })
@@ -70,45 +58,46 @@ func (g guard) mux() http.Handler {
 }
 
 func (g guard) serve(route Route, w http.ResponseWriter, r *http.Request) {
-	id, seat := g.identify(r)
+	id, membership := g.identify(r)
 	switch named := r.Header.Get(member.TeamHeader); {
 	case id.Access < route.Needs:
 		refuse(w, r, id)
-	case route.Scope == OfMachine && g.exposed:
+	case route.Scope == rpc.OfMachine && g.exposed:
 		http.Error(w, "that is done on the hub's own machine, with the huddle command", http.StatusForbidden)
-	case seat == nil:
+	case membership == nil:
 		id.Team = cmp.Or(named, team.Default)
 		g.dispatch(route, w, r.WithContext(member.With(r.Context(), id)))
 	case named != "" && named != id.Team:
 		http.Error(w, "this token is good for the team "+id.Team+" only: name that one, or none", http.StatusForbidden)
 	default:
 		r.Header.Set(member.TeamHeader, id.Team)
-		g.serveMember(route, seat, w, r)
+		g.serveMember(route, membership, w, r)
 	}
 }
 
 // serveMember serves a request within its member's share, and only for as long as
 // the token holds.
-func (g guard) serveMember(route Route, seat *registry.Membership, w http.ResponseWriter, r *http.Request) {
-	if err := seat.Enter(); err != nil {
+func (g guard) serveMember(route Route, membership *registry.Membership, w http.ResponseWriter, r *http.Request) {
+	if err := membership.Enter(); err != nil {
 		w.Header().Set("Retry-After", "1")
-		FailureOf(err).write(w, http.StatusTooManyRequests)
+		writeFailure(w, http.StatusTooManyRequests, err)
 		return
 	}
-	defer seat.Leave()
-	ctx, cancel := context.WithCancelCause(member.With(r.Context(), seat.Identity))
+	defer membership.Leave()
+	ctx, cancel := context.WithCancelCause(member.With(r.Context(), membership.Identity))
 	defer cancel(nil)
-	cut := make(chan struct{})
-	spare := context.AfterFunc(seat.Valid, func() {
-		defer close(cut)
-		cancel(fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another", seat.Name))
+	aborted := make(chan struct{})
+	stopWatching := context.AfterFunc(membership.Valid, func() {
+		defer close(aborted)
+		cancel(fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another", membership.Name))
 		// A handler that waits on the client itself does not hear of that.
 		c := http.NewResponseController(w)
-		_, _ = c.SetReadDeadline(time.Now()), c.SetWriteDeadline(time.Now().Add(time.Second))
+		_ = c.SetReadDeadline(time.Now())
+		_ = c.SetWriteDeadline(time.Now().Add(time.Second))
 	})
 	defer func() {
-		if !spare() {
-			<-cut // w is not ours once this returns
+		if !stopWatching() {
+			<-aborted // w is not ours once this returns
 		}
 	}()
 	g.dispatch(route, w, r.WithContext(ctx))
@@ -116,12 +105,15 @@ func (g guard) serveMember(route Route, seat *registry.Membership, w http.Respon
 
 func (g guard) dispatch(route Route, w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
-	if g.Elsewhere != nil && (route.Scope == OfTeam || route.Scope == OfCaller && id.Access == member.Member) {
-		switch h, err := g.Elsewhere(r, id.Team); {
-		case err != nil:
+	isMember := id.Access == member.Member
+	ofTeam := route.Scope == rpc.OfTeam || route.Scope == rpc.OfCaller && isMember
+	if ofTeam && g.Forward != nil {
+		h, err := g.Forward(r, route, id.Team)
+		if err != nil {
 			Fail(w, err)
 			return
-		case h != nil:
+		}
+		if h != nil {
 			route.Handler = h
 		}
 	}
@@ -143,7 +135,7 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 	}
 }
 
-// identify returns who a request is from and, for a member, its seat.
+// identify returns who a request is from and, for a member, its membership.
 func (g guard) identify(r *http.Request) (member.Identity, *registry.Membership) {
 	if g.admitted {
 		return member.From(r.Context()), nil
@@ -167,12 +159,12 @@ func (g guard) identify(r *http.Request) (member.Identity, *registry.Membership)
 	case is(g.tokens.MCP):
 		id.Access = member.ToolsToken
 	default:
-		if seat := g.tokens.Members.Find(token); seat != nil {
-			return seat.Identity, seat
+		if membership := g.tokens.Members.Find(token); membership != nil {
+			return membership.Identity, membership
 		}
 		if g.Session != nil {
-			if id, seat, ok := g.Session(r); ok {
-				return id, seat
+			if id, membership, ok := g.Session(r); ok {
+				return id, membership
 			}
 		}
 		if g.tokens.Shared != nil {

@@ -43,7 +43,7 @@ func (d *daemon) addDashboard(ctx context.Context, routes *server.Routes, tokens
 	}
 	w := &window{d: d, ctx: ctx}
 	dashboard := web.New(web.Options{
-		Hub: d.hub, Bridge: d.tasks(), Feeds: d.feeds, Members: d.roll, Store: d.db, Secret: key,
+		Hub: d.hub, Bridge: d.bridge(), Feeds: d.feeds, Members: d.roll, Store: d.db, Secret: key,
 		Address: w.open, Joined: d.joinedTeams, Playbook: d.playbookOf,
 	})
 	routes.API = append(routes.API, dashboard.Routes()...)
