@@ -154,6 +154,6 @@ func (f *fixture) request(a agent, k kind) (station.HookRequest, error) {
 	if len(requests) == 0 {
 		return station.HookRequest{}, errors.Join(err, errors.New("the repository is not followed"))
 	}
-	requests[0].Patience = time.Second
+	requests[0].GitTimeout = time.Second
 	return requests[0], err
 }

@@ -82,7 +82,7 @@ func (d *desk) send(ctx context.Context, event, tool, input string) error {
 	if len(requests) > 0 {
 		req = requests[0]
 	}
-	req.Patience, req.Cold = time.Second, true
+	req.GitTimeout, req.Cold = time.Second, true
 	resp, err := api.Hook.Do(ctx, d.socket, req)
 	if err != nil || resp.Receipt.IsZero() {
 		return err

@@ -25,7 +25,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		Environ:    append(slices.Clip(os.Environ()), "HUDDLE_HOME="+string(d.Home)),
 		Enrolled:   d.station.Enrolled,
 		DefaultDir: d.station.Workplace,
-		OnActivity: d.station.Witness,
+		OnActivity: d.station.ReportActivity,
 		OnChange:   d.feeds.ObserveTasks,
 		Discover:   d.teamPeers.Discover,
 	})

@@ -105,13 +105,13 @@ func (a agent) request(e hook.Event, files ...station.File) station.HookRequest 
 	e.Speaks = true
 	e.Holds = e.Phase == hook.BeforeTool
 	return station.HookRequest{
-		Event:    e,
-		Who:      team.Who{Suggested: a.name, Keys: []string{"claude:" + a.session}},
-		Process:  "process-of-" + string(a.name),
-		Checkout: a.checkout,
-		Files:    files,
-		Patience: time.Minute, // so that no answer depends on the speed of the machine
-		Cold:     true,
+		Event:      e,
+		Who:        team.Who{Suggested: a.name, Keys: []string{"claude:" + a.session}},
+		Process:    "process-of-" + string(a.name),
+		Checkout:   a.checkout,
+		Files:      files,
+		GitTimeout: time.Minute, // so that no answer depends on the speed of the machine
+		Cold:       true,
 	}
 }
 

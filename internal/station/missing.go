@@ -6,9 +6,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict"
-	"huddle/internal/hub/worksync"
 	"huddle/internal/repo"
-	"huddle/internal/rpc"
 	"huddle/internal/sleep"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
@@ -21,7 +19,7 @@ func (r *repository) gone() bool {
 	return !r.entry.Present() || repo.FileID(r.commonDir) != r.fileID
 }
 
-// dropGoneLocked stops following the repositories that are gone. The caller holds opening,
+// dropGoneLocked stops following the repositories that are gone. The caller holds openMu,
 // so that a repository's old path is dropped before its new one is followed.
 func (s *Station) dropGoneLocked(ctx context.Context) {
 	gone := slices.DeleteFunc(s.following(), func(r *repository) bool { return !r.gone() && s.list.Lists(r.entry) })
@@ -41,10 +39,11 @@ func (s *Station) unfollowed(p team.Profile) bool {
 	return err == nil && !s.list.Follows(checkoutOf(p))
 }
 
-// suspend tells the hub that a repository that is still enrolled cannot be found. Its
-// conflicts are then neither told nor cleared, until it turns up or is taken for deleted.
+// suspend tells the hub that an enrolled repository cannot be found. Its conflicts are then neither
+// reported nor cleared, until it reappears or [enrol.MissingTimeout] passes.
 func (r *repository) suspend(ctx context.Context) {
-	s, settings := r.station, r.current.Load()
+	s := r.station
+	settings := r.current.Load()
 	r.reportMissing(ctx, settings)
 	s.start(func() { //nolint:contextcheck // It outlasts the call.
 		sleep.For(s.ctx, enrol.MissingTimeout)
@@ -54,11 +53,12 @@ func (r *repository) suspend(ctx context.Context) {
 	})
 }
 
+// reportMissing sends a survey in which every checkout is unreadable.
 func (r *repository) reportMissing(ctx context.Context, s *settings) {
 	ctx, cancel := context.WithTimeout(ctx, withdrawTimeout)
 	defer cancel()
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
+	r.surveyMu.Lock()
+	defer r.surveyMu.Unlock()
 	r.surveyed, r.last = s, s.radar.Report() // so that a hook still under way reports nothing
 	if r.last.Version == 0 {
 		return
@@ -70,7 +70,5 @@ func (r *repository) reportMissing(ctx context.Context, s *settings) {
 		whole := conflict.Uncompared{Checkouts: []string{c.Root}, Reason: conflict.Unreadable}
 		unread.Uncompared = append(unread.Uncompared, whole)
 	}
-	// What a failure leaves, the hub drops in time.
-	_, _ = rpc.Survey.DoFor(ctx, r.station.hub, s.team, r.surveyOf(s.sharing, unread))
-	_, _ = rpc.Publish.DoFor(ctx, r.station.hub, s.team, worksync.Update{Source: r.source()})
+	r.sendLastSurvey(ctx, s.team, r.surveyOf(s.syncer, unread))
 }

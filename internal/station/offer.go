@@ -14,15 +14,14 @@ import (
 	"huddle/internal/bridge/peer/live"
 	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/proc"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
 
-// offersDir holds a file for each conversation that is offered as a peer. The next
-// station takes the offers up from it, and hooks learn from it what they may send.
+// offersDir holds a file for each conversation that is offered as a peer. A restarted station
+// restores the offers from it, and a hook checks it before it sends a turn's last message.
 const offersDir = "offers"
 
 // Offered reports whether the session with a key is offered as a peer.
@@ -31,22 +30,22 @@ func Offered(home config.Home, key string) bool {
 	return err == nil
 }
 
-// An Offer makes a peer of a person's conversation.
+// An Offer makes a person's open conversation available as a peer.
 type Offer struct {
 	Peer  string   `json:"peer"`
 	Team  string   `json:"team"`
 	Agent team.Who `json:"agent"` // as the hub knows it
 }
 
-// An offer is one in force. Its agent's one key is that of the session.
-type offer struct {
+// An activeOffer is an [Offer] that is in force. Its agent has one key, that of the session.
+type activeOffer struct {
 	Offer
-	desk *live.Peer
+	peer *live.Peer
 }
 
 func (o Offer) key() string { return o.Agent.Keys[0] }
 
-// offers are a station's. Their lock comes before the station's.
+// offers holds a station's active offers. Its lock is taken before the station's.
 type offers struct {
 	mu       sync.Mutex
 	gateway  *bridge.Gateway
@@ -54,15 +53,15 @@ type offers struct {
 	channels sync.Map // of chan struct{}, by the process of a client that listens on one
 }
 
-func (s *Station) offerOf(key string) *offer {
+func (s *Station) offerOf(key string) *activeOffer {
 	found, _ := s.offers.byKey.Load(key)
-	o, _ := found.(*offer)
+	o, _ := found.(*activeOffer)
 	return o
 }
 
-func (s *Station) findOffer(matches func(*offer) bool) (found *offer) {
+func (s *Station) findOffer(matches func(*activeOffer) bool) (found *activeOffer) {
 	s.offers.byKey.Range(func(_, value any) bool {
-		if o := value.(*offer); matches(o) {
+		if o := value.(*activeOffer); matches(o) {
 			found = o
 		}
 		return found == nil
@@ -70,8 +69,8 @@ func (s *Station) findOffer(matches func(*offer) bool) (found *offer) {
 	return found
 }
 
-// Host has offers made on a gateway, and renews those of the station before this
-// one. It is called once, before any event is handled.
+// Host sets the gateway on which offers are made, and restores the offers from before a restart. It
+// must be called once, before any event is handled.
 func (s *Station) Host(g *bridge.Gateway) {
 	s.offers.mu.Lock()
 	defer s.offers.mu.Unlock()
@@ -82,17 +81,19 @@ func (s *Station) Host(g *bridge.Gateway) {
 		var o Offer
 		path := filepath.Join(dir, file.Name())
 		data, err := os.ReadFile(path)
-		if err != nil || json.Unmarshal(data, &o) != nil || len(o.Agent.Keys) != 1 || s.lapsed(o) || s.addLocked(o) != nil {
+		valid := err == nil && json.Unmarshal(data, &o) == nil && len(o.Agent.Keys) == 1
+		if !valid || s.expired(o) || s.addLocked(o) != nil {
 			os.Remove(path)
 		}
 	}
 }
 
-// Offer makes a peer of a conversation until it ends, at the word of the person or
-// in that conversation's own shell.
+// Offer makes a conversation available as a peer until it ends. Only the person, or that
+// conversation's own shell, may do so.
 func (s *Station) Offer(by team.Who, o Offer) error {
 	wakes := clients.Capabilities(hook.ClientName(o.Agent.Client)).Wakes()
-	if !wakes || !o.Agent.Hooked || o.Agent.Subagent != "" || len(o.Agent.Keys) == 0 {
+	isMainConversation := o.Agent.Hooked && o.Agent.Subagent == "" && len(o.Agent.Keys) > 0
+	if !wakes || !isMainConversation {
 		return fault.New(fault.Refused,
 			"%s cannot be offered: only a main conversation of %s that has Huddle's hooks can be woken",
 			o.Agent.Name, clients.Titles(client.Capabilities.Wakes))
@@ -106,12 +107,17 @@ func (s *Station) Offer(by team.Who, o Offer) error {
 	if old := s.offerOf(o.key()); old != nil && old.Peer == o.Peer {
 		return nil
 	} else if old != nil {
-		return fault.New(fault.Refused, "%s is already offered as %s: first run huddle withdraw %[2]s", o.Agent.Name, old.Peer)
+		return fault.New(
+			fault.Refused,
+			"%s is already offered as %s: first run huddle withdraw %[2]s",
+			o.Agent.Name,
+			old.Peer,
+		)
 	}
 	if err := s.addLocked(o); err != nil {
 		return err
 	}
-	if err := record(s.list.Home.Entry(offersDir, o.key()), o); err != nil {
+	if err := saveJSON(s.list.Home.Entry(offersDir, o.key()), o); err != nil {
 		s.endLocked(o.key(), "could not be offered")
 		return fmt.Errorf("record the offer: %w", err)
 	}
@@ -119,10 +125,15 @@ func (s *Station) Offer(by team.Who, o Offer) error {
 }
 
 func mayOffer(by, agent team.Who) error {
-	if by.Person || by.Subagent == "" && len(by.Keys) > 0 && slices.Contains(agent.Keys, by.Keys[0]) {
+	isSelf := by.Subagent == "" && len(by.Keys) > 0 && slices.Contains(agent.Keys, by.Keys[0])
+	if by.Person || isSelf {
 		return nil
 	}
-	return fault.New(fault.Refused, "an agent's shell can offer and withdraw only its own conversation: ask your user to run this in their terminal")
+	return fault.New(
+		fault.Refused,
+		"an agent's shell can offer and withdraw only its own conversation: "+
+			"ask your user to run this in their terminal",
+	)
 }
 
 // sessionOf returns the key of the session that an agent is in now.
@@ -139,24 +150,33 @@ func (s *Station) sessionOf(agent team.Who) string {
 
 func (s *Station) addLocked(o Offer) error {
 	_, session, _ := strings.Cut(o.key(), ":")
-	desk := live.New(o.Peer, func() { s.ring(o) })
+	peer := live.New(o.Peer, func() { s.signalPrompt(o) })
 	err := s.offers.gateway.Add(bridge.Spec{
-		Name: o.Peer, Kind: live.Kind, Description: fmt.Sprintf("The open conversation of %s, in team %s", o.Agent.Name, o.Team),
-		Peer: desk, Self: bridge.Caller{Team: o.Team, Agent: string(o.Agent.Name), Session: session},
-		Limit: 1, Timeout: 2 * live.ReplyTimeout,
+		Name:        o.Peer,
+		Kind:        live.Kind,
+		Description: fmt.Sprintf("The open conversation of %s, in team %s", o.Agent.Name, o.Team),
+		Peer:        peer,
+		Self:        bridge.Caller{Team: o.Team, Agent: string(o.Agent.Name), Session: session},
+		Limit:       1,
+		Timeout:     2 * live.ReplyTimeout,
 	})
 	if err == nil {
-		s.offers.byKey.Store(o.key(), &offer{o, desk})
+		s.offers.byKey.Store(o.key(), &activeOffer{o, peer})
 	}
 	return err
 }
 
 // Withdraw ends the offer of a peer, or of the agent with that name in a team.
 func (s *Station) Withdraw(by team.Who, teamName, name string) (Offer, error) {
-	o := cmp.Or(s.findOffer(func(o *offer) bool { return o.Peer == name }),
-		s.findOffer(func(o *offer) bool { return o.Team == teamName && strings.EqualFold(string(o.Agent.Name), name) }))
+	byPeer := func(o *activeOffer) bool { return o.Peer == name }
+	byAgent := func(o *activeOffer) bool { return o.Team == teamName && strings.EqualFold(string(o.Agent.Name), name) }
+	o := cmp.Or(s.findOffer(byPeer), s.findOffer(byAgent))
 	if o == nil {
-		return Offer{}, fault.New(fault.NotFound, "no conversation is offered as %s: huddle peers lists those that are, as live", team.Show(name))
+		return Offer{}, fault.New(
+			fault.NotFound,
+			"no conversation is offered as %s: huddle peers lists those that are, as live",
+			team.Show(name),
+		)
 	}
 	err := mayOffer(by, o.Agent)
 	if err == nil {
@@ -165,7 +185,7 @@ func (s *Station) Withdraw(by team.Who, teamName, name string) (Offer, error) {
 	return o.Offer, err
 }
 
-// endOffer fails the unfinished tasks of a session's offer, if it has one, saying
+// endOffer ends a session's offer, if it has one. Its unfinished tasks fail with an error that says
 // what became of the conversation.
 func (s *Station) endOffer(key, what string) {
 	s.offers.mu.Lock()
@@ -177,18 +197,21 @@ func (s *Station) endLocked(key, what string) {
 	if o := s.offerOf(key); o != nil {
 		os.Remove(s.list.Home.Entry(offersDir, key))
 		s.offers.byKey.Delete(key)
-		s.offers.gateway.Remove(o.Peer, fault.New(fault.Unavailable, "the conversation that was offered as %s %s", o.Peer, what))
+		s.offers.gateway.Remove(
+			o.Peer,
+			fault.New(fault.Unavailable, "the conversation that was offered as %s %s", o.Peer, what),
+		)
 	}
 }
 
-// lapsed reports whether an offer's conversation can no longer be heard from.
-func (s *Station) lapsed(o Offer) bool {
-	return o.Agent.Process != "" && !proc.Running(o.Agent.Process) || !s.list.Follows(checkoutOf(o.Agent.Profile))
+// expired reports whether an offer's client has exited, or its checkout is no longer followed.
+func (s *Station) expired(o Offer) bool {
+	return exited(o.Agent.Profile) || !s.list.Follows(checkoutOf(o.Agent.Profile))
 }
 
-func (s *Station) endLapsedOffers() {
+func (s *Station) endExpiredOffers() {
 	s.offers.byKey.Range(func(_, value any) bool {
-		if o := value.(*offer); s.lapsed(o.Offer) {
+		if o := value.(*activeOffer); s.expired(o.Offer) {
 			s.endOffer(o.key(), "has ended, or Huddle is off in its checkout")
 		}
 		return true

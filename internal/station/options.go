@@ -13,7 +13,10 @@ import (
 // RadarOptions joins the user's settings with those in the git config of the
 // repository at dir.
 func RadarOptions(ctx context.Context, cfg config.Config, dir string) radar.Options {
-	opts := radar.Options{IgnorePaths: slices.Clone(cfg.IgnorePaths), IgnoreCheckouts: slices.Clone(cfg.IgnoreCheckouts)}
+	opts := radar.Options{
+		IgnorePaths:     slices.Clone(cfg.IgnorePaths),
+		IgnoreCheckouts: slices.Clone(cfg.IgnoreCheckouts),
+	}
 	// Git fails if nothing is set. Any other failure is the radar's to report.
 	out, _ := repo.Git(ctx, dir, "config", "-z", "--get-regexp", `^huddle\.`)
 	for entry := range strings.SplitSeq(string(out), "\x00") {
@@ -31,5 +34,6 @@ func RadarOptions(ctx context.Context, cfg config.Config, dir string) radar.Opti
 
 // sameOptions reports whether a and b have a radar follow the same things.
 func sameOptions(a, b radar.Options) bool {
-	return a.Trunk == b.Trunk && slices.Equal(a.IgnorePaths, b.IgnorePaths) && slices.Equal(a.IgnoreCheckouts, b.IgnoreCheckouts)
+	return a.Trunk == b.Trunk && slices.Equal(a.IgnorePaths, b.IgnorePaths) &&
+		slices.Equal(a.IgnoreCheckouts, b.IgnoreCheckouts)
 }

@@ -10,26 +10,26 @@ import (
 	"huddle/internal/bridge"
 	"huddle/internal/proc"
 	"huddle/internal/repo"
-	"huddle/internal/rpc"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 )
 
-// Witness tells a team what a peer that the bridge started has done. The team is
+// ReportActivity tells a team what a peer that the bridge started has done. The team is
 // that of the enrolled repository that it works in, or else its caller's.
 //
 // The peer is called by the name that its own hooks, if it has any, find in their
 // environment, so both speak for one agent. Its alerts stay queued for those hooks:
 // the bridge adds nothing to a prompt.
-func (s *Station) Witness(seen bridge.Activity) {
-	ctx, cancel := context.WithTimeout(s.ctx, 5*time.Second)
+func (s *Station) ReportActivity(seen bridge.Activity) {
+	const timeout = 5 * time.Second
+	ctx, cancel := context.WithTimeout(s.ctx, timeout)
 	defer cancel()
-	if err := s.witness(ctx, seen); err != nil && s.ctx.Err() == nil {
+	if err := s.reportActivity(ctx, seen); err != nil && s.ctx.Err() == nil {
 		s.log.Warn("cannot tell the team of a peer's work", "agent", seen.Agent, "error", err)
 	}
 }
 
-func (s *Station) witness(ctx context.Context, seen bridge.Activity) (err error) {
+func (s *Station) reportActivity(ctx context.Context, seen bridge.Activity) (err error) {
 	c, ok := repo.Find(seen.Dir)
 	if !ok {
 		c.Root = seen.Dir
@@ -46,14 +46,18 @@ func (s *Station) witness(ctx context.Context, seen bridge.Activity) (err error)
 		if teamName, err = r.team(ctx); err != nil {
 			return err
 		}
-		call.Who.Repository, call.Who.Checkout, call.Who.Branch = c.CommonDir, c.Root, c.Branch()
+		call.Who.Repository = c.CommonDir
+		call.Who.Checkout = c.Root
+		call.Who.Branch = c.Branch()
 	}
 	switch seen.Action {
-	case bridge.Joined: // it goes with this process, should that crash
+	case bridge.Joined: // if this process crashes, the peer is taken to have gone too
 		self, _ := proc.Find(os.Getpid())
-		call.Who.Client, call.Who.Process = seen.Peer, self.ID()
+		call.Who.Client = seen.Peer
+		call.Who.Process = self.ID()
 	case bridge.Read, bridge.Edited:
-		if call.Touches = touchesOf(ctx, r, c, seen); len(call.Touches) == 0 {
+		call.Touches = touchesOf(ctx, r, c, seen)
+		if len(call.Touches) == 0 {
 			return nil
 		}
 	case bridge.Ended:
@@ -62,12 +66,12 @@ func (s *Station) witness(ctx context.Context, seen bridge.Activity) (err error)
 		call.Then = team.Gone
 	case bridge.Began:
 	}
-	_, err = rpc.Call.DoFor(ctx, s.hub, teamName, rpc.CallRequest{Call: call})
+	_, err = s.call(ctx, teamName, call)
 	return err
 }
 
-// touchesOf returns a sighting's touches within a checkout, whose repository is nil
-// if it is not followed. The radar finds the edits by itself.
+// touchesOf returns the touches for a peer's reads or edits in a checkout. R is nil if the repository
+// is not followed. The radar is not told, since it finds edits by itself.
 func touchesOf(ctx context.Context, r *repository, c repo.Checkout, seen bridge.Activity) (touches []team.Touch) {
 	touch := team.Touch{Action: "read"}
 	if seen.Action == bridge.Edited {

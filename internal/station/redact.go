@@ -13,14 +13,14 @@ import (
 	"huddle/internal/team"
 )
 
-// public reports whether what the hub is given can be read on other machines. It is
-// then given no line of a file that is not sent as it is: masking, which the link and
-// the hub both do, sees only the lines themselves.
-func (s *sharing) public() bool { return s.joined || s.repository.station.seated(s.team) }
+// public reports whether other machines can read what the hub is given. If so, the hub must get no
+// line of a file that is withheld or masked. The masking in the link and the hub cannot ensure that,
+// because it sees only the quoted lines and not their file.
+func (s *syncer) public() bool { return s.joined || s.repository.station.hasMembers(s.team) }
 
-// quotable returns a conflict without the lines that may not leave the machine, going by
-// the report's manifests, or without any if withheld is set.
-func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bool) conflict.Conflict {
+// redactConflict removes from a conflict the lines that may not leave the machine, according to the report's
+// manifests. If withheld is set, it removes all lines.
+func (s *syncer) redactConflict(c conflict.Conflict, report radar.Report, withheld bool) conflict.Conflict {
 	if !s.public() {
 		return c
 	}
@@ -29,7 +29,7 @@ func (s *sharing) quotable(c conflict.Conflict, report radar.Report, withheld bo
 		if own, ok := report.Checkout(side.Checkout); ok {
 			file, _ := own.SharedWork.Manifest.File(side.Path)
 			untracked[i] = file.Omitted == conflict.Untracked
-			// Either side's hunks quote the base, so what is wrong with one is wrong with both.
+			// Both sides' hunks quote the base, so if one side is withheld then both must be.
 			withheld = withheld || !sendsLines(own.SharedWork.Manifest, c, side.Path)
 		}
 	}
@@ -52,15 +52,16 @@ func sendsLines(m *worksync.Manifest, c conflict.Conflict, path string) bool {
 	if crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout) {
 		return file.Omitted == "" || file.Omitted == conflict.Untracked // such a conflict is found in masked texts
 	}
-	return file.Omitted == conflict.Untracked || file.Omitted == "" && file.BaseMasked == "" && file.NowMasked == ""
+	verbatim := file.Omitted == "" && file.BaseMasked == "" && file.NowMasked == ""
+	return verbatim || file.Omitted == conflict.Untracked
 }
 
 func crossesClones(roots ...string) bool { return slices.ContainsFunc(roots, radar.IsRemote) }
 
-// attempt returns a conflict that leaving content in a file would create, without the
-// lines that may not leave the machine. The report is from before the edit, which may
-// create the file, so each local side is looked at as it is to be.
-func (s *sharing) attempt(ctx context.Context, c conflict.Conflict, f File, content []byte) team.Attempt {
+// attempt describes a conflict that writing content to f would create, without the lines that may not
+// leave the machine. The report is from before the edit, which may create the file, so each local side
+// is checked as it will be afterwards.
+func (s *syncer) attempt(ctx context.Context, c conflict.Conflict, f File, content []byte) team.Attempt {
 	if !s.public() {
 		return team.Attempt{Checkout: f.Root, Conflict: c}
 	}
@@ -69,7 +70,8 @@ func (s *sharing) attempt(ctx context.Context, c conflict.Conflict, f File, cont
 		if side.Checkout == conflict.Trunk || radar.IsRemote(side.Checkout) || side.Deleted {
 			continue
 		}
-		text, ok := content, true
+		text := content
+		ok := true
 		if file := (File{Root: side.Checkout, Path: side.Path}); !file.is(f) {
 			text, ok = readFile(file.abs(), worksync.MaxContent)
 		}
@@ -77,32 +79,33 @@ func (s *sharing) attempt(ctx context.Context, c conflict.Conflict, f File, cont
 		case !s.radar.Tracked(ctx, side.Checkout, side.Path) || len(text) > worksync.MaxContent:
 			c.Sides[i].Hunks = redact(side.Hunks, true)
 		case !crossesClones(c.Sides[0].Checkout, c.Sides[1].Checkout):
-			withheld = withheld || !ok || !plainText(side.Path, text)
+			withheld = withheld || !ok || !sentVerbatim(side.Path, text)
 		}
 	}
-	return team.Attempt{Checkout: f.Root, Conflict: s.quotable(c, s.radar.Report(), withheld)}
+	return team.Attempt{Checkout: f.Root, Conflict: s.redactConflict(c, s.radar.Report(), withheld)}
 }
 
 // redactStale takes the lines out of the stale files that are not sent as they are.
-func (s *sharing) redactStale(ctx context.Context, stale []team.Stale) {
+func (s *syncer) redactStale(ctx context.Context, stale []team.Stale) {
 	if !s.public() {
 		return
 	}
 	for i, f := range stale {
 		content, ok := readFile(File{Root: f.Checkout, Path: f.Path}.abs(), worksync.MaxContent)
 		tracked := f.Trunk != "" || s.radar.Tracked(ctx, f.Checkout, f.Path)
-		stale[i].Hunks = redact(f.Hunks, s.share != config.ShareCode || !ok || !tracked || !plainText(f.Path, content))
+		sendable := ok && tracked && s.share == config.ShareCode && sentVerbatim(f.Path, content)
+		stale[i].Hunks = redact(f.Hunks, !sendable)
 	}
 }
 
-// plainText reports whether a tracked file's content is sent as it is: it is of bounded
+// verbatim reports whether a tracked file's content is sent as it is: it is of bounded
 // size, and neither it nor its name looks secret.
-func plainText(path string, content []byte) bool {
+func sentVerbatim(path string, content []byte) bool {
 	return len(content) <= worksync.MaxContent && !mask.SecretFile(path) && !mask.SecretText(string(content))
 }
 
-// redact returns only the numbers of the hunks' lines if they are withheld, or hold a
-// credential: they may be of a version that is in no checkout.
+// redact reduces hunks to their line numbers if withheld is set, or if they hold a credential. They
+// are checked themselves because they may quote a version that is in no checkout.
 func redact(hunks []conflict.Hunk, withheld bool) []conflict.Hunk {
 	secret := func(h conflict.Hunk) bool { return mask.SecretText(strings.Join(slices.Concat(h.Lines, h.Base), "\n")) }
 	if !withheld && !slices.ContainsFunc(hunks, secret) {

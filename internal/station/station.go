@@ -20,6 +20,11 @@ import (
 	"huddle/internal/team"
 )
 
+const (
+	crashCheckInterval = 2 * time.Second // how often to look for exited clients and moved repositories
+	cleanupInterval    = time.Minute     // how often to drop idle conversations, and survey again
+)
+
 // A Hub is where a station's teams are kept, in this process or not.
 type Hub interface {
 	rpc.Conn
@@ -28,10 +33,11 @@ type Hub interface {
 	Reap(gone func(team.Profile) bool)
 }
 
-// A Station is safe for concurrent use.
+// A Station handles the hook events of one machine, and follows its enrolled repositories. It is safe
+// for concurrent use.
 type Station struct {
-	// Notice, if set before the first hook, gives what the user has yet to be told
-	// about the way to a team's hub.
+	// Notice returns what the user has yet to be told about the connection to a team's hub. It may be
+	// nil, and must be set before the first hook.
 	Notice func(teamName string) string
 
 	hub     Hub
@@ -47,8 +53,8 @@ type Station struct {
 
 	offers offers
 
-	opening sync.Mutex // held while git is asked about a repository that is new
-	warm    sync.Map   // holds the common folder of each that has had an event
+	openMu sync.Mutex // held while a repository is added or dropped
+	warm   sync.Map   // the common folders of the repositories that have had an event
 
 	mu            sync.Mutex
 	repositories  map[string]*repository // by common folder
@@ -69,8 +75,8 @@ func New(
 		aliases:       make(map[string]alias),
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
-	s.tasks.Go(s.keepWatch)
-	s.tasks.Go(s.resumeSleepers)
+	s.tasks.Go(s.maintain)
+	s.tasks.Go(s.resumeWaits)
 	return s
 }
 
@@ -80,9 +86,14 @@ func (s *Station) Close() {
 	s.stop()
 	s.mu.Unlock()
 	s.tasks.Wait()
-	s.opening.Lock()
-	defer s.opening.Unlock()
+	s.openMu.Lock()
+	defer s.openMu.Unlock()
 	s.unfollow(func(*repository) bool { return true })
+}
+
+// call makes a call on a team's hub.
+func (s *Station) call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
+	return rpc.Call.DoFor(ctx, s.hub, teamName, rpc.CallRequest{Call: c})
 }
 
 // start runs a task in the background, unless the station is closed.
@@ -94,15 +105,16 @@ func (s *Station) start(task func()) {
 	}
 }
 
-// keepWatch notices clients that have crashed and repositories that have moved, and forgets what has grown old.
-func (s *Station) keepWatch() {
+// maintain runs until the station is closed. It notices clients that have crashed and repositories
+// that have moved, and drops idle conversations.
+func (s *Station) maintain() {
 	refresh := func() {
 		if err := s.Refresh(s.ctx); err != nil && s.ctx.Err() == nil {
 			s.log.Error("cannot follow the enrolled repositories", "error", err)
 		}
 	}
 	refresh()
-	crashes, cleaning := time.NewTicker(2*time.Second), time.NewTicker(time.Minute)
+	crashes, cleaning := time.NewTicker(crashCheckInterval), time.NewTicker(cleanupInterval)
 	defer crashes.Stop()
 	defer cleaning.Stop()
 	for {
@@ -113,14 +125,17 @@ func (s *Station) keepWatch() {
 			if slices.ContainsFunc(s.following(), (*repository).gone) {
 				refresh()
 			}
-			s.hub.Reap(func(p team.Profile) bool { return p.Process != "" && !proc.Running(p.Process) })
-			s.endLapsedOffers()
+			s.hub.Reap(exited)
+			s.endExpiredOffers()
 		case now := <-cleaning.C:
-			s.forgetOld(now)
+			s.dropExpired(now)
 			refresh() // abandoned work ages out with no edit to prompt it
 		}
 	}
 }
+
+// exited reports whether an agent's process is known, and is no longer running.
+func exited(p team.Profile) bool { return p.Process != "" && !proc.Running(p.Process) }
 
 // Refresh catches up with the list of enrolled and paused repositories.
 func (s *Station) Refresh(ctx context.Context) error {
@@ -129,12 +144,12 @@ func (s *Station) Refresh(ctx context.Context) error {
 		return err
 	}
 	s.hub.Reap(s.unfollowed)
-	s.opening.Lock()
+	s.openMu.Lock()
 	s.dropGoneLocked(ctx)
-	s.opening.Unlock()
+	s.openMu.Unlock()
 	for _, e := range entries {
-		_, failure := s.follow(e.CommonDir)
-		err = errors.Join(err, failure) // one broken repository must not hold the others up
+		_, followErr := s.follow(e.CommonDir)
+		err = errors.Join(err, followErr) // one broken repository must not hold the others up
 	}
 	for _, r := range s.following() {
 		r.checkConsent()
@@ -146,9 +161,9 @@ func (s *Station) Refresh(ctx context.Context) error {
 // Resurvey catches up with a change to a team's members. When it returns, the hub has no
 // code that they may not read.
 func (s *Station) Resurvey(ctx context.Context, teamName string) {
-	s.opening.Lock() // a repository that is being opened may have read the earlier members
+	s.openMu.Lock() // a repository that is being opened may have read the earlier members
 	all := s.following()
-	s.opening.Unlock()
+	s.openMu.Unlock()
 	for _, r := range all {
 		if r.current.Load().team == teamName {
 			r.checkConsent()
@@ -162,8 +177,8 @@ func (s *Station) follow(commonDir string) (*repository, error) {
 	if r := s.repository(commonDir); r != nil {
 		return r, nil
 	}
-	s.opening.Lock()
-	defer s.opening.Unlock()
+	s.openMu.Lock()
+	defer s.openMu.Unlock()
 	if r := s.repository(commonDir); r != nil {
 		return r, nil
 	}
@@ -196,7 +211,7 @@ func (s *Station) following() (all []*repository) {
 	return all
 }
 
-// unfollow closes and returns the repositories for which drop holds.
+// unfollow closes and returns the repositories for which drop reports true.
 func (s *Station) unfollow(drop func(*repository) bool) (dropped []*repository) {
 	s.mu.Lock()
 	for commonDir, r := range s.repositories {

@@ -20,35 +20,43 @@ func (r *repository) survey(ctx context.Context) {
 	if err := r.configure(r.station.ctx); err != nil && r.station.ctx.Err() == nil {
 		r.station.log.Warn("cannot apply the settings", "repository", r.commonDir, "error", err)
 	}
-	r.current.Load().sharing.nudge() // a checkout may have been paused
-	_ = r.report(ctx, true)          // it has been logged
+	r.current.Load().syncer.wake() // a checkout may have been paused
+	_ = r.report(ctx, true)        // report logs its own errors
 }
 
-// report gives the hub the radar's latest report, if it is new or always is set.
+// report sends the hub the radar's latest report, unless the hub already has it and always is false.
 func (r *repository) report(ctx context.Context, always bool) error {
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
+	r.surveyMu.Lock()
+	defer r.surveyMu.Unlock()
 	s := r.current.Load()
 	report := s.radar.Report()
-	if report.Version == 0 || s == r.surveyed && report.Version == r.last.Version && !always {
+	alreadySent := s == r.surveyed && report.Version == r.last.Version
+	if report.Version == 0 || alreadySent && !always {
 		return nil
 	}
 	var arrived []team.Awaited
 	if report.Trunk.Commit != r.last.Trunk.Commit {
-		// An agent is to hear of a landing and of what it ends as one thing. So the
-		// hub is asked what is awaited by a survey that it has had, if there is one.
+		// A landing and the conflicts that it ends must reach an agent together, in the next survey.
+		// So the hub is asked for the awaited work with the survey that it already has, if any.
 		known := report
 		if r.surveyed != nil {
 			known = r.last
 		}
-		awaited, _ := rpc.Survey.DoFor(ctx, r.station.hub, s.team, r.surveyOf(s.sharing, known)) // the next call fails too
+		awaited, _ := rpc.Survey.DoFor(
+			ctx,
+			r.station.hub,
+			s.team,
+			r.surveyOf(s.syncer, known),
+		) // the next call fails too
 		arrived = landed(ctx, s.radar, awaited, r.last, report)
 	}
-	survey := r.surveyOf(s.sharing, report)
+	survey := r.surveyOf(s.syncer, report)
 	survey.Landed = arrived
 	_, err := rpc.Survey.DoFor(ctx, r.station.hub, s.team, survey)
-	if r.warn(ctx, "cannot report conflicts", err); err == nil {
-		r.surveyed, r.last = s, report
+	r.warn(ctx, "cannot report conflicts", err)
+	if err == nil {
+		r.surveyed = s
+		r.last = report
 	}
 	return err
 }
@@ -60,25 +68,38 @@ const withdrawTimeout = 2 * time.Second
 func (r *repository) withdraw(ctx context.Context, teamName string) {
 	ctx, cancel := context.WithTimeout(ctx, withdrawTimeout)
 	defer cancel()
-	r.surveying.Lock()
-	defer r.surveying.Unlock()
+	r.surveyMu.Lock()
+	defer r.surveyMu.Unlock()
 	r.surveyed = nil
-	// What a failure leaves, the hub drops in time.
-	_, _ = rpc.Survey.DoFor(ctx, r.station.hub, teamName, team.Survey{Repository: r.commonDir})
+	r.sendLastSurvey(ctx, teamName, team.Survey{Repository: r.commonDir})
+}
+
+// sendLastSurvey gives the hub a final survey, and withdraws the repository's shared work. Errors are
+// ignored, because the hub expires whatever is left. The caller holds surveyMu.
+func (r *repository) sendLastSurvey(ctx context.Context, teamName string, survey team.Survey) {
+	_, _ = rpc.Survey.DoFor(ctx, r.station.hub, teamName, survey)
 	_, _ = rpc.Publish.DoFor(ctx, r.station.hub, teamName, worksync.Update{Source: r.source()})
 }
 
-func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
+// surveyOf converts a radar's report to a survey, without the lines that may not leave the machine.
+func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
 	s.Ignoring = ignoreDigest(r.current.Load().options)
 	paused, quiet := make(map[string]bool), make(map[string]bool)
 	for _, c := range report.Checkouts {
 		paused[c.Root] = r.paused(c)
 		quiet[c.Root] = c.Unsettled || paused[c.Root]
-		own := team.Checkout{Root: c.Root, Name: c.Name, Quiet: quiet[c.Root], Changed: c.Changed, LastChange: c.LastChange}
+		own := team.Checkout{
+			Root:       c.Root,
+			Name:       c.Name,
+			Quiet:      quiet[c.Root],
+			Changed:    c.Changed,
+			LastChange: c.LastChange,
+		}
 		own.ID = r.checkoutID(c)
 		if m := c.SharedWork.Manifest; m != nil && m.Skipped == "" {
-			own.Revision, own.Withheld = m.Revision, m.Unmergeable()
+			own.Revision = m.Revision
+			own.Withheld = m.Unmergeable()
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed
 				own.Changed = slices.Compact(slices.Sorted(slices.Values(append(m.Paths(), c.Changed...))))
 			}
@@ -88,8 +109,18 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 	s.Submodules = report.Submodules
 	for _, c := range report.Remotes {
 		s.Checkouts = append(s.Checkouts, team.Checkout{
-			Root: c.Root, Name: c.Name, LastChange: c.LastChange, Revision: c.Revision, Withheld: c.Withheld,
-			Remote: &team.Remote{Member: c.Key.Member, Repository: c.Key.Repository, Checkout: c.Key.Checkout, Guessed: c.Guessed, Behind: c.Behind},
+			Root:       c.Root,
+			Name:       c.Name,
+			LastChange: c.LastChange,
+			Revision:   c.Revision,
+			Withheld:   c.Withheld,
+			Remote: &team.Remote{
+				Member:     c.Key.Member,
+				Repository: c.Key.Repository,
+				Checkout:   c.Key.Checkout,
+				Guessed:    c.Guessed,
+				Behind:     c.Behind,
+			},
 		})
 	}
 	for _, u := range report.Uncompared {
@@ -105,12 +136,14 @@ func (r *repository) surveyOf(with *sharing, report radar.Report) team.Survey {
 		s.Uncompared = append(s.Uncompared, unsent...)
 	}
 	for _, c := range conflicts {
-		s.Conflicts = append(s.Conflicts, with.quotable(c, report, quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]))
+		withheld := quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]
+		s.Conflicts = append(s.Conflicts, with.redactConflict(c, report, withheld))
 	}
 	return s
 }
 
-// ignoreDigest stands for the settings that leave files and checkouts out. It is "" for none.
+// ignoreDigest returns a hash of the settings that leave files and checkouts out, or "" if there are
+// none.
 func ignoreDigest(o radar.Options) string {
 	if len(o.IgnorePaths)+len(o.IgnoreCheckouts) == 0 {
 		return ""
@@ -122,8 +155,8 @@ func ignoreDigest(o radar.Options) string {
 // conflict in thousands of files, so those of the folder with the most are left out, and
 // are named as uncompared instead.
 func boundConflicts(all []conflict.Conflict) (kept []conflict.Conflict, unsent []conflict.Uncompared) {
-	const most = 1_000
-	if len(all) <= most {
+	const limit = 1_000
+	if len(all) <= limit {
 		return all, nil
 	}
 	scopeOf := func(c conflict.Conflict) string { // a top folder with its slash, or a file at the top
@@ -136,7 +169,7 @@ func boundConflicts(all []conflict.Conflict) (kept []conflict.Conflict, unsent [
 	// A hub drops the inherited ones in any case.
 	all = slices.DeleteFunc(slices.Clone(all), func(c conflict.Conflict) bool { return c.Inherited })
 	slices.SortStableFunc(all, func(a, b conflict.Conflict) int { return counts[scopeOf(a)] - counts[scopeOf(b)] })
-	kept = all[:min(len(all), most)]
+	kept = all[:min(len(all), limit)]
 	for _, c := range all[len(kept):] {
 		pair := []string{c.Sides[0].Checkout, c.Sides[1].Checkout}
 		unsent = append(unsent, conflict.Uncompared{File: scopeOf(c), Checkouts: pair, Reason: conflict.NoRoom})

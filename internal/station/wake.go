@@ -4,74 +4,101 @@ import (
 	"context"
 	"errors"
 
+	"huddle/internal/bridge/peer/live"
 	"huddle/internal/rpc"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
 
-// Wait serves a hook that stays behind, at the start of a session or the end of a
-// turn, to wake its agent. It returns what to wake it with or, once that is no
-// longer its job, nothing. If again is set, the wait is taken up after a restart.
+// Wait serves a hook that keeps running after the start of a session or the end of a turn, in order to
+// wake its agent. It returns the text to wake the agent with, or an empty response if this hook must
+// no longer wake it. Again says that the wait is being resumed after a restart.
 func (s *Station) Wait(ctx context.Context, req HookRequest, again bool) (HookResponse, error) {
-	t, err := s.begin(&req)
+	h, err := s.newHookCall(&req)
 	if err != nil {
 		return HookResponse{}, err
 	}
-	// The hook that says so runs beside this one, and may be later. But a session
-	// that starts with a prompt may by now be busy.
-	if !again && (req.Event.Phase == hook.TurnEnd || !t.conversation.begun.Load()) {
-		if err := s.idle(ctx, t); err != nil {
+	// Mark the agent idle here, because the hook that would do so runs in parallel and may be later.
+	// At a start that is done only if no hook has run yet: a session that starts with a prompt may be busy.
+	if !again && (req.Event.Phase == hook.TurnEnd || !h.conversation.stateKnown.Load()) {
+		if err := s.markIdle(ctx, h); err != nil {
 			return HookResponse{}, err
 		}
 	}
-	why, err := s.awaitSummons(ctx, t)
-	if why.errand != nil {
-		return HookResponse{Answer: hook.Answer{Context: why.errand.Text}}, nil
+	reason, err := s.awaitWakeReason(ctx, h)
+	if reason.prompt != nil {
+		return HookResponse{Answer: hook.Answer{Context: reason.prompt.Text}}, nil
 	}
-	return t.respond(why.reply), err
+	return h.respond(reason.reply), err
 }
 
-func (s *Station) idle(ctx context.Context, t *turn) error {
-	_, err := rpc.Call.DoFor(ctx, s.hub, t.team, rpc.CallRequest{Call: team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryNone}})
+// markIdle tells the hub that the agent is idle.
+func (s *Station) markIdle(ctx context.Context, h *hookCall) error {
+	_, err := s.call(ctx, h.team, team.Call{Who: h.call.Who, Then: team.Idle, Carry: team.CarryNone})
 	return err
 }
 
 var errSuperseded = errors.New("a later turn has ended")
 
 // awaitWake returns the alerts that are worth a turn, or none if the agent stops
-// being idle or a later wait takes over. It fails with errAsked for a peer's prompt.
-func (s *Station) awaitWake(ctx context.Context, t *turn) (team.Reply, error) {
+// being idle or a later wait takes over. It fails with errPromptReady for a peer's prompt.
+func (s *Station) awaitWake(ctx context.Context, h *hookCall) (team.Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	s.mu.Lock()
-	if t.conversation.halt != nil {
-		t.conversation.halt()
+	if h.conversation.cancelWait != nil {
+		h.conversation.cancelWait()
 	}
-	t.conversation.halt = func() { cancel(errSuperseded) }
-	t.conversation.rouse = func() { cancel(errAsked) }
+	h.conversation.cancelWait = func() { cancel(errSuperseded) }
+	h.conversation.interruptWait = func() { cancel(errPromptReady) }
 	s.mu.Unlock()
-	if o := s.offerOf(t.Who.Keys[0]); o != nil && o.desk.Ready() {
-		s.ring(o.Offer)
+	if o := s.offerOf(h.Who.Keys[0]); o != nil && o.peer.Ready() {
+		s.signalPrompt(o.Offer)
 	}
 	for {
-		due, err := rpc.AwaitWake.DoFor(ctx, s.hub, t.team, t.call.Who)
+		due, err := rpc.AwaitWake.DoFor(ctx, s.hub, h.team, h.call.Who)
 		if errors.Is(context.Cause(ctx), errSuperseded) {
 			return team.Reply{}, nil
 		}
-		if errors.Is(context.Cause(ctx), errAsked) {
-			return team.Reply{}, errAsked
+		if errors.Is(context.Cause(ctx), errPromptReady) {
+			return team.Reply{}, errPromptReady
 		}
-		if name, _ := t.repository.team(s.ctx); name != t.team && ctx.Err() == nil { // it has joined a hub, or left one
-			if t.team = name; s.idle(ctx, t) == nil {
+		if name, _ := h.repository.team(s.ctx); name != h.team && ctx.Err() == nil { // it has joined a hub, or left one
+			h.team = name
+			if s.markIdle(ctx, h) == nil {
 				continue
 			}
 		}
 		if !due {
 			return team.Reply{}, err
 		}
-		reply, err := rpc.Call.DoFor(context.WithoutCancel(ctx), s.hub, t.team, rpc.CallRequest{Call: team.Call{Who: t.call.Who, Then: team.Idle, Carry: team.CarryWaking}})
+		reply, err := s.call(
+			context.WithoutCancel(ctx),
+			h.team,
+			team.Call{Who: h.call.Who, Then: team.Idle, Carry: team.CarryWaking},
+		)
 		if err != nil || len(reply.Alerts) > 0 {
 			return reply, err
+		}
+	}
+}
+
+// A wakeReason is why an agent is to be woken: for alerts, or for a peer's prompt. If it has neither,
+// this wait must not wake the agent.
+type wakeReason struct {
+	reply  team.Reply
+	prompt *live.Prompt
+}
+
+// awaitWakeReason is [Station.awaitWake] for a conversation that may be, or become, offered.
+func (s *Station) awaitWakeReason(ctx context.Context, h *hookCall) (wakeReason, error) {
+	for {
+		reply, err := s.awaitWake(ctx, h)
+		if !errors.Is(err, errPromptReady) {
+			return wakeReason{reply: reply}, err
+		}
+		if e := s.takePrompt(ctx, s.offerOf(h.Who.Keys[0])); e != nil {
+			return wakeReason{prompt: e}, nil
 		}
 	}
 }

@@ -99,7 +99,7 @@ func (h Handler) Run(ctx context.Context) {
 // send passes a request to the station. If the hub has to start, or says that it will be
 // slow, send extends the hook's timer and asks again.
 func (h Handler) send(ctx context.Context, req station.HookRequest, timer *time.Timer) (station.HookResponse, error) {
-	req.Patience = gitTimeout(hookTimeout())
+	req.GitTimeout = gitTimeout(hookTimeout())
 	dial := instance.DialCurrent
 	if req.Event.Last() { // The end of a session starts no hub, and so replaces none.
 		dial = instance.Dial
@@ -112,7 +112,7 @@ func (h Handler) send(ctx context.Context, req station.HookRequest, timer *time.
 	if !down || !h.wasWarned(req) { // If the hub cannot start, only the first event of a session waits longer.
 		longer := max(hookTimeout(), coldDeadline)
 		timer.Reset(longer)
-		req.Patience = gitTimeout(longer)
+		req.GitTimeout = gitTimeout(longer)
 	}
 	req.Cold = true
 	return api.Hook.Do(ctx, h.hub(instance.DialOrStart), req)

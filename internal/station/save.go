@@ -9,8 +9,8 @@ import (
 	"huddle/internal/atomicfile"
 )
 
-// record stores a value as JSON in the state folder, for the next station to take up.
-func record[T any](path string, value T) error {
+// saveJSON writes a value as JSON in the state folder, so that it survives a restart.
+func saveJSON[T any](path string, value T) error {
 	data, err := json.Marshal(value)
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o700)); err != nil {
 		return err
