@@ -153,3 +153,15 @@ func TestPeersDoNotImportEachOther(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheListImportsAClient(t *testing.T) {
+	const list = "./station/client/clients"
+	isClient := func(pkg string) bool {
+		return within(pkg, "./station/client/...") && !within(pkg, "./station/client "+list)
+	}
+	for from, imports := range readGraph(t) {
+		if i := slices.IndexFunc(imports, isClient); i >= 0 && from != list {
+			t.Errorf("%s imports %s: ask for a client's capabilities instead of naming it", from, imports[i])
+		}
+	}
+}

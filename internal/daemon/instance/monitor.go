@@ -38,7 +38,8 @@ type monitor struct{ home config.Home }
 func (m monitor) Check(ctx context.Context) error {
 	marker := m.home.Path(unresponsiveFile)
 	_, err := os.Lstat(marker)
-	if err != nil || !running(m.home) {
+	frozeBefore := err == nil && running(m.home)
+	if !frozeBefore {
 		return nil
 	}
 	if !m.answers(ctx, recheckTimeout) {
