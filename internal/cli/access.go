@@ -14,10 +14,10 @@ import (
 	"huddle/internal/station/enrol"
 )
 
-// A restriction says when a command is the person's alone. The zero value says never.
+// A restriction says when only the person may run a command. The zero value lets anyone run it.
 type restriction struct {
 	form    string                    // the restricted use, as it is written after the command's name
-	applies func(*cobra.Command) bool // to this command line
+	applies func(*cobra.Command) bool // reports whether this command line is the restricted use
 }
 
 // restrictions is the one table of who may run what. Every command is in it, by its path.
@@ -27,9 +27,8 @@ type restriction struct {
 // The table keeps an agent from overstepping. It is no defence against one that means to,
 // since an agent's shell has all the rights of the user's account.
 func (a *app) restrictions() map[string]restriction {
-	anyone := restriction{}
 	person := restriction{applies: func(*cobra.Command) bool { return true }}
-	return map[string]restriction{
+	table := map[string]restriction{
 		"init":   {"--yes, or with another --team", a.sharesOrMoves},
 		"uninit": withoutFlag("dry-run"),
 		"join":   person,
@@ -49,32 +48,36 @@ func (a *app) restrictions() map[string]restriction {
 		"playbook resume":  person,
 		"playbook approve": withoutFlag("as"),
 		"playbook reject":  withoutFlag("as"),
-
+	}
+	unrestricted := []string{
 		// These act as the agent whose shell it is, and the hub or the playbook decides
 		// what that agent may do.
-		"send": anyone, "tickets open": anyone, "tickets take": anyone, "tickets close": anyone,
-		"offer": anyone, "withdraw": anyone, "ui": anyone, "ask": anyone, "verify": anyone, "tasks cancel": anyone,
-		"playbook init": anyone, "playbook product add": anyone, "playbook advance": anyone, "playbook halt": anyone,
-		"playbook run": anyone, "playbook turn": anyone, "playbook handoff": anyone, "playbook escalation": anyone,
-		"playbook turn take": anyone, "playbook turn done": anyone, "playbook turn release": anyone,
-		"playbook handoff add": anyone, "playbook handoff take": anyone, "playbook handoff done": anyone,
-		"playbook handoff fail": anyone, "playbook handoff verify": anyone, "playbook handoff reopen": anyone,
-		"playbook handoff cancel": anyone, "playbook escalation add": anyone, "playbook escalation raise": anyone,
-		"playbook escalation answer": anyone, "playbook escalation close": anyone,
+		"send", "tickets open", "tickets take", "tickets close",
+		"offer", "withdraw", "ui", "ask", "verify", "tasks cancel",
+		"playbook init", "playbook product add", "playbook advance", "playbook halt", "playbook run",
+		"playbook turn", "playbook turn take", "playbook turn done", "playbook turn release",
+		"playbook handoff", "playbook handoff add", "playbook handoff take", "playbook handoff done",
+		"playbook handoff fail", "playbook handoff verify", "playbook handoff reopen", "playbook handoff cancel",
+		"playbook escalation", "playbook escalation add", "playbook escalation raise",
+		"playbook escalation answer", "playbook escalation close",
 
 		// These only read, or work on something that is thrown away.
-		"status": anyone, "conflicts": anyone, "log": anyone, "why": anyone, "stats": anyone, "doctor": anyone,
-		"tickets": anyone, "tickets list": anyone, "tasks": anyone, "tasks show": anyone, "peers": anyone,
-		"token": anyone, "token list": anyone, "eval": anyone, "demo": anyone, "version": anyone,
-		"playbook": anyone, "playbook product": anyone, "playbook check": anyone, "playbook status": anyone,
-		"playbook brief": anyone, "playbook log": anyone, "playbook key": anyone,
-		"playbook handoff list": anyone, "playbook escalation list": anyone,
-		"completion": anyone, "completion bash": anyone, "completion fish": anyone, "completion powershell": anyone,
-		"completion zsh": anyone,
+		"status", "conflicts", "log", "why", "stats", "doctor",
+		"tickets", "tickets list", "tasks", "tasks show", "peers",
+		"token", "token list", "eval", "demo", "version",
+		"playbook", "playbook product", "playbook check", "playbook status",
+		"playbook brief", "playbook log", "playbook key", "playbook handoff list", "playbook escalation list",
+		"completion", "completion bash", "completion fish", "completion powershell", "completion zsh",
 
 		// Clients run these, and start a stopped hub again.
-		"mcp": anyone, "acp": anyone, "hook": anyone, "stop": anyone,
+		"mcp", "acp", "hook", "stop",
 	}
+	for _, name := range unrestricted {
+		if _, restricted := table[name]; !restricted {
+			table[name] = restriction{}
+		}
+	}
+	return table
 }
 
 // withFlag restricts a command when a flag is set.
@@ -96,7 +99,7 @@ func isSet(c *cobra.Command, name string) bool {
 // sharesOrMoves reports whether huddle init would agree to share code, or take an enrolled
 // repository out of its team.
 func (a *app) sharesOrMoves(c *cobra.Command) bool {
-	s, err := a.here()
+	s, err := a.setupHere()
 	if err != nil || !isSet(c, "team") || isSet(c, "dry-run") {
 		return isSet(c, "yes")
 	}
@@ -108,7 +111,10 @@ func (a *app) sharesOrMoves(c *cobra.Command) bool {
 func (a *app) repositoryPaused(*cobra.Command) bool {
 	home, err := a.home()
 	c, found := repo.Find(".")
-	return err == nil && found && enrol.List{Home: home}.Paused(repo.Checkout{Root: c.CommonDir, CommonDir: c.CommonDir})
+	if err != nil || !found {
+		return false
+	}
+	return enrol.List{Home: home}.Paused(repo.Checkout{Root: c.CommonDir, CommonDir: c.CommonDir})
 }
 
 // opensHub reports whether the flags or variables of huddle serve let in callers that a
@@ -130,7 +136,7 @@ func commandName(c *cobra.Command) string {
 	return strings.TrimPrefix(c.CommandPath(), c.Root().Name()+" ")
 }
 
-// checkAccess refuses a command of the person's in an agent's shell. It needs no hub.
+// checkAccess refuses a restricted command in an agent's shell. It needs no hub.
 func (a *app) checkAccess(c *cobra.Command) error {
 	name := commandName(c)
 	r := a.restrictions()[name]
@@ -144,7 +150,8 @@ func (a *app) checkAccess(c *cobra.Command) error {
 	return personOnly(strings.TrimSpace("run huddle "+name+" "+r.form), marker)
 }
 
-// personOnly is the refusal of an action in the shell that a variable marks as an agent's.
+// personOnly returns the error for an action that only the person may take. marker is the environment
+// variable that shows this to be an agent's shell.
 func personOnly(action, marker string) error {
 	return fault.New(fault.Refused, "only the person can %s, and this is an agent's shell (%s is set): "+
 		"ask your user to do it in their own terminal", action, marker)

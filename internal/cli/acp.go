@@ -15,7 +15,7 @@ import (
 
 func (a *app) acpCommand() *cobra.Command {
 	var peer string
-	c := a.teamed(&cobra.Command{
+	c := a.addTeamFlag(&cobra.Command{
 		Use:   "acp",
 		Short: "Serve a peer to an editor, over ACP on standard input and output",
 		Long: "Serve a peer to the editor that starts this command, over the Agent Client Protocol. The peer\n" +

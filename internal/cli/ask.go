@@ -16,8 +16,8 @@ import (
 	"huddle/internal/config"
 )
 
-// An answer is a task with what its peer said.
-type answer struct {
+// A taskReply is a task with its peer's reply, as --json prints it.
+type taskReply struct {
 	bridge.Task
 	Prompt []bridge.Part `json:"prompt,omitempty"`
 	Reply  string        `json:"reply"`
@@ -26,13 +26,14 @@ type answer struct {
 
 func (a *app) askCommand() *cobra.Command {
 	var r bridge.Request
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "ask PEER [PROMPT...]",
 		Short: "Ask another agent, and print its reply",
 		Long: "Ask another agent, which works in this folder, and print its reply alone on standard output.\n" +
 			"With no prompt, or in place of a -, standard input is read. On a terminal you are asked for\n" +
 			"each permission that the peer wants; otherwise it is denied. Ctrl-C cancels the task.",
-		Example: "  huddle ask codex \"Why does TestCart fail?\"\n  git diff | huddle ask claude \"Name this change:\" -\n" +
+		Example: "  huddle ask codex \"Why does TestCart fail?\"\n" +
+			"  git diff | huddle ask claude \"Name this change:\" -\n" +
 			"  huddle ask codex --context cart \"And how would you mend it?\"",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completePeer,
@@ -44,11 +45,14 @@ func (a *app) askCommand() *cobra.Command {
 			if r.Dir, err = os.Getwd(); err != nil {
 				return err
 			}
-			r.Peer, r.Prompt, r.Permits = args[0], []bridge.Part{{Text: text}}, a.interactive()
+			r.Peer = args[0]
+			r.Prompt = []bridge.Part{{Text: text}}
+			r.Permits = a.interactive()
 			return a.ask(ctx, s, r)
 		}),
 	}))
-	c.Flags().StringVar(&r.Context, "context", "", "continue the conversation with this `id`, or start one under a name of your own")
+	c.Flags().StringVar(&r.Context, "context", "",
+		"continue the conversation with this `id`, or start one under a name of your own")
 	c.Flags().StringVar((*string)(&r.Format), "format", "", "ask for a reply in this `shape`: full, summary or verdict")
 	c.Flags().StringVar(&r.Model, "model", "", "the `model` for the peer to use")
 	c.Flags().BoolVar(&r.ReadOnly, "read-only", false, "let the peer change nothing")
@@ -66,7 +70,8 @@ func (a *app) promptOf(words []string) (string, error) {
 	if i < 0 {
 		return strings.Join(words, " "), nil
 	}
-	data, err := io.ReadAll(io.LimitReader(config.Text(a.in), bridge.MaxPrompt+1)) // the request's check names the limit
+	// One byte over the limit is read, so that the request's own check refuses it.
+	data, err := io.ReadAll(io.LimitReader(config.Text(a.in), bridge.MaxPrompt+1))
 	pieces := []string{strings.Join(words[:i], " "), string(data), strings.Join(words[i+1:], " ")}
 	return strings.Join(slices.DeleteFunc(pieces, func(s string) bool { return s == "" }), "\n\n"), err
 }
@@ -80,36 +85,40 @@ func (a *app) ask(ctx context.Context, s session, r bridge.Request) error {
 	if r.Task, err = bridge.Question(ctx, s.hub, by, r); err != nil {
 		return err
 	}
-	out, keys := a.newReplyPrinter(), bufio.NewReader(a.in)
+	out := a.newReplyPrinter()
+	input := bufio.NewReader(a.in)
 	task, err := bridge.Ask(ctx, s.hub, by, r, func(e bridge.Event) error {
 		if e.Status != nil && e.Status.Permission != nil {
 			out.endLine()
-			return a.permit(ctx, s, *e.Status, keys)
+			return a.askPermission(ctx, s, *e.Status, input)
 		}
-		return out.hear(e)
+		return out.handle(e)
 	})
 	if task.ID == "" {
 		return err
 	}
-	if failed := out.finish(task); err == nil || task.State == bridge.Canceled && ctx.Err() != nil {
-		err = cmp.Or(failed, task.Err())
+	printErr := out.finish(task)
+	interrupted := task.State == bridge.Canceled && ctx.Err() != nil
+	if err == nil || interrupted {
+		err = cmp.Or(printErr, task.Err())
 	}
 	return err
 }
 
-// permit puts a peer's request to the person at the terminal.
-func (a *app) permit(ctx context.Context, s session, t bridge.Task, keys *bufio.Reader) error {
+// askPermission shows a peer's permission request on the terminal, and sends back the answer.
+func (a *app) askPermission(ctx context.Context, s session, t bridge.Task, input *bufio.Reader) error {
 	act, details := t.Permission.Describe()
-	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, inert(act))
+	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, escape(act))
 	for _, detail := range details {
-		fmt.Fprintln(a.err, " ", inert(detail))
+		fmt.Fprintln(a.err, " ", escape(detail))
 	}
-	answer := make(chan bool, 1)
-	go func() { answer <- a.agrees("Allow it once?", keys) }() // a read cannot be interrupted; it ends with the process
+	allowed := make(chan bool, 1)
+	// A read cannot be interrupted, so this goroutine may last until the process ends.
+	go func() { allowed <- a.askYesNo("Allow it once?", input) }()
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case allow := <-answer:
+	case allow := <-allowed:
 		return bridge.Answer(ctx, s.hub, s.caller(), t, allow)
 	}
 }

@@ -19,24 +19,25 @@ import (
 	"huddle/internal/server/api"
 )
 
-const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly (default: the hub's, through the hub)"
+const dbUsage = "`path` of a SQLite database, or a postgres:// URL, to use directly " +
+	"(default: the hub's, through the hub)"
 
-// A keeper is a client of the hub, or a [daemon.OfflineDatabase].
-type keeper interface {
+// A backupStore is a client of the hub, or a [daemon.OfflineDatabase].
+type backupStore interface {
 	Backup(ctx context.Context, w io.Writer, only string) error
 	Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (store.Contents, error)
 }
 
 func (a *app) backupCommand() *cobra.Command {
 	var only, db string
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "backup FILE",
 		Short: "Save the hub's teams to a file",
 		Long: "Save every team, or one, as it stands at one moment: its events, its tasks and the hashes of its\n" +
 			"members' tokens. The hub goes on serving. FILE is readable by you alone; - is standard output.",
 		Example: "  huddle backup huddle.backup\n  huddle backup --team shop - | ssh hub huddle restore -",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withKeeper(&db, func(ctx context.Context, hub keeper, file string) error {
+		RunE: a.withBackupStore(&db, func(ctx context.Context, hub backupStore, file string) error {
 			if file == standardStream {
 				if isTerminal(a.out) {
 					return fault.New(fault.Invalid, "a backup is not text: name a file, or redirect the output")
@@ -48,15 +49,7 @@ func (a *app) backupCommand() *cobra.Command {
 			}
 			var contents store.Contents
 			err := atomicfile.Stream(file, 0o600, func(f *os.File) (err error) {
-				if err = hub.Backup(ctx, f, only); err == nil {
-					_, err = f.Seek(0, io.SeekStart)
-				}
-				if err == nil { // what cannot be restored must not replace an older backup
-					contents, err = store.Inspect(f, "")
-				}
-				if err == nil && len(contents.Teams)+contents.Tasks == 0 {
-					return fault.New(fault.NotFound, "the database is empty, so nothing was saved: if the hub keeps its teams in another, name that with --db")
-				}
+				contents, err = writeBackup(ctx, hub, f, only)
 				return cmp.Or(err, a.checkNotLastCopy(file)) // only now has the hub surely started
 			})
 			if err != nil {
@@ -68,6 +61,23 @@ func (a *app) backupCommand() *cobra.Command {
 	c.Flags().StringVar(&only, "team", "", "`name` of the only team to save (default all)")
 	c.Flags().StringVar(&db, "db", "", dbUsage)
 	return c
+}
+
+// writeBackup writes a backup to f and reads it back, because one that is empty or cannot be restored
+// must not replace an older one.
+func writeBackup(ctx context.Context, hub backupStore, f *os.File, onlyTeam string) (store.Contents, error) {
+	if err := hub.Backup(ctx, f, onlyTeam); err != nil {
+		return store.Contents{}, err
+	}
+	if _, err := f.Seek(0, io.SeekStart); err != nil {
+		return store.Contents{}, err
+	}
+	contents, err := store.Inspect(f, "")
+	if err == nil && len(contents.Teams)+contents.Tasks == 0 {
+		return contents, fault.New(fault.NotFound,
+			"the database is empty, so nothing was saved: if the hub keeps its teams in another, name that with --db")
+	}
+	return contents, err
 }
 
 // checkReplaceable refuses to write over anything but an empty file or a backup.
@@ -99,14 +109,14 @@ func (a *app) restoreCommand() *cobra.Command {
 		yes      bool
 		restored []string // the teams
 	)
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "restore FILE",
 		Short: "Put a backup's teams into the hub",
 		Long: "Put every team of a backup, or one, into the running hub, whichever database either uses.\n" +
 			"All of it is restored, or none. - is standard input.",
 		Example: "  huddle restore huddle.backup\n  huddle restore --team shop --replace huddle.backup",
 		Args:    cobra.ExactArgs(1),
-		RunE: a.withKeeper(&db, func(ctx context.Context, hub keeper, file string) error {
+		RunE: a.withBackupStore(&db, func(ctx context.Context, hub backupStore, file string) error {
 			backup := io.NopCloser(a.in)
 			if file != standardStream {
 				f, err := os.Open(file)
@@ -126,7 +136,8 @@ func (a *app) restoreCommand() *cobra.Command {
 			restored = contents.Teams
 			text := "Restored " + describeContents(contents) + "."
 			if len(contents.LeftOut) > 0 {
-				text += "\nThese tokens have been revoked or replaced, and stay so: " + inert(strings.Join(contents.LeftOut, ", ")) + "."
+				text += "\nThese tokens have been revoked or replaced, and stay so: " +
+					escape(strings.Join(contents.LeftOut, ", ")) + "."
 			}
 			return report(a, contents, text)
 		}),
@@ -140,19 +151,21 @@ func (a *app) restoreCommand() *cobra.Command {
 	}
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "share code with the restored members without asking")
 	c.Flags().StringVar(&opts.Team, "team", "", "`name` of the only team to restore (default all)")
-	c.Flags().BoolVar(&opts.Replace, "replace", false, "replace a team that the hub has; its members keep their tokens, and revoked ones stay revoked")
+	c.Flags().BoolVar(&opts.Replace, "replace", false,
+		"replace a team that the hub has; its members keep their tokens, and revoked ones stay revoked")
 	c.Flags().StringVar(&db, "db", "", dbUsage)
 	return c
 }
 
-// withKeeper adapts a command whose one argument is a backup's file. db is its --db.
-func (a *app) withKeeper(db *string, run func(context.Context, keeper, string) error) func(*cobra.Command, []string) error {
+// withBackupStore adapts a command whose one argument is a backup's file. db is its --db.
+func (a *app) withBackupStore(db *string, run func(context.Context, backupStore, string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		blank := func(flag string) bool {
 			return cmd.Flags().Changed(flag) && cmd.Flags().Lookup(flag).Value.String() == ""
 		}
 		if args[0] == "" || blank("team") || blank("db") {
-			return fault.New(fault.Invalid, "the name of the file, the team or the database is empty: is a variable unset?")
+			return fault.New(fault.Invalid,
+				"the name of the file, the team or the database is empty: is a variable unset?")
 		}
 		home, err := a.home()
 		if err != nil {
@@ -170,5 +183,6 @@ func (a *app) withKeeper(db *string, run func(context.Context, keeper, string) e
 }
 
 func describeContents(c store.Contents) string {
-	return fmt.Sprintf("%s, with %s, %s and %s", count(len(c.Teams), "team"), count(c.Events, "event"), count(c.Tasks, "task"), count(c.Tokens-len(c.LeftOut), "token"))
+	return fmt.Sprintf("%s, with %s, %s and %s", count(len(c.Teams), "team"), count(c.Events, "event"),
+		count(c.Tasks, "task"), count(c.Tokens-len(c.LeftOut), "token"))
 }

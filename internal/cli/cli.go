@@ -26,7 +26,8 @@ const (
 	exitNo     = 3
 )
 
-// An exitError ends a command that has already said all it has to.
+// An exitError ends a command with an exit code. The command has printed its own output, so no message
+// is added.
 type exitError int
 
 func (e exitError) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
@@ -41,6 +42,9 @@ type app struct {
 
 	started bool // the command line was understood
 }
+
+// A runFunc is the body of a command, as [cobra.Command.RunE] takes it.
+type runFunc = func(cmd *cobra.Command, args []string) error
 
 // Run runs the command that args give, and returns its exit code.
 func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
@@ -64,7 +68,8 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		return int(code)
 	}
 	fmt.Fprintln(errOut, "huddle:", err)
-	switch kind := fault.KindOf(err); {
+	kind := fault.KindOf(err)
+	switch {
 	case cmd.Name() == "hook": // any other status could block an agent's work
 		return exitOK
 	case !a.started:
@@ -103,7 +108,8 @@ func (a *app) root() *cobra.Command {
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.err)
-	root.PersistentFlags().StringVar(&a.homeFlag, "home", "", "state `folder` (default $HUDDLE_HOME, else the OS's per-user one)")
+	root.PersistentFlags().StringVar(&a.homeFlag, "home", "",
+		"state `folder` (default $HUDDLE_HOME, else the OS's per-user one)")
 	return root
 }
 
@@ -115,10 +121,15 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 		root.AddCommand(commands...)
 	}
-	group("Set up", a.initCommand(), a.uninitCommand(), a.joinCommand(), a.leaveCommand(), a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
-	group("Follow the team", a.uiCommand(), a.watching(a.statusCommand()), a.conflictsCommand(), a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
+	group("Set up",
+		a.initCommand(), a.uninitCommand(), a.joinCommand(), a.leaveCommand(),
+		a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
+	group("Follow the team",
+		a.uiCommand(), a.addWatchFlag(a.statusCommand()), a.conflictsCommand(), a.logCommand(),
+		a.sendCommand(), a.ticketsCommand(), a.exportCommand(), a.forgetCommand())
 	group("Judge the alerts", a.whyCommand(), a.statsCommand(), a.evalCommand())
-	group("Call other agents", a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
+	group("Call other agents",
+		a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())
 	group("Follow a playbook", a.playbookCommand())
 	group("Run the hub", a.serveCommand(), a.stopCommand(), a.tokenCommand(), a.backupCommand(), a.restoreCommand())
 	group("For agents' clients", a.mcpCommand(), a.acpCommand(), a.hookCommand())
@@ -131,7 +142,7 @@ func (a *app) addCommands(root *cobra.Command) {
 }
 
 func (a *app) versionCommand() *cobra.Command {
-	return a.printing(&cobra.Command{
+	return a.addJSONFlag(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
@@ -143,28 +154,34 @@ func (a *app) versionCommand() *cobra.Command {
 	})
 }
 
-// printing gives a command the --json flag.
-func (a *app) printing(c *cobra.Command) *cobra.Command {
+// addJSONFlag gives a command the --json flag.
+func (a *app) addJSONFlag(c *cobra.Command) *cobra.Command {
 	c.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	return c
 }
 
-// teamed gives a command the --team flag.
-func (a *app) teamed(c *cobra.Command) *cobra.Command {
-	c.PersistentFlags().StringVar(&a.teamFlag, "team", "", "team's `name` (default $HUDDLE_TEAM, else this repository's)")
+// addTeamFlag gives a command the --team flag.
+func (a *app) addTeamFlag(c *cobra.Command) *cobra.Command {
+	c.PersistentFlags().StringVar(&a.teamFlag, "team", "",
+		"team's `name` (default $HUDDLE_TEAM, else this repository's)")
 	return c
 }
 
 func (a *app) home() (config.Home, error) { return config.FindHome(a.homeFlag) }
 
-// untilSignalled is for commands that run until they are interrupted.
+// untilSignalled returns a context that ends on Ctrl-C, SIGTERM or SIGHUP.
 func untilSignalled(ctx context.Context) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 // parentCommand returns a command that only holds others, and rejects any other word.
 func parentCommand(name, short string, commands ...*cobra.Command) *cobra.Command {
-	c := &cobra.Command{Use: name, Short: short, Args: cobra.NoArgs, RunE: func(c *cobra.Command, _ []string) error { return c.Help() }}
+	c := &cobra.Command{
+		Use:   name,
+		Short: short,
+		Args:  cobra.NoArgs,
+		RunE:  func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
 	c.AddCommand(commands...)
 	return c
 }

@@ -10,7 +10,8 @@ import (
 	"huddle/internal/team"
 )
 
-// complete offers a command's first argument from the team's status, if a hub runs.
+// complete returns a completion of a command's first argument from the team's status. It starts no
+// hub.
 func (a *app) complete(options func(team.Status) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, _ string) (offered []string, _ cobra.ShellCompDirective) {
 		if len(args) == 0 {
@@ -36,6 +37,11 @@ func (a *app) completePeer(cmd *cobra.Command, args []string, _ string) (offered
 		})(cmd, nil)
 	}
 	return offered, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeFlag sets the completion of a flag that the command has.
+func completeFlag(c *cobra.Command, flag string, complete cobra.CompletionFunc) {
+	_ = c.RegisterFlagCompletionFunc(flag, complete) // it fails only for a flag that is unknown or has one already
 }
 
 func agentNames(s team.Status) (names []string) {

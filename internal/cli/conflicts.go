@@ -76,7 +76,7 @@ type checkoutEntry struct {
 
 func (a *app) conflictsCommand() *cobra.Command {
 	var diff bool
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "conflicts",
 		Short: "Show where this repository's worktrees would conflict",
 		Long: "Merge the work in each worktree of this repository, committed or not, with each other and with\n" +
@@ -98,7 +98,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 			}
 			if here, ok := repo.Find("."); ok && home != "" {
 				addRemote(cmd.Context(), home, here, &scan)
-				excusePaused(enrol.List{Home: home}, here.CommonDir, &scan)
+				ignorePaused(enrol.List{Home: home}, here.CommonDir, &scan)
 			}
 			r := conflictReportOf(scan, diff)
 			if err := report(a, r, r.text(a.width(), diff)); err != nil {
@@ -111,7 +111,8 @@ func (a *app) conflictsCommand() *cobra.Command {
 	return c
 }
 
-// outcome returns the command's exit code as an error, or nil for an all-clear.
+// outcome returns the command's exit code as an error, or nil if everything was compared and nothing
+// conflicts.
 func (r conflictReport) outcome() error {
 	switch {
 	case len(r.Conflicts) > 0:
@@ -122,9 +123,9 @@ func (r conflictReport) outcome() error {
 	return nil
 }
 
-// excusePaused drops what was not compared of paused checkouts, which the person has
-// chosen to leave out.
-func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
+// ignorePaused removes paused checkouts from the list of what was not compared, because the person has
+// chosen to leave them out.
+func ignorePaused(list enrol.List, commonDir string, scan *radar.Report) {
 	paused := func(root string) bool {
 		return list.Paused(repo.Checkout{Root: root, CommonDir: commonDir})
 	}
@@ -133,22 +134,25 @@ func excusePaused(list enrol.List, commonDir string, scan *radar.Report) {
 	})
 }
 
-// addRemote adds to a scan what a running station has found in other clones. Their
-// checkouts go by their members' names too, or else by their places.
+// addRemote adds to a scan what a running station has found in other clones. Each of their checkouts
+// is named after its member too, or else after its location.
 func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, scan *radar.Report) {
 	client := instance.Client(home)
 	defer client.Close()
 	found, err := api.Remote.Do(ctx, client, checkout)
 	list := enrol.List{Home: home}
 	_, joined, _ := list.Binding(checkout.CommonDir) // one that cannot be read leads to no team
-	if joined && err != nil || err == nil && list.Enrolled(checkout) && awaitsAClone(ctx, client, list, checkout) {
+	unreachable := joined && err != nil
+	incomplete := err == nil && list.Enrolled(checkout) && hasOfflineClone(ctx, client, list, checkout)
+	if unreachable || incomplete {
 		found.Uncompared = append(found.Uncompared, radar.OtherClonesOffline())
 	}
 	scan.Uncompared = conflict.SortUncompared(append(scan.Uncompared, found.Uncompared...))
 	scan.Problem = cmp.Or(scan.Problem, found.Problem)
 	names, taken := make(map[string]string), make(map[string]bool)
 	for _, c := range scan.Checkouts {
-		names[c.Root], taken[c.Name] = c.Name, true
+		names[c.Root] = c.Name
+		taken[c.Name] = true
 	}
 	for _, c := range found.Remotes {
 		if c.Key.Member != "" {
@@ -157,7 +161,9 @@ func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, sc
 		if taken[c.Name] || c.Key.Member == "" {
 			c.Name += " (" + c.Key.Checkout + ")"
 		}
-		names[c.Root], taken[c.Name], scan.Remotes = c.Name, true, append(scan.Remotes, c)
+		names[c.Root] = c.Name
+		taken[c.Name] = true
+		scan.Remotes = append(scan.Remotes, c)
 	}
 	for _, c := range found.Conflicts {
 		for i, side := range c.Sides {
@@ -170,14 +176,16 @@ func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, sc
 		if i := slices.IndexFunc(scan.Shared, func(s conflict.Shared) bool { return s.File == f.File }); i < 0 {
 			scan.Shared = append(scan.Shared, f)
 		} else {
-			scan.Shared[i].Checkouts = slices.Compact(slices.Sorted(slices.Values(append(f.Checkouts, scan.Shared[i].Checkouts...))))
+			checkouts := slices.Concat(f.Checkouts, scan.Shared[i].Checkouts)
+			slices.Sort(checkouts)
+			scan.Shared[i].Checkouts = slices.Compact(checkouts)
 		}
 	}
 }
 
-// awaitsAClone reports whether the team has a conflict with a clone of whose work no station
-// has a copy, as when that clone has been offline since the hub restarted.
-func awaitsAClone(ctx context.Context, client *api.Client, list enrol.List, checkout repo.Checkout) bool {
+// hasOfflineClone reports whether the team has a conflict with a clone whose work no station has a
+// copy of. That happens when the clone has been offline since the hub restarted.
+func hasOfflineClone(ctx context.Context, client *api.Client, list enrol.List, checkout repo.Checkout) bool {
 	const timeout = 2 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -192,7 +200,13 @@ func awaitsAClone(ctx context.Context, client *api.Client, list enrol.List, chec
 }
 
 func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
-	r := conflictReport{[]conflictEntry{}, []sharedEntry{}, []uncomparedEntry{}, []checkoutEntry{}, scan.Trunk.Name}
+	r := conflictReport{
+		Conflicts:  []conflictEntry{},
+		Shared:     []sharedEntry{},
+		Uncompared: []uncomparedEntry{},
+		Checkouts:  []checkoutEntry{},
+		Trunk:      scan.Trunk.Name,
+	}
 	names := map[string]string{conflict.Trunk: scan.Trunk.Name, radar.OtherClones: "the team's other clones"}
 	onTrunk := make(map[string]bool)
 	for _, c := range scan.Checkouts {
@@ -200,14 +214,18 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 		if c.Unsettled && c.Problem == "" {
 			entry.Skipped = conflict.Unsettled.Explain()
 		}
-		names[c.Root], onTrunk[c.Root], r.Checkouts = c.Name, c.Trunk, append(r.Checkouts, entry)
+		names[c.Root] = c.Name
+		onTrunk[c.Root] = c.Trunk
+		r.Checkouts = append(r.Checkouts, entry)
 	}
 	for _, c := range scan.Remotes {
-		names[c.Root], r.Checkouts = c.Name, append(r.Checkouts, checkoutEntry{Name: c.Name, Remote: true, Changed: c.Changed})
+		names[c.Root] = c.Name
+		r.Checkouts = append(r.Checkouts, checkoutEntry{Name: c.Name, Remote: true, Changed: c.Changed})
 	}
 	for _, c := range scan.Conflicts {
 		// A checkout of the trunk's branch adds nothing to what the trunk says.
-		if !c.Inherited || !onTrunk[c.Sides[0].Checkout] && !onTrunk[c.Sides[1].Checkout] {
+		involvesTrunk := onTrunk[c.Sides[0].Checkout] || onTrunk[c.Sides[1].Checkout]
+		if !c.Inherited || !involvesTrunk {
 			r.Conflicts = append(r.Conflicts, conflictEntryOf(c, withLines))
 		}
 	}
@@ -219,7 +237,7 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 		r.Shared = append(r.Shared, entry)
 	}
 	for _, u := range scan.Uncompared {
-		entry := uncomparedEntry{File: u.File, Reason: u.Reason, Detail: explain(scan, u)}
+		entry := uncomparedEntry{File: u.File, Reason: u.Reason, Detail: uncomparedReason(scan, u)}
 		for _, root := range u.Checkouts {
 			entry.Between = append(entry.Between, names[root])
 		}
@@ -241,8 +259,8 @@ func distinct(entries []uncomparedEntry) []uncomparedEntry {
 	})
 }
 
-// explain says why something was not compared, in git's words where there are any.
-func explain(scan radar.Report, u conflict.Uncompared) string {
+// uncomparedReason says why something was not compared, in git's words where there are any.
+func uncomparedReason(scan radar.Report, u conflict.Uncompared) string {
 	if c, _ := scan.Checkout(u.Checkouts[0]); u.Reason == conflict.Unreadable && c.Problem != "" {
 		return c.Problem
 	}
@@ -256,14 +274,16 @@ func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
 	entry := conflictEntry{File: c.File, Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {
-		entry.Between[i], entry.Sides[i] = side.Name, sideEntry{side.Checkout, side.Path, side.Deleted, nil}
+		entry.Between[i] = side.Name
+		entry.Sides[i] = sideEntry{Checkout: side.Checkout, Path: side.Path, Deleted: side.Deleted}
 		if radar.IsRemote(side.Checkout) {
 			entry.Sides[i].Checkout = ""
 		}
 		for _, h := range side.Hunks {
 			shown := hunkEntry{Start: h.Start, End: h.End}
 			if withLines {
-				shown.Lines, shown.Base = mask.Lines(h.Lines, paths...), mask.Lines(h.Base, paths...)
+				shown.Lines = mask.Lines(h.Lines, paths...)
+				shown.Base = mask.Lines(h.Base, paths...)
 			}
 			entry.Sides[i].Hunks = append(entry.Sides[i].Hunks, shown)
 		}

@@ -34,10 +34,12 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	}
 	if len(r.Conflicts) > 0 {
 		files := slices.CompactFunc(slices.Clone(direct), func(a, b conflictEntry) bool { return a.File == b.File })
-		text = fmt.Sprintf("%s in %s, among %s.", count(len(direct), "conflict"), count(len(files), "file"), count(len(r.Checkouts), "checkout"))
+		text = fmt.Sprintf("%s in %s, among %s.",
+			count(len(direct), "conflict"), count(len(files), "file"), count(len(r.Checkouts), "checkout"))
 	}
 	if inherited := len(r.Conflicts) - len(direct); inherited > 0 {
-		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.", count(inherited, "conflict"), inert(r.Trunk))
+		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.",
+			count(inherited, "conflict"), escape(r.Trunk))
 	}
 	conflicting := make(map[string]bool)
 	for _, c := range direct {
@@ -47,17 +49,17 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	if len(clean) > 0 {
 		text += "\nChanged in several and merging cleanly: " + count(len(clean), "file") + "."
 	}
-	for _, u := range r.Uncompared[:min(len(r.Uncompared), shownUncompared)] {
-		text += inertLines("", u.text())
+	for _, u := range r.Uncompared[:min(len(r.Uncompared), maxShownUncompared)] {
+		text += escapeLines("", u.text())
 	}
-	if more := len(r.Uncompared) - shownUncompared; more > 0 {
+	if more := len(r.Uncompared) - maxShownUncompared; more > 0 {
 		text += fmt.Sprintf("\nAnd %d more that were not compared; --json lists all.", more)
 	}
 	return text
 }
 
-// shownUncompared is how many of the things that were not compared a command lists.
-const shownUncompared = 20
+// maxShownUncompared is how many of the things that were not compared a command lists.
+const maxShownUncompared = 20
 
 func (u uncomparedEntry) text() string {
 	between := strings.Join(u.Between, " and ")
@@ -79,12 +81,17 @@ func pairs(conflicts []conflictEntry, width int) string {
 	)
 	for _, c := range conflicts {
 		if next := c.heading(); next != heading {
-			heading, side, lines = next, "", append(lines, next)
+			heading = next
+			side = ""
+			lines = append(lines, next)
 		}
-		one, other, last := inert(c.Between[0]), inert(c.Between[1]), &lines[len(lines)-1]
+		one := escape(c.Between[0])
+		other := escape(c.Between[1])
+		last := &lines[len(lines)-1]
 		switch {
 		case one != side:
-			side, lines = one, append(lines, "  "+one+" with "+other)
+			side = one
+			lines = append(lines, "  "+one+" with "+other)
 		case width > 0 && utf8.RuneCountInString(*last+", "+other+",") > width:
 			*last += ","
 			lines = append(lines, "      "+other)
@@ -97,13 +104,13 @@ func pairs(conflicts []conflictEntry, width int) string {
 
 func (e conflictEntry) heading() string {
 	if e.Generated {
-		return fmt.Sprintf("%s (%s, generated)", inert(e.File), e.Kind)
+		return fmt.Sprintf("%s (%s, generated)", escape(e.File), e.Kind)
 	}
-	return fmt.Sprintf("%s (%s)", inert(e.File), e.Kind)
+	return fmt.Sprintf("%s (%s)", escape(e.File), e.Kind)
 }
 
-// tail keeps the end of a name, which is where branches' names mostly differ.
-func tail(name string, width int) string {
+// keepEnd keeps the end of a name, which is where branches' names mostly differ.
+func keepEnd(name string, width int) string {
 	if runes := []rune(name); len(runes) > width {
 		return "…" + string(runes[len(runes)-width+1:])
 	}
@@ -115,27 +122,30 @@ func tail(name string, width int) string {
 func matrix(conflicts []conflictEntry, width int) string {
 	const narrowest = 8
 	var names []string
-	counts, most, longest := make(map[[2]string]int), 0, 0
+	counts := make(map[[2]string]int)
+	most := 0
+	longest := 0
 	for _, c := range conflicts {
-		a, b := inert(c.Between[0]), inert(c.Between[1])
+		a, b := escape(c.Between[0]), escape(c.Between[1])
 		names = append(names, a, b)
 		counts[[2]string{a, b}]++
 		counts[[2]string{b, a}]++
-		most, longest = max(most, counts[[2]string{a, b}]), max(longest, utf8.RuneCountInString(a), utf8.RuneCountInString(b))
+		most = max(most, counts[[2]string{a, b}])
+		longest = max(longest, utf8.RuneCountInString(a), utf8.RuneCountInString(b))
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
-	index := len(strconv.Itoa(len(names)))
-	cell := max(index, len(strconv.Itoa(most)), 2) + 1
-	label := min(longest, width-index-1-cell*len(names))
-	if label < min(longest, narrowest) {
+	indexWidth := len(strconv.Itoa(len(names)))
+	cellWidth := max(indexWidth, len(strconv.Itoa(most)), 2) + 1
+	labelWidth := min(longest, width-indexWidth-1-cellWidth*len(names))
+	if labelWidth < min(longest, narrowest) {
 		return ""
 	}
-	lines := []string{strings.Repeat(" ", index+1+label)}
+	lines := []string{strings.Repeat(" ", indexWidth+1+labelWidth)}
 	for i, name := range names {
-		lines[0] += fmt.Sprintf("%*d", cell, i+1)
+		lines[0] += fmt.Sprintf("%*d", cellWidth, i+1)
 		var b strings.Builder
-		fmt.Fprintf(&b, "%*d %-*s", index, i+1, label, tail(name, label))
+		fmt.Fprintf(&b, "%*d %-*s", indexWidth, i+1, labelWidth, keepEnd(name, labelWidth))
 		for _, other := range names {
 			mark := "·"
 			if n := counts[[2]string{name, other}]; n > 0 {
@@ -143,7 +153,7 @@ func matrix(conflicts []conflictEntry, width int) string {
 			} else if name == other {
 				mark = `\`
 			}
-			fmt.Fprintf(&b, "%*s", cell, mark)
+			fmt.Fprintf(&b, "%*s", cellWidth, mark)
 		}
 		lines = append(lines, b.String())
 	}
@@ -160,7 +170,8 @@ func diffs(conflicts []conflictEntry) (files []string) {
 			continue
 		}
 		if c.File != file {
-			file, files = c.File, append(files, inert(c.File))
+			file = c.File
+			files = append(files, escape(c.File))
 			clear(shown)
 		}
 		for i, side := range c.Sides {
@@ -181,17 +192,18 @@ func (s sideEntry) blocks(name, file string) (blocks []string) {
 		name += ", as " + s.Path
 	}
 	if s.Deleted {
-		return []string{inertLines("  ", name+", deleted")}
+		return []string{escapeLines("  ", name+", deleted")}
 	}
 	for _, h := range s.Hunks {
 		at := fmt.Sprintf("lines %d-%d", h.Start, h.End)
 		if h.End <= h.Start {
 			at = fmt.Sprint("line ", h.Start)
 		}
-		blocks = append(blocks, inertLines("  ", name+", "+at)+inertLines("    - ", h.Base...)+inertLines("    + ", h.Lines...))
+		heading := escapeLines("  ", name+", "+at)
+		blocks = append(blocks, heading+escapeLines("    - ", h.Base...)+escapeLines("    + ", h.Lines...))
 	}
 	if len(blocks) == 0 {
-		return []string{inertLines("  ", name+", changed")}
+		return []string{escapeLines("  ", name+", changed")}
 	}
 	return blocks
 }

@@ -8,7 +8,11 @@ import (
 )
 
 func TestMatrix(t *testing.T) {
-	conflicts := []conflictEntry{{Between: [2]string{"main", "login"}}, {Between: [2]string{"login", "search"}}, {Between: [2]string{"login", "search"}}}
+	conflicts := []conflictEntry{
+		{Between: [2]string{"main", "login"}},
+		{Between: [2]string{"login", "search"}},
+		{Between: [2]string{"login", "search"}},
+	}
 	const want = "" +
 		`          1  2  3` + "\n" +
 		`1 login   \  1  2` + "\n" +
@@ -25,11 +29,13 @@ func TestMatrix(t *testing.T) {
 func TestTwentyWorktreesFitATerminal(t *testing.T) {
 	var conflicts []conflictEntry
 	for i := range 19 {
-		conflicts = append(conflicts, conflictEntry{Between: [2]string{"main", fmt.Sprint("feature/a-long-name-for-task-", i)}})
+		branch := fmt.Sprint("feature/a-long-name-for-task-", i)
+		conflicts = append(conflicts, conflictEntry{Between: [2]string{"main", branch}})
 	}
 	text := conflictReport{Conflicts: conflicts}.text(80, false)
 	for line := range strings.SplitSeq(text, "\n") {
-		if utf8.RuneCountInString(line) > 80 || strings.Count(text, "-for-task-18") != 2 { // in the matrix, and in the list
+		if utf8.RuneCountInString(line) > 80 ||
+			strings.Count(text, "-for-task-18") != 2 { // in the matrix, and in the list
 			t.Fatalf("got\n%s", text)
 		}
 	}

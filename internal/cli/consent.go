@@ -27,17 +27,24 @@ type consentPrompt struct {
 	config   config.Config
 	audience setup.Audience
 	yes      bool // --yes was given
-	keys     *bufio.Reader
+	input    *bufio.Reader
 }
 
 func (a *app) newConsentPrompt(home config.Home, audience setup.Audience, yes bool) (consentPrompt, error) {
 	cfg, err := config.Load(home)
-	return consentPrompt{a, enrol.List{Home: home}, cfg, audience, yes, bufio.NewReader(a.in)}, err
+	return consentPrompt{
+		app:      a,
+		list:     enrol.List{Home: home},
+		config:   cfg,
+		audience: audience,
+		yes:      yes,
+		input:    bufio.NewReader(a.in),
+	}, err
 }
 
 func (p consentPrompt) pathsOnly() bool { return p.config.Share == config.SharePaths }
 
-// canAsk reports whether there is an answer to be had from the person.
+// canAsk reports whether the person can answer, on a terminal or with --yes.
 func (p consentPrompt) canAsk() bool { return !caller.InAgentShell() && (p.yes || p.interactive()) }
 
 // explain says what the members can read of a repository that is in their team.
@@ -49,7 +56,8 @@ func (p consentPrompt) explain(commonDir string) {
 		fmt.Fprintln(p.err, "  - your prompts, since config.toml has share_prompts = true")
 	}
 	if !p.pathsOnly() {
-		fmt.Fprintln(p.err, "  - if you agree, its code: the contents of changed files that git tracks, committed or not")
+		fmt.Fprintln(p.err,
+			"  - if you agree, its code: the contents of changed files that git tracks, committed or not")
 	}
 }
 
@@ -64,10 +72,11 @@ func (p consentPrompt) ask(commonDir string) bool {
 		fmt.Fprintln(p.err, question, "Yes, by --yes.")
 		return true
 	}
-	return p.agrees(question, p.keys)
+	return p.askYesNo(question, p.input)
 }
 
-// reportWithheld says that a repository shares no code, unless config.toml has it so.
+// reportWithheld says that a repository shares no code. It is silent if config.toml shares only paths
+// anyway.
 func (p consentPrompt) reportWithheld(commonDir string) {
 	if !p.pathsOnly() {
 		fmt.Fprintln(p.err, withheldText(commonDir, p.audience.Team))
@@ -79,12 +88,16 @@ func withheldText(commonDir, teamName string) string {
 	if caller.InAgentShell() {
 		step = "Only your user can change that, by running huddle init there."
 	}
-	return fmt.Sprintf("%s shares no code with the members of team %s, so conflicts with their work are not checked. %s",
-		repositoryName(commonDir), teamName, step)
+	return fmt.Sprintf(
+		"%s shares no code with the members of team %s, so conflicts with their work are not checked. %s",
+		repositoryName(commonDir),
+		teamName,
+		step,
+	)
 }
 
 func repositoryName(commonDir string) string {
-	return inert(strings.TrimSuffix(commonDir, string(filepath.Separator)+".git"))
+	return escape(strings.TrimSuffix(commonDir, string(filepath.Separator)+".git"))
 }
 
 // consentForInit returns the consent that huddle init is to record, or nil to record no
@@ -136,7 +149,8 @@ func (a *app) consentForMember(
 	for _, r := range p.list.InTeam(ctx, after.Team) {
 		consent := after.Consent()
 		// The person's earlier answer was also for those whom they would give a token later.
-		if sharing := len(before.Members) > 0 && before.MayRead(r.Consent) && !p.pathsOnly(); sharing {
+		sharing := len(before.Members) > 0 && before.MayRead(r.Consent) && !p.pathsOnly()
+		if sharing {
 			fmt.Fprintf(a.err, "%s shares its code with team %s, and so with %s too.\n",
 				repositoryName(r.CommonDir), after.Team, member)
 		} else if !p.ask(r.CommonDir) {

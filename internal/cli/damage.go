@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// damage returns the loss of a database that the person has yet to deal with, or nil.
+// damage returns an error if a database was damaged and the person has not dealt with that yet.
 func (a *app) damage() error {
 	home, err := a.home()
 	if err != nil {
@@ -38,12 +38,12 @@ func (a *app) warnOfDamage(cmd *cobra.Command) {
 // a nightly backup of the empty one that took its place would.
 func (a *app) checkNotLastCopy(file string) error {
 	damage, lost := errors.AsType[*instance.DamageError](a.damage())
-	if info, err := os.Stat(file); lost && err == nil && info.Size() > 0 && info.ModTime().Before(damage.At) {
-		return fault.New(
-			fault.Refused,
-			"%s may be the last copy of what the damaged database held: restore it first, or name another file",
-			file,
-		)
+	if !lost {
+		return nil
+	}
+	if info, err := os.Stat(file); err == nil && info.Size() > 0 && info.ModTime().Before(damage.At) {
+		return fault.New(fault.Refused,
+			"%s may be the last copy of what the damaged database held: restore it first, or name another file", file)
 	}
 	return nil
 }

@@ -33,7 +33,10 @@ func (a *app) demoCommand() *cobra.Command {
 			}
 			terminal := a.width() > 0
 			opts := demo.Options{Program: program, Screen: demo.Screen{
-				Out: a.out, Width: a.width(), Colour: terminal && takesColour(), Paced: terminal && !fast && !check,
+				Out:    a.out,
+				Width:  a.width(),
+				Colour: terminal && wantsColour(),
+				Paced:  terminal && !fast && !check,
 			}}
 			if check {
 				return demo.Check(ctx, opts)
@@ -47,7 +50,8 @@ func (a *app) demoCommand() *cobra.Command {
 			return demo.Run(ctx, opts)
 		},
 	}
-	c.Flags().BoolVar(&check, "check", false, "only play the story, with no pauses, and fail if an expected alert is missing")
+	c.Flags().BoolVar(&check, "check", false,
+		"only play the story, with no pauses, and fail if an expected alert is missing")
 	c.Flags().BoolVar(&fast, "fast", false, "play the story with no pauses")
 	c.Flags().BoolVar(&noOpen, "no-open", false, "only print the sandbox's link")
 	c.Flags().BoolVar(&noModel, "no-model", false, "use no model in the sandbox, even if one is configured")

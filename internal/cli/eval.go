@@ -39,7 +39,7 @@ func (a *app) evalCommand() *cobra.Command {
 		only  string
 		rules bool
 	)
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:     "eval [FILE...]",
 		Short:   "Measure the alerts against scenarios, built-in or your own",
 		Long:    evalHelp,
@@ -61,7 +61,7 @@ func (a *app) evalCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return noUnless(r.Failed == 0, report(a, r, evalText(r, len(files) == 0)))
+			return exitNoUnless(r.Failed == 0, report(a, r, evalText(r, len(files) == 0)))
 		},
 	})
 	c.Flags().BoolVar(&rules, "rules", false, "use the rules alone, even if a model is configured")
@@ -78,8 +78,9 @@ func (a *app) evalOptions(scenarios int) (opts eval.Options, err error) {
 	if opts.Config, err = config.Load(home); err != nil || !opts.Config.Model.On() {
 		return opts, err
 	}
-	fmt.Fprintf(a.err, "Playing %s with the model %s. For the rules alone, add --rules.\n", count(scenarios, "scenario"), inert(opts.Config.Model.Name))
-	opts.Progress = func(r eval.Result) { fmt.Fprintf(a.err, "%s: %s\n", r.Outcome, inert(r.Name)) }
+	fmt.Fprintf(a.err, "Playing %s with the model %s. For the rules alone, add --rules.\n",
+		count(scenarios, "scenario"), escape(opts.Config.Model.Name))
+	opts.Progress = func(r eval.Result) { fmt.Fprintf(a.err, "%s: %s\n", r.Outcome, escape(r.Name)) }
 	return opts, nil
 }
 
@@ -89,7 +90,9 @@ func chosenScenarios(files []string, only string) (scenarios []eval.Scenario, er
 	} else {
 		scenarios, err = eval.Load(files...)
 	}
-	scenarios = slices.DeleteFunc(scenarios, func(s eval.Scenario) bool { return !strings.Contains(strings.ToLower(s.Name), strings.ToLower(only)) })
+	scenarios = slices.DeleteFunc(scenarios, func(s eval.Scenario) bool {
+		return !strings.Contains(strings.ToLower(s.Name), strings.ToLower(only))
+	})
 	if err == nil && len(scenarios) == 0 {
 		err = fault.New(fault.Invalid, "no scenario has %q in its name: --json lists them all", only)
 	}
@@ -99,12 +102,12 @@ func chosenScenarios(files []string, only string) (scenarios []eval.Scenario, er
 func evalText(r eval.Report, builtIn bool) string {
 	var b strings.Builder
 	for _, result := range r.Scenarios {
-		b.WriteString(shortfall(result))
+		b.WriteString(failureText(result))
 	}
 	if b.Len() > 0 {
 		b.WriteByte('\n')
 	}
-	figure := func(format string, scale float64, value *float64) string {
+	scaled := func(format string, scale float64, value *float64) string {
 		if value == nil {
 			return "-"
 		}
@@ -115,13 +118,14 @@ func evalText(r eval.Report, builtIn bool) string {
 	for _, s := range append(r.Kinds, r.All) {
 		rows = append(rows, []string{
 			string(s.Kind), strconv.Itoa(s.Right), strconv.Itoa(s.False), strconv.Itoa(s.Missed),
-			figure("%.0f%%", 100, s.Precision), figure("%.0f%%", 100, s.Recall),
-			figure("%.1f ms", 1, s.MedianMS), figure("%.1f ms", 1, s.MaxMS), strconv.Itoa(s.Tokens),
+			scaled("%.0f%%", 100, s.Precision), scaled("%.0f%%", 100, s.Recall),
+			scaled("%.1f ms", 1, s.MedianMS), scaled("%.1f ms", 1, s.MaxMS), strconv.Itoa(s.Tokens),
 		})
 	}
 	how := "On rules alone"
 	if r.Model != "" {
-		how = fmt.Sprintf("With %s (%s; %s, %d tokens%s)", inert(r.Model), r.Mode, count(r.Spend.Calls, "call"), r.Spend.Tokens(), costText(r.Spend))
+		how = fmt.Sprintf("With %s (%s; %s, %d tokens%s)",
+			escape(r.Model), r.Mode, count(r.Spend.Calls, "call"), r.Spend.Tokens(), costText(r.Spend))
 	}
 	fmt.Fprintf(&b, "%s\n\n%s: %d passed, %d failed", rows.text(0), how, r.Passed, r.Failed)
 	if r.NeedsModel > 0 {
@@ -134,22 +138,23 @@ func evalText(r eval.Report, builtIn bool) string {
 	return b.String()
 }
 
-// shortfall says how a scenario went wrong, or returns "".
-func shortfall(r eval.Result) string {
+// failureText says how a scenario went wrong, or returns "" if it passed.
+func failureText(r eval.Result) string {
 	switch r.Outcome {
 	case eval.Passed:
 		return ""
 	case eval.NeedsModel:
-		return "needs a model: " + inert(r.Name) + "\n"
+		return "needs a model: " + escape(r.Name) + "\n"
 	default:
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "FAILED: %s\n", inert(r.Name))
+	fmt.Fprintf(&b, "FAILED: %s\n", escape(r.Name))
 	for _, w := range r.Missed {
-		fmt.Fprintf(&b, "  %s was not told: %s\n", inert(string(w.Agent)), inert(strings.TrimSpace(fmt.Sprintf("[%s] %s", w.Kind, w.From))))
+		alert := strings.TrimSpace(fmt.Sprintf("[%s] %s", w.Kind, w.From))
+		fmt.Fprintf(&b, "  %s was not told: %s\n", escape(string(w.Agent)), escape(alert))
 	}
 	for _, h := range r.False {
-		fmt.Fprintf(&b, "  %s was wrongly told: %s\n", h.Agent, inert(h.Text))
+		fmt.Fprintf(&b, "  %s was wrongly told: %s\n", h.Agent, escape(h.Text))
 	}
 	return b.String()
 }

@@ -12,7 +12,7 @@ import (
 
 func (a *app) exportCommand() *cobra.Command {
 	var prompts bool
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "export DIR",
 		Short: "Write the team's agents, events, notes and tickets as markdown",
 		Long: "Write the team's agents, events, notes and tickets to a folder, as markdown that is fit for git.\n" +
@@ -27,7 +27,8 @@ func (a *app) exportCommand() *cobra.Command {
 				return err
 			}
 			text := fmt.Sprintf("Exported %s, %s, %s and %s to %s; %s changed.",
-				count(sum.Agents, "agent"), count(sum.Events, "event"), count(sum.Notes, "note"), count(sum.Tickets, "ticket"), args[0], count(sum.Written, "file"))
+				count(sum.Agents, "agent"), count(sum.Events, "event"), count(sum.Notes, "note"),
+				count(sum.Tickets, "ticket"), args[0], count(sum.Written, "file"))
 			if sum.Events == 0 {
 				text = fmt.Sprintf("Nothing has happened in the team %s, so there is nothing to export.", s.team)
 			}

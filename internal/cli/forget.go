@@ -12,13 +12,13 @@ import (
 	"huddle/internal/team"
 )
 
-type forgotten struct {
+type forgetResult struct {
 	Forgot string `json:"forgot"`
 }
 
 func (a *app) forgetCommand() *cobra.Command {
 	var yes bool
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "forget {ID | --team NAME}",
 		Short: "Delete a note, message, ticket, alert, task or whole team, for good",
 		Long: "Delete a note, message, ticket or alert, by the id that huddle log shows; a task, by the id that\n" +
@@ -32,7 +32,7 @@ func (a *app) forgetCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return report(a, forgotten{id}, "Forgot "+id+".")
+				return report(a, forgetResult{id}, "Forgot "+id+".")
 			}
 			if len(args) == 1 || a.teamFlag == "" {
 				return fault.New(fault.Invalid, "name what to forget, as in huddle forget n12, or a team with --team")
@@ -45,14 +45,15 @@ func (a *app) forgetCommand() *cobra.Command {
 			if _, err := api.ForgetTeam.DoFor(ctx, s.hub, s.team, rpc.None{}); err != nil {
 				return err
 			}
-			return report(a, forgotten{s.team}, "Forgot team "+s.team+".")
+			return report(a, forgetResult{s.team}, "Forgot team "+s.team+".")
 		}),
 	}))
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "delete a team without asking")
 	return c
 }
 
-// forget deletes what an id names, and returns the id of what that turned out to be.
+// forget deletes what an id names, and returns the id of what was deleted. They differ for an alert
+// that only carried a message, ticket or note.
 func (s session) forget(ctx context.Context, id string) (string, error) {
 	call := team.Call{Who: team.Who{Person: true}, Forget: id}
 	if !strings.HasPrefix(id, team.TaskPrefix) {
@@ -76,7 +77,7 @@ func (a *app) confirm(question string) error {
 	if !a.interactive() {
 		return fault.New(fault.Invalid, "there is no terminal on which to ask %q: add --yes", question)
 	}
-	if !a.agrees(question, a.in) {
+	if !a.askYesNo(question, a.in) {
 		return fault.New(fault.Refused, "nothing was deleted")
 	}
 	return nil

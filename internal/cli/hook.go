@@ -20,7 +20,8 @@ func (a *app) hookCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use:   "hook CLIENT",
 		Short: "Handle a client's hook event from standard input",
-		Long: "Handle one hook event of a client (" + strings.Join(clients.Names(), ", ") + "). huddle init installs it.\n" +
+		Long: "Handle one hook event of a client (" + strings.Join(clients.Names(), ", ") + "). " +
+			"huddle init installs it.\n" +
 			"It does nothing outside an enrolled repository, and exits 0 whatever goes wrong.",
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: clients.Names(),

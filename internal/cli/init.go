@@ -14,9 +14,9 @@ import (
 	"huddle/internal/team"
 )
 
-// here returns the setup for the working folder. It has a home even with an
-// error, unless that is the error.
-func (a *app) here() (setup.Setup, error) {
+// setupHere returns the setup for the working folder. Even with an error its Home is set, unless the
+// error is that there is no state folder.
+func (a *app) setupHere() (setup.Setup, error) {
 	home, err := a.home()
 	if err != nil {
 		return setup.Setup{}, err
@@ -24,10 +24,11 @@ func (a *app) here() (setup.Setup, error) {
 	return setup.At(home, ".")
 }
 
-// clientsFlag gives a command --client, and returns a way to its value.
+// clientsFlag gives a command the --client flag. It returns a function that looks up the named
+// clients.
 func clientsFlag(c *cobra.Command, usage string) func() ([]client.Client, error) {
 	names := c.Flags().StringSlice("client", nil, usage+": "+strings.Join(clients.Names(), ", "))
-	_ = c.RegisterFlagCompletionFunc("client", cobra.FixedCompletions(clients.Names(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(c, "client", cobra.FixedCompletions(clients.Names(), cobra.ShellCompDirectiveNoFileComp))
 	return func() (chosen []client.Client, _ error) {
 		for _, name := range *names {
 			found, err := clients.Find(hook.ClientName(name))
@@ -41,7 +42,7 @@ func clientsFlag(c *cobra.Command, usage string) func() ([]client.Client, error)
 }
 
 func (a *app) initCommand() *cobra.Command {
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "init",
 		Short: "Enrol this repository, and wire your agents' clients",
 		Long: "Enrol this repository with all its worktrees, and add Huddle's hooks and MCP server to the\n" +
@@ -52,16 +53,16 @@ func (a *app) initCommand() *cobra.Command {
 	dryRun := c.Flags().Bool("dry-run", false, "show the change, and make none")
 	teamName := c.Flags().String("team", "", "put the repository in the team of this `name` (default: its own)")
 	yes := c.Flags().BoolP("yes", "y", false, "share code with the team's members without asking")
-	named := clientsFlag(c, "wire this `client`, found or not, and no other")
+	namedClients := clientsFlag(c, "wire this `client`, found or not, and no other")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
-		chosen, err := named()
+		chosen, err := namedClients()
 		if err == nil && *teamName != "" {
 			err = team.CheckName(*teamName)
 		}
 		if err != nil {
 			return err
 		}
-		s, err := a.here()
+		s, err := a.setupHere()
 		if err != nil {
 			return err
 		}
@@ -112,11 +113,13 @@ func initText(r setup.Result) []string {
 	case r.DryRun || r.Failed():
 		return lines
 	}
-	return append(lines, "", "Agents that start here from now on are coordinated. huddle status shows them; huddle doctor checks the set-up.")
+	return append(lines, "",
+		"Agents that start here from now on are coordinated. huddle status shows them; "+
+			"huddle doctor checks the set-up.")
 }
 
 func (a *app) uninitCommand() *cobra.Command {
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "uninit",
 		Short: "Undo huddle init for this repository",
 		Long: "Stop following this repository. With the last one, Huddle is taken out of the clients' configs.\n" +
@@ -125,7 +128,7 @@ func (a *app) uninitCommand() *cobra.Command {
 	})
 	dryRun := c.Flags().Bool("dry-run", false, "show the change, and make none")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.here()
+		s, err := a.setupHere()
 		if s.Home == "" { // outside a checkout, it still cleans up after one that was deleted
 			return err
 		}

@@ -27,13 +27,14 @@ type joinFlags struct {
 
 func (a *app) joinCommand() *cobra.Command {
 	var flags joinFlags
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "join URL",
 		Short: "Put this repository in a team on another machine's hub",
 		Long: "Bind this repository, with all its worktrees, to a team on the hub at URL. The token, which the\n" +
 			"hub's owner makes with huddle token create, is read from standard input and names the team.\n" +
 			"It says what will be shared, and asks.",
-		Example: "  huddle join https://hub.example.com\n  huddle join --yes --share paths --ca ca.pem https://10.0.0.5:7477 < token.txt",
+		Example: "  huddle join https://hub.example.com\n" +
+			"  huddle join --yes --share paths --ca ca.pem https://10.0.0.5:7477 < token.txt",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("give the hub's URL and nothing else: the token goes on standard input")
@@ -42,16 +43,17 @@ func (a *app) joinCommand() *cobra.Command {
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return a.join(cmd.Context(), args[0], flags) },
 	})
-	c.Flags().StringVar(&flags.share, "share", "", "how much to share: `code`, or only paths (default: as before or in config.toml, else code)")
+	c.Flags().StringVar(&flags.share, "share", "",
+		"how much to share: `code`, or only paths (default: as before or in config.toml, else code)")
 	c.Flags().StringVar(&flags.ca, "ca", "", "trust only the authority in this PEM `file` for the hub's certificate")
 	c.Flags().BoolVar(&flags.trusted, "trusted-network", false, "allow plain http to a hub that is not on this machine")
 	c.Flags().BoolVarP(&flags.yes, "yes", "y", false, "do not ask")
-	_ = c.RegisterFlagCompletionFunc("share", cobra.FixedCompletions([]string{"code", "paths"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(c, "share", cobra.FixedCompletions([]string{"code", "paths"}, cobra.ShellCompDirectiveNoFileComp))
 	return c
 }
 
 func (a *app) join(ctx context.Context, url string, flags joinFlags) error {
-	s, err := a.here()
+	s, err := a.setupHere()
 	if err != nil {
 		return err
 	}
@@ -72,14 +74,14 @@ func (a *app) join(ctx context.Context, url string, flags joinFlags) error {
 	if err := s.MayJoin(b); err != nil {
 		return err
 	}
-	terms := joinTerms(s.Checkout.Root, b, cfg)
+	notice := sharingNotice(s.Checkout.Root, b, cfg)
 	if !(enrol.List{Home: s.Home}).Enrolled(s.Checkout) {
-		terms += "It will also be enrolled, and your agents' clients wired, as by huddle init.\n"
+		notice += "It will also be enrolled, and your agents' clients wired, as by huddle init.\n"
 	}
 	if flags.yes && !a.json {
-		fmt.Fprintln(a.out, terms)
+		fmt.Fprintln(a.out, notice)
 	} else {
-		fmt.Fprintln(a.err, terms)
+		fmt.Fprintln(a.err, notice)
 	}
 	if !flags.yes {
 		if err := a.askToJoin(); err != nil {
@@ -94,24 +96,29 @@ func (a *app) join(ctx context.Context, url string, flags joinFlags) error {
 	if r.Paused {
 		lines = append(lines, "This checkout is paused: huddle resume ends that.")
 	}
-	return a.reportSetup(r, append(lines, "Running agents are in the team from their next step. huddle status shows it; huddle leave undoes this."))
+	lines = append(lines,
+		"Running agents are in the team from their next step. huddle status shows it; huddle leave undoes this.")
+	return a.reportSetup(r, lines)
 }
 
-// binding returns what the command line says of a binding. To join the same hub
-// again, as with a new token, keeps what was chosen before.
+// binding returns the binding that the command line asks for. Joining the same hub again, as with a
+// new token, keeps what was chosen before.
 func (flags joinFlags) binding(s setup.Setup, cfg config.Config, url string) (b enrol.Binding, err error) {
 	if b.URL, err = link.ParseURL(url, flags.trusted); err != nil {
 		return b, err
 	}
 	if old, _, _ := s.Binding(); old.URL == b.URL { // one that cannot be read has nothing to keep
-		b.Share, b.CA = old.Share, old.CA
+		b.Share = old.Share
+		b.CA = old.CA
 	}
 	if flags.share != "" {
 		if err := b.Share.UnmarshalText([]byte(flags.share)); err != nil {
 			return b, fault.New(fault.Invalid, "--%w", err)
 		}
 		if b.Share.Least(cfg.Share) != b.Share {
-			return b, fault.New(fault.Invalid, `%s has share = "paths", which holds for every repository: take that out to share code`, s.Home.Settings())
+			return b, fault.New(fault.Invalid,
+				`%s has share = "paths", which holds for every repository: take that out to share code`,
+				s.Home.Settings())
 		}
 	}
 	b.Share = b.Share.Least(cfg.Share)
@@ -131,7 +138,8 @@ func (flags joinFlags) binding(s setup.Setup, cfg config.Config, url string) (b 
 func (a *app) readToken(ctx context.Context) (string, error) {
 	tty, ok := a.in.(*os.File)
 	if !ok || !a.interactive() {
-		data, err := io.ReadAll(io.LimitReader(config.Text(a.in), 64<<10))
+		const maxBytes = 64 << 10
+		data, err := io.ReadAll(io.LimitReader(config.Text(a.in), maxBytes))
 		if err != nil {
 			return "", fmt.Errorf("read the token: %w", err)
 		}
@@ -142,7 +150,7 @@ func (a *app) readToken(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("read the token: %w", err)
 	}
-	ctx, stop := untilSignalled(ctx) // which would otherwise leave the terminal without its echo
+	ctx, stop := untilSignalled(ctx) // an unhandled signal would leave the terminal's echo off
 	defer stop()
 	fmt.Fprint(a.err, "Token (it is not shown): ")
 	defer fmt.Fprintln(a.err)
@@ -163,7 +171,7 @@ var errNotJoined = fault.New(fault.Refused, "nothing was joined, and nothing sha
 
 // askToJoin asks on the terminal, even if standard input has brought the token.
 func (a *app) askToJoin() error {
-	keys := a.in
+	input := a.in
 	if !a.interactive() {
 		name := "/dev/tty"
 		if runtime.GOOS == "windows" {
@@ -174,16 +182,16 @@ func (a *app) askToJoin() error {
 			return fault.New(fault.Invalid, "there is no terminal on which to ask whether to share that: add --yes")
 		}
 		defer tty.Close()
-		keys = tty
+		input = tty
 	}
-	if !a.agrees("Join?", keys) {
+	if !a.askYesNo("Join?", input) {
 		return errNotJoined
 	}
 	return nil
 }
 
-// joinTerms says what a binding shares, as docs/join.md does in full.
-func joinTerms(root string, b enrol.Binding, cfg config.Config) string {
+// sharingNotice says what a binding shares, as docs/join.md does in full.
+func sharingNotice(root string, b enrol.Binding, cfg config.Config) string {
 	shared := []string{
 		"agents' intents, notes, messages, tickets and questions",
 		"the names of branches, and the paths of the files that are read and changed",
@@ -201,8 +209,10 @@ func joinTerms(root string, b enrol.Binding, cfg config.Config) string {
 		kept = append([]string{"your prompts"}, kept...)
 	}
 	const item = "\n  - "
-	text := fmt.Sprintf("%s and its worktrees will be in team %s at %s, as %s.\nShared with that hub and the team:%s%s\nNever sent:%s%s\n",
-		inert(root), b.Team, b.URL, b.Member, item, strings.Join(shared, item), item, strings.Join(kept, item))
+	text := fmt.Sprintf("%s and its worktrees will be in team %s at %s, as %s.\n",
+		escape(root), b.Team, b.URL, b.Member)
+	text += "Shared with that hub and the team:" + item + strings.Join(shared, item) + "\n"
+	text += "Never sent:" + item + strings.Join(kept, item) + "\n"
 	if strings.HasPrefix(b.URL, "http:") {
 		text += "The connection is not encrypted.\n"
 	}
@@ -210,7 +220,7 @@ func joinTerms(root string, b enrol.Binding, cfg config.Config) string {
 }
 
 func (a *app) leaveCommand() *cobra.Command {
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "leave",
 		Short: "Undo huddle join for this repository",
 		Long: "Stop sharing with the hub that this repository has joined, and delete its token from this machine.\n" +
@@ -219,7 +229,7 @@ func (a *app) leaveCommand() *cobra.Command {
 	})
 	discard := c.Flags().Bool("discard", false, "leave even if something is still queued for the hub")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.here()
+		s, err := a.setupHere()
 		if err != nil {
 			return err
 		}
@@ -229,7 +239,10 @@ func (a *app) leaveCommand() *cobra.Command {
 		}
 		text := "This repository has joined no hub."
 		if left {
-			text = fmt.Sprintf("Left %s. Nothing more is shared, and the token is deleted here; only the hub's owner can revoke it.", cmp.Or(b.URL, "the hub"))
+			text = fmt.Sprintf(
+				"Left %s. Nothing more is shared, and the token is deleted here; "+
+					"only the hub's owner can revoke it.",
+				cmp.Or(b.URL, "the hub"))
 		}
 		return report(a, struct {
 			Left bool `json:"left"`

@@ -16,9 +16,9 @@ import (
 	"huddle/internal/team"
 )
 
-// link tries the link to the session's team and describes it, or returns nil if the
-// team is not on another hub. Only for one that is does it start the station.
-func (a *app) link(ctx context.Context, s session) (*api.LinkStatus, error) {
+// linkStatus tests the link to the session's team and returns its status, or nil if the team is not on
+// another hub. It starts the station only for a team that is.
+func (a *app) linkStatus(ctx context.Context, s session) (*api.LinkStatus, error) {
 	home, err := a.home()
 	if err != nil {
 		return nil, err
@@ -59,9 +59,9 @@ func linkText(l *api.LinkStatus) string {
 	text := fmt.Sprintf("Joined team %s at %s, as %s, sharing %s.", l.Team, l.URL, l.Member, l.Share)
 	switch {
 	case l.Problem != "" && l.Since.IsZero():
-		text += " The link cannot be tried: " + inert(l.Problem) + "."
+		text += " The link cannot be tried: " + escape(l.Problem) + "."
 	case l.Problem != "":
-		text += fmt.Sprintf("\nFor %s, %s.", team.Ago(time.Now(), l.Since), inert(l.Problem))
+		text += fmt.Sprintf("\nFor %s, %s.", team.Ago(time.Now(), l.Since), escape(l.Problem))
 	case l.State == api.LinkUp:
 		text += fmt.Sprintf(" The link is up (%d ms).", l.RoundTrip.Milliseconds())
 	}
@@ -70,12 +70,13 @@ func linkText(l *api.LinkStatus) string {
 		lines = append(lines, fmt.Sprintf("Queued, to be sent when it answers: %d.", l.Queued))
 	}
 	for _, refusal := range l.Refused {
-		lines = append(lines, "A "+inert(refusal))
+		lines = append(lines, "A "+escape(refusal))
 	}
 	return strings.Join(lines, "\n")
 }
 
-// reportReply prints the outcome of a call: done, unless it is only queued.
+// reportReply prints the outcome of a call: the text done or, if the call was only queued, the reply's
+// answer.
 func (a *app) reportReply(reply team.Reply, done string) error {
 	if reply.Queued {
 		done = reply.Answer

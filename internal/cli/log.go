@@ -15,17 +15,19 @@ import (
 
 func (a *app) logCommand() *cobra.Command {
 	var q hub.LogQuery
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "log",
 		Short: "Show what has happened",
-		Long:  fmt.Sprintf("Show the team's last %d events, oldest first. With --json, each is one object on a line.", hub.RecentEvents),
-		Args:  cobra.NoArgs,
+		Long: fmt.Sprintf("Show the team's last %d events, oldest first. With --json, each is one object on a line.",
+			hub.RecentEvents),
+		Args: cobra.NoArgs,
 		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
 			out := bufio.NewWriter(a.out)
 			return rpc.Log.DoFor(ctx, s.hub, s.team, q, func(events []team.Event) error {
 				for _, e := range events {
 					if !a.json {
-						fmt.Fprintf(out, "%s  %s %s%s\n", e.At.Local().Format(time.DateTime), e.Author(), e.Describe(), e.DescribeAlerts())
+						at := e.At.Local().Format(time.DateTime)
+						fmt.Fprintf(out, "%s  %s %s%s\n", at, e.Author(), e.Describe(), e.DescribeAlerts())
 					} else if err := printJSON(out, e); err != nil {
 						return err
 					}

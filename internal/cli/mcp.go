@@ -26,7 +26,7 @@ import (
 
 func (a *app) mcpCommand() *cobra.Command {
 	var flags caller.Flags
-	c := a.teamed(&cobra.Command{
+	c := a.addTeamFlag(&cobra.Command{
 		Use:   "mcp",
 		Short: "Serve the coordination tools on standard input and output",
 		Long: "Serve the coordination tools to the MCP client that starts this command. It starts the hub\n" +
@@ -52,7 +52,10 @@ func (a *app) mcpCommand() *cobra.Command {
 			stdio := mcp.Stdio{Hub: hub, Identify: conn.Identify, NoTools: !conn.HasTools()}
 			running := instance.Client(home)
 			defer running.Close()
-			stdio.Extras = []mcp.Extra{askPeer(home, conn, hub, running), mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role))}
+			stdio.Extras = []mcp.Extra{
+				askPeer(home, conn, hub, running),
+				mcp.Playbook(conn.Dir, a.playbookOptions(home, flags.Agent, flags.Role)),
+			}
 			if on, _ := strconv.ParseBool(os.Getenv(channelVariable)); on {
 				stdio.Channel = channel(running)
 			}
@@ -61,14 +64,15 @@ func (a *app) mcpCommand() *cobra.Command {
 				err = nil
 			}
 
-			farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+			closeCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 			defer cancel()
-			conn.Close(farewell, running)
+			conn.Close(closeCtx, running)
 			return err
 		},
 	})
 	c.Flags().StringVar(&flags.Agent, "agent", "", "the agent's `name` (default $HUDDLE_AGENT, else one is chosen)")
-	c.Flags().StringVar(&flags.Role, "role", "", "a `role` under which messages and tickets reach it (default $HUDDLE_ROLE)")
+	c.Flags().StringVar(&flags.Role, "role", "",
+		"a `role` under which messages and tickets reach it (default $HUDDLE_ROLE)")
 	c.Flags().StringVar(&flags.Client, "client", "", "the `client` that runs this (default: as it introduces itself)")
 	c.Flags().StringVar(&flags.Dir, "dir", "", "the `folder` that the client works in (default: the current one)")
 	c.Flags().BoolVar(&flags.Enrolled, "enrolled", false,
@@ -84,7 +88,9 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 		dir = ""
 	}
 	return mcp.AskPeer(mcp.Peers{
-		Bridge: hub, Notifier: api.RemoteNotifier{Conn: hub}, Dir: dir,
+		Bridge:   hub,
+		Notifier: api.RemoteNotifier{Conn: hub},
+		Dir:      dir,
 		Admit: func(context.Context) (bridge.Caller, bool) {
 			return bridge.Caller{Local: true, Chain: bridge.InheritedChain()}, true
 		},
@@ -104,8 +110,8 @@ func askPeer(home config.Home, conn *caller.Connection, hub, running *api.Client
 	})
 }
 
-// channelVariable is the user's word that the client was started with Huddle as a
-// channel. The client itself gives no sign, and drops what it is pushed if not.
+// channelVariable is set by the user to say that the client was started with Huddle as a channel. The
+// client itself gives no sign of that, and without it drops what is pushed to it.
 const channelVariable = "HUDDLE_CHANNEL"
 
 // channel connects the client that runs this to the offer of its conversation.
@@ -118,7 +124,7 @@ func channel(hub *api.Client) *mcp.Channel {
 				if text, err := api.Listen.Do(ctx, hub, api.ChannelRequest{Process: process.ID()}); err == nil {
 					return text, nil
 				}
-				if !sleep.For(ctx, time.Second) { // a hub that was stopped stays stopped for this
+				if !sleep.For(ctx, time.Second) { // this does not start a hub that was stopped
 					return "", ctx.Err()
 				}
 			}

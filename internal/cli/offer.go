@@ -17,7 +17,7 @@ import (
 
 func (a *app) offerCommand() *cobra.Command {
 	var r api.OfferRequest
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "offer [AGENT] --as NAME",
 		Short: "Let other agents ask a conversation that you have open",
 		Long: "Make a peer of an open conversation of " + clients.Titles(client.Capabilities.Wakes) +
@@ -30,7 +30,8 @@ func (a *app) offerCommand() *cobra.Command {
 			if r.By, err = caller.At(".").Shell(ctx, s.hub); err != nil {
 				return err
 			}
-			if r.Team = s.team; len(args) > 0 {
+			r.Team = s.team
+			if len(args) > 0 {
 				r.Agent = team.Name(args[0])
 			} else if r.By.Person {
 				return fault.New(fault.Invalid, "name the agent to offer: huddle status lists them")
@@ -39,7 +40,8 @@ func (a *app) offerCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportOffer(o, "%s is now the peer %s, until its conversation ends or you run huddle withdraw %[2]s.")
+			return a.reportOffer(o,
+				"%s is now the peer %s, until its conversation ends or you run huddle withdraw %[2]s.")
 		}),
 	}))
 	c.Flags().StringVar(&r.Peer, "as", "", "the peer's `name`")
@@ -49,10 +51,11 @@ func (a *app) offerCommand() *cobra.Command {
 }
 
 func (a *app) withdrawCommand() *cobra.Command {
-	return a.teamed(a.printing(&cobra.Command{
-		Use:               "withdraw NAME",
-		Short:             "End the offer of a conversation",
-		Long:              "End the offer of a conversation, named as a peer or as an agent. Its unfinished tasks fail.",
+	return a.addTeamFlag(a.addJSONFlag(&cobra.Command{
+		Use:   "withdraw NAME",
+		Short: "End the offer of a conversation",
+		Long: "End the offer of a conversation, named as a peer or as an agent. " +
+			"Its unfinished tasks fail.",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completePeer,
 		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {

@@ -41,16 +41,16 @@ func printJSON[T any](w io.Writer, value T) error {
 	return err
 }
 
-// noUnless ends a command that has said its piece with exit code 3, unless yes.
-func noUnless(yes bool, err error) error {
+// exitNoUnless returns err if there is one. Otherwise it returns exit code 3, unless yes is true.
+func exitNoUnless(yes bool, err error) error {
 	if err != nil || yes {
 		return err
 	}
 	return exitError(exitNo)
 }
 
-// inert escapes whatever in s could move the cursor or break the line.
-func inert(s string) string {
+// escape escapes whatever in s could move a terminal's cursor or break the line.
+func escape(s string) string {
 	var b strings.Builder
 	for _, r := range s {
 		if strconv.IsGraphic(r) {
@@ -62,15 +62,16 @@ func inert(s string) string {
 	return b.String()
 }
 
-// inertLines puts each line on a new one, after a prefix.
-func inertLines(prefix string, lines ...string) string {
+// escapeLines escapes each line, and puts a newline and the prefix before it.
+func escapeLines(prefix string, lines ...string) string {
 	var b strings.Builder
 	for _, line := range lines {
-		b.WriteString("\n" + prefix + inert(strings.ReplaceAll(line, "\t", "    ")))
+		b.WriteString("\n" + prefix + escape(strings.ReplaceAll(line, "\t", "    ")))
 	}
 	return b.String()
 }
 
+// count returns a number with its noun, which is plural unless the number is 1.
 func count(n int, noun string) string {
 	if n != 1 {
 		noun += "s"
@@ -78,7 +79,8 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
-func names(list []team.Name) string {
+// nameList joins agents' names, or only counts them if there are many.
+func nameList(list []team.Name) string {
 	const shown = 10
 	if len(list) > shown {
 		return count(len(list), "agent")
@@ -90,9 +92,11 @@ func names(list []team.Name) string {
 	return strings.Join(words, ", ")
 }
 
+// dollars is the format of a cost.
 const dollars = "$%.4f"
 
-func figure[T int64 | float64](format string, n *T) string {
+// formatOptional formats a number, or returns "unknown" for nil.
+func formatOptional[T int64 | float64](format string, n *T) string {
 	if n == nil {
 		return "unknown"
 	}

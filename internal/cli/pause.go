@@ -7,15 +7,16 @@ type pauseState struct {
 }
 
 func (a *app) pauseCommand() *cobra.Command {
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "pause",
 		Short: "Silence this checkout, or the whole repository",
-		Long:  "Silence this checkout until huddle resume. Its agents are told nothing, and nobody is told of its work.",
-		Args:  cobra.NoArgs,
+		Long: "Silence this checkout until huddle resume. Its agents are told nothing, " +
+			"and nobody is told of its work.",
+		Args: cobra.NoArgs,
 	})
 	whole := c.Flags().Bool("repo", false, "silence every checkout of the repository")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
-		s, err := a.here()
+		s, err := a.setupHere()
 		if err != nil {
 			return err
 		}
@@ -32,12 +33,12 @@ func (a *app) pauseCommand() *cobra.Command {
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	return a.printing(&cobra.Command{
+	return a.addJSONFlag(&cobra.Command{
 		Use:   "resume",
 		Short: "Undo huddle pause, for this checkout and its repository",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := a.here()
+			s, err := a.setupHere()
 			if err != nil {
 				return err
 			}

@@ -24,7 +24,7 @@ type playbookCLI struct {
 
 func (a *app) playbookCommand() *cobra.Command {
 	p := &playbookCLI{app: a}
-	c := a.printing(parentCommand("playbook", "Turns, handoffs, gates and schedules, in markdown and git",
+	c := a.addJSONFlag(parentCommand("playbook", "Turns, handoffs, gates and schedules, in markdown and git",
 		p.initCommand(), p.checkCommand(), p.statusCommand(), p.briefCommand(), p.logCommand(),
 		p.productCommand(), p.turnCommand(), p.handoffCommand(), p.escalationCommand(),
 		p.decisionCommand(true), p.decisionCommand(false), p.advanceCommand(), p.haltCommand(), p.resumeCommand(),
@@ -39,13 +39,15 @@ func (a *app) playbookCommand() *cobra.Command {
 func (p *playbookCLI) options() (playbook.Options, error) {
 	home, err := p.home()
 	opts := p.playbookOptions(home)
-	opts.Person, opts.Sync = !caller.InAgentShell(), p.sync
+	opts.Person = !caller.InAgentShell()
+	opts.Sync = p.sync
 	return opts, err
 }
 
 // A playbookAction is what a command does with the playbook that it runs in.
 type playbookAction func(ctx context.Context, pb *playbook.Playbook, args []string) error
 
+// command returns a command that opens the working folder's playbook, and calls run with it.
 func (p *playbookCLI) command(use, short string, args cobra.PositionalArgs, run playbookAction) *cobra.Command {
 	return &cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, args []string) error {
 		opts, err := p.options()
@@ -56,21 +58,22 @@ func (p *playbookCLI) command(use, short string, args cobra.PositionalArgs, run 
 		if err != nil {
 			return err
 		}
-		if acts := cmd.Flags().Lookup("as") != nil || cmd.Flags().Lookup("from") != nil; acts && !opts.Person {
+		hasActor := cmd.Flags().Lookup("as") != nil || cmd.Flags().Lookup("from") != nil
+		if hasActor && !opts.Person {
 			p.self = pb.Self()
 		}
 		return run(cmd.Context(), pb, args)
 	}}
 }
 
-// acting gives a command the --as flag.
-func (p *playbookCLI) acting(c *cobra.Command) *cobra.Command {
+// addAsFlag gives a command the --as flag.
+func (p *playbookCLI) addAsFlag(c *cobra.Command) *cobra.Command {
 	c.Flags().StringVar(&p.as, "as", "", "act as this `agent`, and not as the person")
 	return c
 }
 
-// ofProduct gives a command the --product flag.
-func (p *playbookCLI) ofProduct(c *cobra.Command) *cobra.Command {
+// addProductFlag gives a command the --product flag.
+func (p *playbookCLI) addProductFlag(c *cobra.Command) *cobra.Command {
 	c.Flags().StringVarP(&p.product, "product", "p", "", "the product's `name`")
 	return c
 }
@@ -83,12 +86,13 @@ func (p *playbookCLI) actor() string {
 	return cmp.Or(p.as, rules.Person)
 }
 
-// tell reports a value, or lines that may hold anyone's text, unless there is an error.
-func tell[T any](p *playbookCLI, value T, err error, lines ...string) error {
+// reportLines returns err if there is one. Otherwise it prints the value as JSON, or else the lines,
+// escaped because they may hold anyone's text.
+func reportLines[T any](p *playbookCLI, value T, err error, lines ...string) error {
 	if err != nil {
 		return err
 	}
-	return report(p.app, value, strings.TrimPrefix(inertLines("", lines...), "\n"))
+	return report(p.app, value, strings.TrimPrefix(escapeLines("", lines...), "\n"))
 }
 
 func (p *playbookCLI) initCommand() *cobra.Command {
@@ -104,9 +108,12 @@ func (p *playbookCLI) initCommand() *cobra.Command {
 			made, err := playbook.Init(cmd.Context(), ".", p.actor(), opts)
 			lines := []string{"This folder has a playbook already."}
 			if len(made) > 0 {
-				lines = []string{"Committed " + strings.Join(made, ", ") + ".", "Start a product with: huddle playbook product add NAME"}
+				lines = []string{
+					"Committed " + strings.Join(made, ", ") + ".",
+					"Start a product with: huddle playbook product add NAME",
+				}
 			}
-			return tell(p, struct {
+			return reportLines(p, struct {
 				Files []string `json:"files"`
 			}{made}, err, lines...)
 		},
@@ -124,8 +131,10 @@ func (p *playbookCLI) checkCommand() *cobra.Command {
 			if lines == nil {
 				lines = []string{"No problems."}
 			}
-			ok := !slices.ContainsFunc(problems, func(problem rules.Problem) bool { return problem.Level != rules.Warning })
-			return noUnless(ok, tell(p, struct {
+			ok := !slices.ContainsFunc(problems, func(problem rules.Problem) bool {
+				return problem.Level != rules.Warning
+			})
+			return exitNoUnless(ok, reportLines(p, struct {
 				OK       bool            `json:"ok"`
 				Problems []rules.Problem `json:"problems"`
 			}{ok, problems}, err, lines...))
@@ -133,43 +142,46 @@ func (p *playbookCLI) checkCommand() *cobra.Command {
 }
 
 func (p *playbookCLI) briefCommand() *cobra.Command {
-	return p.ofProduct(p.command("brief AGENT", "Say what an agent should do now, and why; exit 3 if nothing", cobra.ExactArgs(1),
+	c := p.command("brief AGENT", "Say what an agent should do now, and why; exit 3 if nothing", cobra.ExactArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			brief, err := pb.Brief(ctx, args[0], p.product)
-			return noUnless(brief.Act, tell(p, brief, err, strings.Split(brief.String(), "\n")...))
-		}))
+			return exitNoUnless(brief.Act, reportLines(p, brief, err, strings.Split(brief.String(), "\n")...))
+		})
+	return p.addProductFlag(c)
 }
 
 func (p *playbookCLI) productCommand() *cobra.Command {
-	return parentCommand("product", "Start a product", p.acting(p.command("add NAME", "Start a product in the first phase", cobra.ExactArgs(1),
+	add := p.command("add NAME", "Start a product in the first phase", cobra.ExactArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			product, err := pb.AddProduct(ctx, p.actor(), args[0])
 			if err != nil {
 				return err
 			}
-			return tell(p, product, nil, product.Name+" is in "+product.Phase+".")
-		})))
+			return reportLines(p, product, nil, product.Name+" is in "+product.Phase+".")
+		})
+	return parentCommand("product", "Start a product", p.addAsFlag(add))
 }
 
 func (p *playbookCLI) haltCommand() *cobra.Command {
 	var reason string
-	c := p.acting(p.command("halt [SCOPE]", "Stop everything, or one product, department or agent", cobra.MaximumNArgs(1),
+	c := p.command("halt [SCOPE]", "Stop everything, or one product, department or agent", cobra.MaximumNArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			halt, err := pb.Halt(ctx, p.scope(args), p.actor(), reason)
-			return tell(p, halt, err, halt.String())
-		}))
+			return reportLines(p, halt, err, halt.String())
+		})
 	c.Flags().StringVar(&reason, "reason", "", "`text` that each stopped agent is shown")
-	return p.ofProduct(c)
+	return p.addProductFlag(p.addAsFlag(c))
 }
 
 func (p *playbookCLI) resumeCommand() *cobra.Command {
-	return p.ofProduct(p.command("resume [SCOPE]", "Lift every halt, or one scope's; for the person only", cobra.MaximumNArgs(1),
+	c := p.command("resume [SCOPE]", "Lift every halt, or one scope's; for the person only", cobra.MaximumNArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			lifted, err := pb.Resume(ctx, p.scope(args))
-			return tell(p, struct {
+			return reportLines(p, struct {
 				Resumed []rules.Halt `json:"resumed"`
 			}{lifted}, err, "Lifted "+count(len(lifted), "halt")+".")
-		}))
+		})
+	return p.addProductFlag(c)
 }
 
 func (p *playbookCLI) scope(args []string) string { return cmp.Or(p.productIn(args), rules.All) }

@@ -15,34 +15,42 @@ import (
 )
 
 func (p *playbookCLI) decisionCommand(approved bool) *cobra.Command {
-	use, short, did := "reject PRODUCT [REASON...]", "Say no to a product's leaving its phase, or take back an approval", "Rejected"
+	use := "reject PRODUCT [REASON...]"
+	short := "Say no to a product's leaving its phase, or take back an approval"
+	did := "Rejected"
 	if approved {
-		use, short, did = "approve PRODUCT [NOTE...]", "Approve a product's files, as they are now, for its gate", "Approved"
+		use = "approve PRODUCT [NOTE...]"
+		short = "Approve a product's files, as they are now, for its gate"
+		did = "Approved"
 	}
-	c := p.command(use, short, cobra.ArbitraryArgs, func(ctx context.Context, pb *playbook.Playbook, note []string) error {
-		product := p.product
-		if product == "" && len(note) > 0 {
-			product, note = note[0], note[1:]
-		}
-		record, err := pb.Decide(ctx, cmp.Or(p.as, rules.Person), product, approved, strings.Join(note, " "))
-		lines := []string{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}
-		if approved && !record.Late {
-			lines = append(lines, "Move it on with: huddle playbook advance "+rules.Quote(record.Product))
-		}
-		return tell(p, record, err, lines...)
-	})
+	c := p.command(use, short, cobra.ArbitraryArgs,
+		func(ctx context.Context, pb *playbook.Playbook, note []string) error {
+			product := p.product
+			if product == "" && len(note) > 0 {
+				product = note[0]
+				note = note[1:]
+			}
+			record, err := pb.Decide(ctx, cmp.Or(p.as, rules.Person), product, approved, strings.Join(note, " "))
+			lines := []string{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}
+			if approved && !record.Late {
+				lines = append(lines, "Move it on with: huddle playbook advance "+rules.Quote(record.Product))
+			}
+			return reportLines(p, record, err, lines...)
+		})
 	c.Long = short + ".\nWithout --as the decision is the person's, which is refused in an agent's shell."
-	return p.ofProduct(p.acting(c))
+	return p.addProductFlag(p.addAsFlag(c))
 }
 
 func (p *playbookCLI) advanceCommand() *cobra.Command {
-	return p.ofProduct(p.acting(p.command("advance PRODUCT", "Move a product to its next phase, or list what is missing and exit 3", cobra.MaximumNArgs(1),
+	c := p.command("advance PRODUCT", "Move a product to its next phase, or list what is missing and exit 3",
+		cobra.MaximumNArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			ctx, stop := untilSignalled(ctx)
 			defer stop()
 			step, err := pb.Advance(ctx, p.actor(), p.productIn(args))
-			return noUnless(step.Moved, tell(p, step, err, strings.Split(step.String(), "\n")...))
-		})))
+			return exitNoUnless(step.Moved, reportLines(p, step, err, strings.Split(step.String(), "\n")...))
+		})
+	return p.addProductFlag(p.addAsFlag(c))
 }
 
 func (p *playbookCLI) acceptCommand() *cobra.Command {
@@ -50,14 +58,15 @@ func (p *playbookCLI) acceptCommand() *cobra.Command {
 		yes    bool
 		digest string
 	)
-	c := p.command("accept", "Read and accept the playbook's commands and its agents' tools; for the person only", cobra.NoArgs,
+	c := p.command("accept", "Read and accept the playbook's commands and its agents' tools; for the person only",
+		cobra.NoArgs,
 		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
 			permissions, err := pb.Permissions(ctx)
 			if err != nil {
 				return err
 			}
 			if !yes && digest == "" && len(permissions.Pending) > 0 {
-				if err := p.askAbout(permissions); err != nil {
+				if err := p.confirmPermissions(permissions); err != nil {
 					return err
 				}
 			}
@@ -67,26 +76,26 @@ func (p *playbookCLI) acceptCommand() *cobra.Command {
 				lines = append(lines, "+ "+permission)
 			}
 			permissions.Pending = []string{}
-			return tell(p, permissions, err, lines...)
+			return reportLines(p, permissions, err, lines...)
 		})
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "accept without asking")
 	c.Flags().StringVar(&digest, "digest", "", "accept without asking, if the terms are still those with this `digest`")
 	return c
 }
 
-func (p *playbookCLI) askAbout(permissions playbook.Permissions) error {
+func (p *playbookCLI) confirmPermissions(permissions playbook.Permissions) error {
 	fmt.Fprintln(p.err, "On this machine, the playbook would (+ is new):")
 	for _, permission := range permissions.All {
 		mark := " "
 		if slices.Contains(permissions.Pending, permission) {
 			mark = "+"
 		}
-		fmt.Fprintln(p.err, mark, inert(permission))
+		fmt.Fprintln(p.err, mark, escape(permission))
 	}
 	if !p.interactive() {
 		return fault.New(fault.Refused, "nothing was accepted; accept these terms with --digest %s", permissions.Digest)
 	}
-	if !p.agrees("Accept?", p.in) {
+	if !p.askYesNo("Accept?", p.in) {
 		return fault.New(fault.Refused, "nothing was accepted")
 	}
 	return nil
@@ -96,7 +105,7 @@ func (p *playbookCLI) keyCommand() *cobra.Command {
 	return p.command("key", "Print the public key by which other machines can check your approvals", cobra.NoArgs,
 		func(_ context.Context, pb *playbook.Playbook, _ []string) error {
 			key, err := pb.PublicKey()
-			return tell(p, struct {
+			return reportLines(p, struct {
 				Key string `json:"key"`
 			}{key}, err, key)
 		})

@@ -31,9 +31,8 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 			}
 			failed := false
 			err := run(ctx, func(e playbook.Event) {
-				failed = failed || e.Run != nil && (e.Run.Outcome == rules.Errored || e.Run.Outcome == rules.TimedOut) ||
-					e.Handoff != nil && e.Handoff.Status == rules.Failed
-				_ = tell(p, e, nil, eventText(e)) // a closed output is no reason to abandon a run
+				failed = failed || isFailure(e)
+				_ = reportLines(p, e, nil, eventText(e)) // a closed output is no reason to abandon a run
 			})
 			if err == nil && once && failed {
 				return exitError(exitFailed)
@@ -44,9 +43,17 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 	return c
 }
 
+// isFailure reports whether an event is a run or a remote handoff that has failed.
+func isFailure(e playbook.Event) bool {
+	runFailed := e.Run != nil && (e.Run.Outcome == rules.Errored || e.Run.Outcome == rules.TimedOut)
+	handoffFailed := e.Handoff != nil && e.Handoff.Status == rules.Failed
+	return runFailed || handoffFailed
+}
+
 func eventText(e playbook.Event) string {
 	lead := strings.TrimSpace(e.Time.Format(time.DateTime) + " " + e.Agent)
-	switch r := e.Run; {
+	r := e.Run
+	switch {
 	case e.Handoff != nil:
 		return fmt.Sprintf("%s %s is %s: %s", lead, e.Handoff.ID, e.Handoff.Status, e.Handoff.Note)
 	case r == nil:
@@ -54,7 +61,8 @@ func eventText(e playbook.Event) string {
 	case r.Outcome == rules.Running:
 		return fmt.Sprintf("%s started (%s): %s", lead, e.Trigger, strings.TrimSpace(string(r.Reason)+" "+r.Product))
 	default:
-		return fmt.Sprintf("%s %s, tokens %s, cost %s: %s", lead, r.Outcome, figure("%d", r.Tokens), figure(dollars, r.CostUSD), r.Note)
+		return fmt.Sprintf("%s %s, tokens %s, cost %s: %s",
+			lead, r.Outcome, formatOptional("%d", r.Tokens), formatOptional(dollars, r.CostUSD), r.Note)
 	}
 }
 
@@ -73,13 +81,16 @@ func viaBridge[T any](ctx context.Context, a *app, f func(connect.Bridge) (T, er
 // goes by these names or those in its environment.
 func (a *app) playbookOptions(home config.Home, names ...string) playbook.Options {
 	return playbook.Options{
-		Home:  home,
-		Names: append(names, os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
+		Home: home,
+		Names: append(names,
+			os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
 		RunAgent: func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
 		},
 		AskVerdict: func(ctx context.Context, review playbook.Review) (playbook.Verdict, error) {
-			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Verdict, error) { return b.AskVerdict(ctx, review) })
+			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Verdict, error) {
+				return b.AskVerdict(ctx, review)
+			})
 		},
 		Send: func(ctx context.Context, peer string, h rules.Handoff) (string, error) {
 			return viaBridge(ctx, a, func(b connect.Bridge) (string, error) { return b.Send(ctx, peer, h) })

@@ -13,35 +13,39 @@ import (
 )
 
 func (p *playbookCLI) statusCommand() *cobra.Command {
-	return p.command("status", "Show the board", cobra.NoArgs, func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
-		s, err := pb.Status(ctx)
-		var lines []string
-		section := func(more ...string) {
-			if len(more) > 0 && len(lines) > 0 {
-				lines = append(lines, "")
+	return p.command("status", "Show the board", cobra.NoArgs,
+		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
+			s, err := pb.Status(ctx)
+			var lines []string
+			section := func(more ...string) {
+				if len(more) > 0 && len(lines) > 0 {
+					lines = append(lines, "")
+				}
+				lines = append(lines, more...)
 			}
-			lines = append(lines, more...)
-		}
-		for _, h := range s.Halts {
-			lines = append(lines, "Stop: "+h.String())
-		}
-		section(p.rows(productTable(s.Products), "There is no product; start one with: huddle playbook product add NAME")...)
-		section(p.rows(handoffTable(s.Handoffs))...)
-		section(p.rows(escalationTable(s.Escalations))...)
-		if len(s.Runs) > 0 {
-			section(append(p.rows(runTable(s.Runs)), fmt.Sprintf("Today's runs count %d of %d tokens.", s.Spent, s.Budget))...)
-		}
-		if len(s.Needs) > 0 {
-			section("Waiting for you:")
-		}
-		for _, need := range s.Needs {
-			lines = append(lines, "- "+need.Text, "  "+need.Command)
-		}
-		return tell(p, s, err, lines...)
-	})
+			for _, h := range s.Halts {
+				lines = append(lines, "Stop: "+h.String())
+			}
+			const noProduct = "There is no product; start one with: huddle playbook product add NAME"
+			section(p.rows(productTable(s.Products), noProduct)...)
+			section(p.rows(handoffTable(s.Handoffs))...)
+			section(p.rows(escalationTable(s.Escalations))...)
+			if len(s.Runs) > 0 {
+				spent := fmt.Sprintf("Today's runs count %d of %d tokens.", s.Spent, s.Budget)
+				section(append(p.rows(runTable(s.Runs)), spent)...)
+			}
+			if len(s.Needs) > 0 {
+				section("Waiting for you:")
+			}
+			for _, need := range s.Needs {
+				lines = append(lines, "- "+need.Text, "  "+need.Command)
+			}
+			return reportLines(p, s, err, lines...)
+		})
 }
 
 func (p *playbookCLI) logCommand() *cobra.Command {
+	const shortHashLen = 8
 	var limit uint16
 	c := p.command("log", "Show the commits that changed the playbook, the latest first", cobra.NoArgs,
 		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
@@ -59,12 +63,13 @@ func (p *playbookCLI) logCommand() *cobra.Command {
 				if r.ByHand {
 					r.Subject = "(by hand) " + r.Subject
 				}
-				t = append(t, []string{r.Time.Format(time.DateTime), r.Commit[:8], r.By, strings.TrimPrefix(r.Subject, "playbook: "+r.By+" ")})
+				subject := strings.TrimPrefix(r.Subject, "playbook: "+r.By+" ")
+				t = append(t, []string{r.Time.Format(time.DateTime), r.Commit[:shortHashLen], r.By, subject})
 			}
 			if p.json {
 				return nil
 			}
-			return tell(p, records, nil, p.rows(t, "Nothing has been committed.")...)
+			return reportLines(p, records, nil, p.rows(t, "Nothing has been committed.")...)
 		})
 	c.Flags().Uint16VarP(&limit, "limit", "n", 50, "show this `many` commits; 0 means all")
 	return c
@@ -97,7 +102,7 @@ func productTable(products []playbook.ProductStatus) table {
 func handoffTable(handoffs []rules.Handoff) table {
 	t := table{{"HANDOFF", "STATUS", "FROM", "TO", "PRODUCT", "ACTION", "NOTE"}}
 	for _, h := range handoffs {
-		t = append(t, []string{h.ID, statusWords(h.Status), h.From, h.To, h.Product, h.Action, h.Note})
+		t = append(t, []string{h.ID, handoffStatusText(h.Status), h.From, h.To, h.Product, h.Action, h.Note})
 	}
 	return t
 }
@@ -105,7 +110,7 @@ func handoffTable(handoffs []rules.Handoff) table {
 func escalationTable(escalations []rules.Escalation) table {
 	t := table{{"ESCALATION", "STATUS", "FROM", "WITH", "PRODUCT", "QUESTION", "ANSWER"}}
 	for _, e := range escalations {
-		t = append(t, []string{e.ID, answerWords(e), e.From, string(e.Tier), e.Product, e.Question, e.Note})
+		t = append(t, []string{e.ID, escalationStatusText(e), e.From, string(e.Tier), e.Product, e.Question, e.Note})
 	}
 	return t
 }
@@ -113,19 +118,25 @@ func escalationTable(escalations []rules.Escalation) table {
 func runTable(runs []rules.Run) table {
 	t := table{{"AGENT", "LAST RUN", "OUTCOME", "TOKENS", "COST"}}
 	for _, r := range runs {
-		t = append(t, []string{r.Agent, r.Started.Local().Format(time.DateTime), string(r.Outcome), figure("%d", r.Tokens), figure(dollars, r.CostUSD)})
+		t = append(t, []string{
+			r.Agent,
+			r.Started.Local().Format(time.DateTime),
+			string(r.Outcome),
+			formatOptional("%d", r.Tokens),
+			formatOptional(dollars, r.CostUSD),
+		})
 	}
 	return t
 }
 
-func statusWords(s rules.Status) string {
+func handoffStatusText(s rules.Status) string {
 	if s == rules.Closed {
 		return "verified"
 	}
 	return strings.ReplaceAll(string(s), "_", " ")
 }
 
-func answerWords(e rules.Escalation) string {
+func escalationStatusText(e rules.Escalation) string {
 	if e.Answered() {
 		return "answered"
 	}

@@ -13,29 +13,32 @@ import (
 // A replyPrinter writes a reply to standard output as it arrives, byte for byte,
 // or else gathers it for --json. All else goes to standard error.
 type replyPrinter struct {
-	app      *app
-	watched  bool // both outputs are a terminal, where a line must be ended before another
-	midLine  bool
-	text     strings.Builder
-	gathered answer
+	app        *app
+	onTerminal bool // both outputs are a terminal, so one's line must end before the other writes
+	midLine    bool
+	text       strings.Builder
+	gathered   taskReply
 }
 
 func (a *app) newReplyPrinter() *replyPrinter {
-	return &replyPrinter{app: a, watched: isTerminal(a.out) && isTerminal(a.err)}
+	return &replyPrinter{app: a, onTerminal: isTerminal(a.out) && isTerminal(a.err)}
 }
 
-func (p *replyPrinter) hear(e bridge.Event) error {
-	switch u := e.Update; {
+func (p *replyPrinter) handle(e bridge.Event) error {
+	u := e.Update
+	switch {
 	case u == nil:
 	case u.Reply != nil && p.app.json:
-		if p.text.WriteString(u.Reply.Text); u.Reply.Text == "" {
+		p.text.WriteString(u.Reply.Text)
+		if u.Reply.Text == "" {
 			p.gathered.Parts = append(p.gathered.Parts, *u.Reply)
 		}
 	case u.Reply != nil:
 		return p.print(*u.Reply)
-	case u.Tool != nil && u.Tool.Title != "" && u.Tool.Status == bridge.ToolRunning && p.watched:
+	case u.Tool != nil && u.Tool.Title != "" && u.Tool.Status == bridge.ToolRunning && p.onTerminal:
+		const minWidth = 20
 		p.endLine()
-		fmt.Fprintln(p.app.err, shorten.Chars("· "+inert(u.Tool.Title), max(p.app.width(), 20)))
+		fmt.Fprintln(p.app.err, shorten.Chars("· "+escape(u.Tool.Title), max(p.app.width(), minWidth)))
 	}
 	return nil
 }
@@ -43,13 +46,15 @@ func (p *replyPrinter) hear(e bridge.Event) error {
 func (p *replyPrinter) print(part bridge.Part) error {
 	text := part.Text
 	switch {
-	case len(part.Bytes) > 0 && p.watched:
+	case len(part.Bytes) > 0 && p.onTerminal:
 		p.endLine()
-		fmt.Fprintf(p.app.err, "(%s, %s: not shown on a terminal)\n", inert(cmp.Or(part.Name, "a file")), count(len(part.Bytes), "byte"))
+		fmt.Fprintf(p.app.err, "(%s, %s: not shown on a terminal)\n",
+			escape(cmp.Or(part.Name, "a file")), count(len(part.Bytes), "byte"))
 	case len(part.Bytes) > 0:
 		text = string(part.Bytes)
 	case part.URL != "" || len(part.Data) > 0:
-		if text = part.URL + string(part.Data) + "\n"; p.midLine {
+		text = part.URL + string(part.Data) + "\n"
+		if p.midLine {
 			text = "\n" + text
 		}
 	}
@@ -61,7 +66,7 @@ func (p *replyPrinter) print(part bridge.Part) error {
 }
 
 func (p *replyPrinter) endLine() {
-	if p.midLine && p.watched {
+	if p.midLine && p.onTerminal {
 		fmt.Fprintln(p.app.err)
 		p.midLine = false
 	}
@@ -70,7 +75,8 @@ func (p *replyPrinter) endLine() {
 // finish says what the task cost, and how to go on from it.
 func (p *replyPrinter) finish(t bridge.Task) error {
 	if p.app.json {
-		p.gathered.Task, p.gathered.Reply = t, p.text.String()
+		p.gathered.Task = t
+		p.gathered.Reply = p.text.String()
 		return printJSON(p.app.out, p.gathered)
 	}
 	if p.midLine {
@@ -80,14 +86,14 @@ func (p *replyPrinter) finish(t bridge.Task) error {
 	if t.Asks() {
 		next = "answer its question"
 	}
-	fmt.Fprintf(p.app.err, "%s: %s; %s with --context %s\n", t.ID, usageText(t.Usage), next, inert(t.Context))
+	fmt.Fprintf(p.app.err, "%s: %s; %s with --context %s\n", t.ID, usageText(t.Usage), next, escape(t.Context))
 	return nil
 }
 
 func usageText(u bridge.Usage) string {
 	tokens := "tokens unknown"
 	if u.InputTokens != nil || u.OutputTokens != nil {
-		tokens = figure("%d", u.InputTokens) + " tokens in, " + figure("%d", u.OutputTokens) + " out"
+		tokens = formatOptional("%d", u.InputTokens) + " tokens in, " + formatOptional("%d", u.OutputTokens) + " out"
 	}
-	return tokens + ", cost " + figure(dollars, u.CostUSD)
+	return tokens + ", cost " + formatOptional(dollars, u.CostUSD)
 }

@@ -10,7 +10,7 @@ import (
 
 func (a *app) sendCommand() *cobra.Command {
 	var directive bool
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "send TO [TEXT...]",
 		Short: "Send a message to an agent, a role or all",
 		Long: "Send a message to an agent, a role or all. With no text, it is read from standard input.\n" +
@@ -22,11 +22,12 @@ func (a *app) sendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			reply, err := s.call(ctx, team.Call{Message: &team.Message{To: team.Name(args[0]), Text: text, Directive: directive}})
+			message := &team.Message{To: team.Name(args[0]), Text: text, Directive: directive}
+			reply, err := s.call(ctx, team.Call{Message: message})
 			if err != nil {
 				return err
 			}
-			return a.reportReply(reply, "Sent to "+names(reply.To)+".")
+			return a.reportReply(reply, "Sent to "+nameList(reply.To)+".")
 		}),
 	}))
 	c.Flags().BoolVar(&directive, "directive", false, "send it with the authority of a lead")

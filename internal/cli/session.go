@@ -15,18 +15,21 @@ import (
 	"huddle/internal/team"
 )
 
-// A session is a command's way to one team.
+// A session is a command's connection to the hub, and the team that it works on.
 type session struct {
 	hub  *api.Client
 	team string
 }
 
+// A sessionFunc is the body of a command that works on a team.
+type sessionFunc func(ctx context.Context, s session, args []string) error
+
 // withTeam adapts a command that works on a team, starting the hub if need be.
-func (a *app) withTeam(run func(ctx context.Context, s session, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) withTeam(run sessionFunc) runFunc {
 	return a.withClient(instance.StartingClient, run)
 }
 
-func (a *app) withClient(connect func(config.Home) *api.Client, run func(context.Context, session, []string) error) func(*cobra.Command, []string) error {
+func (a *app) withClient(connect func(config.Home) *api.Client, run sessionFunc) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
 		home, err := a.home()
 		if err != nil {
@@ -42,9 +45,15 @@ func (a *app) withClient(connect func(config.Home) *api.Client, run func(context
 	}
 }
 
-// caller is who this process is to the bridge.
+// caller returns this process's identity for calls to the bridge.
 func (s session) caller() bridge.Caller {
-	return bridge.Caller{Team: s.team, Agent: os.Getenv(bridge.AgentVariable), Session: caller.ShellSession(), Local: true, Chain: bridge.InheritedChain()}
+	return bridge.Caller{
+		Team:    s.team,
+		Agent:   os.Getenv(bridge.AgentVariable),
+		Session: caller.ShellSession(),
+		Local:   true,
+		Chain:   bridge.InheritedChain(),
+	}
 }
 
 // call makes a call for whoever runs the command. An agent's alerts stay queued:
@@ -54,6 +63,7 @@ func (s session) call(ctx context.Context, c team.Call) (team.Reply, error) {
 	if err != nil {
 		return team.Reply{}, err
 	}
-	c.Who, c.Carry = who, team.CarryNone
+	c.Who = who
+	c.Carry = team.CarryNone
 	return rpc.Call.DoFor(ctx, s.hub, s.team, rpc.CallRequest{Call: c})
 }

@@ -18,7 +18,7 @@ import (
 )
 
 func (a *app) statsCommand() *cobra.Command {
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "stats",
 		Short: "Count alerts, and what agents did about them",
 		Long:  "Count the alerts that were delivered, by kind, with their verdicts and an estimate of their tokens.",
@@ -33,7 +33,8 @@ func (a *app) statsCommand() *cobra.Command {
 			return err
 		}
 		_, offset := now.Zone()
-		stats, err := rpc.Stats.DoFor(ctx, s.hub, s.team, team.StatsQuery{Since: from, By: strings.ToLower(*by), Offset: offset})
+		query := team.StatsQuery{Since: from, By: strings.ToLower(*by), Offset: offset}
+		stats, err := rpc.Stats.DoFor(ctx, s.hub, s.team, query)
 		if err != nil {
 			return err
 		}
@@ -48,10 +49,12 @@ func (a *app) statsCommand() *cobra.Command {
 // parseSince reads a length of time before now, or a moment in now's time zone. It
 // returns the zero time for "".
 func parseSince(text string, now time.Time) (time.Time, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return time.Time{}, nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly} {
+	layouts := []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04", time.DateOnly}
+	for _, layout := range layouts {
 		if at, err := time.ParseInLocation(layout, text, now.Location()); err == nil {
 			return at, nil
 		}
@@ -63,7 +66,9 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 	}
 	var d config.Duration
 	if d.UnmarshalText([]byte(text)) != nil {
-		return time.Time{}, fault.New(fault.Invalid, "--since takes a length of time such as 2h or 7d, or a date such as %s, not %q", now.Format(time.DateOnly), text)
+		return time.Time{}, fault.New(fault.Invalid,
+			"--since takes a length of time such as 2h or 7d, or a date such as %s, not %q",
+			now.Format(time.DateOnly), text)
 	}
 	return now.Add(-d.Duration), nil
 }
@@ -84,12 +89,14 @@ func (a *app) statsText(teamName string, s team.Stats) string {
 			}
 			parts = append(parts, periods.text(a.width()))
 		}
-		parts = append(parts, "Open alerts await their verdicts. Tokens are an estimate, at four bytes of delivered text each.")
+		parts = append(parts,
+			"Open alerts await their verdicts. Tokens are an estimate, at four bytes of delivered text each.")
 	}
 	for _, kind := range slices.Sorted(maps.Keys(s.Strictness)) {
 		if level := s.Strictness[kind]; level > 0 {
-			parts = append(parts, fmt.Sprintf("The team has been ignoring %s alerts, so their threshold is raised (strictness %.2f of 1).\n"+
-				"It eases with time, and as they are acted on.", kind, level))
+			parts = append(parts, fmt.Sprintf(
+				"The team has been ignoring %s alerts, so their threshold is raised (strictness %.2f of 1).\n"+
+					"It eases with time, and as they are acted on.", kind, level))
 		}
 	}
 	return strings.Join(parts, "\n\n")

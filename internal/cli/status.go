@@ -15,13 +15,14 @@ import (
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	return a.teamed(a.printing(&cobra.Command{
+	return a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "status",
 		Short: "Show who is doing what",
-		Long:  "Show the team's agents and open tickets, and name the other teams that are active.\nLooking changes nothing, and starts no hub.",
-		Args:  cobra.NoArgs,
+		Long: "Show the team's agents and open tickets, and name the other teams that are active.\n" +
+			"Looking changes nothing, and starts no hub.",
+		Args: cobra.NoArgs,
 		RunE: a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
-			link, err := a.link(ctx, s)
+			link, err := a.linkStatus(ctx, s)
 			if err != nil {
 				return err
 			}
@@ -39,7 +40,9 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) statusText(s hub.Status, now time.Time) string {
-	parts := []string{fmt.Sprintf("Team %s: %s, %s, %s.", s.Team, count(len(s.Agents), "agent"), count(len(s.Tickets), "open ticket"), count(s.Notes, "note"))}
+	headline := fmt.Sprintf("Team %s: %s, %s, %s.",
+		s.Team, count(len(s.Agents), "agent"), count(len(s.Tickets), "open ticket"), count(s.Notes, "note"))
+	parts := []string{headline}
 	if len(s.Agents) > 0 {
 		parts = append(parts, a.agentTable(s.Agents, now))
 	}
@@ -68,12 +71,12 @@ func (a *app) statusText(s hub.Status, now time.Time) string {
 func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 	const shownFiles = 20
 	t := table{{"FILE", "MERGE", "CHANGED IN"}}
-	add := func(verdict string, files []team.FileStatus) {
+	add := func(result string, files []team.FileStatus) {
 		for _, f := range files[:min(len(files), shownFiles)] {
-			t = append(t, []string{f.File, verdict, strings.Join(f.Between, ", ")})
+			t = append(t, []string{f.File, result, strings.Join(f.Between, ", ")})
 		}
 		if more := len(files) - shownFiles; more > 0 {
-			t = append(t, []string{fmt.Sprintf("and %d more", more), verdict, ""})
+			t = append(t, []string{fmt.Sprintf("and %d more", more), result, ""})
 		}
 	}
 	add("CONFLICT", conflicts)
@@ -85,7 +88,7 @@ func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 func uncomparedText(all []team.UncomparedStatus) string {
 	var text strings.Builder
 	text.WriteString("Not compared:")
-	for _, u := range all[:min(len(all), shownUncompared)] {
+	for _, u := range all[:min(len(all), maxShownUncompared)] {
 		line := strings.Join(u.Between, " and ") + ": " + u.Reason.Explain()
 		if u.File != "" {
 			line = u.File + ", between " + line
@@ -93,9 +96,9 @@ func uncomparedText(all []team.UncomparedStatus) string {
 		if len(u.Standing) > 0 {
 			line += "; " + count(len(u.Standing), "conflict") + " still standing"
 		}
-		text.WriteString(inertLines("  ", line))
+		text.WriteString(escapeLines("  ", line))
 	}
-	if more := len(all) - shownUncompared; more > 0 {
+	if more := len(all) - maxShownUncompared; more > 0 {
 		fmt.Fprintf(&text, "\n  and %d more", more)
 	}
 	return text.String()
@@ -113,7 +116,13 @@ func (a *app) agentTable(agents []team.AgentStatus, now time.Time) string {
 			changed = append(changed, fmt.Sprintf("+%d", more))
 		}
 		t = append(t, []string{
-			string(agent.Name), string(agent.State), team.Ago(now, agent.Seen), string(agent.Role), agent.Branch, agent.Intent, strings.Join(changed, ", "),
+			string(agent.Name),
+			string(agent.State),
+			team.Ago(now, agent.Seen),
+			string(agent.Role),
+			agent.Branch,
+			agent.Intent,
+			strings.Join(changed, ", "),
 		})
 	}
 	return t.text(a.width())

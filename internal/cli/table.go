@@ -16,11 +16,15 @@ type table [][]string
 // text lays the table out, leaving out columns that are empty. If width is not 0,
 // the widest columns are cut to fit it.
 func (t table) text(width int) string {
-	const gap, narrowest = 2, 12
+	const (
+		gap       = 2  // between columns
+		narrowest = 12 // that a column is cut to
+	)
 	widths := make([]int, len(t[0]))
 	for _, row := range t[1:] {
 		for i, cell := range row {
-			if row[i] = inert(cell); cell != "" {
+			row[i] = escape(cell)
+			if cell != "" {
 				widths[i] = max(widths[i], len(t[0][i]), utf8.RuneCountInString(row[i]))
 			}
 		}

@@ -14,7 +14,7 @@ import (
 
 func (a *app) tasksCommand() *cobra.Command {
 	q := bridge.Query{Totals: true}
-	c := a.printing(&cobra.Command{
+	c := a.addJSONFlag(&cobra.Command{
 		Use:   "tasks",
 		Short: "List what peers have been asked, and total its cost",
 		Long: "List the latest tasks of every team. The totals are of all that the flags select, listed or not,\n" +
@@ -61,14 +61,15 @@ func (a *app) showTaskCommand() *cobra.Command {
 				return err
 			}
 			if !a.json {
-				fmt.Fprintf(a.err, "%s was asked: %s\n", t.Peer, inert(t.Title))
+				fmt.Fprintf(a.err, "%s was asked: %s\n", t.Peer, escape(t.Title))
 			}
 			out := a.newReplyPrinter()
 			err = s.hub.Events(ctx, s.caller(), t.ID, 0, follow, func(e bridge.Event) error {
-				if out.gathered.Prompt = append(out.gathered.Prompt, e.Prompt...); e.Status != nil {
+				out.gathered.Prompt = append(out.gathered.Prompt, e.Prompt...)
+				if e.Status != nil {
 					t = *e.Status
 				}
-				return out.hear(e)
+				return out.handle(e)
 			})
 			if err != nil {
 				return err
@@ -87,7 +88,7 @@ func stateText(t bridge.Task) string {
 	if t.Cause == "" {
 		return string(t.State)
 	}
-	return string(t.State) + ": " + inert(t.Cause)
+	return string(t.State) + ": " + escape(t.Cause)
 }
 
 func (a *app) taskTable(page bridge.Page, now time.Time) string {
@@ -98,13 +99,22 @@ func (a *app) taskTable(page bridge.Page, now time.Time) string {
 	for _, k := range page.Tasks {
 		u := k.Usage
 		t = append(t, []string{
-			k.ID, k.Peer, string(k.State), team.Ago(now, k.Created),
-			figure("%d", u.InputTokens), figure("%d", u.OutputTokens), figure(dollars, u.CostUSD), k.Title,
+			k.ID,
+			k.Peer,
+			string(k.State),
+			team.Ago(now, k.Created),
+			formatOptional("%d", u.InputTokens),
+			formatOptional("%d", u.OutputTokens),
+			formatOptional(dollars, u.CostUSD),
+			k.Title,
 		})
 	}
-	// The prompt alone gives way to a narrow terminal: an id that was cut is of no use.
+	// Only the prompt is cut to fit a narrow terminal, because an id that was cut is of no use.
 	if width := a.width(); width > 0 {
-		const others, least = 80, 16
+		const (
+			others = 80 // about the width of the other columns
+			least  = 16
+		)
 		for _, row := range t[1:] {
 			row[len(row)-1] = shorten.Chars(row[len(row)-1], max(width-others, least))
 		}

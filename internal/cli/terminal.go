@@ -21,7 +21,7 @@ func isTerminal(stream any) bool {
 // interactive reports whether a person is there to answer a question.
 func (a *app) interactive() bool { return isTerminal(a.in) }
 
-// size returns that of the terminal that output goes to, or zeros in a pipe.
+// size returns the size of the terminal that output goes to, or zeros in a pipe.
 func (a *app) size() (width, height int) {
 	if f, ok := a.out.(*os.File); ok {
 		width, height, _ = term.GetSize(int(f.Fd()))
@@ -39,18 +39,18 @@ func (a *app) height() int {
 	return height
 }
 
-// agrees asks a question, and reads the answer from keys. No answer is a no.
+// askYesNo asks a question, and reads the answer from keys. No answer is a no.
 // To ask several, pass one [bufio.Reader], which keeps what was typed ahead.
-func (a *app) agrees(question string, keys io.Reader) bool {
+func (a *app) askYesNo(question string, input io.Reader) bool {
 	fmt.Fprint(a.err, question, " [y/N] ")
-	answer, _ := bufio.NewReader(keys).ReadString('\n')
+	answer, _ := bufio.NewReader(input).ReadString('\n')
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
 }
 
-// takesColour reports whether a terminal shows colours, and its user wants them.
+// wantsColour reports whether a terminal shows colours, and its user wants them.
 // Windows Terminal does, and sets no TERM.
-func takesColour() bool {
+func wantsColour() bool {
 	term := os.Getenv("TERM")
 	return os.Getenv("NO_COLOR") == "" && term != "dumb" && (term != "" || os.Getenv("WT_SESSION") != "")
 }
@@ -60,7 +60,8 @@ func (a *app) textOf(words []string) (string, error) {
 	if len(words) > 0 || a.interactive() {
 		return strings.Join(words, " "), nil
 	}
-	data, err := io.ReadAll(io.LimitReader(config.Text(a.in), 1<<20)) // the hub names its own, lower limit
+	const maxBytes = 1 << 20 // the hub has a lower limit, and reports it
+	data, err := io.ReadAll(io.LimitReader(config.Text(a.in), maxBytes))
 	return string(data), err
 }
 

@@ -13,22 +13,27 @@ import (
 )
 
 func (a *app) ticketsCommand() *cobra.Command {
-	c := a.teamed(a.printing(a.listingTickets(&cobra.Command{Use: "tickets", Short: "List, open, take and close tickets"})))
+	c := a.listTicketsCommand(&cobra.Command{Use: "tickets", Short: "List, open, take and close tickets"})
+	c = a.addTeamFlag(a.addJSONFlag(c))
 	c.AddCommand(
-		a.listingTickets(&cobra.Command{Use: "list", Short: "List tickets, as huddle tickets does"}),
+		a.listTicketsCommand(&cobra.Command{Use: "list", Short: "List tickets, as huddle tickets does"}),
 		a.openTicketCommand(),
 		a.ticketCommand(team.TakeTicket, "Took", &cobra.Command{
-			Use: "take ID", Short: "Take a ticket; exit 3 if someone else has", Args: cobra.ExactArgs(1),
+			Use:   "take ID",
+			Short: "Take a ticket; exit 3 if someone else has",
+			Args:  cobra.ExactArgs(1),
 		}),
 		a.ticketCommand(team.CloseTicket, "Closed", &cobra.Command{
-			Use: "close ID [OUTCOME...]", Short: "Close a ticket; its opener is told the outcome", Args: cobra.MinimumNArgs(1),
+			Use:   "close ID [OUTCOME...]",
+			Short: "Close a ticket; its opener is told the outcome",
+			Args:  cobra.MinimumNArgs(1),
 		}),
 	)
 	return c
 }
 
-// listingTickets completes a command that lists tickets.
-func (a *app) listingTickets(c *cobra.Command) *cobra.Command {
+// listTicketsCommand makes c a command that lists tickets, and returns it.
+func (a *app) listTicketsCommand(c *cobra.Command) *cobra.Command {
 	all := c.Flags().Bool("all", false, "list closed tickets too")
 	c.Args = cobra.NoArgs
 	c.RunE = a.withTeam(func(ctx context.Context, s session, _ []string) error {
@@ -60,7 +65,7 @@ func (a *app) openTicketCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportReply(reply, "Opened "+reply.ID+" for "+names(reply.To)+".")
+			return a.reportReply(reply, "Opened "+reply.ID+" for "+nameList(reply.To)+".")
 		}),
 	}
 	c.Flags().StringVar((*string)(&request.To), "to", "", "an agent, a role or all (default: whoever is best placed)")
@@ -68,10 +73,12 @@ func (a *app) openTicketCommand() *cobra.Command {
 	return c
 }
 
-// ticketCommand completes a command that acts on one ticket.
+// ticketCommand makes c a command that acts on one ticket, and returns it. done is the verb that
+// reports success.
 func (a *app) ticketCommand(action team.TicketAction, done string, c *cobra.Command) *cobra.Command {
 	c.RunE = a.withTeam(func(ctx context.Context, s session, args []string) error {
-		reply, err := s.call(ctx, team.Call{Ticket: &team.TicketRequest{Action: action, ID: args[0], Text: strings.Join(args[1:], " ")}})
+		request := &team.TicketRequest{Action: action, ID: args[0], Text: strings.Join(args[1:], " ")}
+		reply, err := s.call(ctx, team.Call{Ticket: request})
 		if err != nil {
 			return err
 		}
@@ -93,7 +100,8 @@ func (a *app) ticketTable(tickets []team.Ticket, now time.Time) string {
 		if k.Urgent && k.Closer == "" {
 			status += ", urgent"
 		}
-		t = append(t, []string{k.ID, status, team.Ago(now, k.Opened), string(k.Opener), string(cmp.Or(k.Closer, k.Taker, k.To)), k.Text, k.Outcome})
+		with := string(cmp.Or(k.Closer, k.Taker, k.To))
+		t = append(t, []string{k.ID, status, team.Ago(now, k.Opened), string(k.Opener), with, k.Text, k.Outcome})
 	}
 	return t.text(a.width())
 }

@@ -18,7 +18,8 @@ import (
 )
 
 func (a *app) tokenCommand() *cobra.Command {
-	c := a.printing(parentCommand("token", "Let members into a team, list them and revoke them", a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()))
+	c := a.addJSONFlag(parentCommand("token", "Let members into a team, list them and revoke them",
+		a.tokenCreateCommand(), a.tokenListCommand(), a.tokenRevokeCommand()))
 	c.Long = "A token lets one member into one team of this hub. Run these commands on the hub's machine.\n" +
 		"The member passes the token to huddle join, or to any MCP or A2A client as a bearer token."
 	return c
@@ -29,7 +30,7 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 		role string
 		yes  bool
 	)
-	c := a.teamed(&cobra.Command{
+	c := a.addTeamFlag(&cobra.Command{
 		Use:   "create NAME",
 		Short: "Make a member's token, and print it once",
 		Long: "Make a member's token, and print it alone on standard output. Only its hash is kept.\n" +
@@ -42,12 +43,14 @@ func (a *app) tokenCreateCommand() *cobra.Command {
 				return err
 			}
 			if !a.json {
-				fmt.Fprintf(a.err, "The token of %s for team %s, which cannot be shown again:\n", grant.Name, grant.Team)
+				fmt.Fprintf(a.err, "The token of %s for team %s, which cannot be shown again:\n",
+					grant.Name, grant.Team)
 			}
 			return report(a, grant, grant.Token)
 		}),
 	})
-	c.Flags().StringVar(&role, "role", "", "`name` of the role of the member's agents; "+string(team.Lead)+" may also issue directives")
+	c.Flags().StringVar(&role, "role", "",
+		"`name` of the role of the member's agents; "+string(team.Lead)+" may also issue directives")
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "share the code of the team's repositories here without asking")
 	return c
 }
@@ -63,7 +66,8 @@ func (a *app) createToken(ctx context.Context, s session, name, role string, yes
 			"team %s is on the hub at %s, whose owner makes its tokens: "+
 				"ask for one, or name a team of this hub with --team", b.Team, b.URL)
 	}
-	name, role = strings.ToLower(name), strings.ToLower(role)
+	name = strings.ToLower(name)
+	role = strings.ToLower(role)
 	// The hub checks these too, but only after the person would have been asked.
 	if err := cmp.Or(team.CheckMember(name), team.CheckName(s.team), team.CheckRole(team.Name(role))); err != nil {
 		return api.Grant{}, err
@@ -89,7 +93,8 @@ func (a *app) tokenListCommand() *cobra.Command {
 				return err
 			}
 			if len(members) == 0 {
-				return report(a, members, "The hub on this machine has no members: add one with huddle token create NAME.")
+				return report(a, members,
+					"The hub on this machine has no members: add one with huddle token create NAME.")
 			}
 			rows := table{{"MEMBER", "TEAM", "ROLE", "CREATED"}}
 			for _, m := range members {

@@ -32,7 +32,7 @@ type signIn struct {
 
 func (a *app) uiCommand() *cobra.Command {
 	var noOpen, remote bool
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "ui",
 		Short: "Open the live dashboard in a browser",
 		Long: "Print a link to the dashboard, and open it. The link signs one browser in, once, within 5 minutes.\n" +
@@ -43,9 +43,13 @@ func (a *app) uiCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			lines := []string{fmt.Sprintf("Team %s's dashboard. This link works once, within %.0f minutes:", s.team, web.LinkLife.Minutes()), "", link.URL}
+			headline := fmt.Sprintf("Team %s's dashboard. This link works once, within %.0f minutes:",
+				s.team, web.LinkLife.Minutes())
+			lines := []string{headline, "", link.URL}
 			if link.WatchOnly {
-				lines = append(lines, "", "It can only watch, because this is an agent's shell. To answer from the page, run huddle ui in your own terminal.")
+				lines = append(lines, "",
+					"It can only watch, because this is an agent's shell. "+
+						"To answer from the page, run huddle ui in your own terminal.")
 			}
 			if err := report(a, link, strings.Join(lines, "\n")); err != nil || noOpen || a.json {
 				return err
@@ -75,10 +79,10 @@ func (a *app) signIn(ctx context.Context, s session, remote bool) (signIn, error
 	if err != nil {
 		return signIn{}, err
 	}
-	// The person's gates are shut to an agent's shell, and a page must not open them.
+	// An agent may not approve the person's gates, so its link must not let a page do that.
 	request := web.LinkRequest{Team: s.team, WatchOnly: caller.InAgentShell()}
 	link, err := api.DashboardLink.DoFor(ctx, s.hub, joined, request)
-	return signIn{base + link.Path, s.team, link.Expires, request.WatchOnly}, err
+	return signIn{URL: base + link.Path, Team: s.team, Expires: link.Expires, WatchOnly: request.WatchOnly}, err
 }
 
 // remoteURL returns where other machines find a team's hub, and the team if it is a
@@ -90,7 +94,8 @@ func remoteURL(ctx context.Context, home config.Home, s session) (url, joined st
 	}
 	info, err := api.GetInfo.Do(ctx, s.hub, rpc.None{})
 	if err == nil && (!info.Exposed || info.URL == "") {
-		err = fault.New(fault.Invalid, "team %s is on this machine's hub, which has no public URL: leave out --remote", s.team)
+		err = fault.New(fault.Invalid, "team %s is on this machine's hub, which has no public URL: leave out --remote",
+			s.team)
 	}
 	return info.URL, "", err
 }
@@ -98,7 +103,7 @@ func remoteURL(ctx context.Context, home config.Home, s session) (url, joined st
 // showPlaybooks tells the dashboard where to look for playbooks: here, and in the other
 // enrolled repositories, whose teams the page can switch to.
 func showPlaybooks(ctx context.Context, home config.Home, teamName string) error {
-	repositories, _ := enrol.List{Home: home}.Repositories() // as above
+	repositories, _ := enrol.List{Home: home}.Repositories() // it gives those that it could read
 	for _, r := range repositories {
 		dir := filepath.Dir(r.CommonDir)
 		if name, err := caller.At(dir).Team(ctx, home, ""); err == nil {

@@ -19,7 +19,7 @@ func (a *app) verifyCommand() *cobra.Command {
 		r       verify.Request
 		changes verify.Selection
 	)
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "verify --criteria TEXT [PATH...]",
 		Short: "Have a fresh, read-only peer judge files or a diff; exit 0 only on a pass",
 		Long: "Give files or a diff, and criteria, to a peer that has seen nothing of the work and can change\n" +
@@ -46,16 +46,17 @@ func (a *app) verifyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return noUnless(found.Verdict == verify.Pass, report(a, found, findingText(found)))
+			return exitNoUnless(found.Verdict == verify.Pass, report(a, found, findingText(found)))
 		}),
 	}))
 	c.Flags().StringVar(&r.Peer, "peer", "", "the `name` of the peer that judges (default: the default peer)")
 	c.Flags().StringArrayVar(&r.Criteria, "criteria", nil, "`text` that says what must hold; repeat it for more")
 	c.Flags().StringVar(&r.Model, "model", "", "the `model` for the peer to use")
-	c.Flags().StringVar(&changes.Revision, "diff", "", "judge this checkout's changes, new files included, since a `revision`")
+	c.Flags().StringVar(&changes.Revision, "diff", "",
+		"judge this checkout's changes, new files included, since a `revision`")
 	c.Flags().Lookup("diff").NoOptDefVal = "HEAD"
 	c.Flags().BoolVar(&changes.Staged, "staged", false, "judge only the changes that are staged")
-	_ = c.RegisterFlagCompletionFunc("peer", a.completePeer) // the flag is there
+	completeFlag(c, "peer", a.completePeer)
 	return c
 }
 
@@ -74,7 +75,8 @@ func (a *app) material(ctx context.Context, changes verify.Selection, args []str
 	if errors.Is(err, verify.ErrNoSuchPath) && changes.Revision == "HEAD" {
 		err = fmt.Errorf("%w; if %s is a revision, write --diff=%[2]s", err, paths[0])
 	}
-	piped := slices.Contains(args, standardStream) || !isDiff && len(args) == 0 && !a.interactive()
+	nothingNamed := !isDiff && len(args) == 0
+	piped := slices.Contains(args, standardStream) || nothingNamed && !a.interactive()
 	if err != nil || !piped {
 		return m, err
 	}
@@ -92,7 +94,8 @@ func findingText(r verify.Report) string {
 		for _, item := range items {
 			lead := bullet
 			for line := range strings.Lines(item) {
-				lines, lead = append(lines, lead+inert(strings.TrimRight(line, "\r\n"))), strings.Repeat(" ", len(bullet))
+				lines = append(lines, lead+escape(strings.TrimRight(line, "\r\n")))
+				lead = strings.Repeat(" ", len(bullet))
 			}
 		}
 	}
@@ -104,5 +107,6 @@ func findingText(r verify.Report) string {
 	if r.Unreadable != "" {
 		section("The reply", "  ", r.Reply)
 	}
-	return strings.Join(append(lines, "", fmt.Sprintf("%s, %s: %s", r.Task.Peer, r.Task.ID, usageText(r.Task.Usage))), "\n")
+	lines = append(lines, "", fmt.Sprintf("%s, %s: %s", r.Task.Peer, r.Task.ID, usageText(r.Task.Usage)))
+	return strings.Join(lines, "\n")
 }

@@ -39,8 +39,8 @@ type headers struct {
 	Team          string `json:"X-Huddle-Team"`
 }
 
-// welcome prints how to connect to a hub that has just started. It prints no token.
-func (a *app) welcome(opts daemon.Options, info api.Info, teamName string) error {
+// printWelcome prints how to connect to a hub that has just started. It prints no token.
+func (a *app) printWelcome(opts daemon.Options, info api.Info, teamName string) error {
 	base := cmp.Or(info.URL, "https://YOUR-PROXY")
 	binary, err := setup.Binary(opts.Home)
 	if err != nil {
@@ -48,11 +48,16 @@ func (a *app) welcome(opts daemon.Options, info api.Info, teamName string) error
 	}
 	var stdio, http clientConfig
 	stdio.Servers.Huddle = serverEntry{Command: binary, Args: []string{"mcp", "--home", string(opts.Home)}}
-	http.Servers.Huddle = serverEntry{Type: "http", URL: base + "/mcp", Headers: headers{Agent: "alice", Team: teamName}}
-	tokenFile, setup := opts.Home.Path(config.MCPToken), "No token is needed (--no-auth)."
+	http.Servers.Huddle = serverEntry{
+		Type:    "http",
+		URL:     base + "/mcp",
+		Headers: headers{Agent: "alice", Team: teamName},
+	}
+	tokenFile := opts.Home.Path(config.MCPToken)
+	tokenHelp := "No token is needed (--no-auth)."
 	if !opts.NoAuth {
 		http.Servers.Huddle.Headers.Authorization = "Bearer ${" + tokenVariable + "}"
-		setup = "Start the client with this set:\n\n" + exportLine(tokenFile)
+		tokenHelp = "Start the client with this set:\n\n" + exportLine(tokenFile)
 	}
 	if a.json {
 		return printJSON(a.out, struct {
@@ -91,7 +96,7 @@ Or use HTTP, with a name of its own for each agent:
 %s
 
 %s
-`, base, indented(stdio), indented(http), setup)
+`, base, indented(stdio), indented(http), tokenHelp)
 	return err
 }
 

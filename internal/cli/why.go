@@ -16,7 +16,7 @@ import (
 )
 
 func (a *app) whyCommand() *cobra.Command {
-	c := a.teamed(a.printing(&cobra.Command{
+	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "why [ALERT | AGENT]",
 		Short: "Explain an alert, or list the latest",
 		Long: "Explain an alert: what was said, on what evidence, and what the agent then did.\n" +
@@ -41,24 +41,33 @@ func (a *app) whyCommand() *cobra.Command {
 	return c
 }
 
-func (a *app) listAlerts(ctx context.Context, s session, of string, limit int) error {
+func (a *app) listAlerts(ctx context.Context, s session, subject string, limit int) error {
 	if limit < 1 {
 		return fault.New(fault.Invalid, "--limit must be at least 1")
 	}
-	alerts, err := rpc.Alerts.DoFor(ctx, s.hub, s.team, rpc.AlertsQuery{Of: of, Limit: limit})
+	alerts, err := rpc.Alerts.DoFor(ctx, s.hub, s.team, rpc.AlertsQuery{Of: subject, Limit: limit})
 	if err != nil {
 		return err
 	}
-	t, now := table{{"ALERT", "AGE", "KIND", "TO", "WITH", "ABOUT", "OUTCOME"}}, time.Now()
+	t := table{{"ALERT", "AGE", "KIND", "TO", "WITH", "ABOUT", "OUTCOME"}}
+	now := time.Now()
 	for _, al := range alerts {
 		outcome := cmp.Or(string(al.Verdict), string(al.Stage()))
-		t = append(t, []string{fmt.Sprint(al.ID), team.Ago(now, al.Raised), string(al.Kind), string(al.To), names(al.With), al.About, outcome})
+		t = append(t, []string{
+			fmt.Sprint(al.ID),
+			team.Ago(now, al.Raised),
+			string(al.Kind),
+			string(al.To),
+			nameList(al.With),
+			al.About,
+			outcome,
+		})
 	}
 	text := t.text(a.width()) + "\n\nhuddle why ALERT explains one."
-	if len(alerts) == 0 && of == "" {
+	if len(alerts) == 0 && subject == "" {
 		text = "No alert has been raised."
 	} else if len(alerts) == 0 {
-		text = "No recent alert is to or about " + team.Show(of) + ". huddle log --all has the ids of older ones."
+		text = "No recent alert is to or about " + team.Show(subject) + ". huddle log --all has the ids of older ones."
 	}
 	return report(a, struct {
 		Alerts []team.Summary `json:"alerts"`
@@ -66,8 +75,8 @@ func (a *app) listAlerts(ctx context.Context, s session, of string, limit int) e
 }
 
 func explanationText(x team.Explanation) string {
-	lines := []string{fmt.Sprintf("Alert %d: [%s] to %s", x.ID, x.Kind, inert(string(x.To))), ""}
-	add := func(label, text string) { lines = append(lines, fmt.Sprintf("%-10s %s", label, inert(text))) }
+	lines := []string{fmt.Sprintf("Alert %d: [%s] to %s", x.ID, x.Kind, escape(string(x.To))), ""}
+	add := func(label, text string) { lines = append(lines, fmt.Sprintf("%-10s %s", label, escape(text))) }
 	clock := func(at time.Time) string { return at.Local().Format(time.DateTime) }
 	switch {
 	case x.Text == "" && x.Delivered == nil:
@@ -116,7 +125,8 @@ func ruleText(r team.Reason) string {
 		text += fmt.Sprintf(": scored %.2f against a threshold of %.2f", r.Score, r.Threshold)
 	}
 	if r.Strictness > 0 {
-		text += fmt.Sprintf(", raised because the team has been ignoring such alerts (strictness %.2f of 1)", r.Strictness)
+		text += fmt.Sprintf(", raised because the team has been ignoring such alerts (strictness %.2f of 1)",
+			r.Strictness)
 	}
 	return text
 }
