@@ -72,7 +72,8 @@ expect = [{ agent = "ANABEL", kind = "overlap", from = "ana" }, { agent = "ana",
 
 [[scenario]]
 name = "said twice"
-steps = [{ agent = "ben" }, { agent = "ana", message = "one", to = "ben" }, { agent = "ana", message = "two", to = "ben" },
+steps = [{ agent = "ben" }, { agent = "ana", message = "one", to = "ben" },
+  { agent = "ana", message = "two", to = "ben" },
   { agent = "ana", message = "three", to = "person" }]
 expect = [{ agent = "ben", kind = "message" }]
 allow = [{ agent = "person", kind = "message", from = "ana" }]
@@ -95,10 +96,12 @@ expect = [{ agent = "ana", kind = "context" }]
 		},
 		All: eval.Score{Right: 2, False: 2, Missed: 2, Precision: new(0.5), Recall: new(0.5)},
 	}
-	if diff := cmp.Diff(want, report, cmpopts.IgnoreFields(eval.Score{}, "MedianMS", "MaxMS", "Tokens"), cmpopts.IgnoreFields(eval.Report{}, "Scenarios")); diff != "" {
+	if diff := cmp.Diff(want, report, cmpopts.IgnoreFields(eval.Score{}, "MedianMS", "MaxMS", "Tokens"),
+		cmpopts.IgnoreFields(eval.Report{}, "Scenarios")); diff != "" {
 		t.Error(diff)
 	}
-	if all := report.All; all.Tokens == 0 || all.Tokens != report.Kinds[0].Tokens+report.Kinds[2].Tokens || all.MedianMS == nil {
+	if all := report.All; all.Tokens == 0 || all.Tokens != report.Kinds[0].Tokens+report.Kinds[2].Tokens ||
+		all.MedianMS == nil {
 		t.Errorf("all = %+v, of %+v", all, report.Kinds)
 	}
 }
@@ -133,7 +136,8 @@ func TestFaultsInAFileAreNamed(t *testing.T) {
 		}
 	}
 	_, err := run(t, steps(`{agent = "a", take = "t7"}`), eval.Options{})
-	if fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), `scenario "x": step 1: there is no ticket`) {
+	if fault.KindOf(err) != fault.Invalid ||
+		!strings.Contains(err.Error(), `scenario "x": step 1: there is no ticket`) {
 		t.Errorf("a step that the hub refuses gave %v", err)
 	}
 }
@@ -143,12 +147,14 @@ func TestModelsAlertsAndTokensAreCounted(t *testing.T) {
 [[scenario]]
 name = "other words"
 needs_model = true
-steps = [{ agent = "ana", intent = "Write the privacy policy" }, { agent = "ben", intent = "Redactar la política de privacidad" }]
+steps = [{ agent = "ana", intent = "Write the privacy policy" },
+  { agent = "ben", intent = "Redactar la política de privacidad" }]
 expect = [{ agent = "ben", kind = "duplicate", from = "ana" }]
 allow = [{ agent = "ana", kind = "duplicate" }]`
 	for _, mode := range []string{config.Scaffolded, config.Agnostic} {
 		model := modeltest.New(t, modeltest.Step{Text: "nothing yet"},
-			modeltest.Use("alert", `{"to":"ben","kind":"duplicate","with":"ana","text":"She is writing it in English."}`))
+			modeltest.Use("alert",
+				`{"to":"ben","kind":"duplicate","with":"ana","text":"She is writing it in English."}`))
 		var opts eval.Options
 		opts.Config.Model = config.Model{Mode: mode, Provider: "openai", Name: "m-1", URL: model.URL("openai")}
 		r, err := run(t, scenario, opts)

@@ -51,16 +51,16 @@ const (
 
 // A Result is what one scenario gave.
 type Result struct {
-	Name    string  `json:"name"`
-	Outcome Outcome `json:"outcome"`
-	Right   []Heard `json:"right,omitempty"`
-	Allowed []Heard `json:"allowed,omitempty"`
-	False   []Heard `json:"false,omitempty"`
-	Missed  []Want  `json:"missed,omitempty"`
+	Name    string     `json:"name"`
+	Outcome Outcome    `json:"outcome"`
+	Right   []Delivery `json:"right,omitempty"`
+	Allowed []Delivery `json:"allowed,omitempty"`
+	False   []Delivery `json:"false,omitempty"`
+	Missed  []Want     `json:"missed,omitempty"`
 }
 
-// A Heard is an alert that was delivered.
-type Heard struct {
+// A Delivery is an alert that an agent received.
+type Delivery struct {
 	Agent   team.Name      `json:"agent"`
 	Kind    team.AlertKind `json:"kind"`
 	Text    string         `json:"text"`
@@ -68,24 +68,29 @@ type Heard struct {
 	Tokens  int            `json:"tokens"`   // an estimate
 }
 
-func (w Want) matches(h Heard) bool {
-	apart := func(r rune) bool {
+func (w Want) matches(h Delivery) bool {
+	isSeparator := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.@/", r)
 	}
 	names := func(word string) bool { return same(team.Name(strings.TrimSuffix(word, ".")), w.From) }
-	return same(w.Agent, h.Agent) && w.Kind == h.Kind && (w.From == "" || slices.ContainsFunc(strings.FieldsFunc(h.Text, apart), names))
+	if !same(w.Agent, h.Agent) || w.Kind != h.Kind {
+		return false
+	}
+	return w.From == "" || slices.ContainsFunc(strings.FieldsFunc(h.Text, isSeparator), names)
 }
 
-// judge lets each expectation account for one alert, so that a repeat is false.
-func judge(s Scenario, heard []Heard, withModel bool) Result {
+// evaluate compares the alerts with those expected. Each expectation accounts for one alert, so
+// a repeat is a false alarm.
+func evaluate(s Scenario, delivered []Delivery, withModel bool) Result {
 	r := Result{Name: s.Name, Outcome: Failed, Missed: slices.Clone(s.Expect)}
-	// Those that name someone choose first, since fewer alerts will do for them.
+	// Expectations that name a sender are matched first, since fewer alerts can satisfy them.
 	slices.SortStableFunc(r.Missed, func(v, w Want) int { return min(len(w.From), 1) - min(len(v.From), 1) })
-	for _, h := range heard {
+	for _, h := range delivered {
 		matches := func(w Want) bool { return w.matches(h) }
 		switch i := slices.IndexFunc(r.Missed, matches); {
 		case i >= 0:
-			r.Right, r.Missed = append(r.Right, h), slices.Delete(r.Missed, i, i+1)
+			r.Right = append(r.Right, h)
+			r.Missed = slices.Delete(r.Missed, i, i+1)
 		case slices.ContainsFunc(s.Allow, matches):
 			r.Allowed = append(r.Allowed, h)
 		default:
@@ -112,7 +117,8 @@ func (r *Report) sum() {
 			r.NeedsModel++
 		}
 	}
-	r.Kinds, r.All = []Score{}, r.score("")
+	r.Kinds = []Score{}
+	r.All = r.score("")
 	for _, kind := range kinds() {
 		if s := r.score(kind); s.Missed+s.Tokens > 0 {
 			r.Kinds = append(r.Kinds, s)
@@ -126,10 +132,11 @@ func (r *Report) score(kind team.AlertKind) Score {
 		s      = Score{Kind: kind}
 		delays []float64
 	)
-	count := func(heard []Heard) (own []Heard) {
-		for _, h := range heard {
+	count := func(delivered []Delivery) (own []Delivery) {
+		for _, h := range delivered {
 			if kind == "" || h.Kind == kind {
-				own, s.Tokens = append(own, h), s.Tokens+h.Tokens
+				own = append(own, h)
+				s.Tokens = s.Tokens + h.Tokens
 			}
 		}
 		return own
@@ -146,15 +153,18 @@ func (r *Report) score(kind team.AlertKind) Score {
 			}
 		}
 	}
-	if s.Right = len(delays); s.Right > 0 {
+	s.Right = len(delays)
+	if s.Right > 0 {
 		slices.Sort(delays)
-		s.MedianMS, s.MaxMS = new(delays[s.Right/2]), new(delays[s.Right-1])
+		s.MedianMS = new(delays[s.Right/2])
+		s.MaxMS = new(delays[s.Right-1])
 	}
-	s.Precision, s.Recall = share(s.Right, s.False), share(s.Right, s.Missed)
+	s.Precision = ratio(s.Right, s.False)
+	s.Recall = ratio(s.Right, s.Missed)
 	return s
 }
 
-func share(good, bad int) *float64 {
+func ratio(good, bad int) *float64 {
 	if good+bad == 0 {
 		return nil
 	}

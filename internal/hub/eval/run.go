@@ -57,9 +57,9 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 
 	var report Report
 	for i, s := range scenarios {
-		p := play{hub: h, model: model, team: "scenario-" + strconv.Itoa(i+1)}
+		p := runner{hub: h, model: model, team: "scenario-" + strconv.Itoa(i+1)}
 		for n, step := range s.Steps {
-			if err := p.take(ctx, step); err != nil {
+			if err := p.runStep(ctx, step); err != nil {
 				return Report{}, fmt.Errorf("scenario %q: step %d: %w", s.Name, n+1, err)
 			}
 		}
@@ -68,10 +68,13 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 			return Report{}, err
 		}
 		if m := status.Model; m != nil {
-			report.Model, report.Mode, report.Spend = m.Name, m.Mode, report.Spend.Plus(m.Day)
+			report.Model = m.Name
+			report.Mode = m.Mode
+			report.Spend = report.Spend.Plus(m.Day)
 		}
-		result := judge(s, p.heard, model != nil)
-		if report.Scenarios = append(report.Scenarios, result); opts.Progress != nil {
+		result := evaluate(s, p.delivered, model != nil)
+		report.Scenarios = append(report.Scenarios, result)
+		if opts.Progress != nil {
 			opts.Progress(result)
 		}
 	}
@@ -79,20 +82,20 @@ func Run(ctx context.Context, scenarios []Scenario, opts Options) (_ Report, err
 	return report, nil
 }
 
-// A play is one scenario under way.
-type play struct {
+// A runner plays one scenario.
+type runner struct {
 	hub   *hub.Hub
 	model *intermediary.Intermediary // nil on rules alone
 	team  string
 
-	present []team.Name
-	began   time.Time // of the latest step
-	logged  team.Seq  // how far the person has read
-	heard   []Heard
+	present   []team.Name
+	began     time.Time // of the latest step
+	logged    team.Seq  // how far the person has read
+	delivered []Delivery
 }
 
-// take makes a step's call. Everyone then collects the rules' alerts, and later the model's.
-func (p *play) take(ctx context.Context, step Step) error {
+// runStep makes a step's call. Everyone then collects the rules' alerts, and later the model's.
+func (p *runner) runStep(ctx context.Context, step Step) error {
 	call, err := step.call()
 	if err != nil {
 		return err
@@ -118,7 +121,7 @@ func (p *play) take(ctx context.Context, step Step) error {
 	return p.collect(ctx)
 }
 
-func (p *play) collect(ctx context.Context) error {
+func (p *runner) collect(ctx context.Context) error {
 	for _, name := range p.present {
 		if err := p.call(ctx, team.Call{Who: team.Who{Name: name}}); err != nil {
 			return err
@@ -128,7 +131,7 @@ func (p *play) collect(ctx context.Context) error {
 }
 
 // call makes a call, and more until no alert waits.
-func (p *play) call(ctx context.Context, c team.Call) error {
+func (p *runner) call(ctx context.Context, c team.Call) error {
 	for {
 		reply, err := p.hub.Call(ctx, p.team, c)
 		if err != nil || len(reply.Alerts) == 0 {
@@ -136,7 +139,7 @@ func (p *play) call(ctx context.Context, c team.Call) error {
 		}
 		for _, text := range reply.Alerts {
 			kind, _, _ := strings.Cut(strings.TrimPrefix(text, "["), "]")
-			p.hear(reply.Agent, team.AlertKind(kind), text)
+			p.record(reply.Agent, team.AlertKind(kind), text)
 		}
 		if err := p.hub.Settle(ctx, p.team, reply.Receipt, true); err != nil || reply.Waiting == 0 {
 			return err
@@ -146,22 +149,24 @@ func (p *play) call(ctx context.Context, c team.Call) error {
 }
 
 // readLog finds what has come for the person, who has no queue of alerts.
-func (p *play) readLog(ctx context.Context) error {
+func (p *runner) readLog(ctx context.Context) error {
 	return p.hub.Log(ctx, p.team, hub.LogQuery{All: true, After: p.logged}, func(events []team.Event) error {
 		for _, e := range events {
 			kind := team.TicketAlert
-			if p.logged = e.Seq; e.Kind == team.Sent {
+			p.logged = e.Seq
+			if e.Kind == team.Sent {
 				kind = team.MessageAlert
 			}
 			if e.ForPerson() {
-				p.hear(team.Person, kind, e.Author()+" "+e.Describe())
+				p.record(team.Person, kind, e.Author()+" "+e.Describe())
 			}
 		}
 		return nil
 	})
 }
 
-func (p *play) hear(agent team.Name, kind team.AlertKind, text string) {
+func (p *runner) record(agent team.Name, kind team.AlertKind, text string) {
 	delay := float64(time.Since(p.began).Microseconds()) / 1000
-	p.heard = append(p.heard, Heard{Agent: agent, Kind: kind, Text: text, DelayMS: delay, Tokens: team.Tokens(text)})
+	p.delivered = append(p.delivered,
+		Delivery{Agent: agent, Kind: kind, Text: text, DelayMS: delay, Tokens: team.Tokens(text)})
 }

@@ -96,11 +96,12 @@ func readFile(path string, open func(string) (fs.File, error)) ([]Scenario, erro
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := unknown.Errors[0].Key()
-		return nil, fmt.Errorf("%s:%d: there is no key %q here: huddle eval --help lists them", path, line, key[len(key)-1])
+		return nil, fmt.Errorf("%s:%d: there is no key %q here: huddle eval --help lists them", path, line,
+			key[len(key)-1])
 	}
 	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := bad.Position()
-		return nil, fmt.Errorf("%s:%d: %s", path, line, plainly(bad))
+		return nil, fmt.Errorf("%s:%d: %s", path, line, describeDecodeError(bad))
 	}
 	if err == nil && len(file.Scenarios) == 0 {
 		err = errors.New("there is no [[scenario]] in it")
@@ -111,8 +112,8 @@ func readFile(path string, open func(string) (fs.File, error)) ([]Scenario, erro
 	return file.Scenarios, nil
 }
 
-// plainly says what a value should have been without naming Go's types.
-func plainly(err *toml.DecodeError) string {
+// describeDecodeError says what a value should have been without naming Go's types.
+func describeDecodeError(err *toml.DecodeError) string {
 	_, field, _ := strings.Cut(err.Error(), " into struct field ")
 	_, goType, typed := strings.Cut(field, " of type ")
 	switch {
@@ -135,15 +136,15 @@ func (s Scenario) check() error {
 	case s.Expect == nil:
 		return errors.New("say what it should give: expect = [] for silence")
 	}
-	cast := []team.Name{team.Person}
+	agents := []team.Name{team.Person}
 	for i, step := range s.Steps {
 		if _, err := step.call(); err != nil {
 			return fmt.Errorf("step %d: %w", i+1, err)
 		}
-		cast = append(cast, step.Agent)
+		agents = append(agents, step.Agent)
 	}
 	for _, w := range slices.Concat(s.Expect, s.Allow) {
-		if err := w.check(cast); err != nil {
+		if err := w.check(agents); err != nil {
 			return err
 		}
 	}
@@ -152,12 +153,15 @@ func (s Scenario) check() error {
 
 // kinds returns the kinds of alert that need no checkout.
 func kinds() []team.AlertKind {
-	return []team.AlertKind{team.Overlap, team.Duplicate, team.Context, team.TicketAlert, team.MessageAlert, team.Directive}
+	return []team.AlertKind{
+		team.Overlap, team.Duplicate, team.Context, team.TicketAlert, team.MessageAlert,
+		team.Directive,
+	}
 }
 
-func (w Want) check(cast []team.Name) error {
+func (w Want) check(agents []team.Name) error {
 	acts := func(name team.Name) bool {
-		return slices.ContainsFunc(cast, func(n team.Name) bool { return same(n, name) })
+		return slices.ContainsFunc(agents, func(n team.Name) bool { return same(n, name) })
 	}
 	switch {
 	case !slices.Contains(kinds(), w.Kind):

@@ -39,6 +39,7 @@ func (s Step) call() (team.Call, error) {
 	touch := func(action string, name target.Target) team.Call {
 		return team.Call{Touches: []team.Touch{{Action: action, Target: name}}}
 	}
+	ticket := &team.TicketRequest{Action: team.OpenTicket, Text: s.Ticket, To: s.To, Urgent: s.Urgent}
 	var (
 		call  team.Call
 		given []string
@@ -55,14 +56,18 @@ func (s Step) call() (team.Call, error) {
 		{"edit", s.Edit != "", touch("edit", s.Edit)},
 		{"note", s.Note != "", team.Call{Note: &team.Note{Text: s.Note, About: s.About}}},
 		{"message", s.Message != "", team.Call{Message: &team.Message{To: s.To, Text: s.Message}}},
-		{"directive", s.Directive != "", team.Call{Message: &team.Message{To: s.To, Text: s.Directive, Directive: true}}},
-		{"ticket", s.Ticket != "", team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, Text: s.Ticket, To: s.To, Urgent: s.Urgent}}},
+		{
+			"directive", s.Directive != "",
+			team.Call{Message: &team.Message{To: s.To, Text: s.Directive, Directive: true}},
+		},
+		{"ticket", s.Ticket != "", team.Call{Ticket: ticket}},
 		{"take", s.Take != "", team.Call{Ticket: &team.TicketRequest{Action: team.TakeTicket, ID: s.Take}}},
 		{"close", s.Close != "", team.Call{Ticket: &team.TicketRequest{Action: team.CloseTicket, ID: s.Close}}},
 		{"leave", s.Leave, team.Call{Then: team.Gone}},
 	} {
 		if action.given {
-			call, given = action.call, append(given, action.key)
+			call = action.call
+			given = append(given, action.key)
 		}
 	}
 	if len(given) > 1 {

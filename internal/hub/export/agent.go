@@ -56,7 +56,11 @@ func (x *Exporter) observe(e team.Event) {
 	switch e.Kind {
 	case team.Joined:
 		was, is := a.profile, e.Profile
-		a.gone, a.profile = false, team.Profile{Client: cmp.Or(is.Client, was.Client), Role: cmp.Or(is.Role, was.Role), Branch: cmp.Or(is.Branch, was.Branch)}
+		a.gone = false
+		a.profile = team.Profile{
+			Client: cmp.Or(is.Client, was.Client), Role: cmp.Or(is.Role, was.Role),
+			Branch: cmp.Or(is.Branch, was.Branch),
+		}
 	case team.Became:
 		a.gone, a.intent = true, team.Event{} // the log shows no other change of state
 	case team.Intended:

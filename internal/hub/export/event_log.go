@@ -11,16 +11,16 @@ import (
 	"huddle/internal/team"
 )
 
-// A diary writes events/DATE.md, by the day in UTC. It removes only the lines of what
+// An eventLog writes events/DATE.md, by the day in UTC. It removes only the lines of what
 // is forgotten, so a day stays whole after the hub has pruned it.
-type diary struct {
+type eventLog struct {
 	day     string
 	last    entry // the latest that the day's file had when it was opened
 	pending []byte
 }
 
-// An entry is the place of a line in a day. Its time is there for a team that
-// was forgotten, whose numbers start again.
+// An entry identifies a line in a day's file. It has the time as well as the number,
+// since a team that has been forgotten numbers its events from 1 again.
 type entry struct {
 	clock string
 	seq   team.Seq
@@ -30,10 +30,10 @@ const entryFormat = "- %s #%d "
 
 func dayFile(day string) string { return "events/" + day + ".md" }
 
-func (d *diary) file() string { return dayFile(d.day) }
+func (d *eventLog) file() string { return dayFile(d.day) }
 
 // remove deletes the lines of some events that were made at one time.
-func (d *diary) remove(f *folder, at time.Time, seqs []team.Seq) error {
+func (d *eventLog) remove(f *folder, at time.Time, seqs []team.Seq) error {
 	if err := d.flush(f); err != nil {
 		return err
 	}
@@ -56,9 +56,9 @@ func (d *diary) remove(f *folder, at time.Time, seqs []team.Seq) error {
 	return f.put(name, os.O_TRUNC, kept.String())
 }
 
-func (d *diary) add(f *folder, e team.Event) error {
+func (d *eventLog) add(f *folder, e team.Event) error {
 	if day := e.At.UTC().Format(time.DateOnly); day != d.day {
-		if err := d.turnTo(f, day); err != nil {
+		if err := d.openDay(f, day); err != nil {
 			return err
 		}
 	}
@@ -68,12 +68,13 @@ func (d *diary) add(f *folder, e team.Event) error {
 	return nil
 }
 
-// turnTo finishes the present day, and finds where another's file ends.
-func (d *diary) turnTo(f *folder, day string) error {
+// openDay finishes the present day, and finds where another's file ends.
+func (d *eventLog) openDay(f *folder, day string) error {
 	if err := d.flush(f); err != nil {
 		return err
 	}
-	d.day, d.last = day, entry{}
+	d.day = day
+	d.last = entry{}
 	old, err := f.read(d.file())
 	if err != nil {
 		return err
@@ -87,7 +88,8 @@ func (d *diary) turnTo(f *folder, day string) error {
 		if _, err := fmt.Sscanf(rest[at+1:], entryFormat, &d.last.clock, &d.last.seq); err == nil {
 			break
 		}
-		d.last, rest = entry{}, rest[:at]
+		d.last = entry{}
+		rest = rest[:at]
 	}
 	if len(whole) < len(old) {
 		return f.put(d.file(), os.O_TRUNC, string(whole))
@@ -95,7 +97,7 @@ func (d *diary) turnTo(f *folder, day string) error {
 	return nil
 }
 
-func (d *diary) flush(f *folder) error {
+func (d *eventLog) flush(f *folder) error {
 	if len(d.pending) == 0 {
 		return nil
 	}
@@ -104,7 +106,7 @@ func (d *diary) flush(f *folder) error {
 	return f.put(d.file(), os.O_APPEND, text)
 }
 
-// line words an event. The text of a note or ticket stands in its own file alone,
+// line describes an event. The text of a note or ticket stands in its own file alone,
 // so that forgetting it leaves no copy.
 func line(e team.Event) string {
 	ticket := link(e.ID, ticketFile(e.ID))
@@ -121,7 +123,8 @@ func line(e team.Event) string {
 		return "closed " + ticket
 	case team.Raised: // the model's words may repeat a note, or a prompt
 		al := *e.Alert
-		al.Text, e.Alert = "", &al
+		al.Text = ""
+		e.Alert = &al
 		return inline(e.Describe())
 	default:
 		return inline(e.Describe())

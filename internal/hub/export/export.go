@@ -44,7 +44,7 @@ type progress struct {
 	notes    map[int]bool           // by number
 	tickets  map[string]team.Ticket // by id
 	agents   map[string]*agent      // by file
-	diary    diary
+	eventLog eventLog
 }
 
 // New returns an Exporter that has read nothing yet.
@@ -60,17 +60,19 @@ func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
 		}
 	}()
 	if x.agents == nil {
-		x.notes, x.tickets, x.agents = make(map[int]bool), make(map[string]team.Ticket), make(map[string]*agent)
+		x.notes = make(map[int]bool)
+		x.tickets = make(map[string]team.Ticket)
+		x.agents = make(map[string]*agent)
 	}
 	ticketsChanged := false
 	err = rpc.Log.DoFor(ctx, x.hub, x.opts.Team, hub.LogQuery{All: true, After: x.seq}, func(page []team.Event) error {
 		for _, e := range page {
 			ticketsChanged = ticketsChanged || aboutTicket(e) || e.Kind == team.Forgot
-			if err := x.take(f, e); err != nil {
+			if err := x.exportEvent(f, e); err != nil {
 				return err
 			}
 		}
-		return x.diary.flush(f)
+		return x.eventLog.flush(f)
 	})
 	if err == nil && ticketsChanged {
 		err = x.writeTickets(ctx, f)
@@ -78,13 +80,19 @@ func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
 	if err == nil {
 		err = x.writeAgents(f)
 	}
-	return Summary{len(x.agents), x.events, len(x.notes), len(x.tickets), len(f.written)}, err
+	return Summary{
+		Agents:  len(x.agents),
+		Events:  x.events,
+		Notes:   len(x.notes),
+		Tickets: len(x.tickets),
+		Written: len(f.written),
+	}, err
 }
 
-// take exports one event.
-func (x *Exporter) take(f *folder, e team.Event) error {
+// exportEvent exports one event.
+func (x *Exporter) exportEvent(f *folder, e team.Event) error {
 	x.seq = e.Seq
-	if e.Reading { // reads would drown the rest
+	if e.Reading { // there are so many reads that they would hide the other events
 		return nil
 	}
 	if e.Prompted && !x.opts.Prompts {
@@ -95,5 +103,5 @@ func (x *Exporter) take(f *folder, e team.Event) error {
 	if err := x.keepNote(f, e); err != nil {
 		return err
 	}
-	return x.diary.add(f, e)
+	return x.eventLog.add(f, e)
 }

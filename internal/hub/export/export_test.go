@@ -81,14 +81,16 @@ func TestExportHoldsTheTeam(t *testing.T) {
 	h.Do("bo", hubtest.Ticket(team.OpenTicket, "", "Who owns the fonts?"))
 	h.Do("Ada", hubtest.Ticket(team.CloseTicket, "t1", "Design does."))
 
-	if sum := run(t, h, dir); sum.Agents != 2 || sum.Notes != 1 || sum.Tickets != 1 || sum.Written != len(files(t, dir)) {
+	if sum := run(t, h, dir); sum.Agents != 2 || sum.Notes != 1 || sum.Tickets != 1 ||
+		sum.Written != len(files(t, dir)) {
 		t.Errorf("summary = %+v", sum)
 	}
 	all := files(t, dir)
 	wantIn(t, all["agents/ada.md"], "# Ada\n", "- Last changed: billing/tax_rates.py\n", "\nSplit the billing module\n")
 	wantIn(t, all["notes/n1.md"], "[bo](../agents/bo.md)", "- About: prices.py\n", "\nPrices are kept in cents.\n")
 	wantIn(t, all["tickets/t1.md"], "- Status: closed\n", "\nWho owns the fonts?\n", "## Outcome", "\nDesign does.\n")
-	wantIn(t, joined(t, dir, "events/"), "Ada edit billing/tax_rates.py\n", "bo noted [n1](../notes/n1.md)\n", "Ada closed [t1](../tickets/t1.md)\n")
+	wantIn(t, joined(t, dir, "events/"), "Ada edit billing/tax_rates.py\n", "bo noted [n1](../notes/n1.md)\n",
+		"Ada closed [t1](../tickets/t1.md)\n")
 	if sum := run(t, h, dir); sum.Written != 0 {
 		t.Errorf("a second export changed %d files", sum.Written)
 	}
@@ -193,7 +195,8 @@ func TestManyRunsGiveWhatOneDoes(t *testing.T) {
 	for i := range 120 {
 		agent, text := team.Name(fmt.Sprint("agent-", random.IntN(4))), fmt.Sprint("subject ", i)
 		calls := []team.Call{
-			hubtest.Note(text), hubtest.Edit(target.Target(fmt.Sprint("f", random.IntN(9)))), hubtest.Message(team.Person, text),
+			hubtest.Note(text), hubtest.Edit(target.Target(fmt.Sprint("f", random.IntN(9)))),
+			hubtest.Message(team.Person, text),
 			{Intent: &team.Intent{Text: text}},
 			{Intent: &team.Intent{}},
 			{Then: team.Gone},
@@ -228,12 +231,17 @@ func TestMirrorFollowsEveryTeam(t *testing.T) {
 	go func() { defer close(done); m.Run(ctx, h) }()
 
 	h.Do("ada", hubtest.Note("The pelican comes first."))
-	testbed.Eventually(t, "the note is exported", func() bool { return strings.Contains(joined(t, dir, "notes/"), "pelican") })
+	testbed.Eventually(t, "the note is exported", func() bool {
+		return strings.Contains(joined(t, dir, "notes/"), "pelican")
+	})
 	check(t, h.ForgetTeam(ctx, team.Default))
 	h.Do("ada", hubtest.Note("The heron starts again."))
-	_, err := h.Call(ctx, "shop/web", team.Call{Who: team.Who{Name: "bo"}, Note: &team.Note{Text: "The stork is elsewhere."}})
+	_, err := h.Call(ctx, "shop/web",
+		team.Call{Who: team.Who{Name: "bo"}, Note: &team.Note{Text: "The stork is elsewhere."}})
 	check(t, err)
-	testbed.Eventually(t, "the other team is exported", func() bool { return joined(t, dir, "teams/shop%2Fweb/agents/") != "" })
+	testbed.Eventually(t, "the other team is exported", func() bool {
+		return joined(t, dir, "teams/shop%2Fweb/agents/") != ""
+	})
 	stop()
 	<-done
 	wantIn(t, files(t, dir)["notes/n1.md"], "heron")

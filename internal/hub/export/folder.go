@@ -57,7 +57,9 @@ func (f *folder) read(name string) ([]byte, error) {
 	data = bytes.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), []byte("\r\n"), []byte("\n"))
 	// A crash may have cut the mark itself short.
 	if mark := []byte(f.mark()); err == nil && !bytes.HasPrefix(data, mark) && !bytes.HasPrefix(mark, data) {
-		err = fault.New(fault.Invalid, "%s is not from an export of the team %s, so it was left alone: export to another folder", filepath.Join(f.path, name), f.team)
+		err = fault.New(fault.Invalid,
+			"%s is not from an export of the team %s, so it was left alone: export to another folder",
+			filepath.Join(f.path, name), f.team)
 	}
 	return data, err
 }

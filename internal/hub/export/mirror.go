@@ -28,7 +28,10 @@ type Mirror struct {
 // NewMirror returns a Mirror that writes the default team to dir, and each other
 // to dir/teams/NAME. If dir is "", it does nothing.
 func NewMirror(dir string, prompts bool, log *slog.Logger) *Mirror {
-	return &Mirror{dir: dir, prompts: prompts, log: log, last: make(map[string]team.Seq), changed: make(map[string]bool), wake: make(chan struct{}, 1)}
+	return &Mirror{
+		dir: dir, prompts: prompts, log: log, last: make(map[string]team.Seq),
+		changed: make(map[string]bool), wake: make(chan struct{}, 1),
+	}
 }
 
 // Observe is told of each commit. It never blocks.
@@ -48,8 +51,8 @@ func (m *Mirror) retry(teamName string) {
 	m.noteLocked(teamName, false)
 }
 
-func (m *Mirror) noteLocked(teamName string, afresh bool) {
-	m.changed[teamName] = m.changed[teamName] || afresh
+func (m *Mirror) noteLocked(teamName string, restart bool) {
+	m.changed[teamName] = m.changed[teamName] || restart
 	sleep.Wake(m.wake)
 }
 
@@ -65,8 +68,8 @@ func (m *Mirror) Run(ctx context.Context, h rpc.Conn) {
 		}
 		sleep.For(ctx, pause)       // more changes gather
 		stopping = ctx.Err() != nil // what changes during this round needs one more
-		for name, afresh := range m.take() {
-			if afresh || exporters[name] == nil {
+		for name, restart := range m.takeChanged() {
+			if restart || exporters[name] == nil {
 				exporters[name] = New(h, Options{Team: name, Dir: m.dirOf(name), Prompts: m.prompts})
 			}
 			if time.Since(failed[name]) < pauseAfterFailure {
@@ -80,7 +83,7 @@ func (m *Mirror) Run(ctx context.Context, h rpc.Conn) {
 	}
 }
 
-func (m *Mirror) take() map[string]bool {
+func (m *Mirror) takeChanged() map[string]bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	changed := m.changed

@@ -10,7 +10,7 @@ import (
 	"huddle/internal/team/target"
 )
 
-// A page is one markdown file, on which others' words stay text.
+// A page builds one markdown file, and escapes what agents and people wrote.
 type page struct{ strings.Builder }
 
 func newPage(title string) *page {
@@ -65,7 +65,9 @@ func inline[S ~string](s S) string {
 	inWord := func(i int) bool { return unicode.IsLetter(runes[i]) || unicode.IsDigit(runes[i]) }
 	for i := 1; i < len(runes)-1; i++ {
 		r := runes[i]
-		if strings.ContainsRune("\\`*<&~$", r) || r == '_' && (!inWord(i-1) || !inWord(i+1)) || r == '(' && runes[i-1] == ']' {
+		emphasis := r == '_' && (!inWord(i-1) || !inWord(i+1))
+		linkTarget := r == '(' && runes[i-1] == ']'
+		if emphasis || linkTarget || strings.ContainsRune("\\`*<&~$", r) {
 			b.WriteByte('\\')
 		}
 		b.WriteRune(r)

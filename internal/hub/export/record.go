@@ -25,7 +25,7 @@ func (x *Exporter) forget(f *folder, e team.Event) error {
 		delete(x.tickets, e.ID)
 		return f.remove(ticketFile(e.ID))
 	case e.Made != nil:
-		return x.diary.remove(f, *e.Made, e.Seqs)
+		return x.eventLog.remove(f, *e.Made, e.Seqs)
 	}
 	return nil
 }

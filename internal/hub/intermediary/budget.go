@@ -32,7 +32,9 @@ func (b *budget) record(teamName string, spent int, now time.Time) {
 func (b *budget) recordLocked(teamName string, spent int, now time.Time) {
 	switch hour := now.Truncate(time.Hour); {
 	case hour.After(b.hour):
-		b.hour, b.spent, b.total = hour, make(map[string]int), 0
+		b.hour = hour
+		b.spent = make(map[string]int)
+		b.total = 0
 	case hour.Before(b.hour): // the call began in an hour that is over
 		return
 	}
@@ -40,8 +42,8 @@ func (b *budget) recordLocked(teamName string, spent int, now time.Time) {
 	b.spent[teamName] = spent
 }
 
-// reserve sets aside, until the next record, the tokens of a call for a team that
-// has spent so many. It returns how many the reply may have, up to output.
+// reserve sets aside the tokens for a call, until the team's next record. Spent is what the
+// team has used this hour. It returns how many tokens the reply may have, up to output.
 func (b *budget) reserve(teamName string, spent, input, output int, now time.Time) (int, error) {
 	const usefulOutput = 512
 	b.mu.Lock()
@@ -49,9 +51,11 @@ func (b *budget) reserve(teamName string, spent, input, output int, now time.Tim
 	b.recordLocked(teamName, spent, now)
 	switch needed := input + min(output, usefulOutput); {
 	case spent+needed > b.team:
-		return 0, fault.New(fault.Limit, "the team's budget of %d tokens for this hour is spent: raise tokens_per_hour for more", b.team)
+		return 0, fault.New(fault.Limit,
+			"the team's budget of %d tokens for this hour is spent: raise tokens_per_hour for more", b.team)
 	case b.total+needed > b.hub:
-		return 0, fault.New(fault.Limit, "the hub's budget of %d tokens for this hour is spent: raise hub_tokens_per_hour for more", b.hub)
+		return 0, fault.New(fault.Limit,
+			"the hub's budget of %d tokens for this hour is spent: raise hub_tokens_per_hour for more", b.hub)
 	}
 	output = min(output, b.team-spent-input, b.hub-b.total-input)
 	b.recordLocked(teamName, spent+input+output, now)

@@ -51,12 +51,16 @@ func dot(a, b []float32) (sum float32) {
 	return sum
 }
 
-// nearInMeaning returns a section for the dossier: what is nearest to each new
+// similarPassages returns a section for the model's input: what is nearest to each new
 // intent and note, whether or not they share a word. Models' scales differ too much
 // for a threshold to decide anything, so the nearest few are left to the model.
 // Without embeddings, the batch goes on as it is.
-func (c *cycle) nearInMeaning(ctx context.Context) string {
-	const eachFresh, shown, unrelated = 2, 8, 0.3
+func (c *round) similarPassages(ctx context.Context) string {
+	const (
+		eachFresh = 2   // the most pairs for one new passage
+		shown     = 8   // the most pairs in all
+		unrelated = 0.3 // the cosine below which a pair is never shown
+	)
 	if !c.client.Embeds() || len(c.reading.Known) < 2 {
 		return ""
 	}
@@ -65,10 +69,10 @@ func (c *cycle) nearInMeaning(ctx context.Context) string {
 	}
 	type pair struct {
 		fresh, known team.Passage
-		likeness     float32
+		similarity   float32
 	}
 	nearest := func(pairs []pair, n int) []pair {
-		slices.SortStableFunc(pairs, func(p, q pair) int { return cmp.Compare(q.likeness, p.likeness) })
+		slices.SortStableFunc(pairs, func(p, q pair) int { return cmp.Compare(q.similarity, p.similarity) })
 		return pairs[:min(len(pairs), n)]
 	}
 	var all []pair
@@ -76,8 +80,12 @@ func (c *cycle) nearInMeaning(ctx context.Context) string {
 		var own []pair
 		vector := c.vectors.of(fresh.Text)
 		for _, known := range c.reading.Known {
-			if likeness := dot(vector, c.vectors.of(known.Text)); likeness > unrelated && known.Agent != fresh.Agent && !slices.Contains(c.reading.Fresh[:i], known) {
-				own = append(own, pair{fresh, known, likeness})
+			similarity := dot(vector, c.vectors.of(known.Text))
+			if similarity <= unrelated || known.Agent == fresh.Agent {
+				continue
+			}
+			if alreadyPaired := slices.Contains(c.reading.Fresh[:i], known); !alreadyPaired {
+				own = append(own, pair{fresh: fresh, known: known, similarity: similarity})
 			}
 		}
 		all = append(all, nearest(own, eachFresh)...)
@@ -95,7 +103,7 @@ func (c *cycle) nearInMeaning(ctx context.Context) string {
 
 // embed gets as many of the missing vectors as one call may ask for. The rest
 // come with later batches.
-func (c *cycle) embed(ctx context.Context, passages []team.Passage) error {
+func (c *round) embed(ctx context.Context, passages []team.Passage) error {
 	const maxBytes = 24_000 // so that the budget has room left for the batch
 	var (
 		texts   []string
@@ -103,8 +111,10 @@ func (c *cycle) embed(ctx context.Context, passages []team.Passage) error {
 		failure error
 	)
 	for _, p := range passages {
-		if len(texts) < model.MaxEmbedded && size < maxBytes && c.vectors.of(p.Text) == nil && !slices.Contains(texts, p.Text) {
-			texts, size = append(texts, p.Text), size+len(p.Text)
+		hasRoom := len(texts) < model.MaxEmbedded && size < maxBytes
+		if hasRoom && c.vectors.of(p.Text) == nil && !slices.Contains(texts, p.Text) {
+			texts = append(texts, p.Text)
+			size = size + len(p.Text)
 		}
 	}
 	if len(texts) == 0 {
@@ -114,7 +124,8 @@ func (c *cycle) embed(ctx context.Context, passages []team.Passage) error {
 		ctx, cancel := context.WithTimeout(ctx, team.MaxWithholding/3) // the batch can do without them
 		defer cancel()
 		found, tokens, err := c.client.Embed(ctx, texts)
-		if failure = err; err != nil {
+		failure = err
+		if err != nil {
 			return chargeForFailure(ctx, team.Spend{Calls: 1, Embedded: model.Tokens(size)})
 		}
 		for i, vector := range found {

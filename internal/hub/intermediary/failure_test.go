@@ -26,21 +26,38 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 		why    string
 		again  bool // the model is asked about the batch again
 	}{
-		"time-out":     {[]modeltest.Step{{Hold: stall}}, "no answer came in time", true},
-		"429":          {[]modeltest.Step{{Status: 429, Text: "slow down"}}, "HTTP 429: slow down", true},
-		"503":          {[]modeltest.Step{{Status: 503, Text: "busy"}}, "HTTP 503: busy", true},
-		"400":          {[]modeltest.Step{{Status: 400, Text: "too long"}}, "HTTP 400: too long", false},
-		"refusal":      {[]modeltest.Step{{Refused: true}}, "refused the batch", false},
-		"truncated":    {[]modeltest.Step{truncated, truncated}, "truncated again", false},
-		"malformed":    {[]modeltest.Step{modeltest.Use("alert", `{"to":`)}, "did not correct a malformed tool call", false},
+		"time-out":  {[]modeltest.Step{{Hold: stall}}, "no answer came in time", true},
+		"429":       {[]modeltest.Step{{Status: 429, Text: "slow down"}}, "HTTP 429: slow down", true},
+		"503":       {[]modeltest.Step{{Status: 503, Text: "busy"}}, "HTTP 503: busy", true},
+		"400":       {[]modeltest.Step{{Status: 400, Text: "too long"}}, "HTTP 400: too long", false},
+		"refusal":   {[]modeltest.Step{{Refused: true}}, "refused the batch", false},
+		"truncated": {[]modeltest.Step{truncated, truncated}, "truncated again", false},
+		"malformed": {
+			[]modeltest.Step{modeltest.Use("alert", `{"to":`)},
+			"did not correct a malformed tool call",
+			false,
+		},
 		"unknown tool": {[]modeltest.Step{modeltest.Use("directive", `{}`)}, "there is no tool directive", false},
-		"call as JSON": {[]modeltest.Step{{Text: `{"name":"alert","arguments":` + tellBob + `}`}}, "written as text", false},
+		"call as JSON": {
+			[]modeltest.Step{{Text: `{"name":"alert","arguments":` + tellBob + `}`}},
+			"written as text",
+			false,
+		},
 		"call as code": {[]modeltest.Step{{Text: `alert("bob", "overlap") Done.`}}, "written as text", false},
 		"call as tags": {[]modeltest.Step{{Text: `<function=alert><to>bob</to></function>`}}, "written as text", false},
 		"empty":        {[]modeltest.Step{{}, {}}, "neither a tool call nor", false},
-		"only talk":    {[]modeltest.Step{{Text: "Bob should hear."}, {Text: "Yes, tell him."}}, "neither a tool call nor", false},
-		"misaddressed": {[]modeltest.Step{modeltest.Use("alert", strings.Replace(tellBob, "bob", "rob", 1))}, "no agent called", false},
-		"endless":      {slices.Repeat([]modeltest.Step{modeltest.Use("read_team", `{}`)}, 6), "did not finish within 6 steps", false},
+		"only talk": {
+			[]modeltest.Step{{Text: "Bob should hear."}, {Text: "Yes, tell him."}},
+			"neither a tool call nor", false,
+		},
+		"misaddressed": {
+			[]modeltest.Step{modeltest.Use("alert", strings.Replace(tellBob, "bob", "rob", 1))},
+			"no agent called", false,
+		},
+		"endless": {
+			slices.Repeat([]modeltest.Step{modeltest.Use("read_team", `{}`)}, 6),
+			"did not finish within 6 steps", false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var log bytes.Buffer
@@ -54,7 +71,9 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 			r.silent(r.edit("bob", "cart.go"))
 			r.model.Play(tc.script...)
 			r.start()
-			testbed.Eventually(t, "the rules' alert", func() bool { return strings.Contains(r.poll("bob"), "[overlap] alice is editing cart.go") })
+			testbed.Eventually(t, "the rules' alert", func() bool {
+				return strings.Contains(r.poll("bob"), "[overlap] alice is editing cart.go")
+			})
 			r.has(r.log(), "Huddle's model left the team to the rules: ", tc.why)
 			r.has(r.status().Trouble.What, tc.why)
 
@@ -66,8 +85,10 @@ func TestTheRulesTakeOverABatchThatTheModelFailsOn(t *testing.T) {
 			before := len(r.model.Requests())
 			r.has(log.String(), tc.why)
 			r.catchUp()
-			if b, err := r.hub.Backlog(t.Context(), r.team); err != nil || tc.again && b.Cursor == 0 || !tc.again && (len(r.model.Requests()) > before || b.Cursor == 0) {
-				t.Errorf("asked %d times, then %d, with %+v: want it asked again: %v (%v)", before, len(r.model.Requests()), b, tc.again, err)
+			if b, err := r.hub.Backlog(t.Context(), r.team); err != nil || tc.again && b.Cursor == 0 ||
+				!tc.again && (len(r.model.Requests()) > before || b.Cursor == 0) {
+				t.Errorf("asked %d times, then %d, with %+v: want it asked again: %v (%v)", before,
+					len(r.model.Requests()), b, tc.again, err)
 			}
 		})
 	}
@@ -104,7 +125,8 @@ func TestRetryAfterRestsEveryTeam(t *testing.T) {
 	r.model.Play(modeltest.Step{Status: 429, RetryAfter: 1800, Text: "quota"})
 	r.start()
 	testbed.Eventually(t, "the failure", func() bool { return r.status().Trouble != nil })
-	if s := r.status(); s.Trouble.Until.Sub(s.Trouble.At).Round(10*time.Minute) != 30*time.Minute || !strings.Contains(s.Problem, "HTTP 429") {
+	if s := r.status(); s.Trouble.Until.Sub(s.Trouble.At).Round(10*time.Minute) != 30*time.Minute ||
+		!strings.Contains(s.Problem, "HTTP 429") {
 		t.Errorf("got %q and %+v, want a rest of half an hour", s.Problem, s.Trouble)
 	}
 	r.team = "other"
@@ -149,31 +171,36 @@ func TestAStalledModelHoldsUpNoCall(t *testing.T) {
 }
 
 func TestTheBudgetOutlivesARestart(t *testing.T) {
-	withinOneHour()
-	const costly = `{"choices":[{"message":{"content":"done"}}],"usage":{"prompt_tokens":8000,"completion_tokens":1000}}`
+	const costly = `{"choices":[{"message":{"content":"done"}}],` +
+		`"usage":{"prompt_tokens":8000,"completion_tokens":1000}}`
 	for name, limit := range map[string]func(*rig){
 		"team": func(r *rig) { r.config.Model.TokensPerHour = 10_000 },
 		"hub":  func(r *rig) { r.config.Model.HubTokensPerHour = 10_000 },
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, config.Agnostic, limit, func(r *rig) { r.config.Model.InputPrice, r.config.Model.OutputPrice = new(2.0), new(10.0) })
-			r.twoOnOneJob()
-			r.catchUp(modeltest.Step{Raw: costly})
-			r.restart()
-			if s := r.status(); s.Hour.Tokens() != 9_000 || *s.Hour.Cost != 0.026 || len(s.Hours) != 1 {
-				t.Errorf("got %+v, want 9000 tokens at 0.026", s)
+			priced := func(r *rig) {
+				limit(r)
+				r.config.Model.InputPrice, r.config.Model.OutputPrice = new(2.0), new(10.0)
 			}
-			if name == "hub" {
-				r.team = "other"
-			}
-			r.edit("alice", "cart.go")
-			r.silent(r.edit("bob", "cart.go"))
-			r.start()
-			testbed.Eventually(t, "the rules' alert", func() bool { return r.poll("bob") != "" })
-			r.has(r.status().Problem, "the "+name+"'s budget of 10000 tokens for this hour is spent")
-			r.edit("alice", "till.go")
-			r.has(r.edit("bob", "till.go"), "[overlap]")
-			r.asked(1)
+			onFakeClock(t, config.Agnostic, priced, func(r *rig) {
+				r.twoOnOneJob()
+				r.catchUp(modeltest.Step{Raw: costly})
+				r.restart()
+				if s := r.status(); s.Hour.Tokens() != 9_000 || *s.Hour.Cost != 0.026 || len(s.Hours) != 1 {
+					r.Errorf("got %+v, want 9000 tokens at 0.026", s)
+				}
+				if name == "hub" {
+					r.team = "other"
+				}
+				r.edit("alice", "cart.go")
+				r.silent(r.edit("bob", "cart.go"))
+				r.start()
+				testbed.Eventually(r, "the rules' alert", func() bool { return r.poll("bob") != "" })
+				r.has(r.status().Problem, "the "+name+"'s budget of 10000 tokens for this hour is spent")
+				r.edit("alice", "till.go")
+				r.has(r.edit("bob", "till.go"), "[overlap]")
+				r.asked(1)
+			})
 		})
 	}
 }
@@ -183,7 +210,8 @@ func TestAReplyIsBoundedByWhatIsLeftOfTheBudget(t *testing.T) {
 	r.twoOnOneJob()
 	r.catchUp()
 	if got := r.last(); got.MaxTokens+len(got.Body)/4 > 4_000 || r.status().Day.Cost != nil {
-		t.Errorf("%d bytes were sent with room for %d tokens, at a cost of %v", len(got.Body), got.MaxTokens, r.status().Day.Cost)
+		t.Errorf("%d bytes were sent with room for %d tokens, at a cost of %v", len(got.Body), got.MaxTokens,
+			r.status().Day.Cost)
 	}
 }
 
@@ -221,23 +249,31 @@ func TestAForgottenTeamIsNotBroughtBack(t *testing.T) {
 }
 
 func TestACallThatTimesOutCountsAgainstTheBudget(t *testing.T) {
-	withinOneHour()
-	r := newRig(t, config.Scaffolded, func(r *rig) {
+	small := func(r *rig) {
 		r.config.Model.TokensPerHour, r.config.Model.Timeout.Duration = 4_000, 50*time.Millisecond
-	})
-	r.twoOnOneJob()
-	r.model.Play(modeltest.Stall())
-	r.start()
-	testbed.Eventually(t, "the budget's end", func() bool { s := r.status(); return s.Trouble != nil && strings.Contains(s.Trouble.What, "budget") })
-	if s := r.status().Day; s.Calls != 1 || s.Tokens() != 4_000 {
-		t.Errorf("got %+v, want one call that took the whole budget", s)
 	}
+	onFakeClock(t, config.Scaffolded, small, func(r *rig) {
+		r.twoOnOneJob()
+		r.model.Play(modeltest.Stall())
+		r.start()
+		testbed.Eventually(r, "the budget's end", func() bool {
+			s := r.status()
+			return s.Trouble != nil && strings.Contains(s.Trouble.What, "budget")
+		})
+		if s := r.status().Day; s.Calls != 1 || s.Tokens() != 4_000 {
+			r.Errorf("got %+v, want one call that took the whole budget", s)
+		}
+	})
 }
 
 func TestNonsenseUsageGivesNoBudgetBack(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	r.twoOnOneJob()
-	r.catchUp(modeltest.Step{Raw: `{"choices":[{"message":{"content":"done"}}],"usage":{"prompt_tokens":-9000,"completion_tokens":5}}`})
+	r.catchUp(
+		modeltest.Step{
+			Raw: `{"choices":[{"message":{"content":"done"}}],"usage":{"prompt_tokens":-9000,"completion_tokens":5}}`,
+		},
+	)
 	if s := r.status().Day; s.Input <= 0 {
 		t.Errorf("got %+v, want an estimate", s)
 	}

@@ -7,7 +7,7 @@ import (
 	"huddle/internal/hub/intermediary/model"
 )
 
-// A flaw is why a reply with no calls cannot be taken as the model's last word.
+// A flaw says why a reply with no tool calls cannot be accepted as the model's final answer.
 type flaw string
 
 const (
@@ -41,7 +41,8 @@ func (b toolbox) flawOf(reply model.Reply, alertsWait bool) flaw {
 // write: JSON, markup or code.
 func (b toolbox) looksLikeCall(text string) bool {
 	structured := strings.ContainsAny(text, "{<=")
-	return strings.Contains(text, `":`) && structured || slices.ContainsFunc(b, func(t tool) bool {
+	looksLikeJSON := structured && strings.Contains(text, `":`)
+	return looksLikeJSON || slices.ContainsFunc(b, func(t tool) bool {
 		return structured && strings.Contains(text, t.Name) || strings.Contains(text, t.Name+"(")
 	})
 }

@@ -3,6 +3,8 @@ package intermediary
 import (
 	"sync"
 	"time"
+
+	"huddle/internal/retry"
 )
 
 // health is how the model's endpoint has been answering, for all teams. It is down
@@ -20,8 +22,8 @@ func (h *health) problem() string {
 	return h.why
 }
 
-// resting returns why the endpoint is to be left alone and until when, or "".
-func (h *health) resting(now time.Time) (why string, until time.Time) {
+// backingOff returns why the endpoint must not be called yet and until when, or "" if it may be.
+func (h *health) backingOff(now time.Time) (why string, until time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if now.Before(h.retry) {
@@ -30,11 +32,12 @@ func (h *health) resting(now time.Time) (why string, until time.Time) {
 	return "", time.Time{}
 }
 
-// set marks the model as down, with no cause to wait, or for nil as up.
+// set marks the model as down without delaying the next call. A nil error marks it as up.
 func (h *health) set(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.why = ""; err != nil {
+	h.why = ""
+	if err != nil {
 		h.why = err.Error()
 	}
 }
@@ -43,7 +46,8 @@ func (h *health) set(err error) {
 func (h *health) answered(now time.Time) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.failures = 0; !now.Before(h.retry) {
+	h.failures = 0
+	if !now.Before(h.retry) {
 		h.why = ""
 	}
 }
@@ -53,8 +57,9 @@ func (h *health) answered(now time.Time) {
 func (h *health) fail(why string, asked time.Duration, now time.Time) time.Time {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if retry := now.Add(max(backoff(h.failures), min(asked, time.Hour))); retry.After(h.retry) {
-		h.retry = retry
+	delay := max(backoff(h.failures), min(asked, time.Hour))
+	if next := now.Add(delay); next.After(h.retry) {
+		h.retry = next
 	}
 	h.why = why
 	h.failures++
@@ -62,4 +67,6 @@ func (h *health) fail(why string, asked time.Duration, now time.Time) time.Time 
 }
 
 // backoff returns the pause after so many earlier failures: from 1 s to about 4 min.
-func backoff(failures int) time.Duration { return time.Second << min(failures, 8) }
+func backoff(failures int) time.Duration {
+	return retry.Backoff{First: time.Second, Max: 256 * time.Second}.Delay(failures)
+}

@@ -12,6 +12,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -36,10 +37,13 @@ const (
 type Options struct {
 	Tracer *trace.Tracer
 	Logger *slog.Logger // nil means no log
+
+	// Transport carries the requests to the model. Nil means the network.
+	Transport http.RoundTripper
 }
 
 // An Intermediary serves the teams of one hub. Its methods are safe for concurrent
-// use. A nil one is no model: it changes nothing, and has always caught up.
+// use. A nil Intermediary means that there is no model: its methods do nothing.
 type Intermediary struct {
 	Options
 	settings     config.Model
@@ -47,7 +51,7 @@ type Intermediary struct {
 
 	client  *model.Client
 	tools   toolbox
-	agenda  *agenda
+	queue   *queue
 	health  health
 	budget  budget
 	vectors *vectors
@@ -65,18 +69,20 @@ func New(c config.Config, opts Options) (*Intermediary, error) {
 	if !s.On() {
 		return nil, nil
 	}
-	s.TokensPerHour = cmp.Or(s.TokensPerHour, min(DefaultTokensPerHour, cmp.Or(s.HubTokensPerHour, DefaultTokensPerHour)))
-	s.HubTokensPerHour = cmp.Or(s.HubTokensPerHour, max(teamsInHubBudget*s.TokensPerHour, s.TokensPerHour)) // which may overflow
+	s.TokensPerHour = cmp.Or(s.TokensPerHour,
+		min(DefaultTokensPerHour, cmp.Or(s.HubTokensPerHour, DefaultTokensPerHour)))
+	defaultHubBudget := max(teamsInHubBudget*s.TokensPerHour, s.TokensPerHour) // the product may overflow
+	s.HubTokensPerHour = cmp.Or(s.HubTokensPerHour, defaultHubBudget)
 	s.MaxOutputTokens = cmp.Or(s.MaxOutputTokens, model.DefaultMaxTokens)
 	s.Timeout.Duration = cmp.Or(s.Timeout.Duration, DefaultTimeout)
 	opts.Logger = cmp.Or(opts.Logger, slog.New(slog.DiscardHandler))
-	client, err := Connect(s)
+	client, err := connect(s, opts.Transport)
 	if err != nil {
 		return nil, err
 	}
 	m := &Intermediary{
 		Options: opts, settings: s, sharePrompts: c.SharePrompts, client: client,
-		tools: newToolbox(opts.Tracer != nil), agenda: newAgenda(), vectors: newVectors(),
+		tools: newToolbox(opts.Tracer != nil), queue: newQueue(), vectors: newVectors(),
 		budget: budget{team: s.TokensPerHour, hub: s.HubTokensPerHour}, stop: func() {},
 	}
 	if err := client.Ready(); err != nil {
@@ -87,23 +93,33 @@ func New(c config.Config, opts Options) (*Intermediary, error) {
 }
 
 // Connect returns a client of the model that loaded settings name.
-func Connect(s config.Model) (*model.Client, error) {
-	return model.New(model.Config{Provider: model.Provider(s.Provider), Name: s.Name, URL: s.URL, Embedding: s.Embedding, Key: s.Read})
+func Connect(s config.Model) (*model.Client, error) { return connect(s, nil) }
+
+func connect(s config.Model, transport http.RoundTripper) (*model.Client, error) {
+	return model.New(model.Config{
+		Provider:  model.Provider(s.Provider),
+		Name:      s.Name,
+		URL:       s.URL,
+		Embedding: s.Embedding,
+		Key:       s.Read,
+		Transport: transport,
+	})
 }
 
-// Attach returns the options of a hub that tells the intermediary its news, and
-// whose rules know of the model.
+// Attach returns opts with hooks added, so that the hub reports its commits to the
+// intermediary and its rules know that there is a model.
 func (m *Intermediary) Attach(opts hub.Options) hub.Options {
 	if m == nil {
 		return opts
 	}
 	next := opts.OnCommit
 	opts.OnCommit = func(teamName string, events []team.Event) {
-		if m.observe(teamName, events); next != nil {
+		m.observe(teamName, events)
+		if next != nil {
 			next(teamName, events)
 		}
 	}
-	opts.OnTake = func(teamName string) { m.agenda.add(teamName, time.Now().Add(gatherMajor)) }
+	opts.OnTake = func(teamName string) { m.queue.add(teamName, time.Now().Add(majorDelay)) }
 	opts.Rules.Model = func() team.Adviser {
 		return team.Adviser{
 			Name: m.settings.Name, Decides: m.settings.Mode == config.Agnostic, SharePrompts: m.sharePrompts,
@@ -116,21 +132,21 @@ func (m *Intermediary) Attach(opts hub.Options) hub.Options {
 // News waits a little for more, so that a burst is one batch. Edits alone wait
 // longer: agents make them all the time, and each batch costs tokens.
 const (
-	gatherMajor = time.Second
-	gatherMinor = time.Minute
+	majorDelay = time.Second
+	minorDelay = time.Minute
 )
 
-// observe gives a team a turn for any event. One that finds no news costs a read,
-// and this way a team that has come from another replica brings its backlog.
+// observe queues a team after any event. A round that finds no news costs only a read,
+// and this way the backlog of a team that has moved from another replica is found.
 func (m *Intermediary) observe(teamName string, events []team.Event) {
-	gather := gatherMinor
+	delay := minorDelay
 	for i := range events {
 		if events[i].News(m.sharePrompts) == team.MajorNews {
-			gather = gatherMajor
+			delay = majorDelay
 		}
 	}
 	if len(events) > 0 {
-		m.agenda.add(teamName, time.Now().Add(gather))
+		m.queue.add(teamName, time.Now().Add(delay))
 	}
 }
 
@@ -142,7 +158,8 @@ func (m *Intermediary) Start(h *hub.Hub) {
 		return
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	m.hub, m.stop = h, stop
+	m.hub = h
+	m.stop = stop
 	m.workers.Go(func() {
 		if !m.awaitKey(ctx) {
 			return
@@ -164,8 +181,11 @@ func (m *Intermediary) Close() {
 	}
 }
 
-// CatchUp has the model hear a team's news at once, and returns when it has dealt
-// with all that was stored before the call. It waits out a few short spells of 429
+// Probe checks that the model's endpoint answers, and spends no tokens.
+func (m *Intermediary) Probe(ctx context.Context) error { return m.client.Probe(ctx) }
+
+// CatchUp has the model read a team's news at once, and returns when it has dealt
+// with all that was stored before the call. It waits out a few short periods of 429
 // or 5xx. An error says why it has not caught up; the rules have then taken over.
 func (m *Intermediary) CatchUp(ctx context.Context, teamName string) error {
 	if m == nil {
@@ -175,7 +195,7 @@ func (m *Intermediary) CatchUp(ctx context.Context, teamName string) error {
 		return err
 	}
 	select {
-	case err := <-m.agenda.hurry(teamName):
+	case err := <-m.queue.runNow(teamName):
 		return err
 	case <-ctx.Done():
 		return fault.New(fault.Unavailable, "the model has not caught up: %w", ctx.Err())
@@ -186,7 +206,8 @@ func (m *Intermediary) CatchUp(ctx context.Context, teamName string) error {
 func (m *Intermediary) awaitKey(ctx context.Context) bool {
 	for {
 		err := m.client.Ready()
-		if m.health.set(err); err == nil {
+		m.health.set(err)
+		if err == nil {
 			return true
 		}
 		if !sleep.For(ctx, time.Second) {
@@ -205,18 +226,18 @@ func (m *Intermediary) resume(ctx context.Context) {
 	for _, name := range names {
 		if b, err := m.hub.Backlog(ctx, name); err == nil {
 			m.budget.record(name, b.Spent, time.Now())
-			m.agenda.add(name, time.Now())
+			m.queue.add(name, time.Now())
 		}
 	}
 }
 
 func (m *Intermediary) work(ctx context.Context) {
 	for {
-		item, ok := m.agenda.take(ctx)
+		item, ok := m.queue.take(ctx)
 		if !ok {
 			return
 		}
-		c := &cycle{Intermediary: m, team: item.team, failures: item.failures}
-		m.agenda.done(item, c.run(ctx))
+		c := &round{Intermediary: m, team: item.team, failures: item.failures}
+		m.queue.done(item, c.run(ctx))
 	}
 }

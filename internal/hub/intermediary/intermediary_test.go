@@ -37,7 +37,8 @@ func TestTheModelAddsWhatRulesCannotSee(t *testing.T) {
 		"alert", `{"to":"alice","kind":"context","note":"n1","against":"n2","text":"These cannot both stand."}`,
 		"alert", `{"to":"bob","kind":"context","note":"n1","against":"n2","text":"These cannot both stand."}`))
 	r.has(r.last().Prompt, `alice noted n1: "We keep sessions in Redis."`, "bob noted n2")
-	r.has(r.poll("alice"), `[context] Huddle's model advises, about bob: "These cannot both stand."`, "no stateful services")
+	r.has(r.poll("alice"), `[context] Huddle's model advises, about bob: "These cannot both stand."`,
+		"no stateful services")
 	r.has(r.poll("bob"), "about alice", "Redis")
 	r.has(r.log(), `by Huddle's model: "These cannot both stand."`)
 }
@@ -114,7 +115,8 @@ func TestTheModelReadsAndSearches(t *testing.T) {
 	r.twoOnOneJob()
 	r.edit("alice", "report/sql.go")
 	r.note("alice", "Amounts are kept in cents.")
-	r.catchUp(calls("read_team", `{}`, "read_team", `{"agent":"alice"}`, "search_notes", `{"query":"cents"}`, "search_notes", `{"query":"zeppelin"}`))
+	r.catchUp(calls("read_team", `{}`, "read_team", `{"agent":"alice"}`, "search_notes", `{"query":"cents"}`,
+		"search_notes", `{"query":"zeppelin"}`))
 	for i, want := range []string{"find why invoices", "report/sql.go", "kept in cents", "Nothing on record"} {
 		r.has(r.last().Results[i], want)
 	}
@@ -129,7 +131,8 @@ func TestTheModelRefinesAVerdict(t *testing.T) {
 	}
 	alerts, err := r.hub.Alerts(t.Context(), r.team, "bob", 1)
 	r.check(err)
-	r.catchUp(modeltest.Use("refine_verdict", fmt.Sprintf(`{"alert":%d,"verdict":"acted_on","grounds":"it waited"}`, alerts[0].ID)))
+	r.catchUp(modeltest.Use("refine_verdict",
+		fmt.Sprintf(`{"alert":%d,"verdict":"acted_on","grounds":"it waited"}`, alerts[0].ID)))
 	if alerts, _ = r.hub.Alerts(t.Context(), r.team, "bob", 1); alerts[0].Verdict != team.ActedOn {
 		t.Errorf("the verdict is %q after %s", alerts[0].Verdict, r.results())
 	}
@@ -185,7 +188,8 @@ func TestAgnosticModeLeavesJudgementToTheModel(t *testing.T) {
 	r.silent(r.edit("bob", "cart.go"))
 	r.call("alice", team.Call{Message: &team.Message{To: "bob", Text: "hello"}})
 	r.has(r.poll("bob"), "[message]")
-	r.catchUp(modeltest.Use("alert", `{"to":"bob","kind":"overlap","with":"alice","target":"cart.go","text":"alice is in there."}`))
+	r.catchUp(modeltest.Use("alert",
+		`{"to":"bob","kind":"overlap","with":"alice","target":"cart.go","text":"alice is in there."}`))
 	r.has(r.last().System, "keep the team coherent")
 	r.has(r.last().Prompt, "to bob, kind overlap, with alice, target cart.go")
 	r.has(r.poll("bob"), `[overlap] Huddle's model advises, about alice and cart.go: "alice is in there."`)

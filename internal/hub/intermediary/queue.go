@@ -6,70 +6,70 @@ import (
 	"time"
 )
 
-// An agenda says which team's turn is next. A team has one batch at a time, and
+// A queue decides which team's round is next. A team has one batch at a time, and
 // then waits behind the others, so a busy team cannot crowd out a quiet one.
-type agenda struct {
+type queue struct {
 	mu      sync.Mutex
 	items   map[string]*item
 	changed chan struct{} // closed and replaced when an item falls due sooner
 }
 
-// An item is a team with news, or whose batch is under way.
+// An item is a team that has new events, or whose round is running.
 type item struct {
-	team     string
-	due      time.Time // zero if no news is waiting
-	rest     time.Time // after a failure, it is not taken before this
-	failures int       // in a row
-	err      error     // of its last turn
-	taken    bool
+	team      string
+	due       time.Time // zero if no news is waiting
+	notBefore time.Time // after a failure, it is not taken before this
+	failures  int       // in a row
+	err       error     // of its last round
+	taken     bool
 
-	waiting []chan<- error // for the next turn
-	served  []chan<- error // for the turn under way
+	waiting []chan<- error // for the next round
+	current []chan<- error // for the round under way
 }
 
-// A turnEnd is how a team's turn went.
-type turnEnd struct {
+// A roundResult says how a team's round went.
+type roundResult struct {
 	more  bool      // events follow the batch
 	retry time.Time // if set, the batch failed and is to be tried again then
 	err   error     // why the rules took over
 	busy  bool      // the endpoint was only too busy
 }
 
-// shortRest is the longest that those who wait for a team are kept waiting for a retry.
-const shortRest = 90 * time.Second
+// maxRetryWait is the longest delay before a retry that callers of CatchUp wait for.
+const maxRetryWait = 90 * time.Second
 
-func newAgenda() *agenda {
-	return &agenda{items: make(map[string]*item), changed: make(chan struct{})}
+func newQueue() *queue {
+	return &queue{items: make(map[string]*item), changed: make(chan struct{})}
 }
 
-// add gives a team a turn, no later than a time. It is on the path of every commit.
-func (a *agenda) add(team string, due time.Time) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.addLocked(team, due)
+// add gives a team a round, no later than a time. It is on the path of every commit.
+func (q *queue) add(team string, due time.Time) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.addLocked(team, due)
 }
 
-func (a *agenda) addLocked(team string, due time.Time) *item {
-	it := a.items[team]
+func (q *queue) addLocked(team string, due time.Time) *item {
+	it := q.items[team]
 	if it == nil {
 		it = &item{team: team}
-		a.items[team] = it
+		q.items[team] = it
 	}
 	if it.due.IsZero() || due.Before(it.due) {
 		it.due = due
-		close(a.changed)
-		a.changed = make(chan struct{})
+		close(q.changed)
+		q.changed = make(chan struct{})
 	}
 	return it
 }
 
-// hurry gives a team a turn now, and returns where to hear that it has caught up.
-// A team that must rest for long fails at once.
-func (a *agenda) hurry(team string) <-chan error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+// runNow makes a team due now, and returns a channel that gets the result once the team
+// has caught up. If the team's next retry is far off, the channel gets its last error at once.
+func (q *queue) runNow(team string) <-chan error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	done := make(chan error, 1)
-	if it := a.addLocked(team, time.Now()); time.Until(it.rest) > shortRest {
+	if it := q.addLocked(team, time.Now()); time.Until(it.notBefore) > maxRetryWait {
 		done <- it.err
 	} else {
 		it.waiting = append(it.waiting, done)
@@ -78,16 +78,16 @@ func (a *agenda) hurry(team string) <-chan error {
 }
 
 func (it *item) next() time.Time {
-	if it.rest.After(it.due) {
-		return it.rest
+	if it.notBefore.After(it.due) {
+		return it.notBefore
 	}
 	return it.due
 }
 
 // take waits for the item that is due first. It returns false once ctx has ended.
-func (a *agenda) take(ctx context.Context) (*item, bool) {
+func (q *queue) take(ctx context.Context) (*item, bool) {
 	for ctx.Err() == nil {
-		it, wait, changed := a.tryTake()
+		it, wait, changed := q.tryTake()
 		if it != nil {
 			return it, true
 		}
@@ -100,48 +100,57 @@ func (a *agenda) take(ctx context.Context) (*item, bool) {
 	return nil, false
 }
 
-func (a *agenda) tryTake() (first *item, wait time.Duration, changed <-chan struct{}) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for _, it := range a.items {
+func (q *queue) tryTake() (first *item, wait time.Duration, changed <-chan struct{}) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, it := range q.items {
 		if !it.taken && (first == nil || it.next().Before(first.next())) {
 			first = it
 		}
 	}
 	if first == nil {
-		return nil, time.Hour, a.changed
+		return nil, time.Hour, q.changed
 	}
-	if wait = time.Until(first.next()); wait > 0 {
-		return nil, wait, a.changed
+	wait = time.Until(first.next())
+	if wait > 0 {
+		return nil, wait, q.changed
 	}
-	first.taken, first.due, first.served, first.waiting = true, time.Time{}, append(first.served, first.waiting...), nil
+	first.taken = true
+	first.due = time.Time{}
+	first.current = append(first.current, first.waiting...)
+	first.waiting = nil
 	return first, 0, nil
 }
 
-// done ends the turn of an item that was taken.
-func (a *agenda) done(it *item, o turnEnd) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if it.taken, it.rest, it.err = false, o.retry, o.err; o.retry.IsZero() {
+// done ends the round of an item that was taken.
+func (q *queue) done(it *item, result roundResult) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	it.taken = false
+	it.notBefore = result.retry
+	it.err = result.err
+	if result.retry.IsZero() {
 		it.failures = 0
 	} else {
 		it.failures++
 	}
-	hopeful := o.busy && !o.retry.IsZero() && time.Until(o.retry) <= shortRest && it.failures < maxAttempts
-	if o.err != nil && !hopeful || o.err == nil && !o.more {
-		for _, done := range it.served {
-			done <- o.err
+	retriesSoon := !result.retry.IsZero() && time.Until(result.retry) <= maxRetryWait && it.failures < maxAttempts
+	gaveUp := result.err != nil && (!result.busy || !retriesSoon)
+	caughtUp := result.err == nil && !result.more
+	if gaveUp || caughtUp {
+		for _, done := range it.current {
+			done <- result.err
 		}
-		it.served = nil
+		it.current = nil
 	}
 	due := it.due
-	if o.more || !o.retry.IsZero() {
+	if result.more || !result.retry.IsZero() {
 		due = time.Now()
 	}
 	if due.IsZero() {
-		delete(a.items, it.team)
+		delete(q.items, it.team)
 		return
 	}
-	it.due = time.Time{} // so that the idle workers hear of it
-	a.addLocked(it.team, due)
+	it.due = time.Time{} // so that addLocked wakes the idle workers
+	q.addLocked(it.team, due)
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"huddle/internal/config"
@@ -36,7 +37,23 @@ type rig struct {
 func newRig(t *testing.T, mode string, changes ...func(*rig)) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{T: t, model: modeltest.New(t), team: "shop"}
+	return rigOn(t, modeltest.New(t), mode, changes...)
+}
+
+// onFakeClock runs a test with a rig whose clock starts on the hour, and moves only while
+// all its goroutines wait. So a budget's hour cannot end during the test.
+func onFakeClock(t *testing.T, mode string, change func(*rig), test func(*rig)) {
+	t.Helper()
+	t.Parallel()
+	server := modeltest.New(t)
+	synctest.Test(t, func(t *testing.T) {
+		test(rigOn(t, server, mode, change, func(r *rig) { r.opts.Transport = server.Transport }))
+	})
+}
+
+func rigOn(t *testing.T, server *modeltest.Server, mode string, changes ...func(*rig)) *rig {
+	t.Helper()
+	r := &rig{T: t, model: server, team: "shop"}
 	r.config.Model = config.Model{Mode: mode, Provider: "openai", Name: "m-1", URL: r.model.URL("openai")}
 	for _, change := range changes {
 		change(r)
@@ -184,11 +201,4 @@ func calls(pairs ...string) (s modeltest.Step) {
 		s.Calls = append(s.Calls, modeltest.Call{Name: pairs[0], Arguments: pairs[1]})
 	}
 	return s
-}
-
-// withinOneHour waits out the end of an hour, across which a budget begins anew.
-func withinOneHour() {
-	if left := time.Until(time.Now().Truncate(time.Hour).Add(time.Hour)); left < 20*time.Second {
-		time.Sleep(left)
-	}
 }

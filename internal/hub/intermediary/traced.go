@@ -8,8 +8,11 @@ import (
 )
 
 // traced returns a request as a span records it.
-func (c *cycle) traced(r model.Request) trace.Request {
-	out := trace.Request{Provider: c.settings.Provider, Model: c.settings.Name, Messages: []trace.Message{{Role: "system", Content: r.System}}}
+func (c *round) traced(r model.Request) trace.Request {
+	out := trace.Request{
+		Provider: c.settings.Provider, Model: c.settings.Name,
+		Messages: []trace.Message{{Role: "system", Content: r.System}},
+	}
 	if c.client.Provider() == model.Gemini {
 		out.Provider = "google"
 	}
@@ -19,7 +22,8 @@ func (c *cycle) traced(r model.Request) trace.Request {
 	}
 	for _, m := range r.Messages {
 		for _, result := range m.Results {
-			out.Messages = append(out.Messages, trace.Message{Role: "tool", Content: result.Text, CallID: result.Call.ID})
+			out.Messages = append(out.Messages,
+				trace.Message{Role: "tool", Content: result.Text, CallID: result.Call.ID})
 		}
 		if len(m.Results) == 0 {
 			out.Messages = append(out.Messages, tracedMessage(m))

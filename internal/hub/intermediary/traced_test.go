@@ -23,16 +23,17 @@ func TestTheModelsWorkIsTracedAndItReadsItsTraces(t *testing.T) {
 	r.catchUp(modeltest.Use("alert", tellBob))
 	testbed.Eventually(t, "the cycle's span", func() bool { return len(phoenix.Spans("cycle")) == 1 })
 
-	cycle, asked, used := phoenix.Spans("cycle")[0], phoenix.Spans("model"), phoenix.Spans("alert")
-	if len(asked) != 2 || len(used) != 1 || asked[0].Parent != cycle.ID || used[0].Parent != cycle.ID {
-		t.Fatalf("got %+v and %+v, want two model calls and a tool call within %s", asked, used, cycle.ID)
+	round, asked, used := phoenix.Spans("cycle")[0], phoenix.Spans("model"), phoenix.Spans("alert")
+	if len(asked) != 2 || len(used) != 1 || asked[0].Parent != round.ID || used[0].Parent != round.ID {
+		t.Fatalf("got %+v and %+v, want two model calls and a tool call within %s", asked, used, round.ID)
 	}
-	r.has(fmt.Sprint(asked[1].Attributes), "llm.model_name:m-1", "llm.token_count.total:120", "speed up the monthly report", "bob will be told")
+	r.has(fmt.Sprint(asked[1].Attributes), "llm.model_name:m-1", "llm.token_count.total:120",
+		"speed up the monthly report", "bob will be told")
 
-	remark := fmt.Sprintf(`{"span":%q,"label":"hasty","explanation":"I should have asked."}`, cycle.ID)
+	remark := fmt.Sprintf(`{"span":%q,"label":"hasty","explanation":"I should have asked."}`, round.ID)
 	r.note("alice", "Mine is another report.")
 	r.catchUp(calls("annotate_trace", remark, "read_traces", `{}`, "annotate_trace", remark))
-	for i, want := range []string{"call read_traces first", "span " + cycle.ID, "Recorded."} {
+	for i, want := range []string{"call read_traces first", "span " + round.ID, "Recorded."} {
 		r.has(r.last().Results[i], want)
 	}
 	r.has(phoenix.Spans("cycle")[0].Annotated["intermediary"].Result.Label, "hasty")

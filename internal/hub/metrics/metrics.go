@@ -13,14 +13,14 @@ import (
 	"huddle/internal/team"
 )
 
-// A Collector is safe for concurrent use.
+// A Collector counts a hub's commits, alerts and requests. It is safe for concurrent use.
 type Collector struct {
 	set             *metrics.Set
 	commits, events *metrics.Counter
 	open            *metrics.Gauge
 }
 
-// New returns a meter that has counted nothing.
+// New returns a collector that has counted nothing.
 func New(version string) *Collector {
 	set := metrics.NewSet()
 	set.NewGauge(fmt.Sprintf("huddle_build_info{version=%q}", version), nil).Set(1)
@@ -43,13 +43,14 @@ func (m *Collector) Observe(_ string, events []team.Event) {
 }
 
 // Route counts and times the requests that h serves. The time is until the response
-// starts, so that a stream does not count as slow. A nil meter returns h.
+// starts, so that a stream does not count as slow. A nil Collector returns h.
 func (m *Collector) Route(route string, h http.Handler) http.Handler {
 	if m == nil {
 		return h
 	}
 	label := fmt.Sprintf("route=%q", route)
-	latency, total := "huddle_request_duration_seconds{"+label+"}", "huddle_requests_total{"+label+`,outcome="`
+	latency := "huddle_request_duration_seconds{" + label + "}"
+	total := "huddle_requests_total{" + label + `,outcome="`
 	buckets := []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, 1, 5}
 	m.set.GetOrCreateCounter(total + outcome(http.StatusOK) + `"}`) // so that a rate can be taken of its first requests
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -79,7 +80,7 @@ func outcome(status int) string {
 	return "failed"
 }
 
-// A response reports its status, once.
+// A response wraps a ResponseWriter, and calls begun with its status when it starts.
 type response struct {
 	http.ResponseWriter
 	begun func(status int)
@@ -114,13 +115,13 @@ func (r *response) Flush() { _ = r.FlushError() }
 // Unwrap serves [http.ResponseController].
 func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
-// A Totals is what there is at one moment.
+// Totals are the numbers of teams, agents and tasks at one moment.
 type Totals struct {
 	Teams, Agents int
 	Tasks         int // unfinished
 }
 
-// Write writes the census alone, in Prometheus's text format.
+// Write writes only the totals, in Prometheus's text format.
 func (c Totals) Write(w io.Writer) {
 	metrics.WriteGaugeFloat64(w, "huddle_teams", float64(c.Teams))
 	metrics.WriteGaugeFloat64(w, "huddle_agents", float64(c.Agents))

@@ -71,7 +71,8 @@ func TestOnlyWhatIsForThePersonIsSentInOrder(t *testing.T) {
 }
 
 func TestTextIsNeverRun(t *testing.T) {
-	out, _ := notified(t, `printf '%s\n' "$HUDDLE_TEXT" >> out`, "end", ticketFor(team.Person, "t1", "$(echo a) `echo b`'; echo c\x00\x1b\nend"))
+	out, _ := notified(t, `printf '%s\n' "$HUDDLE_TEXT" >> out`, "end",
+		ticketFor(team.Person, "t1", "$(echo a) `echo b`'; echo c\x00\x1b\nend"))
 	if want := "alice opened t1 for person: \"$(echo a) `echo b`'; echo c\\x00\\x1b\\nend\"\n"; out != want {
 		t.Errorf("got %q, want %q", out, want)
 	}

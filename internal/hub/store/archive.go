@@ -46,7 +46,8 @@ func readBackup(r io.Reader, only string, use func(*backupLine) error) (Contents
 	}
 	c := Contents{Teams: append([]string{}, m.Teams...)}
 	if only != "" {
-		if c.Teams = []string{only}; !slices.Contains(m.Teams, only) {
+		c.Teams = []string{only}
+		if !slices.Contains(m.Teams, only) {
 			return Contents{}, fault.New(fault.NotFound, "the backup has no team %q; it has %q", only, m.Teams)
 		}
 	}
@@ -96,7 +97,8 @@ func openBackup(r io.Reader) (lines *bufio.Reader, m backupHeader, err error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, m, fault.New(fault.Invalid, "the backup is cut short, or is not one")
 	case err != nil || m.Kind != backupKind:
-		return nil, m, fault.New(fault.Invalid, "that is not a backup: give a file that huddle backup wrote, without unpacking it")
+		return nil, m, fault.New(fault.Invalid,
+			"that is not a backup: give a file that huddle backup wrote, without unpacking it")
 	case m.Format > Format:
 		return nil, m, fault.New(fault.Invalid, "the backup cannot be read: %w", checkFormat(m.Format))
 	}

@@ -16,7 +16,8 @@ import (
 func FuzzRestore(f *testing.F) {
 	const manifest = `{"kind":"huddle-backup","format":3,"teams":["shop"]}` + "\n"
 	f.Add(manifest + `{"team":{"name":"shop"}}
-{"event":{"team":"shop","seq":1,"at":1,"kept":2,"body":{"seq":1,"kind":"note","agent":"ann","id":"n1","text":"cents"}}}`)
+{"event":{"team":"shop","seq":1,"at":1,"kept":2,` +
+		`"body":{"seq":1,"kind":"note","agent":"ann","id":"n1","text":"cents"}}}`)
 	f.Add(manifest + `{"task":{"task":{"id":"a","caller":{"team":"shop"},"state":"working"},"last":1}}
 {"task_events":{"team":"shop","task":"a","last":1,"body":[{}]}}`)
 	f.Add(manifest + `{"token":{"name":"ann","team":"shop","hash":"AQ=="}} {"team":{"name":"shop","snapshot":"e30="}}`)

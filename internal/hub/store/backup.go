@@ -75,14 +75,15 @@ type noticeRow struct {
 
 // knownTeams lists the teams of which anything is stored.
 func knownTeams(ctx context.Context, q querier) ([]string, error) {
-	return column[string](ctx, q, `SELECT name FROM teams UNION SELECT team FROM tokens UNION SELECT team FROM tasks WHERE team <> '' ORDER BY 1`)
+	return column[string](ctx, q,
+		`SELECT name FROM teams UNION SELECT team FROM tokens UNION SELECT team FROM tasks WHERE team <> '' ORDER BY 1`)
 }
 
 // Backup writes a team or, for "", all teams and the tasks of none, as they stood at
 // one moment. Commits go on meanwhile. If it fails, what it has written cannot be
 // taken for a whole backup.
 func (s *Store) Backup(ctx context.Context, w io.Writer, only string) error {
-	return s.consistently(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	return s.readSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		m := backupHeader{Kind: backupKind, Format: Format, Created: time.Now().UTC().Truncate(time.Second)}
 		if m.Teams, err = knownTeams(ctx, tx); err != nil {
 			return fmt.Errorf("list teams: %w", err)
@@ -106,47 +107,95 @@ func (s *Store) Backup(ctx context.Context, w io.Writer, only string) error {
 	})
 }
 
-func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) error) error {
+// A backupTable says how to read one kind of line of a backup.
+type backupTable struct {
+	query      string
+	teamColumn string
+	orderBy    string
+	scan       func(*sql.Rows) (backupLine, error)
+}
+
+// backupTables returns the tables in the order in which they must be restored.
+func backupTables() []backupTable {
 	var body []byte
-	for _, table := range []struct {
-		query, team, order string
-		scan               func(*sql.Rows) (backupLine, error)
-	}{
-		{`SELECT name, snapshot_seq, snapshot FROM teams`, `name`, `name`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(teamRow)
-			return backupLine{Team: r}, rows.Scan(&r.Name, &r.SnapshotSeq, &r.Snapshot)
-		}},
-		{`SELECT team, seq, at, kept, body FROM events`, `team`, `team, seq`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(eventRow)
-			return backupLine{Event: r}, rows.Scan(&r.Team, &r.Seq, &r.At, &r.Kept, (*[]byte)(&r.Body))
-		}},
-		{`SELECT dir, token, last, body FROM tasks`, `team`, `id`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(taskRow)
-			if err := rows.Scan(&r.Dir, &r.Token, &r.Last, &body); err != nil {
-				return backupLine{}, err
-			}
-			return backupLine{Task: r}, json.Unmarshal(body, &r.Task)
-		}},
-		{`SELECT team, task, e.last, e.body FROM task_events AS e JOIN tasks ON id = task`, `team`, `task, e.last`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(taskEventsRow)
-			return backupLine{TaskEvents: r}, rows.Scan(&r.Team, &r.Task, &r.Last, (*[]byte)(&r.Body))
-		}},
-		{selectMessages, `team`, `digest, sent_to`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(messageRow)
-			return backupLine{Message: r}, rows.Scan(&r.Team, &r.Digest, &r.SentTo, &r.Task, &r.Seq)
-		}},
-		{`SELECT team, seq FROM notices`, `team`, `team, seq`, func(rows *sql.Rows) (backupLine, error) {
-			r := new(noticeRow)
-			return backupLine{Notice: r}, rows.Scan(&r.Team, &r.Seq)
-		}},
-		{selectTokens, `team`, `name, team`, func(rows *sql.Rows) (backupLine, error) {
-			t, err := scanToken(rows)
-			return backupLine{Token: &t}, err
-		}},
-	} {
-		query, args := table.query, []any(nil)
+	return []backupTable{
+		{
+			query:      `SELECT name, snapshot_seq, snapshot FROM teams`,
+			teamColumn: `name`,
+			orderBy:    `name`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(teamRow)
+				return backupLine{Team: r}, rows.Scan(&r.Name, &r.SnapshotSeq, &r.Snapshot)
+			},
+		},
+		{
+			query:      `SELECT team, seq, at, kept, body FROM events`,
+			teamColumn: `team`,
+			orderBy:    `team, seq`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(eventRow)
+				return backupLine{Event: r}, rows.Scan(&r.Team, &r.Seq, &r.At, &r.Kept, (*[]byte)(&r.Body))
+			},
+		},
+		{
+			query:      `SELECT dir, token, last, body FROM tasks`,
+			teamColumn: `team`,
+			orderBy:    `id`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(taskRow)
+				if err := rows.Scan(&r.Dir, &r.Token, &r.Last, &body); err != nil {
+					return backupLine{}, err
+				}
+				return backupLine{Task: r}, json.Unmarshal(body, &r.Task)
+			},
+		},
+		{
+			query:      `SELECT team, task, e.last, e.body FROM task_events AS e JOIN tasks ON id = task`,
+			teamColumn: `team`,
+			orderBy:    `task, e.last`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(taskEventsRow)
+				return backupLine{TaskEvents: r}, rows.Scan(&r.Team, &r.Task, &r.Last, (*[]byte)(&r.Body))
+			},
+		},
+		{
+			query:      selectMessages,
+			teamColumn: `team`,
+			orderBy:    `digest, sent_to`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(messageRow)
+				return backupLine{Message: r}, rows.Scan(&r.Team, &r.Digest, &r.SentTo, &r.Task, &r.Seq)
+			},
+		},
+		{
+			query:      `SELECT team, seq FROM notices`,
+			teamColumn: `team`,
+			orderBy:    `team, seq`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				r := new(noticeRow)
+				return backupLine{Notice: r}, rows.Scan(&r.Team, &r.Seq)
+			},
+		},
+		{
+			query:      selectTokens,
+			teamColumn: `team`,
+			orderBy:    `name, team`,
+			scan: func(rows *sql.Rows) (backupLine, error) {
+				t, err := scanToken(rows)
+				return backupLine{Token: &t}, err
+			},
+		},
+	}
+}
+
+// dump emits a line for each row of one team or, for "", of all.
+func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) error) error {
+	for _, table := range backupTables() {
+		query := table.query
+		var args []any
 		if only != "" {
-			query, args = query+` WHERE `+table.team+` = $1`, []any{only}
+			query += ` WHERE ` + table.teamColumn + ` = $1`
+			args = []any{only}
 		}
 		err := each(ctx, tx, func(rows *sql.Rows) error {
 			line, err := table.scan(rows)
@@ -154,7 +203,7 @@ func dump(ctx context.Context, tx *sql.Tx, only string, emit func(backupLine) er
 				return err
 			}
 			return emit(line)
-		}, query+` ORDER BY `+table.order, args...)
+		}, query+` ORDER BY `+table.orderBy, args...)
 		if err != nil {
 			return err
 		}

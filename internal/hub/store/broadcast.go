@@ -2,14 +2,14 @@ package store
 
 import "sync"
 
-// A news tells any number of listeners that something has happened. The zero value is usable.
-type news struct {
+// A broadcast tells any number of listeners that something has happened. The zero value is usable.
+type broadcast struct {
 	mu      sync.Mutex
 	pending chan struct{}
 }
 
 // next returns a channel that the next call of tell closes.
-func (n *news) next() <-chan struct{} {
+func (n *broadcast) next() <-chan struct{} {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.pending == nil {
@@ -18,7 +18,7 @@ func (n *news) next() <-chan struct{} {
 	return n.pending
 }
 
-func (n *news) tell() {
+func (n *broadcast) notify() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.pending != nil {

@@ -50,6 +50,3 @@ func (s *Store) CheckIntegrity(ctx context.Context) error {
 	defer db.Close()
 	return e.diagnose(checkPages(ctx, db))
 }
-
-// diagnose leaves errors as they are, since PostgreSQL's own name their cause.
-func (postgres) diagnose(err error) error { return err }

@@ -33,7 +33,8 @@ func takeSettings(config *pgx.ConnConfig, replica int64) map[string]string {
 func configure(ctx context.Context, conn *pgx.Conn, settings map[string]string) error {
 	var names, values []string
 	for _, name := range slices.Sorted(maps.Keys(settings)) {
-		names, values = append(names, name), append(values, settings[name])
+		names = append(names, name)
+		values = append(values, settings[name])
 	}
 	var batch pgx.Batch
 	batch.Queue(`SELECT set_config(name, value, false)
@@ -70,8 +71,8 @@ func checkSessions(ctx context.Context, config *pgx.ConnConfig) error {
 		conns[i] = conn
 	}
 	var pids [2]int64
-	for turn := range rounds * 4 {
-		i := turn / 2 % 2 // each connection asks twice in a row
+	for query := range rounds * 4 {
+		i := query / 2 % 2 // each connection asks twice in a row
 		var pid int64
 		err := conns[i].QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeSimpleProtocol).Scan(&pid)
 		if err != nil {

@@ -78,8 +78,8 @@ func (s *Store) Damage() error {
 
 // checkPages reads the whole database, and returns the first damage that it finds.
 func checkPages(ctx context.Context, q querier) error {
-	var verdict string
-	if err := q.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&verdict); err != nil || verdict == "ok" {
+	var result string
+	if err := q.QueryRowContext(ctx, `PRAGMA quick_check(1)`).Scan(&result); err != nil || result == "ok" {
 		return err
 	}
 	return &damageError{"some of its pages are corrupt"}
@@ -105,7 +105,8 @@ func (e *sqlite) findDamage(ctx context.Context, owned bool) (*damageError, erro
 	defer db.Close()
 	_, err = readFormat(ctx, db)
 	_, markErr := os.Stat(e.path + suspectSuffix)
-	if suspect := markErr == nil; err == nil && (suspect || info.Size() <= maxCheckedAtOpen) {
+	suspect := markErr == nil
+	if err == nil && (suspect || info.Size() <= maxCheckedAtOpen) {
 		err = checkPages(ctx, db)
 	}
 	damage := asDamage(err)

@@ -133,7 +133,10 @@ func TestOnlyDamageToOurOwnFileIsSetAside(t *testing.T) {
 		"newer and cut":         {file: newer[:2*pageSize], owned: true, want: "upgrade huddle"},
 		"foreign":               {file: foreign, owned: true, want: "not a Huddle database"},
 		"foreign and cut":       {file: foreign[:2*pageSize], owned: true, want: "malformed"},
-		"text":                  {file: bytes.Repeat([]byte("my thesis on restored_events\n"), 99), want: "not a database"},
+		"text": {
+			file: bytes.Repeat([]byte("my thesis on restored_events\n"), 99),
+			want: "not a database",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -37,7 +37,7 @@ func (s *Store) HasDashboardSession(ctx context.Context, hash []byte) (found boo
 // DeleteDashboardSession ends a session, if it exists. Every replica hears of that
 // through [Store.TokensChanged].
 func (s *Store) DeleteDashboardSession(ctx context.Context, hash []byte) error {
-	defer s.tokenNews.tell()
+	defer s.tokenChanges.notify()
 	if _, err := s.writer.ExecContext(ctx, `DELETE FROM dashboard_sessions WHERE hash = $1`, hash); err != nil {
 		return fmt.Errorf("end the session: %w", err)
 	}

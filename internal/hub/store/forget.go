@@ -15,7 +15,8 @@ func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event
 	redactor := team.NewRedactor(forgot)
 	first, last := redactor.Span()
 	if forgot.ForgetsNote() {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName, first); err != nil {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName,
+			first); err != nil {
 			return fmt.Errorf("delete note: %w", err)
 		}
 	}
@@ -35,7 +36,8 @@ func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event
 	for _, e := range changed {
 		body, err := json.Marshal(e)
 		if err == nil {
-			_, err = tx.ExecContext(ctx, `UPDATE events SET body = $1 WHERE team = $2 AND seq = $3`, string(body), teamName, e.Seq)
+			_, err = tx.ExecContext(ctx, `UPDATE events SET body = $1 WHERE team = $2 AND seq = $3`, string(body),
+				teamName, e.Seq)
 		}
 		if err != nil {
 			return fmt.Errorf("redact event %d: %w", e.Seq, err)

@@ -24,7 +24,10 @@ func TestForgottenNotesLeaveTheFiles(t *testing.T) {
 	const notes = 600
 	path, random := newPath(t), rand.New(rand.NewPCG(1, 2))
 	s := storetest.Open(t, path)
-	teams := []*storetest.Writer{storetest.NewWriter(t, s, "a"), storetest.NewWriter(t, s, "b"), storetest.NewWriter(t, s, "c")}
+	teams := []*storetest.Writer{
+		storetest.NewWriter(t, s, "a"), storetest.NewWriter(t, s, "b"),
+		storetest.NewWriter(t, s, "c"),
+	}
 	ids := make([]string, notes)
 	for i := range notes {
 		w := teams[i%len(teams)]

@@ -8,50 +8,52 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"huddle/internal/sleep"
+	"huddle/internal/retry"
 )
 
-// keep attends to a session, and to each that follows it, until the replica is closed.
-func (r *Replica) keep(s *session) {
+// keepAlive keeps a session alive, and replaces it whenever it is lost, until the replica is closed.
+func (r *Replica) keepAlive(s *session) {
 	for {
-		s.close(r.attend(s))
+		s.close(r.monitor(s))
 		if r.life.Err() == nil {
-			r.sockets.cut()
+			r.sockets.closeAll()
 		}
-		r.news.tell()
-		if s = r.reconnect(s); s == nil {
+		r.changes.notify()
+		s = r.reconnect(s)
+		if s == nil {
 			return
 		}
 		r.pool.SetMaxIdleConns(0) // drops those that were cut while idle
 		r.pool.SetMaxIdleConns(poolSize)
 		r.current.Store(s)
-		r.news.tell()
+		r.changes.notify()
 	}
 }
 
 // reconnect returns the session after one that has ended, or nil if the replica is closed.
 func (r *Replica) reconnect(before *session) *session {
-	for pause := 20 * time.Millisecond; r.life.Err() == nil; pause = min(pause*3/2, beatEvery) {
-		ctx, cancel := context.WithTimeout(r.life, silence)
+	backoff := retry.Backoff{First: 20 * time.Millisecond, Max: heartbeatInterval}
+	for failures := 0; r.life.Err() == nil; failures++ {
+		ctx, cancel := context.WithTimeout(r.life, responseTimeout)
 		s, err := r.begin(ctx, before)
 		cancel()
 		if err == nil {
 			return s
 		}
 		if r.life.Err() == nil {
-			before.obstacle.Store(&err)
-			r.news.tell()
+			before.reconnectErr.Store(&err)
+			r.changes.notify()
 		}
-		sleep.For(r.life, pause)
+		backoff.Wait(r.life, failures)
 	}
 	return nil
 }
 
-// attend beats and listens until the session or its own connection is lost, and
+// monitor sends heartbeats and listens for notifications until the session or its own connection is lost, and
 // says why. It has a connection to itself so that a slow commit is not taken for a
 // replica that hangs.
-func (r *Replica) attend(s *session) error {
-	ctx, cancel := context.WithTimeout(s.life, silence)
+func (r *Replica) monitor(s *session) error {
+	ctx, cancel := context.WithTimeout(s.life, responseTimeout)
 	defer cancel()
 	conn, err := r.unpooled.Conn(ctx)
 	if err != nil {
@@ -64,9 +66,9 @@ func (r *Replica) attend(s *session) error {
 	if err := r.publish(ctx, conn); err != nil {
 		return err
 	}
-	r.tokenNews.tell() // nobody was listening until now
-	for quiet := make(map[int64]quietSpell); ; {
-		if quiet, err = r.beat(s, conn, quiet); err != nil {
+	r.tokenChanges.notify() // nobody was listening until now
+	for counts := make(map[int64]liveness); ; {
+		if counts, err = r.beat(s, conn, counts); err != nil {
 			return err
 		}
 		if err := r.listen(s, conn); err != nil {
@@ -75,23 +77,24 @@ func (r *Replica) attend(s *session) error {
 	}
 }
 
-// A quietSpell counts this replica's heartbeats since another's last.
-type quietSpell struct {
+// A liveness holds another replica's latest heartbeat, and how many this replica has made since.
+type liveness struct {
 	beat   int64
 	missed int
 }
 
-// beat shows that this replica is alive, checks that its session is, and puts out the
-// replicas that have been quiet for too long. It returns the spells, by replica.
-func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) (map[int64]quietSpell, error) {
-	ctx, cancel := context.WithTimeout(s.life, silence)
+// beat shows that this replica is alive, checks that its session is, and evicts the
+// replicas that have missed too many heartbeats. It returns the new counts, by replica.
+func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]liveness) (map[int64]liveness, error) {
+	ctx, cancel := context.WithTimeout(s.life, responseTimeout)
 	defer cancel()
 	var (
 		lost   bool
 		format int
 	)
 	err := conn.QueryRowContext(ctx, `UPDATE replicas SET beat = beat + 1, seen = now() WHERE id = $1
-		RETURNING gone OR pg_try_advisory_xact_lock_shared(term), (SELECT format FROM huddle)`, r.id).Scan(&lost, &format)
+		RETURNING gone OR pg_try_advisory_xact_lock_shared(term), (SELECT format FROM huddle)`, r.id).Scan(&lost,
+		&format)
 	switch {
 	case err != nil:
 		return nil, err
@@ -106,24 +109,25 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]quietSpell) 
 	if err := r.read(ctx, conn); err != nil {
 		return nil, err
 	}
-	quiet := make(map[int64]quietSpell)
+	counts := make(map[int64]liveness)
 	for _, e := range r.Entries() {
-		spell := quietSpell{beat: e.beat}
+		count := liveness{beat: e.beat}
 		if was, ok := before[e.ID]; ok && was.beat == e.beat && !e.Gone {
-			spell.missed = was.missed + 1
+			count.missed = was.missed + 1
 		}
-		// A failure is this replica's own, which the next beat meets; or the server has
-		// yet to end a session that this role may not. Neither must end this session.
-		if quiet[e.ID] = spell; spell.missed >= missedBeats && terminate(ctx, conn, e.Epoch) == nil {
+		counts[e.ID] = count
+		// An eviction fails if this replica has a problem, which the next heartbeat finds, or if the
+		// role may not end the other's session. Neither is a reason to end this session.
+		if count.missed >= maxMissedHeartbeats && terminate(ctx, conn, e.Epoch) == nil {
 			_ = r.retire(ctx, conn, e.ID)
 		}
 	}
-	return quiet, nil
+	return counts, nil
 }
 
 // listen passes on what is announced until the next heartbeat is due.
 func (r *Replica) listen(s *session, conn *sql.Conn) error {
-	until, cancel := context.WithTimeout(s.life, beatEvery)
+	until, cancel := context.WithTimeout(s.life, heartbeatInterval)
 	defer cancel()
 	for {
 		var topic string
@@ -136,7 +140,7 @@ func (r *Replica) listen(s *session, conn *sql.Conn) error {
 		})
 		switch {
 		case topic == "tokens":
-			r.tokenNews.tell()
+			r.tokenChanges.notify()
 		case topic != "":
 			if err := r.read(s.life, conn); err != nil {
 				return err

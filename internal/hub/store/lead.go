@@ -12,30 +12,31 @@ import (
 	"huddle/internal/fault"
 )
 
-// Epoch returns the term in which this replica leads a team, as far as it has heard,
+// Epoch returns the epoch in which this replica leads a team, as far as it has heard,
 // and whether it does. A nil Replica, which is a lone hub's, leads every team.
 func (r *Replica) Epoch(team string) (Epoch, bool) {
 	if r == nil {
 		return 0, true
 	}
 	s := r.current.Load()
-	return s.term, s.life.Err() == nil && s.leads(team)
+	return s.epoch, s.life.Err() == nil && s.leads(team)
 }
 
-// Lead returns the term of the replica that leads a team, after taking the team if
+// Lead returns the epoch of the replica that leads a team, after taking the team if
 // none does. It waits for a database that is out of reach, up to [WaitTimeout].
 // On a nil Replica it returns 0.
 func (r *Replica) Lead(ctx context.Context, team string) (leader Epoch, err error) {
-	if term, ok := r.Epoch(team); ok {
-		return term, nil
+	if epoch, ok := r.Epoch(team); ok {
+		return epoch, nil
 	}
 	err = r.retrying(ctx, func(s *session) error {
 		return s.use(ctx, func(ctx context.Context) error {
 			// A lock can be shared only if it is free, or this session's own.
-			err := s.conn.QueryRowContext(ctx, `INSERT INTO leads (team, term) VALUES ($1, $2) ON CONFLICT (team) DO UPDATE
+			err := s.conn.QueryRowContext(ctx,
+				`INSERT INTO leads (team, term) VALUES ($1, $2) ON CONFLICT (team) DO UPDATE
 				SET term = CASE WHEN pg_try_advisory_xact_lock_shared(leads.term) THEN excluded.term ELSE leads.term END
-				RETURNING term`, team, int64(s.term)).Scan(&leader)
-			if err == nil && leader == s.term {
+				RETURNING term`, team, int64(s.epoch)).Scan(&leader)
+			if err == nil && leader == s.epoch {
 				s.teams.Store(team, true)
 			}
 			return err
@@ -50,14 +51,16 @@ func (r *Replica) HandOver(ctx context.Context, team string, to Epoch) error {
 	s := r.current.Load()
 	return s.use(ctx, func(ctx context.Context) error {
 		s.teams.Delete(team)
-		_, err := s.conn.ExecContext(ctx, `UPDATE leads SET term = $3 WHERE team = $1 AND term = $2`, team, int64(s.term), int64(to))
+		_, err := s.conn.ExecContext(ctx, `UPDATE leads SET term = $3 WHERE team = $1 AND term = $2`, team,
+			int64(s.epoch), int64(to))
 		return err
 	})
 }
 
 // Led lists the teams that this replica leads, those just handed to it included.
 func (r *Replica) Led(ctx context.Context) ([]string, error) {
-	return column[string](ctx, r.pool, `SELECT team FROM leads WHERE term = $1 ORDER BY team`, int64(r.current.Load().term))
+	return column[string](ctx, r.pool, `SELECT team FROM leads WHERE term = $1 ORDER BY team`,
+		int64(r.current.Load().epoch))
 }
 
 // retrying runs f in a live session, and again in the next if it returns [ErrMoved].
@@ -78,7 +81,9 @@ func (r *Replica) retrying(ctx context.Context, f func(*session) error) error {
 		case <-r.life.Done():
 			return fault.New(fault.Unavailable, "the hub is stopping")
 		case <-timeout.C:
-			return fault.New(fault.Unavailable, "the hub cannot reach its database, so nothing was stored; try again later: %w", cmp.Or(r.Err(), ErrMoved))
+			return fault.New(fault.Unavailable,
+				"the hub cannot reach its database, so nothing was stored; try again later: %w",
+				cmp.Or(r.Err(), ErrMoved))
 		}
 	}
 }
@@ -101,7 +106,11 @@ func (r *Replica) adopt(ctx context.Context) error {
 
 // own returns the records of the tasks that this replica may change, and the ids of
 // the rest. None of them can be adopted before the transaction ends.
-func (r *Replica) own(ctx context.Context, tx *sql.Tx, records []bridge.Record) (own []bridge.Record, taken []string, err error) {
+func (r *Replica) own(
+	ctx context.Context,
+	tx *sql.Tx,
+	records []bridge.Record,
+) (own []bridge.Record, taken []string, err error) {
 	if r == nil {
 		return records, nil, nil
 	}
@@ -109,7 +118,9 @@ func (r *Replica) own(ctx context.Context, tx *sql.Tx, records []bridge.Record) 
 	for i := range records {
 		ids[i] = records[i].Task.ID
 	}
-	taken, err = column[string](ctx, tx, `WITH locked AS MATERIALIZED (SELECT id, runner FROM tasks WHERE id = ANY($1) FOR UPDATE)
+	taken, err = column[string](ctx, tx,
+		`WITH locked AS MATERIALIZED (SELECT id, runner FROM tasks WHERE id = ANY($1) FOR UPDATE)
 		SELECT id FROM locked WHERE runner <> $2`, ids, r.id)
-	return slices.DeleteFunc(slices.Clone(records), func(rec bridge.Record) bool { return slices.Contains(taken, rec.Task.ID) }), taken, err
+	isTaken := func(rec bridge.Record) bool { return slices.Contains(taken, rec.Task.ID) }
+	return slices.DeleteFunc(slices.Clone(records), isTaken), taken, err
 }

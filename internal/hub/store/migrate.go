@@ -28,7 +28,8 @@ const (
 
 func checkFormat(format int) error {
 	if format > Format {
-		return fault.New(fault.Unavailable, "it was written by a newer Huddle (format %d; this one reads up to %d): upgrade huddle", format, Format)
+		return fault.New(fault.Unavailable,
+			"it was written by a newer Huddle (format %d; this one reads up to %d): upgrade huddle", format, Format)
 	}
 	return nil
 }

@@ -26,10 +26,16 @@ func TestOpenRefusesUntouched(t *testing.T) {
 		sql, bytes string
 		want       string
 	}{
-		"newer":             {ours: true, sql: `PRAGMA user_version = 999`, want: "upgrade huddle"},
-		"newer, no journal": {ours: true, sql: `PRAGMA journal_mode = delete; PRAGMA user_version = 999`, want: "upgrade huddle"},
-		"negative format":   {ours: true, sql: `PRAGMA user_version = -1`, want: "not a Huddle database"},
-		"foreign":           {sql: `CREATE TABLE events (x); INSERT INTO events VALUES (1)`, want: "not a Huddle database"},
+		"newer": {ours: true, sql: `PRAGMA user_version = 999`, want: "upgrade huddle"},
+		"newer, no journal": {
+			ours: true, sql: `PRAGMA journal_mode = delete; PRAGMA user_version = 999`,
+			want: "upgrade huddle",
+		},
+		"negative format": {ours: true, sql: `PRAGMA user_version = -1`, want: "not a Huddle database"},
+		"foreign": {
+			sql:  `CREATE TABLE events (x); INSERT INTO events VALUES (1)`,
+			want: "not a Huddle database",
+		},
 		"foreign and empty": {sql: `PRAGMA application_id = 7`, want: "not a Huddle database"},
 		"foreign version":   {sql: `PRAGMA user_version = 1`, want: "not a Huddle database"},
 		"text":              {bytes: strings.Repeat("my thesis\n", 100), want: "not a database"},
@@ -47,7 +53,8 @@ func TestOpenRefusesUntouched(t *testing.T) {
 			}
 			before, err := os.ReadFile(path)
 			check(t, err)
-			if _, err := store.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), tc.want) || !strings.Contains(err.Error(), path) {
+			if _, err := store.Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), tc.want) ||
+				!strings.Contains(err.Error(), path) {
 				t.Errorf("Open: %v; want the path and %q", err, tc.want)
 			}
 			if after, err := os.ReadFile(path); err != nil || !bytes.Equal(before, after) {
@@ -122,7 +129,10 @@ func TestFormat1OpensWhole(t *testing.T) {
 	reply, _, err := loaded.Do(team.Call{Who: team.Who{Name: "alice"}, Question: "cents, VAT"}, now)
 	check(t, err)
 	said := reply.Answer + strings.Join(reply.Alerts, "\n")
-	for _, part := range []string{"<€, 円>", "VAT is rounded per line", "[overlap] bob", "leave src/cart.go to me", "bob closed t1", "after the snapshot"} {
+	for _, part := range []string{
+		"<€, 円>", "VAT is rounded per line", "[overlap] bob", "leave src/cart.go to me",
+		"bob closed t1", "after the snapshot",
+	} {
 		if !strings.Contains(said, part) {
 			t.Errorf("alice is not told %q:\n%s", part, said)
 		}
@@ -138,8 +148,10 @@ func TestFormat2OpensWhole(t *testing.T) {
 	s := storetest.Open(t, path)
 	loaded, saved, err := s.Load(t.Context(), "shop", team.Options{})
 	check(t, err)
-	if notes, tickets := loaded.Status(storetest.Epoch().Add(time.Minute)).Notes, len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
-		t.Errorf("the snapshot ends at %d of %d events, with %d notes and %d tickets; want it, a tail, and two of each", saved, loaded.Seq(), notes, tickets)
+	if notes, tickets := loaded.Status(storetest.Epoch().Add(time.Minute)).Notes,
+		len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
+		t.Errorf("the snapshot ends at %d of %d events, with %d notes and %d tickets; want it, a tail, and two of each",
+			saved, loaded.Seq(), notes, tickets)
 	}
 	page, err := s.Tasks(t.Context(), "", bridge.Query{Team: "shop", Limit: 10})
 	if err != nil || len(page.Tasks) != 1 || page.Tasks[0].State != bridge.Completed {
@@ -180,7 +192,10 @@ func TestFormat4AndItsBackupOpenWhole(t *testing.T) {
 func TestOpenTakesNoMistypedURLForAPath(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	for _, db := range []string{"postgres:/huddle:secret@db/huddle", "postgresql:huddle", "host=db dbname=huddle", "password=secret"} {
+	for _, db := range []string{
+		"postgres:/huddle:secret@db/huddle", "postgresql:huddle", "host=db dbname=huddle",
+		"password=secret",
+	} {
 		_, err := store.Open(t.Context(), filepath.Join(dir, db)) // as the settings make it absolute
 		if fault.KindOf(err) != fault.Invalid || strings.Contains(err.Error(), "secret") {
 			t.Errorf("Open(%q): %v", db, err)

@@ -16,7 +16,7 @@ import (
 // Load rebuilds a team, and says where its snapshot ends. It reads the snapshot,
 // the notes and tickets, and the events since; never the rest of the history.
 func (s *Store) Load(ctx context.Context, name string, opts team.Options) (t *team.Team, saved team.Seq, err error) {
-	err = s.consistently(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = s.readSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		var snapshot []byte
 		err := tx.QueryRowContext(ctx, `SELECT snapshot FROM teams WHERE name = $1`, name).Scan(&snapshot)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
@@ -26,7 +26,8 @@ func (s *Store) Load(ctx context.Context, name string, opts team.Options) (t *te
 			return err
 		}
 		saved = t.Seq()
-		restored := `SELECT body FROM ` + s.engine.phrases().restored + ` WHERE team = $1 AND seq <= $2 AND kept = 2 ORDER BY seq`
+		restored := `SELECT body FROM ` + s.engine.dialect().restored +
+			` WHERE team = $1 AND seq <= $2 AND kept = 2 ORDER BY seq`
 		if err := scan(ctx, tx, t.Apply, restored, name, saved); err != nil {
 			return err
 		}

@@ -19,12 +19,13 @@ const (
 	// WaitTimeout is how long a request waits for the database, or for a team's next leader.
 	WaitTimeout = 15 * time.Second
 
-	// A replica is put out when another has made missedBeats heartbeats to its none.
-	// No clocks are compared, and a database that stalls them all costs nobody a place.
-	beatEvery   = time.Second
-	missedBeats = 5
+	// A replica is evicted when it has made no heartbeat while another has made maxMissedHeartbeats. No
+	// clocks are compared, so a database that stalls every replica gets none of them evicted.
+	heartbeatInterval   = time.Second
+	maxMissedHeartbeats = 5
 
-	silence = 5 * time.Second // from the server, after which a connection is taken for lost
+	// responseTimeout is how long the server may take to answer before a connection counts as lost.
+	responseTimeout = 5 * time.Second
 
 	// The server itself ends a session that has been idle for this long, which frees its
 	// lock even if no replica may end it. A live replica pings its session at each heartbeat.
@@ -32,8 +33,8 @@ const (
 	idleLimit = 8 * time.Second
 )
 
-// A Replica is this process's place among those that share a database. It keeps a
-// session open, begins another when that is lost, and puts out replicas that hang.
+// A Replica represents this process among those that share a database. It keeps a
+// session open, begins another when that is lost, and evicts replicas that hang.
 // It is safe for concurrent use.
 type Replica struct {
 	id             int64
@@ -42,17 +43,17 @@ type Replica struct {
 	sockets        sockets                 // the pool's
 	current        atomic.Pointer[session] // the latest, which may have ended
 	commits        atomic.Int64
-	card           atomic.Pointer[ReplicaInfo]
+	info           atomic.Pointer[ReplicaInfo]
 
 	reading sync.Mutex // so that an older list never replaces a newer
 	entries atomic.Pointer[[]ReplicaEntry]
 
-	news      news
-	tokenNews *news
+	changes      broadcast
+	tokenChanges *broadcast
 
-	life   context.Context
-	stop   context.CancelFunc
-	keeper sync.WaitGroup
+	life       context.Context
+	stop       context.CancelFunc
+	keepAlives sync.WaitGroup
 }
 
 // A ReplicaInfo is what a replica tells the others about itself.
@@ -67,20 +68,20 @@ type ReplicaInfo struct {
 	MCP    []byte `json:"mcp"`
 }
 
-// An ReplicaEntry is a replica as the database lists it.
+// A ReplicaEntry is a replica as the database lists it.
 type ReplicaEntry struct {
 	ID    int64
 	Epoch Epoch
-	Gone  bool // it has stopped, or been put out
+	Gone  bool // it has stopped, or been evicted
 	Teams int  // how many it leads
 	ReplicaInfo
 
 	beat int64
 }
 
-func (r *Replica) start(ctx context.Context, tokenNews *news) error {
+func (r *Replica) start(ctx context.Context, tokenChanges *broadcast) error {
 	r.life, r.stop = context.WithCancel(context.WithoutCancel(ctx))
-	r.tokenNews = tokenNews
+	r.tokenChanges = tokenChanges
 	r.entries.Store(new([]ReplicaEntry))
 	s, err := r.begin(ctx, nil)
 	if err != nil {
@@ -88,7 +89,7 @@ func (r *Replica) start(ctx context.Context, tokenNews *news) error {
 		return err
 	}
 	r.current.Store(s)
-	r.keeper.Go(func() { r.keep(s) })
+	r.keepAlives.Go(func() { r.keepAlive(s) })
 	return nil
 }
 
@@ -98,9 +99,9 @@ func (r *Replica) close() error {
 	}
 	connected := r.Err() == nil
 	r.stop()
-	r.keeper.Wait()
+	r.keepAlives.Wait()
 	if connected {
-		ctx, cancel := context.WithTimeout(context.Background(), silence)
+		ctx, cancel := context.WithTimeout(context.Background(), responseTimeout)
 		defer cancel()
 		_ = r.retire(ctx, r.pool, r.id) // the others would notice in a few beats
 	}
@@ -110,16 +111,16 @@ func (r *Replica) close() error {
 // ID returns the replica's number, as in its [ReplicaEntry].
 func (r *Replica) ID() int64 { return r.id }
 
-// Session returns the latest term, and a context that ends with it.
+// Session returns the latest epoch, and a context that ends with it.
 func (r *Replica) Session() (Epoch, context.Context) {
 	s := r.current.Load()
-	return s.term, s.life
+	return s.epoch, s.life
 }
 
 // Err says why the replica is out of touch with the database, or is nil.
 func (r *Replica) Err() error {
 	s := r.current.Load()
-	if err := s.obstacle.Load(); err != nil {
+	if err := s.reconnectErr.Load(); err != nil {
 		return *err
 	}
 	return context.Cause(s.life)
@@ -135,7 +136,7 @@ func (r *Replica) Await(ctx context.Context) error {
 
 // Changed returns a channel that is closed when a session next begins or ends, or
 // the entries are next read, which is at each heartbeat.
-func (r *Replica) Changed() <-chan struct{} { return r.news.next() }
+func (r *Replica) Changed() <-chan struct{} { return r.changes.next() }
 
 // Entries returns the replicas, with those that have gone in the last day, as last
 // read. The caller must not change it.
@@ -143,7 +144,7 @@ func (r *Replica) Entries() []ReplicaEntry { return *r.entries.Load() }
 
 // Refresh reads the entries now.
 func (r *Replica) Refresh(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, silence/2) // a heartbeat may have to wait for this
+	ctx, cancel := context.WithTimeout(ctx, responseTimeout/2) // a heartbeat may have to wait for this
 	defer cancel()
 	conn, err := r.pool.Conn(ctx)
 	if err != nil {
@@ -156,18 +157,18 @@ func (r *Replica) Refresh(ctx context.Context) error {
 func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 	r.reading.Lock()
 	defer r.reading.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, silence)
+	ctx, cancel := context.WithTimeout(ctx, responseTimeout)
 	defer cancel()
 	var entries []ReplicaEntry
 	err := each(ctx, conn, func(rows *sql.Rows) error {
 		var (
 			e    ReplicaEntry
-			card []byte
+			info []byte
 		)
-		if err := rows.Scan(&e.ID, &e.Epoch, &e.Gone, &e.beat, &card, &e.Teams); err != nil {
+		if err := rows.Scan(&e.ID, &e.Epoch, &e.Gone, &e.beat, &info, &e.Teams); err != nil {
 			return err
 		}
-		err := json.Unmarshal(card, &e.ReplicaInfo)
+		err := json.Unmarshal(info, &e.ReplicaInfo)
 		entries = append(entries, e)
 		return err
 	}, `SELECT id, term, gone, beat, card, coalesce(teams, 0) FROM replicas
@@ -177,7 +178,7 @@ func (r *Replica) read(ctx context.Context, conn *sql.Conn) error {
 		return fmt.Errorf("list the replicas: %w", err)
 	}
 	r.entries.Store(&entries)
-	r.news.tell()
+	r.changes.notify()
 	return nil
 }
 
@@ -191,7 +192,8 @@ func (r *Replica) LocalAddr(ctx context.Context) (addr netip.Addr, err error) {
 	defer conn.Close()
 	err = native(conn, func(c *pgx.Conn) error {
 		local, err := netip.ParseAddrPort(c.PgConn().Conn().LocalAddr().String())
-		if addr = local.Addr(); err != nil {
+		addr = local.Addr()
+		if err != nil {
 			addr = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 		}
 		return nil
@@ -203,14 +205,15 @@ func native(conn *sql.Conn, f func(*pgx.Conn) error) error {
 	return conn.Raw(func(c any) error { return f(c.(*stdlib.Conn).Conn()) })
 }
 
-// Announce puts the replica's card in its entry, in place of those of earlier runs
-// from its state folder, and clears away what others have left.
-func (r *Replica) Announce(ctx context.Context, card ReplicaInfo) error {
-	r.card.Store(&card)
+// Announce publishes the replica's info. It deletes the entries of earlier runs from the
+// same state folder and of replicas long gone, and frees the teams that nobody leads.
+func (r *Replica) Announce(ctx context.Context, info ReplicaInfo) error {
+	r.info.Store(&info)
 	// A run that still holds its lock is from a copy of the folder.
 	_, err := r.pool.ExecContext(ctx, `WITH ended AS (DELETE FROM replicas WHERE id <> $1
 			AND (home = $2 OR seen < now() - interval '1 day') AND pg_try_advisory_xact_lock_shared(term))
-		DELETE FROM leads WHERE team IN (SELECT team FROM leads WHERE pg_try_advisory_xact_lock_shared(term) FOR UPDATE SKIP LOCKED)`, r.id, card.Home)
+		DELETE FROM leads WHERE team IN (SELECT team FROM leads WHERE pg_try_advisory_xact_lock_shared(term)
+		FOR UPDATE SKIP LOCKED)`, r.id, info.Home)
 	if err == nil {
 		err = r.publish(ctx, r.pool)
 	}
@@ -221,16 +224,18 @@ func (r *Replica) Announce(ctx context.Context, card ReplicaInfo) error {
 }
 
 func (r *Replica) publish(ctx context.Context, q querier) error {
-	card := r.card.Load()
-	if card == nil {
+	info := r.info.Load()
+	if info == nil {
 		return nil
 	}
-	data, _ := json.Marshal(card) // a card always encodes
-	_, err := q.ExecContext(ctx, `UPDATE replicas SET home = $2, card = $3 WHERE id = $1 RETURNING pg_notify('huddle', 'replicas')`, r.id, card.Home, string(data))
+	data, _ := json.Marshal(info) // it has only strings and bytes
+	_, err := q.ExecContext(ctx, `UPDATE replicas SET home = $2, card = $3 WHERE id = $1
+		RETURNING pg_notify('huddle', 'replicas')`, r.id, info.Home, string(data))
 	return err
 }
 
 func (r *Replica) retire(ctx context.Context, q querier, id int64) error {
-	_, err := q.ExecContext(ctx, `UPDATE replicas SET gone = true WHERE id = $1 RETURNING pg_notify('huddle', 'replicas')`, id)
+	_, err := q.ExecContext(ctx,
+		`UPDATE replicas SET gone = true WHERE id = $1 RETURNING pg_notify('huddle', 'replicas')`, id)
 	return err
 }

@@ -24,12 +24,17 @@ type Restoration struct {
 
 // PrepareRestore checks that a team of a backup or, for "", all of it can be restored.
 // Unless it is to replace them, none of its teams may be stored already.
-func (s *Store) PrepareRestore(ctx context.Context, file io.ReadSeeker, only string, replace bool) (r *Restoration, err error) {
+func (s *Store) PrepareRestore(
+	ctx context.Context,
+	file io.ReadSeeker,
+	only string,
+	replace bool,
+) (r *Restoration, err error) {
 	r = &Restoration{file: file, only: only, replace: replace}
 	if r.Contents, err = Inspect(file, only); err != nil {
 		return nil, err
 	}
-	return r, r.admissible(ctx, s.reader)
+	return r, r.checkNotStored(ctx, s.reader)
 }
 
 // Led returns the teams that must be led here, and out of memory, for [Store.Restore].
@@ -38,7 +43,7 @@ func (r *Restoration) Led() []string {
 	return slices.DeleteFunc(slices.Clone(r.Teams), func(name string) bool { return team.CheckName(name) != nil })
 }
 
-func (r *Restoration) admissible(ctx context.Context, q querier) error {
+func (r *Restoration) checkNotStored(ctx context.Context, q querier) error {
 	if r.replace {
 		return nil
 	}
@@ -46,8 +51,10 @@ func (r *Restoration) admissible(ctx context.Context, q querier) error {
 	if err != nil {
 		return fmt.Errorf("list teams: %w", err)
 	}
-	if known = slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(r.Teams, name) }); len(known) > 0 {
-		return fault.New(fault.Refused, "the hub already has %s, so nothing was restored: add --replace to put the backup's in its place, or choose another with --team",
+	known = slices.DeleteFunc(known, func(name string) bool { return !slices.Contains(r.Teams, name) })
+	if len(known) > 0 {
+		return fault.New(fault.Refused, "the hub already has %s, so nothing was restored: "+
+			"add --replace to put the backup's in its place, or choose another with --team",
 			strings.Join(known, ", "))
 	}
 	return nil
@@ -61,12 +68,12 @@ func (s *Store) Restore(ctx context.Context, r *Restoration) error {
 	defer cancel()
 	var changes []*Change
 	for _, name := range r.Led() {
-		term, _ := s.replica.Epoch(name)
-		changes = append(changes, &Change{Team: name, Epoch: term, Erase: true})
+		epoch, _ := s.replica.Epoch(name)
+		changes = append(changes, &Change{Team: name, Epoch: epoch, Erase: true})
 	}
-	defer s.tokenNews.tell()
+	defer s.tokenChanges.notify()
 	return s.engine.commit(ctx, changes, func(ctx context.Context, tx *sql.Tx) error {
-		if err := r.admissible(ctx, tx); err != nil {
+		if err := r.checkNotStored(ctx, tx); err != nil {
 			return err
 		}
 		for _, name := range r.Teams {
@@ -105,9 +112,11 @@ func (w *restorer) add(ctx context.Context, l *backupLine) (err error) {
 	const eventsAtOnce = 1_000
 	switch {
 	case l.Team != nil:
-		_, err = w.tx.ExecContext(ctx, `INSERT INTO teams (name, snapshot_seq, snapshot) VALUES ($1, $2, $3)`, l.Team.Name, l.Team.SnapshotSeq, l.Team.Snapshot)
+		_, err = w.tx.ExecContext(ctx, `INSERT INTO teams (name, snapshot_seq, snapshot) VALUES ($1, $2, $3)`,
+			l.Team.Name, l.Team.SnapshotSeq, l.Team.Snapshot)
 	case l.Event != nil:
-		if w.events = append(w.events, *l.Event); len(w.events) == eventsAtOnce {
+		w.events = append(w.events, *l.Event)
+		if len(w.events) == eventsAtOnce {
 			err = w.flush(ctx)
 		}
 	case l.Task != nil:
@@ -125,7 +134,8 @@ func (w *restorer) add(ctx context.Context, l *backupLine) (err error) {
 		_, err = w.tx.ExecContext(ctx, `INSERT INTO notices (team, seq) VALUES ($1, $2)`, l.Notice.Team, l.Notice.Seq)
 	case l.Token != nil:
 		var works bool
-		if works, err = restoreToken(ctx, w.tx, *l.Token); !works {
+		works, err = restoreToken(ctx, w.tx, *l.Token)
+		if !works {
 			w.leftOut = append(w.leftOut, l.Token.Name+" in "+l.Token.Team)
 		}
 	}

@@ -15,35 +15,40 @@ import (
 	"huddle/internal/fault"
 )
 
-// A Epoch is one unbroken spell of a replica's connection to the database. A team
-// that is read in one term cannot be written in another. A lone hub's is 0.
+// An Epoch identifies one unbroken connection of a replica to the database. The tables
+// call it "term". A team
+// that is read in one epoch cannot be written in another. A lone hub's is 0.
 type Epoch int64
 
 // Errors of a database that replicas share.
 var (
 	// ErrMoved says that nothing was done, because this replica does not lead the
 	// team, or has not led it without a break.
-	ErrMoved error = &fault.Error{Kind: fault.Unavailable, Err: errors.New("the team is moving between replicas, so nothing was stored: try again")}
+	ErrMoved error = &fault.Error{
+		Kind: fault.Unavailable,
+		Err:  errors.New("the team is moving between replicas, so nothing was stored: try again"),
+	}
 
 	// ErrUnsure says that a commit was sent, and that the database has been out of
 	// reach ever since.
-	ErrUnsure = errors.New("the database was lost during the commit, so this may or may not have been stored: look before you repeat it")
+	ErrUnsure = errors.New("the database was lost during the commit, so this may or may not have been stored: " +
+		"look before you repeat it")
 )
 
-// A session is the connection that holds a term's advisory lock. All that needs the
+// A session is the connection that holds an epoch's advisory lock. All that needs the
 // lead of a team goes through it, so nothing can be written once the lock is lost,
 // and whoever finds the lock free knows that no commit is still on its way.
 type session struct {
 	replica *Replica
-	term    Epoch
+	epoch   Epoch
 	conn    *sql.Conn
-	turn    chan struct{} // full while conn is in use
+	inUse   chan struct{} // full while conn is in use
 	teams   sync.Map      // the names of those that it leads
 
 	life context.Context
 	end  context.CancelCauseFunc
 
-	obstacle atomic.Pointer[error] // why the next session could not begin, at the last try
+	reconnectErr atomic.Pointer[error] // why the next session could not begin, at the last try
 
 	// Once the next session has begun, settled is closed and stored is the number of
 	// the last commit that took effect, or -1 if that is no longer on record.
@@ -65,8 +70,8 @@ func (s *session) leads(team string) bool {
 // ends and the error is [ErrMoved].
 func (s *session) use(ctx context.Context, f func(context.Context) error) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.inUse <- struct{}{}:
+		defer func() { <-s.inUse }()
 	case <-s.life.Done():
 		return ErrMoved
 	case <-ctx.Done():
@@ -89,8 +94,8 @@ func (s *session) use(ctx context.Context, f func(context.Context) error) error 
 // ping keeps the server from ending the session as idle. One that is in use needs no ping.
 func (s *session) ping(ctx context.Context) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.inUse <- struct{}{}:
+		defer func() { <-s.inUse }()
 		return s.conn.PingContext(ctx)
 	default:
 		return nil
@@ -107,7 +112,8 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 				return err
 			}
 			n := s.replica.commits.Add(1)
-			if _, err := tx.ExecContext(ctx, `UPDATE commits SET last = $2 WHERE replica = $1`, s.replica.id, n); err != nil {
+			if _, err := tx.ExecContext(ctx, `UPDATE commits SET last = $2 WHERE replica = $1`, s.replica.id,
+				n); err != nil {
 				return err
 			}
 			sent = n
@@ -121,7 +127,8 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 	case <-s.settled:
 		if s.stored >= sent {
 			return nil
-		} else if s.stored >= 0 {
+		}
+		if s.stored >= 0 {
 			return ErrMoved
 		}
 	case <-time.After(WaitTimeout):
@@ -130,7 +137,7 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 	return ErrUnsure
 }
 
-// begin opens a session in a new term, after making sure that the one before, which
+// begin opens a session in a new epoch, after making sure that the one before, which
 // may be nil, is over.
 func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err error) {
 	if before != nil { // a pooler may have been restarted in another mode
@@ -138,7 +145,7 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 			return nil, err
 		}
 	}
-	s := &session{replica: r, term: Epoch(newKey()), turn: make(chan struct{}, 1), settled: make(chan struct{})}
+	s := &session{replica: r, epoch: Epoch(newKey()), inUse: make(chan struct{}, 1), settled: make(chan struct{})}
 	if s.conn, err = r.unpooled.Conn(ctx); err != nil {
 		return nil, err
 	}
@@ -151,7 +158,7 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 		return nil, err
 	}
 	if before != nil { // the server may not have noticed its end
-		if err := terminate(ctx, s.conn, before.term); err != nil {
+		if err := terminate(ctx, s.conn, before.epoch); err != nil {
 			return nil, err
 		}
 	}
@@ -161,9 +168,11 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 	var stored int64
 	err = s.conn.QueryRowContext(ctx, `WITH joined AS (
 			INSERT INTO replicas (id, term) SELECT $1, $2 FROM pg_advisory_lock($2)
-			ON CONFLICT (id) DO UPDATE SET term = excluded.term, beat = replicas.beat + 1, gone = false, seen = now() RETURNING id)
-		INSERT INTO commits (replica, last) SELECT id, $3 FROM joined ON CONFLICT (replica) DO UPDATE SET last = commits.last RETURNING last`,
-		r.id, int64(s.term), -min(r.commits.Load(), 1)).Scan(&stored)
+			ON CONFLICT (id) DO UPDATE SET term = excluded.term, beat = replicas.beat + 1, gone = false, seen = now()
+			RETURNING id)
+		INSERT INTO commits (replica, last) SELECT id, $3 FROM joined
+		ON CONFLICT (replica) DO UPDATE SET last = commits.last RETURNING last`,
+		r.id, int64(s.epoch), -min(r.commits.Load(), 1)).Scan(&stored)
 	if err != nil {
 		return nil, err
 	}
@@ -178,7 +187,7 @@ func (r *Replica) begin(ctx context.Context, before *session) (_ *session, err e
 // close ends the session, and waits for whoever is using it.
 func (s *session) close(cause error) {
 	s.end(cause)
-	s.turn <- struct{}{}
+	s.inUse <- struct{}{}
 	s.conn.Close()
 }
 
@@ -196,19 +205,20 @@ func limitIdleTime(ctx context.Context, conn *sql.Conn) error {
 // may not end another role's session.
 const insufficientPrivilege = "42501"
 
-// terminate has the server end a term's session, and waits until it has. If this role may
+// terminate has the server end an epoch's session, and waits until it has. If this role may
 // not end it, terminate does not wait, and fails until the session has ended by itself.
-func terminate(ctx context.Context, q querier, term Epoch) error {
-	_, err := q.ExecContext(ctx, `SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
-		AND mode = 'ExclusiveLock' AND (classid::bigint << 32 | objid::bigint) = $1`, int64(term))
+func terminate(ctx context.Context, q querier, epoch Epoch) error {
+	_, err := q.ExecContext(ctx,
+		`SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
+		AND mode = 'ExclusiveLock' AND (classid::bigint << 32 | objid::bigint) = $1`, int64(epoch))
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
 		var free bool
-		err = q.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock_shared($1)`, int64(term)).Scan(&free)
+		err = q.QueryRowContext(ctx, `SELECT pg_try_advisory_xact_lock_shared($1)`, int64(epoch)).Scan(&free)
 		if err == nil && !free {
 			err = fmt.Errorf("waiting for the server to time it out: %w", refusal)
 		}
 	} else if err == nil {
-		_, err = q.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, int64(term))
+		_, err = q.ExecContext(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, int64(epoch))
 	}
 	if err != nil {
 		return fmt.Errorf("end a replica's session: %w", err)

@@ -34,8 +34,8 @@ func (s socket) Close() error {
 	return s.Conn.Close()
 }
 
-// cut fails every query in progress.
-func (s *sockets) cut() {
+// closeAll fails every query in progress.
+func (s *sockets) closeAll() {
 	s.open.Range(func(conn, _ any) bool {
 		socket{conn.(net.Conn), s}.Close()
 		return true

@@ -191,6 +191,6 @@ func (e *sqlite) scrub(ctx context.Context) {
 
 func (*sqlite) verbatim(s string) any { return s }
 
-func (*sqlite) phrases() phrases {
-	return phrases{restored: `events INDEXED BY restored_events`, json: `body`}
+func (*sqlite) dialect() dialect {
+	return dialect{restored: `events INDEXED BY restored_events`, json: `body`}
 }

@@ -23,7 +23,7 @@ type Store struct {
 	writer  *sql.DB  // for what needs no lead of a team
 	reader  *sql.DB
 
-	tokenNews     news
+	tokenChanges  broadcast
 	queuesNotices bool
 }
 
@@ -43,12 +43,12 @@ type engine interface {
 	// diagnose returns an error, which may be nil, with advice if it shows damage.
 	diagnose(err error) error
 
-	phrases() phrases
+	dialect() dialect
 	close() error
 }
 
-// Phrases are the parts of queries on which the databases disagree.
-type phrases struct {
+// A dialect holds the parts of queries on which the databases disagree.
+type dialect struct {
 	restored string // the table of events, for a search of those with kept = 2
 	json     string // the column body, as JSON
 }
@@ -65,7 +65,8 @@ func OpenOrRecover(ctx context.Context, db string, r Recovery) (*Store, error) {
 }
 
 func open(ctx context.Context, db string, r *Recovery) (*Store, error) {
-	switch scheme, _, isURL := strings.Cut(db, "://"); {
+	scheme, _, isURL := strings.Cut(db, "://")
+	switch {
 	case !isURL && meansPostgres(db):
 		return nil, fault.New(fault.Invalid, "name a PostgreSQL database by its URL, such as %s", exampleURL)
 	case !isURL:
@@ -73,7 +74,8 @@ func open(ctx context.Context, db string, r *Recovery) (*Store, error) {
 	case scheme == "postgres" || scheme == "postgresql":
 		return openPostgres(ctx, db)
 	}
-	return nil, fault.New(fault.Invalid, "the database must be the path of a SQLite file, or a URL such as %s", exampleURL)
+	return nil, fault.New(fault.Invalid, "the database must be the path of a SQLite file, or a URL such as %s",
+		exampleURL)
 }
 
 // Exists reports whether [Open] would find a database rather than create a file.
@@ -85,7 +87,8 @@ func Exists(db string) bool {
 // meansPostgres reports whether what would pass for a path is a mistyped URL or
 // libpq's keywords. Each replica would otherwise serve a file of its own by that name.
 func meansPostgres(db string) bool {
-	return slices.ContainsFunc([]string{"postgres:", "postgresql:", "host=", "dbname=", "password="}, func(sign string) bool { return strings.Contains(db, sign) })
+	signs := []string{"postgres:", "postgresql:", "host=", "dbname=", "password="}
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(db, sign) })
 }
 
 // Close releases the database, and with it every team that this process leads.
@@ -97,7 +100,7 @@ func (s *Store) Close() error {
 	return errors.Join(append(errs, s.engine.close())...)
 }
 
-// Replica returns this process's place among those that share the database, or nil
+// Replica returns this process as one of those that share the database, or nil
 // if it has the database to itself.
 func (s *Store) Replica() *Replica { return s.replica }
 
@@ -126,8 +129,8 @@ func transact(ctx context.Context, db beginner, opts *sql.TxOptions, f func(cont
 	return tx.Commit()
 }
 
-// consistently lets f read the database as it stood at one moment.
-func (s *Store) consistently(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
+// readSnapshot lets f read the database as it stood at one moment.
+func (s *Store) readSnapshot(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
 	opts := &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 	return s.engine.diagnose(transact(ctx, s.reader, opts, f))
 }

@@ -36,12 +36,16 @@ func (s *Store) OpenTasks(ctx context.Context) ([]bridge.Record, error) {
 
 // Tasks implements [bridge.Store].
 func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridge.Page, error) {
-	where, args := `true`, []any(nil)
+	where := `true`
+	var args []any
 	param := func(value any) string {
 		args = append(args, value)
 		return "$" + strconv.Itoa(len(args))
 	}
-	for _, f := range []struct{ column, value string }{{"member", member}, {"team", q.Team}, {"peer", q.Peer}, {"context", q.Context}, {"state", string(q.State)}} {
+	filters := []struct{ column, value string }{
+		{"member", member}, {"team", q.Team}, {"peer", q.Peer}, {"context", q.Context}, {"state", string(q.State)},
+	}
+	for _, f := range filters {
 		if f.value != "" || f.column == "member" && q.Own {
 			where += ` AND ` + f.column + ` = ` + param(text(f.value))
 		}
@@ -53,26 +57,22 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 		where += ` AND updated >= ` + param(q.After.UnixNano())
 	}
 	page := bridge.Page{Tasks: []bridge.Task{}}
-	if err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where, args...).Scan(&page.Total); err != nil {
+	if err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where,
+		args...).Scan(&page.Total); err != nil {
 		return bridge.Page{}, fmt.Errorf("count tasks: %w", s.engine.diagnose(err))
 	}
 	if q.Totals {
-		t, usage := new(bridge.Totals), s.engine.phrases().json+` -> 'usage'`
-		err := s.reader.QueryRowContext(ctx, `SELECT sum(input), sum(output), sum(cost), count(*) - count(input + output), count(*) - count(cost)
-			FROM (SELECT CAST(usage ->> 'input_tokens' AS bigint) AS input, CAST(usage ->> 'output_tokens' AS bigint) AS output,
-			CAST(usage ->> 'cost_usd' AS double precision) AS cost
-			FROM (SELECT `+usage+` AS usage FROM tasks WHERE `+where+` LIMIT 1e18) AS usages) AS figures`, // the limit has each body read once
-			args...).Scan(&t.InputTokens, &t.OutputTokens, &t.CostUSD, &t.UnknownTokens, &t.UnknownCost)
-		if err != nil {
+		var err error
+		if page.Totals, err = s.totals(ctx, where, args); err != nil {
 			return bridge.Page{}, fmt.Errorf("total tasks: %w", err)
 		}
-		page.Totals = t
 	}
 	if q.Cursor != "" {
 		digits, id, _ := strings.Cut(q.Cursor, ".")
 		updated, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil || id == "" {
-			return bridge.Page{}, fault.New(fault.Invalid, "%q is not a cursor: pass the one that came with the page before", q.Cursor)
+			return bridge.Page{}, fault.New(fault.Invalid,
+				"%q is not a cursor: pass the one that came with the page before", q.Cursor)
 		}
 		where += ` AND (updated, id) < (` + param(updated) + `, ` + param(text(id)) + `)`
 	}
@@ -87,6 +87,20 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 		page.Tasks = append(page.Tasks, rec.Task)
 	}
 	return page, err
+}
+
+// totals adds up the usage of the tasks that meet a condition.
+func (s *Store) totals(ctx context.Context, where string, args []any) (*bridge.Totals, error) {
+	// The limit keeps the subquery from being flattened, so that each body is parsed once.
+	usages := `SELECT ` + s.engine.dialect().json + ` -> 'usage' AS usage FROM tasks WHERE ` + where + ` LIMIT 1e18`
+	query := `SELECT sum(input), sum(output), sum(cost), count(*) - count(input + output), count(*) - count(cost)
+		FROM (SELECT CAST(usage ->> 'input_tokens' AS bigint) AS input,
+			CAST(usage ->> 'output_tokens' AS bigint) AS output,
+			CAST(usage ->> 'cost_usd' AS double precision) AS cost
+			FROM (` + usages + `) AS usages) AS figures`
+	t := new(bridge.Totals)
+	row := s.reader.QueryRowContext(ctx, query, args...)
+	return t, row.Scan(&t.InputTokens, &t.OutputTokens, &t.CostUSD, &t.UnknownTokens, &t.UnknownCost)
 }
 
 func (s *Store) records(ctx context.Context, where string, args ...any) ([]bridge.Record, error) {
@@ -112,7 +126,8 @@ func (s *Store) records(ctx context.Context, where string, args ...any) ([]bridg
 // TaskEvents implements [bridge.Store].
 func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.Event, error) {
 	const enough = 256 << 10 // bytes
-	rows, err := s.reader.QueryContext(ctx, `SELECT body FROM task_events WHERE task = $1 AND last > $2 ORDER BY last LIMIT 256`, text(id), after)
+	rows, err := s.reader.QueryContext(ctx,
+		`SELECT body FROM task_events WHERE task = $1 AND last > $2 ORDER BY last LIMIT 256`, text(id), after)
 	if err != nil {
 		return nil, fmt.Errorf("read task's events: %w", s.engine.diagnose(err))
 	}
@@ -131,7 +146,8 @@ func (s *Store) TaskEvents(ctx context.Context, id string, after int) ([]bridge.
 		}
 		for _, e := range some {
 			if e.Seq > after { // rows overlap where a commit of unknown outcome was repeated
-				events, after = append(events, e), e.Seq
+				events = append(events, e)
+				after = e.Seq
 			}
 		}
 		size += len(body)

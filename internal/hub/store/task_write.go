@@ -21,7 +21,8 @@ const (
 
 // taskColumns returns the arguments of [addTask].
 func (s *Store) taskColumns(rec *bridge.Record) ([]any, error) {
-	t, open := &rec.Task, int64(1)
+	t := &rec.Task
+	open := int64(1)
 	if t.State.Final() {
 		open = 0
 	}
@@ -30,7 +31,8 @@ func (s *Store) taskColumns(rec *bridge.Record) ([]any, error) {
 		return nil, fmt.Errorf("encode task: %w", err)
 	}
 	return []any{
-		text(t.ID), text(t.Caller.Member), text(t.Caller.Team), text(t.Peer), text(t.Context), s.engine.verbatim(t.Dir), s.engine.verbatim(rec.Token),
+		text(t.ID), text(t.Caller.Member), text(t.Caller.Team), text(t.Peer), text(t.Context), s.engine.verbatim(t.Dir),
+		s.engine.verbatim(rec.Token),
 		string(t.State), open, t.Updated.UnixNano(), int64(rec.Last), string(body),
 	}, nil
 }
@@ -58,7 +60,8 @@ func (s *Store) SaveTasks(ctx context.Context, records []bridge.Record) (taken [
 
 func (s *Store) putTasks(ctx context.Context, tx *sql.Tx, records []bridge.Record) error {
 	putTask, err := tx.PrepareContext(ctx, addTask+` ON CONFLICT (id) DO UPDATE SET token = excluded.token,
-		state = excluded.state, open = excluded.open, updated = excluded.updated, last = excluded.last, body = excluded.body`)
+		state = excluded.state, open = excluded.open, updated = excluded.updated,
+		last = excluded.last, body = excluded.body`)
 	if err != nil {
 		return err
 	}
@@ -94,9 +97,11 @@ func (s *Store) putTasks(ctx context.Context, tx *sql.Tx, records []bridge.Recor
 
 // ForgetTasks implements [bridge.Store].
 func (s *Store) ForgetTasks(ctx context.Context, id, team string) (n int, err error) {
-	key, value := "id", id
+	key := "id"
+	value := id
 	if id == "" {
-		key, value = "team", team
+		key = "team"
+		value = team
 	}
 	err = transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
 		n, err = deleteTasks(ctx, tx, key, value)

@@ -22,16 +22,18 @@ type Token struct {
 
 // AddToken stores a token. It is refused if the member has one for that team.
 func (s *Store) AddToken(ctx context.Context, t Token) error {
-	defer s.tokenNews.tell()
+	defer s.tokenChanges.notify()
 	added, err := addToken(ctx, s.writer, t)
 	if err == nil && !added {
-		return fault.New(fault.Refused, "%s already has a token for team %s: to replace it, first run huddle token revoke %[1]s", t.Name, t.Team)
+		return fault.New(fault.Refused,
+			"%s already has a token for team %s: to replace it, first run huddle token revoke %[1]s", t.Name, t.Team)
 	}
 	return err
 }
 
 func addToken(ctx context.Context, q querier, t Token) (added bool, err error) {
-	n, err := affected(q.ExecContext(ctx, `INSERT INTO tokens (hash, name, team, role, created) VALUES ($1, $2, $3, $4, $5)
+	n, err := affected(q.ExecContext(ctx,
+		`INSERT INTO tokens (hash, name, team, role, created) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT DO NOTHING`, t.Hash, text(t.Name), text(t.Team), text(t.Role), t.Created.UnixMilli()))
 	return n > 0, err
 }
@@ -40,7 +42,8 @@ func addToken(ctx context.Context, q querier, t Token) (added bool, err error) {
 // has another. It reports whether the token works.
 func restoreToken(ctx context.Context, q querier, t Token) (works bool, err error) {
 	var revoked bool
-	err = q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM revoked WHERE hash = $1), EXISTS (SELECT 1 FROM tokens WHERE hash = $1)`, t.Hash).Scan(&revoked, &works)
+	err = q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM revoked WHERE hash = $1), EXISTS (SELECT 1 FROM tokens
+		WHERE hash = $1)`, t.Hash).Scan(&revoked, &works)
 	if err != nil || revoked || works {
 		return works, err
 	}
@@ -50,7 +53,7 @@ func restoreToken(ctx context.Context, q querier, t Token) (works bool, err erro
 // RevokeTokens ends for good a member's token for a team, or for every team if that
 // is "", and counts them.
 func (s *Store) RevokeTokens(ctx context.Context, name, team string) (int, error) {
-	defer s.tokenNews.tell()
+	defer s.tokenChanges.notify()
 	var revoked []Token
 	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
 		err := each(ctx, tx, func(rows *sql.Rows) error {
@@ -108,7 +111,7 @@ func scanToken(rows *sql.Rows) (t Token, err error) {
 
 // TokensChanged returns a channel that is closed when the tokens may next have
 // changed, through this store or another replica's. Take it before reading them.
-func (s *Store) TokensChanged() <-chan struct{} { return s.tokenNews.next() }
+func (s *Store) TokensChanged() <-chan struct{} { return s.tokenChanges.next() }
 
 // Secret returns 32 random bytes that are made the first time that their name is
 // asked for, and are the same on every replica.

@@ -25,7 +25,7 @@ type Change struct {
 }
 
 // Empty reports whether there is nothing to store. To commit such a change is to
-// check that the team is still led in its term.
+// check that the team is still led in its epoch.
 func (c *Change) Empty() bool { return !c.Erase && len(c.Events) == 0 && c.Snapshot == nil }
 
 // deletes reports whether the change removes something that a user wants gone.
@@ -84,7 +84,13 @@ func eventRows(changes []*Change) ([]eventRow, error) {
 			if err != nil {
 				return nil, fmt.Errorf("encode event: %w", err)
 			}
-			rows = append(rows, eventRow{c.Team, int64(e.Seq), e.At.UnixMilli(), keeping(e.Kind), body})
+			rows = append(rows, eventRow{
+				Team: c.Team,
+				Seq:  int64(e.Seq),
+				At:   e.At.UnixMilli(),
+				Kept: keptValue(e.Kind),
+				Body: body,
+			})
 		}
 	}
 	return rows, nil
@@ -130,21 +136,29 @@ func finishTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 	if c.Snapshot == nil {
 		return nil
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE teams SET snapshot_seq = $1, snapshot = $2 WHERE name = $3`, c.SnapshotSeq, c.Snapshot, c.Team); err != nil {
+	if _, err := tx.ExecContext(ctx, `UPDATE teams SET snapshot_seq = $1, snapshot = $2 WHERE name = $3`, c.SnapshotSeq,
+		c.Snapshot, c.Team); err != nil {
 		return fmt.Errorf("save snapshot: %w", err)
 	}
 	return nil
 }
 
-// keeping returns the value of the column "kept".
-func keeping(kind team.EventKind) int64 {
+// The values of the column "kept". Queries spell them out, as SQLite needs to use its partial index.
+const (
+	keptUntilPruned = 0
+	keptForever     = 1
+	keptAndReplayed = 2 // it is not in snapshots, so it is applied whenever the team is loaded
+)
+
+// keptValue returns the value of the column "kept" for a kind of event.
+func keptValue(kind team.EventKind) int64 {
 	switch {
 	case kind.Restores():
-		return 2
+		return keptAndReplayed
 	case kind.Kept():
-		return 1
+		return keptForever
 	}
-	return 0
+	return keptUntilPruned
 }
 
 // Prune deletes a team's activity from before a time, as far as its snapshot
@@ -153,7 +167,8 @@ func (s *Store) Prune(ctx context.Context, name string, before time.Time) error 
 	const step = 2_000
 	for after := int64(0); ; after += step {
 		var first, at int64
-		err := s.reader.QueryRowContext(ctx, `SELECT coalesce(min(seq), 0), coalesce(min(at), 0) FROM (SELECT seq, at FROM events
+		err := s.reader.QueryRowContext(ctx,
+			`SELECT coalesce(min(seq), 0), coalesce(min(at), 0) FROM (SELECT seq, at FROM events
 			WHERE team = $1 AND seq > $2 AND kept = 0 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = $1)
 			ORDER BY seq LIMIT 1) AS oldest`, name, after).Scan(&first, &at)
 		if err != nil || first == 0 || at >= before.UnixMilli() {
@@ -161,7 +176,8 @@ func (s *Store) Prune(ctx context.Context, name string, before time.Time) error 
 		}
 		after = first - 1
 		_, err = s.writer.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq > $2 AND kept = 0 AND at < $3
-			AND seq <= $4 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = $1)`, name, after, before.UnixMilli(), after+step)
+			AND seq <= $4 AND seq <= (SELECT snapshot_seq FROM teams WHERE name = $1)`, name, after, before.UnixMilli(),
+			after+step)
 		if err != nil {
 			return err
 		}

@@ -26,8 +26,8 @@ type alert struct {
 	team.Event
 }
 
-// ids returns those of the span for one of the alert's events. They follow from the
-// log, so a span is the same span however often and wherever it is made. The time
+// ids returns the trace and span ids for one of the alert's events. They are derived from
+// the log, so a span that is made again, on any replica, has the same ids. The time
 // tells apart two hubs' teams of one name, and a team from one that was forgotten.
 func (al *alert) ids(event team.Seq) (otel.TraceID, otel.SpanID) {
 	trace := sha256.Sum256(fmt.Appendf(nil, "%q %d %d", al.team, al.Seq, al.At.UnixMilli()))
@@ -49,7 +49,13 @@ func (g givenIDs) NewSpanID(ctx context.Context, _ otel.TraceID) otel.SpanID {
 }
 
 // span makes the span for one of an alert's events, and does not send it.
-func (t *Tracer) span(ctx context.Context, al *alert, e *team.Event, name, kind string, attributes ...attribute.KeyValue) sdk.ReadOnlySpan {
+func (t *Tracer) span(
+	ctx context.Context,
+	al *alert,
+	e *team.Event,
+	name, kind string,
+	attributes ...attribute.KeyValue,
+) sdk.ReadOnlySpan {
 	trace, id := al.ids(e.Seq)
 	var parent otel.SpanContextConfig
 	if e.Seq != al.Seq {
@@ -58,7 +64,8 @@ func (t *Tracer) span(ctx context.Context, al *alert, e *team.Event, name, kind 
 	ctx = otel.ContextWithSpanContext(ctx, otel.NewSpanContext(parent))
 	ctx = context.WithValue(ctx, givenIDs{}, otel.SpanContextConfig{TraceID: trace, SpanID: id})
 	_, span := t.decisions.Start(ctx, name, otel.WithTimestamp(e.At), otel.WithAttributes(append(attributes,
-		attribute.String(oi.OpenInferenceSpanKind, kind), plain(oi.SessionID, al.team), plain(oi.AgentName, string(al.Agent)),
+		attribute.String(oi.OpenInferenceSpanKind, kind), plain(oi.SessionID, al.team),
+		plain(oi.AgentName, string(al.Agent)),
 		attribute.Int64("huddle.alert.id", int64(al.Seq)), plain("huddle.alert.kind", string(al.Alert.Kind)))...))
 	span.SetStatus(codes.Ok, "")
 	span.End(otel.WithTimestamp(e.At))
@@ -68,14 +75,16 @@ func (t *Tracer) span(ctx context.Context, al *alert, e *team.Event, name, kind 
 
 // decision makes the alert's own span.
 func (t *Tracer) decision(ctx context.Context, al *alert) sdk.ReadOnlySpan {
-	why, outcome := al.Alert.Reason(), "tell"
+	why := al.Alert.Reason()
+	outcome := "tell"
 	if al.Alert.Known {
 		outcome = "need not tell"
 	}
 	evidence := t.scopeOf(al).text(oi.InputValue, strings.Join(why.Facts, "\n"))
 	why.Facts = nil
 	metadata, _ := json.Marshal(why) // it came from JSON
-	return t.span(ctx, al, &al.Event, "alert "+string(al.Alert.Kind), oi.SpanKindChain, evidence, plain(oi.Metadata, string(metadata)),
+	return t.span(ctx, al, &al.Event, "alert "+string(al.Alert.Kind), oi.SpanKindChain, evidence,
+		plain(oi.Metadata, string(metadata)),
 		plain(oi.OutputValue, fmt.Sprintf("%s %s: [%s] %s", outcome, al.Agent, al.Alert.Kind, al.Alert.About())))
 }
 
@@ -83,10 +92,11 @@ func (t *Tracer) scopeOf(al *alert) scope {
 	return scope{al.team, al.Alert.Prompted && !t.opts.SharePrompts}
 }
 
-// sequel makes the span for an event that delivers, drops or judges an alert.
-func (t *Tracer) sequel(ctx context.Context, al *alert, e *team.Event) sdk.ReadOnlySpan {
+// followUp makes the span for an event that delivers, drops or judges an alert.
+func (t *Tracer) followUp(ctx context.Context, al *alert, e *team.Event) sdk.ReadOnlySpan {
 	if j := e.Judgement; j != nil {
-		return t.span(ctx, al, e, "verdict", oi.SpanKindEvaluator, plain(oi.InputValue, t.grounds(al, j)), plain(oi.OutputValue, string(j.Verdict)))
+		return t.span(ctx, al, e, "verdict", oi.SpanKindEvaluator, plain(oi.InputValue, t.grounds(al, j)),
+			plain(oi.OutputValue, string(j.Verdict)))
 	}
 	if e.Kind == team.Dropped {
 		return t.span(ctx, al, e, "drop", oi.SpanKindChain)
@@ -95,10 +105,11 @@ func (t *Tracer) sequel(ctx context.Context, al *alert, e *team.Event) sdk.ReadO
 	if !t.opts.SharePrompts {
 		said.Text = team.WithoutQuotes(said.Text)
 	}
-	return t.span(ctx, al, e, "deliver", oi.SpanKindChain, t.scopeOf(al).text(oi.OutputValue, said.Text), attribute.Int("huddle.alert.tokens", said.Tokens))
+	return t.span(ctx, al, e, "deliver", oi.SpanKindChain, t.scopeOf(al).text(oi.OutputValue, said.Text),
+		attribute.Int("huddle.alert.tokens", said.Tokens))
 }
 
-// grounds words a verdict's. Only a model's may repeat a prompt.
+// grounds returns the reason for a verdict. Only a model's reason can repeat a prompt.
 func (t *Tracer) grounds(al *alert, j *team.Judgement) string {
 	if j.Model != "" {
 		return j.Model + ": " + t.scopeOf(al).shown(j.Grounds)
@@ -106,11 +117,16 @@ func (t *Tracer) grounds(al *alert, j *team.Judgement) string {
 	return string(al.Agent) + " " + j.Grounds
 }
 
-// judge returns a verdict as an annotation on its alert's span. An unclear one has
+// verdictAnnotation returns a verdict as an annotation on its alert's span. An unclear one has
 // no score, so that Phoenix's mean is the share acted on of those that are clear.
-func (t *Tracer) judge(al *alert, j *team.Judgement) annotation {
+func (t *Tracer) verdictAnnotation(al *alert, j *team.Judgement) annotation {
 	_, id := al.ids(al.Seq)
-	a := annotation{id.String(), judgeName, oi.AnnotatorKindCode, result{Label: string(j.Verdict), Explanation: t.grounds(al, j)}}
+	a := annotation{
+		SpanID:    id.String(),
+		Name:      judgeName,
+		Annotator: oi.AnnotatorKindCode,
+		Result:    result{Label: string(j.Verdict), Explanation: t.grounds(al, j)},
+	}
 	if j.Model != "" {
 		a.Annotator = oi.AnnotatorKindLLM
 	}

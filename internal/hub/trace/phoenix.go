@@ -24,7 +24,7 @@ func ask[T any](ctx context.Context, s *server, method, path string, body []byte
 		Data []T `json:"data"`
 	}
 	if json.Unmarshal(text, &answer) != nil || answer.Data == nil {
-		return nil, &refusal{status: http.StatusOK, body: string(text)}
+		return nil, &responseError{status: http.StatusOK, body: string(text)}
 	}
 	return answer.Data, nil
 }
@@ -84,15 +84,26 @@ func (t *Tracer) Recent(ctx context.Context, teamName string, limit int) ([]Reco
 		} `json:"attributes"`
 	}
 	name, _ := json.Marshal(teamName) // in quotes, a name such as 2030 is not taken for a number
-	query := url.Values{"limit": {strconv.Itoa(min(max(limit, 1), 100))}, "attribute": {oi.SessionID + ":" + string(name)}}
-	spans, err := ask[span](ctx, t.server, http.MethodGet, "/v1/projects/"+url.PathEscape(t.opts.Project)+"/spans?"+query.Encode(), nil)
+	query := url.Values{
+		"limit":     {strconv.Itoa(min(max(limit, 1), 100))},
+		"attribute": {oi.SessionID + ":" + string(name)},
+	}
+	spans, err := ask[span](ctx, t.server, http.MethodGet,
+		"/v1/projects/"+url.PathEscape(t.opts.Project)+"/spans?"+query.Encode(), nil)
 	if err != nil {
 		return nil, fault.New(fault.Unavailable, "read traces, which takes Phoenix: %w", err)
 	}
 	var records []Record
 	for _, s := range spans {
 		if textOf(s.Attributes.Team) == teamName { // an older Phoenix ignores the filter
-			records = append(records, Record{s.Context.SpanID, s.Name, s.Kind, s.Start, s.Status, fmt.Sprintf("%.300s", textOf(s.Attributes.Output))})
+			records = append(records, Record{
+				SpanID: s.Context.SpanID,
+				Name:   s.Name,
+				Kind:   s.Kind,
+				Start:  s.Start,
+				Status: s.Status,
+				Output: fmt.Sprintf("%.300s", textOf(s.Attributes.Output)),
+			})
 		}
 	}
 	return records, nil
@@ -111,7 +122,13 @@ func (t *Tracer) Annotate(ctx context.Context, spanID, label, explanation string
 		return errOff()
 	}
 	within, _ := ctx.Value(scopeKey{}).(scope)
-	switch err := t.server.annotate(ctx, annotation{spanID, "intermediary", oi.AnnotatorKindLLM, result{within.shown(label), nil, within.shown(explanation)}}); {
+	err := t.server.annotate(ctx, annotation{
+		SpanID:    spanID,
+		Name:      "intermediary",
+		Annotator: oi.AnnotatorKindLLM,
+		Result:    result{Label: within.shown(label), Explanation: within.shown(explanation)},
+	})
+	switch {
 	case statusOf(err) == http.StatusNotFound:
 		return fault.New(fault.NotFound, "the trace server has no span %q to annotate", spanID)
 	case err != nil:

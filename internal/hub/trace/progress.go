@@ -26,7 +26,7 @@ type cursor struct {
 	At   time.Time `json:"at"`
 	Sent bool      `json:"sent,omitempty"` // that event has been dealt with, as have all before it
 
-	Owed map[team.Seq]team.Seq `json:"owed,omitempty"` // by alert, the event of a verdict that has not landed
+	Pending map[team.Seq]team.Seq `json:"owed,omitempty"` // by alert, the event of a verdict that is not yet annotated
 
 	behind bool // there may be events after it
 }
@@ -61,11 +61,13 @@ func (p *progress) write(path string) error {
 	return atomicfile.Write(path, data, 0o600)
 }
 
-// turn notes that tracing is on or off from now, and reports whether that is a change.
-func (p *progress) turn(on bool, now time.Time) bool {
+// setEnabled notes that tracing is on or off from now, and reports whether that is a change.
+func (p *progress) setEnabled(on bool, now time.Time) bool {
 	now = now.Truncate(time.Millisecond) // as events' times are
-	switch last := len(p.Pauses) - 1; {
-	case on == (last < 0 || !p.Pauses[last].Until.IsZero()):
+	last := len(p.Pauses) - 1
+	wasOn := last < 0 || !p.Pauses[last].Until.IsZero()
+	switch {
+	case on == wasOn:
 		return false
 	case on:
 		p.Pauses[last].Until = now

@@ -30,36 +30,40 @@ type Reporter struct {
 	logger *slog.Logger
 
 	mu   sync.Mutex
-	news map[string]cursor // the first event of each team that Run has yet to hear of
+	news map[string]cursor // by team, the first event that Run has not been told of yet
 	wake chan struct{}
 
-	// These are Run's.
+	// Only Run's goroutine uses these.
 	progress
-	unsaved         bool
-	spans, verdicts attempts
-	doubts          int // failures of a server that has never taken an annotation
+	unsaved            bool
+	spans, verdicts    attempts
+	annotationFailures int // failures of a server that has never taken an annotation
 }
 
-const placeNotKept = "cannot keep the place that traces have reached"
+const progressNotSaved = "cannot keep the place that traces have reached"
 
 // NewReporter returns a reporter that keeps its place in the file at path, or nil if
 // t is. It must be made before the hub takes calls.
 func NewReporter(t *Tracer, log Log, path string, logger *slog.Logger) *Reporter {
 	p, err := readProgress(path)
-	if p != nil && p.turn(t != nil, time.Now()) {
+	if p != nil && p.setEnabled(t != nil, time.Now()) {
 		err = p.write(path)
 	}
 	if err != nil {
-		logger.Warn(placeNotKept, "file", path, "error", err)
+		logger.Warn(progressNotSaved, "file", path, "error", err)
 	}
 	if t == nil {
 		return nil
 	}
-	r := &Reporter{tracer: t, log: log, path: path, logger: logger, news: make(map[string]cursor), wake: make(chan struct{}, 1)}
+	r := &Reporter{
+		tracer: t, log: log, path: path, logger: logger, news: make(map[string]cursor),
+		wake: make(chan struct{}, 1),
+	}
 	if p != nil {
 		r.progress = *p
 	}
-	if maps.DeleteFunc(r.Teams, func(_ string, c *cursor) bool { return c == nil }); r.Teams == nil {
+	maps.DeleteFunc(r.Teams, func(_ string, c *cursor) bool { return c == nil })
+	if r.Teams == nil {
 		r.Teams = make(map[string]*cursor)
 	}
 	for _, c := range r.Teams {
@@ -108,40 +112,41 @@ func (r *Reporter) Run(ctx context.Context) {
 }
 
 func (r *Reporter) round(ctx context.Context) {
-	r.hear(ctx)
+	r.takeNews(ctx)
 	r.save() // before the server can keep it waiting
 	r.attempt(ctx, &r.spans, "spans", r.sendSpans)
 	r.attempt(ctx, &r.verdicts, "verdicts", r.sendVerdicts)
 	r.save()
 }
 
-// done reports whether all that has been heard of has been sent.
+// done reports whether everything that Run knows of has been sent.
 func (r *Reporter) done() bool {
 	for _, c := range r.Teams {
-		if c.behind || len(c.Owed) > 0 {
+		if c.behind || len(c.Pending) > 0 {
 			return false
 		}
 	}
 	return true
 }
 
-// hear takes in the news. A team that has no place in its log starts from there.
-func (r *Reporter) hear(ctx context.Context) {
+// takeNews marks the teams that have new events. One that has no valid cursor starts at the first of them.
+func (r *Reporter) takeNews(ctx context.Context) {
 	r.mu.Lock()
 	news := r.news
 	r.news = make(map[string]cursor)
 	r.mu.Unlock()
 	for name, first := range news {
-		if c := r.Teams[name]; c == nil || r.lost(context.WithoutCancel(ctx), name, c) {
-			r.Teams[name], r.unsaved = &first, true
+		if c := r.Teams[name]; c == nil || r.isStale(context.WithoutCancel(ctx), name, c) {
+			r.Teams[name] = &first
+			r.unsaved = true
 		}
 		r.Teams[name].behind = true
 	}
 }
 
-// lost reports whether a cursor's log is gone: its team has been forgotten, or put
+// isStale reports whether a cursor's log is gone: its team has been forgotten, or put
 // back from a backup, or has been quiet for so long that all is pruned.
-func (r *Reporter) lost(ctx context.Context, teamName string, c *cursor) bool {
+func (r *Reporter) isStale(ctx context.Context, teamName string, c *cursor) bool {
 	page, err := r.log(ctx, teamName, c.Seq-1, 1)
 	return err == nil && (len(page) == 0 || page[0].Seq == c.Seq && !page[0].At.Equal(c.At))
 }
@@ -152,7 +157,7 @@ func (r *Reporter) save() {
 	}
 	r.unsaved = false
 	if err := r.write(r.path); err != nil {
-		r.logger.Warn(placeNotKept, "file", r.path, "error", err)
+		r.logger.Warn(progressNotSaved, "file", r.path, "error", err)
 	}
 }
 
@@ -164,15 +169,21 @@ type attempts struct {
 }
 
 // attempt has send deal with each team, unless it is too soon after a failure.
-func (r *Reporter) attempt(ctx context.Context, state *attempts, what string, send func(context.Context, string, *cursor) error) {
-	const worrying = 5 // failures
+func (r *Reporter) attempt(
+	ctx context.Context,
+	state *attempts,
+	what string,
+	send func(context.Context, string, *cursor) error,
+) {
+	const warnAfter = 5 // failures
 	if time.Now().Before(state.next) {
 		return
 	}
 	var failure error
 	for name, c := range r.Teams {
 		if err := send(ctx, name, c); err != nil {
-			if failure = err; !errors.Is(err, errNoSpan) { // the server will fare no better with the next team
+			failure = err
+			if !errors.Is(err, errNoSpan) { // the server will fare no better with the next team
 				break
 			}
 		}
@@ -184,22 +195,27 @@ func (r *Reporter) attempt(ctx context.Context, state *attempts, what string, se
 	delay := retry.Backoff{First: 200 * time.Millisecond, Max: 30 * time.Second}.Delay(state.failures)
 	state.next = time.Now().Add(max(delay, retryAfterOf(failure)))
 	state.failures++
-	if state.failures >= worrying && !state.warned {
+	if state.failures >= warnAfter && !state.warned {
 		state.warned = true
-		r.logger.Warn("cannot send "+what+" yet, and will go on trying: check [traces] in config.toml", "error", failure)
+		r.logger.Warn("cannot send "+what+" yet, and will go on trying: check [traces] in config.toml", "error",
+			failure)
 	}
 }
 
-// sendSpans sends those of a team's next events. It stops after a while, so that a
+// sendSpans sends the spans for a team's next events. It stops after a while, so that a
 // busy team holds up neither the others nor its own verdicts.
 func (r *Reporter) sendSpans(ctx context.Context, teamName string, c *cursor) error {
-	const pageSize, pages, mostOwed = 500, 20, 10_000
-	if c.behind && r.lost(ctx, teamName, c) {
+	const (
+		pageSize   = 500
+		pages      = 20
+		maxPending = 10_000
+	)
+	if c.behind && r.isStale(ctx, teamName, c) {
 		delete(r.Teams, teamName)
 		r.unsaved = true
 		return nil
 	}
-	for i := 0; c.behind && i < pages && len(c.Owed) < mostOwed; i++ {
+	for i := 0; c.behind && i < pages && len(c.Pending) < maxPending; i++ {
 		after := c.Seq
 		if !c.Sent {
 			after--
@@ -232,7 +248,7 @@ func (r *Reporter) sendPage(ctx context.Context, teamName string, c *cursor, pag
 			case e.Kind == team.Raised:
 				spans = append(spans, r.tracer.decision(ctx, al))
 			default:
-				spans = append(spans, r.tracer.sequel(ctx, al, e))
+				spans = append(spans, r.tracer.followUp(ctx, al, e))
 			}
 		}
 	}
@@ -240,18 +256,21 @@ func (r *Reporter) sendPage(ctx context.Context, teamName string, c *cursor, pag
 		return err
 	}
 	for _, e := range page {
-		c.Seq, c.At, c.Sent, r.unsaved = e.Seq, e.At, true, true
+		c.Seq = e.Seq
+		c.At = e.At
+		c.Sent = true
+		r.unsaved = true
 		if e.Kind == team.Judged && !r.paused(e.At) {
-			if c.Owed == nil {
-				c.Owed = make(map[team.Seq]team.Seq)
+			if c.Pending == nil {
+				c.Pending = make(map[team.Seq]team.Seq)
 			}
-			c.Owed[e.Judgement.Alert] = e.Seq
+			c.Pending[e.Judgement.Alert] = e.Seq
 		}
 	}
 	return nil
 }
 
-// export sends spans. Those that the server has read and will not have are given up,
+// export sends spans. It drops those that the server rejects as invalid,
 // since they would hold back all the rest.
 func (r *Reporter) export(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	if len(spans) == 0 {

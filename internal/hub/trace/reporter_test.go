@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"huddle/internal/hub"
@@ -24,18 +25,29 @@ import (
 // A rig is a hub whose reporter can be restarted.
 type rig struct {
 	*hubtest.Hub
-	t        *testing.T
-	phoenix  *tracetest.Phoenix
-	path     string
-	reporter atomic.Pointer[trace.Reporter]
-	stop     func()
+	t         *testing.T
+	phoenix   *tracetest.Phoenix
+	transport http.RoundTripper // nil means the network
+	path      string
+	reporter  atomic.Pointer[trace.Reporter]
+	stop      func()
 }
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, phoenix: tracetest.New(t, ""), path: filepath.Join(t.TempDir(), "traces.json"), stop: func() {}}
-	r.Hub = hubtest.New(t, hub.Options{OnCommit: func(name string, events []team.Event) { r.reporter.Load().Observe(name, events) }})
+	return rigOn(t, tracetest.New(t, ""), nil)
+}
+
+func rigOn(t *testing.T, phoenix *tracetest.Phoenix, transport http.RoundTripper) *rig {
+	t.Helper()
+	r := &rig{
+		t: t, phoenix: phoenix, transport: transport, path: filepath.Join(t.TempDir(), "traces.json"),
+		stop: func() {},
+	}
+	r.Hub = hubtest.New(t, hub.Options{OnCommit: func(name string, events []team.Event) {
+		r.reporter.Load().Observe(name, events)
+	}})
 	r.restart(trace.Options{Endpoint: r.phoenix.URL})
 	t.Cleanup(func() { r.stop() })
 	return r
@@ -44,7 +56,7 @@ func newRig(t *testing.T) *rig {
 func (r *rig) restart(opts trace.Options) {
 	r.stop()
 	r.Restart()
-	time.Sleep(2 * time.Millisecond) // events are timed to the millisecond
+	opts.Transport = r.transport
 	tracer := newTracer(r.t, opts)
 	reporter := trace.NewReporter(tracer, r.Store.After, r.path, slog.New(slog.DiscardHandler))
 	r.reporter.Store(reporter)
@@ -83,7 +95,9 @@ func (r *rig) awaitRequests(path string, n int) {
 
 func await(t *testing.T, phoenix *tracetest.Phoenix, name string, n int) {
 	t.Helper()
-	testbed.Eventually(t, fmt.Sprintf("%d spans called %q", n, name), func() bool { return len(phoenix.Spans(name)) >= n })
+	testbed.Eventually(t, fmt.Sprintf("%d spans called %q", n, name), func() bool {
+		return len(phoenix.Spans(name)) >= n
+	})
 }
 
 func TestVerdictLandsOnTheSpanOfItsOwnAlert(t *testing.T) {
@@ -97,26 +111,34 @@ func TestVerdictLandsOnTheSpanOfItsOwnAlert(t *testing.T) {
 	r.awaitVerdict("alice", team.ActedOn)
 	span := r.awaitVerdict("bob", team.Ignored)
 	judge, delivery := span.Annotated["agent_judge"], r.phoenix.Spans("deliver")[0]
-	if judge.Annotator != "CODE" || *judge.Result.Score != 0 || !strings.Contains(judge.Result.Explanation, "bob went on changing a.go") ||
-		span.Name != "alert overlap" || span.Parent != "" || !strings.Contains(span.Attributes["metadata"], "same-target") ||
-		delivery.Parent != span.ID || delivery.TraceID != span.TraceID || !strings.Contains(delivery.Attributes["output.value"], "alice is editing a.go") {
+	if judge.Annotator != "CODE" || *judge.Result.Score != 0 ||
+		!strings.Contains(judge.Result.Explanation, "bob went on changing a.go") ||
+		span.Name != "alert overlap" || span.Parent != "" ||
+		!strings.Contains(span.Attributes["metadata"], "same-target") ||
+		delivery.Parent != span.ID || delivery.TraceID != span.TraceID ||
+		!strings.Contains(delivery.Attributes["output.value"], "alice is editing a.go") {
 		t.Errorf("got %+v, and %+v", span, delivery)
 	}
 
 	alerts, err := r.Alerts(t.Context(), team.Default, "bob", 2)
 	if err == nil {
-		err = r.Refine(t.Context(), team.Default, team.Refinement{Alert: alerts[1].ID, Verdict: team.Unclear, Grounds: "other lines", Model: "m"})
+		err = r.Refine(t.Context(), team.Default,
+			team.Refinement{Alert: alerts[1].ID, Verdict: team.Unclear, Grounds: "other lines", Model: "m"})
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if refined := r.awaitVerdict("bob", team.Unclear); refined.ID != span.ID || refined.Annotated["agent_judge"].Annotator != "LLM" {
+	if refined := r.awaitVerdict("bob", team.Unclear); refined.ID != span.ID ||
+		refined.Annotated["agent_judge"].Annotator != "LLM" {
 		t.Errorf("refined: %+v", refined)
 	}
 }
 
 func TestVerdictIsRetriedAcrossRestarts(t *testing.T) {
-	for path, status := range map[string]int{tracetest.Traces: http.StatusServiceUnavailable, tracetest.Annotations: http.StatusInsufficientStorage} {
+	for path, status := range map[string]int{
+		tracetest.Traces:      http.StatusServiceUnavailable,
+		tracetest.Annotations: http.StatusInsufficientStorage,
+	} {
 		t.Run(path, func(t *testing.T) {
 			r := newRig(t)
 			r.phoenix.Set(tracetest.Faults{Status: map[string]int{path: status}})
@@ -147,7 +169,7 @@ func TestEndpointWithoutAnnotationsIsNotAskedAgain(t *testing.T) {
 	r.awaitRequests(tracetest.Annotations, 2) // the verdict, and the empty batch
 	r.exchange("carol")
 	await(t, r.phoenix, "verdict", 2)
-	testbed.Eventually(t, "nothing is owed", func() bool {
+	testbed.Eventually(t, "nothing is pending", func() bool {
 		kept, err := os.ReadFile(r.path)
 		return err == nil && !strings.Contains(string(kept), "owed")
 	})
@@ -157,16 +179,23 @@ func TestEndpointWithoutAnnotationsIsNotAskedAgain(t *testing.T) {
 }
 
 func TestWhatHappensWithTracingOffIsNeverSent(t *testing.T) {
-	r := newRig(t)
-	r.exchange("bob")
-	r.awaitVerdict("bob", team.ActedOn)
-	r.restart(trace.Options{})
-	r.exchange("carol")
-	r.restart(trace.Options{Endpoint: r.phoenix.URL})
-	r.exchange("dave")
-	if r.awaitVerdict("dave", team.ActedOn); strings.Contains(fmt.Sprint(r.phoenix.Spans("")), "carol") {
-		t.Errorf("sent %v", r.phoenix.Spans(""))
-	}
+	t.Parallel()
+	phoenix := tracetest.New(t, "")
+	synctest.Test(t, func(t *testing.T) {
+		r := rigOn(t, phoenix, phoenix.Transport)
+		r.exchange("bob")
+		r.awaitVerdict("bob", team.ActedOn)
+		time.Sleep(time.Second) // on the fake clock, so that each run's events have their own times
+		r.restart(trace.Options{})
+		r.exchange("carol")
+		time.Sleep(time.Second)
+		r.restart(trace.Options{Endpoint: phoenix.URL})
+		r.exchange("dave")
+		r.awaitVerdict("dave", team.ActedOn)
+		if sent := fmt.Sprint(phoenix.Spans("")); strings.Contains(sent, "carol") {
+			t.Errorf("sent %s", sent)
+		}
+	})
 }
 
 func TestForgottenTeamIsFollowedFromItsNewStart(t *testing.T) {
@@ -193,7 +222,8 @@ func TestPromptsStayOutOfSpansUnlessShared(t *testing.T) {
 				r.Do(name, hubtest.Edit("a.go"))
 			}
 			await(t, r.phoenix, "deliver", 6)
-			if sent := fmt.Sprint(r.phoenix.Spans("")); strings.Contains(sent, "zeppelin") != share || strings.Contains(sent, "swordfish") {
+			if sent := fmt.Sprint(r.phoenix.Spans("")); strings.Contains(sent, "zeppelin") != share ||
+				strings.Contains(sent, "swordfish") {
 				t.Errorf("sent %s", sent)
 			}
 		})

@@ -35,23 +35,26 @@ func (s *server) do(ctx context.Context, method, path string, header http.Header
 		return answer, err
 	}
 	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 12) // about an hour at most
-	return nil, &refusal{resp.StatusCode, time.Duration(seconds) * time.Second, string(answer)}
+	return nil, &responseError{
+		status: resp.StatusCode, retryAfter: time.Duration(seconds) * time.Second,
+		body: string(answer),
+	}
 }
 
-// A refusal is an answer that is not what was asked for.
-type refusal struct {
+// A responseError is a response that has an error status, or an unexpected body.
+type responseError struct {
 	status     int
 	retryAfter time.Duration
 	body       string
 }
 
-func (r *refusal) Error() string {
+func (r *responseError) Error() string {
 	return fmt.Sprintf("the trace server answered %d %s: %.200q", r.status, http.StatusText(r.status), r.body)
 }
 
 // statusOf returns the HTTP status behind an error, or 0 if there was no answer.
 func statusOf(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*responseError](err); ok {
 		return r.status
 	}
 	return 0
@@ -59,7 +62,7 @@ func statusOf(err error) int {
 
 // retryAfterOf returns how long the server asked to be left alone, or 0.
 func retryAfterOf(err error) time.Duration {
-	if r, ok := errors.AsType[*refusal](err); ok {
+	if r, ok := errors.AsType[*responseError](err); ok {
 		return r.retryAfter
 	}
 	return 0

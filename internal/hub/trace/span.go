@@ -21,7 +21,7 @@ type Span struct {
 	scope
 }
 
-// A scope is what the spans of one cycle have in common.
+// A scope is what the spans of one round have in common.
 type scope struct {
 	team    string
 	private bool // its texts are redacted
@@ -57,10 +57,10 @@ type Response struct {
 	InputTokens, OutputTokens int
 }
 
-// Cycle starts the span of one round of the intermediary, which the spans started
+// Round starts the span of one round of the intermediary, which the spans started
 // with the returned context belong to. Prompted says that the model may see a user's
-// prompt in it; the cycle's texts are then redacted, unless prompts are shared.
-func (t *Tracer) Cycle(ctx context.Context, teamName, input string, prompted bool) (context.Context, *Span) {
+// prompt in it; the round's texts are then redacted, unless prompts are shared.
+func (t *Tracer) Round(ctx context.Context, teamName, input string, prompted bool) (context.Context, *Span) {
 	if t == nil {
 		return ctx, nil
 	}
@@ -81,7 +81,8 @@ func (t *Tracer) ModelCall(ctx context.Context, r Request) (context.Context, *Sp
 		s.span.SetAttributes(plain(oi.LLMToolKey(i), schema))
 	}
 	for i, m := range r.Messages {
-		s.span.SetAttributes(plain(oi.LLMInputMessageRoleKey(i), m.Role), s.text(oi.LLMInputMessageContentKey(i), m.Content))
+		s.span.SetAttributes(plain(oi.LLMInputMessageRoleKey(i), m.Role),
+			s.text(oi.LLMInputMessageContentKey(i), m.Content))
 		if m.CallID != "" {
 			s.span.SetAttributes(plain(oi.LLMInputMessageToolCallIDKey(i), m.CallID))
 		}
@@ -105,7 +106,7 @@ func (t *Tracer) ToolCall(ctx context.Context, c Call) (context.Context, *Span) 
 
 func (t *Tracer) start(ctx context.Context, name, kind string) (context.Context, *Span) {
 	within, _ := ctx.Value(scopeKey{}).(scope)
-	ctx, span := t.spans.Start(ctx, fit(name), //nolint:spancheck // the caller ends it
+	ctx, span := t.spans.Start(ctx, sanitize(name), //nolint:spancheck // the caller ends it
 		otel.WithAttributes(attribute.String(oi.OpenInferenceSpanKind, kind), plain(oi.SessionID, within.team)))
 	return ctx, &Span{span, within} //nolint:spancheck // the same
 }
@@ -116,10 +117,12 @@ func (s *Span) Answered(r Response, err error) {
 		return
 	}
 	if err == nil {
-		s.span.SetAttributes(attribute.String(oi.LLMOutputMessageRoleKey(0), "assistant"), s.text(oi.LLMOutputMessageContentKey(0), r.Content))
+		s.span.SetAttributes(attribute.String(oi.LLMOutputMessageRoleKey(0), "assistant"),
+			s.text(oi.LLMOutputMessageContentKey(0), r.Content))
 		s.calls(0, r.Calls, oi.LLMOutputMessageToolCallKey)
 	}
-	s.span.SetAttributes(attribute.Int(oi.LLMTokenCountPrompt, r.InputTokens), attribute.Int(oi.LLMTokenCountCompletion, r.OutputTokens),
+	s.span.SetAttributes(attribute.Int(oi.LLMTokenCountPrompt, r.InputTokens),
+		attribute.Int(oi.LLMTokenCountCompletion, r.OutputTokens),
 		attribute.Int(oi.LLMTokenCountTotal, r.InputTokens+r.OutputTokens))
 	s.End(r.Content, err)
 }
@@ -150,7 +153,8 @@ func (s *Span) ID() string {
 
 func (s *Span) calls(message int, calls []Call, key func(message, call int, field string) string) {
 	for i, c := range calls {
-		s.span.SetAttributes(plain(key(message, i, oi.ToolCallID), c.ID), plain(key(message, i, oi.ToolCallFunctionName), c.Name),
+		s.span.SetAttributes(plain(key(message, i, oi.ToolCallID), c.ID),
+			plain(key(message, i, oi.ToolCallFunctionName), c.Name),
 			s.text(key(message, i, oi.ToolCallFunctionArgumentsJSON), c.Arguments))
 	}
 }
@@ -164,14 +168,14 @@ func (s scope) shown(text string) string {
 	if s.private && text != "" {
 		return redacted
 	}
-	return fit(mask.Secrets(text))
+	return sanitize(mask.Secrets(text))
 }
 
 // plain is an attribute that holds no prompt.
-func plain(key, value string) attribute.KeyValue { return attribute.String(key, fit(value)) }
+func plain(key, value string) attribute.KeyValue { return attribute.String(key, sanitize(value)) }
 
-// fit bounds a text and makes it UTF-8, without which protobuf refuses its whole batch.
-func fit(text string) string {
+// sanitize bounds a text and makes it UTF-8, without which protobuf refuses its whole batch.
+func sanitize(text string) string {
 	const most = 32 << 10
 	return strings.ToValidUTF8(text[:min(len(text), most)], "\uFFFD")
 }

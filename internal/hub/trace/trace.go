@@ -41,6 +41,9 @@ type Options struct {
 
 	SharePrompts bool         // spans may hold what users typed
 	Logger       *slog.Logger // nil means no log
+
+	// Transport carries the requests. Nil means the network.
+	Transport http.RoundTripper
 }
 
 // A Tracer records spans. It is safe for concurrent use, and only its methods
@@ -50,9 +53,9 @@ type Tracer struct {
 	server   *server
 	resource *resource.Resource
 	provider *sdk.TracerProvider
-	spans    otel.Tracer // the intermediary's, which are sent in batches as best they can be
+	spans    otel.Tracer // makes the intermediary's spans, which are batched and may be lost
 
-	// A [Reporter] makes its spans with the first, and does its own retrying with the second.
+	// A [Reporter] makes its spans with decisions and sends them with once, which does not retry.
 	decisions otel.Tracer
 	once      sdk.SpanExporter
 }
@@ -67,17 +70,22 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 	if opts.Key == nil {
 		opts.Key = func() (string, error) { return "", nil }
 	}
+	if opts.Transport == nil {
+		opts.Transport = http.DefaultTransport
+	}
 	t := &Tracer{
 		opts: opts,
 		server: &server{
 			base: strings.TrimSuffix(strings.TrimRight(opts.Endpoint, "/"), tracesPath),
 			client: &http.Client{
-				Transport:     transport{http.DefaultTransport, opts.Key, opts.KeyHeader},
-				Timeout:       requestTimeout,
-				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }, // keys go nowhere else
+				Transport: transport{next: opts.Transport, key: opts.Key, header: opts.KeyHeader},
+				Timeout:   requestTimeout,
+				// No redirect is followed, so the key goes to no other server.
+				CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 			},
 		},
-		resource: resource.NewSchemaless(attribute.String("service.name", "huddle"), attribute.String("openinference.project.name", opts.Project)),
+		resource: resource.NewSchemaless(attribute.String("service.name", "huddle"),
+			attribute.String("openinference.project.name", opts.Project)),
 	}
 	exporter, err := otlptrace.New(ctx, uploader{t.server, batchTries})
 	if err != nil {
@@ -87,14 +95,16 @@ func New(ctx context.Context, opts Options) (*Tracer, error) {
 		return nil, err
 	}
 	_, t.decisions = t.provide(sdk.WithIDGenerator(givenIDs{}))
-	t.provider, t.spans = t.provide(sdk.WithBatcher(exporter, sdk.WithBatchTimeout(time.Second), sdk.WithMaxExportBatchSize(32)))
+	t.provider, t.spans = t.provide(sdk.WithBatcher(exporter, sdk.WithBatchTimeout(time.Second),
+		sdk.WithMaxExportBatchSize(32)))
 	return t, nil
 }
 
 func (t *Tracer) provide(option sdk.TracerProviderOption) (*sdk.TracerProvider, otel.Tracer) {
 	limits := sdk.NewSpanLimits()
 	limits.AttributeCountLimit = 1_000 // each message of a model call takes several
-	p := sdk.NewTracerProvider(option, sdk.WithResource(t.resource), sdk.WithSampler(sdk.AlwaysSample()), sdk.WithRawSpanLimits(limits))
+	p := sdk.NewTracerProvider(option, sdk.WithResource(t.resource), sdk.WithSampler(sdk.AlwaysSample()),
+		sdk.WithRawSpanLimits(limits))
 	return p, p.Tracer("huddle")
 }
 

@@ -27,10 +27,14 @@ func key(text string) func() (string, error) { return func() (string, error) { r
 // cycle records a round in which the model says words, and returns its span's id.
 func cycle(t *testing.T, tracer *trace.Tracer, teamName, words string, prompted bool) string {
 	t.Helper()
-	ctx, round := tracer.Cycle(t.Context(), teamName, words, prompted)
+	ctx, round := tracer.Round(t.Context(), teamName, words, prompted)
 	call := trace.Call{ID: "c1", Name: "search_notes", Arguments: fmt.Sprintf(`{"query":%q}`, words)}
-	_, asked := tracer.ModelCall(ctx, trace.Request{Provider: "openai", Model: "m", Messages: []trace.Message{{Role: "user", Content: words}}})
-	asked.Answered(trace.Response{Message: trace.Message{Content: words, Calls: []trace.Call{call}}, InputTokens: 7, OutputTokens: 3}, nil)
+	_, asked := tracer.ModelCall(ctx,
+		trace.Request{Provider: "openai", Model: "m", Messages: []trace.Message{{Role: "user", Content: words}}})
+	asked.Answered(trace.Response{
+		Message: trace.Message{Content: words, Calls: []trace.Call{call}}, InputTokens: 7,
+		OutputTokens: 3,
+	}, nil)
 	_, used := tracer.ToolCall(ctx, call)
 	used.End("", errors.New("no note on "+words))
 	round.End(words, nil)
@@ -56,10 +60,14 @@ func TestCycleIsOneTraceThatCanBeReadAndAnnotated(t *testing.T) {
 	defer tracer.Close()
 
 	for name, want := range map[string]map[string]string{
-		"cycle":        {"openinference.span.kind": "AGENT", "input.value": "hello \uFFFD", "session.id": "2030"},
-		"search_notes": {"openinference.span.kind": "TOOL", "tool.name": "search_notes", "status.message": "no note on hello \uFFFD"},
+		"cycle": {"openinference.span.kind": "AGENT", "input.value": "hello \uFFFD", "session.id": "2030"},
+		"search_notes": {
+			"openinference.span.kind": "TOOL", "tool.name": "search_notes",
+			"status.message": "no note on hello \uFFFD",
+		},
 		"model": {
-			"openinference.span.kind": "LLM", "llm.model_name": "m", "llm.token_count.total": "10", "llm.input_messages.0.message.role": "user",
+			"openinference.span.kind": "LLM", "llm.model_name": "m", "llm.token_count.total": "10",
+			"llm.input_messages.0.message.role":                                  "user",
 			"llm.output_messages.0.message.tool_calls.0.tool_call.function.name": "search_notes",
 		},
 	} {
@@ -70,10 +78,12 @@ func TestCycleIsOneTraceThatCanBeReadAndAnnotated(t *testing.T) {
 			}
 		}
 	}
-	if records, err := tracer.Recent(t.Context(), "2030", 10); err != nil || len(records) != 3 || records[0].SpanID != id {
+	if records, err := tracer.Recent(t.Context(), "2030", 10); err != nil || len(records) != 3 ||
+		records[0].SpanID != id {
 		t.Errorf("read %+v, %v", records, err)
 	}
-	if err := tracer.Annotate(t.Context(), id, "noisy", "why"); err != nil || phoenix.Spans("cycle")[0].Annotated["intermediary"].Result.Label != "noisy" {
+	if err := tracer.Annotate(t.Context(), id, "noisy", "why"); err != nil ||
+		phoenix.Spans("cycle")[0].Annotated["intermediary"].Result.Label != "noisy" {
 		t.Errorf("annotate: %v", err)
 	}
 	if err := tracer.Annotate(t.Context(), "0000000000000001", "x", ""); fault.KindOf(err) != fault.NotFound {

@@ -18,7 +18,8 @@ func (t transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
-	switch req = req.Clone(req.Context()); {
+	req = req.Clone(req.Context())
+	switch {
 	case key == "":
 	case t.header == "":
 		req.Header.Set("Authorization", "Bearer "+key)

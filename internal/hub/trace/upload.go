@@ -55,7 +55,8 @@ func (u uploader) UploadTraces(ctx context.Context, spans []*otlp.ResourceSpans)
 func retryable(err error) bool {
 	const noAnswer = 0
 	statuses := []int{
-		noAnswer, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+		noAnswer, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable,
+		http.StatusGatewayTimeout,
 	}
 	return slices.Contains(statuses, statusOf(err))
 }

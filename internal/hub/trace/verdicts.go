@@ -16,28 +16,28 @@ import (
 // errNoSpan is usual at first, since Phoenix stores a span a while after taking it.
 var errNoSpan = errors.New("the alert's span is not in Phoenix")
 
-// maxDoubts is how often a server that has never taken an annotation may fail before
+// maxAnnotationFailures is how often a server that has never taken an annotation may fail before
 // it is taken to have no API for them. That is about an hour of retries.
-const maxDoubts = 120
+const maxAnnotationFailures = 120
 
-// A debt is a verdict that has not landed.
-type debt struct {
+// A pendingVerdict is a verdict that the server has not stored as an annotation yet.
+type pendingVerdict struct {
 	*alert
 	annotation
 }
 
-// sendVerdicts annotates the spans of a team's alerts with the verdicts that are owed.
+// sendVerdicts annotates the spans of a team's alerts with the verdicts that are pending.
 func (r *Reporter) sendVerdicts(ctx context.Context, teamName string, c *cursor) (failure error) {
 	const batchSize = 100
-	for ids := range slices.Chunk(slices.Sorted(maps.Keys(c.Owed)), batchSize) {
-		if r.doubts >= maxDoubts { // each verdict has a span as well
-			clear(c.Owed)
+	for ids := range slices.Chunk(slices.Sorted(maps.Keys(c.Pending)), batchSize) {
+		if r.annotationFailures >= maxAnnotationFailures { // each verdict has a span as well
+			clear(c.Pending)
 			r.unsaved = true
 			return nil
 		}
-		debts, err := r.debts(ctx, teamName, c, ids)
+		pending, err := r.readPending(ctx, teamName, c, ids)
 		if err == nil {
-			err = r.pay(ctx, c, debts)
+			err = r.annotatePending(ctx, c, pending)
 		}
 		if err != nil && !errors.Is(err, errNoSpan) {
 			return err
@@ -48,66 +48,83 @@ func (r *Reporter) sendVerdicts(ctx context.Context, teamName string, c *cursor)
 	return failure
 }
 
-// debts reads the verdicts on some alerts, and writes off those that have been pruned.
-func (r *Reporter) debts(ctx context.Context, teamName string, c *cursor, ids []team.Seq) (debts []debt, err error) {
+// readPending reads the verdicts on some alerts, and drops those that have been pruned.
+func (r *Reporter) readPending(
+	ctx context.Context,
+	teamName string,
+	c *cursor,
+	ids []team.Seq,
+) (pending []pendingVerdict, err error) {
 	for _, id := range ids {
 		al, alertErr := r.alert(ctx, teamName, id)
-		judged, err := r.event(ctx, teamName, c.Owed[id], team.Judged)
-		switch err = errors.Join(alertErr, err); {
+		judged, err := r.event(ctx, teamName, c.Pending[id], team.Judged)
+		err = errors.Join(alertErr, err)
+		switch {
 		case err != nil:
 			return nil, err
 		case al == nil || judged == nil || judged.Judgement.Alert != id:
-			delete(c.Owed, id)
+			delete(c.Pending, id)
 			r.unsaved = true
 		default:
-			debts = append(debts, debt{al, r.tracer.judge(al, judged.Judgement)})
+			pending = append(pending, pendingVerdict{al, r.tracer.verdictAnnotation(al, judged.Judgement)})
 		}
 	}
-	return debts, nil
+	return pending, nil
 }
 
-// pay writes the annotations whose spans Phoenix has, and sends it again those that it lacks.
-func (r *Reporter) pay(ctx context.Context, c *cursor, debts []debt) error {
-	if len(debts) == 0 {
+// annotatePending writes the annotations whose spans Phoenix has, and sends again the spans that it lacks.
+func (r *Reporter) annotatePending(ctx context.Context, c *cursor, pending []pendingVerdict) error {
+	if len(pending) == 0 {
 		return nil
 	}
-	all := make([]annotation, len(debts))
-	for i, d := range debts {
+	all := make([]annotation, len(pending))
+	for i, d := range pending {
 		all[i] = d.annotation
 	}
 	err := r.tracer.server.annotate(ctx, all...)
 	if err == nil {
-		for _, d := range debts {
-			delete(c.Owed, d.Seq)
+		for _, d := range pending {
+			delete(c.Pending, d.Seq)
 		}
-		r.Phoenix, r.unsaved = r.tracer.server.base, true
+		r.Phoenix = r.tracer.server.base
+		r.unsaved = true
 		return nil
 	}
-	refused, _ := errors.AsType[*refusal](err)
+	refused, _ := errors.AsType[*responseError](err)
 	if refused == nil || !r.isPhoenix(ctx) || refused.status != http.StatusNotFound {
 		return err
 	}
 	// Phoenix names the spans that it lacks, and has refused the others with them.
 	var (
-		others []debt
-		spans  []sdk.ReadOnlySpan
-		named  = func(d debt) bool { return strings.Contains(refused.body, d.SpanID) }
-		blind  = !slices.ContainsFunc(debts, named)
+		others    []pendingVerdict
+		spans     []sdk.ReadOnlySpan
+		named     = func(d pendingVerdict) bool { return strings.Contains(refused.body, d.SpanID) }
+		namesNone = !slices.ContainsFunc(pending, named)
 	)
-	for _, d := range debts {
-		if blind || named(d) {
+	for _, d := range pending {
+		if namesNone || named(d) {
 			spans = append(spans, r.tracer.decision(ctx, d.alert))
 		} else {
 			others = append(others, d)
 		}
 	}
 	if err = r.export(ctx, spans); err == nil {
-		err = r.pay(ctx, c, others)
+		err = r.annotatePending(ctx, c, others)
 	}
 	if err != nil {
 		return err
 	}
 	return errNoSpan
+}
+
+// mayBeTemporary reports whether a failure leaves open whether the server has an API for
+// annotations. The status is 0 if there was no answer.
+func mayBeTemporary(status int) bool {
+	switch status {
+	case 0, http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests:
+		return true
+	}
+	return status >= http.StatusInternalServerError && status != http.StatusNotImplemented
 }
 
 // isPhoenix reports whether a server that has refused annotations is known to take
@@ -120,15 +137,15 @@ func (r *Reporter) isPhoenix(ctx context.Context) bool {
 	err := server.annotate(ctx)
 	switch status := statusOf(err); {
 	case err == nil:
-		r.Phoenix, r.unsaved = server.base, true
+		r.Phoenix = server.base
+		r.unsaved = true
 		return true
-	case status == 0, status >= http.StatusInternalServerError && status != http.StatusNotImplemented,
-		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusTooManyRequests}, status):
-		r.doubts++
+	case mayBeTemporary(status):
+		r.annotationFailures++
 	default:
-		r.doubts = maxDoubts
+		r.annotationFailures = maxAnnotationFailures
 	}
-	if r.doubts >= maxDoubts {
+	if r.annotationFailures >= maxAnnotationFailures {
 		r.logger.Info("the trace server takes no annotations, so verdicts go to it as spans only", "answer", err)
 	}
 	return false

@@ -13,15 +13,17 @@ import (
 )
 
 const (
-	glance = 2 * time.Second // how often it looks for what changes with no event, such as an intent's expiry
-	linger = 6 * time.Second // how long it outlasts its last reader, which may be polling
+	// A feed checks this often for what changes without an event, such as an intent's expiry.
+	pollInterval = 2 * time.Second
+	// A feed runs for this long after its last reader has left, since that reader may be polling.
+	idleTimeout = 6 * time.Second
 
 	keptBytes  = 1 << 20 // of past frames; a page that is further behind is sent the whole
 	keptFrames = 128
 	firstSpan  = 3_000 // events that a new feed's timeline looks back over
 )
 
-// An audience is the pages that are shown the same: the owner's, or the members', of one team.
+// An audience is a set of pages that see the same data: the owner's pages for a team, or its members'.
 type audience struct {
 	team    string
 	members bool
@@ -31,7 +33,7 @@ type audience struct {
 // pages is open. The feed finds and encodes what has changed, once, and each page takes
 // the frames at its own pace. The zero value is ready to use.
 type Feeds struct {
-	mu         sync.Mutex // before any feed's
+	mu         sync.Mutex // taken before any feed's lock
 	byAudience map[audience]*feed
 	closed     bool
 	tasks      int // how often a task has changed its state
@@ -43,7 +45,7 @@ type feed struct {
 	stop context.CancelFunc
 
 	// These are under the lock of [Feeds].
-	news    news
+	backlog backlog
 	readers int
 	left    time.Time // when the last reader did
 
@@ -57,23 +59,27 @@ type feed struct {
 	err     error // why it has ended
 }
 
-// news is what has happened since a feed's last frame.
-type news struct {
-	events       [][]team.Event
-	all, notable int           // changes, of the team and of tasks
-	kick, urge   chan struct{} // closed at the first of each
+// A backlog holds what has happened since a feed's last frame.
+type backlog struct {
+	events        [][]team.Event
+	all, notable  int           // changes, of the team and of tasks
+	anyChange     chan struct{} // closed at the first change
+	notableChange chan struct{} // closed at the first notable one
 }
 
-func noNews() news { return news{kick: make(chan struct{}), urge: make(chan struct{})} }
+func newBacklog() backlog {
+	return backlog{anyChange: make(chan struct{}), notableChange: make(chan struct{})}
+}
 
-func (n *news) count(all, notable int) {
+func (n *backlog) count(all, notable int) {
 	if n.all == 0 && all > 0 {
-		close(n.kick)
+		close(n.anyChange)
 	}
 	if n.notable == 0 && notable > 0 {
-		close(n.urge)
+		close(n.notableChange)
 	}
-	n.all, n.notable = n.all+all, n.notable+notable
+	n.all = n.all + all
+	n.notable = n.notable + notable
 }
 
 // A frame is one line of what a page is sent.
@@ -101,8 +107,8 @@ func (fs *Feeds) Observe(teamName string, events []team.Event) {
 				notable++
 			}
 		}
-		f.news.events = append(f.news.events, events)
-		f.news.count(len(events), notable)
+		f.backlog.events = append(f.backlog.events, events)
+		f.backlog.count(len(events), notable)
 	}
 }
 
@@ -113,7 +119,7 @@ func (fs *Feeds) ObserveTasks() {
 	defer fs.mu.Unlock()
 	fs.tasks++
 	for _, f := range fs.byAudience {
-		f.news.count(1, 1)
+		f.backlog.count(1, 1)
 	}
 }
 
@@ -144,9 +150,13 @@ func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func()
 	if fs.closed {
 		return nil, nil, errStopped()
 	}
-	if f = fs.byAudience[of]; f == nil {
+	f = fs.byAudience[of]
+	if f == nil {
 		ctx, stop := context.WithCancel(member.With(context.Background(), reader)) // so the hub filters for members
-		f = &feed{id: rand.Text()[:8], news: noNews(), stop: stop, rows: make(rows), changed: make(chan struct{})}
+		f = &feed{
+			id: rand.Text()[:8], backlog: newBacklog(), stop: stop, rows: make(rows),
+			changed: make(chan struct{}),
+		}
 		if fs.byAudience == nil {
 			fs.byAudience = make(map[audience]*feed)
 		}
@@ -165,7 +175,8 @@ func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func()
 	return f, func() {
 		fs.mu.Lock()
 		defer fs.mu.Unlock()
-		f.readers, f.left = f.readers-1, time.Now()
+		f.readers = f.readers - 1
+		f.left = time.Now()
 	}, nil
 }
 
@@ -179,23 +190,23 @@ func (fs *Feeds) remove(of audience, f *feed) {
 
 // collect waits until a feed's next frame is due, and returns its news. If nobody wants
 // the feed, it removes it instead.
-func (fs *Feeds) collect(ctx context.Context, of audience, f *feed, p *pace) (_ news, wanted bool) {
+func (fs *Feeds) collect(ctx context.Context, of audience, f *feed, p *throttle) (_ backlog, wanted bool) {
 	fs.mu.Lock()
-	kick, urge := f.news.kick, f.news.urge
+	anyChange, notableChange := f.backlog.anyChange, f.backlog.notableChange
 	fs.mu.Unlock()
-	soonest, routine := p.rests()
+	soonest, routine := p.delays()
 	await(ctx, soonest, nil)
-	await(ctx, routine-soonest, urge)
-	await(ctx, glance, kick)
+	await(ctx, routine-soonest, notableChange)
+	await(ctx, pollInterval, anyChange)
 
 	fs.mu.Lock()
 	defer fs.mu.Unlock()
-	if f.readers == 0 && time.Since(f.left) > linger {
+	if f.readers == 0 && time.Since(f.left) > idleTimeout {
 		delete(fs.byAudience, of)
-		return news{}, false
+		return backlog{}, false
 	}
-	n := f.news
-	f.news = noNews()
+	n := f.backlog
+	f.backlog = newBacklog()
 	p.note(time.Now(), n.all, n.notable)
 	return n, true
 }
@@ -211,7 +222,7 @@ func (fs *Feeds) run(ctx context.Context, h *hub.Hub, of audience, f *feed) erro
 		return err
 	}
 	var sent tables
-	for p := (&pace{at: time.Now()}); ; {
+	for p := (&throttle{at: time.Now()}); ; {
 		if v.Seq < timeline.Last() { // the team has been forgotten
 			timeline = new(team.Timeline)
 		}
@@ -247,10 +258,12 @@ func (f *feed) publish(changes rows) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.rows.apply(changes)
-	f.number, f.whole = f.number+1, nil
+	f.number = f.number + 1
+	f.whole = nil
 	if f.number > 1 { // nobody has the one before the first
 		line := frame{Feed: f.id, Number: f.number, Rows: changes}.line()
-		f.frames, f.size = append(f.frames, line), f.size+len(line)
+		f.frames = append(f.frames, line)
+		f.size = f.size + len(line)
 	}
 	for len(f.frames) > keptFrames || f.size > keptBytes {
 		f.frames, f.size = f.frames[1:], f.size-len(f.frames[0])

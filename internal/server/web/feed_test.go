@@ -118,7 +118,7 @@ func TestAFeedEndsOnceNobodyReadsIt(t *testing.T) {
 		feeds.mu.Lock()
 		defer feeds.mu.Unlock()
 		for _, f := range feeds.byAudience {
-			f.left = time.Now().Add(-2 * linger)
+			f.left = time.Now().Add(-2 * idleTimeout)
 		}
 		return len(feeds.byAudience) == 0
 	})
@@ -137,22 +137,26 @@ func TestLookingChangesNothing(t *testing.T) {
 	s.check(err)
 	question := json.RawMessage(fmt.Sprintf(`{"name":"alice","limit":10,"before":100,"seq":%d}`, alerts[0].ID))
 	for _, r := range s.table() {
-		if r.right == mayLook {
+		if r.permission == mayRead {
 			s.status(ownerToken, r.name, question)
 		}
 	}
-	if x := ask[team.Explanation](s, ownerToken, "why", question); x.Stage != team.StageWaiting || !strings.Contains(x.Text, "a.go") {
+	if x := ask[team.Explanation](s, ownerToken, "why", question); x.Stage != team.StageWaiting ||
+		!strings.Contains(x.Text, "a.go") {
 		t.Errorf("the alert is explained as %+v", x)
 	}
 	after, err := s.hub.View(t.Context(), team.Default)
 	s.check(err)
-	if diff := cmp.Diff(before, after, cmpopts.SortSlices(func(a, b team.AgentView) bool { return a.Name < b.Name })); diff != "" {
+	if diff := cmp.Diff(before, after, cmpopts.SortSlices(func(a, b team.AgentView) bool {
+		return a.Name < b.Name
+	})); diff != "" {
 		t.Error(diff)
 	}
 	if heard := s.hub.Do("alice", team.Call{}).Alerts; len(heard) != 1 {
 		t.Errorf("alice hears %q", heard)
 	}
-	if last := ask[trend](s, ownerToken, "trend", none{}).Hours; len(last) != trendHours || last[trendHours-1].Alerts+last[trendHours-2].Alerts == 0 {
+	if last := ask[trend](s, ownerToken, "trend", none{}).Hours; len(last) != trendHours ||
+		last[trendHours-1].Alerts+last[trendHours-2].Alerts == 0 {
 		t.Errorf("the trend has no alert: %+v", last)
 	}
 }

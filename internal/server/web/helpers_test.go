@@ -56,7 +56,10 @@ func (s site) serve(opts Options) *site {
 		MCP: other, SSE: other, A2A: other, Card: other, Session: s.Identify, CheckSession: s.CheckSession,
 		API: append(s.Routes(), server.Route{Pattern: "POST /v1/call", Needs: member.Member, Handler: other}),
 	}
-	listener := httptest.NewServer(routes.Loopback(server.Tokens{Owner: ownerToken, MCP: "mcp", Bridge: "bridge", Members: opts.Members}))
+	listener := httptest.NewServer(routes.Loopback(server.Tokens{
+		Owner: ownerToken, MCP: "mcp", Bridge: "bridge",
+		Members: opts.Members,
+	}))
 	s.t.Cleanup(listener.Close)
 	s.t.Cleanup(opts.Feeds.Close)
 	s.url = listener.URL
@@ -120,7 +123,7 @@ func (s *site) secret(token string, r LinkRequest) string {
 func (s *site) signIn(token string, r LinkRequest) string {
 	s.t.Helper()
 	link := s.secret(token, r)
-	return ask[entered](s, link, "enter", entry{link}).Token
+	return ask[signInReply](s, link, "enter", signInRequest{link}).Token
 }
 
 // ann makes her a member of a team.

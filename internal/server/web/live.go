@@ -8,9 +8,9 @@ import (
 	"huddle/internal/server"
 )
 
-// streamLife is how long one response lasts. The page then asks again from where it was,
+// streamDuration is how long one response lasts. The page then asks again from where it was,
 // which shows each end that the other is there.
-const streamLife = 25 * time.Second
+const streamDuration = 25 * time.Second
 
 type liveRequest struct {
 	cursor
@@ -39,12 +39,12 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer leave()
-	ctx, cancel := context.WithTimeout(r.Context(), streamLife)
+	ctx, cancel := context.WithTimeout(r.Context(), streamDuration)
 	defer cancel()
 	at := req.in.cursor
 	lines, more, err := f.read(&at)
 	if err == nil && at.Feed != f.id { // the first frame is still to come
-		await(ctx, streamLife, more)
+		await(ctx, streamDuration, more)
 		lines, more, err = f.read(&at)
 	}
 	if err != nil {
@@ -52,8 +52,9 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	response := http.NewResponseController(w)
-	_ = response.SetWriteDeadline(time.Now().Add(2 * streamLife)) // a page that has stopped reading is let go
-	defer response.SetWriteDeadline(time.Time{})                  //nolint:errcheck // The connection may be used again, if it lives.
+	_ = response.SetWriteDeadline(time.Now().Add(2 * streamDuration)) // a page that has stopped reading is let go
+	//nolint:errcheck // The connection may be used again, if it lives.
+	defer response.SetWriteDeadline(time.Time{})
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // for a proxy in front
 	lines = append([][]byte{append(encode(greeting{hello{req.Name, time.Now()}}), '\n')}, lines...)
@@ -64,7 +65,7 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 		if response.Flush() != nil || !req.in.Stream {
 			return
 		}
-		await(ctx, streamLife, more)
+		await(ctx, streamDuration, more)
 		lines, more, err = f.read(&at)
 	}
 }

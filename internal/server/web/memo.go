@@ -6,15 +6,20 @@ import (
 	"time"
 )
 
-// A memo shares what is costly to find, and that nothing announces, among the pages
-// that ask for it at about the same time. The zero value is ready to use.
+// A memo briefly caches a costly result whose changes no event announces, so that pages
+// that ask at about the same time share it. The zero value is ready to use.
 type memo[T any] struct {
 	mu      sync.Mutex
 	answers map[string]func() (T, error)
 }
 
 // get returns what find gives for a key, which was found less than life ago.
-func (m *memo[T]) get(ctx context.Context, key string, life time.Duration, find func(context.Context) (T, error)) (T, error) {
+func (m *memo[T]) get(
+	ctx context.Context,
+	key string,
+	life time.Duration,
+	find func(context.Context) (T, error),
+) (T, error) {
 	m.mu.Lock()
 	answer := m.answers[key]
 	if answer == nil {
@@ -31,7 +36,7 @@ func (m *memo[T]) get(ctx context.Context, key string, life time.Duration, find 
 	return answer()
 }
 
-// drop has the next to ask find the answer afresh.
+// drop removes a key's result, so that the next call computes it again.
 func (m *memo[T]) drop(key string) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -14,7 +14,8 @@ var files embed.FS
 // policy lets a page load and call only what its own origin serves, and run nothing
 // inline. Trusted Types with no policy make every sink of markup throw.
 const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; " +
+	"trusted-types 'none'"
 
 // Protect gives responses the dashboard's content policy, and refuses a request that
 // another site has had a browser make, unless it only fetches.

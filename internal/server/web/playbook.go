@@ -47,8 +47,8 @@ func (d *Dashboard) board(ctx context.Context, r request[none]) (boardReply, err
 	})
 }
 
-// A move is something that the person does to a playbook.
-type move struct {
+// A playbookAction is something that the person does to a playbook.
+type playbookAction struct {
 	Verb string `json:"verb"`
 	ID   string `json:"id"` // of a product, an escalation, a handoff, the terms or a halt's scope
 	Text string `json:"text"`
@@ -56,12 +56,13 @@ type move struct {
 	Version playbook.Version `json:"version"` // of what the person was shown
 }
 
-func (d *Dashboard) play(ctx context.Context, r request[move]) (said, error) {
+func (d *Dashboard) actOnPlaybook(ctx context.Context, r request[playbookAction]) (confirmation, error) {
 	defer d.boards.drop(r.Team)
 	defer d.overviews.Delete(r.Team) // a refusal may mean that its digests are out of date
 	pb, err := d.opts.Playbook(r.Team)
 	if pb == nil {
-		return said{}, cmp.Or(err, fault.New(fault.NotFound, "the team has no playbook here: run huddle ui in its folder"))
+		return confirmation{}, cmp.Or(err,
+			fault.New(fault.NotFound, "the team has no playbook here: run huddle ui in its folder"))
 	}
 	pb = pb.IfUnchanged(r.in.Version)
 	switch m := r.in; m.Verb {
@@ -72,27 +73,27 @@ func (d *Dashboard) play(ctx context.Context, r request[move]) (said, error) {
 		if err == nil && !step.Moved {
 			err = fault.New(fault.Refused, "%s", step)
 		}
-		return said{step.String()}, err
+		return confirmation{step.String()}, err
 	case "answer":
 		e, err := pb.Answer(ctx, m.ID, rules.Person, m.Text)
-		return said{"Answered " + e.ID + "."}, err
+		return confirmation{"Answered " + e.ID + "."}, err
 	case "accept":
-		return said{"Accepted."}, pb.Accept(ctx, m.ID)
+		return confirmation{"Accepted."}, pb.Accept(ctx, m.ID)
 	case "resume":
 		_, err := pb.Resume(ctx, m.ID)
-		return said{"Resumed."}, err
+		return confirmation{"Resumed."}, err
 	case string(rules.Finish), string(rules.Fail), string(rules.Verify), string(rules.Reopen), string(rules.Cancel):
 		h, err := pb.MoveHandoff(ctx, m.ID, rules.Step(m.Verb), rules.Person, m.Text)
-		return said{fmt.Sprintf("%s is now %s.", h.ID, h.Status)}, err
+		return confirmation{fmt.Sprintf("%s is now %s.", h.ID, h.Status)}, err
 	}
-	return said{}, fault.New(fault.Invalid, "%q cannot be done here: use huddle playbook", r.in.Verb)
+	return confirmation{}, fault.New(fault.Invalid, "%q cannot be done here: use huddle playbook", r.in.Verb)
 }
 
-func decide(ctx context.Context, pb *playbook.Playbook, m move) (said, error) {
+func decide(ctx context.Context, pb *playbook.Playbook, m playbookAction) (confirmation, error) {
 	did := "Rejected"
 	if m.Verb == "approve" {
 		did = "Approved"
 	}
 	record, err := pb.Decide(ctx, rules.Person, m.ID, m.Verb == "approve", m.Text)
-	return said{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}, err
+	return confirmation{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}, err
 }

@@ -25,19 +25,19 @@ const (
 	SessionLife = 30 * 24 * time.Hour
 )
 
-// A right is what a pass allows, or a route asks of one.
-type right int
+// A permission is what a link or session allows, or what a route requires.
+type permission int
 
 const (
-	tokenOnly right = iota // no pass will do
-	mayEnter               // a link's
-	mayLook
-	mayAct // includes mayLook
+	tokenOnly permission = iota // neither a link nor a session is accepted
+	maySignIn                   // a link's
+	mayRead
+	mayAct // includes mayRead
 )
 
-// A pass is a link or a session. It is signed, so that it holds after a restart and on
+// A signedClaims is the contents of a link or a session. It is signed, so that it holds after a restart and on
 // every replica. A session must also be in the store, from which signing out deletes it.
-type pass struct {
+type signedClaims struct {
 	member.Identity        // for the owner, Team is the one to show first
 	Credential      string `json:"credential,omitempty"` // of the member's token that it came from
 	Link            string `json:"link,omitempty"`       // a link's own random name
@@ -45,19 +45,19 @@ type pass struct {
 	WatchOnly       bool   `json:"watch_only,omitempty"`
 	Expires         int64  `json:"expires"`
 
-	seat *registry.Membership // a member's, once it is verified
+	membership *registry.Membership // a member's, once it is verified
 }
 
-func (p pass) allows(r right) bool {
+func (p signedClaims) allows(r permission) bool {
 	if p.Link != "" {
-		return r == mayEnter
+		return r == maySignIn
 	}
-	return r == mayLook || r == mayAct && !p.WatchOnly
+	return r == mayRead || r == mayAct && !p.WatchOnly
 }
 
-func (d *Dashboard) sign(p pass) string {
-	claims, _ := json.Marshal(p) // it has only strings and numbers
-	text := base64.RawURLEncoding.EncodeToString(claims)
+func (d *Dashboard) sign(p signedClaims) string {
+	data, _ := json.Marshal(p) // it has only strings and numbers
+	text := base64.RawURLEncoding.EncodeToString(data)
 	return text + "." + d.signature(text)
 }
 
@@ -67,22 +67,24 @@ func (d *Dashboard) signature(text string) string {
 	return base64.RawURLEncoding.EncodeToString(mac.Sum(nil))
 }
 
-// verify returns the pass that a token is, if it still holds.
-func (d *Dashboard) verify(token string) (p pass, ok bool) {
+// verify returns the claims of a link or session, if it is still valid.
+func (d *Dashboard) verify(token string) (p signedClaims, ok bool) {
 	text, signature, _ := strings.Cut(token, ".")
 	if !hmac.Equal([]byte(signature), []byte(d.signature(text))) {
-		return pass{}, false
+		return signedClaims{}, false
 	}
-	claims, err := base64.RawURLEncoding.DecodeString(text)
-	if err != nil || json.Unmarshal(claims, &p) != nil || time.Now().Unix() >= p.Expires {
-		return pass{}, false
+	data, err := base64.RawURLEncoding.DecodeString(text)
+	if err != nil || json.Unmarshal(data, &p) != nil || time.Now().Unix() >= p.Expires {
+		return signedClaims{}, false
 	}
-	if p.Access = member.Owner; p.Name != "" {
-		seat, mark := d.opts.Members.Lookup(p.Name, p.Team)
-		if seat == nil || mark != p.Credential {
-			return pass{}, false
+	p.Access = member.Owner
+	if p.Name != "" {
+		membership, mark := d.opts.Members.Lookup(p.Name, p.Team)
+		if membership == nil || mark != p.Credential {
+			return signedClaims{}, false
 		}
-		p.Identity, p.seat = seat.Identity, seat
+		p.Identity = membership.Identity
+		p.membership = membership
 	}
 	return p, true
 }
@@ -96,17 +98,17 @@ func bearer(r *http.Request) string {
 // that is good for the route that it asks for.
 func (d *Dashboard) Identify(r *http.Request) (member.Identity, *registry.Membership, bool) {
 	p, ok := d.verify(bearer(r))
-	return p.Identity, p.seat, ok && p.allows(d.rights[r.URL.Path])
+	return p.Identity, p.membership, ok && p.allows(d.permissions[r.URL.Path])
 }
 
-// links are those that have been made here, and not yet used. To remember these, and
-// not the used ones, means that a restart can lose a link but never revive one.
+// links holds the links that this process has made and that are still unused. Because it
+// remembers these and not the used ones, a restart can lose a link but never revive one.
 type links struct {
 	mu      sync.Mutex
 	expires map[string]int64
 }
 
-func (l *links) add(p pass) error {
+func (l *links) add(p signedClaims) error {
 	const most = 1_000
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -122,8 +124,8 @@ func (l *links) add(p pass) error {
 	return nil
 }
 
-// spend reports whether a link had not been used.
-func (l *links) spend(p pass) bool {
+// use reports whether a link had not been used.
+func (l *links) use(p signedClaims) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_, unused := l.expires[p.Link]
@@ -155,7 +157,7 @@ type Link struct {
 
 func (d *Dashboard) link(_ context.Context, r request[LinkRequest]) (Link, error) {
 	expires := time.Now().Add(LinkLife).Truncate(time.Second)
-	p := pass{Identity: r.Identity, Link: rand.Text()[:12], WatchOnly: r.in.WatchOnly, Expires: expires.Unix()}
+	p := signedClaims{Identity: r.Identity, Link: rand.Text()[:12], WatchOnly: r.in.WatchOnly, Expires: expires.Unix()}
 	if r.Access == member.Member {
 		_, p.Credential = d.opts.Members.Lookup(r.Name, r.Team)
 	} else if r.in.Team != "" {
@@ -168,28 +170,30 @@ func (d *Dashboard) link(_ context.Context, r request[LinkRequest]) (Link, error
 }
 
 type (
-	entry struct {
+	signInRequest struct {
 		Link string `json:"link"` // here too, as a proxy may put its own token in the header
 	}
-	entered struct {
+	signInReply struct {
 		Token     string `json:"token"`
 		Team      string `json:"team"`
 		WatchOnly bool   `json:"watch_only"`
 	}
 )
 
-func (d *Dashboard) enter(ctx context.Context, r request[entry]) (entered, error) {
+func (d *Dashboard) signIn(ctx context.Context, r request[signInRequest]) (signInReply, error) {
 	p, ok := d.verify(r.in.Link)
-	if !ok || !d.links.spend(p) {
-		return entered{}, fault.New(fault.Refused, "that link has been used, or has run out")
+	if !ok || !d.links.use(p) {
+		return signInReply{}, fault.New(fault.Refused, "that link has been used, or has run out")
 	}
 	expires := time.Now().Add(SessionLife)
-	p.Session, p.Link, p.Expires = p.Link, "", expires.Unix()
+	p.Session = p.Link
+	p.Link = ""
+	p.Expires = expires.Unix()
 	token := d.sign(p)
 	if err := d.opts.Store.AddDashboardSession(ctx, sessionHash(token), expires); err != nil {
-		return entered{}, err
+		return signInReply{}, err
 	}
-	return entered{token, p.Team, p.WatchOnly}, nil
+	return signInReply{token, p.Team, p.WatchOnly}, nil
 }
 
 type sessionReply struct {
@@ -202,7 +206,8 @@ type sessionReply struct {
 func (d *Dashboard) session(ctx context.Context, r request[none]) (reply sessionReply, err error) {
 	reply = sessionReply{Member: r.Name, Team: r.Team, Teams: []string{r.Team}}
 	if p, ok := d.verify(r.token); ok {
-		reply.Team, reply.WatchOnly = p.Team, p.WatchOnly
+		reply.Team = p.Team
+		reply.WatchOnly = p.WatchOnly
 	}
 	if r.Access == member.Owner {
 		reply.Teams, err = d.teams.get(ctx, "", 2*time.Second, func(ctx context.Context) ([]string, error) {

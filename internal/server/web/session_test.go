@@ -34,14 +34,18 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 		"the tools' token":   {"mcp", nothing},
 		"the bridge's token": {"bridge", nothing},
 		"altered claims":     {claims + "A." + signature, nothing},
-		"another's session":  {foreign.sign(pass{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
-		"an old session":     {s.sign(pass{Expires: time.Now().Unix()}), nothing},
-		"an old link":        {s.sign(pass{Link: "old", Expires: time.Now().Unix()}), nothing},
-		"an unknown session": {s.sign(pass{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
+		"another's session":  {foreign.sign(signedClaims{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
+		"an old session":     {s.sign(signedClaims{Expires: time.Now().Unix()}), nothing},
+		"an old link":        {s.sign(signedClaims{Link: "old", Expires: time.Now().Unix()}), nothing},
+		"an unknown session": {s.sign(signedClaims{Expires: time.Now().Add(time.Hour).Unix()}), nothing},
 		"a link":             {s.secret(ownerToken, LinkRequest{}), func(r route) bool { return r.name == "enter" }},
-		"a watcher":          {s.signIn(ownerToken, LinkRequest{WatchOnly: true}), func(r route) bool { return r.right == mayLook }},
-		"the owner":          {session, func(r route) bool { return r.right >= mayLook }},
-		"a member":           {s.signIn(s.ann("shop"), LinkRequest{}), func(r route) bool { return r.right >= mayLook && r.needs == member.Member }},
+		"a watcher": {s.signIn(ownerToken, LinkRequest{WatchOnly: true}), func(r route) bool {
+			return r.permission == mayRead
+		}},
+		"the owner": {session, func(r route) bool { return r.permission >= mayRead }},
+		"a member": {s.signIn(s.ann("shop"), LinkRequest{}), func(r route) bool {
+			return r.permission >= mayRead && r.needs == member.Member
+		}},
 	} {
 		for _, r := range s.table() {
 			if r.name == "sign-out" { // it would end the session for the routes after it
@@ -55,7 +59,12 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 			t.Errorf("%s opens more than the dashboard", name)
 		}
 	}
-	for _, header := range [][]string{{"Origin", "http://127.0.0.1:1"}, {"Origin", "null"}, {"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}} {
+	for _, header := range [][]string{
+		{"Origin", "http://127.0.0.1:1"},
+		{"Origin", "null"},
+		{"Sec-Fetch-Site", "cross-site"},
+		{"Sec-Fetch-Site", "same-site"},
+	} {
 		if got := s.status(session, "session", none{}, header...); got != http.StatusForbidden {
 			t.Errorf("with %s, the status is %d", header, got)
 		}
@@ -65,17 +74,18 @@ func TestEachRouteOpensOnlyToWhatItShould(t *testing.T) {
 func TestALinkWorksOnceAndASessionOutlastsTheProcess(t *testing.T) {
 	s := newSite(t)
 	link := s.secret(ownerToken, LinkRequest{Team: "shop"})
-	session := ask[entered](s, link, "enter", entry{link}).Token
+	session := ask[signInReply](s, link, "enter", signInRequest{link}).Token
 	next := s.serve(s.opts)
 	for name, at := range map[string]*site{"this process": s, "the next": next} {
-		if got := at.status(link, "enter", entry{link}); got != http.StatusConflict {
+		if got := at.status(link, "enter", signInRequest{link}); got != http.StatusConflict {
 			t.Errorf("in %s, a used link gets the status %d", name, got)
 		}
 		if got := ask[sessionReply](at, session, "session", none{}); got.Team != "shop" || got.Member != "" {
 			t.Errorf("in %s, the session is %+v", name, got)
 		}
 	}
-	if link := s.secret(ownerToken, LinkRequest{}); s.status(link, "enter", entry{session}) != http.StatusConflict {
+	if link := s.secret(ownerToken, LinkRequest{}); s.status(link, "enter",
+		signInRequest{session}) != http.StatusConflict {
 		t.Error("a session was renewed as if it were a link")
 	}
 }
@@ -90,14 +100,16 @@ func TestAMemberSeesItsTeamActsAsItselfAndIsCutOff(t *testing.T) {
 	if diff := cmp.Diff(want, ask[sessionReply](s, session, "session", none{})); diff != "" {
 		t.Error(diff)
 	}
-	if teams := ask[sessionReply](s, s.signIn(ownerToken, LinkRequest{}), "session", none{}).Teams; !strings.Contains(strings.Join(teams, " "), "payroll") {
+	if teams := ask[sessionReply](s, s.signIn(ownerToken, LinkRequest{}), "session",
+		none{}).Teams; !strings.Contains(strings.Join(teams, " "), "payroll") {
 		t.Errorf("the owner's teams are %v", teams)
 	}
 	if got := s.status(session, "live", liveRequest{}, member.TeamHeader, "payroll"); got != http.StatusForbidden {
 		t.Errorf("another team gets the status %d", got)
 	}
-	ask[said](s, session, "send", team.Message{To: "bob", Text: "hello"})
-	if alerts := s.hub.Do("bob", hubtest.Edit("a.go")).Alerts; len(alerts) != 1 || !strings.Contains(alerts[0], "ann/person to you") {
+	ask[confirmation](s, session, "send", team.Message{To: "bob", Text: "hello"})
+	if alerts := s.hub.Do("bob", hubtest.Edit("a.go")).Alerts; len(alerts) != 1 ||
+		!strings.Contains(alerts[0], "ann/person to you") {
 		t.Errorf("bob hears %q", alerts)
 	}
 
@@ -159,7 +171,8 @@ func TestThePageIsGuardedAndSelfContained(t *testing.T) {
 	s.check(err)
 	defer resp.Body.Close()
 	for name, want := range map[string]string{
-		"Content-Type": "text/html", "Content-Security-Policy": "default-src 'none'", "X-Frame-Options": "DENY", "Referrer-Policy": "no-referrer",
+		"Content-Type": "text/html", "Content-Security-Policy": "default-src 'none'", "X-Frame-Options": "DENY",
+		"Referrer-Policy": "no-referrer",
 	} {
 		if got := resp.Header.Get(name); !strings.Contains(got, want) || strings.Contains(got, "unsafe") {
 			t.Errorf("%s is %q", name, got)
@@ -168,11 +181,12 @@ func TestThePageIsGuardedAndSelfContained(t *testing.T) {
 	forbidden := regexp.MustCompile(`innerHTML|outerHTML|insertAdjacentHTML|document\.write|\beval\(|https?://[^'"]*`)
 	index, err := files.ReadFile("page/index.html")
 	s.check(err)
-	s.check(fs.WalkDir(files, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+	s.check(fs.WalkDir(files, ".", func(path string, signInRequest fs.DirEntry, err error) error {
+		if err != nil || signInRequest.IsDir() {
 			return err
 		}
-		if name := strings.TrimPrefix(path, "page/"); name != "index.html" && !strings.Contains(string(index), `"`+name+`"`) {
+		if name := strings.TrimPrefix(path, "page/"); name != "index.html" &&
+			!strings.Contains(string(index), `"`+name+`"`) {
 			t.Errorf("index.html does not have %s loaded at once", name)
 		}
 		data, err := files.ReadFile(path)

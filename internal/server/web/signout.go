@@ -68,8 +68,8 @@ func (d *Dashboard) CheckSession(next http.Handler) http.Handler {
 
 // opensAsSession reports whether a token is a signed session that is good for a path.
 func (d *Dashboard) opensAsSession(token, path string) bool {
-	needed := d.rights[path]
-	if needed < mayLook {
+	needed := d.permissions[path]
+	if needed < mayRead {
 		return false
 	}
 	p, ok := d.verify(token)

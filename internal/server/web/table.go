@@ -74,7 +74,7 @@ type tables struct {
 	summary   table[summary]
 	agents    table[team.AgentView]
 	tickets   table[team.Ticket]
-	letters   table[team.Letter]
+	inbox     table[team.Letter]
 	checkouts table[team.CheckoutView]
 	conflicts table[team.ConflictView]
 	shared    table[team.SharedView]
@@ -85,13 +85,16 @@ type tables struct {
 func (t *tables) update(v team.View, moments []team.Moment, taskChanges int) rows {
 	changes := make(rows)
 	number := func(seq team.Seq) string { return strconv.FormatInt(int64(seq), 10) }
-	t.summary.update(changes, "team", []summary{{v.Notes, v.LastNote, v.Unlisted, taskChanges}}, func(summary) string { return "team" }, encode)
+	whole := summary{Notes: v.Notes, LastNote: v.LastNote, Unlisted: v.Unlisted, TaskChanges: taskChanges}
+	t.summary.update(changes, "team", []summary{whole}, func(summary) string { return "team" }, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)
 	t.tickets.update(changes, "ticket", v.Tickets, func(k team.Ticket) string { return k.ID }, encode)
-	t.letters.update(changes, "letter", v.Letters, func(l team.Letter) string { return number(l.Seq) }, encode)
+	t.inbox.update(changes, "letter", v.Letters, func(l team.Letter) string { return number(l.Seq) }, encode)
 	t.checkouts.update(changes, "checkout", v.Checkouts, func(c team.CheckoutView) string { return c.ID }, encode)
 	t.conflicts.update(changes, "conflict", v.Conflicts, func(c team.ConflictView) string { return c.ID }, encode)
-	t.shared.update(changes, "shared", v.Shared, func(s team.SharedView) string { return s.File + "\x00" + s.Checkouts[0] }, encode)
-	t.moments.update(changes, "mark", moments, func(m team.Moment) string { return number(m.Seq()) }, func(m team.Moment) json.RawMessage { return encode(m.Mark()) })
+	sharedKey := func(s team.SharedView) string { return s.File + "\x00" + s.Checkouts[0] }
+	t.shared.update(changes, "shared", v.Shared, sharedKey, encode)
+	encodeMark := func(m team.Moment) json.RawMessage { return encode(m.Mark()) }
+	t.moments.update(changes, "mark", moments, func(m team.Moment) string { return number(m.Seq()) }, encodeMark)
 	return changes
 }

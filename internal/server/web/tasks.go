@@ -69,19 +69,23 @@ type (
 	}
 )
 
-// readTask gives the next stretch of a task. It does not follow the task: a request for
-// permission stands for as long as anyone does, and looking must change nothing.
+// readTask returns a task's next events. It does not follow the task, because a request for
+// permission stays open for as long as anyone follows it, and looking must change nothing.
 func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readReply, error) {
 	const enough = 64 << 10
-	reply, size, full := readReply{[]piece{}, r.in.After}, 0, errors.New("enough for now")
+	reply := readReply{Pieces: []piece{}, Last: r.in.After}
+	size := 0
+	full := errors.New("enough for now")
 	err := d.opts.Bridge.Events(ctx, callerOf(ctx), r.in.ID, r.in.After, false, func(e bridge.Event) error {
 		if p, ok := pieceOf(e); ok {
 			if len(p.Text) > enough {
 				p.Text = shorten.Bytes(p.Text, enough) + "…"
 			}
-			reply.Pieces, size = append(reply.Pieces, p), size+len(p.Text)+len(p.Kind)
+			reply.Pieces = append(reply.Pieces, p)
+			size = size + len(p.Text) + len(p.Kind)
 		}
-		if reply.Last = e.Seq; size > enough {
+		reply.Last = e.Seq
+		if size > enough {
 			return full
 		}
 		return nil
@@ -124,20 +128,21 @@ type permitRequest struct {
 	Allow bool      `json:"allow"`
 }
 
-func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (said, error) {
+func (d *Dashboard) permit(ctx context.Context, r request[permitRequest]) (confirmation, error) {
 	defer d.tasks.drop(d.tasksKey(r.Identity))
 	if r.in.Asked.IsZero() { // which would answer any request
-		return said{}, fault.New(fault.Invalid, "the answer does not say which request it is for: reload the page")
+		return confirmation{}, fault.New(fault.Invalid,
+			"the answer does not say which request it is for: reload the page")
 	}
 	did := "Denied."
 	if r.in.Allow {
 		did = "Allowed."
 	}
-	return said{did}, d.opts.Bridge.PermitAsked(ctx, callerOf(ctx), r.in.ID, r.in.Asked, r.in.Allow)
+	return confirmation{did}, d.opts.Bridge.PermitAsked(ctx, callerOf(ctx), r.in.ID, r.in.Asked, r.in.Allow)
 }
 
-func (d *Dashboard) cancel(ctx context.Context, r request[idRequest]) (said, error) {
+func (d *Dashboard) cancel(ctx context.Context, r request[idRequest]) (confirmation, error) {
 	defer d.tasks.drop(d.tasksKey(r.Identity))
 	_, err := d.opts.Bridge.Cancel(ctx, callerOf(ctx), r.in.ID)
-	return said{"Canceled."}, err
+	return confirmation{"Canceled."}, err
 }

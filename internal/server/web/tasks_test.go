@@ -15,7 +15,8 @@ import (
 
 func (s *site) submit(by bridge.Caller, prompt string) string {
 	s.t.Helper()
-	task, err := s.gateway.Submit(s.t.Context(), by, bridge.Request{Peer: bridgetest.Actor, Permits: true, Prompt: []bridge.Part{{Text: prompt}}})
+	task, err := s.gateway.Submit(s.t.Context(), by,
+		bridge.Request{Peer: bridgetest.Actor, Permits: true, Prompt: []bridge.Part{{Text: prompt}}})
 	s.check(err)
 	return task.ID
 }
@@ -38,12 +39,12 @@ func TestAPermissionIsAnsweredOnlyAsItWasSeen(t *testing.T) {
 	s := newSite(t)
 	id := s.submit(bridge.Caller{}, "think tool permit permit hang") // of no team, as a remote caller's may be
 	first := s.listed(id, func(t bridge.Task) bool { return t.Permission != nil })
-	ask[said](s, ownerToken, "permit", permitRequest{id, first.Updated, true})
+	ask[confirmation](s, ownerToken, "permit", permitRequest{id, first.Updated, true})
 	second := s.listed(id, func(t bridge.Task) bool { return t.Permission != nil && !t.Updated.Equal(first.Updated) })
 	if got := s.status(ownerToken, "permit", permitRequest{id, first.Updated, true}); got != http.StatusConflict {
 		t.Errorf("a second click gets the status %d", got)
 	}
-	ask[said](s, ownerToken, "permit", permitRequest{id, second.Updated, false})
+	ask[confirmation](s, ownerToken, "permit", permitRequest{id, second.Updated, false})
 
 	var read readReply
 	testbed.Eventually(t, "the whole turn has been read", func() bool {
@@ -62,7 +63,7 @@ func TestAPermissionIsAnsweredOnlyAsItWasSeen(t *testing.T) {
 	if diff := cmp.Diff(want, read.Pieces); diff != "" {
 		t.Error(diff)
 	}
-	ask[said](s, ownerToken, "cancel", idRequest{id})
+	ask[confirmation](s, ownerToken, "cancel", idRequest{id})
 }
 
 func TestAPageIsToldWhenToAskForTasks(t *testing.T) {
@@ -91,7 +92,8 @@ func TestAMemberSeesOnlyItsOwnTasks(t *testing.T) {
 		}
 	}
 	for token, want := range map[string]int64{ownerToken: 7, ann: 0} {
-		if got := new(ask[trend](s, token, "trend", none{})).at(task.Updated.Truncate(time.Hour)).TaskTokens; got != want {
+		if got := new(ask[trend](s, token, "trend",
+			none{})).at(task.Updated.Truncate(time.Hour)).TaskTokens; got != want {
 			t.Errorf("the trend has %d tokens of tasks, and not %d", got, want)
 		}
 	}

@@ -48,7 +48,8 @@ func (d *Dashboard) conflict(ctx context.Context, r request[idRequest]) (team.Co
 func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply notesReply, err error) {
 	const most = 500
 	if len(r.in.Search) > team.MaxQuestion {
-		return reply, fault.New(fault.Limit, "the search is over the limit of %d bytes: use a few words", team.MaxQuestion)
+		return reply, fault.New(fault.Limit, "the search is over the limit of %d bytes: use a few words",
+			team.MaxQuestion)
 	}
 	shelf, err := d.opts.Hub.Shelf(ctx, r.Team)
 	if err != nil {
@@ -93,26 +94,27 @@ func (d *Dashboard) call(ctx context.Context, id member.Identity, c team.Call) (
 	return d.opts.Hub.Call(ctx, id.Team, c)
 }
 
-func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (said, error) {
+func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (confirmation, error) {
 	reply, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Message: &r.in.Message})
 	switch len(reply.To) {
 	case 0: // the team has recognised a repeat
-		return said{"That had been sent already."}, err
+		return confirmation{"That had been sent already."}, err
 	case 1:
-		return said{fmt.Sprintf("Sent to %s.", reply.To[0])}, err
+		return confirmation{fmt.Sprintf("Sent to %s.", reply.To[0])}, err
 	}
-	return said{fmt.Sprintf("Sent to %d agents.", len(reply.To))}, err
+	return confirmation{fmt.Sprintf("Sent to %d agents.", len(reply.To))}, err
 }
 
-func (d *Dashboard) ticket(ctx context.Context, r request[ticketRequest]) (said, error) {
+func (d *Dashboard) ticket(ctx context.Context, r request[ticketRequest]) (confirmation, error) {
 	did := map[team.TicketAction]string{team.TakeTicket: "Took", team.CloseTicket: "Closed"}[r.in.Action]
 	if did == "" {
-		return said{}, fault.New(fault.Invalid, "a ticket can be taken or closed here: open one with huddle tickets open")
+		return confirmation{}, fault.New(fault.Invalid,
+			"a ticket can be taken or closed here: open one with huddle tickets open")
 	}
 	_, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Ticket: &r.in.TicketRequest})
-	return said{did + " " + r.in.ID + "."}, err
+	return confirmation{did + " " + r.in.ID + "."}, err
 }
 
-func (d *Dashboard) dismiss(ctx context.Context, r request[seqRequest]) (said, error) {
-	return said{"Dismissed."}, d.opts.Hub.Dismiss(ctx, r.Team, team.PersonOf(r.Name), r.in.Seq)
+func (d *Dashboard) dismiss(ctx context.Context, r request[seqRequest]) (confirmation, error) {
+	return confirmation{"Dismissed."}, d.opts.Hub.Dismiss(ctx, r.Team, team.PersonOf(r.Name), r.in.Seq)
 }

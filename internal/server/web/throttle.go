@@ -5,16 +5,16 @@ import (
 	"time"
 )
 
-// A pace spaces a feed's frames by how busy its team has lately been. A quiet team is
+// A throttle spaces a feed's frames by how busy its team has been. A quiet team is
 // shown at once. A busy one's edits come faster than anyone can read, and each frame
 // takes CPU from its agents, in the hub and in every page.
-type pace struct {
+type throttle struct {
 	at           time.Time
 	all, notable float64 // changes a second
 }
 
-// note takes in the changes since it was last called.
-func (p *pace) note(now time.Time, all, notable int) {
+// note updates the moving averages with the changes since it was last called.
+func (p *throttle) note(now time.Time, all, notable int) {
 	const memory = 2 // seconds; a brief burst counts for little
 	elapsed := max(now.Sub(p.at), time.Millisecond).Seconds()
 	weight := 1 - math.Exp(-elapsed/memory)
@@ -23,9 +23,9 @@ func (p *pace) note(now time.Time, all, notable int) {
 	p.notable += weight * (float64(notable)/elapsed - p.notable)
 }
 
-// rests returns how long after a frame the next waits, if it has something notable
-// to show, and if it has not.
-func (p *pace) rests() (notable, routine time.Duration) {
+// delays returns how long to wait after a frame: before one with a notable change, and
+// before any other.
+func (p *throttle) delays() (notable, routine time.Duration) {
 	const least = 40 * time.Millisecond
 	notable = min(max(time.Duration(p.notable)*time.Millisecond, least), time.Second)
 	seconds := min(p.all*p.all/(100*100), 5) // unnoticed at 30 changes a second, and one at 100

@@ -19,12 +19,13 @@ func TestOnlyRoutineWorkWaitsLongForAFrame(t *testing.T) {
 		{"a flood of edits", time.Minute, 500, 1, 40 * ms, 5000 * ms},
 		{"a flood of messages", time.Minute, 500, 500, 1000 * ms, 5000 * ms},
 	} {
-		var p pace
+		var p throttle
 		for range c.lasts / (100 * ms) {
 			p.note(p.at.Add(100*ms), c.all, c.notable)
 		}
-		if soonest, routine := p.rests(); soonest != c.soonest || (routine-c.routine).Abs() > 5*ms {
-			t.Errorf("after %s, the rests are %v and %v, want %v and %v", c.name, soonest, routine, c.soonest, c.routine)
+		if soonest, routine := p.delays(); soonest != c.soonest || (routine-c.routine).Abs() > 5*ms {
+			t.Errorf("after %s, the rests are %v and %v, want %v and %v", c.name, soonest, routine, c.soonest,
+				c.routine)
 		}
 	}
 }

@@ -50,11 +50,15 @@ func (d *Dashboard) trend(ctx context.Context, r request[none]) (*trend, error) 
 		}
 		for _, p := range usage.Alerts {
 			h := t.at(p.Start)
-			h.Alerts, h.ActedOn, h.Ignored, h.AlertTokens = p.Total.Sent, p.Total.ActedOn, p.Total.Ignored, int64(p.Total.Tokens)
+			h.Alerts = p.Total.Sent
+			h.ActedOn = p.Total.ActedOn
+			h.Ignored = p.Total.Ignored
+			h.AlertTokens = int64(p.Total.Tokens)
 		}
 		for _, used := range usage.Model {
 			if !used.Start.Before(since) {
-				t.at(used.Start).ModelTokens, t.ModelCost = int64(used.Tokens()), plus(t.ModelCost, used.Cost)
+				t.at(used.Start).ModelTokens = int64(used.Tokens())
+				t.ModelCost = plus(t.ModelCost, used.Cost)
 			}
 		}
 		return t, d.addTasks(ctx, t, r.Team)
@@ -71,7 +75,8 @@ func (d *Dashboard) addTasks(ctx context.Context, t *trend, teamName string) err
 			t.at(task.Updated).TaskTokens += orZero(task.Usage.InputTokens) + orZero(task.Usage.OutputTokens)
 			t.TaskCost = plus(t.TaskCost, task.Usage.CostUSD)
 		}
-		if q.Cursor = page.Next; err != nil || q.Cursor == "" {
+		q.Cursor = page.Next
+		if err != nil || q.Cursor == "" {
 			return err
 		}
 	}

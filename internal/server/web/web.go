@@ -47,9 +47,9 @@ type Options struct {
 
 // A Dashboard serves any number of pages. It is safe for concurrent use.
 type Dashboard struct {
-	opts   Options
-	links  links
-	rights map[string]right // by path
+	opts        Options
+	links       links
+	permissions map[string]permission // by path
 
 	teams  memo[[]string]
 	tasks  memo[taskList]
@@ -61,9 +61,9 @@ type Dashboard struct {
 
 // New returns a dashboard. It does nothing until a page asks.
 func New(opts Options) *Dashboard {
-	d := &Dashboard{opts: opts, rights: make(map[string]right)}
+	d := &Dashboard{opts: opts, permissions: make(map[string]permission)}
 	for _, r := range d.table() {
-		d.rights[APIPath+r.name] = r.right
+		d.permissions[APIPath+r.name] = r.permission
 	}
 	return d
 }
@@ -78,11 +78,11 @@ const (
 const liveRoute = "live"
 
 type route struct {
-	name    string
-	right   right
-	needs   member.Access
-	scope   rpc.Scope
-	handler http.HandlerFunc
+	name       string
+	permission permission
+	needs      member.Access
+	scope      rpc.Scope
+	handler    http.HandlerFunc
 }
 
 func (d *Dashboard) table() []route {
@@ -93,34 +93,34 @@ func (d *Dashboard) table() []route {
 	routes := []route{
 		// The owner names no team in these two, so a link is made and spent in one place:
 		// where the default team is led or, for a member, where its own is.
-		{LinkRoute, tokenOnly, members, ofTeam, answer(d.link)},
-		{"enter", mayEnter, members, ofTeam, answer(d.enter)},
-		{AddressRoute, tokenOnly, owner, rpc.OfMachine, answer(d.address)},
-		{"session", mayLook, members, ofProcess, answer(d.session)},
-		{"sign-out", mayLook, members, ofProcess, answer(d.signOut)},
+		{LinkRoute, tokenOnly, members, ofTeam, handle(d.link)},
+		{"enter", maySignIn, members, ofTeam, handle(d.signIn)},
+		{AddressRoute, tokenOnly, owner, rpc.OfMachine, handle(d.address)},
+		{"session", mayRead, members, ofProcess, handle(d.session)},
+		{"sign-out", mayRead, members, ofProcess, handle(d.signOut)},
 
-		{liveRoute, mayLook, members, ofTeam, d.serveLive},
-		{"agent", mayLook, members, ofTeam, answer(d.agent)},
-		{"conflict", mayLook, members, ofTeam, answer(d.conflict)},
-		{"notes", mayLook, members, ofTeam, answer(d.notes)},
-		{"history", mayLook, members, ofTeam, answer(d.history)},
-		{"why", mayLook, members, ofTeam, answer(d.why)},
-		{"trend", mayLook, members, ofTeam, answer(d.trend)},
-		{"send", mayAct, members, ofTeam, answer(d.send)},
-		{"ticket", mayAct, members, ofTeam, answer(d.ticket)},
-		{"dismiss", mayAct, members, ofTeam, answer(d.dismiss)},
+		{liveRoute, mayRead, members, ofTeam, d.serveLive},
+		{"agent", mayRead, members, ofTeam, handle(d.agent)},
+		{"conflict", mayRead, members, ofTeam, handle(d.conflict)},
+		{"notes", mayRead, members, ofTeam, handle(d.notes)},
+		{"history", mayRead, members, ofTeam, handle(d.history)},
+		{"why", mayRead, members, ofTeam, handle(d.why)},
+		{"trend", mayRead, members, ofTeam, handle(d.trend)},
+		{"send", mayAct, members, ofTeam, handle(d.send)},
+		{"ticket", mayAct, members, ofTeam, handle(d.ticket)},
+		{"dismiss", mayAct, members, ofTeam, handle(d.dismiss)},
 
-		{"playbook", mayLook, owner, ofProcess, answer(d.board)},
-		{"playbook/act", mayAct, owner, ofProcess, answer(d.play)},
+		{"playbook", mayRead, owner, ofProcess, handle(d.board)},
+		{"playbook/act", mayAct, owner, ofProcess, handle(d.actOnPlaybook)},
 	}
 	for _, r := range []route{
-		{"tasks", mayLook, members, ofTeam, answer(d.listTasks)},
-		{"task", mayLook, members, ofTeam, answer(d.readTask)},
-		{"permit", mayAct, members, ofTeam, answer(d.permit)},
-		{"cancel", mayAct, members, ofTeam, answer(d.cancel)},
+		{"tasks", mayRead, members, ofTeam, handle(d.listTasks)},
+		{"task", mayRead, members, ofTeam, handle(d.readTask)},
+		{"permit", mayAct, members, ofTeam, handle(d.permit)},
+		{"cancel", mayAct, members, ofTeam, handle(d.cancel)},
 	} {
 		// A machine that has joined a team still runs the tasks for its own peers.
-		routes = append(routes, r, route{"here/" + r.name, r.right, owner, ofProcess, r.handler})
+		routes = append(routes, r, route{"here/" + r.name, r.permission, owner, ofProcess, r.handler})
 	}
 	return routes
 }
@@ -130,7 +130,10 @@ func (d *Dashboard) table() []route {
 func (d *Dashboard) Routes() []server.Route {
 	routes := []server.Route{{Pattern: "GET " + Path, Handler: page()}}
 	for _, r := range d.table() {
-		routes = append(routes, server.Route{Pattern: "POST " + APIPath + r.name, Needs: r.needs, Scope: r.scope, Handler: Protect(r.handler)})
+		routes = append(routes, server.Route{
+			Pattern: "POST " + APIPath + r.name, Needs: r.needs, Scope: r.scope,
+			Handler: Protect(r.handler),
+		})
 	}
 	return routes
 }
@@ -144,13 +147,13 @@ type request[In any] struct {
 
 type none struct{}
 
-// said tells the person what was done.
-type said struct {
+// A confirmation tells the person what was done.
+type confirmation struct {
 	Said string `json:"said"`
 }
 
-// answer makes a handler of a function that takes a request and gives a response.
-func answer[In, Out any](f func(context.Context, request[In]) (Out, error)) http.HandlerFunc {
+// handle makes a handler of a function that takes a request and gives a response.
+func handle[In, Out any](f func(context.Context, request[In]) (Out, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var out Out
 		req, err := decode[In](w, r)
@@ -174,7 +177,8 @@ func decode[In any](w http.ResponseWriter, r *http.Request) (request[In], error)
 		err = json.Unmarshal(body, &req.in)
 	}
 	if err != nil {
-		return req, fault.New(fault.Invalid, "the hub cannot read the request (%w); if huddle was upgraded, reload the page", err)
+		return req, fault.New(fault.Invalid,
+			"the hub cannot read the request (%w); if huddle was upgraded, reload the page", err)
 	}
 	return req, nil
 }

@@ -57,7 +57,7 @@ type (
 func (a *anthropic) complete(ctx context.Context, r Request) (Reply, error) {
 	body := messagesRequest{Model: a.config.Name, MaxTokens: r.MaxTokens, System: r.System}
 	for _, t := range r.Tools {
-		body.Tools = append(body.Tools, messagesTool{t.Name, t.Description, t.Schema})
+		body.Tools = append(body.Tools, messagesTool{Name: t.Name, Description: t.Description, InputSchema: t.Schema})
 	}
 	for _, m := range r.Messages {
 		if !m.empty() {
@@ -91,7 +91,8 @@ func (r messagesResponse) reply() (Reply, error) {
 	if json.Unmarshal(r.Content, &blocks) != nil {
 		return Reply{}, errNoTurn
 	}
-	reply := Reply{Stop: Finished, Reason: r.StopReason, Usage: Usage{r.Usage.Input + r.Usage.CacheWritten + r.Usage.CacheRead, r.Usage.Output}}
+	input := r.Usage.Input + r.Usage.CacheWritten + r.Usage.CacheRead
+	reply := Reply{Stop: Finished, Reason: r.StopReason, Usage: Usage{Input: input, Output: r.Usage.Output}}
 	switch r.StopReason {
 	case "max_tokens", "model_context_window_exceeded":
 		reply.Stop = Truncated
@@ -100,8 +101,9 @@ func (r messagesResponse) reply() (Reply, error) {
 	}
 	reply.native = []json.RawMessage{r.Content}
 	for _, b := range blocks {
-		if reply.Text += b.Text; b.Type == "tool_use" {
-			reply.Calls = append(reply.Calls, Call{b.ID, b.Name, b.Input})
+		reply.Text += b.Text
+		if b.Type == "tool_use" {
+			reply.Calls = append(reply.Calls, Call{ID: b.ID, Name: b.Name, Arguments: b.Input})
 		}
 	}
 	return reply, nil

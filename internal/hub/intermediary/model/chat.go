@@ -45,7 +45,7 @@ type (
 	chatChoice struct {
 		Message      json.RawMessage `json:"message"` // Gemini leaves it out when a filter stops the reply
 		FinishReason string          `json:"finish_reason"`
-		Error        *problem        `json:"error"` // OpenRouter's, when its provider failed in mid-reply
+		Error        *errorBody      `json:"error"` // OpenRouter's, when its provider failed in mid-reply
 	}
 	chatUsage struct {
 		Prompt     int `json:"prompt_tokens"`
@@ -57,7 +57,8 @@ type (
 func (o *openAI) chat(ctx context.Context, r Request, maxTokensRenamed, reasoningOff bool) (Reply, error) {
 	body := chatRequest{Model: o.config.Name, Messages: chatMessages(r), MaxTokens: r.MaxTokens}
 	if maxTokensRenamed {
-		body.MaxTokens, body.MaxCompletionTokens = 0, r.MaxTokens
+		body.MaxTokens = 0
+		body.MaxCompletionTokens = r.MaxTokens
 	}
 	if reasoningOff {
 		body.ReasoningEffort = "none"
@@ -78,7 +79,7 @@ func chatMessages(r Request) (messages []json.RawMessage) {
 	}
 	for _, m := range r.Messages {
 		for _, result := range m.Results {
-			answer := chatMessage{Role: "tool", ToolCallID: result.Call.ID, Content: result.flagged()}
+			answer := chatMessage{Role: "tool", ToolCallID: result.Call.ID, Content: result.textWithErrorMark()}
 			messages = append(messages, encode(answer))
 		}
 		switch {
@@ -98,7 +99,7 @@ func (r chatResponse) reply() (Reply, error) {
 	}
 	choice := r.Choices[0]
 	if choice.Error != nil || choice.FinishReason == "error" {
-		return Reply{}, choice.Error.inSuccess()
+		return Reply{}, choice.Error.asError()
 	}
 	var (
 		turn   chatMessage
@@ -110,10 +111,15 @@ func (r chatResponse) reply() (Reply, error) {
 		}
 	}
 	output := max(r.Usage.Completion, r.Usage.Total-r.Usage.Prompt) // some count thinking only in the total
-	reply := Reply{Stop: chatStop(choice.FinishReason), Reason: choice.FinishReason, Usage: Usage{r.Usage.Prompt, output}}
+	reply := Reply{
+		Stop: chatStop(choice.FinishReason), Reason: choice.FinishReason,
+		Usage: Usage{r.Usage.Prompt, output},
+	}
 	reply.Text = turn.Content
 	if turn.Refusal != "" {
-		reply.Stop, reply.Reason, reply.Text = Refused, "refusal", turn.Refusal
+		reply.Stop = Refused
+		reply.Reason = "refusal"
+		reply.Text = turn.Refusal
 	}
 	if fields == nil {
 		return reply, nil
@@ -148,12 +154,13 @@ func chatStop(reason string) Stop {
 // repair returns the call, and leaves it fit to send back. Local servers may omit
 // its id, or pass on arguments that are not JSON, and then refuse both in a request.
 func (c *chatCall) repair() Call {
-	c.ID, c.Type = cmp.Or(c.ID, "call_"+rand.Text()), "function"
+	c.ID = cmp.Or(c.ID, "call_"+rand.Text())
+	c.Type = "function"
 	var text string
 	if json.Unmarshal(c.Function.Arguments, &text) != nil { // an object, and not a string that holds one
 		text = string(c.Function.Arguments)
 	}
-	call := Call{c.ID, c.Function.Name, json.RawMessage(cmp.Or(text, "{}"))}
+	call := Call{ID: c.ID, Name: c.Function.Name, Arguments: json.RawMessage(cmp.Or(text, "{}"))}
 	if !json.Valid([]byte(text)) {
 		text = "{}"
 	}

@@ -40,10 +40,11 @@ func (e *Error) Unwrap() error {
 	}
 }
 
-// naming adds the setting that names the model to an error that says there is no such model.
-func (e *Error) naming(setting string) *Error {
+// withSettingHint adds the setting that names the model to an error that says there is no such model.
+func (e *Error) withSettingHint(setting string) *Error {
 	if e.Status == http.StatusNotFound {
-		e.Message += " (if the model has been retired or is misspelt, change " + setting + " under [model] in config.toml)"
+		e.Message += " (if the model has been retired or is misspelt, change " + setting +
+			" under [model] in config.toml)"
 	}
 	return e
 }
@@ -53,8 +54,8 @@ var errNoTurn = errors.New("the answer holds no turn of the model: check the mod
 
 func unreadable(err error) error { return fmt.Errorf("the answer cannot be read: %w", err) }
 
-// A problem is what every provider puts in the field "error" of a body.
-type problem struct {
+// An errorBody is what every provider puts in the field "error" of a body.
+type errorBody struct {
 	Code    json.RawMessage `json:"code"` // an HTTP status for Gemini and OpenRouter, and a word for OpenAI
 	Message string          `json:"message"`
 	Details []struct {
@@ -62,8 +63,8 @@ type problem struct {
 	} `json:"details"`
 }
 
-// problemIn returns the problem that a body reports, or nil.
-func problemIn(body []byte) *problem {
+// errorBodyIn returns the problem that a body reports, or nil.
+func errorBodyIn(body []byte) *errorBody {
 	var outer struct {
 		Error json.RawMessage `json:"error"`
 	}
@@ -73,18 +74,18 @@ func problemIn(body []byte) *problem {
 	}
 	var text string // Ollama's is only that
 	if json.Unmarshal(outer.Error, &text) == nil && text != "" {
-		return &problem{Message: text}
+		return &errorBody{Message: text}
 	}
-	var p *problem
+	var p *errorBody
 	if json.Unmarshal(outer.Error, &p) != nil {
 		return nil
 	}
 	return p
 }
 
-// inSuccess returns the error for a problem, which may be nil, that came with the status 200.
+// asError returns the error for a problem, which may be nil, that came with the status 200.
 // OpenRouter answers so once it has passed a request on.
-func (p *problem) inSuccess() *Error {
+func (p *errorBody) asError() *Error {
 	e := &Error{Status: http.StatusBadGateway, Message: "the provider failed in the middle of its reply"}
 	if p == nil {
 		return e
@@ -100,7 +101,7 @@ func (p *problem) inSuccess() *Error {
 func failure(resp *http.Response) *Error {
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status says enough without it
 	e := &Error{Status: resp.StatusCode, RetryAfter: retryAfter(resp.Header.Get("Retry-After")), Message: string(body)}
-	if p := problemIn(body); p != nil {
+	if p := errorBodyIn(body); p != nil {
 		e.Message = cmp.Or(p.Message, e.Message)
 		for _, detail := range p.Details {
 			delay, _ := time.ParseDuration(detail.RetryDelay)

@@ -1,6 +1,5 @@
-// Package model holds one contract with a language model, a conversation with
-// tools, and speaks it to Anthropic and to any endpoint that follows OpenAI's API, as
-// Gemini's does.
+// Package model is a client for conversations with a language model that uses tools. It
+// speaks Anthropic's API and OpenAI's, which Gemini and local servers also serve.
 //
 // A [Client] makes one attempt at each call. Waiting and trying again are its
 // caller's choice, for which an [Error] has the facts.
@@ -36,6 +35,9 @@ type Config struct {
 	// Key is asked before each call, so that a key can be added or changed while
 	// the client runs. Nil, or "", means that none is sent.
 	Key func() (string, error)
+
+	// Transport carries the requests. Nil means the network.
+	Transport http.RoundTripper
 }
 
 // A Request is a conversation so far.
@@ -75,7 +77,7 @@ type Tool struct {
 	Schema      json.RawMessage `json:"parameters"` // JSON Schema of an object
 }
 
-// A Call is the model's wish to use a tool.
+// A Call is the model's request to use a tool.
 type Call struct {
 	ID        string // "" where the provider matches results by order
 	Name      string
@@ -89,8 +91,8 @@ type Result struct {
 	Failed bool
 }
 
-// flagged returns the result's text for a format that has no field to say that a call failed.
-func (r Result) flagged() string {
+// textWithErrorMark returns the result's text for a format that has no field to say that a call failed.
+func (r Result) textWithErrorMark() string {
 	if r.Failed {
 		return "Error: " + r.Text
 	}
@@ -127,7 +129,7 @@ type Client struct {
 	transport *transport
 }
 
-// A dialect translates the contract for one provider.
+// A dialect translates requests and replies to and from one provider's format.
 type dialect interface {
 	complete(context.Context, Request) (Reply, error)
 }
@@ -148,7 +150,8 @@ func New(config Config) (*Client, error) {
 	switch config.Provider {
 	case Gemini:
 		config.URL = geminiURL(config.URL)
-		c.config, c.dialect = config, &openAI{config: config, web: web}
+		c.config = config
+		c.dialect = &openAI{config: config, web: web}
 	case OpenAI:
 		c.dialect = &openAI{config: config, web: web}
 	case Anthropic:
@@ -161,7 +164,7 @@ func New(config Config) (*Client, error) {
 }
 
 // Close closes the client's idle connections.
-func (c *Client) Close() { c.transport.base.CloseIdleConnections() }
+func (c *Client) Close() { (&http.Client{Transport: c.transport.base}).CloseIdleConnections() }
 
 // Name returns the model's name.
 func (c *Client) Name() string { return c.config.Name }
@@ -180,14 +183,16 @@ func (c *Client) Complete(ctx context.Context, r Request) (Reply, error) {
 	r.MaxTokens = cmp.Or(r.MaxTokens, DefaultMaxTokens)
 	reply, err := c.dialect.complete(ctx, r)
 	if err != nil {
-		return Reply{}, c.transport.explain(ctx, err).naming("name")
+		return Reply{}, c.transport.explain(ctx, err).withSettingHint("name")
 	}
 	reply.FromModel = true
-	if u := reply.Usage; u == (Usage{}) || min(u.Input, u.Output) < 0 { // some local servers count nothing, and a budget must still bind
+	// Some local servers count no tokens, and the budget must apply to them too.
+	if u := reply.Usage; u == (Usage{}) || min(u.Input, u.Output) < 0 {
 		reply.Usage = Usage{r.Tokens(), Tokens(reply.size())}
 	}
 	if reply.Stop != Finished { // a call that was cut short may still parse
-		reply.Calls, reply.native = nil, nil
+		reply.Calls = nil
+		reply.native = nil
 	}
 	return reply, nil
 }
@@ -211,7 +216,7 @@ func (c *Client) Embed(ctx context.Context, texts []string) (vectors [][]float32
 		err = fmt.Errorf("%d embeddings came for %d texts", len(vectors), len(texts))
 	}
 	if err != nil {
-		return nil, 0, c.transport.explain(ctx, err).naming("embedding_model")
+		return nil, 0, c.transport.explain(ctx, err).withSettingHint("embedding_model")
 	}
 	if tokens <= 0 {
 		tokens = 0

@@ -54,7 +54,10 @@ func eachProvider(t *testing.T) iter.Seq2[*modeltest.Server, *model.Client] {
 func question() model.Request {
 	return model.Request{
 		System: "Be brief.", Messages: []model.Message{{Text: "Is it <b>raining</b>?"}}, MaxTokens: 77,
-		Tools: []model.Tool{{Name: "weather", Description: "Look outside.", Schema: json.RawMessage(`{"type":"object"}`)}},
+		Tools: []model.Tool{{
+			Name: "weather", Description: "Look outside.",
+			Schema: json.RawMessage(`{"type":"object"}`),
+		}},
 	}
 }
 
@@ -96,7 +99,10 @@ func equal[V any](t *testing.T, what string, got, want V) {
 
 func TestConversationWithTools(t *testing.T) {
 	for s, c := range eachProvider(t) {
-		s.Play(modeltest.Step{Text: "Let me look.", Calls: []modeltest.Call{{Name: "weather", Arguments: `{"at":"Oslo"}`}, {Name: "weather", Arguments: `{}`}}},
+		s.Play(modeltest.Step{
+			Text:  "Let me look.",
+			Calls: []modeltest.Call{{Name: "weather", Arguments: `{"at":"Oslo"}`}, {Name: "weather", Arguments: `{}`}},
+		},
 			modeltest.Step{Text: "Yes."})
 		first := complete(t, c, question())
 		equal(t, "text", first.Text, "Let me look.")
@@ -107,7 +113,8 @@ func TestConversationWithTools(t *testing.T) {
 		got := s.Requests()[1]
 		got.Path, got.Body, got.Results[1] = "", "", strings.TrimPrefix(got.Results[1], "Error: ")
 		equal(t, "request", got, modeltest.Request{
-			Provider: string(c.Provider()), Model: "m-1", Key: modeltest.Key, System: "Be brief.", Prompt: "Is it <b>raining</b>?",
+			Provider: string(c.Provider()), Model: "m-1", Key: modeltest.Key, System: "Be brief.",
+			Prompt:  "Is it <b>raining</b>?",
 			Results: []string{`about {"at":"Oslo"}`, "about {}"}, Tools: []string{"weather"}, MaxTokens: 77,
 		})
 	}
@@ -128,7 +135,8 @@ func TestRepliesThatDoNotFinishHaveNoCalls(t *testing.T) {
 		cut.Truncated = true
 		s.Play(cut, modeltest.Step{Refused: true})
 		for _, want := range []model.Stop{model.Truncated, model.Refused} {
-			if reply := complete(t, c, question()); reply.Stop != want || len(reply.Calls) > 0 || reply.Usage.Input == 0 {
+			if reply := complete(t, c, question()); reply.Stop != want || len(reply.Calls) > 0 ||
+				reply.Usage.Input == 0 {
 				t.Errorf("got %+v, want it %s, counted, and with no call", reply, want)
 			}
 		}
@@ -155,11 +163,31 @@ func TestFailures(t *testing.T) {
 			want model.Error
 			kind fault.Kind
 		}{
-			{modeltest.Step{Status: 429, Text: "slow down", RetryAfter: 7}, model.Error{Status: 429, RetryAfter: 7 * time.Second, Message: "slow down"}, fault.Unavailable},
-			{modeltest.Step{Status: 529, Text: "overloaded"}, model.Error{Status: 529, Message: "overloaded"}, fault.Unavailable},
-			{modeltest.Step{Status: 400, Text: "too\n\x1b[2Jlong"}, model.Error{Status: 400, Message: "too [2Jlong"}, fault.Invalid},
-			{modeltest.Step{Status: 502, Raw: strings.Repeat("x", 9000)}, model.Error{Status: 502, Message: strings.Repeat("x", 300)}, fault.Unavailable},
-			{modeltest.Step{Raw: "{}"}, model.Error{Message: "the answer holds no turn of the model: check the model's url and provider"}, fault.Unavailable},
+			{
+				modeltest.Step{Status: 429, Text: "slow down", RetryAfter: 7},
+				model.Error{Status: 429, RetryAfter: 7 * time.Second, Message: "slow down"},
+				fault.Unavailable,
+			},
+			{
+				modeltest.Step{Status: 529, Text: "overloaded"},
+				model.Error{Status: 529, Message: "overloaded"},
+				fault.Unavailable,
+			},
+			{
+				modeltest.Step{Status: 400, Text: "too\n\x1b[2Jlong"},
+				model.Error{Status: 400, Message: "too [2Jlong"},
+				fault.Invalid,
+			},
+			{
+				modeltest.Step{Status: 502, Raw: strings.Repeat("x", 9000)},
+				model.Error{Status: 502, Message: strings.Repeat("x", 300)},
+				fault.Unavailable,
+			},
+			{
+				modeltest.Step{Raw: "{}"},
+				model.Error{Message: "the answer holds no turn of the model: check the model's url and provider"},
+				fault.Unavailable,
+			},
 		} {
 			s.Play(tc.step)
 			got := failureOf(t.Context(), t, c)
@@ -182,18 +210,21 @@ func TestRetryAfterMayBeADate(t *testing.T) {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}))
 	defer s.Close()
-	equal(t, "wait", failureOf(t.Context(), t, connect(t, "gemini", s.URL, "k")).RetryAfter.Round(10*time.Minute), time.Hour)
+	equal(t, "wait", failureOf(t.Context(), t, connect(t, "gemini", s.URL, "k")).RetryAfter.Round(10*time.Minute),
+		time.Hour)
 }
 
 func TestTheKeyGoesNowhereElse(t *testing.T) {
 	for _, provider := range modeltest.Providers() {
 		s := modeltest.New(t)
-		equal(t, "a rejected key", failureOf(t.Context(), t, connect(t, provider, s.URL(provider), "wrong-key")).Message, "Incorrect API key provided: [key]")
+		equal(t, "a rejected key", failureOf(t.Context(), t,
+			connect(t, provider, s.URL(provider), "wrong-key")).Message, "Incorrect API key provided: [key]")
 
 		moved := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, s.URL(provider)+r.URL.Path, http.StatusTemporaryRedirect)
 		}))
-		equal(t, "a redirect", failureOf(t.Context(), t, connect(t, provider, moved.URL, modeltest.Key)).Status, http.StatusTemporaryRedirect)
+		equal(t, "a redirect", failureOf(t.Context(), t, connect(t, provider, moved.URL, modeltest.Key)).Status,
+			http.StatusTemporaryRedirect)
 		equal(t, "requests", len(s.Requests()), 1)
 		moved.Close()
 	}
@@ -224,10 +255,16 @@ func TestAGatewayWithNoResponsesAPIIsAskedWithReasoningOff(t *testing.T) {
 func TestAnErrorWithStatus200IsAFailure(t *testing.T) {
 	const partial = `"message":{"content":"I will"},"finish_reason":"error"`
 	for body, want := range map[string]model.Error{
-		`{"error":{"code":429,"message":"slow down"}}`:                          {Status: 429, Message: "slow down"},
-		`{"error":"out of memory"}`:                                             {Status: 502, Message: "out of memory"},
+		`{"error":{"code":429,"message":"slow down"}}`: {Status: 429, Message: "slow down"},
+		`{"error":"out of memory"}`: {
+			Status:  502,
+			Message: "out of memory",
+		},
 		`{"choices":[{` + partial + `,"error":{"code":503,"message":"gone"}}]}`: {Status: 503, Message: "gone"},
-		`{"choices":[{` + partial + `}]}`:                                       {Status: 502, Message: "the provider failed in the middle of its reply"},
+		`{"choices":[{` + partial + `}]}`: {
+			Status:  502,
+			Message: "the provider failed in the middle of its reply",
+		},
 	} {
 		s := modeltest.New(t, modeltest.Step{Raw: body})
 		equal(t, body, *failureOf(t.Context(), t, connect(t, "openai", s.URL("openai"), "")), want)
@@ -243,9 +280,15 @@ func TestAModelThatIsNotFoundNamesItsSetting(t *testing.T) {
 }
 
 func TestALocalServersLooseReply(t *testing.T) {
-	s := modeltest.New(t, modeltest.Step{Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,"reasoning_details":"c2lnbmVkIHRob3VnaHQ=","tool_calls":[
+	s := modeltest.New(
+		t,
+		modeltest.Step{
+			Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,"reasoning_details":"c2lnbmVkIHRob3VnaHQ=",
+			"tool_calls":[
 		{"id":"","function":{"name":"weather","arguments":{"at":"Oslo"}},"extra_content":"c2lnbmVkIHRob3VnaHQ="},
-		{"function":{"name":"weather","arguments":""}}]}}]}`})
+		{"function":{"name":"weather","arguments":""}}]}}]}`,
+		},
+	)
 	c := connect(t, "openai", s.URL("openai")+"/", "")
 	reply := complete(t, c, question())
 	if reply.Usage.Input == 0 || reply.Usage.Output == 0 {

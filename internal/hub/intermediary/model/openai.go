@@ -36,7 +36,8 @@ func (o *openAI) complete(ctx context.Context, r Request) (Reply, error) {
 		o.responsesAPI.Store(false)
 		o.reasoningOff.Store(true)
 	}
-	renamed, off := o.maxTokensRenamed.Load(), o.reasoningOff.Load()
+	renamed := o.maxTokensRenamed.Load()
+	off := o.reasoningOff.Load()
 	reply, err := o.chat(ctx, r, renamed, off)
 	switch {
 	case !renamed && rejects(err, "max_completion_tokens"):

@@ -62,7 +62,10 @@ func (o *openAI) respond(ctx context.Context, r Request) (Reply, error) {
 	}
 	for _, m := range r.Messages {
 		for _, result := range m.Results {
-			output := responsesOutput{"function_call_output", result.Call.ID, result.flagged()}
+			output := responsesOutput{
+				Type: "function_call_output", CallID: result.Call.ID,
+				Output: result.textWithErrorMark(),
+			}
 			body.Input = append(body.Input, encode(output))
 		}
 		switch {
@@ -100,12 +103,14 @@ func (r responsesResponse) reply() (Reply, error) {
 		}
 		switch item.Type {
 		case "function_call":
-			reply.Calls = append(reply.Calls, Call{item.CallID, item.Name, json.RawMessage(cmp.Or(item.Arguments, "{}"))})
+			arguments := json.RawMessage(cmp.Or(item.Arguments, "{}"))
+			reply.Calls = append(reply.Calls, Call{ID: item.CallID, Name: item.Name, Arguments: arguments})
 		case "message":
 			for _, part := range item.Content {
 				reply.Text += part.Text + part.Refusal
 				if part.Refusal != "" {
-					reply.Stop, reply.Reason = Refused, "refusal"
+					reply.Stop = Refused
+					reply.Reason = "refusal"
 				}
 			}
 		}

@@ -15,15 +15,19 @@ import (
 	"huddle/internal/mask"
 )
 
-// A transport is all that ever holds the key. It turns every response but a
-// success into an [*Error], so no redirect is followed with the key in hand.
+// A transport adds the key to each request, and nothing else handles the key. It turns every
+// response other than a success into an [*Error], so the key never follows a redirect.
 type transport struct {
-	base   *http.Transport
+	base   http.RoundTripper
 	config Config
 }
 
 func newTransport(config Config) *transport {
-	return &transport{http.DefaultTransport.(*http.Transport).Clone(), config}
+	base := config.Transport
+	if base == nil {
+		base = http.DefaultTransport.(*http.Transport).Clone()
+	}
+	return &transport{base: base, config: config}
 }
 
 func (t *transport) key() (string, error) {
@@ -55,12 +59,15 @@ func (t *transport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (t *transport) sign(h http.Header, key string) {
-	name, value := "Authorization", "Bearer "+key
+	name := "Authorization"
+	value := "Bearer " + key
 	if t.config.Provider == Anthropic {
-		name, value = "X-Api-Key", key
+		name = "X-Api-Key"
+		value = key
 		h.Set("Anthropic-Version", "2023-06-01")
 	}
-	if h.Del(name); key != "" {
+	h.Del(name)
+	if key != "" {
 		h.Set(name, value)
 	}
 }
@@ -91,7 +98,8 @@ func post[Out, In any](ctx context.Context, web *http.Client, base, path string,
 	if err != nil {
 		return out, err
 	}
-	r, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(base, "/")+path, bytes.NewReader(body))
+	r, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(base, "/")+path,
+		bytes.NewReader(body))
 	if err != nil {
 		return out, err
 	}
@@ -105,8 +113,8 @@ func post[Out, In any](ctx context.Context, web *http.Client, base, path string,
 	if err != nil {
 		return out, unreadable(err)
 	}
-	if p := problemIn(answer); p != nil {
-		return out, p.inSuccess()
+	if p := errorBodyIn(answer); p != nil {
+		return out, p.asError()
 	}
 	if err := json.Unmarshal(answer, &out); err != nil {
 		return out, unreadable(err)

@@ -28,9 +28,11 @@ func populate(t *testing.T, s *store.Store) (writers []*Writer) {
 		w.Work("later.go")
 		w.Commit()
 		rec := Record("task-"+name, name, bridge.Completed)
-		rec.Task.Dir, rec.Token = "/home/zoë", "token\x00\xff"
+		rec.Task.Dir = "/home/zoë"
+		rec.Token = "token\x00\xff"
 		save(t, s, rec)
-		check(t, s.AddToken(t.Context(), store.Token{Name: "alice", Team: name, Role: "lead", Hash: []byte(name), Created: Epoch()}))
+		check(t, s.AddToken(t.Context(),
+			store.Token{Name: "alice", Team: name, Role: "lead", Hash: []byte(name), Created: Epoch()}))
 		writers = append(writers, w)
 	}
 	save(t, s, Record("task-none", "", bridge.Completed))
@@ -79,18 +81,24 @@ func (d Database) backup(t *testing.T) {
 // Move checks that a backup takes everything from one kind of database to another.
 func Move(t *testing.T, from, to Database) {
 	t.Helper()
-	source, copied := Open(t, from.New(t)), Open(t, to.New(t))
-	writers, file := populate(t, source), backUp(t, source, "")
+	source := Open(t, from.New(t))
+	copied := Open(t, to.New(t))
+	writers := populate(t, source)
+	file := backUp(t, source, "")
 	contents, err := store.Inspect(bytes.NewReader(file), "")
 	check(t, err)
-	if diff := cmp.Diff(store.Contents{Teams: []string{"blog", "shop"}, Events: 2 * len(writers[0].Events), Tasks: 3, Tokens: 2}, contents); diff != "" {
+	if diff := cmp.Diff(store.Contents{
+		Teams: []string{"blog", "shop"}, Events: 2 * len(writers[0].Events), Tasks: 3,
+		Tokens: 2,
+	}, contents); diff != "" {
 		t.Errorf("contents (-want +got):\n%s", diff)
 	}
 	check(t, restore(t, copied, file, "", false))
 	if diff := cmp.Diff(rowsOf(t, source, ""), rowsOf(t, copied, "")); diff != "" {
 		t.Errorf("rows (-source +restored):\n%s", diff)
 	}
-	if _, token, err := copied.Context(t.Context(), bridge.ContextKey{Peer: "none", ID: "talk"}); token != "" || err != nil {
+	if _, token, err := copied.Context(t.Context(), bridge.ContextKey{Peer: "none", ID: "talk"}); token != "" ||
+		err != nil {
 		t.Errorf("another peer's context has the token %q, %v", token, err)
 	}
 	if rec, _, err := copied.Task(t.Context(), "task-shop"); rec.Token != "token\x00\xff" || err != nil {
@@ -108,15 +116,18 @@ func (d Database) restoreRefusesAndReplaces(t *testing.T) {
 	t.Parallel()
 	s := Open(t, d.New(t))
 	writers := populate(t, s)
-	file, shop := backUp(t, s, ""), rowsOf(t, s, "shop")
+	file := backUp(t, s, "")
+	shop := rowsOf(t, s, "shop")
 	for _, w := range writers {
 		w.Work("since.go")
 		w.Save()
 	}
 	save(t, s, Record("task-since", "shop", bridge.Completed))
-	all, blog := rowsOf(t, s, ""), rowsOf(t, s, "blog")
+	all := rowsOf(t, s, "")
+	blog := rowsOf(t, s, "blog")
 
-	if err := restore(t, s, file, "", false); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "blog, shop") {
+	if err := restore(t, s, file, "", false); fault.KindOf(err) != fault.Refused ||
+		!strings.Contains(err.Error(), "blog, shop") {
 		t.Errorf("restoring teams that exist: %v", err)
 	}
 	if err := restore(t, s, file, "wiki", true); fault.KindOf(err) != fault.NotFound {
@@ -134,7 +145,8 @@ func (d Database) restoreRefusesAndReplaces(t *testing.T) {
 		t.Errorf("after the refusals (-before +after):\n%s", diff)
 	}
 	check(t, restore(t, s, file, "shop", true))
-	if diff := cmp.Diff(slices.Concat(shop, blog), slices.Concat(rowsOf(t, s, "shop"), rowsOf(t, s, "blog"))); diff != "" {
+	if diff := cmp.Diff(slices.Concat(shop, blog),
+		slices.Concat(rowsOf(t, s, "shop"), rowsOf(t, s, "blog"))); diff != "" {
 		t.Errorf("after replacing one team (-want +got):\n%s", diff)
 	}
 }
@@ -187,7 +199,8 @@ func pack(text string) []byte {
 
 func (d Database) restoreRefusesDamage(t *testing.T) {
 	t.Parallel()
-	source, empty := Open(t, d.New(t)), Open(t, d.New(t))
+	source := Open(t, d.New(t))
+	empty := Open(t, d.New(t))
 	populate(t, source)
 	file := backUp(t, source, "")
 	text := unpack(t, file)
@@ -198,14 +211,16 @@ func (d Database) restoreRefusesDamage(t *testing.T) {
 		"no known kind":  slices.Concat(file, file),
 		"cut short":      file[:len(file)-1],
 	} {
-		if err := restore(t, empty, bad, "", false); fault.KindOf(err) != fault.Invalid || !strings.Contains(err.Error(), want) {
+		if err := restore(t, empty, bad, "", false); fault.KindOf(err) != fault.Invalid ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want %q", err, want)
 		}
 	}
 	const header = 10 // bytes, which the checksum leaves out
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 25 {
-		at, flipped := header+random.IntN(len(file)-header), slices.Clone(file)
+		at := header + random.IntN(len(file)-header)
+		flipped := slices.Clone(file)
 		flipped[at] ^= 0xff
 		if restore(t, empty, file[:at], "", false) == nil || restore(t, empty, flipped, "", false) == nil {
 			t.Fatalf("a file that was cut or changed at byte %d of %d was restored", at, len(file))
@@ -224,7 +239,8 @@ func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 func (d Database) backupIsOfOneMoment(t *testing.T) {
 	t.Parallel()
 	s := Open(t, d.New(t))
-	w, want := populate(t, s)[1], rowsOf(t, s, "")
+	w := populate(t, s)[1]
+	want := rowsOf(t, s, "")
 	var file bytes.Buffer
 	check(t, s.Backup(t.Context(), writerFunc(func(p []byte) (int, error) {
 		if file.Len() == 0 { // no row has been read yet

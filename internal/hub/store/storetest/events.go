@@ -19,7 +19,8 @@ func (d Database) roundTrip(t *testing.T) {
 	t.Parallel()
 	db := d.New(t)
 	s := Open(t, db)
-	shop, blog := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
+	shop := NewWriter(t, s, "shop")
+	blog := NewWriter(t, s, "blog")
 	shop.Work("src/cart.go")
 	blog.Work("post.md")
 	blog.Work("index.md")
@@ -35,12 +36,16 @@ func (d Database) roundTrip(t *testing.T) {
 	check(t, err)
 	latest, err := s.Latest(t.Context(), "shop", 3)
 	check(t, err)
-	if diff := cmp.Diff(slices.Concat(shop.Events[2:6], shop.Events[len(shop.Events)-3:]), slices.Concat(page, latest)); diff != "" {
+	if diff := cmp.Diff(slices.Concat(shop.Events[2:6], shop.Events[len(shop.Events)-3:]),
+		slices.Concat(page, latest)); diff != "" {
 		t.Errorf("After and Latest (-want +got):\n%s", diff)
 	}
 	teams, err := s.Teams(t.Context())
 	check(t, err)
-	want := []store.Listing{{Name: "blog", Last: blog.Now, Unsaved: len(blog.Events)}, {Name: "shop", Last: shop.Now, Unsaved: len(shop.Events)}}
+	want := []store.Listing{
+		{Name: "blog", Last: blog.Now, Unsaved: len(blog.Events)},
+		{Name: "shop", Last: shop.Now, Unsaved: len(shop.Events)},
+	}
 	if diff := cmp.Diff(want, teams); diff != "" {
 		t.Errorf("Teams (-want +got):\n%s", diff)
 	}
@@ -66,7 +71,8 @@ func (d Database) loadReadsNoOtherHistory(t *testing.T) {
 func (d Database) commitIsAllOrNothing(t *testing.T) {
 	t.Parallel()
 	s := Open(t, d.New(t))
-	good, bad := NewWriter(t, s, "good"), NewWriter(t, s, "bad")
+	good := NewWriter(t, s, "good")
+	bad := NewWriter(t, s, "bad")
 	good.Work("a.go")
 	bad.Work("a.go")
 	bad.Pending.Events = append(bad.Pending.Events, bad.Events[1])
@@ -84,7 +90,8 @@ func (d Database) prune(t *testing.T) {
 	t.Parallel()
 	const touches = 4_500 // more than two steps
 	s := Open(t, d.New(t))
-	w, other := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
+	w := NewWriter(t, s, "shop")
+	other := NewWriter(t, s, "blog")
 	other.Work("post.md")
 	other.Save()
 	w.Work("src/cart.go")
@@ -118,11 +125,15 @@ func (d Database) prune(t *testing.T) {
 func (d Database) forget(t *testing.T) {
 	t.Parallel()
 	s := Open(t, d.New(t))
-	shop, blog := NewWriter(t, s, "shop"), NewWriter(t, s, "blog")
+	shop := NewWriter(t, s, "shop")
+	blog := NewWriter(t, s, "blog")
 	blog.Work("moonshot.md")
 	blog.Save()
 	stored := shop.Do("alice", hubtest.Note("first secret")).ID
-	_, advised, err := shop.Advise(team.Advice{Ticket: &team.AdvisedTicket{Source: stored, Text: "a secret, in the model's words"}}, shop.Now)
+	_, advised, err := shop.Advise(team.Advice{Ticket: &team.AdvisedTicket{
+		Source: stored,
+		Text:   "a secret, in the model's words",
+	}}, shop.Now)
 	check(t, err)
 	shop.Pending.Events = append(shop.Pending.Events, advised...)
 	shop.Save()
@@ -131,7 +142,8 @@ func (d Database) forget(t *testing.T) {
 	shop.Work("cart.go")
 	check(t, s.Commit(t.Context(), &shop.Pending, &store.Change{Team: "blog", Epoch: blog.Pending.Epoch, Erase: true}))
 	shop.WantLoadsWhole()
-	if rows := strings.Join(rowsOf(t, s, ""), "\n"); strings.Contains(rows, "secret") || strings.Contains(rows, "blog") {
+	if rows := strings.Join(rowsOf(t, s, ""), "\n"); strings.Contains(rows, "secret") ||
+		strings.Contains(rows, "blog") {
 		t.Errorf("the store still holds what was forgotten:\n%s", rows)
 	}
 }

@@ -53,7 +53,8 @@ func (d Database) notices(t *testing.T) {
 
 	sending, _, err := s.NextNotice(t.Context(), "shop")
 	check(t, err)
-	w.Pending.Erase, w.Team = true, team.New(team.Options{})
+	w.Pending.Erase = true
+	w.Team = team.New(team.Options{})
 	w.Commit()
 	if teams, err := s.TeamsWithNotices(t.Context()); len(teams) > 0 || err != nil {
 		t.Errorf("after the team is forgotten, %q have notices; %v", teams, err)
@@ -73,7 +74,8 @@ func (d Database) messages(t *testing.T) {
 		rec.Messages = []bridge.Message{{MessageKey: bridge.MessageKey{Digest: "d"}, Task: id, Seq: 1}}
 		return rec
 	}
-	for _, second := range []string{"task-2", "task-3"} { // the first is saved again, as after a commit of unknown outcome
+	// The first is saved again, as after a commit of unknown outcome.
+	for _, second := range []string{"task-2", "task-3"} {
 		left, err := s.SaveTasks(t.Context(), []bridge.Record{accepting("task-1"), accepting(second)})
 		check(t, err)
 		if _, found, _ := s.Task(t.Context(), second); found || !cmp.Equal(left, []string{second}) {
@@ -99,7 +101,8 @@ func (d Database) messages(t *testing.T) {
 func (d Database) webhooks(t *testing.T) {
 	t.Parallel()
 	db := d.New(t)
-	s, ctx := Open(t, db), t.Context()
+	s := Open(t, db)
+	ctx := t.Context()
 	save(t, s, Record("task-1", "shop", bridge.Completed), Record("task-2", "blog", bridge.Completed))
 	check(t, s.AddToken(ctx, store.Token{Name: "ann", Team: "shop", Hash: []byte{1}}))
 	hook := func(task, member, id string) bridge.Webhook {
@@ -108,8 +111,12 @@ func (d Database) webhooks(t *testing.T) {
 			Config:     []byte(`"hunter2"`),
 		}
 	}
-	kept, done := hook("task-1", "", "kept"), hook("task-1", "", "done")
-	for _, w := range []bridge.Webhook{kept, done, hook("task-1", "ann@shop", "revoked"), hook("task-2", "", "forgotten")} {
+	kept := hook("task-1", "", "kept")
+	done := hook("task-1", "", "done")
+	for _, w := range []bridge.Webhook{
+		kept, done, hook("task-1", "ann@shop", "revoked"),
+		hook("task-2", "", "forgotten"),
+	} {
 		if changed, err := s.SaveWebhook(ctx, w); !changed || err != nil {
 			t.Fatalf("SaveWebhook(%s) = %t, %v", w.ID, changed, err)
 		}

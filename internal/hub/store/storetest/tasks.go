@@ -14,8 +14,14 @@ import (
 
 // Record returns a task with two events.
 func Record(id, teamName string, state bridge.State) bridge.Record {
-	task := bridge.Task{ID: id, Context: "talk", Peer: "echo", Caller: bridge.Caller{Team: teamName}, Title: "hello", State: state, Created: Epoch(), Updated: Epoch()}
-	return bridge.Record{Task: task, Last: 2, Events: []bridge.Event{{Seq: 1, Prompt: []bridge.Part{{Text: "hello <" + id + ">"}}}, {Seq: 2, Status: &task}}}
+	task := bridge.Task{
+		ID: id, Context: "talk", Peer: "echo", Caller: bridge.Caller{Team: teamName}, Title: "hello",
+		State: state, Created: Epoch(), Updated: Epoch(),
+	}
+	return bridge.Record{
+		Task: task, Last: 2,
+		Events: []bridge.Event{{Seq: 1, Prompt: []bridge.Part{{Text: "hello <" + id + ">"}}}, {Seq: 2, Status: &task}},
+	}
 }
 
 func save(t *testing.T, s *store.Store, records ...bridge.Record) {
@@ -33,7 +39,10 @@ func (d Database) tasks(t *testing.T) {
 		Record("task-B", "shop", bridge.Completed), Record("task-a", "shop", bridge.Working),
 		Record("task-_", "shop", bridge.Failed), Record("task-c", "blog", bridge.Completed),
 	}
-	records[0].Task.Usage = bridge.Usage{InputTokens: new(int64(3_000_000_000)), OutputTokens: new(int64(2)), CostUSD: new(0.25)}
+	records[0].Task.Usage = bridge.Usage{
+		InputTokens: new(int64(3_000_000_000)), OutputTokens: new(int64(2)),
+		CostUSD: new(0.25),
+	}
 	records[1].Task.Usage = bridge.Usage{InputTokens: new(int64(1)), OutputTokens: new(int64(3))}
 	records[2].Task.Title = "a NUL, \x00, and its escape, \\u0000"
 	save(t, s, records...)
@@ -42,14 +51,18 @@ func (d Database) tasks(t *testing.T) {
 	for q := (bridge.Query{Team: "shop", Limit: 2, Totals: true, After: Epoch().Add(-time.Hour)}); ; {
 		page, err := s.Tasks(t.Context(), "", q)
 		check(t, err)
-		want := &bridge.Totals{Usage: bridge.Usage{InputTokens: new(int64(3_000_000_001)), OutputTokens: new(int64(5)), CostUSD: new(0.25)}, UnknownTokens: 1, UnknownCost: 2}
+		want := &bridge.Totals{Usage: bridge.Usage{
+			InputTokens: new(int64(3_000_000_001)), OutputTokens: new(int64(5)),
+			CostUSD: new(0.25),
+		}, UnknownTokens: 1, UnknownCost: 2}
 		if diff := cmp.Diff(want, page.Totals); diff != "" || page.Total != 3 {
 			t.Errorf("%d tasks, want 3; totals (-want +got):\n%s", page.Total, diff)
 		}
 		for _, task := range page.Tasks {
 			ids = append(ids, task.ID)
 		}
-		if q.Cursor = page.Next; q.Cursor == "" {
+		q.Cursor = page.Next
+		if q.Cursor == "" {
 			break
 		}
 	}
@@ -79,12 +92,18 @@ func (d Database) anyBytes(t *testing.T) {
 	const odd = "a\x00b\xff\\u0000'$1"
 	s := Open(t, d.New(t))
 	rec := Record("task-1", odd, bridge.Completed)
-	rec.Task.Dir, rec.Token, rec.Task.Context = "/home/"+odd, odd, odd
+	rec.Task.Dir = "/home/" + odd
+	rec.Token = odd
+	rec.Task.Context = odd
 	save(t, s, rec)
-	if dir, token, err := s.Context(t.Context(), bridge.ContextKey{Peer: "echo", ID: odd}); dir != rec.Task.Dir || token != odd || err != nil {
+	if dir, token, err := s.Context(t.Context(), bridge.ContextKey{Peer: "echo", ID: odd}); dir != rec.Task.Dir ||
+		token != odd || err != nil {
 		t.Errorf("context = %q, %q, %v; want them byte for byte", dir, token, err)
 	}
-	if page, err := s.Tasks(t.Context(), "", bridge.Query{Team: odd, Limit: 1, Totals: true, Cursor: "9000000000000000000." + odd}); len(page.Tasks) != 1 || err != nil {
+	if page, err := s.Tasks(t.Context(), "", bridge.Query{
+		Team: odd, Limit: 1, Totals: true,
+		Cursor: "9000000000000000000." + odd,
+	}); len(page.Tasks) != 1 || err != nil {
 		t.Errorf("tasks = %+v, %v; want the one", page, err)
 	}
 	if _, found, err := s.Task(t.Context(), odd); found || err != nil {
@@ -95,7 +114,8 @@ func (d Database) anyBytes(t *testing.T) {
 	}
 	w := NewWriter(t, s, "shop")
 	w.Do("alice", hubtest.Note(odd))
-	w.Pending.Events = append(w.Pending.Events, team.Event{Seq: w.Seq() + 1, Kind: team.Dropped, Text: odd}) // as no call could make it
+	// As no call could make it.
+	w.Pending.Events = append(w.Pending.Events, team.Event{Seq: w.Seq() + 1, Kind: team.Dropped, Text: odd})
 	w.Commit()
 	if events, err := s.Latest(t.Context(), "shop", 1); err != nil || events[0].Text != "a\x00b\ufffd\\u0000'$1" {
 		t.Errorf("the last event = %+v, %v", events, err)
@@ -109,7 +129,8 @@ func (d Database) repeatedTaskCommit(t *testing.T) {
 	rec := Record("task-1", "shop", bridge.Working)
 	save(t, s, rec)
 	save(t, s, rec)
-	rec.Last, rec.Events = 3, append(rec.Events, bridge.Event{Seq: 3, Status: &rec.Task})
+	rec.Last = 3
+	rec.Events = append(rec.Events, bridge.Event{Seq: 3, Status: &rec.Task})
 	save(t, s, rec)
 	events, err := s.TaskEvents(t.Context(), "task-1", 0)
 	check(t, err)

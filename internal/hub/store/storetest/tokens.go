@@ -23,7 +23,8 @@ func (d Database) tokens(t *testing.T) {
 		check(t, s.AddToken(t.Context(), token))
 	}
 	<-changed
-	if err := s.AddToken(t.Context(), store.Token{Name: "alice", Team: "shop", Hash: []byte{4}}); fault.KindOf(err) != fault.Refused {
+	if err := s.AddToken(t.Context(),
+		store.Token{Name: "alice", Team: "shop", Hash: []byte{4}}); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a second token for a team: %v", err)
 	}
 	for _, step := range []struct {

@@ -28,7 +28,10 @@ type Writer struct {
 // NewWriter returns one for a team that has nothing stored.
 func NewWriter(t *testing.T, s *store.Store, name string) *Writer {
 	t.Helper()
-	return &Writer{Team: team.New(team.Options{}), t: t, Store: s, Now: Epoch(), Pending: store.Change{Team: name, Epoch: lead(t, s, name)}}
+	return &Writer{
+		Team: team.New(team.Options{}), t: t, Store: s, Now: Epoch(),
+		Pending: store.Change{Team: name, Epoch: lead(t, s, name)},
+	}
 }
 
 func lead(t *testing.T, s *store.Store, name string) store.Epoch {
@@ -41,18 +44,22 @@ func lead(t *testing.T, s *store.Store, name string) store.Epoch {
 // Use has the writer go on in another store that has its team.
 func (w *Writer) Use(s *store.Store) {
 	w.t.Helper()
-	w.Store, w.Pending = s, store.Change{Team: w.Pending.Team, Epoch: lead(w.t, s, w.Pending.Team)}
+	w.Store = s
+	w.Pending = store.Change{Team: w.Pending.Team, Epoch: lead(w.t, s, w.Pending.Team)}
 }
 
 // Do makes a call, whose events are then pending.
 func (w *Writer) Do(agent team.Name, c team.Call) team.Reply {
 	w.t.Helper()
-	c.Who, c.Carry, w.Now = team.Who{Name: agent, Person: agent == team.Person}, team.CarryNone, w.Now.Add(time.Second)
+	c.Who = team.Who{Name: agent, Person: agent == team.Person}
+	c.Carry = team.CarryNone
+	w.Now = w.Now.Add(time.Second)
 	c, err := c.Clean()
 	check(w.t, err)
 	reply, events, err := w.Team.Do(c, w.Now)
 	check(w.t, err)
-	w.Pending.Events, w.Events = append(w.Pending.Events, events...), append(w.Events, events...)
+	w.Pending.Events = append(w.Pending.Events, events...)
+	w.Events = append(w.Events, events...)
 	return reply
 }
 
@@ -68,7 +75,8 @@ func (w *Writer) Save() {
 	w.t.Helper()
 	snapshot, err := w.Snapshot()
 	check(w.t, err)
-	w.Pending.Snapshot, w.Pending.SnapshotSeq = snapshot, w.Seq()
+	w.Pending.Snapshot = snapshot
+	w.Pending.SnapshotSeq = w.Seq()
 	w.Commit()
 }
 
@@ -92,7 +100,10 @@ func (w *Writer) WantLoadsWhole() {
 	outline := func(t *team.Team) []any {
 		snapshot, err := t.Snapshot()
 		check(w.t, err)
-		return []any{t.Seq(), t.Status(w.Now), t.Tickets(true), t.Peek(team.Call{Question: "prices in cents"}, w.Now), snapshot}
+		return []any{
+			t.Seq(), t.Status(w.Now), t.Tickets(true), t.Peek(team.Call{Question: "prices in cents"}, w.Now),
+			snapshot,
+		}
 	}
 	if diff := cmp.Diff(outline(w.Team), outline(loaded), cmp.AllowUnexported(team.Ticket{})); diff != "" {
 		w.t.Errorf("team (-written +loaded):\n%s", diff)

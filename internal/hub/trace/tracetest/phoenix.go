@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"huddle/internal/testbed"
+
 	common "go.opentelemetry.io/proto/otlp/common/v1"
 	otlp "go.opentelemetry.io/proto/otlp/trace/v1"
 	"google.golang.org/protobuf/proto"
@@ -62,6 +64,9 @@ type Faults struct {
 type Phoenix struct {
 	URL string
 
+	// Transport reaches the server without the network, for a test on a fake clock.
+	Transport http.RoundTripper
+
 	tb       testing.TB
 	mu       sync.Mutex
 	faults   Faults
@@ -80,7 +85,8 @@ func New(tb testing.TB, key string) *Phoenix {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		switch p.requests[r.URL.Path]++; {
+		p.requests[r.URL.Path]++
+		switch {
 		case key != "" && r.Header.Get("Authorization") != "Bearer "+key:
 			http.Error(w, "Invalid token", http.StatusUnauthorized)
 		case p.faults.Status[r.URL.Path] != 0:
@@ -91,6 +97,7 @@ func New(tb testing.TB, key string) *Phoenix {
 	}))
 	tb.Cleanup(server.Close)
 	p.URL = server.URL
+	p.Transport = testbed.InProcess{Handler: server.Config.Handler}
 	return p
 }
 
@@ -151,8 +158,10 @@ func (p *Phoenix) ingest(w http.ResponseWriter, r *http.Request) {
 		for _, ss := range rs.GetScopeSpans() {
 			for _, s := range ss.GetSpans() {
 				p.store(Span{
-					Project: project, Name: s.GetName(), Status: strings.TrimPrefix(s.GetStatus().GetCode().String(), "STATUS_CODE_"),
-					TraceID: hex.EncodeToString(s.GetTraceId()), ID: hex.EncodeToString(s.GetSpanId()), Parent: hex.EncodeToString(s.GetParentSpanId()),
+					Project: project, Name: s.GetName(),
+					Status:  strings.TrimPrefix(s.GetStatus().GetCode().String(), "STATUS_CODE_"),
+					TraceID: hex.EncodeToString(s.GetTraceId()), ID: hex.EncodeToString(s.GetSpanId()),
+					Parent:     hex.EncodeToString(s.GetParentSpanId()),
 					Start:      time.Unix(0, int64(s.GetStartTimeUnixNano())), //nolint:gosec // it is a time of today
 					Attributes: flatten(append(s.GetAttributes(), text("status.message", s.GetStatus().GetMessage()))),
 				})
@@ -165,7 +174,8 @@ func (p *Phoenix) ingest(w http.ResponseWriter, r *http.Request) {
 // store keeps the first span with an id.
 func (p *Phoenix) store(s Span) {
 	const kinds = "LLM CHAIN TOOL RETRIEVER EMBEDDING AGENT RERANKER GUARDRAIL EVALUATOR"
-	if !slices.Contains(strings.Fields(kinds), s.Attributes["openinference.span.kind"]) || len(s.ID) != 16 || len(s.TraceID) != 32 {
+	if !slices.Contains(strings.Fields(kinds), s.Attributes["openinference.span.kind"]) || len(s.ID) != 16 ||
+		len(s.TraceID) != 32 {
 		p.tb.Errorf("not a span of OpenInference: %+v", s)
 	}
 	if p.index(s.ID) < 0 && (p.faults.Loses == nil || !p.faults.Loses(s)) {
@@ -180,7 +190,8 @@ func text(key, value string) *common.KeyValue {
 func flatten(attributes []*common.KeyValue) map[string]string {
 	flat := make(map[string]string)
 	for _, a := range attributes {
-		if flat[a.GetKey()] = a.GetValue().GetStringValue(); a.GetValue().GetIntValue() != 0 {
+		flat[a.GetKey()] = a.GetValue().GetStringValue()
+		if a.GetValue().GetIntValue() != 0 {
 			flat[a.GetKey()] = strconv.FormatInt(a.GetValue().GetIntValue(), 10)
 		}
 	}
@@ -193,7 +204,8 @@ func (p *Phoenix) annotate(w http.ResponseWriter, r *http.Request) {
 	}
 	dec := json.NewDecoder(r.Body)
 	dec.DisallowUnknownFields()
-	if err := dec.Decode(&request); err != nil || request.Data == nil || r.URL.Query().Get("sync") != "true" || r.Header.Get("Content-Type") != "application/json" {
+	if err := dec.Decode(&request); err != nil || request.Data == nil || r.URL.Query().Get("sync") != "true" ||
+		r.Header.Get("Content-Type") != "application/json" {
 		p.reject(w, http.StatusUnprocessableEntity, "%s: %v", r.URL, err)
 		return
 	}
@@ -213,13 +225,15 @@ func (p *Phoenix) annotate(w http.ResponseWriter, r *http.Request) {
 	}
 	inserted := []map[string]string{}
 	for _, a := range request.Data {
-		s, annotated := &p.spans[p.index(a.SpanID)], map[string]Annotation{a.Name: a}
+		s := &p.spans[p.index(a.SpanID)]
+		annotated := map[string]Annotation{a.Name: a}
 		for name, old := range s.Annotated { // readers hold the old map
 			if name != a.Name {
 				annotated[name] = old
 			}
 		}
-		s.Annotated, inserted = annotated, append(inserted, map[string]string{"id": a.SpanID})
+		s.Annotated = annotated
+		inserted = append(inserted, map[string]string{"id": a.SpanID})
 	}
 	p.answer(w, map[string]any{"data": inserted})
 }
@@ -235,8 +249,10 @@ func (p *Phoenix) search(w http.ResponseWriter, r *http.Request) {
 	for _, s := range slices.Backward(p.spans) {
 		if len(found) < limit && s.Project == r.PathValue("project") && s.Attributes[key] == value {
 			found = append(found, map[string]any{
-				"name": s.Name, "span_kind": s.Attributes["openinference.span.kind"], "status_code": s.Status, "attributes": s.Attributes,
-				"context": map[string]string{"trace_id": s.TraceID, "span_id": s.ID}, "start_time": s.Start, "end_time": s.Start,
+				"name": s.Name, "span_kind": s.Attributes["openinference.span.kind"], "status_code": s.Status,
+				"attributes": s.Attributes,
+				"context":    map[string]string{"trace_id": s.TraceID, "span_id": s.ID}, "start_time": s.Start,
+				"end_time": s.Start,
 			})
 		}
 	}

@@ -34,7 +34,10 @@ func (anthropic) read(h http.Header, r *Request) error {
 		}
 	}
 	err := strictly([]byte(r.Body), &body)
-	r.Key, r.Model, r.System, r.MaxTokens = h.Get("X-Api-Key"), body.Model, body.System, body.MaxTokens
+	r.Key = h.Get("X-Api-Key")
+	r.Model = body.Model
+	r.System = body.System
+	r.MaxTokens = body.MaxTokens
 	err = cmp.Or(err, require(h.Get("Anthropic-Version") == "2023-06-01", "the anthropic-version header"),
 		require(r.Model != "" && r.MaxTokens > 0 && len(body.Messages) > 0, "model, max_tokens and messages"))
 	for _, t := range body.Tools {
@@ -42,47 +45,61 @@ func (anthropic) read(h http.Header, r *Request) error {
 	}
 	var owed []string
 	for i, m := range body.Messages {
-		err = cmp.Or(err, require(len(m.Content) > 0 && (m.Role == "user" || m.Role == "assistant" && i < len(body.Messages)-1), "turns with content, the user's last"))
+		err = cmp.Or(err, require(len(m.Content) > 0 && (m.Role == "user" ||
+			m.Role == "assistant" && i < len(body.Messages)-1), "turns with content, the user's last"))
 		var answered, asked []string
 		r.Results = nil
 		for j, b := range m.Content {
 			switch b.Type {
 			case "text":
-				r.Prompt, err = cmp.Or(r.Prompt, b.Text), cmp.Or(err, require(strings.TrimSpace(b.Text) != "", "no empty text"))
+				r.Prompt = cmp.Or(r.Prompt, b.Text)
+				err = cmp.Or(err, require(strings.TrimSpace(b.Text) != "", "no empty text"))
 			case "tool_use":
-				asked, err = append(asked, b.ID), cmp.Or(err, require(b.Input != nil && m.Content[0].Signature == signature, "the thinking that came with a tool_use"))
+				asked = append(asked, b.ID)
+				err = cmp.Or(err, require(b.Input != nil &&
+					m.Content[0].Signature == signature, "the thinking that came with a tool_use"))
 			case "tool_result":
 				err = cmp.Or(err, require(j == len(answered), "tool_result blocks first"))
-				answered, r.Results = append(answered, b.ToolUseID), append(r.Results, b.Content)
+				answered = append(answered, b.ToolUseID)
+				r.Results = append(r.Results, b.Content)
 			default:
 				err = cmp.Or(err, require(b.Type == "thinking", "blocks of known types"))
 			}
 		}
-		err, owed = cmp.Or(err, require(slices.Equal(answered, owed), "a tool_result straight after each tool_use")), asked
+		err = cmp.Or(err, require(slices.Equal(answered, owed), "a tool_result straight after each tool_use"))
+		owed = asked
 	}
 	return err
 }
 
 func (anthropic) reply(s Step, turn int) object {
-	content, stop := []object{{"type": "thinking", "thinking": "Hm.", "signature": signature}}, "end_turn"
+	content := []object{{"type": "thinking", "thinking": "Hm.", "signature": signature}}
+	stop := "end_turn"
 	if s.Text != "" {
 		content = append(content, object{"type": "text", "text": s.Text})
 	}
 	for i, c := range s.Calls {
 		var input object
-		if json.Unmarshal([]byte(c.Arguments), &input) != nil { // its input is always an object, but need not fit the schema
+		// Its input is always an object, but need not fit the schema.
+		if json.Unmarshal([]byte(c.Arguments), &input) != nil {
 			input = object{"input": c.Arguments}
 		}
-		content, stop = append(content, object{"type": "tool_use", "id": callID(turn, i), "name": c.Name, "input": input}), "tool_use"
+		content = append(content, object{"type": "tool_use", "id": callID(turn, i), "name": c.Name, "input": input})
+		stop = "tool_use"
 	}
 	if s.Truncated {
 		stop = "max_tokens"
 	} else if s.Refused {
-		content, stop = []object{}, "refusal"
+		content = []object{}
+		stop = "refusal"
 	}
 	return object{
-		"id": "msg_" + strconv.Itoa(turn), "type": "message", "role": "assistant", "content": content, "stop_reason": stop, "stop_sequence": nil,
-		"usage": object{"input_tokens": InputTokens - 30, "cache_creation_input_tokens": 10, "cache_read_input_tokens": 20, "output_tokens": OutputTokens},
+		"id": "msg_" + strconv.Itoa(turn), "type": "message", "role": "assistant", "content": content,
+		"stop_reason": stop, "stop_sequence": nil,
+		"usage": object{
+			"input_tokens": InputTokens - 30, "cache_creation_input_tokens": 10,
+			"cache_read_input_tokens": 20, "output_tokens": OutputTokens,
+		},
 	}
 }
 

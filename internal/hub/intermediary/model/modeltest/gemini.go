@@ -18,7 +18,8 @@ func (g gemini) reply(s Step, turn int) object {
 		answer["choices"] = []object{{"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"}}
 	case malformed:
 		answer["choices"] = []object{{
-			"index": 0, "finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL", "message": object{"role": "assistant"},
+			"index": 0, "finish_reason": "function_call_filter: MALFORMED_FUNCTION_CALL",
+			"message": object{"role": "assistant"},
 		}}
 	}
 	return answer

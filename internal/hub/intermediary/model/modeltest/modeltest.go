@@ -20,6 +20,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"huddle/internal/testbed"
 )
 
 // Key is the only API key that a [Server] takes. It also takes none, in OpenAI's
@@ -34,8 +36,10 @@ const (
 
 // A Server plays a script, a step for each request. Once that runs out it says "done".
 type Server struct {
-	tb  testing.TB
-	url string
+	// Transport reaches the server without the network, for a test on a fake clock.
+	Transport http.RoundTripper
+	tb        testing.TB
+	url       string
 
 	mu       sync.Mutex
 	script   []Step
@@ -104,13 +108,16 @@ func New(tb testing.TB, script ...Step) *Server {
 	mux.HandleFunc("POST /v1/embeddings", s.embed)
 	mux.HandleFunc("POST /v1beta/openai/chat/completions", s.turns("gemini", gemini{}))
 	mux.HandleFunc("POST /v1beta/openai/embeddings", s.embed)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { s.reject(w, r, errors.New("no provider has this path")) })
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		s.reject(w, r, errors.New("no provider has this path"))
+	})
 	server := httptest.NewServer(mux)
 	tb.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
 	s.url = server.URL
+	s.Transport = testbed.InProcess{Handler: mux}
 	return s
 }
 
@@ -205,7 +212,8 @@ func (s *Server) turn(w http.ResponseWriter, r *http.Request, provider string, d
 		answer = d.failure(w.Header(), step)
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if w.WriteHeader(cmp.Or(step.Status, http.StatusOK)); step.Raw != "" {
+	w.WriteHeader(cmp.Or(step.Status, http.StatusOK))
+	if step.Raw != "" {
 		fmt.Fprint(w, step.Raw)
 		return
 	}
@@ -215,17 +223,22 @@ func (s *Server) turn(w http.ResponseWriter, r *http.Request, provider string, d
 func (s *Server) next(r Request) (step Step, turn int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.requests, step = append(s.requests, r), Step{Text: "done"}
+	s.requests = append(s.requests, r)
+	step = Step{Text: "done"}
 	switch {
 	case r.Key != Key && (r.Key != "" || r.Provider != "openai"):
 		step = Step{Status: http.StatusUnauthorized, Text: "Incorrect API key provided: " + r.Key}
 	case s.current && strings.Contains(r.Body, `"max_tokens":`):
-		step = Step{Status: http.StatusBadRequest, Text: "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."}
+		step = Step{
+			Status: http.StatusBadRequest,
+			Text:   "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.",
+		}
 	case s.current && r.Path == "/v1/chat/completions" && !strings.Contains(r.Body, `"reasoning_effort":"none"`):
 		step = Step{Status: http.StatusBadRequest, Text: "Function tools with reasoning_effort are not supported. " +
 			"To use function tools, use /v1/responses or set reasoning_effort to 'none'."}
 	case len(s.script) > 0:
-		step, s.script = s.script[0], s.script[1:]
+		step = s.script[0]
+		s.script = s.script[1:]
 	}
 	return step, len(s.requests)
 }
@@ -234,7 +247,8 @@ func (s *Server) embed(w http.ResponseWriter, r *http.Request) {
 	const most = 100
 	body, _ := io.ReadAll(r.Body)
 	texts, answer, err := readEmbeddings(string(body))
-	if err = cmp.Or(checkHTTP(r), err, require(len(texts) > 0 && len(texts) <= most && !slices.Contains(texts, ""), "1 to 100 texts")); err != nil {
+	if err = cmp.Or(checkHTTP(r), err,
+		require(len(texts) > 0 && len(texts) <= most && !slices.Contains(texts, ""), "1 to 100 texts")); err != nil {
 		s.reject(w, r, err)
 		return
 	}
@@ -242,7 +256,8 @@ func (s *Server) embed(w http.ResponseWriter, r *http.Request) {
 	defer s.mu.Unlock()
 	var vectors [][]float32
 	for _, text := range texts {
-		s.embedded, vectors = append(s.embedded, text), append(vectors, s.vectorLocked(text))
+		s.embedded = append(s.embedded, text)
+		vectors = append(vectors, s.vectorLocked(text))
 	}
 	_ = json.NewEncoder(w).Encode(answer(vectors))
 }
@@ -290,7 +305,8 @@ func (r *Request) declare(name string, schema object) error {
 	named, _ := regexp.MatchString(`^[a-zA-Z_][a-zA-Z0-9_-]{0,63}$`, name)
 	fresh := !slices.Contains(r.Tools, name)
 	r.Tools = append(r.Tools, name)
-	return require(named && fresh && schema["type"] == "object", "tools with distinct plain names, and schemas of objects")
+	return require(named && fresh &&
+		schema["type"] == "object", "tools with distinct plain names, and schemas of objects")
 }
 
 func callID(turn, call int) string { return fmt.Sprintf("call_%d_%d", turn, call) }

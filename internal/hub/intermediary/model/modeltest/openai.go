@@ -41,32 +41,40 @@ func (openAI) read(h http.Header, r *Request) error {
 		}
 	}
 	err := strictly([]byte(r.Body), &body)
-	r.Key, r.Model, r.MaxTokens = strings.TrimPrefix(h.Get("Authorization"), "Bearer "), body.Model, body.MaxTokens+body.MaxCompletion
+	r.Key = strings.TrimPrefix(h.Get("Authorization"), "Bearer ")
+	r.Model = body.Model
+	r.MaxTokens = body.MaxTokens + body.MaxCompletion
 	err = cmp.Or(err, require(r.Model != "" && len(body.Messages) > 0, "model and messages"),
 		require(body.MaxTokens == 0 || body.MaxCompletion == 0, "only one of max_tokens and max_completion_tokens"))
 	for _, t := range body.Tools {
-		err = cmp.Or(err, require(t.Type == "function", "tools of the type function"), r.declare(t.Function.Name, t.Function.Parameters))
+		err = cmp.Or(err, require(t.Type == "function", "tools of the type function"),
+			r.declare(t.Function.Name, t.Function.Parameters))
 	}
 	var owed []string
 	for _, m := range body.Messages {
 		if m.Role == "tool" {
 			err = cmp.Or(err, require(slices.Contains(owed, m.CallID), "a tool call for each tool message"))
-			owed, r.Results = slices.DeleteFunc(owed, func(id string) bool { return id == m.CallID }), append(r.Results, m.Content)
+			owed = slices.DeleteFunc(owed, func(id string) bool { return id == m.CallID })
+			r.Results = append(r.Results, m.Content)
 			continue
 		}
 		err = cmp.Or(err, require(len(owed) == 0, "tool messages straight after their calls"))
-		switch r.Results = nil; m.Role {
+		r.Results = nil
+		switch m.Role {
 		case "system":
 			r.System = m.Content
 		case "user":
 			r.Prompt = cmp.Or(r.Prompt, m.Content)
 		default:
-			err = cmp.Or(err, require(m.Role == "assistant" && (m.Content != "" || len(m.Calls) > 0), "known roles, and no empty turn"))
+			err = cmp.Or(err, require(m.Role == "assistant" &&
+				(m.Content != "" || len(m.Calls) > 0), "known roles, and no empty turn"))
 		}
 		for _, c := range m.Calls {
 			owed = append(owed, c.ID)
-			err = cmp.Or(err, require(c.ID != "" && c.Type == "function" && json.Valid([]byte(c.Function.Arguments)), "whole tool calls"),
-				require(strings.Contains(string(m.Calls[0].Extra), signature), "the signature that came with a tool call"),
+			err = cmp.Or(err, require(c.ID != "" && c.Type == "function" &&
+				json.Valid([]byte(c.Function.Arguments)), "whole tool calls"),
+				require(strings.Contains(string(m.Calls[0].Extra), signature),
+					"the signature that came with a tool call"),
 				require(strings.Contains(string(m.Reasoning), signature), "the reasoning that came with a tool call"))
 		}
 	}
@@ -74,7 +82,8 @@ func (openAI) read(h http.Header, r *Request) error {
 }
 
 func (openAI) reply(s Step, turn int) object {
-	message, reason := object{"role": "assistant", "content": nil, "refusal": nil, "annotations": []object{}}, "stop"
+	message := object{"role": "assistant", "content": nil, "refusal": nil, "annotations": []object{}}
+	reason := "stop"
 	if s.Text != "" {
 		message["content"] = s.Text
 	}
@@ -94,7 +103,10 @@ func (openAI) reply(s Step, turn int) object {
 	}
 	return object{
 		"object": "chat.completion", "choices": []object{{"index": 0, "message": message, "finish_reason": reason}},
-		"usage": object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens},
+		"usage": object{
+			"prompt_tokens": InputTokens, "completion_tokens": OutputTokens,
+			"total_tokens": InputTokens + OutputTokens,
+		},
 	}
 }
 
@@ -115,6 +127,9 @@ func readEmbeddings(body string) ([]string, func([][]float32) object, error) {
 		for i, vector := range slices.Backward(vectors) { // each has its index, so their order is free
 			data = append(data, object{"object": "embedding", "index": i, "embedding": vector})
 		}
-		return object{"object": "list", "data": data, "usage": object{"prompt_tokens": len(data), "total_tokens": len(data)}}
+		return object{
+			"object": "list", "data": data,
+			"usage": object{"prompt_tokens": len(data), "total_tokens": len(data)},
+		}
 	}, cmp.Or(err, require(r.Model != "", "a model"))
 }

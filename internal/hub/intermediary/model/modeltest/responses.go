@@ -32,7 +32,9 @@ func (responses) read(h http.Header, r *Request) error {
 	}
 	err := strictly([]byte(r.Body), &body)
 	r.Key = strings.TrimPrefix(h.Get("Authorization"), "Bearer ")
-	r.Model, r.System, r.MaxTokens = body.Model, body.Instructions, body.MaxOutputTokens
+	r.Model = body.Model
+	r.System = body.Instructions
+	r.MaxTokens = body.MaxOutputTokens
 	err = cmp.Or(err,
 		require(body.Store != nil && !*body.Store, "store turned off"),
 		require(slices.Contains(body.Include, "reasoning.encrypted_content"), "the reasoning included"))
@@ -47,7 +49,8 @@ func (responses) read(h http.Header, r *Request) error {
 	for _, item := range body.Input {
 		switch item.Type {
 		case "reasoning":
-			reasoned, r.Results = item.Encrypted == signature, nil
+			reasoned = item.Encrypted == signature
+			r.Results = nil
 		case "function_call":
 			err = cmp.Or(err, require(reasoned, "the reasoning that came with a call"))
 			unanswered = append(unanswered, item.CallID)
