@@ -50,11 +50,13 @@ func Alerter(h rpc.Conn, home config.Home) func(context.Context, playbook.Notice
 				text += " (on branch " + branch + ")"
 			}
 			message := &team.Message{To: a.Name, Text: text}
-			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: team.Call{Who: who, Message: message, Carry: team.CarryNone}})
+			call := team.Call{Who: who, Message: message, Carry: team.CarryNone}
+			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: call})
 			sent = true
 		}
 		if sent {
-			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: team.Call{Who: who, Then: team.Gone, Carry: team.CarryNone}})
+			leave := team.Call{Who: who, Then: team.Gone, Carry: team.CarryNone}
+			_, _ = rpc.Call.DoFor(ctx, h, teamName, rpc.CallRequest{Call: leave})
 		}
 	}
 }
