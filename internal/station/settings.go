@@ -99,6 +99,7 @@ func (r *repository) configure(ctx context.Context) error {
 		clear(r.sources)
 		return err
 	}
+	next.syncer.radar = next.radar // a hook may use the syncer as soon as the settings are stored
 	r.current.Store(next)
 	if old != nil {
 		old.close()
@@ -108,7 +109,7 @@ func (r *repository) configure(ctx context.Context) error {
 			r.withdrawCode(ctx, next)
 		}
 	}
-	next.syncer.start(next.radar)
+	next.syncer.start()
 	return nil
 }
 

@@ -46,9 +46,8 @@ func newSyncer(r *repository, at placement) *syncer {
 	return &syncer{placement: at, repository: r, changed: make(chan struct{}, 1), tried: make(chan struct{})}
 }
 
-func (s *syncer) start(rd *radar.Radar) {
+func (s *syncer) start() {
 	ctx, stop := context.WithCancel(s.repository.station.ctx)
-	s.radar = rd
 	s.stop = stop
 	s.wake() // the radar's first report may have come before its settings were stored
 	s.tasks.Go(func() { s.follow(ctx) })
