@@ -25,40 +25,37 @@ const (
 	Unlisted    Reason = "unlisted"
 	Offline     Reason = "offline"
 	InSubmodule Reason = "submodule"
+	Lost        Reason = "lost"
+	Hidden      Reason = "hidden"
+	Paused      Reason = "paused"
+	Unfetched   Reason = "unfetched"
 )
 
-// Explain words the reason for a person. It returns "" for an unknown one.
-func (r Reason) Explain() string {
-	switch r {
-	case Unsettled:
-		return "it is in the middle of a merge or rebase"
-	case Unreadable:
-		return "git cannot read it"
-	case Unrelated:
-		return "they have no common ancestor"
-	case Missing:
-		return "a version that the merge needs is missing: it has not been fetched"
-	case Changing:
-		return "it changed while it was being read"
-	case Failed:
-		return "git failed during the merge"
-	case Untracked:
-		return "it may have been moved to an untracked file, whose lines stay on its machine"
-	case Withheld:
-		return "its contents are withheld between machines"
-	case TooLarge:
-		return "it is too large to send between machines"
-	case NoRoom:
-		return "it did not fit in what is sent between machines"
-	case Unlisted:
-		return "the other machine has too many changes there to list them"
-	case InSubmodule:
-		return "both have changed this submodule, and the files inside one are not merged"
-	case Offline:
-		return "offline, so its latest work is unknown"
-	}
-	return ""
+// explanations say, for each reason, what is wrong and what to do about it.
+var explanations = map[Reason]string{
+	Unsettled:   "it is in the middle of a merge or rebase: finish or abort that",
+	Unreadable:  "git cannot read it: run git status there to see why",
+	Unrelated:   "they have no common ancestor: run git fetch --unshallow, or leave one out with ignore_checkouts",
+	Missing:     "a version that the merge needs is missing: it has not been fetched. Run git diff on it to fetch it",
+	Changing:    "it changed while it was being read: try again",
+	Failed:      "git failed during the merge: try again",
+	Untracked:   "it may have been moved to an untracked file, whose lines stay on its machine: git add that file",
+	Withheld:    "its contents are withheld between machines: compare them by hand",
+	TooLarge:    "it is too large to send between machines: compare it by hand",
+	NoRoom:      "it did not fit in what is sent between machines: have git ignore any build output",
+	Unlisted:    "the other machine has too many changes there to list them: have git ignore any build output",
+	InSubmodule: "both have changed this submodule, and the files inside one are not merged: compare them by hand",
+	Offline:     "offline, so its latest work is unknown: have Huddle started there. After 24 hours it stops counting",
+	Lost: "git cannot read it where it was: if it was moved, run git worktree repair in it; " +
+		"if it was deleted, git worktree prune",
+	Hidden: "git was told to overlook its changes: undo that with git update-index --no-assume-unchanged " +
+		"or --no-skip-worktree",
+	Paused:    "it is paused: have huddle resume run there, or leave it out with ignore_checkouts",
+	Unfetched: "a teammate's clone has commits of the trunk that conflict with it: run git fetch",
 }
+
+// Explain words the reason for a person, with a step to take. It returns "" for an unknown one.
+func (r Reason) Explain() string { return explanations[r] }
 
 // An UnavailableError is what a [History] returns for a content that it cannot give.
 // It does not fail the pair: only the files that depend on the content go uncompared.

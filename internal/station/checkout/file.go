@@ -37,9 +37,10 @@ type File struct {
 	fileRules  fileRules
 	content    []byte // nil if it is not kept in memory
 	opaque     bool   // only its hash is known
-	unreadable bool   // the file could not be opened, and ID is made up
 	converted  bool   // from CRLF
 	summarized bool
+
+	unavailable conflict.Reason // why its content cannot be had, if it cannot; ID is then made up
 }
 
 // Attributes returns those that the path had when the file was read.
@@ -62,8 +63,8 @@ func (f *File) withoutContent() *File {
 // Content returns what git would store. It reports false if only the hash is
 // known, as for a huge file or one that a filter rewrites.
 func (f *File) Content() ([]byte, bool, error) {
-	if f.unreadable {
-		return nil, false, conflict.UnavailableError{Reason: conflict.Unreadable}
+	if f.unavailable != "" {
+		return nil, false, conflict.UnavailableError{Reason: f.unavailable}
 	}
 	if f.content != nil || f.opaque {
 		return f.content, !f.opaque, nil
@@ -105,7 +106,8 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 	info, err := os.Lstat(path)
 	f := &File{path: path, stat: newFileStat(info, err), fileRules: r.rules.answers[rel]}
 	if old, ok := r.state.Dirty[rel]; ok && old.IsFile() && old.fileRules == f.fileRules {
-		if old.stat.Matches(f.stat) || r.throttled(rel) {
+		revealed := old.unavailable == conflict.Hidden && !r.hidden.paths[rel]
+		if !revealed && (old.stat.Matches(f.stat) || r.throttled(rel)) {
 			return old, nil
 		}
 	}
@@ -138,14 +140,26 @@ func (r *Reader) readFile(ctx context.Context, head conflict.Commit, rel string)
 // that would clear its conflicts.
 func (r *Reader) unreadable(rel string, f *File, committed conflict.Version) *File {
 	if committed.IsFile() {
-		f.ID, f.unreadable = r.rules.config.idOf([]byte("unreadable\x00"+f.path)), true // unlike any other
-		return f
+		return r.withoutVersion(f, conflict.Unreadable)
 	}
 	// New files conflict if their hashes differ, so one cannot be given a made-up hash.
 	if old := r.state.Dirty[rel]; old != nil {
 		return old
 	}
 	return &File{path: f.path, stat: f.stat}
+}
+
+// withoutVersion returns a file that counts as changed, and that cannot be compared with any other.
+func (r *Reader) withoutVersion(f *File, why conflict.Reason) *File {
+	unique := r.rules.config.idOf([]byte("unavailable\x00" + f.path))
+	return &File{
+		Version:     conflict.Version{ID: unique, Mode: f.Mode},
+		Changed:     f.Changed,
+		path:        f.path,
+		stat:        f.stat,
+		fileRules:   f.fileRules,
+		unavailable: why,
+	}
 }
 
 // absent returns the state of a path at which git sees no file.

@@ -6,10 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
+	"huddle/internal/conflict"
 	"huddle/internal/repo"
 )
 
-// List returns the checkouts of the repository at commonDir that are on disk,
+// ErrLost is the error of reading a worktree that is [Lost].
+var ErrLost error = conflict.UnavailableError{Reason: conflict.Lost}
+
+// List returns the checkouts of the repository at commonDir, including those that are [Lost],
 // and notes in stats the files whose change could alter the list.
 func List(ctx context.Context, commonDir string, stats FileStats) ([]repo.Checkout, error) {
 	cfg, err := readConfig(ctx, commonDir)
@@ -32,9 +36,9 @@ func List(ctx context.Context, commonDir string, stats FileStats) ([]repo.Checko
 	return checkouts, nil
 }
 
-// findWorktree returns the linked worktree that git has registered under a name, unless
-// it has been deleted. One that was moved without git is returned where it is, even if
-// git cannot work there until git worktree repair: its work still stands.
+// findWorktree returns the linked worktree that git has registered under a name. One that was
+// moved without git is returned where it is, even if git cannot work there until git worktree repair.
+// One that cannot be found is returned where it was, since its work may still stand elsewhere.
 func findWorktree(commonDir, name string, stats FileStats) (repo.Checkout, bool) {
 	gitDir := filepath.Join(commonDir, "worktrees", name)
 	stats.Check(filepath.Join(gitDir, "gitdir"))
@@ -63,13 +67,28 @@ func findWorktree(commonDir, name string, stats FileStats) (repo.Checkout, bool)
 			return repo.Checkout{Root: root, GitDir: gitDir, CommonDir: commonDir}, true
 		}
 	}
-	return repo.Checkout{}, false
+	lost := repo.Checkout{Root: registered, GitDir: gitDir, CommonDir: commonDir}
+	if _, taken := At(registered, commonDir); taken {
+		lost.Root = gitDir // two checkouts cannot have one root
+	}
+	return lost, isComplete(gitDir)
 }
 
-// Registered reports whether git still has a record of a linked worktree, wherever its files are.
-func Registered(c repo.Checkout) bool {
-	_, err := os.Stat(filepath.Join(c.GitDir, "commondir"))
-	return err == nil
+// isComplete reports whether git worktree add has finished writing its record of a worktree.
+func isComplete(gitDir string) bool {
+	_, headErr := os.Stat(filepath.Join(gitDir, "HEAD"))
+	_, commonErr := os.Stat(filepath.Join(gitDir, "commondir"))
+	return headErr == nil && commonErr == nil
+}
+
+// Lost reports whether c is a linked worktree whose root does not lead to its git folder: it has been
+// moved or deleted without git, or its .git file is broken.
+func Lost(c repo.Checkout) bool {
+	if c.GitDir == c.CommonDir {
+		return false
+	}
+	found, ok := At(c.Root, c.CommonDir)
+	return !ok || !repo.Same(found.GitDir, c.GitDir)
 }
 
 // possibleRoots returns where a worktree may be that git has registered at a root:

@@ -66,6 +66,7 @@ type Reader struct {
 	checked      map[string]FileStat // the paths that git has been asked about since
 	checkedBytes int                 // about what checked takes
 	throttle     throttle
+	hidden       hiddenFiles
 }
 
 // NewReader returns a Reader of c, whose commits are in history.
@@ -88,6 +89,10 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 		stats.Check(filepath.Join(c.CommonDir, "refs", "heads", branch))
 	}
 	stats.Check(filepath.Join(c.CommonDir, "reftable"), filepath.Join(c.GitDir, "reftable"))
+	stats.Check(filepath.Join(c.Root, ".git"))
+	if Lost(c) { // git would fail, or would read a checkout in a folder above
+		return State{}, ErrLost
+	}
 	// Check for an operation before and after, because one may end while git status runs.
 	// If git status found no index, it reports every file as deleted.
 	before := operationIn(c)
@@ -95,6 +100,10 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
+	if err := r.hidden.load(ctx, c, r.rules.config); err != nil {
+		return State{}, err
+	}
+	maps.Copy(s.present, r.hidden.paths)
 	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
 	state.Staged = s.staged
 	if after := operationIn(c); before.inProgress(s.head) || after.inProgress(s.head) || s.unmerged {
@@ -142,6 +151,7 @@ func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (Stat
 			return r.Read(ctx, pace)
 		}
 		maps.Copy(present, s.present)
+		maps.Copy(present, r.hidden.within(unknown))
 		state.Reread = dropWithin(state.Dirty, unknown)
 	}
 	if err := r.readFiles(ctx, state, present); err != nil {
@@ -190,6 +200,9 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 			continue
 		}
 		f, err := r.readFile(ctx, state.Head, rel)
+		if err == nil && r.hidden.paths[rel] {
+			f, err = r.withholdEdits(ctx, state.Head, rel, f)
+		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}

@@ -8,13 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"huddle/internal/conflict"
 	"huddle/internal/repo"
-	"huddle/internal/sleep"
 	"huddle/internal/station/checkout"
 )
 
@@ -84,30 +82,12 @@ func (r *Radar) markUnreadable(ctx context.Context, cause error) {
 	}
 }
 
-// listCheckouts is [checkout.List], except that it never catches a worktree half way through
-// git worktree move, which renames the folder before it records where to.
+// listCheckouts is [checkout.List], unless another repository has taken this one's path.
 func (r *Radar) listCheckouts(ctx context.Context, stats checkout.FileStats) ([]repo.Checkout, error) {
-	const moveTime = 100 * time.Millisecond
 	if repo.FileID(r.commonDir) != r.layout.fileID {
 		return nil, fmt.Errorf("%s has been moved or deleted", r.commonDir)
 	}
-	listed, err := checkout.List(ctx, r.commonDir, stats)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	worktrees := r.worktreesLocked()
-	r.mu.Unlock()
-	for _, wt := range worktrees {
-		if slices.ContainsFunc(listed, func(c repo.Checkout) bool { return c.GitDir == wt.GitDir }) {
-			continue
-		}
-		if _, there := checkout.At(wt.Root, r.commonDir); !there && checkout.Registered(wt.Checkout) {
-			sleep.For(ctx, moveTime)
-			return checkout.List(ctx, r.commonDir, stats)
-		}
-	}
-	return listed, nil
+	return checkout.List(ctx, r.commonDir, stats)
 }
 
 // reloadCheckouts does the work of [Radar.updateCheckouts] once a change has been found. Its caller holds
@@ -168,6 +148,7 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 // updateWorktreesLocked stops following the worktrees that are gone from the disk, and starts following the
 // checkouts that are new.
 func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
+	checkouts = r.withoutFoundLocked(checkouts)
 	for root, wt := range r.worktrees {
 		c, _ := checkout.At(root, r.commonDir)
 		gone := c != wt.Checkout && !slices.Contains(checkouts, wt.Checkout)
@@ -189,6 +170,21 @@ func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
 			r.layout.ids[c.Root] = c.ID()
 		}
 	}
+}
+
+// withoutFoundLocked drops the lost worktrees that have turned up at another root, as one does when an
+// agent works in it.
+func (r *Radar) withoutFoundLocked(checkouts []repo.Checkout) []repo.Checkout {
+	all := slices.Clone(checkouts)
+	for _, wt := range r.worktrees {
+		all = append(all, wt.Checkout)
+	}
+	return slices.DeleteFunc(checkouts, func(c repo.Checkout) bool {
+		foundElsewhere := slices.ContainsFunc(all, func(other repo.Checkout) bool {
+			return other.GitDir == c.GitDir && other.Root != c.Root && !checkout.Lost(other)
+		})
+		return foundElsewhere && checkout.Lost(c)
+	})
 }
 
 func (r *Radar) worktreesLocked() []*worktree { return slices.Collect(maps.Values(r.worktrees)) }

@@ -113,9 +113,10 @@ func TestRepositoryLayouts(t *testing.T) {
 			w.Git(w.Home, "clone", "-q", w.main, dir)
 			w.Git(dir, "worktree", "add", "-q", "inner")
 		},
-		"worktree deleted by hand": func(w *world, dir string) {
+		"worktree deleted and pruned": func(w *world, dir string) {
 			w.Git(w.Home, "clone", "-q", w.main, dir)
 			w.remove(w.Worktree(dir, "gone"), "")
+			w.Git(dir, "worktree", "prune")
 		},
 		"unrelated history": func(w *world, dir string) {
 			w.Git(w.Home, "clone", "-q", w.main, dir)

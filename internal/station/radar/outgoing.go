@@ -85,7 +85,7 @@ func (r *Radar) buildOutgoingLocked(ctx context.Context, wt *worktree) error {
 	last := wt.outgoing
 	next := outgoingWork{head: wt.seen.Head, current: true}
 	noCommits := wt.seen.Head == "" && wt.skipped() == ""
-	if !wt.included() || noCommits || r.lineage == (worksync.Lineage{}) {
+	if !wt.included() || noCommits || wt.longLost() || r.lineage == (worksync.Lineage{}) {
 		wt.outgoing = next
 		return nil
 	}
@@ -115,6 +115,17 @@ func (r *Radar) buildOutgoingLocked(ctx context.Context, wt *worktree) error {
 	}
 	wt.outgoing = next
 	return err
+}
+
+// longLost reports whether a worktree is lost and git has not used it for a week. Other clones are not told
+// of it, since they cannot prune it and would otherwise never get an all-clear.
+func (wt *worktree) longLost() bool {
+	const week = 7 * 24 * time.Hour
+	if !wt.seen.lost {
+		return false
+	}
+	info, err := os.Stat(wt.GitDir)
+	return err != nil || time.Since(info.ModTime()) > week
 }
 
 // addWorkLocked adds a worktree's commits and files to next, whose manifest has only a header.

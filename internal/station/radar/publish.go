@@ -119,6 +119,8 @@ func (r *Radar) uncomparedLocked() []conflict.Uncompared {
 // skipped returns why the whole of a worktree is not compared, or "" if it is.
 func (wt *worktree) skipped() conflict.Reason {
 	switch {
+	case wt.seen.lost:
+		return conflict.Lost
 	case wt.seen.problem != "":
 		return conflict.Unreadable
 	case wt.seen.Unsettled:

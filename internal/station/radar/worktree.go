@@ -2,6 +2,7 @@ package radar
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -42,6 +43,7 @@ type snapshot struct {
 	checkout.State
 	read    bool
 	problem string
+	lost    bool // the problem is [checkout.ErrLost]
 	ignored bool            // by the options
 	trunk   conflict.Commit // the trunk commit that work is relative to
 	work    conflict.Work
@@ -128,6 +130,7 @@ func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
 			r.opts.Logger.Warn("cannot read a checkout", "root", wt.Root, "error", err)
 		}
 		seen = snapshot{State: checkout.State{Branch: wt.Branch()}, problem: err.Error()}
+		seen.lost = errors.Is(err, checkout.ErrLost)
 	}
 	seen.read = true
 	seen.ignored = r.opts.ignoresCheckout(wt.Root, seen.Branch)
