@@ -126,7 +126,7 @@ func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
 	wantUncomparedStatus(t, r, conflict.Offline)
 	ana.put("f.txt", numbered("line 20", "moved"))
 	ana.says(1, "Skipped ben:main: offline")
-	ben.says(3, "offline")
+	ben.says(3, "hub does not answer")
 	wantOneRecord(t, r, 0)
 
 	ben.Cable.Set(cable.Sound)
@@ -137,7 +137,7 @@ func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
 	ben.Write(filepath.Join(ben.Root, ".git", "MERGE_HEAD"), ben.Git(ben.Root, "rev-parse", "HEAD"))
 	ana.says(1, "Skipped ben:main: it is in the middle of a merge")
 	ana.Huddle(ana.Root, "stop")
-	ana.says(1, "other clones: offline")
+	ana.says(1, "other clones (ben:main): no hub is running")
 }
 
 func TestLargeSurveysAreNotSentAgain(t *testing.T) {

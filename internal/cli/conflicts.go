@@ -1,25 +1,18 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
-	"huddle/internal/daemon/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
-	"huddle/internal/rpc"
-	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
-	"huddle/internal/team"
 )
 
 // A conflictReport is what the conflicts command prints.
@@ -29,6 +22,9 @@ type conflictReport struct {
 	Uncompared []uncomparedEntry `json:"uncompared"`
 	Checkouts  []checkoutEntry   `json:"checkouts"`
 	Trunk      string            `json:"trunk,omitempty"`
+
+	// Foreign names the team's checkouts of other repositories, with which nothing here can conflict.
+	Foreign []string `json:"other_repositories,omitempty"`
 }
 
 type conflictEntry struct {
@@ -96,11 +92,12 @@ func (a *app) conflictsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			var others otherClones
 			if here, ok := repo.Find("."); ok && home != "" {
-				addRemote(cmd.Context(), home, here, &scan)
+				others = addRemote(cmd.Context(), home, here, &scan)
 				ignorePaused(enrol.List{Home: home}, here.CommonDir, &scan)
 			}
-			r := conflictReportOf(scan, diff)
+			r := conflictReportOf(scan, others, diff)
 			if err := report(a, r, r.text(a.width(), diff)); err != nil {
 				return err
 			}
@@ -127,79 +124,15 @@ func (r conflictReport) outcome() error {
 // chosen to leave them out.
 func ignorePaused(list enrol.List, commonDir string, scan *radar.Report) {
 	paused := func(root string) bool {
-		return list.Paused(repo.Checkout{Root: root, CommonDir: commonDir})
+		c, local := scan.Checkout(root)
+		return local && list.PausedAt(commonDir, c.ID, root)
 	}
 	scan.Uncompared = slices.DeleteFunc(scan.Uncompared, func(u conflict.Uncompared) bool {
 		return slices.ContainsFunc(u.Checkouts, paused)
 	})
 }
 
-// addRemote adds to a scan what a running station has found in other clones. Each of their checkouts
-// is named after its member too, or else after its location.
-func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, scan *radar.Report) {
-	client := instance.Client(home)
-	defer client.Close()
-	found, err := api.Remote.Do(ctx, client, checkout)
-	list := enrol.List{Home: home}
-	_, joined, _ := list.Binding(checkout.CommonDir) // one that cannot be read leads to no team
-	unreachable := joined && err != nil
-	incomplete := err == nil && list.Enrolled(checkout) && hasOfflineClone(ctx, client, list, checkout)
-	if unreachable || incomplete {
-		found.Uncompared = append(found.Uncompared, radar.OtherClonesOffline())
-	}
-	scan.Uncompared = conflict.SortUncompared(append(scan.Uncompared, found.Uncompared...))
-	scan.Problem = cmp.Or(scan.Problem, found.Problem)
-	names, taken := make(map[string]string), make(map[string]bool)
-	for _, c := range scan.Checkouts {
-		names[c.Root] = c.Name
-		taken[c.Name] = true
-	}
-	for _, c := range found.Remotes {
-		if c.Key.Member != "" {
-			c.Name = c.Key.Member + ":" + c.Name
-		}
-		if taken[c.Name] || c.Key.Member == "" {
-			c.Name += " (" + c.Key.Checkout + ")"
-		}
-		names[c.Root] = c.Name
-		taken[c.Name] = true
-		scan.Remotes = append(scan.Remotes, c)
-	}
-	for _, c := range found.Conflicts {
-		for i, side := range c.Sides {
-			c.Sides[i].Name = cmp.Or(names[side.Checkout], side.Name)
-		}
-		scan.Conflicts = append(scan.Conflicts, c)
-	}
-	slices.SortStableFunc(scan.Conflicts, func(a, b conflict.Conflict) int { return strings.Compare(a.File, b.File) })
-	for _, f := range found.Shared {
-		if i := slices.IndexFunc(scan.Shared, func(s conflict.Shared) bool { return s.File == f.File }); i < 0 {
-			scan.Shared = append(scan.Shared, f)
-		} else {
-			checkouts := slices.Concat(f.Checkouts, scan.Shared[i].Checkouts)
-			slices.Sort(checkouts)
-			scan.Shared[i].Checkouts = slices.Compact(checkouts)
-		}
-	}
-}
-
-// hasOfflineClone reports whether the team has a conflict with a clone whose work no station has a
-// copy of. That happens when the clone has been offline since the hub restarted.
-func hasOfflineClone(ctx context.Context, client *api.Client, list enrol.List, checkout repo.Checkout) bool {
-	const timeout = 2 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	teamName, err := list.Team(ctx, checkout)
-	if err != nil {
-		return false
-	}
-	status, _ := rpc.Status.DoFor(ctx, client, teamName, rpc.None{}) // the station has said if the hub is out of reach
-	return slices.ContainsFunc(status.Uncompared, func(u team.UncomparedStatus) bool {
-		return u.Reason == conflict.Offline && u.File != ""
-	})
-}
-
-func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
+func conflictReportOf(scan radar.Report, others otherClones, withLines bool) conflictReport {
 	r := conflictReport{
 		Conflicts:  []conflictEntry{},
 		Shared:     []sharedEntry{},
@@ -207,7 +140,7 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 		Checkouts:  []checkoutEntry{},
 		Trunk:      scan.Trunk.Name,
 	}
-	names := map[string]string{conflict.Trunk: scan.Trunk.Name, radar.OtherClones: "the team's other clones"}
+	names := map[string]string{conflict.Trunk: scan.Trunk.Name, radar.OtherClones: others.name()}
 	onTrunk := make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
@@ -221,6 +154,9 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 	for _, c := range scan.Remotes {
 		names[c.Root] = c.Name
 		r.Checkouts = append(r.Checkouts, checkoutEntry{Name: c.Name, Remote: true, Changed: c.Changed})
+	}
+	for _, c := range scan.Foreign {
+		r.Foreign = append(r.Foreign, c.Name)
 	}
 	for _, c := range scan.Conflicts {
 		// A checkout of the trunk's branch adds nothing to what the trunk says.
@@ -238,6 +174,9 @@ func conflictReportOf(scan radar.Report, withLines bool) conflictReport {
 	}
 	for _, u := range scan.Uncompared {
 		entry := uncomparedEntry{File: u.File, Reason: u.Reason, Detail: uncomparedReason(scan, u)}
+		if u.Checkouts[0] == radar.OtherClones {
+			entry.Detail = others.explain(u.Reason)
+		}
 		for _, root := range u.Checkouts {
 			entry.Between = append(entry.Between, names[root])
 		}

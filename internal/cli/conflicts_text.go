@@ -55,6 +55,11 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	if more := len(r.Uncompared) - maxShownUncompared; more > 0 {
 		text += fmt.Sprintf("\nAnd %d more that were not compared; --json lists all.", more)
 	}
+	if len(r.Foreign) > 0 {
+		names := strings.Join(r.Foreign[:min(len(r.Foreign), maxShownUncompared)], ", ")
+		text += escapeLines("", "Left out, as checkouts of another repository: "+names+
+			". They share no first commit with this one; if they should, clone it again from their origin.")
+	}
 	return text
 }
 

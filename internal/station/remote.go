@@ -24,13 +24,16 @@ func (s *Station) Remote(ctx context.Context, c repo.Checkout) (report radar.Rep
 		return radar.Report{Uncompared: []conflict.Uncompared{radar.OtherClonesOffline()}}
 	}
 	current := r.current.Load()
-	if current.joined && !current.syncer.awaitOnline(ctx) {
+	online := current.syncer.awaitOnline(ctx)
+	hasOthers := current.joined || len(s.list.OtherClones(c.CommonDir, current.team)) > 0
+	if !online && hasOthers {
 		report.Uncompared = append(report.Uncompared, radar.OtherClonesOffline())
 	}
 	if current.noConsent && current.config.Share != config.SharePaths { // the person has not chosen to go without
 		withheld := conflict.Uncompared{Checkouts: []string{radar.OtherClones}, Reason: conflict.Withheld}
 		report.Uncompared = append(report.Uncompared, withheld)
 	}
+	report.Foreign = current.radar.Report().Foreign
 	if len(current.radar.Report().Remotes) == 0 {
 		return report
 	}

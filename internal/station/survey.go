@@ -72,6 +72,7 @@ func (r *repository) withdraw(ctx context.Context, teamName string) {
 	defer r.surveyMu.Unlock()
 	r.surveyed = nil
 	r.sendLastSurvey(ctx, teamName, team.Survey{Repository: r.commonDir})
+	r.warn(ctx, "cannot delete the list of other clones", r.station.list.SetOtherClones(r.commonDir, teamName, nil))
 }
 
 // sendLastSurvey gives the hub a final survey, and withdraws the repository's shared work. Errors are

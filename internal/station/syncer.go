@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -73,6 +74,7 @@ func (s *syncer) follow(ctx context.Context) {
 		mirror worksync.Mirror
 		others map[worksync.Key]worksync.SharedWork // as the radar has them
 	)
+	known := s.loadKnown()
 	markTried := sync.OnceFunc(func() { close(s.tried) })
 	// On this machine's hub, the radar builds no shared work until another clone has appeared.
 	active := s.joined
@@ -87,11 +89,17 @@ func (s *syncer) follow(ctx context.Context) {
 				news = true
 				return err
 			}
-			firstOther := n.HasOthers && !active
+			if latest := mirror.Known(known, time.Now()); !slices.Equal(latest, known) {
+				known = latest
+				news = true
+				s.storeKnown(ctx, known)
+			}
+			firstOther := (n.HasOthers || len(known) > 0) && !active
 			if firstOther || active && news {
 				active = true
 				news = false
 				others = mirror.Works()
+				worksync.AddMissing(others, known)
 				s.setRemoteWork(ctx, others)
 			}
 			if !s.online.Swap(true) {
@@ -111,6 +119,18 @@ func (s *syncer) follow(ctx context.Context) {
 		}
 		hubBackoff.Wait(ctx, failures)
 	}
+}
+
+// loadKnown returns the checkouts of other machines that the repository knew of when it was last followed.
+// This machine's own are left out: they are never offline, and one may have been deleted since.
+func (s *syncer) loadKnown() []worksync.KnownCheckout {
+	known := s.repository.station.list.OtherClones(s.repository.commonDir, s.team)
+	return slices.DeleteFunc(known, func(c worksync.KnownCheckout) bool { return !s.joined && c.Key.Member == "" })
+}
+
+func (s *syncer) storeKnown(ctx context.Context, known []worksync.KnownCheckout) {
+	err := s.repository.station.list.SetOtherClones(s.repository.commonDir, s.team, known)
+	s.repository.warn(ctx, "cannot store the list of other clones", err)
 }
 
 func (s *syncer) setRemoteWork(ctx context.Context, others map[worksync.Key]worksync.SharedWork) {
@@ -189,10 +209,15 @@ func (s *syncer) publisher(ctx context.Context) *worksync.Publisher {
 	}
 }
 
-// works returns the work that is to be shared.
+// works returns the work that is to be shared. A paused checkout is only named, so that the other clones
+// can say that they were not compared with it.
 func (s *syncer) works(report radar.Report) (works []worksync.SharedWork) {
 	for _, c := range report.Checkouts {
-		if c.SharedWork.Manifest != nil && !s.repository.paused(c) {
+		switch {
+		case c.SharedWork.Manifest == nil:
+		case s.repository.paused(c):
+			works = append(works, c.SharedWork.Manifest.Skip(conflict.Paused))
+		default:
 			works = append(works, c.SharedWork)
 		}
 	}

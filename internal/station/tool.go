@@ -111,7 +111,10 @@ func (h *hookCall) try(ctx context.Context, f File, content []byte) {
 	}
 	created, _ := s.radar.Try(ctx, f.Root, f.Path, content, content == nil) // in doubt, the edit goes ahead
 	for _, c := range created {
-		h.call.Attempts = append(h.call.Attempts, s.syncer.attempt(ctx, c, f, content))
+		paused := h.repository.pausedAt(c.Sides[0].Checkout) || h.repository.pausedAt(c.Sides[1].Checkout)
+		if !paused {
+			h.call.Attempts = append(h.call.Attempts, s.syncer.attempt(ctx, c, f, content))
+		}
 	}
 }
 
@@ -122,8 +125,7 @@ func (h *hookCall) warnings() (lines []string) {
 	for _, at := range h.call.Attempts {
 		sides := at.Conflict.Sides
 		own := !crossesClones(sides[0].Checkout, sides[1].Checkout)
-		quiet := h.repository.pausedAt(sides[0].Checkout) || h.repository.pausedAt(sides[1].Checkout)
-		if line := at.Warning(); line != "" && own && !quiet && len(lines) < limit {
+		if line := at.Warning(); line != "" && own && len(lines) < limit {
 			lines = append(lines, line)
 		}
 	}

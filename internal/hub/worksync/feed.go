@@ -20,6 +20,8 @@ type Subscription struct {
 }
 
 // News is one message of a feed: a checkout's new manifest, its withdrawal, or the end of a round.
+// A withdrawal with no checkout says that a source shares nothing. With no repository either, it says that
+// the member has been removed.
 type News struct {
 	Key      Key       `json:"key,omitzero"`
 	Manifest *Manifest `json:"manifest,omitempty"`
@@ -42,6 +44,8 @@ type Feed struct {
 	number int      // it is the nth feed that its source has opened
 	sent   workSet  // what the station's mirror holds, after the rounds so far
 	cached Contents // ids only: what the mirror holds besides, until the first round ends
+
+	toldEmpty map[Source]bool // the sources that the station has been told share nothing
 }
 
 // Subscribe starts a feed, which the caller closes.
@@ -60,7 +64,10 @@ func (s *Store) Subscribe(teamName string, sub Subscription) (*Feed, error) {
 	conn.feeds++
 	conn.opened++
 	t.notify() // the source may have been offline
-	return &Feed{store: s, team: t, source: sub.Source, number: conn.opened, sent: newWorkSet(), cached: cached}, nil
+	return &Feed{
+		store: s, team: t, source: sub.Source, number: conn.opened,
+		sent: newWorkSet(), cached: cached, toldEmpty: map[Source]bool{},
+	}, nil
 }
 
 // Close ends the feed. Its source's work stays for [OfflineRetention].
@@ -106,6 +113,12 @@ func (f *Feed) Round() (round []News, more <-chan struct{}) {
 		if _, ok := f.team.works[k]; !ok {
 			f.sent.remove(k)
 			round = append(round, News{Key: k})
+		}
+	}
+	for source := range f.team.empty {
+		if !f.toldEmpty[source] && source != f.source {
+			f.toldEmpty[source] = true
+			round = append(round, News{Key: Key{Source: source}})
 		}
 	}
 	f.cached = nil

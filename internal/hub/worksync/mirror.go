@@ -12,6 +12,8 @@ import (
 type Mirror struct {
 	workSet workSet
 	cached  Contents // the previous stream's contents, kept until this stream's first round ends
+
+	withdrawn map[Source]bool // the sources that have withdrawn work during this stream
 }
 
 // Subscribe readies the mirror for a new stream, and returns the request for it.
@@ -20,6 +22,7 @@ func (m *Mirror) Subscribe(source Source) Subscription {
 		m.cached = m.workSet.contents
 	}
 	m.workSet = newWorkSet()
+	m.withdrawn = map[Source]bool{}
 	return Subscription{Source: source, Have: slices.Collect(maps.Keys(m.cached))}
 }
 
@@ -31,6 +34,7 @@ func (m *Mirror) Apply(n News) error {
 		return nil
 	case n.Manifest == nil:
 		m.workSet.remove(n.Key)
+		m.withdrawn[n.Key.Source] = true
 		return nil
 	}
 	sent, err := n.Delta.expand(m.workSet.works[n.Key], SharedWork{Manifest: n.Manifest, Contents: n.Contents})

@@ -50,6 +50,10 @@ type teamWork struct {
 	workSet
 	sources map[Source]*connection
 	changed chan struct{} // closed and replaced by each change
+
+	// empty holds the sources that have said that they share nothing. One with no repository stands for a
+	// member who has been removed. A station cannot otherwise tell these from sources that are offline.
+	empty map[Source]bool
 }
 
 // A connection records whether a source is connected, and when it last was.
@@ -66,7 +70,12 @@ func (s *Store) addSourceLocked(teamName string, source Source) (*teamWork, erro
 	}
 	t := s.teams[teamName]
 	if t == nil {
-		t = &teamWork{workSet: newWorkSet(), sources: map[Source]*connection{}, changed: make(chan struct{})}
+		t = &teamWork{
+			workSet: newWorkSet(),
+			sources: map[Source]*connection{},
+			changed: make(chan struct{}),
+			empty:   map[Source]bool{},
+		}
 		if s.teams == nil {
 			s.teams = map[string]*teamWork{}
 		}
@@ -117,6 +126,17 @@ func (t *teamWork) keep(source Source, checkouts []string) {
 func (t *teamWork) evict(source Source) {
 	t.keep(source, nil)
 	delete(t.sources, source)
+	delete(t.empty, source)
+}
+
+// setEmpty records whether a source shares nothing.
+func (t *teamWork) setEmpty(source Source, empty bool) {
+	if !empty {
+		delete(t.empty, source)
+	} else if !t.empty[source] {
+		t.empty[source] = true
+		t.notify()
+	}
 }
 
 // Publish applies an update. If its manifest needs contents that neither it nor the
@@ -133,6 +153,7 @@ func (s *Store) Publish(teamName string, u Update) (missing []conflict.ID, err e
 		return nil, err
 	}
 	t.keep(u.Source, u.Checkouts)
+	t.setEmpty(u.Source, len(u.Checkouts) == 0)
 	if sent.Manifest == nil {
 		return nil, nil
 	}
@@ -224,6 +245,7 @@ func (s *Store) Expel(teamName, member string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if t := s.teams[teamName]; t != nil {
+		t.setEmpty(Source{Member: member}, true)
 		for source := range t.sources {
 			if source.Member == member {
 				t.keep(source, nil) // the source stays listed: its open feeds refer to it, and Sweep removes it

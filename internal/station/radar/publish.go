@@ -66,7 +66,7 @@ func (r *Radar) renewReportLocked() {
 	r.remoteMerger.addTo(&next)
 	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
 	next.Uncompared = slices.DeleteFunc(conflict.SortUncompared(next.Uncompared), func(u conflict.Uncompared) bool {
-		return u.File != "" && r.opts.ignoresPath(u.File)
+		return u.File != "" && r.opts.ignoresPath(u.File) || r.ignoresRemoteLocked(u)
 	})
 	for _, root := range slices.Sorted(maps.Keys(r.worktrees)) {
 		if wt := r.worktrees[root]; wt.included() {
@@ -81,6 +81,16 @@ func (r *Radar) renewReportLocked() {
 	if news {
 		sleep.Wake(r.news)
 	}
+}
+
+// ignoresRemoteLocked reports whether u is the whole of a checkout in another clone that the options name.
+// Nobody here can resume or repair that checkout, so this is the way to do without it.
+func (r *Radar) ignoresRemoteLocked(u conflict.Uncompared) bool {
+	if len(u.Checkouts) != 1 || !IsRemote(u.Checkouts[0]) {
+		return false
+	}
+	rw := r.remoteMerger.remotes[u.Checkouts[0]]
+	return rw.fork == "" && matchAny(r.opts.IgnoreCheckouts, Label(rw.key, rw.Manifest.Name))
 }
 
 // sameFindings reports whether two reports have the same trunk and the same results of merging.

@@ -1,6 +1,7 @@
 package radar
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/station/radar/history"
+	"huddle/internal/team"
 )
 
 // remoteRootPrefix starts the root of every checkout of another clone. No local path starts with it.
@@ -39,6 +41,11 @@ type Remote struct {
 	Withheld   []string // the paths that it has changed and that cannot be merged here
 	Changed    int      // how many files
 	LastChange time.Time
+}
+
+// Label returns the name of a checkout in another clone after its member's, as in "ann:main".
+func Label(key worksync.Key, name string) string {
+	return cmp.Or(key.Member, team.Owner) + ":" + name
 }
 
 // A remoteMerger merges the local checkouts with those of other clones. It has an engine of its own, which

@@ -126,10 +126,15 @@ func (rm *remoteMerger) addTo(report *Report) {
 		}
 	}
 	for _, root := range slices.Sorted(maps.Keys(rm.remotes)) {
-		if rw := rm.remotes[root]; rm.lineage.Shares(rw.Manifest.Lineage) {
-			report.Remotes = append(report.Remotes, rw.describe(root, behind[root]))
-			report.Uncompared = append(report.Uncompared, rm.uncompared(root)...)
+		rw := rm.remotes[root]
+		remote := rw.describe(root, behind[root])
+		// One with this repository's name but another first commit may be a clone whose history was rewritten.
+		if theirs := rw.Manifest.Lineage; !rm.lineage.Shares(theirs) && theirs.Name != rm.lineage.Name {
+			report.Foreign = append(report.Foreign, remote)
+			continue
 		}
+		report.Remotes = append(report.Remotes, remote)
+		report.Uncompared = append(report.Uncompared, rm.uncompared(root)...)
 	}
 	if rm.mergeErr != nil && report.Problem == "" {
 		report.Problem = rm.mergeErr.Error()
@@ -153,28 +158,41 @@ func (rm *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
 	whole := func(why conflict.Reason) conflict.Uncompared {
 		return conflict.Uncompared{Checkouts: []string{root}, Reason: why}
 	}
+	skipped := rw.Manifest.Skipped
 	switch {
-	case rw.Manifest.Skipped != "":
-		return append(all, whole(rw.Manifest.Skipped))
+	case !rm.lineage.Shares(rw.Manifest.Lineage):
+		return append(all, whole(conflict.Unrelated))
+	case (skipped == conflict.Offline || skipped == conflict.Paused) && !rm.hasOwnWork():
+		return nil
+	case skipped != "":
+		return append(all, whole(skipped))
 	case rw.failed:
 		return append(all, whole(conflict.Failed))
 	}
-	working := false
 	for _, wt := range rm.worktrees {
 		m := wt.outgoing.Manifest
 		switch {
 		case wt.outgoing.hasWork():
 			pair := remotePair{own: wt, remoteWork: rw, remoteRoot: root}
 			all = append(all, pair.leftOut()...)
-			working = working || len(wt.outgoing.changed) > 0
 		case m != nil && wt.skipped() == "": // or else it is named as a whole already
 			all = append(all, conflict.Uncompared{Checkouts: []string{wt.Root, root}, Reason: m.Skipped})
 		}
 	}
-	if rw.Offline && working { // with no work here, nothing can conflict
+	if rw.Offline && rm.hasOwnWork() {
 		all = append(all, whole(conflict.Offline))
 	}
 	return all
+}
+
+// hasOwnWork reports whether any checkout here has work. If none has, nothing elsewhere can conflict.
+func (rm *remoteMerger) hasOwnWork() bool {
+	for _, wt := range rm.worktrees {
+		if wt.outgoing.hasWork() && len(wt.outgoing.changed) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // describe returns the remote checkout as a report has it, given where it conflicts with the trunk.

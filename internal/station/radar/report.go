@@ -17,6 +17,7 @@ type Report struct {
 	Trunk     Trunk
 	Checkouts []Checkout          // ordered by Root
 	Remotes   []Remote            // ordered by Root
+	Foreign   []Remote            // the team's checkouts of other repositories, which are not merged
 	Conflicts []conflict.Conflict // those with remote checkouts last
 	Shared    []conflict.Shared   // in the same order
 

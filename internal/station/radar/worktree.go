@@ -43,7 +43,7 @@ type snapshot struct {
 	checkout.State
 	read    bool
 	problem string
-	lost    bool // the problem is [checkout.ErrLost]
+	lost    bool            // the problem is [checkout.ErrLost]
 	ignored bool            // by the options
 	trunk   conflict.Commit // the trunk commit that work is relative to
 	work    conflict.Work

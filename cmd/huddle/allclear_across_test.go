@@ -1,0 +1,101 @@
+package main
+
+import (
+	"path/filepath"
+	"testing"
+
+	"huddle/internal/conflict"
+	"huddle/internal/testbed/cable"
+	"huddle/internal/testbed/huddletest"
+)
+
+// ownerDesk puts the repository on the hub's own machine in the team, with an agent in it.
+func ownerDesk(t *testing.T, r *huddletest.Remote) desk {
+	t.Helper()
+	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
+	return seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
+}
+
+func TestOwnerGetsNoAllClearWithoutTheHub(t *testing.T) {
+	r := newOffice(t)
+	ana := seat(t, r.Member("ana"))
+	owner := ownerDesk(t, r)
+	owner.sees(0)
+	clashAcross(owner, ana, "dev", "ana/dev")
+	ana.says(3, "owner:main")
+	r.Run(r.Home, "huddle", "stop")
+	wantUncompared(t, owner.Huddle(owner.Root, "conflicts"), "other clones (ana:main): no hub is running")
+}
+
+func TestLoneUserNeedsNoHubForAnAllClear(t *testing.T) {
+	y := newYard(t)
+	y.alice.Edit("f.txt", "line 05", "alice's five")
+	y.Run(y.root, "huddle", "stop")
+	want := huddletest.Outcome{Stdout: "No conflicts among 3 checkouts.\n"}
+	if got := y.Huddle(y.root, "conflicts"); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestOfflineTeammateIsNamedAfterARestart(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	owner := ownerDesk(t, r)
+	ana.put("f.txt", numbered("line 05", "ana's five"))
+	owner.sees(0, 1)
+	ben.sees(0, 1)
+	ana.Run(ana.Root, "huddle", "stop")
+	ben.Run(ben.Root, "huddle", "stop")
+	r.Hub.Kill()
+	r.Hub = r.Serve()
+	ben.Cable.Retarget(r.Hub.Addr)
+	ben.agent.Prompt("ok")
+
+	ben.put("g.txt", numbered("line 05", "ben's five"))
+	owner.put("f.txt", numbered("line 05", "the owner's five"))
+	ben.says(1, "Skipped ana:main: offline")
+	owner.says(1, "Skipped ana:main: offline")
+	wantUncomparedStatus(t, r, conflict.Offline)
+
+	r.Run(r.Home, "huddle", "token", "revoke", "ana")
+	ben.says(0, "No conflicts")
+	owner.says(0, "No conflicts")
+}
+
+func TestPausedTeammateIsNamed(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+	ana.Run(ana.Root, "huddle", "pause")
+	ben.says(1, "Skipped ana:main: it is paused")
+	wantUncomparedStatus(t, r, conflict.Paused)
+	ben.Git(ben.Root, "config", "huddle.ignoreCheckout", "ana:*")
+	ben.says(0, "No conflicts")
+	ana.Run(ana.Root, "huddle", "resume")
+	ben.says(3, "1 conflict")
+	wantOneRecord(t, r, 0)
+}
+
+func TestSilentHubGivesNoAllClear(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	ana.Cable.Set(cable.BlackHole)
+	ana.put("f.txt", numbered("line 05", "ana's five"))
+	ben.put("f.txt", numbered("line 05", "ben's five"))
+	wantUncompared(t, ana.Huddle(ana.Root, "conflicts"), "other clones (ben:main): the team's hub does not answer")
+}
+
+func TestClonesWithAnotherHistoryAreNamed(t *testing.T) {
+	r := newOffice(t)
+	seat(t, r.Member("ana"))
+	join := func(member, folder string) desk {
+		l := r.Laptop()
+		l.Root = l.Repo(folder, map[string]string{"f.txt": member + "\n"})
+		return desk{Laptop: l.Join(r.Token(member)), t: t}
+	}
+	join("ben", "other").says(0, "Left out, as checkouts of another repository: ana:main")
+	// One that has the same name is meant to be the same repository.
+	join("cy", filepath.Base(r.Origin)).says(1, "Skipped ana:main: they have no common ancestor")
+}
