@@ -72,6 +72,34 @@ func TestAssignedValuesAreMasked(t *testing.T) {
 	}
 }
 
+// A password can look like anything, so a few are taken for code. The share of those stays small.
+func TestGeneratedPasswordsInSettingsAreMasked(t *testing.T) {
+	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	const tries, mostMissed = 1000, 20
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, alphabet := range []string{letters, letters + "0123456789", letters + "0123456789!@#%^&*()-_.+"} {
+		for _, form := range []string{"export DB_PASSWORD=", "POSTGRES_PASSWORD: ", "  password: "} {
+			var missed []string
+			for range tries {
+				secret := make([]byte, 16)
+				for i := range secret {
+					secret[i] = alphabet[r.IntN(len(alphabet))]
+				}
+				if strings.Contains(Secrets(form+string(secret)), string(secret[2:14])) {
+					missed = append(missed, string(secret))
+				}
+			}
+			if len(missed) > mostMissed {
+				t.Errorf("%q let %d of %d through, such as %q", form, len(missed), tries, missed[:mostMissed])
+			}
+		}
+	}
+	checkMasked(t, "JWT_SECRET=§", "my.own.secret")
+	checkMasked(t, "Server=db;Pwd=§;", "pw13x")
+	checkMasked(t, `define("DB_PASSWORD", "§");`, "pw27x")
+	checkMasked(t, "STRIPE_KEY=§", "key11abc123")
+}
+
 func TestCodeAndProseAreUntouched(t *testing.T) {
 	for _, text := range ordinary {
 		if got := Secrets(text); got != text {

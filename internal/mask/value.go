@@ -10,16 +10,17 @@ import (
 // isSecret reports whether the value is a credential, given how surely the name stands
 // for one. The less sure the name and the syntax are, the more the value must look like one.
 func (a *assignment) isSecret(level sensitivity) bool {
-	if level == ambiguous && (a.syntax == flag || a.isEnvironment()) {
+	if level == ambiguous && (a.syntax == flag || a.isEnvironment() || a.inConnectionString()) {
 		level = sensitive
 	}
 	switch {
 	case a.name == "PWD", a.name == "PASS" && a.syntax != shell: // the working directory, and a test's result
 		return false
-	case isPlaceholder(a.value), isReference(a.value), a.isCode():
+	case isPlaceholder(a.value), a.isReference(), a.isCode():
 		return false
 	case level == related:
-		return isRandom(a.value) && a.syntax != adjacent
+		isKeyLike := a.isEnvironment() && isMixed(a.value) && len(a.value) >= 10 // as in STRIPE_KEY=k3y4567890
+		return isKeyLike || isRandom(a.value) && a.syntax != adjacent
 	case a.syntax == adjacent:
 		return isRandom(a.value) || level == sensitive && isMixed(a.value) && a.isStated()
 	case level == ambiguous:
@@ -43,6 +44,10 @@ func (a *assignment) isCode() bool {
 		closesString := strings.ContainsRune(` +,;)\`, rune(a.value[0])) // as in "token=" + token
 		return closesString && !isEncoded(a.value) || strings.Contains(a.value, "${")
 	}
+	// In a file of settings, a password may well hold a dot or a bracket.
+	if a.isEnvironment() && !a.inCode() || a.isSettingLine() && isMixed(a.value) {
+		return environmentLookup().MatchString(a.value)
+	}
 	if a.syntax == code || a.inCode() {
 		isNumber := strings.HasPrefix(strings.TrimPrefix(a.value, "-"), "0x") && len(a.value) < 20
 		isVariable := isIdentifier(a.value) && len(wordsOf(a.value)) > 1 && sensitivityOf(a.value) != harmless
@@ -53,6 +58,20 @@ func (a *assignment) isCode() bool {
 	return isExpression(a.value)
 }
 
+// environmentLookup matches the code that programs give a constant such as API_KEY: the start
+// of a call or an index, or a field of the program's settings.
+var environmentLookup = sync.OnceValue(func() *regexp.Regexp {
+	return startsWithAny(
+		`[A-Za-z_][\w.]*[(\[]$`,
+		`(?i)(?:\w+\.)*(?:env|environ|settings|config|cfg|conf|secrets|vars|self|this|args)\.[\w.]+!?$`,
+	)
+})
+
+// inConnectionString reports whether it is one of several settings such as Server=db;Pwd=x.
+func (a *assignment) inConnectionString() bool {
+	return strings.HasSuffix(a.before, ";") && isUpper(a.name[0])
+}
+
 // isEnvironment reports whether it sets an environment variable, in a shell or in YAML.
 func (a *assignment) isEnvironment() bool {
 	return count(a.name, isLower) == 0 && (a.syntax == shell || a.syntax == mapping && !a.inCode())
@@ -61,13 +80,15 @@ func (a *assignment) isEnvironment() bool {
 // isStated reports whether a value that merely follows its name is given as that name's:
 // in `the password is x`, or `Setenv("PASSWORD", "x")`.
 func (a *assignment) isStated() bool {
-	return strings.HasPrefix(a.separator, " is ") || a.quoted && strings.HasSuffix(a.before, `env("`)
+	isFirstArgument := strings.HasSuffix(a.before, `("`) || strings.HasSuffix(a.before, `('`)
+	definesConstant := a.quoted && isFirstArgument && count(a.name, isLower) == 0
+	return definesConstant || strings.HasPrefix(a.separator, " is ")
 }
 
 // inCode reports whether the assignment is punctuated as in a program, where a bare word
 // is a variable or a type.
 func (a *assignment) inCode() bool {
-	if strings.HasSuffix(a.before, ";") && isUpper(a.name[0]) { // a connection string
+	if a.inConnectionString() {
 		return false
 	}
 	after := strings.TrimLeft(a.after, `"' `)
@@ -102,12 +123,22 @@ func (a *assignment) isSecretWord() bool {
 		return endsLine(a.after) || !identifier || len(a.value) >= 12
 	case !identifier:
 		return endsLine(a.after) || a.syntax == shell
-	case count(a.value, isLower) < len(a.value), a.repeatsName():
+	case typeOrVariable().MatchString(a.value), a.repeatsName():
 		return false
 	}
-	isSetting := a.syntax == mapping && endsLine(a.after) && startsLine(strings.TrimSuffix(a.before, "- "))
-	return isSetting || a.syntax == shell
+	return a.isSettingLine() || a.syntax == shell
 }
+
+// isSettingLine reports whether the assignment is a whole line of YAML or the like.
+func (a *assignment) isSettingLine() bool {
+	return a.syntax == mapping && endsLine(a.after) && startsLine(strings.TrimSuffix(a.before, "- "))
+}
+
+// typeOrVariable matches a name in the case styles of code, such as SecretStr, userInput or
+// user_input. A word in lower case alone does not count.
+var typeOrVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[a-z]*(?:[A-Z][a-z]{2,})+|\w*_\w*|[A-Z]+)$`)
+})
 
 // isInSentence reports whether the comma after the value is followed by words, as in
 // "use password: hunter2, then log in".
@@ -125,7 +156,15 @@ func (a *assignment) repeatsName() bool {
 
 // isReference reports whether a value says where the credential is: in a variable, a
 // template's field, a file or a service. One that has been masked counts too.
-func isReference(value string) bool { return reference().MatchString(value) }
+func (a *assignment) isReference() bool {
+	const openers, closers = "[{<(", "]}>)"
+	if i := strings.IndexByte(openers, a.value[0]); i >= 0 && isMixed(a.value) {
+		after, _, _ := strings.Cut(a.after[:min(len(a.after), longestJudged)], "\n")
+		return strings.IndexByte(a.value+after, closers[i]) >= 0 // a password may begin with a lone bracket
+	}
+	mayBeFlag := a.syntax != mapping && a.separator != "="
+	return reference().MatchString(a.value) && (mayBeFlag || a.value[0] != '-' || !isMixed(a.value))
+}
 
 var reference = sync.OnceValue(func() *regexp.Regexp {
 	return startsWithAny(
