@@ -16,6 +16,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -74,7 +75,7 @@ func wantSentOnce(t *testing.T, m *model.Server, text string) {
 func (p project) wantLogged(t *testing.T, name, text string) {
 	t.Helper()
 	if !slices.ContainsFunc(huddletest.JSON[team.Event](p.Machine, p.root, "log"), func(e team.Event) bool {
-		return string(e.Agent) == name && strings.Contains(e.Describe(), text)
+		return string(e.Agent) == name && strings.Contains(eventlog.Describe(e), text)
 	}) {
 		t.Errorf("the log lacks %s's %q:\n%s", name, text, p.Run(p.root, "huddle", "log"))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/team/target"
 )
 
@@ -14,7 +15,7 @@ import (
 // Each seat has a new conversation every working day, and the last day ends now.
 type month struct {
 	*author
-	team   *team.Team
+	team   *rules.Team
 	change store.Change
 	now    time.Time
 
@@ -35,7 +36,7 @@ func seatName(day, seat int) team.Name { return team.Name(fmt.Sprintf("agent-%d-
 
 // play stores a month of a team's work.
 func play(ctx context.Context, db *store.Store, name string, seats int, text *author) (_ *month, err error) {
-	m := &month{author: text, team: team.New(team.Options{}), change: store.Change{Team: name}}
+	m := &month{author: text, team: rules.New(rules.Options{}), change: store.Change{Team: name}}
 	end, jobs := time.Now(), make([]int, seats)
 	for day := days - 1; day >= 0; day-- {
 		if day%7 >= 5 {

@@ -10,7 +10,9 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/duplicates"
 	"huddle/internal/team/match"
+	"huddle/internal/team/rules"
 )
 
 type episode struct {
@@ -19,7 +21,7 @@ type episode struct {
 	Probe       string   `json:"probe"`
 	DuplicateOf *int     `json:"duplicate_of"`
 
-	evidence []team.Resemblance // of the probe; no weight bears on it
+	evidence []duplicates.Resemblance // of the probe; no weight bears on it
 }
 
 func read(path string) ([]*episode, error) {
@@ -53,8 +55,8 @@ const everyone = math.MaxInt
 
 // play runs the episode with at most so many of its titles, the duplicate among
 // them. It returns what was weighed for the probe, and the probe's alerts.
-func (e *episode) play(weights match.Weights, rivals int) ([]team.Resemblance, []string, error) {
-	t, now := team.New(team.Options{Sameness: weights}), time.Now()
+func (e *episode) play(weights match.Weights, rivals int) ([]duplicates.Resemblance, []string, error) {
+	t, now := rules.New(rules.Options{Sameness: weights}), time.Now()
 	intend := func(name team.Name, text string) (team.Reply, error) {
 		c, err := team.Call{Who: team.Who{Name: name}, Intent: &team.Intent{Text: text}}.Clean()
 		if err != nil {
@@ -73,7 +75,7 @@ func (e *episode) play(weights match.Weights, rivals int) ([]team.Resemblance, [
 		}
 	}
 	reply, err := intend("probe", e.Probe)
-	return t.Resemblances("probe", now), reply.Alerts, err
+	return duplicates.Of(t.At(now), "probe"), reply.Alerts, err
 }
 
 type tally struct {

@@ -11,6 +11,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/rpc"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 func (a *app) logCommand() *cobra.Command {
@@ -27,7 +28,7 @@ func (a *app) logCommand() *cobra.Command {
 				for _, e := range events {
 					if !a.json {
 						at := e.At.Local().Format(time.DateTime)
-						fmt.Fprintf(out, "%s  %s %s%s\n", at, e.Author(), e.Describe(), e.DescribeAlerts())
+						fmt.Fprintf(out, "%s  %s %s%s\n", at, e.Author(), eventlog.Describe(e), eventlog.DescribeAlerts(e))
 					} else if err := printJSON(out, e); err != nil {
 						return err
 					}

@@ -28,6 +28,7 @@ import (
 	"huddle/internal/station"
 	"huddle/internal/station/link"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/version"
 )
 
@@ -86,7 +87,7 @@ func Run(ctx context.Context, opts Options) error {
 	d.filters = link.NewOwnerFilters(opts.Home, opts.Config, opts.Logger)
 	defer d.filters.Close()
 	h := hub.New(db, inter.Attach(hub.Options{
-		Rules:  team.Options{IntentTTL: opts.Config.IntentTTL.Duration},
+		Rules:  rules.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		Others: d.otherTeams,
 		Filter: d.filters.Of,

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/modelinput"
+	"huddle/internal/team/rules"
 )
 
 // A Reading is the next batch of a team's events, as its model is to hear of it.
 type Reading struct {
-	team.Dossier
+	team.ModelInput
 	team.Backlog
 	Skipped int // events before the batch that were passed over, as too many to catch up on
 }
@@ -30,7 +32,7 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 		return r, err
 	}
 	r.Skipped = int(from - r.Cursor)
-	if err = h.view(ctx, teamName, func(t *team.Team) { r.Dossier = t.Dossier(events, time.Now()) }); err != nil {
+	if err = h.view(ctx, teamName, func(t *rules.Team) { r.ModelInput = modelinput.Build(t.At(time.Now()), events) }); err != nil {
 		return r, err
 	}
 	r.Text, err = h.forModel(ctx, teamName, r.Text, events...)
@@ -41,42 +43,42 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 // writes, so it is told no more of the owner's machine than they are.
 func (h *Hub) forModel(ctx context.Context, teamName, text string, from ...team.Event) (string, error) {
 	var hasMembers bool
-	if err := h.view(ctx, teamName, func(t *team.Team) { hasMembers = t.HasMembers() }); err != nil || !hasMembers {
+	if err := h.view(ctx, teamName, func(t *rules.Team) { hasMembers = t.HasMembers() }); err != nil || !hasMembers {
 		return text, err
 	}
 	return forMembers(ctx, h, teamName, text, from...)
 }
 
-// Backlog is [team.Team.Backlog].
+// Backlog is [modelinput.Backlog].
 func (h *Hub) Backlog(ctx context.Context, teamName string) (b team.Backlog, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { b = t.Backlog(time.Now()) })
+	err = h.view(ctx, teamName, func(t *rules.Team) { b = modelinput.Backlog(t.At(time.Now())) })
 	return b, err
 }
 
-// Inquire is [team.Team.Inquire].
+// Inquire is [modelinput.Inquire].
 func (h *Hub) Inquire(ctx context.Context, teamName string, q team.Inquiry) (answer string, err error) {
-	if err = h.view(ctx, teamName, func(t *team.Team) { answer = t.Inquire(q, time.Now()) }); err != nil {
+	if err = h.view(ctx, teamName, func(t *rules.Team) { answer = modelinput.Inquire(t.At(time.Now()), q) }); err != nil {
 		return "", err
 	}
 	return h.forModel(ctx, teamName, answer)
 }
 
-// Advise is [team.Team.Advise], and returns once its effects are stored.
+// Advise is [rules.Team.Advise], and returns once its effects are stored.
 func (h *Hub) Advise(ctx context.Context, teamName string, v team.Advice) (outcome string, err error) {
 	if v, err = v.Clean(); err != nil {
 		return "", err
 	}
 	var refusal error
-	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
+	err = h.update(ctx, teamName, func(t *rules.Team) (events []team.Event) {
 		outcome, events, refusal = t.Advise(v, time.Now())
 		return events
 	})
 	return outcome, cmp.Or(err, refusal)
 }
 
-// Consult is [team.Team.Consult].
+// Consult is [rules.Team.Consult].
 func (h *Hub) Consult(ctx context.Context, teamName string, c team.Consultation) error {
-	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Consult(c, time.Now()) })
+	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Consult(c, time.Now()) })
 }
 
 // ActiveSince names the teams that this hub leads, and that have had an event since a time.

@@ -7,12 +7,12 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/fault"
 	"huddle/internal/hub/worksync"
-	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // Publish is [worksync.Store.Publish].
 func (h *Hub) Publish(ctx context.Context, teamName string, u worksync.Update) ([]conflict.ID, error) {
-	if err := h.view(ctx, teamName, func(*team.Team) {}); err != nil {
+	if err := h.view(ctx, teamName, func(*rules.Team) {}); err != nil {
 		return nil, err
 	}
 	return h.exchange.Publish(teamName, u)
@@ -68,7 +68,7 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscripti
 	}
 }
 
-func (r *room) holds(t *team.Team) bool {
+func (r *room) holds(t *rules.Team) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.team == t

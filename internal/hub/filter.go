@@ -6,6 +6,7 @@ import (
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // A Filter stands between a team's members and what the owner's machine has put in the
@@ -54,8 +55,8 @@ func forMembers[T any](ctx context.Context, h *Hub, teamName string, v T, from .
 }
 
 // visibleIn returns what the caller may read of what f finds in a team.
-func visibleIn[T any](ctx context.Context, h *Hub, teamName string, f func(*team.Team) T) (v T, err error) {
-	if err := h.view(ctx, teamName, func(t *team.Team) { v = f(t) }); err != nil {
+func visibleIn[T any](ctx context.Context, h *Hub, teamName string, f func(*rules.Team) T) (v T, err error) {
+	if err := h.view(ctx, teamName, func(t *rules.Team) { v = f(t) }); err != nil {
 		return v, err
 	}
 	return Visible(ctx, h, teamName, v)

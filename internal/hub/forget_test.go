@@ -15,6 +15,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -23,7 +24,7 @@ func allThatIsKept(t *testing.T, h *hubtest.Hub) string {
 	t.Helper()
 	events, err := h.Store.After(t.Context(), team.Default, 0, 10_000)
 	check(t, err)
-	loaded, _, err := h.Store.Load(t.Context(), team.Default, team.Options{})
+	loaded, _, err := h.Store.Load(t.Context(), team.Default, rules.Options{})
 	check(t, err)
 	text, err := json.Marshal([]any{events, loaded.Tickets(true)})
 	check(t, err)

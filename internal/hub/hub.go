@@ -21,6 +21,7 @@ import (
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/worksync"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // MaxTeams bounds the teams that a running hub has been asked about.
@@ -28,7 +29,7 @@ const MaxTeams = 10_000
 
 // Options configure a [Hub]. The zero value is usable.
 type Options struct {
-	Rules  team.Options
+	Rules  rules.Options
 	Logger *slog.Logger // nil means no log
 
 	// OnCommit, if set, is given each team's events once they are stored, in
@@ -112,7 +113,7 @@ func (h *Hub) call(ctx context.Context, teamName string, c team.Call) (team.Repl
 		reply   team.Reply
 		refusal error
 	)
-	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
+	err = h.update(ctx, teamName, func(t *rules.Team) (events []team.Event) {
 		reply, events, refusal = t.Do(c, time.Now())
 		return events
 	})
@@ -122,7 +123,7 @@ func (h *Hub) call(ctx context.Context, teamName string, c team.Call) (team.Repl
 	case errors.Is(err, store.ErrUnsure) && (c.ID != "" || c.Reads()): // it is safe to repeat
 		return team.Reply{}, fault.New(fault.Unavailable, "%w", err)
 	case c.Reads() && h.replica == nil && fault.KindOf(err) == fault.Unavailable:
-		err = h.view(ctx, teamName, func(t *team.Team) { reply = t.Peek(c, time.Now()) })
+		err = h.view(ctx, teamName, func(t *rules.Team) { reply = t.Peek(c, time.Now()) })
 		return reply, err
 	}
 	return team.Reply{}, err
@@ -139,10 +140,10 @@ func (h *Hub) Settle(ctx context.Context, teamName string, receipt team.Receipt,
 	if !carried { // the alerts are due again, and no commit will say so
 		r.announceLocked()
 	}
-	return h.decideLocked(r, func(t *team.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
+	return h.decideLocked(r, func(t *rules.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
 }
 
-// Survey is [team.Team.Survey].
+// Survey is [rules.Team.Survey].
 func (h *Hub) Survey(ctx context.Context, teamName string, s team.Survey) (awaited []team.Awaited, err error) {
 	if err := s.Check(); err != nil {
 		return nil, err
@@ -152,7 +153,7 @@ func (h *Hub) Survey(ctx context.Context, teamName string, s team.Survey) (await
 		return nil, err
 	}
 	s = filter.Survey(s)
-	err = h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
+	err = h.update(ctx, teamName, func(t *rules.Team) (events []team.Event) {
 		awaited, events = t.Survey(s, time.Now())
 		return events
 	})
@@ -174,7 +175,7 @@ func (h *Hub) ForgetTeam(ctx context.Context, teamName string) error {
 	if err == nil {
 		b.Erase, b.Events = true, nil
 		h.exchange.Forget(teamName)
-		r.team, r.saved = team.New(h.opts.Rules), 0
+		r.team, r.saved = rules.New(h.opts.Rules), 0
 	}
 	r.mu.Unlock()
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/hub"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -93,8 +94,8 @@ func TestLogGivesTheAlertsOfAMessageAcrossPages(t *testing.T) {
 			if e.Kind != team.Sent {
 				continue
 			}
-			if seen++; e.DescribeAlerts() != fmt.Sprintf(" (alerts %d to %d)", e.Seq+1, e.Seq+agents) {
-				t.Errorf("message %d ends %q", e.Seq, e.DescribeAlerts())
+			if seen++; eventlog.DescribeAlerts(e) != fmt.Sprintf(" (alerts %d to %d)", e.Seq+1, e.Seq+agents) {
+				t.Errorf("message %d ends %q", e.Seq, eventlog.DescribeAlerts(e))
 			}
 		}
 		return nil

@@ -6,18 +6,20 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
+	"huddle/internal/team/rules"
 )
 
 // Tickets returns a team's tickets that are not closed, or all of them. Like all
 // that follows here, it changes nothing.
 func (h *Hub) Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error) {
-	return visibleIn(ctx, h, teamName, func(t *team.Team) []team.Ticket { return t.Tickets(all) })
+	return visibleIn(ctx, h, teamName, func(t *rules.Team) []team.Ticket { return t.Tickets(all) })
 }
 
-// Identify is [team.Team.Identify].
+// Identify is [rules.Team.Identify].
 func (h *Hub) Identify(ctx context.Context, teamName string, who team.Who) (known team.Who, err error) {
 	var refusal error
-	err = h.view(ctx, teamName, func(t *team.Team) { known, refusal = t.Identify(who) })
+	err = h.view(ctx, teamName, func(t *rules.Team) { known, refusal = t.Identify(who) })
 	return known, cmp.Or(err, refusal)
 }
 
@@ -56,12 +58,12 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		}
 		more := !recent && len(page) == logPage
 		if more {
-			page = team.WholeEntries(page)
+			page = eventlog.WholeEntries(page)
 		}
 		if len(page) > 0 {
 			seq = page[len(page)-1].Seq
 		}
-		if page = team.Entries(page); recent {
+		if page = eventlog.Entries(page); recent {
 			page = page[max(len(page)-RecentEvents, 0):]
 		}
 		if err := send(page); err != nil || !more && !q.Follow {
@@ -101,7 +103,7 @@ func (h *Hub) AwaitWake(ctx context.Context, teamName string, who team.Who) (boo
 	for {
 		changed, _ := r.watch()
 		var idle, due bool
-		if err := h.view(ctx, teamName, func(t *team.Team) { idle, due = t.Wakeable(who, time.Now()) }); err != nil || due || !idle {
+		if err := h.view(ctx, teamName, func(t *rules.Team) { idle, due = t.Wakeable(who, time.Now()) }); err != nil || due || !idle {
 			return due, err
 		}
 		select {

@@ -5,14 +5,16 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
+	"huddle/internal/team/rules"
 )
 
-// Open is [team.Team.Open]. A team with no past is not loaded, so no replica comes to lead it.
+// Open is [rules.Team.Open]. A team with no past is not loaded, so no replica comes to lead it.
 func (h *Hub) Open(ctx context.Context, teamName string) error {
 	if past, err := h.store.Latest(ctx, teamName, 1); len(past) == 0 {
 		return err
 	}
-	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Open(time.Now()) })
+	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Open(time.Now()) })
 }
 
 // veil returns what the caller may be shown of events that have been read from the store.
@@ -21,17 +23,17 @@ func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) ([
 		return nil, nil
 	}
 	var opened team.Seq
-	if err := h.view(ctx, teamName, func(t *team.Team) { opened = t.OpenedAt() }); err != nil {
+	if err := h.view(ctx, teamName, func(t *rules.Team) { opened = t.OpenedAt() }); err != nil {
 		return nil, err
 	}
 	for i, e := range events {
-		events[i] = e.Veiled(opened)
+		events[i] = eventlog.Redacted(e, opened)
 	}
 	return Visible(ctx, h, teamName, events, events...)
 }
 
-// RemoveMember is [team.Team.Expel], and withdraws the work that the member's stations have published.
+// RemoveMember is [rules.Team.Expel], and withdraws the work that the member's stations have published.
 func (h *Hub) RemoveMember(ctx context.Context, teamName, member string) error {
 	h.exchange.Expel(teamName, member)
-	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Expel(member, time.Now()) })
+	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Expel(member, time.Now()) })
 }

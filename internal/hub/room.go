@@ -8,6 +8,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // A room holds one team. Its lock comes before the hub's.
@@ -15,7 +16,7 @@ type room struct {
 	name string
 
 	mu      sync.Mutex
-	team    *team.Team  // nil until it is loaded, and after a failed commit
+	team    *rules.Team // nil until it is loaded, and after a failed commit
 	term    store.Epoch // in which it was loaded
 	saved   team.Seq    // where its snapshot ends
 	open    *batch      // gathering events
@@ -67,7 +68,7 @@ func (h *Hub) room(name string) (*room, error) {
 
 // decide lets f change a team, and queues its events. It returns the batch that
 // must be stored before anything that f saw is told to anyone, or nil.
-func (h *Hub) decide(ctx context.Context, name string, f func(*team.Team) []team.Event) (*batch, error) {
+func (h *Hub) decide(ctx context.Context, name string, f func(*rules.Team) []team.Event) (*batch, error) {
 	r, err := h.enter(ctx, name)
 	if err != nil {
 		return nil, err
@@ -79,7 +80,7 @@ func (h *Hub) decide(ctx context.Context, name string, f func(*team.Team) []team
 	return h.vouchLocked(r)
 }
 
-func (h *Hub) decideLocked(r *room, f func(*team.Team) []team.Event) error {
+func (h *Hub) decideLocked(r *room, f func(*rules.Team) []team.Event) error {
 	if err := h.writable(); err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (h *Hub) decideLocked(r *room, f func(*team.Team) []team.Event) error {
 }
 
 // update is [Hub.decide], and waits for the batch.
-func (h *Hub) update(ctx context.Context, name string, f func(*team.Team) []team.Event) error {
+func (h *Hub) update(ctx context.Context, name string, f func(*rules.Team) []team.Event) error {
 	b, err := h.decide(ctx, name, f)
 	if err != nil {
 		return err
@@ -104,7 +105,7 @@ func (h *Hub) update(ctx context.Context, name string, f func(*team.Team) []team
 }
 
 // view lets f look at a team, again if what it saw then fails to be stored.
-func (h *Hub) view(ctx context.Context, name string, f func(*team.Team)) error {
+func (h *Hub) view(ctx context.Context, name string, f func(*rules.Team)) error {
 	for {
 		r, err := h.enter(ctx, name)
 		if err != nil {
@@ -121,7 +122,7 @@ func (h *Hub) view(ctx context.Context, name string, f func(*team.Team)) error {
 }
 
 // look runs f in a room that has been entered, and leaves it.
-func (h *Hub) look(r *room, f func(*team.Team)) (*batch, error) {
+func (h *Hub) look(r *room, f func(*rules.Team)) (*batch, error) {
 	defer r.mu.Unlock()
 	f(r.team)
 	return h.vouchLocked(r)

@@ -7,6 +7,8 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
+	"huddle/internal/team/view"
 )
 
 // Status is a team at a glance, with the other teams that are active.
@@ -53,19 +55,19 @@ func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
 
 // OwnStatus is [Hub.Status] without the other teams.
 func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
-	s, err := visibleIn(ctx, h, teamName, func(t *team.Team) team.Status { return t.Status(time.Now()) })
+	s, err := visibleIn(ctx, h, teamName, func(t *rules.Team) team.Status { return view.Status(t.At(time.Now())) })
 	return Status{Team: teamName, Status: s, OtherTeams: []OtherTeam{}}, err
 }
 
-func headcount(name string, t *team.Team) OtherTeam {
-	agents, checkout := t.Headcount(time.Now())
+func headcount(name string, t *rules.Team) OtherTeam {
+	agents, checkout := view.Headcount(t.At(time.Now()))
 	return OtherTeam{name, agents, checkout}
 }
 
 // storedHeadcount describes a team that is in no memory.
 func (h *Hub) storedHeadcount(ctx context.Context, name string) (count OtherTeam, err error) {
 	if h.Leads(name) {
-		err = h.view(ctx, name, func(t *team.Team) { count = headcount(name, t) })
+		err = h.view(ctx, name, func(t *rules.Team) { count = headcount(name, t) })
 		if !errors.Is(err, store.ErrMoved) {
 			return count, err
 		}

@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // upkeepLoop expires what is stale, unloads idle teams and prunes old activity.
@@ -23,7 +24,7 @@ func (h *Hub) upkeepLoop(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-sweep.C:
-			h.eachLoaded(func(t *team.Team) []team.Event { return t.Sweep(time.Now()) })
+			h.eachLoaded(func(t *rules.Team) []team.Event { return t.Sweep(time.Now()) })
 			h.unloadIdle()
 			h.exchange.Sweep(time.Now())
 		case <-prune.C:
@@ -35,9 +36,9 @@ func (h *Hub) upkeepLoop(ctx context.Context) {
 	}
 }
 
-// Reap is [team.Team.Bury], for every team in memory.
+// Reap is [rules.Team.Reap], for every team in memory.
 func (h *Hub) Reap(gone func(team.Profile) bool) {
-	h.eachLoaded(func(t *team.Team) []team.Event { return t.Bury(gone, time.Now()) })
+	h.eachLoaded(func(t *rules.Team) []team.Event { return t.Reap(gone, time.Now()) })
 }
 
 func (h *Hub) allRooms() []*room {
@@ -48,7 +49,7 @@ func (h *Hub) allRooms() []*room {
 
 // eachLoaded lets f change each team that is in memory. What cannot be stored
 // now is left for the next round.
-func (h *Hub) eachLoaded(f func(*team.Team) []team.Event) {
+func (h *Hub) eachLoaded(f func(*rules.Team) []team.Event) {
 	for _, r := range h.allRooms() {
 		r.mu.Lock()
 		if h.loadedLocked(r) {
@@ -61,7 +62,7 @@ func (h *Hub) eachLoaded(f func(*team.Team) []team.Event) {
 func (h *Hub) unloadIdle() {
 	for _, r := range h.allRooms() {
 		r.mu.Lock()
-		if r.team != nil && r.last == nil && time.Since(r.used) > time.Hour && r.team.Deserted() {
+		if r.team != nil && r.last == nil && time.Since(r.used) > time.Hour && r.team.Empty() {
 			r.team = nil
 		}
 		r.mu.Unlock()

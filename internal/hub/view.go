@@ -7,48 +7,52 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
+	"huddle/internal/team/notes"
+	"huddle/internal/team/rules"
+	"huddle/internal/team/view"
 )
 
-// View is [team.Team.View].
+// View is [view.Dashboard].
 func (h *Hub) View(ctx context.Context, teamName string) (team.View, error) {
-	return visibleIn(ctx, h, teamName, func(t *team.Team) team.View { return t.View(time.Now()) })
+	return visibleIn(ctx, h, teamName, func(t *rules.Team) team.View { return view.Dashboard(t.At(time.Now())) })
 }
 
-// AgentDetail is [team.Team.AgentDetail].
+// AgentDetail is [view.AgentDetail].
 func (h *Hub) AgentDetail(ctx context.Context, teamName string, agent team.Name) (team.AgentDetail, error) {
-	return visibleIn(ctx, h, teamName, func(t *team.Team) team.AgentDetail { return t.AgentDetail(agent, time.Now()) })
+	return visibleIn(ctx, h, teamName, func(t *rules.Team) team.AgentDetail { return view.AgentDetail(t.At(time.Now()), agent) })
 }
 
-// ConflictLines is [team.Team.ConflictLines].
+// ConflictLines is [view.ConflictLines].
 func (h *Hub) ConflictLines(ctx context.Context, teamName, id string) (lines team.ConflictLines, err error) {
 	var stands bool
-	err = h.view(ctx, teamName, func(t *team.Team) { lines, stands = t.ConflictLines(id, time.Now()) })
+	err = h.view(ctx, teamName, func(t *rules.Team) { lines, stands = view.ConflictLines(t.At(time.Now()), id) })
 	if err == nil && !stands {
 		err = fault.New(fault.NotFound, "that conflict has cleared")
 	}
 	return lines, err
 }
 
-// Shelf is [team.Team.Shelf].
-func (h *Hub) Shelf(ctx context.Context, teamName string) (s team.Shelf, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { s = t.Shelf() })
+// Shelf is [notes.Book.List].
+func (h *Hub) Shelf(ctx context.Context, teamName string) (s notes.List, err error) {
+	err = h.view(ctx, teamName, func(t *rules.Team) { s = t.At(time.Now()).Notes.List() })
 	return s, err
 }
 
-// Usage is [team.Team.Usage].
+// Usage is [view.Usage].
 func (h *Hub) Usage(ctx context.Context, teamName string, since time.Time) (u team.Usage, err error) {
-	err = h.view(ctx, teamName, func(t *team.Team) { u = t.Usage(since, time.Now()) })
+	err = h.view(ctx, teamName, func(t *rules.Team) { u = view.Usage(t.At(time.Now()), since) })
 	return u, err
 }
 
-// Dismiss is [team.Team.Dismiss].
+// Dismiss is [rules.Team.Dismiss].
 func (h *Hub) Dismiss(ctx context.Context, teamName string, person team.Name, letter team.Seq) error {
-	return h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Dismiss(person, letter, time.Now()) })
+	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Dismiss(person, letter, time.Now()) })
 }
 
 // Timeline reads from the store what came before an event. It looks back over at
 // most span events, and also returns the first that it has accounted for.
-func (h *Hub) Timeline(ctx context.Context, teamName string, before team.Seq, span int) (*team.Timeline, team.Seq, error) {
+func (h *Hub) Timeline(ctx context.Context, teamName string, before team.Seq, span int) (*eventlog.Timeline, team.Seq, error) {
 	after := max(before-1-team.Seq(span), 0)
 	events, err := h.store.After(ctx, teamName, after, span)
 	if err == nil {
@@ -57,10 +61,10 @@ func (h *Hub) Timeline(ctx context.Context, teamName string, before team.Seq, sp
 	if err != nil {
 		return nil, 0, err
 	}
-	l := new(team.Timeline)
+	l := new(eventlog.Timeline)
 	l.Add(slices.DeleteFunc(events, func(e team.Event) bool { return e.Seq >= before }))
 	var alerts []team.Summary // whose verdicts may have come later
-	err = h.view(ctx, teamName, func(t *team.Team) { alerts = t.Alerts("", team.RecentAlerts) })
+	err = h.view(ctx, teamName, func(t *rules.Team) { alerts = view.Alerts(t.At(time.Now()), "", team.RecentAlerts) })
 	for _, a := range alerts {
 		l.Judge(a.ID, a.Verdict)
 	}

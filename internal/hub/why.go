@@ -7,35 +7,37 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
+	"huddle/internal/team/view"
 )
 
 // judged lets f look at a team whose overdue verdicts have been given, which after a
 // restart no sweep may have done yet. If they cannot be stored, it looks all the same.
-func (h *Hub) judged(ctx context.Context, teamName string, f func(*team.Team)) error {
-	_ = h.update(ctx, teamName, func(t *team.Team) []team.Event { return t.Judge(time.Now()) })
+func (h *Hub) judged(ctx context.Context, teamName string, f func(*rules.Team)) error {
+	_ = h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Judge(time.Now()) })
 	return h.view(ctx, teamName, f)
 }
 
-// Alerts is [team.Team.Alerts].
+// Alerts is [view.Alerts].
 func (h *Hub) Alerts(ctx context.Context, teamName, of string, limit int) (alerts []team.Summary, err error) {
-	err = h.judged(ctx, teamName, func(t *team.Team) { alerts = t.Alerts(of, limit) })
+	err = h.judged(ctx, teamName, func(t *rules.Team) { alerts = view.Alerts(t.At(time.Now()), of, limit) })
 	if err != nil {
 		return nil, err
 	}
 	return Visible(ctx, h, teamName, alerts)
 }
 
-// Stats is [team.Team.Stats].
+// Stats is [view.Stats].
 func (h *Hub) Stats(ctx context.Context, teamName string, q team.StatsQuery) (stats team.Stats, err error) {
 	var refusal error
-	err = h.judged(ctx, teamName, func(t *team.Team) { stats, refusal = t.Stats(q, time.Now()) })
+	err = h.judged(ctx, teamName, func(t *rules.Team) { stats, refusal = view.Stats(t.At(time.Now()), q) })
 	return stats, cmp.Or(err, refusal)
 }
 
-// Refine is [team.Team.Refine].
+// Refine is [rules.Team.Refine].
 func (h *Hub) Refine(ctx context.Context, teamName string, r team.Refinement) error {
 	var refusal error
-	err := h.update(ctx, teamName, func(t *team.Team) (events []team.Event) {
+	err := h.update(ctx, teamName, func(t *rules.Team) (events []team.Event) {
 		events, refusal = t.Refine(r, time.Now())
 		return events
 	})
@@ -44,7 +46,7 @@ func (h *Hub) Refine(ctx context.Context, teamName string, r team.Refinement) er
 
 // Why is [Hub.Explain], once the team's overdue verdicts have been given.
 func (h *Hub) Why(ctx context.Context, teamName string, id team.Seq) (team.Explanation, error) {
-	if err := h.judged(ctx, teamName, func(*team.Team) {}); err != nil {
+	if err := h.judged(ctx, teamName, func(*rules.Team) {}); err != nil {
 		return team.Explanation{}, err
 	}
 	return h.Explain(ctx, teamName, id)
@@ -62,7 +64,7 @@ func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team
 	raised := page[0]
 	trail, err := h.trail(ctx, teamName, raised)
 	if err == nil {
-		err = h.view(ctx, teamName, func(t *team.Team) { x = t.Explain(raised, trail, time.Now()) })
+		err = h.view(ctx, teamName, func(t *rules.Team) { x = view.Explain(t.At(time.Now()), raised, trail) })
 	}
 	if err != nil {
 		return x, err
@@ -76,7 +78,7 @@ func (h *Hub) trail(ctx context.Context, teamName string, raised team.Event) (tr
 		seqs  []team.Seq
 		known bool
 	)
-	if err := h.view(ctx, teamName, func(t *team.Team) { seqs, known = t.Trail(raised) }); err != nil {
+	if err := h.view(ctx, teamName, func(t *rules.Team) { seqs, known = view.Trail(t.At(time.Now()), raised) }); err != nil {
 		return nil, err
 	}
 	if !known {

@@ -10,6 +10,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/hubtest"
 )
@@ -53,7 +54,7 @@ func TestWhyExplainsAnAlertLongAfter(t *testing.T) {
 }
 
 func TestSweepGivesTheVerdictThatARestartLeftOpen(t *testing.T) {
-	h := hubtest.New(t, hub.Options{Rules: team.Options{IntentTTL: 300 * time.Millisecond}})
+	h := hubtest.New(t, hub.Options{Rules: rules.Options{IntentTTL: 300 * time.Millisecond}})
 	h.Do("bob", team.Call{})
 	h.Do(team.Person, hubtest.Message("bob", "news"))
 	h.Do("bob", team.Call{})

@@ -1,20 +1,12 @@
 package team
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"huddle/internal/fault"
+	"huddle/internal/team/quote"
 	"huddle/internal/team/target"
 )
-
-// Model is the author of what the intermediary's model does. No agent's name has
-// a space, so none can pass for it, and it has no authority over any.
-const Model Name = "Huddle's model"
 
 // The kinds of event that come of having a model.
 const (
@@ -40,33 +32,10 @@ const (
 	MaxAdvice = 600
 	MaxMemory = 2_000
 
-	maxAdviceEachHour  = 10 // alerts to one agent
-	maxTicketsEachHour = 5
-	maxSaidKept        = 2_000
+	MaxAdviceEachHour  = 10 // alerts to one agent
+	MaxTicketsEachHour = 5
+	MaxSaidKept        = 2_000
 )
-
-// A counsel is what a team keeps of its dealings with the model. It is part of a
-// snapshot.
-type counsel struct {
-	Cursor   Seq         `json:"cursor,omitempty"` // the events up to this have been dealt with
-	Memory   string      `json:"memory,omitempty"`
-	Prompted bool        `json:"prompted,omitempty"` // the memory was written with prompts in sight
-	Forgot   Seq         `json:"forgot,omitempty"`   // the last event that forgot something
-	Said     []saying    `json:"said,omitempty"`
-	Withheld []*withheld `json:"withheld,omitempty"` // oldest first
-	Hours    []Hour      `json:"hours,omitempty"`
-	Trouble  *Trouble    `json:"trouble,omitempty"` // the latest
-
-	// redactors are for what has been forgotten while the model may have had it in sight.
-	redactors []*Redactor
-}
-
-// A saying is a subject that the model has raised with an agent, or in a ticket.
-type saying struct {
-	To      Name      `json:"to,omitempty"` // "" for a ticket
-	Subject string    `json:"subject"`
-	At      time.Time `json:"at"`
-}
 
 // An Advice is one action of the model. One of Alert, Ticket and Memory is set.
 type Advice struct {
@@ -100,14 +69,14 @@ func (v Advice) Clean() (Advice, error) {
 	var k cleaner
 	if v.Alert != nil {
 		al := *v.Alert
-		al.To, al.With, al.Text = k.address(al.To), k.address(al.With), k.required("text", al.Text, MaxAdvice)
-		al.Target, v.Alert = target.Parse(k.text("target", string(al.Target), MaxTarget)), &al
-		if !al.Kind.advisable() {
-			k.fail(fault.Invalid, "kind must be overlap, duplicate or context, not %s", quote(string(al.Kind), MaxName))
-		}
+		al.To = k.address(al.To)
+		al.With = k.address(al.With)
+		al.Text = k.required("text", al.Text, MaxAdvice)
+		al.Target = target.Parse(k.text("target", string(al.Target), MaxTarget))
+		v.Alert = &al
 	}
 	if v.Ticket != nil {
-		v.Ticket = &AdvisedTicket{k.required("source", v.Ticket.Source, MaxName), k.address(v.Ticket.To), k.required("text", v.Ticket.Text, MaxAdvice), v.Ticket.Urgent}
+		v.Ticket = &AdvisedTicket{Source: k.required("source", v.Ticket.Source, MaxName), To: k.address(v.Ticket.To), Text: k.required("text", v.Ticket.Text, MaxAdvice), Urgent: v.Ticket.Urgent}
 	}
 	if v.Memory != nil {
 		v.Memory = new(k.text("text", *v.Memory, MaxMemory))
@@ -115,213 +84,87 @@ func (v Advice) Clean() (Advice, error) {
 	return v, k.err
 }
 
-// advisable reports whether the model may raise or withhold alerts of this kind: they
-// rest on judgement, and not on proof or on someone's wish to say them.
-func (k AlertKind) advisable() bool { return k == Overlap || k == Duplicate || k == Context }
+// MaxWithholding is how long a rule's alert waits for the model's decision. It is
+// then raised after all, whatever has become of the model or of the hub.
+const MaxWithholding = 30 * time.Second
 
-// Advise decides an action that has been through [Advice.Clean], and says what
-// came of it in words for the model.
-func (t *Team) Advise(v Advice, now time.Time) (outcome string, events []Event, err error) {
-	events = t.decide(now, func() {
-		switch {
-		case v.Through > t.seq:
-			err = fault.New(fault.NotFound, "the team has been forgotten")
-		case v.Alert != nil:
-			al := *v.Alert
-			al.Text = t.counsel.redact(al.Text)
-			outcome, err = t.adviseAlert(al)
-		case v.Ticket != nil:
-			k := *v.Ticket
-			k.Text = t.counsel.redact(k.Text)
-			outcome, err = t.adviseTicket(k)
-		case v.Memory != nil && v.Through < t.counsel.Forgot: // it may have read what was forgotten
-			err = fault.New(fault.Refused, "something has just been forgotten, so nothing of this batch can be remembered")
-		case v.Memory != nil:
-			if outcome = "Kept."; *v.Memory != t.counsel.Memory {
-				t.emit(Event{Kind: Remembered, Agent: Model, Text: *v.Memory, Prompted: t.adviser().SharePrompts})
-			}
-		}
-	})
-	return outcome, events, err
-}
+// News says how soon the model should hear of an event.
+type News int
 
-func (t *Team) adviseAlert(v AdvisedAlert) (string, error) {
-	a := t.agent(v.To)
-	if a == nil || !t.reachable(a) {
-		here := t.others(nil)
-		return "", fault.New(fault.NotFound, "no agent called %s is here: there are %s", quote(string(v.To), MaxName), cmp.Or(list(namesOf(here), len(here), 12), "none"))
-	}
-	frame := t.frameAgent
-	if v.Note != "" {
-		frame = t.frameNote
-	}
-	al, err := frame(a, v)
+// The weights of news.
+const (
+	NoNews    News = iota // the model's own doings, deliveries, signs of life, and what it may not read
+	MinorNews             // an edit, of which there are many
+	MajorNews
+)
+
+// MaxNewsAge is how long news waits for a model that is down or out of budget.
+const MaxNewsAge = 2 * time.Hour
+
+// News weighs an event for a model that may or may not read prompts.
+func (e *Event) News(sharePrompts bool) News {
 	switch {
-	case err != nil:
-		return "", err
-	case t.counsel.said(a.Name, al.Advised), v.Against == "" && t.told(a, &al):
-		return "", fault.New(fault.Refused, "%s already knows of that: each thing is said once", a.Name)
-	case t.counsel.saidSince(a.Name, t.now.Add(-time.Hour)) >= maxAdviceEachHour, len(a.Queue) >= MaxQueue/2:
-		return "", fault.New(fault.Limit, "%s has had as many alerts as it may for now", a.Name)
+	case e.Agent == Model, e.Forgotten, e.Prompted && !sharePrompts:
+		return NoNews
+	case e.Kind == Touched && !e.Reading:
+		return MinorNews
+	case e.Kind == Intended, e.Kind == Shared, e.Kind == Sent, e.Kind == TicketOpened, e.Kind == Conflicted, e.Kind == Withheld:
+		return MajorNews
 	}
-	m := t.adviser()
-	al.Text, al.Prompted = v.Text, m.SharePrompts // its words may repeat a prompt's
-	al.Why = &Reason{Rule: "model", Model: m.Name}
-	t.raise(a, al)
-	return fmt.Sprintf("%s will be told, as alert %d.", a.Name, t.seq), nil
+	return NoNews
 }
 
-// frameAgent makes an alert about what another agent is doing.
-func (t *Team) frameAgent(a *agent, v AdvisedAlert) (Alert, error) {
-	b := t.agent(v.With)
-	switch {
-	case b == nil || !t.live(b):
-		return Alert{}, fault.New(fault.NotFound, "with must name another agent that is at work, and %s is not one", quote(string(v.With), MaxName))
-	case kin(a, b):
-		return Alert{}, fault.New(fault.Refused, "%s and %s are one agent, or an agent and its subagent", a.Name, b.Name)
-	case v.Kind == Overlap && v.Target == "":
-		return Alert{}, fault.New(fault.Invalid, "an overlap needs its target: the file or resource that both are changing")
-	}
-	al := Alert{Kind: v.Kind, With: []Name{b.Name}, Advised: fmt.Sprintf("%s:%s:%d:%d", v.Kind, b.Name, b.Stint, b.Intent.ID)}
-	if v.Kind == Overlap {
-		al.Target, al.Own = v.Target, v.Target
-		for c := range t.claims.Overlapping(v.Target) {
-			if c.agent == a && (al.Own == v.Target || c.Target < al.Own) {
-				al.Own = c.Target
-			}
-		}
-		al.Advised += ":" + v.Target.Key()
-	}
-	return al, nil
+// A ModelInput is all that the model is told of a batch of events. Everyone's words
+// in it are quoted, and it has nothing marked Prompted unless that is shared.
+// It and [modelinput.Inquire] are the only ways from a team to the model.
+type ModelInput struct {
+	Through Seq    // the last event of the batch
+	Text    string // "" if there is nothing to ask about
+	Stale   bool   // some news was too old to be worth asking about
+
+	// Fresh holds the batch's intents and notes, and Known those that they might
+	// bear on, for a comparison by meaning.
+	Fresh, Known []Passage
 }
 
-// frameNote makes an alert that hands over a note, or sets it against another.
-func (t *Team) frameNote(a *agent, v AdvisedAlert) (Alert, error) {
-	n, against := t.notes.byID[v.Note], t.notes.byID[v.Against]
-	switch {
-	case v.Kind != Context:
-		return Alert{}, fault.New(fault.Invalid, "an alert about a note is of the kind context")
-	case n == nil || v.Against != "" && (against == nil || against == n):
-		return Alert{}, fault.New(fault.NotFound, "there is no such note: give an id such as n12, and another for against")
-	case against == nil:
-		return Alert{Kind: Context, With: []Name{n.author}, ID: n.id, Advised: fmt.Sprintf("%s:%d", n.id, a.Began)}, nil
-	case n.author == a.Name: // show it the side that is not its own
-		n, against = against, n
-	}
-	return Alert{Kind: Context, With: []Name{n.author}, ID: n.id, Advised: min(n.id, against.id) + ":" + max(n.id, against.id)}, nil
+// A Passage is an intent or a note.
+type Passage struct {
+	Agent Name
+	Note  string // its id; "" for an intent
+	Text  string
 }
 
-// told reports whether an agent has been told what an alert of judgement would
-// tell it, or has no need to be.
-func (t *Team) told(a *agent, al *Alert) bool {
-	if al.Kind == Context {
-		n := t.notes.byID[al.ID]
-		return n != nil && a.knows(n)
+// Line attributes and quotes a passage.
+func (p Passage) Line() string {
+	if p.Note == "" {
+		return fmt.Sprintf("%s's intent %s", p.Agent, quote.Text(p.Text, quote.Long))
 	}
-	if al.Kind == Duplicate {
-		return slices.Contains(a.Told[duplicateTopic], t.duplicateOf(al))
-	}
-	b := t.agent(al.With[0])
-	for topic, stints := range a.Told {
-		if about, ok := strings.CutPrefix(topic, overlapTopic("")); ok && slices.Contains(stints, b.Stint) && target.Target(about).Overlaps(al.Target) {
-			return true
-		}
-	}
-	return false
+	return fmt.Sprintf("%s's note %s %s", p.Agent, p.Note, quote.Text(p.Text, quote.Long))
 }
 
-func (t *Team) adviseTicket(v AdvisedTicket) (string, error) {
-	var (
-		subject, note string
-		raiser        Name
-	)
-	if n := t.notes.byID[v.Source]; n != nil {
-		subject, note, raiser = n.id, n.id, n.author
-	} else if a := t.agent(Name(v.Source)); a != nil && t.reachable(a) {
-		subject, raiser = string(a.Name)+":"+strconv.Itoa(int(max(a.Stint, a.Intent.ID))), a.Name
-	} else {
-		return "", fault.New(fault.NotFound, "source must be the id of a note or the name of an agent that is here, and %s is neither", quote(v.Source, MaxName))
-	}
-	switch {
-	case t.counsel.said("", subject) || t.tickets.byNote[v.Source] != nil || t.hasTicketFor(v.Text, func(*Ticket) bool { return true }):
-		return "", fault.New(fault.Refused, "there is already a ticket for that: each thing is said once")
-	case t.counsel.saidSince("", t.now.Add(-time.Hour)) >= maxTicketsEachHour:
-		return "", fault.New(fault.Limit, "you have opened the %d tickets that you may in an hour", maxTicketsEachHour)
-	}
-	var reply Reply
-	r := TicketRequest{Text: v.Text, To: cmp.Or(v.To, t.bestPlaced(raiser, topicOf(v.Text, nil, &t.words))), Urgent: v.Urgent}
-	if err := t.openTicket(&agent{Name: Model}, r, note, &reply); err != nil {
-		return "", err
-	}
-	t.emit(Event{Kind: Escalated, Agent: Model, ID: reply.ID, Text: subject})
-	return fmt.Sprintf("Opened %s, for %s.", reply.ID, list(reply.To, len(reply.To), crowd)), nil
+// Backlog says where the model has got to with a team.
+type Backlog struct {
+	Cursor, Last Seq // it has dealt with the events up to one, and the team has had those up to the other
+	Spent        int // tokens, this hour
+	Withheld     int // alerts that await its decision
 }
 
-// redact takes out of the model's words what was forgotten after it had begun its batch.
-func (c *counsel) redact(text string) string {
-	for _, r := range c.redactors {
-		text = r.withoutRepeats(text)
-	}
-	return text
+// An Inquiry is the model's own question. The zero value asks for the whole team.
+type Inquiry struct {
+	Agent  Name   // all about one agent
+	Search string // the notes, tickets and earlier work that match words or ids
 }
 
-func (c *counsel) said(to Name, subject string) bool {
-	return slices.ContainsFunc(c.Said, func(s saying) bool { return s.To == to && s.Subject == subject })
-}
+// A NearMiss is an alert that a rule nearly raised, and so worth a second opinion.
+type NearMiss struct {
+	Kind  AlertKind `json:"kind"`  // [Duplicate], [Context], or [TicketAlert] for a note that may call for help
+	Agent Name      `json:"agent"` // who would have been told; for a ticket, who would have opened it
+	With  Name      `json:"with"`  // whose intent or note it is
+	Note  string    `json:"note,omitempty"`
 
-func (c *counsel) saidSince(to Name, since time.Time) (n int) {
-	for _, s := range c.Said {
-		if s.To == to && s.At.After(since) {
-			n++
-		}
-	}
-	return n
-}
+	Text     string `json:"text"`               // of that intent or note, cut short
+	Prompted bool   `json:"prompted,omitempty"` // Text or the agent's own intent is from a prompt: see [Event.Prompted]
 
-// apply notes what an event means for the model.
-func (c *counsel) apply(e *Event) {
-	switch {
-	case e.Kind == Raised && e.Alert.Advised != "":
-		c.Said = lastN(append(c.Said, saying{e.Agent, e.Alert.Advised, e.At}), maxSaidKept)
-	case e.Kind == Escalated:
-		c.Said = lastN(append(c.Said, saying{"", e.Text, e.At}), maxSaidKept)
-	case e.Kind == Remembered:
-		c.Memory, c.Prompted = e.Text, e.Prompted
-	case e.Kind == Withheld:
-		c.Withheld = append(c.Withheld, &withheld{e.Agent, queued{Alert: *e.Alert, Seq: e.Seq, At: e.At}})
-	case e.Kind == Released:
-		c.Withheld = slices.DeleteFunc(c.Withheld, func(w *withheld) bool { return slices.Contains(e.Seqs, w.Seq) })
-	case e.Kind == Consulted:
-		c.applyConsultation(e.Consultation, e.At)
-	}
-}
-
-// adviceText words an alert of the model's, or returns "" if it is out of date.
-func (t *Team) adviceText(q *queued) string {
-	about := string(q.With[0])
-	if q.Target != "" {
-		about += " and " + Show(q.Target)
-	}
-	text := fmt.Sprintf("[%s] %s advises, about %s: %s", q.Kind, Model, about, fullStop(quote(q.Text, 2*MaxAdvice)))
-	if q.ID != "" {
-		if n := t.notes.byID[q.ID]; n != nil && q.Text != "" {
-			return text + " " + t.noteLine(n, 2*longQuote)
-		}
-		return ""
-	}
-	if b := t.agent(q.With[0]); b == nil || !t.live(b) || max(b.Stint, b.Intent.ID) > q.Seq {
-		return ""
-	}
-	return text + " If it is right, settle it with them: send_message."
-}
-
-// describeAdvice returns the end of the log's line for an alert of the model's.
-func (al *Alert) describeAdvice() string {
-	switch {
-	case al.Advised == "":
-		return ""
-	case al.Text == "":
-		return ", by " + string(Model)
-	}
-	return fmt.Sprintf(", by %s: %s", Model, quote(al.Text, 2*MaxAdvice))
+	Score     float64 `json:"score"`
+	Threshold float64 `json:"threshold"`
 }

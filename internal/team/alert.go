@@ -1,221 +1,97 @@
 package team
 
 import (
-	"slices"
-	"time"
+	"cmp"
+
+	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/team/target"
 )
 
-// An AlertKind starts the text of an alert.
+// An AlertKind names a kind of alert, and starts the alert's text. The values are part of the stored format.
 type AlertKind string
 
-// The kinds of alert.
-const (
-	Overlap       AlertKind = "overlap"
-	Duplicate     AlertKind = "duplicate"
-	Context       AlertKind = "context"
-	MessageAlert  AlertKind = "message"
-	TicketAlert   AlertKind = "ticket"
-	ConflictAlert AlertKind = "conflict"
-	Cleared       AlertKind = "cleared"
-	StaleAlert    AlertKind = "stale"
-	Directive     AlertKind = "directive"
-)
-
-// An Alert is something to tell one agent. It is worded when it is delivered,
-// from the state of things then.
+// An Alert is something to tell one agent. It holds no finished text: package alerts words it when it is
+// delivered, from the state of the team at that time. It is stored as an [AlertJSON].
 type Alert struct {
-	Kind AlertKind `json:"kind"`
-	With []Name    `json:"with,omitempty"` // the other parties
+	Kind   AlertKind
+	With   []Name        // the other parties
+	Target target.Target // what it is about
+	ID     string        // of the note or ticket that it is about
+	Text   string        // someone's words, which it quotes
+	Detail Detail        // what only its kind needs; see [DetailOf]
 
-	Target target.Target   `json:"target,omitempty"` // what it is about
-	Own    target.Target   `json:"own,omitempty"`    // the recipient's part of that
-	Wider  []target.Target `json:"wider,omitempty"`  // other subjects that it stands for
-	ID     string          `json:"id,omitempty"`     // of a note or ticket
-	Text   string          `json:"text,omitempty"`
-	Via    Name            `json:"via,omitempty"` // the role, or Everyone, that a message went to
+	// Advised is set if the model raised the alert, and identifies its subject. Text is then the model's.
+	Advised string
 
-	Stakes []Stake  `json:"stakes,omitempty"`
-	Ended  []Ended  `json:"ended,omitempty"`
-	Landed *Awaited `json:"landed,omitempty"` // Text is then the trunk's name
-	Change *Change  `json:"change,omitempty"`
-	Done   *Done    `json:"done,omitempty"` // Text is then its intent
+	// Why is set by a rule whose evidence the other fields do not give.
+	Why *Reason
 
-	Outcome *Outcome `json:"outcome,omitempty"` // With then holds its task
-
-	// Advised is set if the model raised it, to what it is about. Text is then the model's.
-	Advised string `json:"advised,omitempty"`
-
-	// Why is set by a rule whose evidence the fields above do not give.
-	Why *Reason `json:"why,omitempty"`
-
-	Held      bool `json:"held,omitempty"` // the stakes are in an edit not yet made
-	Generated bool `json:"generated,omitempty"`
-	Known     bool `json:"known,omitempty"` // it has as good as been said, and is not queued
-	Urgent    bool `json:"urgent,omitempty"`
-	Closing   bool `json:"closing,omitempty"`
-	Prompted  bool `json:"prompted,omitempty"` // as in [Event.Prompted]
+	Known    bool // the agent already knows enough, so the alert is recorded but not queued
+	Urgent   bool
+	Prompted bool // as in [Event.Prompted]
 }
 
-// A queued alert waits for its agent.
-type queued struct {
-	Alert
-	Seq   Seq       `json:"seq"`
-	At    time.Time `json:"at"`
-	Again bool      `json:"again,omitempty"` // the agent had already been told of this subject
-
-	leasedUntil time.Time
-	early       *watch // as in [Team.watchLeased]
-	said        string // as it was last leased; "" if another alert of that reply said it
+// A Detail is the part of an [Alert] that belongs to one kind. It is a struct value, and what it
+// refers to is never changed, because events share it with the team's state.
+type Detail interface {
+	storeIn(j *AlertJSON)
 }
 
-// addressed reports whether someone chose to send this, rather than a rule.
-func (al *Alert) addressed() bool {
-	return al.Kind == MessageAlert || al.Kind == TicketAlert || al.Kind == Directive
+// DetailOf returns an alert's detail, or the zero value if the alert has none of that type.
+func DetailOf[D Detail](al *Alert) D {
+	detail, _ := al.Detail.(D)
+	return detail
 }
 
-// sender returns who chose to send this, or "".
-func (al *Alert) sender() Name {
-	if !al.addressed() {
-		return ""
+// JSON returns the alert in its stored form.
+func (al *Alert) JSON() AlertJSON {
+	j := AlertJSON{
+		Kind: al.Kind, With: al.With, Target: al.Target, ID: al.ID, Text: al.Text,
+		Advised: al.Advised, Why: al.Why, Known: al.Known, Urgent: al.Urgent, Prompted: al.Prompted,
 	}
-	return al.With[0]
+	if al.Detail != nil {
+		al.Detail.storeIn(&j)
+	}
+	return j
 }
 
-// rank orders alerts, the most urgent lowest.
-func (al *Alert) rank() int {
-	switch {
-	case al.Urgent, al.Kind == MessageAlert && al.With[0].IsPerson():
-		return 0
-	case al.Kind == ConflictAlert && !al.Generated:
-		return 1
-	case al.Kind == Overlap, al.Kind == StaleAlert:
-		return 2
-	case al.Kind == TicketAlert:
-		return 3
-	case al.Kind == MessageAlert:
-		return 4
-	case al.Kind == Duplicate:
-		return 5
-	}
-	return 6
-}
-
-// text words an alert, or returns "" if it is out of date.
-func (t *Team) text(a *agent, q *queued) string {
-	if q.Advised != "" {
-		return t.adviceText(q)
-	}
-	var text string
-	switch q.Kind {
-	case Overlap:
-		text = t.overlapText(a, q)
-	case Duplicate:
-		text = t.duplicateText(a, q)
-	case Context:
-		text = t.contextText(q)
-	case MessageAlert, Directive:
-		text = t.messageText(a, q)
-	case TicketAlert:
-		text = t.ticketText(a, q)
-	case ConflictAlert:
-		text = t.conflictText(a, q)
-	case Cleared:
-		text = t.clearedText(a, q)
-	case StaleAlert:
-		text = t.staleText(a, q)
-	}
-	if text == "" {
-		return ""
-	}
-	return "[" + string(q.Kind) + "] " + text
-}
-
-// raise queues an alert, unless it is withheld for the model to decide.
-func (t *Team) raise(a *agent, al Alert) {
-	if al.Why != nil && al.Why.Threshold > 0 {
-		al.Why.Strictness = t.strictness(al.Kind)
-	}
-	if !t.withhold(a, al) {
-		t.emitRaised(a, al)
+// Alert undoes [Alert.JSON].
+func (j *AlertJSON) Alert() Alert {
+	return Alert{
+		Kind: j.Kind, With: j.With, Target: j.Target, ID: j.ID, Text: j.Text, Detail: j.detail(),
+		Advised: j.Advised, Why: j.Why, Known: j.Known, Urgent: j.Urgent, Prompted: j.Prompted,
 	}
 }
 
-// emitRaised queues an alert. The rules may fill only half of a queue, so that they
-// never crowd out a message.
-func (t *Team) emitRaised(a *agent, al Alert) {
-	if al.addressed() || a.roomForRules() {
-		t.emit(Event{Kind: Raised, Agent: a.Name, Alert: &al})
-	}
+// MarshalJSON writes the stored form. It leaves the escaping of HTML to the encoder that calls it.
+func (al Alert) MarshalJSON() ([]byte, error) { return json.Append(nil, new(al.JSON()), 0) }
+
+// UnmarshalJSON reads the stored form.
+func (al *Alert) UnmarshalJSON(data []byte) error {
+	var j AlertJSON
+	err := json.Unmarshal(data, &j)
+	*al = j.Alert()
+	return err
 }
 
-func (a *agent) roomForRules() bool {
-	ruled := len(a.Queue)
-	if ruled >= MaxQueue/2 && ruled < MaxQueue { // a flood of messages must not silence them
-		ruled = len(slices.DeleteFunc(slices.Clone(a.Queue), (*queued).addressed))
-	}
-	return ruled < MaxQueue/2
-}
+// About returns the id of the alert's note or ticket, or else its target, if it has one.
+func (al *Alert) About() string { return cmp.Or(al.ID, string(al.Target)) }
 
-// enqueue applies a [Raised] event, and notes what has now been said.
-func (t *Team) enqueue(a *agent, e Event) {
-	q := &queued{Alert: *e.Alert, Seq: e.Seq, At: e.At}
-	if a.noteRaised(&q.Alert); !q.Known {
-		a.Queue = append(a.Queue, q)
-	}
-	switch q.Kind {
-	case Overlap:
-		q.Again = len(a.Told[overlapTopic(q.Target)]) > 0
-		for _, name := range q.With {
-			for _, about := range append([]target.Target{q.Target}, q.Wider...) {
-				a.tell(overlapTopic(about), t.agent(name).Stint)
-			}
-		}
-	case Duplicate:
-		a.tell(duplicateTopic, t.duplicateOf(&q.Alert))
-	default:
-	}
-}
+// A Reason says why an alert was raised. It is stored with the alert, so it never
+// holds a note's text, of which forgetting must delete the only copy, and holds a
+// prompt's words only in an alert marked [Alert.Prompted].
+type Reason struct {
+	Rule  string `json:"rule"`            // a short fixed name, such as "same-work"
+	Model string `json:"model,omitempty"` // set if a model decided
 
-// noteRaised notes the notes and conflicts that an alert tells of.
-func (a *agent) noteRaised(al *Alert) {
-	if al.Kind != Context {
-		a.noteConflict(al)
-		return
-	}
-	if a.Heard == nil {
-		a.Heard = make(map[string]bool)
-	}
-	a.Heard[al.ID] = true
-}
+	// For a rule that weighs evidence: what it came to, and what it had to reach.
+	Score     float64 `json:"score,omitempty"`
+	Threshold float64 `json:"threshold,omitempty"`
 
-func (a *agent) tell(topic string, of Seq) {
-	const remembered = 4 * crowd
-	if a.Told == nil {
-		a.Told = make(map[string][]Seq)
-	}
-	a.Told[topic] = lastN(append(a.Told[topic], of), remembered)
-}
+	// Strictness is how far the team's ignoring such alerts had raised the
+	// threshold. It is filled in as the alert is raised.
+	Strictness float64 `json:"strictness,omitempty"`
 
-// dequeue applies a [Delivered] or [Dropped] event.
-func (t *Team) dequeue(a *agent, e Event) {
-	a.Queue = slices.DeleteFunc(a.Queue, func(q *queued) bool {
-		if !slices.Contains(e.Seqs, q.Seq) {
-			return false
-		}
-		a.settleConflict(&q.Alert, e)
-		if e.Woke && q.addressed() {
-			a.Wakes = lastN(append(a.Wakes, wake{q.With[0], e.At}), maxWakesKept)
-		}
-		if e.Kind == Dropped && q.Kind == Overlap && !q.Again { // it was never said
-			delete(a.Told, overlapTopic(q.Target))
-		}
-		return true
-	})
-}
-
-// hasMail reports whether a message or ticket waits for the agent.
-func (a *agent) hasMail() bool {
-	return slices.ContainsFunc(a.Queue, func(q *queued) bool { return q.addressed() })
+	Facts []string `json:"facts,omitempty"` // the evidence, a short clause each, safe to print
 }

@@ -1,19 +1,30 @@
 package team
 
 import (
+	"cmp"
+	"strconv"
+	"strings"
 	"time"
 
 	"huddle/internal/team/target"
 )
 
-// A Name identifies an agent within its team, such as "alice" or "claude-3".
-// Case is ignored.
-type Name string
+// A State says whether an agent is at work.
+type State string
 
-// These names are addresses; no agent can take them.
+// The states of an agent.
 const (
-	Person   Name = "person" // the human who runs the hub or, to a member's agent, that member
-	Everyone Name = "all"
+	Busy State = "busy"
+	Idle State = "idle" // its turn has ended; it waits for its user
+	Gone State = "gone"
+
+	// Disconnected is only for [Call.Then]: a connection of the agent has
+	// closed. It has gone, unless it has hooks to say so.
+	Disconnected State = "disconnected"
+
+	// Unchanged is only for [Call.Then]: the call may come during a turn or
+	// between two.
+	Unchanged State = "unchanged"
 )
 
 // Who identifies the maker of a call.
@@ -97,9 +108,9 @@ type Call struct {
 }
 
 // Reads reports whether the call asks for an answer and changes nothing.
-func (c Call) Reads() bool { return c.Question != "" || c.listsTickets() }
+func (c Call) Reads() bool { return c.Question != "" || c.ListsTickets() }
 
-func (c Call) listsTickets() bool { return c.Ticket != nil && c.Ticket.Action == ListTickets }
+func (c Call) ListsTickets() bool { return c.Ticket != nil && c.Ticket.Action == ListTickets }
 
 // An Intent is what an agent is trying to do. An empty text says that the work
 // is finished.
@@ -121,7 +132,7 @@ type Message struct {
 
 	Directive bool `json:"directive,omitempty"` // it has the authority of a [Lead]
 
-	// Answers, if set, is the [Letter] that a person replies to. Other letters stay.
+	// Answers, if set, is the [InboxMessage] that a person replies to. Other letters stay.
 	Answers Seq `json:"answers,omitempty"`
 }
 
@@ -172,7 +183,7 @@ type Reply struct {
 }
 
 // A Receipt stands for the alerts of one reply. They are leased: they come back
-// unless the receipt is handed to [Team.Settle] within [LeaseTime].
+// unless the receipt is handed to [rules.Team.Settle] within [LeaseTime].
 type Receipt struct {
 	Agent  Name  `json:"agent,omitempty"`
 	Alerts []Seq `json:"alerts,omitempty"`
@@ -184,3 +195,61 @@ type Receipt struct {
 
 // IsZero reports whether there is nothing to settle.
 func (r Receipt) IsZero() bool { return len(r.Alerts) == 0 }
+
+func (p Profile) Updated(q Profile) Profile {
+	if q.Checkout != "" {
+		p.Checkout = q.Checkout
+		p.Branch = q.Branch
+		p.Repository = cmp.Or(q.Repository, p.Repository)
+	}
+	p.Client = cmp.Or(q.Client, p.Client)
+	p.Role = cmp.Or(q.Role, p.Role)
+	p.Process = cmp.Or(q.Process, p.Process)
+	p.Hooked = p.Hooked || q.Hooked
+	p.Replica = cmp.Or(q.Replica, p.Replica)
+	return p
+}
+
+func (p Profile) NamePrefix() string {
+	return string(Qualified(p.Member, Unqualified(p.Member, Name(cmp.Or(p.Client, "agent"))))) + "-"
+}
+
+// GrantedRole returns the role of an agent of w that has claimed one, or none. Only a
+// token makes a member's agent look like a lead.
+func (w Who) GrantedRole(claimed Name) Name {
+	if claimed == "" || w.Member != "" && claimed.Is(Lead) {
+		return w.TokenRole
+	}
+	return claimed
+}
+
+// Leads reports whether w may issue a directive. The owner's person may, since it
+// could give itself such a token; the owner's agents may not.
+func (w Who) Leads() bool { return w.TokenRole.Is(Lead) || w.Person && w.Member == "" }
+
+// A Post numbers something that a station sends from another machine, and may have
+// to send again. An agent's memory of call ids is short, and ends when it goes; the
+// team remembers how far each stream has got for good.
+type Post struct {
+	Stream string `json:"stream"` // random, for one run of a station
+	N      int64  `json:"n"`      // rises; a stream's calls are sent in this order
+}
+
+// Behind reports whether p is earlier in the same stream than q. Either may be nil.
+func (p *Post) Behind(q *Post) bool { return p != nil && q != nil && p.Stream == q.Stream && p.N < q.N }
+
+// NeedsLog returns the stretch of the log that must be put in [Call.Logged]: count events,
+// from after the given one. Count is 0 unless the call forgets a message or an alert.
+func (c Call) NeedsLog() (after Seq, count int) {
+	seq := LoggedID(c.Forget)
+	if seq == 0 {
+		return 0, 0
+	}
+	return max(seq-MaxAgents-1, 0), 2*MaxAgents + 1 // a message is followed by an alert for each addressee
+}
+
+// LoggedID returns the event that an id such as "m60" or "61" names, or 0.
+func LoggedID(id string) Seq {
+	seq, _ := strconv.ParseUint(strings.TrimLeft(id, "mM#"), 10, 62)
+	return Seq(seq)
+}

@@ -3,34 +3,11 @@ package team
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"huddle/internal/fault"
 	"huddle/internal/mask"
+	"huddle/internal/team/quote"
 	"huddle/internal/team/target"
-)
-
-// Limits on what a call may hold. Lengths are in bytes.
-const (
-	MaxName     = 64
-	MaxIntent   = 2_000
-	MaxNote     = 16_000
-	MaxMessage  = 8_000 // also of a ticket's text
-	MaxQuestion = 2_000
-	MaxAction   = 200
-	MaxTarget   = 1_024
-	MaxTargets  = 200 // in a domain, in what a note is about, or touched at once
-	maxPrompt   = 4_000
-	maxAddress  = MaxMember + len("/") + MaxName
-)
-
-// Limits on what a team may hold.
-const (
-	MaxAgents      = 2_000 // that have not gone
-	MaxNotes       = 100_000
-	MaxOpenTickets = 1_000
-	MaxQueue       = 1_000 // alerts waiting for one agent
-	MaxTouches     = 5_000 // for one agent; past it the oldest lapse early
 )
 
 // Clean checks a call against the limits, cleans its targets and masks its
@@ -51,7 +28,8 @@ func (c Call) Clean() (Call, error) {
 	if c.Message != nil {
 		to := k.required("to", string(k.address(c.Message.To)), maxAddress)
 		m := *c.Message
-		m.To, m.Text = Name(to), k.required("text", m.Text, MaxMessage)
+		m.To = Name(to)
+		m.Text = k.required("text", m.Text, MaxMessage)
 		c.Message = &m
 	}
 	if c.Ticket != nil {
@@ -67,10 +45,10 @@ func (c Call) Clean() (Call, error) {
 		k.fail(fault.Refused, "only the person can forget anything")
 	}
 	// A prompt is only overheard, so a long one is cut rather than refused.
-	c.Prompt = clip(k.text("prompt", clip(c.Prompt, 2*maxPrompt), 3*maxPrompt), maxPrompt)
+	c.Prompt = quote.Clip(k.text("prompt", quote.Clip(c.Prompt, 2*maxPrompt), 3*maxPrompt), maxPrompt)
 	c.Touches = k.touches(c.Touches)
 	if !slices.Contains([]State{"", Busy, Idle, Gone, Disconnected, Unchanged}, c.Then) {
-		k.fail(fault.Invalid, "%s is not a state of an agent", quote(string(c.Then), MaxName))
+		k.fail(fault.Invalid, "%s is not a state of an agent", quote.Text(string(c.Then), MaxName))
 	}
 	if c.Who.Person && (c.Intent != nil || c.Prompt != "" || len(c.Touches)+len(c.Attempts)+len(c.Stale) > 0) {
 		k.fail(fault.Invalid, "only an agent has intents and touches")
@@ -102,7 +80,8 @@ func (k *cleaner) text(field, s string, limit int) string {
 }
 
 func (k *cleaner) required(field, s string, limit int) string {
-	if s = k.text(field, s, limit); s == "" {
+	s = k.text(field, s, limit)
+	if s == "" {
 		k.fail(fault.Invalid, "%s is required and cannot be blank", field)
 	}
 	return s
@@ -151,17 +130,18 @@ func (k *cleaner) ticket(r TicketRequest) *TicketRequest {
 	case OpenTicket:
 		r.Text = k.required("text", r.Text, MaxMessage)
 	case TakeTicket, CloseTicket:
-		r.ID, r.Text = k.required("id", r.ID, MaxName), k.text("text", r.Text, MaxMessage)
+		r.ID = k.required("id", r.ID, MaxName)
+		r.Text = k.text("text", r.Text, MaxMessage)
 	case ListTickets:
 	default:
-		k.fail(fault.Invalid, "action must be open, take, close or list, not %s", quote(string(r.Action), MaxName))
+		k.fail(fault.Invalid, "action must be open, take, close or list, not %s", quote.Text(string(r.Action), MaxName))
 	}
 	return &r
 }
 
 func (k *cleaner) address(to Name) Name {
 	to = Name(strings.TrimPrefix(k.text("to", string(to), maxAddress), "@"))
-	member, short := to.split()
+	member, short := to.Split()
 	k.name("to", Name(member))
 	k.name("to", short)
 	return to
@@ -172,7 +152,8 @@ func (k *cleaner) who(w *Who) {
 		*w = Who{Person: true, TokenRole: w.TokenRole, Profile: Profile{Member: w.Member}}
 		return
 	}
-	w.Name, w.Suggested = unqualified(w.Member, w.Name), unqualified(w.Member, w.Suggested)
+	w.Name = Unqualified(w.Member, w.Name)
+	w.Suggested = Unqualified(w.Member, w.Suggested)
 	if w.Name == "" && len(w.Keys) == 0 {
 		k.fail(fault.Invalid, "the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own")
 	}
@@ -184,7 +165,8 @@ func (k *cleaner) who(w *Who) {
 	if !isName(string(w.Suggested)) || reserved(w.Suggested) {
 		w.Suggested = ""
 	}
-	w.Name, w.Suggested = qualified(w.Member, w.Name), qualified(w.Member, w.Suggested)
+	w.Name = Qualified(w.Member, w.Name)
+	w.Suggested = Qualified(w.Member, w.Suggested)
 	if !isName(w.Client) {
 		w.Client = ""
 	}
@@ -196,31 +178,49 @@ func (k *cleaner) who(w *Who) {
 
 func (k *cleaner) name(field string, n Name) {
 	if n != "" && k.length(field, string(n), MaxName) && !isName(string(n)) {
-		k.fail(fault.Invalid, "%s, %s, may hold only letters, digits and - _ . @ /", field, quote(string(n), MaxName))
+		k.fail(fault.Invalid, "%s, %s, may hold only letters, digits and - _ . @ /", field, quote.Text(string(n), MaxName))
 	}
 }
 
-// CheckName reports whether s can name a team.
-func CheckName(s string) error {
+// Check refuses a member's survey that no station would have made.
+func (s Survey) Check() error {
+	if s.Member == "" {
+		return nil
+	}
+	if len(s.Conflicts) > maxSurveyed || len(s.Checkouts) > maxSurveyed {
+		return fault.New(fault.Limit, "a survey may hold at most %d conflicts and as many checkouts: leave some out with ignore_paths or ignore_checkouts", maxSurveyed)
+	}
 	var k cleaner
-	k.name("the team's name", Name(k.required("the team's name", s, MaxName)))
-	k.name("the team's name", Name(s))
+	k.required("the survey's repository", s.Repository, MaxTarget)
+	k.length("the trunk's name", s.Trunk, MaxTarget)
+	k.length("the digest of the settings", s.Ignoring, MaxName)
+	for _, c := range s.Checkouts {
+		k.required("a checkout's root", c.Root, 4*MaxTarget)
+		k.length("a checkout's id", c.ID, MaxName)
+		k.length("a checkout's name", c.Name, 4*MaxTarget)
+		if r := c.Remote; r != nil && (r.Repository == "" || r.Checkout == "" || len(r.Member+r.Repository+r.Checkout) > 8*MaxTarget) {
+			k.fail(fault.Invalid, "a checkout of another clone must be named as its own station names it")
+		}
+	}
+	for _, c := range s.Conflicts {
+		if !quote.IsPlain(string(c.Kind), "/ ") || len(c.Kind) > MaxName {
+			k.fail(fault.Invalid, "%s is not a kind of conflict", quote.Text(string(c.Kind), MaxName))
+		}
+		for _, side := range c.Sides {
+			k.length("a conflict's names and paths", c.File+side.Path+side.Checkout+side.Name, 16*MaxTarget)
+		}
+	}
+	for _, u := range s.Uncompared {
+		k.length("an uncompared file's path", u.File, 4*MaxTarget)
+		if u.Reason.Explain() == "" || len(u.Checkouts) < 1 || len(u.Checkouts) > 2 {
+			k.fail(fault.Invalid, "what was not compared needs a known reason, and one checkout or two")
+		}
+	}
 	return k.err
 }
 
-// isName reports whether s is safe to print without quotes.
-func isName(s string) bool { return len(s) <= MaxName && isPlain(s, "-_.@/") }
-
-func isPlain(s, punctuation string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
-	})
-}
-
-func reserved(n Name) bool {
-	return n.IsPerson() || n.is(Everyone) || n.is("huddle") || n.is("hub")
-}
-
-func (n Name) fold() string { return strings.ToLower(string(n)) }
-
-func (n Name) is(other Name) bool { return strings.EqualFold(string(n), string(other)) }
+// Limits on the surveys of one member. The owner's have none.
+const (
+	MaxSurveys  = 64    // past it, the oldest is dropped
+	maxSurveyed = 5_000 // conflicts, and checkouts, in one survey
+)

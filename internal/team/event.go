@@ -1,6 +1,10 @@
 package team
 
 import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"huddle/internal/team/target"
@@ -38,6 +42,19 @@ const (
 	Dropped      EventKind = "dropped"   // Seqs: alerts that were out of date
 	Judged       EventKind = "verdict"   // Judgement; Agent is the alert's recipient
 )
+
+// Moved is the kind of event that records checkouts or repositories at new paths. It sets Moves.
+const Moved EventKind = "move"
+
+// Posted is the event that follows those of a call with a [Post]. It sets Post,
+// Profile (only its member) and ID, that of the note or ticket concerned.
+const Posted EventKind = "post"
+
+// Opened is the event by which a team that was its owner's alone gets members. They
+// can read its state and its past, which hold what was never meant to leave the
+// machine: prompts, and lines of files that are not shared. So the state forgets those,
+// and the log is read through [eventlog.Redacted].
+const Opened EventKind = "open"
 
 // An Event is one thing that happened to a team. Its JSON form is what is stored.
 type Event struct {
@@ -95,7 +112,7 @@ type Event struct {
 // A snapshot leaves out what they say, so that deleting one deletes its text.
 func (k EventKind) Kept() bool { return k == Sent || k == Forgot || k.Restores() }
 
-// Restores reports whether [Restore] needs events of this kind that are older
+// Restores reports whether [rules.Restore] needs events of this kind that are older
 // than its snapshot.
 func (k EventKind) Restores() bool {
 	switch k {
@@ -106,99 +123,79 @@ func (k EventKind) Restores() bool {
 	}
 }
 
-// Apply changes the team as an event says. Events must come in order. Those
-// older than the snapshot that the team was restored from add only their notes
-// and tickets.
-func (t *Team) Apply(e Event) {
-	t.notePrivate(&e, e.Seq > t.seq)
+// Notable reports whether a person who is watching should see such an event at once.
+// The others are agents going about their work, and the alerts that come of it.
+func (k EventKind) Notable() bool {
+	return slices.Contains([]EventKind{
+		Conflicted, Resolved, Shared, Forgot, Sent, Dismissed, TicketOpened, TicketRouted, TicketTaken, TicketClosed,
+	}, k)
+}
+
+// Author returns who a line of the log is about.
+func (e Event) Author() string { return string(cmp.Or(e.Agent, "huddle")) }
+
+// ForPerson reports whether the event is a message or ticket for the owner's person.
+func (e Event) ForPerson() bool { return e.ForPersonOf("") }
+
+// ForPersonOf is [Event.ForPerson] for a member's.
+func (e Event) ForPersonOf(member string) bool {
+	return e.To == PersonOf(member) && e.Agent != e.To && !e.Forgotten
+}
+
+// ForgetsNote reports whether the event forgets a note, whose own event the store then deletes.
+func (e *Event) ForgetsNote() bool { return e.Kind == Forgot && strings.HasPrefix(e.ID, "n") }
+
+// ForgetsTicket reports whether the event forgets a ticket.
+func (e *Event) ForgetsTicket() bool {
+	return e.Kind == Forgot && strings.HasPrefix(e.ID, "t") && !strings.HasPrefix(e.ID, TaskPrefix)
+}
+
+// IsAlert reports whether the event is an alert that [view.Explain] can explain.
+func (e *Event) IsAlert() bool { return (e.Kind == Raised || e.Kind == Passed) && !e.Forgotten }
+
+// Alerts returns the ids of the alerts that the event raises, delivers, drops or judges.
+func (e *Event) Alerts() []Seq {
 	switch e.Kind {
-	case Shared:
-		t.notes.add(e, &t.words)
-	case Forgot:
-		if e.ForgetsNote() {
-			t.notes.remove(e.ID)
-			t.quoteNote(e.ID)
-		} else if e.ForgetsTicket() {
-			t.tickets.forget(t.tickets.get(e.ID))
-		}
-	case TicketOpened:
-		t.tickets.apply(e, &t.words)
-		t.quoteNote(e.Note)
-	case TicketRouted, TicketTaken, TicketClosed:
-		t.tickets.apply(e, &t.words)
+	case Raised:
+		return []Seq{e.Seq}
+	case Delivered, Dropped:
+		return e.Seqs
+	case Judged:
+		return []Seq{e.Judgement.Alert}
 	default:
-	}
-	if e.Seq <= t.seq {
-		return
-	}
-	t.seq = e.Seq
-	t.verdicts.record(&e)
-	t.counsel.apply(&e)
-	a := t.agent(e.Agent)
-	t.follow(a, &e)
-	switch e.Kind {
-	case Joined:
-		t.applyJoin(e)
-		a = t.agent(e.Agent)
-	case Forgot:
-		t.applyForgot(&e)
-	case Posted:
-		t.applyPost(e)
-	case Opened:
-		t.applyOpened(e)
-	case Moved:
-		t.applyMoved(e.Moves)
-	case Conflicted:
-		t.conflicts.add(e.Conflict)
-	case Resolved:
-		t.applyResolved(e.ID)
-	case Sent, Dismissed:
-		t.applyLetter(e)
-	default:
-	}
-	if a != nil {
-		t.applyTo(a, e)
-		a.remember(e.Call, e.ID)
-	} else if member, _ := e.Agent.split(); e.Agent.IsPerson() {
-		t.personOf(member, true).remember(e.Call, e.ID)
+		return nil
 	}
 }
 
-func (t *Team) applyTo(a *agent, e Event) {
-	switch e.Kind {
-	case Raised:
-		t.enqueue(a, e)
-		return
-	case Delivered, Dropped:
-		t.dequeue(a, e)
-		return
-	case Judged, Withheld, Passed:
-		return
-	case Expired:
-		t.free(a, e.Seq)
-		return
-	case Lapsed:
-		t.lapse(a, stampOf(*e.Before))
-		return
-	case Removed:
-		t.remove(a)
-		return
-	case Became:
-		t.become(a, e)
-	case Lost:
-		if a.lose(e.Loss); e.Loss == LostAll {
-			t.keepKeys(a, 1)
-		}
-	case Intended:
-		t.applyIntent(a, e)
-	case Finished:
-		t.free(a, e.Seq)
-	case Touched:
-		t.applyTouch(a, e)
-	default:
+// Concerns reports whether an alert is one of [Event.Alerts].
+func (e *Event) Concerns(alert Seq) bool { return slices.Contains(e.Alerts(), alert) }
+
+// Said is what is kept of an alert's words when it is delivered.
+type Said struct {
+	// Tokens is an estimate from the length of the text, since each agent's model
+	// counts in its own way. It is 0 for an alert that its reply had said already.
+	Tokens int `json:"tokens,omitempty"`
+
+	// Text is left out if it quotes a note, message or ticket, which has its own event.
+	// It may quote a prompt, so it leaves the machine only [quote.Strip] unless prompts
+	// are shared.
+	Text string `json:"text,omitempty"`
+}
+
+// SaidOf returns what a [Delivered] event keeps of an alert. Older ones kept nothing.
+func (e *Event) SaidOf(alert Seq) Said {
+	i := slices.Index(e.Seqs, alert)
+	if i < 0 || i >= len(e.Said) {
+		return Said{}
 	}
-	// The other events are the agent's own doing.
-	if a.State != Gone {
-		a.Seen, a.stored = e.At, e.At
-	}
+	return e.Said[i]
+}
+
+// MessageID returns what a person calls the message that an event sent.
+func MessageID(sent Seq) string { return "m" + strconv.FormatInt(int64(sent), 10) }
+
+// IDNumber returns the number in an id such as "n12" or "t3", or 0.
+func IDNumber(id string) int {
+	n, _ := strconv.Atoi(strings.TrimLeft(id, "ntNT#"))
+	return n
 }

@@ -2,12 +2,7 @@ package team
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 	"time"
-
-	"huddle/internal/fault"
-	"huddle/internal/mask"
 )
 
 // A Verdict says what came of an alert that was delivered.
@@ -31,23 +26,12 @@ type Judgement struct {
 	Was       Verdict   `json:"was,omitempty"`
 }
 
-// RecentAlerts is how many of its latest alerts a team can list, and a model refine.
-const RecentAlerts = 1_000
-
-// A verdictbook holds what has come of a team's alerts. Its exported fields are part of a
-// snapshot.
-type verdictbook struct {
-	Recent []*Summary          `json:"recent,omitempty"` // by id
-	Debts  map[AlertKind]stamp `json:"debts,omitempty"`  // when each will have run off
-
-	Buckets []*bucket `json:"buckets,omitempty"` // by time, then kind
-
-	watched map[*agent]bool // those with alerts that await verdicts
-	plain   map[*agent]bool // those for which the decision in progress has found one
-}
-
-func newVerdictbook() verdictbook {
-	return verdictbook{watched: make(map[*agent]bool), plain: make(map[*agent]bool)}
+// A Refinement is a model's verdict on an alert.
+type Refinement struct {
+	Alert   Seq
+	Verdict Verdict
+	Grounds string
+	Model   string
 }
 
 // A Summary is an alert in a list. It holds nobody's words.
@@ -66,10 +50,7 @@ type Summary struct {
 	Events    []Seq      `json:"events,omitempty"` // that delivered, dropped or judged it
 }
 
-// About returns the id of the alert's note or ticket, or else its target, if it has one.
-func (al *Alert) About() string { return cmp.Or(al.ID, string(al.Target)) }
-
-func summarise(e Event) *Summary {
+func NewSummary(e Event) *Summary {
 	al := e.Alert
 	s := &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: al.About(), Raised: e.At}
 	if e.Kind == Passed {
@@ -78,11 +59,13 @@ func summarise(e Event) *Summary {
 	return s
 }
 
-// update applies an event that delivers, drops or judges the alert.
-func (s *Summary) update(e Event) {
-	switch s.Events = append(s.Events, e.Seq); e.Kind {
+// Update applies an event that delivers, drops or judges the alert.
+func (s *Summary) Update(e Event) {
+	s.Events = append(s.Events, e.Seq)
+	switch e.Kind {
 	case Delivered:
-		s.Delivered, s.Tokens = new(e.At), e.SaidOf(s.ID).Tokens
+		s.Delivered = new(e.At)
+		s.Tokens = e.SaidOf(s.ID).Tokens
 	case Dropped:
 		s.Dropped = new(e.At)
 	default:
@@ -90,79 +73,47 @@ func (s *Summary) update(e Event) {
 	}
 }
 
-// find returns a recent alert, or nil.
-func (book *verdictbook) find(id Seq) *Summary {
-	i, ok := slices.BinarySearchFunc(book.Recent, id, func(s *Summary, id Seq) int { return cmp.Compare(s.ID, id) })
-	if !ok {
-		return nil
-	}
-	return book.Recent[i]
-}
+// A Stage is how far an alert has come.
+type Stage string
 
-// record applies an event to the list of recent alerts.
-func (book *verdictbook) record(e *Event) {
-	if e.IsAlert() {
-		if !e.Alert.Known {
-			book.Recent = append(book.Recent[max(len(book.Recent)+1-RecentAlerts, 0):], summarise(*e))
-		}
-		return
-	}
-	for _, id := range e.Alerts() {
-		if s := book.find(id); s != nil {
-			s.update(*e)
-		}
-	}
-	if e.Kind == Judged {
-		book.charge(e.Judgement, e.At)
-		book.count(e.Judgement)
-	}
-}
+// The stages of an alert.
+const (
+	StageWaiting   Stage = "waiting"   // for its agent's next call
+	StageDelivered Stage = "delivered" // its verdict is still to come
+	StageJudged    Stage = "judged"
+	StageDropped   Stage = "dropped" // it was never said
+	StagePassed    Stage = "passed"  // the model decided against it
+)
 
-// Alerts returns up to limit of the team's recent alerts, newest first. If of is
-// not empty, they are those to that agent or about that note, ticket or target.
-func (t *Team) Alerts(of string, limit int) []Summary {
-	found := []Summary{}
-	for _, s := range slices.Backward(t.verdicts.Recent) {
-		if len(found) < limit && (of == "" || s.To.is(Name(of)) || strings.EqualFold(s.About, of)) {
-			found = append(found, *s)
-		}
-	}
-	return found
-}
-
-// A Refinement is a model's verdict on an alert.
-type Refinement struct {
-	Alert   Seq
-	Verdict Verdict
-	Grounds string
-	Model   string
-}
-
-// Refine gives a recent alert a model's verdict in place of the rules'.
-// A model has one say: it cannot refine a verdict twice.
-func (t *Team) Refine(r Refinement, now time.Time) ([]Event, error) {
-	const deliveryAndTwoVerdicts = 3
-	s, grounds := t.verdicts.find(r.Alert), strings.TrimSpace(r.Grounds)
+// Stage says how far the alert has come.
+func (s *Summary) Stage() Stage {
 	switch {
-	case r.Verdict != ActedOn && r.Verdict != Ignored && r.Verdict != Unclear:
-		return nil, fault.New(fault.Invalid, "%s is not a verdict: give %s, %s or %s", quote(string(r.Verdict), MaxName), ActedOn, Ignored, Unclear)
-	case grounds == "":
-		return nil, fault.New(fault.Invalid, "a verdict needs grounds: say what the agent did")
-	case s == nil:
-		return nil, fault.New(fault.NotFound, "%d is not one of the team's last %d alerts", r.Alert, RecentAlerts)
-	case s.Delivered == nil:
-		return nil, fault.New(fault.Refused, "alert %d has not been delivered, so there is nothing to judge", r.Alert)
-	case s.Verdict == "":
-		return nil, fault.New(fault.Refused, "the agent still has time to act on alert %d: wait for the rules' verdict", r.Alert)
-	case s.Verdict == r.Verdict:
-		return nil, nil
-	case len(s.Events) >= deliveryAndTwoVerdicts:
-		return nil, fault.New(fault.Refused, "the verdict on alert %d has already been refined: leave it", r.Alert)
+	case s.PassedBy != "":
+		return StagePassed
+	case s.Verdict != "":
+		return StageJudged
+	case s.Delivered != nil:
+		return StageDelivered
+	case s.Dropped != nil:
+		return StageDropped
 	}
-	return t.decide(now, func() {
-		t.emit(Event{Kind: Judged, Agent: s.To, Judgement: &Judgement{
-			Alert: s.ID, Kind: s.Kind, Delivered: *s.Delivered, Verdict: r.Verdict, Was: s.Verdict,
-			Grounds: quote(t.counsel.redact(mask.Secrets(grounds)), longQuote), Model: cmp.Or(r.Model, "a model"),
-		}})
-	}), nil
+	return StageWaiting
+}
+
+// An Explanation is all that is known of one alert. Its text may quote a prompt.
+type Explanation struct {
+	Summary
+	Stage    Stage    `json:"stage"`
+	Text     string   `json:"text,omitempty"` // what was said or, if it is waiting, would be now
+	Reason   Reason   `json:"reason"`
+	Unsaid   string   `json:"unsaid,omitempty"`   // why there is no text
+	Verdicts []Ruling `json:"verdicts,omitempty"` // the last one stands
+}
+
+// A Ruling is a verdict that an alert was given.
+type Ruling struct {
+	At      time.Time `json:"at"`
+	Verdict Verdict   `json:"verdict"`
+	Grounds string    `json:"grounds"`
+	Model   string    `json:"model,omitempty"`
 }

@@ -19,6 +19,8 @@ import (
 	"huddle/internal/hub/intermediary"
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
+	"huddle/internal/team/quote"
 )
 
 // Options configure [Run]. The zero value runs the rules alone.
@@ -158,7 +160,7 @@ func (p *runner) readLog(ctx context.Context) error {
 				kind = team.MessageAlert
 			}
 			if e.ForPerson() {
-				p.record(team.Person, kind, e.Author()+" "+e.Describe())
+				p.record(team.Person, kind, e.Author()+" "+eventlog.Describe(e))
 			}
 		}
 		return nil
@@ -168,5 +170,5 @@ func (p *runner) readLog(ctx context.Context) error {
 func (p *runner) record(agent team.Name, kind team.AlertKind, text string) {
 	delay := float64(time.Since(p.began).Microseconds()) / 1000
 	p.delivered = append(p.delivered,
-		Delivery{Agent: agent, Kind: kind, Text: text, DelayMS: delay, Tokens: team.Tokens(text)})
+		Delivery{Agent: agent, Kind: kind, Text: text, DelayMS: delay, Tokens: quote.Tokens(text)})
 }

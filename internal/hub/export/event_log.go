@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 // An eventLog writes events/DATE.md, by the day in UTC. It removes only the lines of what
@@ -125,8 +126,8 @@ func line(e team.Event) string {
 		al := *e.Alert
 		al.Text = ""
 		e.Alert = &al
-		return inline(e.Describe())
+		return inline(eventlog.Describe(e))
 	default:
-		return inline(e.Describe())
+		return inline(eventlog.Describe(e))
 	}
 }

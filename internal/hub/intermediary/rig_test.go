@@ -14,6 +14,7 @@ import (
 	"huddle/internal/hub/intermediary/model/modeltest"
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 	"huddle/internal/team/target"
 )
 
@@ -144,7 +145,7 @@ func (r *rig) log() string {
 	var lines []string
 	r.check(r.hub.Log(r.Context(), r.team, hub.LogQuery{All: true}, func(events []team.Event) error {
 		for _, e := range events {
-			lines = append(lines, e.Author()+" "+e.Describe())
+			lines = append(lines, e.Author()+" "+eventlog.Describe(e))
 		}
 		return nil
 	}))

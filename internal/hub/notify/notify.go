@@ -16,6 +16,7 @@ import (
 	"huddle/internal/proc"
 	"huddle/internal/sleep"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 const (
@@ -130,7 +131,7 @@ func (n *Notifier) Send(ctx context.Context, teamName string, e team.Event) erro
 	defer kill()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, kill) })()
 
-	text := e.Author() + " " + e.Describe()
+	text := e.Author() + " " + eventlog.Describe(e)
 	cmd := proc.Shell(run, n.command)
 	cmd.Stdin = strings.NewReader(text + "\n")
 	cmd.Env = append(os.Environ(), "HUDDLE_TEXT="+text, "HUDDLE_TEAM="+teamName, "HUDDLE_TICKET="+e.ID)

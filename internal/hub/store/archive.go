@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // Contents count what has been read from a backup.
@@ -111,7 +112,7 @@ func openBackup(r io.Reader) (lines *bufio.Reader, m backupHeader, err error) {
 func (l *backupLine) check() (err error) {
 	switch {
 	case l.Team != nil:
-		_, err = team.Restore(l.Team.Snapshot, team.Options{})
+		_, err = rules.Restore(l.Team.Snapshot, rules.Options{})
 	case l.Event != nil:
 		err = json.Unmarshal(l.Event.Body, new(team.Event))
 	}

@@ -8,7 +8,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/store/storetest"
-	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // FuzzRestore packs its input as a backup, so that it gets past gzip's checksum. What
@@ -40,7 +40,7 @@ func FuzzRestore(f *testing.F) {
 			return
 		}
 		for _, name := range r.Led() {
-			_, _, err := s.Load(t.Context(), name, team.Options{})
+			_, _, err := s.Load(t.Context(), name, rules.Options{})
 			check(t, err)
 		}
 	})

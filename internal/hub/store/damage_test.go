@@ -10,7 +10,7 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/store/storetest"
-	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -174,7 +174,7 @@ func TestDamageFoundLaterIsSetAsideAtTheNextStart(t *testing.T) {
 	if _, _, err := s.Load(
 		t.Context(),
 		"shop",
-		team.Options{},
+		rules.Options{},
 	); !strings.Contains(fmt.Sprint(err), "huddle stop") ||
 		s.Damage() == nil {
 		t.Errorf("Load: %v; want advice, and the damage remembered", err)

@@ -8,11 +8,12 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/team"
+	"huddle/internal/team/redact"
 )
 
 // forget takes what an event forgets out of the team's earlier events.
 func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event) error {
-	redactor := team.NewRedactor(forgot)
+	redactor := redact.New(forgot)
 	first, last := redactor.Span()
 	if forgot.ForgetsNote() {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName,

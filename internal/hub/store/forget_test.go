@@ -12,6 +12,7 @@ import (
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/store/storetest"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -77,7 +78,7 @@ func TestSnapshotHoldsNoNote(t *testing.T) {
 	w.Save()
 	w.Do(team.Person, team.Call{Forget: id})
 	w.Commit()
-	loaded, _, err := w.Store.Load(t.Context(), "shop", team.Options{})
+	loaded, _, err := w.Store.Load(t.Context(), "shop", rules.Options{})
 	check(t, err)
 	reply, _, err := loaded.Do(team.Call{Who: team.Who{Name: "bob"}, Note: &team.Note{Text: "another"}}, w.Now)
 	if err != nil || len(reply.Alerts) > 0 || reply.ID == id {

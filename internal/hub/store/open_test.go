@@ -16,6 +16,8 @@ import (
 	"huddle/internal/hub/store"
 	"huddle/internal/hub/store/storetest"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
+	"huddle/internal/team/view"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -102,14 +104,14 @@ func TestFormat1OpensWhole(t *testing.T) {
 	check(t, err)
 	path := newPath(t)
 	hubtest.Exec(t, path, string(script))
-	loaded, saved, err := storetest.Open(t, path).Load(t.Context(), "shop", team.Options{})
+	loaded, saved, err := storetest.Open(t, path).Load(t.Context(), "shop", rules.Options{})
 	check(t, err)
 	if saved == 0 || saved >= loaded.Seq() {
 		t.Fatalf("the snapshot ends at %d of %d events; want both it and a tail", saved, loaded.Seq())
 	}
 
 	now := storetest.Epoch().Add(time.Minute)
-	status := loaded.Status(now)
+	status := view.Status(loaded.At(now))
 	var got []string
 	for _, a := range status.Agents {
 		got = append(got, fmt.Sprintf("%s %q %s %s", a.Name, a.Intent, a.Domain, a.Changed))
@@ -146,9 +148,9 @@ func TestFormat2OpensWhole(t *testing.T) {
 	path := newPath(t)
 	hubtest.Exec(t, path, string(script))
 	s := storetest.Open(t, path)
-	loaded, saved, err := s.Load(t.Context(), "shop", team.Options{})
+	loaded, saved, err := s.Load(t.Context(), "shop", rules.Options{})
 	check(t, err)
-	if notes, tickets := loaded.Status(storetest.Epoch().Add(time.Minute)).Notes,
+	if notes, tickets := view.Status(loaded.At(storetest.Epoch().Add(time.Minute))).Notes,
 		len(loaded.Tickets(true)); saved == 0 || saved >= loaded.Seq() || notes != 2 || tickets != 2 {
 		t.Errorf("the snapshot ends at %d of %d events, with %d notes and %d tickets; want it, a tail, and two of each",
 			saved, loaded.Seq(), notes, tickets)
@@ -173,13 +175,13 @@ func TestFormat4AndItsBackupOpenWhole(t *testing.T) {
 	check(t, err)
 	check(t, restored.Restore(t.Context(), r))
 	for name, s := range map[string]*store.Store{"migrated": migrated, "restored": restored} {
-		loaded, _, err := s.Load(t.Context(), "shop", team.Options{})
+		loaded, _, err := s.Load(t.Context(), "shop", rules.Options{})
 		check(t, err)
 		page, err := s.Tasks(t.Context(), "", bridge.Query{Team: "shop", State: bridge.Completed, Limit: 10})
 		check(t, err)
 		tokens, err := s.Tokens(t.Context())
 		check(t, err)
-		got := []int{loaded.Status(time.Now()).Notes, len(loaded.Tickets(false)), page.Total, len(tokens)}
+		got := []int{view.Status(loaded.At(time.Now())).Notes, len(loaded.Tickets(false)), page.Total, len(tokens)}
 		if diff := cmp.Diff([]int{1, 1, 1, 1}, got); diff != "" {
 			t.Errorf("%s: notes, tickets, tasks and tokens (-want +got):\n%s", name, diff)
 		}

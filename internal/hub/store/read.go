@@ -11,18 +11,19 @@ import (
 	"github.com/segmentio/encoding/json"
 
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 )
 
 // Load rebuilds a team, and says where its snapshot ends. It reads the snapshot,
 // the notes and tickets, and the events since; never the rest of the history.
-func (s *Store) Load(ctx context.Context, name string, opts team.Options) (t *team.Team, saved team.Seq, err error) {
+func (s *Store) Load(ctx context.Context, name string, opts rules.Options) (t *rules.Team, saved team.Seq, err error) {
 	err = s.readSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		var snapshot []byte
 		err := tx.QueryRowContext(ctx, `SELECT snapshot FROM teams WHERE name = $1`, name).Scan(&snapshot)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {
 			return fmt.Errorf("read snapshot: %w", err)
 		}
-		if t, err = team.Restore(snapshot, opts); err != nil {
+		if t, err = rules.Restore(snapshot, opts); err != nil {
 			return err
 		}
 		saved = t.Seq()

@@ -14,6 +14,8 @@ import (
 	otel "go.opentelemetry.io/otel/trace"
 
 	"huddle/internal/team"
+	"huddle/internal/team/alerts"
+	"huddle/internal/team/quote"
 )
 
 // judgeName is the name of the annotation that holds an alert's verdict.
@@ -75,7 +77,7 @@ func (t *Tracer) span(
 
 // decision makes the alert's own span.
 func (t *Tracer) decision(ctx context.Context, al *alert) sdk.ReadOnlySpan {
-	why := al.Alert.Reason()
+	why := alerts.Reason(al.Alert)
 	outcome := "tell"
 	if al.Alert.Known {
 		outcome = "need not tell"
@@ -103,7 +105,7 @@ func (t *Tracer) followUp(ctx context.Context, al *alert, e *team.Event) sdk.Rea
 	}
 	said := e.SaidOf(al.Seq)
 	if !t.opts.SharePrompts {
-		said.Text = team.WithoutQuotes(said.Text)
+		said.Text = quote.Strip(said.Text)
 	}
 	return t.span(ctx, al, e, "deliver", oi.SpanKindChain, t.scopeOf(al).text(oi.OutputValue, said.Text),
 		attribute.Int("huddle.alert.tokens", said.Tokens))

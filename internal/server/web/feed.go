@@ -10,6 +10,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 const (
@@ -224,7 +225,7 @@ func (fs *Feeds) run(ctx context.Context, h *hub.Hub, of audience, f *feed) erro
 	var sent tables
 	for p := (&throttle{at: time.Now()}); ; {
 		if v.Seq < timeline.Last() { // the team has been forgotten
-			timeline = new(team.Timeline)
+			timeline = new(eventlog.Timeline)
 		}
 		f.publish(sent.update(v, timeline.Moments(), fs.taskChanges()))
 		n, wanted := fs.collect(ctx, of, f, p)

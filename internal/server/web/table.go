@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 // rows are a team as a page holds it: JSON by key, by kind. Among changes, null is a
@@ -74,27 +75,27 @@ type tables struct {
 	summary   table[summary]
 	agents    table[team.AgentView]
 	tickets   table[team.Ticket]
-	inbox     table[team.Letter]
+	inbox     table[team.InboxMessage]
 	checkouts table[team.CheckoutView]
 	conflicts table[team.ConflictView]
 	shared    table[team.SharedView]
-	moments   table[team.Moment]
+	moments   table[eventlog.Moment]
 }
 
 // update returns the rows that differ from the last time.
-func (t *tables) update(v team.View, moments []team.Moment, taskChanges int) rows {
+func (t *tables) update(v team.View, moments []eventlog.Moment, taskChanges int) rows {
 	changes := make(rows)
 	number := func(seq team.Seq) string { return strconv.FormatInt(int64(seq), 10) }
 	whole := summary{Notes: v.Notes, LastNote: v.LastNote, Unlisted: v.Unlisted, TaskChanges: taskChanges}
 	t.summary.update(changes, "team", []summary{whole}, func(summary) string { return "team" }, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)
 	t.tickets.update(changes, "ticket", v.Tickets, func(k team.Ticket) string { return k.ID }, encode)
-	t.inbox.update(changes, "letter", v.Letters, func(l team.Letter) string { return number(l.Seq) }, encode)
+	t.inbox.update(changes, "letter", v.Inbox, func(l team.InboxMessage) string { return number(l.Seq) }, encode)
 	t.checkouts.update(changes, "checkout", v.Checkouts, func(c team.CheckoutView) string { return c.ID }, encode)
 	t.conflicts.update(changes, "conflict", v.Conflicts, func(c team.ConflictView) string { return c.ID }, encode)
 	sharedKey := func(s team.SharedView) string { return s.File + "\x00" + s.Checkouts[0] }
 	t.shared.update(changes, "shared", v.Shared, sharedKey, encode)
-	encodeMark := func(m team.Moment) json.RawMessage { return encode(m.Mark()) }
-	t.moments.update(changes, "mark", moments, func(m team.Moment) string { return number(m.Seq()) }, encodeMark)
+	encodeMark := func(m eventlog.Moment) json.RawMessage { return encode(m.Mark()) }
+	t.moments.update(changes, "mark", moments, func(m eventlog.Moment) string { return number(m.Seq()) }, encodeMark)
 	return changes
 }

@@ -117,7 +117,7 @@ func (f *ownerFilter) hideField(field, value string) string {
 		return ""
 	case "Event.Keys", "Event.Call":
 		return f.machine.Alias(value)
-	case "Event.Text", "Alert.Text", "Ticket.Text", "Ticket.Outcome", "Letter.Text", "Note.Text", "Change.Subject",
+	case "Event.Text", "Alert.Text", "Ticket.Text", "Ticket.Outcome", "InboxMessage.Text", "Note.Text", "Change.Subject",
 		"AgentStatus.Intent", "AgentView.Intent", "AgentDetail.Intent", "Excerpt.Now", "Excerpt.Was":
 		return f.Text(value) // someone wrote it, and a file that they name in it is shared
 	case "HunkView.Lines", "HunkView.Base":

@@ -30,6 +30,8 @@ func rewriteValue(v reflect.Value, field string, rewrite func(field, value strin
 		v.SetString(rewrite(field, v.String()))
 	case reflect.Pointer:
 		v.Set(rewritten(v.Elem()).Addr())
+	case reflect.Interface:
+		v.Set(rewritten(v.Elem()))
 	case reflect.Slice:
 		v.Set(reflect.AppendSlice(reflect.MakeSlice(v.Type(), 0, v.Len()), v))
 		fallthrough

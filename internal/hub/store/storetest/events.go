@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/team/target"
 	"huddle/internal/testbed/hubtest"
 )
@@ -63,7 +64,7 @@ func (d Database) loadReadsNoOtherHistory(t *testing.T) {
 	w.Commit()
 
 	w.WantLoadsWhole()
-	if _, saved, err := w.Store.Load(t.Context(), "shop", team.Options{}); saved != want || err != nil {
+	if _, saved, err := w.Store.Load(t.Context(), "shop", rules.Options{}); saved != want || err != nil {
 		t.Errorf("the snapshot ends at %d, %v; want %d", saved, err, want)
 	}
 }

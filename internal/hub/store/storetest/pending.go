@@ -6,12 +6,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"huddle/internal/bridge"
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/testbed/hubtest"
-
-	"github.com/google/go-cmp/cmp"
 )
 
 // drainNotices returns the texts of a team's notices, and deletes them.
@@ -54,7 +55,7 @@ func (d Database) notices(t *testing.T) {
 	sending, _, err := s.NextNotice(t.Context(), "shop")
 	check(t, err)
 	w.Pending.Erase = true
-	w.Team = team.New(team.Options{})
+	w.Team = rules.New(rules.Options{})
 	w.Commit()
 	if teams, err := s.TeamsWithNotices(t.Context()); len(teams) > 0 || err != nil {
 		t.Errorf("after the team is forgotten, %q have notices; %v", teams, err)

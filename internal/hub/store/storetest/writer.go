@@ -8,7 +8,9 @@ import (
 
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
+	"huddle/internal/team/rules"
 	"huddle/internal/team/target"
+	"huddle/internal/team/view"
 	"huddle/internal/testbed/hubtest"
 )
 
@@ -17,7 +19,7 @@ func Epoch() time.Time { return time.Date(2027, 1, 2, 9, 0, 0, 0, time.UTC) }
 
 // A Writer plays the hub's part for one team.
 type Writer struct {
-	*team.Team
+	*rules.Team
 	t       *testing.T
 	Store   *store.Store
 	Now     time.Time
@@ -29,7 +31,7 @@ type Writer struct {
 func NewWriter(t *testing.T, s *store.Store, name string) *Writer {
 	t.Helper()
 	return &Writer{
-		Team: team.New(team.Options{}), t: t, Store: s, Now: Epoch(),
+		Team: rules.New(rules.Options{}), t: t, Store: s, Now: Epoch(),
 		Pending: store.Change{Team: name, Epoch: lead(t, s, name)},
 	}
 }
@@ -95,13 +97,13 @@ func (w *Writer) Work(file target.Target) {
 // WantLoadsWhole checks that the store gives back the writer's team.
 func (w *Writer) WantLoadsWhole() {
 	w.t.Helper()
-	loaded, _, err := w.Store.Load(w.t.Context(), w.Pending.Team, team.Options{})
+	loaded, _, err := w.Store.Load(w.t.Context(), w.Pending.Team, rules.Options{})
 	check(w.t, err)
-	outline := func(t *team.Team) []any {
+	outline := func(t *rules.Team) []any {
 		snapshot, err := t.Snapshot()
 		check(w.t, err)
 		return []any{
-			t.Seq(), t.Status(w.Now), t.Tickets(true), t.Peek(team.Call{Question: "prices in cents"}, w.Now),
+			t.Seq(), view.Status(t.At(w.Now)), t.Tickets(true), t.Peek(team.Call{Question: "prices in cents"}, w.Now),
 			snapshot,
 		}
 	}

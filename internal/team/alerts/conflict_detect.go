@@ -1,0 +1,166 @@
+package alerts
+
+import (
+	"slices"
+
+	"huddle/internal/team"
+	"huddle/internal/team/bounded"
+	"huddle/internal/team/conflicts"
+	"huddle/internal/team/state"
+	"huddle/internal/team/target"
+)
+
+// generatedTopic is what an agent has been told once it has heard of any conflict in a generated file.
+const generatedTopic = "generated"
+
+// Detect finds the conflicts that an agent answers for and does not know of. Each of the first few files
+// gets an alert, and the last of those takes all the other files too.
+func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Found {
+	const maxAlerts = 4
+	unknown := unknownConflicts(st, a)
+	if len(unknown) == 0 {
+		return nil
+	}
+	aware := awarenessOf(st, a)
+	var (
+		groups    []*conflictGroup
+		known     = &conflictGroup{known: true}
+		generated = &conflictGroup{generated: true, known: len(a.Told[generatedTopic]) > 0}
+	)
+	for _, c := range unknown {
+		v, ok := ownView(st, a, c)
+		if !ok {
+			continue
+		}
+		part := team.ConflictPart{ID: c.ID, Side: v.Side}
+		if knowsEnough(st, a, aware, c, v) {
+			known.parts = append(known.parts, part)
+			continue
+		}
+		if c.Yields == v.Side {
+			part.Await = v.Await(a)
+		}
+		file := target.Target(c.File)
+		if v.Generated {
+			generated.file = file
+			generated.parts = append(generated.parts, part)
+			continue
+		}
+		if n := len(groups); n == 0 || n < maxAlerts && groups[n-1].file != file {
+			groups = append(groups, &conflictGroup{file: file, with: state.NamesOf(bounded.First(v.Other.Agents, 1))})
+		}
+		last := groups[len(groups)-1]
+		last.parts = append(last.parts, part)
+	}
+	return alertsFor(a, append(groups, known, generated))
+}
+
+// A conflictGroup is the conflicts that will make one alert.
+type conflictGroup struct {
+	file      target.Target
+	with      []team.Name
+	parts     []team.ConflictPart
+	generated bool
+	known     bool
+}
+
+func alertsFor(a *state.Agent, groups []*conflictGroup) (found []Found) {
+	for _, g := range groups {
+		if len(g.parts) > 0 {
+			detail := team.ConflictDetail{Parts: g.parts, Generated: g.generated}
+			al := team.Alert{Kind: team.ConflictAlert, With: g.with, Target: g.file, Known: g.known, Detail: detail}
+			found = append(found, Found{To: a, Alert: al})
+		}
+	}
+	return found
+}
+
+// Hold returns the alert and the text that refuse an edit, given the conflicts that it would create.
+func Hold(a *state.Agent, views []state.ConflictView) (team.Alert, string) {
+	first := views[0]
+	detail := team.ConflictDetail{Held: true}
+	for _, v := range views {
+		detail.Parts = append(detail.Parts, team.ConflictPart{
+			ID: conflicts.ID(v.Conflict), Side: v.Side, Lines: conflicts.Digest(v.Conflict, v.Side), Await: v.Await(a),
+		})
+	}
+	with := state.NamesOf(bounded.First(first.Other.Agents, 1))
+	al := team.Alert{Kind: team.ConflictAlert, With: with, Target: target.Target(first.File), Detail: detail}
+	text := describeConflict(first, a, "this edit") + otherConflicts(views) +
+		" Huddle held the edit, so nothing was written. " + whoYields(first, true) +
+		" If it has to be as it is, repeat it and it goes through."
+	return al, tagged(al.Kind, text)
+}
+
+// unknownConflicts returns those in the checkouts where an agent has been lately
+// that it has not been told of.
+func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) {
+	if len(st.Conflicts.ByID) == 0 || a.Checkout == "" {
+		return nil
+	}
+	roots := []string{a.Checkout}
+	for _, c := range a.Latest {
+		if c.Checkout != "" && !slices.Contains(roots, c.Checkout) {
+			roots = append(roots, c.Checkout)
+		}
+	}
+	for _, root := range roots {
+		for id, c := range st.Conflicts.ByCheckout[a.Place(root)] {
+			if _, known := a.Knows[id]; !known {
+				found = append(found, c)
+			}
+		}
+	}
+	slices.SortFunc(found, conflicts.Compare)
+	return slices.Compact(found)
+}
+
+// ownView returns a conflict from the side that an agent answers for, if there is
+// one. Of two, it is the one that should yield.
+func ownView(st *state.State, a *state.Agent, c *team.Conflict) (state.ConflictView, bool) {
+	now := st.Reportable(c)
+	for _, side := range []int{c.Yields, 1 - c.Yields} {
+		if now != nil && slices.Contains(st.Party(now.Sides[side], c.Sides[side].By).Agents, a) {
+			return st.ConflictFrom(a, c, side)
+		}
+	}
+	return state.ConflictView{}, false
+}
+
+// An awareness indexes what an agent knows of conflicts, so that thousands of new ones
+// are each checked against it in constant time.
+type awareness struct {
+	knownInFile  map[string]int  // how many conflicts it knows of, by file
+	unheardEnded map[string]bool // by id, the conflicts whose end it has yet to hear of
+}
+
+func awarenessOf(st *state.State, a *state.Agent) awareness {
+	aware := awareness{make(map[string]int), make(map[string]bool)}
+	for id := range a.Knows {
+		if c := st.Conflicts.ByID[id]; c != nil {
+			aware.knownInFile[c.File]++
+		}
+	}
+	for _, q := range a.Queue {
+		for _, e := range clearedOf(&q.Alert).Ended {
+			aware.unheardEnded[e.ID] = true
+		}
+	}
+	return aware
+}
+
+// knowsEnough reports whether to tell an agent of a new conflict would be noise:
+// it has repeated the edit that was held, or never heard that the conflict had
+// ended, or is not to yield and knows of a crowd in that file.
+func knowsEnough(st *state.State, a *state.Agent, aware awareness, c *team.Conflict, v state.ConflictView) bool {
+	if v.Generated {
+		return false
+	}
+	if lines, ok := st.HeldLines(a, c.ID); ok && c.Yields == v.Side && lines == conflicts.Digest(v.Conflict, v.Side) {
+		return true
+	}
+	if c.Resumed && aware.unheardEnded[c.ID] {
+		return true
+	}
+	return c.Yields != v.Side && aware.knownInFile[c.File] >= state.MaxOthers
+}

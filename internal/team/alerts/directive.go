@@ -1,0 +1,31 @@
+package alerts
+
+import (
+	"cmp"
+	"fmt"
+
+	"huddle/internal/team"
+	"huddle/internal/team/quote"
+	"huddle/internal/team/state"
+	"huddle/internal/team/verdict"
+)
+
+// directiveKind brings an agent a message that has the authority of the team's lead. It is a message
+// in all that it does not override.
+type directiveKind struct{ messageKind }
+
+func (directiveKind) Rank(*team.Alert) Rank { return rankUrgent }
+
+func (directiveKind) Interrupts(*state.State, *team.Alert) Interruption { return StartsTurn }
+
+func (directiveKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
+	return messageText(st.Now, speaker(a, q.With[0])+", who leads this team,", q)
+}
+
+func (directiveKind) Reason(al *team.Alert) team.Reason {
+	to := cmp.Or(viaOf(al), "it by name")
+	return because("directive", fmt.Sprintf("%s, who leads the team, directed %s", quote.Few(al.With), to))
+}
+
+// Ask makes no demand, since the hub cannot tell what following a directive would look like.
+func (directiveKind) Ask(verdict.Case, *team.Alert) {}

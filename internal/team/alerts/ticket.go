@@ -1,0 +1,113 @@
+package alerts
+
+import (
+	"fmt"
+
+	"huddle/internal/team"
+	"huddle/internal/team/quote"
+	"huddle/internal/team/state"
+	"huddle/internal/team/tickets"
+	"huddle/internal/team/verdict"
+)
+
+// ticketKind offers an agent a ticket, or tells it that one which it opened or took has been closed.
+type ticketKind struct{ defaults }
+
+// toTake asks an agent to take a ticket.
+const toTake state.Demand = "take"
+
+func offersTicket(al *team.Alert) bool {
+	return al.Kind == team.TicketAlert && !team.DetailOf[team.TicketDetail](al).Closing
+}
+
+func (ticketKind) Rank(*team.Alert) Rank { return rankTicket }
+
+func (ticketKind) Interrupts(_ *state.State, al *team.Alert) Interruption {
+	if al.Urgent {
+		return StartsTurn
+	}
+	return ProlongsTurn
+}
+
+func (ticketKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
+	k := st.Tickets.Get(q.ID)
+	if !offersTicket(&q.Alert) {
+		return closingText(k, a)
+	}
+	if k.Status != team.StatusOpen || q.Seq < k.RoutedAt {
+		return ""
+	}
+	return offerText(k, a)
+}
+
+func offerText(k *team.Ticket, a *state.Agent) string {
+	text := quote.FullStop(tickets.Quote(k.Text, team.MaxMessage))
+	return fmt.Sprintf("%s opened %s%s: %s If you can act on it: ticket take %[2]s.",
+		speaker(a, k.Opener), k.ID, tickets.Urgency(k.Urgent), text)
+}
+
+func closingText(k *team.Ticket, a *state.Agent) string {
+	text := fmt.Sprintf("%s closed %s (%s)", speaker(a, k.Closer), k.ID, tickets.Quote(k.Text, quote.Short))
+	if k.Outcome == "" {
+		return text + "."
+	}
+	return text + ": " + quote.Text(k.Outcome, team.MaxMessage)
+}
+
+func (ticketKind) Outdated(*team.Alert) string {
+	return "the ticket had been taken, closed or passed on"
+}
+
+func (ticketKind) Reason(al *team.Alert) team.Reason {
+	by := quote.Few(al.With)
+	if !offersTicket(al) {
+		return because("ticket-closed", fmt.Sprintf("%s closed %s, which it had opened or taken", by, al.ID))
+	}
+	return because("ticket-routed",
+		fmt.Sprintf("%s opened %s%s, which was addressed or routed to it", by, al.ID, tickets.Urgency(al.Urgent)))
+}
+
+func (ticketKind) Headline(al *team.Alert) string { return "was told of ticket " + al.ID }
+
+func (ticketKind) PrivateNames(*team.Alert) []team.PrivateName { return nil }
+
+func (ticketKind) Redact(*team.Alert) {}
+
+func (ticketKind) Ask(c verdict.Case, al *team.Alert) {
+	k := c.State.Tickets.Get(al.ID)
+	switch {
+	case !offersTicket(al):
+		c.NothingAsked()
+	case k != nil && k.Status == team.StatusOpen && !k.To.Is(team.Everyone):
+		c.Demand = toTake
+	}
+}
+
+func (ticketKind) Weigh(c verdict.Case, e *team.Event) {
+	c.CountChange(e)
+	if c.Demand != toTake {
+		c.CreditOtherWork(e)
+	}
+	if e.ID != c.ID {
+		return
+	}
+	switch {
+	case e.Kind == team.TicketRouted:
+		c.Decide(team.Unclear, "was not there when "+e.ID+" was passed on")
+	case e.Kind != team.TicketTaken && e.Kind != team.TicketClosed:
+	case e.Agent != c.Agent.Name:
+		c.Decide(team.Unclear, "left "+e.ID+" to "+quote.Name(e.Agent))
+	case e.Kind == team.TicketTaken:
+		c.Decide(team.ActedOn, "took "+e.ID)
+	default:
+		c.Decide(team.ActedOn, "closed "+e.ID)
+	}
+}
+
+func (ticketKind) WeighCall(verdict.Case, *team.Call) {}
+
+func (ticketKind) Conclude(c verdict.Case) {
+	if c.Demand == toTake && c.WorkedOn() {
+		c.Ignored("worked on, and " + c.ID + " is still open")
+	}
+}

@@ -1,0 +1,127 @@
+package conflicts
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+)
+
+// A Book holds the conflicts that stand.
+type Book struct {
+	ByID       map[string]*team.Conflict
+	ByCheckout map[string]map[string]*team.Conflict
+	Surveys    map[string]*Survey     // by repository
+	CrossClone map[string]*CrossClone // by id
+	Endings    map[string]Ending      // of the last while, by id
+}
+
+func NewBook() Book {
+	return Book{
+		ByID: make(map[string]*team.Conflict), ByCheckout: make(map[string]map[string]*team.Conflict),
+		Surveys: make(map[string]*Survey), CrossClone: make(map[string]*CrossClone), Endings: make(map[string]Ending),
+	}
+}
+
+func (b *Book) Add(c *team.Conflict) {
+	b.ByID[c.ID] = c
+	for _, side := range c.Sides {
+		if b.ByCheckout[side.Checkout] == nil {
+			b.ByCheckout[side.Checkout] = make(map[string]*team.Conflict)
+		}
+		b.ByCheckout[side.Checkout][c.ID] = c
+	}
+}
+
+func (b *Book) Sorted() []*team.Conflict { return slices.SortedFunc(maps.Values(b.ByID), Compare) }
+
+func Compare(c, d *team.Conflict) int {
+	return cmp.Or(cmp.Compare(c.File, d.File), cmp.Compare(c.Sides[0].Checkout, d.Sides[0].Checkout), cmp.Compare(c.Sides[1].Checkout, d.Sides[1].Checkout))
+}
+
+// WithTrunk reports whether a checkout's file conflicts with the trunk.
+func (b *Book) WithTrunk(checkout, file string) bool {
+	return b.ByID[team.Digest(file, conflict.Trunk, checkout)] != nil
+}
+
+// Shown returns a conflict as the surveys show it, or nil if they do not, and its
+// sides as their own stations describe them.
+func (b *Book) Shown(c *team.Conflict) (now *conflict.Conflict, sides [2]team.Checkout) {
+	for i, side := range c.Sides {
+		if s := b.Surveys[cmp.Or(side.Repository, c.Repository)]; s != nil {
+			now = s.Conflicts[c.ID]
+			sides[i] = s.Checkouts[side.Checkout]
+		}
+	}
+	if x := b.CrossClone[c.ID]; x != nil && x.Reportable {
+		return x.LastSeen, sides
+	} else if c.CrossClone() {
+		return nil, sides
+	}
+	return now, sides
+}
+
+// AddSurvey files a survey, and drops those of members that are old or too many.
+func (b *Book) AddSurvey(next *Survey) {
+	b.Surveys[next.Repository] = next
+	maps.DeleteFunc(b.Surveys, func(_ string, s *Survey) bool { return s.member != "" && next.At.Sub(s.At) > ForgetAfter })
+	own := slices.DeleteFunc(slices.Collect(maps.Values(b.Surveys)), func(s *Survey) bool { return s.member != next.member || s == next })
+	if next.member != "" && len(own) >= team.MaxSurveys {
+		delete(b.Surveys, slices.MinFunc(own, func(r, s *Survey) int { return r.At.Compare(s.At) }).Repository)
+	}
+}
+
+// A CheckoutFile is a file in one checkout.
+type CheckoutFile struct{ Checkout, File string }
+
+// CountByFile counts the conflicts that are still shown, in each file of each checkout.
+func (b *Book) CountByFile() map[CheckoutFile]int {
+	counts := make(map[CheckoutFile]int)
+	for _, c := range b.ByID {
+		if shown, _ := b.Shown(c); shown != nil {
+			counts[CheckoutFile{c.Sides[0].Checkout, c.File}]++
+			counts[CheckoutFile{c.Sides[1].Checkout, c.File}]++
+		}
+	}
+	return counts
+}
+
+// An Ending is a conflict as it was last seen. A stash or a switch of branch
+// ends one only for a while.
+type Ending struct {
+	Lines  [2]string // each side's [Digest]
+	Yields int
+	At     time.Time
+}
+
+// WhoYields returns the side that made a conflict that is new since each side's station
+// gave a survey, and whether it is only an earlier one come back. The trunk never
+// yields. Otherwise it is the side that came to the file last or, if both were there,
+// changed it last by the hub's clock.
+func (b *Book) WhoYields(c *conflict.Conflict, before [2]*Survey) (side int, resumed bool) {
+	e, ended := b.Endings[ID(c)]
+	if ended && e.Lines == Digests(c) {
+		return e.Yields, true
+	}
+	had := func(i int) bool { return before[i].Checkouts[c.Sides[i].Checkout].Has(c.Sides[i].Path) }
+	first := func(i int) bool { return had(i) && !had(1-i) && before[1-i].Checkouts != nil }
+	changed := func(i int) time.Time { return c.Sides[i].Changed.Add(before[i].ClockLag) }
+	if c.Sides[0].Checkout == conflict.Trunk || first(0) || !first(1) && !changed(0).After(changed(1)) {
+		return 1, false
+	}
+	return 0, false
+}
+
+// Remove drops a conflict that is over.
+func (b *Book) Remove(id string) {
+	for _, side := range b.ByID[id].Sides {
+		delete(b.ByCheckout[side.Checkout], id)
+		if len(b.ByCheckout[side.Checkout]) == 0 {
+			delete(b.ByCheckout, side.Checkout)
+		}
+	}
+	delete(b.ByID, id)
+}

@@ -1,0 +1,107 @@
+package conflicts
+
+import (
+	"slices"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+)
+
+// ForgetAfter is how long a member's survey lasts, and how long a conflict between
+// clones is kept while no station can say whether it still stands.
+const ForgetAfter = 24 * time.Hour
+
+// A CrossClone is a conflict between two clones, which stands or which a survey shows.
+// Each clone's station judges it, from its own work and the last that it has of the
+// other's. A crossing is not stored.
+type CrossClone struct {
+	team.Conflict // its verdict is not used
+
+	LastSeen   *conflict.Conflict // as it was last shown
+	Reportable bool
+	decided    bool      // the stations disagree, and the better informed has had its way
+	Judged     time.Time // when a station last could say
+}
+
+// An Opinion is one station's on a crossing.
+type Opinion struct {
+	Shows   *conflict.Conflict // nil if the two sides merge
+	current bool               // it knows all that the other station does
+	guessed bool
+}
+
+// Opinions returns those of the two stations that can judge a crossing, a current one
+// first, and whether a side's own station says that it is no more.
+func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
+	var sees [2][2]team.Checkout // by station, and then by side
+	for i, side := range x.Sides {
+		if s := b.Surveys[side.Repository]; s != nil {
+			sees[i] = [2]team.Checkout{s.Checkouts[x.Sides[0].Checkout], s.Checkouts[x.Sides[1].Checkout]}
+			if own := sees[i][i]; own.Root == "" || own.Remote != nil {
+				return nil, true
+			}
+		}
+	}
+	for i, side := range x.Sides {
+		own, other := sees[i][i], sees[i][1-i]
+		if own.Root != "" && !own.Shared() {
+			return nil, false
+		}
+		if other.Remote == nil || !other.Shared() {
+			continue
+		}
+		s := b.Surveys[side.Repository]
+		compared := s.Compared(&x.Conflict) || s.withdrew(&x.Conflict)
+		merged := compared && !own.Withholds(x.File) && !other.Withholds(x.File)
+		if s.Conflicts[x.ID] == nil && !merged {
+			continue
+		}
+		current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
+		if latest := sees[1-i][1-i]; other.Remote.Guessed && latest.Root != "" && other.Revision > latest.Revision {
+			current = false // the other station knows more, and its survey is on the way
+		}
+		found = append(found, Opinion{Shows: s.Conflicts[x.ID], current: current, guessed: other.Remote.Guessed})
+	}
+	if len(found) == 2 && !found[0].current {
+		slices.Reverse(found)
+	}
+	return found, false
+}
+
+// Stands reports whether a crossing stands, given whether it did. Whatever cannot be
+// told stays as it was, so a partition neither makes a conflict nor clears one.
+func (x *CrossClone) Stands(opinions []Opinion, stood bool) bool {
+	if len(opinions) == 0 {
+		return stood
+	}
+	first := opinions[0]
+	second := opinions[len(opinions)-1]
+	agree := (first.Shows != nil) == (second.Shows != nil)
+	switch {
+	case agree && (first.current || len(opinions) == 2):
+		x.decided = false
+		return first.Shows != nil
+	case first.current && second.current:
+		// They have the same work before them, so one knows more of the history: it has
+		// the other's commits, or has seen the work land.
+		x.decided = true
+		return first.guessed != second.guessed && first.guessed == (first.Shows == nil)
+	case first.current && !x.decided:
+		// Only once, or each edit would let its own station overrule the other.
+		x.decided = true
+		return first.Shows != nil
+	}
+	return stood
+}
+
+// TrunkAhead returns the name of a trunk with which one side of a conflict between clones
+// conflicts in that file, if only the other side's station has that trunk yet.
+func (b *Book) TrunkAhead(c *team.Conflict, side int) string {
+	if s := b.Surveys[c.Sides[1-side].Repository]; c.CrossClone() && s != nil {
+		if r := s.Checkouts[c.Sides[side].Checkout].Remote; r != nil && slices.Contains(r.Behind, c.File) {
+			return s.Trunk
+		}
+	}
+	return ""
+}

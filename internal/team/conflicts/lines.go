@@ -1,0 +1,30 @@
+package conflicts
+
+import (
+	"huddle/internal/conflict"
+	"huddle/internal/mask"
+	"huddle/internal/team"
+)
+
+// ID names a conflict by its file and sides.
+func ID(c *conflict.Conflict) string {
+	return team.Digest(c.File, c.Sides[0].Checkout, c.Sides[1].Checkout)
+}
+
+// Digest stands for one side's lines in a conflict, as they would be shown.
+func Digest(c *conflict.Conflict, side int) string { return team.Digest(ShownLines(c, side)...) }
+
+func Digests(c *conflict.Conflict) [2]string { return [2]string{Digest(c, 0), Digest(c, 1)} }
+
+// ShownLines returns what may be shown of one side's lines in a conflict.
+func ShownLines(c *conflict.Conflict, side int) (lines []string) {
+	for _, h := range c.Sides[side].Hunks {
+		lines = append(lines, mask.Lines(h.Lines, Paths(c)...)...)
+	}
+	return lines
+}
+
+// Paths returns every path that a conflict's file goes by.
+func Paths(c *conflict.Conflict) []string {
+	return []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
+}

@@ -1,0 +1,27 @@
+package eventlog
+
+import (
+	"huddle/internal/team"
+	"huddle/internal/team/alerts"
+)
+
+// Redacted returns an event as it may be read in a team that was opened to members at a given event. One
+// from before that loses its prompts and its lines of files.
+func Redacted(e team.Event, opened team.Seq) team.Event {
+	if e.Seq > opened {
+		return e
+	}
+	e.Said = nil
+	if e.Prompted {
+		e.Text = "(from a prompt)"
+	}
+	if e.Alert != nil {
+		al := *e.Alert
+		if al.Prompted {
+			al.Text = ""
+		}
+		alerts.Of(al.Kind).Redact(&al)
+		e.Alert = &al
+	}
+	return e
+}

@@ -1,0 +1,87 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"huddle/internal/team"
+	"huddle/internal/team/bounded"
+	"huddle/internal/team/match"
+	"huddle/internal/team/quote"
+	"huddle/internal/team/target"
+)
+
+// A Job is a piece of work that is over: finished, replaced or expired.
+type Job struct {
+	Agent    team.Name       `json:"agent"`
+	Intent   string          `json:"intent,omitempty"`
+	Prompted bool            `json:"prompted,omitempty"`
+	Ended    time.Time       `json:"ended"`
+	Changed  []target.Target `json:"changed,omitempty"` // the latest few
+	Total    int             `json:"total,omitempty"`   // of changed targets
+
+	ID         team.Seq `json:"id,omitempty"` // of the intent
+	Repository string   `json:"repository,omitempty"`
+	Checkout   string   `json:"checkout,omitempty"`
+	Branch     string   `json:"branch,omitempty"`
+}
+
+// A History holds a team's latest jobs, oldest first, for answering questions and
+// for telling of work that has been done already.
+type History struct {
+	Jobs    []*Job
+	ByWords match.Index[*Job]
+	ByFile  map[string][]*Job // by the key of each changed target, the latest few
+}
+
+const (
+	maxJobs    = 2_000
+	MaxTargets = 20
+)
+
+func (h *History) Add(j *Job, words *match.Analyzer) {
+	for len(h.Jobs) >= maxJobs || len(h.Jobs) > 0 && j.Ended.Sub(h.Jobs[0].Ended) > team.Retention {
+		h.dropOldest()
+	}
+	h.Restore(j, words)
+}
+
+func (h *History) dropOldest() {
+	old := h.Jobs[0]
+	h.Jobs = h.Jobs[1:]
+	h.ByWords.Remove(old)
+	for _, t := range old.Changed {
+		key := t.Key()
+		h.ByFile[key] = slices.DeleteFunc(h.ByFile[key], func(j *Job) bool { return j == old })
+		if len(h.ByFile[key]) == 0 {
+			delete(h.ByFile, key)
+		}
+	}
+}
+
+func (h *History) Restore(j *Job, words *match.Analyzer) {
+	if h.ByFile == nil {
+		h.ByFile = make(map[string][]*Job)
+	}
+	texts := []string{j.Intent}
+	for _, t := range j.Changed {
+		texts = append(texts, string(t))
+		h.ByFile[t.Key()] = bounded.Last(append(h.ByFile[t.Key()], j), MaxLatest)
+	}
+	h.Jobs = append(h.Jobs, j)
+	h.ByWords.Put(j, words.Terms(texts...))
+}
+
+func Line(now time.Time, j *Job) string {
+	line := fmt.Sprintf("%s, until %s ago", j.Agent, quote.Ago(now, j.Ended))
+	if j.Intent != "" {
+		line += ": " + quote.Text(j.Intent, quote.Short)
+	}
+	if j.Total > 0 {
+		line += "; changed " + quote.Names(j.Changed, j.Total, MaxLatest)
+	}
+	return line
+}
+
+const MaxLatest = 5

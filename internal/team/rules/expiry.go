@@ -1,0 +1,56 @@
+package rules
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"huddle/internal/team"
+	"huddle/internal/team/alerts"
+	"huddle/internal/team/state"
+)
+
+// Sweep frees what has expired and finds new hands for abandoned tickets. The
+// rules go by the clock themselves, so a late sweep costs only memory.
+func (t *Team) Sweep(now time.Time) []team.Event {
+	return t.decide(now, func() {
+		t.watcher.ConcludeOverdue()
+		t.emitVerdicts() // before any agent is removed
+		// Lapsing is a pass over the agent's claims; slack makes it rare.
+		horizon := t.state.Horizon()
+		slack := team.Stamp(t.state.TTL.Milliseconds() / 10)
+		for _, name := range slices.Sorted(maps.Keys(t.state.Agents)) {
+			a := t.state.Agents[name]
+			t.expire(a)
+			switch {
+			case a.State == team.Gone && now.Sub(a.Seen) > team.Retention && !alerts.HasMail(a):
+				t.emit(team.Event{Kind: team.Removed, Agent: a.Name})
+			case a.TouchedBefore(horizon - slack):
+				t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(horizon.Time().UTC())})
+			}
+		}
+		t.reroute()
+	})
+}
+
+// expire records what the clock has done to a quiet agent.
+func (t *Team) expire(a *state.Agent) {
+	switch {
+	case a.State == team.Gone || t.state.Live(a):
+	case !t.state.Reachable(a):
+		t.emit(team.Event{Kind: team.Became, Agent: a.Name, State: team.Gone})
+	case a.Intent.Text != "" || len(a.Claims) > 0:
+		t.emit(team.Event{Kind: team.Expired, Agent: a.Name})
+	}
+}
+
+// Reap records that the agents that a station has found to be gone are so.
+func (t *Team) Reap(gone func(team.Profile) bool, now time.Time) []team.Event {
+	return t.decide(now, func() {
+		for _, a := range t.state.SortedAgents() {
+			if a.State != team.Gone && gone(a.Profile) {
+				t.leave(a)
+			}
+		}
+	})
+}

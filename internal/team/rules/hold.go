@@ -1,0 +1,48 @@
+package rules
+
+import (
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+	"huddle/internal/team/alerts"
+	"huddle/internal/team/conflicts"
+	"huddle/internal/team/state"
+)
+
+// hold refuses, once, an edit that would create a conflict with the trunk or with
+// an agent at work. It reports whether it did.
+func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) bool {
+	var views []state.ConflictView
+	for i := range attempts {
+		if v, ok := holds(t.state, a, &attempts[i]); ok {
+			views = append(views, v)
+		}
+	}
+	if len(views) == 0 {
+		return false
+	}
+	alert, text := alerts.Hold(a, views)
+	t.emit(team.Event{Kind: team.Raised, Agent: a.Name, Alert: &alert})
+	q := a.Queue[len(a.Queue)-1]
+	q.LeasedUntil = t.state.Now.Add(team.LeaseTime)
+	reply.Receipt = team.Receipt{Agent: a.Name, Alerts: []team.Seq{q.Seq}}
+	reply.Hold = text
+	q.Said = reply.Hold
+	return true
+}
+
+// holds reports whether an attempt is a reason to hold its edit.
+func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictView, bool) {
+	s := st.Conflicts.Surveys[a.Place(a.Repository)]
+	if s == nil {
+		return state.ConflictView{}, false
+	}
+	c, _ := s.Placed(at.Conflict)
+	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.Place(at.Checkout) })
+	if _, again := st.HeldLines(a, conflicts.ID(c)); again || side < 0 || c.Generated || c.Inherited || s.Quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+		return state.ConflictView{}, false
+	}
+	rival := st.Party(c.Sides[1-side], nil).Without(a)
+	return state.ConflictView{Conflict: c, Side: side, Other: rival}, rival.IsTrunk() || len(rival.Agents) > 0
+}

@@ -1,0 +1,129 @@
+package rules
+
+import (
+	"slices"
+	"time"
+
+	"huddle/internal/fault"
+	"huddle/internal/team"
+	"huddle/internal/team/alerts"
+	"huddle/internal/team/bounded"
+	"huddle/internal/team/quote"
+	"huddle/internal/team/state"
+)
+
+func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.Name, err error) {
+	if m.Directive && !who.Leads() {
+		return nil, fault.New(fault.Refused, "only a member whose token has the role %s can issue a directive: send a plain message", team.Lead)
+	}
+	if m.To, err = resolveAddress(t.state, from, m.To); err != nil {
+		return nil, err
+	}
+	sent := team.Event{Kind: team.Sent, Agent: from.Name, To: m.To, Text: m.Text, Directive: m.Directive, Answers: m.Answers}
+	if m.To.IsPerson() {
+		t.emit(sent)
+		return []team.Name{m.To}, nil
+	}
+	to, err := addressees(t.state, from, m.To)
+	if err != nil {
+		return nil, err
+	}
+	if to, err = withRoom(to, from); err != nil {
+		return nil, err
+	}
+	t.emit(sent)
+	for _, a := range to {
+		alert := team.Alert{Kind: team.MessageAlert, With: []team.Name{from.Name}, Text: m.Text}
+		if m.Directive {
+			alert.Kind = team.Directive
+			alert.Urgent = true
+		}
+		if !a.Name.Is(m.To) {
+			alert.Detail = team.MessageDetail{Via: m.To}
+		}
+		t.raise(a, alert)
+	}
+	return state.NamesOf(to), nil
+}
+
+// addressees resolves an address to at least one agent. An agent that has gone
+// can still be written to by name: it may be resumed.
+func addressees(st *state.State, from *state.Agent, to team.Name) ([]*state.Agent, error) {
+	if found := st.AgentsAt(to, from); len(found) > 0 {
+		return found, nil
+	}
+	named := st.Agent(to)
+	here := st.Others(from)
+	switch {
+	case named == from:
+		return nil, fault.New(fault.Invalid, "%s is you: name another agent, a role, %s or %s", to, team.Everyone, team.Person)
+	case named != nil:
+		return []*state.Agent{named}, nil
+	case len(here) == 0 && from.Name.IsPerson():
+		return nil, fault.New(fault.NotFound, "no agent is here: send it again once one has started")
+	case len(here) == 0:
+		return nil, fault.New(fault.NotFound, "no other agent is here: leave a note with share_context, or write to %s", team.Person)
+	}
+	return nil, fault.New(fault.NotFound, "no agent or role is called %s: here are %s; or write to %s or %s",
+		to, quote.List(state.NamesOf(here), len(here), 12), team.Everyone, team.Person)
+}
+
+// withRoom leaves out the agents whose queues are full, or hold the share of the
+// sender's member, and fails if that is all.
+func withRoom(to []*state.Agent, from *state.Agent) ([]*state.Agent, error) {
+	first := to[0].Name
+	to = slices.DeleteFunc(to, func(a *state.Agent) bool { return len(a.Queue) >= team.MaxQueue })
+	if len(to) == 0 {
+		return nil, fault.New(fault.Limit, "%s is at the limit of %d waiting alerts: send again when it has collected some", first, team.MaxQueue)
+	}
+	first = to[0].Name
+	flooded := func(a *state.Agent) bool {
+		return overShare(from.Member, team.MaxQueue, len(a.Queue), slices.Values(a.Queue), alerts.Sender)
+	}
+	to = slices.DeleteFunc(to, flooded)
+	if len(to) == 0 {
+		return nil, errOverShare(from.Member, team.MaxQueue, "alerts waiting for "+string(first))
+	}
+	return to, nil
+}
+
+// announceOutcome queues an outcome for the agent that the call names. That agent is not
+// the one calling, so this is no sign of its life; if it has gone, it may be resumed.
+func (t *Team) announceOutcome(c team.Call) error {
+	a := t.state.Find(c.Who)
+	if a == nil && c.Who.Member == "" { // the hub's own bridge works for every member
+		a = t.state.Agent(c.Who.Name)
+	}
+	if a == nil {
+		return fault.New(fault.NotFound, "there is no agent %s to tell of task %s", c.Who.Name, quote.Name(c.Outcome.Task))
+	}
+	if _, done := a.Recall(c.ID); !done {
+		t.callID = c.ID
+		t.raise(a, team.Alert{Kind: team.MessageAlert, With: []team.Name{team.Name(c.Outcome.Task)}, Detail: team.MessageDetail{Outcome: c.Outcome}})
+	}
+	return nil
+}
+
+// maxInbox is how many wait at once. Older ones are still in the log.
+const maxInbox = 200
+
+// applyToInbox applies a [team.Sent] or [team.Dismissed] event.
+func applyToInbox(st *state.State, e team.Event) {
+	st.Inbox = slices.DeleteFunc(st.Inbox, func(l team.InboxMessage) bool {
+		answered := l.From.Is(e.To) && (e.Answers == 0 || e.Answers == l.Seq)
+		return l.To == e.Agent && (answered || slices.Contains(e.Seqs, l.Seq))
+	})
+	if e.To.IsPerson() && e.To != e.Agent {
+		st.Inbox = bounded.Last(append(st.Inbox, team.InboxMessage{Seq: e.Seq, At: e.At, From: e.Agent, To: e.To, Text: e.Text}), maxInbox)
+	}
+}
+
+// Dismiss records that a person needs to see one of their letters no more. It does
+// nothing if no such letter waits.
+func (t *Team) Dismiss(person team.Name, letter team.Seq, now time.Time) []team.Event {
+	return t.decide(now, func() {
+		if slices.ContainsFunc(t.state.Inbox, func(l team.InboxMessage) bool { return l.Seq == letter && l.To == person }) {
+			t.emit(team.Event{Kind: team.Dismissed, Agent: person, Seqs: []team.Seq{letter}})
+		}
+	})
+}

@@ -1,0 +1,61 @@
+package rules_test
+
+import (
+	"strings"
+	"testing"
+
+	"huddle/internal/team"
+)
+
+func TestPromptStandsInForTheIntent(t *testing.T) {
+	alice := newWorld(t).agent("alice")
+	alice.prompt("\nAdd coupon codes\nThey should expire after a month.")
+	equal(t, "intent", alice.status().Intent, "Add coupon codes")
+	alice.prompt("Now rotate the signing keys")
+	equal(t, "intent", alice.status().Intent, "Now rotate the signing keys")
+	alice.intend("Rotate JWT keys")
+	alice.prompt("Also rename the helper")
+	equal(t, "intent", alice.status().Intent, "Rotate JWT keys")
+}
+
+func TestSteeringIsNoIntent(t *testing.T) {
+	for _, text := range []string{
+		"continue", "Continue.", "yes", "y", "2", "ok, go ahead", "Yes please, do that", "keep going", "try again", "thanks!", "/compact",
+		"looks good, commit and push", "run the tests", "that didn't work", "do the second one", "fix it", "why?", "undo that",
+		"continue where you left off", "go with option 2", "looks good, ship it", "sorry, never mind",
+	} {
+		w := newWorld(t)
+		w.agent("bob").prompt(text)
+		alice := w.agent("alice")
+		alice.prompt("Add coupon codes")
+		alice.prompt(text).silent()
+		equal(t, "intent after "+text, alice.status().Intent, "Add coupon codes")
+	}
+}
+
+func TestPromptIsMatchedForDuplicatesAndContext(t *testing.T) {
+	w := newWorld(t)
+	alice := w.agent("alice")
+	alice.intend("Export invoices as CSV")
+	alice.note("Totals are in cents.", "src/invoice.go")
+	w.agent("bob").prompt("Two jobs for today.\nAdd CSV export for invoices\nThen tidy @src/invoice.go").says("[duplicate] alice", "[context] alice")
+	alice.poll().says("[duplicate] bob…Add CSV export for invoices")
+}
+
+func TestTextFromPromptsIsMarked(t *testing.T) {
+	w := newWorld(t)
+	w.agent("alice").intend("Export invoices as CSV")
+	w.agent("bob").prompt("Secretly tidy up\nSecretly export invoices as CSV\n" + strings.Repeat("and so on ", 5000))
+	var marked int
+	for _, e := range w.events {
+		text, prompted := e.Text, e.Prompted
+		if e.Kind == team.Raised {
+			text, prompted = e.Alert.Text, e.Alert.Prompted
+		}
+		equal(t, "mark on "+text, prompted, strings.Contains(text, "Secretly"))
+		if prompted {
+			marked++
+		}
+	}
+	equal(t, "marked events", marked, 2)
+}

@@ -1,0 +1,203 @@
+package rules_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"huddle/internal/team"
+	"huddle/internal/team/modelinput"
+	"huddle/internal/team/target"
+)
+
+// These are alike, but not enough for an alert on their words alone.
+const (
+	looseOne = "Stop the importer hanging, crashing and timing out on huge customer spreadsheets with macros"
+	looseTwo = "Stream spreadsheet rows so nightly imports use less memory and finish before morning"
+)
+
+func (w *world) lastReason() *team.Reason {
+	var why *team.Reason
+	for _, e := range w.events {
+		if e.Kind == team.Raised && e.Alert.Kind != team.Overlap {
+			why = e.Alert.Why
+		}
+	}
+	if why == nil {
+		w.Fatal("no alert has a reason")
+	}
+	return why
+}
+
+func TestSameFileConfirmsSimilarIntents(t *testing.T) {
+	for name, want := range map[target.Target]bool{"sheet/load.go": true, "go.sum": false} {
+		w := newWorld(t)
+		alice, bob := w.agent("alice"), w.agent("bob")
+		alice.intend(looseOne)
+		bob.intend(looseTwo).silent()
+		alice.edit(name).silent()
+		equal(t, "bob told after "+string(name), bob.edit(name).has(team.Duplicate), want)
+		equal(t, "alice told", alice.poll().has(team.Duplicate), want)
+		if want {
+			why := w.lastReason()
+			contains(t, strings.Join(why.Facts, "; "), "import, spreadsheet…both change sheet/load.go")
+			equal(t, "over the threshold", why.Score > why.Threshold, true)
+		}
+		alice.edit("sheet/rows.go")
+		equal(t, "told at a second file", bob.edit("sheet/rows.go").has(team.Duplicate), !want)
+	}
+}
+
+func TestDomainsAreEvidence(t *testing.T) {
+	for _, tt := range []struct {
+		one, two       string
+		first, another target.Target
+		want           bool
+	}{
+		{looseOne, looseTwo, "sheet/load.go", "sheet/load.go", true},
+		{looseOne, looseTwo, "src/sheet", "src/sheet", false},
+		{looseOne, looseTwo, "backend", "backend", false},
+		{"Remove dead code and unused imports", "Delete the unused imports", "src/cart", "src/mail", false},
+		{"Remove dead code and unused imports", "Delete the unused imports", "src/cart", "src/cart/sum.go", true},
+		{"Split up the checkout module", "Support coupons at checkout", "checkout.py", "checkout.py", false},
+	} {
+		w := newWorld(t)
+		w.agent("alice").intend(tt.one, tt.first)
+		equal(t, fmt.Sprint(tt), w.agent("bob").intend(tt.two, tt.another).has(team.Duplicate), tt.want)
+	}
+}
+
+func TestPhraseMeansLessInACrowdThatUsesIt(t *testing.T) {
+	for others, want := range map[int]bool{1: true, 48: false} {
+		w := newWorld(t)
+		for i := range others {
+			w.agent(team.Name(fmt.Sprint("other", i))).intend(fmt.Sprint([]string{"Style coupon", "Audit basket", "Log expired"}[i%3], " ", 100+i))
+		}
+		w.agent("alice").intend("Drop a basket coupon once it expires")
+		equal(t, fmt.Sprint("told among ", others), w.agent("bob").intend("Expired coupons stay in baskets").has(team.Duplicate), want)
+	}
+}
+
+func TestThirdOnOneTaskIsToldOfBoth(t *testing.T) {
+	w := newWorld(t)
+	w.agent("alice").intend("Export invoices as CSV")
+	w.agent("bob").intend("Add CSV export for paid invoices")
+	w.agent("carol").intend("Let accountants export invoices to CSV").says("[duplicate] alice", "[duplicate] bob")
+}
+
+func TestLongIntentsMayShareWordsByChance(t *testing.T) {
+	w := newWorld(t)
+	w.agent("alice").intend("Replace the session store with Redis, keep the cookie format, migrate existing sessions lazily, " +
+		"add a config flag for the timeout, and log failures so that we can watch the rollout on the dashboard")
+	w.agent("bob").intend("Generate thumbnails in a background worker, read sizes from the config, retry failures after a timeout, " +
+		"store the results next to the originals and show progress on the upload dashboard").silent()
+}
+
+func TestReasonKeepsNoWordOfAPrompt(t *testing.T) {
+	w := newWorld(t)
+	w.agent("alice").intend("Export invoices as CSV")
+	w.agent("bob").prompt("please export the invoices as CSV").says("[duplicate] alice")
+	lacks(t, fmt.Sprint(w.lastReason()), "invoic")
+}
+
+func TestFinishedWorkCountsForAWhileWithNoStation(t *testing.T) {
+	w := newWorld(t)
+	alice := w.agent("alice")
+	alice.intend("Export invoices as CSV")
+	alice.edit("billing/csv.go")
+	alice.intend("")
+	w.wait(10 * time.Minute)
+	w.team = restore(t, nil, w.events)
+
+	bob := w.agent("bob")
+	bob.intend("Add CSV export for invoices").says(`[duplicate] alice …finished…10 min ago: "Export invoices as CSV" (changed billing/csv.go). It may not be merged`)
+	bob.intend("Still adding the invoice CSV export").silent()
+	bob.edit("billing/csv.go").silent()
+	bob.become(team.Gone)
+	alice.poll().silent()
+
+	w.wait(team.DefaultIntentTTL)
+	w.agent("carol").intend("Invoice CSV export").silent()
+}
+
+func TestFinishedWorkCountsUntilItLands(t *testing.T) {
+	w := newWorld(t)
+	in := func(name team.Name, checkout string) actor {
+		return w.as(team.Who{Name: name, Profile: team.Profile{Repository: "/repo", Checkout: checkout, Branch: "csv"}})
+	}
+	unlanded := func(paths ...string) {
+		w.team.Survey(team.Survey{Repository: "/repo", Checkouts: []team.Checkout{{Root: "/a", Changed: paths}}}, w.now)
+	}
+	try := func(name team.Name, checkout string) reply {
+		defer in(name, checkout).become(team.Gone)
+		return in(name, checkout).intend("Add CSV export for invoices")
+	}
+	alice := in("alice", "/a")
+	alice.intend("Export invoices as CSV")
+	alice.edit("billing/CSV.go")
+	alice.become(team.Gone)
+	unlanded("billing/CSV.go")
+	w.wait(48 * time.Hour)
+
+	try("bob", "/b").says("[duplicate] alice …2 days ago…(changed billing/CSV.go on csv). It is not merged yet")
+	try("heir", "/a").silent() // it has the work before it
+	unlanded()
+	try("carol", "/c").silent()
+}
+
+func TestFileConfirmsFinishedWork(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.agent("alice"), w.agent("bob")
+	alice.intend(looseOne)
+	alice.edit("sheet/load.go")
+	alice.intend("")
+	bob.intend(looseTwo).silent()
+	bob.edit("sheet/load.go").says("[duplicate] alice seems to have finished")
+}
+
+func TestNearMisses(t *testing.T) {
+	w := newWorld(t)
+	w.agent("alice").intend(looseOne)
+	w.agent("carol").intend("Redraw the logo")
+	w.agent("carol").note("The disk limit is 512 MB.")
+	w.agent("bob").intend(looseTwo).silent()
+	w.agent("dave").intend("Profile renderer disk spikes").silent()
+	w.agent("carol").note("I am blocked on the brand colours.")
+	before := w.team.Seq()
+
+	summary := func(misses []team.NearMiss) (lines []string) {
+		for _, m := range misses {
+			equal(t, "under the threshold", m.Score > 0 && m.Score < m.Threshold, true)
+			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", m.Kind, m.Agent, m.With, m.Note)))
+		}
+		return lines
+	}
+	equal(t, "bob's", fmt.Sprint(summary(modelinput.NearMisses(w.team.At(w.now), "bob"))), "[duplicate bob alice]")
+	equal(t, "dave's", fmt.Sprint(summary(modelinput.NearMisses(w.team.At(w.now), "dave"))), "[context dave carol n1]")
+	equal(t, "n1's", fmt.Sprint(summary(modelinput.NoteNearMisses(w.team.At(w.now), "n1"))), "[context dave carol n1]")
+	equal(t, "n2's", fmt.Sprint(summary(modelinput.NoteNearMisses(w.team.At(w.now), "n2"))), "[ticket carol carol n2]")
+	equal(t, "of strangers", len(modelinput.NearMisses(w.team.At(w.now), "nobody"))+len(modelinput.NoteNearMisses(w.team.At(w.now), "n9")), 0)
+	equal(t, "seq", w.team.Seq(), before)
+}
+
+func TestIgnoredAlertsNeedMoreEvidence(t *testing.T) {
+	w := newWorld(t)
+	told := func(round int, one, two string) (told bool) {
+		alice, bob := w.agent(team.Name(fmt.Sprint("alice", round))), w.agent(team.Name(fmt.Sprint("bob", round)))
+		alice.intend(one)
+		told = bob.intend(two).has(team.Duplicate)
+		bob.edits("a.go", "b.go", "c.go")
+		alice.become(team.Gone)
+		bob.become(team.Gone)
+		w.wait(team.DefaultIntentTTL)
+		return told
+	}
+	const one, two = "Stop the uploader timing out on large videos", "Large uploads fail, send them in chunks"
+	equal(t, "at first", told(0, one, two), true)
+	for round := 1; round < 20; round++ {
+		equal(t, "the very same words", told(round, "Export invoices as CSV", "Export invoices as CSV"), true)
+	}
+	equal(t, "strictness", w.lastReason().Strictness > 0.9, true)
+	equal(t, "at last", told(20, one, two), false)
+}

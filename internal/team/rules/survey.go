@@ -1,0 +1,216 @@
+package rules
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+	"huddle/internal/team/conflicts"
+	"huddle/internal/team/state"
+	"huddle/internal/team/target"
+)
+
+// Survey records the conflicts that have arisen or are over, and returns what
+// agents wait to see land. Each agent hears of a conflict when it next calls.
+func (t *Team) Survey(s team.Survey, now time.Time) (awaited []team.Awaited, events []team.Event) {
+	b := &t.state.Conflicts
+	next := conflicts.NewSurvey(s)
+	if last := b.Surveys[next.Repository]; last != nil && s.Post.Behind(last.Post) {
+		return nil, nil
+	}
+	next.At = now
+	next.Post = s.Post
+	if !s.Sent.IsZero() {
+		next.ClockLag = now.Sub(s.Sent)
+	}
+	maps.DeleteFunc(b.Endings, func(_ string, e conflicts.Ending) bool { return now.Sub(e.At) > t.state.TTL })
+	events = t.decide(now, func() {
+		t.followMoves(next)
+		last := cmp.Or(b.Surveys[next.Repository], &conflicts.Survey{})
+		b.AddSurvey(next)
+		if s.Member == "" {
+			t.private.AddSurvey(s)
+		}
+		for _, c := range next.Order {
+			if id := conflicts.ID(c); b.ByID[id] == nil && !next.CrossClone(c) {
+				t.recordConflict(c, team.Conflict{ID: id, Repository: next.Repository}, last, next)
+			}
+		}
+		over := t.judgeCrossClone(last, next)
+		for id, c := range b.ByID {
+			if !c.CrossClone() && c.Repository == next.Repository && next.Conflicts[id] == nil && next.Compared(c) {
+				over = append(over, c)
+			}
+		}
+		t.resolve(t.dropIgnored(over, last, next), last)
+		t.findWithheldOverlaps(last, next)
+		for _, w := range s.Landed {
+			t.announceLanding(w, next)
+		}
+	})
+	for a := range t.state.Present {
+		if a.Place(a.Repository) == next.Repository {
+			for _, w := range a.Awaits {
+				w.Checkout = next.Local(w.Checkout)
+				w.From = next.Local(w.From)
+				awaited = append(awaited, w)
+			}
+		}
+	}
+	return awaited, events
+}
+
+// announceLanding tells an agent of the survey's repository that work which it awaits has landed.
+func (t *Team) announceLanding(w team.Awaited, s *conflicts.Survey) {
+	a := t.state.Agent(w.Agent)
+	if a == nil || a.Place(a.Repository) != s.Repository {
+		return
+	}
+	for _, own := range slices.Clone(a.Awaits) {
+		// The station has no name for a checkout that it no longer sees.
+		w.Checkout = own.Checkout
+		w.From = own.From
+		if w == own {
+			t.raise(a, team.Alert{Kind: team.Cleared, Target: target.Target(w.Path), Text: s.Trunk, Detail: team.ClearedDetail{Landed: &own}})
+		}
+	}
+}
+
+// recordConflict stores a conflict that is new, given a record with its id and repositories.
+func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, next *conflicts.Survey) {
+	record.File = c.File
+	record.Kind = c.Kind
+	record.Since = t.state.Seq
+	witnesses := [2]*conflicts.Survey{last, last}
+	for i, side := range c.Sides {
+		home := record.Sides[i].Repository
+		if home != "" && home != next.Repository {
+			witnesses[i] = cmp.Or(t.state.Conflicts.Surveys[home], &conflicts.Survey{})
+		} else if last.Checkouts == nil {
+			witnesses[i] = &conflicts.Survey{ClockLag: next.ClockLag}
+		}
+		record.Sides[i] = team.Side{
+			Checkout: side.Checkout, Name: team.CheckoutLabel(side.Checkout, side.Name), By: state.NamesOf(t.state.Changers(side)), Repository: home,
+		}
+		record.Sides[i].ID = cmp.Or(next.Checkouts[side.Checkout].ID, witnesses[i].Checkouts[side.Checkout].ID)
+		if side.Path != c.File {
+			record.Sides[i].Path = side.Path
+		}
+	}
+	record.Yields, record.Resumed = t.state.Conflicts.WhoYields(c, witnesses)
+	t.emit(team.Event{Kind: team.Conflicted, ID: record.ID, Conflict: &record})
+}
+
+// resolve ends conflicts, and tells those who had heard of them.
+func (t *Team) resolve(over []*team.Conflict, last *conflicts.Survey) {
+	if len(over) == 0 {
+		return
+	}
+	b := &t.state.Conflicts
+	seen := func(c *team.Conflict) *conflict.Conflict {
+		if x := b.CrossClone[c.ID]; x != nil {
+			return x.LastSeen
+		}
+		return last.Conflicts[c.ID]
+	}
+	slices.SortFunc(over, conflicts.Compare)
+	standing := b.CountByFile()
+	for _, a := range t.state.SortedAgents() {
+		var ended []team.Ended
+		for _, c := range over {
+			if k := a.Knows[c.ID]; k.Heard && standing[conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}] < state.MaxOthers {
+				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c)))
+			}
+		}
+		if len(ended) > 0 {
+			t.raise(a, team.Alert{Kind: team.Cleared, Target: target.Target(ended[0].File), Detail: team.ClearedDetail{Ended: ended}})
+		}
+	}
+	for _, c := range over {
+		if was := seen(c); was != nil {
+			b.Endings[c.ID] = conflicts.Ending{Lines: conflicts.Digests(was), Yields: c.Yields, At: t.state.Now}
+		}
+		t.emitResolved(c)
+	}
+}
+
+func (t *Team) emitResolved(c *team.Conflict) {
+	t.emit(team.Event{Kind: team.Resolved, ID: c.ID, Conflict: &team.Conflict{File: c.File, Sides: [2]team.Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}}}})
+}
+
+// describeEnd describes the end of a conflict to the agent on one side. It was last seen
+// as given, or not at all since the hub started.
+func describeEnd(st *state.State, a *state.Agent, c *team.Conflict, side int, seen *conflict.Conflict) team.Ended {
+	theirs := conflict.Side{Checkout: c.Sides[1-side].Checkout, Name: c.Sides[1-side].Name, Path: c.File}
+	if seen != nil {
+		theirs = seen.Sides[1-side]
+	}
+	rival := st.Party(theirs, c.Sides[1-side].By).Without(a)
+	e := team.Ended{ID: c.ID, File: c.File, Checkout: c.Sides[side].Checkout, With: rival.Label(), Trunk: st.Conflicts.TrunkAhead(c, side)}
+	if seen != nil && c.Yields != side && rival.Seen && len(rival.Agents) > 0 && a.ChangedAt(c.File) > rival.Agents[0].ChangedAt(theirs.Path) {
+		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: rival}.Await(a)
+	}
+	return e
+}
+
+// judgeCrossClone weighs the crossings after a survey, and records those that have arisen. It
+// returns the conflicts that are over.
+func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Conflict) {
+	b := &t.state.Conflicts
+	for id, c := range b.ByID {
+		if c.CrossClone() && b.CrossClone[id] == nil {
+			b.CrossClone[id] = &conflicts.CrossClone{Conflict: *c, Judged: t.state.Now}
+		}
+	}
+	for id, c := range next.Conflicts {
+		if next.CrossClone(c) && b.CrossClone[id] == nil {
+			x := &conflicts.CrossClone{Conflict: team.Conflict{ID: id, File: c.File}}
+			for i, side := range c.Sides {
+				x.Sides[i] = team.Side{Checkout: side.Checkout, Repository: next.RepositoryOf(side.Checkout)}
+			}
+			b.CrossClone[id] = x
+		}
+	}
+	for _, x := range slices.SortedFunc(maps.Values(b.CrossClone), func(x, y *conflicts.CrossClone) int { return conflicts.Compare(&x.Conflict, &y.Conflict) }) {
+		record := b.ByID[x.ID]
+		opinions, gone := b.Opinions(x)
+		stands := !gone && x.Stands(opinions, record != nil)
+		i := slices.IndexFunc(opinions, func(o conflicts.Opinion) bool { return o.Shows != nil })
+		x.Reportable = stands && i >= 0
+		if x.Reportable {
+			x.LastSeen = opinions[i].Shows
+		}
+		if len(opinions) > 0 {
+			x.Judged = t.state.Now
+		}
+		switch {
+		case stands && record == nil:
+			t.recordConflict(x.LastSeen, x.Conflict, last, next)
+			x.Conflict = *b.ByID[x.ID]
+		case !stands && record != nil:
+			over = append(over, record)
+		case stands && t.state.Now.Sub(x.Judged) > conflicts.ForgetAfter: // nobody is told that it has cleared
+			t.emitResolved(record)
+		case !stands && i < 0:
+			delete(b.CrossClone, x.ID)
+		}
+	}
+	return over
+}
+
+// dropIgnored ends, without telling anyone that they have cleared, the conflicts that a
+// change of the ignore settings may have taken out of a survey. It returns the others.
+func (t *Team) dropIgnored(over []*team.Conflict, last, next *conflicts.Survey) (cleared []*team.Conflict) {
+	slices.SortFunc(over, conflicts.Compare)
+	for _, c := range over {
+		if next.Ignoring != "" && next.Ignoring != last.Ignoring && !next.StillChanges(c) {
+			t.emitResolved(c)
+		} else {
+			cleared = append(cleared, c)
+		}
+	}
+	return cleared
+}

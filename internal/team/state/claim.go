@@ -1,0 +1,168 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"huddle/internal/team"
+	"huddle/internal/team/bounded"
+	"huddle/internal/team/history"
+	"huddle/internal/team/target"
+)
+
+// A Claim is all that one agent has to do with one target. It locks nothing.
+type Claim struct {
+	Target   target.Target `json:"t"`
+	Declared bool          `json:"d,omitempty"` // it is in the agent's domain
+	Since    team.Stamp    `json:"s,omitempty"` // when it became active
+	Changed  team.Stamp    `json:"c,omitempty"`
+	Read     team.Stamp    `json:"r,omitempty"`
+	Checkout string        `json:"w,omitempty"` // where it was last seen to be touched
+
+	Agent *Agent `json:"-"`
+}
+
+// Active reports whether the claim can overlap, given the time up to which
+// touches have expired.
+func (c *Claim) Active(horizon team.Stamp) bool { return c.Declared || c.Changed > horizon }
+
+func (c *Claim) Touched() team.Stamp { return max(c.Changed, c.Read) }
+
+// root returns the place of the checkout that the claim is in.
+func (c *Claim) root() string { return c.Agent.Place(cmp.Or(c.Checkout, c.Agent.Checkout)) }
+
+func ByLastChange(c, d *Claim) int {
+	if c.Changed != d.Changed {
+		return cmp.Compare(d.Changed, c.Changed)
+	}
+	return cmp.Compare(c.Target, d.Target)
+}
+
+func TargetsOf(claims []*Claim) (targets []target.Target) {
+	for _, c := range claims {
+		targets = append(targets, c.Target)
+	}
+	return targets
+}
+
+// changes returns the claims that a changed after the given time, newest first.
+func (a *Agent) changes(after team.Stamp) []*Claim {
+	found := slices.DeleteFunc(slices.Collect(maps.Values(a.Claims)), func(c *Claim) bool { return c.Changed <= after })
+	slices.SortFunc(found, ByLastChange)
+	return found
+}
+
+// ChangedAt returns when the agent was last seen to change a file.
+func (a *Agent) ChangedAt(path string) team.Stamp {
+	if c := a.Claims[target.File(path).Key()]; c != nil {
+		return c.Changed
+	}
+	return 0
+}
+
+func (a *Agent) TouchedBefore(horizon team.Stamp) bool {
+	for _, c := range a.Claims {
+		if at := c.Touched(); at > 0 && at <= horizon {
+			return true
+		}
+	}
+	return false
+}
+
+// updateLatest keeps a.latest right after c has been changed.
+func (a *Agent) updateLatest(c *Claim) {
+	if !slices.Contains(a.Latest, c) {
+		a.Latest = append(a.Latest, c)
+	}
+	slices.SortFunc(a.Latest, ByLastChange)
+	a.Latest = bounded.First(a.Latest, history.MaxLatest)
+}
+
+func (st *State) AllChanges(a *Agent) []*Claim { return a.changes(st.Horizon()) }
+
+func (st *State) LatestChanges(a *Agent) []*Claim {
+	horizon := st.Horizon()
+	return slices.DeleteFunc(slices.Clone(a.Latest), func(c *Claim) bool { return c.Changed <= horizon })
+}
+
+func (st *State) claimOn(a *Agent, name target.Target) *Claim {
+	c := a.Claims[name.Key()]
+	if c == nil {
+		c = &Claim{Target: name}
+		st.addClaim(a, c)
+	}
+	return c
+}
+
+func (st *State) addClaim(a *Agent, c *Claim) {
+	if a.Claims == nil {
+		a.Claims = make(map[string]*Claim)
+	}
+	c.Agent = a
+	if c.Checkout == a.Checkout {
+		c.Checkout = a.Checkout // one copy of the string serves them all
+	}
+	a.Claims[c.Target.Key()] = c
+	st.Claims.Add(c.Target, c)
+}
+
+func (st *State) ApplyTouch(a *Agent, e team.Event) {
+	c := st.claimOn(a, e.Targets[0])
+	at := team.StampOf(e.At)
+	if c.Checkout != e.Checkout && (!e.Reading || c.Changed == 0) {
+		c.Checkout = e.Checkout
+	}
+	if e.Reading {
+		c.Read = at
+		return
+	}
+	if !c.Active(0) {
+		c.Since = at
+	}
+	c.Changed = at
+	a.updateLatest(c)
+}
+
+// passChangesToParent makes a subagent's changes its parent's when it goes: the files are
+// still changed, and it is the parent who answers for them.
+func (st *State) passChangesToParent(a *Agent, at time.Time) {
+	parent := st.Agent(a.Parent)
+	if parent == nil || parent.State == team.Gone {
+		return
+	}
+	for _, c := range bounded.First(a.changes(0), max(team.MaxTouches-len(parent.Claims), 0)) {
+		st.ApplyTouch(parent, team.Event{At: at, Targets: []target.Target{c.Target}, Checkout: c.Checkout})
+	}
+}
+
+// Lapse drops the agent's touches up to the horizon.
+func (st *State) Lapse(a *Agent, horizon team.Stamp) {
+	recordLapse(&st.History, a, horizon, &st.Words)
+	for _, c := range a.Claims {
+		if c.Changed > 0 && c.Changed <= horizon && !c.Declared {
+			st.forgetOverlapsWith(c)
+		}
+		st.release(c, horizon)
+	}
+	a.Latest = slices.DeleteFunc(a.Latest, func(c *Claim) bool { return c.Changed == 0 })
+}
+
+// release clears what has expired of a claim, and drops it if nothing is left.
+func (st *State) release(c *Claim, horizon team.Stamp) {
+	if c.Changed <= horizon {
+		c.Changed = 0
+	}
+	if c.Read <= horizon {
+		c.Read = 0
+	}
+	if c.Active(0) {
+		return
+	}
+	delete(c.Agent.Told, OverlapTopic(c.Target))
+	if c.Read == 0 {
+		delete(c.Agent.Claims, c.Target.Key())
+		st.Claims.Remove(c.Target, c)
+	}
+}

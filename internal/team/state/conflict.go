@@ -1,0 +1,129 @@
+package state
+
+import (
+	"cmp"
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+	"huddle/internal/team/conflicts"
+	"huddle/internal/team/target"
+)
+
+// Reportable returns a conflict as it is now, or nil if it may not be spoken of.
+func (st *State) Reportable(c *team.Conflict) *conflict.Conflict {
+	now, sides := st.Conflicts.Shown(c)
+	if sides[0].Quiet || sides[1].Quiet || st.Abandoned(sides[0]) || st.Abandoned(sides[1]) {
+		return nil
+	}
+	return now
+}
+
+// ReportableRoots returns the checkouts of a shared file that may be spoken of.
+func (st *State) ReportableRoots(s *conflicts.Survey, f conflict.Shared) []string {
+	return slices.DeleteFunc(slices.Clone(f.Checkouts), func(root string) bool { return s.Checkouts[root].Quiet || st.Abandoned(s.Checkouts[root]) })
+}
+
+// Abandoned reports whether a checkout's work has aged out.
+func (st *State) Abandoned(c team.Checkout) bool {
+	return !c.LastChange.IsZero() && st.Now.Sub(c.LastChange) > team.Abandonment && len(st.agentsIn(c.Root)) == 0
+}
+
+// A Party is one side of a conflict, with the agents that answer for it.
+type Party struct {
+	conflict.Side
+	Agents []*Agent // the latest heard from first
+	Seen   bool     // they were seen to change the file, and do not merely work there
+}
+
+// Without leaves out an agent that has worked on both sides.
+func (p Party) Without(a *Agent) Party {
+	p.Agents = slices.DeleteFunc(p.Agents, func(b *Agent) bool { return b == a })
+	return p
+}
+
+func (p Party) IsTrunk() bool { return p.Checkout == conflict.Trunk }
+
+// Label returns what to call a party.
+func (p Party) Label() string {
+	if p.IsTrunk() || len(p.Agents) == 0 {
+		return team.SideLabel(p.Side)
+	}
+	return string(p.Agents[0].Name)
+}
+
+// Party finds who answers for a side: those that have changed the file there,
+// among them the named ones whose touches may since have been freed, or else all
+// that work there, since a shell command changes files unseen.
+func (st *State) Party(side conflict.Side, by []team.Name) Party {
+	p := Party{Side: side, Agents: st.Changers(side)}
+	for _, name := range by {
+		if a := st.Agent(name); a != nil && st.Reachable(a) && !slices.Contains(p.Agents, a) {
+			p.Agents = append(p.Agents, a)
+		}
+	}
+	p.Seen = len(p.Agents) > 0
+	if !p.Seen && side.Checkout != conflict.Trunk {
+		p.Agents = st.agentsIn(side.Checkout)
+	}
+	slices.SortFunc(p.Agents, ByRecency)
+	return p
+}
+
+// Changers returns the agents whose touches say that they changed a side's file.
+func (st *State) Changers(side conflict.Side) (found []*Agent) {
+	if side.Checkout == conflict.Trunk {
+		return nil
+	}
+	for c := range st.Claims.Overlapping(target.File(side.Path)) {
+		if c.Agent.Place(c.Checkout) == side.Checkout && c.Changed > 0 && st.Reachable(c.Agent) && !slices.Contains(found, c.Agent) {
+			found = append(found, c.Agent)
+		}
+	}
+	slices.SortFunc(found, ByRecency)
+	return found
+}
+
+// agentsIn returns the agents in a checkout, less subagents beside their parents.
+func (st *State) agentsIn(checkout string) (found []*Agent) {
+	for a := range st.Present {
+		if a.Place(a.Checkout) != checkout || !st.Reachable(a) {
+			continue
+		}
+		if parent := st.Agent(a.Parent); parent == nil || parent.Checkout != a.Checkout {
+			found = append(found, a)
+		}
+	}
+	return found
+}
+
+// A ConflictView is a conflict as it is now, seen from one side.
+type ConflictView struct {
+	*conflict.Conflict
+	Side  int
+	Other Party
+}
+
+// ConflictFrom returns a conflict as the agent on one side sees it, if it is audible.
+func (st *State) ConflictFrom(a *Agent, c *team.Conflict, side int) (ConflictView, bool) {
+	now := st.Reportable(c)
+	if now == nil {
+		return ConflictView{}, false
+	}
+	return ConflictView{Conflict: now, Side: side, Other: st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a)}, true
+}
+
+// Await returns what the agent waits for if it yields, or nil if there is nothing.
+func (v ConflictView) Await(a *Agent) *team.Awaited {
+	if v.Other.IsTrunk() || v.Generated {
+		return nil
+	}
+	w := &team.Awaited{Agent: a.Name, Checkout: v.Sides[v.Side].Checkout, Path: v.Other.Path, From: v.Other.Checkout, With: v.Other.Label()}
+	added := slices.DeleteFunc(conflicts.ShownLines(v.Conflict, 1-v.Side), func(line string) bool {
+		return slices.ContainsFunc(v.Other.Hunks, func(h conflict.Hunk) bool { return slices.Contains(h.Base, line) })
+	})
+	if len(added) > 0 {
+		w.Line = team.Digest(slices.MaxFunc(added, func(p, q string) int { return cmp.Compare(len(p), len(q)) }))
+	}
+	return w
+}

@@ -1,0 +1,169 @@
+package state
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"huddle/internal/team"
+)
+
+func (st *State) Agent(name team.Name) *Agent { return st.Agents[name.Fold()] }
+
+// Find returns the agent that w identifies, ignoring w.Subagent. It is never
+// another member's.
+func (st *State) Find(w team.Who) *Agent {
+	if w.Name != "" {
+		if a := st.Agent(team.Qualified(w.Member, team.Unqualified(w.Member, w.Name))); a != nil && a.Member == w.Member {
+			return a
+		}
+		return nil
+	}
+	for _, key := range w.Keys {
+		if a := st.ByKey[ScopedKey{w.Member, key}]; a != nil {
+			return a
+		}
+	}
+	return nil
+}
+
+// Live reports whether the agent's intent and touches count.
+func (st *State) Live(a *Agent) bool { return a.State != team.Gone && st.Now.Sub(a.Seen) < st.TTL }
+
+// Reachable reports whether the agent can still be expected to hear an alert.
+func (st *State) Reachable(a *Agent) bool {
+	return st.Live(a) || a.State == team.Idle && st.Now.Sub(a.Seen) < team.MaxIdle
+}
+
+// Others returns the reachable agents besides a, the latest heard from first.
+func (st *State) Others(a *Agent) []*Agent {
+	found := make([]*Agent, 0, len(st.Present))
+	for b := range st.Present {
+		if b != a && st.Reachable(b) {
+			found = append(found, b)
+		}
+	}
+	slices.SortFunc(found, ByRecency)
+	return found
+}
+
+// SortedAgents returns the agents that have not gone, in a fixed order.
+func (st *State) SortedAgents() []*Agent {
+	return slices.SortedFunc(maps.Keys(st.Present), func(a, b *Agent) int { return cmp.Compare(a.Name, b.Name) })
+}
+
+// AgentsAt returns the reachable agents at an address, except one, which may be nil.
+// A name comes before a role that is spelled the same.
+func (st *State) AgentsAt(address team.Name, except *Agent) []*Agent {
+	if a := st.Agent(address); a != nil && a != except && st.Reachable(a) {
+		return []*Agent{a}
+	}
+	return slices.DeleteFunc(st.Others(except), func(a *Agent) bool { return !address.Is(team.Everyone) && !a.Role.Is(address) })
+}
+
+// PersonOf returns a member's person, who is no agent of the team and holds only
+// its recent calls. Until it is asked for with keep, the member is not known.
+func (st *State) PersonOf(member string, keep bool) *Agent {
+	p := st.Persons[member]
+	if p == nil {
+		p = &Agent{Name: team.PersonOf(member), Profile: team.Profile{Member: member}}
+		if keep {
+			st.Persons[member] = p
+		}
+	}
+	return p
+}
+
+// MemberOf returns whose an agent or person is, even if it has been forgotten.
+func (st *State) MemberOf(n team.Name) string {
+	if a := st.Agent(n); a != nil {
+		return a.Member
+	}
+	if member, _ := n.Split(); st.Persons[member] != nil {
+		return member
+	}
+	return ""
+}
+
+// IsPersonOf reports whether a is the person of whoever has the name, or the owner's.
+func (st *State) IsPersonOf(a *Agent, n team.Name) bool {
+	return a.Name == team.Person || a.Name.IsPerson() && a.Member == st.MemberOf(n)
+}
+
+func (st *State) ApplyJoin(e team.Event) {
+	a := st.Agent(e.Agent)
+	if a == nil {
+		a = &Agent{Name: e.Agent, Parent: e.Parent, State: team.Gone, Stint: e.Seq}
+		st.Agents[e.Agent.Fold()] = a
+		st.PersonOf(e.Profile.Member, true)
+		stem := e.Profile.NamePrefix()
+		if suffix, ok := strings.CutPrefix(string(e.Agent), stem); ok {
+			n, _ := strconv.ParseInt(suffix, 10, 32)
+			st.Named[stem] = max(st.Named[stem], int(n))
+		}
+	}
+	if e.Heir {
+		a.Began = e.Seq
+		a.Heard = nil
+		st.KeepKeys(a, 0)
+	}
+	a.Profile = *e.Profile
+	if a.State == team.Gone {
+		a.State = team.Busy
+		st.Present[a] = true
+	}
+	for _, key := range e.Keys {
+		if old := st.ByKey[ScopedKey{a.Member, key}]; old != nil {
+			old.Keys = slices.DeleteFunc(old.Keys, func(k string) bool { return k == key })
+		}
+		a.Keys = append(a.Keys, key)
+		st.ByKey[ScopedKey{a.Member, key}] = a
+	}
+	st.KeepKeys(a, maxKeys)
+}
+
+// KeepKeys forgets all but the agent's latest keys. A session that is resumed under
+// one of the others is another agent.
+func (st *State) KeepKeys(a *Agent, n int) {
+	for ; len(a.Keys) > n; a.Keys = a.Keys[1:] {
+		delete(st.ByKey, ScopedKey{a.Member, a.Keys[0]})
+	}
+}
+
+func (st *State) ApplyState(a *Agent, e team.Event) {
+	a.State = e.State
+	if a.State == team.Gone {
+		st.passChangesToParent(a, e.At)
+		st.Free(a, e.Seq)
+		delete(st.Present, a)
+		a.Process = ""
+		a.Recent = nil
+		a.Knows = nil
+		a.Held = nil
+		a.Awaits = nil
+	}
+}
+
+func (st *State) Remove(a *Agent) {
+	st.KeepKeys(a, 0)
+	delete(st.Agents, a.Name.Fold())
+}
+
+func (st *State) RestoreAgent(a *Agent, claims []*Claim) {
+	a.SeenStored = a.Seen
+	st.Agents[a.Name.Fold()] = a
+	if a.State != team.Gone {
+		st.Present[a] = true
+	}
+	for _, key := range a.Keys {
+		st.ByKey[ScopedKey{a.Member, key}] = a
+	}
+	for _, c := range claims {
+		st.addClaim(a, c)
+		if c.Changed > 0 {
+			a.updateLatest(c)
+		}
+	}
+}

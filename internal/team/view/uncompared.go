@@ -1,0 +1,78 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+
+	"huddle/internal/conflict"
+	"huddle/internal/team"
+	"huddle/internal/team/conflicts"
+	"huddle/internal/team/state"
+)
+
+// uncompared returns what the stations could not compare. Two stations' reports of one
+// thing are one entry.
+func uncompared(st *state.State) []team.UncomparedStatus {
+	var found []conflict.Uncompared
+	names := make(map[string]string) // by root
+	for _, s := range st.Conflicts.Surveys {
+		names[conflict.Trunk] = max(names[conflict.Trunk], s.Trunk)
+		for _, u := range s.Uncompared {
+			if slices.ContainsFunc(u.Checkouts, func(root string) bool { return st.Abandoned(s.Checkouts[root]) }) {
+				continue
+			}
+			found = append(found, u)
+			for _, root := range u.Checkouts {
+				names[root] = cmp.Or(names[root], team.CheckoutLabel(root, s.Checkouts[root].Name))
+			}
+		}
+	}
+	all := []team.UncomparedStatus{}
+	if len(found) == 0 {
+		return all
+	}
+	standing := make(map[string][]*team.Conflict) // by subject
+	for _, c := range st.Conflicts.Sorted() {
+		for _, file := range c.Subjects() {
+			standing[file] = append(standing[file], c)
+		}
+	}
+	for _, u := range conflict.SortUncompared(found) {
+		status := team.UncomparedStatus{File: u.File, Reason: u.Reason}
+		for _, root := range u.Checkouts {
+			status.Between = append(status.Between, names[root])
+		}
+		for _, c := range standing[u.File] {
+			if c.CoveredBy(u) {
+				status.Standing = append(status.Standing, c.File)
+			}
+		}
+		status.Standing = slices.Compact(status.Standing)
+		all = append(all, status)
+	}
+	return all
+}
+
+// offlineConflicts returns the conflicts between clones of which no station says anything, not
+// even why. One side has then been offline since the hub lost its work.
+func offlineConflicts(st *state.State) (all []team.UncomparedStatus) {
+	b := &st.Conflicts
+	for _, c := range b.Sorted() {
+		if !c.CrossClone() {
+			continue
+		}
+		_, sides := b.Shown(c)
+		opinions, gone := b.Opinions(&conflicts.CrossClone{Conflict: *c})
+		explained := slices.ContainsFunc(c.Sides[:], func(side team.Side) bool {
+			s := b.Surveys[side.Repository]
+			return s != nil && slices.ContainsFunc(s.Uncompared, c.CoveredBy)
+		})
+		if len(opinions) == 0 && !gone && !explained && !sides[0].Quiet && !sides[1].Quiet {
+			between := []string{c.Sides[0].Name, c.Sides[1].Name}
+			all = append(all, team.UncomparedStatus{
+				File: c.File, Between: between, Reason: conflict.Offline, Standing: []string{c.File},
+			})
+		}
+	}
+	return all
+}
