@@ -32,17 +32,19 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 	if err != nil {
 		return err
 	}
-	d.roster = discover.New(d.gateway, d.Home)
-	d.roster.Playbook = func(p config.Peer) bridge.Peer {
-		return connect.Peer{Dir: p.Playbook, Agent: p.Agent, Options: playbook.Options{Home: d.Home, Sync: p.Sync, Alert: connect.Alerter(d.teams, d.Home)}}
+	d.peers = discover.New(d.gateway, d.Home)
+	d.peers.Playbook = func(p config.Peer) bridge.Peer {
+		opts := playbook.Options{Home: d.Home, Sync: p.Sync, Alert: connect.Alerter(d.teams, d.Home)}
+		return connect.Peer{Dir: p.Playbook, Agent: p.Agent, Options: opts}
 	}
-	d.roster.Apply(d.Config)
+	d.peers.Apply(d.Config)
 	d.station.Host(d.gateway)
 	var applied checkout.FileStat
-	d.teamPeers.Gateway, d.teamPeers.Refresh = d.gateway, func() {
+	d.teamPeers.Gateway = d.gateway
+	d.teamPeers.Refresh = func() {
 		if now := checkout.Stat(d.Home.Settings()); !applied.Matches(now) {
 			applied = now
-			_ = d.roster.Refresh() // the station logs a config that is half typed
+			_ = d.peers.Refresh() // the station logs a config that is half typed
 		}
 	}
 	return nil

@@ -52,17 +52,20 @@ func (d *daemon) leaveCluster() {
 	}
 }
 
-// serveCluster has the routes and tokens take in the other replicas, if there can be
-// any, and serves those until ctx ends.
+// serveCluster extends the health check and the tokens to the other replicas, if there can
+// be any, and serves their requests until ctx ends.
 func (d *daemon) serveCluster(ctx context.Context, g *errgroup.Group, routes *server.Routes, tokens *server.Tokens) {
 	if d.cluster == nil {
 		return
 	}
 	routes.Health = d.db.Replica().Err
 	tokens.Shared = d.cluster.Access
-	handler := d.cluster.Handler(*routes, d.roll.Refresh)
+	handler := d.cluster.Handler(*routes, d.members.Refresh)
 	g.Go(func() error { return d.serveHTTP(ctx, d.cluster.Listener(), handler) })
-	g.Go(func() error { d.cluster.Run(ctx, d.adopt); return nil })
+	g.Go(func() error {
+		d.cluster.Run(ctx, d.adopt)
+		return nil
+	})
 	d.cluster.RefreshOthers(ctx)
 }
 
@@ -77,8 +80,8 @@ func (d *daemon) tasks() rpc.Conn {
 // bridge is [daemon.tasks] for the protocol adapters.
 func (d *daemon) bridge() bridge.Service { return rpc.Bridge{Conn: d.tasks()} }
 
-// tellReplicas has a change of the members' tokens hold on the other replicas.
-func (d *daemon) tellReplicas(ctx context.Context) {
+// refreshReplicas has a change of the members' tokens hold on the other replicas.
+func (d *daemon) refreshReplicas(ctx context.Context) {
 	if d.cluster != nil {
 		d.cluster.RefreshOthers(ctx)
 	}

@@ -50,9 +50,9 @@ func (o Options) background() bool { return o.Starter == instance.ByClient }
 
 // Run serves until ctx ends or the hub is told to stop.
 func Run(ctx context.Context, opts Options) error {
-	door, shut := newDoor(opts.Config, opts.NoAuth, opts.Logger)
-	if shut != nil && !opts.background() { // which may lack the flags that huddle serve is given
-		return shut
+	listener, listenerErr := newListenerConfig(opts.Config, opts.NoAuth, opts.Logger)
+	if listenerErr != nil && !opts.background() { // one that a client started lacks huddle serve's flags
+		return listenerErr
 	}
 	if err := opts.Home.Create(); err != nil {
 		return err
@@ -62,13 +62,13 @@ func Run(ctx context.Context, opts Options) error {
 		return err
 	}
 	defer lock.Close()
-	defer paceCollector()()
+	defer tuneGC()()
 	tracer, err := newTracer(ctx, opts)
 	if err != nil {
 		return err
 	}
 	defer tracer.Close()
-	inter, err := intermediary.New(opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
+	advisor, err := intermediary.New(opts.Config, intermediary.Options{Logger: opts.Logger, Tracer: tracer})
 	if err != nil {
 		return err
 	}
@@ -83,10 +83,22 @@ func Run(ctx context.Context, opts Options) error {
 	mirror := export.NewMirror(opts.Config.ExportDir, opts.Config.SharePrompts, opts.Logger)
 	reporter, stopReporter := startReporter(ctx, tracer, db, opts)
 	counts := metrics.New(version.String())
-	d := &daemon{Options: opts, lock: lock, db: db, notifier: notifier, mirror: mirror, feeds: new(web.Feeds)}
+	d := &daemon{
+		Options:      opts,
+		lock:         lock,
+		db:           db,
+		notifier:     notifier,
+		mirror:       mirror,
+		feeds:        new(web.Feeds),
+		meter:        counts,
+		listener:     listener,
+		listenerErr:  listenerErr,
+		intermediary: advisor,
+		tracer:       tracer,
+	}
 	d.filters = link.NewOwnerFilters(opts.Home, opts.Config, opts.Logger)
 	defer d.filters.Close()
-	h := hub.New(db, inter.Attach(hub.Options{
+	h := hub.New(db, advisor.Attach(hub.Options{
 		Rules:  rules.Options{IntentTTL: opts.Config.IntentTTL.Duration},
 		Logger: opts.Logger,
 		Others: d.otherTeams,
@@ -99,13 +111,14 @@ func Run(ctx context.Context, opts Options) error {
 			counts.Observe(teamName, events)
 		},
 	}))
-	inter.Start(h)
-	d.hub, d.teams = h, &router{own: rpc.ToHub(h), reapOwn: h.Reap}
-	d.door, d.shut, d.meter = door, shut, counts
-	d.intermediary, d.tracer = inter, tracer
-	d.teams.links = link.Open(link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Send})
+	advisor.Start(h)
+	d.hub = h
+	d.teams = &router{own: rpc.ToHub(h), reapOwn: h.Reap}
+	d.teams.links = link.Open(
+		link.Options{Home: opts.Home, Config: opts.Config, Logger: opts.Logger, Notify: notifier.Send},
+	)
 	err = d.run(ctx)
-	inter.Close()
+	advisor.Close()
 	d.teams.links.Close()
 	h.Close()
 	stopReporter()
@@ -115,39 +128,39 @@ func Run(ctx context.Context, opts Options) error {
 // A daemon holds the parts of one run.
 type daemon struct {
 	Options
-	lock      *instance.Lock
-	db        *store.Store
-	hub       *hub.Hub
-	cluster   *cluster.Cluster // nil for a lone hub
-	teams     *router
-	filters   *link.OwnerFilters
-	station   *station.Station
-	notifier  *notify.Notifier
-	mirror    *export.Mirror
-	gateway   *bridge.Gateway
-	roster    *discover.Peers
-	teamPeers *teampeer.Station
-	feeds     *web.Feeds
-	roll      *registry.Registry
-	meter     *metrics.Collector
-	door      door
-	shut      error // why the door cannot be opened
+	lock        *instance.Lock
+	db          *store.Store
+	hub         *hub.Hub
+	cluster     *cluster.Cluster // nil for a lone hub
+	teams       *router
+	filters     *link.OwnerFilters
+	station     *station.Station
+	notifier    *notify.Notifier
+	mirror      *export.Mirror
+	gateway     *bridge.Gateway
+	peers       *discover.Peers
+	teamPeers   *teampeer.Station
+	feeds       *web.Feeds
+	members     *registry.Registry
+	meter       *metrics.Collector
+	listener    listenerConfig
+	listenerErr error // why the TCP address must not be served
 
 	a2a          *a2a.Server
 	intermediary *intermediary.Intermediary // nil with no model
 	tracer       *trace.Tracer              // nil with no traces
 }
 
-// run starts the parts that stand on the hub, serves, and stops them again.
+// run starts the parts that depend on the hub, serves, and stops them again.
 func (d *daemon) run(ctx context.Context) error {
 	if err := d.joinCluster(ctx); err != nil {
 		return err
 	}
 	defer d.leaveCluster()
-	if err := d.openRoll(ctx); err != nil {
+	if err := d.openRegistry(ctx); err != nil {
 		return err
 	}
-	d.station = station.New(d.teams, d.roll.Members, d.Home, d.Config, d.Logger)
+	d.station = station.New(d.teams, d.members.Members, d.Home, d.Config, d.Logger)
 	damage := newDamageNotifier(d.Home, d.db)
 	d.station.Notice = func(teamName string) string {
 		return strings.TrimSpace(damage.notice(teamName) + "\n" + d.teams.links.Notice(teamName))

@@ -16,16 +16,16 @@ import (
 	"huddle/internal/station/enrol"
 )
 
-// windowFile, in the state folder, names a port that the kernel picked, where pages may be open.
-const windowFile = "ui-addr"
+// dashboardAddrFile, in the state folder, names a port that the kernel picked, where pages may be open.
+const dashboardAddrFile = "ui-addr"
 
-// A window is where a browser on this machine finds the dashboard. That is the hub's
-// own address, if it has one that is plain HTTP on loopback, and otherwise a port that
-// serves nothing else. A port that the kernel picked is taken again after a restart,
-// since open pages and their sessions belong to it.
-type window struct {
+// A dashboardListener serves the dashboard to a browser on this machine. It uses the hub's own
+// address if that is plain HTTP on loopback, and otherwise a port that serves nothing else.
+// A port that the kernel picked is taken again after a restart, since open pages and their
+// sessions belong to it.
+type dashboardListener struct {
 	d       *daemon
-	ctx     context.Context // the hub's life
+	ctx     context.Context // ends when the hub stops
 	handler http.Handler
 
 	mu      sync.Mutex
@@ -35,24 +35,31 @@ type window struct {
 }
 
 // addDashboard adds the dashboard to the routes. The hub listens at addr, which may be
-// "". The caller then calls run, which returns once ctx has ended and all is shut.
-func (d *daemon) addDashboard(ctx context.Context, routes *server.Routes, tokens server.Tokens, addr string) (run func() error, _ error) {
-	key, err := d.passKey(ctx, tokens)
+// "". The caller then calls run, which returns once ctx has ended and its listeners are closed.
+func (d *daemon) addDashboard(
+	ctx context.Context,
+	routes *server.Routes,
+	tokens server.Tokens,
+	addr string,
+) (run func() error, _ error) {
+	key, err := d.signingKey(ctx, tokens)
 	if err != nil {
 		return nil, err
 	}
-	w := &window{d: d, ctx: ctx}
+	w := &dashboardListener{d: d, ctx: ctx}
 	dashboard := web.New(web.Options{
-		Hub: d.hub, Bridge: d.bridge(), Feeds: d.feeds, Members: d.roll, Store: d.db, Secret: key,
+		Hub: d.hub, Bridge: d.bridge(), Feeds: d.feeds, Members: d.members, Store: d.db, Secret: key,
 		Address: w.open, Joined: d.joinedTeams, Playbook: d.playbookOf,
 	})
 	routes.API = append(routes.API, dashboard.Routes()...)
-	routes.Session, routes.CheckSession = dashboard.Identify, dashboard.CheckSession
+	routes.Session = dashboard.Identify
+	routes.CheckSession = dashboard.CheckSession
 	only := http.NewServeMux()
 	only.Handle(web.Path, routes.Loopback(tokens))
 	w.handler = only
-	if d.door.url(addr) == "http://"+addr && addr != "" && !d.door.exposed {
-		w.addr, w.picked = addr, strings.HasSuffix(d.Config.Addr, ":0")
+	if d.listener.url(addr) == "http://"+addr && addr != "" && !d.listener.exposed {
+		w.addr = addr
+		w.picked = strings.HasSuffix(d.Config.Addr, ":0")
 	}
 	w.reopen()
 	return func() error {
@@ -65,9 +72,9 @@ func (d *daemon) addDashboard(ctx context.Context, routes *server.Routes, tokens
 	}, nil
 }
 
-// passKey returns the key that signs links and sessions. Replicas share one. A lone
+// signingKey returns the key that signs links and sessions. Replicas share one. A lone
 // hub's is the owner's token, so that its database, or a backup, lets nobody in.
-func (d *daemon) passKey(ctx context.Context, tokens server.Tokens) ([]byte, error) {
+func (d *daemon) signingKey(ctx context.Context, tokens server.Tokens) ([]byte, error) {
 	if d.cluster != nil {
 		return d.db.Secret(ctx, "dashboard")
 	}
@@ -75,24 +82,28 @@ func (d *daemon) passKey(ctx context.Context, tokens server.Tokens) ([]byte, err
 }
 
 // reopen listens where pages may still be open, if it can.
-func (w *window) reopen() {
-	path := w.d.Home.Path(windowFile)
+func (w *dashboardListener) reopen() {
+	path := w.d.Home.Path(dashboardAddrFile)
 	info, err := os.Stat(path)
 	if err != nil || time.Since(info.ModTime()) > web.SessionLife {
 		return
 	}
 	last, _ := os.ReadFile(path) // if it cannot be read, it names no address
-	if host, _, err := net.SplitHostPort(string(last)); err != nil || !server.IsLoopback(host) || string(last) == w.addr {
+	if host, _, err := net.SplitHostPort(
+		string(last),
+	); err != nil || !server.IsLoopback(host) ||
+		string(last) == w.addr {
 		return
 	}
 	if addr, err := w.listen(string(last)); err != nil {
 		w.d.Logger.Warn("pages that are open need a new link", "error", err)
 	} else if w.addr == "" || w.picked {
-		w.addr, w.picked = addr, true
+		w.addr = addr
+		w.picked = true
 	}
 }
 
-func (w *window) listen(addr string) (string, error) {
+func (w *dashboardListener) listen(addr string) (string, error) {
 	l, err := new(net.ListenConfig).Listen(w.ctx, "tcp", addr)
 	if err != nil {
 		return "", err
@@ -106,7 +117,7 @@ func (w *window) listen(addr string) (string, error) {
 }
 
 // open is [web.Options.Address].
-func (w *window) open() (url string, err error) {
+func (w *dashboardListener) open() (url string, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.addr == "" && w.ctx.Err() != nil {
@@ -119,7 +130,7 @@ func (w *window) open() (url string, err error) {
 		w.picked = true
 	}
 	if w.picked {
-		err = atomicfile.Write(w.d.Home.Path(windowFile), []byte(w.addr), 0o600)
+		err = atomicfile.Write(w.d.Home.Path(dashboardAddrFile), []byte(w.addr), 0o600)
 	}
 	return "http://" + w.addr, err
 }

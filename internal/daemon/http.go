@@ -12,27 +12,30 @@ import (
 
 // listen opens the hub's TCP address.
 func (d *daemon) listen(ctx context.Context) (net.Listener, error) {
-	if d.shut != nil {
-		return nil, d.shut
+	if d.listenerErr != nil {
+		return nil, d.listenerErr
 	}
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", d.Config.Addr)
 	if err != nil {
 		return nil, err
 	}
-	return d.door.secure(l), nil
+	return d.listener.secure(l), nil
 }
 
-// linger returns a context that ends a while after ctx does: time for a load
+// delayedCancel returns a context that ends a while after ctx does: time for a load
 // balancer to see the health check fail, and send no more.
-func linger(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+func delayedCancel(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	release := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
-	return later, func() { release(); cancel() }
+	return later, func() {
+		release()
+		cancel()
+	}
 }
 
 // serveHTTP serves until ctx ends, and then lets the calls in progress finish.
 func (d *daemon) serveHTTP(ctx context.Context, l net.Listener, h http.Handler) error {
-	const grace = 5 * time.Second
+	const shutdownTimeout = 5 * time.Second
 	srv := &http.Server{
 		Handler:           h,
 		ConnContext:       hangup.ConnContext,
@@ -49,7 +52,7 @@ func (d *daemon) serveHTTP(ctx context.Context, l net.Listener, h http.Handler) 
 	case <-ctx.Done():
 	}
 	d.gateway.Close() // first, so that its readers are told why their tasks have ended
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
 	if srv.Shutdown(ctx) != nil {
 		srv.Close()

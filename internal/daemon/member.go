@@ -12,15 +12,17 @@ import (
 	"huddle/internal/station/enrol"
 )
 
-// openRoll reads the members. Nothing acts on a change to them until the hub serves.
-func (d *daemon) openRoll(ctx context.Context) (err error) {
-	d.roll, err = registry.Open(ctx, d.db, registry.Options{
-		Rate: d.Config.MemberRate, Logger: d.Logger, OnChange: d.tellReplicas,
+// openRegistry reads the members. Nothing acts on a change to them until the hub serves.
+func (d *daemon) openRegistry(ctx context.Context) (err error) {
+	d.members, err = registry.Open(ctx, d.db, registry.Options{
+		Rate: d.Config.MemberRate, Logger: d.Logger, OnChange: d.refreshReplicas,
 		OnAdd:    func(teamName string) { d.station.Resurvey(ctx, teamName) },
 		OnOpen:   func(teamName string) { d.openTeam(ctx, teamName) },
-		OnRevoke: func(id member.Identity) { d.expel(ctx, id) },
+		OnRevoke: func(id member.Identity) { d.removeMember(ctx, id) },
 	})
-	d.teams.withholdsPrompts = func(teamName string) bool { return !d.Config.SharePrompts && d.roll.HasMembers(teamName) }
+	d.teams.withholdsPrompts = func(teamName string) bool {
+		return !d.Config.SharePrompts && d.members.HasMembers(teamName)
+	}
 	if err != nil {
 		return err
 	}
@@ -33,7 +35,7 @@ func (d *daemon) openRoll(ctx context.Context) (err error) {
 // a repository's team without a hub.
 func (d *daemon) recordTeams(ctx context.Context) {
 	teams, err := d.db.Teams(ctx)
-	members, rollErr := d.roll.List(ctx, "")
+	members, membersErr := d.members.List(ctx, "")
 	var names []string
 	for _, t := range teams {
 		names = append(names, t.Name)
@@ -41,7 +43,8 @@ func (d *daemon) recordTeams(ctx context.Context) {
 	for _, m := range members { // a team may have tokens, and no event yet
 		names = append(names, m.Team)
 	}
-	if err = errors.Join(err, rollErr); err == nil {
+	err = errors.Join(err, membersErr)
+	if err == nil {
 		err = enrol.List{Home: d.Home}.RecordStoredTeams(names)
 	}
 	if err != nil {
@@ -52,7 +55,7 @@ func (d *daemon) recordTeams(ctx context.Context) {
 // keepSharing lets the repositories that were enrolled before consent was recorded go on
 // sharing code with the members that they have it with.
 func (d *daemon) keepSharing(ctx context.Context) {
-	members := d.roll.Members
+	members := d.members.Members
 	if d.Config.Share == config.SharePaths {
 		members = func(string) []string { return nil }
 	}
@@ -68,15 +71,23 @@ func (d *daemon) openTeam(ctx context.Context, teamName string) {
 	}
 }
 
-// expel ends what a member leaves running when its token is revoked.
-func (d *daemon) expel(ctx context.Context, id member.Identity) {
+// removeMember ends what a member leaves running when its token is revoked.
+func (d *daemon) removeMember(ctx context.Context, id member.Identity) {
 	defer d.station.Resurvey(ctx, id.Team) // this member may have been the one who lacked consent
 	if err := (enrol.List{Home: d.Home}).RevokeConsent(id.Team, id.Name); err != nil {
 		d.Logger.Warn("cannot revoke the consent to share code", "member", id.Name, "team", id.Team, "error", err)
 	}
 	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Membership(id.Name, id.Team) })
 	if err := d.ifOwn(id.Team, func() error { return d.hub.RemoveMember(ctx, id.Team, id.Name) }); err != nil {
-		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team, "error", err)
+		d.Logger.Warn(
+			"a revoked member's agents stay until they expire",
+			"member",
+			id.Name,
+			"team",
+			id.Team,
+			"error",
+			err,
+		)
 	}
 }
 

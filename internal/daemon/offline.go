@@ -12,7 +12,7 @@ import (
 	"huddle/internal/server/api"
 )
 
-// A OfflineDatabase is a database that is backed up or restored with no hub in between. Its
+// An OfflineDatabase is backed up or restored with no hub in between. Its
 // methods are those of [api.Client].
 type OfflineDatabase struct {
 	Home config.Home // where a backup waits while it is checked
@@ -20,11 +20,11 @@ type OfflineDatabase struct {
 }
 
 // Backup is [store.Store.Backup]. Replicas can go on serving the database meanwhile.
-func (v OfflineDatabase) Backup(ctx context.Context, w io.Writer, only string) error {
-	if !store.Exists(v.DB) {
+func (o OfflineDatabase) Backup(ctx context.Context, w io.Writer, only string) error {
+	if !store.Exists(o.DB) {
 		return fault.New(fault.NotFound, "--db names neither a file nor a postgres:// URL")
 	}
-	db, err := store.Open(ctx, v.DB)
+	db, err := store.Open(ctx, o.DB)
 	if err != nil {
 		return err
 	}
@@ -32,26 +32,36 @@ func (v OfflineDatabase) Backup(ctx context.Context, w io.Writer, only string) e
 }
 
 // Restore stores a backup, all of it or none. It takes no team from a replica.
-func (v OfflineDatabase) Restore(ctx context.Context, backup io.Reader, opts api.RestoreOptions) (_ store.Contents, err error) {
-	if err := v.Home.Create(); err != nil {
+func (o OfflineDatabase) Restore(
+	ctx context.Context,
+	backup io.Reader,
+	opts api.RestoreOptions,
+) (_ store.Contents, err error) {
+	if err := o.Home.Create(); err != nil {
 		return store.Contents{}, err
 	}
-	db, err := openStore(ctx, v.Home, v.DB)
+	db, err := openStore(ctx, o.Home, o.DB)
 	if err != nil {
 		return store.Contents{}, err
 	}
 	defer func() {
-		if err = errors.Join(err, db.Close()); err == nil {
-			instance.ResolveDamage(v.Home, v.DB)
+		err = errors.Join(err, db.Close())
+		if err == nil {
+			instance.ResolveDamage(o.Home, o.DB)
 		}
 	}()
-	return restore(ctx, v.Home, db, backup, opts, func(r *store.Restoration) error {
+	return restore(ctx, o.Home, db, backup, opts, func(r *store.Restoration) error {
 		for _, name := range r.Led() {
 			if _, err := db.Replica().Lead(ctx, name); err != nil {
 				return err
 			}
 			if _, led := db.Replica().Epoch(name); !led {
-				return fault.New(fault.Refused, "a replica is serving team %s, so nothing was restored: run huddle restore on a replica's machine, without --db", name)
+				return fault.New(
+					fault.Refused,
+					"a replica is serving team %s, so nothing was restored: "+
+						"run huddle restore on a replica's machine, without --db",
+					name,
+				)
 			}
 		}
 		return db.Restore(ctx, r)

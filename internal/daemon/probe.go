@@ -26,7 +26,8 @@ func (d *daemon) probe(ctx context.Context) api.Probes {
 	if d.tracer != nil {
 		wg.Go(func() { probes.Traces = api.NewProbe(d.tracer.Probe(remote)) })
 	}
-	if probes.Integrity = api.NewProbe(d.db.CheckIntegrity(ctx)); probes.Integrity.Err() == nil {
+	probes.Integrity = api.NewProbe(d.db.CheckIntegrity(ctx))
+	if probes.Integrity.Err() == nil {
 		probes.Write = api.NewProbe(d.db.CheckWrite(ctx))
 	}
 	wg.Wait()

@@ -31,15 +31,25 @@ func (d *daemon) restore(ctx context.Context, backup io.Reader, opts api.Restore
 	instance.ResolveDamage(d.Home, d.Config.DB)
 	ctx = context.WithoutCancel(ctx)
 	d.recordTeams(ctx)
-	if err := errors.Join(d.roll.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
-		return contents, fmt.Errorf("the backup is restored, but restart the hub to be sure that all of it is served: %w", err)
+	if err := errors.Join(d.members.Refresh(ctx), d.gateway.Adopt(ctx)); err != nil {
+		return contents, fmt.Errorf(
+			"the backup is restored, but restart the hub to be sure that all of it is served: %w",
+			err,
+		)
 	}
 	return contents, nil
 }
 
 // restore copies a backup to the state folder and reads it through before apply is
 // given it, so that neither a slow caller nor a bad file holds a team up.
-func restore(ctx context.Context, home config.Home, db *store.Store, backup io.Reader, opts api.RestoreOptions, apply func(*store.Restoration) error) (store.Contents, error) {
+func restore(
+	ctx context.Context,
+	home config.Home,
+	db *store.Store,
+	backup io.Reader,
+	opts api.RestoreOptions,
+	apply func(*store.Restoration) error,
+) (store.Contents, error) {
 	file, err := os.CreateTemp(string(home), "restore-*.tmp")
 	if err != nil {
 		return store.Contents{}, err

@@ -15,10 +15,12 @@ func (e *SuccessorError) Error() string { return "the hub is making way for " + 
 // then, outcome gives a [SuccessorError].
 func awaitSuccessor(parent context.Context) (ctx context.Context, succeed func(program string), outcome func() error) {
 	ctx, end := context.WithCancelCause(parent)
-	return ctx, func(program string) { end(&SuccessorError{program}) }, func() error {
+	succeed = func(program string) { end(&SuccessorError{program}) }
+	outcome = func() error {
 		if next, ok := errors.AsType[*SuccessorError](context.Cause(ctx)); ok {
 			return next
 		}
 		return nil
 	}
+	return ctx, succeed, outcome
 }

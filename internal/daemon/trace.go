@@ -17,11 +17,19 @@ func newTracer(ctx context.Context, opts Options) (*trace.Tracer, error) {
 	})
 }
 
-// startReporter runs one until stop, which comes after the hub's last commit.
-func startReporter(ctx context.Context, tracer *trace.Tracer, db *store.Store, opts Options) (r *trace.Reporter, stop func()) {
+// startReporter runs a trace reporter. The caller stops it after the hub's last commit.
+func startReporter(
+	ctx context.Context,
+	tracer *trace.Tracer,
+	db *store.Store,
+	opts Options,
+) (r *trace.Reporter, stop func()) {
 	r = trace.NewReporter(tracer, db.After, opts.Home.Path("traces.json"), opts.Logger)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })
-	return r, func() { cancel(); running.Wait() }
+	return r, func() {
+		cancel()
+		running.Wait()
+	}
 }

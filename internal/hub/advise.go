@@ -32,7 +32,11 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 		return r, err
 	}
 	r.Skipped = int(from - r.Cursor)
-	if err = h.view(ctx, teamName, func(t *rules.Team) { r.ModelInput = modelinput.Build(t.At(time.Now()), events) }); err != nil {
+	if err = h.view(
+		ctx,
+		teamName,
+		func(t *rules.Team) { r.ModelInput = modelinput.Build(t.At(time.Now()), events) },
+	); err != nil {
 		return r, err
 	}
 	r.Text, err = h.forModel(ctx, teamName, r.Text, events...)
@@ -57,7 +61,11 @@ func (h *Hub) Backlog(ctx context.Context, teamName string) (b team.Backlog, err
 
 // Inquire is [modelinput.Inquire].
 func (h *Hub) Inquire(ctx context.Context, teamName string, q team.Inquiry) (answer string, err error) {
-	if err = h.view(ctx, teamName, func(t *rules.Team) { answer = modelinput.Inquire(t.At(time.Now()), q) }); err != nil {
+	if err = h.view(
+		ctx,
+		teamName,
+		func(t *rules.Team) { answer = modelinput.Inquire(t.At(time.Now()), q) },
+	); err != nil {
 		return "", err
 	}
 	return h.forModel(ctx, teamName, answer)

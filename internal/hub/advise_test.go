@@ -19,7 +19,14 @@ func TestForgettingANoteTakesItOutOfTheModelsWords(t *testing.T) {
 		h := hubtest.New(t, hub.Options{})
 		advise := func(v team.Advice) error { _, err := h.Advise(t.Context(), team.Default, v); return err }
 		tell := func(to team.Name, note, against, text string) {
-			check(t, advise(team.Advice{Alert: &team.AdvisedAlert{To: to, Kind: team.Context, Note: note, Against: against, Text: text}}))
+			check(
+				t,
+				advise(
+					team.Advice{
+						Alert: &team.AdvisedAlert{To: to, Kind: team.Context, Note: note, Against: against, Text: text},
+					},
+				),
+			)
 		}
 		h.Do("bob", team.Call{})
 		h.Do("carol", team.Call{})
@@ -34,10 +41,21 @@ func TestForgettingANoteTakesItOutOfTheModelsWords(t *testing.T) {
 		time.Sleep(team.VerdictWindow + time.Minute) // for a snapshot, and bob's verdict
 		told, err := h.Alerts(t.Context(), team.Default, "bob", 1)
 		check(t, err)
-		check(t, h.Refine(t.Context(), team.Default, team.Refinement{Alert: told[0].ID, Verdict: team.ActedOn, Grounds: "said quokka"}))
+		check(
+			t,
+			h.Refine(
+				t.Context(),
+				team.Default,
+				team.Refinement{Alert: told[0].ID, Verdict: team.ActedOn, Grounds: "said quokka"},
+			),
+		)
 
 		h.Do(team.Person, team.Call{Forget: "n1"})
-		if err := advise(team.Advice{Through: told[0].ID, Memory: new("quokka again")}); fault.KindOf(err) != fault.Refused {
+		if err := advise(
+			team.Advice{Through: told[0].ID, Memory: new("quokka again")},
+		); fault.KindOf(
+			err,
+		) != fault.Refused {
 			t.Errorf("a batch from before was remembered: %v", err)
 		}
 		h.Restart()
@@ -50,7 +68,11 @@ func TestForgettingANoteTakesItOutOfTheModelsWords(t *testing.T) {
 		if strings.Contains(string(left), "quokka") {
 			t.Errorf("the note is still in %s", left)
 		}
-		if alerts := h.Do("carol", team.Call{}).Alerts; len(alerts) != 1 || !strings.Contains(alerts[0], "This stays.") {
+		if alerts := h.Do(
+			"carol",
+			team.Call{},
+		).Alerts; len(alerts) != 1 ||
+			!strings.Contains(alerts[0], "This stays.") {
 			t.Errorf("carol is told %q, want only the advice on the other note", alerts)
 		}
 		if teams, err := h.Store.Teams(t.Context()); err != nil || teams[0].Unsaved > 3 {

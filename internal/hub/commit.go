@@ -30,10 +30,10 @@ func (b *batch) wait() error {
 	return b.err
 }
 
-// batchLocked returns the room's open batch, starting one if need be.
-func (h *Hub) batchLocked(r *room) (*batch, error) {
-	if r.open != nil {
-		return r.open, nil
+// batchLocked returns a team's open batch, starting one if need be.
+func (h *Hub) batchLocked(ts *teamState) (*batch, error) {
+	if ts.open != nil {
+		return ts.open, nil
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -42,21 +42,22 @@ func (h *Hub) batchLocked(r *room) (*batch, error) {
 		return nil, fault.New(fault.Unavailable, "the hub is stopping")
 	default:
 	}
-	r.open = &batch{Change: store.Change{Team: r.name, Epoch: r.term}, done: make(chan struct{})}
-	r.last, h.dirty = r.open, append(h.dirty, r)
-	sleep.Wake(h.kick)
-	return r.open, nil
+	ts.open = &batch{Change: store.Change{Team: ts.name, Epoch: ts.epoch}, done: make(chan struct{})}
+	ts.last = ts.open
+	h.dirty = append(h.dirty, ts)
+	sleep.Wake(h.wakeCommitter)
+	return ts.open, nil
 }
 
-// restAfterFailure is how long writes are refused outright after a failed commit,
+// pauseAfterFailure is how long writes are refused outright after a failed commit,
 // so that a full disk does not cost a reload for every call.
-const restAfterFailure = time.Second
+const pauseAfterFailure = time.Second
 
 func (h *Hub) writable() error {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.down != nil && time.Now().Before(h.retry) {
-		return h.down
+	if h.writeErr != nil && time.Now().Before(h.retryAt) {
+		return h.writeErr
 	}
 	return nil
 }
@@ -64,7 +65,7 @@ func (h *Hub) writable() error {
 func (h *Hub) commitLoop(ctx context.Context) {
 	for stopping := false; !stopping; {
 		select {
-		case <-h.kick:
+		case <-h.wakeCommitter:
 		case <-ctx.Done():
 			stopping = true
 		}
@@ -72,7 +73,7 @@ func (h *Hub) commitLoop(ctx context.Context) {
 	}
 }
 
-// commit stores the open batches of all rooms in one transaction.
+// commit stores the open batches of all teams in one transaction.
 func (h *Hub) commit(ctx context.Context) {
 	h.mu.Lock()
 	dirty := h.dirty
@@ -80,13 +81,15 @@ func (h *Hub) commit(ctx context.Context) {
 	h.mu.Unlock()
 
 	var (
-		rooms   []*room
+		states  []*teamState
 		batches []*batch
 		changes []*store.Change
 	)
-	for _, r := range dirty {
-		if b := h.seal(r); b != nil {
-			rooms, batches, changes = append(rooms, r), append(batches, b), append(changes, &b.Change)
+	for _, ts := range dirty {
+		if b := h.seal(ts); b != nil {
+			states = append(states, ts)
+			batches = append(batches, b)
+			changes = append(changes, &b.Change)
 		}
 	}
 	if len(changes) == 0 {
@@ -95,68 +98,82 @@ func (h *Hub) commit(ctx context.Context) {
 	err := h.store.Commit(ctx, changes...)
 	if err != nil && !errors.Is(err, store.ErrMoved) && !errors.Is(err, store.ErrUnsure) {
 		h.opts.Logger.Error("commit failed", "error", err)
-		err = fault.New(fault.Unavailable, "the hub cannot write to its database, so nothing was stored; try again later: %w", err)
+		err = fault.New(
+			fault.Unavailable,
+			"the hub cannot write to its database, so nothing was stored; try again later: %w",
+			err,
+		)
 		h.mu.Lock()
-		h.down, h.retry = err, time.Now().Add(restAfterFailure)
+		h.writeErr = err
+		h.retryAt = time.Now().Add(pauseAfterFailure)
 		h.mu.Unlock()
 	}
 	for i, b := range batches {
-		rooms[i].conclude(b, err)
+		states[i].finish(b, err)
 		if err == nil && !b.Empty() && h.opts.OnCommit != nil {
 			h.opts.OnCommit(b.Team, b.Events)
 		}
 	}
 }
 
-// seal closes a room's open batch, adding a snapshot if one is due.
-func (h *Hub) seal(r *room) *batch {
+// seal closes a team's open batch, adding a snapshot if one is due.
+func (h *Hub) seal(ts *teamState) *batch {
 	// A snapshot costs in proportion to the team, so a larger team takes them less
 	// often. Both the cost for each event and the replay at start stay bounded.
 	const leastEvents, thingsPerEvent = 10_000, 2
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	b := r.open
-	if r.open = nil; b == nil || r.team == nil {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	b := ts.open
+	ts.open = nil
+	if b == nil || ts.team == nil {
 		return b
 	}
-	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot }) // the last snapshot may hold what is forgotten
-	if unsaved := int(r.team.Seq() - r.saved); b.save || forgets || unsaved >= leastEvents && unsaved >= r.team.Size()/thingsPerEvent {
-		snapshot, err := r.team.Snapshot()
+	// The last snapshot may hold what is being forgotten.
+	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot })
+	unsaved := int(ts.team.Seq() - ts.saved)
+	due := unsaved >= leastEvents && unsaved >= ts.team.Size()/thingsPerEvent
+	if b.save || forgets || due {
+		snapshot, err := ts.team.Snapshot()
 		if err != nil {
-			h.opts.Logger.Error("snapshot failed", "team", r.name, "error", err)
+			h.opts.Logger.Error("snapshot failed", "team", ts.name, "error", err)
 			return b
 		}
-		b.Snapshot, b.SnapshotSeq, r.saved = snapshot, r.team.Seq(), r.team.Seq()
-		if r.team.AwaitsVerdicts() { // upkeep loads only the teams that are listed with an unsaved event
+		b.Snapshot = snapshot
+		b.SnapshotSeq = ts.team.Seq()
+		ts.saved = ts.team.Seq()
+		if ts.team.AwaitsVerdicts() { // upkeep loads only the teams that are listed with an unsaved event
 			b.SnapshotSeq--
 		}
 	}
 	return b
 }
 
-// conclude tells those who wait for a batch how its commit went.
-func (r *room) conclude(b *batch, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// finish tells those who wait for a batch how its commit went.
+func (ts *teamState) finish(b *batch, err error) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
 	b.err = err
 	close(b.done)
 	if err != nil {
-		if next := r.open; next != nil { // it builds on what has failed
-			if next.err = err; errors.Is(err, store.ErrUnsure) {
+		if next := ts.open; next != nil { // it builds on what has failed
+			next.err = err
+			if errors.Is(err, store.ErrUnsure) {
 				next.err = store.ErrMoved // this one was never sent
 			}
 			close(next.done)
 		}
-		r.team, r.open, r.last = nil, nil, nil
+		ts.team = nil
+		ts.open = nil
+		ts.last = nil
 		return
 	}
-	if r.last == b {
-		r.last = nil
+	if ts.last == b {
+		ts.last = nil
 	}
 	if b.Erase {
-		r.erased++
+		ts.erased++
 	}
 	if !b.Empty() {
-		r.announceLocked()
+		ts.notifyLocked()
 	}
 }

@@ -15,7 +15,8 @@ import (
 )
 
 // poison makes the commit of any event that says "poison" fail.
-const poison = `CREATE TRIGGER poison BEFORE INSERT ON events WHEN new.body LIKE '%poison%' BEGIN SELECT raise(ABORT, 'disk is full'); END`
+const poison = `CREATE TRIGGER poison BEFORE INSERT ON events WHEN new.body LIKE '%poison%'
+	BEGIN SELECT raise(ABORT, 'disk is full'); END`
 
 func TestFailedCommitLeavesNoTraceAndReadsGoOn(t *testing.T) {
 	t.Parallel()
@@ -31,15 +32,18 @@ func TestFailedCommitLeavesNoTraceAndReadsGoOn(t *testing.T) {
 		h.Exec(poison)
 
 		for _, c := range []team.Call{
-			hubtest.Edit("a.go"), hubtest.Note("prices are in euros"), hubtest.Message("alice", "no lunch"), hubtest.Ticket(team.OpenTicket, "", "fix a.go"),
+			hubtest.Edit("a.go"), hubtest.Note("prices are in euros"),
+			hubtest.Message("alice", "no lunch"), hubtest.Ticket(team.OpenTicket, "", "fix a.go"),
 		} {
 			time.Sleep(time.Minute)
 			reply, err := h.Call(t.Context(), team.Default, by("poisoner", c))
-			if fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), "nothing was stored") || len(reply.Alerts) > 0 {
+			if fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), "nothing was stored") ||
+				len(reply.Alerts) > 0 {
 				t.Errorf("%+v = %+v, %v; want a refusal", c, reply, err)
 			}
 		}
-		for _, wait := range []time.Duration{0, time.Minute} { // while writes are refused outright, and when they are tried
+		// Writes are first refused outright, and later tried.
+		for _, wait := range []time.Duration{0, time.Minute} {
 			time.Sleep(wait)
 			reply, err := h.Call(t.Context(), team.Default, by("poisoner", team.Call{Question: "what are prices in?"}))
 			if err != nil || !strings.Contains(reply.Answer, "cents") || strings.Contains(reply.Answer, "euros") {
@@ -51,7 +55,11 @@ func TestFailedCommitLeavesNoTraceAndReadsGoOn(t *testing.T) {
 		}
 
 		time.Sleep(time.Minute)
-		if reply := h.Do("alice", hubtest.Note("writing works again")); reply.ID != "n2" || len(reply.Alerts) != 1 || !strings.Contains(reply.Alerts[0], "lunch?") {
+		if reply := h.Do(
+			"alice",
+			hubtest.Note("writing works again"),
+		); reply.ID != "n2" || len(reply.Alerts) != 1 ||
+			!strings.Contains(reply.Alerts[0], "lunch?") {
 			t.Errorf("reply = %+v, want the second note and only bob's message", reply)
 		}
 	})
@@ -71,7 +79,11 @@ func TestStoredIsExactlyWhatWasAcknowledged(t *testing.T) {
 				if (n+i)%13 == 12 {
 					text += " with poison"
 				}
-				if _, err := h.Call(t.Context(), fmt.Sprint("team-", i%teams), by(nth(i), hubtest.Note(text))); err == nil {
+				if _, err := h.Call(
+					t.Context(),
+					fmt.Sprint("team-", i%teams),
+					by(nth(i), hubtest.Note(text)),
+				); err == nil {
 					acknowledged[i] = append(acknowledged[i], text)
 				} else {
 					time.Sleep(2 * time.Second)

@@ -9,8 +9,8 @@ import (
 	"huddle/internal/team/rules"
 )
 
-// A Filter stands between a team's members and what the owner's machine has put in the
-// team, as a member's station stands between that member's machine and the hub.
+// A Filter hides from a team's members the paths and names that the owner's machine has put
+// in the team. A member's own are hidden by its station, before they reach the hub.
 type Filter interface {
 	// Learn tells the filter the team's private names, before anything that holds them is hidden.
 	Learn(ctx context.Context, names []team.PrivateName)
@@ -79,12 +79,12 @@ func (h *Hub) filter(ctx context.Context, teamName string, events ...team.Event)
 	if err != nil {
 		return nil, err
 	}
-	r, err := h.enter(ctx, teamName)
+	ts, err := h.lockTeam(ctx, teamName)
 	if err != nil {
 		return nil, err
 	}
-	names := r.team.PrivateNames(events...)
-	r.mu.Unlock()
+	names := ts.team.PrivateNames(events...)
+	ts.mu.Unlock()
 	f.Learn(ctx, names)
 	return f, nil
 }

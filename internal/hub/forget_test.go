@@ -90,7 +90,12 @@ func TestForgettingLeavesNoCopyAndKeepsTheRest(t *testing.T) {
 		},
 		"note that the model repeats elsewhere": func(h *hubtest.Hub, word string) string {
 			id := h.Do("alice", hubtest.Note("The door opens to "+word)).ID
-			advise(h, team.Advice{Alert: &team.AdvisedAlert{To: "bob", Kind: team.Duplicate, With: "alice", Text: "Ask of " + word}})
+			advise(
+				h,
+				team.Advice{
+					Alert: &team.AdvisedAlert{To: "bob", Kind: team.Duplicate, With: "alice", Text: "Ask of " + word},
+				},
+			)
 			advise(h, team.Advice{Ticket: &team.AdvisedTicket{Source: "carol", Text: "Rotate " + word + " now"}})
 			return id
 		},
@@ -121,7 +126,8 @@ func TestForgettingLeavesNoCopyAndKeepsTheRest(t *testing.T) {
 
 			h.Do(team.Person, team.Call{Forget: id})
 			kept := everyoneCalls() + allThatIsKept(t, h)
-			if strings.Contains(kept, "secret42") || !strings.Contains(kept, "before11") || !strings.Contains(kept, "after22") {
+			if strings.Contains(kept, "secret42") || !strings.Contains(kept, "before11") ||
+				!strings.Contains(kept, "after22") {
 				t.Errorf("%s, seed %d: want only that gone from %s", name, seed, kept)
 			}
 			h.Restart()

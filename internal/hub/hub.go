@@ -53,14 +53,14 @@ type Hub struct {
 	replica *store.Replica // nil for a lone hub
 	opts    Options
 
-	exchange worksync.Store
+	work worksync.Store
 
-	mu    sync.Mutex
-	rooms map[string]*room
-	dirty []*room       // those with a batch to commit
-	kick  chan struct{} // tells the committer of them
-	down  error         // why writes are refused, until retry
-	retry time.Time
+	mu            sync.Mutex
+	states        map[string]*teamState
+	dirty         []*teamState  // those with a batch to commit
+	wakeCommitter chan struct{} // tells the commit loop that there are some
+	writeErr      error         // why writes are refused until retryAt
+	retryAt       time.Time
 
 	stop    context.CancelFunc
 	stopped <-chan struct{}
@@ -76,7 +76,15 @@ func New(s *store.Store, opts Options) *Hub {
 		opts.Rules.IntentTTL = team.DefaultIntentTTL
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	h := &Hub{store: s, replica: s.Replica(), opts: opts, rooms: make(map[string]*room), kick: make(chan struct{}, 1), stop: stop, stopped: ctx.Done()}
+	h := &Hub{
+		store:         s,
+		replica:       s.Replica(),
+		opts:          opts,
+		states:        make(map[string]*teamState),
+		wakeCommitter: make(chan struct{}, 1),
+		stop:          stop,
+		stopped:       ctx.Done(),
+	}
 	h.workers.Go(func() { h.commitLoop(ctx) })
 	h.workers.Go(func() { h.upkeepLoop(ctx) })
 	return h
@@ -93,7 +101,8 @@ func (h *Hub) Close() {
 // the alerts reached the agent.
 func (h *Hub) Call(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
 	reply, err := h.call(ctx, teamName, c)
-	if err != nil || c.Who.Member == "" || reply.Answer == "" && reply.Hold == "" && len(reply.Alerts) == 0 {
+	hasText := reply.Answer != "" || reply.Hold != "" || len(reply.Alerts) > 0
+	if err != nil || c.Who.Member == "" || !hasText {
 		return reply, err
 	}
 	return forMembers(ctx, h, teamName, reply)
@@ -132,15 +141,15 @@ func (h *Hub) call(ctx context.Context, teamName string, c team.Call) (team.Repl
 // Settle ends the lease on a reply's alerts. It does not wait for the store: at
 // worst, an alert is repeated after a crash.
 func (h *Hub) Settle(ctx context.Context, teamName string, receipt team.Receipt, carried bool) error {
-	r, err := h.enter(ctx, teamName)
+	ts, err := h.lockTeam(ctx, teamName)
 	if err != nil {
 		return err
 	}
-	defer r.mu.Unlock()
+	defer ts.mu.Unlock()
 	if !carried { // the alerts are due again, and no commit will say so
-		r.announceLocked()
+		ts.notifyLocked()
 	}
-	return h.decideLocked(r, func(t *rules.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
+	return h.decideLocked(ts, func(t *rules.Team) []team.Event { return t.Settle(receipt, carried, time.Now()) })
 }
 
 // Survey is [rules.Team.Survey].
@@ -163,21 +172,23 @@ func (h *Hub) Survey(ctx context.Context, teamName string, s team.Survey) (await
 
 // ForgetTeam deletes all that is stored for a team.
 func (h *Hub) ForgetTeam(ctx context.Context, teamName string) error {
-	r, err := h.enter(ctx, teamName)
+	ts, err := h.lockTeam(ctx, teamName)
 	if err != nil {
 		return err
 	}
-	if r.team.Seq() == 0 {
-		r.mu.Unlock()
+	if ts.team.Seq() == 0 {
+		ts.mu.Unlock()
 		return fault.New(fault.NotFound, "there is no team %s: huddle status names the active ones", teamName)
 	}
-	b, err := h.batchLocked(r)
+	b, err := h.batchLocked(ts)
 	if err == nil {
-		b.Erase, b.Events = true, nil
-		h.exchange.Forget(teamName)
-		r.team, r.saved = rules.New(h.opts.Rules), 0
+		b.Erase = true
+		b.Events = nil
+		h.work.Forget(teamName)
+		ts.team = rules.New(h.opts.Rules)
+		ts.saved = 0
 	}
-	r.mu.Unlock()
+	ts.mu.Unlock()
 	if err != nil {
 		return err
 	}

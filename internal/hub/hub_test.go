@@ -70,7 +70,9 @@ func TestOneTakerWins(t *testing.T) {
 		})
 		winner := slices.Index(errs, nil)
 		for i, err := range errs {
-			if i != winner && (fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "taken by "+string(nth(winner))+":")) {
+			if i != winner &&
+				(fault.KindOf(err) != fault.Refused ||
+					!strings.Contains(err.Error(), "taken by "+string(nth(winner))+":")) {
 				t.Errorf("%s: %v; want to be told that %s has %s", nth(i), err, nth(winner), id)
 			}
 		}
@@ -88,12 +90,20 @@ func TestOfTwoAtOnceOneIsToldInItsReply(t *testing.T) {
 	replies := make([]team.Reply, 2*pairs)
 	together(len(replies), func(i int) {
 		var err error
-		if replies[i], err = h.Call(t.Context(), fmt.Sprint("team-", i/2), by(nth(i), hubtest.Edit("a.go"))); err != nil {
+		if replies[i], err = h.Call(
+			t.Context(),
+			fmt.Sprint("team-", i/2),
+			by(nth(i), hubtest.Edit("a.go")),
+		); err != nil {
 			t.Error(err)
 		}
 	})
 	for pair := range slices.Chunk(replies, 2) {
-		if alerts := slices.Concat(pair[0].Alerts, pair[1].Alerts); len(alerts) != 1 || !strings.HasPrefix(alerts[0], "[overlap]") {
+		if alerts := slices.Concat(
+			pair[0].Alerts,
+			pair[1].Alerts,
+		); len(alerts) != 1 ||
+			!strings.HasPrefix(alerts[0], "[overlap]") {
 			t.Errorf("%s and %s were told %q", pair[0].Agent, pair[1].Agent, alerts)
 		}
 	}
@@ -102,7 +112,10 @@ func TestOfTwoAtOnceOneIsToldInItsReply(t *testing.T) {
 func TestEventsAreStoredBeforeTheReplyAndObservedInOrder(t *testing.T) {
 	t.Parallel()
 	var observed []team.Event
-	h := hubtest.New(t, hub.Options{OnCommit: func(_ string, events []team.Event) { observed = append(observed, events...) }})
+	h := hubtest.New(
+		t,
+		hub.Options{OnCommit: func(_ string, events []team.Event) { observed = append(observed, events...) }},
+	)
 	together(32, func(i int) {
 		text := fmt.Sprint("finding ", i)
 		_, err := h.Call(t.Context(), team.Default, by(nth(i), hubtest.Note(text)))
@@ -149,7 +162,16 @@ func TestRetryAcrossARestartIsStoredOnce(t *testing.T) {
 	call.ID = "first-try"
 	first := h.Do("alice", call)
 	h.Restart()
-	if again, notes := h.Do("alice", call), storedTexts(t, h, team.Default, team.Shared); again.ID != first.ID || len(notes) != 1 {
+	if again, notes := h.Do(
+		"alice",
+		call,
+	), storedTexts(
+		t,
+		h,
+		team.Default,
+		team.Shared,
+	); again.ID != first.ID ||
+		len(notes) != 1 {
 		t.Errorf("the retry gave %s after %s, and notes %q", again.ID, first.ID, notes)
 	}
 }
@@ -235,7 +257,9 @@ func TestForgetTeamUnderLoad(t *testing.T) {
 func TestLimitsOnTeams(t *testing.T) {
 	t.Parallel()
 	h := hubtest.New(t, hub.Options{})
-	for name, want := range map[string]fault.Kind{"": fault.Invalid, "a b": fault.Invalid, "\x1b[2J": fault.Invalid, strings.Repeat("x", 65): fault.Limit} {
+	for name, want := range map[string]fault.Kind{
+		"": fault.Invalid, "a b": fault.Invalid, "\x1b[2J": fault.Invalid, strings.Repeat("x", 65): fault.Limit,
+	} {
 		if _, err := h.Call(t.Context(), name, by("alice", team.Call{})); fault.KindOf(err) != want {
 			t.Errorf("team %q: %v, want %s", name, err, want)
 		}
@@ -246,7 +270,10 @@ func TestLimitsOnTeams(t *testing.T) {
 	for i := range hub.MaxTeams {
 		check(t, look(i))
 	}
-	if err := look(hub.MaxTeams); fault.KindOf(err) != fault.Limit || !strings.Contains(err.Error(), fmt.Sprint(hub.MaxTeams)) {
+	if err := look(
+		hub.MaxTeams,
+	); fault.KindOf(err) != fault.Limit ||
+		!strings.Contains(err.Error(), fmt.Sprint(hub.MaxTeams)) {
 		t.Errorf("one team too many: %v", err)
 	}
 	check(t, look(0))

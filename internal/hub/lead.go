@@ -6,10 +6,10 @@ import (
 	"huddle/internal/hub/store"
 )
 
-// Lead returns the term of the replica that leads a team. That is this one, if no
+// Lead returns the epoch of the replica that leads a team. That is this one, if no
 // other did.
 func (h *Hub) Lead(ctx context.Context, teamName string) (store.Epoch, error) {
-	if _, err := h.room(teamName); err != nil {
+	if _, err := h.stateOf(teamName); err != nil {
 		return 0, err
 	}
 	return h.replica.Lead(ctx, teamName)
@@ -21,96 +21,99 @@ func (h *Hub) Leads(teamName string) bool {
 	return ok
 }
 
-// lockLed locks a room once it is open, if this hub leads its team or can take it.
-func (h *Hub) lockLed(ctx context.Context, r *room) error {
+// lockAsLeader locks a team's state, if this hub leads the team or can take it. It waits while the
+// team is being moved or replaced.
+func (h *Hub) lockAsLeader(ctx context.Context, ts *teamState) error {
 	for {
 		// Like a load, taking the team is not abandoned for a caller that has gone: it
 		// may have come to give alerts back.
-		if _, err := h.replica.Lead(context.WithoutCancel(ctx), r.name); err != nil {
+		if _, err := h.replica.Lead(context.WithoutCancel(ctx), ts.name); err != nil {
 			return err
 		}
-		r.mu.Lock()
-		term, leads := h.replica.Epoch(r.name)
-		shut, last := r.shut, r.last
-		if shut == nil && leads && (term == r.term || last == nil) {
-			if term != r.term {
-				r.team, r.term = nil, term
+		ts.mu.Lock()
+		epoch, leads := h.replica.Epoch(ts.name)
+		suspended, last := ts.suspended, ts.last
+		writingInOldEpoch := epoch != ts.epoch && last != nil
+		if suspended == nil && leads && !writingInOldEpoch {
+			if epoch != ts.epoch {
+				ts.team = nil
+				ts.epoch = epoch
 			}
 			return nil
 		}
-		r.mu.Unlock()
+		ts.mu.Unlock()
 		switch {
-		case shut != nil:
+		case suspended != nil:
 			select {
-			case <-shut:
+			case <-suspended:
 			case <-ctx.Done():
 				return ctx.Err()
 			}
 		case !leads:
 			return store.ErrMoved
 		default:
-			_ = last.wait() // it is of an earlier term, and its end clears the room
+			_ = last.wait() // it is of an earlier epoch, and its end unloads the team
 		}
 	}
 }
 
-// loadedLocked reports whether a room has a team that may be changed. It lets go of
+// loadedLocked reports whether a team is loaded and may be changed. It lets go of
 // one that this hub has lost.
-func (h *Hub) loadedLocked(r *room) bool {
-	if term, leads := h.replica.Epoch(r.name); !leads || term != r.term {
-		r.team = nil
+func (h *Hub) loadedLocked(ts *teamState) bool {
+	if epoch, leads := h.replica.Epoch(ts.name); !leads || epoch != ts.epoch {
+		ts.team = nil
 	}
-	return r.team != nil && r.shut == nil
+	return ts.team != nil && ts.suspended == nil
 }
 
-// vouchLocked returns the batch that must be stored before what has just been seen
+// confirmingBatchLocked returns the batch that must be stored before what has just been seen
 // of a team is told, or nil. A replica may have lost the team and not heard yet, so
 // it always needs one, even if that is empty.
-func (h *Hub) vouchLocked(r *room) (*batch, error) {
+func (h *Hub) confirmingBatchLocked(ts *teamState) (*batch, error) {
 	if h.replica == nil {
-		return r.last, nil
+		return ts.last, nil
 	}
-	return h.batchLocked(r)
+	return h.batchLocked(ts)
 }
 
-// vacate shuts a room, waits for what has been decided in it to be stored, and lets
-// go of its team. Calls wait until the caller reopens it.
-func (h *Hub) vacate(ctx context.Context, name string) (*room, error) {
-	r, err := h.room(name)
+// suspend blocks a team's calls, waits for what has been decided to be stored, and unloads the
+// team. The calls wait until the caller resumes it.
+func (h *Hub) suspend(ctx context.Context, name string) (*teamState, error) {
+	ts, err := h.stateOf(name)
 	if err == nil {
-		err = h.lockLed(ctx, r)
+		err = h.lockAsLeader(ctx, ts)
 	}
 	if err != nil {
 		return nil, err
 	}
-	r.shut = make(chan struct{})
-	last := r.last
-	r.mu.Unlock()
+	ts.suspended = make(chan struct{})
+	last := ts.last
+	ts.mu.Unlock()
 	_ = last.wait() // its own callers are told
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.team = nil
-	return r, nil
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	ts.team = nil
+	return ts, nil
 }
 
-// reopen undoes [Hub.vacate]. replaced says that the team's log has begun anew.
-func (r *room) reopen(replaced bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// resume undoes [Hub.suspend]. replaced says that the team's log has begun anew.
+func (ts *teamState) resume(replaced bool) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
 	if replaced {
-		r.erased++
+		ts.erased++
 	}
-	close(r.shut)
-	r.shut = nil
-	r.announceLocked()
+	close(ts.suspended)
+	ts.suspended = nil
+	ts.notifyLocked()
 }
 
 // HandOver makes a team another replica's. No call fails for it but with [store.ErrMoved].
 func (h *Hub) HandOver(ctx context.Context, teamName string, to store.Epoch) error {
-	r, err := h.vacate(ctx, teamName)
+	ts, err := h.suspend(ctx, teamName)
 	if err != nil {
 		return err
 	}
-	defer r.reopen(false)
+	defer ts.resume(false)
 	return h.replica.HandOver(ctx, teamName, to)
 }

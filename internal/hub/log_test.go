@@ -32,7 +32,11 @@ func TestLogIsRecentOrWhole(t *testing.T) {
 	const notes = 1_200 // more than two pages
 	h := hubtest.New(t, hub.Options{})
 	together(notes, func(i int) {
-		if _, err := h.Call(t.Context(), team.Default, by("alice", hubtest.Note(fmt.Sprint("finding ", i)))); err != nil {
+		if _, err := h.Call(
+			t.Context(),
+			team.Default,
+			by("alice", hubtest.Note(fmt.Sprint("finding ", i))),
+		); err != nil {
 			t.Error(err)
 		}
 	})
@@ -56,7 +60,10 @@ func TestFollow(t *testing.T) {
 		ended := make(chan error, 2)
 		go func() { ended <- h.Log(ctx, team.Default, hub.LogQuery{Follow: true}, appendNotes(&got)) }()
 		go func() { // a reader that never keeps up
-			ended <- h.Log(ctx, team.Default, hub.LogQuery{Follow: true}, func([]team.Event) error { <-ctx.Done(); return ctx.Err() })
+			ended <- h.Log(ctx, team.Default, hub.LogQuery{Follow: true}, func([]team.Event) error {
+				<-ctx.Done()
+				return ctx.Err()
+			})
 		}()
 
 		h.Do("alice", hubtest.Note("during"))

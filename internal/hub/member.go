@@ -17,8 +17,8 @@ func (h *Hub) Open(ctx context.Context, teamName string) error {
 	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Open(time.Now()) })
 }
 
-// veil returns what the caller may be shown of events that have been read from the store.
-func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) ([]team.Event, error) {
+// redactEvents returns what the caller may be shown of events that have been read from the store.
+func (h *Hub) redactEvents(ctx context.Context, teamName string, events []team.Event) ([]team.Event, error) {
 	if len(events) == 0 {
 		return nil, nil
 	}
@@ -34,6 +34,6 @@ func (h *Hub) veil(ctx context.Context, teamName string, events []team.Event) ([
 
 // RemoveMember is [rules.Team.Expel], and withdraws the work that the member's stations have published.
 func (h *Hub) RemoveMember(ctx context.Context, teamName, member string) error {
-	h.exchange.Expel(teamName, member)
+	h.work.Expel(teamName, member)
 	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Expel(member, time.Now()) })
 }

@@ -18,18 +18,18 @@ func (h *Hub) Backup(ctx context.Context, w io.Writer, only string) error {
 // Restore is [store.Store.Restore] on a live hub. The teams' calls wait meanwhile,
 // and then see what was restored.
 func (h *Hub) Restore(ctx context.Context, restoration *store.Restoration) (err error) {
-	var rooms []*room
+	var states []*teamState
 	defer func() {
-		for _, r := range rooms {
-			r.reopen(err == nil)
+		for _, ts := range states {
+			ts.resume(err == nil)
 		}
 	}()
 	for _, name := range restoration.Led() { // in order of name, so that two restores cannot each wait for the other
-		r, err := h.vacate(ctx, name)
+		ts, err := h.suspend(ctx, name)
 		if err != nil {
 			return err
 		}
-		rooms = append(rooms, r)
+		states = append(states, ts)
 	}
 	return h.store.Restore(ctx, restoration)
 }

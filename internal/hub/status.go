@@ -61,7 +61,7 @@ func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
 
 func headcount(name string, t *rules.Team) OtherTeam {
 	agents, checkout := view.Headcount(t.At(time.Now()))
-	return OtherTeam{name, agents, checkout}
+	return OtherTeam{Name: name, Agents: agents, Checkout: checkout}
 }
 
 // storedHeadcount describes a team that is in no memory.
@@ -72,7 +72,7 @@ func (h *Hub) storedHeadcount(ctx context.Context, name string) (count OtherTeam
 			return count, err
 		}
 	}
-	t, _, err := h.store.Load(ctx, name, h.opts.Rules) // to enter its room would be to take it
+	t, _, err := h.store.Load(ctx, name, h.opts.Rules) // loading it for a call would make this replica its leader
 	if err != nil {
 		return OtherTeam{}, err
 	}
@@ -81,12 +81,12 @@ func (h *Hub) storedHeadcount(ctx context.Context, name string) (count OtherTeam
 
 // Headcounts describes the teams in this hub's memory.
 func (h *Hub) Headcounts() (teams []OtherTeam) {
-	for _, r := range h.allRooms() {
-		r.mu.Lock()
-		if h.loadedLocked(r) {
-			teams = append(teams, headcount(r.name, r.team))
+	for _, ts := range h.allStates() {
+		ts.mu.Lock()
+		if h.loadedLocked(ts) {
+			teams = append(teams, headcount(ts.name, ts.team))
 		}
-		r.mu.Unlock()
+		ts.mu.Unlock()
 	}
 	return teams
 }
@@ -107,7 +107,8 @@ func (h *Hub) allHeadcounts(ctx context.Context) map[string]OtherTeam {
 // Census counts the teams in memory that have agents, and those agents.
 func (h *Hub) Census() (teams, agents int) {
 	for _, t := range h.Headcounts() {
-		teams, agents = teams+min(t.Agents, 1), agents+t.Agents
+		teams += min(t.Agents, 1)
+		agents += t.Agents
 	}
 	return teams, agents
 }

@@ -26,7 +26,7 @@ func (h *Hub) upkeepLoop(ctx context.Context) {
 		case <-sweep.C:
 			h.eachLoaded(func(t *rules.Team) []team.Event { return t.Sweep(time.Now()) })
 			h.unloadIdle()
-			h.exchange.Sweep(time.Now())
+			h.work.Sweep(time.Now())
 		case <-prune.C:
 			if err := h.prune(ctx); err != nil && ctx.Err() == nil {
 				h.opts.Logger.Error("pruning failed", "error", err)
@@ -41,31 +41,32 @@ func (h *Hub) Reap(gone func(team.Profile) bool) {
 	h.eachLoaded(func(t *rules.Team) []team.Event { return t.Reap(gone, time.Now()) })
 }
 
-func (h *Hub) allRooms() []*room {
+func (h *Hub) allStates() []*teamState {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return slices.Collect(maps.Values(h.rooms))
+	return slices.Collect(maps.Values(h.states))
 }
 
 // eachLoaded lets f change each team that is in memory. What cannot be stored
 // now is left for the next round.
 func (h *Hub) eachLoaded(f func(*rules.Team) []team.Event) {
-	for _, r := range h.allRooms() {
-		r.mu.Lock()
-		if h.loadedLocked(r) {
-			_ = h.decideLocked(r, f)
+	for _, ts := range h.allStates() {
+		ts.mu.Lock()
+		if h.loadedLocked(ts) {
+			_ = h.decideLocked(ts, f)
 		}
-		r.mu.Unlock()
+		ts.mu.Unlock()
 	}
 }
 
 func (h *Hub) unloadIdle() {
-	for _, r := range h.allRooms() {
-		r.mu.Lock()
-		if r.team != nil && r.last == nil && time.Since(r.used) > time.Hour && r.team.Empty() {
-			r.team = nil
+	for _, ts := range h.allStates() {
+		ts.mu.Lock()
+		idle := ts.last == nil && time.Since(ts.used) > time.Hour
+		if ts.team != nil && idle && ts.team.Empty() {
+			ts.team = nil
 		}
-		r.mu.Unlock()
+		ts.mu.Unlock()
 	}
 }
 
@@ -92,15 +93,16 @@ func (h *Hub) prune(ctx context.Context) error {
 }
 
 func (h *Hub) save(ctx context.Context, name string) error {
-	r, err := h.enter(ctx, name)
+	ts, err := h.lockTeam(ctx, name)
 	if err != nil {
 		return err
 	}
-	b, err := h.batchLocked(r)
+	b, err := h.batchLocked(ts)
 	if err == nil {
-		b.save, b.Events = true, append(b.Events, r.team.Sweep(time.Now())...)
+		b.save = true
+		b.Events = append(b.Events, ts.team.Sweep(time.Now())...)
 	}
-	r.mu.Unlock()
+	ts.mu.Unlock()
 	if err != nil {
 		return err
 	}

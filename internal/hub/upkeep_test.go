@@ -25,10 +25,29 @@ func TestOldActivityIsPrunedAndNotesStay(t *testing.T) {
 			t.Errorf("%d touches are stored within retention, want 1", len(touches))
 		}
 		time.Sleep(48 * time.Hour)
-		if touches, messages := storedTexts(t, h, team.Default, team.Touched), storedTexts(t, h, team.Default, team.Sent); len(touches) > 0 || len(messages) != 1 {
-			t.Errorf("%d touches and %d messages are stored past retention, want only the message", len(touches), len(messages))
+		if touches, messages := storedTexts(
+			t,
+			h,
+			team.Default,
+			team.Touched,
+		), storedTexts(
+			t,
+			h,
+			team.Default,
+			team.Sent,
+		); len(touches) > 0 ||
+			len(messages) != 1 {
+			t.Errorf(
+				"%d touches and %d messages are stored past retention, want only the message",
+				len(touches),
+				len(messages),
+			)
 		}
-		if alerts := h.Do("carol", hubtest.Edit("src/cart.go")).Alerts; len(alerts) != 1 || !strings.HasPrefix(alerts[0], "[context] alice") {
+		if alerts := h.Do(
+			"carol",
+			hubtest.Edit("src/cart.go"),
+		).Alerts; len(alerts) != 1 ||
+			!strings.HasPrefix(alerts[0], "[context] alice") {
 			t.Errorf("a newcomer is told %q, want only the note", alerts)
 		}
 		if alerts := h.Do("alice", team.Call{}).Alerts; len(alerts) != 1 || !strings.Contains(alerts[0], "lunch?") {
@@ -44,7 +63,10 @@ func TestABusyTeamIsSavedAsItGoes(t *testing.T) {
 	for i := range agents {
 		var c team.Call
 		for n := range team.MaxTargets {
-			c.Touches = append(c.Touches, team.Touch{Action: "edit", Target: target.Target(fmt.Sprintf("gen/%d/%d.go", i, n))})
+			c.Touches = append(
+				c.Touches,
+				team.Touch{Action: "edit", Target: target.Target(fmt.Sprintf("gen/%d/%d.go", i, n))},
+			)
 		}
 		h.Do(nth(i), c)
 	}
@@ -54,7 +76,11 @@ func TestABusyTeamIsSavedAsItGoes(t *testing.T) {
 	if len(teams) != 1 || teams[0].Unsaved > agents*team.MaxTargets/2 {
 		t.Errorf("teams = %+v, want most events covered by a snapshot", teams)
 	}
-	if alerts := h.Do("late", hubtest.Edit("gen/0/0.go")).Alerts; len(alerts) != 1 || !strings.HasPrefix(alerts[0], "[overlap] agent-0 ") {
+	if alerts := h.Do(
+		"late",
+		hubtest.Edit("gen/0/0.go"),
+	).Alerts; len(alerts) != 1 ||
+		!strings.HasPrefix(alerts[0], "[overlap] agent-0 ") {
 		t.Errorf("after a restart, alerts = %q", alerts)
 	}
 }
@@ -69,7 +95,14 @@ func TestBuryFreesWhatACrashedAgentHeld(t *testing.T) {
 		check(t, err)
 	}
 	h.Reap(func(p team.Profile) bool { return p.Process == "crashed" })
-	if free, held := h.Do("alice", hubtest.Edit("crashed.go")), h.Do("alice", hubtest.Edit("running.go")); len(free.Alerts) > 0 || len(held.Alerts) != 1 {
+	if free, held := h.Do(
+		"alice",
+		hubtest.Edit("crashed.go"),
+	), h.Do(
+		"alice",
+		hubtest.Edit("running.go"),
+	); len(free.Alerts) > 0 ||
+		len(held.Alerts) != 1 {
 		t.Errorf("alerts = %q and %q, want one about the running agent", free.Alerts, held.Alerts)
 	}
 }

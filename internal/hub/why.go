@@ -59,7 +59,12 @@ func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team
 		return x, err
 	}
 	if len(page) == 0 || page[0].Seq != id || !page[0].IsAlert() {
-		return x, fault.New(fault.NotFound, "team %s has no alert %d, or has pruned or forgotten it: huddle why lists the latest", team.Show(teamName), id)
+		return x, fault.New(
+			fault.NotFound,
+			"team %s has no alert %d, or has pruned or forgotten it: huddle why lists the latest",
+			team.Show(teamName),
+			id,
+		)
 	}
 	raised := page[0]
 	trail, err := h.trail(ctx, teamName, raised)
@@ -78,7 +83,11 @@ func (h *Hub) trail(ctx context.Context, teamName string, raised team.Event) (tr
 		seqs  []team.Seq
 		known bool
 	)
-	if err := h.view(ctx, teamName, func(t *rules.Team) { seqs, known = view.Trail(t.At(time.Now()), raised) }); err != nil {
+	if err := h.view(
+		ctx,
+		teamName,
+		func(t *rules.Team) { seqs, known = view.Trail(t.At(time.Now()), raised) },
+	); err != nil {
 		return nil, err
 	}
 	if !known {
@@ -107,13 +116,15 @@ func (h *Hub) searchTrail(ctx context.Context, teamName string, raised team.Even
 			return trail, err
 		}
 		for _, e := range page {
-			switch seq = e.Seq; {
+			seq = e.Seq
+			switch {
 			case e.Kind == team.Raised && !e.Alert.Known:
 				later++
 			case e.Concerns(raised.Seq) && e.Kind == team.Dropped:
 				return append(trail, e), nil
 			case e.Concerns(raised.Seq):
-				trail, judged = append(trail, e), judged || e.Kind == team.Judged
+				trail = append(trail, e)
+				judged = judged || e.Kind == team.Judged
 			}
 		}
 	}

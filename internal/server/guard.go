@@ -89,7 +89,13 @@ func (g guard) serveMember(route Route, membership *registry.Membership, w http.
 	aborted := make(chan struct{})
 	stopWatching := context.AfterFunc(membership.Valid, func() {
 		defer close(aborted)
-		cancel(fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another", membership.Name))
+		cancel(
+			fault.New(
+				fault.Refused,
+				"the token of %s has been revoked: ask the hub's owner for another",
+				membership.Name,
+			),
+		)
 		// A handler that waits on the client itself does not hear of that.
 		c := http.NewResponseController(w)
 		_ = c.SetReadDeadline(time.Now())
@@ -124,8 +130,13 @@ func refuse(w http.ResponseWriter, r *http.Request, id member.Identity) {
 	switch {
 	case id.Access == member.Anonymous || r.Header.Get("Authorization") == "":
 		w.Header().Set("WWW-Authenticate", `Bearer realm="huddle"`)
-		http.Error(w, "a valid token is needed: send Authorization: Bearer TOKEN, with a member's token, the one in the config that huddle serve prints or, "+
-			"for A2A, the one in the file bridge-token in the state folder", http.StatusUnauthorized)
+		http.Error(
+			w,
+			"a valid token is needed: send Authorization: Bearer TOKEN, with a member's token, "+
+				"the one in the config that huddle serve prints or, "+
+				"for A2A, the one in the file bridge-token in the state folder",
+			http.StatusUnauthorized,
+		)
 	case id.Access == member.Member:
 		http.Error(w, "only the hub's owner can do that", http.StatusForbidden)
 	case id.Access == member.BridgeToken:

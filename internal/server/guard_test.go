@@ -52,8 +52,44 @@ const (
 )
 
 func everyRoute() []route {
-	tools, api := [callers]int{401, 401, 200, 200, 200, 200, 200, 200}, [callers]int{401, 401, 403, 200, 401, 200, 200, 403}
-	peers, public := [callers]int{401, 401, 403, 200, 401, 200, 200, 200}, [callers]int{200, 200, 200, 200, 200, 200, 200, 200}
+	tools, api := [callers]int{
+		401,
+		401,
+		200,
+		200,
+		200,
+		200,
+		200,
+		200,
+	}, [callers]int{
+		401,
+		401,
+		403,
+		200,
+		401,
+		200,
+		200,
+		403,
+	}
+	peers, public := [callers]int{
+		401,
+		401,
+		403,
+		200,
+		401,
+		200,
+		200,
+		200,
+	}, [callers]int{
+		200,
+		200,
+		200,
+		200,
+		200,
+		200,
+		200,
+		200,
+	}
 	askPeer := [callers]int{401, 401, 403, 200, 403, 200, 200, 200}
 	unknown := [callers]int{401, 401, 404, 404, 404, 404, 404, 404}
 	return []route{
@@ -111,7 +147,16 @@ func send(t *testing.T, h http.Handler, request, host, origin, authorization str
 	body := w.Body.String()
 	if w.Code != want || want != http.StatusOK && strings.Contains(body, reached) || strings.Contains(body, "secret") ||
 		(want == http.StatusUnauthorized) != (w.Header().Get("WWW-Authenticate") != "") {
-		t.Errorf("%s, Host %q, Origin %q, Authorization %q: %d %q; want %d", request, host, origin, authorization, w.Code, body, want)
+		t.Errorf(
+			"%s, Host %q, Origin %q, Authorization %q: %d %q; want %d",
+			request,
+			host,
+			origin,
+			authorization,
+			w.Code,
+			body,
+			want,
+		)
 	}
 }
 
@@ -137,8 +182,24 @@ func TestPathsReachOnlyTheirOwnRoutes(t *testing.T) {
 			for _, r := range everyRoute() {
 				send(t, caller.handler, r.request, ownHost, "", caller.authorization, r.want[kind])
 				if kind != localSocket {
-					send(t, caller.handler, r.request, "example.com:7477", "", caller.authorization, http.StatusForbidden)
-					send(t, caller.handler, r.request, ownHost, "http://example.com:7477", caller.authorization, http.StatusForbidden)
+					send(
+						t,
+						caller.handler,
+						r.request,
+						"example.com:7477",
+						"",
+						caller.authorization,
+						http.StatusForbidden,
+					)
+					send(
+						t,
+						caller.handler,
+						r.request,
+						ownHost,
+						"http://example.com:7477",
+						caller.authorization,
+						http.StatusForbidden,
+					)
 				}
 			}
 		})
@@ -149,16 +210,23 @@ func TestHostAndOrigin(t *testing.T) {
 	t.Parallel()
 	h := routes().Loopback(tokens(true))
 	for want, hosts := range map[int][]string{
-		http.StatusOK:        {ownHost, "localhost:7477", "LOCALHOST", "[::1]:7477"},
-		http.StatusForbidden: {"", "0.0.0.0:7477", "192.0.2.1:7477", "localhost.example.com", "127.0.0.1.example.com:7477", "example.com:7477:localhost"},
+		http.StatusOK: {ownHost, "localhost:7477", "LOCALHOST", "[::1]:7477"},
+		http.StatusForbidden: {
+			"", "0.0.0.0:7477", "192.0.2.1:7477",
+			"localhost.example.com", "127.0.0.1.example.com:7477", "example.com:7477:localhost",
+		},
 	} {
 		for _, host := range hosts {
 			send(t, h, "POST /mcp", host, "", "", want)
 		}
 	}
 	for want, origins := range map[int][]string{
-		http.StatusOK:        {"http://" + ownHost, "http://localhost:7477"},
-		http.StatusForbidden: {"null", "file://", ownHost, "http://localhost", "http://localhost:3000", "http://localhost:7477.example.com", "http://localhost@example.com:7477"},
+		http.StatusOK: {"http://" + ownHost, "http://localhost:7477"},
+		http.StatusForbidden: {
+			"null", "file://", ownHost,
+			"http://localhost", "http://localhost:3000",
+			"http://localhost:7477.example.com", "http://localhost@example.com:7477",
+		},
 	} {
 		for _, origin := range origins {
 			send(t, h, "POST /mcp", ownHost, origin, "", want)
@@ -169,8 +237,11 @@ func TestHostAndOrigin(t *testing.T) {
 func TestFormsOfAuthorization(t *testing.T) {
 	t.Parallel()
 	for want, forms := range map[int][]string{
-		http.StatusOK:           {"bearer mcp-secret", "Bearer  mcp-secret "},
-		http.StatusUnauthorized: {"mcp-secret", "Basic mcp-secret", "Bearer", "Bearer mcp-secre", "Bearer MCP-SECRET", "Bearer ${HUDDLE_MCP_TOKEN}"},
+		http.StatusOK: {"bearer mcp-secret", "Bearer  mcp-secret "},
+		http.StatusUnauthorized: {
+			"mcp-secret", "Basic mcp-secret", "Bearer",
+			"Bearer mcp-secre", "Bearer MCP-SECRET", "Bearer ${HUDDLE_MCP_TOKEN}",
+		},
 	} {
 		for _, form := range forms {
 			send(t, routes().Loopback(tokens(false)), "POST /mcp", ownHost, "", form, want)

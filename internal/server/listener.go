@@ -30,7 +30,12 @@ func (rt Routes) Loopback(tokens Tokens) http.Handler {
 		host := url.URL{Host: r.Host}
 		switch origin := r.Header.Get("Origin"); {
 		case !IsLoopback(host.Hostname()): // DNS rebinding
-			http.Error(w, "foreign Host: address the hub as 127.0.0.1 or localhost or, if a proxy is in front of it, run it with --behind-proxy", http.StatusForbidden)
+			http.Error(
+				w,
+				"foreign Host: address the hub as 127.0.0.1 or localhost or, if a proxy is in front of it, "+
+					"run it with --behind-proxy",
+				http.StatusForbidden,
+			)
 		case origin != "" && !isLoopbackOrigin(origin, schemeOf(r), host.Port()):
 			refuseOrigin(w)
 		default:
@@ -53,7 +58,11 @@ func (rt Routes) Exposed(tokens Tokens, public string) http.Handler {
 		trusted := r.Header.Get("Authorization") != "" || r.URL.Path == pathHealth
 		switch origin := r.Header.Get("Origin"); {
 		case !trusted && !sameHostname(r.Host, host):
-			http.Error(w, "foreign Host: address the hub as "+base+", and have any proxy pass the Host header on", http.StatusForbidden)
+			http.Error(
+				w,
+				"foreign Host: address the hub as "+base+", and have any proxy pass the Host header on",
+				http.StatusForbidden,
+			)
 		case origin != "" && !strings.EqualFold(origin, base):
 			refuseOrigin(w)
 		default:
@@ -95,7 +104,7 @@ func sameHostname(a, b string) bool {
 // IsLoopback reports whether a host name or address is this machine's own.
 func IsLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
-	return err == nil && addr.IsLoopback() || strings.EqualFold(host, "localhost")
+	return (err == nil && addr.IsLoopback()) || strings.EqualFold(host, "localhost")
 }
 
 func isLoopbackOrigin(origin, scheme, port string) bool {

@@ -22,7 +22,7 @@ type Routes struct {
 	API []Route // under /v1/, and /metrics
 
 	Meter   *metrics.Collector // nil counts nothing
-	Leaving <-chan struct{}    // closed when the hub is about to stop, so that health checks fail first
+	Leaving <-chan struct{}    // closed before the hub stops, so that health checks fail first
 	Health  func() error       // if set, health checks also fail while it gives an error
 
 	// Session, if set, recognises a browser that has signed in, on the routes that are

@@ -1,13 +1,13 @@
 // Package cluster makes one hub of the replicas that share a PostgreSQL database.
 //
-// One replica at a time leads a team, and decides for it as a lone hub would. Any
-// replica takes any request. It makes a coordination call on the leader itself, under
-// an id, so that it can repeat the call and can tell whether its own caller got the
-// alerts. Other requests that are of a team it passes on whole. A task stays with the
-// replica that started it, wherever its team goes.
+// One replica at a time leads a team, and decides for it as a lone hub would. Any replica
+// takes any request. If the operation is [rpc.Spec.Relayed], or is called from within the
+// process, that replica calls the leader itself, and repeats the call if its spec allows.
+// Other requests that are of a team it proxies whole. A task stays with the replica that
+// started it, wherever its team goes.
 //
-// A request that has been passed on is never passed on again, and a call from
-// another replica leads to none, so nothing can loop.
+// A request that has been proxied is never proxied again, and a call from another replica
+// leads to none, so nothing can loop.
 package cluster
 
 import (
@@ -52,6 +52,9 @@ type Cluster struct {
 	certificate tls.Certificate
 	listener    net.Listener
 
+	// awaitDatabase is [store.Replica.Await].
+	awaitDatabase func(context.Context) error
+
 	leaders sync.Map   // the last known epoch of each team that is led elsewhere
 	moving  sync.Mutex // held while teams are being gathered here, or rebalanced
 
@@ -63,7 +66,16 @@ type Cluster struct {
 // Join adds a hub to its store's replicas. The caller serves
 // [Cluster.Handler] on [Cluster.Listener], and closes the cluster before the hub.
 func Join(ctx context.Context, replica *store.Replica, h *hub.Hub, opts Options) (_ *Cluster, err error) {
-	c := &Cluster{replica: replica, hub: h, local: rpc.ToHub(h), home: opts.Home, log: opts.Logger, remotes: make(map[int64]*remote), uses: make(map[string]*teamUse)}
+	c := &Cluster{
+		replica:       replica,
+		awaitDatabase: replica.Await,
+		hub:           h,
+		local:         rpc.ToHub(h),
+		home:          opts.Home,
+		log:           opts.Logger,
+		remotes:       make(map[int64]*remote),
+		uses:          make(map[string]*teamUse),
+	}
 	if c.certificate, err = newCertificate(); err != nil {
 		return nil, err
 	}

@@ -75,7 +75,7 @@ func (c *Cluster) handOver(ctx context.Context, teamName string, to store.Epoch,
 	return true, c.hub.HandOver(ctx, teamName, to)
 }
 
-// endUse ends the streams of a team.
+// endUse ends the streams of a team, so that their clients come back to its next leader.
 func (c *Cluster) endUse(teamName string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -94,7 +94,8 @@ const (
 func surplus(live []store.ReplicaEntry, self int64) (int, store.ReplicaEntry) {
 	var own, total int
 	for _, e := range live {
-		if total += e.Teams; e.ID == self {
+		total += e.Teams
+		if e.ID == self {
 			own = e.Teams
 		}
 	}
@@ -130,7 +131,7 @@ func (c *Cluster) rebalance(ctx context.Context) {
 	_ = c.replica.Refresh(ctx) // or else the next heartbeat does
 }
 
-// leave deals this replica's teams out to the others, so that they need not wait for
+// leave shares this replica's teams out among the others, so that they need not wait for
 // its last requests to finish. Any that are left go to whoever asks once it has closed.
 func (c *Cluster) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, time.Second)

@@ -46,28 +46,45 @@ func (c *Cluster) remoteOf(e store.ReplicaEntry) *remote {
 	if r := c.remotes[e.ID]; r != nil {
 		return r
 	}
-	const connectTimeout, idleConnections = 3 * time.Second, 512
-	pinned := x509.NewCertPool()
-	if certificate, err := x509.ParseCertificate(e.Certificate); err == nil { // otherwise nothing is trusted
-		pinned.AddCert(certificate)
-	}
-	dialer := tls.Dialer{NetDialer: &net.Dialer{Timeout: connectTimeout, Control: setUserTimeout}, Config: &tls.Config{
-		MinVersion: tls.VersionTLS13, ServerName: serverName, RootCAs: pinned, Certificates: []tls.Certificate{c.certificate},
-	}}
-	r := &remote{addr: e.Addr, transport: &http.Transport{
-		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
-			conn, err := dialer.DialContext(ctx, network, addr)
-			if err != nil {
-				return nil, fault.New(fault.Unavailable, "%w (if this lasts, give it a --replica-addr that the others can reach): %w", errUnreached, err)
-			}
-			return conn, nil
-		},
-		MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute, DisableCompression: true,
-	}}
+	r := &remote{addr: e.Addr, transport: c.transportTo(e)}
 	r.client = api.NewRemoteClient("https://"+e.Addr, callerTransport{r.transport}, "")
 	r.alive, r.end = context.WithCancel(context.Background())
 	c.remotes[e.ID] = r
 	return r
+}
+
+// transportTo returns a transport that trusts only the certificate in a replica's entry.
+func (c *Cluster) transportTo(e store.ReplicaEntry) *http.Transport {
+	const (
+		connectTimeout     = 3 * time.Second
+		maxIdleConnections = 512
+	)
+	pinned := x509.NewCertPool()
+	if certificate, err := x509.ParseCertificate(e.Certificate); err == nil { // otherwise nothing is trusted
+		pinned.AddCert(certificate)
+	}
+	dialer := tls.Dialer{
+		NetDialer: &net.Dialer{Timeout: connectTimeout, Control: setUserTimeout},
+		Config: &tls.Config{
+			MinVersion:   tls.VersionTLS13,
+			ServerName:   serverName,
+			RootCAs:      pinned,
+			Certificates: []tls.Certificate{c.certificate},
+		},
+	}
+	return &http.Transport{
+		DialTLSContext: func(ctx context.Context, network, addr string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, addr)
+			if err != nil {
+				return nil, fault.New(fault.Unavailable,
+					"%w (if this lasts, give it a --replica-addr that the others can reach): %w", errUnreached, err)
+			}
+			return conn, nil
+		},
+		MaxIdleConnsPerHost: maxIdleConnections,
+		IdleConnTimeout:     time.Minute,
+		DisableCompression:  true,
+	}
 }
 
 // keepRemotes drops the connections to all but the live replicas, and ends the calls on them.
@@ -104,7 +121,8 @@ func (c *Cluster) findRemoteFresh(ctx context.Context, matches func(store.Replic
 // eachRemote calls do for all the other live replicas at once, and waits. It is for
 // what can be done without one that is slow.
 func (c *Cluster) eachRemote(ctx context.Context, do func(context.Context, store.ReplicaEntry, *remote) error) error {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	const timeout = 2 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var (
 		all  sync.WaitGroup

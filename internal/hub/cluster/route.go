@@ -35,7 +35,7 @@ func (c *Cluster) route(ctx context.Context, call routedCall) error {
 	deadline := time.Now().Add(store.WaitTimeout)
 	for failures := 0; ; failures++ {
 		// Out of touch with the database, a replica does not hear of revoked tokens.
-		if err := c.replica.Await(ctx); err != nil {
+		if err := c.awaitDatabase(ctx); err != nil {
 			return err
 		}
 		to, err := call.find(ctx, failures > 0 || fromReplica(ctx))

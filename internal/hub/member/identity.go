@@ -11,10 +11,10 @@ import (
 // TeamHeader names the team that a request concerns.
 const TeamHeader = "X-Huddle-Team"
 
-// A Access is a level of trust. Each includes those before it.
+// An Access is a level of trust. Each includes those before it.
 type Access int
 
-// The standings.
+// The access levels.
 const (
 	Anonymous   Access = iota // has shown no valid token
 	ToolsToken                // has the owner's token for the coordination tools
@@ -39,7 +39,7 @@ func With(ctx context.Context, id Identity) context.Context {
 	return context.WithValue(ctx, identityKey{}, id)
 }
 
-// From returns who a request is from: a [Anonymous], if it has passed no guard.
+// From returns who a request is from: [Anonymous], if it has passed no guard.
 func From(ctx context.Context) Identity {
 	id, _ := ctx.Value(identityKey{}).(Identity)
 	return id
@@ -50,7 +50,8 @@ func From(ctx context.Context) Identity {
 // taken at its word, so that one replica can pass a member's call to another.
 func (id Identity) Stamp(who team.Who) team.Who {
 	if id.Access != Owner {
-		who.Member, who.TokenRole = id.Name, team.Name(id.Role)
+		who.Member = id.Name
+		who.TokenRole = team.Name(id.Role)
 	}
 	return who
 }

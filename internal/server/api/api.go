@@ -69,10 +69,25 @@ type Service struct {
 // Routes returns a route for each operation, and for the few requests that are not JSON.
 func (s Service) Routes() []server.Route {
 	routes := []server.Route{
-		{Pattern: "POST " + pathBackup, Needs: member.Owner, Scope: rpc.OfMachine, Handler: http.HandlerFunc(s.serveBackup)},
-		{Pattern: "POST " + pathRestore, Needs: member.Owner, Scope: rpc.OfMachine, Handler: http.HandlerFunc(s.serveRestore)},
+		{
+			Pattern: "POST " + pathBackup,
+			Needs:   member.Owner,
+			Scope:   rpc.OfMachine,
+			Handler: http.HandlerFunc(s.serveBackup),
+		},
+		{
+			Pattern: "POST " + pathRestore,
+			Needs:   member.Owner,
+			Scope:   rpc.OfMachine,
+			Handler: http.HandlerFunc(s.serveRestore),
+		},
 		{Pattern: "GET /metrics", Needs: member.Member, Scope: rpc.OfCaller, Handler: http.HandlerFunc(s.serveMetrics)},
-		{Pattern: "GET " + pathTunnel, Needs: member.Member, Scope: rpc.OfTeam, Handler: http.HandlerFunc(s.serveTunnel)},
+		{
+			Pattern: "GET " + pathTunnel,
+			Needs:   member.Member,
+			Scope:   rpc.OfTeam,
+			Handler: http.HandlerFunc(s.serveTunnel),
+		},
 	}
 	// The handlers here come first. They add to a few operations of teams and tasks, and pass those on.
 	conn := &rpc.Mux{Next: rpc.ConnFunc(s.passOn)}

@@ -32,7 +32,8 @@ func (dial direct) RoundTrip(req *http.Request) (*http.Response, error) {
 		body.Close()
 		return nil, err
 	}
-	body.Reader, resp.Body = resp.Body, body
+	body.Reader = resp.Body
+	resp.Body = body
 	return resp, nil
 }
 

@@ -10,13 +10,14 @@ import (
 )
 
 // serveMetrics gives the owner all that this process counts. Those sums would tell a
-// member of other teams, so it gets only a census of its own team and its own tasks.
+// member of other teams, so it gets only the totals of its own team and its own tasks.
 func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	whose := server.Member(r.Context())
-	census := metrics.Totals{Tasks: len(s.Bridge.Unfinished(func(by bridge.Caller) bool { return whose == "" || by.Member == whose }))}
+	isCallers := func(by bridge.Caller) bool { return whose == "" || by.Member == whose }
+	totals := metrics.Totals{Tasks: len(s.Bridge.Unfinished(isCallers))}
 	if member.From(r.Context()).Access == member.Owner {
-		census.Teams, census.Agents = s.Hub.Census()
+		totals.Teams, totals.Agents = s.Hub.Census()
 		s.Meter.Write(w)
 	} else {
 		status, err := s.Hub.OwnStatus(r.Context(), member.From(r.Context()).Team)
@@ -24,7 +25,8 @@ func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
 			server.Fail(w, err)
 			return
 		}
-		census.Teams, census.Agents = min(len(status.Agents), 1), len(status.Agents)
+		totals.Teams = min(len(status.Agents), 1)
+		totals.Agents = len(status.Agents)
 	}
-	census.Write(w)
+	totals.Write(w)
 }

@@ -53,7 +53,8 @@ func (b *surveyBase) patch(text []byte) *SurveyPatch {
 		return nil
 	}
 	edits := merge.NewPatch(b.text, text)
-	if b.spent += edits.Size(); b.spent > len(text) {
+	b.spent += edits.Size()
+	if b.spent > len(text) {
 		return nil
 	}
 	return &SurveyPatch{Base: b.digest, Edits: edits}
@@ -63,7 +64,9 @@ func (b *surveyBase) patch(text []byte) *SurveyPatch {
 func (b *surveyBase) renew(text []byte, kept string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.text, b.digest, b.spent = nil, kept, 0
+	b.text = nil
+	b.digest = kept
+	b.spent = 0
 	if kept == surveyDigest(text) {
 		b.text = text
 	}

@@ -19,7 +19,10 @@ const pathTunnel = "/v1/tunnel"
 func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
 	if id.Access != member.Member {
-		server.Fail(w, fault.New(fault.Refused, "only a member offers peers this way: the owner's are in the hub's config.toml"))
+		server.Fail(
+			w,
+			fault.New(fault.Refused, "only a member offers peers this way: the owner's are in the hub's config.toml"),
+		)
 		return
 	}
 	socket, err := websocket.Accept(w, r, nil)
@@ -34,16 +37,24 @@ func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 // Tunnel opens the connection on which a station offers its peers to its team. It
 // lasts no longer than ctx.
 func (c *Client) Tunnel(ctx context.Context) (net.Conn, error) {
-	socket, resp, err := websocket.Dial(ctx, c.base+pathTunnel, &websocket.DialOptions{ //nolint:bodyclose // Dial sees to the body
-		HTTPClient: c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.token}},
-	})
+	socket, resp, err := websocket.Dial(
+		ctx,
+		c.base+pathTunnel,
+		&websocket.DialOptions{ //nolint:bodyclose // Dial sees to the body
+			HTTPClient: c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.token}},
+		},
+	)
 	switch {
 	case err == nil:
 		return connOf(ctx, socket), nil
 	case resp == nil:
 		return nil, lost(err)
 	case resp.StatusCode == http.StatusUpgradeRequired:
-		return nil, fault.New(fault.Unavailable, "a proxy in front of the hub does not pass WebSockets on: have it do so for %s", pathTunnel)
+		return nil, fault.New(
+			fault.Unavailable,
+			"a proxy in front of the hub does not pass WebSockets on: have it do so for %s",
+			pathTunnel,
+		)
 	}
 	return nil, refusal(resp)
 }

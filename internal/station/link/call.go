@@ -13,24 +13,29 @@ import (
 	"huddle/internal/team"
 )
 
-// A purpose says what becomes of a call while the hub cannot be reached.
-type purpose int
+// A callKind says what becomes of a call while the hub cannot be reached.
+type callKind int
 
 const (
-	activity purpose = iota // was observed: it is queued, and the oldest gives way if there is no room
-	speech                  // was said: it is on disk before it is sent, and is never dropped
-	inquiry                 // is worth nothing without its answer: it fails
+	// A droppable call reports activity. It is queued, and the oldest gives way if there is no room.
+	droppable callKind = iota
+
+	// A durable call holds what someone wrote. It is on disk before it is sent, and is never dropped.
+	durable
+
+	// An immediate call is worth nothing without its answer, so it fails.
+	immediate
 )
 
-func purposeOf(c team.Call) purpose {
+func kindOf(c team.Call) callKind {
 	switch {
 	case c.Reads(), c.Forget != "", c.Ticket != nil && c.Ticket.Action == team.TakeTicket,
-		c.Outcome != nil: // the courier has a queue of its own
-		return inquiry
+		c.Outcome != nil: // the notifier has a queue of its own
+		return immediate
 	case c.Intent != nil, c.Note != nil, c.Message != nil, c.Ticket != nil:
-		return speech
+		return durable
 	}
-	return activity
+	return droppable
 }
 
 // call makes a call on the team. It returns by ctx's deadline, and at once if the
@@ -42,20 +47,21 @@ func (l *Link) call(ctx context.Context, _ string, r rpc.CallRequest) (team.Repl
 	if err != nil {
 		return team.Reply{}, err
 	}
-	if _, hurried := ctx.Deadline(); !hurried {
+	if _, hasDeadline := ctx.Deadline(); !hasDeadline {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, patience)
+		ctx, cancel = context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 	}
 	local.ID = cmp.Or(local.ID, rand.Text())
 	c = l.Filter.call(ctx, local)
-	agent, carry := agentKey(c.Who), c.Carry
+	agent := agentKey(c.Who)
+	carry := c.Carry
 
 	l.mu.Lock()
-	if l.residents.see(agent, local) {
-		l.rouse()
+	if l.localAgents.record(agent, local) {
+		l.wakeSender()
 	}
-	late := l.takeTrayLocked(agent, carry)
+	late := l.takeLateReplyLocked(agent, carry)
 	l.mu.Unlock()
 	if len(late.Alerts) > 0 {
 		c.Carry = team.CarryNone
@@ -68,25 +74,27 @@ func (l *Link) call(ctx context.Context, _ string, r rpc.CallRequest) (team.Repl
 		l.settleLocked(late.Receipt, false)
 		return team.Reply{}, err
 	}
-	if reply.Hold != "" { // which has the receipt to itself
+	if reply.Hold != "" { // a hold's receipt covers nothing else
 		l.settleLocked(late.Receipt, false)
 	} else if len(late.Alerts) > 0 {
-		reply.Alerts, reply.Waiting, reply.Receipt = late.Alerts, late.Waiting, late.Receipt
+		reply.Alerts = late.Alerts
+		reply.Waiting = late.Waiting
+		reply.Receipt = late.Receipt
 	}
 	if c.Message != nil && reply.To == nil && !reply.Queued { // the hub had it already, and its first reply was lost
 		reply.To = []team.Name{c.Message.To}
 	}
-	reply.Agent = l.residents.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
+	reply.Agent = l.localAgents.name(agent, cmp.Or(reply.Agent, late.Agent), local.Who)
 	if carry == team.CarryAll && reply.Hold == "" && !c.Who.Person {
-		l.outbox.deliverReturned(agent, &reply, time.Now())
+		l.outbox.deliverRefusals(agent, &reply, time.Now())
 	}
 	return l.Filter.reply(reply), nil
 }
 
-// dispatch takes a filtered call to the hub by the way that suits its purpose.
+// dispatch takes a filtered call to the hub by the way that suits its kind.
 func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
-	switch purposeOf(c) {
-	case inquiry:
+	switch kindOf(c) {
+	case immediate:
 		if err := l.catchUp(ctx); err != nil {
 			return team.Reply{}, err
 		}
@@ -95,7 +103,7 @@ func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
 			return team.Reply{}, l.explain(err)
 		}
 		return reply, refusal
-	case activity:
+	case droppable:
 		l.mu.Lock()
 		direct := l.health.answersBy(ctx) && !l.outbox.behind()
 		l.mu.Unlock()
@@ -106,7 +114,7 @@ func (l *Link) dispatch(ctx context.Context, c team.Call) (team.Reply, error) {
 		if reply, refusal, err := l.callNow(ctx, c); err == nil {
 			return reply, refusal
 		}
-	case speech:
+	case durable:
 	}
 	return l.queue(ctx, c)
 }
@@ -135,41 +143,46 @@ func (l *Link) queue(ctx context.Context, c team.Call) (team.Reply, error) {
 	if l.ctx.Err() != nil {
 		return team.Reply{}, errClosed
 	}
-	said := purposeOf(c) == speech || slices.ContainsFunc(c.Touches, func(t team.Touch) bool { return t.Checkout == "" })
+	// A touch with no checkout was declared by its agent, and not seen by a hook.
+	declaresTouch := slices.ContainsFunc(c.Touches, func(t team.Touch) bool { return t.Checkout == "" })
+	explicit := kindOf(c) == durable || declaresTouch
 	if l.health.state == api.LinkRevoked {
-		return team.Reply{}, l.turnAwayLocked(said)
+		return team.Reply{}, l.answerRevokedLocked(explicit)
 	}
-	began, waits := time.Now(), l.health.answersBy(ctx)
-	e, err := l.outbox.add(keepsake(c), began, waits)
+	began := time.Now()
+	waits := l.health.answersBy(ctx)
+	e, err := l.outbox.add(queuedForm(c), began, waits)
 	if err != nil {
 		return team.Reply{}, err
 	}
-	l.health.urge = l.health.urge || said || waits
-	l.rouse()
+	l.health.urgent = l.health.urgent || explicit || waits
+	l.wakeSender()
 	if waits && e.waiter == nil {
 		w := &waiter{call: c}
 		e.waiter = w
 		l.waitLocked(ctx, func() bool { return w.answered || !l.health.usable() })
-		if e.waiter = nil; w.answered {
+		e.waiter = nil
+		if w.answered {
 			return w.reply, w.refusal
 		}
 		if l.health.state == api.LinkRevoked && l.ctx.Err() == nil {
 			l.outbox.remove(e)
-			return team.Reply{}, l.turnAwayLocked(said)
+			return team.Reply{}, l.answerRevokedLocked(explicit)
 		}
 		l.gaveUpLocked(ctx, began)
 	}
 	reply := team.Reply{Queued: true, Outage: !l.health.usable()}
-	if said {
-		reply.Answer = "Queued, and not yet delivered: the team's hub is not answering. It will be sent once the hub does, so do not send it again."
+	if explicit {
+		reply.Answer = "Queued, and not yet delivered: the team's hub is not answering. " +
+			"It will be sent once the hub does, so do not send it again."
 	}
 	return reply, nil
 }
 
-// turnAwayLocked answers a call once the token has been revoked. What was only
+// answerRevokedLocked answers a call once the token has been revoked. What was only
 // observed is dropped in silence, since the user is told once.
-func (l *Link) turnAwayLocked(said bool) error {
-	if said {
+func (l *Link) answerRevokedLocked(explicit bool) error {
+	if explicit {
 		return l.problemLocked()
 	}
 	return nil
@@ -178,17 +191,18 @@ func (l *Link) turnAwayLocked(said bool) error {
 // gaveUpLocked notes a wait that its deadline ended. One that was short anyway, as
 // when git has used a hook's time up, says nothing of the hub.
 func (l *Link) gaveUpLocked(ctx context.Context, began time.Time) {
-	const fair = 100 * time.Millisecond
-	if waited := time.Since(began); errors.Is(ctx.Err(), context.DeadlineExceeded) && waited >= fair {
+	const minWait = 100 * time.Millisecond
+	if waited := time.Since(began); errors.Is(ctx.Err(), context.DeadlineExceeded) && waited >= minWait {
 		l.health.tooSlow(waited, time.Now())
-		l.rouse()
+		l.wakeSender()
 	}
 }
 
-// keepsake returns what is worth keeping of a call whose caller has gone on. It
+// queuedForm returns what is worth keeping of a call whose caller has gone on. It
 // holds no line of code: an edit can no longer be held, and a file can be read again.
-func keepsake(c team.Call) team.Call {
-	c.Attempts, c.Brief = nil, false
+func queuedForm(c team.Call) team.Call {
+	c.Attempts = nil
+	c.Brief = false
 	c.Stale = slices.Clone(c.Stale)
 	for i := range c.Stale {
 		c.Stale[i].Hunks = nil

@@ -32,11 +32,18 @@ func ParseURL(typed string, trusted bool) (string, error) {
 	u, err := url.Parse(typed)
 	switch { // no error repeats what was typed, which may hold a token
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
-		return "", fault.New(fault.Invalid, "the hub's URL must look like https://hub.example.com or https://10.0.0.5:7477")
+		return "", fault.New(
+			fault.Invalid,
+			"the hub's URL must look like https://hub.example.com or https://10.0.0.5:7477",
+		)
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "" || len(tokensIn(typed)) > 0:
 		return "", fault.New(fault.Invalid, "give only the hub's address in the URL: the token goes on standard input")
 	case u.Scheme == "http" && !trusted && !server.IsLoopback(u.Hostname()):
-		return "", fault.New(fault.Invalid, "plain http would show the token and your work to the network: use https or, on a network that you trust, such as a VPN, add --trusted-network")
+		return "", fault.New(
+			fault.Invalid,
+			"plain http would show the token and your work to the network: use https or, "+
+				"on a network that you trust, such as a VPN, add --trusted-network",
+		)
 	}
 	// The URL that people have to hand is often the one in an MCP config.
 	path := strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/mcp")
@@ -46,11 +53,11 @@ func ParseURL(typed string, trusted bool) (string, error) {
 // newTransport returns one that keeps its connections, and notices when one has died.
 func newTransport(b enrol.Binding) *http.Transport {
 	t := &http.Transport{
-		DialContext:         (&net.Dialer{Timeout: patience}).DialContext,
-		TLSHandshakeTimeout: patience,
+		DialContext:         (&net.Dialer{Timeout: requestTimeout}).DialContext,
+		TLSHandshakeTimeout: requestTimeout,
 		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12},
 		ForceAttemptHTTP2:   true,
-		HTTP2:               &http.HTTP2Config{SendPingTimeout: 3 * patience, PingTimeout: patience},
+		HTTP2:               &http.HTTP2Config{SendPingTimeout: 3 * requestTimeout, PingTimeout: requestTimeout},
 		MaxIdleConnsPerHost: 16,
 		IdleConnTimeout:     5 * time.Minute,
 	}
@@ -77,7 +84,10 @@ func ReadAuthority(r io.Reader) (string, error) {
 		}
 	}
 	if certificates == nil {
-		return "", fault.New(fault.Invalid, "the file given to --ca holds no certificate: it must be PEM, with a line BEGIN CERTIFICATE")
+		return "", fault.New(
+			fault.Invalid,
+			"the file given to --ca holds no certificate: it must be PEM, with a line BEGIN CERTIFICATE",
+		)
 	}
 	return string(certificates), nil
 }
@@ -85,7 +95,7 @@ func ReadAuthority(r io.Reader) (string, error) {
 // Check asks a binding's hub whose its token is, and returns the binding with that
 // member and team. It sends nothing else.
 func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
-	ctx, cancel := context.WithTimeout(ctx, 3*patience)
+	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
 	defer cancel()
 	transport := newTransport(b)
 	defer transport.CloseIdleConnections()
@@ -97,19 +107,41 @@ func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
 	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {
 	case errors.Is(err, api.ErrBadToken):
-		return b, fault.New(fault.NotFound, "the hub at %s does not know this token: it may be mistyped or revoked, or for another hub", b.URL)
+		return b, fault.New(
+			fault.NotFound,
+			"the hub at %s does not know this token: it may be mistyped or revoked, or for another hub",
+			b.URL,
+		)
 	case unknownCA:
-		return b, fault.New(fault.Unavailable, "the certificate of %s is from an authority that this machine does not know: name that authority's certificate with --ca", b.URL)
+		return b, fault.New(
+			fault.Unavailable,
+			"the certificate of %s is from an authority that this machine does not know: "+
+				"name that authority's certificate with --ca",
+			b.URL,
+		)
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return b, fault.New(fault.Unavailable, "%s answers in plain http: if the hub is on this machine or a network that you trust, give its URL with http://", b.URL)
+		return b, fault.New(
+			fault.Unavailable,
+			"%s answers in plain http: if the hub is on this machine or a network that you trust, "+
+				"give its URL with http://",
+			b.URL,
+		)
 	case fault.KindOf(err) == fault.Invalid:
 		return b, fault.New(fault.Unavailable, "%s", incompatible(b, err))
 	case fault.KindOf(err) == fault.Refused:
-		return b, fault.New(fault.NotFound, "%w; a member's token comes from huddle token create NAME, on the hub's machine", err)
+		return b, fault.New(
+			fault.NotFound,
+			"%w; a member's token comes from huddle token create NAME, on the hub's machine",
+			err,
+		)
 	case err != nil:
 		return b, fault.New(fault.Unavailable, "cannot reach a hub at %s: %s", b.URL, cause(err))
 	case self.Name == "":
-		return b, fault.New(fault.Invalid, "that is the token of the hub's owner, which should stay on its machine: make one there with huddle token create NAME")
+		return b, fault.New(
+			fault.Invalid,
+			"that is the token of the hub's owner, which should stay on its machine: "+
+				"make one there with huddle token create NAME",
+		)
 	}
 	b.Team, b.Member = self.Team, self.Name
 	return b, cmp.Or(team.CheckName(b.Team), team.CheckMember(b.Member)) // so that they are safe to print
@@ -124,5 +156,9 @@ func (t noRedirects) RoundTrip(r *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	resp.Body.Close()
-	return nil, fault.New(fault.Unavailable, "it redirects to %.200q, and a token follows no redirect; if that is the hub, join it by its own URL", resp.Header.Get("Location"))
+	return nil, fault.New(
+		fault.Unavailable,
+		"it redirects to %.200q, and a token follows no redirect; if that is the hub, join it by its own URL",
+		resp.Header.Get("Location"),
+	)
 }

@@ -43,7 +43,8 @@ func TestParseToken(t *testing.T) {
 	t.Parallel()
 	token := "huddle_" + strings.Repeat("K7", 13)
 	for _, form := range []string{
-		"T", "  T \r\n\n", `"T"`, "“T”", "`T`.", "Bearer T", "Authorization: Bearer T", "export HUDDLE_TOKEN='T'", `{"name":"ana","token":"T"}`,
+		"T", "  T \r\n\n", `"T"`, "“T”", "`T`.", "Bearer T",
+		"Authorization: Bearer T", "export HUDDLE_TOKEN='T'", `{"name":"ana","token":"T"}`,
 		"\x1b[200~T\x1b[201~", "T\nT\n", "\u200bT\u00a0",
 	} {
 		text := strings.NewReplacer("TOKEN", "TOKEN", "T", token).Replace(form)
@@ -51,8 +52,13 @@ func TestParseToken(t *testing.T) {
 			t.Errorf("ParseToken(%q) = %q, %v", text, got, err)
 		}
 	}
-	for text, want := range map[string]string{"\n": "no token was given", "hush": "holds no token", token + " " + token + "2": "2 tokens"} {
-		if _, err := link.ParseToken(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+	for text, want := range map[string]string{
+		"\n": "no token was given", "hush": "holds no token", token + " " + token + "2": "2 tokens",
+	} {
+		if _, err := link.ParseToken(
+			text,
+		); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), "hush") {
 			t.Errorf("ParseToken(%q) gave %v, want %q", text, err, want)
 		}
 	}
@@ -60,7 +66,9 @@ func TestParseToken(t *testing.T) {
 
 func TestCheckSendsTheTokenOnlyWhereItShould(t *testing.T) {
 	t.Parallel()
-	third := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }))
+	third := httptest.NewServer(
+		http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the redirect was followed") }),
+	)
 	defer third.Close()
 	srv := httptest.NewUnstartedServer(http.RedirectHandler(third.URL, http.StatusTemporaryRedirect))
 	srv.Config.ErrorLog = log.New(io.Discard, "", 0)
@@ -76,7 +84,11 @@ func TestCheckSendsTheTokenOnlyWhereItShould(t *testing.T) {
 		t.Error("a key was taken for a certificate")
 	}
 	var err error
-	b.CA, err = link.ReadAuthority(strings.NewReader(key + string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: srv.Certificate().Raw}))))
+	b.CA, err = link.ReadAuthority(
+		strings.NewReader(
+			key + string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: srv.Certificate().Raw})),
+		),
+	)
 	if err != nil || strings.Contains(b.CA, "KEY") {
 		t.Fatalf("the authority is %q (error %v)", b.CA, err)
 	}

@@ -161,7 +161,11 @@ func (f *Filter) Label(name string) string { return f.scrubber.label(name) }
 // Who returns an agent as the hub may know it.
 func (f *Filter) Who(w team.Who) team.Who {
 	out := team.Who{
-		Name: w.Name, Suggested: w.Suggested, Subagent: f.machine.Alias(w.Subagent), Person: w.Person, TeamWakes: w.TeamWakes,
+		Name:      w.Name,
+		Suggested: w.Suggested,
+		Subagent:  f.machine.Alias(w.Subagent),
+		Person:    w.Person,
+		TeamWakes: w.TeamWakes,
 		Profile: team.Profile{
 			Client: w.Client, Role: w.Role, Hooked: w.Hooked,
 			Repository: f.Place(w.Repository), Checkout: f.Place(w.Checkout), Branch: f.Label(w.Branch),

@@ -37,7 +37,13 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 		out.Ticket = &team.TicketRequest{Action: t.Action, ID: t.ID, Text: f.Text(t.Text), To: t.To, Urgent: t.Urgent}
 	}
 	if o := c.Outcome; o != nil { // a peer's reply is its caller's alone, who is told how to fetch it
-		out.Outcome = &team.Outcome{Task: o.Task, Peer: o.Peer, Context: o.Context, State: o.State, Partial: o.Partial || o.Text != ""}
+		out.Outcome = &team.Outcome{
+			Task:    o.Task,
+			Peer:    o.Peer,
+			Context: o.Context,
+			State:   o.State,
+			Partial: o.Partial || o.Text != "",
+		}
 	}
 	out.Touches = f.touches(ctx, c)
 	for _, at := range c.Attempts {
@@ -77,7 +83,8 @@ func (f *Filter) question(text string) string {
 
 // reply returns a hub's reply with the names of this machine's files restored.
 func (f *Filter) reply(r team.Reply) team.Reply {
-	r.Answer, r.Hold = f.files.restoreText(r.Answer), f.files.restoreText(r.Hold)
+	r.Answer = f.files.restoreText(r.Answer)
+	r.Hold = f.files.restoreText(r.Hold)
 	for i, alert := range r.Alerts {
 		r.Alerts[i] = f.files.restoreText(alert)
 	}

@@ -111,12 +111,29 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	all.Call.Stale[0].Checkout, all.Update.Manifest.Files[0].Now.Mode = f.binding.Checkout, conflict.Regular
 	all.Update.Manifest.Files = append(all.Update.Manifest.Files, all.Update.Manifest.Files[0])
 	all.Update.Manifest.Files[1].Omitted = "" // only then has it contents
-	all.Call, all.Survey, all.Update = f.call(t.Context(), all.Call), f.surveyAt(all.Survey, f.Share()), f.update(all.Update)
+	all.Call, all.Survey, all.Update = f.call(
+		t.Context(),
+		all.Call,
+	), f.surveyAt(
+		all.Survey,
+		f.Share(),
+	), f.update(
+		all.Update,
+	)
 	want := []string{
-		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process", // private
-		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member", // the hub's to stamp
-		".Call.Who.Profile.Replica", ".Call.Logged", // likewise
-		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", // the link's to add
+		".Call.Prompt",
+		".Call.Outcome.Text",
+		".Call.Who.Profile.Process", // private
+		".Call.Who.TokenRole",
+		".Call.Who.Profile.Member",
+		".Survey.Member",
+		".Update.Source.Member", // the hub's to stamp
+		".Call.Who.Profile.Replica",
+		".Call.Logged", // likewise
+		".Call.Post",
+		".Call.Waited",
+		".Survey.Post",
+		".Survey.Sent",  // the link's to add
 		".Update.Delta", // likewise
 	}
 	got := empty("", reflect.ValueOf(all))
@@ -157,7 +174,9 @@ func TestText(t *testing.T) {
 			t.Errorf("Text(%q) = %q, want %q", text, got, want)
 		}
 	}
-	if got := string(f.request([]byte(expand(`{"text":"See HOME/shop/a.go","seq":7,"all":null}`)))); got != `{"all":null,"seq":7,"text":"See a.go"}` {
+	if got := string(
+		f.request([]byte(expand(`{"text":"See HOME/shop/a.go","seq":7,"all":null}`))),
+	); got != `{"all":null,"seq":7,"text":"See a.go"}` {
 		t.Errorf("a request is forwarded as %s", got)
 	}
 	if got := f.Label("jdoe/jdoes-fix_jdoe"); got != "ana/jdoes-fix_ana" {
@@ -170,7 +189,16 @@ func TestTargetsThatAnAgentNames(t *testing.T) {
 	if err := os.Mkdir(filepath.Join(f.binding.Checkout, "local"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	kept := []target.Target{"src/a.go", "src/**", "password reset", "secrets", "src/password-reset", ".env.example", "Q3 deck", "https://example.com/a"}
+	kept := []target.Target{
+		"src/a.go",
+		"src/**",
+		"password reset",
+		"secrets",
+		"src/password-reset",
+		".env.example",
+		"Q3 deck",
+		"https://example.com/a",
+	}
 	got := f.targets(t.Context(), team.Who{}, append(kept, target.Target(f.binding.Checkout+"/b.go"))...)
 	if diff := cmp.Diff(append(kept, "b.go"), got); diff != "" {
 		t.Errorf("targets (-want +got):\n%s", diff)
@@ -180,7 +208,9 @@ func TestTargetsThatAnAgentNames(t *testing.T) {
 		"src/debug.log": "src/X",
 		"local":         "X", "local/notes.md": "X/X", "local/**": "X/**", "~/.ssh/id_ed25519": "X/X/X",
 	} {
-		sent := string(f.target(t.Context(), f.binding.Checkout, target.Target(strings.Replace(name, "~", bed.Home, 1))))
+		sent := string(
+			f.target(t.Context(), f.binding.Checkout, target.Target(strings.Replace(name, "~", bed.Home, 1))),
+		)
 		if shape := regexp.MustCompile(`secret-\w{16}`).ReplaceAllString(sent, "X"); shape != want {
 			t.Errorf("%s is sent as %s, want %s", name, sent, want)
 		}
@@ -223,9 +253,15 @@ func TestAFileThatHoldsACredentialIsWithheldWhole(t *testing.T) {
 			{Path: "aws.go", Base: version("2"), Now: conflict.File{Version: version("3")}},
 			{Path: "cart.go", Now: conflict.File{Version: version("4")}},
 		}},
-		Contents: worksync.Contents{"1": []byte("a"), "2": []byte("b"), "3": []byte("AKIA" + strings.Repeat("A", 16)), "4": []byte("c")},
+		Contents: worksync.Contents{
+			"1": []byte("a"),
+			"2": []byte("b"),
+			"3": []byte("AKIA" + strings.Repeat("A", 16)),
+			"4": []byte("c"),
+		},
 	})
-	if len(got.Contents) != 1 || got.Contents["4"] == nil || len(got.Manifest.Files) != 1 || !slices.Equal(got.Manifest.Withheld, []string{"aws.go", "huge.bin"}) {
+	if len(got.Contents) != 1 || got.Contents["4"] == nil || len(got.Manifest.Files) != 1 ||
+		!slices.Equal(got.Manifest.Withheld, []string{"aws.go", "huge.bin"}) {
 		data, _ := json.Marshal(got)
 		t.Errorf("sent %s", data)
 	}

@@ -24,12 +24,14 @@ func (f *Filter) update(u worksync.Update) worksync.Update {
 	if m == nil {
 		return out
 	}
-	out.Contents, out.Manifest = worksync.Contents{}, &worksync.Manifest{
+	out.Contents = worksync.Contents{}
+	out.Manifest = &worksync.Manifest{
 		Checkout: f.Place(m.Checkout), Name: f.Label(f.Text(m.Name)), Revision: m.Revision, Lineage: m.Lineage,
 		Anchor: m.Anchor, Commits: m.Commits, Fork: m.Fork, Time: m.Time,
 		Skipped: m.Skipped, Unnamed: m.Unnamed, Unlisted: m.Unlisted,
 	}
-	withheld, code := slices.Clone(m.Withheld), f.Share() == config.ShareCode
+	withheld := slices.Clone(m.Withheld)
+	code := f.Share() == config.ShareCode
 	secret := func(id conflict.ID) bool { return mask.SecretText(string(u.Contents[id])) }
 	for _, file := range m.Files {
 		ids := file.Contents()

@@ -79,7 +79,7 @@ func (l *Link) forward(w http.ResponseWriter, r *http.Request) {
 
 // reach is [Link.Connected] for a caller who would rather hear of an outage than wait it out.
 func (l *Link) reach(ctx context.Context) (_ context.Context, release func(), err error) {
-	waiting, cancel := context.WithTimeout(ctx, 2*patience)
+	waiting, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
 	if err := l.catchUp(waiting); err != nil {
 		return nil, nil, err

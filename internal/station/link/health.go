@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/retry"
 	"huddle/internal/server/api"
 )
 
@@ -30,14 +31,14 @@ type health struct {
 	lag     time.Duration // how long a round trip is expected to take
 	allowed time.Duration // how long the caller waited who found the link slow
 	probes  int           // round trips to make, even with nothing to send
-	trips   int           // that have ended, either way
+	trips   int           // round trips that have ended, either way
 
 	failedAt time.Time
-	backoff  time.Duration
-	retry    time.Time
-	urge     bool // someone is asking, which is worth an earlier try
+	failures int // in a row
+	retryAt  time.Time
+	urgent   bool // someone is asking, which is worth an earlier try
 
-	told     bool // of this outage
+	told     bool // the user has heard of this outage
 	toldSlow time.Time
 
 	connected context.Context // ends with the next failure
@@ -60,22 +61,30 @@ func (h *health) answersBy(ctx context.Context) bool {
 	return h.usable() && ctx.Err() == nil && h.lag < time.Until(deadline)
 }
 
-func (h *health) become(state api.LinkState, now time.Time) (changed bool) {
-	if changed = h.state != state; changed {
-		h.state, h.since = state, now
+func (h *health) setState(state api.LinkState, now time.Time) (changed bool) {
+	changed = h.state != state
+	if changed {
+		h.state = state
+		h.since = now
 	}
 	return changed
 }
 
 // succeeded notes a round trip, and reports whether it ends an outage.
 func (h *health) succeeded(ctx context.Context, took time.Duration, hubVersion string, now time.Time) (recovered bool) {
-	if recovered = !h.usable(); recovered {
+	recovered = !h.usable()
+	if recovered {
 		h.connected, h.cut = context.WithCancel(ctx)
 	}
-	h.lag, h.version, h.backoff, h.probes = took, hubVersion, 0, max(h.probes-1, 0)
-	if h.trips++; h.state != api.LinkSlow || took < h.allowed {
-		h.become(api.LinkUp, now)
-		h.told, h.err = false, nil
+	h.lag = took
+	h.version = hubVersion
+	h.failures = 0
+	h.probes = max(h.probes-1, 0)
+	h.trips++
+	if h.state != api.LinkSlow || took < h.allowed {
+		h.setState(api.LinkUp, now)
+		h.told = false
+		h.err = nil
 	}
 	return recovered
 }
@@ -88,27 +97,34 @@ func (h *health) measureAgain() { h.probes = 2 }
 // none with as little time will.
 func (h *health) tooSlow(waited time.Duration, now time.Time) {
 	if h.usable() {
-		h.lag, h.allowed = 2*waited, waited
-		h.become(api.LinkSlow, now)
+		h.lag = 2 * waited
+		h.allowed = waited
+		h.setState(api.LinkSlow, now)
 		h.measureAgain()
 	}
 }
 
-// failed notes a failure, and reports whether the state is new. Jitter is from 0 to 1.
-func (h *health) failed(err error, jitter float64, now time.Time) (changed bool) {
+// failed notes a failure, and reports whether the state is new.
+func (h *health) failed(err error, now time.Time) (changed bool) {
 	state := api.LinkUnreachable
-	h.backoff = min(max(2*h.backoff, firstRetry), lastRetry)
+	backoff := retry.Backoff{First: firstRetry, Max: lastRetry}
 	switch {
 	case errors.Is(err, api.ErrBadToken):
-		state, h.backoff = api.LinkRevoked, revokedRetry
+		state = api.LinkRevoked
+		backoff = retry.Backoff{First: revokedRetry, Max: revokedRetry}
 	case fault.KindOf(err) == fault.Invalid:
-		state, h.backoff = api.LinkIncompatible, incompatibleRetry
+		state = api.LinkIncompatible
+		backoff = retry.Backoff{First: incompatibleRetry, Max: incompatibleRetry}
 	}
-	h.err, h.failedAt, h.retry = err, now, now.Add(time.Duration(float64(h.backoff)*(1-jitter/4)))
+	h.err = err
+	h.failedAt = now
+	h.retryAt = now.Add(backoff.Delay(h.failures))
+	h.failures++
 	h.trips++
 	h.cut()
 	h.measureAgain()
-	if changed = h.become(state, now); changed && state != api.LinkUnreachable {
+	changed = h.setState(state, now)
+	if changed && state != api.LinkUnreachable {
 		h.told = false // it will not pass by itself
 	}
 	return changed
@@ -116,8 +132,8 @@ func (h *health) failed(err error, jitter float64, now time.Time) (changed bool)
 
 // nextTry returns when to try a hub that has failed.
 func (h *health) nextTry() time.Time {
-	if h.urge && h.state != api.LinkRevoked {
+	if h.urgent && h.state != api.LinkRevoked {
 		return h.failedAt.Add(firstRetry)
 	}
-	return h.retry
+	return h.retryAt
 }

@@ -44,7 +44,12 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{t: t, bed: testbed.New(t), hub: hubtest.New(t, hub.Options{})}
-	w.root, w.home = w.bed.Repo("shop", map[string]string{".gitignore": "local/\n"}), config.Home(filepath.Join(w.bed.Home, "huddle"))
+	w.root, w.home = w.bed.Repo(
+		"shop",
+		map[string]string{".gitignore": "local/\n"},
+	), config.Home(
+		filepath.Join(w.bed.Home, "huddle"),
+	)
 	srv := httptest.NewServer(http.HandlerFunc(w.serve))
 	t.Cleanup(srv.Close)
 	var err error
@@ -129,9 +134,9 @@ func (w *world) notice() string { return w.links.Notice(w.Binding.Handle) }
 
 // within makes a call as an agent, which waits for a while, and settles its alerts.
 // It also reports whether that while ran out.
-func (w *world) within(patience time.Duration, agent team.Name, c team.Call) (_ team.Reply, late bool) {
+func (w *world) within(requestTimeout time.Duration, agent team.Name, c team.Call) (_ team.Reply, late bool) {
 	w.t.Helper()
-	ctx, cancel := context.WithTimeout(w.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(w.t.Context(), requestTimeout)
 	defer cancel()
 	c.Who.Name, c.Who.Person = agent, agent == team.Person
 	reply, err := rpc.Call.DoFor(ctx, w, "", rpc.CallRequest{Call: c})

@@ -18,8 +18,8 @@ import (
 	"huddle/internal/team"
 )
 
-// patience is how long a request may go unanswered before the hub is taken to be gone.
-const patience = 5 * time.Second
+// requestTimeout is how long a request may go unanswered before the hub is taken to be gone.
+const requestTimeout = 5 * time.Second
 
 var errClosed = fault.New(fault.Unavailable, "the link to the team's hub has closed: try again")
 
@@ -47,13 +47,13 @@ type Link struct {
 	tasks sync.WaitGroup
 	wake  chan struct{} // has the sender look for work
 
-	mu        sync.Mutex
-	changed   chan struct{} // closed and replaced when the health or the outbox has
-	health    health
-	outbox    *outbox
-	riders    riders
-	residents *residents
-	trays     map[string]tray // by agent
+	mu          sync.Mutex
+	changed     chan struct{} // closed and replaced when the health or the outbox has
+	health      health
+	outbox      *outbox
+	piggyback   piggyback
+	localAgents *localAgents
+	lateReplies map[string]lateReply // by agent
 }
 
 func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
@@ -63,20 +63,31 @@ func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
 	}
 	files := loadFileNames(m, filepath.Join(folder(opts.Home, b), "files.jsonl"), opts.Logger)
 	l := &Link{
-		Binding: b, Machine: m, Filter: newFilter(b, config, files),
-		bundles: api.NewRemoteClient(b.URL, noRedirects{newTransport(b)}, b.Token), transport: noRedirects{newTransport(b)},
-		folder: folder(opts.Home, b), log: opts.Logger.With("team", b.Handle),
-		wake: make(chan struct{}, 1), changed: make(chan struct{}), trays: make(map[string]tray),
+		Binding: b,
+		Machine: m,
+		Filter:  newFilter(b, config, files),
+		bundles: api.NewRemoteClient(
+			b.URL,
+			noRedirects{newTransport(b)},
+			b.Token,
+		),
+		transport:   noRedirects{newTransport(b)},
+		folder:      folder(opts.Home, b),
+		log:         opts.Logger.With("team", b.Handle),
+		wake:        make(chan struct{}, 1),
+		changed:     make(chan struct{}),
+		lateReplies: make(map[string]lateReply),
 	}
 	l.Client = api.NewRemoteClient(b.URL, l.transport, b.Token)
 	l.operations = l.allowedOperations()
 	if l.outbox, err = openOutbox(l.folder, l.log); err != nil {
 		return nil, err
 	}
-	l.residents, l.riders.stream = loadResidents(l.folder), rand.Text()[:16]
+	l.localAgents = loadLocalAgents(l.folder)
+	l.piggyback.stream = rand.Text()[:16]
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	l.health = newHealth(l.ctx)
-	l.tasks.Go(l.keepSending)
+	l.tasks.Go(l.sendLoop)
 	if opts.Config.NotifyCommand != "" {
 		l.tasks.Go(func() { l.followNotices(opts.Notify) })
 	}
@@ -99,17 +110,17 @@ func (l *Link) halt() {
 }
 
 // close halts the link, and makes one brief attempt at what only memory holds. If
-// the repository has left, that includes a farewell from each of its agents.
+// the repository has left, that includes word that each of its agents has gone.
 func (l *Link) close(left bool) {
 	l.halt()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	l.mu.Lock()
-	b := api.Bundle{Settled: l.riders.settled[:min(len(l.riders.settled), api.MaxBundled)]}
+	b := api.Bundle{Settled: l.piggyback.settled[:min(len(l.piggyback.settled), api.MaxBundled)]}
 	if left {
 		b.Survey = &team.Survey{Repository: l.Filter.Place(l.Binding.CommonDir)}
-		for _, a := range l.residents.all() {
-			b.Calls = append(b.Calls, l.farewell(a))
+		for _, a := range l.localAgents.all() {
+			b.Calls = append(b.Calls, l.goneCall(a))
 		}
 		b.Calls = b.Calls[:min(len(b.Calls), api.MaxBundled)]
 	}
@@ -128,7 +139,7 @@ func (l *Link) close(left bool) {
 
 func (l *Link) settleLocked(r team.Receipt, carried bool) {
 	if !r.IsZero() {
-		l.riders.settle(r, carried)
-		l.rouse()
+		l.piggyback.settle(r, carried)
+		l.wakeSender()
 	}
 }

@@ -129,7 +129,7 @@ func (ls *Links) loadLocked() {
 // Reap tells each hub of this machine's agents for which gone holds.
 func (ls *Links) Reap(gone func(team.Profile) bool) {
 	for _, l := range ls.All() {
-		l.bury(gone)
+		l.reap(gone)
 	}
 }
 

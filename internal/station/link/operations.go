@@ -19,7 +19,12 @@ import (
 // filter that builds what leaves the machine. Any other is refused.
 func (l *Link) allowedOperations() *rpc.Mux {
 	m := &rpc.Mux{Next: rpc.ConnFunc(func(_ context.Context, r rpc.Request) error {
-		return fault.New(fault.Refused, "%s has no filter, so it is not sent to the hub at %s", r.Spec().Path, l.Binding.URL)
+		return fault.New(
+			fault.Refused,
+			"%s has no filter, so it is not sent to the hub at %s",
+			r.Spec().Path,
+			l.Binding.URL,
+		)
 	})}
 	rpc.Call.Handle(m, l.call)
 	rpc.Settle.Handle(m, l.settle)
@@ -116,7 +121,7 @@ func (l *Link) settle(_ context.Context, _ string, s rpc.Settlement) (rpc.None, 
 	if l.ctx.Err() != nil {
 		return rpc.None{}, errClosed
 	}
-	l.settleLocked(l.outbox.settleReturned(s.Receipt, s.Carried), s.Carried)
+	l.settleLocked(l.outbox.settleRefusals(s.Receipt, s.Carried), s.Carried)
 	return rpc.None{}, nil
 }
 
@@ -129,9 +134,9 @@ func (l *Link) survey(_ context.Context, _ string, s team.Survey) ([]team.Awaite
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.riders.replaceSurvey(s, size)
-	l.rouse()
-	return relocate(l.riders.awaited, l.Filter.Local, l.Filter.files.restorePath), nil
+	l.piggyback.replaceSurvey(s, size)
+	l.wakeSender()
+	return relocate(l.piggyback.awaited, l.Filter.Local, l.Filter.files.restorePath), nil
 }
 
 // awaitWake waits out any outage.
@@ -165,7 +170,7 @@ func (l *Link) identify(ctx context.Context, _ string, who team.Who) (team.Who, 
 	defer l.mu.Unlock()
 	known.Repository = l.Filter.Local(known.Repository)
 	known.Checkout = l.Filter.Local(known.Checkout)
-	return l.residents.restore(known, l.Machine), err
+	return l.localAgents.restore(known, l.Machine), err
 }
 
 // publish fails at once during an outage, and queues nothing: a station publishes all its

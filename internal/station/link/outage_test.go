@@ -76,7 +76,12 @@ func TestOutages(t *testing.T) {
 				return !late
 			})
 			for _, text := range []string{"one", "two"} {
-				if reply, _ := w.within(hook, "coder", hubtest.Note(text)); !reply.Queued || !strings.Contains(reply.Answer, "not yet delivered") {
+				if reply, _ := w.within(
+					hook,
+					"coder",
+					hubtest.Note(text),
+				); !reply.Queued ||
+					!strings.Contains(reply.Answer, "not yet delivered") {
 					t.Errorf("a note was answered %+v", reply)
 				}
 			}
@@ -84,7 +89,11 @@ func TestOutages(t *testing.T) {
 				t.Errorf("the user was told again: %q", again)
 			}
 			w.heal()
-			if diff := cmp.Diff([]string{"one", "two"}, w.texts(team.Shared)); diff != "" || len(w.logged(team.Touched)) != 1 {
+			if diff := cmp.Diff(
+				[]string{"one", "two"},
+				w.texts(team.Shared),
+			); diff != "" ||
+				len(w.logged(team.Touched)) != 1 {
 				t.Errorf("the touches are %v, and the notes (-want +got):\n%s", w.logged(team.Touched), diff)
 			}
 
@@ -114,7 +123,13 @@ func TestAQuestionFailsPlainlyDuringAnOutage(t *testing.T) {
 	w.cable.Set(cable.Cut)
 	for _, c := range []team.Call{{Question: "who?"}, hubtest.Ticket(team.TakeTicket, "t1", "")} {
 		c.Who.Name = "coder"
-		if _, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c}); fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), w.Binding.URL) {
+		if _, err := rpc.Call.DoFor(
+			t.Context(),
+			w,
+			"",
+			rpc.CallRequest{Call: c},
+		); fault.KindOf(err) != fault.Unavailable ||
+			!strings.Contains(err.Error(), w.Binding.URL) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
@@ -135,7 +150,11 @@ func TestALostReplyRepeatsNothingHoweverManyCallsItAnswered(t *testing.T) {
 	}
 	w.do("coder", team.Call{Then: team.Gone})
 	w.cable.Set(cable.Swallow)
-	testbed.Eventually(t, "the hub has had it all", func() bool { return w.status().Queued == 40 && len(w.logged(team.Became)) > 0 })
+	testbed.Eventually(
+		t,
+		"the hub has had it all",
+		func() bool { return w.status().Queued == 40 && len(w.logged(team.Became)) > 0 },
+	)
 	w.cable.Set(cable.Cut)
 	w.restartHub()
 	w.restartStation()
@@ -157,7 +176,9 @@ func TestWhatIsSaidArrivesOnceAndInOrderWhateverFails(t *testing.T) {
 				case 0, 1:
 					w.cable.Set(cable.Sound)
 				case 2:
-					w.cable.Set([]cable.Condition{cable.Cut, cable.Swallow, cable.Swallow, cable.BlackHole}[random.IntN(4)])
+					w.cable.Set(
+						[]cable.Condition{cable.Cut, cable.Swallow, cable.Swallow, cable.BlackHole}[random.IntN(4)],
+					)
 				case 3, 4:
 					w.restartStation()
 				case 5:
@@ -166,7 +187,11 @@ func TestWhatIsSaidArrivesOnceAndInOrderWhateverFails(t *testing.T) {
 					w.within(5*time.Millisecond, "a", team.Call{Then: team.Gone})
 				}
 				want = append(want, fmt.Sprint("message ", n))
-				w.within(time.Duration(random.IntN(20))*time.Millisecond, []team.Name{"a", "b", team.Person}[random.IntN(3)], hubtest.Message("owner/person", want[n]))
+				w.within(
+					time.Duration(random.IntN(20))*time.Millisecond,
+					[]team.Name{"a", "b", team.Person}[random.IntN(3)],
+					hubtest.Message("owner/person", want[n]),
+				)
 			}
 			w.heal()
 			if diff := cmp.Diff(want, w.texts(team.Sent)); diff != "" {
@@ -210,10 +235,12 @@ func TestARefusalOfAQueuedCallReachesItsMaker(t *testing.T) {
 	_, settleErr := rpc.Settle.DoFor(t.Context(), w, "", rpc.Settlement{Receipt: lost.Receipt, Carried: false})
 	w.check(settleErr)
 	got := w.do("coder", team.Call{}).Alerts
-	if len(got) != 1 || !strings.HasPrefix(got[0], `[message] Your queued message to nobody ("Are you there?") was refused`) {
+	if len(got) != 1 ||
+		!strings.HasPrefix(got[0], `[message] Your queued message to nobody ("Are you there?") was refused`) {
 		t.Errorf("the agent was told %q", got)
 	}
-	if notice := w.notice(); !strings.Contains(notice, "closing of t9") || !strings.Contains(notice, "there is no ticket") {
+	if notice := w.notice(); !strings.Contains(notice, "closing of t9") ||
+		!strings.Contains(notice, "there is no ticket") {
 		t.Errorf("the user was told %q", notice)
 	}
 	if left := w.status().Refused; left != nil {
@@ -235,7 +262,13 @@ func TestARevokedTokenIsToldOnceAndLeftAlone(t *testing.T) {
 	before := w.requests.Load()
 	for _, c := range []team.Call{hubtest.Note("in vain"), {Question: "who?"}} {
 		c.Who.Name = "coder"
-		if _, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c}); fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "huddle join") {
+		if _, err := rpc.Call.DoFor(
+			t.Context(),
+			w,
+			"",
+			rpc.CallRequest{Call: c},
+		); fault.KindOf(err) != fault.Refused ||
+			!strings.Contains(err.Error(), "huddle join") {
 			t.Errorf("a tool was answered %v", err)
 		}
 		w.do("coder", w.seen("a.go"))
@@ -296,7 +329,16 @@ func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	for _, name := range []string{"dead", "alive"} {
-		w.do("", team.Call{Who: team.Who{Suggested: team.Name(name), Keys: []string{name}, Profile: team.Profile{Process: name, Checkout: w.root}}})
+		w.do(
+			"",
+			team.Call{
+				Who: team.Who{
+					Suggested: team.Name(name),
+					Keys:      []string{name},
+					Profile:   team.Profile{Process: name, Checkout: w.root},
+				},
+			},
+		)
 	}
 	w.restartStation()
 	w.links.Reap(func(p team.Profile) bool { return p.Process == "dead" })
@@ -305,7 +347,8 @@ func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
 		t.Errorf("gone: %+v", gone)
 	}
 	known, err := rpc.Identify.DoFor(t.Context(), w, "", team.Who{Name: "ana/alive"})
-	if err != nil || known.Process != "alive" || known.Checkout != w.root || !slices.Equal(known.Keys, []string{"alive"}) {
+	if err != nil || known.Process != "alive" || known.Checkout != w.root ||
+		!slices.Equal(known.Keys, []string{"alive"}) {
 		t.Errorf("the other is known as %+v (error %v)", known, err)
 	}
 }

@@ -24,9 +24,9 @@ import (
 // Bounds on an outbox. Past the first the oldest activity gives way, and past the
 // others a call is refused.
 const (
-	maxActivity    = 5_000
-	maxSpeech      = 10_000
-	maxSpeechBytes = 64 << 20
+	maxDroppable    = 5_000
+	maxDurable      = 10_000
+	maxDurableBytes = 64 << 20
 )
 
 const entrySuffix = ".call"
@@ -72,12 +72,14 @@ type waiter struct {
 // answer reports whether the entry's caller was still there to be answered.
 func (e *entry) answer(reply team.Reply, refusal error) bool {
 	if e.waiter != nil {
-		e.waiter.answered, e.waiter.reply, e.waiter.refusal = true, reply, refusal
+		e.waiter.answered = true
+		e.waiter.reply = reply
+		e.waiter.refusal = refusal
 	}
 	return e.waiter != nil
 }
 
-func (e *entry) speech() bool { return purposeOf(e.Call) == speech }
+func (e *entry) isDurable() bool { return kindOf(e.Call) == durable }
 
 // An outbox holds calls until the hub has answered them, and refusals until someone
 // has been told. The link's lock guards it.
@@ -89,11 +91,11 @@ type outbox struct {
 	// kept, and a state folder that is restored cannot make new calls pass for old.
 	last team.Post
 
-	queued   []*entry // oldest first
-	sending  int      // how many of those are on their way
-	returned []*entry
+	queued  []*entry // oldest first
+	sending int      // how many of those are on their way
+	refused []*entry
 
-	spoken, spokenBytes int // of queued and returned
+	durableCount, durableBytes int // of queued and refused
 }
 
 func openOutbox(dir string, log *slog.Logger) (*outbox, error) {
@@ -122,19 +124,21 @@ func (o *outbox) load() error {
 			continue
 		}
 		o.last.N = e.Post.N
-		o.hold(e)
+		o.track(e)
 	}
 	return err
 }
 
-func (o *outbox) hold(e *entry) {
-	if e.agent = agentKey(e.Call.Who); e.Refusal == "" {
+func (o *outbox) track(e *entry) {
+	e.agent = agentKey(e.Call.Who)
+	if e.Refusal == "" {
 		o.queued = append(o.queued, e)
 	} else {
-		o.returned = append(o.returned, e)
+		o.refused = append(o.refused, e)
 	}
-	if e.speech() {
-		o.spoken, o.spokenBytes = o.spoken+1, o.spokenBytes+e.size
+	if e.isDurable() {
+		o.durableCount++
+		o.durableBytes += e.size
 	}
 }
 
@@ -142,14 +146,15 @@ func (o *outbox) path(e *entry) string {
 	return filepath.Join(o.dir, fmt.Sprintf("%016d%s", e.Post.N, entrySuffix))
 }
 
-// write stores an entry. Speech outlasts a power cut; activity outlasts this process,
+// write stores an entry. A durable call outlasts a power cut. Any other outlasts this process,
 // and keeps no hook waiting for the disk.
 func (o *outbox) write(e *entry) error {
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	if e.size = cmp.Or(e.size, len(data)); e.speech() {
+	e.size = cmp.Or(e.size, len(data))
+	if e.isDurable() {
 		return atomicfile.Write(o.path(e), data, 0o600)
 	}
 	return os.WriteFile(o.path(e), data, 0o600)
@@ -159,12 +164,17 @@ func (o *outbox) write(e *entry) error {
 // retry, or if nobody waits for it and it would tell the hub nothing new.
 func (o *outbox) add(c team.Call, now time.Time, awaited bool) (*entry, error) {
 	e := &entry{Post: team.Post{Stream: o.last.Stream, N: o.last.N + 1}, At: now, Call: c}
-	if e.speech() {
+	if e.isDurable() {
 		if i := slices.IndexFunc(o.queued, func(old *entry) bool { return old.Call.ID == c.ID }); i >= 0 {
 			return o.queued[i], nil
 		}
-		if o.spoken >= maxSpeech || o.spokenBytes >= maxSpeechBytes {
-			return nil, fault.New(fault.Limit, "the team's hub is not answering, and the %d calls that wait for it are all that can: this one was not queued", o.spoken)
+		if o.durableCount >= maxDurable || o.durableBytes >= maxDurableBytes {
+			return nil, fault.New(
+				fault.Limit,
+				"the team's hub is not answering, and the %d calls that wait for it are all that can: "+
+					"this one was not queued",
+				o.durableCount,
+			)
 		}
 	} else if old := o.covers(c, now); old != nil && !awaited {
 		return old, nil
@@ -173,10 +183,10 @@ func (o *outbox) add(c team.Call, now time.Time, awaited bool) (*entry, error) {
 		return nil, fault.New(fault.Unavailable, "the call could not be queued for the team's hub: %w", err)
 	}
 	o.last = e.Post
-	o.hold(e)
-	if len(o.queued)+len(o.returned)-o.spoken > maxActivity {
+	o.track(e)
+	if len(o.queued)+len(o.refused)-o.durableCount > maxDroppable {
 		rest := o.queued[o.sending:]
-		o.remove(rest[slices.IndexFunc(rest, func(e *entry) bool { return !e.speech() })])
+		o.remove(rest[slices.IndexFunc(rest, func(e *entry) bool { return !e.isDurable() })])
 	}
 	return e, nil
 }
@@ -215,7 +225,8 @@ func (o *outbox) front() (entries []*entry, size int) {
 		if len(entries) == api.MaxBundled || size > enough {
 			break
 		}
-		entries, size = append(entries, e), size+e.size
+		entries = append(entries, e)
+		size += e.size
 	}
 	o.sending = len(entries)
 	return entries, size
@@ -223,10 +234,12 @@ func (o *outbox) front() (entries []*entry, size int) {
 
 // remove deletes an entry. If its file stays, the hub will know it for a repeat.
 func (o *outbox) remove(e *entry) {
-	held := len(o.queued) + len(o.returned)
-	o.queued, o.returned = without(o.queued, e), without(o.returned, e)
-	if e.speech() && len(o.queued)+len(o.returned) < held {
-		o.spoken, o.spokenBytes = o.spoken-1, o.spokenBytes-e.size
+	held := len(o.queued) + len(o.refused)
+	o.queued = without(o.queued, e)
+	o.refused = without(o.refused, e)
+	if e.isDurable() && len(o.queued)+len(o.refused) < held {
+		o.durableCount--
+		o.durableBytes -= e.size
 	}
 	os.Remove(o.path(e))
 }
@@ -238,10 +251,10 @@ func without(entries []*entry, e *entry) []*entry {
 	return entries
 }
 
-// tally returns how much speech is queued, and the refusals that nobody has heard of.
+// tally returns how many durable calls are queued, and the refusals that nobody has heard of.
 func (o *outbox) tally() (queued int, refused []string) {
-	for _, e := range o.returned {
+	for _, e := range o.refused {
 		refused = append(refused, e.refusal())
 	}
-	return o.spoken - len(o.returned), refused
+	return o.durableCount - len(o.refused), refused
 }

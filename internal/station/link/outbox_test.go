@@ -28,12 +28,13 @@ func TestAnOutboxIsBounded(t *testing.T) {
 	if err := add(team.Call{ID: "first", Note: &team.Note{Text: "kept"}}); err != nil {
 		t.Fatal(err)
 	}
-	for n := range maxActivity + 2 {
-		if add(team.Call{Touches: []team.Touch{{Target: target.Target(fmt.Sprint(n))}}}) != nil || add(team.Call{}) != nil {
+	for n := range maxDroppable + 2 {
+		if add(team.Call{Touches: []team.Touch{{Target: target.Target(fmt.Sprint(n))}}}) != nil ||
+			add(team.Call{}) != nil {
 			t.Fatal("activity was refused")
 		}
 	}
-	o.spokenBytes = maxSpeechBytes
+	o.durableBytes = maxDurableBytes
 	if err := add(team.Call{ID: "second", Note: &team.Note{}}); fault.KindOf(err) != fault.Limit {
 		t.Errorf("past the limit, a note gave %v", err)
 	}
@@ -41,8 +42,8 @@ func TestAnOutboxIsBounded(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "9"+entrySuffix), []byte(`{"post":{"str`), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if o, err = openOutbox(dir, log); err != nil || len(o.queued) != 1+maxActivity {
-		t.Fatalf("%d are queued (error %v), want the note and %d", len(o.queued), err, maxActivity)
+	if o, err = openOutbox(dir, log); err != nil || len(o.queued) != 1+maxDroppable {
+		t.Fatalf("%d are queued (error %v), want the note and %d", len(o.queued), err, maxDroppable)
 	}
 	if o.queued[0].Call.Note == nil || o.queued[1].Call.Touches[0].Target != "2" {
 		t.Errorf("the outbox starts with %+v and %+v", o.queued[0], o.queued[1])
@@ -52,7 +53,13 @@ func TestAnOutboxIsBounded(t *testing.T) {
 func TestACallThatHasWaitedSaysSo(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	if c := new(Link).postLocked(&entry{At: now.Add(-time.Hour)}, now); c.Waited != time.Hour || c.Carry != team.CarryNone || c.Post == nil {
+	if c := new(
+		Link,
+	).postLocked(
+		&entry{At: now.Add(-time.Hour)},
+		now,
+	); c.Waited != time.Hour || c.Carry != team.CarryNone ||
+		c.Post == nil {
 		t.Errorf("it is sent as %+v", c)
 	}
 }

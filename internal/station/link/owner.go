@@ -45,7 +45,7 @@ func (fs *OwnerFilters) Of(teamName string) (hub.Filter, error) {
 		}
 		owner := enrol.Binding{Member: team.Owner, Share: config.ShareCode}
 		filter := newFilter(owner, fs.settings, loadFileNames(m, "", fs.log))
-		fs.byTeam[teamName] = &ownerFilter{Filter: filter, standIns: make(map[string]string)}
+		fs.byTeam[teamName] = &ownerFilter{Filter: filter, replacements: make(map[string]string)}
 	}
 	return fs.byTeam[teamName], nil
 }
@@ -64,13 +64,16 @@ func (fs *OwnerFilters) Close() {
 type ownerFilter struct {
 	*Filter
 
-	mu       sync.RWMutex
-	learnt   []team.PrivateName
-	standIns map[string]string // by private name, for those that members may not read
+	mu           sync.RWMutex
+	learnt       []team.PrivateName
+	replacements map[string]string // by private name, for those that members may not read
 }
 
 func (f *ownerFilter) Learn(ctx context.Context, names []team.PrivateName) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience) // what git says is kept for all callers
+	ctx, cancel := context.WithTimeout(
+		context.WithoutCancel(ctx),
+		requestTimeout,
+	) // what git says is kept for all callers
 	defer cancel()
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -80,14 +83,14 @@ func (f *ownerFilter) Learn(ctx context.Context, names []team.PrivateName) {
 	}
 	f.learnt = names
 	for _, name := range names[known:] {
-		if standIn := f.standIn(ctx, name); standIn != name.Name {
-			f.standIns[name.Name] = standIn
-			f.standIns[team.Show(name.Name)] = standIn
+		if replacement := f.replacement(ctx, name); replacement != name.Name {
+			f.replacements[name.Name] = replacement
+			f.replacements[team.Show(name.Name)] = replacement
 		}
 	}
 }
 
-func (f *ownerFilter) standIn(ctx context.Context, name team.PrivateName) string {
+func (f *ownerFilter) replacement(ctx context.Context, name team.PrivateName) string {
 	switch name.Kind {
 	case team.PrivatePlace:
 		return f.Place(name.Name)
@@ -117,14 +120,24 @@ func (f *ownerFilter) hideField(field, value string) string {
 		return ""
 	case "Event.Keys", "Event.Call":
 		return f.machine.Alias(value)
-	case "Event.Text", "Alert.Text", "Ticket.Text", "Ticket.Outcome", "InboxMessage.Text", "Note.Text", "Change.Subject",
-		"AgentStatus.Intent", "AgentView.Intent", "AgentDetail.Intent", "Excerpt.Now", "Excerpt.Was":
+	case "Event.Text",
+		"Alert.Text",
+		"Ticket.Text",
+		"Ticket.Outcome",
+		"InboxMessage.Text",
+		"Note.Text",
+		"Change.Subject",
+		"AgentStatus.Intent",
+		"AgentView.Intent",
+		"AgentDetail.Intent",
+		"Excerpt.Now",
+		"Excerpt.Was":
 		return f.Text(value) // someone wrote it, and a file that they name in it is shared
 	case "HunkView.Lines", "HunkView.Base":
 		return value // they are shared whole with the file
 	}
-	if standIn, ok := f.standIns[value]; ok {
-		return standIn
+	if replacement, ok := f.replacements[value]; ok {
+		return replacement
 	}
 	return f.Text(f.hideNames(value))
 }
@@ -136,8 +149,8 @@ func (f *ownerFilter) hideNames(text string) string {
 	for text != "" {
 		word := firstWord(text)
 		text = text[len(word):]
-		if standIn, ok := f.standIns[word]; ok {
-			word = team.Show(standIn)
+		if replacement, ok := f.replacements[word]; ok {
+			word = team.Show(replacement)
 		}
 		out.WriteString(word)
 	}
@@ -164,7 +177,8 @@ func (f *ownerFilter) News(n worksync.News) worksync.News {
 	}
 	u := f.update(worksync.Update{Source: n.Key.Source, Manifest: n.Manifest, Contents: n.Contents})
 	n.Key = worksync.Key{Source: u.Source, Checkout: f.Place(n.Key.Checkout)}
-	n.Manifest, n.Contents = u.Manifest, u.Contents
+	n.Manifest = u.Manifest
+	n.Contents = u.Contents
 	return n
 }
 
@@ -177,7 +191,8 @@ func (f *ownerFilter) Survey(s team.Survey) team.Survey {
 		if c.Remote != nil && c.Remote.Member == "" {
 			local := *c.Remote
 			local.Repository, local.Checkout = f.Local(local.Repository), f.Local(local.Checkout)
-			c.Remote, unknown[c.Root] = &local, machine.Of(local.Repository) != "" || machine.Of(local.Checkout) != ""
+			c.Remote = &local
+			unknown[c.Root] = machine.Of(local.Repository) != "" || machine.Of(local.Checkout) != ""
 		}
 		if !unknown[c.Root] {
 			checkouts = append(checkouts, c)

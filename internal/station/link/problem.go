@@ -19,7 +19,13 @@ func (l *Link) problemLocked() error {
 	b, h := l.Binding, &l.health
 	switch h.state {
 	case api.LinkRevoked:
-		return fault.New(fault.Refused, "the team's hub at %s no longer accepts %s's token, so nothing is shared or checked: get another and run huddle join %[1]s, or run huddle leave", b.URL, b.Member)
+		return fault.New(
+			fault.Refused,
+			"the team's hub at %s no longer accepts %s's token, so nothing is shared or checked: "+
+				"get another and run huddle join %[1]s, or run huddle leave",
+			b.URL,
+			b.Member,
+		)
 	case api.LinkIncompatible:
 		return fault.New(fault.Unavailable, "%s", incompatible(b, h.err))
 	case api.LinkUnreachable:
@@ -46,7 +52,12 @@ func unreachable(b enrol.Binding, err error) string {
 }
 
 func incompatible(b enrol.Binding, err error) string {
-	return fmt.Sprintf("the hub at %s and this machine's Huddle (%s) do not understand each other (%s): upgrade the older one", b.URL, version.String(), cause(err))
+	return fmt.Sprintf(
+		"the hub at %s and this machine's Huddle (%s) do not understand each other (%s): upgrade the older one",
+		b.URL,
+		version.String(),
+		cause(err),
+	)
 }
 
 // cause words a failure briefly, less the advice that suits only a hub on this machine.
@@ -73,15 +84,18 @@ func (l *Link) notice(now time.Time) string {
 		return ""
 	}
 	lines := l.outbox.takeUnclaimed(now)
-	h, problem := &l.health, l.problemLocked()
-	if problem == nil || h.told || h.state == api.LinkSlow && now.Sub(h.toldSlow) < slowNoticeGap {
+	h := &l.health
+	problem := l.problemLocked()
+	toldLately := h.state == api.LinkSlow && now.Sub(h.toldSlow) < slowNoticeGap
+	if problem == nil || h.told || toldLately {
 		return strings.Join(lines, "\n")
 	}
 	text := fmt.Sprintf("Huddle: %v.", problem)
 	if h.state != api.LinkRevoked {
 		text += " Work goes on, and what is shared meanwhile is sent later; huddle status has more."
 	}
-	if h.told = true; h.state == api.LinkSlow {
+	h.told = true
+	if h.state == api.LinkSlow {
 		h.toldSlow = now
 	}
 	return strings.Join(append(lines, text), "\n")
@@ -89,20 +103,30 @@ func (l *Link) notice(now time.Time) string {
 
 // describe makes a round trip, if the hub allows, and says how things stand.
 func (l *Link) describe(ctx context.Context) api.LinkStatus {
-	ctx, cancel := context.WithTimeout(ctx, 2*patience) // so that the sender's verdict comes first
+	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout) // so that the sender gives up first
 	defer cancel()
 	share := l.Filter.Share()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	b, h := l.Binding, &l.health
 	if h.state != api.LinkRevoked {
-		began, trips := time.Now(), h.trips
+		began := time.Now()
+		trips := h.trips
 		l.probeLocked()
 		if !l.waitLocked(ctx, func() bool { return h.trips > trips && (!h.usable() || !l.outbox.behind()) }) {
 			l.gaveUpLocked(ctx, began)
 		}
 	}
-	s := api.LinkStatus{URL: b.URL, Team: b.Team, Handle: b.Handle, Member: b.Member, Share: share, State: h.state, Since: h.since, HubVersion: h.version}
+	s := api.LinkStatus{
+		URL:        b.URL,
+		Team:       b.Team,
+		Handle:     b.Handle,
+		Member:     b.Member,
+		Share:      share,
+		State:      h.state,
+		Since:      h.since,
+		HubVersion: h.version,
+	}
 	if problem := l.problemLocked(); problem != nil {
 		s.Problem = problem.Error()
 	} else {

@@ -25,11 +25,15 @@ type scrubber struct {
 	absolute *regexp.Regexp
 
 	mu      sync.Mutex
-	folders []standIn // the longest first; replaced, never changed
+	folders []replacement // the longest first; replaced, never changed
 }
 
-// A standIn is what is written in place of a folder.
-type standIn struct{ dir, alone, before string }
+// A replacement is what is written in place of a folder.
+type replacement struct {
+	dir    string
+	alone  string // replaces the folder where no more of a path follows
+	before string // replaces the folder and its separator at the start of a longer path
+}
 
 func newScrubber(state config.Home, member string) *scrubber {
 	s := &scrubber{member: member, absolute: regexp.MustCompile(`(?:\b[A-Za-z]:)?(?:[/\\][\pL\pN_.@+~-]+){2,}`)}
@@ -42,7 +46,20 @@ func newScrubber(state config.Home, member string) *scrubber {
 		names = append(names, u.Username[strings.LastIndex(u.Username, `\`)+1:]) // less a Windows domain
 	}
 	// These say nothing of anyone, and are everyday words in the names of branches.
-	anonymous := []string{"", "root", "admin", "user", "dev", "test", "app", "git", "node", "runner", "ubuntu", "vscode"}
+	anonymous := []string{
+		"",
+		"root",
+		"admin",
+		"user",
+		"dev",
+		"test",
+		"app",
+		"git",
+		"node",
+		"runner",
+		"ubuntu",
+		"vscode",
+	}
 	s.users = slices.DeleteFunc(names, func(name string) bool { return slices.Contains(anonymous, name) })
 	return s
 }
@@ -57,11 +74,11 @@ func (s *scrubber) add(dir, alone, before string) {
 	defer s.mu.Unlock()
 	folders := slices.Clone(s.folders)
 	for _, spelling := range []string{dir, filepath.ToSlash(dir), repo.Resolve(dir)} {
-		if !slices.ContainsFunc(folders, func(f standIn) bool { return f.dir == spelling }) {
-			folders = append(folders, standIn{spelling, alone, before})
+		if !slices.ContainsFunc(folders, func(f replacement) bool { return f.dir == spelling }) {
+			folders = append(folders, replacement{dir: spelling, alone: alone, before: before})
 		}
 	}
-	slices.SortStableFunc(folders, func(a, b standIn) int { return cmp.Compare(len(b.dir), len(a.dir)) })
+	slices.SortStableFunc(folders, func(a, b replacement) int { return cmp.Compare(len(b.dir), len(a.dir)) })
 	s.folders = folders
 }
 
@@ -76,12 +93,17 @@ func (s *scrubber) text(text string) string {
 		text = s.otherPaths(text)
 	}
 	for _, name := range s.users { // elsewhere it may be an ordinary word
-		text = replaceWhole(text, name+"@", isWordy, func(rest string) (string, string, bool) { return s.member + "@", rest, true })
+		text = replaceWhole(
+			text,
+			name+"@",
+			isWordy,
+			func(rest string) (string, string, bool) { return s.member + "@", rest, true },
+		)
 	}
 	return text
 }
 
-func (f standIn) replace(text string) string {
+func (f replacement) replace(text string) string {
 	return replaceWhole(text, f.dir, inName, func(rest string) (string, string, bool) {
 		switch sentence := strings.TrimLeft(rest, "."); {
 		case rest != "" && os.IsPathSeparator(rest[0]) && inName(firstRune(rest[1:])):
@@ -117,7 +139,12 @@ func (s *scrubber) otherPaths(text string) string {
 
 func (s *scrubber) label(text string) string {
 	for _, name := range s.users {
-		text = replaceWhole(text, name, isWordy, func(rest string) (string, string, bool) { return s.member, rest, !isWordy(firstRune(rest)) })
+		text = replaceWhole(
+			text,
+			name,
+			isWordy,
+			func(rest string) (string, string, bool) { return s.member, rest, !isWordy(firstRune(rest)) },
+		)
 	}
 	return text
 }

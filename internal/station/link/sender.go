@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math/rand/v2"
 	"time"
 
 	"huddle/internal/fault"
@@ -13,13 +12,13 @@ import (
 	"huddle/internal/team"
 )
 
-// rouse has the sender look for work.
-func (l *Link) rouse() {
+// wakeSender has the sender look for work.
+func (l *Link) wakeSender() {
 	sleep.Wake(l.wake)
 }
 
-// keepSending sends the outbox, and whatever no call has taken along, until the link stops.
-func (l *Link) keepSending() {
+// sendLoop sends the outbox, and whatever no call has taken along, until the link stops.
+func (l *Link) sendLoop() {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
 	for {
@@ -29,7 +28,7 @@ func (l *Link) keepSending() {
 		case <-timer.C:
 		}
 		l.mu.Lock()
-		l.residents.save(l.log)
+		l.localAgents.save(l.log)
 		delay, due := l.dueLocked(time.Now())
 		l.mu.Unlock()
 		if l.ctx.Err() != nil {
@@ -52,26 +51,28 @@ func (l *Link) dueLocked(now time.Time) (delay time.Duration, due bool) {
 		return h.nextTry().Sub(now), true
 	case h.probes > 0 || len(l.outbox.queued) > 0:
 		return 0, true
-	case l.riders.carriers > 0: // it rouses the sender when it is back
+	case l.piggyback.inFlight > 0: // it wakes the sender when it is back
 		return 0, false
 	}
-	return l.riders.since.Add(linger).Sub(now), l.riders.pending()
+	return l.piggyback.since.Add(linger).Sub(now), l.piggyback.pending()
 }
 
 // send makes one attempt at the front of the outbox.
 func (l *Link) send() {
-	const slowest = 32 << 10 // bytes a second that a link is taken to carry
+	const minBytesPerSecond = 32 << 10 // what any link is taken to carry
 	l.mu.Lock()
 	entries, size := l.outbox.front()
-	calls, now := make([]team.Call, len(entries)), time.Now()
+	calls := make([]team.Call, len(entries))
+	now := time.Now()
 	for i, e := range entries {
 		calls[i] = l.postLocked(e, now)
 	}
-	l.health.urge, size = false, size+l.riders.weight()
-	maps.DeleteFunc(l.trays, func(_ string, t tray) bool { return now.Sub(t.at) > trayLife })
+	l.health.urgent = false
+	size += l.piggyback.pendingBytes()
+	maps.DeleteFunc(l.lateReplies, func(_ string, t lateReply) bool { return now.Sub(t.at) > lateReplyTTL })
 	l.mu.Unlock()
 
-	ctx, cancel := context.WithTimeout(l.ctx, patience+time.Duration(size/slowest)*time.Second)
+	ctx, cancel := context.WithTimeout(l.ctx, requestTimeout+time.Duration(size/minBytesPerSecond)*time.Second)
 	defer cancel()
 	answer, err := l.roundTrip(ctx, calls)
 
@@ -85,45 +86,47 @@ func (l *Link) send() {
 	}
 	for i, reply := range answer.Replies {
 		if !entries[i].answer(reply, nil) {
-			l.keepLocked(calls[i], reply)
+			l.keepLateReplyLocked(calls[i], reply)
 		}
 		l.outbox.remove(entries[i])
 	}
 	if err == nil && answer.Failure != nil {
-		e, refusal := entries[len(answer.Replies)], answer.Failure.Err()
+		e := entries[len(answer.Replies)]
+		refusal := answer.Failure.Err()
 		if e.answer(team.Reply{}, refusal) {
 			l.outbox.remove(e)
 		} else {
-			l.outbox.giveBack(e, refusal, now)
+			l.outbox.keepRefusal(e, refusal, now)
 		}
 	}
 	l.outbox.sending = 0
-	l.announceLocked()
+	l.notifyLocked()
 }
 
 // postLocked returns an entry's call as it is to be sent now.
 func (l *Link) postLocked(e *entry, now time.Time) team.Call {
 	const fresh = 5 * time.Second
 	c := e.Call
-	_, full := l.trays[agentKey(c.Who)]
+	_, full := l.lateReplies[agentKey(c.Who)]
 	switch waited := now.Sub(e.At); {
 	case e.waiter != nil:
 		c = e.waiter.call
 	case waited > fresh:
-		c.Waited, c.Carry = waited, team.CarryNone
-	case full || c.Carry != team.CarryAll || purposeOf(c) == speech:
+		c.Waited = waited
+		c.Carry = team.CarryNone
+	case full || c.Carry != team.CarryAll || kindOf(c) == durable:
 		c.Carry = team.CarryNone
 	}
 	c.Post = &e.Post
 	return c
 }
 
-// roundTrip sends a bundle of some calls and the riders, and learns from it
+// roundTrip sends a bundle of some calls and the piggyback, and learns from it
 // how the link is doing. Unless it fails, each call has been answered up to the
 // first that the hub refused for good. It returns those replies even if it does.
 func (l *Link) roundTrip(ctx context.Context, calls []team.Call) (api.BundleReply, error) {
 	l.mu.Lock()
-	b := l.riders.take()
+	b := l.piggyback.take()
 	l.mu.Unlock()
 	b.Calls = calls
 	began := time.Now()
@@ -139,7 +142,7 @@ func (l *Link) roundTrip(ctx context.Context, calls []team.Call) (api.BundleRepl
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.riders.back(b, answer, delivered)
+	l.piggyback.finish(b, answer, delivered)
 	if answer.SurveyFailure != nil {
 		l.log.Warn("the hub refused a report of conflicts", "error", answer.SurveyFailure.Message)
 	}
@@ -147,13 +150,13 @@ func (l *Link) roundTrip(ctx context.Context, calls []team.Call) (api.BundleRepl
 	case err == nil:
 		if l.health.succeeded(l.ctx, time.Since(began), answer.Version, time.Now()) {
 			l.log.Info("the hub answers again")
-			l.riders.repeatSurvey() // a hub that has restarted has none
+			l.piggyback.repeatSurvey() // a hub that has restarted has none
 		}
-		l.announceLocked()
+		l.notifyLocked()
 	case ctx.Err() == nil: // or else the caller knows what its deadline means
 		l.failedLocked(err)
 	}
-	l.rouse()
+	l.wakeSender()
 	return answer, err
 }
 
@@ -164,10 +167,10 @@ func transient(err error) bool {
 }
 
 func (l *Link) failedLocked(err error) {
-	if l.health.failed(err, rand.Float64(), time.Now()) { //nolint:gosec // Only to keep stations out of step.
+	if l.health.failed(err, time.Now()) {
 		l.log.Warn(l.problemLocked().Error())
 	}
 	l.bundles.Close() // its other connections are no likelier to work
-	l.announceLocked()
-	l.rouse()
+	l.notifyLocked()
+	l.wakeSender()
 }

@@ -13,15 +13,26 @@ import (
 // or with the quotes, "Bearer", variable name or JSON that it was kept in.
 func ParseToken(text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
-		return "", fault.New(fault.Invalid, "no token was given on standard input: the hub's owner makes one with huddle token create NAME")
+		return "", fault.New(
+			fault.Invalid,
+			"no token was given on standard input: the hub's owner makes one with huddle token create NAME",
+		)
 	}
 	switch found := tokensIn(text); len(found) {
 	case 0:
-		return "", fault.New(fault.Invalid, "standard input holds no token: one is a single word that starts with huddle_, as huddle token create prints it")
+		return "", fault.New(
+			fault.Invalid,
+			"standard input holds no token: one is a single word that starts with huddle_, "+
+				"as huddle token create prints it",
+		)
 	case 1:
 		return found[0], nil
 	default:
-		return "", fault.New(fault.Invalid, "standard input holds %d tokens: give only the one to join with", len(found))
+		return "", fault.New(
+			fault.Invalid,
+			"standard input holds %d tokens: give only the one to join with",
+			len(found),
+		)
 	}
 }
 

@@ -9,19 +9,20 @@ import (
 )
 
 func (l *Link) probeLocked() {
-	l.health.probes, l.health.urge = max(l.health.probes, 1), true
-	l.rouse()
+	l.health.probes = max(l.health.probes, 1)
+	l.health.urgent = true
+	l.wakeSender()
 }
 
 // catchUp returns once the hub has all that was queued. If the hub has been failing
 // it is given a moment to do better, and then the failure is the answer.
 func (l *Link) catchUp(ctx context.Context) error {
-	const moment = 2 * time.Second
+	const recoveryTimeout = 2 * time.Second
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	h := &l.health
 	if trips := h.trips; !h.usable() && h.state != api.LinkRevoked {
-		trying, cancel := context.WithTimeout(ctx, moment)
+		trying, cancel := context.WithTimeout(ctx, recoveryTimeout)
 		defer cancel()
 		l.probeLocked()
 		l.waitLocked(trying, func() bool { return h.trips > trips })
@@ -44,7 +45,8 @@ func (l *Link) catchUp(ctx context.Context) error {
 func (l *Link) Connected(ctx context.Context) (_ context.Context, release func(), err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.waitLocked(ctx, func() bool { return l.health.usable() && !l.outbox.behind() }); ctx.Err() != nil {
+	l.waitLocked(ctx, func() bool { return l.health.usable() && !l.outbox.behind() })
+	if ctx.Err() != nil {
 		return nil, nil, ctx.Err()
 	}
 	if l.ctx.Err() != nil {
@@ -57,7 +59,10 @@ func (l *Link) Connected(ctx context.Context) (_ context.Context, release func()
 func (l *Link) untilOutageLocked(ctx context.Context) (_ context.Context, release func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	stop := context.AfterFunc(l.health.connected, cancel)
-	return ctx, func() { stop(); cancel() }
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // checkHub has the sender find out whether the hub is still there.
@@ -65,7 +70,7 @@ func (l *Link) checkHub() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.health.usable() {
-		l.riders.repeatSurvey() // it may have restarted
+		l.piggyback.repeatSurvey() // it may have restarted
 		l.probeLocked()
 	}
 }
@@ -100,7 +105,7 @@ func (l *Link) waitLocked(ctx context.Context, done func() bool) bool {
 	return true
 }
 
-func (l *Link) announceLocked() {
+func (l *Link) notifyLocked() {
 	close(l.changed)
 	l.changed = make(chan struct{})
 }

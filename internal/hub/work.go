@@ -15,26 +15,31 @@ func (h *Hub) Publish(ctx context.Context, teamName string, u worksync.Update) (
 	if err := h.view(ctx, teamName, func(*rules.Team) {}); err != nil {
 		return nil, err
 	}
-	return h.exchange.Publish(teamName, u)
+	return h.work.Publish(teamName, u)
 }
 
 // Follow sends a station the others' work as it changes, until ctx ends or send
 // fails. It also fails once the team has been unloaded or read back, since its
 // surveys are then lost and its work may be elsewhere: a station that follows anew
 // sends both again.
-func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error) error {
+func (h *Hub) Follow(
+	ctx context.Context,
+	teamName string,
+	s worksync.Subscription,
+	send func(worksync.News) error,
+) error {
 	const checkEvery = 2 * time.Second
-	r, err := h.enter(ctx, teamName)
+	ts, err := h.lockTeam(ctx, teamName)
 	if err != nil {
 		return err
 	}
-	followed := r.team
-	r.mu.Unlock()
+	followed := ts.team
+	ts.mu.Unlock()
 	filter, err := h.filterFor(ctx, teamName, s.Member)
 	if err != nil {
 		return err
 	}
-	feed, err := h.exchange.Subscribe(teamName, s)
+	feed, err := h.work.Subscribe(teamName, s)
 	if err != nil {
 		return err
 	}
@@ -57,7 +62,7 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscripti
 			case <-more:
 				more = nil
 			case <-check.C:
-				if !r.holds(followed) {
+				if !ts.holds(followed) {
 					return fault.New(fault.Unavailable, "team %s has been reloaded", teamName)
 				}
 				if feed.Superseded() {
@@ -68,8 +73,8 @@ func (h *Hub) Follow(ctx context.Context, teamName string, s worksync.Subscripti
 	}
 }
 
-func (r *room) holds(t *rules.Team) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.team == t
+func (ts *teamState) holds(t *rules.Team) bool {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	return ts.team == t
 }

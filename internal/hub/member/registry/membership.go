@@ -19,7 +19,7 @@ const (
 	MaxOpen      = 512 // requests in progress, streams included
 )
 
-// A Membership is a member's place in one team, for as long as its token holds.
+// A Membership is one member of one team, with its rate limit. It lasts until its token is revoked.
 type Membership struct {
 	member.Identity
 
@@ -31,25 +31,35 @@ type Membership struct {
 	open    atomic.Int32
 }
 
-func newSeat(id member.Identity, perSecond int) *Membership {
+func newMembership(id member.Identity, perSecond int) *Membership {
 	perSecond = cmp.Or(perSecond, DefaultRate)
-	s := &Membership{Identity: id, limiter: rate.NewLimiter(rate.Limit(perSecond), BurstSeconds*perSecond)}
-	s.Valid, s.revoke = context.WithCancel(context.Background())
-	return s
+	m := &Membership{Identity: id, limiter: rate.NewLimiter(rate.Limit(perSecond), BurstSeconds*perSecond)}
+	m.Valid, m.revoke = context.WithCancel(context.Background())
+	return m
 }
 
 // Enter counts a request against the member's share, or refuses it until later.
 // Each that is admitted ends with [Membership.Leave].
-func (s *Membership) Enter() error {
-	if !s.limiter.Allow() {
-		return fault.New(fault.Unavailable, "%s is over its limit of %.0f requests a second: slow down, and look for an agent that is in a loop", s.Name, s.limiter.Limit())
+func (m *Membership) Enter() error {
+	if !m.limiter.Allow() {
+		return fault.New(
+			fault.Unavailable,
+			"%s is over its limit of %.0f requests a second: slow down, and look for an agent that is in a loop",
+			m.Name,
+			m.limiter.Limit(),
+		)
 	}
-	if s.open.Add(1) > MaxOpen {
-		s.Leave()
-		return fault.New(fault.Unavailable, "%s is at its limit of %d open requests and streams: close some", s.Name, MaxOpen)
+	if m.open.Add(1) > MaxOpen {
+		m.Leave()
+		return fault.New(
+			fault.Unavailable,
+			"%s is at its limit of %d open requests and streams: close some",
+			m.Name,
+			MaxOpen,
+		)
 	}
 	return nil
 }
 
 // Leave ends a request that [Membership.Enter] admitted.
-func (s *Membership) Leave() { s.open.Add(-1) }
+func (m *Membership) Leave() { m.open.Add(-1) }

@@ -17,7 +17,8 @@ func follow(t *testing.T, h *hub.Hub, send func(worksync.News) error) <-chan err
 	t.Helper()
 	ended := make(chan error, 1)
 	go func() {
-		ended <- h.Follow(t.Context(), team.Default, worksync.Subscription{Source: worksync.Source{Repository: "clone"}}, send)
+		sub := worksync.Subscription{Source: worksync.Source{Repository: "clone"}}
+		ended <- h.Follow(t.Context(), team.Default, sub, send)
 	}()
 	synctest.Wait()
 	return ended

@@ -31,7 +31,7 @@ func open(t *testing.T) (*registry.Registry, *store.Store) {
 	return r, db
 }
 
-func seat(t *testing.T, r *registry.Registry, name, teamName string) *registry.Membership {
+func membership(t *testing.T, r *registry.Registry, name, teamName string) *registry.Membership {
 	t.Helper()
 	_, token, err := r.Create(t.Context(), name, teamName, "")
 	check(t, err)
@@ -41,10 +41,15 @@ func seat(t *testing.T, r *registry.Registry, name, teamName string) *registry.M
 func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
 	t.Parallel()
 	r, db := open(t)
-	shop, blog, bob := seat(t, r, "ann", "shop"), seat(t, r, "ann", "blog"), seat(t, r, "bob", "shop")
+	shop, blog, bob := membership(t, r, "ann", "shop"), membership(t, r, "ann", "blog"), membership(t, r, "bob", "shop")
 	_, err := r.Revoke(t.Context(), "Ann", "shop")
 	if check(t, err); shop.Valid.Err() == nil || blog.Valid.Err() != nil || bob.Valid.Err() != nil {
-		t.Errorf("ann's seats have ended with %v and %v, and bob's with %v; want only the first to", shop.Valid.Err(), blog.Valid.Err(), bob.Valid.Err())
+		t.Errorf(
+			"ann's seats have ended with %v and %v, and bob's with %v; want only the first to",
+			shop.Valid.Err(),
+			blog.Valid.Err(),
+			bob.Valid.Err(),
+		)
 	}
 	_, err = db.RevokeTokens(t.Context(), "bob", "") // as another replica would
 	check(t, err)
@@ -54,14 +59,14 @@ func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
 func TestOpenRequestsAreBounded(t *testing.T) {
 	t.Parallel()
 	r, _ := open(t)
-	ann := seat(t, r, "ann", "shop")
+	ann := membership(t, r, "ann", "shop")
 	for range registry.MaxOpen {
 		check(t, ann.Enter())
 	}
 	if err := ann.Enter(); fault.KindOf(err) != fault.Unavailable {
 		t.Errorf("one request too many: %v", err)
 	}
-	check(t, seat(t, r, "ann", "blog").Enter())
+	check(t, membership(t, r, "ann", "blog").Enter())
 	ann.Leave()
 	check(t, ann.Enter())
 }

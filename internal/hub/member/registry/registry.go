@@ -47,15 +47,15 @@ type Options struct {
 	OnChange func(context.Context)
 }
 
-// A Registry is safe for concurrent use.
+// A Registry holds the members of every team. It is safe for concurrent use.
 type Registry struct {
 	store *store.Store
 	opts  Options
 
-	reading sync.Mutex // held while the seats are brought up to date
-	seats   atomic.Pointer[map[member.TokenHash]*Membership]
-	teams   atomic.Pointer[map[string][]string] // the members' names, by team; nil until the first reading
-	unread  <-chan struct{}                     // closed by the first change since [Open]
+	refreshMu   sync.Mutex // held while the memberships are brought up to date
+	memberships atomic.Pointer[map[member.TokenHash]*Membership]
+	teams       atomic.Pointer[map[string][]string] // the members' names, by team; nil until the first reading
+	firstChange <-chan struct{}                     // closed by the first change since [Open]
 }
 
 // Open reads the members from a store.
@@ -63,8 +63,8 @@ func Open(ctx context.Context, s *store.Store, opts Options) (*Registry, error) 
 	if opts.Logger == nil {
 		opts.Logger = slog.New(slog.DiscardHandler)
 	}
-	r := &Registry{store: s, opts: opts, unread: s.TokensChanged()}
-	r.seats.Store(new(map[member.TokenHash]*Membership))
+	r := &Registry{store: s, opts: opts, firstChange: s.TokensChanged()}
+	r.memberships.Store(new(map[member.TokenHash]*Membership))
 	if err := r.Refresh(ctx); err != nil {
 		return nil, err
 	}
@@ -74,14 +74,15 @@ func Open(ctx context.Context, s *store.Store, opts Options) (*Registry, error) 
 // Run follows the changes that others make to the store's tokens, until ctx ends.
 func (r *Registry) Run(ctx context.Context) {
 	var retry <-chan time.Time
-	for changed := r.unread; ; {
+	for changed := r.firstChange; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-changed:
 		case <-retry:
 		}
-		changed, retry = r.store.TokensChanged(), nil
+		changed = r.store.TokensChanged()
+		retry = nil
 		if err := r.Refresh(ctx); err != nil && ctx.Err() == nil {
 			r.opts.Logger.Warn("cannot read the members' tokens", "error", err)
 			retry = time.After(time.Second)
@@ -89,33 +90,37 @@ func (r *Registry) Run(ctx context.Context) {
 	}
 }
 
-// Refresh brings the seats up to date, and ends those whose tokens have gone.
+// Refresh brings the memberships up to date, and ends those whose tokens have gone.
 func (r *Registry) Refresh(ctx context.Context) error {
-	r.reading.Lock()
-	defer r.reading.Unlock()
+	r.refreshMu.Lock()
+	defer r.refreshMu.Unlock()
 	tokens, err := r.store.Tokens(ctx)
 	if err != nil {
 		return err
 	}
-	old, seats, teams := *r.seats.Load(), make(map[member.TokenHash]*Membership, len(tokens)), make(map[string][]string)
+	old := *r.memberships.Load()
+	memberships := make(map[member.TokenHash]*Membership, len(tokens))
+	teams := make(map[string][]string)
 	for _, t := range tokens {
 		teams[t.Team] = append(teams[t.Team], t.Name)
 		var h member.TokenHash
 		copy(h[:], t.Hash)
-		if seats[h] = old[h]; seats[h] == nil {
-			seats[h] = newSeat(entryOf(t).Identity, r.opts.Rate)
+		memberships[h] = old[h]
+		if memberships[h] == nil {
+			memberships[h] = newMembership(entryOf(t).Identity, r.opts.Rate)
 		}
 	}
 	if before := r.teams.Swap(&teams); before != nil {
 		r.announce(*before, teams) // before the new tokens work
 	}
-	r.seats.Store(&seats)
-	for h, seat := range old {
-		if seats[h] != nil {
+	r.memberships.Store(&memberships)
+	for h, membership := range old {
+		if memberships[h] != nil {
 			continue
 		}
-		if seat.revoke(); r.opts.OnRevoke != nil {
-			r.opts.OnRevoke(seat.Identity)
+		membership.revoke()
+		if r.opts.OnRevoke != nil {
+			r.opts.OnRevoke(membership.Identity)
 		}
 	}
 	return nil
@@ -142,16 +147,17 @@ func (r *Registry) changed(ctx context.Context) error {
 }
 
 func entryOf(t store.Token) Entry {
-	return Entry{member.Identity{Access: member.Member, Name: t.Name, Team: t.Team, Role: t.Role}, t.Created}
+	id := member.Identity{Access: member.Member, Name: t.Name, Team: t.Team, Role: t.Role}
+	return Entry{Identity: id, Created: t.Created}
 }
 
-// Find returns the seat of a token, or nil. A nil roll has none. Only the token's
+// Find returns the membership of a token, or nil. A nil registry has none. Only the token's
 // hash is looked up, so the time that this takes says nothing of any token.
 func (r *Registry) Find(token string) *Membership {
 	if r == nil {
 		return nil
 	}
-	return (*r.seats.Load())[member.HashToken(token)]
+	return (*r.memberships.Load())[member.HashToken(token)]
 }
 
 // HasMembers reports whether a team has any members.
@@ -163,7 +169,12 @@ func (r *Registry) Members(teamName string) []string { return (*r.teams.Load())[
 // Create makes a member's token for a team, which works once this returns. Nothing
 // can show the token again. The case of the name and the role is ignored.
 func (r *Registry) Create(ctx context.Context, name, teamName, role string) (_ Entry, token string, _ error) {
-	t := store.Token{Name: strings.ToLower(name), Team: teamName, Role: strings.ToLower(role), Created: time.Now().Truncate(time.Millisecond).UTC()}
+	t := store.Token{
+		Name:    strings.ToLower(name),
+		Team:    teamName,
+		Role:    strings.ToLower(role),
+		Created: time.Now().Truncate(time.Millisecond).UTC(),
+	}
 	for _, err := range []error{team.CheckMember(t.Name), team.CheckName(t.Team), team.CheckRole(team.Name(t.Role))} {
 		if err != nil {
 			return Entry{}, "", err
@@ -198,8 +209,13 @@ func (r *Registry) Revoke(ctx context.Context, name, teamName string) ([]Entry, 
 		return nil, err
 	}
 	name = strings.ToLower(name)
-	if entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Name != name }); len(entries) == 0 {
-		return nil, fault.New(fault.NotFound, "there is no such token of %s: huddle token list shows them", team.Show(name))
+	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Name != name })
+	if len(entries) == 0 {
+		return nil, fault.New(
+			fault.NotFound,
+			"there is no such token of %s: huddle token list shows them",
+			team.Show(name),
+		)
 	}
 	if _, err := r.store.RevokeTokens(ctx, name, teamName); err != nil {
 		return nil, err
@@ -207,12 +223,12 @@ func (r *Registry) Revoke(ctx context.Context, name, teamName string) ([]Entry, 
 	return entries, r.changed(context.WithoutCancel(ctx))
 }
 
-// Lookup returns a member's seat in a team, or nil. The mark tells its present token
+// Lookup returns a member's membership in a team, or nil. The mark tells its present token
 // from any other that it has had, and does not give the token away.
 func (r *Registry) Lookup(name, teamName string) (_ *Membership, mark string) {
-	for h, seat := range *r.seats.Load() {
-		if seat.Name == name && seat.Team == teamName {
-			return seat, hex.EncodeToString(h[:8])
+	for h, membership := range *r.memberships.Load() {
+		if membership.Name == name && membership.Team == teamName {
+			return membership, hex.EncodeToString(h[:8])
 		}
 	}
 	return nil, ""

@@ -10,8 +10,7 @@ import (
 	"huddle/internal/team/rules"
 )
 
-// Tickets returns a team's tickets that are not closed, or all of them. Like all
-// that follows here, it changes nothing.
+// Tickets returns a team's tickets that are not closed, or all of them.
 func (h *Hub) Tickets(ctx context.Context, teamName string, all bool) ([]team.Ticket, error) {
 	return visibleIn(ctx, h, teamName, func(t *rules.Team) []team.Ticket { return t.Tickets(all) })
 }
@@ -39,18 +38,19 @@ const logPage = 500
 // Log passes the events that are worth a person's reading to send, in order and
 // a page at a time. It reads from the store, so a slow reader holds nobody up.
 func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]team.Event) error) error {
-	r, err := h.room(teamName)
+	ts, err := h.stateOf(teamName)
 	if err != nil {
 		return err
 	}
 	var (
 		seq       = q.After
-		_, erased = r.watch()
+		_, erased = ts.watch()
 	)
 	for recent := !q.All; ; recent = false {
-		changed, nowErased := r.watch()
+		changed, nowErased := ts.watch()
 		if nowErased != erased {
-			seq, erased = 0, nowErased
+			seq = 0
+			erased = nowErased
 		}
 		page, err := h.page(ctx, teamName, seq, recent)
 		if err != nil {
@@ -63,7 +63,8 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		if len(page) > 0 {
 			seq = page[len(page)-1].Seq
 		}
-		if page = eventlog.Entries(page); recent {
+		page = eventlog.Entries(page)
+		if recent {
 			page = page[max(len(page)-RecentEvents, 0):]
 		}
 		if err := send(page); err != nil || !more && !q.Follow {
@@ -90,20 +91,21 @@ func (h *Hub) page(ctx context.Context, teamName string, after team.Seq, recent 
 	if err != nil {
 		return nil, err
 	}
-	return h.veil(ctx, teamName, page)
+	return h.redactEvents(ctx, teamName, page)
 }
 
 // AwaitWake blocks while an agent is idle with nothing worth waking it for. It
 // reports whether there now is something; false means that it is no longer idle.
 func (h *Hub) AwaitWake(ctx context.Context, teamName string, who team.Who) (bool, error) {
-	r, err := h.room(teamName)
+	ts, err := h.stateOf(teamName)
 	if err != nil {
 		return false, err
 	}
 	for {
-		changed, _ := r.watch()
+		changed, _ := ts.watch()
 		var idle, due bool
-		if err := h.view(ctx, teamName, func(t *rules.Team) { idle, due = t.Wakeable(who, time.Now()) }); err != nil || due || !idle {
+		err := h.view(ctx, teamName, func(t *rules.Team) { idle, due = t.Wakeable(who, time.Now()) })
+		if err != nil || due || !idle {
 			return due, err
 		}
 		select {

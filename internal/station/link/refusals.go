@@ -8,18 +8,20 @@ import (
 	"huddle/internal/team"
 )
 
-// unclaimed is how long a refusal waits for its agent before the user is told instead.
-const unclaimed = 15 * time.Minute
+// claimTimeout is how long a refusal waits for its agent before the user is told instead.
+const claimTimeout = 15 * time.Minute
 
-// giveBack keeps the refusal of a queued call for whoever made it.
-func (o *outbox) giveBack(e *entry, refusal error, now time.Time) {
+// keepRefusal keeps the refusal of a queued call for whoever made it.
+func (o *outbox) keepRefusal(e *entry, refusal error, now time.Time) {
 	o.log.Warn("the hub refused a queued call", "error", refusal)
-	if !e.speech() { // nobody is counting on it
+	if !e.isDurable() { // nobody is counting on it
 		o.remove(e)
 		return
 	}
-	e.Refusal, e.RefusedAt = cause(refusal), now
-	o.queued, o.returned = without(o.queued, e), append(o.returned, e)
+	e.Refusal = cause(refusal)
+	e.RefusedAt = now
+	o.queued = without(o.queued, e)
+	o.refused = append(o.refused, e)
 	if err := o.write(e); err != nil {
 		o.log.Warn("a restart would lose that refusal", "error", err)
 	}
@@ -43,10 +45,10 @@ func (e *entry) refusal() string {
 	return fmt.Sprintf("queued %s (%.200q) was refused by the team's hub: %s", what, text, e.Refusal)
 }
 
-// deliverReturned adds an agent's refusals to a reply, as alerts. They are leased
+// deliverRefusals adds an agent's refusals to a reply, as alerts. They are leased
 // like the hub's, under negative numbers so that the two cannot be confused.
-func (o *outbox) deliverReturned(agent string, reply *team.Reply, now time.Time) {
-	for _, e := range o.returned {
+func (o *outbox) deliverRefusals(agent string, reply *team.Reply, now time.Time) {
+	for _, e := range o.refused {
 		switch {
 		case e.agent != agent || e.leased.After(now):
 		case len(reply.Alerts) >= team.MaxAlerts:
@@ -59,13 +61,14 @@ func (o *outbox) deliverReturned(agent string, reply *team.Reply, now time.Time)
 	}
 }
 
-// settleReturned settles the refusals in a receipt, and returns the hub's part of it.
-func (o *outbox) settleReturned(r team.Receipt, carried bool) team.Receipt {
-	for _, e := range slices.Clone(o.returned) {
+// settleRefusals settles the refusals in a receipt, and returns the hub's part of it.
+func (o *outbox) settleRefusals(r team.Receipt, carried bool) team.Receipt {
+	for _, e := range slices.Clone(o.refused) {
 		if !slices.Contains(r.Alerts, team.Seq(-e.Post.N)) {
 			continue
 		}
-		if e.leased = (time.Time{}); carried {
+		e.leased = time.Time{}
+		if carried {
 			o.remove(e)
 		}
 	}
@@ -76,12 +79,13 @@ func (o *outbox) settleReturned(r team.Receipt, carried bool) team.Receipt {
 // takeUnclaimed returns, for the user, a few of their own refusals and of those whose
 // agent has not come back.
 func (o *outbox) takeUnclaimed(now time.Time) (lines []string) {
-	for _, e := range slices.Clone(o.returned) {
+	for _, e := range slices.Clone(o.refused) {
 		whose := "your"
 		if !e.Call.Who.Person {
 			whose = "an agent's"
 		}
-		if len(lines) < team.MaxAlerts && (e.Call.Who.Person || now.Sub(e.RefusedAt) > unclaimed && !e.leased.After(now)) {
+		abandoned := now.Sub(e.RefusedAt) > claimTimeout && !e.leased.After(now)
+		if len(lines) < team.MaxAlerts && (e.Call.Who.Person || abandoned) {
 			lines = append(lines, fmt.Sprintf("Huddle: %s %s", whose, e.refusal()))
 			o.remove(e)
 		}
