@@ -172,6 +172,8 @@ func TestWorkThatIsPushedStillConflicts(t *testing.T) {
 	ana.Git(ana.Root, "commit", "-qam", "Five")
 	ana.Git(ana.Root, "push", "-q")
 	ben.hears("[cleared]", "main has commits that you lack, which do conflict with it in f.txt: fetch")
+	ben.says(1, "Not compared: f.txt, between main and main: a teammate's clone has commits")
+	ana.says(0, "No conflicts")
 	ben.Git(ben.Root, "fetch", "-q")
 	ben.hears("[conflict]", "origin/main", `"first five"`)
 }
@@ -327,7 +329,7 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 		t,
 		other.Edit("f.txt", "line 05", "another canary"),
 		"ana/dev",
-		"Theirs: line 5 (the hub is not given the lines",
+		"Theirs: line 5 (the hub is not given the lines).",
 	)
 	wantSilence(t, other.Edit("f.txt", "line 05", "another canary"))
 	ana.hears("[conflict] ana/other")

@@ -99,3 +99,25 @@ func TestClonesWithAnotherHistoryAreNamed(t *testing.T) {
 	// One that has the same name is meant to be the same repository.
 	join("cy", filepath.Base(r.Origin)).says(1, "Skipped ana:main: they have no common ancestor")
 }
+
+func TestLeavingIsNotCalledAResolution(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+	ana.Run(ana.Root, "huddle", "leave")
+	ben.hears("has left the team", "f.txt", "may still conflict")
+	ben.says(0, "No conflicts among 1 checkout")
+}
+
+func TestIgnoringAPathClearsNothingAcrossMachines(t *testing.T) {
+	r := newOffice(t)
+	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana.sees(0)
+	clashAcross(ana, ben, "ana/dev", "ben/dev")
+	ana.Git(ana.Root, "config", "huddle.ignorePath", "f.txt")
+	ana.agent.Prompt("ok")
+	ben.sees(0)
+	standing(t, r, 0)
+	wantSilence(t, ana.agent.Prompt("ok"), ben.agent.Prompt("ok"))
+}

@@ -63,3 +63,14 @@ func TestFileHiddenFromGitKeepsItsConflict(t *testing.T) {
 		})
 	}
 }
+
+// The hub's last survey may still show a worktree as half made, or in the middle of a merge.
+func TestFirstEditInASettledWorktreeIsHeld(t *testing.T) {
+	y := newYard(t)
+	y.alice.Edit("f.txt", "line 05", "alice's five")
+	marker := y.Git(y.bob.Dir, "rev-parse", "--path-format=absolute", "--git-path", "MERGE_HEAD")
+	y.Write(marker, y.Git(y.bob.Dir, "rev-parse", "HEAD"))
+	y.statusSays("in the middle of a merge")
+	check(t, os.Remove(marker))
+	wantHold(t, y.bob.Edit("f.txt", "line 05", "bob's five"), "alice")
+}

@@ -243,7 +243,6 @@ func TestOwnAgentsAreToldOfSecretFiles(t *testing.T) {
 				y, prefix = &yard{Machine: r.Machine, t: t, root: r.Origin}, ""
 			}
 			alice, bob := y.join("alice", y.Worktree(y.root, "a")), y.join("bob", y.Worktree(y.root, "b"))
-			wantSilence(t, pulse(alice), pulse(bob)) // the station may have seen a worktree half made
 
 			wantSilence(t, alice.Edit(file, "line 05", "canary five"))
 			wantHold(t, bob.Edit(file, "line 05", "another canary"), prefix+"alice", file, "line 5 (not quoted")

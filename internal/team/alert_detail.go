@@ -145,6 +145,7 @@ type Ended struct {
 	With     string   `json:"with"`            // whose work it was with, ready to print
 	Await    *Awaited `json:"await,omitempty"` // set if the recipient gave way unasked
 	Trunk    string   `json:"trunk,omitempty"` // set if it conflicts with commits there that it lacks
+	Left     bool     `json:"left,omitempty"`  // the other side has left the team, so nothing was compared
 }
 
 // A Change is a [Stale] as it is kept.

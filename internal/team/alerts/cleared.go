@@ -3,6 +3,7 @@ package alerts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"huddle/internal/team"
 	"huddle/internal/team/bounded"
@@ -34,10 +35,33 @@ func (clearedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if clearedOf(&q.Alert).Landed != nil {
 		return landedText(st, q)
 	}
+	return strings.TrimSpace(mergedText(st, a, q) + " " + leftText(st, q))
+}
+
+// leftText words the end of conflicts whose other side has left the team.
+func leftText(st *state.State, q *state.Queued) string {
+	var files, with []string
+	for _, e := range clearedOf(&q.Alert).Ended {
+		if e.Left && st.Conflicts.ByID[e.ID] == nil {
+			files = append(files, quote.Name(e.File))
+			with = append(with, e.With)
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	const format = "The clone of %s has left the team, so your work in %s is no longer compared with it. " +
+		"It may still conflict: tell your user if that work will be merged."
+	return fmt.Sprintf(format, listOnce(with), listOnce(files))
+}
+
+// mergedText words the end of conflicts whose sides now merge.
+func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
 	var files, with, outrun []string
 	var trunk string
 	for _, e := range clearedOf(&q.Alert).Ended {
-		if landedOn(a, e.File) == nil && st.Conflicts.ByID[e.ID] == nil && !st.Conflicts.WithTrunk(e.Checkout, e.File) {
+		stillConflicts := st.Conflicts.ByID[e.ID] != nil || st.Conflicts.WithTrunk(e.Checkout, e.File)
+		if !e.Left && !stillConflicts && landedOn(a, e.File) == nil {
 			files = append(files, quote.Name(e.File))
 			with = append(with, e.With)
 			if e.Trunk != "" {
@@ -68,7 +92,10 @@ func (clearedKind) Reason(al *team.Alert) team.Reason {
 	}
 	r := because("conflict-cleared")
 	for _, e := range bounded.First(d.Ended, namedConflicts) {
-		const format = "it had heard of a conflict with %s in %s, which the latest merge no longer shows"
+		format := "it had heard of a conflict with %s in %s, which the latest merge no longer shows"
+		if e.Left {
+			format = "it had heard of a conflict with %s in %s, and that clone has left the team"
+		}
 		r.Facts = append(r.Facts, fmt.Sprintf(format, e.With, quote.Name(e.File)))
 	}
 	return r

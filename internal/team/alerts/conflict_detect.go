@@ -86,7 +86,7 @@ func Hold(a *state.Agent, views []state.ConflictView) (team.Alert, string) {
 	}
 	with := state.NamesOf(bounded.First(first.Other.Agents, 1))
 	al := team.Alert{Kind: team.ConflictAlert, With: with, Target: target.Target(first.File), Detail: detail}
-	text := describeConflict(first, a, "this edit") + otherConflicts(views) +
+	text := describeConflict(first, a, true) + otherConflicts(views, true) +
 		" Huddle held the edit, so nothing was written. " + whoYields(first, true) +
 		" If it has to be as it is, repeat it and it goes through."
 	return al, tagged(al.Kind, text)

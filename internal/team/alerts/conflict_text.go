@@ -35,9 +35,13 @@ func introduce(p state.Party, to *state.Agent) string {
 	return who
 }
 
-// describeConflict says what the other side did and where it meets an agent's own change,
-// which the caller names as "yours" or "this edit".
-func describeConflict(v state.ConflictView, to *state.Agent, own string) string {
+// describeConflict says what the other side did and where it meets an agent's own change, which is
+// an edit that has not been written if held is set.
+func describeConflict(v state.ConflictView, to *state.Agent, held bool) string {
+	own := "yours"
+	if held {
+		own = "this edit"
+	}
 	mine := v.Sides[v.Side]
 	who := introduce(v.Other, to)
 	path := quote.Name(v.Other.Path)
@@ -66,13 +70,22 @@ func describeConflict(v state.ConflictView, to *state.Agent, own string) string 
 	if len(v.Other.Hunks) > 0 && !v.Other.Deleted {
 		text += ". Theirs: " + showExcerpts(excerpts(v.Other.Hunks, conflicts.Paths(v.Conflict)...))
 		if h := v.Other.Hunks[0]; len(h.Lines)+len(h.Base) == 0 && !slices.ContainsFunc(conflicts.Paths(v.Conflict), mask.SecretFile) {
-			text += " (the hub is not given the lines: huddle conflicts --diff shows them)"
+			text += withheldLinesText(held)
 		}
 	}
 	if v.Kind == conflict.AddAdd && len(v.Other.Hunks) == 0 {
 		text += ". The two files differ; only their hashes were compared"
 	}
 	return text + "."
+}
+
+// withheldLinesText says why lines are not quoted, and how to see them. A held edit has made no conflict for
+// the command to show.
+func withheldLinesText(held bool) string {
+	if held {
+		return " (the hub is not given the lines)"
+	}
+	return " (the hub is not given the lines: huddle conflicts --diff shows them)"
 }
 
 // whoYields says who should yield, and how.
@@ -93,7 +106,7 @@ func whoYields(v state.ConflictView, yields bool) string {
 }
 
 // otherConflicts names the conflicts that an alert stands for after its first.
-func otherConflicts(views []state.ConflictView) string {
+func otherConflicts(views []state.ConflictView, held bool) string {
 	if len(views) == 1 {
 		return ""
 	}
@@ -101,5 +114,9 @@ func otherConflicts(views []state.ConflictView) string {
 	for _, v := range bounded.First(views[1:], namedConflicts) {
 		also = append(also, quote.Name(v.File)+" with "+v.Other.Label())
 	}
-	return " Also in conflict: " + quote.List(also, len(views)-1, namedConflicts) + " (huddle conflicts --diff shows the lines)."
+	text := " Also in conflict: " + quote.List(also, len(views)-1, namedConflicts)
+	if held {
+		return text + "."
+	}
+	return text + " (huddle conflicts --diff shows the lines)."
 }

@@ -58,7 +58,11 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 			continue
 		}
 		current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
-		if latest := sees[1-i][1-i]; other.Remote.Guessed && latest.Root != "" && other.Revision > latest.Revision {
+		latest := sees[1-i][1-i]
+		surveyIsDue := latest.Root != "" && other.Revision > latest.Revision
+		// Only the other station can say whether it has dropped its change, or has begun to ignore the file.
+		endedByOther := s.Conflicts[x.ID] == nil && s.StillChanges(&x.Conflict)
+		if surveyIsDue && (other.Remote.Guessed || endedByOther) {
 			current = false // the other station knows more, and its survey is on the way
 		}
 		found = append(found, Opinion{Shows: s.Conflicts[x.ID], current: current, guessed: other.Remote.Guessed})
@@ -104,4 +108,11 @@ func (b *Book) TrunkAhead(c *team.Conflict, side int) string {
 		}
 	}
 	return ""
+}
+
+// HasLeft reports whether one side of a conflict is in a clone that has left the team, whose last survey
+// is then empty.
+func (b *Book) HasLeft(c *team.Conflict, side int) bool {
+	s := b.Surveys[c.Sides[side].Repository]
+	return c.CrossClone() && s != nil && len(s.Checkouts) == 0
 }

@@ -32,7 +32,8 @@ func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) 
 	return true
 }
 
-// holds reports whether an attempt is a reason to hold its edit.
+// holds reports whether an attempt is a reason to hold its edit. It does not matter if the last survey
+// shows a side as quiet: the station makes no attempt for such a side, and its survey may be on its way.
 func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictView, bool) {
 	s := st.Conflicts.Surveys[a.Place(a.Repository)]
 	if s == nil {
@@ -40,7 +41,7 @@ func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictVie
 	}
 	c, _ := s.Placed(at.Conflict)
 	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.Place(at.Checkout) })
-	if _, again := st.HeldLines(a, conflicts.ID(c)); again || side < 0 || c.Generated || c.Inherited || s.Quiet(c.Sides[0].Checkout, c.Sides[1].Checkout) {
+	if _, again := st.HeldLines(a, conflicts.ID(c)); again || side < 0 || c.Generated || c.Inherited {
 		return state.ConflictView{}, false
 	}
 	rival := st.Party(c.Sides[1-side], nil).Without(a)

@@ -39,13 +39,14 @@ func (t *Team) Survey(s team.Survey, now time.Time) (awaited []team.Awaited, eve
 				t.recordConflict(c, team.Conflict{ID: id, Repository: next.Repository}, last, next)
 			}
 		}
+		t.dropIgnored(last, next)
 		over := t.judgeCrossClone(last, next)
 		for id, c := range b.ByID {
 			if !c.CrossClone() && c.Repository == next.Repository && next.Conflicts[id] == nil && next.Compared(c) {
 				over = append(over, c)
 			}
 		}
-		t.resolve(t.dropIgnored(over, last, next), last)
+		t.resolve(over, last)
 		t.findWithheldOverlaps(last, next)
 		for _, w := range s.Landed {
 			t.announceLanding(w, next)
@@ -150,6 +151,7 @@ func describeEnd(st *state.State, a *state.Agent, c *team.Conflict, side int, se
 	}
 	rival := st.Party(theirs, c.Sides[1-side].By).Without(a)
 	e := team.Ended{ID: c.ID, File: c.File, Checkout: c.Sides[side].Checkout, With: rival.Label(), Trunk: st.Conflicts.TrunkAhead(c, side)}
+	e.Left = st.Conflicts.HasLeft(c, 1-side)
 	if seen != nil && c.Yields != side && rival.Seen && len(rival.Agents) > 0 && a.ChangedAt(c.File) > rival.Agents[0].ChangedAt(theirs.Path) {
 		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: rival}.Await(a)
 	}
@@ -201,16 +203,17 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 	return over
 }
 
-// dropIgnored ends, without telling anyone that they have cleared, the conflicts that a
-// change of the ignore settings may have taken out of a survey. It returns the others.
-func (t *Team) dropIgnored(over []*team.Conflict, last, next *conflicts.Survey) (cleared []*team.Conflict) {
-	slices.SortFunc(over, conflicts.Compare)
-	for _, c := range over {
-		if next.Ignoring != "" && next.Ignoring != last.Ignoring && !next.StillChanges(c) {
+// dropIgnored ends, without telling anyone that they have cleared, the conflicts that a change of the ignore
+// settings may have taken out of a survey. It does not wait for another clone to agree, since only this
+// survey shows the change.
+func (t *Team) dropIgnored(last, next *conflicts.Survey) {
+	if next.Ignoring == "" || next.Ignoring == last.Ignoring {
+		return
+	}
+	for _, c := range t.state.Conflicts.Sorted() {
+		quiet := next.Quiet(c.Sides[0].Checkout, c.Sides[1].Checkout)
+		if !quiet && next.Conflicts[c.ID] == nil && !next.StillChanges(c) {
 			t.emitResolved(c)
-		} else {
-			cleared = append(cleared, c)
 		}
 	}
-	return cleared
 }

@@ -81,3 +81,18 @@ func TestIgnoringAFileDoesNotClearItsConflict(t *testing.T) {
 	ana.poll().silent()
 	ben.poll().silent()
 }
+
+func TestIgnoringAFileClearsNothingIfTheOtherStationReportsFirst(t *testing.T) {
+	w, ana, ben := crossing(t)
+	ana.revision++
+	ben.sees(ana.merging())
+	ben.poll().silent()
+	s := ana.draft() // her new radar has yet to be given his work
+	s.Ignoring = "f.go"
+	s.Checkouts[0].Changed = nil
+	ana.send(s)
+	ben.sees(ana.merging())
+	wantOneRecord(t, w, 1)
+	ana.poll().silent()
+	ben.poll().silent()
+}

@@ -18,7 +18,7 @@ import (
 func Status(st *state.State) team.Status {
 	s := team.Status{Agents: []team.AgentStatus{}, Tickets: st.ListTickets(false), Notes: len(st.Notes.All), Model: modelStatus(st)}
 	s.Conflicts, s.Shared = Merges(st)
-	s.Uncompared = append(uncompared(st), offlineConflicts(st)...)
+	s.Uncompared = append(uncompared(st), slices.Concat(offlineConflicts(st), unfetched(st))...)
 	for _, a := range st.SortedAgents() {
 		if !st.Reachable(a) {
 			continue

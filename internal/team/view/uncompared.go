@@ -76,3 +76,29 @@ func offlineConflicts(st *state.State) (all []team.UncomparedStatus) {
 	}
 	return all
 }
+
+// unfetched returns the files in which a checkout conflicts with commits of the trunk that only another
+// clone has, so that its own station cannot see the conflict.
+func unfetched(st *state.State) (all []team.UncomparedStatus) {
+	b := &st.Conflicts
+	for _, s := range b.Surveys {
+		for root, c := range s.Checkouts {
+			home := b.Surveys[s.RepositoryOf(root)]
+			if c.Remote == nil || home == nil || st.Abandoned(c) {
+				continue
+			}
+			own := home.Checkouts[root]
+			for _, file := range c.Remote.Behind {
+				if own.Has(file) && !own.Quiet && !b.WithTrunk(root, file) {
+					between := []string{team.CheckoutLabel(root, own.Name), home.Trunk}
+					all = append(all, team.UncomparedStatus{File: file, Between: between, Reason: conflict.Unfetched})
+				}
+			}
+		}
+	}
+	compare := func(a, b team.UncomparedStatus) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), slices.Compare(a.Between, b.Between))
+	}
+	slices.SortFunc(all, compare)
+	return slices.CompactFunc(all, func(a, b team.UncomparedStatus) bool { return compare(a, b) == 0 })
+}
