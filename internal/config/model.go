@@ -56,8 +56,10 @@ type provider struct{ name, url, keyVariable, prefix string }
 func providers() []provider {
 	return []provider{
 		{
-			name: "gemini", url: "https://generativelanguage.googleapis.com", keyVariable: "GEMINI_API_KEY",
-			prefix: "gemini",
+			name:        "gemini",
+			url:         "https://generativelanguage.googleapis.com",
+			keyVariable: "GEMINI_API_KEY",
+			prefix:      "gemini",
 		},
 		{name: "anthropic", url: "https://api.anthropic.com", keyVariable: "ANTHROPIC_API_KEY", prefix: "claude"},
 		{name: "openai", url: "https://api.openai.com/v1", keyVariable: "OPENAI_API_KEY", prefix: "gpt-"},

@@ -136,7 +136,7 @@ func (r *Report) score(kind team.AlertKind) Score {
 		for _, h := range delivered {
 			if kind == "" || h.Kind == kind {
 				own = append(own, h)
-				s.Tokens = s.Tokens + h.Tokens
+				s.Tokens += h.Tokens
 			}
 		}
 		return own

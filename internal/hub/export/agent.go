@@ -58,7 +58,8 @@ func (x *Exporter) observe(e team.Event) {
 		was, is := a.profile, e.Profile
 		a.gone = false
 		a.profile = team.Profile{
-			Client: cmp.Or(is.Client, was.Client), Role: cmp.Or(is.Role, was.Role),
+			Client: cmp.Or(is.Client, was.Client),
+			Role:   cmp.Or(is.Role, was.Role),
 			Branch: cmp.Or(is.Branch, was.Branch),
 		}
 	case team.Became:

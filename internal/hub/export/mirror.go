@@ -29,8 +29,12 @@ type Mirror struct {
 // to dir/teams/NAME. If dir is "", it does nothing.
 func NewMirror(dir string, prompts bool, log *slog.Logger) *Mirror {
 	return &Mirror{
-		dir: dir, prompts: prompts, log: log, last: make(map[string]team.Seq),
-		changed: make(map[string]bool), wake: make(chan struct{}, 1),
+		dir:     dir,
+		prompts: prompts,
+		log:     log,
+		last:    make(map[string]team.Seq),
+		changed: make(map[string]bool),
+		wake:    make(chan struct{}, 1),
 	}
 }
 

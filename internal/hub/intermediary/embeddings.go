@@ -114,7 +114,7 @@ func (c *round) embed(ctx context.Context, passages []team.Passage) error {
 		hasRoom := len(texts) < model.MaxEmbedded && size < maxBytes
 		if hasRoom && c.vectors.of(p.Text) == nil && !slices.Contains(texts, p.Text) {
 			texts = append(texts, p.Text)
-			size = size + len(p.Text)
+			size += len(p.Text)
 		}
 	}
 	if len(texts) == 0 {

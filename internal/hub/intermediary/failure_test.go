@@ -119,7 +119,7 @@ func TestTheModelIsAskedAgainOnceItIsBack(t *testing.T) {
 	}
 }
 
-func TestRetryAfterRestsEveryTeam(t *testing.T) {
+func TestRetryAfterDelaysEveryTeam(t *testing.T) {
 	r := newRig(t, config.Agnostic)
 	r.twoOnOneJob()
 	r.model.Play(modeltest.Step{Status: 429, RetryAfter: 1800, Text: "quota"})
@@ -137,7 +137,7 @@ func TestRetryAfterRestsEveryTeam(t *testing.T) {
 	r.asked(1)
 }
 
-func TestNewsTooFarBehindIsPassedOverAloud(t *testing.T) {
+func TestSkippedEventsAreReported(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	r.note("alice", "the first")
 	r.catchUp()

@@ -81,9 +81,15 @@ func New(c config.Config, opts Options) (*Intermediary, error) {
 		return nil, err
 	}
 	m := &Intermediary{
-		Options: opts, settings: s, sharePrompts: c.SharePrompts, client: client,
-		tools: newToolbox(opts.Tracer != nil), queue: newQueue(), vectors: newVectors(),
-		budget: budget{team: s.TokensPerHour, hub: s.HubTokensPerHour}, stop: func() {},
+		Options:      opts,
+		settings:     s,
+		sharePrompts: c.SharePrompts,
+		client:       client,
+		tools:        newToolbox(opts.Tracer != nil),
+		queue:        newQueue(),
+		vectors:      newVectors(),
+		budget:       budget{team: s.TokensPerHour, hub: s.HubTokensPerHour},
+		stop:         func() {},
 	}
 	if err := client.Ready(); err != nil {
 		m.health.set(err)
@@ -122,8 +128,11 @@ func (m *Intermediary) Attach(opts hub.Options) hub.Options {
 	opts.OnTake = func(teamName string) { m.queue.add(teamName, time.Now().Add(majorDelay)) }
 	opts.Rules.Model = func() team.Adviser {
 		return team.Adviser{
-			Name: m.settings.Name, Decides: m.settings.Mode == config.Agnostic, SharePrompts: m.sharePrompts,
-			Budget: m.settings.TokensPerHour, Problem: m.health.problem(),
+			Name:         m.settings.Name,
+			Decides:      m.settings.Mode == config.Agnostic,
+			SharePrompts: m.sharePrompts,
+			Budget:       m.settings.TokensPerHour,
+			Problem:      m.health.problem(),
 		}
 	}
 	return opts

@@ -91,7 +91,7 @@ func TestNewsReachesTheModelByItself(t *testing.T) {
 	testbed.Eventually(t, "the batch", func() bool { return strings.Contains(r.model.Heard(), "the ferry is late") })
 }
 
-func TestABurstIsHeardInBoundedBatches(t *testing.T) {
+func TestABurstIsReadInBoundedBatches(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	const notes = 30
 	for i := range notes {
@@ -207,7 +207,7 @@ func TestAgnosticModeLeavesJudgementToTheModel(t *testing.T) {
 	r.lacks(r.log(), "bob is not told")
 }
 
-func TestEachTeamHasItsTurn(t *testing.T) {
+func TestEachTeamGetsARound(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
 	for range 100 {
 		r.note("alice", strings.Repeat("chatter ", 200))

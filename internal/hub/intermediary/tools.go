@@ -131,7 +131,7 @@ func (c *round) alert(ctx context.Context, args alertArgs) (string, error) {
 }
 
 type ticketArgs struct {
-	Source string `json:"source" jsonschema:"the id of the note that calls for it, or else the name of the agent that does"`
+	Source string `json:"source" jsonschema:"the id of the note that calls for it, or the name of the agent that does"`
 
 	To     team.Name `json:"to,omitempty" jsonschema:"an agent, a role or person; leave it out to have it routed"`
 	Text   string    `json:"text" jsonschema:"what is wrong and what is needed, in a few sentences"`

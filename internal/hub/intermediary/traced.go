@@ -10,7 +10,8 @@ import (
 // traced returns a request as a span records it.
 func (c *round) traced(r model.Request) trace.Request {
 	out := trace.Request{
-		Provider: c.settings.Provider, Model: c.settings.Name,
+		Provider: c.settings.Provider,
+		Model:    c.settings.Name,
 		Messages: []trace.Message{{Role: "system", Content: r.System}},
 	}
 	if c.client.Provider() == model.Gemini {

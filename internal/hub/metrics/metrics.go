@@ -26,8 +26,9 @@ func New(version string) *Collector {
 	set.NewGauge(fmt.Sprintf("huddle_build_info{version=%q}", version), nil).Set(1)
 	return &Collector{
 		set:     set,
-		commits: set.NewCounter("huddle_commits_total"), events: set.NewCounter("huddle_events_total"),
-		open: set.NewGauge("huddle_requests_open", nil),
+		commits: set.NewCounter("huddle_commits_total"),
+		events:  set.NewCounter("huddle_events_total"),
+		open:    set.NewGauge("huddle_requests_open", nil),
 	}
 }
 

@@ -83,7 +83,7 @@ func knownTeams(ctx context.Context, q querier) ([]string, error) {
 // one moment. Commits go on meanwhile. If it fails, what it has written cannot be
 // taken for a whole backup.
 func (s *Store) Backup(ctx context.Context, w io.Writer, only string) error {
-	return s.readSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+	return s.readTx(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		m := backupHeader{Kind: backupKind, Format: Format, Created: time.Now().UTC().Truncate(time.Second)}
 		if m.Teams, err = knownTeams(ctx, tx); err != nil {
 			return fmt.Errorf("list teams: %w", err)

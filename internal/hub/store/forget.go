@@ -16,8 +16,8 @@ func forget(ctx context.Context, tx *sql.Tx, teamName string, forgot *team.Event
 	redactor := redact.New(forgot)
 	first, last := redactor.Span()
 	if forgot.ForgetsNote() {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName,
-			first); err != nil {
+		_, err := tx.ExecContext(ctx, `DELETE FROM events WHERE team = $1 AND seq = $2`, teamName, first)
+		if err != nil {
 			return fmt.Errorf("delete note: %w", err)
 		}
 	}

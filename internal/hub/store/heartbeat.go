@@ -92,9 +92,9 @@ func (r *Replica) beat(s *session, conn *sql.Conn, before map[int64]liveness) (m
 		lost   bool
 		format int
 	)
-	err := conn.QueryRowContext(ctx, `UPDATE replicas SET beat = beat + 1, seen = now() WHERE id = $1
-		RETURNING gone OR pg_try_advisory_xact_lock_shared(term), (SELECT format FROM huddle)`, r.id).Scan(&lost,
-		&format)
+	const query = `UPDATE replicas SET beat = beat + 1, seen = now() WHERE id = $1
+		RETURNING gone OR pg_try_advisory_xact_lock_shared(term), (SELECT format FROM huddle)`
+	err := conn.QueryRowContext(ctx, query, r.id).Scan(&lost, &format)
 	switch {
 	case err != nil:
 		return nil, err

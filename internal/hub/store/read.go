@@ -17,7 +17,7 @@ import (
 // Load rebuilds a team, and says where its snapshot ends. It reads the snapshot,
 // the notes and tickets, and the events since; never the rest of the history.
 func (s *Store) Load(ctx context.Context, name string, opts rules.Options) (t *rules.Team, saved team.Seq, err error) {
-	err = s.readSnapshot(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = s.readTx(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		var snapshot []byte
 		err := tx.QueryRowContext(ctx, `SELECT snapshot FROM teams WHERE name = $1`, name).Scan(&snapshot)
 		if err != nil && !errors.Is(err, sql.ErrNoRows) {

@@ -112,8 +112,8 @@ func (s *session) commit(ctx context.Context, f func(context.Context, *sql.Tx) e
 				return err
 			}
 			n := s.replica.commits.Add(1)
-			if _, err := tx.ExecContext(ctx, `UPDATE commits SET last = $2 WHERE replica = $1`, s.replica.id,
-				n); err != nil {
+			_, err := tx.ExecContext(ctx, `UPDATE commits SET last = $2 WHERE replica = $1`, s.replica.id, n)
+			if err != nil {
 				return err
 			}
 			sent = n

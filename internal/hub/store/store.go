@@ -129,8 +129,8 @@ func transact(ctx context.Context, db beginner, opts *sql.TxOptions, f func(cont
 	return tx.Commit()
 }
 
-// readSnapshot lets f read the database as it stood at one moment.
-func (s *Store) readSnapshot(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
+// readTx lets f read the database as it stood at one moment.
+func (s *Store) readTx(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
 	opts := &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 	return s.engine.diagnose(transact(ctx, s.reader, opts, f))
 }

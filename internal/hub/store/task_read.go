@@ -57,8 +57,8 @@ func (s *Store) Tasks(ctx context.Context, member string, q bridge.Query) (bridg
 		where += ` AND updated >= ` + param(q.After.UnixNano())
 	}
 	page := bridge.Page{Tasks: []bridge.Task{}}
-	if err := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where,
-		args...).Scan(&page.Total); err != nil {
+	count := s.reader.QueryRowContext(ctx, `SELECT count(*) FROM tasks WHERE `+where, args...)
+	if err := count.Scan(&page.Total); err != nil {
 		return bridge.Page{}, fmt.Errorf("count tasks: %w", s.engine.diagnose(err))
 	}
 	if q.Totals {

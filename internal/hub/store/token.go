@@ -42,8 +42,8 @@ func addToken(ctx context.Context, q querier, t Token) (added bool, err error) {
 // has another. It reports whether the token works.
 func restoreToken(ctx context.Context, q querier, t Token) (works bool, err error) {
 	var revoked bool
-	err = q.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM revoked WHERE hash = $1), EXISTS (SELECT 1 FROM tokens
-		WHERE hash = $1)`, t.Hash).Scan(&revoked, &works)
+	const query = `SELECT EXISTS (SELECT 1 FROM revoked WHERE hash = $1), EXISTS (SELECT 1 FROM tokens WHERE hash = $1)`
+	err = q.QueryRowContext(ctx, query, t.Hash).Scan(&revoked, &works)
 	if err != nil || revoked || works {
 		return works, err
 	}

@@ -136,8 +136,8 @@ func finishTeam(ctx context.Context, tx *sql.Tx, c *Change) error {
 	if c.Snapshot == nil {
 		return nil
 	}
-	if _, err := tx.ExecContext(ctx, `UPDATE teams SET snapshot_seq = $1, snapshot = $2 WHERE name = $3`, c.SnapshotSeq,
-		c.Snapshot, c.Team); err != nil {
+	const save = `UPDATE teams SET snapshot_seq = $1, snapshot = $2 WHERE name = $3`
+	if _, err := tx.ExecContext(ctx, save, c.SnapshotSeq, c.Snapshot, c.Team); err != nil {
 		return fmt.Errorf("save snapshot: %w", err)
 	}
 	return nil

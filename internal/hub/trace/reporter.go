@@ -56,8 +56,12 @@ func NewReporter(t *Tracer, log Log, path string, logger *slog.Logger) *Reporter
 		return nil
 	}
 	r := &Reporter{
-		tracer: t, log: log, path: path, logger: logger, news: make(map[string]cursor),
-		wake: make(chan struct{}, 1),
+		tracer: t,
+		log:    log,
+		path:   path,
+		logger: logger,
+		news:   make(map[string]cursor),
+		wake:   make(chan struct{}, 1),
 	}
 	if p != nil {
 		r.progress = *p
@@ -197,8 +201,8 @@ func (r *Reporter) attempt(
 	state.failures++
 	if state.failures >= warnAfter && !state.warned {
 		state.warned = true
-		r.logger.Warn("cannot send "+what+" yet, and will go on trying: check [traces] in config.toml", "error",
-			failure)
+		r.logger.Warn("cannot send "+what+" yet, and will go on trying: check [traces] in config.toml",
+			"error", failure)
 	}
 }
 

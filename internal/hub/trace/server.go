@@ -36,8 +36,9 @@ func (s *server) do(ctx context.Context, method, path string, header http.Header
 	}
 	seconds, _ := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 12) // about an hour at most
 	return nil, &responseError{
-		status: resp.StatusCode, retryAfter: time.Duration(seconds) * time.Second,
-		body: string(answer),
+		status:     resp.StatusCode,
+		retryAfter: time.Duration(seconds) * time.Second,
+		body:       string(answer),
 	}
 }
 

@@ -50,7 +50,7 @@ func TestWithNoEndpointNothingIsDone(t *testing.T) {
 	}
 }
 
-func TestCycleIsOneTraceThatCanBeReadAndAnnotated(t *testing.T) {
+func TestRoundIsOneTraceThatCanBeReadAndAnnotated(t *testing.T) {
 	phoenix := tracetest.New(t, "k")
 	t.Setenv("OTEL_TRACES_SAMPLER", "always_off")
 	tracer := newTracer(t, trace.Options{Endpoint: phoenix.URL + "/v1/traces/", Project: "my app", Key: key("k")})
@@ -91,7 +91,7 @@ func TestCycleIsOneTraceThatCanBeReadAndAnnotated(t *testing.T) {
 	}
 }
 
-func TestCycleThatSawAPromptIsWithheldUnlessShared(t *testing.T) {
+func TestRoundThatSawAPromptIsWithheldUnlessShared(t *testing.T) {
 	for _, share := range []bool{false, true} {
 		phoenix := tracetest.New(t, "")
 		tracer := newTracer(t, trace.Options{Endpoint: phoenix.URL, SharePrompts: share})

@@ -79,8 +79,8 @@ func (n *backlog) count(all, notable int) {
 	if n.notable == 0 && notable > 0 {
 		close(n.notableChange)
 	}
-	n.all = n.all + all
-	n.notable = n.notable + notable
+	n.all += all
+	n.notable += notable
 }
 
 // A frame is one line of what a page is sent.
@@ -155,7 +155,10 @@ func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func()
 	if f == nil {
 		ctx, stop := context.WithCancel(member.With(context.Background(), reader)) // so the hub filters for members
 		f = &feed{
-			id: rand.Text()[:8], backlog: newBacklog(), stop: stop, rows: make(rows),
+			id:      rand.Text()[:8],
+			backlog: newBacklog(),
+			stop:    stop,
+			rows:    make(rows),
 			changed: make(chan struct{}),
 		}
 		if fs.byAudience == nil {
@@ -176,7 +179,7 @@ func (fs *Feeds) open(h *hub.Hub, reader member.Identity) (f *feed, leave func()
 	return f, func() {
 		fs.mu.Lock()
 		defer fs.mu.Unlock()
-		f.readers = f.readers - 1
+		f.readers--
 		f.left = time.Now()
 	}, nil
 }
@@ -259,12 +262,12 @@ func (f *feed) publish(changes rows) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.rows.apply(changes)
-	f.number = f.number + 1
+	f.number++
 	f.whole = nil
 	if f.number > 1 { // nobody has the one before the first
 		line := frame{Feed: f.id, Number: f.number, Rows: changes}.line()
 		f.frames = append(f.frames, line)
-		f.size = f.size + len(line)
+		f.size += len(line)
 	}
 	for len(f.frames) > keptFrames || f.size > keptBytes {
 		f.frames, f.size = f.frames[1:], f.size-len(f.frames[0])

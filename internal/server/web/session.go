@@ -193,7 +193,7 @@ func (d *Dashboard) signIn(ctx context.Context, r request[signInRequest]) (signI
 	if err := d.opts.Store.AddDashboardSession(ctx, sessionHash(token), expires); err != nil {
 		return signInReply{}, err
 	}
-	return signInReply{token, p.Team, p.WatchOnly}, nil
+	return signInReply{Token: token, Team: p.Team, WatchOnly: p.WatchOnly}, nil
 }
 
 type sessionReply struct {

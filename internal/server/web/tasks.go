@@ -82,7 +82,7 @@ func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readR
 				p.Text = shorten.Bytes(p.Text, enough) + "…"
 			}
 			reply.Pieces = append(reply.Pieces, p)
-			size = size + len(p.Text) + len(p.Kind)
+			size += len(p.Text) + len(p.Kind)
 		}
 		reply.Last = e.Seq
 		if size > enough {

@@ -131,7 +131,9 @@ func (d *Dashboard) Routes() []server.Route {
 	routes := []server.Route{{Pattern: "GET " + Path, Handler: page()}}
 	for _, r := range d.table() {
 		routes = append(routes, server.Route{
-			Pattern: "POST " + APIPath + r.name, Needs: r.needs, Scope: r.scope,
+			Pattern: "POST " + APIPath + r.name,
+			Needs:   r.needs,
+			Scope:   r.scope,
 			Handler: Protect(r.handler),
 		})
 	}

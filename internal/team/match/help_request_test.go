@@ -129,7 +129,7 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 	}
 }
 
-func TestNoJumbleIsAHelpRequestOnceQuotedOrSupposed(t *testing.T) {
+func TestQuotedOrHypotheticalTextIsNoHelpRequest(t *testing.T) {
 	words := strings.Fields("please help urgent blocked need someone is down not was fixed and the İ \xff — ( ' " +
 		"can now")
 	r := rand.New(rand.NewPCG(1, 2))

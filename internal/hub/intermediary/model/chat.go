@@ -112,8 +112,9 @@ func (r chatResponse) reply() (Reply, error) {
 	}
 	output := max(r.Usage.Completion, r.Usage.Total-r.Usage.Prompt) // some count thinking only in the total
 	reply := Reply{
-		Stop: chatStop(choice.FinishReason), Reason: choice.FinishReason,
-		Usage: Usage{r.Usage.Prompt, output},
+		Stop:   chatStop(choice.FinishReason),
+		Reason: choice.FinishReason,
+		Usage:  Usage{r.Usage.Prompt, output},
 	}
 	reply.Text = turn.Content
 	if turn.Refusal != "" {

@@ -283,8 +283,8 @@ func TestALocalServersLooseReply(t *testing.T) {
 	s := modeltest.New(
 		t,
 		modeltest.Step{
-			Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,"reasoning_details":"c2lnbmVkIHRob3VnaHQ=",
-			"tool_calls":[
+			Raw: `{"choices":[{"finish_reason":"stop","message":{"content":null,
+			"reasoning_details":"c2lnbmVkIHRob3VnaHQ=","tool_calls":[
 		{"id":"","function":{"name":"weather","arguments":{"at":"Oslo"}},"extra_content":"c2lnbmVkIHRob3VnaHQ="},
 		{"function":{"name":"weather","arguments":""}}]}}]}`,
 		},

@@ -63,7 +63,8 @@ func (o *openAI) respond(ctx context.Context, r Request) (Reply, error) {
 	for _, m := range r.Messages {
 		for _, result := range m.Results {
 			output := responsesOutput{
-				Type: "function_call_output", CallID: result.Call.ID,
+				Type:   "function_call_output",
+				CallID: result.Call.ID,
 				Output: result.textWithErrorMark(),
 			}
 			body.Input = append(body.Input, encode(output))

@@ -161,7 +161,7 @@ function paneView(pane, side) {
 
 function page() {
   if (!state) {
-    return h('main.door', null, brand(),
+    return h('main.landing', null, brand(),
       h('h1', null, 'Open the link from your terminal'),
       h('p.why', { role: 'alert' }, locked),
       h('pre', null, code('huddle demo')));

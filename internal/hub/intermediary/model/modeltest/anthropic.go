@@ -43,7 +43,7 @@ func (anthropic) read(h http.Header, r *Request) error {
 	for _, t := range body.Tools {
 		err = cmp.Or(err, r.declare(t.Name, t.Schema))
 	}
-	var owed []string
+	var unanswered []string
 	for i, m := range body.Messages {
 		err = cmp.Or(err, require(len(m.Content) > 0 && (m.Role == "user" ||
 			m.Role == "assistant" && i < len(body.Messages)-1), "turns with content, the user's last"))
@@ -66,8 +66,8 @@ func (anthropic) read(h http.Header, r *Request) error {
 				err = cmp.Or(err, require(b.Type == "thinking", "blocks of known types"))
 			}
 		}
-		err = cmp.Or(err, require(slices.Equal(answered, owed), "a tool_result straight after each tool_use"))
-		owed = asked
+		err = cmp.Or(err, require(slices.Equal(answered, unanswered), "a tool_result straight after each tool_use"))
+		unanswered = asked
 	}
 	return err
 }

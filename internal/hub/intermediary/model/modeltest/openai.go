@@ -50,15 +50,15 @@ func (openAI) read(h http.Header, r *Request) error {
 		err = cmp.Or(err, require(t.Type == "function", "tools of the type function"),
 			r.declare(t.Function.Name, t.Function.Parameters))
 	}
-	var owed []string
+	var unanswered []string
 	for _, m := range body.Messages {
 		if m.Role == "tool" {
-			err = cmp.Or(err, require(slices.Contains(owed, m.CallID), "a tool call for each tool message"))
-			owed = slices.DeleteFunc(owed, func(id string) bool { return id == m.CallID })
+			err = cmp.Or(err, require(slices.Contains(unanswered, m.CallID), "a tool call for each tool message"))
+			unanswered = slices.DeleteFunc(unanswered, func(id string) bool { return id == m.CallID })
 			r.Results = append(r.Results, m.Content)
 			continue
 		}
-		err = cmp.Or(err, require(len(owed) == 0, "tool messages straight after their calls"))
+		err = cmp.Or(err, require(len(unanswered) == 0, "tool messages straight after their calls"))
 		r.Results = nil
 		switch m.Role {
 		case "system":
@@ -70,7 +70,7 @@ func (openAI) read(h http.Header, r *Request) error {
 				(m.Content != "" || len(m.Calls) > 0), "known roles, and no empty turn"))
 		}
 		for _, c := range m.Calls {
-			owed = append(owed, c.ID)
+			unanswered = append(unanswered, c.ID)
 			err = cmp.Or(err, require(c.ID != "" && c.Type == "function" &&
 				json.Valid([]byte(c.Function.Arguments)), "whole tool calls"),
 				require(strings.Contains(string(m.Calls[0].Extra), signature),
@@ -78,7 +78,7 @@ func (openAI) read(h http.Header, r *Request) error {
 				require(strings.Contains(string(m.Reasoning), signature), "the reasoning that came with a tool call"))
 		}
 	}
-	return cmp.Or(err, require(len(owed) == 0, "a tool message for each call"))
+	return cmp.Or(err, require(len(unanswered) == 0, "a tool message for each call"))
 }
 
 func (openAI) reply(s Step, turn int) object {

@@ -4,7 +4,7 @@ import { ask, refresh } from './api.js';
 import { control, wasSeen } from './controls.js';
 import { h } from './dom.js';
 import { deleteDraft, draftKey, getDraft, setDraft, teamDrafts } from './drafts.js';
-import { tell } from './notices.js';
+import { showNotice } from './notices.js';
 import { panel } from './parts.js';
 import { redraw, state } from './state.js';
 import { noteSent } from './typing.js';
@@ -21,11 +21,11 @@ async function act(key, route, body) {
   acting.set(key, body.text);
   redraw();
   try {
-    tell((await ask(route, body, { signal: null })).said);
+    showNotice((await ask(route, body, { signal: null })).said);
     return 'done';
   } catch (e) {
     const refused = e.status < 500;
-    tell(refused ? e.message : `${e.message}\nIt is safe to try again: it takes effect only once.`, 'failed');
+    showNotice(refused ? e.message : `${e.message}\nIt is safe to try again: it takes effect only once.`, 'failed');
     return refused ? 'refused' : 'unknown';
   } finally {
     acting.delete(key);
@@ -47,7 +47,7 @@ export const message = (to, label = 'Send') => ({ label, to, route: 'send', body
 // answer is a field and the buttons that send it. Each choice is {label, route, body, to},
 // where body is given the text, and "to" is the agent that will read it, if any.
 // Enter picks the first, but only moves to it if nothing is typed or the choices are a
-// verdict: a reason to reject must not approve.
+// decision: a reason to reject must not approve.
 export function answer(name, options, choices, ...others) {
   if (!mayAct()) return null;
   drawn.add(draftKey(name));
@@ -56,7 +56,7 @@ export function answer(name, options, choices, ...others) {
 
 const used = new Set(); // the keys of the fields whose first text has been sent or erased
 
-function form(key, { label, initial = '', required = true, rows = 1, verdict = false, sent }, choices, others) {
+function form(key, { label, initial = '', required = true, rows = 1, isDecision = false, sent }, choices, others) {
   const text = () => getDraft(key)?.text ?? (used.has(key) ? '' : initial);
   const edit = (typed) => {
     used.add(key);
@@ -80,7 +80,7 @@ function form(key, { label, initial = '', required = true, rows = 1, verdict = f
     if (e.key !== 'Enter' || e.shiftKey || e.isComposing) return;
     e.preventDefault();
     const first = e.target.nextElementSibling;
-    if (verdict || !text().trim()) first.focus();
+    if (isDecision || !text().trim()) first.focus();
     else if (wasSeen(first, e)) submit(e.target, choices[0]);
   };
   const after = (field) => {
@@ -91,10 +91,22 @@ function form(key, { label, initial = '', required = true, rows = 1, verdict = f
     const props = { class: i === 0 && 'primary', 'aria-disabled': acting.has(key) };
     return control(choice.label, [choice.route, choice.body('')], (e) => submit(e.target, choice), props);
   };
-  return h('form.answer', { key, onsubmit: (e) => e.preventDefault() },
-    h('textarea', { rows, required, placeholder: label, 'aria-label': label, 'data-draft': key, after, onkeydown, oninput }),
+  return h(
+    'form.answer',
+    { key, onsubmit: (e) => e.preventDefault() },
+    h('textarea', {
+      rows,
+      required,
+      placeholder: label,
+      'aria-label': label,
+      'data-draft': key,
+      after,
+      onkeydown,
+      oninput,
+    }),
     choices.map(submitButton),
-    others);
+    others,
+  );
 }
 
 // callID returns the id under which a draft is sent to a recipient, the same at each try.
@@ -114,17 +126,27 @@ export function withDrafts(describe) {
   const view = describe();
   const loose = teamDrafts().filter(([key, draft]) => !drawn.has(key) && acting.get(key) !== draft.text);
   if (loose.length === 0 || !mayAct()) return view;
-  return [panel('Unsent drafts', { count: loose.length, class: 'drafts' }, h('ul', null, loose.map(looseDraft))), view];
+  return [
+    panel('Unsent drafts', { count: loose.length, class: 'drafts' }, h('ul', null, loose.map(orphanDraft))),
+    view,
+  ];
 }
 
-function looseDraft([key, { label, to, calls }]) {
+function orphanDraft([key, { label, to, calls }]) {
   const discard = () => {
     deleteDraft(key);
     redraw();
   };
   const tried = Object.keys(calls).length > 0;
-  const status = tried ? 'You tried to send this, and it may have arrived.' : 'What this was for is not on the page now.';
-  return h('li.draft', { key },
+  const status = tried
+    ? 'You tried to send this, and it may have arrived.'
+    : 'What this was for is not on the page now.';
+  return h(
+    'li.draft',
+    { key },
     h('p.quiet', null, h('b', null, label), ` · ${status}`),
-    form(key, { label, verdict: true }, to ? [message(to, `Send to ${to}`)] : [], [control('Discard', key, discard)]));
+    form(key, { label, isDecision: true }, to ? [message(to, `Send to ${to}`)] : [], [
+      control('Discard', key, discard),
+    ]),
+  );
 }

@@ -32,7 +32,7 @@ export function signOut() {
 export function lock(why) {
   localStorage.removeItem(SESSION);
   Object.assign(state, { session: null, locked: why, tables: new Map(), loaded: false });
-  forget();
+  clearAnswers();
   redraw();
 }
 
@@ -42,7 +42,8 @@ async function endSession(token) {
   try {
     await post('sign-out', {}, { token, team: '', signal: AbortSignal.timeout(10_000) });
   } catch (e) {
-    if (e.status !== 401) { // which means that it has ended already
+    if (e.status !== 401) {
+      // which means that it has ended already
       setTimeout(endSession, 1000, token);
       return;
     }
@@ -52,20 +53,31 @@ async function endSession(token) {
 }
 
 // endingSessions lists the sessions that have been given up here, and may still hold at the hub.
-export const endingSessions = () => Object.keys(localStorage)
-  .filter((key) => key.startsWith(ENDING))
-  .map((key) => key.slice(ENDING.length));
+export const endingSessions = () =>
+  Object.keys(localStorage)
+    .filter((key) => key.startsWith(ENDING))
+    .map((key) => key.slice(ENDING.length));
 
 // resumeSignOut goes on with what an earlier page left unfinished.
 export const resumeSignOut = () => endingSessions().forEach(endSession);
 
 // post returns a successful response. Its error says what to do, and has the status.
-export async function post(route, body, { signal = AbortSignal.timeout(120_000), token = localStorage.getItem(SESSION), team = state.team } = {}) {
+export async function post(
+  route,
+  body,
+  { signal = AbortSignal.timeout(120_000), token = localStorage.getItem(SESSION), team = state.team } = {},
+) {
   const headers = { 'Content-Type': 'application/json', Authorization: `Bearer ${token}` };
   if (team) headers['X-Huddle-Team'] = encodeHeader(team);
   let response;
   try {
-    response = await fetch(`/ui/api/${route}`, { method: 'POST', headers, body: JSON.stringify(body), signal, credentials: 'omit' });
+    response = await fetch(`/ui/api/${route}`, {
+      method: 'POST',
+      headers,
+      body: JSON.stringify(body),
+      signal,
+      credentials: 'omit',
+    });
   } catch {
     throw new Error('The hub cannot be reached.');
   }
@@ -133,13 +145,13 @@ export function refresh() {
   redraw();
 }
 
-// sweep forgets what the drawing that has just ended did not use.
-export function sweep() {
+// dropUnused forgets what the drawing that has just ended did not use.
+export function dropUnused() {
   for (const [route, r] of resources) {
     if (!r.used) resources.delete(route);
     r.used = false;
   }
 }
 
-// forget drops every answer, as they were given to another session.
-export const forget = () => resources.clear();
+// clearAnswers drops every answer, as they were given to another session.
+export const clearAnswers = () => resources.clear();

@@ -1,12 +1,12 @@
 // Signs in, follows the address, and draws.
 
-import { forget, lock, refresh, resumeSignOut, signedIn, signIn, sweep, use } from './api.js';
+import { clearAnswers, lock, refresh, resumeSignOut, signedIn, signIn, dropUnused, use } from './api.js';
 import { listenToControls, watchControls } from './controls.js';
 import { draw } from './dom.js';
 import { loadDraft } from './drafts.js';
 import { listenToKeys } from './keys.js';
 import { follow } from './live.js';
-import { entitle, shell, signInPage } from './shell.js';
+import { updateTitle, shell, signInPage } from './shell.js';
 import { drawWith, href, readAddress, redraw, state } from './state.js';
 import { keepTyping, listenToTyping } from './typing.js';
 
@@ -20,14 +20,14 @@ function render() {
   follow(session && allowed ? state.team : ''); // without waiting to hear whose session it is
   const inside = state.session && allowed;
   if (inside && document.hidden) {
-    entitle(); // all that can be seen of it
+    updateTitle(); // all that can be seen of it
     return;
   }
   watchControls(() => {
     draw(root, inside ? shell() : signInPage(session));
     keepTyping();
   });
-  sweep();
+  dropUnused();
 }
 
 async function navigate() {
@@ -38,7 +38,7 @@ async function navigate() {
       history.replaceState(null, '', href('', '', await signIn(link)));
       Object.assign(state, { session: null, locked: '' });
       follow('');
-      forget();
+      clearAnswers();
     } catch (e) {
       state.locked = e.status === 401 || e.status === 409 ? 'That link has been used, or has run out.' : e.message;
     }

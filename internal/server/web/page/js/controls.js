@@ -2,7 +2,7 @@
 // applies to, so a double click or a held key never reaches whatever comes next.
 
 import { h } from './dom.js';
-import { tell } from './notices.js';
+import { showNotice } from './notices.js';
 
 const DELAY = 600; // milliseconds for which a control must have been there, unchanged
 const DRIFT = 4; // pixels by which it may move and still count as being in its place
@@ -27,7 +27,7 @@ export function wasSeen(button, event) {
   const byPointer = event.type === 'click' && event.detail > 0;
   const age = byPointer ? pointerDown - Math.max(changed, moved) : event.timeStamp - changed;
   if (age >= DELAY) return true;
-  tell('Nothing was done, as that had only just appeared or moved. Look at it, and press again.', 'waiting');
+  showNotice('Nothing was done, as that had only just appeared or moved. Look at it, and press again.', 'waiting');
   return false;
 }
 
@@ -79,7 +79,13 @@ function dropRepeats(e) {
 
 export function listenToControls() {
   const observeAll = () => buttons().forEach(observe);
-  addEventListener('pointerdown', (e) => { pointerDown = e.timeStamp; }, true);
+  addEventListener(
+    'pointerdown',
+    (e) => {
+      pointerDown = e.timeStamp;
+    },
+    true,
+  );
   addEventListener('keydown', dropRepeats, true);
   for (const type of ['toggle', 'close', 'visibilitychange']) addEventListener(type, observeAll, true);
 }

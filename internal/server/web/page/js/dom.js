@@ -16,7 +16,10 @@ export function h(tag, props, ...children) {
     tag,
     name,
     props: { ...props, class: classes.join(' ') || null },
-    children: children.flat(Infinity).filter((c) => c != null && c !== false && c !== '').map((c) => (typeof c === 'object' ? c : String(c))),
+    children: children
+      .flat(Infinity)
+      .filter((c) => c != null && c !== false && c !== '')
+      .map((c) => (typeof c === 'object' ? c : String(c))),
   };
 }
 
@@ -39,7 +42,12 @@ function identify(children) {
 
 function patchChildren(parent, children, finishing) {
   const nodes = [...parent.childNodes];
-  const old = new Map(identify(nodes.map((n) => drawn.get(n) ?? (n.nodeType === Node.TEXT_NODE ? '' : h('foreign')))).map((id, i) => [id, nodes[i]]));
+  const old = new Map(
+    identify(nodes.map((n) => drawn.get(n) ?? (n.nodeType === Node.TEXT_NODE ? '' : h('foreign')))).map((id, i) => [
+      id,
+      nodes[i],
+    ]),
+  );
   const ids = identify(children);
   const wanted = new Set(ids);
   for (const [id, node] of old) {
@@ -50,7 +58,8 @@ function patchChildren(parent, children, finishing) {
     const node = old.get(ids[i]) ?? create(parent, child);
     if (typeof child !== 'string') patch(node, child, finishing);
     else if (node.data !== child) rewrite(node, child);
-    if (node === next || inUse(node)) next = node.nextSibling; // those passed over are moved when their turn comes
+    if (node === next || inUse(node))
+      next = node.nextSibling; // those passed over are moved when their turn comes
     else parent.insertBefore(node, next);
   });
 }

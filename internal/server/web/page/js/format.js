@@ -17,12 +17,17 @@ export function ago(time) {
 const twoDigits = (n) => String(n).padStart(2, '0');
 export const hour = (time) => `${twoDigits(new Date(time).getHours())}:${twoDigits(new Date(time).getMinutes())}`;
 export const clock = (time) => `${hour(time)}:${twoDigits(new Date(time).getSeconds())}`;
-export const date = (time) => new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
-export const compact = (n) => (n < 1000 ? String(n) : n.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 }));
+export const date = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium', hourCycle: 'h23' });
+export const compact = (n) =>
+  n < 1000 ? String(n) : n.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 });
 export const dollars = (n) => `$${n.toFixed(n > 0 && n < 0.1 ? 4 : 2)}`;
 
 // tokens and cost word what a peer reported. What it did not report is not zero.
-export const tokens = (usage) => (usage?.input_tokens == null && usage?.output_tokens == null ? '–' : compact((usage.input_tokens ?? 0) + (usage.output_tokens ?? 0)));
+export const tokens = (usage) =>
+  usage?.input_tokens == null && usage?.output_tokens == null
+    ? '–'
+    : compact((usage.input_tokens ?? 0) + (usage.output_tokens ?? 0));
 export const cost = (usage) => (usage?.cost_usd == null ? '–' : dollars(usage.cost_usd));
 
 const collator = new Intl.Collator('en', { numeric: true });

@@ -39,7 +39,8 @@ export function listenToKeys() {
   addEventListener('keydown', (e) => {
     if (!state.session || e.ctrlKey || e.metaKey || e.altKey || document.querySelector('dialog')) return;
     if (e.target.matches('input, textarea, select')) {
-      if (e.key === 'Escape') (e.target.closest('[data-stop]') ?? document.querySelector('main')).focus({ preventScroll: true });
+      if (e.key === 'Escape')
+        (e.target.closest('[data-stop]') ?? document.querySelector('main')).focus({ preventScroll: true });
       return;
     }
     const view = views[Number(e.key) - 1];
@@ -51,6 +52,22 @@ export function listenToKeys() {
 }
 
 export function helpSheet() {
-  const keys = [[`1–${views.length}`, 'Go to a view'], ...shortcuts, ['Enter', 'Open a row, or send what is typed'], ['Esc', 'Leave a field, or close']];
-  return helping && sheet('Keys', () => help(false), h('dl.facts', null, keys.map(([key, does]) => h('div', null, h('dt', null, h('kbd', null, key)), h('dd', null, does)))));
+  const keys = [
+    [`1–${views.length}`, 'Go to a view'],
+    ...shortcuts,
+    ['Enter', 'Open a row, or send what is typed'],
+    ['Esc', 'Leave a field, or close'],
+  ];
+  return (
+    helping &&
+    sheet(
+      'Keys',
+      () => help(false),
+      h(
+        'dl.facts',
+        null,
+        keys.map(([key, does]) => h('div', null, h('dt', null, h('kbd', null, key)), h('dd', null, does))),
+      ),
+    )
+  );
 }

@@ -7,12 +7,12 @@ import { withStream } from './stream.js';
 
 let watch = null;
 
-// follow has the rows be those of a team, or of none.
+// follow starts keeping a team's rows up to date, and stops for any other team. '' means no team.
 export function follow(team) {
   if (watch?.team === team) return;
   watch?.end();
   watch = team ? new Watch(team) : null;
-  Object.assign(state, { tables: new Map(), loaded: false, trouble: '' });
+  Object.assign(state, { tables: new Map(), loaded: false, error: '' });
 }
 
 // A page that is hidden gives up its stream, as the browser may soon stop running it.
@@ -21,7 +21,7 @@ addEventListener('pagehide', () => watch?.handOver());
 
 class Watch {
   #at = { feed: '', frame: 0 }; // the last frame applied
-  #others; // their message is a frame, or null when the stream is theirs to take
+  #others; // the channel to other pages: a message is a frame, or null when the stream is free to take
   #request = new AbortController();
   #wake = () => {};
   #ended = false;
@@ -55,25 +55,25 @@ class Watch {
   }
 
   async #run() {
-    for (let failures = 0; !this.#ended; ) {
+    for (let failures = 0; !this.#ended;) {
       const woken = Promise.withResolvers(); // made first, so that no call to wake is missed
       this.#wake = woken.resolve;
       this.#request = new AbortController();
-      let rest = 0;
+      let delay = 0;
       try {
         const who = await withStream(this.team, (stream) => this.#read(stream));
         failures = 0;
         if (who === 'this' && !document.hidden) continue;
-        rest = who === 'another' ? 10_000 : document.hidden ? 4000 : 500;
+        delay = who === 'another' ? 10_000 : document.hidden ? 4000 : 500;
       } catch (e) {
         if (!this.#request.signal.aborted) {
           this.#fail(e);
-          rest = Math.min(200 * 2 ** failures++, 2000);
+          delay = Math.min(200 * 2 ** failures++, 2000);
         }
       }
       if (failures < 2) this.handOver(); // or pages would keep waking each other
       this.#streaming = false;
-      const timer = setTimeout(woken.resolve, rest);
+      const timer = setTimeout(woken.resolve, delay);
       await woken.promise;
       clearTimeout(timer);
     }
@@ -81,12 +81,12 @@ class Watch {
   }
 
   #fail(e) {
-    // A hub that refuses is not one that is away: what it showed must go.
+    // If the hub refuses access, rather than being unreachable, the page must drop its data.
     if ([401, 403, 409].includes(e.status)) {
       Object.assign(state, { tables: new Map(), loaded: false });
       this.#at = { feed: '', frame: 0 };
     }
-    Object.assign(state, { online: false, trouble: e.status ? e.message : '' });
+    Object.assign(state, { online: false, error: e.status ? e.message : '' });
     refresh();
   }
 
@@ -96,14 +96,14 @@ class Watch {
     const signal = AbortSignal.any([this.#request.signal, AbortSignal.timeout(45_000)]);
     const response = await post('live', { ...this.#at, stream }, { team: this.team, signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    for (let partial = ''; ; ) {
+    for (let partial = ''; ;) {
       const { done, value } = await reader.read();
       if (done || this.#ended) return;
       const lines = (partial + value).split('\n');
       partial = lines.pop();
       for (const line of lines) {
         const frame = JSON.parse(line);
-        if (frame.hello) greet(frame.hello);
+        if (frame.hello) applyHello(frame.hello);
         else if (this.#apply(frame) && stream) this.#others.postMessage(line);
       }
     }
@@ -130,8 +130,8 @@ class Watch {
   }
 }
 
-function greet({ you, now }) {
+function applyHello({ you, now }) {
   if (!state.online || state.you !== you) redraw();
   if (!state.online && state.loaded) refresh();
-  Object.assign(state, { online: true, trouble: '', you, skew: Date.parse(now) - Date.now() });
+  Object.assign(state, { online: true, error: '', you, skew: Date.parse(now) - Date.now() });
 }

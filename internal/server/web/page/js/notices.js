@@ -5,16 +5,19 @@ import { redraw } from './state.js';
 
 let notice = null;
 
-// tell shows a message for a while.
-export function tell(text, tone = 'done') {
+// showNotice shows a message for a while.
+export function showNotice(text, tone = 'done') {
   const mine = { text, tone };
   notice = mine;
   redraw();
-  setTimeout(() => {
-    if (notice === mine) notice = null;
-    redraw();
-  }, tone === 'failed' ? 12_000 : 4000);
+  setTimeout(
+    () => {
+      if (notice === mine) notice = null;
+      redraw();
+    },
+    tone === 'failed' ? 12_000 : 4000,
+  );
 }
 
-export const notices = () => h('div.notices', { role: 'status' },
-  notice && h('p.notice', { 'data-tone': notice.tone }, notice.text));
+export const notices = () =>
+  h('div.notices', { role: 'status' }, notice && h('p.notice', { 'data-tone': notice.tone }, notice.text));

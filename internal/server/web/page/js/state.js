@@ -9,7 +9,7 @@ export const state = {
   you: '', // the member that the team's hub takes this page for; "" is its owner
   loaded: false,
   online: false,
-  trouble: '', // why it is not
+  error: '', // why it is not
   tables: new Map(), // the team, as rows by key, by kind
   skew: 0, // the hub's clock less this one's
 };

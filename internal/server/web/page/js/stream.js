@@ -20,7 +20,8 @@ export async function withStream(team, f) {
 }
 
 // withLock runs f unless another page has the lock, and reports whether it did.
-const withLock = (name, f) => navigator.locks.request(`huddle ${name}`, { ifAvailable: true }, async (lock) => {
-  if (lock) await f();
-  return lock !== null;
-});
+const withLock = (name, f) =>
+  navigator.locks.request(`huddle ${name}`, { ifAvailable: true }, async (lock) => {
+    if (lock) await f();
+    return lock !== null;
+  });

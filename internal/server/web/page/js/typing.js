@@ -1,7 +1,7 @@
 // Keeps keys that were meant for a field from becoming shortcuts. The person is typing
 // from when they enter a field until they press Escape or Tab, or use the pointer.
 
-import { tell } from './notices.js';
+import { showNotice } from './notices.js';
 
 const PAUSE = 1000; // milliseconds without a key after which, once a text is sent, typing is over
 
@@ -28,9 +28,9 @@ export function keepTyping() {
   next.focus();
 }
 
-// catchStray takes a key that is pressed outside the field while the person is typing.
+// redirectKey takes a key that is pressed outside the field while the person is typing.
 // A character goes back to the field, or nowhere if that has gone.
-function catchStray(e) {
+function redirectKey(e) {
   const paused = sentAt !== null && e.timeStamp - sentAt > PAUSE;
   if (e.key === 'Escape' || e.key === 'Tab' || paused) field = null;
   if (isField(e.target) && e.key.length === 1) enter(e.target);
@@ -42,7 +42,7 @@ function catchStray(e) {
   }
   e.preventDefault();
   if (sentAt !== null) sentAt = e.timeStamp;
-  tell('The field that you were typing in has gone. Press Esc to use the shortcuts.', 'waiting');
+  showNotice('The field that you were typing in has gone. Press Esc to use the shortcuts.', 'waiting');
 }
 
 function enter(el) {
@@ -52,6 +52,12 @@ function enter(el) {
 
 export function listenToTyping() {
   addEventListener('focusin', (e) => isField(e.target) && enter(e.target));
-  addEventListener('pointerdown', (e) => { field = e.target === field ? field : null; }, true);
-  addEventListener('keydown', catchStray, true);
+  addEventListener(
+    'pointerdown',
+    (e) => {
+      field = e.target === field ? field : null;
+    },
+    true,
+  );
+  addEventListener('keydown', redirectKey, true);
 }

@@ -11,7 +11,14 @@ import { playbookView } from './playbook.js';
 import { openTasks, tasksView } from './tasks.js';
 import { latestPanel, timelineView } from './timeline.js';
 
-const overview = () => h('div.split', null, h('div.stack', null, needsPanel(), agentsPanel()), h('div.stack', null, chartPanel(), latestPanel()), agentSheet());
+const overview = () =>
+  h(
+    'div.split',
+    null,
+    h('div.stack', null, needsPanel(), agentsPanel()),
+    h('div.stack', null, chartPanel(), latestPanel()),
+    agentSheet(),
+  );
 
 export const views = [
   { path: '', title: 'Overview', draw: overview, badge: () => needs().length },

@@ -13,24 +13,73 @@ let limit = PAGE;
 export function notesView() {
   const { notes: total, last_note: last } = row('team', 'team');
   const found = use('notes', { search, limit }, { rev: `${total} ${last}`, keep: true });
-  const aside = total > 0 && filter('Search notes', search, (text) => { search = text; limit = PAGE; });
+  const aside =
+    total > 0 &&
+    filter('Search notes', search, (text) => {
+      search = text;
+      limit = PAGE;
+    });
   return panel('Notes', { count: found.data?.found, aside, class: 'reading' }, list(total, found));
 }
 
 function list(total, found) {
-  if (total === 0) return empty('No notes yet', 'Ask an agent to record a decision with ', code('share_context'), '. Huddle hands it to whoever’s work it concerns.');
+  if (total === 0)
+    return empty(
+      'No notes yet',
+      'Ask an agent to record a decision with ',
+      code('share_context'),
+      '. Huddle hands it to whoever’s work it concerns.',
+    );
   if (!found.data) return pending(found);
   const { notes, found: n } = found.data;
   if (n === 0) return empty('No note matches', 'Every word must be in a note’s text, files or author. Try fewer.');
   return [
-    h('ul.notes', null, notes.map((note) => h('li', { key: note.id, tabindex: -1, 'data-stop': true },
-      h('p.about', null, h('b', null, note.author), h('span.title', null, note.about?.map((target) => [code(target), ' '])), h('span.quiet', null, note.id), when(note.at)),
-      h('p.text', null, highlight(note.text))))),
-    n > notes.length && (limit < MOST ? h('button.more', { type: 'button', onclick: () => { limit += PAGE; redraw(); } }, 'Show older notes') : h('p.foot', null, 'Search to reach older notes.')),
+    h(
+      'ul.notes',
+      null,
+      notes.map((note) =>
+        h(
+          'li',
+          { key: note.id, tabindex: -1, 'data-stop': true },
+          h(
+            'p.about',
+            null,
+            h('b', null, note.author),
+            h(
+              'span.title',
+              null,
+              note.about?.map((target) => [code(target), ' ']),
+            ),
+            h('span.quiet', null, note.id),
+            when(note.at),
+          ),
+          h('p.text', null, highlight(note.text)),
+        ),
+      ),
+    ),
+    n > notes.length &&
+      (limit < MOST
+        ? h(
+            'button.more',
+            {
+              type: 'button',
+              onclick: () => {
+                limit += PAGE;
+                redraw();
+              },
+            },
+            'Show older notes',
+          )
+        : h('p.foot', null, 'Search to reach older notes.')),
   ];
 }
 
 function highlight(text) {
-  const words = search.split(/\s+/).filter(Boolean).map((w) => w.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  return words.length === 0 ? text : text.split(new RegExp(`(${words.join('|')})`, 'i')).map((part, i) => (i % 2 ? h('mark', null, part) : part));
+  const words = search
+    .split(/\s+/)
+    .filter(Boolean)
+    .map((w) => w.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  return words.length === 0
+    ? text
+    : text.split(new RegExp(`(${words.join('|')})`, 'i')).map((part, i) => (i % 2 ? h('mark', null, part) : part));
 }

@@ -15,10 +15,16 @@ export const isFinal = (t) => ['completed', 'failed', 'canceled'].includes(t.sta
 // The feed says when a task of its own hub has changed, but not one of another replica's, or here.
 function sources() {
   const prefixes = state.you === state.session.member ? [''] : ['', 'here/'];
-  return prefixes.map((at) => ({ at, answer: use(`${at}tasks`, {}, { every: at ? 1000 : 10_000, rev: row('team', 'team')?.task_changes ?? 0 }) }));
+  return prefixes.map((at) => ({
+    at,
+    answer: use(`${at}tasks`, {}, { every: at ? 1000 : 10_000, rev: row('team', 'team')?.task_changes ?? 0 }),
+  }));
 }
 
-const tasks = () => sources().flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at }))).sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
+const tasks = () =>
+  sources()
+    .flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at })))
+    .sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
 
 export const openTasks = () => tasks().filter((t) => !isFinal(t));
 
@@ -27,44 +33,125 @@ const callerOf = (t) => t.caller.agent || t.caller.member || 'you';
 export function permissionNeed(t) {
   const { tool, reason } = t.permission;
   return {
-    key: `permission ${t.id} ${t.updated}`, kind: 'permission', at: t.updated, text: reason,
-    title: [h('b', null, t.peer), ` asks to run ${spelled(tool.title || tool.kind || 'a tool')}, for `, h('a', { href: href('tasks', t.id) }, t.title || t.id)],
+    key: `permission ${t.id} ${t.updated}`,
+    kind: 'permission',
+    at: t.updated,
+    text: reason,
+    title: [
+      h('b', null, t.peer),
+      ` asks to run ${spelled(tool.title || tool.kind || 'a tool')}, for `,
+      h('a', { href: href('tasks', t.id) }, t.title || t.id),
+    ],
     controls: () => permission(t),
   };
 }
 
 function permission(t) {
   const { tool } = t.permission;
-  const choice = (label, allow, kind) => button(label, `permit ${t.id}`, `${t.at}permit`, { id: t.id, asked: t.updated, allow }, kind);
+  const choice = (label, allow, kind) =>
+    button(label, `permit ${t.id}`, `${t.at}permit`, { id: t.id, asked: t.updated, allow }, kind);
   const detail = tool.input === undefined ? tool.paths?.join('\n') : JSON.stringify(tool.input, null, 2);
-  return [detail && h('pre.input', { tabindex: 0 }, spelled(detail)), h('div.answer', null, choice('Allow', true, 'primary'), choice('Deny', false))];
+  return [
+    detail && h('pre.input', { tabindex: 0 }, spelled(detail)),
+    h('div.answer', null, choice('Allow', true, 'primary'), choice('Deny', false)),
+  ];
 }
 
 export function tasksView() {
   const [{ answer }] = sources();
   const list = tasks();
   if (list.length === 0) {
-    return panel('Tasks', {}, answer.data ? empty('No tasks yet', 'Call another agent with ', code('huddle ask'), ' or ', code('huddle verify'), ', and its reply streams here. ', code('huddle peers'), ' lists who can be called.') : pending(answer));
+    return panel(
+      'Tasks',
+      {},
+      answer.data
+        ? empty(
+            'No tasks yet',
+            'Call another agent with ',
+            code('huddle ask'),
+            ' or ',
+            code('huddle verify'),
+            ', and its reply streams here. ',
+            code('huddle peers'),
+            ' lists who can be called.',
+          )
+        : pending(answer),
+    );
   }
   // The newest is pinned in the address, so that a newer one does not take its place on screen.
   if (!state.item) location.replace(href('tasks', list[0].id));
   const open = list.find((t) => t.id === state.item);
-  return h('div.split.even', null,
-    panel('Tasks', { count: Math.max(answer.data?.total ?? 0, list.length), aside: h('span.columns', { 'aria-hidden': true }, h('span.figure', null, 'Tokens'), h('span.figure', null, 'Cost')) },
-      h('ul.list.tasks', null, list.map((t) => h('li', { key: t.id }, h('a', { href: href('tasks', t.id), 'data-stop': true, 'aria-current': t === open ? 'true' : null },
-        h('span.status', null, tag(t.state === 'input-required' ? 'waiting' : t.state)), h('b', null, t.peer), h('span.grow', null, t.title),
-        h('span.figure', { title: 'Tokens' }, tokens(t.usage)), h('span.figure', { title: 'Cost' }, cost(t.usage)), when(t.created))))),
-      answer.data?.total > list.length && h('p.foot', null, 'Older ones are listed by ', code('huddle tasks'), '.')),
-    open ? taskPanel(open) : state.item && panel('Task', {}, empty('That task is not among the latest', 'Show it with ', code('huddle tasks'), '.')));
+  return h(
+    'div.split.even',
+    null,
+    panel(
+      'Tasks',
+      {
+        count: Math.max(answer.data?.total ?? 0, list.length),
+        aside: h(
+          'span.columns',
+          { 'aria-hidden': true },
+          h('span.figure', null, 'Tokens'),
+          h('span.figure', null, 'Cost'),
+        ),
+      },
+      h(
+        'ul.list.tasks',
+        null,
+        list.map((t) =>
+          h(
+            'li',
+            { key: t.id },
+            h(
+              'a',
+              { href: href('tasks', t.id), 'data-stop': true, 'aria-current': t === open ? 'true' : null },
+              h('span.status', null, tag(t.state === 'input-required' ? 'waiting' : t.state)),
+              h('b', null, t.peer),
+              h('span.grow', null, t.title),
+              h('span.figure', { title: 'Tokens' }, tokens(t.usage)),
+              h('span.figure', { title: 'Cost' }, cost(t.usage)),
+              when(t.created),
+            ),
+          ),
+        ),
+      ),
+      answer.data?.total > list.length && h('p.foot', null, 'Older ones are listed by ', code('huddle tasks'), '.'),
+    ),
+    open
+      ? taskPanel(open)
+      : state.item &&
+          panel('Task', {}, empty('That task is not among the latest', 'Show it with ', code('huddle tasks'), '.')),
+  );
 }
 
 function taskPanel(t) {
   const { input_tokens: read, output_tokens: written } = t.usage;
   const figure = (n, what) => n != null && `${number(n)} ${what}`;
-  return panel('Task', { class: 'sticky', aside: h('div.aside', null, tag(t.state), !isFinal(t) && button('Cancel', `cancel ${t.id}`, `${t.at}cancel`, { id: t.id })) },
-    facts(['Call', [callerOf(t), ' → ', h('b', null, t.peer), ' ', h('span.quiet', null, code(t.id))]], ['Folder', t.dir && code(t.dir)],
+  return panel(
+    'Task',
+    {
+      class: 'sticky',
+      aside: h(
+        'div.aside',
+        null,
+        tag(t.state),
+        !isFinal(t) && button('Cancel', `cancel ${t.id}`, `${t.at}cancel`, { id: t.id }),
+      ),
+    },
+    facts(
+      ['Call', [callerOf(t), ' → ', h('b', null, t.peer), ' ', h('span.quiet', null, code(t.id))]],
+      ['Folder', t.dir && code(t.dir)],
       ['Tokens', [figure(read, 'in'), figure(written, 'out')].filter(Boolean).join(', ') || 'not reported'],
-      ['Cost', t.usage.cost_usd == null ? 'not reported' : cost(t.usage)], ['Failed', t.cause]),
+      ['Cost', t.usage.cost_usd == null ? 'not reported' : cost(t.usage)],
+      ['Failed', t.cause],
+    ),
     transcript(t, isFinal(t)),
-    t.permission && h('div.foot', null, h('p', null, `It asks to run ${spelled(t.permission.tool.title || 'a tool')}.`), permission(t)));
+    t.permission &&
+      h(
+        'div.foot',
+        null,
+        h('p', null, `It asks to run ${spelled(t.permission.tool.title || 'a tool')}.`),
+        permission(t),
+      ),
+  );
 }

@@ -9,58 +9,126 @@ import { lanes, sentence, toneOf } from './lanes.js';
 import { whyPanel } from './why.js';
 
 const LISTED = 150;
-let wanted = '';
+let search = '';
 let alertsOnly = false;
-let held = null; // while the reader looks back: the team, and the marks then or the page before a number
-let room = 600;
+let frozen = null; // while the reader looks back: the team, and the marks then or the page before a number
+let width = 600;
 
 const latest = () => rows('mark').sort((a, b) => a.seq - b.seq);
 
-function hold(what) {
-  held = what && { team: state.team, ...what };
+function freeze(what) {
+  frozen = what && { team: state.team, ...what };
   redraw();
 }
 
 export function timelineView() {
-  if (held?.team !== state.team) held = null;
-  const page = held?.before && use('history', { before: held.before });
-  const all = page ? (page.data?.marks ?? []) : (held?.marks.map((m) => row('mark', m.seq) ?? m) ?? latest());
-  if (all.length === 0 && !held) return panel('Timeline', {}, empty('Nothing has happened yet', 'Start an agent in a repository where you have run ', code('huddle init'), '. Each agent gets a lane, and alerts are drawn between them.'));
-  const marks = all.filter((m) => (m.alert || !alertsOnly) && [sentence(m), m.alert, ...(m.with ?? [])].join(' ').toLowerCase().includes(wanted.trim().toLowerCase()));
+  if (frozen?.team !== state.team) frozen = null;
+  const page = frozen?.before && use('history', { before: frozen.before });
+  const all = page ? (page.data?.marks ?? []) : (frozen?.marks.map((m) => row('mark', m.seq) ?? m) ?? latest());
+  if (all.length === 0 && !frozen)
+    return panel(
+      'Timeline',
+      {},
+      empty(
+        'Nothing has happened yet',
+        'Start an agent in a repository where you have run ',
+        code('huddle init'),
+        '. Each agent gets a lane, and alerts are drawn between them.',
+      ),
+    );
+  const marks = all.filter(
+    (m) =>
+      (m.alert || !alertsOnly) &&
+      [sentence(m), m.alert, ...(m.with ?? [])].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
+  );
   const open = all.find((m) => String(m.seq) === state.item);
   const earliest = page ? page.data?.earlier : (all.find((m) => m.kind !== 'touch') ?? all[0]).seq;
-  const freeze = () => held || hold({ marks: all });
-  const aside = h('div.aside', null,
-    filter('Filter events', wanted, (text) => { wanted = text; }),
-    h('button', { type: 'button', 'aria-pressed': alertsOnly, onclick: () => { alertsOnly = !alertsOnly; redraw(); } }, 'Alerts only'),
-    h('button', { type: 'button', disabled: !(earliest > 1), onclick: () => hold({ before: earliest }) }, 'Earlier'),
-    h('button', { type: 'button', class: held && 'primary', onclick: () => (held ? resume() : freeze()) }, held ? 'Back to live' : 'Pause'));
-  return h('div.stack', null,
-    panel('Timeline', { aside },
-      marks.length > 0 && h('div.lanes', { key: held?.before ?? 0, tabindex: 0, role: 'group', 'aria-label': 'Lanes', after: keepUp, onclick: freeze,
-        onscroll: ({ target: el }) => el.scrollWidth - el.scrollLeft - el.clientWidth > 60 && el.scrollLeft < el.followed - 60 && freeze() }, lanes(marks, open?.seq, room)),
-      marks.length === 0 && (page && !page.data ? pending(page) : empty('No event matches', 'Clear the filter, or look earlier.')),
-      legend()),
-    h('div.split.even', null,
-      panel('Events', { count: marks.length }, h('ul.list.bounded.events', { onclick: freeze }, marks.slice(-LISTED).reverse().map((m) => line(m, m === open, h('time', null, clock(m.at)))))),
-      detail(open)));
+  const freeze = () => frozen || freeze({ marks: all });
+  const aside = h(
+    'div.aside',
+    null,
+    filter('Filter events', search, (text) => {
+      search = text;
+    }),
+    h(
+      'button',
+      {
+        type: 'button',
+        'aria-pressed': alertsOnly,
+        onclick: () => {
+          alertsOnly = !alertsOnly;
+          redraw();
+        },
+      },
+      'Alerts only',
+    ),
+    h('button', { type: 'button', disabled: !(earliest > 1), onclick: () => freeze({ before: earliest }) }, 'Earlier'),
+    h(
+      'button',
+      { type: 'button', class: frozen && 'primary', onclick: () => (frozen ? resume() : freeze()) },
+      frozen ? 'Back to live' : 'Pause',
+    ),
+  );
+  return h(
+    'div.stack',
+    null,
+    panel(
+      'Timeline',
+      { aside },
+      marks.length > 0 &&
+        h(
+          'div.lanes',
+          {
+            key: frozen?.before ?? 0,
+            tabindex: 0,
+            role: 'group',
+            'aria-label': 'Lanes',
+            after: scrollToLatest,
+            onclick: freeze,
+            onscroll: ({ target: el }) =>
+              el.scrollWidth - el.scrollLeft - el.clientWidth > 60 && el.scrollLeft < el.followed - 60 && freeze(),
+          },
+          lanes(marks, open?.seq, width),
+        ),
+      marks.length === 0 &&
+        (page && !page.data ? pending(page) : empty('No event matches', 'Clear the filter, or look earlier.')),
+      legend(),
+    ),
+    h(
+      'div.split.even',
+      null,
+      panel(
+        'Events',
+        { count: marks.length },
+        h(
+          'ul.list.bounded.events',
+          { onclick: freeze },
+          marks
+            .slice(-LISTED)
+            .reverse()
+            .map((m) => line(m, m === open, h('time', null, clock(m.at)))),
+        ),
+      ),
+      detail(open),
+    ),
+  );
 }
 
 function resume() {
-  hold(null);
+  freeze(null);
   location.replace(href('timeline'));
 }
 
-// keepUp keeps the latest in sight, and learns how much room there is.
-function keepUp(el, fresh) {
-  if (fresh || !held) el.scrollLeft = el.scrollWidth;
+// scrollToLatest keeps the latest mark in view, and measures the available width.
+function scrollToLatest(el, fresh) {
+  if (fresh || !frozen) el.scrollLeft = el.scrollWidth;
   const selected = el.querySelector('.selected .halo');
-  if (selected && selected !== el.revealed && held) reveal(el, selected);
+  if (selected && selected !== el.revealed && frozen) reveal(el, selected);
   el.revealed = selected;
-  el.followed = Math.max(el.scrollLeft, held ? el.followed ?? 0 : 0);
-  const width = el.clientWidth - el.firstChild.offsetWidth;
-  if (width !== room) {
-    room = width;
+  el.followed = Math.max(el.scrollLeft, frozen ? (el.followed ?? 0) : 0);
+  const measured = el.clientWidth - el.firstChild.offsetWidth;
+  if (measured !== width) {
+    width = measured;
     redraw();
   }
 }
@@ -73,25 +141,73 @@ function reveal(el, mark) {
 
 function legend() {
   const key = (tone, text) => h('span', { 'data-tone': tone }, text);
-  return h('p.foot.legend', null, key('conflict', 'conflict'), key('overlap', 'overlap, stale'), key('duplicate', 'duplicate'), key('context', 'context, note'), key('cleared', 'cleared'), key('ticket', 'ticket, message'),
-    h('span.plain', null, '◇ alert  ◆ acted on  · edit or read'));
+  return h(
+    'p.foot.legend',
+    null,
+    key('conflict', 'conflict'),
+    key('overlap', 'overlap, stale'),
+    key('duplicate', 'duplicate'),
+    key('context', 'context, note'),
+    key('cleared', 'cleared'),
+    key('ticket', 'ticket, message'),
+    h('span.plain', null, '◇ alert  ◆ acted on  · edit or read'),
+  );
 }
 
 function line(mark, current, time) {
-  return h('li', { key: mark.seq }, h('a', { href: href('timeline', mark.seq), 'data-stop': true, 'data-tone': toneOf(mark), 'aria-current': current ? 'true' : null },
-    h('span.grow', { title: sentence(mark) }, h('b', null, mark.agent), ' ', mark.text), mark.acted && tag('acted on', 'cleared'), time));
+  return h(
+    'li',
+    { key: mark.seq },
+    h(
+      'a',
+      {
+        href: href('timeline', mark.seq),
+        'data-stop': true,
+        'data-tone': toneOf(mark),
+        'aria-current': current ? 'true' : null,
+      },
+      h('span.grow', { title: sentence(mark) }, h('b', null, mark.agent), ' ', mark.text),
+      mark.acted && tag('acted on', 'cleared'),
+      time,
+    ),
+  );
 }
 
 function detail(mark) {
   if (!mark && Number(state.item) > 0) return whyPanel(Number(state.item)); // an alert that has left the timeline
-  if (!mark) return panel('Why', {}, empty('Pick an event', 'For an alert, this says which rule fired, on what evidence, and whether the agent acted on it.'));
-  if (!mark.alert) return panel('Event', { class: 'sticky' }, facts(['When', date(mark.at)], ['What', h('span.text', null, sentence(mark))]));
+  if (!mark)
+    return panel(
+      'Why',
+      {},
+      empty(
+        'Pick an event',
+        'For an alert, this says which rule fired, on what evidence, and whether the agent acted on it.',
+      ),
+    );
+  if (!mark.alert)
+    return panel(
+      'Event',
+      { class: 'sticky' },
+      facts(['When', date(mark.at)], ['What', h('span.text', null, sentence(mark))]),
+    );
   return whyPanel(mark.seq);
 }
 
-// latestPanel is the overview's glimpse of the timeline.
+// latestPanel shows the end of the timeline on the overview.
 export function latestPanel() {
-  const marks = latest().filter((m) => m.kind !== 'touch' && m.kind !== 'join').slice(-12).reverse();
-  return panel('Latest', { aside: h('a', { href: href('timeline') }, 'Timeline') },
-    marks.length > 0 ? h('ul.list.events.roomy', null, marks.map((m) => line(m, false, when(m.at)))) : h('p.pending', null, 'Nothing has happened yet.'));
+  const marks = latest()
+    .filter((m) => m.kind !== 'touch' && m.kind !== 'join')
+    .slice(-12)
+    .reverse();
+  return panel(
+    'Latest',
+    { aside: h('a', { href: href('timeline') }, 'Timeline') },
+    marks.length > 0
+      ? h(
+          'ul.list.events.roomy',
+          null,
+          marks.map((m) => line(m, false, when(m.at))),
+        )
+      : h('p.pending', null, 'Nothing has happened yet.'),
+  );
 }
