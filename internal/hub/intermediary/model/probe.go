@@ -32,15 +32,10 @@ func (c *Client) Probe(ctx context.Context) error {
 // model and that ask it for a turn.
 func (c *Client) probePaths() (base, describe, complete string) {
 	base = strings.TrimSuffix(c.config.URL, "/")
-	switch c.config.Provider {
-	case Gemini:
-		describe = "/v1beta/models/" + strings.TrimPrefix(c.config.Name, "models/")
-		return base, describe, describe + ":generateContent"
-	case Anthropic:
+	if c.config.Provider == Anthropic {
 		return strings.TrimSuffix(base, "/v1"), "/v1/models/" + c.config.Name, "/v1/messages"
-	default:
-		return base, "/models", "/chat/completions"
 	}
+	return base, "/models", "/chat/completions"
 }
 
 // getJSON checks that a URL answers with JSON, which a web page at a wrong URL does not.

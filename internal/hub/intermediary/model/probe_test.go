@@ -10,6 +10,28 @@ import (
 	"huddle/internal/hub/intermediary/model"
 )
 
+func TestProbeAsksEachProviderAtAPathThatItServes(t *testing.T) {
+	t.Parallel()
+	for provider, path := range map[model.Provider]string{
+		model.Gemini:    "/v1beta/openai/models",
+		model.Anthropic: "/v1/models/m-1",
+		model.OpenAI:    "/models",
+	} {
+		mux := http.NewServeMux()
+		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "{}") })
+		server := httptest.NewServer(mux)
+		t.Cleanup(server.Close)
+		client, err := model.New(model.Config{Provider: provider, Name: "m-1", URL: server.URL})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(client.Close)
+		if err := client.Probe(t.Context()); err != nil {
+			t.Errorf("%s: %v", provider, err)
+		}
+	}
+}
+
 func TestProbe(t *testing.T) {
 	t.Parallel()
 	for name, tc := range map[string]struct {
@@ -35,10 +57,8 @@ func TestProbe(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer client.Close()
-			if err := client.Probe(
-				t.Context(),
-			); (err == nil) != (tc.want == "") ||
-				!strings.Contains(fmt.Sprint(err), tc.want) {
+			err = client.Probe(t.Context())
+			if (err == nil) != (tc.want == "") || !strings.Contains(fmt.Sprint(err), tc.want) {
 				t.Errorf("Probe: %v; want %q", err, tc.want)
 			}
 		})
