@@ -16,7 +16,7 @@ let width = 600;
 
 const latest = () => rows('mark').sort((a, b) => a.seq - b.seq);
 
-function freeze(what) {
+function setFrozen(what) {
   frozen = what && { team: state.team, ...what };
   redraw();
 }
@@ -43,7 +43,7 @@ export function timelineView() {
   );
   const open = all.find((m) => String(m.seq) === state.item);
   const earliest = page ? page.data?.earlier : (all.find((m) => m.kind !== 'touch') ?? all[0]).seq;
-  const freeze = () => frozen || freeze({ marks: all });
+  const freeze = () => frozen || setFrozen({ marks: all });
   const aside = h(
     'div.aside',
     null,
@@ -62,7 +62,11 @@ export function timelineView() {
       },
       'Alerts only',
     ),
-    h('button', { type: 'button', disabled: !(earliest > 1), onclick: () => freeze({ before: earliest }) }, 'Earlier'),
+    h(
+      'button',
+      { type: 'button', disabled: !(earliest > 1), onclick: () => setFrozen({ before: earliest }) },
+      'Earlier',
+    ),
     h(
       'button',
       { type: 'button', class: frozen && 'primary', onclick: () => (frozen ? resume() : freeze()) },
@@ -115,7 +119,7 @@ export function timelineView() {
 }
 
 function resume() {
-  freeze(null);
+  setFrozen(null);
   location.replace(href('timeline'));
 }
 
