@@ -200,6 +200,7 @@ func (r *run) finish(t *turn, result Result, err error) int {
 		r.turn = nil
 	case err != nil:
 		r.task.Cause = t.peer.redact(err.Error(), t.opts.Env)
+		_, r.task.RefusedReadOnly = errors.AsType[*ReadOnlyError](err)
 		r.endTurnLocked(Failed)
 	case result.NeedsInput:
 		r.askedWith = t.opts.Env

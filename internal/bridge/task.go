@@ -85,6 +85,9 @@ type Task struct {
 	Updated time.Time `json:"updated"`
 	Usage   Usage     `json:"usage"`
 
+	// RefusedReadOnly is set if the task failed with a [ReadOnlyError].
+	RefusedReadOnly bool `json:"refused_read_only,omitempty"`
+
 	// Permission is set while the task waits for one.
 	Permission *Permission `json:"permission,omitempty"`
 
@@ -95,6 +98,13 @@ type Task struct {
 	// number of the first event that the original request caused.
 	RepeatOf int `json:"repeat_of,omitempty"`
 }
+
+// A ReadOnlyError is a peer's failure to promise that it will change nothing.
+type ReadOnlyError struct{ Err error }
+
+func (e *ReadOnlyError) Error() string { return e.Err.Error() }
+
+func (e *ReadOnlyError) Unwrap() error { return e.Err }
 
 // Asks reports whether the task's turn has ended with a question, so that it waits
 // for a prompt with its id in [Request.Task].

@@ -180,6 +180,9 @@ type Reply struct {
 	Alerts  []string `json:"alerts,omitempty"`
 	Waiting int      `json:"waiting,omitempty"` // alerts that did not fit
 	Receipt Receipt  `json:"receipt,omitzero"`
+
+	// Outcomes gives, by task, the index in Alerts of the alert that tells of its [Outcome].
+	Outcomes map[string]int `json:"outcomes,omitempty"`
 }
 
 // A Receipt stands for the alerts of one reply. They are leased: they come back

@@ -1,8 +1,6 @@
 package team
 
 import (
-	"strings"
-
 	"huddle/internal/mask"
 	"huddle/internal/team/quote"
 )
@@ -31,7 +29,13 @@ func (o Outcome) clean() *Outcome {
 	return &o
 }
 
-// IsOutcome reports whether an alert is that of a task's [Outcome].
-func IsOutcome(alert, task string) bool {
-	return strings.HasPrefix(alert, "["+string(MessageAlert)+"] "+quote.Name(task)+", which you asked")
+// AddAlert adds an alert's text to a reply. outcome is the task's outcome that it tells of, or nil.
+func (r *Reply) AddAlert(text string, outcome *Outcome) {
+	if outcome != nil {
+		if r.Outcomes == nil {
+			r.Outcomes = make(map[string]int)
+		}
+		r.Outcomes[outcome.Task] = len(r.Alerts)
+	}
+	r.Alerts = append(r.Alerts, text)
 }

@@ -89,7 +89,7 @@ func ask(ctx context.Context, s bridge.Service, by bridge.Caller, r Request, pro
 	if err == nil {
 		err = task.Err()
 	}
-	if err != nil && strings.Contains(task.Cause, "read-only") {
+	if err != nil && task.RefusedReadOnly {
 		err = fmt.Errorf("%w; if the peer changes nothing without asking, set asks_first in its config", err)
 	}
 	if err != nil {

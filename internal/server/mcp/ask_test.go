@@ -203,7 +203,7 @@ func TestASlowTaskEndsInOneAlert(t *testing.T) {
 		check(t, err)
 		if alerts := b.settled(
 			a,
-		); len(alerts) != 1 || !team.IsOutcome(alerts[0], r.ID) ||
+		); len(alerts) != 1 || !strings.Contains(alerts[0], r.ID) ||
 			!strings.Contains(alerts[0], "is canceled") {
 			t.Errorf("alerts = %q", alerts)
 		}
@@ -242,7 +242,7 @@ func TestACallerThatHangsUpIsAlerted(t *testing.T) {
 		id := until().Task
 		_, err := b.gateway.Cancel(t.Context(), bridge.Caller{}, id)
 		check(t, err)
-		if alerts := b.settled(a); len(alerts) != 1 || !team.IsOutcome(alerts[0], id) {
+		if alerts := b.settled(a); len(alerts) != 1 || !strings.Contains(alerts[0], id) {
 			t.Errorf("alerts = %q", alerts)
 		}
 	})

@@ -78,7 +78,12 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 	caller, err := x.identify(args.text(agentID))
 	var reply team.Reply
 	if err == nil {
-		reply, err = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who, Carry: team.CarryNone}})
+		reply, err = rpc.Call.DoFor(
+			ctx,
+			x.hub,
+			caller.Team,
+			rpc.CallRequest{Call: team.Call{Who: caller.Who, Carry: team.CarryNone}},
+		)
 	}
 	if err != nil {
 		return render(team.Reply{}, err).forSDK()
@@ -96,11 +101,17 @@ func (x invocation) runExtra(ctx context.Context, e Extra, req *sdk.CallToolRequ
 		return r.question
 	}
 	if ctx.Err() == nil {
-		reply, _ = rpc.Call.DoFor(ctx, x.hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who}}) // or else they come with the next call
+		reply, _ = rpc.Call.DoFor(
+			ctx,
+			x.hub,
+			caller.Team,
+			rpc.CallRequest{Call: team.Call{Who: caller.Who}},
+		) // or else they come with the next call
 		x.lease(ctx, caller.Team, reply.Receipt)
 	}
-	if r.State != "" { // the result already holds all that the task's alert would say
-		reply.Alerts = slices.DeleteFunc(reply.Alerts, func(alert string) bool { return team.IsOutcome(alert, r.ID) })
+	// The result already holds all that the task's alert would say. The index may be from another machine.
+	if i, ok := reply.Outcomes[r.ID]; ok && r.State != "" && i >= 0 && i < len(reply.Alerts) {
+		reply.Alerts = slices.Delete(reply.Alerts, i, i+1)
 	}
 	return r.encode(reply, err).forSDK()
 }

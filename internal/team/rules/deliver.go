@@ -70,7 +70,7 @@ func (t *Team) deliver(a *state.Agent, c team.Call, reply *team.Reply) {
 		case reply.Waiting == 0 && len(reply.Alerts) < team.MaxAlerts && (size == 0 || size+len(text) <= team.MaxAlertBytes):
 			fits = true
 			size = size + len(text)
-			reply.Alerts = append(reply.Alerts, text)
+			reply.AddAlert(text, team.DetailOf[team.MessageDetail](&q.Alert).Outcome)
 			q.Said = text
 		default:
 			fits = false

@@ -47,8 +47,9 @@ func (l launch) restrictGemini(opts bridge.Options) (launch, error) {
 		return l, err
 	}
 	if managed, _ := filepath.Glob(filepath.Join(geminiSystemDir(), "policies", "*.toml")); len(managed) > 0 {
-		return l, fault.New(fault.Refused,
+		err := fault.New(fault.Refused,
 			"gemini cannot honour read-only or a list of tools: it takes no policy beside %s", managed[0])
+		return l, &bridge.ReadOnlyError{Err: err}
 	}
 	policy, err := toml.Marshal(map[string][]rule{"rule": rules})
 	if err != nil {

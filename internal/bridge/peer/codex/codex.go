@@ -112,7 +112,9 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 	}
 	if opts.ReadOnly {
 		if err := c.makeReadOnly(ctx, server.CodexHome, &params); err != nil {
-			return fault.New(fault.Unavailable, "%s cannot be made read-only: %w", name, err)
+			return &bridge.ReadOnlyError{
+				Err: fault.New(fault.Unavailable, "%s cannot be made read-only: %w", name, err),
+			}
 		}
 	}
 	var opened struct {
@@ -123,9 +125,10 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 		return err
 	}
 	if opts.ReadOnly && opened.Sandbox.Type != "readOnly" {
-		return fault.New(fault.Refused,
+		err := fault.New(fault.Refused,
 			"%s cannot honour read-only: it reports the sandbox %q; update it, or check its managed settings", name,
 			opened.Sandbox.Type)
+		return &bridge.ReadOnlyError{Err: err}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

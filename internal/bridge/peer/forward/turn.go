@@ -50,7 +50,11 @@ func (t *turn) run(ctx context.Context, prompt []bridge.Part) (bridge.Result, er
 	case err != nil:
 		return result, t.wrapError(err)
 	case t.task.State == bridge.Failed:
-		return result, fault.New(fault.Unavailable, "%s", t.task.Cause)
+		err := fault.New(fault.Unavailable, "%s", t.task.Cause)
+		if t.task.RefusedReadOnly {
+			err = &bridge.ReadOnlyError{Err: err}
+		}
+		return result, err
 	case t.task.State == bridge.Canceled:
 		return result, fault.New(fault.Unavailable, "the task was canceled on %s", t.where)
 	}

@@ -33,9 +33,14 @@ func RefuseOptions(peer string, opts bridge.Options, cannot ...Option) error {
 		Steps:    opts.Steps > 0,
 	}
 	for _, option := range cannot {
-		if set[option] {
-			return fault.New(fault.Refused, "%s cannot honour %s: leave that out, or ask another peer", peer, option)
+		if !set[option] {
+			continue
 		}
+		err := fault.New(fault.Refused, "%s cannot honour %s: leave that out, or ask another peer", peer, option)
+		if option == ReadOnly {
+			return &bridge.ReadOnlyError{Err: err}
+		}
+		return err
 	}
 	return nil
 }
