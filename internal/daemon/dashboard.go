@@ -37,10 +37,7 @@ type dashboardListener struct {
 // addDashboard adds the dashboard to the routes. The hub listens at addr, which may be
 // "". The caller then calls run, which returns once ctx has ended and its listeners are closed.
 func (d *daemon) addDashboard(
-	ctx context.Context,
-	routes *server.Routes,
-	tokens server.Tokens,
-	addr string,
+	ctx context.Context, routes *server.Routes, tokens server.Tokens, addr string,
 ) (run func() error, _ error) {
 	key, err := d.signingKey(ctx, tokens)
 	if err != nil {
@@ -89,10 +86,8 @@ func (w *dashboardListener) reopen() {
 		return
 	}
 	last, _ := os.ReadFile(path) // if it cannot be read, it names no address
-	if host, _, err := net.SplitHostPort(
-		string(last),
-	); err != nil || !server.IsLoopback(host) ||
-		string(last) == w.addr {
+	host, _, err := net.SplitHostPort(string(last))
+	if err != nil || !server.IsLoopback(host) || string(last) == w.addr {
 		return
 	}
 	if addr, err := w.listen(string(last)); err != nil {

@@ -37,12 +37,8 @@ func newListenerConfig(c config.Config, noAuth bool, log *slog.Logger) (lc liste
 	}
 	switch {
 	case err != nil:
-		return listenerConfig{}, fault.New(
-			fault.Invalid,
-			"the address %q must be HOST:PORT, such as %s",
-			c.Addr,
-			config.DefaultAddr,
-		)
+		return listenerConfig{}, fault.New(fault.Invalid, "the address %q must be HOST:PORT, such as %s", c.Addr,
+			config.DefaultAddr)
 	case (c.TLSCert == "") != (c.TLSKey == ""):
 		return listenerConfig{}, fault.New(fault.Invalid, "TLS needs both --tls-cert and --tls-key")
 	case lc.exposed && noAuth:
@@ -60,10 +56,8 @@ func newListenerConfig(c config.Config, noAuth bool, log *slog.Logger) (lc liste
 			c.Addr,
 		)
 	case !lc.exposed && c.PublicURL != "":
-		return listenerConfig{}, fault.New(
-			fault.Invalid,
-			"a hub on loopback has a public URL only through a proxy: add --behind-proxy",
-		)
+		return listenerConfig{}, fault.New(fault.Invalid,
+			"a hub on loopback has a public URL only through a proxy: add --behind-proxy")
 	}
 	if lc.public, err = origin(c.PublicURL); err != nil {
 		return listenerConfig{}, err
@@ -85,10 +79,8 @@ func origin(raw string) (string, error) {
 	}
 	u, err := url.Parse(strings.TrimRight(strings.TrimSpace(raw), "/"))
 	if err != nil || !isOrigin(u) {
-		return "", fault.New(
-			fault.Invalid,
-			"the public URL must be a scheme and a host with no path, such as https://huddle.example.com",
-		)
+		return "", fault.New(fault.Invalid,
+			"the public URL must be a scheme and a host with no path, such as https://huddle.example.com")
 	}
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
 	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), nil

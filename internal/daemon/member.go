@@ -79,15 +79,8 @@ func (d *daemon) removeMember(ctx context.Context, id member.Identity) {
 	}
 	d.gateway.CancelAll(ctx, func(by bridge.Caller) bool { return by.Member == bridge.Membership(id.Name, id.Team) })
 	if err := d.ifOwn(id.Team, func() error { return d.hub.RemoveMember(ctx, id.Team, id.Name) }); err != nil {
-		d.Logger.Warn(
-			"a revoked member's agents stay until they expire",
-			"member",
-			id.Name,
-			"team",
-			id.Team,
-			"error",
-			err,
-		)
+		d.Logger.Warn("a revoked member's agents stay until they expire", "member", id.Name, "team", id.Team,
+			"error", err)
 	}
 }
 

@@ -33,9 +33,7 @@ func (o OfflineDatabase) Backup(ctx context.Context, w io.Writer, only string) e
 
 // Restore stores a backup, all of it or none. It takes no team from a replica.
 func (o OfflineDatabase) Restore(
-	ctx context.Context,
-	backup io.Reader,
-	opts api.RestoreOptions,
+	ctx context.Context, backup io.Reader, opts api.RestoreOptions,
 ) (_ store.Contents, err error) {
 	if err := o.Home.Create(); err != nil {
 		return store.Contents{}, err

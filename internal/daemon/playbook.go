@@ -44,8 +44,6 @@ func (d *daemon) playbookOf(teamName string) (*playbook.Playbook, error) {
 	if !hasPlaybook(string(dir)) {
 		return nil, nil
 	}
-	return playbook.Open(
-		string(dir),
-		playbook.Options{Home: d.Home, Person: true, Alert: connect.Alerter(d.teams, d.Home)},
-	)
+	return playbook.Open(string(dir),
+		playbook.Options{Home: d.Home, Person: true, Alert: connect.Alerter(d.teams, d.Home)})
 }

@@ -19,10 +19,7 @@ func newTracer(ctx context.Context, opts Options) (*trace.Tracer, error) {
 
 // startReporter runs a trace reporter. The caller stops it after the hub's last commit.
 func startReporter(
-	ctx context.Context,
-	tracer *trace.Tracer,
-	db *store.Store,
-	opts Options,
+	ctx context.Context, tracer *trace.Tracer, db *store.Store, opts Options,
 ) (r *trace.Reporter, stop func()) {
 	r = trace.NewReporter(tracer, db.After, opts.Home.Path("traces.json"), opts.Logger)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))

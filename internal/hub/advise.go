@@ -32,11 +32,8 @@ func (h *Hub) Read(ctx context.Context, teamName string) (r Reading, err error) 
 		return r, err
 	}
 	r.Skipped = int(from - r.Cursor)
-	if err = h.view(
-		ctx,
-		teamName,
-		func(t *rules.Team) { r.ModelInput = modelinput.Build(t.At(time.Now()), events) },
-	); err != nil {
+	read := func(t *rules.Team) { r.ModelInput = modelinput.Build(t.At(time.Now()), events) }
+	if err := h.view(ctx, teamName, read); err != nil {
 		return r, err
 	}
 	r.Text, err = h.forModel(ctx, teamName, r.Text, events...)
@@ -61,11 +58,8 @@ func (h *Hub) Backlog(ctx context.Context, teamName string) (b team.Backlog, err
 
 // Inquire is [modelinput.Inquire].
 func (h *Hub) Inquire(ctx context.Context, teamName string, q team.Inquiry) (answer string, err error) {
-	if err = h.view(
-		ctx,
-		teamName,
-		func(t *rules.Team) { answer = modelinput.Inquire(t.At(time.Now()), q) },
-	); err != nil {
+	read := func(t *rules.Team) { answer = modelinput.Inquire(t.At(time.Now()), q) }
+	if err := h.view(ctx, teamName, read); err != nil {
 		return "", err
 	}
 	return h.forModel(ctx, teamName, answer)

@@ -98,11 +98,8 @@ func (h *Hub) commit(ctx context.Context) {
 	err := h.store.Commit(ctx, changes...)
 	if err != nil && !errors.Is(err, store.ErrMoved) && !errors.Is(err, store.ErrUnsure) {
 		h.opts.Logger.Error("commit failed", "error", err)
-		err = fault.New(
-			fault.Unavailable,
-			"the hub cannot write to its database, so nothing was stored; try again later: %w",
-			err,
-		)
+		err = fault.New(fault.Unavailable,
+			"the hub cannot write to its database, so nothing was stored; try again later: %w", err)
 		h.mu.Lock()
 		h.writeErr = err
 		h.retryAt = time.Now().Add(pauseAfterFailure)

@@ -20,12 +20,8 @@ func (h *Hub) View(ctx context.Context, teamName string) (team.View, error) {
 
 // AgentDetail is [view.AgentDetail].
 func (h *Hub) AgentDetail(ctx context.Context, teamName string, agent team.Name) (team.AgentDetail, error) {
-	return visibleIn(
-		ctx,
-		h,
-		teamName,
-		func(t *rules.Team) team.AgentDetail { return view.AgentDetail(t.At(time.Now()), agent) },
-	)
+	return visibleIn(ctx, h, teamName,
+		func(t *rules.Team) team.AgentDetail { return view.AgentDetail(t.At(time.Now()), agent) })
 }
 
 // ConflictLines is [view.ConflictLines].
@@ -58,10 +54,7 @@ func (h *Hub) Dismiss(ctx context.Context, teamName string, person team.Name, le
 // Timeline reads from the store what came before an event. It looks back over at
 // most span events, and also returns the first that it has accounted for.
 func (h *Hub) Timeline(
-	ctx context.Context,
-	teamName string,
-	before team.Seq,
-	span int,
+	ctx context.Context, teamName string, before team.Seq, span int,
 ) (*eventlog.Timeline, team.Seq, error) {
 	after := max(before-1-team.Seq(span), 0)
 	events, err := h.store.After(ctx, teamName, after, span)

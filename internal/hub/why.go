@@ -59,12 +59,9 @@ func (h *Hub) Explain(ctx context.Context, teamName string, id team.Seq) (x team
 		return x, err
 	}
 	if len(page) == 0 || page[0].Seq != id || !page[0].IsAlert() {
-		return x, fault.New(
-			fault.NotFound,
+		return x, fault.New(fault.NotFound,
 			"team %s has no alert %d, or has pruned or forgotten it: huddle why lists the latest",
-			team.Show(teamName),
-			id,
-		)
+			team.Show(teamName), id)
 	}
 	raised := page[0]
 	trail, err := h.trail(ctx, teamName, raised)
@@ -83,11 +80,8 @@ func (h *Hub) trail(ctx context.Context, teamName string, raised team.Event) (tr
 		seqs  []team.Seq
 		known bool
 	)
-	if err := h.view(
-		ctx,
-		teamName,
-		func(t *rules.Team) { seqs, known = view.Trail(t.At(time.Now()), raised) },
-	); err != nil {
+	read := func(t *rules.Team) { seqs, known = view.Trail(t.At(time.Now()), raised) }
+	if err := h.view(ctx, teamName, read); err != nil {
 		return nil, err
 	}
 	if !known {

@@ -23,10 +23,7 @@ func (h *Hub) Publish(ctx context.Context, teamName string, u worksync.Update) (
 // surveys are then lost and its work may be elsewhere: a station that follows anew
 // sends both again.
 func (h *Hub) Follow(
-	ctx context.Context,
-	teamName string,
-	s worksync.Subscription,
-	send func(worksync.News) error,
+	ctx context.Context, teamName string, s worksync.Subscription, send func(worksync.News) error,
 ) error {
 	const checkEvery = 2 * time.Second
 	ts, err := h.lockTeam(ctx, teamName)

@@ -90,11 +90,8 @@ func (g guard) serveMember(route Route, membership *registry.Membership, w http.
 	stopWatching := context.AfterFunc(membership.Valid, func() {
 		defer close(aborted)
 		cancel(
-			fault.New(
-				fault.Refused,
-				"the token of %s has been revoked: ask the hub's owner for another",
-				membership.Name,
-			),
+			fault.New(fault.Refused, "the token of %s has been revoked: ask the hub's owner for another",
+				membership.Name),
 		)
 		// A handler that waits on the client itself does not hear of that.
 		c := http.NewResponseController(w)

@@ -58,11 +58,8 @@ func (rt Routes) Exposed(tokens Tokens, public string) http.Handler {
 		trusted := r.Header.Get("Authorization") != "" || r.URL.Path == pathHealth
 		switch origin := r.Header.Get("Origin"); {
 		case !trusted && !sameHostname(r.Host, host):
-			http.Error(
-				w,
-				"foreign Host: address the hub as "+base+", and have any proxy pass the Host header on",
-				http.StatusForbidden,
-			)
+			http.Error(w, "foreign Host: address the hub as "+base+", and have any proxy pass the Host header on",
+				http.StatusForbidden)
 		case origin != "" && !strings.EqualFold(origin, base):
 			refuseOrigin(w)
 		default:

@@ -44,11 +44,8 @@ func (c *Cluster) Listener() net.Listener { return c.listener }
 func (c *Cluster) listen(ctx context.Context, opts Options) (string, error) {
 	for _, addr := range []string{opts.Listen, opts.Advertise} {
 		if _, _, err := net.SplitHostPort(addr); addr != "" && err != nil {
-			return "", fault.New(
-				fault.Invalid,
-				"the replica's address %q must be HOST:PORT, such as 10.0.0.5:7478",
-				addr,
-			)
+			return "", fault.New(fault.Invalid, "the replica's address %q must be HOST:PORT, such as 10.0.0.5:7478",
+				addr)
 		}
 	}
 	own, err := c.replica.LocalAddr(ctx)
@@ -57,11 +54,8 @@ func (c *Cluster) listen(ctx context.Context, opts Options) (string, error) {
 	}
 	l, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(opts.Listen, net.JoinHostPort(own.String(), "0")))
 	if err != nil {
-		return "", fault.New(
-			fault.Unavailable,
-			"listen for the other replicas: %w; choose another address with --replica-addr",
-			err,
-		)
+		return "", fault.New(fault.Unavailable,
+			"listen for the other replicas: %w; choose another address with --replica-addr", err)
 	}
 	c.listener = tls.NewListener(l, &tls.Config{
 		MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{c.certificate}, SessionTicketsDisabled: true,

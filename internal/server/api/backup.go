@@ -77,9 +77,7 @@ func (c *Client) Backup(ctx context.Context, w io.Writer, only string) error {
 
 // Restore has the hub store a backup, all of it or none.
 func (c *Client) Restore(
-	ctx context.Context,
-	backup io.Reader,
-	opts RestoreOptions,
+	ctx context.Context, backup io.Reader, opts RestoreOptions,
 ) (contents hub.Contents, err error) {
 	query := url.Values{"team": {opts.Team}, "replace": {strconv.FormatBool(opts.Replace)}}
 	resp, err := c.send(ctx, pathRestore+"?"+query.Encode(), "", backup)

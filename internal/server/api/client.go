@@ -219,9 +219,6 @@ func refusal(resp *http.Response) error {
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return fault.New(fault.Unavailable, "the hub answered %s: try again shortly", resp.Status)
 	}
-	return rpc.WithLocalAdvice(
-		fault.Internal,
-		"the hub answered "+resp.Status,
-		"if huddle was upgraded, run huddle stop",
-	)
+	return rpc.WithLocalAdvice(fault.Internal, "the hub answered "+resp.Status,
+		"if huddle was upgraded, run huddle stop")
 }

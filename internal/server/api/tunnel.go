@@ -19,10 +19,8 @@ const pathTunnel = "/v1/tunnel"
 func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 	id := member.From(r.Context())
 	if id.Access != member.Member {
-		server.Fail(
-			w,
-			fault.New(fault.Refused, "only a member offers peers this way: the owner's are in the hub's config.toml"),
-		)
+		server.Fail(w,
+			fault.New(fault.Refused, "only a member offers peers this way: the owner's are in the hub's config.toml"))
 		return
 	}
 	socket, err := websocket.Accept(w, r, nil)
@@ -50,11 +48,8 @@ func (c *Client) Tunnel(ctx context.Context) (net.Conn, error) {
 	case resp == nil:
 		return nil, lost(err)
 	case resp.StatusCode == http.StatusUpgradeRequired:
-		return nil, fault.New(
-			fault.Unavailable,
-			"a proxy in front of the hub does not pass WebSockets on: have it do so for %s",
-			pathTunnel,
-		)
+		return nil, fault.New(fault.Unavailable,
+			"a proxy in front of the hub does not pass WebSockets on: have it do so for %s", pathTunnel)
 	}
 	return nil, refusal(resp)
 }

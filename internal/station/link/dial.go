@@ -32,10 +32,8 @@ func ParseURL(typed string, trusted bool) (string, error) {
 	u, err := url.Parse(typed)
 	switch { // no error repeats what was typed, which may hold a token
 	case err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
-		return "", fault.New(
-			fault.Invalid,
-			"the hub's URL must look like https://hub.example.com or https://10.0.0.5:7477",
-		)
+		return "", fault.New(fault.Invalid,
+			"the hub's URL must look like https://hub.example.com or https://10.0.0.5:7477")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "" || len(tokensIn(typed)) > 0:
 		return "", fault.New(fault.Invalid, "give only the hub's address in the URL: the token goes on standard input")
 	case u.Scheme == "http" && !trusted && !server.IsLoopback(u.Hostname()):
@@ -84,10 +82,8 @@ func ReadAuthority(r io.Reader) (string, error) {
 		}
 	}
 	if certificates == nil {
-		return "", fault.New(
-			fault.Invalid,
-			"the file given to --ca holds no certificate: it must be PEM, with a line BEGIN CERTIFICATE",
-		)
+		return "", fault.New(fault.Invalid,
+			"the file given to --ca holds no certificate: it must be PEM, with a line BEGIN CERTIFICATE")
 	}
 	return string(certificates), nil
 }
@@ -107,11 +103,8 @@ func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
 	_, unknownCA := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {
 	case errors.Is(err, api.ErrBadToken):
-		return b, fault.New(
-			fault.NotFound,
-			"the hub at %s does not know this token: it may be mistyped or revoked, or for another hub",
-			b.URL,
-		)
+		return b, fault.New(fault.NotFound,
+			"the hub at %s does not know this token: it may be mistyped or revoked, or for another hub", b.URL)
 	case unknownCA:
 		return b, fault.New(
 			fault.Unavailable,
@@ -129,11 +122,8 @@ func Check(ctx context.Context, b enrol.Binding) (enrol.Binding, error) {
 	case fault.KindOf(err) == fault.Invalid:
 		return b, fault.New(fault.Unavailable, "%s", incompatible(b, err))
 	case fault.KindOf(err) == fault.Refused:
-		return b, fault.New(
-			fault.NotFound,
-			"%w; a member's token comes from huddle token create NAME, on the hub's machine",
-			err,
-		)
+		return b, fault.New(fault.NotFound,
+			"%w; a member's token comes from huddle token create NAME, on the hub's machine", err)
 	case err != nil:
 		return b, fault.New(fault.Unavailable, "cannot reach a hub at %s: %s", b.URL, cause(err))
 	case self.Name == "":
@@ -156,9 +146,7 @@ func (t noRedirects) RoundTrip(r *http.Request) (*http.Response, error) {
 		return resp, err
 	}
 	resp.Body.Close()
-	return nil, fault.New(
-		fault.Unavailable,
+	return nil, fault.New(fault.Unavailable,
 		"it redirects to %.200q, and a token follows no redirect; if that is the hub, join it by its own URL",
-		resp.Header.Get("Location"),
-	)
+		resp.Header.Get("Location"))
 }

@@ -21,39 +21,31 @@ func (f *Filter) survey(s team.Survey) (team.Survey, int, error) {
 			return out, len(data), err
 		}
 	}
-	return team.Survey{}, 0, fault.New(
-		fault.Limit,
-		"too many files have changed to tell the team's hub of: leave some out with ignore_paths",
-	)
+	return team.Survey{}, 0, fault.New(fault.Limit,
+		"too many files have changed to tell the team's hub of: leave some out with ignore_paths")
 }
 
 func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	out := team.Survey{Repository: f.Place(s.Repository), Trunk: s.Trunk, Ignoring: s.Ignoring}
 	for _, c := range s.Checkouts {
 		out.Checkouts = append(out.Checkouts, team.Checkout{
-			Root: f.Place(
-				c.Root,
-			),
+			Root:       f.Place(c.Root),
 			ID:         c.ID,
 			Name:       f.checkoutName(c.Root, c.Name),
 			Quiet:      c.Quiet,
 			LastChange: c.LastChange,
-			Changed: f.sortedFiles(
-				c.Changed,
-			),
-			Revision: c.Revision,
-			Withheld: f.sortedFiles(c.Withheld),
-			Remote:   f.remote(c.Remote),
+			Changed:    f.sortedFiles(c.Changed),
+			Revision:   c.Revision,
+			Withheld:   f.sortedFiles(c.Withheld),
+			Remote:     f.remote(c.Remote),
 		})
 	}
 	for _, c := range s.Conflicts {
 		out.Conflicts = append(out.Conflicts, f.conflict(c, share))
 	}
 	for _, shared := range s.Shared {
-		out.Shared = append(
-			out.Shared,
-			conflict.Shared{File: f.File(shared.File), Checkouts: f.allPlaces(shared.Checkouts)},
-		)
+		out.Shared = append(out.Shared,
+			conflict.Shared{File: f.File(shared.File), Checkouts: f.allPlaces(shared.Checkouts)})
 	}
 	for _, u := range s.Uncompared {
 		kept := conflict.Uncompared{File: f.File(u.File), Checkouts: f.allPlaces(u.Checkouts), Reason: u.Reason}

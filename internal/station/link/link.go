@@ -63,14 +63,10 @@ func open(b enrol.Binding, opts Options, config *settings) (*Link, error) {
 	}
 	files := loadFileNames(m, filepath.Join(folder(opts.Home, b), "files.jsonl"), opts.Logger)
 	l := &Link{
-		Binding: b,
-		Machine: m,
-		Filter:  newFilter(b, config, files),
-		bundles: api.NewRemoteClient(
-			b.URL,
-			noRedirects{newTransport(b)},
-			b.Token,
-		),
+		Binding:     b,
+		Machine:     m,
+		Filter:      newFilter(b, config, files),
+		bundles:     api.NewRemoteClient(b.URL, noRedirects{newTransport(b)}, b.Token),
 		transport:   noRedirects{newTransport(b)},
 		folder:      folder(opts.Home, b),
 		log:         opts.Logger.With("team", b.Handle),

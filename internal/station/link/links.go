@@ -103,7 +103,8 @@ func (ls *Links) loadLocked() {
 	ls.stamps.Check(filepath.Dir(ls.list.BindingFile("")))
 	bindings, err := ls.list.Bindings() // the hooks of a repository whose own is unreadable say so
 	for handle, l := range ls.byHandle {
-		switch i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Mark == l.Binding.Mark }); {
+		i := slices.IndexFunc(bindings, func(b enrol.Binding) bool { return b.Mark == l.Binding.Mark })
+		switch {
 		case i < 0 && err == nil:
 			delete(ls.byHandle, handle)
 			l.stop()

@@ -47,10 +47,8 @@ type localAgent struct {
 func loadLocalAgents(dir string) *localAgents {
 	r := &localAgents{path: filepath.Join(dir, "agents.json"), agents: make(map[string]*localAgent)}
 	var saved map[string]localAgent
-	if data, err := os.ReadFile(
-		r.path,
-	); err == nil &&
-		json.Unmarshal(data, &saved) == nil { // without it, agents expire
+	data, _ := os.ReadFile(r.path) // without it, agents expire
+	if json.Unmarshal(data, &saved) == nil {
 		for key, a := range saved {
 			a.Seen = time.Now()
 			r.agents[key] = &a
@@ -134,19 +132,15 @@ func (r *localAgents) restore(known team.Who, m machine.Machine) team.Who {
 // goneCall returns the filtered call that says that an agent has gone.
 func (l *Link) goneCall(w team.Who) team.Call {
 	w.Profile = team.Profile{}
-	return l.Filter.call(
-		context.Background(),
-		team.Call{ID: rand.Text(), Who: w, Then: team.Gone, Carry: team.CarryNone},
-	)
+	return l.Filter.call(context.Background(),
+		team.Call{ID: rand.Text(), Who: w, Then: team.Gone, Carry: team.CarryNone})
 }
 
 // reap queues a call that says that it has gone, for each agent for which gone holds.
 func (l *Link) reap(gone func(team.Profile) bool) {
 	l.mu.Lock()
-	maps.DeleteFunc(
-		l.localAgents.agents,
-		func(_ string, a *localAgent) bool { return time.Since(a.Seen) > team.MaxIdle },
-	)
+	maps.DeleteFunc(l.localAgents.agents,
+		func(_ string, a *localAgent) bool { return time.Since(a.Seen) > team.MaxIdle })
 	agents := l.localAgents.all()
 	l.mu.Unlock()
 	for _, w := range agents {

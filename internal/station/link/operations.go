@@ -19,12 +19,8 @@ import (
 // filter that builds what leaves the machine. Any other is refused.
 func (l *Link) allowedOperations() *rpc.Mux {
 	m := &rpc.Mux{Next: rpc.ConnFunc(func(_ context.Context, r rpc.Request) error {
-		return fault.New(
-			fault.Refused,
-			"%s has no filter, so it is not sent to the hub at %s",
-			r.Spec().Path,
-			l.Binding.URL,
-		)
+		return fault.New(fault.Refused, "%s has no filter, so it is not sent to the hub at %s", r.Spec().Path,
+			l.Binding.URL)
 	})}
 	rpc.Call.Handle(m, l.call)
 	rpc.Settle.Handle(m, l.settle)

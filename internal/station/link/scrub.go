@@ -93,12 +93,8 @@ func (s *scrubber) text(text string) string {
 		text = s.otherPaths(text)
 	}
 	for _, name := range s.users { // elsewhere it may be an ordinary word
-		text = replaceWhole(
-			text,
-			name+"@",
-			isWordy,
-			func(rest string) (string, string, bool) { return s.member + "@", rest, true },
-		)
+		text = replaceWhole(text, name+"@", isWordy,
+			func(rest string) (string, string, bool) { return s.member + "@", rest, true })
 	}
 	return text
 }
@@ -139,12 +135,8 @@ func (s *scrubber) otherPaths(text string) string {
 
 func (s *scrubber) label(text string) string {
 	for _, name := range s.users {
-		text = replaceWhole(
-			text,
-			name,
-			isWordy,
-			func(rest string) (string, string, bool) { return s.member, rest, !isWordy(firstRune(rest)) },
-		)
+		text = replaceWhole(text, name, isWordy,
+			func(rest string) (string, string, bool) { return s.member, rest, !isWordy(firstRune(rest)) })
 	}
 	return text
 }

@@ -13,10 +13,8 @@ import (
 // or with the quotes, "Bearer", variable name or JSON that it was kept in.
 func ParseToken(text string) (string, error) {
 	if strings.TrimSpace(text) == "" {
-		return "", fault.New(
-			fault.Invalid,
-			"no token was given on standard input: the hub's owner makes one with huddle token create NAME",
-		)
+		return "", fault.New(fault.Invalid,
+			"no token was given on standard input: the hub's owner makes one with huddle token create NAME")
 	}
 	switch found := tokensIn(text); len(found) {
 	case 0:
@@ -28,11 +26,8 @@ func ParseToken(text string) (string, error) {
 	case 1:
 		return found[0], nil
 	default:
-		return "", fault.New(
-			fault.Invalid,
-			"standard input holds %d tokens: give only the one to join with",
-			len(found),
-		)
+		return "", fault.New(fault.Invalid, "standard input holds %d tokens: give only the one to join with",
+			len(found))
 	}
 }
 

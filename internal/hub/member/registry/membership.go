@@ -42,21 +42,14 @@ func newMembership(id member.Identity, perSecond int) *Membership {
 // Each that is admitted ends with [Membership.Leave].
 func (m *Membership) Enter() error {
 	if !m.limiter.Allow() {
-		return fault.New(
-			fault.Unavailable,
+		return fault.New(fault.Unavailable,
 			"%s is over its limit of %.0f requests a second: slow down, and look for an agent that is in a loop",
-			m.Name,
-			m.limiter.Limit(),
-		)
+			m.Name, m.limiter.Limit())
 	}
 	if m.open.Add(1) > MaxOpen {
 		m.Leave()
-		return fault.New(
-			fault.Unavailable,
-			"%s is at its limit of %d open requests and streams: close some",
-			m.Name,
-			MaxOpen,
-		)
+		return fault.New(fault.Unavailable, "%s is at its limit of %d open requests and streams: close some",
+			m.Name, MaxOpen)
 	}
 	return nil
 }

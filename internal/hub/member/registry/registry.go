@@ -211,11 +211,8 @@ func (r *Registry) Revoke(ctx context.Context, name, teamName string) ([]Entry, 
 	name = strings.ToLower(name)
 	entries = slices.DeleteFunc(entries, func(e Entry) bool { return e.Name != name })
 	if len(entries) == 0 {
-		return nil, fault.New(
-			fault.NotFound,
-			"there is no such token of %s: huddle token list shows them",
-			team.Show(name),
-		)
+		return nil, fault.New(fault.NotFound, "there is no such token of %s: huddle token list shows them",
+			team.Show(name))
 	}
 	if _, err := r.store.RevokeTokens(ctx, name, teamName); err != nil {
 		return nil, err
