@@ -18,7 +18,7 @@ type Filter interface {
 	// Hide replaces the value that a pointer points to by a copy that members may read.
 	Hide(pointer any)
 
-	// News returns what members may have of news from the exchange.
+	// News returns what members may have of news of the shared work.
 	News(worksync.News) worksync.News
 
 	// Survey returns a member's survey with the owner's checkouts under their own names.

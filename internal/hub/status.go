@@ -104,8 +104,8 @@ func (h *Hub) allHeadcounts(ctx context.Context) map[string]OtherTeam {
 	return byName
 }
 
-// Census counts the teams in memory that have agents, and those agents.
-func (h *Hub) Census() (teams, agents int) {
+// Totals counts the teams in memory that have agents, and those agents.
+func (h *Hub) Totals() (teams, agents int) {
 	for _, t := range h.Headcounts() {
 		teams += min(t.Agents, 1)
 		agents += t.Agents

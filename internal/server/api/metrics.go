@@ -17,7 +17,7 @@ func (s Service) serveMetrics(w http.ResponseWriter, r *http.Request) {
 	isCallers := func(by bridge.Caller) bool { return whose == "" || by.Member == whose }
 	totals := metrics.Totals{Tasks: len(s.Bridge.Unfinished(isCallers))}
 	if member.From(r.Context()).Access == member.Owner {
-		totals.Teams, totals.Agents = s.Hub.Census()
+		totals.Teams, totals.Agents = s.Hub.Totals()
 		s.Meter.Write(w)
 	} else {
 		status, err := s.Hub.OwnStatus(r.Context(), member.From(r.Context()).Team)

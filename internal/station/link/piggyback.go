@@ -34,13 +34,14 @@ func (p *piggyback) pendingBytes() int {
 	return 0
 }
 
-// startClock starts the clock, if nothing was pending.
+// startClock records when the wait began, unless something was pending already.
 func (p *piggyback) startClock() {
 	if !p.pending() {
 		p.since = time.Now()
 	}
 }
 
+// settle adds a settlement to what is pending.
 func (p *piggyback) settle(r team.Receipt, carried bool) {
 	p.startClock()
 	p.settled = append(p.settled, rpc.Settlement{Receipt: r, Carried: carried})
@@ -64,6 +65,7 @@ func (p *piggyback) replaceSurvey(s team.Survey, size int) {
 	p.surveyed = false
 }
 
+// repeatSurvey has the latest survey sent again, without the landings that it told of.
 func (p *piggyback) repeatSurvey() {
 	if s := p.survey; s.Post != nil {
 		s.Landed = nil

@@ -45,7 +45,7 @@ func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
 	_, err := r.Revoke(t.Context(), "Ann", "shop")
 	if check(t, err); shop.Valid.Err() == nil || blog.Valid.Err() != nil || bob.Valid.Err() != nil {
 		t.Errorf(
-			"ann's seats have ended with %v and %v, and bob's with %v; want only the first to",
+			"ann's memberships have ended with %v and %v, and bob's with %v; want only the first to",
 			shop.Valid.Err(),
 			blog.Valid.Err(),
 			bob.Valid.Err(),
@@ -53,7 +53,7 @@ func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
 	}
 	_, err = db.RevokeTokens(t.Context(), "bob", "") // as another replica would
 	check(t, err)
-	testbed.Eventually(t, "bob's seat has ended", func() bool { return bob.Valid.Err() != nil })
+	testbed.Eventually(t, "bob's membership has ended", func() bool { return bob.Valid.Err() != nil })
 }
 
 func TestOpenRequestsAreBounded(t *testing.T) {
