@@ -121,3 +121,13 @@ func TestALongCallLastsForAsLongAsItsHubAnswers(t *testing.T) {
 	freeze(t, m)
 	wantOutcome(t, asker.Wait(), 1, "the hub does not answer")
 }
+
+func TestOwnerGetsNoAllClearFromAFrozenHub(t *testing.T) {
+	r := newOffice(t)
+	seat(t, r.Member("ana"))
+	owner := ownerDesk(t, r)
+	owner.sees(0)
+	pid := freeze(t, r.Machine)
+	wantUncompared(t, owner.Huddle(owner.Root, "conflicts"), "other clones (ana:main)", "huddle stop")
+	check(t, syscall.Kill(pid, syscall.SIGCONT))
+}
