@@ -84,7 +84,11 @@ func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, sc
 	switch {
 	case err != nil && hasOthers:
 		found.Uncompared = append(found.Uncompared, radar.OtherClonesOffline())
-	case err == nil && !hubDown:
+	case hubDown: // every remote checkout is then marked as offline, though its machine may not be
+		found.Uncompared = slices.DeleteFunc(found.Uncompared, func(u conflict.Uncompared) bool {
+			return u.Checkouts[0] != radar.OtherClones && u.Reason == conflict.Offline
+		})
+	case err == nil:
 		found.Uncompared = append(found.Uncompared, others.askHub(ctx, client, teamName, *scan, found)...)
 	}
 	others.merge(scan, found)
