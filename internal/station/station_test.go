@@ -180,7 +180,7 @@ func TestConcurrentAgentsAndSubagents(t *testing.T) {
 	})
 	working.Wait()
 
-	if _, got := f.hub.Census(); got != len(workers) {
+	if _, got := f.hub.Totals(); got != len(workers) {
 		t.Errorf("the hub has %d agents, want %d", got, len(workers))
 	}
 	late := f.agent("late")
