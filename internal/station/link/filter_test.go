@@ -76,6 +76,7 @@ func fill(v reflect.Value) {
 		for _, field := range v.Fields() {
 			fill(field)
 		}
+	case reflect.Interface: // it stays nil, so it counts as a field that stays behind
 	default:
 		v.Set(reflect.ValueOf(1).Convert(v.Type()))
 	}
@@ -111,30 +112,17 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	all.Call.Stale[0].Checkout, all.Update.Manifest.Files[0].Now.Mode = f.binding.Checkout, conflict.Regular
 	all.Update.Manifest.Files = append(all.Update.Manifest.Files, all.Update.Manifest.Files[0])
 	all.Update.Manifest.Files[1].Omitted = "" // only then has it contents
-	all.Call, all.Survey, all.Update = f.call(
-		t.Context(),
-		all.Call,
-	), f.surveyAt(
-		all.Survey,
-		f.Share(),
-	), f.update(
-		all.Update,
-	)
+	all.Call = f.call(t.Context(), all.Call)
+	all.Survey = f.surveyAt(all.Survey, f.Share())
+	all.Update = f.update(all.Update)
 	want := []string{
-		".Call.Prompt",
-		".Call.Outcome.Text",
-		".Call.Who.Profile.Process", // private
-		".Call.Who.TokenRole",
-		".Call.Who.Profile.Member",
-		".Survey.Member",
-		".Update.Source.Member", // the hub's to stamp
-		".Call.Who.Profile.Replica",
-		".Call.Logged", // likewise
-		".Call.Post",
-		".Call.Waited",
-		".Survey.Post",
-		".Survey.Sent",  // the link's to add
-		".Update.Delta", // likewise
+		// These are private.
+		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process",
+		// The hub sets these.
+		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member",
+		".Call.Who.Profile.Replica", ".Call.Logged",
+		// The link adds these after the filter.
+		".Call.Post", ".Call.Waited", ".Survey.Post", ".Survey.Sent", ".Update.Delta",
 	}
 	got := empty("", reflect.ValueOf(all))
 	if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(got))); diff != "" {
