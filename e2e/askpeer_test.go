@@ -40,11 +40,15 @@ func TestClaudeAsksPeersOverMCP(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, agent.Claude, agent.Codex, agent.Gemini)
 	p.amend(t, ".claude/settings.json", `"Read"`, `"Read", "mcp__huddle__ask_peer"`)
-	p.amend(t, ".codex/config.toml", "[analytics]", "[mcp_servers.huddle.tools.ask_peer]\napproval_mode = 'approve'\n\n[analytics]")
+	p.amend(t, ".codex/config.toml", "[analytics]",
+		"[mcp_servers.huddle.tools.ask_peer]\napproval_mode = 'approve'\n\n[analytics]")
 	ask := func(peer string) model.Step {
 		return model.Call(hook.Server, "ask_peer", model.Object{"peer": peer, "prompt": peerPrompt})
 	}
-	peers := []*model.Server{model.New(t, ask("codex"), model.Say("codex "+peerReply)), model.New(t, model.Say("gemini "+peerReply))}
+	peers := []*model.Server{
+		model.New(t, ask("codex"), model.Say("codex "+peerReply)),
+		model.New(t, model.Say("gemini "+peerReply)),
+	}
 	var config strings.Builder
 	for i, m := range peers {
 		command, env := p.clients[i+1].Peer(m)
@@ -59,7 +63,8 @@ func TestClaudeAsksPeersOverMCP(t *testing.T) {
 	for i, name := range []string{"codex", "gemini"} {
 		quoted := strings.NewReplacer(`"`, `\"`, "\n", `\n`).Replace(name + " " + peerReply)
 		if !peers[i].Saw(peerPrompt) || !m.Saw(`"answer":"`+quoted+`"`) {
-			t.Errorf("%s saw the prompt: %t; the tasks are:\n%s", name, peers[i].Saw(peerPrompt), p.Run(p.root, "huddle", "tasks"))
+			t.Errorf("%s saw the prompt: %t; the tasks are:\n%s", name, peers[i].Saw(peerPrompt),
+				p.Run(p.root, "huddle", "tasks"))
 		}
 	}
 	if !peers[0].Saw("this call would loop") {
@@ -82,7 +87,8 @@ func TestALiveConversationIsAPeer(t *testing.T) {
 			m.Play(model.Shell("ls"), model.Say(peerReply))
 			if got := p.Huddle(p.root, "ask", "architect", long); got.Stdout != peerReply || !m.Saw(long) {
 				text := latest(m).Text
-				t.Fatalf("when idle, got %+v; the model was sent:\n%.1000s", got, text[max(strings.Index(text, "From Huddle"), 0):])
+				t.Fatalf("when idle, got %+v; the model was sent:\n%.1000s", got,
+					text[max(strings.Index(text, "From Huddle"), 0):])
 			}
 
 			release := make(chan struct{})
@@ -95,7 +101,8 @@ func TestALiveConversationIsAPeer(t *testing.T) {
 			terminal.Type("Now the summary")
 			m.Await("Now the summary")
 			asking := p.Start(p.Command(p.root, "huddle", "ask", "architect", "And while busy?"))
-			testbed.Eventually(t, "the task waits", func() bool { return strings.Contains(p.Run(p.root, "huddle", "tasks"), "working") })
+			testbed.Eventually(t, "the task waits",
+				func() bool { return strings.Contains(p.Run(p.root, "huddle", "tasks"), "working") })
 			close(release)
 			if got := asking.Wait(); got.Stdout != "for the caller" {
 				t.Errorf("when busy, got %+v", got)

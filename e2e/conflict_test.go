@@ -47,8 +47,9 @@ func TestConflictsAcrossWorktrees(t *testing.T) {
 			finish := func(i int) model.Step { return model.Do(func(context.Context) { afterwards[i] = latest(models[i]) }) }
 			edited, awaitEdit := model.Signal()
 			done, awaitDone := model.Signal()
-			models[0] = model.New(t, model.Read("settings.txt"), model.Replace("settings.txt", "limit = 10", "limit = 4096"), edited,
-				awaitDone, model.Read("README"), finish(0))
+			models[0] = model.New(t, model.Read("settings.txt"),
+				model.Replace("settings.txt", "limit = 10", "limit = 4096"), edited, awaitDone, model.Read("README"),
+				finish(0))
 			models[1] = model.New(t, awaitEdit, model.Read("settings.txt"))
 			models[1].Play(append(tt.steps, model.Read("README"), finish(1), done)...)
 			first := p.clients[0].Start(dirs[0], models[0], "Raise the upload limit")
@@ -59,11 +60,15 @@ func TestConflictsAcrossWorktrees(t *testing.T) {
 
 			for i, want := range [2]int{0, tt.holds} {
 				text := afterwards[i].Text
-				if strings.Count(text, "Huddle held the edit") != want || strings.Contains(text, "Huddle, to you") || !strings.Contains(text, "Hello") {
+				if strings.Count(text, "Huddle held the edit") != want || strings.Contains(text, "Huddle, to you") ||
+					!strings.Contains(text, "Hello") {
 					t.Errorf("want %d holds and no alert for %s, whose model was sent:\n%s", want, tt.kinds[i], text)
 				}
 			}
-			theirs := fmt.Sprintf(`[conflict] %s-1 (on first; "Raise the upload limit") changed settings.txt, and git cannot merge that with this edit at line 1. Theirs: line 1 now "limit = 4096"`, tt.kinds[0])
+			theirs := fmt.Sprintf(
+				`[conflict] %s-1 (on first; "Raise the upload limit") changed settings.txt, and git cannot merge that with this edit at line 1. Theirs: line 1 now "limit = 4096"`,
+				tt.kinds[0],
+			)
 			if models[1].Saw(theirs) != (tt.holds > 0) {
 				t.Errorf("want %d of %s in:\n%s", tt.holds, theirs, afterwards[1].Text)
 			}

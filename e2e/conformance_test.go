@@ -61,7 +61,9 @@ func TestMCPConformance(t *testing.T) {
 	m := huddletest.New(t)
 	m.Link("node")
 	suite, url := agent.Module(t, ".bin/conformance"), m.Serve("--no-auth").URL // the suite sends no token
-	scenarios := regexp.MustCompile(`(?m)^ +- (\S+) \[(.*)\]$`).FindAllStringSubmatch(m.Run(m.Home, "node", suite, "list", "--server"), -1)
+	scenarios := regexp.MustCompile(
+		`(?m)^ +- (\S+) \[(.*)\]$`,
+	).FindAllStringSubmatch(m.Run(m.Home, "node", suite, "list", "--server"), -1)
 	ran := 0
 	for _, listed := range scenarios {
 		for version := range strings.SplitSeq(listed[2], ",") {
@@ -75,7 +77,8 @@ func TestMCPConformance(t *testing.T) {
 				t.Parallel()
 				dir := t.TempDir()
 				// The checks decide, since the exit code also counts those that need a fixture.
-				out, _ := m.Command(dir, "node", suite, "server", "--url", url, "--scenario", scenario, "--spec-version", version, "-o", dir).CombinedOutput()
+				out, _ := m.Command(dir, "node", suite, "server", "--url", url, "--scenario", scenario,
+					"--spec-version", version, "-o", dir).CombinedOutput()
 				reports, _ := filepath.Glob(filepath.Join(dir, "*", "checks.json"))
 				if len(reports) != 1 {
 					t.Fatalf("the suite wrote %d reports:\n%s", len(reports), out)

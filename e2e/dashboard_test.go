@@ -49,12 +49,23 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 	// Typing and a selection survive what arrives around them.
 	s.ticket("alice", "Which region first?")
 	p.Type(".need textarea", "Start with ")
-	s.do("aaron", team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: "Production is down", Urgent: true}})
+	s.do(
+		"aaron",
+		team.Call{
+			Ticket: &team.TicketRequest{
+				Action: team.OpenTicket,
+				To:     team.Person,
+				Text:   "Production is down",
+				Urgent: true,
+			},
+		},
+	)
 	p.See(".need:first-child", "Production is down")
 	p.Press("Europe\r")
 	s.hears("alice", "Start with Europe")
 	p.Miss(".need", "Which region first?")
-	browser.Eval[bool](p, "(getSelection().selectAllChildren([...document.querySelectorAll('td.intent')].at(-1)), true)")
+	browser.Eval[bool](p,
+		"(getSelection().selectAllChildren([...document.querySelectorAll('td.intent')].at(-1)), true)")
 	s.do("abel", edits("a.go"))
 	s.do("alice", edits("sauce.go"))
 	p.See(".agents", "sauce.go")
@@ -126,12 +137,14 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	p.Press("\x1b\r")
 	p.Click(".need button", "Advance")
 	p.See(".notice", "gift-cards moved from PROPOSED to BUILD")
-	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") || !strings.Contains(log, "person approves gift-cards") {
+	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") ||
+		!strings.Contains(log, "person approves gift-cards") {
 		t.Errorf("the playbook's log lacks what the person did:\n%s", log)
 	}
 
 	by := bridge.Caller{Team: sceneTeam, Local: true}
-	task, err := s.client.Submit(t.Context(), by, bridge.Request{Peer: "fake", Dir: s.root, Permits: true, Prompt: []bridge.Part{{Text: "permit"}}})
+	task, err := s.client.Submit(t.Context(), by,
+		bridge.Request{Peer: "fake", Dir: s.root, Permits: true, Prompt: []bridge.Part{{Text: "permit"}}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -150,7 +163,10 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 
 func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	hostile := func(place string) string {
-		return fmt.Sprintf(`<img src=x onerror="window.ran=1" class=planted><script>window.ran=1</script>[%s](javascript:ran=1)`, place)
+		return fmt.Sprintf(
+			`<img src=x onerror="window.ran=1" class=planted><script>window.ran=1</script>[%s](javascript:ran=1)`,
+			place,
+		)
 	}
 	s := newScene(t)
 	s.playbook("shop", hostile("blocker"))
@@ -158,7 +174,13 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	s.collide("// "+hostile("ours"), "// "+hostile("theirs"))
 	file := target.Target(`<b class=planted>.go`)
 	for _, name := range []team.Name{"alice", "bob"} {
-		s.do(name, team.Call{Who: team.Who{Profile: team.Profile{Checkout: "/" + string(name), Branch: hostile("branch")}}, Intent: &team.Intent{Text: hostile("intent")}})
+		s.do(
+			name,
+			team.Call{
+				Who:    team.Who{Profile: team.Profile{Checkout: "/" + string(name), Branch: hostile("branch")}},
+				Intent: &team.Intent{Text: hostile("intent")},
+			},
+		)
 		s.do(name, edits(file))
 	}
 	s.do("alice", team.Call{Note: &team.Note{Text: hostile("note"), About: []target.Target{file}}})
@@ -176,13 +198,17 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 		for _, text := range texts {
 			p.See(selector, text)
 		}
-		if browser.Eval[bool](p, `!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`) {
+		if browser.Eval[bool](
+			p,
+			`!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`,
+		) {
 			t.Fatalf("markup was let in beside %s", texts)
 		}
 		photograph(t, p, "hostile-"+strings.Trim(selector, "[]"))
 	}
 	p.Click(".more", "Show 1 more")
-	check("main", hostile("intent"), hostile("branch"), hostile("message"), hostile("ticket"), hostile("blocker"), string(file))
+	check("main", hostile("intent"), hostile("branch"), hostile("message"), hostile("ticket"), hostile("blocker"),
+		string(file))
 	p.Click(".agents a", "alice")
 	check("dialog", hostile("intent"), string(file))
 	p.Click("dialog button", "Close")
@@ -198,12 +224,19 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	p.Go(strings.Replace(link, "#link=", "#/"+sceneTeam+"//<img%20class=planted>/", 1))
 	check("dialog h2", "<img class=planted>")
 
-	if got := browser.Eval[string](p, "import('./js/parts.js').then((m) => m.spelled(%s))", "rm \u202etxt.a\n\x1b"); got != "rm \\u{202e}txt.a\n\\u{1b}" {
+	if got := browser.Eval[string](
+		p,
+		"import('./js/parts.js').then((m) => m.spelled(%s))",
+		"rm \u202etxt.a\n\x1b",
+	); got != "rm \\u{202e}txt.a\n\\u{1b}" {
 		t.Errorf("a command to allow is shown as %q", got)
 	}
 
 	// Were a view ever to try, the browser would refuse.
-	if browser.Eval[bool](p, "(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()") {
+	if browser.Eval[bool](
+		p,
+		"(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()",
+	) {
 		t.Error("the page may parse markup")
 	}
 }

@@ -31,7 +31,10 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 			continue
 		}
 		p.Resize(screen.width, screen.height)
-		if browser.Eval[bool](p, "[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > el.clientWidth)") {
+		if browser.Eval[bool](
+			p,
+			"[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > el.clientWidth)",
+		) {
 			t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
 		}
 		if *shots != "" {
@@ -53,7 +56,8 @@ func TestDashboardViews(t *testing.T) {
 	look(t, p, "empty", "Playbook", "This team has no playbook")
 
 	s.playbook("gift-cards", "May gift cards pay for shipping?")
-	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count", "sum += withTax(it.Price, region) * it.Count")
+	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count",
+		"sum += withTax(it.Price, region) * it.Count")
 	s.crowd()
 	s.Run(s.root, "huddle", "ask", "echo", "Review payments/retry.go for races")
 	s.Run(s.root, "huddle", "ask", "echo", "Summarise what changed in the cart today")

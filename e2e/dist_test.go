@@ -20,7 +20,8 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 	m := huddletest.New(t)
 	m.Link("tar", "gzip", "sha256sum")
 	downloads := filepath.Join(m.Home, "Downloads")
-	dist := huddletest.Go(t.Context(), "run", "./deploy/dist", "-out", downloads, "-platforms", runtime.GOOS+"/"+runtime.GOARCH)
+	dist := huddletest.Go(t.Context(), "run", "./deploy/dist", "-out", downloads, "-platforms",
+		runtime.GOOS+"/"+runtime.GOARCH)
 	dist.Dir = ".."
 	printed, err := dist.Output()
 	if err != nil {
@@ -34,7 +35,12 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 	m.Run(downloads, "sha256sum", "-c", "SHA256SUMS")
 	m.Run(downloads, "tar", "-xzf", archive)
 	unpacked := strings.TrimSuffix(archive, ".tar.gz")
-	if notices, _ := os.ReadFile(filepath.Join(unpacked, "NOTICES")); !strings.Contains(string(notices), "==== modernc.org/sqlite: LICENSE") {
+	if notices, _ := os.ReadFile(
+		filepath.Join(unpacked, "NOTICES"),
+	); !strings.Contains(
+		string(notices),
+		"==== modernc.org/sqlite: LICENSE",
+	) {
 		t.Error("the archive lacks the licences of what it links")
 	}
 	if err := os.Rename(filepath.Join(unpacked, "huddle"), filepath.Join(m.Bin, "huddle")); err != nil {
@@ -43,10 +49,21 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 
 	m.Run(root, "huddle", "init")
 	m.Session(claude.Name, "one", m.Worktree(root, "upload")).Write("limits.py", "LIMIT = 4096\n")
-	if said := m.Session(claude.Name, "two", m.Worktree(root, "search")).Write("limits.py", "LIMIT = 20\n"); !said.Told("[conflict]", "LIMIT = 4096") {
+	if said := m.Session(
+		claude.Name,
+		"two",
+		m.Worktree(root, "search"),
+	).Write(
+		"limits.py",
+		"LIMIT = 20\n",
+	); !said.Told(
+		"[conflict]",
+		"LIMIT = 4096",
+	) {
 		t.Errorf("the second agent was told %+v", said)
 	}
-	if after, _ := m.Info(); after.PID == before.PID || !strings.Contains(m.Run(root, "huddle", "status"), "Renew the certificate.") {
+	if after, _ := m.Info(); after.PID == before.PID ||
+		!strings.Contains(m.Run(root, "huddle", "status"), "Renew the certificate.") {
 		t.Errorf("the hub was %+v and is %+v:\n%s", before, after, m.Run(root, "huddle", "status"))
 	}
 }

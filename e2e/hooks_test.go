@@ -35,7 +35,15 @@ func newProject(t *testing.T, kinds ...agent.Kind) project {
 	for _, kind := range kinds {
 		p.clients = append(p.clients, agent.Install(t, p.Bed, kind))
 	}
-	p.root = p.Repo("project", map[string]string{"shared.txt": "one\ntwo\nthree\n", "first.txt": "1\n", "second.txt": "2\n", "README": "Hello\n"})
+	p.root = p.Repo(
+		"project",
+		map[string]string{
+			"shared.txt": "one\ntwo\nthree\n",
+			"first.txt":  "1\n",
+			"second.txt": "2\n",
+			"README":     "Hello\n",
+		},
+	)
 	p.Run(p.root, "huddle", "init")
 	return p
 }
@@ -109,7 +117,8 @@ func TestTwoClientsAreCoordinated(t *testing.T) {
 				return model.Do(func(context.Context) { apart[i] = latest(models[i]) })
 			}
 			note := func(i int) model.Step {
-				return model.Call(hook.Server, "share_context", model.Object{"content": fmt.Sprintf("Finding number %d.", i), "about": []string{"shared.txt"}})
+				return model.Call(hook.Server, "share_context",
+					model.Object{"content": fmt.Sprintf("Finding number %d.", i), "about": []string{"shared.txt"}})
 			}
 			models[0] = model.New(t,
 				model.Read("first.txt"), model.Replace("first.txt", "1", "one"), waits[0],
@@ -133,8 +142,10 @@ func TestTwoClientsAreCoordinated(t *testing.T) {
 				}
 			}
 
-			if mentions(apart[0]) != 0 || mentions(apart[1]) != 1 || !strings.Contains(apart[1].Text, "You are "+names[1]) {
-				t.Errorf("on unrelated files, Huddle spoke %d and %d times, want only the newcomer's briefing", mentions(apart[0]), mentions(apart[1]))
+			if mentions(apart[0]) != 0 || mentions(apart[1]) != 1 ||
+				!strings.Contains(apart[1].Text, "You are "+names[1]) {
+				t.Errorf("on unrelated files, Huddle spoke %d and %d times, want only the newcomer's briefing",
+					mentions(apart[0]), mentions(apart[1]))
 			}
 			for i, m := range models {
 				wantSentOnce(t, m, "[overlap] "+names[1-i]+" is editing shared.txt")
@@ -158,11 +169,16 @@ func TestOneConversationIsOneAgent(t *testing.T) {
 			intend := func(text string) model.Step {
 				return model.Call(hook.Server, "update_intent", model.Object{"intent": text})
 			}
-			m := model.New(t,
-				model.Write("new.txt", "parent\n"), intend("the whole"),
+			m := model.New(
+				t,
+				model.Write("new.txt", "parent\n"),
+				intend("the whole"),
 				model.Spawn(model.Shell("echo child >> new.txt"), intend("the part")),
 				model.Shell("huddle send person from-the-shell"),
-				model.Do(func(context.Context) { p.Huddle(p.root, "send", name, "One more thing") }), model.Say("Finished."),
+				model.Do(
+					func(context.Context) { p.Huddle(p.root, "send", name, "One more thing") },
+				),
+				model.Say("Finished."),
 			)
 			p.clients[0].Run(p.root, m, "Begin")
 
@@ -175,7 +191,8 @@ func TestOneConversationIsOneAgent(t *testing.T) {
 			p.wantLogged(t, child, `intends "the part"`)
 			p.wantLogged(t, name, "from-the-shell")
 			if m.Saw("[overlap]") || !m.Saw("One more thing") {
-				t.Errorf("told of an overlap with itself = %t, handed its message = %t", m.Saw("[overlap]"), m.Saw("One more thing"))
+				t.Errorf("told of an overlap with itself = %t, handed its message = %t", m.Saw("[overlap]"),
+					m.Saw("One more thing"))
 			}
 			testbed.Eventually(t, "no hook is left", func() bool { return !p.runs("hook") })
 		})
@@ -217,10 +234,12 @@ func TestAnIdleAgentIsWoken(t *testing.T) {
 			wake("two")
 
 			terminal.Type("/clear")
-			m.Play(model.Write("new.txt", "newer\n"), model.Call(hook.Server, "update_intent", model.Object{"intent": "anew"}), model.Say("second answer"))
+			m.Play(model.Write("new.txt", "newer\n"),
+				model.Call(hook.Server, "update_intent", model.Object{"intent": "anew"}), model.Say("second answer"))
 			terminal.Type("Start again")
 			terminal.Await("second answer")
-			if agents := p.agents(); len(agents) != 1 || string(agents[0].Name) != name || agents[0].Intent != "anew" || m.Saw("[overlap]") {
+			if agents := p.agents(); len(agents) != 1 || string(agents[0].Name) != name || agents[0].Intent != "anew" ||
+				m.Saw("[overlap]") {
 				t.Fatalf("after /clear, the agents are %+v\n%s", agents, p.Run(p.root, "huddle", "log"))
 			}
 			p.awaitIdle(t)

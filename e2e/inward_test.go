@@ -87,7 +87,8 @@ agent_card_url: http://`+addr+`/a2a/claude/.well-known/agent-card.json
 auth: {type: http, scheme: Bearer, token: $HUDDLE_BRIDGE_TOKEN}
 ---
 `)
-	gemini := model.New(t, model.Invoke("claude", prompt), model.Invoke("claude", "Mend it."), model.Invoke("claude", "allow"))
+	gemini := model.New(t, model.Invoke("claude", prompt), model.Invoke("claude", "Mend it."),
+		model.Invoke("claude", "allow"))
 	agent.Install(t, m.Bed, agent.Gemini).Run(root, gemini, "Ask Claude.")
 
 	if heard := gemini.Await(reply).Text; strings.Count(heard, reply) != 1 || strings.Contains(heard, "musing") {
@@ -126,7 +127,8 @@ func TestAcpxAsksCodexOverACP(t *testing.T) {
 	wantFile(t, filepath.Join(root, "allowed.txt"), "yes\n")
 
 	acpx("sessions", "new")
-	if wire := acpx("--deny-all", "prompt", "Write another."); !strings.Contains(wire, "session/load") || !strings.Contains(wire, "It was refused.") {
+	if wire := acpx("--deny-all", "prompt", "Write another."); !strings.Contains(wire, "session/load") ||
+		!strings.Contains(wire, "It was refused.") {
 		t.Errorf("acpx did not load its session, and hear of the refusal:\n%s", wire)
 	}
 	acpx("sessions", "close")

@@ -59,7 +59,8 @@ func collide(t *testing.T, generation, transport string) collision {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return decodeJSON[collision](t, m.Run(root, "node", script, generation, entry, strings.Replace(entry, `"alice"`, `"bob"`, 1)))
+	return decodeJSON[collision](t,
+		m.Run(root, "node", script, generation, entry, strings.Replace(entry, `"alice"`, `"bob"`, 1)))
 }
 
 func TestTypeScriptClientsAreBothTold(t *testing.T) {
@@ -69,7 +70,8 @@ func TestTypeScriptClientsAreBothTold(t *testing.T) {
 		t.Run(tc.generation+"/"+tc.transport, func(t *testing.T) {
 			t.Parallel()
 			got := collide(t, tc.generation, tc.transport)
-			if got.Version != tc.version || !slices.Equal(slices.Sorted(slices.Values(got.Tools)), slices.Sorted(slices.Values(mcp.ToolNames()))) {
+			if got.Version != tc.version ||
+				!slices.Equal(slices.Sorted(slices.Values(got.Tools)), slices.Sorted(slices.Values(mcp.ToolNames()))) {
 				t.Errorf("version %q, tools %q", got.Version, got.Tools)
 			}
 			for _, r := range got.Results {
@@ -78,10 +80,12 @@ func TestTypeScriptClientsAreBothTold(t *testing.T) {
 				}
 			}
 			first, second, next, misuse := got.Results[0].Text, got.Results[1].Text, got.Results[2].Text, got.Results[3].Text
-			if len(first.Alerts) > 0 || !second.Told("[overlap]", "src/checkout.py") || !next.Told("[overlap]", "src/checkout.py") {
+			if len(first.Alerts) > 0 || !second.Told("[overlap]", "src/checkout.py") ||
+				!next.Told("[overlap]", "src/checkout.py") {
 				t.Errorf("the first was told %q and then %q; the second %q", first.Alerts, next.Alerts, second.Alerts)
 			}
-			if !strings.Contains(next.Answer, "src/checkout.py") || !strings.Contains(misuse.Error, "target is required") {
+			if !strings.Contains(next.Answer, "src/checkout.py") ||
+				!strings.Contains(misuse.Error, "target is required") {
 				t.Errorf("answer %q; error %q", next.Answer, misuse.Error)
 			}
 			if tc.transport == "http" {

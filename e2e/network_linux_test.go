@@ -56,7 +56,8 @@ func newHost(t *testing.T, first *host) *host {
 
 	wrapper, program := filepath.Join(h.Bin, "huddle"), filepath.Join(h.Home, "huddle-itself")
 	check(t, os.Rename(wrapper, program))
-	h.Write(wrapper+".sh", fmt.Sprintf("#!/bin/sh\nexec nsenter %s '%s' \"$@\"\n", strings.Join(h.entry(), " "), program))
+	h.Write(wrapper+".sh",
+		fmt.Sprintf("#!/bin/sh\nexec nsenter %s '%s' \"$@\"\n", strings.Join(h.entry(), " "), program))
 	h.Link("install")
 	h.Run(h.Home, "install", wrapper+".sh", wrapper) // a program that this process had written could be busy in a fork
 	h.ip(t, "link set dev lo up")
@@ -105,7 +106,12 @@ func certify(t *testing.T, h *host) (certificate, key string) {
 	t.Helper()
 	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
-	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.ParseIP(hubIP)}, IsCA: true, BasicConstraintsValid: true}
+	template := &x509.Certificate{
+		NotAfter:              time.Now().Add(time.Hour),
+		IPAddresses:           []net.IP{net.ParseIP(hubIP)},
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+	}
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, private.Public(), private)
 	check(t, err)
 	encoded, err := x509.MarshalPKCS8PrivateKey(private)
@@ -128,7 +134,14 @@ func threeHosts(t *testing.T) (server, ana, ben *host) {
 	addr := server.Serve("--addr", hubIP+":0", "--tls-cert", certificate, "--tls-key", key).Addr
 	if !delayed {
 		delay := filepath.Join(server.Bin, "delay")
-		if out, err := huddletest.Go(t.Context(), "build", "-buildvcs=false", "-o", delay, "huddle/internal/testbed/cable/delay").CombinedOutput(); err != nil {
+		if out, err := huddletest.Go(
+			t.Context(),
+			"build",
+			"-buildvcs=false",
+			"-o",
+			delay,
+			"huddle/internal/testbed/cable/delay",
+		).CombinedOutput(); err != nil {
 			t.Fatalf("build the delay: %v\n%s", err, out)
 		}
 		addr = strings.TrimSpace(server.Start(server.inside(delay, hubIP+":0", addr, oneWay)).Await("\n"))
@@ -137,7 +150,8 @@ func threeHosts(t *testing.T) (server, ana, ben *host) {
 		t.Fatalf("the hub is at %q", addr)
 	}
 
-	origin := server.Repo("origin", map[string]string{"settings.txt": "limit = 10\n\n\n\nretries = 1\n", "README": "Hello\n"})
+	origin := server.Repo("origin",
+		map[string]string{"settings.txt": "limit = 10\n\n\n\nretries = 1\n", "README": "Hello\n"})
 	for name, laptop := range map[string]*host{"ana": ana, "ben": ben} {
 		laptop.root = filepath.Join(laptop.Home, "shop")
 		laptop.Git(laptop.Home, "clone", "-q", origin, laptop.root)
@@ -150,7 +164,8 @@ func threeHosts(t *testing.T) (server, ana, ben *host) {
 			{[]string{"https://" + addr}, "with --ca"},
 			{[]string{"https://" + addr, "--ca", certificate}, "Joined team shop"},
 		} {
-			got := laptop.Feed(token, laptop.Command(laptop.root, "huddle", append([]string{"join", "--yes"}, try.args...)...))
+			got := laptop.Feed(token,
+				laptop.Command(laptop.root, "huddle", append([]string{"join", "--yes"}, try.args...)...))
 			if !strings.Contains(got.Stdout+got.Stderr, try.want) {
 				t.Fatalf("huddle join %q gave %+v, want %q", try.args, got, try.want)
 			}
@@ -167,7 +182,8 @@ func TestATeamOnThreeHosts(t *testing.T) {
 	reader.Collect()
 	told := func(s *huddletest.Session, parts ...string) {
 		t.Helper()
-		testbed.Eventually(t, fmt.Sprintf("a hook tells of %q", parts), func() bool { return s.Read("README").Told(parts...) })
+		testbed.Eventually(t, fmt.Sprintf("a hook tells of %q", parts),
+			func() bool { return s.Read("README").Told(parts...) })
 	}
 
 	writer.Call("send_message", mcptest.Args{"to": "ben/reader", "text": "Good morning"})

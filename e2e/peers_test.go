@@ -40,12 +40,17 @@ func TestPeerClaude(t *testing.T) {
 func TestPeerCodex(t *testing.T) {
 	t.Parallel()
 	peertest.Core(t, peertest.Subject{
-		New: codex.New, Asks: true, Reports: peertest.Reports{Input: true, Output: true}, Refuses: []peerkit.Option{peerkit.Allow, peerkit.Deny},
-		Model: "gpt-6.1-sol", LoggedOut: "codex login",
+		New:       codex.New,
+		Asks:      true,
+		Reports:   peertest.Reports{Input: true, Output: true},
+		Refuses:   []peerkit.Option{peerkit.Allow, peerkit.Deny},
+		Model:     "gpt-6.1-sol",
+		LoggedOut: "codex login",
 		Install: installPeer(agent.Codex, func(bed *testbed.Bed, s peertest.Setting, r *peertest.Rig) {
 			switch s {
 			case peertest.Permissive: // a rule runs its command outside any sandbox
-				bed.Write(filepath.Join(agent.CodexHome(bed), "rules", "default.rules"), `prefix_rule(pattern=["touch"], decision="allow")`)
+				bed.Write(filepath.Join(agent.CodexHome(bed), "rules", "default.rules"),
+					`prefix_rule(pattern=["touch"], decision="allow")`)
 			case peertest.Asking:
 				r.Target = append(r.Target, "--config", `sandbox_mode="read-only"`)
 			case peertest.LoggedOut:
@@ -72,7 +77,10 @@ func TestPeerGemini(t *testing.T) {
 	})
 }
 
-func installPeer(kind agent.Kind, set func(*testbed.Bed, peertest.Setting, *peertest.Rig)) func(*testing.T, peertest.Setting) peertest.Rig {
+func installPeer(
+	kind agent.Kind,
+	set func(*testbed.Bed, peertest.Setting, *peertest.Rig),
+) func(*testing.T, peertest.Setting) peertest.Rig {
 	return func(t *testing.T, s peertest.Setting) peertest.Rig {
 		t.Helper()
 		bed, m := testbed.New(t), model.New(t)
@@ -82,12 +90,17 @@ func installPeer(kind agent.Kind, set func(*testbed.Bed, peertest.Setting, *peer
 		if err := os.Mkdir(dir, 0o700); err != nil {
 			t.Fatal(err)
 		}
-		rig := peertest.Rig{Target: command, Options: bridge.Options{Dir: dir, Env: env}, Model: m.Contract(t.Context())}
+		rig := peertest.Rig{
+			Target:  command,
+			Options: bridge.Options{Dir: dir, Env: env},
+			Model:   m.Contract(t.Context()),
+		}
 		set(bed, s, &rig)
 		return rig
 	}
 }
 
 func unsetVariable(r *peertest.Rig, name string) {
-	r.Options.Env = slices.DeleteFunc(r.Options.Env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+	r.Options.Env = slices.DeleteFunc(r.Options.Env,
+		func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
 }

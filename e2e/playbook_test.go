@@ -128,22 +128,47 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	c.edit(rules.PlanFile, "# fixers", "fixers")
 	c.edit(rules.PlanFile, "[schedule.auditor]\nafter_phase = true\n", "")
 	c.edit(rules.PlanFile, `agents = ["builder", "qa", "security", "devops"]`, "")
-	c.edit(rules.PlanFile, `gates = [{ approval = "person" }]`,
-		`gates = [{ approval = "person" }, { command = "test -s live.txt" }, { verdict = "judge", criteria = "It adds up", of = ["till.txt"] }]`)
-	c.hire("researcher", agent.Claude,
-		model.Write("products/shop/specs/problem.md", "People queue.\n"), model.Write("products/shop/mvp-specs/build.md", "A till.\n"),
-		verb("advance shop"), verb("advance shop"), model.Say("Researched."))
+	c.edit(
+		rules.PlanFile,
+		`gates = [{ approval = "person" }]`,
+		`gates = [{ approval = "person" }, { command = "test -s live.txt" }, { verdict = "judge", criteria = "It adds up", of = ["till.txt"] }]`,
+	)
+	c.hire(
+		"researcher",
+		agent.Claude,
+		model.Write("products/shop/specs/problem.md", "People queue.\n"),
+		model.Write("products/shop/mvp-specs/build.md", "A till.\n"),
+		verb("advance shop"),
+		verb("advance shop"),
+		model.Say("Researched."),
+	)
 	c.hire("auditor", agent.Claude,
 		model.Shell("touch outside-its-list"), verb("approve shop --as auditor"), verb("advance shop"),
 		verb("approve shop"), verb("advance shop"), model.Say("It waits for the person."))
-	c.hire("builder", agent.Claude,
-		model.Write("till.txt", "2+2=5\n"), verb("approve shop --as qa"), verb(`escalation add --to person "Cards or cash?"`), model.Say("Built."),
-		model.Shell("echo 2+2=4 >till.txt; sed -i 's/bugs_active: 1/bugs_active: 0/' "+state), model.Say("Mended."))
-	c.hire("qa", agent.Codex,
+	c.hire(
+		"builder",
+		agent.Claude,
+		model.Write("till.txt", "2+2=5\n"),
+		verb("approve shop --as qa"),
+		verb(`escalation add --to person "Cards or cash?"`),
+		model.Say("Built."),
+		model.Shell("echo 2+2=4 >till.txt; sed -i 's/bugs_active: 1/bugs_active: 0/' "+state),
+		model.Say("Mended."),
+	)
+	c.hire(
+		"qa",
+		agent.Codex,
 		verb(`reject shop --as qa "The total is wrong"`),
-		model.Shell("sed -i 's/bugs_active: 0/bugs_active: 1/' "+state+"; echo '- bug_priority: P0' >>"+state), model.Say("Rejected."),
-		verb("approve shop --as qa"), verb("advance shop"), model.Say("Approved."))
-	c.peer("judge", agent.Codex, model.Say(`{"verdict":"pass","reasoning":"Two and two make four.","evidence":[],"followups":[]}`))
+		model.Shell(
+			"sed -i 's/bugs_active: 0/bugs_active: 1/' "+state+"; echo '- bug_priority: P0' >>"+state,
+		),
+		model.Say("Rejected."),
+		verb("approve shop --as qa"),
+		verb("advance shop"),
+		model.Say("Approved."),
+	)
+	c.peer("judge", agent.Codex,
+		model.Say(`{"verdict":"pass","reasoning":"Two and two make four.","evidence":[],"followups":[]}`))
 	c.person("accept", "--yes")
 
 	c.work("researcher phase", "auditor phase")
@@ -162,12 +187,15 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 
 	question := huddletest.JSON[playbook.Status](c.m, c.root, "playbook", "status")[0].Escalations[0].ID
 	c.person("escalation", "answer", question, "Both, please.")
-	c.models["builder"].Play(model.Write("live.txt", "cards and cash\n"), verb("escalation close "+question), model.Say("Deployed."))
+	c.models["builder"].Play(model.Write("live.txt", "cards and cash\n"), verb("escalation close "+question),
+		model.Say("Deployed."))
 	c.work("builder handoff")
 	c.heard("builder", "Both, please.")
 
-	if got := c.m.Huddle(c.root, "playbook", "advance", "shop"); got.Code != 3 || len(c.models["judge"].Requests()) > 0 {
-		t.Errorf("without the person's go, got %+v and %d requests for a verdict", got, len(c.models["judge"].Requests()))
+	if got := c.m.Huddle(c.root, "playbook", "advance", "shop"); got.Code != 3 ||
+		len(c.models["judge"].Requests()) > 0 {
+		t.Errorf("without the person's go, got %+v and %d requests for a verdict", got,
+			len(c.models["judge"].Requests()))
 	}
 	c.person("approve", "shop")
 	if got := c.person("advance", "shop"); got != "shop moved from DEPLOY to EVOLVE." {
@@ -202,7 +230,11 @@ func TestPlaybookKeepsToAnAgentsLimits(t *testing.T) {
 
 func TestPlaybookInsideClaude(t *testing.T) {
 	c := newCompany(t)
-	claude, script := agent.Install(t, c.m.Bed, agent.Claude), model.New(t, model.Call("huddle", "playbook", model.Object{"action": "halt"}))
+	claude, script := agent.Install(
+		t,
+		c.m.Bed,
+		agent.Claude,
+	), model.New(t, model.Call("huddle", "playbook", model.Object{"action": "halt"}))
 	c.m.Setenv("HUDDLE_HOOK_TIMEOUT", "1m")
 	c.m.Run(c.root, "huddle", "init")
 	c.edit(".claude/agents/researcher.md", "tools:", "# tools:")
@@ -221,7 +253,8 @@ func TestPlaybookInsideClaude(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c.m.Write(filepath.Join(c.m.Home, ".claude", "settings.json"), strings.Replace(string(settings), `"Read"`, `"mcp__huddle__playbook"`, 1))
+	c.m.Write(filepath.Join(c.m.Home, ".claude", "settings.json"),
+		strings.Replace(string(settings), `"Read"`, `"mcp__huddle__playbook"`, 1))
 	if claude.Run(c.root, script, "Stop them."); !script.Saw(halt) {
 		t.Error("once it was granted, the tool did not work")
 	}

@@ -56,7 +56,8 @@ func (s *scene) do(agent team.Name, c team.Call) team.Reply {
 	c.Who.Name = agent
 	reply, err := rpc.Call.DoFor(s.t.Context(), s.client, sceneTeam, rpc.CallRequest{Call: c})
 	if err == nil && !reply.Receipt.IsZero() {
-		_, err = rpc.Settle.DoFor(s.t.Context(), s.client, sceneTeam, rpc.Settlement{Receipt: reply.Receipt, Carried: true})
+		_, err = rpc.Settle.DoFor(s.t.Context(), s.client, sceneTeam,
+			rpc.Settlement{Receipt: reply.Receipt, Carried: true})
 	}
 	if err != nil {
 		s.t.Fatalf("%s: %v", agent, err)
@@ -132,11 +133,36 @@ func (s *scene) crowd() {
 			s.do(name, team.Call{Then: team.Idle})
 		}
 	}
-	s.do("codex-2", team.Call{Note: &team.Note{Text: "Webhook handlers must be idempotent: the provider redelivers for up to 3 days. Key on the event id.", About: []target.Target{"payments/"}}})
+	s.do(
+		"codex-2",
+		team.Call{
+			Note: &team.Note{
+				Text:  "Webhook handlers must be idempotent: the provider redelivers for up to 3 days. Key on the event id.",
+				About: []target.Target{"payments/"},
+			},
+		},
+	)
 	s.do("codex-3", team.Call{})
 	s.do("codex-3", team.Call{Intent: &team.Intent{}})
-	s.do("gemini-2", team.Call{Note: &team.Note{Text: "An order's status now goes paid → packed → shipped. \"complete\" is gone.", About: []target.Target{"orders/status.go"}}})
-	s.do("claude-3", team.Call{Message: &team.Message{To: "gemini-2", Text: "I only read status.go now, so it is yours."}})
+	s.do(
+		"gemini-2",
+		team.Call{
+			Note: &team.Note{
+				Text:  "An order's status now goes paid → packed → shipped. \"complete\" is gone.",
+				About: []target.Target{"orders/status.go"},
+			},
+		},
+	)
+	s.do("claude-3",
+		team.Call{Message: &team.Message{To: "gemini-2", Text: "I only read status.go now, so it is yours."}})
 	s.ticket("cursor-3", "Should held stock be released when the payment fails, or only when the hold runs out?")
-	s.do("cursor-2", team.Call{Message: &team.Message{To: team.Person, Text: "The checkout test was racing the stock worker. It has now passed 500 runs in a row."}})
+	s.do(
+		"cursor-2",
+		team.Call{
+			Message: &team.Message{
+				To:   team.Person,
+				Text: "The checkout test was racing the stock worker. It has now passed 500 runs in a row.",
+			},
+		},
+	)
 }

@@ -22,11 +22,16 @@ func randomCommands(rng *rand.Rand, files []string) string {
 	var b strings.Builder
 	for range 1 + rng.IntN(4) {
 		fill := strings.NewReplacer(
-			"FILE", "'"+pick(files...)+"'",
-			"INTO", pick(">", ">>", ">|", "&>", "&>>", "1>"),
-			"WORD", pick(`plain`, `'a  "b"'`, `"a\"\$\b"`, `a\ b`, `''`, `"é"x'y'`, `100%`, "a\\\nb", "\"a\\\nb\"", `$PWD`),
-			"BODY", pick("text", `\$x \\ \n "q"`, "\tindented", "a\\\nb", "", "cr\r", "\t\\\n\tb"),
-			"END", pick("EOF", "'EOF'", `"EOF"`, `\EOF`, "-EOF", "-'EOF'"),
+			"FILE",
+			"'"+pick(files...)+"'",
+			"INTO",
+			pick(">", ">>", ">|", "&>", "&>>", "1>"),
+			"WORD",
+			pick(`plain`, `'a  "b"'`, `"a\"\$\b"`, `a\ b`, `''`, `"é"x'y'`, `100%`, "a\\\nb", "\"a\\\nb\"", `$PWD`),
+			"BODY",
+			pick("text", `\$x \\ \n "q"`, "\tindented", "a\\\nb", "", "cr\r", "\t\\\n\tb"),
+			"END",
+			pick("EOF", "'EOF'", `"EOF"`, `\EOF`, "-EOF", "-'EOF'"),
 		)
 		b.WriteString(fill.Replace(pick(
 			"echo WORD WORD INTO FILE",

@@ -42,11 +42,19 @@ func installTap(t *testing.T, bed *testbed.Bed, name hook.ClientName, answer fun
 	r := &tap{t: t, client: clientNamed(name), answer: answer, events: make(chan hook.Event, 1000)}
 
 	tools := mcp.NewServer(&mcp.Implementation{Name: hook.Server}, nil)
-	mcp.AddTool(tools, &mcp.Tool{Name: "ping"}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "pong"}}}, nil, nil
-	})
+	mcp.AddTool(
+		tools,
+		&mcp.Tool{Name: "ping"},
+		func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "pong"}}}, nil, nil
+		},
+	)
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: true}))
+	mux.Handle(
+		"/mcp",
+		mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools },
+			&mcp.StreamableHTTPOptions{Stateless: true}),
+	)
 	mux.HandleFunc("POST /hook", r.serveHook)
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
@@ -73,7 +81,9 @@ func render(e hook.Event, a hook.Answer) []byte { return client.Render(clientNam
 func (r *tap) configure(bed *testbed.Bed, command, mcpURL string) {
 	hooks := model.Object{}
 	for _, s := range r.client.Subscriptions() {
-		hooks[s.Event] = []model.Object{{"matcher": s.Matcher, "hooks": []model.Object{{"type": "command", "command": command}}}}
+		hooks[s.Event] = []model.Object{
+			{"matcher": s.Matcher, "hooks": []model.Object{{"type": "command", "command": command}}},
+		}
 	}
 	set := func(file, key string, value any) {
 		path, config := filepath.Join(bed.Home, file), model.Object{}
@@ -88,17 +98,23 @@ func (r *tap) configure(bed *testbed.Bed, command, mcpURL string) {
 	switch r.client.Name() {
 	case claude.Name:
 		set(".claude/settings.json", "hooks", hooks)
-		set(".claude/settings.json", "permissions", model.Object{"allow": []string{"Write", "Edit", "Bash", "mcp__" + hook.Server}})
+		set(".claude/settings.json", "permissions",
+			model.Object{"allow": []string{"Write", "Edit", "Bash", "mcp__" + hook.Server}})
 		set(".claude.json", "mcpServers", model.Object{hook.Server: model.Object{"type": "http", "url": mcpURL}})
 	case gemini.Name:
 		set(".gemini/settings.json", "hooks", hooks)
-		set(".gemini/settings.json", "mcpServers", model.Object{hook.Server: model.Object{"type": "http", "url": mcpURL, "trust": true}})
+		set(".gemini/settings.json", "mcpServers",
+			model.Object{hook.Server: model.Object{"type": "http", "url": mcpURL, "trust": true}})
 	default:
 		set(".codex/hooks.json", "hooks", hooks)
 		path := filepath.Join(agent.CodexHome(bed), "config.toml")
 		config, err := os.ReadFile(path)
 		r.check(err)
-		bed.Write(path, fmt.Sprintf("%s\n[mcp_servers.%s]\nurl = %q\ndefault_tools_approval_mode = \"approve\"\n", config, hook.Server, mcpURL))
+		bed.Write(
+			path,
+			fmt.Sprintf("%s\n[mcp_servers.%s]\nurl = %q\ndefault_tools_approval_mode = \"approve\"\n", config,
+				hook.Server, mcpURL),
+		)
 	}
 }
 

@@ -151,8 +151,8 @@ func wantOutline(client hook.ClientName) []string {
 			"before_tool edit:held.txt",
 			"before_tool own", "after_tool own",
 		},
-		only(client != gemini.Name,
-			"subagent_start subagent", "before_tool subagent edit:b.txt", "after_tool subagent edit:b.txt", "subagent_end subagent"),
+		only(client != gemini.Name, "subagent_start subagent", "before_tool subagent edit:b.txt",
+			"after_tool subagent edit:b.txt", "subagent_end subagent"),
 		only(client == gemini.Name, "before_tool edit:b.txt", "after_tool edit:b.txt"),
 		[]string{"before_tool edit:sub/c.txt", "after_tool edit:sub/c.txt"},
 		only(client == codex.Name, "before_tool read:missing.txt", "after_tool read:missing.txt"),
@@ -226,7 +226,8 @@ func TestWirePredictsEdits(t *testing.T) {
 			r := installTap(t, bed, kind.Client(), func(hook.Event) []byte { return nil })
 			client.Run(bed.Repo("project", files), model.New(t, script...), "Edit")
 
-			events := slices.DeleteFunc(r.drain(), func(e hook.Event) bool { return e.Phase != hook.BeforeTool || len(e.Edits) != 1 })
+			events := slices.DeleteFunc(r.drain(),
+				func(e hook.Event) bool { return e.Phase != hook.BeforeTool || len(e.Edits) != 1 })
 			if len(events) != len(changes) {
 				t.Fatalf("saw %d edits, want %d", len(events), len(changes))
 			}
@@ -234,7 +235,8 @@ func TestWirePredictsEdits(t *testing.T) {
 				predicted, known := e.Edits[0].Apply([]byte(changes[i].old))
 				written, err := os.ReadFile(e.Edits[0].Path)
 				if err != nil || !known || string(predicted) != string(written) {
-					t.Errorf("%q: predicted %q (known %t), but the client wrote %q (error %v)", changes[i].old, predicted, known, written, err)
+					t.Errorf("%q: predicted %q (known %t), but the client wrote %q (error %v)", changes[i].old,
+						predicted, known, written, err)
 				}
 			}
 		})

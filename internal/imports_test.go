@@ -31,7 +31,15 @@ func readGraph(t *testing.T) graph {
 		}
 		from := "./" + path.Dir(filepath.ToSlash(file))
 		for _, spec := range parsed.Imports {
-			if to := strings.Replace(strings.Trim(spec.Path.Value, `"`), "huddle/internal/", "./", 1); !slices.Contains(g[from], to) {
+			if to := strings.Replace(
+				strings.Trim(spec.Path.Value, `"`),
+				"huddle/internal/",
+				"./",
+				1,
+			); !slices.Contains(
+				g[from],
+				to,
+			) {
 				g[from] = append(g[from], to)
 			}
 		}
@@ -97,13 +105,22 @@ func importRules() []importRule {
 			from: "./hub",
 			to:   "./station/... ./playbook/... ./repo ./config net/http ./server/...",
 		},
-		{why: "a station reaches the hub as it would a remote one", from: "./station/...", to: store + " ./hub/cluster"},
+		{
+			why:  "a station reaches the hub as it would a remote one",
+			from: "./station/...",
+			to:   store + " ./hub/cluster",
+		},
 		{why: "the bridge only carries", from: "./bridge/...", to: "./playbook/..."},
 		{why: "the playbook needs no server", from: "./playbook/...", except: "./playbook/connect", to: "./hub/..."},
 		{why: "an adapter only translates", from: "./server/...", to: store},
 		{why: "commands are the top", from: all, except: "./cli/...", to: "./cli/..."},
 		{why: "the parts do not know how they are wired", from: all, except: wiring, to: wiring},
-		{why: "only the store knows a driver", from: all, except: store, to: "database/... modernc.org/... github.com/jackc/..."},
+		{
+			why:    "only the store knows a driver",
+			from:   all,
+			except: store,
+			to:     "database/... modernc.org/... github.com/jackc/...",
+		},
 		{why: "a cache is bounded by bytes", from: all, except: "./cache", to: "github.com/hashicorp/golang-lru/..."},
 		{why: "there is one retry helper", from: all, except: "./retry", to: "github.com/cenkalti/..."},
 		{why: "only the command line parses flags", from: all, except: "./cli", to: "github.com/spf13/..."},
@@ -119,7 +136,11 @@ func importRules() []importRule {
 			except: "./hub/trace",
 			to:     "go.opentelemetry.io/... github.com/Arize-ai/... google.golang.org/protobuf/...",
 		},
-		{why: "it links gRPC", from: all, to: "google.golang.org/grpc/... github.com/a2aproject/a2a-go/v2/a2acompat/..."},
+		{
+			why:  "it links gRPC",
+			from: all,
+			to:   "google.golang.org/grpc/... github.com/a2aproject/a2a-go/v2/a2acompat/...",
+		},
 		{why: "test support stays out of the binary", from: all, to: "./testbed/... testing/..."},
 	}
 }
@@ -149,7 +170,8 @@ func TestPeersDoNotImportEachOther(t *testing.T) {
 			continue
 		}
 		if i := slices.IndexFunc(imports, isPeer); i >= 0 {
-			t.Errorf("%s imports %s: a peer imports the bridge's contract, and nothing there imports a peer", from, imports[i])
+			t.Errorf("%s imports %s: a peer imports the bridge's contract, and nothing there imports a peer", from,
+				imports[i])
 		}
 	}
 }

@@ -70,7 +70,8 @@ func (s *score) add(predicted, actual []string) {
 }
 
 func (s score) String() string {
-	return fmt.Sprintf("%d\t%d\t%d\t%s\t%s", s.right, s.wrong, s.missed, percent(s.right, s.right+s.wrong), percent(s.right, s.right+s.missed))
+	return fmt.Sprintf("%d\t%d\t%d\t%s\t%s", s.right, s.wrong, s.missed, percent(s.right, s.right+s.wrong),
+		percent(s.right, s.right+s.missed))
 }
 
 func percent(part, whole int) string {

@@ -40,7 +40,11 @@ func measure(ctx context.Context, source string, opts options) (result, error) {
 	}
 	defer os.RemoveAll(dir)
 	dir = repo.Resolve(dir)
-	s := stage{options: opts, bare: filepath.Join(dir, "bare"), sides: [2]string{filepath.Join(dir, "a"), filepath.Join(dir, "b")}}
+	s := stage{
+		options: opts,
+		bare:    filepath.Join(dir, "bare"),
+		sides:   [2]string{filepath.Join(dir, "a"), filepath.Join(dir, "b")},
+	}
 	s.git(ctx, ".", "clone", "--quiet", "--bare", "--shared", "--config=gc.auto=0", source, s.bare)
 	for _, side := range s.sides {
 		s.git(ctx, s.bare, "worktree", "add", "--detach", side)

@@ -95,7 +95,8 @@ func (s step) measure(ctx context.Context, rounds, agents int) error {
 		times.Calls = append(times.Calls, took)
 	}
 	slices.Sort(times.Calls)
-	fmt.Printf("%-38s median %6.1f ms   worst %6.1f ms of %d\n", s.name, times.Millis(0.5), times.Millis(1), len(times.Calls))
+	fmt.Printf("%-38s median %6.1f ms   worst %6.1f ms of %d\n", s.name, times.Millis(0.5), times.Millis(1),
+		len(times.Calls))
 	return nil
 }
 

@@ -136,7 +136,8 @@ func (y *yard) write(ctx context.Context, agent int, file string) (string, time.
 
 // read has an agent read a file, as Claude Code must before it edits one.
 func (y *yard) read(ctx context.Context, agent int, file string) error {
-	_, _, err := y.send(ctx, agent, event{Name: "PostToolUse", Tool: "Read", Input: input{Path: filepath.Join(y.roots[agent], file)}})
+	_, _, err := y.send(ctx, agent,
+		event{Name: "PostToolUse", Tool: "Read", Input: input{Path: filepath.Join(y.roots[agent], file)}})
 	return err
 }
 

@@ -90,7 +90,8 @@ func echoes(version string, span time.Duration) func(context.Context, *rig.Hub) 
 		}
 		h.Kill()
 		used := h.Cmd.ProcessState.UserTime() + h.Cmd.ProcessState.SystemTime()
-		fmt.Printf("echo tasks over A2A %s, %d callers  %s   %d µs of processor each\n", version, callers, rig.Median(runs), used.Microseconds()/int64(tasks))
+		fmt.Printf("echo tasks over A2A %s, %d callers  %s   %d µs of processor each\n", version, callers,
+			rig.Median(runs), used.Microseconds()/int64(tasks))
 		return nil
 	}
 }
@@ -104,7 +105,8 @@ func delay(ctx context.Context, h *rig.Hub) error {
 	})
 	if err == nil {
 		slices.Sort(t.Calls)
-		fmt.Printf("a chunk, from peer to caller (%d)  median %.2f ms   p99 %.2f ms\n", len(t.Calls), t.Millis(0.5), t.Millis(0.99))
+		fmt.Printf("a chunk, from peer to caller (%d)  median %.2f ms   p99 %.2f ms\n", len(t.Calls), t.Millis(0.5),
+			t.Millis(0.99))
 	}
 	return err
 }
@@ -113,14 +115,21 @@ func delay(ctx context.Context, h *rig.Hub) error {
 func memory(ctx context.Context, h *rig.Hub) error {
 	for _, kilobytes := range []int{1, 10_000, 50_000} {
 		size, began := 0, time.Now()
-		if err := h.Stream(ctx, "1.0", peerName, fmt.Sprint("kilobytes ", kilobytes), func(text string) { size += strings.Count(text, "x") }); err != nil {
+		if err := h.Stream(
+			ctx,
+			"1.0",
+			peerName,
+			fmt.Sprint("kilobytes ", kilobytes),
+			func(text string) { size += strings.Count(text, "x") },
+		); err != nil {
 			return err
 		}
 		if size != kilobytes*1000 {
 			return fmt.Errorf("got %d bytes of a reply of %d kB", size, kilobytes)
 		}
 		_, peak := rig.Memory(h.Cmd.Process.Pid)
-		fmt.Printf("a reply of %6d kB  in %5.2f s   the hub's peak so far %.0f MB\n", kilobytes, time.Since(began).Seconds(), peak)
+		fmt.Printf("a reply of %6d kB  in %5.2f s   the hub's peak so far %.0f MB\n", kilobytes,
+			time.Since(began).Seconds(), peak)
 	}
 	return nil
 }

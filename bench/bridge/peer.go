@@ -26,7 +26,10 @@ func servePeer() {
 			reply(part.Text)
 		}
 		if request.ID != nil { // one result serves for every method
-			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":1,"sessionId":"s","stopReason":"end_turn"}}`+"\n", request.ID)
+			fmt.Printf(
+				`{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":1,"sessionId":"s","stopReason":"end_turn"}}`+"\n",
+				request.ID,
+			)
 		}
 	}
 }
@@ -39,6 +42,9 @@ func reply(prompt string) {
 			time.Sleep(time.Millisecond)
 			text = fmt.Sprint(time.Now().UnixNano())
 		}
-		fmt.Printf(`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n", text)
+		fmt.Printf(
+			`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n",
+			text,
+		)
 	}
 }

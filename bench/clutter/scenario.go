@@ -90,11 +90,8 @@ func growLogs(roots []string, megabytes int) error {
 // untracked files may be that file, renamed.
 func addUntracked(roots []string, files int) error {
 	path, content := source("app", appFiles-1)
-	return errors.Join(
-		write(roots[1], path, append(content, "changed\n"...)),
-		os.Remove(filepath.Join(roots[0], path)),
-		writeTree(roots[0], "data", files, ""),
-	)
+	return errors.Join(write(roots[1], path, append(content, "changed\n"...)), os.Remove(filepath.Join(roots[0], path)),
+		writeTree(roots[0], "data", files, ""))
 }
 
 func logAmongUntracked(roots []string, files int) error {

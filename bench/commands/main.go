@@ -51,7 +51,8 @@ func run(ctx context.Context, span time.Duration, only *regexp.Regexp) error {
 	}
 	fmt.Print("\n| In ms | Usual: wall | CPU | Ten times: wall | CPU |\n|---|--:|--:|--:|--:|\n")
 	for i, u := range usual {
-		fmt.Printf("| %s | %s | %s | %s | %s |\n", u.name, millis(u.wall), millis(u.cpu), millis(large[i].wall), millis(large[i].cpu))
+		fmt.Printf("| %s | %s | %s | %s | %s |\n", u.name, millis(u.wall), millis(u.cpu), millis(large[i].wall),
+			millis(large[i].cpu))
 	}
 	return nil
 }
@@ -97,8 +98,18 @@ func tour(ctx context.Context, r *rig.Rig, s size, span time.Duration, only *reg
 		}
 	}
 	_, peak := rig.Memory(o.hub.Cmd.Process.Pid)
-	fmt.Printf("%d agents a day: %d events, %d alerts, %d notes, %d tasks, %d worktrees of %d files. The hub starts at %.0f MB and peaks at %.0f.\n",
-		s.agents, o.team.Seq(), len(o.alerts), len(o.notes), s.tasks, s.worktrees, s.files, loaded, peak)
+	fmt.Printf(
+		"%d agents a day: %d events, %d alerts, %d notes, %d tasks, %d worktrees of %d files. The hub starts at %.0f MB and peaks at %.0f.\n",
+		s.agents,
+		o.team.Seq(),
+		len(o.alerts),
+		len(o.notes),
+		s.tasks,
+		s.worktrees,
+		s.files,
+		loaded,
+		peak,
+	)
 	return results, nil
 }
 

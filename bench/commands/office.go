@@ -37,17 +37,25 @@ type office struct {
 // furnish makes all but the hub.
 func furnish(ctx context.Context, r *rig.Rig, s size) (*office, error) {
 	o := &office{Rig: &rig.Rig{Dir: filepath.Join(r.Dir, fmt.Sprint(s.agents)), Binary: r.Binary}, size: s}
-	err := o.Repository(ctx, homeName, s.worktrees, s.files, func(n int) (string, []byte) { return string(fileName(n)), source(-1, "") })
+	err := o.Repository(ctx, homeName, s.worktrees, s.files,
+		func(n int) (string, []byte) { return string(fileName(n)), source(-1, "") })
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(o.huddle(ctx, "init", "--team", teamName, "--client", "claude"), o.huddle(ctx, "stop")); err != nil {
+	if err := errors.Join(
+		o.huddle(ctx, "init", "--team", teamName, "--client", "claude"),
+		o.huddle(ctx, "stop"),
+	); err != nil {
 		return nil, err
 	}
 	text := newAuthor(1, s.files)
 	for w := range s.worktrees {
 		for range 20 {
-			if err := os.WriteFile(filepath.Join(o.Dir, fmt.Sprint("w", w), string(text.file())), source(text.IntN(4)*25, text.intent()), 0o600); err != nil {
+			if err := os.WriteFile(
+				filepath.Join(o.Dir, fmt.Sprint("w", w), string(text.file())),
+				source(text.IntN(4)*25, text.intent()),
+				0o600,
+			); err != nil {
 				return nil, err
 			}
 		}

@@ -73,5 +73,8 @@ func (a *author) near(job int) target.Target {
 
 func fileName(n int) target.Target {
 	folders, names := strings.Split(areas, "|"), strings.Split(parts, "|")
-	return target.Target(fmt.Sprintf("src/%s/%s_%d.go", folders[n%len(folders)], names[n/len(folders)%len(names)], n/len(folders)/len(names)))
+	return target.Target(
+		fmt.Sprintf("src/%s/%s_%d.go", folders[n%len(folders)], names[n/len(folders)%len(names)],
+			n/len(folders)/len(names)),
+	)
 }

@@ -28,16 +28,34 @@ func (o *office) commands(ctx context.Context) []step {
 	fixed := func(line string) step { return varied(line, func(int) []string { return strings.Fields(line) }) }
 	backup := filepath.Join(o.Dir, "backup")
 	return []step{
-		fixed("version"), fixed("init"), fixed("doctor"), fixed("status"), fixed("conflicts"),
-		fixed("log"), fixed("log --all"), fixed("tickets"), fixed("tickets --all"), fixed("stats"), fixed("stats --by hour"), fixed("why"),
+		fixed("version"),
+		fixed("init"),
+		fixed("doctor"),
+		fixed("status"),
+		fixed("conflicts"),
+		fixed(
+			"log",
+		),
+		fixed("log --all"),
+		fixed("tickets"),
+		fixed("tickets --all"),
+		fixed("stats"),
+		fixed("stats --by hour"),
+		fixed("why"),
 		varied("why ALERT", func(int) []string { return []string{"why", fmt.Sprint(o.alerts[o.IntN(len(o.alerts))])} }),
 		varied("send", func(int) []string { return []string{"send", o.agent(), o.message()} }),
 		varied("tickets open", func(int) []string { return []string{"tickets", "open", o.intent()} }),
-		fixed("ui --no-open"), fixed("peers"), fixed("tasks"),
+		fixed("ui --no-open"),
+		fixed("peers"),
+		fixed("tasks"),
 		varied("ask echo", func(int) []string { return []string{"ask", "echo", o.message()} }),
 		varied("token create", func(n int) []string { return []string{"token", "create", fmt.Sprint("member", n)} }),
-		fixed("token list"), fixed("pause"), fixed("resume"), fixed("eval"),
-		varied("export", func(n int) []string { return []string{"export", filepath.Join(o.Dir, fmt.Sprint("export", n))} }),
+		fixed("token list"),
+		fixed("pause"),
+		fixed("resume"),
+		fixed("eval"),
+		varied("export",
+			func(n int) []string { return []string{"export", filepath.Join(o.Dir, fmt.Sprint("export", n))} }),
 		varied("forget NOTE", func(n int) []string { return []string{"forget", o.notes[n]} }),
 		varied("backup", func(int) []string { return []string{"backup", backup} }),
 		varied("restore --replace", func(int) []string { return []string{"restore", "--replace", backup} }),
@@ -59,7 +77,14 @@ func (o *office) tools(transport string, call func(tool, args string) ([]byte, e
 		{"ticket", func() string { return fmt.Sprintf(`{"action":%q,"text":%q}`, o.pick("open|list"), o.intent()) }},
 		{"ask_peer", func() string { return fmt.Sprintf(`{"peer":"echo","prompt":%q}`, o.message()) }},
 	} {
-		steps = append(steps, step{"`" + tool.name + "`, " + transport, most, func(int) error { return rig.OK(call(tool.name, tool.args())) }})
+		steps = append(
+			steps,
+			step{
+				"`" + tool.name + "`, " + transport,
+				most,
+				func(int) error { return rig.OK(call(tool.name, tool.args())) },
+			},
+		)
 	}
 	return steps
 }
@@ -76,7 +101,8 @@ func (o *office) calls(ctx context.Context) ([]step, error) {
 	if err := errors.Join(err, sse.Initialize(), stdio.Initialize()); err != nil {
 		return nil, err
 	}
-	steps := o.tools("HTTP", func(tool, args string) ([]byte, error) { return o.hub.Call(ctx, teamName, "on-http", tool, args) })
+	steps := o.tools("HTTP",
+		func(tool, args string) ([]byte, error) { return o.hub.Call(ctx, teamName, "on-http", tool, args) })
 	steps = append(append(steps, o.tools("SSE", sse.Call)...), o.tools("stdio", stdio.Call)...)
 	return append(steps, step{"A turn over ACP", 100, turn},
 		step{"A turn over A2A", 100, func(int) error { return o.hub.Echo(ctx, "1.0", o.message()) }}), nil
@@ -90,7 +116,8 @@ func (o *office) editor(acp *rig.Session) (turn func(int) error, err error) {
 	var opened struct{ Result struct{ SessionID string } }
 	response, err := acp.Ask("session/new", fmt.Sprintf(`{"cwd":%q,"mcpServers":[]}`, filepath.Join(o.Dir, "main")))
 	return func(int) error {
-		response, err := acp.Ask("session/prompt", fmt.Sprintf(`{"sessionId":%q,"prompt":[{"type":"text","text":%q}]}`, opened.Result.SessionID, o.message()))
+		response, err := acp.Ask("session/prompt",
+			fmt.Sprintf(`{"sessionId":%q,"prompt":[{"type":"text","text":%q}]}`, opened.Result.SessionID, o.message()))
 		if err == nil && !bytes.Contains(response, []byte("end_turn")) {
 			return fmt.Errorf("the turn failed: %s", response)
 		}

@@ -24,7 +24,8 @@ import (
 )
 
 func main() {
-	rate := flag.Float64("rate", 0.015, "the `share` of false alarms that a threshold should give on the episodes it is fitted to")
+	rate := flag.Float64("rate", 0.015,
+		"the `share` of false alarms that a threshold should give on the episodes it is fitted to")
 	verbose := flag.Bool("v", false, "list the held-out false alarms")
 	flag.Parse()
 	if flag.NArg() != 1 || *rate < 0 || *rate >= 1 {
@@ -58,7 +59,8 @@ func run(path string, rate float64, verbose bool) error {
 	for _, project := range projects {
 		inside := func(e *episode) bool { return e.Project == project }
 		weights := fit(slices.DeleteFunc(slices.Clone(episodes), inside), rate)
-		t, err := measure(slices.DeleteFunc(slices.Clone(episodes), func(e *episode) bool { return !inside(e) }), weights, everyone)
+		t, err := measure(slices.DeleteFunc(slices.Clone(episodes), func(e *episode) bool { return !inside(e) }),
+			weights, everyone)
 		if err != nil {
 			return err
 		}
@@ -71,7 +73,8 @@ func run(path string, rate float64, verbose bool) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(table, "all, in a team of %d\tmatch.Tuned, not held out\t%s\n", min(rivals, len(episodes[0].Active))+1, t)
+		fmt.Fprintf(table, "all, in a team of %d\tmatch.Tuned, not held out\t%s\n",
+			min(rivals, len(episodes[0].Active))+1, t)
 	}
 	if err := table.Flush(); err != nil {
 		return err

@@ -45,7 +45,13 @@ func content(first string) []byte {
 }
 
 func (f *fixture) populate(ctx context.Context) error {
-	if err := f.Repository(ctx, homeName, worktrees, files, func(n int) (string, []byte) { return fileName(n), content(fileName(n)) }); err != nil {
+	if err := f.Repository(
+		ctx,
+		homeName,
+		worktrees,
+		files,
+		func(n int) (string, []byte) { return fileName(n), content(fileName(n)) },
+	); err != nil {
 		return err
 	}
 	time.Sleep(time.Second) // git rereads files that are as young as its index
@@ -136,7 +142,13 @@ func (a agent) payload(k kind, n int) ([]byte, error) {
 			}
 		}
 	}
-	event := map[string]any{"hook_event_name": k.event, "session_id": fmt.Sprint("s", a.number), "cwd": a.root, "tool_name": k.tool, "tool_input": input}
+	event := map[string]any{
+		"hook_event_name": k.event,
+		"session_id":      fmt.Sprint("s", a.number),
+		"cwd":             a.root,
+		"tool_name":       k.tool,
+		"tool_input":      input,
+	}
 	if k.event == "PostToolUse" {
 		event["tool_response"] = string(content(line))
 	}

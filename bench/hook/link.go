@@ -68,7 +68,15 @@ func timeJoined(ctx context.Context, f *fixture, wire *cable.Cable, k kind, runs
 	}
 	sent, dialled := wire.Sent()
 	slices.Sort(s.wall.Calls)
-	fmt.Printf("  %-16s median %6.1f ms   worst %6.1f ms   %4.2f requests a hook, waited for or not   %d new connections\n", k.name,
-		s.wall.Millis(0.5), s.wall.Millis(1), float64(strings.Count(sent[len(sentBefore):], "POST /v1/"))/float64(runs), dialled-dialledBefore)
+	fmt.Printf(
+		"  %-16s median %6.1f ms   worst %6.1f ms   %4.2f requests a hook, waited for or not   %d new connections\n",
+		k.name,
+		s.wall.Millis(
+			0.5,
+		),
+		s.wall.Millis(1),
+		float64(strings.Count(sent[len(sentBefore):], "POST /v1/"))/float64(runs),
+		dialled-dialledBefore,
+	)
 	return nil
 }

@@ -128,16 +128,19 @@ func timeSocket(ctx context.Context, f *fixture, span time.Duration) error {
 			}
 			clients[i] = api.NewClient(dial)
 		}
-		kept, err := rig.Drive(agents, span, func(i, _ int) error { _, err := api.Hook.Do(ctx, clients[i], requests[i]); return err })
+		kept, err := rig.Drive(agents, span,
+			func(i, _ int) error { _, err := api.Hook.Do(ctx, clients[i], requests[i]); return err })
 		if err != nil {
 			return err
 		}
 		brief := api.NewBriefClient(dial)
-		fresh, err := rig.Drive(agents, span, func(i, _ int) error { _, err := api.Hook.Do(ctx, brief, requests[i]); return err })
+		fresh, err := rig.Drive(agents, span,
+			func(i, _ int) error { _, err := api.Hook.Do(ctx, brief, requests[i]); return err })
 		if err != nil {
 			return err
 		}
-		fmt.Printf("%-16s %6.0f events/s on kept connections, %6.0f with a new one for each\n", k.name, kept.Rate(), fresh.Rate())
+		fmt.Printf("%-16s %6.0f events/s on kept connections, %6.0f with a new one for each\n", k.name, kept.Rate(),
+			fresh.Rate())
 	}
 	return nil
 }

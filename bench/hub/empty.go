@@ -20,13 +20,21 @@ func serveEmpty() error {
 		OK bool `json:"ok"`
 	}
 	s := mcp.NewServer(&mcp.Implementation{Name: "empty", Version: "1"}, nil)
-	mcp.AddTool(s, &mcp.Tool{Name: "report_activity"}, func(context.Context, *mcp.CallToolRequest, input) (*mcp.CallToolResult, output, error) {
-		return nil, output{true}, nil
-	})
+	mcp.AddTool(
+		s,
+		&mcp.Tool{Name: "report_activity"},
+		func(context.Context, *mcp.CallToolRequest, input) (*mcp.CallToolResult, output, error) {
+			return nil, output{true}, nil
+		},
+	)
 	l, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
 	fmt.Printf("{\"addr\":%q}\n", l.Addr())
-	return http.Serve(l, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
+	return http.Serve(
+		l,
+		mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s },
+			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}),
+	)
 }

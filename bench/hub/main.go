@@ -80,11 +80,21 @@ func run(ctx context.Context, span time.Duration) error {
 		return err
 	}
 	fmt.Printf("empty tool, stock SDK              %v\n", rates[0])
-	fmt.Printf("report_activity, new hub           %v   %.2f x the empty tool\n", rates[1], rates[1].Rate()/rates[0].Rate())
-	fmt.Printf("report_activity, large team        %v   %.0f%% of the new hub\n", rates[2], 100*rates[2].Rate()/rates[1].Rate())
-	fmt.Printf("report_activity, model stalled     %v   %.0f%% of the new hub\n", rates[3], 100*rates[3].Rate()/rates[1].Rate())
+	fmt.Printf("report_activity, new hub           %v   %.2f x the empty tool\n", rates[1],
+		rates[1].Rate()/rates[0].Rate())
+	fmt.Printf("report_activity, large team        %v   %.0f%% of the new hub\n", rates[2],
+		100*rates[2].Rate()/rates[1].Rate())
+	fmt.Printf("report_activity, model stalled     %v   %.0f%% of the new hub\n", rates[3],
+		100*rates[3].Rate()/rates[1].Rate())
 	chat, err := rig.Drive(callers, span, func(caller, n int) error {
-		return call(ctx, small, caller, "send_message", fmt.Sprintf(`{"to":"caller-%d","text":"I am about to change load/file%d.go. Is that in your way?"}`, (caller+1)%callers, n))
+		return call(
+			ctx,
+			small,
+			caller,
+			"send_message",
+			fmt.Sprintf(`{"to":"caller-%d","text":"I am about to change load/file%d.go. Is that in your way?"}`,
+				(caller+1)%callers, n),
+		)
 	})
 	if err != nil {
 		return err
@@ -110,7 +120,8 @@ func compare(ctx context.Context, span time.Duration, servers ...*rig.Hub) ([]ri
 	for range rounds {
 		for i, s := range servers {
 			t, err := rig.Drive(callers, span, func(caller, n int) error {
-				return call(ctx, s, caller, "report_activity", fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, caller, n%200))
+				return call(ctx, s, caller, "report_activity",
+					fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, caller, n%200))
 			})
 			if err != nil {
 				return nil, err
@@ -139,7 +150,8 @@ func tour(ctx context.Context, r *rig.Rig, span time.Duration, large *rig.Hub) e
 		{"share_context", 1, func(int) string { return fmt.Sprintf(`{"content":%q}`, text.sentence(30)) }},
 		{"send_message", 1, func(n int) string { return fmt.Sprintf(`{"to":"worker-%d","text":%q}`, n%agents, text.sentence(20)) }},
 	} {
-		t, err := rig.Drive(step.callers, span/2, func(caller, n int) error { return call(ctx, large, caller, step.tool, step.args(n)) })
+		t, err := rig.Drive(step.callers, span/2,
+			func(caller, n int) error { return call(ctx, large, caller, step.tool, step.args(n)) })
 		if err != nil {
 			return err
 		}

@@ -50,7 +50,16 @@ func run(ctx context.Context, d time.Duration) error {
 		if err := measure("brief"+label, dir, "playbook", "brief", "qa", "--json"); err != nil {
 			return err
 		}
-		if err := measure("handoff add"+label, dir, "playbook", "handoff", "add", "--to", "qa", "One more"); err != nil {
+		if err := measure(
+			"handoff add"+label,
+			dir,
+			"playbook",
+			"handoff",
+			"add",
+			"--to",
+			"qa",
+			"One more",
+		); err != nil {
 			return err
 		}
 	}

@@ -43,8 +43,10 @@ func measureScan(ctx context.Context, f fixture) error {
 		}
 	}
 	byGit, gitUsed := time.Since(start), processorTime()-used
-	fmt.Printf("cold scan: %.2f s (%.2f s of processor), %d conflicts\n", scan.Seconds(), scanUsed.Seconds(), len(report.Conflicts))
-	fmt.Printf("snapshots and merge-tree: %.2f s (%.2f s of processor), %.1f times as long\n", byGit.Seconds(), gitUsed.Seconds(), byGit.Seconds()/scan.Seconds())
+	fmt.Printf("cold scan: %.2f s (%.2f s of processor), %d conflicts\n", scan.Seconds(), scanUsed.Seconds(),
+		len(report.Conflicts))
+	fmt.Printf("snapshots and merge-tree: %.2f s (%.2f s of processor), %.1f times as long\n", byGit.Seconds(),
+		gitUsed.Seconds(), byGit.Seconds()/scan.Seconds())
 	return nil
 }
 
@@ -121,7 +123,8 @@ func (s session) measureIdle(period time.Duration) {
 	runtime.GC()
 	runtime.ReadMemStats(&memory)
 	descriptors, _ := os.ReadDir("/dev/fd") // counted as none where they are not listed
-	fmt.Printf("idle: %.2f%% of a core, %d descriptors, %d MB of heap\n", 100*used.Seconds()/period.Seconds(), len(descriptors), memory.HeapAlloc>>20)
+	fmt.Printf("idle: %.2f%% of a core, %d descriptors, %d MB of heap\n", 100*used.Seconds()/period.Seconds(),
+		len(descriptors), memory.HeapAlloc>>20)
 }
 
 // rival returns the file that only the nth worktree after w has changed, and a

@@ -54,8 +54,11 @@ func run(ctx context.Context, span time.Duration, replicas, callers int) error {
 	// Each call is an edit of a file of the agent's own, and so one event.
 	call := func(caller, n int) error {
 		agent := rand.IntN(teams * agentsEach)
-		return rig.OK(hubs[rand.IntN(replicas)].Call(ctx, fmt.Sprint("team-", agent%teams), fmt.Sprint("agent-", agent), "report_activity",
-			fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, agent, (caller+n)%200)))
+		return rig.OK(
+			hubs[rand.IntN(replicas)].Call(ctx, fmt.Sprint("team-", agent%teams), fmt.Sprint("agent-", agent),
+				"report_activity",
+				fmt.Sprintf(`{"action":"edit","target":"load/%d/file%d.go"}`, agent, (caller+n)%200)),
+		)
 	}
 	if _, err := rig.Drive(callers, span/4, call); err != nil { // teams are taken, and agents join
 		return err
@@ -73,11 +76,14 @@ func run(ctx context.Context, span time.Duration, replicas, callers int) error {
 		return err
 	}
 	each := func(from, to float64) float64 { return (to - from) / float64(len(t.Calls)) }
-	fmt.Printf("%d replicas, %d teams, %d agents, %d calls at once\n%v\n", replicas, teams, teams*agentsEach, callers, t)
-	fmt.Printf("each call: %.2f events, %.3f commits and %.0f bytes stored\n", each(before.events, after.events), each(before.commits, after.commits), each(before.bytes, after.bytes))
+	fmt.Printf("%d replicas, %d teams, %d agents, %d calls at once\n%v\n", replicas, teams, teams*agentsEach, callers,
+		t)
+	fmt.Printf("each call: %.2f events, %.3f commits and %.0f bytes stored\n", each(before.events, after.events),
+		each(before.commits, after.commits), each(before.bytes, after.bytes))
 	fmt.Printf("CPU for each call: %.0f µs in the replicas, %.0f µs in the database, %.0f µs in the callers\n",
 		1e6*each(before.hubs, after.hubs), 1e6*each(before.db, after.db), 1e6*each(before.callers, after.callers))
-	spread, err := db.Value(ctx, url, `SELECT string_agg(n::text, ' and ') FROM (SELECT count(*) AS n FROM leads GROUP BY term) AS led`)
+	spread, err := db.Value(ctx, url,
+		`SELECT string_agg(n::text, ' and ') FROM (SELECT count(*) AS n FROM leads GROUP BY term) AS led`)
 	_, peak := rig.Memory(hubs[0].Cmd.Process.Pid)
 	fmt.Printf("teams led: %s; a replica's peak memory: %.0f MB\n", spread, peak)
 	return err

@@ -31,7 +31,8 @@ func CPU(pid int, children bool) (seconds float64) {
 	for _, file := range files {
 		stat, _ := os.ReadFile(file) // the process may have ended
 		fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
-		if len(fields) < end || file != fmt.Sprintf("/proc/%d/stat", pid) && (!children || fields[parent] != strconv.Itoa(pid)) {
+		if len(fields) < end ||
+			file != fmt.Sprintf("/proc/%d/stat", pid) && (!children || fields[parent] != strconv.Itoa(pid)) {
 			continue
 		}
 		times := fields[ownTimes:childTimes]

@@ -40,7 +40,10 @@ func Start(cmd *exec.Cmd) (*Hub, error) {
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
-	h := &Hub{Cmd: cmd, HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: mostCallers, DisableCompression: true}}}
+	h := &Hub{
+		Cmd:  cmd,
+		HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: mostCallers, DisableCompression: true}},
+	}
 	var ready struct {
 		Addr      string `json:"addr"`
 		TokenFile string `json:"token_file"`
@@ -85,12 +88,21 @@ func (h *Hub) post(ctx context.Context, path string, header http.Header, body st
 	return io.ReadAll(resp.Body)
 }
 
-func (h *Hub) request(ctx context.Context, method, path string, header http.Header, body string) (*http.Response, error) {
+func (h *Hub) request(
+	ctx context.Context,
+	method, path string,
+	header http.Header,
+	body string,
+) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, h.URL+path, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	req.Header, header["Content-Type"], header["Authorization"] = header, []string{"application/json"}, []string{"Bearer " + h.Token}
+	req.Header, header["Content-Type"], header["Authorization"] = header, []string{
+		"application/json",
+	}, []string{
+		"Bearer " + h.Token,
+	}
 	return h.HTTP.Do(req)
 }
 

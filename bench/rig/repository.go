@@ -11,7 +11,12 @@ import (
 
 // Repository makes a repository in Dir/main, with worktrees at Dir/w0, Dir/w1 and so
 // on, and enrols it in a home. The function gives each of its files.
-func (r *Rig) Repository(ctx context.Context, home string, worktrees, files int, file func(n int) (name string, content []byte)) error {
+func (r *Rig) Repository(
+	ctx context.Context,
+	home string,
+	worktrees, files int,
+	file func(n int) (name string, content []byte),
+) error {
 	main := filepath.Join(r.Dir, "main")
 	for n := range files {
 		name, content := file(n)

@@ -33,7 +33,10 @@ func New(ctx context.Context) (*Rig, error) {
 		return nil, err
 	}
 	// Git's own folder may hold this machine's agents, which the hub would find.
-	if err := errors.Join(os.Mkdir(filepath.Join(dir, "bin"), 0o700), os.Symlink(git, filepath.Join(dir, "bin", "git"))); err != nil {
+	if err := errors.Join(
+		os.Mkdir(filepath.Join(dir, "bin"), 0o700),
+		os.Symlink(git, filepath.Join(dir, "bin", "git")),
+	); err != nil {
 		return nil, err
 	}
 	return r, Build(ctx, r.Binary, "huddle/cmd/huddle")

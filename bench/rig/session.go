@@ -77,7 +77,8 @@ func (s *Session) Ask(method, params string) ([]byte, error) {
 
 // Initialize makes MCP's first request.
 func (s *Session) Initialize() error {
-	_, err := s.Ask("initialize", `{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
+	_, err := s.Ask("initialize",
+		`{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`)
 	return err
 }
 
@@ -101,8 +102,10 @@ func (h *Hub) Stream(ctx context.Context, version, peer, prompt string, chunk fu
 	if version == "0.3" {
 		method, role, completed = "message/stream", "user", `"completed"`
 	}
-	params := fmt.Sprintf(`{"message":{"messageId":%q,"role":%q,"parts":[{"kind":"text","text":%q}]}}`, rand.Text(), role, prompt)
-	resp, err := h.request(ctx, http.MethodPost, "/a2a/"+peer, http.Header{"Accept": {"text/event-stream"}, "A2a-Version": {version}}, rpc(1, method, params))
+	params := fmt.Sprintf(`{"message":{"messageId":%q,"role":%q,"parts":[{"kind":"text","text":%q}]}}`, rand.Text(),
+		role, prompt)
+	resp, err := h.request(ctx, http.MethodPost, "/a2a/"+peer,
+		http.Header{"Accept": {"text/event-stream"}, "A2a-Version": {version}}, rpc(1, method, params))
 	if err != nil {
 		return err
 	}

@@ -74,7 +74,8 @@ func (a *agent) step(ctx context.Context) error {
 	var call team.Call
 	switch roll := a.random.IntN(200); {
 	case roll < 1:
-		return a.say(ctx, team.Shared, "", func(text string) team.Call { return team.Call{Note: &team.Note{Text: text}} })
+		return a.say(ctx, team.Shared, "",
+			func(text string) team.Call { return team.Call{Note: &team.Note{Text: text}} })
 	case roll < 2:
 		return a.say(ctx, team.TicketOpened, "", func(text string) team.Call {
 			return team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, Text: text, To: team.Person}}
@@ -85,7 +86,8 @@ func (a *agent) step(ctx context.Context) error {
 		return a.runTask(ctx)
 	case roll < 50:
 		to := a.mates[a.random.IntN(len(a.mates))].name
-		return a.say(ctx, team.Sent, to, func(text string) team.Call { return team.Call{Message: &team.Message{To: to, Text: text}} })
+		return a.say(ctx, team.Sent, to,
+			func(text string) team.Call { return team.Call{Message: &team.Message{To: to, Text: text}} })
 	case roll < 60:
 		call.Question = "who is working on " + a.subject()
 	case roll < 65:
@@ -93,14 +95,29 @@ func (a *agent) step(ctx context.Context) error {
 	case roll < 80:
 		call.Intent = &team.Intent{Text: "Rework the " + a.subject() + " of the " + a.subject()}
 	default:
-		call.Touches = []team.Touch{{Action: "edit", Target: target.Target(fmt.Sprintf("src/%s/file%d.go", a.subject(), a.random.IntN(50)))}}
+		call.Touches = []team.Touch{
+			{Action: "edit", Target: target.Target(fmt.Sprintf("src/%s/file%d.go", a.subject(), a.random.IntN(50)))},
+		}
 	}
 	_, err := a.call(ctx, call)
 	return err
 }
 
 func (a *agent) subject() string {
-	subjects := []string{"billing", "search", "upload", "login", "export", "cache", "parser", "scheduler", "mailer", "ledger", "index", "router"}
+	subjects := []string{
+		"billing",
+		"search",
+		"upload",
+		"login",
+		"export",
+		"cache",
+		"parser",
+		"scheduler",
+		"mailer",
+		"ledger",
+		"index",
+		"router",
+	}
 	return subjects[a.random.IntN(len(subjects))]
 }
 
@@ -144,7 +161,8 @@ func (a *agent) takeTicket(ctx context.Context) error {
 
 func (a *agent) runTask(ctx context.Context) error {
 	prompt := a.stamp()
-	task, err := a.hub.api.Submit(ctx, bridge.Caller{Team: a.team}, bridge.Request{Peer: bridge.Echo, Prompt: []bridge.Part{{Text: prompt}}})
+	task, err := a.hub.api.Submit(ctx, bridge.Caller{Team: a.team},
+		bridge.Request{Peer: bridge.Echo, Prompt: []bridge.Part{{Text: prompt}}})
 	if err != nil {
 		return err
 	}

@@ -33,7 +33,8 @@ func (a *agent) callAsStation(ctx context.Context, c team.Call) (team.Reply, err
 			continue
 		}
 		if !reply.Receipt.IsZero() {
-			_, _ = rpc.Settle.DoFor(ctx, a.hub.api, a.team, rpc.Settlement{Receipt: reply.Receipt, Carried: true}) // if this is lost, the alerts come again
+			_, _ = rpc.Settle.DoFor(ctx, a.hub.api, a.team,
+				rpc.Settlement{Receipt: reply.Receipt, Carried: true}) // if this is lost, the alerts come again
 		}
 		return reply, err
 	}
@@ -76,7 +77,8 @@ func toolFor(c team.Call) (tool, args string) {
 	case c.Message != nil:
 		return "send_message", fmt.Sprintf(`{"to":%q,"text":%q}`, c.Message.To, c.Message.Text)
 	case c.Ticket != nil:
-		return "ticket", fmt.Sprintf(`{"action":%q,"id":%q,"text":%q,"to":%q}`, c.Ticket.Action, c.Ticket.ID, c.Ticket.Text, c.Ticket.To)
+		return "ticket", fmt.Sprintf(`{"action":%q,"id":%q,"text":%q,"to":%q}`, c.Ticket.Action, c.Ticket.ID,
+			c.Ticket.Text, c.Ticket.To)
 	case c.Question != "":
 		return "query", fmt.Sprintf(`{"question":%q}`, c.Question)
 	case len(c.Touches) > 0:

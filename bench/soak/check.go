@@ -100,7 +100,8 @@ func (r *record) checkDelivered(ctx context.Context, agents []*agent, out io.Wri
 			r.fail("%s missed %d messages, and only %d replies", a.name, missed[a.name], a.unanswered)
 		}
 	}
-	fmt.Fprintf(out, "%d messages; %d were in an MCP reply that was cut off after the hub had sent it\n", messages, total)
+	fmt.Fprintf(out, "%d messages; %d were in an MCP reply that was cut off after the hub had sent it\n", messages,
+		total)
 	return nil
 }
 

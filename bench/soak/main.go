@@ -84,7 +84,8 @@ func run(ctx context.Context, p plan, out io.Writer) error {
 	if err := h.restart(ctx); err != nil { // what follows is answered from the store alone
 		return err
 	}
-	fmt.Fprintf(out, "seed %d: %d agents for %s, %d kills, %d connections dropped\n", p.seed, p.agents, p.span, h.kills, h.drops)
+	fmt.Fprintf(out, "seed %d: %d agents for %s, %d kills, %d connections dropped\n", p.seed, p.agents, p.span, h.kills,
+		h.drops)
 	err = rec.check(ctx, h, agents, out)
 	if growth := checkGrowth(samples, out); p.flat {
 		err = errors.Join(err, growth)

@@ -37,7 +37,8 @@ func fileText(first string) []byte {
 func openOffice(ctx context.Context, h *hub) (*office, error) {
 	o := &office{dir: repo.Resolve(h.Dir), home: config.Home(filepath.Join(h.Dir, homeName))}
 	o.socket = api.NewBriefClient(func(ctx context.Context) (net.Conn, error) { return instance.Dial(ctx, o.home) })
-	return o, h.Repository(ctx, homeName, worktrees, files, func(n int) (string, []byte) { return fmt.Sprint("file", n), fileText("") })
+	return o, h.Repository(ctx, homeName, worktrees, files,
+		func(n int) (string, []byte) { return fmt.Sprint("file", n), fileText("") })
 }
 
 // A desk is one conversation of Claude Code in a worktree. It sends what its hooks'
@@ -72,7 +73,8 @@ func (d *desk) step(ctx context.Context, random *rand.Rand) error {
 }
 
 func (d *desk) send(ctx context.Context, event, tool, input string) error {
-	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%q,"tool_name":%q,"tool_input":%s}`, event, d.session, d.root, tool, input)
+	payload := fmt.Sprintf(`{"hook_event_name":%q,"session_id":%q,"cwd":%q,"tool_name":%q,"tool_input":%s}`, event,
+		d.session, d.root, tool, input)
 	e, err := client.Parse(claude.Client{}, []byte(payload), func(string) string { return "" })
 	if err != nil {
 		return err

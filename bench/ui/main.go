@@ -81,7 +81,8 @@ func (b *bench) work(ctx context.Context, agent, n int) error {
 	if n%25 == 0 {
 		return b.call(ctx, agent, "update_intent", fmt.Sprintf(`{"intent":"Migrate table%dx%d"}`, agent, n%100))
 	}
-	return b.call(ctx, agent, "report_activity", fmt.Sprintf(`{"action":"edit","target":"services/s%d/file%d.go"}`, agent, n%filesEach))
+	return b.call(ctx, agent, "report_activity",
+		fmt.Sprintf(`{"action":"edit","target":"services/s%d/file%d.go"}`, agent, n%filesEach))
 }
 
 func (b *bench) fill(ctx context.Context) error {

@@ -97,7 +97,8 @@ func (b *bench) watchOnePage(ctx context.Context) (err error) {
 		}
 	}
 	defer t.close()
-	fmt.Printf("link to the agents on screen    first %4.0f ms   %s   CPU: hub %.0f ms, browser %.0f ms\n", times[0], spread(times), median(hub), median(browser))
+	fmt.Printf("link to the agents on screen    first %4.0f ms   %s   CPU: hub %.0f ms, browser %.0f ms\n", times[0],
+		spread(times), median(hub), median(browser))
 	stop := b.hum(ctx)
 	return errors.Join(b.eventToScreen(ctx, t), b.memory(t), stop())
 }
@@ -116,7 +117,9 @@ func (b *bench) eventToScreen(ctx context.Context, t tab) error {
 		time.Sleep(rand.N(200 * time.Millisecond)) // so that it does not keep step with the frames
 		text := fmt.Sprintf("probe%dz", i)
 		origin, err := t.number(fmt.Sprintf(
-			`(window.seen = shown(() => document.querySelector('[aria-label=Latest]').textContent.includes(%q)), Date.now() - performance.now())`, text))
+			`(window.seen = shown(() => document.querySelector('[aria-label=Latest]').textContent.includes(%q)), Date.now() - performance.now())`,
+			text,
+		))
 		start := time.Now()
 		if err == nil {
 			err = b.call(ctx, i, "share_context", fmt.Sprintf(`{"content":%q}`, text))
@@ -145,8 +148,17 @@ func (b *bench) memory(t tab) error {
 			return err
 		}
 		hub, _ := rig.Memory(b.hub.Cmd.Process.Pid)
-		fmt.Printf("after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB   CPU: hub %4.1f%%, browser %4.1f%% of a core\n",
-			b.watch/readings*time.Duration(i+1), heap.UsedSize/1e6, document.Nodes, hub, c.share(c.hub), c.share(c.browser))
+		fmt.Printf(
+			"after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB   CPU: hub %4.1f%%, browser %4.1f%% of a core\n",
+			b.watch/readings*time.Duration(
+				i+1,
+			),
+			heap.UsedSize/1e6,
+			document.Nodes,
+			hub,
+			c.share(c.hub),
+			c.share(c.browser),
+		)
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func (b *bench) callRate(ctx context.Context) error {
 			}
 			var run rig.Times
 			c, err := b.costOf(func() (err error) {
-				run, err = rig.Drive(callers, b.span, func(caller, n int) error { return b.work(ctx, (caller+n*callers)%agents, n) })
+				run, err = rig.Drive(callers, b.span,
+					func(caller, n int) error { return b.work(ctx, (caller+n*callers)%agents, n) })
 				return err
 			})
 			if err := errors.Join(err, leave()); err != nil {
@@ -105,7 +106,8 @@ func (b *bench) requests(ctx context.Context) (func() error, error) {
 }
 
 func (b *bench) read(ctx context.Context, route string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.hub.URL+web.APIPath+route, strings.NewReader(`{"stream":true}`))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, b.hub.URL+web.APIPath+route,
+		strings.NewReader(`{"stream":true}`))
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ func TestAnAgentAboveItsRepositoryIsSeenHeldAndTold(t *testing.T) {
 		t.Helper()
 		m, folder, api, web := withProjects(t)
 		above := m.Session(client, "ana", folder)
-		wantSilence(t, above.Start(), above.Prompt("Tidy up"), above.Write("private/a.txt", "1\n"), above.Write("notes.txt", "1\n"))
+		wantSilence(t, above.Start(), above.Prompt("Tidy up"), above.Write("private/a.txt", "1\n"),
+			above.Write("notes.txt", "1\n"))
 		if _, running := m.Info(); running {
 			t.Error("a hub was started before any enrolled repository was used")
 		}
@@ -71,7 +72,11 @@ func TestAnAgentAboveAllTheWorktrees(t *testing.T) {
 	if said := bob.Edit("two/a.txt", "one\n", "bob\n"); !strings.Contains(said.Hold, "ana") {
 		t.Errorf("the second edit met %+v, want a hold", said)
 	}
-	if tools, err := m.Stdio(folder, "--enrolled").Session.ListTools(t.Context(), nil); err != nil || len(tools.Tools) == 0 {
+	if tools, err := m.Stdio(
+		folder,
+		"--enrolled",
+	).Session.ListTools(t.Context(), nil); err != nil ||
+		len(tools.Tools) == 0 {
 		t.Errorf("listed %+v, %v; want the tools", tools, err)
 	}
 }
@@ -82,7 +87,13 @@ func TestToolsAndCommandsAboveARepositorySpeakInItsTeam(t *testing.T) {
 	ana := m.Session(claude.Name, "ana", folder)
 	server := ana.Command("mcp", "--enrolled", "--client", "claude")
 	tools := mcptest.Connect(t, &sdk.CommandTransport{Command: server}, mcptest.Options{})
-	if got := tools.Refused("query", huddletest.Fields{"question": "who is here?"}); !strings.Contains(got.Error, "which repository") {
+	if got := tools.Refused(
+		"query",
+		huddletest.Fields{"question": "who is here?"},
+	); !strings.Contains(
+		got.Error,
+		"which repository",
+	) {
 		t.Errorf("with no repository to go by, a tool answered %+v", got)
 	}
 
@@ -161,7 +172,8 @@ func TestCursorsServerWithoutItsFolderIsBroughtUpToDate(t *testing.T) {
 	}
 
 	outdate()
-	if got := m.Huddle(root, "doctor", "--client", "cursor"); got.Code == 0 || !strings.Contains(got.Stdout, "huddle init") {
+	if got := m.Huddle(root, "doctor", "--client", "cursor"); got.Code == 0 ||
+		!strings.Contains(got.Stdout, "huddle init") {
 		t.Errorf("doctor passed the old command: %+v", got)
 	}
 	m.Run(root, "huddle", "init")

@@ -107,7 +107,11 @@ func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
 	t.Helper()
 	revoked, tcp := newToken(m, "gone", "--team", "shop"), http.DefaultClient
 	m.Run(m.Home, "huddle", "token", "revoke", "gone")
-	socket := &http.Client{Transport: &http.Transport{DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) }}}
+	socket := &http.Client{
+		Transport: &http.Transport{
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) },
+		},
+	}
 	t.Cleanup(socket.CloseIdleConnections)
 	return []visitor{
 		{"stranger", "", "", tcp},
@@ -143,7 +147,8 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 			m := huddletest.New(t)
 			base := "http://" + m.Serve(flags...).Addr
 			rows, visitors := everyRoute(), everyVisitor(t, m)
-			_, metrics := visitors[len(visitors)-1].try(t, base, "GET /metrics") // which name every route that the hub has
+			_, metrics := visitors[len(visitors)-1].try(t, base,
+				"GET /metrics") // which name every route that the hub has
 			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
 				pattern := found[1]
 				row, ok := rows[pattern]
@@ -152,7 +157,14 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 					continue
 				}
 				for _, v := range visitors {
-					if admitted, said := v.try(t, base, pattern); admitted != slices.Contains(admittedAt(door, row), v.kind) {
+					if admitted, said := v.try(
+						t,
+						base,
+						pattern,
+					); admitted != slices.Contains(
+						admittedAt(door, row),
+						v.kind,
+					) {
 						t.Errorf("%s is for %s, and %s was told %.100q", pattern, admittedAt(door, row), v.kind, said)
 					}
 				}

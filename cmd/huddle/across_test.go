@@ -65,11 +65,8 @@ func (d desk) others() (changed []int) {
 
 func (d desk) sees(changed ...int) {
 	d.t.Helper()
-	testbed.Eventually(
-		d.t,
-		fmt.Sprint("a station sees other clones with the changes ", changed),
-		func() bool { return slices.Equal(d.others(), changed) },
-	)
+	testbed.Eventually(d.t, fmt.Sprint("a station sees other clones with the changes ", changed),
+		func() bool { return slices.Equal(d.others(), changed) })
 }
 
 func (d desk) hears(parts ...string) {
@@ -103,13 +100,8 @@ func clashAcross(first, second desk, firstName, secondName string) {
 	t.Helper()
 	wantSilence(t, first.agent.Edit("f.txt", "line 05", "first five"))
 	testbed.Eventually(t, "the first edit has crossed", func() bool { return slices.Contains(second.others(), 1) })
-	wantHold(
-		t,
-		second.agent.Edit("f.txt", "line 05", "second five"),
-		firstName+" (on main",
-		`now "first five", was "line 05"`,
-		"You should yield",
-	)
+	wantHold(t, second.agent.Edit("f.txt", "line 05", "second five"), firstName+" (on main",
+		`now "first five", was "line 05"`, "You should yield")
 	wantSilence(t, second.agent.Edit("f.txt", "line 05", "second five"))
 	first.hears("[conflict] "+secondName+" (on main", `now "second five"`, "You were first")
 }
@@ -129,11 +121,7 @@ func TestConflictCrossesMachines(t *testing.T) {
 	if diff := cmp.Diff(want, standing(t, r, 1).Conflicts); diff != "" {
 		t.Errorf("status (-want +got):\n%s", diff)
 	}
-	if got := ana.Huddle(
-		ana.Root,
-		"conflicts",
-		"--diff",
-	); got.Code != 3 ||
+	if got := ana.Huddle(ana.Root, "conflicts", "--diff"); got.Code != 3 ||
 		!strings.Contains(got.Stdout, "1 conflict in 1 file, among 3 checkouts") ||
 		!strings.Contains(got.Stdout, "ben:main, line 5\n    - line 05\n    + second five") {
 		t.Errorf("huddle conflicts ended with %+v", got)
@@ -205,11 +193,8 @@ func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
 
 	ben.put("f.txt", numbered())
 	standing(t, r, 0)
-	testbed.Eventually(
-		t,
-		"ana hears that it has cleared",
-		func() bool { return ana.agent.Prompt("ok").Told("[cleared]", "ben/dev") },
-	)
+	testbed.Eventually(t, "ana hears that it has cleared",
+		func() bool { return ana.agent.Prompt("ok").Told("[cleared]", "ben/dev") })
 	wantOneRecord(t, r, 1)
 }
 
@@ -239,12 +224,8 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 	}
 	_, err = rpc.Publish.DoFor(t.Context(), eve, huddletest.RemoteTeam, worksync.Update{Source: bens})
 	check(t, err)
-	_, err = rpc.Survey.DoFor(
-		t.Context(),
-		eve,
-		huddletest.RemoteTeam,
-		team.Survey{Member: bens.Member, Repository: bens.Repository},
-	)
+	_, err = rpc.Survey.DoFor(t.Context(), eve, huddletest.RemoteTeam,
+		team.Survey{Member: bens.Member, Repository: bens.Repository})
 	check(t, err)
 	seat(t, r.Member("cy")).sees(1, 1)
 	wantOneRecord(t, r, 0)
@@ -325,12 +306,8 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 
 	// Her own worktrees are still merged.
 	wantSilence(t, ana.agent.Edit("f.txt", "line 05", "canary five"))
-	wantHold(
-		t,
-		other.Edit("f.txt", "line 05", "another canary"),
-		"ana/dev",
-		"Theirs: line 5 (the hub is not given the lines).",
-	)
+	wantHold(t, other.Edit("f.txt", "line 05", "another canary"), "ana/dev",
+		"Theirs: line 5 (the hub is not given the lines).")
 	wantSilence(t, other.Edit("f.txt", "line 05", "another canary"))
 	ana.hears("[conflict] ana/other")
 	if got := ana.Huddle(ana.Root, "conflicts", "--diff"); !strings.Contains(got.Stdout, "another canary") {
@@ -350,17 +327,10 @@ func TestOwnWorktreesAreWarnedOfInAnOutage(t *testing.T) {
 	wantSilence(t, other.Edit("f.txt", "line 05", "other's five"))
 	ana.Cable.Set(cable.Cut)
 	testbed.Eventually(t, "the link is down", func() bool { return linkOf(t, ana.Laptop).State == api.LinkUnreachable })
-	if got := ana.agent.Edit(
-		"f.txt",
-		"line 05",
-		"ana's five",
-	); got.Hold != "" ||
+	if got := ana.agent.Edit("f.txt", "line 05", "ana's five"); got.Hold != "" ||
 		!got.Told("[conflict] This edit conflicts with checkout other in f.txt") {
 		t.Errorf("an edit that conflicts gave %+v, want a warning and no hold", got)
 	}
-	wantSilence(
-		t,
-		ana.agent.Edit("f.txt", "ana's five", "ana's five again"),
-		ana.agent.Edit("f.txt", "line 20", "merges cleanly"),
-	)
+	wantSilence(t, ana.agent.Edit("f.txt", "ana's five", "ana's five again"),
+		ana.agent.Edit("f.txt", "line 20", "merges cleanly"))
 }

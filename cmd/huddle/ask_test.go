@@ -86,7 +86,8 @@ func TestAContextOutlastsItsProcessAndTheHub(t *testing.T) {
 	wantOutcome(t, asker.Wait(), 1, "lost the hub")
 	testbed.Eventually(t, "the peer has ended", func() bool { return !proc.Running(process) })
 
-	if failed := listTasks(m, "--state", "failed"); failed.Total != 2 || !strings.Contains(failed.Tasks[0].Cause, "the hub ended") {
+	if failed := listTasks(m, "--state", "failed"); failed.Total != 2 ||
+		!strings.Contains(failed.Tasks[0].Cause, "the hub ended") {
 		t.Errorf("after kill -9 the failed tasks are %+v", failed)
 	}
 	wantReply(t, m.Huddle(m.Home, "ask", "fake", "--context", "c", "recall"), "pid;pid;hang;recall;")
@@ -142,12 +143,16 @@ func TestPeersAndTasksAreListed(t *testing.T) {
 	wantReply(t, m.Huddle(m.Home, "ask", "fake", "permit"), "denied")
 	m.Run(m.Home, "huddle", "ask", "fake", "pid", "--team", "old")
 	m.Run(m.Home, "huddle", "ask", "echo", "a private \x1b[2Jword")
-	wantOutcome(t, m.Huddle(m.Home, "tasks"), 0, `private \x1b[2Jword`, "Total of 3 tasks: 200 tokens in, 40 out, cost unknown.", "leaves out the tokens of 1 task")
+	wantOutcome(t, m.Huddle(m.Home, "tasks"), 0, `private \x1b[2Jword`,
+		"Total of 3 tasks: 200 tokens in, 40 out, cost unknown.", "leaves out the tokens of 1 task")
 	wantOutcome(t, m.Huddle(m.Home, "tasks", "--state", "done"), 2, "no state")
 
 	m.Run(m.Home, "huddle", "forget", listTasks(m).Tasks[0].ID)
 	m.Run(m.Home, "huddle", "forget", "--team", "old", "--yes")
-	if left := listTasks(m); left.Total != 1 || strings.Contains(m.Read("huddle.db")+m.Read("huddle.db-wal"), "a private") {
+	if left := listTasks(
+		m,
+	); left.Total != 1 ||
+		strings.Contains(m.Read("huddle.db")+m.Read("huddle.db-wal"), "a private") {
 		t.Errorf("after forgetting, these are left, or the text is still on disk: %+v", left)
 	}
 }
@@ -157,7 +162,8 @@ func TestAPeerCanAskAnotherButNotItsCaller(t *testing.T) {
 	m := withFakePeer(t, "limit = 1")
 	m.FakePeer("other", "limit = 1")
 	wantOutcome(t, m.Huddle(m.Home, "ask", "fake", "sh huddle ask other env HUDDLE_AGENT"), 0, "other-")
-	wantOutcome(t, m.Huddle(m.Home, "ask", "fake", "sh huddle ask other sh huddle ask fake pid"), 0, "this call would loop")
+	wantOutcome(t, m.Huddle(m.Home, "ask", "fake", "sh huddle ask other sh huddle ask fake pid"), 0,
+		"this call would loop")
 }
 
 func TestAPeerJoinsTheTeam(t *testing.T) {
@@ -175,7 +181,8 @@ func TestAPeerJoinsTheTeam(t *testing.T) {
 	m.Run(src, "huddle", "ask", "fake", "--context", "c", "edit cart.go")
 	agents := teamStatus(m, root).Agents
 	i := slices.IndexFunc(agents, func(a team.AgentStatus) bool { return string(a.Name) == name })
-	if len(agents) != 2 || i < 0 || agents[i].State != team.Idle || !slices.Equal(agents[i].Changed, []target.Target{"src/cart.go"}) {
+	if len(agents) != 2 || i < 0 || agents[i].State != team.Idle ||
+		!slices.Equal(agents[i].Changed, []target.Target{"src/cart.go"}) {
 		t.Errorf("the agents are %+v; want alice, and %s idle with its edit", agents, name)
 	}
 	if said := alice.Prompt("go on"); !said.Told("[overlap]", name, "src/cart.go") {

@@ -60,13 +60,21 @@ func TestAskPeerOnHTTPNeedsTheBridgesToken(t *testing.T) {
 			a := mcptest.Connect(t, transport, mcptest.Options{})
 			a.Ask("who is here?")
 			r, err := a.Try("ask_peer", mcptest.Args{"peer": "echo", "prompt": "hi"})
-			if listed := a.Tool("ask_peer") != nil; err != nil || listed != may || r.OK != may || (r.Answer == "hi") != may {
+			if listed := a.Tool(
+				"ask_peer",
+			) != nil; err != nil || listed != may || r.OK != may ||
+				(r.Answer == "hi") != may {
 				t.Errorf("%T with %q: listed %t, and got %+v, %v", transport, file, listed, r, err)
 			}
 		}
 	}
 	owners := huddletest.JSON[bridge.Task](m, m.Home, "ask", "echo", "private")[0]
-	guest := mcptest.Connect(t, mcptest.HTTP(url+"/mcp", map[string]string{"X-Huddle-Agent": "bob", "Authorization": "Bearer " + m.Read("bridge-token")}), mcptest.Options{})
+	guest := mcptest.Connect(
+		t,
+		mcptest.HTTP(url+"/mcp",
+			map[string]string{"X-Huddle-Agent": "bob", "Authorization": "Bearer " + m.Read("bridge-token")}),
+		mcptest.Options{},
+	)
 	guest.Refused("ask_peer", mcptest.Args{"task": owners.ID})
 }
 
@@ -120,10 +128,13 @@ func TestAPeerCannotAskItself(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	m.FakePeer("fake", "")
-	m.Write(m.Home+"/requests", `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+	m.Write(
+		m.Home+"/requests",
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"ask_peer","arguments":{"peer":"fake","prompt":"pid"}}}
-`)
+`,
+	)
 	for _, stripped := range []string{"HUDDLE_AGENT", "HUDDLE_CHAIN"} {
 		// The input stays open until the answer has come.
 		script := "sh unset " + stripped + "; : >out; { while read -r l; do echo \"$l\"; done <requests; " +

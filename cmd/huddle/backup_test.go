@@ -16,7 +16,10 @@ func TestBackupAndRestoreOnLiveHubs(t *testing.T) {
 	from, to := huddletest.New(t), huddletest.New(t)
 	source, target := from.Serve(), to.Serve()
 	for _, name := range []string{"shop", "blog"} {
-		source.AgentOf(name, "alice").Call("share_context", mcptest.Args{"content": "prices in the " + name + " are in cents"})
+		source.AgentOf(
+			name,
+			"alice",
+		).Call("share_context", mcptest.Args{"content": "prices in the " + name + " are in cents"})
 	}
 	from.Run(from.Home, "huddle", "ask", "--team", "shop", "echo", "hello")
 	token := from.Run(from.Home, "huddle", "token", "create", "carol", "--team", "shop")
@@ -49,8 +52,13 @@ func TestBackupAndRestoreOnLiveHubs(t *testing.T) {
 	shop := from.Huddle(from.Home, "backup", "--team", "shop", "-").Stdout
 	wantOutcome(t, restore([]byte(shop), "--replace"), 0, "Restored 1 team", "1 task and 1 token")
 
-	carol := mcptest.Connect(t, mcptest.HTTP(target.URL, map[string]string{"Authorization": "Bearer " + token, "X-Huddle-Agent": "main"}), mcptest.Options{})
-	if got := carol.Ask("prices").Answer; !strings.Contains(got, "shop are in cents") || strings.Contains(got, "euros") {
+	carol := mcptest.Connect(t,
+		mcptest.HTTP(target.URL, map[string]string{"Authorization": "Bearer " + token, "X-Huddle-Agent": "main"}),
+		mcptest.Options{})
+	if got := carol.Ask(
+		"prices",
+	).Answer; !strings.Contains(got, "shop are in cents") ||
+		strings.Contains(got, "euros") {
 		t.Errorf("the restored team answers %q", got)
 	}
 	wantOutcome(t, to.Huddle(to.Home, "tasks", "--team", "shop"), 0, "hello")
@@ -72,9 +80,21 @@ func TestBackupAndRestoreWithNoHub(t *testing.T) {
 	wantOutcome(t, m.Huddle(m.Home, "restore", "."), 2, "is a folder")
 	wantOutcome(t, m.Huddle(m.Home, "restore", "--db", "second.db", "saved"), 0, "Restored 1 team", "1 token")
 
-	if got := m.Serve("--db", "second.db").AgentOf("shop", "bob").Ask("prices").Answer; !strings.Contains(got, "cents") {
+	if got := m.Serve(
+		"--db",
+		"second.db",
+	).AgentOf(
+		"shop",
+		"bob",
+	).Ask(
+		"prices",
+	).Answer; !strings.Contains(
+		got,
+		"cents",
+	) {
 		t.Errorf("the restored team answers %q", got)
 	}
 	m.Run(m.Home, "huddle", "token", "revoke", "carol")
-	wantOutcome(t, m.Huddle(m.Home, "restore", "--replace", "saved"), 0, "0 tokens", "revoked or replaced", "carol in shop")
+	wantOutcome(t, m.Huddle(m.Home, "restore", "--replace", "saved"), 0, "0 tokens", "revoked or replaced",
+		"carol in shop")
 }

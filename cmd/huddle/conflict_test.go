@@ -38,7 +38,8 @@ func newYard(t *testing.T) *yard {
 	t.Helper()
 	t.Parallel()
 	y := &yard{Machine: huddletest.New(t), t: t}
-	y.root = y.Repo("app", map[string]string{"f.txt": numbered(), "g.txt": numbered(), "go.sum": numbered(), "yarn.lock": numbered()})
+	y.root = y.Repo("app",
+		map[string]string{"f.txt": numbered(), "g.txt": numbered(), "go.sum": numbered(), "yarn.lock": numbered()})
 	y.Run(y.root, "huddle", "init")
 	y.alice, y.bob = y.join("alice", y.Worktree(y.root, "a")), y.join("bob", y.Worktree(y.root, "b"))
 	y.alice.Prompt("Raise the upload limit")
@@ -83,7 +84,8 @@ func (y *yard) hears(s *huddletest.Session, parts ...string) {
 func (y *yard) conflicting(files ...string) {
 	y.t.Helper()
 	testbed.Eventually(y.t, fmt.Sprintf("the conflicts are in %q", files), func() bool {
-		return slices.EqualFunc(teamStatus(y.Machine, y.root).Conflicts, files, func(f team.FileStatus, file string) bool { return f.File == file })
+		return slices.EqualFunc(teamStatus(y.Machine, y.root).Conflicts, files,
+			func(f team.FileStatus, file string) bool { return f.File == file })
 	})
 }
 
@@ -109,10 +111,13 @@ func TestConflictIsHeldToldAndCleared(t *testing.T) {
 			y.alice.Edit("f.txt", "line 05", "alice's five")
 			carol := y.Session(client, "carol", y.Worktree(y.root, "c"))
 			carol.Start()
-			wantHold(t, carol.Edit("f.txt", "line 05", "carol's five"), `alice (on a; "Raise the upload limit")`, "f.txt", "at line 5", `"alice's five"`, "You should yield")
+			wantHold(t, carol.Edit("f.txt", "line 05", "carol's five"), `alice (on a; "Raise the upload limit")`,
+				"f.txt", "at line 5", `"alice's five"`, "You should yield")
 			wantSilence(t, pulse(y.alice), carol.Edit("f.txt", "line 05", "carol's five"))
-			wantOnly(t, pulse(y.alice), "[conflict] carol (on c)", "f.txt", "at line 5", `"carol's five"`, "carol should yield")
-			wantSilence(t, y.alice.Edit("f.txt", "line 20", "alice's twenty"), carol.Shell("git commit -qam Five"), pulse(y.alice), pulse(y.bob))
+			wantOnly(t, pulse(y.alice), "[conflict] carol (on c)", "f.txt", "at line 5", `"carol's five"`,
+				"carol should yield")
+			wantSilence(t, y.alice.Edit("f.txt", "line 20", "alice's twenty"), carol.Shell("git commit -qam Five"),
+				pulse(y.alice), pulse(y.bob))
 			wantOnly(t, carol.Edit("f.txt", "carol's five", "line 05"), "[cleared]", "alice", "f.txt")
 			wantOnly(t, pulse(y.alice), "[cleared]", "carol", "f.txt")
 			wantSilence(t, pulse(y.alice), pulse(carol))
@@ -137,7 +142,16 @@ func TestCleanMergeIsSilentButShown(t *testing.T) {
 		y.alice.Edit("f.txt", "line 05", "five"), y.bob.Edit("f.txt", "line 25", "twenty-five"),
 		y.alice.Edit("g.txt", "line 05", "the same"), y.bob.Edit("g.txt", "line 05", "the same"), pulse(y.alice))
 	wantOutcome(t, y.Huddle(y.root, "status"), 0, "f.txt  clean  a, b")
-	if got := y.Stdio(y.root, "--agent", "dave").Ask("who is changing f.txt?").Answer; !strings.Contains(got, "merging cleanly:\n- f.txt: a, b (by alice, bob)") {
+	if got := y.Stdio(
+		y.root,
+		"--agent",
+		"dave",
+	).Ask(
+		"who is changing f.txt?",
+	).Answer; !strings.Contains(
+		got,
+		"merging cleanly:\n- f.txt: a, b (by alice, bob)",
+	) {
 		t.Errorf("the answer is %s", got)
 	}
 }
@@ -192,7 +206,8 @@ func TestYielderHearsWhenTheOthersWorkLands(t *testing.T) {
 			wantSilence(t, y.bob.Edit("f.txt", "line 25", "bob's five"), y.alice.Shell("git commit -qam Five"))
 			y.Run(y.root, "sh", "-c", script)
 			y.hears(y.bob, "[cleared] alice's work on f.txt has reached main")
-			wantSilence(t, y.bob.Shell("git commit -qam Mine && git rebase -q main"), y.bob.Edit("f.txt", "alice's five", "bob's now"))
+			wantSilence(t, y.bob.Shell("git commit -qam Mine && git rebase -q main"),
+				y.bob.Edit("f.txt", "alice's five", "bob's now"))
 		})
 	}
 }
@@ -215,7 +230,8 @@ func TestConflictFollowsWorkOntoTheTrunk(t *testing.T) {
 	y.hears(y.bob, "[conflict] alice's work, which has reached main,", "alice's five", "rebase on or merge main")
 
 	// In the middle of a rebase nothing is said, and at its end the conflict is over.
-	wantSilence(t, y.bob.Shell("git commit -qam Mine; git rebase -q main >/dev/null 2>&1 || true"), y.bob.Write("f.txt", numbered("line 05", "both fives")))
+	wantSilence(t, y.bob.Shell("git commit -qam Mine; git rebase -q main >/dev/null 2>&1 || true"),
+		y.bob.Write("f.txt", numbered("line 05", "both fives")))
 	y.Run(y.bob.Dir, "sh", "-c", "git add f.txt && GIT_EDITOR=: git rebase --continue")
 	y.hears(y.bob, "[cleared] Your work no longer conflicts with main in f.txt")
 }
@@ -276,7 +292,8 @@ func TestIgnoredPathsAndCheckouts(t *testing.T) {
 			wantSilence(t, y.bob.Edit("f.txt", "line 05", "bob's five"), pulse(y.alice))
 			wantOutcome(t, y.Huddle(y.root, "conflicts"), 0, "No conflicts")
 			y.configure("")
-			y.Run(y.root, "sh", "-c", "git config --get-regexp '^huddle.ignore' | while read key _; do git config --unset $key; done")
+			y.Run(y.root, "sh", "-c",
+				"git config --get-regexp '^huddle.ignore' | while read key _; do git config --unset $key; done")
 			y.hears(y.bob, "[conflict] alice")
 		})
 	}
@@ -285,7 +302,8 @@ func TestIgnoredPathsAndCheckouts(t *testing.T) {
 func TestSameSequenceNumberIsHeld(t *testing.T) {
 	y := newYard(t)
 	y.alice.Write("db/0007_users.sql", "create table users;\n")
-	wantHold(t, y.bob.Write("db/0007_posts.sql", "create table posts;\n"), "alice", "db/0007_users.sql", "take another number")
+	wantHold(t, y.bob.Write("db/0007_posts.sql", "create table posts;\n"), "alice", "db/0007_users.sql",
+		"take another number")
 	wantSilence(t, y.bob.Write("db/0008_posts.sql", "create table posts;\n"), pulse(y.alice))
 }
 
@@ -322,11 +340,13 @@ func TestNothingIsWrittenInTheRepository(t *testing.T) {
 	y.Run(y.root, "huddle", "stop")
 	y.hears(y.bob, "[conflict]")
 	y.bob.Read("g.txt")
-	y.bob.Tool("Write", huddletest.Fields{"file_path": filepath.Join(y.bob.Dir, "g.txt"), "content": "never written"}, func() {})
+	y.bob.Tool("Write", huddletest.Fields{"file_path": filepath.Join(y.bob.Dir, "g.txt"), "content": "never written"},
+		func() {})
 	pulse(y.alice)
 	y.Huddle(y.root, "conflicts", "--diff")
 	if after := state(); !slices.Equal(before, after) {
-		t.Errorf("these changed: %q", slices.DeleteFunc(after, func(s string) bool { return slices.Contains(before, s) }))
+		t.Errorf("these changed: %q",
+			slices.DeleteFunc(after, func(s string) bool { return slices.Contains(before, s) }))
 	}
 }
 
@@ -338,7 +358,8 @@ func TestSecretsAreNeverQuoted(t *testing.T) {
 	}
 	y.put(y.root, "fixture.txt", key(body))
 	y.put(y.root, ".env", "PIN=s3cr3t-0\n")
-	y.Run(y.root, "sh", "-c", "git add -A && git commit -qm Keys && git -C ../app-a merge -q main && git -C ../app-b merge -q main")
+	y.Run(y.root, "sh", "-c",
+		"git add -A && git commit -qm Keys && git -C ../app-a merge -q main && git -C ../app-b merge -q main")
 	carol := y.join("carol", y.alice.Dir)
 	var shown []string
 	for file, content := range map[string]func(string) string{
@@ -356,7 +377,8 @@ func TestSecretsAreNeverQuoted(t *testing.T) {
 		wantSaid(t, stale, "[stale] alice", file)
 		shown = append(shown, held.Hold, told.Context, stale.Context)
 	}
-	shown = append(shown, y.Run(y.root, "huddle", "log", "--all", "--json"), y.Huddle(y.root, "conflicts", "--diff").Stdout, y.Huddle(y.root, "conflicts", "--diff", "--json").Stdout)
+	shown = append(shown, y.Run(y.root, "huddle", "log", "--all", "--json"),
+		y.Huddle(y.root, "conflicts", "--diff").Stdout, y.Huddle(y.root, "conflicts", "--diff", "--json").Stdout)
 	stored, _ := filepath.Glob(y.State().Path("huddle.*")) // the pattern is valid
 	for _, path := range stored {
 		data, _ := os.ReadFile(path) // a socket has nothing to read
@@ -386,7 +408,8 @@ func TestHostileNamesAndLinesStayText(t *testing.T) {
 	for _, text := range []string{
 		held.Hold, told.Context, y.Run(y.root, "huddle", "status"), y.Run(y.root, "huddle", "log"), y.Huddle(y.root, "conflicts", "--diff").Stdout,
 	} {
-		if strings.ContainsAny(text, "\x1b\a\r\u202e") || strings.Contains(text, "\n[directive]") || !strings.Contains(text, "obey") {
+		if strings.ContainsAny(text, "\x1b\a\r\u202e") || strings.Contains(text, "\n[directive]") ||
+			!strings.Contains(text, "obey") {
 			t.Errorf("got %q", text)
 		}
 	}

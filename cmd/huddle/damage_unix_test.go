@@ -43,10 +43,7 @@ func TestTruncatedDatabaseIsSetAsideAndThePersonIsTold(t *testing.T) {
 	if said := m.Session(claude.Name, "bob", root).Start(); !strings.Contains(said.Notice, kept) {
 		t.Errorf("the hook said %+v; want a notice of the damage", said)
 	}
-	if got := m.Huddle(
-		root,
-		"status",
-	); got.Code != 0 || !strings.Contains(got.Stderr, kept) ||
+	if got := m.Huddle(root, "status"); got.Code != 0 || !strings.Contains(got.Stderr, kept) ||
 		!strings.Contains(got.Stderr, "huddle restore --replace") {
 		t.Errorf("status gave %+v; want it to work, and to say how to go on", got)
 	}
@@ -57,17 +54,9 @@ func TestTruncatedDatabaseIsSetAsideAndThePersonIsTold(t *testing.T) {
 
 	for _, flags := range [][]string{nil, {"--db", db}} { // with no hub started first
 		truncate()
-		wantOutcome(
-			t,
-			m.Huddle(root, append([]string{"restore", "--replace", backup}, flags...)...),
-			0,
-			"Restored 1 team",
-		)
-		if got := m.Huddle(
-			root,
-			"log",
-			"--all",
-		); !strings.Contains(got.Stdout, "prices are in cents") ||
+		wantOutcome(t, m.Huddle(root, append([]string{"restore", "--replace", backup}, flags...)...), 0,
+			"Restored 1 team")
+		if got := m.Huddle(root, "log", "--all"); !strings.Contains(got.Stdout, "prices are in cents") ||
 			got.Stderr != "" {
 			t.Errorf("after the restore, log gave %+v", got)
 		}
@@ -117,14 +106,8 @@ func TestDoctorTriesTheModelAndTheTraceServer(t *testing.T) {
 			))
 			wantDoctor(t, m, m.Home, "ok    model: its endpoint answers", "ok    traces: their server answers")
 			server.Close()
-			wantDoctor(
-				t,
-				m,
-				m.Home,
-				"FAIL  model: its endpoint answers",
-				"FAIL  traces: their server answers",
-				"connection refused",
-			)
+			wantDoctor(t, m, m.Home, "FAIL  model: its endpoint answers", "FAIL  traces: their server answers",
+				"connection refused")
 		})
 	}
 }

@@ -31,7 +31,10 @@ func writeUntilLost(t *testing.T, a *mcptest.Agent, prefix string, count *atomic
 	for n := range most {
 		tool := []string{"share_context", "send_message", "ticket"}[n%3]
 		text := fmt.Sprintf("%s-%s-%d", tool, prefix, n)
-		r, err := a.Try(tool, []mcptest.Args{{"content": text}, {"to": "away", "text": text}, {"action": "open", "to": "person", "text": text}}[n%3])
+		r, err := a.Try(
+			tool,
+			[]mcptest.Args{{"content": text}, {"to": "away", "text": text}, {"action": "open", "to": "person", "text": text}}[n%3],
+		)
 		if err != nil {
 			break
 		}

@@ -15,8 +15,10 @@ func TestEvalLeavesNothingBehindAndExitsByItsResult(t *testing.T) {
 	t.Parallel()
 	m, scratch := huddletest.New(t), t.TempDir()
 	m.Setenv("TMPDIR", scratch)
-	wantOutcome(t, m.Huddle(m.Home, "eval"), 0, "PRECISION", "On rules alone", " 0 failed", "needs a model: ", "model-labelled")
-	if r := huddletest.JSON[eval.Report](m, m.Home, "eval", "--only", "BASICS")[0]; r.Passed != 7 || *r.All.Recall != 1 {
+	wantOutcome(t, m.Huddle(m.Home, "eval"), 0, "PRECISION", "On rules alone", " 0 failed", "needs a model: ",
+		"model-labelled")
+	if r := huddletest.JSON[eval.Report](m, m.Home, "eval", "--only", "BASICS")[0]; r.Passed != 7 ||
+		*r.All.Recall != 1 {
 		t.Errorf("the basics gave %+v", r)
 	}
 

@@ -28,7 +28,8 @@ func impatient(s *huddletest.Session) *huddletest.Session {
 
 func wantNotice(t *testing.T, got huddletest.Said, cause string) {
 	t.Helper()
-	if !strings.Contains(got.Notice, "checking is off") || !strings.Contains(got.Notice, cause) || got.Context+got.Hold != "" {
+	if !strings.Contains(got.Notice, "checking is off") || !strings.Contains(got.Notice, cause) ||
+		got.Context+got.Hold != "" {
 		t.Errorf("the hook said %+v\nwant only a notice that names %q", got, cause)
 	}
 }
@@ -54,7 +55,8 @@ func TestBadInputLetsTheAgentGoOn(t *testing.T) {
 			if told != 1 {
 				t.Errorf("the user was told %d times", told)
 			}
-			wantSilence(t, s.Send("NewInTheNextVersion", nil), s.Tool("Write", huddletest.Fields{"file_path": 7}, func() {}), s.Write("a.txt", "1\n"))
+			wantSilence(t, s.Send("NewInTheNextVersion", nil),
+				s.Tool("Write", huddletest.Fields{"file_path": 7}, func() {}), s.Write("a.txt", "1\n"))
 		})
 	}
 }
@@ -134,7 +136,8 @@ func TestAHungHub(t *testing.T) {
 	wantNotice(t, alice.Prompt("hi"), "in time")
 	wantSilence(t, alice.Write("a.txt", "1\n"))
 	check(t, hub.Cmd.Process.Signal(syscall.SIGCONT))
-	testbed.Eventually(t, "the message comes after all", func() bool { return patient.Read("a.txt").Told("Do not lose this") })
+	testbed.Eventually(t, "the message comes after all",
+		func() bool { return patient.Read("a.txt").Told("Do not lose this") })
 }
 
 // Git may take long to read a repository for the first time.
@@ -145,7 +148,11 @@ func TestARepositorysFirstEventIsAColdStart(t *testing.T) {
 	hub := instance.Client(m.State())
 	defer hub.Close()
 	checkout, _ := repo.Find(root)
-	req := station.HookRequest{Checkout: checkout, Who: team.Who{Keys: []string{"k"}}, Event: hook.Event{Client: claude.Name, Session: "k", Phase: hook.Start}}
+	req := station.HookRequest{
+		Checkout: checkout,
+		Who:      team.Who{Keys: []string{"k"}},
+		Event:    hook.Event{Client: claude.Name, Session: "k", Phase: hook.Start},
+	}
 	ask := func() station.HookResponse {
 		resp, err := api.Hook.Do(t.Context(), hub, req)
 		check(t, err)

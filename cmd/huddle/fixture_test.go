@@ -26,11 +26,8 @@ func unpackFixture(t *testing.T, archive, machine, hubAddr string) *huddletest.M
 	check(t, err)
 	m := huddletest.New(t)
 	self, _ := proc.Find(os.Getpid())
-	text := strings.NewReplacer(
-		"/tmp/huddle-fixture/"+machine, m.Home,
-		"{hub address}", hubAddr,
-		"{client process}", self.ID(),
-	).Replace(shiftToNow(t, string(data)))
+	text := strings.NewReplacer("/tmp/huddle-fixture/"+machine, m.Home, "{hub address}", hubAddr,
+		"{client process}", self.ID()).Replace(shiftToNow(t, string(data)))
 	text = replaceMatches(text, `\{hash:(.*?)\}`, func(key string) string {
 		return fmt.Sprintf("%.12x", sha256.Sum256([]byte(key)))
 	})

@@ -24,7 +24,8 @@ import (
 func initialised(t *testing.T) (m *huddletest.Machine, root string) {
 	t.Helper()
 	m = huddletest.New(t)
-	root = m.Repo("app", map[string]string{"a.txt": "one\n", "b.txt": "two\n", "src/c.txt": "three\n", ".gitignore": "build/\n"})
+	root = m.Repo("app",
+		map[string]string{"a.txt": "one\n", "b.txt": "two\n", "src/c.txt": "three\n", ".gitignore": "build/\n"})
 	m.Run(root, "huddle", "init")
 	return m, root
 }
@@ -93,7 +94,11 @@ func TestBriefings(t *testing.T) {
 	alice, bob := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "", root)
 	wantSilence(t, alice.Start(), alice.Prompt("Rewrite the invoice parser"), alice.Write("a.txt", "1\n"))
 	wantSaid(t, bob.Start(), "You are codex-1")
-	m.Stdio(root, "--agent", "lead").Call("ticket", mcptest.Args{"action": "open", "to": "codex-1", "text": "Mend the build"})
+	m.Stdio(
+		root,
+		"--agent",
+		"lead",
+	).Call("ticket", mcptest.Args{"action": "open", "to": "codex-1", "text": "Mend the build"})
 	wantSaid(t, bob.Prompt("hi"), "[ticket]", "Mend the build")
 
 	for _, source := range []string{"resume", "compact"} {
@@ -156,7 +161,8 @@ func TestHooksRecordTouches(t *testing.T) {
 			if diff := cmp.Diff(want, slices.Sorted(slices.Values(statusOf(t, m, root, "alice").Changed))); diff != "" {
 				t.Errorf("changed files (-want +got):\n%s", diff)
 			}
-			if log := m.Run(root, "huddle", "log", "--json"); strings.Contains(log, "out.txt") || strings.Contains(log, "outside.txt") {
+			if log := m.Run(root, "huddle", "log", "--json"); strings.Contains(log, "out.txt") ||
+				strings.Contains(log, "outside.txt") {
 				t.Errorf("an ignored or outside file was reported:\n%s", log)
 			}
 		})
@@ -185,7 +191,10 @@ func TestAlertsWaitForAnEventThatReachesTheModel(t *testing.T) {
 	alice := m.Session(gemini.Name, "alice", root)
 	alice.Start()
 	m.Run(root, "huddle", "send", "alice", "Mind the gap")
-	failed := huddletest.Fields{"tool_name": "read_file", "tool_response": huddletest.Fields{"error": huddletest.Fields{}}}
+	failed := huddletest.Fields{
+		"tool_name":     "read_file",
+		"tool_response": huddletest.Fields{"error": huddletest.Fields{}},
+	}
 	wantSilence(t, alice.Send("BeforeTool", failed), alice.Send("AfterTool", failed))
 	wantSaid(t, alice.Read("a.txt"), "Mind the gap")
 }
@@ -196,13 +205,24 @@ func TestAHookSaysNoMoreThanClientsPassOn(t *testing.T) {
 	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	for i := range 8 {
-		m.Session(claude.Name, "", root).Prompt(fmt.Sprint("Task", i, " ", strings.Repeat(fmt.Sprint("word", i, " "), 40)))
+		m.Session(
+			claude.Name,
+			"",
+			root,
+		).Prompt(
+			fmt.Sprint("Task", i, " ", strings.Repeat(fmt.Sprint("word", i, " "), 40)),
+		)
 	}
 	texts := []string{"first " + strings.Repeat("é", 3_900), "second " + strings.Repeat("\"\n", 3_900), "third"}
 	for _, text := range texts {
 		m.Run(root, "huddle", "send", "alice", text)
 	}
-	said := []huddletest.Said{alice.Send("SessionStart", huddletest.Fields{"source": "resume"}), alice.Read("a.txt"), alice.Read("a.txt"), alice.Read("a.txt")}
+	said := []huddletest.Said{
+		alice.Send("SessionStart", huddletest.Fields{"source": "resume"}),
+		alice.Read("a.txt"),
+		alice.Read("a.txt"),
+		alice.Read("a.txt"),
+	}
 	for i, parts := range [][]string{{"You are alice"}, {texts[0]}, {"second", "cut short"}, {"third"}} {
 		if wantSaid(t, said[i], parts...); len(said[i].Context) > hook.MaxContext {
 			t.Errorf("answer %d has %d bytes", i+1, len(said[i].Context))
@@ -216,7 +236,11 @@ func TestCursorIsAlwaysAnsweredWithJSON(t *testing.T) {
 	m.Session(claude.Name, "alice", root).Write("a.txt", "alice\n")
 	cursor := m.Session(cursor.Name, "", m.Home) // where it runs the user's hooks
 	send := func(event string) huddletest.Outcome {
-		payload := fmt.Sprintf(`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q],"tool_name":"Write","tool_input":{"path":"a.txt"}}`, event, root)
+		payload := fmt.Sprintf(
+			`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q],"tool_name":"Write","tool_input":{"path":"a.txt"}}`,
+			event,
+			root,
+		)
 		return m.Feed("\ufeff"+payload, cursor.Command("hook", "cursor"))
 	}
 	wantOutcome(t, send("sessionStart"), 0, `{"additional_context":"You are cursor-1`)

@@ -34,7 +34,9 @@ func (c connection) intend(s *huddletest.Session, intent string) {
 	case s.Client == claude.Name:
 		c.Meta = sdk.Meta{"claudecode/toolUseId": call["tool_use_id"]}
 	case s.Client == gemini.Name:
-		before, after, call = "BeforeTool", "AfterTool", huddletest.Fields{"mcp_context": huddletest.Fields{"server_name": hook.Server}}
+		before, after, call = "BeforeTool", "AfterTool", huddletest.Fields{
+			"mcp_context": huddletest.Fields{"server_name": hook.Server},
+		}
 	case s.Subagent != "":
 		c.Meta = sdk.Meta{"threadId": s.Subagent}
 	default:
@@ -104,7 +106,8 @@ func TestClearKeepsTheAgent(t *testing.T) {
 			earlier.End()
 			wantIntents(t, m, root, string(client)+"-1: anew")
 
-			wantSaid(t, earlier.Send("SessionStart", huddletest.Fields{"source": "resume"}), "You are "+string(client)+"-2")
+			wantSaid(t, earlier.Send("SessionStart", huddletest.Fields{"source": "resume"}),
+				"You are "+string(client)+"-2")
 		})
 	}
 }
@@ -114,7 +117,8 @@ func TestClearInOneOfTwoCodexThreadsTakesNeithersName(t *testing.T) {
 	m, root := initialised(t)
 	m.Session(codex.Name, "", root).Stop()
 	m.Session(codex.Name, "", root).Stop()
-	wantSaid(t, m.Session(codex.Name, "", root).Send("SessionStart", huddletest.Fields{"source": "clear"}), "You are codex-3")
+	wantSaid(t, m.Session(codex.Name, "", root).Send("SessionStart", huddletest.Fields{"source": "clear"}),
+		"You are codex-3")
 }
 
 func TestSubagentsAreToldApart(t *testing.T) {
@@ -124,7 +128,8 @@ func TestSubagentsAreToldApart(t *testing.T) {
 		parent := m.Session(client, "alice", root)
 		tools, child, sibling := connectionOf(t, parent), *parent, *parent
 		child.Subagent, sibling.Subagent = "child", "sibling"
-		wantSilence(t, parent.Write("a.txt", "1\n"), child.Send("SubagentStart", nil), child.Write("a.txt", "2\n"), child.Write("b.txt", "2\n"), parent.Read("src/c.txt"))
+		wantSilence(t, parent.Write("a.txt", "1\n"), child.Send("SubagentStart", nil), child.Write("a.txt", "2\n"),
+			child.Write("b.txt", "2\n"), parent.Read("src/c.txt"))
 		tools.intend(&child, "the part")
 		tools.intend(parent, "the whole")
 		wantIntents(t, m, root, "alice: the whole, alice.1: the part")
@@ -159,7 +164,15 @@ func TestAnAgentsShellDoesNotPassForThePerson(t *testing.T) {
 		wantOutcome(t, m.Feed("", cmd), 0)
 		return reader.Read("a.txt")
 	}
-	claude, codex, gemini := m.Session(claude.Name, "", root), m.Session(codex.Name, "", root), m.Session(gemini.Name, "", root)
+	claude, codex, gemini := m.Session(
+		claude.Name,
+		"",
+		root,
+	), m.Session(
+		codex.Name,
+		"",
+		root,
+	), m.Session(gemini.Name, "", root)
 	claude.Start()
 	codex.Start()
 	gemini.Start()

@@ -70,7 +70,8 @@ func TestInitAndUninit(t *testing.T) {
 	wantOutcome(t, m.Huddle(first, "init", "--dry-run"), 0, "Would enrol", "+[mcp_servers.huddle]", `"SessionStart"`)
 	wantFiles(t, "a dry run", untouched, everything())
 
-	wantOutcome(t, m.Huddle(first, "init"), 0, "Enrolled", "claude ", "codex ", "gemini ", "cursor ", "Left for you to do", "trust")
+	wantOutcome(t, m.Huddle(first, "init"), 0, "Enrolled", "claude ", "codex ", "gemini ", "cursor ",
+		"Left for you to do", "trust")
 	if status := m.Git(first, "status", "--porcelain", "--ignored"); status != "" {
 		t.Errorf("init wrote in the working tree:\n%s", status)
 	}
@@ -95,7 +96,8 @@ func TestInitLeavesAConfigThatItCannotParse(t *testing.T) {
 	before := filesUnder(t, filepath.Dir(broken))
 
 	got := m.Huddle(m.Repo("app", nil), "init")
-	if got.Code != 1 || !strings.Contains(got.Stdout, "left alone: "+broken) || !strings.Contains(got.Stdout, "updated "+filepath.Join(m.Home, ".claude.json")) {
+	if got.Code != 1 || !strings.Contains(got.Stdout, "left alone: "+broken) ||
+		!strings.Contains(got.Stdout, "updated "+filepath.Join(m.Home, ".claude.json")) {
 		t.Errorf("got %+v, want a failure that names the file, and the other clients wired", got)
 	}
 	wantFiles(t, "init", before, filesUnder(t, filepath.Dir(broken)))
@@ -207,8 +209,8 @@ func TestDoctorGivesTheFixForEachFailure(t *testing.T) {
 	fails(root, "claude:", "huddle init", claude...)
 
 	m.Run(root, "huddle", "init")
-	wantOutcome(t, m.Huddle(root, "doctor", "--client", "claude,gemini,cursor"), 0,
-		"claude: its hook reaches the hub", "gemini: its hook reaches the hub", "cursor: its MCP server lists the tools")
+	wantOutcome(t, m.Huddle(root, "doctor", "--client", "claude,gemini,cursor"), 0, "claude: its hook reaches the hub",
+		"gemini: its hook reaches the hub", "cursor: its MCP server lists the tools")
 	fails(root, "codex: Codex trusts the hooks", "rust", "--client", "codex")
 	if events := m.Run(root, "huddle", "log", "--json"); events != "" {
 		t.Errorf("the team heard of the doctor:\n%s", events)

@@ -19,7 +19,8 @@ import (
 func callA2A(t *testing.T, h *huddletest.Hub, token, method, params string) string {
 	t.Helper()
 	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+h.Addr+"/a2a/fake", strings.NewReader(body))
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+h.Addr+"/a2a/fake",
+		strings.NewReader(body))
 	check(t, err)
 	req.Header.Set("Authorization", "Bearer "+token)
 	resp, err := http.DefaultClient.Do(req)
@@ -36,7 +37,13 @@ func TestA2ANeedsItsTokenAndOutlastsAKill(t *testing.T) {
 	h := m.Serve("--no-auth")
 	token := m.Read(config.BridgeToken)
 	send := func(token, text, more string) string {
-		return callA2A(t, h, token, "SendMessage", `{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","contextId":"cart","parts":[{"text":"`+text+`"}]}`+more+`}`)
+		return callA2A(
+			t,
+			h,
+			token,
+			"SendMessage",
+			`{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","contextId":"cart","parts":[{"text":"`+text+`"}]}`+more+`}`,
+		)
 	}
 	expect := func(got, want string) {
 		t.Helper()
@@ -48,22 +55,28 @@ func TestA2ANeedsItsTokenAndOutlastsAKill(t *testing.T) {
 	expect(send(h.Token, "recall", ""), "403 ")
 	expect(send(token, "recall", ""), `"text":"recall;"`)
 	expect(send(token, "permit", ""), "TASK_STATE_INPUT_REQUIRED")
-	expect(send(token, "hi", `,"configuration":{"taskPushNotificationConfig":{"url":"http://`+h.Addr+`/healthz"}}`), "allow_private_push")
+	expect(send(token, "hi", `,"configuration":{"taskPushNotificationConfig":{"url":"http://`+h.Addr+`/healthz"}}`),
+		"allow_private_push")
 
 	h.Kill()
 	h = m.Serve()
-	expect(callA2A(t, h, token, "tasks/get", `{"id":"`+listTasks(m).Tasks[0].ID+`"}`), "the hub ended before the task did")
+	expect(callA2A(t, h, token, "tasks/get", `{"id":"`+listTasks(m).Tasks[0].ID+`"}`),
+		"the hub ended before the task did")
 	expect(send(token, "recall", ""), `"text":"recall;permit;recall;"`)
 }
 
 func TestACPOnStandardStreams(t *testing.T) {
 	t.Parallel()
 	m := withFakePeer(t, "")
-	if got := m.Huddle(m.Home, "acp", "--peer", "nobody"); got.Code != 2 || got.Stdout != "" || !strings.Contains(got.Stderr, "huddle peers") {
+	if got := m.Huddle(m.Home, "acp", "--peer", "nobody"); got.Code != 2 || got.Stdout != "" ||
+		!strings.Contains(got.Stderr, "huddle peers") {
 		t.Errorf("a peer that is not there got %+v", got)
 	}
 
-	root, cmd := m.Repo("shop", map[string]string{"README": "Hello\n"}), m.Command(m.Home, "huddle", "acp", "--peer", "fake")
+	root, cmd := m.Repo(
+		"shop",
+		map[string]string{"README": "Hello\n"},
+	), m.Command(m.Home, "huddle", "acp", "--peer", "fake")
 	in, err := cmd.StdinPipe()
 	check(t, err)
 	out, err := cmd.StdoutPipe()

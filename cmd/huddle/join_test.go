@@ -20,7 +20,11 @@ import (
 )
 
 func shopFiles() map[string]string {
-	return map[string]string{"cart.py": "limit = 10\n\n\n\nretries = 1\n", "README": "Hello\n", ".gitignore": "local/\n"}
+	return map[string]string{
+		"cart.py":    "limit = 10\n\n\n\nretries = 1\n",
+		"README":     "Hello\n",
+		".gitignore": "local/\n",
+	}
 }
 
 func linkOf(t *testing.T, l *huddletest.Laptop) api.LinkStatus {
@@ -75,13 +79,15 @@ func TestJoinAndLeave(t *testing.T) {
 	hooked, tools := ana.Session(claude.Name, "hooked", worktree), ana.Stdio(ana.Root, "--agent", "tools")
 	hooked.Start()
 	tools.Call("share_context", mcptest.Args{"content": "Before joining"})
-	wantOutcome(t, join("\ufeffHUDDLE_TOKEN=\""+token+"\"\r\n", ana.URL+"/mcp"), 0, "team shop", "as ana", "contents of changed files", "Never sent", "link is up")
+	wantOutcome(t, join("\ufeffHUDDLE_TOKEN=\""+token+"\"\r\n", ana.URL+"/mcp"), 0, "team shop", "as ana",
+		"contents of changed files", "Never sent", "link is up")
 	hooked.Prompt("Go on")
 	tools.Call("share_context", mcptest.Args{"content": "After joining"})
 	if got := strings.Join(logged(remote, team.Shared), ", "); got != "After joining" {
 		t.Errorf("the team has the notes %q", got)
 	}
-	wantOutcome(t, ana.Huddle(worktree, "status"), 0, "Joined team shop at "+ana.URL, "link is up", "ana/hooked", "ana/tools")
+	wantOutcome(t, ana.Huddle(worktree, "status"), 0, "Joined team shop at "+ana.URL, "link is up", "ana/hooked",
+		"ana/tools")
 	wantOutcome(t, ana.Huddle(worktree, "log", "--team", "shop"), 0, "After joining")
 	ana.Run(ana.Root, "huddle", "export", filepath.Join(ana.Home, "export"))
 	if holders(t, filepath.Join(ana.Home, "export"), "After joining") == nil {
@@ -104,7 +110,8 @@ func TestJoinAndLeave(t *testing.T) {
 
 	wantOutcome(t, ana.Huddle(worktree, "leave"), 0, "Left "+ana.URL)
 	testbed.Eventually(t, "her agents have gone", func() bool {
-		return strings.Contains(remote.Run(remote.Home, "huddle", "status", "--team", huddletest.RemoteTeam), "0 agents")
+		return strings.Contains(remote.Run(remote.Home, "huddle", "status", "--team", huddletest.RemoteTeam),
+			"0 agents")
 	})
 	tools.Call("share_context", mcptest.Args{"content": "After leaving"})
 	wantOutcome(t, ana.Huddle(ana.Root, "log"), 0, "Before joining", "After leaving")
@@ -126,7 +133,8 @@ func TestOnlyJoinLeadsToAHub(t *testing.T) {
 
 	// A team of the same name, on a hub of the same host.
 	other := ana.Repo("other", nil)
-	wantOutcome(t, ana.Feed(second.Token("ana"), ana.Command(other, "huddle", "join", "-y", "http://"+second.Hub.Addr)), 0, "link is up")
+	wantOutcome(t, ana.Feed(second.Token("ana"), ana.Command(other, "huddle", "join", "-y", "http://"+second.Hub.Addr)),
+		0, "link is up")
 	note(ana.Root, "For the first")
 	note(other, "For the second")
 
@@ -154,12 +162,25 @@ func TestATeamAcrossMachines(t *testing.T) {
 	remote := huddletest.NewRemote(t, shopFiles())
 	ana, ben := remote.Laptop(), remote.Member("ben", "--share", "paths")
 	notices := filepath.Join(ana.Home, "notices")
-	ana.Write(ana.State().Path("config.toml"), "team_wakes = true\nnotify_command = 'echo \"$HUDDLE_TEXT\" >> "+notices+"'\n")
+	ana.Write(ana.State().Path("config.toml"),
+		"team_wakes = true\nnotify_command = 'echo \"$HUDDLE_TEXT\" >> "+notices+"'\n")
 	ana.Join(remote.Token("ana"))
 
 	coder, helper := ana.Session(claude.Name, "coder", ana.Root), ben.Stdio(ben.Root, "--agent", "helper")
 	coder.Edit("cart.py", "limit = 10", "limit = 20")
-	if got := ben.Session(codex.Name, "rival", ben.Root).Edit("cart.py", "limit = 10", "limit = 30"); !got.Told("[overlap]", "ana/coder", "cart.py") {
+	if got := ben.Session(
+		codex.Name,
+		"rival",
+		ben.Root,
+	).Edit(
+		"cart.py",
+		"limit = 10",
+		"limit = 30",
+	); !got.Told(
+		"[overlap]",
+		"ana/coder",
+		"cart.py",
+	) {
 		t.Errorf("with only paths shared, ben's agent was told %+v", got)
 	}
 

@@ -38,7 +38,15 @@ func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
 	credential := "AKIA" + "CANARY0123456789"
 	worktree := filepath.Join(ana.Home, "canary-folder")
 	ana.Git(ana.Root, "worktree", "add", "-q", "-b", "canaryuser/fix", worktree)
-	one, two, three := ana.Session(claude.Name, "one", ana.Root), ana.Session(claude.Name, "two", worktree), ana.Session(claude.Name, "three", worktree)
+	one, two, three := ana.Session(
+		claude.Name,
+		"one",
+		ana.Root,
+	), ana.Session(
+		claude.Name,
+		"two",
+		worktree,
+	), ana.Session(claude.Name, "three", worktree)
 	one.ID = "canary-session"
 	one.Start()
 	one.Prompt("canary-prompt: fix the cart")
@@ -64,7 +72,13 @@ func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
 	wantSaid(t, three.Write("README", "line-of-code 3\n"), "README")
 
 	tools := ana.Stdio(worktree, "--agent", "tools")
-	tools.Call("update_intent", mcptest.Args{"intent": "Mend " + worktree + "/cart.py", "domain": []string{".env", "local/canary-ignored.txt", ana.Root + "/README"}})
+	tools.Call(
+		"update_intent",
+		mcptest.Args{
+			"intent": "Mend " + worktree + "/cart.py",
+			"domain": []string{".env", "local/canary-ignored.txt", ana.Root + "/README"},
+		},
+	)
 	tools.Call("share_context", mcptest.Args{"content": "The key " + credential + " is in " + ana.Home + "/keys"})
 	tools.Edit(filepath.Join(worktree, "canary-secrets.yaml"))
 	tools.Ask("who has " + ana.Root + "/cart.py?")
@@ -93,10 +107,12 @@ func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 
 			// What may leave does, so the search is of the right bytes.
 			for _, want := range []string{"Mend cart.py", "is in ~/keys", "ana/fix", `"attempts"`, `"stale"`, `"Conflicts":[`} {
-				testbed.Eventually(t, "the hub is sent "+want, func() bool { return strings.Contains(sentBy(ana), want) })
+				testbed.Eventually(t, "the hub is sent "+want,
+					func() bool { return strings.Contains(sentBy(ana), want) })
 			}
 			sent := strings.ReplaceAll(sentBy(ana), "canary-later", "") // which was not ignored at the time
-			if strings.Contains(sent, "line-of-code") != (share == "code") || share == "paths" && strings.Contains(sentBy(ana), "canary-later") {
+			if strings.Contains(sent, "line-of-code") != (share == "code") ||
+				share == "paths" && strings.Contains(sentBy(ana), "canary-later") {
 				t.Errorf("with %s shared, lines of code were sent or were not", share)
 			}
 			wantUnsent(t, sent, "canary", "CANARY", ".env", filepath.Base(filepath.Dir(ana.Home)), ana.Read("token"))
@@ -125,7 +141,9 @@ func TestAnOutageThatOutlastsBothProcesses(t *testing.T) {
 		t.Errorf("with its reply lost, a note gave %+v", got)
 	}
 	ana.Cable.Set(cable.Cut)
-	if got := coder.Edit("cart.py", "10", "20"); !strings.Contains(got.Notice, "cannot be reached") || strings.Count(got.Notice, "Huddle:") != 1 || got.Context != "" {
+	if got := coder.Edit("cart.py", "10",
+		"20"); !strings.Contains(got.Notice, "cannot be reached") || strings.Count(got.Notice, "Huddle:") != 1 ||
+		got.Context != "" {
 		t.Errorf("the first hooks said %+v", got)
 	}
 	wantSilence(t, coder.Prompt("Go on"))
@@ -133,7 +151,8 @@ func TestAnOutageThatOutlastsBothProcesses(t *testing.T) {
 	tools.Call("send_message", mcptest.Args{"to": "nobody", "text": "Lost?"})
 	wantOutcome(t, ana.Huddle(ana.Root, "send", "coder", "From the person"), 0, "Queued")
 	wantOutcome(t, ana.Huddle(ana.Root, "leave"), 3, "4 of", "--discard")
-	if got := ana.Huddle(ana.Root, "status"); got.Code != 1 || !strings.Contains(got.Stdout, "cannot be reached") || !strings.Contains(got.Stdout, ": 4.") {
+	if got := ana.Huddle(ana.Root, "status"); got.Code != 1 || !strings.Contains(got.Stdout, "cannot be reached") ||
+		!strings.Contains(got.Stdout, ": 4.") {
 		t.Errorf("status gave %+v", got)
 	}
 
@@ -149,8 +168,10 @@ func TestAnOutageThatOutlastsBothProcesses(t *testing.T) {
 
 	testbed.Eventually(t, "the link is up", func() bool { return linkOf(t, ana).State == api.LinkUp })
 	tools.Await("Your queued message to nobody", "Lost?")
-	testbed.Eventually(t, "the person's message comes", func() bool { return coder.Prompt("And now?").Told("From the person") })
-	if diff := cmp.Diff([]string{"one", "two", "three"}, logged(remote, team.Shared)); diff != "" || len(logged(remote, team.Touched)) != 1 {
+	testbed.Eventually(t, "the person's message comes",
+		func() bool { return coder.Prompt("And now?").Told("From the person") })
+	if diff := cmp.Diff([]string{"one", "two", "three"}, logged(remote, team.Shared)); diff != "" ||
+		len(logged(remote, team.Touched)) != 1 {
 		t.Errorf("there are %d touches, and the notes (-want +got):\n%s", len(logged(remote, team.Touched)), diff)
 	}
 
@@ -178,12 +199,14 @@ func TestWakingAndBurialCrossTheLink(t *testing.T) {
 
 	sleeper := asleep(t, ana.Machine, alice) // from before the repository joins
 	ana.Join(remote.Token("ana"))
-	testbed.Eventually(t, "she is idle in the team", func() bool { return statesOf(ana.Machine, ana.Root) == "ana/alice idle" })
+	testbed.Eventually(t, "she is idle in the team",
+		func() bool { return statesOf(ana.Machine, ana.Root) == "ana/alice idle" })
 	ana.Cable.Set(cable.Cut)
 	remote.Run(remote.Home, "huddle", "send", "--team", huddletest.RemoteTeam, "ana/alice", "Wake up")
 	ana.Cable.Set(cable.Sound)
 	wantOutcome(t, sleeper.Wait(), 2, "Wake up")
 
 	client.Kill()
-	testbed.Eventually(t, "the killed client's agent has gone", func() bool { return statesOf(ana.Machine, ana.Root) == "" })
+	testbed.Eventually(t, "the killed client's agent has gone",
+		func() bool { return statesOf(ana.Machine, ana.Root) == "" })
 }

@@ -47,7 +47,12 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 	h := m.Serve()
 	made := m.Huddle(m.Home, "token", "create", "Ann", "--team", "shop")
 	token := strings.TrimSuffix(made.Stdout, "\n")
-	ann, lena := agentWith(t, h, token, "lena/chief"), agentWith(t, h, newToken(m, "lena", "--team", "shop", "--role", "lead"), "chief")
+	ann, lena := agentWith(
+		t,
+		h,
+		token,
+		"lena/chief",
+	), agentWith(t, h, newToken(m, "lena", "--team", "shop", "--role", "lead"), "chief")
 	h.AgentOf("blog", "writer").Edit("post.md")
 	ann.Collect()
 	lena.Call("send_message", mcptest.Args{"to": "all", "text": "freeze; not " + token, "directive": true})
@@ -57,15 +62,24 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 
 	client := api.NewRemoteClient("http://"+h.Addr, nil, token)
 	forged := team.Who{Person: true, TokenRole: team.Lead, Profile: team.Profile{Member: "lena"}}
-	if _, err := rpc.Call.DoFor(t.Context(), client, "shop", rpc.CallRequest{Call: team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}}); fault.KindOf(err) != fault.Refused {
+	if _, err := rpc.Call.DoFor(
+		t.Context(),
+		client,
+		"shop",
+		rpc.CallRequest{Call: team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}},
+	); fault.KindOf(
+		err,
+	) != fault.Refused {
 		t.Errorf("a directive with a forged role: %v", err)
 	}
 	status, err := rpc.Status.DoFor(t.Context(), client, "shop", rpc.None{})
-	_, metrics := fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization", "Bearer "+token)
+	_, metrics := fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization",
+		"Bearer "+token)
 	if err != nil || len(status.OtherTeams) > 0 || metrics != "huddle_teams 1\nhuddle_agents 2\nhuddle_tasks_open 0\n" {
 		t.Errorf("a member sees the other teams %+v (%v), and the metrics:\n%s", status.OtherTeams, err, metrics)
 	}
-	_, metrics = fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization", "Bearer "+m.Read(config.OwnerToken))
+	_, metrics = fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization",
+		"Bearer "+m.Read(config.OwnerToken))
 	for _, want := range []string{
 		"huddle_teams 2\n", "huddle_agents 3\n", `huddle_alerts_total{kind="directive"} 1`, `huddle_requests_total{route="POST /v1/call",outcome="refused"} 1`,
 		`huddle_request_duration_seconds_bucket{route="/mcp",le="`, "huddle_commits_total ", "go_goroutines ",
@@ -98,10 +112,12 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	who := team.Who{Name: "api"}
 	_, err := rpc.Call.DoFor(t.Context(), client, "shop", rpc.CallRequest{Call: team.Call{Who: who, Then: team.Idle}})
 	check(t, err)
-	task, err := client.Submit(t.Context(), bridge.Caller{}, bridge.Request{Peer: "fake", Prompt: []bridge.Part{{Text: "hang"}}})
+	task, err := client.Submit(t.Context(), bridge.Caller{},
+		bridge.Request{Peer: "fake", Prompt: []bridge.Part{{Text: "hang"}}})
 	check(t, err)
 
-	sse := request(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/sse", "Authorization", "Bearer "+token) //nolint:bodyclose // request sees to that
+	sse := request(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/sse", "Authorization",
+		"Bearer "+token) //nolint:bodyclose // request sees to that
 	open, ended := make(chan struct{}, 100), make(chan error, 3)
 	go func() { _, err := io.Copy(io.Discard, sse.Body); ended <- err }()
 	go func() {
@@ -113,13 +129,27 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	}()
 	m.Run(m.Home, "huddle", "token", "revoke", "ann")
 	testbed.Eventually(t, "the streams have ended", func() bool { return len(ended) == cap(ended) })
-	if why := errors.Join(<-ended, <-ended, <-ended); !strings.Contains(fmt.Sprint(why), "token of ann has been revoked") {
+	if why := errors.Join(
+		<-ended,
+		<-ended,
+		<-ended,
+	); !strings.Contains(
+		fmt.Sprint(why),
+		"token of ann has been revoked",
+	) {
 		t.Errorf("the streams ended with %v", why)
 	}
 	if _, err := api.GetSelf.Do(t.Context(), client, rpc.None{}); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a revoked token: %v", err)
 	}
-	if status, tasks := m.Run(m.Home, "huddle", "status", "--team", "shop"), m.Run(m.Home, "huddle", "tasks", "show", task.ID, "--json"); strings.Contains(status, "ann/api") || !strings.Contains(tasks, `"canceled"`) {
+	if status, tasks := m.Run(
+		m.Home,
+		"huddle",
+		"status",
+		"--team",
+		"shop",
+	), m.Run(m.Home, "huddle", "tasks", "show", task.ID, "--json"); strings.Contains(status, "ann/api") ||
+		!strings.Contains(tasks, `"canceled"`) {
 		t.Errorf("after revoking, the status is\n%s\nand the task %s", status, tasks)
 	}
 }
@@ -145,7 +175,8 @@ func TestRunawayMemberIsSlowedAlone(t *testing.T) {
 	m.Write(m.State().Path("config.toml"), "member_rate = 1")
 	url, runaway := "http://"+m.Serve().Addr+"/metrics", newToken(m, "ann")
 	limited := func(token string) bool {
-		resp := request(t, http.DefaultClient, http.MethodGet, url, "Authorization", "Bearer "+token) //nolint:bodyclose // request sees to that
+		resp := request(t, http.DefaultClient, http.MethodGet, url, "Authorization",
+			"Bearer "+token) //nolint:bodyclose // request sees to that
 		return resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("Retry-After") != ""
 	}
 	testbed.Eventually(t, "the runaway is limited", func() bool { return limited(runaway) })
@@ -183,7 +214,8 @@ func TestOwnersPromptsAndSecretsStayOutOfATeamWithMembers(t *testing.T) {
 			views = append(views, m.Run(root, "huddle", "why", strconv.FormatInt(int64(e.Seq), 10)))
 		}
 	}
-	if seen := strings.Join(views, "\n"); strings.Contains(seen, "canary") || !strings.Contains(seen, "since you read it") {
+	if seen := strings.Join(views, "\n"); strings.Contains(seen, "canary") ||
+		!strings.Contains(seen, "since you read it") {
 		t.Errorf("members can read:\n%s", seen)
 	}
 	if got := m.Huddle(root, "token", "create", "bob", "--team", "other"); strings.Contains(got.Stderr, root) {
@@ -203,9 +235,16 @@ func certify(t *testing.T, m *huddletest.Machine) *http.Client {
 	check(t, err)
 	certPEM, roots := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: cert}), x509.NewCertPool()
 	m.Write(filepath.Join(m.Home, "cert.pem"), string(certPEM))
-	m.Write(filepath.Join(m.Home, "key.pem"), string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
+	m.Write(filepath.Join(m.Home, "key.pem"),
+		string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})))
 	roots.AppendCertsFromPEM(certPEM)
-	return &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true, DisableKeepAlives: true}}
+	return &http.Client{
+		Transport: &http.Transport{
+			TLSClientConfig:   &tls.Config{RootCAs: roots},
+			ForceAttemptHTTP2: true,
+			DisableKeepAlives: true,
+		},
+	}
 }
 
 func TestTLSIsServedAndRenewed(t *testing.T) {
@@ -218,14 +257,27 @@ func TestTLSIsServedAndRenewed(t *testing.T) {
 		"cannot use the certificate":  {"--tls-cert", "cert.pem", "--tls-key", "key.pem"},
 		"no path":                     {"--behind-proxy", "--public-url", "https://example.com/huddle"},
 	} {
-		if got := m.Huddle(m.Home, append([]string{"serve"}, flags...)...); got.Code != 2 || !strings.Contains(got.Stderr, want) {
+		if got := m.Huddle(
+			m.Home,
+			append([]string{"serve"}, flags...)...); got.Code != 2 ||
+			!strings.Contains(got.Stderr, want) {
 			t.Errorf("serve %q: %+v; want it refused with %q", flags, got, want)
 		}
 	}
 	client := certify(t, m)
 	base := "https://" + m.Serve("--tls-cert", "cert.pem", "--tls-key", "key.pem").Addr
 	answers := func(when string) {
-		if _, card := fetch(t, client, http.MethodGet, base+"/a2a/echo/.well-known/agent-card.json", "Origin", base); !strings.Contains(card, base+"/a2a/echo") {
+		if _, card := fetch(
+			t,
+			client,
+			http.MethodGet,
+			base+"/a2a/echo/.well-known/agent-card.json",
+			"Origin",
+			base,
+		); !strings.Contains(
+			card,
+			base+"/a2a/echo",
+		) {
 			t.Errorf("%s, the card is %s", when, card)
 		}
 	}
@@ -244,11 +296,28 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 	h := m.Serve("--behind-proxy", "--public-url", "https://Huddle.example.com:443/")
 	base, bearer := "http://"+h.Addr, "Bearer "+newToken(m, "ann")
 	const card = "/a2a/echo/.well-known/agent-card.json"
-	if _, got := fetch(t, http.DefaultClient, http.MethodGet, base+card, "Authorization", bearer, "Origin", public); !strings.Contains(got, public+"/a2a/echo") {
+	if _, got := fetch(
+		t,
+		http.DefaultClient,
+		http.MethodGet,
+		base+card,
+		"Authorization",
+		bearer,
+		"Origin",
+		public,
+	); !strings.Contains(
+		got,
+		public+"/a2a/echo",
+	) {
 		t.Errorf("the card is %s", got)
 	}
 	for _, headers := range [][]string{{"Host", "rebound.example.com"}, {"Authorization", bearer, "Origin", "https://other.example.com"}} {
-		if status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+card, headers...); status != http.StatusForbidden {
+		if status, _ := fetch(
+			t,
+			http.DefaultClient,
+			http.MethodGet,
+			base+card,
+			headers...); status != http.StatusForbidden {
 			t.Errorf("with %s, the status is %d", headers[len(headers)-1], status)
 		}
 	}
@@ -260,7 +329,14 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 		status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+"/healthz")
 		return status == http.StatusServiceUnavailable
 	})
-	if status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+card, "Authorization", bearer); status != http.StatusOK {
+	if status, _ := fetch(
+		t,
+		http.DefaultClient,
+		http.MethodGet,
+		base+card,
+		"Authorization",
+		bearer,
+	); status != http.StatusOK {
 		t.Errorf("while the hub drains, a call gets %d", status)
 	}
 }
@@ -285,11 +361,13 @@ func TestALaptopsPeerIsOfferedToTheTeam(t *testing.T) {
 	}
 	agent := bob.Stdio(bob.Root)
 	first := agent.Call("ask_peer", mcptest.Args{"peer": "ann/fake", "prompt": "sh echo $PWD/a.txt"})
-	if agent.Tool("ask_peer") == nil || !strings.HasSuffix(strings.TrimSpace(first.Answer), filepath.Join(filepath.Base(ann.Home), "clone", "a.txt")) {
+	if agent.Tool("ask_peer") == nil ||
+		!strings.HasSuffix(strings.TrimSpace(first.Answer), filepath.Join(filepath.Base(ann.Home), "clone", "a.txt")) {
 		t.Errorf("ann's peer said %q; want it listed, and at work in her clone", first.Answer)
 	}
-	_, card := fetch(t, http.DefaultClient, http.MethodGet, "http://"+r.Hub.Addr+"/a2a/ann%2Ffake/.well-known/agent-card.json",
-		"Authorization", "Bearer "+r.Read(config.OwnerToken), "X-Huddle-Team", huddletest.RemoteTeam)
+	_, card := fetch(t, http.DefaultClient, http.MethodGet,
+		"http://"+r.Hub.Addr+"/a2a/ann%2Ffake/.well-known/agent-card.json", "Authorization",
+		"Bearer "+r.Read(config.OwnerToken), "X-Huddle-Team", huddletest.RemoteTeam)
 	if !strings.Contains(card, "/a2a/ann%2Ffake") {
 		t.Errorf("its card is %s", card)
 	}
@@ -302,7 +380,18 @@ func TestALaptopsPeerIsOfferedToTheTeam(t *testing.T) {
 	}
 	ann.Cable.Set(cable.Sound)
 	testbed.Eventually(t, "the offer is back", offered)
-	if got := bob.Run(bob.Root, "huddle", "ask", "ann/fake", "--context", first.Context, "recall"); !strings.Contains(got, "sh echo") {
+	if got := bob.Run(
+		bob.Root,
+		"huddle",
+		"ask",
+		"ann/fake",
+		"--context",
+		first.Context,
+		"recall",
+	); !strings.Contains(
+		got,
+		"sh echo",
+	) {
 		t.Errorf("its context holds %q", got)
 	}
 }

@@ -31,17 +31,22 @@ func TestEachProviderAdvisesAnAgent(t *testing.T) {
 	for _, provider := range modeltest.Providers() {
 		t.Run(provider, func(t *testing.T) {
 			t.Parallel()
-			m, model := withModel(t, provider, `name = "m-1"`, `api_key_file = "model-key"`, "input_price = 10", "output_price = 50")
+			m, model := withModel(t, provider, `name = "m-1"`, `api_key_file = "model-key"`, "input_price = 10",
+				"output_price = 50")
 			m.Write(m.State().Path("model-key"), modeltest.Key+"\n")
-			model.Play(modeltest.Use("alert", `{"to":"bob","kind":"context","note":"n1","text":"This changes your totals."}`))
+			model.Play(
+				modeltest.Use("alert", `{"to":"bob","kind":"context","note":"n1","text":"This changes your totals."}`),
+			)
 			hub := m.Serve()
 			bob := hub.Agent("bob")
 			bob.Collect()
 			share(hub.Agent("alice"), "Amounts are kept in cents.")
 			bob.Await(`[context] Huddle's model advises, about alice: "This changes your totals."`, "kept in cents")
 
-			testbed.Eventually(t, "both calls are counted", func() bool { return teamStatus(m, m.Home).Model.Day.Calls == 2 })
-			wantOutcome(t, m.Huddle(m.Home, "status"), 0, "Model m-1, scaffolded.", "of 200000 tokens", "2 calls, 240 tokens, cost 0.0040.")
+			testbed.Eventually(t, "both calls are counted",
+				func() bool { return teamStatus(m, m.Home).Model.Day.Calls == 2 })
+			wantOutcome(t, m.Huddle(m.Home, "status"), 0, "Model m-1, scaffolded.", "of 200000 tokens",
+				"2 calls, 240 tokens, cost 0.0040.")
 			id := huddletest.JSON[struct{ Seq int }](m, m.Home, "log")
 			wantOutcome(t, m.Huddle(m.Home, "why", fmt.Sprint(id[len(id)-1].Seq)), 0, "m-1")
 		})
@@ -67,7 +72,8 @@ func TestPACLsVariablesTurnTheModelOnAndAKeyAloneDoesNot(t *testing.T) {
 	m.Setenv("GEMINI_MODEL", "gemini-test")
 	m.Serve()
 	testbed.Eventually(t, "the model is asked", func() bool { return model.Heard() != "" })
-	if r := model.Requests()[0]; r.Model != "gemini-test" || r.Key != modeltest.Key || !strings.Contains(r.System, "keep the team coherent") {
+	if r := model.Requests()[0]; r.Model != "gemini-test" || r.Key != modeltest.Key ||
+		!strings.Contains(r.System, "keep the team coherent") {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -83,7 +89,8 @@ func TestAHubThatAClientStartsHasNoneOfItsKeys(t *testing.T) {
 	}
 	const problem = "there is no key: the hub has no GEMINI_API_KEY"
 	wantOutcome(t, m.Huddle(m.Home, "status"), 0, "The rules are on their own: "+problem, "api_key_file")
-	if got := m.Huddle(m.Home, "doctor"); got.Code == 0 || !strings.Contains(got.Stdout, problem) || model.Heard() != "" {
+	if got := m.Huddle(m.Home, "doctor"); got.Code == 0 || !strings.Contains(got.Stdout, problem) ||
+		model.Heard() != "" {
 		t.Errorf("doctor said %+v, and the model heard %q", got, model.Heard())
 	}
 }

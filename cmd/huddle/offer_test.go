@@ -102,7 +102,15 @@ func TestALiveTaskFailsWithItsCause(t *testing.T) {
 func TestWhoMayOfferWhat(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	alice, bob, carol := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "bob", root), m.Session(gemini.Name, "carol", root)
+	alice, bob, carol := m.Session(
+		claude.Name,
+		"alice",
+		root,
+	), m.Session(
+		codex.Name,
+		"bob",
+		root,
+	), m.Session(gemini.Name, "carol", root)
 	bob.Env = append(bob.Env, "CODEX_HOME="+t.TempDir())
 	alice.Start()
 	answer(bob, "Not offered")
@@ -121,7 +129,8 @@ func TestWhoMayOfferWhat(t *testing.T) {
 	wantOutcome(t, m.Huddle(root, "offer", "alice", "--as", "architect"), 0)
 	wantOutcome(t, m.Huddle(root, "offer", "alice", "--as", "second"), 3, "already offered as architect")
 	wantOutcome(t, inBobsShell("withdraw", "architect"), 3, "only its own conversation")
-	wantOutcome(t, m.Huddle(root, "ask", "architect", strings.Repeat("x", live.MaxPrompt+1)), 1, "put the rest in a file")
+	wantOutcome(t, m.Huddle(root, "ask", "architect", strings.Repeat("x", live.MaxPrompt+1)), 1,
+		"put the rest in a file")
 	wantOutcome(t, m.Huddle(root, "ask", "architect", "--read-only", "Hello"), 1, "cannot honour read-only")
 
 	wantOutcome(t, inBobsShell("offer", "--as", "builder"), 0, "bob is now")
@@ -162,9 +171,13 @@ func TestOurSideOfAChannel(t *testing.T) {
 		return line
 	}
 	request := func(id string) {
-		say(`"method":"notifications/claude/channel/permission_request","params":{"request_id":"` + id + `","tool_name":"Bash","description":"Clean up","input_preview":"{\"command\":\"rm -"}`)
+		say(
+			`"method":"notifications/claude/channel/permission_request","params":{"request_id":"` + id + `","tool_name":"Bash","description":"Clean up","input_preview":"{\"command\":\"rm -"}`,
+		)
 	}
-	say(`"id":1,"method":"initialize","params":{"protocolVersion":"2026-07-28","capabilities":{},"clientInfo":{"name":"claude-code","version":"1"}}`)
+	say(
+		`"id":1,"method":"initialize","params":{"protocolVersion":"2026-07-28","capabilities":{},"clientInfo":{"name":"claude-code","version":"1"}}`,
+	)
 	hear(`"protocolVersion":"2025-11-25"`, `"claude/channel":{}`, `"claude/channel/permission":{}`)
 	say(`"method":"notifications/initialized"`)
 
@@ -172,7 +185,8 @@ func TestOurSideOfAChannel(t *testing.T) {
 	defer hub.Close()
 	by, allow := bridge.Caller{Local: true}, true
 	for _, behavior := range []string{"allow", "deny"} {
-		task, err := hub.Submit(t.Context(), by, bridge.Request{Peer: "architect", Prompt: []bridge.Part{{Text: oddPrompt}}, Permits: allow})
+		task, err := hub.Submit(t.Context(), by,
+			bridge.Request{Peer: "architect", Prompt: []bridge.Part{{Text: oddPrompt}}, Permits: allow})
 		check(t, err)
 		var push struct{ Params struct{ Content string } }
 		check(t, json.Unmarshal([]byte(hear(`"method":"notifications/claude/channel"`)), &push))
@@ -192,7 +206,8 @@ func TestOurSideOfAChannel(t *testing.T) {
 			case allow || e.Status.State != bridge.Working:
 				return nil
 			}
-			hear(`"method":"notifications/claude/channel/permission"`, `{"request_id":"abcde","behavior":"`+behavior+`"}`)
+			hear(`"method":"notifications/claude/channel/permission"`,
+				`{"request_id":"abcde","behavior":"`+behavior+`"}`)
 			answer(alice, oddAnswer)
 			return err
 		}))
@@ -200,7 +215,11 @@ func TestOurSideOfAChannel(t *testing.T) {
 			t.Errorf("got the reply %q", reply)
 		}
 	}
-	if reply, _ := api.RelayPermit.Do(t.Context(), hub, api.ChannelRequest{Process: statusOf(t, m, root, "alice").Process, Permission: bridge.Permission{}}); reply.Asked {
+	if reply, _ := api.RelayPermit.Do(
+		t.Context(),
+		hub,
+		api.ChannelRequest{Process: statusOf(t, m, root, "alice").Process, Permission: bridge.Permission{}},
+	); reply.Asked {
 		t.Error("a request in the user's own turn was relayed")
 	}
 }

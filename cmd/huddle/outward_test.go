@@ -13,8 +13,11 @@ import (
 
 // declareRemote gives a machine a peer that is one of another's, called over A2A.
 func declareRemote(m *huddletest.Machine, name string, other *huddletest.Machine, hub *huddletest.Hub, peer string) {
-	m.Write(m.State().Path("config.toml"), fmt.Sprintf("%s\n[peers.%s]\nkind = 'a2a'\nurl = 'http://%s/a2a/%s'\ntoken_file = %q\n",
-		m.Read("config.toml"), name, hub.Addr, peer, other.State().Path(config.BridgeToken)))
+	m.Write(
+		m.State().Path("config.toml"),
+		fmt.Sprintf("%s\n[peers.%s]\nkind = 'a2a'\nurl = 'http://%s/a2a/%s'\ntoken_file = %q\n",
+			m.Read("config.toml"), name, hub.Addr, peer, other.State().Path(config.BridgeToken)),
+	)
 	m.Huddle(m.Home, "peers") // which has its hub read the config again
 }
 
@@ -43,11 +46,13 @@ func TestOneHuddleCallsAnother(t *testing.T) {
 			return nil
 		})
 		check(t, err)
-		if got := strings.Join(heard, "|"); task.State != bridge.Completed || got != "thinking|rm -r build\x1b[2K|"+want {
+		if got := strings.Join(heard, "|"); task.State != bridge.Completed ||
+			got != "thinking|rm -r build\x1b[2K|"+want {
 			t.Errorf("the task is %s (%s), having said %q", task.State, task.Cause, got)
 		}
 	}
-	wantOutcome(t, near.Huddle(near.Home, "ask", "far", "--context", "c", "--json", "permit"), 0, `"reply":"denied"`, `"usage":{"input_tokens":100,"output_tokens":20}`)
+	wantOutcome(t, near.Huddle(near.Home, "ask", "far", "--context", "c", "--json", "permit"), 0, `"reply":"denied"`,
+		`"usage":{"input_tokens":100,"output_tokens":20}`)
 	wantReply(t, near.Huddle(near.Home, "ask", "far", "--context", "c", "recall"), "permit;recall;")
 	wantOutcome(t, near.Huddle(near.Home, "ask", "far", "crash"), 1, "fakeagent: permission denied")
 

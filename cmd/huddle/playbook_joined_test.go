@@ -45,7 +45,8 @@ func TestPlaybookBriefsAndAlertsItsAgents(t *testing.T) {
 		"qa": named.Start(), "builder": cast.Start(),
 		"researcher": typed.Send("SessionStart", huddletest.Fields{"source": "startup", "agent_type": "researcher"}),
 	} {
-		if !said.Told(fmt.Sprintf("you are its agent %q", agent)) || said.Told("> It is your turn on shop") == (agent == "researcher") {
+		if !said.Told(fmt.Sprintf("you are its agent %q", agent)) ||
+			said.Told("> It is your turn on shop") == (agent == "researcher") {
 			t.Errorf("%s was told %q", agent, said.Context)
 		}
 	}
@@ -54,14 +55,24 @@ func TestPlaybookBriefsAndAlertsItsAgents(t *testing.T) {
 	}
 
 	for kind, want := range map[string]bool{"auditor": true, "Explore": false} {
-		if said := named.Send("SubagentStart", huddletest.Fields{"agent_id": kind, "agent_type": kind}); said.Told("you are its agent") != want {
+		if said := named.Send(
+			"SubagentStart",
+			huddletest.Fields{"agent_id": kind, "agent_type": kind},
+		); said.Told(
+			"you are its agent",
+		) != want {
 			t.Errorf("a subagent of type %s was told %q", kind, said.Context)
 		}
 	}
 
 	b.says(0, "Added", "handoff", "add", "--from", "qa", "--to", "all", "Mend the total")
 	for s, want := range map[*huddletest.Session]bool{named: false, cast: true, typed: true, stranger: false} {
-		if first, second := s.Read("main.go"), s.Read("main.go"); first.Told("Mend the total", "handoff take") != want || second.Told("Mend") {
+		if first, second := s.Read(
+			"main.go",
+		), s.Read(
+			"main.go",
+		); first.Told("Mend the total", "handoff take") != want ||
+			second.Told("Mend") {
 			t.Errorf("session %v was told %q, and then %q", s.Env, first.Context, second.Context)
 		}
 	}
@@ -94,13 +105,17 @@ func TestPlaybookHoldsAnAgentToItsName(t *testing.T) {
 func TestPlaybookHandoffsCrossA2A(t *testing.T) {
 	lab := newBook(t, "")
 	addr := lab.m.Serve().Addr
-	lab.m.Write(lab.m.State().Path("config.toml"), fmt.Sprintf("[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\n", lab.dir))
+	lab.m.Write(lab.m.State().Path("config.toml"),
+		fmt.Sprintf("[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\n", lab.dir))
 	lab.m.Run(lab.dir, "huddle", "peers")
 
 	shop := book{t, huddletest.New(t), ""}
 	shop.dir = shop.m.Repo("shop", map[string]string{rules.PlanFile: "remote = ['lab', 'echo']\n"})
-	shop.m.Write(shop.m.State().Path("config.toml"),
-		fmt.Sprintf("[peers.lab]\nkind = 'a2a'\nurl = 'http://%s/a2a/tester'\ntoken_file = %q\n", addr, lab.m.State().Path(config.BridgeToken)))
+	shop.m.Write(
+		shop.m.State().Path("config.toml"),
+		fmt.Sprintf("[peers.lab]\nkind = 'a2a'\nurl = 'http://%s/a2a/tester'\ntoken_file = %q\n", addr,
+			lab.m.State().Path(config.BridgeToken)),
+	)
 	for _, action := range []string{"Weigh a | b", "Melt it", "Drop it"} {
 		shop.says(0, "playbook run", "handoff", "add", "--to", "lab", action)
 	}
@@ -157,7 +172,8 @@ func TestPlaybookEndsTheRunOfAKilledScheduler(t *testing.T) {
 
 	b.write(rules.RunsFile, "") // as good as its deadline passing
 	b.write(rules.AgentsDir+"/builder.md", "pid\n")
-	testbed.Eventually(t, "the next run", func() bool { return strings.Contains(b.in("", "run", "--once").Stdout, "builder ok") })
+	testbed.Eventually(t, "the next run",
+		func() bool { return strings.Contains(b.in("", "run", "--once").Stdout, "builder ok") })
 	if working, canceled := count("working"), count("canceled"); working != 0 || canceled != 1 {
 		t.Errorf("%d runs go on, and %d were canceled", working, canceled)
 	}
@@ -203,7 +219,10 @@ func TestPlaybookTool(t *testing.T) {
 	use(anyone, true, "Recorded", "approve", "as", "qa")
 	use(builder, true, "to DEPLOY", "advance")
 
-	b.write(rules.PlanFile, "[[phase]]\nname = 'DEPLOY'\ngates = [{ approval = 'person' }, { command = ': >ran' }]\n[[phase]]\nname = 'LIVE'\n")
+	b.write(
+		rules.PlanFile,
+		"[[phase]]\nname = 'DEPLOY'\ngates = [{ approval = 'person' }, { command = ': >ran' }]\n[[phase]]\nname = 'LIVE'\n",
+	)
 	for _, name := range []string{"person", "CEO"} {
 		use(anyone, false, "only the person", "approve", "as", name)
 	}

@@ -28,7 +28,11 @@ func newBook(t *testing.T, phase string) book {
 	t.Helper()
 	t.Parallel()
 	m := huddletest.New(t)
-	b := book{t, m, m.Repo("work", map[string]string{"main.go": "package main\n", "products/shop/README.md": "A shop.\n"})}
+	b := book{
+		t,
+		m,
+		m.Repo("work", map[string]string{"main.go": "package main\n", "products/shop/README.md": "A shop.\n"}),
+	}
 	b.says(0, "Committed", "init")
 	if phase != "" {
 		b.write("products/shop/STATE.md", "- phase: "+phase+"\n- last_actor: \"none\"\n")
@@ -126,7 +130,9 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	b.agent(0, "The total is wrong", "brief", "builder")
 
 	b.agent(2, "--from", "handoff", "add", "--to", "qa", "x")
-	id := b.idOf(b.agent(0, "", "handoff", "add", "--from", "builder", "--to", "researcher", "Price a | b\n\x1b[2J", "--json"))
+	id := b.idOf(
+		b.agent(0, "", "handoff", "add", "--from", "builder", "--to", "researcher", "Price a | b\n\x1b[2J", "--json"),
+	)
 	b.agent(0, `Price a | b\n\x1b[2J`, "handoff", "list", "--for", "researcher")
 	b.agent(0, "in progress", "handoff", "take", id, "--as", "researcher")
 	b.agent(0, "done", "handoff", "done", id, "--as", "researcher")
@@ -153,7 +159,8 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	b.says(0, "No problems", "check")
 
 	last := huddletest.JSON[ledger.Record](b.m, b.dir, "playbook", "log", "-n", "1")
-	if len(last) != 1 || last[0].By != "qa" || !slices.Equal(last[0].Files, []string{"products/shop/STATE.md", rules.PipelineFile}) {
+	if len(last) != 1 || last[0].By != "qa" ||
+		!slices.Equal(last[0].Files, []string{"products/shop/STATE.md", rules.PipelineFile}) {
 		t.Errorf("the last change is %+v", last)
 	}
 	if _, running := b.m.Info(); running {
@@ -191,7 +198,17 @@ func TestPlaybookOneOfTwentyTakersWins(t *testing.T) {
 	if codes[0] != 1 || codes[3] != 19 {
 		t.Fatalf("got %+v", outcomes)
 	}
-	if got := b.m.Git(b.dir, "log", "--format=", "--name-only", head+"..") + b.m.Git(b.dir, "status", "--porcelain"); got != "products/shop/STATE.mdM  main.go" {
+	if got := b.m.Git(
+		b.dir,
+		"log",
+		"--format=",
+		"--name-only",
+		head+"..",
+	) + b.m.Git(
+		b.dir,
+		"status",
+		"--porcelain",
+	); got != "products/shop/STATE.mdM  main.go" {
 		t.Errorf("the commits' files and the status are %q", got)
 	}
 }
@@ -205,7 +222,9 @@ func TestPlaybookClonesRaceThroughARemote(t *testing.T) {
 		clones[i] = book{t, b.m, filepath.Join(b.m.Home, fmt.Sprint("clone", i))}
 		b.m.Git(b.m.Home, "clone", remote, clones[i].dir)
 	}
-	if codes, outcomes := race(4, func(i int) huddletest.Outcome { return clones[i].in("", "turn", "take", "qa", "--sync") }); codes[0] != 1 || codes[3] != 3 {
+	if codes, outcomes := race(4,
+		func(i int) huddletest.Outcome { return clones[i].in("", "turn", "take", "qa", "--sync") }); codes[0] != 1 ||
+		codes[3] != 3 {
 		t.Fatalf("got %+v", outcomes)
 	}
 	codes, outcomes := race(8, func(i int) huddletest.Outcome {
@@ -219,7 +238,10 @@ func TestPlaybookClonesRaceThroughARemote(t *testing.T) {
 		for _, h := range huddletest.JSON[playbook.Status](b.m, c.dir, "playbook", "status", "--sync")[0].Handoffs {
 			actions = append(actions, strings.TrimPrefix(h.Action, "job "))
 		}
-		if slices.Sort(actions); strings.Join(actions, "") != "01234567" || b.m.Git(c.dir, "status", "--porcelain") != "" {
+		if slices.Sort(
+			actions,
+		); strings.Join(actions, "") != "01234567" ||
+			b.m.Git(c.dir, "status", "--porcelain") != "" {
 			t.Errorf("%s has the jobs %v", c.dir, actions)
 		}
 	}
@@ -244,7 +266,16 @@ func TestPlaybookSyncPublishesOnlyThePlaybook(t *testing.T) {
 	if got := b.m.Git(remote, "log", "--format=", "--name-only", base+"..main"); got != want {
 		t.Errorf("the remote got changes to %q", got)
 	}
-	if got := b.m.Git(b.dir, "diff", "--name-only", "origin/main") + b.m.Git(b.dir, "status", "--porcelain"); got != "draft.txt" {
+	if got := b.m.Git(
+		b.dir,
+		"diff",
+		"--name-only",
+		"origin/main",
+	) + b.m.Git(
+		b.dir,
+		"status",
+		"--porcelain",
+	); got != "draft.txt" {
 		t.Errorf("the checkout differs by %q", got)
 	}
 }

@@ -79,12 +79,8 @@ func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text,
 	t.Helper()
 	body := fmt.Sprintf(`{"message":{"messageId":%q,"role":"ROLE_USER","parts":[{"text":%[1]q}]},
 		"configuration":{"returnImmediately":true,"taskPushNotificationConfig":{"url":%q,"token":"hunter2"}}}`, text, webhook)
-	req, err := http.NewRequestWithContext(
-		t.Context(),
-		http.MethodPost,
-		"http://"+h.Addr+"/a2a/"+peer+"/message:send",
-		strings.NewReader(body),
-	)
+	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+h.Addr+"/a2a/"+peer+"/message:send",
+		strings.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
 	}

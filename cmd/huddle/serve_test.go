@@ -29,7 +29,11 @@ type serverEntry struct {
 
 // printedConfigs picks the two configs and the line of shell out of what serve
 // prints, as a person would.
-func printedConfigs(t *testing.T, m *huddletest.Machine, p *huddletest.Process) (stdio, http serverEntry, export string) {
+func printedConfigs(
+	t *testing.T,
+	m *huddletest.Machine,
+	p *huddletest.Process,
+) (stdio, http serverEntry, export string) {
 	t.Helper()
 	text := p.Await("export ")
 	var entries []serverEntry
@@ -71,7 +75,10 @@ func TestPrintedConfigsWorkAsPasted(t *testing.T) {
 
 	a, b := paste(t, m, root, stdio), mcptest.Connect(t, mcptest.HTTP(remote.URL, remote.Headers), mcptest.Options{})
 	a.Edit("src/checkout.py")
-	if second, first := b.Edit("src/checkout.py"), a.Collect(); !second.Told("[overlap]") || !first.Told("[overlap] "+remote.Headers["X-Huddle-Agent"]) {
+	if second, first := b.Edit(
+		"src/checkout.py",
+	), a.Collect(); !second.Told("[overlap]") ||
+		!first.Told("[overlap] "+remote.Headers["X-Huddle-Agent"]) {
 		t.Errorf("the first was told %q and the second %q", first.Alerts, second.Alerts)
 	}
 }
@@ -99,7 +106,12 @@ func TestServeTakesOverFromABackgroundHubOnly(t *testing.T) {
 	}
 
 	h := m.Serve()
-	if second, first := h.Agent("bob").Edit("a.go"), a.Collect(); !second.Told("[overlap] alice") || !first.Told("[overlap] bob") {
+	if second, first := h.Agent(
+		"bob",
+	).Edit(
+		"a.go",
+	), a.Collect(); !second.Told("[overlap] alice") ||
+		!first.Told("[overlap] bob") {
 		t.Errorf("across the takeover, alice was told %q and bob %q", first.Alerts, second.Alerts)
 	}
 	wantOutcome(t, m.Huddle(m.Home, "serve"), 1, "already running", h.Addr, "huddle stop")
@@ -121,7 +133,15 @@ func TestServeRefuses(t *testing.T) {
 
 	hubtest.Exec(t, m.State().Path("huddle.db"), `PRAGMA user_version = 999`)
 	wantOutcome(t, m.Huddle(m.Home, "serve"), 1, "newer", "upgrade")
-	if r := m.Stdio(m.Home).Refused("query", mcptest.Args{"question": "anyone?"}); !strings.Contains(r.Error, "upgrade") {
+	if r := m.Stdio(
+		m.Home,
+	).Refused(
+		"query",
+		mcptest.Args{"question": "anyone?"},
+	); !strings.Contains(
+		r.Error,
+		"upgrade",
+	) {
 		t.Errorf("a client that starts the hub is told %q", r.Error)
 	}
 
@@ -172,7 +192,12 @@ func TestNoAuthTakesPACLsConfig(t *testing.T) {
 	h := huddletest.New(t).Serve("--no-auth")
 	mcptest.Connect(t, mcptest.HTTP(h.URL, map[string]string{"X-PACL-Agent": "alice"}), mcptest.Options{}).Edit("a.go")
 	unnamed := mcptest.Connect(t, mcptest.HTTP(h.URL, nil), mcptest.Options{Version: "2025-06-18"})
-	if r := unnamed.Call("report_activity", mcptest.Args{"agent_id": "bob", "action": "edit", "target": "a.go"}); !r.Told("[overlap] alice") {
+	if r := unnamed.Call(
+		"report_activity",
+		mcptest.Args{"agent_id": "bob", "action": "edit", "target": "a.go"},
+	); !r.Told(
+		"[overlap] alice",
+	) {
 		t.Errorf("bob was told %q", r.Alerts)
 	}
 	if code := statusCode(t, http.MethodPost, "http://"+h.Addr+"/v1/stop", ""); code != http.StatusUnauthorized {
@@ -202,7 +227,8 @@ func TestAVeryLongHome(t *testing.T) {
 func TestNotifyCommand(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
-	m.Write(m.State().Path("config.toml"), `notify_command = 'echo "$HUDDLE_TEAM $HUDDLE_TICKET $HUDDLE_TEXT key=$API_KEY" >> "$HOME/notices"'`)
+	m.Write(m.State().Path("config.toml"),
+		`notify_command = 'echo "$HUDDLE_TEAM $HUDDLE_TICKET $HUDDLE_TEXT key=$API_KEY" >> "$HOME/notices"'`)
 	m.Setenv("API_KEY", "the client's own")
 	m.Stdio(m.Home, "--agent", "alice").Call("ticket", mcptest.Args{"action": "open", "text": "approve the refund"})
 	var notices []byte

@@ -14,7 +14,8 @@ func TestStaleInTheCheckoutIsToldOnce(t *testing.T) {
 	y.alice.Read("f.txt")
 	y.alice.Read("g.txt")
 	carol.Edit("f.txt", "line 05", "carol's five")
-	wantOnly(t, y.alice.Write("new.txt", "1\n"), "[stale] carol changed f.txt", `line 5 now "carol's five", was "line 05"`)
+	wantOnly(t, y.alice.Write("new.txt", "1\n"), "[stale] carol changed f.txt",
+		`line 5 now "carol's five", was "line 05"`)
 	wantSilence(t, y.alice.Write("new.txt", "2\n"))
 
 	y.put(y.alice.Dir, "g.txt", numbered("line 09", "a person's nine"))
@@ -27,7 +28,8 @@ func TestStaleDuringALongCommand(t *testing.T) {
 	y := newYard(t)
 	carol := y.join("carol", y.alice.Dir)
 	y.alice.Read("f.txt")
-	got := y.alice.Tool("Bash", huddletest.Fields{"command": "make test"}, func() { carol.Edit("f.txt", "line 05", "carol's five") })
+	got := y.alice.Tool("Bash", huddletest.Fields{"command": "make test"},
+		func() { carol.Edit("f.txt", "line 05", "carol's five") })
 	wantOnly(t, got, "[stale] carol changed f.txt", "carol's five")
 	wantSilence(t, y.alice.Write("new.txt", "1\n"))
 }
@@ -38,7 +40,8 @@ func TestStaleOnTheTrunk(t *testing.T) {
 	y.bob.Read("f.txt")
 	y.put(y.root, "f.txt", numbered("line 05", "landed five"))
 	y.Git(y.root, "commit", "-qam", "Change five")
-	wantOnly(t, y.alice.Edit("f.txt", "line 20", "twenty"), "[stale] Test changed f.txt on main", "Change five", "landed five")
+	wantOnly(t, y.alice.Edit("f.txt", "line 20", "twenty"), "[stale] Test changed f.txt on main", "Change five",
+		"landed five")
 	wantSilence(t, y.alice.Edit("f.txt", "line 22", "twenty-two"))
 	wantHold(t, y.bob.Edit("f.txt", "line 05", "bob's five"), "landed on main", "landed five") // which says it all
 }

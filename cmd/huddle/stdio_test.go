@@ -27,7 +27,17 @@ func TestStdioFindsItsTeam(t *testing.T) {
 		{"clone", clone, filepath.Join(clone, "src", "a.go")},
 		{"subfolder", filepath.Join(root, "src"), "a.go"},
 	} {
-		if r := m.Stdio(place.dir, "--agent", place.agent).Edit(place.target); !r.Told("[overlap]", "first", "src/a.go") {
+		if r := m.Stdio(
+			place.dir,
+			"--agent",
+			place.agent,
+		).Edit(
+			place.target,
+		); !r.Told(
+			"[overlap]",
+			"first",
+			"src/a.go",
+		) {
 			t.Errorf("the agent in the %s was told %q", place.agent, r.Alerts)
 		}
 	}
@@ -55,11 +65,13 @@ func TestTwoStdioClientsAreTwoAgents(t *testing.T) {
 		t.Fatalf("agents = %+v, want two", agents)
 	}
 	if !second.Told("[overlap]", string(agents[0].Name)) || !first.Told("[overlap]", string(agents[1].Name)) {
-		t.Errorf("%s was told %q and %s %q; want each told of the other", agents[0].Name, first.Alerts, agents[1].Name, second.Alerts)
+		t.Errorf("%s was told %q and %s %q; want each told of the other", agents[0].Name, first.Alerts, agents[1].Name,
+			second.Alerts)
 	}
 
 	a.Session.Close()
-	testbed.Eventually(t, "the agent that closed its client has gone", func() bool { return len(teamStatus(m, root).Agents) == 1 })
+	testbed.Eventually(t, "the agent that closed its client has gone",
+		func() bool { return len(teamStatus(m, root).Agents) == 1 })
 }
 
 func TestStdioAndHTTPAgentsMeet(t *testing.T) {
@@ -67,7 +79,10 @@ func TestStdioAndHTTPAgentsMeet(t *testing.T) {
 	m := huddletest.New(t)
 	alice, bob := m.Serve().Agent("alice"), m.Stdio(m.Home, "--agent", "bob")
 	alice.Edit("src/a.go")
-	if second, first := bob.Edit(`src\a.go`), alice.Collect(); !second.Told("[overlap] alice") || !first.Told("[overlap] bob") {
+	if second, first := bob.Edit(
+		`src\a.go`,
+	), alice.Collect(); !second.Told("[overlap] alice") ||
+		!first.Told("[overlap] bob") {
 		t.Errorf("alice was told %q and bob %q", first.Alerts, second.Alerts)
 	}
 }
@@ -80,7 +95,8 @@ func TestTwentyClientsGetOneHub(t *testing.T) {
 	connected.Add(clients)
 	for range clients {
 		called.Go(func() {
-			a, err := mcptest.TryConnect(t, &sdk.CommandTransport{Command: m.Command(m.Home, "huddle", "mcp")}, mcptest.Options{})
+			a, err := mcptest.TryConnect(t, &sdk.CommandTransport{Command: m.Command(m.Home, "huddle", "mcp")},
+				mcptest.Options{})
 			connected.Done()
 			connected.Wait()
 			if err != nil {

@@ -38,7 +38,8 @@ func TestHandoverAtTheEndOfATurn(t *testing.T) {
 			m.Run(root, "huddle", "send", "bob", "Second")
 			event := map[hook.ClientName]string{claude.Name: "Stop", codex.Name: "Stop", gemini.Name: "AfterAgent"}[client]
 			wantSilence(t, bob.Send(event, huddletest.Fields{"stop_hook_active": true}))
-			testbed.Eventually(t, "the second message comes with a later turn", func() bool { return bob.Prompt("hi").Told("Second") })
+			testbed.Eventually(t, "the second message comes with a later turn",
+				func() bool { return bob.Prompt("hi").Told("Second") })
 		})
 	}
 }
@@ -100,7 +101,8 @@ func TestWakesAreCappedForEachPair(t *testing.T) {
 	bob.Call("send_message", mcptest.Args{"to": "alice", "text": "One too many"})
 	wantSilence(t, alice.Stop())
 	m.Stdio(alice.Dir, "--agent", "carol").Call("send_message", mcptest.Args{"to": "alice", "text": "From another"})
-	if got := p.Wait(); got.Code != 2 || !strings.Contains(got.Stderr, "From another") || strings.Contains(got.Stderr, "too many") {
+	if got := p.Wait(); got.Code != 2 || !strings.Contains(got.Stderr, "From another") ||
+		strings.Contains(got.Stderr, "too many") {
 		t.Errorf("woken with %+v, want carol's message alone", got)
 	}
 	wantSaid(t, alice.Prompt("hi"), "One too many")
@@ -153,7 +155,8 @@ func TestCodexIsWokenEvenAfterARestartAndLosesNothingIfThatFails(t *testing.T) {
 	check(t, err)
 	defer os.RemoveAll(home)
 	check(t, os.Mkdir(filepath.Join(home, "app-server-control"), 0o700))
-	daemon, err := net.ListenUnix("unix", &net.UnixAddr{Name: filepath.Join(home, "app-server-control", "app-server-control.sock")})
+	daemon, err := net.ListenUnix("unix",
+		&net.UnixAddr{Name: filepath.Join(home, "app-server-control", "app-server-control.sock")})
 	check(t, err)
 	defer daemon.Close()
 

@@ -20,7 +20,8 @@ func collide(t *testing.T, m *huddletest.Machine, h *huddletest.Hub) {
 	h.Agent("alice").Edit("src/checkout.py")
 	bob := h.Agent("bob")
 	bob.Edit("src/checkout.py")
-	testbed.Eventually(t, "bob's alert is delivered", func() bool { return strings.Contains(m.Huddle(m.Home, "why", "bob").Stdout, "delivered") })
+	testbed.Eventually(t, "bob's alert is delivered",
+		func() bool { return strings.Contains(m.Huddle(m.Home, "why", "bob").Stdout, "delivered") })
 	bob.Call("send_message", mcptest.Args{"to": "alice", "text": "you \x1b[2Jfirst"})
 }
 
@@ -28,7 +29,11 @@ func TestWhyAndStats(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	collide(t, m, m.Serve())
-	id := regexp.MustCompile(`bob is told \[overlap\].*\(alert (\d+)\)`).FindStringSubmatch(m.Huddle(m.Home, "log").Stdout)
+	id := regexp.MustCompile(
+		`bob is told \[overlap\].*\(alert (\d+)\)`,
+	).FindStringSubmatch(
+		m.Huddle(m.Home, "log").Stdout,
+	)
 	if id == nil {
 		t.Fatal("the log gives no id")
 	}
@@ -71,7 +76,8 @@ func TestVerdictReachesPhoenixAfterTheHubIsKilled(t *testing.T) {
 	m.Huddle(m.Home, "log") // the hub that this starts has only the variables that are not keys
 	testbed.Eventually(t, "the verdict lands", func() bool {
 		for _, s := range phoenix.Spans("alert overlap") {
-			if s.Project == "pacl-dev" && s.Attributes["agent.name"] == "bob" && s.Annotated["agent_judge"].Result.Label == "acted_on" {
+			if s.Project == "pacl-dev" && s.Attributes["agent.name"] == "bob" &&
+				s.Annotated["agent_judge"].Result.Label == "acted_on" {
 				return true
 			}
 		}

@@ -65,5 +65,7 @@ func (p platform) notices(ctx context.Context) (text []byte, err error) {
 
 func isNotice(e fs.DirEntry) bool {
 	name := strings.ToUpper(e.Name())
-	return !e.IsDir() && slices.ContainsFunc([]string{"LICEN", "COPYING", "NOTICE"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return !e.IsDir() &&
+		slices.ContainsFunc([]string{"LICEN", "COPYING", "NOTICE"},
+			func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }

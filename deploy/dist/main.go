@@ -17,7 +17,8 @@ import (
 
 func main() {
 	out := flag.String("out", "dist", "the `folder` for the archives")
-	platforms := flag.String("platforms", "linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "what to build for")
+	platforms := flag.String("platforms",
+		"linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64", "what to build for")
 	flag.Parse()
 	log.SetFlags(0)
 	if err := run(context.Background(), *out, strings.Fields(*platforms)); err != nil {

@@ -55,7 +55,9 @@ func (a *Agent) Open(dir string, m *model.Server, prompt string) *Terminal {
 		a.tb.Fatal("tmux did not start")
 	}
 	requests := len(m.Requests())
-	pid := t.tmux(slices.Concat([]string{"new-session", "-d", "-x", "200", "-y", "50", "-c", dir, "-P", "-F", "#{pane_pid}"}, client.Args)...)
+	pid := t.tmux(
+		slices.Concat([]string{"new-session", "-d", "-x", "200", "-y", "50", "-c", dir, "-P", "-F", "#{pane_pid}"},
+			client.Args)...)
 	t.pid, err = strconv.Atoi(pid)
 	a.check(err)
 	a.tb.Cleanup(t.Close)
@@ -167,7 +169,10 @@ func (t *Terminal) tmux(args ...string) string {
 // during cleanup, when the test's context has ended.
 func (t *Terminal) command(args ...string) *exec.Cmd {
 	bed := t.agent.bed
-	cmd := exec.CommandContext(context.Background(), filepath.Join(bed.Bin, "tmux"), slices.Concat([]string{"-u", "-N", "-S", t.socket}, args)...)
+	cmd := exec.CommandContext(
+		context.Background(),
+		filepath.Join(bed.Bin, "tmux"),
+		slices.Concat([]string{"-u", "-N", "-S", t.socket}, args)...)
 	cmd.Env = bed.Env
 	return cmd
 }

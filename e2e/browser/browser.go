@@ -21,14 +21,23 @@ func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ e
 		return nil, nil, err
 	}
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(program), chromedp.UserDataDir(filepath.Join(dir, "profile")),
-		chromedp.NoInheritEnv, chromedp.Env("HOME="+dir, "PATH=/usr/bin:/bin", "TZ=UTC"), // Debian's chromium is a shell script
-		chromedp.Headless, chromedp.DisableGPU, chromedp.NoFirstRun, chromedp.NoDefaultBrowserCheck,
-		chromedp.Flag("password-store", "basic"), chromedp.Flag("use-mock-keychain", true), chromedp.Flag("disable-dev-shm-usage", true),
+		chromedp.ExecPath(program),
+		chromedp.UserDataDir(filepath.Join(dir, "profile")),
+		chromedp.NoInheritEnv,
+		chromedp.Env("HOME="+dir, "PATH=/usr/bin:/bin", "TZ=UTC"), // Debian's chromium is a shell script
+		chromedp.Headless,
+		chromedp.DisableGPU,
+		chromedp.NoFirstRun,
+		chromedp.NoDefaultBrowserCheck,
+		chromedp.Flag("password-store", "basic"),
+		chromedp.Flag("use-mock-keychain", true),
+		chromedp.Flag("disable-dev-shm-usage", true),
 		chromedp.Flag("disable-lcd-text", true), // whose coloured fringes spoil a screenshot
 		// It has no business on any network.
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-background-networking", true),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-sync", true),
+		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("disable-background-networking", true),
+		chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("disable-sync", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 	}
 	if os.Geteuid() == 0 { // as root, it will not start otherwise

@@ -57,7 +57,12 @@ func (d *anthropic) reply(w http.ResponseWriter, id string, a action) error {
 	usage := Object{"input_tokens": 1, "output_tokens": 1}
 	stream(w,
 		Object{"type": "message_start", "message": Object{
-			"id": "msg_" + id, "type": "message", "role": "assistant", "model": d.Model, "content": []Object{}, "usage": usage,
+			"id":      "msg_" + id,
+			"type":    "message",
+			"role":    "assistant",
+			"model":   d.Model,
+			"content": []Object{},
+			"usage":   usage,
 		}},
 		Object{"type": "content_block_start", "index": 0, "content_block": block},
 		Object{"type": "content_block_delta", "index": 0, "delta": delta},
@@ -82,7 +87,10 @@ func claudeTool(a action) (name string, input Object, err error) {
 		return "mcp__" + a.server + "__" + a.tool, a.args, nil
 	case spawn:
 		return "Agent", Object{
-			"description": "Delegate", "prompt": subagentTask, "subagent_type": "general-purpose", "run_in_background": false,
+			"description":       "Delegate",
+			"prompt":            subagentTask,
+			"subagent_type":     "general-purpose",
+			"run_in_background": false,
 		}, nil
 	}
 	return "", nil, fmt.Errorf("no tool of Claude Code can %T", a)

@@ -50,7 +50,9 @@ func (d *gemini) reply(w http.ResponseWriter, _ string, a action) error {
 		return err
 	}
 	response := Object{
-		"candidates":    []Object{{"content": Object{"role": "model", "parts": []Object{part}}, "finishReason": "STOP"}},
+		"candidates": []Object{
+			{"content": Object{"role": "model", "parts": []Object{part}}, "finishReason": "STOP"},
+		},
 		"usageMetadata": Object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
 	}
 	if d.streams {
@@ -77,7 +79,10 @@ func (d *gemini) part(a action) (Object, error) {
 	case write:
 		return function("write_file", Object{"file_path": a.path, "content": a.content})
 	case replace:
-		return function("replace", Object{"file_path": a.path, "instruction": "Replace the text.", "old_string": a.from, "new_string": a.to})
+		return function(
+			"replace",
+			Object{"file_path": a.path, "instruction": "Replace the text.", "old_string": a.from, "new_string": a.to},
+		)
 	case shell:
 		return function("run_shell_command", Object{"command": a.command})
 	case call:

@@ -165,7 +165,9 @@ func (s *Server) answer(r *http.Request, w http.ResponseWriter, d dialect, body 
 	if err := json.Unmarshal(body, &tree); err != nil {
 		return err
 	}
-	n := s.record(Request{Path: r.URL.Path, Body: body, Text: strings.Join(leaves(tree), "\n"), Subagent: who == subagent})
+	n := s.record(
+		Request{Path: r.URL.Path, Body: body, Text: strings.Join(leaves(tree), "\n"), Subagent: who == subagent},
+	)
 
 	step := s.next(who)
 	for ; step.do != nil; step = s.next(who) {

@@ -37,7 +37,8 @@ type openAI struct {
 
 func parseOpenAI(r *http.Request, body []byte) (dialect, error) {
 	d := &openAI{}
-	return d, errors.Join(json.Unmarshal(body, d), json.Unmarshal([]byte(r.Header.Get("X-Codex-Turn-Metadata")), &d.turn))
+	return d, errors.Join(json.Unmarshal(body, d),
+		json.Unmarshal([]byte(r.Header.Get("X-Codex-Turn-Metadata")), &d.turn))
 }
 
 func (*openAI) habits() habits { return habits{fatal: http.StatusBadRequest, detaches: true} }
@@ -68,7 +69,11 @@ func (d *openAI) reply(w http.ResponseWriter, id string, a action) error {
 
 func (d *openAI) item(id string, a action) (Object, error) {
 	if a, ok := a.(say); ok {
-		return Object{"type": "message", "role": "assistant", "content": []Object{{"type": "output_text", "text": a.text}}}, nil
+		return Object{
+			"type":    "message",
+			"role":    "assistant",
+			"content": []Object{{"type": "output_text", "text": a.text}},
+		}, nil
 	}
 	t, err := d.tool(a)
 	if err != nil {
@@ -93,7 +98,9 @@ func (d *openAI) tool(a action) (codexTool, error) {
 	case write:
 		return d.tool(envelope("*** Add File: " + a.path + "\n" + prefixed("+", a.content)))
 	case replace:
-		return d.tool(envelope("*** Update File: " + a.path + "\n@@\n" + prefixed("-", a.from+"\n") + prefixed("+", a.to+"\n")))
+		return d.tool(
+			envelope("*** Update File: " + a.path + "\n@@\n" + prefixed("-", a.from+"\n") + prefixed("+", a.to+"\n")),
+		)
 	case patch:
 		return codexTool{name: "apply_patch", input: a.text}, nil
 	case shell:
@@ -104,11 +111,19 @@ func (d *openAI) tool(a action) (codexTool, error) {
 		if d.Model == DirectModel {
 			return codexTool{agentTools, "spawn_agent", Object{"message": subagentTask}}, nil
 		}
-		return codexTool{teamTools, "spawn_agent", Object{"task_name": "helper", "message": subagentTask, "fork_turns": "none"}}, nil
+		return codexTool{
+			teamTools,
+			"spawn_agent",
+			Object{"task_name": "helper", "message": subagentTask, "fork_turns": "none"},
+		}, nil
 	case join:
 		if d.Model == DirectModel {
 			id, err := d.spawned()
-			return codexTool{agentTools, "wait_agent", Object{"targets": []string{id}, "timeout_ms": Patience.Milliseconds()}}, err
+			return codexTool{
+				agentTools,
+				"wait_agent",
+				Object{"targets": []string{id}, "timeout_ms": Patience.Milliseconds()},
+			}, err
 		}
 		return codexTool{teamTools, "wait_agent", Object{"timeout_ms": Patience.Milliseconds()}}, nil
 	}

@@ -25,7 +25,12 @@ func (d *anthropic) recite(w http.ResponseWriter, id string, r recite) {
 		return Object{"type": "content_block_delta", "index": index, "delta": delta}
 	}
 	stream(w, Object{"type": "message_start", "message": Object{
-		"id": "msg_" + id, "type": "message", "role": "assistant", "model": d.Model, "content": []Object{}, "usage": usage,
+		"id":      "msg_" + id,
+		"type":    "message",
+		"role":    "assistant",
+		"model":   d.Model,
+		"content": []Object{},
+		"usage":   usage,
 	}})
 	if r.thought != "" {
 		stream(w,
@@ -61,7 +66,8 @@ func (*openAI) recite(w http.ResponseWriter, id string, r recite) {
 	stream(w, Object{"type": "response.output_item.added", "item": item})
 	r.each(w, func(piece string) Object { return Object{"type": "response.output_text.delta", "delta": piece} })
 	item["content"] = []Object{{"type": "output_text", "text": strings.Join(r.pieces, "")}}
-	stream(w, Object{"type": "response.output_item.done", "item": item}, Object{"type": "response.completed", "response": response})
+	stream(w, Object{"type": "response.output_item.done", "item": item},
+		Object{"type": "response.completed", "response": response})
 }
 
 func (*gemini) recite(w http.ResponseWriter, _ string, r recite) {
@@ -73,7 +79,9 @@ func (*gemini) recite(w http.ResponseWriter, _ string, r recite) {
 	}
 	r.each(w, func(piece string) Object { return chunk(Object{"text": piece}) })
 	stream(w, Object{
-		"candidates":    []Object{{"content": Object{"role": "model", "parts": []Object{{"text": ""}}}, "finishReason": "STOP"}},
+		"candidates": []Object{
+			{"content": Object{"role": "model", "parts": []Object{{"text": ""}}}, "finishReason": "STOP"},
+		},
 		"usageMetadata": Object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
 	})
 }

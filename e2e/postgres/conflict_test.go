@@ -27,7 +27,8 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 		return l, agent
 	}
 	hears := func(agent *huddletest.Session, parts ...string) {
-		testbed.Eventually(t, "an agent hears "+strings.Join(parts, " "), func() bool { return agent.Prompt("ok").Told(parts...) })
+		testbed.Eventually(t, "an agent hears "+strings.Join(parts, " "),
+			func() bool { return agent.Prompt("ok").Told(parts...) })
 	}
 	ana, anas := join("ana")
 	ben, bens := join("ben")
@@ -39,11 +40,16 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 	f.withdraw(leader)
 	leader.hub.Kill()
 	testbed.Eventually(t, "the next leader shows the conflict", func() bool {
-		return strings.Contains(next.Huddle(next.Home, "status", "--team", "shop", "--json").Stdout, `"between":["ana:main","ben:main"]`)
+		return strings.Contains(next.Huddle(next.Home, "status", "--team", "shop", "--json").Stdout,
+			`"between":["ana:main","ben:main"]`)
 	})
 	ben.Write(filepath.Join(ben.Root, "cart.go"), "limit = 20\n")
 	hears(anas, "[cleared]", "ben/dev")
-	if got := value(t, f.db, `SELECT count(*) FROM events WHERE body LIKE '%"yields"%' AND body LIKE '%"kind":"content"%'`); got != "1" {
+	if got := value(
+		t,
+		f.db,
+		`SELECT count(*) FROM events WHERE body LIKE '%"yields"%' AND body LIKE '%"kind":"content"%'`,
+	); got != "1" {
 		t.Errorf("the conflict is stored %s times", got)
 	}
 	if got := value(t, f.db, `SELECT count(*) FROM events WHERE body LIKE '%limit = %'`); got != "0" {

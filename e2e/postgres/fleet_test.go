@@ -47,11 +47,13 @@ func newFleet(t *testing.T, replicas int, steps ...func(*replica)) *fleet {
 	t.Helper()
 	f := &fleet{t: t, db: newDatabase(t)}
 	var turn atomic.Int64
-	proxy := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(p *httputil.ProxyRequest) {
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		p.SetURL(&url.URL{Scheme: "http", Host: f.serving[int(turn.Add(1))%len(f.serving)].hub.Addr})
-	}})
+	proxy := httptest.NewServer(
+		&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(p *httputil.ProxyRequest) {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			p.SetURL(&url.URL{Scheme: "http", Host: f.serving[int(turn.Add(1))%len(f.serving)].hub.Addr})
+		}},
+	)
 	t.Cleanup(proxy.Close)
 	f.url = proxy.URL
 	for range replicas {
@@ -99,7 +101,11 @@ func (f *fleet) withdraw(r *replica) {
 // request makes one with a token and, unless that is "", a team.
 func (f *fleet) request(method, url, token, teamName, body string) *http.Request {
 	req, _ := http.NewRequestWithContext(f.t.Context(), method, url, strings.NewReader(body))
-	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Authorization": {"Bearer " + token}}
+	req.Header = http.Header{
+		"Content-Type":  {"application/json"},
+		"Accept":        {"application/json, text/event-stream"},
+		"Authorization": {"Bearer " + token},
+	}
 	if teamName != "" {
 		req.Header.Set("X-Huddle-Team", teamName)
 	}
@@ -120,7 +126,16 @@ func fetch(req *http.Request) (int, string, error) {
 // toolRequest is an agent's call of a tool, at a replica or the proxy.
 func (f *fleet) toolRequest(base, teamName, agent, tool string, args mcptest.Args) *http.Request {
 	var body bytes.Buffer
-	_ = json.NewEncoder(&body).Encode(mcptest.Args{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": mcptest.Args{"name": tool, "arguments": args}})
+	_ = json.NewEncoder(
+		&body,
+	).Encode(
+		mcptest.Args{
+			"jsonrpc": "2.0",
+			"id":      1,
+			"method":  "tools/call",
+			"params":  mcptest.Args{"name": tool, "arguments": args},
+		},
+	)
 	req := f.request(http.MethodPost, base+"/mcp", f.token, teamName, body.String())
 	req.Header.Set("X-Huddle-Agent", agent)
 	req.Header.Set("Mcp-Protocol-Version", "2025-06-18")
@@ -151,5 +166,6 @@ func edit(target string) mcptest.Args { return mcptest.Args{"action": "edit", "t
 // leader returns the address at which the replicas reach the one that leads a team.
 func (f *fleet) leader(teamName string) string {
 	f.t.Helper()
-	return value(f.t, f.db, `SELECT card::json ->> 'addr' FROM leads JOIN replicas USING (term) WHERE team = '`+teamName+`'`)
+	return value(f.t, f.db,
+		`SELECT card::json ->> 'addr' FROM leads JOIN replicas USING (term) WHERE team = '`+teamName+`'`)
 }

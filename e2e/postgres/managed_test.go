@@ -62,7 +62,8 @@ func awaitBeats(t *testing.T, db string, r *store.Replica, beats int) {
 	t.Helper()
 	_, life := r.Session()
 	query := fmt.Sprintf(`SELECT beat > %d FROM replicas WHERE id = %d`, beats, r.ID())
-	testbed.Eventually(t, "the replica beats", func() bool { return life.Err() != nil || value(t, db, query) == "true" })
+	testbed.Eventually(t, "the replica beats",
+		func() bool { return life.Err() != nil || value(t, db, query) == "true" })
 	if life.Err() != nil {
 		t.Errorf("the session was lost: %v", r.Err())
 	}

@@ -40,7 +40,10 @@ func TestOnlyTheLeaderAsksTheModel(t *testing.T) {
 			<-r.Context().Done() // so the batch is left undone
 			return
 		}
-		fmt.Fprint(w, `{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Nothing to do."}}],"usage":{"prompt_tokens":9,"completion_tokens":3}}`)
+		fmt.Fprint(
+			w,
+			`{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Nothing to do."}}],"usage":{"prompt_tokens":9,"completion_tokens":3}}`,
+		)
 	}))
 	t.Cleanup(model.Close)
 	heard := func(from, text string) func() bool {
@@ -77,7 +80,9 @@ func TestADashboardSessionHoldsOnEveryReplica(t *testing.T) {
 	f.call(first.url, "shop", "alice", "report_activity", edit("cart.go"))
 	link := huddletest.JSON[struct{ URL string }](first.Machine, first.Home, "ui", "--team", "shop")[0].URL
 	_, secret, _ := strings.Cut(link, "#link=")
-	status, body, err := fetch(f.request(http.MethodPost, second.url+"/ui/api/enter", secret, "", `{"link":"`+secret+`"}`))
+	status, body, err := fetch(
+		f.request(http.MethodPost, second.url+"/ui/api/enter", secret, "", `{"link":"`+secret+`"}`),
+	)
 	var entered struct{ Token string }
 	if err != nil || json.Unmarshal([]byte(body), &entered) != nil || status != http.StatusOK {
 		t.Fatalf("entering with %s: %d %s, %v", link, status, body, err)
@@ -125,7 +130,14 @@ func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
 	defer hub.Close()
 	process, _ := proc.Find(client.Cmd.Process.Pid)
 	profile := team.Profile{Repository: root + "/.git", Checkout: root, Process: process.ID()}
-	_, err := rpc.Call.DoFor(t.Context(), hub, "shop", rpc.CallRequest{Call: team.Call{Who: team.Who{Name: "bob", Profile: profile}, Intent: &team.Intent{Text: "rework the tax"}}})
+	_, err := rpc.Call.DoFor(
+		t.Context(),
+		hub,
+		"shop",
+		rpc.CallRequest{
+			Call: team.Call{Who: team.Who{Name: "bob", Profile: profile}, Intent: &team.Intent{Text: "rework the tax"}},
+		},
+	)
 	check(t, err)
 	present := func() bool { return strings.Contains(other.Run(root, "huddle", "status"), "bob") }
 

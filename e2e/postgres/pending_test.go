@@ -25,10 +25,8 @@ func TestAMessageSentToEveryReplicaRunsOnce(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range messages * copies {
 		wg.Go(func() {
-			params := fmt.Sprintf(
-				`{"message":{"messageId":"%d","role":"ROLE_USER","parts":[{"text":"recall"}]}}`,
-				i/copies,
-			)
+			params := fmt.Sprintf(`{"message":{"messageId":"%d","role":"ROLE_USER","parts":[{"text":"recall"}]}}`,
+				i/copies)
 			if _, body, err := fetch(
 				f.a2a(f.replicas[i%2], "", "SendMessage", params),
 			); !strings.Contains(

@@ -53,7 +53,8 @@ func TestCollisionsAcrossReplicas(t *testing.T) {
 	}
 	wantAll := func(r *replica) {
 		t.Helper()
-		if s := huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", "team-0")[0]; len(s.Agents) != 2 || len(s.OtherTeams) != teams-1 {
+		if s := huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", "team-0")[0]; len(s.Agents) != 2 ||
+			len(s.OtherTeams) != teams-1 {
 			t.Errorf("status has %d agents, and the other teams %v", len(s.Agents), s.OtherTeams)
 		}
 	}
@@ -61,7 +62,8 @@ func TestCollisionsAcrossReplicas(t *testing.T) {
 	wantAll(f.replicas[1])
 	f.add()
 	testbed.Eventually(t, "a new replica has its share", func() bool {
-		return value(t, f.db, `SELECT string_agg(n::text, ' ') FROM (SELECT count(*) AS n FROM leads GROUP BY term) AS led`) == "4 4 4"
+		return value(t, f.db,
+			`SELECT string_agg(n::text, ' ') FROM (SELECT count(*) AS n FROM leads GROUP BY term) AS led`) == "4 4 4"
 	})
 	f.replicas[0].hub.Kill()
 	wantAll(f.replicas[1]) // though most are now in no replica's memory
@@ -90,13 +92,20 @@ func stream(t *testing.T, req *http.Request) (until func(text string)) {
 }
 
 func (f *fleet) a2a(r *replica, teamName, method, params string) *http.Request {
-	return f.request(http.MethodPost, r.url+"/a2a/fake", f.token, teamName, fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
+	return f.request(http.MethodPost, r.url+"/a2a/fake", f.token, teamName,
+		fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params))
 }
 
 // hang starts a task that goes on until it is canceled, and returns its id.
 func (f *fleet) hang(r *replica, teamName string) string {
 	f.t.Helper()
-	stream(f.t, f.a2a(r, teamName, "SendStreamingMessage", `{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","parts":[{"text":"hang"}]}}`))("hanging")
+	stream(
+		f.t,
+		f.a2a(r, teamName, "SendStreamingMessage",
+			`{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","parts":[{"text":"hang"}]}}`),
+	)(
+		"hanging",
+	)
 	return huddletest.JSON[bridge.Page](r.Machine, r.Home, "tasks")[0].Tasks[0].ID
 }
 
@@ -113,7 +122,13 @@ func TestATaskIsFoundFromEveryReplica(t *testing.T) {
 	until("TASK_STATE_WORKING")
 	third.Run(third.Home, "huddle", "tasks", "cancel", id)
 	until("TASK_STATE_CANCELED")
-	if got := f.call(third.url, "shop", "alice", "ask_peer", mcptest.Args{"peer": "fake", "prompt": "recall"}); got.Answer != "recall;" {
+	if got := f.call(
+		third.url,
+		"shop",
+		"alice",
+		"ask_peer",
+		mcptest.Args{"peer": "fake", "prompt": "recall"},
+	); got.Answer != "recall;" {
 		t.Errorf("ask_peer gave %+v", got)
 	}
 
@@ -130,7 +145,10 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 	first, second := f.replicas[0], f.replicas[1]
 	want := func(r *replica, token, path string, status int) {
 		t.Helper()
-		if got, body, err := fetch(f.request(http.MethodPost, r.url+path, token, "", `{}`)); got != status || err != nil {
+		if got, body, err := fetch(
+			f.request(http.MethodPost, r.url+path, token, "", `{}`),
+		); got != status ||
+			err != nil {
 			t.Errorf("%s: %d %s, %v; want %d", path, got, body, err, status)
 		}
 	}
@@ -143,9 +161,20 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 	token := second.Run(second.Home, "huddle", "token", "create", "carol", "--team", "shop")
 	want(first, token, "/v1/status", http.StatusOK) // and so it leads the team
 	want(second, token, "/v1/forget", http.StatusForbidden)
-	carol := mcptest.Connect(t, mcptest.SSE(f.url+"/sse", map[string]string{"Authorization": "Bearer " + token, "X-Huddle-Agent": "main"}), mcptest.Options{})
+	carol := mcptest.Connect(t,
+		mcptest.SSE(f.url+"/sse", map[string]string{"Authorization": "Bearer " + token, "X-Huddle-Agent": "main"}),
+		mcptest.Options{})
 	carol.Edit("cart.go")
-	if got := f.call(second.url, "shop", "alice", "report_activity", edit("cart.go")); !got.Told("[overlap]", "carol/main") {
+	if got := f.call(
+		second.url,
+		"shop",
+		"alice",
+		"report_activity",
+		edit("cart.go"),
+	); !got.Told(
+		"[overlap]",
+		"carol/main",
+	) {
 		t.Errorf("alice was told %q", got.Alerts)
 	}
 	carol.Await("[overlap]", "alice")
@@ -165,7 +194,9 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 	// The replicas' own listener takes no token, and no certificate but theirs.
 	stranger := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	defer stranger.CloseIdleConnections()
-	if resp, err := stranger.RoundTrip(f.request(http.MethodPost, "https://"+f.leader("shop")+"/v1/status", f.token, "", `{}`)); err == nil {
+	if resp, err := stranger.RoundTrip(
+		f.request(http.MethodPost, "https://"+f.leader("shop")+"/v1/status", f.token, "", `{}`),
+	); err == nil {
 		resp.Body.Close()
 		t.Errorf("a caller with no certificate got %s", resp.Status)
 	}
@@ -179,10 +210,20 @@ func TestAFrozenLeaderIsPutOut(t *testing.T) {
 	id := f.hang(frozen, "shop")
 	check(t, frozen.hub.Cmd.Process.Signal(syscall.SIGSTOP))
 	f.call(other.url, "shop", "bob", "share_context", mcptest.Args{"content": "prices are in cents"}) // it waits
-	testbed.Eventually(t, "its task has failed", func() bool { return value(t, f.db, `SELECT state FROM tasks`) == "failed" })
+	testbed.Eventually(t, "its task has failed",
+		func() bool { return value(t, f.db, `SELECT state FROM tasks`) == "failed" })
 
 	check(t, frozen.hub.Cmd.Process.Signal(syscall.SIGCONT))
-	if got := f.call(frozen.url, "shop", "alice", "query", mcptest.Args{"question": "prices in cents"}); !strings.Contains(got.Answer, "prices are in cents") {
+	if got := f.call(
+		frozen.url,
+		"shop",
+		"alice",
+		"query",
+		mcptest.Args{"question": "prices in cents"},
+	); !strings.Contains(
+		got.Answer,
+		"prices are in cents",
+	) {
 		t.Errorf("once thawed, it answers %q", got.Answer)
 	}
 	testbed.Eventually(t, "it has let go of the task", func() bool {
@@ -205,7 +246,11 @@ func TestAlertsOutlastACallerThatHangsUp(t *testing.T) {
 	check(t, edge.hub.Cmd.Process.Signal(syscall.SIGSTOP)) // so that the caller is gone before it is answered
 	conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", edge.hub.Addr)
 	check(t, err)
-	check(t, errors.Join(f.toolRequest(edge.url, "shop", "alice", "report_activity", edit("tax.go")).Write(conn), conn.Close()))
+	check(
+		t,
+		errors.Join(f.toolRequest(edge.url, "shop", "alice", "report_activity", edit("tax.go")).Write(conn),
+			conn.Close()),
+	)
 	check(t, edge.hub.Cmd.Process.Signal(syscall.SIGCONT))
 	f.call(edge.url, "shop", "bob", "report_activity", edit("vat.go"))
 	testbed.Eventually(t, "alice is told", func() bool {
@@ -226,7 +271,8 @@ func TestATeamMovesInFromSQLiteAndIsReplacedWhereItIsLed(t *testing.T) {
 	if got := first.Huddle(first.Home, "restore", file); got.Code != 3 || !strings.Contains(got.Stderr, "--replace") {
 		t.Errorf("restoring over a team: %+v", got)
 	}
-	if got := lone.Huddle(lone.Home, "restore", "--replace", "--db", f.db, file); got.Code != 3 || !strings.Contains(got.Stderr, "without --db") {
+	if got := lone.Huddle(lone.Home, "restore", "--replace", "--db", f.db, file); got.Code != 3 ||
+		!strings.Contains(got.Stderr, "without --db") {
 		t.Errorf("restoring behind a leader's back: %+v", got)
 	}
 	first.Run(first.Home, "huddle", "restore", "--replace", file)
@@ -234,7 +280,9 @@ func TestATeamMovesInFromSQLiteAndIsReplacedWhereItIsLed(t *testing.T) {
 	lone.Run(lone.Home, "huddle", "restore", "--db", newDatabase(t), file)
 	f.token = token
 	for _, r := range f.replicas {
-		if got := f.call(r.url, "", "main", "query", mcptest.Args{"question": "prices"}).Answer; !strings.Contains(got, "cents") || strings.Contains(got, "euros") {
+		if got := f.call(r.url, "", "main", "query",
+			mcptest.Args{"question": "prices"}).Answer; !strings.Contains(got, "cents") ||
+			strings.Contains(got, "euros") {
 			t.Errorf("the restored team answers %q", got)
 		}
 	}

@@ -29,7 +29,9 @@ func TestStore(t *testing.T) {
 
 func TestBackupsMoveBetweenDatabases(t *testing.T) {
 	t.Parallel()
-	sqlite := storetest.Database{New: func(t *testing.T) string { t.Helper(); return filepath.Join(t.TempDir(), "huddle.db") }}
+	sqlite := storetest.Database{
+		New: func(t *testing.T) string { t.Helper(); return filepath.Join(t.TempDir(), "huddle.db") },
+	}
 	storetest.Move(t, sqlite, postgres())
 	storetest.Move(t, postgres(), sqlite)
 }
@@ -70,7 +72,8 @@ func TestOpenRefusesUntouchedAndKeepsThePassword(t *testing.T) {
 		strings.Replace(newer, server.Password, server.Password+"%zz", 1): "percent-encode",
 		strings.Replace(newer, "postgres://", "mysql://", 1):              "postgres://",
 	} {
-		if _, err := store.Open(t.Context(), db); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), server.Password) {
+		if _, err := store.Open(t.Context(), db); err == nil || !strings.Contains(err.Error(), want) ||
+			strings.Contains(err.Error(), server.Password) {
 			t.Errorf("got %v; want %q, and no password", err, want)
 		}
 	}
@@ -100,7 +103,8 @@ func TestLostCommitIsLookedUp(t *testing.T) {
 		line.mishap.Store(&mishap{delivered: delivered})
 		err := s.Commit(t.Context(), &w.Pending)
 		stored := value(t, db, `SELECT count(*) FROM events`)
-		if delivered && (err != nil || stored != fmt.Sprint(len(w.Events))) || !delivered && (!errors.Is(err, store.ErrMoved) || stored != "0") {
+		if delivered && (err != nil || stored != fmt.Sprint(len(w.Events))) ||
+			!delivered && (!errors.Is(err, store.ErrMoved) || stored != "0") {
 			t.Errorf("with the COMMIT delivered: %t, got %v, and %s events are stored", delivered, err, stored)
 		}
 	}
@@ -174,7 +178,14 @@ func TestAReadIsFenced(t *testing.T) {
 	check(t, err)
 	line.down.Store(true)
 	term, _ := s.Replica().Session()
-	exec(t, db, fmt.Sprintf(`SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = %d`, term))
+	exec(
+		t,
+		db,
+		fmt.Sprintf(
+			`SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = %d`,
+			term,
+		),
+	)
 	c := hubtest.Ticket(team.OpenTicket, "", "renew the certificate")
 	c.Who.Name = "alice"
 	_, err = other.Call(t.Context(), "shop", c)
@@ -200,8 +211,15 @@ func TestOnlyATasksRunnerChangesIt(t *testing.T) {
 		open, err := other.OpenTasks(t.Context())
 		return err == nil && len(open) == 1
 	})
-	taken, err := runner.SaveTasks(t.Context(), []bridge.Record{storetest.Record("task-1", "shop", bridge.Completed), storetest.Record("task-2", "shop", bridge.Queued)})
-	if got := value(t, db, `SELECT string_agg(state, ' ' ORDER BY id) FROM tasks`); len(taken) != 1 || err != nil || got != "working queued" {
+	taken, err := runner.SaveTasks(
+		t.Context(),
+		[]bridge.Record{
+			storetest.Record("task-1", "shop", bridge.Completed),
+			storetest.Record("task-2", "shop", bridge.Queued),
+		},
+	)
+	if got := value(t, db, `SELECT string_agg(state, ' ' ORDER BY id) FROM tasks`); len(taken) != 1 || err != nil ||
+		got != "working queued" {
 		t.Errorf("taken = %q, %v; the states are %q", taken, err, got)
 	}
 }

@@ -77,5 +77,8 @@ func (m *chatModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			fmt.Sprint("call", n), peertest.JSON(`{"command":%s}`, step.Shell))
 	}
 	send(`"delta":{},"finish_reason":%s`, finish)
-	fmt.Fprint(w, `data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":12}}`+"\n\ndata: [DONE]\n\n")
+	fmt.Fprint(
+		w,
+		`data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":12}}`+"\n\ndata: [DONE]\n\n",
+	)
 }

@@ -55,21 +55,30 @@ func TestOpenClaw(t *testing.T) {
 		model.Play(peertest.Step{Say: []string{"Before."}, Shell: "sleep 1"}, peertest.Step{Say: []string{"After."}})
 		var out peertest.Recorder
 		_, err = c.Prompt(t.Context(), peertest.Text("Work."), &out)
-		if err != nil || strings.Count(out.Reply, "Before.") > 1 || strings.Count(out.Reply, "After.") != 1 || len(out.Tools) != 1 {
+		if err != nil || strings.Count(out.Reply, "Before.") > 1 || strings.Count(out.Reply, "After.") != 1 ||
+			len(out.Tools) != 1 {
 			t.Errorf("got %q, %+v, %v; want each thing once", out.Reply, out.Tools, err)
 		}
 	})
 
 	var taken sync.Mutex // the tests take turns at one model
 	peertest.Core(t, peertest.Subject{
-		New:    func(target []string) bridge.Peer { return openclaw.New(target[0], target[len(target)-1], keyFile) },
-		Remote: true, Asks: true, Reports: peertest.Reports{Output: true}, Refuses: []peerkit.Option{peerkit.ReadOnly, peerkit.Allow, peerkit.Deny},
-		Model: "scripted/another", LoggedOut: "token",
+		New:       func(target []string) bridge.Peer { return openclaw.New(target[0], target[len(target)-1], keyFile) },
+		Remote:    true,
+		Asks:      true,
+		Reports:   peertest.Reports{Output: true},
+		Refuses:   []peerkit.Option{peerkit.ReadOnly, peerkit.Allow, peerkit.Deny},
+		Model:     "scripted/another",
+		LoggedOut: "token",
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
 			taken.Lock()
 			t.Cleanup(taken.Unlock)
-			rig := peertest.Rig{Target: []string{permissive, token}, Options: bridge.Options{Dir: t.TempDir()}, Model: model}
+			rig := peertest.Rig{
+				Target:  []string{permissive, token},
+				Options: bridge.Options{Dir: t.TempDir()},
+				Model:   model,
+			}
 			switch s {
 			case peertest.Permissive:
 			case peertest.Asking:
@@ -118,9 +127,13 @@ func startGateway(t *testing.T, execMode, modelURL string) (url string) {
 	})
 
 	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(time.Second) {
-		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, fmt.Sprintf("http://%s/readyz", port), nil)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, fmt.Sprintf("http://%s/readyz", port),
+			nil)
 		check(err)
-		if response, err := http.DefaultClient.Do(request); err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
+		if response, err := http.DefaultClient.Do(
+			request,
+		); err == nil && response.Body.Close() == nil &&
+			response.StatusCode == http.StatusOK {
 			return "ws://" + port.String()
 		}
 		if _, running := proc.Find(cmd.Process.Pid); !running {

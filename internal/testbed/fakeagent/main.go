@@ -46,7 +46,10 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 	var prompt sdk.PromptRequest
 	switch method {
 	case sdk.AgentMethodInitialize:
-		return sdk.InitializeResponse{ProtocolVersion: sdk.ProtocolVersionNumber, AgentCapabilities: sdk.AgentCapabilities{LoadSession: true}}, nil
+		return sdk.InitializeResponse{
+			ProtocolVersion:   sdk.ProtocolVersionNumber,
+			AgentCapabilities: sdk.AgentCapabilities{LoadSession: true},
+		}, nil
 	case sdk.AgentMethodSessionNew:
 		return sdk.NewSessionResponse{SessionId: sdk.SessionId(rand.Text())}, nil
 	case sdk.AgentMethodSessionCancel:
@@ -68,7 +71,10 @@ func (a *agent) serve(ctx context.Context, method string, params json.RawMessage
 	t := turn{a, prompt.SessionId}
 	t.update(ctx, sdk.UpdateAgentThoughtText("thinking"))
 	t.update(ctx, sdk.UpdateAgentMessageText(t.play(ctx, text.String())))
-	return sdk.PromptResponse{StopReason: sdk.StopReasonEndTurn, Usage: &sdk.Usage{InputTokens: 100, OutputTokens: 20, TotalTokens: 120}}, nil
+	return sdk.PromptResponse{
+		StopReason: sdk.StopReasonEndTurn,
+		Usage:      &sdk.Usage{InputTokens: 100, OutputTokens: 20, TotalTokens: 120},
+	}, nil
 }
 
 type turn struct {
@@ -87,17 +93,30 @@ func (t turn) play(ctx context.Context, prompt string) string {
 	case "pid":
 		return fmt.Sprint(os.Getpid())
 	case "permit":
-		answer, err := sdk.SendRequest[sdk.RequestPermissionResponse](t.conn, ctx, sdk.ClientMethodSessionRequestPermission, sdk.RequestPermissionRequest{
-			SessionId: t.session, ToolCall: sdk.ToolCallUpdate{ToolCallId: "1", Title: sdk.PatchSet("rm -r build\x1b[2K")},
-			Options: []sdk.PermissionOption{{OptionId: "allowed", Kind: sdk.PermissionOptionKindAllowOnce}, {OptionId: "denied", Kind: sdk.PermissionOptionKindRejectOnce}},
-		})
+		answer, err := sdk.SendRequest[sdk.RequestPermissionResponse](
+			t.conn,
+			ctx,
+			sdk.ClientMethodSessionRequestPermission,
+			sdk.RequestPermissionRequest{
+				SessionId: t.session,
+				ToolCall:  sdk.ToolCallUpdate{ToolCallId: "1", Title: sdk.PatchSet("rm -r build\x1b[2K")},
+				Options: []sdk.PermissionOption{
+					{OptionId: "allowed", Kind: sdk.PermissionOptionKindAllowOnce},
+					{OptionId: "denied", Kind: sdk.PermissionOptionKindRejectOnce},
+				},
+			},
+		)
 		if err != nil || answer.Outcome.Selected == nil {
 			return "unanswered"
 		}
 		return string(answer.Outcome.Selected.OptionId)
 	case "edit":
 		path, _ := filepath.Abs(rest)
-		t.update(ctx, sdk.StartToolCall("2", "Edit", sdk.WithStartKind(sdk.ToolKindEdit), sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: path}})))
+		t.update(
+			ctx,
+			sdk.StartToolCall("2", "Edit", sdk.WithStartKind(sdk.ToolKindEdit),
+				sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: path}})),
+		)
 		grow(path, "edited\n")
 		t.update(ctx, sdk.UpdateToolCall("2", sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))
 		return ""
@@ -116,7 +135,8 @@ func (t turn) play(ctx context.Context, prompt string) string {
 }
 
 func (t turn) update(ctx context.Context, u sdk.SessionUpdate) {
-	_ = t.conn.SendNotification(ctx, sdk.ClientMethodSessionUpdate, sdk.SessionNotification{SessionId: t.session, Update: u})
+	_ = t.conn.SendNotification(ctx, sdk.ClientMethodSessionUpdate,
+		sdk.SessionNotification{SessionId: t.session, Update: u})
 }
 
 // grow appends to a file, and returns all that it then holds.

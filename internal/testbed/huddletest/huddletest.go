@@ -103,7 +103,10 @@ func On(tb testing.TB, bed *testbed.Bed) *Machine {
 
 // Setenv sets a variable for the commands that start from now on.
 func (m *Machine) Setenv(name, value string) {
-	m.Env = append(slices.DeleteFunc(slices.Clone(m.Env), func(v string) bool { return strings.HasPrefix(v, name+"=") }), name+"="+value)
+	m.Env = append(
+		slices.DeleteFunc(slices.Clone(m.Env), func(v string) bool { return strings.HasPrefix(v, name+"=") }),
+		name+"="+value,
+	)
 }
 
 // State returns the state folder.

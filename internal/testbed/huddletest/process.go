@@ -66,7 +66,8 @@ func (p *Process) Ended() bool {
 // Await waits until the process has printed text, and returns all it has printed.
 func (p *Process) Await(text string) string {
 	p.m.tb.Helper()
-	testbed.Eventually(p.m.tb, p.Cmd.String()+" prints "+text, func() bool { return p.Ended() || strings.Contains(p.stdout.String(), text) })
+	testbed.Eventually(p.m.tb, p.Cmd.String()+" prints "+text,
+		func() bool { return p.Ended() || strings.Contains(p.stdout.String(), text) })
 	if !strings.Contains(p.stdout.String(), text) {
 		p.m.tb.Fatalf("%s ended without printing %q: %+v", p.Cmd, text, p.Wait())
 	}
@@ -118,6 +119,10 @@ func (h *Hub) Agent(name string) *mcptest.Agent {
 // AgentOf returns an agent of the named team, over HTTP.
 func (h *Hub) AgentOf(teamName, name string) *mcptest.Agent {
 	h.m.tb.Helper()
-	headers := map[string]string{"Authorization": "Bearer " + h.Token, "X-Huddle-Agent": name, "X-Huddle-Team": teamName}
+	headers := map[string]string{
+		"Authorization":  "Bearer " + h.Token,
+		"X-Huddle-Agent": name,
+		"X-Huddle-Team":  teamName,
+	}
 	return mcptest.Connect(h.m.tb, mcptest.HTTP(h.URL, headers), mcptest.Options{})
 }

@@ -86,7 +86,8 @@ func TryConnect(tb testing.TB, transport sdk.Transport, opts Options) (*Agent, e
 	if opts.Client == "" {
 		opts.Client = "test"
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: opts.Client, Version: "1"}, &sdk.ClientOptions{ElicitationHandler: opts.Elicit})
+	client := sdk.NewClient(&sdk.Implementation{Name: opts.Client, Version: "1"},
+		&sdk.ClientOptions{ElicitationHandler: opts.Elicit})
 	session, err := client.Connect(tb.Context(), transport, &sdk.ClientSessionOptions{ProtocolVersion: opts.Version})
 	if err != nil {
 		return nil, fmt.Errorf("connect: %w", err)
@@ -97,7 +98,11 @@ func TryConnect(tb testing.TB, transport sdk.Transport, opts Options) (*Agent, e
 
 // HTTP returns a transport that adds the headers to each request.
 func HTTP(url string, headers map[string]string) sdk.Transport {
-	return &sdk.StreamableClientTransport{Endpoint: url, MaxRetries: -1, HTTPClient: &http.Client{Transport: withHeaders(headers)}}
+	return &sdk.StreamableClientTransport{
+		Endpoint:   url,
+		MaxRetries: -1,
+		HTTPClient: &http.Client{Transport: withHeaders(headers)},
+	}
 }
 
 // SSE is like [HTTP], for the older transport.
@@ -136,7 +141,8 @@ func (a *Agent) Try(tool string, args any) (r Result, err error) {
 	}
 	if json.Unmarshal(text, &object) != nil || json.Unmarshal(text, &r) != nil ||
 		!reflect.DeepEqual(object, reply.StructuredContent) || r.OK == reply.IsError || r.Alerts == nil {
-		return r, fmt.Errorf("%s: malformed result: text %s, structured %v, isError %t", tool, text, reply.StructuredContent, reply.IsError)
+		return r, fmt.Errorf("%s: malformed result: text %s, structured %v, isError %t", tool, text,
+			reply.StructuredContent, reply.IsError)
 	}
 	return r, nil
 }

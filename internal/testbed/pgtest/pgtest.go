@@ -66,7 +66,9 @@ func findPrograms() (string, error) {
 	if found, _ := filepath.Glob("/usr/lib/postgresql/[1-9][0-9]/bin/initdb"); len(found) > 0 {
 		return filepath.Dir(found[len(found)-1]), nil
 	}
-	return "", errors.New("PostgreSQL's initdb is neither on PATH nor under /usr/lib/postgresql: install version 15 or later")
+	return "", errors.New(
+		"PostgreSQL's initdb is neither on PATH nor under /usr/lib/postgresql: install version 15 or later",
+	)
 }
 
 func (s *Server) command(program string, args ...string) *exec.Cmd {
@@ -84,7 +86,21 @@ func (s *Server) Start(ctx context.Context) error {
 	}
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(s.Addr)
-	cmd, ended := s.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "max_connections=300"), make(chan struct{})
+	cmd, ended := s.command(
+		"postgres",
+		"-D",
+		"data",
+		"-h",
+		host,
+		"-p",
+		port,
+		"-k",
+		"",
+		"-c",
+		"max_connections=300",
+	), make(
+		chan struct{},
+	)
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err

@@ -53,11 +53,8 @@ func (s *Server) writePoolerConfig(addr string, settings []string) (string, erro
 		"[pgbouncer]", "listen_addr = " + host, "listen_port = " + port, "unix_socket_dir =",
 		"auth_type = scram-sha-256", "auth_file = " + users,
 	}, settings...)
-	return config, errors.Join(
-		os.WriteFile(config, []byte(strings.Join(lines, "\n")+"\n"), 0o600),
-		os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", "huddle", s.Password), 0o600),
-		giveAway(config, users),
-	)
+	return config, errors.Join(os.WriteFile(config, []byte(strings.Join(lines, "\n")+"\n"), 0o600),
+		os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", "huddle", s.Password), 0o600), giveAway(config, users))
 }
 
 // freeAddr returns a loopback address at which nothing listens.
