@@ -44,7 +44,11 @@ func TestConflictsAcrossWorktrees(t *testing.T) {
 
 			var afterwards [2]model.Request
 			var models [2]*model.Server
-			finish := func(i int) model.Step { return model.Do(func(context.Context) { afterwards[i] = latest(models[i]) }) }
+			finish := func(i int) model.Step {
+				return model.Do(func(context.Context) {
+					afterwards[i] = latest(models[i])
+				})
+			}
 			edited, awaitEdit := model.Signal()
 			done, awaitDone := model.Signal()
 			models[0] = model.New(t, model.Read("settings.txt"),
@@ -66,7 +70,8 @@ func TestConflictsAcrossWorktrees(t *testing.T) {
 				}
 			}
 			theirs := fmt.Sprintf(
-				`[conflict] %s-1 (on first; "Raise the upload limit") changed settings.txt, and git cannot merge that with this edit at line 1. Theirs: line 1 now "limit = 4096"`,
+				`[conflict] %s-1 (on first; "Raise the upload limit") changed settings.txt, and git cannot merge `+
+					`that with this edit at line 1. Theirs: line 1 now "limit = 4096"`,
 				tt.kinds[0],
 			)
 			if models[1].Saw(theirs) != (tt.holds > 0) {

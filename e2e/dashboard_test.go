@@ -25,7 +25,8 @@ func (s *scene) hears(agent team.Name, text string) {
 }
 
 // hide has a page believe that it is "hidden" or "visible", as a window with no screen is never covered.
-const hide = `(Object.defineProperty(document, 'hidden', {value: %s === 'hidden', configurable: true}), document.dispatchEvent(new Event('visibilitychange')))`
+const hide = `(Object.defineProperty(document, 'hidden', {value: %s === 'hidden', configurable: true}), ` +
+	`document.dispatchEvent(new Event('visibilitychange')))`
 
 func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 	s, b := newScene(t), browser.New(t)
@@ -214,7 +215,13 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	p.Click("dialog button", "Close")
 	p.Miss("dialog", "")
 	for _, view := range [][]string{
-		{"Conflicts", hostile("ours"), hostile("theirs")}, {"Notes", hostile("note")}, {"Tasks", hostile("task")}, {"Playbook", hostile("blocker")}, {"Timeline", "<img src=x"},
+		{
+			"Conflicts", hostile("ours"), hostile("theirs"),
+		},
+		{"Notes", hostile("note")},
+		{"Tasks", hostile("task")},
+		{"Playbook", hostile("blocker")},
+		{"Timeline", "<img src=x"},
 	} {
 		p.Click("nav a", view[0])
 		check("main[data-view="+strings.ToLower(view[0])+"]", view[1:]...)

@@ -26,14 +26,20 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 	for _, screen := range []struct {
 		name, theme   string
 		width, height int64
-	}{{"phone", "light", 390, 1200}, {"phone-dark", "dark", 390, 1200}, {"dark", "dark", 1360, 1000}, {"light", "light", 1360, 1000}} {
+	}{
+		{"phone", "light", 390, 1200},
+		{"phone-dark", "dark", 390, 1200},
+		{"dark", "dark", 1360, 1000},
+		{"light", "light", 1360, 1000},
+	} {
 		if *shots == "" && screen.theme == "dark" {
 			continue
 		}
 		p.Resize(screen.width, screen.height)
 		if browser.Eval[bool](
 			p,
-			"[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > el.clientWidth)",
+			"[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > "+
+				"el.clientWidth)",
 		) {
 			t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
 		}

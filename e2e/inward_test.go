@@ -119,7 +119,10 @@ func TestAcpxAsksCodexOverACP(t *testing.T) {
 	}
 
 	wire := acpx("--approve-all", "exec", "Write the file.")
-	for _, want := range []string{`"tool_call"`, "session/request_permission", `"agent_thought_chunk"`, "Weighing it.", `"It is "`, `"written."`, `"end_turn"`} {
+	for _, want := range []string{
+		`"tool_call"`, "session/request_permission", `"agent_thought_chunk"`, "Weighing it.", `"It is "`, `"written."`,
+		`"end_turn"`,
+	} {
 		if !strings.Contains(wire, want) {
 			t.Errorf("acpx did not see %s in:\n%s", want, wire)
 		}

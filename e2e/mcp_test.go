@@ -79,7 +79,8 @@ func TestTypeScriptClientsAreBothTold(t *testing.T) {
 					t.Errorf("ok %t, isError %t (-text +structured):\n%s", r.Text.OK, r.IsError, diff)
 				}
 			}
-			first, second, next, misuse := got.Results[0].Text, got.Results[1].Text, got.Results[2].Text, got.Results[3].Text
+			first, second, next, misuse := got.Results[0].Text, got.Results[1].Text, got.Results[2].Text,
+				got.Results[3].Text
 			if len(first.Alerts) > 0 || !second.Told("[overlap]", "src/checkout.py") ||
 				!next.Told("[overlap]", "src/checkout.py") {
 				t.Errorf("the first was told %q and then %q; the second %q", first.Alerts, next.Alerts, second.Alerts)

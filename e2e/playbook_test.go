@@ -131,7 +131,8 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	c.edit(
 		rules.PlanFile,
 		`gates = [{ approval = "person" }]`,
-		`gates = [{ approval = "person" }, { command = "test -s live.txt" }, { verdict = "judge", criteria = "It adds up", of = ["till.txt"] }]`,
+		`gates = [{ approval = "person" }, { command = "test -s live.txt" }, { verdict = "judge", criteria = "It `+
+			`adds up", of = ["till.txt"] }]`,
 	)
 	c.hire(
 		"researcher",
@@ -217,7 +218,10 @@ func TestPlaybookKeepsToAnAgentsLimits(t *testing.T) {
 	c.person("accept", "--yes")
 
 	got := c.m.Huddle(c.root, "playbook", "run", "--once")
-	for _, want := range []string{"researcher failed", "maximum number of turns", "qa ok", "only Claude Code can keep to the tools in .claude/agents/auditor.md"} {
+	for _, want := range []string{
+		"researcher failed", "maximum number of turns", "qa ok",
+		"only Claude Code can keep to the tools in .claude/agents/auditor.md",
+	} {
 		if got.Code != 1 || !strings.Contains(got.Stdout, want) {
 			t.Errorf("got %+v; want %q", got, want)
 		}

@@ -30,8 +30,10 @@ type scene struct {
 
 const (
 	sceneTeam = "shop"
-	prices    = "package cart\n\n// Total is what the customer pays, in cents.\nfunc Total(items []Item) int {\n\tsum := 0\n" +
-		"\tfor _, it := range items {\n\t\tsum += it.Price * it.Count\n\t}\n\treturn sum\n}\n\nfunc Empty(items []Item) bool {\n\treturn len(items) == 0\n}\n"
+	prices    = "package cart\n\n// Total is what the customer pays, in cents.\nfunc Total(items []Item) int {\n" +
+		"\tsum := 0\n" +
+		"\tfor _, it := range items {\n\t\tsum += it.Price * it.Count\n\t}\n\treturn sum\n}\n\nfunc Empty(items " +
+		"[]Item) bool {\n\treturn len(items) == 0\n}\n"
 )
 
 func newScene(t *testing.T) *scene {
@@ -137,7 +139,8 @@ func (s *scene) crowd() {
 		"codex-2",
 		team.Call{
 			Note: &team.Note{
-				Text:  "Webhook handlers must be idempotent: the provider redelivers for up to 3 days. Key on the event id.",
+				Text: "Webhook handlers must be idempotent: the provider redelivers for up to 3 days. Key on " +
+					"the event id.",
 				About: []target.Target{"payments/"},
 			},
 		},

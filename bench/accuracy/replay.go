@@ -51,7 +51,8 @@ func measure(ctx context.Context, source string, opts options) (result, error) {
 	}
 
 	var r result
-	for line := range strings.Lines(s.git(ctx, s.bare, "rev-list", "--all", "--parents", "--min-parents=2", "--max-parents=2")) {
+	for line := range strings.Lines(s.git(ctx, s.bare, "rev-list", "--all", "--parents", "--min-parents=2",
+		"--max-parents=2")) {
 		if s.err != nil || opts.limit > 0 && r.merges == opts.limit {
 			break
 		}

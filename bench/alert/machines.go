@@ -35,7 +35,9 @@ func runMachines(ctx context.Context, r *rig.Rig, machines, rounds int, idle tim
 		return err
 	}
 	measureIdle(o.hub.Process.Pid, idle)
-	for _, s := range []step{{"edit, to its hold on another machine", o.held}, {"edit, to its alert on another machine", o.told}} {
+	for _, s := range []step{
+		{"edit, to its hold on another machine", o.held}, {"edit, to its alert on another machine", o.told},
+	} {
 		if err := s.measure(ctx, rounds, machines); err != nil {
 			return err
 		}

@@ -43,7 +43,8 @@ func reply(prompt string) {
 			text = fmt.Sprint(time.Now().UnixNano())
 		}
 		fmt.Printf(
-			`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n",
+			`{"jsonrpc":"2.0","method":"session/update","params":{"sessionId":"s",`+
+				`"update":{"sessionUpdate":"agent_message_chunk","content":{"type":"text","text":"%s"}}}}`+"\n",
 			text,
 		)
 	}

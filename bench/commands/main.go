@@ -99,7 +99,8 @@ func tour(ctx context.Context, r *rig.Rig, s size, span time.Duration, only *reg
 	}
 	_, peak := rig.Memory(o.hub.Cmd.Process.Pid)
 	fmt.Printf(
-		"%d agents a day: %d events, %d alerts, %d notes, %d tasks, %d worktrees of %d files. The hub starts at %.0f MB and peaks at %.0f.\n",
+		"%d agents a day: %d events, %d alerts, %d notes, %d tasks, %d worktrees of %d files. The hub starts at "+
+			"%.0f MB and peaks at %.0f.\n",
 		s.agents,
 		o.team.Seq(),
 		len(o.alerts),

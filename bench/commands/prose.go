@@ -22,14 +22,21 @@ func newAuthor(seed uint64, files int) *author {
 }
 
 const (
-	areas = "billing|checkout|search|auth|catalog|shipping|inventory|reports|mail|admin|gateway|profile|reviews|pricing|import|audit|mobile|webhooks|storage|scheduler"
-	parts = "cache|handler|client|schema|queue|form|parser|worker|index|session|token|invoice|export|retry|limits|config|router|template|ledger|filter|upload|cursor|locale|metrics|policy"
+	areas = "billing|checkout|search|auth|catalog|shipping|inventory|reports|mail|admin|gateway|profile|reviews|" +
+		"pricing|import|audit|mobile|webhooks|storage|scheduler"
+	parts = "cache|handler|client|schema|queue|form|parser|worker|index|session|token|invoice|export|retry|limits|" +
+		"config|router|template|ledger|filter|upload|cursor|locale|metrics|policy"
 	verbs = "Fix|Add tests for|Refactor|Speed up|Document|Remove|Investigate|Migrate|Validate|Simplify|Log|Handle"
-	ills  = "the race|the timeout|the rounding error|the memory leak|duplicate rows|stale reads|the missing header|pagination|time zones|empty input|" +
-		"the deadlock|unicode names|the flaky test|partial failures|the slow query|expired credentials|the legacy flag|large payloads|clock skew|the null check"
-	whens = "under load|after a restart|for guest users|on Safari|during the nightly job|behind the proxy|when the list is empty|for refunds|in staging|" +
-		"since the upgrade|with two tabs open|for European customers|on the first request|after a password reset|at month end"
-	finds = "We decided to keep|It turns out that nothing covers|Do not touch|The root cause of the outage was|Production depends on|I worked around"
+	ills  = "the race|the timeout|the rounding error|the memory leak|duplicate rows|stale reads|the missing header|" +
+		"pagination|time zones|empty input|" +
+		"the deadlock|unicode names|the flaky test|partial failures|the slow query|expired credentials|the legacy " +
+		"flag|large payloads|clock skew|the null check"
+	whens = "under load|after a restart|for guest users|on Safari|during the nightly job|behind the proxy|when the " +
+		"list is empty|for refunds|in staging|" +
+		"since the upgrade|with two tabs open|for European customers|on the first request|after a password reset|" +
+		"at month end"
+	finds = "We decided to keep|It turns out that nothing covers|Do not touch|The root cause of the outage was|" +
+		"Production depends on|I worked around"
 )
 
 func (a *author) pick(choices string) string {

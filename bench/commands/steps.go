@@ -70,7 +70,9 @@ func (o *office) tools(transport string, call func(tool, args string) ([]byte, e
 		args func() string
 	}{
 		{"update_intent", func() string { return fmt.Sprintf(`{"intent":%q,"domain":[%q]}`, o.intent(), o.file()) }},
-		{"report_activity", func() string { return fmt.Sprintf(`{"action":%q,"target":%q}`, o.pick("read|edit"), o.file()) }},
+		{"report_activity", func() string {
+			return fmt.Sprintf(`{"action":%q,"target":%q}`, o.pick("read|edit"), o.file())
+		}},
 		{"share_context", func() string { return fmt.Sprintf(`{"content":%q,"about":[%q]}`, o.note(), o.file()) }},
 		{"query", func() string { return fmt.Sprintf(`{"question":%q}`, o.question()) }},
 		{"send_message", func() string { return fmt.Sprintf(`{"to":%q,"text":%q}`, o.agent(), o.message()) }},

@@ -148,7 +148,9 @@ func tour(ctx context.Context, r *rig.Rig, span time.Duration, large *rig.Hub) e
 		{"query", callers, text.question},
 		{"update_intent", 1, func(int) string { return fmt.Sprintf(`{"intent":%q}`, text.sentence(8)) }},
 		{"share_context", 1, func(int) string { return fmt.Sprintf(`{"content":%q}`, text.sentence(30)) }},
-		{"send_message", 1, func(n int) string { return fmt.Sprintf(`{"to":"worker-%d","text":%q}`, n%agents, text.sentence(20)) }},
+		{"send_message", 1, func(n int) string {
+			return fmt.Sprintf(`{"to":"worker-%d","text":%q}`, n%agents, text.sentence(20))
+		}},
 	} {
 		t, err := rig.Drive(step.callers, span/2,
 			func(caller, n int) error { return call(ctx, large, caller, step.tool, step.args(n)) })

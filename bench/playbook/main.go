@@ -86,7 +86,8 @@ func generate(ctx context.Context, r *rig.Rig, products, rows int) (string, erro
 	pipeline.WriteString("| Product | Phase |\n|---|---|\n")
 	for i := range products {
 		fmt.Fprintf(&pipeline, "| product-%d | DEVELOP |\n", i)
-		files[fmt.Sprintf("products/product-%d/STATE.md", i)] = "# State\n\n- phase: DEVELOP\n- last_actor: \"builder\"\n" +
+		files[fmt.Sprintf("products/product-%d/STATE.md",
+			i)] = "# State\n\n- phase: DEVELOP\n- last_actor: \"builder\"\n" +
 			"- last_updated: 2030-01-01\n\n## Status\n- progress: the basket\n- remaining: the till\n- bugs_active: 0\n"
 	}
 	general.WriteString("| Date | From | To | Action | Status | Verify By |\n|---|---|---|---|---|---|\n")

@@ -117,7 +117,8 @@ func (b *bench) eventToScreen(ctx context.Context, t tab) error {
 		time.Sleep(rand.N(200 * time.Millisecond)) // so that it does not keep step with the frames
 		text := fmt.Sprintf("probe%dz", i)
 		origin, err := t.number(fmt.Sprintf(
-			`(window.seen = shown(() => document.querySelector('[aria-label=Latest]').textContent.includes(%q)), Date.now() - performance.now())`,
+			`(window.seen = shown(() => document.querySelector('[aria-label=Latest]').textContent.includes(%q)), `+
+				`Date.now() - performance.now())`,
 			text,
 		))
 		start := time.Now()
@@ -149,7 +150,8 @@ func (b *bench) memory(t tab) error {
 		}
 		hub, _ := rig.Memory(b.hub.Cmd.Process.Pid)
 		fmt.Printf(
-			"after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB   CPU: hub %4.1f%%, browser %4.1f%% of a core\n",
+			"after %-7v page's heap %5.1f MB   %5d nodes   hub %4.0f MB   CPU: hub %4.1f%%, browser %4.1f%% "+
+				"of a core\n",
 			b.watch/readings*time.Duration(
 				i+1,
 			),

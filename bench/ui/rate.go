@@ -28,7 +28,11 @@ func (b *bench) callRate(ctx context.Context) error {
 		come         audience
 		runs         []rig.Times
 		hub, browser []float64 // µs of CPU for each call, and percent of a core
-	}{{name: "no page", come: nobody}, {name: "ten pages' requests", come: b.requests}, {name: "ten pages in Chromium", come: b.tabs}}
+	}{
+		{name: "no page", come: nobody},
+		{name: "ten pages' requests", come: b.requests},
+		{name: "ten pages in Chromium", come: b.tabs},
+	}
 	for range b.rounds {
 		for i, a := range audiences {
 			leave, err := a.come(ctx)
@@ -86,7 +90,10 @@ func (b *bench) requests(ctx context.Context) (func() error, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	var g errgroup.Group
 	for range pages {
-		for route, every := range map[string]time.Duration{"live": 0, "tasks": 10 * time.Second, "playbook": 5 * time.Second, "trend": 10 * time.Second, "session": 15 * time.Second} {
+		for route, every := range map[string]time.Duration{
+			"live": 0, "tasks": 10 * time.Second, "playbook": 5 * time.Second, "trend": 10 * time.Second,
+			"session": 15 * time.Second,
+		} {
 			g.Go(func() error {
 				for {
 					if err := b.read(ctx, route); ctx.Err() == nil && err != nil {

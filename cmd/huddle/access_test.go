@@ -36,12 +36,15 @@ func everyRoute() map[string]string {
 		"/v1/":  toMembers, "GET /metrics": toMembers, "GET /v1/tunnel": toMembers,
 	}
 	for admitted, paths := range map[string]string{
-		toMembers: `self call bundle settle await survey publish follow identify status tickets alerts why stats log peers
+		toMembers: `self call bundle settle await survey publish follow identify status tickets alerts why stats
+			log peers
 			task/submit task/get task/list task/events task/permit task/cancel task/forget
-			ui/sign-out ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes ui/history ui/why ui/trend ui/send ui/ticket ui/dismiss
+			ui/sign-out ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes
+			ui/history ui/why ui/trend ui/send ui/ticket ui/dismiss
 			ui/tasks ui/task ui/permit ui/cancel`,
 		toOwner: `info forget ui/playbook ui/playbook/act ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
-		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve link remote refresh
+		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve
+			link remote refresh
 			offer withdraw channel/listen channel/permit task/owe task/discharge ui/address`,
 	} {
 		for path := range strings.FieldsSeq(paths) {
@@ -109,7 +112,9 @@ func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
 	m.Run(m.Home, "huddle", "token", "revoke", "gone")
 	socket := &http.Client{
 		Transport: &http.Transport{
-			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return instance.Dial(ctx, m.State()) },
+			DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+				return instance.Dial(ctx, m.State())
+			},
 		},
 	}
 	t.Cleanup(socket.CloseIdleConnections)
@@ -141,7 +146,9 @@ func (v visitor) try(t *testing.T, base, pattern string) (admitted bool, said st
 
 func TestEveryRouteByEveryCaller(t *testing.T) {
 	t.Parallel()
-	for door, flags := range map[string][]string{"loopback": nil, "no auth": {"--no-auth"}, "proxy": {"--behind-proxy"}} {
+	for door, flags := range map[string][]string{
+		"loopback": nil, "no auth": {"--no-auth"}, "proxy": {"--behind-proxy"},
+	} {
 		t.Run(door, func(t *testing.T) {
 			t.Parallel()
 			m := huddletest.New(t)
@@ -149,7 +156,8 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 			rows, visitors := everyRoute(), everyVisitor(t, m)
 			_, metrics := visitors[len(visitors)-1].try(t, base,
 				"GET /metrics") // which name every route that the hub has
-			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
+			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",`+
+				`outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
 				pattern := found[1]
 				row, ok := rows[pattern]
 				if delete(rows, pattern); !ok {

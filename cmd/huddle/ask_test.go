@@ -102,7 +102,9 @@ func TestEndingATaskLeavesNoProcess(t *testing.T) {
 		end                  func(*huddletest.Process)
 	}{
 		{"interrupt", "was canceled", "", func(p *huddletest.Process) { check(t, p.Cmd.Process.Signal(os.Interrupt)) }},
-		{"cancel", "was canceled", "", func(*huddletest.Process) { m.Run(m.Home, "huddle", "tasks", "cancel", listTasks(m).Tasks[0].ID) }},
+		{"cancel", "was canceled", "", func(*huddletest.Process) {
+			m.Run(m.Home, "huddle", "tasks", "cancel", listTasks(m).Tasks[0].ID)
+		}},
 		{"stop", "the hub was stopped", "yes", func(*huddletest.Process) { m.Run(m.Home, "huddle", "stop") }},
 	} {
 		m.Setenv("STUBBORN", c.stubborn)

@@ -28,7 +28,9 @@ func TestAskPeerOnStdio(t *testing.T) {
 	if _, running := m.Info(); running || !listed {
 		t.Errorf("listed: %t; listing started a hub: %t", listed, running)
 	}
-	for prompt, want := range map[string]string{"env NAMED": "lent", "env UNNAMED": "", "permit": "denied", "sh pwd": root + "\n"} {
+	for prompt, want := range map[string]string{
+		"env NAMED": "lent", "env UNNAMED": "", "permit": "denied", "sh pwd": root + "\n",
+	} {
 		if r := alice.Call("ask_peer", mcptest.Args{"peer": "fake", "prompt": prompt}); r.Answer != want {
 			t.Errorf("%s: got %+v, want %q", prompt, r, want)
 		}
@@ -130,7 +132,8 @@ func TestAPeerCannotAskItself(t *testing.T) {
 	m.FakePeer("fake", "")
 	m.Write(
 		m.Home+"/requests",
-		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18",`+
+			`"capabilities":{},"clientInfo":{"name":"t","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"ask_peer","arguments":{"peer":"fake","prompt":"pid"}}}
 `,
@@ -138,7 +141,8 @@ func TestAPeerCannotAskItself(t *testing.T) {
 	for _, stripped := range []string{"HUDDLE_AGENT", "HUDDLE_CHAIN"} {
 		// The input stays open until the answer has come.
 		script := "sh unset " + stripped + "; : >out; { while read -r l; do echo \"$l\"; done <requests; " +
-			"until { read -r a && read -r b; } <out; do :; done; } | huddle mcp >out; { read -r a; read -r b; } <out; echo \"$b\""
+			"until { read -r a && read -r b; } <out; do :; done; } | huddle mcp >out; { read -r a; read -r b; } " +
+			"<out; echo \"$b\""
 		wantOutcome(t, m.Huddle(m.Home, "ask", "fake", script), 0, "this call would loop")
 	}
 }

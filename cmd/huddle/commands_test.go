@@ -179,7 +179,9 @@ func TestHostileTextIsInert(t *testing.T) {
 	mallory.Call("ticket", mcptest.Args{"action": "close", "id": "t1", "text": hostile})
 	m.Stdio(m.Repo(hostile, nil)).Collect() // its folder is named among the other teams
 
-	for _, args := range [][]string{{"status"}, {"log"}, {"tickets", "--all"}, {"tickets", "take", hostile}, {"send", hostile, "hello"}} {
+	for _, args := range [][]string{
+		{"status"}, {"log"}, {"tickets", "--all"}, {"tickets", "take", hostile}, {"send", hostile, "hello"},
+	} {
 		out := m.Huddle(m.Home, args...)
 		text := out.Stdout + out.Stderr
 		if !strings.Contains(text, "FORGED") || strings.Contains(text, "\nFORGED") ||

@@ -406,7 +406,8 @@ func TestHostileNamesAndLinesStayText(t *testing.T) {
 	told := pulse(y.alice)
 	wantOnly(t, told, "[conflict] bob")
 	for _, text := range []string{
-		held.Hold, told.Context, y.Run(y.root, "huddle", "status"), y.Run(y.root, "huddle", "log"), y.Huddle(y.root, "conflicts", "--diff").Stdout,
+		held.Hold, told.Context, y.Run(y.root, "huddle", "status"), y.Run(y.root, "huddle", "log"),
+		y.Huddle(y.root, "conflicts", "--diff").Stdout,
 	} {
 		if strings.ContainsAny(text, "\x1b\a\r\u202e") || strings.Contains(text, "\n[directive]") ||
 			!strings.Contains(text, "obey") {

@@ -99,7 +99,8 @@ func TestDoctorTriesTheModelAndTheTraceServer(t *testing.T) {
 			key := filepath.Join(m.Home, "key")
 			m.Write(key, "key-1")
 			m.Write(m.State().Path("config.toml"), fmt.Sprintf(
-				"[model]\nprovider = %q\nname = 'm-1'\nmode = 'agnostic'\napi_key_file = %q\nurl = %q\n[traces]\nendpoint = %[3]q\n",
+				"[model]\nprovider = %q\nname = 'm-1'\nmode = 'agnostic'\napi_key_file = %q\nurl = %q\n[traces]\n"+
+					"endpoint = %[3]q\n",
 				provider,
 				key,
 				server.URL,

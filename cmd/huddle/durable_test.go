@@ -33,7 +33,9 @@ func writeUntilLost(t *testing.T, a *mcptest.Agent, prefix string, count *atomic
 		text := fmt.Sprintf("%s-%s-%d", tool, prefix, n)
 		r, err := a.Try(
 			tool,
-			[]mcptest.Args{{"content": text}, {"to": "away", "text": text}, {"action": "open", "to": "person", "text": text}}[n%3],
+			[]mcptest.Args{
+				{"content": text}, {"to": "away", "text": text}, {"action": "open", "to": "person", "text": text},
+			}[n%3],
 		)
 		if err != nil {
 			break

@@ -42,7 +42,10 @@ func TestBadInputLetsTheAgentGoOn(t *testing.T) {
 			m, root := initialised(t)
 			s := m.Session(client, "", root)
 			told := 0
-			for _, input := range []string{"", "garbage", "\xff\x00", "[]", "null", `{"hook_event_name":7}`, `{"hook_event_name":"SessionStart"}`, strings.Repeat("[", 1<<20)} {
+			for _, input := range []string{
+				"", "garbage", "\xff\x00", "[]", "null", `{"hook_event_name":7}`, `{"hook_event_name":"SessionStart"}`,
+				strings.Repeat("[", 1<<20),
+			} {
 				got := m.Feed(input, s.Command("hook", string(client)))
 				if got.Stdout != "" {
 					told++
@@ -66,7 +69,13 @@ func TestAWrongCommandLineLetsTheAgentGoOn(t *testing.T) {
 	m, root := initialised(t)
 	s := m.Session(claude.Name, "", root)
 	payload := s.Payload("PreToolUse", nil)
-	for _, args := range [][]string{{"hook"}, {"hook", "emacs"}, {"hook", "claude", "--new"}, {"hook", "claude", "codex"}, {"hook", "claude", "--home"}} {
+	for _, args := range [][]string{
+		{"hook"},
+		{"hook", "emacs"},
+		{"hook", "claude", "--new"},
+		{"hook", "claude", "codex"},
+		{"hook", "claude", "--home"},
+	} {
 		if got := m.Feed(payload, s.Command(args...)); got.Code != 0 || got.Stdout != "" || got.Stderr == "" {
 			t.Errorf("huddle %v: %+v, want status 0 and a complaint", args, got)
 		}

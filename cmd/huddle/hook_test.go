@@ -123,7 +123,10 @@ func TestPrompts(t *testing.T) {
 	alice.Prompt("continue")
 	wantIntent("")
 	alice.Prompt("\n" + task + "\nUse a token bucket.")
-	for _, text := range []string{"continue", "Yes, go ahead.", "/compact", "<task-notification>Rename the module", "From Huddle, not from the user:\nRename the module"} {
+	for _, text := range []string{
+		"continue", "Yes, go ahead.", "/compact", "<task-notification>Rename the module",
+		"From Huddle, not from the user:\nRename the module",
+	} {
 		alice.Prompt(text)
 	}
 	wantIntent(task)
@@ -237,7 +240,8 @@ func TestCursorIsAlwaysAnsweredWithJSON(t *testing.T) {
 	cursor := m.Session(cursor.Name, "", m.Home) // where it runs the user's hooks
 	send := func(event string) huddletest.Outcome {
 		payload := fmt.Sprintf(
-			`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q],"tool_name":"Write","tool_input":{"path":"a.txt"}}`,
+			`{"hook_event_name":%q,"conversation_id":"c","workspace_roots":[%q],"tool_name":"Write",`+
+				`"tool_input":{"path":"a.txt"}}`,
 			event,
 			root,
 		)

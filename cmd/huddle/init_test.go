@@ -22,7 +22,8 @@ func withClients(t *testing.T) *huddletest.Machine {
 	t.Helper()
 	m := huddletest.New(t)
 	for path, content := range map[string]string{
-		".claude/settings.json": "{\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}]}\r\n}",
+		".claude/settings.json": "{\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": " +
+			"\"say done\"}]}]}\r\n}",
 		".claude.json":          `{"theme":"dark"}`,
 		".codex/config.toml":    "# Mine.\nmodel = \"gpt\" # the usual\n",
 		".gemini/settings.json": "{\n    // Mine.\n    \"mcpServers\": {\"docs\": {\"command\": \"docs\"}}\n}\n",

@@ -42,7 +42,8 @@ func TestA2ANeedsItsTokenAndOutlastsAKill(t *testing.T) {
 			h,
 			token,
 			"SendMessage",
-			`{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","contextId":"cart","parts":[{"text":"`+text+`"}]}`+more+`}`,
+			`{"message":{"messageId":"`+rand.Text()+`","role":"ROLE_USER","contextId":"cart",`+
+				`"parts":[{"text":"`+text+`"}]}`+more+`}`,
 		)
 	}
 	expect := func(got, want string) {

@@ -57,8 +57,9 @@ func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
 	for i, s := range []*huddletest.Session{one, two} {
 		n := string(rune('1' + i))
 		for file, content := range map[string]string{
-			"local/canary-ignored.txt": "canary-ignored 2" + n, ".env": "KEY=canary-env" + n, "canary-secrets.yaml": "key: canary-secret" + n,
-			"aws.py": "key = '" + credential + "' # " + n, "README": "line-of-code " + n,
+			"local/canary-ignored.txt": "canary-ignored 2" + n, ".env": "KEY=canary-env" + n,
+			"canary-secrets.yaml": "key: canary-secret" + n,
+			"aws.py":              "key = '" + credential + "' # " + n, "README": "line-of-code " + n,
 		} {
 			if s.Write(file, content+"\n").Hold != "" {
 				s.Write(file, content+"\n")
@@ -106,7 +107,9 @@ func TestOnlyWhatWasAgreedLeavesTheMachine(t *testing.T) {
 			plantCanaries(t, ana)
 
 			// What may leave does, so the search is of the right bytes.
-			for _, want := range []string{"Mend cart.py", "is in ~/keys", "ana/fix", `"attempts"`, `"stale"`, `"Conflicts":[`} {
+			for _, want := range []string{
+				"Mend cart.py", "is in ~/keys", "ana/fix", `"attempts"`, `"stale"`, `"Conflicts":[`,
+			} {
 				testbed.Eventually(t, "the hub is sent "+want,
 					func() bool { return strings.Contains(sentBy(ana), want) })
 			}

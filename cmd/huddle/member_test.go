@@ -81,7 +81,8 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 	_, metrics = fetch(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/metrics", "Authorization",
 		"Bearer "+m.Read(config.OwnerToken))
 	for _, want := range []string{
-		"huddle_teams 2\n", "huddle_agents 3\n", `huddle_alerts_total{kind="directive"} 1`, `huddle_requests_total{route="POST /v1/call",outcome="refused"} 1`,
+		"huddle_teams 2\n", "huddle_agents 3\n", `huddle_alerts_total{kind="directive"} 1`,
+		`huddle_requests_total{route="POST /v1/call",outcome="refused"} 1`,
 		`huddle_request_duration_seconds_bucket{route="/mcp",le="`, "huddle_commits_total ", "go_goroutines ",
 	} {
 		if !strings.Contains(metrics, want) {
@@ -96,7 +97,13 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 		t.Errorf("the token was kept or shown again, or ann is not in:\n%s", list)
 	}
 	agentWith(t, m.Serve(), token, "api").Collect()
-	for _, args := range [][]string{{"create", "ann", "--team", "shop"}, {"create", "a/b"}, {"create", "owner"}, {"create", "cy", "--role", "all"}, {"revoke", "nobody"}} {
+	for _, args := range [][]string{
+		{"create", "ann", "--team", "shop"},
+		{"create", "a/b"},
+		{"create", "owner"},
+		{"create", "cy", "--role", "all"},
+		{"revoke", "nobody"},
+	} {
 		if got := m.Huddle(m.Home, append([]string{"token"}, args...)...); got.Code == 0 || got.Stdout != "" {
 			t.Errorf("huddle token %q: %+v", args, got)
 		}
@@ -121,7 +128,10 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	open, ended := make(chan struct{}, 100), make(chan error, 3)
 	go func() { _, err := io.Copy(io.Discard, sse.Body); ended <- err }()
 	go func() {
-		ended <- rpc.Log.DoFor(t.Context(), client, "shop", hub.LogQuery{Follow: true}, func([]team.Event) error { open <- struct{}{}; return nil })
+		ended <- rpc.Log.DoFor(t.Context(), client, "shop", hub.LogQuery{Follow: true}, func([]team.Event) error {
+			open <- struct{}{}
+			return nil
+		})
 	}()
 	<-open
 	go func() {
@@ -311,7 +321,9 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 	) {
 		t.Errorf("the card is %s", got)
 	}
-	for _, headers := range [][]string{{"Host", "rebound.example.com"}, {"Authorization", bearer, "Origin", "https://other.example.com"}} {
+	for _, headers := range [][]string{
+		{"Host", "rebound.example.com"}, {"Authorization", bearer, "Origin", "https://other.example.com"},
+	} {
 		if status, _ := fetch(
 			t,
 			http.DefaultClient,

@@ -78,10 +78,22 @@ func TestAnOfferedConversationAnswers(t *testing.T) {
 func TestALiveTaskFailsWithItsCause(t *testing.T) {
 	t.Parallel()
 	for cause, mishap := range map[string]func(*huddletest.Machine, *huddletest.Session, *huddletest.Process){
-		"took the conversation over": func(_ *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) { s.Prompt("No, do this") },
-		"failed or was interrupted":  func(_ *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) { s.Send("StopFailure", nil) },
-		"as architect has ended":     func(_ *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) { s.End() },
-		"has ended, or":              func(_ *huddletest.Machine, _ *huddletest.Session, client *huddletest.Process) { client.Kill() },
+		"took the conversation over": func(_ *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) {
+			s.Prompt("No, do this")
+		},
+		"failed or was interrupted": func(_ *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) {
+			s.Send("StopFailure", nil)
+		},
+		"as architect has ended": func(_ *huddletest.Machine, s *huddletest.Session,
+			_ *huddletest.Process,
+		) {
+			s.End()
+		},
+		"has ended, or": func(_ *huddletest.Machine, _ *huddletest.Session,
+			client *huddletest.Process,
+		) {
+			client.Kill()
+		},
 		"was withdrawn": func(m *huddletest.Machine, s *huddletest.Session, _ *huddletest.Process) {
 			m.Run(s.Dir, "huddle", "withdraw", "architect")
 		},
@@ -172,11 +184,13 @@ func TestOurSideOfAChannel(t *testing.T) {
 	}
 	request := func(id string) {
 		say(
-			`"method":"notifications/claude/channel/permission_request","params":{"request_id":"` + id + `","tool_name":"Bash","description":"Clean up","input_preview":"{\"command\":\"rm -"}`,
+			`"method":"notifications/claude/channel/permission_request","params":{"request_id":"` + id +
+				`","tool_name":"Bash","description":"Clean up","input_preview":"{\"command\":\"rm -"}`,
 		)
 	}
 	say(
-		`"id":1,"method":"initialize","params":{"protocolVersion":"2026-07-28","capabilities":{},"clientInfo":{"name":"claude-code","version":"1"}}`,
+		`"id":1,"method":"initialize","params":{"protocolVersion":"2026-07-28","capabilities":{},` +
+			`"clientInfo":{"name":"claude-code","version":"1"}}`,
 	)
 	hear(`"protocolVersion":"2025-11-25"`, `"claude/channel":{}`, `"claude/channel/permission":{}`)
 	say(`"method":"notifications/initialized"`)

@@ -221,7 +221,8 @@ func TestPlaybookTool(t *testing.T) {
 
 	b.write(
 		rules.PlanFile,
-		"[[phase]]\nname = 'DEPLOY'\ngates = [{ approval = 'person' }, { command = ': >ran' }]\n[[phase]]\nname = 'LIVE'\n",
+		"[[phase]]\nname = 'DEPLOY'\ngates = [{ approval = 'person' }, { command = ': >ran' }]\n[[phase]]\n"+
+			"name = 'LIVE'\n",
 	)
 	for _, name := range []string{"person", "CEO"} {
 		use(anyone, false, "only the person", "approve", "as", name)

@@ -110,7 +110,10 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	b.agent(0, "Approved", "approve", "shop", "--as", "auditor")
 	b.agent(0, "to CEO_GATE", "advance", "shop")
 
-	for _, variable := range []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s", "CODEX_THREAD_ID=t", "GEMINI_CLI=1", "CURSOR_AGENT=1", "HUDDLE_AGENT=codex"} {
+	for _, variable := range []string{
+		"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=s", "CODEX_THREAD_ID=t", "GEMINI_CLI=1", "CURSOR_AGENT=1",
+		"HUDDLE_AGENT=codex",
+	} {
 		b.expect(b.in(variable, "approve", "shop"), 3, "only the person")
 	}
 	b.agent(3, "only the person", "approve", "shop", "--as", "ceo")

@@ -78,7 +78,8 @@ func TestNoticesOutlastTheHub(t *testing.T) {
 func sendA2A(t *testing.T, m *huddletest.Machine, h *huddletest.Hub, peer, text, webhook string) {
 	t.Helper()
 	body := fmt.Sprintf(`{"message":{"messageId":%q,"role":"ROLE_USER","parts":[{"text":%[1]q}]},
-		"configuration":{"returnImmediately":true,"taskPushNotificationConfig":{"url":%q,"token":"hunter2"}}}`, text, webhook)
+		"configuration":{"returnImmediately":true,
+		"taskPushNotificationConfig":{"url":%q,"token":"hunter2"}}}`, text, webhook)
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+h.Addr+"/a2a/"+peer+"/message:send",
 		strings.NewReader(body))
 	if err != nil {
@@ -119,7 +120,8 @@ func TestHandoffAndItsWebhookOutlastTheHub(t *testing.T) {
 			lab.m.Write(
 				lab.m.State().Path("config.toml"),
 				fmt.Sprintf(
-					"allow_private_push = true\n[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\nlimit = 1\n",
+					"allow_private_push = true\n[peers.tester]\nkind = 'playbook'\nplaybook = %q\nagent = 'qa'\n"+
+						"limit = 1\n",
 					lab.dir,
 				),
 			)
@@ -139,7 +141,8 @@ func TestHandoffAndItsWebhookOutlastTheHub(t *testing.T) {
 			sendA2A(t, lab.m, h, "tester", "Melt it", webhook.URL) // a retry
 			lab.agent(0, "done", "handoff", "done", melt, "--as", "qa", "Molten.")
 			wantPush("Molten.")
-			if page := huddletest.JSON[bridge.Page](lab.m, lab.dir, "tasks", "--state", "completed")[0]; page.Total != 2 {
+			if page := huddletest.JSON[bridge.Page](lab.m, lab.dir, "tasks", "--state",
+				"completed")[0]; page.Total != 2 {
 				t.Errorf("%d tasks are completed, want 2", page.Total)
 			}
 			if open := huddletest.JSON[playbook.Status](lab.m, lab.dir, "playbook", "status")[0].Handoffs; len(

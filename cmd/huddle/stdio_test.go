@@ -101,7 +101,8 @@ func TestTwentyClientsGetOneHub(t *testing.T) {
 			connected.Wait()
 			if err != nil {
 				t.Error(err)
-			} else if r, err := a.Try("report_activity", mcptest.Args{"action": "edit", "target": "go.mod"}); err != nil || !r.OK {
+			} else if r, err := a.Try("report_activity",
+				mcptest.Args{"action": "edit", "target": "go.mod"}); err != nil || !r.OK {
 				t.Errorf("report_activity = %+v, %v", r, err)
 			}
 		})
@@ -131,14 +132,18 @@ func TestStdioAnswersPipedRequestsPastBadLines(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	out := m.Feed(strings.Join([]string{
-		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"pipe","version":"1"}}}`,
+		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},` +
+			`"clientInfo":{"name":"pipe","version":"1"}}}`,
 		"not JSON",
 		"",
 		`{"hello":"world"}`,
 		`"` + strings.Repeat("x", 2<<20) + `"`,
-		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"share_context","arguments":{"content":"kept"}}}`,
+		`{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"share_context",` +
+			`"arguments":{"content":"kept"}}}`,
 	}, "\r\n"), m.Command(m.Home, "huddle", "mcp"))
-	for _, want := range []string{"is not JSON", "not a JSON-RPC 2.0 message", "over the limit of 1048576 bytes", `"id":"n1"`} {
+	for _, want := range []string{
+		"is not JSON", "not a JSON-RPC 2.0 message", "over the limit of 1048576 bytes", `"id":"n1"`,
+	} {
 		if out.Code != 0 || !strings.Contains(out.Stdout, want) {
 			t.Errorf("huddle mcp = %+v, want %s", out, want)
 		}

@@ -22,7 +22,10 @@ func TestVerifyExitsZeroOnlyOnAPass(t *testing.T) {
 		verdict     verify.Verdict
 		code        int
 	}{
-		{"fake", "Checked.\n```json\n" + `{"verdict":"pass","reasoning":"it holds","evidence":["line 1"]}` + "\n```", verify.Pass, 0},
+		{
+			"fake", "Checked.\n```json\n" + `{"verdict":"pass","reasoning":"it holds","evidence":["line 1"]}` + "\n```",
+			verify.Pass, 0,
+		},
 		{"fake", `{"verdict":"fail","reasoning":"it does not"}`, verify.Fail, 3},
 		{"fake", `{"verdict":"needs-info","followups":["which currency?"]}`, verify.NeedsInfo, 3},
 		{"fake", "Looks good to me: pass.", verify.NeedsInfo, 3},
@@ -56,7 +59,9 @@ func TestVerifyTakesTheDiffWithItsNewFiles(t *testing.T) {
 	wantOutcome(t, m.Huddle(root, "verify", "--criteria", "c", "--diff", "main"), 2, "--diff=main")
 	wantOutcome(t, m.Huddle(root, "verify", "--criteria", "c", "--diff=nowhere"), 2, `diff from "nowhere"`)
 
-	for name, text := range map[string]string{"cart.go": "new\n", "tax.go": "added\n", "logo.png": "\x00", ".env": "hidden"} {
+	for name, text := range map[string]string{
+		"cart.go": "new\n", "tax.go": "added\n", "logo.png": "\x00", ".env": "hidden",
+	} {
 		m.Write(filepath.Join(root, name), text)
 	}
 	check(t, os.Symlink(".env", filepath.Join(root, "link")))
@@ -64,7 +69,9 @@ func TestVerifyTakesTheDiffWithItsNewFiles(t *testing.T) {
 	wantOutcome(t, got, 0, "Verdict: pass", "  - cart.go:1", "100 tokens in, 20 out, cost unknown")
 	prompt, err := os.ReadFile(filepath.Join(m.Home, "prompt"))
 	check(t, err)
-	for _, part := range []string{"1. first, this\n2. then that", "-old\n+new", "\"new file tax.go\"\nadded", "(binary)", "asks for a verdict"} {
+	for _, part := range []string{
+		"1. first, this\n2. then that", "-old\n+new", "\"new file tax.go\"\nadded", "(binary)", "asks for a verdict",
+	} {
 		if !strings.Contains(string(prompt), part) || strings.Contains(string(prompt), "hidden") {
 			t.Errorf("the prompt lacks %q, or holds an ignored file:\n%s", part, prompt)
 		}
@@ -78,7 +85,9 @@ func TestVerifySendsOnlyWhatIsNamedAndSafe(t *testing.T) {
 	remote.FakePeer("judge",
 		`env = ['REPLY={"verdict":"pass","reasoning":"it holds"}']`+"\nasks_first = true\noffer = { shop = ['all'] }")
 	ana := remote.Member("ana")
-	for name, text := range map[string]string{"limits.py": "limit " + key, "other.py": "unrelated", ".env": "hunter2", "dist/app.js": "bundled"} {
+	for name, text := range map[string]string{
+		"limits.py": "limit " + key, "other.py": "unrelated", ".env": "hunter2", "dist/app.js": "bundled",
+	} {
 		ana.Write(filepath.Join(ana.Root, name), text+"\n")
 	}
 	run := func(peer string, args ...string) huddletest.Outcome {

@@ -36,7 +36,9 @@ func TestHandoverAtTheEndOfATurn(t *testing.T) {
 			wantStates(t, m, root, "alice idle, bob busy")
 
 			m.Run(root, "huddle", "send", "bob", "Second")
-			event := map[hook.ClientName]string{claude.Name: "Stop", codex.Name: "Stop", gemini.Name: "AfterAgent"}[client]
+			event := map[hook.ClientName]string{
+				claude.Name: "Stop", codex.Name: "Stop", gemini.Name: "AfterAgent",
+			}[client]
 			wantSilence(t, bob.Send(event, huddletest.Fields{"stop_hook_active": true}))
 			testbed.Eventually(t, "the second message comes with a later turn",
 				func() bool { return bob.Prompt("hi").Told("Second") })

@@ -39,9 +39,11 @@ func TestWhyAndStats(t *testing.T) {
 	}
 	message := huddletest.JSON[struct{ Alerts []team.Summary }](m, m.Home, "why", "alice")[0].Alerts[0].ID
 	for args, want := range map[string]string{
-		"why":                         `(?s)message +alice +bob +- +waiting.*` + id[1] + ` .* overlap +bob +alice +src/checkout.py +acted_on`,
-		"why carol":                   `No recent alert is to or about carol`,
-		"why " + id[1]:                `(?s)Said +\[overlap\] alice is editing.*Rule +same-target.*Evidence.*Delivered.*Verdict +acted_on: bob wrote to alice`,
+		"why": `(?s)message +alice +bob +- +waiting.*` + id[1] + ` .* overlap +bob +alice ` +
+			`+src/checkout.py +acted_on`,
+		"why carol": `No recent alert is to or about carol`,
+		"why " + id[1]: `(?s)Said +\[overlap\] alice is editing.*Rule ` +
+			`+same-target.*Evidence.*Delivered.*Verdict +acted_on: bob wrote to alice`,
 		"why --json #" + id[1]:        `"verdict":"acted_on".*"stage":"judged".*"rule":"same-target"`,
 		fmt.Sprint("why ", message):   `(?s)To say +\[message\] bob to you .*you \\x1b\[2Jfirst.*not yet`,
 		"why 1":                       `has no alert 1`,

@@ -123,7 +123,8 @@ func fill(expression string, texts []string) string {
 // Await waits until an expression, as for [Eval], is truthy.
 func (p *Page) Await(expression string, texts ...string) {
 	p.tb.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !Eval[bool](p, "!!("+expression+")", texts...); time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(testbed.Patience); !Eval[bool](p, "!!("+expression+")",
+		texts...); time.Sleep(25 * time.Millisecond) {
 		if p.tb.Failed() || time.Now().After(deadline) {
 			p.tb.Fatalf("gave up waiting until %s; the page reads:\n%s", fill(expression, texts), p.Text())
 		}

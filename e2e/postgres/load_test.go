@@ -89,7 +89,8 @@ func TestNothingAcknowledgedIsLostOrStoredTwice(t *testing.T) {
 	callers.Wait()
 
 	stored := make(map[string]int)
-	for _, mark := range regexp.MustCompile(`mark\d+x\d+`).FindAllString(value(t, f.db, `SELECT string_agg(body, '') FROM events WHERE kept = 2`), -1) {
+	for _, mark := range regexp.MustCompile(`mark\d+x\d+`).FindAllString(value(t, f.db,
+		`SELECT string_agg(body, '') FROM events WHERE kept = 2`), -1) {
 		if stored[mark]++; stored[mark] > 1 {
 			t.Errorf("%s is stored twice", mark)
 		}

@@ -42,7 +42,8 @@ func TestOnlyTheLeaderAsksTheModel(t *testing.T) {
 		}
 		fmt.Fprint(
 			w,
-			`{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Nothing to do."}}],"usage":{"prompt_tokens":9,"completion_tokens":3}}`,
+			`{"choices":[{"finish_reason":"stop","message":{"role":"assistant","content":"Nothing to do."}}],`+
+				`"usage":{"prompt_tokens":9,"completion_tokens":3}}`,
 		)
 	}))
 	t.Cleanup(model.Close)

@@ -182,7 +182,8 @@ func TestAReadIsFenced(t *testing.T) {
 		t,
 		db,
 		fmt.Sprintf(
-			`SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND (classid::bigint << 32 | objid::bigint) = %d`,
+			`SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE locktype = 'advisory' AND (classid::bigint `+
+				`<< 32 | objid::bigint) = %d`,
 			term,
 		),
 	)

@@ -79,6 +79,7 @@ func (m *chatModel) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	send(`"delta":{},"finish_reason":%s`, finish)
 	fmt.Fprint(
 		w,
-		`data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,"total_tokens":12}}`+"\n\ndata: [DONE]\n\n",
+		`data: {"id":"c","choices":[],"usage":{"prompt_tokens":10,"completion_tokens":2,`+
+			`"total_tokens":12}}`+"\n\ndata: [DONE]\n\n",
 	)
 }

@@ -34,7 +34,8 @@ const config = `{
   "models": {"catalogRefresh": {"enabled": false}, "providers": {"scripted": {
     "baseUrl": %s, "apiKey": "scripted-model", "api": "openai-completions",
     "models": [
-      {"id": "usual", "name": "usual", "reasoning": true, "input": ["text", "image"], "contextWindow": 200000, "maxTokens": 4096},
+      {"id": "usual", "name": "usual", "reasoning": true, "input": ["text", "image"],
+				"contextWindow": 200000, "maxTokens": 4096},
       {"id": "another", "name": "another", "contextWindow": 200000, "maxTokens": 4096}
     ]}}}
 }`

@@ -28,7 +28,8 @@ func (a *app) logCommand() *cobra.Command {
 				for _, e := range events {
 					if !a.json {
 						at := e.At.Local().Format(time.DateTime)
-						fmt.Fprintf(out, "%s  %s %s%s\n", at, e.Author(), eventlog.Describe(e), eventlog.DescribeAlerts(e))
+						fmt.Fprintf(out, "%s  %s %s%s\n", at, e.Author(), eventlog.Describe(e),
+							eventlog.DescribeAlerts(e))
 					} else if err := printJSON(out, e); err != nil {
 						return err
 					}

@@ -11,7 +11,9 @@ import (
 
 func TestDelayDoublesUpToItsLimit(t *testing.T) {
 	b := retry.Backoff{First: time.Second, Max: time.Minute}
-	for earlier, about := range map[int]time.Duration{0: time.Second, 3: 8 * time.Second, 6: time.Minute, 1e9: time.Minute} {
+	for earlier, about := range map[int]time.Duration{
+		0: time.Second, 3: 8 * time.Second, 6: time.Minute, 1e9: time.Minute,
+	} {
 		if got := b.Delay(earlier); got < about*4/5 || got > min(about*6/5, b.Max) {
 			t.Errorf("after %d failures the delay is %v, want about %v", earlier, got, about)
 		}

@@ -38,7 +38,8 @@ func New(tb testing.TB) *Bed {
 	b.check(os.Mkdir(filepath.Join(home, "tmp"), 0o700))
 	b.Write(
 		filepath.Join(home, ".gitconfig"),
-		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n[maintenance]\nauto = false\n",
+		"[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n"+
+			"[maintenance]\nauto = false\n",
 	)
 	b.Link("git", "sh")
 	return b

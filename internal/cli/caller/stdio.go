@@ -187,6 +187,7 @@ func (c *Connection) Close(ctx context.Context, hub mcp.Hub) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, caller := range c.seen {
-		_, _ = rpc.Call.DoFor(ctx, hub, caller.Team, rpc.CallRequest{Call: team.Call{Who: caller.Who, Then: team.Disconnected, Carry: team.CarryNone}})
+		_, _ = rpc.Call.DoFor(ctx, hub, caller.Team,
+			rpc.CallRequest{Call: team.Call{Who: caller.Who, Then: team.Disconnected, Carry: team.CarryNone}})
 	}
 }

@@ -186,7 +186,8 @@ func (h Handler) confirmDelivery(ctx context.Context, outcomes []outcome, printe
 	defer cancel()
 	for _, o := range outcomes {
 		if !o.Receipt.IsZero() {
-			_, _ = rpc.Settle.DoFor(ctx, h.hub(instance.Dial), o.Team, rpc.Settlement{Receipt: o.Receipt, Carried: printed && !o.omitted})
+			_, _ = rpc.Settle.DoFor(ctx, h.hub(instance.Dial), o.Team,
+				rpc.Settlement{Receipt: o.Receipt, Carried: printed && !o.omitted})
 		}
 	}
 }

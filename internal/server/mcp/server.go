@@ -112,7 +112,8 @@ func (x invocation) lease(ctx context.Context, teamName string, r team.Receipt) 
 	if !r.IsZero() {
 		x.delivery.add(func(carried bool) {
 			// If this fails the lease runs out, and the alerts come back.
-			_, _ = rpc.Settle.DoFor(context.WithoutCancel(ctx), x.hub, teamName, rpc.Settlement{Receipt: r, Carried: carried})
+			_, _ = rpc.Settle.DoFor(context.WithoutCancel(ctx), x.hub, teamName,
+				rpc.Settlement{Receipt: r, Carried: carried})
 		})
 	}
 }
