@@ -18,7 +18,7 @@ const (
 	Released   EventKind = "release"  // Seqs: withheld alerts that are the rules' again
 )
 
-// An Adviser is the hub's model, as things stand with it.
+// An Adviser describes the hub's model and its current condition.
 type Adviser struct {
 	Name         string
 	Decides      bool   // the agnostic mode: the rules of judgement hold back while it is up
@@ -76,7 +76,12 @@ func (v Advice) Clean() (Advice, error) {
 		v.Alert = &al
 	}
 	if v.Ticket != nil {
-		v.Ticket = &AdvisedTicket{Source: k.required("source", v.Ticket.Source, MaxName), To: k.address(v.Ticket.To), Text: k.required("text", v.Ticket.Text, MaxAdvice), Urgent: v.Ticket.Urgent}
+		v.Ticket = &AdvisedTicket{
+			Source: k.required("source", v.Ticket.Source, MaxName),
+			To:     k.address(v.Ticket.To),
+			Text:   k.required("text", v.Ticket.Text, MaxAdvice),
+			Urgent: v.Ticket.Urgent,
+		}
 	}
 	if v.Memory != nil {
 		v.Memory = new(k.text("text", *v.Memory, MaxMemory))
@@ -108,15 +113,20 @@ func (e *Event) News(sharePrompts bool) News {
 		return NoNews
 	case e.Kind == Touched && !e.Reading:
 		return MinorNews
-	case e.Kind == Intended, e.Kind == Shared, e.Kind == Sent, e.Kind == TicketOpened, e.Kind == Conflicted, e.Kind == Withheld:
+	case e.Kind == Intended,
+		e.Kind == Shared,
+		e.Kind == Sent,
+		e.Kind == TicketOpened,
+		e.Kind == Conflicted,
+		e.Kind == Withheld:
 		return MajorNews
 	}
 	return NoNews
 }
 
-// A ModelInput is all that the model is told of a batch of events. Everyone's words
-// in it are quoted, and it has nothing marked Prompted unless that is shared.
-// It and [modelinput.Inquire] are the only ways from a team to the model.
+// A ModelInput is all that the model is told of a batch of events. Everyone's words in it are quoted, and it
+// has nothing marked Prompted unless prompts are shared. Package modelinput is the only way from a team to the
+// model.
 type ModelInput struct {
 	Through Seq    // the last event of the batch
 	Text    string // "" if there is nothing to ask about
@@ -142,7 +152,7 @@ func (p Passage) Line() string {
 	return fmt.Sprintf("%s's note %s %s", p.Agent, p.Note, quote.Text(p.Text, quote.Long))
 }
 
-// Backlog says where the model has got to with a team.
+// A Backlog says how far the model has read a team's events, and what it has spent.
 type Backlog struct {
 	Cursor, Last Seq // it has dealt with the events up to one, and the team has had those up to the other
 	Spent        int // tokens, this hour

@@ -129,7 +129,7 @@ type Done struct {
 	Unmerged bool            `json:"unmerged,omitempty"` // a station has seen that it is; otherwise nobody knows
 }
 
-// A ConflictPart is an agent's part in a conflict.
+// A ConflictPart says which side of a conflict an alert's recipient is on.
 type ConflictPart struct {
 	ID    string   `json:"id"`
 	Side  int      `json:"side"`

@@ -58,7 +58,7 @@ type Who struct {
 // A Profile is what is known of an agent's setting. In a call, a zero field
 // leaves what is known as it is.
 type Profile struct {
-	Member     string `json:"member,omitempty"` // whose token it calls with, as stamped by the adapter; "" for the owner
+	Member     string `json:"member,omitempty"` // whose token it calls with, set by the adapter; "" for the owner
 	Client     string `json:"client,omitempty"`
 	Role       Name   `json:"role,omitempty"`       // an address for messages and tickets; it confers nothing
 	Repository string `json:"repository,omitempty"` // set if a station merges its checkouts
@@ -110,6 +110,7 @@ type Call struct {
 // Reads reports whether the call asks for an answer and changes nothing.
 func (c Call) Reads() bool { return c.Question != "" || c.ListsTickets() }
 
+// ListsTickets reports whether the call asks for the list of tickets.
 func (c Call) ListsTickets() bool { return c.Ticket != nil && c.Ticket.Action == ListTickets }
 
 // An Intent is what an agent is trying to do. An empty text says that the work
@@ -132,7 +133,7 @@ type Message struct {
 
 	Directive bool `json:"directive,omitempty"` // it has the authority of a [Lead]
 
-	// Answers, if set, is the [InboxMessage] that a person replies to. Other letters stay.
+	// Answers, if set, is the [InboxMessage] that a person replies to. Other inbox messages stay.
 	Answers Seq `json:"answers,omitempty"`
 }
 
@@ -155,7 +156,7 @@ const (
 	LostAll    Loss = "clear"   // its next prompt starts other work
 )
 
-// Carry says which alerts the reply to a call can get to the agent's model.
+// Carry says which alerts the caller can pass on to its model from the reply.
 type Carry string
 
 // The values of [Carry].
@@ -199,6 +200,7 @@ type Receipt struct {
 // IsZero reports whether there is nothing to settle.
 func (r Receipt) IsZero() bool { return len(r.Alerts) == 0 }
 
+// Updated returns the profile with the fields that q sets.
 func (p Profile) Updated(q Profile) Profile {
 	if q.Checkout != "" {
 		p.Checkout = q.Checkout
@@ -213,6 +215,7 @@ func (p Profile) Updated(q Profile) Profile {
 	return p
 }
 
+// NamePrefix returns how the names that are made up for such agents start, as in "claude-".
 func (p Profile) NamePrefix() string {
 	return string(Qualified(p.Member, Unqualified(p.Member, Name(cmp.Or(p.Client, "agent"))))) + "-"
 }
@@ -230,9 +233,9 @@ func (w Who) GrantedRole(claimed Name) Name {
 // could give itself such a token; the owner's agents may not.
 func (w Who) Leads() bool { return w.TokenRole.Is(Lead) || w.Person && w.Member == "" }
 
-// A Post numbers something that a station sends from another machine, and may have
-// to send again. An agent's memory of call ids is short, and ends when it goes; the
-// team remembers how far each stream has got for good.
+// A Post numbers a call or survey that a station sends from another machine, and may have to send again. An
+// agent remembers only a few call ids, and only until it goes; the team remembers each stream's last number
+// for good.
 type Post struct {
 	Stream string `json:"stream"` // random, for one run of a station
 	N      int64  `json:"n"`      // rises; a stream's calls are sent in this order

@@ -89,7 +89,13 @@ func (k *cleaner) required(field, s string, limit int) string {
 
 func (k *cleaner) count(field string, n int) bool {
 	if n > MaxTargets {
-		k.fail(fault.Limit, "%s has %d entries, over the limit of %d: name folders or globs instead", field, n, MaxTargets)
+		k.fail(
+			fault.Limit,
+			"%s has %d entries, over the limit of %d: name folders or globs instead",
+			field,
+			n,
+			MaxTargets,
+		)
 	}
 	return n <= MaxTargets
 }
@@ -155,7 +161,10 @@ func (k *cleaner) who(w *Who) {
 	w.Name = Unqualified(w.Member, w.Name)
 	w.Suggested = Unqualified(w.Member, w.Suggested)
 	if w.Name == "" && len(w.Keys) == 0 {
-		k.fail(fault.Invalid, "the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own")
+		k.fail(
+			fault.Invalid,
+			"the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own",
+		)
 	}
 	k.name("the agent's name", w.Name)
 	k.name("the role", w.Role)
@@ -171,14 +180,20 @@ func (k *cleaner) who(w *Who) {
 		w.Client = ""
 	}
 	k.count("the agent's keys", len(w.Keys))
-	for _, s := range append([]string{w.Repository, w.Checkout, w.Branch, w.Process, w.Replica, w.Subagent}, w.Keys...) {
+	paths := []string{w.Repository, w.Checkout, w.Branch, w.Process, w.Replica, w.Subagent}
+	for _, s := range append(paths, w.Keys...) {
 		k.length("a path or key of the agent", s, 4*MaxTarget)
 	}
 }
 
 func (k *cleaner) name(field string, n Name) {
 	if n != "" && k.length(field, string(n), MaxName) && !isName(string(n)) {
-		k.fail(fault.Invalid, "%s, %s, may hold only letters, digits and - _ . @ /", field, quote.Text(string(n), MaxName))
+		k.fail(
+			fault.Invalid,
+			"%s, %s, may hold only letters, digits and - _ . @ /",
+			field,
+			quote.Text(string(n), MaxName),
+		)
 	}
 }
 
@@ -188,7 +203,12 @@ func (s Survey) Check() error {
 		return nil
 	}
 	if len(s.Conflicts) > maxSurveyed || len(s.Checkouts) > maxSurveyed {
-		return fault.New(fault.Limit, "a survey may hold at most %d conflicts and as many checkouts: leave some out with ignore_paths or ignore_checkouts", maxSurveyed)
+		return fault.New(
+			fault.Limit,
+			"a survey may hold at most %d conflicts and as many checkouts: leave some out with ignore_paths "+
+				"or ignore_checkouts",
+			maxSurveyed,
+		)
 	}
 	var k cleaner
 	k.required("the survey's repository", s.Repository, MaxTarget)
@@ -198,7 +218,7 @@ func (s Survey) Check() error {
 		k.required("a checkout's root", c.Root, 4*MaxTarget)
 		k.length("a checkout's id", c.ID, MaxName)
 		k.length("a checkout's name", c.Name, 4*MaxTarget)
-		if r := c.Remote; r != nil && (r.Repository == "" || r.Checkout == "" || len(r.Member+r.Repository+r.Checkout) > 8*MaxTarget) {
+		if c.Remote != nil && !c.Remote.valid() {
 			k.fail(fault.Invalid, "a checkout of another clone must be named as its own station names it")
 		}
 	}
@@ -224,3 +244,8 @@ const (
 	MaxSurveys  = 64    // past it, the oldest is dropped
 	maxSurveyed = 5_000 // conflicts, and checkouts, in one survey
 )
+
+// valid reports whether a checkout of another clone is named in full, and at a sensible length.
+func (r *Remote) valid() bool {
+	return r.Repository != "" && r.Checkout != "" && len(r.Member+r.Repository+r.Checkout) <= 8*MaxTarget
+}

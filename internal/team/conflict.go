@@ -10,8 +10,8 @@ import (
 	"huddle/internal/mask"
 )
 
-// A Conflict is the record that git would not merge two sides. It stays one thing
-// while its lines change, and so holds none of them.
+// A Conflict records that git would not merge two sides. It keeps its identity while the conflicting lines
+// change, and so it holds none of them.
 type Conflict struct {
 	ID         string        `json:"id"`
 	Repository string        `json:"repository"` // "" if it is between two clones
@@ -42,7 +42,7 @@ func (c *Conflict) CoveredBy(u conflict.Uncompared) bool {
 	return u.Covers(c.Sides[0].Checkout, c.Sides[1].Checkout, c.File, c.Sides[0].Path, c.Sides[1].Path)
 }
 
-// Subjects returns each File that a [conflict.Uncompared] which covers c can have.
+// Subjects returns each value of File that a [conflict.Uncompared] can have if it covers the conflict.
 func (c *Conflict) Subjects() []string {
 	files := []string{"", c.File, c.Sides[0].Path, c.Sides[1].Path}
 	slices.Sort(files)
@@ -62,10 +62,14 @@ type Awaited struct {
 // In reports whether the work can be recognised among changes to its file.
 func (w Awaited) In(hunks []conflict.Hunk) bool {
 	return slices.ContainsFunc(hunks, func(h conflict.Hunk) bool {
-		return slices.ContainsFunc(mask.Lines(h.Lines, w.Path), func(line string) bool { return Digest(line) == w.Line })
+		return slices.ContainsFunc(
+			mask.Lines(h.Lines, w.Path),
+			func(line string) bool { return Digest(line) == w.Line },
+		)
 	})
 }
 
+// Digest returns a short hash of some texts.
 func Digest(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return hex.EncodeToString(sum[:8])

@@ -53,7 +53,7 @@ type NoteView struct {
 }
 
 // An InboxMessage is a message to a person that they have neither answered nor dismissed.
-// Writing to its sender answers it, unless that is a reply to another letter.
+// Writing to its sender answers it, unless that is a reply to another inbox message.
 type InboxMessage struct {
 	Seq  Seq       `json:"seq"`
 	At   time.Time `json:"at"`

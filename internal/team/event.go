@@ -18,7 +18,7 @@ type EventKind string
 
 // The kinds of event, each with the fields of [Event] that it sets.
 const (
-	Joined       EventKind = "join"      // Profile, Keys, Parent, Heir: an agent came, came back or moved
+	Joined       EventKind = "join"      // Profile, Keys, Parent, Successor: an agent came, came back or moved
 	Became       EventKind = "state"     // State; also a sign of life
 	Intended     EventKind = "intent"    // Text, Targets, Prompted, Reworded
 	Finished     EventKind = "finish"    // the agent's intent and touches are freed
@@ -36,7 +36,7 @@ const (
 	Lost         EventKind = "lose"      // Loss
 	Conflicted   EventKind = "conflict"  // ID, Conflict
 	Resolved     EventKind = "cleared"   // ID, Conflict (only its file and names)
-	Dismissed    EventKind = "dismiss"   // Seqs: a letter of the person who is Agent
+	Dismissed    EventKind = "dismiss"   // Seqs: an inbox message of the person who is Agent
 	Raised       EventKind = "alert"     // Alert; Agent is its recipient
 	Delivered    EventKind = "delivered" // Seqs, Said, Woke
 	Dropped      EventKind = "dropped"   // Seqs: alerts that were out of date
@@ -64,27 +64,27 @@ type Event struct {
 	Agent Name      `json:"agent,omitempty"`
 	Call  string    `json:"call,omitempty"`
 
-	ID       string          `json:"id,omitempty"`
-	Note     string          `json:"note,omitempty"` // the id of the note that a ticket came from
-	To       Name            `json:"to,omitempty"`
-	Text     string          `json:"text,omitempty"`
-	Action   string          `json:"action,omitempty"`
-	Targets  []target.Target `json:"targets,omitempty"`
-	Checkout string          `json:"checkout,omitempty"`
-	State    State           `json:"state,omitempty"`
-	Parent   Name            `json:"parent,omitempty"`
-	Keys     []string        `json:"keys,omitempty"`
-	Profile  *Profile        `json:"profile,omitempty"`
-	Loss     Loss            `json:"loss,omitempty"`
-	Conflict *Conflict       `json:"conflict,omitempty"`
-	Alert    *Alert          `json:"alert,omitempty"`
-	Seqs     []Seq           `json:"seqs,omitempty"`
-	Before   *time.Time      `json:"before,omitempty"`
-	Reading  bool            `json:"reading,omitempty"`
-	Urgent   bool            `json:"urgent,omitempty"`
-	Reworded bool            `json:"reworded,omitempty"` // it is the same work as the last intent
-	Woke     bool            `json:"woke,omitempty"`
-	Heir     bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
+	ID        string          `json:"id,omitempty"`
+	Note      string          `json:"note,omitempty"` // the id of the note that a ticket came from
+	To        Name            `json:"to,omitempty"`
+	Text      string          `json:"text,omitempty"`
+	Action    string          `json:"action,omitempty"`
+	Targets   []target.Target `json:"targets,omitempty"`
+	Checkout  string          `json:"checkout,omitempty"`
+	State     State           `json:"state,omitempty"`
+	Parent    Name            `json:"parent,omitempty"`
+	Keys      []string        `json:"keys,omitempty"`
+	Profile   *Profile        `json:"profile,omitempty"`
+	Loss      Loss            `json:"loss,omitempty"`
+	Conflict  *Conflict       `json:"conflict,omitempty"`
+	Alert     *Alert          `json:"alert,omitempty"`
+	Seqs      []Seq           `json:"seqs,omitempty"`
+	Before    *time.Time      `json:"before,omitempty"`
+	Reading   bool            `json:"reading,omitempty"`
+	Urgent    bool            `json:"urgent,omitempty"`
+	Reworded  bool            `json:"reworded,omitempty"` // it is the same work as the last intent
+	Woke      bool            `json:"woke,omitempty"`
+	Successor bool            `json:"heir,omitempty"` // a new conversation takes the name of one that has gone
 
 	Answers   Seq        `json:"answers,omitempty"` // as in [Message]
 	Directive bool       `json:"directive,omitempty"`

@@ -48,10 +48,16 @@ func CheckName(s string) error {
 // that no name looks like another.
 func CheckMember(s string) error {
 	const letters = "abcdefghijklmnopqrstuvwxyz0123456789"
+	wellFormed := s != "" && strings.Contains(letters, s[:1]) && strings.Trim(s, letters+"-_.") == ""
 	switch {
-	case s == "" || len(s) > MaxMember || !strings.Contains(letters, s[:1]) || strings.Trim(s, letters+"-_.") != "":
-		return fault.New(fault.Invalid, "%s cannot name a member: use up to %d of a-z, 0-9, dots, hyphens and underscores, starting with a letter or digit",
-			quote.Text(s, MaxName), MaxMember)
+	case !wellFormed || len(s) > MaxMember:
+		return fault.New(
+			fault.Invalid,
+			"%s cannot name a member: use up to %d of a-z, 0-9, dots, hyphens and underscores, starting "+
+				"with a letter or digit",
+			quote.Text(s, MaxName),
+			MaxMember,
+		)
 	case reserved(Name(s)) || s == Owner:
 		return fault.New(fault.Invalid, "the name %s is reserved: choose another", s)
 	}
@@ -73,8 +79,10 @@ func (n Name) IsPerson() bool {
 	return n[strings.LastIndexByte(string(n), '/')+1:].Is(Person)
 }
 
+// Is reports whether two names are the same, ignoring case.
 func (n Name) Is(other Name) bool { return strings.EqualFold(string(n), string(other)) }
 
+// Fold returns the name in the form that is used as a key.
 func (n Name) Fold() string { return strings.ToLower(string(n)) }
 
 // Split returns the member that a name starts with, if any, and the rest.

@@ -8,8 +8,8 @@ import (
 	"huddle/internal/team/quote"
 )
 
-// Place returns the team's name for what a member's station calls a repository or a
-// checkout. It cannot be another member's, whatever the station says.
+// Place returns the team-wide name of a repository or checkout, given the path by which a member's station
+// knows it. The name holds the member's, so no station can name another member's checkout.
 func Place(member, local string) string {
 	if member == "" || local == conflict.Trunk {
 		return local
@@ -41,6 +41,7 @@ func (m Moves) OfLocal(member, local string) string {
 	return strings.TrimPrefix(m.Of(Place(member, local)), PlacePrefix(member))
 }
 
+// Awaited returns a copy of w with its checkouts at their new places, or nil if w is nil.
 func (m Moves) Awaited(w *Awaited) *Awaited {
 	if w == nil {
 		return nil

@@ -29,7 +29,13 @@ func (s Spend) Tokens() int { return s.Input + s.Output + s.Embedded }
 
 // Plus returns the sum of two spends.
 func (s Spend) Plus(r Spend) Spend {
-	sum := Spend{Calls: s.Calls + r.Calls, Input: s.Input + r.Input, Output: s.Output + r.Output, Embedded: s.Embedded + r.Embedded, Cost: cmp.Or(s.Cost, r.Cost)}
+	sum := Spend{
+		Calls:    s.Calls + r.Calls,
+		Input:    s.Input + r.Input,
+		Output:   s.Output + r.Output,
+		Embedded: s.Embedded + r.Embedded,
+		Cost:     cmp.Or(s.Cost, r.Cost),
+	}
 	if s.Cost != nil && r.Cost != nil {
 		sum.Cost = new(*s.Cost + *r.Cost)
 	}

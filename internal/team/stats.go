@@ -14,10 +14,18 @@ type Counts struct {
 // Open returns how many of the alerts await their verdicts.
 func (c Counts) Open() int { return c.Sent - c.ActedOn - c.Ignored - c.Unclear }
 
+// Add adds other counts to these.
 func (c *Counts) Add(d Counts) {
-	*c = Counts{Sent: c.Sent + d.Sent, ActedOn: c.ActedOn + d.ActedOn, Ignored: c.Ignored + d.Ignored, Unclear: c.Unclear + d.Unclear, Tokens: c.Tokens + d.Tokens}
+	*c = Counts{
+		Sent:    c.Sent + d.Sent,
+		ActedOn: c.ActedOn + d.ActedOn,
+		Ignored: c.Ignored + d.Ignored,
+		Unclear: c.Unclear + d.Unclear,
+		Tokens:  c.Tokens + d.Tokens,
+	}
 }
 
+// AddVerdict adds n, which may be negative, to the count of a verdict.
 func (c *Counts) AddVerdict(v Verdict, n int) {
 	switch v {
 	case ActedOn:

@@ -42,6 +42,7 @@ type Ticket struct {
 	Forgotten bool `json:"-"` // it only keeps its number from being used again
 }
 
+// The values of a ticket's Status.
 const (
 	StatusOpen   = "open"
 	StatusTaken  = "taken"

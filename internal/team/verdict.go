@@ -50,6 +50,7 @@ type Summary struct {
 	Events    []Seq      `json:"events,omitempty"` // that delivered, dropped or judged it
 }
 
+// NewSummary summarises the alert of a [Raised] or [Passed] event.
 func NewSummary(e Event) *Summary {
 	al := e.Alert
 	s := &Summary{ID: e.Seq, Kind: al.Kind, To: e.Agent, With: al.With, About: al.About(), Raised: e.At}

@@ -1,3 +1,5 @@
+// Package advice keeps what a team knows of its dealings with the hub's model: how far it has read, what it
+// has said and spent, and the alerts that await its decision.
 package advice
 
 import (
@@ -9,8 +11,7 @@ import (
 	"huddle/internal/team/redact"
 )
 
-// A Record is what a team keeps of its dealings with the model. It is part of a
-// snapshot.
+// A Record is what a team keeps of its dealings with the model. It is part of a snapshot.
 type Record struct {
 	Cursor   team.Seq        `json:"cursor,omitempty"` // the events up to this have been dealt with
 	Memory   string          `json:"memory,omitempty"`
@@ -40,10 +41,12 @@ func (c *Record) Redact(text string) string {
 	return text
 }
 
+// HasSaid reports whether the model has raised a subject with an agent or, for "", in a ticket.
 func (c *Record) HasSaid(to team.Name, subject string) bool {
 	return slices.ContainsFunc(c.Said, func(s raisedSubject) bool { return s.To == to && s.Subject == subject })
 }
 
+// SaidSince counts the subjects that the model has raised with an agent or, for "", in tickets.
 func (c *Record) SaidSince(to team.Name, since time.Time) (n int) {
 	for _, s := range c.Said {
 		if s.To == to && s.At.After(since) {
@@ -53,11 +56,14 @@ func (c *Record) SaidSince(to team.Name, since time.Time) (n int) {
 	return n
 }
 
-// Apply notes what an event means for the model.
+// Apply records what an event means for the model.
 func (c *Record) Apply(e *team.Event) {
 	switch {
 	case e.Kind == team.Raised && e.Alert.Advised != "":
-		c.Said = bounded.Last(append(c.Said, raisedSubject{To: e.Agent, Subject: e.Alert.Advised, At: e.At}), team.MaxSaidKept)
+		c.Said = bounded.Last(
+			append(c.Said, raisedSubject{To: e.Agent, Subject: e.Alert.Advised, At: e.At}),
+			team.MaxSaidKept,
+		)
 	case e.Kind == team.Escalated:
 		c.Said = bounded.Last(append(c.Said, raisedSubject{To: "", Subject: e.Text, At: e.At}), team.MaxSaidKept)
 	case e.Kind == team.Remembered:
@@ -72,11 +78,13 @@ func (c *Record) Apply(e *team.Event) {
 	}
 }
 
+// HoursKept is how many hours of the model's use a team remembers.
 const HoursKept = 48
 
 func (c *Record) applyConsultation(k *team.Consultation, at time.Time) {
 	c.Cursor = max(c.Cursor, k.Through)
-	c.Withheld = slices.DeleteFunc(c.Withheld, func(w *Withheld) bool { return w.Seq <= k.Through }) // the model has let them pass
+	// The model has read these, and chosen not to send them.
+	c.Withheld = slices.DeleteFunc(c.Withheld, func(w *Withheld) bool { return w.Seq <= k.Through })
 	c.Redactors = slices.DeleteFunc(c.Redactors, func(r *redact.Redactor) bool { return r.Forgot.Seq <= k.Through })
 	if k.Spend.Calls == 0 && k.Trouble == "" {
 		return
@@ -100,6 +108,7 @@ func (c *Record) Paused(now time.Time) bool {
 	return c.Trouble != nil && c.Trouble.Until != nil && now.Before(*c.Trouble.Until)
 }
 
+// ThisHour returns what has been spent in the current hour.
 func (c *Record) ThisHour(now time.Time) team.Spend {
 	if n := len(c.Hours); n > 0 && now.Sub(c.Hours[n-1].Start) < time.Hour {
 		return c.Hours[n-1].Spend

@@ -16,14 +16,20 @@ func adviceText(st *state.State, q *state.Queued) string {
 	if q.Target != "" {
 		about += " and " + quote.Name(q.Target)
 	}
-	text := fmt.Sprintf("[%s] %s advises, about %s: %s", q.Kind, team.Model, about, quote.FullStop(quote.Text(q.Text, 2*team.MaxAdvice)))
+	text := fmt.Sprintf(
+		"[%s] %s advises, about %s: %s",
+		q.Kind,
+		team.Model,
+		about,
+		quote.FullStop(quote.Text(q.Text, 2*team.MaxAdvice)),
+	)
 	if q.ID != "" {
 		if n := st.Notes.ByID[q.ID]; n != nil && q.Text != "" {
 			return text + " " + notes.Line(st.Now, n, 2*quote.Long)
 		}
 		return ""
 	}
-	if b := st.Agent(q.With[0]); b == nil || !st.Live(b) || max(b.Stint, b.Intent.ID) > q.Seq {
+	if b := st.Agent(q.With[0]); b == nil || !st.Live(b) || max(b.Period, b.Intent.ID) > q.Seq {
 		return ""
 	}
 	return text + " If it is right, settle it with them: send_message."

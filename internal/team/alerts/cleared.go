@@ -57,7 +57,7 @@ func leftText(st *state.State, q *state.Queued) string {
 
 // mergedText words the end of conflicts whose sides now merge.
 func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
-	var files, with, outrun []string
+	var files, with, behind []string
 	var trunk string
 	for _, e := range clearedOf(&q.Alert).Ended {
 		stillConflicts := st.Conflicts.ByID[e.ID] != nil || st.Conflicts.WithTrunk(e.Checkout, e.File)
@@ -65,7 +65,7 @@ func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
 			files = append(files, quote.Name(e.File))
 			with = append(with, e.With)
 			if e.Trunk != "" {
-				outrun = append(outrun, quote.Name(e.File))
+				behind = append(behind, quote.Name(e.File))
 				trunk = e.Trunk
 			}
 		}
@@ -74,8 +74,12 @@ func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
 		return ""
 	}
 	text := fmt.Sprintf("Your work no longer conflicts with %s in %s.", listOnce(with), listOnce(files))
-	if len(outrun) > 0 {
-		text += fmt.Sprintf(" But %s has commits that you lack, which do conflict with it in %s: fetch, and rebase or merge.", quote.Name(trunk), listOnce(outrun))
+	if len(behind) > 0 {
+		text += fmt.Sprintf(
+			" But %s has commits that you lack, which do conflict with it in %s: fetch, and rebase or merge.",
+			quote.Name(trunk),
+			listOnce(behind),
+		)
 	}
 	return text
 }
@@ -154,7 +158,12 @@ func landedText(st *state.State, q *state.Queued) string {
 	if st.Conflicts.WithTrunk(w.Checkout, w.Path) {
 		return ""
 	}
-	return fmt.Sprintf("%s's work on %s has reached %s. Rebase or merge to build on it.", w.With, quote.Name(w.Path), quote.Name(q.Text))
+	return fmt.Sprintf(
+		"%s's work on %s has reached %s. Rebase or merge to build on it.",
+		w.With,
+		quote.Name(w.Path),
+		quote.Name(q.Text),
+	)
 }
 
 // landedOn returns the work on a file whose landing the agent has yet to hear of,

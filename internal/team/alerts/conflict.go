@@ -69,7 +69,11 @@ func (conflictKind) Text(st *state.State, a *state.Agent, q *state.Queued) strin
 	}
 	v := views[0]
 	if d.Generated {
-		return fmt.Sprintf("%s changed the generated file %s too. Nothing to do now: regenerate it after the merge.", introduce(v.Other, a), quote.Name(v.File))
+		return fmt.Sprintf(
+			"%s changed the generated file %s too. Nothing to do now: regenerate it after the merge.",
+			introduce(v.Other, a),
+			quote.Name(v.File),
+		)
 	}
 	return describeConflict(v, a, false) + otherConflicts(views, false) + " " + whoYields(v, len(yielding) > 0)
 }

@@ -151,7 +151,7 @@ func awarenessOf(st *state.State, a *state.Agent) awareness {
 
 // knowsEnough reports whether to tell an agent of a new conflict would be noise:
 // it has repeated the edit that was held, or never heard that the conflict had
-// ended, or is not to yield and knows of a crowd in that file.
+// ended, or is not to yield and already knows of several in that file.
 func knowsEnough(st *state.State, a *state.Agent, aware awareness, c *team.Conflict, v state.ConflictView) bool {
 	if v.Generated {
 		return false

@@ -26,7 +26,12 @@ func introduce(p state.Party, to *state.Agent) string {
 	case len(p.Agents) == 0:
 		return "Work left in " + p.Label() + " (no other agent is there)"
 	case !p.Seen:
-		return fmt.Sprintf("Work in the checkout of %s (on %s%s)", p.Label(), quote.Name(p.Name), p.Agents[0].IntentSuffix())
+		return fmt.Sprintf(
+			"Work in the checkout of %s (on %s%s)",
+			p.Label(),
+			quote.Name(p.Name),
+			p.Agents[0].IntentSuffix(),
+		)
 	}
 	who := fmt.Sprintf("%s (on %s%s)", p.Label(), quote.Name(p.Name), p.Agents[0].IntentSuffix())
 	if others := state.NamesOf(p.Agents[1:]); len(others) > 0 { // the lines may be any of theirs
@@ -69,7 +74,9 @@ func describeConflict(v state.ConflictView, to *state.Agent, held bool) string {
 	}
 	if len(v.Other.Hunks) > 0 && !v.Other.Deleted {
 		text += ". Theirs: " + showExcerpts(excerpts(v.Other.Hunks, conflicts.Paths(v.Conflict)...))
-		if h := v.Other.Hunks[0]; len(h.Lines)+len(h.Base) == 0 && !slices.ContainsFunc(conflicts.Paths(v.Conflict), mask.SecretFile) {
+		first := v.Other.Hunks[0]
+		secret := slices.ContainsFunc(conflicts.Paths(v.Conflict), mask.SecretFile)
+		if len(first.Lines)+len(first.Base) == 0 && !secret {
 			text += withheldLinesText(held)
 		}
 	}

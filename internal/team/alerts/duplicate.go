@@ -168,6 +168,13 @@ func doneText(now time.Time, q *state.Queued) string {
 	if d.Unmerged {
 		merged = "It is not merged yet"
 	}
-	return fmt.Sprintf("%s seems to have finished the same work %s ago: %s (changed %s%s). %s: look at it before you redo it.",
-		q.With[0], quote.Ago(now, d.Ended), quote.Text(q.Text, quote.Long), quote.Names(d.Changed, d.Total, state.MaxOthers), where, merged)
+	return fmt.Sprintf(
+		"%s seems to have finished the same work %s ago: %s (changed %s%s). %s: look at it before you redo it.",
+		q.With[0],
+		quote.Ago(now, d.Ended),
+		quote.Text(q.Text, quote.Long),
+		quote.Names(d.Changed, d.Total, state.MaxOthers),
+		where,
+		merged,
+	)
 }

@@ -102,7 +102,13 @@ func speaker(a *state.Agent, n team.Name) string {
 }
 
 func outcomeText(o *team.Outcome) string {
-	text := fmt.Sprintf("%s, which you asked of %s in context %s, is %s", quote.Name(o.Task), quote.Name(o.Peer), quote.Name(o.Context), quote.Name(o.State))
+	text := fmt.Sprintf(
+		"%s, which you asked of %s in context %s, is %s",
+		quote.Name(o.Task),
+		quote.Name(o.Peer),
+		quote.Name(o.Context),
+		quote.Name(o.State),
+	)
 	if o.Partial {
 		text += fmt.Sprintf(". For the whole reply, call ask_peer(task=%q)", o.Task)
 	}

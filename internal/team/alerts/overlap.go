@@ -48,10 +48,17 @@ func (overlapKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 		return ""
 	}
 	verb := "plans to change"
-	if first.Changed > st.Horizon() {
+	if first.Changed > st.Cutoff() {
 		verb = "is editing"
 	}
-	text := fmt.Sprintf("%s %s %s (since %s%s)", first.Agent.Name, verb, quote.Name(first.Target), quote.Ago(st.Now, first.Since.Time()), first.Agent.IntentSuffix())
+	text := fmt.Sprintf(
+		"%s %s %s (since %s%s)",
+		first.Agent.Name,
+		verb,
+		quote.Name(first.Target),
+		quote.Ago(st.Now, first.Since.Time()),
+		first.Agent.IntentSuffix(),
+	)
 	switch {
 	case first.Target.Key() == own.Target.Key():
 	case own.Target.Covers(first.Target):
@@ -96,7 +103,7 @@ func (overlapKind) Raised(st *state.State, a *state.Agent, q *state.Queued) {
 	subjects := append([]target.Target{q.Target}, team.DetailOf[team.OverlapDetail](&q.Alert).Wider...)
 	for _, name := range q.With {
 		for _, about := range subjects {
-			a.MarkTold(state.OverlapTopic(about), st.Agent(name).Stint)
+			a.MarkTold(state.OverlapTopic(about), st.Agent(name).Period)
 		}
 	}
 }
@@ -189,7 +196,7 @@ func (overlapKind) Told(st *state.State, a *state.Agent, al *team.Alert) bool {
 	other := st.Agent(al.With[0])
 	for topic, periods := range a.Told {
 		about, ok := strings.CutPrefix(topic, state.OverlapTopic(""))
-		if ok && slices.Contains(periods, other.Stint) && target.Target(about).Overlaps(al.Target) {
+		if ok && slices.Contains(periods, other.Period) && target.Target(about).Overlaps(al.Target) {
 			return true
 		}
 	}

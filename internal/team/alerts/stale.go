@@ -80,8 +80,17 @@ func (staleKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 		if st.Conflicts.WithTrunk(a.Place(ch.Checkout), string(q.Target)) {
 			return ""
 		}
-		return fmt.Sprintf("%s %s %s on %s since you read it (%s)%s Your copy lacks that: rebase or merge before relying on it.",
-			quote.Name(ch.Author), did, quote.Name(q.Target), quote.Name(ch.Trunk), quote.Text(ch.Subject, quote.Short), what)
+		return fmt.Sprintf(
+			"%s %s %s on %s since you read it (%s)%s Your copy lacks that: rebase or merge before relying on it.",
+			quote.Name(
+				ch.Author,
+			),
+			did,
+			quote.Name(q.Target),
+			quote.Name(ch.Trunk),
+			quote.Text(ch.Subject, quote.Short),
+			what,
+		)
 	}
 	if c := a.Claims[q.Target.Key()]; c != nil && c.Read > team.StampOf(q.At) {
 		return ""
@@ -90,7 +99,13 @@ func (staleKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 	if len(q.With) > 0 {
 		who = string(q.With[0])
 	}
-	return fmt.Sprintf("%s %s %s in your checkout since you read it%s Read it again before relying on it.", who, did, quote.Name(q.Target), what)
+	return fmt.Sprintf(
+		"%s %s %s in your checkout since you read it%s Read it again before relying on it.",
+		who,
+		did,
+		quote.Name(q.Target),
+		what,
+	)
 }
 
 func (staleKind) Outdated(*team.Alert) string {
@@ -107,7 +122,10 @@ func (staleKind) Reason(al *team.Alert) team.Reason {
 		did = "deleted"
 	}
 	who := cmp.Or(quote.Few(al.With), "someone else")
-	r := team.Reason{Rule: "changed-since-read", Facts: []string{"it had read " + quote.Name(al.Target), who + " then " + did + " that in its checkout"}}
+	r := team.Reason{
+		Rule:  "changed-since-read",
+		Facts: []string{"it had read " + quote.Name(al.Target), who + " then " + did + " that in its checkout"},
+	}
 	if ch.Trunk != "" {
 		r.Facts[1] = fmt.Sprintf("%s then %s that on %s", quote.Name(ch.Author), did, quote.Name(ch.Trunk))
 	}

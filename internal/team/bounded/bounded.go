@@ -1,3 +1,4 @@
+// Package bounded keeps the first, the last or the best few items of a list.
 package bounded
 
 import "slices"
@@ -15,6 +16,7 @@ type Top[E comparable] struct {
 	Items   []E
 }
 
+// Offer keeps an item if it is new and among the first few.
 func (t *Top[E]) Offer(e E) {
 	if len(t.Items) == t.Limit && t.Compare(e, t.Items[t.Limit-1]) >= 0 {
 		return

@@ -1,3 +1,5 @@
+// Package conflicts keeps a team's merge conflicts, and the stations' surveys that show them. It knows
+// checkouts, and nothing of agents.
 package conflicts
 
 import (
@@ -10,7 +12,7 @@ import (
 	"huddle/internal/team"
 )
 
-// A Book holds the conflicts that stand.
+// A Book holds the conflicts that stand, and the latest surveys, which show their lines.
 type Book struct {
 	ByID       map[string]*team.Conflict
 	ByCheckout map[string]map[string]*team.Conflict
@@ -19,6 +21,7 @@ type Book struct {
 	Endings    map[string]Ending      // of the last while, by id
 }
 
+// NewBook returns an empty Book.
 func NewBook() Book {
 	return Book{
 		ByID: make(map[string]*team.Conflict), ByCheckout: make(map[string]map[string]*team.Conflict),
@@ -26,6 +29,7 @@ func NewBook() Book {
 	}
 }
 
+// Add records a conflict.
 func (b *Book) Add(c *team.Conflict) {
 	b.ByID[c.ID] = c
 	for _, side := range c.Sides {
@@ -36,10 +40,16 @@ func (b *Book) Add(c *team.Conflict) {
 	}
 }
 
+// Sorted returns the conflicts in the order of [Compare].
 func (b *Book) Sorted() []*team.Conflict { return slices.SortedFunc(maps.Values(b.ByID), Compare) }
 
+// Compare orders conflicts by file, and then by their sides.
 func Compare(c, d *team.Conflict) int {
-	return cmp.Or(cmp.Compare(c.File, d.File), cmp.Compare(c.Sides[0].Checkout, d.Sides[0].Checkout), cmp.Compare(c.Sides[1].Checkout, d.Sides[1].Checkout))
+	return cmp.Or(
+		cmp.Compare(c.File, d.File),
+		cmp.Compare(c.Sides[0].Checkout, d.Sides[0].Checkout),
+		cmp.Compare(c.Sides[1].Checkout, d.Sides[1].Checkout),
+	)
 }
 
 // WithTrunk reports whether a checkout's file conflicts with the trunk.
@@ -64,11 +74,13 @@ func (b *Book) Shown(c *team.Conflict) (now *conflict.Conflict, sides [2]team.Ch
 	return now, sides
 }
 
-// AddSurvey files a survey, and drops those of members that are old or too many.
+// AddSurvey keeps a survey, and drops members' surveys that are old or too many.
 func (b *Book) AddSurvey(next *Survey) {
 	b.Surveys[next.Repository] = next
-	maps.DeleteFunc(b.Surveys, func(_ string, s *Survey) bool { return s.member != "" && next.At.Sub(s.At) > ForgetAfter })
-	own := slices.DeleteFunc(slices.Collect(maps.Values(b.Surveys)), func(s *Survey) bool { return s.member != next.member || s == next })
+	expired := func(_ string, s *Survey) bool { return s.member != "" && next.At.Sub(s.At) > ForgetAfter }
+	maps.DeleteFunc(b.Surveys, expired)
+	own := slices.Collect(maps.Values(b.Surveys))
+	own = slices.DeleteFunc(own, func(s *Survey) bool { return s.member != next.member || s == next })
 	if next.member != "" && len(own) >= team.MaxSurveys {
 		delete(b.Surveys, slices.MinFunc(own, func(r, s *Survey) int { return r.At.Compare(s.At) }).Repository)
 	}
@@ -89,18 +101,17 @@ func (b *Book) CountByFile() map[CheckoutFile]int {
 	return counts
 }
 
-// An Ending is a conflict as it was last seen. A stash or a switch of branch
-// ends one only for a while.
+// An Ending is a conflict as it was just before it ended. It is kept for a while, because a stash or a switch
+// of branch ends a conflict only until the work comes back.
 type Ending struct {
 	Lines  [2]string // each side's [Digest]
 	Yields int
 	At     time.Time
 }
 
-// WhoYields returns the side that made a conflict that is new since each side's station
-// gave a survey, and whether it is only an earlier one come back. The trunk never
-// yields. Otherwise it is the side that came to the file last or, if both were there,
-// changed it last by the hub's clock.
+// WhoYields returns the side that should yield in a new conflict, given each side's previous survey, and
+// whether it is only an earlier conflict that has come back. The trunk never yields. Otherwise it is the side
+// that came to the file last or, if both were there, the one that changed it last by the hub's clock.
 func (b *Book) WhoYields(c *conflict.Conflict, before [2]*Survey) (side int, resumed bool) {
 	e, ended := b.Endings[ID(c)]
 	if ended && e.Lines == Digests(c) {

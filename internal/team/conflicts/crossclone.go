@@ -12,11 +12,10 @@ import (
 // clones is kept while no station can say whether it still stands.
 const ForgetAfter = 24 * time.Hour
 
-// A CrossClone is a conflict between two clones, which stands or which a survey shows.
-// Each clone's station judges it, from its own work and the last that it has of the
-// other's. A crossing is not stored.
+// A CrossClone is a conflict between two clones that is recorded, or that a survey shows. Each clone's station
+// judges it, from its own work and its latest copy of the other's. It is not stored.
 type CrossClone struct {
-	team.Conflict // its verdict is not used
+	team.Conflict // its Yields is not used
 
 	LastSeen   *conflict.Conflict // as it was last shown
 	Reportable bool
@@ -24,14 +23,14 @@ type CrossClone struct {
 	Judged     time.Time // when a station last could say
 }
 
-// An Opinion is one station's on a crossing.
+// An Opinion is what one station says of a conflict between clones.
 type Opinion struct {
 	Shows   *conflict.Conflict // nil if the two sides merge
 	current bool               // it knows all that the other station does
 	guessed bool
 }
 
-// Opinions returns those of the two stations that can judge a crossing, a current one
+// Opinions returns those of the two stations that can judge a conflict between clones, a current one
 // first, and whether a side's own station says that it is no more.
 func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 	var sees [2][2]team.Checkout // by station, and then by side
@@ -73,7 +72,7 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 	return found, false
 }
 
-// Stands reports whether a crossing stands, given whether it did. Whatever cannot be
+// Stands reports whether a conflict between clones stands, given whether it did. Whatever cannot be
 // told stays as it was, so a partition neither makes a conflict nor clears one.
 func (x *CrossClone) Stands(opinions []Opinion, stood bool) bool {
 	if len(opinions) == 0 {

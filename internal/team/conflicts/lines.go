@@ -11,9 +11,10 @@ func ID(c *conflict.Conflict) string {
 	return team.Digest(c.File, c.Sides[0].Checkout, c.Sides[1].Checkout)
 }
 
-// Digest stands for one side's lines in a conflict, as they would be shown.
+// Digest returns a hash of one side's lines in a conflict, as they would be shown.
 func Digest(c *conflict.Conflict, side int) string { return team.Digest(ShownLines(c, side)...) }
 
+// Digests returns the [Digest] of each side.
 func Digests(c *conflict.Conflict) [2]string { return [2]string{Digest(c, 0), Digest(c, 1)} }
 
 // ShownLines returns what may be shown of one side's lines in a conflict.

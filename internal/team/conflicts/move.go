@@ -103,7 +103,7 @@ func afterMoves(m team.Moves, c team.Conflict) (_ team.Conflict, swapped bool) {
 }
 
 // MoveUnstored updates what is kept only in memory: the surveys of the checkouts that have
-// moved, from which the next one tells who came to a file first, and their crossings.
+// moved, from which the next one tells who came to a file first, and their conflicts between clones.
 func (b *Book) MoveUnstored(m team.Moves) {
 	maps.DeleteFunc(b.CrossClone, func(_ string, x *CrossClone) bool { // the next survey makes them anew
 		hasMoved := func(s team.Side) bool { return m[s.Checkout] != "" || m[s.Repository] != "" }

@@ -34,9 +34,16 @@ type Survey struct {
 // leaves out whatever concerns none of the station's own checkouts.
 func NewSurvey(s team.Survey) *Survey {
 	x := &Survey{
-		member: s.Member, Repository: team.Place(s.Member, s.Repository), Trunk: s.Trunk, Ignoring: s.Ignoring,
-		places:    make(map[string]string),
-		Checkouts: make(map[string]team.Checkout, len(s.Checkouts)), Conflicts: make(map[string]*conflict.Conflict, len(s.Conflicts)),
+		member:     s.Member,
+		Repository: team.Place(s.Member, s.Repository),
+		Trunk:      s.Trunk,
+		Ignoring:   s.Ignoring,
+		places:     make(map[string]string),
+		Checkouts: make(
+			map[string]team.Checkout,
+			len(s.Checkouts),
+		),
+		Conflicts: make(map[string]*conflict.Conflict, len(s.Conflicts)),
 	}
 	for _, c := range s.Checkouts {
 		local := c.Root
@@ -101,6 +108,7 @@ func (s *Survey) Local(root string) string {
 	return root
 }
 
+// Owns reports whether a checkout is one of the surveying station's own.
 func (s *Survey) Owns(root string) bool {
 	return root != conflict.Trunk && s.Checkouts[root].Remote == nil
 }
@@ -125,6 +133,7 @@ func (s *Survey) RepositoryOf(root string) string {
 	return s.Repository
 }
 
+// Quiet reports whether either of two checkouts is paused or in mid-merge.
 func (s *Survey) Quiet(a, b string) bool { return s.Checkouts[a].Quiet || s.Checkouts[b].Quiet }
 
 // CrossClone reports whether a side of the conflict is in another clone.

@@ -14,11 +14,13 @@ import (
 // By then they more likely hold later work.
 const maxUnmerged = 7 * 24 * time.Hour
 
-// Redoable reports whether a job is work that an agent could redo for want of seeing
-// it: another's, that changed something, and is not known to have landed.
+// Redoable reports whether an agent could redo a job because it cannot see it: the job is another agent's,
+// changed something, and is not known to have landed.
 func Redoable(st *state.State, j *history.Job, a *state.Agent) bool {
 	age := st.Now.Sub(j.Ended)
-	if j.ID == 0 || j.Total == 0 || age > max(maxUnmerged, st.TTL) || j.Agent == a.Name || j.Checkout != "" && j.Checkout == a.Checkout {
+	didNothing := j.ID == 0 || j.Total == 0
+	visible := j.Agent == a.Name || j.Checkout != "" && j.Checkout == a.Checkout
+	if didNothing || visible || age > max(maxUnmerged, st.TTL) {
 		return false
 	}
 	if b := st.Agent(j.Agent); b != nil && (state.SameFamily(a, b) || b.Intent.ID == j.ID && st.Live(b)) {
@@ -46,7 +48,15 @@ func unmerged(st *state.State, j *history.Job) (unmerged, known bool) {
 	return 2*waiting >= len(j.Changed), true
 }
 
+// Done describes a finished job for an alert.
 func Done(st *state.State, j *history.Job) *team.Done {
 	unmerged, _ := unmerged(st, j)
-	return &team.Done{Intent: j.ID, Ended: j.Ended, Changed: slices.Clone(bounded.First(j.Changed, state.MaxOthers)), Total: j.Total, Branch: j.Branch, Unmerged: unmerged}
+	return &team.Done{
+		Intent:   j.ID,
+		Ended:    j.Ended,
+		Changed:  slices.Clone(bounded.First(j.Changed, state.MaxOthers)),
+		Total:    j.Total,
+		Branch:   j.Branch,
+		Unmerged: unmerged,
+	}
 }

@@ -1,3 +1,5 @@
+// Package duplicates scores how likely it is that an agent's work repeats another's, from the words of their
+// intents and the files that they change.
 package duplicates
 
 import (
@@ -76,7 +78,11 @@ type footprint struct {
 }
 
 func footprintOf(st *state.State, a *state.Agent) footprint {
-	f := footprint{declared: bounded.First(a.Intent.Domain, history.MaxTargets), claims: a.Claims, since: max(team.StampOf(a.Intent.Since), st.Horizon()+1)}
+	f := footprint{
+		declared: bounded.First(a.Intent.Domain, history.MaxTargets),
+		claims:   a.Claims,
+		since:    max(team.StampOf(a.Intent.Since), st.Cutoff()+1),
+	}
 	for _, c := range a.Latest {
 		if c.Changed >= f.since {
 			f.changed = append(f.changed, c.Target)
@@ -102,12 +108,14 @@ type fileEvidence struct {
 // common. A folder in common is evidence neither way.
 func compareFiles(f, g footprint) fileEvidence {
 	telling := func(targets ...[]target.Target) []target.Target {
-		return slices.DeleteFunc(slices.Concat(targets...), func(name target.Target) bool { return name.IsTag() || generated.Name(string(name)) })
+		common := func(name target.Target) bool { return name.IsTag() || generated.Name(string(name)) }
+		return slices.DeleteFunc(slices.Concat(targets...), common)
 	}
 	ours := telling(f.declared, f.changed)
 	theirs := telling(g.declared, g.changed)
 	for _, name := range slices.Concat(ours, theirs) {
-		folder := name.IsPath() && path.Ext(string(name)) == "" && !slices.Contains(f.changed, name) && !slices.Contains(g.changed, name)
+		changed := slices.Contains(f.changed, name) || slices.Contains(g.changed, name)
+		folder := name.IsPath() && path.Ext(string(name)) == "" && !changed
 		if !folder && f.has(name) && g.has(name) {
 			return fileEvidence{sameFileOdds, "both change " + quote.Name(name)}
 		}
@@ -123,32 +131,38 @@ func compareFiles(f, g footprint) fileEvidence {
 	return fileEvidence{changesApartOdds, "they have no file in common so far"}
 }
 
+// Find compares an agent's work with the nearest live and finished work, and returns the likeliest first.
 func Find(st *state.State, a *state.Agent, work *match.Work) []Resemblance {
 	const mostLive, mostFinished = 8, 4
 	var (
 		found  []Resemblance
-		rivals []*match.Work
+		others []*match.Work
 		query  = work.Spellings()
 	)
-	for _, b := range st.Intents.SearchFunc(query, mostLive, func(b *state.Agent) bool { return !state.SameFamily(a, b) && st.Live(b) }) {
-		found = append(found, Resemblance{With: b.Name, Agent: b, Intent: b.Intent.ID, Text: b.Intent.Text, Prompted: b.Intent.Prompted})
-		rivals = append(rivals, &b.Work)
+	atWork := func(b *state.Agent) bool { return !state.SameFamily(a, b) && st.Live(b) }
+	for _, b := range st.Intents.SearchFunc(query, mostLive, atWork) {
+		found = append(
+			found,
+			Resemblance{With: b.Name, Agent: b, Intent: b.Intent.ID, Text: b.Intent.Text, Prompted: b.Intent.Prompted},
+		)
+		others = append(others, &b.Work)
 	}
-	live := len(rivals)
-	for _, j := range st.History.ByWords.SearchFunc(query, mostFinished, func(j *history.Job) bool { return Redoable(st, j, a) }) {
+	live := len(others)
+	redoable := func(j *history.Job) bool { return Redoable(st, j, a) }
+	for _, j := range st.History.ByWords.SearchFunc(query, mostFinished, redoable) {
 		found = append(found, Resemblance{With: j.Agent, Job: j, Intent: j.ID, Text: j.Intent, Prompted: j.Prompted})
-		rivals = append(rivals, new(st.Words.Work(j.Intent)))
+		others = append(others, new(st.Words.Work(j.Intent)))
 	}
 	holders := func(term match.Term) int {
 		n := st.Intents.Holders(term, a)
-		for _, finished := range rivals[live:] {
+		for _, finished := range others[live:] {
 			if finished.Terms.Has(term) {
 				n++
 			}
 		}
 		return n
 	}
-	for i, l := range match.Compare(work, rivals, holders) {
+	for i, l := range match.Compare(work, others, holders) {
 		r := &found[i]
 		r.Similarity = l
 		weigh(st, a, r)
@@ -157,6 +171,7 @@ func Find(st *state.State, a *state.Agent, work *match.Work) []Resemblance {
 	return found
 }
 
+// Threshold returns the log-odds from which two pieces of work are now reported as duplicates.
 func Threshold(st *state.State) float64 {
 	return st.Sameness.Threshold + strictestOdds*st.Strictness(team.Duplicate)
 }
@@ -169,7 +184,10 @@ func Reason(st *state.State, r Resemblance, prompted bool) *team.Reason {
 	if !prompted && !r.Prompted && len(r.Shared) > 0 {
 		shared = "words in common: " + quote.Text(quote.List(r.Shared, len(r.Shared), shown), quote.Short)
 	}
-	why.Facts = []string{shared, fmt.Sprintf("spelled %.0f%% alike, and the nearest other work %.0f%%", 100*r.Spelling, 100*r.RunnerUp)}
+	why.Facts = []string{
+		shared,
+		fmt.Sprintf("spelled %.0f%% alike, and the nearest other work %.0f%%", 100*r.Spelling, 100*r.RunnerUp),
+	}
 	if r.files.fact != "" {
 		why.Facts = append(why.Facts, r.files.fact)
 	}

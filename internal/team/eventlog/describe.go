@@ -1,3 +1,4 @@
+// Package eventlog words a team's events for people: as lines of the log, and as the dashboard's timeline.
 package eventlog
 
 import (
@@ -43,7 +44,13 @@ func Describe(e team.Event) string {
 		}
 		return fmt.Sprintf("to %s: %s", e.To, quote.Text(e.Text, whole))
 	case team.TicketOpened:
-		return fmt.Sprintf("opened %s%s for %s: %s", e.ID, tickets.Urgency(e.Urgent), e.To, tickets.Quote(cmp.Or(e.Text, tickets.Placeholder(e.Note)), whole))
+		return fmt.Sprintf(
+			"opened %s%s for %s: %s",
+			e.ID,
+			tickets.Urgency(e.Urgent),
+			e.To,
+			tickets.Quote(cmp.Or(e.Text, tickets.Placeholder(e.Note)), whole),
+		)
 	case team.TicketRouted:
 		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, tickets.Quote(e.Text, whole))
 	case team.TicketTaken:
@@ -51,15 +58,31 @@ func Describe(e team.Event) string {
 	case team.TicketClosed:
 		return strings.TrimSuffix(fmt.Sprintf("closed %s: %s", e.ID, quote.Text(e.Text, whole)), `: ""`)
 	case team.Conflicted:
-		return fmt.Sprintf("found that %s and %s conflict in %s", quote.Name(e.Conflict.Sides[0].Name), quote.Name(e.Conflict.Sides[1].Name), quote.Name(e.Conflict.File))
+		return fmt.Sprintf(
+			"found that %s and %s conflict in %s",
+			quote.Name(e.Conflict.Sides[0].Name),
+			quote.Name(e.Conflict.Sides[1].Name),
+			quote.Name(e.Conflict.File),
+		)
 	case team.Resolved:
-		return fmt.Sprintf("found that %s and %s no longer conflict in %s", quote.Name(e.Conflict.Sides[0].Name), quote.Name(e.Conflict.Sides[1].Name), quote.Name(e.Conflict.File))
+		return fmt.Sprintf(
+			"found that %s and %s no longer conflict in %s",
+			quote.Name(e.Conflict.Sides[0].Name),
+			quote.Name(e.Conflict.Sides[1].Name),
+			quote.Name(e.Conflict.File),
+		)
 	case team.Raised:
 		if text := describeAlert(e.Alert); text != "" {
 			return fmt.Sprintf("%s%s (alert %d)", text, describeAdvice(e.Alert), e.Seq)
 		}
 	case team.Passed:
-		return fmt.Sprintf("is not told [%s] %s, as %s decided (alert %d)", e.Alert.Kind, alertSubject(e.Alert), team.Model, e.Seq)
+		return fmt.Sprintf(
+			"is not told [%s] %s, as %s decided (alert %d)",
+			e.Alert.Kind,
+			alertSubject(e.Alert),
+			team.Model,
+			e.Seq,
+		)
 	case team.Consulted:
 		return describeConsultation(e.Consultation)
 	default:
@@ -92,7 +115,12 @@ func describeAlert(al *team.Alert) string {
 		return ""
 	}
 	verb := alerts.Of(al.Kind).LogVerb(al)
-	return strings.Replace(strings.TrimSpace(fmt.Sprintf("is %s [%s] %s", verb, al.Kind, alertSubject(al))), "] :", "]:", 1)
+	return strings.Replace(
+		strings.TrimSpace(fmt.Sprintf("is %s [%s] %s", verb, al.Kind, alertSubject(al))),
+		"] :",
+		"]:",
+		1,
+	)
 }
 
 // alertSubject names the alert's other parties and what it is about.

@@ -8,6 +8,7 @@ import (
 	"huddle/internal/team/alerts"
 )
 
+// Conveys reports whether the event raises an alert that only carries a message or ticket.
 func Conveys(e *team.Event) bool { return e.Kind == team.Raised && alerts.Conveys(e.Alert) }
 
 // Entries keeps the events that are worth a line of the log, in the same slice. A
@@ -25,7 +26,8 @@ func Entries(events []team.Event) []team.Event {
 }
 
 func announces(e *team.Event) bool {
-	return e.Kind == team.Sent || e.Kind == team.TicketOpened || e.Kind == team.TicketRouted || e.Kind == team.TicketClosed
+	kinds := []team.EventKind{team.Sent, team.TicketOpened, team.TicketRouted, team.TicketClosed}
+	return slices.Contains(kinds, e.Kind)
 }
 
 // WholeEntries cuts from a page of events its last entry, whose alerts may go on in the

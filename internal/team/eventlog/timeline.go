@@ -25,8 +25,8 @@ type Timeline struct {
 	events, touches []Moment
 }
 
-// A Moment is one event of a [Timeline]. It is worded only if it is shown, and two
-// that are equal give the same [team.Mark].
+// A Moment is one event of a [Timeline]. It is worded only if it is shown, and two that are equal give the
+// same [team.Mark].
 type Moment struct {
 	event   *team.Event
 	verdict team.Verdict
@@ -65,7 +65,8 @@ func (l *Timeline) add(e *team.Event) {
 			l.forget(redact.New(e))
 		}
 		if Describe(*e) != "" {
-			l.events = append(l.events[max(len(l.events)+1-timelineEvents, 0):], Moment{event: new(*e)}) // a copy, which pins no neighbours
+			kept := l.events[max(len(l.events)+1-timelineEvents, 0):]
+			l.events = append(kept, Moment{event: new(*e)}) // a copy, so that the caller's slice can be freed
 			l.events[len(l.events)-1].event.Words = ""
 		}
 	}
@@ -82,7 +83,11 @@ func (l *Timeline) forget(r *redact.Redactor) {
 
 // Judge gives an alert its verdict, if the alert is held.
 func (l *Timeline) Judge(alert team.Seq, v team.Verdict) {
-	if i, ok := slices.BinarySearchFunc(l.events, alert, func(m Moment, seq team.Seq) int { return cmp.Compare(m.Seq(), seq) }); ok {
+	if i, ok := slices.BinarySearchFunc(
+		l.events,
+		alert,
+		func(m Moment, seq team.Seq) int { return cmp.Compare(m.Seq(), seq) },
+	); ok {
 		l.events[i].verdict = v
 	}
 }
@@ -109,7 +114,14 @@ func (m Moment) Seq() team.Seq { return m.event.Seq }
 // Mark words the moment.
 func (m Moment) Mark() team.Mark {
 	e := m.event
-	mark := team.Mark{Seq: e.Seq, At: e.At, Kind: e.Kind, Agent: e.Author(), Text: quote.Clip(headline(e), quote.Long), Acted: m.verdict == team.ActedOn}
+	mark := team.Mark{
+		Seq:   e.Seq,
+		At:    e.At,
+		Kind:  e.Kind,
+		Agent: e.Author(),
+		Text:  quote.Clip(headline(e), quote.Long),
+		Acted: m.verdict == team.ActedOn,
+	}
 	switch {
 	case e.Alert != nil:
 		mark.Alert = e.Alert.Kind

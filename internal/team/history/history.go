@@ -1,3 +1,5 @@
+// Package history keeps a team's finished work, for answering questions and for noticing work that is being
+// redone.
 package history
 
 import (
@@ -40,6 +42,7 @@ const (
 	MaxTargets = 20
 )
 
+// Add records a job that has just ended, and drops those that are too old or too many.
 func (h *History) Add(j *Job, words *match.Analyzer) {
 	for len(h.Jobs) >= maxJobs || len(h.Jobs) > 0 && j.Ended.Sub(h.Jobs[0].Ended) > team.Retention {
 		h.dropOldest()
@@ -60,6 +63,7 @@ func (h *History) dropOldest() {
 	}
 }
 
+// Restore records a job without dropping any.
 func (h *History) Restore(j *Job, words *match.Analyzer) {
 	if h.ByFile == nil {
 		h.ByFile = make(map[string][]*Job)
@@ -73,6 +77,7 @@ func (h *History) Restore(j *Job, words *match.Analyzer) {
 	h.ByWords.Put(j, words.Terms(texts...))
 }
 
+// Line describes a job in an answer.
 func Line(now time.Time, j *Job) string {
 	line := fmt.Sprintf("%s, until %s ago", j.Agent, quote.Ago(now, j.Ended))
 	if j.Intent != "" {
@@ -84,4 +89,5 @@ func Line(now time.Time, j *Job) string {
 	return line
 }
 
+// MaxLatest is how many of an agent's latest changes, or of a file's latest jobs, are kept at hand.
 const MaxLatest = 5

@@ -1,3 +1,5 @@
+// Package modelinput writes all that the hub's model may read of a team: batches of events, and answers to its
+// questions. It only reads the team's state.
 package modelinput
 
 import (
@@ -22,7 +24,12 @@ import (
 
 // Backlog returns how far the model has got. It changes nothing.
 func Backlog(st *state.State) team.Backlog {
-	return team.Backlog{Cursor: st.Advice.Cursor, Last: st.Seq, Spent: st.Advice.ThisHour(st.Now).Tokens(), Withheld: len(st.Advice.Withheld)}
+	return team.Backlog{
+		Cursor:   st.Advice.Cursor,
+		Last:     st.Seq,
+		Spent:    st.Advice.ThisHour(st.Now).Tokens(),
+		Withheld: len(st.Advice.Withheld),
+	}
 }
 
 // Build takes as many of the events, which follow the cursor, as make one
@@ -34,7 +41,8 @@ func Build(st *state.State, events []team.Event) (d team.ModelInput) {
 	for i := range events {
 		e := &events[i]
 		news := e.News(share)
-		if news == team.MajorNews && e.Kind != team.Withheld && b.size > maxBatchBytes { // what was withheld goes with its cause
+		// A withheld alert goes in the same batch as its cause.
+		if news == team.MajorNews && e.Kind != team.Withheld && b.size > maxBatchBytes {
 			break
 		}
 		d.Through = e.Seq
@@ -58,7 +66,7 @@ func Build(st *state.State, events []team.Event) (d team.ModelInput) {
 // shownText is where the model's copy of anyone's text is cut, in bytes.
 const shownText = 1_000
 
-// A batch is the news being gathered into a dossier.
+// A batch is the news being gathered into a model input.
 type batch struct {
 	lines    []string
 	size     int
@@ -96,7 +104,15 @@ func gather(st *state.State, b *batch, e *team.Event) {
 	case team.Judged: // its grounds may quote a prompt
 		if j := e.Judgement; j.Model == "" && alerts.IsAdvisable(j.Kind) {
 			if s := st.Stats.Find(j.Alert); s != nil {
-				b.judged = append(b.judged, fmt.Sprintf("alert %d (%s): %s", j.Alert, alertLine(s.To, &team.Alert{Kind: s.Kind, With: s.With}), j.Verdict))
+				b.judged = append(
+					b.judged,
+					fmt.Sprintf(
+						"alert %d (%s): %s",
+						j.Alert,
+						alertLine(s.To, &team.Alert{Kind: s.Kind, With: s.With}),
+						j.Verdict,
+					),
+				)
 			}
 		}
 		return
@@ -185,8 +201,17 @@ func compose(st *state.State, b *batch) string {
 		fresh := func(n *notes.Note) bool {
 			return slices.ContainsFunc(b.fresh, func(f team.Passage) bool { return f.Note == n.ID })
 		}
-		earlier := bounded.First(query.Newest(st.Notes.All, func(n *notes.Note) bool { return !fresh(n) }), query.ShownAgents)
-		quote.Section(p, "The latest earlier notes", earlier, query.ShownAgents, func(n *notes.Note) string { return notes.Line(st.Now, n, quote.Long) })
+		earlier := bounded.First(
+			query.Newest(st.Notes.All, func(n *notes.Note) bool { return !fresh(n) }),
+			query.ShownAgents,
+		)
+		quote.Section(
+			p,
+			"The latest earlier notes",
+			earlier,
+			query.ShownAgents,
+			func(n *notes.Note) string { return notes.Line(st.Now, n, quote.Long) },
+		)
 	})
 	return strings.Join(parts, "\n\n")
 }
@@ -220,8 +245,16 @@ func nearMissLine(m team.NearMiss) string {
 	if m.Kind == team.TicketAlert {
 		return fmt.Sprintf("a ticket, source %s: %s", m.Note, quote.Text(m.Text, quote.Long))
 	}
-	return fmt.Sprintf("%s (scored %.2f of %.2f): %s",
-		alertLine(m.Agent, &team.Alert{Kind: m.Kind, With: []team.Name{m.With}, ID: m.Note}), m.Score, m.Threshold, quote.Text(m.Text, quote.Long))
+	return fmt.Sprintf(
+		"%s (scored %.2f of %.2f): %s",
+		alertLine(
+			m.Agent,
+			&team.Alert{Kind: m.Kind, With: []team.Name{m.With}, ID: m.Note},
+		),
+		m.Score,
+		m.Threshold,
+		quote.Text(m.Text, quote.Long),
+	)
 }
 
 // describeTeam lists the open tickets and the agents, some of them first.
@@ -235,8 +268,20 @@ func describeTeam(st *state.State, p *quote.Page, first []*state.Agent) {
 	}
 	agents := st.Others(nil)
 	slices.SortStableFunc(agents, func(a, b *state.Agent) int { return cmp.Compare(rank(a), rank(b)) })
-	quote.Section(p, "Open tickets", tickets.UrgentFirst(st.Tickets.Pending), query.ShownRecords, func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Short) })
-	quote.Section(p, "Agents", agents, shown, func(a *state.Agent) string { return agentForModel(st, a, st.LatestChanges(a)) })
+	quote.Section(
+		p,
+		"Open tickets",
+		tickets.UrgentFirst(st.Tickets.Pending),
+		query.ShownRecords,
+		func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Short) },
+	)
+	quote.Section(
+		p,
+		"Agents",
+		agents,
+		shown,
+		func(a *state.Agent) string { return agentForModel(st, a, st.LatestChanges(a)) },
+	)
 }
 
 func agentForModel(st *state.State, a *state.Agent, changes []*state.Claim) string {

@@ -25,7 +25,13 @@ func Inquire(st *state.State, q team.Inquiry) string {
 			p.Line("Its whole intent: " + quote.Text(a.Intent.Text, team.MaxIntent))
 		}
 		all := func(*notes.Note) bool { return true }
-		quote.Section(&p, "Its notes", query.Newest(st.Notes.ByAuthor[a.Name], all), query.ShownRecords, func(n *notes.Note) string { return notes.Line(st.Now, n, quote.Long) })
+		quote.Section(
+			&p,
+			"Its notes",
+			query.Newest(st.Notes.ByAuthor[a.Name], all),
+			query.ShownRecords,
+			func(n *notes.Note) string { return notes.Line(st.Now, n, quote.Long) },
+		)
 	default:
 		describeTeam(st, &p, nil)
 	}
@@ -38,8 +44,26 @@ func searchForModel(st *state.State, p *quote.Page, words string) {
 	if len(q.Ids) > 0 && q.General() {
 		return
 	}
-	quote.Section(p, "Notes", query.NotesFor(st, &q), query.ShownRecords, func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) })
-	quote.Section(p, "Tickets", query.TicketsFor(st, &q), query.ShownRecords, func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) })
+	quote.Section(
+		p,
+		"Notes",
+		query.NotesFor(st, &q),
+		query.ShownRecords,
+		func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) },
+	)
+	quote.Section(
+		p,
+		"Tickets",
+		query.TicketsFor(st, &q),
+		query.ShownRecords,
+		func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) },
+	)
 	jobs := slices.DeleteFunc(query.JobsFor(st, &q), func(j *history.Job) bool { return !st.ModelMayRead(j.Prompted) })
-	quote.Section(p, "Earlier work", jobs, query.ShownRecords, func(j *history.Job) string { return history.Line(st.Now, j) })
+	quote.Section(
+		p,
+		"Earlier work",
+		jobs,
+		query.ShownRecords,
+		func(j *history.Job) string { return history.Line(st.Now, j) },
+	)
 }

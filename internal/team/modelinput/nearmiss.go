@@ -52,8 +52,16 @@ func NoteNearMisses(st *state.State, id string) []team.NearMiss {
 	misses = closest(misses)
 	if match.ReadHelpRequest(n.Text).Partial() {
 		// It has one of the two things that a call for help needs.
-		plea := team.NearMiss{Kind: team.TicketAlert, Agent: n.Author, With: n.Author, Note: n.ID, Text: quote.Clip(n.Text, quote.Long), Score: 1, Threshold: 2}
-		misses = slices.Insert(misses, 0, plea)
+		request := team.NearMiss{
+			Kind:      team.TicketAlert,
+			Agent:     n.Author,
+			With:      n.Author,
+			Note:      n.ID,
+			Text:      quote.Clip(n.Text, quote.Long),
+			Score:     1,
+			Threshold: 2,
+		}
+		misses = slices.Insert(misses, 0, request)
 	}
 	return misses
 }
@@ -69,10 +77,17 @@ func nearNote(st *state.State, a *state.Agent, n *notes.Note) (team.NearMiss, bo
 func nearDuplicates(st *state.State, a *state.Agent) (misses []team.NearMiss) {
 	threshold := duplicates.Threshold(st)
 	for _, r := range duplicates.Find(st, a, &a.Work) {
-		if r.Job == nil && r.TotalOdds >= threshold-nearOdds && r.TotalOdds < threshold && !slices.Contains(a.Told[state.DuplicateTopic], r.Intent) {
+		near := r.TotalOdds >= threshold-nearOdds && r.TotalOdds < threshold
+		if r.Job == nil && near && !slices.Contains(a.Told[state.DuplicateTopic], r.Intent) {
 			misses = append(misses, team.NearMiss{
-				Kind: team.Duplicate, Agent: a.Name, With: r.With, Text: quote.Clip(r.Text, quote.Long),
-				Prompted: a.Intent.Prompted || r.Prompted, Score: duplicates.Chance(r.TotalOdds), Threshold: duplicates.Chance(threshold),
+				Kind:  team.Duplicate,
+				Agent: a.Name,
+				With:  r.With,
+				Text:  quote.Clip(r.Text, quote.Long),
+				Prompted: a.Intent.Prompted ||
+					r.Prompted,
+				Score:     duplicates.Chance(r.TotalOdds),
+				Threshold: duplicates.Chance(threshold),
 			})
 		}
 	}
@@ -80,6 +95,9 @@ func nearDuplicates(st *state.State, a *state.Agent) (misses []team.NearMiss) {
 }
 
 func closest(misses []team.NearMiss) []team.NearMiss {
-	slices.SortStableFunc(misses, func(m, n team.NearMiss) int { return cmp.Compare(n.Score/n.Threshold, m.Score/m.Threshold) })
+	slices.SortStableFunc(
+		misses,
+		func(m, n team.NearMiss) int { return cmp.Compare(n.Score/n.Threshold, m.Score/m.Threshold) },
+	)
 	return bounded.First(misses, maxNearMisses)
 }

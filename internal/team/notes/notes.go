@@ -1,3 +1,4 @@
+// Package notes keeps a team's notes, indexed by target, author and words.
 package notes
 
 import (
@@ -43,13 +44,21 @@ func bareName(t target.Target) (string, bool) {
 	return name, ok && !strings.ContainsAny(name, "/*?{")
 }
 
+// Add applies a [team.Shared] event.
 func (b *Book) Add(e team.Event, words *match.Analyzer) {
 	if b.ByID == nil {
 		b.ByID = make(map[string]*Note)
 		b.ByAuthor = make(map[team.Name][]*Note)
 		b.byName = make(map[string][]*Note)
 	}
-	n := &Note{Note: team.Note{Text: e.Text, About: e.Targets}, Topic: TopicOf(e.Text, e.Targets, words), ID: e.ID, Seq: e.Seq, Author: e.Agent, At: e.At}
+	n := &Note{
+		Note:   team.Note{Text: e.Text, About: e.Targets},
+		Topic:  TopicOf(e.Text, e.Targets, words),
+		ID:     e.ID,
+		Seq:    e.Seq,
+		Author: e.Agent,
+		At:     e.At,
+	}
 	b.Last = max(b.Last, team.IDNumber(n.ID))
 	b.All = append(b.All, n)
 	b.ByID[n.ID] = n
@@ -64,6 +73,7 @@ func (b *Book) Add(e team.Event, words *match.Analyzer) {
 	}
 }
 
+// Remove forgets a note. Its number is never used again.
 func (b *Book) Remove(id string) {
 	b.Last = max(b.Last, team.IDNumber(id))
 	n := b.ByID[id]
@@ -104,7 +114,14 @@ func Line(now time.Time, n *Note, limit int) string {
 	if len(n.About) > 0 {
 		about = " on " + quote.Names(n.About, len(n.About), 3)
 	}
-	line := fmt.Sprintf("%s noted%s (%s, %s ago): %s", n.Author, about, n.ID, quote.Ago(now, n.At), quote.Text(n.Text, limit))
+	line := fmt.Sprintf(
+		"%s noted%s (%s, %s ago): %s",
+		n.Author,
+		about,
+		n.ID,
+		quote.Ago(now, n.At),
+		quote.Text(n.Text, limit),
+	)
 	if len(n.Text) > limit {
 		line += fmt.Sprintf(" (query %s for the rest)", n.ID)
 	}

@@ -18,6 +18,7 @@ type Topic struct {
 	Tags    []match.Terms   // of each given target that is not a path
 }
 
+// TopicOf works out the topic of a text that is said to be about some targets.
 func TopicOf(text string, about []target.Target, words *match.Analyzer) Topic {
 	var p Topic
 	texts := []string{text}

@@ -1,3 +1,5 @@
+// Package private collects the names from the owner's machine that a team holds, and that members may have to
+// be shown differently.
 package private
 
 import (
@@ -22,6 +24,7 @@ type Names struct {
 	saved map[team.PrivateName]bool
 }
 
+// Add records a name. With save, a file or label is also kept in snapshots.
 func (p *Names) Add(name team.PrivateName, save bool) {
 	if name.Name == "" {
 		return
@@ -39,6 +42,7 @@ func (p *Names) Add(name team.PrivateName, save bool) {
 	}
 }
 
+// AddPlaces records checkouts or repositories.
 func (p *Names) AddPlaces(places ...string) {
 	for _, place := range places {
 		p.Add(team.PrivateName{Kind: team.PrivatePlace, Name: place}, false)
@@ -49,12 +53,14 @@ func (p *Names) addLabel(label string, save bool) {
 	p.Add(team.PrivateName{Kind: team.PrivateLabel, Name: label}, save)
 }
 
+// AddFile records a file if it looks like a secret.
 func (p *Names) AddFile(file string, save bool) {
 	if mask.SecretFile(file) {
 		p.Add(team.PrivateName{Kind: team.PrivateFile, Name: file}, save)
 	}
 }
 
+// AddTargets records the paths among the targets that an agent in a checkout has named.
 func (p *Names) AddTargets(checkout string, targets ...target.Target) {
 	for _, t := range targets {
 		if t.IsPath() || mask.SecretFile(string(t)) {
@@ -63,11 +69,13 @@ func (p *Names) AddTargets(checkout string, targets ...target.Target) {
 	}
 }
 
+// AddProfile records where an agent works.
 func (p *Names) AddProfile(profile team.Profile, save bool) {
 	p.AddPlaces(profile.Repository, profile.Checkout)
 	p.addLabel(profile.Branch, save)
 }
 
+// AddConflict records the names on the owner's sides of a conflict.
 func (p *Names) AddConflict(c *team.Conflict, save bool) {
 	for _, side := range c.Sides {
 		if IsOwners(side.Checkout) {

@@ -1,3 +1,5 @@
+// Package query answers an agent's questions about its team, and briefs a newcomer. It only reads the team's
+// state.
 package query
 
 import (
@@ -33,7 +35,13 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 	if len(q.Ids) > 0 && q.General() {
 		return p.String()
 	}
-	quote.Section(&p, "Asked about", q.agents, len(q.agents), func(a *state.Agent) string { return AgentLine(st, a, st.AllChanges(a)) })
+	quote.Section(
+		&p,
+		"Asked about",
+		q.agents,
+		len(q.agents),
+		func(a *state.Agent) string { return AgentLine(st, a, st.AllChanges(a)) },
+	)
 	for _, name := range q.targets {
 		answerTarget(st, &p, asker, name)
 	}
@@ -48,9 +56,27 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 	if len(q.agents) == 0 {
 		answerMerges(st, &p, &q)
 	}
-	quote.Section(&p, "Notes", NotesFor(st, &q), ShownRecords, func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) })
-	quote.Section(&p, "Tickets", TicketsFor(st, &q), ShownRecords, func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) })
-	quote.Section(&p, "Earlier work", JobsFor(st, &q), ShownRecords, func(j *history.Job) string { return history.Line(st.Now, j) })
+	quote.Section(
+		&p,
+		"Notes",
+		NotesFor(st, &q),
+		ShownRecords,
+		func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) },
+	)
+	quote.Section(
+		&p,
+		"Tickets",
+		TicketsFor(st, &q),
+		ShownRecords,
+		func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) },
+	)
+	quote.Section(
+		&p,
+		"Earlier work",
+		JobsFor(st, &q),
+		ShownRecords,
+		func(j *history.Job) string { return history.Line(st.Now, j) },
+	)
 	if p.Len() == 0 {
 		p.Line("Nothing on record bears on that.")
 	}
@@ -84,15 +110,21 @@ func answerOthers(st *state.State, p *quote.Page, some []*state.Agent, total, li
 	if total > limit {
 		title = fmt.Sprintf("Here now (%d; the latest)", total)
 	}
-	quote.Section(p, title, bounded.First(some, limit), limit, func(a *state.Agent) string { return AgentLine(st, a, st.LatestChanges(a)) })
+	quote.Section(
+		p,
+		title,
+		bounded.First(some, limit),
+		limit,
+		func(a *state.Agent) string { return AgentLine(st, a, st.LatestChanges(a)) },
+	)
 }
 
 // answerTarget says who else is in a file or folder.
 func answerTarget(st *state.State, p *quote.Page, asker *state.Agent, name target.Target) {
-	horizon := st.Horizon()
+	cutoff := st.Cutoff()
 	in := make(map[*state.Agent]*state.Claim) // for each, its weightiest claim there
 	for _, c := range claimsIn(st, name) {
-		if d := in[c.Agent]; (c.Active(horizon) || c.Read > horizon) && (d == nil || state.ByLastChange(c, d) < 0) {
+		if d := in[c.Agent]; (c.Active(cutoff) || c.Read > cutoff) && (d == nil || state.ByLastChange(c, d) < 0) {
 			in[c.Agent] = c
 		}
 	}
@@ -111,14 +143,22 @@ func answerTarget(st *state.State, p *quote.Page, asker *state.Agent, name targe
 	})
 	quote.Section(p, "In "+quote.Name(name), claims, ShownAgents, func(c *state.Claim) string {
 		verb, at := "read", c.Read
-		if c.Changed > horizon {
+		if c.Changed > cutoff {
 			verb = "changed"
 			at = c.Changed
 		} else if c.Declared {
 			verb = "plans to change"
 			at = c.Since
 		}
-		return fmt.Sprintf("%s %s %s (%s ago%s%s)", c.Agent.Name, verb, quote.Name(c.Target), quote.Ago(st.Now, at.Time()), c.Agent.BranchSuffix(), c.Agent.IntentSuffix())
+		return fmt.Sprintf(
+			"%s %s %s (%s ago%s%s)",
+			c.Agent.Name,
+			verb,
+			quote.Name(c.Target),
+			quote.Ago(st.Now, at.Time()),
+			c.Agent.BranchSuffix(),
+			c.Agent.IntentSuffix(),
+		)
 	})
 }
 
@@ -182,6 +222,7 @@ func lastChanged(a *state.Agent, words []string) bool {
 	})
 }
 
+// NotesFor returns the notes that bear on a question, the best first.
 func NotesFor(st *state.State, q *question) []*notes.Note {
 	admit := func(n *notes.Note) bool { return q.admits(n.At, n.Author) }
 	switch {
@@ -193,6 +234,7 @@ func NotesFor(st *state.State, q *question) []*notes.Note {
 	return best(admit, st.Notes.About(q.targets, considered), st.Notes.ByWords.SearchFunc(q.terms, ShownRecords, admit))
 }
 
+// TicketsFor returns the tickets that bear on a question, the best first.
 func TicketsFor(st *state.State, q *question) []*team.Ticket {
 	admit := func(k *team.Ticket) bool {
 		return q.admits(cmp.Or(k.Closed, st.Now), k.Opener, k.To, k.Taker, k.Closer)
@@ -201,11 +243,16 @@ func TicketsFor(st *state.State, q *question) []*team.Ticket {
 	case q.General() && (len(q.agents) > 0 || !q.from.IsZero()):
 		return Newest(st.Tickets.All, func(k *team.Ticket) bool { return !k.Forgotten && admit(k) })
 	case q.General() || q.tickets:
-		return best(admit, st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit), tickets.UrgentFirst(st.Tickets.Pending))
+		return best(
+			admit,
+			st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit),
+			tickets.UrgentFirst(st.Tickets.Pending),
+		)
 	}
 	return st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit)
 }
 
+// JobsFor returns the finished work that bears on a question, the best first.
 func JobsFor(st *state.State, q *question) []*history.Job {
 	admit := func(j *history.Job) bool { return q.admits(j.Ended, j.Agent) && st.Now.Sub(j.Ended) < team.Retention }
 	if q.General() {
@@ -242,7 +289,8 @@ func answerMerges(st *state.State, p *quote.Page, q *question) {
 		if len(q.targets) > 0 {
 			return !slices.ContainsFunc(q.targets, file.Overlaps)
 		}
-		return !q.General() && !slices.ContainsFunc(q.words, func(w string) bool { return strings.Contains(file.Key(), w) })
+		inPath := func(word string) bool { return strings.Contains(file.Key(), word) }
+		return !q.General() && !slices.ContainsFunc(q.words, inPath)
 	}
 	describe := func(f team.FileStatus) string {
 		names := make([]string, len(f.Between))
@@ -257,5 +305,11 @@ func answerMerges(st *state.State, p *quote.Page, q *question) {
 	}
 	conflicts, shared := view.Merges(st)
 	quote.Section(p, "Merge conflicts", slices.DeleteFunc(conflicts, beside), ShownRecords, describe)
-	quote.Section(p, "Changed in several checkouts, and merging cleanly", slices.DeleteFunc(shared, beside), ShownRecords, describe)
+	quote.Section(
+		p,
+		"Changed in several checkouts, and merging cleanly",
+		slices.DeleteFunc(shared, beside),
+		ShownRecords,
+		describe,
+	)
 }

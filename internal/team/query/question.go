@@ -24,6 +24,7 @@ type question struct {
 	tickets     bool      // it asks about tickets as such
 }
 
+// ParseQuestion picks out the agents, targets, ids, times and words that a text asks about.
 func ParseQuestion(st *state.State, text string) question {
 	const maxAgents, maxTargets, maxWords = 3, 5, 8
 	q := question{targets: target.Mentions(text, maxTargets)}
@@ -48,7 +49,8 @@ func ParseQuestion(st *state.State, text string) question {
 	kept := st.Words.Terms(rest...)
 	dropped := st.Words.Terms(strings.ToLower(text))
 	q.terms = slices.DeleteFunc(all, func(term match.Term) bool { return dropped.Has(term) && !kept.Has(term) })
-	q.words = bounded.First(slices.DeleteFunc(rest, func(w string) bool { return len(w) < 2 || len(st.Words.Terms(w)) == 0 }), maxWords)
+	meaningless := func(w string) bool { return len(w) < 2 || len(st.Words.Terms(w)) == 0 }
+	q.words = bounded.First(slices.DeleteFunc(rest, meaningless), maxWords)
 	return q
 }
 
@@ -69,7 +71,8 @@ func (q *question) takeCue(word string, now time.Time) bool {
 	case "ticket", "tickets", "escalations":
 		q.tickets = true
 	case "agent", "agents", "team", "everyone", "everybody", "currently", "right", "recently", "last", "past", "far",
-		"happening", "happened", "touching", "touched", "know", "decided", "decisions", "notes", "status", "conflict", "conflicts", "merge":
+		"happening", "happened", "touching", "touched", "know", "decided", "decisions", "notes", "status",
+		"conflict", "conflicts", "merge":
 	default:
 		return false
 	}
@@ -85,5 +88,6 @@ func (q *question) admits(at time.Time, by ...team.Name) bool {
 	if at.Before(q.from) || !q.until.IsZero() && !at.Before(q.until) {
 		return false
 	}
-	return len(q.agents) == 0 || slices.ContainsFunc(q.agents, func(a *state.Agent) bool { return slices.Contains(by, a.Name) })
+	named := func(a *state.Agent) bool { return slices.Contains(by, a.Name) }
+	return len(q.agents) == 0 || slices.ContainsFunc(q.agents, named)
 }

@@ -13,6 +13,7 @@ const MaxAnswer = 6_000
 // A Page is an answer of bounded size.
 type Page struct{ strings.Builder }
 
+// Line adds a line, however long the page is.
 func (p *Page) Line(s string) {
 	if p.Len() > 0 {
 		p.WriteByte('\n')

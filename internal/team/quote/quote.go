@@ -1,3 +1,4 @@
+// Package quote puts other people's words safely among the hub's own, and keeps lists and answers short.
 package quote
 
 import (
@@ -38,7 +39,8 @@ func escapeDirective(quoted string) string {
 	var b strings.Builder
 	b.WriteString(parts[0])
 	for _, part := range parts[1:] {
-		if word, _, closed := strings.Cut(part, "]"); closed && strings.EqualFold(strings.TrimSpace(word), "directive") {
+		word, _, closed := strings.Cut(part, "]")
+		if closed && strings.EqualFold(strings.TrimSpace(word), "directive") {
 			b.WriteString(`\x5b`)
 		} else {
 			b.WriteByte('[')
@@ -68,9 +70,12 @@ func escapeTags(quoted string) string {
 }
 
 func startsWithClientTag(s string) bool {
-	return slices.ContainsFunc([]string{"system-reminder", "task-notification", "channel", "hook_context", "untrusted_context"}, func(tag string) bool {
-		return len(s) >= len(tag) && strings.EqualFold(s[:len(tag)], tag)
-	})
+	return slices.ContainsFunc(
+		[]string{"system-reminder", "task-notification", "channel", "hook_context", "untrusted_context"},
+		func(tag string) bool {
+			return len(s) >= len(tag) && strings.EqualFold(s[:len(tag)], tag)
+		},
+	)
 }
 
 // Clip cuts s to at most limit bytes and an ellipsis.
@@ -91,6 +96,7 @@ func Name[S ~string](s S) string {
 	return Text(string(s), limit)
 }
 
+// IsPlain reports whether s is not empty, and holds only letters, digits and the given punctuation.
 func IsPlain(s, punctuation string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)

@@ -1,3 +1,4 @@
+// Package redact removes something that a person has forgotten from the events that held or repeated it.
 package redact
 
 import (
@@ -97,6 +98,7 @@ func (r *Redactor) Redact(e team.Event) (team.Event, bool) {
 	return e, before != after
 }
 
+// Deletes reports whether an event held the forgotten thing itself.
 func (r *Redactor) Deletes(seq team.Seq) bool { return slices.Contains(r.Forgot.Seqs, seq) }
 
 // DeletesAlert reports whether an alert is the forgotten thing, or only carried it. A member's
@@ -104,7 +106,8 @@ func (r *Redactor) Deletes(seq team.Seq) bool { return slices.Contains(r.Forgot.
 func (r *Redactor) DeletesAlert(seq team.Seq, to team.Name, al *team.Alert) bool {
 	if strings.HasPrefix(r.Forgot.ID, team.TaskPrefix) {
 		member, _ := to.Split()
-		return slices.Contains(al.With, team.Name(r.Forgot.ID)) && (r.Forgot.Agent == team.Person || r.Forgot.Agent == team.PersonOf(member))
+		mayForget := r.Forgot.Agent == team.Person || r.Forgot.Agent == team.PersonOf(member)
+		return mayForget && slices.Contains(al.With, team.Name(r.Forgot.ID))
 	}
 	return r.Deletes(seq) || r.Forgot.ForgetsTicket() && al.ID == r.Forgot.ID
 }
@@ -130,6 +133,7 @@ func (r *Redactor) ticketText(e *team.Event) string {
 	return e.Text
 }
 
+// AlertText returns an alert's Text without the model's repeats of the forgotten thing.
 func (r *Redactor) AlertText(al *team.Alert) string {
 	switch {
 	case al.Advised == "":
@@ -203,7 +207,8 @@ type textWord struct {
 
 func splitWords(text string) (words []textWord) {
 	end := 0
-	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	separates := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	for field := range strings.FieldsFuncSeq(text, separates) {
 		start := end + strings.Index(text[end:], field)
 		end = start + len(field)
 		words = append(words, textWord{text: strings.ToLower(field), start: start, end: end})

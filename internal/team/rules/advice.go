@@ -30,11 +30,21 @@ func (t *Team) Advise(v team.Advice, now time.Time) (outcome string, events []te
 			k.Text = t.state.Advice.Redact(k.Text)
 			outcome, err = t.adviseTicket(k)
 		case v.Memory != nil && v.Through < t.state.Advice.Forgot: // it may have read what was forgotten
-			err = fault.New(fault.Refused, "something has just been forgotten, so nothing of this batch can be remembered")
+			err = fault.New(
+				fault.Refused,
+				"something has just been forgotten, so nothing of this batch can be remembered",
+			)
 		case v.Memory != nil:
 			outcome = "Kept."
 			if *v.Memory != t.state.Advice.Memory {
-				t.emit(team.Event{Kind: team.Remembered, Agent: team.Model, Text: *v.Memory, Prompted: t.state.Adviser().SharePrompts})
+				t.emit(
+					team.Event{
+						Kind:     team.Remembered,
+						Agent:    team.Model,
+						Text:     *v.Memory,
+						Prompted: t.state.Adviser().SharePrompts,
+					},
+				)
 			}
 		}
 	})
@@ -49,7 +59,12 @@ func (t *Team) adviseAlert(v team.AdvisedAlert) (string, error) {
 	a := t.state.Agent(v.To)
 	if a == nil || !t.state.Reachable(a) {
 		here := t.state.Others(nil)
-		return "", fault.New(fault.NotFound, "no agent called %s is here: there are %s", quote.Text(string(v.To), team.MaxName), cmp.Or(quote.List(state.NamesOf(here), len(here), 12), "none"))
+		return "", fault.New(
+			fault.NotFound,
+			"no agent called %s is here: there are %s",
+			quote.Text(string(v.To), team.MaxName),
+			cmp.Or(quote.List(state.NamesOf(here), len(here), namedAgents), "none"),
+		)
 	}
 	var al team.Alert
 	var err error
@@ -63,7 +78,8 @@ func (t *Team) adviseAlert(v team.AdvisedAlert) (string, error) {
 		return "", err
 	case t.state.Advice.HasSaid(a.Name, al.Advised), v.Against == "" && kind.Told(t.state, a, &al):
 		return "", fault.New(fault.Refused, "%s already knows of that: each thing is said once", a.Name)
-	case t.state.Advice.SaidSince(a.Name, t.state.Now.Add(-time.Hour)) >= team.MaxAdviceEachHour, len(a.Queue) >= team.MaxQueue/2:
+	case t.state.Advice.SaidSince(a.Name, t.state.Now.Add(-time.Hour)) >= team.MaxAdviceEachHour,
+		len(a.Queue) >= team.MaxQueue/2:
 		return "", fault.New(fault.Limit, "%s has had as many alerts as it may for now", a.Name)
 	}
 	m := t.state.Adviser()
@@ -79,11 +95,24 @@ func alertAboutAgent(st *state.State, a *state.Agent, kind alerts.Advisable, v t
 	b := st.Agent(v.With)
 	switch {
 	case b == nil || !st.Live(b):
-		return team.Alert{}, fault.New(fault.NotFound, "with must name another agent that is at work, and %s is not one", quote.Text(string(v.With), team.MaxName))
+		return team.Alert{}, fault.New(
+			fault.NotFound,
+			"with must name another agent that is at work, and %s is not one",
+			quote.Text(string(v.With), team.MaxName),
+		)
 	case state.SameFamily(a, b):
-		return team.Alert{}, fault.New(fault.Refused, "%s and %s are one agent, or an agent and its subagent", a.Name, b.Name)
+		return team.Alert{}, fault.New(
+			fault.Refused,
+			"%s and %s are one agent, or an agent and its subagent",
+			a.Name,
+			b.Name,
+		)
 	}
-	al := team.Alert{Kind: v.Kind, With: []team.Name{b.Name}, Advised: fmt.Sprintf("%s:%s:%d:%d", v.Kind, b.Name, b.Stint, b.Intent.ID)}
+	al := team.Alert{
+		Kind:    v.Kind,
+		With:    []team.Name{b.Name},
+		Advised: fmt.Sprintf("%s:%s:%d:%d", v.Kind, b.Name, b.Period, b.Intent.ID),
+	}
 	err := kind.Advise(st, a, v, &al)
 	return al, err
 }
@@ -95,13 +124,26 @@ func alertAboutNote(st *state.State, a *state.Agent, v team.AdvisedAlert) (team.
 	case v.Kind != team.Context:
 		return team.Alert{}, fault.New(fault.Invalid, "an alert about a note is of the kind context")
 	case n == nil || v.Against != "" && (against == nil || against == n):
-		return team.Alert{}, fault.New(fault.NotFound, "there is no such note: give an id such as n12, and another for against")
+		return team.Alert{}, fault.New(
+			fault.NotFound,
+			"there is no such note: give an id such as n12, and another for against",
+		)
 	case against == nil:
-		return team.Alert{Kind: team.Context, With: []team.Name{n.Author}, ID: n.ID, Advised: fmt.Sprintf("%s:%d", n.ID, a.Began)}, nil
+		return team.Alert{
+			Kind:    team.Context,
+			With:    []team.Name{n.Author},
+			ID:      n.ID,
+			Advised: fmt.Sprintf("%s:%d", n.ID, a.Began),
+		}, nil
 	case n.Author == a.Name: // show it the side that is not its own
 		n, against = against, n
 	}
-	return team.Alert{Kind: team.Context, With: []team.Name{n.Author}, ID: n.ID, Advised: min(n.ID, against.ID) + ":" + max(n.ID, against.ID)}, nil
+	return team.Alert{
+		Kind:    team.Context,
+		With:    []team.Name{n.Author},
+		ID:      n.ID,
+		Advised: min(n.ID, against.ID) + ":" + max(n.ID, against.ID),
+	}, nil
 }
 
 func (t *Team) adviseTicket(v team.AdvisedTicket) (string, error) {
@@ -114,19 +156,33 @@ func (t *Team) adviseTicket(v team.AdvisedTicket) (string, error) {
 		note = n.ID
 		raiser = n.Author
 	} else if a := t.state.Agent(team.Name(v.Source)); a != nil && t.state.Reachable(a) {
-		subject = string(a.Name) + ":" + strconv.Itoa(int(max(a.Stint, a.Intent.ID)))
+		subject = string(a.Name) + ":" + strconv.Itoa(int(max(a.Period, a.Intent.ID)))
 		raiser = a.Name
 	} else {
-		return "", fault.New(fault.NotFound, "source must be the id of a note or the name of an agent that is here, and %s is neither", quote.Text(v.Source, team.MaxName))
+		return "", fault.New(
+			fault.NotFound,
+			"source must be the id of a note or the name of an agent that is here, and %s is neither",
+			quote.Text(v.Source, team.MaxName),
+		)
 	}
 	switch {
-	case t.state.Advice.HasSaid("", subject) || t.state.Tickets.ByNote[v.Source] != nil || hasTicketFor(t.state, v.Text, func(*team.Ticket) bool { return true }):
+	case t.state.Advice.HasSaid("", subject),
+		t.state.Tickets.ByNote[v.Source] != nil,
+		hasTicketFor(t.state, v.Text, func(*team.Ticket) bool { return true }):
 		return "", fault.New(fault.Refused, "there is already a ticket for that: each thing is said once")
 	case t.state.Advice.SaidSince("", t.state.Now.Add(-time.Hour)) >= team.MaxTicketsEachHour:
-		return "", fault.New(fault.Limit, "you have opened the %d tickets that you may in an hour", team.MaxTicketsEachHour)
+		return "", fault.New(
+			fault.Limit,
+			"you have opened the %d tickets that you may in an hour",
+			team.MaxTicketsEachHour,
+		)
 	}
 	var reply team.Reply
-	r := team.TicketRequest{Text: v.Text, To: cmp.Or(v.To, bestPlaced(t.state, raiser, notes.TopicOf(v.Text, nil, &t.state.Words))), Urgent: v.Urgent}
+	r := team.TicketRequest{
+		Text:   v.Text,
+		To:     cmp.Or(v.To, bestPlaced(t.state, raiser, notes.TopicOf(v.Text, nil, &t.state.Words))),
+		Urgent: v.Urgent,
+	}
 	if err := t.openTicket(&state.Agent{Name: team.Model}, r, note, &reply); err != nil {
 		return "", err
 	}

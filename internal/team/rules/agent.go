@@ -16,7 +16,11 @@ import (
 func (t *Team) Identify(w team.Who) (team.Who, error) {
 	a := t.state.Find(w)
 	if a == nil || a.State == team.Gone {
-		return team.Who{}, fault.New(fault.NotFound, "there is no agent %s in this team: huddle status lists them", cmp.Or(w.Name, "for this shell"))
+		return team.Who{}, fault.New(
+			fault.NotFound,
+			"there is no agent %s in this team: huddle status lists them",
+			cmp.Or(w.Name, "for this shell"),
+		)
 	}
 	known := team.Who{Name: a.Name, Keys: slices.Clone(a.Keys), Profile: a.Profile}
 	if a.Parent != "" {
@@ -37,10 +41,10 @@ func (t *Team) admit(c team.Call) (*state.Agent, error) {
 		return t.enter(w, nil, leaving)
 	}
 	// A subagent may work elsewhere, which says nothing of where its parent is.
-	elder := w
-	elder.Checkout = ""
-	elder.Branch = ""
-	parent, err := t.enter(elder, nil, leaving)
+	parentWho := w
+	parentWho.Checkout = ""
+	parentWho.Branch = ""
+	parent, err := t.enter(parentWho, nil, leaving)
 	if parent == nil {
 		return nil, err
 	}
@@ -65,8 +69,12 @@ func (t *Team) enter(w team.Who, parent *state.Agent, leaving bool) (*state.Agen
 	case a == nil && w.Name != "" && !mayTake(t.state, w, w.Name):
 		return nil, fault.New(fault.Refused, "the name %s is another member's: choose one of your own", w.Name)
 	case absent && len(t.state.Present) >= team.MaxAgents:
-		return nil, fault.New(fault.Limit, "the team is at its limit of %d agents: wait for some to go, or use another team", team.MaxAgents)
-	case absent && overShare(w.Member, team.MaxAgents, len(t.state.Present), maps.Keys(t.state.Present), func(a *state.Agent) team.Name { return a.Name }):
+		return nil, fault.New(
+			fault.Limit,
+			"the team is at its limit of %d agents: wait for some to go, or use another team",
+			team.MaxAgents,
+		)
+	case absent && overAgentShare(t.state, w.Member):
 		return nil, errOverShare(w.Member, team.MaxAgents, "agents")
 	}
 	join := team.Event{Kind: team.Joined, Agent: w.Name}
@@ -76,7 +84,7 @@ func (t *Team) enter(w team.Who, parent *state.Agent, leaving bool) (*state.Agen
 		profile = a.Updated(w.Profile)
 	} else if w.Name == "" {
 		join.Agent = chooseName(t.state, w, parent)
-		join.Heir = t.state.Agent(join.Agent) != nil
+		join.Successor = t.state.Agent(join.Agent) != nil
 	}
 	profile.Role = w.GrantedRole(profile.Role)
 	for _, key := range w.Keys {
@@ -142,11 +150,18 @@ func (t *Team) updateState(a *state.Agent, c team.Call, alerted bool) {
 	t.markSeen(a, next)
 }
 
-// markSeen notes a sign of life. Only a few are stored, and each change of state.
+// markSeen records that an agent has been heard from. An event is stored for each change of state, but only
+// now and then for a call that changes none.
 func (t *Team) markSeen(a *state.Agent, state team.State) {
 	const heartbeatsPerTTL = 10
 	if state != a.State || t.state.Now.Sub(a.SeenStored) > t.state.TTL/heartbeatsPerTTL {
 		t.emit(team.Event{Kind: team.Became, Agent: a.Name, State: state})
 	}
 	a.Seen = t.state.Now
+}
+
+// overAgentShare reports whether a member has as many agents here as one member may.
+func overAgentShare(st *state.State, member string) bool {
+	nameOf := func(a *state.Agent) team.Name { return a.Name }
+	return overShare(member, team.MaxAgents, len(st.Present), maps.Keys(st.Present), nameOf)
 }

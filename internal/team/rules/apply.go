@@ -111,7 +111,7 @@ func applyTo(st *state.State, a *state.Agent, e team.Event) {
 	}
 }
 
-// applyLoss makes what the agent was told news again.
+// applyLoss makes an agent that has lost its context forget what it was told, so that it is told again.
 func applyLoss(a *state.Agent, loss team.Loss) {
 	a.Heard = nil
 	a.Knows = nil

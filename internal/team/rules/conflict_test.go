@@ -18,7 +18,12 @@ const repository = "/app/.git"
 
 // worker returns a hooked agent in the checkout of the given name.
 func (w *world) worker(name team.Name, checkout string) actor {
-	a := w.as(team.Who{Name: name, Profile: team.Profile{Repository: repository, Checkout: "/" + checkout, Branch: checkout, Hooked: true}})
+	a := w.as(
+		team.Who{
+			Name:    name,
+			Profile: team.Profile{Repository: repository, Checkout: "/" + checkout, Branch: checkout, Hooked: true},
+		},
+	)
 	a.poll()
 	return a
 }
@@ -83,7 +88,10 @@ func warned(t *testing.T) (w *world, alice, bob actor) {
 	t.Helper()
 	w, alice, bob = rivals(t)
 	w.find(clash("f.go", "a", "b"))
-	bob.poll().says(`[conflict] alice (on a; "raise the limit") changed f.go…at line 3. Theirs: line 3 now "x = a", was "x = 0". You should yield`)
+	bob.poll().says(
+		`[conflict] alice (on a; "raise the limit") changed f.go…at line 3. Theirs: line 3 now "x = a", was ` +
+			`"x = 0". You should yield`,
+	)
 	alice.poll().says(`[conflict] bob (on b) changed f.go…"x = b"…You were first, so bob should yield`)
 	return w, alice, bob
 }
@@ -143,7 +151,11 @@ func TestHoldIsOnceAndItsRepeatIsSilent(t *testing.T) {
 	alice, bob, c := w.worker("alice", "a"), w.worker("bob", "b"), clash("f.go", "a", "b")
 	w.find()
 	alice.write("f.go")
-	contains(t, bob.write("f.go", c).Hold, `[conflict] alice…with this edit at line 3…"x = a"…You should yield…repeat it`)
+	contains(
+		t,
+		bob.write("f.go", c).Hold,
+		`[conflict] alice…with this edit at line 3…"x = a"…You should yield…repeat it`,
+	)
 	equal(t, "changes of a held edit", bob.status().Changes, 0)
 	alice.poll().silent()
 	equal(t, "second hold", bob.write("f.go", c).Hold, "")
@@ -157,7 +169,10 @@ func TestHoldIsOnceAndItsRepeatIsSilent(t *testing.T) {
 func TestAfterAHoldAnyOtherConflictIsTold(t *testing.T) {
 	reworked := clash("f.go", "a", "b")
 	reworked.Sides[1].Hunks[0].Lines = []string{"x = reworked"}
-	for want, c := range map[string]conflict.Conflict{"You should yield": reworked, "You were first": clash("f.go", "b", "a")} {
+	for want, c := range map[string]conflict.Conflict{
+		"You should yield": reworked,
+		"You were first":   clash("f.go", "b", "a"),
+	} {
 		w, _, bob := rivals(t)
 		bob.write("f.go", clash("f.go", "a", "b"))
 		w.find(c)
@@ -177,7 +192,11 @@ func TestHoldThatWasNotCarriedComesAgain(t *testing.T) {
 func TestWhatHoldsNoEdit(t *testing.T) {
 	generated, inherited := clash("f.go", "a", "b"), clash("f.go", "a", "b")
 	generated.Generated, inherited.Inherited = true, true
-	for name, c := range map[string]conflict.Conflict{"generated": generated, "inherited": inherited, "unattended": clash("f.go", "c", "b")} {
+	for name, c := range map[string]conflict.Conflict{
+		"generated":  generated,
+		"inherited":  inherited,
+		"unattended": clash("f.go", "c", "b"),
+	} {
 		_, _, bob := rivals(t)
 		equal(t, name, bob.write("f.go", c).Hold, "")
 	}
@@ -256,7 +275,10 @@ func TestWhoAnswersForACheckout(t *testing.T) {
 func TestWorkLeftBehindIsNamedForItsCheckoutAndAgesOut(t *testing.T) {
 	w, alice, bob := rivals(t)
 	alice.become(team.Gone)
-	s := team.Survey{Conflicts: []conflict.Conflict{clash("f.go", "a", "b")}, Checkouts: []team.Checkout{{Root: "/a", Name: "a", LastChange: w.now}}}
+	s := team.Survey{
+		Conflicts: []conflict.Conflict{clash("f.go", "a", "b")},
+		Checkouts: []team.Checkout{{Root: "/a", Name: "a", LastChange: w.now}},
+	}
 	w.survey(s)
 	bob.poll().says("[conflict] Work left in checkout a (no other agent is there) changed f.go")
 	w.wait(team.Abandonment + time.Hour)
@@ -267,7 +289,12 @@ func TestWorkLeftBehindIsNamedForItsCheckoutAndAgesOut(t *testing.T) {
 
 func TestQuietCheckoutIsNeitherNewsNorOver(t *testing.T) {
 	w, alice, bob := warned(t)
-	w.survey(team.Survey{Checkouts: []team.Checkout{{Root: "/a", Quiet: true}}, Conflicts: []conflict.Conflict{clash("g.go", "a", "b")}})
+	w.survey(
+		team.Survey{
+			Checkouts: []team.Checkout{{Root: "/a", Quiet: true}},
+			Conflicts: []conflict.Conflict{clash("g.go", "a", "b")},
+		},
+	)
 	bob.poll().silent()
 	w.find(clash("f.go", "a", "b"))
 	bob.poll().silent()
@@ -355,7 +382,12 @@ func TestStatusSetsCleanCheckoutsApart(t *testing.T) {
 		Conflicts: []conflict.Conflict{clash("f.go", "a", "b")},
 		Shared:    []conflict.Shared{{File: "f.go", Checkouts: []string{"/a", "/b", "/c"}}},
 	})
-	contains(t, bob.ask("who is in f.go?"), "Merge conflicts:\n- f.go: a, b (by alice, bob)", "merging cleanly:\n- f.go: c")
+	contains(
+		t,
+		bob.ask("who is in f.go?"),
+		"Merge conflicts:\n- f.go: a, b (by alice, bob)",
+		"merging cleanly:\n- f.go: c",
+	)
 }
 
 func TestNoLineOfAConflictIsStored(t *testing.T) {
@@ -372,7 +404,17 @@ func TestStaleNamesWhoChangedTheFile(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.worker("alice", "a"), w.worker("bob", "a")
 	changed := func(file string, unsure bool) team.Call {
-		return team.Call{Stale: []team.Stale{{Checkout: "/a", Path: file, ReadAt: w.now, Unsure: unsure, Hunks: clash(file, "a", "b").Sides[1].Hunks}}}
+		return team.Call{
+			Stale: []team.Stale{
+				{
+					Checkout: "/a",
+					Path:     file,
+					ReadAt:   w.now,
+					Unsure:   unsure,
+					Hunks:    clash(file, "a", "b").Sides[1].Hunks,
+				},
+			},
+		}
 	}
 	alice.do(changed("f.go", false)).says(`[stale] Someone else changed f.go…line 3 now "x = b", was "x = 0"`)
 	alice.do(changed("f.go", true)).silent()
@@ -389,13 +431,22 @@ func BenchmarkCrowdedFile(b *testing.B) {
 	call := func(i int) {
 		root := fmt.Sprintf("/w%02d", i%n)
 		who := team.Who{Name: team.Name(root[1:]), Profile: team.Profile{Repository: repository, Checkout: root}}
-		r, _, err := crowded.Do(team.Call{Who: who, Touches: []team.Touch{{Action: "edit", Target: "f.go", Checkout: root}}}, now)
+		r, _, err := crowded.Do(
+			team.Call{Who: who, Touches: []team.Touch{{Action: "edit", Target: "f.go", Checkout: root}}},
+			now,
+		)
 		if err != nil {
 			b.Fatal(err)
 		}
 		crowded.Settle(r.Receipt, true, now)
 	}
-	all, fewer := team.Survey{Repository: repository, Conflicts: crowdOn(n)}, team.Survey{Repository: repository, Conflicts: crowdOn(n - 1)}
+	all, fewer := team.Survey{
+		Repository: repository,
+		Conflicts:  crowdOn(n),
+	}, team.Survey{
+		Repository: repository,
+		Conflicts:  crowdOn(n - 1),
+	}
 	crowded.Survey(all, now)
 	for i := range n {
 		call(i)

@@ -13,25 +13,58 @@ import (
 func TestWhichNotesBearOnAnIntent(t *testing.T) {
 	for want, pairs := range map[bool][][2]string{
 		true: {
-			{"We decided to use Stripe PaymentIntents, not Charges, for all new payment code.", "Add Apple Pay to the Stripe payment flow"},
-			{"Session tokens must be stored in httpOnly cookies, never localStorage.", "Implement session token refresh"},
-			{"The orders table is partitioned by month; migrations on it must run concurrently.", "Write a migration adding a column to orders"},
+			{
+				"We decided to use Stripe PaymentIntents, not Charges, for all new payment code.",
+				"Add Apple Pay to the Stripe payment flow",
+			},
+			{
+				"Session tokens must be stored in httpOnly cookies, never localStorage.",
+				"Implement session token refresh",
+			},
+			{
+				"The orders table is partitioned by month; migrations on it must run concurrently.",
+				"Write a migration adding a column to orders",
+			},
 			{"Legal says the pricing page may not name competitors.", "Rewrite the pricing page copy"},
-			{"Acme Corp reports that checkout fails with a 500 on saved cards; they threaten to cancel.", "Refactor checkout for saved cards"},
-			{"Rate limits are enforced in the gateway, so services should not add their own.", "Add rate limiting to the search service"},
+			{
+				"Acme Corp reports that checkout fails with a 500 on saved cards; they threaten to cancel.",
+				"Refactor checkout for saved cards",
+			},
+			{
+				"Rate limits are enforced in the gateway, so services should not add their own.",
+				"Add rate limiting to the search service",
+			},
 			{"Do not upgrade pandas past 2.1, it breaks the forecast job.", "Upgrade pandas"},
 			{"parseHttpDate assumes UTC and callers depend on it.", "Fix timezone handling in parse_http_date"},
-			{"Q3 revenue was restated to 4.2M; use that in anything for the board.", "Prepare the revenue slide for the Q3 board deck"},
+			{
+				"Q3 revenue was restated to 4.2M; use that in anything for the board.",
+				"Prepare the revenue slide for the Q3 board deck",
+			},
 			{"Webhooks can arrive twice, so handlers have to be idempotent.", "Add a webhook handler for refunds"},
-			{"config/flags.yaml is generated, edit the template instead.", "Turn on the beta banner in config/flags.yaml"},
-			{"The mailer silently drops attachments over 10 MB.", "Send monthly reports as attachments through the mailer"},
+			{
+				"config/flags.yaml is generated, edit the template instead.",
+				"Turn on the beta banner in config/flags.yaml",
+			},
+			{
+				"The mailer silently drops attachments over 10 MB.",
+				"Send monthly reports as attachments through the mailer",
+			},
 			{"We chose Redis for caching because Memcached lacks persistence.", "Add caching to the product list"},
-			{"Decision: authentication uses JWT with RS256, 15 minute expiry.", "Build the authentication middleware for the new API"},
+			{
+				"Decision: authentication uses JWT with RS256, 15 minute expiry.",
+				"Build the authentication middleware for the new API",
+			},
 			{"All GraphQL resolvers must go through the dataloader.", "add a graphql resolver for comments"},
-			{"The search index is rebuilt nightly, so new fields appear a day late.", "Add a brand field to the search index"},
+			{
+				"The search index is rebuilt nightly, so new fields appear a day late.",
+				"Add a brand field to the search index",
+			},
 		},
 		false: {
-			{"We decided to use Stripe PaymentIntents, not Charges, for all new payment code.", "Write the onboarding blog post"},
+			{
+				"We decided to use Stripe PaymentIntents, not Charges, for all new payment code.",
+				"Write the onboarding blog post",
+			},
 			{"Session tokens must be stored in httpOnly cookies.", "Schedule a training session for the sales team"},
 			{"The orders table is partitioned by month.", "Fix the table of contents in the handbook"},
 			{"Legal says the pricing page may not name competitors.", "Speed up the login page"},
@@ -40,7 +73,10 @@ func TestWhichNotesBearOnAnIntent(t *testing.T) {
 			{"I fixed the bug and updated the code.", "Fix a bug in the code that updates avatars"},
 			{"The staging database is reset every Sunday.", "Implement password reset emails"},
 			{"Unit tests for the importer need Docker running.", "Write unit tests for the date picker"},
-			{"Webhooks can arrive twice, so handlers have to be idempotent.", "Add a click handler to the navigation menu"},
+			{
+				"Webhooks can arrive twice, so handlers have to be idempotent.",
+				"Add a click handler to the navigation menu",
+			},
 			{"The user service times out after 30 seconds.", "Write the user guide"},
 			{"The mailer silently drops attachments over 10 MB.", "Show the top 10 products"},
 			{"We agreed that the API returns dates in UTC.", "Add caching to the API"},
@@ -75,7 +111,11 @@ func TestNoteOutlivesItsAuthor(t *testing.T) {
 	w.wait(2 * team.Retention)
 	w.sweep()
 	bob := w.agent("bob")
-	bob.intend("Support partial refunds in the ledger").says(`[context] alice noted (n1, 60 days ago): "` + decision + `"`)
+	bob.intend(
+		"Support partial refunds in the ledger",
+	).says(
+		`[context] alice noted (n1, 60 days ago): "` + decision + `"`,
+	)
 	bob.intend("")
 	bob.intend("Show ledger refunds").silent()
 }

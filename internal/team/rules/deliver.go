@@ -67,7 +67,7 @@ func (t *Team) deliver(a *state.Agent, c team.Call, reply *team.Reply) {
 			continue
 		case repeat && !alerts.IsDistinct(q.Kind):
 			q.Said = ""
-		case reply.Waiting == 0 && len(reply.Alerts) < team.MaxAlerts && (size == 0 || size+len(text) <= team.MaxAlertBytes):
+		case reply.Waiting == 0 && hasRoom(reply, size, text):
 			fits = true
 			size = size + len(text)
 			reply.AddAlert(text, team.DetailOf[team.MessageDetail](&q.Alert).Outcome)
@@ -79,7 +79,11 @@ func (t *Team) deliver(a *state.Agent, c team.Call, reply *team.Reply) {
 		carried[text] = fits
 		if fits {
 			q.LeasedUntil = t.state.Now.Add(team.LeaseTime)
-			reply.Receipt = team.Receipt{Agent: a.Name, Alerts: append(reply.Receipt.Alerts, q.Seq), Woke: carry != team.CarryAll}
+			reply.Receipt = team.Receipt{
+				Agent:  a.Name,
+				Alerts: append(reply.Receipt.Alerts, q.Seq),
+				Woke:   carry != team.CarryAll,
+			}
 		}
 	}
 	if len(stale) > 0 {
@@ -123,7 +127,8 @@ func (t *Team) Wakeable(who team.Who, now time.Time) (idle, due bool) {
 		return false, false
 	}
 	return true, slices.ContainsFunc(a.Queue, func(q *state.Queued) bool {
-		return !q.LeasedUntil.After(now) && carries(t.state, team.CarryWaking, who, a, q) && alerts.Text(t.state, a, q) != ""
+		leased := q.LeasedUntil.After(now)
+		return !leased && carries(t.state, team.CarryWaking, who, a, q) && alerts.Text(t.state, a, q) != ""
 	})
 }
 
@@ -155,4 +160,9 @@ func carries(st *state.State, carry team.Carry, who team.Who, a *state.Agent, q 
 		}
 	}
 	return len(slices.CompactFunc(times, time.Time.Equal)) < team.MaxWakes
+}
+
+// hasRoom reports whether a reply that holds so many bytes can take another alert.
+func hasRoom(reply *team.Reply, size int, text string) bool {
+	return len(reply.Alerts) < team.MaxAlerts && (size == 0 || size+len(text) <= team.MaxAlertBytes)
 }

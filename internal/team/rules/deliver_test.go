@@ -74,7 +74,12 @@ func TestAlertComesBackUnlessItWasCarried(t *testing.T) {
 func TestLongAlertsArriveWholeAndInOrder(t *testing.T) {
 	w := newWorld(t)
 	bob := w.join("bob", "")
-	texts := []string{strings.Repeat("a", team.MaxMessage), strings.Repeat("b", 5000), strings.Repeat("c", 5000), "short"}
+	texts := []string{
+		strings.Repeat("a", team.MaxMessage),
+		strings.Repeat("b", 5000),
+		strings.Repeat("c", 5000),
+		"short",
+	}
 	for _, text := range texts {
 		w.agent("alice").send("bob", text)
 	}

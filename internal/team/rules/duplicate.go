@@ -30,12 +30,26 @@ func (t *Team) findDuplicates(a *state.Agent, line string) {
 		}
 		why := duplicates.Reason(t.state, r, line != "" || a.Intent.Prompted)
 		if r.Job != nil {
-			t.raise(a, team.Alert{Kind: team.Duplicate, With: []team.Name{r.With}, Text: r.Text, Prompted: r.Prompted, Detail: team.DuplicateDetail{Done: duplicates.Done(t.state, r.Job)}, Why: why})
+			t.raise(
+				a,
+				team.Alert{
+					Kind:     team.Duplicate,
+					With:     []team.Name{r.With},
+					Text:     r.Text,
+					Prompted: r.Prompted,
+					Detail:   team.DuplicateDetail{Done: duplicates.Done(t.state, r.Job)},
+					Why:      why,
+				},
+			)
 			continue
 		}
 		t.raise(a, team.Alert{Kind: team.Duplicate, With: []team.Name{r.With}, Why: why})
-		if told := r.Agent.Told[state.DuplicateTopic]; len(told) < state.MaxOthers && !slices.Contains(told, a.Intent.ID) {
-			t.raise(r.Agent, team.Alert{Kind: team.Duplicate, With: []team.Name{a.Name}, Text: line, Prompted: line != "", Why: why})
+		told := r.Agent.Told[state.DuplicateTopic]
+		if len(told) < state.MaxOthers && !slices.Contains(told, a.Intent.ID) {
+			t.raise(
+				r.Agent,
+				team.Alert{Kind: team.Duplicate, With: []team.Name{a.Name}, Text: line, Prompted: line != "", Why: why},
+			)
 		}
 	}
 }
@@ -48,13 +62,20 @@ func (t *Team) reconsider(c *state.Claim) {
 		return
 	}
 	for d := range t.state.Claims.Overlapping(c.Target) {
-		if b := d.Agent; b != a && d.Active(t.state.Horizon()) && a.Work.Terms.Shares(b.Work.Terms, duplicates.SimilarTerms) &&
+		b := d.Agent
+		if b == a || !d.Active(t.state.Cutoff()) {
+			continue
+		}
+		if a.Work.Terms.Shares(b.Work.Terms, duplicates.SimilarTerms) &&
 			!slices.Contains(a.Told[state.DuplicateTopic], b.Intent.ID) {
 			t.findDuplicates(a, "")
 			return
 		}
 	}
-	if slices.ContainsFunc(t.state.History.ByFile[c.Target.Key()], func(j *history.Job) bool { return duplicates.Redoable(t.state, j, a) }) {
+	if slices.ContainsFunc(
+		t.state.History.ByFile[c.Target.Key()],
+		func(j *history.Job) bool { return duplicates.Redoable(t.state, j, a) },
+	) {
 		t.findDuplicates(a, "")
 	}
 }

@@ -10,14 +10,14 @@ import (
 	"huddle/internal/team/state"
 )
 
-// Sweep frees what has expired and finds new hands for abandoned tickets. The
-// rules go by the clock themselves, so a late sweep costs only memory.
+// Sweep frees what has expired, and reroutes the tickets whose agents have gone. The rules read the clock
+// themselves, so a late sweep costs only memory.
 func (t *Team) Sweep(now time.Time) []team.Event {
 	return t.decide(now, func() {
 		t.watcher.ConcludeOverdue()
 		t.emitVerdicts() // before any agent is removed
 		// Lapsing is a pass over the agent's claims; slack makes it rare.
-		horizon := t.state.Horizon()
+		cutoff := t.state.Cutoff()
 		slack := team.Stamp(t.state.TTL.Milliseconds() / 10)
 		for _, name := range slices.Sorted(maps.Keys(t.state.Agents)) {
 			a := t.state.Agents[name]
@@ -25,15 +25,15 @@ func (t *Team) Sweep(now time.Time) []team.Event {
 			switch {
 			case a.State == team.Gone && now.Sub(a.Seen) > team.Retention && !alerts.HasMail(a):
 				t.emit(team.Event{Kind: team.Removed, Agent: a.Name})
-			case a.TouchedBefore(horizon - slack):
-				t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(horizon.Time().UTC())})
+			case a.TouchedBefore(cutoff - slack):
+				t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(cutoff.Time().UTC())})
 			}
 		}
 		t.reroute()
 	})
 }
 
-// expire records what the clock has done to a quiet agent.
+// expire records that a quiet agent's intent has expired, or that the agent has gone.
 func (t *Team) expire(a *state.Agent) {
 	switch {
 	case a.State == team.Gone || t.state.Live(a):
@@ -44,7 +44,7 @@ func (t *Team) expire(a *state.Agent) {
 	}
 }
 
-// Reap records that the agents that a station has found to be gone are so.
+// Reap records that the agents whose profiles match have gone. A station calls it when it finds them dead.
 func (t *Team) Reap(gone func(team.Profile) bool, now time.Time) []team.Event {
 	return t.decide(now, func() {
 		for _, a := range t.state.SortedAgents() {

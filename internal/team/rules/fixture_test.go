@@ -215,5 +215,8 @@ func equal[V comparable](t *testing.T, what string, got, want V) {
 }
 
 func (r reply) has(kind team.AlertKind) bool {
-	return slices.ContainsFunc(r.Alerts, func(alert string) bool { return strings.HasPrefix(alert, "["+string(kind)+"] ") })
+	return slices.ContainsFunc(
+		r.Alerts,
+		func(alert string) bool { return strings.HasPrefix(alert, "["+string(kind)+"] ") },
+	)
 }

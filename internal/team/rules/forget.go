@@ -61,7 +61,11 @@ func (t *Team) forgetRecord(by *state.Agent, id string) (string, error) {
 		return t.emitForgot(by, n.Author, team.Event{ID: n.ID, Seqs: []team.Seq{n.Seq}, Words: n.Text})
 	}
 	k := t.state.Tickets.Get(id)
-	forgot, err := t.emitForgot(by, k.Opener, team.Event{ID: k.ID, Seqs: []team.Seq{k.Seq}, Words: k.Text + "\n" + k.Outcome})
+	forgot, err := t.emitForgot(
+		by,
+		k.Opener,
+		team.Event{ID: k.ID, Seqs: []team.Seq{k.Seq}, Words: k.Text + "\n" + k.Outcome},
+	)
 	if err != nil || k.Opener == team.Model || t.state.Notes.ByID[k.Note] == nil {
 		return forgot, err
 	}

@@ -14,14 +14,17 @@ import (
 // author has one open for the same thing. The ticket's events only point to the
 // note, so that forgetting the note deletes the only copy of its text.
 func (t *Team) escalate(a *state.Agent, n *notes.Note) {
-	plea := match.ReadHelpRequest(n.Text)
-	if !plea.Complete() || len(t.state.Tickets.Pending) >= team.MaxOpenTickets || hasTicketFor(t.state, n.Text, func(k *team.Ticket) bool { return k.Opener == a.Name }) {
+	request := match.ReadHelpRequest(n.Text)
+	if !request.Complete() || len(t.state.Tickets.Pending) >= team.MaxOpenTickets {
+		return
+	}
+	if hasTicketFor(t.state, n.Text, func(k *team.Ticket) bool { return k.Opener == a.Name }) {
 		return
 	}
 	id := t.state.Tickets.NextID()
 	t.emit(team.Event{
 		Kind: team.TicketOpened, Agent: a.Name, ID: id, Note: n.ID, Text: tickets.Placeholder(n.ID),
-		To: bestPlaced(t.state, a.Name, n.Topic), Urgent: plea.Urgent,
+		To: bestPlaced(t.state, a.Name, n.Topic), Urgent: request.Urgent,
 	})
 	k := t.state.Tickets.Get(id)
 	t.offer(k)
@@ -39,7 +42,10 @@ func helpRequestReason(k *team.Ticket) *team.Reason {
 	if k.Urgent {
 		what = "urgent"
 	}
-	return &team.Reason{Rule: "call-for-help", Facts: []string{fmt.Sprintf("note %s asks for help with something %s", k.Note, what)}}
+	return &team.Reason{
+		Rule:  "call-for-help",
+		Facts: []string{fmt.Sprintf("note %s asks for help with something %s", k.Note, what)},
+	}
 }
 
 // syncTicketText gives the ticket that a note became, if any, the note's text, or says
@@ -63,5 +69,10 @@ func escalationNotice(st *state.State, note string) string {
 	if k == nil {
 		return ""
 	}
-	return fmt.Sprintf("That reads as a call for help, so it is now ticket %s%s, for %s. If none is needed: ticket close %[1]s.", k.ID, tickets.Urgency(k.Urgent), k.To)
+	return fmt.Sprintf(
+		"That reads as a call for help, so it is now ticket %s%s, for %s. If none is needed: ticket close %[1]s.",
+		k.ID,
+		tickets.Urgency(k.Urgent),
+		k.To,
+	)
 }

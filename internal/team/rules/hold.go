@@ -41,9 +41,10 @@ func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictVie
 	}
 	c, _ := s.Placed(at.Conflict)
 	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.Place(at.Checkout) })
-	if _, again := st.HeldLines(a, conflicts.ID(c)); again || side < 0 || c.Generated || c.Inherited {
+	_, repeated := st.HeldLines(a, conflicts.ID(c))
+	if repeated || side < 0 || c.Generated || c.Inherited {
 		return state.ConflictView{}, false
 	}
-	rival := st.Party(c.Sides[1-side], nil).Without(a)
-	return state.ConflictView{Conflict: c, Side: side, Other: rival}, rival.IsTrunk() || len(rival.Agents) > 0
+	other := st.Party(c.Sides[1-side], nil).Without(a)
+	return state.ConflictView{Conflict: c, Side: side, Other: other}, other.IsTrunk() || len(other.Agents) > 0
 }

@@ -59,10 +59,12 @@ func (t *Team) prompt(a *state.Agent, text string) {
 // describesWork tells a task from "continue", "yes, do that" or a client's own
 // slash command.
 func describesWork(st *state.State, line string) bool {
-	const steering = "continue proceed resume go ahead going on keep carry yes yeah yep ok okay sure fine good great nice perfect " +
-		"right thanks thank lgtm sounds looks retry again next step stop wait finish rest hi hello hey commit push option first second third " +
-		"one two last same still wrong nope undo revert run test pass fail didn doesn seem think agree approved cool awesome " +
-		"exactly correct plan pr open left remaining thing way like explain mean ship sorry never mind nevermind 1 2 3 4 5"
+	const steering = "continue proceed resume go ahead going on keep carry yes yeah yep ok okay sure fine good " +
+		"great nice perfect right thanks thank lgtm sounds looks retry again next step stop wait " +
+		"finish rest hi hello hey commit push option first second third one two last same still " +
+		"wrong nope undo revert run test pass fail didn doesn seem think agree approved cool " +
+		"awesome exactly correct plan pr open left remaining thing way like explain mean ship sorry " +
+		"never mind nevermind 1 2 3 4 5"
 	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") {
 		return false
 	}
@@ -73,6 +75,14 @@ func describesWork(st *state.State, line string) bool {
 func (t *Team) emitIntent(a *state.Agent, in team.Intent, prompted bool) {
 	t.emit(team.Event{
 		Kind: team.Intended, Agent: a.Name, Text: in.Text, Targets: in.Domain, Prompted: prompted,
-		Reworded: a.Intent.Text != "" && (in.Text == a.Intent.Text || t.state.Sameness.SameWork(&a.Work, new(t.state.Words.Work(in.Text)))),
+		Reworded: rewords(t.state, a, in.Text),
 	})
+}
+
+// rewords reports whether a text describes the same work as the agent's current intent.
+func rewords(st *state.State, a *state.Agent, text string) bool {
+	if a.Intent.Text == "" {
+		return false
+	}
+	return text == a.Intent.Text || st.Sameness.SameWork(&a.Work, new(st.Words.Work(text)))
 }

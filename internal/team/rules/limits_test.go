@@ -28,7 +28,11 @@ func TestFieldLimitsAreExactAndNamed(t *testing.T) {
 		{"question", team.MaxQuestion, func(n int) team.Call { return team.Call{Question: x(n)} }},
 		{"action", team.MaxAction, func(n int) team.Call { return touch(x(n), "a") }},
 		{"target", team.MaxTarget, func(n int) team.Call { return touch("edit", target.Target(x(n))) }},
-		{"domain", team.MaxTargets, func(n int) team.Call { return intent("x", slices.Repeat([]target.Target{"a"}, n)...) }},
+		{
+			"domain",
+			team.MaxTargets,
+			func(n int) team.Call { return intent("x", slices.Repeat([]target.Target{"a"}, n)...) },
+		},
 	} {
 		alice := newWorld(t).agent("alice")
 		alice.refused(tt.call(tt.limit+1), fault.Limit, tt.field+"…"+strconv.Itoa(tt.limit))
@@ -43,7 +47,12 @@ func TestBadArgumentsSayWhatToDo(t *testing.T) {
 	w.agent("alice").refused(note(" \n"), fault.Invalid, "content is required")
 	w.agent("alice").refused(touch("", "a.go"), fault.Invalid, "action is required")
 	w.agent("alice").refused(touch("edit", `""`), fault.Invalid, "file, folder, glob or resource")
-	w.as(team.Who{Name: "a", Profile: team.Profile{Checkout: "/r", Branch: strings.Repeat("x", 1<<16)}}).refused(team.Call{}, fault.Limit)
+	w.as(
+		team.Who{Name: "a", Profile: team.Profile{Checkout: "/r", Branch: strings.Repeat("x", 1<<16)}},
+	).refused(
+		team.Call{},
+		fault.Limit,
+	)
 }
 
 func TestAgentLimit(t *testing.T) {

@@ -33,7 +33,11 @@ func resolveAddress(st *state.State, from *state.Agent, to team.Name) (team.Name
 	case to.Is(team.OwnersPerson):
 		return team.Person, nil
 	case to.IsPerson() && (!short.Is(team.Person) || st.Persons[member] == nil && member != from.Member):
-		return "", fault.New(fault.NotFound, "no member called %s has been in this team: huddle status lists the agents of those who have", quote.Name(member))
+		return "", fault.New(
+			fault.NotFound,
+			"no member called %s has been in this team: huddle status lists the agents of those who have",
+			quote.Name(member),
+		)
 	case to.IsPerson():
 		return team.PersonOf(member), nil
 	case to == "" || member != "" || len(st.Persons) <= 1 || len(st.AgentsAt(to, from)) > 0:
@@ -46,7 +50,12 @@ func resolveAddress(st *state.State, from *state.Agent, to team.Name) (team.Name
 	case 1:
 		return found[0].Name, nil
 	}
-	return "", fault.New(fault.Invalid, "%s could be any of %s: give the whole name", to, quote.List(state.NamesOf(found), len(found), state.MaxOthers))
+	return "", fault.New(
+		fault.Invalid,
+		"%s could be any of %s: give the whole name",
+		to,
+		quote.List(state.NamesOf(found), len(found), state.MaxOthers),
+	)
 }
 
 // shortFor returns the agents but one that go by a short name: those that are here
@@ -120,9 +129,21 @@ func overShare[E any](member string, limit, n int, all iter.Seq[E], maker func(E
 }
 
 func errOverShare(member string, limit int, things string) error {
-	return fault.New(fault.Limit, "%s is at one member's limit of %d %s: look for an agent that is in a loop", member, team.MemberShare(limit), things)
+	return fault.New(
+		fault.Limit,
+		"%s is at one member's limit of %d %s: look for an agent that is in a loop",
+		member,
+		team.MemberShare(limit),
+		things,
+	)
 }
 
 func overTicketShare(b *tickets.Book, member string) bool {
-	return overShare(member, team.MaxOpenTickets, len(b.Pending), slices.Values(b.Pending), func(k *team.Ticket) team.Name { return k.Opener })
+	return overShare(
+		member,
+		team.MaxOpenTickets,
+		len(b.Pending),
+		slices.Values(b.Pending),
+		func(k *team.Ticket) team.Name { return k.Opener },
+	)
 }

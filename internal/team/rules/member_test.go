@@ -70,7 +70,10 @@ func TestMembersAgentsAreNamedAfterIt(t *testing.T) {
 		{team.Who{Keys: []string{"k2"}, Profile: team.Profile{Client: "claude"}}, "ann/claude-2"},
 		{team.Who{Keys: []string{"k2"}, Subagent: "s"}, "ann/claude-2.1"},
 		{team.Who{Keys: []string{"k3"}, Suggested: "bob/web"}, "ann/bob-web"},
-		{team.Who{Keys: []string{"k4"}, Suggested: "ann/person", Profile: team.Profile{Client: "bob/claude"}}, "ann/bob-claude-1"},
+		{
+			team.Who{Keys: []string{"k4"}, Suggested: "ann/person", Profile: team.Profile{Client: "bob/claude"}},
+			"ann/bob-claude-1",
+		},
 		{team.Who{Person: true}, "ann/person"},
 	} {
 		equal(t, fmt.Sprintf("the name of %+v", c.who), w.as(of("ann", c.who)).poll().Agent, c.want)
@@ -95,8 +98,12 @@ func TestNoMemberCanPassForAnother(t *testing.T) {
 		for step := range 150 {
 			member := members[r.IntN(len(members))]
 			a := w.as(of(member, team.Who{
-				Name: names[r.IntN(len(names))], Suggested: names[r.IntN(len(names))], Keys: []string{fmt.Sprint("key", r.IntN(3))},
-				Subagent: []string{"", "", "s"}[r.IntN(3)], Person: r.IntN(8) == 0, Profile: team.Profile{Client: "claude", Hooked: r.IntN(2) == 0},
+				Name:      names[r.IntN(len(names))],
+				Suggested: names[r.IntN(len(names))],
+				Keys:      []string{fmt.Sprint("key", r.IntN(3))},
+				Subagent:  []string{"", "", "s"}[r.IntN(3)],
+				Person:    r.IntN(8) == 0,
+				Profile:   team.Profile{Client: "claude", Hooked: r.IntN(2) == 0},
 			}))
 			call := []team.Call{{}, message("all", "hello"), {Then: team.Gone}}[r.IntN(3)]
 			call.ID = fmt.Sprint("call", r.IntN(50))
@@ -107,7 +114,8 @@ func TestNoMemberCanPassForAnother(t *testing.T) {
 			if err != nil || got.Agent == "" {
 				continue
 			}
-			if was, ok := owners[got.Agent]; ok && was != member || member != "" && !strings.HasPrefix(string(got.Agent), member+"/") {
+			if was, ok := owners[got.Agent]; ok && was != member ||
+				member != "" && !strings.HasPrefix(string(got.Agent), member+"/") {
 				t.Fatalf("seed %d: %+v spoke as %s", seed, a.who, got.Agent)
 			}
 			owners[got.Agent] = member
@@ -139,7 +147,11 @@ func TestEachMemberHasAPerson(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	ann, bob, own := w.member("ann", "api"), w.member("bob", "web"), w.join("claude-1", "")
-	for to, want := range map[team.Name]team.Name{"person": "ann/person", "Bob/Person": "bob/person", "owner/person": team.Person} {
+	for to, want := range map[team.Name]team.Name{
+		"person":       "ann/person",
+		"Bob/Person":   "bob/person",
+		"owner/person": team.Person,
+	} {
 		equal(t, "a message to "+string(to), ann.send(to, "look").To[0], want)
 		equal(t, "a ticket to "+string(to), ann.open(to, "decide").To[0], want)
 	}
@@ -209,7 +221,12 @@ func TestOnlyALeadDirects(t *testing.T) {
 	w.personOf("lena").do(directive("api", "thaw"))
 	w.person().do(directive("api", "ship"))
 	got := ann.poll()
-	got.says(`[directive] lena/chief, who leads this team, to all…"freeze main"`, "[directive] lena/person", "[directive] owner/person", "[message] bob/lead…[other]")
+	got.says(
+		`[directive] lena/chief, who leads this team, to all…"freeze main"`,
+		"[directive] lena/person",
+		"[directive] owner/person",
+		"[message] bob/lead…[other]",
+	)
 	lacks(t, strings.ToLower(got.Alerts[3]), "\n", "[directive", "[ directive")
 }
 
@@ -239,7 +256,14 @@ func TestAnotherMemberWakesOnlyThoseWhoAllowIt(t *testing.T) {
 			_, due := w.team.Wakeable(ann.who, w.now)
 			woken := len(ann.do(team.Call{Then: team.Idle, Carry: team.CarryWaking}).Alerts)
 			if want := allowed || c.unasked; due != want || (woken == 1) != want || woken+len(ann.poll().Alerts) != 1 {
-				t.Errorf("%+v with team_wakes %v: due %v, woken by %d alerts; want %v, and the alert once", c.from, allowed, due, woken, want)
+				t.Errorf(
+					"%+v with team_wakes %v: due %v, woken by %d alerts; want %v, and the alert once",
+					c.from,
+					allowed,
+					due,
+					woken,
+					want,
+				)
 			}
 		}
 	}
@@ -247,7 +271,20 @@ func TestAnotherMemberWakesOnlyThoseWhoAllowIt(t *testing.T) {
 
 func TestCheckMember(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"", "a/b", "a@b", "a b", "-a", "Ann", "аnn", "owner", "person", "all", "huddle", strings.Repeat("a", team.MaxMember+1)} {
+	for _, name := range []string{
+		"",
+		"a/b",
+		"a@b",
+		"a b",
+		"-a",
+		"Ann",
+		"аnn",
+		"owner",
+		"person",
+		"all",
+		"huddle",
+		strings.Repeat("a", team.MaxMember+1),
+	} {
 		equal(t, "the fault in "+name, fault.KindOf(team.CheckMember(name)), fault.Invalid)
 	}
 	equal(t, "the fault in a good name", team.CheckMember("ann.lee_2-x"), nil)

@@ -2,24 +2,36 @@ package rules
 
 import (
 	"slices"
-	"time"
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
 	"huddle/internal/team/alerts"
-	"huddle/internal/team/bounded"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/state"
 )
 
+// namedAgents is how many of the agents that are here a refusal lists.
+const namedAgents = 12
+
 func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.Name, err error) {
 	if m.Directive && !who.Leads() {
-		return nil, fault.New(fault.Refused, "only a member whose token has the role %s can issue a directive: send a plain message", team.Lead)
+		return nil, fault.New(
+			fault.Refused,
+			"only a member whose token has the role %s can issue a directive: send a plain message",
+			team.Lead,
+		)
 	}
 	if m.To, err = resolveAddress(t.state, from, m.To); err != nil {
 		return nil, err
 	}
-	sent := team.Event{Kind: team.Sent, Agent: from.Name, To: m.To, Text: m.Text, Directive: m.Directive, Answers: m.Answers}
+	sent := team.Event{
+		Kind:      team.Sent,
+		Agent:     from.Name,
+		To:        m.To,
+		Text:      m.Text,
+		Directive: m.Directive,
+		Answers:   m.Answers,
+	}
 	if m.To.IsPerson() {
 		t.emit(sent)
 		return []team.Name{m.To}, nil
@@ -56,16 +68,26 @@ func addressees(st *state.State, from *state.Agent, to team.Name) ([]*state.Agen
 	here := st.Others(from)
 	switch {
 	case named == from:
-		return nil, fault.New(fault.Invalid, "%s is you: name another agent, a role, %s or %s", to, team.Everyone, team.Person)
+		return nil, fault.New(
+			fault.Invalid,
+			"%s is you: name another agent, a role, %s or %s",
+			to,
+			team.Everyone,
+			team.Person,
+		)
 	case named != nil:
 		return []*state.Agent{named}, nil
 	case len(here) == 0 && from.Name.IsPerson():
 		return nil, fault.New(fault.NotFound, "no agent is here: send it again once one has started")
 	case len(here) == 0:
-		return nil, fault.New(fault.NotFound, "no other agent is here: leave a note with share_context, or write to %s", team.Person)
+		return nil, fault.New(
+			fault.NotFound,
+			"no other agent is here: leave a note with share_context, or write to %s",
+			team.Person,
+		)
 	}
 	return nil, fault.New(fault.NotFound, "no agent or role is called %s: here are %s; or write to %s or %s",
-		to, quote.List(state.NamesOf(here), len(here), 12), team.Everyone, team.Person)
+		to, quote.List(state.NamesOf(here), len(here), namedAgents), team.Everyone, team.Person)
 }
 
 // withRoom leaves out the agents whose queues are full, or hold the share of the
@@ -74,7 +96,12 @@ func withRoom(to []*state.Agent, from *state.Agent) ([]*state.Agent, error) {
 	first := to[0].Name
 	to = slices.DeleteFunc(to, func(a *state.Agent) bool { return len(a.Queue) >= team.MaxQueue })
 	if len(to) == 0 {
-		return nil, fault.New(fault.Limit, "%s is at the limit of %d waiting alerts: send again when it has collected some", first, team.MaxQueue)
+		return nil, fault.New(
+			fault.Limit,
+			"%s is at the limit of %d waiting alerts: send again when it has collected some",
+			first,
+			team.MaxQueue,
+		)
 	}
 	first = to[0].Name
 	flooded := func(a *state.Agent) bool {
@@ -95,35 +122,23 @@ func (t *Team) announceOutcome(c team.Call) error {
 		a = t.state.Agent(c.Who.Name)
 	}
 	if a == nil {
-		return fault.New(fault.NotFound, "there is no agent %s to tell of task %s", c.Who.Name, quote.Name(c.Outcome.Task))
+		return fault.New(
+			fault.NotFound,
+			"there is no agent %s to tell of task %s",
+			c.Who.Name,
+			quote.Name(c.Outcome.Task),
+		)
 	}
 	if _, done := a.Recall(c.ID); !done {
 		t.callID = c.ID
-		t.raise(a, team.Alert{Kind: team.MessageAlert, With: []team.Name{team.Name(c.Outcome.Task)}, Detail: team.MessageDetail{Outcome: c.Outcome}})
+		t.raise(
+			a,
+			team.Alert{
+				Kind:   team.MessageAlert,
+				With:   []team.Name{team.Name(c.Outcome.Task)},
+				Detail: team.MessageDetail{Outcome: c.Outcome},
+			},
+		)
 	}
 	return nil
-}
-
-// maxInbox is how many wait at once. Older ones are still in the log.
-const maxInbox = 200
-
-// applyToInbox applies a [team.Sent] or [team.Dismissed] event.
-func applyToInbox(st *state.State, e team.Event) {
-	st.Inbox = slices.DeleteFunc(st.Inbox, func(l team.InboxMessage) bool {
-		answered := l.From.Is(e.To) && (e.Answers == 0 || e.Answers == l.Seq)
-		return l.To == e.Agent && (answered || slices.Contains(e.Seqs, l.Seq))
-	})
-	if e.To.IsPerson() && e.To != e.Agent {
-		st.Inbox = bounded.Last(append(st.Inbox, team.InboxMessage{Seq: e.Seq, At: e.At, From: e.Agent, To: e.To, Text: e.Text}), maxInbox)
-	}
-}
-
-// Dismiss records that a person needs to see one of their letters no more. It does
-// nothing if no such letter waits.
-func (t *Team) Dismiss(person team.Name, letter team.Seq, now time.Time) []team.Event {
-	return t.decide(now, func() {
-		if slices.ContainsFunc(t.state.Inbox, func(l team.InboxMessage) bool { return l.Seq == letter && l.To == person }) {
-			t.emit(team.Event{Kind: team.Dismissed, Agent: person, Seqs: []team.Seq{letter}})
-		}
-	})
 }

@@ -15,7 +15,12 @@ func TestMessageAddresses(t *testing.T) {
 		"bob": "[bob]", "@Bob": "[bob]", "reviewer": "[bob carol]", "ALL": "[bob carol dave]", "person": "[person]",
 	} {
 		w := newWorld(t)
-		agents := []actor{w.join("alice", "reviewer"), w.join("bob", "reviewer"), w.join("carol", "Reviewer"), w.join("dave", "")}
+		agents := []actor{
+			w.join("alice", "reviewer"),
+			w.join("bob", "reviewer"),
+			w.join("carol", "Reviewer"),
+			w.join("dave", ""),
+		}
 		equal(t, "sent to", fmt.Sprint(agents[0].send(to, "hello").To), want)
 		var heard []team.Name
 		if w.events[len(w.events)-1].ForPerson() {
@@ -65,7 +70,12 @@ func TestRetriedCallTakesEffectOnce(t *testing.T) {
 	for _, who := range []team.Who{{Name: "alice"}, {Person: true}} {
 		w := newWorld(t)
 		bob, sender := w.join("bob", ""), w.as(who)
-		calls := []team.Call{message("bob", "hello"), note("Frozen."), opening("bob", "Help."), ticket(team.CloseTicket, "t1", "")}
+		calls := []team.Call{
+			message("bob", "hello"),
+			note("Frozen."),
+			opening("bob", "Help."),
+			ticket(team.CloseTicket, "t1", ""),
+		}
 		for range 2 {
 			for i, c := range calls {
 				c.ID = fmt.Sprint("call", i)

@@ -16,9 +16,19 @@ import (
 
 func (t *Team) share(a *state.Agent, n team.Note) (string, error) {
 	if len(t.state.Notes.All) >= team.MaxNotes {
-		return "", fault.New(fault.Limit, "the team is at its limit of %d notes: the person can delete some with huddle forget", team.MaxNotes)
+		return "", fault.New(
+			fault.Limit,
+			"the team is at its limit of %d notes: the person can delete some with huddle forget",
+			team.MaxNotes,
+		)
 	}
-	if overShare(a.Member, team.MaxNotes, len(t.state.Notes.All), slices.Values(t.state.Notes.All), func(n *notes.Note) team.Name { return n.Author }) {
+	if overShare(
+		a.Member,
+		team.MaxNotes,
+		len(t.state.Notes.All),
+		slices.Values(t.state.Notes.All),
+		func(n *notes.Note) team.Name { return n.Author },
+	) {
 		return "", errOverShare(a.Member, team.MaxNotes, "notes")
 	}
 	id := "n" + strconv.Itoa(t.state.Notes.Last+1)
@@ -50,7 +60,8 @@ func (t *Team) handOver(a *state.Agent, work match.Terms, tags []match.Terms, ta
 	unrelated := func(n *notes.Note) bool {
 		return !t.state.Relevance(n.Topic, work, tags, t.state.Strictness(team.Context)).Relevant()
 	}
-	for _, n := range bounded.First(slices.DeleteFunc(t.state.Notes.ByWords.Search(work, state.NoteCandidates), unrelated), byWords) {
+	candidates := t.state.Notes.ByWords.Search(work, state.NoteCandidates)
+	for _, n := range bounded.First(slices.DeleteFunc(candidates, unrelated), byWords) {
 		t.handNote(a, n, work, tags)
 	}
 }
@@ -61,11 +72,18 @@ func (t *Team) handNote(a *state.Agent, n *notes.Note, work match.Terms, tags []
 	if a.KnowsNote(n) {
 		return
 	}
-	why := &team.Reason{Rule: "note-on-target", Facts: []string{"note " + n.ID + " is about a target that the agent touches or names"}}
+	why := &team.Reason{
+		Rule:  "note-on-target",
+		Facts: []string{"note " + n.ID + " is about a target that the agent touches or names"},
+	}
 	if b := t.state.Relevance(n.Topic, work, tags, t.state.Strictness(team.Context)); b.Relevant() {
 		why = &team.Reason{
-			Rule: "note-on-work", Score: b.Covered, Threshold: b.Needed,
-			Facts: []string{fmt.Sprintf("note %s covers %.0f%% of the agent's words, weighed by rarity", n.ID, 100*b.Covered)},
+			Rule:      "note-on-work",
+			Score:     b.Covered,
+			Threshold: b.Needed,
+			Facts: []string{
+				fmt.Sprintf("note %s covers %.0f%% of the agent's words, weighed by rarity", n.ID, 100*b.Covered),
+			},
 		}
 	}
 	t.raise(a, team.Alert{Kind: team.Context, With: []team.Name{n.Author}, ID: n.ID, Why: why})

@@ -13,7 +13,8 @@ import (
 // had members, and has overheard no prompt that it still holds.
 func (t *Team) Open(now time.Time) []team.Event {
 	return t.decide(now, func() {
-		prompted := slices.ContainsFunc(t.state.SortedAgents(), func(a *state.Agent) bool { return a.Intent.Prompted }) ||
+		hasPrompt := func(a *state.Agent) bool { return a.Intent.Prompted }
+		prompted := slices.ContainsFunc(t.state.SortedAgents(), hasPrompt) ||
 			slices.ContainsFunc(t.state.History.Jobs, func(j *history.Job) bool { return j.Prompted })
 		if prompted || t.state.Seq > 0 && len(t.state.Persons) == 1 {
 			t.emit(team.Event{Kind: team.Opened})

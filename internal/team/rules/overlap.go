@@ -14,7 +14,7 @@ import (
 // findOverlap tells both sides of each collision of a claim that has just
 // become active.
 func (t *Team) findOverlap(c *state.Claim) {
-	// Each rival agent is dealt with once, by its narrowest claim. Its wider
+	// Each other agent is dealt with once, by its narrowest claim. Its wider
 	// ones are marked as said along with that.
 	var (
 		order []*state.Agent
@@ -36,15 +36,31 @@ func (t *Team) findOverlap(c *state.Claim) {
 				wider = append(wider, s)
 			}
 		}
-		crowded := len(order) > state.MaxOthers
-		if shouldHear(other, c.Agent, about, crowded) {
-			t.raise(other, team.Alert{Kind: team.Overlap, With: []team.Name{c.Agent.Name}, Target: about, Detail: team.OverlapDetail{Own: d.Target, Wider: wider}})
+		many := len(order) > state.MaxOthers
+		if shouldHear(other, c.Agent, about, many) {
+			t.raise(
+				other,
+				team.Alert{
+					Kind:   team.Overlap,
+					With:   []team.Name{c.Agent.Name},
+					Target: about,
+					Detail: team.OverlapDetail{Own: d.Target, Wider: wider},
+				},
+			)
 		}
-		if !shouldHear(c.Agent, other, about, crowded) {
+		if !shouldHear(c.Agent, other, about, many) {
 			continue
 		}
 		if i := slices.IndexFunc(mine, func(al *team.Alert) bool { return al.Target.Key() == about.Key() }); i < 0 {
-			mine = append(mine, &team.Alert{Kind: team.Overlap, With: []team.Name{other.Name}, Target: about, Detail: team.OverlapDetail{Own: c.Target, Wider: wider}})
+			mine = append(
+				mine,
+				&team.Alert{
+					Kind:   team.Overlap,
+					With:   []team.Name{other.Name},
+					Target: about,
+					Detail: team.OverlapDetail{Own: c.Target, Wider: wider},
+				},
+			)
 		} else if len(mine[i].With) < state.MaxOthers {
 			mine[i].With = append(mine[i].With, other.Name)
 		}
@@ -54,9 +70,9 @@ func (t *Team) findOverlap(c *state.Claim) {
 	}
 }
 
-func shouldHear(a *state.Agent, of *state.Agent, about target.Target, crowded bool) bool {
+func shouldHear(a *state.Agent, of *state.Agent, about target.Target, many bool) bool {
 	told := a.Told[state.OverlapTopic(about)]
-	return !slices.Contains(told, of.Stint) && (!crowded || len(told) == 0)
+	return !slices.Contains(told, of.Period) && (!many || len(told) == 0)
 }
 
 // findWithheldOverlaps tells of the overlaps in the files that a survey is the first to withhold.

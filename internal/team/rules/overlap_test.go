@@ -17,7 +17,9 @@ func TestOverlapTellsBothOnce(t *testing.T) {
 	alice.edit("src/checkout.py").silent()
 	w.wait(2 * time.Minute)
 	bob.edit("src/checkout.py").says(
-		`[overlap] alice is editing src/checkout.py (since 2 min; "refactor the payment flow"). Agree who goes first: send_message.`)
+		`[overlap] alice is editing src/checkout.py (since 2 min; "refactor the payment flow"). Agree who ` +
+			`goes first: send_message.`,
+	)
 	alice.poll().says("[overlap] bob is editing src/checkout.py")
 	for range 20 { // well past the TTL
 		w.wait(10 * time.Minute)
@@ -45,9 +47,19 @@ func TestWhatOverlaps(t *testing.T) {
 		{"glob", intent("squash", "db/**/*.sql"), edit("db/old/1.sql"), true},
 		{"glob missed", intent("squash", "db/**/*.sql"), edit("db/seed.go"), false},
 		{"resource", intent("add revenue chart", "Q3 board deck"), touch("updating", "the q3 Board Deck"), true},
-		{"resource in both domains", intent("add revenue chart", "Q3 board deck"), intent("hiring slide", "Q3 board deck"), true},
+		{
+			"resource in both domains",
+			intent("add revenue chart", "Q3 board deck"),
+			intent("hiring slide", "Q3 board deck"),
+			true,
+		},
 		{"other resource", edit("Q3 board deck"), edit("Q4 board deck"), false},
-		{"file in both domains", intent("add coupons", "checkout.py"), intent("extract tax logic", "checkout.py"), true},
+		{
+			"file in both domains",
+			intent("add coupons", "checkout.py"),
+			intent("extract tax logic", "checkout.py"),
+			true,
+		},
 		{"tag", intent("export invoices as PDF", "billing"), intent("retry failed card charges", "billing"), false},
 		{"tag with digits", intent("translate onboarding", "i18n"), intent("pluralise dates", "i18n"), false},
 		{"tag with a slash", intent("cache modules", "CI/CD"), intent("sign releases", "ci/cd"), false},
@@ -72,8 +84,29 @@ func TestWhatOverlaps(t *testing.T) {
 
 func TestReadingIsNotOverlap(t *testing.T) {
 	for alerts, actions := range [][]string{
-		{"read", "Read", "reading", "read_file", "viewed", "reviewing", "searching", "looking at", "analysis", "auditing"},
-		{"Write", "editing", "apply_patch", "deleted", "read and edit", "find and replace", "open for writing", "reviewing and adding", "frobnicate"},
+		{
+			"read",
+			"Read",
+			"reading",
+			"read_file",
+			"viewed",
+			"reviewing",
+			"searching",
+			"looking at",
+			"analysis",
+			"auditing",
+		},
+		{
+			"Write",
+			"editing",
+			"apply_patch",
+			"deleted",
+			"read and edit",
+			"find and replace",
+			"open for writing",
+			"reviewing and adding",
+			"frobnicate",
+		},
 	} {
 		for _, action := range actions {
 			w := newWorld(t)

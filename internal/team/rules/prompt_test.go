@@ -20,8 +20,10 @@ func TestPromptStandsInForTheIntent(t *testing.T) {
 
 func TestSteeringIsNoIntent(t *testing.T) {
 	for _, text := range []string{
-		"continue", "Continue.", "yes", "y", "2", "ok, go ahead", "Yes please, do that", "keep going", "try again", "thanks!", "/compact",
-		"looks good, commit and push", "run the tests", "that didn't work", "do the second one", "fix it", "why?", "undo that",
+		"continue", "Continue.", "yes", "y", "2", "ok, go ahead", "Yes please, do that", "keep going",
+		"try again", "thanks!", "/compact",
+		"looks good, commit and push", "run the tests", "that didn't work", "do the second one", "fix it", "why?",
+		"undo that",
 		"continue where you left off", "go with option 2", "looks good, ship it", "sorry, never mind",
 	} {
 		w := newWorld(t)
@@ -38,7 +40,14 @@ func TestPromptIsMatchedForDuplicatesAndContext(t *testing.T) {
 	alice := w.agent("alice")
 	alice.intend("Export invoices as CSV")
 	alice.note("Totals are in cents.", "src/invoice.go")
-	w.agent("bob").prompt("Two jobs for today.\nAdd CSV export for invoices\nThen tidy @src/invoice.go").says("[duplicate] alice", "[context] alice")
+	w.agent(
+		"bob",
+	).prompt(
+		"Two jobs for today.\nAdd CSV export for invoices\nThen tidy @src/invoice.go",
+	).says(
+		"[duplicate] alice",
+		"[context] alice",
+	)
 	alice.poll().says("[duplicate] bob…Add CSV export for invoices")
 }
 

@@ -40,15 +40,35 @@ func TestQuestions(t *testing.T) {
 		question      string
 		want, without []string
 	}{
-		{"Who is doing what?", []string{`alice…"Rotate signing keys"…src/auth/keys.go`, `bob…"Polish slides"`}, []string{"carol"}},
-		{"What has alice done today?", []string{"Rotate signing keys", "Add coupon codes…src/cart/coupon.go", "Coupons do not stack"}, []string{"linter", "Redis", "bob"}},
+		{
+			"Who is doing what?",
+			[]string{`alice…"Rotate signing keys"…src/auth/keys.go`, `bob…"Polish slides"`},
+			[]string{"carol"},
+		},
+		{
+			"What has alice done today?",
+			[]string{"Rotate signing keys", "Add coupon codes…src/cart/coupon.go", "Coupons do not stack"},
+			[]string{"linter", "Redis", "bob"},
+		},
 		{"What did Alice do yesterday?", []string{"Upgrade the linter", "Redis"}, []string{"oupon"}},
 		{"what's bob's status", []string{"Polish slides", "revenue figures"}, []string{"alice"}},
-		{"is anyone in src/auth?", []string{"In src/auth:\n- alice changed src/auth/keys.go"}, []string{"bob changed", "projector"}},
-		{"is anyone in src/cart?", []string{"No other agent is in src/cart now", "alice, until 5 min ago…coupon.go"}, nil},
+		{
+			"is anyone in src/auth?",
+			[]string{"In src/auth:\n- alice changed src/auth/keys.go"},
+			[]string{"bob changed", "projector"},
+		},
+		{
+			"is anyone in src/cart?",
+			[]string{"No other agent is in src/cart now", "alice, until 5 min ago…coupon.go"},
+			nil,
+		},
 		{"Is anybody editing keys.go?", []string{"alice changed src/auth/keys.go"}, []string{"No other agent"}},
 		{"who is working on the Q3 board deck?", []string{"On this now:\n- bob"}, nil},
-		{"What did we decide about the cache?", []string{`alice noted (n1, 24 h ago): "We chose Redis for caching."`}, []string{"projector"}},
+		{
+			"What did we decide about the cache?",
+			[]string{`alice noted (n1, 24 h ago): "We chose Redis for caching."`},
+			[]string{"projector"},
+		},
 		{"any open tickets?", []string{"t1 from bob…revenue figures…open, for person"}, nil},
 		{"t1", []string{"revenue figures"}, []string{"alice"}},
 		{"kubernetes?", []string{"Nothing on record", "alice", "bob"}, []string{"Redis"}},
@@ -86,7 +106,12 @@ func TestExpiredWorkIsHistory(t *testing.T) {
 	w.agent("alice").edit("src/auth/keys.go")
 	w.wait(2 * time.Hour)
 	w.sweep()
-	contains(t, w.agent("bob").ask("what has alice done today?"), "alice (gone", "Earlier work…Rotate signing keys…keys.go")
+	contains(
+		t,
+		w.agent("bob").ask("what has alice done today?"),
+		"alice (gone",
+		"Earlier work…Rotate signing keys…keys.go",
+	)
 	w.wait(team.Retention)
 	w.sweep()
 	lacks(t, w.agent("bob").ask("signing keys"), "alice")
@@ -98,7 +123,11 @@ func TestQuestionAboutAVastFolder(t *testing.T) {
 		w.wait(time.Millisecond)
 		w.agent(team.Name(fmt.Sprint("agent", i%4))).edit(target.Target(fmt.Sprint("src/", i)))
 	}
-	contains(t, w.agent("bob").ask("is anyone in src/?"), "agent3 changed src/11999…agent2…agent1…agent0 changed src/11996")
+	contains(
+		t,
+		w.agent("bob").ask("is anyone in src/?"),
+		"agent3 changed src/11999…agent2…agent1…agent0 changed src/11996",
+	)
 }
 
 func TestAnswersAreBounded(t *testing.T) {
@@ -114,7 +143,12 @@ func TestAnswersAreBounded(t *testing.T) {
 	}
 	asker := w.agent("asker")
 	answers := []string{asker.brief(), asker.do(ticket(team.ListTickets, "", "")).Answer}
-	for _, q := range []string{"who is here?", "ledger", "agent1 agent2 agent3", fmt.Sprintf("ledger in src/ %s %[1]sa %[1]sb %[1]sc", folder)} {
+	for _, q := range []string{
+		"who is here?",
+		"ledger",
+		"agent1 agent2 agent3",
+		fmt.Sprintf("ledger in src/ %s %[1]sa %[1]sb %[1]sc", folder),
+	} {
 		answers = append(answers, asker.ask(q))
 	}
 	for _, answer := range answers {

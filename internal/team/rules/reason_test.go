@@ -48,7 +48,11 @@ func TestExplanationOfWhatWasNotSaid(t *testing.T) {
 
 func TestNeitherANoteNorAConflictsLinesAreCopied(t *testing.T) {
 	w, alice, bob := warned(t)
-	contains(t, bob.last(team.ConflictAlert).Text, `alice (on a; "raise the limit")…Theirs: line 3 now "…You should yield`)
+	contains(
+		t,
+		bob.last(team.ConflictAlert).Text,
+		`alice (on a; "raise the limit")…Theirs: line 3 now "…You should yield`,
+	)
 	alice.note("the passphrase is swordfish", "f.go")
 	bob.poll().says("[context] …swordfish")
 	w.person().do(team.Call{Forget: "n1"})

@@ -44,7 +44,10 @@ func purged(events []team.Event, upTo team.Seq) []team.Event {
 			forgotten = append(forgotten, e.Seqs...)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(events), func(e team.Event) bool { return e.Seq <= upTo && slices.Contains(forgotten, e.Seq) })
+	return slices.DeleteFunc(
+		slices.Clone(events),
+		func(e team.Event) bool { return e.Seq <= upTo && slices.Contains(forgotten, e.Seq) },
+	)
 }
 
 func replay(t *testing.T, events []team.Event) *rules.Team {
@@ -79,16 +82,21 @@ func snapshot(t *testing.T, of *rules.Team) []byte {
 // A monkey makes random calls, and keeps its own account of the messages.
 type monkey struct {
 	*world
-	rand   *rand.Rand
-	steps  int
-	owed   map[string]bool // by recipient and text
-	serial *regexp.Regexp
-	latest team.Survey
+	rand    *rand.Rand
+	steps   int
+	pending map[string]bool // by recipient and text
+	serial  *regexp.Regexp
+	latest  team.Survey
 }
 
 func newMonkey(t *testing.T, seed uint64) *monkey {
 	t.Helper()
-	return &monkey{world: newWorld(t), rand: rand.New(rand.NewPCG(seed, 0)), owed: map[string]bool{}, serial: regexp.MustCompile(`letter \d+`)}
+	return &monkey{
+		world:   newWorld(t),
+		rand:    rand.New(rand.NewPCG(seed, 0)),
+		pending: map[string]bool{},
+		serial:  regexp.MustCompile(`letter \d+`),
+	}
 }
 
 func pick[E any](m *monkey, from ...E) E { return from[m.rand.IntN(len(from))] }
@@ -104,26 +112,77 @@ func (m *monkey) caller() actor {
 	case 2:
 		return m.as(team.Who{Suggested: "dave", Keys: []string{fmt.Sprint("k", m.steps/40)}})
 	}
-	profile := team.Profile{Role: pick[team.Name](m, "", "", "", "dba", "bob"), Checkout: pick(m, "", "/a", "/b"), Repository: pick(m, "", repository)}
+	profile := team.Profile{
+		Role:       pick[team.Name](m, "", "", "", "dba", "bob"),
+		Checkout:   pick(m, "", "/a", "/b"),
+		Repository: pick(m, "", repository),
+	}
 	return m.as(team.Who{Name: pick[team.Name](m, "alice", "Bob", "bob", "carol", "erin"), Profile: profile})
 }
 
 func (m *monkey) call() team.Call {
 	name := func() target.Target {
-		return pick[target.Target](m, "src", "src/a.go", "SRC/A.go", "src/b.go", "src/*.go", "a.go", "c.md", "d.md", "billing", "Q3 board deck")
+		return pick[target.Target](
+			m,
+			"src",
+			"src/a.go",
+			"SRC/A.go",
+			"src/b.go",
+			"src/*.go",
+			"a.go",
+			"c.md",
+			"d.md",
+			"billing",
+			"Q3 board deck",
+		)
 	}
-	text := pick(m, "export invoices as CSV", "CSV export of invoices", "rotate keys in a.go", "ask the dba", "<é>\u2028\xff billing")
+	text := pick(
+		m,
+		"export invoices as CSV",
+		"CSV export of invoices",
+		"rotate keys in a.go",
+		"ask the dba",
+		"<é>\u2028\xff billing",
+	)
 	to := pick[team.Name](m, "alice", "bob", "carol", "dave", "claude-1", "claude-1.1", "dba", "all", "person", "")
 	id := fmt.Sprint(1 + m.rand.IntN(1+m.steps/15))
 	change := team.Call{Touches: []team.Touch{{Action: "edit", Target: name(), Checkout: pick(m, "", "/a", "/b")}}}
 	attempt, stale := change, change
 	attempt.Attempts = []team.Attempt{{Checkout: pick(m, "/a", "/b"), Conflict: m.clash()}}
-	stale.Stale = []team.Stale{{Checkout: "/a", Path: "a.go", Trunk: pick(m, "", "main"), Hunks: m.clash().Sides[0].Hunks}}
+	stale.Stale = []team.Stale{
+		{Checkout: "/a", Path: "a.go", Trunk: pick(m, "", "main"), Hunks: m.clash().Sides[0].Hunks},
+	}
 	letter := message(to, fmt.Sprint("letter ", m.steps))
-	c := pick(m, change, change, change, change, touch("read", name()), intent(text), intent(text, name(), name()), intent(""),
-		attempt, attempt, stale, team.Call{Lost: pick(m, team.LostDetail, team.LostAll)},
-		team.Call{Prompt: text}, note(text, name()), letter, letter, opening(to, text), urgent(to, text),
-		ticket(team.TakeTicket, id, ""), ticket(team.CloseTicket, id, text), team.Call{Forget: id}, team.Call{Question: text}, team.Call{Brief: true})
+	c := pick(
+		m,
+		change,
+		change,
+		change,
+		change,
+		touch("read", name()),
+		intent(text),
+		intent(text, name(), name()),
+		intent(""),
+		attempt,
+		attempt,
+		stale,
+		team.Call{Lost: pick(m, team.LostDetail, team.LostAll)},
+		team.Call{Prompt: text},
+		note(text, name()),
+		letter,
+		letter,
+		opening(to, text),
+		urgent(to, text),
+		ticket(
+			team.TakeTicket,
+			id,
+			"",
+		),
+		ticket(team.CloseTicket, id, text),
+		team.Call{Forget: id},
+		team.Call{Question: text},
+		team.Call{Brief: true},
+	)
 	c.ID = pick(m, "", fmt.Sprint(m.steps))
 	c.Then = pick(m, "", "", "", "", "", "", "", "", "", team.Idle, team.Idle, team.Gone, team.Disconnected)
 	c.Carry = pick(m, team.CarryAll, team.CarryAll, team.CarryNone, team.CarryAddressed, team.CarryWaking)
@@ -138,7 +197,9 @@ func (m *monkey) clash() conflict.Conflict {
 
 // merge makes up a survey, in which some of what is awaited has landed.
 func (m *monkey) merge() {
-	m.latest = team.Survey{Checkouts: []team.Checkout{{Root: "/a", Quiet: m.rand.IntN(6) == 0}, {Root: "/b", LastChange: m.now}}}
+	m.latest = team.Survey{
+		Checkouts: []team.Checkout{{Root: "/a", Quiet: m.rand.IntN(6) == 0}, {Root: "/b", LastChange: m.now}},
+	}
 	for range m.rand.IntN(5) {
 		m.latest.Conflicts = append(m.latest.Conflicts, m.clash())
 	}
@@ -176,7 +237,7 @@ func (m *monkey) step() {
 	}
 	for _, to := range r.To {
 		if c.Message != nil && to != team.Person {
-			m.owed[string(to)+": "+c.Message.Text] = true
+			m.pending[string(to)+": "+c.Message.Text] = true
 		}
 	}
 	switch m.rand.IntN(5) {
@@ -195,16 +256,16 @@ func (m *monkey) receive(r reply) {
 	}
 	for _, letter := range m.serial.FindAllString(fmt.Sprint(r.Alerts), -1) {
 		key := string(r.Agent) + ": " + letter
-		if !m.owed[key] {
+		if !m.pending[key] {
 			m.Fatalf("%s arrived twice, or was never sent", key)
 		}
-		delete(m.owed, key)
+		delete(m.pending, key)
 	}
 }
 
-// rollCall has each agent call after a pause long enough for that to be stored.
+// callAll has each agent call after a pause long enough for that to be stored.
 // Otherwise the time of its last call is known only to the live team.
-func (m *monkey) rollCall() {
+func (m *monkey) callAll() {
 	m.wait(team.DefaultIntentTTL / 5)
 	for _, a := range view.Status(m.team.At(m.now)).Agents {
 		m.agent(a.Name).become(a.State)
@@ -220,13 +281,22 @@ func TestReplayAndRestoreGiveTheSameTeam(t *testing.T) {
 				starts = append(starts, snapshot(t, m.team))
 			}
 		}
-		m.rollCall()
+		m.callAll()
 		want, events := snapshot(t, m.team), stored(t, m.events)
 		replayed := m.resurvey(restore(t, nil, events))
-		if diff := cmp.Diff(view.Status(m.team.At(m.now)), view.Status(replayed.At(m.now)), cmp.AllowUnexported(team.Ticket{}), cmpopts.EquateApproxTime(time.Millisecond)); diff != "" {
+		if diff := cmp.Diff(
+			view.Status(m.team.At(m.now)),
+			view.Status(replayed.At(m.now)),
+			cmp.AllowUnexported(team.Ticket{}),
+			cmpopts.EquateApproxTime(time.Millisecond),
+		); diff != "" {
 			t.Errorf("seed %d: status (-live +replayed):\n%s", seed, diff)
 		}
-		if diff := cmp.Diff(view.Status(replayed.At(m.now)), view.Status(m.resurvey(restore(t, nil, purged(events, m.team.Seq()))).At(m.now)), cmp.AllowUnexported(team.Ticket{})); diff != "" {
+		if diff := cmp.Diff(
+			view.Status(replayed.At(m.now)),
+			view.Status(m.resurvey(restore(t, nil, purged(events, m.team.Seq()))).At(m.now)),
+			cmp.AllowUnexported(team.Ticket{}),
+		); diff != "" {
 			t.Errorf("seed %d: status (-with +without forgotten notes):\n%s", seed, diff)
 		}
 		for i, start := range append(starts, want) {
@@ -234,12 +304,21 @@ func TestReplayAndRestoreGiveTheSameTeam(t *testing.T) {
 			if !bytes.Equal(snapshot(t, got), want) {
 				t.Fatalf("seed %d: starting from snapshot %d gives another snapshot", seed, i)
 			}
-			if diff := cmp.Diff(view.Status(replayed.At(m.now)), view.Status(got.At(m.now)), cmp.AllowUnexported(team.Ticket{})); diff != "" {
+			if diff := cmp.Diff(
+				view.Status(replayed.At(m.now)),
+				view.Status(got.At(m.now)),
+				cmp.AllowUnexported(team.Ticket{}),
+			); diff != "" {
 				t.Fatalf("seed %d: status (-replayed +restored from %d):\n%s", seed, i, diff)
 			}
 			for _, q := range []string{"who is here?", "invoices in src/a.go", "alice"} {
 				c := team.Call{Question: q}
-				equal(t, fmt.Sprintf("seed %d: answer to %q", seed, q), got.Peek(c, m.now).Answer, replayed.Peek(c, m.now).Answer)
+				equal(
+					t,
+					fmt.Sprintf("seed %d: answer to %q", seed, q),
+					got.Peek(c, m.now).Answer,
+					replayed.Peek(c, m.now).Answer,
+				)
 			}
 		}
 	}
@@ -261,8 +340,8 @@ func TestEveryMessageArrivesOnceAcrossRestarts(t *testing.T) {
 				more = r.Waiting > 0
 			}
 		}
-		if len(m.owed) > 0 {
-			t.Errorf("seed %d: never arrived: %v", seed, m.owed)
+		if len(m.pending) > 0 {
+			t.Errorf("seed %d: never arrived: %v", seed, m.pending)
 		}
 	}
 }

@@ -72,10 +72,19 @@ func TestPhraseMeansLessInACrowdThatUsesIt(t *testing.T) {
 	for others, want := range map[int]bool{1: true, 48: false} {
 		w := newWorld(t)
 		for i := range others {
-			w.agent(team.Name(fmt.Sprint("other", i))).intend(fmt.Sprint([]string{"Style coupon", "Audit basket", "Log expired"}[i%3], " ", 100+i))
+			w.agent(
+				team.Name(fmt.Sprint("other", i)),
+			).intend(
+				fmt.Sprint([]string{"Style coupon", "Audit basket", "Log expired"}[i%3], " ", 100+i),
+			)
 		}
 		w.agent("alice").intend("Drop a basket coupon once it expires")
-		equal(t, fmt.Sprint("told among ", others), w.agent("bob").intend("Expired coupons stay in baskets").has(team.Duplicate), want)
+		equal(
+			t,
+			fmt.Sprint("told among ", others),
+			w.agent("bob").intend("Expired coupons stay in baskets").has(team.Duplicate),
+			want,
+		)
 	}
 }
 
@@ -88,10 +97,18 @@ func TestThirdOnOneTaskIsToldOfBoth(t *testing.T) {
 
 func TestLongIntentsMayShareWordsByChance(t *testing.T) {
 	w := newWorld(t)
-	w.agent("alice").intend("Replace the session store with Redis, keep the cookie format, migrate existing sessions lazily, " +
-		"add a config flag for the timeout, and log failures so that we can watch the rollout on the dashboard")
-	w.agent("bob").intend("Generate thumbnails in a background worker, read sizes from the config, retry failures after a timeout, " +
-		"store the results next to the originals and show progress on the upload dashboard").silent()
+	w.agent(
+		"alice",
+	).intend(
+		"Replace the session store with Redis, keep the cookie format, migrate existing sessions lazily, " +
+			"add a config flag for the timeout, and log failures so that we can watch the rollout on the dashboard",
+	)
+	w.agent(
+		"bob",
+	).intend(
+		"Generate thumbnails in a background worker, read sizes from the config, retry failures after a timeout, " +
+			"store the results next to the originals and show progress on the upload dashboard",
+	).silent()
 }
 
 func TestReasonKeepsNoWordOfAPrompt(t *testing.T) {
@@ -111,7 +128,12 @@ func TestFinishedWorkCountsForAWhileWithNoStation(t *testing.T) {
 	w.team = restore(t, nil, w.events)
 
 	bob := w.agent("bob")
-	bob.intend("Add CSV export for invoices").says(`[duplicate] alice …finished…10 min ago: "Export invoices as CSV" (changed billing/csv.go). It may not be merged`)
+	bob.intend(
+		"Add CSV export for invoices",
+	).says(
+		`[duplicate] alice …finished…10 min ago: "Export invoices as CSV" (changed billing/csv.go). It may ` +
+			`not be merged`,
+	)
 	bob.intend("Still adding the invoice CSV export").silent()
 	bob.edit("billing/csv.go").silent()
 	bob.become(team.Gone)
@@ -177,7 +199,12 @@ func TestNearMisses(t *testing.T) {
 	equal(t, "dave's", fmt.Sprint(summary(modelinput.NearMisses(w.team.At(w.now), "dave"))), "[context dave carol n1]")
 	equal(t, "n1's", fmt.Sprint(summary(modelinput.NoteNearMisses(w.team.At(w.now), "n1"))), "[context dave carol n1]")
 	equal(t, "n2's", fmt.Sprint(summary(modelinput.NoteNearMisses(w.team.At(w.now), "n2"))), "[ticket carol carol n2]")
-	equal(t, "of strangers", len(modelinput.NearMisses(w.team.At(w.now), "nobody"))+len(modelinput.NoteNearMisses(w.team.At(w.now), "n9")), 0)
+	equal(
+		t,
+		"of strangers",
+		len(modelinput.NearMisses(w.team.At(w.now), "nobody"))+len(modelinput.NoteNearMisses(w.team.At(w.now), "n9")),
+		0,
+	)
 	equal(t, "seq", w.team.Seq(), before)
 }
 

@@ -50,7 +50,14 @@ func (t *Team) Snapshot() ([]byte, error) {
 	var buf bytes.Buffer
 	zw, _ := gzip.NewWriterLevel(&buf, gzip.BestSpeed) // the level is valid
 	enc := json.NewEncoder(zw)
-	head := snapshot{Seq: t.state.Seq, LastNote: t.state.Notes.Last, Named: t.state.Named, Agents: len(t.state.Agents), Jobs: t.state.History.Jobs, Calls: t.state.Persons[""].Recent}
+	head := snapshot{
+		Seq:      t.state.Seq,
+		LastNote: t.state.Notes.Last,
+		Named:    t.state.Named,
+		Agents:   len(t.state.Agents),
+		Jobs:     t.state.History.Jobs,
+		Calls:    t.state.Persons[""].Recent,
+	}
 	head.Conflicts = t.state.Conflicts.Sorted()
 	head.Members = personCalls(t.state)
 	head.Stats = t.state.Stats
@@ -65,7 +72,10 @@ func (t *Team) Snapshot() ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(t.state.Agents)) {
 		saved := savedAgent{Agent: *t.state.Agents[name]}
 		saved.Agent.Seen = saved.Agent.SeenStored
-		saved.Claims = slices.SortedFunc(maps.Values(saved.Agent.Claims), func(c, d *state.Claim) int { return cmp.Compare(c.Target, d.Target) })
+		saved.Claims = slices.SortedFunc(
+			maps.Values(saved.Agent.Claims),
+			func(c, d *state.Claim) int { return cmp.Compare(c.Target, d.Target) },
+		)
 		if err := enc.Encode(&saved); err != nil {
 			return nil, err
 		}
@@ -128,7 +138,8 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	}
 	t.restorePrivate(s.Private)
 	// The index ranks equal intents by the order in which it was given them.
-	for _, a := range slices.SortedFunc(maps.Keys(t.state.Present), func(a, b *state.Agent) int { return cmp.Compare(a.Intent.Worded, b.Intent.Worded) }) {
+	byWorded := func(a, b *state.Agent) int { return cmp.Compare(a.Intent.Worded, b.Intent.Worded) }
+	for _, a := range slices.SortedFunc(maps.Keys(t.state.Present), byWorded) {
 		if a.Intent.Text != "" {
 			t.state.IndexIntent(a)
 		}

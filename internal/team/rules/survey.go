@@ -75,7 +75,15 @@ func (t *Team) announceLanding(w team.Awaited, s *conflicts.Survey) {
 		w.Checkout = own.Checkout
 		w.From = own.From
 		if w == own {
-			t.raise(a, team.Alert{Kind: team.Cleared, Target: target.Target(w.Path), Text: s.Trunk, Detail: team.ClearedDetail{Landed: &own}})
+			t.raise(
+				a,
+				team.Alert{
+					Kind:   team.Cleared,
+					Target: target.Target(w.Path),
+					Text:   s.Trunk,
+					Detail: team.ClearedDetail{Landed: &own},
+				},
+			)
 		}
 	}
 }
@@ -85,23 +93,26 @@ func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, 
 	record.File = c.File
 	record.Kind = c.Kind
 	record.Since = t.state.Seq
-	witnesses := [2]*conflicts.Survey{last, last}
+	previous := [2]*conflicts.Survey{last, last}
 	for i, side := range c.Sides {
 		home := record.Sides[i].Repository
 		if home != "" && home != next.Repository {
-			witnesses[i] = cmp.Or(t.state.Conflicts.Surveys[home], &conflicts.Survey{})
+			previous[i] = cmp.Or(t.state.Conflicts.Surveys[home], &conflicts.Survey{})
 		} else if last.Checkouts == nil {
-			witnesses[i] = &conflicts.Survey{ClockLag: next.ClockLag}
+			previous[i] = &conflicts.Survey{ClockLag: next.ClockLag}
 		}
 		record.Sides[i] = team.Side{
-			Checkout: side.Checkout, Name: team.CheckoutLabel(side.Checkout, side.Name), By: state.NamesOf(t.state.Changers(side)), Repository: home,
+			Checkout:   side.Checkout,
+			Name:       team.CheckoutLabel(side.Checkout, side.Name),
+			By:         state.NamesOf(t.state.Changers(side)),
+			Repository: home,
 		}
-		record.Sides[i].ID = cmp.Or(next.Checkouts[side.Checkout].ID, witnesses[i].Checkouts[side.Checkout].ID)
+		record.Sides[i].ID = cmp.Or(next.Checkouts[side.Checkout].ID, previous[i].Checkouts[side.Checkout].ID)
 		if side.Path != c.File {
 			record.Sides[i].Path = side.Path
 		}
 	}
-	record.Yields, record.Resumed = t.state.Conflicts.WhoYields(c, witnesses)
+	record.Yields, record.Resumed = t.state.Conflicts.WhoYields(c, previous)
 	t.emit(team.Event{Kind: team.Conflicted, ID: record.ID, Conflict: &record})
 }
 
@@ -122,12 +133,21 @@ func (t *Team) resolve(over []*team.Conflict, last *conflicts.Survey) {
 	for _, a := range t.state.SortedAgents() {
 		var ended []team.Ended
 		for _, c := range over {
-			if k := a.Knows[c.ID]; k.Heard && standing[conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}] < state.MaxOthers {
+			k := a.Knows[c.ID]
+			file := conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}
+			if k.Heard && standing[file] < state.MaxOthers {
 				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c)))
 			}
 		}
 		if len(ended) > 0 {
-			t.raise(a, team.Alert{Kind: team.Cleared, Target: target.Target(ended[0].File), Detail: team.ClearedDetail{Ended: ended}})
+			t.raise(
+				a,
+				team.Alert{
+					Kind:   team.Cleared,
+					Target: target.Target(ended[0].File),
+					Detail: team.ClearedDetail{Ended: ended},
+				},
+			)
 		}
 	}
 	for _, c := range over {
@@ -139,7 +159,16 @@ func (t *Team) resolve(over []*team.Conflict, last *conflicts.Survey) {
 }
 
 func (t *Team) emitResolved(c *team.Conflict) {
-	t.emit(team.Event{Kind: team.Resolved, ID: c.ID, Conflict: &team.Conflict{File: c.File, Sides: [2]team.Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}}}})
+	t.emit(
+		team.Event{
+			Kind: team.Resolved,
+			ID:   c.ID,
+			Conflict: &team.Conflict{
+				File:  c.File,
+				Sides: [2]team.Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}},
+			},
+		},
+	)
 }
 
 // describeEnd describes the end of a conflict to the agent on one side. It was last seen
@@ -149,17 +178,24 @@ func describeEnd(st *state.State, a *state.Agent, c *team.Conflict, side int, se
 	if seen != nil {
 		theirs = seen.Sides[1-side]
 	}
-	rival := st.Party(theirs, c.Sides[1-side].By).Without(a)
-	e := team.Ended{ID: c.ID, File: c.File, Checkout: c.Sides[side].Checkout, With: rival.Label(), Trunk: st.Conflicts.TrunkAhead(c, side)}
-	e.Left = st.Conflicts.HasLeft(c, 1-side)
-	if seen != nil && c.Yields != side && rival.Seen && len(rival.Agents) > 0 && a.ChangedAt(c.File) > rival.Agents[0].ChangedAt(theirs.Path) {
-		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: rival}.Await(a)
+	other := st.Party(theirs, c.Sides[1-side].By).Without(a)
+	e := team.Ended{
+		ID:       c.ID,
+		File:     c.File,
+		Checkout: c.Sides[side].Checkout,
+		With:     other.Label(),
+		Trunk:    st.Conflicts.TrunkAhead(c, side),
+		Left:     st.Conflicts.HasLeft(c, 1-side),
+	}
+	attributed := seen != nil && other.Seen && len(other.Agents) > 0
+	if attributed && c.Yields != side && a.ChangedAt(c.File) > other.Agents[0].ChangedAt(theirs.Path) {
+		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: other}.Await(a)
 	}
 	return e
 }
 
-// judgeCrossClone weighs the crossings after a survey, and records those that have arisen. It
-// returns the conflicts that are over.
+// judgeCrossClone decides, after a survey, which conflicts between clones stand. It records the new ones, and
+// returns those that are over.
 func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Conflict) {
 	b := &t.state.Conflicts
 	for id, c := range b.ByID {
@@ -176,7 +212,8 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 			b.CrossClone[id] = x
 		}
 	}
-	for _, x := range slices.SortedFunc(maps.Values(b.CrossClone), func(x, y *conflicts.CrossClone) int { return conflicts.Compare(&x.Conflict, &y.Conflict) }) {
+	byFile := func(x, y *conflicts.CrossClone) int { return conflicts.Compare(&x.Conflict, &y.Conflict) }
+	for _, x := range slices.SortedFunc(maps.Values(b.CrossClone), byFile) {
 		record := b.ByID[x.ID]
 		opinions, gone := b.Opinions(x)
 		stands := !gone && x.Stands(opinions, record != nil)

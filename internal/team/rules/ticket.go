@@ -22,7 +22,11 @@ func (t *Team) handleTicket(a *state.Agent, r team.TicketRequest, reply *team.Re
 	k := t.state.Tickets.Get(r.ID)
 	switch {
 	case k == nil || k.Forgotten:
-		return fault.New(fault.NotFound, "there is no ticket %s: list the tickets to see their ids", quote.Text(r.ID, team.MaxName))
+		return fault.New(
+			fault.NotFound,
+			"there is no ticket %s: list the tickets to see their ids",
+			quote.Text(r.ID, team.MaxName),
+		)
 	case k.Status == team.StatusClosed:
 		return fault.New(fault.Refused, "%s was already closed by %s", k.ID, k.Closer)
 	case k.Status == team.StatusTaken && k.Taker != a.Name && (r.Action == team.TakeTicket || !mayClose(t.state, a, k)):
@@ -46,7 +50,15 @@ func (t *Team) closeTicket(a *state.Agent, k *team.Ticket, outcome string) {
 	t.emit(team.Event{Kind: team.TicketClosed, Agent: a.Name, ID: k.ID, Text: outcome, To: k.Opener})
 	for _, name := range slices.Compact([]team.Name{k.Opener, k.Taker}) {
 		if b := t.state.Agent(name); b != nil && b != a {
-			t.raise(b, team.Alert{Kind: team.TicketAlert, With: []team.Name{a.Name}, ID: k.ID, Detail: team.TicketDetail{Closing: true}})
+			t.raise(
+				b,
+				team.Alert{
+					Kind:   team.TicketAlert,
+					With:   []team.Name{a.Name},
+					ID:     k.ID,
+					Detail: team.TicketDetail{Closing: true},
+				},
+			)
 		}
 	}
 }
@@ -54,7 +66,11 @@ func (t *Team) closeTicket(a *state.Agent, k *team.Ticket, outcome string) {
 // openTicket opens a ticket, which may come from a note.
 func (t *Team) openTicket(a *state.Agent, r team.TicketRequest, note string, reply *team.Reply) (err error) {
 	if len(t.state.Tickets.Pending) >= team.MaxOpenTickets {
-		return fault.New(fault.Limit, "the team is at its limit of %d open tickets: close some first", team.MaxOpenTickets)
+		return fault.New(
+			fault.Limit,
+			"the team is at its limit of %d open tickets: close some first",
+			team.MaxOpenTickets,
+		)
 	}
 	if overTicketShare(&t.state.Tickets, a.Member) {
 		return errOverShare(a.Member, team.MaxOpenTickets, "open tickets")
@@ -79,7 +95,17 @@ func (t *Team) openTicket(a *state.Agent, r team.TicketRequest, note string, rep
 		}
 	}
 	reply.ID = t.state.Tickets.NextID()
-	t.emit(team.Event{Kind: team.TicketOpened, Agent: a.Name, ID: reply.ID, Note: note, Text: r.Text, To: r.To, Urgent: r.Urgent})
+	t.emit(
+		team.Event{
+			Kind:   team.TicketOpened,
+			Agent:  a.Name,
+			ID:     reply.ID,
+			Note:   note,
+			Text:   r.Text,
+			To:     r.To,
+			Urgent: r.Urgent,
+		},
+	)
 	reply.To = t.offer(t.state.Tickets.Get(reply.ID))
 	return nil
 }
@@ -88,7 +114,8 @@ func (t *Team) openTicket(a *state.Agent, r team.TicketRequest, note string, rep
 // same as a text.
 func hasTicketFor(st *state.State, text string, admit func(*team.Ticket) bool) bool {
 	work := st.Words.Work(quote.Clip(text, team.MaxIntent))
-	alike := st.Tickets.ByWords.SearchFunc(work.Terms, state.MaxOthers, func(k *team.Ticket) bool { return k.Status != team.StatusClosed && admit(k) })
+	pending := func(k *team.Ticket) bool { return k.Status != team.StatusClosed && admit(k) }
+	alike := st.Tickets.ByWords.SearchFunc(work.Terms, state.MaxOthers, pending)
 	return slices.ContainsFunc(alike, func(k *team.Ticket) bool {
 		return st.Sameness.SameWork(&work, new(st.Words.Work(quote.Clip(k.Text, team.MaxIntent))))
 	})
@@ -123,7 +150,16 @@ func handlers(st *state.State, opener, to team.Name) []*state.Agent {
 func (t *Team) offer(k *team.Ticket) []team.Name {
 	to := handlers(t.state, k.Opener, k.To)
 	for _, a := range to {
-		t.raise(a, team.Alert{Kind: team.TicketAlert, With: []team.Name{k.Opener}, ID: k.ID, Urgent: k.Urgent, Why: helpRequestReason(k)})
+		t.raise(
+			a,
+			team.Alert{
+				Kind:   team.TicketAlert,
+				With:   []team.Name{k.Opener},
+				ID:     k.ID,
+				Urgent: k.Urgent,
+				Why:    helpRequestReason(k),
+			},
+		)
 	}
 	if len(to) == 0 {
 		return []team.Name{k.To}
@@ -138,7 +174,9 @@ func (t *Team) reroute() {
 		if k.Status == team.StatusTaken {
 			holder = k.Taker
 		}
-		if a := t.state.Agent(holder); holder.IsPerson() || a != nil && t.state.Reachable(a) || len(handlers(t.state, k.Opener, holder)) > 0 {
+		a := t.state.Agent(holder)
+		here := holder.IsPerson() || a != nil && t.state.Reachable(a)
+		if here || len(handlers(t.state, k.Opener, holder)) > 0 {
 			continue
 		}
 		to := k.To // others of its role may be left

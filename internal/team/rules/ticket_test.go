@@ -26,7 +26,11 @@ func TestTicketGoesToWhoIsBestPlaced(t *testing.T) {
 		to         team.Name
 		text, want string
 	}{
-		{"", "Customer Acme cannot pay: checkout rejects every payment since this morning and they threaten to leave", "[erin]"},
+		{
+			"",
+			"Customer Acme cannot pay: checkout rejects every payment since this morning and they threaten to leave",
+			"[erin]",
+		},
 		{"", "Enterprise customer says checkout is down", "[erin]"},
 		{"", "Nil dereference at src/checkout/tax.go:40", "[erin]"},
 		{"", "Need a DBA to look at replication lag", "[dana dirk]"},
@@ -41,7 +45,12 @@ func TestTicketGoesToWhoIsBestPlaced(t *testing.T) {
 		w := staffedWorld(t)
 		r := w.agent("support").open(tt.to, tt.text)
 		equal(t, "recipients of "+tt.text, fmt.Sprint(r.To), tt.want)
-		equal(t, "person notified of "+tt.text, slices.ContainsFunc(w.events, team.Event.ForPerson), r.To[0] == team.Person)
+		equal(
+			t,
+			"person notified of "+tt.text,
+			slices.ContainsFunc(w.events, team.Event.ForPerson),
+			r.To[0] == team.Person,
+		)
 		for _, name := range []team.Name{"support", "dana", "dirk", "erin", "mark"} {
 			equal(t, string(name)+" told", w.agent(name).poll().has(team.TicketAlert), slices.Contains(r.To, name))
 		}

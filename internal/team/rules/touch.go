@@ -12,15 +12,15 @@ import (
 
 func (t *Team) touch(a *state.Agent, touch team.Touch) {
 	reading := isReading(touch.Action)
-	horizon := t.state.Horizon()
+	cutoff := t.state.Cutoff()
 	c := a.Claims[touch.Target.Key()]
-	first := c == nil || c.Touched() <= horizon
-	collides := !reading && (c == nil || c.Changed <= horizon || c.Checkout != touch.Checkout)
+	first := c == nil || c.Touched() <= cutoff
+	collides := !reading && (c == nil || c.Changed <= cutoff || c.Checkout != touch.Checkout)
 	switch {
 	case c == nil && len(a.Claims) >= team.MaxTouches:
 		t.lapseOldest(a)
-	case c != nil && c.Changed > 0 && c.Changed <= horizon:
-		t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(horizon.Time().UTC())})
+	case c != nil && c.Changed > 0 && c.Changed <= cutoff:
+		t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(cutoff.Time().UTC())})
 	}
 	t.emit(team.Event{
 		Kind: team.Touched, Agent: a.Name, Action: touch.Action, Reading: reading,
@@ -42,12 +42,66 @@ func isReading(action string) bool {
 	reading := false
 	for word := range match.Words(action) {
 		switch match.Stem(strings.ToLower(word)) {
-		case "edit", "write", "chang", "modifi", "updat", "fix", "delet", "remov", "creat", "add", "refactor", "renam", "rewrit",
-			"ad", "wrote", "replac", "patch", "move", "merg", "appli", "format", "implement", "append", "insert", "overwrit", "save":
+		case "edit",
+			"write",
+			"chang",
+			"modifi",
+			"updat",
+			"fix",
+			"delet",
+			"remov",
+			"creat",
+			"add",
+			"refactor",
+			"renam",
+			"rewrit",
+			"ad",
+			"wrote",
+			"replac",
+			"patch",
+			"move",
+			"merg",
+			"appli",
+			"format",
+			"implement",
+			"append",
+			"insert",
+			"overwrit",
+			"save":
 			return false
-		case "read", "view", "open", "look", "inspect", "review", "search", "grep", "glob", "find", "list", "ls", "cat", "brows",
-			"explor", "examin", "analyz", "analys", "studi", "scan", "check", "investig", "fetch", "get", "queri", "skim", "watch",
-			"analysi", "audit", "research", "consult", "show", "diff":
+		case "read",
+			"view",
+			"open",
+			"look",
+			"inspect",
+			"review",
+			"search",
+			"grep",
+			"glob",
+			"find",
+			"list",
+			"ls",
+			"cat",
+			"brows",
+			"explor",
+			"examin",
+			"analyz",
+			"analys",
+			"studi",
+			"scan",
+			"check",
+			"investig",
+			"fetch",
+			"get",
+			"queri",
+			"skim",
+			"watch",
+			"analysi",
+			"audit",
+			"research",
+			"consult",
+			"show",
+			"diff":
 			reading = true
 		}
 	}

@@ -46,10 +46,12 @@ func TestConflictStaysWhileItIsUncompared(t *testing.T) {
 }
 
 func TestStationThatCannotCompareLeavesTheVerdictToTheOther(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ben.change()
 	unknown := ben.draft(ana.merging())
-	unknown.Uncompared = []conflict.Uncompared{{File: "f.go", Checkouts: []string{"root", "@ana"}, Reason: conflict.Untracked}}
+	unknown.Uncompared = []conflict.Uncompared{
+		{File: "f.go", Checkouts: []string{"root", "@ana"}, Reason: conflict.Untracked},
+	}
 	ben.send(unknown)
 	ana.sees(ben.conflicting())
 	wantOneRecord(t, w, 0)
@@ -59,7 +61,7 @@ func TestStationThatCannotCompareLeavesTheVerdictToTheOther(t *testing.T) {
 }
 
 func TestConflictWithAnOfflineCloneClearsOnlyIfTheChangeIsDropped(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ana.change()
 	s := ana.draft(ben.merging())
 	s.Uncompared = []conflict.Uncompared{{Checkouts: []string{"@ben"}, Reason: conflict.Offline}}
@@ -72,7 +74,7 @@ func TestConflictWithAnOfflineCloneClearsOnlyIfTheChangeIsDropped(t *testing.T) 
 }
 
 func TestIgnoringAFileDoesNotClearItsConflict(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ana.revision++
 	s := ana.draft(ben.merging())
 	s.Ignoring, s.Checkouts[0].Changed = "f.go", nil
@@ -83,7 +85,7 @@ func TestIgnoringAFileDoesNotClearItsConflict(t *testing.T) {
 }
 
 func TestIgnoringAFileClearsNothingIfTheOtherStationReportsFirst(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ana.revision++
 	ben.sees(ana.merging())
 	ben.poll().silent()

@@ -32,7 +32,14 @@ func (t *Team) Refine(r team.Refinement, now time.Time) ([]team.Event, error) {
 	grounds := strings.TrimSpace(r.Grounds)
 	switch {
 	case r.Verdict != team.ActedOn && r.Verdict != team.Ignored && r.Verdict != team.Unclear:
-		return nil, fault.New(fault.Invalid, "%s is not a verdict: give %s, %s or %s", quote.Text(string(r.Verdict), team.MaxName), team.ActedOn, team.Ignored, team.Unclear)
+		return nil, fault.New(
+			fault.Invalid,
+			"%s is not a verdict: give %s, %s or %s",
+			quote.Text(string(r.Verdict), team.MaxName),
+			team.ActedOn,
+			team.Ignored,
+			team.Unclear,
+		)
 	case grounds == "":
 		return nil, fault.New(fault.Invalid, "a verdict needs grounds: say what the agent did")
 	case s == nil:
@@ -40,7 +47,11 @@ func (t *Team) Refine(r team.Refinement, now time.Time) ([]team.Event, error) {
 	case s.Delivered == nil:
 		return nil, fault.New(fault.Refused, "alert %d has not been delivered, so there is nothing to judge", r.Alert)
 	case s.Verdict == "":
-		return nil, fault.New(fault.Refused, "the agent still has time to act on alert %d: wait for the rules' verdict", r.Alert)
+		return nil, fault.New(
+			fault.Refused,
+			"the agent still has time to act on alert %d: wait for the rules' verdict",
+			r.Alert,
+		)
 	case s.Verdict == r.Verdict:
 		return nil, nil
 	case len(s.Events) >= deliveryAndTwoVerdicts:
@@ -48,8 +59,16 @@ func (t *Team) Refine(r team.Refinement, now time.Time) ([]team.Event, error) {
 	}
 	return t.decide(now, func() {
 		t.emit(team.Event{Kind: team.Judged, Agent: s.To, Judgement: &team.Judgement{
-			Alert: s.ID, Kind: s.Kind, Delivered: *s.Delivered, Verdict: r.Verdict, Was: s.Verdict,
-			Grounds: quote.Text(t.state.Advice.Redact(mask.Secrets(grounds)), quote.Long), Model: cmp.Or(r.Model, "a model"),
+			Alert:     s.ID,
+			Kind:      s.Kind,
+			Delivered: *s.Delivered,
+			Verdict:   r.Verdict,
+			Was:       s.Verdict,
+			Grounds: quote.Text(
+				t.state.Advice.Redact(mask.Secrets(grounds)),
+				quote.Long,
+			),
+			Model: cmp.Or(r.Model, "a model"),
 		}})
 	}), nil
 }

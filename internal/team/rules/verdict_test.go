@@ -91,19 +91,39 @@ func TestVerdictOnOverlap(t *testing.T) {
 		{"only calls", func(_, bob actor) { bob.poll(); bob.read("a.go"); bob.timeUp() }, "unclear"},
 		{"writes", func(_, bob actor) { bob.edit("a.go"); bob.send("Alice", "you first") }, "acted_on: wrote to alice"},
 		{"writes to the role", func(_, bob actor) { bob.send("dba", "you first") }, "acted_on"},
-		{"tells the person", func(_, bob actor) { bob.send("person", "alice's in `a.go`.") }, "acted_on: wrote to person about it"},
+		{
+			"tells the person",
+			func(_, bob actor) { bob.send("person", "alice's in `a.go`.") },
+			"acted_on: wrote to person about it",
+		},
 		{"broadcasts something else", func(_, bob actor) { bob.send("all", "malice in data.go") }, "open"},
 		{"writes too late", func(_, bob actor) { bob.wait(team.VerdictWindow); bob.send("alice", "sorry") }, "unclear"},
 		{"moves off", func(_, bob actor) { bob.edits("b.go", "c.go", "d.go") }, "acted_on: moved off a.go"},
 		{"moves off slowly", func(_, bob actor) { bob.edit("b.go"); bob.timeUp() }, "acted_on: moved off"},
 		{"changes intent", func(_, bob actor) { bob.intend("translate the manual") }, "acted_on: changed its intent"},
-		{"declares the file", func(_, bob actor) { bob.intend("translate the manual", "a.go"); bob.edits("b.go", "c.go", "d.go") }, "open"},
-		{"edits on", func(_, bob actor) { bob.edits("a.go", "a.go", "a.go") }, "ignored: went on changing a.go, with no word to alice"},
+		{
+			"declares the file",
+			func(_, bob actor) { bob.intend("translate the manual", "a.go"); bob.edits("b.go", "c.go", "d.go") },
+			"open",
+		},
+		{
+			"edits on",
+			func(_, bob actor) { bob.edits("a.go", "a.go", "a.go") },
+			"ignored: went on changing a.go, with no word to alice",
+		},
 		{"edits, then finishes", func(_, bob actor) { bob.edit("a.go"); bob.intend("") }, "ignored"},
 		{"edits, then goes", func(_, bob actor) { bob.edit("a.go"); bob.become(team.Gone) }, "ignored"},
 		{"goes", func(_, bob actor) { bob.become(team.Gone) }, "unclear"},
-		{"is told to go on", func(alice, bob actor) { alice.send("bob", "all yours"); bob.edits("a.go", "a.go", "a.go") }, "unclear: heard from alice"},
-		{"is left to it", func(alice, bob actor) { alice.intend(""); bob.edits("a.go", "a.go", "a.go"); bob.timeUp() }, "unclear"},
+		{
+			"is told to go on",
+			func(alice, bob actor) { alice.send("bob", "all yours"); bob.edits("a.go", "a.go", "a.go") },
+			"unclear: heard from alice",
+		},
+		{
+			"is left to it",
+			func(alice, bob actor) { alice.intend(""); bob.edits("a.go", "a.go", "a.go"); bob.timeUp() },
+			"unclear",
+		},
 	})
 }
 
@@ -115,14 +135,22 @@ func TestVerdictOnDuplicate(t *testing.T) {
 		return pairOf(t, func(alice, bob actor) { alice.intend(sameWork); bob.intend(sameWork) })
 	}, []reaction{
 		{"writes", func(_, bob actor) { bob.send("alice", "yours") }, "acted_on"},
-		{"takes other work", func(_, bob actor) { bob.intend("rotate the signing keys") }, "acted_on: changed its intent"},
+		{
+			"takes other work",
+			func(_, bob actor) { bob.intend("rotate the signing keys") },
+			"acted_on: changed its intent",
+		},
 		{"gives up", func(_, bob actor) { bob.intend("") }, "acted_on: gave up"},
 		{"rewords", func(_, bob actor) { bob.intend(sameWork + " today") }, "open"},
 		{"does it anyway", func(_, bob actor) { bob.edits("a.go", "b.go", "c.go") }, "ignored"},
 		{"does it, and finishes", func(_, bob actor) { bob.edit("a.go"); bob.intend("") }, "ignored"},
 		{"keeps calling", func(_, bob actor) { bob.read("a.go"); bob.timeUp() }, "ignored"},
 		{"stops for its user", func(_, bob actor) { bob.become(team.Idle); bob.timeUp() }, "unclear"},
-		{"is left to it", func(alice, bob actor) { alice.intend(""); bob.edits("a.go", "b.go", "c.go"); bob.timeUp() }, "unclear"},
+		{
+			"is left to it",
+			func(alice, bob actor) { alice.intend(""); bob.edits("a.go", "b.go", "c.go"); bob.timeUp() },
+			"unclear",
+		},
 	})
 	judgeAll(t, team.Duplicate, func(t *testing.T) (actor, actor) {
 		t.Helper()
@@ -155,7 +183,12 @@ func TestVerdictOnContext(t *testing.T) {
 		{"forgotten", func(_, bob actor) { bob.person().do(team.Call{Forget: "n1"}) }, "unclear"},
 	})
 	judgeAll(t, team.Context, handed("amounts are in cents"), []reaction{{"a decision", work, "unclear"}})
-	judgeAll(t, team.Context, handed("use the writer in lib/csv.go", "lib/csv.go"), []reaction{{"on its own files", work, "unclear"}})
+	judgeAll(
+		t,
+		team.Context,
+		handed("use the writer in lib/csv.go", "lib/csv.go"),
+		[]reaction{{"on its own files", work, "unclear"}},
+	)
 }
 
 func TestVerdictOnMessageAndTicket(t *testing.T) {
@@ -175,30 +208,56 @@ func TestVerdictOnMessageAndTicket(t *testing.T) {
 	judgeAll(t, team.TicketAlert, after(opening("bob", "the build is red")), []reaction{
 		{"takes", func(_, bob actor) { bob.do(ticket(team.TakeTicket, "t1", "")) }, "acted_on: took t1"},
 		{"closes", func(_, bob actor) { bob.do(ticket(team.CloseTicket, "t1", "")) }, "acted_on: closed t1"},
-		{"another takes", func(_, bob actor) { bob.agent("carol").do(ticket(team.TakeTicket, "t1", "")) }, "unclear: left t1 to carol"},
+		{
+			"another takes",
+			func(_, bob actor) { bob.agent("carol").do(ticket(team.TakeTicket, "t1", "")) },
+			"unclear: left t1 to carol",
+		},
 		{"leaves it open", work, "ignored"},
 	})
 }
 
 func TestVerdictOnConflict(t *testing.T) {
 	stands := clash("f.go", "a", "b")
-	judgeAll(t, team.ConflictAlert, func(t *testing.T) (actor, actor) { t.Helper(); _, alice, bob := warned(t); return alice, bob }, []reaction{
-		{"reworks", func(_, bob actor) { bob.write("f.go"); bob.find() }, "acted_on: changed f.go, and the conflict cleared"},
-		{"reverts with git", func(_, bob actor) { bob.find() }, "acted_on"},
-		{"the other yields", func(alice, bob actor) { alice.write("f.go"); bob.find() }, "unclear"},
-		{"it moves to the trunk", func(_, bob actor) { bob.write("g.go"); bob.find(clash("f.go", "main", "b")) }, "ignored"},
-		{"works on", func(_, bob actor) { bob.write("f.go"); bob.find(stands); bob.timeUp() }, "ignored"},
-	})
-	judgeAll(t, team.ConflictAlert, func(t *testing.T) (actor, actor) { t.Helper(); _, alice, bob := warned(t); return bob, alice }, []reaction{
-		{"the first carries on", func(_, first actor) { first.write("f.go"); first.timeUp() }, "unclear"},
-	})
+	judgeAll(
+		t,
+		team.ConflictAlert,
+		func(t *testing.T) (actor, actor) { t.Helper(); _, alice, bob := warned(t); return alice, bob },
+		[]reaction{
+			{
+				"reworks",
+				func(_, bob actor) { bob.write("f.go"); bob.find() },
+				"acted_on: changed f.go, and the conflict cleared",
+			},
+			{"reverts with git", func(_, bob actor) { bob.find() }, "acted_on"},
+			{"the other yields", func(alice, bob actor) { alice.write("f.go"); bob.find() }, "unclear"},
+			{
+				"it moves to the trunk",
+				func(_, bob actor) { bob.write("g.go"); bob.find(clash("f.go", "main", "b")) },
+				"ignored",
+			},
+			{"works on", func(_, bob actor) { bob.write("f.go"); bob.find(stands); bob.timeUp() }, "ignored"},
+		},
+	)
+	judgeAll(
+		t,
+		team.ConflictAlert,
+		func(t *testing.T) (actor, actor) { t.Helper(); _, alice, bob := warned(t); return bob, alice },
+		[]reaction{
+			{"the first carries on", func(_, first actor) { first.write("f.go"); first.timeUp() }, "unclear"},
+		},
+	)
 	judgeAll(t, team.ConflictAlert, func(t *testing.T) (actor, actor) {
 		t.Helper()
 		_, alice, bob := rivals(t)
 		contains(t, bob.write("f.go", stands).Hold, "held the edit")
 		return alice, bob
 	}, []reaction{
-		{"repeats a held edit", func(_, bob actor) { bob.find(); bob.write("f.go", stands) }, "ignored: repeated the edit"},
+		{
+			"repeats a held edit",
+			func(_, bob actor) { bob.find(); bob.write("f.go", stands) },
+			"ignored: repeated the edit",
+		},
 		{"makes it by shell", func(_, bob actor) { bob.write("f.go"); bob.find(stands) }, "ignored"},
 		{"edits otherwise", func(_, bob actor) { bob.write("f.go"); bob.timeUp() }, "acted_on"},
 	})
@@ -237,15 +296,15 @@ func TestEveryDeliveredAlertGetsOneVerdictAndIsCounted(t *testing.T) {
 // audit holds the team's explanations and counts to its events.
 func (m *monkey) audit() {
 	var (
-		owed = make(map[team.Seq]bool)
-		want team.Counts
+		pending = make(map[team.Seq]bool)
+		want    team.Counts
 	)
 	stats, _ := view.Stats(m.team.At(m.now), team.StatsQuery{})
 	for _, e := range m.events {
 		switch j := e.Judgement; {
 		case e.Kind == team.Delivered:
 			for i, id := range e.Seqs {
-				if owed[id] = true; !e.At.Before(stats.Since) {
+				if pending[id] = true; !e.At.Before(stats.Since) {
 					want.Sent, want.Tokens = want.Sent+1, want.Tokens+e.Said[i].Tokens
 				}
 			}
@@ -253,14 +312,14 @@ func (m *monkey) audit() {
 			if x := m.explain(e.Seq); x.Reason.Rule == "" || x.Text == "" && x.Unsaid == "" {
 				m.Fatalf("unexplained: %+v", x)
 			}
-		case j != nil && (!owed[j.Alert] || j.Grounds == "" || e.Call != ""):
+		case j != nil && (!pending[j.Alert] || j.Grounds == "" || e.Call != ""):
 			m.Fatalf("a verdict that was not due: %+v", j)
 		case j != nil:
-			delete(owed, j.Alert)
+			delete(pending, j.Alert)
 		}
 	}
-	if got := stats.Total; len(owed) > 0 || got.Open() != 0 || got.Sent != want.Sent || got.Tokens != want.Tokens {
-		m.Errorf("%v have no verdict; counted %+v, want %+v", owed, got, want)
+	if got := stats.Total; len(pending) > 0 || got.Open() != 0 || got.Sent != want.Sent || got.Tokens != want.Tokens {
+		m.Errorf("%v have no verdict; counted %+v, want %+v", pending, got, want)
 	}
 }
 
@@ -278,7 +337,11 @@ func TestAlertsThatAwaitVerdictsAreBounded(t *testing.T) {
 		alice.send("bob", "news")
 		bob.poll()
 	}
-	if stats, _ := view.Stats(bob.team.At(bob.now), team.StatsQuery{}); stats.Total.Sent != 100 || stats.Total.Open() > 33 {
+	if stats, _ := view.Stats(
+		bob.team.At(bob.now),
+		team.StatsQuery{},
+	); stats.Total.Sent != 100 ||
+		stats.Total.Open() > 33 {
 		t.Errorf("counted %+v", stats.Total)
 	}
 }

@@ -44,7 +44,7 @@ func TestAConflictsLinesAreMasked(t *testing.T) {
 	}
 }
 
-func TestALetterWaitsUntilItIsAnsweredOrDismissed(t *testing.T) {
+func TestAnInboxMessageWaitsUntilItIsAnsweredOrDismissed(t *testing.T) {
 	w := newWorld(t)
 	waiting := func(of *rules.Team) (texts string) {
 		for _, l := range view.Dashboard(of.At(w.now)).Inbox {
@@ -90,18 +90,34 @@ func TestTouchesCrowdNoAlertOffTheTimeline(t *testing.T) {
 	if i < 0 || len(moments) > 250 {
 		t.Fatalf("the alert is at %d of %d moments", i, len(moments))
 	}
-	l.Add([]team.Event{{Seq: l.Last() + 1, Kind: team.Judged, Judgement: &team.Judgement{Alert: moments[i].Seq(), Verdict: team.ActedOn}}})
-	if mark := l.Moments()[i].Mark(); !mark.Acted || len(mark.With) != 1 || mark.Text != "was warned of an overlap with "+string(mark.With[0])+" in a.go" {
+	l.Add(
+		[]team.Event{
+			{
+				Seq:       l.Last() + 1,
+				Kind:      team.Judged,
+				Judgement: &team.Judgement{Alert: moments[i].Seq(), Verdict: team.ActedOn},
+			},
+		},
+	)
+	if mark := l.Moments()[i].Mark(); !mark.Acted || len(mark.With) != 1 ||
+		mark.Text != "was warned of an overlap with "+string(mark.With[0])+" in a.go" {
 		t.Errorf("the alert's mark is %+v", mark)
 	}
 }
 
-func TestShelfSearch(t *testing.T) {
+func TestNoteListSearch(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").note("Prices are in CENTS", "cart/total.go")
 	w.agent("bob").note("Émile owns the prices page")
 	w.agent("bob").note("Deploys are on Tuesdays")
-	for search, want := range map[string]string{"": "n3 n2 of 3", " PRIC ": "n2 n1 of 2", "cent total.go": "n1 of 1", "émile bob": "n2 of 1", "n3": "n3 of 1", "prices .*": "of 0"} {
+	for search, want := range map[string]string{
+		"":              "n3 n2 of 3",
+		" PRIC ":        "n2 n1 of 2",
+		"cent total.go": "n1 of 1",
+		"émile bob":     "n2 of 1",
+		"n3":            "n3 of 1",
+		"prices .*":     "of 0",
+	} {
 		notes, found := w.team.At(w.now).Notes.List().Search(search, 2)
 		var got []string
 		for _, n := range notes {

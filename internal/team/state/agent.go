@@ -22,12 +22,12 @@ type Agent struct {
 	Seen  time.Time  `json:"seen"`
 	Began team.Seq   `json:"began,omitempty"` // earlier notes under its name are another conversation's
 
-	// Stint identifies the run of work since the agent last freed everything.
-	// What others were told about it holds for one stint.
-	Stint  team.Seq `json:"stint"`
+	// Period identifies the run of work since the agent last freed everything.
+	// What others were told about it holds for one period.
+	Period team.Seq `json:"stint"`
 	Intent Intent   `json:"intent"`
 
-	Told   map[string][]team.Seq    `json:"told,omitempty"`  // by topic, the others' stints or intents
+	Told   map[string][]team.Seq    `json:"told,omitempty"`  // by topic, the others' periods or intents
 	Heard  map[string]bool          `json:"heard,omitempty"` // ids of notes
 	Knows  map[string]KnownConflict `json:"knows,omitempty"` // of conflicts, by id
 	Held   map[string]heldEdit      `json:"held,omitempty"`  // by conflict
@@ -38,7 +38,7 @@ type Agent struct {
 
 	Watches []*Watch `json:"watches,omitempty"` // its alerts that await verdicts
 
-	LeasedWatches []*Watch          `json:"-"` // as in [verdict.watchLeased]
+	LeasedWatches []*Watch          `json:"-"` // as in [Queued.LeasedWatch]
 	SeenStored    time.Time         `json:"-"` // Seen, as of the last event
 	Claims        map[string]*Claim `json:"-"` // by target key
 	Latest        []*Claim          `json:"-"` // the last few that it changed, newest first
@@ -56,6 +56,7 @@ type Intent struct {
 	Prompted bool      `json:"prompted,omitempty"`
 }
 
+// A PastCall is a call that has taken effect, with the id of the note or ticket that it made.
 type PastCall struct {
 	Call string `json:"call"`
 	ID   string `json:"id,omitempty"`
@@ -67,6 +68,7 @@ const (
 	maxKeys        = 32
 )
 
+// Remember records that a call has taken effect, so that a retry does not repeat it.
 func (a *Agent) Remember(call, id string) {
 	limit := maxRecentCalls
 	if a.Name.IsPerson() {
@@ -89,6 +91,7 @@ func (a *Agent) Recall(call string) (id string, ok bool) {
 // SameFamily reports whether a and b are one agent, or a subagent and its parent.
 func SameFamily(a, b *Agent) bool { return a == b || a.Parent == b.Name || b.Parent == a.Name }
 
+// ByRecency orders agents, the latest heard from first.
 func ByRecency(a, b *Agent) int {
 	if c := b.Seen.Compare(a.Seen); c != 0 {
 		return c
@@ -96,6 +99,7 @@ func ByRecency(a, b *Agent) int {
 	return cmp.Compare(a.Name, b.Name)
 }
 
+// NamesOf returns the names of some agents.
 func NamesOf(agents []*Agent) []team.Name {
 	names := make([]team.Name, len(agents))
 	for i, a := range agents {
@@ -123,7 +127,7 @@ func (a *Agent) BranchSuffix() string {
 	return ", on " + quote.Name(a.Branch)
 }
 
-// A Wake is one turn that an agent took because of another.
+// A Wake records that another agent's message started or prolonged a turn.
 type Wake struct {
 	By team.Name `json:"by"`
 	At time.Time `json:"at"`

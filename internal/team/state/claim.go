@@ -12,7 +12,7 @@ import (
 	"huddle/internal/team/target"
 )
 
-// A Claim is all that one agent has to do with one target. It locks nothing.
+// A Claim records that an agent has read, changed or declared a target. It locks nothing.
 type Claim struct {
 	Target   target.Target `json:"t"`
 	Declared bool          `json:"d,omitempty"` // it is in the agent's domain
@@ -26,13 +26,15 @@ type Claim struct {
 
 // Active reports whether the claim can overlap, given the time up to which
 // touches have expired.
-func (c *Claim) Active(horizon team.Stamp) bool { return c.Declared || c.Changed > horizon }
+func (c *Claim) Active(cutoff team.Stamp) bool { return c.Declared || c.Changed > cutoff }
 
+// Touched returns when the target was last read or changed.
 func (c *Claim) Touched() team.Stamp { return max(c.Changed, c.Read) }
 
 // root returns the place of the checkout that the claim is in.
 func (c *Claim) root() string { return c.Agent.Place(cmp.Or(c.Checkout, c.Agent.Checkout)) }
 
+// ByLastChange orders claims, the latest changed first.
 func ByLastChange(c, d *Claim) int {
 	if c.Changed != d.Changed {
 		return cmp.Compare(d.Changed, c.Changed)
@@ -40,6 +42,7 @@ func ByLastChange(c, d *Claim) int {
 	return cmp.Compare(c.Target, d.Target)
 }
 
+// TargetsOf returns the targets of some claims.
 func TargetsOf(claims []*Claim) (targets []target.Target) {
 	for _, c := range claims {
 		targets = append(targets, c.Target)
@@ -62,9 +65,10 @@ func (a *Agent) ChangedAt(path string) team.Stamp {
 	return 0
 }
 
-func (a *Agent) TouchedBefore(horizon team.Stamp) bool {
+// TouchedBefore reports whether the agent has a target that it last touched at or before the cutoff.
+func (a *Agent) TouchedBefore(cutoff team.Stamp) bool {
 	for _, c := range a.Claims {
-		if at := c.Touched(); at > 0 && at <= horizon {
+		if at := c.Touched(); at > 0 && at <= cutoff {
 			return true
 		}
 	}
@@ -80,11 +84,13 @@ func (a *Agent) updateLatest(c *Claim) {
 	a.Latest = bounded.First(a.Latest, history.MaxLatest)
 }
 
-func (st *State) AllChanges(a *Agent) []*Claim { return a.changes(st.Horizon()) }
+// AllChanges returns the agent's changes that have not expired, newest first.
+func (st *State) AllChanges(a *Agent) []*Claim { return a.changes(st.Cutoff()) }
 
+// LatestChanges returns the first few of [State.AllChanges], at less cost.
 func (st *State) LatestChanges(a *Agent) []*Claim {
-	horizon := st.Horizon()
-	return slices.DeleteFunc(slices.Clone(a.Latest), func(c *Claim) bool { return c.Changed <= horizon })
+	cutoff := st.Cutoff()
+	return slices.DeleteFunc(slices.Clone(a.Latest), func(c *Claim) bool { return c.Changed <= cutoff })
 }
 
 func (st *State) claimOn(a *Agent, name target.Target) *Claim {
@@ -108,6 +114,7 @@ func (st *State) addClaim(a *Agent, c *Claim) {
 	st.Claims.Add(c.Target, c)
 }
 
+// ApplyTouch applies a [team.Touched] event.
 func (st *State) ApplyTouch(a *Agent, e team.Event) {
 	c := st.claimOn(a, e.Targets[0])
 	at := team.StampOf(e.At)
@@ -137,24 +144,24 @@ func (st *State) passChangesToParent(a *Agent, at time.Time) {
 	}
 }
 
-// Lapse drops the agent's touches up to the horizon.
-func (st *State) Lapse(a *Agent, horizon team.Stamp) {
-	recordLapse(&st.History, a, horizon, &st.Words)
+// Lapse drops the agent's touches up to the cutoff.
+func (st *State) Lapse(a *Agent, cutoff team.Stamp) {
+	recordLapse(&st.History, a, cutoff, &st.Words)
 	for _, c := range a.Claims {
-		if c.Changed > 0 && c.Changed <= horizon && !c.Declared {
+		if c.Changed > 0 && c.Changed <= cutoff && !c.Declared {
 			st.forgetOverlapsWith(c)
 		}
-		st.release(c, horizon)
+		st.release(c, cutoff)
 	}
 	a.Latest = slices.DeleteFunc(a.Latest, func(c *Claim) bool { return c.Changed == 0 })
 }
 
 // release clears what has expired of a claim, and drops it if nothing is left.
-func (st *State) release(c *Claim, horizon team.Stamp) {
-	if c.Changed <= horizon {
+func (st *State) release(c *Claim, cutoff team.Stamp) {
+	if c.Changed <= cutoff {
 		c.Changed = 0
 	}
-	if c.Read <= horizon {
+	if c.Read <= cutoff {
 		c.Read = 0
 	}
 	if c.Active(0) {

@@ -10,7 +10,8 @@ import (
 	"huddle/internal/team/target"
 )
 
-// Reportable returns a conflict as it is now, or nil if it may not be spoken of.
+// Reportable returns a conflict as the surveys show it now. It returns nil if they do not show it, or if a
+// side is paused, in mid-merge or abandoned.
 func (st *State) Reportable(c *team.Conflict) *conflict.Conflict {
 	now, sides := st.Conflicts.Shown(c)
 	if sides[0].Quiet || sides[1].Quiet || st.Abandoned(sides[0]) || st.Abandoned(sides[1]) {
@@ -19,9 +20,10 @@ func (st *State) Reportable(c *team.Conflict) *conflict.Conflict {
 	return now
 }
 
-// ReportableRoots returns the checkouts of a shared file that may be spoken of.
+// ReportableRoots returns the checkouts of a shared file, less those that are quiet or abandoned.
 func (st *State) ReportableRoots(s *conflicts.Survey, f conflict.Shared) []string {
-	return slices.DeleteFunc(slices.Clone(f.Checkouts), func(root string) bool { return s.Checkouts[root].Quiet || st.Abandoned(s.Checkouts[root]) })
+	hidden := func(root string) bool { return s.Checkouts[root].Quiet || st.Abandoned(s.Checkouts[root]) }
+	return slices.DeleteFunc(slices.Clone(f.Checkouts), hidden)
 }
 
 // Abandoned reports whether a checkout's work has aged out.
@@ -42,6 +44,7 @@ func (p Party) Without(a *Agent) Party {
 	return p
 }
 
+// IsTrunk reports whether the party is the trunk.
 func (p Party) IsTrunk() bool { return p.Checkout == conflict.Trunk }
 
 // Label returns what to call a party.
@@ -76,7 +79,8 @@ func (st *State) Changers(side conflict.Side) (found []*Agent) {
 		return nil
 	}
 	for c := range st.Claims.Overlapping(target.File(side.Path)) {
-		if c.Agent.Place(c.Checkout) == side.Checkout && c.Changed > 0 && st.Reachable(c.Agent) && !slices.Contains(found, c.Agent) {
+		changedThere := c.Changed > 0 && c.Agent.Place(c.Checkout) == side.Checkout
+		if changedThere && st.Reachable(c.Agent) && !slices.Contains(found, c.Agent) {
 			found = append(found, c.Agent)
 		}
 	}
@@ -104,13 +108,17 @@ type ConflictView struct {
 	Other Party
 }
 
-// ConflictFrom returns a conflict as the agent on one side sees it, if it is audible.
+// ConflictFrom returns a conflict as the agent on one side sees it, and whether it is reportable.
 func (st *State) ConflictFrom(a *Agent, c *team.Conflict, side int) (ConflictView, bool) {
 	now := st.Reportable(c)
 	if now == nil {
 		return ConflictView{}, false
 	}
-	return ConflictView{Conflict: now, Side: side, Other: st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a)}, true
+	return ConflictView{
+		Conflict: now,
+		Side:     side,
+		Other:    st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a),
+	}, true
 }
 
 // Await returns what the agent waits for if it yields, or nil if there is nothing.
@@ -118,7 +126,13 @@ func (v ConflictView) Await(a *Agent) *team.Awaited {
 	if v.Other.IsTrunk() || v.Generated {
 		return nil
 	}
-	w := &team.Awaited{Agent: a.Name, Checkout: v.Sides[v.Side].Checkout, Path: v.Other.Path, From: v.Other.Checkout, With: v.Other.Label()}
+	w := &team.Awaited{
+		Agent:    a.Name,
+		Checkout: v.Sides[v.Side].Checkout,
+		Path:     v.Other.Path,
+		From:     v.Other.Checkout,
+		With:     v.Other.Label(),
+	}
 	added := slices.DeleteFunc(conflicts.ShownLines(v.Conflict, 1-v.Side), func(line string) bool {
 		return slices.ContainsFunc(v.Other.Hunks, func(h conflict.Hunk) bool { return slices.Contains(h.Base, line) })
 	})

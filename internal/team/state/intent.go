@@ -12,8 +12,15 @@ import (
 	"huddle/internal/team/quote"
 )
 
+// ApplyIntent applies a [team.Intended] event.
 func (st *State) ApplyIntent(a *Agent, e team.Event) {
-	next := Intent{Intent: team.Intent{Text: e.Text, Domain: e.Targets}, ID: a.Intent.ID, Worded: e.Seq, Since: a.Intent.Since, Prompted: e.Prompted}
+	next := Intent{
+		Intent:   team.Intent{Text: e.Text, Domain: e.Targets},
+		ID:       a.Intent.ID,
+		Worded:   e.Seq,
+		Since:    a.Intent.Since,
+		Prompted: e.Prompted,
+	}
 	if !e.Reworded {
 		if a.Intent.Text != "" {
 			recordJob(&st.History, a, a.Intent.Since, &st.Words)
@@ -44,6 +51,7 @@ func (st *State) ApplyIntent(a *Agent, e team.Event) {
 	st.IndexIntent(a)
 }
 
+// IndexIntent analyses the words of the agent's intent, and makes them searchable.
 func (st *State) IndexIntent(a *Agent) {
 	a.Work = st.Words.Work(a.Intent.Text)
 	a.Tags = nil
@@ -58,14 +66,14 @@ func (st *State) IndexIntent(a *Agent) {
 	st.Intents.Put(a, st.Words.Spellings(texts...))
 }
 
-// Free ends the agent's stint: its intent and all its touches.
+// Free drops the agent's intent and all its touches, and starts a new period of its work.
 func (st *State) Free(a *Agent, seq team.Seq) {
 	recordJob(&st.History, a, a.Intent.Since, &st.Words)
 	for _, c := range a.Claims {
 		st.Claims.Remove(c.Target, c)
 	}
 	st.Intents.Remove(a)
-	a.Stint = seq
+	a.Period = seq
 	a.Intent = Intent{}
 	a.Told = nil
 	a.Claims = nil
@@ -84,9 +92,9 @@ func recordJob(h *history.History, a *Agent, began time.Time, words *match.Analy
 }
 
 // recordLapse keeps a trace of the changes that are about to lapse.
-func recordLapse(h *history.History, a *Agent, horizon team.Stamp, words *match.Analyzer) {
+func recordLapse(h *history.History, a *Agent, cutoff team.Stamp, words *match.Analyzer) {
 	since := team.StampOf(a.Intent.Since)
-	changes := slices.DeleteFunc(a.changes(max(since-1, 0)), func(c *Claim) bool { return c.Changed > horizon })
+	changes := slices.DeleteFunc(a.changes(max(since-1, 0)), func(c *Claim) bool { return c.Changed > cutoff })
 	if len(changes) > 0 {
 		h.Add(newJob(a, changes[0].Changed.Time().UTC(), changes), words)
 	}
@@ -108,15 +116,20 @@ func newJob(a *Agent, ended time.Time, changes []*Claim) *history.Job {
 	return j
 }
 
-// forgetOverlapsWith makes it news again to the others on a claim's target if its agent
-// comes back to it.
+// forgetOverlapsWith makes the others on a claim's target forget that they were told of its agent, so that
+// they are told again if that agent comes back.
 func (st *State) forgetOverlapsWith(c *Claim) {
 	for d := range st.Claims.Overlapping(c.Target) {
 		if d.Agent == c.Agent || len(d.Agent.Told) == 0 {
 			continue
 		}
 		topic := OverlapTopic(c.Target)
-		if told := slices.DeleteFunc(d.Agent.Told[topic], func(s team.Seq) bool { return s == c.Agent.Stint }); len(told) > 0 {
+		if told := slices.DeleteFunc(
+			d.Agent.Told[topic],
+			func(s team.Seq) bool { return s == c.Agent.Period },
+		); len(
+			told,
+		) > 0 {
 			d.Agent.Told[topic] = told
 		} else {
 			delete(d.Agent.Told, topic)

@@ -39,11 +39,13 @@ func (st *State) Overlapping(c *Claim) []*Claim {
 
 // collide is the rule for two claims whose targets overlap.
 func (st *State) collide(c, d *Claim) bool {
-	horizon := st.Horizon()
+	cutoff := st.Cutoff()
 	switch {
-	case !c.Active(horizon) || !d.Active(horizon) || SameFamily(c.Agent, d.Agent) || !st.Live(d.Agent) || st.mergedSeparately(c, d):
+	case !c.Active(cutoff), !d.Active(cutoff), SameFamily(c.Agent, d.Agent), !st.Live(d.Agent):
 		return false
-	case c.Changed <= horizon && d.Changed <= horizon:
+	case st.mergedSeparately(c, d):
+		return false
+	case c.Changed <= cutoff && d.Changed <= cutoff:
 		return !c.Target.IsTag() && !d.Target.IsTag()
 	}
 	return true

@@ -10,13 +10,15 @@ import (
 	"huddle/internal/team"
 )
 
+// Agent returns the agent that has a name, even if it has gone, or nil.
 func (st *State) Agent(name team.Name) *Agent { return st.Agents[name.Fold()] }
 
 // Find returns the agent that w identifies, ignoring w.Subagent. It is never
 // another member's.
 func (st *State) Find(w team.Who) *Agent {
 	if w.Name != "" {
-		if a := st.Agent(team.Qualified(w.Member, team.Unqualified(w.Member, w.Name))); a != nil && a.Member == w.Member {
+		a := st.Agent(team.Qualified(w.Member, team.Unqualified(w.Member, w.Name)))
+		if a != nil && a.Member == w.Member {
 			return a
 		}
 		return nil
@@ -60,11 +62,12 @@ func (st *State) AgentsAt(address team.Name, except *Agent) []*Agent {
 	if a := st.Agent(address); a != nil && a != except && st.Reachable(a) {
 		return []*Agent{a}
 	}
-	return slices.DeleteFunc(st.Others(except), func(a *Agent) bool { return !address.Is(team.Everyone) && !a.Role.Is(address) })
+	elsewhere := func(a *Agent) bool { return !address.Is(team.Everyone) && !a.Role.Is(address) }
+	return slices.DeleteFunc(st.Others(except), elsewhere)
 }
 
-// PersonOf returns a member's person, who is no agent of the team and holds only
-// its recent calls. Until it is asked for with keep, the member is not known.
+// PersonOf returns a member's person, who is not an agent of the team and holds only its recent calls. With
+// keep, a member who was not known is known from now on.
 func (st *State) PersonOf(member string, keep bool) *Agent {
 	p := st.Persons[member]
 	if p == nil {
@@ -76,7 +79,7 @@ func (st *State) PersonOf(member string, keep bool) *Agent {
 	return p
 }
 
-// MemberOf returns whose an agent or person is, even if it has been forgotten.
+// MemberOf returns the member that an agent or person belongs to, even if the agent has been removed.
 func (st *State) MemberOf(n team.Name) string {
 	if a := st.Agent(n); a != nil {
 		return a.Member
@@ -92,10 +95,11 @@ func (st *State) IsPersonOf(a *Agent, n team.Name) bool {
 	return a.Name == team.Person || a.Name.IsPerson() && a.Member == st.MemberOf(n)
 }
 
+// ApplyJoin applies a [team.Joined] event.
 func (st *State) ApplyJoin(e team.Event) {
 	a := st.Agent(e.Agent)
 	if a == nil {
-		a = &Agent{Name: e.Agent, Parent: e.Parent, State: team.Gone, Stint: e.Seq}
+		a = &Agent{Name: e.Agent, Parent: e.Parent, State: team.Gone, Period: e.Seq}
 		st.Agents[e.Agent.Fold()] = a
 		st.PersonOf(e.Profile.Member, true)
 		stem := e.Profile.NamePrefix()
@@ -104,7 +108,7 @@ func (st *State) ApplyJoin(e team.Event) {
 			st.Named[stem] = max(st.Named[stem], int(n))
 		}
 	}
-	if e.Heir {
+	if e.Successor {
 		a.Began = e.Seq
 		a.Heard = nil
 		st.KeepKeys(a, 0)
@@ -132,6 +136,7 @@ func (st *State) KeepKeys(a *Agent, n int) {
 	}
 }
 
+// ApplyState applies a [team.Became] event.
 func (st *State) ApplyState(a *Agent, e team.Event) {
 	a.State = e.State
 	if a.State == team.Gone {
@@ -146,11 +151,13 @@ func (st *State) ApplyState(a *Agent, e team.Event) {
 	}
 }
 
+// Remove forgets an agent that has long gone.
 func (st *State) Remove(a *Agent) {
 	st.KeepKeys(a, 0)
 	delete(st.Agents, a.Name.Fold())
 }
 
+// RestoreAgent adds an agent and its claims from a snapshot.
 func (st *State) RestoreAgent(a *Agent, claims []*Claim) {
 	a.SeenStored = a.Seen
 	st.Agents[a.Name.Fold()] = a

@@ -15,10 +15,11 @@ func (st *State) Relevance(p notes.Topic, work match.Terms, tags []match.Terms, 
 		strictest = 0.5 // is added to what is needed, as a part of it
 	)
 	b := st.Notes.ByWords.Relevance(p.Terms, work)
+	hasRareTag := func(tag match.Terms) bool { return p.Terms.HasAll(tag) && st.Notes.ByWords.Rare(tag) }
 	switch {
 	case slices.ContainsFunc(p.Tags, work.HasAll):
 		b.Covered = 1
-	case slices.ContainsFunc(tags, func(tag match.Terms) bool { return p.Terms.HasAll(tag) && st.Notes.ByWords.Rare(tag) }):
+	case slices.ContainsFunc(tags, hasRareTag):
 		b.Covered = max(b.Covered, byTag)
 		b.Needed = min(b.Needed, byTag)
 	}
@@ -40,12 +41,12 @@ func (st *State) Concerned(p notes.Topic, strictness float64) []*Agent {
 			scores[a] = b.Covered
 		}
 	}
-	horizon := st.Horizon()
+	cutoff := st.Cutoff()
 	for _, name := range p.Targets {
 		for c := range st.Claims.Overlapping(name) {
-			if c.Active(horizon) {
+			if c.Active(cutoff) {
 				scores[c.Agent] = max(scores[c.Agent], changing)
-			} else if c.Read > horizon {
+			} else if c.Read > cutoff {
 				scores[c.Agent] = max(scores[c.Agent], reading)
 			}
 		}

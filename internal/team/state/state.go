@@ -84,6 +84,7 @@ func New(opts Options) *State {
 // Strictness says how far the threshold for a kind of alert is raised now: from 0, as tuned, to 1.
 func (st *State) Strictness(kind team.AlertKind) float64 { return st.Stats.Strictness(kind, st.Now) }
 
+// Adviser describes the hub's model. It is the zero value if there is none.
 func (st *State) Adviser() team.Adviser {
 	if st.Model == nil {
 		return team.Adviser{}
@@ -94,13 +95,14 @@ func (st *State) Adviser() team.Adviser {
 // ModelMayRead reports whether the model may read a text, given whether it is from a prompt.
 func (st *State) ModelMayRead(prompted bool) bool { return !prompted || st.Adviser().SharePrompts }
 
-// Horizon returns the time up to which touches have expired.
-func (st *State) Horizon() team.Stamp { return team.StampOf(st.Now.Add(-st.TTL)) }
+// Cutoff returns the time up to which touches have expired.
+func (st *State) Cutoff() team.Stamp { return team.StampOf(st.Now.Add(-st.TTL)) }
 
 // MaxOthers is the number of others on one target past which an agent that has been
 // told of some is not told of more.
 const MaxOthers = 3
 
+// RecordExists reports whether an id is that of a note or ticket which has not been forgotten.
 func (st *State) RecordExists(id string) bool {
 	k := st.Tickets.Get(id)
 	return st.Notes.ByID[id] != nil || strings.HasPrefix(id, "t") && k != nil && !k.Forgotten

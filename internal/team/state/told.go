@@ -11,6 +11,7 @@ import (
 	"huddle/internal/team/target"
 )
 
+// MarkTold records that the agent has been told, under a topic, of another's period of work or intent.
 func (a *Agent) MarkTold(topic string, of team.Seq) {
 	const remembered = 4 * MaxOthers
 	if a.Told == nil {
@@ -19,8 +20,10 @@ func (a *Agent) MarkTold(topic string, of team.Seq) {
 	a.Told[topic] = bounded.Last(append(a.Told[topic], of), remembered)
 }
 
+// OverlapTopic returns the key in [Agent.Told] for overlaps on a subject.
 func OverlapTopic(subject target.Target) string { return "overlap:" + subject.Key() }
 
+// DuplicateTopic is the key in [Agent.Told] for duplicates.
 const DuplicateTopic = "duplicate"
 
 // KnowsNote reports whether the agent wrote a note, or has been handed it.
@@ -28,7 +31,7 @@ func (a *Agent) KnowsNote(n *notes.Note) bool {
 	return n.Author == a.Name && n.Seq > a.Began || a.Heard[n.ID]
 }
 
-// KnownConflict is what an agent has been given of a conflict.
+// A KnownConflict is a conflict for which an agent has had an alert raised.
 type KnownConflict struct {
 	Side  int  `json:"side"`
 	Heard bool `json:"heard,omitempty"` // so its end is news

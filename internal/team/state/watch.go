@@ -11,8 +11,8 @@ import (
 // An alert that makes none can be acted on, but not ignored.
 type Demand string
 
-// A Watch is a delivered alert that awaits its verdict. It is part of a snapshot, and
-// holds nobody's words.
+// A Watch holds the evidence on a delivered alert that awaits its verdict. It is part of a snapshot, and holds
+// nobody's words.
 type Watch struct {
 	Alert     team.Seq        `json:"alert"`
 	Kind      team.AlertKind  `json:"kind"`

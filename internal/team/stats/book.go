@@ -43,7 +43,11 @@ func (book *Book) CountDelivery(kind team.AlertKind, at time.Time, tokens int) {
 
 // Find returns a recent alert, or nil.
 func (book *Book) Find(id team.Seq) *team.Summary {
-	i, ok := slices.BinarySearchFunc(book.Recent, id, func(s *team.Summary, id team.Seq) int { return cmp.Compare(s.ID, id) })
+	i, ok := slices.BinarySearchFunc(
+		book.Recent,
+		id,
+		func(s *team.Summary, id team.Seq) int { return cmp.Compare(s.ID, id) },
+	)
 	if !ok {
 		return nil
 	}

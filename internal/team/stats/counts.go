@@ -19,10 +19,15 @@ type Bucket struct {
 	team.Counts
 }
 
+// Search returns where the bucket for a time and kind is or would be, and whether it is there.
 func (book *Book) Search(delivered time.Time, kind team.AlertKind) (int, bool) {
-	return slices.BinarySearchFunc(book.Buckets, team.StampOf(delivered.Truncate(bucketSpan)), func(b *Bucket, start team.Stamp) int {
-		return cmp.Or(cmp.Compare(b.Start, start), cmp.Compare(b.Kind, kind))
-	})
+	return slices.BinarySearchFunc(
+		book.Buckets,
+		team.StampOf(delivered.Truncate(bucketSpan)),
+		func(b *Bucket, start team.Stamp) int {
+			return cmp.Or(cmp.Compare(b.Start, start), cmp.Compare(b.Kind, kind))
+		},
+	)
 }
 
 // bucketFor returns the one for a delivery. In starting one, it drops those past [team.Retention].
@@ -60,8 +65,13 @@ func (book *Book) Since(b *Bucket, from time.Time) team.Counts {
 	return c
 }
 
+// WithCounts adds counts to those of one kind, in a list that is sorted by kind.
 func WithCounts(kinds []team.KindCounts, kind team.AlertKind, c team.Counts) []team.KindCounts {
-	i, found := slices.BinarySearchFunc(kinds, kind, func(k team.KindCounts, kind team.AlertKind) int { return cmp.Compare(k.Kind, kind) })
+	i, found := slices.BinarySearchFunc(
+		kinds,
+		kind,
+		func(k team.KindCounts, kind team.AlertKind) int { return cmp.Compare(k.Kind, kind) },
+	)
 	if !found {
 		kinds = slices.Insert(kinds, i, team.KindCounts{Kind: kind})
 	}

@@ -7,9 +7,8 @@ import (
 	"huddle/internal/team"
 )
 
-// A team runs up a debt by ignoring alerts of a kind. The debt is a length of time,
-// so that it runs off by itself, also when a strict threshold lets through nothing
-// to act on.
+// A team is penalised for ignoring alerts of a kind. The penalty is a length of time, so that it runs out
+// by itself, even when a strict threshold lets through nothing to act on.
 const (
 	ignoredPenalty = 12 * time.Hour
 	actedCredit    = 2 * ignoredPenalty  // so it grows only if more than two in three are ignored
@@ -17,7 +16,7 @@ const (
 	maxPenalty     = 15 * ignoredPenalty // it goes no higher
 )
 
-// Penalize applies a verdict to the team's debt.
+// Penalize applies a verdict to the penalty for its kind of alert.
 func (book *Book) Penalize(j *team.Judgement, at time.Time) {
 	change := penalty(j.Verdict) - penalty(j.Was)
 	if change == 0 {
@@ -26,8 +25,8 @@ func (book *Book) Penalize(j *team.Judgement, at time.Time) {
 	if book.Penalties == nil {
 		book.Penalties = make(map[team.AlertKind]team.Stamp)
 	}
-	debt := max(book.Penalties[j.Kind].Time().Sub(at), 0)
-	book.Penalties[j.Kind] = team.StampOf(at.Add(min(debt+change, maxPenalty)))
+	penalty := max(book.Penalties[j.Kind].Time().Sub(at), 0)
+	book.Penalties[j.Kind] = team.StampOf(at.Add(min(penalty+change, maxPenalty)))
 }
 
 func penalty(v team.Verdict) time.Duration {

@@ -1,3 +1,4 @@
+// Package tickets keeps a team's tickets, and words them.
 package tickets
 
 import (
@@ -17,6 +18,7 @@ type Book struct {
 	ByWords match.Index[*team.Ticket]
 }
 
+// Get returns the ticket that has an id, or nil.
 func (b *Book) Get(id string) *team.Ticket {
 	if n := team.IDNumber(id); n >= 1 && n <= len(b.All) && !strings.ContainsAny(id, "nN") {
 		return b.All[n-1]
@@ -24,19 +26,33 @@ func (b *Book) Get(id string) *team.Ticket {
 	return nil
 }
 
+// NextID returns the id that the next ticket will have.
 func (b *Book) NextID() string { return "t" + strconv.Itoa(len(b.All)+1) }
 
+// Apply applies an event that opens, routes, takes or closes a ticket.
 func (b *Book) Apply(e team.Event, words *match.Analyzer) {
 	k := b.Get(e.ID)
 	if e.Forgotten {
 		if e.Kind == team.TicketOpened {
-			b.All = append(b.All, &team.Ticket{ID: e.ID, Status: team.StatusClosed, Note: e.Note, Opener: e.Agent, Forgotten: true})
+			b.All = append(
+				b.All,
+				&team.Ticket{ID: e.ID, Status: team.StatusClosed, Note: e.Note, Opener: e.Agent, Forgotten: true},
+			)
 		}
 		return
 	}
 	switch e.Kind {
 	case team.TicketOpened:
-		k = &team.Ticket{ID: e.ID, Status: team.StatusOpen, Text: e.Text, Note: e.Note, Urgent: e.Urgent, Opener: e.Agent, Opened: e.At, To: e.To}
+		k = &team.Ticket{
+			ID:     e.ID,
+			Status: team.StatusOpen,
+			Text:   e.Text,
+			Note:   e.Note,
+			Urgent: e.Urgent,
+			Opener: e.Agent,
+			Opened: e.At,
+			To:     e.To,
+		}
 		k.Seq = e.Seq
 		k.RoutedAt = e.Seq
 		b.All = append(b.All, k)
@@ -62,6 +78,7 @@ func (b *Book) Apply(e team.Event, words *match.Analyzer) {
 	}
 }
 
+// Forget empties a ticket. What is left only keeps its number from being used again.
 func (b *Book) Forget(k *team.Ticket) {
 	b.Pending = slices.DeleteFunc(b.Pending, func(p *team.Ticket) bool { return p == k })
 	b.ByWords.Remove(k)
@@ -74,6 +91,7 @@ func (b *Book) Remembered() []*team.Ticket {
 	return slices.DeleteFunc(slices.Clone(b.All), func(k *team.Ticket) bool { return k.Forgotten })
 }
 
+// UrgentFirst returns a copy of the tickets with the urgent ones at the front.
 func UrgentFirst(tickets []*team.Ticket) []*team.Ticket {
 	urgent := slices.DeleteFunc(slices.Clone(tickets), func(k *team.Ticket) bool { return !k.Urgent })
 	return append(urgent, slices.DeleteFunc(slices.Clone(tickets), func(k *team.Ticket) bool { return k.Urgent })...)

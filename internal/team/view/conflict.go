@@ -43,7 +43,10 @@ func viewMerges(st *state.State) (m team.Merges) {
 			c := s.Checkouts[root]
 			home := st.Conflicts.Surveys[s.RepositoryOf(root)]
 			if (home == s || home == nil) && !listed[root] && !st.Abandoned(c) {
-				m.Checkouts = append(m.Checkouts, team.CheckoutView{ID: root, Name: team.CheckoutLabel(root, c.Name), Quiet: c.Quiet})
+				m.Checkouts = append(
+					m.Checkouts,
+					team.CheckoutView{ID: root, Name: team.CheckoutLabel(root, c.Name), Quiet: c.Quiet},
+				)
 				listed[root] = true
 			}
 		}
@@ -60,7 +63,10 @@ func addShared(m *team.Merges, f team.SharedView, entries map[string][]int) {
 		return
 	}
 	for _, i := range entries[f.File] {
-		if all := &m.Shared[i].Checkouts; slices.ContainsFunc(f.Checkouts, func(root string) bool { return slices.Contains(*all, root) }) {
+		if all := &m.Shared[i].Checkouts; slices.ContainsFunc(
+			f.Checkouts,
+			func(root string) bool { return slices.Contains(*all, root) },
+		) {
 			*all = slices.Compact(slices.Sorted(slices.Values(append(*all, f.Checkouts...))))
 			return
 		}
@@ -76,7 +82,13 @@ func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) tea
 		p := st.Party(side, c.Sides[i].By)
 		names := state.NamesOf(p.Agents)
 		slices.Sort(names) // their order of recency would change with every call
-		v.Sides[i] = team.SideView{Checkout: side.Checkout, Name: team.CheckoutLabel(side.Checkout, side.Name), Path: side.Path, Deleted: side.Deleted, Agents: bounded.First(names, state.MaxOthers)}
+		v.Sides[i] = team.SideView{
+			Checkout: side.Checkout,
+			Name:     team.CheckoutLabel(side.Checkout, side.Name),
+			Path:     side.Path,
+			Deleted:  side.Deleted,
+			Agents:   bounded.First(names, state.MaxOthers),
+		}
 		if side.Changed.After(v.Changed) {
 			v.Changed = side.Changed
 		}
@@ -107,7 +119,15 @@ func ConflictLines(st *state.State, id string) (team.ConflictLines, bool) {
 	lines := team.ConflictLines{Hunks: [2][]team.HunkView{{}, {}}, Secret: slices.ContainsFunc(paths, mask.SecretFile)}
 	for i, side := range now.Sides {
 		for _, h := range side.Hunks {
-			lines.Hunks[i] = append(lines.Hunks[i], team.HunkView{Start: h.Start, End: h.End, Lines: mask.Lines(h.Lines, paths...), Base: mask.Lines(h.Base, paths...)})
+			lines.Hunks[i] = append(
+				lines.Hunks[i],
+				team.HunkView{
+					Start: h.Start,
+					End:   h.End,
+					Lines: mask.Lines(h.Lines, paths...),
+					Base:  mask.Lines(h.Base, paths...),
+				},
+			)
 		}
 	}
 	return lines, true

@@ -14,8 +14,13 @@ import (
 // Dashboard describes the team. Looking changes nothing.
 func Dashboard(st *state.State) team.View {
 	v := team.View{
-		Seq: st.Seq, Agents: make([]team.AgentView, 0, len(st.Present)), Tickets: st.ListTickets(false), Inbox: slices.Clone(st.Inbox),
-		Notes: len(st.Notes.All), LastNote: st.Notes.Last, Merges: viewMerges(st),
+		Seq:      st.Seq,
+		Agents:   make([]team.AgentView, 0, len(st.Present)),
+		Tickets:  st.ListTickets(false),
+		Inbox:    slices.Clone(st.Inbox),
+		Notes:    len(st.Notes.All),
+		LastNote: st.Notes.Last,
+		Merges:   viewMerges(st),
 	}
 	for a := range st.Present {
 		if !st.Reachable(a) {
@@ -42,7 +47,13 @@ func AgentDetail(st *state.State, name team.Name) team.AgentDetail {
 		return team.AgentDetail{}
 	}
 	changes := st.AllChanges(a)
-	return team.AgentDetail{Checkout: a.Checkout, Intent: a.Intent.Text, Domain: slices.Clone(a.Intent.Domain), Changed: state.TargetsOf(bounded.First(changes, team.MaxTargets)), Changes: len(changes)}
+	return team.AgentDetail{
+		Checkout: a.Checkout,
+		Intent:   a.Intent.Text,
+		Domain:   slices.Clone(a.Intent.Domain),
+		Changed:  state.TargetsOf(bounded.First(changes, team.MaxTargets)),
+		Changes:  len(changes),
+	}
 }
 
 // Usage returns the hours since a time in which there was any.

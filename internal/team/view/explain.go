@@ -48,7 +48,10 @@ func Explain(st *state.State, raised team.Event, trail []team.Event) team.Explan
 		if e.Kind == team.Delivered {
 			x.Text = e.SaidOf(x.ID).Text
 		} else if j := e.Judgement; j != nil {
-			x.Verdicts = append(x.Verdicts, team.Ruling{At: e.At, Verdict: j.Verdict, Grounds: j.Grounds, Model: j.Model})
+			x.Verdicts = append(
+				x.Verdicts,
+				team.Ruling{At: e.At, Verdict: j.Verdict, Grounds: j.Grounds, Model: j.Model},
+			)
 		}
 	}
 	x.Stage = x.Summary.Stage()

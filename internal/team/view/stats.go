@@ -16,7 +16,11 @@ import (
 func Stats(st *state.State, q team.StatsQuery) (team.Stats, error) {
 	step, ok := map[string]time.Duration{"": 0, "hour": time.Hour, "day": 24 * time.Hour}[q.By]
 	if !ok {
-		return team.Stats{}, fault.New(fault.Invalid, "alerts are counted by hour or by day, not by %s", quote.Text(q.By, team.MaxName))
+		return team.Stats{}, fault.New(
+			fault.Invalid,
+			"alerts are counted by hour or by day, not by %s",
+			quote.Text(q.By, team.MaxName),
+		)
 	}
 	s := team.Stats{
 		Since: q.Since, Kinds: []team.KindCounts{},

@@ -1,3 +1,5 @@
+// Package view describes a team to people: its status, its dashboard, its statistics and the explanation of an
+// alert. It only reads the team's state.
 package view
 
 import (
@@ -16,14 +18,26 @@ import (
 
 // Status describes the team. Looking changes nothing.
 func Status(st *state.State) team.Status {
-	s := team.Status{Agents: []team.AgentStatus{}, Tickets: st.ListTickets(false), Notes: len(st.Notes.All), Model: modelStatus(st)}
+	s := team.Status{
+		Agents:  []team.AgentStatus{},
+		Tickets: st.ListTickets(false),
+		Notes:   len(st.Notes.All),
+		Model:   modelStatus(st),
+	}
 	s.Conflicts, s.Shared = Merges(st)
 	s.Uncompared = append(uncompared(st), slices.Concat(offlineConflicts(st), unfetched(st))...)
 	for _, a := range st.SortedAgents() {
 		if !st.Reachable(a) {
 			continue
 		}
-		as := team.AgentStatus{Name: a.Name, Parent: a.Parent, Profile: a.Profile, State: a.State, Seen: a.Seen, Waiting: len(a.Queue)}
+		as := team.AgentStatus{
+			Name:    a.Name,
+			Parent:  a.Parent,
+			Profile: a.Profile,
+			State:   a.State,
+			Seen:    a.Seen,
+			Waiting: len(a.Queue),
+		}
 		if st.Live(a) {
 			changes := st.AllChanges(a)
 			as.Intent = a.Intent.Text
@@ -53,7 +67,14 @@ func modelStatus(st *state.State) *team.ModelStatus {
 	const day = 24 * time.Hour
 	m := st.Model()
 	c := &st.Advice
-	s := &team.ModelStatus{Name: m.Name, Mode: "scaffolded", Problem: m.Problem, Budget: m.Budget, Hour: c.ThisHour(st.Now), Hours: []team.Hour{}}
+	s := &team.ModelStatus{
+		Name:    m.Name,
+		Mode:    "scaffolded",
+		Problem: m.Problem,
+		Budget:  m.Budget,
+		Hour:    c.ThisHour(st.Now),
+		Hours:   []team.Hour{},
+	}
 	if m.Decides {
 		s.Mode = "agnostic"
 	}

@@ -54,13 +54,25 @@ func (p *post) side(root string) conflict.Side {
 
 func (p *post) draft(sights ...sight) team.Survey {
 	s := team.Survey{Member: p.member, Sent: p.w.now.Add(p.clock), Repository: "repo", Trunk: "main"}
-	s.Checkouts = []team.Checkout{{Root: "root", Name: "main", Revision: p.revision, Withheld: p.withheld, Changed: []string{"f.go"}}}
+	s.Checkouts = []team.Checkout{
+		{Root: "root", Name: "main", Revision: p.revision, Withheld: p.withheld, Changed: []string{"f.go"}},
+	}
 	for _, seen := range sights {
 		root := "@" + seen.of.member
 		remote := &team.Remote{Member: seen.of.member, Repository: "repo", Checkout: "root", Guessed: seen.guessed}
-		s.Checkouts = append(s.Checkouts, team.Checkout{Root: root, Name: "main", Revision: seen.revision, Remote: remote})
+		s.Checkouts = append(
+			s.Checkouts,
+			team.Checkout{Root: root, Name: "main", Revision: seen.revision, Remote: remote},
+		)
 		if seen.conflicts {
-			s.Conflicts = append(s.Conflicts, conflict.Conflict{File: "f.go", Kind: conflict.Content, Sides: [2]conflict.Side{seen.of.side(root), p.side("root")}})
+			s.Conflicts = append(
+				s.Conflicts,
+				conflict.Conflict{
+					File:  "f.go",
+					Kind:  conflict.Content,
+					Sides: [2]conflict.Side{seen.of.side(root), p.side("root")},
+				},
+			)
 		}
 	}
 	return s
@@ -104,9 +116,9 @@ func posts(t *testing.T) (w *world, ana, ben *post) {
 	return w, ana, ben
 }
 
-// crossing is [posts], once both have heard of a conflict that ben made, by a clock that
+// crossCloneConflict is [posts], once both have heard of a conflict that ben made, by a clock that
 // says that he was first.
-func crossing(t *testing.T) (w *world, ana, ben *post) {
+func crossCloneConflict(t *testing.T) (w *world, ana, ben *post) {
 	t.Helper()
 	w, ana, ben = posts(t)
 	ana.clock = time.Hour
@@ -121,8 +133,8 @@ func crossing(t *testing.T) (w *world, ana, ben *post) {
 	return w, ana, ben
 }
 
-func TestCrossingIsClearedOnceThoughOneStationLags(t *testing.T) {
-	w, ana, ben := crossing(t)
+func TestCrossCloneIsClearedOnceThoughOneStationLags(t *testing.T) {
+	w, ana, ben := crossCloneConflict(t)
 	old := ben.conflicting()
 	ben.change()
 	ben.sees(ana.merging())
@@ -133,35 +145,41 @@ func TestCrossingIsClearedOnceThoughOneStationLags(t *testing.T) {
 	wantOneRecord(t, w, 1)
 }
 
-func TestCrossingIsShownOnce(t *testing.T) {
-	w, ana, ben := crossing(t)
+func TestCrossCloneIsShownOnce(t *testing.T) {
+	w, ana, ben := crossCloneConflict(t)
 	for _, pair := range [][2]*post{{ana, ben}, {ben, ana}} {
 		s := pair[0].draft(pair[1].conflicting())
 		s.Shared = []conflict.Shared{{File: "g.go", Checkouts: []string{"root", "@" + pair[1].member}}}
 		pair[0].send(s)
 	}
-	if v := view.Dashboard(w.team.At(w.now)); len(v.Checkouts) != 3 || len(v.Conflicts) != 1 || len(v.Shared) != 1 || v.Conflicts[0].Sides[1].Name != "ben:main" {
+	if v := view.Dashboard(
+		w.team.At(w.now),
+	); len(v.Checkouts) != 3 || len(v.Conflicts) != 1 || len(v.Shared) != 1 ||
+		v.Conflicts[0].Sides[1].Name != "ben:main" {
 		t.Errorf("the view has %+v, want the trunk, two checkouts, a conflict and a shared file", v.Merges)
 	}
 }
 
-func TestCrossingIsNotClearedByWhatIsUnknown(t *testing.T) {
+func TestCrossCloneIsNotClearedByWhatIsUnknown(t *testing.T) {
 	for name, lose := range map[string]func(ana, ben *post){
 		"neither has the other's work": func(ana, ben *post) { ana.sees(); ben.sees() },
 		"one has old work":             func(ana, ben *post) { ben.sees(); ana.sees(sight{of: ben, revision: 1}) },
-		"one withholds the file":       func(ana, ben *post) { ben.withheld = []string{"f.go"}; ben.sees(ana.merging()) },
-		"one stops sharing":            func(ana, ben *post) { ben.revision = 0; ben.sees(); ana.sees() },
+		"one withholds the file": func(ana, ben *post) {
+			ben.withheld = []string{"f.go"}
+			ben.sees(ana.merging())
+		},
+		"one stops sharing": func(ana, ben *post) { ben.revision = 0; ben.sees(); ana.sees() },
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, ana, ben := crossing(t)
+			w, ana, ben := crossCloneConflict(t)
 			lose(ana, ben)
 			wantOneRecord(t, w, 0)
 		})
 	}
 }
 
-func TestCrossingThatNobodyCanJudgeIsDroppedInSilence(t *testing.T) {
-	w, ana, ben := crossing(t)
+func TestCrossCloneThatNobodyCanJudgeIsDroppedInSilence(t *testing.T) {
+	w, ana, ben := crossCloneConflict(t)
 	ana.sees()
 	ben.sees()
 	for range 50 {
@@ -173,7 +191,7 @@ func TestCrossingThatNobodyCanJudgeIsDroppedInSilence(t *testing.T) {
 }
 
 func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ana.sees(ben.merging()) // she has fetched, and sees that his work has landed
 	for range 3 {
 		for _, p := range []*post{ana, ben} {
@@ -186,25 +204,30 @@ func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
 }
 
 func TestStationWithTheCommitsOverrulesAGuess(t *testing.T) {
-	w, ana, ben := crossing(t)
+	w, ana, ben := crossCloneConflict(t)
 	ben.sees(sight{of: ana, revision: ana.revision, guessed: true})
 	wantOneRecord(t, w, 0)
 }
 
-func TestThirdMemberCanNeitherEndNorInventACrossing(t *testing.T) {
-	w, ana, ben := crossing(t)
+func TestThirdMemberCanNeitherEndNorInventACrossClone(t *testing.T) {
+	w, ana, ben := crossCloneConflict(t)
 	eve := w.post("eve")
 	eve.sees(ana.merging(), ben.merging())
 	eve.send(team.Survey{Member: "eve", Repository: "@ana repo"})
 	forged := eve.draft(ana.merging(), ben.merging())
 	for _, roots := range [][2]string{{"@ana", "@ben"}, {conflict.Trunk, "@ana"}} {
-		forged.Conflicts = append(forged.Conflicts, conflict.Conflict{File: "g.go", Sides: [2]conflict.Side{ana.side(roots[0]), ben.side(roots[1])}})
+		forged.Conflicts = append(
+			forged.Conflicts,
+			conflict.Conflict{File: "g.go", Sides: [2]conflict.Side{ana.side(roots[0]), ben.side(roots[1])}},
+		)
 	}
 	eve.send(forged)
 	wantOneRecord(t, w, 0)
 
 	// What she calls her own is hers, whatever its name.
-	forged.Checkouts, forged.Conflicts = nil, []conflict.Conflict{{File: "g.go", Sides: [2]conflict.Side{ana.side("@ana root"), ben.side("@ben root")}}}
+	forged.Checkouts, forged.Conflicts = nil, []conflict.Conflict{
+		{File: "g.go", Sides: [2]conflict.Side{ana.side("@ana root"), ben.side("@ben root")}},
+	}
 	eve.send(forged)
 	ana.poll().silent()
 	ben.poll().silent()
@@ -252,14 +275,22 @@ func (l *laggard) deliver(n int) {
 	}
 }
 
-// TestCrossingsSettleOnTheTruth delays work and surveys at random. The hub may skip a
+// TestCrossClonesSettleOnTheTruth delays work and surveys at random. The hub may skip a
 // conflict that came and went, but must record no more than there were, and must be
 // right once the stations have caught up.
-func TestCrossingsSettleOnTheTruth(t *testing.T) {
+func TestCrossClonesSettleOnTheTruth(t *testing.T) {
 	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		w, ana, ben := posts(t)
-		a, b := &laggard{post: ana, onLine: make([]bool, 2), has: 1}, &laggard{post: ben, onLine: make([]bool, 2), has: 1}
+		a, b := &laggard{
+			post:   ana,
+			onLine: make([]bool, 2),
+			has:    1,
+		}, &laggard{
+			post:   ben,
+			onLine: make([]bool, 2),
+			has:    1,
+		}
 		a.other, b.other = b, a
 		arrivals := 0 // of either side at the line
 		for range 40 {
@@ -283,14 +314,21 @@ func TestCrossingsSettleOnTheTruth(t *testing.T) {
 		}
 		arisen, ended := w.crossed()
 		if truth := a.onLine[a.revision] && b.onLine[b.revision]; (arisen > ended) != truth || arisen > arrivals {
-			t.Errorf("seed %d: %d conflicts arose and %d ended, of %d arrivals; the truth is %t", seed, arisen, ended, arrivals, truth)
+			t.Errorf(
+				"seed %d: %d conflicts arose and %d ended, of %d arrivals; the truth is %t",
+				seed,
+				arisen,
+				ended,
+				arrivals,
+				truth,
+			)
 		}
 	}
 }
 
 func TestExpellingAMemberEndsItsConflicts(t *testing.T) {
 	for _, restarted := range []bool{false, true} {
-		w, ana, ben := crossing(t)
+		w, ana, ben := crossCloneConflict(t)
 		if restarted {
 			w.reload()
 		}

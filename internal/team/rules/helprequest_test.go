@@ -10,20 +10,20 @@ import (
 	"huddle/internal/team/rules"
 )
 
-const plea = "The payroll export is down and it is urgent. Can someone help?"
+const helpRequest = "The payroll export is down and it is urgent. Can someone help?"
 
 func TestCallForHelpBecomesOneTicket(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.agent("alice"), w.agent("bob")
 	bob.intend("Speed up the payroll export")
-	call := note(plea)
+	call := note(helpRequest)
 	call.ID = "once"
 	for range 2 { // the second is a retry
 		r := alice.do(call)
 		equal(t, "id", r.ID, "n1")
 		contains(t, r.Answer, "ticket t1 (urgent), for bob")
 	}
-	bob.poll().says(`[ticket] alice opened t1 (urgent): "` + plea + `"`)
+	bob.poll().says(`[ticket] alice opened t1 (urgent): "` + helpRequest + `"`)
 	bob.intend("Repair the payroll export").silent()
 
 	equal(t, "answer to a repeat", alice.note("Payroll export is still down, urgent, please help!").Answer, "")
@@ -36,9 +36,9 @@ func TestForgettingANoteTakesItsTextFromItsTicket(t *testing.T) {
 	w := newWorld(t)
 	w.agent("bob").intend("Speed up the payroll export")
 	w.agent("carol").intend("Add a column to the payroll export")
-	w.agent("alice").note(plea)
+	w.agent("alice").note(helpRequest)
 	w.agent(w.team.Tickets(false)[0].To).become(team.Gone) // the ticket is passed on
-	equal(t, "text after a restart", restore(t, nil, w.events).Tickets(false)[0].Text, plea)
+	equal(t, "text after a restart", restore(t, nil, w.events).Tickets(false)[0].Text, helpRequest)
 
 	w.person().do(team.Call{Forget: "n1"})
 	kept := purged(w.events, w.team.Seq())
@@ -56,7 +56,7 @@ func TestForgettingANoteTakesItsTextFromItsTicket(t *testing.T) {
 func TestOnlyAnAgentsOwnWordsAreQuotedInTheLog(t *testing.T) {
 	w := newWorld(t)
 	w.agent("bob").intend("Speed up the payroll export")
-	w.agent("alice").note(plea)
+	w.agent("alice").note(helpRequest)
 	w.agent("bob").poll().says(`help?" If you can act`)
 	w.agent("bob").become(team.Gone)
 	w.agent("alice").open(team.Person, "the call for help in note n1 is a hoax")

@@ -30,14 +30,21 @@ func TestOpeningForgetsPromptsAndNothingElse(t *testing.T) {
 	w.events = append(w.events, opening...)
 	for _, when := range []string{"at once", "after a restart"} {
 		ann := w.member("ann", "dev")
-		views := []string{fmt.Sprint(view.Status(w.team.At(w.now))), ann.ask("who changed coupon.go?"), ann.ask("what about the pricing plan?")}
+		views := []string{
+			fmt.Sprint(view.Status(w.team.At(w.now))),
+			ann.ask("who changed coupon.go?"),
+			ann.ask("what about the pricing plan?"),
+		}
 		for _, m := range live.Moments() {
 			views = append(views, m.Mark().Text)
 		}
 		for _, e := range w.events {
 			data, _ := json.Marshal(eventlog.Redacted(e, w.team.OpenedAt()))
 			if views = append(views, string(data)); e.Kind == team.Raised {
-				trail := slices.DeleteFunc(slices.Clone(w.events[e.Seq:]), func(later team.Event) bool { return !later.Concerns(e.Seq) })
+				trail := slices.DeleteFunc(
+					slices.Clone(w.events[e.Seq:]),
+					func(later team.Event) bool { return !later.Concerns(e.Seq) },
+				)
 				views = append(views, view.Explain(w.team.At(w.now), e, trail).Text)
 			}
 		}
