@@ -29,6 +29,7 @@ type Team struct {
 	offsets map[string][]streamOffset // by member; the stream that was last heard from is last
 
 	// These belong to the decision in progress.
+	call      team.Call // the kinds of alert are handed this copy, which saves an allocation for each call
 	callID    string
 	prompting bool // the call holds a prompt
 	emitted   []team.Event
@@ -67,11 +68,12 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 	if a == nil {
 		return team.Reply{}, err
 	}
+	t.call = c
 	reply := team.Reply{Agent: a.Name}
 	if id, done := a.Recall(c.ID); done {
 		reply.ID = id
 	} else {
-		t.watcher.WeighCall(a, &c)
+		t.watcher.WeighCall(a, &t.call)
 		t.callID = c.ID
 		t.prompting = c.Prompt != ""
 		if err := t.act(a, c, &reply); err != nil {
@@ -84,7 +86,7 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 		reply.Answer = escalationNotice(t.state, reply.ID)
 	}
 	if !c.Who.Person {
-		for _, found := range alerts.Detect(t.state, a, &c) {
+		for _, found := range alerts.Detect(t.state, a, &t.call) {
 			t.raise(found.To, found.Alert)
 		}
 		t.releaseOverdue()
@@ -161,6 +163,7 @@ func (t *Team) decide(now time.Time, f func()) []team.Event {
 	t.emitVerdicts()
 	events := t.emitted
 	t.emitted = nil
+	t.call = team.Call{}
 	t.prompting = false
 	return events
 }
