@@ -28,16 +28,11 @@ func main() {
 func run(only, binary string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	r, err := rig.New(ctx)
+	r, err := rig.NewWith(ctx, binary)
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(r.Dir)
-	if binary != "" {
-		if err := replace(r.Binary, binary); err != nil {
-			return err
-		}
-	}
 
 	fmt.Printf("CPU is the hub's, with its git processes. All %d conflicting edits should be held.\n", edits)
 	fmt.Printf("%-32s %9s %14s %6s %8s %11s\n", "Clutter", "CPU, s", "Held meanwhile", "Held", "ms/edit", "Peak, MB")
@@ -56,12 +51,4 @@ func run(only, binary string) error {
 		}
 	}
 	return nil
-}
-
-func replace(path, with string) error {
-	content, err := os.ReadFile(with)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600) // the file keeps its mode
 }

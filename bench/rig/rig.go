@@ -22,7 +22,10 @@ import (
 type Rig struct{ Dir, Binary string }
 
 // New builds the binary as it is released. The caller removes Dir.
-func New(ctx context.Context) (*Rig, error) {
+func New(ctx context.Context) (*Rig, error) { return NewWith(ctx, "") }
+
+// NewWith is [New] with a copy of the given binary in place of a fresh build, unless that is "".
+func NewWith(ctx context.Context, binary string) (*Rig, error) {
 	dir, err := os.MkdirTemp("", "huddle-bench-")
 	if err != nil {
 		return nil, err
@@ -39,7 +42,14 @@ func New(ctx context.Context) (*Rig, error) {
 	); err != nil {
 		return nil, err
 	}
-	return r, Build(ctx, r.Binary, "huddle/cmd/huddle")
+	if binary == "" {
+		return r, Build(ctx, r.Binary, "huddle/cmd/huddle")
+	}
+	content, err := os.ReadFile(binary)
+	if err != nil {
+		return nil, err
+	}
+	return r, os.WriteFile(r.Binary, content, 0o700) //nolint:gosec // it is a program
 }
 
 // Build compiles a package or file without cgo.
