@@ -20,6 +20,21 @@ import (
 	"huddle/internal/station/install"
 )
 
+// These are [client.ErrNotLoaded] and [client.ErrBusy] in Codex's own words, for the user.
+var (
+	errNotLoaded = wakeError{client.ErrNotLoaded, "no Codex daemon has the thread loaded"}
+	errBusy      = wakeError{client.ErrBusy, "the Codex thread is in a turn"}
+)
+
+// A wakeError gives one of the [client.Waker] errors another message.
+type wakeError struct {
+	cause   error
+	message string
+}
+
+func (e wakeError) Error() string { return e.message }
+func (e wakeError) Unwrap() error { return e.cause }
+
 // toolName is the tool that the model takes the text to have come from.
 const toolName = "huddle"
 
@@ -110,7 +125,7 @@ func dial(ctx context.Context, codexHome string) (*daemon, error) {
 	//nolint:bodyclose // the body is the connection
 	conn, _, err := websocket.Dial(ctx, "ws://localhost/", options)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ECONNREFUSED) {
-		return nil, client.ErrNotLoaded
+		return nil, errNotLoaded
 	}
 	if err != nil {
 		return nil, fmt.Errorf("connect to the Codex daemon: %w", err)
@@ -137,7 +152,7 @@ func (d *daemon) checkIdle(ctx context.Context, threadID string) error {
 		return err
 	}
 	if !slices.Contains(loaded.IDs, threadID) {
-		return client.ErrNotLoaded
+		return errNotLoaded
 	}
 	var read struct {
 		Thread struct {
@@ -153,9 +168,9 @@ func (d *daemon) checkIdle(ctx context.Context, threadID string) error {
 	case "idle", "systemError": // the latter is idle after a failed turn
 		return nil
 	case "notLoaded":
-		return client.ErrNotLoaded
+		return errNotLoaded
 	}
-	return client.ErrBusy
+	return errBusy
 }
 
 // call sends a request and decodes its result. It passes over the daemon's own
