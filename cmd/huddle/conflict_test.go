@@ -178,8 +178,8 @@ func TestEditsWithNoHookAreTold(t *testing.T) {
 	y.put(y.bob.Dir, "f.txt", numbered("line 05", "formatted"))
 	y.hears(y.alice, "[conflict] Work in the checkout of bob", `"formatted"`, "You were first")
 	y.hears(y.bob, "[conflict] alice", "You should yield")
-	y.put(y.root, "f.txt", numbered("line 06", "a person's six"))
-	y.hears(y.alice, "[conflict] Work left in checkout main", "a person's six")
+	y.put(y.root, "f.txt", numbered("line 05", "a person's five"))
+	y.hears(y.alice, "[conflict] Work left in checkout main", "a person's five")
 }
 
 func TestStashAndPopAreSilent(t *testing.T) {

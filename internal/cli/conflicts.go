@@ -31,23 +31,26 @@ type conflictEntry struct {
 	File      string        `json:"file"`
 	Between   [2]string     `json:"between"`
 	Kind      conflict.Kind `json:"kind"`
+	Easy      bool          `json:"easy"`
 	Generated bool          `json:"generated,omitempty"`
 	Inherited bool          `json:"inherited,omitempty"`
 	Sides     [2]sideEntry  `json:"sides"`
 }
 
 type sideEntry struct {
-	Checkout string      `json:"checkout,omitempty"`
-	Path     string      `json:"path"`
-	Deleted  bool        `json:"deleted,omitempty"`
-	Hunks    []hunkEntry `json:"hunks,omitempty"`
+	Checkout  string      `json:"checkout,omitempty"`
+	Path      string      `json:"path"`
+	Deleted   bool        `json:"deleted,omitempty"`
+	Reformats bool        `json:"reformats,omitempty"`
+	Hunks     []hunkEntry `json:"hunks,omitempty"`
 }
 
 type hunkEntry struct {
-	Start int      `json:"start"`
-	End   int      `json:"end"`
-	Lines []string `json:"lines,omitempty"`
-	Base  []string `json:"base,omitempty"`
+	Start    int      `json:"start"`
+	End      int      `json:"end"`
+	Function string   `json:"function,omitempty"`
+	Lines    []string `json:"lines,omitempty"`
+	Base     []string `json:"base,omitempty"`
 }
 
 type sharedEntry struct {
@@ -77,8 +80,8 @@ func (a *app) conflictsCommand() *cobra.Command {
 		Short: "Show where this repository's worktrees would conflict",
 		Long: "Merge the work in each worktree of this repository, committed or not, with each other and with\n" +
 			"the trunk, and show what conflicts. It needs no hub and no init, changes nothing, and exits 3\n" +
-			"if there is a conflict, or else 1 if something could not be compared. While a hub runs, the work\n" +
-			"in the team's other clones is included.",
+			"if there is a conflict, even an easy one, or else 1 if something could not be compared. While a\n" +
+			"hub runs, the work in the team's other clones is included.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var cfg config.Config
@@ -210,11 +213,16 @@ func uncomparedReason(scan radar.Report, u conflict.Uncompared) string {
 }
 
 func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
-	entry := conflictEntry{File: c.File, Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
+	entry := conflictEntry{File: c.File, Kind: c.Kind, Easy: c.Easy(), Generated: c.Generated, Inherited: c.Inherited}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {
 		entry.Between[i] = side.Name
-		entry.Sides[i] = sideEntry{Checkout: side.Checkout, Path: side.Path, Deleted: side.Deleted}
+		entry.Sides[i] = sideEntry{
+			Checkout:  side.Checkout,
+			Path:      side.Path,
+			Deleted:   side.Deleted,
+			Reformats: side.Reformats,
+		}
 		if radar.IsRemote(side.Checkout) {
 			entry.Sides[i].Checkout = ""
 		}
@@ -223,6 +231,9 @@ func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
 			if withLines {
 				shown.Lines = mask.Lines(h.Lines, paths...)
 				shown.Base = mask.Lines(h.Base, paths...)
+			}
+			if len(shown.Lines)+len(shown.Base) > 0 {
+				shown.Function = mask.Secrets(h.Function)
 			}
 			entry.Sides[i].Hunks = append(entry.Sides[i].Hunks, shown)
 		}

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -36,6 +37,9 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 		files := slices.CompactFunc(slices.Clone(direct), func(a, b conflictEntry) bool { return a.File == b.File })
 		text = fmt.Sprintf("%s in %s, among %s.",
 			count(len(direct), "conflict"), count(len(files), "file"), count(len(r.Checkouts), "checkout"))
+	}
+	if easy := len(slices.DeleteFunc(slices.Clone(direct), func(c conflictEntry) bool { return !c.Easy })); easy > 0 {
+		text += fmt.Sprintf("\nEasy: %d. Git stops at those too, but both sides' changes can be kept.", easy)
 	}
 	if inherited := len(r.Conflicts) - len(direct); inherited > 0 {
 		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.",
@@ -84,14 +88,17 @@ func pairs(conflicts []conflictEntry, width int) string {
 		lines         []string
 		heading, side string
 	)
-	for _, c := range conflicts {
+	byHeading := func(a, b conflictEntry) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.heading(), b.heading()))
+	}
+	for _, c := range slices.SortedStableFunc(slices.Values(conflicts), byHeading) {
 		if next := c.heading(); next != heading {
 			heading = next
 			side = ""
 			lines = append(lines, next)
 		}
-		one := escape(c.Between[0])
-		other := escape(c.Between[1])
+		one := c.sideName(0)
+		other := c.sideName(1)
 		last := &lines[len(lines)-1]
 		switch {
 		case one != side:
@@ -108,10 +115,22 @@ func pairs(conflicts []conflictEntry, width int) string {
 }
 
 func (e conflictEntry) heading() string {
-	if e.Generated {
-		return fmt.Sprintf("%s (%s, generated)", escape(e.File), e.Kind)
+	marks := []string{string(e.Kind)}
+	if e.Easy {
+		marks = append(marks, "easy")
 	}
-	return fmt.Sprintf("%s (%s)", escape(e.File), e.Kind)
+	if e.Generated {
+		marks = append(marks, "generated")
+	}
+	return fmt.Sprintf("%s (%s)", escape(e.File), strings.Join(marks, ", "))
+}
+
+// sideName returns what the list of pairs calls one side.
+func (e conflictEntry) sideName(side int) string {
+	if e.Sides[side].Reformats {
+		return escape(e.Between[side]) + " (only reformats)"
+	}
+	return escape(e.Between[side])
 }
 
 // keepEnd keeps the end of a name, which is where branches' names mostly differ.
@@ -203,6 +222,9 @@ func (s sideEntry) blocks(name, file string) (blocks []string) {
 		at := fmt.Sprintf("lines %d-%d", h.Start, h.End)
 		if h.End <= h.Start {
 			at = fmt.Sprint("line ", h.Start)
+		}
+		if h.Function != "" {
+			at += ", in " + h.Function
 		}
 		heading := escapeLines("  ", name+", "+at)
 		blocks = append(blocks, heading+escapeLines("    - ", h.Base...)+escapeLines("    + ", h.Lines...))

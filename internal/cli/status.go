@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +80,9 @@ func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 			t = append(t, []string{fmt.Sprintf("and %d more", more), result, ""})
 		}
 	}
-	add("CONFLICT", conflicts)
+	isEasy := func(f team.FileStatus) bool { return f.Easy }
+	add("CONFLICT", slices.DeleteFunc(slices.Clone(conflicts), isEasy))
+	add("easy", slices.DeleteFunc(slices.Clone(conflicts), func(f team.FileStatus) bool { return !isEasy(f) }))
 	add("clean", shared)
 	return t.text(a.width())
 }

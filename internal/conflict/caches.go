@@ -22,7 +22,7 @@ func newCaches() caches {
 }
 
 func diffBytes(_ [2]ID, d diff) (total int) {
-	const hunkBytes, stringBytes = 96, 16
+	const hunkBytes, stringBytes = 144, 16 // a hunk has a place too
 	for _, h := range d.hunks {
 		total += hunkBytes
 		for _, span := range []merge.Span{h.Old, h.New} {

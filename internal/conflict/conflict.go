@@ -33,6 +33,8 @@ type Conflict struct {
 	// other lacks. The other's conflict is then really with the trunk.
 	Inherited bool
 	Sides     [2]Side // ordered by Checkout, which puts the trunk first
+	// Regions correspond to each side's Hunks, if the Kind is [Content]. They say whether it is [Conflict.Easy].
+	Regions []Region `json:",omitempty"`
 }
 
 // A Side is one party to a [Conflict].
@@ -43,7 +45,21 @@ type Side struct {
 	Deleted  bool      // this side no longer has the file
 	Changed  time.Time // when this side last changed it, as near as is known
 	Hunks    []Hunk    // at most [MaxHunks]; where lines conflict, both sides' correspond
+
+	Reformats bool `json:",omitempty"` // it is a checkout, and has changed only the file's format
+	// BuildOn is how the other side can take this side's version from the branch Name. The engine
+	// does not know what is committed, and leaves it unset.
+	BuildOn GitCommand `json:",omitempty"`
 }
+
+// A GitCommand is a git command that brings another branch's commits into a checkout.
+type GitCommand string
+
+// The commands.
+const (
+	GitRebase GitCommand = "rebase"
+	GitMerge  GitCommand = "merge" // where a rebase might copy commits of the trunk
+)
 
 // Bounds on what a [Side] quotes.
 const (
@@ -59,6 +75,7 @@ type Hunk struct {
 	Start, End int
 	Lines      []string // what the side has there
 	Base       []string // what was there before
+	Function   string   `json:",omitempty"` // the name of the function or type around it, if that is known
 }
 
 // Shared is a file that several checkouts have changed in ways that merge cleanly.

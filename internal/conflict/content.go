@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict/merge"
+	"huddle/internal/conflict/outline"
 )
 
 // mergeVersions merges two sides' versions of a file, which they have at the
@@ -55,26 +56,30 @@ func (m *merger) mergeLines(at [2]string, base Version, v [2]Version) (Conflict,
 	if a.opaque || b.opaque {
 		return Conflict{Kind: Binary}, !a.missing && !b.missing
 	}
-	regions := merge.Conflicts(a.hunks, b.hunks)
-	if driver == Union || len(regions) == 0 {
+	conflicts := merge.Conflicts(a.hunks, b.hunks)
+	if driver == Union || len(conflicts) == 0 {
 		return Conflict{}, false
 	}
+	return m.describeLines(at, base, conflicts, [2]diff{a, b}), true
+}
 
-	c := Conflict{Kind: Content, Generated: a.generated || b.generated}
+// describeLines returns the conflict of a file in which two diffs conflict by line.
+func (m *merger) describeLines(at [2]string, base Version, conflicts []merge.Conflict, diffs [2]diff) Conflict {
+	c := Conflict{Kind: Content, Generated: diffs[0].generated || diffs[1].generated}
 	if !base.IsFile() {
 		c.Kind = AddAdd
 	}
-	var hunks [2][]merge.Hunk
-	for _, r := range regions {
-		r = trimInsertion(r)
-		hunks[0] = append(hunks[0], merge.Hunk{Old: r.Base, New: r.Ours})
-		hunks[1] = append(hunks[1], merge.Hunk{Old: r.Base, New: r.Theirs})
+	graded := grade(at[0], conflicts, diffs)
+	for s, d := range diffs {
+		c.Inherited = c.Inherited || m.inherits(s) && m.fromTrunk(s, at[s], base, hunksOf(graded, s))
+		changesNesting := d.renests && outline.NestsByIndent(at[s])
+		canUndo := c.Kind == Content && m.sides[s].Checkout != Trunk
+		c.Sides[s].Reformats = d.reformats && !changesNesting && canUndo
 	}
-	for s := range m.sides {
-		c.Sides[s].Hunks = Quote(hunks[s])
-		c.Inherited = c.Inherited || m.inherits(s) && m.fromTrunk(s, at[s], base, hunks[s])
-	}
-	return c, true
+	m.found.hard = hardRegions(graded)
+	isOld := func(g gradedRegion) bool { return g.Severity == Hard && touchesAny(g.Region, m.oldHard) }
+	c.quoteRegions(slices.DeleteFunc(graded, isOld))
+	return c
 }
 
 // fromTrunk reports whether side s has all of the hunks from its fork, and none

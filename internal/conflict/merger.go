@@ -13,11 +13,18 @@ type merger struct {
 	*layout
 	sides [2]*work
 	found finding
+
+	oldHard []Region // the hard regions to leave out of a conflict, when an edit is tried
 }
 
 // mergeAt merges two works at one path.
 func (r *reader) mergeAt(sides [2]*work, l *layout, path string) finding {
-	m := merger{reader: r, layout: l, sides: sides}
+	return r.mergeBeyond(sides, l, path, nil)
+}
+
+// mergeBeyond is [reader.mergeAt], but leaves out the hard regions that touch one of oldHard.
+func (r *reader) mergeBeyond(sides [2]*work, l *layout, path string, oldHard []Region) finding {
+	m := merger{reader: r, layout: l, sides: sides, oldHard: oldHard}
 	if !l.base.unrelated() && m.isContested(path) {
 		m.mergePath(path)
 	}
@@ -89,7 +96,7 @@ func (m *merger) report(c Conflict, at [2]string) {
 		c.Sides[s] = Side{
 			Checkout: w.Checkout, Name: w.Name,
 			Path: at[s], Deleted: !m.file(w, at[s]).IsFile(),
-			Changed: file.Changed, Hunks: c.Sides[s].Hunks,
+			Changed: file.Changed, Hunks: c.Sides[s].Hunks, Reformats: c.Sides[s].Reformats,
 		}
 	}
 	m.found.conflicts = append(m.found.conflicts, c)

@@ -7,6 +7,7 @@ import (
 
 	"huddle/internal/conflict/generated"
 	"huddle/internal/conflict/merge"
+	"huddle/internal/conflict/outline"
 )
 
 // maxQuoted is the size of the largest new file that is read only so as to quote it.
@@ -123,9 +124,12 @@ func (r *reader) hasFolder(w *work, folder string) bool {
 // A diff is how one content differs from another.
 type diff struct {
 	hunks     []merge.Hunk
-	opaque    bool // one of them has no lines to compare
-	missing   bool // and that is because it is missing, for now
-	generated bool // the new one says that a tool wrote it
+	places    []outline.Place // of each hunk
+	reformats bool            // as in [merge.Reformats]
+	renests   bool            // it reformats, but as in [merge.Renests]
+	opaque    bool            // one of them has no lines to compare
+	missing   bool            // and that is because it is missing, for now
+	generated bool            // the new one says that a tool wrote it
 }
 
 // skipDiff reports whether to is a large new file, such as a log, and if so returns its diff
@@ -160,6 +164,9 @@ func (r *reader) diff(from, to Version) diff {
 	if !d.opaque {
 		d.hunks = merge.Diff(before, after)
 		d.generated = generated.Content(after)
+		d.places = outline.Places(before, d.hunks)
+		d.reformats = merge.Reformats(before, after)
+		d.renests = d.reformats && merge.Renests(before, after)
 	}
 	d.missing = r.misses > misses
 	if r.err == nil && !d.missing {

@@ -20,6 +20,7 @@ type finding struct {
 	conflicts  []Conflict
 	shared     []string
 	uncompared []Uncompared
+	hard       []Region // all the path's hard regions, of which a conflict has only the first few
 }
 
 func (r *pairResult) store(path string, f finding) {

@@ -10,6 +10,9 @@ import (
 // Try returns the conflicts that a checkout would gain if path held file. Content is that file's
 // content, or nil if it is unavailable. Try merges only what the edit affects, and so does not wait
 // for the backlog.
+//
+// A file that conflicts already gains a conflict if the edit makes a new region hard. That conflict
+// leaves out the regions that were hard before.
 func (e *Engine) Try(ctx context.Context, checkout, path string, file File, content []byte) ([]Conflict, error) {
 	old := e.works[checkout]
 	if old == nil {
@@ -61,11 +64,16 @@ func (e *Engine) tryPair(r *reader, p pair, w *work, d delta) []Conflict {
 			now = r.mergeAt(e.sides(p), result.layout, path)
 		}
 		before = append(before, now.conflicts...)
-		after = append(after, r.mergeAt(sides, next, path).conflicts...)
+		var oldHard []Region
+		if slices.ContainsFunc(now.conflicts, func(c Conflict) bool { return c.Serious() && !c.Inherited }) {
+			oldHard = now.hard
+		}
+		after = append(after, r.mergeBeyond(sides, next, path, oldHard).conflicts...)
 	}
 	before = distinct(before)
 	return slices.DeleteFunc(distinct(after), func(c Conflict) bool {
 		i, known := slices.BinarySearchFunc(before, &c, func(old Conflict, c *Conflict) int { return compare(&old, c) })
-		return known && (c.Inherited || !before[i].Inherited)
+		gainsHardRegion := len(c.Regions) > 0 && c.Serious() && !c.Inherited
+		return known && !gainsHardRegion && (c.Inherited || !before[i].Inherited)
 	})
 }

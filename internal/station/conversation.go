@@ -2,6 +2,7 @@ package station
 
 import (
 	"context"
+	"hash/maphash"
 	"slices"
 	"strings"
 	"sync"
@@ -32,6 +33,7 @@ type conversation struct {
 	process   string          // its client's process, once that has been seen running
 	announced map[string]bool // files whose edit was reported before the tool ran
 	reads     readSet
+	editHash  maphash.Hash // see [conversation.editKey]
 }
 
 // A lastEvent holds the facts about a conversation that its latest event gave.

@@ -2,7 +2,9 @@ package station
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	"huddle/internal/config"
@@ -80,7 +82,21 @@ func (h *hookCall) announce(ctx context.Context, edits []File) {
 			h.try(ctx, f, content)
 		}
 	}
+	if len(h.call.Attempts) > 0 {
+		key := c.editKey(edits)
+		for i := range h.call.Attempts {
+			h.call.Attempts[i].Edit = key
+		}
+	}
 	h.call.Stale = c.reads.stale(ctx, h.repository.radar(), edits)
+}
+
+// editKey returns a hash by which the hub recognises a tool call that repeats the same edits. Its seed is
+// random and stays here, so it cannot confirm a guess at their text. The caller holds mu.
+func (c *conversation) editKey(edits []File) string {
+	c.editHash.Reset()
+	_ = json.NewEncoder(&c.editHash).Encode(edits) // neither files nor a hash can make it fail
+	return strconv.FormatUint(c.editHash.Sum64(), 16)
 }
 
 // withParent calls f with the read set of a subagent's parent, because the parent is not told of

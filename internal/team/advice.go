@@ -117,7 +117,7 @@ func (e *Event) News(sharePrompts bool) News {
 		e.Kind == Shared,
 		e.Kind == Sent,
 		e.Kind == TicketOpened,
-		e.Kind == Conflicted,
+		e.Kind == Conflicted && !e.Conflict.Minor,
 		e.Kind == Withheld:
 		return MajorNews
 	}

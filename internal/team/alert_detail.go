@@ -3,6 +3,7 @@ package team
 import (
 	"time"
 
+	"huddle/internal/conflict"
 	"huddle/internal/team/target"
 )
 
@@ -86,7 +87,13 @@ type ConflictDetail struct {
 	Parts     []ConflictPart `json:"stakes,omitempty"`
 	Held      bool           `json:"held,omitempty"`      // the conflicts are in an edit that has not been made
 	Generated bool           `json:"generated,omitempty"` // they are in generated files
+	Easy      bool           `json:"easy,omitempty"`      // they are easy, and in one statement each
+	Reformats bool           `json:"reformats,omitempty"` // the agent's part in them only changes the format
+	Edit      string         `json:"edit,omitempty"`      // in a hold, as in [Attempt]
 }
+
+// OnlyInforms reports whether the conflicts are of a kind in which nobody yields, and whose end is not told.
+func (d ConflictDetail) OnlyInforms() bool { return d.Generated || d.Easy || d.Reformats }
 
 func (d ConflictDetail) storeIn(j *AlertJSON) { j.ConflictDetail = d }
 
@@ -135,6 +142,8 @@ type ConflictPart struct {
 	Side  int      `json:"side"`
 	Lines string   `json:"lines,omitempty"` // in a hold, the digest of what it would write
 	Await *Awaited `json:"await,omitempty"` // set if it yields to another checkout
+
+	Regions []conflict.Region `json:"regions,omitempty"` // in a hold, those that it is for
 }
 
 // Ended is a conflict that is over.

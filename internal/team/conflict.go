@@ -21,6 +21,10 @@ type Conflict struct {
 	Yields     int           `json:"yields"`            // the side that should
 	Resumed    bool          `json:"resumed,omitempty"` // it ended lately, and is back as it was
 	Since      Seq           `json:"since,omitempty"`   // the event before the one that recorded it
+
+	// Minor is set unless it is [conflict.Conflict.Serious]. Nobody then has to yield. When that changes,
+	// the conflict is recorded anew.
+	Minor bool `json:"minor,omitempty"`
 }
 
 // A Side is a checkout, or the trunk, in a [Conflict].

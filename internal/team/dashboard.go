@@ -84,6 +84,8 @@ type ConflictView struct {
 	File      string        `json:"file"`
 	Kind      conflict.Kind `json:"kind"`
 	Generated bool          `json:"generated,omitempty"`
+	Easy      bool          `json:"easy,omitempty"`
+	Minor     bool          `json:"minor,omitempty"` // nobody has to yield
 	Sides     [2]SideView   `json:"sides"`
 	Yields    int           `json:"yields"`
 	Changed   time.Time     `json:"changed,omitzero"`  // when either side last did
@@ -92,11 +94,12 @@ type ConflictView struct {
 
 // A SideView is one side of a [ConflictView].
 type SideView struct {
-	Checkout string `json:"checkout"`
-	Name     string `json:"name"`
-	Path     string `json:"path"`
-	Deleted  bool   `json:"deleted,omitempty"`
-	Agents   []Name `json:"agents,omitempty"` // who answers for it
+	Checkout  string `json:"checkout"`
+	Name      string `json:"name"`
+	Path      string `json:"path"`
+	Deleted   bool   `json:"deleted,omitempty"`
+	Reformats bool   `json:"reformats,omitempty"`
+	Agents    []Name `json:"agents,omitempty"` // who answers for it
 }
 
 // A SharedView is a file that several checkouts have changed in ways that merge.

@@ -40,6 +40,7 @@ type FileStatus struct {
 	File    string   `json:"file"`
 	Between []string `json:"between"`          // the checkouts' names, or the trunk's
 	Agents  []Name   `json:"agents,omitempty"` // those seen to change it there
+	Easy    bool     `json:"easy,omitempty"`   // it conflicts, and every conflict in it is easy
 }
 
 // UncomparedStatus is a file, a pair of checkouts or a whole checkout that was not compared.

@@ -68,6 +68,7 @@ type Remote struct {
 type Attempt struct {
 	Checkout string            `json:"checkout"`
 	Conflict conflict.Conflict `json:"conflict"`
+	Edit     string            `json:"edit,omitempty"` // the same for a tool call that repeats the same edits
 }
 
 // Stale says that a file has changed since the caller read it.
@@ -92,15 +93,20 @@ type Stale struct {
 // attempts conflicts with.
 func (s Stale) AmongAttempts(attempts []Attempt) bool {
 	return s.Trunk != "" && slices.ContainsFunc(attempts, func(at Attempt) bool {
-		return at.Conflict.File == s.Path && at.Conflict.Sides[0].Checkout == conflict.Trunk
+		return at.MayHold() && at.Conflict.File == s.Path && at.Conflict.Sides[0].Checkout == conflict.Trunk
 	})
+}
+
+// MayHold reports whether the conflict is of a kind for which an edit is held.
+func (at Attempt) MayHold() bool {
+	return at.Conflict.Serious() && !at.Conflict.Generated && !at.Conflict.Inherited
 }
 
 // Warning words an attempt for a station whose hub is out of reach. Only the hub knows who is on the
 // other side and who should yield. It returns "" for a conflict that would hold no edit.
 func (at Attempt) Warning() string {
 	c := at.Conflict
-	if c.Generated || c.Inherited {
+	if !at.MayHold() {
 		return ""
 	}
 	other := c.Sides[0]

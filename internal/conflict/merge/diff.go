@@ -5,10 +5,13 @@
 // Where a text can be aligned with another in several ways, the result depends
 // on the choice. [Diff] therefore chooses as git's merge does: by histogram
 // diff, with each change then slid as far down as it will go.
+//
+// It also tells easy conflicts from hard ones, word by word, and can [Combine] the easy ones.
 package merge
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -41,19 +44,27 @@ func Binary(content []byte) bool {
 // which must each be under 2 GiB.
 func Diff(before, after []byte) []Hunk {
 	a, b := newText(before), newText(after)
+	var hunks []Hunk
+	for w := range changes(a, b) {
+		hunks = append(hunks, Hunk{Old: a.span(w.a0, w.a1), New: b.span(w.b0, w.b1)})
+	}
+	return hunks
+}
+
+// changes aligns two texts, and yields the windows in which they differ, in order.
+func changes(a, b *text) iter.Seq[window] {
 	newAligner(a, b, number(a, b)).align(window{0, len(a.ids), 0, len(b.ids)})
 	a.slide(b)
 	b.slide(a)
-
-	var hunks []Hunk
-	for i, j := 0, 0; i <= len(a.ids); i, j = i+1, j+1 {
-		iEnd, jEnd := a.runEnd(i), b.runEnd(j)
-		if iEnd > i || jEnd > j {
-			hunks = append(hunks, Hunk{Old: a.span(i, iEnd), New: b.span(j, jEnd)})
+	return func(yield func(window) bool) {
+		for i, j := 0, 0; i <= len(a.ids); {
+			w := window{a0: i, a1: a.runEnd(i), b0: j, b1: b.runEnd(j)}
+			if (w.a1 > i || w.b1 > j) && !yield(w) {
+				return
+			}
+			i, j = w.a1+1, w.b1+1
 		}
-		i, j = iEnd, jEnd
 	}
-	return hunks
 }
 
 // A text is one side of a comparison.

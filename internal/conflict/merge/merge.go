@@ -9,24 +9,11 @@ import (
 // A Region is a span of a base text, and what two sides have in its place.
 type Region struct{ Base, Ours, Theirs Span }
 
-// Conflicts returns the regions in which two results of [Diff] from the same
-// base conflict. It needs no texts, so a side's diff can be made once and set
-// against any number of others.
-func Conflicts(ours, theirs []Hunk) []Region {
-	var conflicts []Region
-	for r := range regions(ours, theirs) {
-		if r.conflicts() {
-			conflicts = append(conflicts, r.Region)
-		}
-	}
-	return conflicts
-}
-
 // Includes reports whether whole, a result of [Diff], makes every change that
 // part makes to the same base, so that merging part in would add nothing.
 func Includes(whole, part []Hunk) bool {
 	for r := range regions(part, whole) {
-		if r.byOurs && !r.agreed() {
+		if len(r.ours) > 0 && !r.agreed() {
 			return false
 		}
 	}
@@ -36,16 +23,29 @@ func Includes(whole, part []Hunk) bool {
 // Merge returns base with the changes of both sides, and conflict markers
 // around both sides' lines wherever they conflict.
 func Merge(base, ours, theirs []byte) []byte {
-	lines, done := split(base), 0
+	return mergeWith(base, ours, theirs, func(r region) string {
+		return "<<<<<<<\n" + strings.Join(
+			r.Ours.Lines,
+			"",
+		) + "=======\n" + strings.Join(
+			r.Theirs.Lines,
+			"",
+		) + ">>>>>>>\n"
+	})
+}
+
+// mergeWith returns base with the changes of both sides, and what resolve returns wherever they conflict.
+func mergeWith(base, ours, theirs []byte, resolve func(region) string) []byte {
+	lines := split(base)
+	done := 0
 	var out []string
 	for r := range regions(Diff(base, ours), Diff(base, theirs)) {
-		out, done = append(out, lines[done:r.Base.Start]...), r.Base.End()
+		out = append(out, lines[done:r.Base.Start]...)
+		done = r.Base.End()
 		switch {
 		case r.conflicts():
-			out = append(append(out, "<<<<<<<\n"), r.Ours.Lines...)
-			out = append(append(out, "=======\n"), r.Theirs.Lines...)
-			out = append(out, ">>>>>>>\n")
-		case r.byOurs:
+			out = append(out, resolve(r))
+		case len(r.ours) > 0:
 			out = append(out, r.Ours.Lines...)
 		default:
 			out = append(out, r.Theirs.Lines...)
@@ -57,12 +57,12 @@ func Merge(base, ours, theirs []byte) []byte {
 // A region is a [Region] that is covered by hunks that overlap or touch.
 type region struct {
 	Region
-	byOurs, byTheirs bool // who changed it
+	ours, theirs []Hunk // each side's changes in it
 }
 
 func (r region) agreed() bool { return slices.Equal(r.Ours.Lines, r.Theirs.Lines) }
 
-func (r region) conflicts() bool { return r.byOurs && r.byTheirs && !r.agreed() }
+func (r region) conflicts() bool { return len(r.ours) > 0 && len(r.theirs) > 0 && !r.agreed() }
 
 func regions(ours, theirs []Hunk) iter.Seq[region] {
 	return func(yield func(region) bool) {
@@ -76,7 +76,7 @@ func regions(ours, theirs []Hunk) iter.Seq[region] {
 			for grew := true; grew; {
 				grew = a.take(&base) || b.take(&base)
 			}
-			r := region{byOurs: a.taken > 0, byTheirs: b.taken > 0}
+			r := region{ours: a.rest[:a.taken], theirs: b.rest[:b.taken]}
 			r.Base, r.Ours, r.Theirs = base, a.apply(base), b.apply(base)
 			if !yield(r) {
 				return

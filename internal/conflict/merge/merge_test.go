@@ -66,7 +66,10 @@ func TestConflicts(t *testing.T) {
 		}},
 	}
 	for _, tt := range tests {
-		got := merge.Conflicts(merge.Diff(text(base), text(tt.ours)), merge.Diff(text(base), text(tt.theirs)))
+		var got []merge.Region
+		for _, c := range conflicts(string(text(base)), string(text(tt.ours)), string(text(tt.theirs))) {
+			got = append(got, c.Region)
+		}
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", tt.name, diff)
 		}

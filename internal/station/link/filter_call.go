@@ -47,7 +47,11 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	}
 	out.Touches = f.touches(ctx, c)
 	for _, at := range c.Attempts {
-		attempt := team.Attempt{Checkout: f.Place(at.Checkout), Conflict: f.conflict(at.Conflict, f.Share())}
+		attempt := team.Attempt{
+			Checkout: f.Place(at.Checkout),
+			Conflict: f.conflict(at.Conflict, f.Share()),
+			Edit:     at.Edit,
+		}
 		out.Attempts = append(out.Attempts, attempt)
 	}
 	for _, s := range c.Stale {

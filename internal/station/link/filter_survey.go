@@ -80,10 +80,12 @@ func (f *Filter) remote(r *team.Remote) *team.Remote {
 func (f *Filter) conflict(c conflict.Conflict, share config.Share) conflict.Conflict {
 	quote := share == config.ShareCode && f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
 	out := conflict.Conflict{File: f.File(c.File), Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
+	out.Regions = c.Regions
 	for i, s := range c.Sides {
 		out.Sides[i] = conflict.Side{
 			Checkout: f.Place(s.Checkout), Name: f.checkoutName(s.Checkout, s.Name),
 			Path: f.File(s.Path), Deleted: s.Deleted, Changed: s.Changed, Hunks: quotable(s.Hunks, quote),
+			Reformats: s.Reformats, BuildOn: s.BuildOn,
 		}
 	}
 	return out
@@ -103,6 +105,7 @@ func quotable(hunks []conflict.Hunk, quote bool) (out []conflict.Hunk) {
 		kept := conflict.Hunk{Start: h.Start, End: h.End}
 		if quote {
 			kept.Lines, kept.Base = mask.Lines(h.Lines), mask.Lines(h.Base)
+			kept.Function = mask.Secrets(h.Function)
 		}
 		out = append(out, kept)
 	}

@@ -63,6 +63,7 @@ func (r *Radar) renewReportLocked() {
 	if r.mergeErr != nil {
 		next.Problem = r.mergeErr.Error()
 	}
+	r.markBuildOnLocked(next.Conflicts)
 	r.remoteMerger.addTo(&next)
 	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
 	next.Uncompared = slices.DeleteFunc(conflict.SortUncompared(next.Uncompared), func(u conflict.Uncompared) bool {

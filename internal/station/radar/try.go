@@ -30,6 +30,7 @@ func (r *Radar) Try(ctx context.Context, root, path string, content []byte, dele
 		}
 		r.mu.Lock()
 		created, err := r.engine.Try(ctx, wt.Root, paths[0], file, stored)
+		r.markBuildOnLocked(created)
 		remote, failure := r.tryRemotesLocked(ctx, wt, paths[0], file, stored)
 		r.mu.Unlock()
 		created = append(created, remote...)

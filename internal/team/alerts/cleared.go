@@ -14,7 +14,7 @@ import (
 	"huddle/internal/team/verdict"
 )
 
-// clearedKind tells an agent that conflicts which it had heard of are over, or that work to which it
+// clearedKind tells an agent that conflicts which it had heard of are over or minor, or that work to which it
 // yielded has reached the trunk.
 type clearedKind struct {
 	defaults
@@ -35,7 +35,30 @@ func (clearedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if clearedOf(&q.Alert).Landed != nil {
 		return landedText(st, q)
 	}
-	return strings.TrimSpace(mergedText(st, a, q) + " " + leftText(st, q))
+	sentences := []string{mergedText(st, a, q), minorText(st, q), leftText(st, q)}
+	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
+}
+
+// minorText words the conflicts that git still has, but in which nobody need yield any longer.
+func minorText(st *state.State, q *state.Queued) string {
+	var files, with []string
+	why := "is now easy, or only about format"
+	allEasy := true
+	for _, e := range clearedOf(&q.Alert).Ended {
+		if c := st.Conflicts.ByID[e.ID]; c != nil && c.Minor {
+			files = append(files, quote.Name(e.File))
+			with = append(with, e.With)
+			now := st.Reportable(c)
+			allEasy = allEasy && now != nil && now.Easy()
+		}
+	}
+	if len(files) == 0 {
+		return ""
+	}
+	if allEasy {
+		why = "is now easy to merge, by keeping both changes"
+	}
+	return fmt.Sprintf("Your conflict with %s in %s %s. Nobody has to yield.", listOnce(with), listOnce(files), why)
 }
 
 // leftText words the end of conflicts whose other side has left the team.
@@ -129,6 +152,10 @@ func (clearedKind) Settled(a *state.Agent, q *state.Queued, e *team.Event) {
 	if e.Kind == team.Delivered {
 		for _, ended := range clearedOf(&q.Alert).Ended {
 			a.Await(ended.Await)
+		}
+		// An edit that was held for that work now has a better choice, so it may be held for the trunk.
+		if w := clearedOf(&q.Alert).Landed; w != nil {
+			delete(a.Held, conflicts.IDBetween(w.Path, w.Checkout, w.From))
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // conflictKind tells an agent that git cannot merge its work, or an edit that was held, with other work.
-// Finding and wording conflicts is long enough to have conflict_detect.go and conflict_text.go.
+// Finding and wording conflicts is long enough to have the other files whose names start with conflict_.
 type conflictKind struct{ defaults }
 
 const (
@@ -27,7 +27,7 @@ const (
 func conflictOf(al *team.Alert) team.ConflictDetail { return team.DetailOf[team.ConflictDetail](al) }
 
 func (conflictKind) Rank(al *team.Alert) Rank {
-	if conflictOf(al).Generated {
+	if conflictOf(al).OnlyInforms() {
 		return rankInformation
 	}
 	return rankConflict
@@ -38,9 +38,12 @@ func (conflictKind) Interrupts(st *state.State, al *team.Alert) Interruption {
 	d := conflictOf(al)
 	yields := func(part team.ConflictPart) bool {
 		c := st.Conflicts.ByID[part.ID]
-		return c != nil && c.Yields == part.Side
+		return c != nil && !c.Minor && c.Yields == part.Side
 	}
-	if d.Held || d.Generated || !slices.ContainsFunc(d.Parts, yields) {
+	if d.Reformats {
+		return ProlongsTurn
+	}
+	if d.Held || d.OnlyInforms() || !slices.ContainsFunc(d.Parts, yields) {
 		return WaitsForCall
 	}
 	return ProlongsTurn
@@ -57,9 +60,11 @@ func (conflictKind) Text(st *state.State, a *state.Agent, q *state.Queued) strin
 		if c == nil || d.Held || q.Seq <= c.Since {
 			continue
 		}
-		if v, ok := st.ConflictFrom(a, c, s.Side); ok && c.Yields == s.Side {
+		switch v, ok := st.ConflictFrom(a, c, s.Side); {
+		case !ok, d.Reformats && !v.Sides[s.Side].Reformats, d.Easy && v.Severity() != conflict.SameStatement:
+		case !c.Minor && c.Yields == s.Side:
 			yielding = append(yielding, v)
-		} else if ok {
+		default:
 			others = append(others, v)
 		}
 	}
@@ -68,7 +73,12 @@ func (conflictKind) Text(st *state.State, a *state.Agent, q *state.Queued) strin
 		return ""
 	}
 	v := views[0]
-	if d.Generated {
+	switch {
+	case d.Easy:
+		return easyText(views, a)
+	case d.Reformats:
+		return formatText(views)
+	case d.Generated:
 		return fmt.Sprintf(
 			"%s changed the generated file %s too. Nothing to do now: regenerate it after the merge.",
 			introduce(v.Other, a),
@@ -82,7 +92,7 @@ func (conflictKind) Outdated(al *team.Alert) string {
 	if conflictOf(al).Held {
 		return "the hook had given up waiting, so the edit was not held"
 	}
-	return "the conflict had cleared, or a checkout was paused or in mid-merge"
+	return "the conflict had cleared or changed, or a checkout was paused or in mid-merge"
 }
 
 func (conflictKind) Reason(al *team.Alert) team.Reason {
@@ -96,6 +106,13 @@ func (conflictKind) Reason(al *team.Alert) team.Reason {
 		r = because("held-edit", fmt.Sprintf(format, file, other))
 	case d.Generated:
 		r = because("generated-conflict", "two checkouts changed the generated file "+file)
+	case d.Easy:
+		r = because(
+			"easy-conflict",
+			fmt.Sprintf("it and %s changed different words of one statement in %s", other, file),
+		)
+	case d.Reformats:
+		r = because("format-conflict", "it only reformatted "+file+", which another checkout has changed")
 	}
 	if slices.ContainsFunc(d.Parts, func(part team.ConflictPart) bool { return part.Await != nil }) {
 		r.Facts = append(r.Facts, "it came second, so it is the one to yield")
@@ -145,26 +162,50 @@ func (conflictKind) Pending(a *state.Agent, al *team.Alert) {
 		a.Knows = make(map[string]state.KnownConflict)
 	}
 	for _, part := range d.Parts {
-		a.Knows[part.ID] = state.KnownConflict{Side: part.Side, Heard: al.Known && !d.Generated}
+		a.Knows[part.ID] = state.KnownConflict{Side: part.Side, Heard: al.Known && !d.OnlyInforms()}
 	}
+}
+
+func (conflictKind) Raised(_ *state.State, a *state.Agent, q *state.Queued) {
+	markMinorTold(a, &q.Alert)
 }
 
 func (conflictKind) Settled(a *state.Agent, q *state.Queued, e *team.Event) {
 	d := conflictOf(&q.Alert)
+	if e.Kind == team.Dropped {
+		forgetUnsaid(a, q)
+		return
+	}
 	for _, part := range d.Parts {
-		known, stands := a.Knows[part.ID]
-		if e.Kind == team.Dropped {
-			if !d.Held && !known.Heard { // what was never said is still news
-				delete(a.Knows, part.ID)
-			}
-			continue
-		}
+		_, stands := a.Knows[part.ID]
 		if d.Held {
-			a.MarkHeld(part, e.At)
-		} else if stands && !d.Generated {
+			a.MarkHeld(part, d.Edit, e.At)
+		} else if stands && !d.OnlyInforms() {
 			a.Knows[part.ID] = state.KnownConflict{Side: part.Side, Heard: true}
 		}
 		a.Await(part.Await)
+	}
+}
+
+// forgetUnsaid makes news again of the conflicts in an alert that was dropped, unless a later alert tells of them.
+func forgetUnsaid(a *state.Agent, dropped *state.Queued) {
+	d := conflictOf(&dropped.Alert)
+	if d.Held {
+		return
+	}
+	unmarkMinorTold(a, d)
+	toldLater := make(map[string]bool)
+	for _, q := range a.Queue {
+		if later := conflictOf(&q.Alert); q.Seq > dropped.Seq && !later.Held {
+			for _, part := range later.Parts {
+				toldLater[part.ID] = true
+			}
+		}
+	}
+	for _, part := range d.Parts {
+		if !a.Knows[part.ID].Heard && !toldLater[part.ID] {
+			delete(a.Knows, part.ID)
+		}
 	}
 }
 
@@ -182,7 +223,7 @@ func (conflictKind) Moved(al *team.Alert, places team.Moves, moved conflicts.Mov
 
 func (conflictKind) Ask(c verdict.Case, al *team.Alert) {
 	d := conflictOf(al)
-	if d.Generated {
+	if d.OnlyInforms() {
 		c.NothingAsked()
 		return
 	}
@@ -216,10 +257,13 @@ func watchConflict(c verdict.Case, record *team.Conflict, side int) {
 }
 
 func (conflictKind) Weigh(c verdict.Case, e *team.Event) {
+	watched := slices.Contains(c.Conflicts, e.ID)
+	arose := e.Kind == team.Conflicted && !e.Conflict.Minor
+	ended := e.Kind == team.Resolved || e.Kind == team.Conflicted && e.Conflict.Minor
 	switch {
-	case e.Kind == team.Conflicted && c.Demand == toRework && c.On > 0 && slices.Contains(c.Conflicts, e.ID):
+	case watched && arose && c.Demand == toRework && c.On > 0:
 		c.Decide(team.Ignored, "made a conflicting edit all the same")
-	case e.Kind == team.Resolved && c.Demand != toRework && slices.Contains(c.Conflicts, e.ID):
+	case watched && ended && c.Demand != toRework:
 		weighClearing(c, e)
 	default:
 		c.CountChange(e)
@@ -253,7 +297,12 @@ func weighClearing(c verdict.Case, e *team.Event) {
 }
 
 func (conflictKind) WeighCall(c verdict.Case, call *team.Call) {
-	repeats := func(at team.Attempt) bool { return slices.Contains(c.Conflicts, conflicts.ID(&at.Conflict)) }
+	repeats := func(at team.Attempt) bool {
+		id := conflicts.ID(&at.Conflict)
+		_, settled := c.State.HeldLines(c.Agent, id)
+		elsewhere := settled && !c.State.HeldFor(c.Agent, id, at.Conflict.WorstRegions())
+		return at.MayHold() && slices.Contains(c.Conflicts, id) && !elsewhere
+	}
 	if c.Demand == toRework && slices.ContainsFunc(call.Attempts, repeats) {
 		c.Decide(team.Ignored, "repeated the edit that was held")
 	}

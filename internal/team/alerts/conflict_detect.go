@@ -16,84 +16,98 @@ const generatedTopic = "generated"
 // Detect finds the conflicts that an agent answers for and does not know of. Each of the first few files
 // gets an alert, and the last of those takes all the other files too.
 func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Found {
-	const maxAlerts = 4
 	unknown := unknownConflicts(st, a)
 	if len(unknown) == 0 {
 		return nil
 	}
 	aware := awarenessOf(st, a)
 	var (
-		groups    []*conflictGroup
+		serious, easy []*conflictGroup
+
 		known     = &conflictGroup{known: true}
-		generated = &conflictGroup{generated: true, known: len(a.Told[generatedTopic]) > 0}
+		knownEasy = &conflictGroup{known: true, detail: team.ConflictDetail{Easy: true}}
+		generated = &conflictGroup{known: len(a.Told[generatedTopic]) > 0, detail: team.ConflictDetail{Generated: true}}
+		reformats = &conflictGroup{known: len(a.Told[formatTopic]) > 0, detail: team.ConflictDetail{Reformats: true}}
 	)
 	for _, c := range unknown {
 		v, ok := ownView(st, a, c)
-		if !ok {
-			continue
+		switch {
+		case !ok:
+		case v.Generated:
+			generated.file = target.Target(c.File)
+			generated.add(c, v, nil)
+		case c.Minor && v.OnlyFormat():
+			reformats.file = target.Target(c.File)
+			reformats.add(c, v, nil)
+		case c.Minor && knowsEasy(a, aware, c):
+			knownEasy.add(c, v, nil)
+		case c.Minor:
+			groupFor(&easy, v, team.ConflictDetail{Easy: true}).add(c, v, nil)
+		case knowsEnough(st, a, aware, c, v):
+			known.add(c, v, nil)
+		case c.Yields == v.Side:
+			groupFor(&serious, v, team.ConflictDetail{}).add(c, v, v.Await(a))
+		default:
+			groupFor(&serious, v, team.ConflictDetail{}).add(c, v, nil)
 		}
-		part := team.ConflictPart{ID: c.ID, Side: v.Side}
-		if knowsEnough(st, a, aware, c, v) {
-			known.parts = append(known.parts, part)
-			continue
-		}
-		if c.Yields == v.Side {
-			part.Await = v.Await(a)
-		}
-		file := target.Target(c.File)
-		if v.Generated {
-			generated.file = file
-			generated.parts = append(generated.parts, part)
-			continue
-		}
-		if n := len(groups); n == 0 || n < maxAlerts && groups[n-1].file != file {
-			groups = append(groups, &conflictGroup{file: file, with: state.NamesOf(bounded.First(v.Other.Agents, 1))})
-		}
-		last := groups[len(groups)-1]
-		last.parts = append(last.parts, part)
 	}
-	return alertsFor(a, append(groups, known, generated))
+	return alertsFor(a, slices.Concat(serious, easy, []*conflictGroup{known, knownEasy, generated, reformats}))
 }
 
 // A conflictGroup is the conflicts that will make one alert.
 type conflictGroup struct {
-	file      target.Target
-	with      []team.Name
-	parts     []team.ConflictPart
-	generated bool
-	known     bool
+	file   target.Target
+	with   []team.Name
+	detail team.ConflictDetail
+	known  bool
+}
+
+func (g *conflictGroup) add(c *team.Conflict, v state.ConflictView, await *team.Awaited) {
+	g.detail.Parts = append(g.detail.Parts, team.ConflictPart{ID: c.ID, Side: v.Side, Await: await})
+}
+
+// groupFor returns the last of the groups, after adding one if a conflict is in another file and there is room.
+func groupFor(groups *[]*conflictGroup, v state.ConflictView, detail team.ConflictDetail) *conflictGroup {
+	const maxAlerts = 4
+	file := target.Target(v.File)
+	if n := len(*groups); n == 0 || n < maxAlerts && (*groups)[n-1].file != file {
+		with := state.NamesOf(bounded.First(v.Other.Agents, 1))
+		*groups = append(*groups, &conflictGroup{file: file, with: with, detail: detail})
+	}
+	return (*groups)[len(*groups)-1]
 }
 
 func alertsFor(a *state.Agent, groups []*conflictGroup) (found []Found) {
 	for _, g := range groups {
-		if len(g.parts) > 0 {
-			detail := team.ConflictDetail{Parts: g.parts, Generated: g.generated}
-			al := team.Alert{Kind: team.ConflictAlert, With: g.with, Target: g.file, Known: g.known, Detail: detail}
+		if len(g.detail.Parts) > 0 {
+			al := team.Alert{Kind: team.ConflictAlert, With: g.with, Target: g.file, Known: g.known, Detail: g.detail}
 			found = append(found, Found{To: a, Alert: al})
 		}
 	}
 	return found
 }
 
-// Hold returns the alert and the text that refuse an edit, given the conflicts that it would create.
-func Hold(a *state.Agent, views []state.ConflictView) (team.Alert, string) {
+// Hold returns the alert and the text that refuse an edit, given the conflicts that it would create and its
+// key, as in [team.Attempt].
+func Hold(a *state.Agent, views []state.ConflictView, edit string) (team.Alert, string) {
 	first := views[0]
-	detail := team.ConflictDetail{Held: true}
+	detail := team.ConflictDetail{Held: true, Edit: edit}
 	for _, v := range views {
 		detail.Parts = append(detail.Parts, team.ConflictPart{
 			ID: conflicts.ID(v.Conflict), Side: v.Side, Lines: conflicts.Digest(v.Conflict, v.Side), Await: v.Await(a),
+			Regions: v.WorstRegions(),
 		})
 	}
 	with := state.NamesOf(bounded.First(first.Other.Agents, 1))
 	al := team.Alert{Kind: team.ConflictAlert, With: with, Target: target.Target(first.File), Detail: detail}
 	text := describeConflict(first, a, true) + otherConflicts(views, true) +
-		" Huddle held the edit, so nothing was written. " + whoYields(first, true) +
-		" If it has to be as it is, repeat it and it goes through."
+		" Huddle held the edit, so nothing was written. " + howToYield(first, true) +
+		" To go on now, repeat it and it goes through."
 	return al, tagged(al.Kind, text)
 }
 
 // unknownConflicts returns those in the checkouts where an agent has been lately
-// that it has not been told of.
+// that it has not been told of, less those that nobody is told of.
 func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) {
 	if len(st.Conflicts.ByID) == 0 || a.Checkout == "" {
 		return nil
@@ -106,7 +120,10 @@ func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) 
 	}
 	for _, root := range roots {
 		for id, c := range st.Conflicts.ByCheckout[a.Place(root)] {
-			if _, known := a.Knows[id]; !known {
+			if _, known := a.Knows[id]; known {
+				continue
+			}
+			if now := st.Reportable(c); now != nil && len(sidesToTell(c, now)) > 0 {
 				found = append(found, c)
 			}
 		}
@@ -115,12 +132,12 @@ func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) 
 	return slices.Compact(found)
 }
 
-// ownView returns a conflict from the side that an agent answers for, if there is
+// ownView returns a reportable conflict from the side that an agent answers for, if there is
 // one. Of two, it is the one that should yield.
 func ownView(st *state.State, a *state.Agent, c *team.Conflict) (state.ConflictView, bool) {
 	now := st.Reportable(c)
-	for _, side := range []int{c.Yields, 1 - c.Yields} {
-		if now != nil && slices.Contains(st.Party(now.Sides[side], c.Sides[side].By).Agents, a) {
+	for _, side := range sidesToTell(c, now) {
+		if slices.Contains(st.Party(now.Sides[side], c.Sides[side].By).Agents, a) {
 			return st.ConflictFrom(a, c, side)
 		}
 	}
@@ -130,14 +147,14 @@ func ownView(st *state.State, a *state.Agent, c *team.Conflict) (state.ConflictV
 // An awareness indexes what an agent knows of conflicts, so that thousands of new ones
 // are each checked against it in constant time.
 type awareness struct {
-	knownInFile  map[string]int  // how many conflicts it knows of, by file
+	knownInFile  map[string]int  // how many serious conflicts it knows of, by file
 	unheardEnded map[string]bool // by id, the conflicts whose end it has yet to hear of
 }
 
 func awarenessOf(st *state.State, a *state.Agent) awareness {
 	aware := awareness{make(map[string]int), make(map[string]bool)}
 	for id := range a.Knows {
-		if c := st.Conflicts.ByID[id]; c != nil {
+		if c := st.Conflicts.ByID[id]; c != nil && !c.Minor {
 			aware.knownInFile[c.File]++
 		}
 	}
@@ -149,13 +166,10 @@ func awarenessOf(st *state.State, a *state.Agent) awareness {
 	return aware
 }
 
-// knowsEnough reports whether to tell an agent of a new conflict would be noise:
+// knowsEnough reports whether to tell an agent of a new serious conflict would be noise:
 // it has repeated the edit that was held, or never heard that the conflict had
 // ended, or is not to yield and already knows of several in that file.
 func knowsEnough(st *state.State, a *state.Agent, aware awareness, c *team.Conflict, v state.ConflictView) bool {
-	if v.Generated {
-		return false
-	}
 	if lines, ok := st.HeldLines(a, c.ID); ok && c.Yields == v.Side && lines == conflicts.Digest(v.Conflict, v.Side) {
 		return true
 	}

@@ -3,6 +3,7 @@ package alerts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"huddle/internal/conflict"
 	"huddle/internal/mask"
@@ -65,15 +66,11 @@ func describeConflict(v state.ConflictView, to *state.Agent, held bool) string {
 	}
 	if v.Kind != conflict.Content {
 		text += " (" + string(v.Kind) + ")"
-	} else if len(mine.Hunks) > 0 {
-		var at []string
-		for _, h := range mine.Hunks {
-			at = append(at, span(h))
-		}
-		text += " at " + quote.List(at, len(at), shownHunks)
+	} else {
+		text += ownLines(v)
 	}
 	if len(v.Other.Hunks) > 0 && !v.Other.Deleted {
-		text += ". Theirs: " + showExcerpts(excerpts(v.Other.Hunks, conflicts.Paths(v.Conflict)...))
+		text += ". Theirs: " + theirWords(v, shownHunks)
 		first := v.Other.Hunks[0]
 		secret := slices.ContainsFunc(conflicts.Paths(v.Conflict), mask.SecretFile)
 		if len(first.Lines)+len(first.Base) == 0 && !secret {
@@ -95,21 +92,80 @@ func withheldLinesText(held bool) string {
 	return " (the hub is not given the lines: huddle conflicts --diff shows them)"
 }
 
-// whoYields says who should yield, and how.
+// whoYields says who should yield in a conflict that has been written, and how.
 func whoYields(v state.ConflictView, yields bool) string {
+	unattended := len(v.Other.Agents) == 0
 	switch {
-	case v.Other.IsTrunk():
-		return "You should yield: rebase on or merge " + v.Other.Label() + " before going further here."
-	case v.Kind == conflict.Sequence && (yields || len(v.Other.Agents) == 0):
-		return "You should yield: take another number."
-	case len(v.Other.Agents) == 0:
+	case v.Other.IsTrunk(), v.Kind == conflict.Sequence && unattended:
+		return howToYield(v, false)
+	case unattended:
 		return "Whoever merges second has to resolve it; tell your user if it matters."
 	case !yields:
 		return "You were first, so " + v.Other.Label() + " should yield; carry on, or agree otherwise: send_message."
+	}
+	return howToYield(v, false)
+}
+
+// howToYield gives the choices of the side that should yield. Its part is not yet written if held is set.
+func howToYield(v state.ConflictView, held bool) string {
+	leave := "leave those lines"
+	switch {
+	case v.Other.IsTrunk():
+		return "You should yield: rebase on or merge " + v.Other.Label() + " before going further here" +
+			gitStep(conflict.GitRebase, v.Other.Name, held) + "."
+	case v.Kind == conflict.Sequence:
+		return "You should yield: take another number."
 	case v.Kind == conflict.AddAdd:
 		return "You should yield: give your file another name, or agree on one version of it: send_message."
+	case v.Kind != conflict.Content:
+		leave = "leave that file"
 	}
-	return "You should yield: move or rework your change, or agree otherwise: send_message."
+	if !held {
+		leave += " and undo your change there"
+	}
+	return "You should yield: " + leave + "; or " + buildOn(v, held) + "; or go on, and resolve it at landing."
+}
+
+// buildOn words the choice of building on the other side's work. It gives a command only if that works now.
+func buildOn(v state.ConflictView, held bool) string {
+	if step := gitStep(v.Other.BuildOn, v.Other.Name, held); step != "" {
+		return "build on their branch" + step
+	}
+	if v.CrossClone {
+		return "build on their work once they have pushed it (ask: send_message)"
+	}
+	return "build on their work once they have committed it (ask: send_message)"
+}
+
+// gitStep returns, in parentheses, how to bring a branch's commits into the agent's checkout. It returns ""
+// if there is no command, or if the branch's name is not safe to put in one.
+func gitStep(command conflict.GitCommand, branch string, held bool) string {
+	if !quote.IsPlain(branch, "-_.@/+") || strings.HasPrefix(branch, "-") {
+		return ""
+	}
+	var git string
+	switch command {
+	case conflict.GitRebase:
+		git = "git rebase"
+	case conflict.GitMerge:
+		git = "git merge --no-edit"
+	default:
+		return ""
+	}
+	if held {
+		return fmt.Sprintf(" (`%s --autostash %s`)", git, branch)
+	}
+	// The command will stop at the conflict, and an autostash would then stay in the stash that all worktrees share.
+	return fmt.Sprintf(" (commit, run `%s %s`, and resolve it now)", git, branch)
+}
+
+// listConflicts names the file and the other party of the first few conflicts.
+func listConflicts(views []state.ConflictView) string {
+	var named []string
+	for _, v := range bounded.First(views, namedConflicts) {
+		named = append(named, quote.Name(v.File)+" with "+v.Other.Label())
+	}
+	return quote.List(named, len(views), namedConflicts)
 }
 
 // otherConflicts names the conflicts that an alert stands for after its first.
@@ -117,11 +173,7 @@ func otherConflicts(views []state.ConflictView, held bool) string {
 	if len(views) == 1 {
 		return ""
 	}
-	var also []string
-	for _, v := range bounded.First(views[1:], namedConflicts) {
-		also = append(also, quote.Name(v.File)+" with "+v.Other.Label())
-	}
-	text := " Also in conflict: " + quote.List(also, len(views)-1, namedConflicts)
+	text := " Also in conflict: " + listConflicts(views[1:])
 	if held {
 		return text + "."
 	}

@@ -52,10 +52,13 @@ func Compare(c, d *team.Conflict) int {
 	)
 }
 
-// WithTrunk reports whether a checkout's file conflicts with the trunk.
+// WithTrunk reports whether a checkout's file has a serious conflict with the trunk.
 func (b *Book) WithTrunk(checkout, file string) bool {
-	return b.ByID[team.Digest(file, conflict.Trunk, checkout)] != nil
+	return b.IsSerious(team.Digest(file, conflict.Trunk, checkout))
 }
+
+// IsSerious reports whether the conflict with an id stands, and is not minor.
+func (b *Book) IsSerious(id string) bool { return b.ByID[id] != nil && !b.ByID[id].Minor }
 
 // Shown returns a conflict as the surveys show it, or nil if they do not, and its
 // sides as their own stations describe them.
@@ -89,11 +92,11 @@ func (b *Book) AddSurvey(next *Survey) {
 // A CheckoutFile is a file in one checkout.
 type CheckoutFile struct{ Checkout, File string }
 
-// CountByFile counts the conflicts that are still shown, in each file of each checkout.
+// CountByFile counts the serious conflicts that are still shown, in each file of each checkout.
 func (b *Book) CountByFile() map[CheckoutFile]int {
 	counts := make(map[CheckoutFile]int)
 	for _, c := range b.ByID {
-		if shown, _ := b.Shown(c); shown != nil {
+		if shown, _ := b.Shown(c); shown != nil && !c.Minor {
 			counts[CheckoutFile{c.Sides[0].Checkout, c.File}]++
 			counts[CheckoutFile{c.Sides[1].Checkout, c.File}]++
 		}

@@ -30,6 +30,20 @@ type Opinion struct {
 	guessed bool
 }
 
+// Regrades reports whether a station that knows all of both sides' work finds a recorded conflict to have
+// turned from minor to serious, or back, and no such station disagrees.
+func Regrades(record *team.Conflict, opinions []Opinion) (regrades bool) {
+	for _, o := range opinions {
+		if o.current && o.Shows != nil {
+			if o.Shows.Serious() != record.Minor {
+				return false
+			}
+			regrades = true
+		}
+	}
+	return regrades
+}
+
 // Opinions returns those of the two stations that can judge a conflict between clones, a current one
 // first, and whether a side's own station says that it is no more.
 func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {

@@ -11,15 +11,18 @@ func ID(c *conflict.Conflict) string {
 	return team.Digest(c.File, c.Sides[0].Checkout, c.Sides[1].Checkout)
 }
 
+// IDBetween is the [ID] of a conflict in a file between two checkouts, which may be in either order.
+func IDBetween(file, a, b string) string { return team.Digest(file, min(a, b), max(a, b)) }
+
 // Digest returns a hash of one side's lines in a conflict, as they would be shown.
 func Digest(c *conflict.Conflict, side int) string { return team.Digest(ShownLines(c, side)...) }
 
 // Digests returns the [Digest] of each side.
 func Digests(c *conflict.Conflict) [2]string { return [2]string{Digest(c, 0), Digest(c, 1)} }
 
-// ShownLines returns what may be shown of one side's lines in a conflict.
+// ShownLines returns what may be shown of one side's lines in the worst regions of a conflict.
 func ShownLines(c *conflict.Conflict, side int) (lines []string) {
-	for _, h := range c.Sides[side].Hunks {
+	for _, h := range c.WorstHunks(side) {
 		lines = append(lines, mask.Lines(h.Lines, Paths(c)...)...)
 	}
 	return lines

@@ -58,12 +58,17 @@ func Describe(e team.Event) string {
 	case team.TicketClosed:
 		return strings.TrimSuffix(fmt.Sprintf("closed %s: %s", e.ID, quote.Text(e.Text, whole)), `: ""`)
 	case team.Conflicted:
-		return fmt.Sprintf(
+		c := e.Conflict
+		text := fmt.Sprintf(
 			"found that %s and %s conflict in %s",
-			quote.Name(e.Conflict.Sides[0].Name),
-			quote.Name(e.Conflict.Sides[1].Name),
-			quote.Name(e.Conflict.File),
+			quote.Name(c.Sides[0].Name),
+			quote.Name(c.Sides[1].Name),
+			quote.Name(c.File),
 		)
+		if c.Minor {
+			text += ", though neither has to yield"
+		}
+		return text
 	case team.Resolved:
 		return fmt.Sprintf(
 			"found that %s and %s no longer conflict in %s",

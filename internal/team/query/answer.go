@@ -301,6 +301,9 @@ func answerMerges(st *state.State, p *quote.Page, q *question) {
 		if len(f.Agents) > 0 {
 			line += " (by " + quote.List(f.Agents, len(f.Agents), ShownRecords) + ")"
 		}
+		if f.Easy {
+			line += ", easy: keep both changes when merging"
+		}
 		return line
 	}
 	conflicts, shared := view.Merges(st)

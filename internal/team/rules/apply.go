@@ -55,6 +55,9 @@ func (t *Team) Apply(e team.Event) {
 	case team.Moved:
 		applyMoved(t.state, e.Moves)
 	case team.Conflicted:
+		if t.state.Conflicts.ByID[e.Conflict.ID] != nil { // it has turned minor or serious, and so is news again
+			applyResolved(t.state, e.Conflict.ID)
+		}
 		t.state.Conflicts.Add(e.Conflict)
 	case team.Resolved:
 		applyResolved(t.state, e.ID)

@@ -10,8 +10,9 @@ import (
 	"huddle/internal/team/state"
 )
 
-// hold refuses, once, an edit that would create a conflict with the trunk or with
-// an agent at work. It reports whether it did.
+// hold refuses an edit that would create a serious conflict with the trunk or with an agent at work, once
+// for each region. It reports whether it did. A hold promises that the same edit will go through, so that
+// is never held again, whoever has written there since.
 func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) bool {
 	var views []state.ConflictView
 	for i := range attempts {
@@ -22,7 +23,7 @@ func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) 
 	if len(views) == 0 {
 		return false
 	}
-	alert, text := alerts.Hold(a, views)
+	alert, text := alerts.Hold(a, views, attempts[0].Edit)
 	t.emit(team.Event{Kind: team.Raised, Agent: a.Name, Alert: &alert})
 	q := a.Queue[len(a.Queue)-1]
 	q.LeasedUntil = t.state.Now.Add(team.LeaseTime)
@@ -36,15 +37,15 @@ func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) 
 // shows a side as quiet: the station makes no attempt for such a side, and its survey may be on its way.
 func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictView, bool) {
 	s := st.Conflicts.Surveys[a.Place(a.Repository)]
-	if s == nil {
+	if s == nil || !at.MayHold() || st.Repeats(a, *at) {
 		return state.ConflictView{}, false
 	}
 	c, _ := s.Placed(at.Conflict)
 	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.Place(at.Checkout) })
-	_, repeated := st.HeldLines(a, conflicts.ID(c))
-	if repeated || side < 0 || c.Generated || c.Inherited {
+	if side < 0 || st.HeldFor(a, conflicts.ID(c), c.WorstRegions()) {
 		return state.ConflictView{}, false
 	}
 	other := st.Party(c.Sides[1-side], nil).Without(a)
-	return state.ConflictView{Conflict: c, Side: side, Other: other}, other.IsTrunk() || len(other.Agents) > 0
+	view := state.ConflictView{Conflict: c, Side: side, Other: other, CrossClone: s.CrossClone(c)}
+	return view, other.IsTrunk() || len(other.Agents) > 0
 }

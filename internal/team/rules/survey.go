@@ -34,11 +34,7 @@ func (t *Team) Survey(s team.Survey, now time.Time) (awaited []team.Awaited, eve
 		if s.Member == "" {
 			t.private.AddSurvey(s)
 		}
-		for _, c := range next.Order {
-			if id := conflicts.ID(c); b.ByID[id] == nil && !next.CrossClone(c) {
-				t.recordConflict(c, team.Conflict{ID: id, Repository: next.Repository}, last, next)
-			}
-		}
+		t.recordOwnConflicts(last, next)
 		t.dropIgnored(last, next)
 		over := t.judgeCrossClone(last, next)
 		for id, c := range b.ByID {
@@ -88,10 +84,32 @@ func (t *Team) announceLanding(w team.Awaited, s *conflicts.Survey) {
 	}
 }
 
-// recordConflict stores a conflict that is new, given a record with its id and repositories.
+// recordOwnConflicts records the conflicts within a survey's clone that are new, or have turned from minor to
+// serious or back. For those who had heard of one, turning minor is its end.
+func (t *Team) recordOwnConflicts(last, next *conflicts.Survey) {
+	var changed []*conflict.Conflict
+	var eased []*team.Conflict
+	for _, c := range next.Order {
+		record := t.state.Conflicts.ByID[conflicts.ID(c)]
+		if next.CrossClone(c) || record != nil && record.Minor != c.Serious() {
+			continue
+		}
+		changed = append(changed, c)
+		if record != nil && !record.Minor {
+			eased = append(eased, record)
+		}
+	}
+	t.announceEnds(eased, last)
+	for _, c := range changed {
+		t.recordConflict(c, team.Conflict{ID: conflicts.ID(c), Repository: next.Repository}, last, next)
+	}
+}
+
+// recordConflict stores a conflict that is new or regraded, given a record with its id and repositories.
 func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, next *conflicts.Survey) {
 	record.File = c.File
 	record.Kind = c.Kind
+	record.Minor = !c.Serious()
 	record.Since = t.state.Seq
 	previous := [2]*conflicts.Survey{last, last}
 	for i, side := range c.Sides {
@@ -118,6 +136,15 @@ func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, 
 
 // resolve ends conflicts, and tells those who had heard of them.
 func (t *Team) resolve(over []*team.Conflict, last *conflicts.Survey) {
+	t.announceEnds(over, last)
+	for _, c := range over {
+		t.emitResolved(c)
+	}
+}
+
+// announceEnds tells those who had heard of conflicts that they are over or have turned minor, and remembers
+// the serious ones in case they come back. It sorts the list.
+func (t *Team) announceEnds(over []*team.Conflict, last *conflicts.Survey) {
 	if len(over) == 0 {
 		return
 	}
@@ -151,10 +178,9 @@ func (t *Team) resolve(over []*team.Conflict, last *conflicts.Survey) {
 		}
 	}
 	for _, c := range over {
-		if was := seen(c); was != nil {
+		if was := seen(c); was != nil && !c.Minor {
 			b.Endings[c.ID] = conflicts.Ending{Lines: conflicts.Digests(was), Yields: c.Yields, At: t.state.Now}
 		}
-		t.emitResolved(c)
 	}
 }
 
@@ -219,6 +245,10 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 		stands := !gone && x.Stands(opinions, record != nil)
 		i := slices.IndexFunc(opinions, func(o conflicts.Opinion) bool { return o.Shows != nil })
 		x.Reportable = stands && i >= 0
+		regraded := x.Reportable && record != nil && conflicts.Regrades(record, opinions)
+		if regraded && !record.Minor {
+			t.announceEnds([]*team.Conflict{record}, last)
+		}
 		if x.Reportable {
 			x.LastSeen = opinions[i].Shows
 		}
@@ -226,7 +256,7 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 			x.Judged = t.state.Now
 		}
 		switch {
-		case stands && record == nil:
+		case stands && record == nil, regraded:
 			t.recordConflict(x.LastSeen, x.Conflict, last, next)
 			x.Conflict = *b.ByID[x.ID]
 		case !stands && record != nil:

@@ -106,6 +106,8 @@ type ConflictView struct {
 	*conflict.Conflict
 	Side  int
 	Other Party
+
+	CrossClone bool // the other side is in another clone
 }
 
 // ConflictFrom returns a conflict as the agent on one side sees it, and whether it is reportable.
@@ -115,9 +117,10 @@ func (st *State) ConflictFrom(a *Agent, c *team.Conflict, side int) (ConflictVie
 		return ConflictView{}, false
 	}
 	return ConflictView{
-		Conflict: now,
-		Side:     side,
-		Other:    st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a),
+		Conflict:   now,
+		Side:       side,
+		Other:      st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a),
+		CrossClone: c.CrossClone(),
 	}, true
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"huddle/internal/conflict"
 	"huddle/internal/team"
 	"huddle/internal/team/bounded"
 	"huddle/internal/team/notes"
@@ -37,26 +38,55 @@ type KnownConflict struct {
 	Heard bool `json:"heard,omitempty"` // so its end is news
 }
 
-// A heldEdit is one that an agent has been refused.
+// A heldEdit is what an agent has lately been refused for one conflict.
 type heldEdit struct {
-	At    time.Time `json:"at"`
-	Lines string    `json:"lines"` // their digest
+	At      time.Time         `json:"at"`                // of the latest hold
+	Lines   string            `json:"lines"`             // the digest of what that would have written
+	Edits   []string          `json:"edits,omitempty"`   // as in [team.Attempt]
+	Regions []conflict.Region `json:"regions,omitempty"` // none if the file conflicts as a whole
 }
+
+func (h heldEdit) expired(now time.Time) bool { return now.Sub(h.At) >= team.HoldMemory }
 
 // HeldLines returns the digest of the lines that the agent was lately refused for a
 // conflict, and whether there are any.
 func (st *State) HeldLines(a *Agent, id string) (lines string, ok bool) {
 	h, ok := a.Held[id]
-	return h.Lines, ok && st.Now.Sub(h.At) < team.HoldMemory
+	return h.Lines, ok && !h.expired(st.Now)
 }
 
-// MarkHeld applies the delivery of a hold.
-func (a *Agent) MarkHeld(s team.ConflictPart, at time.Time) {
+// HeldFor reports whether the agent has lately been held for each of the given regions of a conflict.
+func (st *State) HeldFor(a *Agent, id string, regions []conflict.Region) bool {
+	h, ok := a.Held[id]
+	isNew := func(r conflict.Region) bool { return !slices.ContainsFunc(h.Regions, r.Touches) }
+	return ok && !h.expired(st.Now) && !slices.ContainsFunc(regions, isNew)
+}
+
+// Repeats reports whether an attempt is part of an edit that was lately held, for whatever conflict.
+func (st *State) Repeats(a *Agent, at team.Attempt) bool {
+	for _, h := range a.Held {
+		if !h.expired(st.Now) && slices.Contains(h.Edits, at.Edit) {
+			return true
+		}
+	}
+	return false
+}
+
+// MarkHeld applies the delivery of a hold of an edit.
+func (a *Agent) MarkHeld(part team.ConflictPart, edit string, at time.Time) {
+	const remembered = 64
 	if a.Held == nil {
 		a.Held = make(map[string]heldEdit)
 	}
-	maps.DeleteFunc(a.Held, func(_ string, h heldEdit) bool { return at.Sub(h.At) >= team.HoldMemory })
-	a.Held[s.ID] = heldEdit{at, s.Lines}
+	maps.DeleteFunc(a.Held, func(_ string, h heldEdit) bool { return h.expired(at) })
+	h := a.Held[part.ID]
+	h.At = at
+	h.Lines = part.Lines
+	h.Regions = bounded.Last(slices.Concat(h.Regions, part.Regions), remembered)
+	if edit != "" {
+		h.Edits = bounded.Last(slices.Concat(h.Edits, []string{edit}), remembered)
+	}
+	a.Held[part.ID] = h
 }
 
 // Await has the agent wait for w, if it is not nil, in place of any earlier

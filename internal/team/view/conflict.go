@@ -77,6 +77,8 @@ func addShared(m *team.Merges, f team.SharedView, entries map[string][]int) {
 
 func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) team.ConflictView {
 	v := team.ConflictView{ID: c.ID, File: c.File, Kind: now.Kind, Generated: now.Generated, Yields: c.Yields}
+	v.Easy = now.Easy()
+	v.Minor = c.Minor
 	var yielders []*state.Agent
 	for i, side := range now.Sides {
 		p := st.Party(side, c.Sides[i].By)
@@ -89,6 +91,7 @@ func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) tea
 			Deleted:  side.Deleted,
 			Agents:   bounded.First(names, state.MaxOthers),
 		}
+		v.Sides[i].Reformats = side.Reformats
 		if side.Changed.After(v.Changed) {
 			v.Changed = side.Changed
 		}
@@ -98,6 +101,7 @@ func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) tea
 	}
 	switch name := v.Sides[c.Yields].Name; {
 	case now.Generated: // a tool mends it
+	case c.Minor: // nobody has to yield
 	case len(yielders) == 0:
 		v.Neglect = name + " should yield, and no agent works there."
 	case !slices.ContainsFunc(yielders, func(a *state.Agent) bool { return a.State == team.Busy }):

@@ -101,10 +101,12 @@ func modelStatus(st *state.State) *team.ModelStatus {
 func Merges(st *state.State) (conflicts, shared []team.FileStatus) {
 	conflicting := sidesByFile{}
 	clean := sidesByFile{}
+	hard := make(map[string]bool) // by file
 	for _, c := range st.Conflicts.ByID {
 		if now := st.Reportable(c); now != nil {
 			conflicting.add(c.File, now.Sides[0])
 			conflicting.add(c.File, now.Sides[1])
+			hard[c.File] = hard[c.File] || !now.Easy()
 		}
 	}
 	for _, s := range st.Conflicts.Surveys {
@@ -117,7 +119,11 @@ func Merges(st *state.State) (conflicts, shared []team.FileStatus) {
 			}
 		}
 	}
-	return statusOf(st, conflicting), statusOf(st, clean)
+	conflicts = statusOf(st, conflicting)
+	for i := range conflicts {
+		conflicts[i].Easy = !hard[conflicts[i].File]
+	}
+	return conflicts, statusOf(st, clean)
 }
 
 // A sidesByFile gathers the checkouts of each file, by root.

@@ -24,7 +24,9 @@ export function agentsPanel() {
   const agents = rows('agent');
   const found = (search ? agents.filter(matches) : agents).sort((a, b) => byName(a.name, b.name));
   const conflicted = new Set(
-    rows('conflict').flatMap((c) => c.sides.flatMap((s) => (s.agents ?? []).map((name) => `${name} ${c.file}`))),
+    rows('conflict')
+      .filter((c) => !c.easy)
+      .flatMap((c) => c.sides.flatMap((s) => (s.agents ?? []).map((name) => `${name} ${c.file}`))),
   );
   const aside =
     agents.length > 0 &&

@@ -54,6 +54,7 @@ export function conflictsView() {
                   'a',
                   { href: href('conflicts', c.id), 'data-stop': true, 'aria-current': c === open ? 'true' : null },
                   h('span.grow', null, code(c.file)),
+                  c.easy && tag('easy'),
                   h('span.quiet.pair', null, `${c.sides[0].name} × ${c.sides[1].name}`),
                 ),
               ),
@@ -111,10 +112,11 @@ function matrix(all, conflicts, shared, open) {
     if (a === b) return h('td.self', { key: b.id });
     const here = clashes.get(pairOf(a.id, b.id));
     if (here) {
-      const label = `${a.name} and ${b.name}: ${count(here.length, 'conflict')}`;
+      const easy = here.every((c) => c.easy);
+      const label = `${a.name} and ${b.name}: ${count(here.length, easy ? 'easy conflict' : 'conflict')}`;
       const next = here[(here.indexOf(open) + 1) % here.length];
       return h(
-        'td.clash',
+        easy ? 'td.clash.easy' : 'td.clash',
         { key: b.id },
         h(
           'a',
@@ -176,7 +178,7 @@ function matrix(all, conflicts, shared, open) {
     h(
       'p.foot',
       null,
-      'A number counts conflicts; ✓ is shared files that merge.',
+      'A number counts conflicts, in red if any is hard; ✓ is shared files that merge.',
       all.length > MATRIX && ` ${all.length - MATRIX} quieter checkouts are left out.`,
     ),
   ];
@@ -191,7 +193,8 @@ function sides(c) {
       null,
       h('b', null, s.name),
       s.agents && String(s.agents) !== s.name && h('span.quiet', null, `by ${s.agents.join(', ')}`),
-      c.yields === i && tag('should yield', 'overlap'),
+      !c.minor && c.yields === i && tag('should yield', 'overlap'),
+      s.reformats && tag('only reformats'),
       s.deleted && tag('deleted it', 'conflict'),
       s.path !== c.file && code(s.path),
     );
@@ -201,6 +204,7 @@ function sides(c) {
       aside: h(
         'div.aside',
         null,
+        c.easy && tag('easy'),
         c.generated && tag('generated'),
         tag(c.kind, 'conflict'),
         c.changed && when(c.changed),
