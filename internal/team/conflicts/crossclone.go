@@ -86,6 +86,11 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 	return found, false
 }
 
+// HasSurveys reports whether both stations of a conflict between clones have sent a survey.
+func (b *Book) HasSurveys(x *CrossClone) bool {
+	return b.Surveys[x.Sides[0].Repository] != nil && b.Surveys[x.Sides[1].Repository] != nil
+}
+
 // Stands reports whether a conflict between clones stands, given whether it did. Whatever cannot be
 // told stays as it was, so a partition neither makes a conflict nor clears one.
 func (x *CrossClone) Stands(opinions []Opinion, stood bool) bool {

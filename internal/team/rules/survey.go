@@ -242,7 +242,10 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 	for _, x := range slices.SortedFunc(maps.Values(b.CrossClone), byFile) {
 		record := b.ByID[x.ID]
 		opinions, gone := b.Opinions(x)
-		stands := !gone && x.Stands(opinions, record != nil)
+		// A clone that has moved publishes its work before its survey says so. Until then, the other
+		// station takes a known conflict for a new one.
+		premature := record == nil && !b.HasSurveys(x)
+		stands := !gone && !premature && x.Stands(opinions, record != nil)
 		i := slices.IndexFunc(opinions, func(o conflicts.Opinion) bool { return o.Shows != nil })
 		x.Reportable = stands && i >= 0
 		regraded := x.Reportable && record != nil && conflicts.Regrades(record, opinions)
