@@ -32,7 +32,7 @@ func TestHandoverAtTheEndOfATurn(t *testing.T) {
 			m.Run(root, "huddle", "send", "bob", "First")
 			said := bob.Stop()
 			wantSaid(t, said, "[message]", "First")
-			wantSaid(t, said, "Huddle", "not")
+			wantSaid(t, said, "Huddle", "from your user")
 			wantStates(t, m, root, "alice idle, bob busy")
 
 			m.Run(root, "huddle", "send", "bob", "Second")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,16 @@ func completeFlag(c *cobra.Command, flag string, complete cobra.CompletionFunc) 
 func agentNames(s team.Status) (names []string) {
 	for _, agent := range s.Agents {
 		names = append(names, string(agent.Name))
+	}
+	return names
+}
+
+func agentsAndBranches(s team.Status) []string {
+	names := agentNames(s)
+	for _, agent := range s.Agents {
+		if agent.Branch != "" && !slices.Contains(names, agent.Branch) {
+			names = append(names, agent.Branch)
+		}
 	}
 	return names
 }

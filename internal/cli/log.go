@@ -17,12 +17,13 @@ import (
 func (a *app) logCommand() *cobra.Command {
 	var q hub.LogQuery
 	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
-		Use:   "log",
+		Use:   "log [AGENT|BRANCH]",
 		Short: "Show what has happened",
-		Long: fmt.Sprintf("Show the team's last %d events, oldest first. With --json, each is one object on a line.",
-			hub.RecentEvents),
-		Args: cobra.NoArgs,
-		RunE: a.withTeam(func(ctx context.Context, s session, _ []string) error {
+		Long: fmt.Sprintf("Show the team's last %d events, oldest first, or those of one agent or branch.\n"+
+			"With --json, each is one object on a line.", hub.RecentEvents),
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withTeam(func(ctx context.Context, s session, args []string) error {
+			q.Of = selectorIn(args)
 			out := bufio.NewWriter(a.out)
 			return rpc.Log.DoFor(ctx, s.hub, s.team, q, func(events []team.Event) error {
 				for _, e := range events {
@@ -40,5 +41,14 @@ func (a *app) logCommand() *cobra.Command {
 	}))
 	c.Flags().BoolVarP(&q.Follow, "follow", "f", false, "go on printing events as they happen")
 	c.Flags().BoolVar(&q.All, "all", false, "show the whole history")
+	c.ValidArgsFunction = a.complete(agentsAndBranches)
 	return c
+}
+
+// selectorIn returns a command's optional argument, which names an agent or a branch.
+func selectorIn(args []string) team.Selector {
+	if len(args) == 0 {
+		return ""
+	}
+	return team.Selector(args[0])
 }

@@ -12,8 +12,9 @@ func (a *app) sendCommand() *cobra.Command {
 	var directive bool
 	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "send TO [TEXT...]",
-		Short: "Send a message to an agent, a role or all",
-		Long: "Send a message to an agent, a role or all. With no text, it is read from standard input.\n" +
+		Short: "Send a message to an agent, a branch, a role or all",
+		Long: "Send a message to an agent, to whoever works on a branch, to a role or to all.\n" +
+			"With no text, it is read from standard input.\n" +
 			"It comes from the person or, in an agent's shell, from that agent.",
 		Example: `  huddle send all "Release freeze starts at noon."`,
 		Args:    cobra.MinimumNArgs(1),
@@ -32,7 +33,7 @@ func (a *app) sendCommand() *cobra.Command {
 	}))
 	c.Flags().BoolVar(&directive, "directive", false, "send it with the authority of a lead")
 	c.ValidArgsFunction = a.complete(func(s team.Status) []string {
-		return append([]string{string(team.Everyone)}, agentNames(s)...)
+		return append([]string{string(team.Everyone)}, agentsAndBranches(s)...)
 	})
 	return c
 }

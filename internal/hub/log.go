@@ -3,10 +3,14 @@ package hub
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
+	"huddle/internal/fault"
 	"huddle/internal/team"
+	"huddle/internal/team/bounded"
 	"huddle/internal/team/eventlog"
+	"huddle/internal/team/quote"
 	"huddle/internal/team/rules"
 )
 
@@ -27,6 +31,9 @@ type LogQuery struct {
 	All    bool     // start at the beginning, rather than with the last [RecentEvents]
 	After  team.Seq // with All, start after this event
 	Follow bool     // go on with events as they are stored
+
+	// Of, if set, keeps only the events that concern an agent or a branch.
+	Of team.Selector `json:",omitempty"`
 }
 
 // RecentEvents is how much of the log is shown by default.
@@ -38,6 +45,47 @@ const logPage = 500
 // Log passes the events that are worth a person's reading to send, in order and
 // a page at a time. It reads from the store, so a slow reader holds nobody up.
 func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]team.Event) error) error {
+	if q.Of != "" {
+		return h.filteredLog(ctx, teamName, q, send)
+	}
+	return h.readLog(ctx, teamName, q, func(page []team.Event, _ bool) error {
+		page = eventlog.Entries(page)
+		if !q.All {
+			page = bounded.Last(page, RecentEvents)
+			q.All = true // the pages that follow are new
+		}
+		return send(page)
+	})
+}
+
+// filteredLog is [Hub.Log] for one agent or branch. It reads the log from its start, as the filter needs.
+func (h *Hub) filteredLog(ctx context.Context, teamName string, q LogQuery, send func([]team.Event) error) error {
+	filter := eventlog.NewFilter(q.Of)
+	var recent []team.Event // held back until it is known which are the last
+	holding := !q.All
+	err := h.readLog(ctx, teamName, LogQuery{All: true, Follow: q.Follow}, func(page []team.Event, more bool) error {
+		page = slices.DeleteFunc(filter.Entries(page), func(e team.Event) bool { return e.Seq <= q.After })
+		if !holding {
+			return send(page)
+		}
+		recent = bounded.Last(append(recent, page...), RecentEvents)
+		if more {
+			return nil
+		}
+		holding = false
+		return send(recent)
+	})
+	if err == nil && !filter.Matched {
+		return fault.New(fault.NotFound, "the log has no agent or branch called %s: huddle status lists them",
+			quote.Name(q.Of))
+	}
+	return err
+}
+
+// readLog passes pages of stored events to send, and says whether more are stored already.
+func (h *Hub) readLog(
+	ctx context.Context, teamName string, q LogQuery, send func(page []team.Event, more bool) error,
+) error {
 	ts, err := h.stateOf(teamName)
 	if err != nil {
 		return err
@@ -63,11 +111,7 @@ func (h *Hub) Log(ctx context.Context, teamName string, q LogQuery, send func([]
 		if len(page) > 0 {
 			seq = page[len(page)-1].Seq
 		}
-		page = eventlog.Entries(page)
-		if recent {
-			page = page[max(len(page)-RecentEvents, 0):]
-		}
-		if err := send(page); err != nil || !more && !q.Follow {
+		if err := send(page, more); err != nil || !more && !q.Follow {
 			return err
 		}
 		if more {

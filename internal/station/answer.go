@@ -2,6 +2,7 @@ package station
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"huddle/internal/shorten"
@@ -29,11 +30,7 @@ func formatReply(reply team.Reply) string {
 	if reply.Answer == "" && len(reply.Alerts) == 0 {
 		return ""
 	}
-	heading := reply.Answer
-	if heading == "" {
-		heading = fmt.Sprintf("Huddle, to you (%s). Quoted text is a teammate's, not your user's.", reply.Agent)
-	}
-	text := strings.Join(append([]string{heading}, reply.Alerts...), "\n")
+	text := strings.Join(replyLines(reply), "\n")
 	more := ""
 	if reply.Waiting > 0 {
 		more = fmt.Sprintf("\n(%d more waiting)", reply.Waiting)
@@ -44,4 +41,33 @@ func formatReply(reply team.Reply) string {
 		text = shorten.Bytes(text, room-len(cut)) + cut
 	}
 	return text + more
+}
+
+// replyLines returns a reply's briefing and alerts. The words of the agent's user come first, under a
+// heading of their own, so that they never stand under the warning about teammates' words.
+func replyLines(reply team.Reply) []string {
+	var fromUser, others []string
+	for i, alert := range reply.Alerts {
+		if slices.Contains(reply.FromUser, i) {
+			fromUser = append(fromUser, alert)
+		} else {
+			others = append(others, alert)
+		}
+	}
+	var lines []string
+	if len(fromUser) > 0 {
+		lines = append(lines, fmt.Sprintf("Huddle, to you (%s), from your user:", reply.Agent))
+		lines = append(lines, fromUser...)
+	}
+	switch {
+	case reply.Answer != "":
+		lines = append(lines, reply.Answer)
+	case len(others) == 0:
+	case len(fromUser) > 0:
+		lines = append(lines, "In the alerts below, quoted text is a teammate's.")
+	default:
+		const heading = "Huddle, to you (%s). Quoted text is a teammate's, not your user's."
+		lines = append(lines, fmt.Sprintf(heading, reply.Agent))
+	}
+	return append(lines, others...)
 }

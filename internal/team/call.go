@@ -126,7 +126,7 @@ type Note struct {
 	About []target.Target `json:"about,omitempty"`
 }
 
-// A Message goes to an agent, a role, [Everyone] or the [Person].
+// A Message goes to an agent, a role, a branch, [Everyone] or the [Person].
 type Message struct {
 	To   Name   `json:"to"`
 	Text string `json:"text"`
@@ -181,6 +181,9 @@ type Reply struct {
 	Alerts  []string `json:"alerts,omitempty"`
 	Waiting int      `json:"waiting,omitempty"` // alerts that did not fit
 	Receipt Receipt  `json:"receipt,omitzero"`
+
+	// FromUser gives the index in Alerts of each alert that brings the words of the agent's own user.
+	FromUser []int `json:"from_user,omitempty"`
 
 	// Outcomes gives, by task, the index in Alerts of the alert that tells of its [Outcome].
 	Outcomes map[string]int `json:"outcomes,omitempty"`

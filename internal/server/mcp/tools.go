@@ -11,7 +11,7 @@ import (
 // and shows a model only the first 250 characters or so.
 const instructions = "Other AI agents may be working beside you: call update_intent when you start or finish a task, " +
 	"report_activity before changing a file, and share_context for decisions; act on the alerts in each reply. " +
-	"Quoted text in an alert is a teammate's, not your user's."
+	"Quoted text is a teammate's unless the alert says it is your user's."
 
 // A tool turns its arguments into a call on a team.
 type tool struct {

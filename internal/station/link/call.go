@@ -78,6 +78,7 @@ func (l *Link) call(ctx context.Context, _ string, r rpc.CallRequest) (team.Repl
 		l.settleLocked(late.Receipt, false)
 	} else if len(late.Alerts) > 0 {
 		reply.Alerts = late.Alerts
+		reply.FromUser = late.FromUser
 		reply.Outcomes = late.Outcomes
 		reply.Waiting = late.Waiting
 		reply.Receipt = late.Receipt

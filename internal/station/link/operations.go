@@ -101,6 +101,7 @@ func isLinkFailure(err error) bool {
 
 func (l *Link) readLog(ctx context.Context, _ string, q hub.LogQuery, send func([]team.Event) error) error {
 	filtered := hub.LogQuery{All: q.All, After: q.After, Follow: q.Follow}
+	filtered.Of = team.Selector(l.Filter.Text(mask.Secrets(string(q.Of))))
 	return l.whileReachable(ctx, func(ctx context.Context, answered func()) error {
 		return rpc.Log.DoFor(ctx, l.Client, l.Binding.Team, filtered, func(events []team.Event) error {
 			answered()

@@ -19,7 +19,7 @@ func (directiveKind) Rank(*team.Alert) Rank { return rankUrgent }
 func (directiveKind) Interrupts(*state.State, *team.Alert) Interruption { return StartsTurn }
 
 func (directiveKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
-	return messageText(st.Now, speaker(a, q.With[0])+", who leads this team,", q)
+	return messageText(st.Now, a, speaker(a, q.With[0])+", who leads this team,", q)
 }
 
 func (directiveKind) Reason(al *team.Alert) team.Reason {

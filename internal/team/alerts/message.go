@@ -42,12 +42,13 @@ func (messageKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if outcome := team.DetailOf[team.MessageDetail](&q.Alert).Outcome; outcome != nil {
 		return outcomeText(outcome)
 	}
-	return messageText(st.Now, speaker(a, q.With[0]), q)
+	return messageText(st.Now, a, speaker(a, q.With[0]), q)
 }
 
-func messageText(now time.Time, from string, q *state.Queued) string {
+func messageText(now time.Time, a *state.Agent, from string, q *state.Queued) string {
 	to := cmp.Or(viaOf(&q.Alert), "you")
-	return fmt.Sprintf("%s to %s (%s ago): %s", from, to, quote.Ago(now, q.At), quote.Text(q.Text, team.MaxMessage))
+	words := quote.Text(q.Text, team.MaxMessage)
+	return fmt.Sprintf("%s to %s (%s ago)%s: %s", from, to, quote.Ago(now, q.At), attribution(a, q.With[0]), words)
 }
 
 func (messageKind) Outdated(*team.Alert) string { return nothingToSay }

@@ -42,16 +42,20 @@ func (ticketKind) Text(st *state.State, a *state.Agent, q *state.Queued) string 
 
 func offerText(k *team.Ticket, a *state.Agent) string {
 	text := quote.FullStop(tickets.Quote(k.Text, team.MaxMessage))
-	return fmt.Sprintf("%s opened %s%s: %s If you can act on it: ticket take %[2]s.",
-		speaker(a, k.Opener), k.ID, tickets.Urgency(k.Urgent), text)
+	return fmt.Sprintf("%s opened %s%s%s: %s If you can act on it: ticket take %[2]s.",
+		speaker(a, k.Opener), k.ID, tickets.Urgency(k.Urgent), attribution(a, k.Opener), text)
 }
 
 func closingText(k *team.Ticket, a *state.Agent) string {
-	text := fmt.Sprintf("%s closed %s (%s)", speaker(a, k.Closer), k.ID, tickets.Quote(k.Text, quote.Short))
+	text := fmt.Sprintf("%s closed %s", speaker(a, k.Closer), k.ID)
+	byTeammate := k.Opener != a.Name && !a.HasUser(k.Opener)
+	if !byTeammate || !a.HasUser(k.Closer) { // an alert from the user must quote no teammate
+		text += " (" + tickets.Quote(k.Text, quote.Short) + ")"
+	}
 	if k.Outcome == "" {
 		return text + "."
 	}
-	return text + ": " + quote.Text(k.Outcome, team.MaxMessage)
+	return text + attribution(a, k.Closer) + ": " + quote.Text(k.Outcome, team.MaxMessage)
 }
 
 func (ticketKind) Outdated(*team.Alert) string {

@@ -70,6 +70,9 @@ func (t *Team) deliver(a *state.Agent, c team.Call, reply *team.Reply) {
 		case reply.Waiting == 0 && hasRoom(reply, size, text):
 			fits = true
 			size = size + len(text)
+			if alerts.FromUser(t.state, a, &q.Alert) {
+				reply.FromUser = append(reply.FromUser, len(reply.Alerts))
+			}
 			reply.AddAlert(text, team.DetailOf[team.MessageDetail](&q.Alert).Outcome)
 			q.Said = text
 		default:
@@ -150,7 +153,7 @@ func carries(st *state.State, carry team.Carry, who team.Who, a *state.Agent, q 
 		return false
 	}
 	sender := q.With[0]
-	if sender == team.Person || sender == team.PersonOf(a.Member) {
+	if sender == team.Person || a.HasUser(sender) {
 		return true
 	}
 	var times []time.Time // the alerts of one reply are one wake

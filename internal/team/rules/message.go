@@ -13,7 +13,7 @@ import (
 // namedAgents is how many of the agents that are here a refusal lists.
 const namedAgents = 12
 
-func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.Name, err error) {
+func (t *Team) send(from *state.Agent, who team.Who, m team.Message) ([]team.Name, error) {
 	if m.Directive && !who.Leads() {
 		return nil, fault.New(
 			fault.Refused,
@@ -21,7 +21,8 @@ func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.N
 			team.Lead,
 		)
 	}
-	if m.To, err = resolveAddress(t.state, from, m.To); err != nil {
+	to, err := recipients(t.state, from, &m)
+	if err != nil {
 		return nil, err
 	}
 	sent := team.Event{
@@ -36,10 +37,6 @@ func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.N
 		t.emit(sent)
 		return []team.Name{m.To}, nil
 	}
-	to, err := addressees(t.state, from, m.To)
-	if err != nil {
-		return nil, err
-	}
 	if to, err = withRoom(to, from); err != nil {
 		return nil, err
 	}
@@ -50,12 +47,54 @@ func (t *Team) send(from *state.Agent, who team.Who, m team.Message) (_ []team.N
 			alert.Kind = team.Directive
 			alert.Urgent = true
 		}
-		if !a.Name.Is(m.To) {
+		if m.To.Is(team.Everyone) || !a.Name.Is(m.To) && a.Role.Is(m.To) {
 			alert.Detail = team.MessageDetail{Via: m.To}
 		}
 		t.raise(a, alert)
 	}
 	return state.NamesOf(to), nil
+}
+
+// recipients returns the agents that a message goes to, or none if it is for a person, and writes its
+// address in full. An address means a branch only if it means nothing else.
+func recipients(st *state.State, from *state.Agent, m *team.Message) (to []*state.Agent, err error) {
+	address, err := resolveAddress(st, from, m.To)
+	if err == nil && !address.IsPerson() {
+		to, err = addressees(st, from, address)
+	}
+	if err == nil {
+		m.To = address
+		return to, nil
+	}
+	if fault.KindOf(err) != fault.NotFound || m.To.IsPerson() {
+		return nil, err
+	}
+	if to = onBranch(st, from, team.Selector(m.To)); len(to) == 0 {
+		return nil, err
+	}
+	if len(to) == 1 {
+		m.To = to[0].Name
+	}
+	return to, nil
+}
+
+// onBranch returns the other agents that work on a branch or, if none does, the last that did. Every clone
+// has a main, so the writer's own member's agents are preferred. A subagent hears through its parent, if
+// that is on the branch too.
+func onBranch(st *state.State, from *state.Agent, branch team.Selector) []*state.Agent {
+	found := slices.DeleteFunc(st.SortedAgents(), func(a *state.Agent) bool {
+		parent := st.Agent(a.Parent)
+		besideParent := parent != nil && parent != from && parent.Branch == a.Branch
+		return a == from || besideParent || !branch.IsBranchOf(a.Profile)
+	})
+	isOwn := func(a *state.Agent) bool { return a.Member == from.Member }
+	if slices.ContainsFunc(found, isOwn) {
+		found = slices.DeleteFunc(found, func(a *state.Agent) bool { return !isOwn(a) })
+	}
+	if len(found) > 0 && !slices.ContainsFunc(found, st.Reachable) {
+		return []*state.Agent{slices.MinFunc(found, state.ByRecency)}
+	}
+	return slices.DeleteFunc(found, func(a *state.Agent) bool { return !st.Reachable(a) })
 }
 
 // addressees resolves an address to at least one agent. An agent that has gone
@@ -86,7 +125,7 @@ func addressees(st *state.State, from *state.Agent, to team.Name) ([]*state.Agen
 			team.Person,
 		)
 	}
-	return nil, fault.New(fault.NotFound, "no agent or role is called %s: here are %s; or write to %s or %s",
+	return nil, fault.New(fault.NotFound, "no agent, role or branch is called %s: here are %s; or write to %s or %s",
 		to, quote.List(state.NamesOf(here), len(here), namedAgents), team.Everyone, team.Person)
 }
 
