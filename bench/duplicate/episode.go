@@ -3,28 +3,26 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"math"
 	"os"
+	"slices"
 	"strconv"
-	"strings"
-	"time"
 
 	"huddle/internal/team"
 	"huddle/internal/team/duplicates"
 	"huddle/internal/team/match"
-	"huddle/internal/team/rules"
 )
 
+// An episode is a team's intents, and one more that may duplicate one of them.
 type episode struct {
 	Project     string   `json:"project"`
 	Active      []string `json:"active"`
 	Probe       string   `json:"probe"`
 	DuplicateOf *int     `json:"duplicate_of"`
 
-	evidence []duplicates.Resemblance // of the probe; no weight bears on it
+	evidence []duplicates.Resemblance // for the probe; no weight bears on it
 }
 
-func read(path string) ([]*episode, error) {
+func readEpisodes(path string) ([]*episode, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -44,69 +42,63 @@ func read(path string) ([]*episode, error) {
 	return all, nil
 }
 
-// The agent that holds an active title is named for its index.
+// holder names the agent that holds an active title for its index.
 func holder(i int) team.Name { return team.Name(strconv.Itoa(i)) }
 
-func (e *episode) duplicates(name team.Name) bool {
+func (e *episode) isDuplicate(name team.Name) bool {
 	return e.DuplicateOf != nil && name == holder(*e.DuplicateOf)
 }
 
-const everyone = math.MaxInt
-
-// play runs the episode with at most so many of its titles, the duplicate among
-// them. It returns what was weighed for the probe, and the probe's alerts.
-func (e *episode) play(weights match.Weights, rivals int) ([]duplicates.Resemblance, []string, error) {
-	t, now := rules.New(rules.Options{Sameness: weights}), time.Now()
-	intend := func(name team.Name, text string) (team.Reply, error) {
-		c, err := team.Call{Who: team.Who{Name: name}, Intent: &team.Intent{Text: text}}.Clean()
-		if err != nil {
-			return team.Reply{}, err
-		}
-		reply, _, err := t.Do(c, now)
-		return reply, err
-	}
+// play runs the episode in a team of at most the given size, which includes the duplicate.
+func (e *episode) play(weights match.Weights, size int) (outcome, error) {
 	first := 0
 	if e.DuplicateOf != nil {
-		first = max(*e.DuplicateOf-rivals+1, 0)
+		first = max(*e.DuplicateOf-size+2, 0)
 	}
-	for i := first; i < len(e.Active) && i-first < rivals; i++ {
-		if _, err := intend(holder(i), e.Active[i]); err != nil {
-			return nil, nil, err
-		}
+	var calls []team.Call
+	for i := first; i < len(e.Active) && len(calls) < size-1; i++ {
+		calls = append(calls, intend(holder(i), e.Active[i]))
 	}
-	reply, err := intend("probe", e.Probe)
-	return duplicates.Of(t.At(now), "probe"), reply.Alerts, err
+	return play(weights, append(calls, intend("probe", e.Probe)))
 }
 
+// A tally counts what the probes of some episodes were told.
 type tally struct {
-	found, duplicates, others int
-	alarms                    []string
+	withDuplicate, named, namedAsDuplicate int
+	withNone, spoken, calledDuplicate      int
 }
 
-func measure(episodes []*episode, weights match.Weights, rivals int) (t tally, err error) {
+func (t *tally) measure(episodes []*episode, weights match.Weights, size int) error {
 	for _, e := range episodes {
-		_, alerts, err := e.play(weights, rivals)
+		o, err := e.play(weights, size)
 		if err != nil {
-			return tally{}, err
+			return err
 		}
 		if e.DuplicateOf == nil {
-			if t.others++; len(alerts) > 0 {
-				t.alarms = append(t.alarms, fmt.Sprintf("%s: %q: %s", e.Project, e.Probe, alerts[0]))
-			}
-		} else if t.duplicates++; len(alerts) > 0 && e.duplicates(team.Name(strings.Fields(alerts[0])[1])) {
-			t.found++
+			t.withNone++
+			t.spoken += count(len(o.duplicates)+len(o.related) > 0)
+			t.calledDuplicate += count(len(o.duplicates) > 0)
+			continue
 		}
+		t.withDuplicate++
+		t.named += count(slices.ContainsFunc(slices.Concat(o.duplicates, o.related), e.isDuplicate))
+		t.namedAsDuplicate += count(slices.ContainsFunc(o.duplicates, e.isDuplicate))
 	}
-	return t, nil
+	return nil
+}
+
+const tallyHeader = "duplicate named\tas [duplicate]\tspoke with none\tas [duplicate]"
+
+func (t *tally) String() string {
+	return share(t.named, t.withDuplicate) + "\t" + share(t.namedAsDuplicate, t.withDuplicate) + "\t" +
+		share(t.spoken, t.withNone) + "\t" + share(t.calledDuplicate, t.withNone)
 }
 
 func (t *tally) add(u tally) {
-	*t = tally{t.found + u.found, t.duplicates + u.duplicates, t.others + u.others, append(t.alarms, u.alarms...)}
-}
-
-func (t tally) String() string {
-	share := func(n, of int) string {
-		return fmt.Sprintf("%.1f%% (%d/%d)", 100*float64(n)/float64(max(of, 1)), n, of)
-	}
-	return share(t.found, t.duplicates) + "\t" + share(len(t.alarms), t.others)
+	t.withDuplicate += u.withDuplicate
+	t.named += u.named
+	t.namedAsDuplicate += u.namedAsDuplicate
+	t.withNone += u.withNone
+	t.spoken += u.spoken
+	t.calledDuplicate += u.calledDuplicate
 }

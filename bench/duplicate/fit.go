@@ -7,11 +7,11 @@ import (
 	"huddle/internal/team/match"
 )
 
-// A vector holds the bias and the three measures of a likeness, or their weights.
-type vector [4]float64
+// A vector holds the bias and the two measures of a similarity, or their weights.
+type vector [3]float64
 
-// fit finds weights by logistic regression, and then the threshold that gives
-// about the given share of false alarms.
+// fit finds weights by logistic regression, and then the threshold that speaks in about
+// the given share of the episodes that have no duplicate.
 func fit(episodes []*episode, rate float64) match.Weights {
 	var (
 		pairs []vector
@@ -19,23 +19,18 @@ func fit(episodes []*episode, rate float64) match.Weights {
 	)
 	for _, e := range episodes {
 		for _, r := range e.evidence {
-			if r.Distinct != "" {
-				continue
-			}
-			pairs, same = append(pairs, vector{1, r.Rarity, r.Spelling, r.RunnerUp}), append(same, 0)
-			if e.duplicates(r.With) {
-				same[len(same)-1] = 1
-			}
+			pairs = append(pairs, vector{1, r.Rarity, r.Spelling})
+			same = append(same, float64(count(e.isDuplicate(r.With))))
 		}
 	}
 	v := regress(pairs, same)
-	w := match.Weights{Bias: v[0], Rarity: v[1], Spelling: v[2], RunnerUp: v[3]}
+	w := match.Weights{Bias: v[0], Rarity: v[1], Spelling: v[2]}
 
 	var tops []float64 // the best odds of each probe that has no duplicate
 	for _, e := range episodes {
 		top := w.Bias
 		for _, r := range e.evidence {
-			if r.Distinct == "" {
+			if r.Comparable {
 				top = max(top, w.Odds(r.Similarity))
 			}
 		}
@@ -47,13 +42,13 @@ func fit(episodes []*episode, rate float64) match.Weights {
 	return w
 }
 
-// quantile averages the values around a quantile, since so far out in the tail
-// any one of them is mostly luck.
+// quantile averages the values around a quantile, since any one of them is partly luck.
 func quantile(values []float64, q float64) float64 {
 	const around = 2
 	slices.Sort(values)
 	at := int(q * float64(len(values)))
-	near, sum := values[max(at-around, 0):min(at+around+1, len(values))], 0.0
+	near := values[max(at-around, 0):min(at+around+1, len(values))]
+	sum := 0.0
 	for _, v := range near {
 		sum += v
 	}
@@ -69,7 +64,8 @@ func regress(xs []vector, ys []float64) (w vector) {
 			hessian  [len(w)]vector
 		)
 		for i := range w {
-			gradient[i], hessian[i][i] = ridge*w[i], ridge
+			gradient[i] = ridge * w[i]
+			hessian[i][i] = ridge
 		}
 		for n, x := range xs {
 			odds := 0.0

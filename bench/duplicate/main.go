@@ -1,20 +1,21 @@
-// Command duplicate fits and measures the rule that two intents are the same work.
+// Command duplicate fits and measures the rules for duplicate and related work.
 //
-//	go run ./bench/duplicate [-v] EPISODES.jsonl
+//	go run ./bench/duplicate [-features DIR] [EPISODES.jsonl]
 //
-// Each line is {"project", "active": [titles], "probe": title, "duplicate_of": an
-// index into active, or null}. The active titles become live intents in a team,
-// and the probe one more. Recall counts the probes whose first alert names the
-// right title; a false alarm is any alert for a probe that has no duplicate.
+// Each line of EPISODES.jsonl is {"project", "active": [titles], "probe": title, "duplicate_of":
+// an index into active, or null}. The active titles become live intents in a team, and the probe
+// one more. Each project is measured with weights and a threshold fitted to the others alone.
+// Last come the weights fitted to all, which belong in match.Tuned, and what match.Tuned itself
+// gives in teams of several sizes.
 //
-// Each project is measured with weights and a threshold fitted to the others
-// alone. Last come the weights fitted to all, which belong in match.Tuned, and
-// what match.Tuned itself gives, in teams of several sizes.
+// DIR holds PROJECT/TASK/FEATURE/feature.md, as CooperBench's dataset folder does. The features of
+// one task are different work on the same code, so any [duplicate] between them is false.
 package main
 
 import (
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"slices"
@@ -24,66 +25,91 @@ import (
 )
 
 func main() {
-	rate := flag.Float64("rate", 0.015,
-		"the `share` of false alarms that a threshold should give on the episodes it is fitted to")
-	verbose := flag.Bool("v", false, "list the held-out false alarms")
+	rate := flag.Float64("rate", 0.18, "the `share` of episodes with no duplicate in which a fitted threshold speaks")
+	dir := flag.String("features", "", "a `folder` of features to measure false alarms on")
 	flag.Parse()
-	if flag.NArg() != 1 || *rate < 0 || *rate >= 1 {
-		log.Fatal("usage: duplicate [-v] [-rate 0..1] EPISODES.jsonl")
+	hasInput := flag.NArg() == 1 || flag.NArg() == 0 && *dir != ""
+	if !hasInput || *rate <= 0 || *rate >= 1 {
+		log.Fatal("usage: duplicate [-rate 0..1] [-features DIR] [EPISODES.jsonl]")
 	}
-	if err := run(flag.Arg(0), *rate, *verbose); err != nil {
+	if err := run(flag.Arg(0), *dir, *rate); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(path string, rate float64, verbose bool) error {
-	episodes, err := read(path)
-	if err != nil {
-		return err
-	}
-	var projects []string
-	for _, e := range episodes {
-		if e.evidence, _, err = e.play(match.Tuned(), len(e.Active)); err != nil {
+func run(path, dir string, rate float64) error {
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	if path != "" {
+		episodes, err := readEpisodes(path)
+		if err != nil {
 			return err
 		}
+		if err := reportEpisodes(table, episodes, rate); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	if dir != "" {
+		features, err := readFeatures(dir)
+		if err != nil {
+			return err
+		}
+		if err := reportFeatures(table, features); err != nil {
+			return err
+		}
+	}
+	return table.Flush()
+}
+
+const fullTeam = 50
+
+func reportEpisodes(w io.Writer, episodes []*episode, rate float64) error {
+	var projects []string
+	for _, e := range episodes {
+		o, err := e.play(match.Tuned(), fullTeam)
+		if err != nil {
+			return err
+		}
+		e.evidence = o.evidence
 		if !slices.Contains(projects, e.Project) {
 			projects = append(projects, e.Project)
 		}
 	}
-	if len(projects) < 2 {
-		return fmt.Errorf("%s: leaving a project out takes at least two", path)
+	fmt.Fprintln(w, "episodes\t"+tallyHeader)
+	if len(projects) > 1 {
+		if err := reportLeftOut(w, episodes, projects, rate); err != nil {
+			return err
+		}
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "episodes\tweights\trecall\tfalse alarms")
-	var heldOut tally
+	for _, size := range []int{fullTeam, 10, 3} {
+		var t tally
+		if err := t.measure(episodes, match.Tuned(), size); err != nil {
+			return err
+		}
+		fmt.Fprintf(w, "match.Tuned, in a team of %d\t%s\n", size, &t)
+	}
+	fmt.Fprintf(w, "\nFitted to all: %+.2f\nmatch.Tuned:   %+.2f\n\n", fit(episodes, rate), match.Tuned())
+	return nil
+}
+
+// reportLeftOut measures each project with weights that were fitted to the others.
+func reportLeftOut(w io.Writer, episodes []*episode, projects []string, rate float64) error {
+	var all tally
 	for _, project := range projects {
-		inside := func(e *episode) bool { return e.Project == project }
-		weights := fit(slices.DeleteFunc(slices.Clone(episodes), inside), rate)
-		t, err := measure(slices.DeleteFunc(slices.Clone(episodes), func(e *episode) bool { return !inside(e) }),
-			weights, everyone)
-		if err != nil {
+		var inside, outside []*episode
+		for _, e := range episodes {
+			if e.Project == project {
+				inside = append(inside, e)
+			} else {
+				outside = append(outside, e)
+			}
+		}
+		var t tally
+		if err := t.measure(inside, fit(outside, rate), fullTeam); err != nil {
 			return err
 		}
-		heldOut.add(t)
-		fmt.Fprintf(table, "%s\tof the others\t%s\n", project, t)
+		all.add(t)
+		fmt.Fprintf(w, "%s, left out\t%s\n", project, &t)
 	}
-	fmt.Fprintf(table, "all\theld out\t%s\n", heldOut)
-	for _, rivals := range []int{everyone, 9, 2} {
-		t, err := measure(episodes, match.Tuned(), rivals)
-		if err != nil {
-			return err
-		}
-		fmt.Fprintf(table, "all, in a team of %d\tmatch.Tuned, not held out\t%s\n",
-			min(rivals, len(episodes[0].Active))+1, t)
-	}
-	if err := table.Flush(); err != nil {
-		return err
-	}
-	fmt.Printf("\nFitted to all: %+.2f\nmatch.Tuned:   %+.2f\n", fit(episodes, rate), match.Tuned())
-	if verbose {
-		for _, alarm := range heldOut.alarms {
-			fmt.Println(alarm)
-		}
-	}
+	fmt.Fprintf(w, "each left out\t%s\n", &all)
 	return nil
 }

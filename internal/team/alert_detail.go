@@ -11,6 +11,7 @@ import (
 const (
 	Overlap       AlertKind = "overlap"
 	Duplicate     AlertKind = "duplicate"
+	Related       AlertKind = "related"
 	Context       AlertKind = "context"
 	MessageAlert  AlertKind = "message"
 	TicketAlert   AlertKind = "ticket"
@@ -35,6 +36,7 @@ type AlertJSON struct {
 	ClearedDetail
 	StaleDetail
 	DuplicateDetail
+	RelatedDetail
 	TicketDetail
 
 	Advised  string  `json:"advised,omitempty"`
@@ -59,6 +61,8 @@ func (j *AlertJSON) detail() Detail {
 		return j.StaleDetail
 	case Duplicate:
 		return j.DuplicateDetail
+	case Related:
+		return j.RelatedDetail
 	case TicketAlert:
 		return j.TicketDetail
 	default:
@@ -118,6 +122,13 @@ type DuplicateDetail struct {
 }
 
 func (d DuplicateDetail) storeIn(j *AlertJSON) { j.DuplicateDetail = d }
+
+// RelatedDetail is the detail of a [Related] alert.
+type RelatedDetail struct {
+	Intents []Seq `json:"intents,omitempty"` // the id of the task of each of the alert's With
+}
+
+func (d RelatedDetail) storeIn(j *AlertJSON) { j.RelatedDetail = d }
 
 // TicketDetail is the detail of a [TicketAlert].
 type TicketDetail struct {

@@ -44,8 +44,7 @@ func (c Call) Clean() (Call, error) {
 	if c.Forget != "" && !c.Who.Person {
 		k.fail(fault.Refused, "only the person can forget anything")
 	}
-	// A prompt is only overheard, so a long one is cut rather than refused.
-	c.Prompt = quote.Clip(k.text("prompt", quote.Clip(c.Prompt, 2*maxPrompt), 3*maxPrompt), maxPrompt)
+	c.Prompt = k.prompt(c.Prompt)
 	c.Touches = k.touches(c.Touches)
 	if !slices.Contains([]State{"", Busy, Idle, Gone, Disconnected, Unchanged}, c.Then) {
 		k.fail(fault.Invalid, "%s is not a state of an agent", quote.Text(string(c.Then), MaxName))
@@ -77,6 +76,22 @@ func (k *cleaner) text(field, s string, limit int) string {
 		return ""
 	}
 	return mask.Secrets(strings.TrimSpace(strings.ToValidUTF8(s, "\ufffd")))
+}
+
+// prompt cuts a long prompt rather than refusing it, since it is only overheard. It keeps both ends,
+// because the task may come before or after a pasted log. The second cut drops any secret that the
+// first one split, which could not have been masked.
+func (k *cleaner) prompt(s string) string {
+	const margin = 4_000
+	return bothEnds(k.text("prompt", bothEnds(s, maxPrompt+2*margin), 2*maxPrompt), maxPrompt)
+}
+
+// bothEnds returns s if it has at most limit bytes, and otherwise that much of its start and its end.
+func bothEnds(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return quote.Clip(s, limit/2) + "\n" + strings.ToValidUTF8(s[len(s)-limit/2:], "")
 }
 
 func (k *cleaner) required(field, s string, limit int) string {

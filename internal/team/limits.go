@@ -12,7 +12,7 @@ const (
 	MaxAction   = 200
 	MaxTarget   = 1_024
 	MaxTargets  = 200 // in a domain, in what a note is about, or touched at once
-	maxPrompt   = 4_000
+	maxPrompt   = 16_000
 	maxAddress  = MaxMember + len("/") + MaxName
 )
 

@@ -58,7 +58,7 @@ func TestBuiltInScenariosOnRulesAlone(t *testing.T) {
 			basics++
 		}
 	}
-	if len(scenarios) < 60 || 2*silent < len(scenarios) || basics != 7 || len(report.Kinds) != 6 {
+	if len(scenarios) < 60 || 2*silent < len(scenarios) || basics != 7 || len(report.Kinds) != 7 {
 		t.Errorf("%d scenarios, %d silent, %d basic, of %d kinds", len(scenarios), silent, basics, len(report.Kinds))
 	}
 }

@@ -154,7 +154,7 @@ func (s Scenario) check() error {
 // kinds returns the kinds of alert that need no checkout.
 func kinds() []team.AlertKind {
 	return []team.AlertKind{
-		team.Overlap, team.Duplicate, team.Context, team.TicketAlert, team.MessageAlert,
+		team.Overlap, team.Duplicate, team.Related, team.Context, team.TicketAlert, team.MessageAlert,
 		team.Directive,
 	}
 }

@@ -63,7 +63,9 @@ func (duplicateKind) PrivateNames(al *team.Alert) []team.PrivateName {
 func (duplicateKind) Redact(*team.Alert) {}
 
 func (duplicateKind) Raised(st *state.State, a *state.Agent, q *state.Queued) {
-	a.MarkTold(state.DuplicateTopic, duplicateOf(st, &q.Alert))
+	intent := duplicateOf(st, &q.Alert)
+	a.MarkTold(state.DuplicateTopic, intent)
+	a.MarkTold(state.TaskTopic, intent)
 }
 
 func (duplicateKind) Ask(c verdict.Case, al *team.Alert) {

@@ -30,6 +30,7 @@ type entry struct {
 var table = []entry{
 	{name: team.Overlap, kind: overlapKind{}},
 	{name: team.Duplicate, kind: duplicateKind{}, tunable: true},
+	{name: team.Related, kind: relatedKind{}},
 	{name: team.Context, kind: contextKind{}, tunable: true},
 	{name: team.TicketAlert, kind: ticketKind{}, addressed: true},
 	{name: team.MessageAlert, kind: messageKind{}, addressed: true, distinct: true},

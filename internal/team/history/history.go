@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"huddle/internal/team"
-	"huddle/internal/team/bounded"
 	"huddle/internal/team/match"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/target"
@@ -34,7 +33,6 @@ type Job struct {
 type History struct {
 	Jobs    []*Job
 	ByWords match.Index[*Job]
-	ByFile  map[string][]*Job // by the key of each changed target, the latest few
 }
 
 const (
@@ -54,27 +52,26 @@ func (h *History) dropOldest() {
 	old := h.Jobs[0]
 	h.Jobs = h.Jobs[1:]
 	h.ByWords.Remove(old)
-	for _, t := range old.Changed {
-		key := t.Key()
-		h.ByFile[key] = slices.DeleteFunc(h.ByFile[key], func(j *Job) bool { return j == old })
-		if len(h.ByFile[key]) == 0 {
-			delete(h.ByFile, key)
-		}
-	}
 }
 
 // Restore records a job without dropping any.
 func (h *History) Restore(j *Job, words *match.Analyzer) {
-	if h.ByFile == nil {
-		h.ByFile = make(map[string][]*Job)
-	}
 	texts := []string{j.Intent}
 	for _, t := range j.Changed {
 		texts = append(texts, string(t))
-		h.ByFile[t.Key()] = bounded.Last(append(h.ByFile[t.Key()], j), MaxLatest)
 	}
 	h.Jobs = append(h.Jobs, j)
 	h.ByWords.Put(j, words.Terms(texts...))
+}
+
+// Find returns the latest job of an intent, or nil.
+func (h *History) Find(intent team.Seq) *Job {
+	for _, j := range slices.Backward(h.Jobs) {
+		if j.ID == intent {
+			return j
+		}
+	}
+	return nil
 }
 
 // Line describes a job in an answer.

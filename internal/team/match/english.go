@@ -20,10 +20,10 @@ func isFiller(word string) bool {
 	return false
 }
 
-// isPlace reports whether a word is a preposition that may say where work is done.
-func isPlace(word string) bool {
+// isContrast reports whether a word of grammar can turn a task into its opposite.
+func isContrast(word string) bool {
 	switch word {
-	case "to", "in", "into", "on", "of", "for", "from":
+	case "before", "after", "not", "no", "off":
 		return true
 	}
 	return false
@@ -33,11 +33,49 @@ func isPlace(word string) bool {
 // nothing about which work is meant.
 func isGeneric(stem string) bool {
 	switch stem {
-	case "ad", "add", "bug", "build", "chang", "clean", "cleanup", "code", "creat", "edit", "file", "fix", "get", "go",
-		"implement", "improv", "introduc", "investig", "issu", "look", "make", "modifi", "need", "new", "problem",
-		"refactor", "resolv",
-		"rework", "rewrit", "src", "start", "task", "tri", "updat", "use", "want", "work", "write",
-		"bump", "track", "typo", "upgrad":
+	case "ad",
+		"add",
+		"bug",
+		"build",
+		"chang",
+		"clean",
+		"cleanup",
+		"code",
+		"creat",
+		"edit",
+		"file",
+		"find",
+		"fix",
+		"get",
+		"go",
+		"implement",
+		"improv",
+		"introduc",
+		"investig",
+		"issu",
+		"look",
+		"make",
+		"modifi",
+		"need",
+		"new",
+		"problem",
+		"refactor",
+		"resolv",
+		"rework",
+		"rewrit",
+		"src",
+		"start",
+		"task",
+		"tri",
+		"updat",
+		"use",
+		"want",
+		"work",
+		"write",
+		"bump",
+		"track",
+		"typo",
+		"upgrad":
 		return true
 	}
 	return false
@@ -64,34 +102,34 @@ func isDecision(stem string) bool {
 	return false
 }
 
-// An activity is what is done to the subject of a piece of work. Testing a feature
-// is not the same work as building it, however many words the two share.
-type activity int
+// A goal is what an opening verb says will be done. To fix a feature is not to add it.
+type goal int
 
 const (
-	building activity = iota
-	verifying
-	documenting
-	reviewing
+	anyGoal goal = iota
+	adding
+	fixing
+	reworking
 )
 
-// isMaking reports whether a stem is a verb for making something new.
-func isMaking(stem string) bool {
+func goalOf(stem string) goal {
 	switch stem {
-	case "ad", "add", "build", "creat", "implement":
+	case "ad", "add", "build", "creat", "implement", "introduc":
+		return adding
+	case "fix", "investig", "resolv":
+		return fixing
+	case "clean", "cleanup", "refactor", "rework", "rewrit":
+		return reworking
+	}
+	return anyGoal
+}
+
+// isOtherActivity reports whether a stem turns work on a feature into other work on the
+// same feature: testing, documenting, reviewing or removing it.
+func isOtherActivity(stem string) bool {
+	switch stem {
+	case "test", "benchmark", "doc", "document", "review", "audit", "remov", "delet", "drop", "disabl", "revert":
 		return true
 	}
 	return false
-}
-
-func activityOf(stem string) activity {
-	switch stem {
-	case "test":
-		return verifying
-	case "doc", "document":
-		return documenting
-	case "review", "audit":
-		return reviewing
-	}
-	return building
 }

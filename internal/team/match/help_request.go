@@ -27,8 +27,12 @@ func ReadHelpRequest(text string) HelpRequest {
 		request HelpRequest
 		last    int // the index of the last sentence that added to it
 	)
-	for n, s := range sentences(text) {
+	all := sentences(text)
+	for n, s := range all {
 		next, resolved := s.helpRequest()
+		if !resolved && s.dependsOnOthers(all[n+1:]) { // which asks them to act, with or without a question
+			next.add(HelpRequest{Asks: true, Blocks: true})
+		}
 		if next == (HelpRequest{}) && !resolved {
 			continue
 		}

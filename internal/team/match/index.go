@@ -106,6 +106,24 @@ func (x *Index[D]) SearchFunc(query Terms, limit int, admit func(D) bool) []D {
 	return docs
 }
 
+// WithAll returns the documents that hold all of the terms, unless each of the terms
+// is in more than limit documents. It takes no longer in a large index than in a small one.
+func (x *Index[D]) WithAll(terms Terms, limit int) (docs []D) {
+	if len(terms) == 0 {
+		return nil
+	}
+	rarest := slices.MinFunc(terms, func(s, t Term) int { return len(x.postings[s]) - len(x.postings[t]) })
+	if len(x.postings[rarest]) > limit {
+		return nil
+	}
+	for _, i := range x.postings[rarest] {
+		if x.slots[i].terms.HasAll(terms) {
+			docs = append(docs, x.slots[i].doc)
+		}
+	}
+	return docs
+}
+
 func (x *Index[D]) outranks(i, j int32) bool {
 	return x.scores[i] > x.scores[j] || x.scores[i] == x.scores[j] && x.slots[i].order > x.slots[j].order
 }

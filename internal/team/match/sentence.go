@@ -23,13 +23,15 @@ func sentences(text string) []sentence {
 			words = nil
 		}
 	}
-	for line := range strings.Lines(unquoted(strings.ToLower(text))) {
+	text = strings.ReplaceAll(strings.ToLower(text), "’", "'")
+	text = strings.ReplaceAll(text, "we're", "we are") // or it would read as "were"
+	for line := range strings.Lines(unquoted(text)) {
 		for field := range strings.FieldsSeq(line + " .") {
 			word := strings.TrimFunc(field, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 			if word == "" || word == "but" || word == "so" {
 				endClause()
 			} else {
-				words = append(words, strings.ReplaceAll(strings.ReplaceAll(word, "'", ""), "’", ""))
+				words = append(words, strings.ReplaceAll(word, "'", ""))
 			}
 			tail := field[strings.Index(field, word)+len(word):]
 			if strings.ContainsAny(tail, ",:;.!?)") {
@@ -69,8 +71,15 @@ func (c clause) is(i int, list string) bool {
 	if i < 0 || i >= len(c) {
 		return false
 	}
-	for word := range strings.SplitSeq(list, " ") {
-		if word == c[i] {
+	word := c[i]
+	for from := 0; word != ""; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
+		}
+		start := from + at
+		from = start + len(word)
+		if (start == 0 || list[start-1] == ' ') && (from == len(list) || list[from] == ' ') {
 			return true
 		}
 	}
@@ -86,3 +95,6 @@ func (c clause) within(from, to int, list string) bool {
 	}
 	return false
 }
+
+// has is [clause.is] for any of the words.
+func (c clause) has(list string) bool { return c.within(0, len(c), list) }

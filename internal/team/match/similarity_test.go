@@ -22,19 +22,20 @@ func TestSimilarityIsSymmetricAndBounded(t *testing.T) {
 		return strings.Join(picked, " ")
 	}
 	compare := func(p, q string) Similarity {
-		return Compare(new(a.Work(p)), []*Work{new(a.Work(q))}, func(Term) int { return 1 })[0]
+		return Compare(new(a.Work(p)), new(a.Work(q)), func(Term) int { return 1 })
 	}
 	for range 5000 {
 		p, q := text(), text()
 		l, m := compare(p, q), compare(q, p)
-		if l.Rarity != m.Rarity || l.Spelling != m.Spelling || l.Distinct != m.Distinct || l.Identical != m.Identical {
+		if l.Rarity != m.Rarity || l.Spelling != m.Spelling || l.Agreement != m.Agreement ||
+			l.Comparable != m.Comparable {
 			t.Fatalf("%q and %q: %+v one way, %+v the other", p, q, l, m)
 		}
-		if odds := Tuned().Odds(l); math.IsNaN(odds) || math.IsInf(odds, 0) || l.Spelling > 1 {
+		if odds := Tuned().Odds(l); math.IsNaN(odds) || math.IsInf(odds, 0) || l.Spelling > 1 || l.Agreement > 1 {
 			t.Fatalf("%q and %q: %+v", p, q, l)
 		}
-		if own := compare(p, p); own.Distinct != "" {
-			t.Fatalf("%q differs from itself: %s", p, own.Distinct)
+		if own := compare(p, p); own.Agreement != 1 && len(a.Specific(p)) > 0 {
+			t.Fatalf("%q differs from itself: %+v", p, own)
 		}
 	}
 }

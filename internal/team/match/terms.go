@@ -46,13 +46,26 @@ func (ts Terms) HasAll(other Terms) bool {
 }
 
 // Shares reports whether the sets have at least n terms in common.
-func (ts Terms) Shares(other Terms, n int) bool {
+func (ts Terms) Shares(other Terms, n int) bool { return ts.countShared(other) >= n }
+
+// countShared counts the terms that both sets have.
+func (ts Terms) countShared(other Terms) (n int) {
 	for _, t := range ts {
 		if other.Has(t) {
-			n--
+			n++
 		}
 	}
-	return n <= 0
+	return n
+}
+
+// countSpecific counts the terms that are not common to all software.
+func (ts Terms) countSpecific() (n int) {
+	for _, t := range ts {
+		if !t.isCommon() {
+			n++
+		}
+	}
+	return n
 }
 
 // An Analyzer turns text into [Terms], remembering the words that it has met.
@@ -84,6 +97,17 @@ func (a *Analyzer) Terms(texts ...string) Terms {
 		}
 	}
 	return setOf(terms)
+}
+
+// Specific is [Analyzer.Terms] less those that are common to all software, such as "test".
+func (a *Analyzer) Specific(text string) (terms Terms) {
+	for word := range Words(text) {
+		if term := a.lexeme(word).term; term != 0 && !term.isCommon() {
+			terms = append(terms, term)
+		}
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms)
 }
 
 func setOf(terms []Term) Terms {
@@ -153,9 +177,7 @@ func lexemeOf(word string) lexeme {
 	if isGeneric(stem) || len(word) == 1 && !number {
 		return lexeme{stem: stem}
 	}
-	h := fnv.New64a()
-	h.Write([]byte(stem))
-	term := Term(h.Sum64()) << flagBits
+	term := hash(stem)
 	if number {
 		term |= numberBit
 	}
@@ -166,6 +188,13 @@ func lexemeOf(word string) lexeme {
 		term |= decisionBit
 	}
 	return lexeme{stem, term}
+}
+
+// hash returns the term for a stem, with no flags set.
+func hash(stem string) Term {
+	h := fnv.New64a()
+	h.Write([]byte(stem))
+	return Term(h.Sum64()) << flagBits
 }
 
 // Stem returns the English stem of a word in lower case.

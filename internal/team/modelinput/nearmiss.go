@@ -15,7 +15,7 @@ import (
 
 const (
 	maxNearMisses = 3   // of each kind
-	nearOdds      = 2.5 // under the threshold for a duplicate
+	nearOdds      = 0.5 // under the threshold for related work
 	nearBearing   = 0.5 // of what a note needs to be handed over
 )
 
@@ -74,22 +74,18 @@ func nearNote(st *state.State, a *state.Agent, n *notes.Note) (team.NearMiss, bo
 	}, !a.KnowsNote(n) && b.Covered < b.Needed && b.Covered >= nearBearing*b.Needed
 }
 
+// nearDuplicates returns the live work that words could not prove to be the same. Its threshold is
+// certainty, which no score reaches.
 func nearDuplicates(st *state.State, a *state.Agent) (misses []team.NearMiss) {
-	threshold := duplicates.Threshold(st)
 	for _, r := range duplicates.Find(st, a, &a.Work) {
-		near := r.TotalOdds >= threshold-nearOdds && r.TotalOdds < threshold
-		if r.Job == nil && near && !slices.Contains(a.Told[state.DuplicateTopic], r.Intent) {
-			misses = append(misses, team.NearMiss{
-				Kind:  team.Duplicate,
-				Agent: a.Name,
-				With:  r.With,
-				Text:  quote.Clip(r.Text, quote.Long),
-				Prompted: a.Intent.Prompted ||
-					r.Prompted,
-				Score:     duplicates.Chance(r.TotalOdds),
-				Threshold: duplicates.Chance(threshold),
-			})
+		near := !r.Same && r.Odds >= st.Sameness.Threshold-nearOdds
+		if r.Job != nil || !near || slices.Contains(a.Told[state.DuplicateTopic], r.Intent) {
+			continue
 		}
+		misses = append(misses, team.NearMiss{
+			Kind: team.Duplicate, Agent: a.Name, With: r.With, Text: quote.Clip(r.Text, quote.Long),
+			Prompted: a.Intent.Prompted || r.Prompted, Score: duplicates.Chance(r.Odds), Threshold: 1,
+		})
 	}
 	return misses
 }

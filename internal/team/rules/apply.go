@@ -124,6 +124,7 @@ func applyLoss(a *state.Agent, loss team.Loss) {
 	}
 	if loss == team.LostAll && a.Intent.Text != "" {
 		a.Intent.Prompted = true
+		a.Intent.Cleared = true
 	}
 }
 

@@ -57,3 +57,37 @@ func BenchmarkLargeTeam(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkTaskBegins measures a prompt that starts a task, and the first change to a file.
+func BenchmarkTaskBegins(b *testing.B) {
+	const preamble = "You are one of several agents on this repository. Keep commits small. Never push to main.\n\n"
+	things := strings.Fields("invoice coupon webhook avatar search ledger export session thumbnail report basket")
+	task := func(i int) string {
+		return fmt.Sprintf("Add %s limits to the %s queue %d", things[i%len(things)], things[i/7%len(things)], i)
+	}
+	for _, agents := range []int{50, 2000} {
+		crowd := rules.New(rules.Options{})
+		now := time.Now()
+		do := func(agent int, c team.Call) {
+			c.Who.Name = team.Name(fmt.Sprint("agent", agent%agents))
+			r, _, err := crowd.Do(c, now)
+			if err != nil {
+				b.Fatal(err)
+			}
+			crowd.Settle(r.Receipt, true, now)
+		}
+		for i := range agents {
+			do(i, team.Call{Prompt: task(i)})
+		}
+		b.Run(fmt.Sprint("prompt/", agents), func(b *testing.B) {
+			for i := agents; b.Loop(); i++ {
+				do(i, team.Call{Prompt: preamble + "Task: " + task(i)})
+			}
+		})
+		b.Run(fmt.Sprint("first change/", agents), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				do(i, touch("edit", target.Target(fmt.Sprintf("src/pkg%d/%s.go", i, things[i%len(things)]))))
+			}
+		})
+	}
+}

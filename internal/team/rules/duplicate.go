@@ -5,77 +5,81 @@ import (
 
 	"huddle/internal/team"
 	"huddle/internal/team/duplicates"
-	"huddle/internal/team/history"
 	"huddle/internal/team/state"
+	"huddle/internal/team/target"
 )
 
-// findDuplicates tells a of each agent whose work is the same, and them of a if
-// they are still on it. If a's work is a line of a prompt, line holds it.
-func (t *Team) findDuplicates(a *state.Agent, line string) {
-	work := &a.Work
-	if line == a.Intent.Text {
-		line = ""
-	} else if line != "" {
-		work = new(t.state.Words.Work(line))
-	}
+// compareWork tells an agent of work that is the same as its own or, failing that and if its task is
+// new, of work that is near it. If the task is from a prompt and is not its intent, line holds it.
+func (t *Team) compareWork(a *state.Agent, line string, isNew bool) {
 	if len(a.Told[state.DuplicateTopic]) >= state.MaxOthers {
 		return
 	}
-	for _, r := range duplicates.Find(t.state, a, work) {
-		if r.TotalOdds < duplicates.Threshold(t.state) || len(a.Told[state.DuplicateTopic]) >= state.MaxOthers {
-			return
+	work := &a.Work
+	if line != "" {
+		work = new(t.state.Words.Work(line))
+	}
+	found := duplicates.Find(t.state, a, work)
+	hasDuplicate := false
+	for _, r := range found {
+		if r.Same {
+			hasDuplicate = true
+			t.raiseDuplicate(a, line, r)
 		}
-		if slices.Contains(a.Told[state.DuplicateTopic], r.Intent) {
-			continue
-		}
-		why := duplicates.Reason(t.state, r, line != "" || a.Intent.Prompted)
-		if r.Job != nil {
-			t.raise(
-				a,
-				team.Alert{
-					Kind:     team.Duplicate,
-					With:     []team.Name{r.With},
-					Text:     r.Text,
-					Prompted: r.Prompted,
-					Detail:   team.DuplicateDetail{Done: duplicates.Done(t.state, r.Job)},
-					Why:      why,
-				},
-			)
-			continue
-		}
-		t.raise(a, team.Alert{Kind: team.Duplicate, With: []team.Name{r.With}, Why: why})
-		told := r.Agent.Told[state.DuplicateTopic]
-		if len(told) < state.MaxOthers && !slices.Contains(told, a.Intent.ID) {
-			t.raise(
-				r.Agent,
-				team.Alert{Kind: team.Duplicate, With: []team.Name{a.Name}, Text: line, Prompted: line != "", Why: why},
-			)
-		}
+	}
+	if isNew && !hasDuplicate {
+		t.raiseNearby(a, duplicates.Nearby(t.state, a, found), line != "" || a.Intent.Prompted)
 	}
 }
 
-// reconsider looks again for duplicates of an agent that has begun to change a
-// file, if that adds to the evidence.
-func (t *Team) reconsider(c *state.Claim) {
-	a := c.Agent
-	if a.Intent.Text == "" || len(a.Told[state.DuplicateTopic]) >= state.MaxOthers {
+// raiseDuplicate tells a of the same work, and the other agent of a if it is still on it.
+func (t *Team) raiseDuplicate(a *state.Agent, line string, r duplicates.Resemblance) {
+	if !needsDuplicateAlert(a, r.Intent) {
 		return
 	}
-	for d := range t.state.Claims.Overlapping(c.Target) {
-		b := d.Agent
-		if b == a || !d.Active(t.state.Cutoff()) {
-			continue
-		}
-		if a.Work.Terms.Shares(b.Work.Terms, duplicates.SimilarTerms) &&
-			!slices.Contains(a.Told[state.DuplicateTopic], b.Intent.ID) {
-			t.findDuplicates(a, "")
-			return
-		}
+	why := duplicates.Reason(t.state, r, line != "" || a.Intent.Prompted)
+	al := team.Alert{Kind: team.Duplicate, With: []team.Name{r.With}, Why: why}
+	if r.Job != nil {
+		al.Text = r.Text
+		al.Prompted = r.Prompted
+		al.Detail = team.DuplicateDetail{Done: duplicates.Done(t.state, r.Job)}
 	}
-	if slices.ContainsFunc(
-		t.state.History.ByFile[c.Target.Key()],
-		func(j *history.Job) bool { return duplicates.Redoable(t.state, j, a) },
-	) {
-		t.findDuplicates(a, "")
+	t.raise(a, al)
+	if r.Agent != nil && needsDuplicateAlert(r.Agent, a.Intent.ID) {
+		t.raise(r.Agent, team.Alert{
+			Kind: team.Duplicate, With: []team.Name{a.Name}, Text: line, Prompted: line != "", Why: why,
+		})
 	}
+}
+
+func needsDuplicateAlert(a *state.Agent, intent team.Seq) bool {
+	told := a.Told[state.DuplicateTopic]
+	return len(told) < state.MaxOthers && !slices.Contains(told, intent)
+}
+
+func (t *Team) raiseNearby(a *state.Agent, nearby []duplicates.Resemblance, prompted bool) {
+	if len(nearby) == 0 {
+		return
+	}
+	al := team.Alert{Kind: team.Related, Why: duplicates.NearbyReason(t.state, nearby, prompted)}
+	var detail team.RelatedDetail
+	for _, r := range nearby {
+		al.With = append(al.With, r.With)
+		detail.Intents = append(detail.Intents, r.Intent)
+	}
+	al.Detail = detail
+	t.raise(a, al)
+}
+
+// findHeadingFor tells an agent that has begun to change a file of the tasks that seem to be heading for it.
+func (t *Team) findHeadingFor(a *state.Agent, file target.Target) {
+	others := duplicates.HeadingFor(t.state, a, file)
+	if len(others) == 0 {
+		return
+	}
+	var detail team.RelatedDetail
+	for _, b := range others {
+		detail.Intents = append(detail.Intents, b.Intent.ID)
+	}
+	t.raise(a, team.Alert{Kind: team.Related, With: state.NamesOf(others), Target: file, Detail: detail})
 }

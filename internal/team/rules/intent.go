@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"huddle/internal/team"
 	"huddle/internal/team/match"
@@ -22,54 +21,50 @@ func (t *Team) intend(a *state.Agent, in team.Intent) {
 	if in.Text == a.Intent.Text && slices.Equal(in.Domain, a.Intent.Domain) && !a.Intent.Prompted {
 		return
 	}
+	before := a.Intent.ID
 	t.emitIntent(a, in, false)
 	for _, name := range in.Domain {
 		t.findOverlap(a.Claims[name.Key()])
 	}
-	t.findDuplicates(a, "")
+	t.compareWork(a, "", a.Intent.ID != before)
 	t.handOver(a, a.Topic, a.Tags, slices.Concat(in.Domain, target.Mentions(in.Text, notes.MaxMentions)))
 }
 
-// prompt matches what a user typed against the team's work and notes. Its first
-// line stands in for the intent until the agent states one.
+// prompt matches what a user typed against the team's work and notes. Of its words, only the task is kept.
 func (t *Team) prompt(a *state.Agent, text string) {
 	const (
-		maxLine  = 200
-		maxLines = 8
+		maxTask    = 200
+		maxMatched = 4_000 // more than this shares some words with every note
 	)
-	var lines []string
-	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
-		if len(lines) < maxLines && len(line) > 3 && describesWork(t.state, line) {
-			lines = append(lines, quote.Clip(line, maxLine))
-		}
+	p := match.Prompt{Text: text, Branch: a.Branch}
+	if !a.Intent.Cleared {
+		p.Current = a.Intent.Text
 	}
-	if len(lines) == 0 {
+	task, hasSubject := t.state.Prompts.Task(&t.state.Words, p)
+	if !hasSubject {
 		return
 	}
-	if a.Intent.Text == "" || a.Intent.Prompted && a.Intent.Text != lines[0] {
-		t.emitIntent(a, team.Intent{Text: lines[0]}, true)
+	task = quote.Clip(task, maxTask)
+	if task != "" {
+		t.startTask(a, task)
 	}
-	for _, line := range lines {
-		t.findDuplicates(a, line)
-	}
-	t.handOver(a, t.state.Words.Terms(text), nil, target.Mentions(text, notes.MaxMentions))
+	terms := t.state.Words.Terms(task, quote.Clip(text, maxMatched))
+	t.handOver(a, terms, nil, target.Mentions(text, notes.MaxMentions))
 }
 
-// describesWork tells a task from "continue", "yes, do that" or a client's own
-// slash command.
-func describesWork(st *state.State, line string) bool {
-	const steering = "continue proceed resume go ahead going on keep carry yes yeah yep ok okay sure fine good " +
-		"great nice perfect right thanks thank lgtm sounds looks retry again next step stop wait " +
-		"finish rest hi hello hey commit push option first second third one two last same still " +
-		"wrong nope undo revert run test pass fail didn doesn seem think agree approved cool " +
-		"awesome exactly correct plan pr open left remaining thing way like explain mean ship sorry " +
-		"never mind nevermind 1 2 3 4 5"
-	if strings.HasPrefix(line, "/") && !strings.Contains(line, " ") {
-		return false
+// startTask takes up the task in a prompt. It stands in for the intent until the agent states one.
+func (t *Team) startTask(a *state.Agent, task string) {
+	if a.Intent.Text != "" && !a.Intent.Prompted {
+		if !rewords(t.state, a, task) {
+			t.compareWork(a, task, true)
+		}
+		return
 	}
-	filler := st.Words.Terms(steering)
-	return slices.ContainsFunc(st.Words.Terms(line), func(term match.Term) bool { return !filler.Has(term) })
+	before := a.Intent.ID
+	if task != a.Intent.Text || a.Intent.Cleared {
+		t.emitIntent(a, team.Intent{Text: task}, true)
+	}
+	t.compareWork(a, "", a.Intent.ID != before)
 }
 
 func (t *Team) emitIntent(a *state.Agent, in team.Intent, prompted bool) {
@@ -84,5 +79,5 @@ func rewords(st *state.State, a *state.Agent, text string) bool {
 	if a.Intent.Text == "" {
 		return false
 	}
-	return text == a.Intent.Text || st.Sameness.SameWork(&a.Work, new(st.Words.Work(text)))
+	return text == a.Intent.Text || match.Restates(&a.Work, new(st.Words.Work(text)))
 }

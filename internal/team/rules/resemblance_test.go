@@ -11,10 +11,10 @@ import (
 	"huddle/internal/team/target"
 )
 
-// These are alike, but not enough for an alert on their words alone.
+// These are alike, but their words do not prove them the same.
 const (
-	looseOne = "Stop the importer hanging, crashing and timing out on huge customer spreadsheets with macros"
-	looseTwo = "Stream spreadsheet rows so nightly imports use less memory and finish before morning"
+	looseOne = "Stop the uploader timing out on large videos"
+	looseTwo = "Large uploads fail, send them in chunks"
 )
 
 func (w *world) lastReason() *team.Reason {
@@ -30,69 +30,44 @@ func (w *world) lastReason() *team.Reason {
 	return why
 }
 
-func TestSameFileConfirmsSimilarIntents(t *testing.T) {
-	for name, want := range map[target.Target]bool{"sheet/load.go": true, "go.sum": false} {
-		w := newWorld(t)
-		alice, bob := w.agent("alice"), w.agent("bob")
-		alice.intend(looseOne)
-		bob.intend(looseTwo).silent()
-		alice.edit(name).silent()
-		equal(t, "bob told after "+string(name), bob.edit(name).has(team.Duplicate), want)
-		equal(t, "alice told", alice.poll().has(team.Duplicate), want)
-		if want {
-			why := w.lastReason()
-			contains(t, strings.Join(why.Facts, "; "), "import, spreadsheet…both change sheet/load.go")
-			equal(t, "over the threshold", why.Score > why.Threshold, true)
-		}
-		alice.edit("sheet/rows.go")
-		equal(t, "told at a second file", bob.edit("sheet/rows.go").has(team.Duplicate), !want)
-	}
+func TestSharedFilesProveNothing(t *testing.T) {
+	w := newWorld(t)
+	alice, bob := w.agent("alice"), w.agent("bob")
+	alice.intend("Add case_sensitive parameter to groupby()", "filters.py")
+	alice.edit("filters.py")
+	bob.intend("Add reverse parameter to groupby", "filters.py").says("[overlap] alice", "[related] …alice")
+	bob.edit("filters.py").silent()
+	alice.poll().says("[overlap] bob")
 }
 
-func TestDomainsAreEvidence(t *testing.T) {
-	for _, tt := range []struct {
-		one, two       string
-		first, another target.Target
-		want           bool
-	}{
-		{looseOne, looseTwo, "sheet/load.go", "sheet/load.go", true},
-		{looseOne, looseTwo, "src/sheet", "src/sheet", false},
-		{looseOne, looseTwo, "backend", "backend", false},
-		{"Remove dead code and unused imports", "Delete the unused imports", "src/cart", "src/mail", false},
-		{"Remove dead code and unused imports", "Delete the unused imports", "src/cart", "src/cart/sum.go", true},
-		{"Split up the checkout module", "Support coupons at checkout", "checkout.py", "checkout.py", false},
-	} {
+func TestSeparateDomainsAreNoDuplicate(t *testing.T) {
+	for domain, want := range map[target.Target]bool{"src/mail": false, "src/cart/sum.go": true, "backend": true} {
 		w := newWorld(t)
-		w.agent("alice").intend(tt.one, tt.first)
-		equal(t, fmt.Sprint(tt), w.agent("bob").intend(tt.two, tt.another).has(team.Duplicate), tt.want)
+		w.agent("alice").intend("Remove the unused imports", "src/cart")
+		r := w.agent("bob").intend("Remove unused imports", domain)
+		equal(t, "duplicate in "+string(domain), r.has(team.Duplicate), want)
+		equal(t, "related in "+string(domain), r.has(team.Related), !want)
 	}
 }
 
 func TestPhraseMeansLessInACrowdThatUsesIt(t *testing.T) {
+	phrases := []string{"Style coupon", "Audit basket", "Log expired"}
 	for others, want := range map[int]bool{1: true, 48: false} {
 		w := newWorld(t)
 		for i := range others {
-			w.agent(
-				team.Name(fmt.Sprint("other", i)),
-			).intend(
-				fmt.Sprint([]string{"Style coupon", "Audit basket", "Log expired"}[i%3], " ", 100+i),
-			)
+			w.agent(team.Name(fmt.Sprint("other", i))).intend(fmt.Sprint(phrases[i%3], " ", 100+i))
 		}
-		w.agent("alice").intend("Drop a basket coupon once it expires")
-		equal(
-			t,
-			fmt.Sprint("told among ", others),
-			w.agent("bob").intend("Expired coupons stay in baskets").has(team.Duplicate),
-			want,
-		)
+		w.agent("alice").intend("Drop a basket coupon once it has run out")
+		told := w.agent("bob").intend("Old coupons stay in baskets forever").has(team.Related)
+		equal(t, fmt.Sprint("told among ", others), told, want)
 	}
 }
 
 func TestThirdOnOneTaskIsToldOfBoth(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").intend("Export invoices as CSV")
-	w.agent("bob").intend("Add CSV export for paid invoices")
-	w.agent("carol").intend("Let accountants export invoices to CSV").says("[duplicate] alice", "[duplicate] bob")
+	w.agent("bob").intend("Add CSV export for invoices")
+	w.agent("carol").intend("Export paid invoices to CSV").says("[duplicate] ", "[duplicate] ")
 }
 
 func TestLongIntentsMayShareWordsByChance(t *testing.T) {
@@ -168,24 +143,14 @@ func TestFinishedWorkCountsUntilItLands(t *testing.T) {
 	try("carol", "/c").silent()
 }
 
-func TestFileConfirmsFinishedWork(t *testing.T) {
-	w := newWorld(t)
-	alice, bob := w.agent("alice"), w.agent("bob")
-	alice.intend(looseOne)
-	alice.edit("sheet/load.go")
-	alice.intend("")
-	bob.intend(looseTwo).silent()
-	bob.edit("sheet/load.go").says("[duplicate] alice seems to have finished")
-}
-
 func TestNearMisses(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").intend(looseOne)
 	w.agent("carol").intend("Redraw the logo")
 	w.agent("carol").note("The disk limit is 512 MB.")
-	w.agent("bob").intend(looseTwo).silent()
+	w.agent("bob").intend(looseTwo).says("[related]")
 	w.agent("dave").intend("Profile renderer disk spikes").silent()
-	w.agent("carol").note("I am blocked on the brand colours.")
+	w.agent("carol").note("I am stuck on the brand colours.")
 	before := w.team.Seq()
 
 	summary := func(misses []team.NearMiss) (lines []string) {
@@ -220,7 +185,7 @@ func TestIgnoredAlertsNeedMoreEvidence(t *testing.T) {
 		w.wait(team.DefaultIntentTTL)
 		return told
 	}
-	const one, two = "Stop the uploader timing out on large videos", "Large uploads fail, send them in chunks"
+	const one, two = "Export invoices as CSV", "Export paid invoices as CSV"
 	equal(t, "at first", told(0, one, two), true)
 	for round := 1; round < 20; round++ {
 		equal(t, "the very same words", told(round, "Export invoices as CSV", "Export invoices as CSV"), true)

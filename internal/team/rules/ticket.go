@@ -5,6 +5,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/team"
+	"huddle/internal/team/match"
 	"huddle/internal/team/notes"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/state"
@@ -117,7 +118,7 @@ func hasTicketFor(st *state.State, text string, admit func(*team.Ticket) bool) b
 	pending := func(k *team.Ticket) bool { return k.Status != team.StatusClosed && admit(k) }
 	alike := st.Tickets.ByWords.SearchFunc(work.Terms, state.MaxOthers, pending)
 	return slices.ContainsFunc(alike, func(k *team.Ticket) bool {
-		return st.Sameness.SameWork(&work, new(st.Words.Work(quote.Clip(k.Text, team.MaxIntent))))
+		return match.Restates(&work, new(st.Words.Work(quote.Clip(k.Text, team.MaxIntent))))
 	})
 }
 

@@ -28,7 +28,7 @@ func (t *Team) touch(a *state.Agent, touch team.Touch) {
 	})
 	if collides {
 		t.findOverlap(a.Claims[touch.Target.Key()])
-		t.reconsider(a.Claims[touch.Target.Key()])
+		t.findHeadingFor(a, touch.Target)
 	}
 	if first {
 		t.handOver(a, nil, nil, []target.Target{touch.Target})

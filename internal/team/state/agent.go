@@ -54,6 +54,7 @@ type Intent struct {
 	Worded   team.Seq  `json:"worded"` // of the event that last stated it
 	Since    time.Time `json:"since"`
 	Prompted bool      `json:"prompted,omitempty"`
+	Cleared  bool      `json:"cleared,omitempty"` // the conversation was cleared, so any task in a prompt replaces it
 }
 
 // A PastCall is a call that has taken effect, with the id of the note or ticket that it made.

@@ -60,6 +60,7 @@ type State struct {
 	Stats     stats.Book
 	Advice    advice.Record
 	Words     match.Analyzer
+	Prompts   match.PromptReader // not stored: it only guides the choice of an intent, which is
 }
 
 // New returns the state of a team to which nothing has happened.

@@ -27,6 +27,13 @@ func OverlapTopic(subject target.Target) string { return "overlap:" + subject.Ke
 // DuplicateTopic is the key in [Agent.Told] for duplicates.
 const DuplicateTopic = "duplicate"
 
+// TaskTopic is the key in [Agent.Told] for the other tasks that an alert has described to the agent.
+// Unlike [DuplicateTopic], it outlasts a change of the agent's own intent.
+const TaskTopic = "task"
+
+// KnowsTask reports whether an alert has described another's task, given the id of its intent.
+func (a *Agent) KnowsTask(intent team.Seq) bool { return slices.Contains(a.Told[TaskTopic], intent) }
+
 // KnowsNote reports whether the agent wrote a note, or has been handed it.
 func (a *Agent) KnowsNote(n *notes.Note) bool {
 	return n.Author == a.Name && n.Seq > a.Began || a.Heard[n.ID]
