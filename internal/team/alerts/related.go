@@ -56,12 +56,8 @@ func (relatedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if underWay {
 		step = "agree who does it: send_message"
 	}
-	return fmt.Sprintf(
-		"Near your task: %s. If %s is the same work as yours, %s. If not, carry on.",
-		list,
-		subject,
-		step,
-	)
+	return fmt.Sprintf("Near your task: %s. If %s is the same work as yours, %s. If not, carry on.", list, subject,
+		step)
 }
 
 func liveTaskText(st *state.State, b *state.Agent) string {

@@ -19,7 +19,8 @@ const maxUnmerged = 7 * 24 * time.Hour
 func Redoable(st *state.State, j *history.Job, a *state.Agent) bool {
 	age := st.Now.Sub(j.Ended)
 	didNothing := j.ID == 0 || j.Total == 0
-	visible := j.Agent == a.Name || j.Checkout != "" && j.Checkout == a.Checkout
+	sameCheckout := j.Checkout != "" && j.Checkout == a.Checkout && st.MemberOf(j.Agent) == a.Member
+	visible := j.Agent == a.Name || sameCheckout
 	if didNothing || visible || age > max(maxUnmerged, st.TTL) {
 		return false
 	}
@@ -35,11 +36,13 @@ func Redoable(st *state.State, j *history.Job, a *state.Agent) bool {
 // unmerged reports whether at least half of a job's files have work that has not
 // landed, if a station has surveyed its repository.
 func unmerged(st *state.State, j *history.Job) (unmerged, known bool) {
-	s := st.Conflicts.Surveys[j.Repository]
+	member := st.MemberOf(j.Agent)
+	s := st.Conflicts.Surveys[team.Place(member, j.Repository)]
 	if s == nil || j.Checkout == "" {
 		return false, false
 	}
-	checkout, waiting := s.Checkouts[j.Checkout], 0
+	checkout := s.Checkouts[team.Place(member, j.Checkout)]
+	waiting := 0
 	for _, name := range j.Changed {
 		if checkout.Has(string(name)) {
 			waiting++

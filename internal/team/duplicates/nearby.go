@@ -42,13 +42,17 @@ func NearbyReason(st *state.State, nearby []Resemblance, prompted bool) *team.Re
 // HeadingFor returns the other agents that seem to be about to change a file: their tasks hold its
 // name, and they have no files of their own yet to say otherwise. It leaves out those that a has heard of.
 func HeadingFor(st *state.State, a *state.Agent, file target.Target) []*state.Agent {
-	name, _, _ := strings.Cut(path.Base(string(file)), ".")
+	name := strings.TrimSuffix(path.Base(string(file)), path.Ext(string(file)))
 	if !file.IsPath() || isStockName(name) {
+		return nil
+	}
+	terms := st.Words.Terms(name)
+	if !terms.HasSpecific() {
 		return nil
 	}
 	// A name that more tasks than this hold is just what the project is about.
 	const mostHolders = state.MaxOthers
-	others := slices.DeleteFunc(st.Intents.WithAll(st.Words.Specific(name), mostHolders), func(b *state.Agent) bool {
+	others := slices.DeleteFunc(st.Intents.WithAll(terms, mostHolders), func(b *state.Agent) bool {
 		return !isOtherAtWork(st, a, b) || a.KnowsTask(b.Intent.ID) || hasFiles(st, b)
 	})
 	if len(others) == 0 || generated.Name(string(file)) {

@@ -34,7 +34,7 @@ func TestSimilarityIsSymmetricAndBounded(t *testing.T) {
 		if odds := Tuned().Odds(l); math.IsNaN(odds) || math.IsInf(odds, 0) || l.Spelling > 1 || l.Agreement > 1 {
 			t.Fatalf("%q and %q: %+v", p, q, l)
 		}
-		if own := compare(p, p); own.Agreement != 1 && len(a.Specific(p)) > 0 {
+		if own := compare(p, p); own.Agreement != 1 && a.Terms(p).HasSpecific() {
 			t.Fatalf("%q differs from itself: %+v", p, own)
 		}
 	}

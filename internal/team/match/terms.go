@@ -58,6 +58,9 @@ func (ts Terms) countShared(other Terms) (n int) {
 	return n
 }
 
+// HasSpecific reports whether any of the terms is not common to all software.
+func (ts Terms) HasSpecific() bool { return ts.countSpecific() > 0 }
+
 // countSpecific counts the terms that are not common to all software.
 func (ts Terms) countSpecific() (n int) {
 	for _, t := range ts {
@@ -97,17 +100,6 @@ func (a *Analyzer) Terms(texts ...string) Terms {
 		}
 	}
 	return setOf(terms)
-}
-
-// Specific is [Analyzer.Terms] less those that are common to all software, such as "test".
-func (a *Analyzer) Specific(text string) (terms Terms) {
-	for word := range Words(text) {
-		if term := a.lexeme(word).term; term != 0 && !term.isCommon() {
-			terms = append(terms, term)
-		}
-	}
-	slices.Sort(terms)
-	return slices.Compact(terms)
 }
 
 func setOf(terms []Term) Terms {

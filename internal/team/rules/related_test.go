@@ -87,7 +87,7 @@ func TestEditorHearsOfATaskThatNamesItsFile(t *testing.T) {
 
 func TestOtherFilesAreNotTakenForATask(t *testing.T) {
 	const task = "refactor the checkout payment flow on main, and update the changelog"
-	for _, file := range []target.Target{"src/cart.py", "src/checkout_button.py", "main.go", "CHANGELOG.md", "api.go"} {
+	for _, file := range []target.Target{"src/cart.py", "src/checkout_test.py", "main.go", "CHANGELOG.md", "api.go"} {
 		w := newWorld(t)
 		w.agent("alice").intend(task)
 		w.agent("bob").edit(file).silent()

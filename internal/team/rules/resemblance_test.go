@@ -143,6 +143,23 @@ func TestFinishedWorkCountsUntilItLands(t *testing.T) {
 	try("carol", "/c").silent()
 }
 
+func TestAMembersFinishedWorkCountsUntilItLands(t *testing.T) {
+	w := newWorld(t)
+	// Each member has a checkout at this path, on a machine of its own.
+	in := func(member string) actor {
+		return w.as(of(member, team.Who{Name: "dev", Profile: team.Profile{Repository: "/repo", Checkout: "/repo"}}))
+	}
+	ann := in("ann")
+	ann.intend("Export invoices as CSV")
+	ann.edit("billing/csv.go")
+	ann.become(team.Gone)
+	checkouts := []team.Checkout{{Root: "/repo", Changed: []string{"billing/csv.go"}}}
+	w.team.Survey(team.Survey{Member: "ann", Repository: "/repo", Checkouts: checkouts}, w.now)
+	w.wait(48 * time.Hour)
+
+	in("ben").intend("Add CSV export for invoices").says("[duplicate] ann/dev …It is not merged yet")
+}
+
 func TestNearMisses(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").intend(looseOne)
