@@ -52,7 +52,7 @@ bench:
 	go run ./bench/frozen
 	go run ./bench/playbook
 	go run ./bench/commands
-	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/yard" && go run ./bench/alert -dir "$$dir/yard"
+	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/repos" && go run ./bench/alert -dir "$$dir/repos"
 	go run ./bench/alert -machines 2
 	go run ./bench/alert -traffic
 	go run ./bench/clutter

@@ -15,28 +15,28 @@ import (
 	"huddle/internal/testbed/cable"
 )
 
-// An office is a yard whose checkouts are clones, each with a station of its own that
+// A cloneFixture is a fixture whose checkouts are clones, each with a station of its own that
 // has joined one hub over loopback.
-type office struct {
-	*yard
+type cloneFixture struct {
+	*fixture
 	cables  []*cable.Cable // between each clone and the hub, if what it sends is counted
 	counted bool
 }
 
-func newOffice(r *rig.Rig) *office {
-	return &office{yard: &yard{Rig: r, originals: make(map[string][]byte), homes: make(map[string]string)}}
+func newCloneFixture(r *rig.Rig) *cloneFixture {
+	return &cloneFixture{fixture: &fixture{Rig: r, originals: make(map[string][]byte), homes: make(map[string]string)}}
 }
 
 // runMachines measures how soon an edit on one machine is known on the next.
 func runMachines(ctx context.Context, r *rig.Rig, machines, rounds int, idle time.Duration) (err error) {
-	o := newOffice(r)
-	defer func() { err = errors.Join(err, o.close(context.WithoutCancel(ctx))) }()
-	if err := o.open(ctx, machines, 2*rounds+machines); err != nil {
+	cf := newCloneFixture(r)
+	defer func() { err = errors.Join(err, cf.close(context.WithoutCancel(ctx))) }()
+	if err := cf.open(ctx, machines, 2*rounds+machines); err != nil {
 		return err
 	}
-	measureIdle(o.hub.Process.Pid, idle)
+	measureIdle(cf.hub.Process.Pid, idle)
 	for _, s := range []step{
-		{"edit, to its hold on another machine", o.held}, {"edit, to its alert on another machine", o.told},
+		{"edit, to its hold on another machine", cf.held}, {"edit, to its alert on another machine", cf.told},
 	} {
 		if err := s.measure(ctx, rounds, machines); err != nil {
 			return err
@@ -45,15 +45,15 @@ func runMachines(ctx context.Context, r *rig.Rig, machines, rounds int, idle tim
 	return nil
 }
 
-func (o *office) open(ctx context.Context, machines, files int) error {
-	origin := filepath.Join(o.Dir, "origin")
-	if err := o.makeOrigin(ctx, origin, files); err != nil {
+func (cf *cloneFixture) open(ctx context.Context, machines, files int) error {
+	origin := filepath.Join(cf.Dir, "origin")
+	if err := cf.makeOrigin(ctx, origin, files); err != nil {
 		return err
 	}
-	o.hub = o.huddle(context.WithoutCancel(ctx), o.Dir, "serve", "--json")
-	out, err := o.hub.StdoutPipe()
-	if err = errors.Join(err, o.hub.Start()); err != nil {
-		o.hub = nil
+	cf.hub = cf.huddle(context.WithoutCancel(ctx), cf.Dir, "serve", "--json")
+	out, err := cf.hub.StdoutPipe()
+	if err = errors.Join(err, cf.hub.Start()); err != nil {
+		cf.hub = nil
 		return err
 	}
 	var ready struct{ Addr string }
@@ -62,27 +62,27 @@ func (o *office) open(ctx context.Context, machines, files int) error {
 	}
 	for i := range machines {
 		member := fmt.Sprint("m", i)
-		root := filepath.Join(o.Dir, member)
-		if err := o.git(ctx, "clone", "-q", origin, root); err != nil {
+		root := filepath.Join(cf.Dir, member)
+		if err := cf.git(ctx, "clone", "-q", origin, root); err != nil {
 			return err
 		}
-		token, err := o.huddle(ctx, o.Dir, "token", "create", member, "--team", "bench").Output()
+		token, err := cf.huddle(ctx, cf.Dir, "token", "create", member, "--team", "bench").Output()
 		if err != nil {
 			return err
 		}
-		o.roots, o.homes[root] = append(o.roots, root), member+"-home"
-		addr, err := o.route(ctx, ready.Addr)
+		cf.roots, cf.homes[root] = append(cf.roots, root), member+"-home"
+		addr, err := cf.route(ctx, ready.Addr)
 		if err != nil {
 			return err
 		}
-		join := o.huddle(ctx, root, "join", "--yes", "http://"+addr)
+		join := cf.huddle(ctx, root, "join", "--yes", "http://"+addr)
 		if join.Stdin, join.Stderr = strings.NewReader(string(token)), nil; join.Run() != nil {
 			return fmt.Errorf("%s could not join", member)
 		}
-		if _, _, err := o.send(ctx, i, event{Name: "SessionStart"}); err != nil {
+		if _, _, err := cf.send(ctx, i, event{Name: "SessionStart"}); err != nil {
 			return err
 		}
-		if _, _, err := o.write(ctx, i, o.fresh()); err != nil { // so that each has work to merge
+		if _, _, err := cf.write(ctx, i, cf.fresh()); err != nil { // so that each has work to merge
 			return err
 		}
 	}
@@ -90,20 +90,20 @@ func (o *office) open(ctx context.Context, machines, files int) error {
 }
 
 // route returns the address at which a further clone is to reach the hub.
-func (o *office) route(ctx context.Context, hub string) (string, error) {
-	if !o.counted {
+func (cf *cloneFixture) route(ctx context.Context, hub string) (string, error) {
+	if !cf.counted {
 		return hub, nil
 	}
 	c, err := cable.To(ctx, hub)
 	if err != nil {
 		return "", err
 	}
-	o.cables = append(o.cables, c)
+	cf.cables = append(cf.cables, c)
 	return c.Addr(), nil
 }
 
-func (o *office) makeOrigin(ctx context.Context, dir string, files int) error {
-	if err := o.git(ctx, "init", "-q", "-b", "main", dir); err != nil {
+func (cf *cloneFixture) makeOrigin(ctx context.Context, dir string, files int) error {
+	if err := cf.git(ctx, "init", "-q", "-b", "main", dir); err != nil {
 		return err
 	}
 	for i := range files {
@@ -111,69 +111,86 @@ func (o *office) makeOrigin(ctx context.Context, dir string, files int) error {
 		for line := range 400 {
 			fmt.Fprintf(&text, "var value%d = compute(%d, %d)\n", line, i, line)
 		}
-		o.files = append(o.files, fmt.Sprintf("f%04d.go", i))
-		if err := os.WriteFile(filepath.Join(dir, o.files[i]), []byte(text.String()), 0o600); err != nil {
+		cf.files = append(cf.files, fmt.Sprintf("f%04d.go", i))
+		if err := os.WriteFile(filepath.Join(dir, cf.files[i]), []byte(text.String()), 0o600); err != nil {
 			return err
 		}
 	}
-	if err := o.git(ctx, "-C", dir, "add", "-A"); err != nil {
+	if err := cf.git(ctx, "-C", dir, "add", "-A"); err != nil {
 		return err
 	}
-	return o.commit(ctx, dir)
+	return cf.commit(ctx, dir)
 }
 
-func (o *office) commit(ctx context.Context, dir string) error {
-	return o.git(ctx, "-C", dir, "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "commit", "-qm", "Work")
+func (cf *cloneFixture) commit(ctx context.Context, dir string) error {
+	return cf.git(
+		ctx,
+		"-C",
+		dir,
+		"-c",
+		"user.name=Bench",
+		"-c",
+		"user.email=bench@example.com",
+		"commit",
+		"-qm",
+		"Work",
+	)
 }
 
-func (o *office) git(ctx context.Context, args ...string) error {
-	return o.Command(ctx, "home", filepath.Join(o.Dir, "bin", "git"), args...).Run()
+func (cf *cloneFixture) git(ctx context.Context, args ...string) error {
+	return cf.Command(ctx, "home", filepath.Join(cf.Dir, "bin", "git"), args...).Run()
 }
 
-func (o *office) close(ctx context.Context) (err error) {
-	for _, root := range o.roots {
-		err = errors.Join(err, o.huddle(ctx, root, "stop").Run())
+func (cf *cloneFixture) close(ctx context.Context) (err error) {
+	for _, root := range cf.roots {
+		err = errors.Join(err, cf.huddle(ctx, root, "stop").Run())
 	}
-	for _, c := range o.cables {
+	for _, c := range cf.cables {
 		c.Close()
 	}
-	if o.hub != nil {
-		err = errors.Join(err, o.huddle(ctx, o.Dir, "stop").Run(), o.hub.Wait())
+	if cf.hub != nil {
+		err = errors.Join(err, cf.huddle(ctx, cf.Dir, "stop").Run(), cf.hub.Wait())
 	}
 	return err
 }
 
 // held times from the writing of a file until the next machine holds an edit of it.
-func (o *office) held(ctx context.Context, agent int) (time.Duration, error) {
-	file, next := o.fresh(), (agent+1)%len(o.roots)
-	in, err := o.edit(next, file)
+func (cf *cloneFixture) held(ctx context.Context, agent int) (time.Duration, error) {
+	file, next := cf.fresh(), (agent+1)%len(cf.roots)
+	in, err := cf.edit(next, file)
 	if err != nil {
 		return 0, err
 	}
-	return o.until(ctx, agent, file, next, event{Name: "PreToolUse", Tool: "Write", Input: in})
+	return cf.until(ctx, agent, file, next, event{Name: "PreToolUse", Tool: "Write", Input: in})
 }
 
 // told times from the writing of a file that the next machine's agent has changed
 // until that agent hears of the conflict.
-func (o *office) told(ctx context.Context, agent int) (time.Duration, error) {
-	file, err := o.contest(ctx, agent)
+func (cf *cloneFixture) told(ctx context.Context, agent int) (time.Duration, error) {
+	file, err := cf.contest(ctx, agent)
 	if err != nil {
 		return 0, err
 	}
 	time.Sleep(200 * time.Millisecond) // for that change to reach every machine
-	return o.until(ctx, agent, file, (agent+1)%len(o.roots), event{Name: "UserPromptSubmit"})
+	return cf.until(ctx, agent, file, (agent+1)%len(cf.roots), event{Name: "UserPromptSubmit"})
 }
 
 // until has one agent write a file, and another send an event over and over until it
 // hears of the conflict. The time includes both agents' hooks.
-func (o *office) until(ctx context.Context, writer int, file string, hearer int, e event) (time.Duration, error) {
-	const patience = 30 * time.Second
+func (cf *cloneFixture) until(
+	ctx context.Context,
+	writer int,
+	file string,
+	hearer int,
+	e event,
+) (time.Duration, error) {
+	const timeout = 30 * time.Second
 	began := time.Now()
-	_, _, err := o.write(ctx, writer, file)
+	_, _, err := cf.write(ctx, writer, file)
 	for err == nil {
 		var said string
-		said, _, err = o.send(ctx, hearer, e)
-		if failure := told(said, file, err); failure == nil || time.Since(began) > patience {
+		said, _, err = cf.send(ctx, hearer, e)
+		if failure := told(said, file, err); failure == nil || time.Since(began) > timeout {
 			return time.Since(began), failure
 		}
 	}

@@ -55,23 +55,23 @@ func run(dir string, machines, rounds int, idle time.Duration, traffic bool) (er
 	if machines > 0 {
 		return runMachines(ctx, r, max(machines, 2), max(rounds, 1), idle)
 	}
-	y := &yard{Rig: r, originals: make(map[string][]byte)}
-	defer func() { err = errors.Join(err, y.close(context.WithoutCancel(ctx))) }()
-	if err := y.open(ctx, dir); err != nil {
+	f := &fixture{Rig: r, originals: make(map[string][]byte)}
+	defer func() { err = errors.Join(err, f.close(context.WithoutCancel(ctx))) }()
+	if err := f.open(ctx, dir); err != nil {
 		return err
 	}
-	measureIdle(y.hub.Process.Pid, idle)
+	measureIdle(f.hub.Process.Pid, idle)
 
 	for _, s := range []step{
-		{"hook with nothing to do", y.prompt},
-		{"hooks around a shell command", y.shell},
-		{"edit, to its hold", y.held},
-		{"edit, to its alert", y.hooked},
-		{"edit with no hook, to its alert", y.unhooked},
-		{"shell command, with a conflict", y.shell},
-		{"edit of a file that all conflict in", y.crowded},
+		{"hook with nothing to do", f.prompt},
+		{"hooks around a shell command", f.shell},
+		{"edit, to its hold", f.held},
+		{"edit, to its alert", f.hooked},
+		{"edit with no hook, to its alert", f.unhooked},
+		{"shell command, with a conflict", f.shell},
+		{"edit of a file that all conflict in", f.crowded},
 	} {
-		if err := s.measure(ctx, len(y.roots), len(y.roots)); err != nil {
+		if err := s.measure(ctx, len(f.roots), len(f.roots)); err != nil {
 			return err
 		}
 	}

@@ -51,7 +51,8 @@ func run(ctx context.Context, span time.Duration) error {
 			return err
 		}
 		err = measure(ctx, h)
-		if h.Kill(); err != nil {
+		h.Kill()
+		if err != nil {
 			return err
 		}
 	}

@@ -31,15 +31,15 @@ type measurement struct {
 	peak          float64 // megabytes
 }
 
-// A site is a hub that follows some worktrees, with an agent in each.
-type site struct {
+// A fixture is a hub that follows some worktrees, with an agent in each.
+type fixture struct {
 	rig.Rig
 	pid   int
 	roots []string
 }
 
 func measure(ctx context.Context, r *rig.Rig, s scenario, size int) (measurement, error) {
-	at := &site{Rig: rig.Rig{Dir: filepath.Join(r.Dir, "site"), Binary: r.Binary}}
+	at := &fixture{Rig: rig.Rig{Dir: filepath.Join(r.Dir, "site"), Binary: r.Binary}}
 	if err := os.Mkdir(at.Dir, 0o700); err != nil {
 		return measurement{}, err
 	}
@@ -63,7 +63,7 @@ func measure(ctx context.Context, r *rig.Rig, s scenario, size int) (measurement
 
 // prepare makes the repository, and has the second agent change the files that the first
 // will try to edit.
-func (s *site) prepare(ctx context.Context, tracked int) error {
+func (s *fixture) prepare(ctx context.Context, tracked int) error {
 	err := s.Repository(ctx, home, worktrees, appFiles+tracked, func(n int) (string, []byte) {
 		if n < appFiles {
 			return source("app", n)
@@ -87,7 +87,7 @@ func (s *site) prepare(ctx context.Context, tracked int) error {
 	return nil
 }
 
-func (s *site) run(ctx context.Context, clutter func() error) (m measurement, err error) {
+func (s *fixture) run(ctx context.Context, clutter func() error) (m measurement, err error) {
 	start := s.idle()
 	var g errgroup.Group
 	g.Go(clutter)
@@ -121,7 +121,7 @@ func (s *site) run(ctx context.Context, clutter func() error) (m measurement, er
 
 // idle waits until the hub has done next to nothing for over a second, and returns the
 // processor time that it has used.
-func (s *site) idle() float64 {
+func (s *fixture) idle() float64 {
 	const quiet, negligible = 1200 * time.Millisecond, 0.025
 	for before := rig.CPU(s.pid, true); ; {
 		time.Sleep(quiet)
@@ -148,7 +148,7 @@ type input struct {
 	Command string `json:"command,omitempty"`
 }
 
-func (s *site) hook(ctx context.Context, agent int, e event) ([]byte, error) {
+func (s *fixture) hook(ctx context.Context, agent int, e event) ([]byte, error) {
 	e.Session, e.Dir = fmt.Sprint("session", agent), s.roots[agent]
 	payload, err := json.Marshal(e)
 	if err != nil {
@@ -160,13 +160,13 @@ func (s *site) hook(ctx context.Context, agent int, e event) ([]byte, error) {
 }
 
 // change returns an agent's own first line for the nth file, which conflicts with any other's.
-func (s *site) change(agent, n int) input {
+func (s *fixture) change(agent, n int) input {
 	path, content := source("app", n)
 	return input{Path: filepath.Join(s.roots[agent], path), Content: fmt.Sprintf("// agent %d\n%s", agent, content)}
 }
 
 // edit writes a file, and runs the hook that follows.
-func (s *site) edit(ctx context.Context, agent int, in input) error {
+func (s *fixture) edit(ctx context.Context, agent int, in input) error {
 	if err := os.WriteFile(in.Path, []byte(in.Content), 0o600); err != nil {
 		return err
 	}
@@ -175,7 +175,7 @@ func (s *site) edit(ctx context.Context, agent int, in input) error {
 }
 
 // try has the first agent announce a conflicting edit to the nth file, and counts it if it is held.
-func (s *site) try(ctx context.Context, n int, held *int) error {
+func (s *fixture) try(ctx context.Context, n int, held *int) error {
 	said, err := s.hook(ctx, 0, event{Name: "PreToolUse", Tool: "Write", Input: s.change(0, n)})
 	if bytes.Contains(said, []byte(`"deny"`)) {
 		*held++

@@ -68,43 +68,43 @@ func millis(d time.Duration) string {
 func tour(ctx context.Context, r *rig.Rig, s size, span time.Duration, only *regexp.Regexp) ([]result, error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	o, err := furnish(ctx, r, s)
+	f, err := newFixture(ctx, r, s)
 	if err != nil {
 		return nil, err
 	}
-	first, err := o.measure(step{"`serve`, to its first answer", 1, func(int) error { return o.start(ctx) }}, span)
+	first, err := f.measure(step{"`serve`, to its first answer", 1, func(int) error { return f.start(ctx) }}, span)
 	if err != nil {
 		return nil, err
 	}
-	defer o.hub.Kill()
-	loaded, _ := rig.Memory(o.hub.Cmd.Process.Pid)
+	defer f.hub.Kill()
+	loaded, _ := rig.Memory(f.hub.Cmd.Process.Pid)
 	for range s.tasks {
-		if err := o.hub.Echo(ctx, "1.0", o.message()); err != nil {
+		if err := f.hub.Echo(ctx, "1.0", f.message()); err != nil {
 			return nil, err
 		}
 	}
-	calls, err := o.calls(ctx)
+	calls, err := f.calls(ctx)
 	if err != nil {
 		return nil, err
 	}
 	results := []result{first}
-	for _, st := range append(calls, o.commands(ctx)...) {
+	for _, st := range append(calls, f.commands(ctx)...) {
 		if only.MatchString(st.name) {
-			took, err := o.measure(st, span)
+			took, err := f.measure(st, span)
 			if err != nil {
 				return nil, err
 			}
 			results = append(results, took)
 		}
 	}
-	_, peak := rig.Memory(o.hub.Cmd.Process.Pid)
+	_, peak := rig.Memory(f.hub.Cmd.Process.Pid)
 	fmt.Printf(
 		"%d agents a day: %d events, %d alerts, %d notes, %d tasks, %d worktrees of %d files. The hub starts at "+
 			"%.0f MB and peaks at %.0f.\n",
 		s.agents,
-		o.team.Seq(),
-		len(o.alerts),
-		len(o.notes),
+		f.team.Seq(),
+		len(f.alerts),
+		len(f.notes),
 		s.tasks,
 		s.worktrees,
 		s.files,
@@ -114,9 +114,9 @@ func tour(ctx context.Context, r *rig.Rig, s size, span time.Duration, only *reg
 	return results, nil
 }
 
-func (o *office) measure(s step, span time.Duration) (result, error) {
+func (f *fixture) measure(s step, span time.Duration) (result, error) {
 	var walls []time.Duration
-	before, start := o.cpu(), time.Now()
+	before, start := f.cpu(), time.Now()
 	for n := 0; n == 0 || n < s.most && time.Since(start) < span; n++ {
 		began := time.Now()
 		if err := s.run(n); err != nil {
@@ -125,5 +125,5 @@ func (o *office) measure(s step, span time.Duration) (result, error) {
 		walls = append(walls, time.Since(began))
 	}
 	slices.Sort(walls)
-	return result{s.name, walls[len(walls)/2], (o.cpu() - before) / time.Duration(len(walls))}, nil
+	return result{s.name, walls[len(walls)/2], (f.cpu() - before) / time.Duration(len(walls))}, nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // A month is a team's past, played through the real rules on a clock of its own.
-// Each seat has a new conversation every working day, and the last day ends now.
+// Each agent has a new conversation every working day, and the last day ends now.
 type month struct {
 	*author
 	team   *rules.Team
@@ -27,17 +27,18 @@ type month struct {
 const (
 	days       = 28
 	workday    = 8 * time.Hour
-	callsADay  = 60 // of each seat
+	callsADay  = 60 // of each agent
 	callsAJob  = 20
-	sweepEvery = 5 // calls of each seat
+	sweepEvery = 5 // calls of each agent
 )
 
-func seatName(day, seat int) team.Name { return team.Name(fmt.Sprintf("agent-%d-%d", day, seat)) }
+func agentName(day, agent int) team.Name { return team.Name(fmt.Sprintf("agent-%d-%d", day, agent)) }
 
 // play stores a month of a team's work.
-func play(ctx context.Context, db *store.Store, name string, seats int, text *author) (_ *month, err error) {
+func play(ctx context.Context, db *store.Store, name string, agents int, text *author) (_ *month, err error) {
 	m := &month{author: text, team: rules.New(rules.Options{}), change: store.Change{Team: name}}
-	end, jobs := time.Now(), make([]int, seats)
+	end := time.Now()
+	jobs := make([]int, agents)
 	for day := days - 1; day >= 0; day-- {
 		if day%7 >= 5 {
 			continue
@@ -47,10 +48,11 @@ func play(ctx context.Context, db *store.Store, name string, seats int, text *au
 			if n%sweepEvery == 0 {
 				m.change.Events = append(m.change.Events, m.team.Sweep(m.now)...)
 			}
-			for seat := range seats {
-				m.now = m.now.Add(workday / time.Duration(callsADay*seats))
-				c := m.next(n, &jobs[seat], seatName(day, (seat+1+m.IntN(seats-1))%seats))
-				if c.Who.Name = seatName(day, seat); n == callsADay-1 && day > 0 {
+			for agent := range agents {
+				m.now = m.now.Add(workday / time.Duration(callsADay*agents))
+				c := m.next(n, &jobs[agent], agentName(day, (agent+1+m.IntN(agents-1))%agents))
+				c.Who.Name = agentName(day, agent)
+				if n == callsADay-1 && day > 0 {
 					c.Then = team.Gone
 				}
 				m.do(c)
@@ -70,7 +72,7 @@ func play(ctx context.Context, db *store.Store, name string, seats int, text *au
 	return m, nil
 }
 
-// next returns a seat's nth call of the day. Its job is known by its first file.
+// next returns an agent's nth call of the day. Its job is known by its first file.
 func (m *month) next(n int, job *int, other team.Name) team.Call {
 	switch dice := m.IntN(200); {
 	case n%callsAJob == 0:

@@ -31,7 +31,8 @@ func (r *Rig) Repository(
 	}
 	for _, line := range lines {
 		cmd := r.Command(ctx, home, "git", strings.Fields(line)...)
-		if cmd.Dir = main; cmd.Run() != nil {
+		cmd.Dir = main
+		if cmd.Run() != nil {
 			return fmt.Errorf("git %s failed", line)
 		}
 	}

@@ -25,8 +25,8 @@ type agent struct {
 
 	// It goes one of three ways: as a station does, which retries and settles; over
 	// MCP, which does neither; or through its client's hooks.
-	station bool
-	desk    *desk
+	station      bool
+	conversation *conversation
 
 	unanswered int // calls over MCP whose reply it did not get
 }
@@ -34,7 +34,7 @@ type agent struct {
 // hire makes the plan's agents. A fifth work in a repository, and the rest form two
 // teams, in which each has made its first call.
 func hire(ctx context.Context, p plan, h *hub, rec *record) ([]*agent, error) {
-	office, err := openOffice(ctx, h)
+	enrolled, err := newRepository(ctx, h)
 	if err != nil {
 		return nil, err
 	}
@@ -45,8 +45,9 @@ func hire(ctx context.Context, p plan, h *hub, rec *record) ([]*agent, error) {
 			team: fmt.Sprint("team-", n%2), name: team.Name(fmt.Sprint("agent-", n)), station: n%5 < 2,
 			hub: h, record: rec, random: p.random(n), think: p.think,
 		}
-		if agents = append(agents, a); n%5 == 4 {
-			a.desk = office.desk(n / 5)
+		agents = append(agents, a)
+		if n%5 == 4 {
+			a.conversation = enrolled.conversation(n / 5)
 			continue
 		}
 		if _, err := a.call(ctx, team.Call{}); err != nil {
@@ -68,8 +69,8 @@ func (a *agent) work(ctx context.Context) {
 }
 
 func (a *agent) step(ctx context.Context) error {
-	if a.desk != nil {
-		return a.desk.step(ctx, a.random)
+	if a.conversation != nil {
+		return a.conversation.step(ctx, a.random)
 	}
 	var call team.Call
 	switch roll := a.random.IntN(200); {
@@ -135,7 +136,7 @@ func (a *agent) say(ctx context.Context, kind team.EventKind, to team.Name, call
 	text := a.stamp()
 	reply, err := a.call(ctx, call(text))
 	if err == nil {
-		a.record.said(text, saying{kind, a.team, reply.ID, to})
+		a.record.said(text, sentText{kind: kind, team: a.team, id: reply.ID, to: to})
 	}
 	return err
 }
@@ -167,7 +168,9 @@ func (a *agent) runTask(ctx context.Context) error {
 		return err
 	}
 	reply, state, err := a.hub.follow(ctx, a.team, task.ID)
-	a.record.ran(task.ID, errand{a.team, prompt, err == nil && state == bridge.Completed, reply})
+	a.record.ran(task.ID, acceptedTask{
+		team: a.team, prompt: prompt, completed: err == nil && state == bridge.Completed, reply: reply,
+	})
 	return err
 }
 

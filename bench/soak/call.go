@@ -25,11 +25,14 @@ func (a *agent) call(ctx context.Context, c team.Call) (reply team.Reply, err er
 
 // callAsStation repeats a call, under one id, until the hub answers.
 func (a *agent) callAsStation(ctx context.Context, c team.Call) (team.Reply, error) {
-	const patience, again = time.Minute, 20 * time.Millisecond
+	const (
+		timeout = time.Minute
+		again   = 20 * time.Millisecond
+	)
 	c.ID, c.Who = a.stamp(), team.Who{Name: a.name}
 	for began := time.Now(); ; time.Sleep(again) {
 		reply, err := rpc.Call.DoFor(ctx, a.hub.api, a.team, rpc.CallRequest{Call: c})
-		if fault.KindOf(err) == fault.Unavailable && time.Since(began) < patience {
+		if fault.KindOf(err) == fault.Unavailable && time.Since(began) < timeout {
 			continue
 		}
 		if !reply.Receipt.IsZero() {

@@ -37,7 +37,7 @@ func (r *record) fail(format string, args ...any) {
 // checkStored wants all that was acknowledged to be in the log, nothing to be there
 // twice, and each ticket to have one taker, who is the one that was told so.
 func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
-	stored, takers := make(map[string]saying), make(map[ticket]team.Name)
+	stored, takers := make(map[string]sentText), make(map[ticket]team.Name)
 	for _, name := range []string{"team-0", "team-1"} {
 		err := rpc.Log.DoFor(ctx, h.api, name, teamhub.LogQuery{All: true}, func(page []team.Event) error {
 			for _, e := range page {
@@ -50,7 +50,7 @@ func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
 				case e.Kind == team.TicketTaken:
 					takers[k] = e.Agent
 				case strings.HasPrefix(e.Text, stampPrefix):
-					stored[e.Text] = saying{kind: e.Kind, team: name, id: e.ID}
+					stored[e.Text] = sentText{kind: e.Kind, team: name, id: e.ID}
 				}
 			}
 			return nil
@@ -59,8 +59,9 @@ func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
 			return err
 		}
 	}
-	for text, s := range r.sayings {
-		if s.to = ""; stored[text] != s {
+	for text, s := range r.sent {
+		s.to = "" // the stored copy is read without its addressee
+		if stored[text] != s {
 			r.fail("%s was acknowledged as %v, and is stored as %v", text, s, stored[text])
 		}
 	}
@@ -69,7 +70,7 @@ func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
 			r.fail("%v was granted to %v, and is stored as taken by %q", k, told, takers[k])
 		}
 	}
-	fmt.Fprintf(out, "%d notes, messages and tickets acknowledged; %d tickets taken\n", len(r.sayings), len(takers))
+	fmt.Fprintf(out, "%d notes, messages and tickets acknowledged; %d tickets taken\n", len(r.sent), len(takers))
 	return nil
 }
 
@@ -78,19 +79,21 @@ func (r *record) checkStored(ctx context.Context, h *hub, out io.Writer) error {
 // the alerts of the replies that it did not get.
 func (r *record) checkDelivered(ctx context.Context, agents []*agent, out io.Writer) error {
 	for _, a := range agents {
-		for more := a.desk == nil; more; {
+		for more := a.conversation == nil; more; {
 			reply, err := a.call(ctx, team.Call{})
-			if more = len(reply.Alerts) > 0; err != nil {
+			if err != nil {
 				return err
 			}
+			more = len(reply.Alerts) > 0
 		}
 	}
 	missed, messages, total := make(map[team.Name]int), 0, 0
-	for text, s := range r.sayings {
+	for text, s := range r.sent {
 		if s.kind != team.Sent {
 			continue
 		}
-		if messages++; !r.hearings[hearing{s.to, text}] {
+		messages++
+		if !r.delivered[delivery{s.to, text}] {
 			missed[s.to]++
 			total++
 		}
@@ -109,7 +112,7 @@ func (r *record) checkDelivered(ctx context.Context, agents []*agent, out io.Wri
 // to complete to still have its reply.
 func (r *record) checkTasks(ctx context.Context, h *hub, out io.Writer) error {
 	failed := 0
-	for id, e := range r.errands {
+	for id, e := range r.tasks {
 		switch reply, state, err := h.follow(ctx, e.team, id); {
 		case err != nil:
 			return fmt.Errorf("read %s: %w", id, err)
@@ -119,6 +122,6 @@ func (r *record) checkTasks(ctx context.Context, h *hub, out io.Writer) error {
 			r.fail("%s, on record as %+v, is %s with the reply %q", id, e, state, reply)
 		}
 	}
-	fmt.Fprintf(out, "%d tasks accepted; %d were failed by a kill\n", len(r.errands), failed)
+	fmt.Fprintf(out, "%d tasks accepted; %d were failed by a kill\n", len(r.tasks), failed)
 	return nil
 }

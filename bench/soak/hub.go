@@ -61,7 +61,8 @@ func (h *hub) restart(ctx context.Context) error {
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.process = next; old != nil {
+	h.process = next
+	if old != nil {
 		h.kills++
 	}
 	return nil

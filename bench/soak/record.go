@@ -13,33 +13,34 @@ const stampPrefix = "stamp-"
 
 // A record is what the hub has acknowledged. It is safe for concurrent use.
 type record struct {
-	mu       sync.Mutex
-	sayings  map[string]saying // by text
-	hearings map[hearing]bool
-	takers   map[ticket]map[team.Name]bool
-	newest   map[string]string // ticket, by team
-	errands  map[string]errand // by task
+	mu        sync.Mutex
+	sent      map[string]sentText // by text
+	delivered map[delivery]bool
+	takers    map[ticket]map[team.Name]bool
+	newest    map[string]string       // ticket, by team
+	tasks     map[string]acceptedTask // by id
 
 	steps, interrupted int
 	failures           []error // those that no kill or dropped connection explains
 }
 
-// A saying is a note, a message or a ticket.
-type saying struct {
+// A sentText is a note, a message or a ticket that the hub has acknowledged.
+type sentText struct {
 	kind     team.EventKind
 	team, id string
 	to       team.Name
 }
 
-type hearing struct {
+// A delivery records that an agent was given a text in an alert.
+type delivery struct {
 	by   team.Name
 	text string
 }
 
 type ticket struct{ team, id string }
 
-// An errand is a task that was accepted.
-type errand struct {
+// An acceptedTask is a task that the hub accepted, and so must not lose.
+type acceptedTask struct {
 	team, prompt string
 	completed    bool // its caller saw that
 	reply        string
@@ -47,15 +48,21 @@ type errand struct {
 
 func newRecord() *record {
 	return &record{
-		sayings: make(map[string]saying), hearings: make(map[hearing]bool), takers: make(map[ticket]map[team.Name]bool),
-		newest: make(map[string]string), errands: make(map[string]errand),
+		sent: make(
+			map[string]sentText,
+		),
+		delivered: make(map[delivery]bool),
+		takers:    make(map[ticket]map[team.Name]bool),
+		newest:    make(map[string]string),
+		tasks:     make(map[string]acceptedTask),
 	}
 }
 
 func (r *record) count(err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	switch r.steps++; {
+	r.steps++
+	switch {
 	case fault.KindOf(err) == fault.Unavailable:
 		r.interrupted++
 	case err != nil:
@@ -63,10 +70,11 @@ func (r *record) count(err error) {
 	}
 }
 
-func (r *record) said(text string, s saying) {
+func (r *record) said(text string, s sentText) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.sayings[text] = s; s.kind == team.TicketOpened {
+	r.sent[text] = s
+	if s.kind == team.TicketOpened {
 		r.newest[s.team], r.takers[ticket{s.team, s.id}] = s.id, make(map[team.Name]bool)
 	}
 }
@@ -77,7 +85,7 @@ func (r *record) heard(by team.Name, alerts []string) {
 	for _, alert := range alerts {
 		if _, rest, ok := strings.Cut(alert, `"`+stampPrefix); ok && strings.HasPrefix(alert, "[message]") {
 			rest, _, _ = strings.Cut(rest, `"`)
-			r.hearings[hearing{by, stampPrefix + rest}] = true
+			r.delivered[delivery{by, stampPrefix + rest}] = true
 		}
 	}
 }
@@ -95,8 +103,8 @@ func (r *record) took(a *agent, id string) {
 	r.takers[ticket{a.team, id}][a.name] = true
 }
 
-func (r *record) ran(task string, e errand) {
+func (r *record) ran(task string, e acceptedTask) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.errands[task] = e
+	r.tasks[task] = e
 }

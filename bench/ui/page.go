@@ -92,7 +92,8 @@ func (b *bench) watchOnePage(ctx context.Context) (err error) {
 			return err
 		}
 		hub, browser = append(hub, t.cost.hub*1000), append(browser, t.cost.browser*1000)
-		if times = append(times, t.painted); i < loads-1 {
+		times = append(times, t.painted)
+		if i < loads-1 {
 			t.close()
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"huddle/internal/server/web"
 )
 
-// An audience opens ten pages, or none, and returns how to close them.
-type audience func(context.Context) (leave func() error, err error)
+// An openPagesFunc opens ten pages, or none, and returns how to close them.
+type openPagesFunc func(context.Context) (leave func() error, err error)
 
 // callRate drives the hub flat out with no page open, with the requests of ten pages, which
 // is what they cost the hub, and with ten in Chromium, which takes its own share of this
@@ -25,7 +25,7 @@ func (b *bench) callRate(ctx context.Context) error {
 	const callers = 32
 	audiences := []struct {
 		name         string
-		come         audience
+		come         openPagesFunc
 		runs         []rig.Times
 		hub, browser []float64 // µs of CPU for each call, and percent of a core
 	}{

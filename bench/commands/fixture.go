@@ -23,8 +23,8 @@ const (
 // A size says how large the measured team is. Its hub also has two teams of a fifth of that.
 type size struct{ agents, worktrees, files, tasks int }
 
-// An office is a hub with a past, and an enrolled repository with work in progress.
-type office struct {
+// A fixture is a hub with a past, and an enrolled repository with work in progress.
+type fixture struct {
 	*rig.Rig
 	size
 	*month
@@ -34,17 +34,17 @@ type office struct {
 	servers []*exec.Cmd   // that run on
 }
 
-// furnish makes all but the hub.
-func furnish(ctx context.Context, r *rig.Rig, s size) (*office, error) {
-	o := &office{Rig: &rig.Rig{Dir: filepath.Join(r.Dir, fmt.Sprint(s.agents)), Binary: r.Binary}, size: s}
-	err := o.Repository(ctx, homeName, s.worktrees, s.files,
+// newFixture makes all but the hub.
+func newFixture(ctx context.Context, r *rig.Rig, s size) (*fixture, error) {
+	f := &fixture{Rig: &rig.Rig{Dir: filepath.Join(r.Dir, fmt.Sprint(s.agents)), Binary: r.Binary}, size: s}
+	err := f.Repository(ctx, homeName, s.worktrees, s.files,
 		func(n int) (string, []byte) { return string(fileName(n)), source(-1, "") })
 	if err != nil {
 		return nil, err
 	}
 	if err := errors.Join(
-		o.huddle(ctx, "init", "--team", teamName, "--client", "claude"),
-		o.huddle(ctx, "stop"),
+		f.huddle(ctx, "init", "--team", teamName, "--client", "claude"),
+		f.huddle(ctx, "stop"),
 	); err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func furnish(ctx context.Context, r *rig.Rig, s size) (*office, error) {
 	for w := range s.worktrees {
 		for range 20 {
 			if err := os.WriteFile(
-				filepath.Join(o.Dir, fmt.Sprint("w", w), string(text.file())),
+				filepath.Join(f.Dir, fmt.Sprint("w", w), string(text.file())),
 				source(text.IntN(4)*25, text.intent()),
 				0o600,
 			); err != nil {
@@ -60,7 +60,7 @@ func furnish(ctx context.Context, r *rig.Rig, s size) (*office, error) {
 			}
 		}
 	}
-	db, err := store.Open(ctx, filepath.Join(o.Dir, homeName, "huddle.db"))
+	db, err := store.Open(ctx, filepath.Join(f.Dir, homeName, "huddle.db"))
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func furnish(ctx context.Context, r *rig.Rig, s size) (*office, error) {
 			return nil, err
 		}
 	}
-	o.month, err = play(ctx, db, teamName, s.agents, text)
-	return o, err
+	f.month, err = play(ctx, db, teamName, s.agents, text)
+	return f, err
 }
 
 // source returns the text of a file, with a comment on one line.
@@ -86,51 +86,51 @@ func source(line int, comment string) []byte {
 	return b.Bytes()
 }
 
-func (o *office) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := o.Command(ctx, homeName, o.Binary, args...)
-	cmd.Dir = filepath.Join(o.Dir, "main")
+func (f *fixture) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := f.Command(ctx, homeName, f.Binary, args...)
+	cmd.Dir = filepath.Join(f.Dir, "main")
 	return cmd
 }
 
 // huddle runs a command. It may answer no, as when there are conflicts.
-func (o *office) huddle(ctx context.Context, args ...string) error {
+func (f *fixture) huddle(ctx context.Context, args ...string) error {
 	const exitNo = 3
-	cmd := o.command(ctx, args...)
+	cmd := f.command(ctx, args...)
 	cmd.Stderr = nil
 	out, err := cmd.CombinedOutput()
 	if err != nil && cmd.ProcessState.ExitCode() != exitNo {
 		return fmt.Errorf("huddle %s: %w: %s", strings.Join(args, " "), err, out)
 	}
-	o.spent += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	f.spent += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	return nil
 }
 
 // converse starts a command that speaks JSON-RPC.
-func (o *office) converse(ctx context.Context, args ...string) (*rig.Session, error) {
-	cmd := o.command(ctx, args...)
+func (f *fixture) converse(ctx context.Context, args ...string) (*rig.Session, error) {
+	cmd := f.command(ctx, args...)
 	s, err := rig.Converse(cmd)
 	if err == nil {
-		o.servers = append(o.servers, cmd)
+		f.servers = append(f.servers, cmd)
 	}
 	return s, err
 }
 
 // start starts the hub, and has it answer for the team.
-func (o *office) start(ctx context.Context) (err error) {
-	if o.hub, err = o.Serve(ctx, homeName); err != nil {
+func (f *fixture) start(ctx context.Context) (err error) {
+	if f.hub, err = f.Serve(ctx, homeName); err != nil {
 		return err
 	}
-	o.servers = append(o.servers, o.hub.Cmd)
-	return rig.OK(o.hub.Call(ctx, teamName, o.agent(), "query", `{"question":"who is here?"}`))
+	f.servers = append(f.servers, f.hub.Cmd)
+	return rig.OK(f.hub.Call(ctx, teamName, f.agent(), "query", `{"question":"who is here?"}`))
 }
 
 // agent returns one of today's.
-func (o *office) agent() string { return string(seatName(0, o.IntN(o.agents))) }
+func (f *fixture) agent() string { return string(agentName(0, f.IntN(f.agents))) }
 
 // cpu returns what all of Huddle's processes have used so far.
-func (o *office) cpu() time.Duration {
-	total := o.spent
-	for _, cmd := range o.servers {
+func (f *fixture) cpu() time.Duration {
+	total := f.spent
+	for _, cmd := range f.servers {
 		total += rig.Busy(cmd.Process.Pid)
 	}
 	return total
