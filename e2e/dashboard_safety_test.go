@@ -40,7 +40,7 @@ func wantActs(t *testing.T, p *browser.Page, want int) {
 	}
 }
 
-func (s *scene) letter(agent team.Name, text string) {
+func (s *scene) messagePerson(agent team.Name, text string) {
 	s.t.Helper()
 	s.do(agent, team.Call{Message: &team.Message{To: team.Person, Text: text}})
 }
@@ -81,7 +81,7 @@ func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
 	}{
 		{"Allow", s.askPermission},
 		{"Close ticket", func() { s.ticket("bob", "Which port?") }},
-		{"Dismiss", func() { s.letter("bob", "Just so you know") }},
+		{"Dismiss", func() { s.messagePerson("bob", "Just so you know") }},
 	} {
 		card.add()
 		card.add()
@@ -162,8 +162,8 @@ func TestDashboardKeepsDraftsAndSendsThemOnce(t *testing.T) {
 	p.Await("document.querySelector('[data-view=overview]') && !document.querySelector('dialog')")
 
 	// The hub stores a reply, but the page does not hear so. Then both start afresh.
-	s.letter("alice", "Is the freeze on?")
-	s.letter("alice", "And is staging up?")
+	s.messagePerson("alice", "Is the freeze on?")
+	s.messagePerson("alice", "And is staging up?")
 	awaitCards(p, 2)
 	browser.Eval[bool](p, watchRequests+" && (window.loseReplies = true)")
 	p.Type("[aria-label='Reply to alice']", "From noon\r")
@@ -247,7 +247,7 @@ func copySession(t *testing.T, p *browser.Page) (works func() bool) {
 func TestDashboardSignOutEndsTheSessionAndClearsDrafts(t *testing.T) {
 	s := newScene(t)
 	p := browser.New(t).Open(s.link())
-	s.letter("alice", "Is the freeze on?")
+	s.messagePerson("alice", "Is the freeze on?")
 	p.See(".need", "Is the freeze on?")
 	replaced := copySession(t, p)
 	p.Go(s.link())

@@ -137,7 +137,7 @@ func (r *tap) serveHook(w http.ResponseWriter, req *http.Request) {
 // await passes over events until one is in any of the phases.
 func (r *tap) await(phases ...hook.Phase) hook.Event {
 	r.t.Helper()
-	for timeout := time.After(model.Patience); ; {
+	for timeout := time.After(model.Timeout); ; {
 		select {
 		case e := <-r.events:
 			if slices.Contains(phases, e.Phase) {

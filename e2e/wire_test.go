@@ -48,15 +48,15 @@ func outline(e hook.Event, root string) string {
 	return strings.Join(words, " ")
 }
 
-// A chatterbox says something different to every event.
-type chatterbox struct {
+// A uniqueAnswerer says something different to every event.
+type uniqueAnswerer struct {
 	hold string // the file whose edits it holds
 
 	mu   sync.Mutex
 	said map[string]hook.Event
 }
 
-func (c *chatterbox) answer(e hook.Event) []byte {
+func (c *uniqueAnswerer) answer(e hook.Event) []byte {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a := hook.Answer{Notice: "for-the-user"}
@@ -76,7 +76,7 @@ func (c *chatterbox) answer(e hook.Event) []byte {
 }
 
 // checkHeard compares what was said with what the model was sent.
-func (c *chatterbox) checkHeard(t *testing.T, m *model.Server) {
+func (c *uniqueAnswerer) checkHeard(t *testing.T, m *model.Server) {
 	t.Helper()
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -103,7 +103,7 @@ func TestWire(t *testing.T) {
 			bed := testbed.New(t)
 			client := agent.Install(t, bed, kind)
 			root := bed.Repo("project", map[string]string{"a.txt": "one\ntwo\n", "sub/keep": ""})
-			c := &chatterbox{hold: filepath.Join(root, "held.txt"), said: map[string]hook.Event{}}
+			c := &uniqueAnswerer{hold: filepath.Join(root, "held.txt"), said: map[string]hook.Event{}}
 			r := installTap(t, bed, kind.Client(), c.answer)
 			m := model.New(t,
 				model.Read("a.txt"),

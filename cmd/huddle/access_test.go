@@ -86,27 +86,27 @@ func newToken(m *huddletest.Machine, args ...string) string {
 	return m.Run(m.Home, "huddle", append([]string{"token", "create"}, args...)...)
 }
 
-// admittedAt returns whom a row admits at a kind of door.
-func admittedAt(door, row string) []string {
+// admittedAt returns whom a row admits at a kind of listener.
+func admittedAt(listener, row string) []string {
 	switch {
-	case door == "proxy" && row == toLocals:
+	case listener == "proxy" && row == toLocals:
 		row = toBridge
-	case door != "proxy" && row == toMachine:
+	case listener != "proxy" && row == toMachine:
 		row = toOwner
-	case door == "no auth" && row == toTools:
+	case listener == "no auth" && row == toTools:
 		row = toLocals
 	}
 	return strings.Fields(row)
 }
 
-// A visitor is one kind of caller, with the team that it names.
-type visitor struct {
+// A caller is a way to reach the hub, with the token and the team that it presents.
+type caller struct {
 	kind, token, team string
 	client            *http.Client
 }
 
-// everyVisitor ends with the one on the local socket.
-func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
+// everyCaller ends with the one on the local socket.
+func everyCaller(t *testing.T, m *huddletest.Machine) []caller {
 	t.Helper()
 	revoked, tcp := newToken(m, "gone", "--team", "shop"), http.DefaultClient
 	m.Run(m.Home, "huddle", "token", "revoke", "gone")
@@ -118,7 +118,7 @@ func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
 		},
 	}
 	t.Cleanup(socket.CloseIdleConnections)
-	return []visitor{
+	return []caller{
 		{"stranger", "", "", tcp},
 		{"stranger", "huddle_guess", "", tcp},
 		{"stranger", revoked, "", tcp},
@@ -132,8 +132,8 @@ func everyVisitor(t *testing.T, m *huddletest.Machine) []visitor {
 	}
 }
 
-// try reports whether the guard lets the visitor through to a route, and what it was told.
-func (v visitor) try(t *testing.T, base, pattern string) (admitted bool, said string) {
+// try reports whether the guard lets the caller through to a route, and what it was told.
+func (v caller) try(t *testing.T, base, pattern string) (admitted bool, said string) {
 	t.Helper()
 	method, path, ok := strings.Cut(pattern, " ")
 	if !ok {
@@ -146,34 +146,41 @@ func (v visitor) try(t *testing.T, base, pattern string) (admitted bool, said st
 
 func TestEveryRouteByEveryCaller(t *testing.T) {
 	t.Parallel()
-	for door, flags := range map[string][]string{
+	for listener, flags := range map[string][]string{
 		"loopback": nil, "no auth": {"--no-auth"}, "proxy": {"--behind-proxy"},
 	} {
-		t.Run(door, func(t *testing.T) {
+		t.Run(listener, func(t *testing.T) {
 			t.Parallel()
 			m := huddletest.New(t)
 			base := "http://" + m.Serve(flags...).Addr
-			rows, visitors := everyRoute(), everyVisitor(t, m)
-			_, metrics := visitors[len(visitors)-1].try(t, base,
+			rows, callers := everyRoute(), everyCaller(t, m)
+			_, metrics := callers[len(callers)-1].try(t, base,
 				"GET /metrics") // which name every route that the hub has
 			for _, found := range regexp.MustCompile(`huddle_requests_total\{route="([^"]+)",`+
 				`outcome="ok"`).FindAllStringSubmatch(metrics, -1) {
 				pattern := found[1]
 				row, ok := rows[pattern]
-				if delete(rows, pattern); !ok {
+				delete(rows, pattern)
+				if !ok {
 					t.Errorf("%s has no row in everyRoute: say who may call it", pattern)
 					continue
 				}
-				for _, v := range visitors {
+				for _, v := range callers {
 					if admitted, said := v.try(
 						t,
 						base,
 						pattern,
 					); admitted != slices.Contains(
-						admittedAt(door, row),
+						admittedAt(listener, row),
 						v.kind,
 					) {
-						t.Errorf("%s is for %s, and %s was told %.100q", pattern, admittedAt(door, row), v.kind, said)
+						t.Errorf(
+							"%s is for %s, and %s was told %.100q",
+							pattern,
+							admittedAt(listener, row),
+							v.kind,
+							said,
+						)
 					}
 				}
 			}

@@ -20,8 +20,8 @@ import (
 	"huddle/internal/testbed/huddletest"
 )
 
-// impatient gives a session's hooks the deadline that users have.
-func impatient(s *huddletest.Session) *huddletest.Session {
+// withDefaultDeadline gives a session's hooks the deadline that users have.
+func withDefaultDeadline(s *huddletest.Session) *huddletest.Session {
 	s.Env = append(s.Env, "HUDDLE_HOOK_TIMEOUT=")
 	return s
 }
@@ -95,7 +95,7 @@ func TestAWrongCommandLineLetsTheAgentGoOn(t *testing.T) {
 func TestAHookGivesUpOnInputThatNeverEnds(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
-	cmd := impatient(m.Session(claude.Name, "", root)).Command("hook", "claude")
+	cmd := withDefaultDeadline(m.Session(claude.Name, "", root)).Command("hook", "claude")
 	_, err := cmd.StdinPipe()
 	check(t, err)
 	wantOutcome(t, m.Start(cmd).Wait(), 0, "checking is off", "did not send")
@@ -136,17 +136,17 @@ func TestAHungHub(t *testing.T) {
 	t.Parallel()
 	m, root := initialised(t)
 	hub := m.Serve()
-	patient := m.Session(claude.Name, "alice", root)
-	patient.Start()
+	longDeadline := m.Session(claude.Name, "alice", root)
+	longDeadline.Start()
 	m.Run(root, "huddle", "send", "alice", "Do not lose this")
 
 	check(t, hub.Cmd.Process.Signal(syscall.SIGSTOP))
-	alice := impatient(new(*patient))
+	alice := withDefaultDeadline(new(*longDeadline))
 	wantNotice(t, alice.Prompt("hi"), "in time")
 	wantSilence(t, alice.Write("a.txt", "1\n"))
 	check(t, hub.Cmd.Process.Signal(syscall.SIGCONT))
 	testbed.Eventually(t, "the message comes after all",
-		func() bool { return patient.Read("a.txt").Told("Do not lose this") })
+		func() bool { return longDeadline.Read("a.txt").Told("Do not lose this") })
 }
 
 // Git may take long to read a repository for the first time.

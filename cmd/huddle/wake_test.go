@@ -168,7 +168,7 @@ func TestCodexIsWokenEvenAfterARestartAndLosesNothingIfThatFails(t *testing.T) {
 	m.Run(root, "huddle", "stop")
 	m.Run(root, "huddle", "send", "alice", "Are you there?")
 
-	check(t, daemon.SetDeadline(time.Now().Add(testbed.Patience)))
+	check(t, daemon.SetDeadline(time.Now().Add(testbed.Timeout)))
 	conn, err := daemon.Accept()
 	check(t, err)
 	conn.Close()

@@ -41,12 +41,12 @@ func (a *Agent) start(cmd *exec.Cmd) *Process {
 }
 
 // Wait returns what the program printed, once it has exited and nothing that it
-// started holds its output open. After [model.Patience] it is stopped.
+// started holds its output open. After [model.Timeout] it is stopped.
 func (p *Process) Wait() (output string, err error) {
 	select {
 	case <-p.exited:
 		return p.output.String(), p.err
-	case <-time.After(model.Patience):
+	case <-time.After(model.Timeout):
 		return p.Stop(), errors.Join(os.ErrDeadlineExceeded, p.err)
 	}
 }

@@ -177,7 +177,7 @@ func (t *Terminal) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func eventually(done func() bool) bool { return poll(model.Patience, done) }
+func eventually(done func() bool) bool { return poll(model.Timeout, done) }
 
 // poll reports whether done came true in time. It is for screens and sockets,
 // which announce nothing.

@@ -87,7 +87,7 @@ func (p *Page) Do(actions ...chromedp.Action[chromedp.Void]) {
 
 func run[T any](p *Page, action chromedp.Action[T]) T {
 	p.tb.Helper()
-	ctx, cancel := context.WithTimeout(p.ctx, testbed.Patience)
+	ctx, cancel := context.WithTimeout(p.ctx, testbed.Timeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -123,7 +123,7 @@ func fill(expression string, texts []string) string {
 // Await waits until an expression, as for [Eval], is truthy.
 func (p *Page) Await(expression string, texts ...string) {
 	p.tb.Helper()
-	for deadline := time.Now().Add(testbed.Patience); !Eval[bool](p, "!!("+expression+")",
+	for deadline := time.Now().Add(testbed.Timeout); !Eval[bool](p, "!!("+expression+")",
 		texts...); time.Sleep(25 * time.Millisecond) {
 		if p.tb.Failed() || time.Now().After(deadline) {
 			p.tb.Fatalf("gave up waiting until %s; the page reads:\n%s", fill(expression, texts), p.Text())

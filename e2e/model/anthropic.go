@@ -27,7 +27,9 @@ func parseAnthropic(r *http.Request, body []byte) (dialect, error) {
 	return d, json.Unmarshal(body, d)
 }
 
-func (*anthropic) habits() habits { return habits{fatal: http.StatusInternalServerError} }
+func (*anthropic) clientTraits() clientTraits {
+	return clientTraits{fatal: http.StatusInternalServerError}
+}
 
 func (d *anthropic) speaker() speaker {
 	switch {

@@ -29,7 +29,7 @@ func parseGemini(r *http.Request, body []byte) (dialect, error) {
 	return d, json.Unmarshal(body, d)
 }
 
-func (*gemini) habits() habits { return habits{fatal: http.StatusBadRequest} }
+func (*gemini) clientTraits() clientTraits { return clientTraits{fatal: http.StatusBadRequest} }
 
 func (d *gemini) speaker() speaker {
 	who := aside

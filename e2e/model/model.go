@@ -19,9 +19,9 @@ import (
 	"time"
 )
 
-// Patience bounds every wait for a client. It is long enough that only a
+// Timeout bounds every wait for a client. It is long enough that only a
 // failure reaches it.
-const Patience = 90 * time.Second
+const Timeout = 90 * time.Second
 
 // subagentTask is the prompt that a subagent is given.
 const subagentTask = "Take the delegated steps."
@@ -59,14 +59,14 @@ const (
 // A dialect is one request in one wire format.
 type dialect interface {
 	speaker() speaker
-	habits() habits
+	clientTraits() clientTraits
 	// reply answers with an action. The id is unique within the server.
 	reply(w http.ResponseWriter, id string, a action) error
 	recite(w http.ResponseWriter, id string, r recite)
 }
 
-// habits are the ways of the client behind a dialect.
-type habits struct {
+// clientTraits say how the client that uses a dialect behaves.
+type clientTraits struct {
 	fatal    int  // an HTTP status after which it does not try again
 	detaches bool // its subagents run beside their parent, which must wait by a call of its own
 }
@@ -113,7 +113,7 @@ func (s *Server) Saw(text string) bool {
 // comes.
 func (s *Server) Await(text string) Request {
 	s.tb.Helper()
-	timeout := time.After(Patience)
+	timeout := time.After(Timeout)
 	for {
 		s.mu.Lock()
 		request, ok := find(s.requests, text)
@@ -175,13 +175,13 @@ func (s *Server) answer(r *http.Request, w http.ResponseWriter, d dialect, body 
 	}
 	switch a := step.action.(type) {
 	case fail:
-		http.Error(w, `{"error":{"type":"api_error","message":"scripted failure"}}`, d.habits().fatal)
+		http.Error(w, `{"error":{"type":"api_error","message":"scripted failure"}}`, d.clientTraits().fatal)
 		return nil
 	case recite:
 		d.recite(w, fmt.Sprint("recital_", n), a)
 		return nil
 	case spawn:
-		s.delegate(a.steps, d.habits().detaches)
+		s.delegate(a.steps, d.clientTraits().detaches)
 	}
 	return d.reply(w, fmt.Sprint("call_", n), step.action)
 }

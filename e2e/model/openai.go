@@ -41,7 +41,9 @@ func parseOpenAI(r *http.Request, body []byte) (dialect, error) {
 		json.Unmarshal([]byte(r.Header.Get("X-Codex-Turn-Metadata")), &d.turn))
 }
 
-func (*openAI) habits() habits { return habits{fatal: http.StatusBadRequest, detaches: true} }
+func (*openAI) clientTraits() clientTraits {
+	return clientTraits{fatal: http.StatusBadRequest, detaches: true}
+}
 
 func (d *openAI) speaker() speaker {
 	switch {
@@ -122,10 +124,10 @@ func (d *openAI) tool(a action) (codexTool, error) {
 			return codexTool{
 				agentTools,
 				"wait_agent",
-				Object{"targets": []string{id}, "timeout_ms": Patience.Milliseconds()},
+				Object{"targets": []string{id}, "timeout_ms": Timeout.Milliseconds()},
 			}, err
 		}
-		return codexTool{teamTools, "wait_agent", Object{"timeout_ms": Patience.Milliseconds()}}, nil
+		return codexTool{teamTools, "wait_agent", Object{"timeout_ms": Timeout.Milliseconds()}}, nil
 	}
 	return codexTool{}, fmt.Errorf("no tool of Codex can %T", a)
 }

@@ -34,7 +34,7 @@ func TestARoleThatCannotEndSessionsReconnects(t *testing.T) {
 	s := storetest.Open(t, line.to(db))
 	w := storetest.NewWriter(t, s, "shop")
 	w.Work("cart.go")
-	line.mishap.Store(&mishap{delivered: true}) // the server's end stays open, and holds the lock
+	line.fault.Store(&commitFault{delivered: true}) // the server's end stays open, and holds the lock
 	if err := s.Commit(t.Context(), &w.Pending); err != nil {
 		t.Errorf("the commit was stored, but: %v", err)
 	}

@@ -117,7 +117,7 @@ func TestADashboardSessionHoldsOnEveryReplica(t *testing.T) {
 }
 
 // Only the replica on an agent's machine can tell whether it is still there.
-func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
+func TestAnAgentIsReapedByItsOwnStation(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t, 2)
 	leader, other := f.replicas[0], f.replicas[1]
@@ -147,7 +147,7 @@ func TestAnAgentIsBuriedByItsOwnStation(t *testing.T) {
 	_, refreshErr := api.Refresh.Do(t.Context(), own, rpc.None{}) // it reaps the agents of unfollowed repositories
 	check(t, refreshErr)
 	if !present() {
-		t.Fatal("another replica's station has buried the agent")
+		t.Fatal("another replica's station has reaped the agent")
 	}
 	client.Kill()
 	testbed.Eventually(t, "the agent has gone", func() bool { return !present() })

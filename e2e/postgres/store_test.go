@@ -100,7 +100,7 @@ func TestLostCommitIsLookedUp(t *testing.T) {
 		s := storetest.Open(t, line.to(db))
 		w := storetest.NewWriter(t, s, "shop")
 		w.Work("cart.go")
-		line.mishap.Store(&mishap{delivered: delivered})
+		line.fault.Store(&commitFault{delivered: delivered})
 		err := s.Commit(t.Context(), &w.Pending)
 		stored := value(t, db, `SELECT count(*) FROM events`)
 		if delivered && (err != nil || stored != fmt.Sprint(len(w.Events))) ||
@@ -116,11 +116,11 @@ func TestLostCommitThatCannotBeLookedUpSaysSo(t *testing.T) {
 	s := storetest.Open(t, line.to(db))
 	w := storetest.NewWriter(t, s, "shop")
 	w.Work("cart.go")
-	line.mishap.Store(&mishap{delivered: true, thenDown: true})
+	line.fault.Store(&commitFault{delivered: true, thenDown: true})
 	outcome := make(chan error)
 	go func() { outcome <- s.Commit(t.Context(), &w.Pending) }()
 	testbed.Eventually(t, "the session is lost", func() bool { return s.Replica().Err() != nil })
-	s.Close() // rather than wait for its patience to run out
+	s.Close() // rather than wait for its time-out
 	if err := <-outcome; !errors.Is(err, store.ErrUnsure) {
 		t.Errorf("got %v", err)
 	}

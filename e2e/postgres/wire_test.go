@@ -16,12 +16,12 @@ import (
 type wire struct {
 	addr string
 
-	down   atomic.Bool            // nothing gets through, and neither end is told
-	mishap atomic.Pointer[mishap] // befalls the next COMMIT
+	down  atomic.Bool                 // nothing gets through, and neither end is told
+	fault atomic.Pointer[commitFault] // happens at the next COMMIT
 }
 
-// A mishap ends the client's connection at a COMMIT.
-type mishap struct {
+// A commitFault ends the client's connection at a COMMIT.
+type commitFault struct {
 	delivered bool // the server gets the COMMIT first
 	thenDown  bool
 }
@@ -71,7 +71,7 @@ func newWire(t *testing.T) *wire {
 func (w *wire) to(db string) string { return strings.Replace(db, server.Addr, w.addr, 1) }
 
 // befall leaves the server's end of the connection open, as a lost network would.
-func (w *wire) befall(m *mishap, client, db net.Conn, commit []byte, lost <-chan struct{}) {
+func (w *wire) befall(m *commitFault, client, db net.Conn, commit []byte, lost <-chan struct{}) {
 	_ = client.SetWriteDeadline(time.Unix(1, 0))
 	if m.delivered {
 		_, _ = db.Write(commit)
@@ -89,7 +89,7 @@ func (w *wire) carry(from, to net.Conn, other <-chan struct{}) {
 			return
 		}
 		if other != nil && bytes.Contains(buf[:n], []byte("commit\x00")) {
-			if m := w.mishap.Swap(nil); m != nil {
+			if m := w.fault.Swap(nil); m != nil {
 				w.befall(m, from, to, buf[:n], other)
 				return
 			}

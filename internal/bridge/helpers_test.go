@@ -101,9 +101,9 @@ func (g *rig) crash() {
 	g.start()
 }
 
-func (g *rig) add(s bridge.Spec, do script) *puppet {
+func (g *rig) add(s bridge.Spec, do script) *scriptedPeer {
 	g.tb.Helper()
-	p := &puppet{do: do}
+	p := &scriptedPeer{do: do}
 	s.Peer = p
 	check(g.tb, g.Add(s))
 	return p
@@ -151,9 +151,9 @@ func (g *rig) state(id string) bridge.State {
 	return task.State
 }
 
-// A puppet is a peer whose turns a test scripts. A conversation's token is all that
+// A scriptedPeer is a peer whose turns a test scripts. A conversation's token is all that
 // it has been told, so that what it remembers shows.
-type puppet struct {
+type scriptedPeer struct {
 	do             script
 	opened, closed atomic.Int32
 }
@@ -174,15 +174,15 @@ func (c call) caller() bridge.Caller {
 	return bridge.Caller{Local: true, Chain: bridge.ChainIn(c.opts.Env)}
 }
 
-func (p *puppet) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
+func (p *scriptedPeer) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
 	p.opened.Add(1)
-	return &act{puppet: p, opts: opts, memory: opts.Resume}, nil
+	return &act{scriptedPeer: p, opts: opts, memory: opts.Resume}, nil
 }
 
-func (p *puppet) open() int32 { return p.opened.Load() - p.closed.Load() }
+func (p *scriptedPeer) open() int32 { return p.opened.Load() - p.closed.Load() }
 
 type act struct {
-	*puppet
+	*scriptedPeer
 	opts   bridge.Options
 	memory string
 }

@@ -85,7 +85,7 @@ func TestABusyTeamIsSavedAsItGoes(t *testing.T) {
 	}
 }
 
-func TestBuryFreesWhatACrashedAgentHeld(t *testing.T) {
+func TestReapFreesWhatACrashedAgentHeld(t *testing.T) {
 	t.Parallel()
 	h := hubtest.New(t, hub.Options{})
 	for _, name := range []string{"crashed", "running"} {

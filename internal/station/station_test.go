@@ -129,7 +129,7 @@ func TestMessageWakesAnIdleAgent(t *testing.T) {
 	alice := f.agentIn(f.root, "alice")
 	turnEnd := hook.Event{Phase: hook.TurnEnd}
 	alice.send(turnEnd)
-	ctx, cancel := context.WithTimeout(t.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testbed.Timeout)
 	defer cancel()
 
 	var waiting sync.WaitGroup

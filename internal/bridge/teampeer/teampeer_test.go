@@ -42,7 +42,7 @@ func check(t *testing.T, err error) {
 type hub struct {
 	*testing.T
 	web     *httptest.Server
-	roll    *registry.Registry
+	members *registry.Registry
 	gateway *bridge.Gateway
 	tunnels chan net.Conn
 }
@@ -53,7 +53,7 @@ func newHub(t *testing.T) *hub {
 	check(t, err)
 	t.Cleanup(func() { db.Close() })
 	h := &hub{T: t, tunnels: make(chan net.Conn, 10)}
-	h.roll, err = registry.Open(t.Context(), db, registry.Options{})
+	h.members, err = registry.Open(t.Context(), db, registry.Options{})
 	check(t, err)
 	h.gateway, _ = bridgetest.New(t, bridge.Config{})
 	host := teampeer.NewHost(h.gateway, func(string) bool { return true })
@@ -64,14 +64,14 @@ func newHub(t *testing.T) *hub {
 			host.Serve(ctx, id, conn)
 		},
 	}
-	h.web = httptest.NewServer(server.Routes{API: service.Routes()}.Loopback(server.Tokens{Members: h.roll}))
+	h.web = httptest.NewServer(server.Routes{API: service.Routes()}.Loopback(server.Tokens{Members: h.members}))
 	t.Cleanup(h.web.Close)
 	return h
 }
 
 func (h *hub) token(name, teamName string) string {
 	h.Helper()
-	_, token, err := h.roll.Create(h.Context(), name, teamName, "")
+	_, token, err := h.members.Create(h.Context(), name, teamName, "")
 	check(h.T, err)
 	return token
 }
@@ -107,14 +107,14 @@ func names(t *testing.T, s bridge.Service, by bridge.Caller) string {
 	return strings.Join(all, " ")
 }
 
-// A mind is a peer whose turns a [peertest.Fake] takes.
-type mind struct {
+// A fakePeer is a peer whose turns a [peertest.Fake] takes.
+type fakePeer struct {
 	peertest.Fake
 	session string
 	opts    bridge.Options
 }
 
-func (m mind) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
+func (m fakePeer) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
 	if m.Setting() == peertest.LoggedOut {
 		return nil, errors.New("please log in")
 	}
@@ -124,11 +124,11 @@ func (m mind) Open(_ context.Context, opts bridge.Options) (bridge.Conversation,
 	return m, nil
 }
 
-func (m mind) Token() string { return m.session }
+func (m fakePeer) Token() string { return m.session }
 
-func (mind) Close() error { return nil }
+func (fakePeer) Close() error { return nil }
 
-func (m mind) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
+func (m fakePeer) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Listener) (bridge.Result, error) {
 	heard := []string{m.opts.Model}
 	for _, p := range prompt {
 		heard = append(
@@ -174,7 +174,7 @@ func TestContract(t *testing.T) {
 		Install: func(t *testing.T, s peertest.Setting) peertest.Rig {
 			t.Helper()
 			h, fake := newHub(t), peertest.NewFake(t, s)
-			h.offer(h.member("ann", "shop"), bridge.Spec{Name: "mind", Peer: mind{Fake: fake}}, bridge.WholeTeam)
+			h.offer(h.member("ann", "shop"), bridge.Spec{Name: "mind", Peer: fakePeer{Fake: fake}}, bridge.WholeTeam)
 			tunnel := <-h.tunnels
 			rig := fake.Server(h.web.URL, func() { tunnel.Close() })
 			rig.Target = append(rig.Target, h.token("bob", "shop"))
@@ -286,7 +286,7 @@ func TestWorkEndsWithItsOffer(t *testing.T) {
 	t.Parallel()
 	for name, end := range map[string]func(*hub, *bridge.Gateway){
 		"the link is lost":       func(h *hub, _ *bridge.Gateway) { (<-h.tunnels).Close() },
-		"the token is revoked":   func(h *hub, _ *bridge.Gateway) { _, _ = h.roll.Revoke(h.Context(), "ann", "") },
+		"the token is revoked":   func(h *hub, _ *bridge.Gateway) { _, _ = h.members.Revoke(h.Context(), "ann", "") },
 		"the offer is withdrawn": func(h *hub, laptop *bridge.Gateway) { laptop.Put(actor(h.T)) },
 	} {
 		t.Run(name, func(t *testing.T) {

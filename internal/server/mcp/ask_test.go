@@ -38,13 +38,13 @@ func newBridged(t *testing.T) *bridgedHub {
 	b.gateway, _ = bridgetest.New(t, bridge.Config{})
 	b.Peers = Peers{
 		Bridge:   b.gateway,
-		Notifier: b.startCourier(),
+		Notifier: b.startNotifier(),
 		Admit:    func(context.Context) (bridge.Caller, bool) { return bridge.Caller{}, true },
 	}
 	return b
 }
 
-func (b *bridgedHub) startCourier() *notifier.Notifier {
+func (b *bridgedHub) startNotifier() *notifier.Notifier {
 	call := func(ctx context.Context, teamName string, c team.Call) (team.Reply, error) {
 		return rpc.Call.DoFor(ctx, b.hub, teamName, rpc.CallRequest{Call: c})
 	}
@@ -256,7 +256,7 @@ func TestAResultSentJustBeforeACrashIsNotSentAgain(t *testing.T) {
 	b.settled(a)
 	var alerts []string
 	for range 2 {
-		stopped := b.startCourier()
+		stopped := b.startNotifier()
 		stopped.Close()
 		check(
 			t,
@@ -265,7 +265,7 @@ func TestAResultSentJustBeforeACrashIsNotSentAgain(t *testing.T) {
 				notifier.Pending{By: bridge.Caller{Team: team.Default, Agent: "alice"}, Task: r.ID},
 			),
 		)
-		b.startCourier()
+		b.startNotifier()
 		alerts = append(alerts, b.settled(a)...)
 	}
 	if len(alerts) != 1 || !strings.HasSuffix(alerts[0], fmt.Sprintf(`call ask_peer(task=%q): "key [masked]"`, r.ID)) {

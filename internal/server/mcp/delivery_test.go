@@ -64,7 +64,7 @@ func receive[T any](t *testing.T, c <-chan T) (v T) {
 	t.Helper()
 	select {
 	case v = <-c:
-	case <-time.After(testbed.Patience):
+	case <-time.After(testbed.Timeout):
 		t.Fatal("gave up waiting")
 	}
 	return v

@@ -80,7 +80,7 @@ func (s *site) post(token, path string, in any, headers ...string) (int, io.Read
 	if !strings.HasPrefix(path, "/") {
 		path = APIPath + path
 	}
-	ctx, cancel := context.WithTimeout(s.t.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), testbed.Timeout)
 	s.t.Cleanup(cancel)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+path, bytes.NewReader(encode(in)))
 	s.check(err)

@@ -149,7 +149,7 @@ func (w *world) within(requestTimeout time.Duration, agent team.Name, c team.Cal
 
 func (w *world) do(agent team.Name, c team.Call) team.Reply {
 	w.t.Helper()
-	reply, _ := w.within(testbed.Patience, agent, c)
+	reply, _ := w.within(testbed.Timeout, agent, c)
 	return reply
 }
 

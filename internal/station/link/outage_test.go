@@ -304,7 +304,7 @@ func TestAlertsGetThroughALinkThatIsSlowerThanAHook(t *testing.T) {
 	}
 }
 
-func TestACallTakesTheErrandsAlong(t *testing.T) {
+func TestACallCarriesWhatIsWaitingToBeSent(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.do("coder", team.Call{})
@@ -325,7 +325,7 @@ func TestACallTakesTheErrandsAlong(t *testing.T) {
 	}
 }
 
-func TestCrashedAgentsAreBuriedAfterARestart(t *testing.T) {
+func TestCrashedAgentsAreReapedAfterARestart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	for _, name := range []string{"dead", "alive"} {

@@ -123,7 +123,7 @@ func TestWhichTextsCallForHelp(t *testing.T) {
 	} {
 		for _, text := range texts {
 			if got := ReadHelpRequest(text); got.Complete() != want {
-				t.Errorf("ReadPlea(%q) = %+v", text, got)
+				t.Errorf("ReadHelpRequest(%q) = %+v", text, got)
 			}
 		}
 	}
@@ -144,7 +144,7 @@ func TestQuotedOrHypotheticalTextIsNoHelpRequest(t *testing.T) {
 		}
 		for _, framed := range []string{`It said "` + text + `"`, "Whenever" + text} {
 			if p := ReadHelpRequest(framed); p != (HelpRequest{}) {
-				t.Fatalf("ReadPlea(%q) = %+v", framed, p)
+				t.Fatalf("ReadHelpRequest(%q) = %+v", framed, p)
 			}
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"huddle/internal/team/view"
 )
 
-// A post is a member's station, with one checkout and one agent. Every station calls
+// A memberStation is a member's station, with one checkout and one agent. Every station calls
 // its repository and its checkout the same.
-type post struct {
+type memberStation struct {
 	actor
 	w        *world
 	member   string
@@ -23,36 +23,38 @@ type post struct {
 	withheld []string
 }
 
-func (w *world) post(member string) *post {
+func (w *world) memberStation(member string) *memberStation {
 	profile := team.Profile{Member: member, Repository: "repo", Checkout: "root", Hooked: true}
-	p := &post{actor: w.as(team.Who{Name: "dev", Profile: profile}), w: w, member: member, revision: 1}
+	p := &memberStation{actor: w.as(team.Who{Name: "dev", Profile: profile}), w: w, member: member, revision: 1}
 	p.poll()
 	return p
 }
 
-// A sight is what a station makes of another's checkout.
-type sight struct {
-	of        *post
+// An observation is what a station reports after merging its checkout with another station's.
+type observation struct {
+	of        *memberStation
 	revision  int64
 	conflicts bool
 	guessed   bool
 }
 
-func (p *post) merging() sight     { return sight{of: p, revision: p.revision} }
-func (p *post) conflicting() sight { return sight{of: p, revision: p.revision, conflicts: true} }
+func (p *memberStation) merging() observation { return observation{of: p, revision: p.revision} }
+func (p *memberStation) conflicting() observation {
+	return observation{of: p, revision: p.revision, conflicts: true}
+}
 
-func (p *post) change() reply {
+func (p *memberStation) change() reply {
 	p.w.wait(time.Second)
 	p.revision, p.changed = p.revision+1, p.w.now.Add(p.clock)
 	return p.write("f.go")
 }
 
-func (p *post) side(root string) conflict.Side {
+func (p *memberStation) side(root string) conflict.Side {
 	hunks := []conflict.Hunk{{Start: 3, End: 3, Lines: []string{"x = " + p.member}}}
 	return conflict.Side{Checkout: root, Name: "main", Path: "f.go", Changed: p.changed, Hunks: hunks}
 }
 
-func (p *post) draft(sights ...sight) team.Survey {
+func (p *memberStation) draft(sights ...observation) team.Survey {
 	s := team.Survey{Member: p.member, Sent: p.w.now.Add(p.clock), Repository: "repo", Trunk: "main"}
 	s.Checkouts = []team.Checkout{
 		{Root: "root", Name: "main", Revision: p.revision, Withheld: p.withheld, Changed: []string{"f.go"}},
@@ -78,12 +80,12 @@ func (p *post) draft(sights ...sight) team.Survey {
 	return s
 }
 
-func (p *post) send(s team.Survey) {
+func (p *memberStation) send(s team.Survey) {
 	_, events := p.w.team.Survey(s, p.w.now)
 	p.w.events = append(p.w.events, events...)
 }
 
-func (p *post) sees(sights ...sight) { p.send(p.draft(sights...)) }
+func (p *memberStation) sees(sights ...observation) { p.send(p.draft(sights...)) }
 
 func (w *world) crossed() (arisen, ended int) {
 	for _, e := range w.events {
@@ -107,10 +109,10 @@ func wantOneRecord(t *testing.T, w *world, ended int) {
 }
 
 // posts returns ana and ben, whose stations merge each other's work.
-func posts(t *testing.T) (w *world, ana, ben *post) {
+func posts(t *testing.T) (w *world, ana, ben *memberStation) {
 	t.Helper()
 	w = newWorld(t)
-	ana, ben = w.post("ana"), w.post("ben")
+	ana, ben = w.memberStation("ana"), w.memberStation("ben")
 	ana.sees(ben.merging())
 	ben.sees(ana.merging())
 	return w, ana, ben
@@ -118,7 +120,7 @@ func posts(t *testing.T) (w *world, ana, ben *post) {
 
 // crossCloneConflict is [posts], once both have heard of a conflict that ben made, by a clock that
 // says that he was first.
-func crossCloneConflict(t *testing.T) (w *world, ana, ben *post) {
+func crossCloneConflict(t *testing.T) (w *world, ana, ben *memberStation) {
 	t.Helper()
 	w, ana, ben = posts(t)
 	ana.clock = time.Hour
@@ -147,7 +149,7 @@ func TestCrossCloneIsClearedOnceThoughOneStationLags(t *testing.T) {
 
 func TestCrossCloneIsShownOnce(t *testing.T) {
 	w, ana, ben := crossCloneConflict(t)
-	for _, pair := range [][2]*post{{ana, ben}, {ben, ana}} {
+	for _, pair := range [][2]*memberStation{{ana, ben}, {ben, ana}} {
 		s := pair[0].draft(pair[1].conflicting())
 		s.Shared = []conflict.Shared{{File: "g.go", Checkouts: []string{"root", "@" + pair[1].member}}}
 		pair[0].send(s)
@@ -161,14 +163,14 @@ func TestCrossCloneIsShownOnce(t *testing.T) {
 }
 
 func TestCrossCloneIsNotClearedByWhatIsUnknown(t *testing.T) {
-	for name, lose := range map[string]func(ana, ben *post){
-		"neither has the other's work": func(ana, ben *post) { ana.sees(); ben.sees() },
-		"one has old work":             func(ana, ben *post) { ben.sees(); ana.sees(sight{of: ben, revision: 1}) },
-		"one withholds the file": func(ana, ben *post) {
+	for name, lose := range map[string]func(ana, ben *memberStation){
+		"neither has the other's work": func(ana, ben *memberStation) { ana.sees(); ben.sees() },
+		"one has old work":             func(ana, ben *memberStation) { ben.sees(); ana.sees(observation{of: ben, revision: 1}) },
+		"one withholds the file": func(ana, ben *memberStation) {
 			ben.withheld = []string{"f.go"}
 			ben.sees(ana.merging())
 		},
-		"one stops sharing": func(ana, ben *post) { ben.revision = 0; ben.sees(); ana.sees() },
+		"one stops sharing": func(ana, ben *memberStation) { ben.revision = 0; ben.sees(); ana.sees() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, ana, ben := crossCloneConflict(t)
@@ -194,7 +196,7 @@ func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
 	w, ana, ben := crossCloneConflict(t)
 	ana.sees(ben.merging()) // she has fetched, and sees that his work has landed
 	for range 3 {
-		for _, p := range []*post{ana, ben} {
+		for _, p := range []*memberStation{ana, ben} {
 			p.change()
 			ben.sees(ana.conflicting())
 			ana.sees(ben.merging())
@@ -205,13 +207,13 @@ func TestStationsThatDisagreeDoNotTakeTurns(t *testing.T) {
 
 func TestStationWithTheCommitsOverrulesAGuess(t *testing.T) {
 	w, ana, ben := crossCloneConflict(t)
-	ben.sees(sight{of: ana, revision: ana.revision, guessed: true})
+	ben.sees(observation{of: ana, revision: ana.revision, guessed: true})
 	wantOneRecord(t, w, 0)
 }
 
 func TestThirdMemberCanNeitherEndNorInventACrossClone(t *testing.T) {
 	w, ana, ben := crossCloneConflict(t)
-	eve := w.post("eve")
+	eve := w.memberStation("eve")
 	eve.sees(ana.merging(), ben.merging())
 	eve.send(team.Survey{Member: "eve", Repository: "@ana repo"})
 	forged := eve.draft(ana.merging(), ben.merging())
@@ -249,26 +251,30 @@ func TestFileThatComesToBeWithheldOverlaps(t *testing.T) {
 	ana.poll().says("[overlap] ben/dev is editing f.go")
 }
 
-// A laggard is a station whose news and surveys are slow.
-type laggard struct {
-	*post
-	other    *laggard
+// A slowStation is a station whose news and surveys are slow.
+type slowStation struct {
+	*memberStation
+	other    *slowStation
 	onLine   []bool // whether each of its revisions changes the line
 	has      int64  // the other's revision
 	underWay []team.Survey
 }
 
-func (l *laggard) survey() {
-	seen := sight{of: l.other.post, revision: l.has, conflicts: l.onLine[l.revision] && l.other.onLine[l.has]}
+func (l *slowStation) survey() {
+	seen := observation{
+		of:        l.other.memberStation,
+		revision:  l.has,
+		conflicts: l.onLine[l.revision] && l.other.onLine[l.has],
+	}
 	l.underWay = append(l.underWay, l.draft(seen))
 }
 
-func (l *laggard) catchUp() {
+func (l *slowStation) catchUp() {
 	l.has = l.other.revision
 	l.survey()
 }
 
-func (l *laggard) deliver(n int) {
+func (l *slowStation) deliver(n int) {
 	for ; n > 0 && len(l.underWay) > 0; n-- {
 		l.send(l.underWay[0])
 		l.underWay = l.underWay[1:]
@@ -282,19 +288,19 @@ func TestCrossClonesSettleOnTheTruth(t *testing.T) {
 	for seed := range uint64(200) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		w, ana, ben := posts(t)
-		a, b := &laggard{
-			post:   ana,
-			onLine: make([]bool, 2),
-			has:    1,
-		}, &laggard{
-			post:   ben,
-			onLine: make([]bool, 2),
-			has:    1,
+		a, b := &slowStation{
+			memberStation: ana,
+			onLine:        make([]bool, 2),
+			has:           1,
+		}, &slowStation{
+			memberStation: ben,
+			onLine:        make([]bool, 2),
+			has:           1,
 		}
 		a.other, b.other = b, a
 		arrivals := 0 // of either side at the line
 		for range 40 {
-			switch l := []*laggard{a, b}[rng.IntN(2)]; rng.IntN(3) {
+			switch l := []*slowStation{a, b}[rng.IntN(2)]; rng.IntN(3) {
 			case 0:
 				now := rng.IntN(3) > 0
 				if now && !l.onLine[l.revision] {
@@ -308,7 +314,7 @@ func TestCrossClonesSettleOnTheTruth(t *testing.T) {
 				l.deliver(1)
 			}
 		}
-		for _, l := range []*laggard{a, b} {
+		for _, l := range []*slowStation{a, b} {
 			l.catchUp()
 			l.deliver(len(l.underWay))
 		}

@@ -20,7 +20,7 @@ func TestConflictStaysWhileItIsUncompared(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			ana := w.post("ana")
+			ana := w.memberStation("ana")
 			clean := ana.draft()
 			clean.Checkouts = append(clean.Checkouts, team.Checkout{Root: "other", Name: "other"})
 			conflicting, unknown := clean, clean

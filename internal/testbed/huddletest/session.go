@@ -37,7 +37,7 @@ type Session struct {
 func (m *Machine) Session(client hook.ClientName, name, dir string) *Session {
 	s := &Session{Client: client, ID: rand.Text(), Dir: dir, m: m, Env: []string{
 		"HUDDLE_AGENT=" + name,
-		"HUDDLE_HOOK_TIMEOUT=" + testbed.Patience.String(),
+		"HUDDLE_HOOK_TIMEOUT=" + testbed.Timeout.String(),
 	}}
 	if variable := clients.Identity(client).ProcessVariable; variable != "" {
 		s.Env = append(s.Env, variable+"="+strconv.Itoa(os.Getpid()))

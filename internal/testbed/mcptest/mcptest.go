@@ -124,7 +124,7 @@ func (h withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 // not an error. A reply whose text, structured content and error flag disagree
 // is an error.
 func (a *Agent) Try(tool string, args any) (r Result, err error) {
-	ctx, cancel := context.WithTimeout(a.tb.Context(), testbed.Patience)
+	ctx, cancel := context.WithTimeout(a.tb.Context(), testbed.Timeout)
 	defer cancel()
 	reply, err := a.Session.CallTool(ctx, &sdk.CallToolParams{Meta: maps.Clone(a.Meta), Name: tool, Arguments: args})
 	if err != nil {

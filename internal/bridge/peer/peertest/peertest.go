@@ -145,7 +145,7 @@ func (f *fixture) check(err error) {
 }
 
 func (f *fixture) context() context.Context {
-	ctx, cancel := context.WithTimeout(f.t.Context(), 2*testbed.Patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), 2*testbed.Timeout)
 	f.t.Cleanup(cancel)
 	return ctx
 }

@@ -38,7 +38,7 @@ func membership(t *testing.T, r *registry.Registry, name, teamName string) *regi
 	return r.Find(token)
 }
 
-func TestRevokingEndsOnlyTheSeatsNamed(t *testing.T) {
+func TestRevokingEndsOnlyTheMembershipsNamed(t *testing.T) {
 	t.Parallel()
 	r, db := open(t)
 	shop, blog, bob := membership(t, r, "ann", "shop"), membership(t, r, "ann", "blog"), membership(t, r, "bob", "shop")
