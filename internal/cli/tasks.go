@@ -74,7 +74,8 @@ func (a *app) showTaskCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err = out.finish(t); !a.json {
+			err = out.finish(t)
+			if !a.json {
 				fmt.Fprintf(a.err, "It is %s.\n", stateText(t))
 			}
 			return err

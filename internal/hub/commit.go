@@ -117,7 +117,7 @@ func (h *Hub) commit(ctx context.Context) {
 func (h *Hub) seal(ts *teamState) *batch {
 	// A snapshot costs in proportion to the team, so a larger team takes them less
 	// often. Both the cost for each event and the replay at start stay bounded.
-	const leastEvents, thingsPerEvent = 10_000, 2
+	const leastEvents, itemsPerEvent = 10_000, 2
 	ts.mu.Lock()
 	defer ts.mu.Unlock()
 	b := ts.open
@@ -128,7 +128,7 @@ func (h *Hub) seal(ts *teamState) *batch {
 	// The last snapshot may hold what is being forgotten.
 	forgets := slices.ContainsFunc(b.Events, func(e team.Event) bool { return e.Kind == team.Forgot })
 	unsaved := int(ts.team.Seq() - ts.saved)
-	due := unsaved >= leastEvents && unsaved >= ts.team.Size()/thingsPerEvent
+	due := unsaved >= leastEvents && unsaved >= ts.team.Size()/itemsPerEvent
 	if b.save || forgets || due {
 		snapshot, err := ts.team.Snapshot()
 		if err != nil {

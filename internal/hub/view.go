@@ -26,16 +26,16 @@ func (h *Hub) AgentDetail(ctx context.Context, teamName string, agent team.Name)
 
 // ConflictLines is [view.ConflictLines].
 func (h *Hub) ConflictLines(ctx context.Context, teamName, id string) (lines team.ConflictLines, err error) {
-	var stands bool
-	err = h.view(ctx, teamName, func(t *rules.Team) { lines, stands = view.ConflictLines(t.At(time.Now()), id) })
-	if err == nil && !stands {
+	var found bool
+	err = h.view(ctx, teamName, func(t *rules.Team) { lines, found = view.ConflictLines(t.At(time.Now()), id) })
+	if err == nil && !found {
 		err = fault.New(fault.NotFound, "that conflict has cleared")
 	}
 	return lines, err
 }
 
-// Shelf is [notes.Book.List].
-func (h *Hub) Shelf(ctx context.Context, teamName string) (s notes.List, err error) {
+// Notes is [notes.Book.List].
+func (h *Hub) Notes(ctx context.Context, teamName string) (s notes.List, err error) {
 	err = h.view(ctx, teamName, func(t *rules.Team) { s = t.At(time.Now()).Notes.List() })
 	return s, err
 }
@@ -47,8 +47,8 @@ func (h *Hub) Usage(ctx context.Context, teamName string, since time.Time) (u te
 }
 
 // Dismiss is [rules.Team.Dismiss].
-func (h *Hub) Dismiss(ctx context.Context, teamName string, person team.Name, letter team.Seq) error {
-	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Dismiss(person, letter, time.Now()) })
+func (h *Hub) Dismiss(ctx context.Context, teamName string, person team.Name, message team.Seq) error {
+	return h.update(ctx, teamName, func(t *rules.Team) []team.Event { return t.Dismiss(person, message, time.Now()) })
 }
 
 // Timeline reads from the store what came before an event. It looks back over at

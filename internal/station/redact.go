@@ -98,7 +98,7 @@ func (s *syncer) redactStale(ctx context.Context, stale []team.Stale) {
 	}
 }
 
-// verbatim reports whether a tracked file's content is sent as it is: it is of bounded
+// sentVerbatim reports whether a tracked file's content is sent as it is: it is of bounded
 // size, and neither it nor its name looks secret.
 func sentVerbatim(path string, content []byte) bool {
 	return len(content) <= worksync.MaxContent && !mask.SecretFile(path) && !mask.SecretText(string(content))

@@ -29,7 +29,7 @@ const (
 const (
 	MaxAlerts = 5
 
-	// maxAlertBytes keeps a reply under the size at which clients cut what a
+	// MaxAlertBytes keeps a reply under the size at which clients cut what a
 	// hook says. The first alert is always carried, except beside a briefing.
 	MaxAlertBytes = 8_000
 )

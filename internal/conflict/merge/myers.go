@@ -52,7 +52,8 @@ func search(a, b []int32) *path {
 			if p == nil {
 				continue
 			}
-			if front[k] = advance(*p); front[k].x+front[k].y > best.x+best.y {
+			front[k] = advance(*p)
+			if front[k].x+front[k].y > best.x+best.y {
 				best = front[k]
 			}
 		}

@@ -17,7 +17,7 @@ type server struct {
 	client *http.Client
 }
 
-// do makes a request, and returns the body of a success. Any other answer is a [*refusal].
+// do makes a request, and returns the body of a success. Any other answer is a [*responseError].
 func (s *server) do(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, error) {
 	const maxAnswer = 16 << 20
 	req, err := http.NewRequestWithContext(ctx, method, s.base+path, bytes.NewReader(body))

@@ -51,11 +51,11 @@ func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply n
 		return reply, fault.New(fault.Limit, "the search is over the limit of %d bytes: use a few words",
 			team.MaxQuestion)
 	}
-	shelf, err := d.opts.Hub.Shelf(ctx, r.Team)
+	list, err := d.opts.Hub.Notes(ctx, r.Team)
 	if err != nil {
 		return reply, err
 	}
-	reply.Notes, reply.Found = shelf.Search(r.in.Search, min(r.in.Limit, most))
+	reply.Notes, reply.Found = list.Search(r.in.Search, min(r.in.Limit, most))
 	return hub.Visible(ctx, d.opts.Hub, r.Team, reply)
 }
 

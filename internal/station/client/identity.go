@@ -1,12 +1,13 @@
 package client
 
 // An Identity says how to tell that a hook, a shell command and an MCP call belong to the
-// same conversation of a client. Every field is optional.
+// same conversation of a client. Only ShellVariables is required.
 type Identity struct {
 	// Match says what ties an MCP call to a conversation that the hooks know.
 	Match Match
 
-	// ShellVariables are those that the client sets in its agent's shell.
+	// ShellVariables are those that the client sets in its agent's shell. Without one, the
+	// agent's commands would be taken for the person's.
 	ShellVariables []ShellVariable
 
 	// ProcessVariable gives a hook the id of the client's process. An MCP server must not

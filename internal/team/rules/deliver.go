@@ -69,7 +69,7 @@ func (t *Team) deliver(a *state.Agent, c team.Call, reply *team.Reply) {
 			q.Said = ""
 		case reply.Waiting == 0 && hasRoom(reply, size, text):
 			fits = true
-			size = size + len(text)
+			size += len(text)
 			if alerts.FromUser(t.state, a, &q.Alert) {
 				reply.FromUser = append(reply.FromUser, len(reply.Alerts))
 			}

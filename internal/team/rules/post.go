@@ -25,12 +25,12 @@ func (t *Team) doOnce(c team.Call) (team.Reply, error) {
 	if c.Post == nil {
 		return t.do(c)
 	}
-	marks := t.offsets[c.Who.Member]
-	if i := indexOfStream(marks, c.Post.Stream); i >= 0 && c.Post.N <= marks[i].N {
-		if c.Post.N < marks[i].N {
+	offsets := t.offsets[c.Who.Member]
+	if i := indexOfStream(offsets, c.Post.Stream); i >= 0 && c.Post.N <= offsets[i].N {
+		if c.Post.N < offsets[i].N {
 			return team.Reply{}, nil
 		}
-		return team.Reply{ID: marks[i].ID}, nil
+		return team.Reply{ID: offsets[i].ID}, nil
 	}
 	if c.Waited > 0 {
 		t.state.Now = backdated(t.state, c)
@@ -53,19 +53,19 @@ func backdated(st *state.State, c team.Call) time.Time {
 }
 
 func (t *Team) applyPost(e team.Event) {
-	marks := t.offsets[e.Profile.Member]
-	if i := indexOfStream(marks, e.Post.Stream); i >= 0 {
-		marks = slices.Delete(marks, i, i+1)
+	offsets := t.offsets[e.Profile.Member]
+	if i := indexOfStream(offsets, e.Post.Stream); i >= 0 {
+		offsets = slices.Delete(offsets, i, i+1)
 	}
 	if t.offsets == nil {
 		t.offsets = make(map[string][]streamOffset)
 	}
-	t.offsets[e.Profile.Member] = bounded.Last(append(marks, streamOffset{*e.Post, e.ID}), maxStreams)
+	t.offsets[e.Profile.Member] = bounded.Last(append(offsets, streamOffset{*e.Post, e.ID}), maxStreams)
 }
 
 // indexOfStream looks from the end, where the streams that are in use are.
-func indexOfStream(marks []streamOffset, stream string) int {
-	for i, m := range slices.Backward(marks) {
+func indexOfStream(offsets []streamOffset, stream string) int {
+	for i, m := range slices.Backward(offsets) {
 		if m.Stream == stream {
 			return i
 		}

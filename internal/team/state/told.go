@@ -12,7 +12,8 @@ import (
 	"huddle/internal/team/target"
 )
 
-// MarkTold records that the agent has been told, under a topic, of another's period of work or intent.
+// MarkTold records in [Agent.Told] that the agent has been told about a topic. The number says which of
+// another agent's periods of work or intents that concerned, and is 0 if it concerned none.
 func (a *Agent) MarkTold(topic string, of team.Seq) {
 	const remembered = 4 * MaxOthers
 	if a.Told == nil {
