@@ -165,7 +165,10 @@ func TestCrossCloneIsShownOnce(t *testing.T) {
 func TestCrossCloneIsNotClearedByWhatIsUnknown(t *testing.T) {
 	for name, lose := range map[string]func(ana, ben *memberStation){
 		"neither has the other's work": func(ana, ben *memberStation) { ana.sees(); ben.sees() },
-		"one has old work":             func(ana, ben *memberStation) { ben.sees(); ana.sees(observation{of: ben, revision: 1}) },
+		"one has old work": func(ana, ben *memberStation) {
+			ben.sees()
+			ana.sees(observation{of: ben, revision: 1})
+		},
 		"one withholds the file": func(ana, ben *memberStation) {
 			ben.withheld = []string{"f.go"}
 			ben.sees(ana.merging())
