@@ -35,7 +35,7 @@ func (a *app) linkStatus(ctx context.Context, s session) (*api.LinkStatus, error
 
 // joinedStatus is huddle status for a team on another hub. If that cannot be asked, it
 // still shows the link, and fails.
-func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus) error {
+func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus, of team.Selector) error {
 	both := struct {
 		*hub.Status
 		Link *api.LinkStatus `json:"link"`
@@ -43,7 +43,7 @@ func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus)
 	if link.Problem != "" && link.State != api.LinkSlow {
 		return cmp.Or(report(a, both, linkText(link)), error(exitError(exitFailed)))
 	}
-	status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
+	status, err := s.status(ctx, of)
 	if err != nil {
 		return cmp.Or(report(a, both, linkText(link)), err)
 	}

@@ -11,26 +11,27 @@ import (
 
 	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
-	"huddle/internal/rpc"
 	"huddle/internal/team"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	return a.addTeamFlag(a.addJSONFlag(&cobra.Command{
-		Use:   "status",
+		Use:   "status [AGENT|BRANCH]",
 		Short: "Show who is doing what",
-		Long: "Show the team's agents and open tickets, and name the other teams that are active.\n" +
+		Long: "Show the team's agents, its open tickets and the messages for you, and name the other teams that are\n" +
+			"active. Given an agent or a branch, show only what involves that.\n" +
 			"Looking changes nothing, and starts no hub.",
-		Args: cobra.NoArgs,
-		RunE: a.withClient(instance.Client, func(ctx context.Context, s session, _ []string) error {
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.complete(agentsAndBranches),
+		RunE: a.withClient(instance.Client, func(ctx context.Context, s session, args []string) error {
 			link, err := a.linkStatus(ctx, s)
 			if err != nil {
 				return err
 			}
 			if link != nil {
-				return a.joinedStatus(ctx, s, link)
+				return a.joinedStatus(ctx, s, link, selectorIn(args))
 			}
-			status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
+			status, err := s.status(ctx, selectorIn(args))
 			if err != nil {
 				return err
 			}
@@ -55,6 +56,9 @@ func (a *app) statusText(s hub.Status, now time.Time) string {
 	}
 	if len(s.Tickets) > 0 {
 		parts = append(parts, a.ticketTable(s.Tickets, now))
+	}
+	if len(s.Messages) > 0 {
+		parts = append(parts, inboxText(s.Messages, now))
 	}
 	if s.Model != nil {
 		parts = append(parts, modelText(s.Model, now))
@@ -103,6 +107,22 @@ func uncomparedText(all []team.UncomparedStatus) string {
 	}
 	if more := len(all) - maxShownUncompared; more > 0 {
 		fmt.Fprintf(&text, "\n  and %d more", more)
+	}
+	return text.String()
+}
+
+// inboxText gives the latest messages for the person. It is no table, which would cut them short.
+func inboxText(messages []team.InboxMessage, now time.Time) string {
+	const shown = 5
+	var text strings.Builder
+	text.WriteString("Messages for you, until you answer with huddle send or dismiss them in huddle ui:")
+	earlier := max(len(messages)-shown, 0)
+	if earlier > 0 {
+		fmt.Fprintf(&text, "\n  %d earlier; --json has all", earlier)
+	}
+	for _, m := range messages[earlier:] {
+		fmt.Fprintf(&text, "\n  %s, %s ago:", escape(string(m.From)), team.Ago(now, m.At))
+		text.WriteString(escapeLines("    ", strings.Split(m.Text, "\n")...))
 	}
 	return text.String()
 }

@@ -46,7 +46,7 @@ func (a *app) addWatchFlag(c *cobra.Command) *cobra.Command {
 
 // watchStatus shows the status every second. It goes on while no hub is running, since an agent's next
 // call starts one.
-func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
+func (a *app) watchStatus(ctx context.Context, s session, args []string) error {
 	ctx, stop := untilSignalled(ctx)
 	defer stop()
 	show := a.printChanges()
@@ -57,6 +57,9 @@ func (a *app) watchStatus(ctx context.Context, s session, _ []string) error {
 	}
 	for {
 		status, err := rpc.Status.DoFor(ctx, s.hub, s.team, rpc.None{})
+		if of := selectorIn(args); of != "" { // which may start work later
+			status = filterStatus(status, of)
+		}
 		switch {
 		case ctx.Err() != nil:
 			return nil // an interrupt is how it ends
@@ -113,6 +116,13 @@ func (a *app) screen(s hub.Status, now time.Time, height int) []string {
 	if len(s.Tickets) > 0 {
 		tickets := moveToFront(s.Tickets, func(k team.Ticket) bool { return k.Urgent || k.To.IsPerson() })
 		tables = append(tables, a.ticketTable(tickets, now))
+	}
+	if len(s.Messages) > 0 {
+		t := table{{"FROM", "SENT", "MESSAGE FOR YOU"}}
+		for _, m := range slices.Backward(s.Messages) {
+			t = append(t, []string{string(m.From), team.Ago(now, m.At), m.Text})
+		}
+		tables = append(tables, t.text(a.width()))
 	}
 	if len(s.Conflicts) > 0 {
 		tables = append(tables, a.mergeTable(s.Conflicts, nil))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"huddle/internal/hub/member"
 	"huddle/internal/hub/store"
 	"huddle/internal/team"
 	"huddle/internal/team/rules"
@@ -15,7 +16,8 @@ import (
 type Status struct {
 	Team string `json:"team"`
 	team.Status
-	OtherTeams []OtherTeam `json:"other_teams"`
+	Messages   []team.InboxMessage `json:"messages"` // that wait for the person who asks, oldest first
+	OtherTeams []OtherTeam         `json:"other_teams"`
 }
 
 // An OtherTeam is a team as the status of another shows it.
@@ -55,8 +57,14 @@ func (h *Hub) Status(ctx context.Context, teamName string) (Status, error) {
 
 // OwnStatus is [Hub.Status] without the other teams.
 func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
-	s, err := visibleIn(ctx, h, teamName, func(t *rules.Team) team.Status { return view.Status(t.At(time.Now())) })
-	return Status{Team: teamName, Status: s, OtherTeams: []OtherTeam{}}, err
+	viewer := member.From(ctx).Name
+	return visibleIn(ctx, h, teamName, func(t *rules.Team) Status {
+		st := t.At(time.Now())
+		return Status{
+			Team: teamName, Status: view.Status(st),
+			Messages: view.Inbox(st, team.PersonOf(viewer)), OtherTeams: []OtherTeam{},
+		}
+	})
 }
 
 func headcount(name string, t *rules.Team) OtherTeam {

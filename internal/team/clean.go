@@ -162,6 +162,11 @@ func (k *cleaner) ticket(r TicketRequest) *TicketRequest {
 
 func (k *cleaner) address(to Name) Name {
 	to = Name(strings.TrimPrefix(k.text("to", string(to), maxAddress), "@"))
+	if member, branch, ok := strings.Cut(string(to), ":"); ok { // one member's branch, as in "ann:main"
+		k.name("to", Name(member))
+		k.name("to", Name(branch))
+		return to
+	}
 	member, short := to.Split()
 	k.name("to", Name(member))
 	k.name("to", short)
