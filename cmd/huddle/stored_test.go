@@ -117,3 +117,22 @@ func TestAReleasedBackupIsRestoredWhole(t *testing.T) {
 	wantStoredTeam(t, m)
 	wantOutcome(t, m.Huddle(m.Home, "token", "list"), 0, "ann")
 }
+
+func TestAnUpgradeClearsNoConflictThatStands(t *testing.T) {
+	t.Parallel()
+	for _, archive := range []string{"format3.txtar", "format4.txtar"} {
+		t.Run(archive, func(t *testing.T) {
+			t.Parallel()
+			m, root := unpackOwner(t, archive)
+			bob := m.Session(claude.Name, "bob", root+"-feature")
+			bob.ID = "bob-session"
+			if got := pulse(bob); got.Told("[cleared]", "tax.txt") {
+				t.Errorf("bob heard %+v", got)
+			}
+			wantOutcome(t, m.Huddle(root, "status"), 0, "tax.txt  CONFLICT")
+			if got := pulse(bob); got.Told("tax.txt") {
+				t.Errorf("bob heard %+v", got)
+			}
+		})
+	}
+}

@@ -68,6 +68,8 @@ type uncomparedEntry struct {
 type checkoutEntry struct {
 	Name    string `json:"name"`
 	Root    string `json:"root,omitempty"`
+	Parent  string `json:"parent,omitempty"` // the branch that it is stacked on
+	Rebase  string `json:"rebase,omitempty"` // the command that it needs, if that has been rewritten
 	Remote  bool   `json:"remote,omitempty"` // it is of another clone
 	Changed int    `json:"changed"`
 	Skipped string `json:"skipped,omitempty"` // why it was not compared
@@ -147,6 +149,11 @@ func conflictReportOf(scan radar.Report, others otherClones, withLines bool) con
 	onTrunk := make(map[string]bool)
 	for _, c := range scan.Checkouts {
 		entry := checkoutEntry{Name: c.Name, Root: c.Root, Changed: len(c.Changed), Skipped: c.Problem}
+		entry.Parent = c.Parent.Name
+		entry.Rebase = c.Parent.RebaseCommand()
+		if c.NoWorktree {
+			entry.Root = ""
+		}
 		if c.Unsettled && c.Problem == "" {
 			entry.Skipped = conflict.Unsettled.Explain()
 		}
@@ -165,7 +172,7 @@ func conflictReportOf(scan radar.Report, others otherClones, withLines bool) con
 		// A checkout of the trunk's branch adds nothing to what the trunk says.
 		involvesTrunk := onTrunk[c.Sides[0].Checkout] || onTrunk[c.Sides[1].Checkout]
 		if !c.Inherited || !involvesTrunk {
-			r.Conflicts = append(r.Conflicts, conflictEntryOf(c, withLines))
+			r.Conflicts = append(r.Conflicts, conflictEntryOf(c, scan, withLines))
 		}
 	}
 	for _, s := range scan.Shared {
@@ -212,7 +219,7 @@ func uncomparedReason(scan radar.Report, u conflict.Uncompared) string {
 	return u.Reason.Explain()
 }
 
-func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
+func conflictEntryOf(c conflict.Conflict, scan radar.Report, withLines bool) conflictEntry {
 	entry := conflictEntry{File: c.File, Kind: c.Kind, Easy: c.Easy(), Generated: c.Generated, Inherited: c.Inherited}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {
@@ -223,7 +230,7 @@ func conflictEntryOf(c conflict.Conflict, withLines bool) conflictEntry {
 			Deleted:   side.Deleted,
 			Reformats: side.Reformats,
 		}
-		if radar.IsRemote(side.Checkout) {
+		if own, _ := scan.Checkout(side.Checkout); own.NoWorktree || radar.IsRemote(side.Checkout) {
 			entry.Sides[i].Checkout = ""
 		}
 		for _, h := range side.Hunks {

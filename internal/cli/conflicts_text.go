@@ -43,7 +43,15 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	}
 	if inherited := len(r.Conflicts) - len(direct); inherited > 0 {
 		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.",
-			count(inherited, "conflict"), escape(r.Trunk))
+			count(inherited, "conflict"), r.inheritedFrom())
+	}
+	for _, c := range r.Checkouts {
+		if c.Rebase != "" {
+			text += escapeLines(
+				"",
+				c.Name+" is stacked on commits that have been replaced. On that branch, run: "+c.Rebase,
+			)
+		}
 	}
 	conflicting := make(map[string]bool)
 	for _, c := range direct {
@@ -65,6 +73,14 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 			". They share no first commit with this one; if they should, clone it again from their origin.")
 	}
 	return text
+}
+
+// inheritedFrom says where a side of an inherited conflict may have its part from.
+func (r conflictReport) inheritedFrom() string {
+	if slices.ContainsFunc(r.Checkouts, func(c checkoutEntry) bool { return c.Parent != "" || c.Rebase != "" }) {
+		return escape(r.Trunk) + " or from the branch that it is stacked on"
+	}
+	return escape(r.Trunk)
 }
 
 // maxShownUncompared is how many of the things that were not compared a command lists.

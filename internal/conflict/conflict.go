@@ -30,7 +30,8 @@ type Conflict struct {
 	Kind      Kind
 	Generated bool // a lock file or other output of a tool
 	// Inherited is set if one side has its part only from trunk commits that the
-	// other lacks. The other's conflict is then really with the trunk.
+	// other lacks. The other's conflict is then really with the trunk. It is also set if a
+	// side has its part only from its [Parent].
 	Inherited bool
 	Sides     [2]Side // ordered by Checkout, which puts the trunk first
 	// Regions correspond to each side's Hunks, if the Kind is [Content]. They say whether it is [Conflict.Easy].

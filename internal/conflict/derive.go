@@ -55,7 +55,7 @@ func (w *work) makeFolder(path string) *folder {
 
 // A delta is how a checkout's work differs from its previous work.
 type delta struct {
-	whole        bool     // it is new, or has another name or other commits
+	whole        bool     // it is new, or has another name, another parent or other commits
 	paths        []string // otherwise, the paths whose file or landed state has changed
 	pathsChanged bool     // a file was created or deleted at one of the paths
 }
@@ -105,7 +105,7 @@ func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunk
 	}
 	w.complete = r.err == nil
 
-	if old == nil || old.Head != w.Head || old.Fork != w.Fork || old.Name != w.Name {
+	if old == nil || old.Head != w.Head || old.Fork != w.Fork || old.Name != w.Name || old.Parent != w.Parent {
 		return w, delta{whole: true}
 	}
 	d := delta{paths: paths}

@@ -99,6 +99,15 @@ func (r *reader) includes(base, whole, part Version) bool {
 	return !w.opaque && !p.opaque && merge.Includes(w.hunks, p.hunks)
 }
 
+// AllLanded reports whether the trunk, up to one of its commits, has had every change of a work. The Engine
+// need not hold that work.
+func (e *Engine) AllLanded(ctx context.Context, next Work, trunk Commit) (bool, error) {
+	r := e.reader(ctx)
+	w := newWork(next)
+	r.findLanded(w, newWork(Work{Checkout: Trunk, Head: trunk, Fork: trunk}))
+	return r.err == nil && len(w.landed) == len(w.Files), r.err
+}
+
 // A Lag is a change to a file on the trunk that a checkout does not have.
 type Lag struct {
 	Version Version // the trunk's; zero if the trunk deleted the file

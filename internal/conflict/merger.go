@@ -98,6 +98,7 @@ func (m *merger) report(c Conflict, at [2]string) {
 			Path: at[s], Deleted: !m.file(w, at[s]).IsFile(),
 			Changed: file.Changed, Hunks: c.Sides[s].Hunks, Reformats: c.Sides[s].Reformats,
 		}
+		c.Inherited = c.Inherited || m.fromParent(s, &c)
 	}
 	m.found.conflicts = append(m.found.conflicts, c)
 }

@@ -85,6 +85,7 @@ type Work struct {
 	Fork     Commit          // the newest commit of the trunk that Head includes
 	Time     time.Time       // when Head was committed
 	Files    map[string]File // how it differs from Fork, committed or not, by path
+	Parent   Parent          // the branch that it is stacked on, if any
 }
 
 // An Entry is a file or folder in a folder.

@@ -32,8 +32,11 @@ type conversation struct {
 	mu        sync.Mutex
 	process   string          // its client's process, once that has been seen running
 	announced map[string]bool // files whose edit was reported before the tool ran
-	reads     readSet
-	editHash  maphash.Hash // see [conversation.editKey]
+
+	otherCheckouts []string // the roots of those, besides its own, that it has been told it edits
+
+	reads    readSet
+	editHash maphash.Hash // see [conversation.editKey]
 }
 
 // A lastEvent holds the facts about a conversation that its latest event gave.

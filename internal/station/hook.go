@@ -82,6 +82,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	if reply.Outage {
 		reply.Alerts = append(reply.Alerts, h.warnings()...)
 	}
+	if reply.Hold == "" {
+		reply.Alerts = append(reply.Alerts, h.otherCheckoutAlerts()...)
+	}
 	resp := h.respond(reply)
 	// A notice is given only once, so it is not asked for unless the user will see it.
 	shown := can.Notices && !req.Event.Last() && ctx.Err() == nil

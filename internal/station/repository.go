@@ -68,7 +68,11 @@ func (r *repository) pausedAt(root string) bool {
 // checkoutID returns the id by which a team knows a checkout wherever it is moved to.
 // It gives away no name.
 func (r *repository) checkoutID(c radar.Checkout) string {
-	sum := sha256.Sum256([]byte(cmp.Or(r.entry.Mark, r.commonDir) + "\x00" + c.ID))
+	id := c.ID
+	if c.NoWorktree {
+		id = "refs/heads/" + c.Branch
+	}
+	sum := sha256.Sum256([]byte(cmp.Or(r.entry.Mark, r.commonDir) + "\x00" + id))
 	return hex.EncodeToString(sum[:8])
 }
 

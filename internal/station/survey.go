@@ -96,13 +96,20 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 			Quiet:      quiet[c.Root],
 			Changed:    c.Changed,
 			LastChange: c.LastChange,
+			Committed:  c.Committed,
+			NoWorktree: c.NoWorktree,
+			Head:       c.Head,
+			Fork:       c.Fork,
+			Parent:     c.Parent,
 		}
 		own.ID = r.checkoutID(c)
 		if m := c.SharedWork.Manifest; m != nil && m.Skipped == "" {
 			own.Revision = m.Revision
 			own.Withheld = m.Unmergeable()
 			if c.Trunk { // to the others, a commit there has not landed until it is pushed
-				own.Changed = slices.Compact(slices.Sorted(slices.Values(append(m.Paths(), c.Changed...))))
+				unpushed := slices.DeleteFunc(slices.Clone(m.Paths()), own.Has)
+				own.Changed = slices.Sorted(slices.Values(slices.Concat(unpushed, c.Changed)))
+				own.Committed = slices.Sorted(slices.Values(slices.Concat(unpushed, c.Committed)))
 			}
 		}
 		s.Checkouts = append(s.Checkouts, own)

@@ -101,10 +101,13 @@ func (d ConflictDetail) OnlyInforms() bool { return d.Generated || d.Easy || d.R
 
 func (d ConflictDetail) storeIn(j *AlertJSON) { j.ConflictDetail = d }
 
-// ClearedDetail is the detail of a [Cleared] alert. One of its fields is set.
+// ClearedDetail is the detail of a [Cleared] alert. Either Ended or Landed is set.
 type ClearedDetail struct {
 	Ended  []Ended  `json:"ended,omitempty"`
 	Landed *Awaited `json:"landed,omitempty"` // the alert's Text is then the trunk's name
+
+	// Fork is where the recipient's checkout left the trunk when the work landed. Another means that it has rebased.
+	Fork conflict.Commit `json:"fork,omitempty"`
 }
 
 func (d ClearedDetail) storeIn(j *AlertJSON) { j.ClearedDetail = d }
@@ -176,6 +179,9 @@ type Change struct {
 	Trunk    string    `json:"trunk,omitempty"`
 	Author   string    `json:"author,omitempty"`
 	Subject  string    `json:"subject,omitempty"`
+
+	// Restack is set if no file has changed, but the branch that the checkout is stacked on. It identifies the change.
+	Restack string `json:"restack,omitempty"`
 }
 
 // An Excerpt quotes one change to a file, masked and bounded.

@@ -22,9 +22,9 @@ const (
 	Became       EventKind = "state"     // State; also a sign of life
 	Intended     EventKind = "intent"    // Text, Targets, Prompted, Reworded
 	Finished     EventKind = "finish"    // the agent's intent and touches are freed
-	Expired      EventKind = "expire"    // the same, because it was quiet
+	Expired      EventKind = "expire"    // the same, because it was quiet, but for the touches of Targets
 	Touched      EventKind = "touch"     // Action, Reading, Targets (one), Checkout
-	Lapsed       EventKind = "lapse"     // Before: its earlier touches are dropped
+	Lapsed       EventKind = "lapse"     // Before: its earlier touches are dropped, but for those of Targets
 	Removed      EventKind = "remove"    // an agent long gone is forgotten
 	Shared       EventKind = "note"      // ID, Text, Targets
 	Forgot       EventKind = "forget"    // ID, Seqs (the events that held it), Made, Words

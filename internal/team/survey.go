@@ -34,6 +34,11 @@ type Checkout struct {
 	Changed    []string // the paths of its work that has not landed, sorted
 	LastChange time.Time
 
+	Committed  []string        `json:",omitempty"` // those of Changed that have no uncommitted change, sorted
+	NoWorktree bool            `json:",omitempty"` // it is a branch that is not checked out
+	Head, Fork conflict.Commit `json:",omitempty"` // as in [conflict.Work]
+	Parent     conflict.Parent `json:",omitzero"`  // the branch that it is stacked on, if any
+
 	// Revision is that of its work as other clones have it, and 0 if they do not.
 	// Withheld are the paths of it whose contents they are not given, sorted.
 	Revision int64
@@ -45,6 +50,12 @@ type Checkout struct {
 func (c Checkout) Has(path string) bool {
 	_, found := slices.BinarySearch(c.Changed, path)
 	return found
+}
+
+// Uncommitted reports whether the checkout has an uncommitted change to a file.
+func (c Checkout) Uncommitted(path string) bool {
+	_, committed := slices.BinarySearch(c.Committed, path)
+	return !committed && c.Has(path)
 }
 
 // Shared reports whether other clones have the checkout's work.

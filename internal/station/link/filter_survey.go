@@ -35,6 +35,11 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 			Quiet:      c.Quiet,
 			LastChange: c.LastChange,
 			Changed:    f.sortedFiles(c.Changed),
+			Committed:  f.sortedFiles(c.Committed),
+			NoWorktree: c.NoWorktree,
+			Head:       c.Head,
+			Fork:       c.Fork,
+			Parent:     f.parent(c.Parent),
 			Revision:   c.Revision,
 			Withheld:   f.sortedFiles(c.Withheld),
 			Remote:     f.remote(c.Remote),
@@ -54,6 +59,20 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	out.Submodules = f.nameable(s.Submodules)
 	out.Landed = relocate(s.Landed, f.Place, f.File) // which the hub gave
 	return out
+}
+
+// parent returns what may leave of the branch that a checkout is stacked on.
+func (f *Filter) parent(p conflict.Parent) conflict.Parent {
+	if p.Base == "" {
+		return conflict.Parent{}
+	}
+	return conflict.Parent{
+		Checkout: f.Place(p.Checkout),
+		Base:     p.Base,
+		Replaced: p.Replaced,
+		Name:     f.Label(f.Text(p.Name)),
+		Onto:     f.Label(f.Text(p.Onto)),
+	}
 }
 
 func (f *Filter) allPlaces(roots []string) (aliases []string) {

@@ -41,6 +41,7 @@ const (
 func (r *Radar) updateCheckouts(ctx context.Context, d depth, known ...repo.Checkout) error {
 	r.listMu.Lock()
 	defer r.listMu.Unlock()
+	r.checkBranches()
 	if len(known) == 0 && r.layout.unchanged(d) {
 		return nil
 	}
@@ -123,6 +124,7 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 	r.trunk = trunk
 	r.upstream = upstream
 	r.lineage = lineage
+	r.branches.stale = true
 	r.updateWorktreesLocked(append(listed, known...))
 	r.putWorkLocked(ctx, r.nameLocked(), work)
 	upToDate := func(wt *worktree) bool { return wt.seen.read && wt.seen.trunk == trunk.Commit }
@@ -149,7 +151,8 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 // checkouts that are new.
 func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
 	checkouts = r.withoutFoundLocked(checkouts)
-	for root, wt := range r.worktrees {
+	for _, wt := range r.worktreesLocked() {
+		root := wt.Root
 		c, _ := checkout.At(root, r.commonDir)
 		gone := c != wt.Checkout && !slices.Contains(checkouts, wt.Checkout)
 		replaced := wt.ID() != r.layout.ids[root]
@@ -176,7 +179,7 @@ func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
 // agent works in it.
 func (r *Radar) withoutFoundLocked(checkouts []repo.Checkout) []repo.Checkout {
 	all := slices.Clone(checkouts)
-	for _, wt := range r.worktrees {
+	for _, wt := range r.worktreesLocked() {
 		all = append(all, wt.Checkout)
 	}
 	return slices.DeleteFunc(checkouts, func(c repo.Checkout) bool {
@@ -187,12 +190,19 @@ func (r *Radar) withoutFoundLocked(checkouts []repo.Checkout) []repo.Checkout {
 	})
 }
 
-func (r *Radar) worktreesLocked() []*worktree { return slices.Collect(maps.Values(r.worktrees)) }
+// worktreesLocked returns the worktrees that are folders, and so leaves out the branches that have none.
+func (r *Radar) worktreesLocked() []*worktree {
+	return slices.DeleteFunc(slices.Collect(maps.Values(r.worktrees)), func(wt *worktree) bool { return wt.branchOnly })
+}
 
+// worktree returns the worktree whose folder is root, or nil.
 func (r *Radar) worktree(root string) *worktree {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.worktrees[root]
+	if wt := r.worktrees[root]; wt != nil && !wt.branchOnly {
+		return wt
+	}
+	return nil
 }
 
 func (r *Radar) currentTrunk() Trunk {

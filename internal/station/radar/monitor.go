@@ -118,7 +118,7 @@ func (m *monitor) poll(ctx context.Context) bool {
 func (m *monitor) updateSchedules() []*schedule {
 	schedules := map[*worktree]*schedule{}
 	m.mu.Lock()
-	for _, wt := range m.worktrees {
+	for _, wt := range m.worktreesLocked() {
 		s := m.schedules[wt]
 		if s == nil {
 			s = &schedule{worktree: wt, lastFullRead: time.Now()}

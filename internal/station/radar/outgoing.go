@@ -85,7 +85,9 @@ func (r *Radar) buildOutgoingLocked(ctx context.Context, wt *worktree) error {
 	last := wt.outgoing
 	next := outgoingWork{head: wt.seen.Head, current: true}
 	noCommits := wt.seen.Head == "" && wt.skipped() == ""
-	if !wt.included() || noCommits || wt.longLost() || r.lineage == (worksync.Lineage{}) {
+	// Other clones are given a branch with no worktree only if they could have had it while it had one.
+	neverShared := wt.branchOnly && r.branches.worktrees[wt.branch].id == ""
+	if !wt.included() || noCommits || neverShared || wt.longLost() || r.lineage == (worksync.Lineage{}) {
 		wt.outgoing = next
 		return nil
 	}

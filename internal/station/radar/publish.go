@@ -35,6 +35,7 @@ func (r *Radar) publishLocked() {
 func (r *Radar) stepLocked() (done bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.updateBranchesLocked(r.ctx)
 	if r.engine.Busy() {
 		r.noteFailureLocked(r.ctx, r.engine.Step(r.ctx))
 		return false
@@ -107,7 +108,9 @@ func sameFindings(a, b Report) bool {
 // respects that the caller of [Follow] is notified of.
 func sameCheckouts(a, b Report) bool {
 	sameLocal := func(a, b Checkout) bool {
-		return a.Root == b.Root && a.Unsettled == b.Unsettled && a.SharedWork.Manifest == b.SharedWork.Manifest
+		sameCommits := a.Head == b.Head && a.Name == b.Name && a.Parent == b.Parent
+		sameState := a.Root == b.Root && a.Unsettled == b.Unsettled
+		return sameState && sameCommits && a.SharedWork.Manifest == b.SharedWork.Manifest
 	}
 	sameRemote := func(a, b Remote) bool {
 		sameFiles := slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)
@@ -146,12 +149,23 @@ func (r *Radar) describeLocked(wt *worktree) Checkout {
 		ID:         r.layout.ids[wt.Root],
 		Name:       wt.name,
 		Trunk:      wt.seen.Branch != "" && wt.seen.Branch == r.trunk.Branch,
+		Branch:     wt.branch,
+		NoWorktree: wt.branchOnly,
+		Parent:     wt.parent,
+		Head:       wt.seen.Head,
+		Fork:       wt.seen.work.Fork,
 		Unsettled:  wt.unsettled(),
 		Problem:    wt.seen.problem,
 		SharedWork: wt.outgoing.SharedWork,
 	}
 	work := r.unlandedLocked(wt)
-	c.Changed, c.LastChange = work.paths, work.last
+	c.Changed = work.paths
+	c.Committed = work.committed
+	c.LastChange = work.last
+	if wt.branchOnly {
+		c.ID = r.branches.worktrees[wt.branch].id
+		c.LastChange = r.branches.byName[wt.branch].lastUsed
+	}
 	return c
 }
 

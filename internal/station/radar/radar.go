@@ -46,7 +46,8 @@ type Radar struct {
 
 	mu           sync.Mutex
 	engine       *conflict.Engine
-	worktrees    map[string]*worktree // by root
+	worktrees    map[string]*worktree // by root, with the branches that count though they have none
+	branches     branchState
 	trunk        Trunk
 	upstream     conflict.Commit  // the trunk as it was last fetched or pushed
 	lineage      worksync.Lineage // zero until it is needed
@@ -152,7 +153,7 @@ func (r *Radar) Close() {
 	r.stop()
 	r.closeMu.Unlock()
 	r.tasks.Wait()
-	for _, wt := range r.worktrees {
+	for _, wt := range r.worktreesLocked() {
 		wt.ignorer.Close()
 	}
 	r.history.Close()

@@ -29,17 +29,24 @@ type Report struct {
 	Submodules []string // the paths of those that any checkout has, sorted
 }
 
-// A Checkout is one working tree in a [Report].
+// A Checkout is one piece of work in a [Report]: a working tree, or a recent unmerged branch that has none.
 type Checkout struct {
-	Root  string
-	ID    string // as [repo.Checkout.ID] gives it
-	Name  string // its branch, or else its folder's name; unique among checkouts
-	Trunk bool   // it has the trunk's branch checked out
+	Root   string
+	ID     string // as [repo.Checkout.ID] gives it
+	Name   string // its branch, or else its folder's name; unique among checkouts
+	Trunk  bool   // it has the trunk's branch checked out
+	Branch string // "" if its HEAD is detached
+	// NoWorktree is set for a branch that is not checked out. Its Root is then no folder, and its ID is that
+	// of the worktree in which the radar last saw it, or "".
+	NoWorktree bool
+	Parent     conflict.Parent // the branch that it is stacked on, if any
+	Head, Fork conflict.Commit // its commit, and the newest commit of the trunk that it has
 	// Unsettled is set in the middle of a merge or rebase, and while the checkout
 	// cannot be read. Its conflicts are then unknown, not cleared.
 	Unsettled  bool
 	Problem    string    // why it cannot be read, if it cannot
 	Changed    []string  // the paths of its work that has not landed, sorted
+	Committed  []string  // those of Changed that have no uncommitted change, sorted
 	LastChange time.Time // the newest of that work; zero if it has none
 
 	// SharedWork is its work as others are to have it, after [Radar.Share]. It is zero if

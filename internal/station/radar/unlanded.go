@@ -7,8 +7,9 @@ import (
 
 // unlanded is the part of a worktree's work that has not landed.
 type unlanded struct {
-	paths []string  // sorted
-	last  time.Time // when the newest of them changed
+	paths     []string  // sorted
+	committed []string  // those of paths that have no uncommitted change
+	last      time.Time // when the newest of them changed
 }
 
 // unlandedLocked returns the part of a worktree's work that has not landed. The result is cached until
@@ -26,6 +27,11 @@ func (r *Radar) unlandedLocked(wt *worktree) *unlanded {
 	}
 	if paths := slices.DeleteFunc(slices.Clone(wt.seen.paths), landed); len(paths) > 0 {
 		u.paths = paths
+	}
+	for _, path := range u.paths {
+		if wt.seen.Dirty[path] == nil {
+			u.committed = append(u.committed, path)
+		}
 	}
 	wt.unlanded = u
 	return u

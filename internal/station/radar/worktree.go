@@ -12,9 +12,13 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// A worktree is the radar's state for one checkout that it follows.
+// A worktree is the radar's state for one checkout that it follows, or for a branch that has none.
 type worktree struct {
 	repo.Checkout
+	// branchOnly is set for a branch with no worktree. Its Root is the path of its ref, and it has no readers:
+	// Radar.mu guards all of it.
+	branchOnly bool
+
 	ignorer *checkout.Ignorer
 
 	pendingMu sync.Mutex // guards pending
@@ -32,6 +36,8 @@ type worktree struct {
 
 	// Guarded by Radar.mu. A writer of seen also holds readMu.
 	name     string
+	branch   string // the one that it has, or is rebasing; "" if none
+	parent   conflict.Parent
 	seen     snapshot
 	outgoing outgoingWork
 	contents contentIndex // indexes the dirty files of seen
@@ -193,6 +199,8 @@ func (r *Radar) storeSnapshot(ctx context.Context, wt *worktree, seen snapshot) 
 		contents = wt.contents
 		contents.update(wt.seen.Dirty, seen.Dirty, seen.Reread)
 	}
+	moved := seen.Head != wt.seen.Head || seen.Branch != wt.seen.Branch || seen.trunk != wt.seen.trunk
+	r.branches.stale = r.branches.stale || moved || wt.unsettled()
 	wt.seen = seen
 	wt.contents = contents
 	if r.worktrees[wt.Root] == wt {
@@ -217,6 +225,7 @@ func (r *Radar) putWorkLocked(ctx context.Context, worktrees []*worktree, works 
 		}
 		work := wt.seen.work
 		work.Name = wt.name
+		work.Parent = wt.parent
 		works = append(works, work)
 	}
 	err := r.engine.Put(ctx, works...)

@@ -29,8 +29,12 @@ func adviceText(st *state.State, q *state.Queued) string {
 		}
 		return ""
 	}
-	if b := st.Agent(q.With[0]); b == nil || !st.Live(b) || max(b.Period, b.Intent.ID) > q.Seq {
+	b := st.Agent(q.With[0])
+	if b == nil || !st.Live(b) || max(b.Period, b.Intent.ID) > q.Seq {
 		return ""
+	}
+	if !st.Working(b) {
+		return text + " That agent has stopped: if it is right, tell your user."
 	}
 	return text + " If it is right, settle it with them: send_message."
 }

@@ -33,7 +33,7 @@ func (clearedKind) Interrupts(*state.State, *team.Alert) Interruption { return W
 // silent on a file that is in conflict again, or now with the trunk.
 func (clearedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 	if clearedOf(&q.Alert).Landed != nil {
-		return landedText(st, q)
+		return landedText(st, a, q)
 	}
 	sentences := []string{mergedText(st, a, q), minorText(st, q), leftText(st, q)}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
@@ -108,7 +108,7 @@ func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
 }
 
 func (clearedKind) Outdated(*team.Alert) string {
-	return "the file was in conflict again, or another alert said more"
+	return "the file was in conflict again, it had rebased, or another alert said more"
 }
 
 func (clearedKind) Reason(al *team.Alert) team.Reason {
@@ -150,6 +150,7 @@ func (clearedKind) Pending(a *state.Agent, al *team.Alert) {
 
 func (clearedKind) Settled(a *state.Agent, q *state.Queued, e *team.Event) {
 	if e.Kind == team.Delivered {
+		markLandingTold(a, clearedOf(&q.Alert))
 		for _, ended := range clearedOf(&q.Alert).Ended {
 			a.Await(ended.Await)
 		}
@@ -177,20 +178,6 @@ func (clearedKind) Ask(c verdict.Case, al *team.Alert) {
 	} else {
 		c.NothingAsked()
 	}
-}
-
-// landedText words a landing, unless a conflict with the trunk tells of it.
-func landedText(st *state.State, q *state.Queued) string {
-	w := clearedOf(&q.Alert).Landed
-	if st.Conflicts.WithTrunk(w.Checkout, w.Path) {
-		return ""
-	}
-	return fmt.Sprintf(
-		"%s's work on %s has reached %s. Rebase or merge to build on it.",
-		w.With,
-		quote.Name(w.Path),
-		quote.Name(q.Text),
-	)
 }
 
 // landedOn returns the work on a file whose landing the agent has yet to hear of,

@@ -137,7 +137,7 @@ func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) 
 func ownView(st *state.State, a *state.Agent, c *team.Conflict) (state.ConflictView, bool) {
 	now := st.Reportable(c)
 	for _, side := range sidesToTell(c, now) {
-		if slices.Contains(st.Party(now.Sides[side], c.Sides[side].By).Agents, a) {
+		if st.AnswersFor(a, st.Party(now.Sides[side], c.Sides[side].By)) {
 			return st.ConflictFrom(a, c, side)
 		}
 	}

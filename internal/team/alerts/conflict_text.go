@@ -24,6 +24,8 @@ func introduce(p state.Party, to *state.Agent) string {
 		return fmt.Sprintf("%s's work, which has reached %s,", landed.With, quote.Name(p.Name))
 	case p.IsTrunk():
 		return "Work that has landed on " + quote.Name(p.Name)
+	case len(p.Agents) == 0 && p.NoWorktree:
+		return "Unmerged work on " + p.Label() + " (it has no worktree)"
 	case len(p.Agents) == 0:
 		return "Work left in " + p.Label() + " (no other agent is there)"
 	case !p.Seen:
@@ -96,10 +98,14 @@ func withheldLinesText(held bool) string {
 func whoYields(v state.ConflictView, yields bool) string {
 	unattended := len(v.Other.Agents) == 0
 	switch {
-	case v.Other.IsTrunk(), v.Kind == conflict.Sequence && unattended:
+	case v.IsParent:
+		return "That branch is stacked on yours, so it has to resolve this when it rebases: carry on."
+	case v.Other.IsTrunk(), v.IsChild, v.Kind == conflict.Sequence && unattended:
 		return howToYield(v, false)
 	case unattended:
 		return "Whoever merges second has to resolve it; tell your user if it matters."
+	case !yields && v.Other.Stopped():
+		return "You were first, and " + v.Other.Label() + " has stopped: carry on. Whoever merges second has to resolve it."
 	case !yields:
 		return "You were first, so " + v.Other.Label() + " should yield; carry on, or agree otherwise: send_message."
 	}
@@ -110,11 +116,15 @@ func whoYields(v state.ConflictView, yields bool) string {
 func howToYield(v state.ConflictView, held bool) string {
 	leave := "leave those lines"
 	switch {
+	case v.Restack != "":
+		return "You should yield: commit, run `" + v.Restack + "`, and resolve it there."
 	case v.Other.IsTrunk():
 		return "You should yield: rebase on or merge " + v.Other.Label() + " before going further here" +
 			gitStep(conflict.GitRebase, v.Other.Name, held) + "."
 	case v.Kind == conflict.Sequence:
 		return "You should yield: take another number."
+	case v.Kind == conflict.AddAdd && v.Other.Stopped():
+		return "You should yield: give your file another name; or go on, and combine the two at landing."
 	case v.Kind == conflict.AddAdd:
 		return "You should yield: give your file another name, or agree on one version of it: send_message."
 	case v.Kind != conflict.Content:
@@ -130,6 +140,9 @@ func howToYield(v state.ConflictView, held bool) string {
 func buildOn(v state.ConflictView, held bool) string {
 	if step := gitStep(v.Other.BuildOn, v.Other.Name, held); step != "" {
 		return "build on their branch" + step
+	}
+	if v.Other.Stopped() {
+		return "ask your user to have that work committed and shared, since " + v.Other.Label() + " has stopped"
 	}
 	if v.CrossClone {
 		return "build on their work once they have pushed it (ask: send_message)"

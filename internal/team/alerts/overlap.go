@@ -47,14 +47,10 @@ func (overlapKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if first == nil || q.Again && (len(names) > state.MaxOthers || !news) {
 		return ""
 	}
-	verb := "plans to change"
-	if first.Changed > st.Cutoff() {
-		verb = "is editing"
-	}
 	text := fmt.Sprintf(
 		"%s %s %s (since %s%s)",
 		first.Agent.Name,
-		verb,
+		overlapVerb(st, first),
 		quote.Name(first.Target),
 		quote.Ago(st.Now, first.Since.Time()),
 		first.Agent.IntentSuffix(),
@@ -69,7 +65,36 @@ func (overlapKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if len(names) > 1 {
 		text += "; also there: " + quote.List(names[1:], len(names)-1, state.MaxOthers-1)
 	}
-	return text + ". Agree who goes first: send_message."
+	return text + ". " + overlapStep(st, first, names)
+}
+
+// overlapVerb says what the other party does to its target.
+func overlapVerb(st *state.State, theirs *state.Claim) string {
+	changed := theirs.Changed > st.Cutoff() || st.Uncommitted(theirs)
+	switch {
+	case !changed:
+		return "plans to change"
+	case st.Working(theirs.Agent):
+		return "is editing"
+	case st.Uncommitted(theirs):
+		return "has uncommitted changes in"
+	}
+	return "has edited"
+}
+
+// overlapStep says what to do about an overlap with some agents, the first of which has the given claim.
+func overlapStep(st *state.State, theirs *state.Claim, names []team.Name) string {
+	working := slices.IndexFunc(names, func(name team.Name) bool { return st.Working(st.Agent(name)) })
+	name := theirs.Agent.Name
+	switch {
+	case working == 0:
+		return "Agree who goes first: send_message."
+	case working > 0:
+		return fmt.Sprintf("%s has stopped; agree with %s who goes first: send_message.", name, names[working])
+	case st.Uncommitted(theirs):
+		return fmt.Sprintf("%s has stopped: go on, but keep those changes, and leave them out of your commits.", name)
+	}
+	return fmt.Sprintf("%s has stopped: go on, and tell your user if your change could undo that work.", name)
 }
 
 func (overlapKind) Outdated(*team.Alert) string {

@@ -68,6 +68,9 @@ func (staleKind) Interrupts(*state.State, *team.Alert) Interruption { return Wai
 // a conflict says more.
 func (staleKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 	ch := changeOf(&q.Alert)
+	if ch.Restack != "" {
+		return restackText(st, a, ch)
+	}
 	did := "changed"
 	if ch.Deleted {
 		did = "deleted"
@@ -77,7 +80,7 @@ func (staleKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 		what = ": " + showExcerpts(ch.Excerpts) + "."
 	}
 	if ch.Trunk != "" {
-		if st.Conflicts.WithTrunk(a.Place(ch.Checkout), string(q.Target)) {
+		if advisedToRebaseFor(st, a, a.Place(ch.Checkout), string(q.Target)) {
 			return ""
 		}
 		return fmt.Sprintf(
@@ -109,13 +112,19 @@ func (staleKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 }
 
 func (staleKind) Outdated(*team.Alert) string {
-	return "it had read the file again, or a conflict said more"
+	return "it had read the file again or had rebased, or another alert said more"
 }
 
 func (staleKind) Reason(al *team.Alert) team.Reason {
 	ch := changeOf(al)
 	if ch == nil {
 		return generalReason(al)
+	}
+	if ch.Restack != "" {
+		return because(
+			"parent-replaced",
+			"its branch is stacked on commits that have been amended, rebased or squashed",
+		)
 	}
 	did := "changed"
 	if ch.Deleted {
@@ -136,6 +145,9 @@ func (staleKind) Reason(al *team.Alert) team.Reason {
 }
 
 func (staleKind) Headline(al *team.Alert) string {
+	if restackOf(al) != "" {
+		return "was told to rebase its stacked branch"
+	}
 	return "was warned that " + quote.Name(al.Target) + " has changed since it was read"
 }
 
@@ -159,7 +171,7 @@ func (staleKind) Redact(al *team.Alert) {
 
 func (staleKind) Ask(c verdict.Case, al *team.Alert) {
 	switch change := changeOf(al); {
-	case change.Trunk != "":
+	case change.Trunk != "" || change.Restack != "":
 		c.Decide(team.Unclear, advisedToRebase)
 	case change.Deleted:
 		c.NothingAsked()

@@ -54,7 +54,7 @@ func Compare(c, d *team.Conflict) int {
 
 // WithTrunk reports whether a checkout's file has a serious conflict with the trunk.
 func (b *Book) WithTrunk(checkout, file string) bool {
-	return b.IsSerious(team.Digest(file, conflict.Trunk, checkout))
+	return b.IsSerious(TrunkID(checkout, file))
 }
 
 // IsSerious reports whether the conflict with an id stands, and is not minor.
@@ -116,6 +116,11 @@ type Ending struct {
 // whether it is only an earlier conflict that has come back. The trunk never yields. Otherwise it is the side
 // that came to the file last or, if both were there, the one that changed it last by the hub's clock.
 func (b *Book) WhoYields(c *conflict.Conflict, before [2]*Survey) (side int, resumed bool) {
+	for child, side := range c.Sides {
+		if b.StackedOn(side.Checkout, c.Sides[1-child].Checkout) {
+			return child, false // a parent never yields to its child
+		}
+	}
 	e, ended := b.Endings[ID(c)]
 	if ended && e.Lines == Digests(c) {
 		return e.Yields, true

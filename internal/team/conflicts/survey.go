@@ -25,6 +25,7 @@ type Survey struct {
 	Checkouts  map[string]team.Checkout
 	Conflicts  map[string]*conflict.Conflict // by id
 	Order      []*conflict.Conflict          // the same, as they were given
+	Inherited  map[string]bool               // the ids of the conflicts that are left out as inherited
 	Shared     []conflict.Shared
 	Uncompared []conflict.Uncompared
 	Submodules []string
@@ -59,10 +60,18 @@ func NewSurvey(s team.Survey) *Survey {
 			x.Checkouts[c.Root] = c
 		}
 	}
+	for root, c := range x.Checkouts {
+		c.Parent.Checkout = x.place(c.Parent.Checkout)
+		x.Checkouts[root] = c
+	}
 	x.Submodules = s.Submodules
+	x.Inherited = make(map[string]bool)
 	for _, found := range s.Conflicts {
-		// An inherited one is really one side's conflict with the trunk.
+		// An inherited one is really a conflict of the trunk, or of one side's parent.
 		c, ok := x.Placed(found)
+		if c.Inherited {
+			x.Inherited[ID(c)] = true
+		}
 		if id := ID(c); ok && !c.Inherited && x.Conflicts[id] == nil {
 			x.Conflicts[id] = c
 			x.Order = append(x.Order, c)

@@ -84,10 +84,10 @@ func applyTo(st *state.State, a *state.Agent, e team.Event) {
 	case team.Judged, team.Withheld, team.Passed:
 		return
 	case team.Expired:
-		st.Free(a, e.Seq)
+		st.Expire(a, e)
 		return
 	case team.Lapsed:
-		st.Lapse(a, team.StampOf(*e.Before))
+		st.Lapse(a, team.StampOf(*e.Before), e.Targets)
 		return
 	case team.Removed:
 		st.Remove(a)

@@ -25,8 +25,8 @@ func (t *Team) Sweep(now time.Time) []team.Event {
 			switch {
 			case a.State == team.Gone && now.Sub(a.Seen) > team.Retention && !alerts.HasMail(a):
 				t.emit(team.Event{Kind: team.Removed, Agent: a.Name})
-			case a.TouchedBefore(cutoff - slack):
-				t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(cutoff.Time().UTC())})
+			case t.state.HasExpiredTouch(a, cutoff-slack):
+				t.lapse(a)
 			}
 		}
 		t.reroute()
@@ -39,9 +39,19 @@ func (t *Team) expire(a *state.Agent) {
 	case a.State == team.Gone || t.state.Live(a):
 	case !t.state.Reachable(a):
 		t.emit(team.Event{Kind: team.Became, Agent: a.Name, State: team.Gone})
-	case a.Intent.Text != "" || len(a.Claims) > 0:
-		t.emit(team.Event{Kind: team.Expired, Agent: a.Name})
+	default:
+		kept := t.state.OutlastingTargets(a, team.StampOf(t.state.Now))
+		if a.Intent.Text != "" || len(a.Claims) > len(kept) {
+			t.emit(team.Event{Kind: team.Expired, Agent: a.Name, Targets: kept})
+		}
 	}
+}
+
+// lapse drops the agent's touches that have expired.
+func (t *Team) lapse(a *state.Agent) {
+	cutoff := t.state.Cutoff()
+	kept := t.state.OutlastingTargets(a, cutoff)
+	t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(cutoff.Time().UTC()), Targets: kept})
 }
 
 // Reap records that the agents whose profiles match have gone. A station calls it when it finds them dead.

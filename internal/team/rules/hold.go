@@ -47,5 +47,6 @@ func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictVie
 	}
 	other := st.Party(c.Sides[1-side], nil).Without(a)
 	view := state.ConflictView{Conflict: c, Side: side, Other: other, CrossClone: s.CrossClone(c)}
-	return view, other.IsTrunk() || len(other.Agents) > 0
+	view.Stacking = st.StackingOf(c.Sides[side].Checkout, other.Checkout)
+	return view, other.IsTrunk() || len(other.Agents) > 0 && !view.IsParent
 }

@@ -31,18 +31,20 @@ func (t *Team) Survey(s team.Survey, now time.Time) (awaited []team.Awaited, eve
 		t.followMoves(next)
 		last := cmp.Or(b.Surveys[next.Repository], &conflicts.Survey{})
 		b.AddSurvey(next)
+		t.state.MarkCommitted(last, next)
+		change := t.newSurveyChange(last, next)
 		if s.Member == "" {
 			t.private.AddSurvey(s)
 		}
-		t.recordOwnConflicts(last, next)
+		t.recordOwnConflicts(change)
 		t.dropIgnored(last, next)
-		over := t.judgeCrossClone(last, next)
+		over := t.judgeCrossClone(change)
 		for id, c := range b.ByID {
 			if !c.CrossClone() && c.Repository == next.Repository && next.Conflicts[id] == nil && next.Compared(c) {
 				over = append(over, c)
 			}
 		}
-		t.resolve(over, last)
+		t.resolve(t.dropUncleared(over, change), last)
 		t.findWithheldOverlaps(last, next)
 		for _, w := range s.Landed {
 			t.announceLanding(w, next)
@@ -77,7 +79,7 @@ func (t *Team) announceLanding(w team.Awaited, s *conflicts.Survey) {
 					Kind:   team.Cleared,
 					Target: target.Target(w.Path),
 					Text:   s.Trunk,
-					Detail: team.ClearedDetail{Landed: &own},
+					Detail: team.ClearedDetail{Landed: &own, Fork: s.Checkouts[own.Checkout].Fork},
 				},
 			)
 		}
@@ -86,7 +88,8 @@ func (t *Team) announceLanding(w team.Awaited, s *conflicts.Survey) {
 
 // recordOwnConflicts records the conflicts within a survey's clone that are new, or have turned from minor to
 // serious or back. For those who had heard of one, turning minor is its end.
-func (t *Team) recordOwnConflicts(last, next *conflicts.Survey) {
+func (t *Team) recordOwnConflicts(change *surveyChange) {
+	last, next := change.last, change.next
 	var changed []*conflict.Conflict
 	var eased []*team.Conflict
 	for _, c := range next.Order {
@@ -101,12 +104,13 @@ func (t *Team) recordOwnConflicts(last, next *conflicts.Survey) {
 	}
 	t.announceEnds(eased, last)
 	for _, c := range changed {
-		t.recordConflict(c, team.Conflict{ID: conflicts.ID(c), Repository: next.Repository}, last, next)
+		t.recordConflict(c, team.Conflict{ID: conflicts.ID(c), Repository: next.Repository}, change)
 	}
 }
 
 // recordConflict stores a conflict that is new or regraded, given a record with its id and repositories.
-func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, next *conflicts.Survey) {
+func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, change *surveyChange) {
+	last, next := change.last, change.next
 	record.File = c.File
 	record.Kind = c.Kind
 	record.Minor = !c.Serious()
@@ -131,7 +135,11 @@ func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, last, 
 		}
 	}
 	record.Yields, record.Resumed = t.state.Conflicts.WhoYields(c, previous)
+	old, sides := change.inherit(&record)
 	t.emit(team.Event{Kind: team.Conflicted, ID: record.ID, Conflict: &record})
+	if old != nil {
+		t.passOnKnowledge(old, &record, sides)
+	}
 }
 
 // resolve ends conflicts, and tells those who had heard of them.
@@ -163,7 +171,7 @@ func (t *Team) announceEnds(over []*team.Conflict, last *conflicts.Survey) {
 			k := a.Knows[c.ID]
 			file := conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}
 			if k.Heard && standing[file] < state.MaxOthers {
-				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c)))
+				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c), last))
 			}
 		}
 		if len(ended) > 0 {
@@ -199,12 +207,20 @@ func (t *Team) emitResolved(c *team.Conflict) {
 
 // describeEnd describes the end of a conflict to the agent on one side. It was last seen
 // as given, or not at all since the hub started.
-func describeEnd(st *state.State, a *state.Agent, c *team.Conflict, side int, seen *conflict.Conflict) team.Ended {
+func describeEnd(
+	st *state.State,
+	a *state.Agent,
+	c *team.Conflict,
+	side int,
+	seen *conflict.Conflict,
+	last *conflicts.Survey,
+) team.Ended {
 	theirs := conflict.Side{Checkout: c.Sides[1-side].Checkout, Name: c.Sides[1-side].Name, Path: c.File}
 	if seen != nil {
 		theirs = seen.Sides[1-side]
 	}
 	other := st.Party(theirs, c.Sides[1-side].By).Without(a)
+	other.NoWorktree = last.Checkouts[theirs.Checkout].NoWorktree
 	e := team.Ended{
 		ID:       c.ID,
 		File:     c.File,
@@ -222,7 +238,8 @@ func describeEnd(st *state.State, a *state.Agent, c *team.Conflict, side int, se
 
 // judgeCrossClone decides, after a survey, which conflicts between clones stand. It records the new ones, and
 // returns those that are over.
-func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Conflict) {
+func (t *Team) judgeCrossClone(change *surveyChange) (over []*team.Conflict) {
+	last, next := change.last, change.next
 	b := &t.state.Conflicts
 	for id, c := range b.ByID {
 		if c.CrossClone() && b.CrossClone[id] == nil {
@@ -260,7 +277,7 @@ func (t *Team) judgeCrossClone(last, next *conflicts.Survey) (over []*team.Confl
 		}
 		switch {
 		case stands && record == nil, regraded:
-			t.recordConflict(x.LastSeen, x.Conflict, last, next)
+			t.recordConflict(x.LastSeen, x.Conflict, change)
 			x.Conflict = *b.ByID[x.ID]
 		case !stands && record != nil:
 			over = append(over, record)

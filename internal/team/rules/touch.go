@@ -15,12 +15,12 @@ func (t *Team) touch(a *state.Agent, touch team.Touch) {
 	cutoff := t.state.Cutoff()
 	c := a.Claims[touch.Target.Key()]
 	first := c == nil || c.Touched() <= cutoff
-	collides := !reading && (c == nil || c.Changed <= cutoff || c.Checkout != touch.Checkout)
+	collides := !reading && (c == nil || !t.state.Changing(c) || c.Checkout != touch.Checkout)
 	switch {
 	case c == nil && len(a.Claims) >= team.MaxTouches:
 		t.lapseOldest(a)
-	case c != nil && c.Changed > 0 && c.Changed <= cutoff:
-		t.emit(team.Event{Kind: team.Lapsed, Agent: a.Name, Before: new(cutoff.Time().UTC())})
+	case c != nil && c.Changed > 0 && c.Changed <= cutoff && !t.state.Uncommitted(c):
+		t.lapse(a)
 	}
 	t.emit(team.Event{
 		Kind: team.Touched, Agent: a.Name, Action: touch.Action, Reading: reading,

@@ -21,6 +21,9 @@ type Claim struct {
 	Read     team.Stamp    `json:"r,omitempty"`
 	Checkout string        `json:"w,omitempty"` // where it was last seen to be touched
 
+	// Committed is set once a station has seen the change committed. Like a survey, it is not stored.
+	Committed bool `json:"-"`
+
 	Agent *Agent `json:"-"`
 }
 
@@ -65,10 +68,10 @@ func (a *Agent) ChangedAt(path string) team.Stamp {
 	return 0
 }
 
-// TouchedBefore reports whether the agent has a target that it last touched at or before the cutoff.
-func (a *Agent) TouchedBefore(cutoff team.Stamp) bool {
+// HasExpiredTouch reports whether the agent has a touch from at or before the cutoff that does not outlast it.
+func (st *State) HasExpiredTouch(a *Agent, cutoff team.Stamp) bool {
 	for _, c := range a.Claims {
-		if at := c.Touched(); at > 0 && at <= cutoff {
+		if at := c.Touched(); at > 0 && at <= cutoff && !st.Uncommitted(c) {
 			return true
 		}
 	}
@@ -85,13 +88,15 @@ func (a *Agent) updateLatest(c *Claim) {
 }
 
 // AllChanges returns the agent's changes that have not expired, newest first.
-func (st *State) AllChanges(a *Agent) []*Claim { return a.changes(st.Cutoff()) }
+func (st *State) AllChanges(a *Agent) []*Claim { return slices.DeleteFunc(a.changes(0), st.expired) }
 
 // LatestChanges returns the first few of [State.AllChanges], at less cost.
 func (st *State) LatestChanges(a *Agent) []*Claim {
-	cutoff := st.Cutoff()
-	return slices.DeleteFunc(slices.Clone(a.Latest), func(c *Claim) bool { return c.Changed <= cutoff })
+	return slices.DeleteFunc(slices.Clone(a.Latest), st.expired)
 }
+
+// expired reports whether a claim's change is too old to count.
+func (st *State) expired(c *Claim) bool { return c.Changed <= st.Cutoff() && !st.Uncommitted(c) }
 
 func (st *State) claimOn(a *Agent, name target.Target) *Claim {
 	c := a.Claims[name.Key()]
@@ -129,6 +134,7 @@ func (st *State) ApplyTouch(a *Agent, e team.Event) {
 		c.Since = at
 	}
 	c.Changed = at
+	c.Committed = false
 	a.updateLatest(c)
 }
 
@@ -144,10 +150,14 @@ func (st *State) passChangesToParent(a *Agent, at time.Time) {
 	}
 }
 
-// Lapse drops the agent's touches up to the cutoff.
-func (st *State) Lapse(a *Agent, cutoff team.Stamp) {
+// Lapse drops the agent's touches up to the cutoff, except those of some targets.
+func (st *State) Lapse(a *Agent, cutoff team.Stamp, except []target.Target) {
+	kept := keysOf(except)
 	recordLapse(&st.History, a, cutoff, &st.Words)
-	for _, c := range a.Claims {
+	for key, c := range a.Claims {
+		if kept[key] {
+			continue
+		}
 		if c.Changed > 0 && c.Changed <= cutoff && !c.Declared {
 			st.forgetOverlapsWith(c)
 		}

@@ -7,6 +7,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/team"
 	"huddle/internal/team/conflicts"
+	"huddle/internal/team/quote"
 	"huddle/internal/team/target"
 )
 
@@ -36,6 +37,20 @@ type Party struct {
 	conflict.Side
 	Agents []*Agent // the latest heard from first
 	Seen   bool     // they were seen to change the file, and do not merely work there
+
+	NoWorktree bool     // the side is a branch that is not checked out
+	working    []*Agent // those of Agents that have not stopped
+}
+
+// Stopped reports whether the agent that the party is named for has stopped, and so cannot be negotiated with.
+func (p Party) Stopped() bool { return len(p.Agents) > 0 && !slices.Contains(p.working, p.Agents[0]) }
+
+// AnswersFor reports whether an agent is to hear of a party's conflicts. Those that made the change do, and so
+// does whoever works in the checkout once they have all stopped or gone elsewhere.
+func (st *State) AnswersFor(a *Agent, p Party) bool {
+	there := func(b *Agent) bool { return b.Place(b.Checkout) == p.Checkout }
+	tookOver := !p.IsTrunk() && there(a) && !st.BesideParent(a) && !slices.ContainsFunc(p.working, there)
+	return tookOver || slices.Contains(p.Agents, a)
 }
 
 // Without leaves out an agent that has worked on both sides.
@@ -49,6 +64,9 @@ func (p Party) IsTrunk() bool { return p.Checkout == conflict.Trunk }
 
 // Label returns what to call a party.
 func (p Party) Label() string {
+	if p.NoWorktree && len(p.Agents) == 0 {
+		return "branch " + quote.Name(team.CheckoutLabel(p.Checkout, p.Name))
+	}
 	if p.IsTrunk() || len(p.Agents) == 0 {
 		return team.SideLabel(p.Side)
 	}
@@ -70,6 +88,8 @@ func (st *State) Party(side conflict.Side, by []team.Name) Party {
 		p.Agents = st.agentsIn(side.Checkout)
 	}
 	slices.SortFunc(p.Agents, ByRecency)
+	p.working = slices.DeleteFunc(slices.Clone(p.Agents), func(a *Agent) bool { return !st.Working(a) })
+	p.NoWorktree = st.Conflicts.Checkout(side.Checkout).NoWorktree
 	return p
 }
 
@@ -94,7 +114,7 @@ func (st *State) agentsIn(checkout string) (found []*Agent) {
 		if a.Place(a.Checkout) != checkout || !st.Reachable(a) {
 			continue
 		}
-		if parent := st.Agent(a.Parent); parent == nil || parent.Checkout != a.Checkout {
+		if !st.BesideParent(a) {
 			found = append(found, a)
 		}
 	}
@@ -104,6 +124,7 @@ func (st *State) agentsIn(checkout string) (found []*Agent) {
 // A ConflictView is a conflict as it is now, seen from one side.
 type ConflictView struct {
 	*conflict.Conflict
+	Stacking
 	Side  int
 	Other Party
 
@@ -117,6 +138,7 @@ func (st *State) ConflictFrom(a *Agent, c *team.Conflict, side int) (ConflictVie
 		return ConflictView{}, false
 	}
 	return ConflictView{
+		Stacking:   st.StackingOf(now.Sides[side].Checkout, now.Sides[1-side].Checkout),
 		Conflict:   now,
 		Side:       side,
 		Other:      st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a),

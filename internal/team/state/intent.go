@@ -75,7 +75,7 @@ func (st *State) Free(a *Agent, seq team.Seq) {
 	st.Intents.Remove(a)
 	a.Period = seq
 	a.Intent = Intent{}
-	a.Told = nil
+	a.forgetPassingTopics()
 	a.Claims = nil
 	a.Latest = nil
 	a.Work = match.Work{}

@@ -39,16 +39,25 @@ func (st *State) Overlapping(c *Claim) []*Claim {
 
 // collide is the rule for two claims whose targets overlap.
 func (st *State) collide(c, d *Claim) bool {
-	cutoff := st.Cutoff()
+	present := st.Live(d.Agent) || st.Reachable(d.Agent) && st.Uncommitted(d)
 	switch {
-	case !c.Active(cutoff), !d.Active(cutoff), SameFamily(c.Agent, d.Agent), !st.Live(d.Agent):
+	case !present, SameFamily(c.Agent, d.Agent), !st.inForce(c, d), !st.inForce(d, c):
 		return false
 	case st.mergedSeparately(c, d):
 		return false
-	case c.Changed <= cutoff && d.Changed <= cutoff:
+	case !st.changesFor(c, d) && !st.changesFor(d, c):
 		return !c.Target.IsTag() && !d.Target.IsTag()
 	}
 	return true
+}
+
+// inForce reports whether a claim can collide with another.
+func (st *State) inForce(c, other *Claim) bool { return c.Declared || st.changesFor(c, other) }
+
+// changesFor reports whether a claim's change may get in the way of another's. A commit ends that only in its
+// own checkout, since any other has still to merge it.
+func (st *State) changesFor(c, other *Claim) bool {
+	return !st.expired(c) && (!c.Committed || c.root() != other.root())
 }
 
 // mergedSeparately reports whether two claims are on files in different checkouts that are

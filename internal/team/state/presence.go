@@ -34,6 +34,16 @@ func (st *State) Find(w team.Who) *Agent {
 // Live reports whether the agent's intent and touches count.
 func (st *State) Live(a *Agent) bool { return a.State != team.Gone && st.Now.Sub(a.Seen) < st.TTL }
 
+// Working reports whether the agent is in the middle of a turn. One that has stopped may not read a message for
+// hours, so nobody is asked to negotiate with it.
+func (st *State) Working(a *Agent) bool { return a.State == team.Busy && st.Live(a) }
+
+// BesideParent reports whether the agent is a subagent in its parent's checkout.
+func (st *State) BesideParent(a *Agent) bool {
+	parent := st.Agent(a.Parent)
+	return parent != nil && parent.Checkout == a.Checkout
+}
+
 // Reachable reports whether the agent can still be expected to hear an alert.
 func (st *State) Reachable(a *Agent) bool {
 	return st.Live(a) || a.State == team.Idle && st.Now.Sub(a.Seen) < team.MaxIdle
@@ -145,6 +155,7 @@ func (st *State) ApplyState(a *Agent, e team.Event) {
 		delete(st.Present, a)
 		a.Process = ""
 		a.Recent = nil
+		a.Told = nil
 		a.Knows = nil
 		a.Held = nil
 		a.Awaits = nil

@@ -39,12 +39,12 @@ func Status(st *state.State) team.Status {
 			Waiting: len(a.Queue),
 		}
 		if st.Live(a) {
-			changes := st.AllChanges(a)
 			as.Intent = a.Intent.Text
 			as.Domain = a.Intent.Domain
-			as.Changed = state.TargetsOf(bounded.First(changes, history.MaxTargets))
-			as.Changes = len(changes)
 		}
+		changes := st.AllChanges(a)
+		as.Changed = state.TargetsOf(bounded.First(changes, history.MaxTargets))
+		as.Changes = len(changes)
 		s.Agents = append(s.Agents, as)
 	}
 	return s

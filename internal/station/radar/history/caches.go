@@ -14,6 +14,7 @@ type caches struct {
 	trees        *cache.Cache[conflict.ID, []conflict.Entry]
 	bases        *cache.Cache[[2]conflict.Commit, []conflict.Commit]
 	firstParents *cache.Cache[[2]conflict.Commit, []conflict.Commit]
+	ranges       *cache.Cache[commitRange, []conflict.Commit]
 	lastChanges  *cache.Cache[location, *Commit]
 }
 
@@ -23,7 +24,11 @@ func newCaches() caches {
 		trees:        cache.New(32<<20, treeBytes),
 		bases:        cache.New(2<<20, commitsBytes),
 		firstParents: cache.New(2<<20, commitsBytes),
-		lastChanges:  cache.New(1<<20, func(at location, c *Commit) int { return len(at.path) + c.bytes() }),
+		ranges: cache.New(
+			2<<20,
+			func(_ commitRange, commits []conflict.Commit) int { return idBytes * len(commits) },
+		),
+		lastChanges: cache.New(1<<20, func(at location, c *Commit) int { return len(at.path) + c.bytes() }),
 	}
 }
 

@@ -137,11 +137,21 @@ func (s *Store) LastChange(ctx context.Context, tip conflict.Commit, path string
 	return c, err
 }
 
+// A commitRange is the arguments of [Store.Since].
+type commitRange struct {
+	from, tip conflict.Commit
+	limit     int
+}
+
 // Since returns the commits that tip has and another lacks, each before its parents,
-// up to a limit.
+// up to a limit. The result must not be changed.
 func (s *Store) Since(ctx context.Context, from, tip conflict.Commit, limit int) ([]conflict.Commit, error) {
 	if from == tip {
 		return nil, nil
+	}
+	key := commitRange{from: from, tip: tip, limit: limit}
+	if commits, ok := s.ranges.Get(key); ok {
+		return commits, nil
 	}
 	out, err := checkout.Git(
 		ctx,
@@ -153,5 +163,10 @@ func (s *Store) Since(ctx context.Context, from, tip conflict.Commit, limit int)
 		"^"+string(from),
 		"--",
 	)
-	return parseIDs(out), err
+	if err != nil {
+		return nil, err
+	}
+	commits := slices.Clip(parseIDs(out))
+	s.ranges.Add(key, commits)
+	return commits, nil
 }
