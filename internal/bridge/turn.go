@@ -49,7 +49,7 @@ func (t *turn) awaitStored() error { return t.run.awaitStored(t.queuedSeq) }
 func (t *turn) watch() (done func()) {
 	t.asking = make(chan struct{}, 1)
 	t.silence = time.AfterFunc(t.peer.Timeout, func() {
-		if len(t.asking) == 0 { // else it is the caller who is slow
+		if len(t.asking) == 0 { // otherwise the peer is waiting for the caller
 			t.stop(fault.New(fault.Unavailable,
 				"peer %s said nothing for %s, and was stopped; if it needs longer, raise timeout in its config",
 				t.peer.Name, t.peer.Timeout))
@@ -101,7 +101,7 @@ func asJSON(data json.RawMessage) json.RawMessage {
 		return nil
 	}
 	if !json.Valid(data) {
-		data, _ = json.Marshal(string(data)) // a string always can be
+		data, _ = json.Marshal(string(data)) // a string always encodes
 	}
 	return data
 }

@@ -10,7 +10,7 @@ import (
 	"huddle/internal/team/rules"
 )
 
-// A Reading is the next batch of a team's events, as its model is to hear of it.
+// A Reading is the next batch of a team's events, in the form of input for its model.
 type Reading struct {
 	team.ModelInput
 	team.Backlog

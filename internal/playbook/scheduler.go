@@ -79,7 +79,7 @@ func (pb *Playbook) RunOnce(ctx context.Context, report func(Event)) error {
 	return pb.runRound(ctx, report, false)
 }
 
-// A round is one spell of scheduling. It lasts from the first check until no job is running.
+// A round is one run of the scheduler. It lasts from the first check until no job is running.
 type round struct {
 	*Playbook
 	report  func(Event)

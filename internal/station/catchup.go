@@ -16,8 +16,8 @@ type readTimes struct {
 	byRoot map[string]time.Duration
 }
 
-// saveJSON averages the time of a read with the earlier ones, so that one slow read is soon forgotten.
-func (r *readTimes) saveJSON(root string, took time.Duration) {
+// record averages the time of a read with the earlier ones, so that one slow read is soon forgotten.
+func (r *readTimes) record(root string, took time.Duration) {
 	const limit = 1024 // removed checkouts would otherwise pile up
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -49,7 +49,7 @@ func (h *hookCall) catchUp(ctx context.Context, wait time.Duration) {
 		began := time.Now()
 		//nolint:contextcheck // The read outlasts the hook.
 		_ = r.radar().CatchUp(r.station.ctx, root) // the radar logs what it cannot read
-		r.readTimes.saveJSON(root, time.Since(began))
+		r.readTimes.record(root, time.Since(began))
 	})
 	select {
 	case <-done:

@@ -42,14 +42,14 @@ func (s Spend) Plus(r Spend) Spend {
 	return sum
 }
 
-// A Hour is one hour, by the clock in UTC, of a team's use of the model.
+// An Hour is one hour, by the clock in UTC, of a team's use of the model.
 type Hour struct {
 	Start time.Time `json:"start"`
 	Spend
 	Failures int `json:"failures,omitempty"` // the times that the rules took over
 }
 
-// A Trouble is a time when the rules took over from the model.
+// A Trouble records that the model could not handle a batch of events, so the rules decided it alone.
 type Trouble struct {
 	At    time.Time  `json:"at"`
 	What  string     `json:"what"`

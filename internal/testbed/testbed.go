@@ -12,7 +12,7 @@ import (
 	"huddle/internal/repo"
 )
 
-// A Bed is one imaginary machine.
+// A Bed simulates one machine for a test, with a home folder, a PATH and an environment of its own.
 type Bed struct {
 	Home string   // HOME; HUDDLE_HOME and every repository are inside it
 	Bin  string   // the only folder on PATH; it starts with git and sh

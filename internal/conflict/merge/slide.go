@@ -40,6 +40,7 @@ func (r *run) settle() {
 	}
 }
 
+// faces reports whether the other text has changed lines opposite this run.
 func (r *run) faces() bool { return r.otherEnd > r.otherStart }
 
 func (r *run) canMoveUp() bool { return r.start > 0 && r.t.ids[r.start-1] == r.t.ids[r.end-1] }

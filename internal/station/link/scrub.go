@@ -93,7 +93,7 @@ func (s *scrubber) text(text string) string {
 		text = s.otherPaths(text)
 	}
 	for _, name := range s.users { // elsewhere it may be an ordinary word
-		text = replaceWhole(text, name+"@", isWordy,
+		text = replaceWhole(text, name+"@", isAlphanumeric,
 			func(rest string) (string, string, bool) { return s.member + "@", rest, true })
 	}
 	return text
@@ -135,8 +135,8 @@ func (s *scrubber) otherPaths(text string) string {
 
 func (s *scrubber) label(text string) string {
 	for _, name := range s.users {
-		text = replaceWhole(text, name, isWordy,
-			func(rest string) (string, string, bool) { return s.member, rest, !isWordy(firstRune(rest)) })
+		text = replaceWhole(text, name, isAlphanumeric,
+			func(rest string) (string, string, bool) { return s.member, rest, !isAlphanumeric(firstRune(rest)) })
 	}
 	return text
 }
@@ -178,7 +178,7 @@ func lastRune(s string) rune {
 	return r
 }
 
-func isWordy(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 // inName reports whether r is usual in the name of a file.
-func inName(r rune) bool { return isWordy(r) || strings.ContainsRune("._-", r) }
+func inName(r rune) bool { return isAlphanumeric(r) || strings.ContainsRune("._-", r) }

@@ -103,7 +103,7 @@ func (c Case) Busy() bool {
 // WorkedOn reports whether the agent has gone on working since the delivery.
 func (c Case) WorkedOn() bool { return c.Changes() > 0 || c.Busy() }
 
-// Revises reports whether an [team.Intended] event replaces the agent's own words by other words of its own.
+// Revises reports whether a [team.Intended] event replaces the agent's own words by other words of its own.
 func (c Case) Revises(e *team.Event) bool {
 	old := &c.Agent.Intent
 	return !e.Prompted && !old.Prompted && old.Text != "" && old.Text != e.Text
