@@ -92,7 +92,8 @@ func importRules() []importRule {
 	return []importRule{
 		{
 			why:  "a leaf knows nothing of its users",
-			from: "./team/match ./team/target ./conflict/merge ./conflict/generated ./mask ./shorten ./fault ./cache",
+			from: "./team/match ./team/target ./conflict/merge ./conflict/generated ./conflict/outline " +
+				"./mask ./shorten ./fault ./cache",
 			to:   "./team ./conflict",
 		},
 		{

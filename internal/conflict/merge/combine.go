@@ -78,7 +78,7 @@ func (c *combiner) combine(r region) Conflict {
 	ours := refine(r.Base.Lines, r.Base.Start, r.ours)
 	theirs := refine(r.Base.Lines, r.Base.Start, r.theirs)
 	shared, ok := sharedLines(r.Base.Lines, without(ours, theirs), without(theirs, ours))
-	if !ok {
+	if !ok || misindents(base, ours, theirs) || misindents(base, theirs, ours) {
 		return conflict
 	}
 	combined, ok := applyBoth(base, ours, theirs)
@@ -178,6 +178,26 @@ func countNames(s string) (n int) {
 	return n
 }
 
+// misindents reports whether one side adds lines just above a line whose indentation the other changes, as
+// by wrapping it in a block. Nothing says whether the added lines belong in that block.
+func misindents(base string, adding, indenting []WordEdit) bool {
+	indentOf := func(s string) string { return s[:len(s)-len(strings.TrimLeft(s, " \t"))] }
+	return slices.ContainsFunc(indenting, func(e WordEdit) bool {
+		start := lineStart(base, e.Start)
+		head := base[start:e.Start]
+		if head != indentOf(head) || strings.Contains(base[e.Start:e.End], "\n") {
+			return false
+		}
+		i, inserts := slices.BinarySearchFunc(adding, WordEdit{Start: start, End: start}, compareEdits)
+		if !inserts || !strings.HasSuffix(adding[i].Text, "\n") {
+			return false
+		}
+		rest, _, _ := strings.Cut(base[e.End:], "\n")
+		changed := head + e.Text + rest
+		return indentOf(changed[lineStart(changed, len(changed)):]) != indentOf(base[start:])
+	})
+}
+
 // applyBoth applies two sides' edits to base. It returns false if they overlap, or if they would run two
 // words together.
 func applyBoth(base string, first, second []WordEdit) (string, bool) {
@@ -197,6 +217,9 @@ func applyBoth(base string, first, second []WordEdit) (string, bool) {
 				return "", false
 			}
 			e.Text = joined
+		}
+		if i+1 < len(edits) && edits[i+1].Start == e.End {
+			e.Text = withoutDoubleComma(e.Text, edits[i+1].Text)
 		}
 		if !appendWords(&out, base[done:e.Start]) || !appendWords(&out, e.Text) {
 			return "", false
@@ -236,7 +259,16 @@ func joinInsertions(base string, offset int, first, second string) (string, bool
 	case around == `""` || around == "''": // each gives the string a value
 		return "", false
 	}
-	return first + second, !runTogether(first, second)
+	return withoutDoubleComma(first, second) + second, !runTogether(first, second)
+}
+
+// withoutDoubleComma returns text without its trailing comma, if the text that comes next starts with one.
+func withoutDoubleComma(text, next string) string {
+	items, trailing := strings.CutSuffix(strings.TrimRight(text, whiteSpace), ",")
+	if trailing && strings.HasPrefix(next, ",") {
+		return items
+	}
+	return text
 }
 
 // joinLines joins two runs of lines that are added at one place. Lines that they merely have in common,

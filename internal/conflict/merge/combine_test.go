@@ -36,6 +36,7 @@ func TestCombine(t *testing.T) {
 		{"a line above a changed one", "s.b = 2\n", "s.a = 1\ns.b = 2\n", "t.b = 2\n", "s.a = 1\nt.b = 2\n"},
 		{"a line above a lengthened one", "f()\n", "go f()\n", "g()\nf()\n", "g()\ngo f()\n"},
 		{"last items", "[\n 1\n]\n", "[\n 1,\n 2\n]\n", "[\n 1,\n 3\n]\n", "[\n 1,\n 2,\n 3\n]\n"},
+		{"trailing commas", "f(a)\n", "f(a,\n b,\n)\n", "f(a,\n c,\n)\n", "f(a,\n b,\n c,\n)\n"},
 		{"CRLF", "f(a, b)\r\n", "f(x, b)\r\n", "f(a, y)\r\n", "f(x, y)\r\n"},
 		{"the same word", "n = 1\n", "n = 2\n", "n = 3\n", hard},
 		{"parts of a name", "max_size\n", "min_size\n", "max_length\n", hard},
@@ -45,6 +46,7 @@ func TestCombine(t *testing.T) {
 		{"a removed line", "a\nf(x)\nz\n", "a\nz\n", "a\nreturn f(x)\nz\n", hard},
 		{"a rewritten line", "f(a)\n", "g(b)\n", "f(a, c)\n", hard},
 		{"a line among removed ones", "a\nb\nc\nd\n", "a\nd\n", "a\nb\nx\nc\nd\n", hard},
+		{"a line above one that is wrapped", "a\n b\n", "a\n try:\n  b\n", "a\n c\n b\n", hard},
 		{"one hard region of two", "n = 1\n-\nz\n", "n = 2\n-\nz\na\n", "n = 3\n-\nz\nb\n", hard},
 	}
 	for _, tt := range tests {

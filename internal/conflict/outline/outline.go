@@ -127,7 +127,8 @@ func definedName(b block, innermost bool) string {
 			return string(match[1])
 		}
 	}
-	mayBeCall := innermost && lastOpenBracket(b.text) != '{'
+	passesCallback := bytes.Count(b.text, []byte{'('}) > bytes.Count(b.text, []byte{')'})
+	mayBeCall := passesCallback || innermost && lastOpenBracket(b.text) != '{'
 	if match := typedDefinition.FindSubmatch(b.text); match != nil && !mayBeCall && !controlFlow.Match(b.text) {
 		return string(match[1])
 	}
