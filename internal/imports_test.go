@@ -91,10 +91,10 @@ func importRules() []importRule {
 	)
 	return []importRule{
 		{
-			why:  "a leaf knows nothing of its users",
+			why: "a leaf knows nothing of its users",
 			from: "./team/match ./team/target ./conflict/merge ./conflict/generated ./conflict/outline " +
 				"./mask ./shorten ./fault ./cache",
-			to:   "./team ./conflict",
+			to: "./team ./conflict",
 		},
 		{
 			why:  "the store knows nouns, and runs nothing",

@@ -172,11 +172,8 @@ func TestHugeConflictsAreNotComparedByWord(t *testing.T) {
 	for i := range 20_000 {
 		fmt.Fprintf(&base, "call%d(a, b)\n// %d\n", i, i)
 	}
-	found := conflicts(
-		base.String(),
-		strings.ReplaceAll(base.String(), "(a", "(x"),
-		strings.ReplaceAll(base.String(), "b)", "y)"),
-	)
+	found := conflicts(base.String(), strings.ReplaceAll(base.String(), "(a", "(x"),
+		strings.ReplaceAll(base.String(), "b)", "y)"))
 	if !found[0].Easy || found[len(found)-1].Easy {
 		t.Error("want the first conflicts compared, and the last left as hard")
 	}
