@@ -179,6 +179,20 @@ func TestHugeConflictsAreNotComparedByWord(t *testing.T) {
 	}
 }
 
+func TestRepetitiveLinesAreCheapToCompare(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	var texts [3]string
+	for i := range texts {
+		for range 5000 {
+			texts[i] += fmt.Sprint(random.IntN(3), ",")
+		}
+	}
+	const limit = 1000 // a search for the shortest alignment makes millions
+	if n := testing.AllocsPerRun(1, func() { conflicts(texts[0], texts[1], texts[2]) }); n > limit {
+		t.Errorf("made %.0f allocations, want at most %d", n, limit)
+	}
+}
+
 func TestReformats(t *testing.T) {
 	tests := []struct {
 		before, after string

@@ -45,15 +45,15 @@ func Binary(content []byte) bool {
 func Diff(before, after []byte) []Hunk {
 	a, b := newText(before), newText(after)
 	var hunks []Hunk
-	for w := range changes(a, b) {
+	for w := range changes(a, b, lineEffort) {
 		hunks = append(hunks, Hunk{Old: a.span(w.a0, w.a1), New: b.span(w.b0, w.b1)})
 	}
 	return hunks
 }
 
 // changes aligns two texts, and yields the windows in which they differ, in order.
-func changes(a, b *text) iter.Seq[window] {
-	newAligner(a, b, number(a, b)).align(window{0, len(a.ids), 0, len(b.ids)})
+func changes(a, b *text, limit effort) iter.Seq[window] {
+	newAligner(a, b, number(a, b), limit).align(window{0, len(a.ids), 0, len(b.ids)})
 	a.slide(b)
 	b.slide(a)
 	return func(yield func(window) bool) {

@@ -1,11 +1,21 @@
 package merge
 
-const (
-	// maxRepeats is how often a line may occur in a window and still anchor it.
-	maxRepeats = 64
-	// histogramBudget is how many lines may be scanned for anchors in one diff.
-	// Evenly spread changes make the search quadratic.
-	histogramBudget = 1 << 27
+// maxRepeats is how often a line may occur in a window and still anchor it.
+const maxRepeats = 64
+
+// An effort bounds the work of one alignment.
+type effort struct {
+	// budget is how many lines may be scanned for anchors. Evenly spread changes make the search quadratic.
+	budget int
+	// search is set if a window without an anchor is searched for its shortest alignment, as git does.
+	// Otherwise all of it counts as changed, apart from its equal ends.
+	search bool
+}
+
+// Lines must be aligned as git aligns them. For words, a coarse alignment only makes a conflict hard.
+var (
+	lineEffort = effort{budget: 1 << 27, search: true}
+	wordEffort = effort{budget: 1 << 18}
 )
 
 // A window is a range of lines in each text: [a0, a1) and [b0, b1).
@@ -17,8 +27,8 @@ func (w window) empty() bool { return w.a0 == w.a1 || w.b0 == w.b1 }
 // a window on the matching block that holds its rarest line, and does the same
 // on either side of the block.
 type aligner struct {
-	a, b   *text
-	budget int
+	a, b *text
+	effort
 
 	// The histogram of a's lines in the current window.
 	count []int32 // by line id
@@ -26,9 +36,9 @@ type aligner struct {
 	next  []int32 // by position: where the same line next occurs, or -1
 }
 
-func newAligner(a, b *text, distinct int) *aligner {
+func newAligner(a, b *text, distinct int, limit effort) *aligner {
 	return &aligner{
-		a: a, b: b, budget: histogramBudget,
+		a: a, b: b, effort: limit,
 		count: make([]int32, distinct),
 		first: make([]int32, distinct),
 		next:  make([]int32, len(a.ids)),

@@ -14,7 +14,7 @@ func (al *aligner) alignShortest(w window) {
 	for !w.empty() && a[w.a1-1] == b[w.b1-1] {
 		w.a1, w.b1 = w.a1-1, w.b1-1
 	}
-	for !w.empty() {
+	for al.search && !w.empty() {
 		last := search(a[w.a0:w.a1], b[w.b0:w.b1])
 		for p := last; p.from != nil; p = p.from {
 			if p.x-p.y > p.from.x-p.from.y {

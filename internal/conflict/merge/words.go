@@ -52,7 +52,7 @@ func refine(base []string, start int, hunks []Hunk) []WordEdit {
 func alignWords(before, after string) []WordEdit {
 	a, b := newWordText(before), newWordText(after)
 	var edits []WordEdit
-	for w := range changes(a, b) {
+	for w := range changes(a, b, wordEffort) {
 		e := WordEdit{Start: int(a.starts[w.a0]), End: int(a.starts[w.a1]), Text: after[b.starts[w.b0]:b.starts[w.b1]]}
 		done := 0
 		if len(edits) > 0 {

@@ -61,7 +61,7 @@ func TestReport(t *testing.T) {
 				Path:     "f",
 				Hunks:    []conflict.Hunk{{Start: 6, End: 6, Lines: []string{"by b"}, Base: []string{"line 5"}}},
 			},
-		}}},
+		}, Regions: []conflict.Region{{Start: 4, End: 5, Severity: conflict.Hard}}}},
 		Shared: []conflict.Shared{{File: "g", Checkouts: []string{a, b}}},
 	}
 	modified := func(root, path string) fs.FileInfo {
