@@ -94,11 +94,8 @@ func TestBriefings(t *testing.T) {
 	alice, bob := m.Session(claude.Name, "alice", root), m.Session(codex.Name, "", root)
 	wantSilence(t, alice.Start(), alice.Prompt("Rewrite the invoice parser"), alice.Write("a.txt", "1\n"))
 	wantSaid(t, bob.Start(), "You are codex-1")
-	m.Stdio(
-		root,
-		"--agent",
-		"lead",
-	).Call("ticket", mcptest.Args{"action": "open", "to": "codex-1", "text": "Mend the build"})
+	m.Stdio(root, "--agent",
+		"lead").Call("ticket", mcptest.Args{"action": "open", "to": "codex-1", "text": "Mend the build"})
 	wantSaid(t, bob.Prompt("hi"), "[ticket]", "Mend the build")
 
 	for _, source := range []string{"resume", "compact"} {
@@ -226,7 +223,7 @@ func TestAHookSaysNoMoreThanClientsPassOn(t *testing.T) {
 		alice.Read("a.txt"),
 		alice.Read("a.txt"),
 	}
-	for i, parts := range [][]string{{"You are alice"}, {texts[0]}, {"second", "cut short"}, {"third"}} {
+	for i, parts := range [][]string{{"You are alice"}, {texts[0]}, {"second", "part 1 of 2"}, {"part 2 of 2"}} {
 		if wantSaid(t, said[i], parts...); len(said[i].Context) > hook.MaxContext {
 			t.Errorf("answer %d has %d bytes", i+1, len(said[i].Context))
 		}

@@ -35,7 +35,8 @@ func formatReply(reply team.Reply) string {
 	if reply.Waiting > 0 {
 		more = fmt.Sprintf("\n(%d more waiting)", reply.Waiting)
 	}
-	// The hub limits the size of a reply, so this happens only when escaping has lengthened a quotation.
+	// The hub limits the size of a reply, and splits a long message. So this happens only when escaping
+	// has lengthened a note or a ticket.
 	if room := hook.MaxContext - len(more); len(text) > room {
 		const cut = `…" (cut short: huddle log has all of it)`
 		text = shorten.Bytes(text, room-len(cut)) + cut

@@ -82,6 +82,12 @@ func (d OverlapDetail) storeIn(j *AlertJSON) { j.OverlapDetail = d }
 type MessageDetail struct {
 	Via     Name     `json:"via,omitempty"`     // the role, or Everyone, that it was sent to
 	Outcome *Outcome `json:"outcome,omitempty"` // set if it reports a task's end; the alert's With then names the task
+
+	Sent Seq `json:"sent,omitempty"` // the event that sent the message
+
+	// Piece and Pieces are set if the message is too long for one alert. Piece counts from 1.
+	Piece  int `json:"piece,omitempty"`
+	Pieces int `json:"pieces,omitempty"`
 }
 
 func (d MessageDetail) storeIn(j *AlertJSON) { j.MessageDetail = d }

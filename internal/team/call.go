@@ -137,6 +137,13 @@ type Message struct {
 	Answers Seq `json:"answers,omitempty"`
 }
 
+// MaxQuotedMessage is how long a message may be in one alert, once it has been quoted. That leaves room for
+// the rest of a hook's answer. If escaping makes a message longer, it goes in pieces.
+const MaxQuotedMessage = 9_000
+
+// maxPieces is the most pieces that a message makes, since escaping turns a byte into at most four.
+const maxPieces = 5
+
 // A Touch says that an agent reads or changes a target.
 type Touch struct {
 	Action string        `json:"action"` // free text; any but a reading verb is a change
@@ -254,7 +261,8 @@ func (c Call) NeedsLog() (after Seq, count int) {
 	if seq == 0 {
 		return 0, 0
 	}
-	return max(seq-MaxAgents-1, 0), 2*MaxAgents + 1 // a message is followed by an alert for each addressee
+	const maxAlerts = MaxAgents * maxPieces // a message is followed by an alert for each addressee and piece
+	return max(seq-maxAlerts-1, 0), 2*maxAlerts + 1
 }
 
 // LoggedID returns the event that an id such as "m60" or "61" names, or 0.

@@ -1,7 +1,8 @@
 package hook
 
-// MaxContext is the most bytes of [Answer.Context] that every client passes on whole.
-const MaxContext = 9000
+// MaxContext is the most bytes of [Answer.Context] that every client passes on whole. Claude Code and
+// Codex shorten what is over 10,000.
+const MaxContext = 9800
 
 // An Answer is what Huddle says to an [Event]. The zero Answer says nothing.
 type Answer struct {

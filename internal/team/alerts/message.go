@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/messages"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/state"
 	"huddle/internal/team/verdict"
@@ -47,8 +48,40 @@ func (messageKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 
 func messageText(now time.Time, a *state.Agent, from string, q *state.Queued) string {
 	to := cmp.Or(viaOf(&q.Alert), "you")
-	words := quote.Text(q.Text, team.MaxMessage)
-	return fmt.Sprintf("%s to %s (%s ago)%s: %s", from, to, quote.Ago(now, q.At), attribution(a, q.With[0]), words)
+	when := quote.Ago(now, q.At) + " ago"
+	detail := team.DetailOf[team.MessageDetail](&q.Alert)
+	if detail.Pieces > 0 {
+		when += fmt.Sprintf("; part %d of %d", detail.Piece, detail.Pieces)
+	}
+	text := fmt.Sprintf("%s to %s (%s)%s: %s", from, to, when, attribution(a, q.With[0]), quote.Whole(q.Text))
+	if detail.Piece < detail.Pieces {
+		text += fmt.Sprintf(" The rest follows your next tool call; query %s gives it all.",
+			team.MessageID(detail.Sent))
+	}
+	return text
+}
+
+// MessageLine words a message for an agent that has had it before, or looks it up. If it is longer than
+// limit, the line says how to get the rest.
+func MessageLine(now time.Time, a *state.Agent, m *messages.Message, limit int) string {
+	id := team.MessageID(m.Seq)
+	from := speaker(a, m.From)
+	if m.Directive {
+		from += leadsTeam
+	}
+	line := fmt.Sprintf("%s: %s to %s (%s ago)%s: %s",
+		id, from, quote.Name(m.To), quote.Ago(now, m.At), attribution(a, m.From), quote.Text(m.Text, limit))
+	if len(m.Text) > limit {
+		line += " (query " + id + " gives it all)"
+	}
+	return line
+}
+
+// Raised records the agent as a recipient, who may then look the message up.
+func (messageKind) Raised(st *state.State, a *state.Agent, q *state.Queued) {
+	if detail := team.DetailOf[team.MessageDetail](&q.Alert); detail.Piece <= 1 {
+		st.Messages.AddRecipient(detail.Sent, a.Name)
+	}
 }
 
 func (messageKind) Outdated(*team.Alert) string { return nothingToSay }
@@ -103,13 +136,8 @@ func speaker(a *state.Agent, n team.Name) string {
 }
 
 func outcomeText(o *team.Outcome) string {
-	text := fmt.Sprintf(
-		"%s, which you asked of %s in context %s, is %s",
-		quote.Name(o.Task),
-		quote.Name(o.Peer),
-		quote.Name(o.Context),
-		quote.Name(o.State),
-	)
+	text := fmt.Sprintf("%s, which you asked of %s in context %s, is %s", quote.Name(o.Task), quote.Name(o.Peer),
+		quote.Name(o.Context), quote.Name(o.State))
 	if o.Partial {
 		text += fmt.Sprintf(". For the whole reply, call ask_peer(task=%q)", o.Task)
 	}

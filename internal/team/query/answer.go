@@ -32,16 +32,12 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 	q := ParseQuestion(st, text)
 	var p quote.Page
 	AnswerIDs(st, &p, q.Ids, 2*team.MaxNote, 2*team.MaxMessage)
-	if len(q.Ids) > 0 && q.General() {
+	answerMessageIDs(st, &p, asker, q.messages)
+	if p.Len() > 0 && q.General() {
 		return p.String()
 	}
-	quote.Section(
-		&p,
-		"Asked about",
-		q.agents,
-		len(q.agents),
-		func(a *state.Agent) string { return AgentLine(st, a, st.AllChanges(a)) },
-	)
+	quote.Section(&p, "Asked about", q.agents, len(q.agents),
+		func(a *state.Agent) string { return AgentLine(st, a, st.AllChanges(a)) })
 	for _, name := range q.targets {
 		answerTarget(st, &p, asker, name)
 	}
@@ -56,27 +52,13 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 	if len(q.agents) == 0 {
 		answerMerges(st, &p, &q)
 	}
-	quote.Section(
-		&p,
-		"Notes",
-		NotesFor(st, &q),
-		ShownRecords,
-		func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) },
-	)
-	quote.Section(
-		&p,
-		"Tickets",
-		TicketsFor(st, &q),
-		ShownRecords,
-		func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) },
-	)
-	quote.Section(
-		&p,
-		"Earlier work",
-		JobsFor(st, &q),
-		ShownRecords,
-		func(j *history.Job) string { return history.Line(st.Now, j) },
-	)
+	quote.Section(&p, "Notes", NotesFor(st, &q), ShownRecords,
+		func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) })
+	quote.Section(&p, "Tickets", TicketsFor(st, &q), ShownRecords,
+		func(k *team.Ticket) string { return tickets.Line(st.Now, k, quote.Long) })
+	answerMessages(st, &p, asker, &q)
+	quote.Section(&p, "Earlier work", JobsFor(st, &q), ShownRecords,
+		func(j *history.Job) string { return history.Line(st.Now, j) })
 	if p.Len() == 0 {
 		p.Line("Nothing on record bears on that.")
 	}
@@ -110,13 +92,8 @@ func answerOthers(st *state.State, p *quote.Page, some []*state.Agent, total, li
 	if total > limit {
 		title = fmt.Sprintf("Here now (%d; the latest)", total)
 	}
-	quote.Section(
-		p,
-		title,
-		bounded.First(some, limit),
-		limit,
-		func(a *state.Agent) string { return AgentLine(st, a, st.LatestChanges(a)) },
-	)
+	quote.Section(p, title, bounded.First(some, limit), limit,
+		func(a *state.Agent) string { return AgentLine(st, a, st.LatestChanges(a)) })
 }
 
 // answerTarget says who else is in a file or folder.
@@ -150,15 +127,8 @@ func answerTarget(st *state.State, p *quote.Page, asker *state.Agent, name targe
 			verb = "plans to change"
 			at = c.Since
 		}
-		return fmt.Sprintf(
-			"%s %s %s (%s ago%s%s)",
-			c.Agent.Name,
-			verb,
-			quote.Name(c.Target),
-			quote.Ago(st.Now, at.Time()),
-			c.Agent.BranchSuffix(),
-			c.Agent.IntentSuffix(),
-		)
+		return fmt.Sprintf("%s %s %s (%s ago%s%s)", c.Agent.Name, verb, quote.Name(c.Target),
+			quote.Ago(st.Now, at.Time()), c.Agent.BranchSuffix(), c.Agent.IntentSuffix())
 	})
 }
 
@@ -243,11 +213,8 @@ func TicketsFor(st *state.State, q *question) []*team.Ticket {
 	case q.General() && (len(q.agents) > 0 || !q.from.IsZero()):
 		return Newest(st.Tickets.All, func(k *team.Ticket) bool { return !k.Forgotten && admit(k) })
 	case q.General() || q.tickets:
-		return best(
-			admit,
-			st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit),
-			tickets.UrgentFirst(st.Tickets.Pending),
-		)
+		return best(admit, st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit),
+			tickets.UrgentFirst(st.Tickets.Pending))
 	}
 	return st.Tickets.ByWords.SearchFunc(q.terms, ShownRecords, admit)
 }
@@ -308,11 +275,6 @@ func answerMerges(st *state.State, p *quote.Page, q *question) {
 	}
 	conflicts, shared := view.Merges(st)
 	quote.Section(p, "Merge conflicts", slices.DeleteFunc(conflicts, beside), ShownRecords, describe)
-	quote.Section(
-		p,
-		"Changed in several checkouts, and merging cleanly",
-		slices.DeleteFunc(shared, beside),
-		ShownRecords,
-		describe,
-	)
+	quote.Section(p, "Changed in several checkouts, and merging cleanly", slices.DeleteFunc(shared, beside),
+		ShownRecords, describe)
 }

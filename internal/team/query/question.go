@@ -17,8 +17,9 @@ import (
 type question struct {
 	agents      []*state.Agent
 	targets     []target.Target
-	Ids         []string // of notes and tickets
-	words       []string // the rest that carry meaning, in lower case
+	Ids         []string   // of notes and tickets
+	messages    []team.Seq // that are named by id
+	words       []string   // the rest that carry meaning, in lower case
 	terms       match.Terms
 	from, until time.Time // zero if no time was named
 	tickets     bool      // it asks about tickets as such
@@ -40,6 +41,8 @@ func ParseQuestion(st *state.State, text string) question {
 			q.targets = slices.DeleteFunc(q.targets, func(name target.Target) bool { return name.Key() == word })
 		case st.Notes.ByID[word] != nil || strings.HasPrefix(word, "t") && st.RecordExists(word):
 			q.Ids = append(q.Ids, word)
+		case strings.HasPrefix(word, "m") && st.Messages.Get(team.LoggedID(word)) != nil:
+			q.messages = append(q.messages, team.LoggedID(word))
 		case !q.takeCue(word, st.Now):
 			rest = append(rest, word)
 		}

@@ -61,11 +61,8 @@ func (t *Team) forgetRecord(by *state.Agent, id string) (string, error) {
 		return t.emitForgot(by, n.Author, team.Event{ID: n.ID, Seqs: []team.Seq{n.Seq}, Words: n.Text})
 	}
 	k := t.state.Tickets.Get(id)
-	forgot, err := t.emitForgot(
-		by,
-		k.Opener,
-		team.Event{ID: k.ID, Seqs: []team.Seq{k.Seq}, Words: k.Text + "\n" + k.Outcome},
-	)
+	forgot, err := t.emitForgot(by, k.Opener,
+		team.Event{ID: k.ID, Seqs: []team.Seq{k.Seq}, Words: k.Text + "\n" + k.Outcome})
 	if err != nil || k.Opener == team.Model || t.state.Notes.ByID[k.Note] == nil {
 		return forgot, err
 	}
@@ -104,6 +101,9 @@ func applyForgot(st *state.State, e *team.Event) {
 	st.Advice.Forgot = e.Seq
 	if st.Model != nil {
 		st.Advice.Redactors = append(st.Advice.Redactors, r)
+	}
+	for _, seq := range e.Seqs {
+		st.Messages.Remove(seq)
 	}
 	st.Inbox = slices.DeleteFunc(st.Inbox, func(l team.InboxMessage) bool { return r.Deletes(l.Seq) })
 	st.Stats.Recent = slices.DeleteFunc(st.Stats.Recent, func(s *team.Summary) bool {

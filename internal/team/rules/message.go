@@ -6,6 +6,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/team"
 	"huddle/internal/team/alerts"
+	"huddle/internal/team/messages"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/state"
 )
@@ -15,11 +16,8 @@ const namedAgents = 12
 
 func (t *Team) send(from *state.Agent, who team.Who, m team.Message) ([]team.Name, error) {
 	if m.Directive && !who.Leads() {
-		return nil, fault.New(
-			fault.Refused,
-			"only a member whose token has the role %s can issue a directive: send a plain message",
-			team.Lead,
-		)
+		return nil, fault.New(fault.Refused,
+			"only a member whose token has the role %s can issue a directive: send a plain message", team.Lead)
 	}
 	to, err := recipients(t.state, from, &m)
 	if err != nil {
@@ -41,16 +39,25 @@ func (t *Team) send(from *state.Agent, who team.Who, m team.Message) ([]team.Nam
 		return nil, err
 	}
 	t.emit(sent)
+	detail := team.MessageDetail{Sent: t.state.Seq}
+	pieces := quote.Split(m.Text, team.MaxQuotedMessage)
 	for _, a := range to {
-		alert := team.Alert{Kind: team.MessageAlert, With: []team.Name{from.Name}, Text: m.Text}
-		if m.Directive {
-			alert.Kind = team.Directive
-			alert.Urgent = true
-		}
+		detail.Via = ""
 		if m.To.Is(team.Everyone) || !a.Name.Is(m.To) && a.Role.Is(m.To) {
-			alert.Detail = team.MessageDetail{Via: m.To}
+			detail.Via = m.To
 		}
-		t.raise(a, alert)
+		for i, piece := range pieces {
+			if len(pieces) > 1 {
+				detail.Piece = i + 1
+				detail.Pieces = len(pieces)
+			}
+			alert := team.Alert{Kind: team.MessageAlert, With: []team.Name{from.Name}, Text: piece, Detail: detail}
+			if m.Directive {
+				alert.Kind = team.Directive
+				alert.Urgent = true
+			}
+			t.raise(a, alert)
+		}
 	}
 	return state.NamesOf(to), nil
 }
@@ -107,23 +114,15 @@ func addressees(st *state.State, from *state.Agent, to team.Name) ([]*state.Agen
 	here := st.Others(from)
 	switch {
 	case named == from:
-		return nil, fault.New(
-			fault.Invalid,
-			"%s is you: name another agent, a role, %s or %s",
-			to,
-			team.Everyone,
-			team.Person,
-		)
+		return nil, fault.New(fault.Invalid, "%s is you: name another agent, a role, %s or %s", to, team.Everyone,
+			team.Person)
 	case named != nil:
 		return []*state.Agent{named}, nil
 	case len(here) == 0 && from.Name.IsPerson():
 		return nil, fault.New(fault.NotFound, "no agent is here: send it again once one has started")
 	case len(here) == 0:
-		return nil, fault.New(
-			fault.NotFound,
-			"no other agent is here: leave a note with share_context, or write to %s",
-			team.Person,
-		)
+		return nil, fault.New(fault.NotFound, "no other agent is here: leave a note with share_context, or write to %s",
+			team.Person)
 	}
 	return nil, fault.New(fault.NotFound, "no agent, role or branch is called %s: here are %s; or write to %s or %s",
 		to, quote.List(state.NamesOf(here), len(here), namedAgents), team.Everyone, team.Person)
@@ -135,12 +134,8 @@ func withRoom(to []*state.Agent, from *state.Agent) ([]*state.Agent, error) {
 	first := to[0].Name
 	to = slices.DeleteFunc(to, func(a *state.Agent) bool { return len(a.Queue) >= team.MaxQueue })
 	if len(to) == 0 {
-		return nil, fault.New(
-			fault.Limit,
-			"%s is at the limit of %d waiting alerts: send again when it has collected some",
-			first,
-			team.MaxQueue,
-		)
+		return nil, fault.New(fault.Limit,
+			"%s is at the limit of %d waiting alerts: send again when it has collected some", first, team.MaxQueue)
 	}
 	first = to[0].Name
 	flooded := func(a *state.Agent) bool {
@@ -161,12 +156,8 @@ func (t *Team) announceOutcome(c team.Call) error {
 		a = t.state.Agent(c.Who.Name)
 	}
 	if a == nil {
-		return fault.New(
-			fault.NotFound,
-			"there is no agent %s to tell of task %s",
-			c.Who.Name,
-			quote.Name(c.Outcome.Task),
-		)
+		return fault.New(fault.NotFound, "there is no agent %s to tell of task %s", c.Who.Name,
+			quote.Name(c.Outcome.Task))
 	}
 	if _, done := a.Recall(c.ID); !done {
 		t.callID = c.ID
@@ -180,4 +171,12 @@ func (t *Team) announceOutcome(c team.Call) error {
 		)
 	}
 	return nil
+}
+
+// keepMessage adds the message of a [team.Sent] event to those that can be looked up.
+func keepMessage(st *state.State, e team.Event) {
+	if !e.Forgotten {
+		m := &messages.Message{Seq: e.Seq, At: e.At, From: e.Agent, To: e.To, Text: e.Text, Directive: e.Directive}
+		st.Messages.Add(m, &st.Words)
+	}
 }

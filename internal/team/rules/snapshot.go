@@ -13,6 +13,7 @@ import (
 	"huddle/internal/team"
 	"huddle/internal/team/advice"
 	"huddle/internal/team/history"
+	"huddle/internal/team/messages"
 	"huddle/internal/team/state"
 	"huddle/internal/team/stats"
 )
@@ -28,6 +29,7 @@ type snapshot struct {
 	Agents    int                 `json:"agents"`
 	Jobs      []*history.Job      `json:"jobs,omitempty"`
 	Inbox     []team.InboxMessage `json:"letters,omitempty"`
+	Messages  []*messages.Message `json:"messages,omitempty"`
 	Conflicts []*team.Conflict    `json:"conflicts,omitempty"`
 	Calls     []state.PastCall    `json:"calls,omitempty"` // of the owner's person
 	Stats     stats.Book          `json:"outcomes"`
@@ -64,6 +66,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 	head.Advice = t.state.Advice
 	head.Offsets = t.offsets
 	head.Inbox = t.state.Inbox
+	head.Messages = t.state.Messages.All
 	head.Opened = t.state.Opened
 	head.Private = t.private.Snapshot()
 	if err := enc.Encode(head); err != nil {
@@ -72,10 +75,8 @@ func (t *Team) Snapshot() ([]byte, error) {
 	for _, name := range slices.Sorted(maps.Keys(t.state.Agents)) {
 		saved := savedAgent{Agent: *t.state.Agents[name]}
 		saved.Agent.Seen = saved.Agent.SeenStored
-		saved.Claims = slices.SortedFunc(
-			maps.Values(saved.Agent.Claims),
-			func(c, d *state.Claim) int { return cmp.Compare(c.Target, d.Target) },
-		)
+		saved.Claims = slices.SortedFunc(maps.Values(saved.Agent.Claims),
+			func(c, d *state.Claim) int { return cmp.Compare(c.Target, d.Target) })
 		if err := enc.Encode(&saved); err != nil {
 			return nil, err
 		}
@@ -120,6 +121,9 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	maps.Copy(t.state.Named, s.Named)
 	for member, calls := range s.Members {
 		t.state.PersonOf(member, true).Recent = calls
+	}
+	for _, m := range s.Messages {
+		t.state.Messages.Add(m, &t.state.Words)
 	}
 	for _, c := range s.Conflicts {
 		t.state.Conflicts.Add(c)

@@ -15,6 +15,7 @@ import (
 	"huddle/internal/team/conflicts"
 	"huddle/internal/team/history"
 	"huddle/internal/team/match"
+	"huddle/internal/team/messages"
 	"huddle/internal/team/notes"
 	"huddle/internal/team/stats"
 	"huddle/internal/team/target"
@@ -54,6 +55,7 @@ type State struct {
 
 	Notes     notes.Book
 	Tickets   tickets.Book
+	Messages  messages.Book
 	Inbox     []team.InboxMessage
 	History   history.History
 	Conflicts conflicts.Book
