@@ -96,7 +96,7 @@ func (sh *interpreter) tee(args []word, stdin *string) (stdout *string) {
 func (sh *interpreter) sed(args []word) {
 	// BSD's -i takes the backup suffix as a word of its own. No script is empty
 	// or starts with a dot, so that word cannot be mistaken for one.
-	if i := slices.Index(args, word{"-i", true}) + 1; i > 0 && i < len(args) {
+	if i := slices.Index(args, word{text: "-i", known: true}) + 1; i > 0 && i < len(args) {
 		suffix := args[i]
 		isExtension := strings.HasPrefix(suffix.text, ".") && i < len(args)-1
 		if suffix.known && (suffix.text == "" || isExtension) {

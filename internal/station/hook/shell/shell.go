@@ -1,6 +1,8 @@
 // Package shell tells which files a shell command reads and writes, from its
 // text alone.
 //
+// It also finds each [Operation] by which a command could destroy uncommitted work.
+//
 // It errs towards silence, since git shows later what it missed. It assumes
 // that commands succeed, and passes over whatever depends on more than that:
 // variables, globs, loops, conditions and programs that it does not know.
@@ -21,6 +23,9 @@ type Effects struct {
 	Reads []string    // sorted, each file once
 	Edits []edit.Edit // in order; see [edit.Combine]
 
+	// Operations are in order. Unlike the others, they include what the command only may do.
+	Operations []Operation
+
 	// ReadOnly is set if the command only lists, searches and prints, so that git need not
 	// look for other changes.
 	ReadOnly bool
@@ -32,6 +37,9 @@ func Analyze(command, dir string) Effects {
 	sh := interpreter{dir: dir}
 	file := sh.script(command)
 	sh.ReadOnly = file != nil && isReadOnly(file)
+	if file != nil && !sh.ReadOnly {
+		sh.Operations = findOperations(file, dir)
+	}
 	if strings.Contains(command, "\r\n") { // the parser reads that as LF, and a shell does not
 		for i := range sh.Edits {
 			sh.Edits[i].Content, sh.Edits[i].Append = nil, nil

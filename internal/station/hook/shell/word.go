@@ -11,6 +11,7 @@ import (
 type word struct {
 	text  string
 	known bool
+	glob  bool // the text is a pattern that the shell expands; only [finder.word] sets this
 }
 
 func literals(words []*syntax.Word) []word {
@@ -30,7 +31,7 @@ func literal(w *syntax.Word) word {
 		case *syntax.Lit:
 			piece = bare(part.Value, len(w.Parts) == 1)
 		case *syntax.SglQuoted:
-			piece = word{part.Value, !part.Dollar}
+			piece = word{text: part.Value, known: !part.Dollar}
 		case *syntax.DblQuoted:
 			piece = quoted(part.Parts, "$`\\\"")
 		}
@@ -39,7 +40,7 @@ func literal(w *syntax.Word) word {
 		}
 		text.WriteString(piece.text)
 	}
-	return word{text.String(), true}
+	return word{text: text.String(), known: true}
 }
 
 // bare reads unquoted text, which is the whole word or part of it.
@@ -55,7 +56,7 @@ func bare(text string, whole bool) word {
 		}
 		out.WriteByte(text[i])
 	}
-	return word{out.String(), true}
+	return word{text: out.String(), known: true}
 }
 
 // quoted reads text in which a backslash escapes only the special characters.
@@ -73,7 +74,7 @@ func quoted(parts []syntax.WordPart, special string) word {
 			out.WriteByte(lit.Value[i])
 		}
 	}
-	return word{out.String(), true}
+	return word{text: out.String(), known: true}
 }
 
 // hereDocument returns the body of a << or <<- redirection.
