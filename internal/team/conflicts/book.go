@@ -96,7 +96,7 @@ type CheckoutFile struct{ Checkout, File string }
 func (b *Book) CountByFile() map[CheckoutFile]int {
 	counts := make(map[CheckoutFile]int)
 	for _, c := range b.ByID {
-		if shown, _ := b.Shown(c); shown != nil && !c.Minor {
+		if shown, _ := b.Shown(c); shown != nil && shown.Serious() {
 			counts[CheckoutFile{c.Sides[0].Checkout, c.File}]++
 			counts[CheckoutFile{c.Sides[1].Checkout, c.File}]++
 		}
