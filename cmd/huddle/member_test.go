@@ -123,8 +123,8 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 		bridge.Request{Peer: "fake", Prompt: []bridge.Part{{Text: "hang"}}})
 	check(t, err)
 
-	sse := request(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/sse", "Authorization",
-		"Bearer "+token) //nolint:bodyclose // request sees to that
+	//nolint:bodyclose // request sees to that
+	sse := request(t, http.DefaultClient, http.MethodGet, "http://"+h.Addr+"/sse", "Authorization", "Bearer "+token)
 	open, ended := make(chan struct{}, 100), make(chan error, 3)
 	go func() { _, err := io.Copy(io.Discard, sse.Body); ended <- err }()
 	go func() {
@@ -185,8 +185,8 @@ func TestRunawayMemberIsSlowedAlone(t *testing.T) {
 	m.Write(m.State().Path("config.toml"), "member_rate = 1")
 	url, runaway := "http://"+m.Serve().Addr+"/metrics", newToken(m, "ann")
 	limited := func(token string) bool {
-		resp := request(t, http.DefaultClient, http.MethodGet, url, "Authorization",
-			"Bearer "+token) //nolint:bodyclose // request sees to that
+		//nolint:bodyclose // request sees to that
+		resp := request(t, http.DefaultClient, http.MethodGet, url, "Authorization", "Bearer "+token)
 		return resp.StatusCode == http.StatusTooManyRequests && resp.Header.Get("Retry-After") != ""
 	}
 	testbed.Eventually(t, "the runaway is limited", func() bool { return limited(runaway) })

@@ -74,11 +74,11 @@ func TestAReleasedStateFolderOpensWhole(t *testing.T) {
 // wantAlerts collects an agent's alerts until they have held each of the parts.
 func wantAlerts(t *testing.T, agent *mcptest.Agent, parts ...string) {
 	t.Helper()
-	var told string
+	var told []string
 	for _, part := range parts {
 		testbed.Eventually(t, "an alert with "+part, func() bool {
-			told += strings.Join(agent.Collect().Alerts, "\n")
-			return strings.Contains(told, part)
+			told = append(told, agent.Collect().Alerts...)
+			return strings.Contains(strings.Join(told, "\n"), part)
 		})
 	}
 }

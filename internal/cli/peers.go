@@ -24,13 +24,13 @@ func (a *app) peersCommand() *cobra.Command {
 				return err
 			}
 			t := table{{"PEER", "KIND", "STATUS", "OFFERED TO", "DESCRIPTION"}}
-			problems := ""
+			var problems strings.Builder
 			for _, p := range peers {
 				var status string
 				switch {
 				case p.Problem != "":
 					status = "unavailable"
-					problems += "\n" + escape(p.Name+": "+p.Problem)
+					problems.WriteString("\n" + escape(p.Name+": "+p.Problem))
 				case p.Default:
 					status = "default"
 				}
@@ -43,13 +43,13 @@ func (a *app) peersCommand() *cobra.Command {
 							"%s: to offer it to the team that you have joined, "+
 								"write %q in place of %s in its offer",
 							p.Name, s.team, o.Team)
-						problems += "\n" + escape(problem)
+						problems.WriteString("\n" + escape(problem))
 					}
 				}
 			}
 			return report(a, struct {
 				Peers []bridge.PeerInfo `json:"peers"`
-			}{peers}, t.text(a.width())+problems)
+			}{peers}, t.text(a.width())+problems.String())
 		}),
 	})
 }

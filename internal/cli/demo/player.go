@@ -99,8 +99,8 @@ func (a *actor) calls(tool string, args env.Arguments, summary string) *actor {
 	})
 }
 
-func (a *actor) shares(note string, about ...string) *actor {
-	return a.calls("share_context", env.Arguments{Content: note, About: about}, fmt.Sprintf("%q", note))
+func (a *actor) shares(note string, about ...string) {
+	a.calls("share_context", env.Arguments{Content: note, About: about}, fmt.Sprintf("%q", note))
 }
 
 func (a *actor) runsGit(what string, args ...string) {

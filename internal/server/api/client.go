@@ -130,9 +130,10 @@ func (c *Client) postStream(callerCtx context.Context, r rpc.StreamRequest, body
 		return err
 	}
 	defer resp.Body.Close()
+	stream := resp.Body
 	lines := bufio.NewReader(readerFunc(func(p []byte) (int, error) {
 		beforeRead()
-		return resp.Body.Read(p)
+		return stream.Read(p)
 	}))
 	for {
 		line, err := lines.ReadBytes('\n')

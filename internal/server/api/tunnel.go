@@ -35,13 +35,8 @@ func (s Service) serveTunnel(w http.ResponseWriter, r *http.Request) {
 // Tunnel opens the connection on which a station offers its peers to its team. It
 // lasts no longer than ctx.
 func (c *Client) Tunnel(ctx context.Context) (net.Conn, error) {
-	socket, resp, err := websocket.Dial(
-		ctx,
-		c.base+pathTunnel,
-		&websocket.DialOptions{ //nolint:bodyclose // Dial sees to the body
-			HTTPClient: c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.token}},
-		},
-	)
+	opts := &websocket.DialOptions{HTTPClient: c.http, HTTPHeader: http.Header{"Authorization": {"Bearer " + c.token}}}
+	socket, resp, err := websocket.Dial(ctx, c.base+pathTunnel, opts) //nolint:bodyclose // Dial sees to the body
 	switch {
 	case err == nil:
 		return connOf(ctx, socket), nil

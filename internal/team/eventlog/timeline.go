@@ -65,9 +65,9 @@ func (l *Timeline) add(e *team.Event) {
 			l.forget(redact.New(e))
 		}
 		if Describe(*e) != "" {
-			kept := l.events[max(len(l.events)+1-timelineEvents, 0):]
-			l.events = append(kept, Moment{event: new(*e)}) // a copy, so that the caller's slice can be freed
-			l.events[len(l.events)-1].event.Words = ""
+			held := *e // a copy, so that the caller's slice can be freed
+			held.Words = ""
+			l.events = bounded.Last(append(l.events, Moment{event: &held}), timelineEvents)
 		}
 	}
 }

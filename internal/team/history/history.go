@@ -35,6 +35,7 @@ type History struct {
 	ByWords match.Index[*Job]
 }
 
+// How many jobs are kept, and how many targets of each.
 const (
 	maxJobs    = 2_000
 	MaxTargets = 20

@@ -139,7 +139,7 @@ func gather(st *state.State, b *batch, e *team.Event) {
 	line := e.Author() + " " + eventlog.Describe(brief)
 	b.major = true
 	b.lines = append(b.lines, line)
-	b.size = b.size + len(line)
+	b.size += len(line)
 }
 
 // alertLine names an alert's subject. It has none of its words, which may be a prompt's.

@@ -21,8 +21,8 @@ type Book struct {
 func (book *Book) Apply(e *team.Event) {
 	if e.IsAlert() {
 		if !e.Alert.Known {
-			kept := book.Recent[max(len(book.Recent)+1-team.RecentAlerts, 0):]
-			book.Recent = append(kept, team.NewSummary(*e))
+			book.Recent = append(book.Recent, team.NewSummary(*e))
+			book.Recent = book.Recent[max(len(book.Recent)-team.RecentAlerts, 0):]
 		}
 		return
 	}
