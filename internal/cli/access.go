@@ -61,6 +61,9 @@ func (a *app) restrictions() map[string]restriction {
 		"playbook escalation", "playbook escalation add", "playbook escalation raise",
 		"playbook escalation answer", "playbook escalation close",
 
+		// An agent is told to run this, and it saves whatever it replaces.
+		"recover",
+
 		// These only read, or work on something that is thrown away.
 		"status", "conflicts", "log", "why", "stats", "doctor",
 		"tickets", "tickets list", "tasks", "tasks show", "peers",

@@ -19,6 +19,14 @@ type FileStat struct {
 // Stat returns the metadata of the file at path, following symbolic links.
 func Stat(path string) FileStat { return newFileStat(os.Stat(path)) }
 
+// StatOf returns the FileStat for metadata that has just been read, which is nil if there is no file.
+func StatOf(info fs.FileInfo) FileStat {
+	if info == nil {
+		return FileStat{}
+	}
+	return newFileStat(info, nil)
+}
+
 func newFileStat(info fs.FileInfo, err error) FileStat {
 	if err != nil {
 		return FileStat{}

@@ -37,6 +37,9 @@ type State struct {
 	// (false) since Head. Git tracks any other file just if Head has it.
 	Staged map[string]bool
 
+	// Index holds the files that the index has in another version than Head.
+	Index map[string]conflict.Version
+
 	// Partial is set if the state differs from the reader's last one only in Dirty, and
 	// there only at the paths in Reread.
 	Partial bool
@@ -106,6 +109,7 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	maps.Copy(s.present, r.hidden.paths)
 	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
 	state.Staged = s.staged
+	state.Index = s.index
 	if after := operationIn(c); before.inProgress(s.head) || after.inProgress(s.head) || s.unmerged {
 		state.Branch = cmp.Or(after.branch, before.branch, s.branch)
 		state.Unsettled = true

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"huddle/internal/conflict"
@@ -15,17 +16,23 @@ type status struct {
 	head     conflict.Commit
 	branch   string
 	unmerged bool
-	present  map[string]bool // the paths that differ from head, and whether git sees a file there
-	staged   map[string]bool // as [State.Staged]
-	ignored  []string        // the folders that an ignore rule names
+	present  map[string]bool             // the paths that differ from head, and whether git sees a file there
+	staged   map[string]bool             // as [State.Staged]
+	index    map[string]conflict.Version // as [State.Index]
+	ignored  []string                    // the folders that an ignore rule names
+}
+
+// statusArgs returns the git command whose output [parseStatus] reads. Paths may follow it.
+func statusArgs() []string {
+	return []string{
+		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--",
+	}
 }
 
 // readStatus runs git status on the paths, or on everything if there are none.
 func (r *Reader) readStatus(ctx context.Context, paths []string, pace Pace) (status, error) {
-	args := []string{
-		"status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--",
-	}
+	args := statusArgs()
 	if pace == OneCore {
 		args = append([]string{"-c", "core.preloadIndex=false"}, args...)
 	}
@@ -49,14 +56,17 @@ func (r *Reader) readStatus(ctx context.Context, paths []string, pace Pace) (sta
 // parseStatus reads "Porcelain Format Version 2" of git-status(1).
 func parseStatus(out string) status {
 	const (
-		changedFields = 8 // XY sub mH mI mW hH hI path
-		stateField    = 0
-		modeField     = 4 // in the working tree
-		pathField     = 7
-		deleted       = "000000"
-		submodule     = "160000"
+		changedFields  = 8  // XY sub mH mI mW hH hI path
+		unmergedFields = 10 // XY sub m1 m2 m3 mW h1 h2 h3 path
+		stateField     = 0
+		indexModeField = 3
+		modeField      = 4 // in the working tree
+		indexIDField   = 6
+		pathField      = 7
+		deleted        = "000000"
+		submodule      = "160000"
 	)
-	s := status{present: map[string]bool{}, staged: map[string]bool{}}
+	s := status{present: map[string]bool{}, staged: map[string]bool{}, index: map[string]conflict.Version{}}
 	for record := range strings.SplitSeq(out, "\x00") {
 		kind, rest, _ := strings.Cut(record, " ")
 		folder, isFolder := strings.CutSuffix(rest, "/")
@@ -69,8 +79,11 @@ func parseStatus(out string) status {
 			if added := strings.Contains(fields[stateField], "A"); added || strings.HasPrefix(fields[stateField], "D") {
 				s.staged[fields[pathField]] = added
 			}
+			s.noteIndex(fields[pathField], fields[stateField], fields[indexModeField], fields[indexIDField])
 		case kind == "u":
 			s.unmerged = true
+			fields = strings.SplitN(rest, " ", unmergedFields)
+			s.present[fields[len(fields)-1]] = true
 		case kind == "?" && !isFolder: // a folder is listed only if it is another repository
 			s.present[rest] = true
 		case kind == "!" && isFolder:
@@ -78,6 +91,14 @@ func parseStatus(out string) status {
 		}
 	}
 	return s
+}
+
+// noteIndex records the version that the index has of a file, if its state says that one is staged.
+func (s *status) noteIndex(path, state, octalMode, id string) {
+	mode, _ := strconv.ParseUint(octalMode, 8, 32) // it is zero for a staged deletion
+	if !strings.HasPrefix(state, ".") && mode != 0 && conflict.Mode(mode) != conflict.Submodule {
+		s.index[path] = conflict.Version{ID: conflict.ID(id), Mode: conflict.Mode(mode)}
+	}
 }
 
 func (s *status) parseHeader(header string) {

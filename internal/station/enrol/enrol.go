@@ -11,6 +11,7 @@
 package enrol
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -38,6 +39,9 @@ type Repository struct {
 	FileID  string    `json:"file_id,omitempty"` // of CommonDir; it tells a move from a copy
 	Missing time.Time `json:"missing,omitzero"`  // since when it has not been found
 }
+
+// Key identifies the repository on this machine, wherever it is moved to.
+func (r Repository) Key() string { return cmp.Or(r.Mark, r.CommonDir) }
 
 const (
 	enrolledDir = "enrolled"

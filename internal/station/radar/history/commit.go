@@ -26,6 +26,9 @@ type Commit struct {
 	parents []conflict.Commit
 }
 
+// Parents returns the commit's parents, in order.
+func (c *Commit) Parents() []conflict.Commit { return slices.Clone(c.parents) }
+
 // Commit returns the commit with an ID.
 func (s *Store) Commit(ctx context.Context, id conflict.Commit) (*Commit, error) {
 	if c, ok := s.commits.Get(id); ok {

@@ -57,17 +57,22 @@ func (s *Store) entries(ctx context.Context, v conflict.Version) ([]conflict.Ent
 	if err != nil {
 		return nil, err
 	}
-	entries, ok := parseTree(data, len(v.ID)/2)
+	entries, ok := ParseTree(data, len(v.ID)/2)
 	if !ok {
 		return nil, fmt.Errorf("tree %s is malformed", v.ID)
+	}
+	for i, e := range entries {
+		if e.Mode&^0o777 == conflict.Regular&^0o777 && e.Mode != conflict.Executable {
+			entries[i].Mode = conflict.Regular // early versions of git kept other permissions
+		}
 	}
 	s.trees.Add(v.ID, entries)
 	return entries, nil
 }
 
-// parseTree reads a run of "MODE NAME\0HASH", with the mode in octal and the
-// hash in binary.
-func parseTree(data []byte, hashSize int) ([]conflict.Entry, bool) {
+// ParseTree reads a git tree, which is a run of "MODE NAME\0HASH" with the mode in octal and the hash in
+// binary. It returns the entries sorted by name, and reports whether the tree is well formed.
+func ParseTree(data []byte, hashSize int) ([]conflict.Entry, bool) {
 	var entries []conflict.Entry
 	for len(data) > 0 {
 		head, rest, _ := bytes.Cut(data, []byte{0})
@@ -77,9 +82,6 @@ func parseTree(data []byte, hashSize int) ([]conflict.Entry, bool) {
 			return nil, false
 		}
 		mode := conflict.Mode(number)
-		if mode&^0o777 == conflict.Regular&^0o777 && mode != conflict.Executable {
-			mode = conflict.Regular // early versions of git kept other permissions
-		}
 		id := conflict.ID(hex.EncodeToString(rest[:hashSize]))
 		entries = append(entries, conflict.Entry{Name: name, Version: conflict.Version{ID: id, Mode: mode}})
 		data = rest[hashSize:]
