@@ -108,8 +108,8 @@ func TestOldMergedAndBackupBranchesSayAndCostNothing(t *testing.T) {
 
 	var stream strings.Builder
 	for i := range 300 {
-		const format = "commit refs/heads/old/%d\ncommitter T <t@example.com> %d +0000\ndata 0\nfrom refs/heads/main\n" +
-			"M 644 inline f.txt\ndata 4\n%03d\n\n"
+		const format = "commit refs/heads/old/%d\ncommitter T <t@example.com> %d +0000\ndata 0\n" +
+			"from refs/heads/main\nM 644 inline f.txt\ndata 4\n%03d\n\n"
 		fmt.Fprintf(&stream, format, i, time.Now().AddDate(0, 0, -8-i).Unix(), i)
 	}
 	wantOutcome(t, m.Feed(stream.String(), m.Command(root, "git", "fast-import", "--quiet")), 0)

@@ -56,7 +56,7 @@ func TestConflictIsToldBeforeTheTurnEnds(t *testing.T) {
 	wantOnly(t, y.bob.Stop(), "[conflict] alice", "You should yield")
 	wantSilence(t, y.bob.Stop())
 	wantSilence(t, y.alice.Stop()) // it is not hers to mend, so it waits for her next turn
-	wantOnly(t, y.alice.Prompt("ok"), "[conflict]", "bob should yield")
+	wantOnly(t, y.alice.Prompt("ok"), "[conflict]", "bob has stopped")
 }
 
 func TestFileNamedInAnotherCaseOrFormIsHeld(t *testing.T) {

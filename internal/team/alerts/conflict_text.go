@@ -105,7 +105,8 @@ func whoYields(v state.ConflictView, yields bool) string {
 	case unattended:
 		return "Whoever merges second has to resolve it; tell your user if it matters."
 	case !yields && v.Other.Stopped():
-		return "You were first, and " + v.Other.Label() + " has stopped: carry on. Whoever merges second has to resolve it."
+		return "You were first, and " + v.Other.Label() + " has stopped: carry on. " +
+			"Whoever merges second has to resolve it."
 	case !yields:
 		return "You were first, so " + v.Other.Label() + " should yield; carry on, or agree otherwise: send_message."
 	}

@@ -38,8 +38,12 @@ func (duplicateKind) Text(st *state.State, a *state.Agent, q *state.Queued) stri
 	case b == nil || !st.Live(b) || movedOn(b):
 		return ""
 	}
-	return fmt.Sprintf("%s seems to be on the same work as you: %s (since %s). Agree who does it: send_message.",
-		b.Name, quote.Text(cmp.Or(q.Text, b.Intent.Text), quote.Long), quote.Ago(st.Now, b.Intent.Since))
+	step := "Agree who does it: send_message."
+	if !st.Working(b) {
+		step = fmt.Sprintf("It has stopped%s: look at what it has done before you redo it.", b.BranchSuffix())
+	}
+	return fmt.Sprintf("%s seems to be on the same work as you: %s (since %s). %s",
+		b.Name, quote.Text(cmp.Or(q.Text, b.Intent.Text), quote.Long), quote.Ago(st.Now, b.Intent.Since), step)
 }
 
 func (duplicateKind) Outdated(*team.Alert) string {

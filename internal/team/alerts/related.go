@@ -35,7 +35,7 @@ func (relatedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	for i, id := range relatedIntents(&q.Alert) {
 		if b := st.Agent(q.With[i]); b != nil && b.Intent.ID == id && st.Live(b) {
 			tasks = append(tasks, liveTaskText(st, b))
-			underWay = underWay || b.State == team.Busy
+			underWay = underWay || st.Working(b)
 		} else if j := st.History.Find(id); j != nil && duplicates.Redoable(st, j, a) {
 			tasks = append(tasks, finishedTaskText(st, j))
 		}
@@ -44,6 +44,10 @@ func (relatedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 		return ""
 	}
 	list := strings.Join(tasks, "; ")
+	if q.Target != "" && !underWay {
+		return fmt.Sprintf("%s. That may come to %s, which you are changing. "+
+			"If your change could get in its way, tell your user. If not, carry on.", list, quote.Name(q.Target))
+	}
 	if q.Target != "" {
 		return fmt.Sprintf("%s. That may come to %s, which you are changing. "+
 			"If your change could get in its way, say so: send_message. If not, carry on.", list, quote.Name(q.Target))
@@ -67,7 +71,11 @@ func liveTaskText(st *state.State, b *state.Agent) string {
 	} else if declared := duplicates.DeclaredFiles(b); len(declared) > 0 {
 		files = "plans to change " + quote.Names(declared, len(declared), state.MaxOthers)
 	}
-	return fmt.Sprintf("%s is on %s (%s%s)", b.Name, quote.Text(b.Intent.Text, quote.Short), files, b.BranchSuffix())
+	verb := "is on"
+	if !st.Working(b) {
+		verb = "has stopped, and was on"
+	}
+	return fmt.Sprintf("%s %s %s (%s%s)", b.Name, verb, quote.Text(b.Intent.Text, quote.Short), files, b.BranchSuffix())
 }
 
 func finishedTaskText(st *state.State, j *history.Job) string {

@@ -62,8 +62,8 @@ func restackText(st *state.State, a *state.Agent, change *team.Change) string {
 	if parent.Checkout == conflict.Trunk {
 		happened = "has landed on " + quote.Name(parent.Onto) + " as other commits"
 	}
-	const format = "Your branch %s is stacked on %s, which %s. Run `%s` in your checkout: it moves only your own work. " +
-		"A plain rebase or merge would bring the old commits along."
+	const format = "Your branch %s is stacked on %s, which %s. Run `%s` in your checkout: " +
+		"it moves only your own work. A plain rebase or merge would bring the old commits along."
 	return fmt.Sprintf(format, quote.Name(own.Name), name, happened, parent.RebaseCommand())
 }
 

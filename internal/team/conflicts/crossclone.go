@@ -78,7 +78,7 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 		if surveyIsDue && (other.Remote.Guessed || endedByOther) {
 			current = false // the other station knows more, and its survey is on the way
 		}
-		found = append(found, Opinion{Shows: s.Conflicts[x.ID], current: current, guessed: other.Remote.Guessed})
+		found = append(found, Opinion{Shows: b.ownConflict(s, x.ID), current: current, guessed: other.Remote.Guessed})
 	}
 	if len(found) == 2 && !found[0].current {
 		slices.Reverse(found)
@@ -89,6 +89,15 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 // HasSurveys reports whether both stations of a conflict between clones have sent a survey.
 func (b *Book) HasSurveys(x *CrossClone) bool {
 	return b.Surveys[x.Sides[0].Repository] != nil && b.Surveys[x.Sides[1].Repository] != nil
+}
+
+// ownConflict returns the conflict that a survey shows under an id, unless that is really a parent branch's.
+func (b *Book) ownConflict(s *Survey, id string) *conflict.Conflict {
+	shown := func(id string) *conflict.Conflict { return s.Conflicts[id] }
+	if c := shown(id); c != nil && !b.RepeatsParent(c, shown) {
+		return c
+	}
+	return nil
 }
 
 // Stands reports whether a conflict between clones stands, given whether it did. Whatever cannot be

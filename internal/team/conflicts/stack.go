@@ -1,6 +1,9 @@
 package conflicts
 
 import (
+	"reflect"
+	"slices"
+
 	"huddle/internal/conflict"
 	"huddle/internal/team"
 )
@@ -24,6 +27,27 @@ func (b *Book) StackedOn(child, ancestor string) bool {
 			return false
 		}
 		if child == ancestor {
+			return true
+		}
+	}
+	return false
+}
+
+// RepeatsParent reports whether a conflict between clones only repeats one of some others, which a side's parent
+// has with the same lines. A station cannot tell that of another clone's branches, whose stacks it does not know.
+func (b *Book) RepeatsParent(c *conflict.Conflict, others func(id string) *conflict.Conflict) bool {
+	for s, child := range c.Sides {
+		parent := b.Checkout(child.Checkout).Parent.Checkout
+		third := c.Sides[1-s]
+		if parent == conflict.Trunk {
+			continue
+		}
+		theirs := others(team.Digest(c.File, min(parent, third.Checkout), max(parent, third.Checkout)))
+		if theirs == nil || theirs.Kind != c.Kind {
+			continue
+		}
+		p := slices.IndexFunc(theirs.Sides[:], func(side conflict.Side) bool { return side.Checkout == parent })
+		if Digest(theirs, p) == Digest(c, s) && reflect.DeepEqual(theirs.Sides[1-p].Hunks, third.Hunks) {
 			return true
 		}
 	}

@@ -20,6 +20,7 @@ func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) 
 			views = append(views, v)
 		}
 	}
+	views = withoutRepeats(t.state, views)
 	if len(views) == 0 {
 		return false
 	}
@@ -31,6 +32,18 @@ func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) 
 	reply.Hold = text
 	q.Said = reply.Hold
 	return true
+}
+
+// withoutRepeats drops the conflicts with branches of another clone that only have their parents' lines.
+func withoutRepeats(st *state.State, views []state.ConflictView) []state.ConflictView {
+	byID := make(map[string]*conflict.Conflict, len(views))
+	for _, v := range views {
+		byID[conflicts.ID(v.Conflict)] = v.Conflict
+	}
+	attempted := func(id string) *conflict.Conflict { return byID[id] }
+	return slices.DeleteFunc(views, func(v state.ConflictView) bool {
+		return v.CrossClone && st.Conflicts.RepeatsParent(v.Conflict, attempted)
+	})
 }
 
 // holds reports whether an attempt is a reason to hold its edit. It does not matter if the last survey

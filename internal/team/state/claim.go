@@ -153,7 +153,7 @@ func (st *State) passChangesToParent(a *Agent, at time.Time) {
 // Lapse drops the agent's touches up to the cutoff, except those of some targets.
 func (st *State) Lapse(a *Agent, cutoff team.Stamp, except []target.Target) {
 	kept := keysOf(except)
-	recordLapse(&st.History, a, cutoff, &st.Words)
+	recordLapse(&st.History, a, cutoff, kept, &st.Words)
 	for key, c := range a.Claims {
 		if kept[key] {
 			continue

@@ -92,9 +92,12 @@ func recordJob(h *history.History, a *Agent, began time.Time, words *match.Analy
 }
 
 // recordLapse keeps a trace of the changes that are about to lapse.
-func recordLapse(h *history.History, a *Agent, cutoff team.Stamp, words *match.Analyzer) {
+func recordLapse(h *history.History, a *Agent, cutoff team.Stamp, kept map[string]bool, words *match.Analyzer) {
 	since := team.StampOf(a.Intent.Since)
-	changes := slices.DeleteFunc(a.changes(max(since-1, 0)), func(c *Claim) bool { return c.Changed > cutoff })
+	changes := slices.DeleteFunc(
+		a.changes(max(since-1, 0)),
+		func(c *Claim) bool { return c.Changed > cutoff || kept[c.Target.Key()] },
+	)
 	if len(changes) > 0 {
 		h.Add(newJob(a, changes[0].Changed.Time().UTC(), changes), words)
 	}
