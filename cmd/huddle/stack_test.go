@@ -40,11 +40,7 @@ func TestChildIsNotBlamedForItsParentsLines(t *testing.T) {
 func TestParentNeverYieldsToItsChild(t *testing.T) {
 	y := newYard(t)
 	carol := y.stack()
-	got := y.alice.Edit("f.txt", "line 20", "alice's twenty")
-	wantOnly(t, got, "[conflict] carol", "stacked on yours", "carry on")
-	if got.Told("You should yield") {
-		t.Errorf("the parent is told to yield: %s", got.Context)
-	}
+	wantSilence(t, y.alice.Edit("f.txt", "line 20", "alice's twenty"), y.alice.Stop())
 	wantOnly(t, pulse(carol), "[conflict] alice", "You should yield")
 }
 

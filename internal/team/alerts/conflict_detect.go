@@ -33,6 +33,7 @@ func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Foun
 		v, ok := ownView(st, a, c)
 		switch {
 		case !ok:
+		case v.IsParent: // it is for the child to resolve, so the parent has nothing to do
 		case v.Generated:
 			generated.file = target.Target(c.File)
 			generated.add(c, v, nil)

@@ -98,8 +98,6 @@ func withheldLinesText(held bool) string {
 func whoYields(v state.ConflictView, yields bool) string {
 	unattended := len(v.Other.Agents) == 0
 	switch {
-	case v.IsParent:
-		return "That branch is stacked on yours, so it has to resolve this when it rebases: carry on."
 	case v.Other.IsTrunk(), v.IsChild, v.Kind == conflict.Sequence && unattended:
 		return howToYield(v, false)
 	case unattended:

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -47,7 +46,11 @@ func (t *Team) newSurveyChange(last, next *conflicts.Survey) *surveyChange {
 
 // lastName returns what a side was last called, since its branch may have changed after it was recorded.
 func (s *surveyChange) lastName(side team.Side) string {
-	return team.CheckoutLabel(side.Checkout, cmp.Or(s.last.Checkouts[side.Checkout].Name, side.Name))
+	last, known := s.last.Checkouts[side.Checkout]
+	if !known || last.Quiet { // one that is caught in the middle of its removal goes by its folder's name
+		return side.Name
+	}
+	return team.CheckoutLabel(side.Checkout, last.Name)
 }
 
 // inherit gives a new record the authors and the yielding side of the conflict that it continues. It returns
