@@ -19,6 +19,7 @@ const (
 	Cleared       AlertKind = "cleared"
 	StaleAlert    AlertKind = "stale"
 	Directive     AlertKind = "directive"
+	LostAlert     AlertKind = "lost"
 )
 
 // AlertJSON is the stored form of an [Alert]: one flat object that holds the common fields and those of
@@ -38,6 +39,7 @@ type AlertJSON struct {
 	DuplicateDetail
 	RelatedDetail
 	TicketDetail
+	VanishedDetail
 
 	Advised  string  `json:"advised,omitempty"`
 	Why      *Reason `json:"why,omitempty"`
@@ -65,6 +67,8 @@ func (j *AlertJSON) detail() Detail {
 		return j.RelatedDetail
 	case TicketAlert:
 		return j.TicketDetail
+	case LostAlert:
+		return j.VanishedDetail
 	default:
 		return nil
 	}

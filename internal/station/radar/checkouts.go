@@ -161,6 +161,9 @@ func (r *Radar) updateWorktreesLocked(checkouts []repo.Checkout) {
 			delete(r.worktrees, root)
 			delete(r.layout.ids, root)
 			r.engine.Remove(root)
+			if r.opts.Observer != nil {
+				r.opts.Observer.Removed(wt.Checkout)
+			}
 		}
 	}
 	for _, c := range checkouts {

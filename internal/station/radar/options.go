@@ -10,6 +10,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/fault"
+	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
 )
 
@@ -29,6 +30,17 @@ type Options struct {
 	Watches *checkout.Budget
 	// Logger hears of checkouts that cannot be read. If nil, nothing is logged.
 	Logger *slog.Logger
+	// Observer hears of what is read in the checkouts. It may be nil.
+	Observer Observer
+}
+
+// An Observer hears of each change to a checkout. Its methods are called with the radar's locks held, so
+// they must return at once.
+type Observer interface {
+	// Changed gives a checkout's new state. In the middle of a merge, it says only that some file has changed.
+	Changed(c repo.Checkout, state checkout.State)
+	// Removed says that a checkout is no longer at its root.
+	Removed(c repo.Checkout)
 }
 
 func (o Options) validate() error {

@@ -121,6 +121,9 @@ func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
 	defer wt.searching.Store(false)
 	wt.reader.Unthrottle(req.named)
 	seen, err := r.readSnapshot(ctx, wt, req, trunk)
+	if err == nil && r.opts.Observer != nil {
+		r.opts.Observer.Changed(wt.Checkout, seen.State)
+	}
 	if err == nil && !seen.Unsettled {
 		seen.submodules, err = r.readSubmodules(ctx, wt, req.paths, seen)
 	}

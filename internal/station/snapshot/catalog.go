@@ -145,12 +145,8 @@ func (c *Catalog) find(id string) (Snapshot, error) {
 	case !ok:
 		return Snapshot{}, fault.New(fault.NotFound, "there is no snapshot %q: huddle recover lists them", id)
 	case s.CheckoutID != c.Checkout.ID() && c.existing()[s.CheckoutID]:
-		return Snapshot{}, fault.New(
-			fault.Invalid,
-			"snapshot %s is of another checkout: run this in %q",
-			id,
-			s.Checkout,
-		)
+		return Snapshot{}, fault.New(fault.Invalid, "snapshot %s is of another checkout: run this in %q", id,
+			s.Checkout)
 	}
 	return s, nil
 }

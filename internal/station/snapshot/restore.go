@@ -114,13 +114,9 @@ func selectFiles(from Snapshot, t *tree, opts RestoreOptions) ([]string, error) 
 				return nil, fault.New(fault.NotFound, "snapshot %s left out %q (%s)", from.ID, skip.Path, skip.Reason)
 			}
 		}
-		return nil, fault.New(
-			fault.NotFound,
-			"snapshot %s holds no %s to %q, so nothing was put back: huddle recover lists the others",
-			from.ID,
-			what,
-			dir,
-		)
+		return nil, fault.New(fault.NotFound,
+			"snapshot %s holds no %s to %q, so nothing was put back: huddle recover lists the others", from.ID, what,
+			dir)
 	}
 	return slices.DeleteFunc(files, func(file string) bool {
 		asked := slices.ContainsFunc(opts.Paths, func(dir string) bool { return within(file, dir) })

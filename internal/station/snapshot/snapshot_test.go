@@ -131,12 +131,7 @@ name'
 	if diff := cmp.Diff(clean, f.contents(".")); diff != "" {
 		t.Errorf("after undoing:\n%s", diff)
 	}
-	if _, err := f.Restore(
-		t.Context(),
-		saved.ID,
-		nil,
-		true,
-	); err != nil ||
+	if _, err := f.Restore(t.Context(), saved.ID, nil, true); err != nil ||
 		!strings.Contains(f.contents(".")["s.md"], "staged") {
 		t.Errorf("the staged version is not back: %v", err)
 	}

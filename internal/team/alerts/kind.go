@@ -38,6 +38,7 @@ var table = []entry{
 	{name: team.ConflictAlert, kind: conflictKind{}},
 	{name: team.Cleared, kind: clearedKind{}},
 	{name: team.StaleAlert, kind: staleKind{}},
+	{name: team.LostAlert, kind: lostKind{}},
 }
 
 // A Kind is all that Huddle knows about one kind of alert. An implementation embeds [defaults], which

@@ -29,6 +29,9 @@ type Effects struct {
 	// ReadOnly is set if the command only lists, searches and prints, so that git need not
 	// look for other changes.
 	ReadOnly bool
+
+	// NoGit is set if the command is known not to have git change the working tree.
+	NoGit bool
 }
 
 // Analyze returns the effects of a Bash command that starts in dir. If dir is
@@ -40,6 +43,7 @@ func Analyze(command, dir string) Effects {
 	if file != nil && !sh.ReadOnly {
 		sh.Operations = findOperations(file, dir)
 	}
+	sh.NoGit = file != nil && runsNoGit(file)
 	if strings.Contains(command, "\r\n") { // the parser reads that as LF, and a shell does not
 		for i := range sh.Edits {
 			sh.Edits[i].Content, sh.Edits[i].Append = nil, nil
