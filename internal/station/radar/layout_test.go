@@ -44,8 +44,8 @@ func TestReport(t *testing.T) {
 		Version: 1,
 		Trunk:   radar.Trunk{Branch: "main", Name: "main", Commit: conflict.Commit(w.Git(w.main, "rev-parse", "HEAD"))},
 		Checkouts: []radar.Checkout{
-			{Root: w.main, Name: "main", Trunk: true},
-			{Root: a, Name: "a", Changed: []string{"f", "g"}},
+			{Root: w.main, Name: "main", Trunk: true, Branch: "main"},
+			{Root: a, Name: "a", Branch: "a", Changed: []string{"f", "g"}},
 			{Root: b, Name: "app-b", Changed: []string{"f", "g"}},
 		},
 		Conflicts: []conflict.Conflict{{File: "f", Kind: conflict.Content, Sides: [2]conflict.Side{
@@ -63,6 +63,10 @@ func TestReport(t *testing.T) {
 			},
 		}, Regions: []conflict.Region{{Start: 4, End: 5, Severity: conflict.Hard}}}},
 		Shared: []conflict.Shared{{File: "g", Checkouts: []string{a, b}}},
+	}
+	for i := range want.Checkouts {
+		want.Checkouts[i].Head = want.Trunk.Commit
+		want.Checkouts[i].Fork = want.Trunk.Commit
 	}
 	modified := func(root, path string) fs.FileInfo {
 		info, err := os.Stat(filepath.Join(root, path))
