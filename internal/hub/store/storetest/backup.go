@@ -197,6 +197,15 @@ func pack(text string) []byte {
 	return file.Bytes()
 }
 
+func unpacksTo(file []byte, text string) bool {
+	r, err := gzip.NewReader(bytes.NewReader(file))
+	if err != nil {
+		return false
+	}
+	got, err := io.ReadAll(r)
+	return err == nil && string(got) == text
+}
+
 func (d Database) restoreRefusesDamage(t *testing.T) {
 	t.Parallel()
 	source := Open(t, d.New(t))
@@ -222,6 +231,9 @@ func (d Database) restoreRefusesDamage(t *testing.T) {
 		at := header + random.IntN(len(file)-header)
 		flipped := slices.Clone(file)
 		flipped[at] ^= 0xff
+		if unpacksTo(flipped, text) { // the changed byte can point to another copy of the same text
+			continue
+		}
 		if restore(t, empty, file[:at], "", false) == nil || restore(t, empty, flipped, "", false) == nil {
 			t.Fatalf("a file that was cut or changed at byte %d of %d was restored", at, len(file))
 		}
