@@ -111,7 +111,8 @@ func (s *scene) collide(first, second string) {
 		agent.Tool("Bash", huddletest.Fields{"command": "make generate"}, func() {
 			s.Write(file, strings.Replace(prices, "sum += it.Price * it.Count", side[2], 1))
 		})
-		agent.Stop()
+		lastWords := []string{"Done.", "Should the tax be rounded for each line, or once for the cart?"}[i]
+		agent.Send("Stop", huddletest.Fields{"last_assistant_message": lastWords})
 	}
 }
 

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -28,7 +29,7 @@ func (a *app) sendCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.reportReply(reply, "Sent to "+nameList(reply.To)+".")
+			return a.reportReply(reply, strings.TrimSpace("Sent to "+nameList(reply.To)+". "+reply.Answer))
 		}),
 	}))
 	c.Flags().BoolVar(&directive, "directive", false, "send it with the authority of a lead")

@@ -9,21 +9,28 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
+	"huddle/internal/repo"
+	"huddle/internal/rpc"
+	"huddle/internal/server/api"
+	"huddle/internal/station/enrol"
 	"huddle/internal/team"
 )
 
 func (a *app) statusCommand() *cobra.Command {
 	return a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "status [AGENT|BRANCH]",
-		Short: "Show who is doing what",
-		Long: "Show the team's agents, its open tickets and the messages for you, and name the other teams that are\n" +
-			"active. Given an agent or a branch, show only what involves that.\n" +
-			"Looking changes nothing, and starts no hub.",
+		Short: "Show each piece of work, and who is doing what",
+		Long: "Show each piece of unlanded work, what needs you first. Then show the team's agents, its open\n" +
+			"tickets and the messages for you, and name the other teams that are active. Given an agent or a\n" +
+			"branch, show only what involves that. It starts the hub only in an enrolled repository.",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.complete(agentsAndBranches),
-		RunE: a.withClient(instance.Client, func(ctx context.Context, s session, args []string) error {
+		RunE: a.withClient(statusClient, func(ctx context.Context, s session, args []string) error {
+			// If this fails, so does the next call, or else the hub shows what it last heard.
+			_, _ = api.CatchUp.DoFor(ctx, s.hub, s.team, rpc.None{})
 			link, err := a.linkStatus(ctx, s)
 			if err != nil {
 				return err
@@ -41,10 +48,22 @@ func (a *app) statusCommand() *cobra.Command {
 	}))
 }
 
+// statusClient returns a client that starts the hub in an enrolled repository, where there may be work to
+// show even though no agent has run since a reboot.
+func statusClient(home config.Home) *api.Client {
+	if here, ok := repo.Find("."); ok && (enrol.List{Home: home}).Enrolled(here) {
+		return instance.StartingClient(home)
+	}
+	return instance.Client(home)
+}
+
 func (a *app) statusText(s hub.Status, now time.Time) string {
 	headline := fmt.Sprintf("Team %s: %s, %s, %s.",
 		s.Team, count(len(s.Agents), "agent"), count(len(s.Tickets), "open ticket"), count(s.Notes, "note"))
 	parts := []string{headline}
+	if len(s.Work) > 0 {
+		parts = append(parts, a.boardText(s.Work, now))
+	}
 	if len(s.Agents) > 0 {
 		parts = append(parts, a.agentTable(s.Agents, now))
 	}

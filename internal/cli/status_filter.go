@@ -19,7 +19,7 @@ func (s session) status(ctx context.Context, of team.Selector) (hub.Status, erro
 	}
 	status = filterStatus(status, of)
 	files := len(status.Conflicts) + len(status.Shared) + len(status.Uncompared)
-	if len(status.Agents)+files+len(status.Tickets)+len(status.Messages) == 0 {
+	if len(status.Work)+len(status.Agents)+files+len(status.Tickets)+len(status.Messages) == 0 {
 		return status, fault.New(fault.NotFound,
 			"no agent or branch called %s is at work: huddle status lists those that are", quote.Name(of))
 	}
@@ -39,6 +39,9 @@ func filterStatus(s hub.Status, of team.Selector) hub.Status {
 	involved := func(f team.FileStatus) bool {
 		return slices.ContainsFunc(f.Between, isCheckout) || slices.ContainsFunc(f.Agents, isAgent)
 	}
+	s.Work = keep(s.Work, func(w team.WorkStatus) bool {
+		return of.IsCheckout(w.Label()) || slices.ContainsFunc(w.Agents, isAgent)
+	})
 	s.Conflicts = keep(s.Conflicts, involved)
 	s.Shared = keep(s.Shared, involved)
 	s.Uncompared = keep(s.Uncompared, func(u team.UncomparedStatus) bool {

@@ -113,6 +113,9 @@ func (a *app) repaint(status hub.Status, hubErr error) error {
 func (a *app) screen(s hub.Status, now time.Time, height int) []string {
 	headline, _, _ := strings.Cut(a.statusText(s, now), "\n")
 	var tables []string
+	if len(s.Work) > 0 {
+		tables = append(tables, a.boardText(s.Work, now))
+	}
 	if len(s.Tickets) > 0 {
 		tickets := moveToFront(s.Tickets, func(k team.Ticket) bool { return k.Urgent || k.To.IsPerson() })
 		tables = append(tables, a.ticketTable(tickets, now))

@@ -24,8 +24,8 @@ type router struct {
 	// toLeader is set among replicas, and takes a request to the one that leads its team.
 	toLeader server.Forwarder
 
-	// withholdsPrompts reports whether what the owner types must stay out of a team, as
-	// out of a joined one, because it has members.
+	// withholdsPrompts reports whether what the owner types, and its agents' last words, must stay
+	// out of a team, as out of a joined one, because it has members.
 	withholdsPrompts func(teamName string) bool
 }
 
@@ -45,8 +45,13 @@ func (rt *router) Invoke(ctx context.Context, r rpc.Request) error {
 }
 
 func (rt *router) withholdPrompt(teamName string, c *team.Call) {
-	if c.Prompt != "" && c.Who.Member == "" && rt.withholdsPrompts(teamName) {
-		c.Prompt = ""
+	private := c.Prompt != "" || c.Stop != nil
+	if !private || c.Who.Member != "" || !rt.withholdsPrompts(teamName) {
+		return
+	}
+	c.Prompt = ""
+	if c.Stop != nil {
+		c.Stop = c.Stop.WithoutText()
 	}
 }
 

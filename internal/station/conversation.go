@@ -31,6 +31,7 @@ type conversation struct {
 
 	mu        sync.Mutex
 	process   string          // its client's process, once that has been seen running
+	message   string          // the model's latest in this turn, if its client reports that before the end
 	announced map[string]bool // files whose edit was reported before the tool ran
 
 	otherCheckouts []string // the roots of those, besides its own, that it has been told it edits

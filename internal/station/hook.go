@@ -104,6 +104,7 @@ func (h *hookCall) fillCall(ctx context.Context) {
 	}
 	switch e.Phase {
 	case hook.Start:
+		h.beforeBriefing(ctx)
 		c.Brief = true
 		c.Then = team.Idle
 		switch e.Source {
@@ -115,12 +116,20 @@ func (h *hookCall) fillCall(ctx context.Context) {
 		}
 	case hook.Prompt:
 		c.Prompt = e.Prompt
+		h.conversation.swapMessage("")
 	case hook.BeforeTool:
 		h.beforeTool(ctx)
 	case hook.AfterTool:
 		h.afterTool(ctx)
+	case hook.Permission:
+		c.Then = team.Idle
+		c.Stop = h.stop()
+	case hook.Message:
+		h.conversation.swapMessage(h.Reply)
+		c.Then = team.Unchanged
 	case hook.TurnEnd:
 		h.beforeTurnEnd(ctx)
+		c.Stop = h.stop()
 		c.Then = team.Idle
 		c.Carry = team.CarryAddressed
 		if e.Continued || !e.Speaks {

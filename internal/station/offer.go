@@ -12,7 +12,6 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/live"
-	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -21,14 +20,8 @@ import (
 )
 
 // offersDir holds a file for each conversation that is offered as a peer. A restarted station
-// restores the offers from it, and a hook checks it before it sends a turn's last message.
+// restores the offers from it.
 const offersDir = "offers"
-
-// Offered reports whether the session with a key is offered as a peer.
-func Offered(home config.Home, key string) bool {
-	_, err := os.Lstat(home.Entry(offersDir, key))
-	return err == nil
-}
 
 // An Offer makes a person's open conversation available as a peer.
 type Offer struct {

@@ -34,7 +34,7 @@ func (s *Station) updateOffer(h *hookCall, continues bool) {
 		o.peer.Ended(live.Ending{Message: message, Failed: !e.Speaks, Continues: continues})
 	case hook.End:
 		s.endOffer(o.key(), "has ended")
-	case hook.Start, hook.SubagentStart, hook.SubagentEnd:
+	case hook.Start, hook.Permission, hook.Message, hook.SubagentStart, hook.SubagentEnd:
 	}
 }
 

@@ -30,7 +30,8 @@ type repository struct {
 
 	surveyMu sync.Mutex   // keeps an older survey from overtaking a newer one
 	last     radar.Report // the last report that the hub was sent
-	surveyed *settings    // the settings under which it was sent
+	work     workHistory
+	surveyed *settings // the settings under which it was sent
 }
 
 func newRepository(s *Station, commonDir string) (*repository, error) {

@@ -33,7 +33,7 @@ type HookRequest struct {
 	// WakeAddress is where the client's [client.Waker] can reach it. The JSON name is stored.
 	WakeAddress string `json:"codex_home,omitempty"`
 
-	// Reply is the last message of a turn, and is sent only if [Offered].
+	// Reply is [hook.Event.Reply], in the primary repository.
 	Reply string `json:"reply,omitempty"`
 }
 

@@ -52,6 +52,7 @@ func (r *repository) report(ctx context.Context, always bool) error {
 	}
 	survey := r.surveyOf(s.syncer, report)
 	survey.Landed = arrived
+	survey.LandedWork = r.work.landedSince(ctx, s.radar, r.last, report)
 	_, err := rpc.Survey.DoFor(ctx, r.station.hub, s.team, survey)
 	r.warn(ctx, "cannot report conflicts", err)
 	if err == nil {
@@ -103,6 +104,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 			Parent:     c.Parent,
 		}
 		own.ID = r.checkoutID(c)
+		own.Ahead, own.Commits = r.work.commitsOf(r.station.ctx, with.radar, c)
 		if m := c.SharedWork.Manifest; m != nil && m.Skipped == "" {
 			own.Revision = m.Revision
 			own.Withheld = m.Unmergeable()

@@ -92,6 +92,9 @@ type Call struct {
 	Stale    []Stale   `json:"stale,omitempty"`
 	Lost     Loss      `json:"lost,omitempty"`
 
+	// Stop is for a station, and says why the caller is now idle.
+	Stop *Stop `json:"stop,omitempty"`
+
 	// Logged is filled in by the hub, with what [Call.NeedsLog] asks for.
 	Logged []Event `json:"-"`
 

@@ -35,6 +35,9 @@ func (c Call) Clean() (Call, error) {
 	if c.Ticket != nil {
 		c.Ticket = k.ticket(*c.Ticket)
 	}
+	if c.Stop != nil {
+		c.Stop = k.stop(*c.Stop)
+	}
 	if c.Outcome != nil {
 		c.Outcome = c.Outcome.clean()
 	}
@@ -237,6 +240,7 @@ func (s Survey) Check() error {
 	for _, c := range s.Checkouts {
 		k.required("a checkout's root", c.Root, 4*MaxTarget)
 		k.length("a checkout's id", c.ID, MaxName)
+		k.commits(c.Commits)
 		k.length("a checkout's name", c.Name, 4*MaxTarget)
 		if c.Remote != nil && !c.Remote.valid() {
 			k.fail(fault.Invalid, "a checkout of another clone must be named as its own station names it")

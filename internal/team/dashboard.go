@@ -12,6 +12,7 @@ import (
 // refers to changes afterwards.
 type View struct {
 	Seq      Seq
+	Work     []WorkStatus
 	Agents   []AgentView
 	Tickets  []Ticket       // those not closed
 	Inbox    []InboxMessage `json:"Letters"`

@@ -94,6 +94,8 @@ type Event struct {
 	Consultation *Consultation `json:"consultation,omitempty"`
 	Post         *Post         `json:"post,omitempty"`
 	Moves        Moves         `json:"moves,omitempty"`
+	Stop         *Stop         `json:"stop,omitempty"`
+	Work         *Work         `json:"work,omitempty"`
 
 	// Made is when the message or alert that is being forgotten was made. Words is the text
 	// that is being forgotten: it is there to find its repeats by, and is never stored.
@@ -128,13 +130,14 @@ func (k EventKind) Restores() bool {
 func (k EventKind) Notable() bool {
 	return slices.Contains([]EventKind{
 		Conflicted, Resolved, Shared, Forgot, Sent, Dismissed, TicketOpened, TicketRouted, TicketTaken, TicketClosed,
+		Stopped, WorkBegan, WorkEnded,
 	}, k)
 }
 
 // Author returns who a line of the log is about.
 func (e Event) Author() string { return string(cmp.Or(e.Agent, "huddle")) }
 
-// ForPerson reports whether the event is a message or ticket for the owner's person.
+// ForPerson reports whether the event is a message, ticket, question or stall for the owner's person.
 func (e Event) ForPerson() bool { return e.ForPersonOf("") }
 
 // ForPersonOf is [Event.ForPerson] for a member's.

@@ -9,6 +9,7 @@ import (
 
 // Status is a team at a glance.
 type Status struct {
+	Work    []WorkStatus  `json:"work"` // what needs the person first
 	Agents  []AgentStatus `json:"agents"`
 	Tickets []Ticket      `json:"tickets"` // those not closed
 	Notes   int           `json:"notes"`

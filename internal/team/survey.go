@@ -23,6 +23,7 @@ type Survey struct {
 	Uncompared []conflict.Uncompared
 	Submodules []string  `json:",omitempty"` // their paths, in any of the checkouts
 	Landed     []Awaited // those that have now reached the trunk
+	LandedWork []string  `json:",omitempty"` // the names of the checkouts whose last work was seen to land
 	Post       *Post     // set if it may be overtaken on its way by a later one
 }
 
@@ -38,6 +39,10 @@ type Checkout struct {
 	NoWorktree bool            `json:",omitempty"` // it is a branch that is not checked out
 	Head, Fork conflict.Commit `json:",omitempty"` // as in [conflict.Work]
 	Parent     conflict.Parent `json:",omitzero"`  // the branch that it is stacked on, if any
+
+	// Ahead counts its commits that the trunk lacks, and Commits are the latest of them, newest first.
+	Ahead   int      `json:",omitempty"`
+	Commits []Commit `json:",omitempty"`
 
 	// Revision is that of its work as other clones have it, and 0 if they do not.
 	// Withheld are the paths of it whose contents they are not given, sorted.

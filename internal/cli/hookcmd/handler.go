@@ -74,9 +74,7 @@ func (h Handler) Run(ctx context.Context) {
 		return
 	}
 	primary := &requests[0]
-	if event.Reply != "" && station.Offered(h.Home, primary.Who.Keys[0]) {
-		primary.Reply = event.Reply
-	}
+	primary.Reply = event.Reply
 	outcomes := []outcome{{err: err}}
 	if err == nil {
 		outcomes = sendAll(requests, func(req station.HookRequest) (station.HookResponse, error) {

@@ -1,6 +1,6 @@
 // Package export keeps a folder of markdown in step with a team: a file for each
-// agent, note and ticket, and one for each day's events. The same history always
-// gives the same bytes, and a file that would not change is not written, so the
+// agent, note, ticket and piece of work, and one for each day's events. The same history
+// always gives the same bytes, and a file that would not change is not written, so the
 // folder can be kept in git.
 package export
 
@@ -11,13 +11,14 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/rpc"
 	"huddle/internal/team"
+	"huddle/internal/team/eventlog"
 )
 
 // Options say what to export, and where.
 type Options struct {
 	Team    string
 	Dir     string
-	Prompts bool // intents that were taken from users' prompts are written too
+	Prompts bool // intents that were taken from users' prompts, and agents' last words, are written too
 }
 
 // A Summary counts what a team's export holds.
@@ -44,6 +45,7 @@ type progress struct {
 	notes    map[int]bool           // by number
 	tickets  map[string]team.Ticket // by id
 	agents   map[string]*agent      // by file
+	work     map[string]team.Event  // by file, the latest event of each piece of work, until it is written
 	eventLog eventLog
 }
 
@@ -63,6 +65,7 @@ func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
 		x.notes = make(map[int]bool)
 		x.tickets = make(map[string]team.Ticket)
 		x.agents = make(map[string]*agent)
+		x.work = make(map[string]team.Event)
 	}
 	ticketsChanged := false
 	err = rpc.Log.DoFor(ctx, x.hub, x.opts.Team, hub.LogQuery{All: true, After: x.seq}, func(page []team.Event) error {
@@ -80,6 +83,9 @@ func (x *Exporter) Run(ctx context.Context) (_ Summary, err error) {
 	if err == nil {
 		err = x.writeAgents(f)
 	}
+	if err == nil {
+		err = x.writeWork(f)
+	}
 	return Summary{
 		Agents:  len(x.agents),
 		Events:  x.events,
@@ -95,8 +101,11 @@ func (x *Exporter) exportEvent(f *folder, e team.Event) error {
 	if e.Reading { // there are so many reads that they would hide the other events
 		return nil
 	}
-	if e.Prompted && !x.opts.Prompts {
-		e.Text = "(from a prompt, which is not exported)"
+	if !x.opts.Prompts {
+		e = eventlog.WithoutPrompt(e, "(from a prompt, which is not exported)")
+	}
+	if e.Work != nil {
+		x.work[workFile(e.Work)] = e
 	}
 	x.events++
 	x.observe(e)

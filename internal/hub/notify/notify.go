@@ -1,4 +1,5 @@
-// Package notify runs the user's command when a ticket or message is for them.
+// Package notify runs the user's command when a ticket or message is for them, or one of their agents
+// asks something or stalls.
 //
 // A notice is stored with its event, and deleted once the command has run. So a crash
 // can repeat a notice, but not lose one.

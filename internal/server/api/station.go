@@ -34,6 +34,9 @@ var Resolve = &rpc.Op[station.Hint, team.Who]{Spec: ownerOnly("/v1/resolve")}
 // Refresh is [station.Station.Refresh].
 var Refresh = &rpc.Op[rpc.None, rpc.None]{Spec: ownerOnly("/v1/refresh")}
 
+// CatchUp is [station.Station.CatchUp].
+var CatchUp = &rpc.Op[rpc.None, rpc.None]{Spec: ownerOnly("/v1/catch-up")}
+
 // Remote is [station.Station.Remote].
 var Remote = &rpc.Op[repo.Checkout, radar.Report]{Spec: ownerOnly("/v1/remote")}
 
@@ -57,6 +60,10 @@ func (s Service) handleStation(m *rpc.Mux) {
 	})
 	Refresh.Handle(m, func(ctx context.Context, _ string, _ rpc.None) (rpc.None, error) {
 		return rpc.None{}, s.Station.Refresh(ctx)
+	})
+	CatchUp.Handle(m, func(ctx context.Context, teamName string, _ rpc.None) (rpc.None, error) {
+		s.Station.CatchUp(ctx, teamName)
+		return rpc.None{}, nil
 	})
 	Remote.Handle(m, func(ctx context.Context, _ string, c repo.Checkout) (radar.Report, error) {
 		return s.Station.Remote(ctx, c), nil

@@ -73,6 +73,7 @@ type summary struct {
 // tables are a team as it was last sent.
 type tables struct {
 	summary   table[summary]
+	work      table[team.WorkStatus]
 	agents    table[team.AgentView]
 	tickets   table[team.Ticket]
 	inbox     table[team.InboxMessage]
@@ -82,12 +83,21 @@ type tables struct {
 	moments   table[eventlog.Moment]
 }
 
+// workKey identifies a row of the board. One that has no work has one agent.
+func workKey(w team.WorkStatus) string {
+	if w.ID == 0 {
+		return "agent " + string(w.Agents[0])
+	}
+	return strconv.FormatInt(int64(w.ID), 10)
+}
+
 // update returns the rows that differ from the last time.
 func (t *tables) update(v team.View, moments []eventlog.Moment, taskChanges int) rows {
 	changes := make(rows)
 	number := func(seq team.Seq) string { return strconv.FormatInt(int64(seq), 10) }
 	whole := summary{Notes: v.Notes, LastNote: v.LastNote, Unlisted: v.Unlisted, TaskChanges: taskChanges}
 	t.summary.update(changes, "team", []summary{whole}, func(summary) string { return "team" }, encode)
+	t.work.update(changes, "work", v.Work, workKey, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)
 	t.tickets.update(changes, "ticket", v.Tickets, func(k team.Ticket) string { return k.ID }, encode)
 	t.inbox.update(changes, "letter", v.Inbox, func(l team.InboxMessage) string { return number(l.Seq) }, encode)

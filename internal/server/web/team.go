@@ -96,6 +96,9 @@ func (d *Dashboard) call(ctx context.Context, id member.Identity, c team.Call) (
 
 func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (confirmation, error) {
 	reply, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Message: &r.in.Message})
+	if reply.Answer != "" { // a receiver has stalled
+		return confirmation{"Sent. " + reply.Answer}, err
+	}
 	switch len(reply.To) {
 	case 0: // the team has recognised a repeat
 		return confirmation{"That had been sent already."}, err

@@ -17,6 +17,8 @@ const (
 	Prompt        Phase = "prompt"
 	BeforeTool    Phase = "before_tool"
 	AfterTool     Phase = "after_tool" // some calls that fail or are refused have none
+	Permission    Phase = "permission" // the client is about to ask its user whether a tool may run
+	Message       Phase = "message"    // the model has said something, in a client whose TurnEnd lacks that
 	TurnEnd       Phase = "turn_end"   // some turns that fail or are interrupted have none
 	End           Phase = "end"
 	SubagentStart Phase = "subagent_start"
@@ -42,8 +44,12 @@ type Event struct {
 	Dir       string `json:"dir,omitempty"`        // follows the agent's shell, so it can differ from event to event
 	Prompt    string `json:"prompt,omitempty"`     // "" for a turn that the client or a hook started
 
-	// Reply is the model's last message, at TurnEnd. It is left out of the JSON, so that
-	// it stays in the hook's process.
+	// Failed is set at the TurnEnd of a turn that has failed. Cause is the client's class of the error.
+	Failed bool   `json:"failed,omitempty"`
+	Cause  string `json:"cause,omitempty"`
+
+	// Reply is the model's message at TurnEnd and Message, the error of a turn that has failed, or what
+	// is asked at Permission. It is left out of the JSON, because events may be saved to disk.
 	Reply string `json:"-"`
 
 	// Roots are the folders of the client's workspace. Mentions are what a call of one of

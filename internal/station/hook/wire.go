@@ -1,7 +1,9 @@
 package hook
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 )
 
@@ -41,6 +43,8 @@ func (p Payload) Event(phase Phase, speaks bool) Event {
 		}
 	case BeforeTool, AfterTool:
 		e.CallID = p.CallID
+	case Permission:
+		e.Reply = p.request()
 	case TurnEnd:
 		e.Continued = p.StopHookActive
 		e.Reply = p.LastMessage
@@ -50,6 +54,21 @@ func (p Payload) Event(phase Phase, speaks bool) Event {
 		e.Continued = p.StopHookActive
 	}
 	return e
+}
+
+// request says what a tool call needs permission for. A tool that puts questions to the user asks in the
+// same way, and then they are what it waits for.
+func (p Payload) request() string {
+	args := Arguments[struct {
+		Command, URL string
+		Path         string `json:"file_path"`
+		Questions    []struct{ Question string }
+	}](p.Input)
+	parts := []string{p.Tool, cmp.Or(args.Command, args.Path, args.URL)}
+	for _, q := range args.Questions {
+		parts = append(parts, q.Question)
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), ": ")
 }
 
 // CommonPhase returns the phase of an event by the name that several clients give it, and
@@ -64,6 +83,8 @@ func CommonPhase(name string) (phase Phase, speaks bool) {
 		return BeforeTool, true
 	case "PostToolUse":
 		return AfterTool, true
+	case "PermissionRequest":
+		return Permission, false
 	case "Stop":
 		return TurnEnd, true
 	case "SubagentStart":

@@ -24,6 +24,12 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	if c.Prompt != "" && f.settings.current().SharePrompts {
 		out.Prompt = f.Text(c.Prompt)
 	}
+	if c.Stop != nil {
+		out.Stop = c.Stop.WithoutText()
+		if f.settings.current().SharePrompts {
+			out.Stop.Text = f.Text(c.Stop.Text)
+		}
+	}
 	if c.Intent != nil {
 		out.Intent = &team.Intent{Text: f.Text(c.Intent.Text), Domain: f.targets(ctx, c.Who, c.Intent.Domain...)}
 	}

@@ -40,6 +40,8 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 			Head:       c.Head,
 			Fork:       c.Fork,
 			Parent:     f.parent(c.Parent),
+			Ahead:      c.Ahead,
+			Commits:    f.commits(c.Commits, share),
 			Revision:   c.Revision,
 			Withheld:   f.sortedFiles(c.Withheld),
 			Remote:     f.remote(c.Remote),
@@ -55,6 +57,9 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 	for _, u := range s.Uncompared {
 		kept := conflict.Uncompared{File: f.File(u.File), Checkouts: f.allPlaces(u.Checkouts), Reason: u.Reason}
 		out.Uncompared = append(out.Uncompared, kept)
+	}
+	for _, name := range s.LandedWork {
+		out.LandedWork = append(out.LandedWork, f.Label(f.Text(name)))
 	}
 	out.Submodules = f.nameable(s.Submodules)
 	out.Landed = relocate(s.Landed, f.Place, f.File) // which the hub gave
@@ -73,6 +78,18 @@ func (f *Filter) parent(p conflict.Parent) conflict.Parent {
 		Name:     f.Label(f.Text(p.Name)),
 		Onto:     f.Label(f.Text(p.Onto)),
 	}
+}
+
+// commits returns what may leave of a checkout's commits. Their subjects go only where code does.
+func (f *Filter) commits(all []team.Commit, share config.Share) (out []team.Commit) {
+	for _, c := range all {
+		kept := team.Commit{ID: c.ID, At: c.At}
+		if share == config.ShareCode {
+			kept.Subject = f.Text(c.Subject)
+		}
+		out = append(out, kept)
+	}
+	return out
 }
 
 func (f *Filter) allPlaces(roots []string) (aliases []string) {

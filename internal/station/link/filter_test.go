@@ -117,7 +117,7 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	all.Update = f.update(all.Update)
 	want := []string{
 		// These are private.
-		".Call.Prompt", ".Call.Outcome.Text", ".Call.Who.Profile.Process",
+		".Call.Prompt", ".Call.Stop.Text", ".Call.Outcome.Text", ".Call.Who.Profile.Process",
 		// The hub sets these.
 		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member",
 		".Call.Who.Profile.Replica", ".Call.Logged",

@@ -129,6 +129,7 @@ func (f *ownerFilter) hideField(field, value string) string {
 		"Change.Subject",
 		"AgentStatus.Intent",
 		"AgentView.Intent",
+		"WorkStatus.Task",
 		"AgentDetail.Intent",
 		"Excerpt.Now",
 		"Excerpt.Was":

@@ -110,7 +110,8 @@ func sameCheckouts(a, b Report) bool {
 	sameLocal := func(a, b Checkout) bool {
 		sameCommits := a.Head == b.Head && a.Name == b.Name && a.Parent == b.Parent
 		sameState := a.Root == b.Root && a.Unsettled == b.Unsettled
-		return sameState && sameCommits && a.SharedWork.Manifest == b.SharedWork.Manifest
+		sameSize := len(a.Changed) == len(b.Changed) && len(a.Committed) == len(b.Committed)
+		return sameState && sameCommits && sameSize && a.SharedWork.Manifest == b.SharedWork.Manifest
 	}
 	sameRemote := func(a, b Remote) bool {
 		sameFiles := slices.Equal(a.Behind, b.Behind) && slices.Equal(a.Withheld, b.Withheld)

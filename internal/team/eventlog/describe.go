@@ -88,6 +88,10 @@ func Describe(e team.Event) string {
 			team.Model,
 			e.Seq,
 		)
+	case team.Stopped:
+		return e.StopWithText().Describe()
+	case team.WorkBegan, team.WorkCommitted, team.WorkEnded:
+		return describeWork(&e)
 	case team.Consulted:
 		return describeConsultation(e.Consultation)
 	default:

@@ -44,7 +44,7 @@ func WholeEntries(page []team.Event) []team.Event {
 // DescribeAlerts ends the line of a message or ticket that has been through [Entries].
 func DescribeAlerts(e team.Event) string {
 	switch n := len(e.Seqs); {
-	case n == 0 && e.Kind == team.Sent: // no alert carries it, so it has no other id
+	case n == 0 && e.Kind == team.Sent, e.Kind == team.Stopped && e.Text != "": // no alert gives it an id
 		return " (" + team.MessageID(e.Seq) + ")"
 	case n == 0 || !announces(&e):
 		return ""

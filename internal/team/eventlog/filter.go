@@ -45,6 +45,9 @@ func (f *Filter) concerns(e *team.Event) bool {
 	if f.selects(e.Agent) || f.selects(e.To) {
 		return true
 	}
+	if w := e.Work; w != nil {
+		return f.of.IsCheckout(team.CheckoutLabel(w.Checkout, w.Branch)) || slices.ContainsFunc(w.Agents, f.of.IsAgent)
+	}
 	return e.Conflict != nil && slices.ContainsFunc(e.Conflict.Sides[:], func(side team.Side) bool {
 		return f.of.IsCheckout(team.CheckoutLabel(side.Checkout, side.Name)) || slices.ContainsFunc(side.By, f.selects)
 	})

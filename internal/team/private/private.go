@@ -87,6 +87,13 @@ func (p *Names) AddConflict(c *team.Conflict, save bool) {
 	}
 }
 
+// AddWork records where a piece of work is, if it is the owner's. It names no file that looks secret.
+func (p *Names) AddWork(w *team.Work, save bool) {
+	if IsOwners(w.Checkout) {
+		p.AddProfile(team.Profile{Repository: w.Repository, Checkout: w.Checkout, Branch: w.Branch}, save)
+	}
+}
+
 // AddSurvey adds the names in one of the owner's surveys.
 func (p *Names) AddSurvey(s team.Survey) {
 	p.AddPlaces(s.Repository)

@@ -38,6 +38,9 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 	}
 	quote.Section(&p, "Asked about", q.agents, len(q.agents),
 		func(a *state.Agent) string { return AgentLine(st, a, st.AllChanges(a)) })
+	for _, a := range q.agents {
+		answerWorkOf(st, &p, a)
+	}
 	for _, name := range q.targets {
 		answerTarget(st, &p, asker, name)
 	}

@@ -61,11 +61,14 @@ func (t *Team) Apply(e team.Event) {
 		t.state.Conflicts.Add(e.Conflict)
 	case team.Resolved:
 		applyResolved(t.state, e.ID)
+	case team.WorkBegan, team.WorkCommitted, team.WorkUpdated, team.WorkEnded:
+		t.state.ApplyWork(&e)
 	case team.Sent, team.Dismissed:
 		applyToInbox(t.state, e)
 	default:
 	}
 	if a != nil {
+		t.state.ApplyActivity(a, &e)
 		applyTo(t.state, a, e)
 		a.Remember(e.Call, e.ID)
 	} else if member, _ := e.Agent.Split(); e.Agent.IsPerson() {

@@ -31,6 +31,8 @@ func (t *Team) forget(by *state.Agent, c team.Call) (string, error) {
 	switch e := &c.Logged[i]; {
 	case e.Kind == team.Sent:
 		return t.forgetMessage(by, c.Logged[i:])
+	case e.Kind == team.Stopped:
+		return t.forgetStop(by, e)
 	case e.Kind != team.Raised && e.Kind != team.Passed || strings.ContainsAny(c.Forget, "mM"):
 		return "", errNothingToForget(c.Forget)
 	case eventlog.Conveys(e) && e.Alert.ID == "":
@@ -97,6 +99,7 @@ func (t *Team) emitForgot(by *state.Agent, owner team.Name, forgot team.Event) (
 // applyForgot does to the team's state what a [redact.Redactor] does to its log.
 func applyForgot(st *state.State, e *team.Event) {
 	r := redact.New(e)
+	eraseStops(st, e)
 	st.Advice.Memory = ""
 	st.Advice.Forgot = e.Seq
 	if st.Model != nil {

@@ -47,6 +47,7 @@ func (t *Team) resolveReplaced(m team.Moves, last *conflicts.Survey) {
 // that are yet to be stored share their conflicts and alerts with the state.
 func applyMoved(st *state.State, m team.Moves) {
 	moved := st.Conflicts.Move(m)
+	st.Board.Move(m)
 	for _, a := range st.Agents {
 		movePlaces(a, m)
 		moveConflicts(a, m, moved)

@@ -16,6 +16,7 @@ func (t *Team) Open(now time.Time) []team.Event {
 		hasPrompt := func(a *state.Agent) bool { return a.Intent.Prompted }
 		prompted := slices.ContainsFunc(t.state.SortedAgents(), hasPrompt) ||
 			slices.ContainsFunc(t.state.History.Jobs, func(j *history.Job) bool { return j.Prompted })
+		prompted = prompted || boardHasPrompts(t.state)
 		if prompted || t.state.Seq > 0 && len(t.state.Persons) == 1 {
 			t.emit(team.Event{Kind: team.Opened})
 		}
@@ -27,6 +28,7 @@ func (t *Team) OpenedAt() team.Seq { return t.state.Opened }
 
 func applyOpened(st *state.State, e team.Event) {
 	st.Opened = e.Seq
+	eraseBoardPrompts(st)
 	for a := range st.Present {
 		if a.Intent.Prompted {
 			st.ApplyIntent(a, team.Event{Reworded: true}) // which gives up its domain, and leaves no job

@@ -29,6 +29,8 @@ func (t *Team) recordPrivate(e *team.Event, save bool) {
 	switch {
 	case e.Conflict != nil:
 		p.AddConflict(e.Conflict, save)
+	case e.Work != nil:
+		p.AddWork(e.Work, save)
 	case e.Kind == team.Moved:
 		for from, to := range e.Moves {
 			if private.IsOwners(from) {
@@ -65,6 +67,9 @@ func (t *Team) restorePrivate(saved []team.PrivateName) {
 	}
 	for _, c := range t.state.Conflicts.ByID {
 		p.AddConflict(c, false)
+	}
+	for _, r := range t.state.Board.All() {
+		p.AddWork(&r.Work, false)
 	}
 	for _, j := range t.state.History.Jobs {
 		if t.state.MemberOf(j.Agent) == "" {

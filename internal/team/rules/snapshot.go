@@ -12,6 +12,7 @@ import (
 
 	"huddle/internal/team"
 	"huddle/internal/team/advice"
+	"huddle/internal/team/board"
 	"huddle/internal/team/history"
 	"huddle/internal/team/messages"
 	"huddle/internal/team/state"
@@ -31,6 +32,7 @@ type snapshot struct {
 	Inbox     []team.InboxMessage `json:"letters,omitempty"`
 	Messages  []*messages.Message `json:"messages,omitempty"`
 	Conflicts []*team.Conflict    `json:"conflicts,omitempty"`
+	Work      []*board.Record     `json:"work,omitempty"`
 	Calls     []state.PastCall    `json:"calls,omitempty"` // of the owner's person
 	Stats     stats.Book          `json:"outcomes"`
 	Advice    advice.Record       `json:"counsel"`
@@ -44,6 +46,8 @@ type snapshot struct {
 type savedAgent struct {
 	Agent  state.Agent    `json:"agent"`
 	Claims []*state.Claim `json:"claims,omitempty"`
+
+	Activity *board.Activity `json:"activity,omitempty"`
 }
 
 // Snapshot encodes the team so that [Restore] need not replay its activity. The
@@ -61,6 +65,7 @@ func (t *Team) Snapshot() ([]byte, error) {
 		Calls:    t.state.Persons[""].Recent,
 	}
 	head.Conflicts = t.state.Conflicts.Sorted()
+	head.Work = t.state.Board.All()
 	head.Members = personCalls(t.state)
 	head.Stats = t.state.Stats
 	head.Advice = t.state.Advice
@@ -77,6 +82,9 @@ func (t *Team) Snapshot() ([]byte, error) {
 		saved.Agent.Seen = saved.Agent.SeenStored
 		saved.Claims = slices.SortedFunc(maps.Values(saved.Agent.Claims),
 			func(c, d *state.Claim) int { return cmp.Compare(c.Target, d.Target) })
+		if activity := &saved.Agent.Activity; !activity.IsZero() {
+			saved.Activity = activity
+		}
 		if err := enc.Encode(&saved); err != nil {
 			return nil, err
 		}
@@ -128,6 +136,9 @@ func Restore(data []byte, opts Options) (*Team, error) {
 	for _, c := range s.Conflicts {
 		t.state.Conflicts.Add(c)
 	}
+	for _, r := range s.Work {
+		t.state.Board.Add(r)
+	}
 	for _, j := range s.Jobs {
 		t.state.History.Restore(j, &t.state.Words)
 	}
@@ -137,6 +148,9 @@ func Restore(data []byte, opts Options) (*Team, error) {
 			return nil, fmt.Errorf("decode snapshot's agent: %w", err)
 		}
 		a := new(saved.Agent)
+		if saved.Activity != nil {
+			a.Activity = *saved.Activity
+		}
 		t.state.RestoreAgent(a, saved.Claims)
 		t.watcher.Restore(a)
 	}

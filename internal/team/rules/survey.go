@@ -46,6 +46,7 @@ func (t *Team) Survey(s team.Survey, now time.Time) (awaited []team.Awaited, eve
 		}
 		t.resolve(t.dropUncleared(over, change), last)
 		t.findWithheldOverlaps(last, next)
+		t.followWork(workSurvey{last: last, next: next, landed: s.LandedWork})
 		for _, w := range s.Landed {
 			t.announceLanding(w, next)
 		}

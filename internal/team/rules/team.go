@@ -85,6 +85,9 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 	if c.Note != nil {
 		reply.Answer = escalationNotice(t.state, reply.ID)
 	}
+	if c.Message != nil {
+		reply.Answer = stalledNotice(t.state, reply.To)
+	}
 	if !c.Who.Person {
 		for _, found := range alerts.Detect(t.state, a, &t.call) {
 			t.raise(found.To, found.Alert)
@@ -92,6 +95,9 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 		t.releaseOverdue()
 		t.deliver(a, c, &reply)
 		t.updateState(a, c, len(reply.Alerts) > 0)
+		if c.Stop != nil {
+			t.recordStop(a, c.Stop)
+		}
 	}
 	return reply, nil
 }

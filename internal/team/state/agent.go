@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/board"
 	"huddle/internal/team/bounded"
 	"huddle/internal/team/match"
 	"huddle/internal/team/quote"
@@ -35,6 +36,8 @@ type Agent struct {
 	Queue  []*Queued                `json:"queue,omitempty"`
 	Wakes  []Wake                   `json:"wakes,omitempty"`
 	Recent []PastCall               `json:"recent,omitempty"`
+
+	Activity board.Activity `json:"-"` // stored beside the agent, as its claims are
 
 	Watches []*Watch `json:"watches,omitempty"` // its alerts that await verdicts
 

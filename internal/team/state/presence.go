@@ -123,6 +123,7 @@ func (st *State) ApplyJoin(e team.Event) {
 		a.Heard = nil
 		st.KeepKeys(a, 0)
 	}
+	applyArrival(a, &e)
 	a.Profile = *e.Profile
 	if a.State == team.Gone {
 		a.State = team.Busy

@@ -12,6 +12,7 @@ import (
 
 	"huddle/internal/team"
 	"huddle/internal/team/advice"
+	"huddle/internal/team/board"
 	"huddle/internal/team/conflicts"
 	"huddle/internal/team/history"
 	"huddle/internal/team/match"
@@ -59,6 +60,7 @@ type State struct {
 	Inbox     []team.InboxMessage
 	History   history.History
 	Conflicts conflicts.Book
+	Board     board.Book
 	Stats     stats.Book
 	Advice    advice.Record
 	Words     match.Analyzer

@@ -22,6 +22,7 @@ func Dashboard(st *state.State) team.View {
 		LastNote: st.Notes.Last,
 		Merges:   viewMerges(st),
 	}
+	v.Work = Board(st)
 	for a := range st.Present {
 		if !st.Reachable(a) {
 			continue

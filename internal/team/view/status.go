@@ -24,6 +24,7 @@ func Status(st *state.State) team.Status {
 		Notes:   len(st.Notes.All),
 		Model:   modelStatus(st),
 	}
+	s.Work = Board(st)
 	s.Conflicts, s.Shared = Merges(st)
 	s.Uncompared = append(uncompared(st), slices.Concat(offlineConflicts(st), unfetched(st))...)
 	for _, a := range st.SortedAgents() {

@@ -2,6 +2,7 @@
 package claude
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -68,6 +69,7 @@ func (Client) Subscriptions() []hook.Subscription {
 		// Subagents share their parent's MCP connection; only the call's id,
 		// which this hook sees first, says whose call it is.
 		{Event: "PreToolUse", Matcher: "^(Write|Edit|NotebookEdit|Bash|" + hook.OwnToolPrefix + ".*)$"},
+		{Event: "PermissionRequest"},
 		{Event: "PostToolUse"},
 		{Event: "PostToolUseFailure"},
 		{Event: "Stop"},
@@ -82,6 +84,10 @@ func (Client) Subscriptions() []hook.Subscription {
 type payload struct {
 	hook.Payload
 	Interrupted bool `json:"is_interrupt"`
+
+	// At StopFailure, Error is the class of the error, such as "rate_limit". Both are strings there.
+	Error        json.RawMessage `json:"error"`
+	ErrorDetails json.RawMessage `json:"error_details"`
 
 	// Cursor, Copilot CLI and VS Code also run Claude Code's hooks. Each sends
 	// one of these, which Claude Code does not.
@@ -119,6 +125,9 @@ func (Client) Decode(data []byte, getenv func(string) string) (hook.Event, error
 		e = p.Event(hook.AfterTool, !p.Interrupted)
 	case "StopFailure":
 		e = p.Event(hook.TurnEnd, false)
+		e.Failed = true
+		e.Cause = hook.Arguments[string](p.Error)
+		e.Reply = cmp.Or(e.Reply, hook.Arguments[string](p.ErrorDetails), e.Cause)
 	default:
 		e = p.Event(hook.CommonPhase(p.Name))
 	}

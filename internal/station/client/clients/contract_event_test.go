@@ -86,7 +86,11 @@ func TestSubscriptions(t *testing.T) {
 		matchers := map[string]string{}
 		for _, s := range c.Subscriptions() {
 			matchers[s.Event] = s.Matcher
-			if parse(t, c, fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s"}`, s.Event)).Phase == "" {
+			if parse(
+				t,
+				c,
+				fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","notification_type":"ToolPermission"}`, s.Event),
+			).Phase == "" {
 				t.Errorf("%s: %s has no phase", c.Name(), s.Event)
 			}
 		}

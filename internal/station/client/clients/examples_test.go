@@ -120,7 +120,7 @@ func TestParse(t *testing.T) {
 			"failed turn",
 			claude.Client{},
 			`"hook_event_name":"StopFailure","error":"server_error"`,
-			hook.Event{Phase: hook.TurnEnd},
+			hook.Event{Phase: hook.TurnEnd, Failed: true, Cause: "server_error", Reply: "server_error"},
 		},
 		{"interrupted turn", codex.Client{}, `"hook_event_name":"Interrupt"`, hook.Event{Phase: hook.TurnEnd}},
 		{

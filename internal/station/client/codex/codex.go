@@ -53,6 +53,7 @@ func (Client) Subscriptions() []hook.Subscription {
 		{Event: "SessionStart"},
 		{Event: "UserPromptSubmit"},
 		{Event: "PreToolUse", Matcher: "^(apply_patch|Bash|" + hook.OwnToolPrefix + ".*)$"},
+		{Event: "PermissionRequest"},
 		{Event: "PostToolUse"},
 		{Event: "Stop"},
 		{Event: "Interrupt"},

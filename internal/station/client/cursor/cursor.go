@@ -67,6 +67,7 @@ func (Client) Subscriptions() []hook.Subscription {
 		{Event: "postToolUse"},
 		{Event: "postToolUseFailure"},
 		{Event: "afterFileEdit"}, // names the file whatever the tool is called
+		{Event: "afterAgentResponse"},
 		{Event: "stop"},
 		{Event: "sessionEnd"},
 	}
@@ -79,6 +80,7 @@ type payload struct {
 	Roots        []string `json:"workspace_roots"`
 	File         string   `json:"file_path"`
 	Status       string   `json:"status"`
+	Text         string   `json:"text"`
 	Loops        int      `json:"loop_count"`
 }
 
@@ -138,9 +140,15 @@ func (p payload) translate() hook.Event {
 		e := p.Event(hook.AfterTool, false)
 		e.AddEdits(hook.Edit{Path: nativePath(p.File, runtime.GOOS)})
 		return e
+	case "afterAgentResponse":
+		e := p.Event(hook.Message, false)
+		e.Reply = p.Text
+		return e
 	case "stop":
 		p.StopHookActive = p.Loops > 0
-		return p.Event(hook.TurnEnd, p.Status == "completed")
+		e := p.Event(hook.TurnEnd, p.Status == "completed")
+		e.Failed = p.Status == "error"
+		return e
 	case "sessionEnd":
 		return p.Event(hook.End, false)
 	}

@@ -55,6 +55,7 @@ func (Client) Subscriptions() []hook.Subscription {
 		{Event: "SessionStart"},
 		{Event: "BeforeAgent"},
 		{Event: "BeforeTool", Matcher: "^(write_file|replace|run_shell_command|mcp_" + hook.Server + "_.*)$"},
+		{Event: "Notification"},
 		{Event: "AfterTool"},
 		{Event: "AfterAgent"},
 		{Event: "SessionEnd"},
@@ -70,6 +71,12 @@ type payload struct {
 	Response struct {
 		Error *struct{} `json:"error"`
 	} `json:"tool_response"`
+
+	TurnText string `json:"prompt_response"` // all that the model has said in the turn
+
+	Notification string          `json:"notification_type"`
+	Message      string          `json:"message"`
+	Details      json.RawMessage `json:"details"`
 }
 
 // A toolInput holds the arguments of the tools that read and edit files.
@@ -101,7 +108,16 @@ func (Client) Decode(data []byte, _ func(string) string) (hook.Event, error) {
 		// The context is appended to the tool's result. No model reads that of a failed
 		// call, nor of the call with which a subagent ends.
 		return p.toolEvent(hook.AfterTool, p.Response.Error == nil && p.Tool != "complete_task"), nil
+	case "Notification":
+		if p.Notification == "ToolPermission" {
+			e := p.Event(hook.Permission, false)
+			e.Reply = cmp.Or(hook.Arguments[toolInput](p.Details).Command, p.Message)
+			return e, nil
+		}
 	case "AfterAgent":
+		if p.TurnText != "[no response text]" {
+			p.LastMessage = p.TurnText
+		}
 		return p.Event(hook.TurnEnd, true), nil
 	case "SessionEnd":
 		return p.Event(hook.End, false), nil

@@ -3,6 +3,7 @@
 import { h } from '../dom.js';
 import { rows } from '../state.js';
 import { agentSheet, agentsPanel } from './agents.js';
+import { boardPanel, waitingForYou } from './board.js';
 import { chartPanel } from './chart.js';
 import { conflictsView } from './conflicts.js';
 import { needs, needsPanel } from './needs.js';
@@ -15,13 +16,13 @@ const overview = () =>
   h(
     'div.split',
     null,
-    h('div.stack', null, needsPanel(), agentsPanel()),
+    h('div.stack', null, boardPanel(), needsPanel(), agentsPanel()),
     h('div.stack', null, chartPanel(), latestPanel()),
     agentSheet(),
   );
 
 export const views = [
-  { path: '', title: 'Overview', draw: overview, badge: () => needs().length },
+  { path: '', title: 'Overview', draw: overview, badge: () => needs().length + waitingForYou() },
   { path: 'conflicts', title: 'Conflicts', draw: conflictsView, badge: () => rows('conflict').length },
   { path: 'timeline', title: 'Timeline', draw: timelineView },
   { path: 'notes', title: 'Notes', draw: notesView },

@@ -4,6 +4,7 @@ import { answer, button, message } from '../actions.js';
 import { h } from '../dom.js';
 import { code, empty, panel, tag, when } from '../parts.js';
 import { href, redraw, rows, state } from '../state.js';
+import { waitingForYou } from './board.js';
 import { conflictMessage } from './conflicts.js';
 import { playbookNeeds } from './playbook.js';
 import { openTasks, permissionNeed } from './tasks.js';
@@ -137,7 +138,7 @@ export function needsPanel() {
     list.length > 0
       ? h('ul.needs', null, visible.map(card))
       : empty(
-          'Nothing needs you',
+          waitingForYou() > 0 ? 'Nothing else needs you' : 'Nothing needs you',
           'Tickets, permission requests, the playbook’s gates and neglected conflicts appear here.',
         ),
     (all ? list.length > SHOWN : visible.length < list.length) &&
