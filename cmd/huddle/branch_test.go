@@ -118,6 +118,23 @@ func TestOldMergedAndBackupBranchesSayAndCostNothing(t *testing.T) {
 	}
 }
 
+func TestBranchesPastTheLimitGiveNoAllClear(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	root := m.Repo("app", nil)
+	var stream strings.Builder
+	for i := range 51 {
+		const format = "commit refs/heads/try-%[1]d\ncommitter T <t@example.com> %[2]d +0000\ndata 0\n" +
+			"from refs/heads/main\nM 644 inline f%[1]dx.txt\ndata 2\nx\n\n"
+		fmt.Fprintf(&stream, format, i, time.Now().Add(-time.Duration(i)*time.Minute).Unix())
+	}
+	importer := m.Command(root, "git", "-c", "core.logAllRefUpdates=false", "fast-import", "--quiet")
+	wantOutcome(t, m.Feed(stream.String(), importer), 0)
+	wantPrinted(t, m.Huddle(root, "conflicts"), 1, "try-50: 50 newer branches")
+	m.Git(root, "branch", "-D", "try-0")
+	wantOutcome(t, m.Huddle(root, "conflicts"), 0, "No conflicts")
+}
+
 func TestBranchStopsCountingAfterSevenDays(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)

@@ -29,6 +29,7 @@ const (
 	Hidden      Reason = "hidden"
 	Paused      Reason = "paused"
 	Unfetched   Reason = "unfetched"
+	TooMany     Reason = "too many"
 )
 
 // explanations say, for each reason, what is wrong and what to do about it.
@@ -52,6 +53,7 @@ var explanations = map[Reason]string{
 		"or --no-skip-worktree",
 	Paused:    "it is paused: have huddle resume run there, or leave it out with ignore_checkouts",
 	Unfetched: "a teammate's clone has commits of the trunk that conflict with it: run git fetch",
+	TooMany:   "50 newer branches have no worktree either: delete some, or leave them out with ignore_checkouts",
 }
 
 // Explain words the reason for a person, with a step to take. It returns "" for an unknown one.

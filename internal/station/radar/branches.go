@@ -18,7 +18,7 @@ import (
 )
 
 // maxBranches is how many branches with no worktree are compared, the most recent first. The number of
-// pairs grows with its square.
+// pairs grows with its square. The rest are reported as not compared.
 const maxBranches = 50
 
 // A branch is a local branch, other than the trunk's, that is checked out or has been in use lately.
@@ -176,16 +176,19 @@ func (r *Radar) replaceBranchWorkLocked(ctx context.Context, all refs) (changed 
 	kept := make(map[string]bool)
 	newestFirst := func(a, b *branch) int { return cmp.Or(b.lastUsed.Compare(a.lastUsed), cmp.Compare(a.name, b.name)) }
 	for _, b := range slices.SortedFunc(maps.Values(r.branches.byName), newestFirst) {
-		if len(kept) == maxBranches || !r.mayHoldWorkLocked(b, all) {
+		if !r.mayHoldWorkLocked(b, all) {
 			continue
 		}
 		root := filepath.Join(r.commonDir, localPrefix, b.name)
 		wt := r.worktrees[root]
-		if wt == nil || wt.seen.Head != b.tip || wt.seen.trunk != r.trunk.Commit || wt.unsettled() {
+		overLimit := len(kept) >= maxBranches
+		current := wt != nil && wt.seen.Head == b.tip && wt.seen.trunk == r.trunk.Commit && wt.seen.problem == ""
+		if !current || wt.seen.overLimit != overLimit {
 			wt = cmp.Or(wt, &worktree{Checkout: repo.Checkout{Root: root}, branch: b.name, branchOnly: true})
 			if !r.readBranchLocked(ctx, wt, b) {
 				continue
 			}
+			wt.seen.overLimit = overLimit
 			r.worktrees[root] = wt
 			changed = append(changed, wt)
 		}

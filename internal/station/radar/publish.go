@@ -136,6 +136,8 @@ func (wt *worktree) skipped() conflict.Reason {
 	switch {
 	case wt.seen.lost:
 		return conflict.Lost
+	case wt.seen.overLimit:
+		return conflict.TooMany
 	case wt.seen.problem != "":
 		return conflict.Unreadable
 	case wt.seen.Unsettled:

@@ -49,11 +49,13 @@ type snapshot struct {
 	checkout.State
 	read    bool
 	problem string
-	lost    bool            // the problem is [checkout.ErrLost]
-	ignored bool            // by the options
-	trunk   conflict.Commit // the trunk commit that work is relative to
-	work    conflict.Work
-	paths   []string // the keys of work.Files, sorted
+	lost    bool // the problem is [checkout.ErrLost]
+
+	overLimit bool            // it is a branch with no worktree, beyond the first maxBranches
+	ignored   bool            // by the options
+	trunk     conflict.Commit // the trunk commit that work is relative to
+	work      conflict.Work
+	paths     []string // the keys of work.Files, sorted
 
 	submodules submodules
 }
@@ -62,7 +64,9 @@ type snapshot struct {
 func (wt *worktree) included() bool { return wt.seen.read && !wt.seen.ignored }
 
 // unsettled reports whether the worktree is in the middle of a merge or the like, or cannot be read.
-func (wt *worktree) unsettled() bool { return wt.seen.Unsettled || wt.seen.problem != "" }
+func (wt *worktree) unsettled() bool {
+	return wt.seen.Unsettled || wt.seen.problem != "" || wt.seen.overLimit
+}
 
 // A request says what may have changed in a checkout. The zero request only
 // checks whether git has been at work there.
