@@ -54,7 +54,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	if err != nil {
 		return HookResponse{}, err
 	}
+	h.noteEnded()
 	h.fillCall(ctx)
+	settleVanished := h.addVanished(ctx, began.Add(req.GitTimeout))
 	h.briefLate()
 	h.repository.current.Load().syncer.redactStale(ctx, h.call.Stale)
 	h.loadPlaybook()
@@ -62,6 +64,8 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	callCtx, cancel := context.WithDeadline(ctx, began.Add(req.GitTimeout*4/3))
 	defer cancel()
 	reply, err := s.call(callCtx, h.team, h.call)
+	settleVanished(err == nil)
+	h.noteBegun(reply)
 	if !req.Secondary {
 		s.updateOffer(h, len(reply.Alerts) > 0)
 	}

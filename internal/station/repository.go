@@ -1,7 +1,6 @@
 package station
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"sync"
@@ -9,6 +8,7 @@ import (
 
 	"huddle/internal/fault"
 	"huddle/internal/repo"
+	"huddle/internal/station/autosave"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
@@ -23,6 +23,7 @@ type repository struct {
 	entry     enrol.Repository
 	fileID    string // of commonDir, when the station began to follow it
 	readTimes readTimes
+	saver     *autosave.Saver
 	current   atomic.Pointer[settings] // never nil once the repository is made
 
 	configMu sync.Mutex
@@ -42,6 +43,7 @@ func newRepository(s *Station, commonDir string) (*repository, error) {
 	r := &repository{
 		station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.FileStats{},
 	}
+	r.saver = r.newSaver()
 	r.surveyMu.Lock() // the first report may come before there are settings
 	defer r.surveyMu.Unlock()
 	return r, r.configure(s.ctx)
@@ -52,6 +54,7 @@ func (r *repository) close() {
 	defer r.configMu.Unlock()
 	r.sources = nil
 	r.current.Load().close()
+	r.saver.Close()
 }
 
 func (r *repository) radar() *radar.Radar { return r.current.Load().radar }
@@ -73,7 +76,7 @@ func (r *repository) checkoutID(c radar.Checkout) string {
 	if c.NoWorktree {
 		id = "refs/heads/" + c.Branch
 	}
-	sum := sha256.Sum256([]byte(cmp.Or(r.entry.Mark, r.commonDir) + "\x00" + id))
+	sum := sha256.Sum256([]byte(r.entry.Key() + "\x00" + id))
 	return hex.EncodeToString(sum[:8])
 }
 

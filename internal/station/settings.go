@@ -76,6 +76,7 @@ func (r *repository) configure(ctx context.Context) error {
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches = s.watches
 	next.options.Logger = s.log
+	next.options.Observer = r.saver
 	next.spelling, _ = checkout.ReadSpelling(ctx, r.commonDir) // the radar reports a config that git cannot read
 	next.placement, err = r.findPlacement(ctx, cfg)
 	next.noConsent = r.lacksConsent(next.placement)
@@ -89,6 +90,7 @@ func (r *repository) configure(ctx context.Context) error {
 		return nil
 	}
 	if err == nil {
+		r.saver.SetTeam(next.team)
 		next.syncer = newSyncer(r, next.placement)
 		next.radar, err = radar.Follow(s.ctx, r.commonDir, next.options, func() {
 			next.syncer.wake()

@@ -77,6 +77,7 @@ func New(
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.tasks.Go(s.maintain)
 	s.tasks.Go(s.resumeWaits)
+	s.tasks.Go(s.keepSnapshotsPruned)
 	return s
 }
 

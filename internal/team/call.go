@@ -88,9 +88,10 @@ type Call struct {
 
 	// These are for a station. If the edits in Touches are held for one of their
 	// Attempts, they are not recorded.
-	Attempts []Attempt `json:"attempts,omitempty"`
-	Stale    []Stale   `json:"stale,omitempty"`
-	Lost     Loss      `json:"lost,omitempty"`
+	Attempts []Attempt  `json:"attempts,omitempty"`
+	Stale    []Stale    `json:"stale,omitempty"`
+	Vanished []Vanished `json:"vanished,omitempty"`
+	Lost     Loss       `json:"lost,omitempty"`
 
 	// Stop is for a station, and says why the caller is now idle.
 	Stop *Stop `json:"stop,omitempty"`

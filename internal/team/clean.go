@@ -49,10 +49,12 @@ func (c Call) Clean() (Call, error) {
 	}
 	c.Prompt = k.prompt(c.Prompt)
 	c.Touches = k.touches(c.Touches)
+	k.vanished(c.Vanished)
 	if !slices.Contains([]State{"", Busy, Idle, Gone, Disconnected, Unchanged}, c.Then) {
 		k.fail(fault.Invalid, "%s is not a state of an agent", quote.Text(string(c.Then), MaxName))
 	}
-	if c.Who.Person && (c.Intent != nil || c.Prompt != "" || len(c.Touches)+len(c.Attempts)+len(c.Stale) > 0) {
+	if c.Who.Person &&
+		(c.Intent != nil || c.Prompt != "" || len(c.Touches)+len(c.Attempts)+len(c.Stale)+len(c.Vanished) > 0) {
 		k.fail(fault.Invalid, "only an agent has intents and touches")
 	}
 	return c, k.err
@@ -107,13 +109,8 @@ func (k *cleaner) required(field, s string, limit int) string {
 
 func (k *cleaner) count(field string, n int) bool {
 	if n > MaxTargets {
-		k.fail(
-			fault.Limit,
-			"%s has %d entries, over the limit of %d: name folders or globs instead",
-			field,
-			n,
-			MaxTargets,
-		)
+		k.fail(fault.Limit, "%s has %d entries, over the limit of %d: name folders or globs instead", field, n,
+			MaxTargets)
 	}
 	return n <= MaxTargets
 }
@@ -184,10 +181,8 @@ func (k *cleaner) who(w *Who) {
 	w.Name = Unqualified(w.Member, w.Name)
 	w.Suggested = Unqualified(w.Member, w.Suggested)
 	if w.Name == "" && len(w.Keys) == 0 {
-		k.fail(
-			fault.Invalid,
-			"the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own",
-		)
+		k.fail(fault.Invalid,
+			"the call names no agent: send an X-Huddle-Agent header, or pass agent_id with a short name of your own")
 	}
 	k.name("the agent's name", w.Name)
 	k.name("the role", w.Role)
@@ -211,12 +206,8 @@ func (k *cleaner) who(w *Who) {
 
 func (k *cleaner) name(field string, n Name) {
 	if n != "" && k.length(field, string(n), MaxName) && !isName(string(n)) {
-		k.fail(
-			fault.Invalid,
-			"%s, %s, may hold only letters, digits and - _ . @ /",
-			field,
-			quote.Text(string(n), MaxName),
-		)
+		k.fail(fault.Invalid, "%s, %s, may hold only letters, digits and - _ . @ /", field,
+			quote.Text(string(n), MaxName))
 	}
 }
 

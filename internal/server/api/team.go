@@ -50,9 +50,14 @@ func (s Service) forgetTeam(ctx context.Context, teamName string, _ rpc.None) (r
 	}
 	forgotten, err := s.Bridge.ForgetTeam(ctx, teamName)
 	if err == nil {
+		var snapshots int
+		snapshots, err = s.Station.ForgetSnapshots(ctx, teamName)
+		forgotten += snapshots
+	}
+	if err == nil {
 		err = s.Hub.ForgetTeam(ctx, teamName)
 	}
-	if forgotten > 0 && fault.KindOf(err) == fault.NotFound { // the team had only tasks
+	if forgotten > 0 && fault.KindOf(err) == fault.NotFound { // the team had only tasks or snapshots
 		err = nil
 	}
 	return rpc.None{}, err

@@ -62,7 +62,11 @@ type Event struct {
 	Reads []string `json:"reads,omitempty"`
 	Edits []Edit   `json:"edits,omitempty"`
 
+	// Operations are the parts of a shell command that could discard, hide or sweep up work.
+	Operations []shell.Operation `json:"operations,omitempty"`
+
 	Shell     bool `json:"shell,omitempty"`     // the tool runs a command that may change more than Edits
+	NoGit     bool `json:"no_git,omitempty"`    // that command is known not to have git change files
 	OwnTool   bool `json:"own_tool,omitempty"`  // the tool is one of Huddle's
 	Continued bool `json:"continued,omitempty"` // a hook has already kept this turn from ending
 	Attended  bool `json:"attended,omitempty"`  // the session is interactive
@@ -114,6 +118,8 @@ func (e *Event) AddEdits(edits ...Edit) {
 func (e *Event) SetCommand(command, dir string) {
 	effects := shell.Analyze(command, dir)
 	e.Shell = !effects.ReadOnly
+	e.NoGit = e.Shell && effects.NoGit
+	e.Operations = effects.Operations
 	e.Reads = effects.Reads
 	e.Edits = effects.Edits
 }

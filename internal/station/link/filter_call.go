@@ -63,6 +63,20 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 	for _, s := range c.Stale {
 		out.Stale = append(out.Stale, f.stale(ctx, s))
 	}
+	for _, v := range c.Vanished {
+		out.Vanished = append(out.Vanished, f.vanished(v))
+	}
+	return out
+}
+
+func (f *Filter) vanished(v team.Vanished) team.Vanished {
+	out := team.Vanished{
+		Snapshot: v.Snapshot, Count: v.Count, Only: v.Only, By: v.By,
+		Stashed: v.Stashed, Removed: v.Removed, Elsewhere: v.Elsewhere,
+	}
+	for _, file := range v.Paths {
+		out.Paths = append(out.Paths, f.File(file))
+	}
 	return out
 }
 

@@ -105,6 +105,9 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 // act carries out the parts of a call that change the team.
 func (t *Team) act(a *state.Agent, c team.Call, reply *team.Reply) (err error) {
 	held := t.hold(a, c.Attempts, reply)
+	for _, v := range c.Vanished {
+		t.raise(a, alerts.Lost(t.state, v))
+	}
 	for _, s := range c.Stale {
 		if held && s.AmongAttempts(c.Attempts) { // the hold says it already
 			continue

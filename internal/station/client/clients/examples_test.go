@@ -13,6 +13,7 @@ import (
 	"huddle/internal/station/client/cursor"
 	"huddle/internal/station/client/gemini"
 	"huddle/internal/station/hook"
+	"huddle/internal/station/hook/shell"
 )
 
 func TestRender(t *testing.T) {
@@ -114,7 +115,10 @@ func TestParse(t *testing.T) {
 			claude.Client{},
 			`"hook_event_name":"PostToolUseFailure","is_interrupt":true,` +
 				`"tool_name":"Bash","tool_input":{"command":"rm a"}`,
-			hook.Event{Phase: hook.AfterTool, Shell: true},
+			hook.Event{
+				Phase: hook.AfterTool, Shell: true,
+				Operations: []shell.Operation{{Verb: shell.Remove, Dir: "/r", Args: []shell.Arg{{Text: "a"}}}},
+			},
 		},
 		{
 			"failed turn",
