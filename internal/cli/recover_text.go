@@ -40,7 +40,8 @@ func snapshotsText(all []snapshot.Listed) string {
 			sections = slices.Insert(sections, 0, section)
 		}
 	}
-	return strings.Join(append(sections, "To put files back here: huddle recover ID|last [PATH...]"), "\n\n")
+	const footer = "Files that git ignores are never saved. To put others back here: huddle recover ID|last [PATH...]"
+	return strings.Join(append(sections, footer), "\n\n")
 }
 
 func checkoutSnapshotsText(all []snapshot.Listed) string {
@@ -50,7 +51,11 @@ func checkoutSnapshotsText(all []snapshot.Listed) string {
 	shown := map[bool]int{} // by whether they are losses
 	for _, s := range all {
 		isLoss := s.Kind == snapshot.Loss
-		if shown[isLoss]++; shown[isLoss] > shownSnapshots && !s.Last {
+		if s.Files == 0 { // it only names what was skipped
+			continue
+		}
+		shown[isLoss]++
+		if shown[isLoss] > shownSnapshots && !s.Last {
 			continue
 		}
 		kind := string(s.Kind)
@@ -64,14 +69,14 @@ func checkoutSnapshotsText(all []snapshot.Listed) string {
 		t = append(t, []string{s.ID, quote.Ago(now, s.Time), kind, cmp.Or(s.Branch, "-"), fmt.Sprint(s.Files), changed})
 	}
 	text := t.text(0)
-	if hidden := len(all) - (len(t) - 1); hidden > 0 {
+	if hidden := shown[true] + shown[false] - len(t[1:]); hidden > 0 {
 		text += fmt.Sprintf("\nand %d older, which --json lists", hidden)
 	}
 	latest := slices.IndexFunc(all, func(s snapshot.Listed) bool { return s.Whole() })
 	if latest >= 0 {
 		text += skipsText("Not saved", all[latest].Skipped)
 	}
-	return text + "\nFiles that git ignores are never saved."
+	return strings.TrimSpace(text)
 }
 
 func restoredText(r snapshot.Restored) string {

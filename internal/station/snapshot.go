@@ -63,7 +63,7 @@ func (h *hookCall) noteEnded() {
 	saver := h.repository.saver
 	a := h.agent()
 	switch h.Event.Phase {
-	case hook.BeforeTool, hook.SubagentStart:
+	case hook.BeforeTool, hook.SubagentStart, hook.Permission, hook.Message:
 	case hook.AfterTool:
 		c, _ := h.toolCall() // a call that has failed names no files, but has begun
 		saver.End(c)

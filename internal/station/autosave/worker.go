@@ -15,12 +15,38 @@ import (
 )
 
 const (
-	// pauseFactor sets the pause after a snapshot, as a multiple of the time that it took. A checkout that
-	// changes all the time is so saved with a tenth of a core. Agents' edits do not wait for the pause.
-	pauseFactor = 9
-	minPause    = 200 * time.Millisecond
+	// minPause is the least time between two snapshots that nobody waits for.
+	minPause = 200 * time.Millisecond
+	// costFactor is how much debt a snapshot runs up, as a multiple of the time that it took. A checkout
+	// that changes all the time is so saved with a tenth of a core.
+	costFactor = 10
+	// allowedDebt is the debt at which large snapshots begin to wait, and maxPause is the longest that they do.
+	allowedDebt = 10 * time.Second
 	maxPause    = 10 * time.Second
+	// smallChange is the most files that are saved whatever the debt.
+	smallChange = 64
 )
+
+// A pace says when a worker's next snapshot may be taken. Agents' edits do not wait for it.
+type pace struct {
+	small   time.Time // when one of a few files may be
+	paidOff time.Time
+}
+
+func (p *pace) charge(began, now time.Time) {
+	debt := max(p.paidOff.Sub(began), 0) + costFactor*now.Sub(began)
+	p.paidOff = began.Add(min(debt, allowedDebt+maxPause))
+	p.small = now.Add(minPause)
+}
+
+// next returns when what is pending may be saved.
+func (p *pace) next(what pending) time.Time {
+	large := p.paidOff.Add(-allowedDebt)
+	if (what.all || len(what.paths) > smallChange) && large.After(p.small) {
+		return large
+	}
+	return p.small
+}
 
 // A worker saves one checkout, on a goroutine of its own.
 type worker struct {
@@ -32,6 +58,7 @@ type worker struct {
 
 	// Only its goroutine uses these.
 	recorder *snapshot.Recorder
+	pace     pace
 	lastTake time.Time // when the last snapshot began
 	problem  string    // the last error that was logged
 
@@ -48,6 +75,8 @@ type pending struct {
 	force   bool
 	flushed chan struct{} // nil unless someone waits for it
 }
+
+func (p pending) empty() bool { return !p.all && len(p.paths) == 0 && p.flushed == nil }
 
 func newWorker(s *Saver, c repo.Checkout) *worker {
 	return &worker{
@@ -80,20 +109,19 @@ func (w *worker) requestFlushLocked(force bool) <-chan struct{} {
 }
 
 func (w *worker) run(ctx context.Context) {
-	var resume time.Time // when the pause after the last snapshot ends
 	for {
-		due, nextDue := w.recorder.Due()
 		var timer <-chan time.Time
-		if p, state, ok := w.claim(due, time.Now().Before(resume)); ok {
+		due, nextDue := w.recorder.Due()
+		p, state, resume := w.claim(due)
+		switch {
+		case !p.empty():
 			began := time.Now()
 			w.take(ctx, p, state)
-			if pause := min(max(pauseFactor*time.Since(began), minPause), maxPause); !began.Before(resume) {
-				resume = time.Now().Add(pause)
-			}
+			w.pace.charge(began, time.Now())
 			sleep.Wake(w.wake) // to look again, with the files that this snapshot put off
-		} else if wait := max(time.Until(resume), 0); wait > 0 {
-			timer = time.After(wait)
-		} else if !nextDue.IsZero() {
+		case !resume.IsZero():
+			timer = time.After(time.Until(resume))
+		case !nextDue.IsZero():
 			timer = time.After(time.Until(nextDue))
 		}
 		select {
@@ -108,11 +136,14 @@ func (w *worker) run(ctx context.Context) {
 	}
 }
 
-// claim returns what to save now, and whether there is anything. During a pause, that is only what agents
-// have edited, unless someone is waiting.
-func (w *worker) claim(due []string, pausing bool) (pending, checkout.State, bool) {
+// claim returns what to save now, including the files that are due. During a pause, that is only what agents
+// have edited, unless someone is waiting; it then also returns when the pause ends.
+func (w *worker) claim(due []string) (p pending, state checkout.State, resume time.Time) {
 	w.saver.mu.Lock()
 	defer w.saver.mu.Unlock()
+	for _, file := range due {
+		w.pending.paths[file] = true
+	}
 	edited := map[string]bool{}
 	for file := range w.edited {
 		if w.pending.all || w.pending.paths[file] {
@@ -120,15 +151,12 @@ func (w *worker) claim(due []string, pausing bool) (pending, checkout.State, boo
 			delete(w.edited, file)
 		}
 	}
-	if pausing && w.pending.flushed == nil {
-		return pending{paths: edited}, w.state, len(edited) > 0
+	if resume = w.pace.next(w.pending); time.Now().Before(resume) && w.pending.flushed == nil {
+		return pending{paths: edited}, w.state, resume
 	}
-	p := w.pending
+	p = w.pending
 	w.pending = pending{paths: map[string]bool{}}
-	for _, file := range due {
-		p.paths[file] = true
-	}
-	return p, w.state, p.all || len(p.paths) > 0 || p.flushed != nil
+	return p, w.state, time.Time{}
 }
 
 // take saves what is pending, and notes whose changes it holds or has lost.
@@ -208,7 +236,7 @@ func (w *worker) takeRemoved(ctx context.Context) {
 
 // logProblem logs an error, unless it is the same as the last.
 func (w *worker) logProblem(ctx context.Context, err error) {
-	if err == nil || ctx.Err() != nil || err.Error() == w.problem {
+	if err == nil || ctx.Err() != nil || errors.Is(err, checkout.ErrNoIndex) || err.Error() == w.problem {
 		return
 	}
 	w.problem = err.Error()

@@ -2,6 +2,7 @@ package checkout
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -41,6 +42,9 @@ func (s State) ChangesAt(paths []string) Changes {
 	return c
 }
 
+// ErrNoIndex is returned for a checkout that git has yet to fill, where every file would seem changed.
+var ErrNoIndex = errors.New("git has not finished making the checkout")
+
 // ListChanges asks git for a checkout's changes, even in the middle of a merge. It runs none of the
 // repository's filters, so it may also list a filtered file that has only been touched.
 func ListChanges(ctx context.Context, c repo.Checkout) (Changes, error) {
@@ -54,11 +58,15 @@ func ListChanges(ctx context.Context, c repo.Checkout) (Changes, error) {
 			args = append(args, "-c", name+"=") // which is also false, for filter.NAME.required
 		}
 	}
+	before := operationIn(c)
 	out, err := Git(ctx, c.Root, append(args, statusArgs()...)...)
 	if err != nil {
 		return Changes{}, err
 	}
 	s := parseStatus(string(out))
+	if before.unindexed && before.inProgress(s.head) {
+		return Changes{}, ErrNoIndex
+	}
 	var hidden hiddenFiles
 	if err := hidden.load(ctx, c, cfg); err != nil {
 		return Changes{}, err

@@ -17,6 +17,10 @@ const (
 	// maxUntracked is the most untracked files that a folder may hold and still be saved. More than that
 	// are a build's output or a download that nobody has told git to ignore.
 	maxUntracked = 2_000
+	// massDeletion is how many files deleted at once suggest that the whole checkout is being removed, and
+	// removalTime is how long it is then given to go.
+	massDeletion = 50
+	removalTime  = time.Second
 	// maxSkips is the most skipped paths that a snapshot names.
 	maxSkips = 20
 )

@@ -33,8 +33,9 @@ type Recorder struct {
 	crowded  map[string]bool
 	deferred map[string]time.Time // when each file that was put off may be saved
 
-	unsettled bool // git was in the middle of a merge or the like at the last snapshot
-	lastLoss  *recentLoss
+	unsettled   bool // git was in the middle of a merge or the like at the last snapshot
+	lastLoss    *recentLoss
+	removalEnds time.Time // see [pass.awaitsRemoval]
 }
 
 // A savedFile is what a recorder knows about one of the files in its last snapshot.
@@ -195,6 +196,12 @@ func (p *pass) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if p.awaitsRemoval(dirty) {
+		for _, file := range slices.Concat(dirty, clean) {
+			p.deferred[file] = p.removalEnds
+		}
+		return nil
+	}
 	for _, file := range clean {
 		p.drop(file)
 	}
@@ -208,6 +215,24 @@ func (p *pass) run(ctx context.Context) error {
 	}
 	p.unsettled = p.Unsettled
 	return p.record()
+}
+
+// awaitsRemoval reports whether to save nothing yet, because the checkout may be halfway through being
+// removed. Its last snapshot must be of its work, and not of that.
+func (p *pass) awaitsRemoval(dirty []string) bool {
+	deleted := 0
+	for _, file := range dirty {
+		if len(dirty) > massDeletion && p.files[file] == nil && p.disk.stat(file) == nil {
+			deleted++
+		}
+	}
+	if p.Force || deleted <= massDeletion {
+		return false
+	}
+	if firstSight := p.now.Sub(p.removalEnds) > time.Minute; firstSight {
+		p.removalEnds = p.now.Add(removalTime)
+	}
+	return p.now.Before(p.removalEnds)
 }
 
 // scope returns the files to save, and those that are no longer changed. The files that agents have

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"math/rand/v2"
@@ -276,6 +277,27 @@ func TestAGrowingLogIsPutOffButAnEditIsNot(t *testing.T) {
 	}
 	if saved := f.take(Request{Edited: map[string]bool{"log": true}}).Saved; len(saved) != 1 {
 		t.Errorf("saved %+v", saved)
+	}
+}
+
+func TestAHalfMadeOrHalfRemovedCheckoutIsNotSaved(t *testing.T) {
+	f := newFixture(t)
+	for n := range massDeletion + 1 {
+		f.Write(filepath.Join(f.root, "dir", fmt.Sprint(n)), "")
+	}
+	f.sh("git add -A; git commit -qm many; echo work > dir/new")
+	saved := f.save()
+	f.sh("rm -r dir")
+	if result := f.take(Request{}); result.Loss != nil || f.recorder.last.ID != saved.ID {
+		t.Errorf("saved %+v", result)
+	}
+	f.recorder.removalEnds = time.Now() // the checkout is still there when its time is up
+	if result := f.take(Request{}); result.Loss == nil {
+		t.Error("the loss was never recorded")
+	}
+	f.sh("rm .git/index")
+	if err := f.SaveNow(t.Context()); !errors.Is(err, checkout.ErrNoIndex) {
+		t.Errorf("with no index: %v", err)
 	}
 }
 
