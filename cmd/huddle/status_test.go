@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,4 +55,19 @@ func TestAMessageToAPersonShowsInTheirStatus(t *testing.T) {
 	}
 	wantOutcome(t, ana.Huddle(ana.Root, "send", "ben:main", "Yes"), 0, "Sent to ben/api.")
 	testbed.Eventually(t, "the answer clears the message", func() bool { return !hasMessage(ana) })
+}
+
+func TestAMembersStatusNamesTheOwnersCheckout(t *testing.T) {
+	r := newOffice(t)
+	ana := seat(t, r.Member("ana"))
+	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
+	owner := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
+	owner.sees(0)
+	clashAcross(owner, ana, "dev", "ana/dev")
+
+	if got := standing(t, r, 1).Conflicts[0].Between; !slices.Contains(got, "main") {
+		t.Errorf("to the owner, the conflict is between %q", got)
+	}
+	wantOutcome(t, ana.Huddle(ana.Root, "status"), 0, "owner:main", "ana:main")
+	wantOutcome(t, ana.Huddle(ana.Root, "status", "owner:main"), 0, "f.txt")
 }

@@ -61,7 +61,7 @@ func (h *Hub) OwnStatus(ctx context.Context, teamName string) (Status, error) {
 	return visibleIn(ctx, h, teamName, func(t *rules.Team) Status {
 		st := t.At(time.Now())
 		return Status{
-			Team: teamName, Status: view.Status(st),
+			Team: teamName, Status: view.StatusFor(st, viewer),
 			Messages: view.Inbox(st, team.PersonOf(viewer)), OtherTeams: []OtherTeam{},
 		}
 	})

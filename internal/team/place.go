@@ -30,6 +30,16 @@ func CheckoutLabel(root, name string) string {
 	return name
 }
 
+// LabelFor is [CheckoutLabel] for a reader who is a member, or the owner if that is "". To a member, the
+// owner's checkouts are another clone's too, as in "owner:main".
+func LabelFor(reader, root, name string) string {
+	isOwners := root != conflict.Trunk && !strings.HasPrefix(root, "@")
+	if reader != "" && isOwners {
+		return Owner + ":" + strings.TrimPrefix(name, Owner+":")
+	}
+	return CheckoutLabel(root, name)
+}
+
 // Moves gives the new place of each checkout and repository that has moved, by its old place.
 type Moves map[string]string
 

@@ -53,7 +53,7 @@ func Answer(st *state.State, asker *state.Agent, text string) string {
 		total = -1
 	}
 	if len(q.agents) == 0 {
-		answerMerges(st, &p, &q)
+		answerMerges(st, &p, asker, &q)
 	}
 	quote.Section(&p, "Notes", NotesFor(st, &q), ShownRecords,
 		func(n *notes.Note) string { return notes.Line(st.Now, n, 2*quote.Long) })
@@ -253,7 +253,7 @@ func best[E comparable](admit func(E) bool, rankings ...[]E) (found []E) {
 
 // answerMerges adds to an answer the files in question that several checkouts
 // have changed.
-func answerMerges(st *state.State, p *quote.Page, q *question) {
+func answerMerges(st *state.State, p *quote.Page, asker *state.Agent, q *question) {
 	beside := func(f team.FileStatus) bool {
 		file := target.File(f.File)
 		if len(q.targets) > 0 {
@@ -276,7 +276,7 @@ func answerMerges(st *state.State, p *quote.Page, q *question) {
 		}
 		return line
 	}
-	conflicts, shared := view.Merges(st)
+	conflicts, shared := view.Merges(st, asker.Member)
 	quote.Section(p, "Merge conflicts", slices.DeleteFunc(conflicts, beside), ShownRecords, describe)
 	quote.Section(p, "Changed in several checkouts, and merging cleanly", slices.DeleteFunc(shared, beside),
 		ShownRecords, describe)

@@ -63,7 +63,10 @@ func (t *Team) Apply(e team.Event) {
 		applyResolved(t.state, e.ID)
 	case team.WorkBegan, team.WorkCommitted, team.WorkUpdated, team.WorkEnded:
 		t.state.ApplyWork(&e)
-	case team.Sent, team.Dismissed:
+	case team.Sent:
+		keepMessage(t.state, e)
+		applyToInbox(t.state, e)
+	case team.Dismissed:
 		applyToInbox(t.state, e)
 	default:
 	}

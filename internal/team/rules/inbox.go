@@ -14,9 +14,6 @@ const maxInbox = 200
 
 // applyToInbox applies a [team.Sent] or [team.Dismissed] event.
 func applyToInbox(st *state.State, e team.Event) {
-	if e.Kind == team.Sent {
-		keepMessage(st, e)
-	}
 	st.Inbox = slices.DeleteFunc(st.Inbox, func(l team.InboxMessage) bool {
 		answered := l.From.Is(e.To) && (e.Answers == 0 || e.Answers == l.Seq)
 		return l.To == e.Agent && (answered || slices.Contains(e.Seqs, l.Seq))

@@ -16,8 +16,11 @@ import (
 	"huddle/internal/team/state"
 )
 
-// Status describes the team. Looking changes nothing.
-func Status(st *state.State) team.Status {
+// Status describes the team to its owner. Looking changes nothing.
+func Status(st *state.State) team.Status { return StatusFor(st, "") }
+
+// StatusFor is [Status] for a reader, as in [team.LabelFor].
+func StatusFor(st *state.State, reader string) team.Status {
 	s := team.Status{
 		Agents:  []team.AgentStatus{},
 		Tickets: st.ListTickets(false),
@@ -25,8 +28,8 @@ func Status(st *state.State) team.Status {
 		Model:   modelStatus(st),
 	}
 	s.Work = Board(st)
-	s.Conflicts, s.Shared = Merges(st)
-	s.Uncompared = append(uncompared(st), slices.Concat(offlineConflicts(st), unfetched(st))...)
+	s.Conflicts, s.Shared = Merges(st, reader)
+	s.Uncompared = append(uncompared(st, reader), slices.Concat(offlineConflicts(st, reader), unfetched(st, reader))...)
 	for _, a := range st.SortedAgents() {
 		if !st.Reachable(a) {
 			continue
@@ -99,7 +102,7 @@ func modelStatus(st *state.State) *team.ModelStatus {
 
 // Merges returns the files that conflict, each with the sides that do, and the
 // files that several checkouts have changed, each with those that merge cleanly.
-func Merges(st *state.State) (conflicts, shared []team.FileStatus) {
+func Merges(st *state.State, reader string) (conflicts, shared []team.FileStatus) {
 	conflicting := sidesByFile{}
 	clean := sidesByFile{}
 	hard := make(map[string]bool) // by file
@@ -120,11 +123,11 @@ func Merges(st *state.State) (conflicts, shared []team.FileStatus) {
 			}
 		}
 	}
-	conflicts = statusOf(st, conflicting)
+	conflicts = statusOf(st, reader, conflicting)
 	for i := range conflicts {
 		conflicts[i].Easy = !hard[conflicts[i].File]
 	}
-	return conflicts, statusOf(st, clean)
+	return conflicts, statusOf(st, reader, clean)
 }
 
 // A sidesByFile gathers the checkouts of each file, by root.
@@ -137,12 +140,12 @@ func (y sidesByFile) add(file string, side conflict.Side) {
 	y[file][side.Checkout] = side
 }
 
-func statusOf(st *state.State, y sidesByFile) []team.FileStatus {
+func statusOf(st *state.State, reader string, y sidesByFile) []team.FileStatus {
 	all := []team.FileStatus{}
 	for _, file := range slices.Sorted(maps.Keys(y)) {
 		status := team.FileStatus{File: file}
 		for _, root := range slices.Sorted(maps.Keys(y[file])) {
-			status.Between = append(status.Between, team.CheckoutLabel(root, y[file][root].Name))
+			status.Between = append(status.Between, team.LabelFor(reader, root, y[file][root].Name))
 			status.Agents = append(status.Agents, state.NamesOf(st.Changers(y[file][root]))...)
 		}
 		slices.Sort(status.Agents)

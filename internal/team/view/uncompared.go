@@ -12,7 +12,7 @@ import (
 
 // uncompared returns what the stations could not compare. Two stations' reports of one
 // thing are one entry.
-func uncompared(st *state.State) []team.UncomparedStatus {
+func uncompared(st *state.State, reader string) []team.UncomparedStatus {
 	var found []conflict.Uncompared
 	names := make(map[string]string) // by root
 	for _, s := range st.Conflicts.Surveys {
@@ -23,7 +23,7 @@ func uncompared(st *state.State) []team.UncomparedStatus {
 			}
 			found = append(found, u)
 			for _, root := range u.Checkouts {
-				names[root] = cmp.Or(names[root], team.CheckoutLabel(root, s.Checkouts[root].Name))
+				names[root] = cmp.Or(names[root], team.LabelFor(reader, root, s.Checkouts[root].Name))
 			}
 		}
 	}
@@ -55,7 +55,7 @@ func uncompared(st *state.State) []team.UncomparedStatus {
 
 // offlineConflicts returns the conflicts between clones of which no station says anything, not
 // even why. One side has then been offline since the hub lost its work.
-func offlineConflicts(st *state.State) (all []team.UncomparedStatus) {
+func offlineConflicts(st *state.State, reader string) (all []team.UncomparedStatus) {
 	b := &st.Conflicts
 	for _, c := range b.Sorted() {
 		if !c.CrossClone() {
@@ -68,7 +68,10 @@ func offlineConflicts(st *state.State) (all []team.UncomparedStatus) {
 			return s != nil && slices.ContainsFunc(s.Uncompared, c.CoveredBy)
 		})
 		if len(opinions) == 0 && !gone && !explained && !sides[0].Quiet && !sides[1].Quiet {
-			between := []string{c.Sides[0].Name, c.Sides[1].Name}
+			between := []string{
+				team.LabelFor(reader, c.Sides[0].Checkout, c.Sides[0].Name),
+				team.LabelFor(reader, c.Sides[1].Checkout, c.Sides[1].Name),
+			}
 			all = append(all, team.UncomparedStatus{
 				File: c.File, Between: between, Reason: conflict.Offline, Standing: []string{c.File},
 			})
@@ -79,7 +82,7 @@ func offlineConflicts(st *state.State) (all []team.UncomparedStatus) {
 
 // unfetched returns the files in which a checkout conflicts with commits of the trunk that only another
 // clone has, so that its own station cannot see the conflict.
-func unfetched(st *state.State) (all []team.UncomparedStatus) {
+func unfetched(st *state.State, reader string) (all []team.UncomparedStatus) {
 	b := &st.Conflicts
 	for _, s := range b.Surveys {
 		for root, c := range s.Checkouts {
@@ -90,7 +93,7 @@ func unfetched(st *state.State) (all []team.UncomparedStatus) {
 			own := home.Checkouts[root]
 			for _, file := range c.Remote.Behind {
 				if own.Has(file) && !own.Quiet && !b.WithTrunk(root, file) {
-					between := []string{team.CheckoutLabel(root, own.Name), home.Trunk}
+					between := []string{team.LabelFor(reader, root, own.Name), home.Trunk}
 					all = append(all, team.UncomparedStatus{File: file, Between: between, Reason: conflict.Unfetched})
 				}
 			}
