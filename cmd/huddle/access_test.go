@@ -44,7 +44,7 @@ func everyRoute() map[string]string {
 			ui/tasks ui/task ui/permit ui/cancel`,
 		toOwner: `info forget ui/playbook ui/playbook/act ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
 		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve
-			link remote refresh
+			link remote refresh catch-up
 			offer withdraw channel/listen channel/permit task/owe task/discharge ui/address`,
 	} {
 		for path := range strings.FieldsSeq(paths) {

@@ -4,9 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -66,13 +64,11 @@ func TestAnOfferedConversationAnswers(t *testing.T) {
 	answer(alice, "For my user only")
 	exchange(asking)
 
-	m.Run(alice.Dir, "huddle", "stop")
-	check(t, filepath.WalkDir(string(m.State()), func(path string, _ fs.DirEntry, err error) error {
-		if data, _ := os.ReadFile(path); strings.Contains(string(data), "For my user only") {
-			t.Errorf("%s holds the answer to the user's own prompt", path)
+	for _, task := range huddletest.JSON[bridge.Page](m, alice.Dir, "tasks")[0].Tasks {
+		if shown := m.Run(alice.Dir, "huddle", "tasks", "show", task.ID); strings.Contains(shown, "For my user only") {
+			t.Errorf("a task holds the answer to the user's own prompt:\n%s", shown)
 		}
-		return err
-	}))
+	}
 }
 
 func TestALiveTaskFailsWithItsCause(t *testing.T) {

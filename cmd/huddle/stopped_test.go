@@ -61,7 +61,7 @@ func TestTouchLastsWhileItsChangeIsUncommitted(t *testing.T) {
 	alice.Edit("f.txt", "line 05", "five")
 	alice.Stop()
 	testbed.Eventually(t, "alice's intent has expired", func() bool {
-		return !strings.Contains(m.Huddle(root, "status").Stdout, "Raise the upload limit")
+		return teamStatus(m, root).Agents[0].Intent == ""
 	})
 	wantOutcome(t, m.Huddle(root, "status"), 0, "f.txt")
 	wantOnly(t, bob.Edit("f.txt", "line 20", "twenty"), "[overlap] alice has uncommitted changes in f.txt")

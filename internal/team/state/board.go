@@ -128,7 +128,7 @@ func (st *State) ApplyActivity(a *Agent, e *team.Event) {
 		}
 	case team.Lost:
 		if e.Loss == team.LostAll {
-			*act = board.Activity{Began: e.Seq, Arrived: e.Seq}
+			*act = board.Activity{Arrived: e.Seq} // its user wants it to forget, so its work is not handed back
 		}
 	case team.Intended:
 		continueTurn(act, e)
