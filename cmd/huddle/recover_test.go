@@ -319,3 +319,15 @@ func TestEveryListedSnapshotSurvivesAKilledHub(t *testing.T) {
 		}
 	}
 }
+
+func TestAMembersAgentIsToldOfVanishedWork(t *testing.T) {
+	t.Parallel()
+	remote := huddletest.NewRemote(t, map[string]string{"cart.py": committedCart})
+	laptop := remote.Member("ana")
+	r := &recovery{Machine: laptop.Machine, t: t, root: laptop.Root}
+	ana := r.work("", r.root)
+	r.Run(r.root, "sh", "-c", "git reset --hard && git clean -fd")
+	r.obey(r.root, ana.Stop())
+	r.wantFile("cart.py", editedCart)
+	r.wantFile("refund.py", newRefund)
+}
