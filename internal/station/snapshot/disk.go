@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -55,7 +56,7 @@ func (d disk) read(file string, info fs.FileInfo) ([]byte, conflict.Mode, error)
 	defer source.Close()
 	content := make([]byte, info.Size())
 	n, err := source.ReadAt(content, 0)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = nil
 	}
 	return content[:n], regularType | conflict.Mode(info.Mode().Perm()), err

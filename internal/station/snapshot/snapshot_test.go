@@ -30,21 +30,21 @@ type fixture struct {
 	recorder *Recorder
 }
 
-func newFixture(t testing.TB) *fixture {
-	t.Helper()
+func newFixture(tb testing.TB) *fixture {
+	tb.Helper()
 	if runtime.GOOS == "windows" {
-		t.Skip("the tests use a shell, modes and symbolic links")
+		tb.Skip("the tests use a shell, modes and symbolic links")
 	}
-	bed := testbed.New(t)
+	bed := testbed.New(tb)
 	bed.Link("chmod", "ln", "mkdir", "rm", "touch")
 	bed.Enter()
 	root := bed.Repo("shop", map[string]string{"a.txt": "a\n", "b.txt": "b\n", "dir/c.txt": "c\n"})
 	c, _ := repo.Find(root)
-	store := Open(config.Home(t.TempDir()), "key")
+	store := Open(config.Home(tb.TempDir()), "key")
 	commits := history.New(c.CommonDir)
-	t.Cleanup(commits.Close)
+	tb.Cleanup(commits.Close)
 	return &fixture{
-		Bed: bed, Catalog: NewCatalog(store, c, "team"), t: t, root: root, recorder: NewRecorder(store, c, commits),
+		Bed: bed, Catalog: NewCatalog(store, c, "team"), t: tb, root: root, recorder: NewRecorder(store, c, commits),
 	}
 }
 
@@ -71,9 +71,9 @@ func (f *fixture) save() Snapshot {
 	return f.recorder.last
 }
 
-func (f *fixture) restore(id string, paths ...string) Restored {
+func (f *fixture) restore(id string) Restored {
 	f.t.Helper()
-	restored, err := f.Restore(f.t.Context(), id, paths, false)
+	restored, err := f.Restore(f.t.Context(), id, nil, false)
 	if err != nil {
 		f.t.Fatal(err)
 	}
