@@ -138,9 +138,11 @@ func bestOf(candidates []candidate, branch Terms) *candidate {
 	return best
 }
 
+// enoughTerms is how many specific terms it takes for a sentence to say which work is meant.
+const enoughTerms = 3
+
 // score says how much a sentence, by itself, reads like a task. The points are judged, not fitted.
 func (c *candidate) score() float64 {
-	const enoughTerms = 3
 	score := 0.5 * float64(min(c.subject.countSpecific(), enoughTerms))
 	switch c.mood {
 	case asksForWork:
@@ -182,14 +184,20 @@ func (c *candidate) score() float64 {
 	return score
 }
 
-// pointsElsewhere reports whether a request needs another sentence to say what it is about,
-// as "fix it quickly" and "add a test for that" do.
+// pointsElsewhere reports whether a sentence needs another to say what it is about,
+// as "fix it quickly", "add a test for that" and "it only fails on Mondays" do.
 func (c *candidate) pointsElsewhere() bool {
+	if c.mood == statesNeed {
+		return c.words.is(0, "it") && !c.words.is(2, "be") // "it should be possible to" refers to nothing
+	}
 	if c.mood != asksForWork && c.mood != asksForAdjustment {
 		return false
 	}
 	last := len(c.words) - 1
-	hasPronoun := c.words.is(c.verb+1, "it that this them those these") || c.words.is(last, "it that this them")
+	// In "find out why uploads time out and fix it", the pronoun refers to the first clause.
+	hasOwnSubject := c.words.is(last-2, "and then") && c.subject.countSpecific() >= enoughTerms
+	endsInPronoun := c.words.is(last, "it that this them") && !hasOwnSubject
+	hasPronoun := c.words.is(c.verb+1, "it that this them those these") || endsInPronoun
 	isAboutTests := c.hasObject("test tests") && len(c.subject) < 3 // which leaves no room to say what is tested
 	isByProduct := isAboutTests || c.hasObject("changelog docstring comment comments lint linter conflicts ci")
 	return hasPronoun || isByProduct
