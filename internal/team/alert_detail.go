@@ -168,6 +168,8 @@ type ConflictPart struct {
 	Await *Awaited `json:"await,omitempty"` // set if it yields to another checkout
 
 	Regions []conflict.Region `json:"regions,omitempty"` // in a hold, those that it is for
+
+	Theirs string `json:"theirs,omitempty"` // in an easy conflict, a digest of the file and the other side's lines
 }
 
 // Ended is a conflict that is over.

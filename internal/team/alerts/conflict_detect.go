@@ -40,7 +40,7 @@ func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Foun
 		case c.Minor && v.OnlyFormat():
 			reformats.file = target.Target(c.File)
 			reformats.add(c, v, nil)
-		case c.Minor && knowsEasy(a, aware, c):
+		case c.Minor && knowsEasy(a, aware, c, v):
 			knownEasy.add(c, v, nil)
 		case c.Minor:
 			groupFor(&easy, v, team.ConflictDetail{Easy: true}).add(c, v, nil)
@@ -64,7 +64,11 @@ type conflictGroup struct {
 }
 
 func (g *conflictGroup) add(c *team.Conflict, v state.ConflictView, await *team.Awaited) {
-	g.detail.Parts = append(g.detail.Parts, team.ConflictPart{ID: c.ID, Side: v.Side, Await: await})
+	part := team.ConflictPart{ID: c.ID, Side: v.Side, Await: await}
+	if g.detail.Easy {
+		part.Theirs = theirDigest(v)
+	}
+	g.detail.Parts = append(g.detail.Parts, part)
 }
 
 // groupFor returns the last of the groups, after adding one if a conflict is in another file and there is room.

@@ -6,6 +6,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/team"
+	"huddle/internal/team/conflicts"
 	"huddle/internal/team/quote"
 	"huddle/internal/team/state"
 	"huddle/internal/team/target"
@@ -19,6 +20,15 @@ const formatTopic = "format"
 
 // easyTopic is what an agent has been told once it has heard of the easy conflict with an id.
 func easyTopic(id string) string { return "easy:" + id }
+
+// easyLinesTopic is what an agent has been told once it has heard of an easy conflict with the lines that have a
+// digest, whichever checkout holds them.
+func easyLinesTopic(digest string) string { return "easy with:" + digest }
+
+// theirDigest identifies the other side's lines in a conflict.
+func theirDigest(v state.ConflictView) string {
+	return team.Digest(v.File, conflicts.Digest(v.Conflict, 1-v.Side))
+}
 
 // easyFileTopic counts the easy conflicts in a file that an agent has heard of.
 func easyFileTopic(file target.Target) string { return "easy in:" + file.Key() }
@@ -39,11 +49,12 @@ func sidesToTell(c *team.Conflict, now *conflict.Conflict) []int {
 	return nil
 }
 
-// knowsEasy reports whether to mention an easy conflict would be noise: the agent has heard of it, is about
-// to hear that it has become easy, or has heard of several in that file.
-func knowsEasy(a *state.Agent, aware awareness, c *team.Conflict) bool {
+// knowsEasy reports whether to mention an easy conflict would be noise: the agent has heard of it, even
+// before the other side landed, is about to hear that it has become easy, or has heard of several in that file.
+func knowsEasy(a *state.Agent, aware awareness, c *team.Conflict, v state.ConflictView) bool {
+	heardBeforeLanding := v.Other.IsTrunk() && len(a.Told[easyLinesTopic(theirDigest(v))]) > 0
 	crowded := len(a.Told[easyFileTopic(target.Target(c.File))]) >= state.MaxOthers
-	return crowded || aware.unheardEnded[c.ID] || len(a.Told[easyTopic(c.ID)]) > 0
+	return crowded || heardBeforeLanding || aware.unheardEnded[c.ID] || len(a.Told[easyTopic(c.ID)]) > 0
 }
 
 // markMinorTold records what an alert of minor conflicts tells its agent.
@@ -54,6 +65,7 @@ func markMinorTold(a *state.Agent, al *team.Alert) {
 	case d.Easy:
 		for _, part := range d.Parts {
 			a.MarkTold(easyTopic(part.ID), 0)
+			a.MarkTold(easyLinesTopic(part.Theirs), 0)
 		}
 		if !al.Known {
 			a.MarkTold(easyFileTopic(al.Target), 0)
@@ -69,6 +81,7 @@ func unmarkMinorTold(a *state.Agent, d team.ConflictDetail) {
 	case d.Easy:
 		for _, part := range d.Parts {
 			delete(a.Told, easyTopic(part.ID))
+			delete(a.Told, easyLinesTopic(part.Theirs))
 		}
 	}
 }

@@ -101,7 +101,7 @@ func whoYields(v state.ConflictView, yields bool) string {
 	case v.Other.IsTrunk(), v.IsChild, v.Kind == conflict.Sequence && unattended:
 		return howToYield(v, false)
 	case unattended:
-		return "Whoever merges second has to resolve it; tell your user if it matters."
+		return unattendedChoices(v)
 	case !yields && v.Other.Stopped():
 		return "You were first, and " + v.Other.Label() + " has stopped: carry on. " +
 			"Whoever merges second has to resolve it."
@@ -109,6 +109,16 @@ func whoYields(v state.ConflictView, yields bool) string {
 		return "You were first, so " + v.Other.Label() + " should yield; carry on, or agree otherwise: send_message."
 	}
 	return howToYield(v, false)
+}
+
+// unattendedChoices says what an agent can do about a conflict with work that no agent answers for.
+func unattendedChoices(v state.ConflictView) string {
+	const goOn = "Whoever merges second has to resolve it; tell your user if it matters."
+	step := gitStep(v.Other.BuildOn, v.Other.Name, v.MergesNow)
+	if step == "" {
+		return goOn
+	}
+	return "You can undo your change there; or build on that branch" + step + "; or go on. " + goOn
 }
 
 // howToYield gives the choices of the side that should yield. Its part is not yet written if held is set.
@@ -119,7 +129,7 @@ func howToYield(v state.ConflictView, held bool) string {
 		return "You should yield: commit, run `" + v.Restack + "`, and resolve it there."
 	case v.Other.IsTrunk():
 		return "You should yield: rebase on or merge " + v.Other.Label() + " before going further here" +
-			gitStep(conflict.GitRebase, v.Other.Name, held) + "."
+			gitStep(conflict.GitRebase, v.Other.Name, v.MergesNow) + "."
 	case v.Kind == conflict.Sequence:
 		return "You should yield: take another number."
 	case v.Kind == conflict.AddAdd && v.Other.Stopped():
@@ -132,12 +142,12 @@ func howToYield(v state.ConflictView, held bool) string {
 	if !held {
 		leave += " and undo your change there"
 	}
-	return "You should yield: " + leave + "; or " + buildOn(v, held) + "; or go on, and resolve it at landing."
+	return "You should yield: " + leave + "; or " + buildOn(v) + "; or go on, and resolve it at landing."
 }
 
 // buildOn words the choice of building on the other side's work. It gives a command only if that works now.
-func buildOn(v state.ConflictView, held bool) string {
-	if step := gitStep(v.Other.BuildOn, v.Other.Name, held); step != "" {
+func buildOn(v state.ConflictView) string {
+	if step := gitStep(v.Other.BuildOn, v.Other.Name, v.MergesNow); step != "" {
 		return "build on their branch" + step
 	}
 	if v.Other.Stopped() {
@@ -151,7 +161,7 @@ func buildOn(v state.ConflictView, held bool) string {
 
 // gitStep returns, in parentheses, how to bring a branch's commits into the agent's checkout. It returns ""
 // if there is no command, or if the branch's name is not safe to put in one.
-func gitStep(command conflict.GitCommand, branch string, held bool) string {
+func gitStep(command conflict.GitCommand, branch string, mergesNow bool) string {
 	if !quote.IsPlain(branch, "-_.@/+") || strings.HasPrefix(branch, "-") {
 		return ""
 	}
@@ -164,11 +174,11 @@ func gitStep(command conflict.GitCommand, branch string, held bool) string {
 	default:
 		return ""
 	}
-	if held {
+	if mergesNow {
 		return fmt.Sprintf(" (`%s --autostash %s`)", git, branch)
 	}
-	// The command will stop at the conflict, and an autostash would then stay in the stash that all worktrees share.
-	return fmt.Sprintf(" (commit, run `%s %s`, and resolve it now)", git, branch)
+	// The command will stop at a conflict, and an autostash would then stay in the stash that all worktrees share.
+	return fmt.Sprintf(" (commit, run `%s %s`, and resolve the conflicts now)", git, branch)
 }
 
 // listConflicts names the file and the other party of the first few conflicts.

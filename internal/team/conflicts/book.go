@@ -57,6 +57,16 @@ func (b *Book) WithTrunk(checkout, file string) bool {
 	return b.IsSerious(TrunkID(checkout, file))
 }
 
+// AnyBetween reports whether a checkout has any conflict, even a minor one, with another or with the trunk.
+func (b *Book) AnyBetween(checkout, other string) bool {
+	for _, c := range b.ByCheckout[checkout] {
+		if c.Sides[0].Checkout == other || c.Sides[1].Checkout == other {
+			return true
+		}
+	}
+	return false
+}
+
 // IsSerious reports whether the conflict with an id stands, and is not minor.
 func (b *Book) IsSerious(id string) bool { return b.ByID[id] != nil && !b.ByID[id].Minor }
 

@@ -114,3 +114,41 @@ func TestNoCommandIsOfferedForAnUnsafeBranchName(t *testing.T) {
 		lacks(t, bob.write("f.go", c).Hold, "git rebase")
 	}
 }
+
+func TestEasyConflictIsNotMentionedAgainWhenItLands(t *testing.T) {
+	for line, isNews := range map[string]bool{"x = a": false, "x = other": true} {
+		w, _, bob := rivals(t)
+		easy := graded(conflict.SameStatement)
+		w.find(easy)
+		bob.poll().says("easy to merge")
+		w.team = replay(t, w.events)
+
+		landed := clash("f.go", "main", "b")
+		landed.Regions = easy.Regions
+		landed.Sides[0].Hunks[0].Lines = []string{line}
+		w.find(landed)
+		equal(t, "told of "+line, len(bob.poll().Alerts) > 0, isNews)
+	}
+}
+
+// An autostash that cannot be applied stays in the stash that all worktrees share.
+func TestAutostashIsOfferedOnlyIfTheWrittenWorkMerges(t *testing.T) {
+	attempt := graded(conflict.Hard)
+	attempt.Sides[0].BuildOn = conflict.GitRebase
+	_, _, bob := rivals(t)
+	contains(t, bob.write("f.go", attempt).Hold, "`git rebase --autostash a`")
+
+	w, _, bob := rivals(t)
+	changelog := clash("CHANGELOG.md", "a", "b")
+	changelog.Regions = graded(conflict.Separate).Regions
+	w.find(changelog)
+	contains(t, bob.write("f.go", attempt).Hold, "commit, run `git rebase a`")
+}
+
+func TestConflictWithUnattendedBranchOffersToBuildOnIt(t *testing.T) {
+	w, _, bob := rivals(t)
+	c := clash("f.go", "c", "b")
+	c.Sides[1].BuildOn = conflict.GitRebase
+	w.find(c)
+	bob.poll().says("[conflict] Work left in…undo your change there…commit, run `git rebase c`…or go on")
+}

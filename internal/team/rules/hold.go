@@ -61,5 +61,6 @@ func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictVie
 	other := st.Party(c.Sides[1-side], nil).Without(a)
 	view := state.ConflictView{Conflict: c, Side: side, Other: other, CrossClone: s.CrossClone(c)}
 	view.Stacking = st.StackingOf(c.Sides[side].Checkout, other.Checkout)
+	view.MergesNow = !st.Conflicts.AnyBetween(c.Sides[side].Checkout, other.Checkout)
 	return view, other.IsTrunk() || len(other.Agents) > 0 && !view.IsParent
 }

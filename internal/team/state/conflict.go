@@ -129,6 +129,7 @@ type ConflictView struct {
 	Other Party
 
 	CrossClone bool // the other side is in another clone
+	MergesNow  bool // the conflict is only that of a held edit, and what the two sides have written merges
 }
 
 // ConflictFrom returns a conflict as the agent on one side sees it, and whether it is reportable.
