@@ -63,16 +63,17 @@ func TestDashboardViews(t *testing.T) {
 
 	s.playbook("gift-cards", "May gift cards pay for shipping?")
 	s.collide("price := it.Price - coupon.Off(it)\n\t\tsum += price * it.Count",
-		"sum += withTax(it.Price, region) * it.Count")
+		"sum += it.Taxed(region) * it.Count")
 	s.crowd()
 	s.Run(s.root, "huddle", "ask", "echo", "Review payments/retry.go for races")
 	s.Run(s.root, "huddle", "ask", "echo", "Summarise what changed in the cart today")
 
-	look(t, p, "busy", "Conflicts", "withTax(it.Price, region)")
+	look(t, p, "busy", "Conflicts", "it.Taxed(region)")
 	p.See(".hunk", "coupon.Off(it)")
 	p.Click("nav a", "Overview")
 	p.See(".need", "needs your go")
 	p.See(".chart", "alerts acted on")
+	p.See(".work-rows li", "Should the tax be rounded")
 	look(t, p, "busy", "Overview", "should yield")
 	p.Click(".agents a", "gemini-2")
 	p.See("dialog", "mail/receipt.go")

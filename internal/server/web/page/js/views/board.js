@@ -32,7 +32,7 @@ export function boardPanel() {
   return panel(
     'Work',
     { count: work.length },
-    h('ul.board', null, (all ? work : work.slice(0, SHOWN)).map(workRow)),
+    h('ul.work-rows', null, (all ? work : work.slice(0, SHOWN)).map(workRow)),
     work.length > SHOWN &&
       h('button.more', { type: 'button', onclick: toggle }, all ? 'Show fewer' : `Show ${work.length - SHOWN} more`),
   );
