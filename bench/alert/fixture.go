@@ -115,12 +115,13 @@ func (f *fixture) fresh() (file string) {
 	return file
 }
 
-// edit returns the input of an agent's own first line for a file.
+// edit returns the input that replaces a file's first line with an agent's own, which is a hard conflict.
 func (f *fixture) edit(agent int, file string) (input, error) {
 	path := filepath.Join(f.roots[agent], file)
 	content, err := os.ReadFile(path)
 	f.originals[path] = content
-	return input{Path: path, Content: fmt.Sprintf("agent %d\n%s", agent, content)}, err
+	_, rest, _ := strings.Cut(string(content), "\n")
+	return input{Path: path, Content: fmt.Sprintf("agent%d\n%s", agent, rest)}, err
 }
 
 func (in input) write() error { return os.WriteFile(in.Path, []byte(in.Content), 0o600) }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -159,10 +160,11 @@ func (s *fixture) hook(ctx context.Context, agent int, e event) ([]byte, error) 
 	return cmd.Output()
 }
 
-// change returns an agent's own first line for the nth file, which conflicts with any other's.
+// change replaces the nth file's first line with an agent's own, which is a hard conflict with any other's.
 func (s *fixture) change(agent, n int) input {
 	path, content := source("app", n)
-	return input{Path: filepath.Join(s.roots[agent], path), Content: fmt.Sprintf("// agent %d\n%s", agent, content)}
+	_, rest, _ := strings.Cut(string(content), "\n")
+	return input{Path: filepath.Join(s.roots[agent], path), Content: fmt.Sprintf("// agent%d\n%s", agent, rest)}
 }
 
 // edit writes a file, and runs the hook that follows.
