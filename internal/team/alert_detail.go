@@ -19,6 +19,7 @@ const (
 	Cleared       AlertKind = "cleared"
 	StaleAlert    AlertKind = "stale"
 	Directive     AlertKind = "directive"
+	Guard         AlertKind = "guard"
 	LostAlert     AlertKind = "lost"
 )
 
@@ -39,6 +40,7 @@ type AlertJSON struct {
 	DuplicateDetail
 	RelatedDetail
 	TicketDetail
+	GuardDetail
 	VanishedDetail
 
 	Advised  string  `json:"advised,omitempty"`
@@ -67,6 +69,8 @@ func (j *AlertJSON) detail() Detail {
 		return j.RelatedDetail
 	case TicketAlert:
 		return j.TicketDetail
+	case Guard:
+		return j.GuardDetail
 	case LostAlert:
 		return j.VanishedDetail
 	default:
@@ -149,6 +153,13 @@ type TicketDetail struct {
 }
 
 func (d TicketDetail) storeIn(j *AlertJSON) { j.TicketDetail = d }
+
+// GuardDetail is the detail of a [Guard] alert.
+type GuardDetail struct {
+	Risk *Risk `json:"risk,omitempty"` // an owner's alert has only that owner's work
+}
+
+func (d GuardDetail) storeIn(j *AlertJSON) { j.GuardDetail = d }
 
 // A Done is finished work that a [Duplicate] alert tells of.
 type Done struct {

@@ -96,6 +96,9 @@ type Call struct {
 	// Stop is for a station, and says why the caller is now idle.
 	Stop *Stop `json:"stop,omitempty"`
 
+	// Risk is for a station too. If it holds the tool call, Touches are not recorded.
+	Risk *Risk `json:"risk,omitempty"`
+
 	// Logged is filled in by the hub, with what [Call.NeedsLog] asks for.
 	Logged []Event `json:"-"`
 

@@ -32,6 +32,7 @@ func (c Call) Clean() (Call, error) {
 		m.Text = k.required("text", m.Text, MaxMessage)
 		c.Message = &m
 	}
+	k.risk(c.Risk, c.Who)
 	if c.Ticket != nil {
 		c.Ticket = k.ticket(*c.Ticket)
 	}

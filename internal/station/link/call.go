@@ -204,6 +204,10 @@ func (l *Link) gaveUpLocked(ctx context.Context, began time.Time) {
 // holds no line of code: an edit can no longer be held, and a file can be read again.
 func queuedForm(c team.Call) team.Call {
 	c.Attempts = nil
+	if c.Risk.Holds() { // the station has held the tool call by itself, so it touched nothing
+		c.Risk = nil
+		c.Touches = nil
+	}
 	c.Brief = false
 	c.Stale = slices.Clone(c.Stale)
 	for i := range c.Stale {

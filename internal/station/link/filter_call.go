@@ -52,6 +52,7 @@ func (f *Filter) call(ctx context.Context, c team.Call) team.Call {
 		}
 	}
 	out.Touches = f.touches(ctx, c)
+	out.Risk = f.risk(c.Risk)
 	for _, at := range c.Attempts {
 		attempt := team.Attempt{
 			Checkout: f.Place(at.Checkout),
@@ -90,6 +91,18 @@ func (f *Filter) stale(ctx context.Context, s team.Stale) team.Stale {
 		Hunks:  quotable(s.Hunks, f.Share() == config.ShareCode && file == s.Path),
 		Unsure: s.Unsure, Trunk: s.Trunk, Author: f.Label(s.Author), Subject: f.Text(mask.Secrets(s.Subject)),
 	}
+}
+
+func (f *Filter) risk(r *team.Risk) *team.Risk {
+	if r == nil {
+		return nil
+	}
+	out := &team.Risk{ID: r.ID, Stage: r.Stage}
+	for _, w := range r.Work {
+		files := f.sortedFiles(w.Files)
+		out.Work = append(out.Work, team.WorkAtRisk{Owner: w.Owner, Harm: w.Harm, Files: files, Total: w.Total})
+	}
+	return out
 }
 
 // question returns a question in which the files that it asks about have the names that

@@ -194,7 +194,7 @@ func (o *outbox) add(c team.Call, now time.Time, awaited bool) (*entry, error) {
 // covers returns the agent's latest entry, if c only repeats the sign of life in that.
 func (o *outbox) covers(c team.Call, now time.Time) *entry {
 	const heartbeat = time.Minute
-	if len(c.Touches)+len(c.Stale)+len(c.Vanished) > 0 || c.Prompt != "" || c.Lost != "" {
+	if len(c.Touches)+len(c.Stale)+len(c.Vanished) > 0 || c.Prompt != "" || c.Lost != "" || c.Risk != nil {
 		return nil
 	}
 	agent := agentKey(c.Who)

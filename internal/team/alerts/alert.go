@@ -42,6 +42,17 @@ func Detect(st *state.State, a *state.Agent, c *team.Call) (found []Found) {
 	return found
 }
 
+// Holds returns the alerts of every kind that refuses an agent's tool call. All are said at once, so that
+// a repeat of the call goes through.
+func Holds(st *state.State, a *state.Agent, c *team.Call) (holds []Held) {
+	for _, e := range table {
+		if held, ok := e.kind.Hold(st, a, c); ok {
+			holds = append(holds, held)
+		}
+	}
+	return holds
+}
+
 // Reason returns why an alert was raised: what its rule recorded, or else what its own fields say.
 func Reason(al *team.Alert) team.Reason {
 	if al.Why != nil {

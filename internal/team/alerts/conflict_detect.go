@@ -92,9 +92,9 @@ func alertsFor(a *state.Agent, groups []*conflictGroup) (found []Found) {
 	return found
 }
 
-// Hold returns the alert and the text that refuse an edit, given the conflicts that it would create and its
+// holdAlert returns the alert and the text that refuse an edit, given the conflicts that it would create and its
 // key, as in [team.Attempt].
-func Hold(a *state.Agent, views []state.ConflictView, edit string) (team.Alert, string) {
+func holdAlert(a *state.Agent, views []state.ConflictView, edit string) (team.Alert, string) {
 	first := views[0]
 	detail := team.ConflictDetail{Held: true, Edit: edit}
 	for _, v := range views {

@@ -13,13 +13,14 @@ import (
 // defaults implements [Hooks] for a kind that needs none of them.
 type defaults struct{}
 
-func (defaults) Detect(*state.State, *state.Agent, *team.Call) []Found { return nil }
-func (defaults) Raised(*state.State, *state.Agent, *state.Queued)      {}
-func (defaults) Pending(*state.Agent, *team.Alert)                     {}
-func (defaults) Settled(*state.Agent, *state.Queued, *team.Event)      {}
-func (defaults) Moved(*team.Alert, team.Moves, conflicts.Moves)        {}
-func (defaults) StoredText(text string) string                         { return text }
-func (defaults) LogVerb(*team.Alert) string                            { return "told" }
+func (defaults) Hold(*state.State, *state.Agent, *team.Call) (Held, bool) { return Held{}, false }
+func (defaults) Detect(*state.State, *state.Agent, *team.Call) []Found    { return nil }
+func (defaults) Raised(*state.State, *state.Agent, *state.Queued)         {}
+func (defaults) Pending(*state.Agent, *team.Alert)                        {}
+func (defaults) Settled(*state.Agent, *state.Queued, *team.Event)         {}
+func (defaults) Moved(*team.Alert, team.Moves, conflicts.Moves)           {}
+func (defaults) StoredText(text string) string                            { return text }
+func (defaults) LogVerb(*team.Alert) string                               { return "told" }
 
 // asksNothing implements [verdict.Criteria] for a kind that only informs.
 type asksNothing struct{}

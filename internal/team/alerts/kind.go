@@ -37,6 +37,7 @@ var table = []entry{
 	{name: team.Directive, kind: directiveKind{}, addressed: true},
 	{name: team.ConflictAlert, kind: conflictKind{}},
 	{name: team.Cleared, kind: clearedKind{}},
+	{name: team.Guard, kind: guardKind{}}, // after conflicts, so that the station can add to its hold
 	{name: team.StaleAlert, kind: staleKind{}},
 	{name: team.LostAlert, kind: lostKind{}},
 }
@@ -75,6 +76,9 @@ type Kind interface {
 
 // Hooks are the methods of a [Kind] that most kinds leave to [defaults].
 type Hooks interface {
+	// Hold reports whether to refuse the tool call that an agent is about to make, and with what alert.
+	Hold(st *state.State, a *state.Agent, c *team.Call) (Held, bool)
+
 	// Detect returns the alerts to raise after an agent's call has taken effect, in time for the reply.
 	// It also runs for a call that is repeated, so it must leave out what has been said.
 	Detect(st *state.State, a *state.Agent, c *team.Call) []Found
@@ -123,6 +127,12 @@ type Advisable interface {
 type Found struct {
 	To    *state.Agent
 	Alert team.Alert
+}
+
+// Held is the alert with which [Hooks.Hold] refuses a tool call. It is worded at once, since it is the reply.
+type Held struct {
+	Alert team.Alert
+	Text  string // with its leading "[kind]"
 }
 
 // A Rank orders alerts, the most urgent lowest. It is not stored.

@@ -1,66 +1,25 @@
 package rules
 
 import (
-	"slices"
+	"strings"
 
-	"huddle/internal/conflict"
 	"huddle/internal/team"
 	"huddle/internal/team/alerts"
-	"huddle/internal/team/conflicts"
 	"huddle/internal/team/state"
 )
 
-// hold refuses an edit that would create a serious conflict with the trunk or with an agent at work, once
-// for each region. It reports whether it did. A hold promises that the same edit will go through, so that
-// is never held again, whoever has written there since.
-func (t *Team) hold(a *state.Agent, attempts []team.Attempt, reply *team.Reply) bool {
-	var views []state.ConflictView
-	for i := range attempts {
-		if v, ok := holds(t.state, a, &attempts[i]); ok {
-			views = append(views, v)
-		}
+// hold refuses the tool call that the call in progress announces, if any kind of alert would. It reports
+// whether it did.
+func (t *Team) hold(a *state.Agent, reply *team.Reply) bool {
+	var texts []string
+	for _, held := range alerts.Holds(t.state, a, &t.call) {
+		t.emit(team.Event{Kind: team.Raised, Agent: a.Name, Alert: &held.Alert})
+		q := a.Queue[len(a.Queue)-1]
+		q.LeasedUntil = t.state.Now.Add(team.LeaseTime)
+		q.Said = held.Text
+		reply.Receipt = team.Receipt{Agent: a.Name, Alerts: append(reply.Receipt.Alerts, q.Seq)}
+		texts = append(texts, held.Text)
 	}
-	views = withoutRepeats(t.state, views)
-	if len(views) == 0 {
-		return false
-	}
-	alert, text := alerts.Hold(a, views, attempts[0].Edit)
-	t.emit(team.Event{Kind: team.Raised, Agent: a.Name, Alert: &alert})
-	q := a.Queue[len(a.Queue)-1]
-	q.LeasedUntil = t.state.Now.Add(team.LeaseTime)
-	reply.Receipt = team.Receipt{Agent: a.Name, Alerts: []team.Seq{q.Seq}}
-	reply.Hold = text
-	q.Said = reply.Hold
-	return true
-}
-
-// withoutRepeats drops the conflicts with branches of another clone that only have their parents' lines.
-func withoutRepeats(st *state.State, views []state.ConflictView) []state.ConflictView {
-	byID := make(map[string]*conflict.Conflict, len(views))
-	for _, v := range views {
-		byID[conflicts.ID(v.Conflict)] = v.Conflict
-	}
-	attempted := func(id string) *conflict.Conflict { return byID[id] }
-	return slices.DeleteFunc(views, func(v state.ConflictView) bool {
-		return v.CrossClone && st.Conflicts.RepeatsParent(v.Conflict, attempted)
-	})
-}
-
-// holds reports whether an attempt is a reason to hold its edit. It does not matter if the last survey
-// shows a side as quiet: the station makes no attempt for such a side, and its survey may be on its way.
-func holds(st *state.State, a *state.Agent, at *team.Attempt) (state.ConflictView, bool) {
-	s := st.Conflicts.Surveys[a.Place(a.Repository)]
-	if s == nil || !at.MayHold() || st.Repeats(a, *at) {
-		return state.ConflictView{}, false
-	}
-	c, _ := s.Placed(at.Conflict)
-	side := slices.IndexFunc(c.Sides[:], func(s conflict.Side) bool { return s.Checkout == a.Place(at.Checkout) })
-	if side < 0 || st.HeldFor(a, conflicts.ID(c), c.WorstRegions()) {
-		return state.ConflictView{}, false
-	}
-	other := st.Party(c.Sides[1-side], nil).Without(a)
-	view := state.ConflictView{Conflict: c, Side: side, Other: other, CrossClone: s.CrossClone(c)}
-	view.Stacking = st.StackingOf(c.Sides[side].Checkout, other.Checkout)
-	view.MergesNow = !st.Conflicts.AnyBetween(c.Sides[side].Checkout, other.Checkout)
-	return view, other.IsTrunk() || len(other.Agents) > 0 && !view.IsParent
+	reply.Hold = strings.Join(texts, "\n")
+	return len(texts) > 0
 }

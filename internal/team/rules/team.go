@@ -104,7 +104,7 @@ func (t *Team) do(c team.Call) (team.Reply, error) {
 
 // act carries out the parts of a call that change the team.
 func (t *Team) act(a *state.Agent, c team.Call, reply *team.Reply) (err error) {
-	held := t.hold(a, c.Attempts, reply)
+	held := t.hold(a, reply)
 	for _, v := range c.Vanished {
 		t.raise(a, alerts.Lost(t.state, v))
 	}
