@@ -7,6 +7,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/station/client/clients"
+	"huddle/internal/station/guard"
 	"huddle/internal/station/hook"
 	"huddle/internal/team"
 )
@@ -19,6 +20,7 @@ type hookCall struct {
 	team         string
 	call         team.Call
 	briefing     playbook.Briefing
+	assessment   *guard.Assessment // of the tool call that is about to run, if it has operations
 }
 
 // newHookCall checks a request, and finds its repository, conversation and team.
@@ -46,7 +48,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 		}
 		defer s.warm.Store(req.Checkout.CommonDir, true)
 	}
-	if !req.Cold && req.editsSlowFile() {
+	if !req.Cold && (req.editsSlowFile() || s.needsGuardTime(&req)) {
 		return HookResponse{Cold: true}, nil
 	}
 	began := time.Now()
@@ -56,7 +58,9 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	}
 	h.noteEnded()
 	h.fillCall(ctx)
+	h.guardEvent(ctx)
 	settleVanished := h.addVanished(ctx, began.Add(req.GitTimeout))
+	h.dropToldLosses()
 	h.briefLate()
 	h.repository.current.Load().syncer.redactStale(ctx, h.call.Stale)
 	h.loadPlaybook()
@@ -64,6 +68,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	callCtx, cancel := context.WithDeadline(ctx, began.Add(req.GitTimeout*4/3))
 	defer cancel()
 	reply, err := s.call(callCtx, h.team, h.call)
+	h.guardReply(&reply)
 	settleVanished(err == nil)
 	h.noteBegun(reply)
 	if !req.Secondary {

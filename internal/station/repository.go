@@ -11,6 +11,7 @@ import (
 	"huddle/internal/station/autosave"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
+	"huddle/internal/station/guard"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
@@ -24,6 +25,7 @@ type repository struct {
 	fileID    string // of commonDir, when the station began to follow it
 	readTimes readTimes
 	saver     *autosave.Saver
+	guard     *guard.Guard
 	current   atomic.Pointer[settings] // never nil once the repository is made
 
 	configMu sync.Mutex
@@ -44,6 +46,7 @@ func newRepository(s *Station, commonDir string) (*repository, error) {
 		station: s, commonDir: commonDir, entry: entry, fileID: repo.FileID(commonDir), sources: checkout.FileStats{},
 	}
 	r.saver = r.newSaver()
+	r.guard = r.loadGuard()
 	r.surveyMu.Lock() // the first report may come before there are settings
 	defer r.surveyMu.Unlock()
 	return r, r.configure(s.ctx)
@@ -53,6 +56,7 @@ func (r *repository) close() {
 	r.configMu.Lock()
 	defer r.configMu.Unlock()
 	r.sources = nil
+	r.saveGuard()
 	r.current.Load().close()
 	r.saver.Close()
 }

@@ -52,6 +52,7 @@ type HookResponse struct {
 	Receipt team.Receipt `json:"receipt,omitzero"`
 
 	// Cold says that nothing was done, because the event may take long: it is the repository's first,
-	// or an edit to a large file. The hook must extend its deadline, and send the event again.
+	// an edit to a large file, or a command that could destroy work. The hook must extend its deadline, and
+	// send the event again.
 	Cold bool `json:"cold,omitempty"`
 }

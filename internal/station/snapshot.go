@@ -155,6 +155,7 @@ func (s *Station) ForgetSnapshots(ctx context.Context, teamName string) (total i
 	for _, r := range s.following() {
 		if r.current.Load().team == teamName {
 			r.saver.Forget()
+			err = errors.Join(err, r.guard.Forget())
 		}
 	}
 	return total, err

@@ -128,6 +128,7 @@ func (s *Station) maintain() {
 			}
 			s.hub.Reap(exited)
 			s.endExpiredOffers()
+			s.saveGuards()
 		case now := <-cleaning.C:
 			s.dropExpired(now)
 			refresh() // abandoned work ages out with no edit to prompt it

@@ -64,8 +64,8 @@ func TestChangeSinceAReadIsToldUnlessASubagentMadeIt(t *testing.T) {
 		t.Errorf("alice was told of her subagent's edit: %s", answer.Context)
 	}
 
-	bob.write("prices.txt", pricesWith("apple 1", "apple 20"))
-	wantText(t, "the answer", alice.write("b.txt", "b\n").Context, "[stale]", "prices.txt", "apple 20")
+	bob.write("prices.txt", pricesWith("apple 1", "apple 10")+"figs 6\n")
+	wantText(t, "the answer", alice.write("b.txt", "b\n").Context, "[stale]", "prices.txt", "figs 6")
 }
 
 func TestFirstEventAsksForMoreTime(t *testing.T) {
