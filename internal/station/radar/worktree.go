@@ -139,11 +139,13 @@ func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
 		return nil
 	}
 	if err != nil {
-		if err.Error() != wt.seen.problem {
+		// A worktree also seems lost while git removes it. One that stays so is named in every report.
+		lost := errors.Is(err, checkout.ErrLost)
+		if !lost && err.Error() != wt.seen.problem {
 			r.opts.Logger.Warn("cannot read a checkout", "root", wt.Root, "error", err)
 		}
 		seen = snapshot{State: checkout.State{Branch: wt.Branch()}, problem: err.Error()}
-		seen.lost = errors.Is(err, checkout.ErrLost)
+		seen.lost = lost
 	}
 	seen.read = true
 	seen.ignored = r.opts.ignoresCheckout(wt.Root, seen.Branch)
