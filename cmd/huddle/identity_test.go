@@ -133,7 +133,7 @@ func TestSubagentsAreToldApart(t *testing.T) {
 		tools.intend(&child, "the part")
 		tools.intend(parent, "the whole")
 		wantIntents(t, m, root, "alice: the whole, alice.1: the part")
-		wantSaid(t, sibling.Write("b.txt", "3\n"), "[overlap]", "alice.1")
+		wantSaid(t, sibling.Write("b.txt", "2\n3\n"), "[overlap]", "alice.1")
 
 		child.Send("SubagentStop", nil)
 		wantStates(t, m, root, "alice busy, alice.2 busy")
@@ -148,7 +148,7 @@ func TestANameInTheEnvironmentDoesNotMergeConversations(t *testing.T) {
 	m, root := initialised(t)
 	first, second := m.Session(codex.Name, "alice", root), m.Session(codex.Name, "alice", root)
 	first.Write("a.txt", "1\n")
-	wantSaid(t, second.Write("a.txt", "2\n"), "[overlap]", "alice")
+	wantSaid(t, second.Write("a.txt", "1\n2\n"), "[overlap]", "alice")
 	connectionOf(t, second).intend(second, "mine")
 	wantIntents(t, m, root, "alice: , codex-1: mine")
 }
