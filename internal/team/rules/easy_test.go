@@ -152,3 +152,15 @@ func TestConflictWithUnattendedBranchOffersToBuildOnIt(t *testing.T) {
 	w.find(c)
 	bob.poll().says("[conflict] Work left in…undo your change there…commit, run `git rebase c`…or go on")
 }
+
+func TestEndIsToldWhenItOvertakesTheReceipt(t *testing.T) {
+	for _, after := range [][]conflict.Conflict{nil, {graded(conflict.SameStatement)}} {
+		w, alice, _ := rivals(t)
+		w.find(graded(conflict.Hard))
+		r := alice.lease(team.Call{})
+		r.says("You were first")
+		w.find(after...)
+		alice.settle(r.Receipt, true)
+		alice.poll().says("[cleared]")
+	}
+}

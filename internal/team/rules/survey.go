@@ -168,10 +168,12 @@ func (t *Team) announceEnds(over []*team.Conflict, last *conflicts.Survey) {
 	standing := b.CountByFile()
 	for _, a := range t.state.SortedAgents() {
 		var ended []team.Ended
+		onItsWay := unacknowledgedConflicts(a, t.state.Now)
 		for _, c := range over {
 			k := a.Knows[c.ID]
 			file := conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}
-			if k.Heard && standing[file] < state.MaxOthers {
+			heard := k.Heard || onItsWay[c.ID]
+			if heard && standing[file] < state.MaxOthers {
 				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c), last))
 			}
 		}
@@ -191,6 +193,21 @@ func (t *Team) announceEnds(over []*team.Conflict, last *conflicts.Survey) {
 			b.Endings[c.ID] = conflicts.Ending{Lines: conflicts.Digests(was), Yields: c.Yields, At: t.state.Now}
 		}
 	}
+}
+
+// unacknowledgedConflicts returns the ids of the serious conflicts that an agent has been handed an alert of,
+// whose receipt has yet to arrive. It has most likely read that alert, so it needs to hear of their end.
+func unacknowledgedConflicts(a *state.Agent, now time.Time) map[string]bool {
+	ids := make(map[string]bool)
+	for _, q := range a.Queue {
+		d := team.DetailOf[team.ConflictDetail](&q.Alert)
+		if q.LeasedUntil.After(now) && !d.Held && !d.OnlyInforms() {
+			for _, part := range d.Parts {
+				_, ids[part.ID] = a.Knows[part.ID]
+			}
+		}
+	}
+	return ids
 }
 
 func (t *Team) emitResolved(c *team.Conflict) {
