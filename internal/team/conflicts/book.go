@@ -67,6 +67,16 @@ func (b *Book) AnyBetween(checkout, other string) bool {
 	return false
 }
 
+// HasSurveyFrom reports whether a member's station has reported a repository.
+func (b *Book) HasSurveyFrom(member string) bool {
+	for _, s := range b.Surveys {
+		if s.member == member {
+			return true
+		}
+	}
+	return false
+}
+
 // IsSerious reports whether the conflict with an id stands, and is not minor.
 func (b *Book) IsSerious(id string) bool { return b.ByID[id] != nil && !b.ByID[id].Minor }
 

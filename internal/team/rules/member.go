@@ -23,6 +23,11 @@ func mayTake(st *state.State, w team.Who, n team.Name) bool {
 	return w.Member != "" || st.MemberOf(n) == ""
 }
 
+// isMember reports whether a member is known to the team. One that has joined may have run no agent yet.
+func isMember(st *state.State, member string) bool {
+	return st.Persons[member] != nil || st.Conflicts.HasSurveyFrom(member)
+}
+
 // resolveAddress returns an address in full, as its writer means it. "person" is the
 // writer's own. A name that is no agent's or role may be short for MEMBER/name.
 func resolveAddress(st *state.State, from *state.Agent, to team.Name) (team.Name, error) {
@@ -32,7 +37,7 @@ func resolveAddress(st *state.State, from *state.Agent, to team.Name) (team.Name
 		return team.PersonOf(from.Member), nil
 	case to.Is(team.OwnersPerson):
 		return team.Person, nil
-	case to.IsPerson() && (!short.Is(team.Person) || st.Persons[member] == nil && member != from.Member):
+	case to.IsPerson() && (!short.Is(team.Person) || !isMember(st, member) && member != from.Member):
 		return "", fault.New(
 			fault.NotFound,
 			"no member called %s has been in this team: huddle status lists the agents of those who have",

@@ -289,3 +289,10 @@ func TestCheckMember(t *testing.T) {
 	}
 	equal(t, "the fault in a good name", team.CheckMember("ann.lee_2-x"), nil)
 }
+
+func TestMemberWithNoAgentYetCanBeWrittenTo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.survey(team.Survey{Member: "ann"})
+	equal(t, "the recipient", w.person().send("ann/person", "welcome").To[0], "ann/person")
+}
