@@ -47,7 +47,7 @@ func TestAnAgentAboveItsRepositoryIsSeenHeldAndTold(t *testing.T) {
 			t.Errorf("the edit met %+v, want a hold that names bob and the checkout", held)
 		}
 		wantSaid(t, above.Write("web/b.txt", "ana\n"), "You are ana")
-		wantSaid(t, m.Session(claude.Name, "cy", web).Write("b.txt", "cy\n"), "[overlap] ana", "b.txt")
+		wantSaid(t, m.Session(claude.Name, "cy", web).Write("b.txt", "ana\ncy\n"), "[overlap] ana", "b.txt")
 
 		m.Run(api, "huddle", "send", "ana", "From the api team")
 		m.Run(web, "huddle", "send", "ana", "From the web team")

@@ -125,7 +125,7 @@ func TestInitBeforeTheFirstCommit(t *testing.T) {
 	m.Run(root, "huddle", "init")
 	alice := m.Session(claude.Name, "alice", root)
 	wantSilence(t, alice.Write("a.txt", "a\n"))
-	wantSaid(t, m.Session(gemini.Name, "bob", root).Write("a.txt", "b\n"), "[overlap]", "alice")
+	wantSaid(t, m.Session(gemini.Name, "bob", root).Write("a.txt", "a\nb\n"), "[overlap]", "alice")
 
 	m.Git(root, "add", "-A")
 	m.Git(root, "commit", "-qm", "Start")
