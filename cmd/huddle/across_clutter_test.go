@@ -98,6 +98,7 @@ func TestClutterErasesNoConflict(t *testing.T) {
 			wantSilence(t, ben.agent.Edit("f.txt", "line 05", "ben's five"))
 			standing(t, r, 1)
 
+			ben.agent.Shell("git commit -qm Five f.txt") // or overwriting it would be reported as lost work
 			ben.put("f.txt", numbered("line 20", "moved"))
 			ben.hears("[cleared]")
 			ben.says(0, "No conflicts")
