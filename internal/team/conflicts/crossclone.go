@@ -56,34 +56,42 @@ func (b *Book) Opinions(x *CrossClone) (found []Opinion, gone bool) {
 			}
 		}
 	}
-	for i, side := range x.Sides {
-		own, other := sees[i][i], sees[i][1-i]
-		if own.Root != "" && !own.Shared() {
+	for i := range x.Sides {
+		if own := sees[i][i]; own.Root != "" && !own.Shared() {
 			return nil, false
 		}
-		if other.Remote == nil || !other.Shared() {
-			continue
+		if o, ok := b.opinion(x, i, sees); ok {
+			found = append(found, o)
 		}
-		s := b.Surveys[side.Repository]
-		compared := s.Compared(&x.Conflict) || s.withdrew(&x.Conflict)
-		merged := compared && !own.Withholds(x.File) && !other.Withholds(x.File)
-		if s.Conflicts[x.ID] == nil && !merged {
-			continue
-		}
-		current := own.Revision >= sees[1-i][i].Revision && other.Revision >= sees[1-i][1-i].Revision
-		latest := sees[1-i][1-i]
-		surveyIsDue := latest.Root != "" && other.Revision > latest.Revision
-		// Only the other station can say whether it has dropped its change, or has begun to ignore the file.
-		endedByOther := s.Conflicts[x.ID] == nil && s.StillChanges(&x.Conflict)
-		if surveyIsDue && (other.Remote.Guessed || endedByOther) {
-			current = false // the other station knows more, and its survey is on the way
-		}
-		found = append(found, Opinion{Shows: b.ownConflict(s, x.ID), current: current, guessed: other.Remote.Guessed})
 	}
 	if len(found) == 2 && !found[0].current {
 		slices.Reverse(found)
 	}
 	return found, false
+}
+
+// opinion returns what the station of side i says of a conflict, if it can judge it. Sees holds each
+// station's view of each side.
+func (b *Book) opinion(x *CrossClone, i int, sees [2][2]team.Checkout) (Opinion, bool) {
+	own, other := sees[i][i], sees[i][1-i]
+	if other.Remote == nil || !other.Shared() {
+		return Opinion{}, false
+	}
+	s := b.Surveys[x.Sides[i].Repository]
+	compared := s.Compared(&x.Conflict) || s.withdrew(&x.Conflict)
+	merged := compared && !own.Withholds(x.File) && !other.Withholds(x.File)
+	if s.Conflicts[x.ID] == nil && !merged {
+		return Opinion{}, false
+	}
+	latest := sees[1-i][1-i]
+	current := own.Revision >= sees[1-i][i].Revision && other.Revision >= latest.Revision
+	surveyIsDue := latest.Root != "" && other.Revision > latest.Revision
+	// Only the other station can say whether it has dropped its change, or has begun to ignore the file.
+	endedByOther := s.Conflicts[x.ID] == nil && s.StillChanges(&x.Conflict)
+	if surveyIsDue && (other.Remote.Guessed || endedByOther) {
+		current = false // the other station knows more, and its survey is on the way
+	}
+	return Opinion{Shows: b.ownConflict(s, x.ID), current: current, guessed: other.Remote.Guessed}, true
 }
 
 // HasSurveys reports whether both stations of a conflict between clones have sent a survey.

@@ -40,8 +40,8 @@ func Inquire(st *state.State, q team.Inquiry) string {
 
 func searchForModel(st *state.State, p *quote.Page, words string) {
 	q := query.ParseQuestion(st, words)
-	query.AnswerIDs(st, p, q.Ids, quote.MaxAnswer/3, quote.MaxAnswer/6)
-	if len(q.Ids) > 0 && q.General() {
+	query.AnswerIDs(st, p, q.IDs, quote.MaxAnswer/3, quote.MaxAnswer/6)
+	if len(q.IDs) > 0 && q.General() {
 		return
 	}
 	quote.Section(

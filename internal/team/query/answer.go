@@ -31,7 +31,7 @@ const (
 func Answer(st *state.State, asker *state.Agent, text string) string {
 	q := ParseQuestion(st, text)
 	var p quote.Page
-	AnswerIDs(st, &p, q.Ids, 2*team.MaxNote, 2*team.MaxMessage)
+	AnswerIDs(st, &p, q.IDs, 2*team.MaxNote, 2*team.MaxMessage)
 	answerMessageIDs(st, &p, asker, q.messages)
 	if p.Len() > 0 && q.General() {
 		return p.String()
@@ -165,7 +165,7 @@ func latestIn(st *state.State, name target.Target) (found []*state.Claim) {
 
 // agentsFor returns the other agents whose work matches the question, the latest
 // of the rest, and how many those are in all.
-func agentsFor(st *state.State, asker *state.Agent, q *question) (matching, rest []*state.Agent, total int) {
+func agentsFor(st *state.State, asker *state.Agent, q *Question) (matching, rest []*state.Agent, total int) {
 	if len(q.agents) > 0 && q.General() { // it is about those agents alone
 		return nil, nil, 0
 	}
@@ -196,7 +196,7 @@ func lastChanged(a *state.Agent, words []string) bool {
 }
 
 // NotesFor returns the notes that bear on a question, the best first.
-func NotesFor(st *state.State, q *question) []*notes.Note {
+func NotesFor(st *state.State, q *Question) []*notes.Note {
 	admit := func(n *notes.Note) bool { return q.admits(n.At, n.Author) }
 	switch {
 	case q.General() && len(q.agents) == 1:
@@ -208,7 +208,7 @@ func NotesFor(st *state.State, q *question) []*notes.Note {
 }
 
 // TicketsFor returns the tickets that bear on a question, the best first.
-func TicketsFor(st *state.State, q *question) []*team.Ticket {
+func TicketsFor(st *state.State, q *Question) []*team.Ticket {
 	admit := func(k *team.Ticket) bool {
 		return q.admits(cmp.Or(k.Closed, st.Now), k.Opener, k.To, k.Taker, k.Closer)
 	}
@@ -223,7 +223,7 @@ func TicketsFor(st *state.State, q *question) []*team.Ticket {
 }
 
 // JobsFor returns the finished work that bears on a question, the best first.
-func JobsFor(st *state.State, q *question) []*history.Job {
+func JobsFor(st *state.State, q *Question) []*history.Job {
 	admit := func(j *history.Job) bool { return q.admits(j.Ended, j.Agent) && st.Now.Sub(j.Ended) < team.Retention }
 	if q.General() {
 		return Newest(st.History.Jobs, admit)
@@ -253,7 +253,7 @@ func best[E comparable](admit func(E) bool, rankings ...[]E) (found []E) {
 
 // answerMerges adds to an answer the files in question that several checkouts
 // have changed.
-func answerMerges(st *state.State, p *quote.Page, asker *state.Agent, q *question) {
+func answerMerges(st *state.State, p *quote.Page, asker *state.Agent, q *Question) {
 	beside := func(f team.FileStatus) bool {
 		file := target.File(f.File)
 		if len(q.targets) > 0 {

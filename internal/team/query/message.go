@@ -40,7 +40,7 @@ func answerMessageIDs(st *state.State, p *quote.Page, asker *state.Agent, ids []
 }
 
 // answerMessages adds the messages to or from the asker that bear on a question.
-func answerMessages(st *state.State, p *quote.Page, asker *state.Agent, q *question) {
+func answerMessages(st *state.State, p *quote.Page, asker *state.Agent, q *Question) {
 	admit := func(m *messages.Message) bool { return m.ReadableBy(asker.Name) && q.admits(m.At, m.From, m.To) }
 	var found []*messages.Message
 	switch {
@@ -57,7 +57,7 @@ func answerMessages(st *state.State, p *quote.Page, asker *state.Agent, q *quest
 }
 
 // asksOnlyFor reports whether the question has words that carry meaning, and all are among those given.
-func (q *question) asksOnlyFor(words ...string) bool {
+func (q *Question) asksOnlyFor(words ...string) bool {
 	isOther := func(word string) bool { return !slices.Contains(words, word) }
 	return len(q.words) > 0 && !slices.ContainsFunc(q.words, isOther)
 }

@@ -13,11 +13,11 @@ import (
 	"huddle/internal/team/target"
 )
 
-// A question is what could be made of a query's text.
-type question struct {
+// A Question is what could be made of a query's text.
+type Question struct {
 	agents      []*state.Agent
 	targets     []target.Target
-	Ids         []string   // of notes and tickets
+	IDs         []string   // of notes and tickets
 	messages    []team.Seq // that are named by id
 	words       []string   // the rest that carry meaning, in lower case
 	terms       match.Terms
@@ -26,9 +26,9 @@ type question struct {
 }
 
 // ParseQuestion picks out the agents, targets, ids, times and words that a text asks about.
-func ParseQuestion(st *state.State, text string) question {
+func ParseQuestion(st *state.State, text string) Question {
 	const maxAgents, maxTargets, maxWords = 3, 5, 8
-	q := question{targets: target.Mentions(text, maxTargets)}
+	q := Question{targets: target.Mentions(text, maxTargets)}
 	var rest []string
 	for word := range strings.FieldsSeq(strings.ToLower(text)) {
 		word = strings.TrimFunc(word, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
@@ -40,7 +40,7 @@ func ParseQuestion(st *state.State, text string) question {
 			}
 			q.targets = slices.DeleteFunc(q.targets, func(name target.Target) bool { return name.Key() == word })
 		case st.Notes.ByID[word] != nil || strings.HasPrefix(word, "t") && st.RecordExists(word):
-			q.Ids = append(q.Ids, word)
+			q.IDs = append(q.Ids, word)
 		case strings.HasPrefix(word, "m") && st.Messages.Get(team.LoggedID(word)) != nil:
 			q.messages = append(q.messages, team.LoggedID(word))
 		case !q.takeCue(word, st.Now):
@@ -59,7 +59,7 @@ func ParseQuestion(st *state.State, text string) question {
 
 // takeCue reports whether a word only says when, or what sort of thing, is asked
 // about, and notes it.
-func (q *question) takeCue(word string, now time.Time) bool {
+func (q *Question) takeCue(word string, now time.Time) bool {
 	midnight := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
 	switch word {
 	case "today", "morning", "afternoon":
@@ -83,11 +83,11 @@ func (q *question) takeCue(word string, now time.Time) bool {
 }
 
 // General reports whether the question singles out no subject.
-func (q *question) General() bool { return len(q.terms) == 0 && len(q.targets) == 0 }
+func (q *Question) General() bool { return len(q.terms) == 0 && len(q.targets) == 0 }
 
 // admits reports whether something done by one of the named agents at a time is
 // within what was asked.
-func (q *question) admits(at time.Time, by ...team.Name) bool {
+func (q *Question) admits(at time.Time, by ...team.Name) bool {
 	if at.Before(q.from) || !q.until.IsZero() && !at.Before(q.until) {
 		return false
 	}
