@@ -40,7 +40,7 @@ func ParseQuestion(st *state.State, text string) Question {
 			}
 			q.targets = slices.DeleteFunc(q.targets, func(name target.Target) bool { return name.Key() == word })
 		case st.Notes.ByID[word] != nil || strings.HasPrefix(word, "t") && st.RecordExists(word):
-			q.IDs = append(q.Ids, word)
+			q.IDs = append(q.IDs, word)
 		case strings.HasPrefix(word, "m") && st.Messages.Get(team.LoggedID(word)) != nil:
 			q.messages = append(q.messages, team.LoggedID(word))
 		case !q.takeCue(word, st.Now):
