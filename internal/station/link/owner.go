@@ -83,10 +83,19 @@ func (f *ownerFilter) Learn(ctx context.Context, names []team.PrivateName) {
 	}
 	f.learnt = names
 	for _, name := range names[known:] {
-		if replacement := f.replacement(ctx, name); replacement != name.Name {
-			f.replacements[name.Name] = replacement
-			f.replacements[team.Show(name.Name)] = replacement
+		replacement := f.replacement(ctx, name)
+		f.replaceLocked(name.Name, replacement)
+		if name.Kind == team.PrivateLabel { // members also read it as [team.LabelFor] gives it
+			f.replaceLocked(team.Owner+":"+name.Name, team.Owner+":"+replacement)
 		}
+	}
+}
+
+// replaceLocked has a name hidden, both as it is and as the hub's own words spell it.
+func (f *ownerFilter) replaceLocked(name, replacement string) {
+	if replacement != name {
+		f.replacements[name] = replacement
+		f.replacements[team.Show(name)] = replacement
 	}
 }
 
