@@ -72,10 +72,7 @@ func TestAnAgentAboveAllTheWorktrees(t *testing.T) {
 	if said := bob.Edit("two/a.txt", "one\n", "bob\n"); !strings.Contains(said.Hold, "ana") {
 		t.Errorf("the second edit met %+v, want a hold", said)
 	}
-	if tools, err := m.Stdio(
-		folder,
-		"--enrolled",
-	).Session.ListTools(t.Context(), nil); err != nil ||
+	if tools, err := m.Stdio(folder, "--enrolled").Session.ListTools(t.Context(), nil); err != nil ||
 		len(tools.Tools) == 0 {
 		t.Errorf("listed %+v, %v; want the tools", tools, err)
 	}

@@ -174,13 +174,8 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 						admittedAt(listener, row),
 						v.kind,
 					) {
-						t.Errorf(
-							"%s is for %s, and %s was told %.100q",
-							pattern,
-							admittedAt(listener, row),
-							v.kind,
-							said,
-						)
+						t.Errorf("%s is for %s, and %s was told %.100q", pattern, admittedAt(listener, row), v.kind,
+							said)
 					}
 				}
 			}

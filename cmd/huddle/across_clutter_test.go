@@ -19,7 +19,7 @@ import (
 )
 
 // says waits until huddle conflicts ends with a code, and prints some text.
-func (d desk) says(code int, part string) {
+func (d agentClone) says(code int, part string) {
 	d.t.Helper()
 	testbed.Eventually(d.t, fmt.Sprintf("huddle conflicts exits %d and says %q", code, part), func() bool {
 		got := d.Huddle(d.Root, "conflicts")
@@ -38,8 +38,8 @@ func wantUncomparedStatus(t *testing.T, r *huddletest.Remote, why conflict.Reaso
 
 func TestUntrackedFilesCrossAsHashes(t *testing.T) {
 	const env, compose = "export REGION=canary-west\n", "docker-compose.override.yml"
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 	ben.sees(0, 0)
@@ -82,8 +82,8 @@ func TestClutterErasesNoConflict(t *testing.T) {
 		"many committed bytes": {files: 11, size: worksync.MaxContent / 20, commit: true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := newOffice(t)
-			ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+			r := newRemoteTeam(t)
+			ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 			ben.sees(0)
 			wantSilence(t, ana.agent.Edit("f.txt", "line 05", "ana's five"))
 			for i := range clutter.files {
@@ -96,7 +96,7 @@ func TestClutterErasesNoConflict(t *testing.T) {
 			ben.sees(min(clutter.files+1, worksync.MaxFiles))
 			wantHold(t, ben.agent.Edit("f.txt", "line 05", "ben's five"), `now "ana's five"`)
 			wantSilence(t, ben.agent.Edit("f.txt", "line 05", "ben's five"))
-			standing(t, r, 1)
+			awaitConflictCount(t, r, 1)
 
 			ben.agent.Shell("git commit -qm Five f.txt") // or overwriting it would be reported as lost work
 			ben.put("f.txt", numbered("line 20", "moved"))
@@ -107,8 +107,8 @@ func TestClutterErasesNoConflict(t *testing.T) {
 }
 
 func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 
@@ -132,7 +132,7 @@ func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
 
 	ben.Cable.Set(cable.Sound)
 	ana.says(0, "No conflicts")
-	standing(t, r, 0)
+	awaitConflictCount(t, r, 0)
 	wantOneRecord(t, r, 1)
 
 	ben.Write(filepath.Join(ben.Root, ".git", "MERGE_HEAD"), ben.Git(ben.Root, "rev-parse", "HEAD"))
@@ -143,8 +143,8 @@ func TestWhatCannotCrossIsNamedAndNotCleared(t *testing.T) {
 
 func TestLargeSurveysAreNotSentAgain(t *testing.T) {
 	const files, edits = 1000, 10
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	for i := range files {
 		ana.put(fmt.Sprintf("dist/a-rather-long-name-of-chunk-%d.js", i), fmt.Sprintln(i))
 	}

@@ -21,14 +21,14 @@ import (
 	"huddle/internal/testbed/huddletest"
 )
 
-// A desk is a clone with an agent in it.
-type desk struct {
+// An agentClone is a clone with an agent in it.
+type agentClone struct {
 	*huddletest.Laptop
 	agent *huddletest.Session
 	t     *testing.T
 }
 
-func newOffice(t *testing.T) *huddletest.Remote {
+func newRemoteTeam(t *testing.T) *huddletest.Remote {
 	t.Helper()
 	t.Parallel()
 	r := huddletest.NewRemote(t, map[string]string{"f.txt": numbered(), "g.txt": numbered(), ".gitignore": "local/\n"})
@@ -36,9 +36,9 @@ func newOffice(t *testing.T) *huddletest.Remote {
 	return r
 }
 
-func seat(t *testing.T, l *huddletest.Laptop) desk {
+func startAgent(t *testing.T, l *huddletest.Laptop) agentClone {
 	t.Helper()
-	d := desk{l, l.Session(claude.Name, "dev", l.Root), t}
+	d := agentClone{l, l.Session(claude.Name, "dev", l.Root), t}
 	d.agent.Start()
 	return d
 }
@@ -53,7 +53,7 @@ type found struct {
 
 // others returns how many files each checkout of another clone has changed, as the
 // station has them, in ascending order.
-func (d desk) others() (changed []int) {
+func (d agentClone) others() (changed []int) {
 	for _, c := range decodeJSON[found](d.t, d.Huddle(d.Root, "conflicts", "--json").Stdout).Checkouts {
 		if c.Remote {
 			changed = append(changed, c.Changed)
@@ -63,21 +63,21 @@ func (d desk) others() (changed []int) {
 	return changed
 }
 
-func (d desk) sees(changed ...int) {
+func (d agentClone) sees(changed ...int) {
 	d.t.Helper()
 	testbed.Eventually(d.t, fmt.Sprint("a station sees other clones with the changes ", changed),
 		func() bool { return slices.Equal(d.others(), changed) })
 }
 
-func (d desk) hears(parts ...string) {
+func (d agentClone) hears(parts ...string) {
 	d.t.Helper()
-	(&yard{t: d.t}).hears(d.agent, parts...)
+	(&agentPair{t: d.t}).hears(d.agent, parts...)
 }
 
-func (d desk) put(path, content string) { d.Write(filepath.Join(d.Root, path), content) }
+func (d agentClone) put(path, content string) { d.Write(filepath.Join(d.Root, path), content) }
 
-// standing waits until the hub's status shows so many files in conflict.
-func standing(t *testing.T, r *huddletest.Remote, n int) (status hub.Status) {
+// awaitConflictCount waits until the hub's status shows so many files in conflict.
+func awaitConflictCount(t *testing.T, r *huddletest.Remote, n int) (status hub.Status) {
 	t.Helper()
 	testbed.Eventually(t, fmt.Sprint("the hub shows conflicts in ", n, " files"), func() bool {
 		status = huddletest.JSON[hub.Status](r.Machine, r.Home, "status", "--team", huddletest.RemoteTeam)[0]
@@ -95,7 +95,7 @@ func wantOneRecord(t *testing.T, r *huddletest.Remote, ended int) {
 }
 
 // clashAcross has first and then second change line 5 of f.txt, and hear of it.
-func clashAcross(first, second desk, firstName, secondName string) {
+func clashAcross(first, second agentClone, firstName, secondName string) {
 	t := first.t
 	t.Helper()
 	wantSilence(t, first.agent.Edit("f.txt", "line 05", "first five"))
@@ -107,8 +107,8 @@ func clashAcross(first, second desk, firstName, secondName string) {
 }
 
 func TestConflictCrossesMachines(t *testing.T) {
-	r := newOffice(t)
-	ana, ben, cy := seat(t, r.Member("ana")), seat(t, r.Member("ben")), seat(t, r.Member("cy"))
+	r := newRemoteTeam(t)
+	ana, ben, cy := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben")), startAgent(t, r.Member("cy"))
 	ana.sees(0, 0)
 	ben.sees(0, 0)
 	cy.sees(0, 0)
@@ -118,7 +118,7 @@ func TestConflictCrossesMachines(t *testing.T) {
 	want := []team.FileStatus{
 		{File: "f.txt", Between: []string{"ana:main", "ben:main"}, Agents: []team.Name{"ana/dev", "ben/dev"}},
 	}
-	if diff := cmp.Diff(want, standing(t, r, 1).Conflicts); diff != "" {
+	if diff := cmp.Diff(want, awaitConflictCount(t, r, 1).Conflicts); diff != "" {
 		t.Errorf("status (-want +got):\n%s", diff)
 	}
 	if got := ana.Huddle(ana.Root, "conflicts", "--diff"); got.Code != 3 ||
@@ -153,8 +153,8 @@ func TestConflictCrossesMachines(t *testing.T) {
 }
 
 func TestWorkThatIsPushedStillConflicts(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 	ana.Git(ana.Root, "commit", "-qam", "Five")
@@ -167,8 +167,8 @@ func TestWorkThatIsPushedStillConflicts(t *testing.T) {
 }
 
 func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 
@@ -177,7 +177,7 @@ func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
 	ana.sees(2)
 	ben.Cable.Set(cable.Cut)
 	wantHold(t, ana.agent.Edit("g.txt", "line 09", "ana's nine"), "ben/dev", `"ben's nine"`)
-	standing(t, r, 1)
+	awaitConflictCount(t, r, 1)
 
 	// The hub comes back with nothing of his, which does not clear it either.
 	r.Hub.Kill()
@@ -188,19 +188,19 @@ func TestConflictOutlastsAPartitionAndARestart(t *testing.T) {
 	ana.says(1, "Skipped ben:main: offline")
 	ben.Cable.Set(cable.Sound)
 	ana.sees(2)
-	standing(t, r, 1)
+	awaitConflictCount(t, r, 1)
 	wantOneRecord(t, r, 0)
 
 	ben.put("f.txt", numbered())
-	standing(t, r, 0)
+	awaitConflictCount(t, r, 0)
 	testbed.Eventually(t, "ana hears that it has cleared",
 		func() bool { return ana.agent.Prompt("ok").Told("[cleared]", "ben/dev") })
 	wantOneRecord(t, r, 1)
 }
 
 func TestMemberPublishesOnlyAsItself(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 
@@ -227,15 +227,15 @@ func TestMemberPublishesOnlyAsItself(t *testing.T) {
 	_, err = rpc.Survey.DoFor(t.Context(), eve, huddletest.RemoteTeam,
 		team.Survey{Member: bens.Member, Repository: bens.Repository})
 	check(t, err)
-	seat(t, r.Member("cy")).sees(1, 1)
+	startAgent(t, r.Member("cy")).sees(1, 1)
 	wantOneRecord(t, r, 0)
 }
 
 func TestHubsOwnRepositoryTakesPart(t *testing.T) {
-	r := newOffice(t)
-	ana := seat(t, r.Member("ana"))
+	r := newRemoteTeam(t)
+	ana := startAgent(t, r.Member("ana"))
 	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
-	owner := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
+	owner := startAgent(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
 	owner.sees(0)
 	clashAcross(owner, ana, "dev", "ana/dev")
 
@@ -252,12 +252,12 @@ func TestHubsOwnRepositoryTakesPart(t *testing.T) {
 }
 
 func TestClonesOnOneMachineAreMerged(t *testing.T) {
-	y := newYard(t)
-	clone := filepath.Join(y.Home, "clone")
-	y.Git(y.Home, "clone", "-q", y.root, clone)
-	y.Run(clone, "huddle", "init")
-	erin := seat(t, &huddletest.Laptop{Machine: y.Machine, Root: clone})
-	y.alice.Edit("f.txt", "line 05", "alice's five")
+	p := newAgentPair(t)
+	clone := filepath.Join(p.Home, "clone")
+	p.Git(p.Home, "clone", "-q", p.root, clone)
+	p.Run(clone, "huddle", "init")
+	erin := startAgent(t, &huddletest.Laptop{Machine: p.Machine, Root: clone})
+	p.alice.Edit("f.txt", "line 05", "alice's five")
 	erin.sees(0, 0, 1)
 	wantSilence(t, erin.agent.Edit("f.txt", "line 20", "merges cleanly"))
 	wantHold(t, erin.agent.Edit("f.txt", "line 05", "erin's five"), "alice (on a", `"alice's five"`)
@@ -265,11 +265,11 @@ func TestClonesOnOneMachineAreMerged(t *testing.T) {
 
 func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 	const key = "AKIA" + "IOSFODNN7EXAMPLE"
-	r := newOffice(t)
+	r := newRemoteTeam(t)
 	r.Write(filepath.Join(r.Origin, "old.txt"), numbered("line 01", key))
 	r.Git(r.Origin, "add", "-A")
 	r.Git(r.Origin, "commit", "-qm", "Leak a key")
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	ben.sees(0)
 	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
@@ -299,8 +299,8 @@ func TestWhatIsWithheldIsNeverSent(t *testing.T) {
 }
 
 func TestSharingPathsSendsNoLine(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana", "--share", "paths")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana", "--share", "paths")), startAgent(t, r.Member("ben"))
 	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 
@@ -320,8 +320,8 @@ func TestSharingPathsSendsNoLine(t *testing.T) {
 }
 
 func TestOwnWorktreesAreWarnedOfInAnOutage(t *testing.T) {
-	r := newOffice(t)
-	ana := seat(t, r.Member("ana"))
+	r := newRemoteTeam(t)
+	ana := startAgent(t, r.Member("ana"))
 	other := ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other"))
 	other.Start()
 	wantSilence(t, other.Edit("f.txt", "line 05", "other's five"))

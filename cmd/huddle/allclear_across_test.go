@@ -9,17 +9,17 @@ import (
 	"huddle/internal/testbed/huddletest"
 )
 
-// ownerDesk puts the repository on the hub's own machine in the team, with an agent in it.
-func ownerDesk(t *testing.T, r *huddletest.Remote) desk {
+// startOwnerAgent puts the repository on the hub's own machine in the team, with an agent in it.
+func startOwnerAgent(t *testing.T, r *huddletest.Remote) agentClone {
 	t.Helper()
 	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
-	return seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
+	return startAgent(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
 }
 
 func TestOwnerGetsNoAllClearWithoutTheHub(t *testing.T) {
-	r := newOffice(t)
-	ana := seat(t, r.Member("ana"))
-	owner := ownerDesk(t, r)
+	r := newRemoteTeam(t)
+	ana := startAgent(t, r.Member("ana"))
+	owner := startOwnerAgent(t, r)
 	owner.sees(0)
 	clashAcross(owner, ana, "dev", "ana/dev")
 	ana.says(3, "owner:main")
@@ -28,19 +28,19 @@ func TestOwnerGetsNoAllClearWithoutTheHub(t *testing.T) {
 }
 
 func TestLoneUserNeedsNoHubForAnAllClear(t *testing.T) {
-	y := newYard(t)
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	y.Run(y.root, "huddle", "stop")
+	p := newAgentPair(t)
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	p.Run(p.root, "huddle", "stop")
 	want := huddletest.Outcome{Stdout: "No conflicts among 3 checkouts.\n"}
-	if got := y.Huddle(y.root, "conflicts"); got != want {
+	if got := p.Huddle(p.root, "conflicts"); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestOfflineTeammateIsNamedAfterARestart(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
-	owner := ownerDesk(t, r)
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
+	owner := startOwnerAgent(t, r)
 	ana.put("f.txt", numbered("line 05", "ana's five"))
 	owner.sees(0, 1)
 	ben.sees(0, 1)
@@ -63,8 +63,8 @@ func TestOfflineTeammateIsNamedAfterARestart(t *testing.T) {
 }
 
 func TestPausedTeammateIsNamed(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 	ana.Run(ana.Root, "huddle", "pause")
@@ -78,8 +78,8 @@ func TestPausedTeammateIsNamed(t *testing.T) {
 }
 
 func TestSilentHubGivesNoAllClear(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	ana.Cable.Set(cable.BlackHole)
 	ana.put("f.txt", numbered("line 05", "ana's five"))
@@ -88,12 +88,12 @@ func TestSilentHubGivesNoAllClear(t *testing.T) {
 }
 
 func TestClonesWithAnotherHistoryAreNamed(t *testing.T) {
-	r := newOffice(t)
-	seat(t, r.Member("ana"))
-	join := func(member, folder string) desk {
+	r := newRemoteTeam(t)
+	startAgent(t, r.Member("ana"))
+	join := func(member, folder string) agentClone {
 		l := r.Laptop()
 		l.Root = l.Repo(folder, map[string]string{"f.txt": member + "\n"})
-		return desk{Laptop: l.Join(r.Token(member)), t: t}
+		return agentClone{Laptop: l.Join(r.Token(member)), t: t}
 	}
 	join("ben", "other").says(0, "Left out, as checkouts of another repository: ana:main")
 	// One that has the same name is meant to be the same repository.
@@ -101,8 +101,8 @@ func TestClonesWithAnotherHistoryAreNamed(t *testing.T) {
 }
 
 func TestLeavingIsNotCalledAResolution(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 	ana.Run(ana.Root, "huddle", "leave")
@@ -111,13 +111,13 @@ func TestLeavingIsNotCalledAResolution(t *testing.T) {
 }
 
 func TestIgnoringAPathClearsNothingAcrossMachines(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	ana.sees(0)
 	clashAcross(ana, ben, "ana/dev", "ben/dev")
 	ana.Git(ana.Root, "config", "huddle.ignorePath", "f.txt")
 	ana.agent.Prompt("ok")
 	ben.sees(0)
-	standing(t, r, 0)
+	awaitConflictCount(t, r, 0)
 	wantSilence(t, ana.agent.Prompt("ok"), ben.agent.Prompt("ok"))
 }

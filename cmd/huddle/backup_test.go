@@ -16,10 +16,8 @@ func TestBackupAndRestoreOnLiveHubs(t *testing.T) {
 	from, to := huddletest.New(t), huddletest.New(t)
 	source, target := from.Serve(), to.Serve()
 	for _, name := range []string{"shop", "blog"} {
-		source.AgentOf(
-			name,
-			"alice",
-		).Call("share_context", mcptest.Args{"content": "prices in the " + name + " are in cents"})
+		source.AgentOf(name,
+			"alice").Call("share_context", mcptest.Args{"content": "prices in the " + name + " are in cents"})
 	}
 	from.Run(from.Home, "huddle", "ask", "--team", "shop", "echo", "hello")
 	token := from.Run(from.Home, "huddle", "token", "create", "carol", "--team", "shop")

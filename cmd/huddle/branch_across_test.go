@@ -8,8 +8,8 @@ import (
 )
 
 func TestStacksAndRemovedWorktreesBetweenMachines(t *testing.T) {
-	r := newOffice(t)
-	ana, ben := seat(t, r.Member("ana")), seat(t, r.Member("ben"))
+	r := newRemoteTeam(t)
+	ana, ben := startAgent(t, r.Member("ana")), startAgent(t, r.Member("ben"))
 	parent := ana.Session(claude.Name, "parent", ana.Worktree(ana.Root, "a"))
 	parent.Edit("f.txt", "line 05", "parent's five")
 	parent.Shell("git commit -qam Five")
@@ -24,13 +24,13 @@ func TestStacksAndRemovedWorktreesBetweenMachines(t *testing.T) {
 		t.Errorf("the child is blamed: %s", held.Hold)
 	}
 	wantSilence(t, ben.agent.Edit("f.txt", "line 05", "ben's five"))
-	(&yard{t: t}).hears(parent, "[conflict] ben/dev")
+	(&agentPair{t: t}).hears(parent, "[conflict] ben/dev")
 	wantSilence(t, pulse(child), pulse(ben.agent), parent.End())
 
 	ana.Git(ana.Root, "worktree", "remove", parent.Dir)
 	wantSilence(t, child.Write("new.txt", "1\n"))
 	child.Shell("git add new.txt")
 	ben.sees(0, 1, 3)
-	standing(t, r, 1)
+	awaitConflictCount(t, r, 1)
 	wantSilence(t, pulse(child), pulse(ben.agent))
 }

@@ -151,34 +151,34 @@ func TestBranchStopsCountingAfterSevenDays(t *testing.T) {
 }
 
 func TestRemovingAWorktreeClearsNothing(t *testing.T) {
-	y := newYard(t)
-	y.collide()
-	wantSilence(t, y.alice.Shell("git commit -qam Five"), y.alice.End())
-	y.Git(y.root, "worktree", "remove", y.alice.Dir)
-	wantSilence(t, pulse(y.bob), pulse(y.bob))
-	y.conflicting("f.txt")
+	p := newAgentPair(t)
+	p.collide()
+	wantSilence(t, p.alice.Shell("git commit -qam Five"), p.alice.End())
+	p.Git(p.root, "worktree", "remove", p.alice.Dir)
+	wantSilence(t, pulse(p.bob), pulse(p.bob))
+	p.conflicting("f.txt")
 
-	carol := y.join("carol", y.Worktree(y.root, "c"))
-	y.put(y.bob.Dir, "f.txt", numbered())
-	y.hears(y.bob, "[cleared]", "f.txt")
+	carol := p.join("carol", p.Worktree(p.root, "c"))
+	p.put(p.bob.Dir, "f.txt", numbered())
+	p.hears(p.bob, "[cleared]", "f.txt")
 	wantOnly(t, carol.Edit("f.txt", "line 05", "carol's five"), "[conflict]", "branch a", "alice's five")
 
 	// Checking it out again is no news either, but deleting it is.
-	y.Git(y.root, "worktree", "add", "-q", y.alice.Dir+"-again", "a")
+	p.Git(p.root, "worktree", "add", "-q", p.alice.Dir+"-again", "a")
 	wantSilence(t, pulse(carol))
-	y.Git(y.root, "worktree", "remove", y.alice.Dir+"-again")
+	p.Git(p.root, "worktree", "remove", p.alice.Dir+"-again")
 	wantSilence(t, pulse(carol))
-	y.Git(y.root, "branch", "-D", "a")
-	y.hears(carol, "[cleared]", "branch a", "f.txt")
-	y.conflicting()
+	p.Git(p.root, "branch", "-D", "a")
+	p.hears(carol, "[cleared]", "branch a", "f.txt")
+	p.conflicting()
 }
 
 func TestSwitchingBranchClearsNothing(t *testing.T) {
-	y := newYard(t)
-	y.collide()
-	wantSilence(t, y.alice.Shell("git commit -qam Five && git branch -m team/a"), pulse(y.bob))
-	wantSilence(t, y.alice.Shell("git switch -qc next main"), pulse(y.bob), pulse(y.alice))
-	y.conflicting("f.txt")
-	y.Git(y.root, "branch", "-D", "team/a")
-	y.hears(y.bob, "[cleared]", "f.txt")
+	p := newAgentPair(t)
+	p.collide()
+	wantSilence(t, p.alice.Shell("git commit -qam Five && git branch -m team/a"), pulse(p.bob))
+	wantSilence(t, p.alice.Shell("git switch -qc next main"), pulse(p.bob), pulse(p.alice))
+	p.conflicting("f.txt")
+	p.Git(p.root, "branch", "-D", "team/a")
+	p.hears(p.bob, "[cleared]", "f.txt")
 }

@@ -123,9 +123,9 @@ func TestALongCallLastsForAsLongAsItsHubAnswers(t *testing.T) {
 }
 
 func TestOwnerGetsNoAllClearFromAFrozenHub(t *testing.T) {
-	r := newOffice(t)
-	seat(t, r.Member("ana"))
-	owner := ownerDesk(t, r)
+	r := newRemoteTeam(t)
+	startAgent(t, r.Member("ana"))
+	owner := startOwnerAgent(t, r)
 	owner.sees(0)
 	pid := freeze(t, r.Machine)
 	wantUncompared(t, owner.Huddle(owner.Root, "conflicts"), "other clones (ana:main)", "huddle stop")

@@ -10,19 +10,19 @@ import (
 	"huddle/internal/testbed/huddletest"
 )
 
-// newYardWith is [newYard] on a machine that is set up by before, and then, once it has the
+// newAgentPairWith is [newAgentPair] on a machine that is set up by before, and then, once it has the
 // repository, by prepare.
-func newYardWith(t *testing.T, before func(*huddletest.Machine), prepare func(y *yard)) *yard {
+func newAgentPairWith(t *testing.T, before func(*huddletest.Machine), prepare func(p *agentPair)) *agentPair {
 	t.Helper()
 	t.Parallel()
-	y := &yard{Machine: huddletest.New(t), t: t}
-	before(y.Machine)
-	y.root = y.Repo("app", map[string]string{"f.txt": numbered(), "Docs/Caf\u00e9.md": numbered()})
-	a, b := y.Worktree(y.root, "a"), y.Worktree(y.root, "b")
-	prepare(y)
-	y.Run(y.root, "huddle", "init")
-	y.alice, y.bob = y.join("alice", a), y.join("bob", b)
-	return y
+	p := &agentPair{Machine: huddletest.New(t), t: t}
+	before(p.Machine)
+	p.root = p.Repo("app", map[string]string{"f.txt": numbered(), "Docs/Caf\u00e9.md": numbered()})
+	a, b := p.Worktree(p.root, "a"), p.Worktree(p.root, "b")
+	prepare(p)
+	p.Run(p.root, "huddle", "init")
+	p.alice, p.bob = p.join("alice", a), p.join("bob", b)
+	return p
 }
 
 // wantPrinted checks a command's exit code, and that it printed some text on either stream.
@@ -38,52 +38,54 @@ func wantPrinted(t *testing.T, got huddletest.Outcome, code int, text string) {
 func unwatched(m *huddletest.Machine) { m.Setenv("TMPDIR", filepath.Join(m.Home, "none")) }
 
 func TestSlowGitIsWaitedFor(t *testing.T) {
-	y := newYardWith(t, unwatched, func(y *yard) {
-		y.Link("sleep")
-		y.WrapGit(`case "$PWD $*" in *-b\ *status*) [ -e ~/slow ] && sleep 0.7;; esac`)
+	p := newAgentPairWith(t, unwatched, func(p *agentPair) {
+		p.Link("sleep")
+		p.WrapGit(`case "$PWD $*" in *-b\ *status*) [ -e ~/slow ] && sleep 0.7;; esac`)
 	})
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	y.put(y.Home, "slow", "")
-	y.bob.Env = append(y.bob.Env, "HUDDLE_HOOK_TIMEOUT=10s") // git takes more than a tenth of what is its share of that
-	y.put(y.Home, "script", "echo bob >f.txt\n")
-	wantOnly(t, y.bob.Shell("sh ~/script"), "[conflict] alice")
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	p.put(p.Home, "slow", "")
+	p.bob.Env = append(p.bob.Env, "HUDDLE_HOOK_TIMEOUT=10s") // git takes more than a tenth of what is its share of that
+	p.put(p.Home, "script", "echo bob >f.txt\n")
+	wantOnly(t, p.bob.Shell("sh ~/script"), "[conflict] alice")
 }
 
 func TestConflictIsToldBeforeTheTurnEnds(t *testing.T) {
-	y := newYardWith(t, unwatched, func(*yard) {})
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	y.put(y.bob.Dir, "f.txt", numbered("line 05", "bob's five"))
-	wantOnly(t, y.bob.Stop(), "[conflict] alice", "You should yield")
-	wantSilence(t, y.bob.Stop())
-	wantSilence(t, y.alice.Stop()) // it is not hers to mend, so it waits for her next turn
-	wantOnly(t, y.alice.Prompt("ok"), "[conflict]", "bob has stopped")
+	p := newAgentPairWith(t, unwatched, func(*agentPair) {})
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	p.put(p.bob.Dir, "f.txt", numbered("line 05", "bob's five"))
+	wantOnly(t, p.bob.Stop(), "[conflict] alice", "You should yield")
+	wantSilence(t, p.bob.Stop())
+	wantSilence(t, p.alice.Stop()) // it is not hers to mend, so it waits for her next turn
+	wantOnly(t, p.alice.Prompt("ok"), "[conflict]", "bob has stopped")
 }
 
 func TestFileNamedInAnotherCaseOrFormIsHeld(t *testing.T) {
-	y := newYardWith(t, unwatched, func(y *yard) { // as git sets these on macOS
-		y.Git(y.root, "config", "core.ignoreCase", "true")
-		y.Git(y.root, "config", "core.precomposeUnicode", "true")
+	p := newAgentPairWith(t, unwatched, func(p *agentPair) { // as git sets these on macOS
+		p.Git(p.root, "config", "core.ignoreCase", "true")
+		p.Git(p.root, "config", "core.precomposeUnicode", "true")
 	})
-	y.alice.Edit("Docs/Caf\u00e9.md", "line 05", "alice's five")
-	y.alice.Write("Docs/New.md", "alice's\n")
-	wantHold(t, y.bob.Edit("docs/CAFE\u0301.md", "line 05", "bob's five"), "alice", "Docs/Caf")
-	wantHold(t, y.bob.Write("DOCS/New.md", "bob's\n"), "alice", "Docs/New.md")
+	p.alice.Edit("Docs/Caf\u00e9.md", "line 05", "alice's five")
+	p.alice.Write("Docs/New.md", "alice's\n")
+	wantHold(t, p.bob.Edit("docs/CAFE\u0301.md", "line 05", "bob's five"), "alice", "Docs/Caf")
+	wantHold(t, p.bob.Write("DOCS/New.md", "bob's\n"), "alice", "Docs/New.md")
 }
 
 func TestGitsSafetySettingsAreMet(t *testing.T) {
 	// With this, git takes every repository for another user's.
-	foreign := func(y *yard) { y.WrapGit("export GIT_TEST_ASSUME_DIFFERENT_OWNER=1") }
-	for name, prepare := range map[string]func(y *yard){
-		"safe.bareRepository": func(y *yard) { y.Git(y.root, "config", "--global", "safe.bareRepository", "explicit") },
-		"safe.directory": func(y *yard) {
-			for _, suffix := range []string{"", "-a", "-b"} {
-				y.Git(y.root, "config", "--global", "--add", "safe.directory", y.root+suffix)
-			}
-			foreign(y)
+	foreign := func(p *agentPair) { p.WrapGit("export GIT_TEST_ASSUME_DIFFERENT_OWNER=1") }
+	for name, prepare := range map[string]func(p *agentPair){
+		"safe.bareRepository": func(p *agentPair) {
+			p.Git(p.root, "config", "--global", "safe.bareRepository", "explicit")
 		},
-		"safe.directory in variables": func(y *yard) {
-			y.Env = append(y.Env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")
-			foreign(y)
+		"safe.directory": func(p *agentPair) {
+			for _, suffix := range []string{"", "-a", "-b"} {
+				p.Git(p.root, "config", "--global", "--add", "safe.directory", p.root+suffix)
+			}
+			foreign(p)
+		},
+		"safe.directory in variables": func(p *agentPair) {
+			p.Env = append(p.Env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*")
+			foreign(p)
 		},
 	} {
 		for version, choose := range map[string]func(*huddletest.Machine){
@@ -91,24 +93,24 @@ func TestGitsSafetySettingsAreMet(t *testing.T) {
 			"current": func(m *huddletest.Machine) { m.UseCurrentGit() },
 		} {
 			t.Run(name+"/"+version, func(t *testing.T) {
-				y := newYardWith(t, choose, prepare)
-				y.collide()
-				wantPrinted(t, y.Huddle(y.root, "conflicts"), 3, "f.txt")
+				p := newAgentPairWith(t, choose, prepare)
+				p.collide()
+				wantPrinted(t, p.Huddle(p.root, "conflicts"), 3, "f.txt")
 			})
 		}
 	}
 }
 
 func TestUnreadableRepositoryClearsNothing(t *testing.T) {
-	y := newYard(t)
-	y.collide()
-	teamName, refs := y.Git(y.root, "config", "huddle.team"), filepath.Join(y.root, ".git", "packed-refs")
-	y.Write(refs, "damaged\n")
+	p := newAgentPair(t)
+	p.collide()
+	teamName, refs := p.Git(p.root, "config", "huddle.team"), filepath.Join(p.root, ".git", "packed-refs")
+	p.Write(refs, "damaged\n")
 	testbed.Eventually(t, "the hub says that it cannot compare the checkouts", func() bool {
-		return strings.Contains(y.Run(y.Home, "huddle", "status", "--team", teamName), "cannot read")
+		return strings.Contains(p.Run(p.Home, "huddle", "status", "--team", teamName), "cannot read")
 	})
-	y.Write(refs, "")
-	y.wantConflictKept()
+	p.Write(refs, "")
+	p.wantConflictKept()
 }
 
 func TestOldGitFetchesNothingIntoAPartialClone(t *testing.T) {
@@ -149,32 +151,32 @@ func TestInitAndDoctorFailWhereGitDoes(t *testing.T) {
 }
 
 func TestReftable(t *testing.T) {
-	y := newYardWith(t, func(m *huddletest.Machine) {
+	p := newAgentPairWith(t, func(m *huddletest.Machine) {
 		m.UseCurrentGit()
 		m.Git(m.Home, "config", "--global", "init.defaultRefFormat", "reftable")
 		unwatched(m)
-	}, func(*yard) {})
-	y.collide()
-	if status := y.Run(y.root, "huddle", "status", "--json"); !strings.Contains(status, `"branch":"a"`) {
+	}, func(*agentPair) {})
+	p.collide()
+	if status := p.Run(p.root, "huddle", "status", "--json"); !strings.Contains(status, `"branch":"a"`) {
 		t.Errorf("the status has no branch: %s", status)
 	}
 
 	// Bob's conflict is not over while a cherry-pick that would end it has stopped.
-	y.Git(y.bob.Dir, "commit", "-qam", "Change line 5")
-	y.put(y.root, "g.txt", "main\n")
-	y.Git(y.root, "add", "g.txt")
-	y.Git(y.root, "commit", "-qm", "Add g")
-	y.put(y.bob.Dir, "g.txt", "b\n")
-	y.bob.Shell("git add g.txt; git commit -qm g; git cherry-pick main; git checkout main -- f.txt g.txt")
-	wantSilence(t, pulse(y.alice))
-	y.Git(y.bob.Dir, "cherry-pick", "--abort")
+	p.Git(p.bob.Dir, "commit", "-qam", "Change line 5")
+	p.put(p.root, "g.txt", "main\n")
+	p.Git(p.root, "add", "g.txt")
+	p.Git(p.root, "commit", "-qm", "Add g")
+	p.put(p.bob.Dir, "g.txt", "b\n")
+	p.bob.Shell("git add g.txt; git commit -qm g; git cherry-pick main; git checkout main -- f.txt g.txt")
+	wantSilence(t, pulse(p.alice))
+	p.Git(p.bob.Dir, "cherry-pick", "--abort")
 
 	// With no hook, and no file or index changed, only the reftable shows this.
-	y.Git(y.alice.Dir, "commit", "-qam", "Change line 5")
-	pulse(y.alice)
-	y.Git(y.alice.Dir, "branch", "-m", "renamed")
+	p.Git(p.alice.Dir, "commit", "-qam", "Change line 5")
+	pulse(p.alice)
+	p.Git(p.alice.Dir, "branch", "-m", "renamed")
 	testbed.Eventually(t, "the new branch is noticed", func() bool {
-		return strings.Contains(y.Run(y.root, "huddle", "status"), "renamed")
+		return strings.Contains(p.Run(p.root, "huddle", "status"), "renamed")
 	})
 }
 

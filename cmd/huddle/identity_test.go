@@ -168,11 +168,7 @@ func TestAnAgentsShellDoesNotPassForThePerson(t *testing.T) {
 		claude.Name,
 		"",
 		root,
-	), m.Session(
-		codex.Name,
-		"",
-		root,
-	), m.Session(gemini.Name, "", root)
+	), m.Session(codex.Name, "", root), m.Session(gemini.Name, "", root)
 	claude.Start()
 	codex.Start()
 	gemini.Start()

@@ -74,10 +74,8 @@ func TestACPOnStandardStreams(t *testing.T) {
 		t.Errorf("a peer that is not there got %+v", got)
 	}
 
-	root, cmd := m.Repo(
-		"shop",
-		map[string]string{"README": "Hello\n"},
-	), m.Command(m.Home, "huddle", "acp", "--peer", "fake")
+	root, cmd := m.Repo("shop",
+		map[string]string{"README": "Hello\n"}), m.Command(m.Home, "huddle", "acp", "--peer", "fake")
 	in, err := cmd.StdinPipe()
 	check(t, err)
 	out, err := cmd.StdoutPipe()

@@ -42,11 +42,7 @@ func plantCanaries(t *testing.T, ana *huddletest.Laptop) {
 		claude.Name,
 		"one",
 		ana.Root,
-	), ana.Session(
-		claude.Name,
-		"two",
-		worktree,
-	), ana.Session(claude.Name, "three", worktree)
+	), ana.Session(claude.Name, "two", worktree), ana.Session(claude.Name, "three", worktree)
 	one.ID = "canary-session"
 	one.Start()
 	one.Prompt("canary-prompt: fix the cart")

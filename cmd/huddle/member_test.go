@@ -47,12 +47,8 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 	h := m.Serve()
 	made := m.Huddle(m.Home, "token", "create", "Ann", "--team", "shop")
 	token := strings.TrimSuffix(made.Stdout, "\n")
-	ann, lena := agentWith(
-		t,
-		h,
-		token,
-		"lena/chief",
-	), agentWith(t, h, newToken(m, "lena", "--team", "shop", "--role", "lead"), "chief")
+	ann, lena := agentWith(t, h, token,
+		"lena/chief"), agentWith(t, h, newToken(m, "lena", "--team", "shop", "--role", "lead"), "chief")
 	h.AgentOf("blog", "writer").Edit("post.md")
 	ann.Collect()
 	lena.Call("send_message", mcptest.Args{"to": "all", "text": "freeze; not " + token, "directive": true})
@@ -152,13 +148,8 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	if _, err := api.GetSelf.Do(t.Context(), client, rpc.None{}); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a revoked token: %v", err)
 	}
-	if status, tasks := m.Run(
-		m.Home,
-		"huddle",
-		"status",
-		"--team",
-		"shop",
-	), m.Run(m.Home, "huddle", "tasks", "show", task.ID, "--json"); strings.Contains(status, "ann/api") ||
+	if status, tasks := m.Run(m.Home, "huddle", "status", "--team",
+		"shop"), m.Run(m.Home, "huddle", "tasks", "show", task.ID, "--json"); strings.Contains(status, "ann/api") ||
 		!strings.Contains(tasks, `"canceled"`) {
 		t.Errorf("after revoking, the status is\n%s\nand the task %s", status, tasks)
 	}
@@ -172,11 +163,11 @@ func TestRevokedMembersWorkIsWithdrawn(t *testing.T) {
 	bob.Write(filepath.Join(bob.Root, "a.txt"), "bob's\n")
 	conflicts := func() bool { return strings.Contains(bob.Huddle(bob.Root, "conflicts").Stdout, "a.txt") }
 	testbed.Eventually(t, "they conflict", conflicts)
-	standing(t, r, 1)
+	awaitConflictCount(t, r, 1)
 	wantOutcome(t, bob.Huddle(bob.Root, "token", "create", "cy"), 3, "whose owner makes its tokens")
 	r.Run(r.Home, "huddle", "token", "revoke", "ann")
 	testbed.Eventually(t, "ann's work has gone", func() bool { return !conflicts() })
-	standing(t, r, 0)
+	awaitConflictCount(t, r, 0)
 }
 
 func TestRunawayMemberIsSlowedAlone(t *testing.T) {

@@ -302,11 +302,7 @@ func TestQueryFindsTheAskersMessages(t *testing.T) {
 		root,
 		"--agent",
 		"alice",
-	), m.Stdio(
-		root,
-		"--agent",
-		"bob",
-	), m.Stdio(root, "--agent", "carol")
+	), m.Stdio(root, "--agent", "bob"), m.Stdio(root, "--agent", "carol")
 	bob.Collect()
 	carol.Collect()
 	const private, public = "The staging database is on port 5544", "Release freeze starts at noon"

@@ -26,82 +26,82 @@ func rename(t *testing.T, m *huddletest.Machine, from, to string) string {
 	return to
 }
 
-// wantConflictKept checks that the conflict of [yard.collide] has neither cleared nor been
+// wantConflictKept checks that the conflict of [agentPair.collide] has neither cleared nor been
 // told again, that bob still yields, and that both hear of its real end.
-func (y *yard) wantConflictKept() {
-	y.t.Helper()
-	wantSilence(y.t, pulse(y.alice))
-	wantSilence(y.t, pulse(y.bob))
-	y.conflicting("f.txt")
-	if log := y.Run(y.root, "huddle", "log"); strings.Contains(log, "no longer conflict") {
-		y.t.Fatalf("the conflict was cleared:\n%s", log)
+func (p *agentPair) wantConflictKept() {
+	p.t.Helper()
+	wantSilence(p.t, pulse(p.alice))
+	wantSilence(p.t, pulse(p.bob))
+	p.conflicting("f.txt")
+	if log := p.Run(p.root, "huddle", "log"); strings.Contains(log, "no longer conflict") {
+		p.t.Fatalf("the conflict was cleared:\n%s", log)
 	}
-	got := y.bob.Send("SessionStart", huddletest.Fields{"source": "compact"})
+	got := p.bob.Send("SessionStart", huddletest.Fields{"source": "compact"})
 	if !got.Told("[conflict]", "You should yield") {
-		y.t.Fatalf("when he has forgotten it, bob hears %+v", got)
+		p.t.Fatalf("when he has forgotten it, bob hears %+v", got)
 	}
-	wantOnly(y.t, y.bob.Edit("f.txt", "bob's five", "line 05"), "[cleared]")
-	wantOnly(y.t, pulse(y.alice), "[cleared]")
+	wantOnly(p.t, p.bob.Edit("f.txt", "bob's five", "line 05"), "[cleared]")
+	wantOnly(p.t, pulse(p.alice), "[cleared]")
 }
 
 func TestMovedWorktreeKeepsItsConflict(t *testing.T) {
 	// Each new path sorts after bob's, so the conflict's sides change places.
-	for name, move := range map[string]func(y *yard) string{
-		"by git": func(y *yard) string {
-			to := filepath.Join(y.Home, "tmp", "z")
-			y.Git(y.root, "worktree", "move", y.alice.Dir, to)
+	for name, move := range map[string]func(p *agentPair) string{
+		"by git": func(p *agentPair) string {
+			to := filepath.Join(p.Home, "tmp", "z")
+			p.Git(p.root, "worktree", "move", p.alice.Dir, to)
 			return to
 		},
-		"while no hub runs": func(y *yard) string {
-			y.Run(y.root, "huddle", "stop")
-			y.Git(y.root, "worktree", "move", y.alice.Dir, y.root+"-z")
-			return y.root + "-z"
+		"while no hub runs": func(p *agentPair) string {
+			p.Run(p.root, "huddle", "stop")
+			p.Git(p.root, "worktree", "move", p.alice.Dir, p.root+"-z")
+			return p.root + "-z"
 		},
-		"by mv": func(y *yard) string { return rename(y.t, y.Machine, y.alice.Dir, "app-z") },
+		"by mv": func(p *agentPair) string { return rename(p.t, p.Machine, p.alice.Dir, "app-z") },
 	} {
 		t.Run(name, func(t *testing.T) {
-			y := newYard(t)
-			y.collide()
-			to := move(y)
-			wantSilence(t, pulse(y.bob))
-			y.alice.Dir = to
-			y.wantConflictKept()
+			p := newAgentPair(t)
+			p.collide()
+			to := move(p)
+			wantSilence(t, pulse(p.bob))
+			p.alice.Dir = to
+			p.wantConflictKept()
 		})
 	}
 }
 
 func TestMovedWorktreeStaysPaused(t *testing.T) {
-	y := newYard(t)
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	y.Run(y.alice.Dir, "huddle", "pause")
-	y.Git(y.root, "worktree", "move", y.alice.Dir, y.root+"-z")
-	wantSilence(t, y.bob.Edit("f.txt", "line 05", "bob's five"))
-	y.Run(y.root+"-z", "huddle", "resume")
-	y.hears(y.bob, "[conflict]")
+	p := newAgentPair(t)
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	p.Run(p.alice.Dir, "huddle", "pause")
+	p.Git(p.root, "worktree", "move", p.alice.Dir, p.root+"-z")
+	wantSilence(t, p.bob.Edit("f.txt", "line 05", "bob's five"))
+	p.Run(p.root+"-z", "huddle", "resume")
+	p.hears(p.bob, "[conflict]")
 }
 
 func TestMovedRepositoryGoesOnWorking(t *testing.T) {
 	for name, to := range map[string]string{"renamed": "shop", "moved away": "archive/2026/shop"} {
 		t.Run(name, func(t *testing.T) {
-			y := newYard(t)
-			y.collide()
-			old, teamName := y.root, y.Git(y.root, "config", "huddle.team")
-			y.root = rename(t, y.Machine, old, to)
+			p := newAgentPair(t)
+			p.collide()
+			old, teamName := p.root, p.Git(p.root, "config", "huddle.team")
+			p.root = rename(t, p.Machine, old, to)
 			testbed.Eventually(t, "the hub says that it cannot compare the worktrees", func() bool {
-				return strings.Contains(y.Run(y.Home, "huddle", "status", "--team", teamName), "cannot read")
+				return strings.Contains(p.Run(p.Home, "huddle", "status", "--team", teamName), "cannot read")
 			})
-			wantPrinted(t, y.Huddle(y.root, "doctor"), 1, "git worktree repair")
+			wantPrinted(t, p.Huddle(p.root, "doctor"), 1, "git worktree repair")
 
-			if got := pulse(y.alice); !strings.Contains(got.Notice, "git worktree repair") {
+			if got := pulse(p.alice); !strings.Contains(got.Notice, "git worktree repair") {
 				t.Errorf("in a worktree whose link is broken, the hook said %+v", got)
 			}
 
-			y.Git(y.Home, "clone", "-q", y.root, old)
-			if got := y.Session(claude.Name, "carol", old).Start(); got != (huddletest.Said{}) {
+			p.Git(p.Home, "clone", "-q", p.root, old)
+			if got := p.Session(claude.Name, "carol", old).Start(); got != (huddletest.Said{}) {
 				t.Errorf("in another clone at the old path, the hook said %+v", got)
 			}
-			y.Git(y.root, "worktree", "repair")
-			y.wantConflictKept()
+			p.Git(p.root, "worktree", "repair")
+			p.wantConflictKept()
 		})
 	}
 }

@@ -114,11 +114,7 @@ func TestWhoMayOfferWhat(t *testing.T) {
 		claude.Name,
 		"alice",
 		root,
-	), m.Session(
-		codex.Name,
-		"bob",
-		root,
-	), m.Session(gemini.Name, "carol", root)
+	), m.Session(codex.Name, "bob", root), m.Session(gemini.Name, "carol", root)
 	bob.Env = append(bob.Env, "CODEX_HOME="+t.TempDir())
 	alice.Start()
 	answer(bob, "Not offered")

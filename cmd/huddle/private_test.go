@@ -169,7 +169,7 @@ func TestMembersReadNothingOfTheOwnersMachine(t *testing.T) {
 	tools := m.Stdio(worktree, "--agent", "tools")
 	workInSecret(t, one, two, tools, before)
 
-	ana := seat(t, r.Member("ana"))
+	ana := startAgent(t, r.Member("ana"))
 	m.Run(root, "huddle", "init", "--yes") // which agrees to share the code
 	spy := &reader{t: t, addr: r.Hub.Addr, token: r.Token("spy")}
 	session := spy.signIn()
@@ -182,7 +182,7 @@ func TestMembersReadNothingOfTheOwnersMachine(t *testing.T) {
 		t.Fatalf("a member's edit gave %+v, want it held", hold)
 	}
 	fmt.Fprintln(&spy.all, hold, ana.agent.Edit("f.txt", "line 05", "ana's five"), pulse(ana.agent))
-	standing(t, r, 3)
+	awaitConflictCount(t, r, 3)
 	spy.readTask()
 	readAll := func() {
 		spy.readAPI()
@@ -208,7 +208,7 @@ func TestMembersReadNothingOfTheOwnersMachine(t *testing.T) {
 	m.Run(root, "huddle", "forget", "n1") // which takes a snapshot for the next run to start from
 	m.Run(root, "huddle", "stop")
 	r.Hub = m.Serve("--addr", r.Hub.Addr)
-	standing(t, r, 3)
+	awaitConflictCount(t, r, 3)
 	readAll()
 	if ended := logged(r, team.Resolved); len(ended) > 0 {
 		t.Errorf("%d conflicts were cleared, and all still stand", len(ended))
@@ -237,34 +237,34 @@ func TestOwnAgentsAreToldOfSecretFiles(t *testing.T) {
 			t.Parallel()
 			r := huddletest.NewRemote(t, map[string]string{file: numbered(), other: numbered()})
 			laptop := r.Member("ana", "--share", tt.share)
-			y, prefix := &yard{Machine: laptop.Machine, t: t, root: laptop.Root}, "ana/"
+			p, prefix := &agentPair{Machine: laptop.Machine, t: t, root: laptop.Root}, "ana/"
 			if tt.onHub {
 				r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
-				y, prefix = &yard{Machine: r.Machine, t: t, root: r.Origin}, ""
+				p, prefix = &agentPair{Machine: r.Machine, t: t, root: r.Origin}, ""
 			}
-			alice, bob := y.join("alice", y.Worktree(y.root, "a")), y.join("bob", y.Worktree(y.root, "b"))
+			alice, bob := p.join("alice", p.Worktree(p.root, "a")), p.join("bob", p.Worktree(p.root, "b"))
 
 			wantSilence(t, alice.Edit(file, "line 05", "canary five"))
 			wantHold(t, bob.Edit(file, "line 05", "another canary"), prefix+"alice", file, "line 5 (not quoted")
 			wantSilence(t, bob.Edit(file, "line 05", "another canary"))
-			y.hears(alice, "[conflict] "+prefix+"bob", file)
-			y.conflicting(file)
-			answer := y.Stdio(bob.Dir, "--agent", "asker").Ask("who changed " + file + "?").Answer
+			p.hears(alice, "[conflict] "+prefix+"bob", file)
+			p.conflicting(file)
+			answer := p.Stdio(bob.Dir, "--agent", "asker").Ask("who changed " + file + "?").Answer
 			if !strings.Contains(answer, prefix+"alice") {
 				t.Errorf("a question about the file is answered with %s", answer)
 			}
 			wantOnly(t, bob.Edit(file, "another canary", "line 05"), "[cleared]", file)
-			y.hears(alice, "[cleared]", file)
+			p.hears(alice, "[cleared]", file)
 			alice.Shell("git commit -qam Five")
-			y.Run(y.root, "git", "merge", "-q", "--ff-only", "a")
-			y.hears(bob, "[cleared] "+prefix+"alice's work on "+file+" has reached main")
+			p.Run(p.root, "git", "merge", "-q", "--ff-only", "a")
+			p.hears(bob, "[cleared] "+prefix+"alice's work on "+file+" has reached main")
 
-			carol := y.join("carol", alice.Dir)
+			carol := p.join("carol", alice.Dir)
 			alice.Read(other)
 			wantSilence(t, carol.Edit(other, "line 09", "canary nine"))
 			wantSaid(t, alice.Edit(other, "line 20", "canary twenty"), "[stale] "+prefix+"carol changed "+other)
 			wantSaid(t, pulse(carol), "[overlap] "+prefix+"alice is editing "+other)
-			log := y.Run(y.root, "huddle", "log", "--all")
+			log := p.Run(p.root, "huddle", "log", "--all")
 			if !strings.Contains(log, other) || strings.Contains(log, " secret-") {
 				t.Errorf("the log is\n%s", log)
 			}

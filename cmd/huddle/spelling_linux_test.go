@@ -16,21 +16,21 @@ func TestRepositoryIsKnownInAnotherSpelling(t *testing.T) {
 	if exec.CommandContext(t.Context(), "unshare", "-rm", "true").Run() != nil {
 		t.Skip("this system gives a test no mounts of its own")
 	}
-	y := newYard(t)
-	y.Link("unshare", "mount")
-	y.bob.Edit("f.txt", "line 05", "bob's five")
-	for _, dir := range []string{y.root, y.alice.Dir} {
-		typed := filepath.Join(y.Home, strings.ToUpper(filepath.Base(dir)))
+	p := newAgentPair(t)
+	p.Link("unshare", "mount")
+	p.bob.Edit("f.txt", "line 05", "bob's five")
+	for _, dir := range []string{p.root, p.alice.Dir} {
+		typed := filepath.Join(p.Home, strings.ToUpper(filepath.Base(dir)))
 		if err := os.Mkdir(typed, 0o700); err != nil {
 			t.Fatal(err)
 		}
-		y.alice.Dir = typed
+		p.alice.Dir = typed
 		edit := huddletest.Fields{"file_path": filepath.Join(typed, "f.txt"), "content": "alice's\n"}
-		payload := y.alice.Payload("PreToolUse", huddletest.Fields{"tool_name": "Write", "tool_input": edit})
+		payload := p.alice.Payload("PreToolUse", huddletest.Fields{"tool_name": "Write", "tool_input": edit})
 		const script = `mount --bind "$1" "$2" && exec huddle hook claude`
-		cmd := y.Command(y.Home, "unshare", "-rm", "sh", "-c", script, "sh", dir, typed)
-		cmd.Env = append(cmd.Env, y.alice.Env...)
-		if got := y.Feed(payload, cmd); !strings.Contains(got.Stdout, "Huddle held the edit") {
+		cmd := p.Command(p.Home, "unshare", "-rm", "sh", "-c", script, "sh", dir, typed)
+		cmd.Env = append(cmd.Env, p.alice.Env...)
+		if got := p.Feed(payload, cmd); !strings.Contains(got.Stdout, "Huddle held the edit") {
 			t.Errorf("in %s, the hook ended with %+v", typed, got)
 		}
 	}

@@ -58,14 +58,14 @@ func TestAMessageToAPersonShowsInTheirStatus(t *testing.T) {
 }
 
 func TestAMembersStatusNamesTheOwnersCheckout(t *testing.T) {
-	r := newOffice(t)
-	ana := seat(t, r.Member("ana"))
+	r := newRemoteTeam(t)
+	ana := startAgent(t, r.Member("ana"))
 	r.Run(r.Origin, "huddle", "init", "--yes", "--team", huddletest.RemoteTeam)
-	owner := seat(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
+	owner := startAgent(t, &huddletest.Laptop{Machine: r.Machine, Root: r.Origin})
 	owner.sees(0)
 	clashAcross(owner, ana, "dev", "ana/dev")
 
-	if got := standing(t, r, 1).Conflicts[0].Between; !slices.Contains(got, "main") {
+	if got := awaitConflictCount(t, r, 1).Conflicts[0].Between; !slices.Contains(got, "main") {
 		t.Errorf("to the owner, the conflict is between %q", got)
 	}
 	wantOutcome(t, ana.Huddle(ana.Root, "status"), 0, "owner:main", "ana:main")

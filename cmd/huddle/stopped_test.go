@@ -19,34 +19,34 @@ func wantNoNegotiation(t *testing.T, got huddletest.Said, parts ...string) {
 }
 
 func TestWhoeverNowWorksInACheckoutHearsOfItsConflicts(t *testing.T) {
-	y := newYard(t)
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	carol := y.join("carol", y.alice.Dir)
-	y.bob.Edit("f.txt", "line 05", "bob's five")
-	y.bob.Edit("f.txt", "line 05", "bob's five")
+	p := newAgentPair(t)
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	carol := p.join("carol", p.alice.Dir)
+	p.bob.Edit("f.txt", "line 05", "bob's five")
+	p.bob.Edit("f.txt", "line 05", "bob's five")
 	wantSilence(t, pulse(carol)) // it is alice's while she works
-	y.alice.Stop()
+	p.alice.Stop()
 	wantOnly(t, pulse(carol), "[conflict] bob", "f.txt")
 	wantSilence(t, pulse(carol))
-	y.bob.Edit("f.txt", "bob's five", "line 05")
+	p.bob.Edit("f.txt", "bob's five", "line 05")
 	wantOnly(t, pulse(carol), "[cleared]", "f.txt")
 }
 
 func TestNobodyIsAskedToNegotiateWithAStoppedAgent(t *testing.T) {
-	y := newYard(t)
-	y.alice.Edit("f.txt", "line 05", "alice's five")
-	y.alice.Write("new.txt", "alice's\n")
-	y.bob.Edit("g.txt", "line 05", "bob's five")
-	y.alice.Edit("g.txt", "line 05", "alice's five")
-	y.alice.Edit("g.txt", "line 05", "alice's five")
-	y.alice.Stop()
+	p := newAgentPair(t)
+	p.alice.Edit("f.txt", "line 05", "alice's five")
+	p.alice.Write("new.txt", "alice's\n")
+	p.bob.Edit("g.txt", "line 05", "bob's five")
+	p.alice.Edit("g.txt", "line 05", "alice's five")
+	p.alice.Edit("g.txt", "line 05", "alice's five")
+	p.alice.Stop()
 
-	wantNoNegotiation(t, pulse(y.bob), "[conflict] alice", "g.txt", "alice has stopped")
-	wantNoNegotiation(t, y.bob.Edit("f.txt", "line 05", "bob's five"), "[conflict] alice", "f.txt")
-	wantNoNegotiation(t, y.bob.Write("new.txt", "bob's\n"), "[conflict] alice", "new.txt")
-	carol := y.join("carol", y.alice.Dir)
+	wantNoNegotiation(t, pulse(p.bob), "[conflict] alice", "g.txt", "alice has stopped")
+	wantNoNegotiation(t, p.bob.Edit("f.txt", "line 05", "bob's five"), "[conflict] alice", "f.txt")
+	wantNoNegotiation(t, p.bob.Write("new.txt", "bob's\n"), "[conflict] alice", "new.txt")
+	carol := p.join("carol", p.alice.Dir)
 	wantNoNegotiation(t, carol.Edit("f.txt", "line 20", "twenty"), "[overlap] alice has uncommitted changes in f.txt")
-	dave := y.join("dave", y.Worktree(y.root, "d"))
+	dave := p.join("dave", p.Worktree(p.root, "d"))
 	wantNoNegotiation(t, dave.Prompt("Raise the upload limit"), "alice")
 }
 
@@ -68,22 +68,22 @@ func TestTouchLastsWhileItsChangeIsUncommitted(t *testing.T) {
 }
 
 func TestTouchEndsInItsCheckoutWhenItIsCommitted(t *testing.T) {
-	y := newYard(t)
-	carol := y.join("carol", y.alice.Dir)
-	wantSilence(t, y.alice.Edit("f.txt", "line 05", "five"), y.alice.Shell("git commit -qam Five"))
-	wantSilence(t, carol.Edit("f.txt", "line 20", "twenty"), pulse(y.alice))
-	wantOnly(t, y.alice.Edit("f.txt", "line 10", "ten"), "[overlap] carol is editing f.txt")
+	p := newAgentPair(t)
+	carol := p.join("carol", p.alice.Dir)
+	wantSilence(t, p.alice.Edit("f.txt", "line 05", "five"), p.alice.Shell("git commit -qam Five"))
+	wantSilence(t, carol.Edit("f.txt", "line 20", "twenty"), pulse(p.alice))
+	wantOnly(t, p.alice.Edit("f.txt", "line 10", "ten"), "[overlap] carol is editing f.txt")
 }
 
 func TestEditInAnotherCheckoutIsToldOnce(t *testing.T) {
-	y := newYard(t)
-	wantSilence(t, y.alice.Read(filepath.Join(y.root, "f.txt")))
-	wantOnly(t, y.alice.Edit(filepath.Join(y.root, "f.txt"), "line 05", "five"),
-		"[overlap] Your edit of f.txt", y.root, "(on main)", "not in your own", y.alice.Dir)
-	wantSilence(t, y.alice.Edit(filepath.Join(y.root, "g.txt"), "line 05", "five"), y.alice.Write("own.txt", "1\n"))
+	p := newAgentPair(t)
+	wantSilence(t, p.alice.Read(filepath.Join(p.root, "f.txt")))
+	wantOnly(t, p.alice.Edit(filepath.Join(p.root, "f.txt"), "line 05", "five"),
+		"[overlap] Your edit of f.txt", p.root, "(on main)", "not in your own", p.alice.Dir)
+	wantSilence(t, p.alice.Edit(filepath.Join(p.root, "g.txt"), "line 05", "five"), p.alice.Write("own.txt", "1\n"))
 
-	above := y.join("carol", filepath.Dir(y.root))
-	for _, dir := range []string{y.bob.Dir, y.root, y.alice.Dir} {
+	above := p.join("carol", filepath.Dir(p.root))
+	for _, dir := range []string{p.bob.Dir, p.root, p.alice.Dir} {
 		if got := above.Write(filepath.Join(dir, filepath.Base(dir)+".txt"), "1\n"); got.Told("not in your own") {
 			t.Errorf("an agent that was started above the repository heard %+v", got)
 		}
@@ -91,30 +91,30 @@ func TestEditInAnotherCheckoutIsToldOnce(t *testing.T) {
 }
 
 // yieldInTwoFiles has bob yield to alice in f.txt and g.txt, and alice commit.
-func (y *yard) yieldInTwoFiles() {
-	y.t.Helper()
+func (p *agentPair) yieldInTwoFiles() {
+	p.t.Helper()
 	for _, file := range []string{"f.txt", "g.txt"} {
-		y.bob.Read(file)
-		y.alice.Edit(file, "line 05", "alice's five")
-		wantHold(y.t, y.bob.Edit(file, "line 05", "bob's five"), "alice")
+		p.bob.Read(file)
+		p.alice.Edit(file, "line 05", "alice's five")
+		wantHold(p.t, p.bob.Edit(file, "line 05", "bob's five"), "alice")
 	}
-	y.alice.Shell("git commit -qam Five")
+	p.alice.Shell("git commit -qam Five")
 }
 
 func TestRebaseToBuildOnItIsSaidOnce(t *testing.T) {
-	y := newYard(t)
-	y.yieldInTwoFiles()
-	y.Git(y.root, "merge", "-q", "a")
-	pulse(y.alice)
-	y.hears(y.bob, "[cleared] alice's work on f.txt, g.txt has reached main", "Rebase")
-	wantSilence(t, y.bob.Edit("f.txt", "line 20", "twenty"), pulse(y.bob))
+	p := newAgentPair(t)
+	p.yieldInTwoFiles()
+	p.Git(p.root, "merge", "-q", "a")
+	pulse(p.alice)
+	p.hears(p.bob, "[cleared] alice's work on f.txt, g.txt has reached main", "Rebase")
+	wantSilence(t, p.bob.Edit("f.txt", "line 20", "twenty"), pulse(p.bob))
 }
 
 func TestRebaseToBuildOnItIsNotSaidAfterARebase(t *testing.T) {
-	y := newYard(t)
-	y.yieldInTwoFiles()
-	y.Git(y.root, "merge", "-q", "a")
-	pulse(y.alice)
-	y.Git(y.bob.Dir, "rebase", "-q", "main")
-	wantSilence(t, y.bob.Stop(), pulse(y.bob))
+	p := newAgentPair(t)
+	p.yieldInTwoFiles()
+	p.Git(p.root, "merge", "-q", "a")
+	pulse(p.alice)
+	p.Git(p.bob.Dir, "rebase", "-q", "main")
+	wantSilence(t, p.bob.Stop(), pulse(p.bob))
 }
