@@ -94,6 +94,10 @@ func restoredText(r snapshot.Restored) string {
 		text += fmt.Sprintf("\n  and %d more", hidden)
 	}
 	text += skipsText("Not put back", r.Skipped) + skipsText("Not in the snapshot", r.Unsaved)
+	if len(r.Unmerged) > 0 && len(r.Files) > 0 {
+		text += fmt.Sprintf("\nOther changes to %s could not be merged, and were replaced. Snapshot %s has them.",
+			escape(quote.Few(r.Unmerged)), r.Undo)
+	}
 	if len(r.Staged) > 0 {
 		text += fmt.Sprintf("\nOther content was staged for %s: add --staged to write that instead.",
 			quote.Few(r.Staged))

@@ -25,6 +25,9 @@ type recentCommits struct {
 	head     conflict.Commit
 	last     Snapshot // the one that had the work
 
+	// overwritten reports whether the working tree has next to nothing of some work.
+	overwritten func(LostFile) bool
+
 	reflogs map[string][]reflogEntry // by ref
 }
 
@@ -72,7 +75,8 @@ func (c *recentCommits) blob(ctx context.Context, commit conflict.Commit, file s
 }
 
 // committed reports whether a replaced version has been committed. Any change to the file in a commit made
-// since counts, because git converts line endings, and hooks reformat what is committed.
+// since counts, because git converts line endings, and hooks reformat what is committed. The exception is
+// an agent's edit of which the checked-out commit has nothing: that was discarded before the commit.
 func (c *recentCommits) committed(ctx context.Context, l LostFile, r replacement) bool {
 	if sameContent(ctx, c.history, c.blob(ctx, c.head, l.Path), l.Blob) {
 		return true
@@ -91,7 +95,14 @@ func (c *recentCommits) committed(ctx context.Context, l LostFile, r replacement
 		}
 		// A file that was saved in the middle of a switch of branches is one of the branch's own.
 		blob := c.blob(ctx, e.commit, l.Path)
-		if e.commitsFiles() && blob != l.Base || l.Blob != "" && sameContent(ctx, c.history, blob, l.Blob) {
+		if l.Blob != "" && sameContent(ctx, c.history, blob, l.Blob) {
+			return true
+		}
+		if !e.commitsFiles() || blob == l.Base {
+			continue
+		}
+		discardedFirst := r.was.edited && e.commit == c.head && c.overwritten(l)
+		if !discardedFirst {
 			return true
 		}
 	}

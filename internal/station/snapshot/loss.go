@@ -87,6 +87,9 @@ func (p *pass) recordLoss(ctx context.Context) error {
 			loss.tree.set(l.Path, l.entry)
 			loss.snapshot.Minor = loss.snapshot.Minor && l.minor
 			p.result.Loss.Files = append(p.result.Loss.Files, l.LostFile)
+			if l.overwritten {
+				loss.snapshot.Overwritten = append(loss.snapshot.Overwritten, l.Path)
+			}
 		}
 	}
 	loss.at = slices.MaxFunc(lost, byTime).At
@@ -110,8 +113,9 @@ func (p *pass) intact(l *recentLoss) bool {
 // A lostVersion is a [LostFile] with what is needed to record it.
 type lostVersion struct {
 	LostFile
-	entry entry
-	minor bool
+	entry       entry
+	minor       bool
+	overwritten bool
 }
 
 func (p *pass) findLost(ctx context.Context) (lost []lostVersion, err error) {
@@ -120,6 +124,7 @@ func (p *pass) findLost(ctx context.Context) (lost []lostVersion, err error) {
 		moved[s.Blob] = s.Blob != ""
 	}
 	refs := &recentCommits{checkout: p.checkout, history: p.history, head: p.Head, last: p.last}
+	refs.overwritten = func(l LostFile) bool { return p.store.compare(ctx, p.history, p.disk, l).overwritten() }
 	for _, r := range p.replaced {
 		l, vanished, err := p.vanished(ctx, r)
 		if err != nil {
@@ -168,7 +173,8 @@ func (p *pass) vanished(ctx context.Context, r replacement) (l lostVersion, vani
 	if !r.was.edited || p.Edited[r.path] || l.Blob == "" {
 		return l, false, nil
 	}
-	return l, p.store.compare(ctx, p.history, p.disk, l.LostFile).overwritten(), ctx.Err()
+	l.overwritten = p.store.compare(ctx, p.history, p.disk, l.LostFile).overwritten()
+	return l, l.overwritten, ctx.Err()
 }
 
 // sameContent reports whether a blob of the repository's has the content of one in the store. Two empty

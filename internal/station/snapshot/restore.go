@@ -22,6 +22,8 @@ type RestoreOptions struct {
 	Team   string
 	Paths  []string // files or folders, from the checkout's root; none means all
 	Staged bool     // write what was staged, in place of what the working tree held
+
+	merger *merger // nil if the files are to be written exactly
 }
 
 // Restored says what [Store.Restore] did. Its JSON names are part of the command's output.
@@ -32,6 +34,9 @@ type Restored struct {
 	Skipped []Skip         `json:"skipped,omitempty"` // the files that it could not put back
 	Unsaved []Skip         `json:"unsaved,omitempty"` // what the snapshot had left out
 	Staged  []string       `json:"staged,omitempty"`  // the files for which the snapshot also has a staged version
+
+	// Unmerged lists the files whose changes since a loss were replaced, because they could not be merged.
+	Unmerged []string `json:"unmerged,omitempty"`
 }
 
 // A RestoredFile is one file that [Store.Restore] changed.
@@ -50,10 +55,13 @@ const (
 	Created  Action = "created"
 	Replaced Action = "replaced"
 	Deleted  Action = "deleted"
+	Merged   Action = "merged" // it has both the lost work and what has changed since
 )
 
 // Restore makes the snapshot's files in a working tree what they were, and leaves all others alone. What
 // it replaces is saved first, as an [Undo]. It never writes through a symbolic link, or in .git.
+//
+// The files of a [Loss] keep what has changed in them since, where that can be merged.
 func (s *Store) Restore(ctx context.Context, from Snapshot, opts RestoreOptions) (Restored, error) {
 	unlock, err := s.lockShared(ctx)
 	if err != nil {
@@ -75,7 +83,11 @@ func (s *Store) Restore(ctx context.Context, from Snapshot, opts RestoreOptions)
 	defer root.Close()
 
 	result := Restored{From: from.ID, Files: []RestoredFile{}, Unsaved: from.Skipped}
-	planned, undo, err := s.plan(t, files, opts, &result)
+	if from.Kind == Loss && !opts.Staged {
+		opts.merger = newMerger(s, from, opts.Into)
+		defer opts.merger.close()
+	}
+	planned, undo, err := s.plan(ctx, t, files, opts, &result)
 	if err != nil || len(planned) == 0 {
 		return result, err
 	}
@@ -126,7 +138,13 @@ func selectFiles(from Snapshot, t *tree, opts RestoreOptions) ([]string, error) 
 
 // plan returns the changes to make, and a tree of what they will replace. Deletions come first, since
 // one may make way for a folder.
-func (s *Store) plan(t *tree, files []string, opts RestoreOptions, result *Restored) ([]RestoredFile, *tree, error) {
+func (s *Store) plan(
+	ctx context.Context,
+	t *tree,
+	files []string,
+	opts RestoreOptions,
+	result *Restored,
+) ([]RestoredFile, *tree, error) {
 	var deletions, writes []RestoredFile
 	undo := newTree()
 	d := newDisk(opts.Into.Root)
@@ -141,6 +159,9 @@ func (s *Store) plan(t *tree, files []string, opts RestoreOptions, result *Resto
 		current, obstacle, err := s.saveCurrent(d, file)
 		if err != nil {
 			return nil, nil, err
+		}
+		if opts.merger != nil && !opts.merger.keepLaterChanges(ctx, &f, current) {
+			result.Unmerged = append(result.Unmerged, file)
 		}
 		switch {
 		case obstacle != "":

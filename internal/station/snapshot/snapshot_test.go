@@ -229,6 +229,47 @@ func TestWhatCountsAsALoss(t *testing.T) {
 	}
 }
 
+func TestRestoringALossKeepsLaterChanges(t *testing.T) {
+	const (
+		base  = "1\n2\n3\n"
+		work  = base + "some fine words\n"
+		reset = "git checkout -q ."
+		top   = `printf 'top\n1\n2\n3\n' > a.txt`
+	)
+	for name, c := range map[string]struct {
+		loss, later, want string
+		unmerged          bool
+	}{
+		"nothing since":       {loss: reset, later: "true", want: work},
+		"an edit":             {loss: reset, later: top, want: "top\n" + work},
+		"an edit at the end":  {loss: reset, later: "echo end >> a.txt", want: work + "end\n"},
+		"a commit":            {loss: "git stash -q", later: top + "; git commit -qam x", want: "top\n" + work},
+		"a commit right away": {loss: top + "; git commit -qam x", later: "true", want: "top\n" + work},
+		"an overwrite":        {loss: "echo 1 > a.txt", later: "true", want: work, unmerged: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t)
+			file := filepath.Join(f.root, "a.txt")
+			f.Write(file, base)
+			f.sh("git commit -qam base")
+			f.Write(file, work)
+			f.take(Request{Edited: map[string]bool{"a.txt": true}})
+			f.sh(c.loss)
+			f.save()
+			f.sh(c.later)
+			if restored := f.restore(LastID); len(restored.Unmerged) > 0 != c.unmerged {
+				t.Errorf("restored %+v", restored)
+			}
+			if got, _ := os.ReadFile(file); string(got) != c.want {
+				t.Errorf("the file has %q, want %q", got, c.want)
+			}
+			if again := f.restore(LastID); len(again.Files) > 0 {
+				t.Errorf("a second time, restored %+v", again)
+			}
+		})
+	}
+}
+
 func TestATemporaryFileDoesNotHideTheLastLoss(t *testing.T) {
 	f := newFixture(t)
 	for _, step := range []string{"echo work > a.txt", "git checkout -q .", "echo x > .a.swp", "rm .a.swp"} {

@@ -68,6 +68,8 @@ type Snapshot struct {
 
 	// Minor marks a loss that is probably routine, as of a temporary file or into the stash.
 	Minor bool `json:"minor,omitempty"`
+	// Overwritten lists the files of a loss that were given other content, rather than reset or deleted.
+	Overwritten []string `json:"overwritten,omitempty"`
 }
 
 // A Skip is a file or folder that was left out, with the reason in words.
