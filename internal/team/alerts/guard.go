@@ -137,7 +137,8 @@ func remedy(h team.Harm) string {
 	case team.HarmDiscard:
 		return "`huddle recover last` brings the files back; add paths to take only those."
 	case team.HarmOverwrite:
-		return "`huddle recover` lists the snapshot from just before, which has the old content."
+		return "`huddle recover` lists the snapshots, and `huddle recover ID FILE` with the one from just before " +
+			"puts the old content in place of the new."
 	case team.HarmRemoveWorktree:
 		return "`huddle recover` lists the worktree's snapshots."
 	case team.HarmStash:
