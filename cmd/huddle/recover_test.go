@@ -154,6 +154,36 @@ func TestWorkThatATeammateDiscardedDuringAnAgentsOwnScriptIsTold(t *testing.T) {
 	r.wantFile("cart.py", editedCart)
 }
 
+func TestASuccessorIsNotToldToLeaveOutTheWorkThatItWasHanded(t *testing.T) {
+	t.Parallel()
+	r := newRecovery(t)
+	r.ana.Stop()
+	bo := r.Session(claude.Name, "bo", r.root)
+	bo.Start()
+	bo.Prompt("Carry on")
+	told := bo.Edit("refund.py", newRefund, newRefund+"# partial refunds\n").Context + bo.Stop().Context
+	wantText(t, told, "[overlap]", "if your user wants that work continued, build on it")
+	if told := runAnyway(bo, "git add -A && git commit -m refunds"); strings.Contains(told, "[guard]") {
+		t.Errorf("told %s", told)
+	}
+}
+
+func TestTheAgentThatRemovedAWorktreeIsNamed(t *testing.T) {
+	t.Parallel()
+	r := newRecovery(t)
+	side := filepath.Join(filepath.Dir(r.root), "side")
+	r.Git(r.root, "worktree", "add", side)
+	cy := r.work("cy", side)
+	runAnyway(r.ana, "git worktree remove --force ../side")
+	cy.Dir = r.root
+	var told string
+	testbed.Eventually(t, "cy is told of the loss", func() bool {
+		told += cy.Prompt("go on").Context
+		return strings.Contains(told, "[lost]")
+	})
+	wantText(t, told, "deleted with their worktree during a tool call of ana")
+}
+
 func TestWorkThatIsNotLostRaisesNoAlarm(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ own, person string }{

@@ -40,6 +40,8 @@ func (s *Saver) noteLossLocked(w *worker, loss *snapshot.Lost, files map[string]
 	if info, err := os.Stat(filepath.Join(w.checkout.GitDir, "index")); err == nil {
 		indexWritten = info.ModTime()
 	}
+	_, err := os.Stat(w.checkout.Root)
+	removed := err != nil // which is done from another checkout
 	for _, l := range loss.Files {
 		f := files[l.Path]
 		if f == nil || f.Lost {
@@ -52,7 +54,7 @@ func (s *Saver) noteLossLocked(w *worker, loss *snapshot.Lost, files map[string]
 		byGit := !indexWritten.Before(l.At) && indexWritten.Sub(l.At) < gitWriteTime
 		suspects := s.calls.suspects(w.checkout.Root, l, byGit)
 		nearby := suspects.matching(func(c toolCall) bool {
-			return c.Root == w.checkout.Root || c.names(w.checkout.Root, l.Path)
+			return c.Root == w.checkout.Root || c.names(w.checkout.Root, l.Path) || removed && c.Discards
 		})
 		for _, a := range f.Agents {
 			if slices.ContainsFunc(suspects, func(c toolCall) bool { return c.Agent.actsFor(a) }) {
@@ -76,11 +78,8 @@ func (calls toolCalls) suspects(root string, l snapshot.LostFile, byGit bool) to
 	if named := running.matching(func(c toolCall) bool { return c.names(root, l.Path) }); len(named) > 0 {
 		return named[len(named)-1:]
 	}
-	if discarding := running.matching(
-		func(c toolCall) bool { return c.Discards && c.Root == root },
-	); len(
-		discarding,
-	) > 0 {
+	discarding := running.matching(func(c toolCall) bool { return c.Discards && c.Root == root })
+	if len(discarding) > 0 {
 		return discarding
 	}
 	return running.matching(func(c toolCall) bool { return c.Shell && (!byGit || !c.NoGit) })

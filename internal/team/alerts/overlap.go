@@ -65,7 +65,7 @@ func (overlapKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if len(names) > 1 {
 		text += "; also there: " + quote.List(names[1:], len(names)-1, state.MaxOthers-1)
 	}
-	return text + ". " + overlapStep(st, first, names)
+	return text + ". " + overlapStep(st, own.Agent, first, names)
 }
 
 // overlapVerb says what the other party does to its target.
@@ -82,8 +82,8 @@ func overlapVerb(st *state.State, theirs *state.Claim) string {
 	return "has edited"
 }
 
-// overlapStep says what to do about an overlap with some agents, the first of which has the given claim.
-func overlapStep(st *state.State, theirs *state.Claim, names []team.Name) string {
+// overlapStep says what a should do about an overlap with some agents, the first of which has the given claim.
+func overlapStep(st *state.State, a *state.Agent, theirs *state.Claim, names []team.Name) string {
 	working := slices.IndexFunc(names, func(name team.Name) bool { return st.Working(st.Agent(name)) })
 	name := theirs.Agent.Name
 	switch {
@@ -91,10 +91,24 @@ func overlapStep(st *state.State, theirs *state.Claim, names []team.Name) string
 		return "Agree who goes first: send_message."
 	case working > 0:
 		return fmt.Sprintf("%s has stopped; agree with %s who goes first: send_message.", name, names[working])
+	case st.Uncommitted(theirs) && follows(st, a, name):
+		return fmt.Sprintf("%s has stopped: if your user wants that work continued, build on it; "+
+			"otherwise keep it, and leave it out of your commits.", name)
 	case st.Uncommitted(theirs):
 		return fmt.Sprintf("%s has stopped: go on, but keep those changes, and leave them out of your commits.", name)
 	}
 	return fmt.Sprintf("%s has stopped: go on, and tell your user if your change could undo that work.", name)
+}
+
+// follows reports whether a arrived in its checkout after another agent last worked there, and so has been
+// briefed to take that work over.
+func follows(st *state.State, a *state.Agent, earlier team.Name) bool {
+	r := st.WorkIn(a, a.Checkout)
+	if r == nil || a.Parent != "" {
+		return false
+	}
+	w := r.Worker(earlier)
+	return w != nil && w.Last < a.Activity.Arrived
 }
 
 func (overlapKind) Outdated(*team.Alert) string {
