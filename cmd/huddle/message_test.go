@@ -49,6 +49,7 @@ func wantAuthor(t *testing.T, said, words string, user bool) {
 func TestOnlyThePersonsWordsAreTheUsers(t *testing.T) {
 	t.Parallel()
 	eachClient(t, func(t *testing.T, client hook.ClientName) {
+		t.Helper()
 		m, root := initialised(t)
 		alice, bob := m.Session(client, "alice", root), m.Session(claude.Name, "bob", root)
 		alice.Start()
@@ -172,7 +173,8 @@ func quotedIn(t *testing.T, kind team.AlertKind, text string) (words string) {
 	t.Helper()
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, "["+string(kind)+"]") {
-			quoted, err := strconv.QuotedPrefix(line[strings.Index(line, `"`):])
+			_, rest, _ := strings.Cut(line, `"`)
+			quoted, err := strconv.QuotedPrefix(`"` + rest)
 			check(t, err)
 			piece, err := strconv.Unquote(quoted)
 			check(t, err)
@@ -194,6 +196,7 @@ func TestALongMessageArrivesWhole(t *testing.T) {
 	t.Parallel()
 	code, worst := longMessages()
 	eachClient(t, func(t *testing.T, client hook.ClientName) {
+		t.Helper()
 		m, root := initialised(t)
 		alice := m.Session(client, "alice", root)
 		alice.Start()
@@ -203,15 +206,15 @@ func TestALongMessageArrivesWhole(t *testing.T) {
 		}
 
 		m.Run(root, "huddle", "send", "all", "--directive", worst)
-		got := ""
+		var parts []string
 		for range 4 {
 			said := alice.Prompt("go on").Context
 			if len(said) > hook.MaxContext {
 				t.Errorf("a hook said %d bytes", len(said))
 			}
-			got += quotedIn(t, team.Directive, said)
+			parts = append(parts, quotedIn(t, team.Directive, said))
 		}
-		if got != worst {
+		if got := strings.Join(parts, ""); got != worst {
 			t.Errorf("the hooks brought %d of the %d bytes of a directive", len(got), len(worst))
 		}
 	})

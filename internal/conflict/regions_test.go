@@ -71,10 +71,7 @@ func TestSeverityAndFunction(t *testing.T) {
 }
 
 func TestHardRegionIsQuotedAmongManyEasyOnes(t *testing.T) {
-	var base string
-	for _, name := range strings.Fields("a b c d e f g h i j") {
-		base += name + "\n@"
-	}
+	base := strings.ReplaceAll("a b c d e f g h i j ", " ", "\n@")
 	with := func(added, last string) string { return strings.ReplaceAll(base, "@", added) + "-\n" + last }
 	c := conflictOf(t, "f.txt", with("", "n = 0\n"), with("x\n", "n = 1\n"), with("y\n", "n = 2\n"))
 	if worst := c.WorstHunks(0); c.Easy() || len(worst) != 1 || worst[0].Lines[0] != "n = 1" {

@@ -93,8 +93,8 @@ func (a *actor) edits(path, old, line string) *actor {
 	return a.step(what, func(ctx context.Context) (env.Reply, error) { return a.agent.Edit(ctx, path, old, line) })
 }
 
-func (a *actor) calls(tool string, args env.Arguments, summary string) *actor {
-	return a.step("calls "+tool+": "+summary, func(ctx context.Context) (env.Reply, error) {
+func (a *actor) calls(tool string, args env.Arguments, summary string) {
+	a.step("calls "+tool+": "+summary, func(ctx context.Context) (env.Reply, error) {
 		return a.agent.Call(ctx, env.NewCall(tool, args))
 	})
 }

@@ -50,6 +50,7 @@ func (p Payload) Event(phase Phase, speaks bool) Event {
 		e.Reply = p.LastMessage
 	case SubagentStart:
 		e.AgentType = p.AgentType
+	case Message: // each client has its own field for the text
 	case SubagentEnd:
 		e.Continued = p.StopHookActive
 	}

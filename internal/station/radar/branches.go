@@ -118,8 +118,8 @@ func suspendedBranch(c repo.Checkout) string {
 }
 
 // checkedOut reports whether a worktree has the branch.
-func (b *branchState) checkedOut(name string) bool {
-	last, known := b.worktrees[name]
+func (s *branchState) checkedOut(name string) bool {
+	last, known := s.worktrees[name]
 	return known && last.left.IsZero()
 }
 

@@ -17,7 +17,7 @@ import (
 
 // conflictKind tells an agent that git cannot merge its work, or an edit that was held, with other work.
 // Finding and wording conflicts is long enough to have the other files whose names start with conflict_.
-type conflictKind struct{ defaults }
+type conflictKind struct{}
 
 const (
 	toYield  state.Demand = "yield"  // asks an agent to give way in a conflict

@@ -23,6 +23,25 @@ type CrossClone struct {
 	Judged     time.Time // when a station last could say
 }
 
+// TrackCrossClone adds a [CrossClone] for each conflict between clones that is recorded, or that a
+// survey shows, and that has none yet.
+func (b *Book) TrackCrossClone(next *Survey, now time.Time) {
+	for id, c := range b.ByID {
+		if c.CrossClone() && b.CrossClone[id] == nil {
+			b.CrossClone[id] = &CrossClone{Conflict: *c, Judged: now}
+		}
+	}
+	for id, c := range next.Conflicts {
+		if next.CrossClone(c) && b.CrossClone[id] == nil {
+			x := &CrossClone{Conflict: team.Conflict{ID: id, File: c.File}}
+			for i, side := range c.Sides {
+				x.Sides[i] = team.Side{Checkout: side.Checkout, Repository: next.RepositoryOf(side.Checkout)}
+			}
+			b.CrossClone[id] = x
+		}
+	}
+}
+
 // An Opinion is what one station says of a conflict between clones.
 type Opinion struct {
 	Shows   *conflict.Conflict // nil if the two sides merge

@@ -259,20 +259,7 @@ func describeEnd(
 func (t *Team) judgeCrossClone(change *surveyChange) (over []*team.Conflict) {
 	last, next := change.last, change.next
 	b := &t.state.Conflicts
-	for id, c := range b.ByID {
-		if c.CrossClone() && b.CrossClone[id] == nil {
-			b.CrossClone[id] = &conflicts.CrossClone{Conflict: *c, Judged: t.state.Now}
-		}
-	}
-	for id, c := range next.Conflicts {
-		if next.CrossClone(c) && b.CrossClone[id] == nil {
-			x := &conflicts.CrossClone{Conflict: team.Conflict{ID: id, File: c.File}}
-			for i, side := range c.Sides {
-				x.Sides[i] = team.Side{Checkout: side.Checkout, Repository: next.RepositoryOf(side.Checkout)}
-			}
-			b.CrossClone[id] = x
-		}
-	}
+	b.TrackCrossClone(next, t.state.Now)
 	byFile := func(x, y *conflicts.CrossClone) int { return conflicts.Compare(&x.Conflict, &y.Conflict) }
 	for _, x := range slices.SortedFunc(maps.Values(b.CrossClone), byFile) {
 		record := b.ByID[x.ID]

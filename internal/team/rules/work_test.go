@@ -123,14 +123,14 @@ func TestOpeningATeamErasesTasksAndLastWords(t *testing.T) {
 	ann.stop(&team.Stop{Reason: team.StopFailed, Cause: "zebracorn", Text: strings.Repeat("zebracorn ", 1000)})
 	w.events = append(w.events, w.team.Open(w.now)...)
 
-	read := boardOf(w.team, w.now) + w.inShop("bob").brief() + w.agent("cy").ask("what was ann doing?")
+	read := []byte(boardOf(w.team, w.now) + w.inShop("bob").brief() + w.agent("cy").ask("what was ann doing?"))
 	for _, e := range w.events {
 		if len(e.Text) > 2*team.MaxLastWords {
 			t.Errorf("event %d keeps %d bytes", e.Seq, len(e.Text))
 		}
 		data, _ := json.Marshal(eventlog.Redacted(e, w.team.OpenedAt()))
-		read += string(data)
+		read = append(read, data...)
 	}
-	contains(t, read, `"state":"stalled"`, "Handover")
-	lacks(t, read, "zebracorn")
+	contains(t, string(read), `"state":"stalled"`, "Handover")
+	lacks(t, string(read), "zebracorn")
 }
