@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"huddle/internal/conflict/merge"
+	"huddle/internal/lazy"
 )
 
 // A Place is where a hunk starts, in the text that it changes.
@@ -29,19 +30,19 @@ const (
 )
 
 var (
-	keywordDefinition = regexp.MustCompile(`^(?:[a-z]+(?:\(\w+\))? )*?` +
+	keywordDefinition = lazy.Regexp(`^(?:[a-z]+(?:\(\w+\))? )*?` +
 		`(?:func(?: \([^)]*\))?|def|function\*?|fn|fun|sub|class|struct|enum|interface|trait|impl|module|type) ` +
 		`(?:self\.)?([\pL_$][\pL\d_$]*)`)
-	assignedFunction = regexp.MustCompile(`([\pL_$][\pL\d_$]*) ?[=:] ?(?:async )?(?:function\b|func\(|\(.*\).*=>)`)
+	assignedFunction = lazy.Regexp(`([\pL_$][\pL\d_$]*) ?[=:] ?(?:async )?(?:function\b|func\(|\(.*\).*=>)`)
 	// A typedDefinition is in the manner of C or Java, or is a method in JavaScript.
-	typedDefinition = regexp.MustCompile(`^(?:[\w:<>\[\],*&]+ +)*[*&]*([\pL_$][\pL\d_$:]*) ?\(.*(?:\{|\))\s*$`)
-	controlFlow     = regexp.MustCompile(
+	typedDefinition = lazy.Regexp(`^(?:[\w:<>\[\],*&]+ +)*[*&]*([\pL_$][\pL\d_$:]*) ?\(.*(?:\{|\))\s*$`)
+	controlFlow     = lazy.Regexp(
 		`^(?:if|else|elif|for|foreach|while|switch|match|case|catch|with|return|await|go|defer|try|func|function)\b`)
 
-	importLine = regexp.MustCompile(
+	importLine = lazy.Regexp(
 		`^\s*(?:(?:import|from \S+ import|(?:pub )?use|using|#include|require)\b|export (?:\{|\*))|\brequire\(`)
-	commentLine      = regexp.MustCompile(`^\s*(?://|/\*|\* |# |-- |<!--|""")`)
-	declarationGroup = regexp.MustCompile(`^(?:const|var|type) \(`)
+	commentLine      = lazy.Regexp(`^\s*(?://|/\*|\* |# |-- |<!--|""")`)
+	declarationGroup = lazy.Regexp(`^(?:const|var|type) \(`)
 )
 
 // A block is a line under which the following ones are indented.
@@ -106,8 +107,8 @@ func placeOf(blocks []block, names map[int]string) (p Place) {
 		}
 		bracket := lastOpenBracket(b.text)
 		if !settled && bracket != 0 {
-			p.Import = importLine.Match(b.text)
-			if bracket == '(' && !p.Import && !declarationGroup.Match(b.text) {
+			p.Import = importLine().Match(b.text)
+			if bracket == '(' && !p.Import && !declarationGroup().Match(b.text) {
 				p.Statement = b.number
 			}
 		}
@@ -122,14 +123,14 @@ func placeOf(blocks []block, names map[int]string) (p Place) {
 // definedName returns the name that a block's line defines, or "". If the block is the innermost, nothing
 // may be indented under it, so a line that reads like a call is taken for one.
 func definedName(b block, innermost bool) string {
-	for _, pattern := range []*regexp.Regexp{keywordDefinition, assignedFunction} {
+	for _, pattern := range []*regexp.Regexp{keywordDefinition(), assignedFunction()} {
 		if match := pattern.FindSubmatch(b.text); match != nil {
 			return string(match[1])
 		}
 	}
 	passesCallback := bytes.Count(b.text, []byte{'('}) > bytes.Count(b.text, []byte{')'})
 	mayBeCall := passesCallback || innermost && lastOpenBracket(b.text) != '{'
-	if match := typedDefinition.FindSubmatch(b.text); match != nil && !mayBeCall && !controlFlow.Match(b.text) {
+	if match := typedDefinition().FindSubmatch(b.text); match != nil && !mayBeCall && !controlFlow().Match(b.text) {
 		return string(match[1])
 	}
 	return ""
@@ -155,7 +156,7 @@ func lastOpenBracket(line []byte) byte {
 // IsStatement reports whether a line of code is anything but blank, a comment or an import.
 func IsStatement(line string) bool {
 	line = line[:min(len(line), maxLineBytes)]
-	return strings.TrimSpace(line) != "" && !commentLine.MatchString(line) && !importLine.MatchString(line)
+	return strings.TrimSpace(line) != "" && !commentLine().MatchString(line) && !importLine().MatchString(line)
 }
 
 // IsProse reports whether a slash-separated path is that of a document, rather than of code or data.

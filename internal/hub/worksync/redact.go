@@ -3,10 +3,10 @@ package worksync
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"huddle/internal/conflict"
+	"huddle/internal/lazy"
 	"huddle/internal/mask"
 )
 
@@ -22,7 +22,7 @@ func digest(salt, text string) string {
 // digestPrefix starts the IDs that [Digest] makes, and none of git's.
 const digestPrefix = "digest-"
 
-var digestID = regexp.MustCompile(`^` + digestPrefix + `[0-9a-f]{24}$`)
+var digestID = lazy.Regexp(`^` + digestPrefix + `[0-9a-f]{24}$`)
 
 // Digest returns the ID that stands for an uncommitted content which is not sent. At one
 // path, equal contents have equal digests. The digest of a digest is itself.

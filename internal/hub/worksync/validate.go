@@ -76,7 +76,7 @@ func (m *Manifest) checkFiles() error {
 
 func (f File) valid() bool {
 	optionalHash := func(id conflict.ID) bool { return id == "" || isHash(string(id)) }
-	byDigest := f.Omitted != "" && hasFileMode(f.Now.Version) && digestID.MatchString(string(f.Now.ID))
+	byDigest := f.Omitted != "" && hasFileMode(f.Now.Version) && digestID().MatchString(string(f.Now.ID))
 	validVersions := (byDigest || isVersion(f.Now.Version)) && isVersion(f.Base)
 	validMasks := optionalHash(f.BaseMasked) && optionalHash(f.NowMasked)
 	knownReason := f.Omitted == "" || f.Omitted.Explain() != ""

@@ -1,9 +1,10 @@
 package match
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"huddle/internal/lazy"
 )
 
 // A statement is one sentence of a prompt, without its markup.
@@ -43,17 +44,17 @@ func sectionOf(label string) section {
 
 var (
 	// lineMarker matches what opens a heading, a quotation or an item of a list.
-	lineMarker = regexp.MustCompile(`^(?:(?:#+|[-*+•]|\d+[.)]|\[[ x]\])\s+|>\s*)+`)
+	lineMarker = lazy.Regexp(`^(?:(?:#+|[-*+•]|\d+[.)]|\[[ x]\])\s+|>\s*)+`)
 
 	// tagLine matches a line that is only an XML tag, which prompts use as a heading.
-	tagLine = regexp.MustCompile(`^<(/?)([\w-]+)[^<>]*>$`)
+	tagLine = lazy.Regexp(`^<(/?)([\w-]+)[^<>]*>$`)
 
 	// outputLine matches a line of a log, a stack trace or a shell session.
-	outputLine = regexp.MustCompile(`^(?:\$ |at \S+ ?\(|File "|Traceback|(?:\w{3} +)?\[?\d[\d/-]*[:T ]\d\d:|\S+:\d+:|` +
+	outputLine = lazy.Regexp(`^(?:\$ |at \S+ ?\(|File "|Traceback|(?:\w{3} +)?\[?\d[\d/-]*[:T ]\d\d:|\S+:\d+:|` +
 		`\[?(?:WARN|INFO|DEBUG))`)
 
 	// errorLine matches a line of a program's output that says what went wrong.
-	errorLine = regexp.MustCompile(`^(?:\S+ ){0,4}\[?(?:ERROR|FAIL|FATAL|panic:|error[:\[]|[\w.]+(?:Error|Exception):)`)
+	errorLine = lazy.Regexp(`^(?:\S+ ){0,4}\[?(?:ERROR|FAIL|FATAL|panic:|error[:\[]|[\w.]+(?:Error|Exception):)`)
 )
 
 // statements splits a prompt into its sentences. Of code and logs, it keeps only the errors.
@@ -106,7 +107,7 @@ func (p *promptParser) addLine(line string, standsAlone bool) {
 		}
 		return
 	}
-	if tag := tagLine.FindStringSubmatch(line); tag != nil {
+	if tag := tagLine().FindStringSubmatch(line); tag != nil {
 		p.section = unlabelled
 		if tag[1] == "" {
 			p.section = sectionOf(strings.ReplaceAll(tag[2], "_", " "))
@@ -114,14 +115,14 @@ func (p *promptParser) addLine(line string, standsAlone bool) {
 		return
 	}
 	isHeading := strings.HasPrefix(line, "#") && strings.Contains(line, "# ")
-	line = strings.ReplaceAll(line[len(lineMarker.FindString(line)):], "**", "")
+	line = strings.ReplaceAll(line[len(lineMarker().FindString(line)):], "**", "")
 	line = strings.Trim(line, "* ")
-	if errorLine.MatchString(line) {
+	if errorLine().MatchString(line) {
 		p.found = append(p.found, statement{text: line, pasted: true})
 		p.inOutput = true
 		return
 	}
-	p.inOutput = p.fenced || underOutput || outputLine.MatchString(line)
+	p.inOutput = p.fenced || underOutput || outputLine().MatchString(line)
 	if p.inOutput || !isProse(line) {
 		return
 	}
