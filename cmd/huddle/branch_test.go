@@ -159,8 +159,7 @@ func TestRemovingAWorktreeClearsNothing(t *testing.T) {
 	p.conflicting("f.txt")
 
 	carol := p.join("carol", p.Worktree(p.root, "c"))
-	p.put(p.bob.Dir, "f.txt", numbered())
-	p.hears(p.bob, "[cleared]", "f.txt")
+	wantOnly(t, p.bob.Edit("f.txt", "bob's five", "line 05"), "[cleared]", "f.txt")
 	wantOnly(t, carol.Edit("f.txt", "line 05", "carol's five"), "[conflict]", "branch a", "alice's five")
 
 	// Checking it out again is no news either, but deleting it is.
