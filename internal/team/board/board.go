@@ -112,10 +112,11 @@ func (b *Book) Open() []*Record {
 // All returns every record, in the order in which [Book.Add] restores them.
 func (b *Book) All() []*Record { return append(b.Open(), b.gone...) }
 
-// Returned returns work that had gone and is now back in a checkout, as after a stash, or nil.
+// Returned returns work that had gone and is now back on its branch or in its checkout, as after a stash, or nil.
 func (b *Book) Returned(repository string, c team.Checkout) *Record {
 	for _, r := range slices.Backward(b.gone) {
-		if r.Repository == repository && r.Branch == c.Name && slices.ContainsFunc(r.Changed, c.Has) {
+		samePlace := r.Branch == c.Name || r.Checkout == c.Root
+		if r.Repository == repository && samePlace && slices.ContainsFunc(r.Changed, c.Has) {
 			return r
 		}
 	}

@@ -28,7 +28,7 @@ func (t *Team) followWork(s workSurvey) {
 		switch {
 		case c.Remote != nil:
 		case c.Quiet: // its work is unknown, and in a rebase so is its branch
-			if r != nil {
+			if r != nil && !branchMoved(r, s.next) {
 				followed[r.ID] = true
 			}
 		case len(c.Changed) == 0:
@@ -46,6 +46,17 @@ func (t *Team) followWork(s workSurvey) {
 	})
 	slices.SortFunc(fresh, func(c, d team.Checkout) int { return cmp.Compare(c.Root, d.Root) })
 	t.reconcileWork(left, fresh, s)
+}
+
+// branchMoved reports whether a survey shows a record's branch outside its checkout, as it does while that
+// checkout is being removed.
+func branchMoved(r *board.Record, s *conflicts.Survey) bool {
+	for root, c := range s.Checkouts {
+		if root != r.Checkout && c.Remote == nil && c.Name == r.Branch {
+			return true
+		}
+	}
+	return false
 }
 
 // reconcileWork matches records with checkouts. The records that are left over end, and the checkouts that

@@ -20,8 +20,11 @@ func (w *world) inShop(name team.Name) actor {
 
 // surveyShop reports uncommitted work that has just changed, and returns how many events that took.
 func (w *world) surveyShop(changed ...string) int {
-	checkout := team.Checkout{Root: "/shop", Name: "feature", Changed: changed, LastChange: w.now}
-	survey := team.Survey{Repository: "/shop/.git", Trunk: "main", Checkouts: []team.Checkout{checkout}}
+	return w.surveyShopCheckouts(team.Checkout{Root: "/shop", Name: "feature", Changed: changed, LastChange: w.now})
+}
+
+func (w *world) surveyShopCheckouts(checkouts ...team.Checkout) int {
+	survey := team.Survey{Repository: "/shop/.git", Trunk: "main", Checkouts: checkouts}
 	_, events := w.team.Survey(survey, w.now)
 	w.events = append(w.events, events...)
 	return len(events)
@@ -59,6 +62,33 @@ func TestWorkOutlastsItsAgentAndASnapshot(t *testing.T) {
 	}
 	contains(t, boardOf(restored, w.now), `"state":"idle","task":"Add refunds","agents":["ann"]`)
 	contains(t, w.inShop("bob").brief(), `ann (gone) had the task "Add refunds"`, `"The API is left."`)
+}
+
+func TestWorkKeepsItsRowThroughAHalfDoneGitCommand(t *testing.T) {
+	changed := []string{"refund.go"}
+	branch := team.Checkout{Root: "refs/heads/feature", Name: "feature", Changed: changed}
+	for name, surveys := range map[string][][]team.Checkout{
+		"a worktree is being removed": {{{Root: "/shop", Name: "shop", Quiet: true}, branch}, {branch}},
+		"a stash goes to a new branch": {
+			{{Root: "/shop", Name: "feature"}},
+			{{Root: "/shop", Name: "refunds", Changed: changed}},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			ann := w.inShop("ann")
+			ann.intend("Add refunds")
+			w.surveyShop(changed...)
+			ann.stop(team.TurnEnded("The API is left."))
+			ann.become(team.Gone)
+			w.wait(team.Retention)
+			w.sweep()
+			for _, checkouts := range surveys {
+				w.surveyShopCheckouts(checkouts...)
+			}
+			contains(t, boardOf(w.team, w.now), `"task":"Add refunds","agents":["ann"]`)
+		})
+	}
 }
 
 func TestOnlyAnAgentThatWasInATurnIsCreditedWithAChange(t *testing.T) {
