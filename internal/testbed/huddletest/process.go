@@ -3,6 +3,7 @@ package huddletest
 import (
 	"encoding/json"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -66,12 +67,21 @@ func (p *Process) Ended() bool {
 // Await waits until the process has printed text, and returns all it has printed.
 func (p *Process) Await(text string) string {
 	p.m.tb.Helper()
-	testbed.Eventually(p.m.tb, p.Cmd.String()+" prints "+text,
-		func() bool { return p.Ended() || strings.Contains(p.stdout.String(), text) })
-	if !strings.Contains(p.stdout.String(), text) {
-		p.m.tb.Fatalf("%s ended without printing %q: %+v", p.Cmd, text, p.Wait())
-	}
+	p.awaitMatch(regexp.MustCompile(regexp.QuoteMeta(text)))
 	return p.stdout.String()
+}
+
+func (p *Process) awaitMatch(pattern *regexp.Regexp) {
+	p.m.tb.Helper()
+	printed := func() bool { return pattern.MatchString(p.stdout.String()) }
+	testbed.Eventually(
+		p.m.tb,
+		p.Cmd.String()+" prints "+pattern.String(),
+		func() bool { return p.Ended() || printed() },
+	)
+	if !printed() {
+		p.m.tb.Fatalf("%s ended without printing %q: %+v", p.Cmd, pattern, p.Wait())
+	}
 }
 
 // Wait waits for the process to end by itself.
