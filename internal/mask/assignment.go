@@ -45,6 +45,9 @@ var separatorSyntax = [...]syntax{code, shell, code, mapping, mapping, adjacent}
 // longestJudged bounds how much of a value is read to judge it, which keeps masking linear.
 const longestJudged = 256
 
+// trailingPunctuation may follow a value that is not quoted, without being part of it.
+const trailingPunctuation = `.,;:)]}\`
+
 // maskAssignments masks the values that text gives to names such as password.
 func maskAssignments(text string) string {
 	r := redaction{text: text}
@@ -140,7 +143,7 @@ func (a *assignment) valueLength(s, quote string) int {
 		s = s[:i]
 	}
 	s, _, _ = strings.Cut(s, `\n`)
-	return len(strings.TrimRight(s, `.,;:)]}\`))
+	return len(strings.TrimRight(s, trailingPunctuation))
 }
 
 // quotedLength returns the length of s up to its closing quote, or else to the end of its line.

@@ -39,6 +39,7 @@ var ordinary = []string{
 	"password_min_length: 12", "Token::Ident(name)", "password_reset.txt:12", "mysql -p shop", "token: Token<'a>",
 	"--- PASS: TestLogin2 (0.01s)", `print("token=" + repr(raw2))`, "cfg.PrivateKey = testRSA2048PrivateKey",
 	`fail("UNEXPECTED_TOKEN", "line2")`, "AUTH_KEY = 0x115",
+	"secret := hs.handshakeSecret.Next(hs.transcript)", "DB_PASSWORD=${PG_PW_2}", "password: $DB_PW_2",
 	"/tmp/TestOnlyWhatWasAgreedLeavesTheMachinecode1234567890/001/home/shop/cart.py",
 	"/Users/JDoe/Code/MyApp/Sources/UI/OAuth2/SSOLogin/V2/APIClient/HTTPSession.swift",
 	"src/main/java/org/springframework/security/oauth2/client/registration/ClientRegistration.java",
@@ -75,10 +76,10 @@ func TestAssignedValuesAreMasked(t *testing.T) {
 // A password can look like anything, so a few are taken for code. The share of those stays small.
 func TestGeneratedPasswordsInSettingsAreMasked(t *testing.T) {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	const tries, mostMissed = 1000, 20
+	const tries, mostMissed = 1000, 7
 	r := rand.New(rand.NewPCG(5, 6))
-	for _, alphabet := range []string{letters, letters + "0123456789", letters + "0123456789!@#%^&*()-_.+"} {
-		for _, form := range []string{"export DB_PASSWORD=", "POSTGRES_PASSWORD: ", "  password: "} {
+	for _, alphabet := range []string{letters, letters + "0123456789", letters + "0123456789!@#%^&*()-_.+$=?[]{}<>/~:"} {
+		for _, form := range []string{"export DB_PASSWORD=", "POSTGRES_PASSWORD: ", "  password: ", "db.password="} {
 			var missed []string
 			for range tries {
 				secret := make([]byte, 16)

@@ -16,6 +16,8 @@ func (a *assignment) isSecret(level sensitivity) bool {
 	switch {
 	case a.name == "PWD", a.name == "PASS" && a.syntax != shell: // the working directory, and a test's result
 		return false
+	case level == sensitive && a.isWholeValue() && isGibberish(a.value):
+		return true
 	case isPlaceholder(a.value), a.isReference(), a.isCode():
 		return false
 	case level == related:
@@ -36,6 +38,12 @@ func (a *assignment) isSecret(level sensitivity) bool {
 		return a.isSecretLiteral()
 	}
 	return a.isSecretWord()
+}
+
+// isWholeValue reports whether the value is all that is assigned: a string, or the rest of its line.
+func (a *assignment) isWholeValue() bool {
+	endsStatement := a.quoted || endsLine(strings.TrimLeft(a.after, trailingPunctuation))
+	return a.syntax != adjacent && endsStatement
 }
 
 // isCode reports whether the value is part of a program, and not a literal.
