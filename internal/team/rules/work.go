@@ -135,10 +135,29 @@ func (t *Team) beginWork(c team.Checkout, s workSurvey) {
 		return
 	}
 	r := t.state.Board.Returned(repository, c)
-	if r == nil {
+	if r == nil || t.editedForAnotherTask(r, c) {
 		r = &board.Record{Work: team.Work{ID: t.state.Seq + 1, Repository: repository, Since: t.workStart(c, s)}}
 	}
 	t.emitWorkIn(team.WorkBegan, r, c, s)
+}
+
+// editedForAnotherTask reports whether a checkout's files were edited for a task that some earlier work never
+// had. Its changes are then new work, and not that work come back.
+func (t *Team) editedForAnotherTask(earlier *board.Record, c team.Checkout) bool {
+	for _, a := range t.state.Agents {
+		task := a.Activity.Task
+		sameTask := func(w *board.Worker) bool { return w.Task == task }
+		if editedIn(a, c) && task.Text != "" && task != earlier.Task &&
+			!slices.ContainsFunc(earlier.Workers, sameTask) {
+			return true
+		}
+	}
+	return false
+}
+
+// editedIn reports whether an agent was seen to edit one of a checkout's changed files.
+func editedIn(a *state.Agent, c team.Checkout) bool {
+	return a.Activity.EditedIn == c.Root && slices.ContainsFunc(a.Activity.Edited, c.Has)
 }
 
 // workStart returns the earliest time at which a checkout is known to have had its work.
@@ -183,7 +202,7 @@ func (t *Team) newWorkers(r *board.Record, c team.Checkout, s workSurvey) []*sta
 	var editors, inTurn []*state.Agent
 	for _, a := range t.state.Agents {
 		switch {
-		case a.Activity.EditedIn == c.Root && slices.ContainsFunc(a.Activity.Edited, c.Has):
+		case editedIn(a, c):
 			editors = append(editors, a)
 		case a.Place(a.Checkout) != c.Root:
 		case surveyed && t.state.InTurn(a), t.wasInTurn(a, c.LastChange.Add(s.next.ClockLag)):

@@ -91,6 +91,21 @@ func TestWorkKeepsItsRowThroughAHalfDoneGitCommand(t *testing.T) {
 	}
 }
 
+func TestNewWorkDoesNotInheritTheTaskOfDiscardedWork(t *testing.T) {
+	w := newWorld(t)
+	ann := w.inShop("ann")
+	ann.intend("Add refunds")
+	w.surveyShop("cart.go")
+	ann.stop(team.TurnEnded("The API is left."))
+	w.wait(time.Minute)
+	w.surveyShop()
+	bob := w.inShop("bob")
+	bob.intend("Round the totals")
+	bob.write("cart.go")
+	w.surveyShop("cart.go")
+	contains(t, boardOf(w.team, w.now), `"task":"Round the totals","agents":["bob"`)
+}
+
 func TestOnlyAnAgentThatWasInATurnIsCreditedWithAChange(t *testing.T) {
 	w := newWorld(t)
 	ann := w.inShop("ann")
