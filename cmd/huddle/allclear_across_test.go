@@ -2,9 +2,11 @@ package main
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"huddle/internal/conflict"
+	"huddle/internal/testbed"
 	"huddle/internal/testbed/cable"
 	"huddle/internal/testbed/huddletest"
 )
@@ -60,6 +62,26 @@ func TestOfflineTeammateIsNamedAfterARestart(t *testing.T) {
 	r.Run(r.Home, "huddle", "token", "revoke", "ana")
 	ben.says(0, "No conflicts")
 	owner.says(0, "No conflicts")
+}
+
+func TestOfflineTeammateIsNamedToOneWhoNeverSawHer(t *testing.T) {
+	r := newRemoteTeam(t)
+	ana := startAgent(t, r.Member("ana"))
+	ana.put("f.txt", numbered("line 05", "ana's five"))
+	testbed.Eventually(t, "her work is on the board", func() bool {
+		return strings.Contains(r.Run(r.Home, "huddle", "status", "--json", "--team", "shop"), `"changed":["f.txt"]`)
+	})
+	ana.Run(ana.Root, "huddle", "stop")
+	r.Hub.Kill()
+	r.Hub = r.Serve()
+
+	ben := startAgent(t, r.Member("ben"))
+	ben.put("f.txt", numbered("line 05", "ben's five"))
+	ben.says(1, "(ana:main): offline")
+	wantUncomparedStatus(t, r, conflict.Offline)
+
+	r.Run(r.Home, "huddle", "token", "revoke", "ana")
+	ben.says(0, "No conflicts")
 }
 
 func TestPausedTeammateIsNamed(t *testing.T) {

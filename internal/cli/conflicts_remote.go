@@ -18,6 +18,7 @@ import (
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
 	"huddle/internal/team"
+	"huddle/internal/team/bounded"
 )
 
 // otherClones describes the team's other clones as a whole, for when they could not be compared.
@@ -25,23 +26,30 @@ type otherClones struct {
 	joined bool     // the team is on another machine's hub
 	member string   // this clone's, if it has joined
 	known  []string // the names of their checkouts, as the station last knew them
+	unseen []string // the names of offline checkouts that only the hub knows of
 	err    error    // why this machine's station could not be asked, if it could not
 }
 
 // name returns what the report calls them.
-func (o otherClones) name() string {
+func (o *otherClones) name() string {
 	const name = "the team's other clones"
-	if len(o.known) == 0 {
+	names := o.unseen
+	if len(names) == 0 {
+		names = o.known
+	}
+	if len(names) == 0 {
 		return name
 	}
-	return name + " (" + strings.Join(o.known[:min(len(o.known), maxShownUncompared)], ", ") + ")"
+	return name + " (" + strings.Join(bounded.First(names, maxShownUncompared), ", ") + ")"
 }
 
 // explain says why they were not compared, and what to do about it.
-func (o otherClones) explain(why conflict.Reason) string {
+func (o *otherClones) explain(why conflict.Reason) string {
 	switch {
 	case why == conflict.Withheld:
 		return "this repository's code is withheld from the team's members: run huddle init to share it"
+	case len(o.unseen) > 0:
+		return why.Explain()
 	case errors.Is(o.err, instance.ErrNotRunning):
 		return "no hub is running on this machine: an agent's first call starts one, and so does huddle serve"
 	case errors.Is(o.err, instance.ErrUnresponsive):
@@ -52,14 +60,14 @@ func (o otherClones) explain(why conflict.Reason) string {
 
 // checkoutName returns the name of a checkout in another clone. One on this machine has no member to be
 // named after, and goes by its location.
-func (o otherClones) checkoutName(key worksync.Key, name string) string {
+func (o *otherClones) checkoutName(key worksync.Key, name string) string {
 	if o.isLocal(key) {
 		return name + " (" + key.Checkout + ")"
 	}
 	return radar.Label(key, name)
 }
 
-func (o otherClones) isLocal(key worksync.Key) bool { return !o.joined && key.Member == "" }
+func (o *otherClones) isLocal(key worksync.Key) bool { return !o.joined && key.Member == "" }
 
 // addRemote adds to a scan what a running station has found in other clones, or else that they were not
 // compared.
@@ -97,11 +105,10 @@ func addRemote(ctx context.Context, home config.Home, checkout repo.Checkout, sc
 
 // knownNames returns the names of the known checkouts that a scan may conflict with. Another clone on this
 // machine counts only if both have work, so that someone who works alone needs no hub for an all-clear.
-func (o otherClones) knownNames(list enrol.List, known []worksync.KnownCheckout, scan radar.Report) []string {
-	hasWork := slices.ContainsFunc(scan.Checkouts, func(c radar.Checkout) bool { return len(c.Changed) > 0 })
+func (o *otherClones) knownNames(list enrol.List, known []worksync.KnownCheckout, scan radar.Report) []string {
 	var names []string
 	for _, c := range known {
-		bothHaveWork := hasWork && c.HasWork
+		bothHaveWork := c.HasWork && hasWork(scan)
 		if !o.isLocal(c.Key) || bothHaveWork && list.Holds(c.Key.Repository) {
 			names = append(names, o.checkoutName(c.Key, c.Name))
 		}
@@ -111,7 +118,7 @@ func (o otherClones) knownNames(list enrol.List, known []worksync.KnownCheckout,
 
 // askHub returns what only the team's hub knows was not compared. Its answer also shows that the station's
 // copy of the others' work is current, since a station takes seconds to notice that a hub has frozen.
-func (o otherClones) askHub(
+func (o *otherClones) askHub(
 	ctx context.Context, client *api.Client, teamName string, scan, found radar.Report,
 ) []conflict.Uncompared {
 	const timeout = 4 * time.Second
@@ -132,14 +139,27 @@ func (o otherClones) askHub(
 		case u.Reason == conflict.Offline && u.File != "" && !offlineIsNamed:
 			// A conflict stands with a clone that this station has never seen.
 			all = append(all, radar.OtherClonesOffline())
+		case u.Reason == conflict.Offline && u.File == "" && hasWork(scan) && o.neverSaw(u.Between[0]):
+			o.unseen = append(o.unseen, u.Between[0])
+			all = append(all, radar.OtherClonesOffline())
 		}
 	}
 	return all
 }
 
+// neverSaw reports whether a name is that of another member's checkout that this station does not know.
+func (o *otherClones) neverSaw(name string) bool {
+	member, _, labelled := strings.Cut(name, ":")
+	return labelled && member != o.member && member != team.Owner && !slices.Contains(o.known, name)
+}
+
+func hasWork(scan radar.Report) bool {
+	return slices.ContainsFunc(scan.Checkouts, func(c radar.Checkout) bool { return len(c.Changed) > 0 })
+}
+
 // unfetched returns the hub's report of a conflict with commits that have not been fetched, if it is about a
 // checkout of this clone.
-func (o otherClones) unfetched(scan radar.Report, u team.UncomparedStatus) (all []conflict.Uncompared) {
+func (o *otherClones) unfetched(scan radar.Report, u team.UncomparedStatus) (all []conflict.Uncompared) {
 	for _, c := range scan.Checkouts {
 		name := c.Name
 		if o.joined {
@@ -154,7 +174,7 @@ func (o otherClones) unfetched(scan radar.Report, u team.UncomparedStatus) (all 
 }
 
 // merge adds to a scan what the station has found, with a unique name for each checkout.
-func (o otherClones) merge(scan *radar.Report, found radar.Report) {
+func (o *otherClones) merge(scan *radar.Report, found radar.Report) {
 	scan.Uncompared = conflict.SortUncompared(append(scan.Uncompared, found.Uncompared...))
 	scan.Problem = cmp.Or(scan.Problem, found.Problem)
 	names := make(map[string]string)

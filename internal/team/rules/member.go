@@ -96,6 +96,9 @@ func (t *Team) Expel(member string, now time.Time) (events []team.Event) {
 	for _, c := range t.state.Conflicts.ByID { // which outlast surveys
 		clones = append(clones, c.Repository, c.Sides[0].Repository, c.Sides[1].Repository)
 	}
+	for _, r := range t.state.Board.Open() { // as does the board
+		clones = append(clones, r.Repository)
+	}
 	slices.Sort(clones)
 	for _, clone := range slices.Compact(clones) {
 		if local, theirs := strings.CutPrefix(clone, team.PlacePrefix(member)); theirs {

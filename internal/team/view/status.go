@@ -29,7 +29,8 @@ func StatusFor(st *state.State, reader string) team.Status {
 	}
 	s.Work = Board(st)
 	s.Conflicts, s.Shared = Merges(st, reader)
-	s.Uncompared = append(uncompared(st, reader), slices.Concat(offlineConflicts(st, reader), unfetched(st, reader))...)
+	s.Uncompared = append(uncompared(st, reader),
+		slices.Concat(offlineWork(st), offlineConflicts(st, reader), unfetched(st, reader))...)
 	for _, a := range st.SortedAgents() {
 		if !st.Reachable(a) {
 			continue

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"huddle/internal/conflict"
 	"huddle/internal/team"
@@ -51,6 +52,40 @@ func uncompared(st *state.State, reader string) []team.UncomparedStatus {
 		all = append(all, status)
 	}
 	return all
+}
+
+// offlineWork returns the members' work that is on the board but in no survey. Its station has been
+// offline since the hub restarted, and no station that is online saw it before then.
+func offlineWork(st *state.State) (all []team.UncomparedStatus) {
+	for _, r := range st.Board.Open() {
+		if st.Conflicts.Surveys[r.Repository] == nil && !surveyed(st, r.Checkout) && activeLately(st, r.Repository) {
+			name := team.CheckoutLabel(r.Checkout, r.Branch)
+			all = append(all, team.UncomparedStatus{Between: []string{name}, Reason: conflict.Offline})
+		}
+	}
+	return all
+}
+
+// surveyed reports whether any station has reported the checkout at a place.
+func surveyed(st *state.State, checkout string) bool {
+	for _, s := range st.Conflicts.Surveys {
+		if _, ok := s.Checkouts[checkout]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// activeLately reports whether a repository is a member's, one of whose agents has been heard from within
+// the time for which an offline station's work counts.
+func activeLately(st *state.State, repository string) bool {
+	for _, a := range st.Agents {
+		theirs := a.Member != "" && strings.HasPrefix(repository, team.PlacePrefix(a.Member))
+		if theirs && st.Now.Sub(a.Seen) <= conflicts.ForgetAfter {
+			return true
+		}
+	}
+	return false
 }
 
 // offlineConflicts returns the conflicts between clones of which no station says anything, not
