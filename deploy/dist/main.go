@@ -13,6 +13,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"huddle/internal/version"
 )
 
 func main() {
@@ -71,7 +73,7 @@ func (p platform) release(ctx context.Context) (name string, data []byte, err er
 	if err != nil {
 		return "", nil, err
 	}
-	name = strings.Join([]string{"huddle", strings.Trim(info.Main.Version, "v()"), p.system, p.arch}, "_")
+	name = strings.Join([]string{"huddle", version.Release, p.system, p.arch}, "_")
 	data, err = pack(name, files, commitTime(info))
 	return name + extension, data, err
 }

@@ -3,11 +3,19 @@ package version
 
 import "runtime/debug"
 
-// String returns the version that the Go toolchain stamped on the binary, or
-// "dev" if it stamped none.
+// Release is the version of this source, and the first heading of CHANGELOG.md.
+const Release = "0.2.0"
+
+// String returns the release as a semantic version. If the Go toolchain stamped a commit on the binary,
+// that follows as build metadata, as in "v0.2.0+1a2b3c4".
 func String() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
+	const shortHash = 7
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, setting := range info.Settings {
+			if setting.Key == "vcs.revision" && len(setting.Value) >= shortHash {
+				return "v" + Release + "+" + setting.Value[:shortHash]
+			}
+		}
 	}
-	return "dev"
+	return "v" + Release
 }
