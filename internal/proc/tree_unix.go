@@ -49,6 +49,19 @@ func StartTree(cmd *exec.Cmd) (*Tree, error) {
 	return t, nil
 }
 
+// ID returns a [Process.ID] that is [Running] until the tree has been ended. If this process is killed,
+// another can wait on it.
+func (t *Tree) ID() string {
+	watchdog, _ := Find(t.watchdog.Process.Pid) // the zero value's ID is never running
+	return watchdog.ID()
+}
+
+// LowerPriority has the tree's processes, and those that they start, give way to all others.
+func (t *Tree) LowerPriority() {
+	const lowest = 19
+	_ = syscall.Setpriority(syscall.PRIO_PGRP, t.watchdog.Process.Pid, lowest) // they run either way
+}
+
 // Terminate asks the tree's processes to exit.
 func (t *Tree) Terminate() {
 	t.refresh() // while every child still has its parent

@@ -30,9 +30,7 @@ func StartTree(cmd *exec.Cmd) (*Tree, error) {
 func (t *Tree) start(cmd *exec.Cmd) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
-	if err != nil {
+	if err := t.setLimits(limits); err != nil {
 		return err
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
@@ -49,6 +47,24 @@ func (t *Tree) start(cmd *exec.Cmd) error {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	}
+	return err
+}
+
+// ID returns "", which is never [Running]: the tree ends as soon as this process does.
+func (*Tree) ID() string { return "" }
+
+// LowerPriority has the tree's processes, and those that they start, give way to all others.
+func (t *Tree) LowerPriority() {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE |
+		windows.JOB_OBJECT_LIMIT_PRIORITY_CLASS
+	limits.BasicLimitInformation.PriorityClass = windows.IDLE_PRIORITY_CLASS
+	_ = t.setLimits(limits) // they run either way
+}
+
+func (t *Tree) setLimits(limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION) error {
+	_, err := windows.SetInformationJobObject(t.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
 	return err
 }
 

@@ -21,7 +21,7 @@ import (
 func Command(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program(ctx), args...)
 	cmd.Dir = dir
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), redirectsGit), "GIT_OPTIONAL_LOCKS=0")
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), RedirectsGit), "GIT_OPTIONAL_LOCKS=0")
 	if isCommonDir(dir) {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+dir)
 	}
@@ -45,8 +45,8 @@ func isCommonDir(dir string) bool {
 	return inside
 }
 
-// redirectsGit reports whether an environment variable would point git at another repository or index.
-func redirectsGit(variable string) bool {
+// RedirectsGit reports whether an environment variable would point git at another repository or index.
+func RedirectsGit(variable string) bool {
 	switch name, _, _ := strings.Cut(variable, "="); name {
 	case "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX":
 		return true

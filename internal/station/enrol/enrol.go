@@ -34,6 +34,9 @@ type Repository struct {
 	// Consent is nil only in an entry from before consent was recorded: see [List.AssumeConsent].
 	Consent *Consent `json:"consent,omitempty"`
 
+	// Test is what the person gave huddle init --test.
+	Test TestCommand `json:"test,omitzero"`
+
 	// [List.Add] sets the fields below.
 	Mark    string    `json:"mark,omitempty"`    // the id of its [repo.Mark]
 	FileID  string    `json:"file_id,omitempty"` // of CommonDir; it tells a move from a copy
