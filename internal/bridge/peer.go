@@ -50,7 +50,7 @@ type Conversation interface {
 	// If ctx ends, the peer is told to stop, and Prompt returns ctx's error
 	// promptly even if the peer does not. After any error the gateway closes the
 	// conversation, and resumes it for the next turn. The result's usage counts
-	// even with an error.
+	// even with an error. [TaskIn] finds the turn's task in ctx.
 	Prompt(ctx context.Context, prompt []Part, out Listener) (Result, error)
 
 	// Token returns what [Options.Resume] needs, even in another process, or "" if
@@ -123,6 +123,7 @@ const (
 	ToolRunning ToolStatus = "running"
 	ToolDone    ToolStatus = "done"
 	ToolFailed  ToolStatus = "failed"
+	ToolDenied  ToolStatus = "denied" // reported by the gateway; the peer may then report the call as failed
 )
 
 // A Permission is a peer's request to make a tool call.

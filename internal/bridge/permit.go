@@ -68,11 +68,18 @@ func (r *run) answerLocked(allow bool) {
 	r.setStateLocked(Working, nil)
 }
 
-// Permit implements [Listener]. The caller is asked one thing at a time.
+// Permit implements [Listener]. It records a denial, since a peer reports that as any other failure. A
+// request that is withdrawn, or whose turn is stopped, has not been denied.
 func (t *turn) Permit(ctx context.Context, p Permission) bool {
-	if !t.permits {
-		return false
+	allowed := t.permits && t.askCaller(ctx, p)
+	if !allowed && ctx.Err() == nil && t.ctx.Err() == nil && p.Tool.ID != "" {
+		t.run.addUpdate(t, Update{Tool: &ToolCall{ID: p.Tool.ID, Title: p.Tool.Title, Status: ToolDenied}})
 	}
+	return allowed
+}
+
+// askCaller asks the caller for one permission at a time, and returns the answer.
+func (t *turn) askCaller(ctx context.Context, p Permission) bool {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(t.ctx, stop)()

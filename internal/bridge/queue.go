@@ -138,7 +138,7 @@ func (q *turnQueue) work(t *turn) (result Result, err error) {
 	if err == nil {
 		t.reporter = q.reporter
 		t.reporter.begin(t)
-		result, err = q.conv.Prompt(t.ctx, t.prompt, t)
+		result, err = q.conv.Prompt(t.promptContext(), t.prompt, t)
 		t.run.setToken(q.conv.Token())
 		t.reporter.end()
 	}

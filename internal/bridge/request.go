@@ -26,7 +26,7 @@ func newID(prefix string, now time.Time) string {
 // Check refuses a request that no peer could be given unchanged.
 func (r Request) Check(by Caller) error {
 	const longestID = 256
-	tooLong := len(r.Context) > longestID || len(r.Message) > longestID
+	tooLong := max(len(r.Context), len(r.Message), len(r.Forwards)) > longestID
 	oneLine := utf8.ValidString(r.Context) && !strings.ContainsFunc(r.Context, unicode.IsControl)
 	notTaskID := func(id string) bool { return len(id) > longestID || strings.ContainsAny(id, ",\x00") }
 	switch {

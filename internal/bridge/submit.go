@@ -41,6 +41,7 @@ func (g *Gateway) submit(ctx context.Context, by Caller, req Request, key Messag
 		return Task{}, err
 	}
 	t.message = key
+	t.forwards = req.Forwards
 	queued, err := g.enqueue(t, Event{Prompt: req.Prompt, Message: req.Message, Format: req.Format})
 	if err != nil {
 		return Task{}, err
@@ -117,7 +118,7 @@ func (g *Gateway) enqueue(t *turn, prompt Event) (Task, error) {
 		now := time.Now()
 		t.run = newRun(g.writer, Record{Task: Task{
 			ID: newID(TaskPrefix, now), Context: t.key.ID, Peer: t.key.Peer, Caller: t.by, Dir: t.opts.Dir,
-			Title: title(prompt.Prompt), Created: now.UTC(), Resumable: t.resumable,
+			Title: title(prompt.Prompt), Created: now.UTC(), Resumable: t.resumable, Forwards: t.forwards,
 		}})
 	}
 	queued, err := t.run.begin(t, prompt)

@@ -46,6 +46,9 @@ type Request struct {
 	Format  Format `json:"format,omitempty"`
 	Dir     string `json:"dir,omitempty"`
 
+	// Forwards is set by a gateway that passes one of its own tasks on to this one. It is that task's id.
+	Forwards string `json:"forwards,omitempty"`
+
 	// Permits is set if the caller can answer permission requests. If it is not,
 	// they are denied.
 	Permits bool `json:"permits,omitempty"`
@@ -84,6 +87,9 @@ type Task struct {
 	Created time.Time `json:"created"`
 	Updated time.Time `json:"updated"`
 	Usage   Usage     `json:"usage"`
+
+	// Forwards is as in the [Request] that began the task.
+	Forwards string `json:"forwards,omitempty"`
 
 	// RefusedReadOnly is set if the task failed with a [ReadOnlyError].
 	RefusedReadOnly bool `json:"refused_read_only,omitempty"`

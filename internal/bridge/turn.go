@@ -24,6 +24,7 @@ type turn struct {
 	fresh     bool // its context is new
 	queuedSeq int  // the event that queued it
 	message   MessageKey
+	forwards  string // as in [Request]
 
 	// These are for a turn of a [Resumer].
 	resumable  bool
@@ -41,6 +42,17 @@ type turn struct {
 
 // chain returns [Caller.Chain] for a call made from within the turn.
 func (t *turn) chain() []string { return append(slices.Clip(t.by.Chain), t.run.id) }
+
+type taskKey struct{}
+
+// promptContext returns the context for [Conversation.Prompt].
+func (t *turn) promptContext() context.Context { return context.WithValue(t.ctx, taskKey{}, t.run.id) }
+
+// TaskIn returns the id of the task for which [Conversation.Prompt] was given ctx, or "".
+func TaskIn(ctx context.Context) string {
+	id, _ := ctx.Value(taskKey{}).(string)
+	return id
+}
 
 func (t *turn) awaitStored() error { return t.run.awaitStored(t.queuedSeq) }
 

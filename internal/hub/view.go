@@ -66,12 +66,50 @@ func (h *Hub) Timeline(
 	}
 	l := new(eventlog.Timeline)
 	l.Add(slices.DeleteFunc(events, func(e team.Event) bool { return e.Seq >= before }))
-	var alerts []team.Summary // whose verdicts may have come later
-	err = h.view(ctx, teamName, func(t *rules.Team) { alerts = view.Alerts(t.At(time.Now()), "", team.RecentAlerts) })
-	for _, a := range alerts {
-		l.Judge(a.ID, a.Verdict)
+	return l, max(after+1, l.Start()), h.addOutcomes(ctx, teamName, l)
+}
+
+// addOutcomes tells a timeline what has become of its alerts since its last event.
+func (h *Hub) addOutcomes(ctx context.Context, teamName string, l *eventlog.Timeline) error {
+	var unknown []team.Event
+	err := h.view(ctx, teamName, func(t *rules.Team) {
+		st := t.At(time.Now())
+		for _, raised := range l.Alerts() {
+			if stage, verdict := view.Outcome(st, raised); stage != "" {
+				l.SetOutcome(raised.Seq, stage, verdict)
+			} else if l.Waits(raised.Seq) {
+				unknown = append(unknown, raised)
+			}
+		}
+	})
+	if err != nil {
+		return err
 	}
-	return l, max(after+1, l.Start()), err
+	for _, raised := range unknown {
+		x, err := h.Explain(ctx, teamName, raised.Seq)
+		if err != nil {
+			return err
+		}
+		l.SetOutcome(raised.Seq, x.Stage, x.Verdict)
+	}
+	return nil
+}
+
+// Event returns one event of the timeline, with all its text.
+func (h *Hub) Event(ctx context.Context, teamName string, seq team.Seq) (team.Mark, error) {
+	l, _, err := h.Timeline(ctx, teamName, seq+1, 1)
+	if err != nil {
+		return team.Mark{}, err
+	}
+	moments := l.Moments()
+	if len(moments) == 0 || moments[0].Seq() != seq {
+		return team.Mark{}, fault.New(
+			fault.NotFound,
+			"the timeline has no event %d: it may have been pruned or forgotten",
+			seq,
+		)
+	}
+	return moments[0].WholeMark(), nil
 }
 
 // TeamNames lists the stored teams.

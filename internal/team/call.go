@@ -140,9 +140,13 @@ type Message struct {
 
 	Directive bool `json:"directive,omitempty"` // it has the authority of a [Lead]
 
-	// Answers, if set, is the [InboxMessage] that a person replies to. Other inbox messages stay.
+	// Answers, if set, is the [InboxMessage] that a person replies to, or [AnswersNone]. Other inbox messages
+	// stay. If it is not set, the message answers all those from its recipient.
 	Answers Seq `json:"answers,omitempty"`
 }
+
+// AnswersNone is the [Message.Answers] of a message that is about something else.
+const AnswersNone Seq = -1
 
 // MaxQuotedMessage is how long a message may be in one alert, once it has been quoted. That leaves room for
 // the rest of a hook's answer. If escaping makes a message longer, it goes in pieces.

@@ -54,7 +54,7 @@ type NoteView struct {
 }
 
 // An InboxMessage is a message to a person that they have neither answered nor dismissed.
-// Writing to its sender answers it, unless that is a reply to another inbox message.
+// [Message.Answers] says which messages answer it.
 type InboxMessage struct {
 	Seq  Seq       `json:"seq"`
 	At   time.Time `json:"at"`
@@ -132,5 +132,6 @@ type Mark struct {
 	With  []Name    `json:"with,omitempty"` // an alert's other parties, or an address
 	Text  string    `json:"text"`
 	Alert AlertKind `json:"alert,omitempty"`
+	Stage Stage     `json:"stage,omitempty"` // set for an alert that waits, or was dropped
 	Acted bool      `json:"acted,omitempty"`
 }

@@ -266,7 +266,13 @@ func TestOnlyAYesPermits(t *testing.T) {
 		)
 		return <-answers
 	}
-	want(t, "what the peer was told", e.prompt("permit permit permit"), []string{"true", "false", "false"})
+	want(t, "what the editor is shown", e.prompt("permit permit permit"), []string{
+		"true",
+		`{"sessionUpdate":"tool_call","status":"failed","title":"Edit a.go","toolCallId":"t1"}`,
+		"false",
+		`{"sessionUpdate":"tool_call_update","status":"failed","title":"Edit a.go","toolCallId":"t1"}`,
+		"false",
+	})
 }
 
 func TestCancel(t *testing.T) {

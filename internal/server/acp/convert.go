@@ -75,7 +75,7 @@ func statusOf(s bridge.ToolStatus) sdk.ToolCallStatus {
 		return sdk.ToolCallStatusInProgress
 	case bridge.ToolDone:
 		return sdk.ToolCallStatusCompleted
-	case bridge.ToolFailed:
+	case bridge.ToolFailed, bridge.ToolDenied:
 		return sdk.ToolCallStatusFailed
 	}
 	return ""

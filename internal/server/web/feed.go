@@ -18,6 +18,8 @@ const (
 	pollInterval = 2 * time.Second
 	// A feed runs for this long after its last reader has left, since that reader may be polling.
 	idleTimeout = 6 * time.Second
+	// A feed that has not been able to look at its team for this long no longer passes for live.
+	staleAfter = 15 * time.Second
 
 	keptBytes  = 1 << 20 // of past frames; a page that is further behind is sent the whole
 	keptFrames = 128
@@ -52,10 +54,11 @@ type feed struct {
 
 	mu      sync.Mutex
 	rows    rows
-	number  int      // of the last frame; 0 until there is one
-	frames  [][]byte // the latest, each a line
-	size    int      // of those
-	whole   []byte   // one frame that stands for all so far, if a page has needed it
+	checked time.Time // when they were last brought up to date
+	number  int       // of the last frame; 0 until there is one
+	frames  [][]byte  // the latest, each a line
+	size    int       // of those
+	whole   []byte    // one frame that stands for all so far, if a page has needed it
 	changed chan struct{}
 	err     error // why it has ended
 }
@@ -256,11 +259,12 @@ func await(ctx context.Context, longest time.Duration, signal <-chan struct{}) {
 }
 
 func (f *feed) publish(changes rows) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.checked = time.Now()
 	if len(changes) == 0 {
 		return
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	f.rows.apply(changes)
 	f.number++
 	f.whole = nil
@@ -297,6 +301,11 @@ func (f *feed) read(at *cursor) (lines [][]byte, more <-chan struct{}, err error
 	switch behind := f.number - at.Number; {
 	case f.err != nil || f.number == 0:
 		return nil, f.changed, f.err
+	case time.Since(f.checked) > staleAfter:
+		return nil, f.changed, fault.New(
+			fault.Unavailable,
+			"the hub is running, but cannot read this team: see its log",
+		)
 	case at.Feed == f.id && behind >= 0 && behind <= len(f.frames):
 		lines = f.frames[len(f.frames)-behind:]
 	default:

@@ -8,16 +8,22 @@ import (
 	"huddle/internal/server"
 )
 
-// streamDuration is how long one response lasts. The page then asks again from where it was,
-// which shows each end that the other is there.
-const streamDuration = 25 * time.Second
+const (
+	// streamDuration is how long one response lasts. The page then asks again from where it was,
+	// which shows the hub that it is still there.
+	streamDuration = 25 * time.Second
+
+	// heartbeat is the longest that a stream is silent, so that a page can tell when the hub hangs.
+	heartbeat = 2 * time.Second
+)
 
 type liveRequest struct {
 	cursor
 	Stream bool `json:"stream"` // go on with frames as they come
 }
 
-// A greeting is the first line of each response. It is all that differs between pages.
+// A greeting is the first line of each response, and is repeated as its heartbeat. It is all that
+// differs between pages.
 type greeting struct {
 	Hello hello `json:"hello"`
 }
@@ -57,7 +63,7 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 	defer response.SetWriteDeadline(time.Time{})
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // for a proxy in front
-	lines = append([][]byte{append(encode(greeting{hello{req.Name, time.Now()}}), '\n')}, lines...)
+	lines = append([][]byte{greet(req.Name)}, lines...)
 	for err == nil && ctx.Err() == nil {
 		for _, line := range lines {
 			_, _ = w.Write(line) // the flush fails too
@@ -65,7 +71,12 @@ func (d *Dashboard) serveLive(w http.ResponseWriter, r *http.Request) {
 		if response.Flush() != nil || !req.in.Stream {
 			return
 		}
-		await(ctx, streamDuration, more)
+		await(ctx, heartbeat, more)
 		lines, more, err = f.read(&at)
+		if len(lines) == 0 {
+			lines = [][]byte{greet(req.Name)}
+		}
 	}
 }
+
+func greet(member string) []byte { return append(encode(greeting{hello{member, time.Now()}}), '\n') }

@@ -13,7 +13,6 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/hub/member"
 	"huddle/internal/server"
-	"huddle/internal/shorten"
 )
 
 type taskList struct {
@@ -69,6 +68,9 @@ type (
 	}
 )
 
+// toolWaiting is the status of a tool call for which permission has been asked.
+const toolWaiting bridge.ToolStatus = "waiting"
+
 // readTask returns a task's next events. It does not follow the task, because a request for
 // permission stays open for as long as anyone follows it, and looking must change nothing.
 func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readReply, error) {
@@ -78,9 +80,6 @@ func (d *Dashboard) readTask(ctx context.Context, r request[readRequest]) (readR
 	full := errors.New("enough for now")
 	err := d.opts.Bridge.Events(ctx, callerOf(ctx), r.in.ID, r.in.After, false, func(e bridge.Event) error {
 		if p, ok := pieceOf(e); ok {
-			if len(p.Text) > enough {
-				p.Text = shorten.Bytes(p.Text, enough) + "…"
-			}
 			reply.Pieces = append(reply.Pieces, p)
 			size += len(p.Text) + len(p.Kind)
 		}
@@ -104,6 +103,9 @@ func pieceOf(e bridge.Event) (piece, bool) {
 			texts[i] = textOf(part)
 		}
 		return piece{Kind: "prompt", Text: strings.Join(texts, "\n")}, true
+	case e.Status != nil && e.Status.Permission != nil:
+		tool := e.Status.Permission.Tool
+		return piece{Kind: "tool", Text: tool.Title, Tool: tool.ID, Status: toolWaiting}, true
 	case u == nil:
 		return piece{}, false
 	case u.Reply != nil:

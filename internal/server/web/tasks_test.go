@@ -57,7 +57,10 @@ func TestAPermissionIsAnsweredOnlyAsItWasSeen(t *testing.T) {
 		{Kind: "thought", Text: bridgetest.Thought},
 		{"tool", "Edit a.go", "t1", bridge.ToolRunning},
 		{"tool", "", "t1", bridge.ToolDone},
+		{"tool", "Edit a.go", "t1", toolWaiting},
 		{Kind: "reply", Text: "true"},
+		{"tool", "Edit a.go", "t1", toolWaiting},
+		{"tool", "Edit a.go", "t1", bridge.ToolDenied},
 		{Kind: "reply", Text: "false"},
 	}
 	if diff := cmp.Diff(want, read.Pieces); diff != "" {

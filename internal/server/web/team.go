@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,6 +9,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/team"
+	"huddle/internal/team/notes"
 )
 
 type (
@@ -24,6 +26,7 @@ type (
 	notesReply struct {
 		Notes []team.NoteView `json:"notes"`
 		Found int             `json:"found"`
+		Terms []string        `json:"terms"` // what the search was taken to mean
 	}
 	historyRequest struct {
 		Before team.Seq `json:"before"`
@@ -55,7 +58,8 @@ func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply n
 	if err != nil {
 		return reply, err
 	}
-	reply.Notes, reply.Found = list.Search(r.in.Search, min(r.in.Limit, most))
+	reply.Terms = notes.SearchTerms(r.in.Search)
+	reply.Notes, reply.Found = list.Search(reply.Terms, min(r.in.Limit, most))
 	return hub.Visible(ctx, d.opts.Hub, r.Team, reply)
 }
 
@@ -70,6 +74,10 @@ func (d *Dashboard) history(ctx context.Context, r request[historyRequest]) (his
 		reply.Marks = append(reply.Marks, m.Mark())
 	}
 	return reply, nil
+}
+
+func (d *Dashboard) event(ctx context.Context, r request[seqRequest]) (team.Mark, error) {
+	return d.opts.Hub.Event(ctx, r.Team, r.in.Seq)
 }
 
 func (d *Dashboard) why(ctx context.Context, r request[seqRequest]) (team.Explanation, error) {
@@ -95,6 +103,8 @@ func (d *Dashboard) call(ctx context.Context, id member.Identity, c team.Call) (
 }
 
 func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (confirmation, error) {
+	// The page may have folded the agent's messages away, so only a reply to one of them clears it.
+	r.in.Answers = cmp.Or(r.in.Answers, team.AnswersNone)
 	reply, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Message: &r.in.Message})
 	if reply.Answer != "" { // a receiver has stalled
 		return confirmation{"Sent. " + reply.Answer}, err

@@ -104,6 +104,7 @@ func (d *Dashboard) table() []route {
 		{"conflict", mayRead, members, ofTeam, handle(d.conflict)},
 		{"notes", mayRead, members, ofTeam, handle(d.notes)},
 		{"history", mayRead, members, ofTeam, handle(d.history)},
+		{"event", mayRead, members, ofTeam, handle(d.event)},
 		{"why", mayRead, members, ofTeam, handle(d.why)},
 		{"trend", mayRead, members, ofTeam, handle(d.trend)},
 		{"send", mayAct, members, ofTeam, handle(d.send)},

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"huddle/internal/team"
 	"huddle/internal/team/alerts"
@@ -29,7 +30,18 @@ type Timeline struct {
 // same [team.Mark].
 type Moment struct {
 	event   *team.Event
+	stage   team.Stage // of an alert that was raised
 	verdict team.Verdict
+}
+
+// newMoment keeps a copy of an event, so that the slice that held it can be freed.
+func newMoment(e team.Event) Moment {
+	e.Words = ""
+	m := Moment{event: &e}
+	if e.Kind == team.Raised {
+		m.stage = team.StageWaiting
+	}
+	return m
 }
 
 // Last returns the number of the last event that was added.
@@ -55,7 +67,13 @@ func (l *Timeline) add(e *team.Event) {
 	case team.Touched:
 		l.touches = append(l.touches[max(len(l.touches)+1-timelineTouches, 0):], Moment{event: e})
 	case team.Judged:
-		l.Judge(e.Judgement.Alert, e.Judgement.Verdict)
+		l.SetOutcome(e.Judgement.Alert, team.StageJudged, e.Judgement.Verdict)
+	case team.Delivered:
+		l.endWaiting(e.Seqs, team.StageDelivered)
+	case team.Dropped:
+		l.endWaiting(e.Seqs, team.StageDropped)
+	case team.Removed:
+		l.dropAlertsTo(e.Agent)
 	case team.Opened:
 		for i, m := range l.events {
 			l.events[i].event = new(Redacted(*m.event, e.Seq))
@@ -65,9 +83,7 @@ func (l *Timeline) add(e *team.Event) {
 			l.forget(redact.New(e))
 		}
 		if Describe(*e) != "" {
-			held := *e // a copy, so that the caller's slice can be freed
-			held.Words = ""
-			l.events = bounded.Last(append(l.events, Moment{event: &held}), timelineEvents)
+			l.events = bounded.Last(append(l.events, newMoment(*e)), timelineEvents)
 		}
 	}
 }
@@ -81,15 +97,55 @@ func (l *Timeline) forget(r *redact.Redactor) {
 	l.events = slices.DeleteFunc(l.events, func(m Moment) bool { return m.event.Forgotten })
 }
 
-// Judge gives an alert its verdict, if the alert is held.
-func (l *Timeline) Judge(alert team.Seq, v team.Verdict) {
-	if i, ok := slices.BinarySearchFunc(
-		l.events,
-		alert,
-		func(m Moment, seq team.Seq) int { return cmp.Compare(m.Seq(), seq) },
-	); ok {
-		l.events[i].verdict = v
+// find returns the moment of an event, or nil if it is not held.
+func (l *Timeline) find(seq team.Seq) *Moment {
+	bySeq := func(m Moment, seq team.Seq) int { return cmp.Compare(m.Seq(), seq) }
+	if i, ok := slices.BinarySearchFunc(l.events, seq, bySeq); ok {
+		return &l.events[i]
 	}
+	return nil
+}
+
+// SetOutcome records how far an alert has come, and its verdict if it has one.
+func (l *Timeline) SetOutcome(alert team.Seq, stage team.Stage, v team.Verdict) {
+	if m := l.find(alert); m != nil {
+		m.stage = stage
+		m.verdict = v
+	}
+}
+
+// Waits reports whether an alert is held, and is not known to have been delivered or dropped.
+func (l *Timeline) Waits(alert team.Seq) bool {
+	m := l.find(alert)
+	return m != nil && m.stage == team.StageWaiting
+}
+
+// endWaiting moves those of some alerts that still wait to another stage.
+func (l *Timeline) endWaiting(ids []team.Seq, stage team.Stage) {
+	for _, id := range ids {
+		if l.Waits(id) {
+			l.SetOutcome(id, stage, "")
+		}
+	}
+}
+
+// dropAlertsTo drops the alerts that wait for an agent that has been removed.
+func (l *Timeline) dropAlertsTo(agent team.Name) {
+	for i, m := range l.events {
+		if m.stage == team.StageWaiting && m.event.Agent == agent {
+			l.events[i].stage = team.StageDropped
+		}
+	}
+}
+
+// Alerts returns the events that raised the alerts that are held.
+func (l *Timeline) Alerts() (raised []team.Event) {
+	for _, m := range l.events {
+		if m.event.Kind == team.Raised {
+			raised = append(raised, *m.event)
+		}
+	}
+	return raised
 }
 
 // Moments returns what is held, in order.
@@ -111,16 +167,27 @@ func (l *Timeline) Start() team.Seq {
 // Seq returns the number of the moment's event.
 func (m Moment) Seq() team.Seq { return m.event.Seq }
 
-// Mark words the moment.
+// Mark words the moment, and cuts a long text short.
 func (m Moment) Mark() team.Mark {
+	mark := m.WholeMark()
+	mark.Text = quote.Clip(mark.Text, quote.Long)
+	return mark
+}
+
+// WholeMark words the moment in full.
+func (m Moment) WholeMark() team.Mark {
 	e := m.event
 	mark := team.Mark{
 		Seq:   e.Seq,
 		At:    e.At,
 		Kind:  e.Kind,
 		Agent: e.Author(),
-		Text:  quote.Clip(headline(e), quote.Long),
+		Text:  headline(e),
 		Acted: m.verdict == team.ActedOn,
+	}
+	if m.stage == team.StageWaiting || m.stage == team.StageDropped {
+		mark.Stage = m.stage
+		mark.Text = undelivered(mark.Text, m.stage)
 	}
 	switch {
 	case e.Alert != nil:
@@ -143,4 +210,16 @@ func headline(e *team.Event) string {
 		return "wrote " + Describe(*e)
 	}
 	return Describe(*e)
+}
+
+// undelivered rewords an alert's headline if that says that its agent was told, as in "was warned of".
+func undelivered(headline string, stage team.Stage) string {
+	rest, wasTold := strings.CutPrefix(headline, "was ")
+	switch {
+	case !wasTold:
+		return headline
+	case stage == team.StageWaiting:
+		return "is yet to be " + rest
+	}
+	return "was never " + rest
 }

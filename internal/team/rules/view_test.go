@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/team"
 	"huddle/internal/team/eventlog"
+	"huddle/internal/team/notes"
 	"huddle/internal/team/rules"
 	"huddle/internal/team/target"
 	"huddle/internal/team/view"
@@ -58,6 +59,8 @@ func TestAnInboxMessageWaitsUntilItIsAnsweredOrDismissed(t *testing.T) {
 	w.agent("bob").send("alice", "not for the person")
 	w.person().send(team.Everyone, "not an answer")
 	equal(t, "at first", waiting(w.team), "abc")
+	w.person().do(team.Call{Message: &team.Message{To: "carol", Text: "nor this", Answers: team.AnswersNone}})
+	equal(t, "after a message about something else", waiting(w.team), "abc")
 	w.person().send("Alice", "an answer")
 	bobs := view.Dashboard(w.team.At(w.now)).Inbox[0].Seq
 	equal(t, "events of another's dismissal", len(w.team.Dismiss(team.PersonOf("ann"), bobs, w.now)), 0)
@@ -105,22 +108,48 @@ func TestTouchesCrowdNoAlertOffTheTimeline(t *testing.T) {
 	}
 }
 
+func TestTheTimelineSaysWhetherAnAlertWasHeard(t *testing.T) {
+	raised := team.Event{Seq: 1, Kind: team.Raised, Agent: "bob", Alert: &team.Alert{Kind: team.Overlap}}
+	for _, tt := range []struct {
+		then  team.EventKind
+		stage team.Stage
+		text  string
+	}{
+		{team.Lost, team.StageWaiting, "is yet to be warned of an overlap"},
+		{team.Delivered, "", "was warned of an overlap"},
+		{team.Dropped, team.StageDropped, "was never warned of an overlap"},
+		{team.Removed, team.StageDropped, "was never warned of an overlap"},
+	} {
+		var l eventlog.Timeline
+		l.Add([]team.Event{raised, {Seq: 2, Kind: tt.then, Agent: "bob", Seqs: []team.Seq{1}}})
+		if mark := l.Moments()[0].Mark(); mark.Stage != tt.stage || mark.Text != tt.text {
+			t.Errorf("after the event %q, the mark is %+v", tt.then, mark)
+		}
+	}
+}
+
 func TestNoteListSearch(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").note("Prices are in CENTS", "cart/total.go")
 	w.agent("bob").note("Émile owns the prices page")
-	w.agent("bob").note("Deploys are on Tuesdays")
+	w.agent("bob").note("Deploys are on\nTuesdays, unlike n2 and n11 say")
 	for search, want := range map[string]string{
 		"":              "n3 n2 of 3",
 		" PRIC ":        "n2 n1 of 2",
 		"cent total.go": "n1 of 1",
 		"émile bob":     "n2 of 1",
 		"n3":            "n3 of 1",
+		"n1":            "n1 of 1",
+		"n2":            "n3 n2 of 2",
 		"prices .*":     "of 0",
+		`"prices are"`:  "n1 of 1",
+		`"are prices"`:  "of 0",
+		`bob “on  tues`: "n3 of 1",
+		`""`:            "n3 n2 of 3",
 	} {
-		notes, found := w.team.At(w.now).Notes.List().Search(search, 2)
+		newest, found := w.team.At(w.now).Notes.List().Search(notes.SearchTerms(search), 2)
 		var got []string
-		for _, n := range notes {
+		for _, n := range newest {
 			got = append(got, n.ID)
 		}
 		equal(t, search, strings.Join(append(got, "of", fmt.Sprint(found)), " "), want)

@@ -31,6 +31,21 @@ func Trail(st *state.State, raised team.Event) ([]team.Seq, bool) {
 	return nil, raised.Kind == team.Passed || raised.Alert.Known || waiting(st, raised) != nil
 }
 
+// Outcome returns how far an alert has come, and its verdict if it has one. It returns no stage if that is
+// too long ago for the team to know.
+func Outcome(st *state.State, raised team.Event) (team.Stage, team.Verdict) {
+	switch s := st.Stats.Find(raised.Seq); {
+	case waiting(st, raised) != nil:
+		return team.StageWaiting, ""
+	case s == nil:
+		return "", ""
+	case s.Stage() == team.StageWaiting: // its agent has been removed
+		return team.StageDropped, ""
+	default:
+		return s.Stage(), s.Verdict
+	}
+}
+
 func waiting(st *state.State, raised team.Event) *state.Queued {
 	if a := st.Agent(raised.Agent); a != nil {
 		if i := slices.IndexFunc(a.Queue, func(q *state.Queued) bool { return q.Seq == raised.Seq }); i >= 0 {
