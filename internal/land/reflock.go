@@ -1,0 +1,101 @@
+package land
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"huddle/internal/proc"
+)
+
+// A refLock is a prepared transaction of git update-ref. While it lasts, the ref has the value that was
+// expected, nobody can commit to it, and its checkout cannot change branch.
+//
+// Git commits the transaction if it reads "commit", and aborts it if its input ends first. It is detached
+// from this process, so it leaves no lock behind however this process ends.
+type refLock struct {
+	cmd    *exec.Cmd
+	input  *os.File
+	stderr *os.File // not a pipe, which would end its writers when this process ends
+}
+
+// lockRef prepares a transaction of one instruction, as git-update-ref(1) gives them.
+func (g *git) lockRef(ctx context.Context, instruction, reason string) (*refLock, error) {
+	stderr, err := os.Create(filepath.Join(g.tempDir, "stderr"))
+	if err != nil {
+		return nil, err
+	}
+	read, write, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stderr.Close())
+	}
+	defer read.Close()
+	l := &refLock{input: write, stderr: stderr}
+	l.cmd = g.command(context.WithoutCancel(ctx), "update-ref", "-m", reason, "--stdin")
+	l.cmd.Stdin = read
+	l.cmd.Stderr = stderr
+	proc.Detach(l.cmd)
+	replies, err := l.cmd.StdoutPipe()
+	if err == nil {
+		err = l.cmd.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, write.Close(), stderr.Close())
+	}
+	_, err = fmt.Fprintf(write, "start\n%s\nprepare\n", instruction)
+	// An older git holds its replies back until it exits. A failure to lock then shows only in release.
+	if err == nil && g.atLeast("v2.34") {
+		err = awaitLine(replies, "prepare: ok")
+	}
+	if err != nil {
+		return nil, l.release(err)
+	}
+	return l, nil
+}
+
+// awaitLine reads up to a line.
+func awaitLine(r io.Reader, line string) error {
+	for lines := bufio.NewScanner(r); lines.Scan(); {
+		if lines.Text() == line {
+			return nil
+		}
+	}
+	return io.ErrUnexpectedEOF
+}
+
+// commit commits the transaction, and releases the lock.
+func (l *refLock) commit() error {
+	_, err := fmt.Fprintln(l.input, "commit")
+	return l.release(err)
+}
+
+// commitAfter runs a line in git's own shell, commits the transaction if that succeeds, and releases the lock.
+// The shell is detached and itself writes "commit", so both happen even if this process is killed meanwhile.
+func (l *refLock) commitAfter(ctx context.Context, g *git, line string) error {
+	const alias = "huddle-land"
+	script := fmt.Sprintf("!{ %s; } >&2 && echo commit", line)
+	shell := g.command(context.WithoutCancel(ctx), "-c", "alias."+alias+"="+script, alias)
+	shell.Stdout = l.input
+	shell.Stderr = l.stderr
+	proc.Detach(shell)
+	return l.release(shell.Run())
+}
+
+// release waits for git, which aborts the transaction unless it has been committed. If that or the cause is an
+// error, it returns what git said.
+func (l *refLock) release(cause error) error {
+	err := errors.Join(cause, l.input.Close(), l.cmd.Wait(), l.stderr.Close())
+	if err == nil {
+		return nil
+	}
+	if said, _ := os.ReadFile(l.stderr.Name()); len(said) > 0 { // without it, err says enough
+		return errors.New(strings.TrimSpace(string(said)))
+	}
+	return err
+}

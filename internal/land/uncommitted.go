@@ -1,0 +1,82 @@
+package land
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"huddle/internal/fault"
+	"huddle/internal/repo"
+)
+
+// commitFiles returns a commit with the files of a checkout as git add --all would take them, on top of its
+// HEAD. That is HEAD itself if nothing differs. The checkout and its index stay as they are.
+func (g *git) commitFiles(ctx context.Context, root string) (commit, error) {
+	c, ok := repo.Find(root)
+	if !ok {
+		return commit{}, fault.New(fault.NotFound, "%s is not a git checkout", root)
+	}
+	head, err := g.in(c.Root).resolve(ctx, "HEAD")
+	if err != nil {
+		return commit{}, err
+	}
+	temp, index, err := g.in(c.Root).withTempIndex()
+	if err != nil {
+		return commit{}, err
+	}
+	if err := copyIndex(filepath.Join(c.GitDir, "index"), index); err != nil {
+		return commit{}, err
+	}
+	tree, err := temp.treeOfFiles(ctx, nil)
+	if err != nil || tree == head.tree {
+		return head, err
+	}
+	return g.trialCommit(ctx, tree, head.id)
+}
+
+// treeOfFiles adds the working tree's changes to the index, and returns that as a tree. It leaves out other
+// repositories, and the files and folders in skipped. A folder's name ends with a slash.
+func (g *git) treeOfFiles(ctx context.Context, skipped []string) (string, error) {
+	files, err := g.list(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
+	if err != nil {
+		return "", err
+	}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		isRepository := strings.HasSuffix(file, "/")
+		return isRepository || slices.ContainsFunc(skipped, func(s string) bool {
+			return file == s || strings.HasSuffix(s, "/") && strings.HasPrefix(file, s)
+		})
+	})
+	if err := g.addFiles(ctx, files); err != nil {
+		return "", err
+	}
+	return g.run(ctx, "write-tree")
+}
+
+// copyIndex copies an index with its time, by which git tells which of its entries it can trust.
+func copyIndex(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// addFiles sets some paths of the index to what the working tree has there, which may be nothing.
+func (g *git) addFiles(ctx context.Context, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	input := strings.Join(files, "\x00") + "\x00"
+	_, err := g.feed(ctx, input, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	return err
+}
