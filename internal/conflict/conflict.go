@@ -11,7 +11,7 @@ import (
 // A Kind is a way in which two sides can conflict.
 type Kind string
 
-// The kinds of conflict. Git stops a merge for all but Sequence.
+// The kinds of conflict. Git stops a merge for all but the last three.
 const (
 	Content      Kind = "content"       // both changed the same or adjacent lines
 	AddAdd       Kind = "add/add"       // both created the file, differently
@@ -22,11 +22,18 @@ const (
 	Binary       Kind = "binary"        // both changed something that is not merged by line
 	FileType     Kind = "file type"     // they disagree on whether it is a link, or executable
 	Sequence     Kind = "sequence"      // each created a file, or a folder, with the same number in one folder
+	Broken       Kind = "broken"        // one added a use of a definition that the other removed or changed
+	FailingTests Kind = "failing tests" // each passes the tests alone, and their merge fails them
 )
+
+// IsBreak reports whether the kind is about what the merged code does, rather than about merging it.
+func (k Kind) IsBreak() bool { return k == Broken || k == FailingTests }
 
 // A Conflict is one reason why two sides do not merge.
 type Conflict struct {
-	File      string // the path under which git would report it
+	// File is the path under which git would report it. If the Kind is [Broken], it is the file with the
+	// new use. If it is [FailingTests], it is empty, as is each side's Path.
+	File      string
 	Kind      Kind
 	Generated bool // a lock file or other output of a tool
 	// Inherited is set if one side has its part only from trunk commits that the
@@ -36,6 +43,40 @@ type Conflict struct {
 	Sides     [2]Side // ordered by Checkout, which puts the trunk first
 	// Regions correspond to each side's Hunks, if the Kind is [Content]. They say whether it is [Conflict.Easy].
 	Regions []Region `json:",omitempty"`
+
+	Definition Definition  `json:",omitzero"` // if the Kind is [Broken]
+	Tests      TestFailure `json:",omitzero"` // if the Kind is [FailingTests]
+}
+
+// A Definition is what one side of a [Broken] conflict has removed, renamed or given other parameters. That
+// side's only hunk is the definition's first line, and the other side has a hunk for each new use.
+type Definition struct {
+	Name    string // "" if it may not leave its machine
+	NewName string `json:",omitempty"` // what has replaced it, if that is known
+	NewPath string `json:",omitempty"` // the file that has NewName, if that is another
+
+	// Call is set if the definition is still there, but no longer takes the arguments that the use passes.
+	Call *Call `json:",omitempty"`
+}
+
+// A Call is a number of arguments that a function no longer takes.
+type Call struct {
+	Passes int // by the first of the new uses
+	Takes  int // the nearest number that the function takes now
+}
+
+// A TestFailure is how the tests failed on the merge of two sides.
+type TestFailure struct {
+	Command string
+	Output  string // its end; "" if it may not leave its machine
+}
+
+// Definer returns the side of a [Broken] conflict that has changed the definition.
+func (c *Conflict) Definer() int {
+	if c.Sides[1].Defines {
+		return 1
+	}
+	return 0
 }
 
 // A Side is one party to a [Conflict].
@@ -48,6 +89,7 @@ type Side struct {
 	Hunks    []Hunk    // at most [MaxHunks]; where lines conflict, both sides' correspond
 
 	Reformats bool `json:",omitempty"` // it is a checkout, and has changed only the file's format
+	Defines   bool `json:",omitempty"` // in a [Broken] conflict, it has changed the definition
 	// BuildOn is how the other side can take this side's version from the branch Name. The engine
 	// does not know what is committed, and leaves it unset.
 	BuildOn GitCommand `json:",omitempty"`
@@ -129,5 +171,6 @@ func compare(a, b *Conflict) int {
 		cmp.Compare(a.Sides[0].Checkout, b.Sides[0].Checkout),
 		cmp.Compare(a.Sides[1].Checkout, b.Sides[1].Checkout),
 		cmp.Compare(a.Kind, b.Kind),
+		cmp.Compare(a.Definition.Name, b.Definition.Name),
 	)
 }

@@ -36,7 +36,24 @@ func (s *syncer) redactConflict(c conflict.Conflict, report radar.Report, withhe
 	for i := range c.Sides {
 		c.Sides[i].Hunks = redact(c.Sides[i].Hunks, withheld || untracked[i])
 	}
+	c.Tests.Output = "" // it may quote any file
+	c.Definition = redactDefinition(c, report, withheld)
 	return c
+}
+
+// redactDefinition returns a conflict's definition without the names that are only in lines which may not leave.
+// The old name is in the base of a tracked file, but the new one may be in an untracked file.
+func redactDefinition(c conflict.Conflict, report radar.Report, withheld bool) conflict.Definition {
+	d := c.Definition
+	if withheld {
+		return conflict.Definition{Call: d.Call}
+	}
+	if own, ok := report.Checkout(c.Sides[c.Definer()].Checkout); ok && d.NewPath != "" {
+		if file, listed := own.SharedWork.Manifest.File(d.NewPath); !listed || file.Omitted != "" {
+			return conflict.Definition{Name: d.Name}
+		}
+	}
+	return d
 }
 
 // sendsLines reports whether a manifest holds back no tracked line that a conflict quotes

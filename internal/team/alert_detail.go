@@ -16,6 +16,7 @@ const (
 	MessageAlert  AlertKind = "message"
 	TicketAlert   AlertKind = "ticket"
 	ConflictAlert AlertKind = "conflict"
+	Broken        AlertKind = "broken"
 	Cleared       AlertKind = "cleared"
 	StaleAlert    AlertKind = "stale"
 	Directive     AlertKind = "directive"
@@ -57,7 +58,7 @@ func (j *AlertJSON) detail() Detail {
 		return j.OverlapDetail
 	case MessageAlert, Directive:
 		return j.MessageDetail
-	case ConflictAlert:
+	case ConflictAlert, Broken:
 		return j.ConflictDetail
 	case Cleared:
 		return j.ClearedDetail
@@ -100,7 +101,7 @@ type MessageDetail struct {
 
 func (d MessageDetail) storeIn(j *AlertJSON) { j.MessageDetail = d }
 
-// ConflictDetail is the detail of a [ConflictAlert].
+// ConflictDetail is the detail of a [ConflictAlert] or a [Broken] alert.
 type ConflictDetail struct {
 	Parts     []ConflictPart `json:"stakes,omitempty"`
 	Held      bool           `json:"held,omitempty"`      // the conflicts are in an edit that has not been made
@@ -192,6 +193,9 @@ type Ended struct {
 	Await    *Awaited `json:"await,omitempty"` // set if the recipient gave way unasked
 	Trunk    string   `json:"trunk,omitempty"` // set if it conflicts with commits there that it lacks
 	Left     bool     `json:"left,omitempty"`  // the other side has left the team, so nothing was compared
+
+	Break      bool   `json:"break,omitempty"`      // as in [conflict.Kind.IsBreak]
+	Definition string `json:"definition,omitempty"` // as in [Conflict]
 }
 
 // A Change is a [Stale] as it is kept.

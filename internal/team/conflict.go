@@ -10,8 +10,8 @@ import (
 	"huddle/internal/mask"
 )
 
-// A Conflict records that git would not merge two sides. It keeps its identity while the conflicting lines
-// change, and so it holds none of them.
+// A Conflict records that git would not merge two sides, or that their merge would not work. It keeps its
+// identity while the conflicting lines change, and so it holds none of them.
 type Conflict struct {
 	ID         string        `json:"id"`
 	Repository string        `json:"repository"` // "" if it is between two clones
@@ -25,6 +25,10 @@ type Conflict struct {
 	// Minor is set unless it is [conflict.Conflict.Serious]. Nobody then has to yield. When that changes,
 	// the conflict is recorded anew.
 	Minor bool `json:"minor,omitempty"`
+
+	// Definition is a digest of the name that a [conflict.Broken] is about. It sets that apart from the
+	// other conflicts of the same file and sides.
+	Definition string `json:"definition,omitempty"`
 }
 
 // A Side is a checkout, or the trunk, in a [Conflict].

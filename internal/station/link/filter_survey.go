@@ -117,11 +117,18 @@ func (f *Filter) conflict(c conflict.Conflict, share config.Share) conflict.Conf
 	quote := share == config.ShareCode && f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
 	out := conflict.Conflict{File: f.File(c.File), Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
 	out.Regions = c.Regions
+	out.Definition.Call = c.Definition.Call
+	out.Tests.Command = f.Text(c.Tests.Command)
+	if quote && f.MayName(c.Definition.NewPath) {
+		out.Definition.Name = mask.Secrets(c.Definition.Name)
+		out.Definition.NewName = mask.Secrets(c.Definition.NewName)
+		out.Definition.NewPath = f.File(c.Definition.NewPath)
+	}
 	for i, s := range c.Sides {
 		out.Sides[i] = conflict.Side{
 			Checkout: f.Place(s.Checkout), Name: f.checkoutName(s.Checkout, s.Name),
 			Path: f.File(s.Path), Deleted: s.Deleted, Changed: s.Changed, Hunks: quotable(s.Hunks, quote),
-			Reformats: s.Reformats, BuildOn: s.BuildOn,
+			Reformats: s.Reformats, Defines: s.Defines, BuildOn: s.BuildOn,
 		}
 	}
 	return out

@@ -118,6 +118,7 @@ func TestEveryFieldHasBeenDecidedOn(t *testing.T) {
 	want := []string{
 		// These are private.
 		".Call.Prompt", ".Call.Stop.Text", ".Call.Outcome.Text", ".Call.Who.Profile.Process",
+		".Call.Attempts.Conflict.Tests.Output", ".Survey.Conflicts.Tests.Output",
 		// The hub sets these.
 		".Call.Who.TokenRole", ".Call.Who.Profile.Member", ".Survey.Member", ".Update.Source.Member",
 		".Call.Who.Profile.Replica", ".Call.Logged",

@@ -1,6 +1,7 @@
 package alerts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (clearedKind) Text(st *state.State, a *state.Agent, q *state.Queued) string
 	if clearedOf(&q.Alert).Landed != nil {
 		return landedText(st, a, q)
 	}
-	sentences := []string{mergedText(st, a, q), minorText(st, q), leftText(st, q)}
+	sentences := []string{mergedText(st, a, q), mendedText(st, q), minorText(st, q), leftText(st, q)}
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
@@ -84,7 +85,7 @@ func mergedText(st *state.State, a *state.Agent, q *state.Queued) string {
 	var trunk string
 	for _, e := range clearedOf(&q.Alert).Ended {
 		stillConflicts := st.Conflicts.ByID[e.ID] != nil || st.Conflicts.WithTrunk(e.Checkout, e.File)
-		if !e.Left && !stillConflicts && landedOn(a, e.File) == nil {
+		if !e.Left && !e.Break && !stillConflicts && landedOn(a, e.File) == nil {
 			files = append(files, quote.Name(e.File))
 			with = append(with, e.With)
 			if e.Trunk != "" {
@@ -123,7 +124,7 @@ func (clearedKind) Reason(al *team.Alert) team.Reason {
 		if e.Left {
 			format = "it had heard of a conflict with %s in %s, and that clone has left the team"
 		}
-		r.Facts = append(r.Facts, fmt.Sprintf(format, e.With, quote.Name(e.File)))
+		r.Facts = append(r.Facts, fmt.Sprintf(format, e.With, quote.Name(cmp.Or(e.File, "tests"))))
 	}
 	return r
 }

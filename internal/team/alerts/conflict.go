@@ -274,7 +274,8 @@ func (conflictKind) Weigh(c verdict.Case, e *team.Event) {
 // files unseen, it otherwise credits the side that was asked to yield.
 func weighClearing(c verdict.Case, e *team.Event) {
 	book, file := &c.State.Conflicts, e.Conflict.File
-	if book.ByID[e.ID].Sides[0].Checkout != conflict.Trunk && book.WithTrunk(c.Checkout, file) {
+	ended := book.ByID[e.ID]
+	if ended.Sides[0].Checkout != conflict.Trunk && book.MovedToTrunk(c.Checkout, conflicts.RecordedSubject(ended)) {
 		c.Conclude() // the other's work has landed, and the conflict has only moved
 		return
 	}

@@ -16,7 +16,7 @@ const generatedTopic = "generated"
 // Detect finds the conflicts that an agent answers for and does not know of. Each of the first few files
 // gets an alert, and the last of those takes all the other files too.
 func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Found {
-	unknown := unknownConflicts(st, a)
+	unknown := slices.DeleteFunc(unknownConflicts(st, a), isBreak)
 	if len(unknown) == 0 {
 		return nil
 	}
@@ -52,7 +52,8 @@ func (conflictKind) Detect(st *state.State, a *state.Agent, _ *team.Call) []Foun
 			groupFor(&serious, v, team.ConflictDetail{}).add(c, v, nil)
 		}
 	}
-	return alertsFor(a, slices.Concat(serious, easy, []*conflictGroup{known, knownEasy, generated, reformats}))
+	groups := slices.Concat(serious, easy, []*conflictGroup{known, knownEasy, generated, reformats})
+	return alertsFor(a, team.ConflictAlert, groups)
 }
 
 // A conflictGroup is the conflicts that will make one alert.
@@ -61,6 +62,12 @@ type conflictGroup struct {
 	with   []team.Name
 	detail team.ConflictDetail
 	known  bool
+}
+
+// newConflictGroup returns an empty group that is named for a conflict's file and other side.
+func newConflictGroup(v state.ConflictView, detail team.ConflictDetail) *conflictGroup {
+	with := state.NamesOf(bounded.First(v.Other.Agents, 1))
+	return &conflictGroup{file: target.Target(v.File), with: with, detail: detail}
 }
 
 func (g *conflictGroup) add(c *team.Conflict, v state.ConflictView, await *team.Awaited) {
@@ -74,18 +81,16 @@ func (g *conflictGroup) add(c *team.Conflict, v state.ConflictView, await *team.
 // groupFor returns the last of the groups, after adding one if a conflict is in another file and there is room.
 func groupFor(groups *[]*conflictGroup, v state.ConflictView, detail team.ConflictDetail) *conflictGroup {
 	const maxAlerts = 4
-	file := target.Target(v.File)
-	if n := len(*groups); n == 0 || n < maxAlerts && (*groups)[n-1].file != file {
-		with := state.NamesOf(bounded.First(v.Other.Agents, 1))
-		*groups = append(*groups, &conflictGroup{file: file, with: with, detail: detail})
+	if n := len(*groups); n == 0 || n < maxAlerts && (*groups)[n-1].file != target.Target(v.File) {
+		*groups = append(*groups, newConflictGroup(v, detail))
 	}
 	return (*groups)[len(*groups)-1]
 }
 
-func alertsFor(a *state.Agent, groups []*conflictGroup) (found []Found) {
+func alertsFor(a *state.Agent, kind team.AlertKind, groups []*conflictGroup) (found []Found) {
 	for _, g := range groups {
 		if len(g.detail.Parts) > 0 {
-			al := team.Alert{Kind: team.ConflictAlert, With: g.with, Target: g.file, Known: g.known, Detail: g.detail}
+			al := team.Alert{Kind: kind, With: g.with, Target: g.file, Known: g.known, Detail: g.detail}
 			found = append(found, Found{To: a, Alert: al})
 		}
 	}
@@ -159,7 +164,7 @@ type awareness struct {
 func awarenessOf(st *state.State, a *state.Agent) awareness {
 	aware := awareness{make(map[string]int), make(map[string]bool)}
 	for id := range a.Knows {
-		if c := st.Conflicts.ByID[id]; c != nil && !c.Minor {
+		if c := st.Conflicts.ByID[id]; c != nil && !c.Minor && !isBreak(c) {
 			aware.knownInFile[c.File]++
 		}
 	}

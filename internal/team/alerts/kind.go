@@ -36,6 +36,7 @@ var table = []entry{
 	{name: team.MessageAlert, kind: messageKind{}, addressed: true, distinct: true},
 	{name: team.Directive, kind: directiveKind{}, addressed: true},
 	{name: team.ConflictAlert, kind: conflictKind{}},
+	{name: team.Broken, kind: brokenKind{}},
 	{name: team.Cleared, kind: clearedKind{}},
 	{name: team.Guard, kind: guardKind{}}, // after conflicts, so that the station can add to its hold
 	{name: team.StaleAlert, kind: staleKind{}},

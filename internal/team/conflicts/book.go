@@ -49,6 +49,7 @@ func Compare(c, d *team.Conflict) int {
 		cmp.Compare(c.File, d.File),
 		cmp.Compare(c.Sides[0].Checkout, d.Sides[0].Checkout),
 		cmp.Compare(c.Sides[1].Checkout, d.Sides[1].Checkout),
+		cmp.Compare(c.Definition, d.Definition),
 	)
 }
 
@@ -57,10 +58,15 @@ func (b *Book) WithTrunk(checkout, file string) bool {
 	return b.IsSerious(TrunkID(checkout, file))
 }
 
-// AnyBetween reports whether a checkout has any conflict, even a minor one, with another or with the trunk.
+// MovedToTrunk reports whether a checkout has a serious conflict about a subject with the trunk.
+func (b *Book) MovedToTrunk(checkout string, s Subject) bool {
+	return b.IsSerious(s.ID(conflict.Trunk, checkout))
+}
+
+// AnyBetween reports whether a checkout has any merge conflict, even a minor one, with another or with the trunk.
 func (b *Book) AnyBetween(checkout, other string) bool {
 	for _, c := range b.ByCheckout[checkout] {
-		if c.Sides[0].Checkout == other || c.Sides[1].Checkout == other {
+		if !c.Kind.IsBreak() && (c.Sides[0].Checkout == other || c.Sides[1].Checkout == other) {
 			return true
 		}
 	}
@@ -112,11 +118,11 @@ func (b *Book) AddSurvey(next *Survey) {
 // A CheckoutFile is a file in one checkout.
 type CheckoutFile struct{ Checkout, File string }
 
-// CountByFile counts the serious conflicts that are still shown, in each file of each checkout.
+// CountByFile counts the serious merge conflicts that are still shown, in each file of each checkout.
 func (b *Book) CountByFile() map[CheckoutFile]int {
 	counts := make(map[CheckoutFile]int)
 	for _, c := range b.ByID {
-		if shown, _ := b.Shown(c); shown != nil && shown.Serious() {
+		if shown, _ := b.Shown(c); shown != nil && shown.Serious() && !shown.Kind.IsBreak() {
 			counts[CheckoutFile{c.Sides[0].Checkout, c.File}]++
 			counts[CheckoutFile{c.Sides[1].Checkout, c.File}]++
 		}

@@ -98,7 +98,7 @@ func afterMoves(m team.Moves, c team.Conflict) (_ team.Conflict, swapped bool) {
 	if swapped && c.Kind == conflict.Sequence && c.Sides[0].Path != "" { // it is named for its first side's file
 		c.File, c.Sides[0].Path, c.Sides[1].Path = c.Sides[0].Path, "", c.File
 	}
-	c.ID = team.Digest(c.File, c.Sides[0].Checkout, c.Sides[1].Checkout)
+	c.ID = RecordedSubject(&c).ID(c.Sides[0].Checkout, c.Sides[1].Checkout)
 	return c, swapped
 }
 

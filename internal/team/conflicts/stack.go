@@ -42,7 +42,7 @@ func (b *Book) RepeatsParent(c *conflict.Conflict, others func(id string) *confl
 		if parent == conflict.Trunk {
 			continue
 		}
-		theirs := others(team.Digest(c.File, min(parent, third.Checkout), max(parent, third.Checkout)))
+		theirs := others(SubjectOf(c).ID(parent, third.Checkout))
 		if theirs == nil || theirs.Kind != c.Kind {
 			continue
 		}
@@ -54,5 +54,5 @@ func (b *Book) RepeatsParent(c *conflict.Conflict, others func(id string) *confl
 	return false
 }
 
-// TrunkID returns the id of the conflict between a checkout's file and the trunk.
+// TrunkID returns the id of the merge conflict between a checkout's file and the trunk.
 func TrunkID(checkout, file string) string { return team.Digest(file, conflict.Trunk, checkout) }

@@ -154,7 +154,7 @@ func (s *Survey) CrossClone(c *conflict.Conflict) bool {
 func (s *Survey) StillChanges(c *team.Conflict) bool {
 	for _, side := range c.Sides {
 		own := side.Checkout != conflict.Trunk && cmp.Or(side.Repository, c.Repository) == s.Repository
-		if own && !s.Checkouts[side.Checkout].Has(cmp.Or(side.Path, c.File)) {
+		if own && c.File != "" && !s.Checkouts[side.Checkout].Has(cmp.Or(side.Path, c.File)) {
 			return false
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"huddle/internal/conflict"
 	"huddle/internal/team"
 	"huddle/internal/team/alerts"
 	"huddle/internal/team/quote"
@@ -58,24 +59,9 @@ func Describe(e team.Event) string {
 	case team.TicketClosed:
 		return strings.TrimSuffix(fmt.Sprintf("closed %s: %s", e.ID, quote.Text(e.Text, whole)), `: ""`)
 	case team.Conflicted:
-		c := e.Conflict
-		text := fmt.Sprintf(
-			"found that %s and %s conflict in %s",
-			quote.Name(c.Sides[0].Name),
-			quote.Name(c.Sides[1].Name),
-			quote.Name(c.File),
-		)
-		if c.Minor {
-			text += ", though neither has to yield"
-		}
-		return text
+		return describeConflict(e.Conflict, "")
 	case team.Resolved:
-		return fmt.Sprintf(
-			"found that %s and %s no longer conflict in %s",
-			quote.Name(e.Conflict.Sides[0].Name),
-			quote.Name(e.Conflict.Sides[1].Name),
-			quote.Name(e.Conflict.File),
-		)
+		return describeConflict(e.Conflict, "no longer ")
 	case team.Raised:
 		if text := describeAlert(e.Alert); text != "" {
 			return fmt.Sprintf("%s%s (alert %d)", text, describeAdvice(e.Alert), e.Seq)
@@ -157,4 +143,19 @@ func describeConsultation(k *team.Consultation) string {
 		return ""
 	}
 	return "left the team to the rules: " + k.Trouble
+}
+
+// describeConflict words the start of a conflict, or its end if the verb is given a negation.
+func describeConflict(c *team.Conflict, negation string) string {
+	verb := "conflict in " + quote.Name(c.File)
+	switch {
+	case c.Kind == conflict.Broken:
+		verb = "break together in " + quote.Name(c.File)
+	case c.Kind == conflict.FailingTests:
+		verb = "fail the tests together"
+	case c.Minor:
+		verb += ", though neither has to yield"
+	}
+	first, second := quote.Name(c.Sides[0].Name), quote.Name(c.Sides[1].Name)
+	return fmt.Sprintf("found that %s and %s %s%s", first, second, negation, verb)
 }

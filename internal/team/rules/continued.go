@@ -11,14 +11,14 @@ import (
 // A conflict is recorded between two places. When a branch leaves its worktree or gets another, its conflicts
 // therefore end at one place and arise at the next. This file keeps that from being news to anyone.
 
-// A branchConflict identifies a conflict by its file and the names of its sides, in order.
+// A branchConflict identifies a conflict by its subject and the names of its sides, in order.
 type branchConflict struct {
-	file  string
-	names [2]string
+	subject conflicts.Subject
+	names   [2]string
 }
 
-func branchConflictOf(file, a, b string) branchConflict {
-	return branchConflict{file: file, names: [2]string{min(a, b), max(a, b)}}
+func branchConflictOf(c *team.Conflict, a, b string) branchConflict {
+	return branchConflict{subject: conflicts.RecordedSubject(c), names: [2]string{min(a, b), max(a, b)}}
 }
 
 // A surveyChange is the step from one survey of a repository to the next.
@@ -38,7 +38,7 @@ func (t *Team) newSurveyChange(last, next *conflicts.Survey) *surveyChange {
 	for id, c := range t.state.Conflicts.ByID {
 		repositories := []string{c.Repository, c.Sides[0].Repository, c.Sides[1].Repository}
 		if next.Conflicts[id] == nil && slices.Contains(repositories, next.Repository) {
-			change.vanished[branchConflictOf(c.File, change.lastName(c.Sides[0]), change.lastName(c.Sides[1]))] = c
+			change.vanished[branchConflictOf(c, change.lastName(c.Sides[0]), change.lastName(c.Sides[1]))] = c
 		}
 	}
 	return change
@@ -56,7 +56,7 @@ func (s *surveyChange) lastName(side team.Side) string {
 // inherit gives a new record the authors and the yielding side of the conflict that it continues. It returns
 // that conflict, or nil if there is none, and the index that each of its sides has in the new record.
 func (s *surveyChange) inherit(record *team.Conflict) (old *team.Conflict, sides [2]int) {
-	old = s.vanished[branchConflictOf(record.File, record.Sides[0].Name, record.Sides[1].Name)]
+	old = s.vanished[branchConflictOf(record, record.Sides[0].Name, record.Sides[1].Name)]
 	if old == nil {
 		return nil, sides
 	}

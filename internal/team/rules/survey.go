@@ -113,6 +113,7 @@ func (t *Team) recordOwnConflicts(change *surveyChange) {
 func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, change *surveyChange) {
 	last, next := change.last, change.next
 	record.File = c.File
+	record.Definition = conflicts.SubjectOf(c).Definition
 	record.Kind = c.Kind
 	record.Minor = !c.Serious()
 	record.Since = t.state.Seq
@@ -173,7 +174,7 @@ func (t *Team) announceEnds(over []*team.Conflict, last *conflicts.Survey) {
 			k := a.Knows[c.ID]
 			file := conflicts.CheckoutFile{Checkout: c.Sides[k.Side].Checkout, File: c.File}
 			heard := k.Heard || onItsWay[c.ID]
-			if heard && standing[file] < state.MaxOthers {
+			if heard && (c.Kind.IsBreak() || standing[file] < state.MaxOthers) {
 				ended = append(ended, describeEnd(t.state, a, c, k.Side, seen(c), last))
 			}
 		}
@@ -217,6 +218,7 @@ func (t *Team) emitResolved(c *team.Conflict) {
 			ID:   c.ID,
 			Conflict: &team.Conflict{
 				File:  c.File,
+				Kind:  c.Kind,
 				Sides: [2]team.Side{{Name: c.Sides[0].Name}, {Name: c.Sides[1].Name}},
 			},
 		},
@@ -246,8 +248,11 @@ func describeEnd(
 		With:     other.Label(),
 		Trunk:    st.Conflicts.TrunkAhead(c, side),
 		Left:     st.Conflicts.HasLeft(c, 1-side),
+
+		Break:      c.Kind.IsBreak(),
+		Definition: c.Definition,
 	}
-	attributed := seen != nil && other.Seen && len(other.Agents) > 0
+	attributed := !e.Break && seen != nil && other.Seen && len(other.Agents) > 0
 	if attributed && c.Yields != side && a.ChangedAt(c.File) > other.Agents[0].ChangedAt(theirs.Path) {
 		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: other}.Await(a)
 	}

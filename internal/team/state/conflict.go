@@ -95,7 +95,7 @@ func (st *State) Party(side conflict.Side, by []team.Name) Party {
 
 // Changers returns the agents whose touches say that they changed a side's file.
 func (st *State) Changers(side conflict.Side) (found []*Agent) {
-	if side.Checkout == conflict.Trunk {
+	if side.Checkout == conflict.Trunk || side.Path == "" {
 		return nil
 	}
 	for c := range st.Claims.Overlapping(target.File(side.Path)) {

@@ -158,26 +158,34 @@ func mergeState(st *state.State, r *board.Record) (team.WorkState, string) {
 	if c, _ := st.Surveyed(r); c.Quiet {
 		return team.WorkIdle, "is paused, unreadable, or in the middle of a merge or rebase"
 	}
-	var hard, easy []string
+	var hard, easy, broken []string
 	trunk := ""
 	for _, c := range st.Conflicts.ByCheckout[r.Checkout] {
 		if c.Sides[0].Checkout != conflict.Trunk {
 			continue
 		}
 		trunk = quote.Name(c.Sides[0].Name)
-		if c.Minor {
+		switch {
+		case c.Kind == conflict.FailingTests:
+			return team.WorkBlocked, "fails the tests when merged with " + trunk
+		case c.Kind == conflict.Broken:
+			broken = append(broken, c.File)
+		case c.Minor:
 			easy = append(easy, c.File)
-		} else {
+		default:
 			hard = append(hard, c.File)
 		}
 	}
 	list := func(files []string) string {
 		slices.Sort(files)
+		files = slices.Compact(files)
 		return quote.Names(files, len(files), state.MaxOthers)
 	}
 	switch {
 	case len(hard) > 0:
 		return team.WorkBlocked, "conflicts with " + trunk + " in " + list(hard)
+	case len(broken) > 0:
+		return team.WorkBlocked, "breaks with " + trunk + " in " + list(broken)
 	case len(easy) > 0:
 		return team.WorkIdle, "has an easy conflict with " + trunk + " in " + list(easy)
 	}
