@@ -58,6 +58,7 @@ func TestPACLsVariablesTurnTheModelOnAndAKeyAloneDoesNot(t *testing.T) {
 	m, model := withModel(t, "gemini")
 	m.Setenv("GEMINI_API_KEY", modeltest.Key)
 	hub := m.Serve()
+	hub.Agent("bob").Collect()
 	share(hub.Agent("alice"), "Amounts are kept in cents.")
 	if s := teamStatus(m, m.Home); s.Model != nil {
 		t.Errorf("a key alone gave the hub the model %+v", s.Model)

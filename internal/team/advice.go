@@ -131,6 +131,7 @@ type ModelInput struct {
 	Through Seq    // the last event of the batch
 	Text    string // "" if there is nothing to ask about
 	Stale   bool   // some news was too old to be worth asking about
+	Alone   bool   // there is news, but no second agent for it to matter to
 
 	// Fresh holds the batch's intents and notes, and Known those that they might
 	// bear on, for a comparison by meaning.

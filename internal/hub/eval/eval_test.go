@@ -152,7 +152,7 @@ steps = [{ agent = "ana", intent = "Write the privacy policy" },
 expect = [{ agent = "ben", kind = "duplicate", from = "ana" }]
 allow = [{ agent = "ana", kind = "duplicate" }]`
 	for _, mode := range []string{config.Scaffolded, config.Agnostic} {
-		model := modeltest.New(t, modeltest.Step{Text: "nothing yet"},
+		model := modeltest.New(t,
 			modeltest.Use("alert",
 				`{"to":"ben","kind":"duplicate","with":"ana","text":"She is writing it in English."}`))
 		var opts eval.Options

@@ -139,6 +139,7 @@ func TestRetryAfterDelaysEveryTeam(t *testing.T) {
 
 func TestSkippedEventsAreReported(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
+	r.poll("bob")
 	r.note("alice", "the first")
 	r.catchUp()
 	r.restart()

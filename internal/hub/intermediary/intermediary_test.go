@@ -71,8 +71,27 @@ func TestNoCallWhenNothingChanged(t *testing.T) {
 	r.asked(2)
 }
 
+func TestATeamOfOneCostsNoCall(t *testing.T) {
+	r := newRig(t, config.Agnostic)
+	r.note("alice", "The invoice totals query needs an index on orders.")
+	r.catchUp()
+	r.call("alice", team.Call{Then: team.Gone})
+	r.has(r.intend("bob", "speed up the invoice totals query"), "[context]") // at once, from the rules
+	r.note("bob", "The index is in.")
+	r.catchUp()
+	r.asked(0)
+
+	// The news of an agent that has since left still matters to the one that stays.
+	r.note("carol", "Orders move to another database.")
+	r.call("carol", team.Call{Then: team.Gone})
+	r.catchUp()
+	r.has(r.last().Prompt, "carol noted n3")
+	r.lacks(r.last().Prompt, "bob noted n2")
+}
+
 func TestTheCursorAndMemoryOutliveARestart(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
+	r.poll("bob")
 	r.note("alice", "first thing")
 	r.catchUp(modeltest.Use("remember", `{"text":"alice is terse"}`))
 	r.restart()
@@ -86,6 +105,7 @@ func TestTheCursorAndMemoryOutliveARestart(t *testing.T) {
 
 func TestNewsReachesTheModelByItself(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
+	r.poll("bob")
 	r.catchUp()
 	r.note("alice", "the ferry is late")
 	testbed.Eventually(t, "the batch", func() bool { return strings.Contains(r.model.Heard(), "the ferry is late") })
@@ -93,6 +113,7 @@ func TestNewsReachesTheModelByItself(t *testing.T) {
 
 func TestABurstIsReadInBoundedBatches(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
+	r.poll("bob")
 	const notes = 30
 	for i := range notes {
 		r.note("alice", fmt.Sprintf("finding%d %s", i, strings.Repeat("word ", 3000)))
@@ -209,6 +230,7 @@ func TestAgnosticModeLeavesJudgementToTheModel(t *testing.T) {
 
 func TestEachTeamGetsARound(t *testing.T) {
 	r := newRig(t, config.Scaffolded)
+	r.poll("bob")
 	for range 100 {
 		r.note("alice", strings.Repeat("chatter ", 200))
 	}
@@ -217,6 +239,7 @@ func TestEachTeamGetsARound(t *testing.T) {
 	testbed.Eventually(t, "the busy team's batch", func() bool { return len(r.model.Requests()) == 1 })
 	for i := range 6 {
 		r.team = fmt.Sprint("quiet-", i)
+		r.poll("alice")
 		r.note("bob", "a word from "+r.team)
 		r.catchUp()
 		r.has(r.last().Prompt, r.team)

@@ -91,7 +91,7 @@ func (c *round) review(ctx context.Context) (err error) {
 		if err := c.consult(ctx); err != nil {
 			return err
 		}
-	} else if !r.More() && !missed {
+	} else if !r.More() && !missed && !r.Alone {
 		return nil // to read these events again is cheaper than to store a new cursor
 	}
 	return c.hub.Consult(ctx, c.team, team.Consultation{Through: r.Through})

@@ -55,6 +55,10 @@ func Build(st *state.State, events []team.Event) (d team.ModelInput) {
 	if !b.major && (len(b.editors) == 0 || !editsWorthCall(st)) {
 		return d
 	}
+	if len(b.withheld) == 0 && isTeamOfOne(st, b.authors) {
+		d.Alone = true
+		return d
+	}
 	d.Text = compose(st, &b)
 	d.Fresh = b.fresh
 	if len(d.Fresh) > 0 {
@@ -74,6 +78,7 @@ type batch struct {
 	withheld []string
 	told     []string
 	judged   []string
+	authors  []*state.Agent // of the lines
 	editors  []*state.Agent
 	edits    map[*state.Agent][]target.Target
 	fresh    []team.Passage
@@ -83,6 +88,13 @@ type batch struct {
 // nothing, and a busy team's would leave no budget for its intents and notes.
 func editsWorthCall(st *state.State) bool {
 	return len(st.Present) > 1 && st.Advice.ThisHour(st.Now).Tokens() <= st.Adviser().Budget/2
+}
+
+// isTeamOfOne reports whether the reachable agents and the authors of the news are at most one agent, so
+// that there is nobody to coordinate.
+func isTeamOfOne(st *state.State, authors []*state.Agent) bool {
+	agents := append(st.Others(nil), authors...)
+	return len(slices.Compact(agents)) <= 1
 }
 
 func gather(st *state.State, b *batch, e *team.Event) {
@@ -137,6 +149,9 @@ func gather(st *state.State, b *batch, e *team.Event) {
 	brief.Text = quote.Clip(e.Text, shownText)
 	brief.Targets = bounded.First(e.Targets, history.MaxLatest)
 	line := e.Author() + " " + eventlog.Describe(brief)
+	if a != nil {
+		b.authors = append(b.authors, a)
+	}
 	b.major = true
 	b.lines = append(b.lines, line)
 	b.size += len(line)

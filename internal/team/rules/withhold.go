@@ -12,7 +12,7 @@ import (
 const maxWithheld = 100
 
 // withhold keeps back a rule's alert for the model to decide on, if the model decides, is up, and may read
-// what the alert rests on. It reports whether it has.
+// what the alert rests on. It reports whether it has. The model is not asked for an agent that works alone.
 func (t *Team) withhold(a *state.Agent, al team.Alert) bool {
 	if t.state.Model == nil || al.Advised != "" || al.Known {
 		return false
@@ -24,7 +24,7 @@ func (t *Team) withhold(a *state.Agent, al team.Alert) bool {
 	model := t.state.Model()
 	record := &t.state.Advice
 	deciding := model.Decides && model.Problem == "" && !record.Paused(t.state.Now)
-	if !deciding || len(record.Withheld) >= maxWithheld {
+	if !deciding || len(record.Withheld) >= maxWithheld || t.state.Alone(a) {
 		return false
 	}
 	if !model.SharePrompts && kind.RestsOnPrompt(t.state, a, &al, t.prompting) {

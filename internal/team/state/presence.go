@@ -186,3 +186,13 @@ func (st *State) RestoreAgent(a *Agent, claims []*Claim) {
 		}
 	}
 }
+
+// Alone reports whether no agent besides a can be reached.
+func (st *State) Alone(a *Agent) bool {
+	for b := range st.Present {
+		if b != a && st.Reachable(b) {
+			return false
+		}
+	}
+	return true
+}
