@@ -118,7 +118,7 @@ func TestAcpxAsksCodexOverACP(t *testing.T) {
 		}, args...)...)).Stdout
 	}
 
-	wire := acpx("--approve-all", "exec", "Write the file.")
+	wire := acpx("--approve-all", "--model", model.DirectModel, "exec", "Write the file.")
 	for _, want := range []string{
 		`"tool_call"`, "session/request_permission", `"agent_thought_chunk"`, "Weighing it.", `"It is "`, `"written."`,
 		`"end_turn"`,
@@ -129,12 +129,17 @@ func TestAcpxAsksCodexOverACP(t *testing.T) {
 	}
 	wantFile(t, filepath.Join(root, "allowed.txt"), "yes\n")
 
-	acpx("sessions", "new")
+	acpx("--model", "gpt-6.1-sol", "sessions", "new")
 	if wire := acpx("--deny-all", "prompt", "Write another."); !strings.Contains(wire, "session/load") ||
 		!strings.Contains(wire, "It was refused.") {
 		t.Errorf("acpx did not load its session, and hear of the refusal:\n%s", wire)
 	}
 	acpx("sessions", "close")
+	requests := codex.Requests()
+	if first, last := requests[0].Text, requests[len(requests)-1].Text; !strings.Contains(first, model.DirectModel) ||
+		!strings.Contains(last, "gpt-6.1-sol") {
+		t.Error("Codex was not given the models that acpx asked for")
+	}
 	wantFile(t, filepath.Join(root, "denied.txt"), "")
 	for _, task := range huddletest.JSON[bridge.Page](m, root, "tasks")[0].Tasks {
 		if task.State != bridge.Completed || task.Dir != root || task.Usage.InputTokens == nil {

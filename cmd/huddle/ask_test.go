@@ -191,3 +191,26 @@ func TestAPeerJoinsTheTeam(t *testing.T) {
 		t.Errorf("alice was told %+v", said)
 	}
 }
+
+func TestAskInTheBackground(t *testing.T) {
+	t.Parallel()
+	m, root := initialised(t)
+	id := strings.TrimSpace(m.Huddle(root, "ask", "echo", "--background", "for the person").Stdout)
+	wantReply(t, m.Huddle(root, "tasks", "show", id, "--follow"), "for the person")
+
+	alice := m.Session(claude.Name, "alice", root)
+	alice.Start()
+	cmd := alice.Command("ask", "echo", "--background", "for alice")
+	cmd.Env = append(cmd.Env, "CLAUDE_CODE_SESSION_ID="+alice.ID)
+	wantOutcome(t, m.Feed("", cmd), 0, bridge.TaskPrefix)
+	testbed.Eventually(t, "alice is told", func() bool { return alice.Prompt("Go on.").Told(`completed: "for alice"`) })
+}
+
+func TestAskingAnAgentSaysHowToOfferIt(t *testing.T) {
+	t.Parallel()
+	m, alice, _ := sleepingAlice(t)
+	asleep(t, m, alice)
+	wantOutcome(t, m.Huddle(alice.Dir, "ask", "alice", "Why?"), 1, "huddle offer alice --as NAME")
+	m.Run(alice.Dir, "huddle", "offer", "alice", "--as", "architect")
+	wantOutcome(t, m.Huddle(alice.Dir, "ask", "alice", "Why?"), 1, "offered as the peer architect")
+}

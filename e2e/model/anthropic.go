@@ -42,36 +42,39 @@ func (d *anthropic) speaker() speaker {
 }
 
 func (d *anthropic) reply(w http.ResponseWriter, id string, a action) error {
-	var block, delta Object
-	stop := "end_turn"
-	if a, ok := a.(say); ok {
-		block, delta = Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": a.text}
-	}
-	if block == nil {
-		name, input, err := claudeTool(a)
-		if err != nil {
-			return err
-		}
-		block = Object{"type": "tool_use", "id": id, "name": name, "input": Object{}}
-		delta = Object{"type": "input_json_delta", "partial_json": encode(input)}
-		stop = "tool_use"
-	}
 	usage := Object{"input_tokens": 1, "output_tokens": 1}
-	stream(w,
-		Object{"type": "message_start", "message": Object{
-			"id":      "msg_" + id,
-			"type":    "message",
-			"role":    "assistant",
-			"model":   d.Model,
-			"content": []Object{},
-			"usage":   usage,
-		}},
-		Object{"type": "content_block_start", "index": 0, "content_block": block},
-		Object{"type": "content_block_delta", "index": 0, "delta": delta},
-		Object{"type": "content_block_stop", "index": 0},
+	events := []Object{{"type": "message_start", "message": Object{
+		"id":      "msg_" + id,
+		"type":    "message",
+		"role":    "assistant",
+		"model":   d.Model,
+		"content": []Object{},
+		"usage":   usage,
+	}}}
+	stop := "end_turn"
+	for i, a := range split(a) {
+		var block, delta Object
+		if said, ok := a.(say); ok {
+			block, delta = Object{"type": "text", "text": ""}, Object{"type": "text_delta", "text": said.text}
+		} else {
+			name, input, err := claudeTool(a)
+			if err != nil {
+				return err
+			}
+			block = Object{"type": "tool_use", "id": id, "name": name, "input": Object{}}
+			delta = Object{"type": "input_json_delta", "partial_json": encode(input)}
+			stop = "tool_use"
+		}
+		events = append(events,
+			Object{"type": "content_block_start", "index": i, "content_block": block},
+			Object{"type": "content_block_delta", "index": i, "delta": delta},
+			Object{"type": "content_block_stop", "index": i},
+		)
+	}
+	stream(w, append(events,
 		Object{"type": "message_delta", "delta": Object{"stop_reason": stop}, "usage": usage},
 		Object{"type": "message_stop"},
-	)
+	)...)
 	return nil
 }
 

@@ -5,6 +5,7 @@ package model
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"huddle/internal/bridge/peer/peertest"
 )
@@ -26,6 +27,8 @@ func (c contract) Play(steps ...peertest.Step) {
 			c.server.Play(Read(step.Read))
 		case step.Write != "":
 			c.server.Play(Write(step.Write, "text\n"))
+		case step.Shell != "" && step.Say != nil:
+			c.server.Play(SayThen(strings.Join(step.Say, ""), Shell(step.Shell)))
 		case step.Shell != "":
 			c.server.Play(Shell(step.Shell))
 		default:

@@ -45,13 +45,17 @@ func (d *gemini) speaker() speaker {
 }
 
 func (d *gemini) reply(w http.ResponseWriter, _ string, a action) error {
-	part, err := d.part(a)
-	if err != nil {
-		return err
+	var parts []Object
+	for _, a := range split(a) {
+		part, err := d.part(a)
+		if err != nil {
+			return err
+		}
+		parts = append(parts, part)
 	}
 	response := Object{
 		"candidates": []Object{
-			{"content": Object{"role": "model", "parts": []Object{part}}, "finishReason": "STOP"},
+			{"content": Object{"role": "model", "parts": parts}, "finishReason": "STOP"},
 		},
 		"usageMetadata": Object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
 	}
@@ -60,7 +64,7 @@ func (d *gemini) reply(w http.ResponseWriter, _ string, a action) error {
 		return nil
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, err = io.WriteString(w, encode(response))
+	_, err := io.WriteString(w, encode(response))
 	return err
 }
 

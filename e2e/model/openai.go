@@ -56,16 +56,16 @@ func (d *openAI) speaker() speaker {
 }
 
 func (d *openAI) reply(w http.ResponseWriter, id string, a action) error {
-	item, err := d.item(id, a)
-	if err != nil {
-		return err
-	}
 	response := Object{"id": "resp_" + id, "usage": Object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
-	stream(w,
-		Object{"type": "response.created", "response": response},
-		Object{"type": "response.output_item.done", "item": item},
-		Object{"type": "response.completed", "response": response},
-	)
+	events := []Object{{"type": "response.created", "response": response}}
+	for _, a := range split(a) {
+		item, err := d.item(id, a)
+		if err != nil {
+			return err
+		}
+		events = append(events, Object{"type": "response.output_item.done", "item": item})
+	}
+	stream(w, append(events, Object{"type": "response.completed", "response": response})...)
 	return nil
 }
 

@@ -15,7 +15,11 @@ type Step struct {
 type action interface{ isAction() }
 
 type (
-	say    struct{ text string }
+	say      struct{ text string }
+	prefaced struct {
+		text string
+		call action
+	}
 	fail   struct{}
 	recite struct {
 		thought string
@@ -35,23 +39,35 @@ type (
 	}
 )
 
-func (say) isAction()     {}
-func (recite) isAction()  {}
-func (fail) isAction()    {}
-func (read) isAction()    {}
-func (write) isAction()   {}
-func (replace) isAction() {}
-func (patch) isAction()   {}
-func (shell) isAction()   {}
-func (spawn) isAction()   {}
-func (join) isAction()    {}
-func (call) isAction()    {}
+func (say) isAction()      {}
+func (prefaced) isAction() {}
+func (recite) isAction()   {}
+func (fail) isAction()     {}
+func (read) isAction()     {}
+func (write) isAction()    {}
+func (replace) isAction()  {}
+func (patch) isAction()    {}
+func (shell) isAction()    {}
+func (spawn) isAction()    {}
+func (join) isAction()     {}
+func (call) isAction()     {}
 
 // An Object is a JSON object.
 type Object = map[string]any
 
 // Say ends the turn with text.
 func Say(text string) Step { return Step{action: say{text}} }
+
+// SayThen says text, and in the same response makes the tool call of a step.
+func SayThen(text string, call Step) Step { return Step{action: prefaced{text, call.action}} }
+
+// split returns the actions that make up one response.
+func split(a action) []action {
+	if p, ok := a.(prefaced); ok {
+		return []action{say{p.text}, p.call}
+	}
+	return []action{a}
+}
 
 // Recite ends the turn with a thought, unless that is empty, and then text in
 // pieces. It calls pause once each piece has been sent.

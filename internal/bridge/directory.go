@@ -92,13 +92,31 @@ func isRemoteName(name string) bool { return strings.Contains(name, "/") }
 // team's peers and tries once more.
 func (g *Gateway) findPeer(ctx context.Context, by Caller, name string) (*peer, error) {
 	p, err := g.peer(by, name)
-	if err == nil || !isRemoteName(name) {
-		return p, err
+	if err != nil && isRemoteName(name) {
+		if err := g.discover(ctx, by, discoverForCallTimeout); err != nil {
+			return nil, err
+		}
+		return g.peer(by, name)
 	}
-	if err := g.discover(ctx, by, discoverForCallTimeout); err != nil {
-		return nil, err
+	unknown := fault.KindOf(err) == fault.NotFound
+	if unknown && by.Local && g.cfg.HasAgent != nil && g.cfg.HasAgent(ctx, by.team(), name) {
+		return nil, g.notAPeerError(by, name)
 	}
-	return g.peer(by, name)
+	return p, err
+}
+
+// notAPeerError says how to ask an agent of the caller's team, which was named in place of a peer.
+func (g *Gateway) notAPeerError(by Caller, agent string) error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	d := g.directoryLocked(by)
+	for _, name := range d.names() {
+		if d[name].Self.same(Caller{Team: by.team(), Agent: agent}) {
+			return fault.New(fault.NotFound, "the agent %s is offered as the peer %s: ask that", agent, name)
+		}
+	}
+	return fault.New(fault.NotFound,
+		"%s is an agent, not a peer: send it a message, or make it a peer with huddle offer %[1]s --as NAME", agent)
 }
 
 // discover refreshes the peers that the caller's team has on other machines. A member's call never

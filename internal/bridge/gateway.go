@@ -57,6 +57,10 @@ type Config struct {
 	// called before they are listed, and before one that is not known is called.
 	Discover func(ctx context.Context, team string) error
 
+	// HasAgent, if set, reports whether a team has an agent with a name. It lets a call to an agent
+	// that is not a peer be told how to make it one.
+	HasAgent func(ctx context.Context, team, name string) bool
+
 	// KeepWarm is how long an unused conversation stays open. Zero means 10 minutes.
 	KeepWarm time.Duration
 

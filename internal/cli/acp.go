@@ -43,8 +43,9 @@ func (a *app) acpCommand() *cobra.Command {
 				return fault.New(fault.Invalid, "there is no peer %q: give --peer a name that huddle peers lists", peer)
 			}
 			acp.Serve(ctx, hub, acp.Options{
-				Peer:   served.Name,
-				Logger: newLogger(a.err, slog.LevelWarn),
+				Peer:      served.Name,
+				ModelsDir: home.Entry("acp-models", served.Name),
+				Logger:    newLogger(a.err, slog.LevelWarn),
 				Caller: func(ctx context.Context, dir string) (bridge.Caller, error) {
 					name, err := caller.At(dir).Team(ctx, home, a.teamFlag)
 					return session{team: name}.caller(), err

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"fmt"
@@ -13,7 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/bridge"
+	"huddle/internal/bridge/notifier"
+	"huddle/internal/cli/caller"
 	"huddle/internal/config"
+	"huddle/internal/server/api"
+	"huddle/internal/team"
 )
 
 // A taskReply is a task with its peer's reply, as --json prints it.
@@ -25,7 +28,10 @@ type taskReply struct {
 }
 
 func (a *app) askCommand() *cobra.Command {
-	var r bridge.Request
+	var (
+		r          bridge.Request
+		background bool
+	)
 	c := a.addTeamFlag(a.addJSONFlag(&cobra.Command{
 		Use:   "ask PEER [PROMPT...]",
 		Short: "Ask another agent, and print its reply",
@@ -47,6 +53,9 @@ func (a *app) askCommand() *cobra.Command {
 			}
 			r.Peer = args[0]
 			r.Prompt = []bridge.Part{{Text: text}}
+			if background {
+				return a.askInBackground(ctx, s, r)
+			}
 			r.Permits = a.interactive()
 			return a.ask(ctx, s, r)
 		}),
@@ -58,6 +67,7 @@ func (a *app) askCommand() *cobra.Command {
 	c.Flags().BoolVar(&r.ReadOnly, "read-only", false, "let the peer change nothing")
 	c.Flags().StringArrayVar(&r.Allow, "allow", nil, "a `tool`, by the peer's name for it, that it may use unasked")
 	c.Flags().StringArrayVar(&r.Deny, "deny", nil, "a `tool` that the peer may not use")
+	c.Flags().BoolVar(&background, "background", false, "print the task's id and do not wait; permissions are denied")
 	return c
 }
 
@@ -86,14 +96,18 @@ func (a *app) ask(ctx context.Context, s session, r bridge.Request) error {
 		return err
 	}
 	out := a.newReplyPrinter()
-	input := bufio.NewReader(a.in)
+	asker := bridge.Asker{Service: s.hub, By: by, Decide: a.newPermissionPrompt().decide}
 	task, err := bridge.Ask(ctx, s.hub, by, r, func(e bridge.Event) error {
-		if e.Status != nil && e.Status.Permission != nil {
-			out.endLine()
-			return a.askPermission(ctx, s, *e.Status, input)
+		if e.Status == nil {
+			return out.handle(e)
 		}
-		return out.handle(e)
+		if e.Status.Permission != nil {
+			out.endLine()
+		}
+		asker.Update(ctx, *e.Status)
+		return nil
 	})
+	asker.Stop()
 	if task.ID == "" {
 		return err
 	}
@@ -105,20 +119,33 @@ func (a *app) ask(ctx context.Context, s session, r bridge.Request) error {
 	return err
 }
 
-// askPermission shows a peer's permission request on the terminal, and sends back the answer.
-func (a *app) askPermission(ctx context.Context, s session, t bridge.Task, input *bufio.Reader) error {
-	act, details := t.Permission.Describe()
-	fmt.Fprintf(a.err, "%s asks to: %s\n", t.Peer, escape(act))
-	for _, detail := range details {
-		fmt.Fprintln(a.err, " ", escape(detail))
+// askInBackground starts a task and prints its id. An agent that asks is sent the outcome as an alert.
+func (a *app) askInBackground(ctx context.Context, s session, r bridge.Request) (err error) {
+	by := s.caller()
+	if r.Task, err = bridge.Question(ctx, s.hub, by, r); err != nil {
+		return err
 	}
-	allowed := make(chan bool, 1)
-	// A read cannot be interrupted, so this goroutine may last until the process ends.
-	go func() { allowed <- a.askYesNo("Allow it once?", input) }()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case allow := <-allowed:
-		return bridge.Answer(ctx, s.hub, s.caller(), t, allow)
+	if caller.InAgentShell() {
+		reply, err := s.call(ctx, team.Call{})
+		if err != nil {
+			return err
+		}
+		by.Agent = string(reply.Agent)
 	}
+	task, err := s.hub.Submit(ctx, by, r)
+	if err != nil {
+		return err
+	}
+	next := "huddle tasks show " + task.ID + " --follow prints the reply"
+	if by.Agent != "" {
+		pending := notifier.Pending{By: by, Task: task.ID}
+		if err := (api.RemoteNotifier{Conn: s.hub}).Register(ctx, pending); err != nil {
+			return err
+		}
+		next = "the reply will come as an alert"
+	}
+	if !a.json {
+		fmt.Fprintf(a.err, "%s is at work in context %s; %s.\n", task.Peer, escape(task.Context), next)
+	}
+	return report(a, task, task.ID)
 }

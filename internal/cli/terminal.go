@@ -44,6 +44,10 @@ func (a *app) height() int {
 func (a *app) askYesNo(question string, input io.Reader) bool {
 	fmt.Fprint(a.err, question, " [y/N] ")
 	answer, _ := bufio.NewReader(input).ReadString('\n')
+	return isYes(answer)
+}
+
+func isYes(answer string) bool {
 	answer = strings.ToLower(strings.TrimSpace(answer))
 	return answer == "y" || answer == "yes"
 }

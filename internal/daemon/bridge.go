@@ -13,7 +13,9 @@ import (
 	"huddle/internal/hub/store"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/connect"
+	"huddle/internal/rpc"
 	"huddle/internal/station/checkout"
+	"huddle/internal/team"
 )
 
 // openBridge starts the gateway, with the peers on PATH and in config.toml.
@@ -28,6 +30,7 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		OnActivity: d.station.ReportActivity,
 		OnChange:   d.feeds.ObserveTasks,
 		Discover:   d.teamPeers.Discover,
+		HasAgent:   d.hasAgent,
 	})
 	if err != nil {
 		return err
@@ -54,4 +57,10 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 // gone, has left unfinished.
 func (d *daemon) adopt(ctx context.Context) error {
 	return errors.Join(d.gateway.Adopt(ctx), d.a2a.ResumePushes(ctx))
+}
+
+// hasAgent is [bridge.Config.HasAgent].
+func (d *daemon) hasAgent(ctx context.Context, teamName, name string) bool {
+	status, _ := rpc.Status.DoFor(ctx, d.teams, teamName, rpc.None{}) // a team that is out of reach has none
+	return slices.ContainsFunc(status.Agents, func(a team.AgentStatus) bool { return a.Name.Is(team.Name(name)) })
 }

@@ -141,10 +141,13 @@ func (m fakePeer) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.L
 			base64.StdEncoding.EncodeToString(p.Bytes),
 		)
 	}
+	var relay peerkit.Relay
+	defer relay.Open(ctx, out)()
 	return bridge.Result{Usage: bridge.Usage{InputTokens: new(int64(3))}}, m.Turn(ctx, m.session, heard, peertest.Wire{
-		Think: func(text string) { out.Update(bridge.Update{Thought: text}) },
-		Say:   func(text string) { out.Update(bridge.Update{Reply: &bridge.Part{Text: text}}) },
+		Think: relay.Think,
+		Say:   relay.Say,
 		Use: func(path string, run func()) {
+			relay.EndMessage()
 			write := bridge.Permission{Tool: bridge.ToolCall{ID: "1", Title: "Write " + path}}
 			if !m.opts.ReadOnly && (m.Setting() != peertest.Asking || out.Permit(ctx, write)) {
 				run()

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -66,7 +67,7 @@ func newEditor(t *testing.T, g *bridge.Gateway, dir string) *editor {
 		acp.Serve(
 			context.WithoutCancel(t.Context()),
 			g,
-			acp.Options{Peer: bridgetest.Actor, Logger: quiet, Caller: local},
+			acp.Options{Peer: bridgetest.Actor, Logger: quiet, Caller: local, ModelsDir: filepath.Join(dir, "m")},
 			in,
 			out,
 		)
@@ -344,4 +345,37 @@ func TestLoadReplaysTheContextAndContinuesIt(t *testing.T) {
 	wantError(t, second.load("unheard-of"), "has no context")
 	_, err := second.try("hello")
 	wantError(t, err, "is not open")
+}
+
+func TestARequestThatIsAnsweredElsewhereIsWithdrawn(t *testing.T) {
+	g, e := start(t)
+	e.answer = func(ctx context.Context, _ sdk.RequestPermissionRequest) sdk.PermissionOptionKind {
+		page, err := g.Tasks(ctx, bridge.Caller{}, bridge.Query{})
+		check(t, err)
+		_ = g.Permit(context.WithoutCancel(ctx), bridge.Caller{}, page.Tasks[0].ID, true) // the reply shows it
+		<-ctx.Done()
+		return sdk.PermissionOptionKindRejectOnce
+	}
+	want(t, "what the peer was told", e.prompt("permit permit"), []string{"true", "true"})
+}
+
+func TestTheChosenModelIsPassedOnAndListedLater(t *testing.T) {
+	g, e := start(t)
+	set := func(option sdk.SessionConfigId, value sdk.SessionConfigValueId) error {
+		_, err := e.conn.SetSessionConfigOption(t.Context(), sdk.SetSessionConfigOptionRequest{
+			ValueId: &sdk.SetSessionConfigOptionValueId{SessionId: e.session, ConfigId: option, Value: value},
+		})
+		return err
+	}
+	check(t, set("model", "vendor/large"))
+	want(t, "the chosen model", e.prompt("model"), []string{"model:vendor/large"})
+	check(t, set("model", "default"))
+	want(t, "the default model", e.prompt("model"), []string{"model:"})
+	wantError(t, set("effort", "high"), "the peer's own config")
+
+	loaded, err := newEditor(t, g, e.dir).conn.LoadSession(t.Context(),
+		sdk.LoadSessionRequest{SessionId: e.session, Cwd: e.dir, McpServers: []sdk.McpServer{}})
+	check(t, err)
+	want(t, "the models of a later session", asJSON(loaded.ConfigOptions[0].Select.Options),
+		`[{"name":"actor's default","value":"default"},{"name":"vendor/large","value":"vendor/large"}]`)
 }

@@ -25,6 +25,9 @@ type Options struct {
 	Peer   string
 	Logger *slog.Logger
 
+	// ModelsDir holds an empty file for each model that an editor has chosen for the peer.
+	ModelsDir string
+
 	// Caller returns who asks from an editor that is open in a folder.
 	Caller func(ctx context.Context, dir string) (bridge.Caller, error)
 }
@@ -86,7 +89,8 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 	if err == nil {
 		a.addSession(s)
 	}
-	return sdk.NewSessionResponse{SessionId: id}, protocolError(err)
+	options := a.configOptions("", requestedModel(req.Meta))
+	return sdk.NewSessionResponse{SessionId: id, ConfigOptions: options}, protocolError(err)
 }
 
 func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
@@ -97,7 +101,7 @@ func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 	if err == nil {
 		a.addSession(s)
 	}
-	return sdk.LoadSessionResponse{}, protocolError(err)
+	return sdk.LoadSessionResponse{ConfigOptions: a.configOptions("", "")}, protocolError(err)
 }
 
 func (a *agent) open(ctx context.Context, id sdk.SessionId, dir string, servers []sdk.McpServer) (*session, error) {
@@ -124,7 +128,7 @@ func (a *agent) addSession(s *session) {
 }
 
 func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
-	s, err := a.begin(req.SessionId)
+	s, model, err := a.begin(req.SessionId)
 	if err != nil {
 		return sdk.PromptResponse{}, protocolError(err)
 	}
@@ -132,23 +136,26 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptRe
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	defer context.AfterFunc(a.lifetime, stop)()
-	response, err := s.prompt(ctx, req.Prompt)
+	response, err := s.prompt(ctx, model, req.Prompt)
 	return response, protocolError(err)
 }
 
-// begin returns an open session, and counts a turn that [Serve] must wait for.
-func (a *agent) begin(id sdk.SessionId) (*session, error) {
+// begin returns an open session with its model, and counts a turn that [Serve] must wait for.
+func (a *agent) begin(id sdk.SessionId) (s *session, model string, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch s := a.sessions[id]; {
-	case a.lifetime.Err() != nil:
-		return nil, a.lifetime.Err()
-	case s == nil:
-		return nil, fault.New(fault.NotFound, "session %q is not open: load it, or start a new one", id)
-	default:
-		a.turns.Add(1)
-		return s, nil
+	if s, err = a.sessionLocked(id); err != nil {
+		return nil, "", err
 	}
+	a.turns.Add(1)
+	return s, s.model, nil
+}
+
+func (a *agent) sessionLocked(id sdk.SessionId) (*session, error) {
+	if a.sessions[id] == nil {
+		return nil, fault.New(fault.NotFound, "session %q is not open: load it, or start a new one", id)
+	}
+	return a.sessions[id], a.lifetime.Err()
 }
 
 // Cancel has nothing left to do: the SDK has ended the prompt's context.

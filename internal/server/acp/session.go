@@ -22,13 +22,19 @@ type session struct {
 	editor  *sdk.AgentSideConnection
 	gateway bridge.Service
 	by      bridge.Caller
-	request bridge.Request // all but the prompt
+	request bridge.Request // all but the prompt and the model
+	model   string         // guarded by the agent's lock; "" is the peer's default
 
 	mu sync.Mutex // held for a turn
 }
 
-func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (response sdk.PromptResponse, err error) {
+func (s *session) prompt(
+	ctx context.Context,
+	model string,
+	blocks []sdk.ContentBlock,
+) (response sdk.PromptResponse, err error) {
 	r := s.request
+	r.Model = model
 	if r.Prompt, err = partsOf(blocks); err != nil {
 		return response, err
 	}
@@ -38,9 +44,11 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (respon
 		return response, err
 	}
 	v := s.view()
+	asker := bridge.Asker{Service: s.gateway, By: s.by, Decide: s.permit}
+	defer asker.Stop()
 	t, err := bridge.Ask(ctx, s.gateway, s.by, r, func(e bridge.Event) error {
-		if e.Status != nil && e.Status.Permission != nil {
-			return s.permit(ctx, *e.Status)
+		if e.Status != nil {
+			asker.Update(ctx, *e.Status)
 		}
 		return v.update(ctx, e.Update)
 	})
@@ -56,7 +64,7 @@ func (s *session) prompt(ctx context.Context, blocks []sdk.ContentBlock) (respon
 }
 
 // permit asks the editor for a task's permission. Any answer but "allow" denies it.
-func (s *session) permit(ctx context.Context, t bridge.Task) error {
+func (s *session) permit(ctx context.Context, t bridge.Task) bool {
 	const allow, reject = "allow", "reject"
 	answer, err := s.editor.RequestPermission(ctx, sdk.RequestPermissionRequest{
 		SessionId: s.id, ToolCall: permissionOf(*t.Permission),
@@ -65,8 +73,7 @@ func (s *session) permit(ctx context.Context, t bridge.Task) error {
 			{OptionId: reject, Kind: sdk.PermissionOptionKindRejectOnce, Name: "Reject"},
 		},
 	})
-	allowed := err == nil && acpwire.Value(answer.Outcome.Selected).OptionId == allow
-	return bridge.Answer(ctx, s.gateway, s.by, t, allowed)
+	return err == nil && acpwire.Value(answer.Outcome.Selected).OptionId == allow
 }
 
 // replay shows the editor all that has been said in the context.

@@ -228,10 +228,16 @@ func (q *askCall) follow(
 	events int,
 ) (_ bridge.Task, _ int, question *sdk.CallToolResult) {
 	errStop := errors.New("enough")
+	asker := bridge.Asker{Service: q.Bridge, By: q.by, Decide: q.elicit}
+	defer asker.Stop() // the notifier denies a request that is still open
 	check := func() error {
-		// Only the agent that started a task may answer its permission requests.
-		if t.Permission != nil && t.Caller.Agent == q.by.Agent {
-			question = q.askPermission(ctx, t)
+		switch {
+		case !q.answersFor(t):
+			asker.Stop()
+		case q.request.ProtocolVersion() >= sessionless:
+			question = permitResult(t)
+		default:
+			asker.Update(ctx, t)
 		}
 		if question != nil || t.TurnEnded() {
 			return errStop

@@ -407,3 +407,21 @@ func TestAnSSESessionBelongsToItsToken(t *testing.T) {
 		}
 	}
 }
+
+func TestAPermissionThatIsAnsweredElsewhereEndsTheQuestion(t *testing.T) {
+	t.Parallel()
+	b := newBridged(t)
+	a := b.connect("stdio", mcptest.Options{
+		Version: "2025-06-18",
+		Elicit: func(ctx context.Context, _ *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			b.eachTask(
+				func(task bridge.Task) { check(t, b.gateway.Permit(t.Context(), bridge.Caller{}, task.ID, true)) },
+			)
+			<-ctx.Done()
+			return nil, ctx.Err()
+		},
+	})
+	if r := a.Call("ask_peer", mcptest.Args{"prompt": "permit"}); r.Answer != "true" {
+		t.Errorf("got %+v, want the reply in the call", r)
+	}
+}

@@ -29,23 +29,28 @@ func canElicit(req *sdk.CallToolRequest) bool {
 	return c != nil && c.Elicitation != nil && (c.Elicitation.Form != nil || c.Elicitation.URL == nil)
 }
 
-// askPermission asks the client's user for the permission that a task waits for, and passes the answer on.
-// In the newest protocol it instead returns the result that asks.
-func (q *askCall) askPermission(ctx context.Context, t bridge.Task) *sdk.CallToolResult {
-	var answer *sdk.ElicitResult
-	switch question := permitQuestion(t); {
-	case !canElicit(q.request) || t.Caller.Agent != q.by.Agent || t.Caller.Team != q.by.Team:
-		return nil // it is not this client's to answer
-	case q.request.ProtocolVersion() >= sessionless:
-		return &sdk.CallToolResult{
-			InputRequests: sdk.InputRequestMap{permitInput: question},
-			RequestState:  permitState(t),
-		}
-	default:
-		answer, _ = q.request.Session.Elicit(ctx, question) // no answer is a denial
+// answersFor reports whether the task waits for a permission that this call's user can decide. Only the
+// agent that started a task may answer its requests.
+func (q *askCall) answersFor(t bridge.Task) bool {
+	return t.Permission != nil && canElicit(q.request) && t.Caller.Agent == q.by.Agent && t.Caller.Team == q.by.Team
+}
+
+// permitResult returns the result that ends a call with the question, in the newest protocol.
+func permitResult(t bridge.Task) *sdk.CallToolResult {
+	return &sdk.CallToolResult{
+		InputRequests: sdk.InputRequestMap{permitInput: permitQuestion(t)},
+		RequestState:  permitState(t),
 	}
-	_ = q.permit(context.WithoutCancel(ctx), permitState(t), answer) // on failure, the notifier denies it
-	return nil
+}
+
+// elicit is [bridge.Asker.Decide], in the older protocols.
+func (q *askCall) elicit(ctx context.Context, t bridge.Task) bool {
+	answer, _ := q.request.Session.Elicit(ctx, permitQuestion(t)) // no answer is a denial
+	return allows(answer)
+}
+
+func allows(answer *sdk.ElicitResult) bool {
+	return answer != nil && answer.Action == "accept" && answer.Content[permitInput] == true
 }
 
 // resume continues a call that ended with a question, now that the client has the answer.
@@ -62,8 +67,7 @@ func (q *askCall) permit(ctx context.Context, shown string, answer *sdk.ElicitRe
 	if err != nil || t.Permission == nil || permitState(t) != shown {
 		return err
 	}
-	allow := answer != nil && answer.Action == "accept" && answer.Content[permitInput] == true
-	return q.Bridge.Permit(ctx, q.by, q.id, allow)
+	return bridge.Answer(ctx, q.Bridge, q.by, t, allows(answer))
 }
 
 // permitState identifies the request that a task waits for.

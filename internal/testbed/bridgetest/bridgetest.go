@@ -24,6 +24,7 @@ import (
 //	hang    wait to be stopped
 //	flood   say Flood
 //	dir     say its folder
+//	model   say its model
 //	chain   say the chain of calls
 //	recall  say the first parts of the context's earlier prompts
 //
@@ -138,6 +139,8 @@ func (a *actor) Prompt(ctx context.Context, prompt []bridge.Part, out bridge.Lis
 			say(Flood())
 		case "dir":
 			say(a.opts.Dir)
+		case "model":
+			say("model:" + a.opts.Model)
 		case "chain":
 			chain, _ := bridge.Lookup(a.opts.Env, bridge.ChainVariable)
 			say(chain)

@@ -74,7 +74,7 @@ func TestQuestionIsAnsweredInItsTaskAfterARestart(t *testing.T) {
 				url := b.serve(t, card, token, agent).URL
 				var question, answer peertest.Recorder
 				result, resume, err := ask(t, url, bridge.Options{}, peertest.Text("Paint."), &question)
-				if err != nil || !result.NeedsInput || question.Reply != "Draft. Which colour?" ||
+				if err != nil || !result.NeedsInput || question.Reply != "Draft. \n\nWhich colour?" ||
 					len(question.Files) != 1 {
 					t.Fatalf("got %q, %v, %+v, %v", question.Reply, question.Files, result, err)
 				}

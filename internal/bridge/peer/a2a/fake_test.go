@@ -115,16 +115,17 @@ func (b binding) install(t *testing.T, s peertest.Setting) peertest.Rig {
 			data, _ := json.Marshal(part.Data())
 			heard = append(heard, string(data), string(part.Raw()))
 		}
-		var artifact sdk.ArtifactID
+		artifact, begun := sdk.ArtifactID("reply"), false
 		err := f.Turn(ctx, task.ContextID, []string{strings.ToValidUTF8(strings.Join(heard, "\n"), "")}, peertest.Wire{
 			Think: func(text string) { emit(status(task, sdk.TaskStateWorking, text)) },
 			Say: func(text string) {
-				event := sdk.NewArtifactUpdateEvent(task, "reply", sdk.NewTextPart(text))
-				event.Append, artifact = artifact != "", "reply"
+				event := sdk.NewArtifactUpdateEvent(task, artifact, sdk.NewTextPart(text))
+				event.Append, begun = begun, true
 				emit(event)
 			},
 			Use: func(_ string, run func()) {
 				emit(status(task, sdk.TaskStateWorking, "Working."))
+				artifact, begun = artifact+"+", false
 				run()
 			},
 		})

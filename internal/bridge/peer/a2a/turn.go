@@ -101,15 +101,14 @@ func (t *turn) runUntilStopped(ctx context.Context, m *sdk.Message) error {
 }
 
 func (t *turn) run(ctx context.Context, m *sdk.Message) error {
-	for {
-		if err := t.send(ctx, m); err != nil {
-			return err
-		}
-		if t.asked == nil || t.status.State != sdk.TaskStateInputRequired {
-			return t.conclude()
-		}
-		m = t.answer(ctx)
+	err := t.send(ctx, m)
+	for err == nil && t.asked != nil && t.status.State == sdk.TaskStateInputRequired {
+		err = t.answer(ctx)
 	}
+	if err != nil {
+		return err
+	}
+	return t.conclude()
 }
 
 // send sends a message, and follows its task until that ends or waits for the caller.
@@ -130,6 +129,11 @@ func (t *turn) send(ctx context.Context, m *sdk.Message) error {
 			break
 		}
 	}
+	return t.poll(ctx)
+}
+
+// poll follows the task without a stream, until it ends or waits for the caller.
+func (t *turn) poll(ctx context.Context) error {
 	for polled := false; !t.stopped(); polled = true {
 		if t.id == "" {
 			return cmp.Or(ctx.Err(), fault.New(fault.Unavailable, "%s at %s hung up without an answer", name, t.url))
@@ -197,6 +201,7 @@ func (t *turn) artifact(a *sdk.Artifact, more bool) {
 	if a == nil {
 		return
 	}
+	t.relay.SetMessage(string(a.ID))
 	h := t.artifacts[a.ID]
 	var oldText, oldOthers int
 	if whole := text(a.Parts); more {
@@ -237,6 +242,7 @@ func (t *turn) conclude() error {
 		return fault.New(fault.Unavailable,
 			"%s ended its task as %s: %s", name, how, cmp.Or(words, "it gave no reason"))
 	}
+	t.relay.EndMessage()
 	var last peerkit.Digest
 	last.More(words)
 	for _, p := range parts {

@@ -150,6 +150,7 @@ func (f *fake) Prompt(ctx context.Context, r sdk.PromptRequest) (sdk.PromptRespo
 		Think: func(text string) { f.update(r.SessionId, sdk.UpdateAgentThoughtText(text)) },
 		Say:   func(text string) { f.update(r.SessionId, sdk.UpdateAgentMessageText(text)) },
 		Use: func(path string, run func()) {
+			f.update(r.SessionId, sdk.StartToolCall("call", "Use"))
 			if f.allows(ctx, r.SessionId, path) {
 				run()
 				f.update(r.SessionId, sdk.UpdateToolCall("call", sdk.WithUpdateStatus(sdk.ToolCallStatusCompleted)))

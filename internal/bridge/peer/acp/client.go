@@ -20,10 +20,14 @@ func (c *conversation) update(raw json.RawMessage) {
 	}
 	switch {
 	case u.AgentMessageChunk != nil:
+		c.relay.SetMessage(string(acpwire.Value(u.AgentMessageChunk.MessageId)))
 		c.relay.Reply(part(u.AgentMessageChunk.Content))
 	case u.AgentThoughtChunk != nil:
 		c.relay.Think(part(u.AgentThoughtChunk.Content).Text)
 	case u.ToolCall != nil, u.ToolCallUpdate != nil:
+		if u.ToolCall != nil { // few agents give their messages ids
+			c.relay.EndMessage()
+		}
 		var call sdk.ToolCallUpdate // the fields of both
 		if json.Unmarshal(raw, &call) == nil {
 			c.relay.Tool(c.toolCall(call))
@@ -50,6 +54,7 @@ func (c *conversation) serve(ctx context.Context, method string, params json.Raw
 	if err := json.Unmarshal(params, &r); err != nil {
 		return nil, sdk.NewInvalidParams(err.Error())
 	}
+	c.relay.EndMessage() // Gemini CLI announces such a tool call only by this request
 	want := sdk.PermissionOptionKindRejectOnce
 	if c.relay.Permit(ctx, bridge.Permission{Tool: c.toolCall(r.ToolCall)}) {
 		want = sdk.PermissionOptionKindAllowOnce

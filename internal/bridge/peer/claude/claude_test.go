@@ -134,6 +134,10 @@ func delta(parent any, kind, text string) {
 	)
 }
 
+func startMessage(id string) {
+	peertest.Print(`{"type":"stream_event","event":{"type":"message_start","message":{"id":%s}}}`, id)
+}
+
 func (f fake) turn(ctx context.Context, in line) {
 	// First ends a turn that a hook started, which is no part of the reply.
 	delta(nil, "text", "Unasked.")
@@ -141,7 +145,8 @@ func (f fake) turn(ctx context.Context, in line) {
 
 	peertest.Print(`{"type":"command_lifecycle","command_uuid":%s,"state":"started"}`, in.UUID)
 	peertest.Print(`{"type":"system","subtype":"init","session_id":%s}`, f.session)
-	peertest.Print(`{"type":"stream_event","event":{"type":"message_start","message":{"id":%s}}}`, in.UUID)
+	message := in.UUID
+	startMessage(message)
 	delta("toolu_0", "text", "A subagent's words.")
 	var reply strings.Builder
 	err := f.Turn(ctx, f.session, append(peertest.Strings(in.Message), flag("model")), peertest.Wire{
@@ -150,7 +155,12 @@ func (f fake) turn(ctx context.Context, in line) {
 			reply.WriteString(text)
 			delta(nil, "text", text)
 		},
-		Use: f.use,
+		Use: func(path string, run func()) {
+			f.use(path, run)
+			reply.Reset()
+			message = uuid.NewString()
+			startMessage(message)
+		},
 	})
 	text, failure := reply.String(), ""
 	if f.Setting() == peertest.LoggedOut {
@@ -160,7 +170,7 @@ func (f fake) turn(ctx context.Context, in line) {
 	}
 	peertest.Print(
 		`{"type":"assistant","message":{"id":%s,"content":[{"type":"text","text":%s}]},"error":%s}`,
-		in.UUID+failure,
+		message+failure,
 		text,
 		failure,
 	)

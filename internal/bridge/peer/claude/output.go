@@ -25,6 +25,7 @@ type output struct {
 	Event struct {
 		Type    string                          `json:"type"`
 		Message struct{ ID string }             `json:"message"`
+		Block   struct{ Type string }           `json:"content_block"`
 		Delta   struct{ Text, Thinking string } `json:"delta"`
 	} `json:"event"`
 	Message struct {
@@ -191,7 +192,10 @@ func (c *conversation) forward(o output) {
 	switch {
 	case own && o.Event.Type == "message_start":
 		c.message = o.Event.Message.ID
+		c.relay.SetMessage(c.message)
 		c.streamed = false
+	case own && o.Event.Type == "content_block_start" && o.Event.Block.Type != "text":
+		c.relay.EndMessage() // text on both sides of a tool call or a thought is not one sentence
 	case own && o.Event.Type == "content_block_delta":
 		c.streamed = true
 		c.relay.Think(o.Event.Delta.Thinking)
@@ -209,6 +213,7 @@ func (c *conversation) forward(o output) {
 		case b.Type == "tool_result":
 			c.relay.Tool(bridge.ToolCall{ID: b.ToolUseID, Status: bridge.ToolDone, Output: b.Content.text()})
 		case own && o.Type == "assistant" && !alreadyStreamed:
+			c.relay.SetMessage(o.Message.ID)
 			c.relay.Think(b.Thinking)
 			c.say(b.Text)
 		}

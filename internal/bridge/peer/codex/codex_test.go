@@ -123,6 +123,12 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 			`"delta":"A subagent's words."}}`,
 	)
 	var reply, thought strings.Builder
+	message := "m"
+	endMessage := func() {
+		notify("item/completed", `"item":{"type":"agentMessage","id":%s,"text":%s}`, message, reply.String())
+		reply.Reset()
+		message += "m"
+	}
 	err := f.Turn(ctx, f.thread, append(peertest.Strings(input), f.model), peertest.Wire{
 		Think: func(text string) {
 			thought.WriteString(text)
@@ -132,12 +138,13 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 			if reply.WriteString(
 				text,
 			); text != "Resumed." { // which comes whole, as from a provider that does not stream
-				notify("item/agentMessage/delta", `"itemId":"m","delta":%s`, text)
+				notify("item/agentMessage/delta", `"itemId":%s,"delta":%s`, message, text)
 			}
 		},
 		Use: func(path string, run func()) {
 			const item = `"item":{"type":"fileChange","id":"c","changes":[{"path":%s,"kind":{"type":"add"}}],` +
 				`"status":%s}`
+			endMessage()
 			notify("item/started", item, path, "inProgress")
 			if f.allows() {
 				run()
@@ -146,7 +153,7 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 		},
 	})
 	notify("item/completed", `"item":{"type":"reasoning","id":"r","summary":[%s]}`, thought.String())
-	notify("item/completed", `"item":{"type":"agentMessage","id":"m","text":%s}`, reply.String())
+	endMessage()
 	for range 2 { // a change in rate limits repeats it
 		notify(
 			"thread/tokenUsage/updated",

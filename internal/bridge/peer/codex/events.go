@@ -71,6 +71,7 @@ func (c *conversation) handleNotification(method string, p params) {
 		c.forward(p.Item, own, method == "item/completed")
 	case !own: // a subagent's words go to its parent, not to the caller
 	case method == "item/agentMessage/delta":
+		c.relay.SetMessage(p.ItemID)
 		c.relay.Say(c.digestOf(p.ItemID).More(p.Delta))
 	case method == "item/reasoning/summaryTextDelta":
 		c.relay.Think(c.digestOf(p.ItemID).More(p.Delta))
@@ -138,6 +139,7 @@ func (c *conversation) forward(it item, own, completed bool) {
 		c.relay.Tool(call)
 	case !own || !completed:
 	case it.Type == "agentMessage":
+		c.relay.SetMessage(it.ID)
 		c.relay.Say(c.digestOf(it.ID).Whole(it.Text))
 	case it.Type == "reasoning":
 		c.relay.Think(c.digestOf(it.ID).Whole(strings.Join(it.Summary, "")))

@@ -3,7 +3,6 @@ package forward
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"huddle/internal/bridge"
@@ -13,9 +12,8 @@ import (
 )
 
 const (
-	reconnectDelay   = 200 * time.Millisecond // after a stream of events breaks
-	probeTimeout     = 5 * time.Second        // for learning whether the gateway still answers
-	answerRetryDelay = time.Second            // after a decision on a permission fails to arrive
+	reconnectDelay = 200 * time.Millisecond // after a stream of events breaks
+	probeTimeout   = 5 * time.Second        // for learning whether the gateway still answers
 )
 
 // A turn is one prompt, and its task on the other gateway.
@@ -25,9 +23,6 @@ type turn struct {
 
 	task    bridge.Task
 	lastSeq int // the number of its last event that has been passed on
-
-	withdraw context.CancelFunc // of the permission request that stands, if any
-	asking   sync.WaitGroup
 }
 
 func (t *turn) run(ctx context.Context, prompt []bridge.Part) (bridge.Result, error) {
@@ -90,8 +85,11 @@ func (t *turn) submit(ctx context.Context, prompt []bridge.Part) (before bridge.
 // follow passes the task's events on until its turn is over. A stream that breaks,
 // as proxies break a silent one, is taken up again if the gateway still answers.
 func (t *turn) follow(ctx context.Context) error {
-	defer t.stopAsking()
-	onEvent := func(e bridge.Event) error { return t.handle(ctx, e) }
+	asker := bridge.Asker{Service: t.gateway, By: t.by, Decide: func(ctx context.Context, shown bridge.Task) bool {
+		return t.out.Permit(ctx, *shown.Permission)
+	}}
+	defer asker.Stop()
+	onEvent := func(e bridge.Event) error { return t.handle(ctx, e, &asker) }
 	for {
 		err := t.gateway.Events(ctx, t.by, t.task.ID, t.lastSeq, true, onEvent)
 		if err == nil || errors.Is(err, errTurnEnded) {
@@ -111,7 +109,7 @@ func (t *turn) follow(ctx context.Context) error {
 
 var errTurnEnded = errors.New("the turn is over")
 
-func (t *turn) handle(ctx context.Context, e bridge.Event) error {
+func (t *turn) handle(ctx context.Context, e bridge.Event, asker *bridge.Asker) error {
 	t.lastSeq = e.Seq
 	if e.Update != nil {
 		t.out.Update(*e.Update)
@@ -119,34 +117,10 @@ func (t *turn) handle(ctx context.Context, e bridge.Event) error {
 	if e.Status == nil {
 		return nil
 	}
-	t.stopAsking()
+	asker.Update(ctx, *e.Status)
 	t.task = *e.Status
 	if t.task.TurnEnded() {
 		return errTurnEnded
 	}
-	if t.task.Permission != nil {
-		t.ask(ctx, t.task)
-	}
 	return nil
-}
-
-// ask asks the caller for a permission without blocking the events, since the peer may withdraw the
-// request or the link may fail.
-func (t *turn) ask(ctx context.Context, shown bridge.Task) {
-	askCtx, withdraw := context.WithCancel(ctx)
-	t.withdraw = withdraw
-	t.asking.Go(func() {
-		allow := t.out.Permit(askCtx, *shown.Permission)
-		// While the task is followed its request stands, so the answer must get through.
-		for askCtx.Err() == nil && bridge.Answer(askCtx, t.gateway, t.by, shown, allow) != nil {
-			sleep.For(askCtx, answerRetryDelay)
-		}
-	})
-}
-
-func (t *turn) stopAsking() {
-	if t.withdraw != nil {
-		t.withdraw()
-		t.asking.Wait()
-	}
 }

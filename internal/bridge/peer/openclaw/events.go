@@ -87,7 +87,11 @@ func (c *conversation) handle(kind string, payload json.RawMessage) {
 func (c *conversation) chat(r *run, e event) {
 	// The gateway drops pieces for a slow reader, but each event has the whole so far.
 	if whole := e.Message.text(); whole != "" && e.State != "error" {
-		c.relay.Say(r.reply.Whole(whole))
+		added := r.reply.Whole(whole)
+		if added == whole { // it does not continue the text so far
+			c.relay.EndMessage()
+		}
+		c.relay.Say(added)
 	} else {
 		c.relay.Say(r.reply.More(e.DeltaText))
 	}
@@ -124,6 +128,7 @@ func (c *conversation) tool(e event) {
 	}
 	switch {
 	case e.Data.Phase == "start":
+		c.relay.EndMessage()
 		call.Status = bridge.ToolRunning
 	case e.Data.Phase != "result":
 		return

@@ -201,6 +201,7 @@ func (g *gateway) run(ctx context.Context, p params) {
 			}
 		},
 		Use: func(path string, run func()) {
+			g.event("agent", `"runId":%s,"stream":"tool","data":{"phase":"start","name":"exec","toolCallId":"c"}`, id)
 			if g.Setting() == peertest.Asking {
 				g.event(
 					"exec.approval.requested",

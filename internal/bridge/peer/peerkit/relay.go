@@ -26,6 +26,8 @@ type turn struct {
 	out    bridge.Listener
 	asking sync.Mutex // a task waits for one permission at a time
 	calls  sync.WaitGroup
+
+	messages messages // guarded by the relay's lock
 }
 
 // Open begins a turn. Once end has returned, out is not called again.
@@ -64,10 +66,30 @@ func (r *Relay) update(u bridge.Update) {
 // Say passes on text of the reply.
 func (r *Relay) Say(text string) { r.Reply(bridge.Part{Text: text}) }
 
-// Reply passes on a part of the reply, unless it is empty.
+// Reply passes on a part of the reply, unless it is empty. A blank line separates the text of one message
+// from that of the next.
 func (r *Relay) Reply(p bridge.Part) {
+	var separator string
+	r.withMessages(func(m *messages) { separator = m.add(p.Text) })
+	if separator != "" {
+		r.update(bridge.Update{Reply: &bridge.Part{Text: separator}})
+	}
 	if p.Text != "" || p.Bytes != nil || p.URL != "" || p.Data != nil {
 		r.update(bridge.Update{Reply: &p})
+	}
+}
+
+// SetMessage gives the id of the message that the following text belongs to.
+func (r *Relay) SetMessage(id string) { r.withMessages(func(m *messages) { m.next = id }) }
+
+// EndMessage says that any further text belongs to another message, whatever its id.
+func (r *Relay) EndMessage() { r.withMessages(func(m *messages) { m.ended = true }) }
+
+func (r *Relay) withMessages(use func(*messages)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.turn != nil {
+		use(&r.turn.messages)
 	}
 }
 

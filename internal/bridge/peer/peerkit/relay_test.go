@@ -8,6 +8,7 @@ import (
 
 	"huddle/internal/bridge"
 	"huddle/internal/bridge/peer/peerkit"
+	"huddle/internal/bridge/peer/peertest"
 )
 
 func TestPiecesAndRepeatsAreHeardOnce(t *testing.T) {
@@ -58,5 +59,40 @@ func TestEndOfATurnWithdrawsItsQuestionAndSilencesIt(t *testing.T) {
 	relay.Say("after")
 	if <-answer || relay.Permit(t.Context(), bridge.Permission{}) || w.updates != 1 {
 		t.Errorf("something was permitted, or got %d updates for 1", w.updates)
+	}
+}
+
+func TestABlankLineSeparatesMessagesAndNothingElseIsAdded(t *testing.T) {
+	// In a script, a word is a piece of text, "|" ends a message and "#x" sets its id.
+	for script, want := range map[string]string{
+		"a b":               "ab",
+		"| a |":             "a",
+		"a | | b c":         "a\n\nbc",
+		"a\n | b":           "a\n\nb",
+		"a\n \n | b":        "a\n\nb",
+		"a | \n\n b":        "a\n\nb",
+		"a\n\n\n | \nb":     "a\n\n\n\nb",
+		"#1 a #2 #1 b #2 c": "ab\n\nc",
+	} {
+		var (
+			relay peerkit.Relay
+			out   peertest.Recorder
+		)
+		end := relay.Open(t.Context(), &out)
+		for step := range strings.SplitSeq(script, " ") {
+			switch step[0] {
+			case '|':
+				relay.EndMessage()
+			case '#':
+				relay.SetMessage(step)
+				relay.Say("")
+			default:
+				relay.Say(step)
+			}
+		}
+		end()
+		if out.Reply != want {
+			t.Errorf("%q gave %q, want %q", script, out.Reply, want)
+		}
 	}
 }

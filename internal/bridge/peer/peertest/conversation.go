@@ -35,6 +35,7 @@ func (s Subject) conversation(t *testing.T) {
 	c := f.open()
 	first := f.streams(c)
 	f.takesParts(c, first)
+	f.separatesMessages(c)
 	f.cancels(c)
 
 	f.Options.Resume = c.Token()
@@ -129,6 +130,16 @@ func (f *fixture) takesParts(c bridge.Conversation, first bridge.Usage) {
 	}
 	if pids := readPIDs(f.pids); !f.Remote && len(pids) != 1 {
 		f.t.Errorf("two turns took the processes %v, want one", pids)
+	}
+}
+
+// separatesMessages checks that what is said before a tool call and after it are paragraphs of their own.
+func (f *fixture) separatesMessages(c bridge.Conversation) {
+	out := Recorder{Allow: true}
+	f.turn(c, &out, Text("Check."),
+		Step{Say: []string{"I will look."}, Shell: "sleep 0"}, Step{Say: []string{"All is ", "well."}})
+	if want := "I will look.\n\nAll is well."; out.Reply != want {
+		f.t.Errorf("got the reply %q, want %q", out.Reply, want)
 	}
 }
 

@@ -113,6 +113,7 @@ func (f Fake) Turn(ctx context.Context, session string, prompt []string, w Wire)
 		case step.Write != "":
 			w.Use(step.Write, func() { _ = os.WriteFile(step.Write, nil, 0o600) })
 		case step.Shell != "":
+			step.speak(ctx, w)
 			w.Use("", func() { f.shell(ctx, step.Shell) })
 		default:
 			step.speak(ctx, w)

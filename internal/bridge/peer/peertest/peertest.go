@@ -75,7 +75,7 @@ type Step struct {
 
 	Read  string // a file to read
 	Write string // a file to write
-	Shell string // a command to run
+	Shell string // a command to run, after saying Say if that is set too
 	Fail  bool   // whether to fail, with the cause [Failure]
 }
 
