@@ -36,8 +36,8 @@ func everyRoute() map[string]string {
 		"/v1/":  toMembers, "GET /metrics": toMembers, "GET /v1/tunnel": toMembers,
 	}
 	for admitted, paths := range map[string]string{
-		toMembers: `self call bundle settle await survey publish follow identify status tickets alerts why stats
-			log peers
+		toMembers: `self call bundle settle await survey sendback publish follow identify status tickets alerts why
+			stats log peers
 			task/submit task/get task/list task/events task/permit task/cancel task/forget
 			ui/sign-out ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes
 			ui/history ui/event ui/why ui/trend ui/send ui/ticket ui/dismiss

@@ -25,6 +25,7 @@ func HubHandlers(h *hub.Hub) *Mux {
 	})
 	AwaitWake.Handle(m, h.AwaitWake)
 	Survey.Handle(m, h.Survey)
+	SendBack.Handle(m, h.SendBack)
 	Publish.Handle(m, h.Publish)
 	Follow.Handle(m, h.Follow)
 	Identify.Handle(m, h.Identify)
@@ -102,6 +103,12 @@ var Survey = &Op[team.Survey, []team.Awaited]{
 		Repeatable: true, Relayed: true, Redaction: HandlerRedacts,
 	},
 	Stamp: func(id member.Identity, s *team.Survey) { s.Member = id.Name },
+}
+
+// SendBack tells agents that their branches did not land, and wakes those that are idle.
+var SendBack = &Op[team.Refusals, []team.Returned]{
+	Spec:  Spec{Path: "/v1/sendback", Access: member.Member, Scope: OfTeam, Repeatable: true},
+	Stamp: func(id member.Identity, r *team.Refusals) { r.Who = id.Stamp(r.Who) },
 }
 
 // Publish shares a checkout's work, and returns the contents that the hub still lacks.

@@ -22,6 +22,7 @@ const (
 	Directive     AlertKind = "directive"
 	Guard         AlertKind = "guard"
 	LostAlert     AlertKind = "lost"
+	Unlanded      AlertKind = "unlanded"
 )
 
 // AlertJSON is the stored form of an [Alert]: one flat object that holds the common fields and those of
@@ -43,6 +44,7 @@ type AlertJSON struct {
 	TicketDetail
 	GuardDetail
 	VanishedDetail
+	UnlandedDetail
 
 	Advised  string  `json:"advised,omitempty"`
 	Why      *Reason `json:"why,omitempty"`
@@ -74,6 +76,8 @@ func (j *AlertJSON) detail() Detail {
 		return j.GuardDetail
 	case LostAlert:
 		return j.VanishedDetail
+	case Unlanded:
+		return j.UnlandedDetail
 	default:
 		return nil
 	}
@@ -161,6 +165,14 @@ type GuardDetail struct {
 }
 
 func (d GuardDetail) storeIn(j *AlertJSON) { j.GuardDetail = d }
+
+// UnlandedDetail is the detail of an [Unlanded] alert.
+type UnlandedDetail struct {
+	Refusal *Refusal `json:"refusal,omitempty"`
+	Work    Seq      `json:"refused_work,omitempty"` // 0 if the board did not have it
+}
+
+func (d UnlandedDetail) storeIn(j *AlertJSON) { j.UnlandedDetail = d }
 
 // A Done is finished work that a [Duplicate] alert tells of.
 type Done struct {

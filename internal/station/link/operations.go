@@ -34,6 +34,7 @@ func (l *Link) allowedOperations() *rpc.Mux {
 	typed := func(text string) string { return l.Filter.Text(mask.Secrets(text)) }
 	allow(l, m, rpc.Status, func(rpc.None) rpc.None { return rpc.None{} })
 	allow(l, m, api.ForgetTeam, func(rpc.None) rpc.None { return rpc.None{} })
+	allow(l, m, rpc.SendBack, l.Filter.refusals)
 	allow(l, m, rpc.Tickets, func(q rpc.TicketsQuery) rpc.TicketsQuery { return rpc.TicketsQuery{All: q.All} })
 	allow(l, m, rpc.Why, func(q rpc.WhyQuery) rpc.WhyQuery { return rpc.WhyQuery{ID: q.ID} })
 	allow(l, m, rpc.Alerts, func(q rpc.AlertsQuery) rpc.AlertsQuery {

@@ -127,6 +127,8 @@ func (f *ownerFilter) hideField(field, value string) string {
 	switch field {
 	case "Profile.Process", "Profile.Replica":
 		return ""
+	case "Refusal.Output": // it may quote any file, and is for the work's own agent
+		return ""
 	case "Event.Keys", "Event.Call":
 		return f.machine.Alias(value)
 	case "Event.Text",

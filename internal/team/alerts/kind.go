@@ -41,6 +41,7 @@ var table = []entry{
 	{name: team.Guard, kind: guardKind{}}, // after conflicts, so that the station can add to its hold
 	{name: team.StaleAlert, kind: staleKind{}},
 	{name: team.LostAlert, kind: lostKind{}},
+	{name: team.Unlanded, kind: unlandedKind{}},
 }
 
 // A Kind is all that Huddle knows about one kind of alert. An implementation embeds [defaults], which
@@ -156,7 +157,7 @@ type Interruption int
 const (
 	WaitsForCall Interruption = iota // it goes with the reply to an ordinary call
 	ProlongsTurn                     // the agent must hear it before its turn ends
-	StartsTurn                       // it also wakes an idle agent; only an addressed kind can
+	StartsTurn                       // it also wakes an idle agent, so it needs a limit on how often
 )
 
 // lookup returns a kind's entry. A kind that is not in the table gets one that has nothing to say.

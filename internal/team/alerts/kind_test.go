@@ -64,8 +64,9 @@ func TestEveryKindIsComplete(t *testing.T) {
 				t.Errorf("%s: %s is empty", name, part)
 			}
 		}
-		if kind.Interrupts(state.New(state.Options{}), al) == alerts.StartsTurn && !alerts.IsAddressed(name) {
-			t.Errorf("%s would start a turn, which only an addressed kind can", name)
+		wakes := kind.Interrupts(state.New(state.Options{}), al) == alerts.StartsTurn
+		if sent := alerts.IsAddressed(name) || name == team.Unlanded; wakes && !sent {
+			t.Errorf("%s would start a turn, though nobody has sent it", name)
 		}
 		raised := team.Event{Seq: 1, Kind: team.Raised, Agent: "alice", Alert: al}
 		line := eventlog.Describe(eventlog.Redacted(raised, raised.Seq))

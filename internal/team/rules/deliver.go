@@ -148,7 +148,7 @@ func carries(st *state.State, carry team.Carry, who team.Who, a *state.Agent, q 
 	case alerts.Of(q.Kind).Interrupts(st, &q.Alert) < needed:
 		return false
 	case !alerts.Addressed(q): // the limits below are on senders
-		return carry == team.CarryAddressed
+		return true
 	case carry == team.CarryWaking && !mayWake(st, who, a, q):
 		return false
 	}
