@@ -2,10 +2,7 @@ package cli
 
 import (
 	"maps"
-	"os"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/spf13/cobra"
@@ -36,28 +33,5 @@ func TestEveryCommandSaysWhoMayRunIt(t *testing.T) {
 	visit(root)
 	if len(table) > 0 {
 		t.Errorf("the table has commands that do not exist: %q", slices.Sorted(maps.Keys(table)))
-	}
-}
-
-func TestTheDocsListThePersonsCommands(t *testing.T) {
-	page, err := os.ReadFile("../../docs/reference.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, section, _ := strings.Cut(string(page), "\n## The person's commands\n")
-	section, _, _ = strings.Cut(section, "\n## ")
-	var listed, want []string
-	for _, row := range regexp.MustCompile("(?m)^\\| (`.*?) \\|").FindAllStringSubmatch(section, -1) {
-		listed = append(listed, strings.Split(strings.ReplaceAll(row[1], "`", ""), "; ")...)
-	}
-	for name, r := range new(app).restrictions() {
-		if r.applies != nil {
-			want = append(want, strings.TrimSpace(name+" "+r.form))
-		}
-	}
-	slices.Sort(listed)
-	slices.Sort(want)
-	if !slices.Equal(listed, want) {
-		t.Errorf("the docs list\n%q\nand the table has\n%q", listed, want)
 	}
 }

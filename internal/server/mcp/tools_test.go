@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"huddle/internal/team"
+	"huddle/internal/testbed/manual"
 	"huddle/internal/testbed/mcptest"
 )
 
@@ -113,6 +114,24 @@ func TestDefinitions(t *testing.T) {
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("tools (-want +got):\n%s", diff)
 	}
+	documented := documentedTools(t)
+	maps.DeleteFunc(documented, func(name, _ string) bool { return want[name] == "" }) // those not always listed
+	if diff := cmp.Diff(want, documented); diff != "" {
+		t.Errorf("tools.md (-code +docs):\n%s", diff)
+	}
+}
+
+// documentedTools returns the arguments of each tool in the manual, which marks an optional one with "?".
+func documentedTools(t *testing.T) map[string]string {
+	tools := make(map[string]string)
+	for _, row := range manual.Table(t, "tools.md", "Tools") {
+		arguments := manual.Code(row[1])
+		optional := func(name string) bool { return strings.Contains(row[1], "`"+name+"`?") }
+		required := slices.DeleteFunc(slices.Clone(arguments), optional)
+		all := slices.Sorted(slices.Values(append(arguments, "agent_id")))
+		tools[manual.Code(row[0])[0]] = fmt.Sprint(all, " needs ", required)
+	}
+	return tools
 }
 
 func TestBadArgumentsSayWhatToDo(t *testing.T) {

@@ -44,7 +44,7 @@ func TestBeingBlockedOnSomeoneElseCallsForHelp(t *testing.T) {
 	}
 }
 
-// TestUnseenNotes gives the figures in docs/rules.md.
+// TestUnseenNotes gives the figures in docs/performance.md.
 func TestUnseenNotes(t *testing.T) {
 	data, err := os.ReadFile("testdata/notes_unseen.txt")
 	if err != nil {

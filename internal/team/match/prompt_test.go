@@ -58,7 +58,7 @@ func TestTaskIsFoundAndKept(t *testing.T) {
 	}
 }
 
-// TestUnseenPrompts gives the figures in docs/rules.md.
+// TestUnseenPrompts gives the figures in docs/performance.md.
 func TestUnseenPrompts(t *testing.T) {
 	tasks, others := readConversations(t, "testdata/prompts_unseen.txt")
 	for name, tally := range map[string]promptTally{"tasks": tasks, "chores and follow-ups": others} {

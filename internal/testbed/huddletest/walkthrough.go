@@ -28,8 +28,8 @@ type Walkthrough struct {
 	// A step may add to it.
 	Replace []string
 
-	// Output is what the latest command printed.
-	Output string
+	// Transcript is what the commands have printed so far.
+	Transcript string
 
 	told string
 }
@@ -74,7 +74,7 @@ func (w *Walkthrough) runCommand(command, want string) {
 	if command, ok := strings.CutSuffix(command, "&"); ok {
 		running := m.Start(m.Command(w.Dir, "sh", "-c", "exec 2>&1; exec "+command))
 		running.awaitMatch(w.pattern(want))
-		w.Output = running.stdout.String()
+		w.Transcript += running.stdout.String()
 		return
 	}
 	wantCode := 0
@@ -85,7 +85,7 @@ func (w *Walkthrough) runCommand(command, want string) {
 	if got.Code != wantCode {
 		m.tb.Fatalf("%s exited with %d, want %d:\n%s", command, got.Code, wantCode, got.Stdout)
 	}
-	w.Output = got.Stdout
+	w.Transcript += got.Stdout
 	w.expect("the output of "+command, got.Stdout, want)
 }
 
