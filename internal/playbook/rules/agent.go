@@ -2,15 +2,12 @@ package rules
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-
-	"huddle/internal/playbook/markdown"
 )
 
 // An Agent is a role, as its file in [AgentsDir] defines it.
 type Agent struct {
-	Name       string `json:"name"`           // the file's, without .md
+	Name       string `json:"name"`           // the file's, without .md; in a subfolder, the front matter's
 	File       string `json:"file,omitempty"` // "" for one that only the plan names
 	Department string `json:"department,omitempty"`
 	Model      string `json:"model,omitempty"`
@@ -20,7 +17,9 @@ type Agent struct {
 	// less Denied; empty means none.
 	Tools  []string `json:"tools"`
 	Denied []string `json:"tools_denied,omitempty"`
-	Body   string   `json:"-"` // the file after its front matter
+	// Problem says what is wrong with its file, and where. An agent that has one is never started.
+	Problem string `json:"problem,omitempty"`
+	Body    string `json:"-"` // the file after its front matter
 
 	title    string // the front matter's name
 	bodyLine int    // the number of lines before Body
@@ -80,142 +79,4 @@ func (a Agent) ReadOnly() (bool, error) {
 		"only Claude Code can keep to the tools in %s; run %s there, or list Bash and deny nothing, "+
 			"or list only tools that read",
 		a.File, a.Name)
-}
-
-// A frontMatterEntry is the value of one key of the front matter, with the lines that continue it.
-type frontMatterEntry struct {
-	line  int
-	value string
-}
-
-func (b *Board) readAgents() {
-	for _, file := range b.markdownIn(AgentsDir) {
-		text, ok := b.readFile(file)
-		if !ok || strings.EqualFold(baseName(file), "README") {
-			continue
-		}
-		a := b.readAgent(file, text)
-		key := markdown.Key(a.Name)
-		if other, taken := b.names[key]; taken {
-			b.fail(Place{file, 1}, "this agent's name cannot be told from that of %s; rename one", b.Agents[other].File)
-		}
-		if IsPerson(a.Name) {
-			b.report(Conflict, Place{file, 1}, "%q means the person, so this agent gets no work; rename it", a.Name)
-			continue
-		}
-		b.names[key] = len(b.Agents)
-		b.Agents = append(b.Agents, a)
-	}
-	for i, a := range b.Agents {
-		_, taken := b.names[markdown.Key(a.title)]
-		if !taken && a.title != "" && !IsPerson(a.title) {
-			b.names[markdown.Key(a.title)] = i
-		}
-	}
-}
-
-// readAgent reads the front matter key by key rather than as one YAML document:
-// real files have names and descriptions that no YAML parser accepts.
-func (b *Board) readAgent(file, text string) Agent {
-	a := Agent{Name: baseName(file), File: file, Body: text, entries: map[string]frontMatterEntry{}}
-	if strings.Contains(text, "\x00") {
-		b.fail(Place{file, 1}, "this is not UTF-8 text; save it as UTF-8")
-	}
-	b.readFrontMatter(&a)
-	word := func(key string) string { return markdown.Word(a.entries[key].value) }
-	a.title = word("name")
-	a.Department = word("department")
-	a.Model = word("model")
-	if a.Model == "inherit" {
-		a.Model = ""
-	}
-	a.Frequency = word("expected_frequency")
-	if a.Frequency == "" {
-		a.Frequency = word("frequency")
-	}
-	if turns := word("maxturns"); turns != "" {
-		var err error
-		if a.MaxTurns, err = strconv.Atoi(turns); err != nil || a.MaxTurns < 1 {
-			b.fail(Place{file, a.entries["maxturns"].line}, "maxTurns is %q; write a number above 0", turns)
-		}
-	}
-	list := func(key string) []string { return splitList(a.entries[key].value) }
-	a.Denied = slices.Concat(list("tools_denied"), list("disallowedtools"))
-	a.Tools = list("tools_allowed")
-	if len(a.Tools) == 0 {
-		a.Tools = list("tools")
-	}
-	a.Tools = slices.DeleteFunc(a.Tools, func(tool string) bool {
-		name, _, _ := strings.Cut(tool, "(")
-		return slices.ContainsFunc(a.Denied, func(d string) bool {
-			return strings.EqualFold(d, tool) || strings.EqualFold(d, name)
-		})
-	})
-	return a
-}
-
-func (b *Board) readFrontMatter(a *Agent) {
-	rest := strings.TrimPrefix(a.Body, "\ufeff")
-	rest = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(rest)
-	var (
-		number int    // of the current line
-		opened int    // the line that opened the front matter, or 0
-		key    string // the last key that was read
-	)
-	for line := range strings.Lines(rest) {
-		rest = rest[len(line):]
-		number++
-		text := strings.TrimSpace(line)
-		switch {
-		case text == "" || opened > 0 && text[0] == '#':
-		case text == "---" && opened > 0:
-			a.Body = rest
-			a.bodyLine = number
-			return
-		case text == "---":
-			opened = number
-		case opened == 0:
-			return
-		case strings.ContainsAny(line[:1], " \t-]"): // it continues the last key
-			text, _, _ = strings.Cut(markdown.Unbullet(text), " #")
-			a.entries[key] = frontMatterEntry{a.entries[key].line, a.entries[key].value + ", " + text}
-		default:
-			for _, f := range markdown.Parse(text).Fields {
-				key = f.Key
-				if first, twice := a.entries[key]; twice && first.value != f.Value {
-					b.fail(Place{a.File, number}, "%s is also set on line %d; keep one", key, first.line)
-				}
-				a.entries[key] = frontMatterEntry{number, f.Value}
-			}
-		}
-	}
-	if opened > 0 {
-		b.fail(Place{a.File, opened}, "the front matter has no end; close it with ---")
-	}
-}
-
-// splitList reads "a, b" and "[a, b]". A comma in parentheses, as in a tool's pattern, does not split.
-// The list is nil only if the text is empty.
-func splitList(text string) []string {
-	if text == "" {
-		return nil
-	}
-	depth := 0
-	isSeparator := func(r rune) bool {
-		switch r {
-		case '(':
-			depth++
-		case ')':
-			depth--
-		}
-		return depth == 0 && strings.ContainsRune(",[]", r)
-	}
-	list := []string{}
-	for _, item := range strings.FieldsFunc(text, isSeparator) {
-		item = markdown.Word(item)
-		if item != "" {
-			list = append(list, item)
-		}
-	}
-	return list
 }

@@ -26,65 +26,6 @@ type Handoff struct {
 // Open reports whether anything remains to be done about the handoff.
 func (h Handoff) Open() bool { return h.Status != Closed && h.Status != Cancelled }
 
-func handoffSchema() tableSchema {
-	return tableSchema{
-		title:    "Cross-Department Handoffs",
-		columns:  []string{"Date", "From", "To", "Action", "Status", "Product"},
-		required: []string{"from", "to", "action"},
-	}
-}
-
-func taskSchema() tableSchema {
-	return tableSchema{columns: []string{"Agent", "Task", "Source", "Status"}, required: []string{"agent", "task"}}
-}
-
-// readDispatch reads the handoffs and escalations of every file that may hold them.
-func (b *Board) readDispatch() {
-	b.readHandoffs(PipelineFile, handoffSchema())
-	files := slices.DeleteFunc(b.markdownIn("dispatch"), func(file string) bool {
-		return file == DeptHaltFile || file == GeneralFile
-	})
-	for _, file := range append(files, GeneralFile) {
-		b.checkOrphanRows(file, handoffSchema(), taskSchema(), escalationSchema())
-		b.readHandoffs(file, handoffSchema())
-		b.readHandoffs(file, taskSchema())
-	}
-	b.checkOrphanRows(BlockersFile, blockerSchema())
-	b.readEscalations(append(files, GeneralFile, BlockersFile))
-}
-
-func (b *Board) readHandoffs(file string, s tableSchema) {
-	for _, t := range b.tables(file, s) {
-		date := t.Column("date")
-		from := t.Column("from", "source")
-		to := t.Column("to", "agent")
-		action := t.Column("action", "task")
-		status := t.Column("status")
-		product := t.Column("product")
-		b.Handoffs = slices.Grow(b.Handoffs, len(t.Rows))
-		for _, row := range t.Rows {
-			h := Handoff{
-				Place:    Place{file, row.Line},
-				Date:     row.Word(date),
-				From:     row.Word(from),
-				To:       row.Word(to),
-				Action:   row.Text(action),
-				Product:  b.productName(row.Word(product)),
-				Progress: readProgress(row.Text(status)),
-			}
-			if markdown.Word(h.Action) == "" {
-				continue
-			}
-			if isStruckOut(h.Action) && h.Status == Pending {
-				h.Status = Cancelled
-			}
-			h.ID = b.handoffID(h)
-			h.Remote = len(b.Plan.Remote) > 0 && hasName(b.Plan.Remote, markdown.Key(h.To))
-			b.Handoffs = append(b.Handoffs, h)
-		}
-	}
-}
-
 func (b *Board) handoffID(h Handoff) string {
 	return b.rowID("", "h", h.Date, strings.ToLower(h.From), strings.ToLower(h.To), h.Action)
 }

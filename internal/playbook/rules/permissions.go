@@ -18,6 +18,9 @@ func (b *Board) Permissions() []string {
 		}
 	}
 	for _, a := range b.Agents {
+		if a.Problem != "" { // it is never started, and must not hold up the others
+			continue
+		}
 		t, _ := b.Timetable(a) // one that cannot be read starts nothing
 		tools := "all of its peer's tools"
 		if a.Tools != nil {

@@ -80,6 +80,12 @@ func readProgress(cell string) Progress {
 	return p
 }
 
+// statusColumn returns the place of a table's Status column, or -1.
+func statusColumn(t markdown.Table) int { return t.Column("status", statusSynonym) }
+
+// statusSynonym is the key of the other heading that a Status column may have.
+const statusSynonym = "state"
+
 // setStatus writes a row's Status cell, and returns the cell as it will be read back.
 func (b *Board) setStatus(row Place, word, by, note string) Progress {
 	cell := word + " (" + by + ")"
@@ -87,6 +93,11 @@ func (b *Board) setStatus(row Place, word, by, note string) Progress {
 	if note != "" {
 		cell += ": " + note
 	}
-	b.doc(row.File).SetCell(row.Line, "Status", cell)
+	heading := "Status"
+	t := b.tableAt(row)
+	if at := statusColumn(t); at >= 0 {
+		heading = t.Columns[at]
+	}
+	b.doc(row.File).SetCell(row.Line, heading, cell)
 	return readProgress(cell)
 }

@@ -58,8 +58,6 @@ func TestAmbiguityNamesFileAndLine(t *testing.T) {
 		{rules.PlanFile, "\nturn_tll = '1h'", 2},
 		{rules.PlanFile, "\ntimezone = \"Mars/Base\"", 2},
 		{rules.PlanFile, "[[phase]]\nname = \"DEVELOP\"\ngates = [{ command = 'x', approval = 'qa' }]", 2},
-		{".claude/agents/qa.md", "---\ntools: Read\ntools: Bash\n---", 3},
-		{".claude/agents/qa.md", "\n---\ntools: Read\n", 2},
 	} {
 		_, err := newFolder(t, files{c.file: c.text}).board().Brief("builder", "")
 		if want := fmt.Sprintf("%s:%d: ", c.file, c.line); err == nil || !strings.Contains(err.Error(), want) {

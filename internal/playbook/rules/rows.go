@@ -16,10 +16,23 @@ type tableSchema struct {
 	title    string   // the heading above a new table
 	columns  []string // the columns of a new table
 	required []string // the keys of the columns that a table must have to be of this kind
+
+	// synonyms gives, by a column's key, the keys of other headings that people give it, the likeliest first.
+	synonyms map[string][]string
 }
 
+// column returns the place in a table of the column with this key, or -1.
+func (s tableSchema) column(t markdown.Table, key string) int {
+	return t.Column(append([]string{key}, s.synonyms[key]...)...)
+}
+
+// matches reports whether a table is of this kind. Synonyms count only beside a Status column, since a log
+// of what was done may have the same headings.
 func (s tableSchema) matches(t markdown.Table) bool {
-	return !slices.ContainsFunc(s.required, func(key string) bool { return t.Column(key) < 0 })
+	if statusColumn(t) < 0 {
+		s.synonyms = nil
+	}
+	return !slices.ContainsFunc(s.required, func(key string) bool { return s.column(t, key) < 0 })
 }
 
 // tables returns a file's tables of one kind, without the rows that are
@@ -78,7 +91,9 @@ func (b *Board) addRow(file string, s tableSchema, values ...string) Place {
 	t := b.table(file, s)
 	var cells []markdown.Cell
 	for i, value := range values {
-		if i > 0 || t.Column(markdown.Key(s.columns[i])) >= 0 {
+		if at := s.column(t, markdown.Key(s.columns[i])); at >= 0 {
+			cells = append(cells, markdown.Cell{Column: t.Columns[at], Value: value})
+		} else if i > 0 {
 			cells = append(cells, markdown.Cell{Column: s.columns[i], Value: value})
 		}
 	}
