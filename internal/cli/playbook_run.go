@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,7 +21,7 @@ import (
 
 func (p *playbookCLI) runCommand() *cobra.Command {
 	var once bool
-	c := p.command("run", "Start each agent on its schedule, when it has work", cobra.NoArgs,
+	c := p.command("run", "Start each agent when it has work, and move products on", cobra.NoArgs,
 		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
 			ctx, stop := untilSignalled(ctx)
 			defer stop()
@@ -56,6 +57,10 @@ func eventText(e playbook.Event) string {
 	switch {
 	case e.Handoff != nil:
 		return fmt.Sprintf("%s %s is %s: %s", lead, e.Handoff.ID, e.Handoff.Status, e.Handoff.Note)
+	case e.Advance != nil:
+		return lead + " " + e.Advance.String()
+	case e.Wait != nil:
+		return fmt.Sprintf("%s %s waits: %s", e.Time.Format(time.DateTime), cmp.Or(e.Product, "work"), e.Skipped)
 	case r == nil:
 		return lead + " skipped: " + e.Skipped
 	case r.Outcome == rules.Running:

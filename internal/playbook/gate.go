@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -40,17 +41,24 @@ func (a Advance) String() string {
 type Missing struct {
 	Gate string `json:"gate"`
 	Why  string `json:"why"`
+
+	gate rules.Gate
 }
 
 // evidence gives the rules the file hashes and signatures that they cannot compute themselves.
 func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence {
+	permissions := sync.OnceValue(func() Permissions {
+		permissions, _ := pb.permissions(b) // if they cannot be read, none is accepted
+		return permissions
+	})
 	return rules.Evidence{
-		Digest: func(covers func(string) bool) (string, error) { return pb.digest(ctx, covers) },
-		Sign:   pb.trust.Sign,
+		Exists:   pb.exists,
+		Accepted: func(permission string) bool { return permissions().Accepted(permission) },
+		Digest:   func(covers func(string) bool) (string, error) { return pb.digest(ctx, covers) },
+		Sign:     pb.trust.Sign,
 		Signed: func(seal, signature string) bool {
-			permissions, _ := pb.permissions(b) // if they cannot be read, none is accepted
 			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool {
-				return !permissions.Accepted(rules.SignerPermission(key))
+				return !permissions().Accepted(rules.SignerPermission(key))
 			})
 			return pb.trust.Signed(seal, signature, signers)
 		},
@@ -208,7 +216,7 @@ func (pb *Playbook) missingGates(
 			return nil, err
 		}
 		if why != "" {
-			missing = append(missing, Missing{strings.ReplaceAll(g.String(), "{product}", p.Name), why})
+			missing = append(missing, Missing{strings.ReplaceAll(g.String(), "{product}", p.Name), why, g})
 		}
 	}
 	return missing, nil

@@ -28,6 +28,9 @@ type Verdict struct {
 	Reasoning string
 }
 
+// notAPass starts the reason of a verdict gate whose peer has judged the files, and failed them.
+const notAPass = "it is not a pass: "
+
 // runGate runs a command or verdict gate within the plan's time limit. It returns why the gate fails,
 // or "" if it holds. No verdict is asked for if other gates have failed.
 func (pb *Playbook) runGate(
@@ -104,7 +107,7 @@ func (pb *Playbook) askVerdict(ctx context.Context, g rules.Gate, product string
 	case err != nil:
 		return "no verdict was given: " + err.Error(), nil //nolint:nilerr // It is reported as a gate that fails.
 	case !verdict.Pass:
-		return "it is not a pass: " + verdict.Reasoning, nil
+		return notAPass + verdict.Reasoning, nil
 	}
 	return "", nil
 }

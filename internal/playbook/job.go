@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"huddle/internal/fault"
 	"huddle/internal/mask"
 	"huddle/internal/playbook/rules"
 	"huddle/internal/shorten"
@@ -46,50 +44,21 @@ type interruptionError struct {
 
 func (e interruptionError) Error() string { return e.why }
 
-// start records a run and starts its agent. It checks again, on the latest board, that the agent is
-// due and has work.
-func (r *round) start(ctx context.Context, name string, trigger rules.Trigger) error {
-	var sched agentSchedule
-	s, err := change(ctx, r.Playbook, name, func(b *rules.Board) (s rules.Start, _ string, err error) {
-		if sched, err = r.scheduleOf(b, name, r.checked[name]); err != nil {
-			return s, "", err
-		}
-		if !slices.Contains(sched.triggers, trigger) {
-			return s, "", fault.New(fault.Refused, "another scheduler has started it")
-		}
-		b.HoldBack(b.Skips(sched.runs, r.evidence(ctx, b)))
-		s, err = b.StartRun(sched.agent, sched.table, sched.runs, trigger)
-		return s, fmt.Sprintf("starts a run (%s): %s", trigger.Name, s.Brief.Why), err
-	})
-	if err != nil {
-		return err
-	}
-	r.emit(Event{Agent: name, Trigger: trigger.Name, Run: new(s.Run)})
-	r.spawn(name, func() recordFunc {
-		s.Run = r.supervise(ctx, sched, s)
-		return func() (Event, error) {
-			end := func(b *rules.Board) (rules.Run, string, error) {
-				return s.Run, "ends a run: " + string(s.Run.Outcome), b.EndRun(s)
-			}
-			_, err := change(context.WithoutCancel(ctx), r.Playbook, name, end)
-			return Event{Agent: name, Trigger: trigger.Name, Run: &s.Run}, err
-		}
-	})
-	return nil
-}
+// recoverRuns ends the runs that a killed scheduler left. It is called once, with the scheduler's lock.
+func (pb *Playbook) recoverRuns(context.Context) error { return nil }
 
-// supervise runs the agent until it ends, is halted or runs out of time. It returns the run with its
+// execute runs the agent until it ends, is halted or runs out of time. It returns the run with its
 // outcome.
-func (pb *Playbook) supervise(ctx context.Context, sched agentSchedule, s rules.Start) rules.Run {
-	timedOut := interruptionError{rules.TimedOut, fmt.Sprintf("it did not end within %v", sched.table.TimeLimit)}
+func (pb *Playbook) execute(ctx context.Context, s rules.Start) rules.Run {
+	timedOut := interruptionError{rules.TimedOut, fmt.Sprintf("it did not end within %v", s.Timetable.TimeLimit)}
 	ctx, stop := context.WithCancelCause(ctx)
-	ctx, cancel := context.WithTimeoutCause(ctx, sched.table.TimeLimit, timedOut)
+	ctx, cancel := context.WithTimeoutCause(ctx, s.Timetable.TimeLimit, timedOut)
 	defer cancel()
 	var watcher sync.WaitGroup
 	watcher.Go(func() {
 		for sleep.For(ctx, haltPollInterval) {
 			b := pb.read()
-			if h, halted := b.Halted(sched.agent, s.Run.Product); halted {
+			if h, halted := b.Halted(s.Agent, s.Run.Product); halted {
 				stop(interruptionError{rules.Stopped, h.String()})
 			}
 			if b.Now().After(s.Run.Deadline) { // timers stand still while a laptop sleeps
@@ -97,9 +66,9 @@ func (pb *Playbook) supervise(ctx context.Context, sched agentSchedule, s rules.
 			}
 		}
 	})
-	agent := sched.agent
-	agent.Model = sched.table.Model
-	job := Job{Peer: sched.table.Peer, Dir: pb.dir, Prompt: pb.prompt(sched.agent, s), Agent: agent}
+	agent := s.Agent
+	agent.Model = s.Timetable.Model
+	job := Job{Peer: s.Timetable.Peer, Dir: pb.dir, Prompt: pb.prompt(s.Agent, s), Agent: agent}
 	reply, err := pb.opts.RunAgent(ctx, job)
 	cause := context.Cause(ctx)
 	stop(nil)

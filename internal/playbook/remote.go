@@ -18,34 +18,34 @@ const maxSends = 16
 
 // sendHandoffs sends the pending handoffs that are for remote peers. Each is taken
 // first, in a commit, so that no crash and no other clone can send it twice.
-func (r *round) sendHandoffs(ctx context.Context, b *rules.Board) error {
-	skips := b.Skips(b.Runs(), r.evidence(ctx, b))
+func (s *Scheduler) sendHandoffs(ctx context.Context, b *rules.Board) error {
+	skips := b.Skips(b.Runs(), s.pb.evidence(ctx, b))
 	for _, h := range b.Handoffs {
-		waiting := h.Remote && h.Status == rules.Pending && !r.started[h.ID]
-		canSend := r.opts.Send != nil && r.running < maxSends
+		waiting := h.Remote && h.Status == rules.Pending && !s.jobs[h.ID]
+		canSend := s.pb.opts.Send != nil && len(s.jobs) < maxSends
 		if !waiting || !canSend {
 			continue
 		}
 		peer := b.RemotePeer(h)
-		if i := slices.IndexFunc(skips, func(s rules.Skip) bool { return s.Product.Name == h.Product }); i >= 0 {
-			r.emit(Event{Agent: peer, Skipped: skips[i].String()})
+		if i := slices.IndexFunc(skips, func(k rules.Skip) bool { return k.Product.Name == h.Product }); i >= 0 {
+			s.skip(Event{Agent: peer, Skipped: skips[i].String()})
 			continue
 		}
-		permissions, err := r.permissions(b)
+		permissions, err := s.pb.permissions(b)
 		if err != nil {
 			return err
 		}
 		if !permissions.Accepted(rules.RemotePermission(peer)) {
 			return notAcceptedError(rules.RemotePermission(peer))
 		}
-		taken, err := r.MoveHandoff(ctx, h.ID, rules.Take, h.To, "")
+		taken, err := s.pb.MoveHandoff(ctx, h.ID, rules.Take, h.To, "")
 		switch {
 		case err == nil:
-			r.spawn(h.ID, func() recordFunc { return r.send(ctx, peer, taken, b.Plan.TimeLimit.Duration) })
+			s.spawn(h.ID, func() recordFunc { return s.pb.send(ctx, peer, taken, b.Plan.TimeLimit.Duration) })
 		case fault.KindOf(err) != fault.Refused:
 			return err
-		case r.running == 0:
-			r.emit(Event{Agent: peer, Skipped: err.Error()})
+		case len(s.jobs) == 0:
+			s.skip(Event{Agent: peer, Skipped: err.Error()})
 		}
 	}
 	return nil

@@ -3,90 +3,112 @@ package playbook
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
 	"huddle/internal/playbook/rules"
 	"huddle/internal/sleep"
 )
 
 const (
-	// pollInterval is how often a scheduler in the foreground checks for work.
-	pollInterval = 20 * time.Second
-	// firstLookback is how far back a scheduler looks for an agent that has never run, because
-	// cron and CI start the scheduler some minutes late.
-	firstLookback = time.Hour
+	// pollInterval is how soon a scheduler notices a change on this machine.
+	pollInterval = time.Second
+	// recheckInterval is how often it looks regardless: to pull, to try again what failed, and to notice
+	// what [Playbook.version] does not cover, such as an acceptance.
+	recheckInterval = 20 * time.Second
 )
 
 // An Event reports one thing that the scheduler did, or why it did nothing.
 type Event struct {
 	Time    time.Time      `json:"time"`
 	Agent   string         `json:"agent,omitempty"`
-	Trigger string         `json:"trigger,omitempty"`
+	Product string         `json:"product,omitempty"`
+	Trigger rules.Trigger  `json:"trigger,omitempty"`
 	Run     *rules.Run     `json:"run,omitempty"`     // once as it starts, and once as it has ended
+	Advance *Advance       `json:"advance,omitempty"` // a product has moved, or its gates were found shut
 	Handoff *rules.Handoff `json:"handoff,omitempty"` // to a remote peer, as it has ended
 	Skipped string         `json:"skipped,omitempty"`
+	Wait    *rules.Wait    `json:"wait,omitempty"` // with Skipped, if the reason is the agenda's
 }
 
-// Run repeats [Playbook.RunOnce] until ctx ends. An error in the first round is returned. A later
-// one is reported as a skip, and the round is tried again. A skip that repeats is reported once.
+var errAnotherScheduler = fault.New(fault.Refused, "Another scheduler is at work on this playbook.")
+
+// Run carries out the playbook's [rules.Agenda] until ctx ends, and looks again whenever something changes.
+// An error in the first look is returned. A later one is reported as a skip. While another scheduler is at
+// work on this folder, Run waits to take its place. report is called from one goroutine.
 func (pb *Playbook) Run(ctx context.Context, report func(Event)) error {
-	var lastRound, thisRound map[Event]bool // the skips of each, without their times
-	reportNew := func(e Event) {
-		if e.Skipped == "" {
-			report(e)
-			return
-		}
-		key := e
-		key.Time = time.Time{}
-		if !lastRound[key] && !thisRound[key] {
-			report(e)
-		}
-		thisRound[key] = true
+	s, err := pb.waitForScheduler(ctx, report)
+	if s == nil {
+		return err
 	}
-	for first := true; ; first = false {
-		lastRound = thisRound
-		thisRound = map[Event]bool{}
-		err := pb.runRound(ctx, reportNew, true)
-		switch {
-		case ctx.Err() != nil:
-			return nil //nolint:nilerr // Being stopped is how it ends.
-		case err != nil && first:
-			return err
-		case err != nil:
-			reportNew(Event{Time: pb.opts.Now(), Skipped: err.Error()})
-		}
-		if !sleep.For(ctx, pollInterval) {
-			return nil
+	if err := s.Look(ctx); err != nil && s.Jobs() == 0 && ctx.Err() == nil {
+		return errors.Join(err, s.Close())
+	}
+	for s.Wait(ctx); ctx.Err() == nil; s.Wait(ctx) {
+		if err := s.Look(ctx); err != nil && ctx.Err() == nil {
+			s.skip(Event{Skipped: err.Error()})
 		}
 	}
+	return s.finish()
 }
 
-// RunOnce runs each agent that is due and has work, sends the handoffs that are for
-// remote peers, and waits for all of them. A second scheduler on this folder does
-// nothing meanwhile; other clones are kept off by the record of runs. report is
-// called from one goroutine.
+// waitForScheduler returns a scheduler once no other is at work, or nil if ctx ends first.
+func (pb *Playbook) waitForScheduler(ctx context.Context, report func(Event)) (*Scheduler, error) {
+	s, err := pb.NewScheduler(ctx, report)
+	if errors.Is(err, errAnotherScheduler) {
+		report(Event{Time: pb.opts.Now(), Skipped: err.Error()})
+	}
+	for errors.Is(err, errAnotherScheduler) {
+		if !sleep.For(ctx, recheckInterval) {
+			return nil, nil
+		}
+		s, err = pb.NewScheduler(ctx, report)
+	}
+	return s, err
+}
+
+// RunOnce is [Playbook.Run] until nothing is running and nothing can start. It gives no agent the same
+// work twice, and does nothing while another scheduler is at work on this folder.
 func (pb *Playbook) RunOnce(ctx context.Context, report func(Event)) error {
-	return pb.runRound(ctx, report, false)
+	s, err := pb.NewScheduler(ctx, report)
+	if errors.Is(err, errAnotherScheduler) {
+		report(Event{Time: pb.opts.Now(), Skipped: err.Error()})
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	s.given = map[rules.Task]bool{}
+	for ctx.Err() == nil {
+		if err = s.Look(ctx); len(s.ended) == s.Jobs() {
+			break
+		}
+		s.Wait(ctx)
+	}
+	return cmp.Or(s.finish(), ctx.Err(), err)
 }
 
-// A round is one run of the scheduler. It lasts from the first check until no job is running.
-type round struct {
-	*Playbook
-	report  func(Event)
-	checked map[string]time.Time // when each agent was last due; see [checkedFile]
-	started map[string]bool      // the jobs that are not to be started again
-	running int
-	ended   chan finishedJob
+// A Scheduler carries out a playbook's agenda. One goroutine calls [Scheduler.Look] and [Scheduler.Wait]
+// in turn. Other schedulers on this folder are kept off by a lock, and those of other clones by the record
+// of runs.
+type Scheduler struct {
+	pb     *Playbook
+	report func(Event)
+	lock   *flock.Flock
+
+	jobs     map[string]bool // by name, from when each starts until its result is stored
+	finished chan finishedJob
+	ended    []finishedJob       // the jobs whose results are still to be stored
+	given    map[rules.Task]bool // the tasks that are not to be started again; nil if any may be
+
+	version string    // of the playbook, at the last look
+	wake    time.Time // when the agenda of the last look changes; zero if it does not
+	// The skips of the last look and of this one. A skip that repeats is reported once.
+	lastSkips, skips map[[2]string]bool
 }
 
 // A finishedJob is a job that has ended, and whose result is still to be stored.
@@ -95,188 +117,175 @@ type finishedJob struct {
 	record recordFunc
 }
 
-// A recordFunc stores how a job ended, and returns the event to report.
+// A recordFunc stores how a job ended, and returns the event to report. It is called again after any
+// error but a refusal.
 type recordFunc func() (Event, error)
 
-func (r *round) emit(e Event) {
-	e.Time = r.opts.Now()
-	r.report(e)
-}
-
-// spawn runs a job in a goroutine. The job's result is stored by the round's own goroutine, so the
-// round never acts on a result that it has not reported yet.
-func (r *round) spawn(job string, run func() recordFunc) {
-	r.started[job] = true
-	r.running++
-	go func() { r.ended <- finishedJob{job, run()} }()
-}
-
-// runRound runs one round. With repeat, an agent may run more than once in it.
-func (pb *Playbook) runRound(ctx context.Context, report func(Event), repeat bool) error {
+// NewScheduler takes the folder's lock, and ends the runs that a killed scheduler left. Most callers want
+// [Playbook.Run]; this is for one that keeps the time itself.
+func (pb *Playbook) NewScheduler(ctx context.Context, report func(Event)) (*Scheduler, error) {
 	if pb.opts.RunAgent == nil {
-		return fault.New(fault.Unavailable, "no agent can be started from here; run huddle playbook run")
+		return nil, errNoAgents
 	}
 	path, err := pb.trust.Path("scheduler.lock")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	lock := flock.New(path)
 	if ok, err := lock.TryLock(); !ok {
-		report(Event{Time: pb.opts.Now(), Skipped: "Another scheduler is at work on this playbook."})
-		return err
+		return nil, cmp.Or(err, errAnotherScheduler)
 	}
-	defer lock.Close()
-	r := &round{Playbook: pb, report: report, started: map[string]bool{}, ended: make(chan finishedJob)}
-	if r.checked, err = pb.readChecked(); err != nil {
-		return err
+	if err := pb.recoverRuns(ctx); err != nil {
+		return nil, errors.Join(err, lock.Close())
 	}
-	var recordErr error
+	return &Scheduler{
+		pb:       pb,
+		report:   report,
+		lock:     lock,
+		jobs:     map[string]bool{},
+		finished: make(chan finishedJob),
+	}, nil
+}
+
+// Close gives up the lock. It does not wait for the jobs, so to call it while they run is like a kill.
+func (s *Scheduler) Close() error { return s.lock.Close() }
+
+// finish waits for the jobs, stores their results, and closes the scheduler.
+func (s *Scheduler) finish() error {
+	defer s.Close()
+	for len(s.ended) < s.Jobs() {
+		s.ended = append(s.ended, <-s.finished)
+	}
+	return s.recordEnded()
+}
+
+// Jobs returns how many runs, checks of gates and remote handoffs are under way.
+func (s *Scheduler) Jobs() int { return len(s.jobs) }
+
+// Wake returns when time alone calls for the next look, or zero if it never does.
+func (s *Scheduler) Wake() time.Time { return s.wake }
+
+// Wait returns when there is reason to look again, or when ctx ends.
+func (s *Scheduler) Wait(ctx context.Context) {
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	recheck := time.After(recheckInterval)
 	for {
-		if err = ctx.Err(); err == nil {
-			err = r.startDue(ctx)
-		}
-		if r.running == 0 {
-			return cmp.Or(recordErr, err)
-		}
-		if err != nil && ctx.Err() == nil { // the next check tries again, and running jobs go on
-			r.emit(Event{Skipped: err.Error()})
-		}
 		select {
-		case end := <-r.ended:
-			event, err := end.record()
-			r.running--
-			r.started[end.name] = !repeat
-			recordErr = cmp.Or(recordErr, err)
-			r.emit(event)
-		case <-time.After(pollInterval):
+		case job := <-s.finished:
+			s.ended = append(s.ended, job)
+			return
+		case <-poll.C:
+			// The clock is read, not slept on, because timers stand still while a laptop sleeps.
+			isTime := !s.wake.IsZero() && !s.pb.opts.Now().Before(s.wake)
+			if isTime || s.pb.version() != s.version {
+				return
+			}
+		case <-recheck:
+			return
+		case <-ctx.Done():
+			return
 		}
 	}
 }
 
-// startDue starts every agent and sends every handoff that can go now.
-func (r *round) startDue(ctx context.Context) error {
-	b, err := r.load(ctx)
-	if err != nil {
-		return err
-	}
-	if h, halted := b.Halted(rules.Agent{}, ""); halted {
-		r.emit(Event{Skipped: "Stop: " + h.String()})
-		return nil
-	}
-	for _, a := range b.Agents {
-		if r.started[a.Name] {
-			continue
+// Look stores the results of the jobs that have ended, and starts all that the agenda has for now.
+func (s *Scheduler) Look(ctx context.Context) error {
+	s.lastSkips = s.skips
+	s.skips = map[[2]string]bool{}
+	s.wake = time.Time{}
+	recordErr := s.recordEnded()
+	return cmp.Or(s.startDue(ctx), recordErr)
+}
+
+// recordEnded stores and reports the results of the jobs that have ended. Those that cannot be stored now
+// are kept for the next look.
+func (s *Scheduler) recordEnded() (firstErr error) {
+	s.ended = slices.DeleteFunc(s.ended, func(job finishedJob) bool {
+		event, err := job.record()
+		firstErr = cmp.Or(firstErr, err)
+		if err != nil && fault.KindOf(err) != fault.Refused {
+			return false
 		}
-		if err := r.startIfDue(ctx, a.Name); err != nil {
+		delete(s.jobs, job.name)
+		s.emit(event)
+		return true
+	})
+	return firstErr
+}
+
+// startDue starts the agenda's tasks one at a time, since each changes the agenda.
+func (s *Scheduler) startDue(ctx context.Context) error {
+	for {
+		s.version = s.pb.version() // before the board is read, so that no change is missed
+		b, agenda, err := s.pb.agenda(ctx)
+		if err != nil {
+			return err
+		}
+		i := slices.IndexFunc(agenda.Tasks, s.mayStart)
+		if i < 0 {
+			s.wake = agenda.Wake
+			return s.afterStarts(ctx, b, agenda)
+		}
+		if err := s.start(ctx, b, agenda.Tasks[i]); err != nil && !errors.Is(err, errStale) {
 			return err
 		}
 	}
-	return r.sendHandoffs(ctx, b)
 }
 
-// An agentSchedule is one agent's timetable and the triggers that are due for it, on one board.
-type agentSchedule struct {
-	agent    rules.Agent
-	table    rules.Timetable
-	runs     []rules.Run
-	triggers []rules.Trigger
-}
-
-// scheduleOf returns an agent's schedule. It fails unless the person has accepted all of the board's
-// permissions.
-func (pb *Playbook) scheduleOf(b *rules.Board, name string, checked time.Time) (sched agentSchedule, err error) {
-	sched.runs = b.Runs()
-	if err := b.Err(); err != nil {
-		return sched, err
+// afterStarts reports what waits, and sends the handoffs that are for remote peers.
+func (s *Scheduler) afterStarts(ctx context.Context, b *rules.Board, agenda rules.Agenda) error {
+	if h, halted := b.Halted(rules.Agent{}, ""); halted {
+		s.skip(Event{Skipped: "Stop: " + h.String()})
+		return nil
 	}
-	permissions, err := pb.permissions(b)
+	if err := b.Err(); err != nil {
+		return err
+	}
+	permissions, err := s.pb.permissions(b)
 	if err != nil {
-		return sched, err
+		return err
 	}
 	if len(permissions.Pending) > 0 {
-		return sched, notAcceptedError(permissions.Pending[0])
+		return notAcceptedError(permissions.Pending[0])
 	}
-	if sched.agent, err = b.Agent(name); err != nil {
-		return sched, err
+	for _, o := range agenda.Outlooks() {
+		for _, w := range o.Waits {
+			if w.Kind != rules.WaitQueue {
+				s.skip(Event{Agent: w.Agent, Product: o.Product, Skipped: w.Text, Wait: &w})
+			}
+		}
 	}
-	if sched.table, err = b.Timetable(sched.agent); err != nil {
-		return sched, err
-	}
-	sched.triggers = b.Triggers(sched.agent, sched.table, sched.runs, checked)
-	return sched, nil
+	return s.sendHandoffs(ctx, b)
 }
 
-// startIfDue starts an agent for the first of its triggers that has work. While other jobs run, an
-// agent that cannot start keeps its trigger, because it may be waiting for one of them.
-func (r *round) startIfDue(ctx context.Context, name string) error {
-	b := r.read()
-	if r.checked[name].IsZero() && rules.LastByClock(rules.Agent{Name: name}, b.Runs()).IsZero() {
-		r.checked[name] = b.Now().Add(-firstLookback)
-		if err := r.writeChecked(r.checked); err != nil {
-			return err
-		}
-	}
-	sched, err := r.scheduleOf(b, name, r.checked[name])
-	if fault.KindOf(err) == fault.Invalid { // one agent's bad schedule stops no other
-		r.started[name] = true
-		r.emit(Event{Agent: name, Skipped: err.Error()})
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	for _, trigger := range sched.triggers {
-		err := r.start(ctx, name, trigger)
-		if err == nil {
-			break
-		}
-		if fault.KindOf(err) != fault.Refused {
-			return err
-		}
-		if r.running == 0 {
-			r.emit(Event{Agent: name, Trigger: trigger.Name, Skipped: err.Error()})
-		}
-	}
-	dueByClock := slices.ContainsFunc(sched.triggers, func(t rules.Trigger) bool { return t.Product == "" })
-	waitsForOthers := r.running > 0 && !r.started[name]
-	if !dueByClock || waitsForOthers {
-		return nil
-	}
-	r.checked[name] = b.Now() // the scheduled time is used up, by a run or by a skip
-	return r.writeChecked(r.checked)
+// spawn runs a job in a goroutine. Its result is stored by the scheduler's own goroutine, so the scheduler
+// never acts on a result that it has not reported yet.
+func (s *Scheduler) spawn(name string, run func() recordFunc) {
+	s.jobs[name] = true
+	go func() { s.finished <- finishedJob{name, run()} }()
 }
 
-// checkedFile holds when each agent was last due. It is not in the repository,
-// so that a skipped turn makes no commit.
-const checkedFile = "checked.json"
-
-func (pb *Playbook) readChecked() (map[string]time.Time, error) {
-	checked := map[string]time.Time{}
-	path, err := pb.trust.Path(checkedFile)
-	if err != nil {
-		return nil, err
-	}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return checked, nil
-	}
-	if err == nil {
-		err = json.Unmarshal(data, &checked)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("read %s: %w; it is safe to delete", path, err)
-	}
-	return checked, nil
+func (s *Scheduler) emit(e Event) {
+	e.Time = s.pb.opts.Now()
+	s.report(e)
 }
 
-func (pb *Playbook) writeChecked(checked map[string]time.Time) error {
-	path, err := pb.trust.Path(checkedFile)
-	if err != nil {
-		return err
+// skip reports why something does not start, unless the last look said the same.
+func (s *Scheduler) skip(e Event) {
+	key := [2]string{e.Product, e.Skipped}
+	if !s.lastSkips[key] && !s.skips[key] {
+		s.emit(e)
 	}
-	data, err := json.Marshal(checked)
+	s.skips[key] = true
+}
+
+// agenda returns the latest board and its agenda.
+func (pb *Playbook) agenda(ctx context.Context) (*rules.Board, rules.Agenda, error) {
+	b, err := pb.load(ctx)
 	if err != nil {
-		return err
+		return nil, rules.Agenda{}, err
 	}
-	return atomicfile.Write(path, data, 0o600)
+	agenda, err := b.Agenda(pb.evidence(ctx, b))
+	return b, agenda, cmp.Or(ctx.Err(), err)
 }

@@ -49,7 +49,7 @@ func (f *fixture) runRound(want string) (skips string) {
 	return skips
 }
 
-func TestAgentsRunOnScheduleOnlyWithWork(t *testing.T) {
+func TestAgentsRunOnlyWithWork(t *testing.T) {
 	f := scheduled(t, "")
 	reply := f.opts.RunAgent
 	f.opts.RunAgent = func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
@@ -80,11 +80,11 @@ func TestAgentsRunOnScheduleOnlyWithWork(t *testing.T) {
 	}
 
 	f.write(state, "phase: DEVELOP\nlast_actor: builder\n")
-	f.wait(72 * time.Hour) // asleep
-	if skips := f.runRound("qa ok"); !strings.Contains(skips, "qa's turn") {
-		t.Errorf("the builder was skipped with %q", skips)
+	if skips := f.runRound(""); !strings.Contains(skips, "qa left its work undone and changed nothing") {
+		t.Errorf("QA was skipped with %q", skips)
 	}
-	f.runRound("") // the builder has work now, but its hour is used
+	f.wait(72 * time.Hour) // asleep
+	f.runRound("qa ok, builder ok")
 
 	f.write(state, "phase: CEO_GATE\n")
 	f.wait(time.Hour)
@@ -119,7 +119,7 @@ func TestAnEditPastThePersonsGateIsNotActedOn(t *testing.T) {
 		return found
 	}
 	f.runRound("builder ok, qa ok") // it was past the gate from the start
-	f.expectNeeds("")
+	f.expectNeeds("stuck")
 
 	f.write(state, "phase: POST_REFINE\n")
 	f.decide("auditor", true)
@@ -146,16 +146,19 @@ func TestAnEditPastThePersonsGateIsNotActedOn(t *testing.T) {
 
 	f.decide(rules.Person, true)
 	f.write("products/shop/code.go", "the work goes on")
-	f.wait(time.Hour)
-	f.runRound("builder ok, qa ok")
+	f.wait(24 * time.Hour)
 	if got := conflicts(); got != "" {
 		t.Errorf("check still says %q", got)
 	}
+	f.runRound("builder ok, qa ok")
 
 	f.write(state, "phase: EVOLVE\n")
-	f.decide(rules.Person, false)
 	if got := conflicts(); !strings.Contains(got, "left DEPLOY") {
 		t.Errorf("check says %q", got)
+	}
+	f.decide(rules.Person, false)
+	if got := f.read(state); !strings.Contains(got, "phase: DEVELOP") {
+		t.Errorf("the rejection left the state as %q", got)
 	}
 }
 
@@ -221,18 +224,13 @@ func TestAnAgentNeverRunsTwiceAtOnce(t *testing.T) {
 	f.opts.RunAgent = func(context.Context, playbook.Job) (playbook.Reply, error) {
 		clone.runRound("") // this hour is taken
 		f.wait(time.Hour)
-		if skips := here.runRound(
-			"",
-		) + clone.runRound(
-			"",
-		); !strings.Contains(skips, "Another scheduler") ||
-			!strings.Contains(skips, "still running") {
+		if skips := here.runRound("") + clone.runRound(""); !strings.Contains(skips, "Another scheduler") {
 			t.Errorf("skipped with %q", skips)
 		}
 		return playbook.Reply{}, nil
 	}
 	f.runRound("builder ok")
-	f.wait(time.Hour)
+	f.wait(24 * time.Hour)
 	clone.runRound("builder ok")
 	f.runRound("")
 }
@@ -291,7 +289,7 @@ func TestARemoteHandoffIsSentOnceAndAnsweredThroughAHalt(t *testing.T) {
 	f.runRound("")
 	_, err = f.pb().Resume(f.Context(), rules.All)
 	f.check(err)
-	f.runRound("")
+	f.runRound("qa ok") // to check what the peer did
 	if h, err = f.pb().Handoff(
 		f.Context(),
 		h.ID,

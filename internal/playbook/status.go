@@ -13,6 +13,7 @@ type Status struct {
 	Dir         string             `json:"dir"`
 	Halts       []rules.Halt       `json:"halts"`
 	Products    []ProductStatus    `json:"products"`
+	General     rules.Outlook      `json:"general"`     // for the handoffs and questions that name no product
 	Handoffs    []rules.Handoff    `json:"handoffs"`    // the open ones
 	Escalations []rules.Escalation `json:"escalations"` // those open, or whose answer is unread
 	Needs       []Need             `json:"needs"`
@@ -25,7 +26,9 @@ type Status struct {
 type ProductStatus struct {
 	*rules.Product
 	Holder string   `json:"holder,omitempty"`
-	Next   []string `json:"next,omitempty"`
+	Next   []string `json:"next,omitempty"` // who may take its next turn
+	// Outlook says who the scheduler is running on it, who is next, and why it waits.
+	Outlook rules.Outlook `json:"outlook"`
 }
 
 // A NeedKind says what the person is needed for.
@@ -35,15 +38,17 @@ type NeedKind string
 const (
 	NeedRepair     NeedKind = "repair"     // a file is ambiguous
 	NeedApproval   NeedKind = "approval"   // a product is at the person's gate, or has skipped it
-	NeedAdvance    NeedKind = "advance"    // it is approved, and no agent works in its phase
+	NeedAdvance    NeedKind = "advance"    // it is approved, and neither an agent nor a scheduler will move it
 	NeedAnswer     NeedKind = "answer"     // a blocker or a handoff
 	NeedAcceptance NeedKind = "acceptance" // there are permissions that the person has not accepted
+	NeedStuck      NeedKind = "stuck"      // the scheduler cannot get some work done
 )
 
 // A Need is something that only the person can do.
 type Need struct {
 	Kind NeedKind `json:"kind"`
 	rules.Item
+	Run *rules.Run `json:"run,omitempty"` // for [NeedStuck], the run that failed or left the work undone
 }
 
 // Status returns the playbook's status. An ambiguous file is one of its needs, not an error.
@@ -55,7 +60,7 @@ func (pb *Playbook) Status(ctx context.Context) (Status, error) {
 	return pb.status(ctx, b)
 }
 
-func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err error) {
+func (pb *Playbook) status(ctx context.Context, b *rules.Board) (Status, error) {
 	runs := b.Runs()
 	s := Status{
 		Dir:         pb.dir,
@@ -66,8 +71,14 @@ func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err e
 		Spent:       b.Spent(runs),
 		Budget:      b.Plan.DailyTokens,
 	}
-	for _, p := range b.Products {
-		s.Products = append(s.Products, ProductStatus{Product: p, Holder: b.Holder(p), Next: b.Next(p)})
+	agenda, err := b.Agenda(pb.evidence(ctx, b))
+	if err != nil {
+		return Status{}, err
+	}
+	s.General = agenda.General
+	for i, p := range b.Products {
+		s.Products = append(s.Products,
+			ProductStatus{Product: p, Holder: b.Holder(p), Next: b.Next(p), Outlook: agenda.Products[i]})
 	}
 	for _, r := range slices.Backward(runs) {
 		if !slices.ContainsFunc(s.Runs, func(later rules.Run) bool { return later.Agent == r.Agent }) {
@@ -77,7 +88,7 @@ func (pb *Playbook) status(ctx context.Context, b *rules.Board) (_ Status, err e
 	if s.Handoffs, err = b.ListHandoffs("", false); err != nil {
 		return Status{}, err
 	}
-	s.Needs, err = pb.needs(ctx, b)
+	s.Needs, err = pb.needsOf(ctx, b, agenda)
 	return s, err
 }
 
@@ -91,10 +102,18 @@ func (pb *Playbook) Needs(ctx context.Context) ([]Need, error) {
 }
 
 func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
+	agenda, err := b.Agenda(pb.evidence(ctx, b))
+	if err != nil {
+		return nil, err
+	}
+	return pb.needsOf(ctx, b, agenda)
+}
+
+func (pb *Playbook) needsOf(ctx context.Context, b *rules.Board, agenda rules.Agenda) ([]Need, error) {
 	needs := []Need{}
 	for _, p := range b.Problems {
 		if p.Level == rules.Error {
-			needs = append(needs, Need{NeedRepair, rules.Item{
+			needs = append(needs, Need{Kind: NeedRepair, Item: rules.Item{
 				ID:      p.Place.String(),
 				Place:   p.Place,
 				Text:    p.String(),
@@ -103,23 +122,15 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 		}
 	}
 	for _, item := range b.ForPerson() {
-		needs = append(needs, Need{NeedAnswer, item})
+		needs = append(needs, Need{Kind: NeedAnswer, Item: item})
 	}
-	skips := b.Skips(b.Runs(), pb.evidence(ctx, b))
-	for _, p := range b.Products {
-		if i := slices.IndexFunc(skips, func(s rules.Skip) bool { return s.Product == p }); i >= 0 {
-			needs = append(needs, Need{NeedApproval, skips[i].Item()})
-			continue
-		}
-		item, approved, err := b.AtPersonsGate(p, pb.evidence(ctx, b))
-		switch {
-		case err != nil:
-			return nil, err
-		case item.ID != "" && approved:
-			needs = append(needs, Need{NeedAdvance, item})
-		case item.ID != "":
-			needs = append(needs, Need{NeedApproval, item})
-		}
+	gates, err := gateNeeds(b, agenda, pb.evidence(ctx, b))
+	if err != nil {
+		return nil, err
+	}
+	needs = append(needs, gates...)
+	for _, stuck := range b.Stuck(agenda) {
+		needs = append(needs, Need{Kind: NeedStuck, Item: stuck.Item, Run: stuck.Run})
 	}
 	permissions, err := pb.permissions(b)
 	// Someone who has accepted nothing, and has no command or verdict gate, may never want the scheduler.
@@ -128,7 +139,7 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 		return slices.ContainsFunc(ph.Gates, func(g rules.Gate) bool { return g.Permission() != "" })
 	})
 	if (acceptedSome || hasSlowGate) && len(permissions.Pending) > 0 {
-		needs = append(needs, Need{NeedAcceptance, rules.Item{
+		needs = append(needs, Need{Kind: NeedAcceptance, Item: rules.Item{
 			ID:    permissions.Digest,
 			Place: rules.Place{File: rules.PlanFile, Line: 1},
 			Text: fmt.Sprintf("The playbook has terms that you have not accepted, such as: %s",
@@ -137,4 +148,32 @@ func (pb *Playbook) needs(ctx context.Context, b *rules.Board) ([]Need, error) {
 		}})
 	}
 	return needs, err
+}
+
+// gateNeeds returns what the products' gates need from the person. Where the scheduler runs the agents,
+// the person is asked only when the agenda waits for them, and need not advance a product.
+func gateNeeds(b *rules.Board, agenda rules.Agenda, ev rules.Evidence) (needs []Need, _ error) {
+	scheduled := len(b.Runs()) > 0
+	skips := b.Skips(b.Runs(), ev)
+	for n, p := range b.Products {
+		if i := slices.IndexFunc(skips, func(s rules.Skip) bool { return s.Product == p }); i >= 0 {
+			needs = append(needs, Need{Kind: NeedApproval, Item: skips[i].Item()})
+			continue
+		}
+		outlook := agenda.Products[n]
+		awaitsRework := outlook.WaitsFor(rules.WaitChange)
+		if !outlook.WaitsFor(rules.WaitApproval) && (scheduled || awaitsRework) {
+			continue
+		}
+		item, approved, err := b.AtPersonsGate(p, ev)
+		switch {
+		case err != nil:
+			return nil, err
+		case item.ID != "" && approved:
+			needs = append(needs, Need{Kind: NeedAdvance, Item: item})
+		case item.ID != "":
+			needs = append(needs, Need{Kind: NeedApproval, Item: item})
+		}
+	}
+	return needs, nil
 }

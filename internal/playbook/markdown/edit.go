@@ -69,6 +69,13 @@ func (d *Doc) SetCell(number int, column, value string) {
 	d.setCell(number, at, cmp.Or(encode(value, ""), emptyCell))
 }
 
+// SetCells is [Doc.SetCell] for several cells of one row.
+func (d *Doc) SetCells(number int, cells ...Cell) {
+	for _, c := range cells {
+		d.SetCell(number, c.Column, c.Value)
+	}
+}
+
 // setCell writes encoded text in a column of a line, adding cells if the row is too short.
 func (d *Doc) setCell(number, column int, text string) {
 	l := d.lines[number-1]

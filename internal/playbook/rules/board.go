@@ -89,6 +89,7 @@ type Board struct {
 	products map[string]*Product
 	names    map[string]int // index in Agents by the key of each of an agent's names
 	ids      map[string]int // how often each row's id has been seen
+	runs     []Run          // nil until [Board.Runs] has read them
 }
 
 // Read reads a playbook as it stands at the given time. What is wrong with it is

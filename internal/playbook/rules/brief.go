@@ -3,6 +3,7 @@ package rules
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -17,6 +18,13 @@ const (
 	ReasonHandoff  Reason = "handoff"
 	ReasonPhase    Reason = "phase"
 	ReasonNone     Reason = "none"
+)
+
+// The reasons that only the scheduler has.
+const (
+	ReasonUnfinished Reason = "unfinished" // the agent's last run was cut short before its work had landed
+	ReasonGates      Reason = "gates"      // the product's gates are to be checked
+	ReasonRejected   Reason = "rejected"   // the product is to be sent back
 )
 
 // A Brief is what one agent should do now, and why.
@@ -73,29 +81,23 @@ func (b *Board) Brief(agent, product string) (Brief, error) {
 	if err != nil {
 		return Brief{}, err
 	}
+	if run, running := b.runningFor(a, only); running {
+		return b.briefFor(a, b.productOrNone(run.Product), run.Reason), nil
+	}
 	unreadable := b.fillInbox(&r, a)
 	work := b.findWork(a, products)
-	buggy, bug := b.urgentBug(a, only)
+	buggy, _ := b.urgentBug(a, only)
 	switch {
 	case buggy != nil:
-		why := fmt.Sprintf("Fix the %s bug in %s (%s) before all else: %q",
-			bug.Priority, buggy.Name, bug.Place, bug.Text)
-		r.act(ReasonPriority, buggy, strings.TrimSuffix(why, `: ""`))
-		r.Steps = append(b.turnSteps(a, buggy), "Once it is fixed, take it out of "+buggy.File+".")
-		r.Steps = append(r.Steps, b.rejections(buggy)...)
+		b.describe(&r, a, buggy, ReasonPriority, false)
 	case work.turn != nil:
-		p := work.turn
-		r.act(ReasonTurn, p, fmt.Sprintf("It is your turn on %s, in %s (last actor: %s).",
-			p.Name, p.Phase, p.LastActor))
-		r.Steps = append(b.turnSteps(a, p), b.phaseSteps(a, p)...)
+		b.describe(&r, a, work.turn, ReasonTurn, false)
 	case r.Inbox != nil:
-		r.act(ReasonHandoff, b.products[productKey(r.Inbox[0].Product)], "Work is waiting for you.")
+		b.describe(&r, a, b.productOrNone(r.Inbox[0].Product), ReasonHandoff, false)
 	case unreadable != nil:
 		return Brief{}, unreadable
 	case work.phase != nil:
-		p := work.phase
-		r.act(ReasonPhase, p, fmt.Sprintf("%s is in %s, where you work.", p.Name, p.Phase))
-		r.Steps = b.phaseSteps(a, p)
+		b.describe(&r, a, work.phase, ReasonPhase, false)
 	case work.halt != nil && work.unhalted == 0:
 		r.Reason = ReasonHalted
 		r.Why = fmt.Sprintf("Stop: %s", work.halt)
@@ -105,6 +107,87 @@ func (b *Board) Brief(agent, product string) (Brief, error) {
 		r.Why = strings.TrimSuffix("Nothing to do: "+strings.Join(whys, "; "), ": ") + "."
 	}
 	return r, nil
+}
+
+// runningFor returns the run that the scheduler has under way for the agent. An agent that asks for its
+// brief during a run must not be sent to another product.
+func (b *Board) runningFor(a Agent, only *Product) (Run, bool) {
+	run, running := lastRun(b.Runs(), func(r Run) bool { return r.Agent == a.Name && r.isRunning() })
+	_, halted := b.Halted(a, run.Product)
+	return run, running && !halted && (only == nil || only.Name == run.Product)
+}
+
+// briefFor returns the brief for one of the scheduler's runs.
+func (b *Board) briefFor(a Agent, p *Product, reason Reason) Brief {
+	r := Brief{Agent: a.Name, Product: p.Name}
+	_ = b.fillInbox(&r, a) // a row whose status cannot be read is left to the check
+	done := reason == ReasonPriority && len(p.Bugs) == 0 ||
+		reason == ReasonHandoff && r.Inbox == nil ||
+		reason == ReasonTurn && !b.isNamed(a, b.Holder(p))
+	if done {
+		r.Reason = ReasonNone
+		r.Why = "Nothing to do: the work that this run was started for is done."
+		return r
+	}
+	b.describe(&r, a, p, reason, true)
+	return r
+}
+
+// describe makes the brief one that tells the agent to act. The product has no name if the work is on
+// none. scheduled says whether the scheduler runs the agent, and so will move the product on.
+func (b *Board) describe(r *Brief, a Agent, p *Product, reason Reason, scheduled bool) {
+	r.Act = true
+	r.Reason = reason
+	r.Product = cmp.Or(p.Name, r.Product)
+	r.Phase = p.Phase
+	switch reason {
+	case ReasonPriority:
+		bug := worstBug(p)
+		why := fmt.Sprintf("Fix the %s bug in %s (%s) before all else: %q", bug.Priority, p.Name, bug.Place, bug.Text)
+		r.Why = strings.TrimSuffix(why, `: ""`)
+		r.Steps = append(b.turnSteps(a, p), "Once it is fixed, take it out of "+p.File+".")
+		r.Steps = append(r.Steps, b.rejections(p)...)
+	case ReasonTurn:
+		r.Why = fmt.Sprintf("It is your turn on %s, in %s (last actor: %s).", p.Name, p.Phase, p.LastActor)
+		r.Steps = append(b.turnSteps(a, p), b.phaseSteps(a, p, scheduled)...)
+	case ReasonPhase:
+		r.Why = fmt.Sprintf("%s is in %s, where you work.", p.Name, p.Phase)
+		r.Steps = b.phaseSteps(a, p, scheduled)
+	case ReasonUnfinished:
+		r.Why = "Your last run was cut short, so its work has not landed. Finish it."
+	default:
+		r.Why = "Work is waiting for you."
+	}
+	r.Steps = append(r.Steps, b.lastRunSteps(a, p)...)
+}
+
+// worstBug returns the product's most urgent bug. Among equals, it prefers one that has a description.
+func worstBug(p *Product) Bug {
+	return slices.MinFunc(p.Bugs, func(x, y Bug) int {
+		return cmp.Or(cmp.Compare(x.Priority, y.Priority), min(len(y.Text), 1)-min(len(x.Text), 1))
+	})
+}
+
+// lastRunSteps says how the agent's last run on the product ended, and what a gate has found since.
+func (b *Board) lastRunSteps(a Agent, p *Product) (steps []string) {
+	last, ran := lastRun(
+		b.Runs(),
+		func(r Run) bool { return r.Agent == a.Name && r.Product == p.Name && !r.isRunning() },
+	)
+	lead := "Your last run, at " + b.clock(last.Started) + ", "
+	switch {
+	case !ran:
+	case last.Outcome == Succeeded:
+		steps = append(steps, strings.TrimSuffix(fmt.Sprintf("%sended well: %q", lead, last.Note), `: ""`))
+	case last.Outcome == Stopped:
+		steps = append(steps, fmt.Sprintf("%swas stopped: %q", lead, last.why()))
+	default:
+		steps = append(steps, fmt.Sprintf("%sfailed: %q", lead, last.why()))
+	}
+	if gates, _ := lastRun(b.visitOf(p), func(r Run) bool { return r.Reason == ReasonGates }); gates.Outcome == Shut {
+		steps = append(steps, fmt.Sprintf("Mend what the gates found at %s: %q", b.clock(gates.Started), gates.Note))
+	}
+	return steps
 }
 
 // productWork is what the products' turns and phases offer one agent.
@@ -131,7 +214,7 @@ func (b *Board) findWork(a Agent, products []*Product) (work productWork) {
 			work.turn = p
 		case takesTurns && why == "":
 			work.turn = cmp.Or(work.turn, p)
-		case !takesTurns && b.among(p.phase.Agents, a):
+		case !takesTurns && (b.among(p.phase.Agents, a) || b.approves(a, p.phase)):
 			work.phase = b.earlier(work.phase, p)
 		default:
 			work.whyNoTurn = append(work.whyNoTurn, why)
@@ -149,17 +232,6 @@ func (b *Board) earlier(p, q *Product) *Product {
 	return p
 }
 
-// act makes the brief one that tells the agent to act. p may be nil.
-func (r *Brief) act(reason Reason, p *Product, why string) {
-	r.Act = true
-	r.Reason = reason
-	r.Why = why
-	if p != nil {
-		r.Product = p.Name
-		r.Phase = p.Phase
-	}
-}
-
 func (b *Board) turnSteps(a Agent, p *Product) []string {
 	args := Quote(a.Name) + " --product " + Quote(p.Name)
 	holder := b.Holder(p)
@@ -172,7 +244,7 @@ func (b *Board) turnSteps(a Agent, p *Product) []string {
 	return []string{"Take care: " + b.describeHold(p) + "."}
 }
 
-func (b *Board) phaseSteps(a Agent, p *Product) (steps []string) {
+func (b *Board) phaseSteps(a Agent, p *Product, scheduled bool) (steps []string) {
 	if p.Remaining != "" {
 		steps = append(steps, fmt.Sprintf("Remaining: %q", p.Remaining))
 	}
@@ -188,22 +260,13 @@ func (b *Board) phaseSteps(a Agent, p *Product) (steps []string) {
 			))
 		}
 	}
-	if gates != nil {
+	switch {
+	case gates == nil:
+	case scheduled:
+		steps = append(steps, "It moves on by itself when "+strings.Join(gates, ", and ")+".")
+	default:
 		steps = append(steps, fmt.Sprintf("It moves on when %s. Then run: huddle playbook advance %s --as %s",
 			strings.Join(gates, ", and "), Quote(p.Name), Quote(a.Name)))
 	}
 	return steps
-}
-
-// rejections returns a line for each of the phase's approvers whose latest decision is a rejection.
-func (b *Board) rejections(p *Product) (lines []string) {
-	for _, g := range p.Gates() {
-		approver, err := b.actor(g.Approval)
-		decisions := b.decisions(p, approver)
-		if err == nil && len(decisions) > 0 && !decisions[0].Approved {
-			lines = append(lines, fmt.Sprintf("%s rejected it (%s): %q",
-				approver.Name, decisions[0].Place, decisions[0].Note))
-		}
-	}
-	return lines
 }

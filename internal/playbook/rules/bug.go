@@ -72,14 +72,16 @@ func (b *Board) addBug(p *Product, bug Bug) {
 	}
 }
 
+// fixes reports whether the agent is one of those who drop other work for a bug in the product.
+func (b *Board) fixes(a Agent, _ *Product) bool {
+	return len(b.Plan.Fixers) == 0 || b.among(b.Plan.Fixers, a)
+}
+
 // urgentBug returns the bug that the agent must fix first, and its product, which is nil if there is
 // no such bug. Among bugs of equal priority, one in the preferred product wins.
 func (b *Board) urgentBug(a Agent, preferred *Product) (found *Product, bug Bug) {
-	if len(b.Plan.Fixers) > 0 && !b.among(b.Plan.Fixers, a) {
-		return nil, bug
-	}
 	for _, p := range b.Products {
-		if _, halted := b.Halted(a, p.Name); halted || p.Parked {
+		if _, halted := b.Halted(a, p.Name); halted || p.Parked || !b.fixes(a, p) {
 			continue
 		}
 		for _, candidate := range p.Bugs {

@@ -16,6 +16,7 @@ func (b *Board) Check(ev Evidence) []Problem {
 		b.report(Conflict, s.Product.phaseAt, "%s; put its phase back, or they can give it with: %s",
 			s, s.Item().Command)
 	}
+	b.checkAgenda(ev)
 	b.checkJurisdictions()
 	b.checkPlan()
 	for _, a := range b.Agents {
@@ -49,6 +50,21 @@ func (b *Board) Check(ev Evidence) []Problem {
 		return cmp.Or(cmp.Compare(p.File, q.File), p.Line-q.Line)
 	})
 	return append([]Problem{}, slices.Compact(b.Problems)...)
+}
+
+// checkAgenda reports the work that is stuck.
+func (b *Board) checkAgenda(ev Evidence) {
+	if len(b.Runs()) == 0 { // the scheduler is not in use
+		return
+	}
+	agenda, err := b.Agenda(ev)
+	if err != nil {
+		b.report(Warning, Place{RunsFile, 1}, "cannot tell what runs next: %v", err)
+		return
+	}
+	for _, stuck := range b.Stuck(agenda) {
+		b.report(Conflict, stuck.Place, "%s Try: %s", stuck.Text, stuck.Command)
+	}
 }
 
 // checkPlan reports the names in the plan that no agent has.

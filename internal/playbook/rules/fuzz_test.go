@@ -32,7 +32,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, text string) {
 		folder := newFolder(t, files{names[int(which)%len(names)]: text})
 		b := folder.board()
-		b.Check(rules.Evidence{})
+		b.Check(noEvidence())
 		b.ForPerson()
 		b.ListEscalations(true)
 		b.Spent(b.Runs())

@@ -22,14 +22,18 @@ type Approval struct {
 	// Seal is a hash of the approver, the product, the phase and the files that were approved.
 	Seal      string `json:"seal"`
 	Signature string `json:"signature,omitempty"` // the person's, of the seal
+	// SentTo is the phase in which a rejection had the product worked on again.
+	SentTo string `json:"sent_to,omitempty"`
 	// Late is set by [Board.Decide] if the product has left the phase already.
 	Late bool `json:"late,omitempty"`
+
+	rejected bool // a row may also say neither, such as PENDING
 }
 
 func approvalSchema() tableSchema {
 	return tableSchema{
 		title:    "Approvals",
-		columns:  []string{"Date", "Product", "Phase", "By", "Decision", "Note", "Seal", "Signature"},
+		columns:  []string{"Date", "Product", "Phase", "By", "Decision", "Note", "Seal", "Signature", "Sent To"},
 		required: []string{"product", "phase", "by", "decision"},
 	}
 }
@@ -48,6 +52,8 @@ func (b *Board) readApprovals() {
 				Note:      word("note"),
 				Seal:      word("seal"),
 				Signature: word("signature"),
+				SentTo:    word("sent_to"),
+				rejected:  readProgress(word("decision")).Status == Failed,
 			})
 		}
 	}
@@ -59,6 +65,10 @@ type Evidence struct {
 	Digest func(covers func(file string) bool) (string, error)
 	Sign   func(seal string) (string, error)
 	Signed func(seal, signature string) bool // whether the person made the signature
+	// Exists reports whether one of the globs matches a file that has something in it.
+	Exists func(globs []string) bool
+	// Accepted reports whether the person has accepted one of [Board.Permissions].
+	Accepted func(permission string) bool
 }
 
 // seal returns the seal of an approval by a of the product's files as they are.
@@ -87,7 +97,8 @@ func possessive(name string) string {
 	return name + "'s"
 }
 
-// Decide records an approval, or a rejection, which also takes back an approval.
+// Decide records an approval or a rejection. A rejection takes back the approvals, and sends the product
+// back to be worked on.
 // The person's is for the gate that the product has skipped, if there is one.
 // The caller has made sure that by is [Person] only if the person is asking.
 func (b *Board) Decide(by, product string, approved bool, note string, ev Evidence) (Approval, error) {
@@ -99,9 +110,9 @@ func (b *Board) Decide(by, product string, approved bool, note string, ev Eviden
 	if err = cmp.Or(err, lookupErr, checkText("", note)); err != nil {
 		return Approval{}, err
 	}
-	p, late := b.atGate(p, a, ev)
-	record := Approval{Product: p.Name, Phase: p.Phase, By: a.Name, Approved: approved, Note: note, Late: late}
-	if record.Seal, err = b.seal(p, a, ev); err != nil {
+	atGate, late := b.atGate(p, a, ev)
+	record := Approval{Product: p.Name, Phase: atGate.Phase, By: a.Name, Approved: approved, Note: note, Late: late}
+	if record.Seal, err = b.seal(atGate, a, ev); err != nil {
 		return Approval{}, err
 	}
 	word := "REJECTED"
@@ -113,8 +124,11 @@ func (b *Board) Decide(by, product string, approved bool, note string, ev Eviden
 			return Approval{}, err
 		}
 	}
+	if !approved {
+		record.SentTo = b.sendBack(p, record)
+	}
 	record.Place = b.addRow(ApprovalsFile, approvalSchema(),
-		b.today(), p.Name, p.Phase, a.Name, word, note, record.Seal, record.Signature)
+		b.today(), p.Name, record.Phase, a.Name, word, note, record.Seal, record.Signature, record.SentTo)
 	return record, nil
 }
 
@@ -139,7 +153,7 @@ func (b *Board) PersonSeal(product string, ev Evidence) (string, error) {
 }
 
 // decisions returns what an approver has said of the product in its present
-// phase, the latest first.
+// phase, the latest first. What was said before the product was last sent back no longer counts.
 func (b *Board) decisions(p *Product, approver Agent) (found []Approval) {
 	for _, record := range slices.Backward(b.Approvals) {
 		if record.Product != p.Name {
@@ -147,6 +161,9 @@ func (b *Board) decisions(p *Product, approver Agent) (found []Approval) {
 		}
 		if markdown.Key(record.Phase) == markdown.Key(p.Phase) && b.isNamed(approver, record.By) {
 			found = append(found, record)
+		}
+		if record.SentTo != "" {
+			break
 		}
 	}
 	return found
@@ -220,7 +237,27 @@ func (b *Board) MayAdvance(by, product string, ev Evidence) (*Product, string, e
 	case holder != "" && !b.isNamed(a, holder):
 		return nil, "", refuse("%s", b.describeHold(p))
 	}
+	if names := b.stillToWork(p, a); len(names) > 0 {
+		return nil, "", refuse("%s waits for %s to finish, and then moves on by itself if its gates hold",
+			p.Name, strings.Join(names, " and "))
+	}
 	return p, b.Plan.Phases[next].Name, nil
+}
+
+// stillToWork returns the agents whose runs must end before the product may leave its phase. Once the
+// scheduler has begun a phase, only the person can leave out a worker that has not had its run.
+func (b *Board) stillToWork(p *Product, by Agent) (names []string) {
+	l := b.laneOf(p)
+	names = l.engaged()
+	if by.Name == Person || len(l.visit) == 0 {
+		return names
+	}
+	for _, a := range l.workers() {
+		if !l.hasWorked(a) && !slices.Contains(names, a.Name) {
+			names = append(names, a.Name)
+		}
+	}
+	return names
 }
 
 // Advance moves the product to a phase, in its own file and in the pipeline. The
@@ -240,17 +277,11 @@ func (b *Board) Advance(p *Product, phase string) {
 
 // AtPersonsGate returns what a product's gate needs from the person. That is their approval or, once
 // it is given in a phase where no agent works, that they advance the product. The item is empty if
-// nothing is needed, or if they have rejected these very files.
+// nothing is needed.
 func (b *Board) AtPersonsGate(p *Product, ev Evidence) (item Item, approved bool, err error) {
 	i := slices.IndexFunc(p.Gates(), Gate.ForPerson)
 	if i < 0 {
 		return item, false, nil
-	}
-	person := Agent{Name: Person}
-	if decisions := b.decisions(p, person); len(decisions) > 0 && !decisions[0].Approved {
-		if seal, err := b.seal(p, person, ev); err != nil || seal == decisions[0].Seal {
-			return item, false, err
-		}
 	}
 	why, err := b.LacksApproval(p, p.Gates()[i], ev)
 	approved = why == ""

@@ -110,3 +110,13 @@ func halt(scope string) func(*rules.Board) (rules.Halt, error) {
 func resume(scope string) func(*rules.Board) ([]rules.Halt, error) {
 	return func(b *rules.Board) ([]rules.Halt, error) { return b.Resume(scope) }
 }
+
+// noEvidence is the evidence of a folder that has no other files, and whose person has accepted nothing.
+func noEvidence() rules.Evidence {
+	return rules.Evidence{
+		Digest:   func(func(string) bool) (string, error) { return "", nil },
+		Signed:   func(_, _ string) bool { return false },
+		Exists:   func([]string) bool { return false },
+		Accepted: func(string) bool { return false },
+	}
+}

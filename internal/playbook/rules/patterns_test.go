@@ -265,10 +265,14 @@ func TestDueOncePerScheduledTime(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		due := func(since, now time.Time) bool {
+			next := table.Next(since, now)
+			return !next.IsZero() && !next.After(now)
+		}
 		runs := 0
 		since := c.from
 		for now := c.from.Add(c.step); now.Sub(c.from) <= c.span; now = now.Add(c.step) {
-			if table.Due(since, now) {
+			if due(since, now) {
 				runs++
 				since = now
 				if c.flyTo != nil {
@@ -276,7 +280,7 @@ func TestDueOncePerScheduledTime(t *testing.T) {
 				}
 			}
 		}
-		if runs != c.want || table.Due(since, since.Add(-48*time.Hour)) {
+		if runs != c.want || due(since, since.Add(-48*time.Hour)) {
 			t.Errorf("%s: %d runs, want %d, and none when the clock is set back", c.name, runs, c.want)
 		}
 	}

@@ -18,6 +18,7 @@ import (
 type Timetable struct {
 	Cron       string // "" if the clock never starts it
 	AfterPhase bool
+	Manual     bool // the scheduler never starts it, not even for work
 	Peer       string
 	Model      string // "" means the peer's own choice
 	TimeLimit  time.Duration
@@ -40,6 +41,7 @@ func (b *Board) Timetable(a Agent) (t Timetable, err error) {
 	t = Timetable{
 		Cron:       cronOf(cmp.Or(s.Cron, a.Frequency)),
 		AfterPhase: s.AfterPhase,
+		Manual:     !s.AfterPhase && strings.EqualFold(strings.TrimSpace(cmp.Or(s.Cron, a.Frequency)), "never"),
 		Peer:       cmp.Or(s.Peer, b.Plan.Peer),
 		Model:      cmp.Or(s.Model, a.Model),
 		TimeLimit:  cmp.Or(s.TimeLimit.Duration, b.Plan.TimeLimit.Duration),
@@ -79,26 +81,37 @@ func cronOf(frequency string) string {
 	return frequency
 }
 
-// Due reports whether a scheduled time has come after since and by now; however
-// many have, that is one run. Each time is read on the clock of its own zone.
+// Next returns the first scheduled time after since, or zero if there is none. A time that is not after
+// now is due; however many have passed, they make one run. Each time is read on the clock of its own zone.
 //
 // A schedule with set hours follows the wall clock, so an hour that comes twice,
 // in autumn or after a flight, fires once, and one that is skipped fires late. A
 // schedule for every hour follows elapsed time, so that it never pauses.
-func (t Timetable) Due(since, now time.Time) bool {
-	if t.times == nil || !now.After(since) {
-		return false
+func (t Timetable) Next(since, now time.Time) time.Time {
+	if t.times == nil {
+		return time.Time{}
 	}
-	wall := func(at time.Time) time.Time {
-		_, offset := at.Zone()
-		return at.UTC().Add(time.Duration(offset) * time.Second)
-	}
-	from, to := wall(since), wall(now)
+	from, to := wallClock(since), wallClock(now)
 	fields := strings.Fields(t.Cron)
 	everyHour := len(fields) > 1 && (fields[1] == "*" || fields[0] == "@every")
 	if everyHour {
 		from = to.Add(-now.Sub(since))
 	}
 	next := t.times.Next(from)
-	return !next.IsZero() && !next.After(to)
+	if next.IsZero() {
+		return next
+	}
+	return now.Add(next.Sub(to))
+}
+
+// wallClock returns the time that a clock in at's zone shows, as if it were UTC.
+func wallClock(at time.Time) time.Time {
+	_, offset := at.Zone()
+	return at.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// atMostDaily reports whether the two scheduled times that follow since are at least a day apart.
+func (t Timetable) atMostDaily(since time.Time) bool {
+	first := t.times.Next(wallClock(since))
+	return t.times.Next(first).Sub(first) >= day
 }

@@ -56,8 +56,7 @@ func (b *Board) whyNoTurn(a Agent, p *Product) string {
 
 // describeHold says who holds the product's turn, and until when.
 func (b *Board) describeHold(p *Product) string {
-	until := p.Turn.Expires.In(b.now.Location()).Format("Jan 2 15:04 MST")
-	return fmt.Sprintf("%s holds the turn on %s until %s", p.Turn.Agent, p.Name, until)
+	return fmt.Sprintf("%s holds the turn on %s until %s", p.Turn.Agent, p.Name, b.clock(p.Turn.Expires))
 }
 
 // TakeTurn gives the agent a product's turn for ttl, or for the plan's time if
@@ -85,11 +84,15 @@ func (b *Board) TakeTurn(agent, product string, ttl time.Duration) (Turn, error)
 	case b.whyNoTurn(a, p) != "":
 		return Turn{}, refuse("%s", b.whyNoTurn(a, p))
 	}
+	return b.holdTurn(a, p, cmp.Or(ttl, b.Plan.TurnTTL.Duration)), nil
+}
+
+// holdTurn writes that the agent holds the product's turn.
+func (b *Board) holdTurn(a Agent, p *Product, ttl time.Duration) Turn {
 	// The file has whole seconds, so round up: a turn is never shorter than asked.
-	ttl = cmp.Or(ttl, b.Plan.TurnTTL.Duration)
 	expires := b.now.Add(ttl + time.Second - 1).Truncate(time.Second).UTC()
 	b.putState(p, turnKey, a.Name+" until "+expires.Format(time.RFC3339))
-	return Turn{Product: p.Name, Agent: a.Name, Expires: expires}, nil
+	return Turn{Product: p.Name, Agent: a.Name, Expires: expires}
 }
 
 // FinishTurn ends the agent's turn and makes it the last actor. A turn that has

@@ -1,0 +1,169 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// day is how long work waits after a run that changed nothing, if nothing else changes.
+	day = 24 * time.Hour
+	// maxRepeats is how many runs an agent gets for one piece of work. After that it gets one a day.
+	maxRepeats = 5
+	// maxDailyRuns limits an agent's runs on one product in one phase. It ends loops in which each run
+	// makes new work, as when a builder and its reviewer never agree.
+	maxDailyRuns = 10
+
+	// firstRetry is the delay after one failure. Each further failure in a row makes it retryFactor times
+	// as long, up to a day or, for failures that cost no tokens, up to maxFreeRetry.
+	firstRetry   = time.Minute
+	retryFactor  = 4
+	maxFreeRetry = time.Hour
+	// stuckFailures is how many failures in a row make a product stuck.
+	stuckFailures = 4
+)
+
+// hold returns why an agent's task must wait. If it need not, hold sets its trigger.
+func (l *lane) hold(a Agent, t *Task) (_ Wait, waits bool) {
+	if h, halted := l.Halted(a, l.product.Name); halted {
+		return Wait{Kind: WaitHalt, Text: h.String()}, true
+	}
+	if why := l.whyNotStarted(a); why != "" {
+		return Wait{Kind: WaitNoAgent, Text: why, Stuck: l.unaccepted == ""}, true
+	}
+	if w, waits := l.holdAfterFailure(t); waits {
+		return w, true
+	}
+	if t.Trigger == ByClock {
+		return Wait{}, false
+	}
+	if w, waits := l.holdRepeat(a, t); waits {
+		return w, true
+	}
+	return l.holdAtDailyLimit(*t)
+}
+
+// whyNotStarted says why the scheduler never starts an agent, or returns "" if it does.
+func (b *Board) whyNotStarted(a Agent) string {
+	table, err := b.Timetable(a)
+	switch {
+	case a.File == "":
+		return fmt.Sprintf("%s is needed, but there is no %s/%s.md.", a.Name, AgentsDir, a.Name)
+	case err != nil:
+		return err.Error() + "."
+	case table.Manual:
+		return fmt.Sprintf(`%s is needed, but its schedule is "never", so it is yours to start.`, a.Name)
+	}
+	return ""
+}
+
+// holdAfterFailure makes an agent back off after runs that failed.
+func (l *lane) holdAfterFailure(t *Task) (_ Wait, waits bool) {
+	byAgent := func(r Run) bool { return r.Agent == t.Agent && r.Outcome != Stopped }
+	here := trailing(runsWhere(l.history, byAgent), Run.failed)
+	isNew := t.Reason != ReasonUnfinished && (len(here) == 0 || here[len(here)-1].Work != t.work)
+	// A failure that cost nothing, such as a rate limit, is the peer's and would recur on any product.
+	free := trailing(runsWhere(l.runs, byAgent), Run.wasFree)
+	costly := slices.DeleteFunc(here, Run.wasFree)
+	if !isNew && t.Trigger == ByWork {
+		t.Trigger = ByRetry
+	}
+	setUpAnew := isNew && len(free) > 0 && free[len(free)-1].Product == t.Product
+	mayTryPeer := setUpAnew || isNew && t.urgent
+	if w, waits := l.backOff(free, maxFreeRetry); waits && !mayTryPeer {
+		return w, true
+	}
+	if isNew {
+		return Wait{}, false
+	}
+	return l.backOff(costly, day)
+}
+
+// backOff returns the wait that follows failures in a row, if it has not passed.
+func (b *Board) backOff(failures []Run, longest time.Duration) (_ Wait, waits bool) {
+	if len(failures) == 0 {
+		return Wait{}, false
+	}
+	delay := firstRetry
+	for range failures[1:] {
+		delay = min(delay*retryFactor, longest)
+	}
+	last := failures[len(failures)-1]
+	until := last.ended().Add(delay)
+	times := "once"
+	if len(failures) > 1 {
+		times = fmt.Sprintf("%d times in a row", len(failures))
+	}
+	return Wait{
+		Kind: WaitRetry,
+		Text: fmt.Sprintf(
+			"%s has failed %s, and is tried again at %s: %q",
+			last.Agent,
+			times,
+			b.clock(until),
+			last.why(),
+		),
+		Until: until,
+		Stuck: len(failures) >= stuckFailures,
+		Run:   &last,
+	}, b.now.Before(until)
+}
+
+// holdRepeat keeps an agent from running again on work that it has had, unless that could end differently.
+func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
+	earlier := runsWhere(l.visit, func(r Run) bool {
+		// Every brief shows the agent's inbox, so any run has had its handoffs.
+		sameReason := r.Reason == t.Reason || t.Reason == ReasonHandoff
+		return r.Agent == a.Name && r.Outcome == Succeeded && r.Work == t.work && sameReason
+	})
+	if len(earlier) == 0 || t.Reason == ReasonUnfinished {
+		return Wait{}, false
+	}
+	if text, asked := l.askedPerson(a, t.Product, true); asked {
+		return Wait{Kind: WaitAnswer, Text: text}, true
+	}
+	if t.Trigger == ByWork {
+		t.Trigger = ByRepeat
+	}
+	last := earlier[len(earlier)-1]
+	w := Wait{Until: last.Started.Add(day), Stuck: true, Run: &last}
+	switch {
+	case !l.now.Before(w.Until):
+		return Wait{}, false
+	case len(earlier) >= maxRepeats:
+		w.Kind = WaitLimit
+		w.Text = fmt.Sprintf("%s has had %d runs without finishing its work, so it now gets one a day, next at %s.",
+			a.Name, len(earlier), l.clock(w.Until))
+	case last.Files == l.filesHash():
+		w.Kind = WaitChange
+		w.Text = fmt.Sprintf("%s left its work undone and changed nothing. It runs when something changes, or at %s.",
+			a.Name, l.clock(w.Until))
+	default:
+		return Wait{}, false
+	}
+	if last.Note != "" {
+		w.Text += fmt.Sprintf(" It said: %q", last.Note)
+	}
+	return w, true
+}
+
+// holdAtDailyLimit applies [maxDailyRuns]. New work that is urgent is exempt.
+func (l *lane) holdAtDailyLimit(t Task) (_ Wait, waits bool) {
+	recent := runsWhere(l.history, func(r Run) bool {
+		counts := r.Trigger != ByClock && r.Outcome != Stopped && !r.wasFree()
+		return counts && r.Agent == t.Agent && r.Phase == l.product.Phase && l.now.Sub(r.Started) < day
+	})
+	if len(recent) < maxDailyRuns || t.urgent && t.Trigger == ByWork {
+		return Wait{}, false
+	}
+	until := recent[len(recent)-maxDailyRuns].Started.Add(day)
+	return Wait{
+		Kind: WaitLimit,
+		Text: fmt.Sprintf("%s has run %d times in a day and its work keeps coming back, so it waits until %s.",
+			t.Agent, len(recent), l.clock(until)),
+		Until: until,
+		Stuck: true,
+		Run:   &recent[len(recent)-1],
+	}, true
+}

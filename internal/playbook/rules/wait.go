@@ -1,0 +1,107 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// A WaitKind is one of the reasons for which work does not start.
+type WaitKind string
+
+// The kinds of wait.
+const (
+	WaitRepair     WaitKind = "repair"     // a file is ambiguous
+	WaitHalt       WaitKind = "halt"       // a halt covers the product or its agent
+	WaitAcceptance WaitKind = "acceptance" // the person has not accepted the playbook's permissions
+	WaitApproval   WaitKind = "approval"   // the product is at the person's gate, or has skipped it
+	WaitAnswer     WaitKind = "answer"     // an agent has asked the person for something
+	WaitNoAgent    WaitKind = "no_agent"   // the scheduler cannot start the agent that is needed
+	WaitRetry      WaitKind = "retry"      // the last try failed
+	WaitChange     WaitKind = "change"     // the last run left the work undone, and nothing has changed since
+	WaitLimit      WaitKind = "limit"      // the agent has run too often without finishing
+	WaitBudget     WaitKind = "budget"     // today's tokens are spent
+	WaitTurn       WaitKind = "turn"       // an agent that the scheduler did not start holds the turn
+	WaitQueue      WaitKind = "queue"      // the agent is next, once another run has ended
+	WaitSchedule   WaitKind = "schedule"   // the agent's next scheduled time has not come
+	WaitWork       WaitKind = "work"       // there is nothing to do
+)
+
+// A Wait is why some work on a product does not start now.
+type Wait struct {
+	Kind  WaitKind  `json:"kind"`
+	Agent string    `json:"agent,omitempty"` // who would do the work
+	Text  string    `json:"text"`            // the reason, as a sentence for the person
+	Until time.Time `json:"until,omitzero"`  // when it ends if nothing changes; zero if it does not
+	// Stuck is set if waiting is unlikely to help, so the person should look.
+	Stuck bool `json:"stuck,omitempty"`
+	Run   *Run `json:"run,omitempty"` // the run that failed or left the work undone
+}
+
+// NeedsPerson reports whether the wait is one that the person has to end.
+func (w Wait) NeedsPerson() bool {
+	return w.Stuck || slices.Contains([]WaitKind{WaitRepair, WaitAcceptance, WaitApproval, WaitAnswer}, w.Kind)
+}
+
+// StuckWork is work that the scheduler cannot get done, as the person is told of it. Its ID stays the
+// same for as long as one agent is stuck on one product for one kind of reason.
+type StuckWork struct {
+	Item
+	Run *Run // see [Wait.Run]
+}
+
+// Stuck returns the agenda's waits that are stuck. There are none until the scheduler has run something,
+// because a playbook can be used without it.
+func (b *Board) Stuck(agenda Agenda) (stuck []StuckWork) {
+	for _, o := range agenda.Outlooks() {
+		for _, w := range o.Waits {
+			if w.Stuck && len(b.Runs()) > 0 {
+				stuck = append(stuck, StuckWork{b.stuckItem(b.productOrNone(o.Product), w), w.Run})
+			}
+		}
+	}
+	return stuck
+}
+
+func (b *Board) stuckItem(p *Product, w Wait) Item {
+	item := Item{
+		ID:      strings.Join([]string{p.Name, p.Phase, w.Agent, string(w.Kind)}, " "),
+		Place:   cmp.Or(p.phaseAt, Place{RunsFile, 1}),
+		Product: p.Name,
+		Text:    cmp.Or(p.Name, "A handoff or a question") + " is stuck. " + w.Text,
+		Command: "huddle playbook status",
+	}
+	if w.Run != nil {
+		item.Place = w.Run.at
+	}
+	if w.Agent != "" {
+		item.Command = "huddle playbook run " + Quote(w.Agent)
+		if p.Name != "" {
+			item.Command += " --product " + Quote(p.Name)
+		}
+	}
+	return item
+}
+
+// sortWaits puts first the waits that need the person, and last those that are only a matter of time.
+func sortWaits(waits []Wait) {
+	rank := func(w Wait) int {
+		switch {
+		case w.NeedsPerson():
+			return 0
+		case w.Kind != WaitSchedule:
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(waits, func(v, w Wait) int {
+		if v.Kind == WaitSchedule && w.Kind == WaitSchedule {
+			return v.Until.Compare(w.Until)
+		}
+		return cmp.Compare(rank(v), rank(w))
+	})
+}
+
+// clock formats a time for a sentence, in the board's zone.
+func (b *Board) clock(t time.Time) string { return t.In(b.now.Location()).Format("Jan 2 15:04 MST") }
