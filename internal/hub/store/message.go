@@ -11,12 +11,19 @@ import (
 	"huddle/internal/bridge"
 )
 
+const (
+	findMessage = `SELECT task, seq FROM task_messages JOIN tasks ON id = task
+		WHERE digest = $1 AND $2 IN (sent_to, id, context) ORDER BY task LIMIT 1`
+
+	// addMessage stores a message unless its key is stored, and returns the task that has it.
+	addMessage = `INSERT INTO task_messages (digest, sent_to, task, seq) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (digest, sent_to) DO UPDATE SET task = task_messages.task RETURNING task`
+)
+
 // Message implements [bridge.Store].
 func (s *Store) Message(ctx context.Context, key bridge.MessageKey) (bridge.Message, bool, error) {
 	m := bridge.Message{MessageKey: key}
-	err := s.reader.QueryRowContext(ctx, `SELECT task, seq FROM task_messages JOIN tasks ON id = task
-		WHERE digest = $1 AND $2 IN (sent_to, id, context) ORDER BY task LIMIT 1`, key.Digest, text(key.SentTo)).
-		Scan(&m.Task, &m.Seq)
+	err := s.findMessage.QueryRowContext(ctx, key.Digest, text(key.SentTo)).Scan(&m.Task, &m.Seq)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return bridge.Message{}, false, nil
@@ -33,12 +40,21 @@ func addMessages(ctx context.Context, tx *sql.Tx, records []bridge.Record) (dupl
 	for i := range records {
 		messages = append(messages, records[i].Messages...)
 	}
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	add, err := tx.PrepareContext(ctx, addMessage)
+	if err != nil {
+		return nil, err
+	}
+	defer add.Close()
 	// Replicas that lock rows in the same order cannot deadlock.
 	slices.SortStableFunc(messages, func(a, b bridge.Message) int {
 		return cmp.Or(cmp.Compare(a.Digest, b.Digest), cmp.Compare(a.SentTo, b.SentTo))
 	})
 	for _, m := range messages {
-		first, err := addMessage(ctx, tx, m)
+		var first string
+		err := add.QueryRowContext(ctx, messageColumns(m)...).Scan(&first)
 		if err != nil {
 			return nil, fmt.Errorf("add message: %w", err)
 		}
@@ -49,10 +65,7 @@ func addMessages(ctx context.Context, tx *sql.Tx, records []bridge.Record) (dupl
 	return duplicates, nil
 }
 
-// addMessage stores a message unless its key is stored, and returns the task that has it.
-func addMessage(ctx context.Context, tx *sql.Tx, m bridge.Message) (task string, err error) {
-	err = tx.QueryRowContext(ctx, `INSERT INTO task_messages (digest, sent_to, task, seq) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (digest, sent_to) DO UPDATE SET task = task_messages.task RETURNING task`,
-		text(m.Digest), text(m.SentTo), text(m.Task), int64(m.Seq)).Scan(&task)
-	return task, err
+// messageColumns returns the arguments of [addMessage].
+func messageColumns(m bridge.Message) []any {
+	return []any{text(m.Digest), text(m.SentTo), text(m.Task), int64(m.Seq)}
 }

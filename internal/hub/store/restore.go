@@ -129,7 +129,7 @@ func (w *restorer) add(ctx context.Context, l *backupLine) (err error) {
 	case l.TaskEvents != nil:
 		_, err = w.tx.ExecContext(ctx, addTaskEvents, l.TaskEvents.Task, l.TaskEvents.Last, string(l.TaskEvents.Body))
 	case l.Message != nil:
-		_, err = addMessage(ctx, w.tx, l.Message.Message)
+		_, err = w.tx.ExecContext(ctx, addMessage, messageColumns(l.Message.Message)...)
 	case l.Notice != nil:
 		_, err = w.tx.ExecContext(ctx, `INSERT INTO notices (team, seq) VALUES ($1, $2)`, l.Notice.Team, l.Notice.Seq)
 	case l.Token != nil:

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type Store struct {
 	replica *Replica // nil on SQLite
 	writer  *sql.DB  // for what needs no lead of a team
 	reader  *sql.DB
+
+	findMessage *sql.Stmt // prepared, since every task from A2A begins with it
 
 	tokenChanges  broadcast
 	queuesNotices bool
@@ -65,6 +68,17 @@ func OpenOrRecover(ctx context.Context, db string, r Recovery) (*Store, error) {
 }
 
 func open(ctx context.Context, db string, r *Recovery) (*Store, error) {
+	s, err := openEngine(ctx, db, r)
+	if err != nil {
+		return nil, err
+	}
+	if s.findMessage, err = s.reader.PrepareContext(ctx, findMessage); err != nil {
+		return nil, errors.Join(fmt.Errorf("prepare a query: %w", s.engine.diagnose(err)), s.Close())
+	}
+	return s, nil
+}
+
+func openEngine(ctx context.Context, db string, r *Recovery) (*Store, error) {
 	scheme, _, isURL := strings.Cut(db, "://")
 	switch {
 	case !isURL && meansPostgres(db):
