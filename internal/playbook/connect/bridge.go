@@ -52,12 +52,8 @@ func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply,
 	if err != nil {
 		return playbook.Reply{Tokens: new(int64(0))}, err // nothing was asked
 	}
-	text, task, err := b.ask(ctx, r)
-	reply := playbook.Reply{Text: text, CostUSD: task.Usage.CostUSD}
-	if in, out := task.Usage.InputTokens, task.Usage.OutputTokens; in != nil && out != nil {
-		reply.Tokens = new(*in + *out)
-	}
-	return reply, err
+	got, err := b.ask(ctx, r)
+	return playbook.Reply{Text: got.text, Tokens: got.tokens(), CostUSD: got.task.Usage.CostUSD}, err
 }
 
 // cancelOrphans cancels the tasks whose context has this prefix. A scheduler that was killed may
@@ -96,8 +92,8 @@ func (b Bridge) Send(ctx context.Context, peer string, h rules.Handoff) (string,
 		return "", fault.New(fault.Refused,
 			"peer %s is of kind %s, and handoffs are sent only over A2A; give it an agent file instead", peer, kind)
 	}
-	text, _, err := b.ask(ctx, bridge.Request{Peer: peer, Prompt: []bridge.Part{{Text: h.Action}}})
-	return text, err
+	got, err := b.ask(ctx, bridge.Request{Peer: peer, Prompt: []bridge.Part{{Text: h.Action}}})
+	return got.text, err
 }
 
 // AskVerdict is for [playbook.Options.AskVerdict].
@@ -129,11 +125,32 @@ func (b Bridge) kindOf(ctx context.Context, peer string) (string, error) {
 		"there is no peer %q; huddle peers lists them, and config.toml declares more", peer))
 }
 
+// An answer is what came of a task.
+type answer struct {
+	text  string
+	task  bridge.Task
+	began bool // the peer has thought, used a tool or replied
+}
+
+// tokens returns how many the task used, or nil if that is not known. One that failed before its peer had
+// done anything, as at a rate limit or a failed login, used none.
+func (a answer) tokens() *int64 {
+	if in, out := a.task.Usage.InputTokens, a.task.Usage.OutputTokens; in != nil && out != nil {
+		return new(*in + *out)
+	}
+	if refused := a.task.ID == "" || a.task.State == bridge.Failed; refused && !a.began {
+		return new(int64(0))
+	}
+	return nil
+}
+
 // ask returns a task's whole reply. One that ends with a question has failed, since
 // nobody is there to answer.
-func (b Bridge) ask(ctx context.Context, r bridge.Request) (string, bridge.Task, error) {
+func (b Bridge) ask(ctx context.Context, r bridge.Request) (answer, error) {
 	var text strings.Builder
+	began := false
 	task, err := bridge.Ask(ctx, b.Service, b.By, r, func(e bridge.Event) error {
+		began = began || e.Update != nil
 		if e.Update != nil && e.Update.Reply != nil {
 			part := e.Update.Reply
 			text.WriteString(cmp.Or(part.Text+part.URL+string(part.Data), fmt.Sprintf("[file %q]", part.Name)))
@@ -143,5 +160,5 @@ func (b Bridge) ask(ctx context.Context, r bridge.Request) (string, bridge.Task,
 	if err == nil && task.Asks() {
 		err = fault.New(fault.Refused, "peer %s asks, in %s: %s", r.Peer, task.ID, text.String())
 	}
-	return text.String(), task, cmp.Or(err, task.Err())
+	return answer{text.String(), task, began}, cmp.Or(err, task.Err())
 }

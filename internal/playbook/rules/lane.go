@@ -96,9 +96,12 @@ func (l *lane) offerUnfinished() (agents []string) {
 		last, ran := lastRun(l.history, func(r Run) bool { return r.Agent == a.Name && !r.wasFree() })
 		cutShort := last.failed() || last.Outcome == Stopped
 		onlyReviewed := l.approves(a, l.product.phase) && (last.Reason == ReasonPhase || last.Reason == ReasonTurn)
-		if ran && cutShort && last.Work != "" && last.Phase == l.product.Phase && !onlyReviewed {
+		if !ran || !cutShort || last.Work == "" || last.Phase != l.product.Phase || onlyReviewed {
+			continue
+		}
+		agents = append(agents, a.Name)
+		if !l.heldByHand() { // a lost run's turn is held a little longer
 			l.offer(a, ReasonUnfinished)
-			agents = append(agents, a.Name)
 		}
 	}
 	return agents
