@@ -27,6 +27,7 @@ func (p *planner) judge(ctx context.Context, s step) (step, error) {
 			return s, err
 		}
 	}
+	s.TestsFailed = true
 	s.Output = p.tests[s.merged.tree].Output
 	switch {
 	case failsAlone:

@@ -147,22 +147,25 @@ func (l *lander) attempt(ctx context.Context, pieces []*piece) (Report, error) {
 func (l *lander) pin(ctx context.Context) ([]*piece, error) {
 	var pieces []*piece
 	for _, w := range l.Work {
-		p := &piece{Work: w}
-		var err error
-		switch {
-		case w.Checkout == "":
-			p.tip, err = l.git.resolve(ctx, w.Commit)
-		case l.DryRun:
-			p.tip, err = l.git.commitFiles(ctx, w.Checkout)
-		default:
-			err = fault.New(fault.Invalid, "only a dry run takes uncommitted work")
-		}
+		p, err := l.newPiece(ctx, w)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", cmp.Or(w.Name, w.Commit), err)
 		}
 		pieces = append(pieces, p)
 	}
 	return pieces, nil
+}
+
+func (l *lander) newPiece(ctx context.Context, w Work) (*piece, error) {
+	if w.Checkout == "" {
+		tip, err := l.git.resolve(ctx, w.Commit)
+		return &piece{Work: w, submitted: tip.id, tip: tip}, err
+	}
+	if !l.DryRun {
+		return nil, fault.New(fault.Invalid, "only a dry run takes uncommitted work")
+	}
+	head, tip, err := l.git.commitFiles(ctx, w.Checkout)
+	return &piece{Work: w, submitted: head.id, tip: tip}, err
 }
 
 // targetName returns what progress calls the target.

@@ -12,7 +12,8 @@ import (
 // A piece is a piece of work that is pinned to a commit.
 type piece struct {
 	Work
-	tip commit
+	submitted string // the commit that it was given as, or its checkout's HEAD
+	tip       commit // that commit, with any uncommitted files on top
 
 	commits map[string]bool // those that the target lacks
 	began   int64           // when the oldest of them was written, in Unix seconds
@@ -25,7 +26,15 @@ func (p *piece) includes(other *piece) bool { return p.commits[other.tip.id] }
 func (p *piece) buildsOn(other *piece) bool { return p.includes(other) && p.tip != other.tip }
 
 func (p *piece) result(outcome Outcome) Result {
-	return Result{Name: p.Name, Commit: p.tip.id, Uncommitted: p.Checkout != "", Outcome: outcome}
+	return Result{Name: p.Name, Commit: p.submitted, Uncommitted: p.tip.id != p.submitted, Outcome: outcome}
+}
+
+// rank puts unfinished work last, so that a dry run gives the finished work the results that a landing would.
+func (p *piece) rank() int {
+	if p.Checkout != "" {
+		return 1
+	}
+	return 0
 }
 
 // order returns the pieces with parents before their children, and otherwise the oldest first, so that newer
@@ -37,7 +46,9 @@ func (l *lander) order(ctx context.Context, pieces []*piece, target commit) ([]*
 		}
 	}
 	byAge := slices.Clone(pieces)
-	slices.SortStableFunc(byAge, func(a, b *piece) int { return cmp.Compare(a.began, b.began) })
+	slices.SortStableFunc(byAge, func(a, b *piece) int {
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.began, b.began))
+	})
 
 	var ordered []*piece
 	seen := make(map[*piece]bool)

@@ -136,6 +136,7 @@ func (p *planner) giveUp(steps []step) {
 		left := step{Result: s.piece.result(AlreadyLanded), piece: s.piece, base: p.tip, merged: p.tip}
 		if len(s.piece.commits) > 0 {
 			left.Outcome = TargetFails
+			left.TestsFailed = true
 			left.Output = p.tests[p.tip.tree].Output
 		}
 		p.decide(left)

@@ -63,8 +63,9 @@ type Result struct {
 	// With names the other work that it conflicts with, fails with, or is stacked on. If it is empty, the work
 	// has the same trouble with the target alone.
 	With []string `json:"with,omitempty"`
-	// Output is the end of what the failing tests printed.
-	Output string `json:"output,omitempty"`
+	// TestsFailed is set if the work was refused for a failure of the tests. Output is the end of what they printed.
+	TestsFailed bool   `json:"tests_failed,omitempty"`
+	Output      string `json:"output,omitempty"`
 }
 
 // report returns the results of a finished plan, as they are before any commit is written.

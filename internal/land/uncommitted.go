@@ -11,29 +11,30 @@ import (
 	"huddle/internal/repo"
 )
 
-// commitFiles returns a commit with the files of a checkout as git add --all would take them, on top of its
-// HEAD. That is HEAD itself if nothing differs. The checkout and its index stay as they are.
-func (g *git) commitFiles(ctx context.Context, root string) (commit, error) {
+// commitFiles returns a checkout's HEAD, and a commit on top of it with the files as git add --all would take
+// them. That is HEAD itself if nothing differs. The checkout and its index stay as they are.
+func (g *git) commitFiles(ctx context.Context, root string) (head, files commit, err error) {
 	c, ok := repo.Find(root)
 	if !ok {
-		return commit{}, fault.New(fault.NotFound, "%s is not a git checkout", root)
+		return head, files, fault.New(fault.NotFound, "%s is not a git checkout", root)
 	}
-	head, err := g.in(c.Root).resolve(ctx, "HEAD")
+	head, err = g.in(c.Root).resolve(ctx, "HEAD")
 	if err != nil {
-		return commit{}, err
+		return head, files, err
 	}
 	temp, index, err := g.in(c.Root).withTempIndex()
 	if err != nil {
-		return commit{}, err
+		return head, files, err
 	}
 	if err := copyIndex(filepath.Join(c.GitDir, "index"), index); err != nil {
-		return commit{}, err
+		return head, files, err
 	}
 	tree, err := temp.treeOfFiles(ctx, nil)
 	if err != nil || tree == head.tree {
-		return head, err
+		return head, head, err
 	}
-	return g.trialCommit(ctx, tree, head.id)
+	files, err = g.trialCommit(ctx, tree, head.id)
+	return head, files, err
 }
 
 // treeOfFiles adds the working tree's changes to the index, and returns that as a tree. It leaves out other

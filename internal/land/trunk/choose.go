@@ -1,0 +1,167 @@
+package trunk
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"huddle/internal/conflict"
+	"huddle/internal/fault"
+	"huddle/internal/land"
+	"huddle/internal/repo"
+	"huddle/internal/station/enrol"
+	"huddle/internal/station/radar"
+	"huddle/internal/team"
+	"huddle/internal/team/quote"
+)
+
+// A Skip is unlanded work that was not tried, because it is not ready.
+type Skip struct {
+	Name   string `json:"branch"`
+	Reason string `json:"reason"` // a phrase that follows the name; safe to print
+}
+
+// A choice is the work to try.
+type choice struct {
+	work    []land.Work
+	skipped []Skip
+	notes   []string
+}
+
+// choose returns the work that the options name, or else all that is ready.
+func choose(ctx context.Context, scan radar.Report, opts Options) (choice, error) {
+	c := choice{skipped: []Skip{}}
+	if len(opts.Branches) == 0 {
+		c.addReady(scan, opts)
+	}
+	for _, name := range opts.Branches {
+		if err := c.addNamed(ctx, scan, opts, name); err != nil {
+			return choice{}, err
+		}
+	}
+	return c, nil
+}
+
+// addNamed adds a branch, or any other revision, whether or not it is ready.
+func (c *choice) addNamed(ctx context.Context, scan radar.Report, opts Options, name string) error {
+	if slices.ContainsFunc(c.work, func(w land.Work) bool { return w.Name == name }) {
+		return nil
+	}
+	commit, err := resolve(ctx, opts.Checkout, name)
+	if err != nil {
+		return err
+	}
+	w := land.Work{Name: name, Commit: commit}
+	i := slices.IndexFunc(scan.Checkouts, func(c radar.Checkout) bool { return c.Branch == name && !c.Trunk })
+	switch {
+	case i < 0 || scan.Checkouts[i].Unsettled || !hasUncommitted(scan.Checkouts[i]):
+	case opts.DryRun:
+		w.Checkout = scan.Checkouts[i].Root
+	default:
+		c.notes = append(c.notes, quote.Name(name)+" also has uncommitted changes, which stay in its checkout.")
+	}
+	c.work = append(c.work, w)
+	return nil
+}
+
+// resolve returns the commit that a name stands for in a checkout. A branch comes before a tag of its name.
+func resolve(ctx context.Context, here repo.Checkout, name string) (string, error) {
+	for _, revision := range []string{"refs/heads/" + name, name} {
+		out, err := repo.Git(ctx, folderOf(here), "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+		if err == nil {
+			return strings.TrimSpace(string(out)), nil
+		}
+	}
+	return "", fault.New(fault.NotFound, "there is no branch %q", name)
+}
+
+// addReady adds all work that is ready, and in a dry run also the work that is only unfinished.
+func (c *choice) addReady(scan radar.Report, opts Options) {
+	r := readiness{scan: scan, opts: opts}
+	for _, checkout := range scan.Checkouts {
+		isTarget := checkout.Trunk || opts.Onto != "" && checkout.Branch == opts.Onto
+		if isTarget || len(checkout.Changed) == 0 && !checkout.Unsettled {
+			continue
+		}
+		w := land.Work{Name: checkout.Name, Commit: string(checkout.Head)}
+		switch reason, unfinished := r.whyNot(checkout); {
+		case reason == "":
+			c.work = append(c.work, w)
+		case unfinished && opts.DryRun && !checkout.NoWorktree:
+			w.Checkout = checkout.Root
+			c.work = append(c.work, w)
+			c.notes = append(c.notes, quote.Name(w.Name)+" was tried, but is not ready: it "+reason+".")
+		default:
+			c.skipped = append(c.skipped, Skip{Name: checkout.Name, Reason: reason})
+		}
+	}
+}
+
+// A readiness judges which work is ready. Unlike the board, it does not mind an easy conflict with the trunk,
+// since landing combines those.
+type readiness struct {
+	scan radar.Report
+	opts Options
+}
+
+// whyNot returns why a piece of work is not ready, or "" if it is. unfinished is set if it can still be tried.
+func (r readiness) whyNot(c radar.Checkout) (reason string, unfinished bool) {
+	switch {
+	case c.Unsettled:
+		return "is unreadable, or in the middle of a merge or rebase", false
+	case enrol.List{Home: r.opts.Home}.PausedAt(r.opts.Checkout.CommonDir, c.ID, c.Root):
+		return "is paused", false
+	case c.Parent.Replaced && c.Parent.Checkout != conflict.Trunk:
+		return "has old commits of " + quote.Name(c.Parent.Name) + ", and must be rebased", false
+	}
+	if files := r.hardConflicts(c); len(files) > 0 && r.opts.Resolver == nil {
+		return "conflicts with " + quote.Name(r.scan.Trunk.Name) + " in " + fewNames(files), false
+	}
+	if reason := r.agentAtWork(c); reason != "" {
+		return reason, true
+	}
+	if hasUncommitted(c) {
+		return "has uncommitted changes", true
+	}
+	// Landing it would land its parent's commits too.
+	if parent, stacked := r.scan.Checkout(c.Parent.Checkout); stacked && !parent.Trunk {
+		if reason, unfinished := r.whyNot(parent); reason != "" {
+			return "is stacked on " + quote.Name(parent.Name) + ", which is not ready", unfinished
+		}
+	}
+	return "", false
+}
+
+func fewNames(names []string) string { return quote.Names(names, len(names), 3) }
+
+func hasUncommitted(c radar.Checkout) bool { return len(c.Committed) < len(c.Changed) }
+
+// hardConflicts returns the files in which a piece of work has a hard conflict with the trunk, or breaks.
+func (r readiness) hardConflicts(c radar.Checkout) []string {
+	var files []string
+	for _, found := range r.scan.Conflicts {
+		if found.Sides[0].Checkout == conflict.Trunk && found.Sides[1].Checkout == c.Root && !found.Easy() {
+			files = append(files, found.File)
+		}
+	}
+	return slices.Compact(files)
+}
+
+// agentAtWork says what the board knows of an agent that has not finished a piece of work, if there is one.
+func (r readiness) agentAtWork(c radar.Checkout) string {
+	for _, row := range r.opts.Board {
+		if row.Checkout != c.Root && (c.Branch == "" || row.Branch != c.Branch) {
+			continue
+		}
+		switch row.State {
+		case team.WorkWorking:
+			return "has an agent in the middle of a turn"
+		case team.WorkAsks:
+			return "has an agent that waits for your answer"
+		case team.WorkStalled:
+			return "has an agent that has stalled"
+		default:
+		}
+	}
+	return ""
+}
