@@ -124,6 +124,10 @@ func (t *target) restoreFiles(ctx context.Context, from, to string) error {
 			moved = append(moved, c.entry)
 		}
 	}
+	reached, err := t.git.editTree(ctx, from, moved)
+	if err != nil {
+		return err
+	}
 	// Git writes the index last, so it may not know yet that these have moved.
 	if err := t.git.setEntries(ctx, moved); err != nil {
 		return err
@@ -131,7 +135,7 @@ func (t *target) restoreFiles(ctx context.Context, from, to string) error {
 	if _, err := t.git.run(ctx, "update-index", "-q", "--refresh"); err != nil {
 		return err
 	}
-	_, err = t.git.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", to, from)
+	_, err = t.git.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", reached, from)
 	return err
 }
 

@@ -114,14 +114,17 @@ func TestFailedCheckoutIsUndone(t *testing.T) {
 }
 
 func TestMoveThatWasKilledIsUndone(t *testing.T) {
-	p := newProject(t, files{"a": "1\n"})
-	p.branch("work", files{"a": "2\n", "added": "2\n"})
+	p := newProject(t, files{"a": "1\n", "b": "1\n"})
+	p.branch("work", files{"a": "2\n", "b": "2\n", "added": "2\n"})
 	commits := strings.Fields(p.Git(p.root, "rev-parse", "main", "work"))
 	p.Write(filepath.Join(p.root, ".git", "HUDDLE_LAND"), strings.Join(commits, " "))
 	p.Git(p.root, "read-tree", "-m", "-u", "main", "work")
+	p.Write(filepath.Join(p.root, "b"), "mine\n")
+	p.Git(p.root, "add", "b")
 
 	p.land(p.request(""))
-	p.wantStatus("")
+	p.wantStatus("M  b")
+	p.wantFiles(files{"a": "1\n", "b": "mine\n"})
 }
 
 func TestHookMayForbidTheMove(t *testing.T) {

@@ -26,7 +26,8 @@ func (p *piece) includes(other *piece) bool { return p.commits[other.tip.id] }
 func (p *piece) buildsOn(other *piece) bool { return p.includes(other) && p.tip != other.tip }
 
 func (p *piece) result(outcome Outcome) Result {
-	return Result{Name: p.Name, Commit: p.submitted, Uncommitted: p.tip.id != p.submitted, Outcome: outcome}
+	uncommitted := p.tip.id != p.submitted
+	return Result{Name: p.Name, Commit: p.submitted, Tip: p.tip.id, Uncommitted: uncommitted, Outcome: outcome}
 }
 
 // rank puts unfinished work last, so that a dry run gives the finished work the results that a landing would.

@@ -48,6 +48,9 @@ type Result struct {
 	Uncommitted bool    `json:"uncommitted,omitempty"` // a dry run also tried the files of its checkout
 	Outcome     Outcome `json:"outcome"`
 
+	// Tip is the commit that was tried, which has any uncommitted files. It lasts only as long as the scratch
+	// tree is open.
+	Tip string `json:"-"`
 	// LandedAs is the commit of the target that brought the work in. It is empty in a dry run.
 	LandedAs string `json:"landed_as,omitempty"`
 	// Combined lists the files whose easy conflicts were combined. After a [Conflict], it lists those that

@@ -72,7 +72,7 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 		}
 		r.note("%s: pull before you push.", behind)
 	}
-	source := ignoredFilesSource(scan, opts.Checkout)
+	source := IgnoredFilesSource(scan, opts.Checkout)
 	req := land.Request{
 		Dir: folderOf(source), Work: chosen.work,
 		Target: cmp.Or(opts.Onto, scan.Trunk.Branch), Start: string(scan.Trunk.Commit),
@@ -103,9 +103,9 @@ func isBehind(ctx context.Context, commonDir string, trunk radar.Trunk) bool {
 	return err == nil && len(out) > 0
 }
 
-// ignoredFilesSource returns the checkout whose ignored files the tests get. That is the trunk's, or else the
+// IgnoredFilesSource returns the checkout whose ignored files the tests get. That is the trunk's, or else the
 // main one, where dependencies are most likely to be installed.
-func ignoredFilesSource(scan radar.Report, here repo.Checkout) repo.Checkout {
+func IgnoredFilesSource(scan radar.Report, here repo.Checkout) repo.Checkout {
 	i := slices.IndexFunc(scan.Checkouts, func(c radar.Checkout) bool { return c.Trunk })
 	if i < 0 {
 		i = slices.IndexFunc(scan.Checkouts, func(c radar.Checkout) bool { return c.ID == repo.MainID })
