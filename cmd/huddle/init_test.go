@@ -225,7 +225,7 @@ func TestDoctorGivesTheFixForEachFailure(t *testing.T) {
 	wired := filesUnder(t, filepath.Dir(settings))[settings]
 	m.Write(settings, strings.Replace(wired, "{", `{"disableAllHooks": true,`, 1))
 	fails(root, "claude:", "disableAllHooks", claude...)
-	m.Write(settings, strings.ReplaceAll(wired, m.Bin, filepath.Join(m.Home, "moved")))
+	m.Write(settings, strings.ReplaceAll(wired, filepath.Dir(settings), filepath.Join(m.Home, "moved")))
 	fails(root, "claude: its hook reaches the hub", "huddle init", claude...)
 	m.Run(root, "huddle", "init")
 	wantOutcome(t, m.Huddle(root, "doctor", "--client", "claude"), 0)

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"huddle/internal/cli/hookcmd"
+	"huddle/internal/cli/setup"
 	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/version"
@@ -102,6 +103,9 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:  true,
 		PersistentPreRunE: func(c *cobra.Command, _ []string) error {
 			a.started = true
+			if home, err := a.home(); err == nil {
+				setup.FollowUpgrade(home)
+			}
 			return a.checkAccess(c)
 		},
 	}

@@ -11,6 +11,7 @@ import (
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/hook"
+	"huddle/internal/station/install"
 	"huddle/internal/team"
 )
 
@@ -155,18 +156,22 @@ func (a *app) uninitCommand() *cobra.Command {
 func clientLines(r setup.Result, unchanged string) (lines []string) {
 	var steps []string
 	for _, c := range r.Clients {
-		say := func(text string) { lines = append(lines, fmt.Sprintf("  %-7s %s", c.Client, text)) }
+		say := func(text string) { lines = append(lines, fmt.Sprintf("  %-8s %s", c.Client, text)) }
 		switch {
 		case c.Error != "":
 			say("left alone: " + c.Error)
-		case len(c.Changes) == 0:
+		case len(c.Changes)+len(c.Manual) == 0:
 			say(unchanged)
-		case r.DryRun:
+		case r.DryRun && c.Diff != "":
 			lines = append(lines, "", strings.TrimRight(c.Diff, "\n"))
 		default:
 			for _, change := range c.Changes {
 				say(string(change.Action) + "d " + change.Path)
 			}
+		}
+		for _, change := range c.Manual {
+			say("left alone: " + change.Path + " is read-only")
+			steps = append(steps, manualStep(change))
 		}
 		steps = append(steps, c.Steps...)
 	}
@@ -174,6 +179,17 @@ func clientLines(r setup.Result, unchanged string) (lines []string) {
 		lines = append(lines, "", "Left for you to do:", "  - "+strings.Join(steps, "\n  - "))
 	}
 	return lines
+}
+
+// manualStep tells the user how to edit a file that Huddle may not. The lines are not indented, so
+// that they can be copied.
+func manualStep(change install.ManualChange) string {
+	if change.Lines == "" {
+		return "Take the entries that name huddle out of " + change.Path +
+			", or out of whatever generates it. Then run huddle uninit again."
+	}
+	return "Add these lines to " + change.Path + ", or to whatever generates it, " +
+		"in place of any earlier entries of Huddle's. Then run huddle doctor.\n\n" + change.Lines
 }
 
 func (a *app) reportSetup(r setup.Result, lines []string) error {

@@ -40,12 +40,15 @@ func Binary(home config.Home) (string, error) {
 	return lasting, atomicfile.Write(lasting, data, 0o700)
 }
 
-// executable returns this program's path as it was run. A package manager's link
-// on PATH survives an upgrade; what it points at does not.
+// executable returns this program's path as it is on PATH, or else as it was run. A package
+// manager's link survives an upgrade; what it points at does not.
 func executable() string {
 	self, _ := os.Executable() // it works on every system that Huddle is built for
-	if named, err := exec.LookPath(os.Args[0]); err == nil && repo.Resolve(named) == repo.Resolve(self) {
-		self, _ = filepath.Abs(named)
+	for _, name := range []string{"huddle", os.Args[0]} {
+		if named, err := exec.LookPath(name); err == nil && repo.Resolve(named) == repo.Resolve(self) {
+			path, _ := filepath.Abs(named)
+			return path
+		}
 	}
 	return self
 }

@@ -75,6 +75,7 @@ func (s Setup) Doctor(ctx context.Context, chosen []client.Client) []Check {
 	if running && followed {
 		s.checkLink(ctx, &checks)
 	}
+	s.checkProgram(&checks)
 	in := s.installer(BinaryPath(s.Home))
 	if len(chosen) == 0 {
 		chosen = clientsWhere(in.Found)
@@ -124,6 +125,9 @@ func (s Setup) checkRepository(ctx context.Context, checks *checklist, cfg confi
 		return checks.add(part, "git can read it", err,
 			"Run git worktree repair in the repository, with this worktree's path.")
 	}
+	if err := checkNotJJ("."); err != nil {
+		return checks.add(part, "this folder is followed", err, jjAdvice)
+	}
 	err := errorUnless(c.Root != "", "it is not")
 	if !checks.add(part, "this folder is in a git checkout", err, "Run huddle doctor where your agents work.") {
 		return false
@@ -140,6 +144,7 @@ func (s Setup) checkRepository(ctx context.Context, checks *checklist, cfg confi
 	}
 	checks.add(part, "its checkouts can be compared", err,
 		"Mend that checkout. After a move, run git worktree repair with its path; to drop it, git worktree prune.")
+	checkJJWorkspaces(ctx, checks, report.Checkouts)
 	return true
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -22,6 +23,7 @@ import (
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/install"
+	"huddle/internal/version"
 )
 
 // hubTimeout is how long a command waits for a hub that is slow. The client gives up
@@ -41,6 +43,9 @@ type Setup struct {
 // At returns the Setup for the checkout that holds dir.
 func At(home config.Home, dir string) (Setup, error) {
 	c, ok := repo.Find(dir)
+	if err := checkNotJJ(dir); err != nil && !ok {
+		return Setup{Home: home}, fmt.Errorf("%w. %s", err, jjAdvice)
+	}
 	if !ok {
 		return Setup{Home: home}, fault.New(fault.NotFound,
 			"this folder is not in a git checkout: go to one, or to any worktree of a bare repository")
@@ -70,9 +75,9 @@ type Client struct {
 	Error string `json:"error,omitempty"` // why its files were left alone
 }
 
-// Failed reports whether any client was left alone.
+// Failed reports whether any client was left alone, or has a file that the user must edit.
 func (r Result) Failed() bool {
-	return slices.ContainsFunc(r.Clients, func(c Client) bool { return c.Error != "" })
+	return slices.ContainsFunc(r.Clients, func(c Client) bool { return c.Error != "" || len(c.Manual) > 0 })
 }
 
 func (s Setup) list() enrol.List { return enrol.List{Home: s.Home} }
@@ -134,6 +139,9 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 			return result, err
 		}
 		if err := errors.Join(s.Checkout.RecordTeam(ctx, result.Team), s.list().Add(entry)); err != nil {
+			return result, err
+		}
+		if err := (program{binary, version.String()}).write(s.Home); err != nil {
 			return result, err
 		}
 	}

@@ -28,10 +28,11 @@ type Change struct {
 	Action Action `json:"action"`
 
 	before, after snapshot
+	isScript      bool
 }
 
 func newChange(before snapshot, text string, keep bool) Change {
-	after := snapshot{path: before.path, text: text, exists: keep}
+	after := snapshot{path: before.path, text: text, exists: keep, executable: keep && before.executable}
 	c := Change{Path: before.path, Action: Update, before: before, after: after}
 	if !keep {
 		c.Action = Delete
@@ -48,7 +49,7 @@ func (Installer) Apply(plan Plan) error {
 	// The receipt comes first and goes last, so a crash leaves no wiring without it.
 	changes := slices.Concat([]Change{plan.receipt}, plan.Changes)
 	if plan.receipt.Action == Delete {
-		slices.Reverse(changes)
+		changes = slices.Concat(plan.Changes, []Change{plan.receipt})
 	}
 	changes = slices.DeleteFunc(changes, func(c Change) bool { return c.before == c.after })
 	for _, c := range changes {
@@ -79,17 +80,23 @@ func prune(folders []string) {
 
 // A snapshot is a file at one moment.
 type snapshot struct {
-	path   string
-	text   string
-	exists bool
+	path       string
+	text       string
+	exists     bool
+	executable bool
 }
 
 func readFile(path string) (snapshot, error) {
-	data, err := os.ReadFile(path)
+	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return snapshot{path: path}, nil
 	}
-	return snapshot{path: path, text: string(data), exists: true}, err
+	if err != nil {
+		return snapshot{}, err
+	}
+	const ownerExecute = 0o100
+	data, err := os.ReadFile(path)
+	return snapshot{path: path, text: string(data), exists: true, executable: info.Mode()&ownerExecute != 0}, err
 }
 
 func exists(path string) bool {
@@ -123,5 +130,11 @@ func replace(from, to snapshot) error {
 	if err := os.MkdirAll(filepath.Dir(to.path), 0o700); err != nil {
 		return err
 	}
-	return atomicfile.Write(to.path, []byte(to.text), 0o600)
+	if err := atomicfile.Write(to.path, []byte(to.text), 0o600); err != nil {
+		return err
+	}
+	if to.executable && !from.executable {
+		return os.Chmod(to.path, 0o700)
+	}
+	return nil
 }

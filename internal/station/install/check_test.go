@@ -56,11 +56,18 @@ func TestCheckFindsEachFault(t *testing.T) {
 	}
 }
 
-func TestCheckFindsAMissingBinary(t *testing.T) {
-	m := installtest.New(t, nil)
-	m.Install(gemini.Client{})
-	m.Must(os.Remove(m.Binary))
-	if got, want := m.Fixes(gemini.Client{}), m.Binary+" can be run: Run `huddle init`."; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestALauncherThatCannotRunIsMended(t *testing.T) {
+	c := gemini.Client{}
+	for _, damage := range []func(string) error{os.Remove, func(path string) error { return os.Chmod(path, 0o600) }} {
+		m := installtest.New(t, nil)
+		m.Install(c)
+		m.Must(damage(m.Launcher(c)))
+		if got, want := m.Fixes(c), m.Launcher(c)+" can be run: Run `huddle init`."; !strings.Contains(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		m.Install(c)
+		if fixes := m.Fixes(c); fixes != "" {
+			t.Errorf("after init: %s", fixes)
+		}
 	}
 }

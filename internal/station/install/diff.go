@@ -1,6 +1,7 @@
 package install
 
 import (
+	"fmt"
 	"os"
 	"strings"
 
@@ -11,14 +12,15 @@ import (
 //
 // Leaving out context lines is not enough: a line changes when it gains a comma,
 // and a whole file may be one line. So the diff shows only the words that Huddle
-// would write into empty files, and punctuation.
-func (in Installer) diff(client Client, changes []Change) (string, error) {
-	known, err := in.safeWords(client)
-	if err != nil {
-		return "", err
-	}
+// would write into empty files, which the template has, and punctuation. A script is only named.
+func diff(changes []Change, template *Draft) (string, error) {
+	known := template.safeWords()
 	var b strings.Builder
 	for _, c := range changes {
+		if c.isScript {
+			fmt.Fprintf(&b, "--- %s\n+++ %s\n(a script of Huddle's own)\n", c.before.label(), c.after.label())
+			continue
+		}
 		edits := udiff.Lines(c.before.text, c.after.text)
 		diff, err := udiff.ToUnifiedDiff(c.before.label(), c.after.label(), c.before.text, edits, 0)
 		if err != nil {
@@ -47,24 +49,19 @@ type safeWords map[string]bool
 // punctuation is what separates words in JSON and TOML.
 const punctuation = " \t\r\n\"'{}[],:="
 
-// safeWords returns the words that wiring a client would write into empty files.
-func (in Installer) safeWords(client Client) (safeWords, error) {
-	d, err := in.newDraft(client)
-	if err != nil {
-		return nil, err
-	}
-	d.read = func(path string) (snapshot, error) { return snapshot{path: path}, nil }
-	if _, err := d.wire(); err != nil {
-		return nil, err
-	}
+// safeWords returns the words in the settings of a draft that began with empty files.
+func (d *Draft) safeWords() safeWords {
 	known := safeWords{}
 	isPunctuation := func(r rune) bool { return strings.ContainsRune(punctuation, r) }
-	for _, text := range d.edits() {
-		for word := range strings.FieldsFuncSeq(text, isPunctuation) {
+	for _, f := range d.files {
+		if f.script != nil {
+			continue
+		}
+		for word := range strings.FieldsFuncSeq(f.text(), isPunctuation) {
 			known[word] = true
 		}
 	}
-	return known, nil
+	return known
 }
 
 // redact replaces each run of unknown words in a line with one ellipsis.

@@ -29,11 +29,12 @@ type Draft struct {
 	displaced bool // a hook of the user's has moved, and must be trusted again
 }
 
-// A file is a configuration file in a [Draft], parsed as JSON or as TOML.
+// A file is a configuration file in a [Draft], parsed as JSON or as TOML, or else a script.
 type file struct {
 	original snapshot
 	json     *jsonedit.Doc
 	toml     *tomledit.Doc
+	script   *script
 }
 
 // body returns the original text without its byte order mark.
@@ -41,11 +42,29 @@ func (f *file) body() []byte { return []byte(strings.TrimPrefix(f.original.text,
 
 // text returns what the file would hold if the draft were applied.
 func (f *file) text() string {
+	if f.script != nil {
+		return f.script.text
+	}
 	mark := strings.TrimSuffix(f.original.text, string(f.body()))
 	if f.json != nil {
 		return mark + string(f.json.Bytes())
 	}
 	return mark + string(f.toml.Bytes())
+}
+
+// changed reports whether the draft has edited the file.
+func (f *file) changed() bool {
+	return f.text() != f.original.text || f.script != nil && f.script.executable != f.original.executable
+}
+
+// change returns the change that gives the file its new text, or that deletes it.
+func (f *file) change(keep bool) Change {
+	c := newChange(f.original, f.text(), keep)
+	if f.script != nil {
+		c.isScript = true
+		c.after.executable = keep && f.script.executable
+	}
+	return c
 }
 
 // newDraft returns a draft that has read nothing yet.
@@ -55,6 +74,17 @@ func (in Installer) newDraft(client Client) (*Draft, error) {
 		return nil, err
 	}
 	return &Draft{Installer: in, client: client, at: at, profile: client.Profile(at), read: readFile}, nil
+}
+
+// template returns a draft of what wiring a client would write into empty files.
+func (in Installer) template(client Client) (*Draft, error) {
+	d, err := in.newDraft(client)
+	if err != nil {
+		return nil, err
+	}
+	d.read = func(path string) (snapshot, error) { return snapshot{path: path}, nil }
+	_, err = d.wire()
+	return d, err
 }
 
 // openDraft returns a draft that is ready to edit, having read the receipt.
@@ -90,10 +120,18 @@ func (in Installer) openDraft(client Client) (*Draft, error) {
 	return d, nil
 }
 
+// find returns the file at path, or nil if it has not been opened.
+func (d *Draft) find(path string) *file {
+	if i := slices.IndexFunc(d.files, func(f *file) bool { return f.original.path == path }); i >= 0 {
+		return d.files[i]
+	}
+	return nil
+}
+
 // open returns the file at path, which parse fills on first use.
 func (d *Draft) open(path string, parse func(*file) error) (*file, error) {
-	if i := slices.IndexFunc(d.files, func(f *file) bool { return f.original.path == path }); i >= 0 {
-		return d.files[i], nil
+	if f := d.find(path); f != nil {
+		return f, nil
 	}
 	original, err := d.read(path)
 	if err != nil {

@@ -2,6 +2,7 @@ package install
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"huddle/internal/station/hook"
@@ -57,8 +58,14 @@ func (h Hook) Waits() bool { return h.Argv[len(h.Argv)-1] == waitFlag }
 // CommandLine returns Argv quoted for this system's shell.
 func (h Hook) CommandLine() string { return localShell().join(h.Argv) }
 
+// SafeCommandLine is [Hook.CommandLine] for a client that refuses a tool call if its hook fails.
+// The line succeeds even if its program is missing, in a POSIX shell and in PowerShell.
+func (h Hook) SafeCommandLine() string { return h.CommandLine() + ignoreFailure }
+
+const ignoreFailure = "; exit 0"
+
 // HookCommand returns the command line that the client's hooks should run.
-func (d *Draft) HookCommand() []string { return hookCommand(d.Binary, d.StateDir, d.client.Name()) }
+func (d *Draft) HookCommand() []string { return hookCommand(d.program(), d.StateDir, d.client.Name()) }
 
 // An InstalledHook is one of Huddle's hooks as found in a file.
 type InstalledHook struct {
@@ -155,7 +162,7 @@ func (f JSONHooks) handlers(entry *jsonedit.Node) []*jsonedit.Node {
 
 func (h Handler) argv() []string {
 	if h.Args == nil {
-		return localShell().split(h.Command)
+		return localShell().split(strings.TrimSuffix(h.Command, ignoreFailure))
 	}
 	return slices.Concat([]string{h.Command}, h.Args)
 }

@@ -1,7 +1,9 @@
 // Package install wires Huddle into the user-level configuration of agent
 // clients, checks that it is still there, and takes it out again.
 //
-// A client gets hooks, an MCP server, and permission to call the coordination tools.
+// A client gets hooks, an MCP server, permission to call the coordination tools, and a launcher:
+// a script that finds the binary, so that an upgrade may move it.
+//
 // The files are the user's: they are merged into, never rewritten, and removal
 // is the exact inverse of installation. Huddle knows its entries by the shape of
 // their command lines, so it finds them after the client has reformatted a file

@@ -168,14 +168,15 @@ func TestVariablesMoveTheFiles(t *testing.T) {
 		variable string
 		want     []string
 	}{
-		{claude.Client{}, "CLAUDE_CONFIG_DIR", []string{"x/", "x/.claude.json", "x/settings.json"}},
-		{codex.Client{}, "CODEX_HOME", []string{"x/", "x/config.toml", "x/hooks.json"}},
+		{claude.Client{}, "CLAUDE_CONFIG_DIR", []string{"x/", "x/.claude.json", "x/huddle.sh", "x/settings.json"}},
+		{codex.Client{}, "CODEX_HOME", []string{"x/", "x/config.toml", "x/hooks.json", "x/huddle.sh"}},
 		{
 			gemini.Client{},
 			"GEMINI_CLI_HOME",
 			[]string{
 				"x/",
 				"x/.gemini/",
+				"x/.gemini/huddle.sh",
 				"x/.gemini/policies/",
 				"x/.gemini/policies/huddle.toml",
 				"x/.gemini/settings.json",
@@ -236,6 +237,16 @@ func TestAFailedApplyIsUndone(t *testing.T) {
 	if m.Wired(claude.Client{}) {
 		t.Error("the client is still wired")
 	}
+}
+
+func TestTheUsersOwnScriptIsKept(t *testing.T) {
+	m := installtest.New(t, installtest.Files{".claude/huddle.sh": "echo mine\n"})
+	before := m.Files()
+	if _, err := m.Plan(claude.Client{}); fault.KindOf(err) != fault.Invalid {
+		t.Errorf("Plan: %v, want an error of kind invalid", err)
+	}
+	m.Remove(claude.Client{})
+	m.Expect(before)
 }
 
 func TestLinksAndModes(t *testing.T) {

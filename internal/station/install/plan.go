@@ -17,6 +17,9 @@ type Plan struct {
 	Changes []Change        `json:"changes"` // none if the client is already as it should be
 	Steps   []string        `json:"steps"`   // what only the user can do, each in full sentences
 
+	// Manual holds the changes to files that are read-only. They are not in Changes or Diff.
+	Manual []ManualChange `json:"manual,omitempty"`
+
 	// Diff shows the changes as a unified diff. All but Huddle's own words are
 	// hidden, so it is safe to print, and is not a patch.
 	Diff string `json:"diff"`
@@ -46,11 +49,18 @@ func (in Installer) Plan(client Client) (Plan, error) {
 	}
 	plan := Plan{Client: client.Name(), Steps: d.steps()}
 	for _, f := range d.files {
-		if text := f.text(); text != f.original.text {
-			if !f.original.exists {
-				d.receipt.willMake(f.original.path)
-			}
-			plan.Changes = append(plan.Changes, newChange(f.original, text, true))
+		if f.changed() {
+			plan.Changes = append(plan.Changes, f.change(true))
+		}
+	}
+	template, err := in.template(client)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan.deferReadOnly(template)
+	for _, c := range plan.Changes {
+		if c.Action == Create {
+			d.receipt.willMake(c.Path)
 		}
 	}
 	for _, obstacle := range obstacles {
@@ -67,7 +77,7 @@ func (in Installer) Plan(client Client) (Plan, error) {
 	}
 	plan.receipt = newChange(d.saved, string(text)+"\n", true)
 	plan.folders = d.receipt.Folders
-	plan.Diff, err = in.diff(client, plan.Changes)
+	plan.Diff, err = diff(plan.Changes, template)
 	return plan, err
 }
 
@@ -91,22 +101,30 @@ func (in Installer) PlanRemoval(client Client) (Plan, error) {
 		folders: d.receipt.Folders,
 	}
 	for _, f := range d.files {
-		if text := f.text(); text != f.original.text {
-			keep := text != "" || !d.receipt.record(f.original.path).Made
-			plan.Changes = append(plan.Changes, newChange(f.original, text, keep))
+		if f.changed() {
+			made := f.script != nil || d.receipt.record(f.original.path).Made
+			plan.Changes = append(plan.Changes, f.change(f.text() != "" || !made))
 		}
 	}
-	plan.Diff, err = in.diff(client, plan.Changes)
+	plan.deferReadOnly(nil)
+	if len(plan.Manual) > 0 { // The entries that stay need their launcher, and a later removal the receipt.
+		plan.Changes = slices.DeleteFunc(plan.Changes, func(c Change) bool {
+			return filepath.Base(c.Path) == launcherName
+		})
+		plan.receipt = Change{}
+	}
+	template, err := in.template(client)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan.Diff, err = diff(plan.Changes, template)
 	return plan, err
 }
 
 // wire edits the draft, and finds for each part whether it was there already.
 func (d *Draft) wire() ([]Finding, error) {
-	foreign, err := d.foreignServer()
-	if err != nil {
-		return nil, err
-	}
 	var findings []Finding
+	var err error
 	part := func(what string, edit func() error) {
 		if err == nil {
 			before := d.edits()
@@ -114,12 +132,17 @@ func (d *Draft) wire() ([]Finding, error) {
 			findings = append(findings, NewFinding(slices.Equal(before, d.edits()), what, runInit))
 		}
 	}
+	if d.usesLauncher() { // It is written first, so that no hook lacks it.
+		part("the launcher "+d.profile.launcherPath()+" is current", d.writeLauncher)
+	}
+	foreign, serverErr := d.foreignServer()
+	err = cmp.Or(err, serverErr)
 	part("the hooks in "+d.profile.Hooks.Path()+" are current", func() error { return d.profile.Hooks.Install(d) })
 	if foreign {
 		return findings, cmp.Or(err, d.grant(nil))
 	}
 	part("the MCP server in "+d.profile.Server.Path()+" is current", func() error {
-		argv := mcpCommand(d.Binary, d.StateDir, d.client.Name())
+		argv := mcpCommand(d.program(), d.StateDir, d.client.Name())
 		return d.profile.Server.Write(d, append(argv, d.profile.dirArgs()...))
 	})
 	if d.profile.Grants != nil {
@@ -139,7 +162,10 @@ func (d *Draft) unwire() error {
 	if err != nil {
 		return err
 	}
-	return d.profile.Hooks.Remove(d)
+	if err := d.profile.Hooks.Remove(d); err != nil {
+		return err
+	}
+	return d.RemoveScript(d.profile.launcherPath())
 }
 
 func (d *Draft) grant(tools []string) error {
@@ -162,8 +188,8 @@ func (d *Draft) steps() []string {
 func (d *Draft) edits() []string {
 	var texts []string
 	for _, f := range d.files {
-		if text := f.text(); text != f.original.text {
-			texts = append(texts, text)
+		if f.changed() {
+			texts = append(texts, f.text())
 		}
 	}
 	return texts

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -51,9 +52,9 @@ func roundTrip(t *testing.T, c client.Client, home installtest.Files) {
 	if again := m.Install(c); len(again.Changes) > 0 || again.Diff != "" {
 		t.Errorf("a second run changed:\n%s", again.Diff)
 	}
-	m.Binary += " moved"
-	seen += m.Install(c).Diff
 	seen += fmt.Sprint(m.FilesIn(m.StateDir))
+	m.StateDir += " moved"
+	seen += m.Install(c).Diff
 	seen += m.Remove(c).Diff
 	if strings.Contains(seen, secret) {
 		t.Errorf("a secret shows in:\n%s", seen)
@@ -86,12 +87,14 @@ func (g generator) some(items ...string) []string {
 func (g generator) home(names []string) installtest.Files {
 	home := installtest.Files{}
 	for _, name := range names {
-		if strings.HasSuffix(name, "/") {
-			continue
-		}
-		text := g.json()
-		if strings.HasSuffix(name, ".toml") {
+		var text string
+		switch path.Ext(name) {
+		case ".json":
+			text = g.json()
+		case ".toml":
 			text = g.toml()
+		default: // a folder, or a script that is Huddle's alone
+			continue
 		}
 		if g.Intn(6) > 0 {
 			home[name] = g.pick("", "", "\uFEFF") + strings.ReplaceAll(text, "\n", g.pick("\n", "\r\n"))

@@ -63,7 +63,7 @@ func TestCodexTrustStepOnlyWhileNeeded(t *testing.T) {
 		t.Errorf("for trusted hooks, Steps = %q", steps)
 	}
 
-	m.Binary += "2"
+	m.StateDir += "2"
 	if steps := m.Install(codex.Client{}).Steps; len(steps) != 1 {
 		t.Errorf("for changed hooks, Steps = %q", steps)
 	}

@@ -34,7 +34,7 @@ func handler(want install.Hook) install.Handler {
 	return install.Handler{
 		Name:    hook.Server,
 		Type:    "command",
-		Command: want.CommandLine(),
+		Command: want.SafeCommandLine(), // Any status but 0 and 1 refuses the tool call.
 		Timeout: float64(install.HookTimeout.Milliseconds()),
 	}
 }

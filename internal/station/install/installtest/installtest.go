@@ -64,6 +64,11 @@ func (m *Machine) Program(path string) string {
 // Path returns the path of a file in the home.
 func (m *Machine) Path(name string) string { return filepath.Join(m.Home, name) }
 
+// Launcher returns the path of the script that a client's settings run.
+func (m *Machine) Launcher(client install.Client) string {
+	return filepath.Join(client.Profile(install.Place{Home: m.Home}).Folder, "huddle.sh")
+}
+
 // Write writes a file in the home.
 func (m *Machine) Write(name, text string) {
 	m.t.Helper()
