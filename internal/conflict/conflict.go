@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 	"time"
-
-	"huddle/internal/conflict/merge"
 )
 
 // A Kind is a way in which two sides can conflict.
@@ -43,6 +41,7 @@ type Conflict struct {
 	Sides     [2]Side // ordered by Checkout, which puts the trunk first
 	// Regions correspond to each side's Hunks, if the Kind is [Content]. They say whether it is [Conflict.Easy].
 	Regions []Region `json:",omitempty"`
+	Omitted Omission `json:",omitzero"`
 
 	Definition Definition  `json:",omitzero"` // if the Kind is [Broken]
 	Tests      TestFailure `json:",omitzero"` // if the Kind is [FailingTests]
@@ -104,52 +103,10 @@ const (
 	GitMerge  GitCommand = "merge" // where a rebase might copy commits of the trunk
 )
 
-// Bounds on what a [Side] quotes.
-const (
-	MaxHunks     = 8
-	MaxLines     = 20  // in each of a hunk's Lines and Base
-	MaxLineBytes = 240 // a longer line is cut, and ends in an ellipsis
-)
-
-// A Hunk quotes a change, without line endings.
-type Hunk struct {
-	// Start and End are the numbers, from 1, of its first and last line in the
-	// side's own file. If it only removes lines, both number the next line.
-	Start, End int
-	Lines      []string // what the side has there
-	Base       []string // what was there before
-	Function   string   `json:",omitempty"` // the name of the function or type around it, if that is known
-}
-
 // Shared is a file that several checkouts have changed in ways that merge cleanly.
 type Shared struct {
 	File      string
 	Checkouts []string // sorted
-}
-
-// Quote returns the start of a diff, within the bounds of a [Side].
-func Quote(diff []merge.Hunk) []Hunk {
-	var hunks []Hunk
-	for _, h := range diff[:min(len(diff), MaxHunks)] {
-		start := h.New.Start + 1
-		hunks = append(hunks, Hunk{
-			Start: start, End: max(start, h.New.End()),
-			Lines: quoteLines(h.New.Lines), Base: quoteLines(h.Old.Lines),
-		})
-	}
-	return hunks
-}
-
-func quoteLines(lines []string) []string {
-	var quoted []string
-	for _, line := range lines[:min(len(lines), MaxLines)] {
-		line = strings.TrimRight(line, "\r\n")
-		if len(line) > MaxLineBytes {
-			line = strings.ToValidUTF8(line[:MaxLineBytes], "") + "…"
-		}
-		quoted = append(quoted, strings.Clone(line)) // or the whole hunk would be kept
-	}
-	return quoted
 }
 
 // Swap exchanges the conflict's sides, as it would have been found had their checkouts

@@ -78,7 +78,7 @@ func (m *merger) describeLines(at [2]string, base Version, conflicts []merge.Con
 	}
 	m.found.hard = hardRegions(graded)
 	isOld := func(g gradedRegion) bool { return g.Severity == Hard && touchesAny(g.Region, m.oldHard) }
-	c.quoteRegions(slices.DeleteFunc(graded, isOld))
+	c.quoteRegions(newQuoter(m.quotesWhole), slices.DeleteFunc(graded, isOld))
 	return c
 }
 

@@ -112,15 +112,17 @@ func (m *merger) inherits(s int) bool {
 // reportChanges records a conflict that quotes all that each side changed.
 func (m *merger) reportChanges(kind Kind, file string, at [2]string, base Version) {
 	c := Conflict{File: file, Kind: kind}
+	q := newQuoter(m.quotesWhole)
 	for s, w := range m.sides {
 		v := m.file(w, at[s])
 		d, skipped := m.skipDiff(base, v)
 		if !skipped {
 			d = m.diff(base, v)
 		}
-		c.Sides[s].Hunks = Quote(d.hunks)
+		c.Sides[s].Hunks = q.quote(d.hunks)
 		c.Generated = c.Generated || d.generated
 	}
+	c.Omitted = q.omitted
 	m.report(c, at)
 }
 

@@ -25,6 +25,8 @@ type reader struct {
 	missed   Reason        // why the latest of those was unavailable
 	err      error
 
+	quotesWhole bool // as for [newQuoter]
+
 	folderCache map[workFolder]bool // caches the results of hasFolder
 }
 

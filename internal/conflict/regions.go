@@ -108,17 +108,21 @@ func touchesAny(r Region, others []Region) bool {
 }
 
 // quoteRegions fills in a conflict's regions and hunks. If there are too many, it keeps the most severe.
-func (c *Conflict) quoteRegions(graded []gradedRegion) {
+func (c *Conflict) quoteRegions(q *quoter, graded []gradedRegion) {
 	graded = slices.Clone(graded)
 	slices.SortStableFunc(graded, func(a, b gradedRegion) int { return cmp.Compare(b.Severity, a.Severity) })
-	graded = graded[:min(len(graded), MaxHunks)]
+	graded = graded[:q.room(len(graded))]
 	slices.SortFunc(graded, func(a, b gradedRegion) int { return a.Start - b.Start })
+	for i, g := range graded {
+		graded[i].lines = q.focus(g.lines)
+	}
 	for s := range c.Sides {
-		c.Sides[s].Hunks = Quote(hunksOf(graded, s))
+		c.Sides[s].Hunks = q.quote(hunksOf(graded, s))
 		for i, g := range graded {
 			c.Sides[s].Hunks[i].Function = g.function
 		}
 	}
+	c.Omitted = q.omitted
 	if c.Kind == Content { // two new files conflict as a whole
 		for _, g := range graded {
 			c.Regions = append(c.Regions, g.Region)

@@ -117,6 +117,7 @@ func (f *Filter) conflict(c conflict.Conflict, share config.Share) conflict.Conf
 	quote := share == config.ShareCode && f.MayName(c.File) && f.MayName(c.Sides[0].Path) && f.MayName(c.Sides[1].Path)
 	out := conflict.Conflict{File: f.File(c.File), Kind: c.Kind, Generated: c.Generated, Inherited: c.Inherited}
 	out.Regions = c.Regions
+	out.Omitted = c.Omitted
 	out.Definition.Call = c.Definition.Call
 	out.Tests.Command = f.Text(c.Tests.Command)
 	if quote && f.MayName(c.Definition.NewPath) {
