@@ -13,6 +13,10 @@ func TestInterpret(t *testing.T) {
 		"Editing  src/cart.py, for the tax.": `report_activity {"action":"edit","target":"src/cart.py"}`,
 		"read README.md.":                    `report_activity {"action":"read","target":"README.md"}`,
 		"edit Makefile":                      `report_activity {"action":"edit","target":"Makefile"}`,
+		"edit a.py and b.py": `report_activity {"action":"edit","target":"a.py"}` +
+			`report_activity {"action":"edit","target":"b.py"}`,
+		"read a.py,src/b.py, then fix c.py": `report_activity {"action":"read","target":"a.py"}` +
+			`report_activity {"action":"read","target":"src/b.py"}`,
 		"Change the tax in src/cart.py.": `update_intent {"intent":"Change the tax in src/cart.py.",` +
 			`"domain":["src/cart.py"]}`,
 		"Take payments, e.g. in euros":   `update_intent {"intent":"Take payments, e.g. in euros"}`,
@@ -26,15 +30,19 @@ func TestInterpret(t *testing.T) {
 		"tickets":                        `ticket {"action":"list"}`,
 		"close T3 Fixed":                 `ticket {"action":"close","id":"t3","text":"Fixed"}`,
 	} {
-		if c := interpret(line); c.Tool+" "+string(c.Arguments) != want {
-			t.Errorf("%q: got %s %s, want %s", line, c.Tool, c.Arguments, want)
+		var got strings.Builder
+		for _, c := range interpret(line) {
+			got.WriteString(c.Tool + " " + string(c.Arguments))
+		}
+		if got.String() != want {
+			t.Errorf("%q: got %s, want %s", line, &got, want)
 		}
 	}
 }
 
 func TestExamplePhrasesCallTheirTools(t *testing.T) {
 	for _, p := range examplePhrases() {
-		if got := interpret(p.Text).Tool; got != p.Tool {
+		if got := interpret(p.Text)[0].Tool; got != p.Tool {
 			t.Errorf("%q calls %s, and the page says %s", p.Text, got, p.Tool)
 		}
 	}
@@ -65,7 +73,7 @@ func TestAnyLineIsACall(t *testing.T) {
 		for range 1 + random.IntN(6) {
 			line.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		if c := interpret(line.String()); c.Tool == "" || !json.Valid(c.Arguments) {
+		if c := interpret(line.String())[0]; c.Tool == "" || !json.Valid(c.Arguments) {
 			t.Fatalf("%q gives %s %s", &line, c.Tool, c.Arguments)
 		}
 	}
