@@ -13,7 +13,7 @@ import (
 )
 
 func (a *app) ticketsCommand() *cobra.Command {
-	c := a.listTicketsCommand(&cobra.Command{Use: "tickets", Short: "List, open, take and close tickets"})
+	c := a.listTicketsCommand(&cobra.Command{Use: "tickets", Short: "List, open, take, close and reopen tickets"})
 	c = a.addTeamFlag(a.addJSONFlag(c))
 	c.AddCommand(
 		a.listTicketsCommand(&cobra.Command{Use: "list", Short: "List tickets, as huddle tickets does"}),
@@ -27,6 +27,11 @@ func (a *app) ticketsCommand() *cobra.Command {
 			Use:   "close ID [OUTCOME...]",
 			Short: "Close a ticket; its opener is told the outcome",
 			Args:  cobra.MinimumNArgs(1),
+		}),
+		a.ticketCommand(team.ReopenTicket, "Reopened", &cobra.Command{
+			Use:   "reopen ID",
+			Short: "Open a closed ticket again; its opener is told to disregard the outcome",
+			Args:  cobra.ExactArgs(1),
 		}),
 	)
 	return c
@@ -84,6 +89,9 @@ func (a *app) ticketCommand(action team.TicketAction, done string, c *cobra.Comm
 		}
 		return a.reportReply(reply, done+" "+reply.ID+".")
 	})
+	if action == team.ReopenTicket { // the status lists no closed ticket to complete
+		return c
+	}
 	c.ValidArgsFunction = a.complete(func(s team.Status) (ids []string) {
 		for _, k := range s.Tickets {
 			ids = append(ids, k.ID)

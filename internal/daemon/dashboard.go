@@ -14,6 +14,8 @@ import (
 	"huddle/internal/server"
 	"huddle/internal/server/web"
 	"huddle/internal/station/enrol"
+	"huddle/internal/team"
+	"huddle/internal/team/view"
 )
 
 // dashboardAddrFile, in the state folder, names a port that the kernel picked, where pages may be open.
@@ -46,7 +48,7 @@ func (d *daemon) addDashboard(
 	w := &dashboardListener{d: d, ctx: ctx}
 	dashboard := web.New(web.Options{
 		Hub: d.hub, Bridge: d.bridge(), Feeds: d.feeds, Members: d.members, Store: d.db, Secret: key,
-		Address: w.open, Joined: d.joinedTeams, Playbook: d.playbookOf,
+		Address: w.open, Joined: d.joinedTeams, WholeConflict: d.wholeConflict, Playbook: d.playbookOf,
 	})
 	routes.API = append(routes.API, dashboard.Routes()...)
 	routes.Session = dashboard.Identify
@@ -136,4 +138,21 @@ func (d *daemon) joinedTeams() (handles []string) {
 		handles = append(handles, b.Handle)
 	}
 	return handles
+}
+
+// wholeConflict is [web.Options.WholeConflict]. A joined team knows this machine's checkouts by aliases.
+func (d *daemon) wholeConflict(
+	ctx context.Context, teamName, file string, checkouts [2]string,
+) (team.ConflictLines, error) {
+	local := checkouts
+	if l, _ := d.teams.links.Of(teamName); l != nil { // without its link, no checkout is found
+		for i, place := range checkouts {
+			local[i] = l.Filter.Local(strings.TrimPrefix(place, team.PlacePrefix(l.Binding.Member)))
+		}
+	}
+	c, err := d.station.WholeConflict(ctx, teamName, file, local)
+	if c.Sides[0].Checkout != local[0] {
+		c.Swap()
+	}
+	return view.Lines(&c), err
 }

@@ -154,7 +154,9 @@ func (d RelatedDetail) storeIn(j *AlertJSON) { j.RelatedDetail = d }
 
 // TicketDetail is the detail of a [TicketAlert].
 type TicketDetail struct {
-	Closing bool `json:"closing,omitempty"` // it reports that the ticket was closed, rather than offering it
+	// The alert offers the ticket, unless it reports one of these.
+	Closing   bool `json:"closing,omitempty"`
+	Reopening bool `json:"reopening,omitempty"`
 }
 
 func (d TicketDetail) storeIn(j *AlertJSON) { j.TicketDetail = d }

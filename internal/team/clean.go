@@ -151,7 +151,7 @@ func (k *cleaner) ticket(r TicketRequest) *TicketRequest {
 	switch r.Action {
 	case OpenTicket:
 		r.Text = k.required("text", r.Text, MaxMessage)
-	case TakeTicket, CloseTicket:
+	case TakeTicket, CloseTicket, ReopenTicket:
 		r.ID = k.required("id", r.ID, MaxName)
 		r.Text = k.text("text", r.Text, MaxMessage)
 	case ListTickets:

@@ -15,6 +15,7 @@ type View struct {
 	Work     []WorkStatus
 	Agents   []AgentView
 	Tickets  []Ticket       // those not closed
+	Closed   []Ticket       // the last few that were
 	Inbox    []InboxMessage `json:"Letters"`
 	Notes    int
 	LastNote int
@@ -111,16 +112,16 @@ type SharedView struct {
 
 // ConflictLines are what may be shown of the two sides of a conflict.
 type ConflictLines struct {
-	Hunks  [2][]HunkView `json:"hunks"`
-	Secret bool          `json:"secret,omitempty"` // the file looks like one, so there are only the lines' numbers
+	Hunks   [2][]HunkView
+	Paired  bool // each hunk is another version of the same lines as the other side's
+	Omitted conflict.Omission
+	Secret  bool // the file looks like one, so there are only the lines' numbers
 }
 
 // A HunkView is a [conflict.Hunk] with its secrets masked.
 type HunkView struct {
-	Start int      `json:"start"`
-	End   int      `json:"end"`
-	Lines []string `json:"lines,omitempty"`
-	Base  []string `json:"base,omitempty"`
+	Start, End  int
+	Lines, Base []string
 }
 
 // A Mark is a [eventlog.Moment] as a dashboard shows it.

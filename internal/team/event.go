@@ -30,7 +30,7 @@ const (
 	Forgot       EventKind = "forget"    // ID, Seqs (the events that held it), Made, Words
 	Sent         EventKind = "message"   // To, Text, Directive
 	TicketOpened EventKind = "ticket"    // ID, Text, To, Urgent, Note
-	TicketRouted EventKind = "reroute"   // ID, Text, To
+	TicketRouted EventKind = "reroute"   // ID, Text, To; with an Agent, that has reopened it
 	TicketTaken  EventKind = "take"      // ID
 	TicketClosed EventKind = "close"     // ID, Text, To (its opener)
 	Lost         EventKind = "lose"      // Loss
@@ -136,6 +136,9 @@ func (k EventKind) Notable() bool {
 
 // Author returns who a line of the log is about.
 func (e Event) Author() string { return string(cmp.Or(e.Agent, "huddle")) }
+
+// ReopensTicket reports whether the event opens a closed ticket again.
+func (e *Event) ReopensTicket() bool { return e.Kind == TicketRouted && e.Agent != "" }
 
 // ForPerson reports whether the event is a message, ticket, question or stall for the owner's person.
 func (e Event) ForPerson() bool { return e.ForPersonOf("") }

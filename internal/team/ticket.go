@@ -7,13 +7,14 @@ type TicketAction string
 
 // The actions on tickets.
 const (
-	OpenTicket  TicketAction = "open"  // Text; To and Urgent are optional
-	TakeTicket  TicketAction = "take"  // ID
-	CloseTicket TicketAction = "close" // ID; Text is the outcome
-	ListTickets TicketAction = "list"
+	OpenTicket   TicketAction = "open"   // Text; To and Urgent are optional
+	TakeTicket   TicketAction = "take"   // ID
+	CloseTicket  TicketAction = "close"  // ID; Text is the outcome
+	ReopenTicket TicketAction = "reopen" // ID
+	ListTickets  TicketAction = "list"
 )
 
-// A TicketRequest opens, takes, closes or lists tickets.
+// A TicketRequest opens, takes, closes, reopens or lists tickets.
 type TicketRequest struct {
 	Action TicketAction `json:"action"`
 	ID     string       `json:"id,omitempty"`

@@ -117,6 +117,9 @@ func line(e team.Event) string {
 	case team.TicketOpened:
 		return "opened " + ticket + " for " + inline(e.To)
 	case team.TicketRouted:
+		if e.ReopensTicket() {
+			return "reopened " + ticket + " for " + inline(e.To)
+		}
 		return "passed " + ticket + " to " + inline(e.To)
 	case team.TicketTaken:
 		return "took " + ticket

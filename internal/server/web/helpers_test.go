@@ -12,11 +12,13 @@ import (
 	"testing"
 
 	"huddle/internal/bridge"
+	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
+	"huddle/internal/team"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/bridgetest"
 	"huddle/internal/testbed/hubtest"
@@ -45,6 +47,9 @@ func newSite(t *testing.T) *site {
 		Address:  func() (string, error) { return s.url, nil },
 		Joined:   func() []string { return nil },
 		Playbook: func(string) (*playbook.Playbook, error) { return nil, nil },
+		WholeConflict: func(context.Context, string, string, [2]string) (team.ConflictLines, error) {
+			return team.ConflictLines{}, fault.New(fault.NotFound, "this site has no checkouts")
+		},
 	})
 }
 

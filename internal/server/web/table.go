@@ -76,6 +76,7 @@ type tables struct {
 	work      table[team.WorkStatus]
 	agents    table[team.AgentView]
 	tickets   table[team.Ticket]
+	closed    table[team.Ticket]
 	inbox     table[team.InboxMessage]
 	checkouts table[team.CheckoutView]
 	conflicts table[team.ConflictView]
@@ -99,7 +100,9 @@ func (t *tables) update(v team.View, moments []eventlog.Moment, taskChanges int)
 	t.summary.update(changes, "team", []summary{whole}, func(summary) string { return "team" }, encode)
 	t.work.update(changes, "work", v.Work, workKey, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)
-	t.tickets.update(changes, "ticket", v.Tickets, func(k team.Ticket) string { return k.ID }, encode)
+	ticketKey := func(k team.Ticket) string { return k.ID }
+	t.tickets.update(changes, "ticket", v.Tickets, ticketKey, encode)
+	t.closed.update(changes, "closed", v.Closed, ticketKey, encode)
 	t.inbox.update(changes, "letter", v.Inbox, func(l team.InboxMessage) string { return number(l.Seq) }, encode)
 	t.checkouts.update(changes, "checkout", v.Checkouts, func(c team.CheckoutView) string { return c.ID }, encode)
 	t.conflicts.update(changes, "conflict", v.Conflicts, func(c team.ConflictView) string { return c.ID }, encode)

@@ -44,10 +44,6 @@ func (d *Dashboard) agent(ctx context.Context, r request[agentRequest]) (team.Ag
 	return d.opts.Hub.AgentDetail(ctx, r.Team, r.in.Name)
 }
 
-func (d *Dashboard) conflict(ctx context.Context, r request[idRequest]) (team.ConflictLines, error) {
-	return d.opts.Hub.ConflictLines(ctx, r.Team, r.in.ID)
-}
-
 func (d *Dashboard) notes(ctx context.Context, r request[notesRequest]) (reply notesReply, err error) {
 	const most = 500
 	if len(r.in.Search) > team.MaxQuestion {
@@ -119,13 +115,17 @@ func (d *Dashboard) send(ctx context.Context, r request[sendRequest]) (confirmat
 }
 
 func (d *Dashboard) ticket(ctx context.Context, r request[ticketRequest]) (confirmation, error) {
-	did := map[team.TicketAction]string{team.TakeTicket: "Took", team.CloseTicket: "Closed"}[r.in.Action]
-	if did == "" {
+	said := map[team.TicketAction]string{
+		team.TakeTicket:   "Took " + r.in.ID + ".",
+		team.CloseTicket:  "Closed " + r.in.ID + ". You can reopen it under Settled lately.",
+		team.ReopenTicket: "Reopened " + r.in.ID + ".",
+	}[r.in.Action]
+	if said == "" {
 		return confirmation{}, fault.New(fault.Invalid,
-			"a ticket can be taken or closed here: open one with huddle tickets open")
+			"a ticket can be taken, closed or reopened here: open one with huddle tickets open")
 	}
 	_, err := d.call(ctx, r.Identity, team.Call{ID: r.in.Call, Ticket: &r.in.TicketRequest})
-	return confirmation{did + " " + r.in.ID + "."}, err
+	return confirmation{said}, err
 }
 
 func (d *Dashboard) dismiss(ctx context.Context, r request[seqRequest]) (confirmation, error) {

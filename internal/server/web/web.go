@@ -21,6 +21,7 @@ import (
 	"huddle/internal/playbook"
 	"huddle/internal/rpc"
 	"huddle/internal/server"
+	"huddle/internal/team"
 )
 
 // Options are what a [Dashboard] shows, and how it knows who may look.
@@ -39,6 +40,9 @@ type Options struct {
 
 	// Joined returns this machine's names for the teams that it has joined.
 	Joined func() []string
+
+	// WholeConflict returns all the lines of a conflict, if both its checkouts are on this machine.
+	WholeConflict func(ctx context.Context, teamName, file string, checkouts [2]string) (team.ConflictLines, error)
 
 	// Playbook opens a team's playbook on this machine, for the person. It returns
 	// nil if there is none.
@@ -111,6 +115,7 @@ func (d *Dashboard) table() []route {
 		{"ticket", mayAct, members, ofTeam, handle(d.ticket)},
 		{"dismiss", mayAct, members, ofTeam, handle(d.dismiss)},
 
+		{"here/conflict", mayRead, owner, ofProcess, handle(d.wholeConflict)},
 		{"playbook", mayRead, owner, ofProcess, handle(d.board)},
 		{"playbook/act", mayAct, owner, ofProcess, handle(d.actOnPlaybook)},
 	}

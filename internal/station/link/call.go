@@ -29,7 +29,8 @@ const (
 
 func kindOf(c team.Call) callKind {
 	switch {
-	case c.Reads(), c.Forget != "", c.Ticket != nil && c.Ticket.Action == team.TakeTicket,
+	case c.Reads(), c.Forget != "",
+		c.Ticket != nil && (c.Ticket.Action == team.TakeTicket || c.Ticket.Action == team.ReopenTicket),
 		c.Outcome != nil: // the notifier has a queue of its own
 		return immediate
 	case c.Intent != nil, c.Note != nil, c.Message != nil, c.Ticket != nil:

@@ -98,8 +98,9 @@ func AsDelivered(st *state.State, raised team.Event, delivered time.Time) string
 	st.Now = delivered
 	al := raised.Alert
 	a := cmp.Or(st.Agent(raised.Agent), &state.Agent{Name: raised.Agent})
-	if offersTicket(al) { // which it no longer would once the ticket has been taken
-		return tagged(al.Kind, offerText(st.Tickets.Get(al.ID), a))
+	q := &state.Queued{Alert: *al, Seq: raised.Seq, At: raised.At}
+	if al.Kind == team.TicketAlert { // which is out of date once the ticket has moved on
+		return tagged(al.Kind, ticketText(st.Tickets.Get(al.ID), a, q))
 	}
-	return Text(st, a, &state.Queued{Alert: *al, Seq: raised.Seq, At: raised.At})
+	return Text(st, a, q)
 }

@@ -10,15 +10,18 @@ import (
 	"huddle/internal/team/verdict"
 )
 
-// ticketKind offers an agent a ticket, or tells it that one which it opened or took has been closed.
+// ticketKind offers an agent a ticket, or tells it that one which it opened or took has been closed
+// or reopened.
 type ticketKind struct{ defaults }
 
 // toTake asks an agent to take a ticket.
 const toTake state.Demand = "take"
 
 func offersTicket(al *team.Alert) bool {
-	return al.Kind == team.TicketAlert && !team.DetailOf[team.TicketDetail](al).Closing
+	return al.Kind == team.TicketAlert && team.DetailOf[team.TicketDetail](al) == team.TicketDetail{}
 }
+
+func reopensTicket(al *team.Alert) bool { return team.DetailOf[team.TicketDetail](al).Reopening }
 
 func (ticketKind) Rank(*team.Alert) Rank { return rankTicket }
 
@@ -31,13 +34,33 @@ func (ticketKind) Interrupts(_ *state.State, al *team.Alert) Interruption {
 
 func (ticketKind) Text(st *state.State, a *state.Agent, q *state.Queued) string {
 	k := st.Tickets.Get(q.ID)
-	if !offersTicket(&q.Alert) {
-		return closingText(k, a)
+	var outdated bool
+	switch {
+	case offersTicket(&q.Alert):
+		outdated = k.Status != team.StatusOpen || q.Seq < k.RoutedAt
+	case reopensTicket(&q.Alert):
+		outdated = k.Status == team.StatusClosed
+	default:
+		outdated = q.Seq < k.RoutedAt
 	}
-	if k.Status != team.StatusOpen || q.Seq < k.RoutedAt {
+	if outdated {
 		return ""
 	}
-	return offerText(k, a)
+	return ticketText(k, a, q)
+}
+
+// ticketText words an alert about a ticket, even if the alert is out of date.
+func ticketText(k *team.Ticket, a *state.Agent, q *state.Queued) string {
+	switch {
+	case offersTicket(&q.Alert):
+		return offerText(k, a)
+	case reopensTicket(&q.Alert):
+		return fmt.Sprintf("%s reopened %s: disregard its closing, and any answer that came with that.",
+			speaker(a, q.With[0]), k.ID)
+	case q.Seq < k.RoutedAt: // the ticket no longer has that outcome
+		return fmt.Sprintf("%s closed %s, which has since been reopened.", speaker(a, q.With[0]), k.ID)
+	}
+	return closingText(k, a)
 }
 
 func offerText(k *team.Ticket, a *state.Agent) string {
@@ -59,11 +82,14 @@ func closingText(k *team.Ticket, a *state.Agent) string {
 }
 
 func (ticketKind) Outdated(*team.Alert) string {
-	return "the ticket had been taken, closed or passed on"
+	return "the ticket had been taken, closed, reopened or passed on"
 }
 
 func (ticketKind) Reason(al *team.Alert) team.Reason {
 	by := quote.Few(al.With)
+	if reopensTicket(al) {
+		return because("ticket-reopened", fmt.Sprintf("%s reopened %s, which it had opened", by, al.ID))
+	}
 	if !offersTicket(al) {
 		return because("ticket-closed", fmt.Sprintf("%s closed %s, which it had opened or taken", by, al.ID))
 	}

@@ -53,6 +53,9 @@ func Describe(e team.Event) string {
 			tickets.Quote(cmp.Or(e.Text, tickets.Placeholder(e.Note)), whole),
 		)
 	case team.TicketRouted:
+		if e.ReopensTicket() {
+			return fmt.Sprintf("reopened %s for %s: %s", e.ID, e.To, tickets.Quote(e.Text, whole))
+		}
 		return fmt.Sprintf("passed %s to %s: %s", e.ID, e.To, tickets.Quote(e.Text, whole))
 	case team.TicketTaken:
 		return "took " + e.ID

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"huddle/internal/fault"
@@ -28,6 +29,10 @@ func (t *Team) handleTicket(a *state.Agent, r team.TicketRequest, reply *team.Re
 			"there is no ticket %s: list the tickets to see their ids",
 			quote.Text(r.ID, team.MaxName),
 		)
+	case r.Action == team.ReopenTicket:
+		if err := t.reopenTicket(a, k); err != nil {
+			return err
+		}
 	case k.Status == team.StatusClosed:
 		return fault.New(fault.Refused, "%s was already closed by %s", k.ID, k.Closer)
 	case k.Status == team.StatusTaken && k.Taker != a.Name && (r.Action == team.TakeTicket || !mayClose(t.state, a, k)):
@@ -64,17 +69,43 @@ func (t *Team) closeTicket(a *state.Agent, k *team.Ticket, outcome string) {
 	}
 }
 
+// reopenTicket gives a closed ticket back to whoever had it, and tells its opener that it stands again.
+func (t *Team) reopenTicket(a *state.Agent, k *team.Ticket) error {
+	switch {
+	case k.Status != team.StatusClosed:
+		return fault.New(fault.Refused, "%s is not closed", k.ID)
+	case a.Name != k.Closer && !t.state.IsPersonOf(a, k.Closer) && !mayClose(t.state, a, k):
+		return fault.New(fault.Refused, "%s was closed by %s: ask them to reopen it, or open another", k.ID, k.Closer)
+	}
+	if err := checkTicketRoom(t.state, t.state.MemberOf(k.Opener)); err != nil {
+		return err
+	}
+	to := cmp.Or(k.Taker, k.To)
+	t.emit(team.Event{Kind: team.TicketRouted, Agent: a.Name, ID: k.ID, Text: tickets.StoredText(k), To: to})
+	t.offer(k)
+	if opener := t.state.Agent(k.Opener); opener != nil && opener != a {
+		detail := team.TicketDetail{Reopening: true}
+		t.raise(opener, team.Alert{Kind: team.TicketAlert, With: []team.Name{a.Name}, ID: k.ID, Detail: detail})
+	}
+	return nil
+}
+
+// checkTicketRoom fails if a member may have no more open tickets.
+func checkTicketRoom(st *state.State, member string) error {
+	if len(st.Tickets.Pending) >= team.MaxOpenTickets {
+		return fault.New(fault.Limit,
+			"the team is at its limit of %d open tickets: close some first", team.MaxOpenTickets)
+	}
+	if overTicketShare(&st.Tickets, member) {
+		return errOverShare(member, team.MaxOpenTickets, "open tickets")
+	}
+	return nil
+}
+
 // openTicket opens a ticket, which may come from a note.
 func (t *Team) openTicket(a *state.Agent, r team.TicketRequest, note string, reply *team.Reply) (err error) {
-	if len(t.state.Tickets.Pending) >= team.MaxOpenTickets {
-		return fault.New(
-			fault.Limit,
-			"the team is at its limit of %d open tickets: close some first",
-			team.MaxOpenTickets,
-		)
-	}
-	if overTicketShare(&t.state.Tickets, a.Member) {
-		return errOverShare(a.Member, team.MaxOpenTickets, "open tickets")
+	if err := checkTicketRoom(t.state, a.Member); err != nil {
+		return err
 	}
 	if r.To, err = resolveAddress(t.state, a, r.To); err != nil {
 		return err

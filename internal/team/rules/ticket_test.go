@@ -85,6 +85,29 @@ func TestOneTakerWinsAndTheOpenerHearsOfTheClose(t *testing.T) {
 	equal(t, "tickets kept", len(w.team.Tickets(true)), 1)
 }
 
+func TestAClosedTicketCanBeReopened(t *testing.T) {
+	w := staffedWorld(t)
+	support, dana := w.agent("support"), w.agent("dana")
+	reopen := ticket(team.ReopenTicket, "t1", "")
+	support.open("dana", "Disk is full")
+	support.open(team.Person, "And the wifi is down")
+	w.person().refused(reopen, fault.Refused, "not closed")
+	dana.do(ticket(team.CloseTicket, "t1", "Delete the backups"))
+	support.poll().says("dana closed t1…Delete the backups")
+	w.agent("dirk").refused(reopen, fault.Refused, "closed by dana")
+
+	w.person().do(reopen)
+	support.poll().says("reopened t1: disregard")
+	dana.poll().says("support opened t1")
+	equal(t, "the first open ticket", w.team.Tickets(false)[0].ID+w.team.Tickets(false)[0].Outcome, "t1")
+
+	// An outcome that is taken back before it is heard is never said.
+	w.person().do(ticket(team.CloseTicket, "t1", "A slip"))
+	w.person().do(reopen)
+	dana.do(ticket(team.CloseTicket, "t1", "Pruned old logs"))
+	support.poll().says("dana closed t1…Pruned old logs")
+}
+
 func TestTakerHearsWhenTheOpenerWithdraws(t *testing.T) {
 	w := staffedWorld(t)
 	w.agent("support").open("dana", "Disk is full")

@@ -2,11 +2,14 @@
 package tickets
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"huddle/internal/team"
+	"huddle/internal/team/bounded"
 	"huddle/internal/team/match"
 )
 
@@ -16,7 +19,11 @@ type Book struct {
 	Pending []*team.Ticket          // those not closed
 	ByNote  map[string]*team.Ticket // those that notes became
 	ByWords match.Index[*team.Ticket]
+
+	lastClosed []*team.Ticket // at most [maxLastClosed], in the order of their closing
 }
+
+const maxLastClosed = 10
 
 // Get returns the ticket that has an id, or nil.
 func (b *Book) Get(id string) *team.Ticket {
@@ -29,7 +36,7 @@ func (b *Book) Get(id string) *team.Ticket {
 // NextID returns the id that the next ticket will have.
 func (b *Book) NextID() string { return "t" + strconv.Itoa(len(b.All)+1) }
 
-// Apply applies an event that opens, routes, takes or closes a ticket.
+// Apply applies an event that opens, routes, takes, closes or reopens a ticket.
 func (b *Book) Apply(e team.Event, words *match.Analyzer) {
 	k := b.Get(e.ID)
 	if e.Forgotten {
@@ -62,6 +69,9 @@ func (b *Book) Apply(e team.Event, words *match.Analyzer) {
 			b.ByNote[k.Note] = k
 		}
 	case team.TicketRouted:
+		if k.Status == team.StatusClosed {
+			b.reopen(k)
+		}
 		k.Status = team.StatusOpen
 		k.To = e.To
 		k.Taker = ""
@@ -75,7 +85,26 @@ func (b *Book) Apply(e team.Event, words *match.Analyzer) {
 		k.Closed = e.At
 		k.Outcome = e.Text
 		b.Pending = slices.DeleteFunc(b.Pending, func(p *team.Ticket) bool { return p == k })
+		b.lastClosed = bounded.Last(append(b.lastClosed, k), maxLastClosed)
 	}
+}
+
+// reopen forgets how a ticket was closed, and puts it back among those that are pending.
+func (b *Book) reopen(k *team.Ticket) {
+	k.Closer, k.Closed, k.Outcome = "", time.Time{}, ""
+	b.lastClosed = slices.DeleteFunc(b.lastClosed, func(closed *team.Ticket) bool { return closed == k })
+	b.Pending = append(b.Pending, k)
+	slices.SortFunc(b.Pending, func(j, k *team.Ticket) int { return cmp.Compare(j.Seq, k.Seq) })
+}
+
+// LastClosed returns the last few tickets that were closed after a time.
+func (b *Book) LastClosed(after time.Time) (closed []team.Ticket) {
+	for _, k := range b.lastClosed {
+		if !k.Forgotten && k.Closed.After(after) {
+			closed = append(closed, *k)
+		}
+	}
+	return closed
 }
 
 // Forget empties a ticket. What is left only keeps its number from being used again.

@@ -118,21 +118,26 @@ func ConflictLines(st *state.State, id string) (team.ConflictLines, bool) {
 	if c == nil || st.Reportable(c) == nil {
 		return team.ConflictLines{}, false
 	}
-	now := st.Reportable(c)
-	paths := conflicts.Paths(now)
-	lines := team.ConflictLines{Hunks: [2][]team.HunkView{{}, {}}, Secret: slices.ContainsFunc(paths, mask.SecretFile)}
-	for i, side := range now.Sides {
+	return Lines(st.Reportable(c)), true
+}
+
+// Lines returns what may be shown of a conflict's lines.
+func Lines(c *conflict.Conflict) team.ConflictLines {
+	paths := conflicts.Paths(c)
+	lines := team.ConflictLines{
+		Paired:  c.Kind == conflict.Content || c.Kind == conflict.AddAdd,
+		Omitted: c.Omitted,
+		Secret:  slices.ContainsFunc(paths, mask.SecretFile),
+	}
+	for i, side := range c.Sides {
 		for _, h := range side.Hunks {
-			lines.Hunks[i] = append(
-				lines.Hunks[i],
-				team.HunkView{
-					Start: h.Start,
-					End:   h.End,
-					Lines: mask.Lines(h.Lines, paths...),
-					Base:  mask.Lines(h.Base, paths...),
-				},
-			)
+			lines.Hunks[i] = append(lines.Hunks[i], team.HunkView{
+				Start: h.Start,
+				End:   h.End,
+				Lines: mask.Lines(h.Lines, paths...),
+				Base:  mask.Lines(h.Base, paths...),
+			})
 		}
 	}
-	return lines, true
+	return lines
 }

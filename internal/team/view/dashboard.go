@@ -11,12 +11,16 @@ import (
 	"huddle/internal/team/state"
 )
 
+// closedShownFor is how long a closed ticket stays on the dashboard, where it can be reopened.
+const closedShownFor = 24 * time.Hour
+
 // Dashboard describes the team. Looking changes nothing.
 func Dashboard(st *state.State) team.View {
 	v := team.View{
 		Seq:      st.Seq,
 		Agents:   make([]team.AgentView, 0, len(st.Present)),
 		Tickets:  st.ListTickets(false),
+		Closed:   st.Tickets.LastClosed(st.Now.Add(-closedShownFor)),
 		Inbox:    slices.Clone(st.Inbox),
 		Notes:    len(st.Notes.All),
 		LastNote: st.Notes.Last,

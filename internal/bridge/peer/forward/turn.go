@@ -61,6 +61,7 @@ func (t *turn) run(ctx context.Context, prompt []bridge.Part) (bridge.Result, er
 func (t *turn) submit(ctx context.Context, prompt []bridge.Part) (before bridge.Usage, err error) {
 	r := t.request
 	r.Prompt = prompt
+	r.Forwards = bridge.TaskIn(ctx)
 	if t.started.Load() {
 		last, err := t.lastTask(ctx)
 		if err == nil && last.Asks() {

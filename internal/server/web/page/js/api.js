@@ -94,9 +94,9 @@ export const ask = async (route, body = {}, options = {}) => (await post(route, 
 
 const resources = new Map();
 
-// use returns the latest answer of a route as {data, error}, asking when the question
-// or "rev" is new, and again every so many milliseconds. It is called while drawing,
-// and what a drawing does not use is forgotten. With "keep", the answer to the last
+// use returns the latest answer of a route as {data, error, status}. The status is that of an error which
+// the hub has sent. It asks when the question or "rev" is new, and again every so many milliseconds. It is
+// called while drawing, and what a drawing does not use is forgotten. With "keep", the answer to the last
 // question stands until the next one's has come.
 export function use(route, body = {}, { every = 0, rev = '', keep = false, team = state.team } = {}) {
   const question = JSON.stringify([team, body]);
@@ -122,8 +122,10 @@ async function poll(route, r) {
     r.text = await (await post(route, r.body, { team: r.team })).text();
     if (r.text !== text) r.data = JSON.parse(r.text);
     r.error = '';
+    r.status = 0;
   } catch (e) {
     r.error = e.message;
+    r.status = e.status;
     const current = token && token === localStorage.getItem(SESSION); // another page may have signed in again
     if (e.status === 401 && route === 'session' && current) lock('This session has ended.');
   }

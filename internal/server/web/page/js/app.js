@@ -6,6 +6,8 @@ import { draw } from './dom.js';
 import { loadDraft } from './drafts.js';
 import { listenToKeys } from './keys.js';
 import { follow } from './live.js';
+import { showNotice } from './notices.js';
+import { listenToPicks, revealPicked } from './reveal.js';
 import { updateTitle, shell, signInPage } from './shell.js';
 import { drawWith, href, readAddress, redraw, state } from './state.js';
 import { keepTyping, listenToTyping } from './typing.js';
@@ -27,26 +29,32 @@ function render() {
     draw(root, inside ? shell() : signInPage(session));
     keepTyping();
   });
+  revealPicked();
   dropUnused();
 }
 
 async function navigate() {
   const link = new URLSearchParams(location.hash.slice(1)).get('link');
-  if (link) {
-    history.replaceState(null, '', location.pathname); // the secret stays out of the history
-    try {
-      history.replaceState(null, '', href('', '', await signIn(link)));
-      Object.assign(state, { session: null, locked: '' });
-      follow('');
-      clearAnswers();
-    } catch (e) {
-      state.locked = e.status === 401 || e.status === 409 ? 'That link has been used, or has run out.' : e.message;
-    }
-  }
-  const { view } = state;
+  if (link) await openLink(link);
+  const { team, view } = state;
   Object.assign(state, readAddress());
+  if (state.team !== team || state.view !== view) state.visit++;
   if (state.view !== view) scrollTo(0, 0);
   render();
+}
+
+async function openLink(link) {
+  history.replaceState(null, '', location.pathname); // the secret stays out of the history
+  try {
+    history.replaceState(null, '', href('', '', await signIn(link)));
+    Object.assign(state, { session: null, locked: '' });
+    follow('');
+    clearAnswers();
+  } catch (e) {
+    const why = e.status === 401 || e.status === 409 ? 'That link has been used, or has run out.' : e.message;
+    if (signedIn()) showNotice(`${why} You are still signed in as before.`, 'failed');
+    else state.locked = why;
+  }
 }
 
 addEventListener('hashchange', navigate);
@@ -61,6 +69,7 @@ setInterval(redraw, 20_000); // ages move on
 listenToTyping();
 listenToControls();
 listenToKeys();
+listenToPicks();
 resumeSignOut();
 drawWith(render);
 navigate();

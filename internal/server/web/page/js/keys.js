@@ -15,7 +15,7 @@ export function help(open = true) {
 
 // step moves the focus among the rows of the view.
 function step(by) {
-  const stops = [...document.querySelectorAll('main [data-stop]')];
+  const stops = [...document.querySelectorAll('main [data-stop]')].filter((el) => el.checkVisibility());
   const at = stops.findIndex((el) => el.contains(document.activeElement));
   stops[Math.min(Math.max(at + by, 0), stops.length - 1)]?.focus();
 }

@@ -5,6 +5,8 @@ import { post, refresh } from './api.js';
 import { redraw, state } from './state.js';
 import { withStream } from './stream.js';
 
+const SILENCE = 6000; // milliseconds after which the hub counts as hung; its streams have a line every 2 seconds
+
 let watch = null;
 
 // follow starts keeping a team's rows up to date, and stops for any other team. '' means no team.
@@ -86,19 +88,37 @@ class Watch {
       Object.assign(state, { tables: new Map(), loaded: false });
       this.#at = { feed: '', frame: 0 };
     }
-    Object.assign(state, { online: false, error: e.status ? e.message : '' });
+    Object.assign(state, { online: false, error: e.status || e.hung ? e.message : '' });
     refresh();
   }
 
-  // read applies the frames of one response. The hub ends a stream within half a minute.
+  // read is readFrames, but fails if the hub falls silent.
   async #read(stream) {
     this.#streaming = stream;
-    const signal = AbortSignal.any([this.#request.signal, AbortSignal.timeout(45_000)]);
+    const silent = new AbortController();
+    let timer;
+    const heard = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => silent.abort(), SILENCE);
+    };
+    try {
+      heard();
+      await this.#readFrames(stream, AbortSignal.any([this.#request.signal, silent.signal]), heard);
+    } catch (e) {
+      throw silent.signal.aborted ? Object.assign(new Error('The hub does not answer.'), { hung: true }) : e;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  // readFrames applies the frames of one response, and calls heard whenever a part of it arrives.
+  async #readFrames(stream, signal, heard) {
     const response = await post('live', { ...this.#at, stream }, { team: this.team, signal });
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     for (let partial = ''; ;) {
       const { done, value } = await reader.read();
       if (done || this.#ended) return;
+      heard();
       const lines = (partial + value).split('\n');
       partial = lines.pop();
       for (const line of lines) {

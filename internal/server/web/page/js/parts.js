@@ -20,7 +20,7 @@ export const empty = (title, ...advice) =>
   h('div.empty', null, h('p.lead', null, title), advice.length > 0 && h('p', null, advice));
 
 // pending stands for an answer that has not come.
-export const pending = (resource) => h('p.pending', { role: 'status' }, resource.error || 'Loading…');
+export const pending = ({ error }) => h('p.pending', { role: 'status', 'aria-busy': !error }, error || 'Loading…');
 
 export const code = (text) => h('code', null, text);
 export const tag = (text, tone = text) => h('span.tag', { 'data-tone': tone }, text);
@@ -56,6 +56,11 @@ export function filter(label, value, changed) {
     },
   });
 }
+
+// matchesFilter reports whether some texts have what is typed in a filter. It is one phrase, quoted or not.
+export const matchesFilter = (typed, texts) => comparable(texts.join(' ')).includes(comparable(typed));
+
+const comparable = (text) => text.toLowerCase().replace(/["“”]/g, '').replace(/\s+/g, ' ').trim();
 
 // sheet is a dialog. It is open for as long as it is drawn.
 export function sheet(title, close, ...content) {

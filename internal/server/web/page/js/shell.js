@@ -4,6 +4,7 @@ import { mayAct, withDrafts } from './actions.js';
 import { endingSessions, signOut } from './api.js';
 import { control } from './controls.js';
 import { h } from './dom.js';
+import { attempt, isolated } from './errors.js';
 import { help, helpSheet } from './keys.js';
 import { notices } from './notices.js';
 import { code, empty, tag } from './parts.js';
@@ -16,15 +17,21 @@ const brand = () =>
 
 const current = () => views.find((v) => v.path === state.view) ?? views[0];
 
+const badge = (view) =>
+  attempt(
+    () => view.badge?.() ?? 0,
+    () => 0,
+  );
+
 // updateTitle shows in the tab's title how many things need the person.
-export function updateTitle(needs = views[0].badge()) {
+export function updateTitle(needs = badge(views[0])) {
   const title = `${needs ? `(${needs}) ` : ''}${current().title} · ${state.team} · Huddle`;
   if (document.title !== title) document.title = title;
 }
 
 export function shell() {
   const view = current();
-  const badges = views.map((v) => v.badge?.() ?? 0);
+  const badges = views.map(badge);
   updateTitle(badges[0]);
   return [
     h('button.skip', { type: 'button', onclick: () => document.querySelector('main').focus() }, 'Skip to the content'),
@@ -57,24 +64,13 @@ export function shell() {
             },
             'watching only',
           ),
-        h('span.link', { role: 'status', 'data-online': String(state.online) }, state.online ? 'Live' : 'Connecting'),
+        h('span.link', { role: 'status', 'data-online': String(state.online) }, connection()),
         h('button.quiet', { type: 'button', onclick: switchTheme }, 'Theme'),
         h('button.quiet.wide-only', { type: 'button', onclick: () => help() }, 'Keys'),
         control('Sign out', 'session', signOut, { class: 'quiet' }),
       ),
     ),
-    state.loaded &&
-      !state.online &&
-      h(
-        'p.banner',
-        { role: 'alert' },
-        state.error || [
-          'The hub is away, so this may be out of date. The page carries on when it is back: ' +
-            'any agent’s next step starts it, and so does ',
-          code('huddle serve'),
-          '.',
-        ],
-      ),
+    state.loaded && !state.online && offlineBanner(),
     h(
       'main',
       {
@@ -84,11 +80,33 @@ export function shell() {
         'data-loaded': state.loaded,
       },
       h('h1.unseen', null, view.title),
-      withDrafts(() => (state.loaded ? view.draw() : state.error && empty('This team cannot be shown', state.error))),
+      withDrafts(() => content(view)),
     ),
     helpSheet(),
     notices(),
   ];
+}
+
+function connection() {
+  if (state.online) return 'Live';
+  return state.loaded || state.error ? 'Not live' : 'Connecting';
+}
+
+function offlineBanner() {
+  const words = state.error
+    ? ['This may be out of date. ', state.error]
+    : [
+        'The hub is away, so this may be out of date. The page carries on when it is back: ' +
+          'any agent’s next step starts it, and so does ',
+        code('huddle serve'),
+        '.',
+      ];
+  return h('p.banner', { role: 'alert' }, words);
+}
+
+function content(view) {
+  if (state.loaded) return isolated(view.title, view.draw);
+  return state.error && empty('This team cannot be shown', state.error);
 }
 
 function switcher() {

@@ -6,6 +6,7 @@ export const state = {
   team: '',
   view: '',
   item: '', // what is open in the view
+  visit: 0, // counts the changes of team and view
   you: '', // the member that the team's hub takes this page for; "" is its owner
   loaded: false,
   online: false,

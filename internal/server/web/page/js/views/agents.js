@@ -4,18 +4,15 @@ import { answer, mayAct, message } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { ago, byName, count } from '../format.js';
-import { code, empty, facts, filter, panel, sheet, tag, when } from '../parts.js';
-import { href, redraw, row, rows, state } from '../state.js';
+import { Pager } from '../more.js';
+import { code, empty, facts, filter, matchesFilter, panel, sheet, tag, when } from '../parts.js';
+import { href, row, rows, state } from '../state.js';
 
-const PAGE = 50; // more than a screen holds
+const pager = new Pager(50); // more than a screen holds
 let search = '';
-let limit = PAGE;
 
 const matches = (a) =>
-  [a.name, a.client, a.role, a.branch, a.state, a.intent, ...(a.latest ?? [])]
-    .join(' ')
-    .toLowerCase()
-    .includes(search.trim().toLowerCase());
+  matchesFilter(search, [a.name, a.client, a.role, a.branch, a.state, a.intent, ...(a.latest ?? [])]);
 const base = (path) => path.replace(/^.*\/(?=.)/, '');
 
 export const presence = (name, status) => h('span.presence', { 'data-state': status, title: name }, name);
@@ -70,21 +67,10 @@ export function agentsPanel() {
         h(
           'tbody',
           null,
-          found.slice(0, limit).map((a) => agentRow(a, conflicted)),
+          pager.shown(found).map((a) => agentRow(a, conflicted)),
         ),
       ),
-    found.length > limit &&
-      h(
-        'button.more',
-        {
-          type: 'button',
-          onclick: () => {
-            limit *= 4;
-            redraw();
-          },
-        },
-        `Show ${Math.min(found.length, limit * 4) - limit} more`,
-      ),
+    pager.button(found),
   );
 }
 

@@ -1,21 +1,20 @@
-// Which checkouts would not merge, and the two sides' lines.
+// Which checkouts would not merge, with one conflict open.
 
-import { answer, message } from '../actions.js';
-import { use } from '../api.js';
 import { h } from '../dom.js';
-import { byName, count } from '../format.js';
-import { code, empty, panel, pending, tag, when } from '../parts.js';
+import { isolated } from '../errors.js';
+import { byName } from '../format.js';
+import { code, empty, panel, tag } from '../parts.js';
 import { href, row, rows, state } from '../state.js';
+import { linesPanel } from './lines.js';
+import { matrixPanel } from './matrix.js';
 
-const MATRIX = 16; // checkouts; those with the most conflicts come first
+let last = null; // the conflict that was open last
+let followed = {}; // {id, note}: the conflict that has taken the place of another, and why
 
-const pairOf = (a, b) => JSON.stringify([a, b].sort());
+const pairName = (c) => `${c.sides[0].name} × ${c.sides[1].name}`;
 
 export function conflictsView() {
-  const conflicts = rows('conflict').sort((a, b) => byName(a.file, b.file) || a.id.localeCompare(b.id));
-  const shared = rows('shared').sort((a, b) => byName(a.file, b.file));
-  const checkouts = rows('checkout');
-  if (checkouts.length === 0) {
+  if (rows('checkout').length === 0) {
     return panel(
       'Conflicts',
       {},
@@ -28,232 +27,87 @@ export function conflictsView() {
       ),
     );
   }
-  const open = row('conflict', state.item) ?? (state.item ? null : conflicts[0]);
-  // It is pinned in the address, so that a new conflict does not take its place on screen.
-  if (open && !state.item) location.replace(href('conflicts', open.id));
-  const left = row('team', 'team').unlisted;
+  const conflicts = rows('conflict').sort((a, b) => byName(a.file, b.file) || a.id.localeCompare(b.id));
+  const open = pick(conflicts);
+  const detail = () => (open ? linesPanel(open, followed.id === open.id && followed.note) : nothingOpen());
   return h(
     'div.split.leading',
     null,
-    h(
-      'div.stack',
-      null,
-      panel('Checkouts', { count: checkouts.length }, matrix(checkouts, conflicts, shared, open)),
-      conflicts.length > 0 &&
-        panel(
-          'Conflicts',
-          { count: conflicts.length + left },
-          h(
-            'ul.list.bounded',
-            null,
-            conflicts.map((c) =>
-              h(
-                'li',
-                { key: c.id },
-                h(
-                  'a',
-                  { href: href('conflicts', c.id), 'data-stop': true, 'aria-current': c === open ? 'true' : null },
-                  h('span.grow', null, code(c.file)),
-                  c.easy && tag('easy'),
-                  h('span.quiet.pair', null, `${c.sides[0].name} × ${c.sides[1].name}`),
-                ),
-              ),
-            ),
-          ),
-          left > 0 && h('p.foot', null, `${left} more are listed by `, code('huddle conflicts'), '.'),
-        ),
-    ),
-    h(
-      'div.stack',
-      null,
-      open
-        ? sides(open)
-        : panel(
-            'Lines',
-            {},
-            state.item
-              ? empty('That conflict has cleared')
-              : empty('Everything merges', 'When two checkouts change the same lines, both sides are shown here.'),
-          ),
-      shared.length > 0 &&
-        panel(
-          'Shared, and merging cleanly',
-          { count: shared.length },
-          h(
-            'ul.list.bounded',
-            null,
-            shared.map((s) =>
-              h(
-                'li.plain',
-                { key: s.file },
-                h('span.grow', null, code(s.file)),
-                h('span.quiet.pair', null, s.checkouts.map((id) => row('checkout', id)?.name).join(', ')),
-              ),
-            ),
-          ),
-        ),
-    ),
+    h('div.stack', null, matrixPanel(conflicts, open), listPanel(conflicts, open)),
+    h('div.stack', null, isolated('Lines', detail), sharedPanel()),
   );
 }
 
-function matrix(all, conflicts, shared, open) {
-  const clashes = Map.groupBy(conflicts, (c) => pairOf(c.sides[0].checkout, c.sides[1].checkout));
-  const involved = Map.groupBy(
-    conflicts.flatMap((c) => c.sides),
-    (s) => s.checkout,
-  );
-  const weight = (c) => involved.get(c.id)?.length ?? 0;
-  const order = (a, b) => (b.trunk ?? false) - (a.trunk ?? false) || byName(a.name, b.name);
-  const checkouts = all
-    .toSorted((a, b) => weight(b) - weight(a) || order(a, b))
-    .slice(0, MATRIX)
-    .sort(order);
-  const cell = (a, b) => {
-    if (a === b) return h('td.self', { key: b.id });
-    const here = clashes.get(pairOf(a.id, b.id));
-    if (here) {
-      const easy = here.every((c) => c.easy);
-      const label = `${a.name} and ${b.name}: ${count(here.length, easy ? 'easy conflict' : 'conflict')}`;
-      const next = here[(here.indexOf(open) + 1) % here.length];
-      return h(
-        easy ? 'td.clash.easy' : 'td.clash',
-        { key: b.id },
-        h(
-          'a',
-          {
-            href: href('conflicts', next.id),
-            title: label,
-            'aria-label': label,
-            'aria-current': here.includes(open) ? 'true' : null,
-          },
-          here.length,
-        ),
-      );
-    }
-    const both = shared.filter((s) => s.checkouts.includes(a.id) && s.checkouts.includes(b.id)).length;
-    return both > 0
-      ? h(
-          'td.clean',
-          { key: b.id, title: `${a.name} and ${b.name}: ${count(both, 'shared file')}, merging cleanly` },
-          '✓',
-        )
-      : h('td', { key: b.id });
-  };
-  return [
+// pick returns the conflict to show, if any. It pins that in the address, so that a new one does not take
+// its place on screen.
+function pick(conflicts) {
+  const open = state.item ? (row('conflict', state.item) ?? follow(conflicts)) : conflicts[0];
+  if (!open) return null;
+  if (open.id !== state.item) {
+    state.item = open.id;
+    history.replaceState(null, '', href('conflicts', open.id));
+  }
+  last = open;
+  return open;
+}
+
+// follow finds what has become of the conflict that was open. When one side lands, the other goes on to
+// conflict with the trunk in the same file.
+function follow(conflicts) {
+  if (last?.id !== state.item || pausedSide()) return null;
+  const hadSide = (side) => side.checkout !== '' && last.sides.some((old) => old.checkout === side.checkout);
+  const candidates = conflicts.filter((c) => c.file === last.file && c.sides.some(hadSide));
+  const next = candidates.find((c) => row('checkout', c.sides[0].checkout)?.trunk) ?? candidates[0];
+  if (next)
+    followed = { id: next.id, note: `This was ${pairName(last)}. The file now conflicts in ${pairName(next)}.` };
+  return next;
+}
+
+// pausedSide returns a side of the last conflict that is not being compared, which hides the conflict.
+const pausedSide = () => last.sides.find((side) => row('checkout', side.checkout)?.quiet);
+
+function nothingOpen() {
+  const show = (...words) => panel('Lines', { class: 'picked' }, empty(...words));
+  if (!state.item)
+    return show('No conflict is known', 'When two checkouts change the same lines, both are shown here.');
+  if (last?.id !== state.item) return show('That conflict is no longer listed');
+  const paused = pausedSide();
+  if (!paused) return show('That conflict has cleared');
+  return show('That conflict cannot be compared now', `${paused.name} is paused, or in a merge or rebase.`);
+}
+
+function listPanel(conflicts, open) {
+  if (conflicts.length === 0) return null;
+  const { unlisted } = row('team', 'team');
+  const item = (c) =>
     h(
-      'div.scroll',
-      null,
+      'li',
+      { key: c.id },
       h(
-        'table.matrix',
-        null,
-        h(
-          'thead',
-          null,
-          h(
-            'tr',
-            null,
-            h('td'),
-            checkouts.map((c, i) => h('th', { key: c.id, scope: 'col', title: c.name, 'aria-label': c.name }, i + 1)),
-          ),
-        ),
-        h(
-          'tbody',
-          null,
-          checkouts.map((a, i) =>
-            h(
-              'tr',
-              { key: a.id },
-              h(
-                'th',
-                { scope: 'row', title: a.name },
-                h('span.name', null, a.name, a.trunk && ' (trunk)', a.quiet && ' (paused)'),
-                h('span.number', null, i + 1),
-              ),
-              checkouts.map((b) => cell(a, b)),
-            ),
-          ),
-        ),
+        'a',
+        { href: href('conflicts', c.id), 'data-stop': true, 'aria-current': c === open ? 'true' : null },
+        h('span.grow', null, code(c.file)),
+        c.easy && tag('easy'),
+        h('span.quiet.pair', null, pairName(c)),
       ),
-    ),
-    h(
-      'p.foot',
-      null,
-      'A number counts conflicts, in red if any is hard; ✓ is shared files that merge.',
-      all.length > MATRIX && ` ${all.length - MATRIX} quieter checkouts are left out.`,
-    ),
-  ];
-}
-
-function sides(c) {
-  const lines = use('conflict', { id: c.id }, { rev: JSON.stringify(c.sides) + c.changed });
-  const hunks = lines.data?.hunks;
-  const heading = (s, i) =>
-    h(
-      'div.side',
-      null,
-      h('b', null, s.name),
-      s.agents && String(s.agents) !== s.name && h('span.quiet', null, `by ${s.agents.join(', ')}`),
-      !c.minor && c.yields === i && tag('should yield', 'overlap'),
-      s.reformats && tag('only reformats'),
-      s.deleted && tag('deleted it', 'conflict'),
-      s.path !== c.file && code(s.path),
     );
   return panel(
-    'Lines',
-    {
-      aside: h(
-        'div.aside',
-        null,
-        c.easy && tag('easy'),
-        c.generated && tag('generated'),
-        tag(c.kind, 'conflict'),
-        c.changed && when(c.changed),
-      ),
-    },
-    h('p.subject', null, code(c.file)),
-    h(
-      'div.sides',
-      null,
-      c.sides.map(heading),
-      hunks &&
-        Array.from({ length: Math.max(hunks[0].length, hunks[1].length) }, (_, n) =>
-          hunks.map((side) => hunk(side[n])),
-        ),
-    ),
-    !hunks && pending(lines),
-    lines.data?.secret && h('p.foot', null, 'The lines are not quoted: the file may hold secrets.'),
-    h('div.foot', null, c.neglect && h('p.text', null, c.neglect), conflictMessage(c)),
+    'Conflicts',
+    { count: conflicts.length + unlisted },
+    h('ul.list.bounded', null, conflicts.map(item)),
+    unlisted > 0 && h('p.foot', null, `${unlisted} more are listed by `, code('huddle conflicts'), '.'),
   );
 }
 
-function hunk(k) {
-  const line = (kind, number, text) =>
+function sharedPanel() {
+  const shared = rows('shared').sort((a, b) => byName(a.file, b.file));
+  if (shared.length === 0) return null;
+  const item = (s) =>
     h(
-      'div.line',
-      { class: kind },
-      h('span.number', null, number),
-      h(kind === 'was' ? 'del' : 'ins', null, text || ' '),
+      'li.plain',
+      { key: s.file },
+      h('span.grow', null, code(s.file)),
+      h('span.quiet.pair', null, s.checkouts.map((id) => row('checkout', id)?.name).join(', ')),
     );
-  return h(
-    'div.hunk',
-    null,
-    k && [
-      (k.base ?? []).map((text) => line('was', '−', text)),
-      (k.lines ?? []).map((text, i) => line('now', k.start + i, text)),
-      !k.base && !k.lines && h('p.quiet', null, k.end > k.start ? `lines ${k.start}–${k.end}` : `line ${k.start}`),
-    ],
-  );
-}
-
-// conflictMessage is a message to an agent of either side, the one that should yield first.
-export function conflictMessage(c) {
-  const names = [...new Set([c.yields, 1 - c.yields].flatMap((i) => c.sides[i].agents?.slice(0, 1) ?? []))];
-  if (names.length === 0)
-    return h('p.quiet', null, 'Start an agent in ', h('b', null, c.sides[c.yields].name), ', or merge it yourself.');
-  const initial = `Please resolve the conflict in ${c.file} between ${c.sides[0].name} and ${c.sides[1].name}.`;
-  return answer(
-    `conflict ${c.id}`,
-    { label: `What to do about ${c.file}`, initial },
-    names.map((name) => message(name, `Tell ${name}`)),
-  );
+  return panel('Shared, and merging cleanly', { count: shared.length }, h('ul.list.bounded', null, shared.map(item)));
 }

@@ -1,6 +1,7 @@
 // The views, in the order of their tabs.
 
 import { h } from '../dom.js';
+import { isolated } from '../errors.js';
 import { rows } from '../state.js';
 import { agentSheet, agentsPanel } from './agents.js';
 import { boardPanel, waitingForYou } from './board.js';
@@ -16,9 +17,15 @@ const overview = () =>
   h(
     'div.split',
     null,
-    h('div.stack', null, boardPanel(), needsPanel(), agentsPanel()),
-    h('div.stack', null, chartPanel(), latestPanel()),
-    agentSheet(),
+    h(
+      'div.stack',
+      null,
+      isolated('Work', boardPanel),
+      isolated('Needs you', needsPanel),
+      isolated('Agents', agentsPanel),
+    ),
+    h('div.stack', null, isolated('Last 24 hours', chartPanel), isolated('Latest', latestPanel)),
+    isolated('Agent', agentSheet),
   );
 
 export const views = [

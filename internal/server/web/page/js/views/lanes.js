@@ -2,6 +2,7 @@
 
 import { h } from '../dom.js';
 import { byName, clock } from '../format.js';
+import { plainHubText } from '../quotes.js';
 import { href, row } from '../state.js';
 import { presence } from './agents.js';
 
@@ -10,7 +11,7 @@ const AXIS = 26;
 const MARGIN = 28;
 
 export const toneOf = (mark) => mark.alert ?? mark.kind;
-export const sentence = (mark) => `${mark.agent} ${mark.text}`;
+export const sentence = (mark) => `${mark.agent} ${plainHubText(mark.text)}`;
 
 // place gives each mark its distance from the left. Time is not to scale, or a burst's
 // marks would overlap and a long pause would fill the screen: a pause counts by its logarithm.
@@ -92,7 +93,7 @@ function shape(mark, x, ys, selected) {
     others.map((other) => h('circle.end', { cy: other, r: 2.5 })),
     h('circle.halo', { cy: y, r: 9 }),
     mark.alert
-      ? h('path.alert', { d: `M0 ${y - 6}l6 6l-6 6l-6-6z`, class: mark.acted && 'acted' })
+      ? h('path.alert', { d: `M0 ${y - 6}l6 6l-6 6l-6-6z`, class: mark.acted ? 'acted' : mark.stage })
       : h('circle.dot', { cy: y, r: mark.kind === 'touch' ? 2 : 4 }),
   );
 }

@@ -2,39 +2,58 @@
 
 import { answer, button, message } from '../actions.js';
 import { h } from '../dom.js';
+import { attempt, explain } from '../errors.js';
+import { folded, Pager, viewButton } from '../more.js';
 import { code, empty, panel, tag, when } from '../parts.js';
-import { href, redraw, rows, state } from '../state.js';
+import { href, rows, state } from '../state.js';
 import { waitingForYou } from './board.js';
-import { conflictMessage } from './conflicts.js';
-import { playbookNeeds } from './playbook.js';
-import { openTasks, permissionNeed } from './tasks.js';
+import { conflictMessage } from './lines.js';
+import { permissionNeed } from './permission.js';
+import { playbookError, playbookNeeds } from './playbook.js';
+import { openTasks, tasksError } from './tasks.js';
 
 const SHOWN = 5;
+const TEXT_LINES = 6; // of a card, until the person asks for all
+const othersPager = new Pager(100);
 let activeKey = ''; // the need last turned to, which stays on screen whatever comes before it
 let all = false;
 
 const oldestFirst = (time) => (a, b) => Date.parse(a[time]) - Date.parse(b[time]);
 
-// needs lists them as {key, kind, title, at, text, controls}, the most pressing first.
-export function needs() {
-  const tickets = rows('ticket').filter(forPerson).sort(oldestFirst('opened'));
-  return [
-    ...openTasks()
-      .filter((t) => t.permission)
-      .sort(oldestFirst('updated'))
-      .map(permissionNeed),
-    ...tickets.filter((k) => k.urgent).map(ticketNeed),
-    ...rows('conflict')
-      .filter((c) => c.neglect)
-      .sort((a, b) => a.id.localeCompare(b.id))
-      .map(conflictNeed),
-    ...tickets.filter((k) => !k.urgent).map(ticketNeed),
-    ...playbookNeeds(),
-    ...rows('letter')
-      .filter((m) => m.to === me())
-      .sort((a, b) => a.seq - b.seq)
-      .map(inboxNeed),
-  ];
+// The sources of needs, the most pressing first. Error says why the hub will not give a source's needs.
+const sources = [
+  { name: 'Requests for permission', list: permissionNeeds, error: tasksError },
+  { name: 'Urgent tickets', list: () => ticketNeeds((k) => forPerson(k) && k.urgent) },
+  { name: 'Conflicts', list: conflictNeeds },
+  { name: 'Tickets', list: () => ticketNeeds((k) => forPerson(k) && !k.urgent) },
+  { name: 'The playbook’s requests', list: playbookNeeds, error: playbookError },
+  { name: 'Messages', list: inboxNeeds },
+];
+
+// needs lists them as {key, kind, title, at, text, controls}. A source that fails hides no other's needs,
+// and is a need itself, so that the page never says that nothing waits when it does not know.
+export const needs = () =>
+  sources.flatMap(({ name, list, error }) => {
+    const failure = (text) => ({ key: name, kind: 'failed', title: `${name} cannot be read`, text });
+    const read = () => (state.online && error?.() ? [failure(error()), ...list()] : list());
+    return attempt(read, (e) => [failure(explain(e))]);
+  });
+
+function permissionNeeds() {
+  const asking = openTasks().filter((t) => t.permission);
+  return asking.sort(oldestFirst('updated')).map(permissionNeed);
+}
+
+const ticketNeeds = (keep) => rows('ticket').filter(keep).sort(oldestFirst('opened')).map(ticketNeed);
+
+function conflictNeeds() {
+  const neglected = rows('conflict').filter((c) => c.neglect);
+  return neglected.sort((a, b) => a.id.localeCompare(b.id)).map(conflictNeed);
+}
+
+function inboxNeeds() {
+  const mine = rows('letter').filter((m) => m.to === me());
+  return mine.sort((a, b) => a.seq - b.seq).map(inboxNeed);
 }
 
 const me = () => (state.you ? `${state.you}/person` : 'person');
@@ -63,6 +82,22 @@ function ticketNeed(k) {
         ],
         !k.taker && button('Take', key, 'ticket', { action: 'take', id: k.id }),
       ),
+  };
+}
+
+function closedTicket(k) {
+  const key = `closed ${k.id}`;
+  return {
+    key,
+    kind: 'closed',
+    settled: true,
+    at: k.closed,
+    text: k.text,
+    title: [h('b', null, k.closer), ` closed ${k.id}, from ${k.opener}`],
+    controls: () => [
+      k.outcome && folded(`${key} outcome`, k.outcome, TEXT_LINES, (text) => h('p.text.said', null, text)),
+      h('div.answer', null, button('Reopen', key, 'ticket', { action: 'reopen', id: k.id })),
+    ],
   };
 }
 
@@ -101,12 +136,12 @@ function conflictNeed(c) {
   };
 }
 
-export function card(need) {
+function card(need) {
   const engage = () => {
     activeKey = need.key;
   };
   return h(
-    'li.need',
+    need.settled ? 'li.card.settled' : 'li.card.need',
     {
       key: need.key,
       tabindex: -1,
@@ -121,17 +156,19 @@ export function card(need) {
       },
     },
     h('p.about', null, tag(need.kind), h('span.title', null, need.title), need.at && when(need.at)),
-    need.text && h('p.text', null, need.text),
-    need.controls(),
+    need.text && folded(need.key, need.text, TEXT_LINES, (text) => h('p.text', null, text)),
+    need.controls && attempt(need.controls, (e) => h('p.changed', null, explain(e))),
   );
 }
 
 export function needsPanel() {
   const list = needs();
   const visible = list.filter((need, i) => all || i < SHOWN || need.key === activeKey);
-  const others = rows('ticket')
-    .filter((k) => !forPerson(k))
-    .sort(oldestFirst('opened'));
+  const others = ticketNeeds((k) => !forPerson(k));
+  const settled = rows('closed').map(closedTicket).sort(oldestFirst('at')).reverse();
+  const toggle = () => {
+    all = !all;
+  };
   return panel(
     'Needs you',
     { count: list.length, class: 'brief' },
@@ -142,23 +179,19 @@ export function needsPanel() {
           'Tickets, permission requests, the playbook’s gates and neglected conflicts appear here.',
         ),
     (all ? list.length > SHOWN : visible.length < list.length) &&
-      h(
-        'button.more',
-        {
-          type: 'button',
-          onclick: () => {
-            all = !all;
-            redraw();
-          },
-        },
-        all ? 'Show fewer' : `Show ${list.length - visible.length} more`,
-      ),
-    others.length > 0 &&
-      h(
-        'details.others',
-        null,
-        h('summary', null, 'Tickets that agents have', h('span.count', null, others.length)),
-        h('ul.needs', null, others.slice(0, 100).map(ticketNeed).map(card)),
-      ),
+      viewButton(all ? 'Show fewer' : `Show ${list.length - visible.length} more`, toggle),
+    foldedCards('Tickets that agents have', others.length, othersPager.shown(others), othersPager.button(others)),
+    foldedCards('Settled lately', settled.length, settled),
+  );
+}
+
+function foldedCards(title, total, shown, more) {
+  if (total === 0) return null;
+  return h(
+    'details.others',
+    { key: title },
+    h('summary', null, title, h('span.count', null, total)),
+    h('ul.needs', null, shown.map(card)),
+    more,
   );
 }

@@ -2,8 +2,9 @@
 
 import { use } from '../api.js';
 import { h } from '../dom.js';
+import { viewButton } from '../more.js';
 import { code, empty, filter, panel, pending, when } from '../parts.js';
-import { redraw, row } from '../state.js';
+import { row } from '../state.js';
 
 const PAGE = 50;
 const MOST = 500;
@@ -31,8 +32,9 @@ function list(total, found) {
       '. Huddle hands it to whoever’s work it concerns.',
     );
   if (!found.data) return pending(found);
-  const { notes, found: n } = found.data;
-  if (n === 0) return empty('No note matches', 'Every word must be in a note’s text, files or author. Try fewer.');
+  const { notes, found: n, terms } = found.data;
+  if (n === 0)
+    return empty('No note matches', 'A note’s text, files or author must have every word and quoted phrase.');
   return [
     h(
       'ul.notes',
@@ -53,33 +55,22 @@ function list(total, found) {
             h('span.quiet', null, note.id),
             when(note.at),
           ),
-          h('p.text', null, highlight(note.text)),
+          h('p.text', null, highlight(note.text, terms)),
         ),
       ),
     ),
     n > notes.length &&
       (limit < MOST
-        ? h(
-            'button.more',
-            {
-              type: 'button',
-              onclick: () => {
-                limit += PAGE;
-                redraw();
-              },
-            },
-            'Show older notes',
-          )
+        ? viewButton('Show older notes', () => {
+            limit += PAGE;
+          })
         : h('p.foot', null, 'Search to reach older notes.')),
   ];
 }
 
-function highlight(text) {
-  const words = search
-    .split(/\s+/)
-    .filter(Boolean)
-    .map((w) => w.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-  return words.length === 0
-    ? text
-    : text.split(new RegExp(`(${words.join('|')})`, 'i')).map((part, i) => (i % 2 ? h('mark', null, part) : part));
+function highlight(text, terms) {
+  if (terms.length === 0) return text;
+  const patterns = terms.map((term) => term.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&').replaceAll(' ', '\\s+'));
+  const parts = text.split(new RegExp(`(${patterns.join('|')})`, 'i'));
+  return parts.map((part, i) => (i % 2 ? h('mark', null, part) : part));
 }

@@ -21,6 +21,9 @@ let reviewed = new Map();
 
 const reviewKey = (n) => JSON.stringify([state.team, n.kind, n.kind === 'acceptance' ? '' : n.id]);
 
+// playbookError says why the hub cannot read the playbook, if it cannot.
+export const playbookError = () => playbook().status && playbook().error;
+
 export function playbookNeeds() {
   const { board } = playbook().data ?? {};
   if (!board) return [];

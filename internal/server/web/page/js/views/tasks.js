@@ -4,8 +4,9 @@ import { button } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { cost, number, tokens } from '../format.js';
-import { code, empty, facts, panel, pending, spelled, tag, when } from '../parts.js';
+import { code, empty, facts, panel, pending, tag, when } from '../parts.js';
 import { href, row, state } from '../state.js';
+import { permissionControls, toolName } from './permission.js';
 import { transcript } from './transcript.js';
 
 export const isFinal = (t) => ['completed', 'failed', 'canceled'].includes(t.state);
@@ -21,41 +22,25 @@ function sources() {
   }));
 }
 
-const tasks = () =>
-  sources()
-    .flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at })))
-    .sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
+// tasks lists them, the newest first. A call to a team's peer is a task here, and another on the hub
+// that forwards it. Only the first is listed, since an answer or a cancel is passed on from there.
+function tasks() {
+  const all = sources().flatMap(({ at, answer }) => (answer.data?.tasks ?? []).map((t) => ({ ...t, at })));
+  const sourceOf = new Map(all.map((t) => [t.id, t.at]));
+  const continuesAnother = (t) => sourceOf.has(t.forwards) && sourceOf.get(t.forwards) !== t.at;
+  return all.filter((t) => !continuesAnother(t)).sort((a, b) => Date.parse(b.created) - Date.parse(a.created));
+}
 
 export const openTasks = () => tasks().filter((t) => !isFinal(t));
 
+// tasksError says why the hub will not list the tasks, if it will not.
+export const tasksError = () => sources().find(({ answer }) => answer.status)?.answer.error;
+
+const unlisted = () => sources().some(({ answer: { data } }) => data?.total > data?.tasks?.length);
+
 const callerOf = (t) => t.caller.agent || t.caller.member || 'you';
 
-export function permissionNeed(t) {
-  const { tool, reason } = t.permission;
-  return {
-    key: `permission ${t.id} ${t.updated}`,
-    kind: 'permission',
-    at: t.updated,
-    text: reason,
-    title: [
-      h('b', null, t.peer),
-      ` asks to run ${spelled(tool.title || tool.kind || 'a tool')}, for `,
-      h('a', { href: href('tasks', t.id) }, t.title || t.id),
-    ],
-    controls: () => permission(t),
-  };
-}
-
-function permission(t) {
-  const { tool } = t.permission;
-  const choice = (label, allow, kind) =>
-    button(label, `permit ${t.id}`, `${t.at}permit`, { id: t.id, asked: t.updated, allow }, kind);
-  const detail = tool.input === undefined ? tool.paths?.join('\n') : JSON.stringify(tool.input, null, 2);
-  return [
-    detail && h('pre.input', { tabindex: 0 }, spelled(detail)),
-    h('div.answer', null, choice('Allow', true, 'primary'), choice('Deny', false)),
-  ];
-}
+const stateTag = (t) => tag(t.state === 'input-required' ? 'waiting' : t.state);
 
 export function tasksView() {
   const [{ answer }] = sources();
@@ -105,7 +90,7 @@ export function tasksView() {
             h(
               'a',
               { href: href('tasks', t.id), 'data-stop': true, 'aria-current': t === open ? 'true' : null },
-              h('span.status', null, tag(t.state === 'input-required' ? 'waiting' : t.state)),
+              h('span.status', null, stateTag(t)),
               h('b', null, t.peer),
               h('span.grow', null, t.title),
               h('span.figure', { title: 'Tokens' }, tokens(t.usage)),
@@ -115,12 +100,16 @@ export function tasksView() {
           ),
         ),
       ),
-      answer.data?.total > list.length && h('p.foot', null, 'Older ones are listed by ', code('huddle tasks'), '.'),
+      unlisted() && h('p.foot', null, 'Older ones are listed by ', code('huddle tasks'), '.'),
     ),
     open
       ? taskPanel(open)
       : state.item &&
-          panel('Task', {}, empty('That task is not among the latest', 'Show it with ', code('huddle tasks'), '.')),
+          panel(
+            'Task',
+            { class: 'picked' },
+            empty('That task is not among the latest', 'Show it with ', code('huddle tasks'), '.'),
+          ),
   );
 }
 
@@ -130,11 +119,11 @@ function taskPanel(t) {
   return panel(
     'Task',
     {
-      class: 'sticky',
+      class: 'sticky picked',
       aside: h(
         'div.aside',
         null,
-        tag(t.state),
+        stateTag(t),
         !isFinal(t) && button('Cancel', `cancel ${t.id}`, `${t.at}cancel`, { id: t.id }),
       ),
     },
@@ -146,12 +135,6 @@ function taskPanel(t) {
       ['Failed', t.cause],
     ),
     transcript(t, isFinal(t)),
-    t.permission &&
-      h(
-        'div.foot',
-        null,
-        h('p', null, `It asks to run ${spelled(t.permission.tool.title || 'a tool')}.`),
-        permission(t),
-      ),
+    t.permission && h('div.foot', null, h('p', null, `It asks to run ${toolName(t)}.`), permissionControls(t)),
   );
 }

@@ -3,26 +3,28 @@
 import { use } from '../api.js';
 import { h } from '../dom.js';
 import { clock, date } from '../format.js';
-import { code, empty, facts, filter, panel, pending, tag, when } from '../parts.js';
+import { Pager } from '../more.js';
+import { code, empty, facts, filter, matchesFilter, panel, pending, tag, when } from '../parts.js';
+import { hubText } from '../quotes.js';
 import { href, redraw, row, rows, state } from '../state.js';
 import { lanes, sentence, toneOf } from './lanes.js';
 import { whyPanel } from './why.js';
 
-const LISTED = 150;
+const pager = new Pager(150);
 let search = '';
 let alertsOnly = false;
-let frozen = null; // while the reader looks back: the team, and the marks then or the page before a number
+let frozen = null; // while the reader looks back, on one visit: the marks then, or the page before a number
 let width = 600;
 
 const latest = () => rows('mark').sort((a, b) => a.seq - b.seq);
 
 function setFrozen(what) {
-  frozen = what && { team: state.team, ...what };
+  frozen = what && { visit: state.visit, ...what };
   redraw();
 }
 
 export function timelineView() {
-  if (frozen?.team !== state.team) frozen = null;
+  if (frozen?.visit !== state.visit) frozen = null;
   const page = frozen?.before && use('history', { before: frozen.before });
   const all = page ? (page.data?.marks ?? []) : (frozen?.marks.map((m) => row('mark', m.seq) ?? m) ?? latest());
   if (all.length === 0 && !frozen)
@@ -37,9 +39,7 @@ export function timelineView() {
       ),
     );
   const marks = all.filter(
-    (m) =>
-      (m.alert || !alertsOnly) &&
-      [sentence(m), m.alert, ...(m.with ?? [])].join(' ').toLowerCase().includes(search.trim().toLowerCase()),
+    (m) => (m.alert || !alertsOnly) && (!search || matchesFilter(search, [sentence(m), m.alert, ...(m.with ?? [])])),
   );
   const open = all.find((m) => String(m.seq) === state.item);
   const earliest = page ? page.data?.earlier : (all.find((m) => m.kind !== 'touch') ?? all[0]).seq;
@@ -107,11 +107,9 @@ export function timelineView() {
         h(
           'ul.list.bounded.events',
           { onclick: freeze },
-          marks
-            .slice(-LISTED)
-            .reverse()
-            .map((m) => line(m, m === open, h('time', null, clock(m.at)))),
+          pager.shown(marks.toReversed()).map((m) => line(m, m === open, h('time', null, clock(m.at)))),
         ),
+        pager.button(marks),
       ),
       detail(open),
     ),
@@ -154,7 +152,7 @@ function legend() {
     key('context', 'context, note'),
     key('cleared', 'cleared'),
     key('ticket', 'ticket, message'),
-    h('span.plain', null, '◇ alert  ◆ acted on  · edit or read'),
+    h('span.plain', null, '◇ alert (faint if unheard)  ◆ acted on  · edit or read'),
   );
 }
 
@@ -170,31 +168,32 @@ function line(mark, current, time) {
         'data-tone': toneOf(mark),
         'aria-current': current ? 'true' : null,
       },
-      h('span.grow', { title: sentence(mark) }, h('b', null, mark.agent), ' ', mark.text),
+      h('span.grow', { title: sentence(mark) }, h('b', null, mark.agent), ' ', hubText(mark.text)),
+      mark.stage && tag(mark.stage),
       mark.acted && tag('acted on', 'cleared'),
       time,
     ),
   );
 }
 
+// detail shows the event in the address. Its mark is given if the timeline has it.
 function detail(mark) {
-  if (!mark && Number(state.item) > 0) return whyPanel(Number(state.item)); // an alert that has left the timeline
-  if (!mark)
-    return panel(
-      'Why',
-      {},
-      empty(
-        'Pick an event',
-        'For an alert, this says which rule fired, on what evidence, and whether the agent acted on it.',
-      ),
-    );
-  if (!mark.alert)
-    return panel(
-      'Event',
-      { class: 'sticky' },
-      facts(['When', date(mark.at)], ['What', h('span.text', null, sentence(mark))]),
-    );
-  return whyPanel(mark.seq);
+  const seq = Number(state.item);
+  if (!Number.isSafeInteger(seq) || seq <= 0) {
+    const advice = 'For an alert, this says which rule fired, on what evidence, and whether the agent acted on it.';
+    return panel('Why', {}, empty('Pick an event', advice));
+  }
+  if (mark?.alert) return whyPanel(seq);
+  const whole = use('event', { seq }, { rev: mark?.text }); // a mark has only the start of a long text
+  const event = whole.data;
+  if (event?.alert) return whyPanel(seq);
+  return panel(
+    'Event',
+    { class: 'sticky picked' },
+    event && !whole.status
+      ? facts(['When', date(event.at)], ['What', h('span.text', null, event.agent, ' ', hubText(event.text))])
+      : pending(whole),
+  );
 }
 
 // latestPanel shows the end of the timeline on the overview.

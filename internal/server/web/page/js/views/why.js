@@ -4,6 +4,7 @@ import { use } from '../api.js';
 import { h } from '../dom.js';
 import { clock, date } from '../format.js';
 import { code, facts, panel, pending, tag } from '../parts.js';
+import { hubText } from '../quotes.js';
 
 const verdicts = {
   acted_on: ['acted on', 'cleared'],
@@ -14,15 +15,17 @@ const verdicts = {
 export function whyPanel(id) {
   const answer = use('why', { seq: id }, { every: 2000 });
   const x = answer.data;
-  if (!x) return panel('Why', { class: 'sticky' }, pending(answer));
+  if (!x) return panel('Why', { class: 'sticky picked' }, pending(answer));
   const { rule, model, score = 0, threshold, strictness, facts: evidence } = x.reason;
   const outcome = verdicts[x.verdict] ?? [x.stage, x.stage];
   return panel(
     'Why',
-    { class: 'sticky', aside: h('div.aside', null, tag(x.kind), tag(...outcome)) },
+    { class: 'sticky picked', aside: h('div.aside', null, tag(x.kind), tag(...outcome)) },
     facts(
       ['To', [h('b', null, x.to), ' ', h('span.quiet', null, `${date(x.raised)} · alert ${x.id}`)]],
-      [x.delivered ? 'Said' : x.text ? 'To say' : 'Not said', x.text ? h('p.text.said', null, x.text) : x.unsaid],
+      x.text
+        ? [x.delivered ? 'Said' : 'To say', h('p.text.said', null, hubText(x.text))]
+        : [x.delivered ? 'Said' : 'Not said', x.unsaid],
       [
         'Rule',
         [
@@ -38,7 +41,7 @@ export function whyPanel(id) {
           h(
             'ul.evidence',
             null,
-            evidence.map((fact) => h('li', null, fact)),
+            evidence.map((fact) => h('li', null, hubText(fact))),
           ),
       ],
       [
@@ -60,7 +63,8 @@ export function whyPanel(id) {
       null,
       tag(...verdicts[v.verdict]),
       ' ',
-      v.model ? `${v.model} judged: ${v.grounds}` : `${x.to} ${v.grounds}`,
+      v.model ? `${v.model} judged: ` : `${x.to} `,
+      hubText(v.grounds),
       ' ',
       h('time', null, clock(v.at)),
     );
