@@ -58,6 +58,13 @@ func (r result) encode(reply team.Reply, err error) outcome {
 	if err != nil {
 		r.Error = err.Error()
 	}
-	text, _ := json.Append(nil, r, 0) // a result always encodes; "<" and "&" stay as they are
+	text, _ := json.Append(bufferFor(len(r.Answer)), r, 0) // a result always encodes; "<" and "&" stay as they are
 	return outcome{text, err != nil}
+}
+
+// bufferFor returns an empty buffer with room for so many bytes of text as JSON. A long answer would
+// otherwise be copied several times as its buffer grew.
+func bufferFor(textBytes int) []byte {
+	const envelope, bytesPerEscape = 256, 8
+	return make([]byte, 0, envelope+textBytes+textBytes/bytesPerEscape)
 }

@@ -85,7 +85,8 @@ func (h *handler) shortcut(w http.ResponseWriter, r *http.Request, x invocation)
 		resp.Result.Meta = h.meta
 		resp.Result.Type = "complete"
 	}
-	out, _ := json.Append(body[:0:0], &resp, json.TrustRawMessage) // every part of it is known to encode
+	out := bufferFor(len(resp.Result.Content[0].Text) + len(resp.Result.Structured))
+	out, _ = json.Append(out, &resp, json.TrustRawMessage) // every part of it is known to encode
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-cache, no-transform")
 	_, _ = w.Write(out) // the trackingWriter records a failure

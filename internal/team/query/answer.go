@@ -102,14 +102,8 @@ func answerOthers(st *state.State, p *quote.Page, some []*state.Agent, total, li
 // answerTarget says who else is in a file or folder.
 func answerTarget(st *state.State, p *quote.Page, asker *state.Agent, name target.Target) {
 	cutoff := st.Cutoff()
-	in := make(map[*state.Agent]*state.Claim) // for each, its weightiest claim there
-	for _, c := range claimsIn(st, name) {
-		if d := in[c.Agent]; (c.Active(cutoff) || c.Read > cutoff) && (d == nil || state.ByLastChange(c, d) < 0) {
-			in[c.Agent] = c
-		}
-	}
 	var claims []*state.Claim
-	for a, c := range in {
+	for a, c := range latestClaimsIn(st, name) {
 		if a != asker && st.Live(a) {
 			claims = append(claims, c)
 		}
@@ -135,21 +129,36 @@ func answerTarget(st *state.State, p *quote.Page, asker *state.Agent, name targe
 	})
 }
 
-// claimsIn returns the claims on a target that a question names. "checkout.py",
+// latestClaimsIn returns each agent's latest claim on a target that a question names. "checkout.py",
 // in prose, is that file in whatever folder.
-func claimsIn(st *state.State, name target.Target) []*state.Claim {
+func latestClaimsIn(st *state.State, name target.Target) map[*state.Agent]*state.Claim {
 	const tooMany = 10_000
-	var found []*state.Claim
+	cutoff := st.Cutoff()
+	latest := make(map[*state.Agent]*state.Claim)
+	offer := func(c *state.Claim) {
+		best := latest[c.Agent]
+		if (c.Active(cutoff) || c.Read > cutoff) && (best == nil || state.ByLastChange(c, best) < 0) {
+			latest[c.Agent] = c
+		}
+	}
+	seen := 0
 	for c := range st.Claims.Overlapping(name) {
-		found = append(found, c)
-		if len(found) == tooMany {
-			return latestIn(st, name)
+		offer(c)
+		seen++
+		if seen == tooMany {
+			clear(latest) // the walk has no fixed order, and an answer must not depend on it
+			for _, c := range latestIn(st, name) {
+				offer(c)
+			}
+			return latest
 		}
 	}
 	if !strings.ContainsAny(string(name), "/*") {
-		found = slices.AppendSeq(found, st.Claims.Named(name))
+		for c := range st.Claims.Named(name) {
+			offer(c)
+		}
 	}
-	return found
+	return latest
 }
 
 // latestIn returns the agents' latest changes in a target. For one that holds

@@ -13,6 +13,11 @@ import (
 func List[S ~string](items []S, total, limit int) string {
 	var b strings.Builder
 	items = bounded.First(items, limit)
+	size := len(" and 100 more")
+	for _, item := range items {
+		size += len(", ") + len(item)
+	}
+	b.Grow(size) // every line of an answer has a list, so growing by steps would double a query's garbage
 	for i, item := range items {
 		if i > 0 {
 			b.WriteString(", ")

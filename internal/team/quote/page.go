@@ -11,15 +11,22 @@ import (
 const MaxAnswer = 6_000
 
 // A Page is an answer of bounded size.
-type Page struct{ strings.Builder }
+type Page struct {
+	lines []string
+	size  int
+}
 
 // Line adds a line, however long the page is.
 func (p *Page) Line(s string) {
-	if p.Len() > 0 {
-		p.WriteByte('\n')
-	}
-	p.WriteString(s)
+	p.size += min(len(p.lines), len("\n")) + len(s)
+	p.lines = append(p.lines, s)
 }
+
+// Len returns the length of the page's text.
+func (p *Page) Len() int { return p.size }
+
+// String returns the page's text.
+func (p *Page) String() string { return strings.Join(p.lines, "\n") }
 
 // Offer adds a line if that leaves room for those that close an answer.
 func (p *Page) Offer(s string) bool {
