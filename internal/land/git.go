@@ -106,6 +106,18 @@ func (g *git) withEnv(env ...string) *git {
 	return &other
 }
 
+// noHooks is the setting that turns git's hooks off.
+const noHooks = "core.hooksPath=" + os.DevNull
+
+// withConfig returns a git with more settings, each as "NAME=VALUE".
+func (g *git) withConfig(settings ...string) *git {
+	other := *g
+	for _, setting := range settings {
+		other.flags = slices.Concat(other.flags, []string{"-c", setting})
+	}
+	return &other
+}
+
 // withTempIndex returns a git that has an empty index of its own, and the path of that index. Each call
 // discards the previous one.
 func (g *git) withTempIndex() (*git, string, error) {
@@ -113,8 +125,7 @@ func (g *git) withTempIndex() (*git, string, error) {
 	if err := os.Remove(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, "", err
 	}
-	other := g.withEnv("GIT_INDEX_FILE=" + index)
-	other.flags = []string{"-c", "core.splitIndex=false", "-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull}
+	other := g.withEnv("GIT_INDEX_FILE="+index).withConfig(noHooks, "core.splitIndex=false", "core.fsmonitor=")
 	return other, index, nil
 }
 
@@ -125,7 +136,7 @@ func (g *git) inPlainFolder(ctx context.Context, dir, tree string) (*git, error)
 	if err != nil {
 		return nil, err
 	}
-	other.flags = append(other.flags, "-c", "core.sparseCheckout=false", "-c", "core.ignoreStat=false")
+	other = other.withConfig("core.sparseCheckout=false", "core.ignoreStat=false")
 	_, err = other.run(ctx, "read-tree", tree)
 	return other, err
 }

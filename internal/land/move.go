@@ -27,11 +27,11 @@ func (t *target) move(ctx context.Context, to, reason string) error {
 		return err
 	}
 	ctx = context.WithoutCancel(ctx)
-	instruction := fmt.Sprintf("update %s %s %s", t.ref(), to, t.start.id)
-	if !t.exists {
-		instruction = fmt.Sprintf("create %s %s", t.ref(), to)
+	update := refUpdate{ref: t.ref(), to: to}
+	if t.exists {
+		update.from = t.start.id
 	}
-	lock, err := t.git.lockRef(ctx, instruction, reason)
+	lock, err := t.git.lockRef(ctx, update, reason)
 	if err != nil {
 		return notMoved(err)
 	}
@@ -45,8 +45,8 @@ func (t *target) move(ctx context.Context, to, reason string) error {
 		return lock.release(err)
 	}
 	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
-	update := "git update-index -q --refresh; git read-tree -m -u --no-recurse-submodules " + t.start.id + " " + to
-	if err := lock.commitAfter(ctx, t.git, update); err != nil {
+	follow := "git update-index -q --refresh; git read-tree -m -u --no-recurse-submodules " + t.start.id + " " + to
+	if err := lock.commitAfter(ctx, t.git, follow); err != nil {
 		return notMoved(errors.Join(err, t.undoInterruptedMove(ctx)))
 	}
 	_ = os.Remove(t.journal()) // one that is left no longer matches the branch, and so is ignored
@@ -96,8 +96,8 @@ func (t *target) undoInterruptedMove(ctx context.Context) error {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	// If the branch is locked, then the move is still under way.
-	lock, err := t.git.lockRef(ctx, fmt.Sprintf("verify %s %s", t.ref(), from), "huddle land")
+	// This update is never committed. Preparing it fails if the move is still under way.
+	lock, err := t.git.withConfig(noHooks).lockRef(ctx, refUpdate{ref: t.ref(), from: from, to: to}, "huddle land")
 	if err != nil {
 		return notMoved(err)
 	}

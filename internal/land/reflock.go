@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"huddle/internal/proc"
 )
@@ -25,8 +26,19 @@ type refLock struct {
 	stderr *os.File // not a pipe, which would end its writers when this process ends
 }
 
-// lockRef prepares a transaction of one instruction, as git-update-ref(1) gives them.
-func (g *git) lockRef(ctx context.Context, instruction, reason string) (*refLock, error) {
+// A refUpdate moves a ref between two commits. If from is empty, it creates the ref.
+type refUpdate struct{ ref, from, to string }
+
+// instruction returns the update as git-update-ref(1) reads it.
+func (u refUpdate) instruction() string {
+	if u.from == "" {
+		return fmt.Sprintf("create %s %s", u.ref, u.to)
+	}
+	return fmt.Sprintf("update %s %s %s", u.ref, u.to, u.from)
+}
+
+// lockRef prepares an update. reason is for the reflog.
+func (g *git) lockRef(ctx context.Context, u refUpdate, reason string) (*refLock, error) {
 	stderr, err := os.Create(filepath.Join(g.tempDir, "stderr"))
 	if err != nil {
 		return nil, err
@@ -48,10 +60,13 @@ func (g *git) lockRef(ctx context.Context, instruction, reason string) (*refLock
 	if err != nil {
 		return nil, errors.Join(err, write.Close(), stderr.Close())
 	}
-	_, err = fmt.Fprintf(write, "start\n%s\nprepare\n", instruction)
-	// An older git holds its replies back until it exits. A failure to lock then shows only in release.
-	if err == nil && g.atLeast("v2.34") {
+	_, err = fmt.Fprintf(write, "start\n%s\nprepare\n", u.instruction())
+	switch {
+	case err != nil:
+	case g.atLeast("v2.34"):
 		err = awaitLine(replies, "prepare: ok")
+	default:
+		err = awaitLockFile(replies, filepath.Join(g.commonDir, u.ref+".lock"), u.to)
 	}
 	if err != nil {
 		return nil, l.release(err)
@@ -69,6 +84,26 @@ func awaitLine(r io.Reader, line string) error {
 	return io.ErrUnexpectedEOF
 }
 
+// awaitLockFile waits for an older git, which holds its replies back until it exits. It writes a ref's new value
+// to the lock file once it has checked the old one.
+func awaitLockFile(replies io.Reader, path, value string) error {
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		_, _ = io.Copy(io.Discard, replies) // it ends when git does, whatever the error
+	}()
+	for {
+		if content, _ := os.ReadFile(path); string(content) == value+"\n" { // it need not exist yet
+			return nil
+		}
+		select {
+		case <-exited:
+			return io.ErrUnexpectedEOF
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
 // commit commits the transaction, and releases the lock.
 func (l *refLock) commit() error {
 	_, err := fmt.Fprintln(l.input, "commit")
@@ -80,7 +115,7 @@ func (l *refLock) commit() error {
 func (l *refLock) commitAfter(ctx context.Context, g *git, line string) error {
 	const alias = "huddle-land"
 	script := fmt.Sprintf("!{ %s; } >&2 && echo commit", line)
-	shell := g.command(context.WithoutCancel(ctx), "-c", "alias."+alias+"="+script, alias)
+	shell := g.withConfig("alias."+alias+"="+script).command(context.WithoutCancel(ctx), alias)
 	shell.Stdout = l.input
 	shell.Stderr = l.stderr
 	proc.Detach(shell)
