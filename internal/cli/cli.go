@@ -129,8 +129,8 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.initCommand(), a.uninitCommand(), a.joinCommand(), a.leaveCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.doctorCommand())
 	group("Follow the team",
-		a.uiCommand(), a.addWatchFlag(a.statusCommand()), a.conflictsCommand(), a.logCommand(),
-		a.sendCommand(), a.ticketsCommand(), a.recoverCommand(), a.exportCommand(), a.forgetCommand())
+		a.uiCommand(), a.addWatchFlag(a.statusCommand()), a.conflictsCommand(), a.landCommand(),
+		a.logCommand(), a.sendCommand(), a.ticketsCommand(), a.recoverCommand(), a.exportCommand(), a.forgetCommand())
 	group("Judge the alerts", a.whyCommand(), a.statsCommand(), a.evalCommand())
 	group("Call other agents",
 		a.verifyCommand(), a.askCommand(), a.peersCommand(), a.tasksCommand(), a.offerCommand(), a.withdrawCommand())

@@ -10,10 +10,12 @@
 //	hang         "hanging", and nothing more until it is canceled, which $STUBBORN ignores
 //	crash        nothing; it exits with a complaint
 //
-// To any other prompt it replies with $REPLY, having saved the prompt in ~/prompt.
+// To any other prompt it replies with $REPLY, having saved the prompt in ~/prompt. $PLAY, if it is
+// set, is played in place of every prompt.
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -85,7 +87,7 @@ type turn struct {
 func (t turn) play(ctx context.Context, prompt string) string {
 	home := os.Getenv("HOME")
 	memory := grow(filepath.Join(home, "session-"+string(t.session)), prompt+";")
-	switch verb, rest, _ := strings.Cut(prompt, " "); verb {
+	switch verb, rest, _ := strings.Cut(cmp.Or(os.Getenv("PLAY"), prompt), " "); verb {
 	case "recall":
 		return memory
 	case "env":
