@@ -97,6 +97,8 @@ func race(n int, run func(i int) huddletest.Outcome) (codes map[int]int, outcome
 
 func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	b := newBook(t, "")
+	b.says(0, `warning: there is no peer "claude"`, "check")
+	b.m.Write(b.m.State().Settings(), "[peers.claude]\ncommand = ['git']\n") // any program will do, as none is started
 	b.says(0, "No problems", "check")
 	b.says(0, "already", "init")
 	b.says(0, "RESEARCH", "product", "add", "shop")

@@ -147,6 +147,7 @@ func (g *Gateway) Peers(ctx context.Context, by Caller) ([]PeerInfo, error) {
 			Description: p.Description,
 			Default:     name == preferred,
 			Problem:     p.Problem,
+			NoReadOnly:  p.NoReadOnly,
 		}
 		if _, _, isMember := by.Membership(); !isMember {
 			info.Env = p.inheritedVars()

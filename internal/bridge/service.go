@@ -88,7 +88,8 @@ type PeerInfo struct {
 	Kind        string `json:"kind"` // its protocol
 	Description string `json:"description,omitempty"`
 	Default     bool   `json:"default,omitempty"`
-	Problem     string `json:"problem,omitempty"` // why it cannot be called now
+	Problem     string `json:"problem,omitempty"`      // why it cannot be called now
+	NoReadOnly  bool   `json:"no_read_only,omitempty"` // as in [Spec]
 
 	// Env names the variables that its config has it take from the environment.
 	Env []string `json:"env,omitempty"`

@@ -52,6 +52,9 @@ type Spec struct {
 	// then needs no read-only mode of its own: a read-only turn has them all denied.
 	AsksFirst bool
 
+	// NoReadOnly is set if it is known to refuse every read-only turn.
+	NoReadOnly bool
+
 	Limit   int           // contexts that work at once; zero means 4. Twice as many stay warm
 	Timeout time.Duration // how long it may be silent in a turn; zero means 15 minutes
 

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"huddle/internal/daemon/instance"
-	"huddle/internal/hub"
 	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/station/enrol"
@@ -35,20 +34,17 @@ func (a *app) linkStatus(ctx context.Context, s session) (*api.LinkStatus, error
 
 // joinedStatus is huddle status for a team on another hub. If that cannot be asked, it
 // still shows the link, and fails.
-func (a *app) joinedStatus(ctx context.Context, s session, link *api.LinkStatus, of team.Selector) error {
-	both := struct {
-		*hub.Status
-		Link *api.LinkStatus `json:"link"`
-	}{Link: link}
+func (a *app) joinedStatus(ctx context.Context, s session, r statusReport, of team.Selector) error {
+	link := r.Link
 	if link.Problem != "" && link.State != api.LinkSlow {
-		return cmp.Or(report(a, both, linkText(link)), error(exitError(exitFailed)))
+		return cmp.Or(a.reportStatus(r, linkText(link)), error(exitError(exitFailed)))
 	}
 	status, err := s.status(ctx, of)
 	if err != nil {
-		return cmp.Or(report(a, both, linkText(link)), err)
+		return cmp.Or(a.reportStatus(r, linkText(link)), err)
 	}
-	both.Status = &status
-	return report(a, both, linkText(link)+"\n"+a.statusText(status, time.Now()))
+	r.Status = &status
+	return a.reportStatus(r, linkText(link)+"\n"+a.statusText(status, time.Now()))
 }
 
 // linkText describes a binding and its link.

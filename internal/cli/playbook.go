@@ -3,8 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,7 +24,7 @@ func (a *app) playbookCommand() *cobra.Command {
 	p := &playbookCLI{app: a}
 	c := a.addJSONFlag(parentCommand("playbook", "Turns, handoffs, gates and schedules, in markdown and git",
 		p.initCommand(), p.checkCommand(), p.statusCommand(), p.briefCommand(), p.logCommand(),
-		p.productCommand(), p.turnCommand(), p.handoffCommand(), p.escalationCommand(),
+		p.productCommand(), p.bugCommand(), p.turnCommand(), p.handoffCommand(), p.escalationCommand(),
 		p.decisionCommand(true), p.decisionCommand(false), p.advanceCommand(), p.haltCommand(), p.resumeCommand(),
 		p.acceptCommand(), p.keyCommand(), p.runCommand(),
 	))
@@ -118,27 +116,6 @@ func (p *playbookCLI) initCommand() *cobra.Command {
 			}{made}, err, lines...)
 		},
 	}
-}
-
-func (p *playbookCLI) checkCommand() *cobra.Command {
-	return p.command("check", "Report problems by file and line; exit 3 unless they are only warnings", cobra.NoArgs,
-		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
-			problems, err := pb.Check(ctx)
-			var lines []string
-			for _, problem := range problems {
-				lines = append(lines, fmt.Sprintf("%s: %s: %s", problem.Place, problem.Level, problem.Text))
-			}
-			if lines == nil {
-				lines = []string{"No problems."}
-			}
-			ok := !slices.ContainsFunc(problems, func(problem rules.Problem) bool {
-				return problem.Level != rules.Warning
-			})
-			return exitNoUnless(ok, reportLines(p, struct {
-				OK       bool            `json:"ok"`
-				Problems []rules.Problem `json:"problems"`
-			}{ok, problems}, err, lines...))
-		})
 }
 
 func (p *playbookCLI) briefCommand() *cobra.Command {

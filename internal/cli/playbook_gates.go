@@ -65,25 +65,36 @@ func (p *playbookCLI) acceptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !yes && digest == "" && len(permissions.Pending) > 0 {
-				if err := p.confirmPermissions(permissions); err != nil {
+			problems, err := p.problems(ctx, pb)
+			if err != nil {
+				return err
+			}
+			asks := !yes && digest == "" && len(permissions.Pending) > 0
+			if asks {
+				if err := p.confirmPermissions(permissions, problems); err != nil {
 					return err
 				}
 			}
 			err = pb.Accept(ctx, cmp.Or(digest, permissions.Digest))
 			lines := []string{"Accepted, as " + permissions.Digest + "."}
-			for _, permission := range permissions.Pending {
-				lines = append(lines, "+ "+permission)
+			if !asks { // otherwise the person has just read all this
+				for _, permission := range permissions.Pending {
+					lines = append(lines, "+ "+permission)
+				}
+				lines = append(lines, problemLines(problems)...)
 			}
 			permissions.Pending = []string{}
-			return reportLines(p, permissions, err, lines...)
+			return reportLines(p, struct {
+				playbook.Permissions
+				Problems []rules.Problem `json:"problems"`
+			}{permissions, problems}, err, lines...)
 		})
 	c.Flags().BoolVarP(&yes, "yes", "y", false, "accept without asking")
 	c.Flags().StringVar(&digest, "digest", "", "accept without asking, if the terms are still those with this `digest`")
 	return c
 }
 
-func (p *playbookCLI) confirmPermissions(permissions playbook.Permissions) error {
+func (p *playbookCLI) confirmPermissions(permissions playbook.Permissions, problems []rules.Problem) error {
 	fmt.Fprintln(p.err, "On this machine, the playbook would (+ is new):")
 	for _, permission := range permissions.All {
 		mark := " "
@@ -91,6 +102,9 @@ func (p *playbookCLI) confirmPermissions(permissions playbook.Permissions) error
 			mark = "+"
 		}
 		fmt.Fprintln(p.err, mark, escape(permission))
+	}
+	if len(problems) > 0 {
+		fmt.Fprintln(p.err, "But it has problems:"+escapeLines("  ", problemLines(problems)...))
 	}
 	if !p.interactive() {
 		return fault.New(fault.Refused, "nothing was accepted; accept these terms with --digest %s", permissions.Digest)

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/cli/caller"
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
+	"huddle/internal/fault"
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/connect"
 	"huddle/internal/playbook/rules"
@@ -21,13 +22,24 @@ import (
 
 func (p *playbookCLI) runCommand() *cobra.Command {
 	var once bool
-	c := p.command("run", "Start each agent when it has work, and move products on", cobra.NoArgs,
-		func(ctx context.Context, pb *playbook.Playbook, _ []string) error {
+	c := p.command("run [AGENT]", "Start each agent when it has work, and move products on", cobra.MaximumNArgs(1),
+		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
 			ctx, stop := untilSignalled(ctx)
 			defer stop()
 			defer context.AfterFunc(ctx, stop)() // a second Ctrl-C does not wait for the agent
 			run := pb.Run
-			if once {
+			switch {
+			case len(args) > 0:
+				once = true
+				run = func(ctx context.Context, report func(playbook.Event)) error {
+					return pb.RunAgentNow(ctx, args[0], p.product, report)
+				}
+			case p.product != "":
+				return fault.New(
+					fault.Invalid,
+					"--product goes with an agent's name; without one, every product is run",
+				)
+			case once:
 				run = pb.RunOnce
 			}
 			failed := false
@@ -41,7 +53,8 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 			return err
 		})
 	c.Flags().BoolVar(&once, "once", false, "run what is due and exit, as from cron or CI; exit 1 if a run fails")
-	return c
+	c.Long = c.Short + ".\nGiven an agent, run only that one, now and once, whatever its schedule says."
+	return p.addProductFlag(c)
 }
 
 // isFailure reports whether an event is a run or a remote handoff that has failed.

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ func (p *playbookCLI) statusCommand() *cobra.Command {
 			}
 			const noProduct = "There is no product; start one with: huddle playbook product add NAME"
 			section(p.rows(productTable(s.Products), noProduct)...)
+			section(outlookLines(s)...)
 			section(p.rows(handoffTable(s.Handoffs))...)
 			section(p.rows(escalationTable(s.Escalations))...)
 			if len(s.Runs) > 0 {
@@ -37,9 +39,7 @@ func (p *playbookCLI) statusCommand() *cobra.Command {
 			if len(s.Needs) > 0 {
 				section("Waiting for you:")
 			}
-			for _, need := range s.Needs {
-				lines = append(lines, "- "+need.Text, "  "+need.Command)
-			}
+			lines = append(lines, needLines(s.Needs)...)
 			return reportLines(p, s, err, lines...)
 		})
 }
@@ -92,11 +92,36 @@ func productTable(products []playbook.ProductStatus) table {
 		}
 		var bugs []string
 		for _, bug := range s.Bugs {
-			bugs = append(bugs, strings.TrimSpace(bug.Priority+" "+bug.Text))
+			bugs = append(bugs, strings.TrimSpace(bug.ID+" "+bug.Priority+" "+bug.Text))
 		}
 		t = append(t, []string{s.Name, s.Phase, turn, strings.Join(bugs, "; ")})
 	}
 	return t
+}
+
+// outlookLines says for each product who runs on it, who is next, and why it waits. They are no table,
+// which would cut the reasons short.
+func outlookLines(s playbook.Status) (lines []string) {
+	add := func(name string, o rules.Outlook) {
+		for _, agent := range o.Running {
+			lines = append(lines, name+": "+agent+" is running.")
+		}
+		for _, task := range o.Next {
+			lines = append(lines, name+": next, "+task.String()+".")
+		}
+		for _, wait := range o.Waits {
+			lines = append(lines, name+" waits: "+wait.Text)
+		}
+	}
+	for _, product := range s.Products {
+		add(product.Name, product.Outlook)
+	}
+	add("Other work", s.General)
+	hasNext := func(p playbook.ProductStatus) bool { return len(p.Outlook.Next) > 0 }
+	if slices.ContainsFunc(s.Products, hasNext) || len(s.General.Next) > 0 {
+		lines = append(lines, "That starts when the scheduler runs: huddle playbook run")
+	}
+	return lines
 }
 
 func handoffTable(handoffs []rules.Handoff) table {

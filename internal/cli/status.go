@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/hub"
+	"huddle/internal/playbook"
 	"huddle/internal/repo"
 	"huddle/internal/rpc"
 	"huddle/internal/server/api"
@@ -31,21 +33,46 @@ func (a *app) statusCommand() *cobra.Command {
 		RunE: a.withClient(statusClient, func(ctx context.Context, s session, args []string) error {
 			// If this fails, so does the next call, or else the hub shows what it last heard.
 			_, _ = api.CatchUp.DoFor(ctx, s.hub, s.team, rpc.None{})
-			link, err := a.linkStatus(ctx, s)
+			var r statusReport
+			if len(args) == 0 {
+				r.Playbook = a.playbookNeeds(ctx)
+			}
+			var err error
+			r.Link, err = a.linkStatus(ctx, s)
 			if err != nil {
 				return err
 			}
-			if link != nil {
-				return a.joinedStatus(ctx, s, link, selectorIn(args))
+			if r.Link != nil {
+				return a.joinedStatus(ctx, s, r, selectorIn(args))
 			}
 			status, err := s.status(ctx, selectorIn(args))
+			if errors.Is(err, instance.ErrNotRunning) && len(r.Playbook) > 0 { // a playbook needs no hub
+				return a.reportStatus(r, "No hub is running.")
+			}
 			if err != nil {
 				return err
 			}
-			parts := append([]string{a.statusText(status, time.Now())}, a.withheldNotices(ctx, s)...)
-			return report(a, status, strings.Join(parts, "\n\n"))
+			r.Status = &status
+			return a.reportStatus(
+				r,
+				append([]string{a.statusText(status, time.Now())}, a.withheldNotices(ctx, s)...)...)
 		}),
 	}))
+}
+
+// A statusReport is what huddle status prints as JSON.
+type statusReport struct {
+	*hub.Status
+	Link     *api.LinkStatus `json:"link,omitempty"`
+	Playbook []playbook.Need `json:"playbook,omitempty"` // what the working folder's playbook needs of the person
+}
+
+// reportStatus prints the report as JSON, or else the paragraphs and then the playbook's needs.
+func (a *app) reportStatus(r statusReport, paragraphs ...string) error {
+	if len(r.Playbook) > 0 {
+		paragraphs = append(paragraphs, playbookNeedsText(r.Playbook))
+	}
+	return report(a, r, strings.Join(paragraphs, "\n\n"))
 }
 
 // statusClient returns a client that starts the hub in an enrolled repository, where there may be work to

@@ -57,6 +57,17 @@ func (pb *Playbook) Accept(ctx context.Context, digest string) error {
 	return pb.trust.Accept(permissions.All)
 }
 
+// CheckStarts returns why agents could never be started on these peers. The problems are only warnings
+// until the person has accepted something, since a playbook can be used without the scheduler.
+func (pb *Playbook) CheckStarts(peers []rules.Peer) ([]rules.Problem, error) {
+	accepted, err := pb.trust.Accepted()
+	level := rules.Warning
+	if len(accepted) > 0 {
+		level = rules.Conflict
+	}
+	return pb.read().CheckStarts(peers, level), err
+}
+
 // PublicKey returns the key that other machines list under signers, to take this
 // machine's approvals as the person's.
 func (pb *Playbook) PublicKey() (string, error) { return pb.trust.PublicKey() }

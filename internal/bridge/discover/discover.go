@@ -75,7 +75,11 @@ func Preview(home config.Home) (peers []bridge.PeerInfo, err error) {
 	}
 	found := find(home, cfg.Peers)
 	for _, name := range slices.Sorted(maps.Keys(found)) {
-		peers = append(peers, bridge.PeerInfo{Name: name, Kind: found[name].Kind, Problem: found[name].problem})
+		e := found[name]
+		peers = append(
+			peers,
+			bridge.PeerInfo{Name: name, Kind: e.Kind, Problem: e.problem, NoReadOnly: e.lacksReadOnly()},
+		)
 	}
 	return peers, nil
 }

@@ -70,6 +70,12 @@ func (e *entry) isProcess() bool {
 	return e.Kind != kindA2A && e.Kind != kindOpenClaw && e.Kind != kindPlaybook
 }
 
+// lacksReadOnly reports whether the peer refuses every read-only turn.
+func (e *entry) lacksReadOnly() bool {
+	hasMode := e.Kind == kindClaude || e.Kind == kindCodex || e.Kind == kindACP && acp.HasReadOnly(e.Command)
+	return !hasMode && !e.AsksFirst
+}
+
 // resolve checks the entry, and makes its paths absolute.
 func (e *entry) resolve(home config.Home, name string) (err error) {
 	kinds := []string{kindClaude, kindCodex, kindACP, kindA2A, kindOpenClaw, kindPlaybook}
@@ -187,6 +193,7 @@ func (e entry) spec(home config.Home, name string) bridge.Spec {
 	s.Model = e.Model
 	s.ReadOnly = e.ReadOnly
 	s.AsksFirst = e.AsksFirst
+	s.NoReadOnly = e.lacksReadOnly()
 	s.Allow = e.Allow
 	s.Deny = e.Deny
 	s.Limit = e.Limit

@@ -122,3 +122,10 @@ func TestATableOfWorkThatIsNotReadIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestALongRuleEndsTheFrontMatter(t *testing.T) {
+	a, _ := newFolder(t, files{qaFile: "---\n\ntools: Read\n----------\nBody"}).board().Agent("qa")
+	if a.Problem != "" || a.Body != "Body" || len(a.Tools) != 1 {
+		t.Errorf("got %+v", a)
+	}
+}

@@ -145,7 +145,7 @@ func (b *Board) describe(r *Brief, a Agent, p *Product, reason Reason, scheduled
 		bug := worstBug(p)
 		why := fmt.Sprintf("Fix the %s bug in %s (%s) before all else: %q", bug.Priority, p.Name, bug.Place, bug.Text)
 		r.Why = strings.TrimSuffix(why, `: ""`)
-		r.Steps = append(b.turnSteps(a, p), "Once it is fixed, take it out of "+p.File+".")
+		r.Steps = append(b.turnSteps(a, p), "Once it is fixed, run: huddle playbook bug clear "+idAndActor(bug.ID, a))
 		r.Steps = append(r.Steps, b.rejections(p)...)
 	case ReasonTurn:
 		r.Why = fmt.Sprintf("It is your turn on %s, in %s (last actor: %s).", p.Name, p.Phase, p.LastActor)
@@ -245,6 +245,9 @@ func (b *Board) turnSteps(a Agent, p *Product) []string {
 }
 
 func (b *Board) phaseSteps(a Agent, p *Product, scheduled bool) (steps []string) {
+	if p.Idea != "" {
+		steps = append(steps, fmt.Sprintf("The idea: %q", p.Idea))
+	}
 	if p.Remaining != "" {
 		steps = append(steps, fmt.Sprintf("Remaining: %q", p.Remaining))
 	}

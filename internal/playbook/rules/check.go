@@ -20,7 +20,7 @@ func (b *Board) Check(ev Evidence) []Problem {
 	b.checkJurisdictions()
 	b.checkPlan()
 	for _, a := range b.Agents {
-		if _, err := b.Timetable(a); err != nil {
+		if _, err := b.Timetable(a); err != nil && a.Problem == "" { // that was reported as it was read
 			at := Place{a.File, max(a.entries["expected_frequency"].line, a.entries["frequency"].line)}
 			if s := b.schedule(a); s.Cron != "" {
 				at = b.Plan.placeOf(s.Cron)

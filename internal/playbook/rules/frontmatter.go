@@ -41,7 +41,7 @@ func (b *Board) readFrontMatter(a *Agent) {
 	)
 	for i := first + 1; i < len(lines); i++ {
 		line := strings.TrimRight(strings.TrimPrefix(lines[i], indent), " \t")
-		if line == "---" {
+		if endsFrontMatter(line) {
 			a.Body = strings.Join(lines[i+1:], "\n")
 			a.bodyLine = i + 1
 			return
@@ -54,6 +54,11 @@ func (b *Board) readFrontMatter(a *Agent) {
 	b.fail(Place{a.File, first + 1}, "the front matter has no end; close it with ---")
 }
 
+// endsFrontMatter reports whether a line is three dashes or, as some formatters leave it, more.
+func endsFrontMatter(line string) bool {
+	return strings.HasPrefix(line, "---") && strings.Trim(line, "- \t") == ""
+}
+
 // exampleIsOpen reports whether the line that follows this one is within a description's <example>, where
 // it is no key. An example that the front matter never closes hides nothing.
 func exampleIsOpen(wasOpen bool, line string, rest []string) bool {
@@ -62,7 +67,7 @@ func exampleIsOpen(wasOpen bool, line string, rest []string) bool {
 		return wasOpen
 	}
 	end := slices.IndexFunc(rest, func(l string) bool {
-		return strings.Contains(l, "</example>") || strings.TrimRight(l, " \t") == "---"
+		return strings.Contains(l, "</example>") || endsFrontMatter(l)
 	})
 	return opens > closes && end >= 0 && strings.Contains(rest[end], "</example>")
 }

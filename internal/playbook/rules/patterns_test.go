@@ -23,7 +23,7 @@ func TestBriefRanksTheRules(t *testing.T) {
 	f.expect("qa", "", rules.ReasonTurn, "turn take qa --product shop", "Try the basket")
 	f.files[blogState] = "phase: EVOLVE_B\n\n| # | Type | Priority | Description |\n|-|-|-|-|\n" +
 		"| 1 | feature | P0 | a |\n| 2 | Bug | P1 | Slow feed |\n| 3 | bug | P0 | ~~old~~ |"
-	if brief := f.expect("qa", "shop", rules.ReasonPriority, "P1", "Slow feed"); brief.Product != "blog" {
+	if brief := f.expect("builder", "shop", rules.ReasonPriority, "P1", "Slow feed"); brief.Product != "blog" {
 		t.Errorf("the bug is in %s", brief.Product)
 	}
 	f.files[rules.HaltFile], f.files[shopState] = "Current: ACTIVE", "phase: nonsense"
@@ -66,7 +66,7 @@ func TestTurns(t *testing.T) {
 
 func TestABugElsewhereComesBeforeATurn(t *testing.T) {
 	f := newFolder(t, files{blogState: "phase: EVOLVE\nbugs_active: 1\nbug_priority: P0"})
-	refused(f, "P0 bug in blog", take("qa", "shop"))
+	refused(f, "P0 bug in blog", take("builder", "shop"))
 	f.files[rules.PlanFile] = `fixers = ["engineering"]`
 	f.expect("devops", "", rules.ReasonPriority)
 	f.expect("qa", "", rules.ReasonTurn)

@@ -21,11 +21,13 @@ type Product struct {
 	Turn       *Turn  `json:"turn,omitempty"` // it may have expired
 	Bugs       []Bug  `json:"bugs,omitempty"` // the active ones of priority P0 and P1
 	Remaining  string `json:"remaining,omitempty"`
+	Idea       string `json:"idea,omitempty"` // what it is to be, in the words of whoever started it
 
-	phase   Phase
-	phaseAt Place
-	assumed bool    // no file gives its phase
-	listed  []Place // its rows in the pipeline
+	openBugs []Bug // of every priority
+	phase    Phase
+	phaseAt  Place
+	assumed  bool    // no file gives its phase
+	listed   []Place // its rows in the pipeline
 }
 
 // noneValue is what the files say where there is no agent, turn or bug.
@@ -182,6 +184,9 @@ func (b *Board) readProduct(p *Product) {
 	b.setPhase(p, phase, at)
 	if fields := stateFields(b.doc(p.File), "remaining"); len(fields) > 0 {
 		p.Remaining = fields[0].Value
+	}
+	if fields := stateFields(b.doc(p.File), "idea"); len(fields) > 0 {
+		p.Idea = fields[0].Value
 	}
 	switch actor, at := b.state(p, "last_actor"); markdown.Key(actor) {
 	case "", noneValue, "null":

@@ -193,7 +193,7 @@ func TestTurnsAndBugsNeedNoPhase(t *testing.T) {
 		}
 	}
 	f.files[blogState] = "bugs_active: 1\nbug_priority: P0\n"
-	f.expect("qa", "shop", rules.ReasonPriority, "in blog")
+	f.expect("builder", "shop", rules.ReasonPriority, "in blog")
 }
 
 func TestAgentsWithoutFiles(t *testing.T) {

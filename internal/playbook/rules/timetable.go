@@ -46,6 +46,9 @@ func (b *Board) Timetable(a Agent) (t Timetable, err error) {
 		Model:      cmp.Or(s.Model, a.Model),
 		TimeLimit:  cmp.Or(s.TimeLimit.Duration, b.Plan.TimeLimit.Duration),
 	}
+	if a.Problem != "" {
+		return t, fault.New(fault.Invalid, "%s cannot start until its file is mended: %s", a.Name, a.Problem)
+	}
 	if strings.Contains(t.Cron, "TZ=") {
 		return t, fault.New(fault.Invalid, "%s's schedule names a time zone; set timezone in %s instead",
 			a.Name, PlanFile)

@@ -61,7 +61,7 @@ func (b *Board) Stuck(agenda Agenda) (stuck []StuckWork) {
 			}
 		}
 	}
-	return stuck
+	return b.withFailedLogins(stuck, agenda)
 }
 
 func (b *Board) stuckItem(p *Product, w Wait) Item {

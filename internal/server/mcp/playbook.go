@@ -41,6 +41,8 @@ func Playbook(dir string, opts playbook.Options) Extra {
 				"escalation_raise",
 				"escalation_answer",
 				"escalation_close",
+				"bug_add",
+				"bug_clear",
 				"approve",
 				"reject",
 				"advance",
@@ -49,7 +51,7 @@ func Playbook(dir string, opts playbook.Options) Extra {
 			{name: "as", description: "The playbook agent that you are"},
 			{name: "product"},
 			{name: "id"},
-			{name: "to", description: "A handoff's receiver, a question's tier or a halt's scope"},
+			{name: "to", description: "A handoff's receiver, a question's tier, a bug's priority or a halt's scope"},
 			{name: "text", description: "The task, question, answer or reason"},
 		},
 	}
@@ -126,6 +128,12 @@ func (c playbookCall) do(ctx context.Context, action string) (result, error) {
 		return escalationResult(c.pb.Answer(ctx, c.id, c.as, c.text))
 	case "escalation_close":
 		return escalationResult(c.pb.CloseEscalation(ctx, c.id, c.as))
+	case "bug_add":
+		bug, err := c.pb.AddBug(ctx, c.as, rules.NewBug{Product: c.product, Priority: c.to, Text: c.text})
+		return result{ID: bug.ID, Answer: "It is filed as " + bug.Priority + "."}, err
+	case "bug_clear":
+		bug, err := c.pb.ClearBug(ctx, c.id, c.as, c.text)
+		return result{ID: bug.ID, Answer: "It is cleared."}, err
 	case "approve", "reject":
 		record, err := c.pb.Decide(ctx, c.as, c.product, action == "approve", c.text)
 		return answer("Recorded for %s in %s.", record.Product, record.Phase), err

@@ -16,11 +16,18 @@ type launch struct {
 	tempDir string // a folder that lasts as long as the process, if it needs one
 }
 
-func prepare(command []string, opts bridge.Options) (launch, error) {
-	l := launch{name: "the agent", command: command}
-	if len(command) > 0 {
-		l.name = strings.TrimSuffix(filepath.Base(command[0]), filepath.Ext(command[0]))
+// HasReadOnly reports whether the agent that a command starts has a read-only mode.
+func HasReadOnly(command []string) bool { return programName(command) == gemini }
+
+func programName(command []string) string {
+	if len(command) == 0 {
+		return "the agent"
 	}
+	return strings.TrimSuffix(filepath.Base(command[0]), filepath.Ext(command[0]))
+}
+
+func prepare(command []string, opts bridge.Options) (launch, error) {
+	l := launch{name: programName(command), command: command}
 	if l.name == gemini {
 		return l.restrictGemini(opts)
 	}
