@@ -140,24 +140,35 @@ func (pb *Playbook) changeEscalation(
 	})
 }
 
-// Halt stops a scope: [rules.All], a product, a department or an agent. Anyone
-// may. If git cannot store the halt, it is written all the same, and the error
-// says so.
+// Halt stops a scope: [rules.All], a product, a department or an agent. Anyone may. If the halt cannot be pushed
+// or committed, it holds on this machine all the same, and the error says so.
 func (pb *Playbook) Halt(ctx context.Context, scope, by, reason string) (rules.Halt, error) {
-	h, commitErr := change(ctx, pb, by, func(b *rules.Board) (rules.Halt, string, error) {
+	edit := func(b *rules.Board) (rules.Halt, string, error) {
 		h, err := b.Halt(scope, by, reason)
 		return h, "halts " + h.Scope + ": " + reason, err
-	})
+	}
+	h, commitErr := change(ctx, pb, by, edit)
 	if fault.KindOf(commitErr) != fault.Unavailable {
 		return h, commitErr
 	}
+	if pb.opts.Sync {
+		local := *pb
+		local.opts.Sync = false
+		if h, err := change(ctx, &local, by, edit); err == nil {
+			return h, fault.New(fault.Unavailable, "%s, in this clone only, because: %w", h, commitErr)
+		}
+	}
 	b := pb.read()
-	h, err := b.Halt(scope, by, reason)
+	h, _, err := edit(b)
 	if err != nil || b.Unwritable() != nil {
 		return h, commitErr
 	}
+	dir := pb.dir
+	if l, err := pb.ledger(); err == nil {
+		dir, _ = l.CheckedOut(ctx)
+	}
 	for _, f := range editedFiles(b) {
-		if err := ledger.Write(pb.dir, f); err != nil {
+		if err := ledger.Write(dir, f); err != nil {
 			return h, fmt.Errorf("nothing is halted: %w", err)
 		}
 	}

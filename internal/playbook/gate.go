@@ -3,17 +3,13 @@ package playbook
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"huddle/internal/fault"
+	"huddle/internal/playbook/fileset"
 	"huddle/internal/playbook/rules"
 )
 
@@ -24,6 +20,8 @@ type Advance struct {
 	To      string    `json:"to"`
 	Moved   bool      `json:"moved"`
 	Missing []Missing `json:"missing"`
+	// Unlanded lists the person's changed files that the gates would judge, had they landed.
+	Unlanded []string `json:"unlanded,omitempty"`
 }
 
 func (a Advance) String() string {
@@ -33,6 +31,9 @@ func (a Advance) String() string {
 	lines := []string{fmt.Sprintf("%s stays in %s until:", a.Product, a.From)}
 	for _, m := range a.Missing {
 		lines = append(lines, "- "+m.Gate, "  "+strings.ReplaceAll(m.Why, "\n", "\n  "))
+	}
+	if len(a.Unlanded) > 0 {
+		lines = append(lines, "Gates judge what has landed, which lacks your changes to "+fewFiles(a.Unlanded)+".")
 	}
 	return strings.Join(lines, "\n")
 }
@@ -51,11 +52,21 @@ func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence
 		permissions, _ := pb.permissions(b) // if they cannot be read, none is accepted
 		return permissions
 	})
+	files := sync.OnceValues(func() (fileset.Set, error) { return pb.judgedFiles(ctx, b) })
 	return rules.Evidence{
-		Exists:   pb.exists,
+		Exists: func(globs []string) bool {
+			set, err := files()
+			return err == nil && set.Exists(ctx, globs)
+		},
 		Accepted: func(permission string) bool { return permissions().Accepted(permission) },
-		Digest:   func(covers func(string) bool) (string, error) { return pb.digest(ctx, covers) },
-		Sign:     pb.trust.Sign,
+		Digest: func(covers func(string) bool) (string, error) {
+			set, err := files()
+			if err != nil {
+				return "", err
+			}
+			return set.Digest(ctx, covers)
+		},
+		Sign: pb.trust.Sign,
 		Signed: func(seal, signature string) bool {
 			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool {
 				return !permissions().Accepted(rules.SignerPermission(key))
@@ -65,16 +76,7 @@ func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence
 	}
 }
 
-// digest returns a hash of the files for which covers is true.
-func (pb *Playbook) digest(ctx context.Context, covers func(file string) bool) (string, error) {
-	l, err := pb.ledger()
-	if err != nil {
-		return "", err
-	}
-	return l.Digest(ctx, covers)
-}
-
-// Decide records an approval or a rejection of a product's files as they are now.
+// Decide records an approval or a rejection of the files that the approver was given; see [Playbook.givenFiles].
 func (pb *Playbook) Decide(
 	ctx context.Context,
 	by, product string,
@@ -88,7 +90,7 @@ func (pb *Playbook) Decide(
 			return rules.Approval{}, "", fault.New(fault.Refused, "you are %s, and cannot decide for %s",
 				caller.Name, by)
 		}
-		record, err := b.Decide(by, product, approved, note, pb.evidence(ctx, b))
+		record, err := pb.decide(ctx, b, by, product, approved, note)
 		if err == nil && pb.shown != nil && record.Seal != pb.shown.Seal {
 			err = fault.New(fault.Refused,
 				"the files of %s have changed since they were shown: look at them again", product)
@@ -99,6 +101,36 @@ func (pb *Playbook) Decide(
 		}
 		return record, fmt.Sprintf("%s %s in %s: %s", action, record.Product, record.Phase, note), err
 	})
+}
+
+// decide adds a decision to the board. It refuses the person's approval while they have edits to the product
+// that it would leave out.
+func (pb *Playbook) decide(
+	ctx context.Context, b *rules.Board, by, product string, approved bool, note string,
+) (rules.Approval, error) {
+	given, err := pb.givenFiles(ctx, b, by)
+	if err != nil {
+		return rules.Approval{}, err
+	}
+	var covered fileset.Filter
+	ev := pb.evidence(ctx, b)
+	ev.Digest = func(covers func(string) bool) (string, error) {
+		covered = covers
+		return given.Digest(ctx, covers)
+	}
+	record, err := b.Decide(by, product, approved, note, ev)
+	if err != nil || !approved || !rules.IsPerson(by) {
+		return record, err
+	}
+	record.Without, err = pb.unlanded(ctx, b, covered)
+	for _, file := range record.Without {
+		if rules.InProduct(record.Product, file) {
+			return record, fault.New(fault.Refused,
+				"an approval is of the files that have landed, and your changes to %s have not; %s them first",
+				file, pb.howToLand())
+		}
+	}
+	return record, err
 }
 
 // Advance moves a product to its next phase if its gates hold, and otherwise
@@ -121,35 +153,22 @@ func (pb *Playbook) Advance(ctx context.Context, by, product string) (Advance, e
 	if err = cmp.Or(pb.checkHalt(b, by), err); err != nil {
 		return Advance{}, err
 	}
+	site := &gateSite{pb: pb, board: b}
+	defer site.close()
 	passed := map[string]string{} // the digest of the files that passed each slow gate, by its permission
 	missing, err := pb.missingGates(ctx, b, p, func(g rules.Gate, othersFailed bool) (why string, err error) {
-		why, passed[g.Permission()], err = pb.runAndDigest(ctx, b, p, g, othersFailed)
+		why, passed[g.Permission()], err = site.runGate(ctx, p, g, othersFailed)
 		return why, err
 	})
-	if err != nil || len(missing) > 0 {
-		return Advance{Product: p.Name, From: p.Phase, To: next, Missing: missing}, err
+	if err != nil {
+		return Advance{}, err
 	}
-	return pb.commitAdvance(ctx, by, product, p.Phase, passed)
-}
-
-// runAndDigest runs a command or verdict gate. It returns why the gate failed, if it did, and the
-// digest of the files that the result applies to.
-func (pb *Playbook) runAndDigest(
-	ctx context.Context, b *rules.Board, p *rules.Product, g rules.Gate, othersFailed bool,
-) (why, digest string, err error) {
-	if g.Verdict != "" { // a verdict applies to the files as the peer is given them
-		if digest, err = pb.digest(ctx, g.Covers(p.Name)); err != nil {
-			return "", "", err
-		}
-		why, err = pb.runGate(ctx, b, p, g, othersFailed)
-		return why, digest, err
+	if len(missing) == 0 {
+		return pb.commitAdvance(ctx, by, product, p.Phase, passed)
 	}
-	why, err = pb.runGate(ctx, b, p, g, othersFailed)
-	if why != "" || err != nil {
-		return why, "", err
-	}
-	digest, err = pb.digest(ctx, g.Covers(p.Name)) // after the command, which may write files of its own
-	return "", digest, err
+	stay := Advance{Product: p.Name, From: p.Phase, To: next, Missing: missing}
+	stay.Unlanded, err = pb.unlanded(ctx, b, p.Judges)
+	return stay, err
 }
 
 // commitAdvance checks the gates again under the lock, and moves the product if they still hold.
@@ -166,7 +185,7 @@ func (pb *Playbook) commitAdvance(
 			return Advance{}, "", fault.New(fault.Refused, "%s has just moved to %s", p.Name, p.Phase)
 		}
 		missing, err := pb.missingGates(ctx, b, p, func(g rules.Gate, _ bool) (string, error) {
-			digest, err := pb.digest(ctx, g.Covers(p.Name))
+			digest, err := pb.evidence(ctx, b).Digest(g.Covers(p.Name))
 			if digest != passed[g.Permission()] {
 				return "the files have changed since it passed; advance again", err
 			}
@@ -198,6 +217,7 @@ func (pb *Playbook) missingGates(
 	}
 	gates := slices.Clone(p.Gates())
 	slices.SortStableFunc(gates, func(g, h rules.Gate) int { return order(g) - order(h) })
+	ev := pb.evidence(ctx, b)
 	missing := []Missing{}
 	for _, g := range gates {
 		var (
@@ -208,8 +228,8 @@ func (pb *Playbook) missingGates(
 		case g.Permission() != "":
 			why, err = slow(g, len(missing) > 0)
 		case g.Approval != "":
-			why, err = b.LacksApproval(p, g, pb.evidence(ctx, b))
-		case !pb.exists(rules.Globs(g.Exists, p.Name)):
+			why, err = b.LacksApproval(p, g, ev)
+		case !ev.Exists(rules.Globs(g.Exists, p.Name)):
 			why = "there is no such file, or it is empty"
 		}
 		if err != nil {
@@ -220,19 +240,4 @@ func (pb *Playbook) missingGates(
 		}
 	}
 	return missing, nil
-}
-
-// exists reports whether a glob matches a file that has something in it.
-func (pb *Playbook) exists(globs []string) bool {
-	files := os.DirFS(pb.dir)
-	found := errors.New("found")
-	return slices.ContainsFunc(globs, func(glob string) bool {
-		err := doublestar.GlobWalk(files, glob, func(path string, _ fs.DirEntry) error {
-			if info, err := fs.Stat(files, path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-				return found
-			}
-			return nil
-		}, doublestar.WithNoFollow())
-		return errors.Is(err, found)
-	})
 }

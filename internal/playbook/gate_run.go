@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"huddle/internal/mask"
+	"huddle/internal/playbook/fileset"
 	"huddle/internal/playbook/rules"
+	"huddle/internal/playbook/worktree"
 	"huddle/internal/proc"
 	"huddle/internal/shorten"
 )
@@ -31,41 +33,82 @@ type Verdict struct {
 // notAPass starts the reason of a verdict gate whose peer has judged the files, and failed them.
 const notAPass = "it is not a pass: "
 
-// runGate runs a command or verdict gate within the plan's time limit. It returns why the gate fails,
-// or "" if it holds. No verdict is asked for if other gates have failed.
-func (pb *Playbook) runGate(
-	ctx context.Context,
-	b *rules.Board,
-	p *rules.Product,
-	g rules.Gate,
-	othersFailed bool,
-) (string, error) {
-	permissions, err := pb.permissions(b)
-	if err != nil {
-		return "", err
+// A gateSite is where one attempt to advance a product runs its commands and verdicts. That is a worktree with the
+// landed work, unless gates judge the person's checkout.
+type gateSite struct {
+	pb    *Playbook
+	board *rules.Board
+
+	// These are set when the first gate needs them.
+	files fileset.Set
+	dir   string
+	tree  *worktree.Tree
+}
+
+func (s *gateSite) open(ctx context.Context) (err error) {
+	if s.dir != "" {
+		return nil
 	}
-	if !permissions.Accepted(g.Permission()) {
-		return "not tried: the person has not accepted it; they can with: huddle playbook accept", nil
+	if s.files, err = s.pb.judgedFiles(ctx, s.board); err != nil {
+		return err
 	}
-	limited, cancel := context.WithTimeout(ctx, b.Plan.TimeLimit.Duration)
-	defer cancel()
-	why := ""
+	switch files := s.files.(type) {
+	case fileset.Folder:
+		s.dir = string(files)
+	case fileset.Tree:
+		l, err := s.pb.ledger()
+		if err != nil {
+			return err
+		}
+		if s.tree, err = s.pb.takeWorktree(ctx, l, files.ID); err != nil {
+			return err
+		}
+		s.dir = l.DirIn(s.tree.Root)
+	}
+	return nil
+}
+
+func (s *gateSite) close() {
+	if s.tree != nil {
+		s.tree.Close()
+	}
+}
+
+// runGate runs a command or verdict gate within the plan's time limit. It returns why the gate fails, or else the
+// digest of the files that passed. No verdict is asked for if other gates have failed.
+func (s *gateSite) runGate(
+	ctx context.Context, p *rules.Product, g rules.Gate, othersFailed bool,
+) (why, digest string, _ error) {
+	permissions, err := s.pb.permissions(s.board)
 	switch {
-	case g.Command != "":
-		why = pb.runCommand(limited, g.Command, p.Name)
-	case othersFailed:
-		why = "not asked while another gate is shut, since it costs tokens"
-	default:
-		why, err = pb.askVerdict(limited, g, p.Name)
+	case err != nil:
+		return "", "", err
+	case !permissions.Accepted(g.Permission()):
+		return "not tried: the person has not accepted it; they can with: huddle playbook accept", "", nil
+	case g.Verdict != "" && othersFailed:
+		return "not asked while another gate is shut, since it costs tokens", "", nil
+	}
+	if err := s.open(ctx); err != nil {
+		return "", "", err
+	}
+	limit := s.board.Plan.TimeLimit.Duration
+	limited, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if g.Verdict != "" { // a verdict applies to the files as the peer is given them
+		if digest, err = s.files.Digest(ctx, g.Covers(p.Name)); err == nil {
+			why, err = s.askVerdict(limited, g, p.Name)
+		}
+	} else if why = runCommand(limited, s.dir, g.Command, p.Name); why == "" {
+		digest, err = s.files.Digest(ctx, g.Covers(p.Name)) // after the command, which may write files of its own
 	}
 	if ctx.Err() == nil && limited.Err() != nil {
-		return fmt.Sprintf("it did not end within %v", b.Plan.TimeLimit.Duration), nil
+		return fmt.Sprintf("it did not end within %v", limit), "", nil
 	}
-	return why, cmp.Or(ctx.Err(), err)
+	return why, digest, cmp.Or(ctx.Err(), err)
 }
 
 // runCommand runs a gate's command line, and returns why it failed, or "" if it succeeded.
-func (pb *Playbook) runCommand(ctx context.Context, line, product string) string {
+func runCommand(ctx context.Context, dir, line, product string) string {
 	const keptOutputBytes = 1000
 	if strings.Contains(line, "{product}") && !rules.ShellSafe(product) {
 		return fmt.Sprintf(
@@ -73,7 +116,7 @@ func (pb *Playbook) runCommand(ctx context.Context, line, product string) string
 	}
 	output := shorten.Tail{Size: keptOutputBytes}
 	cmd := proc.Shell(ctx, strings.ReplaceAll(line, "{product}", product))
-	cmd.Dir = pb.dir
+	cmd.Dir = dir
 	cmd.Env = append(os.Environ(), "HUDDLE_PRODUCT="+product)
 	cmd.Stdout = &output
 	cmd.Stderr = &output
@@ -89,20 +132,16 @@ func (pb *Playbook) runCommand(ctx context.Context, line, product string) string
 }
 
 // askVerdict asks the gate's peer to judge its files, and returns why they fail, or "" if they pass.
-func (pb *Playbook) askVerdict(ctx context.Context, g rules.Gate, product string) (string, error) {
-	if pb.opts.AskVerdict == nil {
+func (s *gateSite) askVerdict(ctx context.Context, g rules.Gate, product string) (string, error) {
+	if s.pb.opts.AskVerdict == nil {
 		return "no peer can be asked from here; run huddle playbook advance", nil
 	}
-	l, err := pb.ledger()
-	if err != nil {
-		return "", err
-	}
-	files, err := l.Files(ctx, g.Covers(product))
+	files, err := s.files.Names(ctx, g.Covers(product))
 	if err != nil || len(files) == 0 {
 		return "there are no files to judge", err
 	}
-	review := Review{Peer: g.Verdict, Dir: pb.dir, Files: files, Criteria: g.Criteria}
-	verdict, err := pb.opts.AskVerdict(ctx, review)
+	review := Review{Peer: g.Verdict, Dir: s.dir, Files: files, Criteria: g.Criteria}
+	verdict, err := s.pb.opts.AskVerdict(ctx, review)
 	switch {
 	case err != nil:
 		return "no verdict was given: " + err.Error(), nil //nolint:nilerr // It is reported as a gate that fails.

@@ -5,12 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
-	"time"
 
 	"huddle/internal/fault"
+	"huddle/internal/playbook/fileset"
 	"huddle/internal/playbook/rules"
 )
 
@@ -32,16 +30,9 @@ type ShownNeed struct {
 	Version Version `json:"version"`
 
 	// For an approval: how many files it would sign, and those of them that changed last.
-	FileCount  int    `json:"file_count,omitempty"`
-	Files      []File `json:"files,omitempty"`
-	FilesError string `json:"files_error,omitempty"` // why they cannot be read, and so cannot be signed
-}
-
-// A File is one that an approval would sign.
-type File struct {
-	Path     string    `json:"path"`
-	Size     int64     `json:"size"`
-	Modified time.Time `json:"modified"`
+	FileCount  int            `json:"file_count,omitempty"`
+	Files      []fileset.File `json:"files,omitempty"`
+	FilesError string         `json:"files_error,omitempty"` // why they cannot be read, and so cannot be signed
 }
 
 // maxShownFiles bounds [ShownNeed.Files].
@@ -148,42 +139,26 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 // addFiles fills in the seal and the files of a need for approval.
 func (pb *Playbook) addFiles(ctx context.Context, b *rules.Board, n *ShownNeed, o, previous *Overview) (err error) {
 	evidence := pb.evidence(ctx, b)
-	digest := evidence.Digest
 	evidence.Digest = func(covers func(string) bool) (string, error) {
-		files, err := pb.files(ctx, covers)
+		set, err := pb.judgedFiles(ctx, b)
 		if err != nil {
 			return "", err
 		}
+		files, version, err := set.Describe(ctx, covers)
+		if err != nil {
+			return "", err
+		}
+		slices.SortStableFunc(files, func(a, b fileset.File) int { return b.Modified.Compare(a.Modified) })
 		n.FileCount = len(files)
 		n.Files = slices.Clone(files[:min(len(files), maxShownFiles)])
-		key := hashJSON(files)
+		key := hashJSON(version)
 		if previous != nil && previous.digests[key] != "" {
 			o.digests[key] = previous.digests[key]
 		} else {
-			o.digests[key], err = digest(covers)
+			o.digests[key], err = set.Digest(ctx, covers)
 		}
 		return o.digests[key], err
 	}
 	n.Version.Seal, err = b.PersonSeal(n.Product, evidence)
 	return err
-}
-
-// files lists the files that a gate covers, the last changed first.
-func (pb *Playbook) files(ctx context.Context, covers func(string) bool) ([]File, error) {
-	l, err := pb.ledger()
-	if err != nil {
-		return nil, err
-	}
-	paths, err := l.Files(ctx, covers)
-	if err != nil {
-		return nil, err
-	}
-	files := make([]File, 0, len(paths))
-	for _, path := range paths {
-		if info, err := os.Lstat(filepath.Join(pb.dir, path)); err == nil { // it may just have been deleted
-			files = append(files, File{Path: path, Size: info.Size(), Modified: info.ModTime()})
-		}
-	}
-	slices.SortStableFunc(files, func(a, b File) int { return b.Modified.Compare(a.Modified) })
-	return files, nil
 }

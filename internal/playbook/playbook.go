@@ -14,10 +14,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
+	"huddle/internal/playbook/fileset"
 	"huddle/internal/playbook/ledger"
 	"huddle/internal/playbook/rules"
 	"huddle/internal/playbook/trust"
@@ -39,6 +41,9 @@ type Options struct {
 	// RunAgent runs an agent to its end, or until ctx ends. The tokens and
 	// cost in its reply count even with an error. Without it, nothing is run.
 	RunAgent func(ctx context.Context, job Job) (Reply, error)
+	// StopAgent stops any agent that is running in a folder, and waits for that. It is for a run whose
+	// scheduler was killed, and may be nil.
+	StopAgent func(ctx context.Context, dir string) error
 	// AskVerdict asks a peer to judge files. Without it, no verdict gate opens.
 	AskVerdict func(ctx context.Context, review Review) (Verdict, error)
 	// Send gives a handoff to a remote peer, and returns its reply. Without it, none is sent.
@@ -49,26 +54,29 @@ type Options struct {
 
 // A Playbook is one folder of playbook files. It is safe for concurrent use.
 type Playbook struct {
-	dir   string
-	opts  Options
-	trust trust.Store
-	shown *Version // set by [Playbook.IfUnchanged]
+	dir       string // its folder in the person's checkout, which identifies it
+	callerDir string // its folder in the checkout from which it was opened
+	opts      Options
+	trust     trust.Store
+	shown     *Version // set by [Playbook.IfUnchanged]
+
+	objects *fileset.Cache
+	poolMu  *sync.Mutex // see [worktree.Pool]
 }
 
-// Find returns the playbook's folder: dir or the nearest one above it, within its
-// checkout, that has playbook files. It starts no process.
+// Find returns the playbook's folder: dir or the nearest one above it, within its checkout, that has playbook
+// files there or on the branch where its playbook lives. It starts no process.
 func Find(dir string) (string, bool) {
-	markers := []string{
-		rules.PlanFile, rules.PipelineFile, rules.GeneralFile, rules.HaltFile,
-		rules.DeptHaltFile, rules.BlockersFile, "products/*/STATE.md",
-	}
 	for dir = repo.Resolve(dir); ; dir = filepath.Dir(dir) {
 		files := os.DirFS(dir)
 		exists := func(glob string) bool {
 			matches, _ := fs.Glob(files, glob) // the patterns are valid
 			return len(matches) > 0
 		}
-		if slices.ContainsFunc(markers, exists) {
+		if slices.ContainsFunc(rules.MarkerGlobs(), exists) {
+			return dir, true
+		}
+		if l, err := ledger.Open(dir, false); err == nil && l.Elsewhere() {
 			return dir, true
 		}
 		if exists(".git") || dir == filepath.Dir(dir) {
@@ -90,15 +98,34 @@ func newPlaybook(folder string, opts Options) *Playbook {
 	if opts.Now == nil {
 		opts.Now = time.Now
 	}
-	return &Playbook{dir: folder, opts: opts, trust: trust.Open(opts.Home, folder)}
+	pb := &Playbook{dir: folder, callerDir: folder, opts: opts, objects: fileset.NewCache(), poolMu: new(sync.Mutex)}
+	if l, err := pb.ledger(); err == nil {
+		pb.dir = l.Dir()
+	}
+	pb.trust = trust.Open(opts.Home, pb.dir)
+	return pb
 }
 
-// Dir returns the playbook's folder.
+// Dir returns the playbook's folder in the person's checkout.
 func (pb *Playbook) Dir() string { return pb.dir }
 
-func (pb *Playbook) ledger() (*ledger.Ledger, error) { return ledger.Open(pb.dir, pb.opts.Sync) }
+func (pb *Playbook) ledger() (*ledger.Ledger, error) { return ledger.Open(pb.callerDir, pb.opts.Sync) }
 
-func (pb *Playbook) read() *rules.Board { return rules.Read(os.DirFS(pb.dir), pb.opts.Now()) }
+// read returns the board as it stands. If git cannot give its files, each is a problem, and everything is halted.
+func (pb *Playbook) read() *rules.Board {
+	files := os.DirFS(pb.callerDir)
+	if l, err := pb.ledger(); err == nil {
+		if files, err = l.Read(context.Background()); err != nil {
+			files = unreadable{err}
+		}
+	}
+	return rules.Read(files, pb.opts.Now())
+}
+
+// An unreadable is a file system in which every file fails to open.
+type unreadable struct{ err error }
+
+func (u unreadable) Open(string) (fs.File, error) { return nil, u.err }
 
 // load returns the board, after a pull if the playbook syncs. Otherwise it normally takes no lock and
 // starts no process. A board with errors is read again under the lock, because a change may have been
@@ -114,13 +141,18 @@ func (pb *Playbook) load(ctx context.Context) (*rules.Board, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The errors below are ignored, because a reader may have no permission to write.
 	b := pb.read()
 	if b.Err() != nil || l.Unsettled() {
-		// The error is ignored, because a reader may have no permission to take the lock.
 		_ = l.Locked(ctx, func() error {
 			b = pb.read()
 			return nil
 		})
+	}
+	halted := slices.ContainsFunc(b.Halts, func(h rules.Halt) bool { return !h.Unreadable })
+	if _, checkedOut := l.CheckedOut(ctx); halted && !checkedOut {
+		// A halt that is typed on another branch would end when the person commits it there.
+		_ = l.CommitTyped(ctx, func(file string) bool { return file == rules.HaltFile || file == rules.DeptHaltFile })
 	}
 	return b, nil
 }
@@ -162,8 +194,7 @@ func (pb *Playbook) Log(ctx context.Context, limit int) ([]ledger.Record, error)
 	if err != nil {
 		return nil, err
 	}
-	globs := []string{rules.PlanFile, rules.AgentsDir + "/*.md", "state/*.md", "dispatch/*.md", "products/*/STATE.md"}
-	return l.Log(ctx, limit, globs...)
+	return l.Log(ctx, limit)
 }
 
 // mayActAs returns an error if name is the person and the caller is not.
@@ -208,8 +239,11 @@ func change[T any](ctx context.Context, pb *Playbook, by string, edit editFunc[T
 	if err != nil {
 		return none, err
 	}
-	err = l.Update(ctx, func() (c ledger.Change, err error) {
-		b := pb.read()
+	err = l.Update(ctx, func(files fs.FS) (c ledger.Change, err error) {
+		b := rules.Read(files, pb.opts.Now())
+		if err := pb.checkEarned(ctx, l, b); err != nil {
+			return c, err
+		}
 		if err := pb.checkHalt(b, by); err != nil {
 			return c, err
 		}
@@ -221,7 +255,6 @@ func change[T any](ctx context.Context, pb *Playbook, by string, edit editFunc[T
 		}
 		c.Author = by
 		c.Files = editedFiles(b)
-		c.Shared = rules.Owns
 		if a, err := b.Agent(by); err == nil {
 			c.Author = a.Name
 		}

@@ -251,7 +251,8 @@ func TestCommandsAndVerdictsRunOnlyOnceAccepted(t *testing.T) {
 
 func TestAHaltIsWrittenEvenIfGitCannotStoreIt(t *testing.T) {
 	f := newFixture(t, map[string]string{state: "phase: DEVELOP", ".claude/agents/qa.md": "---\nbroken"})
-	f.write(".git/MERGE_HEAD", f.bed.Git(f.dir, "rev-parse", "HEAD"))
+	f.bed.Git(f.dir, "config", "commit.gpgSign", "true")
+	f.bed.Git(f.dir, "config", "gpg.program", "false")
 	if _, err := f.pb().Halt(
 		t.Context(),
 		rules.All,

@@ -56,7 +56,7 @@ func TestAgentsRunOnlyWithWork(t *testing.T) {
 		_, limited := ctx.Deadline()
 		asFiled := job.Agent.Model == "opus" && slices.Equal(job.Agent.Tools, []string{"Read"}) &&
 			strings.HasPrefix(job.Prompt, "Build well.")
-		if !limited || job.Peer != "claude" || job.Dir != f.dir || !strings.Contains(job.Prompt, "You hold the turn") ||
+		if !limited || job.Peer != "claude" || job.Dir == f.dir || !strings.Contains(job.Prompt, "You hold the turn") ||
 			job.Agent.Name == "builder" && !asFiled {
 			t.Errorf("the job is %+v", job)
 		}

@@ -3,8 +3,7 @@ package playbook
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
+	"io/fs"
 
 	"huddle/internal/playbook/ledger"
 	"huddle/internal/playbook/rules"
@@ -23,11 +22,11 @@ func Init(ctx context.Context, dir, by string, opts Options) ([]string, error) {
 		return nil, err
 	}
 	var made []string
-	err = l.Update(ctx, func() (ledger.Change, error) {
+	err = l.Update(ctx, func(board fs.FS) (ledger.Change, error) {
 		c := ledger.Change{Author: by, Subject: "playbook: " + by + " starts the playbook"}
 		made = []string{}
 		for _, f := range files {
-			if _, err := os.Lstat(filepath.Join(dir, f.Path)); err != nil {
+			if _, err := fs.Lstat(board, f.Path); err != nil {
 				c.Files = append(c.Files, f)
 				made = append(made, f.Path)
 			}

@@ -1,25 +1,13 @@
 package playbook
 
-import (
-	"fmt"
-	"io/fs"
-	"os"
-	"strings"
+import "context"
 
-	"huddle/internal/playbook/rules"
-)
-
-// version returns a text that changes whenever one of the playbook's files does. It starts no process.
+// version returns a text that changes whenever one of the playbook's files does, or work lands. It is cheap enough
+// to poll.
 func (pb *Playbook) version() string {
-	var version strings.Builder
-	files := os.DirFS(pb.dir)
-	for _, glob := range []string{rules.PlanFile, "state/*.md", "dispatch/*.md", "products/*/STATE.md"} {
-		matches, _ := fs.Glob(files, glob) // the patterns are valid
-		for _, file := range matches {
-			if info, err := fs.Stat(files, file); err == nil {
-				fmt.Fprintln(&version, file, info.Size(), info.ModTime().UnixNano())
-			}
-		}
+	l, err := pb.ledger()
+	if err != nil {
+		return ""
 	}
-	return version.String()
+	return l.Version(context.Background())
 }

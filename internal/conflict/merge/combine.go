@@ -43,17 +43,30 @@ func Conflicts(ours, theirs []Hunk) []Conflict {
 // Combine returns base with the changes of both sides, or false if they have a hard conflict. Where both
 // insert at one place, the text of first comes before that of second.
 func Combine(base, first, second []byte) ([]byte, bool) {
+	combined, easy := CombineOrKeep(base, first, second, true)
+	if !easy {
+		return nil, false
+	}
+	return combined, true
+}
+
+// CombineOrKeep is [Combine] for callers that need a text in any case. Where there is a hard conflict
+// it keeps the lines of one side, and then reports false.
+func CombineOrKeep(base, first, second []byte, keepFirst bool) ([]byte, bool) {
 	easy := true
 	c := combiner{budget: maxFileBytes}
 	combined := mergeWith(base, first, second, func(r region) string {
 		conflict := c.combine(r)
 		easy = easy && conflict.Easy
-		return conflict.combined
+		switch {
+		case conflict.Easy:
+			return conflict.combined
+		case keepFirst:
+			return strings.Join(r.Ours.Lines, "")
+		}
+		return strings.Join(r.Theirs.Lines, "")
 	})
-	if !easy {
-		return nil, false
-	}
-	return combined, true
+	return combined, easy
 }
 
 // A combiner combines the conflicts of one file, in order.

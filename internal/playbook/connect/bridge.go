@@ -26,11 +26,9 @@ type Bridge struct {
 // RunAgent is for [playbook.Options.RunAgent].
 func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 	a := job.Agent
-	sum := sha256.Sum256([]byte(job.Dir + "\x00" + a.Name))
-	contextPrefix := fmt.Sprintf("playbook-%x-", sum[:6]) // starts the context of each of this agent's runs
 	r := bridge.Request{
 		Peer:    job.Peer,
-		Context: contextPrefix + strings.ToLower(rand.Text()[:8]),
+		Context: contextPrefix(job.Dir) + strings.ToLower(rand.Text()[:8]),
 		Dir:     job.Dir,
 		Prompt:  []bridge.Part{{Text: job.Prompt}},
 		Model:   a.Model,
@@ -47,7 +45,7 @@ func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply,
 		r.ReadOnly, err = a.ReadOnly()
 	}
 	if err == nil {
-		err = b.cancelOrphans(ctx, contextPrefix)
+		err = b.StopAgent(ctx, job.Dir)
 	}
 	if err != nil {
 		return playbook.Reply{Tokens: new(int64(0))}, err // nothing was asked
@@ -56,9 +54,15 @@ func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply,
 	return playbook.Reply{Text: got.text, Tokens: got.tokens(), CostUSD: got.task.Usage.CostUSD}, err
 }
 
-// cancelOrphans cancels the tasks whose context has this prefix. A scheduler that was killed may
-// have left them running in the hub.
-func (b Bridge) cancelOrphans(ctx context.Context, prefix string) error {
+// contextPrefix starts the context of each run in a folder.
+func contextPrefix(dir string) string {
+	sum := sha256.Sum256([]byte(dir))
+	return fmt.Sprintf("playbook-%x-", sum[:6])
+}
+
+// StopAgent is for [playbook.Options.StopAgent]. A scheduler that was killed leaves its runs at work in the hub.
+func (b Bridge) StopAgent(ctx context.Context, dir string) error {
+	prefix := contextPrefix(dir)
 	for _, state := range []bridge.State{bridge.Queued, bridge.Working} {
 		query := bridge.Query{State: state}
 		for more := true; more; more = query.Cursor != "" {

@@ -7,40 +7,42 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
-	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
+	"huddle/internal/playbook/gitcmd"
+	"huddle/internal/repo"
 )
 
-// journalFile holds the [journalEntry] of a change that is under way.
-const journalFile = "journal"
+// journalPath returns the file that holds the [journalEntry] of a change that is under way.
+func (l *Ledger) journalPath() string { return filepath.Join(l.git.CommonDir, privateDir+".journal") }
 
-// apply moves the branch from parent to the entry's commit, and then updates the files and the index.
-func (l *Ledger) apply(ctx context.Context, parent string, e journalEntry) error {
-	data, err := json.Marshal(e)
-	if err != nil {
-		return err
+// apply moves a position's ref to the entry's commit. If a checkout has it, it then updates the files and the index.
+func (l *Ledger) apply(ctx context.Context, at position, e journalEntry) error {
+	if at.use == checkedOut {
+		if err := writeJSON(l.journalPath(), e); err != nil {
+			return err
+		}
 	}
-	if err := atomicfile.Write(l.privatePath(journalFile), data, 0o600); err != nil {
-		return err
-	}
-	if _, err := l.run(ctx, "update-ref", "-m", "playbook", "HEAD", e.Commit, parent); err != nil {
-		_ = os.Remove(l.privatePath(journalFile)) // recover would drop it too
-		switch {
-		case l.sync: // it has been pushed, so it must not be decided again
-			_, err = l.pull(ctx)
-		case l.resolve(ctx, "HEAD") != parent:
+	if _, err := at.git.Run(ctx, "update-ref", "-m", "playbook", at.ref, e.Commit, at.tip); err != nil {
+		_ = os.Remove(l.journalPath()) // recover would drop it too
+		if l.sync {                    // it has been pushed, so it must not be decided again
+			_, err = l.pull(ctx, at)
+		} else if tip, _ := at.git.Resolve(ctx, at.ref); tip != at.tip {
 			err = errRaced
 		}
 		return err
 	}
-	return l.finish(ctx, e)
+	if at.use != checkedOut {
+		return nil
+	}
+	return l.finish(ctx, at.git, e)
 }
 
 // finish writes the entry's files and index entries, and removes the journal. It is safe to repeat,
 // and leaves alone a file that has been edited since.
-func (l *Ledger) finish(ctx context.Context, e journalEntry) error {
+func (l *Ledger) finish(ctx context.Context, git gitcmd.Git, e journalEntry) error {
 	for _, f := range e.Files {
 		ok, err := unchanged(e.Dir, f)
 		if ok {
@@ -51,22 +53,22 @@ func (l *Ledger) finish(ctx context.Context, e journalEntry) error {
 		}
 	}
 	if e.Index != "" {
-		if err := l.updateIndex(ctx, e.Index); err != nil {
+		if err := updateIndex(ctx, git, e.Index); err != nil {
 			return fmt.Errorf("the change is committed, and the next command will update the index: %w", err)
 		}
 	}
-	return os.Remove(l.privatePath(journalFile))
+	return os.Remove(l.journalPath())
 }
 
 // updateIndex puts entries in the user's index. It retries, as another git command may hold the index.
-func (l *Ledger) updateIndex(ctx context.Context, entries string) error {
+func updateIndex(ctx context.Context, git gitcmd.Git, entries string) error {
 	const retryInterval = 50 * time.Millisecond
 	deadline := time.Now().Add(indexTimeout)
 	for {
-		_, err := l.git(ctx, entries, nil, "update-index", "-z", "--index-info")
+		_, err := git.RunWith(ctx, gitcmd.Input{Stdin: entries}, "update-index", "-z", "--index-info")
 		if err == nil {
 			// Without the files' times, git's merges would take them for changed.
-			_, _ = l.run(ctx, "update-index", "-q", "--refresh")
+			_, _ = git.Run(ctx, "update-index", "-q", "--refresh")
 			return nil
 		}
 		if time.Now().After(deadline) {
@@ -79,7 +81,7 @@ func (l *Ledger) updateIndex(ctx context.Context, entries string) error {
 // recover finishes the change in the journal if the branch reached it, and
 // otherwise forgets it.
 func (l *Ledger) recover(ctx context.Context) error {
-	data, err := os.ReadFile(l.privatePath(journalFile))
+	data, err := os.ReadFile(l.journalPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -89,17 +91,21 @@ func (l *Ledger) recover(ctx context.Context) error {
 	}
 	if err != nil {
 		return fault.New(fault.Unavailable, "read %s: %w; see that git status is as you expect, then delete it",
-			l.privatePath(journalFile), err)
+			l.journalPath(), err)
 	}
-	if l.resolve(ctx, "HEAD") == e.Commit {
-		return l.finish(ctx, e)
+	git := l.git
+	if c, ok := repo.Find(e.Dir); ok {
+		git.Checkout = c
 	}
-	if l.contains(ctx, "HEAD", e.Commit) { // the user has committed since, so the index is theirs
+	if head, _ := git.Resolve(ctx, "HEAD"); head == e.Commit {
+		return l.finish(ctx, git, e)
+	}
+	if git.Contains(ctx, "HEAD", e.Commit) { // the user has committed since, so the index is theirs
 		e.Index = ""
-		return l.finish(ctx, e)
+		return l.finish(ctx, git, e)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return os.Remove(l.privatePath(journalFile))
+	return os.Remove(l.journalPath())
 }

@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,7 +17,7 @@ func newRepo(t *testing.T) (*testbed.Bed, string) {
 	t.Helper()
 	bed := testbed.New(t)
 	bed.Enter()
-	return bed, bed.Repo("work", map[string]string{"team/a.md": "a\n", "code.go": "old\n"})
+	return bed, bed.Repo("work", map[string]string{"team/state/a.md": "a\n", "code.go": "old\n"})
 }
 
 func open(t *testing.T, dir string, sync bool) *ledger.Ledger {
@@ -36,10 +37,11 @@ func read(dir, file string) string {
 // appendTo adds a line to files. meanwhile runs once, after the first decision.
 func appendTo(t *testing.T, dir string, sync bool, line string, meanwhile func(), files ...string) error {
 	t.Helper()
-	return open(t, dir, sync).Update(t.Context(), func() (ledger.Change, error) {
+	return open(t, dir, sync).Update(t.Context(), func(board fs.FS) (ledger.Change, error) {
 		c := ledger.Change{Author: "builder", Subject: "add\n" + line}
 		for _, file := range files {
-			before := read(dir, file)
+			text, _ := fs.ReadFile(board, file)
+			before := string(text)
 			c.Files = append(
 				c.Files,
 				ledger.File{Path: file, Before: []byte(before), After: []byte(before + line + "\n")},
@@ -73,11 +75,11 @@ func TestACommitHoldsItsFilesAlone(t *testing.T) {
 	bed.Git(root, "add", "code.go")
 	bed.Write(filepath.Join(root, "code.go"), "unstaged\n")
 	dir := filepath.Join(root, "team")
-	check(t, appendTo(t, dir, false, "b", nil, "a.md", "new/[b].md"))
+	check(t, appendTo(t, dir, false, "b", nil, "state/a.md", "dispatch/[b].md"))
 
 	same(t, bed.Git(root, "status", "--porcelain"), "MM code.go")
 	same(t, bed.Git(root, "show", ":code.go"), "staged")
-	records, err := open(t, dir, false).Log(t.Context(), 0, "**/*.md")
+	records, err := open(t, dir, false).Log(t.Context(), 0)
 	check(t, err)
 	if len(records) != 2 || !records[1].ByHand {
 		t.Fatalf("the log is %+v", records)
@@ -87,7 +89,7 @@ func TestACommitHoldsItsFilesAlone(t *testing.T) {
 		Time:    records[0].Time,
 		By:      "builder",
 		Subject: "add b",
-		Files:   []string{"a.md", "new/[b].md"},
+		Files:   []string{"dispatch/[b].md", "state/a.md"},
 	}
 	if diff := cmp.Diff(want, records[0]); diff != "" {
 		t.Error(diff)
@@ -106,32 +108,42 @@ func TestTheFirstCommitNeedsNoIdentity(t *testing.T) {
 func TestWhatWouldLoseWorkIsRefused(t *testing.T) {
 	for want, prepare := range map[string]func(*testbed.Bed, string){
 		"partly staged": func(bed *testbed.Bed, root string) {
-			bed.Write(filepath.Join(root, "team/a.md"), "staged\n")
+			bed.Write(filepath.Join(root, "team/state/a.md"), "staged\n")
 			bed.Git(root, "add", ".")
-			bed.Write(filepath.Join(root, "team/a.md"), "a\n")
+			bed.Write(filepath.Join(root, "team/state/a.md"), "a\n")
 		},
-		"merge or rebase": func(bed *testbed.Bed, root string) {
+		"merge or rebase": func(bed *testbed.Bed, root string) { // with no branch, a change has nowhere to wait
+			bed.Git(root, "branch", "-m", "other")
+			bed.Git(root, "checkout", "-q", "--detach")
 			bed.Write(filepath.Join(root, ".git/MERGE_HEAD"), bed.Git(root, "rev-parse", "HEAD"))
 		},
 	} {
 		bed, root := newRepo(t)
 		prepare(bed, root)
-		if err := appendTo(t, root, false, "b", nil, "team/a.md"); err == nil || !strings.Contains(err.Error(), want) {
+		if err := appendTo(
+			t,
+			root,
+			false,
+			"b",
+			nil,
+			"team/state/a.md",
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		same(t, read(root, "team/a.md")+bed.Git(root, "rev-list", "--count", "HEAD"), "a\n1")
+		same(t, read(root, "team/state/a.md")+bed.Git(root, "rev-list", "--count", "HEAD"), "a\n1")
 	}
 }
 
 func TestAnEditorOrGitThatGetsInFirstLosesNothing(t *testing.T) {
 	bed, root := newRepo(t)
 	check(t, appendTo(t, root, false, "b", func() {
-		bed.Write(filepath.Join(root, "team/a.md"), "typed\n")
-	}, "team/a.md"))
+		bed.Write(filepath.Join(root, "team/state/a.md"), "typed\n")
+	}, "team/state/a.md"))
 	check(t, appendTo(t, root, false, "c", func() {
 		bed.Git(root, "commit", "--allow-empty", "-m", "mine")
-	}, "team/a.md"))
-	same(t, read(root, "team/a.md"), "typed\nb\nc\n")
+	}, "team/state/a.md"))
+	same(t, read(root, "team/state/a.md"), "typed\nb\nc\n")
 	same(t, bed.Git(root, "log", "-3", "--format=%s"), "add c\nmine\nadd b")
 }
 
@@ -142,13 +154,13 @@ func TestAChangeThatWasCutShortIsFinished(t *testing.T) {
 	bed.Write(hook, "#!/bin/sh\n[ $1 != committed ] || : >new\n")
 	check(t, os.Chmod(hook, 0o700))
 	l := open(t, root, false)
-	err := appendTo(t, root, false, "b", nil, "team/a.md", "new/b.md")
+	err := appendTo(t, root, false, "b", nil, "team/state/a.md", "new/b.md")
 	if err == nil || !l.Unsettled() {
 		t.Fatalf("got %v, want a change that is half written", err)
 	}
 	check(t, os.Remove(filepath.Join(root, "new")))
 	check(t, l.Locked(t.Context(), func() error { return nil }))
-	same(t, read(root, "team/a.md")+read(root, "new/b.md")+bed.Git(root, "status", "--porcelain"), "a\nb\nb\n")
+	same(t, read(root, "team/state/a.md")+read(root, "new/b.md")+bed.Git(root, "status", "--porcelain"), "a\nb\nb\n")
 }
 
 func clones(bed *testbed.Bed, root string) (remote, one, two string) {
@@ -171,9 +183,9 @@ func TestTheLoserOfAPushDecidesAgain(t *testing.T) {
 	bed.Git(one, "add", ".")
 
 	check(t, appendTo(t, one, true, "one", func() {
-		check(t, appendTo(t, two, true, "two", nil, "team/a.md"))
-	}, "team/a.md"))
-	same(t, bed.Git(remote, "show", "main:team/a.md"), "a\ntwo\none")
+		check(t, appendTo(t, two, true, "two", nil, "team/state/a.md"))
+	}, "team/state/a.md"))
+	same(t, bed.Git(remote, "show", "main:team/state/a.md"), "a\ntwo\none")
 	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:code.go"), "old")
 	same(
 		t,
@@ -181,9 +193,9 @@ func TestTheLoserOfAPushDecidesAgain(t *testing.T) {
 		"M  code.goown.go",
 	)
 
-	check(t, appendTo(t, two, true, "again", nil, "team/a.md"))
-	check(t, appendTo(t, one, true, "last", nil, "team/a.md"))
-	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:team/a.md"),
+	check(t, appendTo(t, two, true, "again", nil, "team/state/a.md"))
+	check(t, appendTo(t, one, true, "last", nil, "team/state/a.md"))
+	same(t, bed.Git(remote, "log", "--format=%s", "--", "own.go")+bed.Git(remote, "show", "main:team/state/a.md"),
 		"a\ntwo\none\nagain\nlast")
 	bed.Git(one, "push") // the user publishes theirs when they choose
 	same(t, bed.Git(remote, "show", "main:own.go"), "committed")
@@ -192,17 +204,25 @@ func TestTheLoserOfAPushDecidesAgain(t *testing.T) {
 func TestAFailedSyncLeavesNoTrace(t *testing.T) {
 	bed, root := newRepo(t)
 	remote, one, two := clones(bed, root)
-	check(t, appendTo(t, two, true, "two", nil, "team/a.md"))
+	check(t, appendTo(t, two, true, "two", nil, "team/state/a.md"))
 	fails := func(dir, want string) {
 		t.Helper()
-		before := read(dir, "team/a.md") + bed.Git(dir, "rev-parse", "HEAD")
-		if err := appendTo(t, dir, true, "x", nil, "team/a.md"); err == nil || !strings.Contains(err.Error(), want) {
+		before := read(dir, "team/state/a.md") + bed.Git(dir, "rev-parse", "HEAD")
+		if err := appendTo(
+			t,
+			dir,
+			true,
+			"x",
+			nil,
+			"team/state/a.md",
+		); err == nil ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
-		same(t, read(dir, "team/a.md")+bed.Git(dir, "rev-parse", "HEAD"), before)
+		same(t, read(dir, "team/state/a.md")+bed.Git(dir, "rev-parse", "HEAD"), before)
 	}
 	fails(root, "no upstream")
-	bed.Write(filepath.Join(one, "team/a.md"), "typed\n")
+	bed.Write(filepath.Join(one, "team/state/a.md"), "typed\n")
 	fails(one, "commit your edits")
 	bed.Git(one, "commit", "-am", "typed")
 	fails(one, "git pull")

@@ -26,6 +26,8 @@ type Approval struct {
 	SentTo string `json:"sent_to,omitempty"`
 	// Late is set by [Board.Decide] if the product has left the phase already.
 	Late bool `json:"late,omitempty"`
+	// Without lists the person's changed files that their new approval leaves out, since they have not landed.
+	Without []string `json:"without,omitempty"`
 
 	rejected bool // a row may also say neither, such as PENDING
 }

@@ -113,16 +113,6 @@ func Globs(patterns []string, product string) []string {
 	return globs
 }
 
-// Owns reports whether a file is the playbook's: its plan, an agent or its state.
-func Owns(file string) bool {
-	return file == PlanFile || path.Dir(file) == AgentsDir || holdsState(file)
-}
-
-// holdsState reports whether a file is one in which the playbook records its state.
-func holdsState(file string) bool {
-	return doublestar.MatchUnvalidated("{state/*.md,dispatch/*.md,products/*/STATE.md,products/*/DISPATCH.md}", file)
-}
-
 // Covers returns a function that reports whether the gate, for a product, applies to a file. It never
 // applies to the playbook's state files, since every step changes them, or to the files of other
 // products.
@@ -135,7 +125,7 @@ func (g Gate) Covers(product string) func(file string) bool {
 	return func(file string) bool {
 		parts := strings.SplitN(file, "/", 3) // products/NAME/rest
 		inOtherProduct := len(parts) == 3 && parts[0] == "products" && parts[1] != product
-		if holdsState(file) || inOtherProduct {
+		if HoldsState(file) || inOtherProduct {
 			return false
 		}
 		return slices.ContainsFunc(globs, func(glob string) bool {

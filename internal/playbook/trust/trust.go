@@ -50,6 +50,12 @@ func (s Store) Path(name string) (string, error) {
 	return filepath.Join(s.dir, name), os.MkdirAll(s.dir, 0o700)
 }
 
+// Has reports whether this machine keeps a file of some name about the playbook.
+func (s Store) Has(name string) bool {
+	_, err := os.Stat(filepath.Join(s.dir, name))
+	return err == nil
+}
+
 // Accepted returns the permissions that the person has accepted.
 func (s Store) Accepted() ([]string, error) {
 	data, err := os.ReadFile(filepath.Join(s.dir, acceptedFile))
