@@ -123,7 +123,10 @@ const (
 	ToolRunning ToolStatus = "running"
 	ToolDone    ToolStatus = "done"
 	ToolFailed  ToolStatus = "failed"
-	ToolDenied  ToolStatus = "denied" // reported by the gateway; the peer may then report the call as failed
+
+	// A peer reports these as failures, and only the gateway knows better.
+	ToolDenied   ToolStatus = "denied"   // the peer's own report may follow
+	ToolCanceled ToolStatus = "canceled" // it failed because its turn was stopped
 )
 
 // A Permission is a peer's request to make a tool call.

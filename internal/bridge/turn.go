@@ -100,8 +100,11 @@ func (t *turn) Update(u Update) {
 	case u.Tool != nil:
 		call := *u.Tool
 		call.Input = asJSON(call.Input)
-		u.Tool = &call
 		defer t.reporter.tool(call)
+		if call.Status == ToolFailed && t.ctx.Err() != nil {
+			call.Status = ToolCanceled
+		}
+		u.Tool = &call
 	}
 	t.run.addUpdate(t, u)
 }

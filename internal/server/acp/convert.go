@@ -75,7 +75,7 @@ func statusOf(s bridge.ToolStatus) sdk.ToolCallStatus {
 		return sdk.ToolCallStatusInProgress
 	case bridge.ToolDone:
 		return sdk.ToolCallStatusCompleted
-	case bridge.ToolFailed, bridge.ToolDenied:
+	case bridge.ToolFailed, bridge.ToolDenied, bridge.ToolCanceled:
 		return sdk.ToolCallStatusFailed
 	}
 	return ""
