@@ -170,13 +170,13 @@ func (a Advance) outcome() (_ rules.Outcome, note string) {
 	command := find(func(g rules.Gate) bool { return g.Command != "" })
 	switch {
 	case command >= 0:
-		return rules.Shut, describe(a.Missing[command])
+		return rules.CommandFailed, describe(a.Missing[command])
 	case find(rules.Gate.ForPerson) >= 0:
 		return rules.Succeeded, "It waits for the person's go."
 	case len(a.Missing) == 0:
 		return rules.Errored, ""
 	case strings.HasPrefix(a.Missing[0].Why, notAPass):
-		return rules.Shut, describe(a.Missing[0])
+		return rules.VerdictFailed, describe(a.Missing[0])
 	}
 	return rules.Errored, describe(a.Missing[0])
 }

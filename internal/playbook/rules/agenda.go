@@ -131,8 +131,9 @@ func (pl *planner) keep(err error) { pl.err = cmp.Or(pl.err, err) }
 // An offer is a task that could start, with its place in the queue.
 type offer struct {
 	Task
-	lane  *lane
-	index int // among its lane's tasks
+	lane       *lane
+	index      int // among its lane's tasks
+	lastServed int // see [lane.lastServed]
 }
 
 // rank orders the kinds of task, the most pressing first.
@@ -156,11 +157,14 @@ func (pl *planner) admit(lanes []*lane) (tasks []Task) {
 	var queue []offer
 	for _, l := range lanes {
 		for i, t := range l.offered {
-			queue = append(queue, offer{t, l, i})
+			queue = append(queue, offer{t, l, i, l.lastServed(t)})
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b offer) int {
-		return cmp.Or(a.rank()-b.rank(), a.index-b.index, a.lane.lastRow()-b.lane.lastRow())
+		if a.Trigger == ByClock && b.Trigger == ByClock {
+			return a.lastServed - b.lastServed
+		}
+		return cmp.Or(a.rank()-b.rank(), a.index-b.index, a.lastServed-b.lastServed)
 	})
 	room := pl.newCapacity()
 	for _, o := range queue {

@@ -383,10 +383,10 @@ func TestAFailedCommandGoesToTheBuilderAndThePersonIsAskedLast(t *testing.T) {
 		twoPhases("agents = ['builder']\ngates = [{ command = 'smoke' }, { approval = 'person' }]"))
 	s.next("builder shop phase")
 	s.succeed("builder")
-	s.checkGates(rules.Shut, "port 80 is closed")
+	s.checkGates(rules.CommandFailed, "port 80 is closed")
 	s.says(s.next("builder shop phase"), "port 80 is closed")
 	s.succeed("builder")
-	s.checkGates(rules.Shut, "port 80 is closed")
+	s.checkGates(rules.CommandFailed, "port 80 is closed")
 	s.waits(rules.WaitChange, true)
 	s.now = s.agenda().Wake
 	s.checkGates(rules.Succeeded, "")
@@ -394,6 +394,30 @@ func TestAFailedCommandGoesToTheBuilderAndThePersonIsAskedLast(t *testing.T) {
 	s.files["lib.go"] = "Another product's work."
 	s.waits(rules.WaitApproval, false)
 	s.decide(rules.Person, true, "")
+	s.next("shop gates")
+}
+
+func TestAVerdictIsNotAskedAgainOnTheSameFiles(t *testing.T) {
+	s := newScheduled(t, "WORK", twoPhases("agents = ['builder']\ngates = [{ verdict = 'codex', criteria = 'Clear' }]"))
+	s.next("builder shop phase")
+	s.work("builder", "spec.md")
+	s.checkGates(rules.Errored, "429")
+	s.now = s.waits(rules.WaitRetry, false).Until
+	s.checkGates(rules.VerdictFailed, "It is vague")
+	s.says(s.next("builder shop phase"), "It is vague")
+	s.succeed("builder")
+	s.now = s.waits(rules.WaitChange, true).Until
+	s.next("builder shop phase")
+	s.work("builder", "spec.md")
+	s.next("shop gates")
+}
+
+func TestAPhaseWithNoGateEndsOnlyWithItsWorkers(t *testing.T) {
+	s := newScheduled(t, "WORK", twoPhases(""))
+	s.says(s.waits(rules.WaitWork, false).Text, "huddle playbook advance shop")
+	s = newScheduled(t, "WORK", twoPhases("agents = ['builder']"))
+	s.next("builder shop phase")
+	s.succeed("builder")
 	s.next("shop gates")
 }
 
@@ -433,8 +457,7 @@ func TestSchedulesDriveTheLastPhase(t *testing.T) {
 	s := newScheduled(t, "EVOLVE", files{
 		rules.PlanFile: "[schedule.builder]\ncron = 'hourly'\n[schedule.qa]\ncron = '30 7 * * *'",
 	})
-	s.next("builder shop phase", "qa shop phase")
-	s.succeed("qa")
+	s.next("builder shop phase")
 	s.work("builder", "main.go")
 	var runs []string
 	for end := s.now.Add(2 * day); ; {
@@ -448,6 +471,20 @@ func TestSchedulesDriveTheLastPhase(t *testing.T) {
 	}
 	if got := strings.Join(runs, ", "); got != "builder 4 11:00, qa 5 07:30, builder 5 11:00, qa 6 07:30" {
 		t.Errorf("the runs are %s", got)
+	}
+}
+
+func TestAScheduleServesTheProductsInTurn(t *testing.T) {
+	s := newScheduled(t, "EVOLVE", files{blogState: inPhase("EVOLVE"), rules.PlanFile: "[schedule.qa]\ncron = 'daily'"})
+	s.now = s.agenda().Wake
+	for _, product := range []string{"blog", "shop", "blog", "shop"} {
+		s.next("qa " + product + " phase")
+		s.succeed("qa")
+		id := s.handoff(rules.Person, "builder", "shop") // other work must not cost the shop its place
+		s.next("builder shop handoff")
+		s.step(id, rules.Finish, "builder")
+		s.succeed("builder")
+		s.now = s.agenda().Wake
 	}
 }
 

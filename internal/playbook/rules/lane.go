@@ -95,8 +95,9 @@ func (l *lane) offerUnfinished() (agents []string) {
 	for _, a := range l.Agents {
 		last, ran := lastRun(l.history, func(r Run) bool { return r.Agent == a.Name && !r.wasFree() })
 		cutShort := last.failed() || last.Outcome == Stopped
-		onlyReviewed := l.approves(a, l.product.phase) && (last.Reason == ReasonPhase || last.Reason == ReasonTurn)
-		if !ran || !cutShort || last.Work == "" || last.Phase != l.product.Phase || onlyReviewed {
+		// A phase's work stays due by itself, and a review leaves nothing to land.
+		staysDue := last.Reason == ReasonPhase || last.Reason == ReasonTurn && l.approves(a, l.product.phase)
+		if !ran || !cutShort || last.Work == "" || last.Phase != l.product.Phase || staysDue {
 			continue
 		}
 		agents = append(agents, a.Name)
@@ -188,7 +189,7 @@ func (l *lane) task(a Agent, reason Reason) Task {
 func (l *lane) workHash(a Agent) string {
 	p := l.product
 	table, _ := l.Timetable(a) // a schedule that cannot be read starts nothing
-	gateFailed := slices.ContainsFunc(l.visit, func(r Run) bool { return r.Outcome == Shut })
+	gateFailed := slices.ContainsFunc(l.visit, Run.foundFault)
 	parts := []string{fmt.Sprint(p.Phase, l.round(p), gateFailed, a.Body, a.Tools, table.Peer, table.Model)}
 	for _, bug := range p.Bugs {
 		parts = append(parts, bug.Priority+bug.Text)
@@ -225,9 +226,15 @@ func shortHash(parts ...string) string {
 	return hex.EncodeToString(sum[:5])
 }
 
-// lastRow returns the line of the product's latest run, or 0. It is higher for a product that ran later.
-func (l *lane) lastRow() int {
-	last, _ := lastRun(l.history, func(r Run) bool { return r.Reason != ReasonGates })
+// lastServed returns the line of the product's latest run, which is higher the later that was, or 0. For
+// a task that the clock starts, only its agent's runs count, so that a schedule serves each product in turn.
+func (l *lane) lastServed(t Task) int {
+	last, _ := lastRun(l.history, func(r Run) bool {
+		if t.Trigger == ByClock {
+			return r.Agent == t.Agent && r.didPhaseWork()
+		}
+		return !r.isGateCheck()
+	})
 	return last.at.Line
 }
 
@@ -242,6 +249,9 @@ func (l *lane) outlook() Outlook {
 	})
 	if o.Product != "" && len(o.Running)+len(o.Next)+len(o.Waits) == 0 {
 		text := fmt.Sprintf("There is nothing to do in %s until a bug, a handoff or a question comes.", l.product.Phase)
+		if i := l.Plan.phaseIndex(l.product.Phase); i >= 0 && i < len(l.Plan.Phases)-1 && !l.product.assumed {
+			text += " That phase has no gate, so moving on is up to you: huddle playbook advance " + Quote(o.Product)
+		}
 		o.Waits = []Wait{{Kind: WaitWork, Text: text}}
 	}
 	sortWaits(o.Waits)

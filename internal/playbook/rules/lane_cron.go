@@ -3,7 +3,12 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"time"
 )
+
+// firstLookback is how far back a scheduled time counts for a product that has had no run, because cron
+// and CI start the scheduler some minutes late.
+const firstLookback = time.Hour
 
 // offerScheduled offers the runs that agents' schedules call for in a phase that never ends.
 func (l *lane) offerScheduled() {
@@ -26,17 +31,15 @@ func (l *lane) offerScheduled() {
 func (l *lane) offerAtItsTime(a Agent, reason Reason) {
 	table, err := l.Timetable(a)
 	last, ran := lastRun(l.visit, func(r Run) bool { return r.Agent == a.Name && r.didPhaseWork() })
-	if err != nil || table.Cron == "" || !ran {
+	firstRunIsDue := !ran && (reason == ReasonTurn || l.startsOnEntry(a))
+	if err != nil || table.Cron == "" || firstRunIsDue {
 		return
 	}
 	if text, asked := l.askedPerson(a, l.product.Name, false); asked {
 		l.wait(Wait{Kind: WaitAnswer, Agent: a.Name, Text: text})
 		return
 	}
-	byClock, _ := lastRun(l.runs, func(r Run) bool {
-		return r.Agent == a.Name && r.Trigger == ByClock && r.Outcome == Succeeded
-	})
-	since := slices.MaxFunc([]Run{last, byClock}, func(r, s Run) int { return r.Started.Compare(s.Started) }).Started
+	since := l.scheduleStart(a, last)
 	due := table.Next(since, l.now)
 	when := "runs at"
 	if tomorrow := last.Started.Add(day); due.Before(tomorrow) && !table.atMostDaily(since) && l.changedNothing(last) {
@@ -53,6 +56,26 @@ func (l *lane) offerAtItsTime(a Agent, reason Reason) {
 		t.Trigger = ByClock
 		l.offerTask(a, t)
 	}
+}
+
+// scheduleStart returns the time after which the agent's scheduled times are unused. last is its last run
+// in the product's phase, if it has had one.
+func (l *lane) scheduleStart(a Agent, last Run) time.Time {
+	since := last.Started
+	switch earlier := len(l.history) - len(l.visit); {
+	case !since.IsZero():
+	case len(l.history) > 0: // the nearest that the record has to when the product entered its phase
+		since = l.history[max(earlier-1, 0)].Started
+	default:
+		since = l.now.Add(-firstLookback)
+	}
+	byClock, _ := lastRun(l.runs, func(r Run) bool {
+		return r.Agent == a.Name && r.Trigger == ByClock && r.Outcome == Succeeded
+	})
+	if byClock.Started.After(since) {
+		return byClock.Started
+	}
+	return since
 }
 
 // changedNothing reports whether the agent's work and the files are as they were when the run began.

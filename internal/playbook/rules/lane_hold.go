@@ -151,7 +151,7 @@ func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 // holdAtDailyLimit applies [maxDailyRuns]. New work that is urgent is exempt.
 func (l *lane) holdAtDailyLimit(t Task) (_ Wait, waits bool) {
 	recent := runsWhere(l.history, func(r Run) bool {
-		counts := r.Trigger != ByClock && r.Outcome != Stopped && !r.wasFree()
+		counts := r.Trigger != ByClock && !r.wasFree()
 		return counts && r.Agent == t.Agent && r.Phase == l.product.Phase && l.now.Sub(r.Started) < day
 	})
 	if len(recent) < maxDailyRuns || t.urgent && t.Trigger == ByWork {

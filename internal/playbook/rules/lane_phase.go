@@ -42,19 +42,26 @@ func (l *lane) offerNextStepAfter(first []string) {
 }
 
 // isOpenEnded reports whether the product stays in its phase until someone moves it: it is in the last
-// phase, or in one whose turns have no gate to end them.
+// phase, or in one that has no gate and no workers whose runs would end it.
 func (l *lane) isOpenEnded() bool {
 	p := l.product
 	isLast := l.Plan.phaseIndex(p.Phase) == len(l.Plan.Phases)-1
-	return isLast || p.assumed || len(p.phase.Turns) > 0 && len(p.Gates()) == 0
+	started := func(a Agent) bool { return l.whyNotStarted(a) == "" }
+	endsWithWorkers := func() bool {
+		return len(p.phase.Turns) == 0 && slices.ContainsFunc(l.expand(p.phase.Agents), started)
+	}
+	return isLast || p.assumed || len(p.Gates()) == 0 && !endsWithWorkers()
 }
 
-// workers returns the agents that the phase lists, apart from those that take turns in it or approve it.
+// workers returns the agents that the phase lists, apart from those that take turns in it or approve it,
+// and from the reviewer who sent the product back to it.
 func (l *lane) workers() []Agent {
 	ph := l.product.phase
+	rejection, _ := l.lastSentBack(l.product)
 	return slices.DeleteFunc(l.expand(ph.Agents), func(a Agent) bool {
 		table, _ := l.Timetable(a) // one that cannot be read is reported when the agent is offered work
-		return table.Manual || l.among(ph.Turns, a) || l.approves(a, ph) && !l.isOpenEnded()
+		sentItBack := rejection.SentTo == ph.Name && l.isNamed(a, rejection.By) && len(l.expand(ph.Agents)) > 1
+		return table.Manual || sentItBack || l.among(ph.Turns, a) || l.approves(a, ph) && !l.isOpenEnded()
 	})
 }
 
@@ -67,18 +74,20 @@ func (l *lane) hasWorked(a Agent) bool {
 func (l *lane) offerWorkers() (done bool) {
 	done = true
 	for _, a := range l.workers() {
-		// In a phase that never ends, "*" does not start an agent that runs only on demand.
-		table, _ := l.Timetable(a)
-		named := slices.ContainsFunc(l.product.phase.Agents, func(name string) bool {
-			return name != "*" && l.addresses(name, a)
-		})
-		onDemand := l.isOpenEnded() && !named && table.Cron == "" && !table.AfterPhase
-		if !onDemand && !l.hasWorked(a) {
+		if l.startsOnEntry(a) && !l.hasWorked(a) {
 			l.offer(a, ReasonPhase)
 			done = false
 		}
 	}
 	return done
+}
+
+// startsOnEntry reports whether a worker runs when the product enters the phase. In a phase that never
+// ends, an agent that only "*" covers is left to its schedule.
+func (l *lane) startsOnEntry(a Agent) bool {
+	table, _ := l.Timetable(a) // one that cannot be read asks for nothing
+	names := func(name string) bool { return name != "*" && l.addresses(name, a) }
+	return !l.isOpenEnded() || table.AfterPhase || slices.ContainsFunc(l.product.phase.Agents, names)
 }
 
 // offerNextStep offers what follows the workers' runs.
@@ -305,10 +314,13 @@ func (l *lane) gatesHash() string {
 	return shortHash(fmt.Sprint(l.product.Gates(), l.lacksPerson()))
 }
 
-// lastGateCheck returns the latest check of the gates, unless an agent has worked since.
+// lastGateCheck returns the latest check of the gates, unless an agent has worked since. That may
+// mend what a command tests, but a verdict stands until the files change.
 func (l *lane) lastGateCheck() (Run, bool) {
-	last, found := lastRun(l.visit, func(r Run) bool { return r.Reason == ReasonGates || r.Outcome == Succeeded })
-	if !found || last.Reason != ReasonGates || last.Work != l.gatesHash() {
+	last, found := lastRun(l.visit, Run.isGateCheck)
+	worked, _ := lastRun(l.visit, func(r Run) bool { return !r.isGateCheck() && r.Outcome == Succeeded })
+	outdated := worked.at.Line > last.at.Line && last.Outcome != VerdictFailed
+	if !found || outdated || last.Work != l.gatesHash() {
 		return Run{}, false
 	}
 	return last, true
@@ -318,20 +330,23 @@ func (l *lane) offerGates(trigger Trigger) {
 	l.offered = append(l.offered, Task{Product: l.product.Name, Reason: ReasonGates, Trigger: trigger})
 }
 
-// offerAfterFailedGates has an agent mend what a command or a verdict found. If none will, the gates are
-// tried again with back-off, since a health check may pass with no change to the files.
+// offerAfterFailedGates has an agent mend what a command or a verdict found. If none will, a command
+// is tried again with back-off, since a health check may pass with no change to the files. A verdict is
+// not: a judge that is asked often enough will say yes.
 func (l *lane) offerAfterFailedGates(last Run) {
-	if last.Outcome == Shut {
+	if last.foundFault() {
 		l.offerMaker()
 	}
 	if len(l.offered) > 0 {
 		return
 	}
-	failures := trailing(runsWhere(l.visit, func(r Run) bool { return r.Reason == ReasonGates }), func(r Run) bool {
-		return r.Outcome != Succeeded
-	})
+	if last.Outcome == VerdictFailed {
+		l.wait(Wait{Kind: WaitChange, Text: fmt.Sprintf("Its files must change: %q", last.Note), Run: &last})
+		return
+	}
+	failures := trailing(runsWhere(l.visit, Run.isGateCheck), func(r Run) bool { return r.Outcome != Succeeded })
 	longest := maxFreeRetry
-	if last.Outcome == Shut {
+	if last.Outcome == CommandFailed {
 		longest = day
 	}
 	w, waits := l.backOff(failures, longest)

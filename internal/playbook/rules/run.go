@@ -23,7 +23,12 @@ const (
 	TimedOut  Outcome = "timed_out"
 	Stopped   Outcome = "stopped" // by a halt, or with the scheduler
 	Lost      Outcome = "lost"    // its scheduler never said how it ended
-	Shut      Outcome = "shut"    // of a check of the gates: a command or a verdict said no
+)
+
+// The outcomes that only a check of the gates has.
+const (
+	CommandFailed Outcome = "command_failed"
+	VerdictFailed Outcome = "verdict_failed"
 )
 
 // gatesName is in the Agent column of a check of the gates.
@@ -129,6 +134,11 @@ func (b *Board) Spent(runs []Run) (tokens int64) {
 func (r Run) isRunning() bool { return r.Outcome == Running }
 
 func (r Run) failed() bool { return r.Outcome == Errored || r.Outcome == TimedOut || r.Outcome == Lost }
+
+func (r Run) isGateCheck() bool { return r.Reason == ReasonGates }
+
+// foundFault reports whether the run is a check of the gates at which a command or a verdict said no.
+func (r Run) foundFault() bool { return r.Outcome == CommandFailed || r.Outcome == VerdictFailed }
 
 // wasFree reports whether the run failed before it had used any tokens.
 func (r Run) wasFree() bool { return r.failed() && r.Tokens != nil && *r.Tokens == 0 }

@@ -124,7 +124,7 @@ func (b *Board) BeginGateCheck(t Task, ev Evidence) (Run, error) {
 }
 
 // EndGateCheck records a check that did not move its product. Its outcome is [Succeeded] if only the
-// person's approval is missing, [Shut] if a command or a verdict said no, and otherwise [Errored]. Nothing
+// person's approval is missing, and [Errored] if the gates could not be tried. Nothing
 // is recorded if the product has left the phase or been sent back meanwhile.
 func (b *Board) EndGateCheck(r Run) error {
 	b.Runs() // this finds any damage
