@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -294,6 +295,19 @@ func TestLeavesNoTrace(t *testing.T) {
 	after[scratch] = before[scratch] // temporary files may come and go
 	if diff := cmp.Diff(before, after); diff != "" {
 		t.Errorf("files (-before +after):\n%s", diff)
+	}
+}
+
+func TestAnLFSFileThatIsCommittedCountsAsSuch(t *testing.T) {
+	w, a, _ := newClash(t)
+	w.write(a, "big", fmt.Sprintf("version https://git-lfs.github.com/spec/v1\noid sha256:%x\nsize 3\n",
+		sha256.Sum256([]byte("big"))))
+	w.commit(a, "Add a pointer")
+	w.write(w.main, ".git/info/attributes", "big filter=lfs\n")
+	w.Git(a, "config", "filter.lfs.clean", "git-lfs clean")
+	w.write(a, "big", "big")
+	if c, _ := w.scan().Checkout(a); !slices.Contains(c.Committed, "big") {
+		t.Errorf("of %q, only %q are committed", c.Changed, c.Committed)
 	}
 }
 

@@ -29,10 +29,18 @@ func (r *Radar) unlandedLocked(wt *worktree) *unlanded {
 		u.paths = paths
 	}
 	for _, path := range u.paths {
-		if wt.seen.Dirty[path] == nil {
+		if wt.seen.isCommitted(path) {
 			u.committed = append(u.committed, path)
 		}
 	}
 	wt.unlanded = u
 	return u
+}
+
+// isCommitted reports whether a changed path is as the checkout's HEAD has it. Git status also lists some files
+// that are, such as one of Git LFS that was committed in the second in which it was written.
+func (s *snapshot) isCommitted(path string) bool {
+	dirty := s.Dirty[path]
+	version, inHead := s.committed.versions[path]
+	return dirty == nil || inHead && dirty.Version == version
 }

@@ -37,6 +37,7 @@ func (r *Radar) readSnapshot(
 	if seen.work, err = r.committedWork(ctx, wt, seen.Head, trunk); err != nil {
 		return seen, err
 	}
+	seen.committed = wt.committed
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(seen.work.Files)), maps.Keys(seen.Dirty))
 	slices.Sort(paths)
 	seen.paths, err = r.applyDirty(ctx, wt, &seen, slices.Compact(paths))
@@ -48,6 +49,7 @@ func (r *Radar) readSnapshot(
 func (r *Radar) reviseWork(ctx context.Context, wt *worktree, seen *snapshot) error {
 	seen.work = wt.seen.work
 	seen.paths = wt.seen.paths
+	seen.committed = wt.seen.committed
 	if len(seen.Reread) == 0 {
 		return nil
 	}

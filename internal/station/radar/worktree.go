@@ -56,6 +56,7 @@ type snapshot struct {
 	trunk     conflict.Commit // the trunk commit that work is relative to
 	work      conflict.Work
 	paths     []string // the keys of work.Files, sorted
+	committed committed
 
 	submodules submodules
 }
