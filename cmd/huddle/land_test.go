@@ -91,6 +91,17 @@ func TestLandTakesOnlyWhatIsReady(t *testing.T) {
 	}
 }
 
+func TestLandHoldsBackWhatGitWouldMergeWrongly(t *testing.T) {
+	l := newLanding(t)
+	l.commit(l.root, "migrations/0001_start.sql", "create table a;\n")
+	l.work(l.root, "a", "migrations/0002_users.sql", "create table users;\n")
+	l.work(l.root, "b", "migrations/0002_orders.sql", "create table orders;\n")
+
+	wantLanding(t, l.land(), 3, "b conflicts with a in migrations/0002")
+	wantLanding(t, l.land(), 0, "Nothing is ready")
+	l.wantUnmerged("main", "b")
+}
+
 func TestLandBuildsABranch(t *testing.T) {
 	l := newLanding(t)
 	a := l.work(l.root, "a", "a", "1\n")

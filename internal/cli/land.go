@@ -44,11 +44,7 @@ func (a *app) landCommand() *cobra.Command {
 			if verbose {
 				opts.Test.Output = a.err
 			}
-			err := a.land(ctx, opts, peer)
-			if errors.Is(err, context.Canceled) {
-				return errors.New("interrupted: nothing was landed")
-			}
-			return err
+			return a.land(ctx, opts, peer)
 		},
 	})
 	c.Flags().StringVar(&opts.Test.Line, "test", "",
@@ -80,6 +76,9 @@ func (a *app) land(ctx context.Context, opts trunk.Options, peer string) error {
 		opts.Resolver = r.resolve
 	}
 	r, err := trunk.Land(ctx, opts)
+	if err != nil && ctx.Err() != nil {
+		return errors.New("interrupted: nothing was landed")
+	}
 	if err != nil {
 		return err
 	}

@@ -3,9 +3,12 @@ package land
 import (
 	"bytes"
 	"context"
+	"encoding/json"
+	"path"
 	"slices"
 	"strings"
 
+	"huddle/internal/conflict/generated"
 	"huddle/internal/conflict/merge"
 )
 
@@ -41,10 +44,19 @@ func (g *git) combine(ctx context.Context, tree string, f conflictedFile, order 
 		first, second = second, first
 	}
 	combined, easy := merge.Combine(base, first, second)
-	if !easy {
+	if !easy || !mayCombine(f.path, base, combined) {
 		return entry{}, false, nil
 	}
 	id, err := g.output(ctx, bytes.NewReader(combined), "hash-object", "-w", "--stdin")
 	mode := strings.Fields(merged)[0]
 	return entry{path: f.path, mode: mode, id: string(bytes.TrimSpace(id))}, err == nil, err
+}
+
+// mayCombine rules out the combined texts that passing tests would not vouch for, since tests may never read
+// them: a tool's output, which must be generated again, and JSON that no longer parses. Go's checksum files
+// are plain lists that each build checks.
+func mayCombine(file string, base, combined []byte) bool {
+	isGenerated := generated.Name(file) || generated.Content(combined)
+	breaksJSON := path.Ext(file) == ".json" && json.Valid(base) && !json.Valid(combined)
+	return (!isGenerated || path.Ext(file) == ".sum") && !breaksJSON
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -28,7 +27,7 @@ func (l *lander) writeCommits(ctx context.Context, steps []step, report *Report)
 			report.Commit = s.merged.id
 		default:
 			message := cmp.Or(s.piece.Message, "Merge branch '"+s.Name+"'")
-			report.Commit, err = c.commit(ctx, c.git, s, message, report.Commit, s.piece.tip.id)
+			report.Commit, err = c.commit(ctx, s, message, report.Commit, s.piece.tip.id)
 		}
 		if err != nil {
 			return fmt.Errorf("commit %s: %w", s.Name, err)
@@ -55,7 +54,7 @@ func (l *lander) newCommitter(ctx context.Context) (committer, error) {
 }
 
 // commit writes the tree of a step, with a message to which it adds what was combined.
-func (c committer) commit(ctx context.Context, g *git, s step, message string, parents ...string) (string, error) {
+func (c committer) commit(ctx context.Context, s step, message string, parents ...string) (string, error) {
 	args := []string{"commit-tree", s.merged.tree}
 	if c.sign {
 		args = append(args, "--gpg-sign")
@@ -63,7 +62,7 @@ func (c committer) commit(ctx context.Context, g *git, s step, message string, p
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}
-	return g.feed(ctx, withNotes(message, s), args...)
+	return c.git.feed(ctx, withNotes(message, s), args...)
 }
 
 // withNotes returns a message that says, below its subject, what Huddle did to the work. The rest of the
@@ -81,47 +80,4 @@ func withNotes(message string, s step) string {
 		paragraphs = append(paragraphs, body)
 	}
 	return strings.Join(paragraphs, "\n\n") + "\n"
-}
-
-// A logEntry is one of the commits of a piece of work.
-type logEntry struct{ name, email, subject, message string }
-
-func (e logEntry) author() string { return e.name + " <" + e.email + ">" }
-
-// squash writes a step as one commit on parent, by the author of the work's first commit.
-func (c committer) squash(ctx context.Context, s step, parent string) (string, error) {
-	out, err := c.git.run(ctx, "log", "--reverse", "--no-merges", "--no-show-signature", "-z",
-		"--format=%an%n%ae%n%s%n%B", s.piece.tip.id, "^"+s.base.id, "--")
-	if err != nil {
-		return "", err
-	}
-	var entries []logEntry
-	for item := range strings.SplitSeq(out, "\x00") {
-		if f := strings.SplitN(item, "\n", 4); len(f) == 4 {
-			entries = append(entries, logEntry{name: f[0], email: f[1], subject: f[2], message: f[3]})
-		}
-	}
-	if len(entries) == 0 { // all its changes are in merge commits
-		return c.commit(ctx, c.git, s, cmp.Or(s.piece.Message, "Squash branch '"+s.Name+"'"), parent)
-	}
-	asAuthor := c.git.withEnv("GIT_AUTHOR_NAME="+entries[0].name, "GIT_AUTHOR_EMAIL="+entries[0].email)
-	return c.commit(ctx, asAuthor, s, cmp.Or(s.piece.Message, squashMessage(s.Name, entries)), parent)
-}
-
-// squashMessage keeps the messages and authors of some commits, under the subject of the first.
-func squashMessage(branch string, entries []logEntry) string {
-	first := entries[0]
-	if len(entries) == 1 {
-		return first.message
-	}
-	paragraphs := []string{first.subject, fmt.Sprintf("Squashed from branch '%s':", branch)}
-	var trailers []string
-	for _, e := range entries {
-		paragraphs = append(paragraphs, "* "+strings.TrimSpace(e.message))
-		trailer := "Co-authored-by: " + e.author()
-		if e.author() != first.author() && !slices.Contains(trailers, trailer) {
-			trailers = append(trailers, trailer)
-		}
-	}
-	return strings.Join(append(paragraphs, strings.Join(trailers, "\n")), "\n\n")
 }

@@ -52,7 +52,7 @@ func (p *planner) stepPasses(ctx context.Context, s step, what string) (bool, er
 // failsAlone reports whether the work of a step also fails without the work before it. It reports false if
 // there is no such work, or if combining could be to blame.
 func (p *planner) failsAlone(ctx context.Context, s step) (bool, error) {
-	alone, err := p.mergeStep(ctx, p.target.start, s.piece, targetFirst)
+	alone, err := p.mergeStep(ctx, p.start, s.piece, targetFirst)
 	if err != nil || alone.Outcome != Landed || alone.combinesCode() || alone.merged.tree == s.merged.tree {
 		return false, err
 	}

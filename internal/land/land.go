@@ -32,6 +32,9 @@ type Work struct {
 	Checkout string
 	// Message replaces the usual message of its merge or squash commit, if it is set.
 	Message string
+	// Clashes lists, by the name of other work, files that git merges although the two pieces conflict in them.
+	// Of two pieces that clash, only the first lands.
+	Clashes map[string][]string
 }
 
 // A Request says what to land, and where.
@@ -119,12 +122,17 @@ func (l *lander) attempt(ctx context.Context, pieces []*piece) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	ordered, err := l.order(ctx, pieces, t.start)
+	for _, p := range pieces {
+		if err := l.readCommits(ctx, p, t.start); err != nil {
+			return Report{}, err
+		}
+	}
+	start, err := l.withEarlierSquashes(ctx, t.start, pieces)
 	if err != nil {
 		return Report{}, err
 	}
-	p := &planner{lander: l, target: t, tip: t.start}
-	if err := p.plan(ctx, ordered); err != nil {
+	p := &planner{lander: l, target: t, start: start, tip: start}
+	if err := p.plan(ctx, order(pieces)); err != nil {
 		return Report{}, err
 	}
 	if err := p.mendRefused(ctx); err != nil {

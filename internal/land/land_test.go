@@ -178,10 +178,23 @@ func TestSquashMakesOneCommitOfEach(t *testing.T) {
 	p.land(req, "parent landed", "child landed", "other landed")
 
 	p.wantGit("Add other\nAdd child\nAdd parent\nStart app", "log", "--format=%s")
-	p.wantGit("Co-authored-by: Ann <ann@example.com>", "log", "-1", "--format=%(trailers)", "main~2")
+	p.wantGit("Co-authored-by: Ann <ann@example.com>\nSquashed-from: "+p.Git(p.root, "rev-parse", "parent"),
+		"log", "-1", "--format=%(trailers)", "main~2")
 	p.wantFiles(files{"list": "2\n"})
-	req.Work = req.Work[2:]
-	p.land(req, "other already_landed")
+	p.land(req, "parent already_landed", "child already_landed", "other already_landed")
+}
+
+func TestWorkGoesOnAfterItsSquash(t *testing.T) {
+	p := newProject(t, files{"NEWS.md": "# News\n"})
+	p.branch("a", files{"NEWS.md": "# News\n- draft\n", "temporary": "1\n"})
+	req := p.request("", "a")
+	req.Squash = true
+	p.land(req, "a landed")
+
+	p.commit(p.side, "Reword", files{"NEWS.md": "# News\n- final\n", "temporary": ""})
+	p.land(req, "a landed")
+	p.wantFiles(files{"NEWS.md": "# News\n- final\n", "temporary": ""})
+	p.wantGit("Reword\nAdd a\nStart app", "log", "--format=%s")
 }
 
 func TestCommitsAreMadeWithNoTargetOrIdentity(t *testing.T) {

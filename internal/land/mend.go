@@ -30,6 +30,9 @@ func (p *planner) mendRefused(ctx context.Context) error {
 		if outcome := p.result(s).Outcome; outcome != Conflict && outcome != Failed {
 			continue
 		}
+		if _, clashes := s.piece.clash(p.steps); clashes { // the tests could not check a remedy
+			continue
+		}
 		mended, ok, err := p.mend(ctx, s.piece)
 		if err != nil {
 			return err

@@ -65,3 +65,13 @@ func TestConflictWithRefusedWorkDoesNotCount(t *testing.T) {
 	p.branch("good", files{"size": "3\n"})
 	p.land(p.request(noBadFile, "bad", "good"), "bad failed", "good landed")
 }
+
+func TestWhatTestsCannotVouchForIsNotCombined(t *testing.T) {
+	versions := func(item string) files {
+		return files{"yarn.lock": "start\n" + item, "go.sum": "start\n" + item, "words.json": "[\n" + item + "]\n"}
+	}
+	p := newProject(t, versions(""))
+	p.branch("a", versions("1\n"))
+	p.branch("b", versions("2\n"))
+	p.land(p.request("true", "a", "b"), "a landed", "b conflict with a in go.sum,words.json,yarn.lock combining go.sum")
+}

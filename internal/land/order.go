@@ -15,9 +15,13 @@ type piece struct {
 	submitted string // the commit that it was given as, or its checkout's HEAD
 	tip       commit // that commit, with any uncommitted files on top
 
-	commits map[string]bool // those that the target lacks
-	began   int64           // when the oldest of them was written, in Unix seconds
+	commits  map[string]bool // those that the target lacks
+	squashed bool            // the target has its tip as a squash commit
+	began    int64           // when the oldest of those commits was written, in Unix seconds
 }
+
+// landedBefore reports whether the target already has all of the work.
+func (p *piece) landedBefore() bool { return len(p.commits) == 0 || p.squashed }
 
 // includes reports whether p has all of the other's commits.
 func (p *piece) includes(other *piece) bool { return p.commits[other.tip.id] }
@@ -40,12 +44,7 @@ func (p *piece) rank() int {
 
 // order returns the pieces with parents before their children, and otherwise the oldest first, so that newer
 // work cannot keep older work waiting. Age goes by the author's date, which a rebase keeps.
-func (l *lander) order(ctx context.Context, pieces []*piece, target commit) ([]*piece, error) {
-	for _, p := range pieces {
-		if err := l.readCommits(ctx, p, target); err != nil {
-			return nil, err
-		}
-	}
+func order(pieces []*piece) []*piece {
 	byAge := slices.Clone(pieces)
 	slices.SortStableFunc(byAge, func(a, b *piece) int {
 		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.began, b.began))
@@ -69,7 +68,7 @@ func (l *lander) order(ctx context.Context, pieces []*piece, target commit) ([]*
 	for _, p := range byAge {
 		add(p)
 	}
-	return ordered, nil
+	return ordered
 }
 
 // readCommits fills in which commits a piece has that the target lacks, and when the first was written.

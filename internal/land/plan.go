@@ -9,6 +9,7 @@ import (
 type planner struct {
 	*lander
 	target *target
+	start  commit // stands for the target in trial merges
 
 	steps []step // those that are decided, in order
 	tip   commit // the target with those steps; it has passed, unless its tree is still the target's
@@ -47,7 +48,7 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 // decide makes steps final.
 func (p *planner) decide(steps ...step) {
 	for _, s := range steps {
-		if s.Outcome == Conflict {
+		if s.Outcome == Conflict && s.With == nil {
 			s.With = changers(p.steps, s.Files)
 		}
 		p.steps = append(p.steps, s)
@@ -75,6 +76,12 @@ func (p *planner) mergeAll(ctx context.Context, pieces []*piece) ([]step, error)
 		s, err := p.mergeStep(ctx, base, work, targetFirst)
 		if err != nil {
 			return nil, err
+		}
+		if other, clashes := work.clash(slices.Concat(p.steps, steps)); clashes && s.Outcome == Landed {
+			s = s.refused(Conflict)
+			s.With = []string{other}
+			s.Files = work.Clashes[other]
+			s.Combined = nil
 		}
 		steps = append(steps, s)
 		base = s.merged
@@ -134,7 +141,7 @@ func (p *planner) targetFails(ctx context.Context) (bool, error) {
 func (p *planner) giveUp(steps []step) {
 	for _, s := range steps {
 		left := step{Result: s.piece.result(AlreadyLanded), piece: s.piece, base: p.tip, merged: p.tip}
-		if len(s.piece.commits) > 0 {
+		if !s.piece.landedBefore() {
 			left.Outcome = TargetFails
 			left.TestsFailed = true
 			left.Output = p.tests[p.tip.tree].Output

@@ -39,7 +39,7 @@ func (s step) refused(outcome Outcome) step {
 // only the tests can still refuse it.
 func (p *planner) mergeStep(ctx context.Context, base commit, work *piece, order insertOrder) (step, error) {
 	s := step{Result: work.result(Landed), piece: work, base: base, merged: base}
-	if len(work.commits) == 0 {
+	if work.landedBefore() {
 		s.Outcome = AlreadyLanded
 		return s, nil
 	}
@@ -102,7 +102,7 @@ func (p *planner) checkChanges(ctx context.Context, s step) (step, error) {
 	if s.changes, err = p.git.diff(ctx, s.base.tree, s.merged.tree); err != nil {
 		return s, err
 	}
-	if p.Squash && len(s.changes) == 0 { // as when it has been squashed before
+	if p.Squash && len(s.changes) == 0 { // there is nothing to commit
 		s.Outcome = AlreadyLanded
 	}
 	s.Files, err = p.target.inTheWay(ctx, s.changes)
@@ -110,6 +110,16 @@ func (p *planner) checkChanges(ctx context.Context, s step) (step, error) {
 		return s.refused(InTheWay), err
 	}
 	return s, err
+}
+
+// clash returns the name of a landing step whose work clashes with p, if there is one.
+func (p *piece) clash(steps []step) (string, bool) {
+	for _, s := range landing(steps) {
+		if len(p.Clashes[s.Name]) > 0 {
+			return s.Name, true
+		}
+	}
+	return "", false
 }
 
 // changers returns the names of the steps that change any of some files.

@@ -83,7 +83,7 @@ func (c *choice) addReady(scan radar.Report, opts Options) {
 		if isTarget || len(checkout.Changed) == 0 && !checkout.Unsettled {
 			continue
 		}
-		w := land.Work{Name: checkout.Name, Commit: string(checkout.Head)}
+		w := land.Work{Name: checkout.Name, Commit: string(checkout.Head), Clashes: r.clashes(checkout)}
 		switch reason, unfinished := r.whyNot(checkout); {
 		case reason == "":
 			c.work = append(c.work, w)
@@ -106,6 +106,25 @@ type readiness struct {
 
 // whyNot returns why a piece of work is not ready, or "" if it is. unfinished is set if it can still be tried.
 func (r readiness) whyNot(c radar.Checkout) (reason string, unfinished bool) {
+	if reason, unfinished := r.whyNotAlone(c); reason != "" {
+		return reason, unfinished
+	}
+	// Landing it would land its parents' commits too. The bound is for branches that have merged each other.
+	for range r.scan.Checkouts {
+		parent, stacked := r.scan.Checkout(c.Parent.Checkout)
+		if !stacked || parent.Trunk {
+			break
+		}
+		if reason, unfinished := r.whyNotAlone(parent); reason != "" {
+			return "is stacked on " + quote.Name(parent.Name) + ", which is not ready", unfinished
+		}
+		c = parent
+	}
+	return "", false
+}
+
+// whyNotAlone is [readiness.whyNot] without regard to the state of the work's parents.
+func (r readiness) whyNotAlone(c radar.Checkout) (reason string, unfinished bool) {
 	switch {
 	case c.Unsettled:
 		return "is unreadable, or in the middle of a merge or rebase", false
@@ -114,7 +133,7 @@ func (r readiness) whyNot(c radar.Checkout) (reason string, unfinished bool) {
 	case c.Parent.Replaced && c.Parent.Checkout != conflict.Trunk:
 		return "has old commits of " + quote.Name(c.Parent.Name) + ", and must be rebased", false
 	}
-	if files := r.hardConflicts(c); len(files) > 0 && r.opts.Resolver == nil {
+	if files := r.hardConflicts(c); len(files) > 0 {
 		return "conflicts with " + quote.Name(r.scan.Trunk.Name) + " in " + fewNames(files), false
 	}
 	if reason := r.agentAtWork(c); reason != "" {
@@ -123,12 +142,6 @@ func (r readiness) whyNot(c radar.Checkout) (reason string, unfinished bool) {
 	if hasUncommitted(c) {
 		return "has uncommitted changes", true
 	}
-	// Landing it would land its parent's commits too.
-	if parent, stacked := r.scan.Checkout(c.Parent.Checkout); stacked && !parent.Trunk {
-		if reason, unfinished := r.whyNot(parent); reason != "" {
-			return "is stacked on " + quote.Name(parent.Name) + ", which is not ready", unfinished
-		}
-	}
 	return "", false
 }
 
@@ -136,15 +149,39 @@ func fewNames(names []string) string { return quote.Names(names, len(names), 3) 
 
 func hasUncommitted(c radar.Checkout) bool { return len(c.Committed) < len(c.Changed) }
 
-// hardConflicts returns the files in which a piece of work has a hard conflict with the trunk, or breaks.
+// hardConflicts returns the files in which a piece of work has a conflict with the trunk that this landing
+// cannot settle.
 func (r readiness) hardConflicts(c radar.Checkout) []string {
 	var files []string
 	for _, found := range r.scan.Conflicts {
-		if found.Sides[0].Checkout == conflict.Trunk && found.Sides[1].Checkout == c.Root && !found.Easy() {
+		if found.Sides[0].Checkout != conflict.Trunk || found.Sides[1].Checkout != c.Root {
+			continue
+		}
+		if r.goesUnnoticed(found) || !found.Easy() && r.opts.Resolver == nil {
 			files = append(files, found.File)
 		}
 	}
 	return slices.Compact(files)
+}
+
+// clashes returns the conflicts of a piece of work with other work that would go unnoticed, as [land.Work]
+// takes them.
+func (r readiness) clashes(c radar.Checkout) map[string][]string {
+	clashes := make(map[string][]string)
+	for _, found := range r.scan.Conflicts {
+		for i, side := range found.Sides {
+			if other := found.Sides[1-i].Name; side.Checkout == c.Root && r.goesUnnoticed(found) {
+				clashes[other] = slices.Compact(append(clashes[other], found.File))
+			}
+		}
+	}
+	return clashes
+}
+
+// goesUnnoticed reports whether neither git nor the tests would stop at a conflict. Few test suites notice two
+// migrations with one number.
+func (r readiness) goesUnnoticed(c conflict.Conflict) bool {
+	return c.Kind == conflict.Sequence || c.Kind.IsBreak() && r.opts.Test.Line == ""
 }
 
 // agentAtWork says what the board knows of an agent that has not finished a piece of work, if there is one.

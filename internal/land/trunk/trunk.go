@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"huddle/internal/config"
-	"huddle/internal/conflict"
 	"huddle/internal/fault"
 	"huddle/internal/land"
 	"huddle/internal/land/scratch"
@@ -90,7 +89,6 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	r.noteTests(req.Scratch, source.Root)
-	r.noteBreaks(scan)
 	return r, nil
 }
 
@@ -125,23 +123,12 @@ func (r *Report) noteTests(tree *scratch.Tree, root string) {
 	case tree == nil:
 		line := cmp.Or(SuggestTest(root), "COMMAND")
 		r.note("Nothing was tested. To test each landing, run: huddle init --test %q", line)
-	case !r.AllLanded() && len(tree.LeftOut()) > 0:
+	case slices.ContainsFunc(r.Results, func(r land.Result) bool { return r.Outcome == land.TargetFails }):
+		r.note("Check the test command. If a branch fixes %s, land that one first, by name.", quote.Name(r.Target))
+	}
+	if tree != nil && !r.AllLanded() && len(tree.LeftOut()) > 0 {
 		r.note("The tests ran without %s, for its size.", fewNames(tree.LeftOut()))
 	}
-}
-
-// noteBreaks warns of work that has landed untested, although one side uses what the other has removed.
-func (r *Report) noteBreaks(scan radar.Report) {
-	landed := func(side conflict.Side) bool {
-		return slices.ContainsFunc(r.Results, func(r land.Result) bool { return r.Name == side.Name && r.Outcome.OK() })
-	}
-	for _, c := range scan.Conflicts {
-		if !r.Tested && c.Kind.IsBreak() && landed(c.Sides[0]) && landed(c.Sides[1]) {
-			r.note("%s and %s probably break %s together.",
-				quote.Name(c.Sides[0].Name), quote.Name(c.Sides[1].Name), quote.Name(c.File))
-		}
-	}
-	r.Notes = slices.Compact(r.Notes)
 }
 
 func (r *Report) note(format string, args ...any) {
