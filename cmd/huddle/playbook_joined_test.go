@@ -216,7 +216,11 @@ func TestPlaybookTool(t *testing.T) {
 	id = use(builder, true, rules.BlockersFile, "escalation_add", "to", "person", "text", "Cards?")
 	use(builder, false, "only they", "escalation_answer", "id", id, "text", "Yes")
 	use(builder, false, "you are builder", "approve", "as", "qa")
+	id = use(anyone, true, "P0", "bug_add", "as", "qa", "to", "P0", "text", "It is down")
+	use(builder, true, "cleared", "bug_clear", "id", id)
+	b.write("products/shop/health.sh", "true\n")
 	use(anyone, true, "Recorded", "approve", "as", "qa")
+	use(anyone, true, "Recorded", "approve", "as", "security")
 	use(builder, true, "to DEPLOY", "advance")
 
 	b.write(

@@ -159,14 +159,20 @@ func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	b.agent(0, "Approved", "approve", "shop", "--as", "qa")
 	b.write("main.go", "package main // changed\n")
 	b.agent(3, "have changed", "advance", "shop")
+	b.write("products/shop/health.sh", "exit 1\n")
 	b.agent(0, "Approved", "approve", "shop", "--as", "qa")
+	b.agent(3, "security approves", "advance", "shop")
+	b.agent(0, "Approved", "approve", "shop", "--as", "security")
 	b.agent(0, "to DEPLOY", "advance", "shop", "--as", "qa")
+	b.says(0, "Accepted", "accept", "--yes")
+	b.says(0, "Approved", "approve", "shop")
+	b.says(3, "exit status 1", "advance", "shop")
 	b.says(0, "No problems", "check")
 
-	last := huddletest.JSON[ledger.Record](b.m, b.dir, "playbook", "log", "-n", "1")
+	last := huddletest.JSON[ledger.Record](b.m, b.dir, "playbook", "log", "-n", "2")[1:]
 	if len(last) != 1 || last[0].By != "qa" ||
 		!slices.Equal(last[0].Files, []string{"products/shop/STATE.md", rules.PipelineFile}) {
-		t.Errorf("the last change is %+v", last)
+		t.Errorf("the change before the approval is %+v", last)
 	}
 	if _, running := b.m.Info(); running {
 		t.Error("the playbook started a hub")

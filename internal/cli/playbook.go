@@ -59,6 +59,7 @@ func (p *playbookCLI) command(use, short string, args cobra.PositionalArgs, run 
 		hasActor := cmd.Flags().Lookup("as") != nil || cmd.Flags().Lookup("from") != nil
 		if hasActor && !opts.Person {
 			p.self = pb.Self()
+			defer p.notifyAfterChange(cmd.Context(), pb)
 		}
 		return run(cmd.Context(), pb, args)
 	}}
@@ -108,7 +109,7 @@ func (p *playbookCLI) initCommand() *cobra.Command {
 			if len(made) > 0 {
 				lines = []string{
 					"Committed " + strings.Join(made, ", ") + ".",
-					"Start a product with: huddle playbook product add NAME",
+					`Start a product with: huddle playbook product add NAME "the idea"`,
 				}
 			}
 			return reportLines(p, struct {
@@ -128,13 +129,17 @@ func (p *playbookCLI) briefCommand() *cobra.Command {
 }
 
 func (p *playbookCLI) productCommand() *cobra.Command {
-	add := p.command("add NAME", "Start a product in the first phase", cobra.ExactArgs(1),
+	add := p.command("add NAME [IDEA...]", "Start a product in the first phase, from an idea", cobra.MinimumNArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
-			product, err := pb.AddProduct(ctx, p.actor(), args[0])
+			product, err := pb.AddProduct(ctx, p.actor(), args[0], strings.Join(args[1:], " "))
 			if err != nil {
 				return err
 			}
-			return reportLines(p, product, nil, product.Name+" is in "+product.Phase+".")
+			lines := []string{product.Name + " is in " + product.Phase + "."}
+			if product.Idea == "" {
+				lines = append(lines, `Its agents have no idea to work on: add a line "- idea: …" to `+product.File+".")
+			}
+			return reportLines(p, product, nil, append(lines, "Start its agents with: huddle playbook run")...)
 		})
 	return parentCommand("product", "Start a product", p.addAsFlag(add))
 }

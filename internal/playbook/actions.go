@@ -10,10 +10,10 @@ import (
 	"huddle/internal/playbook/rules"
 )
 
-// AddProduct starts a product in the first phase.
-func (pb *Playbook) AddProduct(ctx context.Context, by, name string) (*rules.Product, error) {
+// AddProduct starts a product in the first phase. The idea may be empty.
+func (pb *Playbook) AddProduct(ctx context.Context, by, name, idea string) (*rules.Product, error) {
 	return change(ctx, pb, by, func(b *rules.Board) (*rules.Product, string, error) {
-		p, err := b.AddProduct(by, name)
+		p, err := b.AddProduct(by, name, idea)
 		return p, "adds product " + name, err
 	})
 }

@@ -50,6 +50,8 @@ type Options struct {
 	Send func(ctx context.Context, peer string, h rules.Handoff) (string, error)
 	// Alert is told of each handoff that has just become pending. It cannot fail the change.
 	Alert func(ctx context.Context, n Notice)
+	// Notify tells the person of one thing that needs them. Without it, they have to look.
+	Notify func(ctx context.Context, text string) error
 }
 
 // A Playbook is one folder of playbook files. It is safe for concurrent use.

@@ -7,8 +7,11 @@ package notify
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -128,24 +131,38 @@ func (n *Notifier) Send(ctx context.Context, teamName string, e team.Event) erro
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	run, kill := context.WithTimeout(context.WithoutCancel(ctx), timeout)
+	run, kill := context.WithCancel(context.WithoutCancel(ctx))
 	defer kill()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, kill) })()
 
-	text := e.Author() + " " + eventlog.Describe(e)
-	cmd := proc.Shell(run, n.command)
-	cmd.Stdin = strings.NewReader(text + "\n")
-	cmd.Env = append(os.Environ(), "HUDDLE_TEXT="+text, "HUDDLE_TEAM="+teamName, "HUDDLE_TICKET="+e.ID)
-	cmd.WaitDelay = time.Second
-	out, err := cmd.CombinedOutput()
+	err := Notice{Text: e.Author() + " " + eventlog.Describe(e), Team: teamName, Ticket: e.ID}.Run(run, n.command)
 	if err == nil {
 		return nil
 	}
-	if cmd.ProcessState.ExitCode() < 0 { // a service manager signals the command and the hub together
-		sleep.For(ctx, signalDelay)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() < 0 {
+		sleep.For(ctx, signalDelay) // a service manager signals the command and the hub together
 	}
 	if ctx.Err() == nil {
-		n.log.Warn("notify_command failed", "error", err, "output", string(out[:min(len(out), 500)]))
+		n.log.Warn("notify_command failed", "error", err)
 	}
 	return ctx.Err()
+}
+
+// A Notice is what the user's command is given.
+type Notice struct{ Text, Team, Ticket string }
+
+// Run runs the user's command for the notice, within its time limit. An error quotes the command's output.
+func (n Notice) Run(ctx context.Context, command string) error {
+	const quotedBytes = 500
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	cmd := proc.Shell(ctx, command)
+	cmd.Stdin = strings.NewReader(n.Text + "\n")
+	cmd.Env = append(os.Environ(), "HUDDLE_TEXT="+n.Text, "HUDDLE_TEAM="+n.Team, "HUDDLE_TICKET="+n.Ticket)
+	cmd.WaitDelay = time.Second
+	out, err := cmd.CombinedOutput()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // it succeeded, and left a child that holds its output
+		return nil
+	}
+	return fmt.Errorf("notify_command: %w: %q", err, out[:min(len(out), quotedBytes)])
 }

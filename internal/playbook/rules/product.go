@@ -266,8 +266,8 @@ func (b *Board) putState(p *Product, key, value string) {
 	}
 }
 
-// AddProduct starts a product in the first phase.
-func (b *Board) AddProduct(by, name string) (*Product, error) {
+// AddProduct starts a product in the first phase. The idea, which may be empty, is in its agents' briefs.
+func (b *Board) AddProduct(by, name, idea string) (*Product, error) {
 	if _, err := b.authorize(by, ""); err != nil {
 		return nil, err
 	}
@@ -277,9 +277,15 @@ func (b *Board) AddProduct(by, name string) (*Product, error) {
 	if p := b.products[productKey(name)]; p != nil {
 		return nil, refuse("%s is already in %s", p.Name, p.Phase)
 	}
+	if err := checkText("", idea); err != nil {
+		return nil, err
+	}
 	p := b.newProduct(name)
 	p.Phase = b.Plan.Phases[0].Name
 	b.putState(p, "phase", p.Phase)
+	if p.Idea = strings.TrimSpace(idea); p.Idea != "" {
+		b.putState(p, "idea", p.Idea)
+	}
 	b.addRow(PipelineFile, pipelineSchema(), b.today(), name, p.Phase)
 	return p, nil
 }

@@ -85,6 +85,7 @@ func Playbook(dir string, opts playbook.Options) Extra {
 		if err != nil {
 			return result{}, err
 		}
+		_ = pb.Notify(ctx) // the action has been taken, and a later one tries this again
 		return r, nil
 	}}
 }
