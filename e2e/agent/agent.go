@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || slow
 
 // Package agent runs the real agent clients from e2e/node_modules on a
 // [testbed.Bed], each against a scripted model.
@@ -14,10 +14,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"huddle/e2e/model"
-	codexclient "huddle/internal/station/client/codex"
 	"huddle/internal/station/hook"
 	"huddle/internal/testbed"
 )
@@ -31,17 +31,24 @@ const (
 	Codex         Kind = "codex"           // a model that calls each tool directly
 	CodexCodeMode Kind = "codex-code-mode" // a model that calls tools from JavaScript
 	Gemini        Kind = "gemini"
+
+	// These are installed only in e2e/slow.
+	OpenCode        Kind = "opencode"
+	OpenCodePatches Kind = "opencode-patches" // a model that edits by patch
+	Copilot         Kind = "copilot"
+	CopilotPatches  Kind = "copilot-patches"
 )
 
-// Kinds returns every [Kind].
+// unknownModel is a name for which a client offers its usual tools.
+const unknownModel = "scripted"
+
+// Kinds returns every [Kind] that CI runs.
 func Kinds() []Kind { return []Kind{Claude, Codex, CodexCodeMode, Gemini} }
 
 // Client returns the client that runs this kind of agent.
 func (k Kind) Client() hook.ClientName {
-	if k == CodexCodeMode {
-		return codexclient.Name
-	}
-	return hook.ClientName(k)
+	name, _, _ := strings.Cut(string(k), "-")
+	return hook.ClientName(name)
 }
 
 // An Agent is a client installed on a Bed. It can run many conversations.
@@ -84,6 +91,14 @@ func Install(tb testing.TB, bed *testbed.Bed, kind Kind) *Agent {
 		a.driver = codex{model: codeModeModel}
 	case Gemini:
 		a.driver = gemini{}
+	case OpenCode:
+		a.driver = opencode{model: unknownModel}
+	case OpenCodePatches:
+		a.driver = opencode{model: model.DirectModel}
+	case Copilot:
+		a.driver = copilot{model: unknownModel}
+	case CopilotPatches:
+		a.driver = copilot{model: model.DirectModel}
 	default:
 		tb.Fatalf("no such kind of agent: %q", kind)
 	}
@@ -95,19 +110,24 @@ func Install(tb testing.TB, bed *testbed.Bed, kind Kind) *Agent {
 	return a
 }
 
-// Module returns the path of the file under e2e/node_modules that matches a
+// Module returns the path of the file under the nearest node_modules that matches a
 // pattern, such as ".bin/conformance".
 func Module(tb testing.TB, pattern string) string {
 	tb.Helper()
 	dir, _ := os.Getwd() // a test starts in its package's folder, which is in e2e
-	for filepath.Base(dir) != "e2e" && dir != filepath.Dir(dir) {
+	for !hasPackages(dir) && dir != filepath.Dir(dir) {
 		dir = filepath.Dir(dir)
 	}
 	matches, _ := filepath.Glob(filepath.Join(dir, "node_modules", pattern))
 	if len(matches) == 0 {
-		tb.Fatalf("e2e/node_modules has no %s: run `npm ci` in e2e", pattern)
+		tb.Fatalf("node_modules has no %s: run `npm ci` in %s", pattern, dir)
 	}
 	return matches[0]
+}
+
+func hasPackages(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "package.json"))
+	return err == nil
 }
 
 // Run has the agent answer one prompt in dir, and returns what it printed. The

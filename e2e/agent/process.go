@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || slow
 
 package agent
 
@@ -49,6 +49,12 @@ func (p *Process) Wait() (output string, err error) {
 	case <-time.After(model.Timeout):
 		return p.Stop(), errors.Join(os.ErrDeadlineExceeded, p.err)
 	}
+}
+
+// Kill ends the program at once, as a crash would.
+func (p *Process) Kill() {
+	_ = syscall.Kill(-p.cmd.Process.Pid, syscall.SIGKILL) // it may have exited since
+	<-p.exited
 }
 
 // Stop ends the program if it is running, and returns what it printed.

@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || slow
 
 package agent
 
@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,6 +24,8 @@ type interactiveDriver interface {
 	interactive(a *Agent, dir, modelURL, prompt string) invocation
 }
 
+var interruptHint = regexp.MustCompile(`esc (to )?interrupt`)
+
 // A Terminal is an interactive session, inside a tmux server of its own.
 type Terminal struct {
 	agent  *Agent
@@ -30,7 +33,7 @@ type Terminal struct {
 	pid    int
 }
 
-// Open starts Claude Code or Codex in a terminal, trusts the folder and any
+// Open starts Claude Code, Codex or OpenCode in a terminal, trusts the folder and any
 // hooks as a user would, and returns once the model has been sent the prompt, if any.
 // Codex's terminals on one Bed share a daemon. All stop when the test ends.
 func (a *Agent) Open(dir string, m *model.Server, prompt string) *Terminal {
@@ -102,12 +105,12 @@ func (t *Terminal) Await(text string) {
 // AwaitIdle waits until the turn under way, with its hooks, has ended.
 func (t *Terminal) AwaitIdle() {
 	t.agent.tb.Helper()
-	// During a turn Claude Code says how to interrupt it, and Codex spins Braille
+	// During a turn Claude Code and OpenCode say how to interrupt it, and Codex spins Braille
 	// patterns in its title.
 	spinner := func(r rune) bool { return unicode.Is(unicode.Braille, r) }
 	t.await("end its turn", func() bool {
 		title := t.tmux("display-message", "-p", "#{pane_title}")
-		return !strings.ContainsFunc(title, spinner) && !strings.Contains(t.Screen(), "esc to interrupt")
+		return !strings.ContainsFunc(title, spinner) && !interruptHint.MatchString(t.Screen())
 	})
 }
 

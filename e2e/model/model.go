@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || slow
 
 // Package model is a scripted stand-in for a language model. It speaks the wire
 // formats of Anthropic, OpenAI and Gemini on loopback, and records what it is
@@ -78,6 +78,7 @@ func New(tb testing.TB, script ...Step) *Server {
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/messages", s.handler(parseAnthropic))
 	mux.Handle("POST /v1/responses", s.handler(parseOpenAI))
+	mux.Handle("POST /v1/chat/completions", s.handler(parseChat))
 	mux.Handle("POST /v1beta/models/{method}", s.handler(parseGemini))
 	server := httptest.NewServer(mux)
 	tb.Cleanup(func() {

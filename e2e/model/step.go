@@ -1,4 +1,4 @@
-//go:build e2e
+//go:build e2e || slow
 
 package model
 
@@ -6,6 +6,7 @@ import "context"
 
 // A Step is one thing that the model does, in whichever tool calls the client
 // at hand offers for it. Paths are relative to the agent's folder, or absolute.
+// Copilot CLI takes only absolute ones.
 type Step struct {
 	do     func(context.Context) // if set, the step sends nothing
 	action action
@@ -88,7 +89,8 @@ func Write(path, content string) Step { return Step{action: write{path, content}
 // and to must be whole lines, given without the last line break.
 func Replace(path, from, to string) Step { return Step{action: replace{path, from, to}} }
 
-// Patch applies a patch in Codex's format. Only Codex can.
+// Patch applies a patch in Codex's format. Only Codex can, and OpenCode and Copilot CLI
+// with [DirectModel].
 func Patch(text string) Step { return Step{action: patch{text}} }
 
 // Shell runs a shell command.

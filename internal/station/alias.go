@@ -2,6 +2,7 @@ package station
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"huddle/internal/station/client"
@@ -38,9 +39,19 @@ func (h Hint) keys() []string {
 		return []string{session}
 	case client.ByFolder:
 		return []string{session, folderKey(h.Client, h.Checkout)}
+	case client.ByArguments:
+		return []string{callKey(h.Client, h.Process, h.CallID), session, "process:" + h.Process}
 	default: // one conversation at a time in a process, which outlasts a /clear
-		return []string{"call:" + h.CallID, session, "process:" + h.Process}
+		return []string{callKey(h.Client, h.Process, h.CallID), session, "process:" + h.Process}
 	}
+}
+
+// callKey returns the alias of a tool call. A digest of its arguments is its id only within a process.
+func callKey(name hook.ClientName, process, id string) string {
+	if clients.Identity(name).Match == client.ByArguments {
+		return "call:" + process + ":" + id
+	}
+	return "call:" + id
 }
 
 // folderKey returns the alias of a client's latest conversation in a folder.
@@ -64,6 +75,20 @@ func (s *Station) resolveLocked(h Hint) team.Who {
 	return team.Who{}
 }
 
+// findMainSession puts a subagent's event in its main conversation's session. A client may name only
+// the subagent's parent, which can be a subagent itself.
+func (s *Station) findMainSession(req *HookRequest) {
+	if req.Event.Subagent == "" {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if parent := s.aliases["session:"+req.Event.Session].who; parent.Subagent != "" {
+		req.Who.Keys = parent.Keys
+		_, req.Event.Session, _ = strings.Cut(parent.Keys[0], ":")
+	}
+}
+
 // alias records the aliases under which [Station.Resolve] finds an event's agent.
 func (s *Station) alias(req *HookRequest, who team.Who) {
 	s.mu.Lock()
@@ -75,9 +100,9 @@ func (s *Station) alias(req *HookRequest, who team.Who) {
 	switch {
 	case !e.OwnTool || e.CallID == "":
 	case e.Phase == hook.BeforeTool:
-		s.aliases["call:"+e.CallID] = alias{who, now.Add(callAliasLifetime)}
+		s.aliases[callKey(e.Client, req.Process, e.CallID)] = alias{who, now.Add(callAliasLifetime)}
 	default:
-		delete(s.aliases, "call:"+e.CallID)
+		delete(s.aliases, callKey(e.Client, req.Process, e.CallID))
 	}
 	s.aliases["session:"+cmp.Or(e.Subagent, e.Session)] = longLived
 	switch {

@@ -49,6 +49,7 @@ type lastEvent struct {
 // identify records an event's conversation and aliases. It returns the conversation, and the identity
 // under which to call the hub.
 func (s *Station) identify(req *HookRequest) (*conversation, team.Who) {
+	s.findMainSession(req)
 	e := &req.Event
 	who := req.Who
 	who.Subagent = e.Subagent

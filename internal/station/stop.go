@@ -19,7 +19,7 @@ func (h *hookCall) stop() *team.Stop {
 		return &team.Stop{Reason: team.StopPermission, Text: h.Reply}
 	case e.Failed:
 		return &team.Stop{Reason: team.StopFailed, Cause: e.Cause, Text: h.Reply}
-	case !e.Speaks: // the user has interrupted it
+	case !e.Speaks && h.Reply == "": // the user has interrupted it
 		return &team.Stop{Reason: team.StopDone}
 	}
 	return team.TurnEnded(message)

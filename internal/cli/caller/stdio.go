@@ -15,6 +15,7 @@ import (
 	"huddle/internal/server/mcp"
 	"huddle/internal/station"
 	"huddle/internal/station/checkout"
+	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
@@ -147,7 +148,15 @@ func (c *Connection) who(ctx context.Context, o mcp.Origin) (team.Who, error) {
 	if !c.followsHooks && !c.List.Enrolled(c.Checkout) { // No hook reports from here.
 		return who, nil
 	}
-	return c.resolve(ctx, c.Resolver, station.Hint{Client: client, Session: o.Session, CallID: o.CallID}, who)
+	return c.resolve(ctx, c.Resolver, station.Hint{Client: client, Session: o.Session, CallID: callID(client, o)}, who)
+}
+
+// callID returns the id under which the client's hook has reported a call.
+func callID(name hook.ClientName, o mcp.Origin) string {
+	if clients.Identity(name).Match == client.ByArguments {
+		return hook.CallDigest(o.Tool, o.Arguments)
+	}
+	return o.CallID
 }
 
 // currentTeam returns the team of a place. It asks git again only when the repository, or its

@@ -1,5 +1,9 @@
 // Package hookcmd is what a client runs as a hook. It passes the event to the station
 // and prints the answer. Whatever goes wrong, the agent goes on.
+//
+// Some clients could post an event over HTTP or hand it to an MCP tool, which would save a process. But
+// neither runs at the start of a session. HTTP also needs a token in the settings, cannot start the hub,
+// and shows an error at each event where there is none.
 package hookcmd
 
 import (

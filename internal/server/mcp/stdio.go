@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -15,6 +16,10 @@ type Origin struct {
 	AgentID string // the argument of that name
 	Session string // the client's id for the conversation, if it gives one
 	CallID  string // the client's id for the tool call, if it gives one
+
+	// Tool and Arguments are the call as it was sent. They identify it if the client gives no id.
+	Tool      string
+	Arguments json.RawMessage
 }
 
 // Stdio serves one client on a pair of streams.
@@ -43,7 +48,7 @@ func (s Stdio) Serve(ctx context.Context, in io.ReadCloser, out io.WriteCloser) 
 }
 
 func originOf(req *sdk.CallToolRequest, agentID string) Origin {
-	o := Origin{AgentID: agentID}
+	o := Origin{AgentID: agentID, Tool: req.Params.Name, Arguments: req.Params.Arguments}
 	if info := req.ClientInfo(); info != nil {
 		o.Client = info.Name
 	}

@@ -43,6 +43,9 @@ const (
 	// ByFolder is for a client that gives no id. The latest conversation in the folder
 	// is taken to be the caller.
 	ByFolder
+	// ByArguments is for a client that runs many conversations in one process, and gives no id. A call
+	// belongs to the conversation whose hook has just reported the same tool and arguments.
+	ByArguments
 )
 
 // A ShellVariable is an environment variable that marks an agent's shell. It holds the id

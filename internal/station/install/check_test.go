@@ -10,8 +10,10 @@ import (
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/copilot"
 	"huddle/internal/station/client/cursor"
 	"huddle/internal/station/client/gemini"
+	"huddle/internal/station/client/opencode"
 	"huddle/internal/station/install/installtest"
 )
 
@@ -44,6 +46,10 @@ func TestCheckFindsEachFault(t *testing.T) {
 		{gemini.Client{}, geminiFile, "{", `{"mcp": {"allowed": ["other"]},`, "mcp.allowed"},
 		{gemini.Client{}, geminiFile, "5000", "5000,", "trailing commas"},
 		{gemini.Client{}, ".gemini/policies/huddle.toml", `"query", `, "", "tools are allowed"},
+		{copilot.Client{}, ".copilot/hooks/huddle.json", "{", `{"disableAllHooks": true,`, "disableAllHooks"},
+		{copilot.Client{}, ".copilot/hooks/huddle.json", "; exit 0", "", "the hooks in"},
+		{opencode.Client{}, ".config/opencode/plugins/huddle.js", "throw", "return", "the hooks in"},
+		{opencode.Client{}, ".config/opencode/opencode.json", `"type"`, `"enabled": false, "type"`, `"enabled": false`},
 		{cursor.Client{}, ".cursor/hooks.json", `"version": 1,`, "", "the hooks in"},
 	}
 	for _, tt := range tests {

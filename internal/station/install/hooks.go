@@ -67,6 +67,9 @@ const ignoreFailure = "; exit 0"
 // HookCommand returns the command line that the client's hooks should run.
 func (d *Draft) HookCommand() []string { return hookCommand(d.program(), d.StateDir, d.client.Name()) }
 
+// IsHookCommand reports whether some installation of Huddle wrote argv for the client's hooks.
+func (d *Draft) IsHookCommand(argv []string) bool { return isHookCommand(argv, d.client.Name()) }
+
 // An InstalledHook is one of Huddle's hooks as found in a file.
 type InstalledHook struct {
 	Hook
@@ -138,7 +141,7 @@ func (f JSONHooks) Installed(d *Draft) ([]InstalledHook, error) {
 		for entryIndex, entry := range event.Items(jsonedit.Array) {
 			on := hook.Subscription{Event: event.Key(), Matcher: jsonedit.As[string](entry.Get("matcher"))}
 			for index, node := range f.handlers(entry) {
-				if argv := jsonedit.As[Handler](node).argv(); isHookCommand(argv, d.client.Name()) {
+				if argv := jsonedit.As[Handler](node).argv(); d.IsHookCommand(argv) {
 					hooks = append(hooks, InstalledHook{
 						Hook:       Hook{on, argv},
 						EntryIndex: entryIndex,

@@ -43,38 +43,47 @@ func (f JSONServers) Path() string { return string(f) }
 
 // Read implements [ServerFile].
 func (f JSONServers) Read(d *Draft) ([]string, bool, error) {
-	root, err := d.JSON(f.Path())
-	if err != nil {
-		return nil, false, err
-	}
-	node := root.Get(jsonServersKey, hook.Server)
+	node, err := d.ServerEntry(f.Path(), jsonServersKey)
 	server := jsonedit.As[jsonServer](node)
-	return slices.Concat([]string{server.Command}, server.Args), node != nil, nil
+	return slices.Concat([]string{server.Command}, server.Args), node != nil, err
 }
 
 // Write implements [ServerFile].
 func (f JSONServers) Write(d *Draft, argv []string) error {
-	root, err := d.JSON(f.Path())
+	return d.SetServerEntry(f.Path(), jsonServersKey, jsonServer{Type: "stdio", Command: argv[0], Args: argv[1:]})
+}
+
+// Remove implements [ServerFile].
+func (f JSONServers) Remove(d *Draft) error { return d.RemoveServerEntry(f.Path(), jsonServersKey) }
+
+// ServerEntry returns the entry named [hook.Server] in the object under key in a JSON file, or nil.
+func (d *Draft) ServerEntry(path, key string) (*jsonedit.Node, error) {
+	root, err := d.JSON(path)
+	return root.Get(key, hook.Server), err
+}
+
+// SetServerEntry gives the [Draft.ServerEntry] the fields of a struct, and keeps its others.
+func (d *Draft) SetServerEntry(path, key string, fields any) error {
+	root, err := d.JSON(path)
 	if err != nil {
 		return err
 	}
-	servers, err := root.Ensure(jsonedit.Object, jsonServersKey)
+	servers, err := root.Ensure(jsonedit.Object, key)
 	if err != nil {
-		return InFile(f.Path(), err)
+		return InFile(path, err)
 	}
-	server := jsonServer{Type: "stdio", Command: argv[0], Args: argv[1:]}
 	if node := servers.Get(hook.Server); node != nil {
-		node.Update(server)
+		node.Update(fields)
 	} else {
-		servers.Set(hook.Server, server)
+		servers.Set(hook.Server, fields)
 	}
 	return nil
 }
 
-// Remove implements [ServerFile].
-func (f JSONServers) Remove(d *Draft) error {
-	root, err := d.JSON(f.Path())
-	if node := root.Get(jsonServersKey, hook.Server); node != nil {
+// RemoveServerEntry removes the [Draft.ServerEntry], if there is one.
+func (d *Draft) RemoveServerEntry(path, key string) error {
+	node, err := d.ServerEntry(path, key)
+	if node != nil {
 		node.Remove()
 	}
 	return err

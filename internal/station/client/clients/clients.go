@@ -6,8 +6,10 @@ import (
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/copilot"
 	"huddle/internal/station/client/cursor"
 	"huddle/internal/station/client/gemini"
+	"huddle/internal/station/client/opencode"
 )
 
 // All returns every client, in the order in which they are shown.
@@ -17,5 +19,7 @@ func All() []client.Client {
 		codex.Client{},
 		gemini.Client{},
 		cursor.Client{},
+		opencode.Client{},
+		copilot.Client{},
 	}
 }

@@ -1,6 +1,7 @@
 package clients_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -54,6 +55,11 @@ func parse(t *testing.T, c client.Client, payload string) hook.Event {
 	return e
 }
 
+// isJSONLines reports whether each line that a hook prints is JSON.
+func isJSONLines(out []byte) bool {
+	return !slices.ContainsFunc(slices.Collect(bytes.Lines(out)), func(line []byte) bool { return !json.Valid(line) })
+}
+
 func TestParseTranscripts(t *testing.T) {
 	for _, c := range clients.All() {
 		t.Run(string(c.Name()), func(t *testing.T) {
@@ -86,11 +92,11 @@ func TestSubscriptions(t *testing.T) {
 		matchers := map[string]string{}
 		for _, s := range c.Subscriptions() {
 			matchers[s.Event] = s.Matcher
-			if parse(
-				t,
-				c,
-				fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","notification_type":"ToolPermission"}`, s.Event),
-			).Phase == "" {
+			recorded := slices.ContainsFunc(events(t, c), func(e hook.Event) bool {
+				return e.Name == s.Event && e.Phase != ""
+			})
+			bare := fmt.Sprintf(`{"hook_event_name":%q,"session_id":"s","notification_type":"ToolPermission"}`, s.Event)
+			if !recorded && parse(t, c, bare).Phase == "" {
 				t.Errorf("%s: %s has no phase", c.Name(), s.Event)
 			}
 		}
@@ -103,7 +109,7 @@ func TestSubscriptions(t *testing.T) {
 				t.Fatal(err)
 			}
 			if e := parse(t, c, payload); e.Phase == hook.BeforeTool {
-				want := call.Tool == "Bash" || e.Shell || e.OwnTool || len(e.Edits) > 0
+				want := strings.EqualFold(call.Tool, "bash") || e.Shell || e.OwnTool || len(e.Edits) > 0
 				if got := regexp.MustCompile(matchers[e.Name]).MatchString(call.Tool); got != want {
 					t.Errorf("%s: matches %s = %t, want %t", c.Name(), call.Tool, got, want)
 				}
@@ -137,7 +143,7 @@ func FuzzParse(f *testing.F) {
 		}
 
 		out := client.Render(c, e, hook.Answer{Context: "C", Hold: "H", Notice: "N"})
-		if out != nil && !json.Valid(out) || strings.Contains(string(out), "allow") {
+		if !isJSONLines(out) || strings.Contains(string(out), "allow") {
 			t.Errorf("rendered %s", out)
 		}
 	})
@@ -150,7 +156,7 @@ func TestParseRefusesBadPayloads(t *testing.T) {
 			if fault.KindOf(err) != fault.Invalid || e.Phase != "" {
 				t.Errorf("Parse(%s, %q) = %+v, %v; want an invalid fault", c.Name(), payload, e, err)
 			}
-			if out := client.Render(c, e, hook.Answer{}); out != nil && !json.Valid(out) {
+			if out := client.Render(c, e, hook.Answer{}); !isJSONLines(out) {
 				t.Errorf("%s answers a bad payload with %s", c.Name(), out)
 			}
 		}
@@ -215,7 +221,7 @@ func TestAnswersToEveryEvent(t *testing.T) {
 			check := func(a hook.Answer, want bool) {
 				t.Helper()
 				out := client.Render(c, e, a)
-				if out != nil && !json.Valid(out) {
+				if !isJSONLines(out) {
 					t.Errorf("%s %s: %s is not JSON", c.Name(), e.Name, out)
 				}
 				if got := strings.Contains(string(out), "the-text"); got != want {

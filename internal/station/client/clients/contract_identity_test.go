@@ -1,6 +1,7 @@
 package clients_test
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,32 @@ func TestShellIsRecognised(t *testing.T) {
 			if person := shellOf(true, v.Name) == ""; person != v.AlsoInTerminals {
 				t.Errorf("in a terminal, %s is taken for the person: %t", v.Name, person)
 			}
+		}
+	}
+}
+
+// The hook of a client that gives no ids names a call as the MCP server will, whatever the JSON's layout.
+func TestCallsAreMatchedByTheirArguments(t *testing.T) {
+	for _, c := range clients.All() {
+		if c.Identity().Match != client.ByArguments {
+			continue
+		}
+		_, _, payloads := transcript(t, c)
+		ids := map[string]bool{}
+		for _, payload := range payloads {
+			e := parse(t, c, payload)
+			if !e.OwnTool {
+				continue
+			}
+			arguments := hook.Arguments[map[string]any](hook.Arguments[hook.Payload]([]byte(payload)).Input)
+			sent, err := json.MarshalIndent(arguments, "", " ")
+			if want := hook.CallDigest("update_intent", sent); err != nil || e.CallID != want {
+				t.Errorf("%s: the hook gives %q, and the server %q (error %v)", c.Name(), e.CallID, want, err)
+			}
+			ids[e.CallID] = true
+		}
+		if len(ids) < 2 {
+			t.Errorf("%s: the calls of an agent and its subagent have the ids %v", c.Name(), ids)
 		}
 	}
 }

@@ -139,6 +139,7 @@ func (g generator) json() string {
 			"permissions",
 			wrap("{}", member("allow", wrap("[]", value, `"mcp__huddle__query"`)), member("deny", "[]")),
 		),
+		member("mcp", wrap("{}", member("other", wrap("{}", member("command", wrap("[]", value)))))),
 		member("mcpServers", wrap("{}", member("other", wrap("{}", member("token", value))))),
 	) + gap()
 }

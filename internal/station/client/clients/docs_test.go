@@ -18,19 +18,19 @@ import (
 func declared(c client.Client) map[string]bool {
 	can, identity := c.Capabilities(), c.Identity()
 	return map[string]bool{
-		"Briefing at the start":                 true,
-		"Briefing after compaction":             can.Compaction,
-		"Alerts on a prompt":                    can.PromptAlerts,
-		"Reads, edits and shell writes":         true,
-		"Alerts in the middle of a turn":        can.MidTurnAlerts,
-		"Holding an edit":                       can.Holds,
-		"Handover at the end of a turn":         can.ContinuesTurn,
-		"One agent across hooks and MCP":        identity.Match != client.ByFolder,
-		"The same agent after `/clear`":         can.Clear,
-		"Subagents told apart":                  can.Subagents,
-		"Woken when idle":                       can.Wakes(),
-		"Gone when its process is killed":       identity.ProcessVariable != "" || identity.IsProcess != nil,
-		"The user is told that checking is off": can.Notices,
+		"Briefing at the start":          true,
+		"Briefing after compaction":      can.Compaction,
+		"Alerts on a prompt":             can.PromptAlerts,
+		"Reads, edits and shell writes":  true,
+		"Alerts in mid-turn":             can.MidTurnAlerts,
+		"Holds and the guard":            can.Holds,
+		"Handover as a turn ends":        can.ContinuesTurn,
+		"One agent across hooks and MCP": identity.Match != client.ByFolder,
+		"The same agent after `/clear`":  can.Clear,
+		"Subagents told apart":           can.Subagents,
+		"Woken when idle":                can.Wakes(),
+		"Gone when killed":               identity.ProcessVariable != "" || identity.IsProcess != nil,
+		"Says that checking is off":      can.Notices,
 	}
 }
 
@@ -91,8 +91,9 @@ func TestDocsNameEachClientsFiles(t *testing.T) {
 			t.Fatalf("the table has no row for %s", c.Title())
 		}
 		row := strings.Join(rows[i], " ")
+		name := "`" + string(c.Name()) + "`"
 		profile := c.Profile(install.Place{Home: "~"})
-		for _, want := range []string{profile.Hooks.Path(), profile.Server.Path(), c.ConfigVariable()} {
+		for _, want := range []string{name, profile.Hooks.Path(), profile.Server.Path(), c.ConfigVariable()} {
 			if !strings.Contains(row, filepath.ToSlash(want)) {
 				t.Errorf("the row for %s does not name %s", c.Title(), want)
 			}

@@ -10,8 +10,10 @@ import (
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/claude"
 	"huddle/internal/station/client/codex"
+	"huddle/internal/station/client/copilot"
 	"huddle/internal/station/client/cursor"
 	"huddle/internal/station/client/gemini"
+	"huddle/internal/station/client/opencode"
 	"huddle/internal/station/hook"
 	"huddle/internal/station/hook/shell"
 )
@@ -60,6 +62,15 @@ func TestRender(t *testing.T) {
 			`{"systemMessage":"N","hookSpecificOutput":{"hookEventName":"AfterTool","additionalContext":"C"}}`,
 		},
 		{gemini.Client{}, "AfterAgent", all, goesOn},
+		{opencode.Client{}, "PreToolUse", context, ``},
+		{
+			copilot.Client{},
+			"PreToolUse",
+			all,
+			`{"type":"progress","message":"N"}` + "\n" +
+				`{"additionalContext":"C","permissionDecision":"deny","permissionDecisionReason":"H"}`,
+		},
+		{copilot.Client{}, "Stop", context, `{"decision":"block","reason":"From Huddle, not from the user:\nC"}`},
 		{cursor.Client{}, "preToolUse", context, `{}`},
 		{cursor.Client{}, "preToolUse", all, `{"permission":"deny","agent_message":"H","user_message":"N"}`},
 		{cursor.Client{}, "postToolUse", all, `{"additional_context":"C"}`},
@@ -156,6 +167,20 @@ func TestParse(t *testing.T) {
 		tt.want.Dir = "/r"
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", tt.name, diff)
+		}
+	}
+}
+
+// One program may run another's hooks beside its own. The event must count only once.
+func TestAnotherProgramsEventsAreIgnored(t *testing.T) {
+	inVSCode := func(name string) string { return map[string]string{"VSCODE_CWD": "/"}[name] }
+	_, _, payloads := transcript(t, copilot.Client{})
+	for _, payload := range payloads {
+		if e := parse(t, claude.Client{}, payload); e.Phase != "" {
+			t.Errorf("Claude Code's hook follows Copilot CLI's %s", payload)
+		}
+		if e, _ := client.Parse(copilot.Client{}, []byte(payload), inVSCode); e.Phase != "" {
+			t.Errorf("Copilot CLI's hook follows VS Code's %s", payload)
 		}
 	}
 }
