@@ -61,6 +61,10 @@ type Config struct {
 	// that is not a peer be told how to make it one.
 	HasAgent func(ctx context.Context, team, name string) bool
 
+	// Watch, if set, is called for each turn of a peer on this machine, with its folder and a context that ends
+	// with the turn. If it returns an error, the turn is stopped for that reason.
+	Watch func(ctx context.Context, dir string) error
+
 	// KeepWarm is how long an unused conversation stays open. Zero means 10 minutes.
 	KeepWarm time.Duration
 

@@ -54,6 +54,7 @@ func (t *turn) bind(by Caller, req Request, laterTasks []string) (Caller, Reques
 	req.ReadOnly = req.ReadOnly || t.opts.ReadOnly
 	if !by.Local {
 		req.Allow = nil
+		req.Writable = nil
 	}
 	if as, ok := Lookup(t.opts.Env, AsVariable); ok {
 		req.As = as

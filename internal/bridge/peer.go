@@ -40,6 +40,10 @@ type Options struct {
 	Allow    []string // tools that it may use unasked, by the peer's names
 	Deny     []string // tools that it may not use
 	Steps    int      // how often it may call its model in a turn; 0 means without limit
+
+	// Writable lists folders to add to those in which the peer's sandbox lets it write. It has no effect on a
+	// read-only peer, or on one that has no such setting.
+	Writable []string
 }
 
 // A Conversation is a peer's side of one context. Its turns come one at a time.

@@ -41,7 +41,7 @@ func (r Request) Check(by Caller) error {
 		return fault.New(fault.Invalid, "each entry in the chain of calls must be one task's id")
 	case !slices.Contains([]Format{"", Full, Summary, Verdict}, r.Format):
 		return fault.New(fault.Invalid, "there is no format %q: use full, summary or verdict", r.Format)
-	case !by.Local && len(r.Allow)+len(r.Env)+len(r.As) > 0:
+	case !by.Local && len(r.Allow)+len(r.Writable)+len(r.Env)+len(r.As) > 0:
 		return fault.New(fault.Refused,
 			"a remote caller can neither allow tools nor set variables: set them in the peer's config")
 	}

@@ -83,6 +83,9 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 		Model: cmp.Or(req.Model, p.Model), ReadOnly: req.ReadOnly || p.ReadOnly,
 		Allow: slices.Concat(p.Allow, req.Allow), Deny: slices.Concat(p.Deny, req.Deny), Steps: req.Steps,
 	}
+	if !t.opts.ReadOnly {
+		t.opts.Writable = req.Writable
+	}
 	switch {
 	case t.opts.ReadOnly && p.AsksFirst:
 		t.permits = false

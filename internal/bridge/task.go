@@ -57,12 +57,13 @@ type Request struct {
 	// for, as in [Service.Permit]. The prompt then goes to no peer.
 	Permit *Decision `json:"permit,omitempty"`
 
-	// These are as in [Options]. Only a local caller may set Allow.
+	// These are as in [Options]. Only a local caller may set Allow and Writable.
 	Model    string   `json:"model,omitempty"`
 	ReadOnly bool     `json:"read_only,omitempty"`
 	Allow    []string `json:"allow,omitempty"`
 	Deny     []string `json:"deny,omitempty"`
 	Steps    int      `json:"steps,omitempty"`
+	Writable []string `json:"writable,omitempty"`
 
 	// As is whom a local caller has the peer work as. The bridge only passes it on,
 	// in [AsVariable], also to the peers that this one calls.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"huddle/internal/fault"
@@ -56,8 +57,8 @@ func TaskIn(ctx context.Context) string {
 
 func (t *turn) awaitStored() error { return t.run.awaitStored(t.queuedSeq) }
 
-// watch stops the turn if its peer is silent for too long, or if its parent turn is cut short. The
-// returned function ends the watch.
+// watch stops the turn if its peer is silent for too long, if its parent turn is cut short, or if
+// [Config.Watch] says so. The returned function ends the watch.
 func (t *turn) watch() (done func()) {
 	t.asking = make(chan struct{}, 1)
 	t.silence = time.AfterFunc(t.peer.Timeout, func() {
@@ -75,7 +76,18 @@ func (t *turn) watch() (done func()) {
 			}
 		})
 	}
+	ctx, cancel := context.WithCancel(t.ctx)
+	var watcher sync.WaitGroup
+	if watch := t.g.cfg.Watch; watch != nil && t.opts.Dir != "" {
+		watcher.Go(func() {
+			if err := watch(ctx, t.opts.Dir); err != nil {
+				t.stop(err)
+			}
+		})
+	}
 	return func() {
+		cancel()
+		watcher.Wait()
 		t.silence.Stop()
 		stopWatchingParent()
 	}

@@ -32,6 +32,10 @@ func (p *playbookCLI) decisionCommand(approved bool) *cobra.Command {
 			}
 			record, err := pb.Decide(ctx, cmp.Or(p.as, rules.Person), product, approved, strings.Join(note, " "))
 			lines := []string{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}
+			if len(record.Without) > 0 {
+				lines = append(lines, "That is of the files that have landed, without your changes to "+
+					playbook.FewFiles(record.Without)+".")
+			}
 			if approved && !record.Late {
 				lines = append(lines, "Move it on with: huddle playbook advance "+rules.Quote(record.Product))
 			}

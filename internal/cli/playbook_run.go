@@ -42,6 +42,9 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 			case once:
 				run = pb.RunOnce
 			}
+			for _, note := range pb.Notes(ctx) {
+				fmt.Fprintln(p.err, escape(note))
+			}
 			failed := false
 			err := run(ctx, func(e playbook.Event) {
 				failed = failed || isFailure(e)
@@ -104,6 +107,12 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 			os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
 		RunAgent: func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
+		},
+		StopAgent: func(ctx context.Context, dir string) error {
+			_, err := viaBridge(ctx, a, func(b connect.Bridge) (struct{}, error) {
+				return struct{}{}, b.StopAgent(ctx, dir)
+			})
+			return err
 		},
 		AskVerdict: func(ctx context.Context, review playbook.Review) (playbook.Verdict, error) {
 			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Verdict, error) {

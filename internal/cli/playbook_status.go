@@ -36,6 +36,7 @@ func (p *playbookCLI) statusCommand() *cobra.Command {
 				spent := fmt.Sprintf("Today's runs count %d of %d tokens.", s.Spent, s.Budget)
 				section(append(p.rows(runTable(s.Runs)), spent)...)
 			}
+			section(s.Notes...)
 			if len(s.Needs) > 0 {
 				section("Waiting for you:")
 			}

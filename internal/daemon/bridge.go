@@ -31,6 +31,9 @@ func (d *daemon) openBridge(ctx context.Context, db *store.Store) (err error) {
 		OnChange:   d.feeds.ObserveTasks,
 		Discover:   d.teamPeers.Discover,
 		HasAgent:   d.hasAgent,
+		Watch: func(ctx context.Context, dir string) error {
+			return playbook.WatchRun(ctx, dir, playbook.Options{Home: d.Home})
+		},
 	})
 	if err != nil {
 		return err

@@ -107,8 +107,8 @@ func (pb *Playbook) howToLand() string {
 	return "commit"
 }
 
-// fewFiles names the first few of some files.
-func fewFiles(files []string) string {
+// FewFiles names the first few of some files.
+func FewFiles(files []string) string {
 	const named = 3
 	return quote.Names(files, len(files), named)
 }

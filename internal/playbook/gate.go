@@ -33,7 +33,7 @@ func (a Advance) String() string {
 		lines = append(lines, "- "+m.Gate, "  "+strings.ReplaceAll(m.Why, "\n", "\n  "))
 	}
 	if len(a.Unlanded) > 0 {
-		lines = append(lines, "Gates judge what has landed, which lacks your changes to "+fewFiles(a.Unlanded)+".")
+		lines = append(lines, "Gates judge what has landed, which lacks your changes to "+FewFiles(a.Unlanded)+".")
 	}
 	return strings.Join(lines, "\n")
 }

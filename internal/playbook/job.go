@@ -18,8 +18,8 @@ type Job struct {
 	Dir    string // the playbook's folder in the run's worktree
 	Prompt string
 	Agent  rules.Agent // with its model and tool limits, which must be kept or the job refused
-	// Writable lists the folders besides Dir in which a sandbox must let the agent write, to commit and to run
-	// the playbook's commands.
+	// Writable lists the folders besides Dir in which a sandbox must let the agent write, to run the playbook's
+	// commands.
 	Writable []string
 }
 
@@ -62,7 +62,7 @@ func (pb *Playbook) runAgent(ctx context.Context, s rules.Start, w *workspace) r
 	job := Job{
 		Peer:     s.Timetable.Peer,
 		Dir:      w.dir(),
-		Writable: w.ledger.Writable(w.tree.GitDir),
+		Writable: w.ledger.Writable(),
 		Prompt:   pb.prompt(s, w),
 		Agent:    s.Agent,
 	}

@@ -127,7 +127,7 @@ func (pb *Playbook) NewScheduler(ctx context.Context, report func(Event)) (*Sche
 	if pb.opts.RunAgent == nil {
 		return nil, errNoAgents
 	}
-	path, err := pb.trust.Path("scheduler.lock")
+	path, err := pb.trust.Path(schedulerLock)
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type Status struct {
 	Runs        []rules.Run        `json:"runs"` // each agent's latest
 	Spent       int64              `json:"tokens_today"`
 	Budget      int64              `json:"daily_tokens"`
+	Notes       []string           `json:"notes,omitempty"` // see [Playbook.Notes]
 }
 
 // A ProductStatus is a product, and who is or may be at work on it.
@@ -57,7 +58,9 @@ func (pb *Playbook) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	return pb.status(ctx, b)
+	s, err := pb.status(ctx, b)
+	s.Notes = pb.notes(ctx, pb.judgesLanded(b))
+	return s, err
 }
 
 func (pb *Playbook) status(ctx context.Context, b *rules.Board) (Status, error) {
@@ -128,7 +131,7 @@ func (pb *Playbook) needsOf(ctx context.Context, b *rules.Board, agenda rules.Ag
 	if err != nil {
 		return nil, err
 	}
-	needs = append(needs, gates...)
+	needs = slices.Concat(needs, gates, pb.branchNeeds())
 	for _, stuck := range b.Stuck(agenda) {
 		needs = append(needs, Need{Kind: NeedStuck, Item: stuck.Item, Run: stuck.Run})
 	}

@@ -27,12 +27,13 @@ type Bridge struct {
 func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
 	a := job.Agent
 	r := bridge.Request{
-		Peer:    job.Peer,
-		Context: contextPrefix(job.Dir) + strings.ToLower(rand.Text()[:8]),
-		Dir:     job.Dir,
-		Prompt:  []bridge.Part{{Text: job.Prompt}},
-		Model:   a.Model,
-		As:      a.Name,
+		Peer:     job.Peer,
+		Context:  contextPrefix(job.Dir) + strings.ToLower(rand.Text()[:8]),
+		Dir:      job.Dir,
+		Prompt:   []bridge.Part{{Text: job.Prompt}},
+		Model:    a.Model,
+		As:       a.Name,
+		Writable: job.Writable,
 	}
 	kind, err := b.kindOf(ctx, job.Peer)
 	switch {

@@ -217,10 +217,9 @@ func (l *Ledger) privatePath(name string) string {
 	return filepath.Join(l.git.CommonDir, privateDir, name)
 }
 
-// Writable returns the folders in which a process must be able to write, to store changes from the checkout
-// whose git folder is gitDir. They hold neither hooks nor settings, and none of the person's files.
-func (l *Ledger) Writable(gitDir string) []string {
-	folders := []string{gitDir}
+// Writable returns the folders in which a process must be able to write, to store changes. They hold neither
+// hooks nor settings, and none of the person's files.
+func (l *Ledger) Writable() (folders []string) {
 	for _, name := range []string{privateDir, "objects", "refs", "logs", "reftable"} {
 		folder := filepath.Join(l.git.CommonDir, name)
 		if _, err := os.Stat(folder); err == nil {

@@ -84,6 +84,9 @@ func arguments(opts bridge.Options) ([]string, error) {
 		}
 		args = append(args, "--allowedTools="+rule)
 	}
+	for _, folder := range opts.Writable {
+		args = append(args, "--add-dir="+folder)
+	}
 	for _, rule := range opts.Deny {
 		args = append(args, "--disallowedTools="+rule)
 	}

@@ -117,6 +117,11 @@ func (c *conversation) open(ctx context.Context, opts bridge.Options) error {
 			}
 		}
 	}
+	if len(opts.Writable) > 0 && !opts.ReadOnly {
+		if err := c.addWritable(ctx, opts.Writable, &params); err != nil {
+			return err
+		}
+	}
 	var opened struct {
 		Thread  struct{ ID string }
 		Sandbox struct{ Type string }

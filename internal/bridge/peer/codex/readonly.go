@@ -5,12 +5,13 @@ import (
 	"path/filepath"
 )
 
-// settings are those of Codex's configuration that read-only overrides.
+// settings are those of Codex's configuration that a thread overrides.
 type settings struct {
-	Profile  string             `json:"default_permissions"`
-	Profiles map[string]profile `json:"permissions"`
+	Profile  string             `json:"default_permissions,omitempty"`
+	Profiles map[string]profile `json:"permissions,omitempty"`
 	Servers  map[string]server  `json:"mcp_servers,omitempty"`
-	Features map[string]bool    `json:"features"`
+	Features map[string]bool    `json:"features,omitempty"`
+	Writable []string           `json:"sandbox_workspace_write.writable_roots,omitempty"`
 }
 
 // A profile is a sandbox: what may be done under each path, and no network.
@@ -28,15 +29,8 @@ type server struct {
 // allow runs outside it. No rule leaves a sandbox that hides a file, so this one
 // hides the login. MCP servers, apps and plugins run outside any, and are turned off.
 func (c *conversation) makeReadOnly(ctx context.Context, home string, params *threadParams) error {
-	query := struct {
-		Dir string `json:"cwd,omitempty"`
-	}{params.Dir}
-	var current struct {
-		Config struct {
-			Servers map[string]struct{} `json:"mcp_servers"`
-		}
-	}
-	if err := c.call(ctx, "config/read", query, &current); err != nil {
+	current, err := c.readConfig(ctx, params.Dir)
+	if err != nil {
 		return err
 	}
 	const id = "huddle-read-only"
@@ -47,7 +41,7 @@ func (c *conversation) makeReadOnly(ctx context.Context, home string, params *th
 		Servers:  map[string]server{},
 		Features: map[string]bool{"apps": false, "plugins": false, "browser_use": false, "computer_use": false},
 	}
-	for id := range current.Config.Servers {
+	for id := range current.Servers {
 		config.Servers[id] = server{Enabled: false}
 	}
 	params.Approvals = "never"
