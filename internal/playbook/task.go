@@ -53,7 +53,7 @@ func (s *Scheduler) start(ctx context.Context, b *rules.Board, t rules.Task) err
 }
 
 func (s *Scheduler) sendBack(ctx context.Context, t rules.Task) error {
-	rejection, err := change(ctx, s.pb, rules.Someone, func(b *rules.Board) (rules.Approval, string, error) {
+	rejection, err := change(ctx, s.pb, rules.Scheduler, func(b *rules.Board) (rules.Approval, string, error) {
 		rejection, err := b.SendBack(t.Product)
 		return rejection, fmt.Sprintf("sends %s back to %s: %s", t.Product, rejection.SentTo, rejection.Note), err
 	})
@@ -141,7 +141,7 @@ func (pb *Playbook) endRun(ctx context.Context, s rules.Start) error {
 // checkGates tries to advance a product. If it stays, the function that checkGates returns records why, so
 // that the check is not repeated at once and the agents' briefs can say what failed.
 func (pb *Playbook) checkGates(ctx context.Context, check rules.Run) recordFunc {
-	step, err := pb.Advance(ctx, rules.Someone, check.Product)
+	step, err := pb.Advance(ctx, rules.Scheduler, check.Product)
 	event := Event{Product: check.Product, Advance: &step}
 	check.Outcome, check.Note = step.outcome()
 	if err != nil {
@@ -154,7 +154,7 @@ func (pb *Playbook) checkGates(ctx context.Context, check rules.Run) recordFunc 
 		if step.Moved || ctx.Err() != nil {
 			return event, nil
 		}
-		_, err := change(ctx, pb, rules.Someone, func(b *rules.Board) (rules.Run, string, error) {
+		_, err := change(ctx, pb, rules.Scheduler, func(b *rules.Board) (rules.Run, string, error) {
 			return check, fmt.Sprintf("checks the gates of %s: %s", check.Product, check.Note), b.EndGateCheck(check)
 		})
 		return event, err

@@ -239,6 +239,7 @@ func (c *capacity) budgetWait(t Task) Wait {
 		Text: fmt.Sprintf("Today's runs have used %d of %d tokens, so %s runs tomorrow.",
 			c.spent, c.Plan.DailyTokens, t.Agent),
 		Until: time.Date(year, month, day+1, 0, 0, 0, 0, c.now.Location()),
+		Stuck: t.Reason == ReasonPriority, // the person may prefer to raise the budget
 	}
 }
 

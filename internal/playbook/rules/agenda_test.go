@@ -429,7 +429,7 @@ func TestALapsedApprovalIsRenewedWithNothingBesideIt(t *testing.T) {
 	s.next("researcher blog phase")
 	s.succeed("qa")
 	s.work("researcher", "shared.md")
-	s.next("qa shop phase")
+	s.says(s.next("qa shop phase"), "files have changed since")
 	s.next()
 	s.decide("qa", true, "")
 	s.succeed("qa")

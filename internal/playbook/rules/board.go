@@ -38,8 +38,9 @@ const (
 
 // Those who act without being one of the playbook's agents.
 const (
-	Person  = "person"   // the human in charge, whom PA·co calls the CEO
-	Someone = "an agent" // one that has not said which it is
+	Person    = "person"        // the human in charge, whom PA·co calls the CEO
+	Someone   = "an agent"      // one that has not said which it is
+	Scheduler = "the scheduler" // when it moves a product
 )
 
 // A Place is a line of a file.

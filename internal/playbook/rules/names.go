@@ -64,13 +64,13 @@ func (b *Board) Identify(names ...string) (Agent, bool) {
 	return Agent{}, false
 }
 
-// actor is [Board.Agent] for an action that the person, or [Someone], may take too.
+// actor is [Board.Agent] for an action that the person, [Someone] or the [Scheduler] may take too.
 func (b *Board) actor(name string) (Agent, error) {
 	if IsPerson(name) {
 		return Agent{Name: Person}, nil
 	}
-	if name == Someone {
-		return Agent{Name: Someone}, nil
+	if name == Someone || name == Scheduler {
+		return Agent{Name: name}, nil
 	}
 	return b.Agent(name)
 }

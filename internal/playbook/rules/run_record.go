@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -51,6 +52,10 @@ func (b *Board) StartRun(t Task, ev Evidence) (s Start, err error) {
 		p.Turn = s.Turn
 	}
 	s.Brief = b.briefFor(s.Agent, p, t.Reason)
+	if t.Trigger == ByLapse {
+		const lapsed = "You approved it, but files have changed since. Look at what changed, and decide again."
+		s.Brief.Steps = slices.Insert(s.Brief.Steps, 0, lapsed)
+	}
 	b.addRun(s.Run)
 	return s, l.err
 }
