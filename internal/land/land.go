@@ -151,35 +151,10 @@ func (l *lander) attempt(ctx context.Context, pieces []*piece) (Report, error) {
 	return report, t.move(ctx, report.Commit, "huddle land: "+names(p.merged()))
 }
 
-// pin resolves each piece of work to a commit.
-func (l *lander) pin(ctx context.Context) ([]*piece, error) {
-	var pieces []*piece
-	for _, w := range l.Work {
-		p, err := l.newPiece(ctx, w)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", cmp.Or(w.Name, w.Commit), err)
-		}
-		pieces = append(pieces, p)
-	}
-	return pieces, nil
-}
-
-func (l *lander) newPiece(ctx context.Context, w Work) (*piece, error) {
-	if w.Checkout == "" {
-		tip, err := l.git.resolve(ctx, w.Commit)
-		return &piece{Work: w, submitted: tip.id, tip: tip}, err
-	}
-	if !l.DryRun {
-		return nil, fault.New(fault.Invalid, "only a dry run takes uncommitted work")
-	}
-	head, tip, err := l.git.commitFiles(ctx, w.Checkout)
-	return &piece{Work: w, submitted: head.id, tip: tip}, err
-}
-
 // targetName returns what progress calls the target.
 func (l *lander) targetName() string { return cmp.Or(l.Target, l.Start) }
 
-// say writes a line of progress.
+// say writes a line of progress. Names and errors come from agents, so they are made safe for a terminal.
 func (l *lander) say(format string, args ...any) {
-	fmt.Fprintf(l.Progress, format+"\n", args...)
+	fmt.Fprintln(l.Progress, scratch.PlainText(fmt.Sprintf(format, args...)))
 }

@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"os"
+	"path"
 	"slices"
 	"strings"
 )
@@ -43,6 +44,9 @@ func (g *git) mergeInTempDir(ctx context.Context, ours, theirs string, bases []s
 	if err != nil {
 		return gitMerge{}, err
 	}
+	if err := temp.checkOutAttributes(ctx); err != nil {
+		return gitMerge{}, err
+	}
 	_, err = temp.run(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", ours, theirs})...)
 	if err != nil && !saidNo(err) {
 		return gitMerge{}, err
@@ -60,17 +64,28 @@ func (g *git) mergeInTempDir(ctx context.Context, ours, theirs string, bases []s
 	return m, err
 }
 
+// checkOutAttributes writes the index's .gitattributes files to the working tree, where a merge looks for them.
+func (g *git) checkOutAttributes(ctx context.Context) error {
+	files, err := g.list(ctx, "ls-files", "-z")
+	if err != nil {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return path.Base(file) != ".gitattributes" })
+	_, err = g.feed(ctx, strings.Join(files, "\x00"), "checkout-index", "--index", "-z", "--stdin")
+	return err
+}
+
 // parseConflicts reads the unmerged entries of an index, each of which is "MODE ID STAGE\tPATH".
 func parseConflicts(items []string) []conflictedFile {
 	var files []conflictedFile
 	for _, item := range items {
-		info, path, _ := strings.Cut(item, "\t")
-		if len(files) == 0 || files[len(files)-1].path != path {
-			files = append(files, conflictedFile{path: path})
+		info, name, _ := strings.Cut(item, "\t")
+		if len(files) == 0 || files[len(files)-1].path != name {
+			files = append(files, conflictedFile{path: name})
 		}
 		file := &files[len(files)-1]
 		f := strings.Fields(info)
-		version := entry{path: path, mode: f[0], id: f[1]}
+		version := entry{path: name, mode: f[0], id: f[1]}
 		switch f[2] {
 		case "1":
 			file.base = version

@@ -112,16 +112,6 @@ func (p *planner) checkChanges(ctx context.Context, s step) (step, error) {
 	return s, err
 }
 
-// clash returns the name of a landing step whose work clashes with p, if there is one.
-func (p *piece) clash(steps []step) (string, bool) {
-	for _, s := range landing(steps) {
-		if len(p.Clashes[s.Name]) > 0 {
-			return s.Name, true
-		}
-	}
-	return "", false
-}
-
 // changers returns the names of the steps that change any of some files.
 func changers(steps []step, files []string) []string {
 	var found []string
