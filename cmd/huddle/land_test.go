@@ -119,6 +119,15 @@ func TestLandBuildsABranch(t *testing.T) {
 	l.wantUnmerged("main", "a b review")
 }
 
+func TestWorkThatWasCombinedAndSquashedHasLanded(t *testing.T) {
+	l := newLanding(t)
+	l.work(l.root, "a", "NEWS.md", "# News\n- a\n")
+	l.work(l.root, "b", "NEWS.md", "# News\n- b\n")
+	wantLanding(t, l.land("--squash"), 0, "combined in NEWS.md")
+	wantLanding(t, l.Huddle(l.root, "conflicts"), 0)
+	wantLanding(t, l.land("--squash"), 0, "There is nothing to land")
+}
+
 func TestLandRefusesBadInput(t *testing.T) {
 	l := newLanding(t)
 	l.work(l.root, "a", "a", "1\n")

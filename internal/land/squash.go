@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// squashTrailer is the key of the trailer by which a squash commit names the commit that it stands for.
-const squashTrailer = "Squashed-from"
+	"huddle/internal/station/radar/history"
+)
 
 // withEarlierSquashes returns a commit that has the target's tree, and descends from the target and from every
 // commit of the pieces that an earlier landing has squashed into it.
@@ -19,8 +18,8 @@ const squashTrailer = "Squashed-from"
 func (l *lander) withEarlierSquashes(ctx context.Context, target commit, pieces []*piece) (commit, error) {
 	var squashed []string
 	for _, p := range pieces {
-		out, err := l.git.run(ctx, "log", "--no-show-signature", "--grep=^"+squashTrailer+": ",
-			"--format=%(trailers:key="+squashTrailer+",valueonly)", target.id, "^"+p.tip.id, "--")
+		out, err := l.git.run(ctx, "log", "--no-show-signature", "--grep=^"+history.SquashTrailer+": ",
+			"--format=%(trailers:key="+history.SquashTrailer+",valueonly)", target.id, "^"+p.tip.id, "--")
 		if err != nil {
 			return commit{}, err
 		}
@@ -54,7 +53,7 @@ func (c committer) squash(ctx context.Context, s step, parent string) (string, e
 			args = append(args, fmt.Sprintf("--trailer=Co-authored-by: %s <%s>", e.name, e.email))
 		}
 	}
-	args = append(args, "--trailer="+squashTrailer+": "+s.piece.tip.id)
+	args = append(args, "--trailer="+history.SquashTrailer+": "+s.piece.tip.id)
 	message := strings.TrimSpace(cmp.Or(s.piece.Message, squashMessage(s.Name, entries)))
 	if message, err = c.git.feed(ctx, message+"\n", args...); err != nil {
 		return "", err

@@ -32,7 +32,7 @@ func newCaches() caches {
 	}
 }
 
-func (c *Commit) bytes() int { return len(c.Author) + len(c.Subject) + idBytes*(2+len(c.parents)) }
+func (c *Commit) bytes() int { return len(c.Author) + len(c.Subject) + idBytes*(3+len(c.parents)) }
 
 func commitsBytes(_ [2]conflict.Commit, commits []conflict.Commit) int { return idBytes * len(commits) }
 

@@ -22,8 +22,9 @@ type Commit struct {
 	Subject string
 	Time    time.Time // when it was committed
 
-	tree    conflict.ID
-	parents []conflict.Commit
+	tree     conflict.ID
+	parents  []conflict.Commit
+	squashed conflict.Commit // the commit that it stands for, if its message says so
 }
 
 // Parents returns the commit's parents, in order.
@@ -47,7 +48,7 @@ func (s *Store) Commit(ctx context.Context, id conflict.Commit) (*Commit, error)
 func parseCommit(id conflict.Commit, text string) *Commit {
 	headers, message, _ := strings.Cut(text, "\n\n")
 	subject, _, _ := strings.Cut(message, "\n")
-	c := &Commit{ID: id, Subject: strings.Clone(subject)}
+	c := &Commit{ID: id, Subject: strings.Clone(subject), squashed: parseSquashed(message)}
 	for header := range strings.SplitSeq(headers, "\n") {
 		switch name, value, _ := strings.Cut(header, " "); name {
 		case "tree":
@@ -84,7 +85,7 @@ func (s *Store) parents(ctx context.Context, c *Commit) ([]*Commit, error) {
 }
 
 // Revisions implements [conflict.History]. It follows first parents, along which
-// work lands however it is merged.
+// work lands however it is merged. It includes the versions that huddle land has squashed.
 func (s *Store) Revisions(ctx context.Context, from, to conflict.Commit, path string) ([]conflict.Version, error) {
 	line, ok := s.firstParents.Get([2]conflict.Commit{from, to})
 	if !ok {
@@ -99,11 +100,19 @@ func (s *Store) Revisions(ctx context.Context, from, to conflict.Commit, path st
 		line = parseIDs(out)
 		s.firstParents.Add([2]conflict.Commit{from, to}, line)
 	}
-	versions := make([]conflict.Version, len(line))
-	for i, c := range line {
-		var err error
-		if versions[i], err = s.Version(ctx, c, path); err != nil {
+	versions := make([]conflict.Version, 0, len(line))
+	for _, c := range line {
+		version, err := s.Version(ctx, c, path)
+		if err != nil {
 			return nil, err
+		}
+		versions = append(versions, version)
+		squashed, ok, err := s.squashedVersion(ctx, c, path)
+		if err != nil {
+			return nil, err
+		}
+		if ok {
+			versions = append(versions, squashed)
 		}
 	}
 	return slices.Compact(versions), nil
