@@ -93,7 +93,7 @@ func importRules() []importRule {
 		{
 			why: "a leaf knows nothing of its users",
 			from: "./team/match ./team/target ./conflict/merge ./conflict/generated ./conflict/outline " +
-				"./mask ./shorten ./fault ./cache",
+				"./conflict/symbols ./mask ./shorten ./fault ./cache",
 			to: "./team ./conflict",
 		},
 		{

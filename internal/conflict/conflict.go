@@ -119,8 +119,8 @@ func (c *Conflict) Swap() {
 	}
 }
 
-// compare orders conflicts, and finds two equal if they are about the same thing.
-func compare(a, b *Conflict) int {
+// Compare orders conflicts, and finds two equal if they are about the same thing.
+func Compare(a, b *Conflict) int {
 	if a.File != b.File {
 		return cmp.Compare(a.File, b.File)
 	}

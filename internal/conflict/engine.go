@@ -25,6 +25,7 @@ type Engine struct {
 	failed         map[pair]*task         // put back in the backlog by the next [Engine.Put]
 	include        func(a, b string) bool // whether a pair is to be merged
 	sortedFindings sortedFindings
+	revision       uint64
 }
 
 // A pair is two checkouts, in order.
@@ -120,6 +121,7 @@ func (e *Engine) replace(ctx context.Context, next Work, trunkMoved bool) error 
 		}
 	}
 	e.works[w.Checkout] = w
+	e.revision++
 	return r.err
 }
 
@@ -219,6 +221,7 @@ func (e *Engine) Remove(checkout string) {
 		return
 	}
 	delete(e.works, checkout)
+	e.revision++
 	for other := range e.works {
 		p := pairOf(checkout, other)
 		delete(e.results, p)
@@ -234,3 +237,22 @@ func (e *Engine) Landed(checkout, path string) bool {
 	w := e.works[checkout]
 	return w != nil && w.landed[path]
 }
+
+// A HeldWork is a work as an [Engine] holds it. None of it ever changes, and the Work is at a new address
+// whenever the Engine has replaced it.
+type HeldWork struct {
+	*Work
+	Landed map[string]bool // as in [Engine.Landed], by path
+}
+
+// Works returns the works that the Engine holds, in no order.
+func (e *Engine) Works() []HeldWork {
+	held := make([]HeldWork, 0, len(e.works))
+	for _, w := range e.works {
+		held = append(held, HeldWork{Work: &w.Work, Landed: w.landed})
+	}
+	return held
+}
+
+// Revision returns a number that grows whenever the result of [Engine.Works] changes.
+func (e *Engine) Revision() uint64 { return e.revision }

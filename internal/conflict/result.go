@@ -84,7 +84,7 @@ func (e *Engine) Conflicts() []Conflict {
 			}
 		}
 		slices.SortFunc(all, compareWithPaths)
-		all = slices.CompactFunc(all, func(a, b *Conflict) bool { return compare(a, b) == 0 })
+		all = slices.CompactFunc(all, func(a, b *Conflict) bool { return Compare(a, b) == 0 })
 		e.sortedFindings.conflicts = &all
 	}
 	all := slices.Grow([]Conflict(nil), len(*e.sortedFindings.conflicts))
@@ -97,13 +97,13 @@ func (e *Engine) Conflicts() []Conflict {
 // distinct sorts conflicts in place, and keeps one of those that are about the same thing.
 func distinct(conflicts []Conflict) []Conflict {
 	slices.SortFunc(conflicts, func(a, b Conflict) int { return compareWithPaths(&a, &b) })
-	return slices.CompactFunc(conflicts, func(a, b Conflict) bool { return compare(&a, &b) == 0 })
+	return slices.CompactFunc(conflicts, func(a, b Conflict) bool { return Compare(&a, &b) == 0 })
 }
 
-// compareWithPaths is [compare] with its ties broken. Several paths can lead to one
+// compareWithPaths is [Compare] with its ties broken. Several paths can lead to one
 // conflict, and the first of them stands for all.
 func compareWithPaths(a, b *Conflict) int {
-	if order := compare(a, b); order != 0 {
+	if order := Compare(a, b); order != 0 {
 		return order
 	}
 	return cmp.Or(cmp.Compare(a.Sides[0].Path, b.Sides[0].Path), cmp.Compare(a.Sides[1].Path, b.Sides[1].Path))

@@ -72,7 +72,7 @@ func (e *Engine) tryPair(r *reader, p pair, w *work, d delta) []Conflict {
 	}
 	before = distinct(before)
 	return slices.DeleteFunc(distinct(after), func(c Conflict) bool {
-		i, known := slices.BinarySearchFunc(before, &c, func(old Conflict, c *Conflict) int { return compare(&old, c) })
+		i, known := slices.BinarySearchFunc(before, &c, func(old Conflict, c *Conflict) int { return Compare(&old, c) })
 		gainsHardRegion := len(c.Regions) > 0 && c.Serious() && !c.Inherited
 		return known && !gainsHardRegion && (c.Inherited || !before[i].Inherited)
 	})

@@ -1,0 +1,224 @@
+package broken
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"huddle/internal/conflict"
+	"huddle/internal/conflict/symbols"
+)
+
+const (
+	// clutterFiles is the number of changed source files beyond which those in new folders are left out, as the
+	// likely output of a build.
+	clutterFiles = 1000
+	// maxFiles is the most source files that are read of one side. Those that come first by path are kept.
+	maxFiles = 3000
+	// maxMissing is how many contents may be missing before the rest are taken to be. Asking a partial clone
+	// for one costs two processes.
+	maxMissing = 3
+)
+
+// A work is a checkout or the trunk, with its changes since each commit that it is compared from.
+type work struct {
+	conflict.HeldWork
+	hasCode bool
+	sides   map[conflict.Commit]*side
+}
+
+func (w *work) set(h conflict.HeldWork) {
+	w.HeldWork = h
+	w.hasCode = w.Checkout == conflict.Trunk
+	for file := range w.Files {
+		if w.hasCode = languageOf(file) != nil; w.hasCode {
+			break
+		}
+	}
+}
+
+// since returns the work's side from a commit. It has to be loaded before it is used.
+func (w *work) since(from conflict.Commit) *side {
+	if w.sides[from] == nil {
+		w.sides[from] = &side{work: w, from: from}
+	}
+	return w.sides[from]
+}
+
+// languageOf returns the language of a file, or nil if it is not the repository's own source.
+func languageOf(file string) *symbols.Language {
+	l := symbols.LanguageOf(file)
+	if l == nil || strings.HasSuffix(file, ".min.js") {
+		return nil
+	}
+	for folder := range strings.SplitSeq(file, "/") {
+		if folder == "node_modules" || folder == "vendor" || folder == "site-packages" || folder == "dist" {
+			return nil
+		}
+	}
+	return l
+}
+
+// A side is the source files that a work has changed since a commit.
+type side struct {
+	*work
+	from conflict.Commit
+
+	listed  *conflict.Work // the work that the fields below are of
+	files   map[string]*change
+	losing  []*change // those of files that have lost or changed a definition, by path
+	partial bool      // some changed files are left out
+	err     error     // why the files could not be listed
+	missing int       // how many contents the History lacks
+
+	between struct { // how the work's fork differs from the commit
+		fork    conflict.Commit
+		changes []conflict.Change
+	}
+}
+
+// A change is a source file that a side has changed. What is worked out from it is kept while its versions last.
+type change struct {
+	path     string
+	language *symbols.Language
+	old, new conflict.ID // "" where there is no file
+
+	diff       *symbols.Diff // nil until it is needed
+	addedWords wordFilter    // those on lines that are new; likewise
+	allWords   wordFilter
+	err        error // why one of those could not be had
+}
+
+// load brings a side up to date with its work, and finds the definitions that it has lost.
+func (r *reader) load(ctx context.Context, s *side) {
+	if s.listed == s.Work {
+		return
+	}
+	s.listed = s.Work
+	s.missing = 0
+	s.losing = nil
+	if s.err = r.list(ctx, s); s.err != nil {
+		return
+	}
+	for _, c := range s.files {
+		if c.old == "" { // a new file can lose nothing
+			continue
+		}
+		if d := r.diffOf(ctx, s, c); len(d.Removed)+len(d.Changed) > 0 && !s.Landed[c.path] {
+			s.losing = append(s.losing, c)
+		}
+	}
+	slices.SortFunc(s.losing, byPath)
+}
+
+func byPath(a, b *change) int { return strings.Compare(a.path, b.path) }
+
+// list finds a side's changed files, and keeps the entries of those that are as they were.
+func (r *reader) list(ctx context.Context, s *side) error {
+	versions, err := r.sourceFiles(ctx, s)
+	if err != nil {
+		return err
+	}
+	last := s.files
+	s.files = make(map[string]*change, len(versions))
+	for file, now := range versions {
+		c := last[file]
+		if c == nil || c.new != now || c.err != nil && !errors.Is(c.err, conflict.ErrMissing) {
+			old, err := r.history.Version(ctx, s.from, file)
+			if err != nil {
+				return err
+			}
+			c = &change{path: file, language: languageOf(file), old: contentID(old), new: now}
+		}
+		if c.old != c.new {
+			s.files[file] = c
+		}
+	}
+	return nil
+}
+
+// contentID returns the ID of a file that has lines, and "" for anything else.
+func contentID(v conflict.Version) conflict.ID {
+	if !v.IsRegular() {
+		return ""
+	}
+	return v.ID
+}
+
+// sourceFiles returns the present content of each source file that a side may have changed, within the limits.
+func (r *reader) sourceFiles(ctx context.Context, s *side) (map[string]conflict.ID, error) {
+	if s.from != s.Fork && s.between.fork != s.Fork {
+		changes, err := conflict.Changes(ctx, r.history, s.from, s.Fork)
+		if err != nil {
+			return nil, err
+		}
+		s.between.fork = s.Fork
+		s.between.changes = slices.DeleteFunc(
+			changes,
+			func(c conflict.Change) bool { return languageOf(c.Path) == nil },
+		)
+	}
+	versions := map[string]conflict.ID{}
+	for _, c := range s.between.changes {
+		if s.from != s.Fork {
+			versions[c.Path] = contentID(c.New)
+		}
+	}
+	for file, now := range s.Files {
+		if languageOf(file) != nil {
+			versions[file] = contentID(now.Version)
+		}
+	}
+	total := len(versions)
+	if total > clutterFiles {
+		r.dropNewFolders(ctx, s.from, versions)
+	}
+	if len(versions) > maxFiles {
+		for _, file := range slices.Sorted(maps.Keys(versions))[maxFiles:] {
+			delete(versions, file)
+		}
+	}
+	s.partial = len(versions) < total
+	return versions, nil
+}
+
+// dropNewFolders removes the files whose folders a commit lacks.
+func (r *reader) dropNewFolders(ctx context.Context, c conflict.Commit, versions map[string]conflict.ID) {
+	isNew := map[string]bool{".": false}
+	maps.DeleteFunc(versions, func(file string, _ conflict.ID) bool {
+		folder := path.Dir(file)
+		if _, known := isNew[folder]; !known {
+			v, err := r.history.Version(ctx, c, folder)
+			isNew[folder] = err != nil || v.Mode != conflict.Folder
+		}
+		return isNew[folder]
+	})
+}
+
+// inLanguage returns, by path, a side's files that can use a language's definitions.
+func (s *side) inLanguage(l *symbols.Language) (files []*change) {
+	for _, c := range s.files {
+		if c.language.Name() == l.Name() {
+			files = append(files, c)
+		}
+	}
+	slices.SortFunc(files, byPath)
+	return files
+}
+
+// cannotRead reports whether it is unknown what a side has done to a file.
+func (s *side) cannotRead(file string) bool {
+	return s.err != nil || s.files[file] != nil && s.files[file].err != nil
+}
+
+// describe returns the side's part in a conflict, for one of its files.
+func (s *side) describe(c *change) conflict.Side {
+	changed := s.Time
+	if own, ok := s.Files[c.path]; ok {
+		changed = own.Changed
+	}
+	return conflict.Side{Checkout: s.Checkout, Name: s.Name, Path: c.path, Deleted: c.new == "", Changed: changed}
+}

@@ -1,0 +1,244 @@
+package symbols
+
+import (
+	"slices"
+	"strings"
+)
+
+// readUses reads the imports, the types of the fields, and then the uses of every statement.
+func (s *scanner) readUses() {
+	isDynamic := false
+	for _, st := range s.statements {
+		for c := st.tokens; !c.done(); c = c.next() {
+			isDynamic = isDynamic || c.isWord() && s.dynamic[c.text()]
+			if c.isWord() && s.importWords[c.text()] && !c.isMember() {
+				c = s.blankImport(c)
+			}
+		}
+		switch h := st.header; {
+		case h.kind == Value:
+			s.fields.declare(h.name.text(), s.typeOfField(h.name))
+		case h.kind == Function && h.owner == "" && !s.isRuby():
+			s.results.declare(h.name.text(), s.resultType(h.parameters))
+		}
+	}
+	for _, st := range s.statements {
+		s.readLocals(st)
+		s.readStatementUses(st, isDynamic)
+	}
+	slices.SortStableFunc(s.file.Uses, func(a, b Use) int { return int(a.Line - b.Line) })
+}
+
+// blankImport reads an import, and marks its words so that they count as no further uses. It
+// returns the position of its last token.
+func (s *scanner) blankImport(c cursor) cursor {
+	end := s.readImport(s, c)
+	for at := c.upTo(end); !at.done(); at = at.next() {
+		if at.isWord() {
+			at.token().kind = importToken
+		}
+	}
+	c.at = max(c.at, end.at-1)
+	return c
+}
+
+func (s *scanner) typeOfField(name cursor) cursor {
+	if s.typeFirst {
+		typ, _ := s.typeBefore(name)
+		return typ
+	}
+	return s.typeAfter(name)
+}
+
+// readStatementUses records the uses in a statement, and the names that it may provide. In a file that defines
+// names at run time, those include the words of its strings.
+func (s *scanner) readStatementUses(st statement, isDynamic bool) {
+	h := st.header
+	provides := s.providesAt(h)
+	var brackets []cursor // those that are open
+	for c := st.tokens; !c.done(); c = c.next() {
+		t := c.token()
+		switch t.kind {
+		case openToken:
+			brackets = append(brackets, c)
+		case closeToken:
+			brackets = brackets[:max(len(brackets)-1, 0)]
+		case stringToken, symbolToken:
+			if isDynamic || t.kind == symbolToken && h.kind != Function {
+				s.provideWords(t.text)
+			}
+		case wordToken:
+			if c.at == h.name.at && h.kind != noKind || s.keywords[t.text] && !c.isMember() {
+				continue
+			}
+			if _, isLocal := s.locals[t.text]; provides != 0 && !c.isMember() && (!isLocal || len(brackets) < 2) {
+				s.file.provided[t.text] |= provides
+			}
+			s.readUse(c, h.owner, brackets)
+		default:
+		}
+	}
+}
+
+// providesAt returns the level at which a statement may supply any of its words as a name, or 0 if it cannot. Of
+// the compiled languages only Rust has such statements, its macros.
+func (s *scanner) providesAt(h header) level {
+	isScript := s.indented || s.name == "javascript"
+	switch {
+	case h.kind == Function, !isScript && (s.name != "rust" || h.pattern != nil):
+		return 0
+	case h.owner != "":
+		return inType
+	}
+	return atTop
+}
+
+func (s *scanner) provideWords(text string) {
+	const maxLength = 1 << 10
+	for word := range strings.FieldsSeq(text[:min(len(text), maxLength)]) {
+		s.file.provided[word] |= atTop
+	}
+}
+
+// readUse records the use that a word makes, if it makes one.
+func (s *scanner) readUse(c cursor, enclosing string, brackets []cursor) {
+	u := Use{Name: c.text(), enclosing: enclosing}
+	_, isLocal := s.locals[u.Name]
+	switch ref, isImported := s.imports[u.Name]; {
+	case c.isMember():
+		u.qualifier, u.form = s.readQualifier(c, enclosing)
+	case s.isKey(c):
+		if len(brackets) == 0 || !s.isLiteral(brackets[len(brackets)-1]) {
+			return
+		}
+		u.qualifier, u.form = s.resolveType(pathStart(brackets[len(brackets)-1].previous()), enclosing)
+	case isLocal, s.selfWords[u.Name], s.isProse(c), isImported && ref.name == "" && s.name != "javascript":
+		return
+	case isImported && ref.name == "":
+		u.qualifier, u.form = ref.qualifier, imported|wholeModule
+	case isImported:
+		u.Name, u.qualifier, u.form = ref.name, ref.qualifier, imported
+	}
+	u.Arguments = s.countArguments(c)
+	s.addUse(c, u)
+}
+
+func (s *scanner) addUse(at cursor, u Use) {
+	u.Line = at.token().line
+	s.file.Uses = append(s.file.Uses, u)
+}
+
+// isKey reports whether a word names a field, an argument, an attribute or a label, rather than a value.
+func (s *scanner) isKey(c cursor) bool {
+	next := c.next().skip("?")
+	if next.is(":") && c.previous().is("?", "case") {
+		return false
+	}
+	endsPythonHeader := s.name == "python" && !c.previous().is("(", ",", "{") && !c.startsLine()
+	return next.is(":") && !endsPythonHeader || c.next().is("=") && (s.indented || s.name == "javascript")
+}
+
+// isLiteral reports whether a bracket opens the fields of a named struct.
+func (s *scanner) isLiteral(bracket cursor) bool {
+	if !bracket.is("{") || !bracket.previous().isWord() || s.name != "go" && s.name != "rust" {
+		return false
+	}
+	before := pathStart(bracket.previous()).previous()
+	return !before.is("]", ")", "*", "->") && !s.keywords[bracket.previous().text()] &&
+		(!s.keywords[before.text()] || before.is("return", "let"))
+}
+
+// isProse reports whether a word is in the text of JSX, where words follow each other.
+func (s *scanner) isProse(c cursor) bool {
+	isName := func(c cursor) bool { return c.isWord() && !s.keywords[c.text()] && !s.modifiers[c.text()] }
+	if s.name != "javascript" || c.previous().is("<", "/") {
+		return false
+	}
+	return isName(c.next()) && !c.next().startsLine() || c.next().is("<") && c.next().next().is("/")
+}
+
+// pathStart returns the first of the words, with dots or double colons between them, that end at a cursor.
+func pathStart(last cursor) cursor {
+	const maxWords = 16
+	for i := 0; i < maxWords && last.isMember() && last.previous().previous().isWord(); i++ {
+		last = last.previous().previous()
+	}
+	return last
+}
+
+// readQualifier returns the qualifier and the form of a word that follows a dot or a double colon.
+func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
+	first := pathStart(name)
+	words := (name.at - first.at) / 2
+	isField := s.selfWords[first.text()] && words == 2 && name.previous().is(".") && !s.isRuby()
+	if isField {
+		return s.resolveType(s.fields[first.next().next().text()], enclosing)
+	}
+	typ, isVariable := s.locals[first.text()]
+	if _, isImported := s.imports[first.text()]; !isVariable && !isImported && s.implicitSelf {
+		typ, isVariable = s.fields[first.text()]
+	}
+	switch {
+	case first.isMember() && words == 0:
+		return s.resolveType(s.typeMadeBefore(name), enclosing)
+	case first.isMember(): // it starts with a call, an index or a literal
+		return "", member | instance
+	case s.isRuby() && first.is("self") && words == 2 && first.next().next().is("class"):
+		return enclosing, member | instance
+	case s.selfWords[first.text()] && words == 1 && !name.previous().is("::"):
+		return enclosing, member | instance
+	case isVariable && !first.next().is("::") && words == 1:
+		return s.resolveType(typ, enclosing)
+	case isVariable && !first.next().is("::"):
+		return "", member | instance
+	}
+	return s.resolvePath(first.upTo(name.previous()), enclosing)
+}
+
+// typeMadeBefore returns the type in an expression such as "new T().name" or "T::new().name", given the name.
+func (s *scanner) typeMadeBefore(name cursor) cursor {
+	end := name.previous().previous()
+	if end.kind() != closeToken {
+		return cursor{}
+	}
+	start := end
+	start.at = int(end.token().partner) - 1
+	if start = pathStart(start); start.previous().is("new") {
+		start = start.previous()
+	}
+	if start.isMember() {
+		return cursor{}
+	}
+	return s.typeOfValue(start.upTo(end.next()))
+}
+
+// resolveType returns the qualifier and the form of a member of a value whose type is at a cursor.
+func (s *scanner) resolveType(typ cursor, enclosing string) (string, form) {
+	if !typ.isWord() {
+		return "", member | instance
+	}
+	_, last := readPath(typ)
+	qualifier, f := s.resolvePath(typ.upTo(last.next()), enclosing)
+	return qualifier, f | instance
+}
+
+// resolvePath expands the first word of a path through the file's imports.
+func (s *scanner) resolvePath(c cursor, enclosing string) (string, form) {
+	qualifier, f := c.text(), member
+	ref, isImported := s.imports[qualifier]
+	switch {
+	case isImported:
+		qualifier = ref.path()
+		f |= imported
+	case qualifier == "Self":
+		qualifier = enclosing
+	case s.name == "rust" && !isCapitalized(qualifier), s.typeFirst && !isCapitalized(qualifier) && !c.next().done():
+		f |= imported // a module needs no import to be named in full
+	}
+	for c = c.next(); !c.done(); c = c.next() {
+		if c.isWord() {
+			qualifier = joinPath(qualifier, c.text())
+		}
+	}
+	return qualifier, f
+}
