@@ -1,0 +1,92 @@
+// Command broken measures how well Huddle finds the work that merges and then breaks.
+//
+//	go run ./bench/broken [-merges N] [-commits N] [-v] REPOSITORY...
+//
+// False alarms are counted over each repository's real merges, whose two parents are compared as two pieces of
+// work. An alarm is taken to be true only if history bears it out: the merge commit, or a commit of the following
+// week, changed the line with the new use. All others count as false.
+//
+// Recall is measured on real renames. They are found in diffs by patterns that share no code with Huddle's
+// scanner: a definition's line and another line both change only in one word, the same one. The commit is then one
+// piece of work, and the other piece adds that other line's old use to a base that lacks it.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"text/tabwriter"
+
+	"huddle/internal/station/radar/history"
+)
+
+type options struct {
+	merges, commits int
+	verbose         bool
+}
+
+// A score is the result for one repository, or for all.
+type score struct {
+	merges, alarmed, falselyAlarmed int // counted in merges
+	renames, found, named           int // named ones are found with their new name
+}
+
+func (s *score) add(other score) {
+	s.merges += other.merges
+	s.alarmed += other.alarmed
+	s.falselyAlarmed += other.falselyAlarmed
+	s.renames += other.renames
+	s.found += other.found
+	s.named += other.named
+}
+
+func (s score) String() string {
+	return fmt.Sprintf("%d\t%d\t%d\t%d\t%d\t%.1f%%\t%d", s.merges, s.alarmed-s.falselyAlarmed, s.falselyAlarmed,
+		s.renames, s.found, 100*float64(s.found)/float64(max(s.renames, 1)), s.named)
+}
+
+func main() {
+	var opts options
+	flag.IntVar(&opts.merges, "merges", 500, "replay at most this many merges of each repository, newest first")
+	flag.IntVar(&opts.commits, "commits", 3000, "look for renames in this many commits of each, newest first")
+	flag.BoolVar(&opts.verbose, "v", false, "list each alarm, and each rename that is missed")
+	flag.Parse()
+	log.SetFlags(0)
+	if flag.NArg() == 0 {
+		log.Fatal("usage: broken [flags] REPOSITORY...")
+	}
+	if err := run(flag.Args(), opts); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(repositories []string, opts options) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "repository\tmerges\ttrue alarms\tfalse alarms\trenames\tfound\trecall\twith the new name")
+	var total score
+	for _, dir := range repositories {
+		s, err := measure(ctx, dir, opts)
+		if err != nil {
+			return fmt.Errorf("%s: %w", dir, err)
+		}
+		total.add(s)
+		fmt.Fprintf(table, "%s\t%s\n", dir, s)
+	}
+	fmt.Fprintf(table, "all\t%s\n", total)
+	return table.Flush()
+}
+
+func measure(ctx context.Context, dir string, opts options) (score, error) {
+	r := &replay{options: opts, dir: dir, store: history.New(dir)}
+	defer r.store.Close()
+	if err := r.replayMerges(ctx); err != nil {
+		return score{}, err
+	}
+	err := r.replayRenames(ctx)
+	return r.score, err
+}

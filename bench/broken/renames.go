@@ -1,0 +1,115 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+
+	"huddle/internal/conflict"
+	"huddle/internal/conflict/broken"
+	"huddle/internal/repo"
+	"huddle/internal/station/radar/history"
+)
+
+// maxRenames is the most that one commit gives, so that a sweeping one does not decide the result.
+const maxRenames = 3
+
+// replayRenames counts how many of the repository's renames are found.
+func (r *replay) replayRenames(ctx context.Context) error {
+	args := []string{
+		"log", "--no-merges", "--min-parents=1", fmt.Sprint("-", r.commits), "--format=%x00%H %P", "--patch",
+		"--unified=0", "--find-renames", "--no-prefix", "--no-ext-diff", "HEAD", "--",
+	}
+	for extension := range definitions {
+		args = append(args, "*"+extension)
+	}
+	args = append(args, ":!*vendor/*", ":!*node_modules/*", ":!*dist/*", ":!*.d.ts")
+	out, err := repo.Git(ctx, r.dir, args...)
+	if err != nil {
+		return err
+	}
+	random := rand.New(rand.NewPCG(1, 0))
+	for _, entry := range strings.Split(string(out), "\x00")[1:] {
+		var commit, parent conflict.Commit
+		if _, err := fmt.Sscan(entry[:min(len(entry), 130)], &commit, &parent); err != nil {
+			continue // a file's own NUL has split the log here
+		}
+		renames := renamesIn(entry)
+		random.Shuffle(len(renames), func(i, j int) { renames[i], renames[j] = renames[j], renames[i] })
+		for _, uses := range renames[:min(len(renames), maxRenames)] {
+			if err := r.replayRename(ctx, parent, commit, uses[random.IntN(len(uses))]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// An editedHistory has another version of one file, in every commit.
+type editedHistory struct {
+	*history.Store
+	path    string
+	content string
+}
+
+const editedID conflict.ID = "edited"
+
+// Version implements [conflict.History].
+func (h editedHistory) Version(ctx context.Context, c conflict.Commit, path string) (conflict.Version, error) {
+	if path == h.path {
+		return conflict.Version{ID: editedID, Mode: conflict.Regular}, nil
+	}
+	return h.Store.Version(ctx, c, path)
+}
+
+// Content implements [conflict.History].
+func (h editedHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
+	if id == editedID {
+		return []byte(h.content), true, nil
+	}
+	return h.Store.Content(ctx, id)
+}
+
+// replayRename compares a commit with work that adds one of the uses which the commit has updated.
+func (r *replay) replayRename(ctx context.Context, parent, commit conflict.Commit, use wordChange) error {
+	definer, err := r.workBetween(ctx, "definer", parent, commit)
+	if err != nil {
+		return err
+	}
+	version, err := r.store.Version(ctx, parent, use.path)
+	if err != nil {
+		return err
+	}
+	content, _, err := r.store.Content(ctx, version.ID)
+	if err != nil {
+		return err
+	}
+	lines := strings.Split(string(content), "\n")
+	name := regexp.MustCompile(`\b` + regexp.QuoteMeta(use.from) + `\b`)
+	lines[use.line-1] = name.ReplaceAllLiteralString(lines[use.line-1], "somethingElse")
+	base := editedHistory{Store: r.store, path: use.path, content: strings.Join(lines, "\n")}
+	user := &conflict.Work{Checkout: "user", Head: parent, Fork: parent}
+	user.Files = map[string]conflict.File{use.path: {Version: version}}
+
+	breaks := broken.NewFinder(base).Find(ctx, []conflict.HeldWork{definer, {Work: user}}, twoCheckouts)
+	i := slices.IndexFunc(breaks, func(c conflict.Conflict) bool { return trimMark(c.Definition.Name) == use.from })
+	r.score.renames++
+	switch {
+	case i >= 0:
+		r.score.found++
+		if trimMark(breaks[i].Definition.NewName) == use.to {
+			r.score.named++
+		}
+	case r.verbose:
+		log.Printf("missed %.10s: %s to %s in %s, at %s:%d %q", commit, use.from, use.to, use.definedIn, use.path,
+			use.line, strings.TrimSpace(use.text))
+	}
+	return nil
+}
+
+// trimMark removes the punctuation that a name can have, as in Ruby's "empty?".
+func trimMark(name string) string { return strings.Trim(name, "?!#$") }
