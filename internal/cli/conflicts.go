@@ -35,6 +35,21 @@ type conflictEntry struct {
 	Generated bool          `json:"generated,omitempty"`
 	Inherited bool          `json:"inherited,omitempty"`
 	Sides     [2]sideEntry  `json:"sides"`
+
+	Definition *definitionEntry `json:"definition,omitempty"` // if the kind is broken
+}
+
+// A definitionEntry is a [conflict.Definition].
+type definitionEntry struct {
+	Name    string     `json:"name"`
+	NewName string     `json:"new_name,omitempty"`
+	NewPath string     `json:"new_path,omitempty"`
+	Call    *callEntry `json:"call,omitempty"`
+}
+
+type callEntry struct {
+	Passes int `json:"passes"`
+	Takes  int `json:"takes"`
 }
 
 type sideEntry struct {
@@ -42,6 +57,7 @@ type sideEntry struct {
 	Path      string      `json:"path"`
 	Deleted   bool        `json:"deleted,omitempty"`
 	Reformats bool        `json:"reformats,omitempty"`
+	Defines   bool        `json:"defines,omitempty"`
 	Hunks     []hunkEntry `json:"hunks,omitempty"`
 }
 
@@ -81,9 +97,10 @@ func (a *app) conflictsCommand() *cobra.Command {
 		Use:   "conflicts",
 		Short: "Show where this repository's worktrees would conflict",
 		Long: "Merge the work in each worktree of this repository, committed or not, with each other and with\n" +
-			"the trunk, and show what conflicts. It needs no hub and no init, changes nothing, and exits 3\n" +
-			"if there is a conflict, even an easy one, or else 1 if something could not be compared. While a\n" +
-			"hub runs, the work in the team's other clones is included.",
+			"the trunk, and show what conflicts, or uses a definition that other work has removed or changed.\n" +
+			"It needs no hub and no init, changes nothing, and exits 3 if there is a conflict, even an easy\n" +
+			"one, or else 1 if something could not be compared. While a hub runs, the work in the team's other\n" +
+			"clones is included.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var cfg config.Config
@@ -221,6 +238,12 @@ func uncomparedReason(scan radar.Report, u conflict.Uncompared) string {
 
 func conflictEntryOf(c conflict.Conflict, scan radar.Report, withLines bool) conflictEntry {
 	entry := conflictEntry{File: c.File, Kind: c.Kind, Easy: c.Easy(), Generated: c.Generated, Inherited: c.Inherited}
+	if d := c.Definition; c.Kind == conflict.Broken {
+		entry.Definition = &definitionEntry{Name: d.Name, NewName: d.NewName, NewPath: d.NewPath}
+		if d.Call != nil {
+			entry.Definition.Call = &callEntry{Passes: d.Call.Passes, Takes: d.Call.Takes}
+		}
+	}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {
 		entry.Between[i] = side.Name
@@ -229,6 +252,7 @@ func conflictEntryOf(c conflict.Conflict, scan radar.Report, withLines bool) con
 			Path:      side.Path,
 			Deleted:   side.Deleted,
 			Reformats: side.Reformats,
+			Defines:   side.Defines,
 		}
 		if own, _ := scan.Checkout(side.Checkout); own.NoWorktree || radar.IsRemote(side.Checkout) {
 			entry.Sides[i].Checkout = ""

@@ -41,6 +41,9 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 	if easy := len(slices.DeleteFunc(slices.Clone(direct), func(c conflictEntry) bool { return !c.Easy })); easy > 0 {
 		text += fmt.Sprintf("\nEasy: %d. Git stops at those too, but both sides' changes can be kept.", easy)
 	}
+	if n := len(slices.DeleteFunc(slices.Clone(direct), func(c conflictEntry) bool { return !c.isBroken() })); n > 0 {
+		text += fmt.Sprintf("\nBroken: %d. Git merges those, but one side uses what the other has changed.", n)
+	}
 	if inherited := len(r.Conflicts) - len(direct); inherited > 0 {
 		text += fmt.Sprintf("\nAlso %s that one side has only from %s; --json lists all.",
 			count(inherited, "conflict"), r.inheritedFrom())
@@ -117,6 +120,8 @@ func pairs(conflicts []conflictEntry, width int) string {
 		other := c.sideName(1)
 		last := &lines[len(lines)-1]
 		switch {
+		case c.isBroken():
+			lines = append(lines, "  "+c.brokenText())
 		case one != side:
 			side = one
 			lines = append(lines, "  "+one+" with "+other)
@@ -139,6 +144,29 @@ func (e conflictEntry) heading() string {
 		marks = append(marks, "generated")
 	}
 	return fmt.Sprintf("%s (%s)", escape(e.File), strings.Join(marks, ", "))
+}
+
+func (e conflictEntry) isBroken() bool { return e.Definition != nil }
+
+// brokenText says in one line which side uses a definition, and what the other has done to it.
+func (e conflictEntry) brokenText() string {
+	definer := slices.IndexFunc(e.Sides[:], func(s sideEntry) bool { return s.Defines })
+	user := 1 - max(definer, 0)
+	d := e.Definition
+	var lines []string
+	for _, h := range e.Sides[user].Hunks {
+		lines = append(lines, strconv.Itoa(h.Start))
+	}
+	path := e.Sides[1-user].Path
+	change := "removed from " + path
+	switch {
+	case d.Call != nil:
+		change = fmt.Sprintf("changed in %s to take %s, not %d", path, count(d.Call.Takes, "argument"), d.Call.Passes)
+	case d.NewName != "":
+		change = "renamed to " + d.NewName + " in " + cmp.Or(d.NewPath, path)
+	}
+	const format = "%s uses %s at line %s, which %s %s"
+	return escape(fmt.Sprintf(format, e.Between[user], d.Name, strings.Join(lines, ", "), e.Between[1-user], change))
 }
 
 // sideName returns what the list of pairs calls one side.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -130,9 +129,20 @@ func (a *app) mergeTable(conflicts, shared []team.FileStatus) string {
 			t = append(t, []string{fmt.Sprintf("and %d more", more), result, ""})
 		}
 	}
-	isEasy := func(f team.FileStatus) bool { return f.Easy }
-	add("CONFLICT", slices.DeleteFunc(slices.Clone(conflicts), isEasy))
-	add("easy", slices.DeleteFunc(slices.Clone(conflicts), func(f team.FileStatus) bool { return !isEasy(f) }))
+	var hard, broken, easy []team.FileStatus
+	for _, f := range conflicts {
+		switch {
+		case f.Broken:
+			broken = append(broken, f)
+		case f.Easy:
+			easy = append(easy, f)
+		default:
+			hard = append(hard, f)
+		}
+	}
+	add("CONFLICT", hard)
+	add("BROKEN", broken)
+	add("easy", easy)
 	add("clean", shared)
 	return t.text(a.width())
 }

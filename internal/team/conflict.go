@@ -45,6 +45,9 @@ type Side struct {
 // CrossClone reports whether the conflict is between two clones.
 func (c *Conflict) CrossClone() bool { return c.Sides[0].Repository != "" }
 
+// InOneCheckout reports whether it is a break between two agents in one checkout. Each side's By is then its agent.
+func (c *Conflict) InOneCheckout() bool { return c.Sides[0].Checkout == c.Sides[1].Checkout }
+
 // CoveredBy reports whether u leaves it unknown whether the conflict still stands.
 func (c *Conflict) CoveredBy(u conflict.Uncompared) bool {
 	return u.Covers(c.Sides[0].Checkout, c.Sides[1].Checkout, c.File, c.Sides[0].Path, c.Sides[1].Path)

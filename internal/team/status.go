@@ -42,6 +42,7 @@ type FileStatus struct {
 	Between []string `json:"between"`          // the checkouts' names, or the trunk's
 	Agents  []Name   `json:"agents,omitempty"` // those seen to change it there
 	Easy    bool     `json:"easy,omitempty"`   // it conflicts, and every conflict in it is easy
+	Broken  bool     `json:"broken,omitempty"` // git merges it, but it uses a definition that other work has changed
 }
 
 // UncomparedStatus is a file, a pair of checkouts or a whole checkout that was not compared.

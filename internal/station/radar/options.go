@@ -63,7 +63,9 @@ func (o Options) ignoresPath(rel string) bool {
 
 // ignoresConflict reports whether a conflict is in an ignored path. Ignored paths are left out of each
 // checkout's work, but can still enter a conflict through the trunk.
-func (o Options) ignoresConflict(c conflict.Conflict) bool { return o.ignoresPath(c.File) }
+func (o Options) ignoresConflict(c conflict.Conflict) bool {
+	return o.ignoresPath(c.File) || c.Kind == conflict.Broken && o.ignoresPath(c.Sides[c.Definer()].Path)
+}
 
 func (o Options) ignoresCheckout(root, branch string) bool {
 	return matchAny(o.IgnoreCheckouts, filepath.Base(root)) ||

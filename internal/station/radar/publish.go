@@ -16,42 +16,52 @@ import (
 // end, so that a report never mixes checkouts read against the old and the new trunk.
 func (r *Radar) publish() {
 	for done := false; !done; runtime.Gosched() { // yielding lets a waiting query take the locks
+		var due *breakCheck
 		r.listMu.Lock()
-		done = r.stepLocked()
+		due, done = r.stepLocked()
 		r.listMu.Unlock()
+		if due != nil {
+			r.findBreaks(due)
+		}
 	}
 }
 
 // publishLocked is [Radar.publish] for a caller that holds listMu, and not mu.
 func (r *Radar) publishLocked() {
 	for done := false; !done; {
-		done = r.stepLocked()
+		var due *breakCheck
+		if due, done = r.stepLocked(); due != nil {
+			r.findBreaks(due)
+		}
 	}
 }
 
-// stepLocked has the engine do a part of its backlog or, if there is none, makes the report
-// and returns true. The locks are free between the parts, so that edits are still held while
-// thousands of files are merged. Its caller holds listMu, and not mu.
-func (r *Radar) stepLocked() (done bool) {
+// stepLocked has the engine do a part of its backlog. If there is none, it returns a break check that
+// is due, or else makes the report and returns true. The locks are free between the parts, so that
+// edits are still held while thousands of files are merged. Its caller holds listMu, and not mu.
+func (r *Radar) stepLocked() (due *breakCheck, done bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.updateBranchesLocked(r.ctx)
 	if r.engine.Busy() {
 		r.noteFailureLocked(r.ctx, r.engine.Step(r.ctx))
-		return false
+		return nil, false
+	}
+	if !r.unpublished || r.layout.shared == nil {
+		return nil, true
+	}
+	r.mergeRemotesLocked(r.ctx)
+	if due := r.dueBreakCheckLocked(); due != nil {
+		return due, false
 	}
 	r.renewReportLocked()
-	return true
+	return nil, true
 }
 
 // renewReportLocked stores a new report, and wakes the notifier if it differs in a way that [Follow]
 // promises to notify of.
 func (r *Radar) renewReportLocked() {
-	if !r.unpublished || r.layout.shared == nil {
-		return
-	}
 	r.unpublished = false
-	r.mergeRemotesLocked(r.ctx)
 	last := r.Report()
 	next := Report{
 		Version:    last.Version,
@@ -64,6 +74,7 @@ func (r *Radar) renewReportLocked() {
 	if r.mergeErr != nil {
 		next.Problem = r.mergeErr.Error()
 	}
+	r.addBreaksLocked(&next)
 	r.markBuildOnLocked(next.Conflicts)
 	r.remoteMerger.addTo(&next)
 	next.Conflicts = slices.DeleteFunc(next.Conflicts, r.opts.ignoresConflict)
@@ -99,6 +110,7 @@ func (r *Radar) ignoresRemoteLocked(u conflict.Uncompared) bool {
 func sameFindings(a, b Report) bool {
 	return a.Trunk == b.Trunk &&
 		reflect.DeepEqual(a.Conflicts, b.Conflicts) &&
+		reflect.DeepEqual(a.OwnBreaks, b.OwnBreaks) &&
 		reflect.DeepEqual(a.Shared, b.Shared) &&
 		reflect.DeepEqual(a.Uncompared, b.Uncompared) &&
 		slices.Equal(a.Submodules, b.Submodules)

@@ -26,8 +26,8 @@ import (
 
 // A Radar follows one repository. It is safe for concurrent use.
 //
-// Its locks are taken in this order: listMu, a worktree's readMu, mu. Checkouts
-// are read outside mu, so that a slow one does not hold up an edit in another.
+// Its locks are taken in this order: listMu, a worktree's readMu or a break check's findMu, mu.
+// Checkouts are read outside mu, so that a slow one does not hold up an edit in another.
 type Radar struct {
 	commonDir string
 	opts      Options
@@ -46,6 +46,7 @@ type Radar struct {
 
 	mu           sync.Mutex
 	engine       *conflict.Engine
+	breaks       *breakCheck
 	worktrees    map[string]*worktree // by root, with the branches that count though they have none
 	branches     branchState
 	trunk        Trunk
@@ -73,6 +74,7 @@ func newRadar(ctx context.Context, commonDir string, opts Options) (*Radar, erro
 	r.ctx, r.stop = context.WithCancel(ctx)
 	r.history = history.New(r.commonDir)
 	r.engine = conflict.NewEngine(r.working())
+	r.breaks = newBreakCheck(r.engine, lockedHistory{radar: r, history: r.working()}, everyPair)
 	r.report.Store(&Report{})
 	return r, nil
 }

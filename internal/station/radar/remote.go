@@ -53,6 +53,7 @@ func Label(key worksync.Key, name string) string {
 // two stations reach the same result.
 type remoteMerger struct {
 	engine    *conflict.Engine
+	breaks    *breakCheck
 	overlay   *history.Overlay
 	local     workingHistory
 	worktrees map[string]*worktree          // the radar's
@@ -137,8 +138,11 @@ func (r *Radar) newRemoteMerger() *remoteMerger {
 		overlay: history.NewOverlay(r.history), local: r.working(), worktrees: r.worktrees,
 		remotes: map[string]*remoteWork{}, own: map[string]*worksync.Manifest{},
 	}
-	rm.engine = conflict.NewEngine(remoteHistory{rm.overlay, rm})
-	rm.engine.Only(func(a, b string) bool { return IsRemote(a) != IsRemote(b) })
+	past := remoteHistory{rm.overlay, rm}
+	crossesClones := func(a, b string) bool { return IsRemote(a) != IsRemote(b) }
+	rm.engine = conflict.NewEngine(past)
+	rm.engine.Only(crossesClones)
+	rm.breaks = newBreakCheck(rm.engine, lockedHistory{radar: r, history: past, like: rm.overlay.Like}, crossesClones)
 	return rm
 }
 

@@ -112,7 +112,7 @@ func (rm *remoteMerger) addTo(report *Report) {
 		return
 	}
 	behind := map[string][]string{}
-	for _, c := range rm.engine.Conflicts() {
+	for _, c := range append(rm.engine.Conflicts(), rm.breaks.found...) {
 		if root := c.Sides[1].Checkout; c.Sides[0].Checkout == conflict.Trunk {
 			behind[root] = append(behind[root], c.File)
 		} else if p, ok := rm.pairOf(c.Sides[0].Checkout, root); ok && p.proves(c) && !p.agree(c.File) {

@@ -21,6 +21,10 @@ type Report struct {
 	Conflicts []conflict.Conflict // those with remote checkouts last
 	Shared    []conflict.Shared   // in the same order
 
+	// OwnBreaks are the [conflict.Broken] conflicts whose sides are both the same checkout. One is only unfinished
+	// work, unless two agents made it.
+	OwnBreaks []conflict.Conflict
+
 	// Uncompared is all that was not compared, other than what the options leave out.
 	// Where nothing in it applies, the absence of a conflict means that there is none.
 	Uncompared []conflict.Uncompared

@@ -147,7 +147,8 @@ func unknownConflicts(st *state.State, a *state.Agent) (found []*team.Conflict) 
 func ownView(st *state.State, a *state.Agent, c *team.Conflict) (state.ConflictView, bool) {
 	now := st.Reportable(c)
 	for _, side := range sidesToTell(c, now) {
-		if st.AnswersFor(a, st.Party(now.Sides[side], c.Sides[side].By)) {
+		party := st.PartyIn(c, side, now.Sides[side])
+		if slices.Contains(party.Agents, a) || !c.InOneCheckout() && st.AnswersFor(a, party) {
 			return st.ConflictFrom(a, c, side)
 		}
 	}

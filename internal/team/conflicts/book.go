@@ -63,6 +63,16 @@ func (b *Book) MovedToTrunk(checkout string, s Subject) bool {
 	return b.IsSerious(s.ID(conflict.Trunk, checkout))
 }
 
+// Breaks returns the breaks that a checkout has in a file, over any definition.
+func (b *Book) Breaks(checkout, file string) (found []*team.Conflict) {
+	for _, c := range b.ByCheckout[checkout] {
+		if c.Kind.IsBreak() && c.File == file {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
 // AnyBetween reports whether a checkout has any merge conflict, even a minor one, with another or with the trunk.
 func (b *Book) AnyBetween(checkout, other string) bool {
 	for _, c := range b.ByCheckout[checkout] {

@@ -33,7 +33,7 @@ func (b *Book) TrackCrossClone(next *Survey, now time.Time) {
 	}
 	for id, c := range next.Conflicts {
 		if next.CrossClone(c) && b.CrossClone[id] == nil {
-			x := &CrossClone{Conflict: team.Conflict{ID: id, File: c.File}}
+			x := &CrossClone{Conflict: team.Conflict{ID: id, File: c.File, Kind: c.Kind}}
 			for i, side := range c.Sides {
 				x.Sides[i] = team.Side{Checkout: side.Checkout, Repository: next.RepositoryOf(side.Checkout)}
 			}
@@ -99,6 +99,9 @@ func (b *Book) opinion(x *CrossClone, i int, sees [2][2]team.Checkout) (Opinion,
 	s := b.Surveys[x.Sides[i].Repository]
 	compared := s.Compared(&x.Conflict) || s.withdrew(&x.Conflict)
 	merged := compared && !own.Withholds(x.File) && !other.Withholds(x.File)
+	if x.Kind == conflict.Broken { // the other station may see it in an untracked file, so it must be heard too
+		merged = merged && (b.HasSurveys(x) || !s.StillChanges(&x.Conflict))
+	}
 	if s.Conflicts[x.ID] == nil && !merged {
 		return Opinion{}, false
 	}
@@ -144,6 +147,9 @@ func (x *CrossClone) Stands(opinions []Opinion, stood bool) bool {
 		// They have the same work before them, so one knows more of the history: it has
 		// the other's commits, or has seen the work land.
 		x.decided = true
+		if x.Kind == conflict.Broken && first.guessed == second.guessed {
+			return true // only one can read the untracked files that show it
+		}
 		return first.guessed != second.guessed && first.guessed == (first.Shows == nil)
 	case first.current && !x.decided:
 		// Only once, or each edit would let its own station overrule the other.

@@ -131,7 +131,8 @@ func (s *Survey) Placed(c conflict.Conflict) (*conflict.Conflict, bool) {
 	if a.Checkout > b.Checkout {
 		c.Swap()
 	}
-	return &c, a.Checkout != b.Checkout && (s.Owns(a.Checkout) || s.Owns(b.Checkout))
+	hasTwoSides := a.Checkout != b.Checkout || c.Kind == conflict.Broken // which two agents in one checkout can make
+	return &c, hasTwoSides && (s.Owns(a.Checkout) || s.Owns(b.Checkout))
 }
 
 // RepositoryOf returns the repository of a checkout in the survey.

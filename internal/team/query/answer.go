@@ -283,6 +283,9 @@ func answerMerges(st *state.State, p *quote.Page, asker *state.Agent, q *Questio
 		if f.Easy {
 			line += ", easy: keep both changes when merging"
 		}
+		if f.Broken {
+			line += ", broken: git merges it, but it uses a definition that one side has changed"
+		}
 		return line
 	}
 	conflicts, shared := view.Merges(st, asker.Member)

@@ -98,6 +98,9 @@ func (t *Team) recordOwnConflicts(change *surveyChange) {
 		if next.CrossClone(c) || record != nil && record.Minor != c.Serious() {
 			continue
 		}
+		if _, ok := t.state.Authors(c); !ok {
+			continue
+		}
 		changed = append(changed, c)
 		if record != nil && !record.Minor {
 			eased = append(eased, record)
@@ -118,6 +121,7 @@ func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, change
 	record.Minor = !c.Serious()
 	record.Since = t.state.Seq
 	previous := [2]*conflicts.Survey{last, last}
+	authors, _ := t.state.Authors(c)
 	for i, side := range c.Sides {
 		home := record.Sides[i].Repository
 		if home != "" && home != next.Repository {
@@ -128,7 +132,7 @@ func (t *Team) recordConflict(c *conflict.Conflict, record team.Conflict, change
 		record.Sides[i] = team.Side{
 			Checkout:   side.Checkout,
 			Name:       team.CheckoutLabel(side.Checkout, side.Name),
-			By:         state.NamesOf(t.state.Changers(side)),
+			By:         state.NamesOf(authors[i]),
 			Repository: home,
 		}
 		record.Sides[i].ID = cmp.Or(next.Checkouts[side.Checkout].ID, previous[i].Checkouts[side.Checkout].ID)
@@ -239,7 +243,7 @@ func describeEnd(
 	if seen != nil {
 		theirs = seen.Sides[1-side]
 	}
-	other := st.Party(theirs, c.Sides[1-side].By).Without(a)
+	other := st.PartyIn(c, 1-side, theirs).Without(a)
 	other.NoWorktree = last.Checkouts[theirs.Checkout].NoWorktree
 	e := team.Ended{
 		ID:       c.ID,

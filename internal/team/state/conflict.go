@@ -93,6 +93,35 @@ func (st *State) Party(side conflict.Side, by []team.Name) Party {
 	return p
 }
 
+// PartyIn is [State.Party] for side i of a recorded conflict, which is now as given.
+func (st *State) PartyIn(c *team.Conflict, i int, now conflict.Side) Party {
+	p := st.Party(now, c.Sides[i].By)
+	if c.InOneCheckout() { // both agents may have changed both files
+		p.Agents = slices.DeleteFunc(p.Agents, func(a *Agent) bool { return !slices.Contains(c.Sides[i].By, a.Name) })
+	}
+	return p
+}
+
+// Authors returns the agents that answer for each side of a new conflict. Within one checkout, those are the last
+// to have changed each side's file, and it reports false unless they are two: one agent's break is only its
+// unfinished work.
+func (st *State) Authors(c *conflict.Conflict) (by [2][]*Agent, ok bool) {
+	for i, side := range c.Sides {
+		by[i] = st.Changers(side)
+	}
+	if c.Sides[0].Checkout != c.Sides[1].Checkout {
+		return by, true
+	}
+	if len(by[0]) == 0 || len(by[1]) == 0 {
+		return by, false
+	}
+	for i, side := range c.Sides {
+		byChange := func(a, b *Agent) int { return cmp.Compare(a.ChangedAt(side.Path), b.ChangedAt(side.Path)) }
+		by[i] = []*Agent{slices.MaxFunc(by[i], byChange)}
+	}
+	return by, !SameFamily(by[0][0], by[1][0])
+}
+
 // Changers returns the agents whose touches say that they changed a side's file.
 func (st *State) Changers(side conflict.Side) (found []*Agent) {
 	if side.Checkout == conflict.Trunk || side.Path == "" {
@@ -142,7 +171,7 @@ func (st *State) ConflictFrom(a *Agent, c *team.Conflict, side int) (ConflictVie
 		Stacking:   st.StackingOf(now.Sides[side].Checkout, now.Sides[1-side].Checkout),
 		Conflict:   now,
 		Side:       side,
-		Other:      st.Party(now.Sides[1-side], c.Sides[1-side].By).Without(a),
+		Other:      st.PartyIn(c, 1-side, now.Sides[1-side]).Without(a),
 		CrossClone: c.CrossClone(),
 	}, true
 }

@@ -23,7 +23,7 @@ const NeglectTimeout = 10 * time.Minute
 func viewMerges(st *state.State) (m team.Merges) {
 	for _, c := range st.Conflicts.Sorted() {
 		switch now := st.Reportable(c); {
-		case now == nil:
+		case now == nil, c.InOneCheckout():
 		case len(m.Conflicts) == maxViewed:
 			m.Unlisted++
 		default:

@@ -106,12 +106,13 @@ func modelStatus(st *state.State) *team.ModelStatus {
 func Merges(st *state.State, reader string) (conflicts, shared []team.FileStatus) {
 	conflicting := sidesByFile{}
 	clean := sidesByFile{}
-	hard := make(map[string]bool) // by file
+	hard, stopsGit := make(map[string]bool), make(map[string]bool) // by file
 	for _, c := range st.Conflicts.ByID {
-		if now := st.Reportable(c); now != nil {
+		if now := st.Reportable(c); now != nil && c.File != "" { // the board shows tests that fail
 			conflicting.add(c.File, now.Sides[0])
 			conflicting.add(c.File, now.Sides[1])
 			hard[c.File] = hard[c.File] || !now.Easy()
+			stopsGit[c.File] = stopsGit[c.File] || !now.Kind.IsBreak()
 		}
 	}
 	for _, s := range st.Conflicts.Surveys {
@@ -127,6 +128,7 @@ func Merges(st *state.State, reader string) (conflicts, shared []team.FileStatus
 	conflicts = statusOf(st, reader, conflicting)
 	for i := range conflicts {
 		conflicts[i].Easy = !hard[conflicts[i].File]
+		conflicts[i].Broken = !stopsGit[conflicts[i].File]
 	}
 	return conflicts, statusOf(st, reader, clean)
 }

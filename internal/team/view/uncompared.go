@@ -127,7 +127,8 @@ func unfetched(st *state.State, reader string) (all []team.UncomparedStatus) {
 			}
 			own := home.Checkouts[root]
 			for _, file := range c.Remote.Behind {
-				if own.Has(file) && !own.Quiet && !b.WithTrunk(root, file) {
+				seenThere := b.WithTrunk(root, file) || len(b.Breaks(root, file)) > 0
+				if own.Has(file) && !own.Quiet && !seenThere {
 					between := []string{team.LabelFor(reader, root, own.Name), home.Trunk}
 					all = append(all, team.UncomparedStatus{File: file, Between: between, Reason: conflict.Unfetched})
 				}

@@ -149,6 +149,9 @@ func (o *Overlay) Keep(forks []conflict.Commit) {
 
 // Bases implements [conflict.History].
 func (o *Overlay) Bases(ctx context.Context, a, b conflict.Commit) ([]conflict.Commit, error) {
+	if o.standIns[a] != nil || o.standIns[b] != nil { // nothing is known of its ancestors
+		return nil, nil
+	}
 	if !strings.Contains(string(a+b), "+") {
 		return o.Store.Bases(ctx, a, b)
 	}

@@ -81,7 +81,8 @@ func Merge(ctx context.Context, root, a, b string) ([]string, error) {
 // Files returns what [Merge] would for two checkouts, according to the conflicts.
 func Files(conflicts []conflict.Conflict, a, b string) []string {
 	conflicts = slices.DeleteFunc(slices.Clone(conflicts), func(c conflict.Conflict) bool {
-		return c.Sides[0].Checkout != min(a, b) || c.Sides[1].Checkout != max(a, b) || c.Kind == conflict.Sequence
+		return c.Sides[0].Checkout != min(a, b) || c.Sides[1].Checkout != max(a, b) ||
+			c.Kind == conflict.Sequence || c.Kind.IsBreak()
 	})
 	var files []string
 	for _, c := range conflicts {
