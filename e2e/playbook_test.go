@@ -37,6 +37,7 @@ func newCompany(t *testing.T) *company {
 	c := &company{T: t, m: huddletest.New(t), models: map[string]*model.Server{}}
 	c.root = c.m.Repo("shop", map[string]string{"README": "Hello\n"})
 	c.person("init")
+	c.m.Write(filepath.Join(c.root, rules.PlanFile), rules.DefaultPlan)
 	c.person("product", "add", "shop")
 	return c
 }

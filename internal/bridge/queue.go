@@ -117,7 +117,8 @@ func (q *turnQueue) runTurn(t *turn) {
 	_ = t.run.awaitStored(last) // on failure, readers get the error and the writer tries again
 }
 
-// work runs a turn once its peer has a free slot. After an error, it closes the conversation.
+// work runs a turn once its peer has a free slot. After an error or a last turn, it closes the
+// conversation.
 func (q *turnQueue) work(t *turn) (result Result, err error) {
 	if t.parent == nil && !t.resumed { // resumed work is under way already
 		select {
@@ -143,7 +144,7 @@ func (q *turnQueue) work(t *turn) (result Result, err error) {
 		t.reporter.end()
 	}
 	err = cmp.Or(context.Cause(t.ctx), err)
-	if err != nil {
+	if err != nil || t.last {
 		q.close()
 	}
 	return result, err

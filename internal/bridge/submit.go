@@ -57,6 +57,7 @@ func (g *Gateway) prepare(ctx context.Context, by Caller, req Request) (*turn, e
 		by, req = parent.bind(by, req, laterTasks)
 	}
 	t.by = by
+	t.last = req.Last
 	key := ContextKey{Member: by.Member, Peer: req.Peer, ID: req.Context}
 	var err error
 	if req.Task != "" {

@@ -49,6 +49,10 @@ type Request struct {
 	// Forwards is set by a gateway that passes one of its own tasks on to this one. It is that task's id.
 	Forwards string `json:"forwards,omitempty"`
 
+	// Last is set if the context is not expected to go on. Its process then ends with the turn, and is
+	// not kept warm.
+	Last bool `json:"last,omitempty"`
+
 	// Permits is set if the caller can answer permission requests. If it is not,
 	// they are denied.
 	Permits bool `json:"permits,omitempty"`

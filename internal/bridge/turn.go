@@ -22,6 +22,7 @@ type turn struct {
 	prompt    []Part
 	opts      Options // the queue adds the rest when it opens the conversation
 	permits   bool
+	last      bool // see [Request.Last]
 	fresh     bool // its context is new
 	queuedSeq int  // the event that queued it
 	message   MessageKey

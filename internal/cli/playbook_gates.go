@@ -37,7 +37,11 @@ func (p *playbookCLI) decisionCommand(approved bool) *cobra.Command {
 					playbook.FewFiles(record.Without)+".")
 			}
 			if approved && !record.Late {
-				lines = append(lines, "Move it on with: huddle playbook advance "+rules.Quote(record.Product))
+				advance := "huddle playbook advance " + rules.Quote(record.Product)
+				lines = append(lines, "The scheduler moves it on once its gates hold. Without one, run: "+advance)
+			}
+			if record.SentTo != "" {
+				lines = append(lines, "It is worked on again in "+record.SentTo+".")
 			}
 			return reportLines(p, record, err, lines...)
 		})

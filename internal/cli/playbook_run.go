@@ -24,6 +24,9 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 	var once bool
 	c := p.command("run [AGENT]", "Start each agent when it has work, and move products on", cobra.MaximumNArgs(1),
 		func(ctx context.Context, pb *playbook.Playbook, args []string) error {
+			if err := p.acceptBeforeRun(ctx, pb); err != nil {
+				return err
+			}
 			ctx, stop := untilSignalled(ctx)
 			defer stop()
 			defer context.AfterFunc(ctx, stop)() // a second Ctrl-C does not wait for the agent
@@ -32,13 +35,11 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 			case len(args) > 0:
 				once = true
 				run = func(ctx context.Context, report func(playbook.Event)) error {
+					defer p.notifyAfterChange(ctx, pb)
 					return pb.RunAgentNow(ctx, args[0], p.product, report)
 				}
 			case p.product != "":
-				return fault.New(
-					fault.Invalid,
-					"--product goes with an agent's name; without one, every product is run",
-				)
+				return fault.New(fault.Invalid, "--product needs an agent's name")
 			case once:
 				run = pb.RunOnce
 			}
@@ -48,7 +49,7 @@ func (p *playbookCLI) runCommand() *cobra.Command {
 			failed := false
 			err := run(ctx, func(e playbook.Event) {
 				failed = failed || isFailure(e)
-				_ = reportLines(p, e, nil, eventText(e)) // a closed output is no reason to abandon a run
+				_ = reportLines(p, e, nil, eventLines(e)...) // a closed output is no reason to abandon a run
 			})
 			if err == nil && once && failed {
 				return exitError(exitFailed)
@@ -65,6 +66,33 @@ func isFailure(e playbook.Event) bool {
 	runFailed := e.Run != nil && (e.Run.Outcome == rules.Errored || e.Run.Outcome == rules.TimedOut)
 	handoffFailed := e.Handoff != nil && e.Handoff.Status == rules.Failed
 	return runFailed || handoffFailed
+}
+
+// acceptBeforeRun asks a person at a terminal to accept the terms that would keep the run from starting.
+func (p *playbookCLI) acceptBeforeRun(ctx context.Context, pb *playbook.Playbook) error {
+	if !p.interactive() || caller.InAgentShell() {
+		return nil
+	}
+	permissions, _ := pb.Permissions(ctx) // the run reports an error
+	if len(permissions.Pending) == 0 {
+		return nil
+	}
+	problems, err := p.problems(ctx, pb)
+	if err != nil {
+		return err
+	}
+	if err := p.confirmPermissions(permissions, problems); err != nil {
+		return err
+	}
+	return pb.Accept(ctx, permissions.Digest)
+}
+
+// eventLines returns an event's text, which for gates that are shut has several lines.
+func eventLines(e playbook.Event) []string {
+	if e.Advance == nil {
+		return []string{eventText(e)}
+	}
+	return strings.Split(eventText(e), "\n")
 }
 
 func eventText(e playbook.Event) string {
@@ -122,6 +150,7 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 		Send: func(ctx context.Context, peer string, h rules.Handoff) (string, error) {
 			return viaBridge(ctx, a, func(b connect.Bridge) (string, error) { return b.Send(ctx, peer, h) })
 		},
+		Notify: a.playbookNotifier(home),
 		Alert: func(ctx context.Context, n playbook.Notice) {
 			running := instance.Client(home)
 			defer running.Close()

@@ -27,7 +27,7 @@ func (p *playbookCLI) statusCommand() *cobra.Command {
 			for _, h := range s.Halts {
 				lines = append(lines, "Stop: "+h.String())
 			}
-			const noProduct = "There is no product; start one with: huddle playbook product add NAME"
+			const noProduct = `There is no product; start one with: huddle playbook product add NAME "the idea"`
 			section(p.rows(productTable(s.Products), noProduct)...)
 			section(outlookLines(s)...)
 			section(p.rows(handoffTable(s.Handoffs))...)

@@ -189,13 +189,18 @@ func (s *Scheduler) Wait(ctx context.Context) {
 	}
 }
 
-// Look stores the results of the jobs that have ended, and starts all that the agenda has for now.
+// Look stores the results of the jobs that have ended, starts all that the agenda has for now, and tells
+// the person what is new for them.
 func (s *Scheduler) Look(ctx context.Context) error {
 	s.lastSkips = s.skips
 	s.skips = map[[2]string]bool{}
 	s.wake = time.Time{}
 	recordErr := s.recordEnded()
-	return cmp.Or(s.startDue(ctx), recordErr)
+	startErr := s.startDue(ctx)
+	if err := s.pb.notify(ctx); err != nil && ctx.Err() == nil {
+		s.skip(Event{Skipped: "The person has not been told: " + err.Error()})
+	}
+	return cmp.Or(startErr, recordErr)
 }
 
 // recordEnded stores and reports the results of the jobs that have ended. Those that cannot be stored now

@@ -34,6 +34,7 @@ func (b Bridge) RunAgent(ctx context.Context, job playbook.Job) (playbook.Reply,
 		Model:    a.Model,
 		As:       a.Name,
 		Writable: job.Writable,
+		Last:     true, // so that nothing of this run goes on in a worktree that the next one uses
 	}
 	kind, err := b.kindOf(ctx, job.Peer)
 	switch {
