@@ -35,8 +35,8 @@ func (b Build) Supersedes(running Build) bool {
 	if b.Size == 0 || sameFile {
 		return false
 	}
-	bothValid := semver.IsValid(b.Version) && semver.IsValid(running.Version)
-	if order := semver.Compare(b.Version, running.Version); bothValid && order != 0 {
+	// Only builds from before the first numbered release lack a version, and Compare puts those first.
+	if order := semver.Compare(b.Version, running.Version); semver.IsValid(b.Version) && order != 0 {
 		return order > 0
 	}
 	return b.Program == running.Program

@@ -16,7 +16,7 @@ func TestSupersedes(t *testing.T) {
 		{"a rebuild in its place", Build{later + "+dirty", "/a", 2, 9}, Build{later, "/a", 1, 9}, true},
 		{"a copy elsewhere", Build{"v1.2.0", "/b", 2, 9}, Build{"v1.2.0", "/a", 1, 9}, false},
 		{"no version, in its place", Build{"dev", "/a", 1, 8}, Build{"v1.2.0", "/a", 1, 9}, true},
-		{"no version, elsewhere", Build{"v1.2.0", "/b", 2, 9}, Build{"dev", "/a", 1, 9}, false},
+		{"a first version, elsewhere", Build{"v1.2.0", "/b", 2, 9}, Build{"dev", "/a", 1, 9}, true},
 		{"a later version, since downgraded", Build{"v1.2.0", "/a", 2, 9}, Build{"v1.1.0", "/a", 2, 9}, false},
 		{"a later version, since deleted", Build{"v1.2.0", "/b", 0, 0}, Build{"v1.1.0", "/a", 1, 9}, false},
 		{"a deleted file", Build{"dev", "/a", 0, 0}, Build{"dev", "/a", 1, 9}, false},
