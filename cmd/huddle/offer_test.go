@@ -126,7 +126,7 @@ func TestWhoMayOfferWhat(t *testing.T) {
 	}
 	wantOutcome(t, m.Huddle(root, "ask", "alice", "Hello"), 1, "there is no peer")
 	wantOutcome(t, inBobsShell("offer", "alice", "--as", "architect"), 3, "only its own conversation")
-	wantOutcome(t, m.Huddle(root, "offer", "carol", "--as", "architect"), 3, "Claude Code or Codex")
+	wantOutcome(t, m.Huddle(root, "offer", "carol", "--as", "architect"), 3, "Claude Code, Codex or OpenCode")
 	wantOutcome(t, m.Huddle(root, "offer", "dave", "--as", "architect"), 1, "no agent dave")
 	wantOutcome(t, m.Huddle(root, "offer", "--as", "architect"), 2, "name the agent")
 	wantOutcome(t, m.Huddle(root, "offer", "alice", "--as", "echo"), 3, "already a peer")

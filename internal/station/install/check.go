@@ -90,8 +90,8 @@ func (d *Draft) obstacles() ([]Finding, error) {
 	}
 	name := string(d.client.Name())
 	for _, f := range d.files {
-		if extras := d.profile.Accepts.rejects(f); len(extras) > 0 {
-			path := f.original.path
+		path := f.original.path
+		if extras := d.profile.dialectOf(path).rejects(f); len(extras) > 0 {
 			fix := fmt.Sprintf("Remove %s from %s: %s rejects the whole file.",
 				strings.Join(extras, " and "), path, name)
 			findings = append(findings, NewFinding(false, name+" can parse "+path, fix))
@@ -106,6 +106,13 @@ func (d *Draft) obstacles() ([]Finding, error) {
 		findings = append(findings, NewFinding(false, what, fix))
 	}
 	return findings, err
+}
+
+func (p Profile) dialectOf(path string) Dialect {
+	if slices.Contains(p.Strict, path) {
+		return Dialect{}
+	}
+	return p.Accepts
 }
 
 // rejects names what a file has that Huddle can keep but the client cannot read.

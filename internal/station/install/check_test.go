@@ -46,6 +46,7 @@ func TestCheckFindsEachFault(t *testing.T) {
 		{gemini.Client{}, geminiFile, "{", `{"mcp": {"allowed": ["other"]},`, "mcp.allowed"},
 		{gemini.Client{}, geminiFile, "5000", "5000,", "trailing commas"},
 		{gemini.Client{}, ".gemini/policies/huddle.toml", `"query", `, "", "tools are allowed"},
+		{copilot.Client{}, ".copilot/hooks/huddle.json", "{", "{ // mine", "the comments"},
 		{copilot.Client{}, ".copilot/hooks/huddle.json", "{", `{"disableAllHooks": true,`, "disableAllHooks"},
 		{copilot.Client{}, ".copilot/hooks/huddle.json", "; exit 0", "", "the hooks in"},
 		{opencode.Client{}, ".config/opencode/plugins/huddle.js", "throw", "return", "the hooks in"},

@@ -31,6 +31,7 @@ type Profile struct {
 	Server   ServerFile
 	Grants   GrantFile // nil if tools cannot be allowed one by one
 	Accepts  Dialect
+	Strict   []string // the files that must be standard JSON, whatever Accepts says
 	Advice   []string // told to the user whenever the wiring changes
 
 	// WorkspacePlaceholder is what the client replaces with its working folder in the

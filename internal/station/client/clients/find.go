@@ -27,7 +27,7 @@ func Names() []string {
 	return names
 }
 
-// Titles returns the titles of the clients whose capabilities pass a test, as in "A or B".
+// Titles returns the titles of the clients whose capabilities pass a test, as in "A, B or C".
 func Titles(test func(client.Capabilities) bool) string {
 	var titles []string
 	for _, c := range All() {
@@ -35,7 +35,11 @@ func Titles(test func(client.Capabilities) bool) string {
 			titles = append(titles, c.Title())
 		}
 	}
-	return strings.Join(titles, " or ")
+	last := len(titles) - 1
+	if last < 1 {
+		return strings.Join(titles, "")
+	}
+	return strings.Join(titles[:last], ", ") + " or " + titles[last]
 }
 
 // Capabilities returns those of the named client. An unknown client has none.

@@ -25,6 +25,7 @@ func (Client) Profile(at install.Place) install.Profile {
 		Hooks:    install.JSONHooks{File: hooks, Handler: handler, Flat: true, Version: 1},
 		Server:   install.JSONServers(filepath.Join(folder, "mcp-config.json")),
 		Accepts:  install.Dialect{ByteOrderMark: true, Comments: true, TrailingCommas: true},
+		Strict:   []string{hooks},
 		Audit:    func(d *install.Draft) ([]install.Finding, error) { return audit(d, settings, hooks) },
 		Advice: []string{
 			"Copilot CLI asks before an agent calls one of Huddle's tools, and can remember your answer for " +
