@@ -23,13 +23,13 @@ type restriction struct {
 // restrictions is the one table of who may run what. Every command is in it, by its path.
 //
 // The person's commands are those that let others in, send work or prompts elsewhere,
-// destroy what a team has, turn Huddle off for other agents, or open a playbook's gate.
+// run code outside a sandbox, destroy what a team has, turn Huddle off for other agents, or open a playbook's gate.
 // The table keeps an agent from overstepping. It is no defence against one that means to,
 // since an agent's shell has all the rights of the user's account.
 func (a *app) restrictions() map[string]restriction {
 	person := restriction{applies: func(*cobra.Command) bool { return true }}
 	table := map[string]restriction{
-		"init":   {"--yes, or with another --team", a.sharesOrMoves},
+		"init":   {"--yes or --test, or with another --team", a.initIsThePersons},
 		"uninit": withoutFlag("dry-run"),
 		"join":   person,
 		"leave":  person,
@@ -97,6 +97,12 @@ func withoutFlag(name string) restriction {
 func isSet(c *cobra.Command, name string) bool {
 	flag := c.Flags().Lookup(name)
 	return flag.Value.String() != flag.DefValue
+}
+
+// initIsThePersons reports whether huddle init would do what [app.sharesOrMoves] looks for, or change the
+// test command, which runs agents' code outside their sandbox.
+func (a *app) initIsThePersons(c *cobra.Command) bool {
+	return c.Flags().Changed("test") && !isSet(c, "dry-run") || a.sharesOrMoves(c)
 }
 
 // sharesOrMoves reports whether huddle init would agree to share code, or take an enrolled

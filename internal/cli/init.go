@@ -54,6 +54,8 @@ func (a *app) initCommand() *cobra.Command {
 	dryRun := c.Flags().Bool("dry-run", false, "show the change, and make none")
 	teamName := c.Flags().String("team", "", "put the repository in the team of this `name` (default: its own)")
 	yes := c.Flags().BoolP("yes", "y", false, "share code with the team's members without asking")
+	test := c.Flags().String("test", "",
+		"test landings, and agents' work whenever a turn ends, with this shell `command` (\"\" for none)")
 	namedClients := clientsFlag(c, "wire this `client`, found or not, and no other")
 	c.RunE = func(cmd *cobra.Command, _ []string) error {
 		chosen, err := namedClients()
@@ -74,7 +76,11 @@ func (a *app) initCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := s.Init(cmd.Context(), setup.InitOptions{Team: *teamName, Clients: chosen, Consent: consent})
+		opts := setup.InitOptions{Team: *teamName, Clients: chosen, Consent: consent}
+		if cmd.Flags().Changed("test") {
+			opts.Test = test
+		}
+		result, err := s.Init(cmd.Context(), opts)
 		if err != nil {
 			return err
 		}
@@ -85,6 +91,7 @@ func (a *app) initCommand() *cobra.Command {
 		if consent != nil {
 			lines = slices.Insert(lines, 1, "Its code is shared with "+strings.Join(consent.Members, ", ")+".")
 		}
+		lines = append(lines, testCommandText(result, opts.Test != nil)...)
 		return a.reportSetup(result, lines)
 	}
 	return c
@@ -117,6 +124,21 @@ func initText(r setup.Result) []string {
 	return append(lines, "",
 		"Agents that start here from now on are coordinated. huddle status shows them; "+
 			"huddle doctor checks the set-up.")
+}
+
+// testCommandText says what the repository's test command does. Given is set if this run named one, or "".
+func testCommandText(r setup.Result, given bool) []string {
+	switch {
+	case r.Test == "" && given:
+		return []string{"", "With no test command, nothing is tested in the background."}
+	case r.Test == "":
+		return nil
+	}
+	return []string{
+		"", "Test command: " + escape(r.Test),
+		"Huddle runs it for huddle land, and on the merge of the agents' work whenever a turn ends.",
+		"That runs your agents' code as you, outside their sandbox. huddle init --test \"\" turns it off.",
+	}
 }
 
 func (a *app) uninitCommand() *cobra.Command {

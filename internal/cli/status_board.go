@@ -31,8 +31,10 @@ func (a *app) boardText(work []team.WorkStatus, now time.Time) string {
 			}
 			lines = append(lines, escape(fmt.Sprintf("  %s %s (%s)", wait.Agent, wait.Text, when)))
 		}
-		if w.Detail != "" {
-			lines = append(lines, "  "+escape(w.Detail))
+		for _, detail := range []string{w.Detail, w.TestsDetail} {
+			if detail != "" {
+				lines = append(lines, "  "+escape(detail))
+			}
 		}
 	}
 	if more := len(work) - len(shown); more > 0 {

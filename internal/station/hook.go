@@ -68,6 +68,8 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	callCtx, cancel := context.WithDeadline(ctx, began.Add(req.GitTimeout*4/3))
 	defer cancel()
 	reply, err := s.call(callCtx, h.team, h.call)
+	h.requestTests()
+	h.addTestOutput(reply.Alerts)
 	h.guardReply(&reply)
 	settleVanished(err == nil)
 	h.noteBegun(reply)

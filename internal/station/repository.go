@@ -9,6 +9,7 @@ import (
 	"huddle/internal/fault"
 	"huddle/internal/repo"
 	"huddle/internal/station/autosave"
+	"huddle/internal/station/autotest"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/guard"
@@ -26,6 +27,7 @@ type repository struct {
 	readTimes readTimes
 	saver     *autosave.Saver
 	guard     *guard.Guard
+	tests     *autotest.Runner
 	current   atomic.Pointer[settings] // never nil once the repository is made
 
 	configMu sync.Mutex
@@ -47,6 +49,7 @@ func newRepository(s *Station, commonDir string) (*repository, error) {
 	}
 	r.saver = r.newSaver()
 	r.guard = r.loadGuard()
+	r.tests = r.newTestRunner()
 	r.surveyMu.Lock() // the first report may come before there are settings
 	defer r.surveyMu.Unlock()
 	return r, r.configure(s.ctx)
@@ -56,6 +59,7 @@ func (r *repository) close() {
 	r.configMu.Lock()
 	defer r.configMu.Unlock()
 	r.sources = nil
+	r.tests.Close()
 	r.saveGuard()
 	r.current.Load().close()
 	r.saver.Close()

@@ -142,6 +142,7 @@ func (s *Station) pruneSnapshots(ctx context.Context) {
 func (s *Station) keepSnapshotsPruned() {
 	for wait := cleanupInterval; sleep.For(s.ctx, wait); wait = pruneInterval {
 		s.pruneSnapshots(s.ctx)
+		s.pruneScratchTrees()
 	}
 }
 
@@ -155,7 +156,7 @@ func (s *Station) ForgetSnapshots(ctx context.Context, teamName string) (total i
 	for _, r := range s.following() {
 		if r.current.Load().team == teamName {
 			r.saver.Forget()
-			err = errors.Join(err, r.guard.Forget())
+			err = errors.Join(err, r.guard.Forget(), r.tests.Forget())
 		}
 	}
 	return total, err

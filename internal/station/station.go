@@ -47,6 +47,8 @@ type Station struct {
 	log     *slog.Logger
 	watches *checkout.Budget
 
+	testSlot chan struct{} // see [autotest.Options.Slot]
+
 	ctx   context.Context // ends when the station is closed
 	stop  context.CancelFunc
 	tasks sync.WaitGroup
@@ -70,6 +72,7 @@ func New(
 	s := &Station{
 		hub: hub, members: members, list: enrol.List{Home: home}, config: cfg, log: log,
 		watches:       checkout.SystemBudget(),
+		testSlot:      make(chan struct{}, 1),
 		repositories:  make(map[string]*repository),
 		conversations: make(map[string]*conversation),
 		aliases:       make(map[string]alias),

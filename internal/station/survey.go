@@ -20,6 +20,7 @@ func (r *repository) survey(ctx context.Context) {
 	if err := r.configure(r.station.ctx); err != nil && r.station.ctx.Err() == nil {
 		r.station.log.Warn("cannot apply the settings", "repository", r.commonDir, "error", err)
 	}
+	r.tests.Reload()
 	r.current.Load().syncer.wake() // a checkout may have been paused
 	_ = r.report(ctx, true)        // report logs its own errors
 }
@@ -88,6 +89,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 	s := team.Survey{Sent: time.Now(), Repository: r.commonDir, Trunk: report.Trunk.Name, Shared: report.Shared}
 	s.Ignoring = ignoreDigest(r.current.Load().options)
 	paused, quiet := make(map[string]bool), make(map[string]bool)
+	findings := r.tests.Findings(report)
 	for _, c := range report.Checkouts {
 		paused[c.Root] = r.paused(c)
 		quiet[c.Root] = c.Unsettled || paused[c.Root]
@@ -102,6 +104,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 			Head:       c.Head,
 			Fork:       c.Fork,
 			Parent:     c.Parent,
+			Tested:     findings.Tested[c.Root],
 		}
 		own.ID = r.checkoutID(c)
 		own.Ahead, own.Commits = r.work.commitsOf(r.station.ctx, with.radar, c)
@@ -145,7 +148,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 		conflicts, unsent = boundConflicts(conflicts)
 		s.Uncompared = append(s.Uncompared, unsent...)
 	}
-	for _, c := range conflicts {
+	for _, c := range slices.Concat(conflicts, findings.Breaks) {
 		withheld := quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]
 		s.Conflicts = append(s.Conflicts, with.redactConflict(c, report, withheld))
 	}

@@ -233,6 +233,7 @@ func (s Survey) Check() error {
 		k.required("a checkout's root", c.Root, 4*MaxTarget)
 		k.length("a checkout's id", c.ID, MaxName)
 		k.commits(c.Commits)
+		k.length("the result of a checkout's tests", string(c.Tested.State)+c.Tested.With, 4*MaxTarget)
 		k.length("a checkout's name", c.Name, 4*MaxTarget)
 		if c.Remote != nil && !c.Remote.valid() {
 			k.fail(fault.Invalid, "a checkout of another clone must be named as its own station names it")

@@ -44,6 +44,8 @@ type Checkout struct {
 	Ahead   int      `json:",omitempty"`
 	Commits []Commit `json:",omitempty"`
 
+	Tested Tested `json:",omitzero"` // what the background tests found for its work as it is now
+
 	// Revision is that of its work as other clones have it, and 0 if they do not.
 	// Withheld are the paths of it whose contents they are not given, sorted.
 	Revision int64

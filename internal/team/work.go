@@ -134,6 +134,10 @@ type WorkStatus struct {
 
 	Waiting []Waiting `json:"waiting,omitempty"` // the agents that ask or have stalled
 	Detail  string    `json:"detail,omitempty"`  // what else keeps it from landing; safe to print
+
+	// Tests is what the background tests found, and TestsDetail says it in words that are safe to print.
+	Tests       Tested `json:"tests,omitzero"`
+	TestsDetail string `json:"tests_detail,omitempty"`
 }
 
 // Label returns what to call the work, as in "bob:main".

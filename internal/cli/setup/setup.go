@@ -18,6 +18,7 @@ import (
 	"huddle/internal/rpc"
 	"huddle/internal/server/api"
 	"huddle/internal/server/mcp"
+	"huddle/internal/station/autotest"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/client"
 	"huddle/internal/station/client/clients"
@@ -59,6 +60,7 @@ type Result struct {
 	Team     string   `json:"team,omitempty"`
 	Changed  bool     `json:"changed"` // the repository came onto or off the list
 	Paused   bool     `json:"paused,omitempty"`
+	Test     string   `json:"test,omitempty"`     // the repository's test command
 	Others   int      `json:"other_repositories"` // how many other repositories are enrolled
 	Clients  []Client `json:"clients"`
 	DryRun   bool     `json:"dry_run,omitempty"`
@@ -91,6 +93,7 @@ type InitOptions struct {
 	Team    string          // "" means the repository's own
 	Clients []client.Client // to wire; none means all that are found
 	Consent *enrol.Consent  // to share code; nil leaves what the person has agreed to before
+	Test    *string         // the test command, or "" for none; nil leaves it as it is
 }
 
 // chooseTeam returns the named team, or else the repository's own.
@@ -131,6 +134,8 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 	if entry.Consent == nil && !s.InTeam(ctx, result.Team) {
 		entry.Consent = new(enrol.Consent) // an entry with none is taken to be sharing already
 	}
+	entry.Test = testCommand(entry.Test, opts.Test)
+	result.Test = entry.Test.Line
 	result.OtherOrigins = s.otherOrigins(ctx, result.Team)
 	result.Changed = !s.list().Enrolled(s.Checkout)
 	binary := BinaryPath(s.Home)
@@ -158,6 +163,17 @@ func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 		result.Team = result.Link.Handle
 	}
 	return result, nil
+}
+
+// testCommand returns the test command to store, given the stored one and what the person has asked for.
+func testCommand(stored enrol.TestCommand, line *string) enrol.TestCommand {
+	switch {
+	case line == nil:
+		return stored
+	case strings.TrimSpace(*line) == "":
+		return enrol.TestCommand{}
+	}
+	return enrol.TestCommand{Line: *line, Path: os.Getenv("PATH")}
 }
 
 // otherOrigins finds the repositories that share a team which Huddle has named with this
@@ -200,6 +216,9 @@ func (s Setup) Uninit(ctx context.Context) (Result, error) {
 		result.Clients = s.apply(in, clientsWhere(in.Wired), in.PlanRemoval)
 	}
 	s.refresh(ctx)
+	if result.Changed && !s.DryRun { // the station has now stopped its tests
+		return result, autotest.Forget(s.Home, entry.CommonDir)
+	}
 	return result, nil
 }
 

@@ -17,10 +17,16 @@ const (
 	// rawTailBytes is how much is kept before masking. It is more, so that a credential of several lines
 	// is seen from its start.
 	rawTailBytes = 4 * tailBytes
+	// shortOutputBytes is how much output is kept just as it was printed.
+	shortOutputBytes = 1 << 10
 )
 
 // escapeSequences matches a terminal's colours and cursor movements (CSI), and its titles and links (OSC).
 var escapeSequences = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\([A-Z]`)
+
+// passingLines matches the lines by which go test, cargo, pytest, Jest and TAP report what has passed.
+var passingLines = lazy.Regexp(
+	`(?m)^[ \t]*(?:(?:ok[ \t]|--- PASS|=== RUN|PASS |✓|✔).*|.*(?:\[no test files\]|\.\.\. ok| PASSED +\[.*\]))\n`)
 
 // A recorder keeps the end of a command's output, and passes all of it on.
 type recorder struct {
@@ -36,9 +42,13 @@ func (r *recorder) Write(data []byte) (int, error) {
 	return r.tail.Write(data)
 }
 
-// end returns the last lines of the output, cleaned.
+// end returns the last lines of the output, cleaned. Long output loses its reports of passes, which would
+// otherwise push a failure out of the end that agents are shown.
 func (r *recorder) end(clean func(string) string) string {
 	text := strings.TrimSpace(clean(string(r.tail.Kept)))
+	if len(text) > shortOutputBytes {
+		text = passingLines().ReplaceAllString(text, "")
+	}
 	if !r.tail.Cut && len(text) <= tailBytes {
 		return text
 	}

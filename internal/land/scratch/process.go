@@ -30,35 +30,20 @@ func (t *Tree) run(ctx context.Context, cmd *exec.Cmd, output io.Writer) error {
 	defer r.Close()
 	cmd.Stdout = w
 	cmd.Stderr = w
-	started := make(chan *proc.Tree, 1)
-	cmd.Cancel = func() error {
-		if processes := <-started; processes != nil {
-			processes.Terminate()
-		}
-		return nil
-	}
-	cmd.WaitDelay = stopGrace
-	processes, err := proc.StartTree(cmd)
-	w.Close()
-	if err != nil {
-		close(started)
-		return err
-	}
-	if t.background {
-		processes.LowerPriority()
-	}
-	running := filepath.Join(t.dir, runningFile)
-	_ = os.WriteFile(running, []byte(processes.ID()), 0o600) // it only matters after a crash
-	defer os.Remove(running)
-	started <- processes
-
 	drained := make(chan struct{})
 	go func() {
 		defer close(drained)
 		_, _ = io.Copy(output, r) // it ends when the pipe is closed
 	}()
-	err = cmd.Wait()
-	processes.Kill()
+	running := filepath.Join(t.dir, runningFile)
+	defer os.Remove(running)
+	err = proc.Run(cmd, stopGrace, func(processes *proc.Tree) {
+		if t.background {
+			processes.LowerPriority()
+		}
+		_ = os.WriteFile(running, []byte(processes.ID()), 0o600) // it only matters after a crash
+	})
+	w.Close()
 	select {
 	case <-drained:
 	case <-time.After(drainTimeout):

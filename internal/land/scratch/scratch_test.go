@@ -217,8 +217,9 @@ func TestTheEndOfTheOutputIsKeptAsMaskedText(t *testing.T) {
 	var streamed strings.Builder
 	result := f.test("main", scratch.Command{Output: &streamed, Line: `
 		i=0; while [ $i -lt 9000 ]; do echo line $i; i=$((i+1)); done
-		printf '1%%\r\033[31m%s/a.go:3\033[0m\a\n' "$PWD" >&2; echo ` + secret})
-	if want := "line 8999\na.go:3\n[masked]"; !strings.HasSuffix(result.Output, want) {
+		printf '1%%\r\033[31m%s/a.go:3\033[0m\a\n' "$PWD" >&2; echo ` + secret + `
+		while [ $i -lt 9300 ]; do echo "ok  	shop/package$i	0.1s"; i=$((i+1)); done; echo FAIL`})
+	if want := "line 8999\na.go:3\n[masked]\nFAIL"; !strings.HasSuffix(result.Output, want) {
 		t.Errorf("the output ends %q, want %q", result.Output[len(result.Output)-40:], want)
 	}
 	if !strings.HasPrefix(result.Output, "line ") || len(result.Output) > 8<<10 {

@@ -42,6 +42,7 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 			Parent:     f.parent(c.Parent),
 			Ahead:      c.Ahead,
 			Commits:    f.commits(c.Commits, share),
+			Tested:     team.Tested{State: c.Tested.State, With: f.Label(f.Text(c.Tested.With))},
 			Revision:   c.Revision,
 			Withheld:   f.sortedFiles(c.Withheld),
 			Remote:     f.remote(c.Remote),

@@ -179,17 +179,8 @@ func catchUpAdvice(v state.ConflictView, step string) string {
 
 // failingTestsText words the failure of two sides' merge. Mends is set if the agent is the one to mend it.
 func failingTestsText(v state.ConflictView, to *state.Agent, mends bool) string {
-	const (
-		outputBytes = 1200
-		format      = "%s and your work each pass the tests alone, but fail them once merged. The command is %s"
-	)
-	command := quote.Text(mask.Secrets(v.Tests.Command), quote.Short)
-	text := fmt.Sprintf(format, introduce(v.Other, to), command)
-	if output := strings.TrimSpace(mask.Secrets(v.Tests.Output)); output != "" {
-		end := strings.ToValidUTF8(output[max(len(output)-outputBytes, 0):], "")
-		text += ", and its output ends " + quote.Whole(end)
-	}
-	text += ". `huddle land --dry-run` runs them on the merge. "
+	text := introduce(v.Other, to) + " and your work each pass the tests alone, but fail them once merged. " +
+		commandClause(v.Tests) + outputClause(v.Tests) + dryRunAdvice
 	switch {
 	case v.Other.IsTrunk() || v.IsChild:
 		return text + catchUpAdvice(v, "make them pass")

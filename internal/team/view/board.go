@@ -149,6 +149,10 @@ func workRow(st *state.State, r *board.Record, here []*state.Agent, waiting []te
 	merge, detail := mergeState(st, r)
 	raise(merge)
 	row.Detail = detail
+	if c, _ := st.Surveyed(r); !c.Quiet && merge != team.WorkBlocked { // which has its own explanation
+		row.Tests = c.Tested
+		row.TestsDetail = c.Tested.Describe()
+	}
 	return row
 }
 
