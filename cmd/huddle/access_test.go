@@ -42,7 +42,7 @@ func everyRoute() map[string]string {
 			ui/sign-out ui/link ui/enter ui/session ui/live ui/agent ui/conflict ui/notes
 			ui/history ui/event ui/why ui/trend ui/send ui/ticket ui/dismiss
 			ui/tasks ui/task ui/permit ui/cancel`,
-		toOwner: `info forget ui/playbook ui/playbook/act ui/here/conflict
+		toOwner: `info forget ui/playbook ui/playbook/act ui/land ui/land/start ui/land/stop ui/here/conflict
 			ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
 		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve
 			link remote refresh catch-up

@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/fault"
+	"huddle/internal/land/job"
 	"huddle/internal/server"
 	"huddle/internal/server/web"
 	"huddle/internal/station/enrol"
@@ -46,9 +47,19 @@ func (d *daemon) addDashboard(
 		return nil, err
 	}
 	w := &dashboardListener{d: d, ctx: ctx}
+	landings := job.New(ctx, d.Home)
 	dashboard := web.New(web.Options{
-		Hub: d.hub, Bridge: d.bridge(), Feeds: d.feeds, Members: d.members, Store: d.db, Secret: key,
-		Address: w.open, Joined: d.joinedTeams, WholeConflict: d.wholeConflict, Playbook: d.playbookOf,
+		Hub:           d.hub,
+		Bridge:        d.bridge(),
+		Feeds:         d.feeds,
+		Members:       d.members,
+		Store:         d.db,
+		Secret:        key,
+		Address:       w.open,
+		Joined:        d.joinedTeams,
+		WholeConflict: d.wholeConflict,
+		Playbook:      d.playbookOf,
+		Landings:      landings,
 	})
 	routes.API = append(routes.API, dashboard.Routes()...)
 	routes.Session = dashboard.Identify
@@ -67,6 +78,7 @@ func (d *daemon) addDashboard(
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		w.servers.Wait()
+		landings.Wait()
 		return nil
 	}, nil
 }

@@ -12,10 +12,12 @@ import (
 	"testing"
 
 	"huddle/internal/bridge"
+	"huddle/internal/config"
 	"huddle/internal/fault"
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
+	"huddle/internal/land/job"
 	"huddle/internal/playbook"
 	"huddle/internal/server"
 	"huddle/internal/team"
@@ -45,6 +47,7 @@ func newSite(t *testing.T) *site {
 	return s.serve(Options{
 		Hub: s.hub.Hub, Bridge: s.gateway, Members: members, Feeds: feeds, Store: s.hub.Store, Secret: []byte("secret"),
 		Address:  func() (string, error) { return s.url, nil },
+		Landings: job.New(t.Context(), config.Home(t.TempDir())),
 		Joined:   func() []string { return nil },
 		Playbook: func(string) (*playbook.Playbook, error) { return nil, nil },
 		WholeConflict: func(context.Context, string, string, [2]string) (team.ConflictLines, error) {

@@ -18,6 +18,7 @@ import (
 	"huddle/internal/hub"
 	"huddle/internal/hub/member"
 	"huddle/internal/hub/member/registry"
+	"huddle/internal/land/job"
 	"huddle/internal/playbook"
 	"huddle/internal/rpc"
 	"huddle/internal/server"
@@ -26,11 +27,12 @@ import (
 
 // Options are what a [Dashboard] shows, and how it knows who may look.
 type Options struct {
-	Hub     *hub.Hub
-	Bridge  bridge.Service
-	Members *registry.Registry
-	Feeds   *Feeds // which the hub tells of its commits
-	Store   SessionStore
+	Hub      *hub.Hub
+	Bridge   bridge.Service
+	Members  *registry.Registry
+	Feeds    *Feeds // which the hub tells of its commits
+	Store    SessionStore
+	Landings *job.Runner
 
 	// Secret signs links and sessions. Replicas must have the same.
 	Secret []byte
@@ -59,6 +61,8 @@ type Dashboard struct {
 	tasks  memo[taskList]
 	trends memo[*trend]
 	boards memo[boardReply]
+
+	landSetups memo[landSetup]
 
 	overviews sync.Map // by team, the last *playbook.Overview
 }
@@ -116,6 +120,9 @@ func (d *Dashboard) table() []route {
 		{"dismiss", mayAct, members, ofTeam, handle(d.dismiss)},
 
 		{"here/conflict", mayRead, owner, ofProcess, handle(d.wholeConflict)},
+		{"land", mayRead, owner, ofProcess, handle(d.landing)},
+		{"land/start", mayAct, owner, ofProcess, handle(d.startLanding)},
+		{"land/stop", mayAct, owner, ofProcess, handle(d.stopLanding)},
 		{"playbook", mayRead, owner, ofProcess, handle(d.board)},
 		{"playbook/act", mayAct, owner, ofProcess, handle(d.actOnPlaybook)},
 	}

@@ -4,6 +4,7 @@ import { h } from '../dom.js';
 import { byName, count } from '../format.js';
 import { panel, spelled, tag, when } from '../parts.js';
 import { href, redraw, rows, state } from '../state.js';
+import { landButton } from './land.js';
 
 const STATES = ['asks', 'stalled', 'blocked', 'working', 'idle', 'ready'];
 const SHOWN = 12;
@@ -31,7 +32,7 @@ export function boardPanel() {
   };
   return panel(
     'Work',
-    { count: work.length },
+    { count: work.length, aside: landButton(work) },
     h('ul.work-rows', null, (all ? work : work.slice(0, SHOWN)).map(workRow)),
     work.length > SHOWN &&
       h('button.more', { type: 'button', onclick: toggle }, all ? 'Show fewer' : `Show ${work.length - SHOWN} more`),
@@ -70,5 +71,6 @@ function workRow(w) {
       ),
     ),
     w.detail && h('p.why', { key: 'detail' }, w.detail),
+    w.tests_detail && h('p.why', { key: 'tests' }, w.tests_detail),
   );
 }

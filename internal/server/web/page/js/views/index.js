@@ -7,6 +7,7 @@ import { agentSheet, agentsPanel } from './agents.js';
 import { boardPanel, waitingForYou } from './board.js';
 import { chartPanel } from './chart.js';
 import { conflictsView } from './conflicts.js';
+import { landingPanel } from './land.js';
 import { needs, needsPanel } from './needs.js';
 import { notesView } from './notes.js';
 import { playbookView } from './playbook.js';
@@ -21,6 +22,7 @@ const overview = () =>
       'div.stack',
       null,
       isolated('Work', boardPanel),
+      isolated('Landing', landingPanel),
       isolated('Needs you', needsPanel),
       isolated('Agents', agentsPanel),
     ),
