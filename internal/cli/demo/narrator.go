@@ -40,7 +40,7 @@ const (
 // colourOf returns the colour that the dashboard gives a kind of alert or a verdict.
 func colourOf(kind string) style {
 	switch kind {
-	case "conflict", "fail":
+	case "conflict", "broken", "fail":
 		return red
 	case "cleared", "pass":
 		return green

@@ -43,6 +43,16 @@ func playStory(ctx context.Context, e *env.Env, n *narrator) error {
 	return ctx.Err()
 }
 
+// personRuns runs a huddle command as the person would, and returns what it printed. It must succeed.
+func (p *player) personRuns(args ...string) (printed string) {
+	if p.err == nil {
+		p.pause(p.ctx)
+		p.row("you", gutter, "run "+env.CommandLine("huddle", args...))
+		printed, p.err = p.env.Huddle(p.ctx, args...)
+	}
+	return printed
+}
+
 // An actor is an agent whose steps are narrated.
 type actor struct {
 	*player

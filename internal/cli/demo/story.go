@@ -17,6 +17,8 @@ var shop embed.FS
 const (
 	checkoutFile = "src/checkout.py"
 	refundFile   = "src/refund.py"
+	pageFile     = "src/page.py"
+	retryFile    = "src/retry.py"
 )
 
 type scene struct {
@@ -54,6 +56,12 @@ func scenes() []scene {
 			setting: "The bridge carries dave's file over A2A to a reviewer that has seen none of his work. " +
 				"It is a script too, but it really tries his code's condition.",
 			run: verification,
+		},
+		{
+			title: "Work that fails only together is caught, and then lands",
+			setting: "Once you name a test command, Huddle runs it on the merge of everyone's work whenever a turn " +
+				"ends. gail plays Claude Code, and changes no file that bob does.",
+			run: landing,
 		},
 	}
 }
@@ -136,4 +144,27 @@ func verification(p *player) {
 	p.dave.require(p.dave.last.ID != "", "dave's [ticket] for the person was not opened: %s", p.dave.last.Error)
 	p.dave.remark("The person is you: it is waiting on the dashboard.")
 	p.dave.step("", p.dave.agent.EndTurn)
+}
+
+func landing(p *player) {
+	p.personRuns("init", "--test", env.TestCommand)
+	p.bob.isAsked("Give up on a page that takes over a minute")
+	p.bob.edits(pageFile, "TIME_LIMIT = 120", "TIME_LIMIT = 60")
+	gail := p.newActor(env.AgentOptions{Name: "gail", Client: env.Claude}, "retries")
+	gail.isAsked("Try a declined card again")
+	gail.edits(retryFile, "ATTEMPTS = 1", "ATTEMPTS = 3")
+	p.bob.runsGit("commits, and ends his turn", "commit", "-qam", "Speed up the confirmation page")
+	p.bob.step("", p.bob.agent.EndTurn)
+
+	gail.readsUntil("README.md", "broken", "a payment can take 90 s")
+	gail.remark("Git would merge the two without a word, and she has not even committed.")
+	gail.edits(retryFile, "ATTEMPTS = 3", "ATTEMPTS = 2")
+	gail.runsGit("commits, and ends her turn", "commit", "-qam", "Try a declined card twice")
+	gail.step("", gail.agent.EndTurn)
+
+	printed := p.personRuns("land", "fast-page", "retries")
+	if p.err == nil {
+		p.quote("pass", printed)
+		p.aside("main is now exactly the tree that passed.")
+	}
 }

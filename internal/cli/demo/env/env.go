@@ -85,8 +85,14 @@ func (e *Env) build(ctx context.Context, opts Options) error {
 	if err := e.serve(ctx); err != nil {
 		return err
 	}
-	_, err := output(e.command(ctx, e.Repo, e.program, "init", "--team", opts.Team))
+	_, err := e.Huddle(ctx, "init", "--team", opts.Team)
 	return err
+}
+
+// Huddle runs a huddle command in the main checkout as the person would, and returns what it printed.
+func (e *Env) Huddle(ctx context.Context, args ...string) (string, error) {
+	out, err := output(e.command(ctx, e.Repo, e.program, args...))
+	return string(bytes.TrimSpace(out)), err
 }
 
 // serve starts the hub, and waits until it is ready.

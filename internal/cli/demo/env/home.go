@@ -21,7 +21,12 @@ email = demo@example.com
 auto = 0
 [maintenance]
 auto = false
+[alias]
+test = !. ./test.sh
 `
+
+// TestCommand runs the repository's test.sh. It goes through git, which has a shell on every system.
+const TestCommand = "git test"
 
 // setUpHome creates the home and state folders, and environment variables that point only at them.
 func (e *Env) setUpHome(ctx context.Context, hubConfig string) error {
