@@ -37,6 +37,7 @@ func (a *app) restrictions() map[string]restriction {
 		"resume": {"after pause --repo", a.repositoryPaused},
 		"export": withFlag("prompts"),
 		"forget": person,
+		"land":   withFlag("resolver"),
 
 		"serve":        {"for other machines, or with --no-auth", opensHub},
 		"token create": person,
@@ -52,7 +53,7 @@ func (a *app) restrictions() map[string]restriction {
 	unrestricted := []string{
 		// These act as the agent whose shell it is, and the hub or the playbook decides
 		// what that agent may do.
-		"send", "tickets open", "tickets take", "tickets close",
+		"send", "tickets open", "tickets take", "tickets close", "tickets reopen",
 		"offer", "withdraw", "ui", "ask", "verify", "tasks cancel",
 		"playbook init", "playbook product add", "playbook advance", "playbook halt", "playbook run",
 		"playbook turn", "playbook turn take", "playbook turn done", "playbook turn release",
@@ -60,6 +61,7 @@ func (a *app) restrictions() map[string]restriction {
 		"playbook handoff fail", "playbook handoff verify", "playbook handoff reopen", "playbook handoff cancel",
 		"playbook escalation", "playbook escalation add", "playbook escalation raise",
 		"playbook escalation answer", "playbook escalation close",
+		"playbook bug", "playbook bug add", "playbook bug clear",
 
 		// An agent is told to run this, and it saves whatever it replaces.
 		"recover",
@@ -70,6 +72,7 @@ func (a *app) restrictions() map[string]restriction {
 		"token", "token list", "eval", "demo", "version",
 		"playbook", "playbook product", "playbook check", "playbook status",
 		"playbook brief", "playbook log", "playbook key", "playbook handoff list", "playbook escalation list",
+		"playbook bug list",
 		"completion", "completion bash", "completion fish", "completion powershell", "completion zsh",
 
 		// Clients run these, and start a stopped hub again.
