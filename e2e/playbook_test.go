@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/pelletier/go-toml/v2"
@@ -28,7 +27,6 @@ type company struct {
 	root   string
 	peers  string
 	models map[string]*model.Server
-	runs   []string
 }
 
 func newCompany(t *testing.T) *company {
@@ -37,7 +35,6 @@ func newCompany(t *testing.T) *company {
 	c := &company{T: t, m: huddletest.New(t), models: map[string]*model.Server{}}
 	c.root = c.m.Repo("shop", map[string]string{"README": "Hello\n"})
 	c.person("init")
-	c.m.Write(filepath.Join(c.root, rules.PlanFile), rules.DefaultPlan)
 	c.person("product", "add", "shop")
 	return c
 }
@@ -71,12 +68,12 @@ func (c *company) peer(name string, kind agent.Kind, script ...model.Step) {
 	c.m.Write(filepath.Join(c.m.Home, ".claude", "settings.json"), "{}") // an agent has only what its file lists
 }
 
-// hire has an agent run on a peer of its name, whenever the scheduler looks.
+// hire has an agent run on a peer of its name.
 func (c *company) hire(name string, kind agent.Kind, script ...model.Step) {
 	c.Helper()
 	c.peer(name, kind, script...)
-	const before = "# An agent runs as often"
-	c.edit(rules.PlanFile, before, fmt.Sprintf("[schedule.%[1]s]\ncron = '@every 1s'\npeer = %[1]q\n%s", name, before))
+	const before = "# [schedule."
+	c.edit(rules.PlanFile, before, fmt.Sprintf("[schedule.%[1]s]\npeer = %[1]q\n%s", name, before))
 }
 
 func (c *company) requests() (n int) {
@@ -86,30 +83,25 @@ func (c *company) requests() (n int) {
 	return n
 }
 
-// work runs the scheduler until a round skips everyone, which must cost no request.
+// work runs the scheduler until nothing is left to do. To run it again must then cost no request.
 func (c *company) work(want ...string) {
 	c.Helper()
-	c.runs = nil
-	for ran := -1; ran < len(c.runs) && len(c.runs) <= len(want); {
-		ran = len(c.runs)
-		time.Sleep(time.Second) // until all are due again
-		before, skipped := c.requests(), 0
-		for _, e := range huddletest.JSON[playbook.Event](c.m, c.root, "playbook", "run", "--once") {
-			switch r := e.Run; {
-			case r == nil:
-				skipped++
-			case r.Outcome != rules.Running:
-				if c.runs = append(c.runs, fmt.Sprint(r.Agent, " ", r.Reason)); r.Tokens == nil {
-					c.Errorf("the run has no tokens: %+v", r)
-				}
+	var runs, notes []string
+	for _, e := range huddletest.JSON[playbook.Event](c.m, c.root, "playbook", "run", "--once") {
+		if r := e.Run; r != nil && r.Outcome != rules.Running {
+			runs = append(runs, fmt.Sprint(r.Agent, " ", r.Reason))
+			notes = append(notes, r.Note)
+			if r.Tokens == nil {
+				c.Errorf("the run has no tokens: %+v", r)
 			}
 		}
-		if ran == len(c.runs) && (skipped == 0 || c.requests() != before) {
-			c.Errorf("a round of %d skipped turns made %d requests", skipped, c.requests()-before)
-		}
 	}
-	if diff := cmp.Diff(want, c.runs); diff != "" {
-		c.Fatalf("the runs (-want +got):\n%s\n%s", diff, c.person("status"))
+	if diff := cmp.Diff(want, runs); diff != "" {
+		c.Fatalf("the runs (-want +got):\n%s\n%q\n%s", diff, notes, c.person("status"))
+	}
+	before := c.requests()
+	if c.person("run", "--once"); c.requests() != before {
+		c.Errorf("with nothing to do, the agents made %d requests", c.requests()-before)
 	}
 }
 
@@ -122,93 +114,101 @@ func (c *company) heard(name string, texts ...string) {
 	}
 }
 
+func playbookVerb(words string) model.Step { return model.Shell("huddle playbook " + words) }
+
 func TestPlaybookFromResearchToDeploy(t *testing.T) {
 	c := newCompany(t)
-	verb := func(words string) model.Step { return model.Shell("huddle playbook " + words) }
 	const state = "products/shop/STATE.md"
-	c.edit(rules.PlanFile, "# fixers", "fixers")
-	c.edit(rules.PlanFile, "[schedule.auditor]\nafter_phase = true\n", "")
-	c.edit(rules.PlanFile, `agents = ["builder", "qa", "security", "devops"]`, "")
-	c.edit(
-		rules.PlanFile,
-		`gates = [{ approval = "person" }]`,
-		`gates = [{ approval = "person" }, { command = "test -s live.txt" }, { verdict = "judge", criteria = "It `+
-			`adds up", of = ["till.txt"] }]`,
-	)
-	c.hire(
-		"researcher",
-		agent.Claude,
-		model.Write("products/shop/specs/problem.md", "People queue.\n"),
-		model.Write("products/shop/mvp-specs/build.md", "A till.\n"),
-		verb("advance shop"),
-		verb("advance shop"),
-		model.Say("Researched."),
-	)
+	c.edit(rules.PlanFile, `  { approval = "person" },`,
+		`  { approval = "person" }, { verdict = "judge", criteria = "It adds up", of = ["till.txt"] },`)
+	c.hire("researcher", agent.Claude,
+		model.Write("products/shop/specs/problem.md", "People queue.\n"), model.Say("Researched."))
 	c.hire("auditor", agent.Claude,
-		model.Shell("touch outside-its-list"), verb("approve shop --as auditor"), verb("advance shop"),
-		verb("approve shop"), verb("advance shop"), model.Say("It waits for the person."))
-	c.hire(
-		"builder",
-		agent.Claude,
-		model.Write("till.txt", "2+2=5\n"),
-		verb("approve shop --as qa"),
-		verb(`escalation add --to person "Cards or cash?"`),
-		model.Say("Built."),
-		model.Shell("echo 2+2=4 >till.txt; sed -i 's/bugs_active: 1/bugs_active: 0/' "+state),
+		model.Shell("touch outside-its-list"), playbookVerb("approve shop --as auditor"), playbookVerb("approve shop"),
+		model.Say("It waits for the person."))
+	c.hire("builder", agent.Claude,
+		model.Write("products/shop/mvp-specs/build.md", "A till.\n"), model.Say("Planned."),
+
+		model.Write("till.txt", "2+2=5\n"), model.Write("products/shop/health.sh", "test -s live.txt\n"),
+		playbookVerb("approve shop --as qa"), model.Say("Built."),
+
+		model.Shell("echo 2+2=4 >till.txt; git commit -qam Mend; sed -i 's/bugs_active: 1/bugs_active: 0/' "+state),
 		model.Say("Mended."),
-	)
-	c.hire(
-		"qa",
-		agent.Codex,
-		verb(`reject shop --as qa "The total is wrong"`),
-		model.Shell(
-			"sed -i 's/bugs_active: 0/bugs_active: 1/' "+state+"; echo '- bug_priority: P0' >>"+state,
-		),
+
+		playbookVerb(`escalation add --to person --product shop "Cards or cash?"`), model.Say("Asked."))
+	c.hire("qa", agent.Codex,
+		playbookVerb(`reject shop --as qa "The total is wrong"`),
+		model.Shell("sed -i 's/bugs_active: 0/bugs_active: 1/' "+state+"; echo '- bug_priority: P0' >>"+state),
 		model.Say("Rejected."),
-		verb("approve shop --as qa"),
-		verb("advance shop"),
-		model.Say("Approved."),
-	)
+
+		playbookVerb("approve shop --as qa"), model.Say("Approved."))
+	c.hire("security", agent.Claude, playbookVerb("approve shop --as security"), model.Say("It is safe."))
 	c.peer("judge", agent.Codex,
 		model.Say(`{"verdict":"pass","reasoning":"Two and two make four.","evidence":[],"followups":[]}`))
+	c.m.Git(c.root, "commit", "-am", "Hire the agents")
 	c.person("accept", "--yes")
 
-	c.work("researcher phase", "auditor phase")
-	c.heard("auditor", "only the person can", "shop stays in CEO_GATE")
+	c.work("researcher phase", "builder phase", "auditor phase")
+	c.heard("auditor", "only the person can")
 	if _, err := os.Stat(filepath.Join(c.root, "outside-its-list")); err == nil {
 		t.Error("the auditor ran a command that its file does not list")
 	}
-	if n := len(c.models["builder"].Requests()) + len(c.models["qa"].Requests()); n > 0 {
-		t.Errorf("agents with no work made %d requests", n)
+	if n := len(c.models["qa"].Requests()); n > 0 {
+		t.Errorf("an agent with no work made %d requests", n)
 	}
 
 	c.person("approve", "shop")
-	c.person("advance", "shop")
-	c.work("builder turn", "qa turn", "builder priority", "qa turn")
+	c.work("builder turn", "qa turn", "builder priority", "qa turn", "security phase", "builder phase")
 	c.heard("builder", "you are builder, and cannot decide for qa", "Fix the P0 bug", "The total is wrong")
 
 	question := huddletest.JSON[playbook.Status](c.m, c.root, "playbook", "status")[0].Escalations[0].ID
 	c.person("escalation", "answer", question, "Both, please.")
-	c.models["builder"].Play(model.Write("live.txt", "cards and cash\n"), verb("escalation close "+question),
+	c.models["builder"].Play(model.Write("live.txt", "cards and cash\n"), playbookVerb("escalation close "+question),
 		model.Say("Deployed."))
 	c.work("builder handoff")
 	c.heard("builder", "Both, please.")
-
-	if got := c.m.Huddle(c.root, "playbook", "advance", "shop"); got.Code != 3 ||
-		len(c.models["judge"].Requests()) > 0 {
-		t.Errorf("without the person's go, got %+v and %d requests for a verdict", got,
-			len(c.models["judge"].Requests()))
+	if n := len(c.models["judge"].Requests()); n > 0 {
+		t.Errorf("without the person's go, there were %d requests for a verdict", n)
 	}
+
 	c.person("approve", "shop")
 	if got := c.person("advance", "shop"); got != "shop moved from DEPLOY to EVOLVE." {
 		t.Error(got)
 	}
 	c.heard("judge", "2+2=4")
+	if got := c.m.Git(c.root, "status", "--porcelain") + c.m.Git(c.root, "show", "main:till.txt"); got != "2+2=4" {
+		t.Errorf("the checkout's status and the landed till are %q", got)
+	}
+}
+
+// The sandbox lets the agent write in its worktree and run its verbs, but not in the person's checkout.
+func TestPlaybookInCodexSandbox(t *testing.T) {
+	c := newCompany(t)
+	c.hire("qa", agent.Codex,
+		model.Shell("echo tried >report.txt; echo no >"+filepath.Join(c.root, "README")),
+		playbookVerb(`escalation add --to person "Cards or cash?"`), model.Say("Asked."))
+	settings := filepath.Join(agent.CodexHome(c.m.Bed), "config.toml")
+	text, err := os.ReadFile(settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.m.Write(settings, strings.Replace(string(text), "danger-full-access", "workspace-write", 1)+
+		"[sandbox_workspace_write]\nexclude_slash_tmp = true\nexclude_tmpdir_env_var = true\n")
+	if got := c.m.Feed("", c.m.Command(c.root, "codex", "sandbox", "--", "sh", "-c", ":")); got.Code != 0 {
+		t.Skipf("Codex's sandbox does not work here: %s", got.Stderr)
+	}
+	c.person("handoff", "add", "--to", "qa", "Look")
+	c.person("accept", "--yes")
+	c.person("run", "qa")
+	if status := c.person("status"); !strings.Contains(status, "Cards or cash?") {
+		t.Errorf("the verb did not reach the board:\n%s", status)
+	}
+	wantFile(t, filepath.Join(c.root, "report.txt"), "tried\n")
+	wantFile(t, filepath.Join(c.root, "README"), "Hello\n")
 }
 
 func TestPlaybookKeepsToAnAgentsLimits(t *testing.T) {
 	c := newCompany(t)
-	c.edit(rules.PlanFile, "[schedule.auditor]\nafter_phase = true\n", "")
 	c.edit(".claude/agents/researcher.md", "model: inherit", "model: claude-haiku-4-5\nmaxTurns: 2")
 	c.edit(".claude/agents/qa.md", `, "Bash"`, "")
 	c.hire("researcher", agent.Claude, model.Write("1", "x"), model.Write("2", "x"), model.Write("3", "x"))
@@ -228,8 +228,9 @@ func TestPlaybookKeepsToAnAgentsLimits(t *testing.T) {
 		}
 	}
 	c.heard("researcher", "claude-haiku-4-5")
-	for file, want := range map[string]string{"2": "x", "3": "", "forbidden": ""} {
-		wantFile(t, filepath.Join(c.root, file), want)
+	wantFile(t, filepath.Join(c.root, "forbidden"), "")
+	if got := c.m.Git(c.root, "diff", "--name-only", "main...huddle-playbook/kept/researcher/shop"); got != "1\n2" {
+		t.Errorf("the work of the failed run is %q", got)
 	}
 }
 

@@ -20,6 +20,9 @@ import (
 // Git runs commands at the top of one checkout.
 type Git struct{ repo.Checkout }
 
+// PrivateDir returns the folder, among the repository's own, in which playbooks keep what they do not commit.
+func (g Git) PrivateDir() string { return filepath.Join(g.CommonDir, "huddle-playbook") }
+
 // Input is what a command gets besides its arguments.
 type Input struct {
 	Stdin string

@@ -145,8 +145,11 @@ func (g Git) Read(ctx context.Context, names []string) (map[string][]byte, error
 }
 
 // withIndex calls f with the path of an index that does not exist yet, and removes it afterwards.
-func withIndex(f func(index string, env []string) (string, error)) (string, error) {
+func (g Git) withIndex(f func(index string, env []string) (string, error)) (string, error) {
 	dir, err := os.MkdirTemp("", "huddle-index-")
+	if err != nil { // a sandbox may forbid the temporary folder
+		dir, err = os.MkdirTemp(g.PrivateDir(), "index-")
+	}
 	if err != nil {
 		return "", err
 	}
@@ -157,7 +160,7 @@ func withIndex(f func(index string, env []string) (string, error)) (string, erro
 
 // WriteTree returns the tree of base, which may be empty, with some entries put in or taken out.
 func (g Git) WriteTree(ctx context.Context, base string, entries []Entry) (string, error) {
-	return withIndex(func(_ string, env []string) (string, error) {
+	return g.withIndex(func(_ string, env []string) (string, error) {
 		if _, err := g.RunWith(ctx, Input{Env: env}, "read-tree", cmp.Or(base, "--empty")); err != nil {
 			return "", err
 		}
@@ -172,7 +175,7 @@ func (g Git) WriteTree(ctx context.Context, base string, entries []Entry) (strin
 // WorkingTree returns a tree of the checkout's files as they are, without those that git ignores. The
 // checkout's index is left alone.
 func (g Git) WorkingTree(ctx context.Context) (string, error) {
-	return withIndex(func(index string, env []string) (string, error) {
+	return g.withIndex(func(index string, env []string) (string, error) {
 		if err := copyIndex(filepath.Join(g.GitDir, "index"), index); err != nil {
 			return "", err
 		}

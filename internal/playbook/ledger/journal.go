@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"time"
 
 	"huddle/internal/fault"
@@ -16,7 +15,7 @@ import (
 )
 
 // journalPath returns the file that holds the [journalEntry] of a change that is under way.
-func (l *Ledger) journalPath() string { return filepath.Join(l.git.CommonDir, privateDir+".journal") }
+func (l *Ledger) journalPath() string { return l.git.PrivateDir() + ".journal" }
 
 // apply moves a position's ref to the entry's commit. If a checkout has it, it then updates the files and the index.
 func (l *Ledger) apply(ctx context.Context, at position, e journalEntry) error {

@@ -33,8 +33,6 @@ const (
 	timeout = 2 * time.Minute
 	// lockPollInterval is how often a lock that another process holds is checked.
 	lockPollInterval = 5 * time.Millisecond
-	// privateDir, in the repository's common folder, holds the ledger's own files.
-	privateDir = "huddle-playbook"
 )
 
 // A Ledger is the playbook in one folder of a repository. It is safe for concurrent use,
@@ -189,7 +187,7 @@ func (l *Ledger) checkUnchanged(ctx context.Context, at position, c Change) erro
 func (l *Ledger) Locked(ctx context.Context, f func() error) error {
 	wait, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if err := os.MkdirAll(l.privatePath(""), 0o777); err != nil {
+	if err := os.MkdirAll(l.git.PrivateDir(), 0o777); err != nil {
 		return fault.New(fault.Unavailable, "lock the playbook: %w", err)
 	}
 	lock := flock.New(l.privatePath("lock"))
@@ -214,13 +212,14 @@ func (l *Ledger) Unsettled() bool {
 
 // privatePath returns the path of one of the ledger's own files, which are in the git directory.
 func (l *Ledger) privatePath(name string) string {
-	return filepath.Join(l.git.CommonDir, privateDir, name)
+	return filepath.Join(l.git.PrivateDir(), name)
 }
 
 // Writable returns the folders in which a process must be able to write, to store changes. They hold neither
 // hooks nor settings, and none of the person's files.
-func (l *Ledger) Writable() (folders []string) {
-	for _, name := range []string{privateDir, "objects", "refs", "logs", "reftable"} {
+func (l *Ledger) Writable() []string {
+	folders := []string{l.git.PrivateDir()}
+	for _, name := range []string{"objects", "refs", "logs", "reftable"} {
 		folder := filepath.Join(l.git.CommonDir, name)
 		if _, err := os.Stat(folder); err == nil {
 			folders = append(folders, folder)
