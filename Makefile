@@ -52,6 +52,7 @@ bench:
 	go run ./bench/hook
 	go run ./bench/frozen
 	go run ./bench/playbook
+	go run ./bench/schedule
 	go run ./bench/commands
 	dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && go run ./bench/radar -dir "$$dir/repos" && go run ./bench/alert -dir "$$dir/repos"
 	go run ./bench/alert -machines 2

@@ -85,7 +85,7 @@ func (b *Board) Agenda(ev Evidence) (Agenda, error) {
 		}
 	}
 	for _, r := range pl.running {
-		wakeAt(r.Deadline.Add(time.Second))
+		wakeAt(r.lostAt())
 	}
 	for _, l := range lanes {
 		outlook := l.outlook()

@@ -275,11 +275,9 @@ func TestWorkThatWasCutShortIsFinished(t *testing.T) {
 func TestALostRunIsTriedAgain(t *testing.T) {
 	s := newScheduled(t, "DEVELOP", nil)
 	s.next("builder shop turn")
-	for range 3 {
-		if len(s.agenda().Tasks) == 0 {
-			s.now = s.agenda().Wake
-		}
-	}
+	s.now = s.now.Add(rules.DefaultTimeLimit + 5*time.Minute) // its work may be under test
+	s.next()
+	s.now = s.agenda().Wake
 	s.says(s.next("builder shop turn"), "its scheduler was killed")
 }
 

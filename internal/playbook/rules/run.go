@@ -112,7 +112,7 @@ func (b *Board) readRuns() []Run {
 			if cost, err := strconv.ParseFloat(word("cost_usd"), 64); err == nil {
 				r.CostUSD = &cost
 			}
-			if r.Outcome == Running && b.now.After(r.Deadline) {
+			if r.Outcome == Running && !b.now.Before(r.lostAt()) {
 				r.Outcome = Lost
 			}
 			runs = append(runs, r)
@@ -130,6 +130,10 @@ func (b *Board) Spent(runs []Run) (tokens int64) {
 	}
 	return tokens
 }
+
+// lostAt returns when a run that has no recorded end counts as lost. Its agent is stopped at the deadline, but
+// its work may then still be tested and landed, so it gets as long again.
+func (r Run) lostAt() time.Time { return r.Deadline.Add(r.Deadline.Sub(r.Started)) }
 
 func (r Run) isRunning() bool { return r.Outcome == Running }
 
