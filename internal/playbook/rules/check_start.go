@@ -15,50 +15,81 @@ type Peer struct {
 }
 
 // CheckStarts returns why agents could never be started on this machine's peers, or could never do their
-// part there. The problems have the given level.
-func (b *Board) CheckStarts(peers []Peer, level Level) (problems []Problem) {
-	add := func(at Place, text string) {
-		if p := (Problem{Place: at, Level: level, Text: text}); text != "" && !slices.Contains(problems, p) {
-			problems = append(problems, p)
-		}
-	}
-	find := func(name string) (Peer, bool) {
-		i := slices.IndexFunc(peers, func(p Peer) bool { return p.Name == name })
-		at := b.Plan.placeOf(`"` + name + `"`)
-		switch {
-		case i < 0:
-			add(at, fmt.Sprintf("there is no peer %q, so nothing runs on it; "+
-				"install it, or name one that huddle peers lists", name))
-			return Peer{}, false
-		case peers[i].Problem != "":
-			add(at, fmt.Sprintf("peer %s cannot be called: %s", name, peers[i].Problem))
-		}
-		return peers[i], peers[i].Problem == ""
-	}
+// part there. The problems that are certain have the given level.
+func (b *Board) CheckStarts(peers []Peer, level Level) []Problem {
+	c := startCheck{Board: b, peers: peers, level: level}
 	for _, a := range b.expand([]string{"*"}) {
-		table, err := b.Timetable(a)
-		if err != nil || table.Manual { // the other checks report an error
-			continue
-		}
-		if peer, ok := find(table.Peer); ok {
-			add(Place{a.File, max(a.entries["tools"].line, a.entries["tools_allowed"].line, 1)}, b.toolProblem(a, peer))
-			add(Place{a.File, max(a.entries["model"].line, 1)}, modelProblem(a, table, peer))
-		}
+		c.checkAgent(a)
 	}
 	for _, ph := range b.Plan.Phases {
 		for _, g := range ph.Gates {
-			if g.Verdict == "" {
-				continue
-			}
-			if peer, ok := find(g.Verdict); ok && peer.NoReadOnly {
-				add(b.Plan.placeOf(`"`+g.Verdict+`"`), noReadOnlyText("a verdict", peer))
-			}
+			c.checkVerdict(g)
 		}
 	}
 	for _, name := range b.Plan.Remote {
-		find(name)
+		c.findPeer(name)
 	}
-	return problems
+	return c.problems
+}
+
+// A startCheck gathers the problems of one call of [Board.CheckStarts].
+type startCheck struct {
+	*Board
+	peers    []Peer
+	level    Level
+	problems []Problem
+}
+
+// add adds a problem, unless its text is empty or it has been added before.
+func (c *startCheck) add(level Level, at Place, text string) {
+	if p := (Problem{Place: at, Level: level, Text: text}); text != "" && !slices.Contains(c.problems, p) {
+		c.problems = append(c.problems, p)
+	}
+}
+
+// findPeer returns a peer that can be called, or else adds why it cannot.
+func (c *startCheck) findPeer(name string) (Peer, bool) {
+	i := slices.IndexFunc(c.peers, func(p Peer) bool { return p.Name == name })
+	at := c.Plan.placeOf(`"` + name + `"`)
+	switch {
+	case i < 0 && strings.Contains(name, "/"): // a teammate's, which comes and goes
+	case i < 0:
+		c.add(c.level, at, fmt.Sprintf(
+			"there is no peer %q, so nothing runs on it; install it, or name one that huddle peers lists", name))
+	case c.peers[i].Problem != "":
+		c.add(c.level, at, fmt.Sprintf("peer %s cannot be called: %s", name, c.peers[i].Problem))
+	default:
+		return c.peers[i], true
+	}
+	return Peer{}, false
+}
+
+func (c *startCheck) checkAgent(a Agent) {
+	table, err := c.Timetable(a)
+	if err != nil || table.Manual { // [Board.Check] reports the error
+		return
+	}
+	peer, ok := c.findPeer(table.Peer)
+	if !ok {
+		return
+	}
+	tools := Place{a.File, max(a.entries["tools"].line, a.entries["tools_allowed"].line, 1)}
+	problem := c.toolProblem(a, peer)
+	c.add(c.level, tools, problem)
+	if problem == "" && peer.IsClaude && a.Tools == nil && c.planNames(a) {
+		c.add(Warning, tools, a.Name+" lists no tools, so it can edit files and run commands only as far as "+
+			"your Claude Code settings allow that unasked; list its tools")
+	}
+	c.add(c.level, Place{a.File, max(a.entries["model"].line, 1)}, modelProblem(a, table, peer))
+}
+
+func (c *startCheck) checkVerdict(g Gate) {
+	if g.Verdict == "" {
+		return
+	}
+	if peer, ok := c.findPeer(g.Verdict); ok && peer.NoReadOnly {
+		c.add(c.level, c.Plan.placeOf(`"`+g.Verdict+`"`), noReadOnlyText("a verdict", peer))
+	}
 }
 
 // toolProblem says why an agent's tool limits cannot be kept on a peer, or keep it from opening its gate.
