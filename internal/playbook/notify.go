@@ -1,7 +1,6 @@
 package playbook
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -134,20 +133,16 @@ func withNeeds(stored []notice, b *rules.Board, needs []Need) []notice {
 // noticeKey identifies the occasion of a need. It changes when a need with the same id is news again, as
 // when a product that the person rejected returns to their gate.
 func noticeKey(b *rules.Board, n Need) string {
-	decisions := 0
-	for _, a := range b.Approvals {
-		if a.Product == n.Product && rules.IsPerson(a.By) {
-			decisions++
-		}
-	}
-	occasion := strconv.Itoa(decisions)
-	switch {
-	case n.Kind == NeedRepair: // one notice serves for all errors, however their lines move
+	var occasion string
+	switch n.Kind {
+	case NeedRepair: // one notice serves for all errors, however their lines move
 		return string(n.Kind)
-	case n.Kind == NeedAnswer:
+	case NeedApproval, NeedAdvance:
+		occasion = strconv.Itoa(b.PersonsDecisions(n.Product))
+	case NeedStuck:
+		occasion = n.occasion
+	case NeedAnswer, NeedAcceptance:
 		occasion = n.Text
-	case n.Run != nil:
-		occasion = cmp.Or(b.StuckSince(*n.Run), occasion)
 	}
 	return hashJSON([]string{string(n.Kind), n.ID, occasion})
 }

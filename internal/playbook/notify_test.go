@@ -109,3 +109,18 @@ func TestABadAgentFileStopsOnlyThatAgent(t *testing.T) {
 	f.runRound("builder ok")
 	expect("qa cannot start until its file is mended: .claude/agents/qa.md:2")
 }
+
+func TestWorkThatIsStuckAnewIsNewsAgain(t *testing.T) {
+	f := scheduled(t, "")
+	expect := f.listen(new(false))
+	f.write(state, "phase: POST_REFINE")
+	f.runRound("auditor ok") // it never decides
+	expect("auditor left its work undone")
+	f.wait(25 * time.Hour)
+	f.runRound("auditor ok")
+	expect()
+
+	f.write(".claude/agents/auditor.md", "Remember to decide.")
+	f.runRound("auditor ok")
+	expect("auditor left its work undone")
+}

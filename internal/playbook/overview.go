@@ -94,10 +94,8 @@ func stateHash(b *rules.Board, n Need) string {
 	if i := slices.IndexFunc(b.Escalations, func(e rules.Escalation) bool { return e.ID == n.ID }); i >= 0 {
 		state.Question = b.Escalations[i].Question
 	}
-	for _, a := range b.Approvals {
-		if n.Kind == NeedApproval && a.Product == n.Product && rules.IsPerson(a.By) {
-			state.Decisions++
-		}
+	if n.Kind == NeedApproval {
+		state.Decisions = b.PersonsDecisions(n.Product)
 	}
 	return hashJSON(state)
 }

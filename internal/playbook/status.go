@@ -50,6 +50,8 @@ type Need struct {
 	Kind NeedKind `json:"kind"`
 	rules.Item
 	Run *rules.Run `json:"run,omitempty"` // for [NeedStuck], the run that failed or left the work undone
+
+	occasion string // for [NeedStuck], see [rules.StuckWork.Occasion]
 }
 
 // Status returns the playbook's status. An ambiguous file is one of its needs, not an error.
@@ -133,7 +135,7 @@ func (pb *Playbook) needsOf(ctx context.Context, b *rules.Board, agenda rules.Ag
 	}
 	needs = slices.Concat(needs, gates, pb.branchNeeds())
 	for _, stuck := range b.Stuck(agenda) {
-		needs = append(needs, Need{Kind: NeedStuck, Item: stuck.Item, Run: stuck.Run})
+		needs = append(needs, Need{Kind: NeedStuck, Item: stuck.Item, Run: stuck.Run, occasion: stuck.Occasion})
 	}
 	permissions, err := pb.permissions(b)
 	// Someone who has accepted nothing, and has no command or verdict gate, may never want the scheduler.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // failedToLogIn reports whether the run's peer refused it for lack of a login or a valid key. No protocol
@@ -35,32 +34,21 @@ func (b *Board) withFailedLogins(stuck []StuckWork, agenda Agenda) []StuckWork {
 			if w.Run == nil || !w.Run.failedToLogIn() {
 				continue
 			}
-			item := b.stuckItem(b.productOrNone(o.Product), w)
-			item.ID = "login " + b.peerOf(*w.Run)
-			item.Text = fmt.Sprintf("Log in to %s, since no agent can run there until you do: %q",
-				b.peerOf(*w.Run), w.Run.Note)
-			if !slices.ContainsFunc(stuck, func(s StuckWork) bool { return s.ID == item.ID }) {
-				stuck = append(stuck, StuckWork{item, w.Run})
+			login := b.failedLogin(b.productOrNone(o.Product), w)
+			if !slices.ContainsFunc(stuck, func(s StuckWork) bool { return s.ID == login.ID }) {
+				stuck = append(stuck, login)
 			}
 		}
 	}
 	return stuck
 }
 
-// StuckSince identifies the trouble that a stuck run belongs to, and is the same for the runs that repeat
-// it. It is "" for work that a phase left undone, which lasts as long as the phase does.
-func (b *Board) StuckSince(stuck Run) string {
-	if !stuck.failed() {
-		if stuck.Reason == ReasonPhase || stuck.Reason == ReasonTurn {
-			return ""
-		}
-		return stuck.Work
-	}
-	lastGood, _ := lastRun(b.Runs(), func(r Run) bool {
-		if stuck.failedToLogIn() {
-			return r.Outcome == Succeeded && r.Reason != ReasonGates && b.peerOf(r) == b.peerOf(stuck)
-		}
-		return r.Outcome == Succeeded && r.Agent == stuck.Agent && r.Product == stuck.Product
-	})
-	return lastGood.Started.UTC().Format(time.RFC3339)
+// failedLogin returns the entry for a wait whose run could not log in.
+func (b *Board) failedLogin(p *Product, w Wait) StuckWork {
+	peer := b.peerOf(*w.Run)
+	login := b.stuckWork(p, w)
+	login.ID = "login " + peer
+	login.Text = fmt.Sprintf("Log in to %s, since no agent can run there until you do: %q", peer, w.Run.Note)
+	login.Occasion = b.lastSuccess(func(r Run) bool { return r.Reason != ReasonGates && b.peerOf(r) == peer })
+	return login
 }

@@ -2,7 +2,9 @@ package rules
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -49,6 +51,8 @@ func (w Wait) NeedsPerson() bool {
 type StuckWork struct {
 	Item
 	Run *Run // see [Wait.Run]
+	// Occasion stays the same while runs repeat one trouble, and changes when the same ID is stuck anew.
+	Occasion string
 }
 
 // Stuck returns the agenda's waits that are stuck. There are none until the scheduler has run something,
@@ -57,14 +61,14 @@ func (b *Board) Stuck(agenda Agenda) (stuck []StuckWork) {
 	for _, o := range agenda.Outlooks() {
 		for _, w := range o.Waits {
 			if w.Stuck && len(b.Runs()) > 0 {
-				stuck = append(stuck, StuckWork{b.stuckItem(b.productOrNone(o.Product), w), w.Run})
+				stuck = append(stuck, b.stuckWork(b.productOrNone(o.Product), w))
 			}
 		}
 	}
 	return b.withFailedLogins(stuck, agenda)
 }
 
-func (b *Board) stuckItem(p *Product, w Wait) Item {
+func (b *Board) stuckWork(p *Product, w Wait) StuckWork {
 	item := Item{
 		ID:      strings.Join([]string{p.Name, p.Phase, w.Agent, string(w.Kind)}, " "),
 		Place:   cmp.Or(p.phaseAt, Place{RunsFile, 1}),
@@ -81,7 +85,37 @@ func (b *Board) stuckItem(p *Product, w Wait) Item {
 			item.Command += " --product " + Quote(p.Name)
 		}
 	}
-	return item
+	return StuckWork{Item: item, Run: w.Run, Occasion: b.occasionOf(p, w)}
+}
+
+// occasionOf returns a wait's [StuckWork.Occasion].
+func (b *Board) occasionOf(p *Product, w Wait) string {
+	switch {
+	case w.Run == nil:
+		return fmt.Sprint(w.Text, b.round(p))
+	case w.Run.failed():
+		return b.lastSuccess(func(r Run) bool { return r.Agent == w.Run.Agent && r.Product == p.Name })
+	case w.Kind == WaitLimit && w.Run.Reason != ReasonPriority && w.Run.Reason != ReasonHandoff:
+		// The work is new after each rejection, and a loop of rejections is one trouble.
+		return strconv.Itoa(b.PersonsDecisions(p.Name))
+	}
+	return fmt.Sprint(w.Run.Work, b.round(p))
+}
+
+// lastSuccess returns when the latest run began that passes a test and succeeded, as text.
+func (b *Board) lastSuccess(test func(Run) bool) string {
+	last, _ := lastRun(b.Runs(), func(r Run) bool { return r.Outcome == Succeeded && test(r) })
+	return last.Started.UTC().Format(time.RFC3339)
+}
+
+// PersonsDecisions returns how often the person has approved or rejected a product.
+func (b *Board) PersonsDecisions(product string) (n int) {
+	for _, a := range b.Approvals {
+		if a.Product == product && IsPerson(a.By) {
+			n++
+		}
+	}
+	return n
 }
 
 // sortWaits puts first the waits that need the person, and last those that are only a matter of time.
