@@ -234,6 +234,21 @@ func TestPlaybookKeepsToAnAgentsLimits(t *testing.T) {
 	}
 }
 
+func TestPlaybookCountsNoTokensForARefusedRun(t *testing.T) {
+	c := newCompany(t)
+	c.hire("researcher", agent.Claude, model.Fail())
+	c.hire("builder", agent.Codex, model.Fail())
+	c.person("handoff", "add", "--to", "builder", "Look")
+	c.person("accept", "--yes")
+	got := c.m.Huddle(c.root, "playbook", "run", "--once")
+	if got.Code != 1 || strings.Count(got.Stdout, "has failed once") != 2 {
+		t.Errorf("got %+v, want two failures", got)
+	}
+	if status := huddletest.JSON[playbook.Status](c.m, c.root, "playbook", "status")[0]; status.Spent != 0 {
+		t.Errorf("they count %d tokens: %+v", status.Spent, status.Runs)
+	}
+}
+
 func TestPlaybookInsideClaude(t *testing.T) {
 	c := newCompany(t)
 	claude, script := agent.Install(

@@ -111,6 +111,7 @@ func (p *playbookCLI) confirmPermissions(permissions playbook.Permissions, probl
 		}
 		fmt.Fprintln(p.err, mark, escape(permission))
 	}
+	fmt.Fprintln(p.err, `Each agent also starts whenever it has work, unless its schedule is "never".`)
 	if len(problems) > 0 {
 		fmt.Fprintln(p.err, "But it has problems:"+escapeLines("  ", problemLines(problems)...))
 	}

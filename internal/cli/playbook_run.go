@@ -134,7 +134,15 @@ func (a *app) playbookOptions(home config.Home, names ...string) playbook.Option
 		Names: append(names,
 			os.Getenv(bridge.AsVariable), os.Getenv(bridge.AgentVariable), os.Getenv(caller.RoleVariable)),
 		RunAgent: func(ctx context.Context, job playbook.Job) (playbook.Reply, error) {
-			return viaBridge(ctx, a, func(b connect.Bridge) (playbook.Reply, error) { return b.RunAgent(ctx, job) })
+			reached := false
+			reply, err := viaBridge(ctx, a, func(b connect.Bridge) (playbook.Reply, error) {
+				reached = true
+				return b.RunAgent(ctx, job)
+			})
+			if !reached { // there is no hub, so nothing was asked
+				reply.Tokens = new(int64(0))
+			}
+			return reply, err
 		},
 		StopAgent: func(ctx context.Context, dir string) error {
 			_, err := viaBridge(ctx, a, func(b connect.Bridge) (struct{}, error) {

@@ -248,6 +248,30 @@ func TestStoppingTheSchedulerRecordsTheRun(t *testing.T) {
 	}
 }
 
+func TestARunningSchedulerWakesForWork(t *testing.T) {
+	f := scheduled(t, "")
+	f.write(state, "phase: CEO_GATE\n")
+	ctx, stop := context.WithCancel(t.Context())
+	var seen []string
+	f.check(f.pb().Run(ctx, func(e playbook.Event) {
+		var err error
+		switch {
+		case e.Wait != nil && len(seen) == 0:
+			seen = append(seen, "waits for "+string(e.Wait.Kind))
+			_, err = f.pb().Decide(ctx, rules.Person, "shop", true, "")
+		case e.Advance != nil:
+			seen = append(seen, e.Advance.To)
+		case e.Run != nil && ctx.Err() == nil:
+			seen = append(seen, e.Agent)
+			stop()
+		}
+		f.check(err)
+	}))
+	if got := strings.Join(seen, ", "); got != "waits for approval, DEVELOP, builder" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestASlowAgentHoldsUpOnlyItsOwnProduct(t *testing.T) {
 	f := scheduled(t, "[schedule.auditor]\ncron = 'hourly'")
 	f.write("products/blog/STATE.md", "phase: POST_REFINE\n")
