@@ -124,7 +124,7 @@ func TestWhoMayOfferWhat(t *testing.T) {
 		cmd.Env = append(cmd.Env, "CODEX_THREAD_ID="+bob.ID)
 		return m.Feed("", cmd)
 	}
-	wantOutcome(t, m.Huddle(root, "ask", "alice", "Hello"), 1, "there is no peer")
+	wantOutcome(t, m.Huddle(root, "ask", "alice", "Hello"), 1, "is an agent, not a peer")
 	wantOutcome(t, inBobsShell("offer", "alice", "--as", "architect"), 3, "only its own conversation")
 	wantOutcome(t, m.Huddle(root, "offer", "carol", "--as", "architect"), 3, "Claude Code, Codex or OpenCode")
 	wantOutcome(t, m.Huddle(root, "offer", "dave", "--as", "architect"), 1, "no agent dave")

@@ -37,7 +37,7 @@ func TestOneHuddleCallsAnother(t *testing.T) {
 			switch u := e.Update; {
 			case u != nil && u.Reply != nil:
 				heard = append(heard, u.Reply.Text)
-			case u != nil:
+			case u != nil && u.Thought != "":
 				heard = append(heard, u.Thought)
 			case e.Status != nil && e.Status.Permission != nil:
 				heard = append(heard, e.Status.Permission.Tool.Title)

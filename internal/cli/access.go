@@ -61,7 +61,6 @@ func (a *app) restrictions() map[string]restriction {
 		"playbook handoff fail", "playbook handoff verify", "playbook handoff reopen", "playbook handoff cancel",
 		"playbook escalation", "playbook escalation add", "playbook escalation raise",
 		"playbook escalation answer", "playbook escalation close",
-		"playbook bug", "playbook bug add", "playbook bug list", "playbook bug clear",
 		"playbook bug", "playbook bug add", "playbook bug clear",
 
 		// An agent is told to run this, and it saves whatever it replaces.

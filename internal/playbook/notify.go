@@ -70,6 +70,11 @@ func (pb *Playbook) notify(ctx context.Context) error {
 	}
 	defer lock.Close()
 	b := pb.read()
+	if b.Err() != nil { // a change may have been half written
+		if b, err = pb.load(ctx); err != nil {
+			return err
+		}
+	}
 	needs, err := pb.needs(ctx, b)
 	if err != nil {
 		return err
