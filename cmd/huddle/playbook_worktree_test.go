@@ -196,3 +196,21 @@ func TestPlaybookStopsTheAgentOfAKilledScheduler(t *testing.T) {
 		})
 	}
 }
+
+func TestPlaybookLandsWithThePersonsTests(t *testing.T) {
+	b := newScriptedBook(t, buildPlan,
+		`if [ -e bad.txt ]; then rm bad.txt; else cp cache/lib built.txt; echo oops >bad.txt; fi`, "true")
+	b.write(".git/info/exclude", "cache/\n")
+	b.write("cache/lib", "a dependency\n")
+	b.m.Run(b.dir, "huddle", "init", "--test", "test -e cache/lib && ! cat bad.txt")
+	b.says(1, "Its work did not land: it fails the tests on main", "run", "builder")
+	b.wantGit(b.dir, "oops", "log", "-1", "huddle-playbook/kept/builder/shop")
+	b.says(0, "fails the tests", "brief", "builder")
+	b.expect(b.m.Huddle(b.dir, "land", "--test", ":"), 0, "nothing to land")
+	b.says(0, "builder ok", "run", "builder")
+	b.wantGit(b.dir, "a dependency", "show", "main:built.txt")
+	b.wantGit(b.dir, "", "branch", "--list", "huddle-playbook/*")
+	if got := b.m.Git(b.dir, "worktree", "list"); strings.Count(got, "\n") != 1 {
+		t.Errorf("the worktrees are\n%s", got)
+	}
+}

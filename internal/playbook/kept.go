@@ -118,6 +118,11 @@ func (w *workspace) restoreKept(ctx context.Context) (err error) {
 	if w.conflicts, err = w.tree.Merge(ctx, w.kept.commit, w.kept.fork); err != nil {
 		return fmt.Errorf("put back the work on %s: %w", w.keptBranch(), err)
 	}
+	if len(w.conflicts) == 0 { // so that the agent starts with a clean worktree
+		if _, _, err := w.tree.Save(ctx, "Huddle", "Put back the work that did not land"); err != nil {
+			return err
+		}
+	}
 	w.record.Given, err = w.tree.WorkingTree(ctx)
 	return err
 }

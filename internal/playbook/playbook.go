@@ -67,7 +67,7 @@ type Playbook struct {
 }
 
 // Find returns the playbook's folder: dir or the nearest one above it, within its checkout, that has playbook
-// files there or on the branch where its playbook lives. It starts no process.
+// files there or on the branch where its playbook lives. It normally starts no process.
 func Find(dir string) (string, bool) {
 	for dir = repo.Resolve(dir); ; dir = filepath.Dir(dir) {
 		files := os.DirFS(dir)
@@ -78,7 +78,7 @@ func Find(dir string) (string, bool) {
 		if slices.ContainsFunc(rules.MarkerGlobs(), exists) {
 			return dir, true
 		}
-		if l, err := ledger.Open(dir, false); err == nil && l.Elsewhere() {
+		if l, err := ledger.Open(dir, false); err == nil && l.Elsewhere(context.Background()) {
 			return dir, true
 		}
 		if exists(".git") || dir == filepath.Dir(dir) {

@@ -11,8 +11,11 @@ import (
 	"huddle/internal/sleep"
 )
 
-// haltPollInterval is how soon a running agent is stopped after a halt.
-const haltPollInterval = time.Second
+const (
+	// haltPollInterval is how soon a running agent is stopped after a halt.
+	haltPollInterval = time.Second
+	haltConfirmDelay = 100 * time.Millisecond
+)
 
 // An interruptionError is why a run was ended from outside.
 type interruptionError struct {
@@ -43,8 +46,11 @@ func (pb *Playbook) watch(ctx context.Context, r rules.Run, deadline time.Time) 
 	for sleep.For(ctx, haltPollInterval) {
 		if version := pb.version(); version != checked {
 			checked = version
-			if err := pb.checkNotHalted(r); err != nil {
-				return err
+			// An editor or git may be in the middle of writing the files, so a halt has to be seen twice.
+			if pb.checkNotHalted(r) != nil && sleep.For(ctx, haltConfirmDelay) {
+				if err := pb.checkNotHalted(r); err != nil {
+					return err
+				}
 			}
 		}
 		if !deadline.IsZero() && pb.opts.Now().After(deadline) { // timers stand still while a laptop sleeps

@@ -96,6 +96,7 @@ func (w *workspace) describe() string {
 // has failed if its work could not land. Only the landing ends with ctx.
 func (w *workspace) finish(ctx context.Context, r rules.Run) rules.Run {
 	w.record.Run = r
+	_ = w.tree.SetRecord(w.record) // if this process is killed, the next then knows how the agent ended
 	if err := w.save(ctx); err != nil {
 		w.fail(fmt.Sprintf("Its work could not be saved, and stays in %s: %v", w.tree.Root, err))
 	} else {
@@ -112,20 +113,20 @@ func (w *workspace) fail(why string) {
 
 // save puts all that is in the worktree somewhere else, so that the worktree can be used again.
 func (w *workspace) save(ctx context.Context) error {
-	if !w.tree.Exists() { // the person has deleted it
-		return nil
-	}
 	whole := context.WithoutCancel(ctx)
 	r := &w.record.Run
-	commit, err := w.tree.Save(whole, r.Agent, w.subject())
+	commit, setAside, err := w.tree.Save(whole, r.Agent, w.subject())
 	if err != nil {
 		return err
+	}
+	if len(setAside) > 0 {
+		w.fail(fmt.Sprintf("Changes to a submodule or to .git cannot land. They are in %s", setAside[0]))
 	}
 	switch {
 	case commit == w.record.Base && r.Outcome == rules.Succeeded: // it has dropped any work that was kept for it
 		w.forgetKept(whole)
 		return nil
-	case commit == w.record.Base:
+	case commit == w.record.Base || commit == "":
 		return nil
 	case r.Outcome != rules.Succeeded && w.isAsGiven(whole, commit): // what was kept is still all there is
 	default:
@@ -133,7 +134,9 @@ func (w *workspace) save(ctx context.Context) error {
 			return err
 		}
 	}
-	_ = w.tree.Detach(whole, w.record.Base) // or the hub would show the work as an idle checkout's
+	if landed, err := w.ledger.Landed(whole); err == nil {
+		_ = w.tree.Detach(whole, landed) // or the hub would show an idle checkout that has work
+	}
 	return nil
 }
 

@@ -8,6 +8,8 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/fault"
 	"huddle/internal/land"
+	"huddle/internal/playbook/ledger"
+	"huddle/internal/playbook/worktree"
 	"huddle/internal/repo"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
@@ -125,7 +127,10 @@ func (r readiness) whyNot(c radar.Checkout) (reason string, unfinished bool) {
 
 // whyNotAlone is [readiness.whyNot] without regard to the state of the work's parents.
 func (r readiness) whyNotAlone(c radar.Checkout) (reason string, unfinished bool) {
+	_, inRun := worktree.RunIn(c.Root)
 	switch {
+	case strings.HasPrefix(c.Branch, ledger.BranchPrefix) || inRun && !c.NoWorktree:
+		return "is the playbook's, which lands it when it is finished", false
 	case c.Unsettled:
 		return "is unreadable, or in the middle of a merge or rebase", false
 	case enrol.List{Home: r.opts.Home}.PausedAt(r.opts.Checkout.CommonDir, c.ID, c.Root):

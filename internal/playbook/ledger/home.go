@@ -64,11 +64,15 @@ func (l *Ledger) Pin(ctx context.Context) error {
 	})
 }
 
-// Elsewhere reports whether the folder has a playbook on a branch that the caller's checkout is not on. It starts
-// no process.
-func (l *Ledger) Elsewhere() bool {
-	home, ok := l.readHome()
-	return ok && home.Branch != "" && home.Branch != l.caller.Branch()
+// Elsewhere reports whether the folder has a playbook on a branch that the caller's checkout is not on. Only then
+// may it start a process.
+func (l *Ledger) Elsewhere(ctx context.Context) bool {
+	home, _ := l.readHome()
+	if home.Branch == "" || home.Branch == l.caller.Branch() {
+		return false
+	}
+	tip, _ := l.git.Resolve(ctx, branchRef(home.Branch))
+	return tip != ""
 }
 
 // personsCheckout returns the checkout in which the person edits the playbook. That is the repository's main one,
@@ -97,14 +101,32 @@ func (l *Ledger) branch(ctx context.Context) (string, error) {
 	if err == nil && tip == "" { // it has been renamed or deleted
 		return l.chooseBranch(ctx), nil
 	}
+	if trunk, merged := l.mergedIntoTrunk(ctx, home.Branch, tip); merged {
+		return trunk, nil
+	}
 	return home.Branch, err
 }
+
+// mergedIntoTrunk reports whether a playbook was only set up on a branch, as for a pull request, and the trunk now
+// has all of it. One on which agents have run stays where it is.
+func (l *Ledger) mergedIntoTrunk(ctx context.Context, branch, tip string) (trunk string, merged bool) {
+	if isUsualTrunk(branch) || l.isPending(branch) || l.positionOf(branch).use != unused {
+		return "", false
+	}
+	if runs, err := l.git.Resolve(ctx, tip+":"+l.Path(rules.RunsFile)); runs != "" || err != nil {
+		return "", false
+	}
+	trunk = l.trunk(ctx)
+	return trunk, trunk != "" && l.git.Contains(ctx, branchRef(trunk), tip) && l.hasPlaybook(ctx, trunk)
+}
+
+func isUsualTrunk(branch string) bool { return branch == "main" || branch == "master" }
 
 // chooseBranch finds the branch of a playbook that has no home yet. That is the trunk, unless the playbook is
 // missing there or was last changed on the caller's branch.
 func (l *Ledger) chooseBranch(ctx context.Context) string {
 	current := branchOf(l.caller.Checkout)
-	if current == "main" || current == "master" {
+	if isUsualTrunk(current) {
 		return current
 	}
 	trunk := l.trunk(ctx)

@@ -151,7 +151,7 @@ func (l *Ledger) publishWork(ctx context.Context, at position, up upstream, work
 		return err
 	}
 	if !result.Outcome.OK() || len(result.Combined) > 0 {
-		return fault.New(fault.Refused, "it %s, which has what the person has not pushed", result.Explain(branch))
+		return fault.New(fault.Refused, "it %s", result.Explain(branch))
 	}
 	if err := l.push(ctx, up, work.Commit); err != nil {
 		return err

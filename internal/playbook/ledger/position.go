@@ -19,7 +19,7 @@ import (
 )
 
 // indexTimeout is how long another git command may hold the index.
-const indexTimeout = 10 * time.Second
+const indexTimeout = 3 * time.Second
 
 // A use says what the person is doing with a branch.
 type use int
@@ -115,12 +115,13 @@ func (l *Ledger) locateForWriting(ctx context.Context) (position, error) {
 	if err := l.saveHome(at.branch); err != nil {
 		return at, err
 	}
+	_ = waitForIndex(ctx, at) // if it stays locked, the ref cannot move
 	if at.tip, err = at.git.Resolve(ctx, at.ref); err != nil || at.canMove() {
 		return at, err
 	}
 	if at.branch == "" || at.tip == "" || l.isPending(at.branch) {
 		return at, fault.New(fault.Unavailable,
-			"a merge or rebase is under way in %s, or it is read-only; mend that, then try again", at.git.Root)
+			"a merge or rebase is under way in %s, or it is locked; finish that, then try again", at.git.Root)
 	}
 	if err := l.startPending(ctx, at); err != nil {
 		return at, err
@@ -128,10 +129,10 @@ func (l *Ledger) locateForWriting(ctx context.Context) (position, error) {
 	return l.locateForWriting(ctx)
 }
 
-// canMove reports whether this process can move the ref. An agent's sandbox may forbid it to write in the
-// checkout that would have to follow.
+// canMove reports whether this process can move the ref. The checkout that would have to follow may be locked
+// by git, as while the person writes a commit's message, or an agent's sandbox may forbid it to write there.
 func (at position) canMove() bool {
-	if at.use != checkedOut {
+	if at.use != checkedOut || at.indexLocked() {
 		return at.use == unused
 	}
 	probe, err := os.CreateTemp(at.git.GitDir, "huddle-probe-")
@@ -142,16 +143,17 @@ func (at position) canMove() bool {
 	return probe.Close() == nil
 }
 
-// waitForIndex waits until no other git command holds the index of the checkout that has the position's ref.
+// indexLocked reports whether a git command holds the index of the checkout that has the position's ref.
+func (at position) indexLocked() bool {
+	_, err := os.Stat(filepath.Join(at.git.GitDir, "index.lock"))
+	return err == nil && at.use == checkedOut
+}
+
+// waitForIndex waits until [position.indexLocked] is false. It returns [errRaced] if that takes long.
 func waitForIndex(ctx context.Context, at position) error {
-	lock := filepath.Join(at.git.GitDir, "index.lock")
-	held := func() bool {
-		_, err := os.Stat(lock)
-		return err == nil && at.use == checkedOut
-	}
-	for deadline := time.Now().Add(indexTimeout); held(); {
+	for deadline := time.Now().Add(indexTimeout); at.indexLocked(); {
 		if time.Now().After(deadline) {
-			return fault.New(fault.Unavailable, "another git command holds %s; try again when it has ended", lock)
+			return errRaced
 		}
 		if !sleep.For(ctx, lockPollInterval) {
 			return ctx.Err()

@@ -1,7 +1,10 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,49 +15,74 @@ import (
 
 // Save commits whatever is uncommitted in the worktree, apart from ignored files, and returns the last commit.
 // The worktree is then at that commit, on no branch. Nothing else may be running in it.
-func (t *Tree) Save(ctx context.Context, author, subject string) (string, error) {
+//
+// What git cannot commit is moved beside the worktree, and Save returns those folders too. That is a submodule that
+// has been changed, or the whole worktree if its link to the repository is broken. The commit is then "".
+func (t *Tree) Save(ctx context.Context, author, subject string) (commit string, setAside []string, _ error) {
+	if t.find(); !t.Exists() {
+		if _, err := os.Stat(t.Root); errors.Is(err, fs.ErrNotExist) {
+			return "", nil, nil
+		}
+		dir, err := t.setAside(t.Root)
+		return "", []string{dir}, err
+	}
 	_ = os.Remove(filepath.Join(t.GitDir, "index.lock")) // a git command that was killed leaves one
 	head, err := t.Resolve(ctx, "HEAD")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	changed, err := t.Uncommitted(ctx)
 	if err != nil || len(changed) == 0 && t.Underway() == "" {
-		return head, err
+		return head, nil, err
 	}
-	if err := t.unnest(changed); err != nil {
-		return "", err
+	if setAside, err = t.removeRepositories(changed); err != nil {
+		return "", nil, err
 	}
 	tree, err := t.WorkingTree(ctx)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	merged, _ := t.Resolve(ctx, "MERGE_HEAD") // there is one only during a merge
 	parents := []string{head, merged}
-	commit, err := t.Commit(ctx, gitcmd.Commit{Tree: tree, Parents: parents, Author: author, Subject: subject})
+	commit, err = t.Commit(ctx, gitcmd.Commit{Tree: tree, Parents: parents, Author: author, Subject: subject})
+	if err != nil {
+		return "", nil, err
+	}
+	_ = t.Detach(ctx, commit) // if it fails, the next Reset makes the worktree anew
+	return commit, setAside, nil
+}
+
+// removeRepositories takes out the other repositories among some changed paths, and returns where it has put the
+// submodules. A new repository, as project generators make, loses only its .git, so that its files are committed.
+func (t *Tree) removeRepositories(changed []string) (submodules []string, _ error) {
+	for _, path := range changed {
+		dir := filepath.Join(t.Root, path)
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || !isRepository(dir) {
+			continue
+		}
+		if isNew := strings.HasSuffix(path, "/"); isNew {
+			if _, err := t.setAside(filepath.Join(dir, ".git")); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		moved, err := t.setAside(dir)
+		if err = cmp.Or(err, os.Mkdir(dir, 0o777)); err != nil { // an empty folder is no change to git
+			return nil, err
+		}
+		submodules = append(submodules, moved)
+	}
+	return submodules, nil
+}
+
+// setAside moves a file or folder to a new folder beside the worktree, and returns its new path.
+func (t *Tree) setAside(path string) (string, error) {
+	dir, err := os.MkdirTemp(filepath.Dir(t.Root), "set-aside-")
 	if err != nil {
 		return "", err
 	}
-	_ = t.Detach(ctx, commit) // if it fails, the next Reset makes the worktree anew
-	return commit, nil
-}
-
-// unnest makes plain folders of the repositories that were created in the worktree, as project generators do.
-// Git would otherwise commit none of their files. Their histories are moved beside the worktree.
-func (t *Tree) unnest(changed []string) error {
-	for _, path := range changed {
-		if !strings.HasSuffix(path, "/") { // git lists a folder only if it is a repository
-			continue
-		}
-		dir, err := os.MkdirTemp(filepath.Dir(t.Root), "nested-")
-		if err == nil {
-			err = os.Rename(filepath.Join(t.Root, path, ".git"), filepath.Join(dir, ".git"))
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	moved := filepath.Join(dir, filepath.Base(path))
+	return moved, os.Rename(path, moved)
 }
 
 // Merge brings the changes from fork to commit into the worktree, without committing. If fork is empty, git finds

@@ -56,6 +56,7 @@ func (p Pool) open(number int) (*Tree, error) {
 
 // find fills in the worktree's git folders, if it exists and belongs to the repository.
 func (t *Tree) find() {
+	t.Checkout = repo.Checkout{Root: t.Root}
 	if c, ok := repo.Find(t.Root); ok && c.Root == t.Root && c.CommonDir == t.pool.Source.CommonDir {
 		t.Checkout = c
 	}
@@ -112,7 +113,7 @@ func (t *Tree) Exists() bool { return t.GitDir != "" }
 
 // Reset makes the worktree hold exactly a commit, and a copy of the ignored files of the person's checkout.
 func (t *Tree) Reset(ctx context.Context, commit string) error {
-	if !t.Exists() || t.Detach(ctx, commit) != nil {
+	if t.find(); !t.Exists() || t.Detach(ctx, commit) != nil {
 		if err := t.create(ctx, commit); err != nil {
 			return err
 		}
