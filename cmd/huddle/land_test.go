@@ -54,7 +54,7 @@ func wantLanding(t *testing.T, got huddletest.Outcome, code int, parts ...string
 
 func (l *landing) wantUnmerged(target, want string) {
 	l.t.Helper()
-	got := l.Git(l.root, "branch", "--no-merged", target, "--format=%(refname:short)")
+	got := l.Git(l.root, "branch", "--no-merged", target, "--format=%(refname:lstrip=2)")
 	if got = strings.Join(strings.Fields(got), " "); got != want {
 		l.t.Errorf("%s lacks %q, want %q", target, got, want)
 	}
@@ -94,12 +94,15 @@ func TestLandTakesOnlyWhatIsReady(t *testing.T) {
 func TestLandHoldsBackWhatGitWouldMergeWrongly(t *testing.T) {
 	l := newLanding(t)
 	l.commit(l.root, "migrations/0001_start.sql", "create table a;\n")
+	l.commit(l.root, "cart.go", "package app\n\nfunc CartTotal() int { return 1 }\n")
 	l.work(l.root, "a", "migrations/0002_users.sql", "create table users;\n")
 	l.work(l.root, "b", "migrations/0002_orders.sql", "create table orders;\n")
+	l.work(l.root, "c", "cart.go", "package app\n\nfunc CartSum() int { return 1 }\n")
+	l.work(l.root, "d", "receipt.go", "package app\n\nfunc Receipt() int { return CartTotal() }\n")
 
-	wantLanding(t, l.land(), 3, "b conflicts with a in migrations/0002")
+	wantLanding(t, l.land(), 3, "b conflicts with a in migrations/0002", "d conflicts with c in receipt.go")
 	wantLanding(t, l.land(), 0, "Nothing is ready")
-	l.wantUnmerged("main", "b")
+	l.wantUnmerged("main", "b d")
 }
 
 func TestLandBuildsABranch(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// judge decides a step that has failed once, on a tip that passes. The work is refused only after a second
+// judge decides a step that has failed once, where the tests pass without it. The work is refused only after a second
 // failure, so that one flaky run does not keep it out.
 func (p *planner) judge(ctx context.Context, s step) (step, error) {
 	if len(s.Combined) > 0 {

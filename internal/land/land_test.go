@@ -60,7 +60,7 @@ func TestOneBadBranchIsFoundWhereverItIs(t *testing.T) {
 		if output := report.Results[position].Output; !strings.Contains(output, "bad is there") {
 			t.Errorf("output %q", output)
 		}
-		if report.TestRuns > 6 {
+		if report.TestRuns > 5 {
 			t.Errorf("at %d it took %d runs", position, report.TestRuns)
 		}
 		p.wantGit("good0\ngood1\ngood2", "ls-tree", "--name-only", req.Target)
@@ -91,6 +91,8 @@ func TestFailingTargetBlamesNobody(t *testing.T) {
 	if report := p.land(p.request(noBadFile, "a"), "a target_fails"); report.Commit != report.Before {
 		t.Error("main has moved")
 	}
+	p.branch("b", files{"b": "1\n"})
+	p.land(p.request(noBadFile, "a", "b"), "a target_fails", "b target_fails")
 	p.land(p.request(noBadFile, "a", "fix"), "a landed", "fix landed")
 }
 

@@ -31,7 +31,7 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 		if good == len(steps) {
 			return nil
 		}
-		if broken, err := p.targetFails(ctx); broken || err != nil {
+		if broken, err := p.targetFails(ctx, pending[good+1:]); broken || err != nil {
 			p.giveUp(steps[good:])
 			return err
 		}
@@ -131,8 +131,22 @@ func bisect(last int, passes func(int) (bool, error)) (int, error) {
 	return first, nil
 }
 
-// targetFails reports whether the tests fail twice on the tip. That can only be while it is the bare target.
-func (p *planner) targetFails(ctx context.Context) (bool, error) {
+// targetFails reports whether the target itself is to blame for a step that has failed on the tip. It is not if
+// the tests pass without that step: on the tip, or on the tip with the rest of the work. The rest comes before
+// the bare target, because it would have to be tested next anyway.
+func (p *planner) targetFails(ctx context.Context, rest []*piece) (bool, error) {
+	if p.tests[p.tip.tree].Passed {
+		return false, nil
+	}
+	steps, err := p.mergeAll(ctx, rest)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(steps, step.changesTree) {
+		if ok, err := p.passes(ctx, steps[len(steps)-1].merged, p.describe(steps...)); ok || err != nil {
+			return false, err
+		}
+	}
 	ok, err := p.passesOnRetry(ctx, p.tip, p.targetName()+" itself")
 	return !ok, err
 }
