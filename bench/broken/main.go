@@ -9,10 +9,13 @@
 // Recall is measured on real renames. They are found in diffs by patterns that share no code with Huddle's
 // scanner: a definition's line and another line both change only in one word, the same one. The commit is then one
 // piece of work, and the other piece adds that other line's old use to a base that lacks it.
+//
+// With -cost, it instead measures what the radar spends on ordinary edits in worktrees of each repository.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -25,7 +28,7 @@ import (
 
 type options struct {
 	merges, commits int
-	verbose         bool
+	verbose, cost   bool
 }
 
 // A score is the result for one repository, or for all.
@@ -53,6 +56,7 @@ func main() {
 	flag.IntVar(&opts.merges, "merges", 500, "replay at most this many merges of each repository, newest first")
 	flag.IntVar(&opts.commits, "commits", 3000, "look for renames in this many commits of each, newest first")
 	flag.BoolVar(&opts.verbose, "v", false, "list each alarm, and each rename that is missed")
+	flag.BoolVar(&opts.cost, "cost", false, "measure the cost of edits instead")
 	flag.Parse()
 	log.SetFlags(0)
 	if flag.NArg() == 0 {
@@ -66,6 +70,13 @@ func main() {
 func run(repositories []string, opts options) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
+	if opts.cost {
+		var err error
+		for _, dir := range repositories {
+			err = errors.Join(err, measureCost(ctx, dir))
+		}
+		return err
+	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "repository\tmerges\ttrue alarms\tfalse alarms\trenames\tfound\trecall\twith the new name")
 	var total score
