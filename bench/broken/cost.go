@@ -46,7 +46,17 @@ func measureCost(ctx context.Context, source string) error {
 	}
 	defer os.RemoveAll(dir)
 	bare := filepath.Join(repo.Resolve(dir), "bare")
-	if _, err := repo.Git(ctx, ".", "clone", "--quiet", "--bare", "--shared", "--single-branch", source, bare); err != nil {
+	if _, err := repo.Git(
+		ctx,
+		".",
+		"clone",
+		"--quiet",
+		"--bare",
+		"--shared",
+		"--single-branch",
+		source,
+		bare,
+	); err != nil {
 		return err
 	}
 	random := rand.New(rand.NewPCG(1, 0))
@@ -138,7 +148,12 @@ func measureEdits(ctx context.Context, r *radar.Radar, all []worktree) error {
 	}
 	used = (processorTime() - used) / time.Duration(len(times))
 	slices.Sort(times)
-	fmt.Printf("edit: median %v, 95th percentile %v, %v of processor\n", times[len(times)/2], times[len(times)*95/100], used)
+	fmt.Printf(
+		"edit: median %v, 95th percentile %v, %v of processor\n",
+		times[len(times)/2],
+		times[len(times)*95/100],
+		used,
+	)
 	return nil
 }
 

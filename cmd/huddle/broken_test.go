@@ -74,7 +74,19 @@ func TestABreakFollowsItsBranchOutOfItsWorktreeAndOntoTheTrunk(t *testing.T) {
 	wantOnly(t, told, "[broken] Work that has landed on main changed the parameters", "`git rebase --autostash main`")
 	wantOutcome(t, p.Huddle(p.root, "status"), 0, "breaks with main in report.py")
 	wantOnly(t, p.bob.Shell("git rebase -q --autostash main"),
-		"[cleared] Your work no longer breaks with main in report.py.")
+		"[cleared] Your work no longer breaks with main in report.py.", "make sure that the use is updated")
+}
+
+func TestTwoAgentsInOneCheckoutAreToldButOneAloneIsNot(t *testing.T) {
+	p := newCartPair(t)
+	wantSilence(t, useTotal(p.bob), renameTotal(p.bob))
+	p.bob.Shell("git checkout -q .")
+
+	carol := p.join("carol", p.alice.Dir)
+	wantSilence(t, renameTotal(p.alice))
+	wantOnly(t, useTotal(carol), `[broken] alice (on a) renamed "total" to "subtotal"`, "You share this checkout")
+	wantOnly(t, pulse(p.alice), "[broken] Your work renamed", "carol (on a) added a use of it at report.py:5")
+	wantOnly(t, carol.Edit("report.py", ".total", ".subtotal"), "[cleared] Your work no longer breaks with alice")
 }
 
 func TestConflictsListsBreaksWithNoHub(t *testing.T) {

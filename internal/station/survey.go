@@ -142,7 +142,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 			s.Uncompared = append(s.Uncompared, u)
 		}
 	}
-	conflicts := report.Conflicts
+	conflicts := slices.Concat(report.Conflicts, report.OwnBreaks)
 	if with.joined {
 		var unsent []conflict.Uncompared
 		conflicts, unsent = boundConflicts(conflicts)

@@ -210,6 +210,7 @@ type Ended struct {
 
 	Break      bool   `json:"break,omitempty"`      // as in [conflict.Kind.IsBreak]
 	Definition string `json:"definition,omitempty"` // as in [Conflict]
+	Moved      bool   `json:"moved,omitempty"`      // the recipient's checkout has just gone to another commit
 }
 
 // A Change is a [Stale] as it is kept.

@@ -24,7 +24,11 @@ func brokenUseText(views []state.ConflictView, to *state.Agent, mends bool) stri
 	} else {
 		text = fmt.Sprintf("Your work %s, and %s added %s.", definitionChange(v), lowerWork(who), newUse(v))
 	}
-	text += " Git will not notice, but the two break together."
+	if inOneCheckout(v) {
+		text += " You share this checkout, so that is broken now."
+	} else {
+		text += " Git will not notice, but the two break together."
+	}
 	if len(views) > 1 {
 		text += " Also broken: " + listBreaks(views[1:]) + "."
 	}
@@ -143,6 +147,8 @@ func mendUseAdvice(v state.ConflictView, mends bool) string {
 		return catchUpAdvice(v, update)
 	case !mends && attended(v):
 		return firstAdvice(v)
+	case inOneCheckout(v):
+		return "To mend it: " + update + "."
 	case v.Other.Defines && attended(v):
 		return "To mend it: " + buildOn(v) + " and " + update + "; or do without it; " +
 			"or ask them to keep the old form working: send_message."
@@ -152,6 +158,8 @@ func mendUseAdvice(v state.ConflictView, mends bool) string {
 	return "To mend it: keep the old form working until their work has landed, with an alias, a wrapper or a " +
 		"default; or " + buildOnUnattended(v) + " and " + update + "."
 }
+
+func inOneCheckout(v state.ConflictView) bool { return v.Sides[0].Checkout == v.Sides[1].Checkout }
 
 // attended reports whether an agent on the other side can still act.
 func attended(v state.ConflictView) bool { return len(v.Other.Agents) > 0 && !v.Other.Stopped() }
@@ -195,6 +203,7 @@ func failingTestsText(v state.ConflictView, to *state.Agent, mends bool) string 
 // mendedText words the end of breaks. It is silent on one that is back, or that goes on with the trunk.
 func mendedText(st *state.State, q *state.Queued) string {
 	var files, with, failedWith, sentences []string
+	moved := false
 	for _, e := range clearedOf(&q.Alert).Ended {
 		subject := conflicts.Subject{File: e.File, Definition: e.Definition}
 		switch {
@@ -204,9 +213,10 @@ func mendedText(st *state.State, q *state.Queued) string {
 		case e.Trunk != "":
 			const format = "%s has commits that you lack, which break with your work in %s: fetch, and rebase or merge."
 			sentences = append(sentences, fmt.Sprintf(format, quote.Name(e.Trunk), quote.Name(e.File)))
-		case !stillBreaks(st, e.Checkout, e.File):
+		case len(st.Conflicts.Breaks(e.Checkout, e.File)) == 0: // there may be one over another definition
 			files = append(files, quote.Name(e.File))
 			with = append(with, e.With)
+			moved = moved || e.Moved
 		}
 	}
 	if len(files) > 0 {
@@ -215,18 +225,14 @@ func mendedText(st *state.State, q *state.Queued) string {
 			fmt.Sprintf("Your work no longer breaks with %s in %s.", listOnce(with), listOnce(files)),
 		)
 	}
+	if moved { // a break with work that a checkout has taken in is its own, and is no longer looked for
+		sentences = append(
+			sentences,
+			"If that is because you have taken in that work, make sure that the use is updated.",
+		)
+	}
 	if len(failedWith) > 0 {
 		sentences = append(sentences, "Your work no longer fails the tests together with "+listOnce(failedWith)+".")
 	}
 	return strings.Join(slices.Compact(sentences), " ")
-}
-
-// stillBreaks reports whether a checkout has a break in a file, perhaps over another definition.
-func stillBreaks(st *state.State, checkout, file string) bool {
-	for _, c := range st.Conflicts.ByCheckout[checkout] {
-		if isBreak(c) && c.File == file {
-			return true
-		}
-	}
-	return false
 }

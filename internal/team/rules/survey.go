@@ -256,6 +256,9 @@ func describeEnd(
 		Break:      c.Kind.IsBreak(),
 		Definition: c.Definition,
 	}
+	if was := last.Checkouts[e.Checkout]; e.Break {
+		e.Moved = was.Quiet || was.Head != st.Conflicts.Checkout(e.Checkout).Head
+	}
 	attributed := !e.Break && seen != nil && other.Seen && len(other.Agents) > 0
 	if attributed && c.Yields != side && a.ChangedAt(c.File) > other.Agents[0].ChangedAt(theirs.Path) {
 		e.Await = state.ConflictView{Conflict: seen, Side: side, Other: other}.Await(a)
