@@ -107,7 +107,7 @@ export const Huddle = async ({ client, directory }) => {
       session.continued = true
       await startTurn(session, next)
     } else if (attended && !error && session === latest && !session.busy) {
-      await awaitWake(session)
+      void awaitWake(session) // It can take hours, so the event is done with first.
     }
   }
 
@@ -139,7 +139,7 @@ export const Huddle = async ({ client, directory }) => {
 
     "chat.message": async ({ sessionID, variant }, { message, parts }) => {
       const session = await sessionOf(sessionID)
-      const { providerID, modelID } = message.model
+      const { providerID, modelID } = message.model ?? {}
       session.turn = { agent: message.agent, model: { providerID, modelID }, variant }
       session.busy = true
       let text = await brief(session)
