@@ -217,3 +217,19 @@ func TestTheTestCommandIsThePersonsAndStaysInTheStateFolder(t *testing.T) {
 		t.Errorf("the command is still %q", got)
 	}
 }
+
+func TestWorkThatDidNotLandWakesItsAgentThroughAJoinedHub(t *testing.T) {
+	t.Parallel()
+	r := huddletest.NewRemote(t, budgetFiles())
+	l := r.Member("ana")
+	alice := l.Session(claude.Name, "alice", l.Worktree(l.Root, "prices"))
+	standIn(t, l.Machine, alice)
+	alice.Edit("price", "1", "20")
+	l.Git(alice.Dir, "commit", "-qam", "Raise the price")
+	waiting := asleep(t, l.Machine, alice)
+
+	const test = `sh test.sh || { echo "see $HOME/log, password=hunter2hunter2"; exit 1; }`
+	wantOutcome(t, l.Huddle(l.Root, "land", "--test", test, "prices"), 3)
+	wantText(t, waiting.Wait().Stderr,
+		"[unlanded] Your branch prices did not land", `fee: 21 is over the budget\nsee ~/log, password=[masked]`)
+}

@@ -45,6 +45,13 @@ func (n *node) add(name string, added *node) {
 	n.children[first].add(rest, added)
 }
 
+// has reports whether there is a node at a path below n.
+func (n *node) has(name string) bool {
+	first, rest, nested := strings.Cut(name, "/")
+	child := n.children[first]
+	return child != nil && (!nested || child.has(rest))
+}
+
 func (n *node) size() (total int64) {
 	if n.children == nil {
 		return n.info.Size()
@@ -63,7 +70,7 @@ func CopyIgnored(ctx context.Context, home config.Home, from repo.Checkout, toRo
 	if err != nil {
 		return err
 	}
-	list, err := repo.Git(ctx, toRoot, "ls-files", "-z", "--stage")
+	list, err := repo.Git(ctx, toRoot, "ls-files", "-z", "--stage", "-t")
 	if err != nil {
 		return err
 	}

@@ -85,16 +85,21 @@ func replaceFolder(text, from, to string) string {
 // relocateLink returns what the copy of an ignored symbolic link points at. A link into the checkout
 // points into the worktree, and any other at the same file as before.
 func (m mirror) relocateLink(name, target string) string {
+	if staysInside(name, target) {
+		return target
+	}
 	if !filepath.IsAbs(target) {
-		if filepath.IsLocal(filepath.Join(filepath.Dir(filepath.FromSlash(name)), target)) {
-			return target
-		}
 		target = filepath.Join(filepath.Dir(m.source(name)), target)
 	}
 	if rel, ok := relativeTo(m.from, target); ok {
 		return filepath.Join(m.to, rel)
 	}
 	return target
+}
+
+// staysInside reports whether the target of the symbolic link at a path is relative, and within the tree.
+func staysInside(name, target string) bool {
+	return !filepath.IsAbs(target) && filepath.IsLocal(filepath.Join(filepath.Dir(filepath.FromSlash(name)), target))
 }
 
 // relativeTo returns a file's path from a folder, if the file is in it. The path may reach the folder

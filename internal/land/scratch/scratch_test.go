@@ -178,6 +178,19 @@ func TestNothingPointsBackAtTheCheckout(t *testing.T) {
 	f.wantOutput("work", "test pkg/code -nt out", "")
 }
 
+func TestATrackedLinkToTheCheckoutsDependenciesIsNotFollowed(t *testing.T) {
+	f := newFixture(t, map[string]string{".gitignore": "node_modules/\n"})
+	f.write("node_modules/dep", "original")
+	work := f.Worktree(f.root, "work")
+	f.check(os.Symlink(filepath.Join(f.root, "node_modules"), filepath.Join(work, "node_modules")))
+	f.Git(work, "add", ".")
+	f.Git(work, "commit", "-qm", "Add everything")
+
+	for _, rev := range []string{"work", "work", "main", "work"} {
+		f.wantOutput(rev, "cat node_modules/dep; echo changed >node_modules/dep", "original")
+	}
+}
+
 func TestSubmodulesAreAtTheCommitUnderTest(t *testing.T) {
 	f := newFixture(t, nil)
 	lib := f.Repo("lib", map[string]string{"code": "old"})

@@ -142,6 +142,9 @@ func (w *worktree) set(ctx context.Context, rev string) error {
 	if err := steps.Wait(); err != nil {
 		return err
 	}
+	if err := w.untrackSharingLinks(ctx, tracked); err != nil {
+		return err
+	}
 	m := newMirror(tracked.kinds, w.source.Root, w.dir)
 	if err := m.folder(ctx, "", w.ignored.top); err != nil {
 		return err
@@ -175,8 +178,31 @@ func (w *worktree) checkOut(ctx context.Context, rev string) (trackedFiles, erro
 	if err := os.WriteFile(w.gitPath("HEAD"), []byte(commit+"\n"), 0o600); err != nil {
 		return trackedFiles{}, err
 	}
-	list, err := w.git(ctx, "ls-files", "-z", "--stage")
+	list, err := w.git(ctx, "ls-files", "-z", "--stage", "-t")
 	return parseTracked(list), err
+}
+
+// untrackSharingLinks has a tracked symbolic link give way to the copy of an ignored file or folder, if it
+// leads out of the tree. Agents link a worktree's node_modules to the checkout's, and the usual pattern,
+// "node_modules/", does not ignore a link. Tests would write through it, and run the checkout's packages.
+func (w *worktree) untrackSharingLinks(ctx context.Context, tracked trackedFiles) error {
+	var found []string
+	for name, replaced := range tracked.links {
+		target, _ := os.Readlink(filepath.Join(w.dir, filepath.FromSlash(name))) // one that is replaced has none
+		if !replaced && w.ignored.top.has(name) && !staysInside(name, target) {
+			found = append(found, name)
+			replaced = true
+		}
+		if replaced {
+			delete(tracked.kinds, name)
+		}
+	}
+	if len(found) == 0 {
+		return nil
+	}
+	// With this bit, git leaves the copy in place for as long as the link stays the same.
+	_, err := w.git(ctx, append([]string{"update-index", "--skip-worktree", "--"}, found...)...)
+	return err
 }
 
 // commitOf returns the commit that rev names, or makes one if rev is a git tree.
@@ -250,11 +276,16 @@ const (
 type trackedFiles struct {
 	kinds      map[string]trackedKind // by path
 	submodules map[string]string      // commits by path
+	links      map[string]bool        // the symbolic links by path; true for those that have the skip-worktree bit
 }
 
-// parseTracked reads the output of git ls-files -z --stage.
+// parseTracked reads the output of git ls-files -z --stage -t.
 func parseTracked(list string) trackedFiles {
-	t := trackedFiles{kinds: map[string]trackedKind{".git": trackedFile}, submodules: map[string]string{}}
+	t := trackedFiles{
+		kinds:      map[string]trackedKind{".git": trackedFile},
+		submodules: map[string]string{},
+		links:      map[string]bool{},
+	}
 	for line := range strings.SplitSeq(list, "\x00") {
 		details, name, ok := strings.Cut(line, "\t")
 		if !ok {
@@ -264,8 +295,12 @@ func parseTracked(list string) trackedFiles {
 		for dir := path.Dir(name); dir != "." && t.kinds[dir] == 0; dir = path.Dir(dir) {
 			t.kinds[dir] = trackedFolder
 		}
-		if rest, ok := strings.CutPrefix(details, "160000 "); ok {
+		status, details, _ := strings.Cut(details, " ")
+		switch mode, rest, _ := strings.Cut(details, " "); mode {
+		case "160000":
 			t.submodules[name], _, _ = strings.Cut(rest, " ")
+		case "120000":
+			t.links[name] = status == "S"
 		}
 	}
 	return t
