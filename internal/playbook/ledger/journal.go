@@ -33,10 +33,13 @@ func (l *Ledger) apply(ctx context.Context, at position, e journalEntry) error {
 		}
 		return err
 	}
-	if at.use != checkedOut {
-		return nil
+	// The person may have been switching to or from the branch as it moved.
+	_ = waitForIndex(ctx, at) // finish waits too
+	if now, err := l.locate(ctx); err == nil && now.ref == at.ref && now.use == checkedOut {
+		e.Dir = l.DirIn(now.git.Root)
+		return l.finish(ctx, now.git, e)
 	}
-	return l.finish(ctx, at.git, e)
+	return l.removeJournal()
 }
 
 // finish writes the entry's files and index entries, and removes the journal. It is safe to repeat,
@@ -55,6 +58,13 @@ func (l *Ledger) finish(ctx context.Context, git gitcmd.Git, e journalEntry) err
 		if err := updateIndex(ctx, git, e.Index); err != nil {
 			return fmt.Errorf("the change is committed, and the next command will update the index: %w", err)
 		}
+	}
+	return l.removeJournal()
+}
+
+func (l *Ledger) removeJournal() error {
+	if _, err := os.Stat(l.journalPath()); err != nil { // there is none if no checkout had the branch
+		return nil //nolint:nilerr // In a sandbox, even to remove a missing file would fail.
 	}
 	return os.Remove(l.journalPath())
 }

@@ -230,3 +230,22 @@ func TestAFailedSyncLeavesNoTrace(t *testing.T) {
 	check(t, os.Chmod(filepath.Join(remote, "hooks/pre-receive"), 0o700))
 	fails(two, "closed today")
 }
+
+func TestAChangeFollowsThePersonWhoSwitchesAsItIsStored(t *testing.T) {
+	bed, root := newRepo(t)
+	check(t, appendTo(t, root, false, "b", nil, "state/a.md"))
+	bed.Git(root, "branch", "other")
+	// Once main has moved, this hook ends a switch of branch that began before that.
+	switchTo := func(branch string) {
+		bed.Script(filepath.Join(root, ".git/hooks/reference-transaction"),
+			"[ $1 != committed ] || echo 'ref: refs/heads/"+branch+"' >.git/HEAD")
+	}
+	switchTo("other")
+	check(t, appendTo(t, root, false, "c", nil, "state/a.md"))
+	same(t, read(root, "state/a.md")+bed.Git(root, "status", "--porcelain"), "b\n")
+
+	bed.Git(root, "-c", "core.hooksPath=none", "merge", "--ff-only", "main")
+	switchTo("main")
+	check(t, appendTo(t, root, false, "d", nil, "state/a.md"))
+	same(t, read(root, "state/a.md")+bed.Git(root, "status", "--porcelain"), "b\nc\nd\n")
+}

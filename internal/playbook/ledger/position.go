@@ -132,8 +132,11 @@ func (l *Ledger) locateForWriting(ctx context.Context) (position, error) {
 // canMove reports whether this process can move the ref. The checkout that would have to follow may be locked
 // by git, as while the person writes a commit's message, or an agent's sandbox may forbid it to write there.
 func (at position) canMove() bool {
-	if at.use != checkedOut || at.indexLocked() {
-		return at.use == unused
+	if at.use == merging || at.indexLocked() {
+		return false
+	}
+	if at.use == unused {
+		return true
 	}
 	probe, err := os.CreateTemp(at.git.GitDir, "huddle-probe-")
 	if err != nil {
@@ -143,10 +146,11 @@ func (at position) canMove() bool {
 	return probe.Close() == nil
 }
 
-// indexLocked reports whether a git command holds the index of the checkout that has the position's ref.
+// indexLocked reports whether a git command holds the index of the checkout that has the position's ref. The
+// person's index counts even if they are on another branch, since that command may be switching to the playbook's.
 func (at position) indexLocked() bool {
 	_, err := os.Stat(filepath.Join(at.git.GitDir, "index.lock"))
-	return err == nil && at.use == checkedOut
+	return err == nil && (at.use == checkedOut || at.ref == branchRef(at.branch))
 }
 
 // waitForIndex waits until [position.indexLocked] is false. It returns [errRaced] if that takes long.
