@@ -74,7 +74,7 @@ func (b *Board) stuckWork(p *Product, w Wait) StuckWork {
 		Place:   cmp.Or(p.phaseAt, Place{RunsFile, 1}),
 		Product: p.Name,
 		Text:    cmp.Or(p.Name, "A handoff or a question") + " is stuck. " + w.Text,
-		Command: "huddle playbook status",
+		Command: "huddle playbook advance " + Quote(p.Name), // it says what is missing, or overrules the wait
 	}
 	if w.Run != nil {
 		item.Place = w.Run.at

@@ -127,7 +127,11 @@ func (w *world) end(ctx context.Context, r *run) error {
 		return w.host.kill(ctx)
 	}
 	if r.mishap != refused && r.mishap != killed {
-		if err := w.story.work(ctx, r); err != nil {
+		err := w.story.work(ctx, r)
+		if w.Mode == Cron { // there, a product can move while an agent is at work on it
+			err = unlessRefused(err)
+		}
+		if err != nil {
 			return fmt.Errorf("%s on %s: %w", r.agent, r.brief.Product, err)
 		}
 	}
