@@ -72,13 +72,13 @@ const (
 // the board's time and the evidence, so every clone and every command gets the same one.
 func (b *Board) Agenda(ev Evidence) (Agenda, error) {
 	pl := b.newPlanner(ev)
-	var lanes []*lane
+	var planners []*productPlanner
 	for _, p := range append(slices.Clone(b.Products), &Product{}) {
-		l := pl.newLane(p)
-		l.findWork()
-		lanes = append(lanes, l)
+		pp := pl.forProduct(p)
+		pp.findWork()
+		planners = append(planners, pp)
 	}
-	agenda := Agenda{Tasks: pl.admit(lanes)}
+	agenda := Agenda{Tasks: pl.admit(planners)}
 	wakeAt := func(t time.Time) {
 		if t.After(b.now) && (agenda.Wake.IsZero() || t.Before(agenda.Wake)) {
 			agenda.Wake = t
@@ -87,12 +87,12 @@ func (b *Board) Agenda(ev Evidence) (Agenda, error) {
 	for _, r := range pl.running {
 		wakeAt(r.lostAt())
 	}
-	for _, l := range lanes {
-		outlook := l.outlook()
+	for _, pp := range planners {
+		outlook := pp.outlook()
 		for _, w := range outlook.Waits {
 			wakeAt(w.Until)
 		}
-		if l.product.Name == "" {
+		if pp.product.Name == "" {
 			agenda.General = outlook
 		} else {
 			agenda.Products = append(agenda.Products, outlook)
@@ -131,9 +131,9 @@ func (pl *planner) keep(err error) { pl.err = cmp.Or(pl.err, err) }
 // An offer is a task that could start, with its place in the queue.
 type offer struct {
 	Task
-	lane       *lane
-	index      int // among its lane's tasks
-	lastServed int // see [lane.lastServed]
+	from       *productPlanner
+	index      int // among its product's tasks
+	lastServed int // see [productPlanner.lastServed]
 }
 
 // rank orders the kinds of task, the most pressing first.
@@ -153,11 +153,11 @@ func (t Task) rank() int {
 
 // admit returns the offered tasks that can start now, and gives each of the others a wait. Among tasks
 // of one rank, every product gets one before any gets two, and the product that ran longest ago is first.
-func (pl *planner) admit(lanes []*lane) (tasks []Task) {
+func (pl *planner) admit(planners []*productPlanner) (tasks []Task) {
 	var queue []offer
-	for _, l := range lanes {
-		for i, t := range l.offered {
-			queue = append(queue, offer{t, l, i, l.lastServed(t)})
+	for _, pp := range planners {
+		for i, t := range pp.offered {
+			queue = append(queue, offer{t, pp, i, pp.lastServed(t)})
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b offer) int {
@@ -166,13 +166,13 @@ func (pl *planner) admit(lanes []*lane) (tasks []Task) {
 		}
 		return cmp.Or(a.rank()-b.rank(), a.index-b.index, a.lastServed-b.lastServed)
 	})
-	room := pl.newCapacity()
+	free := pl.newCapacity()
 	for _, o := range queue {
-		if w, waits := room.take(o.Task); waits {
-			o.lane.wait(w)
+		if w, waits := free.take(o.Task); waits {
+			o.from.wait(w)
 			continue
 		}
-		o.lane.next = append(o.lane.next, o.Task)
+		o.from.next = append(o.from.next, o.Task)
 		tasks = append(tasks, o.Task)
 	}
 	return tasks
@@ -259,8 +259,8 @@ func (b *Board) TaskFor(agent, product string, ev Evidence) (Task, error) {
 	if a.File == "" {
 		return Task{}, refuse("%s has no file in %s", a.Name, AgentsDir)
 	}
-	l := pl.newLane(b.productOrNone(brief.Product))
-	t := l.task(a, brief.Reason)
+	pp := pl.forProduct(b.productOrNone(brief.Product))
+	t := pp.task(a, brief.Reason)
 	t.Trigger = ByHand
 	if w, waits := pl.newCapacity().take(t); waits {
 		return Task{}, refuse("%s", w.Text)

@@ -184,7 +184,7 @@ func (b *Board) lastRunSteps(a Agent, p *Product) (steps []string) {
 	default:
 		steps = append(steps, fmt.Sprintf("%sfailed: %q", lead, last.why()))
 	}
-	if gates, _ := lastRun(b.visitOf(p), Run.isGateCheck); gates.foundFault() {
+	if gates, _ := lastRun(b.runsInPhase(p), Run.isGateCheck); gates.foundFault() {
 		steps = append(steps, fmt.Sprintf("Mend what the gates found at %s: %q", b.clock(gates.Started), gates.Note))
 	}
 	return steps

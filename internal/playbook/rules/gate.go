@@ -249,13 +249,13 @@ func (b *Board) MayAdvance(by, product string, ev Evidence) (*Product, string, e
 // stillToWork returns the agents whose runs must end before the product may leave its phase. Once the
 // scheduler has begun a phase, only the person can leave out a worker that has not had its run.
 func (b *Board) stillToWork(p *Product, by Agent) (names []string) {
-	l := b.laneOf(p)
-	names = l.engaged()
-	if by.Name == Person || len(l.visit) == 0 {
+	pp := b.plannerOf(p)
+	names = pp.engaged()
+	if by.Name == Person || len(pp.inPhase) == 0 {
 		return names
 	}
-	for _, a := range l.workers() {
-		if !l.hasWorked(a) && !slices.Contains(names, a.Name) {
+	for _, a := range pp.workers() {
+		if !pp.hasWorked(a) && !slices.Contains(names, a.Name) {
 			names = append(names, a.Name)
 		}
 	}

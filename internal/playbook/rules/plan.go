@@ -97,6 +97,8 @@ func (g Gate) String() string {
 // ForPerson reports whether only the person can open the gate.
 func (g Gate) ForPerson() bool { return IsPerson(g.Approval) }
 
+func (g Gate) isCommand() bool { return g.Command != "" }
+
 // Globs returns patterns with the product's name in place of {product}.
 func Globs(patterns []string, product string) []string {
 	var literal strings.Builder

@@ -197,8 +197,8 @@ func trailing(runs []Run, test func(Run) bool) []Run {
 	return runs[first:]
 }
 
-// visitOf returns the runs on a product since it entered its phase, or was last sent back.
-func (b *Board) visitOf(p *Product) []Run {
+// runsInPhase returns the runs on a product since it entered its phase, or was last sent back.
+func (b *Board) runsInPhase(p *Product) []Run {
 	round := b.round(p)
 	onProduct := runsWhere(b.Runs(), func(r Run) bool { return r.Product == p.Name })
 	return trailing(onProduct, func(r Run) bool { return r.Phase == p.Phase && r.Round == round })

@@ -18,18 +18,18 @@ type Start struct {
 }
 
 // newRun returns the row for a task that begins now.
-func (l *lane) newRun(t Task) Run {
+func (pp *productPlanner) newRun(t Task) Run {
 	return Run{
-		Started: l.now.Truncate(time.Second),
+		Started: pp.now.Truncate(time.Second),
 		Agent:   t.Agent,
 		Trigger: t.Trigger,
 		Reason:  t.Reason,
-		Product: l.product.Name,
-		Phase:   l.product.Phase,
+		Product: pp.product.Name,
+		Phase:   pp.product.Phase,
 		Outcome: Running,
-		Round:   l.round(l.product),
+		Round:   pp.round(pp.product),
 		Work:    t.work,
-		Files:   l.filesHash(),
+		Files:   pp.filesHash(),
 	}
 }
 
@@ -43,8 +43,8 @@ func (b *Board) StartRun(t Task, ev Evidence) (s Start, err error) {
 		return s, err
 	}
 	p := b.productOrNone(t.Product)
-	l := b.newPlanner(ev).newLane(p)
-	s.Run = l.newRun(t)
+	pp := b.newPlanner(ev).forProduct(p)
+	s.Run = pp.newRun(t)
 	s.Run.Deadline = b.now.Add(s.Timetable.TimeLimit + time.Second).Truncate(time.Second)
 	if needsTurn := t.Reason == ReasonTurn || t.Reason == ReasonPriority; needsTurn && b.Holder(p) == "" {
 		// The turn outlasts the run by long enough to record its end.
@@ -57,7 +57,7 @@ func (b *Board) StartRun(t Task, ev Evidence) (s Start, err error) {
 		s.Brief.Steps = slices.Insert(s.Brief.Steps, 0, lapsed)
 	}
 	b.addRun(s.Run)
-	return s, l.err
+	return s, pp.err
 }
 
 func (b *Board) addRun(r Run) Place {
@@ -78,8 +78,8 @@ func (b *Board) EndRun(s Start) error {
 	if b.damaged[RunsFile] {
 		return b.Err()
 	}
-	l := b.laneOf(p)
-	if a, err := b.Agent(r.Agent); r.Outcome == Succeeded && err == nil && l.workHash(a) != r.Work {
+	pp := b.plannerOf(p)
+	if a, err := b.Agent(r.Agent); r.Outcome == Succeeded && err == nil && pp.workHash(a) != r.Work {
 		r.Work = ""
 	}
 	if !found { // it has been archived
@@ -119,13 +119,13 @@ func (b *Board) setOutcome(row Place, r Run) {
 // BeginGateCheck returns the row for a check of a product's gates that begins now. The row is stored, by
 // [Board.EndGateCheck], only if the product does not move.
 func (b *Board) BeginGateCheck(t Task, ev Evidence) (Run, error) {
-	l := b.newPlanner(ev).newLane(b.productOrNone(t.Product))
+	pp := b.newPlanner(ev).forProduct(b.productOrNone(t.Product))
 	t.Agent = gatesName
-	t.work = l.gatesHash()
-	r := l.newRun(t)
+	t.work = pp.gatesHash()
+	r := pp.newRun(t)
 	r.Deadline = r.Started
 	r.Tokens = new(int64(0))
-	return r, l.err
+	return r, pp.err
 }
 
 // EndGateCheck records a check that did not move its product. Its outcome is [Succeeded] if only the

@@ -49,13 +49,13 @@ const (
 	killed    mishap = "is lost to a kill of the scheduler"
 )
 
-// luckOf returns the source of what happens in an agent's runs. Each agent has its own, so that a story
+// randomOf returns the source of what happens in an agent's runs. Each agent has its own, so that a story
 // does not depend on the order in which runs that start together reach their agents.
-func (w *world) luckOf(agent string) *rand.Rand {
-	if w.luck[agent] == nil {
-		w.luck[agent] = rand.New(rand.NewPCG(w.Seed, uint64(crc32.ChecksumIEEE([]byte(agent)))))
+func (w *world) randomOf(agent string) *rand.Rand {
+	if w.randoms[agent] == nil {
+		w.randoms[agent] = rand.New(rand.NewPCG(w.Seed, uint64(crc32.ChecksumIEEE([]byte(agent)))))
 	}
-	return w.luck[agent]
+	return w.randoms[agent]
 }
 
 // drawMishap returns what goes wrong in an agent's run that starts now.
@@ -63,7 +63,7 @@ func (w *world) drawMishap(agent string) mishap {
 	if w.story.rateLimited(w.now()) {
 		return refused
 	}
-	percent := w.luckOf(agent).IntN(100)
+	percent := w.randomOf(agent).IntN(100)
 	for _, m := range []struct {
 		mishap  mishap
 		percent int
@@ -107,7 +107,7 @@ func (w *world) begin(ctx context.Context, agent string, ws workspace, finish fu
 	case loop:
 		r.ends = w.now().Add(rules.DefaultTimeLimit + 2*time.Second)
 	default:
-		r.ends = w.now().Add(time.Duration(2+w.luckOf(agent).IntN(19)) * time.Minute)
+		r.ends = w.now().Add(time.Duration(2+w.randomOf(agent).IntN(19)) * time.Minute)
 	}
 	w.runs = append(w.runs, r)
 	slices.SortFunc(w.runs, func(r, s *run) int { return strings.Compare(r.agent, s.agent) })
@@ -123,7 +123,7 @@ func (w *world) end(ctx context.Context, r *run) error {
 		w.result.Kills++
 		w.result.Failed += 1 + len(w.runs)
 		w.runs = nil
-		w.downUntil = w.now().Add(time.Duration(1+w.luckOf(r.agent).IntN(120)) * time.Minute)
+		w.downUntil = w.now().Add(time.Duration(1+w.randomOf(r.agent).IntN(120)) * time.Minute)
 		return w.host.kill(ctx)
 	}
 	if r.mishap != refused && r.mishap != killed {
@@ -152,7 +152,7 @@ func (w *world) end(ctx context.Context, r *run) error {
 
 // replyOf returns what a run's peer answers.
 func (w *world) replyOf(r *run) (playbook.Reply, error) {
-	reply := playbook.Reply{Text: "Done.", Tokens: new(int64(20_000 + w.luckOf(r.agent).IntN(80_000)))}
+	reply := playbook.Reply{Text: "Done.", Tokens: new(int64(20_000 + w.randomOf(r.agent).IntN(80_000)))}
 	switch r.mishap {
 	case refused:
 		return playbook.Reply{Tokens: new(int64(0))}, errors.New("429: too many requests")

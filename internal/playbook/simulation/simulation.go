@@ -96,12 +96,12 @@ type host interface {
 // A world is one story as it is played.
 type world struct {
 	Options
-	story  *story
-	host   host
-	luck   map[string]*rand.Rand // see [world.luckOf]
-	began  time.Time
-	clock  atomic.Int64 // in Unix seconds; the scheduler's goroutines read it too
-	result Result
+	story   *story
+	host    host
+	randoms map[string]*rand.Rand // see [world.randomOf]
+	began   time.Time
+	clock   atomic.Int64 // in Unix seconds; the scheduler's goroutines read it too
+	result  Result
 
 	runs      []*run
 	nextVisit time.Time
@@ -117,7 +117,7 @@ const visitInterval = 12 * time.Hour
 func Play(ctx context.Context, opts Options) (Result, error) {
 	w := &world{
 		Options:  opts,
-		luck:     map[string]*rand.Rand{},
+		randoms:  map[string]*rand.Rand{},
 		began:    time.Date(2030, 3, 4, 8, 0, 0, 0, time.UTC),
 		approved: map[approvalKey]string{},
 		reached:  map[string]time.Duration{},

@@ -25,23 +25,23 @@ const (
 )
 
 // hold returns why an agent's task must wait. If it need not, hold sets its trigger.
-func (l *lane) hold(a Agent, t *Task) (_ Wait, waits bool) {
-	if h, halted := l.Halted(a, l.product.Name); halted {
+func (pp *productPlanner) hold(a Agent, t *Task) (_ Wait, waits bool) {
+	if h, halted := pp.Halted(a, pp.product.Name); halted {
 		return Wait{Kind: WaitHalt, Text: h.String()}, true
 	}
-	if why := l.whyNotStarted(a); why != "" {
-		return Wait{Kind: WaitNoAgent, Text: why, Stuck: l.unaccepted == ""}, true
+	if why := pp.whyNotStarted(a); why != "" {
+		return Wait{Kind: WaitNoAgent, Text: why, Stuck: pp.unaccepted == ""}, true
 	}
-	if w, waits := l.holdAfterFailure(t); waits {
+	if w, waits := pp.holdAfterFailure(t); waits {
 		return w, true
 	}
 	if t.Trigger == ByClock {
 		return Wait{}, false
 	}
-	if w, waits := l.holdRepeat(a, t); waits {
+	if w, waits := pp.holdRepeat(a, t); waits {
 		return w, true
 	}
-	return l.holdAtDailyLimit(*t)
+	return pp.holdAtDailyLimit(*t)
 }
 
 // whyNotStarted says why the scheduler never starts an agent, or returns "" if it does.
@@ -59,25 +59,25 @@ func (b *Board) whyNotStarted(a Agent) string {
 }
 
 // holdAfterFailure makes an agent back off after runs that failed.
-func (l *lane) holdAfterFailure(t *Task) (_ Wait, waits bool) {
+func (pp *productPlanner) holdAfterFailure(t *Task) (_ Wait, waits bool) {
 	byAgent := func(r Run) bool { return r.Agent == t.Agent && r.Outcome != Stopped }
-	here := trailing(runsWhere(l.history, byAgent), Run.failed)
+	here := trailing(runsWhere(pp.history, byAgent), Run.failed)
 	isNew := t.Reason != ReasonUnfinished && (len(here) == 0 || here[len(here)-1].Work != t.work)
 	// A failure that cost nothing, such as a rate limit, is the peer's and would recur on any product.
-	free := trailing(runsWhere(l.runs, byAgent), Run.wasFree)
+	free := trailing(runsWhere(pp.runs, byAgent), Run.wasFree)
 	costly := slices.DeleteFunc(here, Run.wasFree)
 	if !isNew && t.Trigger == ByWork {
 		t.Trigger = ByRetry
 	}
 	setUpAnew := isNew && len(free) > 0 && free[len(free)-1].Product == t.Product
 	mayTryPeer := setUpAnew || isNew && t.urgent
-	if w, waits := l.backOff(free, maxFreeRetry); waits && !mayTryPeer {
+	if w, waits := pp.backOff(free, maxFreeRetry); waits && !mayTryPeer {
 		return w, true
 	}
 	if isNew {
 		return Wait{}, false
 	}
-	return l.backOff(costly, day)
+	return pp.backOff(costly, day)
 }
 
 // backOff returns the wait that follows failures in a row, if it has not passed.
@@ -111,8 +111,8 @@ func (b *Board) backOff(failures []Run, longest time.Duration) (_ Wait, waits bo
 }
 
 // holdRepeat keeps an agent from running again on work that it has had, unless that could end differently.
-func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
-	earlier := runsWhere(l.visit, func(r Run) bool {
+func (pp *productPlanner) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
+	earlier := runsWhere(pp.inPhase, func(r Run) bool {
 		// Every brief shows the agent's inbox, so any run has had its handoffs.
 		sameReason := r.Reason == t.Reason || t.Reason == ReasonHandoff
 		return r.Agent == a.Name && r.Outcome == Succeeded && r.Work == t.work && sameReason
@@ -120,7 +120,7 @@ func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 	if len(earlier) == 0 || t.Reason == ReasonUnfinished {
 		return Wait{}, false
 	}
-	if text, asked := l.askedPerson(a, t.Product, true); asked {
+	if text, asked := pp.askedPerson(a, t.Product, true); asked {
 		return Wait{Kind: WaitAnswer, Text: text}, true
 	}
 	if t.Trigger == ByWork {
@@ -129,16 +129,16 @@ func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 	last := earlier[len(earlier)-1]
 	w := Wait{Until: last.Started.Add(day), Stuck: true, Run: &last}
 	switch {
-	case !l.now.Before(w.Until):
+	case !pp.now.Before(w.Until):
 		return Wait{}, false
 	case len(earlier) >= maxRepeats:
 		w.Kind = WaitLimit
 		w.Text = fmt.Sprintf("%s has had %d runs without finishing its work, so it now gets one a day, next at %s.",
-			a.Name, len(earlier), l.clock(w.Until))
-	case last.Files == l.filesHash():
+			a.Name, len(earlier), pp.clock(w.Until))
+	case last.Files == pp.filesHash():
 		w.Kind = WaitChange
 		w.Text = fmt.Sprintf("%s left its work undone and changed nothing. It runs when something changes, or at %s.",
-			a.Name, l.clock(w.Until))
+			a.Name, pp.clock(w.Until))
 	default:
 		return Wait{}, false
 	}
@@ -149,10 +149,10 @@ func (l *lane) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 }
 
 // holdAtDailyLimit applies [maxDailyRuns]. New work that is urgent is exempt.
-func (l *lane) holdAtDailyLimit(t Task) (_ Wait, waits bool) {
-	recent := runsWhere(l.history, func(r Run) bool {
+func (pp *productPlanner) holdAtDailyLimit(t Task) (_ Wait, waits bool) {
+	recent := runsWhere(pp.history, func(r Run) bool {
 		counts := r.Trigger != ByClock && !r.wasFree()
-		return counts && r.Agent == t.Agent && r.Phase == l.product.Phase && l.now.Sub(r.Started) < day
+		return counts && r.Agent == t.Agent && r.Phase == pp.product.Phase && pp.now.Sub(r.Started) < day
 	})
 	if len(recent) < maxDailyRuns || t.urgent && t.Trigger == ByWork {
 		return Wait{}, false
@@ -161,7 +161,7 @@ func (l *lane) holdAtDailyLimit(t Task) (_ Wait, waits bool) {
 	return Wait{
 		Kind: WaitLimit,
 		Text: fmt.Sprintf("%s has run %d times in a day and its work keeps coming back, so it waits until %s.",
-			t.Agent, len(recent), l.clock(until)),
+			t.Agent, len(recent), pp.clock(until)),
 		Until: until,
 		Stuck: true,
 		Run:   &recent[len(recent)-1],
