@@ -43,11 +43,12 @@ var (
 
 // A wordChange is a line in which only one word has changed, at one place or several.
 type wordChange struct {
-	from, to  string
-	path      string // of the old file
-	line      int    // in the old file, from 1
-	text      string // of the old line
-	definedIn string
+	from, to string
+	path     string // of the old file
+	line     int    // in the old file, from 1
+	text     string // of the old line
+
+	definition *wordChange // of a use, the line that defines its name
 }
 
 // definedName returns the name that a line of a file defines, or "".
@@ -73,7 +74,7 @@ func renamesIn(diff string) (renames [][]wordChange) {
 		for _, c := range changes {
 			if c.from == d.from && c.to == d.to && definitions[path.Ext(c.path)] == definitions[path.Ext(d.path)] &&
 				isUse(c) {
-				c.definedIn = d.path
+				c.definition = &d
 				uses = append(uses, c)
 			}
 		}
@@ -85,7 +86,7 @@ func renamesIn(diff string) (renames [][]wordChange) {
 }
 
 // definesAtAnyDepth matches the words before a name that a line defines, even locally.
-var definesAtAnyDepth = []string{"def", "fn", "func", "function", "class"}
+var definesAtAnyDepth = []string{"def", "fn", "func", "function", "class", "let", "var", "const"}
 
 // isUse reports whether the changed word is in code, and is not being defined.
 func isUse(c wordChange) bool {

@@ -8,7 +8,8 @@
 //
 // Recall is measured on real renames. They are found in diffs by patterns that share no code with Huddle's
 // scanner: a definition's line and another line both change only in one word, the same one. The commit is then one
-// piece of work, and the other piece adds that other line's old use to a base that lacks it.
+// piece of work, and the other piece adds that other line's old use to a base that lacks it. Local functions and
+// the lines of strings are left out, as far as those patterns can tell.
 //
 // With -cost, it instead measures what the radar spends on ordinary edits in worktrees of each repository.
 package main

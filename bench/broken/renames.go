@@ -80,15 +80,14 @@ func (r *replay) replayRename(ctx context.Context, parent, commit conflict.Commi
 	if err != nil {
 		return err
 	}
-	version, err := r.store.Version(ctx, parent, use.path)
+	_, defining, err := r.read(ctx, parent, use.definition.path)
 	if err != nil {
 		return err
 	}
-	content, _, err := r.store.Content(ctx, version.ID)
-	if err != nil {
+	version, lines, err := r.read(ctx, parent, use.path)
+	if err != nil || isLocal(defining, use.definition.line) || inLongString(lines, use.line) {
 		return err
 	}
-	lines := strings.Split(string(content), "\n")
 	name := regexp.MustCompile(`\b` + regexp.QuoteMeta(use.from) + `\b`)
 	lines[use.line-1] = name.ReplaceAllLiteralString(lines[use.line-1], "somethingElse")
 	base := editedHistory{Store: r.store, path: use.path, content: strings.Join(lines, "\n")}
@@ -105,7 +104,7 @@ func (r *replay) replayRename(ctx context.Context, parent, commit conflict.Commi
 			r.score.named++
 		}
 	case r.verbose:
-		log.Printf("missed %.10s: %s to %s in %s, at %s:%d %q", commit, use.from, use.to, use.definedIn, use.path,
+		log.Printf("missed %.10s: %s to %s in %s, at %s:%d %q", commit, use.from, use.to, use.definition.path, use.path,
 			use.line, strings.TrimSpace(use.text))
 	}
 	return nil
@@ -113,3 +112,35 @@ func (r *replay) replayRename(ctx context.Context, parent, commit conflict.Commi
 
 // trimMark removes the punctuation that a name can have, as in Ruby's "empty?".
 func trimMark(name string) string { return strings.Trim(name, "?!#$") }
+
+// read returns a commit's version of a file, and its lines.
+func (r *replay) read(ctx context.Context, c conflict.Commit, file string) (conflict.Version, []string, error) {
+	version, err := r.store.Version(ctx, c, file)
+	if err != nil {
+		return version, nil, err
+	}
+	content, _, err := r.store.Content(ctx, version.ID)
+	return version, strings.Split(string(content), "\n"), err
+}
+
+// startsFunction matches a line whose more indented lines are the body of a function.
+var startsFunction = regexp.MustCompile(`^\s*(?:pub |async |export )*(?:def|fn|function) `)
+
+// isLocal reports whether a line, counted from 1, is directly within a function.
+func isLocal(lines []string, line int) bool {
+	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
+	for _, text := range slices.Backward(lines[:line]) {
+		if trimmed := strings.TrimSpace(
+			text,
+		); trimmed != "" && trimmed[0] != ')' &&
+			indent(text) < indent(lines[line-1]) {
+			return startsFunction.MatchString(text)
+		}
+	}
+	return false
+}
+
+// inLongString reports whether a line, counted from 1, is between triple quotes.
+func inLongString(lines []string, line int) bool {
+	return strings.Count(strings.Join(lines[:line-1], "\n"), `"""`)%2 == 1
+}

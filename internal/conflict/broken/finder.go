@@ -49,6 +49,7 @@ type result struct {
 	definer, user *conflict.Work
 	from          [2]conflict.Commit // where the changes of each begin
 	breaks        []conflict.Conflict
+	usages        map[usageKey]usage
 }
 
 // NewFinder returns a Finder that has read nothing yet.
@@ -76,7 +77,7 @@ func (f *Finder) Find(
 			}
 			last := f.results[d]
 			if last.definer != definer.Work || last.user != user.Work {
-				last = f.compare(ctx, definer, user, last.breaks)
+				last = f.compare(ctx, definer, user, last)
 				f.results[d] = last
 			}
 			all = append(all, last.breaks...)
@@ -119,19 +120,21 @@ func (f *Finder) forgetUnused() {
 	}
 }
 
-// compare finds the breaks in one direction, given those that it had.
-func (f *Finder) compare(ctx context.Context, definer, user *work, last []conflict.Conflict) result {
+// compare finds the breaks in one direction, given its last result.
+func (f *Finder) compare(ctx context.Context, definer, user *work, last result) result {
 	r := result{definer: definer.Work, user: user.Work}
 	var related bool
 	var err error
 	if r.from, related, err = f.starts(ctx, definer.Work, user.Work); err != nil {
-		r.breaks = last
+		r.breaks = last.breaks
 	}
 	if err != nil || !related {
 		return r
 	}
 	c := comparison{reader: &f.reader, definer: definer.since(r.from[0]), user: user.since(r.from[1])}
-	r.breaks = c.breaks(ctx, last)
+	r.usages = map[usageKey]usage{}
+	c.lastUsages, c.usages = last.usages, r.usages
+	r.breaks = c.breaks(ctx, last.breaks)
 	return r
 }
 

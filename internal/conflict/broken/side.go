@@ -67,12 +67,13 @@ type side struct {
 	*work
 	from conflict.Commit
 
-	listed  *conflict.Work // the work that the fields below are of
-	files   map[string]*change
-	losing  []*change // those of files that have lost or changed a definition, by path
-	partial bool      // some changed files are left out
-	err     error     // why the files could not be listed
-	missing int       // how many contents the History lacks
+	listed     *conflict.Work // the work that the fields below are of
+	files      map[string]*change
+	byLanguage map[string][]*change // caches [side.inLanguage]
+	losing     []*change            // those of files that have lost or changed a definition, by path
+	partial    bool                 // some changed files are left out
+	err        error                // why the files could not be listed
+	missing    int                  // how many contents the History lacks
 
 	between struct { // how the work's fork differs from the commit
 		fork    conflict.Commit
@@ -100,6 +101,7 @@ func (r *reader) load(ctx context.Context, s *side) {
 	s.listed = s.Work
 	s.missing = 0
 	s.losing = nil
+	s.byLanguage = map[string][]*change{}
 	if s.err = r.list(ctx, s); s.err != nil {
 		return
 	}
@@ -199,13 +201,18 @@ func (r *reader) dropNewFolders(ctx context.Context, c conflict.Commit, versions
 }
 
 // inLanguage returns, by path, a side's files that can use a language's definitions.
-func (s *side) inLanguage(l *symbols.Language) (files []*change) {
+func (s *side) inLanguage(l *symbols.Language) []*change {
+	files, known := s.byLanguage[l.Name()]
+	if known {
+		return files
+	}
 	for _, c := range s.files {
 		if c.language.Name() == l.Name() {
 			files = append(files, c)
 		}
 	}
 	slices.SortFunc(files, byPath)
+	s.byLanguage[l.Name()] = files
 	return files
 }
 

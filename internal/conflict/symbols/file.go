@@ -4,7 +4,7 @@
 // It has no parser. One lexer drops comments and strings, and matches brackets. A file's outer statements, and
 // those in the bodies of its types, are then matched against a few patterns for each language; whatever is deeper
 // is local. Every other word is a use, unless the statement around it declares that name. A use keeps its
-// qualifier, expanded through the file's imports and the declared types of its variables, and [Match] judges
+// qualifier, expanded through the file's imports and the declared types of its variables, and a [Matcher] judges
 // from that whether it refers to a definition. Where the scanner is in doubt, it records no use and no number of
 // arguments, so that its errors are omissions.
 package symbols
@@ -23,6 +23,7 @@ type File struct {
 	lines       []string
 	size        int // of the source, in bytes
 	packageName string
+	modules     []string         // those that it imports, or imports from
 	open        bool             // it imports all the names of some module
 	provided    map[string]level // see [File.MayProvide]
 }

@@ -28,6 +28,9 @@ func (s *scanner) importModule(local, module string) {
 
 func (s *scanner) bindImport(local string, ref reference) {
 	s.imports[local] = ref
+	if n := len(s.file.modules); n == 0 || s.file.modules[n-1] != ref.qualifier {
+		s.file.modules = append(s.file.modules, ref.qualifier)
+	}
 	if s.scope != inPackage { // other files can import it from this one
 		s.file.provided[local] |= atTop
 	}

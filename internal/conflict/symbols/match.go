@@ -25,8 +25,33 @@ type Source struct {
 	Project Project // needed only of the file that has a definition
 }
 
-// Match judges whether a use in one file refers to a definition of the same name in another, or in the same.
-func Match(u Use, in Source, d *Definition, home Source) Likelihood {
+// A Matcher judges whether the uses in one file refer to a definition in another, or in the same.
+type Matcher struct {
+	in, home   Source
+	definition *Definition
+	judged     map[Use]Likelihood // a file has many uses that are qualified alike
+}
+
+// NewMatcher returns a Matcher of the uses in a file, given a definition and the file that has it.
+func NewMatcher(in Source, d *Definition, home Source) *Matcher {
+	return &Matcher{in: in, home: home, definition: d, judged: map[Use]Likelihood{}}
+}
+
+// Match judges a use.
+func (m *Matcher) Match(u Use) Likelihood {
+	if u.Name != m.definition.Name {
+		return No
+	}
+	u.Line, u.Arguments = 0, 0
+	likelihood, known := m.judged[u]
+	if !known {
+		likelihood = match(u, m.in, m.definition, m.home)
+		m.judged[u] = likelihood
+	}
+	return likelihood
+}
+
+func match(u Use, in Source, d *Definition, home Source) Likelihood {
 	var parts []string
 	if u.qualifier != "" {
 		parts = strings.Split(u.qualifier, "/")
@@ -93,9 +118,10 @@ func matchUnknownReceiver(u Use, in Source, d *Definition, home Source) Likeliho
 
 // knows reports whether a file is beside the one that has a type, names the type, or imports from its file.
 func (s Source) knows(typ string, home Source) bool {
-	return path.Dir(s.Path) == path.Dir(home.Path) || slices.ContainsFunc(s.Uses, func(u Use) bool {
-		return u.Name == typ || u.form&imported != 0 && matchImport(splitPath(u.qualifier), s, home) == Yes
-	})
+	leadsHome := func(module string) bool { return matchImport(splitPath(module), s, home) == Yes }
+	namesType := func(u Use) bool { return u.Name == typ }
+	return path.Dir(s.Path) == path.Dir(home.Path) || slices.ContainsFunc(s.Uses, namesType) ||
+		slices.ContainsFunc(s.modules, leadsHome)
 }
 
 // wordsIn splits a name such as parseURLPath or parse_url into its words, in lower case.

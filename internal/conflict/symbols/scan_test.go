@@ -139,8 +139,8 @@ func TestDamagedSourcesAreScannedOrRefused(t *testing.T) {
 				}
 			}
 			for _, u := range f.Uses {
-				symbols.Match(u, in, &symbols.Definition{Name: u.Name, Owner: "T"}, in)
-				symbols.Match(u, in, &symbols.Definition{Name: u.Name}, in)
+				symbols.NewMatcher(in, &symbols.Definition{Name: u.Name, Owner: "T"}, in).Match(u)
+				symbols.NewMatcher(in, &symbols.Definition{Name: u.Name}, in).Match(u)
 			}
 		}
 	}
