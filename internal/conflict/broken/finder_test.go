@@ -29,6 +29,7 @@ func TestGo(t *testing.T) {
 	renamed := goBase.with(home, "Load", "Open")
 	removed := goBase.with(home, load, "")
 	edit := func(old, replacement string) files { return goBase.with(home, old, replacement) }
+	rewritten := edit(load, "func LoadAll() {}\nfunc LoadSome() {}\n")
 	for _, c := range []struct {
 		what          string
 		definer, user files
@@ -36,6 +37,7 @@ func TestGo(t *testing.T) {
 	}{
 		{"a rename", renamed, use("store.Load(1)"), "Load>Open main.go:7"},
 		{"a removal", removed, use("store.Load(1)"), "Load> main.go:7"},
+		{"a removal where others are added", rewritten, use("store.Load(1)"), "Load> main.go:7"},
 		{"its own package", renamed, goBase.with("store/more.go", "", "var s = Load(1)"), "Load>Open store/more.go:2"},
 		{"its own file", renamed, goBase.with(home, "", "var s = Load(1)"), "Load>Open store/store.go:10"},
 		{"another package's namesake", renamed, use("cache.Load()"), ""},

@@ -12,6 +12,9 @@ type Diff struct {
 type Placed struct {
 	Definition
 	after int // how many of those come before it
+
+	// Between the same two of those, the version has a run of definitions of its own. This is the nth of it.
+	nth, run int
 }
 
 // A Change is a definition in both versions.
@@ -45,6 +48,14 @@ func onlyIn(all []Definition, others map[[2]string]*Definition) (only []Placed) 
 			only = append(only, Placed{Definition: d, after: i - len(only)})
 		}
 	}
+	for start, end := 0, 0; start < len(only); start = end {
+		for end < len(only) && only[end].after == only[start].after {
+			end++
+		}
+		for i := start; i < end; i++ {
+			only[i].nth, only[i].run = i-start, end-start
+		}
+	}
 	return only
 }
 
@@ -69,13 +80,14 @@ func (d *Diff) Replacement(of Definition) (best Placed, ok bool) {
 	return best, ok
 }
 
-// The weights in a [resemblance]. It is enough to have the same body, or to be in the same place and to have
+// The weights in a [resemblance]. It is enough to have the same body, or to be at the same position and to have
 // either the same first line or a word of the same name.
 const (
-	enoughResemblance = 6
-	samePlaceWeight   = 4
-	sameHeaderWeight  = 2
-	maxNameWeight     = 3
+	enoughResemblance  = 6
+	sameRunWeight      = 2
+	samePositionWeight = 2
+	sameHeaderWeight   = 2
+	maxNameWeight      = 3
 )
 
 // resemblance says how much a definition that a file has gained is like one that it has lost.
@@ -87,7 +99,10 @@ func resemblance(removed, added Placed) (score int) {
 		score += enoughResemblance
 	}
 	if removed.after == added.after {
-		score += samePlaceWeight
+		score += sameRunWeight
+		if removed.nth == added.nth && removed.run == added.run {
+			score += samePositionWeight
+		}
 	}
 	if removed.header == added.header {
 		score += sameHeaderWeight
