@@ -2,8 +2,6 @@ package land
 
 import (
 	"context"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +24,7 @@ func (g *git) commitFiles(ctx context.Context, root string) (head, files commit,
 	if err != nil {
 		return head, files, err
 	}
-	if err := copyIndex(filepath.Join(c.GitDir, "index"), index); err != nil {
+	if err := c.CopyIndex(index); err != nil {
 		return head, files, err
 	}
 	tree, err := temp.treeOfFiles(ctx, nil)
@@ -54,22 +52,6 @@ func (g *git) treeOfFiles(ctx context.Context, skipped []string) (string, error)
 		return "", err
 	}
 	return g.run(ctx, "write-tree")
-}
-
-// copyIndex copies an index with its time, by which git tells which of its entries it can trust.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if err != nil {
-		return err
-	}
-	content, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(to, content, 0o600); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }
 
 // addFiles sets some paths of the index to what the working tree has there, which may be nothing.

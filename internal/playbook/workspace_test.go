@@ -283,3 +283,11 @@ func TestKeptWorkReachesAnotherClone(t *testing.T) {
 		t.Errorf("the remote has the branches %q", got)
 	}
 }
+
+func TestAnIdleWorktreeHoldsNoBranch(t *testing.T) {
+	f := building(t)
+	f.git("switch", "-c", "feature")
+	f.build("ok", func(tree *fixture) { tree.git("switch", "main") })
+	f.git("switch", "main")
+	f.expectTidy()
+}

@@ -66,3 +66,20 @@ func Git(ctx context.Context, dir string, args ...string) ([]byte, error) {
 	}
 	return out, nil
 }
+
+// CopyIndex copies the checkout's index with its time, by which git tells which of its entries it can trust.
+func (c Checkout) CopyIndex(to string) error {
+	from := filepath.Join(c.GitDir, "index")
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(to, content, 0o600); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}

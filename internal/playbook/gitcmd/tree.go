@@ -4,8 +4,10 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -176,7 +178,7 @@ func (g Git) WriteTree(ctx context.Context, base string, entries []Entry) (strin
 // checkout's index is left alone.
 func (g Git) WorkingTree(ctx context.Context) (string, error) {
 	return g.withIndex(func(index string, env []string) (string, error) {
-		if err := copyIndex(filepath.Join(g.GitDir, "index"), index); err != nil {
+		if err := g.CopyIndex(index); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return "", err
 		}
 		if _, err := g.RunWith(ctx, Input{Env: env}, "add", "--all", "--sparse"); err != nil {
@@ -184,18 +186,4 @@ func (g Git) WorkingTree(ctx context.Context) (string, error) {
 		}
 		return g.RunWith(ctx, Input{Env: env}, "write-tree")
 	})
-}
-
-// copyIndex copies an index, if there is one. It keeps the time, by which git knows which files it
-// must read again although their own times match.
-func copyIndex(from, to string) error {
-	info, err := os.Stat(from)
-	if os.IsNotExist(err) {
-		return nil
-	}
-	data, readErr := os.ReadFile(from)
-	if err := cmp.Or(err, readErr, os.WriteFile(to, data, 0o600)); err != nil {
-		return err
-	}
-	return os.Chtimes(to, info.ModTime(), info.ModTime())
 }

@@ -32,7 +32,13 @@ func (t *Tree) Save(ctx context.Context, author, subject string) (commit string,
 		return "", nil, err
 	}
 	changed, err := t.Uncommitted(ctx)
-	if err != nil || len(changed) == 0 && t.Underway() == "" {
+	if err != nil {
+		return "", nil, err
+	}
+	if len(changed) == 0 && t.Underway() == "" {
+		if t.Branch() != "" { // nobody else could check out a branch that an idle worktree has
+			err = t.Detach(ctx, head)
+		}
 		return head, nil, err
 	}
 	if setAside, err = t.removeRepositories(changed); err != nil {
