@@ -64,7 +64,7 @@ func (r *Runner) plan(ctx context.Context) (*plan, error) {
 	var all []work
 	inputs := []string{string(p.start), string(p.report.Trunk.Commit)}
 	for _, c := range p.report.Checkouts {
-		if len(c.Changed) > 0 && !c.Unsettled && !r.opts.Paused(c) {
+		if len(c.Changed) > 0 && c.Head != "" && !c.Unsettled && !r.opts.Paused(c) {
 			w := work{Checkout: c, digest: rd.Digest(c.Root)}
 			all = append(all, w)
 			inputs = append(inputs, w.Root, w.Name, w.digest)

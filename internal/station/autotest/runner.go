@@ -19,8 +19,14 @@ import (
 	"huddle/internal/station/radar"
 )
 
-// retryDelay is how long a round that has given way to a landing waits before it asks for the scratch tree again.
-const retryDelay = time.Second
+const (
+	// retryDelay is how long a round that has given way to a landing waits before it asks for the tree again.
+	retryDelay = time.Second
+
+	// A round is overdue once it has taken both minOverdue, and overdueFactor times as long as the one before.
+	minOverdue    = 5 * time.Minute
+	overdueFactor = 4
+)
 
 // Options connect a [Runner] to its repository.
 type Options struct {
@@ -49,11 +55,13 @@ type Runner struct {
 
 	mu      sync.Mutex
 	command enrol.TestCommand
-	results *results // replaced, never changed
-	testing *plan    // of the round that is under way, if one is
-	active  bool     // the goroutine that runs rounds has been started
-	pending bool     // a round has been asked for since the last one began
-	watched string   // see [Runner.watchBreaksLocked]
+	results *results      // replaced, never changed
+	testing *plan         // of the round that is under way, if one is
+	began   time.Time     // when that did
+	took    time.Duration // how long the one before ran; zero if there was none
+	active  bool          // the goroutine that runs rounds has been started
+	pending bool          // a round has been asked for since the last one began
+	watched string        // see [Runner.watchBreaksLocked]
 }
 
 // New returns a Runner, which works until ctx ends or it is closed. It has the results of its last run.
@@ -107,6 +115,10 @@ func (r *Runner) requestLocked() {
 		return
 	}
 	r.pending = true
+	// Half-written code may loop forever, and its mended version should not wait for the time limit.
+	if r.testing != nil && r.took > 0 && time.Since(r.began) > max(minOverdue, overdueFactor*r.took) {
+		r.testing.cancel()
+	}
 	if !r.active {
 		r.active = true
 		r.tasks.Go(r.runRounds)
@@ -161,8 +173,8 @@ func (r *Runner) runRound(ctx context.Context) error {
 
 	ctx, p.cancel = context.WithCancel(ctx)
 	defer p.cancel()
-	r.setTesting(p)
-	defer r.setTesting(nil)
+	r.beginTesting(p)
+	defer r.endTesting()
 	outcomes, err := p.run(ctx, tree)
 	switch {
 	case ctx.Err() != nil:
@@ -173,9 +185,19 @@ func (r *Runner) runRound(ctx context.Context) error {
 	return errors.Join(err, r.finish(p, outcomes))
 }
 
-func (r *Runner) setTesting(p *plan) {
+func (r *Runner) beginTesting(p *plan) {
 	r.mu.Lock()
 	r.testing = p
+	r.began = time.Now()
+	r.mu.Unlock()
+	r.opts.Changed()
+}
+
+// endTesting also counts the time of a round that was stopped, so that slow tests get to finish in the end.
+func (r *Runner) endTesting() {
+	r.mu.Lock()
+	r.testing = nil
+	r.took = time.Since(r.began)
 	r.mu.Unlock()
 	r.opts.Changed()
 }
