@@ -9,11 +9,18 @@ import (
 	"strings"
 )
 
+// maxPathArguments is how many paths are given to one git command.
+const maxPathArguments = 100
+
 // editedFiles returns the tracked files of the target's checkout that have uncommitted changes, sorted. A
-// submodule does not count, since landing changes only which commit is recorded for it.
-func (t *target) editedFiles(ctx context.Context) ([]string, error) {
-	items, err := t.git.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no",
-		"--ignore-submodules=all")
+// submodule does not count, since landing changes only which commit is recorded for it. Given a few
+// paths, it looks only at those, which is much quicker in a large checkout.
+func (t *target) editedFiles(ctx context.Context, paths ...string) ([]string, error) {
+	if len(paths) > maxPathArguments {
+		paths = nil
+	}
+	status := []string{"status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules=all", "--"}
+	items, err := t.git.list(ctx, append(status, paths...)...)
 	var files []string
 	for _, item := range items {
 		files = append(files, item[len("XY "):])
@@ -21,7 +28,7 @@ func (t *target) editedFiles(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden, err := t.hiddenEdits(ctx)
+	hidden, err := t.hiddenEdits(ctx, paths)
 	files = append(files, hidden...)
 	slices.Sort(files)
 	return files, err
@@ -29,8 +36,8 @@ func (t *target) editedFiles(ctx context.Context) ([]string, error) {
 
 // hiddenEdits returns the edited files that git status does not look at, because they are marked
 // skip-worktree or assume-unchanged.
-func (t *target) hiddenEdits(ctx context.Context) ([]string, error) {
-	items, err := t.git.list(ctx, "ls-files", "-z", "-v", "--stage")
+func (t *target) hiddenEdits(ctx context.Context, paths []string) ([]string, error) {
+	items, err := t.git.list(ctx, append([]string{"ls-files", "-z", "-v", "--stage", "--"}, paths...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -83,8 +90,7 @@ func (t *target) inTheWay(ctx context.Context, changes []change) ([]string, erro
 		}
 	}
 	// What is tracked there belongs to a file or folder that the changes replace.
-	const pathsPerCommand = 100
-	for some := range slices.Chunk(occupied, pathsPerCommand) {
+	for some := range slices.Chunk(occupied, maxPathArguments) {
 		untracked, err := t.git.list(ctx, slices.Concat([]string{"ls-files", "-z", "--others", "--"}, some)...)
 		if err != nil {
 			return nil, err

@@ -39,6 +39,14 @@ type change struct {
 	added bool
 }
 
+func changedPaths(changes []change) []string {
+	var all []string
+	for _, c := range changes {
+		all = append(all, c.path)
+	}
+	return all
+}
+
 // A git runs git commands in one repository.
 type git struct {
 	dir       string // the top of a checkout, whose attributes apply, or a bare repository

@@ -121,9 +121,7 @@ func (p *planner) mendedStep(ctx context.Context, s step, broken, tree string) (
 	if err != nil {
 		return s, err
 	}
-	for _, c := range edits {
-		s.Mended = append(s.Mended, c.path)
-	}
+	s.Mended = changedPaths(edits)
 	s.Outcome = Landed
 	if s.merged, err = p.git.trialCommit(ctx, tree, s.base.id, s.piece.tip.id); err != nil {
 		return s, err

@@ -70,7 +70,7 @@ func (t *target) checkEdits(ctx context.Context, to string) error {
 	if err != nil {
 		return err
 	}
-	if t.edited, err = t.editedFiles(ctx); err != nil {
+	if t.edited, err = t.editedFiles(ctx, changedPaths(changes)...); err != nil {
 		return err
 	}
 	files, err := t.inTheWay(ctx, changes)

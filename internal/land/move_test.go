@@ -67,6 +67,12 @@ func TestChangesWhileTheTestsRunAreKept(t *testing.T) {
 		p.land(p.request(`echo mine >"$HOME/app/a"`, "a", "b"), "a in_the_way in a", "b landed")
 		p.wantFiles(files{"a": "mine\n", "b": "1\n"})
 	})
+	t.Run("an edit of a tracked file", func(t *testing.T) {
+		p := newProject(t, files{"a": "0\n"})
+		p.branch("a", files{"a": "1\n"})
+		p.land(p.request(`echo mine >"$HOME/app/a"`, "a"), "a in_the_way in a")
+		p.wantFiles(files{"a": "mine\n"})
+	})
 	t.Run("a switch of branch", func(t *testing.T) {
 		p := newProject(t, nil)
 		p.branch("a", files{"a": "1\n"})
