@@ -64,3 +64,48 @@ func TestWalkthroughOfATeamsHub(t *testing.T) {
 	}
 	w.Run(manual.Path(t, "walkthrough-team.md"))
 }
+
+func TestWalkthroughOfADay(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	m.Link("node")
+	shop := m.Repo("shop", map[string]string{
+		"package.json": `{"type": "module"}`,
+		"cart.js":      "export function total(prices) {\n  return prices.reduce((a, b) => a + b, 0);\n}\n",
+		"all.test.js": "import { readdirSync } from 'node:fs';\n" +
+			"for (const file of readdirSync('.').filter((f) => /^\\w+\\.js$/.test(f))) await import('./' + file);\n",
+	})
+	refunds := func(sum string) string {
+		return "import * as cart from './cart.js';\n\nexport const refund = (prices) => -cart." + sum + "(prices);\n"
+	}
+	start := func(branch, task string) *huddletest.Session {
+		agent := m.Session(claude.Name, "", shop+"-"+branch)
+		agent.Start()
+		agent.Prompt(task)
+		return agent
+	}
+
+	var first, second *huddletest.Session
+	w := &huddletest.Walkthrough{Machine: m, Dir: m.Home, Steps: map[string]func() string{
+		"one agent renames what the other uses": func() string {
+			first = start("tax", "Add sales tax to the cart")
+			second = start("refunds", "Let customers ask for refunds")
+			first.Edit("cart.js", "total", "subtotal")
+			return second.Write("refund.js", refunds("total")).Context
+		},
+		"the second agent mends it, and both finish": func() string {
+			first.Shell("git commit -qam 'Add sales tax'")
+			first.Stop()
+			second.Shell("git rebase tax")
+			second.Write("refund.js", refunds("subtotal"))
+			second.Shell("git add -A && git commit -qm 'Add refunds'")
+			second.Stop()
+			testbed.Eventually(t, "both are ready and tested", func() bool {
+				status := m.Run(shop, "huddle", "status", "--json")
+				return strings.Count(status, `"state":"ready"`) == 2 && strings.Count(status, `"state":"passed"`) == 2
+			})
+			return ""
+		},
+	}}
+	w.Run(manual.Path(t, "walkthrough-day.md"))
+}
