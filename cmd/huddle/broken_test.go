@@ -1,12 +1,14 @@
 package main
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"huddle/internal/station/client/claude"
 	"huddle/internal/testbed"
 	"huddle/internal/testbed/huddletest"
 )
@@ -144,4 +146,18 @@ func TestABreakCrossesMachinesWithoutTheLinesOfAnUntrackedFile(t *testing.T) {
 	ana.put("cart.py", cartSource)
 	ben.hears("[cleared] Your work no longer breaks with ana/dev in new.py.")
 	wantUnsent(t, sentBy(ben.Laptop), "canary")
+}
+
+func TestABreakIsToldWithoutItsNamesWhereOnlyPathsAreShared(t *testing.T) {
+	t.Parallel()
+	r := huddletest.NewRemote(t, cartFiles())
+	ana := startAgent(t, r.Member("ana", "--share", "paths"))
+	other := agentClone{ana.Laptop, ana.Session(claude.Name, "other", ana.Worktree(ana.Root, "other")), t}
+	other.agent.Start()
+	ana.put("cart.py", strings.Replace(cartSource, "total", "canary", 1))
+	other.Write(filepath.Join(other.agent.Dir, "report.py"), strings.Replace(reportSource, "pass", newUse, 1))
+
+	other.hears("[broken] ", "changed a definition in cart.py", "at report.py:5", "`huddle conflicts` has the details")
+	wantPrinted(t, ana.Huddle(ana.Root, "conflicts"), 3, "renamed to canary")
+	wantUnsent(t, sentBy(ana.Laptop), "canary", "total")
 }

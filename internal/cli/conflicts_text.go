@@ -256,7 +256,10 @@ func diffs(conflicts []conflictEntry) (files []string) {
 
 // blocks returns a heading and the lines for each hunk of the side with that name.
 func (s sideEntry) blocks(name, file string) (blocks []string) {
-	if s.Path != file {
+	switch {
+	case s.Path != file && s.Defines:
+		name += ", in " + s.Path
+	case s.Path != file:
 		name += ", as " + s.Path
 	}
 	if s.Deleted {

@@ -86,8 +86,8 @@ func (e *examination) isLeft(ctx context.Context, use symbols.Likelihood) bool {
 	if e.searches++; e.searches > maxSearches || word == "" {
 		return true
 	}
-	hits, err := e.search(ctx, e.definer.from, word, e.file.language)
-	if err != nil || len(hits) > maxHits {
+	hits, ok := e.search(ctx, e.definer.from, word, e.file.language)
+	if !ok {
 		return true
 	}
 	return slices.ContainsFunc(hits, func(file string) bool {

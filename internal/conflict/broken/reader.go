@@ -26,7 +26,7 @@ type reader struct {
 	diffs       *cache.Cache[[2]content, *symbols.Diff]
 	filters     *cache.Cache[[2]conflict.ID, wordFilter]
 	projects    *cache.Cache[conflict.ID, string] // the name in each manifest
-	searches    *cache.Cache[search, []string]
+	searches    *cache.Cache[search, scanned[[]string]]
 }
 
 // A content is a version of a file, as one language reads it.
@@ -35,7 +35,7 @@ type content struct {
 	language *symbols.Language
 }
 
-// scanned is the result of a scan, if the content is source code.
+// scanned is the result of a scan or a search, if that gave one.
 type scanned[T any] struct {
 	value T
 	ok    bool
@@ -60,7 +60,7 @@ func newReader(history History) reader {
 		}),
 		filters:  cache.New(4<<20, func(_ [2]conflict.ID, f wordFilter) int { return 4 * len(f) }),
 		projects: cache.New(1<<18, func(_ conflict.ID, name string) int { return len(name) }),
-		searches: cache.New(1<<20, func(_ search, paths []string) int { return pathBytes * len(paths) }),
+		searches: cache.New(1<<20, func(_ search, s scanned[[]string]) int { return pathBytes * len(s.value) }),
 	}
 }
 
@@ -211,17 +211,16 @@ func (r *reader) filter(ctx context.Context, s *side, c *change, before, after c
 	return f
 }
 
-// search returns the files of a commit that hold a word, or only the first of them if there are over maxHits.
-func (r *reader) search(ctx context.Context, c conflict.Commit, word string, l *symbols.Language) ([]string, error) {
+// search returns the files of a commit that hold a word. It reports false if there are over maxHits, or if the
+// search fails. It remembers a failure too, since in a partial clone that would be repeated after every edit.
+func (r *reader) search(ctx context.Context, c conflict.Commit, word string, l *symbols.Language) ([]string, bool) {
 	key := search{c, word, l.Name()}
-	if paths, ok := r.searches.Get(key); ok {
-		return paths, nil
+	hits, cached := r.searches.Get(key)
+	if !cached {
+		if paths, err := r.history.Search(ctx, c, word, l.Extensions()); err == nil && len(paths) <= maxHits {
+			hits = scanned[[]string]{value: paths, ok: true}
+		}
+		r.searches.Add(key, hits)
 	}
-	paths, err := r.history.Search(ctx, c, word, l.Extensions())
-	if err != nil {
-		return nil, err
-	}
-	paths = append([]string(nil), paths[:min(len(paths), maxHits+1)]...)
-	r.searches.Add(key, paths)
-	return paths, nil
+	return hits.value, hits.ok
 }

@@ -117,8 +117,9 @@ func (x *lexer) expectsValue() bool {
 
 // readRegex reads a regular expression between slashes.
 func (x *lexer) readRegex() bool {
+	const maxLength = 1 << 12 // or each slash of a huge line could be followed to its end
 	inClass := false
-	for n := 1; x.byteAt(n) != 0 && x.byteAt(n) != '\n'; n++ {
+	for n := 1; n < maxLength && x.byteAt(n) != 0 && x.byteAt(n) != '\n'; n++ {
 		switch c := x.byteAt(n); {
 		case c == '\\':
 			n++

@@ -27,7 +27,7 @@ func brokenUseText(views []state.ConflictView, to *state.Agent, mends bool) stri
 	if inOneCheckout(v) {
 		text += " You share this checkout, so that is broken now."
 	} else {
-		text += " Git will not notice, but the two break together."
+		text += " Git will not notice, but the merged code will break."
 	}
 	if len(views) > 1 {
 		text += " Also broken: " + listBreaks(views[1:]) + "."
@@ -64,6 +64,8 @@ func definitionChange(v state.ConflictView) string {
 	switch {
 	case d.Call != nil:
 		return fmt.Sprintf("changed the parameters of %s in %s%s", name, path, firstLine(v, side))
+	case d.Name == "":
+		return "removed or changed a definition in " + path
 	case d.NewName == "":
 		return fmt.Sprintf("removed %s from %s", name, path)
 	case d.NewPath != "":
@@ -129,7 +131,7 @@ func listBreaks(views []state.ConflictView) string {
 		name := codeName(v.Definition.Name)
 		switch {
 		case v.Definition.Call != nil:
-			name += " (other parameters)"
+			name += " (now takes " + arguments(v.Definition.Call.Takes) + ")"
 		case v.Definition.NewName != "":
 			name += " (now " + codeName(v.Definition.NewName) + ")"
 		}
@@ -141,7 +143,10 @@ func listBreaks(views []state.ConflictView) string {
 // mendUseAdvice says who should mend a broken use, and how. The side with the use cannot switch to the new
 // definition until it has the other's work, so it is never told to do only that.
 func mendUseAdvice(v state.ConflictView, mends bool) string {
-	const update = "update that use"
+	const (
+		update  = "update that use"
+		notHere = "Your checkout does not have their change. To mend it: "
+	)
 	switch {
 	case v.Other.IsTrunk() || v.IsChild:
 		return catchUpAdvice(v, update)
@@ -150,13 +155,13 @@ func mendUseAdvice(v state.ConflictView, mends bool) string {
 	case inOneCheckout(v):
 		return "To mend it: " + update + "."
 	case v.Other.Defines && attended(v):
-		return "To mend it: " + buildOn(v) + " and " + update + "; or do without it; " +
+		return notHere + buildOn(v) + ", then " + update + "; or avoid it; " +
 			"or ask them to keep the old form working: send_message."
 	case v.Other.Defines:
-		return "To mend it: " + buildOnUnattended(v) + " and " + update + "; or do without it."
+		return notHere + buildOnUnattended(v) + ", then " + update + "; or avoid it."
 	}
 	return "To mend it: keep the old form working until their work has landed, with an alias, a wrapper or a " +
-		"default; or " + buildOnUnattended(v) + " and " + update + "."
+		"default; or " + buildOnUnattended(v) + ", then " + update + "."
 }
 
 func inOneCheckout(v state.ConflictView) bool { return v.Sides[0].Checkout == v.Sides[1].Checkout }
@@ -171,7 +176,7 @@ func firstAdvice(v state.ConflictView) string {
 // buildOnUnattended is [buildOn] for work that may have no agent to ask.
 func buildOnUnattended(v state.ConflictView) string {
 	if len(v.Other.Agents) == 0 && v.Other.BuildOn == "" {
-		return "ask your user to have that work committed, build on it"
+		return "ask your user to have that work committed, and build on it"
 	}
 	return buildOn(v)
 }
