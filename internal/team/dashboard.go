@@ -82,16 +82,18 @@ type CheckoutView struct {
 
 // A ConflictView is a conflict without its lines.
 type ConflictView struct {
-	ID        string        `json:"id"`
-	File      string        `json:"file"`
-	Kind      conflict.Kind `json:"kind"`
-	Generated bool          `json:"generated,omitempty"`
-	Easy      bool          `json:"easy,omitempty"`
-	Minor     bool          `json:"minor,omitempty"` // nobody has to yield
-	Sides     [2]SideView   `json:"sides"`
-	Yields    int           `json:"yields"`
-	Changed   time.Time     `json:"changed,omitzero"`  // when either side last did
-	Neglect   string        `json:"neglect,omitempty"` // why it needs a person, if it does
+	ID         string        `json:"id"`
+	File       string        `json:"file"`
+	Kind       conflict.Kind `json:"kind"`
+	Generated  bool          `json:"generated,omitempty"`
+	Easy       bool          `json:"easy,omitempty"`
+	Minor      bool          `json:"minor,omitempty"`      // nobody has to yield
+	Break      bool          `json:"break,omitempty"`      // see [conflict.Kind.IsBreak]
+	Definition string        `json:"definition,omitempty"` // the name of one that is broken, if it is known
+	Sides      [2]SideView   `json:"sides"`
+	Yields     int           `json:"yields"`
+	Changed    time.Time     `json:"changed,omitzero"`  // when either side last did
+	Neglect    string        `json:"neglect,omitempty"` // why it needs a person, if it does
 }
 
 // A SideView is one side of a [ConflictView].
@@ -116,6 +118,23 @@ type ConflictLines struct {
 	Paired  bool // each hunk is another version of the same lines as the other side's
 	Omitted conflict.Omission
 	Secret  bool // the file looks like one, so there are only the lines' numbers
+
+	Definition *DefinitionView
+	Tests      *TestsView
+}
+
+// A DefinitionView says how one side of a [conflict.Broken] conflict has changed the definition. With
+// neither NewName nor Parameters, it has removed it.
+type DefinitionView struct {
+	Side       int    `json:"side"`
+	NewName    string `json:"new_name,omitempty"`
+	Parameters bool   `json:"parameters,omitempty"`
+}
+
+// A TestsView is a [conflict.TestFailure] with its secrets masked.
+type TestsView struct {
+	Command string `json:"command"`
+	Output  string `json:"output,omitempty"`
 }
 
 // A HunkView is a [conflict.Hunk] with its secrets masked.

@@ -5,29 +5,23 @@
 package job
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
-	"huddle/internal/land/scratch"
 	"huddle/internal/proc"
-	"huddle/internal/shorten"
 	"huddle/internal/station/autotest"
 	"huddle/internal/station/enrol"
 )
 
 const (
-	// keptBytes is how much of the end of a landing's output is kept.
-	keptBytes = 64 << 10
 	// stopGrace is how long an interrupted landing has to stop its tests, or to finish moving the trunk.
 	stopGrace = 10 * time.Second
 	// exitNo is the command's exit code when some work did not land.
@@ -95,7 +89,7 @@ func (r *Runner) Start(ctx context.Context, teamName string, after time.Time) er
 	case last != nil && (last.status().State == Running || !last.started.Equal(after)):
 		return fault.New(fault.Refused, "a landing has been started already")
 	}
-	l := &landing{started: time.Now(), state: Running, output: shorten.Tail{Size: keptBytes}}
+	l := &landing{started: time.Now(), state: Running}
 	runCtx, cancel := context.WithCancel(r.ctx)
 	l.stop = cancel
 	r.latest[teamName] = l
@@ -131,34 +125,23 @@ type landing struct {
 	started time.Time
 	stop    context.CancelFunc
 
-	mu     sync.Mutex
-	state  State
-	output shorten.Tail
+	output Output
+
+	mu    sync.Mutex
+	state State
 }
 
-func (l *landing) Write(data []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.output.Write(data)
-}
-
-// status gives only whole lines, since half of a credential would not be masked.
 func (l *landing) status() Status {
 	l.mu.Lock()
-	state, output, cut := l.state, slices.Clone(l.output.Kept), l.output.Cut
-	l.mu.Unlock()
-	if cut {
-		_, output, _ = bytes.Cut(output, []byte("\n"))
-	}
-	output = output[:bytes.LastIndexByte(output, '\n')+1]
-	return Status{Started: l.started, State: state, Output: scratch.PlainText(string(output))}
+	defer l.mu.Unlock()
+	return Status{Started: l.started, State: l.state, Output: l.output.String()}
 }
 
 func (l *landing) run(ctx context.Context, home config.Home, repositories []enrol.Repository) {
 	state := Done
 	for _, r := range repositories {
 		if len(repositories) > 1 {
-			fmt.Fprintf(l, "In %s:\n", folderOf(r))
+			fmt.Fprintf(&l.output, "In %s:\n", folderOf(r))
 		}
 		err := l.runCommand(ctx, home, r)
 		exit, exited := errors.AsType[*exec.ExitError](err)
@@ -167,7 +150,7 @@ func (l *landing) run(ctx context.Context, home config.Home, repositories []enro
 		case ctx.Err() != nil:
 			state = Stopped
 		case !exited:
-			fmt.Fprintln(l, "cannot run huddle land:", err)
+			fmt.Fprintln(&l.output, "cannot run huddle land:", err)
 			state = Failed
 		case exit.ExitCode() != exitNo:
 			state = Failed
@@ -193,8 +176,8 @@ func (l *landing) runCommand(ctx context.Context, home config.Home, r enrol.Repo
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
-	cmd.Stdout = l
-	cmd.Stderr = l
+	cmd.Stdout = &l.output
+	cmd.Stderr = &l.output
 	return proc.Run(cmd, stopGrace, nil)
 }
 

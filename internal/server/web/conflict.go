@@ -18,6 +18,9 @@ type (
 		Secret    bool       `json:"secret,omitempty"`
 		Cut       bool       `json:"cut,omitempty"` // hunks, lines or ends of lines are left out
 		MoreHunks int        `json:"more_hunks,omitempty"`
+
+		Definition *team.DefinitionView `json:"definition,omitempty"`
+		Tests      *team.TestsView      `json:"tests,omitempty"`
 	}
 	hunk struct {
 		Start int          `json:"start"`
@@ -43,10 +46,12 @@ func (d *Dashboard) wholeConflict(ctx context.Context, r request[wholeConflictRe
 // sideBySide pairs the two sides' hunks, and marks the words in which they differ.
 func sideBySide(lines team.ConflictLines) linesReply {
 	reply := linesReply{
-		Hunks:     make([][2]*hunk, max(len(lines.Hunks[0]), len(lines.Hunks[1]))),
-		Secret:    lines.Secret,
-		Cut:       lines.Omitted.Lines || lines.Omitted.Hunks > 0,
-		MoreHunks: lines.Omitted.Hunks,
+		Hunks:      make([][2]*hunk, max(len(lines.Hunks[0]), len(lines.Hunks[1]))),
+		Secret:     lines.Secret,
+		Cut:        lines.Omitted.Lines || lines.Omitted.Hunks > 0,
+		MoreHunks:  lines.Omitted.Hunks,
+		Definition: lines.Definition,
+		Tests:      lines.Tests,
 	}
 	for side, hunks := range lines.Hunks {
 		others := lines.Hunks[1-side]

@@ -79,6 +79,8 @@ func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) tea
 	v := team.ConflictView{ID: c.ID, File: c.File, Kind: now.Kind, Generated: now.Generated, Yields: c.Yields}
 	v.Easy = now.Easy()
 	v.Minor = c.Minor
+	v.Break = now.Kind.IsBreak()
+	v.Definition = mask.Secrets(now.Definition.Name)
 	var yielders []*state.Agent
 	for i, side := range now.Sides {
 		p := st.Party(side, c.Sides[i].By)
@@ -99,15 +101,19 @@ func viewConflict(st *state.State, c *team.Conflict, now *conflict.Conflict) tea
 			yielders = p.Agents
 		}
 	}
-	switch name := v.Sides[c.Yields].Name; {
+	duty := v.Sides[c.Yields].Name + " should yield"
+	if v.Break {
+		duty = v.Sides[c.Yields].Name + " should mend it"
+	}
+	switch {
 	case now.Generated: // a tool mends it
 	case c.Minor: // nobody has to yield
 	case len(yielders) == 0:
-		v.Neglect = name + " should yield, and no agent works there."
+		v.Neglect = duty + ", and no agent works there."
 	case !slices.ContainsFunc(yielders, func(a *state.Agent) bool { return a.State == team.Busy }):
-		v.Neglect = name + " should yield, and every agent there is idle."
+		v.Neglect = duty + ", and every agent there is idle."
 	case !v.Changed.IsZero() && st.Now.Sub(v.Changed) > NeglectTimeout:
-		v.Neglect = name + " should yield, and neither side has changed the file lately."
+		v.Neglect = duty + ", and neither side has changed the file lately."
 	}
 	return v
 }
@@ -128,6 +134,15 @@ func Lines(c *conflict.Conflict) team.ConflictLines {
 		Paired:  c.Kind == conflict.Content || c.Kind == conflict.AddAdd,
 		Omitted: c.Omitted,
 		Secret:  slices.ContainsFunc(paths, mask.SecretFile),
+	}
+	switch d := c.Definition; c.Kind {
+	case conflict.Broken:
+		lines.Definition = &team.DefinitionView{
+			Side: c.Definer(), NewName: mask.Secrets(d.NewName), Parameters: d.Call != nil,
+		}
+	case conflict.FailingTests:
+		lines.Tests = &team.TestsView{Command: mask.Secrets(c.Tests.Command), Output: mask.Secrets(c.Tests.Output)}
+	default:
 	}
 	for i, side := range c.Sides {
 		for _, h := range side.Hunks {

@@ -27,14 +27,15 @@ export class Pager {
   }
 
   // button shows more of the list, if there is more.
-  button(list) {
+  button(list, kind = 'more') {
     const left = list.length - this.#limit;
     if (left <= 0) return null;
     const next = Math.min(left, 3 * this.#limit);
     const label = next < left ? `Show ${number(next)} of ${number(left)} more` : `Show ${number(left)} more`;
-    return viewButton(label, () => {
+    const showMore = () => {
       this.#limit *= 4;
-    });
+    };
+    return viewButton(label, showMore, kind);
   }
 }
 

@@ -2,8 +2,10 @@
 
 import { h } from '../dom.js';
 import { byName, count } from '../format.js';
-import { panel, spelled, tag, when } from '../parts.js';
-import { href, redraw, rows, state } from '../state.js';
+import { viewButton } from '../more.js';
+import { panel, tag, when } from '../parts.js';
+import { hubText } from '../quotes.js';
+import { href, rows, state } from '../state.js';
 import { landButton } from './land.js';
 
 const STATES = ['asks', 'stalled', 'blocked', 'working', 'idle', 'ready'];
@@ -28,14 +30,12 @@ export function boardPanel() {
   if (work.length === 0) return null;
   const toggle = () => {
     all = !all;
-    redraw();
   };
   return panel(
     'Work',
     { count: work.length, aside: landButton(work) },
     h('ul.work-rows', null, (all ? work : work.slice(0, SHOWN)).map(workRow)),
-    work.length > SHOWN &&
-      h('button.more', { type: 'button', onclick: toggle }, all ? 'Show fewer' : `Show ${work.length - SHOWN} more`),
+    work.length > SHOWN && viewButton(all ? 'Show fewer' : `Show ${work.length - SHOWN} more`, toggle),
   );
 }
 
@@ -65,12 +65,14 @@ function workRow(w) {
         'p.why',
         { key: wait.agent },
         h('b', null, wait.agent),
-        ` ${spelled(wait.text)} · `,
+        ' ',
+        hubText(wait.text),
+        ' · ',
         when(wait.since),
         wait.gone && ' · has gone',
       ),
     ),
-    w.detail && h('p.why', { key: 'detail' }, w.detail),
-    w.tests_detail && h('p.why', { key: 'tests' }, w.tests_detail),
+    w.detail && h('p.why', { key: 'detail' }, hubText(w.detail)),
+    w.tests_detail && h('p.why', { key: 'tests' }, hubText(w.tests_detail)),
   );
 }

@@ -5,7 +5,7 @@ import { isolated } from '../errors.js';
 import { byName } from '../format.js';
 import { code, empty, panel, tag } from '../parts.js';
 import { href, row, rows, state } from '../state.js';
-import { linesPanel } from './lines.js';
+import { linesPanel, subject } from './lines.js';
 import { matrixPanel } from './matrix.js';
 
 let last = null; // the conflict that was open last
@@ -56,10 +56,11 @@ function pick(conflicts) {
 function follow(conflicts) {
   if (last?.id !== state.item || pausedSide()) return null;
   const hadSide = (side) => side.checkout !== '' && last.sides.some((old) => old.checkout === side.checkout);
-  const candidates = conflicts.filter((c) => c.file === last.file && c.sides.some(hadSide));
+  const candidates = conflicts.filter(
+    (c) => c.file === last.file && c.definition === last.definition && c.sides.some(hadSide),
+  );
   const next = candidates.find((c) => row('checkout', c.sides[0].checkout)?.trunk) ?? candidates[0];
-  if (next)
-    followed = { id: next.id, note: `This was ${pairName(last)}. The file now conflicts in ${pairName(next)}.` };
+  if (next) followed = { id: next.id, note: `This was ${pairName(last)}. It now goes on as ${pairName(next)}.` };
   return next;
 }
 
@@ -86,8 +87,9 @@ function listPanel(conflicts, open) {
       h(
         'a',
         { href: href('conflicts', c.id), 'data-stop': true, 'aria-current': c === open ? 'true' : null },
-        h('span.grow', null, code(c.file)),
+        h('span.grow', null, subject(c)),
         c.easy && tag('easy'),
+        c.break && tag(c.kind, 'conflict'),
         h('span.quiet.pair', null, pairName(c)),
       ),
     );

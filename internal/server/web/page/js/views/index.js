@@ -10,7 +10,7 @@ import { conflictsView } from './conflicts.js';
 import { landingPanel } from './land.js';
 import { needs, needsPanel } from './needs.js';
 import { notesView } from './notes.js';
-import { playbookView } from './playbook.js';
+import { playbookView } from './pipeline.js';
 import { openTasks, tasksView } from './tasks.js';
 import { latestPanel, timelineView } from './timeline.js';
 

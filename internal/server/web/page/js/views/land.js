@@ -3,12 +3,10 @@
 import { button } from '../actions.js';
 import { use } from '../api.js';
 import { h } from '../dom.js';
-import { panel, tag, when } from '../parts.js';
 import { redraw, state } from '../state.js';
+import { jobPanel } from './job.js';
 
 let running = false;
-let closed = ''; // the start of the landing whose output the person has closed
-let following = true;
 
 // landing returns what the hub says of landing, or nothing for a member, who has no checkout on its machine.
 function landing() {
@@ -28,41 +26,12 @@ export function landButton(work) {
   const label = `Land ${ready.length} ready${data.untested ? ', untested' : ''}`;
   const title = data.untested ? 'To test each landing, run huddle init --test' : `Tests: ${data.commands.join('; ')}`;
   const body = { started: data.latest?.started, branches: ready.sort() }; // a change of either renews the button
-  return h('span.land', { title }, button(label, 'land', 'land/start', body, 'primary'));
+  return h('div.aside', { title }, button(label, 'land', 'land/start', body, 'primary'));
 }
 
 export function landingPanel() {
   const latest = landing()?.latest;
-  if (!latest || latest.started === closed) return null;
-  const close = () => {
-    closed = latest.started;
-    redraw();
-  };
-  const aside = h(
-    'span.land',
-    null,
-    latest.state === 'refused' ? tag('not all landed', 'failed') : tag(latest.state),
-    when(latest.started),
-    running
-      ? button('Stop', 'land/stop', 'land/stop', { started: latest.started })
-      : h('button.quiet', { type: 'button', onclick: close }, 'Close'),
-  );
-  const output = h(
-    'pre.land-output',
-    {
-      key: latest.started,
-      tabindex: 0,
-      role: 'log',
-      'aria-label': 'Output of huddle land',
-      'aria-live': 'off',
-      onscroll: ({ target: el }) => {
-        following = el.scrollHeight - el.scrollTop - el.clientHeight < 30;
-      },
-      after: (el, fresh) => {
-        if (following || fresh) el.scrollTop = el.scrollHeight;
-      },
-    },
-    latest.output || 'Starting…',
-  );
-  return panel('Landing', { aside }, output);
+  if (!latest) return null;
+  const stop = button('Stop', 'land/stop', 'land/stop', { started: latest.started });
+  return jobPanel('Landing', latest, { refused: 'not all landed', stop });
 }

@@ -10,6 +10,9 @@ import { state } from '../state.js';
 
 let expanded = ''; // the id of the conflict whose lines the person has asked for in full
 
+// subject names what a conflict is about: a file, a definition that is used in one, or the tests.
+export const subject = (c) => (c.file ? [code(c.file), c.definition && [' · ', code(c.definition)]] : 'The tests');
+
 export function linesPanel(c, note) {
   const rev = JSON.stringify(c.sides) + c.changed;
   const quoted = use('conflict', { id: c.id }, { rev });
@@ -29,16 +32,33 @@ export function linesPanel(c, note) {
     'Lines',
     { aside, class: 'picked' },
     note && h('p.banner', { role: 'status' }, note),
-    h('p.subject', null, code(c.file)),
+    h('p.subject', null, subject(c)),
+    lines && explanation(c, lines),
     h(
       'div.sides',
       null,
       c.sides.map((side, i) => heading(c, side, i)),
       lines?.hunks.map((pair) => pair.map(hunk)),
     ),
+    lines?.tests?.output && h('pre.output', { tabindex: 0 }, lines.tests.output),
     lines ? remarks(c, lines, whole) : pending(quoted),
     h('div.foot', null, c.neglect && h('p.text', null, c.neglect), conflictMessage(c)),
   );
+}
+
+// explanation says what is wrong if git would merge the two sides, so that their lines alone do not show it.
+function explanation(c, { definition, tests }) {
+  const say = (...words) => h('p.explanation', null, words);
+  if (tests) return say('Each side passes ', code(tests.command), ' alone, but their merge fails it.');
+  if (!definition) return null;
+  const [definer, user] = [definition.side, 1 - definition.side].map((i) => h('b', null, c.sides[i].name));
+  const change = definitionChange(c.definition ? code(c.definition) : 'a definition', definition);
+  return say(definer, ' ', change, ', and ', user, ' added a use of the old one. Git will not notice.');
+}
+
+function definitionChange(name, { new_name: newName, parameters }) {
+  if (parameters) return ['changed the parameters of ', name];
+  return newName ? ['replaced ', name, ' by ', code(newName)] : ['removed ', name];
 }
 
 function heading(c, side, i) {
@@ -47,7 +67,7 @@ function heading(c, side, i) {
     null,
     h('b', null, side.name),
     side.agents && String(side.agents) !== side.name && h('span.quiet', null, `by ${side.agents.join(', ')}`),
-    !c.minor && c.yields === i && tag('should yield', 'overlap'),
+    !c.minor && c.yields === i && tag(c.break ? 'should mend it' : 'should yield', 'overlap'),
     side.reformats && tag('only reformats'),
     side.deleted && tag('deleted it', 'conflict'),
     side.path !== c.file && code(side.path),
@@ -104,6 +124,9 @@ export function conflictMessage(c) {
   }
   const choices = [message(first, `Tell ${first}`)];
   if (other && other !== first) choices.push(message(other, `Tell ${other} instead`));
-  const initial = `Please resolve the conflict in ${c.file} between ${c.sides[0].name} and ${c.sides[1].name}.`;
-  return answer(`conflict ${c.id}`, { label: `What to do about ${c.file}`, initial }, choices);
+  const pair = `${c.sides[0].name} and ${c.sides[1].name}`;
+  const initial = c.break
+    ? `Please mend ${c.file || 'the tests'}, which ${pair} break together.`
+    : `Please resolve the conflict in ${c.file} between ${pair}.`;
+  return answer(`conflict ${c.id}`, { label: `What to do about ${c.file || 'the tests'}`, initial }, choices);
 }

@@ -4,10 +4,10 @@ import { answer, button, message } from '../actions.js';
 import { h } from '../dom.js';
 import { attempt, explain } from '../errors.js';
 import { folded, Pager, viewButton } from '../more.js';
-import { code, empty, panel, tag, when } from '../parts.js';
+import { empty, panel, tag, when } from '../parts.js';
 import { href, rows, state } from '../state.js';
 import { waitingForYou } from './board.js';
-import { conflictMessage } from './lines.js';
+import { conflictMessage, subject } from './lines.js';
 import { permissionNeed } from './permission.js';
 import { playbookError, playbookNeeds } from './playbook.js';
 import { openTasks, tasksError } from './tasks.js';
@@ -122,10 +122,10 @@ function inboxNeed(m) {
 function conflictNeed(c) {
   return {
     key: `conflict ${c.id}`,
-    kind: 'conflict',
+    kind: c.break ? 'broken' : 'conflict',
     at: c.changed,
     title: [
-      h('a', { href: href('conflicts', c.id) }, code(c.file)),
+      h('a', { href: href('conflicts', c.id) }, subject(c)),
       ' between ',
       h('b', null, c.sides[0].name),
       ' and ',
