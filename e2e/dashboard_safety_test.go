@@ -45,22 +45,10 @@ func (s *scene) messagePerson(agent team.Name, text string) {
 	s.do(agent, team.Call{Message: &team.Message{To: team.Person, Text: text}})
 }
 
-// askPermission starts a task whose peer asks to run a command, and follows it as its caller would.
+// askPermission starts a task whose peer asks to run a command.
 func (s *scene) askPermission() {
 	s.t.Helper()
-	by := bridge.Caller{Team: sceneTeam, Local: true}
-	request := bridge.Request{Peer: "fake", Dir: s.root, Permits: true, Prompt: []bridge.Part{{Text: "permit"}}}
-	task, err := s.client.Submit(s.t.Context(), by, request)
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	done := make(chan struct{})
-	s.t.Cleanup(func() { <-done })
-	go func() {
-		defer close(done)
-		ignore := func(bridge.Event) error { return nil }
-		_ = s.client.Events(s.t.Context(), by, task.ID, 0, true, ignore) // the end of the test may cancel it
-	}()
+	startTask(s.t, s.Machine, sceneTeam, bridge.Request{Peer: "fake", Dir: s.root}, "permit")
 }
 
 // awaitCards waits until exactly n cards need the person.

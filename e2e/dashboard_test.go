@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"huddle/e2e/browser"
-	"huddle/internal/bridge"
 	"huddle/internal/team"
 	"huddle/internal/team/target"
 	"huddle/internal/testbed"
@@ -143,23 +142,11 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 		t.Errorf("the playbook's log lacks what the person did:\n%s", log)
 	}
 
-	by := bridge.Caller{Team: sceneTeam, Local: true}
-	task, err := s.client.Submit(t.Context(), by,
-		bridge.Request{Peer: "fake", Dir: s.root, Permits: true, Prompt: []bridge.Part{{Text: "permit"}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	ended := make(chan error, 1) // a caller follows its task, or the request would lapse
-	go func() {
-		ended <- s.client.Events(t.Context(), by, task.ID, 0, true, func(bridge.Event) error { return nil })
-	}()
+	s.askPermission()
 	p.See(".need", "rm -r build")
 	p.Click(".need button", "Allow")
 	p.Press("\x1b5")
 	p.See(".block.reply", "allowed")
-	if err := <-ended; err != nil {
-		t.Error(err)
-	}
 }
 
 func TestDashboardShowsHostileTextAsText(t *testing.T) {

@@ -88,7 +88,7 @@ func TestDashboardLands(t *testing.T) {
 	}
 	p := browser.New(t).Open(s.link())
 	p.Click("button", "Land 2 ready")
-	p.See(".land-output", markup+" password=[masked]")
+	p.See(".output", markup+" password=[masked]")
 	photograph(t, p, "landing")
 	p.Click("button", "Stop")
 	p.See("[aria-label=Landing] .tag", "stopped")
@@ -106,7 +106,7 @@ func TestDashboardLands(t *testing.T) {
 	if left := s.Git(s.root, "branch", "--format=%(refname:short)", "--no-merged"); left != "bad" {
 		t.Errorf("what has not landed is %q", left)
 	}
-	if browser.Eval[bool](p, "!!document.querySelector('.land-output img')") {
+	if browser.Eval[bool](p, "!!document.querySelector('.output img')") {
 		t.Error("the tests' output became markup")
 	}
 }

@@ -228,10 +228,3 @@ func TestATeamOnThreeHosts(t *testing.T) {
 		t.Errorf("her messages (-want +got):\n%s", diff)
 	}
 }
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
+	"huddle/internal/bridge"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/rpc"
 	"huddle/internal/server/api"
@@ -70,6 +72,27 @@ func (s *scene) do(agent team.Name, c team.Call) team.Reply {
 func (s *scene) ticket(agent team.Name, text string) {
 	s.t.Helper()
 	s.do(agent, team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: text}})
+}
+
+// startTask submits a prompt on a machine, for a caller that takes requests for permission. It follows the
+// task as that caller would, or such a request would lapse.
+func startTask(t *testing.T, m *huddletest.Machine, teamName string, request bridge.Request, prompt string) {
+	t.Helper()
+	client := instance.Client(m.State())
+	t.Cleanup(client.Close)
+	by := bridge.Caller{Team: teamName, Local: true}
+	request.Permits = true
+	request.Prompt = []bridge.Part{{Text: prompt}}
+	task, err := client.Submit(t.Context(), by, request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var follower sync.WaitGroup
+	t.Cleanup(follower.Wait)
+	follower.Go(func() {
+		ignore := func(bridge.Event) error { return nil }
+		_ = client.Events(t.Context(), by, task.ID, 0, true, ignore) // the end of the test may cancel it
+	})
 }
 
 // playbook starts one with a product at the person's gate, and a
@@ -169,4 +192,11 @@ func (s *scene) crowd() {
 			},
 		},
 	)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

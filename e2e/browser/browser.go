@@ -4,18 +4,22 @@ package browser
 
 import (
 	"context"
+	"crypto/sha256"
+	"crypto/x509"
+	"encoding/base64"
 	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/chromedp/chromedp"
 )
 
 // Start starts the Chromium on PATH with a new profile in dir, and with nothing of this
 // process's environment. Each [chromedp.NewContext] of the context that it returns is a
-// tab. The caller calls stop, and then removes dir.
-func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ error) {
+// tab. It accepts the trusted certificates, whoever signed them. The caller calls stop, and then removes dir.
+func Start(ctx context.Context, dir string, trusted ...*x509.Certificate) (_ context.Context, stop func(), _ error) {
 	program, err := find()
 	if err != nil {
 		return nil, nil, err
@@ -40,6 +44,9 @@ func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ e
 		chromedp.Flag("disable-sync", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"),
 	}
+	if len(trusted) > 0 {
+		options = append(options, chromedp.Flag("ignore-certificate-errors-spki-list", keyHashes(trusted)))
+	}
 	if os.Geteuid() == 0 { // as root, it will not start otherwise
 		options = append(options, chromedp.NoSandbox)
 	}
@@ -55,6 +62,16 @@ func Start(ctx context.Context, dir string) (_ context.Context, stop func(), _ e
 		return nil, nil, err
 	}
 	return ctx, stop, nil
+}
+
+// keyHashes lists the hashes of some certificates' public keys, as Chromium takes them.
+func keyHashes(certificates []*x509.Certificate) string {
+	var hashes []string
+	for _, c := range certificates {
+		sum := sha256.Sum256(c.RawSubjectPublicKeyInfo)
+		hashes = append(hashes, base64.StdEncoding.EncodeToString(sum[:]))
+	}
+	return strings.Join(hashes, ",")
 }
 
 func find() (string, error) {

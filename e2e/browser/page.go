@@ -2,6 +2,7 @@ package browser
 
 import (
 	"context"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -24,16 +25,19 @@ type Browser struct {
 	ctx context.Context
 }
 
-// New starts a browser, or fails the test.
-func New(tb testing.TB) *Browser {
+// New starts a browser as [Start] does, or fails the test.
+func New(tb testing.TB, trusted ...*x509.Certificate) *Browser {
 	tb.Helper()
-	ctx, stop, err := Start(context.WithoutCancel(tb.Context()), tb.TempDir())
+	ctx, stop, err := Start(context.WithoutCancel(tb.Context()), tb.TempDir(), trusted...)
 	if err != nil {
 		tb.Fatalf("start the browser: %v", err)
 	}
 	tb.Cleanup(stop)
 	return &Browser{tb, ctx}
 }
+
+// For returns the same browser for a subtest, whose pages end with that subtest.
+func (b *Browser) For(tb testing.TB) *Browser { return &Browser{tb, b.ctx} }
 
 // A Page is one tab. Its methods fail the test if they fail. So does an exception that
 // the page does not catch, and a breach of its content policy.

@@ -1,0 +1,305 @@
+//go:build e2e && unix
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"huddle/e2e/browser"
+	"huddle/internal/bridge"
+	"huddle/internal/team"
+	"huddle/internal/testbed/huddletest"
+)
+
+// TestDashboardTellsTheTruth has one browser for all its cases, each of which has a hub of its own.
+func TestDashboardTellsTheTruth(t *testing.T) {
+	t.Parallel()
+	b := browser.New(t)
+	for name, test := range map[string]func(*testing.T, *browser.Browser){
+		"of its own errors":   testErrorsHideNothing,
+		"of conflicts":        testConflictLines,
+		"of breaks":           testBreaks,
+		"of the timeline":     testTimeline,
+		"of requests":         testRequests,
+		"of long tasks":       testLongTask,
+		"of a team's peer":    testTeamPeer,
+		"of a hub that hangs": testHungHub,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, b.For(t)) })
+	}
+}
+
+// wantCount waits until a selector finds exactly n elements.
+func wantCount(p *browser.Page, selector string, n int) {
+	p.Await(fmt.Sprintf("document.querySelectorAll(%%s).length === %d", n), selector)
+}
+
+// garble has a page get an answer of the wrong shape from a route, and keeps it from reporting the errors.
+const garble = `(() => {
+	const real = fetch;
+	window.onerror = () => true;
+	window.fetch = (url, options) => url.endsWith('/' + %s) ? Response.json({board: {}, tasks: 1}) : real(url, options);
+	return true;
+})()`
+
+func testErrorsHideNothing(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	link := s.link()
+	s.playbook("gift-cards", "May we take cards?")
+	s.Run(s.root, "huddle", "playbook", "accept", "--yes")
+	s.ticket("bob", "Which port?")
+	plan := filepath.Join(s.root, "playbook.toml")
+	text, err := os.ReadFile(plan)
+	check(t, err)
+	s.Write(plan, string(text)+"\noops = =\n")
+	p := b.OpenApart(link)
+	p.See(".need", fmt.Sprintf("playbook.toml:%d", strings.Count(string(text), "\n")+2))
+	p.See(".need", "Which port?")
+	photograph(t, p, "broken-playbook")
+	p.Click("nav a", "Playbook")
+	p.See("main", "playbook.toml:")
+
+	browser.Eval[bool](p, garble, "playbook")
+	p.See("main", "This cannot be shown")
+	p.Click("nav a", "Overview")
+	p.See(".need", "The playbook’s requests cannot be read")
+	s.ticket("bob", "Which host?")
+	p.See(".need", "Which host?")
+}
+
+// steps returns a file of 30 lines, each with a prefix, in which the 25th takes an argument.
+func steps(prefix, argument string) string {
+	var text strings.Builder
+	for i := range 30 {
+		fmt.Fprintf(&text, "%sstep(%d)\n", prefix, i+1)
+	}
+	return strings.Replace(text.String(), "(25)", "("+argument+")", 1)
+}
+
+// settings returns a file that has a value in 11 places.
+func settings(value string) string {
+	var text strings.Builder
+	for i := range 11 {
+		fmt.Fprintf(&text, "[section%d]\nname = %d\nlimit = %s\n", i, i, value)
+	}
+	return text.String()
+}
+
+func testConflictLines(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	s.Write(filepath.Join(s.root, "a.js"), steps("", "25"))
+	s.Write(filepath.Join(s.root, "b.cfg"), settings("0"))
+	s.Git(s.root, "add", ".")
+	s.Git(s.root, "commit", "-qm", "Add two files")
+	s.Run(s.root, "huddle", "init", "--team", sceneTeam, "--client", "claude")
+	p := b.OpenApart(s.link())
+	p.Click("nav a", "Conflicts")
+	p.See("[aria-label=Checkouts]", "main is the only checkout")
+
+	// Only the first side has an agent, and the second should yield.
+	first, second := s.Worktree(s.root, "first"), s.Worktree(s.root, "second")
+	agent := s.Session("claude", "first", first)
+	agent.Start()
+	agent.Write("a.js", steps("\t", "gross"))
+	agent.Write("b.cfg", settings("1"))
+	s.Write(filepath.Join(second, "a.js"), steps("\t", "net"))
+	s.Write(filepath.Join(second, "b.cfg"), settings("2"))
+	wantCount(p, "[aria-label=Conflicts] li", 2)
+	wantCount(p, ".matrix tbody tr", 3)
+	p.Click(".list a", "a.js")
+	p.See(".hunk mark", "gross")
+	p.See(".hunk mark", "net")
+	p.See(".picked", "Start an agent in second")
+	p.Miss(".picked button", "Tell")
+	photograph(t, p, "long-conflict")
+	p.Click("button", "Show the whole conflict")
+	wantCount(p, ".line.now", 60)
+	wantCount(p, ".hunk mark", 2)
+
+	p.Resize(390, 600)
+	p.Click(".list a", "b.cfg")
+	p.See(".picked", "Not shown: 3 more places")
+	p.Await("document.querySelector('.picked .hunk').getBoundingClientRect().bottom < innerHeight")
+	p.Click("button", "Show the whole conflict")
+	wantCount(p, ".hunk", 22)
+
+	s.Git(first, "commit", "-qam", "Go first")
+	s.Git(s.root, "merge", "-q", "first")
+	p.See(".picked", "It now goes on as main × second")
+	p.See(".subject", "b.cfg")
+	s.Git(second, "checkout", "-q", ".")
+	p.See(".picked", "That conflict has cleared")
+}
+
+func testBreaks(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	s.Write(filepath.Join(s.root, "cart.py"), "def total(items):\n    return sum(items)\n")
+	s.Write(filepath.Join(s.root, "report.py"), "import cart\n\n\ndef report(items):\n    pass\n")
+	s.Git(s.root, "add", ".")
+	s.Git(s.root, "commit", "-qm", "Add a report")
+	const test = `if [ -e price ] && [ -e fee ]; then echo '"12" is over the budget'; exit 1; fi`
+	s.Run(s.root, "huddle", "init", "--team", sceneTeam, "--client", "claude", "--test", test)
+	work := func(branch string, edit func(*huddletest.Session)) {
+		agent := s.Session("claude", branch, s.Worktree(s.root, branch))
+		agent.Start()
+		agent.Prompt("Work on " + branch)
+		edit(agent)
+		agent.Send("Stop", huddletest.Fields{"last_assistant_message": "Done."})
+	}
+	work("rename", func(a *huddletest.Session) { a.Edit("cart.py", "total", "subtotal") })
+	work("report", func(a *huddletest.Session) { a.Edit("report.py", "pass", "print(cart.total(items))") })
+	work("prices", func(a *huddletest.Session) { a.Write("price", "6\n") })
+	work("fees", func(a *huddletest.Session) { a.Write("fee", "6\n") })
+
+	p := b.OpenApart(s.link())
+	p.See(".need", "report should mend it")
+	p.See(".need", "The tests")
+	photograph(t, p, "breaks")
+	p.Click(".need a", "report.py")
+	p.See(".explanation", "rename replaced total by subtotal, and report added a use")
+	p.See(".hunk", "cart.total(items)")
+	photograph(t, p, "broken-use")
+	p.Click(".list a", "The tests")
+	p.See(".picked .output", `"12" is over the budget`)
+	photograph(t, p, "broken-tests")
+}
+
+func testTimeline(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	p := b.OpenApart(s.link())
+	// Each edit alerts the other agent too, at its next call.
+	s.do("alice", edits("a.go"))
+	s.do("bob", edits("a.go"))
+	p.See("[aria-label=Latest] a", "bob was warned of an overlap")
+	p.See("[aria-label=Latest] a", "alice is yet to be warned of an overlap")
+	s.do("bob", team.Call{Intent: &team.Intent{}})
+	s.do("alice", team.Call{})
+	p.See("[aria-label=Latest] a", "alice was never warned of an overlap")
+	photograph(t, p, "dropped")
+
+	p.Click("nav a", "Timeline")
+	p.Click(".events a", "was never warned")
+	p.See("[aria-label=Why]", "dropped")
+	p.Click("nav a", "Overview")
+	long := "Is it \"safe\"?\n" + strings.Repeat("And so on. ", 100) + "The end."
+	s.ticket("alice", long)
+	p.Click("[aria-label=Latest] a", "Is it \"safe\"?\n")
+	p.See("[aria-label=Event] q", long)
+
+	p.Click("nav a", "Notes")
+	for i := range 160 {
+		s.do("carol", team.Call{Note: &team.Note{Text: fmt.Sprintf("Step %d comes after step %d", i+1, i)}})
+	}
+	p.Type(".filter", "n1")
+	wantCount(p, ".notes li", 1)
+	p.Press("\b\b\"after step 77\"")
+	p.See(".notes mark", "after step 77")
+	wantCount(p, ".notes li", 1)
+	p.Click("nav a", "Timeline")
+	p.Miss(".events a", "noted n1:")
+	p.Click("[aria-label=Events] button", "more")
+	p.See(".events a", "noted n1:")
+}
+
+func testRequests(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	link := s.link()
+	p := b.OpenApart(link)
+	s.ticket("bob", strings.Repeat("A line of the log\n", 40)+"Which port?")
+	for i := range 4 {
+		s.ticket("bob", fmt.Sprint("Question ", i))
+	}
+	s.messagePerson("alice", "Is the freeze on?")
+	p.See(".more", "Show 1 more")
+	p.Click(".agents a", "alice")
+	p.Type("dialog textarea", "Please rebase\r")
+	s.hears("alice", "Please rebase")
+	p.See("[aria-label=Latest]", "Please rebase")
+	p.Click(".more", "Show 1 more")
+	p.See(".need", "Is the freeze on?")
+
+	p.Miss(".need", "Which port?")
+	p.Click(".need button", "Show all")
+	p.See(".need", "Which port?")
+	p.Type(".need textarea", "Meant for another\r")
+	s.hears("bob", "Meant for another")
+	p.Click("summary", "Settled lately")
+	p.See(".settled", "Meant for another")
+	photograph(t, p, "settled")
+	p.Click(".settled button", "Reopen")
+	p.See(".need", "opened t1")
+	s.hears("bob", "reopened t1")
+
+	p.Go(link)
+	p.See(".notice", "That link has been used")
+	p.See(".need", "opened t1")
+}
+
+func testLongTask(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	p := b.OpenApart(s.link())
+	prompt := "The start. " + strings.Repeat("And so on. ", 12_000) + "The end."
+	startTask(t, s.Machine, sceneTeam, bridge.Request{Peer: bridge.Echo}, prompt)
+	p.Click("nav a", "Tasks")
+	p.See(".block.reply", "The end.")
+	p.Click(".more", "Show the start")
+	p.See(".block.prompt", prompt)
+	p.See(".block.reply", "The end.")
+}
+
+func testTeamPeer(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	hub := huddletest.New(t)
+	hub.FakePeer("fake", fmt.Sprintf("dirs = [%q]\noffer = { shop = ['all'] }", hub.Home))
+	r := &huddletest.Remote{
+		Machine: hub,
+		Hub:     hub.Serve(),
+		Origin:  hub.Repo("origin", map[string]string{"a.js": steps("", "25")}),
+	}
+	ann := r.Member("ann", "--share", "code")
+	link := huddletest.JSON[struct{ URL, Team string }](ann.Machine, ann.Root, "ui")[0]
+	p := b.OpenApart(link.URL)
+	startTask(t, ann.Machine, link.Team, bridge.Request{Peer: "owner/fake"}, "permit")
+	p.See(".need", "owner/fake asks to run")
+	p.Settle()
+	wantCount(p, ".need", 1)
+	p.Click(".need button", "Deny")
+	p.Click("nav a", "Tasks")
+	p.See(".block.reply", "denied")
+	p.See(".block.tool .tag", "denied")
+	wantCount(p, ".tasks li", 1)
+
+	// The hub has only the start of a conflict between two of her worktrees, and her own machine the rest.
+	for _, branch := range []string{"gross", "net"} {
+		ann.Write(filepath.Join(ann.Worktree(ann.Root, branch), "a.js"), steps("\t", branch))
+	}
+	p.Click("nav a", "Conflicts")
+	p.Click("button", "Show the whole conflict")
+	wantCount(p, ".line.now", 60)
+	p.Await("document.querySelector('.side').textContent.includes(document.querySelector('.hunk mark').textContent)")
+}
+
+func testHungHub(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	hub := s.Serve().Cmd.Process
+	p := b.OpenApart(s.link())
+	p.See("main", "Nothing needs you")
+	check(t, hub.Signal(syscall.SIGSTOP))
+	defer hub.Signal(syscall.SIGCONT) //nolint:errcheck // It may be running already.
+	p.See(".banner", "The hub does not answer")
+	p.See(".link", "Not live")
+	check(t, hub.Signal(syscall.SIGCONT))
+	p.See(".link", "Live")
+}
