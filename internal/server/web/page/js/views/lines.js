@@ -40,7 +40,7 @@ export function linesPanel(c, note) {
       c.sides.map((side, i) => heading(c, side, i)),
       lines?.hunks.map((pair) => pair.map(hunk)),
     ),
-    lines?.tests?.output && h('pre.output', { tabindex: 0 }, lines.tests.output),
+    lines?.tests && h('pre.output', { tabindex: 0 }, `$ ${lines.tests.command}\n${lines.tests.output ?? ''}`),
     lines ? remarks(c, lines, whole) : pending(quoted),
     h('div.foot', null, c.neglect && h('p.text', null, c.neglect), conflictMessage(c)),
   );
@@ -49,7 +49,7 @@ export function linesPanel(c, note) {
 // explanation says what is wrong if git would merge the two sides, so that their lines alone do not show it.
 function explanation(c, { definition, tests }) {
   const say = (...words) => h('p.explanation', null, words);
-  if (tests) return say('Each side passes ', code(tests.command), ' alone, but their merge fails it.');
+  if (tests) return say('Each side passes them alone, but their merge fails them.');
   if (!definition) return null;
   const [definer, user] = [definition.side, 1 - definition.side].map((i) => h('b', null, c.sides[i].name));
   const change = definitionChange(c.definition ? code(c.definition) : 'a definition', definition);

@@ -10,6 +10,7 @@ import { href, state } from '../state.js';
 import { playbook, playbookError } from './playbook.js';
 
 const NOTE_LINES = 3; // of a record's text, until the person asks for all
+const TIERS = { department: 'its department', general: 'the other departments', person: 'you' };
 
 export function playbookView() {
   const resource = playbook();
@@ -125,7 +126,7 @@ const handoff = (k) => ({
 
 function escalation(e) {
   const answered = e.status === 'done' || e.status === 'failed';
-  const who = answered ? `${e.from} has yet to read the answer` : `${e.from} asks at the ${e.tier} tier`;
+  const who = answered ? `${e.from} has yet to read the answer` : `${e.from} asks ${TIERS[e.tier]}`;
   return {
     about: [answered ? tag('answered', 'done') : tag('open', 'waiting'), h('span.title.quiet', null, who)],
     texts: [e.question, e.note],
