@@ -22,7 +22,10 @@ import (
 )
 
 const (
-	scratchDir = "scratch" // in the state folder; it has a folder for each repository
+	// scratchDir is in the state folder, and has a folder for each repository. It is not the one called
+	// "scratch", in which peers work for remote callers, since it holds code and files such as .env.
+	scratchDir = "test-trees"
+
 
 	// The contents of a repository's folder.
 	treeDir     = "tree"
