@@ -58,6 +58,7 @@ bench:
 	go run ./bench/alert -machines 2
 	go run ./bench/alert -traffic
 	go run ./bench/clutter
+	go run ./bench/stale
 	go run ./bench/day
 	go run ./bench/ui
 	go run ./bench/replicas

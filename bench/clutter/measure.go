@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -76,7 +74,7 @@ func (s *fixture) prepare(ctx context.Context, tracked int) error {
 	}
 	for agent := range worktrees {
 		s.roots = append(s.roots, filepath.Join(s.Dir, fmt.Sprint("w", agent)))
-		if _, err := s.hook(ctx, agent, event{Name: "SessionStart"}); err != nil {
+		if _, err := s.hook(ctx, agent, rig.Event{Name: "SessionStart"}); err != nil {
 			return err
 		}
 	}
@@ -101,7 +99,7 @@ func (s *fixture) run(ctx context.Context, clutter func() error) (m measurement,
 	}
 	// The hook of a shell command has the hub read whatever it has put off, and the
 	// next one tells the agent of the conflicts.
-	shell := event{Name: "PostToolUse", Tool: "Bash", Input: input{Command: "make"}}
+	shell := rig.Event{Name: "PostToolUse", Tool: "Bash", Input: rig.ToolInput{Command: "make"}}
 	for range 2 {
 		for agent := range worktrees {
 			if _, err := s.hook(ctx, agent, shell); err != nil {
@@ -134,52 +132,32 @@ func (s *fixture) idle() float64 {
 	}
 }
 
-// An event is what Claude Code gives a hook.
-type event struct {
-	Name    string `json:"hook_event_name"`
-	Session string `json:"session_id"`
-	Dir     string `json:"cwd"`
-	Tool    string `json:"tool_name,omitempty"`
-	Input   input  `json:"tool_input"`
-}
-
-type input struct {
-	Path    string `json:"file_path,omitempty"`
-	Content string `json:"content,omitempty"`
-	Command string `json:"command,omitempty"`
-}
-
-func (s *fixture) hook(ctx context.Context, agent int, e event) ([]byte, error) {
-	e.Session, e.Dir = fmt.Sprint("session", agent), s.roots[agent]
-	payload, err := json.Marshal(e)
-	if err != nil {
-		return nil, err
-	}
-	cmd := s.Command(ctx, home, s.Binary, "hook", "claude")
-	cmd.Dir, cmd.Stdin = e.Dir, bytes.NewReader(payload)
-	return cmd.Output()
+func (s *fixture) hook(ctx context.Context, agent int, e rig.Event) ([]byte, error) {
+	e.Session = fmt.Sprint("session", agent)
+	e.Dir = s.roots[agent]
+	return s.Hook(ctx, home, e).Output()
 }
 
 // change replaces the nth file's first line with an agent's own, which is a hard conflict with any other's.
-func (s *fixture) change(agent, n int) input {
+func (s *fixture) change(agent, n int) rig.ToolInput {
 	path, content := source("app", n)
 	_, rest, _ := strings.Cut(string(content), "\n")
-	return input{Path: filepath.Join(s.roots[agent], path), Content: fmt.Sprintf("// agent%d\n%s", agent, rest)}
+	return rig.ToolInput{Path: filepath.Join(s.roots[agent], path), Content: fmt.Sprintf("// agent%d\n%s", agent, rest)}
 }
 
 // edit writes a file, and runs the hook that follows.
-func (s *fixture) edit(ctx context.Context, agent int, in input) error {
+func (s *fixture) edit(ctx context.Context, agent int, in rig.ToolInput) error {
 	if err := os.WriteFile(in.Path, []byte(in.Content), 0o600); err != nil {
 		return err
 	}
-	_, err := s.hook(ctx, agent, event{Name: "PostToolUse", Tool: "Write", Input: in})
+	_, err := s.hook(ctx, agent, rig.Event{Name: "PostToolUse", Tool: "Write", Input: in})
 	return err
 }
 
 // try has the first agent announce a conflicting edit to the nth file, and counts it if it is held.
 func (s *fixture) try(ctx context.Context, n int, held *int) error {
-	said, err := s.hook(ctx, 0, event{Name: "PreToolUse", Tool: "Write", Input: s.change(0, n)})
-	if bytes.Contains(said, []byte(`"deny"`)) {
+	said, err := s.hook(ctx, 0, rig.Event{Name: "PreToolUse", Tool: "Write", Input: s.change(0, n)})
+	if rig.Held(said) {
 		*held++
 	}
 	return err
