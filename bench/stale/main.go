@@ -83,16 +83,16 @@ func (r *repository) huddle(ctx context.Context, args ...string) error {
 // An agent works in the first live worktree.
 type agent struct {
 	*repository
-	hub     int     // its process id; 0 until it has started
-	hubCPU  float64 // in seconds, at the end of the last measurement
-	rounds  int
+	hub    int     // its process id; 0 until it has started
+	hubCPU float64 // in seconds, at the end of the last measurement
+	rounds int
 	tally
 }
 
 // A tally counts the hooks of one measurement.
 type tally struct {
-	times        []time.Duration
-	failed       int // they gave up, which the first of them says to the user
+	times       []time.Duration
+	failed      int // they gave up, which the first of them says to the user
 	tried, held int // conflicting edits
 }
 
@@ -132,7 +132,6 @@ func (a *agent) round(ctx context.Context) error {
 			return err
 		}
 	}
-	session := fmt.Sprint("session", a.rounds) // an agent is held once, and its user is warned once
 	events := []rig.Event{
 		{Name: "PostToolUse", Tool: "Read", Input: rig.ToolInput{Path: contested.Path}},
 		{Name: "PreToolUse", Tool: "Write", Input: contested},
@@ -148,7 +147,10 @@ func (a *agent) round(ctx context.Context) error {
 				return err
 			}
 		}
-		e.Session = session
+		e.Session = "first"
+		if e.Input == contested {
+			e.Session = fmt.Sprint("session", a.rounds) // one agent is held only once
+		}
 		if err := a.hook(ctx, e); err != nil {
 			return err
 		}
@@ -156,13 +158,17 @@ func (a *agent) round(ctx context.Context) error {
 	return nil
 }
 
-// begin has the other live worktree change a file, and then starts the hub with a hook.
+// begin has the other live worktree change a file, starts the hub with a hook, and starts an agent there.
 func (a *agent) begin(ctx context.Context) error {
 	theirs := filepath.Join(a.root("live1"), fileName(a.files-1))
 	if err := os.WriteFile(theirs, []byte("package theirs\n"), 0o600); err != nil {
 		return err
 	}
 	if err := a.hook(ctx, rig.Event{Name: "SessionStart", Session: "first"}); err != nil {
+		return err
+	}
+	other := rig.Event{Name: "SessionStart", Session: "other", Dir: a.root("live1")}
+	if err := a.Hook(ctx, home, other).Run(); err != nil {
 		return err
 	}
 	client := instance.PlainClient(config.Home(a.root(home)))

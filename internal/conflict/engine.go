@@ -53,6 +53,14 @@ func NewEngine(history History) *Engine {
 	}
 }
 
+// WithHistory returns an Engine that holds no work, and shares this one's caches. It may be called at any time,
+// and the two may be used at once.
+func (e *Engine) WithHistory(history History) *Engine {
+	other := NewEngine(history)
+	other.caches = e.caches
+	return other
+}
+
 // Only limits the Engine to the pairs of checkouts for which include reports true. It must be called
 // before any work is added, and include must report false for a checkout paired with itself.
 func (e *Engine) Only(include func(a, b string) bool) { e.include = include }

@@ -30,6 +30,7 @@ const (
 	Paused      Reason = "paused"
 	Unfetched   Reason = "unfetched"
 	TooMany     Reason = "too many"
+	Unread      Reason = "unread"
 )
 
 // explanations say, for each reason, what is wrong and what to do about it.
@@ -53,6 +54,7 @@ var explanations = map[Reason]string{
 		"or --no-skip-worktree",
 	Paused:    "it is paused: have huddle resume run there, or leave it out with ignore_checkouts",
 	Unfetched: "a teammate's clone has commits of the trunk that conflict with it: run git fetch",
+	Unread:    "it has not been read since the hub started, as those in use come first: try again in a moment",
 	TooMany:   "50 newer branches have no worktree either: delete some, or leave them out with ignore_checkouts",
 }
 

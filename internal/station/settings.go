@@ -75,6 +75,7 @@ func (r *repository) configure(ctx context.Context) error {
 	}
 	next := &settings{config: cfg, options: RadarOptions(ctx, cfg, r.commonDir)}
 	next.options.Watches = s.watches
+	next.options.InUse = r.guard.HasLiveAuthor
 	next.options.Logger = s.log
 	next.options.Observer = r.saver
 	next.spelling, _ = checkout.ReadSpelling(ctx, r.commonDir) // the radar reports a config that git cannot read

@@ -102,12 +102,13 @@ func (w *workHistory) landedSince(ctx context.Context, rd *radar.Radar, before, 
 				landed = append(landed, c.Name)
 			}
 		}
-		for _, c := range now.Checkouts {
-			// After a restart there is no earlier report, but a squashed branch still has its commits.
-			squashed := before.Version == 0 && len(c.Changed) == 0 && c.Head != c.Fork && !c.Unsettled
-			if squashed {
-				landed = append(landed, c.Name)
-			}
+	}
+	for _, c := range now.Checkouts {
+		// After a restart there is no earlier read, but a squashed branch still has its commits.
+		earlier, _ := before.Checkout(c.Root)
+		firstRead := before.Version == 0 || earlier.Unread
+		if firstRead && len(c.Changed) == 0 && c.Head != c.Fork && !c.Unsettled {
+			landed = append(landed, c.Name)
 		}
 	}
 	w.landed = bounded.Last(landed, maxLanded)

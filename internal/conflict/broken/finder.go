@@ -57,6 +57,15 @@ func NewFinder(history History) *Finder {
 	return &Finder{reader: newReader(history), works: map[string]*work{}, results: map[direction]result{}}
 }
 
+// WithHistory returns a Finder that knows no work, and shares this one's caches. It may be called at any time,
+// and the two may be used at once.
+func (f *Finder) WithHistory(history History) *Finder {
+	other := NewFinder(history)
+	other.reader = f.reader
+	other.history = history
+	return other
+}
+
 // Find returns, in order, the [conflict.Broken] conflicts of each pair of works that include accepts. If it
 // accepts a checkout with itself, those are the new uses that the checkout's own changes have broken.
 //

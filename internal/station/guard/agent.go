@@ -46,6 +46,24 @@ func (g *Guard) Observe(a Agent) {
 // gone reports whether the conversation has ended, or its client has exited.
 func (a *Agent) gone() bool { return a.Ended || a.Process != "" && !proc.Running(a.Process) }
 
+// HasLiveAuthor reports whether an agent that has changed a file in the checkout at root is still running.
+func (g *Guard) HasLiveAuthor(root string) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	authors := make(map[AgentID]bool)
+	for _, f := range g.record.Files[root] {
+		for _, id := range f.Authors {
+			authors[id] = true
+		}
+	}
+	for id := range authors {
+		if a := g.record.Agents[id]; a != nil && !a.gone() {
+			return true
+		}
+	}
+	return false
+}
+
 // sameFamily reports whether a and b are one agent, or a subagent and its parent. A conversation that goes on
 // after /clear has a new id and the same name.
 func sameFamily(a, b *Agent) bool {

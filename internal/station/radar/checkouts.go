@@ -37,7 +37,8 @@ const (
 )
 
 // updateCheckouts brings the trunk and the set of worktrees up to date, and reads those that are new or
-// behind the trunk. Known are checkouts that git may not list.
+// behind the trunk, unless [Radar.putOffFirstReads] leaves them for later.
+// Known are checkouts that git may not list.
 func (r *Radar) updateCheckouts(ctx context.Context, d depth, known ...repo.Checkout) error {
 	r.listMu.Lock()
 	defer r.listMu.Unlock()
@@ -118,6 +119,7 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 			return err
 		}
 		work.Time = commit.Time
+		r.prefetchLanded(ctx, work, r.worksBehind(trunk.Commit))
 	}
 
 	r.mu.Lock()
@@ -127,14 +129,16 @@ func (r *Radar) reloadCheckouts(ctx context.Context, known []repo.Checkout) erro
 	r.branches.stale = true
 	r.updateWorktreesLocked(append(listed, known...))
 	r.putWorkLocked(ctx, r.nameLocked(), work)
-	upToDate := func(wt *worktree) bool { return wt.seen.read && wt.seen.trunk == trunk.Commit }
-	behind := slices.DeleteFunc(r.worktreesLocked(), upToDate)
+	behind := slices.DeleteFunc(r.worktreesLocked(), func(wt *worktree) bool {
+		upToDate := wt.seen.read && wt.seen.trunk == trunk.Commit
+		return upToDate || wt.seen.unread
+	})
 	r.mu.Unlock()
 
 	// One reader more than there are cores keeps them busy between processes.
 	var readers errgroup.Group
 	readers.SetLimit(runtime.GOMAXPROCS(0) + 1)
-	for _, wt := range behind {
+	for _, wt := range r.putOffFirstReads(ctx, behind) {
 		readers.Go(func() error {
 			_ = r.refresh(ctx, wt, request{pace: checkout.OneCore}) // the report says what went wrong
 			return ctx.Err()

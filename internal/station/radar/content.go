@@ -7,12 +7,13 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/station/checkout"
+	"huddle/internal/station/radar/history"
 )
 
 // A workingHistory is the repository's history together with the contents that exist only in working
 // trees. The engine uses it with Radar.mu held.
 type workingHistory struct {
-	conflict.History
+	*history.Store
 	worktrees map[string]*worktree
 }
 
@@ -32,7 +33,7 @@ func (h workingHistory) Content(ctx context.Context, id conflict.ID) ([]byte, bo
 			why = err
 		}
 	}
-	content, ok, err := h.History.Content(ctx, id)
+	content, ok, err := h.Store.Content(ctx, id)
 	if dirty && errors.Is(err, conflict.ErrMissing) {
 		err = why
 	}

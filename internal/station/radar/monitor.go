@@ -41,6 +41,7 @@ type monitor struct {
 type schedule struct {
 	*worktree
 	included bool // it is not ignored
+	unread   bool // as in [snapshot]
 	watched  bool
 	refused  bool      // the budget of watches had no room for it
 	ignored  []string  // the folders that were left out of the watch
@@ -96,17 +97,18 @@ func (m *monitor) run(ctx context.Context) {
 	}
 }
 
-// poll checks every worktree once. It reports false if it stopped early to handle events.
+// poll checks every worktree once. It reports false if it stopped early to handle events, which
+// it also does after each worktree that it reads for the first time.
 func (m *monitor) poll(ctx context.Context) bool {
 	m.publish()
-	schedules := m.updateSchedules()
+	schedules := slices.DeleteFunc(m.updateSchedules(), func(s *schedule) bool { return s.unread })
 	for _, s := range schedules {
 		m.readAndPublish(ctx, s, request{})
 		m.readAllIfDue(ctx, s)
 	}
 	m.retry(ctx)
 	schedules = slices.DeleteFunc(schedules, func(s *schedule) bool { return !s.included })
-	if !m.watch(ctx, schedules) {
+	if !m.watch(ctx, schedules) || m.readNextUnread(ctx) {
 		return false
 	}
 	m.search(ctx, schedules)
@@ -122,12 +124,13 @@ func (m *monitor) updateSchedules() []*schedule {
 		s := m.schedules[wt]
 		if s == nil {
 			s = &schedule{worktree: wt, lastFullRead: time.Now()}
-			if m.schedules != nil {
+			if m.schedules != nil && !wt.seen.unread {
 				s.changed = s.lastFullRead // a worktree is made to be worked in
 			}
 		}
 		schedules[wt] = s
 		s.included = wt.included()
+		s.unread = wt.seen.unread
 	}
 	for _, c := range m.Report().Checkouts {
 		if s := schedules[m.worktrees[c.Root]]; s != nil && c.LastChange.After(s.changed) {

@@ -28,6 +28,9 @@ type Options struct {
 	// Watches bounds the folders that are watched. A process with several radars
 	// should give them all the same one. If nil, it is [checkout.SystemBudget].
 	Watches *checkout.Budget
+	// InUse reports whether an agent is known to be at work in the checkout at root, which is then among the
+	// first to be read. It may be nil.
+	InUse func(root string) bool
 	// Logger hears of checkouts that cannot be read. If nil, nothing is logged.
 	Logger *slog.Logger
 	// Observer hears of what is read in the checkouts. It may be nil.

@@ -121,7 +121,7 @@ func sameFindings(a, b Report) bool {
 func sameCheckouts(a, b Report) bool {
 	sameLocal := func(a, b Checkout) bool {
 		sameCommits := a.Head == b.Head && a.Name == b.Name && a.Parent == b.Parent
-		sameState := a.Root == b.Root && a.Unsettled == b.Unsettled
+		sameState := a.Root == b.Root && a.Unsettled == b.Unsettled && a.Unread == b.Unread
 		sameSize := len(a.Changed) == len(b.Changed) && len(a.Committed) == len(b.Committed)
 		return sameState && sameCommits && sameSize && a.SharedWork.Manifest == b.SharedWork.Manifest
 	}
@@ -148,6 +148,8 @@ func (wt *worktree) skipped() conflict.Reason {
 	switch {
 	case wt.seen.lost:
 		return conflict.Lost
+	case wt.seen.unread:
+		return conflict.Unread
 	case wt.seen.overLimit:
 		return conflict.TooMany
 	case wt.seen.problem != "":
@@ -170,6 +172,7 @@ func (r *Radar) describeLocked(wt *worktree) Checkout {
 		Head:       wt.seen.Head,
 		Fork:       wt.seen.work.Fork,
 		Unsettled:  wt.unsettled(),
+		Unread:     wt.seen.unread,
 		Problem:    wt.seen.problem,
 		SharedWork: wt.outgoing.SharedWork,
 	}

@@ -192,7 +192,7 @@ func (r *Radar) CatchUp(ctx context.Context, root string) error {
 }
 
 // prepare updates the list of checkouts for a call about the one at root. It returns that worktree,
-// and the paths cleaned.
+// which has then been read, and the paths cleaned.
 func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*worktree, []string, error) {
 	for i, rel := range paths {
 		if err := checkout.CheckPath(rel); err != nil {
@@ -207,17 +207,27 @@ func (r *Radar) prepare(ctx context.Context, root string, paths ...string) (*wor
 	if err := r.updateCheckouts(ctx, d); err != nil {
 		return nil, nil, err
 	}
+	wt, err := r.findWorktree(ctx, root)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.readIfUnread(ctx, wt)
+	return wt, paths, nil
+}
+
+// findWorktree returns the worktree at root, and starts to follow it if git does not list it.
+func (r *Radar) findWorktree(ctx context.Context, root string) (*worktree, error) {
 	if wt := r.worktree(root); wt != nil {
-		return wt, paths, nil
+		return wt, nil
 	}
 	c, ok := checkout.At(root, r.commonDir)
 	if ok && r.worktree(c.Root) == nil && isWorkTree(ctx, c) {
 		if err := r.updateCheckouts(ctx, thorough, c); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 	}
 	if wt := r.worktree(c.Root); ok && wt != nil {
-		return wt, paths, nil
+		return wt, nil
 	}
-	return nil, nil, fault.New(fault.NotFound, "%s is not a checkout of %s", root, r.commonDir)
+	return nil, fault.New(fault.NotFound, "%s is not a checkout of %s", root, r.commonDir)
 }

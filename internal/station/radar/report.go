@@ -11,7 +11,7 @@ import (
 
 // A Report is what a radar knows at one moment. It must not be changed.
 type Report struct {
-	// Version is 0 until every checkout has been read once. It then grows with each
+	// Version is 0 until the checkouts that are in use have been read. It then grows with each
 	// change, except to the work of a remote checkout where that meets nothing here.
 	Version   uint64
 	Trunk     Trunk
@@ -48,6 +48,7 @@ type Checkout struct {
 	// Unsettled is set in the middle of a merge or rebase, and while the checkout
 	// cannot be read. Its conflicts are then unknown, not cleared.
 	Unsettled  bool
+	Unread     bool      // it is unsettled only because its first read is still to come
 	Problem    string    // why it cannot be read, if it cannot
 	Changed    []string  // the paths of its work that has not landed, sorted
 	Committed  []string  // those of Changed that have no uncommitted change, sorted

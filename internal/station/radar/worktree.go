@@ -48,6 +48,7 @@ type worktree struct {
 type snapshot struct {
 	checkout.State
 	read    bool
+	unread  bool // it only stands in for the first read, which has been put off
 	problem string
 	lost    bool // the problem is [checkout.ErrLost]
 
@@ -64,9 +65,9 @@ type snapshot struct {
 // included reports whether the worktree has been read, and the options do not ignore it.
 func (wt *worktree) included() bool { return wt.seen.read && !wt.seen.ignored }
 
-// unsettled reports whether the worktree is in the middle of a merge or the like, or cannot be read.
+// unsettled reports whether the worktree is in the middle of a merge or the like, cannot be read, or is yet to be.
 func (wt *worktree) unsettled() bool {
-	return wt.seen.Unsettled || wt.seen.problem != "" || wt.seen.overLimit
+	return wt.seen.Unsettled || wt.seen.problem != "" || wt.seen.overLimit || wt.seen.unread
 }
 
 // A request says what may have changed in a checkout. The zero request only
@@ -110,9 +111,19 @@ func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
 	wt.enqueue(req)
 	wt.readMu.Lock()
 	defer wt.readMu.Unlock()
+	firstRead := wt.seen.unread
+	err := r.readPendingLocked(ctx, wt, req.pace)
+	if err == nil && firstRead { // a move of the trunk meanwhile has passed this worktree over
+		err = r.readPendingLocked(ctx, wt, req.pace)
+	}
+	return err
+}
+
+// readPendingLocked reads what is pending in wt, and whatever git has changed. Its caller holds readMu.
+func (r *Radar) readPendingLocked(ctx context.Context, wt *worktree, pace checkout.Pace) error {
 	wt.pendingMu.Lock()
-	wt.pending.pace = req.pace
-	req = wt.pending
+	req := wt.pending
+	req.pace = pace
 	wt.pending = request{}
 	wt.pendingMu.Unlock()
 
@@ -131,6 +142,9 @@ func (r *Radar) refresh(ctx context.Context, wt *worktree, req request) error {
 	}
 	if err == nil && !seen.Unsettled {
 		seen.submodules, err = r.readSubmodules(ctx, wt, req.paths, seen)
+	}
+	if err == nil && r.watcher != nil && seen.work.Fork != wt.seen.work.Fork { // a scan has no hooks to hold up
+		r.prefetchComparison(ctx, seen)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()

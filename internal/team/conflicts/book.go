@@ -162,7 +162,8 @@ func (b *Book) WhoYields(c *conflict.Conflict, before [2]*Survey) (side int, res
 		return e.Yields, true
 	}
 	had := func(i int) bool { return before[i].Checkouts[c.Sides[i].Checkout].Has(c.Sides[i].Path) }
-	first := func(i int) bool { return had(i) && !had(1-i) && before[1-i].Checkouts != nil }
+	known := func(i int) bool { return before[i].Checkouts != nil && !before[i].Unread(c.Sides[i].Checkout) }
+	first := func(i int) bool { return had(i) && !had(1-i) && known(1-i) }
 	changed := func(i int) time.Time { return c.Sides[i].Changed.Add(before[i].ClockLag) }
 	if c.Sides[0].Checkout == conflict.Trunk || first(0) || !first(1) && !changed(0).After(changed(1)) {
 		return 1, false

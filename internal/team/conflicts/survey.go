@@ -146,6 +146,13 @@ func (s *Survey) RepositoryOf(root string) string {
 // Quiet reports whether either of two checkouts is paused or in mid-merge.
 func (s *Survey) Quiet(a, b string) bool { return s.Checkouts[a].Quiet || s.Checkouts[b].Quiet }
 
+// Unread reports whether the station had yet to read a checkout for the first time.
+func (s *Survey) Unread(root string) bool {
+	return slices.ContainsFunc(s.uncomparedOf(""), func(u conflict.Uncompared) bool {
+		return u.Reason == conflict.Unread && slices.Contains(u.Checkouts, root)
+	})
+}
+
 // CrossClone reports whether a side of the conflict is in another clone.
 func (s *Survey) CrossClone(c *conflict.Conflict) bool {
 	return s.Checkouts[c.Sides[0].Checkout].Remote != nil || s.Checkouts[c.Sides[1].Checkout].Remote != nil

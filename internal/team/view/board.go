@@ -159,6 +159,9 @@ func workRow(st *state.State, r *board.Record, here []*state.Agent, waiting []te
 // mergeState returns the best state that a piece of work can have, given how it merges with the trunk, and
 // the reason if that is not ready.
 func mergeState(st *state.State, r *board.Record) (team.WorkState, string) {
+	if s := st.Conflicts.Surveys[r.Repository]; s != nil && s.Unread(r.Checkout) {
+		return team.WorkIdle, "has yet to be read, since the hub has just started"
+	}
 	if c, _ := st.Surveyed(r); c.Quiet {
 		return team.WorkIdle, "is paused, unreadable, or in the middle of a merge or rebase"
 	}

@@ -23,7 +23,7 @@ func (s *Store) Bases(ctx context.Context, a, b conflict.Commit) ([]conflict.Com
 	if bases, ok := s.bases.Get(key); ok {
 		return bases, nil
 	}
-	bases, err := s.walk(ctx, a, b)
+	bases, err := s.walk(ctx, a, b, maxWalk)
 	if err == nil && len(bases) != 1 {
 		bases, err = s.askBases(ctx, a, b)
 	}
@@ -31,6 +31,12 @@ func (s *Store) Bases(ctx context.Context, a, b conflict.Commit) ([]conflict.Com
 		s.bases.Add(key, bases)
 	}
 	return bases, err
+}
+
+// Near reports whether the histories of two commits meet within about so many commits. It reads no more than those.
+func (s *Store) Near(ctx context.Context, a, b conflict.Commit, commits int) bool {
+	bases, _ := s.walk(ctx, a, b, commits) // what cannot be read is not near
+	return len(bases) > 0
 }
 
 // A reachability says from where a commit can be reached.
@@ -44,8 +50,8 @@ const (
 
 // walk follows both histories back, newest commit first, until all that is left
 // lies behind a common ancestor. If it returns exactly one commit, that is the
-// best; several may include each other, and none means that it gave up.
-func (s *Store) walk(ctx context.Context, a, b conflict.Commit) ([]conflict.Commit, error) {
+// best; several may include each other, and none means that it gave up at the limit.
+func (s *Store) walk(ctx context.Context, a, b conflict.Commit, limit int) ([]conflict.Commit, error) {
 	reached := map[conflict.Commit]reachability{}
 	var queue []*Commit // sorted, with the newest last
 	var common []conflict.Commit
@@ -64,7 +70,7 @@ func (s *Store) walk(ctx context.Context, a, b conflict.Commit) ([]conflict.Comm
 		visit(c, fromA<<i)
 	}
 	for slices.ContainsFunc(queue, func(c *Commit) bool { return reached[c.ID]&fromCommon == 0 }) {
-		if len(reached) > maxWalk {
+		if len(reached) > limit {
 			return nil, nil
 		}
 		c := queue[len(queue)-1]

@@ -14,6 +14,7 @@ type caches struct {
 	trees        *cache.Cache[conflict.ID, []conflict.Entry]
 	bases        *cache.Cache[[2]conflict.Commit, []conflict.Commit]
 	firstParents *cache.Cache[[2]conflict.Commit, []conflict.Commit]
+	revisions    *cache.Cache[fileRange, []conflict.Version]
 	ranges       *cache.Cache[commitRange, []conflict.Commit]
 	lastChanges  *cache.Cache[location, *Commit]
 }
@@ -24,6 +25,7 @@ func newCaches() caches {
 		trees:        cache.New(32<<20, treeBytes),
 		bases:        cache.New(2<<20, commitsBytes),
 		firstParents: cache.New(2<<20, commitsBytes),
+		revisions:    cache.New(4<<20, revisionsBytes),
 		ranges: cache.New(
 			2<<20,
 			func(_ commitRange, commits []conflict.Commit) int { return idBytes * len(commits) },
@@ -35,6 +37,10 @@ func newCaches() caches {
 func (c *Commit) bytes() int { return len(c.Author) + len(c.Subject) + idBytes*(3+len(c.parents)) }
 
 func commitsBytes(_ [2]conflict.Commit, commits []conflict.Commit) int { return idBytes * len(commits) }
+
+func revisionsBytes(key fileRange, versions []conflict.Version) int {
+	return len(key.path) + idBytes*len(versions)
+}
 
 func treeBytes(_ conflict.ID, entries []conflict.Entry) (total int) {
 	const entryBytes = 32 + idBytes

@@ -12,9 +12,6 @@ import (
 	"huddle/internal/station/checkout"
 )
 
-// maxRevisions is how many commits back the past of a file is searched.
-const maxRevisions = 2000
-
 // A Commit describes a commit. It must not be changed.
 type Commit struct {
 	ID      conflict.Commit
@@ -82,40 +79,6 @@ func (s *Store) parents(ctx context.Context, c *Commit) ([]*Commit, error) {
 		}
 	}
 	return parents, nil
-}
-
-// Revisions implements [conflict.History]. It follows first parents, along which
-// work lands however it is merged. It includes the versions that huddle land has squashed.
-func (s *Store) Revisions(ctx context.Context, from, to conflict.Commit, path string) ([]conflict.Version, error) {
-	line, ok := s.firstParents.Get([2]conflict.Commit{from, to})
-	if !ok {
-		args := []string{"rev-list", "--first-parent", "--max-count=" + strconv.Itoa(maxRevisions), string(to)}
-		if from != "" {
-			args = append(args, "^"+string(from))
-		}
-		out, err := checkout.Git(ctx, s.dir, append(args, "--")...)
-		if err != nil {
-			return nil, err
-		}
-		line = parseIDs(out)
-		s.firstParents.Add([2]conflict.Commit{from, to}, line)
-	}
-	versions := make([]conflict.Version, 0, len(line))
-	for _, c := range line {
-		version, err := s.Version(ctx, c, path)
-		if err != nil {
-			return nil, err
-		}
-		versions = append(versions, version)
-		squashed, ok, err := s.squashedVersion(ctx, c, path)
-		if err != nil {
-			return nil, err
-		}
-		if ok {
-			versions = append(versions, squashed)
-		}
-	}
-	return slices.Compact(versions), nil
 }
 
 func parseIDs(out []byte) []conflict.Commit {

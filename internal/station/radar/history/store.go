@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -33,6 +34,16 @@ func New(dir string) *Store {
 // Close ends the Store's git process, if one is running.
 func (s *Store) Close() { s.git.Stop() }
 
+// Head returns the commit that is checked out in the worktree with the given git folder.
+func (s *Store) Head(ctx context.Context, gitDir string) (conflict.Commit, error) {
+	name := "HEAD"
+	if gitDir != s.dir {
+		name = "worktrees/" + filepath.Base(gitDir) + "/HEAD"
+	}
+	id, _, err := s.resolve(ctx, name)
+	return conflict.Commit(id), err
+}
+
 // Content implements [conflict.History].
 func (s *Store) Content(ctx context.Context, id conflict.ID) ([]byte, bool, error) {
 	content, err := s.object(ctx, string(id))
@@ -47,9 +58,15 @@ func (s *Store) Content(ctx context.Context, id conflict.ID) ([]byte, bool, erro
 }
 
 // object returns an object's content, or nil if it is too large to hold.
-func (s *Store) object(ctx context.Context, id string) (content []byte, err error) {
+func (s *Store) object(ctx context.Context, id string) ([]byte, error) {
+	_, content, err := s.resolve(ctx, id)
+	return content, err
+}
+
+// resolve is [Store.object] for any name of an object, and also returns its ID.
+func (s *Store) resolve(ctx context.Context, name string) (id string, content []byte, err error) {
 	missing := false
-	err = s.git.Ask(ctx, id+"\n", func(r *bufio.Reader) error {
+	err = s.git.Ask(ctx, name+"\n", func(r *bufio.Reader) error {
 		header, err := r.ReadString('\n') // "ID TYPE SIZE" or "ID missing"
 		if err != nil {
 			return err
@@ -59,6 +76,7 @@ func (s *Store) object(ctx context.Context, id string) (content []byte, err erro
 		if missing {
 			return nil
 		}
+		id = fields[0]
 		size, err := strconv.Atoi(fields[2])
 		if err != nil {
 			return err
@@ -73,7 +91,7 @@ func (s *Store) object(ctx context.Context, id string) (content []byte, err erro
 		return err
 	})
 	if missing {
-		return nil, fmt.Errorf("read %s: %w", id, conflict.ErrMissing)
+		return "", nil, fmt.Errorf("read %s: %w", name, conflict.ErrMissing)
 	}
-	return content, err
+	return id, content, err
 }
