@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"huddle/internal/playbook/rules"
-	"huddle/internal/playbook/simulation"
+	"huddle/internal/testbed/simulation"
 )
 
 func main() {

@@ -4,8 +4,8 @@ import (
 	"testing"
 
 	"huddle/internal/playbook/rules"
-	"huddle/internal/playbook/simulation"
 	"huddle/internal/testbed"
+	"huddle/internal/testbed/simulation"
 )
 
 // play plays a story, and fails the test for each promise that the scheduler broke.
