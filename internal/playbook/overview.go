@@ -17,6 +17,7 @@ import (
 type Overview struct {
 	Status
 	Needs        []ShownNeed   `json:"needs"`
+	Decisions    []Decision    `json:"decisions"`
 	HaltsVersion Version       `json:"halts_version"` // one for all, since to resume may lift several
 	Permissions  Permissions   `json:"terms"`
 	Phases       []rules.Phase `json:"-"`
@@ -60,6 +61,9 @@ func (pb *Playbook) IfUnchanged(v Version) *Playbook {
 // checks that, on the same reading of the files that it signs.
 func (pb *Playbook) checkShown(ctx context.Context, b *rules.Board) error {
 	if pb.shown == nil || pb.shown.State == hashJSON(b.Halts) {
+		return nil
+	}
+	if slices.ContainsFunc(decisions(b), func(d Decision) bool { return d.Version == *pb.shown }) {
 		return nil
 	}
 	needs, err := pb.needs(ctx, b)
@@ -121,6 +125,7 @@ func (pb *Playbook) Overview(ctx context.Context, previous *Overview) (*Overview
 		return nil, err
 	}
 	o.Phases = b.Plan.Phases
+	o.Decisions = decisions(b)
 	for _, n := range o.Status.Needs {
 		shown := ShownNeed{Need: n, Version: Version{State: stateHash(b, n)}}
 		if n.Kind == NeedApproval {

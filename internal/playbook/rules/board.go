@@ -91,6 +91,8 @@ type Board struct {
 	names    map[string]int // index in Agents by the key of each of an agent's names
 	ids      map[string]int // how often each row's id has been seen
 	runs     []Run          // nil until [Board.Runs] has read them
+
+	withdrawn []Approval // the rejections that the person has taken back, which Approvals leaves out
 }
 
 // Read reads a playbook as it stands at the given time. What is wrong with it is

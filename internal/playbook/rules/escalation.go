@@ -109,7 +109,7 @@ func readEscalation(t markdown.Table, row markdown.Row, at TierRow) Escalation {
 		TierRow:  at,
 	}
 	e.Progress = readProgress(row.Text(t.Column("status")))
-	answer := row.Word(t.Column("answer", "decision", "resolution"))
+	answer := row.Word(answerColumn(t))
 	switch {
 	case e.Answered() && e.word != "answered": // the word is part of the answer
 		e.Note = strings.TrimSpace(strings.ToUpper(e.word) + " " + cmp.Or(e.Note, answer))
@@ -121,6 +121,9 @@ func readEscalation(t markdown.Table, row markdown.Row, at TierRow) Escalation {
 	}
 	return e
 }
+
+// answerColumn returns the place of a column that a table has for answers, or -1.
+func answerColumn(t markdown.Table) int { return t.Column("answer", "decision", "resolution") }
 
 // escalationID returns the id that an escalation has at every tier. It leaves out the date, for which
 // a tier's table may have no column.

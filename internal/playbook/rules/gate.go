@@ -45,18 +45,25 @@ func (b *Board) readApprovals() {
 	for _, t := range b.tables(ApprovalsFile, approvalSchema()) {
 		for _, row := range t.Rows {
 			word := func(key string) string { return row.Word(t.Column(key)) }
-			b.Approvals = append(b.Approvals, Approval{
+			decision := readProgress(word("decision")).Status
+			record := Approval{
 				Place:     Place{ApprovalsFile, row.Line},
 				Product:   b.productName(word("product")),
 				Phase:     word("phase"),
 				By:        word("by"),
-				Approved:  readProgress(word("decision")).Status == Done,
+				Approved:  decision == Done,
 				Note:      word("note"),
 				Seal:      word("seal"),
 				Signature: word("signature"),
 				SentTo:    word("sent_to"),
-				rejected:  readProgress(word("decision")).Status == Failed,
-			})
+				rejected:  decision == Failed,
+			}
+			// Of the person's rows, only a rejection has a seal and no signature.
+			if decision == Cancelled && IsPerson(record.By) && record.Seal != "" && record.Signature == "" {
+				b.withdrawn = append(b.withdrawn, record)
+			} else {
+				b.Approvals = append(b.Approvals, record)
+			}
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (b *Board) lastSentBack(p *Product) (Approval, bool) {
 
 // round returns how often the product has been sent back.
 func (b *Board) round(p *Product) (n int) {
-	for _, record := range b.Approvals {
+	for _, record := range slices.Concat(b.Approvals, b.withdrawn) {
 		if record.Product == p.Name && record.SentTo != "" {
 			n++
 		}

@@ -110,7 +110,7 @@ func (b *Board) lastSuccess(test func(Run) bool) string {
 
 // PersonsDecisions returns how often the person has approved or rejected a product.
 func (b *Board) PersonsDecisions(product string) (n int) {
-	for _, a := range b.Approvals {
+	for _, a := range slices.Concat(b.Approvals, b.withdrawn) {
 		if a.Product == product && IsPerson(a.By) {
 			n++
 		}
