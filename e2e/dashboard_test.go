@@ -136,7 +136,7 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 	p.Await("document.activeElement.textContent === 'Approve'")
 	p.Press("\x1b\r")
 	p.Click(".need button", "Advance")
-	p.See(".notice", "gift-cards moved from PROPOSED to BUILD")
+	p.See(".output", "gift-cards moved from PROPOSED to BUILD")
 	if log := s.Git(s.root, "log", "--format=%s"); !strings.Contains(log, "person answers") ||
 		!strings.Contains(log, "person approves gift-cards") {
 		t.Errorf("the playbook's log lacks what the person did:\n%s", log)

@@ -21,14 +21,15 @@ func TestDashboardTellsTheTruth(t *testing.T) {
 	t.Parallel()
 	b := browser.New(t)
 	for name, test := range map[string]func(*testing.T, *browser.Browser){
-		"of its own errors":   testErrorsHideNothing,
-		"of conflicts":        testConflictLines,
-		"of breaks":           testBreaks,
-		"of the timeline":     testTimeline,
-		"of requests":         testRequests,
-		"of long tasks":       testLongTask,
-		"of a team's peer":    testTeamPeer,
-		"of a hub that hangs": testHungHub,
+		"of its own errors":     testErrorsHideNothing,
+		"of conflicts":          testConflictLines,
+		"of breaks":             testBreaks,
+		"of the timeline":       testTimeline,
+		"of requests":           testRequests,
+		"of gates and blockers": testGatesAndBlockers,
+		"of long tasks":         testLongTask,
+		"of a team's peer":      testTeamPeer,
+		"of a hub that hangs":   testHungHub,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, b.For(t)) })
 	}
@@ -243,6 +244,59 @@ func testRequests(t *testing.T, b *browser.Browser) {
 	p.Go(link)
 	p.See(".notice", "That link has been used")
 	p.See(".need", "opened t1")
+}
+
+func testGatesAndBlockers(t *testing.T, b *browser.Browser) {
+	t.Helper()
+	s := newScene(t)
+	s.Link("sleep")
+	s.playbook("gift-cards", "May we take cards?")
+	s.Write(filepath.Join(s.root, "playbook.toml"), `phase = [
+		{ name = "PROPOSED", gates = [{ approval = "person" }, { command = "sh check.sh" }] },
+		{ name = "LIVE" },
+	]`)
+	s.Write(filepath.Join(s.root, "check.sh"),
+		"echo checking; until test -e \"$HOME/go\"; do sleep 0.05; done; echo checked; test -e \"$HOME/pass\"")
+	s.Git(s.root, "add", ".")
+	s.Git(s.root, "commit", "-qm", "Add a check")
+	s.Run(s.root, "huddle", "playbook", "accept", "--yes")
+	p := b.OpenApart(s.link())
+
+	p.Type("[aria-label='Your answer to builder']", "Never\r")
+	p.Miss(".need", "May we take cards?")
+	p.Type("[aria-label='A note for the record']", "Too \"costly\"")
+	p.Click(".need button", "Reject")
+	p.See(".settled", `Too "costly"`)
+	p.Click("nav a", "Playbook")
+	p.See(".product", `you rejected it Too "costly"`)
+	p.See("[aria-label=Escalations] .tag", "answered")
+	p.See("[aria-label=Escalations]", "Never")
+	photograph(t, p, "rejected")
+
+	p.Click("nav a", "Overview")
+	p.Click("summary", "Settled lately")
+	photograph(t, p, "decisions")
+	p.Click(".settled[data-tone=answered] button", "Take back")
+	p.See(".need", "May we take cards?")
+	p.Click(".settled[data-tone=rejected] button", "Take back")
+	p.Miss(".settled", "")
+
+	// The gate's command goes on through a reload, and its output stays.
+	p.Click(".need button", "Approve")
+	p.Click(".need button", "Advance")
+	p.See(".output", "$ sh check.sh\nchecking\n")
+	p.Go(browser.Eval[string](p, "location.href"))
+	p.See("[aria-label='Gates of gift-cards'] .tag", "running")
+	p.Click("button", "Stop")
+	p.See("[aria-label='Gates of gift-cards'] .tag", "stopped")
+	s.Write(filepath.Join(s.Home, "go"), "")
+	p.Click(".need button", "Advance")
+	p.See("[aria-label='Gates of gift-cards'] .tag", "not passed")
+	p.See(".output", "checking\nchecked\n")
+	photograph(t, p, "gates")
+	s.Write(filepath.Join(s.Home, "pass"), "")
+	p.Click(".need button", "Advance")
+	p.See(".output", "gift-cards moved from PROPOSED to LIVE")
 }
 
 func testLongTask(t *testing.T, b *browser.Browser) {

@@ -48,6 +48,7 @@ func (d *daemon) addDashboard(
 	}
 	w := &dashboardListener{d: d, ctx: ctx}
 	landings := job.New(ctx, d.Home)
+	advances := web.NewAdvances(ctx)
 	dashboard := web.New(web.Options{
 		Hub:           d.hub,
 		Bridge:        d.bridge(),
@@ -60,6 +61,7 @@ func (d *daemon) addDashboard(
 		WholeConflict: d.wholeConflict,
 		Playbook:      d.playbookOf,
 		Landings:      landings,
+		Advances:      advances,
 	})
 	routes.API = append(routes.API, dashboard.Routes()...)
 	routes.Session = dashboard.Identify
@@ -79,6 +81,7 @@ func (d *daemon) addDashboard(
 		defer w.mu.Unlock()
 		w.servers.Wait()
 		landings.Wait()
+		advances.Wait()
 		return nil
 	}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -32,6 +33,14 @@ type Verdict struct {
 
 // notAPass starts the reason of a verdict gate whose peer has judged the files, and failed them.
 const notAPass = "it is not a pass: "
+
+// WithGateOutput returns a playbook that writes each gate's command to w, and then all that it prints. Nothing
+// in that is masked.
+func (pb *Playbook) WithGateOutput(w io.Writer) *Playbook {
+	verbose := *pb
+	verbose.gateOutput = w
+	return &verbose
+}
 
 // A gateSite is where one attempt to advance a product runs its commands and verdicts. That is a worktree with the
 // landed work, unless gates judge the person's checkout.
@@ -98,7 +107,7 @@ func (s *gateSite) runGate(
 		if digest, err = s.files.Digest(ctx, g.Covers(p.Name)); err == nil {
 			why, err = s.askVerdict(limited, g, p.Name)
 		}
-	} else if why = runCommand(limited, s.dir, g.Command, p.Name); why == "" {
+	} else if why = s.runCommand(limited, g.Command, p.Name); why == "" {
 		digest, err = s.files.Digest(ctx, g.Covers(p.Name)) // after the command, which may write files of its own
 	}
 	if ctx.Err() == nil && limited.Err() != nil {
@@ -108,18 +117,24 @@ func (s *gateSite) runGate(
 }
 
 // runCommand runs a gate's command line, and returns why it failed, or "" if it succeeded.
-func runCommand(ctx context.Context, dir, line, product string) string {
+func (s *gateSite) runCommand(ctx context.Context, line, product string) string {
 	const keptOutputBytes = 1000
 	if strings.Contains(line, "{product}") && !rules.ShellSafe(product) {
 		return fmt.Sprintf(
 			`the name %q is not safe in a command; write "$HUDDLE_PRODUCT" in place of {product}`, product)
 	}
 	output := shorten.Tail{Size: keptOutputBytes}
-	cmd := proc.Shell(ctx, strings.ReplaceAll(line, "{product}", product))
-	cmd.Dir = dir
+	line = strings.ReplaceAll(line, "{product}", product)
+	cmd := proc.Shell(ctx, line)
+	cmd.Dir = s.dir
 	cmd.Env = append(os.Environ(), "HUDDLE_PRODUCT="+product)
 	cmd.Stdout = &output
-	cmd.Stderr = &output
+	if w := s.pb.gateOutput; w != nil {
+		fmt.Fprintln(w, "$", line)
+		defer fmt.Fprintln(w)
+		cmd.Stdout = io.MultiWriter(&output, w)
+	}
+	cmd.Stderr = cmd.Stdout
 	cmd.WaitDelay = time.Second
 	err := cmd.Run()
 	// Run also fails if the command succeeded but left a child that holds its output open.

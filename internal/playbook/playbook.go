@@ -9,6 +9,7 @@ package playbook
 
 import (
 	"context"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -56,11 +57,12 @@ type Options struct {
 
 // A Playbook is one folder of playbook files. It is safe for concurrent use.
 type Playbook struct {
-	dir       string // its folder in the person's checkout, which identifies it
-	callerDir string // its folder in the checkout from which it was opened
-	opts      Options
-	trust     trust.Store
-	shown     *Version // set by [Playbook.IfUnchanged]
+	dir        string // its folder in the person's checkout, which identifies it
+	callerDir  string // its folder in the checkout from which it was opened
+	opts       Options
+	trust      trust.Store
+	shown      *Version  // set by [Playbook.IfUnchanged]
+	gateOutput io.Writer // set by [Playbook.WithGateOutput]
 
 	objects *fileset.Cache
 	poolMu  *sync.Mutex // see [worktree.Pool]

@@ -50,6 +50,7 @@ func newSite(t *testing.T) *site {
 		Landings: job.New(t.Context(), config.Home(t.TempDir())),
 		Joined:   func() []string { return nil },
 		Playbook: func(string) (*playbook.Playbook, error) { return nil, nil },
+		Advances: NewAdvances(t.Context()),
 		WholeConflict: func(context.Context, string, string, [2]string) (team.ConflictLines, error) {
 			return team.ConflictLines{}, fault.New(fault.NotFound, "this site has no checkouts")
 		},

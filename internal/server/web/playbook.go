@@ -14,7 +14,8 @@ import (
 
 type (
 	boardReply struct {
-		Board *board `json:"board"` // nil if the team has no playbook here
+		Board   *board         `json:"board"` // nil if the team has no playbook here
+		Advance *advanceStatus `json:"advance,omitempty"`
 	}
 	board struct {
 		*playbook.Overview
@@ -27,23 +28,30 @@ type (
 )
 
 func (d *Dashboard) board(ctx context.Context, r request[none]) (boardReply, error) {
-	return d.boards.get(ctx, r.Team, 1500*time.Millisecond, func(ctx context.Context) (boardReply, error) {
-		pb, err := d.opts.Playbook(r.Team)
+	advance := d.opts.Advances.status(r.Team)
+	b, err := d.readBoard(ctx, r.Team)
+	return boardReply{b, advance}, err
+}
+
+// readBoard returns nil if the team has no playbook here.
+func (d *Dashboard) readBoard(ctx context.Context, teamName string) (*board, error) {
+	return d.boards.get(ctx, teamName, 1500*time.Millisecond, func(ctx context.Context) (*board, error) {
+		pb, err := d.opts.Playbook(teamName)
 		if pb == nil {
-			return boardReply{}, err
+			return nil, err
 		}
-		stored, _ := d.overviews.Load(r.Team)
+		stored, _ := d.overviews.Load(teamName)
 		previous, _ := stored.(*playbook.Overview)
 		overview, err := pb.Overview(ctx, previous)
 		if err != nil {
-			return boardReply{}, err
+			return nil, err
 		}
-		d.overviews.Store(r.Team, overview)
+		d.overviews.Store(teamName, overview)
 		b := board{overview, []phase{}}
 		for _, p := range overview.Phases {
 			b.Phases = append(b.Phases, phase{p.Name, slices.ContainsFunc(p.Gates, rules.Gate.ForPerson)})
 		}
-		return boardReply{&b}, nil
+		return &b, nil
 	})
 }
 
@@ -54,11 +62,17 @@ type playbookAction struct {
 	Text string `json:"text"`
 
 	Version playbook.Version `json:"version"` // of what the person was shown
+	Started time.Time        `json:"started"` // of the latest attempt to advance that they were shown, if any
+}
+
+// forgetBoard has the next request read a team's playbook afresh.
+func (d *Dashboard) forgetBoard(teamName string) {
+	d.overviews.Delete(teamName) // a refusal may mean that its digests are out of date
+	d.boards.drop(teamName)
 }
 
 func (d *Dashboard) actOnPlaybook(ctx context.Context, r request[playbookAction]) (confirmation, error) {
-	defer d.boards.drop(r.Team)
-	defer d.overviews.Delete(r.Team) // a refusal may mean that its digests are out of date
+	defer d.forgetBoard(r.Team)
 	pb, err := d.opts.Playbook(r.Team)
 	if pb == nil {
 		return confirmation{}, cmp.Or(err,
@@ -69,14 +83,19 @@ func (d *Dashboard) actOnPlaybook(ctx context.Context, r request[playbookAction]
 	case "approve", "reject":
 		return decide(ctx, pb, m)
 	case "advance":
-		step, err := pb.Advance(ctx, rules.Person, m.ID)
-		if err == nil && !step.Moved {
-			err = fault.New(fault.Refused, "%s", step)
-		}
-		return confirmation{step.String()}, err
+		ended := func() { d.forgetBoard(r.Team) }
+		return confirmation{"Checking its gates."}, d.opts.Advances.start(r.Team, pb, m.ID, m.Started, ended)
+	case "stop-advance":
+		d.opts.Advances.stop(r.Team, m.Started)
+		return confirmation{"Stopping."}, nil
 	case "answer":
 		e, err := pb.Answer(ctx, m.ID, rules.Person, m.Text)
-		return confirmation{"Answered " + e.ID + "."}, err
+		return confirmation{"Answered " + e.From + "." + canTakeBack}, err
+	case "withdraw-answer":
+		e, err := pb.WithdrawAnswer(ctx, m.ID)
+		return confirmation{"The question of " + e.From + " waits for another answer."}, err
+	case "withdraw-rejection":
+		return withdrawRejection(ctx, pb, m.ID)
 	case "accept":
 		return confirmation{"Accepted."}, pb.Accept(ctx, m.ID)
 	case "resume":
@@ -89,11 +108,27 @@ func (d *Dashboard) actOnPlaybook(ctx context.Context, r request[playbookAction]
 	return confirmation{}, fault.New(fault.Invalid, "%q cannot be done here: use huddle playbook", r.in.Verb)
 }
 
+// canTakeBack ends the confirmation of what the person can undo.
+const canTakeBack = " You can take that back under Settled lately."
+
 func decide(ctx context.Context, pb *playbook.Playbook, m playbookAction) (confirmation, error) {
-	did := "Rejected"
-	if m.Verb == "approve" {
-		did = "Approved"
-	}
 	record, err := pb.Decide(ctx, rules.Person, m.ID, m.Verb == "approve", m.Text)
-	return confirmation{fmt.Sprintf("%s %s in %s.", did, record.Product, record.Phase)}, err
+	what := record.Product + " in " + record.Phase
+	switch {
+	case !record.Approved:
+		return confirmation{"Rejected " + what + "." + canTakeBack}, err
+	case len(record.Without) > 0:
+		const format = "Approved %s, without your changes to %s, which have not landed."
+		return confirmation{fmt.Sprintf(format, what, playbook.FewFiles(record.Without))}, err
+	}
+	return confirmation{"Approved " + what + "."}, err
+}
+
+func withdrawRejection(ctx context.Context, pb *playbook.Playbook, product string) (confirmation, error) {
+	r, err := pb.WithdrawRejection(ctx, product)
+	if r.SentTo == "" {
+		return confirmation{fmt.Sprintf("%s is at your gate in %s again.", r.Product, r.Phase)}, err
+	}
+	const format = "The rejection no longer counts. %s has been worked on since, so it comes back through its gates."
+	return confirmation{fmt.Sprintf(format, r.Product)}, err
 }

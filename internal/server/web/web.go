@@ -33,6 +33,7 @@ type Options struct {
 	Feeds    *Feeds // which the hub tells of its commits
 	Store    SessionStore
 	Landings *job.Runner
+	Advances *Advances
 
 	// Secret signs links and sessions. Replicas must have the same.
 	Secret []byte
@@ -60,7 +61,7 @@ type Dashboard struct {
 	teams  memo[[]string]
 	tasks  memo[taskList]
 	trends memo[*trend]
-	boards memo[boardReply]
+	boards memo[*board]
 
 	landSetups memo[landSetup]
 

@@ -7,6 +7,7 @@ import { agentSheet, agentsPanel } from './agents.js';
 import { boardPanel, waitingForYou } from './board.js';
 import { chartPanel } from './chart.js';
 import { conflictsView } from './conflicts.js';
+import { advancePanel } from './decisions.js';
 import { landingPanel } from './land.js';
 import { needs, needsPanel } from './needs.js';
 import { notesView } from './notes.js';
@@ -24,6 +25,7 @@ const overview = () =>
       isolated('Work', boardPanel),
       isolated('Landing', landingPanel),
       isolated('Needs you', needsPanel),
+      isolated('Gates', advancePanel),
       isolated('Agents', agentsPanel),
     ),
     h('div.stack', null, isolated('Last 24 hours', chartPanel), isolated('Latest', latestPanel)),

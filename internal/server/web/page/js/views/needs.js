@@ -7,6 +7,7 @@ import { folded, Pager, viewButton } from '../more.js';
 import { empty, panel, tag, when } from '../parts.js';
 import { href, rows, state } from '../state.js';
 import { waitingForYou } from './board.js';
+import { playbookDecisions } from './decisions.js';
 import { conflictMessage, subject } from './lines.js';
 import { permissionNeed } from './permission.js';
 import { playbookError, playbookNeeds } from './playbook.js';
@@ -94,10 +95,8 @@ function closedTicket(k) {
     at: k.closed,
     text: k.text,
     title: [h('b', null, k.closer), ` closed ${k.id}, from ${k.opener}`],
-    controls: () => [
-      k.outcome && folded(`${key} outcome`, k.outcome, TEXT_LINES, (text) => h('p.text.said', null, text)),
-      h('div.answer', null, button('Reopen', key, 'ticket', { action: 'reopen', id: k.id })),
-    ],
+    outcome: k.outcome,
+    controls: () => h('div.answer', null, button('Reopen', key, 'ticket', { action: 'reopen', id: k.id })),
   };
 }
 
@@ -136,6 +135,7 @@ function conflictNeed(c) {
   };
 }
 
+// card draws a need, or something settled, which also has an outcome.
 function card(need) {
   const engage = () => {
     activeKey = need.key;
@@ -157,6 +157,7 @@ function card(need) {
     },
     h('p.about', null, tag(need.kind), h('span.title', null, need.title), need.at && when(need.at)),
     need.text && folded(need.key, need.text, TEXT_LINES, (text) => h('p.text', null, text)),
+    need.outcome && folded(`${need.key} outcome`, need.outcome, TEXT_LINES, (text) => h('p.text.said', null, text)),
     need.controls && attempt(need.controls, (e) => h('p.changed', null, explain(e))),
   );
 }
@@ -165,7 +166,8 @@ export function needsPanel() {
   const list = needs();
   const visible = list.filter((need, i) => all || i < SHOWN || need.key === activeKey);
   const others = ticketNeeds((k) => !forPerson(k));
-  const settled = rows('closed').map(closedTicket).sort(oldestFirst('at')).reverse();
+  const closed = rows('closed').map(closedTicket).sort(oldestFirst('at')).reverse();
+  const settled = [...attempt(playbookDecisions, () => []), ...closed]; // a failure of the playbook's is in the list
   const toggle = () => {
     all = !all;
   };

@@ -7,7 +7,8 @@ import { folded } from '../more.js';
 import { code, empty, panel, pending, tag, when } from '../parts.js';
 import { hubText } from '../quotes.js';
 import { href, state } from '../state.js';
-import { playbook, playbookError } from './playbook.js';
+import { advancePanel } from './decisions.js';
+import { playbook, playbookError, rejection } from './playbook.js';
 
 const NOTE_LINES = 3; // of a record's text, until the person asks for all
 const TIERS = { department: 'its department', general: 'the other departments', person: 'you' };
@@ -22,6 +23,7 @@ export function playbookView() {
     null,
     banners(board),
     pipelinePanel(board),
+    advancePanel(),
     h(
       'div.thirds',
       null,
@@ -88,6 +90,7 @@ function product(board, p) {
     'li.product',
     { key: p.name, tabindex: -1, 'data-stop': true },
     h('b', null, p.name),
+    rejection(board, p.name),
     outlook(p.outlook),
     p.remaining && h('span.quiet', null, p.remaining),
     p.bugs && tag(count(p.bugs.length, 'bug'), 'conflict'),

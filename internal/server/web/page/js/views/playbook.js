@@ -6,18 +6,26 @@ import { control } from '../controls.js';
 import { h } from '../dom.js';
 import { count } from '../format.js';
 import { Pager } from '../more.js';
-import { code, spelled, when } from '../parts.js';
+import { code, spelled, tag, when } from '../parts.js';
 import { plainHubText } from '../quotes.js';
 import { href, redraw, state } from '../state.js';
 
 const NOTE = { label: 'A note for the record', required: false, isDecision: true };
 const filesPager = new Pager(5);
+let advancing = false; // the hub is checking a product's gates for the person
 
 // playbook returns the hub's answer. Only the owner of this machine has its files, and the key that signs
 // approvals. No event announces a change to the files, so they are polled: seldom, unless their view is open.
 export function playbook() {
   if (state.session.member) return { data: { board: null } };
-  return use('playbook', {}, { every: state.view === 'playbook' ? 2000 : 5000, rev: state.view });
+  const ask = () => use('playbook', {}, { every: pollInterval(), rev: `${state.view} ${advancing}` });
+  advancing = ask().data?.advance?.state === 'running';
+  return ask();
+}
+
+function pollInterval() {
+  if (advancing) return 400;
+  return state.view === 'playbook' ? 2000 : 5000;
 }
 
 // playbookError says why the hub cannot read the playbook, if it cannot.
@@ -41,7 +49,7 @@ export function playbookNeeds() {
 const cards = {
   approval: approvalCard,
   acceptance: termsCard,
-  advance: (n) => ({ kind: 'gate', controls: () => h('div.answer', null, press(n, 'Advance', 'advance', n.product)) }),
+  advance: advanceCard,
   answer: (n, board) => {
     const escalation = board.escalations?.find((e) => e.id === n.id);
     return escalation ? blockerCard(n, escalation) : handoffCard(n, board);
@@ -60,16 +68,30 @@ const choice = (n, label, verb, id = n.id) => ({
   body: (text) => ({ verb, id, text, version: n.version }),
 });
 
-const press = (n, label, verb, id) =>
-  button(label, needKey(n), 'playbook/act', { verb, id, version: n.version }, 'primary');
+const press = (n, label, body) => button(label, needKey(n), 'playbook/act', { ...body, version: n.version }, 'primary');
 
-function approvalCard(n) {
+function advanceCard(n) {
+  const controls = () => {
+    const { advance } = playbook().data;
+    if (advancing) return h('p.quiet', null, `The gates of ${advance.product} are being checked.`);
+    return h('div.answer', null, press(n, 'Advance', { verb: 'advance', id: n.product, started: advance?.started }));
+  };
+  return { kind: 'gate', controls };
+}
+
+function approvalCard(n, board) {
   const controls = () => {
     const again = reviewAgain(n, 'Its files have changed since this card was first shown.');
     const choices = again ? [] : [choice(n, 'Approve', 'approve', n.product), choice(n, 'Reject', 'reject', n.product)];
-    return [files(n), again?.warning, answer(needKey(n), NOTE, choices, again?.button)];
+    return [rejection(board, n.product), files(n), again?.warning, answer(needKey(n), NOTE, choices, again?.button)];
   };
   return { kind: 'gate', controls };
+}
+
+// rejection reminds the person why they have rejected a product, if that still stands.
+export function rejection(board, product) {
+  const found = board.decisions.find((d) => d.rejection?.product === product)?.rejection;
+  return found && h('p.text', null, tag('you rejected it', 'rejected'), ' ', found.note);
 }
 
 // files lists what an approval would sign, the last changed first.
@@ -90,7 +112,7 @@ function termsCard(n, { terms: { terms, pending, digest } }) {
   const controls = () => {
     const again = reviewAgain(n, 'The terms have changed since this card was first shown.');
     const lines = terms.map((term) => `${pending.includes(term) ? '+' : ' '} ${spelled(term)}`);
-    const next = again?.button ?? press(n, 'Accept', 'accept', digest);
+    const next = again?.button ?? press(n, 'Accept', { verb: 'accept', id: digest });
     return [h('pre.input', null, lines.join('\n')), again?.warning, h('div.answer', null, next)];
   };
   return { kind: 'terms', text: 'On this machine, the playbook would (+ is new):', controls };
