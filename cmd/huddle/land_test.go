@@ -52,11 +52,11 @@ func wantLanding(t *testing.T, got huddletest.Outcome, code int, parts ...string
 	wantText(t, got.Stderr+got.Stdout, parts...)
 }
 
-func (l *landing) wantUnmerged(target, want string) {
+func (l *landing) wantUnmerged(want string) {
 	l.t.Helper()
-	got := l.Git(l.root, "branch", "--no-merged", target, "--format=%(refname:lstrip=2)")
+	got := l.Git(l.root, "branch", "--no-merged", "main", "--format=%(refname:lstrip=2)")
 	if got = strings.Join(strings.Fields(got), " "); got != want {
-		l.t.Errorf("%s lacks %q, want %q", target, got, want)
+		l.t.Errorf("main lacks %q, want %q", got, want)
 	}
 }
 
@@ -74,18 +74,18 @@ func TestLandTakesOnlyWhatIsReady(t *testing.T) {
 
 	wantLanding(t, l.land("--dry-run", "--test", "! [ -e bad ] || ! echo bad is there"), 3,
 		"would land done", "would not  dirty fails the tests on main\n  | bad is there", "A dry run moves nothing")
-	l.wantUnmerged("main", "blocked dirty done easy parked stacked")
+	l.wantUnmerged("blocked dirty done easy parked stacked")
 
 	wantLanding(t, l.land(), 0, "landed     easy had easy conflicts, combined in NEWS.md",
 		"not ready  blocked conflicts with main in size", "not ready  dirty has uncommitted changes",
 		"not ready  stacked is stacked on dirty, which is not ready",
 		`Nothing was tested. To test each landing, run: huddle init --test "go test ./..."`)
-	l.wantUnmerged("main", "blocked dirty stacked")
+	l.wantUnmerged("blocked dirty stacked")
 
 	wantLanding(t, l.land(), 0, "Nothing is ready to land")
 	wantLanding(t, l.land("dirty", "blocked"), 3,
 		"not landed blocked conflicts with main in size", "dirty also has uncommitted changes")
-	l.wantUnmerged("main", "blocked stacked")
+	l.wantUnmerged("blocked stacked")
 	if _, running := l.Info(); running {
 		t.Error("a hub was started")
 	}
@@ -102,7 +102,7 @@ func TestLandHoldsBackWhatGitWouldMergeWrongly(t *testing.T) {
 
 	wantLanding(t, l.land(), 3, "b conflicts with a in migrations/0002", "d conflicts with c in receipt.go")
 	wantLanding(t, l.land(), 0, "Nothing is ready")
-	l.wantUnmerged("main", "b d")
+	l.wantUnmerged("b d")
 }
 
 func TestLandBuildsABranch(t *testing.T) {
@@ -119,7 +119,7 @@ func TestLandBuildsABranch(t *testing.T) {
 	if got := l.Git(l.root, "log", "--format=%s", "main..review"); got != "Change b\nChange a" {
 		t.Errorf("review has:\n%s", got)
 	}
-	l.wantUnmerged("main", "a b review")
+	l.wantUnmerged("a b review")
 }
 
 func TestWorkThatWasCombinedAndSquashedHasLanded(t *testing.T) {
@@ -143,7 +143,7 @@ func TestLandRefusesBadInput(t *testing.T) {
 	l.Git(l.root, "update-ref", "refs/remotes/origin/main", "a")
 	l.work(l.root+"-a", "b", "b", "1\n")
 	wantLanding(t, l.land("--squash"), 1, "main lacks commits of origin/main")
-	l.wantUnmerged("main", "a b")
+	l.wantUnmerged("a b")
 }
 
 func TestLandSendsWorkBackAndWaitsForAgents(t *testing.T) {
@@ -183,7 +183,7 @@ func TestLandHasAPeerResolve(t *testing.T) {
 	if r.Results[0].Outcome != land.Landed || l.Git(l.root, "show", "main:size") != "5" {
 		t.Errorf("got %+v", out)
 	}
-	l.wantUnmerged("main", "")
+	l.wantUnmerged("")
 
 	l.Setenv("CODEX_THREAD_ID", "1")
 	wantLanding(t, l.land("--test", test, "--resolver", "mender"), 3, "only the person")
@@ -221,12 +221,12 @@ func TestLandIsWholeWheneverItIsStopped(t *testing.T) {
 				locks, _ := filepath.Glob(filepath.Join(l.root, ".git", "*.lock"))
 				return len(locks) == 0
 			})
-			l.wantUnmerged("main", c.unmerged)
+			l.wantUnmerged(c.unmerged)
 			if status := l.Git(l.root, "status", "--porcelain"); status != "M size" {
 				t.Errorf("the checkout has:\n%s", status)
 			}
 			wantLanding(t, l.land("--test", "reached test"), 0)
-			l.wantUnmerged("main", "")
+			l.wantUnmerged("")
 		})
 	}
 }

@@ -37,7 +37,10 @@ func New(tb testing.TB, trusted ...*x509.Certificate) *Browser {
 }
 
 // For returns the same browser for a subtest, whose pages end with that subtest.
-func (b *Browser) For(tb testing.TB) *Browser { return &Browser{tb, b.ctx} }
+func (b *Browser) For(tb testing.TB) *Browser {
+	tb.Helper()
+	return &Browser{tb, b.ctx}
+}
 
 // A Page is one tab. Its methods fail the test if they fail. So does an exception that
 // the page does not catch, and a breach of its content policy.

@@ -33,11 +33,11 @@ func (p *permissionPrompt) decide(ctx context.Context, t bridge.Task) bool {
 	p.mu.Unlock()
 
 	act, details := t.Permission.Describe()
-	question := fmt.Sprintf("%s asks to: %s\n", t.Peer, escape(act))
+	fmt.Fprintf(p.app.err, "%s asks to: %s\n", t.Peer, escape(act))
 	for _, detail := range details {
-		question += "  " + escape(detail) + "\n"
+		fmt.Fprintf(p.app.err, "  %s\n", escape(detail))
 	}
-	fmt.Fprint(p.app.err, question, "Allow it once? [y/N] ")
+	fmt.Fprint(p.app.err, "Allow it once? [y/N] ")
 	// A read cannot be interrupted, so this goroutine may last until the process ends.
 	p.reading.Do(func() { go p.read() })
 	select {

@@ -44,7 +44,8 @@ func (p *playbookCLI) problems(ctx context.Context, pb *playbook.Playbook) ([]ru
 	if err != nil { // as in an agent's sandbox
 		at := rules.Place{File: rules.PlanFile, Line: 1}
 		text := "cannot tell whether the agents can start: " + err.Error()
-		return append(problems, rules.Problem{Place: at, Level: rules.Warning, Text: text}), nil
+		warning := rules.Problem{Place: at, Level: rules.Warning, Text: text}
+		return append(problems, warning), nil //nolint:nilerr // the warning reports it
 	}
 	starts, err := pb.CheckStarts(peers)
 	return append(problems, starts...), err

@@ -151,7 +151,7 @@ func (pb *Playbook) checkGates(ctx context.Context, check rules.Run) recordFunc 
 	}
 	check.Note = shorten.Chars(strings.Join(strings.Fields(check.Note), " "), maxGateNoteChars)
 	return func() (Event, error) {
-		if step.Moved || ctx.Err() != nil {
+		if stopped := ctx.Err() != nil; step.Moved || stopped {
 			return event, nil
 		}
 		_, err := change(ctx, pb, rules.Scheduler, func(b *rules.Board) (rules.Run, string, error) {

@@ -169,7 +169,7 @@ func (a *actor) expectAlert(kind, mention string) *actor {
 
 // readsUntil reads a file again and again until the alert comes. It is for alerts that wait for the
 // hub's next look at git.
-func (a *actor) readsUntil(path, kind, mention string) *actor {
+func (a *actor) readsUntil(path, kind, mention string) {
 	a.reads(path)
 	const pollInterval = 50 * time.Millisecond
 	deadline := time.Now().Add(env.Timeout)
@@ -177,7 +177,7 @@ func (a *actor) readsUntil(path, kind, mention string) *actor {
 		sleep.For(a.ctx, pollInterval)
 		a.step("", func(ctx context.Context) (env.Reply, error) { return a.agent.Read(ctx, path) })
 	}
-	return a.expectAlert(kind, mention)
+	a.expectAlert(kind, mention)
 }
 
 // verifies has the reviewer judge a file, and requires a verdict.

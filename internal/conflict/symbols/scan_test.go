@@ -45,11 +45,11 @@ func scan(t *testing.T, name, source string) *symbols.File {
 
 // describe words a definition as the samples' comments do: OWNER.NAME/MIN-MAX.
 func describe(d symbols.Definition) string {
-	text := strings.TrimPrefix(d.Owner+"."+d.Name, ".")
+	parts := []string{strings.TrimPrefix(d.Owner+"."+d.Name, ".")}
 	for _, a := range d.Arities {
-		text += strings.Replace(fmt.Sprintf("/%d-%d", a.Min, a.Max), fmt.Sprint(symbols.Unlimited), "", 1)
+		parts = append(parts, strings.Replace(fmt.Sprintf("%d-%d", a.Min, a.Max), fmt.Sprint(symbols.Unlimited), "", 1))
 	}
-	return fmt.Sprint(d.Line, " ", text)
+	return fmt.Sprint(d.Line, " ", strings.Join(parts, "/"))
 }
 
 // Each definition in a sample has a comment on its line, such as "defines T.run/1-2".

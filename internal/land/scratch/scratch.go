@@ -26,7 +26,6 @@ const (
 	// "scratch", in which peers work for remote callers, since it holds code and files such as .env.
 	scratchDir = "test-trees"
 
-
 	// The contents of a repository's folder.
 	treeDir     = "tree"
 	passedDir   = "passed"

@@ -122,9 +122,9 @@ func (s *scheduled) decide(by string, approved bool, note string) rules.Approval
 	})
 }
 
-func (s *scheduled) handoff(from, to, product string) string {
+func (s *scheduled) handoff(to, product string) string {
 	s.Helper()
-	n := rules.NewHandoff{From: from, To: to, Product: product, Action: "Do it by " + s.now.String()}
+	n := rules.NewHandoff{From: rules.Person, To: to, Product: product, Action: "Do it by " + s.now.String()}
 	return do(s.folder, func(b *rules.Board) (rules.Handoff, error) { return b.AddHandoff(n) }).ID
 }
 
@@ -225,7 +225,7 @@ func TestEndlessRejectionsAreLimitedButThePersonIsHeard(t *testing.T) {
 		s.succeed("qa")
 	}
 	s.waits(rules.WaitLimit, true)
-	s.handoff(rules.Person, "builder", "shop")
+	s.handoff("builder", "shop")
 	s.next("builder shop turn")
 }
 
@@ -262,7 +262,7 @@ func TestARateLimitHoldsAnAgentOnEveryProductButNotFromABug(t *testing.T) {
 
 func TestWorkThatWasCutShortIsFinished(t *testing.T) {
 	s := newScheduled(t, "CEO_GATE", nil)
-	id := s.handoff(rules.Person, "builder", "shop")
+	id := s.handoff("builder", "shop")
 	s.next("builder shop handoff")
 	s.step(id, rules.Finish, "builder")
 	s.end("builder", rules.TimedOut, 50, "too slow")
@@ -321,9 +321,9 @@ func TestOrdinarySubagentsAreStartedOnlyByName(t *testing.T) {
 	s.next("auditor shop phase", "builder shop phase", "devops shop phase", "researcher shop phase")
 	s.succeed("auditor", "builder", "devops", "researcher")
 	s.files[shopState] = inPhase("DONE")
-	s.handoff(rules.Person, "all", "")
+	s.handoff("all", "")
 	s.next("auditor handoff")
-	s.handoff(rules.Person, "a-linter", "")
+	s.handoff("a-linter", "")
 	s.next("a-linter handoff")
 }
 
@@ -478,7 +478,7 @@ func TestAScheduleServesTheProductsInTurn(t *testing.T) {
 	for _, product := range []string{"blog", "shop", "blog", "shop"} {
 		s.next("qa " + product + " phase")
 		s.succeed("qa")
-		id := s.handoff(rules.Person, "builder", "shop") // other work must not cost the shop its place
+		id := s.handoff("builder", "shop") // other work must not cost the shop its place
 		s.next("builder shop handoff")
 		s.step(id, rules.Finish, "builder")
 		s.succeed("builder")

@@ -123,6 +123,7 @@ func TestDefinitions(t *testing.T) {
 
 // documentedTools returns the arguments of each tool in the manual, which marks an optional one with "?".
 func documentedTools(t *testing.T) map[string]string {
+	t.Helper()
 	tools := make(map[string]string)
 	for _, row := range manual.Table(t, "tools.md", "Tools") {
 		arguments := manual.Code(row[1])

@@ -51,10 +51,10 @@ func (c *cronHost) startAgent(ctx context.Context, agent string) error {
 		return err
 	}
 	return c.begin(ctx, agent, c.workspace(c.files, fstest.MapFS{}), func(_ playbook.Reply, failure error) error {
-		if failure != nil {
-			return nil
+		if failure == nil {
+			return unlessRefused(c.closeWork(brief))
 		}
-		return unlessRefused(c.closeWork(brief))
+		return nil
 	})
 }
 
