@@ -30,9 +30,12 @@ var (
 		".tsx": scriptDefinition,
 	}
 
-	// declaration matches a Java constructor, and a method of an interface in Go or TypeScript.
+	// declaration matches a Java constructor, and a method of an interface in Go, Java or TypeScript.
 	declaration = regexp.MustCompile(`^\s*(?:(?:public|protected|private) (\w+)\(.*|(\w+)\([^()]*\):? [\w(*\[].*|` +
-		`(\w+)\([^()]*\) *\{)$`)
+		`(\w+)\([^()]*\) *\{|(?:void|boolean|int|[A-Z][\w<>]*) (\w+)\([^()]*\);)$`)
+
+	// alias matches a line that keeps an old name for something.
+	alias = regexp.MustCompile(`^(\w+) = |^\s*alias(?:_method)? :?(\w+)|^(?:module\.)?exports\.(\w+) = `)
 
 	wordOrOther = regexp.MustCompile(`\w+|\W`)
 	// notCode matches the strings and comments of a line, and a whole line of a block comment or an example.
@@ -93,7 +96,8 @@ func isUse(c wordChange) bool {
 	words := slices.DeleteFunc(wordOrOther.FindAllString(notCode.ReplaceAllString(c.text, " "), -1),
 		func(word string) bool { return strings.TrimSpace(word) == "" })
 	i := slices.Index(words, c.from)
-	declares := i >= 0 && strings.HasPrefix(declaration.ReplaceAllString(c.text, "$1$2$3("), c.from+"(") &&
+	isKey := i >= 0 && i+2 < len(words) && words[i+1] == ":" && words[i+2] != ":" && path.Ext(c.path) != ".py"
+	declares := isKey || i >= 0 && strings.HasPrefix(declaration.ReplaceAllString(c.text, "$1$2$3$4("), c.from+"(") &&
 		declaration.MatchString(c.text)
 	return i >= 0 && !declares && definedName(c.path, c.text) != c.from &&
 		(i == 0 || !slices.Contains(definesAtAnyDepth, words[i-1]))
@@ -112,6 +116,9 @@ func readDiff(diff string) (changes []wordChange, defined map[string]bool) {
 			removed, added := linesWith(hunk, "-"), linesWith(hunk, "+")
 			for i, line := range added {
 				defined[definedName(newPath, line)] = true
+				if groups := alias.FindStringSubmatch(line); groups != nil {
+					defined[slices.Max(groups[1:])] = true
+				}
 				if len(removed) != len(added) {
 					continue
 				}

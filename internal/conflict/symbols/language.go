@@ -17,6 +17,7 @@ type Language struct {
 	nestedComment bool
 	quotes        []quote // the longest opening first
 	regexLiterals bool
+	jsx           bool
 	nameBytes     string // the punctuation that a name may hold
 
 	// The syntax of definitions.
@@ -81,9 +82,10 @@ var languages = sync.OnceValue(func() map[string]*Language {
 			byExtension[extension] = l
 		}
 	}
-	typeScript := javaScript()
-	typeScript.checksArity = true
 	for _, extension := range []string{".ts", ".tsx", ".mts", ".cts"} {
+		typeScript := javaScript()
+		typeScript.checksArity = true
+		typeScript.jsx = extension == ".tsx"
 		byExtension[extension] = typeScript
 	}
 	return byExtension
@@ -180,6 +182,7 @@ func javaScript() *Language {
 		extensions:    []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
 		quotes:        []quote{{open: `"`, close: `"`}, {open: "'", close: "'"}, {"`", "`", true, false, "${"}},
 		regexLiterals: true,
+		jsx:           true,
 		nameBytes:     "$#",
 		modifiers: words(`export default declare async abstract static public private protected readonly override
 			get set accessor *`),
@@ -191,6 +194,9 @@ func javaScript() *Language {
 			define(atTop, "const|let|var NAME = async? function? GENERICS PARAMETERS =>|:|{", Function),
 			define(atTop, "const|let|var|type NAME", Value),
 			define(atTop, "module? .? exports . NAME =", Value),
+			block(atTop, "module . exports =", inExports),
+			define(inExports, "NAME PARAMETERS", Function),
+			define(inExports, "NAME :", Value),
 			define(atTop, "OWNER . prototype . NAME =", Value),
 			define(inType, "NAME ?? GENERICS PARAMETERS", Function),
 			define(inType, "NAME ?? !? =|:|;", Value),

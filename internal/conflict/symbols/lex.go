@@ -3,7 +3,7 @@ package symbols
 import "strings"
 
 // maxNesting bounds the code within strings within code, which is read by recursion.
-const maxNesting = 16
+const maxNesting = 32
 
 // A lexer splits a file into tokens, and matches their brackets.
 type lexer struct {

@@ -19,7 +19,7 @@ func (x *lexer) readString() bool {
 }
 
 // readQuoted reads a literal that starts here. One that cannot span lines and is not closed on its own is no
-// literal, as with an apostrophe in the text of JSX.
+// literal.
 func (x *lexer) readQuoted(q *quote) bool {
 	before := *x
 	index := len(x.tokens)
@@ -59,7 +59,8 @@ func (x *lexer) readUntilClosed(q *quote) bool {
 		case c == '\n' && !q.multiline:
 			return false
 		case q.code != "" && c == q.code[0] && x.has(q.code):
-			x.readEmbeddedCode(q)
+			x.at += len(q.code) - 1
+			x.readBraces()
 		case nests && c == q.open[len(q.open)-1]:
 			depth++
 			x.at++
@@ -70,9 +71,8 @@ func (x *lexer) readUntilClosed(q *quote) bool {
 	return false
 }
 
-// readEmbeddedCode reads the code in braces within a string.
-func (x *lexer) readEmbeddedCode(q *quote) {
-	x.at += len(q.code) - 1
+// readBraces reads the code in braces within a string or an element.
+func (x *lexer) readBraces() {
 	x.nesting++
 	x.malformed = x.malformed || x.nesting > maxNesting
 	x.readPunctuation()
@@ -88,6 +88,9 @@ func (x *lexer) readSpecialLiteral() bool {
 	switch c := x.source[x.at]; {
 	case c == '/':
 		return x.regexLiterals && x.expectsValue() && x.readRegex()
+	case c == '<' && x.startsElement():
+		x.readElement()
+		return true
 	case c == '\'' && x.name == "rust":
 		x.readCharacterOrLifetime()
 		return true
@@ -109,7 +112,9 @@ func (x *lexer) expectsValue() bool {
 	case openToken:
 		return true
 	case punctuationToken:
-		return last.text != "<" && last.text != "." || x.byteAt(-1) == ' ' // "</" closes a tag in JSX
+		endsValue := (last.text == ">" || last.text == "!" || last.text == "+" || last.text == "?") &&
+			x.byteAt(-1) != ' '
+		return last.text != "." && (!endsValue || x.source[x.at] == '/' && last.text != "+")
 	default:
 		return false
 	}

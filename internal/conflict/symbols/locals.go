@@ -59,15 +59,27 @@ func (s *scanner) readDeclaration(c cursor, h header) {
 func (s *scanner) typeBefore(name cursor) (cursor, bool) {
 	c := name.previous()
 	switch {
-	case c.is("]", "...", ">"):
+	case c.is("]", "..."):
 		return cursor{}, true
-	case !c.isWord() || s.keywords[c.text()]:
-		return cursor{}, false
+	case c.is(">"):
+		c = beforeGenerics(c)
 	}
-	for c.previous().is(".") {
-		c = c.previous().previous()
+	return pathStart(c), c.isWord() && !s.keywords[c.text()]
+}
+
+// beforeGenerics returns the position before the type arguments that end at a cursor, if any do.
+func beforeGenerics(c cursor) cursor {
+	for depth := 0; c.isWord() || c.is("<", ">", ",", ".", "?", "[", "]", "&"); c = c.previous() {
+		if c.is(">") {
+			depth++
+		} else if c.is("<") {
+			depth--
+		}
+		if depth == 0 {
+			return c.previous()
+		}
 	}
-	return c, true
+	return cursor{}
 }
 
 // readOperands declares the names beside an operator such as ":=", an arrow, or the bar that opens a block.
@@ -117,15 +129,27 @@ func (s *scanner) declareList(c cursor) {
 		if _, last := readPath(c); s.name == "rust" && isCapitalized(last.text()) && !c.previous().is(rustItems...) {
 			c = last.next() // the name of a variant or struct in a pattern is a use
 		}
-		if c.kind() == openToken {
+		switch {
+		case c.is("(") && s.name == "go":
+			s.declareGroup(c.inside())
+		case c.kind() == openToken:
 			s.declarePattern(c.inside())
-		} else if c.isWord() {
+		case c.isWord():
 			s.declare(c)
 		}
 		if c = c.over(); !c.is(",") {
 			return
 		}
 		c = c.next()
+	}
+}
+
+// declareGroup declares the names that start each line of a group in Go.
+func (s *scanner) declareGroup(c cursor) {
+	for ; !c.done(); c = c.over() {
+		if c.isWord() && (c.startsLine() || c.at == c.start) {
+			s.declareList(c)
+		}
 	}
 }
 

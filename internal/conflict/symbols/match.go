@@ -80,7 +80,7 @@ func match(u Use, in Source, d *Definition, home Source) Likelihood {
 
 func matchImplicitSelf(u Use, in Source, d *Definition, home Source) Likelihood {
 	switch {
-	case in.Path == home.Path && u.enclosing == d.Owner:
+	case in.Path == home.Path && (u.enclosing == d.Owner || d.Kind == Type):
 		return Yes
 	case d.Kind != Function && isCapitalized(u.Name) && in.language.scope == everywhere:
 		return Maybe

@@ -10,6 +10,7 @@ const (
 	inType            // the body of a class, struct, interface, trait or module
 	inEnum            // the body of an enum, whose members are separated by commas
 	inGroup           // Go's declarations in parentheses
+	inExports         // the object that a JavaScript module exports
 	inTraitImpl       // as a body: like inType, but its functions only implement what is defined elsewhere
 	sameLevel         // as a body: at the level of the statement that has it, as under a Python "if"
 )

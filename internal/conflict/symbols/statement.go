@@ -128,7 +128,8 @@ func (s *scanner) isModified(c cursor) bool {
 func (s *scanner) endOfStatement(first, start cursor, h header, in place) cursor {
 	indent := first.token().indent
 	separators := []string{";"}
-	if in.level == inEnum && h.kind == Value || in.level == inType && s.name == "rust" && h.kind == Value {
+	if in.level == inExports || in.level == inEnum && h.kind == Value ||
+		in.level == inType && s.name == "rust" && h.kind == Value {
 		separators = []string{";", ","}
 	}
 	c := start.over()
@@ -136,17 +137,24 @@ func (s *scanner) endOfStatement(first, start cursor, h header, in place) cursor
 		c = h.end
 	}
 	for ; !c.done(); c = c.over() {
-		afterBody := c.previous().is("}") && h.kind != Value && !s.indented && c.isWord() && !c.is("from", "as")
-		if !s.indented && c.previous().is(separators...) || afterBody {
-			break
-		}
-		continues := c.is("where") && !s.indented || h.kind == Function && c.is("rescue", "ensure", "else")
-		isStart := c.isWord() && !continues || c.is("@", "#", "*") || s.indented && c.kind() == stringToken
-		if isStart && c.startsLine() && (indent == 0 || c.token().indent <= indent) {
+		afterBody := c.previous().is("}") && h.kind != Value && c.isWord() && !c.is("from", "as")
+		if !s.indented && (c.previous().is(separators...) || afterBody) || s.startsStatement(c, h, indent) {
 			break
 		}
 	}
 	return c
+}
+
+// startsStatement reports whether a token starts a line, and with it a statement after one with an indentation.
+func (s *scanner) startsStatement(c cursor, last header, indent int32) bool {
+	switch {
+	case !c.startsLine(), c.is("where") && !s.indented, last.kind == Function && c.is("rescue", "ensure", "else"):
+		return false
+	case s.isRuby() && c.is("def") && (last.kind == Function || last.end.is("end")): // however it is indented
+		return true
+	}
+	canStart := c.isWord() || c.is("@", "#", "*") || s.indented && c.kind() == stringToken
+	return canStart && (indent == 0 || c.token().indent <= indent)
 }
 
 // bodyOf returns the range of a statement's body, if it has one that can hold definitions.
@@ -163,6 +171,8 @@ func (s *scanner) bodyOf(h header) (cursor, bool) {
 		return c, !c.done()
 	case h.body == inGroup:
 		return c.inside(), c.is("(")
+	case h.body == inExports:
+		return c.inside(), c.is("{")
 	}
 	c = c.overGenerics().find("{")
 	return c.inside(), !c.done()

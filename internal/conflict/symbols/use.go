@@ -14,6 +14,7 @@ func (s *scanner) readUses() {
 			if c.isWord() && s.importWords[c.text()] && !c.isMember() {
 				c = s.blankImport(c)
 			}
+			s.readFieldAssignment(c)
 		}
 		switch h := st.header; {
 		case h.kind == Value:
@@ -42,10 +43,24 @@ func (s *scanner) blankImport(c cursor) cursor {
 	return c
 }
 
+// readFieldAssignment records the type of a field that has no declaration, as in "self.cart = Cart()".
+func (s *scanner) readFieldAssignment(c cursor) {
+	if !s.indented && s.name != "javascript" || !c.isWord() || !c.next().is("=") {
+		return
+	}
+	if c.text()[0] == '@' || c.previous().is(".") && s.selfWords[c.previous().previous().text()] {
+		if typ := s.typeOfValue(c.next().next()); !typ.done() {
+			s.fields.declare(c.text(), typ)
+		}
+	}
+}
+
 func (s *scanner) typeOfField(name cursor) cursor {
 	if s.typeFirst {
-		typ, _ := s.typeBefore(name)
-		return typ
+		if typ, ok := s.typeBefore(name); ok {
+			return typ
+		}
+		return cursor{}
 	}
 	return s.typeAfter(name)
 }
@@ -112,7 +127,7 @@ func (s *scanner) readUse(c cursor, enclosing string, brackets []cursor) {
 			return
 		}
 		u.qualifier, u.form = s.resolveType(pathStart(brackets[len(brackets)-1].previous()), enclosing)
-	case isLocal, s.selfWords[u.Name], s.isProse(c), isImported && ref.name == "" && s.name != "javascript":
+	case isLocal, s.selfWords[u.Name], isImported && ref.name == "" && s.name != "javascript":
 		return
 	case isImported && ref.name == "":
 		u.qualifier, u.form = ref.qualifier, imported|wholeModule
@@ -128,14 +143,15 @@ func (s *scanner) addUse(at cursor, u Use) {
 	s.file.Uses = append(s.file.Uses, u)
 }
 
-// isKey reports whether a word names a field, an argument, an attribute or a label, rather than a value.
+// isKey reports whether a word names a field, an argument or a label, rather than a value.
 func (s *scanner) isKey(c cursor) bool {
 	next := c.next().skip("?")
 	if next.is(":") && c.previous().is("?", "case") {
 		return false
 	}
 	endsPythonHeader := s.name == "python" && !c.previous().is("(", ",", "{") && !c.startsLine()
-	return next.is(":") && !endsPythonHeader || c.next().is("=") && (s.indented || s.name == "javascript")
+	isKeyword := s.indented && c.next().is("=") && !c.previous().is(":", "|") // a type may come before a default
+	return next.is(":") && !endsPythonHeader || isKeyword
 }
 
 // isLiteral reports whether a bracket opens the fields of a named struct.
@@ -146,15 +162,6 @@ func (s *scanner) isLiteral(bracket cursor) bool {
 	before := pathStart(bracket.previous()).previous()
 	return !before.is("]", ")", "*", "->") && !s.keywords[bracket.previous().text()] &&
 		(!s.keywords[before.text()] || before.is("return", "let"))
-}
-
-// isProse reports whether a word is in the text of JSX, where words follow each other.
-func (s *scanner) isProse(c cursor) bool {
-	isName := func(c cursor) bool { return c.isWord() && !s.keywords[c.text()] && !s.modifiers[c.text()] }
-	if s.name != "javascript" || c.previous().is("<", "/") {
-		return false
-	}
-	return isName(c.next()) && !c.next().startsLine() || c.next().is("<") && c.next().next().is("/")
 }
 
 // pathStart returns the first of the words, with dots or double colons between them, that end at a cursor.
@@ -175,7 +182,8 @@ func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
 		return s.resolveType(s.fields[first.next().next().text()], enclosing)
 	}
 	typ, isVariable := s.locals[first.text()]
-	if _, isImported := s.imports[first.text()]; !isVariable && !isImported && s.implicitSelf {
+	if _, isImported := s.imports[first.text()]; !isVariable && !isImported && s.implicitSelf &&
+		!isCapitalized(first.text()) {
 		typ, isVariable = s.fields[first.text()]
 	}
 	switch {
@@ -189,7 +197,7 @@ func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
 		return enclosing, member | instance
 	case isVariable && !first.next().is("::") && words == 1:
 		return s.resolveType(typ, enclosing)
-	case isVariable && !first.next().is("::"):
+	case isVariable && !first.next().is("::"), s.name == "rust" && name.previous().is("."):
 		return "", member | instance
 	}
 	return s.resolvePath(first.upTo(name.previous()), enclosing)
