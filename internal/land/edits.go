@@ -7,6 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"huddle/internal/fault"
+	"huddle/internal/team/quote"
 )
 
 // maxPathArguments is how many paths are given to one git command.
@@ -21,18 +24,27 @@ func (t *target) editedFiles(ctx context.Context, paths ...string) ([]string, er
 	}
 	status := []string{"status", "--porcelain", "-z", "--no-renames", "-uno", "--ignore-submodules=all", "--"}
 	items, err := t.git.list(ctx, append(status, paths...)...)
-	var files []string
-	for _, item := range items {
-		files = append(files, item[len("XY "):])
-	}
 	if err != nil {
 		return nil, err
+	}
+	var files []string
+	for _, item := range items {
+		code, file := item[:2], item[3:] // "XY PATH"
+		if isUnmerged(code) {
+			return nil, fault.New(fault.Unavailable, "%s has an unresolved conflict in %s: resolve that first",
+				t.checkout.Root, quote.Name(file))
+		}
+		files = append(files, file)
 	}
 	hidden, err := t.hiddenEdits(ctx, paths)
 	files = append(files, hidden...)
 	slices.Sort(files)
 	return files, err
 }
+
+// isUnmerged reports whether a code of git status is that of a file in conflict. Git cannot update a checkout that
+// has one, and git stash pop leaves one with no merge under way.
+func isUnmerged(code string) bool { return strings.Contains(code, "U") || code == "AA" || code == "DD" }
 
 // hiddenEdits returns the edited files that git status does not look at, because they are marked
 // skip-worktree or assume-unchanged.
@@ -47,7 +59,7 @@ func (t *target) hiddenEdits(ctx context.Context, paths []string) ([]string, err
 			continue
 		}
 		info, file, _ := strings.Cut(item, "\t")
-		if _, err := os.Lstat(t.abs(file)); err == nil { // a sparse checkout leaves most out
+		if _, err := os.Lstat(t.git.abs(file)); err == nil { // a sparse checkout leaves most out
 			f := strings.Fields(info) // "TAG MODE ID STAGE"
 			marked = append(marked, entry{path: file, mode: f[1], id: f[2]})
 		}
@@ -77,28 +89,49 @@ func (g *git) differingFiles(ctx context.Context, entries []entry) ([]string, er
 // files count too, although git itself would overwrite them.
 func (t *target) inTheWay(ctx context.Context, changes []change) ([]string, error) {
 	if !t.checkedOut() {
-		return nil, nil
+		return t.replacedByLinks(ctx, changes)
 	}
-	var found, occupied []string
+	found, err := t.git.untrackedInTheWay(ctx, changes)
 	for _, c := range changes {
 		found = append(found, t.editsAt(c.path)...)
+	}
+	slices.Sort(found)
+	return slices.Compact(found), err
+}
+
+// replacedByLinks is [target.inTheWay] for a branch that is not checked out, where only new symbolic links count.
+// An agent may commit its link to the person's node_modules, because "node_modules/" does not ignore a link. If that
+// landed, git would replace the folder with a link to itself when the person next switched to the branch.
+func (t *target) replacedByLinks(ctx context.Context, changes []change) ([]string, error) {
+	if t.branch == "" || t.git.dir == t.git.commonDir {
+		return nil, nil
+	}
+	links := slices.DeleteFunc(slices.Clone(changes), func(c change) bool { return c.mode != modeLink })
+	return t.git.untrackedInTheWay(ctx, links)
+}
+
+// untrackedInTheWay returns the working tree's untracked and ignored files that are where some changes add files.
+// A folder that holds only such files is named once, with a slash.
+func (g *git) untrackedInTheWay(ctx context.Context, changes []change) ([]string, error) {
+	var found, occupied []string
+	for _, c := range changes {
 		if !c.added {
 			continue
 		}
-		if file, taken := t.occupant(c.entry); taken {
+		if file, taken := g.occupant(c.entry); taken {
 			occupied = append(occupied, file)
 		}
 	}
 	// What is tracked there belongs to a file or folder that the changes replace.
+	listUntracked := []string{"ls-files", "-z", "--others", "--directory", "--no-empty-directory", "--"}
 	for some := range slices.Chunk(occupied, maxPathArguments) {
-		untracked, err := t.git.list(ctx, slices.Concat([]string{"ls-files", "-z", "--others", "--"}, some)...)
+		untracked, err := g.list(ctx, slices.Concat(listUntracked, some)...)
 		if err != nil {
 			return nil, err
 		}
 		found = append(found, untracked...)
 	}
-	slices.Sort(found)
-	return slices.Compact(found), nil
+	return found, nil
 }
 
 // editsAt returns the edited files that are at a path, under it, or in the place of one of its folders.
@@ -117,11 +150,11 @@ func (t *target) editsAt(file string) []string {
 }
 
 // occupant returns the path of whatever is on disk where a new file, or one of its folders, has to go.
-func (t *target) occupant(e entry) (string, bool) {
+func (g *git) occupant(e entry) (string, bool) {
 	at := ""
 	for name := range strings.SplitSeq(e.path, "/") {
 		at = path.Join(at, name)
-		info, err := os.Lstat(t.abs(at))
+		info, err := os.Lstat(g.abs(at))
 		if err != nil {
 			return "", false
 		}
@@ -132,7 +165,5 @@ func (t *target) occupant(e entry) (string, bool) {
 	return at, e.mode != modeSubmodule // git leaves a submodule's folder as it finds it
 }
 
-// abs returns the absolute path of a file in the target's checkout.
-func (t *target) abs(file string) string {
-	return filepath.Join(t.checkout.Root, filepath.FromSlash(file))
-}
+// abs returns the absolute path of a file in the working tree.
+func (g *git) abs(file string) string { return filepath.Join(g.dir, filepath.FromSlash(file)) }

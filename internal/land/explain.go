@@ -32,7 +32,7 @@ func (r Result) Explain(target string) string {
 	case Unrelated:
 		return "has no history in common with " + target
 	case InTheWay:
-		return "would overwrite uncommitted changes to " + listNames(r.Files) + " in the checkout of " + target
+		return "would overwrite uncommitted changes to " + listNames(r.Files) + " in your checkout"
 	case ParentRefused:
 		return "is stacked on " + others + ", which did not land"
 	case TargetFails:

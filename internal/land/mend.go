@@ -3,6 +3,7 @@ package land
 import (
 	"context"
 	"slices"
+	"strings"
 )
 
 // A Resolver edits the files of a merge so that it has no conflict and passes the tests. Its work lands only
@@ -96,7 +97,7 @@ func (p *planner) askResolver(ctx context.Context, problem Problem, broken strin
 		p.say("  it failed: %v", err)
 		return "", false, ctx.Err()
 	}
-	tree, err := files.treeOfFiles(ctx, copies)
+	tree, err := files.treeOfFiles(ctx, func(file string) bool { return isListed(file, copies) })
 	if err != nil {
 		return "", false, err
 	}
@@ -113,6 +114,13 @@ func (p *planner) askResolver(ctx context.Context, problem Problem, broken strin
 		return tree, true, nil
 	}
 	return "", false, err
+}
+
+// isListed reports whether a list has a file or one of its folders, whose names end with a slash.
+func isListed(file string, list []string) bool {
+	return slices.ContainsFunc(list, func(name string) bool {
+		return file == name || strings.HasSuffix(name, "/") && strings.HasPrefix(file, name)
+	})
 }
 
 // mendedStep returns a step that has the resolver's tree in place of the broken one.

@@ -41,12 +41,25 @@ func (t *target) move(ctx context.Context, to, reason string) error {
 	if !t.checkedOut() {
 		return notMoved(lock.commit())
 	}
+	return t.moveWithCheckout(ctx, lock, to)
+}
+
+// moveWithCheckout updates the checkout's files and commits the branch's lock, in one step.
+func (t *target) moveWithCheckout(ctx context.Context, lock *refLock, to string) error {
+	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
+	update := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", t.start.id, to}
+
+	// What stops git from starting, such as a locked index, would also stop the undoing. The journal would then stay,
+	// and a later landing would undo the same changes if the person had since made them by hand.
+	_, _ = t.git.run(ctx, "update-index", "-q", "--refresh") // read-tree fails too, and says why
+	if _, err := t.git.run(ctx, append(update, "--dry-run")...); err != nil {
+		return notMoved(lock.release(err))
+	}
+
 	if err := atomicfile.Write(t.journal(), []byte(t.start.id+" "+to+"\n"), 0o600); err != nil {
 		return lock.release(err)
 	}
-	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
-	follow := "git update-index -q --refresh; git read-tree -m -u --no-recurse-submodules " + t.start.id + " " + to
-	if err := lock.commitAfter(ctx, t.git, follow); err != nil {
+	if err := lock.commitAfter(ctx, t.git, "git "+strings.Join(update, " ")); err != nil {
 		return notMoved(errors.Join(err, t.undoInterruptedMove(ctx)))
 	}
 	_ = os.Remove(t.journal()) // one that is left no longer matches the branch, and so is ignored
@@ -146,7 +159,7 @@ func (t *target) differing(ctx context.Context, changes []change) ([]string, err
 	for _, c := range changes {
 		if c.mode != modeAbsent {
 			entries = append(entries, c.entry)
-		} else if info, err := os.Lstat(t.abs(c.path)); err == nil && !info.IsDir() {
+		} else if info, err := os.Lstat(t.git.abs(c.path)); err == nil && !info.IsDir() {
 			undeleted = append(undeleted, c.path)
 		}
 	}

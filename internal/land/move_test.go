@@ -1,6 +1,7 @@
 package land_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -26,6 +27,8 @@ func TestEditsInTheCheckoutStay(t *testing.T) {
 	p.branch("hide", files{"hidden": "2\n"})
 	p.branch("untracked", files{"notes/today": "2\n"})
 	p.branch("ignored", files{".env": "2\n"})
+	p.branch("deep", files{"drafts/old/one": "2\n"})
+	p.Write(filepath.Join(p.root, "drafts", "old", "one"), "mine\n")
 	p.branch("fine", files{"touched": "2\n", "folder/file": "", "folder": "now a file\n"})
 	mine := files{"edited": "mine\n", "staged": "mine\n", "hidden": "mine\n", "notes": "mine\n", ".env": "mine\n"}
 	for path, content := range mine {
@@ -35,11 +38,12 @@ func TestEditsInTheCheckoutStay(t *testing.T) {
 	p.Git(p.root, "update-index", "--skip-worktree", "hidden")
 	p.Write(filepath.Join(p.root, "touched"), "1\n")
 
-	p.land(p.request("", "edit", "hide", "untracked", "ignored", "fine"), "edit in_the_way in edited",
-		"hide in_the_way in hidden", "untracked in_the_way in notes", "ignored in_the_way in .env", "fine landed")
+	p.land(p.request("", "edit", "hide", "untracked", "ignored", "deep", "fine"), "edit in_the_way in edited",
+		"hide in_the_way in hidden", "untracked in_the_way in notes", "ignored in_the_way in .env",
+		"deep in_the_way in drafts/old/one", "fine landed")
 	p.wantFiles(mine)
 	p.wantFiles(files{"touched": "2\n", "folder": "now a file\n"})
-	p.wantStatus("M edited\nM  staged\n?? notes")
+	p.wantStatus("M edited\nM  staged\n?? drafts/\n?? notes")
 	p.wantGit("", "stash", "list")
 }
 
@@ -155,6 +159,68 @@ func TestTargetInTheMiddleOfARebaseIsLeftAlone(t *testing.T) {
 	if _, err := p.try(p.request("", "b")); fault.KindOf(err) != fault.Unavailable {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestCheckoutThatGitCannotUpdateIsLeftAsItIs(t *testing.T) {
+	p := newProject(t, files{"size": "1\n"})
+	p.branch("a", files{"a": "1\n"})
+	p.Write(filepath.Join(p.root, "size"), "2\n")
+	p.Git(p.root, "stash")
+	p.commit(p.root, "Mine", files{"size": "3\n"})
+	if p.Command(p.root, "git", "stash", "pop").Run() == nil {
+		t.Fatal("the stash has no conflict")
+	}
+	if _, err := p.try(
+		p.request("", "a"),
+	); err == nil ||
+		!strings.Contains(err.Error(), "unresolved conflict in size") {
+		t.Errorf("got %v", err)
+	}
+	p.wantStatus("UU size")
+	p.Git(p.root, "reset", "--hard")
+
+	// The person takes the work by hand after a landing that git refused to start.
+	lock := filepath.Join(p.root, ".git", "index.lock")
+	p.Write(lock, "")
+	ctx, cancel := context.WithCancel(t.Context())
+	req := p.request("", "a")
+	req.Progress = cancelOnWrite(cancel)
+	if _, err := land.Run(ctx, req); err == nil {
+		t.Fatal("it landed although the index is locked")
+	}
+	if err := os.Remove(lock); err != nil {
+		t.Fatal(err)
+	}
+	p.Git(p.root, "checkout", "a", "--", "a")
+	p.land(p.request(""))
+	p.wantStatus("A  a")
+}
+
+// A cancelOnWrite stops a landing at its first line of progress.
+type cancelOnWrite context.CancelFunc
+
+func (cancel cancelOnWrite) Write(line []byte) (int, error) {
+	cancel()
+	return len(line), nil
+}
+
+func TestLinkToThePersonsDependenciesIsNotWork(t *testing.T) {
+	p := newProject(t, files{".gitignore": "node_modules/\n"})
+	p.Write(filepath.Join(p.root, "node_modules", "dep", "index.js"), "1\n")
+	p.branch("a", files{"a": "1\n"})
+	if err := os.Symlink(filepath.Join(p.root, "node_modules"), filepath.Join(p.side, "node_modules")); err != nil {
+		t.Fatal(err)
+	}
+	dryRun := p.request("", "a")
+	dryRun.DryRun = true
+	dryRun.Work[0].Checkout = p.side
+	p.land(dryRun, "a landed")
+
+	p.Git(p.side, "add", "node_modules")
+	p.commit(p.side, "Add the link", nil)
+	p.land(p.request("", "a"), "a in_the_way in node_modules/")
+	p.Git(p.root, "switch", "-qc", "other")
+	p.land(p.request("", "a"), "a in_the_way in node_modules/")
 }
 
 func TestSparseCheckoutStaysSparse(t *testing.T) {

@@ -15,7 +15,7 @@ const (
 	Conflict      Outcome = "conflict"       // it does not merge, or its conflicts were combined and the tests failed
 	Failed        Outcome = "failed"         // the tests pass without it, and fail with it
 	Unrelated     Outcome = "unrelated"      // it has no history in common with the target
-	InTheWay      Outcome = "in_the_way"     // it would overwrite something uncommitted in the target's checkout
+	InTheWay      Outcome = "in_the_way"     // it would overwrite something uncommitted in the person's checkout
 	ParentRefused Outcome = "parent_refused" // it is stacked on work that did not land
 	TargetFails   Outcome = "target_fails"   // the tests fail on the target itself, so the work was not judged
 )

@@ -2,6 +2,7 @@ package land
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
@@ -11,6 +12,8 @@ import (
 
 // commitFiles returns a checkout's HEAD, and a commit on top of it with the files as git add --all would take
 // them. That is HEAD itself if nothing differs. The checkout and its index stay as they are.
+//
+// Links to the same file in g's own checkout are left out. Agents share node_modules that way, and it is not work.
 func (g *git) commitFiles(ctx context.Context, root string) (head, files commit, err error) {
 	c, ok := repo.Find(root)
 	if !ok {
@@ -27,7 +30,9 @@ func (g *git) commitFiles(ctx context.Context, root string) (head, files commit,
 	if err := c.CopyIndex(index); err != nil {
 		return head, files, err
 	}
-	tree, err := temp.treeOfFiles(ctx, nil)
+	tree, err := temp.treeOfFiles(ctx, func(file string) bool {
+		return temp.dir != g.dir && linksTo(temp.abs(file), g.abs(file))
+	})
 	if err != nil || tree == head.tree {
 		return head, head, err
 	}
@@ -35,18 +40,22 @@ func (g *git) commitFiles(ctx context.Context, root string) (head, files commit,
 	return head, files, err
 }
 
+// linksTo reports whether link is a symbolic link that leads to file.
+func linksTo(link, file string) bool {
+	_, err := os.Readlink(link)
+	return err == nil && repo.Resolve(link) == repo.Resolve(file)
+}
+
 // treeOfFiles adds the working tree's changes to the index, and returns that as a tree. It leaves out other
-// repositories, and the files and folders in skipped. A folder's name ends with a slash.
-func (g *git) treeOfFiles(ctx context.Context, skipped []string) (string, error) {
+// repositories, and the files for which skip reports true.
+func (g *git) treeOfFiles(ctx context.Context, skip func(file string) bool) (string, error) {
 	files, err := g.list(ctx, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
 	if err != nil {
 		return "", err
 	}
 	files = slices.DeleteFunc(files, func(file string) bool {
 		isRepository := strings.HasSuffix(file, "/")
-		return isRepository || slices.ContainsFunc(skipped, func(s string) bool {
-			return file == s || strings.HasSuffix(s, "/") && strings.HasPrefix(file, s)
-		})
+		return isRepository || skip(file)
 	})
 	if err := g.addFiles(ctx, files); err != nil {
 		return "", err
