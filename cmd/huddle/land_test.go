@@ -105,6 +105,24 @@ func TestLandHoldsBackWhatGitWouldMergeWrongly(t *testing.T) {
 	l.wantUnmerged("b d")
 }
 
+func TestLandRunsOthersCommitsOnlyByName(t *testing.T) {
+	l := newLanding(t)
+	fork := filepath.Join(l.Home, "fork")
+	l.Git(l.Home, "clone", "-q", l.root, fork)
+	l.Git(fork, "commit", "-q", "--allow-empty", "--author=Eve <eve@example.com>", "-m", "Start")
+	l.commit(fork, "theirs", "1\n")
+	l.Git(l.root, "fetch", "-q", fork, "main:request")
+	review := filepath.Join(l.Home, "review")
+	l.Git(l.root, "worktree", "add", "-q", review, "request")
+	l.work(l.root, "mine", "mine", "1\n")
+
+	for _, mode := range []string{"--dry-run", "--verbose"} {
+		wantLanding(t, l.land(mode, "--test", "! [ -e theirs ]"), 0, "request has commits that were made elsewhere")
+	}
+	l.wantUnmerged("request")
+	wantLanding(t, l.Huddle(review, "land", "HEAD"), 0, "landed     request")
+}
+
 func TestLandBuildsABranch(t *testing.T) {
 	l := newLanding(t)
 	a := l.work(l.root, "a", "a", "1\n")
@@ -140,7 +158,15 @@ func TestLandRefusesBadInput(t *testing.T) {
 	wantLanding(t, l.land("--resolver", "fake"), 2, "must be tested")
 	wantLanding(t, l.Huddle(l.Home, "land"), 2, "not in a git repository")
 
+	check(t, os.Symlink(l.root, filepath.Join(l.Home, "link")))
+	for _, test := range []string{"cd " + l.root + " && true", `"$HOME"/app-a/test.sh`, "make -C ~/link"} {
+		wantLanding(t, l.land("--test", test), 2, "would test that checkout instead of the merge")
+		wantLanding(t, l.Huddle(l.root, "init", "--test", test), 2, "use relative paths")
+	}
+	wantLanding(t, l.land("--dry-run", "--test", "true ~/app-tools/check ./app"), 0)
+
 	l.Git(l.root, "update-ref", "refs/remotes/origin/main", "a")
+	wantLanding(t, l.land("--onto", "origin/main"), 2, "is a remote branch")
 	l.work(l.root+"-a", "b", "b", "1\n")
 	wantLanding(t, l.land("--squash"), 1, "main lacks commits of origin/main")
 	l.wantUnmerged("a b")

@@ -14,6 +14,7 @@ import (
 	"huddle/internal/config"
 	"huddle/internal/daemon/instance"
 	"huddle/internal/fault"
+	"huddle/internal/land/scratch"
 	"huddle/internal/repo"
 	"huddle/internal/rpc"
 	"huddle/internal/server/api"
@@ -115,6 +116,11 @@ func (s Setup) chooseTeam(ctx context.Context, teamName string) (string, error) 
 func (s Setup) Init(ctx context.Context, opts InitOptions) (Result, error) {
 	if err := checkout.Check(ctx, s.Checkout); err != nil {
 		return Result{}, err
+	}
+	if opts.Test != nil {
+		if err := scratch.CheckCommand(ctx, s.Checkout.CommonDir, *opts.Test); err != nil {
+			return Result{}, err
+		}
 	}
 	result, entry, err := s.newResult()
 	if err != nil {

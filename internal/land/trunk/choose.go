@@ -2,6 +2,7 @@ package trunk
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,7 +35,8 @@ type choice struct {
 func choose(ctx context.Context, scan radar.Report, opts Options) (choice, error) {
 	c := choice{skipped: []Skip{}}
 	if len(opts.Branches) == 0 {
-		c.addReady(scan, opts)
+		err := c.addReady(ctx, scan, opts)
+		return c, err
 	}
 	for _, name := range opts.Branches {
 		if err := c.addNamed(ctx, scan, opts, name); err != nil {
@@ -46,6 +48,9 @@ func choose(ctx context.Context, scan radar.Report, opts Options) (choice, error
 
 // addNamed adds a branch, or any other revision, whether or not it is ready.
 func (c *choice) addNamed(ctx context.Context, scan radar.Report, opts Options, name string) error {
+	if branch := opts.Checkout.Branch(); branch != "" && (name == "HEAD" || name == "@") {
+		name = branch
+	}
 	if slices.ContainsFunc(c.work, func(w land.Work) bool { return w.Name == name }) {
 		return nil
 	}
@@ -69,24 +74,36 @@ func (c *choice) addNamed(ctx context.Context, scan radar.Report, opts Options, 
 // resolve returns the commit that a name stands for in a checkout. A branch comes before a tag of its name.
 func resolve(ctx context.Context, here repo.Checkout, name string) (string, error) {
 	for _, revision := range []string{"refs/heads/" + name, name} {
-		out, err := repo.Git(ctx, folderOf(here), "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
-		if err == nil {
-			return strings.TrimSpace(string(out)), nil
+		if commit, exists := commitOf(ctx, here, revision); exists {
+			return commit, nil
 		}
 	}
 	return "", fault.New(fault.NotFound, "there is no branch %q", name)
 }
 
+// commitOf returns the commit that a revision names in a checkout, if there is one.
+func commitOf(ctx context.Context, here repo.Checkout, revision string) (commit string, exists bool) {
+	out, err := repo.Git(ctx, folderOf(here), "rev-parse", "--verify", "--end-of-options", revision+"^{commit}")
+	return strings.TrimSpace(string(out)), err == nil
+}
+
 // addReady adds all work that is ready, and in a dry run also the work that is only unfinished.
-func (c *choice) addReady(scan radar.Report, opts Options) {
+func (c *choice) addReady(ctx context.Context, scan radar.Report, opts Options) error {
 	r := readiness{scan: scan, opts: opts}
+	origins := NewOriginChecker(opts.Checkout.CommonDir, acceptedCommits(ctx, scan, opts)...)
 	for _, checkout := range scan.Checkouts {
 		isTarget := checkout.Trunk || opts.Onto != "" && checkout.Branch == opts.Onto
 		if isTarget || len(checkout.Changed) == 0 && !checkout.Unsettled {
 			continue
 		}
+		foreign, err := origins.HasForeignCommits(ctx, checkout.Head)
+		if err != nil {
+			return fmt.Errorf("find where the commits of %s were made: %w", checkout.Name, err)
+		}
 		w := land.Work{Name: checkout.Name, Commit: string(checkout.Head), Clashes: r.clashes(checkout)}
 		switch reason, unfinished := r.whyNot(checkout); {
+		case foreign: // it may be checked out only to be read, and the tests would run it
+			c.skip(w.Name, "has commits that were made elsewhere, so it lands only by name")
 		case reason == "":
 			c.work = append(c.work, w)
 		case unfinished && opts.DryRun && !checkout.NoWorktree:
@@ -94,9 +111,25 @@ func (c *choice) addReady(scan radar.Report, opts Options) {
 			c.work = append(c.work, w)
 			c.notes = append(c.notes, quote.Name(w.Name)+" was tried, but is not ready: it "+reason+".")
 		default:
-			c.skipped = append(c.skipped, Skip{Name: checkout.Name, Reason: reason})
+			c.skip(w.Name, reason)
 		}
 	}
+	return nil
+}
+
+func (c *choice) skip(name, reason string) {
+	c.skipped = append(c.skipped, Skip{Name: name, Reason: reason})
+}
+
+// acceptedCommits returns the tips of the trunk, as fetched and as it is locally, and of the branch to build.
+func acceptedCommits(ctx context.Context, scan radar.Report, opts Options) []conflict.Commit {
+	commits := []conflict.Commit{scan.Trunk.Commit}
+	for _, branch := range []string{scan.Trunk.Branch, opts.Onto} {
+		if commit, exists := commitOf(ctx, opts.Checkout, "refs/heads/"+branch); exists {
+			commits = append(commits, conflict.Commit(commit))
+		}
+	}
+	return commits
 }
 
 // A readiness judges which work is ready. Unlike the board, it does not mind an easy conflict with the trunk,

@@ -52,6 +52,9 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 	if opts.Progress == nil {
 		opts.Progress = io.Discard
 	}
+	if err := opts.check(ctx); err != nil {
+		return Report{}, err
+	}
 	scan, err := radar.Scan(ctx, folderOf(opts.Checkout), opts.Radar)
 	if err != nil {
 		return Report{}, err
@@ -64,17 +67,18 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 		return Report{}, err
 	}
 	r := Report{Skipped: chosen.skipped, Notes: chosen.notes}
-	if opts.Onto == "" && isBehind(ctx, opts.Checkout.CommonDir, scan.Trunk) {
-		behind := quote.Name(scan.Trunk.Branch) + " lacks commits of " + quote.Name(scan.Trunk.Name)
-		if opts.Squash { // they would be squashed into any branch that has them
-			return Report{}, fault.New(fault.Unavailable, "%s: pull before you squash", behind)
-		}
-		r.note("%s: pull before you push.", behind)
+	target := cmp.Or(opts.Onto, scan.Trunk.Branch)
+	trunkIsBehind := func() bool {
+		return target == scan.Trunk.Branch && isBehind(ctx, opts.Checkout.CommonDir, scan.Trunk)
+	}
+	behind := quote.Name(scan.Trunk.Branch) + " lacks commits of " + quote.Name(scan.Trunk.Name)
+	if opts.Squash && trunkIsBehind() { // those commits would be squashed into any branch that has them
+		return Report{}, fault.New(fault.Unavailable, "%s: pull before you squash", behind)
 	}
 	source := IgnoredFilesSource(scan, opts.Checkout)
 	req := land.Request{
 		Dir: folderOf(source), Work: chosen.work,
-		Target: cmp.Or(opts.Onto, scan.Trunk.Branch), Start: string(scan.Trunk.Commit),
+		Target: target, Start: string(scan.Trunk.Commit),
 		Test: opts.Test, Resolver: opts.Resolver, Squash: opts.Squash, DryRun: opts.DryRun, Progress: opts.Progress,
 	}
 	if opts.Test.Line != "" && len(req.Work) > 0 {
@@ -88,8 +92,22 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 	if r.Report, err = land.Run(ctx, req); err != nil {
 		return Report{}, err
 	}
+	if trunkIsBehind() {
+		r.note("%s: pull before you push.", behind)
+	}
 	r.noteTests(req.Scratch, source.Root)
 	return r, nil
+}
+
+// check refuses the options that would seem to work, and do something else than the person means.
+func (opts Options) check(ctx context.Context) error {
+	if opts.Onto != "" {
+		if _, remote := commitOf(ctx, opts.Checkout, "refs/remotes/"+opts.Onto); remote {
+			return fault.New(fault.Invalid, "%s is a remote branch, and landing never pushes: name a local one",
+				quote.Name(opts.Onto))
+		}
+	}
+	return scratch.CheckCommand(ctx, opts.Checkout.CommonDir, opts.Test.Line)
 }
 
 // isBehind reports whether the local trunk exists, and lacks commits that have been fetched for it.

@@ -81,7 +81,7 @@ func (r *Runner) plan(ctx context.Context) (*plan, error) {
 
 // choose divides the work into what is to be tested, and what needs no run.
 func (p *plan) choose(ctx context.Context, all []work) error {
-	origins := originChecker{commonDir: p.commonDir, trunk: []conflict.Commit{p.start, p.report.Trunk.Commit}}
+	origins := trunk.NewOriginChecker(p.commonDir, p.start, p.report.Trunk.Commit)
 	for _, w := range all {
 		last := p.previous.Work[w.Root]
 		unchanged := last.Digest == w.digest && p.previous.Trunk == p.report.Trunk.Commit
@@ -89,7 +89,7 @@ func (p *plan) choose(ctx context.Context, all []work) error {
 			p.settled[w.Root] = last
 			continue
 		}
-		foreign, err := origins.hasForeignCommits(ctx, w.Head)
+		foreign, err := origins.HasForeignCommits(ctx, w.Head)
 		switch {
 		case err != nil:
 			return fmt.Errorf("find where the commits of %s were made: %w", w.Name, err)

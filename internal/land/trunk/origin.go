@@ -1,4 +1,4 @@
-package autotest
+package trunk
 
 import (
 	"context"
@@ -12,20 +12,26 @@ import (
 // authorship is the format of what identifies a change through a rebase: its author, date and subject.
 const authorship = "--format=%ae %at %s"
 
-// An originChecker tells commits that were made in this clone from those that were fetched. A person may
+// An OriginChecker tells commits that were made in this clone from those that were fetched. A person may
 // check out a teammate's branch, or a stranger's pull request, only to read it.
-type originChecker struct {
+type OriginChecker struct {
 	commonDir string
-	trunk     []conflict.Commit // whose commits are not in question
+	trunk     []conflict.Commit
 
 	// These are read when they are first needed.
 	email    *string
 	madeHere map[string]bool // by authorship
 }
 
-// hasForeignCommits reports whether a commit, or an ancestor that the trunk lacks, was made elsewhere. That is
+// NewOriginChecker returns a checker for the repository at commonDir. The person has accepted the trunk's commits
+// and their ancestors, wherever they were made.
+func NewOriginChecker(commonDir string, trunk ...conflict.Commit) *OriginChecker {
+	return &OriginChecker{commonDir: commonDir, trunk: trunk}
+}
+
+// HasForeignCommits reports whether a commit, or an ancestor that the trunk lacks, was made elsewhere. That is
 // so if no reflog records its making, and it is on a remote branch or has an author other than the person.
-func (o *originChecker) hasForeignCommits(ctx context.Context, head conflict.Commit) (bool, error) {
+func (o *OriginChecker) HasForeignCommits(ctx context.Context, head conflict.Commit) (bool, error) {
 	if head == "" || slices.Contains(o.trunk, head) {
 		return false, nil
 	}
@@ -52,7 +58,7 @@ func (o *originChecker) hasForeignCommits(ctx context.Context, head conflict.Com
 	return false, nil
 }
 
-func (o *originChecker) wasMadeHere(ctx context.Context, change string) (made bool, err error) {
+func (o *OriginChecker) wasMadeHere(ctx context.Context, change string) (made bool, err error) {
 	if o.madeHere == nil {
 		o.madeHere, err = o.log(ctx, "--walk-reflogs", "--all", "--extended-regexp",
 			`--grep-reflog=^(commit|revert|rebase.*\((reword|squash|fixup)\))`)
@@ -60,7 +66,7 @@ func (o *originChecker) wasMadeHere(ctx context.Context, change string) (made bo
 	return o.madeHere[change], err
 }
 
-func (o *originChecker) ownEmail(ctx context.Context) string {
+func (o *OriginChecker) ownEmail(ctx context.Context) string {
 	if o.email == nil {
 		out, _ := repo.Git(ctx, o.commonDir, "config", "user.email") // it need not be set
 		o.email = new(strings.TrimSpace(string(out)))
@@ -69,7 +75,7 @@ func (o *originChecker) ownEmail(ctx context.Context) string {
 }
 
 // log returns the authorship of the commits that git log lists.
-func (o *originChecker) log(ctx context.Context, args ...string) (map[string]bool, error) {
+func (o *OriginChecker) log(ctx context.Context, args ...string) (map[string]bool, error) {
 	args = slices.Concat([]string{"log", "--no-show-signature", authorship}, args, []string{"--"})
 	out, err := repo.Git(ctx, o.commonDir, args...)
 	changes := map[string]bool{}
