@@ -45,7 +45,7 @@ func everyRoute() map[string]string {
 		toOwner: `info forget ui/playbook ui/playbook/act ui/land ui/land/start ui/land/stop ui/here/conflict
 			ui/here/tasks ui/here/task ui/here/permit ui/here/cancel`,
 		toMachine: `probe stop succeed backup restore token/create token/list token/revoke hook wait resolve
-			link remote refresh catch-up
+			link remote refresh catch-up failing-tests
 			offer withdraw channel/listen channel/permit task/owe task/discharge ui/address`,
 	} {
 		for path := range strings.FieldsSeq(paths) {

@@ -97,6 +97,8 @@ func TestWorkThatFailsTogetherIsToldMidTurnAndClears(t *testing.T) {
 	wantSaid(t, s.bob.Read("notes"), append(failure, "ann")...)
 	wantSaid(t, s.ann.Prompt("Go on"), append(failure, "bob")...)
 	wantOutcome(t, s.Huddle(s.root, "status"), 0, "passes the tests alone, and fails them together with prices")
+	wantLanding(t, s.Huddle(s.root, "conflicts"), 3, "1 conflict among 3 checkouts.",
+		"fees and prices each pass the tests alone, and fail them together: sh test.sh", "| fee: 12 is over the budget")
 
 	// Neither a restart nor a commit of the same files is a change, and the break stands.
 	before := s.runs()
@@ -120,6 +122,7 @@ func TestWorkThatFailsTogetherIsToldMidTurnAndClears(t *testing.T) {
 	s.wantTests("prices passed", "fees passed")
 	wantSaid(t, s.ann.Read("notes"), "[cleared]", "no longer fails the tests together")
 	wantOutcome(t, s.Huddle(s.root, "status"), 0, "is tested, and would land")
+	wantOutcome(t, s.Huddle(s.root, "conflicts"), 0)
 	if got := s.Git(s.root, "fsck", "--unreachable", "--no-reflogs"); got != "" {
 		t.Errorf("the tests left objects in the repository:\n%s", got)
 	}
@@ -186,6 +189,7 @@ func TestOnlyThePersonsOwnWorkAndCommandAreRun(t *testing.T) {
 	testbed.Eventually(t, "bob hears the failure", func() bool {
 		return s.bob.Read("notes").Told("[broken]", "fail them once merged", "12 is over the budget")
 	})
+	s.Stdio(s.ann.Dir, "--agent", "ann").Await("[broken]", "12 is over the budget") // though the hub has no output
 	wantOutcome(t, s.Huddle(s.root, "status"), 0, "has commits that were made elsewhere")
 	if runs := strings.Join(s.runs(), " "); strings.Contains(runs, "eve") {
 		t.Errorf("another member's code was run: %s", runs)

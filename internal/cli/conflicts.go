@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -8,8 +9,10 @@ import (
 
 	"huddle/internal/config"
 	"huddle/internal/conflict"
+	"huddle/internal/daemon/instance"
 	"huddle/internal/mask"
 	"huddle/internal/repo"
+	"huddle/internal/server/api"
 	"huddle/internal/station"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/radar"
@@ -37,6 +40,13 @@ type conflictEntry struct {
 	Sides     [2]sideEntry  `json:"sides"`
 
 	Definition *definitionEntry `json:"definition,omitempty"` // if the kind is broken
+	Tests      *testsEntry      `json:"tests,omitempty"`      // if the kind is failing tests, which has no file
+}
+
+// A testsEntry is a [conflict.TestFailure].
+type testsEntry struct {
+	Command string `json:"command"`
+	Output  string `json:"output"`
 }
 
 // A definitionEntry is a [conflict.Definition].
@@ -100,7 +110,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 			"the trunk, and show what conflicts, or uses a definition that other work has removed or changed.\n" +
 			"It needs no hub and no init, changes nothing, and exits 3 if there is a conflict, even an easy\n" +
 			"one, or else 1 if something could not be compared. While a hub runs, the work in the team's other\n" +
-			"clones is included.",
+			"clones is included, and so is work that has failed the background tests together.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var cfg config.Config
@@ -117,6 +127,7 @@ func (a *app) conflictsCommand() *cobra.Command {
 			var others otherClones
 			if here, ok := repo.Find("."); ok && home != "" {
 				others = addRemote(cmd.Context(), home, here, &scan)
+				addFailingTests(cmd.Context(), home, here, &scan)
 				ignorePaused(enrol.List{Home: home}, here.CommonDir, &scan)
 			}
 			r := conflictReportOf(scan, others, diff)
@@ -140,6 +151,17 @@ func (r conflictReport) outcome() error {
 		return exitError(exitFailed)
 	}
 	return nil
+}
+
+// addFailingTests adds to a scan the work that a running station has found to fail the tests together.
+func addFailingTests(ctx context.Context, home config.Home, here repo.Checkout, scan *radar.Report) {
+	if (enrol.List{Home: home}).TestCommand(here.CommonDir).Line == "" {
+		return
+	}
+	client := instance.Client(home)
+	defer client.Close()
+	failures, _ := api.FailingTests.Do(ctx, client, here)    // with no hub, nothing is being tested
+	scan.Conflicts = slices.Concat(failures, scan.Conflicts) // they have no file, so they sort first
 }
 
 // ignorePaused removes paused checkouts from the list of what was not compared, because the person has
@@ -243,6 +265,9 @@ func conflictEntryOf(c conflict.Conflict, scan radar.Report, withLines bool) con
 		if d.Call != nil {
 			entry.Definition.Call = &callEntry{Passes: d.Call.Passes, Takes: d.Call.Takes}
 		}
+	}
+	if c.Kind == conflict.FailingTests {
+		entry.Tests = &testsEntry{Command: mask.Secrets(c.Tests.Command), Output: c.Tests.Output}
 	}
 	paths := []string{c.File, c.Sides[0].Path, c.Sides[1].Path}
 	for i, side := range c.Sides {

@@ -20,11 +20,27 @@ func (r conflictReport) text(width int, diff bool) string {
 	if m := matrix(direct, width); m != "" {
 		parts = append(parts, m)
 	}
-	parts = append(parts, pairs(direct, width))
+	for _, c := range direct {
+		if c.failsTests() {
+			parts = append(parts, c.failingTestsText())
+		}
+	}
+	inFiles := slices.DeleteFunc(direct, conflictEntry.failsTests)
+	if len(inFiles) > 0 {
+		parts = append(parts, pairs(inFiles, width))
+	}
 	if diff {
-		parts = append(parts, diffs(direct)...)
+		parts = append(parts, diffs(inFiles)...)
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+func (e conflictEntry) failsTests() bool { return e.Tests != nil }
+
+// failingTestsText names two sides that fail the tests together, and shows the end of the output.
+func (e conflictEntry) failingTestsText() string {
+	const format = "%s and %s each pass the tests alone, and fail them together: %s"
+	return escape(fmt.Sprintf(format, e.Between[0], e.Between[1], e.Tests.Command)) + quoteOutput(e.Tests.Output)
 }
 
 func (r conflictReport) summary(direct []conflictEntry) string {
@@ -34,9 +50,13 @@ func (r conflictReport) summary(direct []conflictEntry) string {
 			": not everything could be compared."
 	}
 	if len(r.Conflicts) > 0 {
-		files := slices.CompactFunc(slices.Clone(direct), func(a, b conflictEntry) bool { return a.File == b.File })
-		text = fmt.Sprintf("%s in %s, among %s.",
-			count(len(direct), "conflict"), count(len(files), "file"), count(len(r.Checkouts), "checkout"))
+		inFiles := slices.DeleteFunc(slices.Clone(direct), conflictEntry.failsTests)
+		files := slices.CompactFunc(inFiles, func(a, b conflictEntry) bool { return a.File == b.File })
+		text = count(len(direct), "conflict")
+		if len(files) > 0 {
+			text += " in " + count(len(files), "file") + ","
+		}
+		text += " among " + count(len(r.Checkouts), "checkout") + "."
 	}
 	if easy := len(slices.DeleteFunc(slices.Clone(direct), func(c conflictEntry) bool { return !c.Easy })); easy > 0 {
 		text += fmt.Sprintf("\nEasy: %d. Git stops at those too, but both sides' changes can be kept.", easy)

@@ -10,7 +10,7 @@ import (
 	"huddle/internal/team/quote"
 )
 
-// shownOutputLines is how much of a failure's output huddle land prints. --json has more.
+// shownOutputLines is how much of a failure's output a command prints. --json has more.
 const shownOutputLines = 20
 
 // landText describes a landing: a line for each piece of work, and then what became of the target.
@@ -23,8 +23,7 @@ func landText(r trunk.Report) string {
 		row(landLabel(result.Outcome, r.DryRun), result.Name, result.Explain(r.Target))
 		repeated := i+1 < len(r.Results) && r.Results[i+1].Output == result.Output
 		if result.Output != "" && !repeated {
-			lines := strings.Split(strings.TrimRight(result.Output, "\n"), "\n")
-			fmt.Fprintln(&b, escapeLines("  | ", lines[max(len(lines)-shownOutputLines, 0):]...)[1:])
+			fmt.Fprintln(&b, strings.TrimPrefix(quoteOutput(result.Output), "\n"))
 		}
 	}
 	for _, skip := range r.Skipped {
@@ -34,6 +33,15 @@ func landText(r trunk.Report) string {
 		b.WriteString("\n")
 	}
 	return b.String() + strings.Join(append([]string{landSummary(r)}, r.Notes...), "\n")
+}
+
+// quoteOutput returns the last lines of a failure's output, each after a line break and a bar.
+func quoteOutput(output string) string {
+	if output == "" {
+		return ""
+	}
+	lines := strings.Split(strings.TrimRight(output, "\n"), "\n")
+	return escapeLines("  | ", lines[max(len(lines)-shownOutputLines, 0):]...)
 }
 
 func landLabel(outcome land.Outcome, dryRun bool) string {

@@ -69,7 +69,7 @@ func (s *Station) Hook(ctx context.Context, req HookRequest) (HookResponse, erro
 	defer cancel()
 	reply, err := s.call(callCtx, h.team, h.call)
 	h.requestTests()
-	h.addTestOutput(reply.Alerts)
+	s.AddTestOutput(h.Checkout.Root, reply.Alerts)
 	h.guardReply(&reply)
 	settleVanished(err == nil)
 	h.noteBegun(reply)

@@ -1,9 +1,12 @@
 package station
 
 import (
+	"slices"
 	"time"
 
+	"huddle/internal/conflict"
 	"huddle/internal/land/scratch"
+	"huddle/internal/repo"
 	"huddle/internal/station/autotest"
 	"huddle/internal/station/enrol"
 	"huddle/internal/station/hook"
@@ -34,14 +37,30 @@ func (h *hookCall) requestTests() {
 	}
 }
 
-// addTestOutput completes the alerts that tell of failing tests, whose output the hub may not have been given.
-func (h *hookCall) addTestOutput(texts []string) {
-	if len(texts) == 0 {
+// FailingTests returns the pairs of a repository's work that the background tests have found to fail together.
+func (s *Station) FailingTests(c repo.Checkout) []conflict.Conflict {
+	r := s.repository(c.CommonDir)
+	if r == nil {
+		return nil
+	}
+	// Paused work is not tested again, so its break could never clear.
+	return slices.DeleteFunc(slices.Clone(r.tests.Breaks()), func(c conflict.Conflict) bool {
+		return slices.ContainsFunc(c.Sides[:], func(side conflict.Side) bool {
+			return side.Checkout != conflict.Trunk && r.pausedAt(side.Checkout)
+		})
+	})
+}
+
+// AddTestOutput completes the alerts that tell of failing tests, for an agent in the checkout at root. The hub may
+// not have been given the output, so the texts must then stay on this machine.
+func (s *Station) AddTestOutput(root string, texts []string) {
+	if len(texts) == 0 || root == "" {
 		return
 	}
-	for _, c := range h.repository.tests.Breaks() {
-		for side := range c.Sides {
-			if c.Sides[side].Checkout != h.Checkout.Root {
+	for _, r := range s.following() {
+		for _, c := range r.tests.Breaks() {
+			side := slices.IndexFunc(c.Sides[:], func(side conflict.Side) bool { return side.Checkout == root })
+			if side < 0 {
 				continue
 			}
 			for i := range texts {

@@ -29,6 +29,7 @@ func (s *Station) Wait(ctx context.Context, req HookRequest, again bool) (HookRe
 	if reason.prompt != nil {
 		return HookResponse{Answer: hook.Answer{Context: reason.prompt.Text}}, nil
 	}
+	s.AddTestOutput(h.Checkout.Root, reason.reply.Alerts)
 	return h.respond(reason.reply), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"huddle/internal/conflict"
 	"huddle/internal/hub/member"
 	"huddle/internal/repo"
 	"huddle/internal/rpc"
@@ -40,6 +41,9 @@ var CatchUp = &rpc.Op[rpc.None, rpc.None]{Spec: ownerOnly("/v1/catch-up")}
 // Remote is [station.Station.Remote].
 var Remote = &rpc.Op[repo.Checkout, radar.Report]{Spec: ownerOnly("/v1/remote")}
 
+// FailingTests is [station.Station.FailingTests].
+var FailingTests = &rpc.Op[repo.Checkout, []conflict.Conflict]{Spec: ownerOnly("/v1/failing-tests")}
+
 // Link tries the link to a joined team's hub, and describes it.
 var Link = &rpc.Op[rpc.None, LinkStatus]{Spec: ownerOnly("/v1/link")}
 
@@ -67,6 +71,9 @@ func (s Service) handleStation(m *rpc.Mux) {
 	})
 	Remote.Handle(m, func(ctx context.Context, _ string, c repo.Checkout) (radar.Report, error) {
 		return s.Station.Remote(ctx, c), nil
+	})
+	FailingTests.Handle(m, func(_ context.Context, _ string, c repo.Checkout) ([]conflict.Conflict, error) {
+		return s.Station.FailingTests(c), nil
 	})
 	Link.Handle(m, func(ctx context.Context, handle string, _ rpc.None) (LinkStatus, error) {
 		return s.Link(ctx, handle)

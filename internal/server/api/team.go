@@ -3,6 +3,8 @@ package api
 import (
 	"context"
 	"errors"
+	"net"
+	"net/http"
 
 	"huddle/internal/bridge"
 	"huddle/internal/fault"
@@ -23,7 +25,16 @@ func (s Service) handleTeams(m *rpc.Mux) {
 
 func (s Service) call(ctx context.Context, teamName string, r rpc.CallRequest) (team.Reply, error) {
 	reply, err := rpc.Call.DoFor(ctx, s.Teams, teamName, r)
+	if s.Station != nil && onLocalSocket(ctx) {
+		s.Station.AddTestOutput(r.Call.Who.Checkout, reply.Alerts)
+	}
 	return reply, errors.Join(err, s.returnIfGone(ctx, teamName, reply.Receipt))
+}
+
+// onLocalSocket reports whether a request came on the socket that only this machine's user can open.
+func onLocalSocket(ctx context.Context) bool {
+	_, local := ctx.Value(http.LocalAddrContextKey).(*net.UnixAddr)
+	return local
 }
 
 // returnIfGone gives back the alerts of a caller that has hung up, which would
