@@ -10,28 +10,20 @@ import (
 	"testing"
 
 	"huddle/e2e/agent"
-	"huddle/e2e/browser"
 	"huddle/e2e/model"
 	"huddle/internal/bridge"
 	"huddle/internal/testbed/huddletest"
 )
 
-func TestDashboardWithARealClient(t *testing.T) {
+func TestDashboardWakesARealClient(t *testing.T) {
 	t.Parallel()
-	b := browser.New(t)
-	t.Run("a reply wakes it", func(t *testing.T) { testReplyWakesClient(t, b.For(t)) })
-	t.Run("its permissions are answered", func(t *testing.T) { testPeerPermissions(t, b.For(t)) })
-}
-
-func testReplyWakesClient(t *testing.T, b *browser.Browser) {
-	t.Helper()
 	p := newProject(t, agent.Claude)
 	m := model.New(t, model.Say("Should the changelog be in English or in French?"))
 	terminal := p.clients[0].Open(p.root, m, "Draft the changelog")
 	terminal.Await("or in French")
 	name := p.awaitIdle(t)
 
-	page := b.OpenApart(huddletest.JSON[struct{ URL string }](p.Machine, p.root, "ui")[0].URL)
+	page := chromium.Open(t, huddletest.JSON[struct{ URL string }](p.Machine, p.root, "ui")[0].URL)
 	page.See(".work-rows li", "or in French?")
 	m.Play(model.Say("French it is."))
 	page.Click(".agents a", name)
@@ -41,8 +33,8 @@ func testReplyWakesClient(t *testing.T, b *browser.Browser) {
 	page.Miss(".work-rows li", "or in French?")
 }
 
-func testPeerPermissions(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardAnswersARealPeersPermissions(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, agent.Claude)
 	p.Write(filepath.Join(p.Home, ".claude", "settings.json"), "{}") // so that it asks before it writes
 	write := func(file string) model.Step { return model.Write(filepath.Join(p.root, file), "say \"hi\"\nand go\n") }
@@ -53,7 +45,7 @@ func testPeerPermissions(t *testing.T, b *browser.Browser) {
 	p.Write(p.State().Settings(), fmt.Sprintf("[peers.claude]\ncommand = %s\nenv = %s\n", commandList, envList))
 
 	link := huddletest.JSON[struct{ URL, Team string }](p.Machine, p.root, "ui")[0]
-	page := b.OpenApart(link.URL)
+	page := chromium.Open(t, link.URL)
 	startTask(t, p.Machine, link.Team, bridge.Request{Peer: "claude", Dir: p.root}, "Write three files")
 	page.See(".need .input pre", "say \"hi\"\nand go")
 	photograph(t, page, "permission")

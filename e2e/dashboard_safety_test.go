@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -51,15 +50,11 @@ func (s *scene) askPermission() {
 	startTask(s.t, s.Machine, sceneTeam, bridge.Request{Peer: "fake", Dir: s.root}, "permit")
 }
 
-// awaitCards waits until exactly n cards need the person.
-func awaitCards(p *browser.Page, n int) {
-	p.Await(fmt.Sprintf("document.querySelectorAll('.need').length === %d", n))
-}
-
 func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.FakePeer("fake", "")
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	browser.Eval[bool](p, watchRequests)
 
 	acts := 0
@@ -73,11 +68,11 @@ func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
 	} {
 		card.add()
 		card.add()
-		awaitCards(p, 2)
+		p.Count(".need", 2)
 		at := p.Locate(".need button", card.button)
 		first := time.Now()
 		p.ClickAt(at, 1, first)
-		awaitCards(p, 1) // the next card is now under the pointer
+		p.Count(".need", 1) // the next card is now under the pointer
 
 		// A system may report the second click as part of a double click, or not.
 		p.ClickAt(at, 1, first.Add(200*time.Millisecond))
@@ -87,7 +82,7 @@ func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
 		wantActs(t, p, acts+1)
 
 		p.ClickAt(at, 1, time.Now())
-		awaitCards(p, 0)
+		p.Count(".need", 0)
 		acts += 2
 	}
 
@@ -95,9 +90,8 @@ func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
 	s.ticket("alice", "Which region?")
 	at := p.Locate(".need button", "Close ticket")
 	aimed := time.Now()
-	urgent := team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: "Production is down", Urgent: true}
-	s.do("aaron", team.Call{Ticket: &urgent})
-	awaitCards(p, 2)
+	s.urgentTicket("aaron", "Production is down")
+	p.Count(".need", 2)
 	p.ClickAt(at, 1, aimed)
 
 	// Enter in an empty field moves to the button. Doubled or held, it does not press it.
@@ -121,15 +115,16 @@ func TestDashboardActsOnlyOnWhatWasSeen(t *testing.T) {
 }
 
 func TestDashboardKeepsDraftsAndSendsThemOnce(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	const draftIs = "document.querySelector(%s)?.value === %s"
 
 	// The card goes while the person types. The rest of the keys would all be shortcuts.
 	s.ticket("bob", "Which port?")
 	p.Type(".need textarea", "Use 84")
 	s.do("bob", team.Call{Ticket: &team.TicketRequest{Action: team.CloseTicket, ID: "t1"}})
-	awaitCards(p, 0)
+	p.Count(".need", 0)
 	p.Press("43, my team\r too")
 	p.Await(draftIs, ".draft textarea", "Use 8443, my team too")
 	photograph(t, p, "draft")
@@ -144,7 +139,7 @@ func TestDashboardKeepsDraftsAndSendsThemOnce(t *testing.T) {
 	s.ticket("bob", "Which host?")
 	p.Type(".need textarea", "")
 	s.do("bob", team.Call{Ticket: &team.TicketRequest{Action: team.CloseTicket, ID: "t2"}})
-	awaitCards(p, 0)
+	p.Count(".need", 0)
 	p.Press("3 more")
 	p.See(".notice", "Press Esc")
 	p.Await("document.querySelector('[data-view=overview]') && !document.querySelector('dialog')")
@@ -152,7 +147,7 @@ func TestDashboardKeepsDraftsAndSendsThemOnce(t *testing.T) {
 	// The hub stores a reply, but the page does not hear so. Then both start afresh.
 	s.messagePerson("alice", "Is the freeze on?")
 	s.messagePerson("alice", "And is staging up?")
-	awaitCards(p, 2)
+	p.Count(".need", 2)
 	browser.Eval[bool](p, watchRequests+" && (window.loseReplies = true)")
 	p.Type("[aria-label='Reply to alice']", "From noon\r")
 	p.See(".draft", "it may have arrived")
@@ -170,9 +165,11 @@ func TestDashboardKeepsDraftsAndSendsThemOnce(t *testing.T) {
 }
 
 func TestDashboardApprovesOnlyTheFilesThatItShowed(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.playbook("gift-cards", "May we take cards?")
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
+	p.Click(".signs button", "more")
 	p.See(".signs", "cart/total.go")
 
 	browser.Eval[bool](p, watchRequests+" && !!(window.freeze = 'playbook')")
@@ -233,8 +230,9 @@ func copySession(t *testing.T, p *browser.Page) (works func() bool) {
 }
 
 func TestDashboardSignOutEndsTheSessionAndClearsDrafts(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	s.messagePerson("alice", "Is the freeze on?")
 	p.See(".need", "Is the freeze on?")
 	replaced := copySession(t, p)

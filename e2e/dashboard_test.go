@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -28,14 +27,15 @@ const hide = `(Object.defineProperty(document, 'hidden', {value: %s === 'hidden'
 	`document.dispatchEvent(new Event('visibilitychange')))`
 
 func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
-	s, b := newScene(t), browser.New(t)
+	t.Parallel()
+	s := newScene(t)
 	link := s.link()
 	address, _, _ := strings.Cut(link, "#")
 	s.do("alice", team.Call{Intent: &team.Intent{Text: "Rework the secret sauce"}})
 
-	stranger := b.OpenApart(address + "#/" + sceneTeam)
+	stranger := chromium.Open(t, address+"#/"+sceneTeam)
 	stranger.See("h1", "Sign in from your terminal")
-	p := b.Open(link)
+	p := chromium.Open(t, link)
 	p.See(".agents", "Rework the secret sauce")
 	if at := browser.Eval[string](p, "location.href + document.cookie"); at != address+"#/"+sceneTeam {
 		t.Errorf("the address and cookies are %q, which should hold no secret", at)
@@ -49,17 +49,7 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 	// Typing and a selection survive what arrives around them.
 	s.ticket("alice", "Which region first?")
 	p.Type(".need textarea", "Start with ")
-	s.do(
-		"aaron",
-		team.Call{
-			Ticket: &team.TicketRequest{
-				Action: team.OpenTicket,
-				To:     team.Person,
-				Text:   "Production is down",
-				Urgent: true,
-			},
-		},
-	)
+	s.urgentTicket("aaron", "Production is down")
 	p.See(".need:first-child", "Production is down")
 	p.Press("Europe\r")
 	s.hears("alice", "Start with Europe")
@@ -76,7 +66,7 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 	// One page streams, and passes what it hears to the others.
 	pages := []*browser.Page{p}
 	for range 2 {
-		pages = append(pages, b.Open(address))
+		pages = append(pages, p.OpenTab(address))
 	}
 	s.Run(s.root, "huddle", "stop")
 	p.See(".banner", "The hub is away")
@@ -102,9 +92,10 @@ func TestDashboardSignsInOnceAndOutlastsTheHub(t *testing.T) {
 }
 
 func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.FakePeer("fake", "")
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	s.playbook("gift-cards", "May we take cards?") // after the page has opened
 
 	s.do("alice", team.Call{Message: &team.Message{To: team.Person, Text: "Is the freeze on?"}})
@@ -150,11 +141,10 @@ func TestDashboardAnswersWhatNeedsThePerson(t *testing.T) {
 }
 
 func TestDashboardShowsHostileTextAsText(t *testing.T) {
+	t.Parallel()
 	hostile := func(place string) string {
-		return fmt.Sprintf(
-			`<img src=x onerror="window.ran=1" class=planted><script>window.ran=1</script>[%s](javascript:ran=1)`,
-			place,
-		)
+		const markup = `<img src=x onerror="window.ran=1" class=planted><script>window.ran=1</script>`
+		return markup + "[" + place + "](javascript:ran=1)"
 	}
 	s := newScene(t)
 	s.playbook("shop", hostile("blocker"))
@@ -162,13 +152,8 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	s.collide("// "+hostile("ours"), "// "+hostile("theirs"))
 	file := target.Target(`<b class=planted>.go`)
 	for _, name := range []team.Name{"alice", "bob"} {
-		s.do(
-			name,
-			team.Call{
-				Who:    team.Who{Profile: team.Profile{Checkout: "/" + string(name), Branch: hostile("branch")}},
-				Intent: &team.Intent{Text: hostile("intent")},
-			},
-		)
+		profile := team.Profile{Checkout: "/" + string(name), Branch: hostile("branch")}
+		s.do(name, team.Call{Who: team.Who{Profile: profile}, Intent: &team.Intent{Text: hostile("intent")}})
 		s.do(name, edits(file))
 	}
 	s.do("alice", team.Call{Note: &team.Note{Text: hostile("note"), About: []target.Target{file}}})
@@ -180,16 +165,14 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	s.ticket(team.Name(wide), wide+wide)
 	s.Run(s.root, "huddle", "ask", "echo", hostile("task"))
 
-	p := browser.New(t).Open(link)
+	p := chromium.Open(t, link)
 	check := func(selector string, texts ...string) {
 		t.Helper()
 		for _, text := range texts {
 			p.See(selector, text)
 		}
-		if browser.Eval[bool](
-			p,
-			`!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`,
-		) {
+		const planted = `!!(window.ran || document.querySelector('.planted, #app script, [href^="javascript"]'))`
+		if browser.Eval[bool](p, planted) {
 			t.Fatalf("markup was let in beside %s", texts)
 		}
 		photograph(t, p, "hostile-"+strings.Trim(selector, "[]"))
@@ -202,9 +185,7 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	p.Click("dialog button", "Close")
 	p.Miss("dialog", "")
 	for _, view := range [][]string{
-		{
-			"Conflicts", hostile("ours"), hostile("theirs"),
-		},
+		{"Conflicts", hostile("ours"), hostile("theirs")},
 		{"Notes", hostile("note")},
 		{"Tasks", hostile("task")},
 		{"Playbook", hostile("blocker")},
@@ -218,33 +199,28 @@ func TestDashboardShowsHostileTextAsText(t *testing.T) {
 	p.Go(strings.Replace(link, "#link=", "#/"+sceneTeam+"//<img%20class=planted>/", 1))
 	check("dialog h2", "<img class=planted>")
 
-	if got := browser.Eval[string](
-		p,
-		"import('./js/parts.js').then((m) => m.spelled(%s))",
-		"rm \u202etxt.a\n\x1b",
-	); got != "rm \\u{202e}txt.a\n\\u{1b}" {
+	const spell = "import('./js/parts.js').then((m) => m.spelled(%s))"
+	if got := browser.Eval[string](p, spell, "rm \u202etxt.a\n\x1b"); got != "rm \\u{202e}txt.a\n\\u{1b}" {
 		t.Errorf("a command to allow is shown as %q", got)
 	}
 
 	// Were a view ever to try, the browser would refuse.
-	if browser.Eval[bool](
-		p,
-		"(() => { try { document.createElement('p').innerHTML = '<b>'; return true; } catch { return false; } })()",
-	) {
+	const parse = "try { document.createElement('p').innerHTML = '<b>'; true; } catch { false; }"
+	if browser.Eval[bool](p, parse) {
 		t.Error("the page may parse markup")
 	}
 }
 
 func TestDashboardOfAJoinedRepository(t *testing.T) {
+	t.Parallel()
 	r := huddletest.NewRemote(t, map[string]string{filepath.Join("cart", "total.go"): prices})
 	r.Hub.AgentOf("payroll", "clerk").Edit("salaries.csv")
 	ann := r.Member("ann")
 	bot := r.Hub.AgentOf(huddletest.RemoteTeam, "bot")
 	bot.Edit("cart/total.go")
-	b := browser.New(t)
 	var pages []*browser.Page
 	for _, args := range [][]string{{"ui"}, {"ui", "--remote"}} {
-		p := b.Open(huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
+		p := chromium.Open(t, huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
 		p.See(".tools", "ann")
 		p.Click(".agents a", "bot")
 		p.Type("dialog textarea", "Hello\r")
@@ -255,7 +231,7 @@ func TestDashboardOfAJoinedRepository(t *testing.T) {
 		pages = append(pages, p)
 	}
 	for _, args := range [][]string{{"ui"}, {"ui", "--remote"}} {
-		p := b.OpenApart(huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
+		p := chromium.Open(t, huddletest.JSON[struct{ URL string }](ann.Machine, ann.Root, args...)[0].URL)
 		p.See(".agents", "bot")
 		works := copySession(t, p)
 		p.Click("button", "Sign out")

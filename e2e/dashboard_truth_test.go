@@ -16,30 +16,6 @@ import (
 	"huddle/internal/testbed/huddletest"
 )
 
-// TestDashboardTellsTheTruth has one browser for all its cases, each of which has a hub of its own.
-func TestDashboardTellsTheTruth(t *testing.T) {
-	t.Parallel()
-	b := browser.New(t)
-	for name, test := range map[string]func(*testing.T, *browser.Browser){
-		"of its own errors":     testErrorsHideNothing,
-		"of conflicts":          testConflictLines,
-		"of breaks":             testBreaks,
-		"of the timeline":       testTimeline,
-		"of requests":           testRequests,
-		"of gates and blockers": testGatesAndBlockers,
-		"of long tasks":         testLongTask,
-		"of a team's peer":      testTeamPeer,
-		"of a hub that hangs":   testHungHub,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, b.For(t)) })
-	}
-}
-
-// wantCount waits until a selector finds exactly n elements.
-func wantCount(p *browser.Page, selector string, n int) {
-	p.Await(fmt.Sprintf("document.querySelectorAll(%%s).length === %d", n), selector)
-}
-
 // garble has a page get an answer of the wrong shape from a route, and keeps it from reporting the errors.
 const garble = `(() => {
 	const real = fetch;
@@ -48,8 +24,8 @@ const garble = `(() => {
 	return true;
 })()`
 
-func testErrorsHideNothing(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardHidesNothingBehindAnError(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	link := s.link()
 	s.playbook("gift-cards", "May we take cards?")
@@ -59,7 +35,7 @@ func testErrorsHideNothing(t *testing.T, b *browser.Browser) {
 	text, err := os.ReadFile(plan)
 	check(t, err)
 	s.Write(plan, string(text)+"\noops = =\n")
-	p := b.OpenApart(link)
+	p := chromium.Open(t, link)
 	p.See(".need", fmt.Sprintf("playbook.toml:%d", strings.Count(string(text), "\n")+2))
 	p.See(".need", "Which port?")
 	photograph(t, p, "broken-playbook")
@@ -92,15 +68,15 @@ func settings(value string) string {
 	return text.String()
 }
 
-func testConflictLines(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardShowsAndFollowsAConflict(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.Write(filepath.Join(s.root, "a.js"), steps("", "25"))
 	s.Write(filepath.Join(s.root, "b.cfg"), settings("0"))
 	s.Git(s.root, "add", ".")
 	s.Git(s.root, "commit", "-qm", "Add two files")
 	s.Run(s.root, "huddle", "init", "--team", sceneTeam, "--client", "claude")
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 	p.Click("nav a", "Conflicts")
 	p.See("[aria-label=Checkouts]", "main is the only checkout")
 
@@ -112,8 +88,8 @@ func testConflictLines(t *testing.T, b *browser.Browser) {
 	agent.Write("b.cfg", settings("1"))
 	s.Write(filepath.Join(second, "a.js"), steps("\t", "net"))
 	s.Write(filepath.Join(second, "b.cfg"), settings("2"))
-	wantCount(p, "[aria-label=Conflicts] li", 2)
-	wantCount(p, ".matrix tbody tr", 3)
+	p.Count("[aria-label=Conflicts] li", 2)
+	p.Count(".matrix tbody tr", 3)
 	p.Click(".list a", "a.js")
 	p.See(".hunk mark", "gross")
 	p.See(".hunk mark", "net")
@@ -121,15 +97,15 @@ func testConflictLines(t *testing.T, b *browser.Browser) {
 	p.Miss(".picked button", "Tell")
 	photograph(t, p, "long-conflict")
 	p.Click("button", "Show the whole conflict")
-	wantCount(p, ".line.now", 60)
-	wantCount(p, ".hunk mark", 2)
+	p.Count(".line.now", 60)
+	p.Count(".hunk mark", 2)
 
 	p.Resize(390, 600)
 	p.Click(".list a", "b.cfg")
 	p.See(".picked", "Not shown: 3 more places")
 	p.Await("document.querySelector('.picked .hunk').getBoundingClientRect().bottom < innerHeight")
 	p.Click("button", "Show the whole conflict")
-	wantCount(p, ".hunk", 22)
+	p.Count(".hunk", 22)
 
 	s.Git(first, "commit", "-qam", "Go first")
 	s.Git(s.root, "merge", "-q", "first")
@@ -139,8 +115,8 @@ func testConflictLines(t *testing.T, b *browser.Browser) {
 	p.See(".picked", "That conflict has cleared")
 }
 
-func testBreaks(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardShowsBreaksAndTestResults(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.Write(filepath.Join(s.root, "cart.py"), "def total(items):\n    return sum(items)\n")
 	s.Write(filepath.Join(s.root, "report.py"), "import cart\n\n\ndef report(items):\n    pass\n")
@@ -160,7 +136,7 @@ func testBreaks(t *testing.T, b *browser.Browser) {
 	work("prices", func(a *huddletest.Session) { a.Write("price", "6\n") })
 	work("fees", func(a *huddletest.Session) { a.Write("fee", "6\n") })
 
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 	p.See(".need", "report should mend it")
 	p.See(".need", "The tests")
 	photograph(t, p, "breaks")
@@ -173,10 +149,10 @@ func testBreaks(t *testing.T, b *browser.Browser) {
 	photograph(t, p, "broken-tests")
 }
 
-func testTimeline(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardTimelineAndNotes(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 	// Each edit alerts the other agent too, at its next call.
 	s.do("alice", edits("a.go"))
 	s.do("bob", edits("a.go"))
@@ -201,21 +177,21 @@ func testTimeline(t *testing.T, b *browser.Browser) {
 		s.do("carol", team.Call{Note: &team.Note{Text: fmt.Sprintf("Step %d comes after step %d", i+1, i)}})
 	}
 	p.Type(".filter", "n1")
-	wantCount(p, ".notes li", 1)
+	p.Count(".notes li", 1)
 	p.Press("\b\b\"after step 77\"")
 	p.See(".notes mark", "after step 77")
-	wantCount(p, ".notes li", 1)
+	p.Count(".notes li", 1)
 	p.Click("nav a", "Timeline")
 	p.Miss(".events a", "noted n1:")
 	p.Click("[aria-label=Events] button", "more")
 	p.See(".events a", "noted n1:")
 }
 
-func testRequests(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardLosesNoRequest(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	link := s.link()
-	p := b.OpenApart(link)
+	p := chromium.Open(t, link)
 	s.ticket("bob", strings.Repeat("A line of the log\n", 40)+"Which port?")
 	for i := range 4 {
 		s.ticket("bob", fmt.Sprint("Question ", i))
@@ -246,8 +222,8 @@ func testRequests(t *testing.T, b *browser.Browser) {
 	p.See(".need", "opened t1")
 }
 
-func testGatesAndBlockers(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardUndoesDecisionsAndRunsGates(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	s.Link("sleep")
 	s.playbook("gift-cards", "May we take cards?")
@@ -260,7 +236,7 @@ func testGatesAndBlockers(t *testing.T, b *browser.Browser) {
 	s.Git(s.root, "add", ".")
 	s.Git(s.root, "commit", "-qm", "Add a check")
 	s.Run(s.root, "huddle", "playbook", "accept", "--yes")
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 
 	p.Type("[aria-label='Your answer to builder']", "Never\r")
 	p.Miss(".need", "May we take cards?")
@@ -299,10 +275,10 @@ func testGatesAndBlockers(t *testing.T, b *browser.Browser) {
 	p.See(".output", "gift-cards moved from PROPOSED to LIVE")
 }
 
-func testLongTask(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardShowsAllOfALongTask(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 	prompt := "The start. " + strings.Repeat("And so on. ", 12_000) + "The end."
 	startTask(t, s.Machine, sceneTeam, bridge.Request{Peer: bridge.Echo}, prompt)
 	p.Click("nav a", "Tasks")
@@ -312,8 +288,8 @@ func testLongTask(t *testing.T, b *browser.Browser) {
 	p.See(".block.reply", "The end.")
 }
 
-func testTeamPeer(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardShowsATeamsPeerOnce(t *testing.T) {
+	t.Parallel()
 	hub := huddletest.New(t)
 	hub.FakePeer("fake", fmt.Sprintf("dirs = [%q]\noffer = { shop = ['all'] }", hub.Home))
 	r := &huddletest.Remote{
@@ -323,16 +299,16 @@ func testTeamPeer(t *testing.T, b *browser.Browser) {
 	}
 	ann := r.Member("ann", "--share", "code")
 	link := huddletest.JSON[struct{ URL, Team string }](ann.Machine, ann.Root, "ui")[0]
-	p := b.OpenApart(link.URL)
+	p := chromium.Open(t, link.URL)
 	startTask(t, ann.Machine, link.Team, bridge.Request{Peer: "owner/fake"}, "permit")
 	p.See(".need", "owner/fake asks to run")
 	p.Settle()
-	wantCount(p, ".need", 1)
+	p.Count(".need", 1)
 	p.Click(".need button", "Deny")
 	p.Click("nav a", "Tasks")
 	p.See(".block.reply", "denied")
 	p.See(".block.tool .tag", "denied")
-	wantCount(p, ".tasks li", 1)
+	p.Count(".tasks li", 1)
 
 	// The hub has only the start of a conflict between two of her worktrees, and her own machine the rest.
 	for _, branch := range []string{"gross", "net"} {
@@ -340,15 +316,15 @@ func testTeamPeer(t *testing.T, b *browser.Browser) {
 	}
 	p.Click("nav a", "Conflicts")
 	p.Click("button", "Show the whole conflict")
-	wantCount(p, ".line.now", 60)
+	p.Count(".line.now", 60)
 	p.Await("document.querySelector('.side').textContent.includes(document.querySelector('.hunk mark').textContent)")
 }
 
-func testHungHub(t *testing.T, b *browser.Browser) {
-	t.Helper()
+func TestDashboardSaysThatTheHubHangs(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
 	hub := s.Serve().Cmd.Process
-	p := b.OpenApart(s.link())
+	p := chromium.Open(t, s.link())
 	p.See("main", "Nothing needs you")
 	check(t, hub.Signal(syscall.SIGSTOP))
 	defer hub.Signal(syscall.SIGCONT) //nolint:errcheck // It may be running already.

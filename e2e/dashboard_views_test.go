@@ -21,6 +21,11 @@ func look(t *testing.T, p *browser.Page, stage, view, text string) {
 	photograph(t, p, stage+"-"+strings.ToLower(view))
 }
 
+// overflows is true if the page, or the heading of a card, is wider than its room.
+const overflows = "[document.documentElement, ...document.querySelectorAll('.about')]" +
+	".some((el) => el.scrollWidth > el.clientWidth)"
+
+// photograph checks that the page fits each screen and, with -shots, saves a picture of it in each theme.
 func photograph(t *testing.T, p *browser.Page, name string) {
 	t.Helper()
 	for _, screen := range []struct {
@@ -36,11 +41,7 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 			continue
 		}
 		p.Resize(screen.width, screen.height)
-		if browser.Eval[bool](
-			p,
-			"[document.documentElement, ...document.querySelectorAll('.about')].some((el) => el.scrollWidth > "+
-				"el.clientWidth)",
-		) {
+		if browser.Eval[bool](p, overflows) {
 			t.Errorf("%s is wider than a screen of %d pixels", name, screen.width)
 		}
 		if *shots != "" {
@@ -52,8 +53,9 @@ func photograph(t *testing.T, p *browser.Page, name string) {
 }
 
 func TestDashboardViews(t *testing.T) {
+	t.Parallel()
 	s := newScene(t)
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	look(t, p, "empty", "Overview", "No agent is here yet")
 	look(t, p, "empty", "Conflicts", "No checkout is being compared")
 	look(t, p, "empty", "Timeline", "Nothing has happened yet")

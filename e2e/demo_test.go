@@ -12,6 +12,7 @@ import (
 )
 
 func TestDemoSandbox(t *testing.T) {
+	t.Parallel()
 	const erin, finn = "[data-agent=erin] ", "[data-agent=finn] "
 	m := huddletest.New(t)
 	demo := m.Start(m.Command(m.Home, "huddle", "demo"))
@@ -21,7 +22,7 @@ func TestDemoSandbox(t *testing.T) {
 		t.Fatalf("there is no link in:\n%s", printed)
 	}
 
-	p := browser.New(t).Open(link[1])
+	p := chromium.Open(t, link[1])
 	p.See("main", "This link has no key")
 	p.Go(link[0])
 	p.See(erin, "scripted, no model")

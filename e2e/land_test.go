@@ -73,6 +73,7 @@ func TestAMergeThatDoesNotCompileIsMendedAndLands(t *testing.T) {
 }
 
 func TestDashboardLands(t *testing.T) {
+	t.Parallel()
 	const markup = "<img src=x onerror=alert(1)>"
 	s := newScene(t)
 	s.Link("sleep")
@@ -86,7 +87,7 @@ func TestDashboardLands(t *testing.T) {
 		s.Git(dir, "add", ".")
 		s.Git(dir, "commit", "-qm", "Add "+branch)
 	}
-	p := browser.New(t).Open(s.link())
+	p := chromium.Open(t, s.link())
 	p.Click("button", "Land 2 ready")
 	p.See(".output", markup+" password=[masked]")
 	photograph(t, p, "landing")

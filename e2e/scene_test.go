@@ -74,6 +74,12 @@ func (s *scene) ticket(agent team.Name, text string) {
 	s.do(agent, team.Call{Ticket: &team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: text}})
 }
 
+func (s *scene) urgentTicket(agent team.Name, text string) {
+	s.t.Helper()
+	request := team.TicketRequest{Action: team.OpenTicket, To: team.Person, Text: text, Urgent: true}
+	s.do(agent, team.Call{Ticket: &request})
+}
+
 // startTask submits a prompt on a machine, for a caller that takes requests for permission. It follows the
 // task as that caller would, or such a request would lapse.
 func startTask(t *testing.T, m *huddletest.Machine, teamName string, request bridge.Request, prompt string) {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -19,27 +20,30 @@ import (
 	"huddle/internal/testbed"
 )
 
-// A Browser is one profile of Chromium. It ends with the test.
+// A Browser is one Chromium, which is started for its first page. Tests may share it, since each page has
+// storage of its own. The zero value is ready to use, and it is safe for concurrent use.
 type Browser struct {
-	tb  testing.TB
-	ctx context.Context
+	Trusted []*x509.Certificate // as for [Start]
+
+	once sync.Once
+	ctx  context.Context
+	err  error // why it did not start
+	dir  string
+	stop func()
 }
 
-// New starts a browser as [Start] does, or fails the test.
-func New(tb testing.TB, trusted ...*x509.Certificate) *Browser {
-	tb.Helper()
-	ctx, stop, err := Start(context.WithoutCancel(tb.Context()), tb.TempDir(), trusted...)
-	if err != nil {
-		tb.Fatalf("start the browser: %v", err)
+func (b *Browser) start() {
+	if b.dir, b.err = os.MkdirTemp("", "browser"); b.err == nil {
+		b.ctx, b.stop, b.err = Start(context.Background(), b.dir, b.Trusted...)
 	}
-	tb.Cleanup(stop)
-	return &Browser{tb, ctx}
 }
 
-// For returns the same browser for a subtest, whose pages end with that subtest.
-func (b *Browser) For(tb testing.TB) *Browser {
-	tb.Helper()
-	return &Browser{tb, b.ctx}
+// Close ends the browser, if it has been started, and removes its files. No page may be open.
+func (b *Browser) Close() {
+	if b.stop != nil {
+		b.stop()
+	}
+	_ = os.RemoveAll(b.dir) // what is left is in the temporary folder
 }
 
 // A Page is one tab. Its methods fail the test if they fail. So does an exception that
@@ -52,21 +56,25 @@ type Page struct {
 	Close func()
 }
 
-// Open opens a URL in a new tab, which shares its storage with the others.
-func (b *Browser) Open(url string) *Page {
-	b.tb.Helper()
-	return b.open(url)
+// Open opens a URL as a new person's browser would, with storage of its own.
+func (b *Browser) Open(tb testing.TB, url string) *Page {
+	tb.Helper()
+	b.once.Do(b.start)
+	if b.err != nil {
+		tb.Fatalf("start the browser: %v", b.err)
+	}
+	return open(b.ctx, tb, url, chromedp.WithNewBrowserContext())
 }
 
-// OpenApart opens a URL as another person's browser would, with storage of its own.
-func (b *Browser) OpenApart(url string) *Page {
-	b.tb.Helper()
-	return b.open(url, chromedp.WithNewBrowserContext())
+// OpenTab opens a URL in another tab, which shares this page's storage and is closed with it.
+func (p *Page) OpenTab(url string) *Page {
+	p.tb.Helper()
+	return open(p.ctx, p.tb, url)
 }
 
-func (b *Browser) open(url string, options ...chromedp.ContextOption) *Page {
-	b.tb.Helper()
-	ctx, cancel := chromedp.NewContext(b.ctx, append(options, chromedp.WithNewWindow(true))...)
+func open(parent context.Context, tb testing.TB, url string, options ...chromedp.ContextOption) *Page {
+	tb.Helper()
+	ctx, cancel := chromedp.NewContext(parent, append(options, chromedp.WithNewWindow(true))...)
 	messages := chromedp.Console(ctx)
 	var reader sync.WaitGroup
 	reader.Go(func() {
@@ -75,14 +83,14 @@ func (b *Browser) open(url string, options ...chromedp.ContextOption) *Page {
 				return
 			}
 			if text := m.String(); m.IsException() || strings.Contains(text, "Content Security Policy") {
-				b.tb.Errorf("the page reports: %s", text)
+				tb.Errorf("the page reports: %s", text)
 			}
 		}
 	})
-	p := &Page{b.tb, ctx, sync.OnceFunc(func() { cancel(); reader.Wait() })}
-	b.tb.Cleanup(p.Close)
+	p := &Page{tb, ctx, sync.OnceFunc(func() { cancel(); reader.Wait() })}
+	tb.Cleanup(p.Close)
 	p.Resize(1360, 860)
-	p.Go(url)
+	p.Do(chromedp.Navigate(url))
 	return p
 }
 
@@ -130,11 +138,12 @@ func fill(expression string, texts []string) string {
 // Await waits until an expression, as for [Eval], is truthy.
 func (p *Page) Await(expression string, texts ...string) {
 	p.tb.Helper()
-	for deadline := time.Now().Add(testbed.Timeout); !Eval[bool](p, "!!("+expression+")",
-		texts...); time.Sleep(25 * time.Millisecond) {
+	deadline := time.Now().Add(testbed.Timeout)
+	for !Eval[bool](p, "!!("+expression+")", texts...) {
 		if p.tb.Failed() || time.Now().After(deadline) {
 			p.tb.Fatalf("gave up waiting until %s; the page reads:\n%s", fill(expression, texts), p.Text())
 		}
+		time.Sleep(25 * time.Millisecond)
 	}
 }
 
@@ -147,7 +156,13 @@ func (p *Page) See(selector, text string) {
 	p.Await(matching, selector, text)
 }
 
-// Miss waits until none has.
+// Count waits until a selector finds exactly n elements.
+func (p *Page) Count(selector string, n int) {
+	p.tb.Helper()
+	p.Await("document.querySelectorAll(%s).length === "+strconv.Itoa(n), selector)
+}
+
+// Miss waits until no element that a selector finds has a text in it.
 func (p *Page) Miss(selector, text string) {
 	p.tb.Helper()
 	p.Await("!"+matching, selector, text)
@@ -166,7 +181,8 @@ func (p *Page) Settle() {
 func (p *Page) Click(selector, text string) {
 	p.tb.Helper()
 	const click = "?.dispatchEvent(new MouseEvent('click', {bubbles: true, cancelable: true})) !== undefined"
-	p.Await("((el) => !el?.matches('[data-waiting]') && el"+click+")("+matching+")", selector, text)
+	const busy = "el?.matches('[data-waiting], [aria-disabled=true]')"
+	p.Await("((el) => !"+busy+" && el"+click+")("+matching+")", selector, text)
 }
 
 // A Point is a place in the window.

@@ -68,12 +68,13 @@ func TestTheDashboardThroughTLSAndReplicas(t *testing.T) {
 	ann.Join(leader.Run(leader.Home, "huddle", "token", "create", "ann", "--team", "shop"), "--ca", certFile)
 	newLink := func() string { return huddletest.JSON[struct{ URL string }](m, ann.Root, "ui", "--remote")[0].URL }
 
-	b := browser.New(t, certificate)
+	b := &browser.Browser{Trusted: []*x509.Certificate{certificate}}
+	t.Cleanup(b.Close)
 	link := newLink()
-	phone := b.OpenApart(link)
+	phone := b.Open(t, link)
 	phone.See(".tools", "ann")
 	phone.Await("location.origin === %s && isSecureContext", f.url)
-	tablet := b.OpenApart(link)
+	tablet := b.Open(t, link)
 	tablet.See("[role=alert]", "That link has been used")
 	tablet.Go(newLink())
 	openTicket(other, "Which region?")
