@@ -62,7 +62,7 @@ func within(pkg, patterns string) bool {
 
 func TestPurePackagesImportOnlyPureOnes(t *testing.T) {
 	const (
-		pure      = "./team/... ./conflict/... ./mask ./shorten ./fault ./cache ./lazy"
+		pure      = "./team/... ./conflict/... ./mask ./shorten ./fault ./cache ./layered ./lazy"
 		libraries = "github.com/blevesearch/snowballstem/... github.com/bmatcuk/doublestar/... " +
 			"github.com/hashicorp/golang-lru/... github.com/segmentio/encoding/json golang.org/x/text/..."
 		impure = "os/... net/... syscall database/... log/... io/fs io/ioutil path/filepath crypto/rand " +

@@ -9,6 +9,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/conflict/broken"
+	"huddle/internal/layered"
 	"huddle/internal/repo"
 	"huddle/internal/station/radar/history"
 )
@@ -26,10 +27,11 @@ func twoCheckouts(a, b string) bool { return a != b }
 // workBetween returns the changes from one commit to another, as uncommitted work.
 func (r *replay) workBetween(ctx context.Context, name string, from, to conflict.Commit) (conflict.HeldWork, error) {
 	changes, err := conflict.Changes(ctx, r.store, from, to)
-	w := &conflict.Work{Checkout: name, Head: from, Fork: from, Files: map[string]conflict.File{}}
+	files := map[string]conflict.File{}
 	for _, c := range changes {
-		w.Files[c.Path] = conflict.File{Version: c.New}
+		files[c.Path] = conflict.File{Version: c.New}
 	}
+	w := &conflict.Work{Checkout: name, Head: from, Fork: from, Files: layered.Of(files)}
 	return conflict.HeldWork{Work: w}, err
 }
 

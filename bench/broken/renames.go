@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/conflict/broken"
+	"huddle/internal/layered"
 	"huddle/internal/repo"
 	"huddle/internal/station/radar/history"
 )
@@ -92,7 +93,7 @@ func (r *replay) replayRename(ctx context.Context, parent, commit conflict.Commi
 	lines[use.line-1] = name.ReplaceAllLiteralString(lines[use.line-1], "somethingElse")
 	base := editedHistory{Store: r.store, path: use.path, content: strings.Join(lines, "\n")}
 	user := &conflict.Work{Checkout: "user", Head: parent, Fork: parent}
-	user.Files = map[string]conflict.File{use.path: {Version: version}}
+	user.Files = layered.Of(map[string]conflict.File{use.path: {Version: version}})
 
 	breaks := broken.NewFinder(base).Find(ctx, []conflict.HeldWork{definer, {Work: user}}, twoCheckouts)
 	i := slices.IndexFunc(breaks, func(c conflict.Conflict) bool { return trimMark(c.Definition.Name) == use.from })

@@ -201,7 +201,7 @@ func TestOurSideOfAChannel(t *testing.T) {
 		request("abcde")
 		var reply string
 		check(t, hub.Events(t.Context(), by, task.ID, 0, true, func(e bridge.Event) (err error) {
-			if e.Update != nil {
+			if e.Update != nil && e.Update.Reply != nil {
 				reply += e.Update.Reply.Text
 			}
 			switch {

@@ -72,14 +72,14 @@ func (r *reader) deletedAndAdded(from Commit, w *work) (deleted, added []Entry) 
 		}
 	}
 	for _, c := range r.between(from, w.Fork) {
-		if _, own := w.Files[c.Path]; !own {
+		if !w.Files.Has(c.Path) {
 			classify(c)
 		}
 	}
 	for dir, in := range w.folders {
 		isNew := dir != "" && r.version(from, dir).Mode != Folder
 		for _, path := range in.files {
-			c := Change{Path: path, New: w.Files[path].Version}
+			c := Change{Path: path, New: w.Files.Get(path).Version}
 			if !isNew {
 				c.Old = r.version(from, path)
 			}

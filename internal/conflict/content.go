@@ -38,7 +38,7 @@ func clash[T comparable](base, a, b T) bool { return a != b && a != base && b !=
 
 // mergeLines returns the conflict between two changed contents, if they have one.
 func (m *merger) mergeLines(at [2]string, base Version, v [2]Version) (Conflict, bool) {
-	driver := max(m.sides[0].Files[at[0]].Driver, m.sides[1].Files[at[1]].Driver)
+	driver := max(m.sides[0].Files.Get(at[0]).Driver, m.sides[1].Files.Get(at[1]).Driver)
 	if driver == Whole {
 		return Conflict{Kind: Binary}, true
 	}

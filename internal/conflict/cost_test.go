@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"huddle/internal/conflict"
+	"huddle/internal/layered"
 )
 
 // counting is a history of one commit that counts what it is asked. A content is its own ID.
@@ -80,16 +81,16 @@ func files(n int, pattern, prefix string) map[string]string {
 
 // workOf returns a work with the files of all the sets. An empty content is a deletion.
 func workOf(checkout string, sets ...map[string]string) conflict.Work {
-	w := conflict.Work{Checkout: checkout, Head: "root", Fork: "root", Files: map[string]conflict.File{}}
+	files := map[string]conflict.File{}
 	for _, set := range sets {
 		for path, content := range set {
-			w.Files[path] = conflict.File{}
+			files[path] = conflict.File{}
 			if content != "" {
-				w.Files[path] = conflict.File{Version: version(content)}
+				files[path] = conflict.File{Version: version(content)}
 			}
 		}
 	}
-	return w
+	return conflict.Work{Checkout: checkout, Head: "root", Fork: "root", Files: layered.Of(files)}
 }
 
 func deleting(set map[string]string) map[string]string {

@@ -27,19 +27,49 @@ type folder struct {
 
 func newWork(next Work) *work {
 	w := &work{Work: next, folders: map[string]*folder{"": {}}, landed: map[string]bool{}}
-	for path, file := range w.Files {
-		dir, _ := split(path)
-		in := w.makeFolder(dir)
-		in.files = append(in.files, path)
-		if !file.IsFile() {
-			w.deleted = append(w.deleted, path)
-		} else if !in.holdsFile {
-			for dir := range parents(path) {
-				w.folders[dir].holdsFile = true
-			}
-		}
+	for path, file := range w.Files.All() {
+		w.index(path, file)
 	}
 	return w
+}
+
+// revised returns the work of next, whose Files differ from w's only at the paths. It keeps what it can of w's index.
+func (w *work) revised(next Work, paths []string) *work {
+	var added []string
+	for _, path := range paths {
+		before, had := w.Files.Lookup(path)
+		after, has := next.Files.Lookup(path)
+		if !had {
+			added = append(added, path)
+		} else if !has || before.IsFile() != after.IsFile() {
+			return newWork(next)
+		}
+	}
+	revised := &work{Work: next, folders: w.folders, deleted: slices.Clip(w.deleted), landed: map[string]bool{}}
+	if len(added) > 0 {
+		revised.folders = make(map[string]*folder, len(w.folders))
+		for dir, in := range w.folders {
+			revised.folders[dir] = &folder{slices.Clip(in.files), slices.Clip(in.subfolders), in.holdsFile}
+		}
+	}
+	for _, path := range added {
+		revised.index(path, next.Files.Get(path))
+	}
+	return revised
+}
+
+// index adds one of Files to the index.
+func (w *work) index(path string, file File) {
+	dir, _ := split(path)
+	in := w.makeFolder(dir)
+	in.files = append(in.files, path)
+	if !file.IsFile() {
+		w.deleted = append(w.deleted, path)
+	} else if !in.holdsFile {
+		for dir := range parents(path) {
+			w.folders[dir].holdsFile = true
+		}
+	}
 }
 
 // makeFolder returns the index of a folder, having added it and its parents if need be.
@@ -60,41 +90,16 @@ type delta struct {
 	pathsChanged bool     // a file was created or deleted at one of the paths
 }
 
-// differingPaths returns the paths at which next's Files differ from old's, if there is an old.
-func differingPaths(old *work, next Work) (paths []string) {
-	if old == nil {
-		return nil
-	}
-	kept := 0
-	for path, file := range next.Files {
-		before, ok := old.Files[path]
-		if ok {
-			kept++
-		}
-		if !ok || before != file {
-			paths = append(paths, path)
-		}
-	}
-	if kept == len(old.Files) {
-		return paths
-	}
-	for path := range old.Files {
-		if _, ok := next.Files[path]; !ok {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
 // derive indexes next, works out which of its changes have landed, and returns how it differs from
-// old, the checkout's previous work. Their Files must differ at most at the paths. Old and trunk may
-// be nil.
-func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunkMoved bool) (*work, delta) {
+// old, the checkout's previous work. Old and trunk may be nil.
+func (r *reader) derive(next Work, old, trunk *work, trunkMoved bool) (*work, delta) {
 	var w *work
-	if old != nil && sameIndex(old.Files, next.Files, paths) {
-		w = &work{Work: next, folders: old.folders, deleted: old.deleted, landed: map[string]bool{}}
-	} else {
+	var paths []string
+	if old == nil {
 		w = newWork(next)
+	} else {
+		paths = next.Files.Differing(old.Files)
+		w = old.revised(next, paths)
 	}
 	switch {
 	case trunk == nil:
@@ -117,16 +122,6 @@ func (r *reader) derive(next Work, old *work, paths []string, trunk *work, trunk
 		d.pathsChanged = true
 	}
 	return w, d
-}
-
-// sameIndex reports whether two sets of files that differ at most at the paths have the
-// same paths, and delete the same ones.
-func sameIndex(a, b map[string]File, paths []string) bool {
-	return !slices.ContainsFunc(paths, func(path string) bool {
-		before, had := a[path]
-		after, has := b[path]
-		return had != has || before.IsFile() != after.IsFile()
-	})
 }
 
 // differingKeys returns the keys at which two maps differ. Neither may hold a zero value.

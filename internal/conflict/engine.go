@@ -76,9 +76,8 @@ func (e *Engine) Set(ctx context.Context, works ...Work) error {
 	return err
 }
 
-// Put adds or replaces works, whose Files must not be changed afterwards. The
-// conflicts are out of date for as long as the Engine is then [Engine.Busy], but
-// [Engine.Try] is not.
+// Put adds or replaces works. The conflicts are out of date for as long as the Engine is then
+// [Engine.Busy], but [Engine.Try] is not.
 func (e *Engine) Put(ctx context.Context, works ...Work) error {
 	maps.Copy(e.backlog, e.failed)
 	clear(e.failed)
@@ -116,7 +115,7 @@ func (e *Engine) taskFor(p pair) *task {
 func (e *Engine) replace(ctx context.Context, next Work, trunkMoved bool) error {
 	r := e.reader(ctx)
 	old := e.works[next.Checkout]
-	w, d := r.derive(next, old, differingPaths(old, next), e.works[Trunk], trunkMoved)
+	w, d := r.derive(next, old, e.works[Trunk], trunkMoved)
 	for _, p := range e.affected(r, w, d) {
 		t := e.taskFor(p)
 		t.whole = t.whole || d.whole || r.err != nil
@@ -239,18 +238,20 @@ func (e *Engine) Remove(checkout string) {
 	e.sortedFindings = sortedFindings{}
 }
 
-// Landed reports whether the trunk has had a checkout's change to path, by
-// whatever commit. Such a change no longer counts.
-func (e *Engine) Landed(checkout, path string) bool {
-	w := e.works[checkout]
-	return w != nil && w.landed[path]
+// Landed returns the paths at which the trunk has had a checkout's change, by whatever commit. Such a change no
+// longer counts. The result must not be changed.
+func (e *Engine) Landed(checkout string) map[string]bool {
+	if w := e.works[checkout]; w != nil {
+		return w.landed
+	}
+	return nil
 }
 
 // A HeldWork is a work as an [Engine] holds it. None of it ever changes, and the Work is at a new address
 // whenever the Engine has replaced it.
 type HeldWork struct {
 	*Work
-	Landed map[string]bool // as in [Engine.Landed], by path
+	Landed map[string]bool // as in [Engine.Landed]
 }
 
 // Works returns the works that the Engine holds, in no order.

@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/conflict/merge"
+	"huddle/internal/layered"
 )
 
 // flat is a history of one commit, without folders, in which a content is its
@@ -53,7 +54,7 @@ func (h *flat) Content(_ context.Context, id conflict.ID) ([]byte, bool, error) 
 
 func work(checkout, path, content string) conflict.Work {
 	files := map[string]conflict.File{path: {Version: version(content)}}
-	return conflict.Work{Checkout: checkout, Head: "root", Fork: "root", Files: files}
+	return conflict.Work{Checkout: checkout, Head: "root", Fork: "root", Files: layered.Of(files)}
 }
 
 func set(t *testing.T, e *conflict.Engine, works ...conflict.Work) {

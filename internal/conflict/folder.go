@@ -18,7 +18,7 @@ func paths(s int, own, other string) (at [2]string) {
 // folder, or that lies in a folder whose place the other side needs for a file.
 func (m *merger) checkFolders(s int, path string) {
 	w, other := m.sides[s], m.sides[1-s]
-	if !w.Files[path].IsFile() || m.file(other, path).IsFile() {
+	if !w.Files.Get(path).IsFile() || m.file(other, path).IsFile() {
 		return // if both have the file, they have the same folders above it
 	}
 	for folder := range parents(path) {

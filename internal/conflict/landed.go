@@ -39,20 +39,20 @@ func (r *reader) updateLanded(w, old, trunk *work, paths []string) {
 	}
 	due := slices.Concat(paths, differingKeys(old.trunkMoves, w.trunkMoves))
 	for from, to := range w.trunkMoves {
-		if w.Files[to].IsFile() != old.Files[to].IsFile() {
+		if w.Files.Get(to).IsFile() != old.Files.Get(to).IsFile() {
 			due = append(due, from)
 		}
 	}
 	for _, path := range due {
 		delete(w.landed, path)
-		if _, own := w.Files[path]; own && r.hasLanded(w, trunk, path) {
+		if w.Files.Has(path) && r.hasLanded(w, trunk, path) {
 			w.landed[path] = true
 		}
 	}
 }
 
 func (w *work) deletes(path string) bool {
-	file, own := w.Files[path]
+	file, own := w.Files.Lookup(path)
 	return own && !file.IsFile()
 }
 
@@ -72,12 +72,12 @@ func (r *reader) trunkMoves(w, trunk *work) map[string]string {
 // may have changed the same lines again since.
 func (r *reader) hasLanded(w, trunk *work, path string) bool {
 	before := r.version(w.Fork, path).AsFile()
-	own := w.Files[path].Version
+	own := w.Files.Get(path).Version
 	if r.version(trunk.Head, path).AsFile() == before || r.err != nil {
 		return false
 	}
 	// To have moved a file is not to have deleted it, unless w moved it too.
-	if to, moved := w.trunkMoves[path]; moved && !own.IsFile() && !w.Files[to].IsFile() {
+	if to, moved := w.trunkMoves[path]; moved && !own.IsFile() && !w.Files.Get(to).IsFile() {
 		return false
 	}
 	var revisions []Version
@@ -105,7 +105,7 @@ func (e *Engine) AllLanded(ctx context.Context, next Work, trunk Commit) (bool, 
 	r := e.reader(ctx)
 	w := newWork(next)
 	r.findLanded(w, newWork(Work{Checkout: Trunk, Head: trunk, Fork: trunk}))
-	return r.err == nil && len(w.landed) == len(w.Files), r.err
+	return r.err == nil && len(w.landed) == w.Files.Len(), r.err
 }
 
 // A Lag is a change to a file on the trunk that a checkout does not have.

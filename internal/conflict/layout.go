@@ -92,7 +92,7 @@ func (m *merger) overlap(s int) (o overlap) {
 	visit = func(dir string, gone bool) {
 		o.folders = append(o.folders, dir)
 		for _, path := range w.folders[dir].files {
-			if other.Files[path].IsFile() && w.Files[path].IsFile() {
+			if other.Files.Get(path).IsFile() && w.Files.Get(path).IsFile() {
 				o.both = append(o.both, path)
 			} else {
 				o.alone = append(o.alone, path)
@@ -111,7 +111,7 @@ func (m *merger) overlap(s int) (o overlap) {
 
 // touches reports whether w may differ from the base at or under a path.
 func (m *merger) touches(w *work, path string) bool {
-	if _, own := w.Files[path]; own || w.folders[path] != nil || len(m.base.others) > 0 {
+	if w.Files.Has(path) || w.folders[path] != nil || len(m.base.others) > 0 {
 		return true
 	}
 	return !m.base.is(w.Fork) && m.version(w.Fork, path) != m.version(m.base.commit, path)

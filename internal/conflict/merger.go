@@ -35,7 +35,7 @@ func (r *reader) mergeBeyond(sides [2]*work, l *layout, path string, oldHard []R
 // of them by a change of its own.
 func (m *merger) isContested(path string) bool {
 	for s, w := range m.sides {
-		if _, own := w.Files[path]; own {
+		if w.Files.Has(path) {
 			return m.changed(m.base, m.sides[1-s], path) && m.changed(m.base, w, path)
 		}
 	}
@@ -87,7 +87,7 @@ func (m *merger) report(c Conflict, at [2]string) {
 	}
 	c.Generated = c.Generated || generated.Name(c.File)
 	for s, w := range m.sides {
-		file, own := w.Files[at[s]]
+		file, own := w.Files.Lookup(at[s])
 		if !own {
 			file.Changed = w.Time
 			c.Inherited = c.Inherited || m.inherits(s)
@@ -128,8 +128,8 @@ func (m *merger) reportChanges(kind Kind, file string, at [2]string, base Versio
 
 // share records a file that merges cleanly, if both sides have changed it themselves.
 func (m *merger) share(file string, at [2]string) {
-	_, first := m.sides[0].Files[at[0]]
-	_, second := m.sides[1].Files[at[1]]
+	first := m.sides[0].Files.Has(at[0])
+	second := m.sides[1].Files.Has(at[1])
 	if first && second && !m.landed(at) {
 		m.found.shared = append(m.found.shared, file)
 	}

@@ -38,7 +38,7 @@ func TestUpdatesMatchAFreshEngine(t *testing.T) {
 		for step := range 20 {
 			i := rng.IntN(len(trees))
 			path, content := randomChange(rng, base, trees[i])
-			file := workOf("", map[string]string{path: content}).Files[path]
+			file := workOf("", map[string]string{path: content}).Files.Get(path)
 			foretold, err := e.Try(t.Context(), fmt.Sprint(i), path, file, []byte(content))
 			if err != nil {
 				t.Fatal(err)

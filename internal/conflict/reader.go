@@ -93,7 +93,7 @@ func (r *reader) digest(id ID) (merge.Digest, bool) {
 
 // file returns the file that w has at path, if any.
 func (r *reader) file(w *work, path string) Version {
-	if file, ok := w.Files[path]; ok {
+	if file, ok := w.Files.Lookup(path); ok {
 		return file.Version
 	}
 	return r.version(w.Fork, path).AsFile()
@@ -101,7 +101,7 @@ func (r *reader) file(w *work, path string) Version {
 
 // changed reports whether w's file at path differs from base's.
 func (r *reader) changed(base *ancestor, w *work, path string) bool {
-	if _, ok := w.Files[path]; base == nil || !ok && base.is(w.Fork) {
+	if base == nil || !w.Files.Has(path) && base.is(w.Fork) {
 		return false
 	}
 	return r.file(w, path) != r.baseVersion(base, path)

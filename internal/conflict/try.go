@@ -3,7 +3,6 @@ package conflict
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 )
 
@@ -22,16 +21,13 @@ func (e *Engine) Try(ctx context.Context, checkout, path string, file File, cont
 	if content != nil {
 		r.contents[file.ID] = content
 	}
+	changed := map[string]File{}
+	if file.Version != r.version(old.Fork, path).AsFile() {
+		changed[path] = file
+	}
 	next := old.Work
-	next.Files = maps.Clone(old.Files)
-	if next.Files == nil {
-		next.Files = map[string]File{}
-	}
-	next.Files[path] = file
-	if file.Version == r.version(old.Fork, path).AsFile() {
-		delete(next.Files, path)
-	}
-	w, d := r.derive(next, old, []string{path}, e.works[Trunk], false)
+	next.Files = old.Files.Replace([]string{path}, changed)
+	w, d := r.derive(next, old, e.works[Trunk], false)
 
 	var created []Conflict
 	for _, p := range e.affected(r, w, d) {

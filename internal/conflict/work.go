@@ -10,6 +10,8 @@ package conflict
 import (
 	"context"
 	"time"
+
+	"huddle/internal/layered"
 )
 
 // Trunk is the [Work.Checkout] of the trunk.
@@ -79,13 +81,13 @@ type File struct {
 
 // A Work is the state of a checkout, or of the trunk.
 type Work struct {
-	Checkout string          // identifies it
-	Name     string          // what people call it
-	Head     Commit          // the commit that it builds on; empty before the first
-	Fork     Commit          // the newest commit of the trunk that Head includes
-	Time     time.Time       // when Head was committed
-	Files    map[string]File // how it differs from Fork, committed or not, by path
-	Parent   Parent          // the branch that it is stacked on, if any
+	Checkout string            // identifies it
+	Name     string            // what people call it
+	Head     Commit            // the commit that it builds on; empty before the first
+	Fork     Commit            // the newest commit of the trunk that Head includes
+	Time     time.Time         // when Head was committed
+	Files    layered.Map[File] // how it differs from Fork, committed or not, by path
+	Parent   Parent            // the branch that it is stacked on, if any
 }
 
 // An Entry is a file or folder in a folder.

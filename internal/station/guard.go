@@ -25,15 +25,15 @@ func (r *repository) loadGuard() *guard.Guard {
 	return g
 }
 
-func (r *repository) saveGuard() {
-	if err := r.guard.Save(); err != nil {
-		r.station.log.Warn("cannot store who changed what", "error", err)
+func (s *Station) logGuardSave(err error) {
+	if err != nil {
+		s.log.Warn("cannot store who changed what", "error", err)
 	}
 }
 
 func (s *Station) saveGuards() {
 	for _, r := range s.following() {
-		r.saveGuard()
+		s.logGuardSave(r.guard.SaveIfDue())
 	}
 }
 

@@ -60,7 +60,7 @@ func (r *repository) close() {
 	defer r.configMu.Unlock()
 	r.sources = nil
 	r.tests.Close()
-	r.saveGuard()
+	r.station.logGuardSave(r.guard.Save())
 	r.current.Load().close()
 	r.saver.Close()
 }

@@ -80,7 +80,7 @@ func (f *Finder) Find(
 	for _, definer := range f.works {
 		for _, user := range f.works {
 			d := direction{definer.Checkout, user.Checkout}
-			if !definer.hasCode || !user.hasCode || !include(d.definer, d.user) {
+			if !definer.hasCode() || !user.hasCode() || !include(d.definer, d.user) {
 				delete(f.results, d)
 				continue
 			}
@@ -103,7 +103,7 @@ func (f *Finder) Find(
 func (f *Finder) update(held []conflict.HeldWork) {
 	next := make(map[string]*work, len(held))
 	for _, h := range held {
-		w := cmp.Or(f.works[h.Checkout], &work{sides: map[conflict.Commit]*side{}})
+		w := cmp.Or(f.works[h.Checkout], newWork())
 		if w.Work != h.Work {
 			w.set(h)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/conflict/broken"
+	"huddle/internal/layered"
 )
 
 // files holds contents by path.
@@ -83,14 +84,15 @@ func (h *history) Search(_ context.Context, _ conflict.Commit, word string, exte
 
 // work returns the work of a checkout that has the given files.
 func (h *history) work(checkout string, now files) conflict.HeldWork {
-	w := &conflict.Work{Checkout: checkout, Head: "base", Fork: "base", Files: map[string]conflict.File{}}
+	changed := map[string]conflict.File{}
 	for _, all := range []files{h.base, now} {
 		for file := range all {
 			if now[file] != h.base[file] {
-				w.Files[file] = conflict.File{Version: version(now[file])}
+				changed[file] = conflict.File{Version: version(now[file])}
 			}
 		}
 	}
+	w := &conflict.Work{Checkout: checkout, Head: "base", Fork: "base", Files: layered.Of(changed)}
 	return conflict.HeldWork{Work: w}
 }
 

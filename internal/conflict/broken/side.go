@@ -3,8 +3,6 @@ package broken
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -12,33 +10,35 @@ import (
 	"huddle/internal/conflict/symbols"
 )
 
-const (
-	// clutterFiles is the number of changed source files beyond which those in new folders are left out, as the
-	// likely output of a build.
-	clutterFiles = 1000
-	// maxFiles is the most source files that are read of one side. Those that come first by path are kept.
-	maxFiles = 3000
-	// maxMissing is how many contents may be missing before the rest are taken to be. Asking a partial clone
-	// for one costs two processes.
-	maxMissing = 3
-)
+// maxMissing is how many contents may be missing before the rest are taken to be. Asking a partial clone
+// for one costs two processes.
+const maxMissing = 3
 
 // A work is a checkout or the trunk, with its changes since each commit that it is compared from.
 type work struct {
 	conflict.HeldWork
-	hasCode bool
+	sources int // how many of its Files are source
 	sides   map[conflict.Commit]*side
 }
 
+func newWork() *work {
+	return &work{HeldWork: conflict.HeldWork{Work: &conflict.Work{}}, sides: map[conflict.Commit]*side{}}
+}
+
 func (w *work) set(h conflict.HeldWork) {
-	w.HeldWork = h
-	w.hasCode = w.Checkout == conflict.Trunk
-	for file := range w.Files {
-		if w.hasCode = languageOf(file) != nil; w.hasCode {
-			break
+	for _, file := range h.Files.Differing(w.Files) {
+		switch {
+		case languageOf(file) == nil:
+		case !w.Files.Has(file):
+			w.sources++
+		case !h.Files.Has(file):
+			w.sources--
 		}
 	}
+	w.HeldWork = h
 }
+
+func (w *work) hasCode() bool { return w.sources > 0 || w.Checkout == conflict.Trunk }
 
 // since returns the work's side from a commit. It has to be loaded before it is used.
 func (w *work) since(from conflict.Commit) *side {
@@ -65,7 +65,8 @@ func languageOf(file string) *symbols.Language {
 // A side is the source files that a work has changed since a commit.
 type side struct {
 	*work
-	from conflict.Commit
+	from    conflict.Commit
+	listing *listing // nil until it is loaded
 
 	listed     *conflict.Work // the work that the fields below are of
 	files      map[string]*change
@@ -74,11 +75,6 @@ type side struct {
 	partial    bool                 // some changed files are left out
 	err        error                // why the files could not be listed
 	missing    int                  // how many contents the History lacks
-
-	between struct { // how the work's fork differs from the commit
-		fork    conflict.Commit
-		changes []conflict.Change
-	}
 }
 
 // A change is a source file that a side has changed. What is worked out from it is kept while its versions last.
@@ -150,56 +146,6 @@ func contentID(v conflict.Version) conflict.ID {
 	return v.ID
 }
 
-// sourceFiles returns the present content of each source file that a side may have changed, within the limits.
-func (r *reader) sourceFiles(ctx context.Context, s *side) (map[string]conflict.ID, error) {
-	if s.from != s.Fork && s.between.fork != s.Fork {
-		changes, err := conflict.Changes(ctx, r.history, s.from, s.Fork)
-		if err != nil {
-			return nil, err
-		}
-		s.between.fork = s.Fork
-		s.between.changes = slices.DeleteFunc(
-			changes,
-			func(c conflict.Change) bool { return languageOf(c.Path) == nil },
-		)
-	}
-	versions := map[string]conflict.ID{}
-	for _, c := range s.between.changes {
-		if s.from != s.Fork {
-			versions[c.Path] = contentID(c.New)
-		}
-	}
-	for file, now := range s.Files {
-		if languageOf(file) != nil {
-			versions[file] = contentID(now.Version)
-		}
-	}
-	total := len(versions)
-	if total > clutterFiles {
-		r.dropNewFolders(ctx, s.from, versions)
-	}
-	if len(versions) > maxFiles {
-		for _, file := range slices.Sorted(maps.Keys(versions))[maxFiles:] {
-			delete(versions, file)
-		}
-	}
-	s.partial = len(versions) < total
-	return versions, nil
-}
-
-// dropNewFolders removes the files whose folders a commit lacks.
-func (r *reader) dropNewFolders(ctx context.Context, c conflict.Commit, versions map[string]conflict.ID) {
-	isNew := map[string]bool{".": false}
-	maps.DeleteFunc(versions, func(file string, _ conflict.ID) bool {
-		folder := path.Dir(file)
-		if _, known := isNew[folder]; !known {
-			v, err := r.history.Version(ctx, c, folder)
-			isNew[folder] = err != nil || v.Mode != conflict.Folder
-		}
-		return isNew[folder]
-	})
-}
-
 // inLanguage returns, by path, a side's files that can use a language's definitions.
 func (s *side) inLanguage(l *symbols.Language) []*change {
 	files, known := s.byLanguage[l.Name()]
@@ -224,7 +170,7 @@ func (s *side) cannotRead(file string) bool {
 // describe returns the side's part in a conflict, for one of its files.
 func (s *side) describe(c *change) conflict.Side {
 	changed := s.Time
-	if own, ok := s.Files[c.path]; ok {
+	if own, ok := s.Files.Lookup(c.path); ok {
 		changed = own.Changed
 	}
 	return conflict.Side{Checkout: s.Checkout, Name: s.Name, Path: c.path, Deleted: c.new == "", Changed: changed}

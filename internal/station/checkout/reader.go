@@ -64,6 +64,7 @@ type Reader struct {
 	rules    rules
 
 	state        State
+	keptBytes    int                 // of the contents that state has in memory
 	stats        FileStats           // the files of git's that state depends on; nil if state is invalid
 	readAt       time.Time           // when the last whole read began
 	checked      map[string]FileStat // the paths that git has been asked about since
@@ -110,6 +111,7 @@ func (r *Reader) Read(ctx context.Context, pace Pace) (State, error) {
 	state := State{Head: s.head, Branch: s.branch, Dirty: make(map[string]*File, len(s.present)), Ignored: s.ignored}
 	state.Staged = s.staged
 	state.Index = s.index
+	r.keptBytes = 0
 	if after := operationIn(c); before.inProgress(s.head) || after.inProgress(s.head) || s.unmerged {
 		state.Branch = cmp.Or(after.branch, before.branch, s.branch)
 		state.Unsettled = true
@@ -157,6 +159,9 @@ func (r *Reader) ReadPaths(ctx context.Context, pace Pace, paths []string) (Stat
 		maps.Copy(present, s.present)
 		maps.Copy(present, r.hidden.within(unknown))
 		state.Reread = dropWithin(state.Dirty, unknown)
+		for _, rel := range state.Reread {
+			r.keptBytes -= len(r.state.Dirty[rel].content)
+		}
 	}
 	if err := r.readFiles(ctx, state, present); err != nil {
 		r.stats = nil
@@ -189,13 +194,9 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 	if err := r.rules.load(ctx, slices.Collect(maps.Keys(present))); err != nil {
 		return err
 	}
-	kept := 0
-	for _, f := range state.Dirty {
-		kept += len(f.content)
-	}
 	for rel := range present {
 		if replaced := state.Dirty[rel]; replaced != nil {
-			kept -= len(replaced.content)
+			r.keptBytes -= len(replaced.content)
 		}
 	}
 	for rel, there := range present {
@@ -210,10 +211,10 @@ func (r *Reader) readFiles(ctx context.Context, state State, present map[string]
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return err
 		}
-		if kept+len(f.content) > maxKept {
+		if r.keptBytes+len(f.content) > maxKept {
 			f = f.withoutContent()
 		}
-		kept += len(f.content)
+		r.keptBytes += len(f.content)
 		state.Dirty[rel] = f
 	}
 	return nil

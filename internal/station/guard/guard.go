@@ -23,8 +23,9 @@ import (
 
 // A Guard is the record of one repository. It is safe for concurrent use.
 type Guard struct {
-	file   string
-	saveMu sync.Mutex // keeps an older record from replacing a newer one
+	file     string
+	saveMu   sync.Mutex // keeps an older record from replacing a newer one
+	nextSave time.Time  // as in [Guard.SaveIfDue]; saveMu guards it
 
 	mu      sync.Mutex
 	record  record
@@ -86,10 +87,45 @@ func newRecord() record {
 	}
 }
 
+// withAuthors returns the record without the files that no agent has changed. The next look at git finds those again.
+func (r record) withAuthors() record {
+	all := r.Files
+	r.Files = make(map[string]map[string]*fileRecord, len(all))
+	for root, files := range all {
+		r.Files[root] = make(map[string]*fileRecord)
+		for path, f := range files {
+			if len(f.Authors)+len(f.Overwritten) > 0 {
+				r.Files[root][path] = f
+			}
+		}
+	}
+	return r
+}
+
 // Save stores the record if it has changed.
 func (g *Guard) Save() error {
 	g.saveMu.Lock()
 	defer g.saveMu.Unlock()
+	return g.saveLocked()
+}
+
+// SaveIfDue is [Guard.Save], unless the last one was so slow and so recent that saving would take over a
+// hundredth of the time. That happens once an agent has written tens of thousands of files.
+func (g *Guard) SaveIfDue() error {
+	const pauseFactor, maxPause = 100, 30 * time.Second
+	g.saveMu.Lock()
+	defer g.saveMu.Unlock()
+	start := time.Now()
+	if start.Before(g.nextSave) {
+		return nil
+	}
+	err := g.saveLocked()
+	g.nextSave = start.Add(min(pauseFactor*time.Since(start), maxPause))
+	return err
+}
+
+// saveLocked stores the record if it has changed. Its caller holds saveMu, and not mu.
+func (g *Guard) saveLocked() error {
 	g.mu.Lock()
 	if !g.unsaved {
 		g.mu.Unlock()
@@ -97,7 +133,7 @@ func (g *Guard) Save() error {
 	}
 	g.unsaved = false
 	g.pruneLocked(time.Now())
-	data, err := json.Marshal(g.record)
+	data, err := json.Marshal(g.record.withAuthors())
 	g.mu.Unlock()
 	if err = errors.Join(err, os.MkdirAll(filepath.Dir(g.file), 0o700)); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"huddle/internal/conflict"
+	"huddle/internal/layered"
 	"huddle/internal/repo"
 	"huddle/internal/station/checkout"
 	"huddle/internal/station/radar/history"
@@ -253,8 +254,14 @@ func (s *branchState) isCopy(b *branch, all refs) bool {
 // which has not landed. A branch that cannot be read is taken to have some, and is reported as uncompared.
 func (r *Radar) readBranchLocked(ctx context.Context, wt *worktree, b *branch) bool {
 	seen := snapshot{State: checkout.State{Head: b.tip, Branch: b.name}, read: true, trunk: r.trunk.Commit}
-	work, err := r.committedWork(ctx, wt, b.tip, r.trunk.Commit)
-	maps.DeleteFunc(work.Files, func(path string, _ conflict.File) bool { return r.opts.ignoresPath(path) })
+	work, err := r.readCommits(ctx, wt, b.tip, r.trunk.Commit)
+	var files map[string]conflict.File
+	if err == nil {
+		seen.committed = wt.committed
+		files = seen.committed.files(work.Time)
+		maps.DeleteFunc(files, func(path string, _ conflict.File) bool { return r.opts.ignoresPath(path) })
+		work.Files = layered.Of(files)
+	}
 	if err == nil && work.Fork == "" {
 		return false // like gh-pages, it will never be merged
 	}
@@ -264,12 +271,8 @@ func (r *Radar) readBranchLocked(ctx context.Context, wt *worktree, b *branch) b
 	if b.landed {
 		return false
 	}
-	seen.paths = slices.Sorted(maps.Keys(work.Files))
-	attributes := r.attributesLocked(ctx, seen.paths)
-	for path, file := range work.Files {
-		file.Attributes = attributes[path]
-		work.Files[path] = file
-	}
+	seen.paths = slices.Sorted(maps.Keys(files))
+	setAttributes(files, r.attributesLocked(ctx, seen.paths))
 	seen.work = work
 	if err != nil {
 		seen.problem = err.Error()

@@ -18,7 +18,7 @@ func (r *Radar) Digest(root string) string {
 	h := sha256.New()
 	fmt.Fprintln(h, wt.seen.work.Fork)
 	for _, path := range wt.seen.paths {
-		file := wt.seen.work.Files[path]
+		file := wt.seen.work.Files.Get(path)
 		fmt.Fprintf(h, "%o %s %s\x00", file.Mode, file.ID, path)
 	}
 	return hex.EncodeToString(h.Sum(nil)[:16])

@@ -67,11 +67,11 @@ func mayName(file string) bool { return worksync.ValidPath(file) && !mask.Secret
 // candidates returns every changed file, in no order.
 func (b *manifestBuilder) candidates(ctx context.Context) ([]candidate, error) {
 	const bulk = worksync.MaxFiles / 10
-	all := make([]candidate, 0, len(b.changed))
+	all := make([]candidate, 0, b.changed.Len())
 	added := map[string]int{}
 	b.deleted = map[conflict.ID]bool{}
 	b.contested = map[string]bool{}
-	for file, now := range b.changed {
+	for file, now := range b.changed.All() {
 		base, err := b.radar.history.Version(ctx, b.Manifest.Fork, file)
 		if err != nil {
 			return nil, err

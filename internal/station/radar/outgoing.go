@@ -17,6 +17,7 @@ import (
 	"huddle/internal/conflict"
 	"huddle/internal/conflict/merge"
 	"huddle/internal/hub/worksync"
+	"huddle/internal/layered"
 	"huddle/internal/station/checkout"
 )
 
@@ -28,7 +29,7 @@ type outgoingWork struct {
 	head, upstream conflict.Commit // the commits that it was made from
 	current        bool            // it is up to date
 
-	changed   map[string]conflict.File    // all of its work, listed or not, by git's ids
+	changed   layered.Map[conflict.File]  // all of its work, listed or not, by git's ids
 	originals map[conflict.ID]conflict.ID // git's id for each digest in the manifest
 	prepared  map[conflict.ID]prepared    // what was made of each content that was read, by git's id
 	contested map[string]bool             // the paths that another clone has changed too
@@ -168,9 +169,9 @@ func (r *Radar) addWorkLocked(ctx context.Context, wt *worktree, next *outgoingW
 // changedSince returns how a work differs from an ancestor of its fork.
 func (r *Radar) changedSince(
 	ctx context.Context, from conflict.Commit, w conflict.Work,
-) (map[string]conflict.File, error) {
+) (layered.Map[conflict.File], error) {
 	commits, err := conflict.Changes(ctx, r.history, from, w.Fork)
-	changed := maps.Clone(w.Files)
+	changed := maps.Collect(w.Files.All())
 	for _, c := range commits {
 		file, again := changed[c.Path]
 		switch {
@@ -180,5 +181,5 @@ func (r *Radar) changedSince(
 			changed[c.Path] = conflict.File{Version: c.New, Changed: w.Time}
 		}
 	}
-	return changed, err
+	return layered.Of(changed), err
 }

@@ -17,7 +17,7 @@ func (r *Radar) prefetchLanded(ctx context.Context, trunk conflict.Work, works [
 
 // prefetchComparison reads what it takes to merge a snapshot's work with its trunk, and to find their breaks.
 func (r *Radar) prefetchComparison(ctx context.Context, seen snapshot) {
-	if seen.work.Fork == seen.trunk || len(seen.work.Files) == 0 {
+	if seen.work.Fork == seen.trunk || seen.work.Files.Len() == 0 {
 		return
 	}
 	own := &worktree{contents: newContentIndex(seen.Dirty)}

@@ -11,6 +11,7 @@ import (
 
 	"huddle/internal/conflict"
 	"huddle/internal/hub/worksync"
+	"huddle/internal/layered"
 	"huddle/internal/station/radar/history"
 	"huddle/internal/team"
 )
@@ -125,7 +126,7 @@ func (rm *remoteMerger) remotesChanged(path string) bool {
 func (rm *remoteMerger) hasNewOverlap(p outgoingWork) bool {
 	for _, rw := range rm.remotes {
 		for _, path := range rw.Manifest.Paths() {
-			if _, changed := p.changed[path]; changed && !p.contested[path] {
+			if p.changed.Has(path) && !p.contested[path] {
 				return true
 			}
 		}
@@ -288,10 +289,9 @@ func (rm *remoteMerger) readableID(ctx context.Context, id, masked conflict.ID) 
 }
 
 func workOf(root string, m *worksync.Manifest, files []worksync.File, head, fork conflict.Commit) conflict.Work {
-	w := conflict.Work{Checkout: root, Name: m.Name, Head: head, Fork: fork, Time: m.Time}
-	w.Files = make(map[string]conflict.File, len(files))
+	byPath := make(map[string]conflict.File, len(files))
 	for _, f := range files {
-		w.Files[f.Path] = f.Now
+		byPath[f.Path] = f.Now
 	}
-	return w
+	return conflict.Work{Checkout: root, Name: m.Name, Head: head, Fork: fork, Time: m.Time, Files: layered.Of(byPath)}
 }

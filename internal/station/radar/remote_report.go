@@ -56,7 +56,7 @@ func (p remotePair) remoteHas(path string, v conflict.Version) bool {
 
 // agree reports whether both checkouts have changed a file to the same content.
 func (p remotePair) agree(path string) bool {
-	return p.remoteHas(path, p.own.outgoing.changed[path].Version)
+	return p.remoteHas(path, p.own.outgoing.changed.Get(path).Version)
 }
 
 // leftOut returns the files of the pair that the engine was not given, and that both may
@@ -78,7 +78,7 @@ func (p remotePair) leftOut() []conflict.Uncompared {
 		return found
 	})
 	unlisted := map[string][]string{} // by folder
-	for path := range p.own.outgoing.changed {
+	for path := range p.own.outgoing.changed.All() {
 		folder, hidden := theirs.MayHide(path)
 		switch {
 		case hidden:
@@ -148,7 +148,7 @@ func (rm *remoteMerger) matters(u conflict.Uncompared) bool {
 	if !ok || u.File == "" {
 		return ok
 	}
-	_, changed := p.own.outgoing.changed[u.File]
+	changed := p.own.outgoing.changed.Has(u.File)
 	return changed && !p.agree(u.File)
 }
 
@@ -188,7 +188,7 @@ func (rm *remoteMerger) uncompared(root string) (all []conflict.Uncompared) {
 // hasOwnWork reports whether any checkout here has work. If none has, nothing elsewhere can conflict.
 func (rm *remoteMerger) hasOwnWork() bool {
 	for _, wt := range rm.worktrees {
-		if wt.outgoing.hasWork() && len(wt.outgoing.changed) > 0 {
+		if wt.outgoing.hasWork() && wt.outgoing.changed.Len() > 0 {
 			return true
 		}
 	}

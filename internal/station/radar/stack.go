@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"huddle/internal/conflict"
+	"huddle/internal/layered"
 	"huddle/internal/station/radar/history"
 )
 
@@ -180,9 +181,11 @@ func revision(name string, tip conflict.Commit) string {
 
 // hasLanded reports whether a commit of the trunk includes c, or all the changes that lead to c.
 func (f stackFinder) hasLanded(ctx context.Context, c, trunk conflict.Commit) (bool, error) {
-	work, err := f.committedWork(ctx, new(worktree), c, trunk)
-	if err != nil || len(work.Files) == 0 {
+	var wt worktree
+	work, err := f.readCommits(ctx, &wt, c, trunk)
+	if err != nil || len(wt.committed.versions) == 0 {
 		return work.Fork == c, err
 	}
+	work.Files = layered.Of(wt.committed.files(work.Time))
 	return f.engine.AllLanded(ctx, work, trunk)
 }

@@ -57,7 +57,7 @@ func (r *Radar) uncomparedSubmodulesLocked() []conflict.Uncompared {
 		}
 		for _, path := range wt.seen.submodules.changed {
 			for _, other := range worktrees {
-				_, committed := other.seen.work.Files[path]
+				committed := other.seen.work.Files.Has(path)
 				if other != wt && (committed || slices.Contains(other.seen.submodules.changed, path)) {
 					add(path, wt.Root, other.Root)
 				}

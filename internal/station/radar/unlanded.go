@@ -1,8 +1,12 @@
 package radar
 
 import (
+	"maps"
 	"slices"
 	"time"
+
+	"huddle/internal/conflict"
+	"huddle/internal/layered"
 )
 
 // unlanded is the part of a worktree's work that has not landed.
@@ -18,29 +22,50 @@ func (r *Radar) unlandedLocked(wt *worktree) *unlanded {
 	if wt.unlanded != nil {
 		return wt.unlanded
 	}
-	u := &unlanded{}
-	landed := func(path string) bool { return r.engine.Landed(wt.Root, path) }
-	for path, file := range wt.seen.work.Files {
-		if file.Changed.After(u.last) && !landed(path) {
-			u.last = file.Changed
-		}
+	landed := r.engine.Landed(wt.Root)
+	u := &unlanded{paths: wt.seen.paths}
+	if len(landed) > 0 {
+		u.paths = slices.DeleteFunc(slices.Clone(u.paths), func(path string) bool { return landed[path] })
 	}
-	if paths := slices.DeleteFunc(slices.Clone(wt.seen.paths), landed); len(paths) > 0 {
-		u.paths = paths
+	if len(u.paths) == 0 {
+		u.paths = nil
 	}
-	for _, path := range u.paths {
-		if wt.seen.isCommitted(path) {
+	wt.newest.update(wt.seen.work.Files, landed)
+	u.last = wt.newest.changed
+	for path, version := range wt.seen.committed.versions {
+		// Git status also lists some files that are as HEAD has them, such as one of Git LFS that was
+		// committed in the second in which it was written.
+		dirty := wt.seen.Dirty[path]
+		if (dirty == nil || dirty.Version == version) && wt.seen.work.Files.Has(path) && !landed[path] {
 			u.committed = append(u.committed, path)
 		}
 	}
+	slices.Sort(u.committed)
 	wt.unlanded = u
 	return u
 }
 
-// isCommitted reports whether a changed path is as the checkout's HEAD has it. Git status also lists some files
-// that are, such as one of Git LFS that was committed in the second in which it was written.
-func (s *snapshot) isCommitted(path string) bool {
-	dirty := s.Dirty[path]
-	version, inHead := s.committed.versions[path]
-	return dirty == nil || inHead && dirty.Version == version
+// A newestFile is the one of some files that changed last, among those that have not landed.
+type newestFile struct {
+	files   layered.Map[conflict.File]
+	landed  map[string]bool
+	path    string
+	changed time.Time // zero if there is no such file
+}
+
+// update finds the newest of other files. While the last one found is no older, only those that differ can be newer.
+func (n *newestFile) update(files layered.Map[conflict.File], landed map[string]bool) {
+	known := n.files
+	if !maps.Equal(landed, n.landed) || files.Get(n.path).Changed.Before(n.changed) {
+		known = layered.Map[conflict.File]{}
+		*n = newestFile{}
+	}
+	for _, path := range files.Differing(known) {
+		if changed := files.Get(path).Changed; changed.After(n.changed) && !landed[path] {
+			n.path = path
+			n.changed = changed
+		}
+	}
+	n.files = files
+	n.landed = landed
 }

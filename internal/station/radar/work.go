@@ -4,8 +4,10 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"huddle/internal/conflict"
+	"huddle/internal/layered"
 )
 
 // committed is how a head differs from its fork.
@@ -34,13 +36,15 @@ func (r *Radar) readSnapshot(
 	if last := &wt.seen; seen.Partial && last.trunk == trunk && last.problem == "" {
 		return seen, r.reviseWork(ctx, wt, &seen)
 	}
-	if seen.work, err = r.committedWork(ctx, wt, seen.Head, trunk); err != nil {
+	if seen.work, err = r.readCommits(ctx, wt, seen.Head, trunk); err != nil {
 		return seen, err
 	}
 	seen.committed = wt.committed
-	paths := slices.AppendSeq(slices.Collect(maps.Keys(seen.work.Files)), maps.Keys(seen.Dirty))
+	paths := slices.AppendSeq(slices.Collect(maps.Keys(seen.committed.versions)), maps.Keys(seen.Dirty))
 	slices.Sort(paths)
-	seen.paths, err = r.applyDirty(ctx, wt, &seen, slices.Compact(paths))
+	files, changed, err := r.workAt(ctx, wt, &seen, slices.Compact(paths))
+	seen.work.Files = layered.Of(files)
+	seen.paths = changed
 	return seen, err
 }
 
@@ -53,51 +57,47 @@ func (r *Radar) reviseWork(ctx context.Context, wt *worktree, seen *snapshot) er
 	if len(seen.Reread) == 0 {
 		return nil
 	}
-	seen.work.Files = maps.Clone(seen.work.Files)
-	for _, path := range seen.Reread {
-		delete(seen.work.Files, path)
-		if version, ok := wt.committed.versions[path]; ok {
-			seen.work.Files[path] = conflict.File{Version: version, Changed: seen.work.Time}
-		}
-	}
-	kept, err := r.applyDirty(ctx, wt, seen, seen.Reread)
-	seen.paths = replaceSorted(seen.paths, seen.Reread, kept)
+	files, changed, err := r.workAt(ctx, wt, seen, seen.Reread)
+	seen.work.Files = seen.work.Files.Replace(seen.Reread, files)
+	seen.paths = replaceSorted(seen.paths, seen.Reread, changed)
 	return err
 }
 
-// applyDirty puts a snapshot's dirty files over its committed work, at the given paths. It
-// returns those of the paths at which there is then work.
-func (r *Radar) applyDirty(
+// workAt returns a snapshot's work at some paths, which is its dirty files over its committed ones. It
+// also returns those of the paths at which there is any, in their order.
+func (r *Radar) workAt(
 	ctx context.Context,
 	wt *worktree,
 	seen *snapshot,
 	paths []string,
-) (kept []string, err error) {
-	files := seen.work.Files
+) (files map[string]conflict.File, changed []string, err error) {
+	files = make(map[string]conflict.File, len(paths))
 	for _, path := range paths {
-		if f := seen.Dirty[path]; f != nil {
+		version, differs := seen.committed.versions[path]
+		file := conflict.File{Version: version, Changed: seen.work.Time}
+		if dirty := seen.Dirty[path]; dirty != nil {
 			forked, err := r.history.Version(ctx, seen.work.Fork, path)
 			if err != nil {
-				return nil, err
+				return nil, nil, err
 			}
-			files[path] = conflict.File{Version: f.Version, Changed: f.Changed}
-			if f.Version == forked.AsFile() {
-				delete(files, path)
-			}
+			file = conflict.File{Version: dirty.Version, Changed: dirty.Changed}
+			differs = dirty.Version != forked.AsFile()
 		}
-		if _, ok := files[path]; ok && !r.opts.ignoresPath(path) {
-			kept = append(kept, path)
-		} else {
-			delete(files, path)
+		if differs && !r.opts.ignoresPath(path) {
+			files[path] = file
+			changed = append(changed, path)
 		}
 	}
-	attributes, err := wt.reader.Attributes(ctx, kept)
-	for path, a := range attributes {
-		f := files[path]
-		f.Attributes = a
-		files[path] = f
+	attributes, err := wt.reader.Attributes(ctx, changed)
+	setAttributes(files, attributes)
+	return files, changed, err
+}
+
+func setAttributes(files map[string]conflict.File, attributes map[string]conflict.Attributes) {
+	for path, file := range files {
+		file.Attributes = attributes[path]
+		files[path] = file
 	}
-	return kept, err
 }
 
 // replaceSorted returns a copy of all, with the removed paths taken out and the added ones
@@ -119,9 +119,18 @@ func replaceSorted(all, removed, added []string) []string {
 	return append(result, all...)
 }
 
-// committedWork returns a worktree's work as far as it is committed.
-func (r *Radar) committedWork(ctx context.Context, wt *worktree, head, trunk conflict.Commit) (conflict.Work, error) {
-	w := conflict.Work{Checkout: wt.Root, Head: head, Files: map[string]conflict.File{}}
+// files returns the committed work, as changed at some time.
+func (c committed) files(changed time.Time) map[string]conflict.File {
+	files := make(map[string]conflict.File, len(c.versions))
+	for path, version := range c.versions {
+		files[path] = conflict.File{Version: version, Changed: changed}
+	}
+	return files
+}
+
+// readCommits brings wt.committed up to date with a head, and returns the worktree's work without its files.
+func (r *Radar) readCommits(ctx context.Context, wt *worktree, head, trunk conflict.Commit) (conflict.Work, error) {
+	w := conflict.Work{Checkout: wt.Root, Head: head}
 	if head == "" {
 		wt.committed = committed{}
 		return w, nil
@@ -149,9 +158,6 @@ func (r *Radar) committedWork(ctx context.Context, wt *worktree, head, trunk con
 		for _, c := range changes {
 			wt.committed.versions[c.Path] = c.New
 		}
-	}
-	for path, version := range wt.committed.versions {
-		w.Files[path] = conflict.File{Version: version, Changed: w.Time}
 	}
 	return w, nil
 }

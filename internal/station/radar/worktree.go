@@ -42,6 +42,7 @@ type worktree struct {
 	outgoing outgoingWork
 	contents contentIndex // indexes the dirty files of seen
 	unlanded *unlanded    // nil while it is out of date
+	newest   newestFile   // of its work that has not landed
 }
 
 // A snapshot is the result of reading a worktree once.
