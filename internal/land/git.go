@@ -197,15 +197,16 @@ func saidNo(err error) bool {
 
 // resolve returns the commit that a revision names. The error is [fault.NotFound] if there is none.
 func (g *git) resolve(ctx context.Context, revision string) (commit, error) {
-	id, err := g.run(ctx, "rev-parse", "--quiet", "--verify", "--end-of-options", revision+"^{commit}")
-	if saidNo(err) {
-		return commit{}, fault.New(fault.NotFound, "there is no branch or commit %q", revision)
-	}
+	out, err := g.run(ctx, "rev-list", "-1", "--ignore-missing", "--format=%T",
+		"--end-of-options", revision+"^{commit}", "--")
 	if err != nil {
 		return commit{}, err
 	}
-	tree, err := g.run(ctx, "rev-parse", id+"^{tree}")
-	return commit{id: id, tree: tree}, err
+	f := strings.Fields(out) // "commit ID", and the tree on the next line
+	if len(f) != 3 {
+		return commit{}, fault.New(fault.NotFound, "there is no branch or commit %q", revision)
+	}
+	return commit{id: f[1], tree: f[2]}, nil
 }
 
 // diff returns the paths that differ between two trees or commits. A rename is a deletion and an addition.

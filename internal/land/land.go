@@ -123,7 +123,7 @@ func (l *lander) attempt(ctx context.Context, pieces []*piece) (Report, error) {
 		return Report{}, err
 	}
 	for _, p := range pieces {
-		if err := l.readCommits(ctx, p, t.start); err != nil {
+		if err := l.compare(ctx, p, t.start); err != nil {
 			return Report{}, err
 		}
 	}

@@ -46,24 +46,31 @@ func (t *target) move(ctx context.Context, to, reason string) error {
 
 // moveWithCheckout updates the checkout's files and commits the branch's lock, in one step.
 func (t *target) moveWithCheckout(ctx context.Context, lock *refLock, to string) error {
-	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
-	update := []string{"read-tree", "-m", "-u", "--no-recurse-submodules", t.start.id, to}
-
-	// What stops git from starting, such as a locked index, would also stop the undoing. The journal would then stay,
-	// and a later landing would undo the same changes if the person had since made them by hand.
-	_, _ = t.git.run(ctx, "update-index", "-q", "--refresh") // read-tree fails too, and says why
-	if _, err := t.git.run(ctx, append(update, "--dry-run")...); err != nil {
+	if err := t.prepareIndex(ctx); err != nil {
 		return notMoved(lock.release(err))
 	}
-
 	if err := atomicfile.Write(t.journal(), []byte(t.start.id+" "+to+"\n"), 0o600); err != nil {
 		return lock.release(err)
 	}
-	if err := lock.commitAfter(ctx, t.git, "git "+strings.Join(update, " ")); err != nil {
+	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
+	updateFiles := "git read-tree -m -u --no-recurse-submodules " + t.start.id + " " + to
+	if err := lock.commitAfter(ctx, t.git, updateFiles); err != nil {
 		return notMoved(errors.Join(err, t.undoInterruptedMove(ctx)))
 	}
 	_ = os.Remove(t.journal()) // one that is left no longer matches the branch, and so is ignored
 	return nil
+}
+
+// prepareIndex refreshes the checkout's index, and fails if that is locked or has a conflict. Either would stop both
+// the move and its undoing. The journal would then stay, and a later landing would undo the same changes if the
+// person had since made them by hand.
+func (t *target) prepareIndex(ctx context.Context) error {
+	indexLock := filepath.Join(t.checkout.GitDir, "index.lock")
+	if _, err := os.Lstat(indexLock); err == nil {
+		return fmt.Errorf("another git command is using its checkout: if none is, delete %s", indexLock)
+	}
+	_, err := t.git.run(ctx, "update-index", "-q", "--refresh")
+	return err
 }
 
 // notMoved marks an error, if there is one, as [errNotMoved].

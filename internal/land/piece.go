@@ -5,9 +5,12 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"huddle/internal/fault"
+	"huddle/internal/station/radar/history"
 )
 
 // A piece is a piece of work that is pinned to a commit.
@@ -17,12 +20,14 @@ type piece struct {
 	tip       commit // that commit, with any uncommitted files on top
 
 	commits  map[string]bool // those that the target lacks
-	squashed bool            // the target has its tip as a squash commit
+	squashed []string        // those of them from which an earlier landing made a squash commit
 	began    int64           // when the oldest of those commits was written, in Unix seconds
 }
 
 // landedBefore reports whether the target already has all of the work.
-func (p *piece) landedBefore() bool { return len(p.commits) == 0 || p.squashed }
+func (p *piece) landedBefore() bool {
+	return len(p.commits) == 0 || slices.Contains(p.squashed, p.tip.id)
+}
 
 // includes reports whether p has all of the other's commits.
 func (p *piece) includes(other *piece) bool { return p.commits[other.tip.id] }
@@ -70,21 +75,32 @@ func (l *lander) newPiece(ctx context.Context, w Work) (*piece, error) {
 	return &piece{Work: w, submitted: head.id, tip: tip}, err
 }
 
-// readCommits fills in which commits a piece has that the target lacks, and when the first was written.
-func (l *lander) readCommits(ctx context.Context, p *piece, target commit) error {
-	out, err := l.git.run(ctx, "rev-list", "--format=%at", p.tip.id, "^"+target.id, "--")
+// compare fills in how a piece stands to the target: which commits the target lacks, when the first of those was
+// written, and which the target has as squash commits.
+func (l *lander) compare(ctx context.Context, p *piece, target commit) error {
+	const format = "--format=%m %H %at %(trailers:key=" + history.SquashTrailer + ",valueonly)"
+	items, err := l.git.list(ctx, "log", "-z", "--no-show-signature", "--left-right", format,
+		target.id+"..."+p.tip.id, "--")
 	if err != nil {
 		return err
 	}
 	p.commits = make(map[string]bool)
 	p.began = math.MaxInt64
-	for line := range strings.Lines(out) { // "commit ID", and the date on the next line
-		var written int64
-		if id, ok := strings.CutPrefix(line, "commit "); ok {
-			p.commits[strings.TrimSpace(id)] = true
-		} else if _, err := fmt.Sscan(line, &written); err == nil {
+	p.squashed = nil
+	for _, item := range items {
+		f := strings.Fields(item) // "SIDE ID DATE TRAILER..."
+		if len(f) < 3 {
+			continue
+		}
+		if f[0] == "<" { // only the target has it
+			p.squashed = append(p.squashed, f[3:]...)
+			continue
+		}
+		p.commits[f[1]] = true
+		if written, err := strconv.ParseInt(f[2], 10, 64); err == nil {
 			p.began = min(p.began, written)
 		}
 	}
+	p.squashed = slices.DeleteFunc(p.squashed, func(id string) bool { return !p.commits[id] })
 	return nil
 }

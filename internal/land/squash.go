@@ -18,18 +18,10 @@ import (
 func (l *lander) withEarlierSquashes(ctx context.Context, target commit, pieces []*piece) (commit, error) {
 	var squashed []string
 	for _, p := range pieces {
-		out, err := l.git.run(ctx, "log", "--no-show-signature", "--grep=^"+history.SquashTrailer+": ",
-			"--format=%(trailers:key="+history.SquashTrailer+",valueonly)", target.id, "^"+p.tip.id, "--")
-		if err != nil {
-			return commit{}, err
-		}
-		p.squashed = strings.Contains(out, p.tip.id)
-		for id := range strings.FieldsSeq(out) {
-			if p.commits[id] && !slices.Contains(squashed, id) {
-				squashed = append(squashed, id)
-			}
-		}
+		squashed = append(squashed, p.squashed...)
 	}
+	slices.Sort(squashed)
+	squashed = slices.Compact(squashed)
 	if len(squashed) == 0 {
 		return target, nil
 	}

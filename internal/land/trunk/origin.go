@@ -18,9 +18,10 @@ type OriginChecker struct {
 	commonDir string
 	trunk     []conflict.Commit
 
-	// These are read when they are first needed.
-	email    *string
-	madeHere map[string]bool // by authorship
+	// These are read when they are first needed. The maps' keys are in the format [authorship].
+	email    string
+	unpushed map[string]bool // the changes of local branches that no remote branch has
+	inReflog map[string]bool // the changes whose making a reflog records
 }
 
 // NewOriginChecker returns a checker for the repository at commonDir. The person has accepted the trunk's commits
@@ -35,22 +36,11 @@ func (o *OriginChecker) HasForeignCommits(ctx context.Context, head conflict.Com
 	if head == "" || slices.Contains(o.trunk, head) {
 		return false, nil
 	}
-	args := []string{"--no-merges", string(head), "--not"}
-	for _, commit := range o.trunk {
-		args = append(args, string(commit))
-	}
-	all, err := o.log(ctx, args...)
+	changes, err := o.log(ctx, o.beyondTrunk(string(head))...)
 	if err != nil {
 		return false, err
 	}
-	unpushed, err := o.log(ctx, append(args, "--remotes")...)
-	if err != nil {
-		return false, err
-	}
-	for change := range all {
-		if unpushed[change] && strings.HasPrefix(change, o.ownEmail(ctx)+" ") {
-			continue
-		}
+	for change := range changes {
 		if made, err := o.wasMadeHere(ctx, change); !made {
 			return true, err
 		}
@@ -58,20 +48,32 @@ func (o *OriginChecker) HasForeignCommits(ctx context.Context, head conflict.Com
 	return false, nil
 }
 
-func (o *OriginChecker) wasMadeHere(ctx context.Context, change string) (made bool, err error) {
-	if o.madeHere == nil {
-		o.madeHere, err = o.log(ctx, "--walk-reflogs", "--all", "--extended-regexp",
-			`--grep-reflog=^(commit|revert|rebase.*\((reword|squash|fixup)\))`)
+// beyondTrunk returns the arguments with which git log lists what the trunk lacks of some revisions, without merges.
+// Any further arguments also exclude commits.
+func (o *OriginChecker) beyondTrunk(revisions string) []string {
+	args := []string{"--no-merges", revisions, "--not"}
+	for _, commit := range o.trunk {
+		args = append(args, string(commit))
 	}
-	return o.madeHere[change], err
+	return args
 }
 
-func (o *OriginChecker) ownEmail(ctx context.Context) string {
-	if o.email == nil {
+func (o *OriginChecker) wasMadeHere(ctx context.Context, change string) (made bool, err error) {
+	if o.unpushed == nil {
+		if o.unpushed, err = o.log(ctx, append(o.beyondTrunk("--branches"), "--remotes")...); err != nil {
+			return false, err
+		}
 		out, _ := repo.Git(ctx, o.commonDir, "config", "user.email") // it need not be set
-		o.email = new(strings.TrimSpace(string(out)))
+		o.email = strings.TrimSpace(string(out))
 	}
-	return *o.email
+	if o.unpushed[change] && strings.HasPrefix(change, o.email+" ") {
+		return true, nil
+	}
+	if o.inReflog == nil {
+		o.inReflog, err = o.log(ctx, "--walk-reflogs", "--all", "--extended-regexp",
+			`--grep-reflog=^(commit|revert|rebase.*\((reword|squash|fixup)\))`)
+	}
+	return o.inReflog[change], err
 }
 
 // log returns the authorship of the commits that git log lists.
