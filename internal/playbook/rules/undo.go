@@ -60,17 +60,16 @@ func (b *Board) isUntouchedSince(p *Product, rejection Approval, ev Evidence) (b
 	return seal == rejection.Seal, err
 }
 
-// LatestAnswers returns the last few blockers that the person has answered: those whose answer is
-// unread, or that were asked in the last week.
+// LatestAnswers returns the blockers that the person has answered, if the answer is unread or the
+// question is less than a week old.
 func (b *Board) LatestAnswers() (answered []Escalation) {
-	const most = 5
 	weekAgo := b.now.AddDate(0, 0, -7).Format(time.DateOnly)
 	for _, e := range b.Escalations {
 		if e.hasPersonsAnswer() && (e.Answered() || e.Date >= weekAgo) {
 			answered = append(answered, e)
 		}
 	}
-	return answered[max(len(answered)-most, 0):]
+	return answered
 }
 
 func (e Escalation) hasPersonsAnswer() bool {
