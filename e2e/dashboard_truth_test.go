@@ -111,7 +111,12 @@ func TestDashboardShowsAndFollowsAConflict(t *testing.T) {
 	s.Git(s.root, "merge", "-q", "first")
 	p.See(".picked", "It now goes on as main × second")
 	p.See(".subject", "b.cfg")
-	s.Git(second, "checkout", "-q", ".")
+
+	// A conflict that has cleared is not taken for another that one of its sides still has.
+	s.Write(filepath.Join(s.Worktree(s.root, "third"), "b.cfg"), settings("3"))
+	p.See(".list a", "second × third")
+	s.Write(filepath.Join(s.root, "b.cfg"), settings("0"))
+	s.Git(s.root, "commit", "-qam", "Go back")
 	p.See(".picked", "That conflict has cleared")
 }
 
@@ -138,7 +143,9 @@ func TestDashboardShowsBreaksAndTestResults(t *testing.T) {
 
 	p := chromium.Open(t, s.link())
 	p.See(".need", "report should mend it")
-	p.See(".need", "The tests")
+	p.See(".need", "The tests fail on the merge of")
+	p.See(".work-rows .why", "tests fail passes the tests alone")
+	p.See(".work-rows .why", "tests pass is tested, and would land")
 	photograph(t, p, "breaks")
 	p.Click(".need a", "report.py")
 	p.See(".explanation", "rename replaced total by subtotal, and report added a use")
@@ -220,6 +227,11 @@ func TestDashboardLosesNoRequest(t *testing.T) {
 	p.Go(link)
 	p.See(".notice", "That link has been used")
 	p.See(".need", "opened t1")
+
+	for i := range team.MaxInbox {
+		s.messagePerson(team.Name(fmt.Sprint("writer-", i/10)), fmt.Sprint("Message ", i))
+	}
+	p.See("[aria-label='Needs you']", "Older ones are in huddle log")
 }
 
 func TestDashboardUndoesDecisionsAndRunsGates(t *testing.T) {
@@ -270,9 +282,23 @@ func TestDashboardUndoesDecisionsAndRunsGates(t *testing.T) {
 	p.See("[aria-label='Gates of gift-cards'] .tag", "not passed")
 	p.See(".output", "checking\nchecked\n")
 	photograph(t, p, "gates")
+	const repeat = "import('./js/api.js').then((api) => api.ask('playbook/act', {verb: 'advance', id: 'gift-cards'}))"
+	if said := browser.Eval[string](
+		p,
+		repeat+".catch((e) => e.message)",
+	); !strings.Contains(
+		said,
+		"just been checked",
+	) {
+		t.Errorf("a request that was made before that attempt gets %q", said)
+	}
 	s.Write(filepath.Join(s.Home, "pass"), "")
 	p.Click(".need button", "Advance")
 	p.See(".output", "gift-cards moved from PROPOSED to LIVE")
+	p.Click("[aria-label='Gates of gift-cards'] button", "Close")
+	p.Go(browser.Eval[string](p, "location.href"))
+	p.See(".need", "May we take cards?")
+	p.Miss(".output", "")
 }
 
 func TestDashboardShowsAllOfALongTask(t *testing.T) {
@@ -285,7 +311,7 @@ func TestDashboardShowsAllOfALongTask(t *testing.T) {
 	p.See(".block.reply", "The end.")
 	p.Click(".more", "Show the start")
 	p.See(".block.prompt", prompt)
-	p.See(".block.reply", "The end.")
+	p.Await("[...document.querySelectorAll('.block.reply')].map((el) => el.textContent).join('').includes(%s)", prompt)
 }
 
 func TestDashboardShowsATeamsPeerOnce(t *testing.T) {
@@ -320,6 +346,14 @@ func TestDashboardShowsATeamsPeerOnce(t *testing.T) {
 	p.Await("document.querySelector('.side').textContent.includes(document.querySelector('.hunk mark').textContent)")
 }
 
+// timeOut has a page's requests to a route end as they do when the hub has not answered for two minutes.
+const timeOut = `(() => {
+	const real = fetch;
+	const late = () => Promise.reject(new DOMException('', 'TimeoutError'));
+	window.fetch = (url, options) => url.endsWith('/' + %s) ? late() : real(url, options);
+	return true;
+})()`
+
 func TestDashboardSaysThatTheHubHangs(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
@@ -330,6 +364,15 @@ func TestDashboardSaysThatTheHubHangs(t *testing.T) {
 	defer hub.Signal(syscall.SIGCONT) //nolint:errcheck // It may be running already.
 	p.See(".banner", "The hub does not answer")
 	p.See(".link", "Not live")
+	p.Miss("main", "Nothing needs you")
 	check(t, hub.Signal(syscall.SIGCONT))
 	p.See(".link", "Live")
+
+	// Only one request hangs, while the stream goes on.
+	p.See("main", "Nothing needs you")
+	browser.Eval[bool](p, timeOut, "playbook")
+	p.Click("nav a", "Playbook")
+	p.Await("document.title.startsWith('(1)')")
+	p.Click("nav a", "Overview")
+	p.See(".need", "The hub does not answer")
 }

@@ -30,7 +30,7 @@ func TestDemoSandbox(t *testing.T) {
 
 	p.Click(".moves button", "erin")
 	p.See(erin+".wire", `{"ok":true,"alerts":[]}`)
-	p.Type(finn+"input", "edit src/cart.py\r")
+	p.Type(finn+"input", "edit src/tax.py and src/cart.py\r")
 	p.See(finn+".told", "[overlap] erin is editing src/cart.py")
 	p.Miss(finn, "working…")
 

@@ -21,6 +21,7 @@ const (
 	MaxAgents      = 2_000 // that have not gone
 	MaxNotes       = 100_000
 	MaxOpenTickets = 1_000
+	MaxInbox       = 200   // messages waiting for people; older ones are still in the log
 	MaxQueue       = 1_000 // alerts waiting for one agent
 	MaxTouches     = 5_000 // for one agent; past it the oldest lapse early
 )

@@ -68,6 +68,8 @@ type summary struct {
 	LastNote    int `json:"last_note"`
 	Unlisted    int `json:"unlisted"`     // conflicts
 	TaskChanges int `json:"task_changes"` // when it moves, the tasks are worth asking for
+
+	InboxFull bool `json:"inbox_full"` // so older messages may have been dropped
 }
 
 // tables are a team as it was last sent.
@@ -97,6 +99,7 @@ func (t *tables) update(v team.View, moments []eventlog.Moment, taskChanges int)
 	changes := make(rows)
 	number := func(seq team.Seq) string { return strconv.FormatInt(int64(seq), 10) }
 	whole := summary{Notes: v.Notes, LastNote: v.LastNote, Unlisted: v.Unlisted, TaskChanges: taskChanges}
+	whole.InboxFull = len(v.Inbox) >= team.MaxInbox
 	t.summary.update(changes, "team", []summary{whole}, func(summary) string { return "team" }, encode)
 	t.work.update(changes, "work", v.Work, workKey, encode)
 	t.agents.update(changes, "agent", v.Agents, func(a team.AgentView) string { return string(a.Name) }, encode)

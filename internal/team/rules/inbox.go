@@ -9,9 +9,6 @@ import (
 	"huddle/internal/team/state"
 )
 
-// maxInbox is how many wait at once. Older ones are still in the log.
-const maxInbox = 200
-
 // applyToInbox applies a [team.Sent] or [team.Dismissed] event.
 func applyToInbox(st *state.State, e team.Event) {
 	st.Inbox = slices.DeleteFunc(st.Inbox, func(l team.InboxMessage) bool {
@@ -21,7 +18,7 @@ func applyToInbox(st *state.State, e team.Event) {
 	if e.To.IsPerson() && e.To != e.Agent {
 		st.Inbox = bounded.Last(
 			append(st.Inbox, team.InboxMessage{Seq: e.Seq, At: e.At, From: e.Agent, To: e.To, Text: e.Text}),
-			maxInbox,
+			team.MaxInbox,
 		)
 	}
 }

@@ -78,7 +78,8 @@ export async function post(
       signal,
       credentials: 'omit',
     });
-  } catch {
+  } catch (e) {
+    if (e.name === 'TimeoutError') throw Object.assign(new Error('The hub does not answer.'), { status: 504 });
     throw new Error('The hub cannot be reached.');
   }
   if (response.ok) return response;
@@ -94,10 +95,10 @@ export const ask = async (route, body = {}, options = {}) => (await post(route, 
 
 const resources = new Map();
 
-// use returns the latest answer of a route as {data, error, status}. The status is that of an error which
-// the hub has sent. It asks when the question or "rev" is new, and again every so many milliseconds. It is
-// called while drawing, and what a drawing does not use is forgotten. With "keep", the answer to the last
-// question stands until the next one's has come.
+// use returns the latest answer of a route as {data, error, status}. There is no status if the hub
+// is away. It asks when the question or "rev" is new, and again every so many milliseconds. It is called while
+// drawing, and what a drawing does not use is forgotten. With "keep", the answer to the last question stands
+// until the next one's has come.
 export function use(route, body = {}, { every = 0, rev = '', keep = false, team = state.team } = {}) {
   const question = JSON.stringify([team, body]);
   let r = resources.get(route);

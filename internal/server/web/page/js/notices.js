@@ -1,6 +1,7 @@
 // The short message at the foot of the page.
 
 import { h } from './dom.js';
+import { hubText } from './quotes.js';
 import { redraw } from './state.js';
 
 let notice = null;
@@ -20,4 +21,4 @@ export function showNotice(text, tone = 'done') {
 }
 
 export const notices = () =>
-  h('div.notices', { role: 'status' }, notice && h('p.notice', { 'data-tone': notice.tone }, notice.text));
+  h('div.notices', { role: 'status' }, notice && h('p.notice', { 'data-tone': notice.tone }, hubText(notice.text)));

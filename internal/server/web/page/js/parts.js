@@ -3,6 +3,7 @@
 import { h } from './dom.js';
 import { ago, date, number } from './format.js';
 import { notices } from './notices.js';
+import { hubText } from './quotes.js';
 import { redraw } from './state.js';
 
 // panel is a titled region. Aside goes at the far end of its heading.
@@ -20,7 +21,8 @@ export const empty = (title, ...advice) =>
   h('div.empty', null, h('p.lead', null, title), advice.length > 0 && h('p', null, advice));
 
 // pending stands for an answer that has not come.
-export const pending = ({ error }) => h('p.pending', { role: 'status', 'aria-busy': !error }, error || 'Loading…');
+export const pending = ({ error }) =>
+  h('p.pending', { role: 'status', 'aria-busy': !error }, error ? hubText(error) : 'Loading…');
 
 export const code = (text) => h('code', null, text);
 export const tag = (text, tone = text) => h('span.tag', { 'data-tone': tone }, text);

@@ -9,6 +9,13 @@ import { href, rows, state } from '../state.js';
 import { landButton } from './land.js';
 
 const STATES = ['asks', 'stalled', 'blocked', 'working', 'idle', 'ready'];
+// By the state of a row's background tests, the label and the tone of its tag.
+const TEST_TAGS = {
+  running: ['testing', 'running'],
+  passed: ['tests pass', 'done'],
+  failed: ['tests fail', 'failed'],
+  broken: ['tests fail', 'failed'],
+};
 const SHOWN = 12;
 const SHOWN_AGENTS = 3;
 let all = false;
@@ -44,6 +51,8 @@ function size(w) {
   return w.commits > 0 ? `${count(w.files, 'file')}, ${count(w.commits, 'commit')}` : count(w.files, 'file');
 }
 
+const testTag = (tests) => tag(...(TEST_TAGS[tests.state] ?? ['not tested']));
+
 function workRow(w) {
   const unnamed = w.agents.length - SHOWN_AGENTS;
   return h(
@@ -73,6 +82,6 @@ function workRow(w) {
       ),
     ),
     w.detail && h('p.why', { key: 'detail' }, hubText(w.detail)),
-    w.tests_detail && h('p.why', { key: 'tests' }, hubText(w.tests_detail)),
+    w.tests_detail && h('p.why', { key: 'tests' }, testTag(w.tests), ' ', hubText(w.tests_detail)),
   );
 }

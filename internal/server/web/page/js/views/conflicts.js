@@ -9,6 +9,7 @@ import { linesPanel, subject } from './lines.js';
 import { matrixPanel } from './matrix.js';
 
 let last = null; // the conflict that was open last
+let known = new Set(); // the ids of the conflicts that stood beside it
 let followed = {}; // {id, note}: the conflict that has taken the place of another, and why
 
 const pairName = (c) => `${c.sides[0].name} × ${c.sides[1].name}`;
@@ -48,18 +49,20 @@ function pick(conflicts) {
     history.replaceState(null, '', href('conflicts', open.id));
   }
   last = open;
+  known = new Set(conflicts.map((c) => c.id));
   return open;
 }
 
 // follow finds what has become of the conflict that was open. When one side lands, the other goes on to
-// conflict with the trunk in the same file.
+// conflict with the trunk in the same file. An older conflict with a third checkout is a different one.
 function follow(conflicts) {
   if (last?.id !== state.item || pausedSide()) return null;
   const hadSide = (side) => side.checkout !== '' && last.sides.some((old) => old.checkout === side.checkout);
   const candidates = conflicts.filter(
     (c) => c.file === last.file && c.definition === last.definition && c.sides.some(hadSide),
   );
-  const next = candidates.find((c) => row('checkout', c.sides[0].checkout)?.trunk) ?? candidates[0];
+  const withTrunk = candidates.find((c) => row('checkout', c.sides[0].checkout)?.trunk);
+  const next = withTrunk ?? candidates.find((c) => !known.has(c.id));
   if (next) followed = { id: next.id, note: `This was ${pairName(last)}. It now goes on as ${pairName(next)}.` };
   return next;
 }

@@ -38,5 +38,5 @@ export function advancePanel() {
   const advance = playbook().data?.advance;
   if (!advance) return null;
   const stop = button('Stop', 'stop advance', 'playbook/act', { verb: 'stop-advance', started: advance.started });
-  return jobPanel(`Gates of ${advance.product}`, advance, { refused: 'not passed', stop });
+  return jobPanel(`Gates of ${advance.product}`, advance, { kind: 'advance', refused: 'not passed', stop });
 }

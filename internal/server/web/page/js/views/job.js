@@ -3,20 +3,22 @@
 import { h } from '../dom.js';
 import { viewButton } from '../more.js';
 import { panel, tag, when } from '../parts.js';
+import { state } from '../state.js';
 
-const closed = new Set(); // the starts of the jobs whose panels the person has closed
-const scrolledBack = new Set(); // and of those whose output they are reading further up
+const scrolledBack = new Set(); // the starts of the jobs whose output the person is reading further up
 
-// jobPanel shows a job, which is {started, state, output}, until the person closes it. Refused is what to
-// call that state, and stop is the button that ends the job.
-export function jobPanel(title, job, { refused, stop }) {
-  if (closed.has(job.started)) return null;
+// jobPanel shows a job, which is {started, state, output}, until the person closes it. A team has one job of
+// each kind. Refused is what to call that state, and stop is the button that ends the job.
+export function jobPanel(title, job, { kind, refused, stop }) {
+  const closedKey = `huddle.closed ${kind} ${state.team}`; // in the storage, or each new page would show it again
+  if (localStorage.getItem(closedKey) === job.started) return null;
+  const running = job.state === 'running';
   const aside = h(
     'div.aside',
     null,
     job.state === 'refused' ? tag(refused, 'failed') : tag(job.state),
     when(job.started),
-    job.state === 'running' ? stop : viewButton('Close', () => closed.add(job.started), 'quiet'),
+    running ? stop : viewButton('Close', () => localStorage.setItem(closedKey, job.started), 'quiet'),
   );
   const onscroll = ({ target: el }) => {
     if (el.scrollHeight - el.scrollTop - el.clientHeight < 30) scrolledBack.delete(job.started);
@@ -26,5 +28,6 @@ export function jobPanel(title, job, { refused, stop }) {
     if (fresh || !scrolledBack.has(job.started)) el.scrollTop = el.scrollHeight;
   };
   const props = { key: job.started, tabindex: 0, role: 'log', 'aria-label': 'Output', 'aria-live': 'off' };
-  return panel(title, { aside }, h('pre.output', { ...props, onscroll, after }, job.output || 'Starting…'));
+  const output = job.output || (running ? 'Starting…' : 'It printed nothing.');
+  return panel(title, { aside }, h('pre.output', { ...props, onscroll, after }, output));
 }

@@ -33,5 +33,5 @@ export function landingPanel() {
   const latest = landing()?.latest;
   if (!latest) return null;
   const stop = button('Stop', 'land/stop', 'land/stop', { started: latest.started });
-  return jobPanel('Landing', latest, { refused: 'not all landed', stop });
+  return jobPanel('Landing', latest, { kind: 'landing', refused: 'not all landed', stop });
 }

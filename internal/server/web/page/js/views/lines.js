@@ -6,6 +6,7 @@ import { h } from '../dom.js';
 import { count } from '../format.js';
 import { viewButton } from '../more.js';
 import { code, panel, pending, tag, when } from '../parts.js';
+import { hubText } from '../quotes.js';
 import { state } from '../state.js';
 
 let expanded = ''; // the id of the conflict whose lines the person has asked for in full
@@ -42,7 +43,7 @@ export function linesPanel(c, note) {
     ),
     lines?.tests && h('pre.output', { tabindex: 0 }, `$ ${lines.tests.command}\n${lines.tests.output ?? ''}`),
     lines ? remarks(c, lines, whole) : pending(quoted),
-    h('div.foot', null, c.neglect && h('p.text', null, c.neglect), conflictMessage(c)),
+    h('div.foot', null, c.neglect && h('p.text', null, hubText(c.neglect)), conflictMessage(c)),
   );
 }
 

@@ -4,14 +4,15 @@ import { answer, button, message } from '../actions.js';
 import { h } from '../dom.js';
 import { attempt, explain } from '../errors.js';
 import { folded, Pager, viewButton } from '../more.js';
-import { empty, panel, tag, when } from '../parts.js';
-import { href, rows, state } from '../state.js';
+import { code, empty, panel, tag, when } from '../parts.js';
+import { plainHubText } from '../quotes.js';
+import { href, row, rows, state } from '../state.js';
 import { waitingForYou } from './board.js';
 import { playbookDecisions } from './decisions.js';
 import { conflictMessage, subject } from './lines.js';
 import { permissionNeed } from './permission.js';
-import { playbookError, playbookNeeds } from './playbook.js';
-import { openTasks, tasksError } from './tasks.js';
+import { playbook, playbookNeeds } from './playbook.js';
+import { openTasks, taskAnswers } from './tasks.js';
 
 const SHOWN = 5;
 const TEXT_LINES = 6; // of a card, until the person asks for all
@@ -21,22 +22,25 @@ let all = false;
 
 const oldestFirst = (time) => (a, b) => Date.parse(a[time]) - Date.parse(b[time]);
 
-// The sources of needs, the most pressing first. Error says why the hub will not give a source's needs.
+// The sources of needs, the most pressing first. Answers are those that a source must ask the hub for.
 const sources = [
-  { name: 'Requests for permission', list: permissionNeeds, error: tasksError },
+  { name: 'Requests for permission', list: permissionNeeds, answers: taskAnswers },
   { name: 'Urgent tickets', list: () => ticketNeeds((k) => forPerson(k) && k.urgent) },
   { name: 'Conflicts', list: conflictNeeds },
   { name: 'Tickets', list: () => ticketNeeds((k) => forPerson(k) && !k.urgent) },
-  { name: 'The playbook’s requests', list: playbookNeeds, error: playbookError },
+  { name: 'The playbook’s requests', list: playbookNeeds, answers: () => [playbook()] },
   { name: 'Messages', list: inboxNeeds },
 ];
 
 // needs lists them as {key, kind, title, at, text, controls}. A source that fails hides no other's needs,
 // and is a need itself, so that the page never says that nothing waits when it does not know.
 export const needs = () =>
-  sources.flatMap(({ name, list, error }) => {
+  sources.flatMap(({ name, list, answers }) => {
     const failure = (text) => ({ key: name, kind: 'failed', title: `${name} cannot be read`, text });
-    const read = () => (state.online && error?.() ? [failure(error()), ...list()] : list());
+    const read = () => {
+      const refused = state.online && answers?.().find((a) => a.status);
+      return refused ? [failure(plainHubText(refused.error)), ...list()] : list();
+    };
     return attempt(read, (e) => [failure(explain(e))]);
   });
 
@@ -125,12 +129,12 @@ function conflictNeed(c) {
     at: c.changed,
     title: [
       h('a', { href: href('conflicts', c.id) }, subject(c)),
-      ' between ',
+      c.file ? ' between ' : ' fail on the merge of ',
       h('b', null, c.sides[0].name),
       ' and ',
       h('b', null, c.sides[1].name),
     ],
-    text: c.neglect,
+    text: plainHubText(c.neglect),
     controls: () => conflictMessage(c),
   };
 }
@@ -174,17 +178,22 @@ export function needsPanel() {
   return panel(
     'Needs you',
     { count: list.length, class: 'brief' },
-    list.length > 0
-      ? h('ul.needs', null, visible.map(card))
-      : empty(
-          waitingForYou() > 0 ? 'Nothing else needs you' : 'Nothing needs you',
-          'Tickets, permission requests, the playbook’s gates and neglected conflicts appear here.',
-        ),
+    list.length > 0 ? h('ul.needs', null, visible.map(card)) : noNeeds(),
     (all ? list.length > SHOWN : visible.length < list.length) &&
       viewButton(all ? 'Show fewer' : `Show ${list.length - visible.length} more`, toggle),
+    row('team', 'team').inbox_full &&
+      h('p.foot', null, 'Only the latest messages are kept here. Older ones are in ', code('huddle log'), '.'),
     foldedCards('Tickets that agents have', others.length, othersPager.shown(others), othersPager.button(others)),
     foldedCards('Settled lately', settled.length, settled),
   );
+}
+
+// noNeeds stands for an empty list. It says that nothing waits only if every source has said so.
+function noNeeds() {
+  const advice = 'Tickets, permission requests, the playbook’s gates and neglected conflicts appear here.';
+  const answered = sources.flatMap(({ answers }) => answers?.() ?? []).every((a) => a.data && !a.error);
+  if (!state.online || !answered) return empty('Waiting for the hub', advice);
+  return empty(waitingForYou() > 0 ? 'Nothing else needs you' : 'Nothing needs you', advice);
 }
 
 function foldedCards(title, total, shown, more) {

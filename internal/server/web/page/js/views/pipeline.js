@@ -8,7 +8,7 @@ import { code, empty, panel, pending, tag, when } from '../parts.js';
 import { hubText } from '../quotes.js';
 import { href, state } from '../state.js';
 import { advancePanel } from './decisions.js';
-import { playbook, playbookError, rejection } from './playbook.js';
+import { playbook, rejection } from './playbook.js';
 
 const NOTE_LINES = 3; // of a record's text, until the person asks for all
 const TIERS = { department: 'its department', general: 'the other departments', person: 'you' };
@@ -44,12 +44,13 @@ function noPlaybook() {
 
 // banners say what stops the playbook, or makes the rest of this view unreliable.
 function banners(board) {
+  const { status, error } = playbook();
   const banner = (key, title, ...text) => h('p.banner', { key }, h('b', null, title), ' ', text);
   const resume = (halt) =>
     button('Resume', 'resume', 'playbook/act', { verb: 'resume', id: halt.scope, version: board.halts_version });
   return [
-    playbookError() && banner('error', 'This may be out of date.', playbookError()),
-    board.needs.filter((n) => n.kind === 'repair').map((n) => banner(n.id, 'A file needs mending.', n.text)),
+    status > 0 && banner('error', 'This may be out of date.', hubText(error)),
+    board.needs.filter((n) => n.kind === 'repair').map((n) => banner(n.id, 'A file needs mending.', hubText(n.text))),
     board.halts.map((k) => banner(`${k.file} ${k.line}`, `Halted: ${k.scope}.`, k.reason, ' ', resume(k))),
   ];
 }

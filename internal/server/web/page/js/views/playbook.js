@@ -28,9 +28,6 @@ function pollInterval() {
   return state.view === 'playbook' ? 2000 : 5000;
 }
 
-// playbookError says why the hub cannot read the playbook, if it cannot.
-export const playbookError = () => (playbook().status ? playbook().error : '');
-
 export function playbookNeeds() {
   const { board } = playbook().data ?? {};
   if (!board) return [];

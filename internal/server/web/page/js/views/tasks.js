@@ -33,8 +33,8 @@ function tasks() {
 
 export const openTasks = () => tasks().filter((t) => !isFinal(t));
 
-// tasksError says why the hub will not list the tasks, if it will not.
-export const tasksError = () => sources().find(({ answer }) => answer.status)?.answer.error;
+// taskAnswers returns the answer of each hub that lists tasks.
+export const taskAnswers = () => sources().map(({ answer }) => answer);
 
 const unlisted = () => sources().some(({ answer: { data } }) => data?.total > data?.tasks?.length);
 
