@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"huddle/internal/playbook"
 	"huddle/internal/playbook/rules"
@@ -101,6 +102,7 @@ func TestChangesWaitForTheBranchAndThenJoinIt(t *testing.T) {
 		f.git("add", "code.txt")
 	}
 	lock := filepath.Join(".git", "index.lock")
+	message := filepath.Join(".git", "COMMIT_EDITMSG")
 	for name, c := range map[string]struct{ begin, end func(*fixture) }{
 		"merge": {func(f *fixture) { f.startConflict("merge") }, func(f *fixture) {
 			resolve(f)
@@ -112,6 +114,11 @@ func TestChangesWaitForTheBranchAndThenJoinIt(t *testing.T) {
 			f.git("checkout", "--", ".") // git goes on only without other edits
 			f.git("-c", "core.editor=:", "rebase", "--continue")
 		}},
+		"editor": {func(f *fixture) {
+			f.write(message, "\n# Please enter the commit message\n")
+			earlier := time.Now().Add(-time.Minute) // the file system's clock is coarse
+			f.check(os.Chtimes(filepath.Join(f.dir, ".git/logs/HEAD"), earlier, earlier))
+		}, func(f *fixture) { f.git("commit", "--allow-empty", "-m", "Mine") }},
 		"lock": {func(f *fixture) { f.write(lock, "") }, func(f *fixture) {
 			f.check(os.Remove(filepath.Join(f.dir, lock)))
 		}},

@@ -249,3 +249,28 @@ func TestAChangeFollowsThePersonWhoSwitchesAsItIsStored(t *testing.T) {
 	check(t, appendTo(t, root, false, "d", nil, "state/a.md"))
 	same(t, read(root, "state/a.md")+bed.Git(root, "status", "--porcelain"), "b\nc\nd\n")
 }
+
+func TestACommitOfThePersonsCannotUndoAChange(t *testing.T) {
+	bed, root := newRepo(t)
+	// This hook commits when the branch has moved, and the checkout has yet to follow.
+	bed.Script(filepath.Join(root, ".git/hooks/reference-transaction"),
+		"[ $1 != committed ] || git -c core.hooksPath=none commit -qam mine")
+	check(t, appendTo(t, root, false, "b", nil, "team/state/a.md"))
+	same(t, bed.Git(root, "show", "HEAD:team/state/a.md")+bed.Git(root, "diff-index", "HEAD"), "a\nb")
+}
+
+func TestALockThatAKilledChangeLeftIsRemoved(t *testing.T) {
+	bed, root := newRepo(t)
+	// This hook saves the lock and the journal as they are before the branch moves.
+	bed.Script(filepath.Join(root, ".git/hooks/reference-transaction"), `[ $1 = prepared ] || exit 0
+		for f in index.lock huddle-playbook.journal; do read -r line <.git/$f; printf '%s\n' "$line" >.git/$f.old; done
+		exit 1`)
+	if appendTo(t, root, false, "b", nil, "team/state/a.md") == nil {
+		t.Fatal("the hook has not stopped the change")
+	}
+	for _, file := range []string{".git/index.lock", ".git/huddle-playbook.journal"} {
+		check(t, os.Rename(filepath.Join(root, file+".old"), filepath.Join(root, file)))
+	}
+	check(t, open(t, root, false).Locked(t.Context(), func() error { return nil }))
+	bed.Git(root, "add", ".")
+}

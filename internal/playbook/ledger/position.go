@@ -130,13 +130,17 @@ func (l *Ledger) locateForWriting(ctx context.Context) (position, error) {
 }
 
 // canMove reports whether this process can move the ref. The checkout that would have to follow may be locked
-// by git, as while the person writes a commit's message, or an agent's sandbox may forbid it to write there.
+// by git, or an agent's sandbox may forbid it to write there. And a commit whose message the person is writing would
+// fail if its branch moved.
 func (at position) canMove() bool {
 	if at.use == merging || at.indexLocked() {
 		return false
 	}
 	if at.use == unused {
 		return true
+	}
+	if at.branch != "" && at.ref == branchRef(at.branch) && at.git.EditingCommitMessage() {
+		return false
 	}
 	probe, err := os.CreateTemp(at.git.GitDir, "huddle-probe-")
 	if err != nil {
