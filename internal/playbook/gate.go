@@ -66,7 +66,8 @@ func (pb *Playbook) evidence(ctx context.Context, b *rules.Board) rules.Evidence
 			}
 			return set.Digest(ctx, covers)
 		},
-		Sign: pb.trust.Sign,
+		InTheWay: func(r rules.Run) []string { return pb.inTheWay(ctx, r) },
+		Sign:     pb.trust.Sign,
 		Signed: func(seal, signature string) bool {
 			signers := slices.DeleteFunc(slices.Clone(b.Plan.Signers), func(key string) bool {
 				return !permissions().Accepted(rules.SignerPermission(key))

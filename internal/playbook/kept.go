@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -94,8 +95,12 @@ func (w *workspace) withRemote(ctx context.Context, command, refspec string) {
 
 // readKept returns the work that is kept for the run's agent and product. Its commit is "" if there is none.
 func (w *workspace) readKept(ctx context.Context) (keptWork, error) {
+	return readKept(ctx, w.ledger.Git(), w.keptBranch())
+}
+
+func readKept(ctx context.Context, git gitcmd.Git, branch string) (keptWork, error) {
 	const format = "--format=%(objectname)%00%(parent)%00%(subject)%00%(body)"
-	out, err := w.ledger.Git().Run(ctx, "for-each-ref", format, "refs/heads/"+w.keptBranch())
+	out, err := git.Run(ctx, "for-each-ref", format, "refs/heads/"+branch)
 	fields := strings.Split(out, "\x00")
 	switch {
 	case err != nil || out == "":
@@ -136,4 +141,23 @@ func (w *workspace) forgetKept(ctx context.Context) {
 		_, _ = w.ledger.Git().Run(ctx, "branch", "--delete", "--force", w.keptBranch())
 		w.withRemote(ctx, "push", ":refs/heads/"+w.keptBranch())
 	}
+}
+
+// inTheWay is [rules.Evidence.InTheWay]. If git cannot say, there are no files, and the next run finds out.
+func (pb *Playbook) inTheWay(ctx context.Context, r rules.Run) []string {
+	l, err := pb.ledger()
+	if err != nil {
+		return nil
+	}
+	kept, _ := readKept(ctx, l.Git(), keptBranch(r))
+	if kept.fork == "" {
+		return nil
+	}
+	changes, _ := l.Git().Diff(ctx, kept.fork, kept.commit)
+	changed := gitcmd.Paths(changes)
+	edited, _ := l.Uncommitted(ctx, ".")
+	return slices.DeleteFunc(
+		edited,
+		func(path string) bool { return l.HoldsState(path) || !slices.Contains(changed, path) },
+	)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"huddle/internal/land/scratch"
 	"huddle/internal/playbook/gitcmd"
 	"huddle/internal/playbook/ledger"
+	"huddle/internal/playbook/rules"
 	"huddle/internal/station/enrol"
 )
 
@@ -27,7 +29,7 @@ const (
 // land merges a run's work with what has landed, tests that with the person's command if they have set one, and
 // lands it. The first line of its error says briefly why the work did not land.
 func (w *workspace) land(ctx context.Context, work runWork) error {
-	if err := w.checkResolved(ctx, work); err != nil {
+	if err := cmp.Or(w.checkResolved(ctx, work), w.checkPlanUnchanged(ctx, work)); err != nil {
 		return err
 	}
 	path, err := w.pb.trust.Path("landing.lock")
@@ -101,6 +103,15 @@ func (w *workspace) checkResolved(ctx context.Context, work runWork) error {
 	files, err := w.tree.Lines(ctx, "diff-tree", "-r", "-z", "--name-only", "-G^<<<<<<< HEAD", work.fork, work.commit)
 	if err == nil && len(files) > 0 {
 		return fmt.Errorf("it has conflict markers in %q", files)
+	}
+	return err
+}
+
+// checkPlanUnchanged refuses work that edits the plan, since an agent that cannot pass a gate may remove it.
+func (w *workspace) checkPlanUnchanged(ctx context.Context, work runWork) error {
+	changes, err := w.tree.Diff(ctx, work.fork, work.commit)
+	if slices.Contains(gitcmd.Paths(changes), w.ledger.Path(rules.PlanFile)) {
+		return fmt.Errorf("it changes %s, which only the person may do; put that file back", rules.PlanFile)
 	}
 	return err
 }

@@ -45,10 +45,7 @@ func (n notice) isDue(now time.Time) bool {
 // Notify tells the person of each need that they have not been told of. It is for a caller that has
 // changed the playbook. While a run is under way it does nothing, since that run's scheduler will tell them.
 func (pb *Playbook) Notify(ctx context.Context) error {
-	if pb.opts.Notify == nil {
-		return nil
-	}
-	if slices.ContainsFunc(pb.read().Runs(), func(r rules.Run) bool { return r.Outcome == rules.Running }) {
+	if pb.opts.Notify == nil || pb.read().AnyRunning() {
 		return nil
 	}
 	return pb.notify(ctx)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"huddle/internal/playbook/ledger"
 	"huddle/internal/playbook/rules"
@@ -43,13 +44,14 @@ func (work *runWork) dropProgress() {
 }
 
 // applyEdits combines a run's edits with the playbook's state as it is now. Where both have changed the same
-// words, the playbook's stay, and the run's note says so. Edits that would stop the playbook are refused.
+// words, the playbook's stay. So does a phase whose gate the edit would skip. The run's note says so. Edits that
+// would stop the playbook are refused.
 func (w *workspace) applyEdits(ctx context.Context, edits []stateEdit) error {
 	if len(edits) == 0 {
 		return nil
 	}
 	r := &w.record.Run
-	var clashes []string
+	var clashes, skips []string
 	err := w.ledger.Update(ctx, func(board fs.FS) (ledger.Change, error) {
 		c := ledger.Change{Author: r.Agent, Subject: "playbook: " + r.Agent + " edits the files by hand"}
 		clashes = nil
@@ -63,12 +65,39 @@ func (w *workspace) applyEdits(ctx context.Context, edits []stateEdit) error {
 				c.Files = append(c.Files, ledger.File{Path: e.file, Before: current, After: combined})
 			}
 		}
+		var err error
+		if c.Files, skips, err = w.pb.undoSkips(board, c.Files); err != nil {
+			return c, err
+		}
 		return c, w.pb.checkEdited(ctx, w.ledger, board, c)
 	})
-	if err == nil && len(clashes) > 0 {
+	if err != nil {
+		return err
+	}
+	if len(clashes) > 0 {
 		r.Note = fmt.Sprintf("Some of its edits to %q lost to newer ones. %s", clashes, r.Note)
 	}
-	return err
+	if len(skips) > 0 {
+		r.Note = fmt.Sprintf("Its edit to the phase of %s was left out: a product moves on when its gates hold. %s",
+			strings.Join(skips, " and "), r.Note)
+	}
+	return nil
+}
+
+// undoSkips returns the edited files without the phases that skip a gate, and the products that had one.
+func (pb *Playbook) undoSkips(board fs.FS, files []ledger.File) (_ []ledger.File, products []string, _ error) {
+	edited, err := ledger.With(board, files)
+	if err != nil {
+		return nil, nil, err
+	}
+	after := rules.Read(edited, pb.opts.Now())
+	products = after.UndoSkips(rules.Read(board, pb.opts.Now()))
+	for _, undo := range editedFiles(after) {
+		if i := slices.IndexFunc(files, func(f ledger.File) bool { return f.Path == undo.Path }); i >= 0 {
+			files[i].After = undo.After
+		}
+	}
+	return slices.DeleteFunc(files, func(f ledger.File) bool { return bytes.Equal(f.Before, f.After) }), products, nil
 }
 
 // checkEdited returns an error if a change would make the state ambiguous, or publish a phase without its work.

@@ -61,7 +61,7 @@ func (pb *Playbook) Status(ctx context.Context) (Status, error) {
 		return Status{}, err
 	}
 	s, err := pb.status(ctx, b)
-	s.Notes = pb.notes(ctx, pb.judgesLanded(b))
+	s.Notes = append(pb.notes(ctx, pb.judgesLanded(b)), pb.orphanNotes(b)...)
 	return s, err
 }
 

@@ -132,6 +132,8 @@ func TestWorkWaitsForThePersonsEditAndSurvivesTheirRebase(t *testing.T) {
 	f.write("code.txt", "typing\n")
 	f.build("would overwrite uncommitted changes to code.txt", func(tree *fixture) { tree.write("code.txt", "two\n") })
 	f.contains(f.read("code.txt"), "typing")
+	f.wait(time.Hour)
+	f.contains(f.runRound(""), "until you commit or undo your changes to code.txt")
 
 	f.git("checkout", "code.txt")
 	mistake := f.git("log", "--format=%H", "--", "secret.txt")
@@ -164,6 +166,23 @@ func TestWhatCannotBeTakenFromARunIsNotLost(t *testing.T) {
 		t.Errorf("the files are in %q", found)
 	}
 	f.build("ok", func(*fixture) {})
+	f.expectTidy()
+}
+
+func TestARunCannotEditItsWayPastAGate(t *testing.T) {
+	f := building(t)
+	f.build("ok: Its edit to the phase of shop was left out", func(tree *fixture) {
+		tree.write(state, "phase: TWO\nremaining: none\n")
+	})
+	f.contains(f.read(state), "phase: ONE\nremaining: none")
+
+	plan := f.read(rules.PlanFile)
+	f.build("only the person may", func(tree *fixture) {
+		tree.write("code.txt", "two\n")
+		tree.write(rules.PlanFile, strings.Replace(plan, "gates =", "# gates =", 1))
+	})
+	f.build("ok", func(tree *fixture) { tree.write(rules.PlanFile, plan) })
+	f.contains(f.read("code.txt")+f.read(rules.PlanFile), "two\n"+plan)
 	f.expectTidy()
 }
 

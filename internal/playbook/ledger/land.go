@@ -32,22 +32,26 @@ func (l *Ledger) Landed(ctx context.Context) (string, error) {
 	return l.git.Resolve(ctx, up.tracking)
 }
 
+// Uncommitted returns the uncommitted paths under a folder of the checkout that has the playbook's branch, if one has.
+func (l *Ledger) Uncommitted(ctx context.Context, folder string) ([]string, error) {
+	at, err := l.locate(ctx)
+	if err != nil || at.use != checkedOut {
+		return nil, err
+	}
+	return at.git.Uncommitted(ctx, folder)
+}
+
 // Unlanded returns the folder's files, other than state files, that differ in the person's hands from
 // [Ledger.Landed]. They are uncommitted in a checkout of the playbook's branch, or else not pushed.
 func (l *Ledger) Unlanded(ctx context.Context) ([]string, error) {
-	at, err := l.locate(ctx)
+	paths, err := l.Uncommitted(ctx, l.folder)
 	if err != nil {
 		return nil, err
 	}
-	var paths, files []string
-	if at.use == checkedOut {
-		if paths, err = at.git.Uncommitted(ctx, l.folder); err != nil {
-			return nil, err
-		}
-	}
 	if l.sync {
+		at, locateErr := l.locate(ctx)
 		landed, err := l.Landed(ctx)
-		if err != nil {
+		if err = cmp.Or(locateErr, err); err != nil {
 			return nil, err
 		}
 		unpushed, err := at.git.Diff(ctx, landed, at.ref)
@@ -56,6 +60,7 @@ func (l *Ledger) Unlanded(ctx context.Context) ([]string, error) {
 		}
 		paths = append(paths, gitcmd.Paths(unpushed)...)
 	}
+	var files []string
 	for _, path := range paths {
 		if file, inside := l.File(path); inside && !l.HoldsState(path) {
 			files = append(files, file)

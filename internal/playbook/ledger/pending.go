@@ -42,6 +42,14 @@ func (l *Ledger) startPending(ctx context.Context, at position) error {
 	return writeJSON(l.pendingPath(at.branch), pending{Base: at.tip})
 }
 
+// Pending returns the pending branch, or "" if there is none.
+func (l *Ledger) Pending() string {
+	if home, _ := l.readHome(); l.isPending(home.Branch) {
+		return pendingBranch(home.Branch)
+	}
+	return ""
+}
+
 // Stuck returns the pending branch, and why it could not be merged into the playbook's own. Both are empty unless
 // that has been tried and has failed.
 func (l *Ledger) Stuck() (branch, why string) {

@@ -78,6 +78,8 @@ type Evidence struct {
 	Exists func(globs []string) bool
 	// Accepted reports whether the person has accepted one of [Board.Permissions].
 	Accepted func(permission string) bool
+	// InTheWay returns the person's uncommitted files that the work kept from a run also changes. It may be nil.
+	InTheWay func(Run) []string
 }
 
 // seal returns the seal of an approval by a of the product's files as they are.
@@ -273,8 +275,13 @@ func (b *Board) stillToWork(p *Product, by Agent) (names []string) {
 // caller has asked [Board.MayAdvance] and found that the gates hold.
 func (b *Board) Advance(p *Product, phase string) {
 	b.dropTurn(p)
-	b.setState(p, "phase", phase)
 	b.setState(p, "last_actor", noneValue)
+	b.writePhase(p, phase)
+}
+
+// writePhase gives the product a phase, in its own file and in the pipeline.
+func (b *Board) writePhase(p *Product, phase string) {
+	b.setState(p, "phase", phase)
 	b.setState(p, "last_updated", b.today())
 	for _, row := range p.listed {
 		b.setCells(row, b.tableAt(row),

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"huddle/internal/team/quote"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	maxFreeRetry = time.Hour
 	// stuckFailures is how many failures in a row make a product stuck.
 	stuckFailures = 4
+
+	maxNamedFiles = 3 // in a wait's text
 )
 
 // hold returns why an agent's task must wait. If it need not, hold sets its trigger.
@@ -31,6 +35,9 @@ func (pp *productPlanner) hold(a Agent, t *Task) (_ Wait, waits bool) {
 	}
 	if why := pp.whyNotStarted(a); why != "" {
 		return Wait{Kind: WaitNoAgent, Text: why, Stuck: pp.unaccepted == ""}, true
+	}
+	if w, waits := pp.holdForCheckout(a); waits {
+		return w, true
 	}
 	if w, waits := pp.holdAfterFailure(t); waits {
 		return w, true
@@ -56,6 +63,22 @@ func (b *Board) whyNotStarted(a Agent) string {
 		return fmt.Sprintf(`%s is needed, but its schedule is "never", so it is yours to start.`, a.Name)
 	}
 	return ""
+}
+
+// holdForCheckout keeps an agent from running while its kept work cannot land, for a reason that only the person
+// can remove.
+func (pp *productPlanner) holdForCheckout(a Agent) (_ Wait, waits bool) {
+	last, _ := lastRun(pp.history, func(r Run) bool { return r.Agent == a.Name })
+	if !last.failed() || pp.ev.InTheWay == nil {
+		return Wait{}, false
+	}
+	files := pp.ev.InTheWay(last)
+	if len(files) == 0 {
+		return Wait{}, false
+	}
+	text := fmt.Sprintf("The work of %s cannot land until you commit or undo your changes to %s.",
+		a.Name, quote.Names(files, len(files), maxNamedFiles))
+	return Wait{Kind: WaitCheckout, Text: text, Stuck: true, command: "git status"}, true
 }
 
 // holdAfterFailure makes an agent back off after runs that failed.

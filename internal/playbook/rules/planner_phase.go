@@ -284,6 +284,9 @@ func (pp *productPlanner) waitsForRework() bool {
 		if !pp.now.Before(w.Until) {
 			return false
 		}
+		w.Text += fmt.Sprintf(" %s said: %q", w.Run.Agent, w.Run.Note)
+		w.command = fmt.Sprintf(`huddle playbook handoff add --product %s --to %s "what to change"`,
+			Quote(p.Name), Quote(w.Run.Agent))
 		if text, asked := pp.askedPerson(Agent{Name: w.Run.Agent}, p.Name, true); asked {
 			w = Wait{Kind: WaitAnswer, Text: text}
 		}

@@ -121,6 +121,9 @@ func (b *Board) readRuns() []Run {
 	return runs
 }
 
+// AnyRunning reports whether the record has a run that is under way.
+func (b *Board) AnyRunning() bool { return slices.ContainsFunc(b.Runs(), Run.isRunning) }
+
 // Spent returns the tokens of today's runs.
 func (b *Board) Spent(runs []Run) (tokens int64) {
 	for _, r := range runs {

@@ -94,3 +94,19 @@ func (b *Board) HoldBack(skips []Skip) {
 		b.Halts = append(b.Halts, Halt{Place: s.Product.phaseAt, Scope: s.Product.Name, Reason: reason})
 	}
 }
+
+// UndoSkips puts back each product that an agent's edit has taken past a gate, and returns their names. before is
+// the board without that edit. A gate is passed only by an advance, which checks it.
+func (b *Board) UndoSkips(before *Board) (products []string) {
+	hasGates := func(ph Phase) bool { return len(ph.Gates) > 0 }
+	for _, old := range before.Products {
+		p := b.productOrNone(old.Name)
+		from := b.Plan.phaseIndex(old.Phase)
+		to := b.Plan.phaseIndex(p.Phase)
+		if from >= 0 && to > from && slices.ContainsFunc(b.Plan.Phases[from:to], hasGates) {
+			b.writePhase(p, old.Phase)
+			products = append(products, p.Name)
+		}
+	}
+	return products
+}

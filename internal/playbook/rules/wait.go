@@ -19,6 +19,7 @@ const (
 	WaitAcceptance WaitKind = "acceptance" // the person has not accepted the playbook's permissions
 	WaitApproval   WaitKind = "approval"   // the product is at the person's gate, or has skipped it
 	WaitAnswer     WaitKind = "answer"     // an agent has asked the person for something
+	WaitCheckout   WaitKind = "checkout"   // the person's uncommitted changes keep an agent's work from landing
 	WaitNoAgent    WaitKind = "no_agent"   // the scheduler cannot start the agent that is needed
 	WaitRetry      WaitKind = "retry"      // the last try failed
 	WaitChange     WaitKind = "change"     // the last run left the work undone, and nothing has changed since
@@ -39,6 +40,8 @@ type Wait struct {
 	// Stuck is set if waiting is unlikely to help, so the person should look.
 	Stuck bool `json:"stuck,omitempty"`
 	Run   *Run `json:"run,omitempty"` // the run that failed or left the work undone
+
+	command string // what the person can run if it is stuck, where that is not to run the agent
 }
 
 // NeedsPerson reports whether the wait is one that the person has to end.
@@ -79,11 +82,17 @@ func (b *Board) stuckWork(p *Product, w Wait) StuckWork {
 	if w.Run != nil {
 		item.Place = w.Run.at
 	}
-	if w.Agent != "" {
+	switch {
+	case w.command != "":
+		item.Command = w.command
+	case w.Agent != "":
 		item.Command = "huddle playbook run " + Quote(w.Agent)
 		if p.Name != "" {
 			item.Command += " --product " + Quote(p.Name)
 		}
+	}
+	if gates, _ := lastRun(b.runsInPhase(p), Run.isGateCheck); gates.foundFault() && w.Agent != "" {
+		item.Text += fmt.Sprintf(" The gates found: %q", gates.Note)
 	}
 	return StuckWork{Item: item, Run: w.Run, Occasion: b.occasionOf(p, w)}
 }
