@@ -337,13 +337,21 @@ func TestDashboardShowsATeamsPeerOnce(t *testing.T) {
 	p.Count(".tasks li", 1)
 
 	// The hub has only the start of a conflict between two of her worktrees, and her own machine the rest.
-	for _, branch := range []string{"gross", "net"} {
-		ann.Write(filepath.Join(ann.Worktree(ann.Root, branch), "a.js"), steps("\t", branch))
-	}
+	gross, net := ann.Worktree(ann.Root, "gross"), ann.Worktree(ann.Root, "net")
+	ann.Write(filepath.Join(gross, "a.js"), steps("\t", "gross"))
+	ann.Write(filepath.Join(net, "a.js"), steps("\t", "net"))
 	p.Click("nav a", "Conflicts")
 	p.Click("button", "Show the whole conflict")
 	p.Count(".line.now", 60)
 	p.Await("document.querySelector('.side').textContent.includes(document.querySelector('.hunk mark').textContent)")
+
+	// One side lands on her own trunk, which she has not pushed, and its worktree goes later.
+	ann.Git(gross, "commit", "-qam", "Use the gross price")
+	ann.Git(ann.Root, "merge", "-q", "gross")
+	p.See(".list .pair", "main")
+	ann.Git(ann.Root, "worktree", "remove", gross)
+	ann.Git(ann.Root, "branch", "-qd", "gross")
+	p.See(".picked", "It now goes on as")
 }
 
 // timeOut has a page's requests to a route end as they do when the hub has not answered for two minutes.

@@ -6,7 +6,7 @@ import { byName } from '../format.js';
 import { code, empty, panel, tag } from '../parts.js';
 import { href, row, rows, state } from '../state.js';
 import { linesPanel, subject } from './lines.js';
-import { matrixPanel } from './matrix.js';
+import { findTrunk, matrixPanel } from './matrix.js';
 
 let last = null; // the conflict that was open last
 let known = new Set(); // the ids of the conflicts that stood beside it
@@ -61,7 +61,8 @@ function follow(conflicts) {
   const candidates = conflicts.filter(
     (c) => c.file === last.file && c.definition === last.definition && c.sides.some(hadSide),
   );
-  const withTrunk = candidates.find((c) => row('checkout', c.sides[0].checkout)?.trunk);
+  const trunkIDs = findTrunk(rows('checkout')).map((c) => c?.id); // work lands locally before it is pushed
+  const withTrunk = candidates.find((c) => c.sides.some((side) => trunkIDs.includes(side.checkout) && !hadSide(side)));
   const next = withTrunk ?? candidates.find((c) => !known.has(c.id));
   if (next) followed = { id: next.id, note: `This was ${pairName(last)}. It now goes on as ${pairName(next)}.` };
   return next;

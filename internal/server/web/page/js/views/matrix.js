@@ -12,12 +12,17 @@ const isBetween = (conflict, a, b) => {
   return (a.ids.includes(first) && b.ids.includes(second)) || (a.ids.includes(second) && b.ids.includes(first));
 };
 
+// findTrunk returns the trunk, and the checkout that is on its branch. Either may be missing.
+export function findTrunk(checkouts) {
+  const trunk = checkouts.find((c) => c.trunk);
+  return [trunk, trunk && checkouts.find((c) => !c.trunk && [c.name, `origin/${c.name}`].includes(trunk.name))];
+}
+
 // matrixRows returns the checkouts, each with the ids that its row stands for. The checkout that is on the
 // trunk's branch shares the trunk's row, unless the two conflict.
 function matrixRows(conflicts) {
   const all = rows('checkout').map((c) => ({ ...c, ids: [c.id] }));
-  const trunk = all.find((c) => c.trunk);
-  const onTrunk = trunk && all.find((c) => !c.trunk && [c.name, `origin/${c.name}`].includes(trunk.name));
+  const [trunk, onTrunk] = findTrunk(all);
   if (!onTrunk || conflicts.some((c) => isBetween(c, trunk, onTrunk))) return all;
   Object.assign(trunk, { name: onTrunk.name, quiet: onTrunk.quiet, ids: [trunk.id, onTrunk.id] });
   return all.filter((c) => c !== onTrunk);
