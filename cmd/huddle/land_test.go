@@ -71,21 +71,25 @@ func TestLandTakesOnlyWhatIsReady(t *testing.T) {
 	l.Write(filepath.Join(dirty, "bad"), "1\n")
 	l.commit(l.root, "size", "3\n")
 	l.commit(l.root, "NEWS.md", "# News\n- main\n")
+	site := filepath.Join(l.Home, "site")
+	l.Git(l.root, "worktree", "add", "-q", "--detach", site)
+	l.Git(site, "switch", "-q", "--orphan", "pages")
+	l.commit(site, "index.html", "1\n")
 
 	wantLanding(t, l.land("--dry-run", "--test", "! [ -e bad ] || ! echo bad is there"), 3,
 		"would land done", "would not  dirty fails the tests on main\n  | bad is there", "A dry run moves nothing")
-	l.wantUnmerged("blocked dirty done easy parked stacked")
+	l.wantUnmerged("blocked dirty done easy pages parked stacked")
 
 	wantLanding(t, l.land(), 0, "landed     easy had easy conflicts, combined in NEWS.md",
 		"not ready  blocked conflicts with main in size", "not ready  dirty has uncommitted changes",
-		"not ready  stacked is stacked on dirty, which is not ready",
+		"not ready  stacked is stacked on dirty, which is not ready", "not ready  pages has no history in common",
 		`Nothing was tested. To test each landing, run: huddle init --test "go test ./..."`)
-	l.wantUnmerged("blocked dirty stacked")
+	l.wantUnmerged("blocked dirty pages stacked")
 
 	wantLanding(t, l.land(), 0, "Nothing is ready to land")
 	wantLanding(t, l.land("dirty", "blocked"), 3,
 		"not landed blocked conflicts with main in size", "dirty also has uncommitted changes")
-	l.wantUnmerged("blocked stacked")
+	l.wantUnmerged("blocked pages stacked")
 	if _, running := l.Info(); running {
 		t.Error("a hub was started")
 	}
@@ -250,6 +254,9 @@ func TestLandIsWholeWheneverItIsStopped(t *testing.T) {
 			l.wantUnmerged(c.unmerged)
 			if status := l.Git(l.root, "status", "--porcelain"); status != "M size" {
 				t.Errorf("the checkout has:\n%s", status)
+			}
+			if journal, _ := os.ReadFile(filepath.Join(l.root, ".git", "HUDDLE_LAND")); len(journal) > 0 {
+				t.Error("the journal is left, and would undo the landing's files after a git reset")
 			}
 			wantLanding(t, l.land("--test", "reached test"), 0)
 			l.wantUnmerged("")

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"huddle/internal/fault"
+	"huddle/internal/proc"
 	"huddle/internal/repo"
 )
 
@@ -55,8 +56,9 @@ type git struct {
 	tempDir   string
 	version   string // as in "v2.39"
 
-	env   []string
-	flags []string
+	env    []string
+	flags  []string
+	detach bool // see [git.detached]
 }
 
 // openGit opens the repository that dir is in.
@@ -115,6 +117,14 @@ func (g *git) withEnv(env ...string) *git {
 	return &other
 }
 
+// detached returns a git whose commands outlive this process and its group. Those that take a lock in the person's
+// repository need that, since a git that is killed leaves its lock behind.
+func (g *git) detached() *git {
+	other := *g
+	other.detach = true
+	return &other
+}
+
 // noHooks is the setting that turns git's hooks off.
 const noHooks = "core.hooksPath=" + os.DevNull
 
@@ -151,8 +161,14 @@ func (g *git) inPlainFolder(ctx context.Context, dir, tree string) (*git, error)
 }
 
 func (g *git) command(ctx context.Context, args ...string) *exec.Cmd {
+	if g.detach {
+		ctx = context.WithoutCancel(ctx)
+	}
 	cmd := repo.Command(ctx, g.dir, slices.Concat(g.flags, args)...)
 	cmd.Env = append(cmd.Env, g.env...)
+	if g.detach {
+		proc.Detach(cmd)
+	}
 	return cmd
 }
 

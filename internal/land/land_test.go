@@ -96,6 +96,16 @@ func TestFailingTargetBlamesNobody(t *testing.T) {
 	p.land(p.request(noBadFile, "a", "fix"), "a landed", "fix landed")
 }
 
+func TestWorkIsNotShownTheTargetsFailure(t *testing.T) {
+	p := newProject(t, files{"bad": "1\n"})
+	p.branch("a", files{"worse": "1\n"})
+	p.branch("fix", files{"bad": ""})
+	const test = "for f in bad worse; do ! [ -e $f ] || { echo $f; exit 1; }; done"
+	if r := p.land(p.request(test, "a", "fix"), "a failed", "fix landed").Results[0]; r.Output != "worse" {
+		t.Errorf("the output is %q", r.Output)
+	}
+}
+
 func TestStackedWorkFollowsItsParent(t *testing.T) {
 	p := newProject(t, nil)
 	p.branch("parent", files{"bad": "1\n"})

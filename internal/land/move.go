@@ -17,7 +17,7 @@ import (
 var errNotMoved = errors.New("could not be moved")
 
 // journalFile names the commits between which a checkout's files are being moved. It is in the checkout's git
-// folder, and outlasts a move only if git itself fails or is killed.
+// folder, and is left with content only if git itself fails or is killed.
 const journalFile = "HUDDLE_LAND"
 
 // move sets the branch to a commit if it is still where the attempt found it, and has its checkout follow.
@@ -52,12 +52,13 @@ func (t *target) moveWithCheckout(ctx context.Context, lock *refLock, to string)
 	if err := atomicfile.Write(t.journal(), []byte(t.start.id+" "+to+"\n"), 0o600); err != nil {
 		return lock.release(err)
 	}
-	// read-tree keeps unrelated edits, and changes nothing if one is in the way.
-	updateFiles := "git read-tree -m -u --no-recurse-submodules " + t.start.id + " " + to
-	if err := lock.commitAfter(ctx, t.git, updateFiles); err != nil {
-		return notMoved(errors.Join(err, t.undoInterruptedMove(ctx)))
+	// read-tree keeps unrelated edits, and changes nothing if one is in the way. The shell then empties the journal,
+	// because this process may have been killed by then.
+	script := fmt.Sprintf(`git read-tree -m -u --no-recurse-submodules %s %s && : >"$JOURNAL"`, t.start.id, to)
+	if err := lock.commitAfter(ctx, t.git.withEnv("JOURNAL="+t.journal()), script); err != nil {
+		return notMoved(errors.Join(err, t.undoMove(ctx, to)))
 	}
-	_ = os.Remove(t.journal()) // one that is left no longer matches the branch, and so is ignored
+	_ = os.Remove(t.journal()) // an empty one is ignored
 	return nil
 }
 
@@ -69,7 +70,7 @@ func (t *target) prepareIndex(ctx context.Context) error {
 	if _, err := os.Lstat(indexLock); err == nil {
 		return fmt.Errorf("another git command is using its checkout: if none is, delete %s", indexLock)
 	}
-	_, err := t.git.run(ctx, "update-index", "-q", "--refresh")
+	_, err := t.git.detached().run(ctx, "update-index", "-q", "--refresh")
 	return err
 }
 
@@ -112,10 +113,16 @@ func (t *target) undoInterruptedMove(ctx context.Context) error {
 		return err
 	}
 	from, to, _ := strings.Cut(strings.TrimSpace(string(record)), " ")
-	if from != t.start.id { // the branch has moved since, so it is too late
+	if from != t.start.id { // the move has finished, or the branch has moved since
 		return nil
 	}
+	return t.undoMove(ctx, to)
+}
+
+// undoMove puts back the checkout's files after a move to a commit has failed, and deletes the journal.
+func (t *target) undoMove(ctx context.Context, to string) error {
 	ctx = context.WithoutCancel(ctx)
+	from := t.start.id
 	// This update is never committed. Preparing it fails if the move is still under way.
 	lock, err := t.git.withConfig(noHooks).lockRef(ctx, refUpdate{ref: t.ref(), from: from, to: to}, "huddle land")
 	if err != nil {
@@ -149,13 +156,14 @@ func (t *target) restoreFiles(ctx context.Context, from, to string) error {
 		return err
 	}
 	// Git writes the index last, so it may not know yet that these have moved.
-	if err := t.git.setEntries(ctx, moved); err != nil {
+	g := t.git.detached()
+	if err := g.setEntries(ctx, moved); err != nil {
 		return err
 	}
-	if _, err := t.git.run(ctx, "update-index", "-q", "--refresh"); err != nil {
+	if _, err := g.run(ctx, "update-index", "-q", "--refresh"); err != nil {
 		return err
 	}
-	_, err = t.git.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", reached, from)
+	_, err = g.run(ctx, "read-tree", "-m", "-u", "--no-recurse-submodules", reached, from)
 	return err
 }
 

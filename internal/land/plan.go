@@ -39,6 +39,10 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 		if err != nil {
 			return err
 		}
+		if judged.TestsFailed && !p.tests[p.tip.tree].Passed {
+			// The target may fail too, and be fixed by the rest. Only the run with the rest shows this work's failure.
+			judged.Output = p.tests[steps[len(steps)-1].merged.tree].Output
+		}
 		p.decide(judged)
 		pending = pending[good+1:]
 	}

@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
-
-	"huddle/internal/proc"
 )
 
 // A refLock is a prepared transaction of git update-ref. While it lasts, the ref has the value that was
@@ -49,10 +47,9 @@ func (g *git) lockRef(ctx context.Context, u refUpdate, reason string) (*refLock
 	}
 	defer read.Close()
 	l := &refLock{input: write, stderr: stderr}
-	l.cmd = g.command(context.WithoutCancel(ctx), "update-ref", "-m", reason, "--stdin")
+	l.cmd = g.detached().command(ctx, "update-ref", "-m", reason, "--stdin")
 	l.cmd.Stdin = read
 	l.cmd.Stderr = stderr
-	proc.Detach(l.cmd)
 	replies, err := l.cmd.StdoutPipe()
 	if err == nil {
 		err = l.cmd.Start()
@@ -115,10 +112,9 @@ func (l *refLock) commit() error {
 func (l *refLock) commitAfter(ctx context.Context, g *git, line string) error {
 	const alias = "huddle-land"
 	script := fmt.Sprintf("!{ %s; } >&2 && echo commit", line)
-	shell := g.withConfig("alias."+alias+"="+script).command(context.WithoutCancel(ctx), alias)
+	shell := g.withConfig("alias."+alias+"="+script).detached().command(ctx, alias)
 	shell.Stdout = l.input
 	shell.Stderr = l.stderr
-	proc.Detach(shell)
 	return l.release(shell.Run())
 }
 

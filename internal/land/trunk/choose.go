@@ -166,6 +166,8 @@ func (r readiness) whyNotAlone(c radar.Checkout) (reason string, unfinished bool
 		return "is the playbook's, which lands it when it is finished", false
 	case c.Unsettled:
 		return "is unreadable, or in the middle of a merge or rebase", false
+	case c.Fork == "": // as gh-pages usually is
+		return "has no history in common with " + quote.Name(r.scan.Trunk.Name), false
 	case enrol.List{Home: r.opts.Home}.PausedAt(r.opts.Checkout.CommonDir, c.ID, c.Root):
 		return "is paused", false
 	case c.Parent.Replaced && c.Parent.Checkout != conflict.Trunk:
