@@ -24,7 +24,7 @@ func (a *app) playbookNotifier(home config.Home) func(context.Context, string) e
 
 // notifyAfterChange tells the person of what an agent's command has left for them.
 func (p *playbookCLI) notifyAfterChange(ctx context.Context, pb *playbook.Playbook) {
-	if err := pb.Notify(ctx); err != nil {
+	if err := pb.Notify(ctx); err != nil && ctx.Err() == nil {
 		fmt.Fprintln(p.err, "The person has not been told:", escape(err.Error()))
 	}
 }

@@ -79,7 +79,8 @@ func (w *workspace) recordEnd(ctx context.Context) error {
 		row.Tokens = r.Tokens
 		row.CostUSD = r.CostUSD
 		row.Note = shortNote(r.Note)
-		return row, "ends a run: " + string(r.Outcome), b.EndRun(rules.Start{Run: row, Turn: w.record.Turn})
+		start := rules.Start{Run: row, Turn: w.record.Turn, Bugs: w.record.Bugs}
+		return row, "ends a run: " + string(r.Outcome), b.EndRun(start)
 	})
 	if errors.Is(err, errRecorded) {
 		return nil

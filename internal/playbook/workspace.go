@@ -51,7 +51,7 @@ func (pb *Playbook) openWorkspace(ctx context.Context, s rules.Start) (*workspac
 	_ = l.CommitTyped(ctx, rules.HoldsState)
 	_ = pb.eachIdleWorkspace(l, func(w *workspace) error { return w.recover(ctx) })
 
-	w := &workspace{pb: pb, ledger: l, record: worktree.Record{Run: s.Run, Turn: s.Turn}}
+	w := &workspace{pb: pb, ledger: l, record: worktree.Record{Run: s.Run, Turn: s.Turn, Bugs: s.Bugs}}
 	if w.record.Base, err = l.Landed(ctx); err != nil {
 		return nil, err
 	}

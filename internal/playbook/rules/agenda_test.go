@@ -272,6 +272,34 @@ func TestWorkThatWasCutShortIsFinished(t *testing.T) {
 	s.waits(rules.WaitApproval, false)
 }
 
+func TestABugIsOpenAgainIfItsFixDidNotLand(t *testing.T) {
+	s := newScheduled(t, "EVOLVE", nil)
+	bug := do(s.folder, func(b *rules.Board) (rules.Bug, error) {
+		return b.AddBug(rules.Person, rules.NewBug{Priority: "P0", Text: "It loses orders"})
+	})
+	for _, outcome := range []rules.Outcome{rules.Errored, rules.Succeeded} {
+		s.says(s.next("builder shop priority"), "It loses orders")
+		do(s.folder, func(b *rules.Board) (rules.Bug, error) { return b.ClearBug(bug.ID, "builder", "") })
+		s.end("builder", outcome, 5, "")
+		s.now = s.now.Add(time.Minute)
+	}
+	s.says(s.files[shopState], "DONE (builder)")
+}
+
+func TestAnAnswerStartsItsAskerOnce(t *testing.T) {
+	s := newScheduled(t, "WORK", twoPhases("gates = [{ approval = 'person' }]"))
+	asked := do(s.folder, func(b *rules.Board) (rules.Escalation, error) {
+		return b.Escalate(rules.NewEscalation{From: "qa", Tier: rules.TierPerson, Product: "shop", Question: "Cards?"})
+	})
+	do(s.folder, func(b *rules.Board) (rules.Escalation, error) { return b.Answer(asked.ID, rules.Person, "Cash") })
+	for _, outcome := range []rules.Outcome{rules.Errored, rules.Succeeded} {
+		s.says(s.next("qa shop handoff"), "Cash")
+		s.end("qa", outcome, 5, "")
+		s.now = s.now.Add(time.Minute)
+	}
+	s.waits(rules.WaitApproval, false)
+}
+
 func TestALostRunIsTriedAgain(t *testing.T) {
 	s := newScheduled(t, "DEVELOP", nil)
 	s.next("builder shop turn")

@@ -22,6 +22,12 @@ type Bug struct {
 
 func (bug Bug) isUrgent() bool { return bug.Priority == "P0" || bug.Priority == "P1" }
 
+// A clearedBug is the row of a bug that is done, and who said so.
+type clearedBug struct {
+	at Place
+	by string
+}
+
 func workSchema() tableSchema {
 	return tableSchema{
 		title:    "Pending Work",
@@ -45,6 +51,7 @@ func (b *Board) readBugs(p *Product) {
 	if !noBugs && (count > 0 || priority != "" && markdown.Key(priority) != noneValue) {
 		b.addBug(p, Bug{ID: b.rowID("", "b", p.Name), Place: at, Priority: priority})
 	}
+	p.clearedBugs = map[string]clearedBug{}
 	b.checkOrphanRows(p.File, workSchema())
 	for _, t := range b.tables(p.File, workSchema()) {
 		for _, row := range t.Rows {
@@ -53,10 +60,12 @@ func (b *Board) readBugs(p *Product) {
 			}
 			text := row.Text(workSchema().column(t, "description"))
 			id := b.rowID("", "b", p.Name, text)
-			status := readProgress(row.Text(statusColumn(t))).Status
-			if over := status == Done || status == Closed || status == Cancelled || isStruckOut(text); !over {
-				priority := row.Word(t.Column("priority"))
-				b.addBug(p, Bug{ID: id, Place: Place{p.File, row.Line}, Priority: priority, Text: text, isRow: true})
+			at := Place{p.File, row.Line}
+			switch progress := readProgress(row.Text(statusColumn(t))); {
+			case progress.Status == Done:
+				p.clearedBugs[text] = clearedBug{at, progress.By}
+			case progress.Status != Closed && progress.Status != Cancelled && !isStruckOut(text):
+				b.addBug(p, Bug{ID: id, Place: at, Priority: row.Word(t.Column("priority")), Text: text, isRow: true})
 			}
 		}
 	}
@@ -89,11 +98,11 @@ func (b *Board) addBug(p *Product, bug Bug) {
 	p.openBugs = append(p.openBugs, bug)
 }
 
-// fixes reports whether the agent is one of those who drop other work for a bug in the product. They are
+// fixes reports whether the agent is one of those who drop other work for a bug. They are
 // the plan's fixers. If it names none, they are the agents that can change files and do not review, of
 // those that build: the ones who take turns, and their departments. If nobody builds, they are all that
 // can change files.
-func (b *Board) fixes(a Agent, _ *Product) bool {
+func (b *Board) fixes(a Agent) bool {
 	if len(b.Plan.Fixers) > 0 {
 		return b.among(b.Plan.Fixers, a)
 	}
@@ -135,7 +144,7 @@ func (a Agent) mayChangeFiles() bool {
 // no such bug. Among bugs of equal priority, one in the preferred product wins.
 func (b *Board) urgentBug(a Agent, preferred *Product) (found *Product, bug Bug) {
 	for _, p := range b.Products {
-		if _, halted := b.Halted(a, p.Name); halted || p.Parked || len(p.Bugs) == 0 || !b.fixes(a, p) {
+		if _, halted := b.Halted(a, p.Name); halted || p.Parked || len(p.Bugs) == 0 || !b.fixes(a) {
 			continue
 		}
 		for _, candidate := range p.Bugs {

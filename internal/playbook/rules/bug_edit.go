@@ -80,3 +80,14 @@ func (b *Board) ClearBug(id, by, note string) (Bug, error) {
 	b.setState(p, "bug_priority", noneValue)
 	return bug, nil
 }
+
+// reopenBugs opens again the bugs with these texts that the agent has cleared. It is for a run whose work did not
+// land.
+func (b *Board) reopenBugs(p *Product, agent string, texts []string) {
+	for _, text := range texts {
+		isOpen := slices.ContainsFunc(p.openBugs, func(bug Bug) bool { return bug.Text == text })
+		if cleared := p.clearedBugs[text]; cleared.by == agent && !isOpen {
+			b.setStatus(cleared.at, "PENDING", agent, "its fix did not land")
+		}
+	}
+}

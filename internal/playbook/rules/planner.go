@@ -70,7 +70,7 @@ func (pp *productPlanner) offerBug() {
 	for _, ph := range pp.Plan.Phases {
 		names = append(names, ph.Turns...)
 	}
-	fixers := slices.DeleteFunc(pp.expand(append(names, "*")), func(a Agent) bool { return !pp.fixes(a, pp.product) })
+	fixers := slices.DeleteFunc(pp.expand(append(names, "*")), func(a Agent) bool { return !pp.fixes(a) })
 	if len(fixers) == 0 {
 		text := fmt.Sprintf("No agent can fix its %s bug; name one under fixers in %s.",
 			pp.product.Bugs[0].Priority, PlanFile)

@@ -160,8 +160,8 @@ func (pp *productPlanner) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 			a.Name, len(earlier), pp.clock(w.Until))
 	case last.Files == pp.filesHash():
 		w.Kind = WaitChange
-		w.Text = fmt.Sprintf("%s left its work undone and changed nothing. It runs when something changes, or at %s.",
-			a.Name, pp.clock(w.Until))
+		w.Text = fmt.Sprintf("%s left %s and changed nothing. It runs when something changes, or at %s.",
+			a.Name, undone(t.Reason), pp.clock(w.Until))
 	default:
 		return Wait{}, false
 	}
@@ -169,6 +169,18 @@ func (pp *productPlanner) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
 		w.Text += fmt.Sprintf(" It said: %q", last.Note)
 	}
 	return w, true
+}
+
+// undone names what is left when a run has not done what it was started for.
+func undone(reason Reason) string {
+	switch reason {
+	case ReasonPriority:
+		return "a bug open"
+	case ReasonHandoff:
+		return "a handoff or a question open"
+	default:
+		return "its work undone"
+	}
 }
 
 // holdAtDailyLimit applies [maxDailyRuns]. New work that is urgent is exempt.

@@ -23,11 +23,12 @@ type Product struct {
 	Remaining  string `json:"remaining,omitempty"`
 	Idea       string `json:"idea,omitempty"` // what it is to be, in the words of whoever started it
 
-	openBugs []Bug // of every priority
-	phase    Phase
-	phaseAt  Place
-	assumed  bool    // no file gives its phase
-	listed   []Place // its rows in the pipeline
+	openBugs    []Bug                 // of every priority
+	clearedBugs map[string]clearedBug // the latest with each text
+	phase       Phase
+	phaseAt     Place
+	assumed     bool    // no file gives its phase
+	listed      []Place // its rows in the pipeline
 }
 
 // noneValue is what the files say where there is no agent, turn or bug.

@@ -14,7 +14,8 @@ type Start struct {
 	Agent     Agent
 	Timetable Timetable
 	Brief     Brief
-	Turn      *Turn // taken for the agent, if its work needs one
+	Turn      *Turn    // taken for the agent, if its work needs one
+	Bugs      []string // the texts of the product's open bugs
 }
 
 // newRun returns the row for a task that begins now.
@@ -51,6 +52,9 @@ func (b *Board) StartRun(t Task, ev Evidence) (s Start, err error) {
 		s.Turn = new(b.holdTurn(s.Agent, p, s.Timetable.TimeLimit+time.Minute))
 		p.Turn = s.Turn
 	}
+	for _, bug := range p.openBugs {
+		s.Bugs = append(s.Bugs, bug.Text)
+	}
 	s.Brief = b.briefFor(s.Agent, p, t.Reason)
 	if t.Trigger == ByLapse {
 		const lapsed = "You approved it, but files have changed since. Look at what changed, and decide again."
@@ -67,8 +71,9 @@ func (b *Board) addRun(r Run) Place {
 		strconv.Itoa(r.Round), r.Work, r.Files)
 }
 
-// EndRun records how a run ended. If its agent still holds the turn that was
-// taken for it, a success finishes the turn and anything else gives it back.
+// EndRun records how a run ended. A success closes the answers that the agent was given, and anything else reopens
+// the bugs that it cleared. If the agent still holds the turn that was taken for it, a success finishes the turn
+// and anything else gives it back.
 func (b *Board) EndRun(s Start) error {
 	r := s.Run
 	p := b.productOrNone(r.Product)
@@ -86,6 +91,11 @@ func (b *Board) EndRun(s Start) error {
 		row.at = b.addRun(r)
 	}
 	b.setOutcome(row.at, r)
+	if r.Outcome == Succeeded {
+		b.closeAnswers(s)
+	} else {
+		b.reopenBugs(p, r.Agent, s.Bugs)
+	}
 	if s.Turn == nil || p.Turn == nil || p.Turn.Agent != r.Agent || !p.Turn.Expires.Equal(s.Turn.Expires) {
 		return nil
 	}
@@ -94,6 +104,17 @@ func (b *Board) EndRun(s Start) error {
 		b.recordActor(p, r.Agent)
 	}
 	return nil
+}
+
+// closeAnswers closes the answers on a run's product that were in its brief. Agents often forget to, and each open
+// answer would start them again.
+func (b *Board) closeAnswers(s Start) {
+	for _, e := range b.Escalations {
+		isThis := func(item Item) bool { return item.Text == b.escalationItem(e, s.Agent).Text }
+		if e.Answered() && e.Product == s.Run.Product && slices.ContainsFunc(s.Brief.Inbox, isThis) {
+			b.setStatus(e.Place, "CLOSED", s.Agent.Name, e.Note)
+		}
+	}
 }
 
 // setOutcome fills in a run's row, now that it has ended.

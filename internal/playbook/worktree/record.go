@@ -15,6 +15,7 @@ import (
 type Record struct {
 	Run  rules.Run   `json:"run"`
 	Turn *rules.Turn `json:"turn,omitempty"`
+	Bugs []string    `json:"bugs,omitempty"` // see [rules.Start]
 
 	Base  string `json:"base"`  // the landed commit from which the run began
 	Kept  string `json:"kept"`  // the commit of any kept work that it was given
