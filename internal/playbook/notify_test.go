@@ -102,6 +102,22 @@ func TestStuckWorkIsNewsOnceHoweverOftenItIsRetried(t *testing.T) {
 	}
 }
 
+func TestASchedulerThatCannotCommitSaysSoOnce(t *testing.T) {
+	f := scheduled(t, "")
+	expect := f.listen(new(false))
+	s, err := f.pb().NewScheduler(t.Context(), func(playbook.Event) {})
+	f.check(err)
+	defer s.Close()
+	f.git("config", "commit.gpgSign", "true") // there is no gpg here
+	for _, want := range [][]string{nil, {"The scheduler cannot go on: git commit-tree"}, nil} {
+		if s.Look(t.Context()) == nil {
+			t.Fatal("a run has started")
+		}
+		expect(want...)
+		f.wait(time.Hour)
+	}
+}
+
 func TestABadAgentFileStopsOnlyThatAgent(t *testing.T) {
 	f := scheduled(t, "")
 	expect := f.listen(new(false))

@@ -20,6 +20,8 @@ const (
 	// recheckInterval is how often it looks regardless: to pull, to try again what failed, and to notice
 	// what [Playbook.version] does not cover, such as an acceptance.
 	recheckInterval = 20 * time.Second
+	// failureNoticeDelay is how long the scheduler's own failures go on before the person is told.
+	failureNoticeDelay = 5 * time.Minute
 )
 
 // An Event reports one thing that the scheduler did, or why it did nothing.
@@ -84,7 +86,7 @@ func (pb *Playbook) RunOnce(ctx context.Context, report func(Event)) error {
 	}
 	s.given = map[rules.Task]bool{}
 	for ctx.Err() == nil {
-		if err = s.Look(ctx); len(s.ended) == s.Jobs() {
+		if err = s.Look(ctx); s.running() == 0 {
 			break
 		}
 		s.Wait(ctx)
@@ -103,13 +105,18 @@ type Scheduler struct {
 	jobs     map[string]bool // by name, from when each starts until its result is stored
 	finished chan finishedJob
 	ended    []finishedJob       // the jobs whose results are still to be stored
-	given    map[rules.Task]bool // the tasks that are not to be started again; nil if any may be
+	given    map[rules.Task]bool // by [taskKey], the tasks that are not to be started again; nil if any may be
 
 	version string    // of the playbook, at the last look
 	wake    time.Time // when the agenda of the last look changes; zero if it does not
 	// The skips of the last look and of this one. A skip that repeats is reported once.
-	lastSkips, skips map[[2]string]bool
+	lastSkips, skips map[skipKey]bool
+
+	failingSince time.Time // when the looks began to fail; zero if the last one did not
+	toldFailing  bool      // the person has been told of that
 }
+
+type skipKey struct{ product, text string }
 
 // A finishedJob is a job that has ended, and whose result is still to be stored.
 type finishedJob struct {
@@ -153,7 +160,7 @@ func (s *Scheduler) Close() error { return s.lock.Close() }
 // finish waits for the jobs, stores their results, and closes the scheduler.
 func (s *Scheduler) finish() error {
 	defer s.Close()
-	for len(s.ended) < s.Jobs() {
+	for s.running() > 0 {
 		s.ended = append(s.ended, <-s.finished)
 	}
 	return s.recordEnded()
@@ -161,6 +168,9 @@ func (s *Scheduler) finish() error {
 
 // Jobs returns how many runs, checks of gates and remote handoffs are under way.
 func (s *Scheduler) Jobs() int { return len(s.jobs) }
+
+// running returns how many of the jobs have yet to end.
+func (s *Scheduler) running() int { return len(s.jobs) - len(s.ended) }
 
 // Wake returns when time alone calls for the next look, or zero if it never does.
 func (s *Scheduler) Wake() time.Time { return s.wake }
@@ -193,14 +203,38 @@ func (s *Scheduler) Wait(ctx context.Context) {
 // the person what is new for them.
 func (s *Scheduler) Look(ctx context.Context) error {
 	s.lastSkips = s.skips
-	s.skips = map[[2]string]bool{}
+	s.skips = map[skipKey]bool{}
 	s.wake = time.Time{}
 	recordErr := s.recordEnded()
-	startErr := s.startDue(ctx)
-	if err := s.pb.notify(ctx); err != nil && ctx.Err() == nil {
-		s.skip(Event{Skipped: "The person has not been told: " + err.Error()})
+	b, agenda, startErr := s.startDue(ctx)
+	var waitErr error
+	if startErr == nil {
+		waitErr = s.afterStarts(ctx, b, agenda)
 	}
-	return cmp.Or(startErr, recordErr)
+	// An ambiguous file or a missing acceptance, which waitErr reports, is told of as a need.
+	notifyErr := cmp.Or(s.pb.notify(ctx), s.notifyIfFailing(ctx, cmp.Or(startErr, recordErr)))
+	if notifyErr != nil && ctx.Err() == nil {
+		s.skip(Event{Skipped: "The person has not been told: " + notifyErr.Error()})
+	}
+	return cmp.Or(startErr, waitErr, recordErr)
+}
+
+// notifyIfFailing tells the person, once, when the scheduler has long been unable to read or store the playbook, as
+// when git cannot sign or push. Nothing in the files would show that. failure is nil if this look had none.
+func (s *Scheduler) notifyIfFailing(ctx context.Context, failure error) error {
+	now := s.pb.opts.Now()
+	switch {
+	case failure == nil:
+		s.failingSince = time.Time{}
+		s.toldFailing = false
+	case s.failingSince.IsZero():
+		s.failingSince = now
+	case !s.toldFailing && now.Sub(s.failingSince) >= failureNoticeDelay && s.pb.opts.Notify != nil:
+		s.toldFailing = true
+		item := rules.Item{Text: "The scheduler cannot go on: " + failure.Error(), Command: "git status"}
+		return s.pb.opts.Notify(ctx, s.pb.noticeText(Need{Item: item}))
+	}
+	return nil
 }
 
 // recordEnded stores and reports the results of the jobs that have ended. Those that cannot be stored now
@@ -219,21 +253,22 @@ func (s *Scheduler) recordEnded() (firstErr error) {
 	return firstErr
 }
 
-// startDue starts the agenda's tasks one at a time, since each changes the agenda.
-func (s *Scheduler) startDue(ctx context.Context) error {
+// startDue starts the agenda's tasks one at a time, since each changes the agenda. It returns the board and the
+// agenda that are left.
+func (s *Scheduler) startDue(ctx context.Context) (*rules.Board, rules.Agenda, error) {
 	for {
 		s.version = s.pb.version() // before the board is read, so that no change is missed
 		b, agenda, err := s.pb.agenda(ctx)
 		if err != nil {
-			return err
+			return b, agenda, err
 		}
 		i := slices.IndexFunc(agenda.Tasks, s.mayStart)
 		if i < 0 {
 			s.wake = agenda.Wake
-			return s.afterStarts(ctx, b, agenda)
+			return b, agenda, nil
 		}
 		if err := s.start(ctx, b, agenda.Tasks[i]); err != nil && !errors.Is(err, errStale) {
-			return err
+			return b, agenda, err
 		}
 	}
 }
@@ -278,7 +313,7 @@ func (s *Scheduler) emit(e Event) {
 
 // skip reports why something does not start, unless the last look said the same.
 func (s *Scheduler) skip(e Event) {
-	key := [2]string{e.Product, e.Skipped}
+	key := skipKey{e.Product, e.Skipped}
 	if !s.lastSkips[key] && !s.skips[key] {
 		s.emit(e)
 	}

@@ -32,8 +32,13 @@ func jobName(t rules.Task) string {
 
 // mayStart reports whether a task is neither under way nor one that must not be repeated.
 func (s *Scheduler) mayStart(t rules.Task) bool {
+	return !s.jobs[jobName(t)] && !s.given[taskKey(t)]
+}
+
+// taskKey returns a task without its trigger, which is all that differs when the same work is offered again.
+func taskKey(t rules.Task) rules.Task {
 	t.Trigger = ""
-	return !s.jobs[jobName(t)] && !s.given[t]
+	return t
 }
 
 // start carries out one of the board's tasks, or spawns the job that does.
@@ -76,8 +81,7 @@ func (s *Scheduler) startAgent(ctx context.Context, t rules.Task) error {
 		return err
 	}
 	if s.given != nil {
-		t.Trigger = ""
-		s.given[t] = true
+		s.given[taskKey(t)] = true
 	}
 	s.emit(runEvent(start.Run))
 	s.spawn(jobName(t), func() recordFunc {

@@ -73,7 +73,8 @@ const (
 func (b *Board) Agenda(ev Evidence) (Agenda, error) {
 	pl := b.newPlanner(ev)
 	var planners []*productPlanner
-	for _, p := range append(slices.Clone(b.Products), &Product{}) {
+	general := &Product{} // stands for the work that names no product
+	for _, p := range append(slices.Clone(b.Products), general) {
 		pp := pl.forProduct(p)
 		pp.findWork()
 		planners = append(planners, pp)
@@ -92,7 +93,7 @@ func (b *Board) Agenda(ev Evidence) (Agenda, error) {
 		for _, w := range outlook.Waits {
 			wakeAt(w.Until)
 		}
-		if pp.product.Name == "" {
+		if pp.product == general {
 			agenda.General = outlook
 		} else {
 			agenda.Products = append(agenda.Products, outlook)
@@ -161,7 +162,7 @@ func (pl *planner) admit(planners []*productPlanner) (tasks []Task) {
 		}
 	}
 	slices.SortStableFunc(queue, func(a, b offer) int {
-		if a.Trigger == ByClock && b.Trigger == ByClock {
+		if a.Trigger == ByClock && b.Trigger == ByClock { // a scheduled time makes one run, for the product that is due
 			return a.lastServed - b.lastServed
 		}
 		return cmp.Or(a.rank()-b.rank(), a.index-b.index, a.lastServed-b.lastServed)

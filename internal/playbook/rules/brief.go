@@ -170,10 +170,9 @@ func worstBug(p *Product) Bug {
 
 // lastRunSteps says how the agent's last run on the product ended, and what a gate has found since.
 func (b *Board) lastRunSteps(a Agent, p *Product) (steps []string) {
-	last, ran := lastRun(
-		b.Runs(),
-		func(r Run) bool { return r.Agent == a.Name && r.Product == p.Name && !r.isRunning() },
-	)
+	last, ran := lastRun(b.Runs(), func(r Run) bool {
+		return r.Agent == a.Name && r.Product == p.Name && !r.isRunning()
+	})
 	lead := "Your last run, at " + b.clock(last.Started) + ", "
 	switch {
 	case !ran:

@@ -17,7 +17,7 @@ type productPlanner struct {
 	inPhase []Run // those since it entered its phase, or was last rejected
 	active  []Run // those that are running
 
-	offered []Task // what could start, if there is free
+	offered []Task // what could start, if the agent, a place and tokens are free
 	next    []Task // what does start
 	waits   []Wait
 	files   string // see [productPlanner.filesHash]
@@ -42,7 +42,7 @@ func (pp *productPlanner) findWork() {
 	halt, halted := pp.Halted(Agent{}, p.Name)
 	skip := slices.IndexFunc(pp.skips, func(s Skip) bool { return s.Product == p })
 	switch {
-	case p.Name == "" && (halted || pp.Err() != nil):
+	case p.Name == "" && (halted || pp.Err() != nil): // each product's outlook says why
 	case halted:
 		pp.wait(Wait{Kind: WaitHalt, Text: halt.String()})
 	case pp.Err() != nil:
@@ -125,9 +125,8 @@ func (pp *productPlanner) heldByHand() bool {
 	if holder == "" || slices.ContainsFunc(pp.active, func(r Run) bool { return r.Agent == holder }) {
 		return false
 	}
-	pp.wait(
-		Wait{Kind: WaitTurn, Agent: holder, Text: pp.describeHold(pp.product) + ".", Until: pp.product.Turn.Expires},
-	)
+	text := pp.describeHold(pp.product) + "."
+	pp.wait(Wait{Kind: WaitTurn, Agent: holder, Text: text, Until: pp.product.Turn.Expires})
 	return true
 }
 
@@ -136,11 +135,13 @@ func (pp *productPlanner) offer(a Agent, reason Reason) bool {
 	return pp.offerTask(a, pp.task(a, reason))
 }
 
+// offerTask is [productPlanner.offer] for a task that the caller has made.
 func (pp *productPlanner) offerTask(a Agent, t Task) bool {
 	if slices.Contains(pp.engaged(), a.Name) {
 		return true
 	}
-	if w, waits := pp.hold(a, &t); waits {
+	t.Trigger = pp.trigger(t)
+	if w, waits := pp.hold(a, t); waits {
 		w.Agent = a.Name
 		pp.wait(w)
 		return false
@@ -158,7 +159,9 @@ func (pp *productPlanner) offerFirst(agents []Agent, reason Reason) {
 			return
 		}
 		// A single failure is retried within minutes, which is better than to ask an agent less suited.
-		if w := pp.waitOf(a); w.Kind == WaitRetry && !w.Stuck || w.Kind == WaitAnswer {
+		w := pp.waitOf(a.Name)
+		retriesSoon := w.Kind == WaitRetry && !w.Stuck
+		if retriesSoon || w.Kind == WaitAnswer || w.Kind == WaitCheckout {
 			return
 		}
 	}
@@ -166,14 +169,14 @@ func (pp *productPlanner) offerFirst(agents []Agent, reason Reason) {
 
 // wait notes why work waits. One reason for each agent is enough.
 func (pp *productPlanner) wait(w Wait) {
-	if w.Agent == "" || pp.waitOf(Agent{Name: w.Agent}).Kind == "" {
+	if w.Agent == "" || pp.waitOf(w.Agent).Kind == "" {
 		pp.waits = append(pp.waits, w)
 	}
 }
 
 // waitOf returns the agent's wait, which is empty if it has none.
-func (pp *productPlanner) waitOf(a Agent) Wait {
-	if i := slices.IndexFunc(pp.waits, func(w Wait) bool { return w.Agent == a.Name }); i >= 0 {
+func (pp *productPlanner) waitOf(agent string) Wait {
+	if i := slices.IndexFunc(pp.waits, func(w Wait) bool { return w.Agent == agent }); i >= 0 {
 		return pp.waits[i]
 	}
 	return Wait{}
@@ -252,15 +255,18 @@ func (pp *productPlanner) outlook() Outlook {
 		return w.Agent != "" && (starts || slices.Contains(o.Running, w.Agent))
 	})
 	if o.Product != "" && len(o.Running)+len(o.Next)+len(o.Waits) == 0 {
-		text := fmt.Sprintf(
-			"There is nothing to do in %s until a bug, a handoff or a question comes.",
-			pp.product.Phase,
-		)
-		if i := pp.Plan.phaseIndex(pp.product.Phase); i >= 0 && i < len(pp.Plan.Phases)-1 && !pp.product.assumed {
-			text += " That phase has no gate, so moving on is up to you: huddle playbook advance " + Quote(o.Product)
-		}
-		o.Waits = []Wait{{Kind: WaitWork, Text: text}}
+		o.Waits = []Wait{pp.idleWait()}
 	}
 	sortWaits(o.Waits)
 	return o
+}
+
+// idleWait returns the wait of a product that has no work at all.
+func (pp *productPlanner) idleWait() Wait {
+	p := pp.product
+	text := fmt.Sprintf("There is nothing to do in %s until a bug, a handoff or a question comes.", p.Phase)
+	if i := pp.Plan.phaseIndex(p.Phase); i >= 0 && i < len(pp.Plan.Phases)-1 && !p.assumed {
+		text += " That phase has no gate, so moving on is up to you: huddle playbook advance " + Quote(p.Name)
+	}
+	return Wait{Kind: WaitWork, Text: text}
 }

@@ -28,8 +28,21 @@ const (
 	maxNamedFiles = 3 // in a wait's text
 )
 
-// hold returns why an agent's task must wait. If it need not, hold sets its trigger.
-func (pp *productPlanner) hold(a Agent, t *Task) (_ Wait, waits bool) {
+// trigger returns a task's trigger, which for new work depends on the agent's earlier runs.
+func (pp *productPlanner) trigger(t Task) Trigger {
+	switch {
+	case t.Trigger != ByWork:
+		return t.Trigger
+	case pp.isRetry(t):
+		return ByRetry
+	case len(pp.earlierRuns(t)) > 0:
+		return ByRepeat
+	}
+	return ByWork
+}
+
+// hold returns why an agent's task must wait.
+func (pp *productPlanner) hold(a Agent, t Task) (_ Wait, waits bool) {
 	if h, halted := pp.Halted(a, pp.product.Name); halted {
 		return Wait{Kind: WaitHalt, Text: h.String()}, true
 	}
@@ -48,7 +61,7 @@ func (pp *productPlanner) hold(a Agent, t *Task) (_ Wait, waits bool) {
 	if w, waits := pp.holdRepeat(a, t); waits {
 		return w, true
 	}
-	return pp.holdAtDailyLimit(*t)
+	return pp.holdAtDailyLimit(t)
 }
 
 // whyNotStarted says why the scheduler never starts an agent, or returns "" if it does.
@@ -82,25 +95,36 @@ func (pp *productPlanner) holdForCheckout(a Agent) (_ Wait, waits bool) {
 }
 
 // holdAfterFailure makes an agent back off after runs that failed.
-func (pp *productPlanner) holdAfterFailure(t *Task) (_ Wait, waits bool) {
-	byAgent := func(r Run) bool { return r.Agent == t.Agent && r.Outcome != Stopped }
-	here := trailing(runsWhere(pp.history, byAgent), Run.failed)
-	isNew := t.Reason != ReasonUnfinished && (len(here) == 0 || here[len(here)-1].Work != t.work)
-	// A failure that cost nothing, such as a rate limit, is the peer's and would recur on any product.
-	free := trailing(runsWhere(pp.runs, byAgent), Run.wasFree)
-	costly := slices.DeleteFunc(here, Run.wasFree)
-	if !isNew && t.Trigger == ByWork {
-		t.Trigger = ByRetry
-	}
-	setUpAnew := isNew && len(free) > 0 && free[len(free)-1].Product == t.Product
-	mayTryPeer := setUpAnew || isNew && t.urgent
+func (pp *productPlanner) holdAfterFailure(t Task) (_ Wait, waits bool) {
+	isRetry := pp.isRetry(t)
+	// A failure that cost nothing, such as a rate limit, is the peer's and would recur on any product. The peer is
+	// still tried for new work that is urgent, or that replaces the work that failed, as after a change of peer.
+	free := trailing(unstoppedRuns(t.Agent, pp.runs), Run.wasFree)
+	failedHere := len(free) > 0 && free[len(free)-1].Product == t.Product
+	mayTryPeer := !isRetry && (t.urgent || failedHere)
 	if w, waits := pp.backOff(free, maxFreeRetry); waits && !mayTryPeer {
 		return w, true
 	}
-	if isNew {
+	if !isRetry {
 		return Wait{}, false
 	}
-	return pp.backOff(costly, day)
+	return pp.backOff(slices.DeleteFunc(pp.failures(t.Agent), Run.wasFree), day)
+}
+
+// isRetry reports whether a task is the work at which its agent last failed.
+func (pp *productPlanner) isRetry(t Task) bool {
+	failures := pp.failures(t.Agent)
+	return t.Reason == ReasonUnfinished || len(failures) > 0 && failures[len(failures)-1].Work == t.work
+}
+
+// failures returns the agent's failed runs on the product since its last success there, in a new slice.
+func (pp *productPlanner) failures(agent string) []Run {
+	return trailing(unstoppedRuns(agent, pp.history), Run.failed)
+}
+
+// unstoppedRuns returns an agent's runs, without those that were stopped, which neither failed nor succeeded.
+func unstoppedRuns(agent string, runs []Run) []Run {
+	return runsWhere(runs, func(r Run) bool { return r.Agent == agent && r.Outcome != Stopped })
 }
 
 // backOff returns the wait that follows failures in a row, if it has not passed.
@@ -118,36 +142,28 @@ func (b *Board) backOff(failures []Run, longest time.Duration) (_ Wait, waits bo
 	if len(failures) > 1 {
 		times = fmt.Sprintf("%d times in a row", len(failures))
 	}
-	return Wait{
-		Kind: WaitRetry,
-		Text: fmt.Sprintf(
-			"%s has failed %s, and is tried again at %s: %q",
-			last.Agent,
-			times,
-			b.clock(until),
-			last.why(),
-		),
-		Until: until,
-		Stuck: len(failures) >= stuckFailures,
-		Run:   &last,
-	}, b.now.Before(until)
+	text := fmt.Sprintf("%s has failed %s, and is tried again at %s: %q", last.Agent, times, b.clock(until), last.why())
+	w := Wait{Kind: WaitRetry, Text: text, Until: until, Stuck: len(failures) >= stuckFailures, Run: &last}
+	return w, b.now.Before(until)
+}
+
+// earlierRuns returns the runs in this phase in which the agent had the task's work, and ended well without doing it.
+func (pp *productPlanner) earlierRuns(t Task) []Run {
+	return runsWhere(pp.inPhase, func(r Run) bool {
+		// Every brief shows the agent's inbox, so any run has had its handoffs.
+		sameReason := r.Reason == t.Reason || t.Reason == ReasonHandoff
+		return r.Agent == t.Agent && r.Outcome == Succeeded && r.Work == t.work && sameReason
+	})
 }
 
 // holdRepeat keeps an agent from running again on work that it has had, unless that could end differently.
-func (pp *productPlanner) holdRepeat(a Agent, t *Task) (_ Wait, waits bool) {
-	earlier := runsWhere(pp.inPhase, func(r Run) bool {
-		// Every brief shows the agent's inbox, so any run has had its handoffs.
-		sameReason := r.Reason == t.Reason || t.Reason == ReasonHandoff
-		return r.Agent == a.Name && r.Outcome == Succeeded && r.Work == t.work && sameReason
-	})
+func (pp *productPlanner) holdRepeat(a Agent, t Task) (_ Wait, waits bool) {
+	earlier := pp.earlierRuns(t)
 	if len(earlier) == 0 || t.Reason == ReasonUnfinished {
 		return Wait{}, false
 	}
 	if text, asked := pp.askedPerson(a, t.Product, true); asked {
 		return Wait{Kind: WaitAnswer, Text: text}, true
-	}
-	if t.Trigger == ByWork {
-		t.Trigger = ByRepeat
 	}
 	last := earlier[len(earlier)-1]
 	w := Wait{Until: last.Started.Add(day), Stuck: true, Run: &last}

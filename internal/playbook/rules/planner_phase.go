@@ -27,7 +27,7 @@ func (pp *productPlanner) offerPhaseAndRequests() {
 // offerNextStepAfter offers the phase's next step, unless some agents have other work to do first. If that
 // is only the step's own agent, one run serves for both, since every brief shows the inbox.
 func (pp *productPlanner) offerNextStepAfter(first []string) {
-	step := *pp
+	step := *pp // a copy, so that the step can be dropped
 	step.offered = nil
 	step.waits = nil
 	step.offerNextStep()
@@ -105,15 +105,16 @@ func (pp *productPlanner) offerNextStep() {
 	}
 	missing, lapsed := pp.agentApprovals()
 	gates, tried := pp.lastGateCheck()
+	commandsHold := gates.Outcome == Succeeded || !slices.ContainsFunc(p.Gates(), Gate.isCommand)
 	switch {
 	case pp.lacksFile() || pp.needsTurn(missing, lapsed):
 		pp.offerMaker()
-	case pp.waitsForRework():
+	case pp.waitsForRework(): // it has noted the wait
 	case len(missing) > 0:
 		for _, a := range missing {
 			pp.offer(a, ReasonPhase)
 		}
-	case pp.lacksPerson() && (gates.Outcome == Succeeded || !slices.ContainsFunc(p.Gates(), Gate.isCommand)):
+	case commandsHold && pp.lacksPerson():
 		pp.wait(Wait{Kind: WaitApproval, Text: fmt.Sprintf("%s needs your go to leave %s.", p.Name, p.Phase)})
 	case len(lapsed) > 0 && !pp.lacksPerson():
 		t := pp.task(lapsed[0], ReasonPhase)
