@@ -24,6 +24,7 @@ import (
 	"os/signal"
 	"text/tabwriter"
 
+	"huddle/internal/repo"
 	"huddle/internal/station/radar/history"
 )
 
@@ -79,17 +80,24 @@ func run(repositories []string, opts options) error {
 		return err
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "repository\tmerges\ttrue alarms\tfalse alarms\trenames\tfound\trecall\twith the new name")
+	fmt.Fprintln(
+		table,
+		"repository\tcommit\tmerges\ttrue alarms\tfalse alarms\trenames\tfound\trecall\twith the new name",
+	)
 	var total score
 	for _, dir := range repositories {
 		s, err := measure(ctx, dir, opts)
 		if err != nil {
 			return fmt.Errorf("%s: %w", dir, err)
 		}
+		head, err := repo.Git(ctx, dir, "rev-parse", "HEAD")
+		if err != nil {
+			return err
+		}
 		total.add(s)
-		fmt.Fprintf(table, "%s\t%s\n", dir, s)
+		fmt.Fprintf(table, "%s\t%.10s\t%s\n", dir, head, s)
 	}
-	fmt.Fprintf(table, "all\t%s\n", total)
+	fmt.Fprintf(table, "all\t\t%s\n", total)
 	return table.Flush()
 }
 

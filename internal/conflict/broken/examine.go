@@ -50,22 +50,32 @@ func (c *comparison) examine(ctx context.Context, l loss) (e *examination, ok bo
 
 // confirms reports whether the loss breaks a usage.
 func (e *examination) confirms(ctx context.Context, u usage) bool {
-	isRenamed := e.replacement.file != nil
-	theirs := e.definer.files[u.file.path]
 	switch {
-	case theirs != nil && theirs.new == "" && e.movedTo(ctx, theirs) == nil: // that is a conflict already
+	case e.deletesEdited(ctx, u.file.path), e.deletesEdited(ctx, e.file.path): // that is a conflict already
 		return false
-	case u.likelihood == symbols.Yes && (isRenamed || e.changed != nil):
+	case u.likelihood == symbols.Yes && e.isReplaced():
 		return true
 	case e.definer == e.user: // the side is always left with the new use itself
 		return false
-	case !isRenamed && !e.isWhollyKnown():
+	case e.replacement.file == nil && !e.isWhollyKnown():
 		return false
 	}
 	if _, known := e.left[u.likelihood]; !known {
 		e.left[u.likelihood] = e.isLeft(ctx, u.likelihood)
 	}
 	return !e.left[u.likelihood]
+}
+
+// isReplaced reports whether the definition is known to have another name or other parameters now.
+func (e *examination) isReplaced() bool { return e.replacement.file != nil || e.changed != nil }
+
+// deletesEdited reports whether the definer has deleted, and not moved, a file that the user has edited.
+func (e *examination) deletesEdited(ctx context.Context, file string) bool {
+	deleted, edited := e.definer.files[file], e.user.files[file]
+	if deleted == nil || deleted.new != "" || edited == nil || edited.new == "" {
+		return false
+	}
+	return e.movedTo(ctx, deleted) == nil
 }
 
 // isWhollyKnown reports whether the definition cannot have moved to a file that is not at hand.
@@ -91,7 +101,7 @@ func (e *examination) isLeft(ctx context.Context, use symbols.Likelihood) bool {
 		return true
 	}
 	return slices.ContainsFunc(hits, func(file string) bool {
-		if e.definer.files[file] != nil {
+		if e.definer.files[file] != nil || isBuilt(file) {
 			return false
 		}
 		v, err := e.history.Version(ctx, e.definer.from, file)
@@ -108,11 +118,15 @@ func (e *examination) isLeftIn(ctx context.Context, file string, id conflict.ID,
 	}
 	_, used := e.brokenUses(source, e.before)
 	old := &e.old.Definition
+	differs := func(d symbols.Definition) bool { // from what the definition has become
+		return d.Name == old.Name && (e.changed == nil || !slices.Equal(d.Arities, e.changed.Arities))
+	}
 	switch {
+	case use == symbols.Likely && e.isReplaced(): // only another type with the same name is any help to it
+		return slices.ContainsFunc(source.Definitions, func(d symbols.Definition) bool {
+			return d.Owner == old.Owner && differs(d)
+		})
 	case e.changed != nil:
-		differs := func(d symbols.Definition) bool {
-			return d.Name == old.Name && !slices.Equal(d.Arities, e.changed.Arities)
-		}
 		return used != symbols.No || slices.ContainsFunc(source.Definitions, differs)
 	case use == symbols.Yes && e.old.Owner == "": // another module's definition is no help to it
 		return used == symbols.Yes || source.SharesScope(e.before) && source.DefinesRival(old)

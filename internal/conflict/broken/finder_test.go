@@ -135,11 +135,40 @@ func TestAProjectIsImportedByTheNameInItsManifest(t *testing.T) {
 	check(t, "its crate", base, renamed, base.with("tests/a.rs", "", "use my_shop::total;"), "total>sum tests/a.rs:1")
 	check(t, "another crate", base, renamed, base.with("tests/a.rs", "", "use other::total;"), "")
 
-	base = goBase.with("go.mod", "", "module app\n")
+	base = goBase.with("go.mod", "", "\ufeffmodule app\n")
 	renamed = base.with("store/store.go", "Load", "Open")
 	use := base.with("main.go", "", "var s = store.Load(1)\n")
 	check(t, "its module", base, renamed, use, "Load>Open main.go:7")
 	check(t, "another module", base, renamed, use.with("main.go", "app/store", "example.com/store"), "")
+}
+
+func TestAReceiversTypeIsReadFromItsDeclaration(t *testing.T) {
+	renamed := goBase.with("store/store.go", "Close", "End")
+	for _, c := range [][2]string{
+		{"var s store.Store; func f() { s.Close() }", "Close>End main.go:7"},
+		{"type A struct{ s *store.Store }; func (a A) f() { a.s.Close() }", "Close>End main.go:7"},
+		{"type A struct{ s *store.Store }; func (b B) f() { b.s.Close() }", ""},
+		{"var s store.Store; func f(s cache.Cache) { s.Close() }", ""},
+	} {
+		check(t, c[0], goBase, renamed, goBase.with("main.go", "", c[0]), c[1])
+	}
+
+	base := files{"src/cart.ts": "export class Cart { add(n: number) {} }", "src/index.ts": "export * from './cart'"}
+	renamed = base.with("src/cart.ts", "add", "put")
+	const app = "import { Cart } from '.'; class App { constructor(private c: Cart) {} run() { this.c.add(1) } }"
+	check(t, "a type that is exported again", base, renamed, base.with("src/app.ts", "", app), "add>put src/app.ts:1")
+	for other, want := range map[string]string{"List": "add>put src/app.ts:1", "Cart": ""} {
+		base := base.with("src/other.ts", "", "export class "+other+" { add(n: number) {} }")
+		check(t, "beside "+other, base, base.with("src/cart.ts", "add", "put"), base.with("src/app.ts", "", app), want)
+	}
+}
+
+func TestADeletedFile(t *testing.T) {
+	base := files{"a.js": "export function chunk() {}\n", "dist/all.js": "function chunk() {}\nchunk()\n"}
+	deleted := files{"dist/all.js": base["dist/all.js"]}
+	user := base.with("app.js", "", "import { chunk } from './lib'")
+	check(t, "that is left in a build", base, deleted, user, "chunk> app.js:1")
+	check(t, "that git stops at", base, deleted, user.with("a.js", "", "// edited\n"), "")
 }
 
 func TestAnOverrideThatIsRemovedLeavesItsName(t *testing.T) {

@@ -51,15 +51,23 @@ func (w *work) since(from conflict.Commit) *side {
 // languageOf returns the language of a file, or nil if it is not the repository's own source.
 func languageOf(file string) *symbols.Language {
 	l := symbols.LanguageOf(file)
-	if l == nil || strings.HasSuffix(file, ".min.js") {
+	if l == nil || isBuilt(file) || isUnder(file, "node_modules", "vendor", "site-packages") {
 		return nil
 	}
+	return l
+}
+
+// isBuilt reports whether a file is the output of a build. One that is committed keeps old names until the next.
+func isBuilt(file string) bool { return strings.HasSuffix(file, ".min.js") || isUnder(file, "dist") }
+
+// isUnder reports whether a file is in a folder with one of the names, at any depth.
+func isUnder(file string, names ...string) bool {
 	for folder := range strings.SplitSeq(file, "/") {
-		if folder == "node_modules" || folder == "vendor" || folder == "site-packages" || folder == "dist" {
-			return nil
+		if slices.Contains(names, folder) {
+			return true
 		}
 	}
-	return l
+	return false
 }
 
 // A side is the source files that a work has changed since a commit.

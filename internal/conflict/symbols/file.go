@@ -86,7 +86,7 @@ func Scan(l *Language, source string) (*File, bool) {
 		return nil, false
 	}
 	s := newScanner(l)
-	s.file.lines = strings.Split(source, "\n")
+	s.file.lines = strings.Split(withoutBOM(source), "\n")
 	s.file.size = len(source)
 	s.readStatements(cursor{tokens: tokens, end: len(tokens)}, place{level: atTop})
 	s.readUses()

@@ -206,6 +206,7 @@ func (s *scanner) readRustImport(c cursor) cursor {
 // readRustTree reads what follows "use", such as a::{b, c::d as e}.
 func (s *scanner) readRustTree(c cursor, module string, depth int) {
 	qualifier, last := readPath(c.skip("::"))
+	s.useImportedTypes(c.skip("::"), module)
 	module = joinPath(module, qualifier)
 	if !last.is("{") || depth == maxNesting {
 		s.importName(last, module)
@@ -221,7 +222,18 @@ func (s *scanner) readJavaImport(c cursor) cursor {
 	if c.is("package") {
 		s.file.packageName = joinPath(qualifier, last.text())
 	} else {
+		s.useImportedTypes(c.next().skip("static"), "")
 		s.importName(last, qualifier)
 	}
 	return last.next()
+}
+
+// useImportedTypes records a use of each type that an import's path goes through, as Cart is in shop.Cart.Size.
+func (s *scanner) useImportedTypes(c cursor, module string) {
+	for ; c.isWord() && c.next().is(".", "::"); c = c.next().next() {
+		if module != "" && isCapitalized(c.text()) {
+			s.addUse(c, Use{Name: c.text(), qualifier: module, form: imported, Arguments: unknownArguments})
+		}
+		module = joinPath(module, c.text())
+	}
 }

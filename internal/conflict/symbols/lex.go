@@ -23,12 +23,14 @@ type lexer struct {
 // lex returns the tokens of a source, and whether all its brackets, strings and comments are closed.
 func lex(l *Language, source string) ([]token, bool) {
 	const bytesPerToken = 6
-	x := lexer{Language: l, source: source, line: 1, newLine: true}
+	x := lexer{Language: l, source: withoutBOM(source), line: 1, newLine: true}
 	x.tokens = make([]token, 0, len(source)/bytesPerToken)
-	x.source = strings.TrimPrefix(source, "\ufeff")
 	x.readCode(0)
 	return x.tokens, !x.malformed && len(x.open) == 0
 }
+
+// withoutBOM removes the byte order mark that some editors put at the start of a file.
+func withoutBOM(text string) string { return strings.TrimPrefix(text, "\ufeff") }
 
 // readCode reads to the end of the source, or until fewer than depth brackets are open.
 func (x *lexer) readCode(depth int) {
@@ -44,6 +46,8 @@ func (x *lexer) readCode(depth int) {
 			x.at = x.endOfLine()
 		case x.blockComment[0] != "" && c == x.blockComment[0][0] && x.has(x.blockComment[0]):
 			x.skipBlockComment()
+		case c == '_' && x.startsRubyData():
+			x.at = len(x.source)
 		case x.readString() || x.readSpecialLiteral():
 		case x.isNameByte(c):
 			x.readWord()

@@ -148,6 +148,11 @@ func (x *lexer) readCharacterOrLifetime() {
 	x.at += 1 + x.wordLength(1)
 }
 
+// startsRubyData reports whether the line "__END__" starts here. The rest of the file is then data.
+func (x *lexer) startsRubyData() bool {
+	return x.isRuby() && x.at == x.lineStart && strings.TrimSuffix(x.source[x.at:x.endOfLine()], "\r") == "__END__"
+}
+
 // readRubyLiteral reads a symbol, a global such as $', a character such as ?(, a literal such as %w[a b], or the
 // start of a here document.
 func (x *lexer) readRubyLiteral(c byte) bool {
@@ -162,7 +167,10 @@ func (x *lexer) readRubyLiteral(c byte) bool {
 		x.advanceTo(x.at + 1 + max(x.wordLength(1), 1))
 	case c == '?' && next > ' ' && !x.isNameByte(next) && x.byteAt(-1) <= '(' && x.expectsValue():
 		x.emit(stringToken, "")
-		x.at += 2
+		if next == '\\' {
+			x.at++
+		}
+		x.advanceTo(x.at + 2)
 	case c == '%' && x.expectsValue():
 		return x.readPercentLiteral()
 	case c == '<' && next == '<':

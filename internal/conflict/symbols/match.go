@@ -13,9 +13,10 @@ type Likelihood uint8
 
 // The likelihoods, from the least.
 const (
-	No    Likelihood = iota
-	Maybe            // it does if nothing else in the repository has that name
-	Yes              // the use names the definition's module or type, or is within it
+	No     Likelihood = iota
+	Maybe             // it does if nothing else in the repository has that name
+	Likely            // the use names the definition's type, so it does if no other type has that name
+	Yes               // the use leads to the definition's module, or is within it
 )
 
 // A Source is a [File] at a path in its repository.
@@ -65,7 +66,10 @@ func match(u Use, in Source, d *Definition, home Source) Likelihood {
 	case d.Owner == "":
 		return matchModule(parts, u.form, in, home)
 	case last >= 0 && parts[last] == d.Owner:
-		return matchModule(parts[:last], u.form, in, home)
+		if likelihood := matchModule(parts[:last], u.form, in, home); likelihood != Maybe {
+			return likelihood
+		}
+		return Likely
 	case u.form == 0 && in.language.implicitSelf:
 		return matchImplicitSelf(u, in, d, home)
 	case u.form == 0 && in.open && isCapitalized(u.Name) && in.language.name == "rust": // an enum's variant

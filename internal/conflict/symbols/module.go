@@ -20,7 +20,7 @@ func (l *Language) Manifest() string { return l.manifest }
 // ProjectName returns the name that a manifest gives its project, or "".
 func (l *Language) ProjectName(manifest string) string {
 	isPunctuation := func(r rune) bool { return strings.ContainsRune(" \t\r\n\"':=,{}", r) }
-	for line := range strings.Lines(manifest) {
+	for line := range strings.Lines(withoutBOM(manifest)) {
 		if fields := strings.FieldsFunc(line, isPunctuation); len(fields) > 1 && fields[0] == l.manifestKey {
 			return fields[1]
 		}

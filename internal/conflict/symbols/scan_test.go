@@ -62,7 +62,7 @@ func TestDefinitions(t *testing.T) {
 				want = append(want, fmt.Sprint(i+1, " ", match[1]))
 			}
 		}
-		for _, d := range scan(t, name, strings.ReplaceAll(source, "\n", "\r\n")).Definitions {
+		for _, d := range scan(t, name, "\ufeff"+strings.ReplaceAll(source, "\n", "\r\n")).Definitions {
 			got = append(got, describe(d))
 		}
 		if diff := cmp.Diff(want, got); diff != "" {

@@ -10,7 +10,7 @@ type scanner struct {
 	statements []statement
 	defined    map[[2]string]int    // the index of each definition, by owner and name
 	imports    map[string]reference // by the name that the file knows it by
-	fields     variables            // those that are declared outside functions
+	fields     map[string]variables // by the type that has them; those of "" are the file's own variables
 	results    variables            // the types that the functions outside types return
 	locals     variables            // those of the statement that is being read
 }
@@ -21,7 +21,7 @@ func newScanner(l *Language) *scanner {
 		file:     &File{language: l, provided: map[string]level{}},
 		defined:  map[[2]string]int{},
 		imports:  map[string]reference{},
-		fields:   variables{},
+		fields:   map[string]variables{},
 		results:  variables{},
 		locals:   variables{},
 	}

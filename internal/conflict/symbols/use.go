@@ -14,11 +14,13 @@ func (s *scanner) readUses() {
 			if c.isWord() && s.importWords[c.text()] && !c.isMember() {
 				c = s.blankImport(c)
 			}
-			s.readFieldAssignment(c)
+			s.readFieldAssignment(c, st.header.owner)
 		}
 		switch h := st.header; {
 		case h.kind == Value:
-			s.fields.declare(h.name.text(), s.typeOfField(h.name))
+			s.declareField(h.owner, h.name.text(), s.typeOfField(h.name))
+		case h.kind == Function && h.name.is("constructor"):
+			s.readParameterFields(h)
 		case h.kind == Function && h.owner == "" && !s.isRuby():
 			s.results.declare(h.name.text(), s.resultType(h.parameters))
 		}
@@ -44,15 +46,32 @@ func (s *scanner) blankImport(c cursor) cursor {
 }
 
 // readFieldAssignment records the type of a field that has no declaration, as in "self.cart = Cart()".
-func (s *scanner) readFieldAssignment(c cursor) {
+func (s *scanner) readFieldAssignment(c cursor, owner string) {
 	if !s.indented && s.name != "javascript" || !c.isWord() || !c.next().is("=") {
 		return
 	}
 	if c.text()[0] == '@' || c.previous().is(".") && s.selfWords[c.previous().previous().text()] {
 		if typ := s.typeOfValue(c.next().next()); !typ.done() {
-			s.fields.declare(c.text(), typ)
+			s.declareField(owner, c.text(), typ)
 		}
 	}
+}
+
+// readParameterFields records the types of the fields that a TypeScript constructor declares, as in
+// "constructor(private cart: Cart)".
+func (s *scanner) readParameterFields(h header) {
+	for _, item := range h.parameters.inside().items(true) {
+		if name, _ := s.readPrefix(item); s.modifiers[name.previous().text()] {
+			s.declareField(h.owner, name.text(), s.typeAfter(name))
+		}
+	}
+}
+
+func (s *scanner) declareField(owner, name string, typ cursor) {
+	if s.fields[owner] == nil {
+		s.fields[owner] = variables{}
+	}
+	s.fields[owner].declare(name, typ)
 }
 
 func (s *scanner) typeOfField(name cursor) cursor {
@@ -176,31 +195,48 @@ func pathStart(last cursor) cursor {
 // readQualifier returns the qualifier and the form of a word that follows a dot or a double colon.
 func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
 	first := pathStart(name)
+	path := first.upTo(name.previous())
 	words := (name.at - first.at) / 2
-	isField := s.selfWords[first.text()] && words == 2 && name.previous().is(".") && !s.isRuby()
-	if isField {
-		return s.resolveType(s.fields[first.next().next().text()], enclosing)
-	}
-	typ, isVariable := s.locals[first.text()]
-	if _, isImported := s.imports[first.text()]; !isVariable && !isImported && s.implicitSelf &&
-		!isCapitalized(first.text()) {
-		typ, isVariable = s.fields[first.text()]
-	}
+	second := first.next().next()
+	isSelf := s.selfWords[first.text()] && !name.previous().is("::")
+	typ, isVariable := s.typeOfVariable(first, enclosing)
 	switch {
-	case first.isMember() && words == 0:
+	case words == 0:
 		return s.resolveType(s.typeMadeBefore(name), enclosing)
 	case first.isMember(): // it starts with a call, an index or a literal
 		return "", member | instance
-	case s.isRuby() && first.is("self") && words == 2 && first.next().next().is("class"):
+	case isSelf && words == 1, isSelf && words == 2 && s.isRuby() && second.is("class"):
 		return enclosing, member | instance
-	case s.selfWords[first.text()] && words == 1 && !name.previous().is("::"):
-		return enclosing, member | instance
-	case isVariable && !first.next().is("::") && words == 1:
+	case isSelf && words == 2 && !s.isRuby():
+		return s.resolveType(s.fields[enclosing][second.text()], enclosing)
+	case isVariable && words == 1:
 		return s.resolveType(typ, enclosing)
-	case isVariable && !first.next().is("::"), s.name == "rust" && name.previous().is("."):
+	case isVariable && words == 2 && typ.isWord() && !typ.next().is(".", "::"): // its type may be in this file
+		return s.resolveType(s.fields[typ.text()][second.text()], enclosing)
+	case isVariable, s.name == "rust" && name.previous().is("."):
 		return "", member | instance
 	}
-	return s.resolvePath(first.upTo(name.previous()), enclosing)
+	return s.resolvePath(path, enclosing)
+}
+
+// typeOfVariable reports whether the word that starts a path is a variable, and returns its type if that is known.
+func (s *scanner) typeOfVariable(word cursor, enclosing string) (typ cursor, ok bool) {
+	name := word.text()
+	if word.next().is("::") {
+		return typ, false
+	}
+	if typ, ok = s.locals[name]; ok {
+		return typ, true
+	}
+	if _, isImported := s.imports[name]; isImported || isCapitalized(name) {
+		return typ, false
+	}
+	if s.implicitSelf {
+		typ, ok = s.fields[enclosing][name]
+		return typ, ok
+	}
+	typ = s.fields[""][name]
+	return typ, typ.isWord()
 }
 
 // typeMadeBefore returns the type in an expression such as "new T().name" or "T::new().name", given the name.
