@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The patterns of a line that defines a function, method, type or constant, whose name is the last group that
+// The patterns of a line that defines a function, method, type or constant, whose name is the one group that
 // matches. Where the language allows it, they go by indentation to leave out what is local.
 var (
 	goDefinition     = regexp.MustCompile(`^(?:func (?:\([^)]*\) )?|type |var |const )(\w+)`)
@@ -57,9 +57,7 @@ type wordChange struct {
 // definedName returns the name that a line of a file defines, or "".
 func definedName(file, line string) string {
 	if pattern := definitions[path.Ext(file)]; pattern != nil {
-		if groups := pattern.FindStringSubmatch(strings.TrimRight(line, "\r")); groups != nil {
-			return slices.Max(groups[1:])
-		}
+		return matchedName(pattern, line)
 	}
 	return ""
 }
@@ -93,14 +91,29 @@ var definesAtAnyDepth = []string{"def", "fn", "func", "function", "class", "let"
 
 // isUse reports whether the changed word is in code, and is not being defined.
 func isUse(c wordChange) bool {
-	words := slices.DeleteFunc(wordOrOther.FindAllString(notCode.ReplaceAllString(c.text, " "), -1),
-		func(word string) bool { return strings.TrimSpace(word) == "" })
+	code := notCode.ReplaceAllString(c.text, " ")
+	words := slices.DeleteFunc(wordOrOther.FindAllString(code, -1), isBlank)
 	i := slices.Index(words, c.from)
-	isKey := i >= 0 && i+2 < len(words) && words[i+1] == ":" && words[i+2] != ":" && path.Ext(c.path) != ".py"
-	declares := isKey || i >= 0 && strings.HasPrefix(declaration.ReplaceAllString(c.text, "$1$2$3$4("), c.from+"(") &&
-		declaration.MatchString(c.text)
-	return i >= 0 && !declares && definedName(c.path, c.text) != c.from &&
-		(i == 0 || !slices.Contains(definesAtAnyDepth, words[i-1]))
+	if i < 0 || definedName(c.path, c.text) == c.from || matchedName(declaration, c.text) == c.from {
+		return false
+	}
+	extension := path.Ext(c.path)
+	isKey := i+2 < len(words) && words[i+1] == ":" && words[i+2] != ":" && extension != ".py"
+	if isKey || i == 0 {
+		return !isKey
+	}
+	isVariable := extension == ".rb" && words[i-1] == "@"
+	return !isVariable && !slices.Contains(definesAtAnyDepth, words[i-1])
+}
+
+func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// matchedName returns the one group of a pattern that matches in a line, or "".
+func matchedName(pattern *regexp.Regexp, line string) string {
+	if groups := pattern.FindStringSubmatch(strings.TrimRight(line, "\r")); groups != nil {
+		return slices.Max(groups[1:]) // the others are empty
+	}
+	return ""
 }
 
 // readDiff returns the lines of a diff that change in one word, and the names that its added lines define.
@@ -116,17 +129,13 @@ func readDiff(diff string) (changes []wordChange, defined map[string]bool) {
 			removed, added := linesWith(hunk, "-"), linesWith(hunk, "+")
 			for i, line := range added {
 				defined[definedName(newPath, line)] = true
-				if groups := alias.FindStringSubmatch(line); groups != nil {
-					defined[slices.Max(groups[1:])] = true
-				}
+				defined[matchedName(alias, line)] = true
 				if len(removed) != len(added) {
 					continue
 				}
 				if from, to, ok := oneWordChange(removed[i], line); ok {
-					changes = append(
-						changes,
-						wordChange{from: from, to: to, path: oldPath, line: start + i, text: removed[i]},
-					)
+					change := wordChange{from: from, to: to, path: oldPath, line: start + i, text: removed[i]}
+					changes = append(changes, change)
 				}
 			}
 		}

@@ -158,7 +158,8 @@ func python() *Language {
 			define(atTop|inType, "def NAME GENERICS PARAMETERS", Function),
 			define(atTop|inType, "class NAME", Type).withBody(inType),
 			block(atTop|inType, "if|elif|else|try|except|finally|with", sameLevel),
-			define(atTop|inType, "NAME =|:", Value),
+			define(atTop|inType, "type NAME", Value),
+			define(atTop|inType, "NAME =|:|,", Value),
 		},
 		constructor: "__init__",
 		checksArity: true,
@@ -189,6 +190,8 @@ func javaScript() *Language {
 		rules: []rule{
 			define(atTop, "function *? NAME GENERICS PARAMETERS", Function),
 			define(atTop, "class|interface NAME", Type).withBody(inType),
+			define(atTop, "module . exports = class NAME", Type).withBody(inType),
+			define(atTop, "const|let|var NAME = class", Type).withBody(inType),
 			block(atTop, "namespace|module WORD", sameLevel),
 			define(atTop, "const? enum NAME", Type).withBody(inEnum),
 			define(atTop, "const|let|var NAME = async? function? GENERICS PARAMETERS =>|:|{", Function),

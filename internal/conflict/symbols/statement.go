@@ -59,6 +59,7 @@ func (s *scanner) readStatements(c cursor, in place) {
 		if h.kind != noKind && !h.name.done() {
 			p.overrides = p.overrides || in.overrides
 			s.addDefinition(h, whole, p)
+			s.addFurtherValues(h, whole, in)
 		}
 		if body, ok := s.bodyOf(h); ok && in.depth < maxNesting {
 			whole.end = body.start
@@ -128,8 +129,7 @@ func (s *scanner) isModified(c cursor) bool {
 func (s *scanner) endOfStatement(first, start cursor, h header, in place) cursor {
 	indent := first.token().indent
 	separators := []string{";"}
-	if in.level == inExports || in.level == inEnum && h.kind == Value ||
-		in.level == inType && s.name == "rust" && h.kind == Value {
+	if s.endsAtComma(h, in) {
 		separators = []string{";", ","}
 	}
 	c := start.over()
@@ -143,6 +143,14 @@ func (s *scanner) endOfStatement(first, start cursor, h header, in place) cursor
 		}
 	}
 	return c
+}
+
+// endsAtComma reports whether a statement is an item of a list: an export, a variant, or a field in Rust.
+func (s *scanner) endsAtComma(h header, in place) bool {
+	if h.kind != Value {
+		return in.level == inExports
+	}
+	return in.level == inExports || in.level == inEnum || in.level == inType && s.name == "rust"
 }
 
 // startsStatement reports whether a token starts a line, and with it a statement after one with an indentation.
@@ -204,6 +212,17 @@ func (s *scanner) addDefinition(h header, whole cursor, p prefix) {
 		first.Arities = nil
 	} else {
 		first.Arities = append(first.Arities, d.Arities...)
+	}
+}
+
+// addFurtherValues records the names after the first in a declaration such as "var a, b int".
+func (s *scanner) addFurtherValues(h header, whole cursor, in place) {
+	if h.kind != Value || s.endsAtComma(h, in) {
+		return
+	}
+	for h.name.next().is(",") && h.name.next().next().isWord() {
+		h.name = h.name.next().next()
+		s.addDefinition(h, whole, prefix{})
 	}
 }
 
