@@ -46,17 +46,8 @@ func measureCost(ctx context.Context, source string) error {
 	}
 	defer os.RemoveAll(dir)
 	bare := filepath.Join(repo.Resolve(dir), "bare")
-	if _, err := repo.Git(
-		ctx,
-		".",
-		"clone",
-		"--quiet",
-		"--bare",
-		"--shared",
-		"--single-branch",
-		source,
-		bare,
-	); err != nil {
+	_, err = repo.Git(ctx, ".", "clone", "--quiet", "--bare", "--shared", "--single-branch", source, bare)
+	if err != nil {
 		return err
 	}
 	random := rand.New(rand.NewPCG(1, 0))
@@ -148,12 +139,8 @@ func measureEdits(ctx context.Context, r *radar.Radar, all []worktree) error {
 	}
 	used = (processorTime() - used) / time.Duration(len(times))
 	slices.Sort(times)
-	fmt.Printf(
-		"edit: median %v, 95th percentile %v, %v of processor\n",
-		times[len(times)/2],
-		times[len(times)*95/100],
-		used,
-	)
+	median, slow := times[len(times)/2], times[len(times)*95/100]
+	fmt.Printf("edit: median %v, 95th percentile %v, %v of processor\n", median, slow, used)
 	return nil
 }
 

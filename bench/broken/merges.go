@@ -87,7 +87,7 @@ func (r *replay) judge(ctx context.Context, merge conflict.Commit, breaks []conf
 		mended := r.wasMended(ctx, merge, c.File, strings.TrimSpace(use.Lines[0]))
 		allTrue = allTrue && mended
 		if r.verbose {
-			log.Printf("alarm %.10s mended=%v: %+v of %s, at %s:%d %q", merge, mended, c.Definition,
+			log.Printf("alarm %.10s mended=%v: %s of %s, at %s:%d %q", merge, mended, c.Definition.Name,
 				c.Sides[c.Definer()].Path, c.File, use.Start, strings.TrimSpace(use.Lines[0]))
 		}
 	}

@@ -131,10 +131,8 @@ var startsFunction = regexp.MustCompile(`^\s*(?:pub |async |export )*(?:def|fn|f
 func isLocal(lines []string, line int) bool {
 	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
 	for _, text := range slices.Backward(lines[:line]) {
-		if trimmed := strings.TrimSpace(
-			text,
-		); trimmed != "" && trimmed[0] != ')' &&
-			indent(text) < indent(lines[line-1]) {
+		endsParameters := strings.HasPrefix(strings.TrimSpace(text), ")")
+		if !isBlank(text) && !endsParameters && indent(text) < indent(lines[line-1]) {
 			return startsFunction.MatchString(text)
 		}
 	}

@@ -185,8 +185,12 @@ func (e conflictEntry) brokenText() string {
 	case d.NewName != "":
 		change = "renamed to " + d.NewName + " in " + cmp.Or(d.NewPath, path)
 	}
-	const format = "%s uses %s at line %s, which %s %s"
-	return escape(fmt.Sprintf(format, e.Between[user], d.Name, strings.Join(lines, ", "), e.Between[1-user], change))
+	at := "line "
+	if len(lines) > 1 {
+		at = "lines "
+	}
+	at += strings.Join(lines, ", ")
+	return escape(fmt.Sprintf("%s uses %s at %s, which %s %s", e.Between[user], d.Name, at, e.Between[1-user], change))
 }
 
 // sideName returns what the list of pairs calls one side.

@@ -93,7 +93,8 @@ func (e *examination) isLeft(ctx context.Context, use symbols.Likelihood) bool {
 			return true
 		}
 	}
-	if e.searches++; e.searches > maxSearches || word == "" {
+	e.searches++
+	if e.searches > maxSearches || word == "" {
 		return true
 	}
 	hits, ok := e.search(ctx, e.definer.from, word, e.file.language)
@@ -118,18 +119,19 @@ func (e *examination) isLeftIn(ctx context.Context, file string, id conflict.ID,
 	}
 	_, used := e.brokenUses(source, e.before)
 	old := &e.old.Definition
-	differs := func(d symbols.Definition) bool { // from what the definition has become
-		return d.Name == old.Name && (e.changed == nil || !slices.Equal(d.Arities, e.changed.Arities))
-	}
+	isSameMember := func(d symbols.Definition) bool { return d.Owner == old.Owner && e.isNamesake(d) }
 	switch {
-	case use == symbols.Likely && e.isReplaced(): // only another type with the same name is any help to it
-		return slices.ContainsFunc(source.Definitions, func(d symbols.Definition) bool {
-			return d.Owner == old.Owner && differs(d)
-		})
+	case use == symbols.Likely && e.isReplaced(): // only another type with the owner's name is any help to it
+		return slices.ContainsFunc(source.Definitions, isSameMember)
 	case e.changed != nil:
-		return used != symbols.No || slices.ContainsFunc(source.Definitions, differs)
+		return used != symbols.No || slices.ContainsFunc(source.Definitions, e.isNamesake)
 	case use == symbols.Yes && e.old.Owner == "": // another module's definition is no help to it
-		return used == symbols.Yes || source.SharesScope(e.before) && source.DefinesRival(old)
+		return used == symbols.Yes || (source.SharesScope(e.before) && source.DefinesRival(old))
 	}
 	return used != symbols.No || source.DefinesRival(old) || source.MayProvide(old)
+}
+
+// isNamesake reports whether a definition has the lost one's name, and is not what that has been changed to.
+func (e *examination) isNamesake(d symbols.Definition) bool {
+	return d.Name == e.old.Name && (e.changed == nil || !slices.Equal(d.Arities, e.changed.Arities))
 }

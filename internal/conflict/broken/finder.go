@@ -8,6 +8,7 @@
 //
 //   - If the use is certain, and the definition was renamed or takes other arguments, at once. The side that
 //     renamed it need not have updated all its own uses yet.
+//   - If the use only names such a definition's type, as long as no other type of that name has that member.
 //   - Otherwise only if that side is left with nothing that the use could refer to, and with no such use of its
 //     own. That takes a search of the whole repository, and is what keeps a move that is half done, an inherited
 //     method or a library's name from being reported.
@@ -132,12 +133,13 @@ func (f *Finder) forgetUnused() {
 // compare finds the breaks in one direction, given its last result.
 func (f *Finder) compare(ctx context.Context, definer, user *work, last result) result {
 	r := result{definer: definer.Work, user: user.Work}
-	var related bool
-	var err error
-	if r.from, related, err = f.starts(ctx, definer.Work, user.Work); err != nil {
+	from, related, err := f.starts(ctx, definer.Work, user.Work)
+	r.from = from
+	if err != nil {
 		r.breaks = last.breaks
+		return r
 	}
-	if err != nil || !related {
+	if !related {
 		return r
 	}
 	c := comparison{reader: &f.reader, definer: definer.since(r.from[0]), user: user.since(r.from[1])}

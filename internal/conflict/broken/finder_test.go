@@ -69,14 +69,8 @@ func TestOnlyNewUsesCount(t *testing.T) {
 	check(t, "a moved file", base, renamed, base.moved("main.go", "app.go"), "")
 	check(t, "a second use", base, renamed, base.with("main.go", "", "var b = store.Load(1)\n"), "Load>Open main.go:8")
 	unfinished := base.with("store/store.go", "Load", "Open")
-	check(
-		t,
-		"a rename under way",
-		base,
-		unfinished,
-		base.with("main.go", "", "var b = store.Load(2)\n"),
-		"Load>Open main.go:8",
-	)
+	user := base.with("main.go", "", "var b = store.Load(2)\n")
+	check(t, "a rename under way", base, unfinished, user, "Load>Open main.go:8")
 }
 
 func TestPython(t *testing.T) {
@@ -114,14 +108,7 @@ func TestJavaScriptAndTypeScript(t *testing.T) {
 	check(t, "a default export and its file", base, renamed.moved("src/Panel.tsx", "src/Card.tsx"),
 		use("import Panel from './Panel'"), "Panel>Card src/app.ts:1")
 	removed := base.with("src/math.js", "export function chunk(list) {}", "export {}")
-	check(
-		t,
-		"TypeScript that uses JavaScript",
-		base,
-		removed,
-		use("import { chunk } from './math'"),
-		"chunk> src/app.ts:1",
-	)
+	check(t, "a use in TypeScript", base, removed, use("import { chunk } from './math'"), "chunk> src/app.ts:1")
 	check(t, "a library's namesake", base, removed, use("import { chunk } from 'lodash'"), "")
 	check(t, "arguments in JavaScript", base, base.with("src/math.js", "list", "list, size"),
 		use("import { chunk } from './math'\nchunk([])"), "")

@@ -97,6 +97,9 @@ type change struct {
 	err        error // why one of those could not be had
 }
 
+// shouldRetry reports whether a read has failed that may succeed next time. A missing content stays missing.
+func (c *change) shouldRetry() bool { return c.err != nil && !errors.Is(c.err, conflict.ErrMissing) }
+
 // load brings a side up to date with its work, and finds the definitions that it has lost.
 func (r *reader) load(ctx context.Context, s *side) {
 	if s.listed == s.Work {
@@ -132,7 +135,7 @@ func (r *reader) list(ctx context.Context, s *side) error {
 	s.files = make(map[string]*change, len(versions))
 	for file, now := range versions {
 		c := last[file]
-		if c == nil || c.new != now || c.err != nil && !errors.Is(c.err, conflict.ErrMissing) {
+		if c == nil || c.new != now || c.shouldRetry() {
 			old, err := r.history.Version(ctx, s.from, file)
 			if err != nil {
 				return err
@@ -172,7 +175,11 @@ func (s *side) inLanguage(l *symbols.Language) []*change {
 
 // cannotRead reports whether it is unknown what a side has done to a file.
 func (s *side) cannotRead(file string) bool {
-	return s.err != nil || s.files[file] != nil && s.files[file].err != nil
+	if s.err != nil {
+		return true
+	}
+	c := s.files[file]
+	return c != nil && c.err != nil
 }
 
 // describe returns the side's part in a conflict, for one of its files.

@@ -37,7 +37,8 @@ func (d *Definition) Nearest(n int) int {
 
 // readArity counts a function's parameters, and reports whether the first is its receiver, which is not counted.
 func (s *scanner) readArity(h header, p prefix) (arities []Arity, takesSelf bool) {
-	if !s.checksArity || h.parameters.done() && !h.end.done() && !h.end.startsLine() {
+	lacksParentheses := h.parameters.done() && !h.end.done() && !h.end.startsLine() // as in Ruby's "def add a, b"
+	if !s.checksArity || lacksParentheses {
 		return nil, false
 	}
 	var items []cursor
@@ -55,9 +56,9 @@ func (s *scanner) readArity(h header, p prefix) (arities []Arity, takesSelf bool
 		case marksKeywords, s.isRuby() && item.is("&"):
 		case s.isRuby() && item.next().is(":"), item.is("#"): // a keyword, or a parameter with a condition
 			return nil, false
-		case s.indented && item.is("*", "**"), !item.find("...").done():
+		case s.indented && item.is("*", "**"), item.has("..."):
 			a.Max = Unlimited
-		case !item.find("=").done(), item.next().is("?"), !s.indented && !item.find("void").done() && isVoid(item):
+		case item.has("="), item.next().is("?"), s.isJavaScript() && mayBeVoid(item):
 			a.Max = min(a.Max+1, Unlimited)
 		default:
 			a.Min++
@@ -67,12 +68,12 @@ func (s *scanner) readArity(h header, p prefix) (arities []Arity, takesSelf bool
 	return []Arity{a}, takesSelf
 }
 
-// isVoid reports whether a TypeScript parameter may be void, in which case a call can leave it out.
-func isVoid(item cursor) bool { return item.find("=>").done() }
+// mayBeVoid reports whether a TypeScript parameter may be void, in which case a call can leave it out.
+func mayBeVoid(item cursor) bool { return item.has("void") && !item.has("=>") }
 
 // isReceiver reports whether a function's first parameter is the value that it is called on.
 func (s *scanner) isReceiver(first cursor, h header, p prefix) bool {
-	if s.name == "python" {
+	if s.isPython() {
 		return h.owner != "" && !p.static && first.isWord()
 	}
 	return s.selfWords[first.skip("&", "mut").text()]
@@ -89,7 +90,7 @@ func (s *scanner) countArguments(name cursor) int16 {
 	}
 	items := call.inside().items(false)
 	// In Go, one call may give all the arguments of another.
-	spreads := s.name == "go" && len(items) == 1 && !items[0].find("(").done()
+	spreads := s.isGo() && len(items) == 1 && items[0].has("(")
 	if spreads || len(items) >= Unlimited || slices.ContainsFunc(items, s.isUncountable) {
 		return unknownArguments
 	}
@@ -99,8 +100,8 @@ func (s *scanner) countArguments(name cursor) int16 {
 // isUncountable reports whether an argument stands for any number, or may hold commas of its own.
 func (s *scanner) isUncountable(item cursor) bool {
 	if s.indented {
-		return item.is("*", "**", "&", "...") || !item.find("lambda", "for").done() ||
-			s.isRuby() && !item.find(":", "=>", "do").done()
+		return item.is("*", "**", "&", "...") || item.has("lambda", "for") ||
+			s.isRuby() && item.has(":", "=>", "do")
 	}
-	return !item.find("...", "<", "|").done()
+	return item.has("...", "<", "|")
 }

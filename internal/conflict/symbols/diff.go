@@ -8,13 +8,13 @@ type Diff struct {
 	Changed        []Change // those that take other numbers of arguments
 }
 
-// A Placed is a definition that only one version has, with its place among those that both have.
+// A Placed is a definition that only one version has, with its position among the shared ones, which both have. A
+// run is the definitions that lie between the same two shared ones.
 type Placed struct {
 	Definition
-	after int // how many of those come before it
-
-	// Between the same two of those, the version has a run of definitions of its own. This is the nth of it.
-	nth, run int
+	after int // how many shared definitions come before it
+	nth   int // its index in its run
+	run   int // the length of its run
 }
 
 // A Change is a definition in both versions.
@@ -42,6 +42,7 @@ func byName(all []Definition) map[[2]string]*Definition {
 	return index
 }
 
+// onlyIn returns the definitions of one version that the other lacks.
 func onlyIn(all []Definition, others map[[2]string]*Definition) (only []Placed) {
 	for i, d := range all {
 		if others[[2]string{d.Owner, d.Name}] == nil {
@@ -108,10 +109,8 @@ func resemblance(removed, added Placed) (score int) {
 		score += sameHeaderWeight
 	}
 	newWords := wordsIn(added.Name)
-	shared := slices.DeleteFunc(
-		wordsIn(removed.Name),
-		func(word string) bool { return !slices.Contains(newWords, word) },
-	)
+	isDropped := func(word string) bool { return !slices.Contains(newWords, word) }
+	shared := slices.DeleteFunc(wordsIn(removed.Name), isDropped)
 	if len(shared) > 0 {
 		score += min(1+len(shared), maxNameWeight)
 	}

@@ -49,8 +49,13 @@ func (s *scanner) importName(name cursor, module string) {
 		s.importModule(strings.Replace(local.text(), "self", path.Base(module), 1), module)
 	case name.isWord():
 		s.bindImport(local.text(), reference{qualifier: module, name: name.text()})
-		s.addUse(name, Use{Name: name.text(), qualifier: module, form: imported, Arguments: unknownArguments})
+		s.useImport(name, module, imported)
 	}
+}
+
+// useImport records that an import statement itself uses a module's name.
+func (s *scanner) useImport(name cursor, module string, f form) {
+	s.addUse(name, Use{Name: name.text(), qualifier: module, form: f, Arguments: unknownArguments})
 }
 
 // readPath reads words with dots or double colons between them. It returns all but the last as a qualifier, and
@@ -150,9 +155,10 @@ func pythonModule(c cursor) (module string) {
 // readJavaScriptImport reads an import, an export from another module, or a declaration that requires one.
 func (s *scanner) readJavaScriptImport(c cursor) cursor {
 	names := c.next().skip("type")
+	isName := func(c cursor) bool { return c.isWord() && !c.is("from") && !s.importWords[c.text()] }
 	end := names
-	for end.isWord() && !end.is("from") && !s.importWords[end.text()] || end.is("{", ",", "*") {
-		if end.isWord() && end.next().isWord() && !end.is("as") && !end.next().is("as", "from") {
+	for isName(end) || end.is("{", ",", "*") {
+		if end.isWord() && end.next().isWord() && !end.is("as") && !end.next().is("as", "from") { // as in "class A"
 			return c
 		}
 		end = end.over()
@@ -187,10 +193,7 @@ func (s *scanner) importJavaScriptNames(names cursor, module string) {
 			s.importModule(lastWord(item), module)
 		case item.isWord():
 			s.importModule(item.text(), module)
-			s.addUse(
-				item,
-				Use{Name: item.text(), qualifier: module, form: imported | wholeModule, Arguments: unknownArguments},
-			)
+			s.useImport(item, module, imported|wholeModule)
 		default:
 			s.file.open = true
 		}
@@ -232,7 +235,7 @@ func (s *scanner) readJavaImport(c cursor) cursor {
 func (s *scanner) useImportedTypes(c cursor, module string) {
 	for ; c.isWord() && c.next().is(".", "::"); c = c.next().next() {
 		if module != "" && isCapitalized(c.text()) {
-			s.addUse(c, Use{Name: c.text(), qualifier: module, form: imported, Arguments: unknownArguments})
+			s.useImport(c, module, imported)
 		}
 		module = joinPath(module, c.text())
 	}

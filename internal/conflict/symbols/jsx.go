@@ -12,10 +12,14 @@ func (x *lexer) startsElement() bool {
 	}
 	name := x.wordLength(1)
 	rest := x.source[x.at+1+name:]
-	isGeneric := strings.HasPrefix(rest, ",") || strings.HasPrefix(rest, " extends ") ||
-		strings.HasPrefix(rest, " = ") ||
-		strings.HasPrefix(rest, ">(") && isUpper(x.byteAt(1))
-	return !isGeneric && (isLetter(x.byteAt(1)) || x.byteAt(1) == '>')
+	follows := func(text string) bool { return strings.HasPrefix(rest, text) }
+	if follows(",") || follows(" extends ") || follows(" = ") {
+		return false
+	}
+	if follows(">(") && isUpper(x.byteAt(1)) { // as in "<T>(value: T) => T"
+		return false
+	}
+	return isLetter(x.byteAt(1)) || x.byteAt(1) == '>'
 }
 
 // readElement reads an element with all those within it.

@@ -34,7 +34,6 @@ type Language struct {
 	selfWords      wordSet
 	arrow          string // what follows the parameters of a short function
 	assignDeclares bool   // an assignment declares a local name
-	typeFirst      bool   // a declaration has its type before its name
 	implicitSelf   bool   // a bare name may be a member of the type around it
 	scope          scope
 	readImport     func(*scanner, cursor) cursor // reads a statement that starts with one of importWords
@@ -100,6 +99,19 @@ func (l *Language) Name() string { return l.name }
 // Extensions returns those of the files that can use the language's definitions, each with its dot.
 func (l *Language) Extensions() []string { return l.extensions }
 
+// The table holds what a row can say. For a language's other peculiarities, the scanner asks which it is.
+
+func (l *Language) isGo() bool         { return l.name == "go" }
+func (l *Language) isPython() bool     { return l.name == "python" }
+func (l *Language) isJavaScript() bool { return l.name == "javascript" } // or TypeScript
+func (l *Language) isRust() bool       { return l.name == "rust" }
+func (l *Language) isJava() bool       { return l.name == "java" }
+func (l *Language) isRuby() bool       { return l.name == "ruby" }
+
+// isScript reports whether names can be defined by statements that run, and not only by declarations.
+func (l *Language) isScript() bool { return l.isPython() || l.isRuby() || l.isJavaScript() }
+
+// cStyle gives a language the comments of C.
 func cStyle(l Language) *Language {
 	l.lineComment = "//"
 	l.blockComment = [2]string{"/*", "*/"}
@@ -110,7 +122,11 @@ func golang() *Language {
 	return cStyle(Language{
 		name:       "go",
 		extensions: []string{".go"},
-		quotes:     []quote{{open: `"`, close: `"`}, {open: "'", close: "'"}, {"`", "`", true, true, ""}},
+		quotes: []quote{
+			{open: `"`, close: `"`},
+			{open: "'", close: "'"},
+			{open: "`", close: "`", multiline: true, raw: true},
+		},
 		rules: []rule{
 			define(atTop, "func RECEIVER NAME PARAMETERS", Function),
 			define(atTop, "func NAME GENERICS PARAMETERS", Function),
@@ -143,12 +159,12 @@ func python() *Language {
 		extensions:  []string{".py", ".pyi"},
 		lineComment: "#",
 		quotes: []quote{
-			{`f"""`, `"""`, true, false, "{"},
-			{`f"`, `"`, false, false, "{"},
-			{"f'''", "'''", true, false, "{"},
-			{"f'", "'", false, false, "{"},
-			{`"""`, `"""`, true, false, ""},
-			{"'''", "'''", true, false, ""},
+			{open: `f"""`, close: `"""`, multiline: true, code: "{"},
+			{open: `f"`, close: `"`, code: "{"},
+			{open: "f'''", close: "'''", multiline: true, code: "{"},
+			{open: "f'", close: "'", code: "{"},
+			{open: `"""`, close: `"""`, multiline: true},
+			{open: "'''", close: "'''", multiline: true},
 			{open: `"`, close: `"`},
 			{open: "'", close: "'"},
 		},
@@ -179,9 +195,13 @@ func python() *Language {
 
 func javaScript() *Language {
 	return cStyle(Language{
-		name:          "javascript",
-		extensions:    []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
-		quotes:        []quote{{open: `"`, close: `"`}, {open: "'", close: "'"}, {"`", "`", true, false, "${"}},
+		name:       "javascript",
+		extensions: []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
+		quotes: []quote{
+			{open: `"`, close: `"`},
+			{open: "'", close: "'"},
+			{open: "`", close: "`", multiline: true, code: "${"},
+		},
 		regexLiterals: true,
 		jsx:           true,
 		nameBytes:     "$#",
@@ -228,12 +248,12 @@ func rust() *Language {
 		extensions:    []string{".rs"},
 		nestedComment: true,
 		quotes: []quote{
-			{`r###"`, `"###`, true, true, ""},
-			{`r##"`, `"##`, true, true, ""},
-			{`r#"`, `"#`, true, true, ""},
-			{`br#"`, `"#`, true, true, ""},
-			{`r"`, `"`, true, true, ""},
-			{`"`, `"`, true, false, ""},
+			{open: `r###"`, close: `"###`, multiline: true, raw: true},
+			{open: `r##"`, close: `"##`, multiline: true, raw: true},
+			{open: `r#"`, close: `"#`, multiline: true, raw: true},
+			{open: `br#"`, close: `"#`, multiline: true, raw: true},
+			{open: `r"`, close: `"`, multiline: true, raw: true},
+			{open: `"`, close: `"`, multiline: true},
 		},
 		modifiers: words("pub async unsafe extern default"),
 		rules: []rule{
@@ -269,8 +289,12 @@ func java() *Language {
 	return cStyle(Language{
 		name:       "java",
 		extensions: []string{".java"},
-		quotes:     []quote{{`"""`, `"""`, true, false, ""}, {open: `"`, close: `"`}, {open: "'", close: "'"}},
-		nameBytes:  "$",
+		quotes: []quote{
+			{open: `"""`, close: `"""`, multiline: true},
+			{open: `"`, close: `"`},
+			{open: "'", close: "'"},
+		},
+		nameBytes: "$",
 		modifiers: words(`public private protected static final abstract default synchronized native transient
 			volatile sealed strictfp`),
 		rules: []rule{
@@ -287,7 +311,6 @@ func java() *Language {
 		binders:      words("class"),
 		selfWords:    words("this"),
 		arrow:        "->",
-		typeFirst:    true,
 		implicitSelf: true,
 		scope:        inPackage,
 		readImport:   (*scanner).readJavaImport,
@@ -303,7 +326,9 @@ func ruby() *Language {
 		lineComment:  "#",
 		blockComment: [2]string{"=begin", "\n=end"},
 		quotes: []quote{
-			{`"`, `"`, true, false, "#{"}, {"'", "'", true, false, ""}, {"`", "`", false, false, "#{"},
+			{open: `"`, close: `"`, multiline: true, code: "#{"},
+			{open: "'", close: "'", multiline: true},
+			{open: "`", close: "`", code: "#{"},
 		},
 		regexLiterals: true,
 		nameBytes:     "@",

@@ -30,11 +30,8 @@ func (x *lexer) readQuoted(q *quote) bool {
 		x.tokens[index].text = x.source[start : x.at-len(q.close)]
 		return true
 	}
-	if q.multiline {
-		x.malformed = true
-		return true
-	}
-	if len(x.tokens) > index+1 { // code within it has been read, and reading that again could take very long
+	hasCode := len(x.tokens) > index+1 // reading that again could take very long
+	if q.multiline || hasCode {
 		x.malformed = true
 		return true
 	}
@@ -80,8 +77,6 @@ func (x *lexer) readBraces() {
 	x.nesting--
 }
 
-func (l *Language) isRuby() bool { return l.name == "ruby" }
-
 // readSpecialLiteral reads a literal that only its context tells from punctuation, and reports whether there
 // was one.
 func (x *lexer) readSpecialLiteral() bool {
@@ -91,7 +86,7 @@ func (x *lexer) readSpecialLiteral() bool {
 	case c == '<' && x.startsElement():
 		x.readElement()
 		return true
-	case c == '\'' && x.name == "rust":
+	case c == '\'' && x.isRust():
 		x.readCharacterOrLifetime()
 		return true
 	case x.isRuby() && !isLetter(c):
@@ -107,17 +102,34 @@ func (x *lexer) expectsValue() bool {
 	}
 	switch last := x.tokens[len(x.tokens)-1]; last.kind {
 	case wordToken:
+		if last.text == "def" { // Ruby can define an operator
+			return false
+		}
+		// Ruby reads "split /,/" as a call with an argument, and "total / 2" as a division.
 		isArgument := x.isRuby() && x.byteAt(-1) == ' ' && x.byteAt(1) != ' ' && x.byteAt(1) != '='
-		return x.keywords[last.text] && last.text != "def" || isArgument && last.text != "def"
+		return x.keywords[last.text] || isArgument
 	case openToken:
 		return true
 	case punctuationToken:
-		endsValue := (last.text == ">" || last.text == "!" || last.text == "+" || last.text == "?") &&
-			x.byteAt(-1) != ' '
-		return last.text != "." && (!endsValue || x.source[x.at] == '/' && last.text != "+")
+		return x.expectsValueAfter(last.text)
 	default:
 		return false
 	}
+}
+
+// expectsValueAfter is [lexer.expectsValue] after punctuation. With no space after it, some may end a value, as in
+// "n++", "value!" and "List<T>".
+func (x *lexer) expectsValueAfter(punctuation string) bool {
+	isSpaced := x.byteAt(-1) == ' '
+	switch punctuation {
+	case ".":
+		return false
+	case "+":
+		return isSpaced
+	case ">", "!", "?":
+		return isSpaced || x.byteAt(0) == '/' // as in "!/a/.test(s)"
+	}
+	return true
 }
 
 // readRegex reads a regular expression between slashes.
@@ -156,16 +168,16 @@ func (x *lexer) startsRubyData() bool {
 // readRubyLiteral reads a symbol, a global such as $', a character such as ?(, a literal such as %w[a b], or the
 // start of a here document.
 func (x *lexer) readRubyLiteral(c byte) bool {
-	next := x.byteAt(1)
+	previous, next := x.byteAt(-1), x.byteAt(1)
 	switch {
-	case c == ':' && isLetter(next) && x.byteAt(-1) != ':' && !x.isNameByte(x.byteAt(-1)):
+	case c == ':' && isLetter(next) && previous != ':' && !x.isNameByte(previous):
 		name := x.source[x.at+1 : x.at+1+x.wordLength(1)]
 		x.emit(symbolToken, name)
 		x.at += 1 + len(name)
 	case c == '$', c == ':' && (next == '/' || next == '`' || next == '%'):
 		x.emit(stringToken, "")
 		x.advanceTo(x.at + 1 + max(x.wordLength(1), 1))
-	case c == '?' && next > ' ' && !x.isNameByte(next) && x.byteAt(-1) <= '(' && x.expectsValue():
+	case c == '?' && next > ' ' && !x.isNameByte(next) && isSpaceOrParenthesis(previous) && x.expectsValue():
 		x.emit(stringToken, "")
 		if next == '\\' {
 			x.at++
@@ -181,6 +193,9 @@ func (x *lexer) readRubyLiteral(c byte) bool {
 	return true
 }
 
+func isSpaceOrParenthesis(c byte) bool { return c <= ' ' || c == '(' }
+
+// readPercentLiteral reads a literal such as %w[a b], and reports whether there was one.
 func (x *lexer) readPercentLiteral() bool {
 	const opening, closing = "([{<|!/\"'^", ")]}>|!/\"'^"
 	n := 1
@@ -194,12 +209,16 @@ func (x *lexer) readPercentLiteral() bool {
 // A heredoc is the word that ends a here document, whose lines start after the current one.
 type heredoc string
 
+// readHeredocStart reads a marker such as <<~SQL, and reports whether there was one.
 func (x *lexer) readHeredocStart() bool {
 	rest := x.source[x.at+len("<<") : x.endOfLine()]
 	marker := strings.TrimLeft(rest, "~-")
 	word := strings.TrimLeft(marker, `'"`)
 	length := len(word) - len(strings.TrimLeftFunc(word, func(r rune) bool { return x.isNameByte(byte(r)) }))
-	if length == 0 || marker == rest && !isUpper(word[0]) {
+	if length == 0 {
+		return false
+	}
+	if marker == rest && !isUpper(word[0]) { // as in "list <<item"
 		return false
 	}
 	x.heredocs = append(x.heredocs, heredoc(word[:length]))

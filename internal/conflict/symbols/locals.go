@@ -16,6 +16,7 @@ func (v variables) declare(name string, typ cursor) {
 	v[name] = typ
 }
 
+// typeName returns the name of the type at a cursor, without its qualifier.
 func typeName(c cursor) string {
 	_, last := readPath(c)
 	return last.text()
@@ -42,7 +43,7 @@ func (s *scanner) readLocals(st statement) {
 
 // readDeclaration declares the names that a word introduces, or the word itself if a type precedes it.
 func (s *scanner) readDeclaration(c cursor, h header) {
-	if s.typeFirst && c.at != h.name.at && c.next().is("=", ";", ",", ")", ":") {
+	if s.isJava() && c.at != h.name.at && c.next().is("=", ";", ",", ")", ":") {
 		if typ, ok := s.typeBefore(c); ok {
 			s.locals.declare(c.text(), typ)
 		}
@@ -84,18 +85,19 @@ func beforeGenerics(c cursor) cursor {
 
 // readOperands declares the names beside an operator such as ":=", an arrow, or the bar that opens a block.
 func (s *scanner) readOperands(c cursor) {
+	before := c.previous()
 	switch {
 	case c.is(":="), s.assignDeclares && c.is("=", "||="):
 		s.declareTargets(c)
-	case s.assignDeclares && c.is(":") && c.previous().isWord() && c.previous().startsLine() && !s.isRuby():
-		s.declare(c.previous())
-	case c.is(s.arrow) && c.previous().isWord() && !c.previous().isMember() && !isUpper(c.previous().text()[0]):
-		s.locals.declare(c.previous().text(), cursor{})
+	case s.isPython() && c.is(":") && before.isWord() && before.startsLine(): // as in "count: int"
+		s.declare(before)
+	case c.is(s.arrow) && before.isWord() && !before.isMember() && !isUpper(before.text()[0]): // as in "x => x"
+		s.locals.declare(before.text(), cursor{})
 	case s.isRuby() && c.is("=>") && c.next().isWord() && c.next().next().startsLine(): // as after "rescue"
 		s.locals.declare(c.next().text(), cursor{})
 	case s.functionWords[c.text()]:
 		s.declareSignature(c.next())
-	case c.is("|") && c.previous().is("do", "{", "(", ",", "=", "move"):
+	case c.is("|") && before.is("do", "{", "(", ",", "=", "move"):
 		s.declareParameters(c.next().upTo(c.next().find("|", ";", "{")))
 	}
 }
@@ -126,11 +128,11 @@ var rustItems = []string{"const", "static", "struct", "enum", "type"}
 func (s *scanner) declareList(c cursor) {
 	for {
 		c = c.skip("mut", "ref", "&", "*")
-		if _, last := readPath(c); s.name == "rust" && isCapitalized(last.text()) && !c.previous().is(rustItems...) {
+		if _, last := readPath(c); s.isRust() && isCapitalized(last.text()) && !c.previous().is(rustItems...) {
 			c = last.next() // the name of a variant or struct in a pattern is a use
 		}
 		switch {
-		case c.is("(") && s.name == "go":
+		case c.is("(") && s.isGo():
 			s.declareGroup(c.inside())
 		case c.kind() == openToken:
 			s.declarePattern(c.inside())
@@ -156,7 +158,7 @@ func (s *scanner) declareGroup(c cursor) {
 // declarePattern declares all the names in a pattern that takes a value apart.
 func (s *scanner) declarePattern(c cursor) {
 	for ; !c.done(); c = c.next() {
-		if c.isWord() && !c.isMember() && (s.name != "rust" || !isUpper(c.text()[0])) {
+		if c.isWord() && !c.isMember() && (!s.isRust() || !isUpper(c.text()[0])) {
 			s.locals.declare(c.text(), cursor{})
 		}
 	}
@@ -183,23 +185,25 @@ func (s *scanner) declareSignature(c cursor) {
 // isParameterList reports whether a parenthesis opens the parameters of a function that has no keyword.
 func (s *scanner) isParameterList(c cursor) bool {
 	after := c.over()
-	if s.arrow == "" || s.keywords[c.previous().text()] && !c.previous().is("return") {
+	isCondition := s.keywords[c.previous().text()] && !c.previous().is("return") // as in "if (a) {"
+	if s.arrow == "" || isCondition {
 		return false
 	}
 	hasResultType := after.is(":") && !c.previous().is("?") && !c.previous().isWord()
-	return after.is(s.arrow) || s.name == "javascript" && (after.is("{") || hasResultType)
+	return after.is(s.arrow) || s.isJavaScript() && (after.is("{") || hasResultType)
 }
 
+// declareParameters declares the names in a list of parameters.
 func (s *scanner) declareParameters(list cursor) {
 	items := list.items(!s.indented)
-	if s.name == "go" && !slices.ContainsFunc(items, s.hasNameAndType) {
+	if s.isGo() && !slices.ContainsFunc(items, s.hasNameAndType) {
 		return // a list of types
 	}
 	for _, item := range items {
 		item, _ = s.readPrefix(item.skip("&", "mut", "ref", "*", "**", "..."))
-		isOnlyType := s.name == "rust" && isCapitalized(item.text())
+		isOnlyType := s.isRust() && isCapitalized(item.text())
 		switch {
-		case s.typeFirst && !item.next().done(): // [scanner.readDeclaration] finds it
+		case s.isJava() && !item.next().done(): // [scanner.readDeclaration] finds it
 		case item.kind() == openToken:
 			s.declarePattern(item.inside())
 		case item.isWord() && !isOnlyType:
@@ -224,7 +228,7 @@ func (s *scanner) typeAfter(name cursor) cursor {
 	switch {
 	case c.is("="):
 		return s.typeOfValue(c.next())
-	case c.is(":") && !s.isRuby(), s.name == "go" && !c.startsLine():
+	case c.is(":") && !s.isRuby(), s.isGo() && !c.startsLine():
 		c = c.skip(":", "*", "&", "mut")
 		if _, last := readPath(c); last.isWord() && !s.keywords[c.text()] && !last.next().is("|") {
 			return c
@@ -236,7 +240,7 @@ func (s *scanner) typeAfter(name cursor) cursor {
 // resultType returns the type that follows a function's parameters, or the first of several.
 func (s *scanner) resultType(parameters cursor) cursor {
 	c := parameters.over()
-	if s.name == "go" && c.is("(") && !s.hasNameAndType(c.inside().upTo(c.inside().find(","))) {
+	if s.isGo() && c.is("(") && !s.hasNameAndType(c.inside().upTo(c.inside().find(","))) {
 		c = c.next()
 	}
 	c = c.skip(":", "->", "*", "&")
@@ -253,15 +257,16 @@ func (s *scanner) typeOfValue(c cursor) cursor {
 	c = c.skip("new", "&")
 	_, last := readPath(c)
 	after := last.next().overGenerics()
-	if after.is("(", "{") && after.over().is(".", "?.", "[") || !last.isWord() {
+	isChained := after.is("(", "{") && after.over().is(".", "?.", "[")
+	if isChained || !last.isWord() {
 		return cursor{}
 	}
 	switch {
 	case last.is("new") && last.isMember():
 		return c.upTo(last.previous())
-	case isNew, after.is("{") && !s.indented && s.arrow != "=>", after.is("{") && s.name == "rust":
+	case isNew, after.is("{") && (s.isGo() || s.isRust()):
 		return c
-	case after.is("(") && s.name == "python" && isCapitalized(last.text()):
+	case after.is("(") && s.isPython() && isCapitalized(last.text()):
 		return c
 	case after.is("(") && last.at == c.at:
 		return s.results[c.text()]

@@ -72,11 +72,11 @@ func match(u Use, in Source, d *Definition, home Source) Likelihood {
 		return Likely
 	case u.form == 0 && in.language.implicitSelf:
 		return matchImplicitSelf(u, in, d, home)
-	case u.form == 0 && in.open && isCapitalized(u.Name) && in.language.name == "rust": // an enum's variant
+	case u.form == 0 && in.open && isCapitalized(u.Name) && in.language.isRust(): // an enum's variant
 		return Maybe
 	case u.form&member == 0, u.form&imported != 0 && isForeign(parts, in, home):
 		return No
-	case u.form&imported != 0 && u.form&instance == 0 && in.language.name == "go":
+	case u.form&imported != 0 && u.form&instance == 0 && in.language.isGo():
 		return No // it is a package's own name
 	}
 	return matchUnknownReceiver(u, in, d, home) // it may be a subtype's, or a value's of unknown type

@@ -37,7 +37,7 @@ func (p Project) imports(parts []string) bool {
 // matchModule judges whether a qualifier, without any type at its end, leads to a file.
 func matchModule(parts []string, f form, in, home Source) Likelihood {
 	l := in.language
-	if l.typeFirst { // the types around a nested one
+	if l.isJava() { // the types around a nested one
 		parts = slices.DeleteFunc(parts, isCapitalized)
 	}
 	switch {
@@ -64,7 +64,8 @@ func (s Source) SharesScope(other Source) bool {
 		return true
 	case inPackage: // Java's tests are in the package of their code, but in another folder
 		sameFolder := path.Dir(s.Path) == path.Dir(other.Path)
-		return s.packageName == other.packageName && (sameFolder || s.language.typeFirst && s.packageName != "")
+		spansFolders := s.language.isJava() && s.packageName != ""
+		return s.packageName == other.packageName && (sameFolder || spansFolders)
 	default:
 		return s.Path == other.Path
 	}
@@ -83,14 +84,17 @@ func matchImport(parts []string, in, home Source) Likelihood {
 	for common < min(len(parts), len(module)) && parts[len(parts)-1-common] == module[len(module)-1-common] {
 		common++
 	}
-	isSourceRoot := func(folder string) bool { return folder == "src" || folder == "lib" }
-	rest := module[:len(module)-common]
 	switch {
 	case isForeign(parts, in, home):
 		return No
 	case in.language.scope == inPackage:
 		return matchPackage(parts, common, home)
-	case common == len(parts) && (common > 1 || len(rest) == 0 || len(rest) == 1 && isSourceRoot(rest[0])):
+	case common < len(parts):
+		return Maybe
+	}
+	// The whole path is the end of the module's. One part alone is sure only at the root of the sources.
+	root := strings.Join(module[:len(module)-common], "/")
+	if common > 1 || root == "" || root == "src" || root == "lib" {
 		return Yes
 	}
 	return Maybe
@@ -101,9 +105,9 @@ func matchImport(parts []string, in, home Source) Likelihood {
 func matchPackage(parts []string, common int, home Source) Likelihood {
 	module := home.module()
 	switch {
-	case home.language.typeFirst && slices.Equal(parts, module):
+	case home.language.isJava() && slices.Equal(parts, module):
 		return Yes
-	case home.language.typeFirst:
+	case home.language.isJava():
 		return No
 	case home.Project.Name != "":
 		folder := strings.TrimPrefix(path.Dir(home.Path)+"/", home.Project.Folder+"/")
@@ -131,7 +135,7 @@ func isForeign(parts []string, in, home Source) bool {
 	switch {
 	case l.standard[parts[0]] && (l.scope == inPackage || len(module) == 0 || module[0] != parts[0]):
 		return true
-	case l.typeFirst:
+	case l.isJava():
 		return len(module) > 0 && parts[0] != module[0]
 	case l.scope == inPackage:
 		return len(parts) == 1
@@ -150,7 +154,7 @@ func isForeign(parts []string, in, home Source) bool {
 // module returns the parts of the path by which the file is imported, from the top of the repository.
 func (s Source) module() []string {
 	switch {
-	case s.language.typeFirst:
+	case s.language.isJava():
 		return splitPath(s.packageName)
 	case s.language.scope == inPackage:
 		return splitPath(path.Dir(s.Path))
@@ -180,7 +184,7 @@ func (s Source) resolveRelative(parts []string) ([]string, bool) {
 	if parts[0] == "." || parts[0] == ".." {
 		return s.language.moduleAt(path.Join(path.Dir(s.Path), path.Join(parts...))), true
 	}
-	if s.language.name != "rust" || parts[0] != "crate" && parts[0] != "self" && parts[0] != "super" {
+	if !s.language.isRust() || !slices.Contains([]string{"crate", "self", "super"}, parts[0]) {
 		return nil, false
 	}
 	module := s.module()

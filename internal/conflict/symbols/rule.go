@@ -96,12 +96,17 @@ func (h *header) matchPart(l *Language, part string) bool {
 	ok := true
 	switch part {
 	case "NAME", "CONSTANT", "CONSTRUCTOR":
-		ok = c.isWord() && !l.keywords[c.text()] &&
-			(part != "CONSTANT" || isUpper(c.text()[0])) && (part != "CONSTRUCTOR" || c.is(h.owner))
+		ok = c.isWord() && !l.keywords[c.text()]
+		if part == "CONSTANT" {
+			ok = ok && isUpper(c.text()[0])
+		}
+		if part == "CONSTRUCTOR" {
+			ok = ok && c.is(h.owner)
+		}
 		h.name = c
 		c = c.next()
 	case "OWNER":
-		h.owner, c, ok = readOwner(c, l.indented || l.regexLiterals)
+		h.owner, c, ok = readOwner(c, l.isJavaScript()) // there, ".prototype" is no part of it
 	case "RECEIVER":
 		ok = c.is("(")
 		h.owner = lastWord(c.inside())

@@ -77,10 +77,8 @@ func TestUses(t *testing.T) {
 	for name, source := range samples(t) {
 		var got []string
 		for _, u := range scan(t, name, source).Uses {
-			if lower := strings.ToLower(
-				u.Name,
-			); strings.HasPrefix(lower, "used") ||
-				strings.HasPrefix(lower, "unused") {
+			lower := strings.ToLower(u.Name)
+			if strings.HasPrefix(lower, "used") || strings.HasPrefix(lower, "unused") {
 				got = append(got, u.Name)
 			}
 		}

@@ -100,7 +100,9 @@ func (s *scanner) readPrefix(c cursor) (cursor, prefix) {
 			}
 			p.overrides = p.overrides || strings.EqualFold(next.text(), "override")
 			p.static = p.static || next.is("staticmethod")
-			p.decorated = p.decorated || s.indented && !next.is("staticmethod", "classmethod", "abstractmethod")
+			if s.indented && !next.is("staticmethod", "classmethod", "abstractmethod") {
+				p.decorated = true
+			}
 			if c = next.next(); c.is("(") && !c.startsLine() {
 				c = c.over()
 			}
@@ -122,7 +124,7 @@ func (s *scanner) isModified(c cursor) bool {
 	if s.indented && c.startsLine() {
 		return false
 	}
-	return c.isWord() || c.is("*", "@") || c.kind() == stringToken || s.typeFirst && c.is("<")
+	return c.isWord() || c.is("*", "@") || c.kind() == stringToken || s.isJava() && c.is("<")
 }
 
 // endOfStatement returns the start of the next statement, given the start of this one and of its header.
@@ -137,8 +139,11 @@ func (s *scanner) endOfStatement(first, start cursor, h header, in place) cursor
 		c = h.end
 	}
 	for ; !c.done(); c = c.over() {
+		if s.startsStatement(c, h, indent) {
+			break
+		}
 		afterBody := c.previous().is("}") && h.kind != Value && c.isWord() && !c.is("from", "as")
-		if !s.indented && (c.previous().is(separators...) || afterBody) || s.startsStatement(c, h, indent) {
+		if !s.indented && (afterBody || c.previous().is(separators...)) {
 			break
 		}
 	}
@@ -150,13 +155,16 @@ func (s *scanner) endsAtComma(h header, in place) bool {
 	if h.kind != Value {
 		return in.level == inExports
 	}
-	return in.level == inExports || in.level == inEnum || in.level == inType && s.name == "rust"
+	return in.level == inExports || in.level == inEnum || in.level == inType && s.isRust()
 }
 
-// startsStatement reports whether a token starts a line, and with it a statement after one with an indentation.
+// startsStatement reports whether a token starts a line and a new statement, given the header and the indentation of
+// the statement before it.
 func (s *scanner) startsStatement(c cursor, last header, indent int32) bool {
 	switch {
-	case !c.startsLine(), c.is("where") && !s.indented, last.kind == Function && c.is("rescue", "ensure", "else"):
+	case !c.startsLine():
+		return false
+	case c.is("where") && !s.indented, last.kind == Function && c.is("rescue", "ensure", "else"): // a further clause
 		return false
 	case s.isRuby() && c.is("def") && (last.kind == Function || last.end.is("end")): // however it is indented
 		return true
@@ -190,13 +198,14 @@ func (s *scanner) bodyOf(h header) (cursor, bool) {
 // definition that is already there.
 func (s *scanner) addDefinition(h header, whole cursor, p prefix) {
 	d := Definition{Name: h.name.text(), Owner: h.owner, Kind: h.kind, Line: int(h.name.token().line)}
-	d.overrides = p.overrides || strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__")
+	isSpecial := strings.HasPrefix(d.Name, "__") && strings.HasSuffix(d.Name, "__") // as Python's __eq__ is
+	d.overrides = p.overrides || isSpecial
 	d.header, d.body = fingerprints(whole, h.name)
 	if h.kind == Function && !p.decorated {
 		d.Arities, d.takesSelf = s.readArity(h, p)
 	}
 	isConstructor := h.kind == Function && d.Owner != "" &&
-		(d.Name == s.constructor || s.typeFirst && d.Name == d.Owner)
+		(d.Name == s.constructor || s.isJava() && d.Name == d.Owner)
 	if isConstructor {
 		s.addConstructor(d)
 		return

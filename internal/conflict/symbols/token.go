@@ -137,5 +137,8 @@ func (c cursor) find(texts ...string) cursor {
 	return c
 }
 
+// has reports whether one of the texts is in the rest of the range, outside brackets.
+func (c cursor) has(texts ...string) bool { return !c.find(texts...).done() }
+
 // isMember reports whether the token comes after a qualifier, as in a.b, a?.b or a::b.
 func (c cursor) isMember() bool { return c.previous().is(".", "?.", "::", "&.") }

@@ -47,10 +47,11 @@ func (s *scanner) blankImport(c cursor) cursor {
 
 // readFieldAssignment records the type of a field that has no declaration, as in "self.cart = Cart()".
 func (s *scanner) readFieldAssignment(c cursor, owner string) {
-	if !s.indented && s.name != "javascript" || !c.isWord() || !c.next().is("=") {
+	if !s.isScript() || !c.isWord() || !c.next().is("=") {
 		return
 	}
-	if c.text()[0] == '@' || c.previous().is(".") && s.selfWords[c.previous().previous().text()] {
+	followsSelf := c.previous().is(".") && s.selfWords[c.previous().previous().text()]
+	if followsSelf || strings.HasPrefix(c.text(), "@") {
 		if typ := s.typeOfValue(c.next().next()); !typ.done() {
 			s.declareField(owner, c.text(), typ)
 		}
@@ -75,7 +76,7 @@ func (s *scanner) declareField(owner, name string, typ cursor) {
 }
 
 func (s *scanner) typeOfField(name cursor) cursor {
-	if s.typeFirst {
+	if s.isJava() {
 		if typ, ok := s.typeBefore(name); ok {
 			return typ
 		}
@@ -102,10 +103,14 @@ func (s *scanner) readStatementUses(st statement, isDynamic bool) {
 				s.provideWords(t.text)
 			}
 		case wordToken:
-			if c.at == h.name.at && h.kind != noKind || s.keywords[t.text] && !c.isMember() {
+			isDefined := c.at == h.name.at && h.kind != noKind
+			isKeyword := s.keywords[t.text] && !c.isMember()
+			if isDefined || isKeyword {
 				continue
 			}
-			if _, isLocal := s.locals[t.text]; provides != 0 && !c.isMember() && (!isLocal || len(brackets) < 2) {
+			_, isLocal := s.locals[t.text]
+			isNested := isLocal && len(brackets) > 1 // as a callback's variables are
+			if provides != 0 && !c.isMember() && !isNested {
 				s.file.provided[t.text] |= provides
 			}
 			s.readUse(c, h.owner, brackets)
@@ -117,9 +122,9 @@ func (s *scanner) readStatementUses(st statement, isDynamic bool) {
 // providesAt returns the level at which a statement may supply any of its words as a name, or 0 if it cannot. Of
 // the compiled languages only Rust has such statements, its macros.
 func (s *scanner) providesAt(h header) level {
-	isScript := s.indented || s.name == "javascript"
+	mayBeMacro := s.isRust() && h.pattern == nil // no rule has matched it
 	switch {
-	case h.kind == Function, !isScript && (s.name != "rust" || h.pattern != nil):
+	case h.kind == Function, !s.isScript() && !mayBeMacro:
 		return 0
 	case h.owner != "":
 		return inType
@@ -146,9 +151,12 @@ func (s *scanner) readUse(c cursor, enclosing string, brackets []cursor) {
 			return
 		}
 		u.qualifier, u.form = s.resolveType(pathStart(brackets[len(brackets)-1].previous()), enclosing)
-	case isLocal, s.selfWords[u.Name], isImported && ref.name == "" && s.name != "javascript":
+	case isLocal, s.selfWords[u.Name]:
 		return
 	case isImported && ref.name == "":
+		if !s.isJavaScript() { // only there can a module itself be a definition, its default export
+			return
+		}
 		u.qualifier, u.form = ref.qualifier, imported|wholeModule
 	case isImported:
 		u.Name, u.qualifier, u.form = ref.name, ref.qualifier, imported
@@ -168,19 +176,25 @@ func (s *scanner) isKey(c cursor) bool {
 	if next.is(":") && c.previous().is("?", "case") {
 		return false
 	}
-	endsPythonHeader := s.name == "python" && !c.previous().is("(", ",", "{") && !c.startsLine()
-	isKeyword := s.indented && c.next().is("=") && !c.previous().is(":", "|") // a type may come before a default
-	return next.is(":") && !endsPythonHeader || isKeyword
+	if next.is(":") {
+		endsPythonHeader := s.isPython() && !c.previous().is("(", ",", "{") && !c.startsLine() // as in "if ready:"
+		return !endsPythonHeader
+	}
+	return s.indented && c.next().is("=") && !c.previous().is(":", "|") // a type may come before a default
 }
 
 // isLiteral reports whether a bracket opens the fields of a named struct.
 func (s *scanner) isLiteral(bracket cursor) bool {
-	if !bracket.is("{") || !bracket.previous().isWord() || s.name != "go" && s.name != "rust" {
+	hasLiterals := s.isGo() || s.isRust()
+	typ := bracket.previous()
+	if !hasLiterals || !bracket.is("{") || !typ.isWord() || s.keywords[typ.text()] {
 		return false
 	}
-	before := pathStart(bracket.previous()).previous()
-	return !before.is("]", ")", "*", "->") && !s.keywords[bracket.previous().text()] &&
-		(!s.keywords[before.text()] || before.is("return", "let"))
+	before := pathStart(typ).previous()
+	if before.is("]", ")", "*", "->") { // it is the type of an element or a result
+		return false
+	}
+	return !s.keywords[before.text()] || before.is("return", "let")
 }
 
 // pathStart returns the first of the words, with dots or double colons between them, that end at a cursor.
@@ -195,8 +209,7 @@ func pathStart(last cursor) cursor {
 // readQualifier returns the qualifier and the form of a word that follows a dot or a double colon.
 func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
 	first := pathStart(name)
-	path := first.upTo(name.previous())
-	words := (name.at - first.at) / 2
+	words := (name.at - first.at) / 2 // before the name, each with its dot
 	second := first.next().next()
 	isSelf := s.selfWords[first.text()] && !name.previous().is("::")
 	typ, isVariable := s.typeOfVariable(first, enclosing)
@@ -213,10 +226,10 @@ func (s *scanner) readQualifier(name cursor, enclosing string) (string, form) {
 		return s.resolveType(typ, enclosing)
 	case isVariable && words == 2 && typ.isWord() && !typ.next().is(".", "::"): // its type may be in this file
 		return s.resolveType(s.fields[typ.text()][second.text()], enclosing)
-	case isVariable, s.name == "rust" && name.previous().is("."):
+	case isVariable, s.isRust() && name.previous().is("."):
 		return "", member | instance
 	}
-	return s.resolvePath(path, enclosing)
+	return s.resolvePath(first.upTo(name.previous()), enclosing)
 }
 
 // typeOfVariable reports whether the word that starts a path is a variable, and returns its type if that is known.
@@ -276,7 +289,7 @@ func (s *scanner) resolvePath(c cursor, enclosing string) (string, form) {
 		f |= imported
 	case qualifier == "Self":
 		qualifier = enclosing
-	case s.name == "rust" && !isCapitalized(qualifier), s.typeFirst && !isCapitalized(qualifier) && !c.next().done():
+	case s.isRust() && !isCapitalized(qualifier), s.isJava() && !isCapitalized(qualifier) && !c.next().done():
 		f |= imported // a module needs no import to be named in full
 	}
 	for c = c.next(); !c.done(); c = c.next() {

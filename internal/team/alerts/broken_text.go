@@ -86,13 +86,8 @@ func newUse(v state.ConflictView) string {
 	if call.Takes < call.Passes {
 		needs = "takes only"
 	}
-	return fmt.Sprintf(
-		"a call at %s, which passes %s where it now %s %d",
-		at,
-		arguments(call.Passes),
-		needs,
-		call.Takes,
-	)
+	const format = "a call at %s, which passes %s where it now %s %d"
+	return fmt.Sprintf(format, at, arguments(call.Passes), needs, call.Takes)
 }
 
 func arguments(n int) string {
