@@ -150,6 +150,16 @@ func TestAReceiversTypeIsReadFromItsDeclaration(t *testing.T) {
 	}
 }
 
+func TestAReceiverIsKnownFromTheUsesThatWereUpdated(t *testing.T) {
+	base := goBase.with("main.go", "", "func f() { app.db.Close(); file.Close() }\n")
+	renamed := base.with("store/store.go", "Close", "End").with("main.go", "db.Close", "db.End")
+	use := func(code string) files { return base.with("main.go", "", "func g() { "+code+" }\n") }
+	check(t, "the same receiver", base, renamed, use("app.db.Close()"), "Close>End main.go:8")
+	check(t, "another receiver", base, renamed, use("file.Close()"), "")
+	check(t, "a receiver declared otherwise", base, renamed, use("var db cache.Cache; db.Close()"), "")
+	check(t, "a receiver of two types", base, renamed.with("main.go", "file.", "app.db."), use("app.db.Close()"), "")
+}
+
 func TestADeletedFile(t *testing.T) {
 	base := files{"a.js": "export function chunk() {}\n", "dist/all.js": "function chunk() {}\nchunk()\n"}
 	deleted := files{"dist/all.js": base["dist/all.js"]}

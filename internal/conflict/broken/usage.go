@@ -11,6 +11,8 @@ type loss struct {
 	file    *change
 	old     symbols.Placed
 	changed *symbols.Definition // what it is now; nil if it is gone
+
+	receivers []symbols.Receiver // of its type; set only while one of the user's files is read
 }
 
 // A usage is the uses in one file that a loss breaks, and that are new.
@@ -42,10 +44,16 @@ func (l loss) breaks(u symbols.Use) bool {
 	return true
 }
 
+func (l loss) matcher(in, home symbols.Source) *symbols.Matcher {
+	m := symbols.NewMatcher(in, &l.old.Definition, home)
+	m.Receivers = l.receivers
+	return m
+}
+
 // brokenUses returns the uses in a file that may refer to a lost definition and that no longer work, with the
 // likelihood of the most likely. Home is the file that had the definition.
 func (l loss) brokenUses(in, home symbols.Source) (uses []symbols.Use, best symbols.Likelihood) {
-	matcher := symbols.NewMatcher(in, &l.old.Definition, home)
+	matcher := l.matcher(in, home)
 	for _, u := range in.Uses {
 		if likelihood := matcher.Match(u); likelihood != symbols.No && l.breaks(u) {
 			uses = append(uses, u)
@@ -68,6 +76,7 @@ func (c *comparison) home(ctx context.Context, l loss) (home symbols.Source, ok 
 // A usageKey holds all that a [usage] depends on. A *change stands for its two versions.
 type usageKey struct {
 	home, file  *change
+	theirs      *change // the definer's change to the user's file, if any
 	owner, name string
 	deletions   uint64 // a hash of the user's deleted files, if the file is new
 }
@@ -75,7 +84,7 @@ type usageKey struct {
 // usageOf returns the new uses that a loss breaks in one of the user's files. It works that out only if the last
 // comparison has not, so that an edit does not pay again for the files beside it.
 func (c *comparison) usageOf(ctx context.Context, l loss, file *change, users []*change) usage {
-	key := usageKey{home: l.file, file: file, owner: l.old.Owner, name: l.old.Name}
+	key := usageKey{home: l.file, file: file, theirs: c.definer.files[file.path], owner: l.old.Owner, name: l.old.Name}
 	// A new file is set against the deleted ones, since it may be one of them moved.
 	earlier := []*change{file}
 	for _, other := range users {
@@ -86,10 +95,29 @@ func (c *comparison) usageOf(ctx context.Context, l loss, file *change, users []
 	}
 	u, known := c.lastUsages[key]
 	if !known {
+		l.receivers = c.updatedReceivers(ctx, l, key.theirs)
 		u = c.newUses(ctx, l, file, earlier)
 	}
 	c.usages[key] = u
 	return u
+}
+
+// updatedReceivers returns the receivers on which the definer has switched to a renamed member's new name, in one of
+// its files. A new use beside those is of the same member, however common its name.
+func (c *comparison) updatedReceivers(ctx context.Context, l loss, theirs *change) []symbols.Receiver {
+	if theirs == nil || l.old.Owner == "" {
+		return nil
+	}
+	next, isRenamed := l.file.diff.Replacement(l.old.Definition)
+	if !isRenamed {
+		return nil
+	}
+	before, errBefore := c.scan(ctx, theirs.path, theirs.old)
+	after, errAfter := c.scan(ctx, theirs.path, theirs.new)
+	if errBefore != nil || errAfter != nil {
+		return nil
+	}
+	return symbols.UpdatedReceivers(before.File, after.File, l.old.Name, next.Name)
 }
 
 // newUses returns the uses that a loss breaks in a file, if that has more of them than the old versions of some
@@ -116,7 +144,7 @@ func (c *comparison) newUses(ctx context.Context, l loss, file *change, earlier 
 	for _, line := range oldLines {
 		unmatched[line]++
 	}
-	matcher := symbols.NewMatcher(u.source, &l.old.Definition, home)
+	matcher := l.matcher(u.source, home)
 	for _, use := range now {
 		line := u.source.Line(int(use.Line))
 		if unmatched[line]--; unmatched[line] < 0 {

@@ -60,6 +60,7 @@ type Use struct {
 	Name      string
 	qualifier string // the modules and types before the name, with a slash between them
 	enclosing string // the type around the use
+	receiver  string // of a member, the word before it: "cart" in s.cart.Add or cart().Add
 	Line      int32
 	Arguments int16 // how many it is called with; -1 if it is not called, or that is not sure
 	form      form
@@ -110,7 +111,7 @@ func ScanDefinitions(l *Language, source string) ([]Definition, bool) {
 
 // Bytes returns about how much memory the File takes. It may be nil.
 func (f *File) Bytes() int {
-	const definitionBytes, useBytes, wordBytes = 104, 72, 24
+	const definitionBytes, useBytes, wordBytes = 104, 88, 24
 	if f == nil {
 		return 0
 	}

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -28,6 +29,9 @@ type Source struct {
 
 // A Matcher judges whether the uses in one file refer to a definition in another, or in the same.
 type Matcher struct {
+	// Receivers are known to be values of the definition's type. See [UpdatedReceivers].
+	Receivers []Receiver
+
 	in, home   Source
 	definition *Definition
 	judged     map[Use]Likelihood // a file has many uses that are qualified alike
@@ -43,13 +47,38 @@ func (m *Matcher) Match(u Use) Likelihood {
 	if u.Name != m.definition.Name {
 		return No
 	}
-	u.Line, u.Arguments = 0, 0
+	if slices.Contains(m.Receivers, Receiver{u.receiver, u.qualifier}) {
+		return Yes
+	}
+	u.Line, u.Arguments, u.receiver = 0, 0, ""
 	likelihood, known := m.judged[u]
 	if !known {
 		likelihood = match(u, m.in, m.definition, m.home)
 		m.judged[u] = likelihood
 	}
 	return likelihood
+}
+
+// A Receiver is what a member is used on. Two are the same if they are written alike, and declared alike.
+type Receiver struct{ word, qualifier string }
+
+// UpdatedReceivers returns the receivers whose every use of a member has been given the member's new name, between
+// two versions of a file. Whoever did that knew their type, which the scanner may not.
+func UpdatedReceivers(before, after *File, oldName, newName string) []Receiver {
+	updated := slices.Collect(maps.Keys(before.receiversOf(oldName)))
+	kept, renamed := after.receiversOf(oldName), after.receiversOf(newName)
+	return slices.DeleteFunc(updated, func(r Receiver) bool { return kept[r] || !renamed[r] })
+}
+
+// receiversOf returns the set of those on which the file uses a member.
+func (f *File) receiversOf(name string) map[Receiver]bool {
+	receivers := map[Receiver]bool{}
+	for _, u := range f.Uses {
+		if u.Name == name && u.receiver != "" {
+			receivers[Receiver{u.receiver, u.qualifier}] = true
+		}
+	}
+	return receivers
 }
 
 func match(u Use, in Source, d *Definition, home Source) Likelihood {

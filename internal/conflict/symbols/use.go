@@ -146,6 +146,7 @@ func (s *scanner) readUse(c cursor, enclosing string, brackets []cursor) {
 	switch ref, isImported := s.imports[u.Name]; {
 	case c.isMember():
 		u.qualifier, u.form = s.readQualifier(c, enclosing)
+		u.receiver = wordBefore(c)
 	case s.isKey(c):
 		if len(brackets) == 0 || !s.isLiteral(brackets[len(brackets)-1]) {
 			return
@@ -204,6 +205,21 @@ func pathStart(last cursor) cursor {
 		last = last.previous().previous()
 	}
 	return last
+}
+
+// wordBefore returns the word before a member's dot, or before the brackets there. It returns "" if there is none.
+func wordBefore(member cursor) string {
+	c := member.previous().previous()
+	if c.is("!", "?") { // as in cart!.add and cart?.add
+		c = c.previous()
+	}
+	if c.kind() == closeToken {
+		c.at = int(c.token().partner) - 1
+	}
+	if !c.isWord() {
+		return ""
+	}
+	return c.text()
 }
 
 // readQualifier returns the qualifier and the form of a word that follows a dot or a double colon.
