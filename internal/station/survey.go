@@ -148,7 +148,9 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 		conflicts, unsent = boundConflicts(conflicts)
 		s.Uncompared = append(s.Uncompared, unsent...)
 	}
-	for _, c := range slices.Concat(conflicts, findings.Breaks) {
+	conflicts = append(conflicts, findings.Breaks...)
+	s.Conflicts = slices.Grow(s.Conflicts, len(conflicts))
+	for _, c := range conflicts {
 		withheld := quiet[c.Sides[0].Checkout] || quiet[c.Sides[1].Checkout]
 		s.Conflicts = append(s.Conflicts, with.redactConflict(c, report, withheld))
 	}
