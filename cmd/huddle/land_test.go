@@ -81,7 +81,7 @@ func TestLandTakesOnlyWhatIsReady(t *testing.T) {
 	l.wantUnmerged("blocked dirty done easy pages parked stacked")
 
 	wantLanding(t, l.land(), 0, "landed     easy had easy conflicts, combined in NEWS.md",
-		"not ready  blocked conflicts with main in size", "not ready  dirty has uncommitted changes",
+		"not ready  blocked conflicts with main in size", "not ready  dirty has uncommitted changes in bad",
 		"not ready  stacked is stacked on dirty, which is not ready", "not ready  pages has no history in common",
 		`Nothing was tested. To test each landing, run: huddle init --test "go test ./..."`)
 	l.wantUnmerged("blocked dirty pages stacked")

@@ -20,7 +20,7 @@ func (l *lander) writeCommits(ctx context.Context, steps []step, report *Report)
 			continue
 		}
 		switch {
-		case s.merged == s.base:
+		case s.merged == s.base: // earlier work has brought it in, so it needs no commit
 		case l.Squash:
 			report.Commit, err = c.squash(ctx, s, report.Commit)
 		case s.merged == s.piece.tip: // a fast-forward

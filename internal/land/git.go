@@ -205,8 +205,8 @@ func (g *git) list(ctx context.Context, args ...string) ([]string, error) {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
-// saidNo reports whether git exited with 1, by which many commands answer a question.
-func saidNo(err error) bool {
+// exitedWithOne reports whether git exited with 1, by which many commands answer a question.
+func exitedWithOne(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }

@@ -22,23 +22,29 @@ func (p *planner) judge(ctx context.Context, s step) (step, error) {
 	if err != nil {
 		return s, err
 	}
-	if !failsAlone { // otherwise that was its second failure
-		if s.Flaky, err = p.passesOnRetry(ctx, s.merged, p.describe(s)); s.Flaky || err != nil {
-			return s, err
-		}
+	if failsAlone { // that was its second failure
+		return p.refusedByTests(s, Failed), nil
 	}
+	s.Flaky, err = p.passesOnRetry(ctx, s.merged, p.describe(s))
+	if s.Flaky || err != nil {
+		return s, err
+	}
+	if s.combinesCode() {
+		s.Files = s.Combined
+		return p.refusedByTests(s, Conflict), nil
+	}
+	s.With, err = p.failsWith(ctx, s.piece)
+	return p.refusedByTests(s, Failed), err
+}
+
+// refusedByTests returns a step that has failed, with its output and with nothing merged.
+func (p *planner) refusedByTests(s step, outcome Outcome) step {
 	s.TestsFailed = true
 	s.Output = p.tests[s.merged.tree].Output
-	switch {
-	case failsAlone:
-	case s.combinesCode():
-		s.Files = s.Combined
-		return s.refused(Conflict), nil
-	default:
-		s.With, err = p.failsWith(ctx, s.piece)
+	if outcome == Failed { // the combining is not to blame
+		s.Combined = nil
 	}
-	s.Combined = nil
-	return s.refused(Failed), err
+	return s.refused(outcome)
 }
 
 // stepPasses reports whether a step merges and passes.
@@ -63,7 +69,10 @@ func (p *planner) failsAlone(ctx context.Context, s step) (bool, error) {
 // failsWith returns the name of the first decided step after which a piece of work fails. It returns nothing
 // if the work has all those steps in its own history.
 func (p *planner) failsWith(ctx context.Context, work *piece) ([]string, error) {
-	others := slices.DeleteFunc(p.merged(), func(s step) bool { return !s.changesTree() || work.includes(s.piece) })
+	others := slices.DeleteFunc(
+		landed(p.steps),
+		func(s step) bool { return !s.changesTree() || work.includes(s.piece) },
+	)
 	if len(others) == 0 {
 		return nil, nil
 	}

@@ -91,7 +91,7 @@ func Run(ctx context.Context, req Request) (Report, error) {
 		if !backoff.Wait(ctx, attempt-1) {
 			return Report{}, ctx.Err()
 		}
-		l.say("%s or its checkout has changed or is busy: trying again", l.Target)
+		l.logf("%s or its checkout has changed or is busy: trying again", l.Target)
 	}
 }
 
@@ -148,13 +148,13 @@ func (l *lander) attempt(ctx context.Context, pieces []*piece) (Report, error) {
 	if report.Commit == report.Before || l.Target == "" {
 		return report, nil
 	}
-	return report, t.move(ctx, report.Commit, "huddle land: "+names(p.merged()))
+	return report, t.move(ctx, report.Commit, "huddle land: "+names(landed(p.steps)))
 }
 
 // targetName returns what progress calls the target.
 func (l *lander) targetName() string { return cmp.Or(l.Target, l.Start) }
 
-// say writes a line of progress. Names and errors come from agents, so they are made safe for a terminal.
-func (l *lander) say(format string, args ...any) {
+// logf writes a line of progress. Names and errors come from agents, so they are made safe for a terminal.
+func (l *lander) logf(format string, args ...any) {
 	fmt.Fprintln(l.Progress, scratch.PlainText(fmt.Sprintf(format, args...)))
 }

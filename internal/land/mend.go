@@ -92,9 +92,9 @@ func (p *planner) askResolver(ctx context.Context, problem Problem, broken strin
 	if err != nil {
 		return "", false, err
 	}
-	p.say("asking the resolver to mend %s", problem.Name)
+	p.logf("asking the resolver to mend %s", problem.Name)
 	if err := p.Resolver(ctx, problem); err != nil {
-		p.say("  it failed: %v", err)
+		p.logf("  it failed: %v", err)
 		return "", false, ctx.Err()
 	}
 	tree, err := files.treeOfFiles(ctx, func(file string) bool { return isListed(file, copies) })
@@ -102,18 +102,20 @@ func (p *planner) askResolver(ctx context.Context, problem Problem, broken strin
 		return "", false, err
 	}
 	marked, err := p.git.hasMarkers(ctx, tree, problem.Conflicts)
+	if err != nil {
+		return "", false, err
+	}
 	switch {
-	case err != nil:
 	case tree == broken:
-		p.say("  it changed nothing")
+		p.logf("  it changed nothing")
 	case tree == p.tip.tree:
-		p.say("  it removed all of the work")
+		p.logf("  it removed all of the work")
 	case marked:
-		p.say("  it left conflict markers")
+		p.logf("  it left conflict markers")
 	default:
 		return tree, true, nil
 	}
-	return "", false, err
+	return "", false, nil
 }
 
 // isListed reports whether a list has a file or one of its folders, whose names end with a slash.
@@ -143,7 +145,7 @@ func (g *git) hasMarkers(ctx context.Context, tree string, files []string) (bool
 		return false, nil
 	}
 	_, err := g.run(ctx, slices.Concat([]string{"grep", "--quiet", "-E", "^(<{7,}|>{7,}) ", tree, "--"}, files)...)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err

@@ -27,7 +27,7 @@ func (g *git) merge(ctx context.Context, ours, theirs string, bases []string) (g
 		return g.mergeInTempDir(ctx, ours, theirs, bases)
 	}
 	items, err := g.list(ctx, "merge-tree", "--write-tree", "--no-messages", "-z", ours, theirs)
-	if err != nil && (!saidNo(err) || len(items) == 0) {
+	if err != nil && (!exitedWithOne(err) || len(items) == 0) {
 		return gitMerge{}, err
 	}
 	return gitMerge{tree: items[0], clean: err == nil, conflicts: parseConflicts(items[1:])}, nil
@@ -48,7 +48,7 @@ func (g *git) mergeInTempDir(ctx context.Context, ours, theirs string, bases []s
 		return gitMerge{}, err
 	}
 	_, err = temp.run(ctx, slices.Concat([]string{"merge-recursive"}, bases, []string{"--", ours, theirs})...)
-	if err != nil && !saidNo(err) {
+	if err != nil && !exitedWithOne(err) {
 		return gitMerge{}, err
 	}
 	m := gitMerge{clean: err == nil}

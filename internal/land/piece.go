@@ -42,7 +42,7 @@ func (p *piece) result(outcome Outcome) Result {
 
 // clash returns the name of a landing step whose work clashes with p, if there is one.
 func (p *piece) clash(steps []step) (string, bool) {
-	for _, s := range landing(steps) {
+	for _, s := range landed(steps) {
 		if len(p.Clashes[s.Name]) > 0 {
 			return s.Name, true
 		}

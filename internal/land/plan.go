@@ -31,9 +31,14 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 		if good == len(steps) {
 			return nil
 		}
-		if broken, err := p.targetFails(ctx, pending[good+1:]); broken || err != nil {
-			p.giveUp(steps[good:])
+		pending = pending[good+1:]
+		targetFails, err := p.targetFails(ctx, pending)
+		if err != nil {
 			return err
+		}
+		if targetFails {
+			p.leaveUnjudged(steps[good:])
+			return nil
 		}
 		judged, err := p.judge(ctx, steps[good])
 		if err != nil {
@@ -44,7 +49,6 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 			judged.Output = p.tests[steps[len(steps)-1].merged.tree].Output
 		}
 		p.decide(judged)
-		pending = pending[good+1:]
 	}
 	return nil
 }
@@ -53,23 +57,21 @@ func (p *planner) plan(ctx context.Context, pending []*piece) error {
 func (p *planner) decide(steps ...step) {
 	for _, s := range steps {
 		if s.Outcome == Conflict && s.With == nil {
-			s.With = changers(p.steps, s.Files)
+			s.With = namesChanging(p.steps, s.Files)
 		}
 		p.steps = append(p.steps, s)
 		p.tip = s.merged
 	}
 }
 
-// merged returns the decided steps that land something.
-func (p *planner) merged() []step { return landing(p.steps) }
-
-func landing(steps []step) []step {
+// landed returns those of some steps that land their work.
+func landed(steps []step) []step {
 	return slices.DeleteFunc(slices.Clone(steps), func(s step) bool { return s.Outcome != Landed })
 }
 
 // describe names the target with the decided steps and some more.
 func (p *planner) describe(more ...step) string {
-	return p.targetName() + " + " + names(landing(slices.Concat(p.steps, more)))
+	return p.targetName() + " + " + names(landed(slices.Concat(p.steps, more)))
 }
 
 // mergeAll merges each piece of work onto the one before, starting at the tip.
@@ -155,8 +157,8 @@ func (p *planner) targetFails(ctx context.Context, rest []*piece) (bool, error) 
 	return !ok, err
 }
 
-// giveUp decides the remaining steps when the target itself fails.
-func (p *planner) giveUp(steps []step) {
+// leaveUnjudged decides the remaining steps when the target itself fails.
+func (p *planner) leaveUnjudged(steps []step) {
 	for _, s := range steps {
 		left := step{Result: s.piece.result(AlreadyLanded), piece: s.piece, base: p.tip, merged: p.tip}
 		if !s.piece.landedBefore() {

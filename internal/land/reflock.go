@@ -57,18 +57,21 @@ func (g *git) lockRef(ctx context.Context, u refUpdate, reason string) (*refLock
 	if err != nil {
 		return nil, errors.Join(err, write.Close(), stderr.Close())
 	}
-	_, err = fmt.Fprintf(write, "start\n%s\nprepare\n", u.instruction())
-	switch {
-	case err != nil:
-	case g.atLeast("v2.34"):
-		err = awaitLine(replies, "prepare: ok")
-	default:
-		err = awaitLockFile(replies, filepath.Join(g.commonDir, u.ref+".lock"), u.to)
-	}
-	if err != nil {
+	if err := g.prepareUpdate(u, write, replies); err != nil {
 		return nil, l.release(err)
 	}
 	return l, nil
+}
+
+// prepareUpdate gives an update to a running git update-ref, and waits until that holds the ref's lock.
+func (g *git) prepareUpdate(u refUpdate, input io.Writer, replies io.Reader) error {
+	if _, err := fmt.Fprintf(input, "start\n%s\nprepare\n", u.instruction()); err != nil {
+		return err
+	}
+	if g.atLeast("v2.34") {
+		return awaitLine(replies, "prepare: ok")
+	}
+	return awaitLockFile(replies, filepath.Join(g.commonDir, u.ref+".lock"), u.to)
 }
 
 // awaitLine reads up to a line.

@@ -46,7 +46,7 @@ func (p *planner) mergeStep(ctx context.Context, base commit, work *piece, order
 	out, err := p.git.run(ctx, "merge-base", "--all", base.id, work.tip.id)
 	bases := strings.Fields(out)
 	switch {
-	case saidNo(err):
+	case exitedWithOne(err):
 		return s.refused(Unrelated), nil
 	case err != nil:
 		return s, err
@@ -112,8 +112,8 @@ func (p *planner) checkChanges(ctx context.Context, s step) (step, error) {
 	return s, err
 }
 
-// changers returns the names of the steps that change any of some files.
-func changers(steps []step, files []string) []string {
+// namesChanging returns the names of the steps that change any of some files.
+func namesChanging(steps []step, files []string) []string {
 	var found []string
 	for _, s := range steps {
 		if slices.ContainsFunc(s.changes, func(c change) bool { return slices.Contains(files, c.path) }) {

@@ -31,9 +31,9 @@ func (l *lander) passesWithin(ctx context.Context, c commit, what string, runs i
 	record := l.tests[c.tree]
 	for !record.Passed && record.runs < runs {
 		if record.runs == 0 {
-			l.say("testing %s", what)
+			l.logf("testing %s", what)
 		} else {
-			l.say("testing %s again", what)
+			l.logf("testing %s again", what)
 		}
 		result, err := l.Scratch.Test(ctx, c.id, l.Test)
 		if err != nil {
@@ -42,7 +42,7 @@ func (l *lander) passesWithin(ctx context.Context, c commit, what string, runs i
 		if !result.Cached {
 			l.testRuns++
 		}
-		l.say("  %s", summary(result))
+		l.logf("  %s", summary(result))
 		record = testRecord{Result: result, runs: record.runs + 1}
 		l.tests[c.tree] = record
 	}

@@ -13,9 +13,6 @@ import (
 	"huddle/internal/team/alerts"
 )
 
-// scratchMaxAge is how long a scratch tree is kept after its last use.
-const scratchMaxAge = 14 * 24 * time.Hour
-
 func (r *repository) newTestRunner() *autotest.Runner {
 	s := r.station
 	return autotest.New(s.ctx, autotest.Options{
@@ -72,7 +69,7 @@ func (s *Station) AddTestOutput(root string, texts []string) {
 
 // pruneScratchTrees deletes those that have not been used lately, which may be of repositories that are gone.
 func (s *Station) pruneScratchTrees() {
-	if err := scratch.Prune(s.list.Home, time.Now().Add(-scratchMaxAge)); err != nil {
+	if err := scratch.Prune(s.list.Home, time.Now().Add(-scratch.MaxAge)); err != nil {
 		s.log.Warn("cannot delete an old scratch tree", "error", err)
 	}
 }

@@ -202,6 +202,9 @@ func (t *Tree) Set(ctx context.Context, rev string) error {
 	return nil
 }
 
+// MaxAge is how long a scratch tree is worth keeping after its last use.
+const MaxAge = 14 * 24 * time.Hour
+
 // Prune deletes the scratch trees that are not in use, and were last used before a time.
 func Prune(home config.Home, before time.Time) error {
 	entries, _ := os.ReadDir(home.Path(scratchDir)) // there need be none

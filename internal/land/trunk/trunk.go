@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"huddle/internal/config"
 	"huddle/internal/fault"
@@ -88,6 +89,8 @@ func Land(ctx context.Context, opts Options) (Report, error) {
 			return Report{}, err
 		}
 		defer req.Scratch.Close()
+		// A hub does this too, but the person may never run one. What cannot be deleted is tried again next time.
+		_ = scratch.Prune(opts.Home, time.Now().Add(-scratch.MaxAge))
 	}
 	if r.Report, err = land.Run(ctx, req); err != nil {
 		return Report{}, err
