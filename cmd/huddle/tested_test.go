@@ -147,6 +147,35 @@ func TestABreakMovesToTheTrunkWhenOneSideLands(t *testing.T) {
 	s.wantTests("fees passed")
 }
 
+func TestWorkThatHasLandedIsNotAskedToMendABreak(t *testing.T) {
+	s := newBudgetShop(t)
+	s.breakTogether()
+	s.Write(filepath.Join(s.Home, "hold"), "") // the next round cannot end
+	s.Write(filepath.Join(s.bob.Dir, "notes"), "Ask about the fee.\n")
+	s.Git(s.root, "merge", "-q", "prices")
+	testbed.Eventually(t, "the landing", func() bool { return len(teamStatus(s.Machine, s.root).Work) == 1 })
+	if said := s.ann.Prompt("Go on"); said.Told("[broken]") {
+		t.Errorf("ann's work has landed, and she was told %+v", said)
+	}
+	wantSaid(t, s.bob.Read("notes"), "[broken]", "landed on main", "12 is over the budget")
+}
+
+func TestARenameThatAlsoFailsTheTestsIsToldOnce(t *testing.T) {
+	t.Parallel()
+	m := huddletest.New(t)
+	s := openBudgetShop(t, m, m.Repo("shop", map[string]string{
+		"cart.py": "def total():\n    pass\n", "report.py": "", "notes": "",
+		"test.sh": `read definition <cart.py; test ! -s report.py || test "$definition" = "def total():"`,
+	}))
+	s.ann.Edit("cart.py", "total", "subtotal")
+	s.commit(s.ann.Dir)
+	wantSaid(t, s.bob.Write("report.py", "from cart import total\n"), "[broken]", "subtotal")
+	wantSaid(t, s.ann.Read("notes"), "[broken]", "report.py")
+	s.ann.Stop()
+	s.wantTests("prices passed fees", "fees broken prices")
+	wantSilence(t, s.bob.Read("notes"), s.ann.Prompt("Go on"))
+}
+
 func TestBackgroundTestsGiveWayToALanding(t *testing.T) {
 	s := newBudgetShop(t)
 	hold := filepath.Join(s.Home, "hold")

@@ -41,7 +41,7 @@ func (s *Station) FailingTests(c repo.Checkout) []conflict.Conflict {
 		return nil
 	}
 	// Paused work is not tested again, so its break could never clear.
-	return slices.DeleteFunc(slices.Clone(r.tests.Breaks()), func(c conflict.Conflict) bool {
+	return slices.DeleteFunc(r.tests.Breaks(), func(c conflict.Conflict) bool {
 		return slices.ContainsFunc(c.Sides[:], func(side conflict.Side) bool {
 			return side.Checkout != conflict.Trunk && r.pausedAt(side.Checkout)
 		})

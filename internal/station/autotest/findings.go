@@ -23,7 +23,7 @@ func (r *Runner) Findings(report radar.Report) Findings {
 	r.watchBreaksLocked(report)
 	r.mu.Unlock()
 
-	f := Findings{Tested: make(map[string]team.Tested), Breaks: last.Breaks}
+	f := Findings{Tested: make(map[string]team.Tested), Breaks: last.breaksIn(report)}
 	if testing != nil {
 		for _, w := range testing.work {
 			f.Tested[w.Root] = team.Tested{State: team.TestsRunning}
@@ -37,26 +37,47 @@ func (r *Runner) Findings(report radar.Report) Findings {
 			f.Tested[root] = result.Tested
 		}
 	}
-	f.nameBrokenWork()
+	f.nameBrokenWork(report)
 	return f
 }
 
-// Breaks returns the pairs that are known to fail together. The caller must not change them.
+// Breaks returns the pairs that are known to fail together.
 func (r *Runner) Breaks() []conflict.Conflict {
 	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.results.Breaks
+	last := r.results
+	r.mu.Unlock()
+	return last.breaksIn(r.opts.Radar().Report())
+}
+
+// breaksIn returns the breaks as they stand until the next round. Where a side has landed meanwhile, the trunk takes
+// its place, so that its agent is not asked to mend work that it no longer has.
+func (r *results) breaksIn(report radar.Report) (breaks []conflict.Conflict) {
+	trunkMoved := r.Trunk != report.Trunk.Commit
+	for _, c := range r.Breaks {
+		left := slices.DeleteFunc(slices.Clone(c.Sides[:]), func(side conflict.Side) bool {
+			return side.Checkout == conflict.Trunk || !hasWork(report, side.Checkout)
+		})
+		if trunkMoved && len(left) == 1 {
+			c.Sides = [2]conflict.Side{trunkSide(report), left[0]}
+		}
+		over := trunkMoved && len(left) == 0
+		if !over && !hasPair(breaks, c) {
+			breaks = append(breaks, c)
+		}
+	}
+	return breaks
 }
 
 // nameBrokenWork adds to the result of work that would land the name of any work that then would not.
-func (f *Findings) nameBrokenWork() {
-	for _, c := range f.Breaks {
-		for i, side := range c.Sides {
-			other := c.Sides[1-i]
-			otherFails := f.Tested[other.Checkout].State == team.TestsFailTogether
-			if otherFails && f.Tested[side.Checkout].State == team.TestsPass {
-				f.Tested[side.Checkout] = team.Tested{State: team.TestsPass, With: other.Name}
-			}
+func (f *Findings) nameBrokenWork(report radar.Report) {
+	for _, broken := range report.Checkouts {
+		result := f.Tested[broken.Root]
+		i := slices.IndexFunc(report.Checkouts, func(c radar.Checkout) bool { return c.Name == result.With })
+		if result.State != team.TestsFailTogether || i < 0 {
+			continue
+		}
+		if other := report.Checkouts[i].Root; f.Tested[other].State == team.TestsPass {
+			f.Tested[other] = team.Tested{State: team.TestsPass, With: broken.Name}
 		}
 	}
 }

@@ -72,7 +72,7 @@ func (p *plan) results(outcomes map[string]outcome) *results {
 	for _, w := range p.work {
 		o := outcomes[w.Root]
 		next.Work[w.Root] = result{Tested: o.Tested, Digest: w.digest, At: time.Now()}
-		if o.failure != nil {
+		if o.failure != nil && !isExplained(p.report, *o.failure) {
 			next.Breaks = append(next.Breaks, *o.failure)
 		}
 		if o.State == team.TestsNotRun {
@@ -80,14 +80,28 @@ func (p *plan) results(outcomes map[string]outcome) *results {
 		}
 	}
 	for _, old := range p.previous.Breaks {
-		samePair := func(c conflict.Conflict) bool {
-			return c.Sides[0].Checkout == old.Sides[0].Checkout && c.Sides[1].Checkout == old.Sides[1].Checkout
-		}
-		if !slices.ContainsFunc(next.Breaks, samePair) && !p.ends(old, outcomes) {
+		if !hasPair(next.Breaks, old) && !p.ends(old, outcomes) {
 			next.Breaks = append(next.Breaks, old)
 		}
 	}
 	return next
+}
+
+// hasPair reports whether one of the conflicts is between the same checkouts as c.
+func hasPair(conflicts []conflict.Conflict, c conflict.Conflict) bool {
+	return slices.ContainsFunc(conflicts, func(other conflict.Conflict) bool { return samePair(other, c) })
+}
+
+func samePair(a, b conflict.Conflict) bool {
+	return a.Sides[0].Checkout == b.Sides[0].Checkout && a.Sides[1].Checkout == b.Sides[1].Checkout
+}
+
+// isExplained reports whether a pair that fails the tests is known to break over a definition. Its agents have then
+// heard of it, with the exact place. If that was not the cause, the round after it is mended reports the failure.
+func isExplained(report radar.Report, failure conflict.Conflict) bool {
+	return slices.ContainsFunc(report.Conflicts, func(c conflict.Conflict) bool {
+		return c.Kind == conflict.Broken && samePair(c, failure)
+	})
 }
 
 // ends reports whether a round proves that a break is over: a side has no work any more, or the two have passed

@@ -11,6 +11,7 @@ import (
 	"huddle/internal/land/scratch"
 	"huddle/internal/repo"
 	"huddle/internal/station/enrol"
+	"huddle/internal/station/radar"
 	"huddle/internal/team"
 )
 
@@ -66,7 +67,7 @@ func (p *plan) run(ctx context.Context, tree *scratch.Tree) (map[string]outcome,
 				return nil, err
 			}
 			if alone.Passed {
-				o = p.failsTogether(w, conflict.Side{Checkout: conflict.Trunk, Name: p.report.Trunk.Branch}, r.Output)
+				o = p.failsTogether(w, trunkSide(p.report), r.Output)
 			}
 		}
 		outcomes[w.Root] = o
@@ -114,6 +115,10 @@ func (p *plan) failsTogether(w work, other conflict.Side, output string) outcome
 
 func (w work) side() conflict.Side {
 	return conflict.Side{Checkout: w.Root, Name: w.Name, Changed: w.LastChange}
+}
+
+func trunkSide(report radar.Report) conflict.Side {
+	return conflict.Side{Checkout: conflict.Trunk, Name: report.Trunk.Branch}
 }
 
 // notRun returns the outcomes of a round that ended in an error.
