@@ -42,20 +42,15 @@ func newFixture(ctx context.Context, r *rig.Rig, s size) (*fixture, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(
-		f.huddle(ctx, "init", "--team", teamName, "--client", "claude"),
-		f.huddle(ctx, "stop"),
-	); err != nil {
+	err = f.huddle(ctx, "init", "--team", teamName, "--client", "claude")
+	if err := errors.Join(err, f.huddle(ctx, "stop")); err != nil {
 		return nil, err
 	}
 	text := newAuthor(1, s.files)
 	for w := range s.worktrees {
 		for range 20 {
-			if err := os.WriteFile(
-				filepath.Join(f.Dir, fmt.Sprint("w", w), string(text.file())),
-				source(text.IntN(4)*25, text.intent()),
-				0o600,
-			); err != nil {
+			path := filepath.Join(f.Dir, fmt.Sprint("w", w), string(text.file()))
+			if err := os.WriteFile(path, source(text.IntN(4)*25, text.intent()), 0o600); err != nil {
 				return nil, err
 			}
 		}

@@ -33,9 +33,10 @@ func (f *fixture) commands(ctx context.Context) []step {
 		fixed("doctor"),
 		fixed("status"),
 		fixed("conflicts"),
-		fixed(
-			"log",
-		),
+		fixed("land --dry-run --test true"),
+		{"`git reset --hard` and `recover last`", most, func(int) error { return f.resetAndRecover(ctx) }},
+		fixed("recover"),
+		fixed("log"),
 		fixed("log --all"),
 		fixed("tickets"),
 		fixed("tickets --all"),
@@ -62,6 +63,18 @@ func (f *fixture) commands(ctx context.Context) []step {
 	}
 }
 
+// resetAndRecover discards the first worktree's changes, and brings them back.
+func (f *fixture) resetAndRecover(ctx context.Context) error {
+	for _, args := range [][]string{{"git", "reset", "-q", "--hard"}, {f.Binary, "recover", "last"}} {
+		cmd := f.Command(ctx, homeName, args[0], args[1:]...)
+		cmd.Dir = filepath.Join(f.Dir, "w0")
+		if err := cmd.Run(); err != nil {
+			return fmt.Errorf("%s: %w", cmd, err)
+		}
+	}
+	return nil
+}
+
 // tools returns the steps that call each tool over a transport.
 func (f *fixture) tools(transport string, call func(tool, args string) ([]byte, error)) (steps []step) {
 	const most = 100 // so that the team stays the size that it is
@@ -79,14 +92,8 @@ func (f *fixture) tools(transport string, call func(tool, args string) ([]byte, 
 		{"ticket", func() string { return fmt.Sprintf(`{"action":%q,"text":%q}`, f.pick("open|list"), f.intent()) }},
 		{"ask_peer", func() string { return fmt.Sprintf(`{"peer":"echo","prompt":%q}`, f.message()) }},
 	} {
-		steps = append(
-			steps,
-			step{
-				"`" + tool.name + "`, " + transport,
-				most,
-				func(int) error { return rig.OK(call(tool.name, tool.args())) },
-			},
-		)
+		run := func(int) error { return rig.OK(call(tool.name, tool.args())) }
+		steps = append(steps, step{"`" + tool.name + "`, " + transport, most, run})
 	}
 	return steps
 }

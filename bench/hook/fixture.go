@@ -45,13 +45,8 @@ func content(first string) []byte {
 }
 
 func (f *fixture) populate(ctx context.Context) error {
-	if err := f.Repository(
-		ctx,
-		homeName,
-		worktrees,
-		files,
-		func(n int) (string, []byte) { return fileName(n), content(fileName(n)) },
-	); err != nil {
+	file := func(n int) (string, []byte) { return fileName(n), content(fileName(n)) }
+	if err := f.Repository(ctx, homeName, worktrees, files, file); err != nil {
 		return err
 	}
 	time.Sleep(time.Second) // git rereads files that are as young as its index
@@ -124,6 +119,8 @@ func kinds() []kind {
 		{"after a search", "PostToolUse", "Bash", "grep -rn TODO . | head -20", false},
 		{"before a build", "PreToolUse", "Bash", "make 2>&1 | tail -20", false},
 		{"after a build", "PostToolUse", "Bash", "make 2>&1 | tail -20", true},
+		{"before a commit", "PreToolUse", "Bash", "git add -A && git commit -m Done", true},
+		{"before a reset", "PreToolUse", "Bash", "git reset --hard", true},
 	}
 }
 
