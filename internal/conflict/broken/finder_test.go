@@ -160,6 +160,14 @@ func TestAReceiverIsKnownFromTheUsesThatWereUpdated(t *testing.T) {
 	check(t, "a receiver of two types", base, renamed.with("main.go", "file.", "app.db."), use("app.db.Close()"), "")
 }
 
+func TestAHelperInARubySpec(t *testing.T) {
+	base := files{"a_spec.rb": "describe Cart do\n  def parse(text)\n    Cart.new(text, 1)\n  end\nend\n"}
+	renamed := base.with("a_spec.rb", "parse", "cart_of")
+	use := func(code string) files { return base.with("a_spec.rb", "\nend", "\n  it { "+code+" }\nend") }
+	check(t, "the helper", base, renamed, use("parse('')"), "parse>cart_of a_spec.rb:5")
+	check(t, "a library's namesake", base, renamed, use("JSON.parse('')"), "")
+}
+
 func TestADeletedFile(t *testing.T) {
 	base := files{"a.js": "export function chunk() {}\n", "dist/all.js": "function chunk() {}\nchunk()\n"}
 	deleted := files{"dist/all.js": base["dist/all.js"]}

@@ -203,7 +203,14 @@ func (x *lexer) readPercentLiteral() bool {
 		n++
 	}
 	i := strings.IndexByte(opening, x.byteAt(n))
-	return i >= 0 && x.readQuoted(&quote{open: x.source[x.at : x.at+n+1], close: closing[i : i+1], multiline: true})
+	if i < 0 {
+		return false
+	}
+	q := quote{open: x.source[x.at : x.at+n+1], close: closing[i : i+1], multiline: true}
+	if strings.IndexByte("qwis", x.byteAt(1)) < 0 {
+		q.code = "#{"
+	}
+	return x.readQuoted(&q)
 }
 
 // A heredoc is the word that ends a here document, whose lines start after the current one.

@@ -90,6 +90,8 @@ func match(u Use, in Source, d *Definition, home Source) Likelihood {
 	switch {
 	case d.Owner == "" && u.form&instance != 0:
 		return No
+	case d.Owner == "" && u.form&member != 0 && in.language.isRuby(): // there, only a type qualifies a name
+		return No
 	case u.IsDefaultImport() && (d.Owner != "" || matchImport(parts, in, home) != Yes):
 		return No
 	case d.Owner == "":

@@ -102,6 +102,9 @@ func (s *scanner) readStatementUses(st statement, isDynamic bool) {
 			if isDynamic || t.kind == symbolToken && h.kind != Function {
 				s.provideWords(t.text)
 			}
+			if t.kind == symbolToken {
+				s.readSymbolUse(c, st)
+			}
 		case wordToken:
 			isDefined := c.at == h.name.at && h.kind != noKind
 			isKeyword := s.keywords[t.text] && !c.isMember()
@@ -116,6 +119,21 @@ func (s *scanner) readStatementUses(st statement, isDynamic bool) {
 			s.readUse(c, h.owner, brackets)
 		default:
 		}
+	}
+}
+
+// readSymbolUse records the use that a Ruby symbol makes where it is known to name a method: in "map(&:price)", and
+// in a callback such as "before_save :check_price".
+func (s *scanner) readSymbolUse(c cursor, st statement) {
+	u := Use{Name: c.token().text, enclosing: st.header.owner, Arguments: unknownArguments}
+	first := st.tokens
+	isCallback := strings.HasPrefix(first.text(), "before_") || strings.HasPrefix(first.text(), "after_")
+	switch {
+	case c.previous().is("&"):
+		u.form = member | instance
+		s.addUse(c, u)
+	case isCallback && c.at == first.next().at:
+		s.addUse(c, u)
 	}
 }
 
