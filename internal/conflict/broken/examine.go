@@ -51,10 +51,12 @@ func (c *comparison) examine(ctx context.Context, l loss) (e *examination, ok bo
 // confirms reports whether the loss breaks a usage.
 func (e *examination) confirms(ctx context.Context, u usage) bool {
 	switch {
-	case e.deletesEdited(ctx, u.file.path), e.deletesEdited(ctx, e.file.path): // that is a conflict already
+	case e.deletesEdited(u.file.path) && e.movedTo(ctx, e.definer.files[u.file.path]) == nil:
 		return false
 	case u.likelihood == symbols.Yes && e.isReplaced():
 		return true
+	case !e.isReplaced() && (e.deletesEdited(e.file.path) || e.becameLocal(u)):
+		return false
 	case e.definer == e.user: // the side is always left with the new use itself
 		return false
 	case e.replacement.file == nil && !e.isWhollyKnown():
@@ -69,13 +71,17 @@ func (e *examination) confirms(ctx context.Context, u usage) bool {
 // isReplaced reports whether the definition is known to have another name or other parameters now.
 func (e *examination) isReplaced() bool { return e.replacement.file != nil || e.changed != nil }
 
-// deletesEdited reports whether the definer has deleted, and not moved, a file that the user has edited.
-func (e *examination) deletesEdited(ctx context.Context, file string) bool {
+// deletesEdited reports whether the definer has deleted a file that the user has edited. Unless the file has only
+// moved, that is a conflict already.
+func (e *examination) deletesEdited(file string) bool {
 	deleted, edited := e.definer.files[file], e.user.files[file]
-	if deleted == nil || deleted.new != "" || edited == nil || edited.new == "" {
-		return false
-	}
-	return e.movedTo(ctx, deleted) == nil
+	return deleted != nil && deleted.new == "" && edited != nil && edited.new != ""
+}
+
+// becameLocal reports whether the definition has moved into a function of its file, where a usage may be too.
+func (e *examination) becameLocal(u usage) bool {
+	name := e.old.Name
+	return u.file.path == e.file.path && e.now.HasLocal(name) && !e.before.HasLocal(name)
 }
 
 // isWhollyKnown reports whether the definition cannot have moved to a file that is not at hand.

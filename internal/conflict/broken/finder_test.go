@@ -168,6 +168,13 @@ func TestAHelperInARubySpec(t *testing.T) {
 	check(t, "a library's namesake", base, renamed, use("JSON.parse('')"), "")
 }
 
+func TestADefinitionThatHasBecomeLocal(t *testing.T) {
+	base := files{"a.js": "export let total;\nfunction run() {\n  start();\n}\n"}
+	local := base.with("a.js", "export let total;\nfunction run() {", "function run() {\n  let total;")
+	check(t, "a use beside it", base, local, base.with("a.js", "start()", "start(total)"), "")
+	check(t, "an import", base, local, base.with("b.js", "", "import { total } from './a'"), "total> b.js:1")
+}
+
 func TestADeletedFile(t *testing.T) {
 	base := files{"a.js": "export function chunk() {}\n", "dist/all.js": "function chunk() {}\nchunk()\n"}
 	deleted := files{"dist/all.js": base["dist/all.js"]}

@@ -26,6 +26,7 @@ type File struct {
 	modules     []string         // those that it imports, or imports from
 	open        bool             // it imports all the names of some module
 	provided    map[string]level // see [File.MayProvide]
+	locals      wordSet          // of all its statements
 }
 
 // A Kind is a kind of [Definition].
@@ -115,7 +116,7 @@ func (f *File) Bytes() int {
 	if f == nil {
 		return 0
 	}
-	words := len(f.provided) + len(f.lines)
+	words := len(f.provided) + len(f.locals) + len(f.lines)
 	return f.size + definitionBytes*len(f.Definitions) + useBytes*cap(f.Uses) + wordBytes*words
 }
 
@@ -137,6 +138,9 @@ func (f *File) DefinesRival(other *Definition) bool {
 func (l *Language) Rivals(a, b *Definition) bool {
 	return a.Name == b.Name && (l.implicitSelf || (a.Owner == "") == (b.Owner == ""))
 }
+
+// HasLocal reports whether any of the file's functions declares a name for itself.
+func (f *File) HasLocal(name string) bool { return f.locals[name] }
 
 // MayProvide reports whether the file may supply a definition's name in a way that is no [Definition], as by an
 // import, an alias or a macro.

@@ -18,7 +18,7 @@ type scanner struct {
 func newScanner(l *Language) *scanner {
 	return &scanner{
 		Language: l,
-		file:     &File{language: l, provided: map[string]level{}},
+		file:     &File{language: l, provided: map[string]level{}, locals: wordSet{}},
 		defined:  map[[2]string]int{},
 		imports:  map[string]reference{},
 		fields:   map[string]variables{},

@@ -27,6 +27,9 @@ func (s *scanner) readUses() {
 	}
 	for _, st := range s.statements {
 		s.readLocals(st)
+		for name := range s.locals {
+			s.file.locals[name] = true
+		}
 		s.readStatementUses(st, isDynamic)
 	}
 	slices.SortStableFunc(s.file.Uses, func(a, b Use) int { return int(a.Line - b.Line) })
