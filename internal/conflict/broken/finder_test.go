@@ -175,6 +175,12 @@ func TestADefinitionThatHasBecomeLocal(t *testing.T) {
 	check(t, "an import", base, local, base.with("b.js", "", "import { total } from './a'"), "total> b.js:1")
 }
 
+func TestAnImportCanTakeTheDefinitionsPlace(t *testing.T) {
+	base := files{"App.java": "class App {\nint maxOf(int a) { return a; }\n}\n"}
+	imports := files{"App.java": "import static lib.Math.maxOf;\nclass App {}\n"}
+	check(t, "in Java", base, imports, base.with("App.java", "\n}", "\nint n = maxOf(1);\n}"), "")
+}
+
 func TestADeletedFile(t *testing.T) {
 	base := files{"a.js": "export function chunk() {}\n", "dist/all.js": "function chunk() {}\nchunk()\n"}
 	deleted := files{"dist/all.js": base["dist/all.js"]}

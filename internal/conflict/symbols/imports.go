@@ -31,7 +31,7 @@ func (s *scanner) bindImport(local string, ref reference) {
 	if n := len(s.file.modules); n == 0 || s.file.modules[n-1] != ref.qualifier {
 		s.file.modules = append(s.file.modules, ref.qualifier)
 	}
-	if s.scope != inPackage { // other files can import it from this one
+	if !s.isGo() { // it may take the place of a definition; Go imports only packages
 		s.file.provided[local] |= atTop
 	}
 }
