@@ -109,6 +109,17 @@ func TestLandHoldsBackWhatGitWouldMergeWrongly(t *testing.T) {
 	l.wantUnmerged("b d")
 }
 
+func TestAnUncommittedUndoKeepsWorkFromLanding(t *testing.T) {
+	l := newLanding(t)
+	a := l.work(l.root, "a", "debug", "1\n")
+	l.commit(a, "size", "2\n")
+	check(t, os.Remove(filepath.Join(a, "debug")))
+
+	wantLanding(t, l.land(), 0, "not ready  a has uncommitted changes in debug")
+	wantLanding(t, l.land("--dry-run", "--test", "! [ -e debug ]"), 0, "would land a")
+	l.wantUnmerged("a")
+}
+
 func TestLandRunsOthersCommitsOnlyByName(t *testing.T) {
 	l := newLanding(t)
 	fork := filepath.Join(l.Home, "fork")

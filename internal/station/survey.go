@@ -100,6 +100,7 @@ func (r *repository) surveyOf(with *syncer, report radar.Report) team.Survey {
 			Changed:    c.Changed,
 			LastChange: c.LastChange,
 			Committed:  c.Committed,
+			Undone:     len(c.Undone),
 			NoWorktree: c.NoWorktree,
 			Head:       c.Head,
 			Fork:       c.Fork,

@@ -36,6 +36,7 @@ type Checkout struct {
 	LastChange time.Time
 
 	Committed  []string        `json:",omitempty"` // those of Changed that have no uncommitted change, sorted
+	Undone     int             `json:",omitempty"` // how many committed files an uncommitted change has put back
 	NoWorktree bool            `json:",omitempty"` // it is a branch that is not checked out
 	Head, Fork conflict.Commit `json:",omitempty"` // as in [conflict.Work]
 	Parent     conflict.Parent `json:",omitzero"`  // the branch that it is stacked on, if any

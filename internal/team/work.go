@@ -55,7 +55,7 @@ type Progress struct {
 func (c Checkout) Progress() Progress {
 	return Progress{
 		NoWorktree:  c.NoWorktree,
-		Uncommitted: max(len(c.Changed)-len(c.Committed), 0),
+		Uncommitted: max(len(c.Changed)-len(c.Committed), 0) + max(c.Undone, 0),
 		Ahead:       c.Ahead,
 		Commits:     c.Commits,
 	}

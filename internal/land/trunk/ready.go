@@ -70,10 +70,11 @@ func fewNames(names []string) string { return quote.Names(names, len(names), 3) 
 
 // uncommittedFiles returns the files that a checkout has changed since its last commit.
 func uncommittedFiles(c radar.Checkout) []string {
-	return slices.DeleteFunc(slices.Clone(c.Changed), func(file string) bool {
+	files := slices.DeleteFunc(slices.Clone(c.Changed), func(file string) bool {
 		_, committed := slices.BinarySearch(c.Committed, file)
 		return committed
 	})
+	return append(files, c.Undone...)
 }
 
 // hardConflicts returns the files in which a piece of work has a conflict with the trunk that this landing

@@ -36,6 +36,7 @@ func (f *Filter) surveyAt(s team.Survey, share config.Share) team.Survey {
 			LastChange: c.LastChange,
 			Changed:    f.sortedFiles(c.Changed),
 			Committed:  f.sortedFiles(c.Committed),
+			Undone:     c.Undone,
 			NoWorktree: c.NoWorktree,
 			Head:       c.Head,
 			Fork:       c.Fork,

@@ -123,6 +123,7 @@ func sameCheckouts(a, b Report) bool {
 		sameCommits := a.Head == b.Head && a.Name == b.Name && a.Parent == b.Parent
 		sameState := a.Root == b.Root && a.Unsettled == b.Unsettled && a.Unread == b.Unread
 		sameSize := len(a.Changed) == len(b.Changed) && len(a.Committed) == len(b.Committed)
+		sameSize = sameSize && len(a.Undone) == len(b.Undone)
 		return sameState && sameCommits && sameSize && a.SharedWork.Manifest == b.SharedWork.Manifest
 	}
 	sameRemote := func(a, b Remote) bool {
@@ -179,6 +180,7 @@ func (r *Radar) describeLocked(wt *worktree) Checkout {
 	work := r.unlandedLocked(wt)
 	c.Changed = work.paths
 	c.Committed = work.committed
+	c.Undone = work.undone
 	c.LastChange = work.last
 	if wt.branchOnly {
 		c.ID = r.branches.worktrees[wt.branch].id

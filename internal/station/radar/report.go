@@ -52,6 +52,7 @@ type Checkout struct {
 	Problem    string    // why it cannot be read, if it cannot
 	Changed    []string  // the paths of its work that has not landed, sorted
 	Committed  []string  // those of Changed that have no uncommitted change, sorted
+	Undone     []string  // the paths that its commits change and an uncommitted change puts back, sorted
 	LastChange time.Time // the newest of that work; zero if it has none
 
 	// SharedWork is its work as others are to have it, after [Radar.Share]. It is zero if

@@ -13,7 +13,8 @@ import (
 type unlanded struct {
 	paths     []string  // sorted
 	committed []string  // those of paths that have no uncommitted change
-	last      time.Time // when the newest of them changed
+	undone    []string  // committed paths that an uncommitted change has put back, and so are not among paths
+	last      time.Time // when the newest of paths changed
 }
 
 // unlandedLocked returns the part of a worktree's work that has not landed. The result is cached until
@@ -36,10 +37,16 @@ func (r *Radar) unlandedLocked(wt *worktree) *unlanded {
 		// Git status also lists some files that are as HEAD has them, such as one of Git LFS that was
 		// committed in the second in which it was written.
 		dirty := wt.seen.Dirty[path]
-		if (dirty == nil || dirty.Version == version) && wt.seen.work.Files.Has(path) && !landed[path] {
+		asCommitted := dirty == nil || dirty.Version == version
+		isWork := wt.seen.work.Files.Has(path)
+		switch {
+		case asCommitted && isWork && !landed[path]:
 			u.committed = append(u.committed, path)
+		case !asCommitted && !isWork && !r.opts.ignoresPath(path):
+			u.undone = append(u.undone, path)
 		}
 	}
+	slices.Sort(u.undone)
 	slices.Sort(u.committed)
 	wt.unlanded = u
 	return u
