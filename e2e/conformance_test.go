@@ -61,9 +61,8 @@ func TestMCPConformance(t *testing.T) {
 	m := huddletest.New(t)
 	m.Link("node")
 	suite, url := agent.Module(t, ".bin/conformance"), m.Serve("--no-auth").URL // the suite sends no token
-	scenarios := regexp.MustCompile(
-		`(?m)^ +- (\S+) \[(.*)\]$`,
-	).FindAllStringSubmatch(m.Run(m.Home, "node", suite, "list", "--server"), -1)
+	list := m.Run(m.Home, "node", suite, "list", "--server")
+	scenarios := regexp.MustCompile(`(?m)^ +- (\S+) \[(.*)\]$`).FindAllStringSubmatch(list, -1)
 	ran := 0
 	for _, listed := range scenarios {
 		for version := range strings.SplitSeq(listed[2], ",") {

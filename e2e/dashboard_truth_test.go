@@ -283,13 +283,8 @@ func TestDashboardUndoesDecisionsAndRunsGates(t *testing.T) {
 	p.See(".output", "checking\nchecked\n")
 	photograph(t, p, "gates")
 	const repeat = "import('./js/api.js').then((api) => api.ask('playbook/act', {verb: 'advance', id: 'gift-cards'}))"
-	if said := browser.Eval[string](
-		p,
-		repeat+".catch((e) => e.message)",
-	); !strings.Contains(
-		said,
-		"just been checked",
-	) {
+	said := browser.Eval[string](p, repeat+".catch((e) => e.message)")
+	if !strings.Contains(said, "just been checked") {
 		t.Errorf("a request that was made before that attempt gets %q", said)
 	}
 	s.Write(filepath.Join(s.Home, "pass"), "")

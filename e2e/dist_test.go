@@ -35,12 +35,8 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 	m.Run(downloads, "sha256sum", "-c", "SHA256SUMS")
 	m.Run(downloads, "tar", "-xzf", archive)
 	unpacked := strings.TrimSuffix(archive, ".tar.gz")
-	if notices, _ := os.ReadFile(
-		filepath.Join(unpacked, "NOTICES"),
-	); !strings.Contains(
-		string(notices),
-		"==== modernc.org/sqlite: LICENSE",
-	) {
+	notices, _ := os.ReadFile(filepath.Join(unpacked, "NOTICES"))
+	if !strings.Contains(string(notices), "==== modernc.org/sqlite: LICENSE") {
 		t.Error("the archive lacks the licences of what it links")
 	}
 	if err := os.Rename(filepath.Join(unpacked, "huddle"), filepath.Join(m.Bin, "huddle")); err != nil {
@@ -49,17 +45,8 @@ func TestArchiveInstallsAndTakesOver(t *testing.T) {
 
 	m.Run(root, "huddle", "init")
 	m.Session(claude.Name, "one", m.Worktree(root, "upload")).Write("limits.py", "LIMIT = 4096\n")
-	if said := m.Session(
-		claude.Name,
-		"two",
-		m.Worktree(root, "search"),
-	).Write(
-		"limits.py",
-		"LIMIT = 20\n",
-	); !said.Told(
-		"[conflict]",
-		"LIMIT = 4096",
-	) {
+	two := m.Session(claude.Name, "two", m.Worktree(root, "search"))
+	if said := two.Write("limits.py", "LIMIT = 20\n"); !said.Told("[conflict]", "LIMIT = 4096") {
 		t.Errorf("the second agent was told %+v", said)
 	}
 	if after, _ := m.Info(); after.PID == before.PID ||

@@ -134,14 +134,9 @@ func threeHosts(t *testing.T) (server, ana, ben *host) {
 	addr := server.Serve("--addr", hubIP+":0", "--tls-cert", certificate, "--tls-key", key).Addr
 	if !delayed {
 		delay := filepath.Join(server.Bin, "delay")
-		if out, err := huddletest.Go(
-			t.Context(),
-			"build",
-			"-buildvcs=false",
-			"-o",
-			delay,
-			"huddle/internal/testbed/cable/delay",
-		).CombinedOutput(); err != nil {
+		const source = "huddle/internal/testbed/cable/delay"
+		build := huddletest.Go(t.Context(), "build", "-buildvcs=false", "-o", delay, source)
+		if out, err := build.CombinedOutput(); err != nil {
 			t.Fatalf("build the delay: %v\n%s", err, out)
 		}
 		addr = strings.TrimSpace(server.Start(server.inside(delay, hubIP+":0", addr, oneWay)).Await("\n"))

@@ -31,15 +31,8 @@ func readGraph(t *testing.T) graph {
 		}
 		from := "./" + path.Dir(filepath.ToSlash(file))
 		for _, spec := range parsed.Imports {
-			if to := strings.Replace(
-				strings.Trim(spec.Path.Value, `"`),
-				"huddle/internal/",
-				"./",
-				1,
-			); !slices.Contains(
-				g[from],
-				to,
-			) {
+			to := strings.Replace(strings.Trim(spec.Path.Value, `"`), "huddle/internal/", "./", 1)
+			if !slices.Contains(g[from], to) {
 				g[from] = append(g[from], to)
 			}
 		}

@@ -116,13 +116,8 @@ func delay(ctx context.Context, h *rig.Hub) error {
 func memory(ctx context.Context, h *rig.Hub) error {
 	for _, kilobytes := range []int{1, 10_000, 50_000} {
 		size, began := 0, time.Now()
-		if err := h.Stream(
-			ctx,
-			"1.0",
-			peerName,
-			fmt.Sprint("kilobytes ", kilobytes),
-			func(text string) { size += strings.Count(text, "x") },
-		); err != nil {
+		count := func(text string) { size += strings.Count(text, "x") }
+		if err := h.Stream(ctx, "1.0", peerName, fmt.Sprint("kilobytes ", kilobytes), count); err != nil {
 			return err
 		}
 		if size != kilobytes*1000 {

@@ -50,16 +50,8 @@ func run(ctx context.Context, d time.Duration) error {
 		if err := measure("brief"+label, dir, "playbook", "brief", "qa", "--json"); err != nil {
 			return err
 		}
-		if err := measure(
-			"handoff add"+label,
-			dir,
-			"playbook",
-			"handoff",
-			"add",
-			"--to",
-			"qa",
-			"One more",
-		); err != nil {
+		add := []string{"playbook", "handoff", "add", "--to", "qa", "One more"}
+		if err := measure("handoff add"+label, dir, add...); err != nil {
 			return err
 		}
 	}

@@ -104,18 +104,16 @@ func (f fixture) create(ctx context.Context) error {
 		}
 	}
 	err := os.WriteFile(filepath.Join(f.main(), ".gitattributes"), []byte("* text=auto\n"), 0o600)
-	if err = errors.Join(
-		err,
-		git(ctx, f.main(), "init -q -b main", "add -A", "commit -qm Start", "repack -qad"),
-	); err != nil {
+	err = errors.Join(err, git(ctx, f.main(), "init -q -b main", "add -A", "commit -qm Start", "repack -qad"))
+	if err != nil {
 		return err
 	}
 	for w := range f.worktrees {
 		add := fmt.Sprintf("worktree add -q ../w%d", w)
-		if err := errors.Join(
-			f.write(f.main(), f.files-1-w, 0, "landed"),
-			git(ctx, f.main(), "commit -qam Land", add),
-		); err != nil {
+		if err := f.write(f.main(), f.files-1-w, 0, "landed"); err != nil {
+			return err
+		}
+		if err := git(ctx, f.main(), "commit -qam Land", add); err != nil {
 			return err
 		}
 	}

@@ -98,11 +98,9 @@ func (h *Hub) request(
 	if err != nil {
 		return nil, err
 	}
-	req.Header, header["Content-Type"], header["Authorization"] = header, []string{
-		"application/json",
-	}, []string{
-		"Bearer " + h.Token,
-	}
+	req.Header = header
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Authorization", "Bearer "+h.Token)
 	return h.HTTP.Do(req)
 }
 

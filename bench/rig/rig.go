@@ -36,10 +36,8 @@ func NewWith(ctx context.Context, binary string) (*Rig, error) {
 		return nil, err
 	}
 	// Git's own folder may hold this machine's agents, which the hub would find.
-	if err := errors.Join(
-		os.Mkdir(filepath.Join(dir, "bin"), 0o700),
-		os.Symlink(git, filepath.Join(dir, "bin", "git")),
-	); err != nil {
+	bin := filepath.Join(dir, "bin")
+	if err := errors.Join(os.Mkdir(bin, 0o700), os.Symlink(git, filepath.Join(bin, "git"))); err != nil {
 		return nil, err
 	}
 	if binary == "" {

@@ -84,13 +84,8 @@ func TestToolsAndCommandsAboveARepositorySpeakInItsTeam(t *testing.T) {
 	ana := m.Session(claude.Name, "ana", folder)
 	server := ana.Command("mcp", "--enrolled", "--client", "claude")
 	tools := mcptest.Connect(t, &sdk.CommandTransport{Command: server}, mcptest.Options{})
-	if got := tools.Refused(
-		"query",
-		huddletest.Fields{"question": "who is here?"},
-	); !strings.Contains(
-		got.Error,
-		"which repository",
-	) {
+	question := huddletest.Fields{"question": "who is here?"}
+	if got := tools.Refused("query", question); !strings.Contains(got.Error, "which repository") {
 		t.Errorf("with no repository to go by, a tool answered %+v", got)
 	}
 

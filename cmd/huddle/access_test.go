@@ -167,14 +167,8 @@ func TestEveryRouteByEveryCaller(t *testing.T) {
 					continue
 				}
 				for _, v := range callers {
-					if admitted, said := v.try(
-						t,
-						base,
-						pattern,
-					); admitted != slices.Contains(
-						admittedAt(listener, row),
-						v.kind,
-					) {
+					admitted, said := v.try(t, base, pattern)
+					if admitted != slices.Contains(admittedAt(listener, row), v.kind) {
 						t.Errorf("%s is for %s, and %s was told %.100q", pattern, admittedAt(listener, row), v.kind,
 							said)
 					}

@@ -151,10 +151,9 @@ func TestPeersAndTasksAreListed(t *testing.T) {
 
 	m.Run(m.Home, "huddle", "forget", listTasks(m).Tasks[0].ID)
 	m.Run(m.Home, "huddle", "forget", "--team", "old", "--yes")
-	if left := listTasks(
-		m,
-	); left.Total != 1 ||
-		strings.Contains(m.Read("huddle.db")+m.Read("huddle.db-wal"), "a private") {
+	left := listTasks(m)
+	stored := m.Read("huddle.db") + m.Read("huddle.db-wal")
+	if left.Total != 1 || strings.Contains(stored, "a private") {
 		t.Errorf("after forgetting, these are left, or the text is still on disk: %+v", left)
 	}
 }

@@ -62,10 +62,8 @@ func TestAskPeerOnHTTPNeedsTheBridgesToken(t *testing.T) {
 			a := mcptest.Connect(t, transport, mcptest.Options{})
 			a.Ask("who is here?")
 			r, err := a.Try("ask_peer", mcptest.Args{"peer": "echo", "prompt": "hi"})
-			if listed := a.Tool(
-				"ask_peer",
-			) != nil; err != nil || listed != may || r.OK != may ||
-				(r.Answer == "hi") != may {
+			listed := a.Tool("ask_peer") != nil
+			if err != nil || listed != may || r.OK != may || (r.Answer == "hi") != may {
 				t.Errorf("%T with %q: listed %t, and got %+v, %v", transport, file, listed, r, err)
 			}
 		}

@@ -78,18 +78,8 @@ func TestBackupAndRestoreWithNoHub(t *testing.T) {
 	wantOutcome(t, m.Huddle(m.Home, "restore", "."), 2, "is a folder")
 	wantOutcome(t, m.Huddle(m.Home, "restore", "--db", "second.db", "saved"), 0, "Restored 1 team", "1 token")
 
-	if got := m.Serve(
-		"--db",
-		"second.db",
-	).AgentOf(
-		"shop",
-		"bob",
-	).Ask(
-		"prices",
-	).Answer; !strings.Contains(
-		got,
-		"cents",
-	) {
+	restored := m.Serve("--db", "second.db")
+	if got := restored.AgentOf("shop", "bob").Ask("prices").Answer; !strings.Contains(got, "cents") {
 		t.Errorf("the restored team answers %q", got)
 	}
 	m.Run(m.Home, "huddle", "token", "revoke", "carol")

@@ -125,10 +125,8 @@ func TestThePersonReachesAgents(t *testing.T) {
 	m, h := busyTeam(t)
 	wantOutcome(t, m.Feed("\ufeffstop for lunch\r\n", m.Command(m.Home, "huddle", "send", "alice")), 0)
 	m.Run(m.Home, "huddle", "tickets", "close", "t1", "approved")
-	if r := h.Agent(
-		"alice",
-	).Collect(); !r.Told("[message] The person", `"stop for lunch"`) ||
-		!r.Told("[ticket] The person closed t1", "approved") {
+	r := h.Agent("alice").Collect()
+	if !r.Told("[message] The person", `"stop for lunch"`) || !r.Told("[ticket] The person closed t1", "approved") {
 		t.Errorf("alice is told %q", r.Alerts)
 	}
 }

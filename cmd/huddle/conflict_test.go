@@ -142,16 +142,9 @@ func TestCleanMergeIsSilentButShown(t *testing.T) {
 		p.alice.Edit("f.txt", "line 05", "five"), p.bob.Edit("f.txt", "line 25", "twenty-five"),
 		p.alice.Edit("g.txt", "line 05", "the same"), p.bob.Edit("g.txt", "line 05", "the same"), pulse(p.alice))
 	wantOutcome(t, p.Huddle(p.root, "status"), 0, "f.txt  clean  a, b")
-	if got := p.Stdio(
-		p.root,
-		"--agent",
-		"dave",
-	).Ask(
-		"who is changing f.txt?",
-	).Answer; !strings.Contains(
-		got,
-		"merging cleanly:\n- f.txt: a, b (by alice, bob)",
-	) {
+	const clean = "merging cleanly:\n- f.txt: a, b (by alice, bob)"
+	dave := p.Stdio(p.root, "--agent", "dave")
+	if got := dave.Ask("who is changing f.txt?").Answer; !strings.Contains(got, clean) {
 		t.Errorf("the answer is %s", got)
 	}
 }

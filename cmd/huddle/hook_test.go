@@ -205,13 +205,8 @@ func TestAHookSaysNoMoreThanClientsPassOn(t *testing.T) {
 	alice := m.Session(claude.Name, "alice", root)
 	alice.Start()
 	for i := range 8 {
-		m.Session(
-			claude.Name,
-			"",
-			root,
-		).Prompt(
-			fmt.Sprint("Task", i, " ", strings.Repeat(fmt.Sprint("word", i, " "), 40)),
-		)
+		words := strings.Repeat(fmt.Sprint("word", i, " "), 40)
+		m.Session(claude.Name, "", root).Prompt(fmt.Sprint("Task", i, " ", words))
 	}
 	texts := []string{"first " + strings.Repeat("é", 3_900), "second " + strings.Repeat("\"\n", 3_900), "third"}
 	for _, text := range texts {

@@ -168,19 +168,8 @@ func TestATeamAcrossMachines(t *testing.T) {
 
 	coder, helper := ana.Session(claude.Name, "coder", ana.Root), ben.Stdio(ben.Root, "--agent", "helper")
 	coder.Edit("cart.py", "limit = 10", "limit = 20")
-	if got := ben.Session(
-		codex.Name,
-		"rival",
-		ben.Root,
-	).Edit(
-		"cart.py",
-		"limit = 10",
-		"limit = 30",
-	); !got.Told(
-		"[overlap]",
-		"ana/coder",
-		"cart.py",
-	) {
+	rival := ben.Session(codex.Name, "rival", ben.Root)
+	if got := rival.Edit("cart.py", "limit = 10", "limit = 30"); !got.Told("[overlap]", "ana/coder", "cart.py") {
 		t.Errorf("with only paths shared, ben's agent was told %+v", got)
 	}
 

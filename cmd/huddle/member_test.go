@@ -58,14 +58,9 @@ func TestMembersSpeakAsTheirTokensSay(t *testing.T) {
 
 	client := api.NewRemoteClient("http://"+h.Addr, nil, token)
 	forged := team.Who{Person: true, TokenRole: team.Lead, Profile: team.Profile{Member: "lena"}}
-	if _, err := rpc.Call.DoFor(
-		t.Context(),
-		client,
-		"shop",
-		rpc.CallRequest{Call: team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}},
-	); fault.KindOf(
-		err,
-	) != fault.Refused {
+	directive := team.Call{Who: forged, Message: &team.Message{To: "all", Text: "thaw", Directive: true}}
+	request := rpc.CallRequest{Call: directive}
+	if _, err := rpc.Call.DoFor(t.Context(), client, "shop", request); fault.KindOf(err) != fault.Refused {
 		t.Errorf("a directive with a forged role: %v", err)
 	}
 	status, err := rpc.Status.DoFor(t.Context(), client, "shop", rpc.None{})
@@ -135,14 +130,8 @@ func TestRevokeEndsStreamsAgentsAndTasks(t *testing.T) {
 	}()
 	m.Run(m.Home, "huddle", "token", "revoke", "ann")
 	testbed.Eventually(t, "the streams have ended", func() bool { return len(ended) == cap(ended) })
-	if why := errors.Join(
-		<-ended,
-		<-ended,
-		<-ended,
-	); !strings.Contains(
-		fmt.Sprint(why),
-		"token of ann has been revoked",
-	) {
+	why := errors.Join(<-ended, <-ended, <-ended)
+	if !strings.Contains(fmt.Sprint(why), "token of ann has been revoked") {
 		t.Errorf("the streams ended with %v", why)
 	}
 	if _, err := api.GetSelf.Do(t.Context(), client, rpc.None{}); fault.KindOf(err) != fault.Refused {
@@ -268,17 +257,8 @@ func TestTLSIsServedAndRenewed(t *testing.T) {
 	client := certify(t, m)
 	base := "https://" + m.Serve("--tls-cert", "cert.pem", "--tls-key", "key.pem").Addr
 	answers := func(when string) {
-		if _, card := fetch(
-			t,
-			client,
-			http.MethodGet,
-			base+"/a2a/echo/.well-known/agent-card.json",
-			"Origin",
-			base,
-		); !strings.Contains(
-			card,
-			base+"/a2a/echo",
-		) {
+		_, card := fetch(t, client, http.MethodGet, base+"/a2a/echo/.well-known/agent-card.json", "Origin", base)
+		if !strings.Contains(card, base+"/a2a/echo") {
 			t.Errorf("%s, the card is %s", when, card)
 		}
 	}
@@ -297,19 +277,8 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 	h := m.Serve("--behind-proxy", "--public-url", "https://Huddle.example.com:443/")
 	base, bearer := "http://"+h.Addr, "Bearer "+newToken(m, "ann")
 	const card = "/a2a/echo/.well-known/agent-card.json"
-	if _, got := fetch(
-		t,
-		http.DefaultClient,
-		http.MethodGet,
-		base+card,
-		"Authorization",
-		bearer,
-		"Origin",
-		public,
-	); !strings.Contains(
-		got,
-		public+"/a2a/echo",
-	) {
+	_, got := fetch(t, http.DefaultClient, http.MethodGet, base+card, "Authorization", bearer, "Origin", public)
+	if !strings.Contains(got, public+"/a2a/echo") {
 		t.Errorf("the card is %s", got)
 	}
 	for _, headers := range [][]string{
@@ -332,14 +301,8 @@ func TestBehindAProxyTheHubDrains(t *testing.T) {
 		status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+"/healthz")
 		return status == http.StatusServiceUnavailable
 	})
-	if status, _ := fetch(
-		t,
-		http.DefaultClient,
-		http.MethodGet,
-		base+card,
-		"Authorization",
-		bearer,
-	); status != http.StatusOK {
+	status, _ := fetch(t, http.DefaultClient, http.MethodGet, base+card, "Authorization", bearer)
+	if status != http.StatusOK {
 		t.Errorf("while the hub drains, a call gets %d", status)
 	}
 }
@@ -383,18 +346,8 @@ func TestALaptopsPeerIsOfferedToTheTeam(t *testing.T) {
 	}
 	ann.Cable.Set(cable.Sound)
 	testbed.Eventually(t, "the offer is back", offered)
-	if got := bob.Run(
-		bob.Root,
-		"huddle",
-		"ask",
-		"ann/fake",
-		"--context",
-		first.Context,
-		"recall",
-	); !strings.Contains(
-		got,
-		"sh echo",
-	) {
+	recall := []string{"ask", "ann/fake", "--context", first.Context, "recall"}
+	if got := bob.Run(bob.Root, "huddle", recall...); !strings.Contains(got, "sh echo") {
 		t.Errorf("its context holds %q", got)
 	}
 }

@@ -221,11 +221,8 @@ func TestOurSideOfAChannel(t *testing.T) {
 			t.Errorf("got the reply %q", reply)
 		}
 	}
-	if reply, _ := api.RelayPermit.Do(
-		t.Context(),
-		hub,
-		api.ChannelRequest{Process: statusOf(t, m, root, "alice").Process, Permission: bridge.Permission{}},
-	); reply.Asked {
+	relay := api.ChannelRequest{Process: statusOf(t, m, root, "alice").Process}
+	if reply, _ := api.RelayPermit.Do(t.Context(), hub, relay); reply.Asked {
 		t.Error("a request in the user's own turn was relayed")
 	}
 }

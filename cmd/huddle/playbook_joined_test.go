@@ -55,24 +55,17 @@ func TestPlaybookBriefsAndAlertsItsAgents(t *testing.T) {
 	}
 
 	for kind, want := range map[string]bool{"auditor": true, "Explore": false} {
-		if said := named.Send(
-			"SubagentStart",
-			huddletest.Fields{"agent_id": kind, "agent_type": kind},
-		); said.Told(
-			"you are its agent",
-		) != want {
+		said := named.Send("SubagentStart", huddletest.Fields{"agent_id": kind, "agent_type": kind})
+		if said.Told("you are its agent") != want {
 			t.Errorf("a subagent of type %s was told %q", kind, said.Context)
 		}
 	}
 
 	b.says(0, "Added", "handoff", "add", "--from", "qa", "--to", "all", "Mend the total")
 	for s, want := range map[*huddletest.Session]bool{named: false, cast: true, typed: true, stranger: false} {
-		if first, second := s.Read(
-			"main.go",
-		), s.Read(
-			"main.go",
-		); first.Told("Mend the total", "handoff take") != want ||
-			second.Told("Mend") {
+		first := s.Read("main.go")
+		second := s.Read("main.go")
+		if first.Told("Mend the total", "handoff take") != want || second.Told("Mend") {
 			t.Errorf("session %v was told %q, and then %q", s.Env, first.Context, second.Context)
 		}
 	}

@@ -209,17 +209,8 @@ func TestPlaybookOneOfTwentyTakersWins(t *testing.T) {
 	if codes[0] != 1 || codes[3] != 19 {
 		t.Fatalf("got %+v", outcomes)
 	}
-	if got := b.m.Git(
-		b.dir,
-		"log",
-		"--format=",
-		"--name-only",
-		head+"..",
-	) + b.m.Git(
-		b.dir,
-		"status",
-		"--porcelain",
-	); got != "products/shop/STATE.mdM  main.go" {
+	committed := b.m.Git(b.dir, "log", "--format=", "--name-only", head+"..")
+	if got := committed + b.m.Git(b.dir, "status", "--porcelain"); got != "products/shop/STATE.mdM  main.go" {
 		t.Errorf("the commits' files and the status are %q", got)
 	}
 }
@@ -249,10 +240,8 @@ func TestPlaybookClonesRaceThroughARemote(t *testing.T) {
 		for _, h := range huddletest.JSON[playbook.Status](b.m, c.dir, "playbook", "status", "--sync")[0].Handoffs {
 			actions = append(actions, strings.TrimPrefix(h.Action, "job "))
 		}
-		if slices.Sort(
-			actions,
-		); strings.Join(actions, "") != "01234567" ||
-			b.m.Git(c.dir, "status", "--porcelain") != "" {
+		slices.Sort(actions)
+		if strings.Join(actions, "") != "01234567" || b.m.Git(c.dir, "status", "--porcelain") != "" {
 			t.Errorf("%s has the jobs %v", c.dir, actions)
 		}
 	}
@@ -277,16 +266,8 @@ func TestPlaybookSyncPublishesOnlyThePlaybook(t *testing.T) {
 	if got := b.m.Git(remote, "log", "--format=", "--name-only", base+"..main"); got != want {
 		t.Errorf("the remote got changes to %q", got)
 	}
-	if got := b.m.Git(
-		b.dir,
-		"diff",
-		"--name-only",
-		"origin/main",
-	) + b.m.Git(
-		b.dir,
-		"status",
-		"--porcelain",
-	); got != "draft.txt" {
+	unpushed := b.m.Git(b.dir, "diff", "--name-only", "origin/main")
+	if got := unpushed + b.m.Git(b.dir, "status", "--porcelain"); got != "draft.txt" {
 		t.Errorf("the checkout differs by %q", got)
 	}
 }

@@ -106,12 +106,9 @@ func TestServeTakesOverFromABackgroundHubOnly(t *testing.T) {
 	}
 
 	h := m.Serve()
-	if second, first := h.Agent(
-		"bob",
-	).Edit(
-		"a.go",
-	), a.Collect(); !second.Told("[overlap] alice") ||
-		!first.Told("[overlap] bob") {
+	second := h.Agent("bob").Edit("a.go")
+	first := a.Collect()
+	if !second.Told("[overlap] alice") || !first.Told("[overlap] bob") {
 		t.Errorf("across the takeover, alice was told %q and bob %q", first.Alerts, second.Alerts)
 	}
 	wantOutcome(t, m.Huddle(m.Home, "serve"), 1, "already running", h.Addr, "huddle stop")
@@ -133,15 +130,8 @@ func TestServeRefuses(t *testing.T) {
 
 	hubtest.Exec(t, m.State().Path("huddle.db"), `PRAGMA user_version = 999`)
 	wantOutcome(t, m.Huddle(m.Home, "serve"), 1, "newer", "upgrade")
-	if r := m.Stdio(
-		m.Home,
-	).Refused(
-		"query",
-		mcptest.Args{"question": "anyone?"},
-	); !strings.Contains(
-		r.Error,
-		"upgrade",
-	) {
+	question := mcptest.Args{"question": "anyone?"}
+	if r := m.Stdio(m.Home).Refused("query", question); !strings.Contains(r.Error, "upgrade") {
 		t.Errorf("a client that starts the hub is told %q", r.Error)
 	}
 
@@ -192,12 +182,8 @@ func TestNoAuthTakesPACLsConfig(t *testing.T) {
 	h := huddletest.New(t).Serve("--no-auth")
 	mcptest.Connect(t, mcptest.HTTP(h.URL, map[string]string{"X-PACL-Agent": "alice"}), mcptest.Options{}).Edit("a.go")
 	unnamed := mcptest.Connect(t, mcptest.HTTP(h.URL, nil), mcptest.Options{Version: "2025-06-18"})
-	if r := unnamed.Call(
-		"report_activity",
-		mcptest.Args{"agent_id": "bob", "action": "edit", "target": "a.go"},
-	); !r.Told(
-		"[overlap] alice",
-	) {
+	edit := mcptest.Args{"agent_id": "bob", "action": "edit", "target": "a.go"}
+	if r := unnamed.Call("report_activity", edit); !r.Told("[overlap] alice") {
 		t.Errorf("bob was told %q", r.Alerts)
 	}
 	if code := statusCode(t, http.MethodPost, "http://"+h.Addr+"/v1/stop", ""); code != http.StatusUnauthorized {

@@ -27,17 +27,8 @@ func TestStdioFindsItsTeam(t *testing.T) {
 		{"clone", clone, filepath.Join(clone, "src", "a.go")},
 		{"subfolder", filepath.Join(root, "src"), "a.go"},
 	} {
-		if r := m.Stdio(
-			place.dir,
-			"--agent",
-			place.agent,
-		).Edit(
-			place.target,
-		); !r.Told(
-			"[overlap]",
-			"first",
-			"src/a.go",
-		) {
+		r := m.Stdio(place.dir, "--agent", place.agent).Edit(place.target)
+		if !r.Told("[overlap]", "first", "src/a.go") {
 			t.Errorf("the agent in the %s was told %q", place.agent, r.Alerts)
 		}
 	}

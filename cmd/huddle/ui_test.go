@@ -69,12 +69,8 @@ func TestUIFindsAPortAndKeepsIt(t *testing.T) {
 		return link != "" && strings.Contains(printed, link)
 	})
 	routes, session := signInUI(t, link)
-	if status, _ := postUI(
-		t,
-		strings.Replace(routes, "ui/api/", "v1/info", 1),
-		m.Read("token"),
-		"{}",
-	); status != http.StatusNotFound {
+	info := strings.Replace(routes, "ui/api/", "v1/info", 1)
+	if status, _ := postUI(t, info, m.Read("token"), "{}"); status != http.StatusNotFound {
 		t.Errorf("the dashboard's own port answers for the API, with the status %d", status)
 	}
 	m.Run(m.Home, "huddle", "stop")

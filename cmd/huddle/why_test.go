@@ -29,11 +29,8 @@ func TestWhyAndStats(t *testing.T) {
 	t.Parallel()
 	m := huddletest.New(t)
 	collide(t, m, m.Serve())
-	id := regexp.MustCompile(
-		`bob is told \[overlap\].*\(alert (\d+)\)`,
-	).FindStringSubmatch(
-		m.Huddle(m.Home, "log").Stdout,
-	)
+	told := regexp.MustCompile(`bob is told \[overlap\].*\(alert (\d+)\)`)
+	id := told.FindStringSubmatch(m.Huddle(m.Home, "log").Stdout)
 	if id == nil {
 		t.Fatal("the log gives no id")
 	}

@@ -26,9 +26,8 @@ func packTar(top string, files []file, at time.Time) ([]byte, error) {
 	zw := gzip.NewWriter(&buf)
 	tw := tar.NewWriter(zw)
 	for _, f := range files {
-		if err := tw.WriteHeader(
-			&tar.Header{Name: path.Join(top, f.name), Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: at},
-		); err != nil {
+		header := tar.Header{Name: path.Join(top, f.name), Mode: int64(f.mode), Size: int64(len(f.data)), ModTime: at}
+		if err := tw.WriteHeader(&header); err != nil {
 			return nil, err
 		}
 		if _, err := tw.Write(f.data); err != nil {

@@ -56,12 +56,8 @@ func (c codex) interactive(a *Agent, _, modelURL, prompt string) invocation {
 	path := filepath.Join(CodexHome(a.bed), "config.toml")
 	config, err := os.ReadFile(path)
 	a.check(err)
-	a.bed.Write(
-		path,
-		regexp.MustCompile(
-			`(?m)^base_url = .*$`,
-		).ReplaceAllString(string(config), fmt.Sprintf("base_url = %q", modelURL+"/v1")),
-	)
+	baseURL := regexp.MustCompile(`(?m)^base_url = .*$`)
+	a.bed.Write(path, baseURL.ReplaceAllString(string(config), fmt.Sprintf("base_url = %q", modelURL+"/v1")))
 	c.serve(a)
 	return invocation{
 		args:    []string{"--model", c.model, prompt},

@@ -45,11 +45,8 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 	})
 	ben.Write(filepath.Join(ben.Root, "cart.go"), "limit = 20\n")
 	hears(anas, "[cleared]", "ben/dev")
-	if got := value(
-		t,
-		f.db,
-		`SELECT count(*) FROM events WHERE body LIKE '%"yields"%' AND body LIKE '%"kind":"content"%'`,
-	); got != "1" {
+	const conflicts = `SELECT count(*) FROM events WHERE body LIKE '%"yields"%' AND body LIKE '%"kind":"content"%'`
+	if got := value(t, f.db, conflicts); got != "1" {
 		t.Errorf("the conflict is stored %s times", got)
 	}
 	if got := value(t, f.db, `SELECT count(*) FROM events WHERE body LIKE '%limit = %'`); got != "0" {

@@ -126,16 +126,12 @@ func fetch(req *http.Request) (int, string, error) {
 // toolRequest is an agent's call of a tool, at a replica or the proxy.
 func (f *fleet) toolRequest(base, teamName, agent, tool string, args mcptest.Args) *http.Request {
 	var body bytes.Buffer
-	_ = json.NewEncoder(
-		&body,
-	).Encode(
-		mcptest.Args{
-			"jsonrpc": "2.0",
-			"id":      1,
-			"method":  "tools/call",
-			"params":  mcptest.Args{"name": tool, "arguments": args},
-		},
-	)
+	_ = json.NewEncoder(&body).Encode(mcptest.Args{
+		"jsonrpc": "2.0",
+		"id":      1,
+		"method":  "tools/call",
+		"params":  mcptest.Args{"name": tool, "arguments": args},
+	})
 	req := f.request(http.MethodPost, base+"/mcp", f.token, teamName, body.String())
 	req.Header.Set("X-Huddle-Agent", agent)
 	req.Header.Set("Mcp-Protocol-Version", "2025-06-18")

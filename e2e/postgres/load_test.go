@@ -35,13 +35,8 @@ func TestNothingAcknowledgedIsLostOrStoredTwice(t *testing.T) {
 		callers.Go(func() {
 			for n := 0; ctx.Err() == nil; n++ {
 				mark := fmt.Sprintf("mark%dx%d", agent, n)
-				if _, err := f.try(
-					f.url,
-					fmt.Sprint("team-", agent%teams),
-					fmt.Sprint("agent-", agent),
-					"share_context",
-					mcptest.Args{"content": mark},
-				); err != nil {
+				teamName, name := fmt.Sprint("team-", agent%teams), fmt.Sprint("agent-", agent)
+				if _, err := f.try(f.url, teamName, name, "share_context", mcptest.Args{"content": mark}); err != nil {
 					t.Log(err)
 					failures.Add(1)
 				} else {

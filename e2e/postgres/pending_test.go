@@ -27,12 +27,8 @@ func TestAMessageSentToEveryReplicaRunsOnce(t *testing.T) {
 		wg.Go(func() {
 			params := fmt.Sprintf(`{"message":{"messageId":"%d","role":"ROLE_USER","parts":[{"text":"recall"}]}}`,
 				i/copies)
-			if _, body, err := fetch(
-				f.a2a(f.replicas[i%2], "", "SendMessage", params),
-			); !strings.Contains(
-				body,
-				`"recall;"`,
-			) {
+			request := f.a2a(f.replicas[i%2], "", "SendMessage", params)
+			if _, body, err := fetch(request); !strings.Contains(body, `"recall;"`) {
 				t.Errorf("got %s, %v; want the reply", body, err)
 			}
 		})
@@ -64,12 +60,8 @@ func TestAnotherReplicaSendsWhatAKilledOneHasLeft(t *testing.T) {
 	first := f.replicas[0]
 	f.call(first.url, "shop", "alice", "send_message", mcptest.Args{"to": "person", "text": "help"})
 	params := fmt.Sprintf(`{"taskId":%q,"url":%q}`, f.hang(first, "shop"), webhook.URL)
-	if _, body, err := fetch(
-		f.a2a(first, "shop", "CreateTaskPushNotificationConfig", params),
-	); !strings.Contains(
-		body,
-		`"result"`,
-	) {
+	register := f.a2a(first, "shop", "CreateTaskPushNotificationConfig", params)
+	if _, body, err := fetch(register); !strings.Contains(body, `"result"`) {
 		t.Fatalf("setting the push config: %s, %v", body, err)
 	}
 	f.add(notifying(fmt.Sprintf(`echo "$HUDDLE_TEXT" >> %q`, out)))

@@ -122,13 +122,8 @@ func TestATaskIsFoundFromEveryReplica(t *testing.T) {
 	until("TASK_STATE_WORKING")
 	third.Run(third.Home, "huddle", "tasks", "cancel", id)
 	until("TASK_STATE_CANCELED")
-	if got := f.call(
-		third.url,
-		"shop",
-		"alice",
-		"ask_peer",
-		mcptest.Args{"peer": "fake", "prompt": "recall"},
-	); got.Answer != "recall;" {
+	recall := mcptest.Args{"peer": "fake", "prompt": "recall"}
+	if got := f.call(third.url, "shop", "alice", "ask_peer", recall); got.Answer != "recall;" {
 		t.Errorf("ask_peer gave %+v", got)
 	}
 
@@ -145,10 +140,8 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 	first, second := f.replicas[0], f.replicas[1]
 	want := func(r *replica, token, path string, status int) {
 		t.Helper()
-		if got, body, err := fetch(
-			f.request(http.MethodPost, r.url+path, token, "", `{}`),
-		); got != status ||
-			err != nil {
+		got, body, err := fetch(f.request(http.MethodPost, r.url+path, token, "", `{}`))
+		if got != status || err != nil {
 			t.Errorf("%s: %d %s, %v; want %d", path, got, body, err, status)
 		}
 	}
@@ -165,16 +158,8 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 		mcptest.SSE(f.url+"/sse", map[string]string{"Authorization": "Bearer " + token, "X-Huddle-Agent": "main"}),
 		mcptest.Options{})
 	carol.Edit("cart.go")
-	if got := f.call(
-		second.url,
-		"shop",
-		"alice",
-		"report_activity",
-		edit("cart.go"),
-	); !got.Told(
-		"[overlap]",
-		"carol/main",
-	) {
+	got := f.call(second.url, "shop", "alice", "report_activity", edit("cart.go"))
+	if !got.Told("[overlap]", "carol/main") {
 		t.Errorf("alice was told %q", got.Alerts)
 	}
 	carol.Await("[overlap]", "alice")
@@ -194,9 +179,8 @@ func TestTokensHoldOnEveryReplica(t *testing.T) {
 	// The replicas' own listener takes no token, and no certificate but theirs.
 	stranger := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	defer stranger.CloseIdleConnections()
-	if resp, err := stranger.RoundTrip(
-		f.request(http.MethodPost, "https://"+f.leader("shop")+"/v1/status", f.token, "", `{}`),
-	); err == nil {
+	direct := f.request(http.MethodPost, "https://"+f.leader("shop")+"/v1/status", f.token, "", `{}`)
+	if resp, err := stranger.RoundTrip(direct); err == nil {
 		resp.Body.Close()
 		t.Errorf("a caller with no certificate got %s", resp.Status)
 	}
@@ -214,16 +198,8 @@ func TestAFrozenLeaderIsPutOut(t *testing.T) {
 		func() bool { return value(t, f.db, `SELECT state FROM tasks`) == "failed" })
 
 	check(t, frozen.hub.Cmd.Process.Signal(syscall.SIGCONT))
-	if got := f.call(
-		frozen.url,
-		"shop",
-		"alice",
-		"query",
-		mcptest.Args{"question": "prices in cents"},
-	); !strings.Contains(
-		got.Answer,
-		"prices are in cents",
-	) {
+	got := f.call(frozen.url, "shop", "alice", "query", mcptest.Args{"question": "prices in cents"})
+	if !strings.Contains(got.Answer, "prices are in cents") {
 		t.Errorf("once thawed, it answers %q", got.Answer)
 	}
 	testbed.Eventually(t, "it has let go of the task", func() bool {

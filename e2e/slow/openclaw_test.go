@@ -131,10 +131,8 @@ func startGateway(t *testing.T, execMode, modelURL string) (url string) {
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, fmt.Sprintf("http://%s/readyz", port),
 			nil)
 		check(err)
-		if response, err := http.DefaultClient.Do(
-			request,
-		); err == nil && response.Body.Close() == nil &&
-			response.StatusCode == http.StatusOK {
+		response, err := http.DefaultClient.Do(request)
+		if err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK {
 			return "ws://" + port.String()
 		}
 		if _, running := proc.Find(cmd.Process.Pid); !running {

@@ -38,9 +38,8 @@ func (a *app) forgetCommand() *cobra.Command {
 				return fault.New(fault.Invalid, "name what to forget, as in huddle forget n12, or a team with --team")
 			}
 			if !yes {
-				if err := a.confirm(
-					"Delete every note, ticket, task, snapshot and event of team " + s.team + "?",
-				); err != nil {
+				question := "Delete every note, ticket, task, snapshot and event of team " + s.team + "?"
+				if err := a.confirm(question); err != nil {
 					return err
 				}
 			}

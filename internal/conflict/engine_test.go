@@ -99,11 +99,8 @@ func TestFailureKeepsTheResult(t *testing.T) {
 	}
 	h.failure = nil
 	set(t, e)
-	if diff := cmp.Diff(
-		[]conflict.Shared{{File: "f", Checkouts: []string{"a", "b"}}},
-		e.Shared(),
-	); diff != "" ||
-		len(e.Conflicts()) > 0 {
+	shared := []conflict.Shared{{File: "f", Checkouts: []string{"a", "b"}}}
+	if diff := cmp.Diff(shared, e.Shared()); diff != "" || len(e.Conflicts()) > 0 {
 		t.Errorf("after a retry: conflicts %v, shared (-want +got):\n%s", e.Conflicts(), diff)
 	}
 	if e.Remove("a"); len(e.Shared()) > 0 {

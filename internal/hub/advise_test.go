@@ -51,11 +51,8 @@ func TestForgettingANoteTakesItOutOfTheModelsWords(t *testing.T) {
 		)
 
 		h.Do(team.Person, team.Call{Forget: "n1"})
-		if err := advise(
-			team.Advice{Through: told[0].ID, Memory: new("quokka again")},
-		); fault.KindOf(
-			err,
-		) != fault.Refused {
+		late := team.Advice{Through: told[0].ID, Memory: new("quokka again")}
+		if err := advise(late); fault.KindOf(err) != fault.Refused {
 			t.Errorf("a batch from before was remembered: %v", err)
 		}
 		h.Restart()

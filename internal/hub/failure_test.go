@@ -55,11 +55,8 @@ func TestFailedCommitLeavesNoTraceAndReadsGoOn(t *testing.T) {
 		}
 
 		time.Sleep(time.Minute)
-		if reply := h.Do(
-			"alice",
-			hubtest.Note("writing works again"),
-		); reply.ID != "n2" || len(reply.Alerts) != 1 ||
-			!strings.Contains(reply.Alerts[0], "lunch?") {
+		reply := h.Do("alice", hubtest.Note("writing works again"))
+		if reply.ID != "n2" || len(reply.Alerts) != 1 || !strings.Contains(reply.Alerts[0], "lunch?") {
 			t.Errorf("reply = %+v, want the second note and only bob's message", reply)
 		}
 	})
@@ -79,11 +76,8 @@ func TestStoredIsExactlyWhatWasAcknowledged(t *testing.T) {
 				if (n+i)%13 == 12 {
 					text += " with poison"
 				}
-				if _, err := h.Call(
-					t.Context(),
-					fmt.Sprint("team-", i%teams),
-					by(nth(i), hubtest.Note(text)),
-				); err == nil {
+				call := by(nth(i), hubtest.Note(text))
+				if _, err := h.Call(t.Context(), fmt.Sprint("team-", i%teams), call); err == nil {
 					acknowledged[i] = append(acknowledged[i], text)
 				} else {
 					time.Sleep(2 * time.Second)

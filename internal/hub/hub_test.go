@@ -90,20 +90,14 @@ func TestOfTwoAtOnceOneIsToldInItsReply(t *testing.T) {
 	replies := make([]team.Reply, 2*pairs)
 	together(len(replies), func(i int) {
 		var err error
-		if replies[i], err = h.Call(
-			t.Context(),
-			fmt.Sprint("team-", i/2),
-			by(nth(i), hubtest.Edit("a.go")),
-		); err != nil {
+		replies[i], err = h.Call(t.Context(), fmt.Sprint("team-", i/2), by(nth(i), hubtest.Edit("a.go")))
+		if err != nil {
 			t.Error(err)
 		}
 	})
 	for pair := range slices.Chunk(replies, 2) {
-		if alerts := slices.Concat(
-			pair[0].Alerts,
-			pair[1].Alerts,
-		); len(alerts) != 1 ||
-			!strings.HasPrefix(alerts[0], "[overlap]") {
+		alerts := slices.Concat(pair[0].Alerts, pair[1].Alerts)
+		if len(alerts) != 1 || !strings.HasPrefix(alerts[0], "[overlap]") {
 			t.Errorf("%s and %s were told %q", pair[0].Agent, pair[1].Agent, alerts)
 		}
 	}
@@ -162,16 +156,9 @@ func TestRetryAcrossARestartIsStoredOnce(t *testing.T) {
 	call.ID = "first-try"
 	first := h.Do("alice", call)
 	h.Restart()
-	if again, notes := h.Do(
-		"alice",
-		call,
-	), storedTexts(
-		t,
-		h,
-		team.Default,
-		team.Shared,
-	); again.ID != first.ID ||
-		len(notes) != 1 {
+	again := h.Do("alice", call)
+	notes := storedTexts(t, h, team.Default, team.Shared)
+	if again.ID != first.ID || len(notes) != 1 {
 		t.Errorf("the retry gave %s after %s, and notes %q", again.ID, first.ID, notes)
 	}
 }
@@ -270,10 +257,8 @@ func TestLimitsOnTeams(t *testing.T) {
 	for i := range hub.MaxTeams {
 		check(t, look(i))
 	}
-	if err := look(
-		hub.MaxTeams,
-	); fault.KindOf(err) != fault.Limit ||
-		!strings.Contains(err.Error(), fmt.Sprint(hub.MaxTeams)) {
+	limit := fmt.Sprint(hub.MaxTeams)
+	if err := look(hub.MaxTeams); fault.KindOf(err) != fault.Limit || !strings.Contains(err.Error(), limit) {
 		t.Errorf("one team too many: %v", err)
 	}
 	check(t, look(0))

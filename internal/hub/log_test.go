@@ -32,11 +32,8 @@ func TestLogIsRecentOrWhole(t *testing.T) {
 	const notes = 1_200 // more than two pages
 	h := hubtest.New(t, hub.Options{})
 	together(notes, func(i int) {
-		if _, err := h.Call(
-			t.Context(),
-			team.Default,
-			by("alice", hubtest.Note(fmt.Sprint("finding ", i))),
-		); err != nil {
+		note := hubtest.Note(fmt.Sprint("finding ", i))
+		if _, err := h.Call(t.Context(), team.Default, by("alice", note)); err != nil {
 			t.Error(err)
 		}
 	})

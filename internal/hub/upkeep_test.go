@@ -25,18 +25,9 @@ func TestOldActivityIsPrunedAndNotesStay(t *testing.T) {
 			t.Errorf("%d touches are stored within retention, want 1", len(touches))
 		}
 		time.Sleep(48 * time.Hour)
-		if touches, messages := storedTexts(
-			t,
-			h,
-			team.Default,
-			team.Touched,
-		), storedTexts(
-			t,
-			h,
-			team.Default,
-			team.Sent,
-		); len(touches) > 0 ||
-			len(messages) != 1 {
+		touches := storedTexts(t, h, team.Default, team.Touched)
+		messages := storedTexts(t, h, team.Default, team.Sent)
+		if len(touches) > 0 || len(messages) != 1 {
 			t.Errorf(
 				"%d touches and %d messages are stored past retention, want only the message",
 				len(touches),
@@ -95,14 +86,9 @@ func TestReapFreesWhatACrashedAgentHeld(t *testing.T) {
 		check(t, err)
 	}
 	h.Reap(func(p team.Profile) bool { return p.Process == "crashed" })
-	if free, held := h.Do(
-		"alice",
-		hubtest.Edit("crashed.go"),
-	), h.Do(
-		"alice",
-		hubtest.Edit("running.go"),
-	); len(free.Alerts) > 0 ||
-		len(held.Alerts) != 1 {
+	free := h.Do("alice", hubtest.Edit("crashed.go"))
+	held := h.Do("alice", hubtest.Edit("running.go"))
+	if len(free.Alerts) > 0 || len(held.Alerts) != 1 {
 		t.Errorf("alerts = %q and %q, want one about the running agent", free.Alerts, held.Alerts)
 	}
 }

@@ -26,20 +26,12 @@ func TestWhyExplainsAnAlertLongAfter(t *testing.T) {
 	h.Do("bob", hubtest.Message("alice", "you first"))
 	check := func() {
 		t.Helper()
-		if x, err := h.Why(
-			t.Context(),
-			team.Default,
-			alerts[0].ID,
-		); err != nil || x.Text != said ||
-			x.Verdict != team.ActedOn {
+		x, err := h.Why(t.Context(), team.Default, alerts[0].ID)
+		if err != nil || x.Text != said || x.Verdict != team.ActedOn {
 			t.Errorf("bob's alert: %+v, %v", x, err)
 		}
-		if x, err := h.Why(
-			t.Context(),
-			team.Default,
-			alerts[1].ID,
-		); err != nil || x.Stage != team.StageWaiting ||
-			!strings.Contains(x.Text, "bob is editing") {
+		x, err = h.Why(t.Context(), team.Default, alerts[1].ID)
+		if err != nil || x.Stage != team.StageWaiting || !strings.Contains(x.Text, "bob is editing") {
 			t.Errorf("alice's alert: %+v, %v", x, err)
 		}
 	}

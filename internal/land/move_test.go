@@ -170,10 +170,8 @@ func TestCheckoutThatGitCannotUpdateIsLeftAsItIs(t *testing.T) {
 	if p.Command(p.root, "git", "stash", "pop").Run() == nil {
 		t.Fatal("the stash has no conflict")
 	}
-	if _, err := p.try(
-		p.request("", "a"),
-	); err == nil ||
-		!strings.Contains(err.Error(), "unresolved conflict in size") {
+	_, err := p.try(p.request("", "a"))
+	if err == nil || !strings.Contains(err.Error(), "unresolved conflict in size") {
 		t.Errorf("got %v", err)
 	}
 	p.wantStatus("UU size")

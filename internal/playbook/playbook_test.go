@@ -172,12 +172,8 @@ func TestOnlyThePersonOpensTheirGate(t *testing.T) {
 	f.expectNeeds("approval")
 	f.decide(rules.Person, true)
 	f.expectMissing()
-	if got := f.read(
-		state,
-	) + f.read(
-		rules.PipelineFile,
-	); !strings.HasPrefix(got, "phase: TWO\n") ||
-		!strings.HasSuffix(got, "| Shop | TWO | keep |\n") {
+	got := f.read(state) + f.read(rules.PipelineFile)
+	if !strings.HasPrefix(got, "phase: TWO\n") || !strings.HasSuffix(got, "| Shop | TWO | keep |\n") {
 		t.Errorf("the files are now %q", got)
 	}
 	_, err = f.pb().Advance(t.Context(), "builder", "shop")
@@ -253,13 +249,8 @@ func TestAHaltIsWrittenEvenIfGitCannotStoreIt(t *testing.T) {
 	f := newFixture(t, map[string]string{state: "phase: DEVELOP", ".claude/agents/qa.md": "---\nbroken"})
 	f.bed.Git(f.dir, "config", "commit.gpgSign", "true")
 	f.bed.Git(f.dir, "config", "gpg.program", "false")
-	if _, err := f.pb().Halt(
-		t.Context(),
-		rules.All,
-		rules.Person,
-		"now",
-	); err == nil ||
-		!strings.Contains(err.Error(), "this checkout only") {
+	_, err := f.pb().Halt(t.Context(), rules.All, rules.Person, "now")
+	if err == nil || !strings.Contains(err.Error(), "this checkout only") {
 		t.Errorf("got %v", err)
 	}
 	if brief, err := f.pb().Brief(t.Context(), "qa", ""); err != nil || brief.Reason != rules.ReasonHalted {

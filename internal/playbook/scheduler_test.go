@@ -314,11 +314,8 @@ func TestARemoteHandoffIsSentOnceAndAnsweredThroughAHalt(t *testing.T) {
 	_, err = f.pb().Resume(f.Context(), rules.All)
 	f.check(err)
 	f.runRound("qa ok") // to check what the peer did
-	if h, err = f.pb().Handoff(
-		f.Context(),
-		h.ID,
-	); sent != 1 || h.Status != rules.Done ||
-		h.Note != "Lab | did\nWeigh it" {
+	h, err = f.pb().Handoff(f.Context(), h.ID)
+	if sent != 1 || h.Status != rules.Done || h.Note != "Lab | did\nWeigh it" {
 		t.Errorf("sent %d times, and got %+v, %v", sent, h, err)
 	}
 }

@@ -156,7 +156,7 @@ func (pb *Playbook) checkGates(ctx context.Context, check rules.Run) recordFunc 
 	check.Note = shorten.Chars(strings.Join(strings.Fields(check.Note), " "), maxGateNoteChars)
 	return func() (Event, error) {
 		if stopped := ctx.Err() != nil; step.Moved || stopped {
-			return event, nil
+			return event, nil //nolint:nilerr // A check that was stopped has no result to store.
 		}
 		_, err := change(ctx, pb, rules.Scheduler, func(b *rules.Board) (rules.Run, string, error) {
 			return check, fmt.Sprintf("checks the gates of %s: %s", check.Product, check.Note), b.EndGateCheck(check)

@@ -290,12 +290,8 @@ func TestKeptWorkReachesAnotherClone(t *testing.T) {
 		tree.write("code.txt", "half\n")
 		return errors.New("it crashed")
 	})
-	prompt := clone(
-		"second",
-	).build(
-		"ok",
-		func(tree *fixture) { tree.write("code.txt", tree.read("code.txt")+"rest\n") },
-	)
+	finish := func(tree *fixture) { tree.write("code.txt", tree.read("code.txt")+"rest\n") }
+	prompt := clone("second").build("ok", finish)
 	f.contains(prompt, "it crashed")
 	f.contains(f.bed.Git(remote, "show", "main:code.txt")+f.bed.Git(remote, "branch"), "half\nrest* main")
 	if got := f.bed.Git(remote, "branch"); got != "* main" {

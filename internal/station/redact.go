@@ -49,10 +49,8 @@ func redactDefinition(c conflict.Conflict, report radar.Report, withheld bool) c
 		return conflict.Definition{Call: d.Call}
 	}
 	if own, ok := report.Checkout(c.Sides[c.Definer()].Checkout); ok && d.NewPath != "" {
-		if file, listed := own.SharedWork.Manifest.File(
-			d.NewPath,
-		); !listed || file.Omitted != "" ||
-			file.NowMasked != "" {
+		file, listed := own.SharedWork.Manifest.File(d.NewPath)
+		if !listed || file.Omitted != "" || file.NowMasked != "" {
 			return conflict.Definition{Name: d.Name}
 		}
 	}

@@ -352,12 +352,8 @@ func TestBrokenStreamIsTakenUp(t *testing.T) {
 	check(t, err)
 	defer c.Close()
 	var out peertest.Recorder
-	if _, err := c.Prompt(
-		t.Context(),
-		peertest.Text("one think two"),
-		&out,
-	); err != nil || out.Reply != "onetwo" ||
-		out.Thoughts != bridgetest.Thought {
+	_, err = c.Prompt(t.Context(), peertest.Text("one think two"), &out)
+	if err != nil || out.Reply != "onetwo" || out.Thoughts != bridgetest.Thought {
 		t.Errorf("got %q and %q, %v; want each piece once", out.Reply, out.Thoughts, err)
 	}
 }

@@ -158,13 +158,12 @@ func (a *actor) find(kind, mention string) int {
 }
 
 // expectAlert fails the story unless the actor has had such an alert by now.
-func (a *actor) expectAlert(kind, mention string) *actor {
+func (a *actor) expectAlert(kind, mention string) {
 	i := a.find(kind, mention)
 	if i >= 0 {
 		a.alerts = slices.Delete(a.alerts, i, i+1)
 	}
-	return a.require(i >= 0, "%s should have had a [%s] alert that mentions %s, and did not",
-		a.agent.Name, kind, mention)
+	a.require(i >= 0, "%s should have had a [%s] alert that mentions %s, and did not", a.agent.Name, kind, mention)
 }
 
 // readsUntil reads a file again and again until the alert comes. It is for alerts that wait for the

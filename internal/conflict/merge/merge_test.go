@@ -73,13 +73,9 @@ func TestConflicts(t *testing.T) {
 		if diff := cmp.Diff(tt.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", tt.name, diff)
 		}
-		if got := merge.Merge(
-			text(base),
-			text(tt.ours),
-			text(tt.theirs),
-		); tt.want == nil &&
-			!slices.Equal(got, text(tt.merged)) {
-			t.Errorf("%s: merged to %q; want %q", tt.name, got, text(tt.merged))
+		merged := merge.Merge(text(base), text(tt.ours), text(tt.theirs))
+		if tt.want == nil && !slices.Equal(merged, text(tt.merged)) {
+			t.Errorf("%s: merged to %q; want %q", tt.name, merged, text(tt.merged))
 		}
 	}
 }

@@ -76,9 +76,10 @@ func (x *lexer) skipAttributes() {
 		case x.has("/*"):
 			x.skipBlockComment()
 		default:
-			if c == '<' {
+			switch c {
+			case '<':
 				angles++
-			} else if c == '>' {
+			case '>':
 				angles--
 			}
 			x.advanceTo(x.at + 1)

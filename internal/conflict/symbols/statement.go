@@ -1,6 +1,9 @@
 package symbols
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A scanner reads one file. It first splits it into statements, and then reads the uses in each, once all the
 // imports and fields are known.
@@ -240,9 +243,9 @@ func (s *scanner) addConstructor(d Definition) {
 	if d.Arities == nil {
 		d.Arities = []Arity{{Max: Unlimited}}
 	}
-	for i := len(s.file.Definitions) - 1; i >= 0; i-- {
-		if owner := &s.file.Definitions[i]; owner.Name == d.Owner && owner.Kind == Type {
-			owner.Arities = append(owner.Arities, d.Arities...)
+	for i, owner := range slices.Backward(s.file.Definitions) {
+		if owner.Name == d.Owner && owner.Kind == Type {
+			s.file.Definitions[i].Arities = slices.Concat(owner.Arities, d.Arities)
 			return
 		}
 	}

@@ -171,12 +171,8 @@ func TestDamageFoundLaterIsSetAsideAtTheNextStart(t *testing.T) {
 	if err != nil || kept != "" || s.Damage() != nil {
 		t.Fatalf("the first start: set aside as %q, %v", kept, err)
 	}
-	if _, _, err := s.Load(
-		t.Context(),
-		"shop",
-		rules.Options{},
-	); !strings.Contains(fmt.Sprint(err), "huddle stop") ||
-		s.Damage() == nil {
+	_, _, err = s.Load(t.Context(), "shop", rules.Options{})
+	if !strings.Contains(fmt.Sprint(err), "huddle stop") || s.Damage() == nil {
 		t.Errorf("Load: %v; want advice, and the damage remembered", err)
 	}
 	check(t, s.Close())

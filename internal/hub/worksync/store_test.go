@@ -220,12 +220,8 @@ func TestBadWorkIsRefusedAtBothEnds(t *testing.T) {
 	} {
 		p, source := work("w", 1, "text"), worksync.Source{Repository: "r"}
 		spoil(p)
-		_, atHub := new(
-			worksync.Store,
-		).Publish(
-			"shop",
-			worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents},
-		)
+		update := worksync.Update{Source: source, Manifest: p.Manifest, Contents: p.Contents}
+		_, atHub := new(worksync.Store).Publish("shop", update)
 		var mirror worksync.Mirror
 		mirror.Subscribe(source)
 		for _, err := range []error{atHub, mirror.Apply(worksync.News{Manifest: p.Manifest, Contents: p.Contents})} {

@@ -42,15 +42,9 @@ type Peer struct {
 
 // Open implements [bridge.Peer].
 func (p Peer) Open(_ context.Context, opts bridge.Options) (bridge.Conversation, error) {
-	if err := peerkit.RefuseOptions(
-		p.Agent,
-		opts,
-		peerkit.Model,
-		peerkit.ReadOnly,
-		peerkit.Allow,
-		peerkit.Deny,
-		peerkit.Steps,
-	); err != nil {
+	err := peerkit.RefuseOptions(p.Agent, opts,
+		peerkit.Model, peerkit.ReadOnly, peerkit.Allow, peerkit.Deny, peerkit.Steps)
+	if err != nil {
 		return nil, err
 	}
 	if _, err := playbook.Open(p.Dir, p.Options); err != nil {

@@ -120,15 +120,8 @@ func TestWhatWouldLoseWorkIsRefused(t *testing.T) {
 	} {
 		bed, root := newRepo(t)
 		prepare(bed, root)
-		if err := appendTo(
-			t,
-			root,
-			false,
-			"b",
-			nil,
-			"team/state/a.md",
-		); err == nil ||
-			!strings.Contains(err.Error(), want) {
+		err := appendTo(t, root, false, "b", nil, "team/state/a.md")
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		same(t, read(root, "team/state/a.md")+bed.Git(root, "rev-list", "--count", "HEAD"), "a\n1")
@@ -208,15 +201,8 @@ func TestAFailedSyncLeavesNoTrace(t *testing.T) {
 	fails := func(dir, want string) {
 		t.Helper()
 		before := read(dir, "team/state/a.md") + bed.Git(dir, "rev-parse", "HEAD")
-		if err := appendTo(
-			t,
-			dir,
-			true,
-			"x",
-			nil,
-			"team/state/a.md",
-		); err == nil ||
-			!strings.Contains(err.Error(), want) {
+		err := appendTo(t, dir, true, "x", nil, "team/state/a.md")
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 		same(t, read(dir, "team/state/a.md")+bed.Git(dir, "rev-parse", "HEAD"), before)

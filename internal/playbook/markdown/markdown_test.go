@@ -232,10 +232,8 @@ func FuzzEdit(f *testing.F) {
 		}
 		d.AddRow(table, markdown.Cell{Column: table.Columns[0], Value: value})
 		rows := d.Tables[0].Rows
-		if n := len(
-			table.Rows,
-		); len(rows) <= n || rows[n].Text(0) != value ||
-			fmt.Sprint(rows[:n]) != fmt.Sprint(table.Rows) {
+		n := len(table.Rows)
+		if len(rows) <= n || rows[n].Text(0) != value || fmt.Sprint(rows[:n]) != fmt.Sprint(table.Rows) {
 			t.Fatalf("adding %q to\n%q\ngave\n%q", value, src, d)
 		}
 	})

@@ -54,10 +54,8 @@ func TestTurns(t *testing.T) {
 		"last_actor: builder\nbugs_active: 2\nbug_priority: P2": {false, true},
 	} {
 		for i, agent := range []string{"builder", "qa"} {
-			if _, err := try(
-				newFolder(t, files{shopState: "phase: DEVELOP\n" + state}),
-				take(agent, ""),
-			); (err == nil) != may[i] {
+			folder := newFolder(t, files{shopState: "phase: DEVELOP\n" + state})
+			if _, err := try(folder, take(agent, "")); (err == nil) != may[i] {
 				t.Errorf("%q: %s's take gave %v", state, agent, err)
 			}
 		}

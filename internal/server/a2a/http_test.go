@@ -31,16 +31,8 @@ func TestCardsServeBothVersionsAndTellNothingPrivate(t *testing.T) {
 			t.Errorf("the card says too much: %s", text)
 		}
 	}
-	if _, text := h.do(
-		t,
-		"GET /.well-known/agent-card.json",
-		nil,
-		"A2A-Version",
-		"1.0",
-	); strings.Contains(
-		text,
-		"preferredTransport",
-	) {
+	_, text := h.do(t, "GET /.well-known/agent-card.json", nil, "A2A-Version", "1.0")
+	if strings.Contains(text, "preferredTransport") {
 		t.Errorf("a client of 1.0 got fields of 0.3: %s", text)
 	}
 	status, _ := h.do(t, "GET /a2a/nobody/.well-known/agent-card.json", nil)
@@ -108,14 +100,8 @@ func TestBodyLimit(t *testing.T) {
 	h, long := newHub(t, bridge.Config{}, a2a.Options{}), strings.Repeat(" ", a2a.MaxBody+1)
 	status, _ := h.do(t, "POST /a2a/echo", strings.NewReader(long), "Expect", "100-continue")
 	want(t, "the status", status, http.StatusRequestEntityTooLarge)
-	if _, text := h.do(
-		t,
-		"POST /a2a/echo",
-		io.MultiReader(strings.NewReader(long)),
-	); !strings.Contains(
-		text,
-		"too large",
-	) {
+	unsized := io.MultiReader(strings.NewReader(long))
+	if _, text := h.do(t, "POST /a2a/echo", unsized); !strings.Contains(text, "too large") {
 		t.Errorf("a body of no stated length got %s", text)
 	}
 }

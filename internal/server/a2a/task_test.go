@@ -127,16 +127,8 @@ func TestPermissionIsAnsweredByTheNextMessage(t *testing.T) {
 
 func TestPermissionIsDeniedIfNobodyAnswers(t *testing.T) {
 	t.Parallel()
-	c := newHub(
-		t,
-		bridge.Config{AnswerWait: time.Millisecond},
-		a2a.Options{},
-	).client(
-		t,
-		usual(),
-		bridgetest.Actor,
-		bridgeToken,
-	)
+	h := newHub(t, bridge.Config{AnswerWait: time.Millisecond}, a2a.Options{})
+	c := h.client(t, usual(), bridgetest.Actor, bridgeToken)
 	unable := message("permit")
 	unable.SetMeta("huddle.permits", false)
 	want(t, "the task of a caller that cannot answer", outcome(c.send(unable)), "completed false")
@@ -229,31 +221,15 @@ func TestListPagesThroughOnePeersTasks(t *testing.T) {
 func TestTasksAreSeenOnlyWithTheirTokenAndAtTheirPeer(t *testing.T) {
 	t.Parallel()
 	h := newHub(t, bridge.Config{}, a2a.Options{})
-	owner, guest := h.client(
-		t,
-		usual(),
-		bridgetest.Actor,
-		ownerToken,
-	), h.client(
-		t,
-		usual(),
-		bridgetest.Actor,
-		bridgeToken,
-	)
+	owner := h.client(t, usual(), bridgetest.Actor, ownerToken)
+	guest := h.client(t, usual(), bridgetest.Actor, bridgeToken)
 	private, shared := owner.send(message("permit")), guest.send(message("hello"))
 	want(t, "what the owner sees", outcome(owner.get(shared.ID)), "completed hello")
 
 	_, answer := guest.SendMessage(t.Context(), messageTo(private, "allow"))
 	_, read := guest.GetTask(t.Context(), &sdk.GetTaskRequest{ID: private.ID})
-	_, elsewhere := h.client(
-		t,
-		usual(),
-		bridge.Echo,
-		ownerToken,
-	).GetTask(
-		t.Context(),
-		&sdk.GetTaskRequest{ID: private.ID},
-	)
+	otherPeer := h.client(t, usual(), bridge.Echo, ownerToken)
+	_, elsewhere := otherPeer.GetTask(t.Context(), &sdk.GetTaskRequest{ID: private.ID})
 	for _, err := range []error{answer, read, elsewhere} {
 		if !errors.Is(err, sdk.ErrTaskNotFound) {
 			t.Errorf("got %v; want the task not found", err)

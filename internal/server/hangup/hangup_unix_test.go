@@ -73,17 +73,8 @@ func TestUnderTLS(t *testing.T) {
 	t.Parallel()
 	client, server, _ := connect(t)
 	ctx := hangup.ConnContext(t.Context(), tls.Server(server, new(tls.Config)))
-	one, two := httptest.NewRequestWithContext(
-		ctx,
-		http.MethodPost,
-		"/",
-		nil,
-	), httptest.NewRequestWithContext(
-		ctx,
-		http.MethodPost,
-		"/",
-		nil,
-	)
+	one := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil)
+	two := httptest.NewRequestWithContext(ctx, http.MethodPost, "/", nil)
 	if two.ProtoMajor = 2; hangup.Happened(one) {
 		t.Error("a quiet client was taken to have gone")
 	}

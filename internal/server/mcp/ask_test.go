@@ -107,11 +107,8 @@ func TestAskPeerAnswersInTheCall(t *testing.T) {
 		t.Helper()
 		a := b.connect(over, mcptest.Options{Version: version})
 		const odd = " \"é\" <b>&\u2028\x1b\r\n sk-ant-api03-notarealkey0123456789 "
-		if r := a.Call(
-			"ask_peer",
-			mcptest.Args{"peer": "echo", "prompt": odd},
-		); r.Answer != odd ||
-			r.State != "completed" {
+		echo := mcptest.Args{"peer": "echo", "prompt": odd}
+		if r := a.Call("ask_peer", echo); r.Answer != odd || r.State != "completed" {
 			t.Errorf("echo gave %+v", r)
 		}
 		first := a.Call("ask_peer", mcptest.Args{"prompt": "Which? ask"})
@@ -123,11 +120,8 @@ func TestAskPeerAnswersInTheCall(t *testing.T) {
 			!strings.HasPrefix(second.Answer, "Which? ask\n\nThe caller asks for a summary") {
 			t.Errorf("a question gave %+v, and its answer %+v", first, second)
 		}
-		if r := a.Refused(
-			"ask_peer",
-			mcptest.Args{"prompt": "half fail"},
-		); r.Answer != "half" ||
-			!strings.Contains(r.Error, "out of order") {
+		fail := mcptest.Args{"prompt": "half fail"}
+		if r := a.Refused("ask_peer", fail); r.Answer != "half" || !strings.Contains(r.Error, "out of order") {
 			t.Errorf("a failure gave %+v", r)
 		}
 		if alerts := b.settled(a); len(alerts) > 0 {
@@ -201,10 +195,8 @@ func TestASlowTaskEndsInOneAlert(t *testing.T) {
 		}
 		_, err := b.gateway.Cancel(t.Context(), bridge.Caller{}, r.ID)
 		check(t, err)
-		if alerts := b.settled(
-			a,
-		); len(alerts) != 1 || !strings.Contains(alerts[0], r.ID) ||
-			!strings.Contains(alerts[0], "is canceled") {
+		alerts := b.settled(a)
+		if len(alerts) != 1 || !strings.Contains(alerts[0], r.ID) || !strings.Contains(alerts[0], "is canceled") {
 			t.Errorf("alerts = %q", alerts)
 		}
 	})
@@ -302,16 +294,8 @@ func TestPermissionsGoToTheUserOrAreDenied(t *testing.T) {
 	eachBridge(t, func(t *testing.T, b *bridgedHub, over, version string) {
 		t.Helper()
 		args := mcptest.Args{"prompt": "permit permit permit permit"}
-		if r := b.connect(
-			over,
-			mcptest.Options{Version: version},
-		).Call(
-			"ask_peer",
-			args,
-		); strings.Contains(
-			r.Answer,
-			"true",
-		) {
+		agent := b.connect(over, mcptest.Options{Version: version})
+		if r := agent.Call("ask_peer", args); strings.Contains(r.Answer, "true") {
 			t.Errorf("with nobody to ask: %+v", r)
 		}
 		answers := make(chan sdk.ElicitResult, 4)

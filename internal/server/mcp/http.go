@@ -60,13 +60,10 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func callerOf(r *http.Request, agentID string) Caller {
 	h := r.Header
 	name := cmp.Or(h.Get("X-Huddle-Agent"), h.Get("X-Pacl-Agent"), strings.TrimSpace(agentID))
+	who := team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}}
 	return Caller{
 		Team: cmp.Or(h.Get(member.TeamHeader), team.Default),
-		Who: member.From(
-			r.Context(),
-		).Stamp(
-			team.Who{Name: team.Name(name), Profile: team.Profile{Role: team.Name(h.Get("X-Huddle-Role"))}},
-		),
+		Who:  member.From(r.Context()).Stamp(who),
 	}
 }
 

@@ -62,17 +62,8 @@ func TestACallerNeedsANameOfItsOwn(t *testing.T) {
 	for name, want := range map[string]string{
 		"": "X-Huddle-Agent header, or pass agent_id", "person": "reserved", "The person": "may hold only",
 	} {
-		if r := connect(
-			t,
-			newHub(t),
-			name,
-		).Refused(
-			"query",
-			mcptest.Args{"question": "who is here?"},
-		); !strings.Contains(
-			r.Error,
-			want,
-		) {
+		r := connect(t, newHub(t), name).Refused("query", mcptest.Args{"question": "who is here?"})
+		if !strings.Contains(r.Error, want) {
 			t.Errorf("as %q: %q, want %q", name, r.Error, want)
 		}
 	}
@@ -91,11 +82,8 @@ func TestBodyLimit(t *testing.T) {
 				r.ContentLength, r.Body = -1, io.NopCloser(strings.NewReader(q.Body))
 			}
 			h.ServeHTTP(w, r)
-			if code, text, _ := strings.Cut(
-				want,
-				" ",
-			); fmt.Sprint(w.Code) != code ||
-				!strings.Contains(w.Body.String(), text) {
+			code, text, _ := strings.Cut(want, " ")
+			if fmt.Sprint(w.Code) != code || !strings.Contains(w.Body.String(), text) {
 				t.Errorf("%d bytes, chunked %t: %d %s; want %s", size, chunked, w.Code, w.Body, want)
 			}
 		}

@@ -82,11 +82,8 @@ func TestDefinitions(t *testing.T) {
 	if size := len(definitions) + len(said); size > budget {
 		t.Errorf("the definitions and instructions take %d bytes, over the budget of %d", size, budget)
 	}
-	if first, _, _ := strings.Cut(
-		said,
-		". ",
-	); len(first) > openingSentence ||
-		!strings.Contains(first, "update_intent") {
+	first, _, _ := strings.Cut(said, ". ")
+	if len(first) > openingSentence || !strings.Contains(first, "update_intent") {
 		t.Errorf("the opening sentence does not stand alone: %q", first)
 	}
 
@@ -170,11 +167,8 @@ func TestBadArgumentsSayWhatToDo(t *testing.T) {
 		{"ticket", `{"action":"open","text":"x","urgent":"very"}`, "urgent must be true or false"},
 	} {
 		bob.Call("send_message", mcptest.Args{"to": "alice", "text": "still there?"})
-		if r := alice.Refused(
-			tc.tool,
-			json.RawMessage(tc.args),
-		); !strings.Contains(r.Error, tc.want) ||
-			!r.Told("still there?") {
+		r := alice.Refused(tc.tool, json.RawMessage(tc.args))
+		if !strings.Contains(r.Error, tc.want) || !r.Told("still there?") {
 			t.Errorf("%s(%.60s) = %+v; want %q, and the waiting alert", tc.tool, tc.args, r, tc.want)
 		}
 	}

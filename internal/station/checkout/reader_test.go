@@ -54,10 +54,8 @@ func TestReadWithinTheIndexSecond(t *testing.T) {
 	defer store.Close()
 	state, err := checkout.NewReader(c, store).Read(t.Context(), checkout.OneCore)
 	check(err)
-	if diff := cmp.Diff(
-		[]string{"deleted", "edited", "executable"},
-		slices.Sorted(maps.Keys(state.Dirty)),
-	); diff != "" {
+	dirty := slices.Sorted(maps.Keys(state.Dirty))
+	if diff := cmp.Diff([]string{"deleted", "edited", "executable"}, dirty); diff != "" {
 		t.Errorf("dirty files (-want +got):\n%s", diff)
 	}
 	if _, err := os.Stat(hashed); err == nil {

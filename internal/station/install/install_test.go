@@ -67,10 +67,8 @@ func TestTheUsersOwnServerIsKept(t *testing.T) {
 			if !strings.Contains(strings.Join(plan.Steps, " "), "Your own MCP server") {
 				t.Errorf("Steps = %q", plan.Steps)
 			}
-			if commands, _ := m.Commands(
-				c,
-			); commands.Hook == nil || commands.MCP != nil ||
-				strings.Contains(plan.Diff, "send_message") {
+			commands, _ := m.Commands(c)
+			if commands.Hook == nil || commands.MCP != nil || strings.Contains(plan.Diff, "send_message") {
 				t.Errorf("want hooks, but no server and no grants:\n%s", plan.Diff)
 			}
 			m.Remove(c)

@@ -55,10 +55,8 @@ func TestParseToken(t *testing.T) {
 	for text, want := range map[string]string{
 		"\n": "no token was given", "hush": "holds no token", token + " " + token + "2": "2 tokens",
 	} {
-		if _, err := link.ParseToken(
-			text,
-		); err == nil || !strings.Contains(err.Error(), want) ||
-			strings.Contains(err.Error(), "hush") {
+		_, err := link.ParseToken(text)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("ParseToken(%q) gave %v, want %q", text, err, want)
 		}
 	}

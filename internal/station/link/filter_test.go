@@ -163,9 +163,8 @@ func TestText(t *testing.T) {
 			t.Errorf("Text(%q) = %q, want %q", text, got, want)
 		}
 	}
-	if got := string(
-		f.request([]byte(expand(`{"text":"See HOME/shop/a.go","seq":7,"all":null}`))),
-	); got != `{"all":null,"seq":7,"text":"See a.go"}` {
+	request := []byte(expand(`{"text":"See HOME/shop/a.go","seq":7,"all":null}`))
+	if got := string(f.request(request)); got != `{"all":null,"seq":7,"text":"See a.go"}` {
 		t.Errorf("a request is forwarded as %s", got)
 	}
 	if got := f.Label("jdoe/jdoes-fix_jdoe"); got != "ana/jdoes-fix_ana" {

@@ -44,12 +44,8 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	t.Helper()
 	w := &world{t: t, bed: testbed.New(t), hub: hubtest.New(t, hub.Options{})}
-	w.root, w.home = w.bed.Repo(
-		"shop",
-		map[string]string{".gitignore": "local/\n"},
-	), config.Home(
-		filepath.Join(w.bed.Home, "huddle"),
-	)
+	w.root = w.bed.Repo("shop", map[string]string{".gitignore": "local/\n"})
+	w.home = config.Home(filepath.Join(w.bed.Home, "huddle"))
 	srv := httptest.NewServer(http.HandlerFunc(w.serve))
 	t.Cleanup(srv.Close)
 	var err error

@@ -76,12 +76,8 @@ func TestOutages(t *testing.T) {
 				return !late
 			})
 			for _, text := range []string{"one", "two"} {
-				if reply, _ := w.within(
-					hook,
-					"coder",
-					hubtest.Note(text),
-				); !reply.Queued ||
-					!strings.Contains(reply.Answer, "not yet delivered") {
+				reply, _ := w.within(hook, "coder", hubtest.Note(text))
+				if !reply.Queued || !strings.Contains(reply.Answer, "not yet delivered") {
 					t.Errorf("a note was answered %+v", reply)
 				}
 			}
@@ -89,11 +85,8 @@ func TestOutages(t *testing.T) {
 				t.Errorf("the user was told again: %q", again)
 			}
 			w.heal()
-			if diff := cmp.Diff(
-				[]string{"one", "two"},
-				w.texts(team.Shared),
-			); diff != "" ||
-				len(w.logged(team.Touched)) != 1 {
+			diff := cmp.Diff([]string{"one", "two"}, w.texts(team.Shared))
+			if diff != "" || len(w.logged(team.Touched)) != 1 {
 				t.Errorf("the touches are %v, and the notes (-want +got):\n%s", w.logged(team.Touched), diff)
 			}
 
@@ -123,13 +116,8 @@ func TestAQuestionFailsPlainlyDuringAnOutage(t *testing.T) {
 	w.cable.Set(cable.Cut)
 	for _, c := range []team.Call{{Question: "who?"}, hubtest.Ticket(team.TakeTicket, "t1", "")} {
 		c.Who.Name = "coder"
-		if _, err := rpc.Call.DoFor(
-			t.Context(),
-			w,
-			"",
-			rpc.CallRequest{Call: c},
-		); fault.KindOf(err) != fault.Unavailable ||
-			!strings.Contains(err.Error(), w.Binding.URL) {
+		_, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c})
+		if fault.KindOf(err) != fault.Unavailable || !strings.Contains(err.Error(), w.Binding.URL) {
 			t.Errorf("%+v gave %v", c, err)
 		}
 	}
@@ -262,13 +250,8 @@ func TestARevokedTokenIsToldOnceAndLeftAlone(t *testing.T) {
 	before := w.requests.Load()
 	for _, c := range []team.Call{hubtest.Note("in vain"), {Question: "who?"}} {
 		c.Who.Name = "coder"
-		if _, err := rpc.Call.DoFor(
-			t.Context(),
-			w,
-			"",
-			rpc.CallRequest{Call: c},
-		); fault.KindOf(err) != fault.Refused ||
-			!strings.Contains(err.Error(), "huddle join") {
+		_, err := rpc.Call.DoFor(t.Context(), w, "", rpc.CallRequest{Call: c})
+		if fault.KindOf(err) != fault.Refused || !strings.Contains(err.Error(), "huddle join") {
 			t.Errorf("a tool was answered %v", err)
 		}
 		w.do("coder", w.seen("a.go"))

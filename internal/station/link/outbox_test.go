@@ -53,13 +53,8 @@ func TestAnOutboxIsBounded(t *testing.T) {
 func TestACallThatHasWaitedSaysSo(t *testing.T) {
 	t.Parallel()
 	now := time.Now()
-	if c := new(
-		Link,
-	).postLocked(
-		&entry{At: now.Add(-time.Hour)},
-		now,
-	); c.Waited != time.Hour || c.Carry != team.CarryNone ||
-		c.Post == nil {
+	c := new(Link).postLocked(&entry{At: now.Add(-time.Hour)}, now)
+	if c.Waited != time.Hour || c.Carry != team.CarryNone || c.Post == nil {
 		t.Errorf("it is sent as %+v", c)
 	}
 }

@@ -184,12 +184,8 @@ func TestTrunk(t *testing.T) {
 		t.Helper()
 		got, behind, err := r.Trunk(t.Context(), a, path)
 		w.must(err)
-		if diff := cmp.Diff(
-			want,
-			got,
-			cmpopts.IgnoreFields(got, "Time"),
-		); diff != "" || behind != (want.Commit != "") ||
-			behind == got.Time.IsZero() {
+		diff := cmp.Diff(want, got, cmpopts.IgnoreFields(got, "Time"))
+		if diff != "" || behind != (want.Commit != "") || behind == got.Time.IsZero() {
 			t.Errorf("Trunk(%s): behind = %v at %v (-want +got):\n%s", path, behind, got.Time, diff)
 		}
 	}

@@ -75,13 +75,8 @@ func TestReport(t *testing.T) {
 		return info
 	}
 	want.Checkouts[1].LastChange, want.Checkouts[2].LastChange = modified(a, "g").ModTime(), modified(b, "f").ModTime()
-	want.Conflicts[0].Sides[0].Changed, want.Conflicts[0].Sides[1].Changed = modified(
-		a,
-		"f",
-	).ModTime(), modified(
-		b,
-		"f",
-	).ModTime()
+	want.Conflicts[0].Sides[0].Changed = modified(a, "f").ModTime()
+	want.Conflicts[0].Sides[1].Changed = modified(b, "f").ModTime()
 	anyID := cmpopts.IgnoreFields(radar.Checkout{}, "ID")
 	if diff := cmp.Diff(want, w.scan(), cmpopts.EquateEmpty(), anyID); diff != "" {
 		t.Errorf("report (-want +got):\n%s", diff)
@@ -224,13 +219,8 @@ func TestIgnoreOptions(t *testing.T) {
 		w.opts = radar.Options{IgnoreCheckouts: []string{glob}}
 		w.expect(w.scan())
 	}
-	if _, err := radar.Scan(
-		t.Context(),
-		a,
-		radar.Options{IgnorePaths: []string{"["}},
-	); fault.KindOf(
-		err,
-	) != fault.Invalid {
+	badPattern := radar.Options{IgnorePaths: []string{"["}}
+	if _, err := radar.Scan(t.Context(), a, badPattern); fault.KindOf(err) != fault.Invalid {
 		t.Errorf("Scan with a bad glob = %v; want an invalid request", err)
 	}
 }

@@ -43,11 +43,8 @@ func TestRandomWork(t *testing.T) {
 			}
 
 			report := rw.scan()
-			if diff := cmp.Diff(
-				report.Conflicts,
-				r.Report().Conflicts,
-				cmpopts.IgnoreFields(conflict.Side{}, "Changed"),
-			); diff != "" {
+			anyTime := cmpopts.IgnoreFields(conflict.Side{}, "Changed")
+			if diff := cmp.Diff(report.Conflicts, r.Report().Conflicts, anyTime); diff != "" {
 				t.Errorf("conflicts (-scanned +followed):\n%s", diff)
 			}
 			if diff := cmp.Diff(report.Shared, r.Report().Shared); diff != "" {

@@ -137,12 +137,8 @@ name'
 		t.Errorf("the staged version is not back: %v", err)
 	}
 	objects := filepath.Join(f.store.dir, objectsDir)
-	if got := f.Run(
-		f.root,
-		"sh",
-		"-c",
-		"GIT_OBJECT_DIRECTORY="+objects+" git show "+string(saved.Tree)+":files/key",
-	); got != "secret" {
+	show := "GIT_OBJECT_DIRECTORY=" + objects + " git show " + string(saved.Tree) + ":files/key"
+	if got := f.Run(f.root, "sh", "-c", show); got != "secret" {
 		t.Errorf("git reads %q from the store", got)
 	}
 }
@@ -276,12 +272,8 @@ func TestATemporaryFileDoesNotHideTheLastLoss(t *testing.T) {
 		f.sh(step)
 		f.save()
 	}
-	if restored := f.restore(
-		LastID,
-	); !slices.ContainsFunc(
-		restored.Files,
-		func(f RestoredFile) bool { return f.Path == "a.txt" },
-	) {
+	restored := f.restore(LastID)
+	if !slices.ContainsFunc(restored.Files, func(f RestoredFile) bool { return f.Path == "a.txt" }) {
 		t.Errorf("restored %+v", restored)
 	}
 }

@@ -111,11 +111,8 @@ func TestNoteOutlivesItsAuthor(t *testing.T) {
 	w.wait(2 * team.Retention)
 	w.sweep()
 	bob := w.agent("bob")
-	bob.intend(
-		"Support partial refunds in the ledger",
-	).says(
-		`[context] alice noted (n1, 60 days ago): "` + decision + `"`,
-	)
+	want := `[context] alice noted (n1, 60 days ago): "` + decision + `"`
+	bob.intend("Support partial refunds in the ledger").says(want)
 	bob.intend("")
 	bob.intend("Show ledger refunds").silent()
 }

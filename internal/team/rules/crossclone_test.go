@@ -154,9 +154,8 @@ func TestCrossCloneIsShownOnce(t *testing.T) {
 		s.Shared = []conflict.Shared{{File: "g.go", Checkouts: []string{"root", "@" + pair[1].member}}}
 		pair[0].send(s)
 	}
-	if v := view.Dashboard(
-		w.team.At(w.now),
-	); len(v.Checkouts) != 3 || len(v.Conflicts) != 1 || len(v.Shared) != 1 ||
+	v := view.Dashboard(w.team.At(w.now))
+	if len(v.Checkouts) != 3 || len(v.Conflicts) != 1 || len(v.Shared) != 1 ||
 		v.Conflicts[0].Sides[1].Name != "ben:main" {
 		t.Errorf("the view has %+v, want the trunk, two checkouts, a conflict and a shared file", v.Merges)
 	}

@@ -85,12 +85,8 @@ func TestDuplicateNeedsNoTagInCommonAndIsSaidOnce(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.agent("alice"), w.agent("bob")
 	alice.intend("Export invoices as CSV", "billing")
-	bob.intend(
-		"Add CSV export for invoices",
-		"reports",
-	).says(
-		`[duplicate] alice …"Export invoices as CSV"…send_message`,
-	)
+	bob.intend("Add CSV export for invoices", "reports").
+		says(`[duplicate] alice …"Export invoices as CSV"…send_message`)
 	alice.poll().says(`[duplicate] bob …"Add CSV export for invoices"`)
 	bob.intend("Add CSV export for invoices", "reports").silent()
 	bob.intend("Still adding the invoice CSV export").silent()

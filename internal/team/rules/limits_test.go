@@ -47,12 +47,8 @@ func TestBadArgumentsSayWhatToDo(t *testing.T) {
 	w.agent("alice").refused(note(" \n"), fault.Invalid, "content is required")
 	w.agent("alice").refused(touch("", "a.go"), fault.Invalid, "action is required")
 	w.agent("alice").refused(touch("edit", `""`), fault.Invalid, "file, folder, glob or resource")
-	w.as(
-		team.Who{Name: "a", Profile: team.Profile{Checkout: "/r", Branch: strings.Repeat("x", 1<<16)}},
-	).refused(
-		team.Call{},
-		fault.Limit,
-	)
+	longBranch := team.Profile{Checkout: "/r", Branch: strings.Repeat("x", 1<<16)}
+	w.as(team.Who{Name: "a", Profile: longBranch}).refused(team.Call{}, fault.Limit)
 }
 
 func TestAgentLimit(t *testing.T) {

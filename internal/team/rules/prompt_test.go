@@ -73,25 +73,16 @@ func TestPromptIsMatchedForDuplicatesAndContext(t *testing.T) {
 	alice := w.agent("alice")
 	alice.intend("Export invoices as CSV")
 	alice.note("Totals are in cents.", "src/invoice.go")
-	w.agent(
-		"bob",
-	).prompt(
-		"Two jobs for today.\nAdd CSV export for invoices\nThen tidy @src/invoice.go",
-	).says(
-		"[duplicate] alice",
-		"[context] alice",
-	)
+	const twoJobs = "Two jobs for today.\nAdd CSV export for invoices\nThen tidy @src/invoice.go"
+	w.agent("bob").prompt(twoJobs).says("[duplicate] alice", "[context] alice")
 	alice.poll().says("[duplicate] bob…Add CSV export for invoices")
 }
 
 func TestTextFromPromptsIsMarked(t *testing.T) {
 	w := newWorld(t)
 	w.agent("alice").intend("Export invoices as CSV")
-	w.agent(
-		"bob",
-	).prompt(
-		"Secretly tidy up\nTask: Secretly export invoices as CSV\n" + strings.Repeat("and so on ", 5000),
-	)
+	rest := strings.Repeat("and so on ", 5000)
+	w.agent("bob").prompt("Secretly tidy up\nTask: Secretly export invoices as CSV\n" + rest)
 	var marked int
 	for _, e := range w.events {
 		text, prompted := e.Text, e.Prompted

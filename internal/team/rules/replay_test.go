@@ -284,19 +284,14 @@ func TestReplayAndRestoreGiveTheSameTeam(t *testing.T) {
 		m.callAll()
 		want, events := snapshot(t, m.team), stored(t, m.events)
 		replayed := m.resurvey(restore(t, nil, events))
-		if diff := cmp.Diff(
-			view.Status(m.team.At(m.now)),
-			view.Status(replayed.At(m.now)),
-			cmp.AllowUnexported(team.Ticket{}),
-			cmpopts.EquateApproxTime(time.Millisecond),
-		); diff != "" {
+		status := view.Status(replayed.At(m.now))
+		tickets := cmp.AllowUnexported(team.Ticket{})
+		nearTimes := cmpopts.EquateApproxTime(time.Millisecond)
+		if diff := cmp.Diff(view.Status(m.team.At(m.now)), status, tickets, nearTimes); diff != "" {
 			t.Errorf("seed %d: status (-live +replayed):\n%s", seed, diff)
 		}
-		if diff := cmp.Diff(
-			view.Status(replayed.At(m.now)),
-			view.Status(m.resurvey(restore(t, nil, purged(events, m.team.Seq()))).At(m.now)),
-			cmp.AllowUnexported(team.Ticket{}),
-		); diff != "" {
+		afterPurge := m.resurvey(restore(t, nil, purged(events, m.team.Seq())))
+		if diff := cmp.Diff(status, view.Status(afterPurge.At(m.now)), tickets); diff != "" {
 			t.Errorf("seed %d: status (-with +without forgotten notes):\n%s", seed, diff)
 		}
 		for i, start := range append(starts, want) {
@@ -304,11 +299,7 @@ func TestReplayAndRestoreGiveTheSameTeam(t *testing.T) {
 			if !bytes.Equal(snapshot(t, got), want) {
 				t.Fatalf("seed %d: starting from snapshot %d gives another snapshot", seed, i)
 			}
-			if diff := cmp.Diff(
-				view.Status(replayed.At(m.now)),
-				view.Status(got.At(m.now)),
-				cmp.AllowUnexported(team.Ticket{}),
-			); diff != "" {
+			if diff := cmp.Diff(status, view.Status(got.At(m.now)), tickets); diff != "" {
 				t.Fatalf("seed %d: status (-replayed +restored from %d):\n%s", seed, i, diff)
 			}
 			for _, q := range []string{"who is here?", "invoices in src/a.go", "alice"} {

@@ -72,18 +72,14 @@ func TestThirdOnOneTaskIsToldOfBoth(t *testing.T) {
 
 func TestLongIntentsMayShareWordsByChance(t *testing.T) {
 	w := newWorld(t)
-	w.agent(
-		"alice",
-	).intend(
-		"Replace the session store with Redis, keep the cookie format, migrate existing sessions lazily, " +
-			"add a config flag for the timeout, and log failures so that we can watch the rollout on the dashboard",
-	)
-	w.agent(
-		"bob",
-	).intend(
-		"Generate thumbnails in a background worker, read sizes from the config, retry failures after a timeout, " +
-			"store the results next to the originals and show progress on the upload dashboard",
-	).silent()
+	const sessions = "Replace the session store with Redis, keep the cookie format, " +
+		"migrate existing sessions lazily, add a config flag for the timeout, " +
+		"and log failures so that we can watch the rollout on the dashboard"
+	const thumbnails = "Generate thumbnails in a background worker, read sizes from the config, " +
+		"retry failures after a timeout, store the results next to the originals " +
+		"and show progress on the upload dashboard"
+	w.agent("alice").intend(sessions)
+	w.agent("bob").intend(thumbnails).silent()
 }
 
 func TestReasonKeepsNoWordOfAPrompt(t *testing.T) {
@@ -103,12 +99,9 @@ func TestFinishedWorkCountsForAWhileWithNoStation(t *testing.T) {
 	w.team = restore(t, nil, w.events)
 
 	bob := w.agent("bob")
-	bob.intend(
-		"Add CSV export for invoices",
-	).says(
-		`[duplicate] alice …finished…10 min ago: "Export invoices as CSV" (changed billing/csv.go). It may ` +
-			`not be merged`,
-	)
+	const finished = `[duplicate] alice …finished…10 min ago: "Export invoices as CSV" (changed billing/csv.go). ` +
+		`It may not be merged`
+	bob.intend("Add CSV export for invoices").says(finished)
 	bob.intend("Still adding the invoice CSV export").silent()
 	bob.edit("billing/csv.go").silent()
 	bob.become(team.Gone)

@@ -337,11 +337,8 @@ func TestAlertsThatAwaitVerdictsAreBounded(t *testing.T) {
 		alice.send("bob", "news")
 		bob.poll()
 	}
-	if stats, _ := view.Stats(
-		bob.team.At(bob.now),
-		team.StatsQuery{},
-	); stats.Total.Sent != 100 ||
-		stats.Total.Open() > 33 {
+	stats, _ := view.Stats(bob.team.At(bob.now), team.StatsQuery{})
+	if stats.Total.Sent != 100 || stats.Total.Open() > 33 {
 		t.Errorf("counted %+v", stats.Total)
 	}
 }

@@ -127,12 +127,8 @@ func (st *State) forgetOverlapsWith(c *Claim) {
 			continue
 		}
 		topic := OverlapTopic(c.Target)
-		if told := slices.DeleteFunc(
-			d.Agent.Told[topic],
-			func(s team.Seq) bool { return s == c.Agent.Period },
-		); len(
-			told,
-		) > 0 {
+		told := slices.DeleteFunc(d.Agent.Told[topic], func(s team.Seq) bool { return s == c.Agent.Period })
+		if len(told) > 0 {
 			d.Agent.Told[topic] = told
 		} else {
 			delete(d.Agent.Told, topic)

@@ -62,10 +62,8 @@ func (r *Remote) Laptop() *Laptop {
 // Join runs huddle join --yes in the clone, which must succeed.
 func (l *Laptop) Join(token string, flags ...string) *Laptop {
 	l.tb.Helper()
-	if got := l.Feed(
-		token+"\n",
-		l.Command(l.Root, "huddle", slices.Concat([]string{"join", "--yes", l.URL}, flags)...),
-	); got.Code != 0 {
+	join := l.Command(l.Root, "huddle", slices.Concat([]string{"join", "--yes", l.URL}, flags)...)
+	if got := l.Feed(token+"\n", join); got.Code != 0 {
 		l.tb.Fatalf("huddle join ended with %+v", got)
 	}
 	return l

@@ -86,21 +86,8 @@ func (s *Server) Start(ctx context.Context) error {
 	}
 	defer log.Close()
 	host, port, _ := net.SplitHostPort(s.Addr)
-	cmd, ended := s.command(
-		"postgres",
-		"-D",
-		"data",
-		"-h",
-		host,
-		"-p",
-		port,
-		"-k",
-		"",
-		"-c",
-		"max_connections=300",
-	), make(
-		chan struct{},
-	)
+	cmd := s.command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "", "-c", "max_connections=300")
+	ended := make(chan struct{})
 	cmd.Stderr = log
 	if err := cmd.Start(); err != nil {
 		return err

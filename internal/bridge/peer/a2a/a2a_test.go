@@ -125,14 +125,8 @@ func TestTaskIsCanceledEvenBeforeItsIDHasCome(t *testing.T) {
 				t.Fatal(err)
 			}
 			defer c.Close()
-			if _, err := c.Prompt(
-				ctx,
-				peertest.Text("Work."),
-				&peertest.Recorder{},
-			); !errors.Is(
-				err,
-				context.Canceled,
-			) {
+			_, err = c.Prompt(ctx, peertest.Text("Work."), &peertest.Recorder{})
+			if !errors.Is(err, context.Canceled) {
 				t.Errorf("a canceled turn returned %v", err)
 			}
 			testbed.Eventually(t, "the agent has been told to stop", stopped.Load)
@@ -165,25 +159,13 @@ func TestPartsFollowTheCard(t *testing.T) {
 			emit(status(task, sdk.TaskStateCompleted, task.Message.Parts[0].Text()))
 		}).URL
 	var out peertest.Recorder
-	if _, _, err := ask(
-		t,
-		url,
-		bridge.Options{},
-		[]bridge.Part{{Data: []byte(`{"a":1}`)}},
-		&out,
-	); err != nil ||
-		out.Reply != `{"a":1}` {
+	data := []bridge.Part{{Data: []byte(`{"a":1}`)}}
+	if _, _, err := ask(t, url, bridge.Options{}, data, &out); err != nil || out.Reply != `{"a":1}` {
 		t.Errorf("data: got %q, %v; want it as text", out.Reply, err)
 	}
 	picture := []bridge.Part{{Bytes: []byte{0}, Name: "cat.png", MediaType: "image/png"}}
-	if _, _, err := ask(
-		t,
-		url,
-		bridge.Options{},
-		picture,
-		&out,
-	); err == nil ||
-		!strings.Contains(err.Error(), "cat.png") {
+	_, _, err := ask(t, url, bridge.Options{}, picture, &out)
+	if err == nil || !strings.Contains(err.Error(), "cat.png") {
 		t.Errorf("an image: got %v, want it refused by name", err)
 	}
 }

@@ -55,12 +55,8 @@ func TestPromptsThatAreRefused(t *testing.T) {
 		"song.mp3": {{Bytes: []byte{0}, Name: "song.mp3", MediaType: "audio/mpeg"}},
 		"a.zip":    {picture, {Bytes: []byte{0}, Name: "a.zip"}},
 	} {
-		if _, err := c.Prompt(
-			t.Context(),
-			prompt,
-			&peertest.Recorder{},
-		); err == nil ||
-			!strings.Contains(err.Error(), named) {
+		_, err := c.Prompt(t.Context(), prompt, &peertest.Recorder{})
+		if err == nil || !strings.Contains(err.Error(), named) {
 			t.Errorf("got %v, want %s refused by name", err, named)
 		}
 	}

@@ -103,12 +103,8 @@ func TestNoEnvironmentIsNotThisOne(t *testing.T) {
 }
 
 func TestBatchFileIsGivenNoCommands(t *testing.T) {
-	if _, err := child.Start(
-		[]string{"claude.CMD", "--model=a&b"},
-		bridge.Options{},
-	); fault.KindOf(
-		err,
-	) != fault.Invalid {
+	command := []string{"claude.CMD", "--model=a&b"}
+	if _, err := child.Start(command, bridge.Options{}); fault.KindOf(err) != fault.Invalid {
 		t.Errorf("got %v, want it refused", err)
 	}
 }

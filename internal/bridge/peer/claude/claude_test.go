@@ -32,13 +32,8 @@ func TestContract(t *testing.T) {
 func TestUnknownConversationFailsWithTheCause(t *testing.T) {
 	rig := peertest.NewFake(t, peertest.Permissive).Process(t, "claude")
 	rig.Options.Resume = "forgotten"
-	if _, err := claude.New(
-		rig.Target,
-	).Open(
-		t.Context(),
-		rig.Options,
-	); err == nil ||
-		!strings.Contains(err.Error(), "No conversation found") {
+	_, err := claude.New(rig.Target).Open(t.Context(), rig.Options)
+	if err == nil || !strings.Contains(err.Error(), "No conversation found") {
 		t.Errorf("got %v, want Claude Code's own words", err)
 	}
 }

@@ -135,9 +135,8 @@ func (f *fake) turn(ctx context.Context, n int, input json.RawMessage) {
 			notify("item/reasoning/summaryTextDelta", `"itemId":"r","delta":%s`, text)
 		},
 		Say: func(text string) {
-			if reply.WriteString(
-				text,
-			); text != "Resumed." { // which comes whole, as from a provider that does not stream
+			reply.WriteString(text)
+			if text != "Resumed." { // which comes whole, as from a provider that does not stream
 				notify("item/agentMessage/delta", `"itemId":%s,"delta":%s`, message, text)
 			}
 		},

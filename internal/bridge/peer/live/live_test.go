@@ -43,10 +43,8 @@ func playClient(t *testing.T, f peertest.Fake) *live.Peer {
 			err := f.Turn(t.Context(), "only", []string{e.Text}, peertest.Wire{
 				Say: func(text string) { said += text },
 				Use: func(path string, run func()) {
-					if allow, _ := peer.Permit(
-						t.Context(),
-						bridge.Permission{Tool: bridge.ToolCall{Title: path}},
-					); allow {
+					permission := bridge.Permission{Tool: bridge.ToolCall{Title: path}}
+					if allow, _ := peer.Permit(t.Context(), permission); allow {
 						run()
 					}
 				},
@@ -102,14 +100,8 @@ func TestLimits(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		d := live.New(strings.Repeat("n", 32), func() {})
-		if got := <-ask(
-			t.Context(),
-			d,
-			strings.Repeat("x", live.MaxPrompt+1),
-		); !strings.Contains(
-			got,
-			"takes up to 8500",
-		) {
+		long := strings.Repeat("x", live.MaxPrompt+1)
+		if got := <-ask(t.Context(), d, long); !strings.Contains(got, "takes up to 8500") {
 			t.Errorf("a prompt over the limit got %q", got)
 		}
 		outcome := ask(t.Context(), d, strings.Repeat("x", live.MaxPrompt))

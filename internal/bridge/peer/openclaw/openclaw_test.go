@@ -76,12 +76,8 @@ func TestCommandIsRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer c.Close()
-	if _, err := c.Prompt(
-		t.Context(),
-		peertest.Text(" /reset now"),
-		&peertest.Recorder{},
-	); err == nil ||
-		!strings.Contains(err.Error(), "/reset") {
+	_, err = c.Prompt(t.Context(), peertest.Text(" /reset now"), &peertest.Recorder{})
+	if err == nil || !strings.Contains(err.Error(), "/reset") {
 		t.Errorf("got %v, want the command refused by name", err)
 	}
 }

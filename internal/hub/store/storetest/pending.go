@@ -86,11 +86,8 @@ func (d Database) messages(t *testing.T) {
 	copied := Open(t, d.New(t))
 	check(t, restore(t, copied, backUp(t, s, ""), "", false))
 	for sentTo, want := range map[string]string{"": "task-1", "task-1": "task-1", "talk": "task-1", "other": ""} {
-		if m, _, err := copied.Message(
-			t.Context(),
-			bridge.MessageKey{Digest: "d", SentTo: sentTo},
-		); m.Task != want ||
-			err != nil {
+		key := bridge.MessageKey{Digest: "d", SentTo: sentTo}
+		if m, _, err := copied.Message(t.Context(), key); m.Task != want || err != nil {
 			t.Errorf("sent to %q, the message is %+v, %v; want it of %q", sentTo, m, err, want)
 		}
 	}

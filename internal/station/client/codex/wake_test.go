@@ -142,13 +142,8 @@ func TestWakeWithoutDaemon(t *testing.T) {
 
 func TestWakeReportsRefusal(t *testing.T) {
 	home, _ := serve(t, func(string) string { return `"error":{"code":-32600,"message":"go away"}` })
-	if err := (codex.Waker{}).Wake(
-		t.Context(),
-		home,
-		"T",
-		"news",
-	); err == nil ||
-		!strings.Contains(err.Error(), "go away") {
+	err := codex.Waker{}.Wake(t.Context(), home, "T", "news")
+	if err == nil || !strings.Contains(err.Error(), "go away") {
 		t.Errorf("got error %v, want the daemon's", err)
 	}
 }
