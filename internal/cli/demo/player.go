@@ -143,11 +143,10 @@ func (a *actor) remark(text string) {
 	}
 }
 
-func (a *actor) require(ok bool, format string, args ...any) *actor {
+func (a *actor) require(ok bool, format string, args ...any) {
 	if !ok && a.err == nil {
 		a.err = fmt.Errorf(format, args...)
 	}
-	return a
 }
 
 // find returns the index of an unmatched alert of this kind that contains mention, or -1.
