@@ -55,14 +55,14 @@ func TestAMergeThatDoesNotCompileIsMendedAndLands(t *testing.T) {
 		t.Fatalf("%v\n%s", err, out)
 	}
 
-	for m, heard := range map[*model.Server][]string{
-		renamer: {"[broken]", `renamed "Total" to "Subtotal"`, "receipt.go:3"},
-		caller:  {"[broken]", `renamed "Total" to "Subtotal"`, "undefined: Total"},
-	} {
-		for _, text := range heard {
+	for _, m := range []*model.Server{renamer, caller} {
+		for _, text := range []string{"[broken]", `renamed "Total" to "Subtotal"`, "receipt.go:3"} {
 			if !m.Saw(text) {
 				t.Errorf("a model never heard %q. It was last sent:\n%s", text, latest(m).Text)
 			}
+		}
+		if m.Saw("undefined: Total") {
+			t.Error("a model heard of the rename again when the tests failed over it")
 		}
 	}
 	p.Run(p.root, "huddle", "land")

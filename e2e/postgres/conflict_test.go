@@ -45,7 +45,7 @@ func TestAConflictBetweenMachinesOutlastsItsLeader(t *testing.T) {
 	})
 	ben.Write(filepath.Join(ben.Root, "cart.go"), "limit = 20\n")
 	hears(anas, "[cleared]", "ben/dev")
-	const conflicts = `SELECT count(*) FROM events WHERE body LIKE '%"yields"%' AND body LIKE '%"kind":"content"%'`
+	const conflicts = `SELECT count(*) FROM events WHERE body::jsonb->>'kind' = 'conflict'`
 	if got := value(t, f.db, conflicts); got != "1" {
 		t.Errorf("the conflict is stored %s times", got)
 	}
