@@ -31,7 +31,12 @@ func startStalled(ctx context.Context, r *rig.Rig) (_ *rig.Hub, stop func(), err
 		return nil, nil, err
 	}
 	stop = func() { s.Kill(); model.Close() }
-	if err = call(ctx, s, 0, "update_intent", `{"intent":"measure the hub"}`); err == nil {
+	// The model is never asked about a team of one, so two agents say what they do.
+	err = errors.Join(
+		call(ctx, s, 0, "update_intent", `{"intent":"measure the hub"}`),
+		call(ctx, s, 1, "update_intent", `{"intent":"translate the manual"}`),
+	)
+	if err == nil {
 		select {
 		case <-asked:
 			return s, stop, nil
