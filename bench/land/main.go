@@ -7,7 +7,7 @@
 // speed compares it with merging and testing each branch in turn. overhead times it with a test command that
 // does nothing. pairs lands each pair of features of CooperBench's click tasks, and then runs each feature's own
 // tests on what landed. COOPERBENCH and CLICK are clones of cooperbench/CooperBench and pallets/click, and the
-// Python program needs pytest.
+// Python program needs pytest 8: with pytest 9, the tests of one task fail before any feature is added.
 package main
 
 import (
