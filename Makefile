@@ -59,6 +59,8 @@ bench:
 	go run ./bench/alert -traffic
 	go run ./bench/clutter
 	go run ./bench/stale
+	go run ./bench/land speed
+	go run ./bench/land overhead
 	go run ./bench/day
 	go run ./bench/ui
 	go run ./bench/replicas
