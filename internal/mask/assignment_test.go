@@ -33,7 +33,8 @@ var ordinary = []string{
 	"API_TOKEN=", "export API_TOKEN=…", "PASSWORD_FILE=/run/secrets/db", "TOKEN_URL=https://example.com/oauth2/token",
 	"missing API_TOKEN: set it first", "the --password flag is gone", "--token TOKEN", "--password-stdin < file",
 	"psql --no-password shop", "id-token: write", "password: SecretStr", "secret: Optional[str] = None",
-	"PWD=/home/ann",
+	"PWD=/home/ann", "password: form.userInput", "password: Optional[str]", "secret: z.string().min(8)",
+	"DB_PASSWORD=$(readFromVault)", "DB_PASSWORD=/run/App/db_login", "  password: hashedUserInput,",
 	`password: "Enter your password",`, `PASSWORD = "password"`, `token: "keyword.operator"`, "SORT_KEY=name",
 	"API_KEY: process.env.API_KEY,", "token = base64.b64decode(raw)", "apiKey: apiKey2,", "the password is wrong",
 	"password_min_length: 12", "Token::Ident(name)", "password_reset.txt:12", "mysql -p shop", "token: Token<'a>",
@@ -76,7 +77,7 @@ func TestAssignedValuesAreMasked(t *testing.T) {
 // A password can look like anything, so a few are taken for code. The share of those stays small.
 func TestGeneratedPasswordsInSettingsAreMasked(t *testing.T) {
 	const letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	const tries, mostMissed = 1000, 7
+	const tries, mostMissed = 5000, 1
 	r := rand.New(rand.NewPCG(5, 6))
 	for _, alphabet := range []string{letters, letters + "0123456789", letters + "0123456789!@#%^&*()-_.+$=?[]{}<>/~:"} {
 		for _, form := range []string{"export DB_PASSWORD=", "POSTGRES_PASSWORD: ", "  password: ", "db.password="} {
@@ -91,10 +92,13 @@ func TestGeneratedPasswordsInSettingsAreMasked(t *testing.T) {
 				}
 			}
 			if len(missed) > mostMissed {
-				t.Errorf("%q let %d of %d through, such as %q", form, len(missed), tries, missed[:mostMissed])
+				t.Errorf("%q let %d of %d through, such as %q", form, len(missed), tries, missed[0])
 			}
 		}
 	}
+	checkMasked(t, "export DB_PASSWORD=§", ">9Dkj)SLeqvsDN*w")
+	checkMasked(t, "  password: §", "CqbuLaywyjucLzfq")
+	checkMasked(t, "DB_PASSWORD='§'", "+if!~udn[04da^-}")
 	checkMasked(t, "JWT_SECRET=§", "my.own.secret")
 	checkMasked(t, "Server=db;Pwd=§;", "pw13x")
 	checkMasked(t, `define("DB_PASSWORD", "§");`, "pw27x")

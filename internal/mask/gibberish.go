@@ -7,8 +7,7 @@ import "strings"
 func isGibberish(value string) bool {
 	const shortest = 10
 	isVariable := strings.HasPrefix(value, "$") && isIdentifier("_"+strings.Trim(value, "${}"))
-	mixesCase := count(value, isUpper) > 0 && count(value, isLower) > 0
-	if len(value) < shortest || isVariable || !mixesCase || strings.Contains(value, " ") {
+	if len(value) < shortest || isVariable || !mixesCase(value) || strings.Contains(value, " ") {
 		return false
 	}
 	inWords := 0

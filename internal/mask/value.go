@@ -16,7 +16,7 @@ func (a *assignment) isSecret(level sensitivity) bool {
 	switch {
 	case a.name == "PWD", a.name == "PASS" && a.syntax != shell: // the working directory, and a test's result
 		return false
-	case level == sensitive && a.isWholeValue() && isGibberish(a.value):
+	case level == sensitive && a.isWholeValue() && (isGibberish(a.value) || a.isOpaqueSetting()):
 		return true
 	case isPlaceholder(a.value), a.isReference(), a.isCode():
 		return false
@@ -45,6 +45,34 @@ func (a *assignment) isWholeValue() bool {
 	endsStatement := a.quoted || endsLine(strings.TrimLeft(a.after, trailingPunctuation))
 	return a.syntax != adjacent && endsStatement
 }
+
+// isOpaqueSetting reports whether a line of settings has a long, mixed value that does not say where a
+// credential is. A generated password can resemble code by chance, so such a value is masked unless all of it does.
+func (a *assignment) isOpaqueSetting() bool {
+	const shortest = 12
+	closing := a.after[:len(a.after)-len(strings.TrimLeft(a.after, `"'`+trailingPunctuation))]
+	inSettings := a.isEnvironment() || a.syntax != code && startsLine(strings.TrimSuffix(a.before, "- "))
+	if !inSettings || !endsLine(a.after[len(closing):]) || strings.ContainsAny(closing, ",;") {
+		return false
+	}
+	value := a.value
+	if !a.quoted {
+		value += closing
+	}
+	isOpaque := len(value) >= shortest && (mixesCase(value) || isMixed(value)) && !strings.Contains(value, " ")
+	return isOpaque && !hasStem(value) && !strings.Contains(value, Mark) && !wholeReference().MatchString(value)
+}
+
+// wholeReference matches a value that is a reference or an expression from its start to its end.
+var wholeReference = sync.OnceValue(func() *regexp.Regexp {
+	return startsWithAny(
+		`\$[\w:]+$|%\w+%$|<[\w-]+>$`,     // $VAR, %VAR%, <placeholder>
+		`(?:[$#%][{(]|\{\{).*[})]$`,      // ${VAR}, $(command), {{field}}
+		`(?:~|\.\.?|/[a-z]+)/|[a-z]+://`, // a path or a URL
+		`[A-Za-z]+(?:\.[A-Za-z_]+)+$`,    // form.userInput
+		`(?:[\w.]+[(\[<][\w.]*[)\]>])+$`, // readLine(), Optional[str]
+	)
+})
 
 // isCode reports whether the value is part of a program, and not a literal.
 func (a *assignment) isCode() bool {
@@ -243,6 +271,8 @@ func isMixed(value string) bool {
 	return len(value) >= 5 && count(value, isLetter) > 0 && (count(value, isDigit) > 0 || hasSymbol)
 }
 
+func mixesCase(value string) bool { return count(value, isUpper) > 0 && count(value, isLower) > 0 }
+
 // isRandom reports whether a value looks generated: it is long, and changes between
 // letters and digits more often than a name does.
 func isRandom(value string) bool {
@@ -253,8 +283,8 @@ func isRandom(value string) bool {
 		}
 	}
 	long := len(value) >= 16 && !strings.Contains(value, " ")
-	mixesCase := min(count(value, isUpper), count(value, isLower)) > len(value)/4
-	return long && (changes >= 5 || changes > 0 && mixesCase)
+	evenCase := min(count(value, isUpper), count(value, isLower)) > len(value)/4
+	return long && (changes >= 5 || changes > 0 && evenCase)
 }
 
 func isIdentifier(value string) bool {
