@@ -214,3 +214,17 @@ func TestPlaybookLandsWithThePersonsTests(t *testing.T) {
 		t.Errorf("the worktrees are\n%s", got)
 	}
 }
+
+func TestPlaybookKeepsAnIgnoredFileThatARunWrites(t *testing.T) {
+	b := newScriptedBook(t, buildPlan, `echo PORT=1 >.env`, "true")
+	b.write(".git/info/exclude", ".env\n")
+	b.says(0, "builder ok", "run", "builder")
+	b.says(0, "qa ok", "run", "qa") // in the same worktree, which is reset for it
+	kept, _ := filepath.Glob(filepath.Join(b.m.Home, "huddle/playbooks/*/worktrees/ignored/*/.env"))
+	if len(kept) != 1 {
+		t.Fatalf("the file is in %q", kept)
+	}
+	if got, _ := os.ReadFile(kept[0]); string(got) != "PORT=1\n" {
+		t.Errorf("the file holds %q", got)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"huddle/internal/playbook/gitcmd"
 	"huddle/internal/playbook/ledger"
@@ -51,7 +52,8 @@ func (pb *Playbook) openWorkspace(ctx context.Context, s rules.Start) (*workspac
 	_ = l.CommitTyped(ctx, rules.HoldsState)
 	_ = pb.eachIdleWorkspace(l, func(w *workspace) error { return w.recover(ctx) })
 
-	w := &workspace{pb: pb, ledger: l, record: worktree.Record{Run: s.Run, Turn: s.Turn, Bugs: s.Bugs}}
+	record := worktree.Record{Run: s.Run, Turn: s.Turn, Bugs: s.Bugs, Opened: time.Now()}
+	w := &workspace{pb: pb, ledger: l, record: record}
 	if w.record.Base, err = l.Landed(ctx); err != nil {
 		return nil, err
 	}
@@ -76,6 +78,7 @@ func (w *workspace) describe() string {
 	lines := []string{
 		"You are in a git worktree of your own. When you finish, what you have changed here is committed, " +
 			"tested and landed for you, so do not push, merge or switch branches. " +
+			"Files that git ignores do not land, and later runs will not have them. " +
 			"The playbook's files here are a copy: huddle playbook commands act on the real ones at once, " +
 			"and your edits to the copy follow with your work. " +
 			"An approval is of the files as they are here, so give it after your last edit.",
@@ -100,10 +103,19 @@ func (w *workspace) finish(ctx context.Context, r rules.Run) rules.Run {
 	if err := w.save(ctx); err != nil {
 		w.fail(fmt.Sprintf("Its work could not be saved, and stays in %s: %v", w.tree.Root, err))
 	} else {
+		w.keepIgnored(ctx)
 		w.record.Saved = true
 	}
 	_ = w.tree.SetRecord(w.record) // without it, a later run only saves the work again
 	return w.record.Run
+}
+
+// keepIgnored keeps the ignored files that the run has written. A failure is noted, but the run's work stands.
+func (w *workspace) keepIgnored(ctx context.Context) {
+	if err := w.tree.KeepIgnored(context.WithoutCancel(ctx), w.record.Opened); err != nil {
+		r := &w.record.Run
+		r.Note = strings.TrimSpace(fmt.Sprintf("%s Some ignored files that it wrote were not kept: %v", r.Note, err))
+	}
 }
 
 func (w *workspace) fail(why string) {

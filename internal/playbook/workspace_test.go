@@ -3,6 +3,7 @@ package playbook_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -166,6 +167,40 @@ func TestWhatCannotBeTakenFromARunIsNotLost(t *testing.T) {
 		t.Errorf("the files are in %q", found)
 	}
 	f.build("ok", func(*fixture) {})
+	f.expectTidy()
+}
+
+func TestIgnoredFilesThatARunWritesAreKept(t *testing.T) {
+	f := building(t)
+	f.write(".gitignore", "*.env\ndata/\nnode_modules/\n")
+	f.git("add", ".")
+	f.git("commit", "-m", "Ignore")
+	f.write("mine.env", "the person's\n")
+	f.write("shared.env", "A=1\n")
+	var root string
+	f.build("ok", func(tree *fixture) {
+		root = tree.dir
+		tree.write("app/new.env", "B=2\n")
+		tree.write("shared.env", "A=1\nC=3\n")
+		tree.write("data/shop.db", "rows\n")
+		for i := range 600 {
+			tree.write(fmt.Sprintf("node_modules/%d.js", i), "")
+		}
+	})
+	f.build("ok", func(tree *fixture) { tree.contains(tree.read("shared.env"), "A=1\n") })
+
+	dirs, _ := filepath.Glob(filepath.Join(root, "../../ignored/*"))
+	if len(dirs) != 1 {
+		t.Fatalf("the files are in %q", dirs)
+	}
+	kept := *f
+	kept.dir = dirs[0]
+	f.contains(kept.read("app/new.env")+kept.read("shared.env")+kept.read("data/shop.db"), "B=2\nA=1\nC=3\nrows\n")
+	for _, name := range []string{"mine.env", "node_modules"} {
+		if _, err := os.Stat(filepath.Join(kept.dir, name)); err == nil {
+			t.Errorf("%s is kept", name)
+		}
+	}
 	f.expectTidy()
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"time"
 
 	"huddle/internal/atomicfile"
 	"huddle/internal/playbook/rules"
@@ -16,6 +17,8 @@ type Record struct {
 	Run  rules.Run   `json:"run"`
 	Turn *rules.Turn `json:"turn,omitempty"`
 	Bugs []string    `json:"bugs,omitempty"` // see [rules.Start]
+
+	Opened time.Time `json:"opened"` // by the system's clock, which also dates the files that the run writes
 
 	Base  string `json:"base"`  // the landed commit from which the run began
 	Kept  string `json:"kept"`  // the commit of any kept work that it was given
